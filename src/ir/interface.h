@@ -1,0 +1,110 @@
+/* What a shader shows to the pipeline around it, on any target. The reader fills it in, objects store it,
+ * and whoever launches the shader binds resources by it. */
+#ifndef SHOAL_IR_INTERFACE_H
+#define SHOAL_IR_INTERFACE_H
+
+#include "support/context.h"
+
+/* Objects store the numbers of every enum here, so new members go at the end. */
+typedef enum Stage { STAGE_COMPUTE, STAGE_VERTEX, STAGE_FRAGMENT } Stage;
+
+typedef enum ResourceKind {
+    RESOURCE_UNIFORM_BUFFER,
+    RESOURCE_STORAGE_BUFFER,
+    RESOURCE_SAMPLER,
+    RESOURCE_SAMPLED_IMAGE,
+    RESOURCE_COMBINED_IMAGE_SAMPLER,
+    RESOURCE_STORAGE_IMAGE,
+    RESOURCE_UNIFORM_TEXEL_BUFFER,
+    RESOURCE_STORAGE_TEXEL_BUFFER,
+    RESOURCE_INPUT_ATTACHMENT,
+} ResourceKind;
+
+typedef enum ImageDim { DIM_1D, DIM_2D, DIM_3D, DIM_CUBE, DIM_BUFFER, DIM_2D_MULTISAMPLED } ImageDim;
+typedef enum NumberKind { NUMBER_FLOAT, NUMBER_SIGNED, NUMBER_UNSIGNED } NumberKind;
+
+/* One descriptor binding. Variables that alias a binding share its entry. */
+typedef struct Resource {
+    const char *name; /* never NULL; may be empty */
+    ResourceKind kind;
+    uint32_t set, binding;
+    uint32_t count;  /* array length: 1 for no array, 0 for an unsized one */
+    uint32_t offset; /* of the first descriptor, in bytes from the start of the set; the target assigns it */
+    uint32_t stride; /* bytes between array elements; the target assigns it */
+    bool has_offset; /* the caller's layout gave `offset`, which the target must keep */
+    bool written;    /* by a store or an atomic */
+    /* Images and texel buffers. */
+    ImageDim dim;
+    bool arrayed;
+    NumberKind number;
+    uint32_t format; /* a VkFormat; 0 if the shader names none */
+} Resource;
+
+typedef enum Interpolation { INTERPOLATE_PERSPECTIVE, INTERPOLATE_LINEAR, INTERPOLATE_FLAT } Interpolation;
+
+/* The components of one location that have the same type and interpolation: a vertex attribute, a
+ * varying or a colour output. A location has four components; a 64-bit number takes two, as two
+ * unsigned 32-bit halves, and a 16-bit number takes one. */
+typedef struct Varying {
+    const char *name; /* never NULL; may be empty */
+    uint32_t location;
+    uint32_t index;          /* 1 for the second colour of dual-source blending */
+    uint32_t component_mask; /* declared components */
+    uint32_t bits;           /* 16 or 32 */
+    NumberKind number;
+    Interpolation interpolation;
+    bool relaxed;    /* RelaxedPrecision */
+    uint32_t format; /* attributes and colours: a VkFormat from the options; 0 for one like the type */
+} Varying;
+
+/* Output slots: the locations, then the built-ins. */
+enum {
+    SLOT_LOCATIONS = 32,
+    SLOT_POSITION = SLOT_LOCATIONS,
+    SLOT_POINT_SIZE,
+    SLOT_DISTANCE_0, /* two slots: the clip distances, then the cull distances */
+    SLOT_DISTANCE_1,
+    SLOT_LAYER,
+    SLOT_VIEWPORT,
+    SLOT_DEPTH,
+    SLOT_STENCIL,
+    SLOT_SAMPLE_MASK,
+    SLOT_SECOND_COLOR, /* location 0, index 1 */
+    SLOT_COUNT,
+};
+
+/* One 32-bit output component that transform feedback captures. */
+typedef struct Capture {
+    uint32_t slot, component;
+    uint32_t buffer, offset; /* in bytes within a vertex */
+} Capture;
+
+enum { FEEDBACK_BUFFERS = 4 };
+
+typedef enum InterfaceFlag {
+    INTERFACE_EARLY_FRAGMENT_TESTS = 1 << 0,
+    INTERFACE_SAMPLE_SHADING = 1 << 1,
+    INTERFACE_DISCARDS = 1 << 2,
+    INTERFACE_WRITES_MEMORY = 1 << 3,
+    INTERFACE_DEPTH_GREATER = 1 << 4,
+    INTERFACE_DEPTH_LESS = 1 << 5,
+    INTERFACE_USES_SUBGROUPS = 1 << 6, /* the result may depend on the wave size */
+    INTERFACE_USES_BARRIER = 1 << 7,
+} InterfaceFlag;
+
+typedef struct Interface {
+    const char *entry;
+    Stage stage;
+    uint32_t flags;
+    uint32_t workgroup_size[3]; /* all 1 outside compute */
+    uint32_t push_bytes;
+    uint32_t shared_bytes;
+    uint32_t clip_distances, cull_distances;
+    uint64_t slots_written; /* a bit for each output slot */
+    uint32_t feedback_strides[FEEDBACK_BUFFERS];
+    VEC(Resource) resources; /* by set, then binding */
+    VEC(Varying) inputs, outputs;
+    VEC(Capture) captures;
+} Interface;
+
+#endif

@@ -1,0 +1,62 @@
+/* Growing bytes and text. */
+#include "support/buffer.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void *buffer_extend(Buffer *buffer, size_t size)
+{
+    if (size >= buffer->capacity - buffer->size) {
+        size_t capacity = MAX(buffer->capacity * 2, buffer->size + size + 64);
+        char *data = arena_raw(buffer->arena, capacity);
+        if (buffer->size)
+            memcpy(data, buffer->data, buffer->size);
+        buffer->data = data;
+        buffer->capacity = capacity;
+    }
+    char *start = buffer->data + buffer->size;
+    buffer->size += size;
+    return memset(start, 0, size + 1);
+}
+
+void buffer_append(Buffer *buffer, const void *bytes, size_t size)
+{
+    void *start = buffer_extend(buffer, size);
+    if (size)
+        memcpy(start, bytes, size);
+}
+
+void buffer_text(Buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}
+
+void buffer_printf(Buffer *buffer, const char *format, ...)
+{
+    char line[128];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(line, sizeof(line), format, arguments);
+    va_end(arguments);
+    size_t size = length > 0 ? (size_t)length : 0;
+    char *start = buffer_extend(buffer, size);
+    if (size < sizeof(line)) {
+        memcpy(start, line, size);
+        return;
+    }
+    va_start(arguments, format);
+    vsnprintf(start, size + 1, format, arguments);
+    va_end(arguments);
+}
+
+void buffer_integer(Buffer *buffer, uint64_t value, unsigned size)
+{
+    uint8_t *bytes = buffer_extend(buffer, size);
+    for (unsigned i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
+}
+
+void buffer_align(Buffer *buffer, size_t alignment)
+{
+    buffer_extend(buffer, (alignment - buffer->size % alignment) % alignment);
+}

@@ -1,0 +1,149 @@
+/* Arenas and failure. Chunks double up to a cap, so small compiles stay small and large ones waste little. */
+#include "support/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FIRST_CHUNK_BYTES = 32 << 10, LARGEST_CHUNK_BYTES = 1 << 20 };
+
+struct ArenaChunk {
+    ArenaChunk *older;
+    size_t size; /* with this header */
+};
+
+void context_init(Context *context, const Allocator *allocator)
+{
+    memset(context, 0, sizeof(*context));
+    context->arena.context = context;
+    context->scratch.context = context;
+    if (allocator)
+        context->allocator = *allocator;
+}
+
+static void release_chunks(Context *context, ArenaChunk *chunk)
+{
+    while (chunk) {
+        ArenaChunk *older = chunk->older;
+        context->bytes_held -= chunk->size;
+        if (context->allocator.allocate)
+            context->allocator.release(context->allocator.user, chunk, chunk->size);
+        else
+            free(chunk);
+        chunk = older;
+    }
+}
+
+static void release_arena(Context *context, Arena *arena)
+{
+    release_chunks(context, arena->chunks);
+    release_chunks(context, arena->spare);
+    *arena = (Arena){.context = context};
+}
+
+void context_release(Context *context)
+{
+    release_arena(context, &context->arena);
+    release_arena(context, &context->scratch);
+}
+
+Status context_run(Context *context, void (*body)(Context *context, void *data), void *data)
+{
+    jmp_buf escape;
+    jmp_buf *outer = context->escape;
+    context->escape = &escape;
+    if (!setjmp(escape)) {
+        body(context, data);
+        context->status = STATUS_OK;
+    }
+    context->escape = outer;
+    return context->status;
+}
+
+_Noreturn void fail(Context *context, Status status, const char *format, ...)
+{
+    /* An argument may be the previous message, so the new one is formatted apart. */
+    char message[sizeof(context->message)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+    memcpy(context->message, message, strlen(message) + 1);
+    context->status = status;
+    longjmp(*context->escape, 1);
+}
+
+static ArenaChunk *take_chunk(Arena *arena, size_t needed)
+{
+    for (ArenaChunk **link = &arena->spare; *link; link = &(*link)->older) {
+        ArenaChunk *chunk = *link;
+        if (chunk->size >= needed) {
+            *link = chunk->older;
+            return chunk;
+        }
+    }
+    Context *context = arena->context;
+    size_t size = arena->chunks ? MIN(arena->chunks->size * 2, LARGEST_CHUNK_BYTES) : FIRST_CHUNK_BYTES;
+    size = MAX(size, needed);
+    if (context->byte_limit && context->bytes_held + size > context->byte_limit)
+        fail(context, STATUS_LIMIT, "needs more than the limit of %zu MiB of memory",
+             context->byte_limit >> 20);
+    const Allocator *allocator = &context->allocator;
+    ArenaChunk *chunk = allocator->allocate ? allocator->allocate(allocator->user, size) : malloc(size);
+    if (!chunk)
+        fail(context, STATUS_NO_MEMORY, "out of memory");
+    context->bytes_held += size;
+    chunk->size = size;
+    return chunk;
+}
+
+void *arena_grow(Arena *arena, size_t size)
+{
+    if (size > SIZE_MAX / 4)
+        fail(arena->context, STATUS_NO_MEMORY, "out of memory");
+    size = (size + 7) & ~(size_t)7;
+    ArenaChunk *chunk = take_chunk(arena, size + sizeof(ArenaChunk));
+    chunk->older = arena->chunks;
+    arena->chunks = chunk;
+    arena->next = (char *)(chunk + 1) + size;
+    arena->end = (char *)chunk + chunk->size;
+    return chunk + 1;
+}
+
+ArenaMark arena_mark(const Arena *arena)
+{
+    return (ArenaMark){arena->chunks, arena->next};
+}
+
+void arena_rewind(Arena *arena, ArenaMark mark)
+{
+    while (arena->chunks != mark.chunk) {
+        ArenaChunk *chunk = arena->chunks;
+        arena->chunks = chunk->older;
+        chunk->older = arena->spare;
+        arena->spare = chunk;
+    }
+    arena->next = mark.next;
+    arena->end = mark.chunk ? (char *)mark.chunk + mark.chunk->size : NULL;
+}
+
+char *arena_string(Arena *arena, const char *text, size_t length)
+{
+    char *copy = arena_raw(arena, length + 1);
+    if (length)
+        memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size)
+{
+    if (*capacity > UINT32_MAX / 2)
+        fail(arena->context, STATUS_NO_MEMORY, "out of memory");
+    uint32_t wider = *capacity ? *capacity * 2 : 4;
+    void *moved = arena_raw(arena, wider * item_size);
+    if (*capacity)
+        memcpy(moved, items, *capacity * item_size);
+    *capacity = wider;
+    return moved;
+}
