@@ -1,13 +1,72 @@
 cmake_minimum_required(VERSION 3.20)
-project(shoal VERSION 0.1.0 LANGUAGES C)
+project(shoal VERSION 0.1.0 LANGUAGES C DESCRIPTION "A small, fast GPU shader compiler")
 
+option(SHOAL_TOOLS "Build the simulators and the shoal command" ON)
+option(SHOAL_TESTS "Build the tests" ${SHOAL_TOOLS})
+option(SHOAL_WERROR "Treat warnings as errors" ON)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-Wall -Wextra -Werror -ffp-contract=off)
-include_directories(src include)
+# Constant folding and the simulators round every operation as written, so the host must not fuse any.
+add_compile_options(-Wall -Wextra $<$<BOOL:${SHOAL_WERROR}>:-Werror> -ffp-contract=off)
 
-file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER compiler_sources EXCLUDE REGEX "/src/(sim|cli)/")
-add_library(shoal_core STATIC ${compiler_sources})
+set(SHOAL_GENERATED ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${SHOAL_GENERATED})
+include_directories(src include ${SHOAL_GENERATED})
+
+# The compiler: all of src but the simulators, the command, and the generators in folders named gen.
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
+list(FILTER compiler_sources EXCLUDE REGEX "^src/(sim|cli)/|/gen/")
+add_library(shoal_objects OBJECT ${compiler_sources})
+add_library(shoal_core STATIC $<TARGET_OBJECTS:shoal_objects>)
 target_link_libraries(shoal_core PUBLIC m)
+
+if(SHOAL_TOOLS)
+  find_package(PNG REQUIRED)
+  find_package(Threads REQUIRED)
+
+  file(GLOB_RECURSE sim_sources CONFIGURE_DEPENDS src/sim/*.c)
+  add_library(shoal_sim STATIC ${sim_sources} src/support/float_bits.c)
+  target_link_libraries(shoal_sim PUBLIC shoal_core)
+
+  # The commands are a library too, so that tests can call them.
+  file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+  list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main\\.c$")
+  add_library(shoal_cli STATIC ${cli_sources})
+  target_compile_definitions(shoal_cli PUBLIC _XOPEN_SOURCE=700)
+  target_link_libraries(shoal_cli PUBLIC shoal_sim PNG::PNG Threads::Threads)
+
+  add_executable(shoal src/cli/main.c)
+  target_link_libraries(shoal PRIVATE shoal_cli)
+endif()
+
+# Builds GENERATOR, a C file, and runs `generator INPUTS... OUTPUT` before `target` is compiled.
+# OUTPUT is relative to the generated folder, which is on the include path.
+function(shoal_generate target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT" "GENERATOR;INPUTS")
+  string(MAKE_C_IDENTIFIER "generate_${arg_OUTPUT}" name)
+  set(output ${SHOAL_GENERATED}/${arg_OUTPUT})
+  get_filename_component(folder ${output} DIRECTORY)
+  file(MAKE_DIRECTORY ${folder})
+  add_executable(${name} ${arg_GENERATOR})
+  add_custom_command(OUTPUT ${output} COMMAND ${name} ${arg_INPUTS} ${output}
+                     DEPENDS ${name} ${arg_INPUTS} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} VERBATIM)
+  target_sources(${target} PRIVATE ${output})
+endfunction()
+
+if(SHOAL_TESTS)
+  enable_testing()
+  include(tests/tests.cmake)
+endif()
+
+# A folder with a build step of its own describes it in build.cmake.
+file(GLOB_RECURSE build_steps CONFIGURE_DEPENDS src/build.cmake)
+foreach(step ${build_steps})
+  include(${step})
+endforeach()

@@ -1,0 +1,7 @@
+/* The entry point of the command. */
+#include "cli/cli.h"
+
+int main(int argc, char **argv)
+{
+    return cli_main(argc, argv);
+}

@@ -1,0 +1,23 @@
+#!/bin/bash
+# Runs each `RUN:` line of a test file as a shell command, and stops at the first that fails.
+# In a line, %s is the file, %S its folder and %t an empty folder shared by the file's lines.
+set -u
+file=$1
+folder=$(mktemp -d)
+trap 'rm -rf "$folder"' EXIT
+PATH=$PATH:$PWD/build:/usr/lib/llvm-19/bin
+
+mapfile -t lines < <(sed -n 's|^[;#/ ]*RUN: *||p' "$file")
+if [ ${#lines[@]} = 0 ]; then
+    echo "$file has no RUN line" >&2
+    exit 1
+fi
+for line in "${lines[@]}"; do
+    line=${line//%s/$file}
+    line=${line//%S/${file%/*}}
+    line=${line//%t/$folder}
+    if ! bash -o pipefail -c "$line"; then
+        echo "failed: $line" >&2
+        exit 1
+    fi
+done
