@@ -1,0 +1,108 @@
+/* Launching: the step limit, faults, and the lifetime of what an executor allocates. */
+#include "sim/device.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { DEFAULT_STEP_LIMIT = 100000000 };
+
+typedef struct Dispatch {
+    Device *device;
+    const Program *program;
+    const Launch *launch;
+} Dispatch;
+
+void device_init(Device *device, Context *context)
+{
+    *device = (Device){.context = context, .memory.context = context, .step_limit = DEFAULT_STEP_LIMIT};
+}
+
+void device_launch(Device *device, void (*body)(Context *context, void *data), void *data)
+{
+    Context *context = device->context;
+    ArenaMark mark = arena_mark(&context->scratch);
+    uint64_t done = device->statistics.instructions;
+    device->last_step = done + MIN(device->step_limit, UINT64_MAX - done);
+    device->fault = FAULT_NONE;
+    device->memory.transient = true;
+    Status status = context_run(context, body, data);
+    memory_drop_transient(&device->memory);
+    arena_rewind(&context->scratch, mark);
+    if (status != STATUS_OK) {
+        char message[sizeof(context->message)];
+        memcpy(message, context->message, sizeof(message));
+        fail(context, status, "%s", message);
+    }
+}
+
+static void run_workgroups(Context *context, void *data)
+{
+    const Dispatch *dispatch = data;
+    const Program *program = dispatch->program;
+    const uint32_t *groups = dispatch->launch->groups;
+    if (program->interface->stage != STAGE_COMPUTE)
+        fail(context, STATUS_INVALID, "only a compute shader can be dispatched");
+    if (!groups[0] || !groups[1] || !groups[2])
+        return;
+    void *state = program->executor->begin(dispatch->device, program, dispatch->launch);
+    uint32_t id[3];
+    for (id[2] = 0; id[2] < groups[2]; id[2]++)
+        for (id[1] = 0; id[1] < groups[1]; id[1]++)
+            for (id[0] = 0; id[0] < groups[0]; id[0]++)
+                program->executor->run_workgroup(state, id);
+}
+
+void device_dispatch(Device *device, const Program *program, const Launch *launch)
+{
+    device_launch(device, run_workgroups, &(Dispatch){device, program, launch});
+}
+
+void device_fault(Device *device, Fault fault, const char *format, ...)
+{
+    char message[sizeof(device->context->message)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+    device->fault = fault;
+    fail(device->context, fault == FAULT_CODE ? STATUS_INTERNAL : STATUS_INVALID, "%s", message);
+}
+
+void device_out_of_steps(Device *device)
+{
+    device_fault(device, FAULT_STEPS,
+                 "the shader did not end within the step limit of %" PRIu64 " instructions (see --max-steps)",
+                 device->step_limit);
+}
+
+uint8_t *device_bytes(Device *device, uint64_t address, uint64_t size)
+{
+    uint8_t *bytes = memory_find(&device->memory, address, size);
+    if (bytes)
+        return bytes;
+    const Region *region = memory_region(&device->memory, address);
+    device_fault(device, FAULT_BOUNDS,
+                 "an access of %" PRIu64 " bytes at address 0x%" PRIx64 " is outside %s", size, address,
+                 region ? region->name : "every buffer");
+}
+
+const Descriptor *launch_descriptor(const Launch *launch, uint32_t set, uint32_t binding, uint32_t element)
+{
+    for (uint32_t i = 0; i < launch->descriptor_count; i++) {
+        const Descriptor *descriptor = &launch->descriptors[i];
+        if (descriptor->set == set && descriptor->binding == binding && descriptor->element == element)
+            return descriptor;
+    }
+    return NULL;
+}
+
+uint32_t launch_array_length(const Launch *launch, const Resource *resource)
+{
+    if (resource->count)
+        return resource->count;
+    uint32_t length = 1;
+    while (launch_descriptor(launch, resource->set, resource->binding, length))
+        length++;
+    return length;
+}

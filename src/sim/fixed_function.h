@@ -1,0 +1,33 @@
+/* The fixed-function work around a vertex or fragment shader, for every executor to share, so that all of
+ * them start from the same bits. */
+#ifndef SHOAL_SIM_FIXED_FUNCTION_H
+#define SHOAL_SIM_FIXED_FUNCTION_H
+
+#include "sim/device.h"
+
+/* Converts a lane's attribute to four 32-bit numbers. Beyond its buffer, its bytes read as zero. */
+void vertex_fetch(Device *device, const Launch *launch, const VertexBatch *batch, uint32_t lane,
+                  uint32_t location, uint32_t value[4]);
+/* Writes the interface's captures from the batch's outputs to the transform feedback buffers. */
+void vertex_capture(Device *device, const Launch *launch, const Interface *interface,
+                    const VertexBatch *batch);
+
+typedef enum SamplePoint { AT_CENTER, AT_CENTROID, AT_SAMPLE } SamplePoint;
+
+/* Where a sample lies within its pixel, from 0 to 1: Vulkan's standard positions. */
+void sample_position(uint32_t samples, uint32_t sample, float position[2]);
+/* The barycentrics i and j of a lane. */
+void fragment_barycentrics(const FragmentBatch *batch, uint32_t lane, bool perspective, SamplePoint point,
+                           float ij[2]);
+/* The same, at an offset from the pixel's centre. */
+void fragment_barycentrics_at(const FragmentBatch *batch, uint32_t lane, bool perspective,
+                              const float offset[2], float ij[2]);
+/* FragCoord: x, y, depth and 1 / w. */
+void fragment_coord(const FragmentBatch *batch, uint32_t lane, float coord[4]);
+
+static inline double plane_at(const Plane *plane, double x, double y)
+{
+    return plane->at_origin + x * plane->per_x + y * plane->per_y;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* Which simulator runs an object is decided by the machine in its ELF header. */
+#include "sim/device.h"
+
+enum { ELF_MACHINE_OFFSET = 18 };
+
+typedef struct Loader {
+    uint32_t machine;
+    Program *(*load)(Context *context, const uint8_t *bytes, size_t size);
+} Loader;
+
+static const Loader LOADERS[] = {
+    {0, NULL},
+};
+
+Program *program_from_object(Context *context, const uint8_t *bytes, size_t size)
+{
+    if (size < ELF_MACHINE_OFFSET + 2 || memcmp(bytes, "\177ELF", 4) != 0)
+        fail(context, STATUS_INVALID, "not an ELF object");
+    uint32_t machine = bytes[ELF_MACHINE_OFFSET] | bytes[ELF_MACHINE_OFFSET + 1] << 8;
+    for (const Loader *loader = LOADERS; loader->load; loader++)
+        if (loader->machine == machine)
+            return loader->load(context, bytes, size);
+    fail(context, STATUS_UNSUPPORTED, "no simulator runs ELF machine %u", machine);
+}

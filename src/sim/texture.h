@@ -1,0 +1,51 @@
+/* The texture unit that every executor shares, one lane at a time, after Vulkan's "Image Operations".
+ *
+ * A texel is four 32-bit words: floats, or integers for an integer format. Reads outside the image give zero,
+ * and writes there are dropped. */
+#ifndef SHOAL_SIM_TEXTURE_H
+#define SHOAL_SIM_TEXTURE_H
+
+#include "sim/device.h"
+
+typedef struct SampleRequest {
+    float coord[3]; /* as many as the image has dimensions; a direction for a cube */
+    float layer;    /* of an array, counting whole cubes; rounded and clamped here */
+    int32_t offset[3];
+    bool has_gradients; /* else `lod` is the level of detail */
+    float ddx[3], ddy[3];
+    float lod, bias;
+    bool has_min_lod, has_reference;
+    float min_lod, reference;
+} SampleRequest;
+
+/* Whole texel coordinates. The layer (for a cube, 6 * cube + face) stands apart from x, y and z. */
+typedef struct TexelAddress {
+    int32_t coord[3];
+    int32_t layer, level, sample; /* the level counts from the view's base */
+} TexelAddress;
+
+/* Implicit level of detail: gives the four requests of a quad the coarse gradients of their coordinates. */
+void texture_quad_gradients(SampleRequest quad[4]);
+/* For hardware whose shaders project onto a cube face themselves: the vector with face coordinates `s` and
+ * `t`
+ * (-1 to 1) and `major` along the face's axis, which is 1 for a direction and 0 for a gradient. */
+void texture_cube_vector(uint32_t face, float s, float t, float major, float vector[3]);
+
+void texture_sample(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,
+                    uint32_t texel[4]);
+/* One component of the four texels of the base level that a linear filter would read, in Vulkan's order. */
+void texture_gather(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,
+                    uint32_t component, uint32_t texels[4]);
+/* The level that would be read, and the level of detail before clamping. */
+void texture_query_lod(const Image *image, const Sampler *sampler, const SampleRequest *request,
+                       float lod[2]);
+/* Width, height, and depth or layers (six for each cube) at a level of the view; zero beyond its levels. */
+void texture_query_size(const Image *image, uint32_t level, uint32_t size[3]);
+
+/* Serves fetches and storage loads alike. */
+void texture_load(Device *device, const Image *image, const TexelAddress *address, uint32_t texel[4]);
+void texture_store(Device *device, const Image *image, const TexelAddress *address, const uint32_t texel[4]);
+/* The bytes of a texel, for atomics; NULL outside the image. */
+uint8_t *texture_texel(Device *device, const Image *image, const TexelAddress *address);
+
+#endif
