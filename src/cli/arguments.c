@@ -1,0 +1,140 @@
+/* Parsing a command's arguments against its table of flags. */
+#include "cli/cli.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* getopt_long() returns this plus its row for a flag that has no letter. */
+enum { FIRST_LONG_CODE = 256 };
+
+typedef struct FlagTable {
+    VEC(const Flag *) flags;
+    VEC(struct option) options;
+    Buffer letters;
+} FlagTable;
+
+static void add_flags(Context *context, FlagTable *table, const Flag *flags)
+{
+    for (const Flag *flag = flags; flag && flag->name; flag++) {
+        int code = flag->letter ? flag->letter : FIRST_LONG_CODE + (int)table->flags.count;
+        PUSH(&context->arena, table->flags, flag);
+        PUSH(&context->arena, table->options,
+             (struct option){flag->name, flag->value ? required_argument : no_argument, NULL, code});
+        if (flag->letter)
+            buffer_printf(&table->letters, "%c%s", flag->letter, flag->value ? ":" : "");
+    }
+}
+
+void arguments_parse(Context *context, const Command *command, int argc, char **argv, Arguments *arguments)
+{
+    static const Flag help_flags[] = {{"help", 'h', NULL, ""}, {0}};
+    FlagTable table = {.letters = {.arena = &context->arena}};
+    /* The leading dash keeps operands in place whatever POSIXLY_CORRECT says; the colon keeps getopt quiet.
+     */
+    buffer_text(&table.letters, "-:");
+    add_flags(context, &table, help_flags);
+    add_flags(context, &table, command->flags);
+    add_flags(context, &table, command->compiles ? compile_flags : NULL);
+    PUSH(&context->arena, table.options, (struct option){0});
+
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, table.letters.data, table.options.items, NULL)) != -1;) {
+        if (code == ':')
+            fail(context, STATUS_USAGE, "%s needs a value", argv[optind - 1]);
+        if (code == '?' && optopt && optopt < FIRST_LONG_CODE && strncmp(argv[optind - 1], "--", 2) != 0)
+            fail(context, STATUS_USAGE, "unknown option -%c; see shoal %s --help", optopt, command->name);
+        if (code == '?')
+            fail(context, STATUS_USAGE, "unknown option %s; see shoal %s --help", argv[optind - 1],
+                 command->name);
+        if (code == 1)
+            PUSH(&context->arena, arguments->operands, optarg);
+        for (uint32_t i = 0; i < table.flags.count; i++) {
+            const Flag *flag = table.flags.items[i];
+            if (table.options.items[i].val == code)
+                PUSH(&context->arena, arguments->settings, (Setting){flag, flag->value ? optarg : ""});
+        }
+    }
+    for (; optind < argc; optind++)
+        PUSH(&context->arena, arguments->operands, argv[optind]);
+}
+
+const char *argument_next(const Arguments *arguments, const char *flag, uint32_t *at)
+{
+    while (*at < arguments->settings.count) {
+        const Setting *setting = &arguments->settings.items[(*at)++];
+        if (strcmp(setting->flag->name, flag) == 0)
+            return setting->value;
+    }
+    return NULL;
+}
+
+const char *argument(const Arguments *arguments, const char *flag)
+{
+    const char *last = NULL;
+    uint32_t at = 0;
+    for (const char *value; (value = argument_next(arguments, flag, &at));)
+        last = value;
+    return last;
+}
+
+bool parse_unsigned(const char *text, uint64_t *value)
+{
+    char *end;
+    errno = 0;
+    *value = strtoull(text, &end, text[0] == '0' && tolower((unsigned char)text[1]) == 'x' ? 16 : 10);
+    return isdigit((unsigned char)text[0]) && !*end && !errno;
+}
+
+uint64_t argument_number(Context *context, const Arguments *arguments, const char *flag, uint64_t least,
+                         uint64_t most, uint64_t otherwise)
+{
+    const char *text = argument(arguments, flag);
+    uint64_t value = otherwise;
+    if (text && (!parse_unsigned(text, &value) || value < least || value > most))
+        fail(context, STATUS_USAGE, "--%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+             flag, least, most, text);
+    return value;
+}
+
+int argument_choice(Context *context, const Arguments *arguments, const char *flag,
+                    const char *const *choices, int otherwise)
+{
+    const char *text = argument(arguments, flag);
+    if (!text)
+        return otherwise;
+    Buffer list = {.arena = &context->arena};
+    for (int i = 0; choices[i]; i++) {
+        if (strcmp(choices[i], text) == 0)
+            return i;
+        buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+    }
+    fail(context, STATUS_USAGE, "--%s takes %s, not '%s'", flag, list.data, text);
+}
+
+Strings split_string(Context *context, const char *text, char separator)
+{
+    Strings parts = {0};
+    for (const char *end; (end = strchr(text, separator)); text = end + 1)
+        PUSH(&context->arena, parts, arena_string(&context->arena, text, (size_t)(end - text)));
+    PUSH(&context->arena, parts, text);
+    return parts;
+}
+
+char *format_string(Context *context, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    int length = vsnprintf(NULL, 0, format, values);
+    va_end(values);
+    size_t size = (size_t)MAX(length, 0) + 1;
+    char *text = arena_zeroed(&context->arena, size);
+    va_start(values, format);
+    vsnprintf(text, size, format, values);
+    va_end(values);
+    return text;
+}

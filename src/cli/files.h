@@ -1,0 +1,37 @@
+/* Files and other programs. Each function fails with a message that names the path, and `-` is standard
+ * input or output. Memory comes from the context's arena. */
+#ifndef SHOAL_CLI_FILES_H
+#define SHOAL_CLI_FILES_H
+
+#include "cli/cli.h"
+
+/* The data is aligned to 8 bytes and followed by a NUL. */
+Buffer read_file(Context *context, const char *path);
+/* The same as UTF-8 text: a byte-order mark is dropped, lines end in LF, and a NUL is refused. */
+Buffer read_text(Context *context, const char *path);
+Buffer clean_text(Context *context, const char *path, Buffer bytes);
+/* Replaces the file in one step, so a failure leaves what was there. */
+void write_file(Context *context, const char *path, const void *bytes, size_t size);
+void flush_output(Context *context);
+/* Makes the folder and any missing above it. */
+void make_folder(Context *context, const char *path);
+
+/* `name` as seen from the folder that holds `file`. */
+const char *path_beside(Context *context, const char *file, const char *name);
+bool is_file(const char *path);
+bool has_suffix(const char *text, const char *suffix);
+/* Replaces control characters, so that a name stays one line and cannot drive a terminal. */
+void replace_controls(char *text);
+
+/* Each path that is no folder, and in name order the wanted files under each that is. */
+Strings find_files(Context *context, const char *const *paths, uint32_t count,
+                   bool (*wanted)(const char *path));
+
+/* Calls `body` with a new private folder, and removes the folder and its files however `body` ends. */
+void with_scratch_folder(Context *context, void (*body)(Context *context, const char *folder, void *data),
+                         void *data);
+/* Runs argv[0] from PATH without a shell, with both outputs sent to the file `log`. Returns its exit
+ * status, 128 plus the signal that ended it, or -1 if it could not be started. */
+int run_program(const char *const *argv, const char *log);
+
+#endif

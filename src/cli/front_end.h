@@ -1,0 +1,42 @@
+/* Getting SPIR-V from what people have: a binary as it is, GLSL and HLSL through glslang, and SPIR-V
+ * assembly through spirv-as. */
+#ifndef SHOAL_CLI_FRONT_END_H
+#define SHOAL_CLI_FRONT_END_H
+
+#include "cli/cli.h"
+#include "ir/interface.h"
+
+typedef enum Language { LANGUAGE_GLSL, LANGUAGE_HLSL, LANGUAGE_SPIRV_ASSEMBLY } Language;
+
+/* All zero is a valid choice. */
+typedef struct SourceOptions {
+    bool has_language, has_stage; /* otherwise the file's name gives them */
+    Language language;
+    Stage stage;
+    const char *entry;      /* the function that HLSL starts in; NULL for main */
+    const char *target_env; /* spv1.0 to spv1.6, vulkan1.0 to vulkan1.3 or vulkan1.1spv1.4; NULL for spv1.6 */
+    bool debug_lines;
+    Strings include_folders, defines;
+} SourceOptions;
+
+typedef struct Source {
+    const char *name; /* for messages; includes are looked for beside it */
+    const char *text;
+    uint32_t lines_before; /* where the text stands within that file */
+} Source;
+
+typedef struct Spirv {
+    const uint32_t *words;
+    size_t size;   /* in bytes */
+    Strings files; /* every file that went into it */
+} Spirv;
+
+/* What the flags of compile_flags say about source. */
+SourceOptions source_options(Context *context, const Arguments *arguments);
+
+Spirv load_spirv(Context *context, const char *path, const SourceOptions *options);
+Spirv translate_source(Context *context, const Source *source, const SourceOptions *options);
+/* Whether a file met in a folder is a shader, as opposed to an include file or anything else. */
+bool is_shader_file(const char *path);
+
+#endif
