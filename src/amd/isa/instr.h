@@ -1,0 +1,214 @@
+/* One AMD instruction as a plain struct that is the same on every generation, and its bytes and text.
+ *
+ * Operands stand where the opcode's row has them, those that a short encoding implies included: an e32
+ * comparison has AMD_VCC as dst[0]. Operands beyond the row are ignored by amd_encode(), as is the tied
+ * source; amd_decode() gives AMD_OFF for the former. Memory instructions share one order:
+ *
+ *            src[0]          src[1]          src[2]                       src[3]
+ *   SMEM     base            offset or OFF
+ *   DS       address         data            second data
+ *   M*BUF    address or OFF  data            descriptor                   scalar offset
+ *   FLAT...  address or OFF  data            scalar base or OFF
+ *   MIMG     first address   data            descriptor                   sampler
+ *
+ * A buffer, flat or image atomic returns a value only with `glc`; for buffers and images it arrives in the
+ * data's first registers, and dst[0] is ignored. Their compare-and-swap data is the new value, then the
+ * comparand; that of ds_cmpst is the comparand, then the new value, on gfx11 too. v_swap_b32 names dst[0] and
+ * src[0]. */
+#ifndef SHOAL_AMD_ISA_INSTR_H
+#define SHOAL_AMD_ISA_INSTR_H
+
+#include "amd/isa/opcodes.h"
+#include "support/buffer.h"
+
+/* Operand codes: gfx10's, on every generation. SGPRs count from 0. */
+enum {
+    AMD_FLAT_SCRATCH = 102, /* a pair, before gfx10 */
+    AMD_VCC = 106,
+    AMD_VCC_HI = 107,
+    AMD_M0 = 124,
+    AMD_NULL = 125,
+    AMD_EXEC = 126,
+    AMD_EXEC_HI = 127,
+    AMD_ZERO = 128,      /* up to 64 at 192 */
+    AMD_MINUS_ONE = 193, /* down to -16 at 208 */
+    AMD_SHARED_BASE = 235,
+    AMD_PRIVATE_BASE = 237,
+    AMD_HALF = 240, /* 0.5, -0.5, 1, -1, 2, -2, 4, -4, 1 / (2 pi) */
+    AMD_INV_2PI = 248,
+    AMD_VCCZ = 251,
+    AMD_EXECZ = 252,
+    AMD_SCC = 253,
+    AMD_LITERAL = 255,
+    AMD_VGPR = 256,
+    AMD_OFF = 512,
+};
+
+typedef enum AmdExtension {
+    AMD_EXT_NONE,
+    AMD_EXT_SDWA,
+    AMD_EXT_DPP,
+    AMD_EXT_DPP8,
+    AMD_EXT_VOPD
+} AmdExtension;
+
+typedef enum AmdSelect { AMD_SEL_BYTE_0, AMD_SEL_WORD_0 = 4, AMD_SEL_WORD_1, AMD_SEL_DWORD } AmdSelect;
+typedef enum AmdUnused { AMD_UNUSED_PAD, AMD_UNUSED_SEXT, AMD_UNUSED_PRESERVE } AmdUnused;
+enum { AMD_OMOD_MUL_2 = 1, AMD_OMOD_MUL_4, AMD_OMOD_DIV_2 };
+enum { AMD_OPSEL_DST = 8 };
+
+/* DPP controls. A value below 0x100 is a permutation of each quad, two bits to a lane. */
+enum {
+    AMD_DPP_ROW_SHL = 0x100, /* plus 1 to 15 */
+    AMD_DPP_ROW_SHR = 0x110,
+    AMD_DPP_ROW_ROR = 0x120,
+    AMD_DPP_WAVE_SHL = 0x130,
+    AMD_DPP_WAVE_ROL = 0x134,
+    AMD_DPP_WAVE_SHR = 0x138,
+    AMD_DPP_WAVE_ROR = 0x13c,
+    AMD_DPP_ROW_MIRROR = 0x140,
+    AMD_DPP_ROW_HALF_MIRROR = 0x141,
+    AMD_DPP_ROW_BCAST_15 = 0x142,
+    AMD_DPP_ROW_BCAST_31 = 0x143,
+    AMD_DPP_ROW_SHARE = 0x150, /* plus 0 to 15 */
+    AMD_DPP_ROW_XMASK = 0x160,
+};
+
+typedef enum AmdDim {
+    AMD_DIM_1D,
+    AMD_DIM_2D,
+    AMD_DIM_3D,
+    AMD_DIM_CUBE,
+    AMD_DIM_1D_ARRAY,
+    AMD_DIM_2D_ARRAY,
+    AMD_DIM_2D_MSAA,
+    AMD_DIM_2D_MSAA_ARRAY,
+} AmdDim;
+
+/* Export targets. */
+enum {
+    AMD_EXP_MRT = 0,
+    AMD_EXP_MRTZ = 8,
+    AMD_EXP_NULL = 9,
+    AMD_EXP_POS = 12,
+    AMD_EXP_PRIM = 20,
+    AMD_EXP_DUAL_SOURCE = 21,
+    AMD_EXP_PARAM = 32,
+};
+
+/* s_getreg and s_setreg name a bit field of a hardware register. */
+enum {
+    AMD_HWREG_MODE = 1,
+    AMD_HWREG_FLAT_SCRATCH_LO = 20,
+    AMD_HWREG_FLAT_SCRATCH_HI = 21,
+    AMD_HWREG_CYCLES = 29
+};
+#define AMD_HWREG(id, first, bits) ((id) | (first) << 6 | ((bits)-1) << 11)
+
+enum { AMD_MSG_DEALLOC_VGPRS = 3, AMD_MSG_GS_ALLOC_REQ = 9 };
+
+/* The fields of s_waitcnt_depctr. Each waits when it is zero, so an operand is 0xffff with some cleared. */
+enum {
+    AMD_DEPCTR_SA_SDST = 0x0001,
+    AMD_DEPCTR_VA_VCC = 0x0002,
+    AMD_DEPCTR_VM_VSRC = 0x001c,
+    AMD_DEPCTR_VA_SDST = 0x0e00,
+    AMD_DEPCTR_VA_VDST = 0xf000,
+};
+
+enum { AMD_MAX_ADDRESSES = 13, AMD_MAX_WORDS = 5 };
+
+typedef struct AmdInstr {
+    uint16_t op; /* AmdOp */
+    uint16_t dst[AMD_MAX_DSTS], src[AMD_MAX_SRCS];
+    bool e64;          /* VOP3; implied where the opcode has no shorter encoding */
+    uint8_t extension; /* AmdExtension */
+    uint32_t literal;  /* of every AMD_LITERAL source, and of s_setreg_imm32_b32 */
+    /* Bytes. The first of two LDS addresses and the second, `offset1`, count elements. */
+    int32_t offset;
+    uint16_t imm; /* SOPK and SOPP. A branch holds the words from its end to its target. */
+    uint8_t offset1;
+
+    /* Vector ALU: a bit for each source. In VOP3P `neg` and `opsel` are for the low half. A short encoding on
+     * gfx11 takes `opsel` for 16-bit operands in v0 to v127. v_permlane has fi and bound_ctrl as `opsel` 1
+     * and 2. */
+    uint8_t neg, abs, opsel, neg_hi, opsel_hi;
+    uint8_t omod;
+    bool clamp;
+
+    uint8_t dst_sel, dst_unused, src_sel[2], sext; /* SDWA */
+
+    uint32_t dpp; /* the control, or DPP8's eight lanes of three bits */
+    uint8_t row_mask, bank_mask;
+    bool bound_ctrl, fetch_inactive;
+
+    struct {
+        uint16_t op, dst, src[3];
+    } dual; /* VOPD's second half */
+
+    bool glc, slc, dlc, gds, offen, idxen;
+    uint8_t format; /* MTBUF, in the generation's own numbering: see amd_buffer_format() */
+
+    uint8_t dmask;
+    uint8_t dim; /* AmdDim. Before gfx10 only "is it an array or a cube" is stored: it decodes as 2D or
+                    2D_ARRAY. */
+    bool unorm, a16, d16;
+    uint8_t nsa_count; /* addresses after the first that are named one by one; 0 if all follow src[0] */
+    uint16_t nsa[AMD_MAX_ADDRESSES - 1];
+
+    /* Exports. `enable` says which sources count; when compressed, two bits stand for each of src[0] and
+     * src[1]. */
+    uint8_t target, enable;
+    bool compressed, done, valid_mask;
+
+    uint8_t attribute, channel;
+    uint8_t vertex; /* v_interp_mov_f32: 0 for P10, 1 for P20, 2 for P0 */
+    bool high;      /* the 16-bit interpolations of VOP3 */
+    uint8_t wait;   /* VINTERP's wait_exp and LDSDIR's wait_vdst */
+} AmdInstr;
+
+/* Returns the number of words, or 0 if the generation lacks the opcode or the encoding cannot hold a value.
+ */
+unsigned amd_encode(AmdGen gen, const AmdInstr *instr, uint32_t words[AMD_MAX_WORDS]);
+/* Returns the number of words, or 0 if the bytes do not start with an instruction that shoal knows. */
+unsigned amd_decode(AmdGen gen, const uint8_t *bytes, size_t size, AmdInstr *instr);
+
+/* The text that LLVM gives, with no newline. */
+void amd_print(Buffer *out, AmdGen gen, unsigned wave_size, const AmdInstr *instr);
+/* A listing that llvm-mc accepts, with labels for branches and `.long` for what does not decode. `comment`
+ * may be NULL; it is called before each instruction's line. */
+void amd_print_code(Buffer *out, AmdGen gen, unsigned wave_size, const uint8_t *code, size_t size,
+                    void (*comment)(Buffer *out, size_t offset, void *data), void *data);
+
+/* How many registers an operand spans. With `nsa_count`, src[0] is one address. */
+unsigned amd_dst_dwords(AmdGen gen, unsigned wave_size, const AmdInstr *instr, unsigned index);
+unsigned amd_src_dwords(AmdGen gen, unsigned wave_size, const AmdInstr *instr, unsigned index);
+/* How many address registers an image instruction reads, going by its `dim`. */
+unsigned amd_image_addresses(const AmdInstr *instr);
+
+/* The code of the inline constant that has these bits as a source of this type, or AMD_LITERAL. */
+unsigned amd_inline_constant(AmdType type, uint64_t bits);
+/* The bits that an inline constant has as a source of this type. */
+uint64_t amd_constant_bits(AmdType type, unsigned code);
+
+static inline bool amd_is_inline_constant(unsigned code)
+{
+    return (code >= AMD_ZERO && code < AMD_MINUS_ONE + 16) || (code >= AMD_HALF && code <= AMD_INV_2PI);
+}
+
+static inline bool amd_is_vgpr(unsigned code)
+{
+    return code >= AMD_VGPR && code < AMD_OFF;
+}
+
+/* The operand of s_waitcnt. A count at or above the counter's limit does not wait. */
+typedef struct AmdWait {
+    unsigned vm, exp, lgkm;
+} AmdWait;
+enum { AMD_NO_WAIT = 255 };
+
+uint16_t amd_pack_wait(AmdGen gen, AmdWait wait);
+/* Gives AMD_NO_WAIT for a counter at its limit. */
+AmdWait amd_unpack_wait(AmdGen gen, uint16_t imm);
+
+#endif

@@ -1,0 +1,250 @@
+/* The AMD opcode table. An opcode means the same on every generation that has it, whatever its spelling. */
+#ifndef SHOAL_AMD_ISA_OPCODES_H
+#define SHOAL_AMD_ISA_OPCODES_H
+
+#include "amd/isa/chips.h"
+
+typedef enum AmdOp {
+    AMD_NONE,
+#define OP(id, ...) AMD_##id,
+#include "amd/isa/opcodes.def"
+#undef OP
+    AMD_OP_COUNT,
+} AmdOp;
+
+typedef enum AmdFormat {
+    AMD_FORMAT_SOP2,
+    AMD_FORMAT_SOP1,
+    AMD_FORMAT_SOPC,
+    AMD_FORMAT_SOPK,
+    AMD_FORMAT_SOPP,
+    AMD_FORMAT_SMEM,
+    AMD_FORMAT_VOP1,
+    AMD_FORMAT_VOP2,
+    AMD_FORMAT_VOPC,
+    AMD_FORMAT_VOP3,
+    AMD_FORMAT_VALU, /* in the table only: amd_format() turns it into one of the four above */
+    AMD_FORMAT_VOP3P,
+    AMD_FORMAT_VINTRP,
+    AMD_FORMAT_VINTERP,
+    AMD_FORMAT_LDSDIR,
+    AMD_FORMAT_DS,
+    AMD_FORMAT_MUBUF,
+    AMD_FORMAT_MTBUF,
+    AMD_FORMAT_FLAT,
+    AMD_FORMAT_GLOBAL,
+    AMD_FORMAT_SCRATCH,
+    AMD_FORMAT_MIMG,
+    AMD_FORMAT_EXP,
+} AmdFormat;
+
+typedef enum AmdType {
+    AMD_TYPE_NONE,
+    /* Scalar registers. ALU sources and a buffer's scalar offset may be constants too. */
+    AMD_TYPE_S32,
+    AMD_TYPE_S64,
+    AMD_TYPE_S128,
+    AMD_TYPE_S256,
+    AMD_TYPE_S512,
+    AMD_TYPE_MASK, /* a bit for each lane */
+    /* Vector ALU values: a VGPR as a destination; as a source, whatever the encoding's field can name. */
+    AMD_TYPE_I16,
+    AMD_TYPE_F16,
+    AMD_TYPE_I16X2,
+    AMD_TYPE_F16X2,
+    AMD_TYPE_I32,
+    AMD_TYPE_F32,
+    AMD_TYPE_I64,
+    AMD_TYPE_F64,
+    /* VGPRs only. */
+    AMD_TYPE_V32,
+    AMD_TYPE_V64,
+    AMD_TYPE_V96,
+    AMD_TYPE_V128,
+    AMD_TYPE_VARIES, /* the instruction's fields give the size */
+} AmdType;
+
+/* Where an instruction runs, which is also its class of latency. */
+typedef enum AmdUnit {
+    AMD_UNIT_SALU,
+    AMD_UNIT_BRANCH,
+    AMD_UNIT_CONTROL,
+    AMD_UNIT_SMEM,
+    AMD_UNIT_VALU,
+    AMD_UNIT_WIDE,     /* 64-bit integer shifts and comparisons */
+    AMD_UNIT_MULTIPLY, /* 32-bit integer multiplies */
+    AMD_UNIT_TRANS,
+    AMD_UNIT_DOUBLE,
+    AMD_UNIT_DOUBLE_TRANS,
+    AMD_UNIT_LDS,
+    AMD_UNIT_VMEM,
+    AMD_UNIT_SAMPLE,
+    AMD_UNIT_EXPORT,
+} AmdUnit;
+
+/* Every vector instruction reads EXEC without saying so here. */
+typedef enum AmdFlag {
+    AMD_READS_SCC = 1 << 0,
+    AMD_WRITES_SCC = 1 << 1,
+    AMD_READS_VCC = 1 << 2, /* without naming it as a source */
+    AMD_READS_EXEC = 1 << 3,
+    AMD_WRITES_EXEC = 1 << 4,
+    AMD_READS_M0 = 1 << 5,
+    AMD_LOADS = 1 << 6,
+    AMD_STORES = 1 << 7,
+    AMD_EFFECT = 1 << 8, /* neither movable nor removable */
+    AMD_BRANCHES = 1 << 9,
+    AMD_TIED = 1 << 10, /* the last source is the destination's register */
+    AMD_CROSS_LANE = 1 << 11,
+    AMD_SIGNED = 1 << 12,    /* an integer comparison, or a load that extends the sign */
+    AMD_LITERAL_1 = 1 << 13, /* that source is always the literal */
+    AMD_LITERAL_2 = 1 << 14,
+    AMD_NO_VOP3 = 1 << 15,
+    /* What the VOP3 or VOP3P form accepts. */
+    AMD_NEG_ABS = 1 << 16,
+    AMD_CLAMP = 1 << 17,
+    AMD_OMOD = 1 << 18,
+    AMD_OPSEL_9 = 1 << 19, /* from that generation on; see amd_has_opsel() */
+    AMD_OPSEL_10 = 1 << 20,
+    AMD_OPSEL_11 = 1 << 21,
+    /* Where the chip has the extension and the opcode has a short encoding (or, for DPP, `has_vop3_dpp`). */
+    AMD_SDWA = 1 << 22,
+    AMD_DPP = 1 << 23,
+    AMD_MIX = 1 << 24,       /* `opsel_hi` marks 16-bit sources, and `abs` applies as in VOP3 */
+    AMD_ATTRIBUTE = 1 << 25, /* has `attribute` and `channel` */
+    AMD_D16 = 1 << 26,       /* 16-bit data in the low half; a load keeps the other half */
+    AMD_D16_HI = 1 << 27,
+    AMD_TWO_ADDRESSES = 1 << 28,
+    AMD_STRIDE_64 = 1 << 29,
+} AmdFlag;
+
+/* The detail of a comparison is the set of outcomes for which it is true; v_cmp_class has none. */
+enum { AMD_LESS = 1, AMD_EQUAL = 2, AMD_GREATER = 4, AMD_UNORDERED = 8 };
+
+/* The detail of an LDS, buffer or flat instruction, and of an image atomic. */
+typedef enum AmdAccess {
+    AMD_ACCESS_NONE,
+    AMD_ACCESS_BYTE,
+    AMD_ACCESS_SHORT,
+    AMD_ACCESS_DWORDS,
+    AMD_ACCESS_FORMAT_1,
+    AMD_ACCESS_FORMAT_2,
+    AMD_ACCESS_FORMAT_3,
+    AMD_ACCESS_FORMAT_4,
+    AMD_ACCESS_SWAP,
+    AMD_ACCESS_CMPSWAP,
+    AMD_ACCESS_ADD,
+    AMD_ACCESS_SUB,
+    AMD_ACCESS_SMIN,
+    AMD_ACCESS_UMIN,
+    AMD_ACCESS_SMAX,
+    AMD_ACCESS_UMAX,
+    AMD_ACCESS_AND,
+    AMD_ACCESS_OR,
+    AMD_ACCESS_XOR,
+    AMD_ACCESS_INC,
+    AMD_ACCESS_DEC,
+    AMD_ACCESS_FADD,
+    AMD_ACCESS_FMIN,
+    AMD_ACCESS_FMAX,
+} AmdAccess;
+
+/* The detail of any other image instruction. Its addresses are in this order, with the coordinates before
+ * LOD. */
+enum {
+    AMD_IMAGE_OFFSET = 1,
+    AMD_IMAGE_BIAS = 2,
+    AMD_IMAGE_COMPARE = 4,
+    AMD_IMAGE_GRADIENTS = 8,
+    AMD_IMAGE_LOD = 16,
+    AMD_IMAGE_MIN_LOD = 32,
+    AMD_IMAGE_LOD_ZERO = 64,
+    AMD_IMAGE_GATHER = 128,
+};
+
+enum { AMD_MAX_DSTS = 2, AMD_MAX_SRCS = 4 };
+
+typedef struct AmdOpInfo {
+    const char *name;
+    int16_t number[AMD_GEN_COUNT];
+    uint8_t dst[AMD_MAX_DSTS], src[AMD_MAX_SRCS]; /* AmdType */
+    uint8_t format;                               /* AmdFormat */
+    uint8_t unit;                                 /* AmdUnit */
+    uint16_t swapped; /* what does the same with sources 0 and 1 exchanged: itself, a twin, or AMD_NONE */
+    uint8_t detail;
+    uint32_t flags;
+} AmdOpInfo;
+
+extern const AmdOpInfo amd_ops[AMD_OP_COUNT];
+
+/* Where the short encodings lie among the VOP3 numbers. */
+enum { AMD_VOP2_BASE = 0x100, AMD_VOP2_COUNT = 0x40, AMD_VOP1_COUNT = 0x80 };
+
+static inline int amd_vop1_base(AmdGen gen)
+{
+    return gen >= AMD_GFX10 ? 0x180 : 0x140;
+}
+
+static inline bool amd_has_op(AmdGen gen, AmdOp op)
+{
+    return amd_ops[op].number[gen] >= 0;
+}
+
+/* The shortest encoding of an opcode that the generation has. */
+static inline AmdFormat amd_format(AmdGen gen, AmdOp op)
+{
+    int number = amd_ops[op].number[gen], vop1 = number - amd_vop1_base(gen);
+    if (amd_ops[op].format != AMD_FORMAT_VALU)
+        return (AmdFormat)amd_ops[op].format;
+    if (number < AMD_VOP2_BASE + AMD_VOP2_COUNT)
+        return number < AMD_VOP2_BASE ? AMD_FORMAT_VOPC : AMD_FORMAT_VOP2;
+    return vop1 >= 0 && vop1 < AMD_VOP1_COUNT ? AMD_FORMAT_VOP1 : AMD_FORMAT_VOP3;
+}
+
+static inline bool amd_is_valu(AmdOp op)
+{
+    return amd_ops[op].unit >= AMD_UNIT_VALU && amd_ops[op].unit <= AMD_UNIT_DOUBLE_TRANS;
+}
+
+static inline bool amd_is_vector_compare(AmdOp op)
+{
+    return op >= AMD_V_CMP_LT_F16 && op <= AMD_V_CMPX_GE_U64;
+}
+
+static inline bool amd_is_atomic(AmdOp op)
+{
+    return amd_ops[op].flags & AMD_LOADS && amd_ops[op].flags & AMD_STORES;
+}
+
+static inline bool amd_is_16_bit(AmdType type)
+{
+    return type == AMD_TYPE_I16 || type == AMD_TYPE_F16;
+}
+
+/* Whether the VOP3 form selects halves. Hardware has more such opcodes than LLVM 19 can write down. */
+static inline bool amd_has_opsel(AmdGen gen, AmdOp op)
+{
+    return amd_ops[op].flags & ((gen >= AMD_GFX9 ? AMD_OPSEL_9 : 0) | (gen >= AMD_GFX10 ? AMD_OPSEL_10 : 0) |
+                                (gen >= AMD_GFX11 ? AMD_OPSEL_11 : 0));
+}
+
+/* The v_cmpx form of a v_cmp. */
+static inline AmdOp amd_exec_compare(AmdOp op)
+{
+    return (AmdOp)(op + (AMD_V_CMPX_LT_F16 - AMD_V_CMP_LT_F16));
+}
+
+/* The scalar or vector comparison that is true exactly when `op` is false, or AMD_NONE. */
+AmdOp amd_inverse_compare(AmdOp op);
+/* Whether a vector ALU result of 16 bits leaves the other half of its register; otherwise it is zeroed. */
+bool amd_keeps_other_half(AmdGen gen, AmdOp op);
+/* The opcode's number as a half of a VOPD pair, or -1. Numbers from AMD_VOPD_X_COUNT on go second only. */
+int amd_vopd_number(AmdOp op);
+AmdOp amd_vopd_op(unsigned number);
+enum { AMD_VOPD_X_COUNT = 16 };
+
+/* 0 for AMD_TYPE_NONE and AMD_TYPE_VARIES. */
+unsigned amd_type_dwords(AmdType type, unsigned wave_size);
+const char *amd_op_name(AmdGen gen, AmdOp op);
+
+#endif
