@@ -114,5 +114,5 @@ unsigned amd_type_dwords(AmdType type, unsigned wave_size)
     };
     if (type == AMD_TYPE_NONE || type == AMD_TYPE_VARIES)
         return 0;
-    return type == AMD_TYPE_MASK ? wave_size / 32 : 1 + extra[type];
+    return type == AMD_TYPE_MASK ? wave_size / 32 : 1u + extra[type];
 }
