@@ -30,9 +30,11 @@ target_link_libraries(shoal_core PUBLIC m)
 if(SHOAL_TOOLS)
   find_package(PNG REQUIRED)
   find_package(Threads REQUIRED)
+  find_library(SHOAL_CJSON cjson REQUIRED)
+  find_library(SHOAL_CSV csv REQUIRED)
 
   file(GLOB_RECURSE sim_sources CONFIGURE_DEPENDS src/sim/*.c)
-  add_library(shoal_sim STATIC ${sim_sources} src/support/float_bits.c)
+  add_library(shoal_sim STATIC ${sim_sources})
   target_link_libraries(shoal_sim PUBLIC shoal_core)
 
   # The commands are a library too, so that tests can call them.
@@ -40,7 +42,7 @@ if(SHOAL_TOOLS)
   list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main\\.c$")
   add_library(shoal_cli STATIC ${cli_sources})
   target_compile_definitions(shoal_cli PUBLIC _XOPEN_SOURCE=700)
-  target_link_libraries(shoal_cli PUBLIC shoal_sim PNG::PNG Threads::Threads)
+  target_link_libraries(shoal_cli PUBLIC shoal_sim PNG::PNG Threads::Threads ${SHOAL_CJSON} ${SHOAL_CSV})
 
   add_executable(shoal src/cli/main.c)
   target_link_libraries(shoal PRIVATE shoal_cli)

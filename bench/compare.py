@@ -1,0 +1,202 @@
+#!/usr/bin/env python3
+"""Prints shoal beside Mesa on the corpus, for each application and stage.
+
+A ratio is shoal's figure over Mesa's: the geometric mean over a group's shaders, and on the summary rows
+over the groups. Code is compared with whichever release of Mesa does better on that row.
+"""
+
+from __future__ import annotations
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import geometric_mean
+
+from tools import (CORPUS, SHOAL, STAGES, Peer, Row, Rows, corpus_shaders, glsl_to_spirv, group_of,
+                   is_adreno, parse_rows, peers_of, print_table, shoal_rows)
+
+EMPTY_SHADER = "#version 450\nvoid main() {}\n"
+
+
+@dataclass
+class Measurement:
+    target: str
+    ours: Rows
+    code: dict[Peer, Rows]
+    shaders: list[str]  # those that every compiler accepted
+    their_us: dict[str, float] = field(default_factory=dict)
+    empty_us: dict[str, float] = field(default_factory=dict)  # Mesa's time for an empty shader, by stage
+
+    def instructions(self, shader: str, peer: Peer) -> float:
+        return number(self.ours[shader], "instructions") / number(self.code[peer][shader], "instructions")
+
+    def occupancy(self, shader: str, peer: Peer) -> float:
+        """Lanes in flight. From gfx1010, RADV counts waves of 32 whatever their size."""
+        ours, theirs = self.ours[shader], self.code[peer][shader]
+        in_waves_of_32 = not is_adreno(self.target) and len(self.target) == len("gfx1010")
+        lanes = number(theirs, "waves") * (32 if in_waves_of_32 else number(theirs, "wave"))
+        return number(ours, "waves") * number(ours, "wave") / lanes
+
+    def speed(self, shader: str, net: bool) -> float:
+        fixed = self.empty_us[shader.split("/")[0]] if net else 0
+        return max(self.their_us[shader] - fixed, 1) / max(number(self.ours[shader], "compile_us"), 1)
+
+    def is_timed(self) -> bool:
+        return bool(self.their_us)
+
+
+def number(row: Row, column: str) -> float:
+    return float(row.get(column) or 0)
+
+
+def total(rows: Rows, shaders: Iterable[str], column: str) -> int:
+    return round(sum(number(rows[shader], column) for shader in shaders))
+
+
+def mean_of_groups(shaders: Iterable[str], ratio: Callable[[str], float]) -> float:
+    groups = defaultdict(list)
+    for shader in shaders:
+        groups[group_of(shader)].append(ratio(shader))
+    return geometric_mean(geometric_mean(ratios) for ratios in groups.values())
+
+
+def compile_like(target: str, shaders: Sequence[str], theirs: Rows, options: Sequence[str]) -> Rows:
+    """On AMD, at the wave size that Mesa chose. On Adreno both choose it by the same occupancy rule."""
+    by_wave = defaultdict(list)
+    for shader in shaders:
+        by_wave["" if is_adreno(target) else theirs[shader]["wave"]].append(shader)
+    rows: Rows = {}
+    for wave, paths in by_wave.items():
+        rows |= shoal_rows(target, paths, *options, *(["--wave", wave] if wave else []))
+    return rows
+
+
+def time_empty_shaders(peer: Peer) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = {stage: f"{folder}/{stage}.spv" for stage in STAGES}
+        for stage, path in paths.items():
+            glsl_to_spirv(EMPTY_SHADER, stage, Path(path))
+        rows = parse_rows(peer.run(list(paths.values()), "--repeat", "20"))
+    return {stage: number(rows[path], "compile_us") for stage, path in paths.items()}
+
+
+def measure(target: str, shaders: Sequence[str], repeat: int) -> Measurement:
+    """With `repeat` 0 nothing is timed."""
+    peers = peers_of(target)
+    code = {peer: peer.figures() for peer in peers}
+    options = ["-j", "1", "--repeat", str(repeat)] if repeat else ["-j", "2"]
+    result = Measurement(target, {}, code, [])
+    # Taking turns, a group at a time, lets a change in the machine's load fall on both sides alike.
+    for group in sorted({group_of(shader) for shader in shaders}):
+        members = [shader for shader in shaders if group_of(shader) == group]
+        result.ours |= compile_like(target, members, code[peers[-1]], options)
+        if repeat:
+            timed = parse_rows(peers[-1].run(members, "--repeat", str(repeat)))
+            result.their_us |= {shader: number(row, "compile_us") for shader, row in timed.items()}
+    if repeat:
+        result.empty_us = time_empty_shaders(peers[-1])
+    result.shaders = [s for s in shaders if not any(r[s]["error"] for r in (result.ours, *code.values()))]
+    return result
+
+
+def table_row(label: str, shaders: Sequence[str], m: Measurement) -> dict[str, str]:
+    code = {peer: mean_of_groups(shaders, lambda s: m.instructions(s, peer)) for peer in m.code}
+    best = max(code, key=lambda peer: code[peer])
+    occupancy = min(mean_of_groups(shaders, lambda s: m.occupancy(s, peer)) for peer in m.code)
+    row = {
+        m.target: label,
+        "shaders": str(len(shaders)),
+        "instructions": f"{total(m.ours, shaders, 'instructions'):,}",
+        "Mesa's": f"{total(m.code[best], shaders, 'instructions'):,}",
+        "ratio": f"{code[best]:.3f}",
+        "occupancy": f"{occupancy:.3f}",
+        "spills": f"{total(m.ours, shaders, 'spills')}/"
+                  f"{min(total(rows, shaders, 'spills') for rows in m.code.values())}",
+    }
+    if is_adreno(m.target):
+        row["preamble"] = "/".join(f"{total(rows, shaders, 'preamble_instructions')}"
+                                   for rows in (m.ours, m.code[best]))
+    row["ms"] = f"{total(m.ours, shaders, 'compile_us') / 1000:,.1f}"
+    if m.is_timed():
+        row["Mesa ms"] = f"{sum(m.their_us[s] for s in shaders) / 1000:,.1f}"
+        row["speed-up"] = f"{mean_of_groups(shaders, lambda s: m.speed(s, False)):.1f}"
+        row["net"] = f"{mean_of_groups(shaders, lambda s: m.speed(s, True)):.1f}"
+    return row
+
+
+def summary(m: Measurement) -> list[dict[str, str]]:
+    sets = {group: [s for s in m.shaders if group_of(s) == group] for group in map(group_of, m.shaders)}
+    sets |= {stage: [s for s in m.shaders if s.startswith(stage)] for stage in STAGES}
+    sets["compute and fragment"] = sets["compute"] + sets["fragment"] if sets["fragment"] else []
+    return [table_row(label, shaders, m) for label, shaders in sets.items() if shaders]
+
+
+def print_worst(m: Measurement, count: int) -> None:
+    def best_peer(shader: str) -> Peer:
+        return max(m.code, key=lambda peer: m.instructions(shader, peer))
+
+    rows = []
+    for shader in sorted(m.shaders, key=lambda s: -m.instructions(s, best_peer(s)))[:count]:
+        peer = best_peer(shader)
+        pair = m.ours[shader], m.code[peer][shader]
+        rows.append({"worst shaders": shader, "ratio": f"{m.instructions(shader, peer):.2f}",
+                     **{c: "/".join(row[c] for row in pair) for c in ("instructions", "spills", "wave")},
+                     "occupancy": f"{m.occupancy(shader, peer):.2f}", "against": peer.name})
+    print_table(rows)
+    first = rows[0]["worst shaders"]
+    print(f"Mesa's listing of the first: {best_peer(first).listing(first)}\n")
+
+
+def peak_memory_kib(target: str, shader: str) -> int:
+    """GNU time starts the process, as a child of this one would inherit Python's resident size."""
+    command: list[str | Path] = ["time", "-f", "%M", SHOAL, "compile", "-t", target, "-o", "-", shader]
+    return int(subprocess.run(command, cwd=CORPUS, capture_output=True, check=True).stderr.split()[-1])
+
+
+def print_extremes(m: Measurement) -> None:
+    large = [s for s in m.shaders if number(m.ours[s], "instructions") > 100]
+    if large:
+        slowest = min(large, key=lambda s: m.speed(s, True))
+        print(f"Least net speed-up above 100 instructions: {m.speed(slowest, True):.1f}, {slowest}")
+    hungriest = sorted(m.shaders, key=lambda s: -number(m.ours[s], "peak_bytes"))[:5]
+    kib, shader = max((peak_memory_kib(m.target, s), s) for s in hungriest)
+    print(f"Most memory, as the whole process's resident size: {kib / 1024:.1f} MiB, {shader}\n")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="keep the shaders whose path contains one of these words")
+    parser.add_argument("-t", "--target", default="gfx1030,a660", help="default %(default)s")
+    parser.add_argument("--no-images", action="store_true", help="leave out shaders that use images")
+    parser.add_argument("--step", type=int, default=1, metavar="N", help="take every Nth shader")
+    parser.add_argument("--quick", action="store_true", help="compare code only, with Mesa's kept figures")
+    parser.add_argument("--repeat", type=int, default=3, metavar="N", help="time the least of N compiles")
+    parser.add_argument("--worst", type=int, default=0, metavar="N", help="list the N worst shaders")
+    arguments = parser.parse_args()
+    shaders = corpus_shaders(arguments.only, arguments.no_images, arguments.step)
+
+    refused = 0
+    for target in arguments.target.split(","):
+        m = measure(target, shaders, 0 if arguments.quick else arguments.repeat)
+        if m.shaders:
+            print_table(summary(m))
+        if m.shaders and arguments.worst:
+            print_worst(m, arguments.worst)
+        if m.shaders and m.is_timed():
+            print_extremes(m)
+        errors = [row for row in m.ours.values() if row["error"]]
+        for row in errors[:10]:
+            print(f"{row['file']}: {row['error']}")
+        if len(m.shaders) < len(shaders):
+            print(f"{target}: {len(shaders) - len(m.shaders)} left out, {len(errors)} refused by shoal\n")
+        refused += len(errors)
+    return 1 if refused else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

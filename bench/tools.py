@@ -1,0 +1,130 @@
+"""Where the corpus, the peers and shoal are, and how each is asked for its figures."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import io
+import os
+import struct
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+BENCH = Path(__file__).resolve().parent
+SHOAL = Path(os.environ.get("SHOAL") or BENCH.parent / "build/shoal").absolute()
+CORPUS = Path(os.environ.get("SHOAL_CORPUS") or Path.home() / ".cache/shoal-corpus").absolute()
+PEERS = Path(os.environ.get("SHOAL_PEERS") or Path.home() / ".cache/shoal-peers").absolute()
+LISTINGS = PEERS / "listings"
+STAGES = ("compute", "fragment", "vertex")
+SKIPPED = 77  # the exit status that CTest counts as a skip
+OP_TYPE_IMAGE = 25
+
+Row = dict[str, str]
+Rows = dict[str, Row]  # by the shader's path within the corpus
+
+
+def stop(message: str, status: int = 2) -> NoReturn:
+    print(f"{Path(sys.argv[0]).name}: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def is_adreno(target: str) -> bool:
+    return not target.startswith("gfx")
+
+
+def glsl_to_spirv(text: str, stage: str, output: Path) -> None:
+    subprocess.run(["glslangValidator", "-V", "--quiet", "--stdin", "-S", stage[:4], "-o", output],
+                   input=text, text=True, check=True)
+
+
+def opcodes(path: Path) -> Iterator[int]:
+    code = path.read_bytes()
+    words = struct.unpack(f"<{len(code) // 4}I", code)
+    at = 5
+    while at < len(words):
+        yield words[at] & 0xFFFF
+        at += words[at] >> 16
+
+
+def corpus_shaders(only: Sequence[str] = (), no_images: bool = False, step: int = 1) -> list[str]:
+    """Paths within the corpus, as STAGE/APPLICATION/NAME.spv, that contain any of the words in `only`."""
+    paths = sorted(str(p.relative_to(CORPUS)) for stage in STAGES for p in CORPUS.glob(f"{stage}/*/*.spv"))
+    if not paths:
+        stop(f"skipped: no corpus in {CORPUS}; bench/corpus/build makes it", SKIPPED)
+    paths = [p for p in paths if not only or any(word in p for word in only)]
+    paths = [p for p in paths if not no_images or OP_TYPE_IMAGE not in opcodes(CORPUS / p)]
+    return paths[::step] or stop("no shader of the corpus matches")
+
+
+def group_of(shader: str) -> str:
+    return shader.rsplit("/", 1)[0]
+
+
+def parse_rows(text: str) -> Rows:
+    return {row["file"]: row for row in csv.DictReader(io.StringIO(text))}
+
+
+def run_for_csv(command: Sequence[str | Path]) -> str:
+    """Status 1 only says that some row holds an error."""
+    done = subprocess.run(command, cwd=CORPUS if CORPUS.exists() else None, capture_output=True, text=True,
+                          errors="replace", check=False)
+    if done.returncode not in (0, 1, 3) or not done.stdout:
+        stop(f"{command[0]} ended with status {done.returncode}: {done.stderr.strip()[-500:]}")
+    return done.stdout
+
+
+def shoal_rows(target: str, shaders: Sequence[str], *options: str) -> Rows:
+    return parse_rows(run_for_csv([SHOAL, "stats", "-t", target, "--format", "csv", *options, *shaders]))
+
+
+@dataclass(frozen=True)
+class Peer:
+    """One release of Mesa, compiling for one target."""
+
+    target: str
+    release: int
+
+    @property
+    def name(self) -> str:
+        return f"{'Turnip' if is_adreno(self.target) else 'ACO'} {self.release}"
+
+    def run(self, shaders: Sequence[str], *options: str | Path) -> str:
+        command: list[str | Path] = [BENCH / "peers/peer", self.target, "--mesa", str(self.release)]
+        if is_adreno(self.target):
+            command = [BENCH / "peers/peer-adreno", self.target]
+        return run_for_csv([*command, *options, *shaders])
+
+    def figures(self) -> Rows:
+        """Code figures for the whole corpus. They never change, so they are kept, with the listings."""
+        corpus = hashlib.sha256((CORPUS / "manifest.tsv").read_bytes()).hexdigest()[:12]
+        kept = PEERS / "figures" / f"{self.target}-mesa{self.release}-{corpus}.csv"
+        if not kept.exists():
+            print(f"compiling the corpus once with {self.name} for {self.target}", file=sys.stderr)
+            for folder in kept.parent, LISTINGS:
+                folder.mkdir(parents=True, exist_ok=True)
+            kept.write_text(self.run(corpus_shaders(), "--repeat", "0", "--asm", LISTINGS))
+        return parse_rows(kept.read_text())
+
+    def listing(self, shader: str) -> Path:
+        suffix = "" if self.release == 25 else f"-mesa{self.release}"
+        return LISTINGS / f"{shader.replace('/', '_')}.{self.target}{suffix}.s"
+
+
+def peers_of(target: str) -> list[Peer]:
+    """The last is the one that compile time is compared with."""
+    return [Peer(target, 25)] if is_adreno(target) else [Peer(target, 25), Peer(target, 26)]
+
+
+def print_table(rows: Sequence[Row]) -> None:
+    """As Markdown, which also reads well in a terminal."""
+    widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
+    first = next(iter(widths))
+    rule = {name: "-" * width if name == first else "-" * (width - 1) + ":" for name, width in widths.items()}
+    for row in {name: name for name in widths}, rule, *rows:
+        cells = (row[name].ljust(w) if name == first else row[name].rjust(w) for name, w in widths.items())
+        print(f"| {' | '.join(cells)} |")
+    print(flush=True)
