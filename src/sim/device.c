@@ -5,7 +5,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { DEFAULT_STEP_LIMIT = 100000000 };
+enum { DEFAULT_STEP_LIMIT = 20000000 };
 
 typedef struct Dispatch {
     Device *device;
@@ -18,12 +18,17 @@ void device_init(Device *device, Context *context)
     *device = (Device){.context = context, .memory.context = context, .step_limit = DEFAULT_STEP_LIMIT};
 }
 
+void device_reset_steps(Device *device)
+{
+    uint64_t done = device->statistics.instructions;
+    device->last_step = done + MIN(device->step_limit, UINT64_MAX - done);
+}
+
 void device_launch(Device *device, void (*body)(Context *context, void *data), void *data)
 {
     Context *context = device->context;
     ArenaMark mark = arena_mark(&context->scratch);
-    uint64_t done = device->statistics.instructions;
-    device->last_step = done + MIN(device->step_limit, UINT64_MAX - done);
+    device_reset_steps(device);
     device->fault = FAULT_NONE;
     device->memory.transient = true;
     Status status = context_run(context, body, data);
@@ -49,8 +54,10 @@ static void run_workgroups(Context *context, void *data)
     uint32_t id[3];
     for (id[2] = 0; id[2] < groups[2]; id[2]++)
         for (id[1] = 0; id[1] < groups[1]; id[1]++)
-            for (id[0] = 0; id[0] < groups[0]; id[0]++)
+            for (id[0] = 0; id[0] < groups[0]; id[0]++) {
+                device_reset_steps(dispatch->device);
                 program->executor->run_workgroup(state, id);
+            }
 }
 
 void device_dispatch(Device *device, const Program *program, const Launch *launch)

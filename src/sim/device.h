@@ -33,8 +33,8 @@ typedef struct Device {
     Context *context;
     Memory memory;
     RunStatistics statistics; /* executors add to these */
-    uint64_t step_limit;      /* instructions for one launch */
-    uint64_t last_step;       /* the value of `statistics.instructions` at which this launch must stop */
+    uint64_t step_limit;      /* instructions for one workgroup, or one wave of a draw */
+    uint64_t last_step;       /* the value of `statistics.instructions` at which to stop */
     Fault fault;              /* why the last launch failed */
 } Device;
 
@@ -149,8 +149,10 @@ Program *program_from_object(Context *context, const uint8_t *bytes, size_t size
 void device_init(Device *device, Context *context);
 /* Runs `launch->groups` workgroups, x fastest, one after another. */
 void device_dispatch(Device *device, const Program *program, const Launch *launch);
-/* Calls `body` as one launch: with a fresh step count, and freeing what it allocates even if it fails. */
+/* Calls `body` as one launch, freeing what it allocates even if it fails. */
 void device_launch(Device *device, void (*body)(Context *context, void *data), void *data);
+/* Starts the step count of a workgroup, or of a wave of a draw. */
+void device_reset_steps(Device *device);
 
 _Noreturn void device_fault(Device *device, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
 _Noreturn void device_out_of_steps(Device *device);

@@ -58,5 +58,7 @@ typedef struct Sampler {
 void image_extent(const Image *image, uint32_t level, uint32_t extent[3]);
 /* Bytes before that level; with the number of levels, the size of the image. */
 uint64_t image_level_offset(const Image *image, uint32_t level);
+/* Whether `a` stands in that relation to `b`. */
+bool compare_holds(Compare compare, double a, double b);
 
 #endif

@@ -1,0 +1,372 @@
+/* Sampling, in the steps of Vulkan's "Image Operations": select a cube face, find the level of detail, find
+ * the footprint, wrap, read, compare and filter. Filter weights have eight bits, as in hardware. */
+#include "sim/texture.h"
+
+#include "sim/texel.h"
+#include "support/float_bits.h"
+
+#include <math.h>
+
+enum { WEIGHT_STEPS = 256, CUBE_FACES = 6, MAX_LOD_BIAS = 16 };
+
+/* The axis and the sign that give s, t and the major coordinate of each face. */
+static const struct CubeAxis {
+    uint8_t axis;
+    int8_t sign;
+} CUBE_AXES[CUBE_FACES][3] = {
+    {{2, -1}, {1, -1}, {0, 1}}, {{2, 1}, {1, -1}, {0, -1}}, {{0, 1}, {2, 1}, {1, 1}},
+    {{0, 1}, {2, -1}, {1, -1}}, {{0, 1}, {1, -1}, {2, 1}},  {{0, -1}, {1, -1}, {2, -1}},
+};
+
+/* A request once its face and layer are known. */
+typedef struct Lookup {
+    Device *device;
+    const Image *image;
+    const Format *format;
+    const Sampler *sampler;
+    const SampleRequest *request;
+    uint32_t dimensions;
+    float coord[3], gradients[2][3];
+    int32_t layer; /* for a cube, that of its first face */
+    uint32_t face;
+} Lookup;
+
+/* A NaN becomes `low`. */
+static double clamp(double value, double low, double high)
+{
+    return value > high ? high : value >= low ? value : low;
+}
+
+static uint32_t one_of(const Format *format)
+{
+    return format_is_integer(format) ? 1 : f32_to_bits(1);
+}
+
+void texture_cube_vector(uint32_t face, float s, float t, float major, float vector[3])
+{
+    const struct CubeAxis *axes = CUBE_AXES[face % CUBE_FACES];
+    const float values[3] = {s, t, major};
+    for (unsigned i = 0; i < 3; i++)
+        vector[axes[i].axis] = values[i] * (float)axes[i].sign;
+}
+
+static uint32_t cube_face(const float direction[3])
+{
+    float x = fabsf(direction[0]), y = fabsf(direction[1]), z = fabsf(direction[2]);
+    uint32_t axis = z >= x && z >= y ? 2 : y >= x ? 1 : 0;
+    return 2 * axis + (direction[axis] < 0);
+}
+
+/* Coordinate 0 (s), 1 (t) or 2 (major) of a vector on a face. */
+static float on_face(uint32_t face, const float vector[3], unsigned which)
+{
+    return vector[CUBE_AXES[face][which].axis] * (float)CUBE_AXES[face][which].sign;
+}
+
+static Lookup begin_lookup(Device *device, const Image *image, const Sampler *sampler,
+                           const SampleRequest *request)
+{
+    Lookup lookup = {.device = device, .image = image, .sampler = sampler, .request = request};
+    lookup.format = format_from_id(image->format);
+    lookup.dimensions = image->dim == DIM_3D ? 3 : image->dim == DIM_1D || image->dim == DIM_BUFFER ? 1 : 2;
+    memcpy(lookup.coord, request->coord, sizeof(lookup.coord));
+    memcpy(lookup.gradients[0], request->ddx, sizeof(request->ddx));
+    memcpy(lookup.gradients[1], request->ddy, sizeof(request->ddy));
+    uint32_t faces = image->dim == DIM_CUBE ? CUBE_FACES : 1, elements = MAX(image->layers / faces, 1);
+    if (image->arrayed)
+        lookup.layer = (int32_t)(faces * (uint32_t)clamp(nearbyintf(request->layer), 0, elements - 1));
+    if (image->dim != DIM_CUBE)
+        return lookup;
+
+    uint32_t face = lookup.face = cube_face(request->coord);
+    float major = on_face(face, request->coord, 2);
+    for (unsigned i = 0; i < 2; i++) {
+        float ratio = on_face(face, request->coord, i) / major;
+        lookup.coord[i] = 0.5f * ratio + 0.5f;
+        for (unsigned d = 0; d < 2; d++) {
+            const float *gradient = d ? request->ddy : request->ddx;
+            lookup.gradients[d][i] =
+                0.5f * (on_face(face, gradient, i) - ratio * on_face(face, gradient, 2)) / major;
+        }
+    }
+    return lookup;
+}
+
+static double unclamped_lod(const Lookup *lookup)
+{
+    const SampleRequest *request = lookup->request;
+    double lod = request->lod;
+    if (request->has_gradients) {
+        uint32_t extent[3];
+        image_extent(lookup->image, lookup->image->base_level, extent);
+        double squares[2] = {0, 0};
+        for (unsigned d = 0; d < 2; d++)
+            for (unsigned i = 0; i < lookup->dimensions; i++) {
+                double texels = (double)lookup->gradients[d][i] * extent[i];
+                squares[d] += texels * texels;
+            }
+        lod = 0.5 * log2(fmax(squares[0], squares[1]));
+    }
+    lod += clamp((double)request->bias + lookup->sampler->lod_bias, -MAX_LOD_BIAS, MAX_LOD_BIAS);
+    return nearbyint(clamp(lod, -1000, 1000) * WEIGHT_STEPS) / WEIGHT_STEPS;
+}
+
+static double clamped_lod(const Lookup *lookup)
+{
+    double least = lookup->sampler->min_lod;
+    if (lookup->request->has_min_lod)
+        least = fmax(least, lookup->request->min_lod);
+    return clamp(unclamped_lod(lookup), least, lookup->sampler->max_lod);
+}
+
+/* Has a fraction only where two levels are blended. */
+static double level_at(const Lookup *lookup, double lod)
+{
+    double level = clamp(lod, 0, MAX(lookup->image->levels, 1) - 1);
+    return lookup->sampler->mipmap == FILTER_NEAREST ? ceil(level + 0.5) - 1 : level;
+}
+
+/* The result lies outside 0 to size - 1 only on the border. */
+static int64_t wrap(Wrap mode, int64_t i, int64_t size)
+{
+    switch (mode) {
+    case WRAP_REPEAT:
+        return (i % size + size) % size;
+    case WRAP_MIRROR:
+        i = (i % (2 * size) + 2 * size) % (2 * size);
+        return i < size ? i : 2 * size - 1 - i;
+    case WRAP_MIRROR_EDGE:
+        return MIN(i < 0 ? -1 - i : i, size - 1);
+    case WRAP_EDGE:
+        return MIN(MAX(i, 0), size - 1);
+    default:
+        return MIN(MAX(i, -1), size);
+    }
+}
+
+static void apply_swizzle(const Image *image, const Format *format, uint32_t texel[4])
+{
+    if (format->flags & FORMAT_DEPTH)
+        texel[1] = 0; /* a view shows the depth or the stencil, never both */
+    const uint32_t choices[] = {0, 0, one_of(format), texel[0], texel[1], texel[2], texel[3]};
+    for (unsigned c = 0; c < 4; c++)
+        if (image->swizzle[c] != SWIZZLE_IDENTITY)
+            texel[c] = choices[image->swizzle[c]];
+}
+
+/* Reads a texel or the border, and applies the depth comparison. */
+static void read_compared(const Lookup *lookup, const TexelAddress *address, uint32_t texel[4])
+{
+    const Format *format = lookup->format;
+    const uint8_t *bytes = texture_texel(lookup->device, lookup->image, address);
+    if (bytes) {
+        texel_unpack(format, bytes, texel);
+    } else {
+        Border border = lookup->sampler->border;
+        for (unsigned c = 0; c < 3; c++)
+            texel[c] = border == BORDER_OPAQUE_WHITE && c < format->channel_count ? one_of(format) : 0;
+        texel[3] = border != BORDER_TRANSPARENT_BLACK || format->channel_count < 4 ? one_of(format) : 0;
+    }
+    if (lookup->request->has_reference) {
+        double reference = lookup->request->reference;
+        if (format->type == FORMAT_UNORM)
+            reference = clamp(reference, 0, 1);
+        texel[0] = f32_to_bits(compare_holds(lookup->sampler->compare, reference, f32_from_bits(texel[0])));
+    }
+    apply_swizzle(lookup->image, format, texel);
+}
+
+/* A texel beyond one edge of its face is the one that the neighbouring face has there. */
+static void read_cube_edge(const Lookup *lookup, uint32_t level, int64_t size, int64_t x, int64_t y,
+                           uint32_t texel[4])
+{
+    float direction[3];
+    texture_cube_vector(lookup->face, (float)(2 * x + 1 - size), (float)(2 * y + 1 - size), (float)size,
+                        direction);
+    uint32_t face = cube_face(direction);
+    TexelAddress address = {.layer = lookup->layer + (int32_t)face, .level = (int32_t)level};
+    for (unsigned i = 0; i < 2; i++) {
+        double ratio = (double)on_face(face, direction, i) / on_face(face, direction, 2);
+        address.coord[i] = (int32_t)clamp(floor((0.5 * ratio + 0.5) * (double)size), 0, (double)size - 1);
+    }
+    read_compared(lookup, &address, texel);
+}
+
+/* Beyond a corner there is no texel, so the three that meet there are averaged. */
+static void read_cube(const Lookup *lookup, uint32_t level, int64_t size, const int64_t at[3],
+                      uint32_t texel[4])
+{
+    int64_t x = wrap(WRAP_EDGE, at[0], size), y = wrap(WRAP_EDGE, at[1], size);
+    if (x == at[0] || y == at[1]) {
+        read_cube_edge(lookup, level, size, at[0], at[1], texel);
+        return;
+    }
+    uint32_t others[2][4];
+    read_cube_edge(lookup, level, size, x, y, texel);
+    read_cube_edge(lookup, level, size, at[0], y, others[0]);
+    read_cube_edge(lookup, level, size, x, at[1], others[1]);
+    for (unsigned c = 0; c < 4 && !format_is_integer(lookup->format); c++)
+        texel[c] = f32_to_bits(
+            (f32_from_bits(texel[c]) + f32_from_bits(others[0][c]) + f32_from_bits(others[1][c])) / 3);
+}
+
+/* The first of the texels that a filter reads on one level, and the weight of the next along each axis. */
+typedef struct Footprint {
+    uint32_t level, extent[3];
+    int64_t first[3];
+    double weight[3];
+} Footprint;
+
+static Footprint find_footprint(const Lookup *lookup, uint32_t level, Filter filter)
+{
+    Footprint footprint = {.level = level};
+    image_extent(lookup->image, lookup->image->base_level + level, footprint.extent);
+    for (unsigned i = 0; i < lookup->dimensions; i++) {
+        float scaled = lookup->coord[i] * (lookup->sampler->unnormalized ? 1 : (float)footprint.extent[i]);
+        double position = isnan(scaled) ? 0 : clamp(scaled, INT32_MIN, INT32_MAX);
+        if (filter == FILTER_LINEAR)
+            position = nearbyint((position - 0.5) * WEIGHT_STEPS) / WEIGHT_STEPS;
+        else
+            position = floor(lookup->image->dim == DIM_CUBE ? clamp(position, 0, footprint.extent[i] - 1)
+                                                            : position);
+        footprint.first[i] = (int64_t)floor(position) + lookup->request->offset[i];
+        footprint.weight[i] = position - floor(position);
+    }
+    return footprint;
+}
+
+/* Bit i of `corner` steps along axis i. */
+static void read_corner(const Lookup *lookup, const Footprint *footprint, unsigned corner, uint32_t texel[4])
+{
+    int64_t at[3];
+    for (unsigned i = 0; i < 3; i++)
+        at[i] = footprint->first[i] + (corner >> i & 1);
+    if (lookup->image->dim == DIM_CUBE) {
+        read_cube(lookup, footprint->level, footprint->extent[0], at, texel);
+        return;
+    }
+    TexelAddress address = {.layer = lookup->layer, .level = (int32_t)footprint->level};
+    for (unsigned i = 0; i < lookup->dimensions; i++)
+        address.coord[i] = (int32_t)wrap(lookup->sampler->wrap[i], at[i], footprint->extent[i]);
+    read_compared(lookup, &address, texel);
+}
+
+static void add_level(const Lookup *lookup, uint32_t level, Filter filter, double share, double sum[4])
+{
+    Footprint footprint = find_footprint(lookup, level, filter);
+    for (unsigned corner = 0; corner < 1u << lookup->dimensions; corner++) {
+        double weight = share;
+        for (unsigned i = 0; i < lookup->dimensions; i++)
+            weight *= corner >> i & 1 ? footprint.weight[i] : 1 - footprint.weight[i];
+        if (weight == 0)
+            continue;
+        uint32_t texel[4];
+        read_corner(lookup, &footprint, corner, texel);
+        for (unsigned c = 0; c < 4; c++)
+            sum[c] += weight * f32_from_bits(texel[c]);
+    }
+}
+
+void texture_sample(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,
+                    uint32_t texel[4])
+{
+    Lookup lookup = begin_lookup(device, image, sampler, request);
+    memset(texel, 0, 4 * sizeof(*texel));
+    if (!lookup.format)
+        return;
+    double lod = clamped_lod(&lookup), level = level_at(&lookup, lod), fraction = level - floor(level);
+    if (format_is_integer(lookup.format)) {
+        Footprint footprint = find_footprint(&lookup, (uint32_t)(level + 0.5), FILTER_NEAREST);
+        read_corner(&lookup, &footprint, 0, texel);
+        return;
+    }
+    Filter filter = lod <= 0 ? sampler->magnify : sampler->minify;
+    double sum[4] = {-0.0, -0.0, -0.0, -0.0};
+    add_level(&lookup, (uint32_t)level, filter, 1 - fraction, sum);
+    if (fraction > 0)
+        add_level(&lookup, (uint32_t)level + 1, filter, fraction, sum);
+    for (unsigned c = 0; c < 4; c++)
+        texel[c] = f32_to_bits((float)sum[c]);
+}
+
+void texture_gather(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,
+                    uint32_t component, uint32_t texels[4])
+{
+    static const uint8_t CORNERS[4] = {2, 3, 1, 0};
+    Lookup lookup = begin_lookup(device, image, sampler, request);
+    Footprint footprint = find_footprint(&lookup, 0, FILTER_LINEAR);
+    for (unsigned i = 0; i < 4; i++) {
+        uint32_t texel[4] = {0};
+        if (lookup.format)
+            read_corner(&lookup, &footprint, CORNERS[i], texel);
+        texels[i] = texel[component % 4];
+    }
+}
+
+void texture_quad_gradients(SampleRequest quad[4])
+{
+    for (unsigned lane = 0; lane < 4; lane++) {
+        quad[lane].has_gradients = true;
+        for (unsigned i = 0; i < 3; i++) {
+            quad[lane].ddx[i] = quad[1].coord[i] - quad[0].coord[i];
+            quad[lane].ddy[i] = quad[2].coord[i] - quad[0].coord[i];
+        }
+    }
+}
+
+void texture_query_lod(const Image *image, const Sampler *sampler, const SampleRequest *request, float lod[2])
+{
+    Lookup lookup = begin_lookup(NULL, image, sampler, request);
+    lod[0] = (float)level_at(&lookup, clamped_lod(&lookup));
+    lod[1] = (float)unclamped_lod(&lookup);
+}
+
+void texture_query_size(const Image *image, uint32_t level, uint32_t size[3])
+{
+    size[0] = size[1] = size[2] = 0;
+    if (image->format && level < image->levels)
+        image_extent(image, image->base_level + level, size);
+}
+
+uint8_t *texture_texel(Device *device, const Image *image, const TexelAddress *address)
+{
+    const Format *format = format_from_id(image->format);
+    if (!format || (uint32_t)address->level >= image->levels || (uint32_t)address->sample >= image->samples)
+        return NULL;
+    uint32_t level = image->base_level + (uint32_t)address->level, extent[3];
+    image_extent(image, level, extent);
+    uint32_t x = (uint32_t)address->coord[0], y = (uint32_t)address->coord[1];
+    uint32_t z = (uint32_t)(image->dim == DIM_3D ? address->coord[2] : address->layer);
+    if (x >= (image->dim == DIM_BUFFER ? image->width : extent[0]) || y >= extent[1] || z >= extent[2])
+        return NULL;
+    uint64_t index =
+        (((uint64_t)z * extent[1] + y) * extent[0] + x) * image->samples + (uint32_t)address->sample;
+    return device_bytes(device, image->address + image_level_offset(image, level) + index * format->bytes,
+                        format->bytes);
+}
+
+void texture_load(Device *device, const Image *image, const TexelAddress *address, uint32_t texel[4])
+{
+    const uint8_t *bytes = texture_texel(device, image, address);
+    memset(texel, 0, 4 * sizeof(*texel));
+    if (!bytes)
+        return;
+    const Format *format = format_from_id(image->format);
+    texel_unpack(format, bytes, texel);
+    apply_swizzle(image, format, texel);
+}
+
+void texture_store(Device *device, const Image *image, const TexelAddress *address, const uint32_t texel[4])
+{
+    uint8_t *bytes = texture_texel(device, image, address);
+    if (!bytes)
+        return;
+    uint32_t stored[4] = {0};
+    for (unsigned c = 4; c-- > 0;) {
+        if (image->swizzle[c] == SWIZZLE_IDENTITY)
+            stored[c] = texel[c];
+        else if (image->swizzle[c] >= SWIZZLE_R)
+            stored[image->swizzle[c] - SWIZZLE_R] = texel[c];
+    }
+    texel_pack(format_from_id(image->format), stored, bytes);
+}
