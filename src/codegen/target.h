@@ -1,0 +1,81 @@
+/* How a chip plugs in: its pipeline, its description for the shared machine passes, and its output. */
+#ifndef SHOAL_CODEGEN_TARGET_H
+#define SHOAL_CODEGEN_TARGET_H
+
+#include "ir/pass.h"
+#include "support/buffer.h"
+
+typedef struct Target Target;
+
+typedef struct Statistic {
+    const char *name; /* its column */
+    uint64_t value;
+} Statistic;
+
+/* One for each encoded instruction, if Options.debug_lines. */
+typedef struct CodeRecord {
+    uint32_t offset;    /* in bytes */
+    uint32_t location;  /* as in Instr */
+    uint32_t block;     /* its index */
+    uint32_t slots;     /* what it adds to `instructions` */
+    uint32_t live_regs; /* 32-bit per-lane registers in use: Instr.index, from codegen_count_live() */
+} CodeRecord;
+
+/* The result of a compile, in the context's main arena. */
+typedef struct Compiled {
+    Buffer image;        /* what a driver uploads: instructions, padding, constant data */
+    uint32_t code_bytes; /* the instructions alone, which come first */
+    Buffer object;       /* ELF */
+    uint32_t wave, instructions, vgprs, sgprs, spills, scratch_bytes, lds_bytes, waves;
+    VEC(Statistic) statistics; /* the family's further columns */
+    VEC(CodeRecord) records;
+} Compiled;
+
+typedef struct RegisterFile {
+    /* Registers beyond the budget that only VALUE_FIXED, VALUE_PREFERS and SRC_FIXED reach: VCC. */
+    uint16_t extra_start, extra_units;
+    uint8_t widest_move; /* in units; a move wider than 2 is aligned to its size on both sides */
+    bool round_robin;    /* put off reusing a register, which spares false dependences */
+    /* The classes of the operands that allocation writes itself: of 16 bits (0 if the file has no such
+     * values), and of more. */
+    uint8_t half_class, full_class;
+} RegisterFile;
+
+typedef struct Family {
+    const MachineInfo *machine;
+    /* From the reader's output to allocated, legal machine code, ending in NULL. Passes before selection
+     * see generic code; selection calls ir_take_body() and sets Shader.machine. */
+    const Pass *const *pipeline;
+    /* Checks the options against the chip, failing by name; decides Shader.wave_size if it can yet, and
+     * what DENORMALS_ANY becomes. Runs after the reader, and after the text parser. */
+    void (*prepare)(Shader *shader);
+    void (*emit)(Shader *shader, Compiled *compiled);
+    /* Lists instruction bytes. If `offsets` is given, starts each instruction's line with its byte offset
+     * in hex and a tab, for whoever weaves source lines in. */
+    void (*disassemble)(Context *context, const Target *target, unsigned wave_size, const uint8_t *code,
+                        size_t size, bool offsets, Buffer *text);
+    const struct Lowering *(*lowering)(const Shader *shader); /* see opt/opt.h */
+
+    RegisterFile files[MAX_REGISTER_FILES];
+    /* How many units of `file`, from 0, allocation may use when the shader would like `demand`: all that
+     * cost no more occupancy than `demand` does, or fewer than `demand` to make it spill. Even, at most
+     * MAX_FILE_UNITS, and within Options.max_regs. File 1 is spilled first, so for file 0 this can leave
+     * room above for Shader.file_use[1].slots. */
+    unsigned (*register_budget)(const Shader *shader, unsigned file, unsigned demand);
+    /* Waves per SIMD or core, were the shader to use `regs` 32-bit per-lane registers. */
+    unsigned (*occupancy)(const Shader *shader, unsigned regs);
+
+    /* For the schedulers: the cycles in which `instr` keeps the next from issuing, and those from the
+     * issue of `producer` until `consumer` may issue and read it as source `src`. */
+    unsigned (*issue_cycles)(const Shader *shader, const Instr *instr);
+    unsigned (*latency)(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src);
+} Family;
+
+struct Target {
+    const char *name;
+    const char *products;
+    const Family *family;
+    const void *chip; /* the family's capability row */
+};
+
+#endif

@@ -1,0 +1,42 @@
+/* What the caller asks of one compile. All zeros is the default. */
+#ifndef SHOAL_IR_OPTIONS_H
+#define SHOAL_IR_OPTIONS_H
+
+#include "ir/interface.h"
+
+typedef enum Abi { ABI_VULKAN, ABI_HSA } Abi;
+
+/* The reader converts a number to its constant's type; SPEC_BITS is taken as it is. */
+typedef enum SpecKind { SPEC_BITS, SPEC_INTEGER, SPEC_FLOAT } SpecKind;
+
+typedef struct SpecValue {
+    uint32_t id;
+    SpecKind kind;
+    uint64_t bits; /* an int64_t for SPEC_INTEGER, a double for SPEC_FLOAT */
+} SpecValue;
+
+typedef struct BindingOffset {
+    uint32_t set, binding, offset;
+} BindingOffset;
+
+typedef struct Options {
+    const char *entry; /* NULL for the only one */
+    bool has_stage;
+    Stage stage;
+    Abi abi;
+    uint32_t wave_size;   /* 0 lets the target choose */
+    bool unoptimized;     /* -O0 */
+    bool exact;           /* treat every instruction as INSTR_EXACT and INSTR_KEEP_SPECIAL */
+    bool robust;          /* bounds-check buffer access */
+    bool validate;        /* after every pass, and check the allocation */
+    bool debug_lines;     /* fill in Instr.location and the records of Compiled */
+    bool perf_warnings;   /* fill in Shader.warnings */
+    uint32_t max_regs[2]; /* if not 0, the most 32-bit registers to use: per lane, per wave */
+    const SpecValue *specs;
+    uint32_t spec_count;
+    const BindingOffset *layout;
+    uint32_t layout_count;
+    uint32_t vertex_formats[SLOT_LOCATIONS], color_formats[8]; /* VkFormats; 0 for one like the type */
+} Options;
+
+#endif

@@ -1,0 +1,45 @@
+/* The lowering driver: writes a generic shader anew through an appending builder.
+ *
+ * Everything is folded and numbered again on the way, and branches on constants vanish. Callbacks replace
+ * instructions (with control flow, if they like), unroll loops and flatten ifs, so that no pass has to
+ * cut and join blocks. Dead code is copied: ir_remove_dead_code() first. */
+#ifndef SHOAL_IR_REBUILD_H
+#define SHOAL_IR_REBUILD_H
+
+#include "ir/builder.h"
+
+typedef struct Rebuild Rebuild;
+
+/* All optional. Instructions and constructs handed to them are the old shader's. */
+typedef struct RebuildHooks {
+    void (*begin)(Rebuild *r); /* at the start of the new entry block */
+    /* Sees all but constants, undefs, phis, splits and terminators, with the builder's flags and location
+     * set from `instr`. Returns false to have it copied, or true with its replacement in *result. */
+    bool (*lower)(Rebuild *r, const Instr *instr, Value **result);
+    /* How many iterations to write out in line; asked on entry, when the values from before the loop are
+     * known. It stops once a break is certain, and what is left stays a loop, so any answer is right. */
+    uint32_t (*unroll)(Rebuild *r, const Construct *loop);
+    /* Whether to run both arms and select; the hook answers for that being safe. */
+    bool (*flatten)(Rebuild *r, const Construct *branch);
+} RebuildHooks;
+
+struct Rebuild {
+    Builder builder; /* a new loop's `tag` points to the old one; `user` points here */
+    Shader *old;
+    Value **values; /* by old id: the latest copy, or NULL */
+    void *user;
+};
+
+void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user);
+
+/* The new value for an old one. */
+Value *ir_rebuilt(Rebuild *r, const Value *old);
+/* Builds `instr` as it is, on `srcs`, or if that is NULL on the new values of its own. */
+Value *ir_rebuild_instr(Rebuild *r, const Instr *instr, Value *const *srcs);
+
+static inline Value *ir_rebuilt_src(Rebuild *r, const Instr *instr, unsigned index)
+{
+    return ir_rebuilt(r, ir_src(instr, index));
+}
+
+#endif
