@@ -1,0 +1,311 @@
+/* Prints instructions letter for letter as Mesa's disassembler does, oddities included, so that the two can
+ * be compared as text. A layout's syntax is copied out, with these escapes:
+ *
+ *   %0 to %3  sources         %4 to %7  destinations     %-N  the same, never marked half
+ *   %n  mnemonic              %t  .type                  %c  count
+ *   %i  offset                %o  +offset, if any        %k  the const that stc writes
+ *   %?  .condition            %w  width in fibers        %.  variant of a dot product
+ *   %s  shape of an access    %r  kind of descriptor     %x  register offset of ldg.a and stg.a
+ *   %u  .u of ldc             %b  scope of a barrier     %T  all that follows a texture's mnemonic
+ *   %M  a move, up to its first destination              %A  an alias, likewise */
+#include "adreno/isa/layouts.h"
+
+#include "codegen/elf.h"
+#include "support/float_bits.h"
+
+static const char *const type_names[] = {"f16", "f32", "u16", "u32", "s16", "s32", "u8", "u8_32"};
+
+typedef struct Printer {
+    Buffer *out;
+    const AdrenoChip *chip;
+    const AdrenoInstr *instr;
+    const AdrenoOpcodeInfo *info;
+} Printer;
+
+static void put_if(const Printer *p, bool condition, const char *text)
+{
+    if (condition)
+        buffer_text(p->out, text);
+}
+
+#define PUT_FLAG(p, name, text) put_if(p, (p)->instr->flags &ADRENO_FLAG_##name, text)
+
+static void print_move_immediate(const Printer *p, uint32_t bits)
+{
+    bool is_alias = p->info->format == ADRENO_FORMAT_ALIAS;
+    AdrenoType type = is_alias ? p->instr->type : p->instr->source_type;
+    if (type == ADRENO_TYPE_F16)
+        buffer_printf(p->out, "h(%f)", float_decode(bits & UINT16_MAX, 16));
+    else if (type == ADRENO_TYPE_F32)
+        buffer_printf(p->out, "(%f)", f32_from_bits(bits));
+    else if (is_alias)
+        buffer_printf(p->out, "%s(0x%x)", type == ADRENO_TYPE_U16 ? "h" : "", bits);
+    else if (type == ADRENO_TYPE_S16 || type == ADRENO_TYPE_S32)
+        buffer_printf(p->out, "%d", (int)sign_extend(bits, type == ADRENO_TYPE_S16 ? 16 : 32));
+    else
+        buffer_printf(p->out, type == ADRENO_TYPE_U32 && bits > 0x1000 ? "0x%x" : "%u", bits);
+}
+
+static void print_value(const Printer *p, AdrenoOperand operand)
+{
+    static const char *const floats[ADRENO_FLOAT_IMMEDIATES] = {
+        "0.0",  "0.5",       "1.0",     "2.0",        "e",        "pi",
+        "1/pi", "1/log2(e)", "log2(e)", "1/log2(10)", "log2(10)", "4.0"};
+    const char *half = operand.modifiers & ADRENO_MOD_HALF ? "h" : "";
+    unsigned number = (unsigned)operand.value / 4, category = p->info->category;
+    char component = "xyzw"[operand.value & 3];
+    switch (operand.kind) {
+    case ADRENO_OPERAND_REGISTER:
+        if (number == ADRENO_REG_A0 / 4 || number == ADRENO_REG_P0 / 4)
+            buffer_printf(p->out, "%s%c0.%c", half, number == ADRENO_REG_A0 / 4 ? 'a' : 'p', component);
+        else
+            buffer_printf(p->out, "%sr%u.%c", half, number, component);
+        break;
+    case ADRENO_OPERAND_CONST:
+        buffer_printf(p->out, "%sc%u.%c", half, number, component);
+        break;
+    case ADRENO_OPERAND_FLOAT:
+        buffer_printf(p->out, "%s(%s)", half, floats[(unsigned)operand.value % ADRENO_FLOAT_IMMEDIATES]);
+        break;
+    case ADRENO_OPERAND_IMMEDIATE:
+        if (category == 1 || category == 7)
+            print_move_immediate(p, (uint32_t)operand.value);
+        else
+            buffer_printf(p->out, *half && category != 3 ? "h(%d)" : "%d", operand.value);
+        break;
+    default:
+        buffer_printf(p->out, "%s%c<a0.x", half, operand.kind == ADRENO_OPERAND_RELATIVE ? 'r' : 'c');
+        buffer_printf(p->out, operand.value || category == 3 ? " + %d>" : ">", operand.value);
+    }
+}
+
+static bool is_move_to(const AdrenoInstr *instr, int32_t reg, AdrenoType type)
+{
+    return instr->opcode == ADRENO_MOV && instr->dst[0].value == reg && instr->type == type &&
+           instr->source_type == type;
+}
+
+static bool is_address_move(const AdrenoInstr *instr)
+{
+    return is_move_to(instr, ADRENO_REG_A0, ADRENO_TYPE_S16) ||
+           is_move_to(instr, ADRENO_REG_A1, ADRENO_TYPE_U16);
+}
+
+static void print_operand(const Printer *p, unsigned index, bool show_half)
+{
+    static const char *const signs[] = {"", "(neg)", "(abs)", "(absneg)"};
+    const AdrenoInstr *instr = p->instr;
+    AdrenoOperand operand = index < 4 ? instr->src[index] : instr->dst[index - 4];
+    if (!show_half)
+        operand.modifiers &= ~ADRENO_MOD_HALF;
+    unsigned sign = operand.modifiers & (ADRENO_MOD_NEG | ADRENO_MOD_ABS);
+    buffer_text(p->out, sign && p->info->category == 0 ? "!" : signs[sign]);
+    put_if(p, index == 4 && instr->flags & ADRENO_FLAG_EI, "(ei)");
+    bool advances = operand.modifiers & ADRENO_MOD_ADVANCE;
+    bool is_move_immediate = p->info->category == 1 && operand.kind == ADRENO_OPERAND_IMMEDIATE;
+    put_if(p, advances && !is_move_immediate, "(r)");
+    put_if(p, advances && is_address_move(instr), "(r)");
+    put_if(p, p->info->format == ADRENO_FORMAT_VARYING && index < 2 && instr->nop >> index & 1, "(r)");
+    print_value(p, operand);
+}
+
+static void print_move(const Printer *p)
+{
+    static const char *const roundings[] = {"", "(even)", "(pos_infinity)", "(neg_infinity)"};
+    const AdrenoInstr *instr = p->instr;
+    const char *rounding = roundings[instr->rounding & 3];
+    if (is_address_move(instr)) {
+        buffer_printf(p->out, instr->dst[0].value == ADRENO_REG_A0 ? "mova %sa0.x" : "mova1 %sa1.x",
+                      rounding);
+        return;
+    }
+    bool converts = instr->opcode == ADRENO_MOV && instr->type != instr->source_type;
+    buffer_printf(p->out, "%s.%s%s %s", converts ? "cov" : p->info->name, type_names[instr->source_type & 7],
+                  type_names[instr->type & 7], rounding);
+    print_operand(p, 4, true);
+}
+
+static void print_texture(const Printer *p)
+{
+    const AdrenoInstr *instr = p->instr;
+    bool indirect = instr->src[2].kind, uses_a1 = instr->flags & ADRENO_FLAG_A1;
+    PUT_FLAG(p, 3D, ".3d");
+    PUT_FLAG(p, ARRAY, ".a");
+    PUT_FLAG(p, OFFSETS, ".o");
+    PUT_FLAG(p, PROJECT, ".p");
+    PUT_FLAG(p, SHADOW, ".s");
+    PUT_FLAG(p, VECTOR, ".v");
+    put_if(p, indirect, instr->flags & ADRENO_FLAG_NONUNIFORM ? ".s2en.nonuniform" : ".s2en.uniform");
+    if (instr->flags & ADRENO_FLAG_BINDLESS)
+        buffer_printf(p->out, ".base%u", instr->set);
+    PUT_FLAG(p, 1D, ".1d");
+    buffer_printf(p->out, p->info->flags & ADRENO_OP_UNTYPED ? " (" : " (%s)(", type_names[instr->type & 7]);
+    for (unsigned i = 0; i < 4; i++)
+        if (instr->mask >> i & 1)
+            buffer_append(p->out, &"xyzw"[i], 1);
+    buffer_text(p->out, ")");
+    print_operand(p, 4, true);
+    for (unsigned i = 0; i < 3; i++) {
+        if (instr->src[i].kind) {
+            buffer_text(p->out, ", ");
+            print_operand(p, i, true);
+        }
+        if (i == 0 && instr->offset)
+            buffer_printf(p->out, "%+d", instr->offset);
+    }
+    bool a1_holds_sampler = p->chip->generation >= 7;
+    if (!indirect && p->info->flags & ADRENO_OP_SAMPLER && !(uses_a1 && a1_holds_sampler))
+        buffer_printf(p->out, ", s#%u", instr->sampler);
+    if (!indirect && p->info->flags & ADRENO_OP_TEXTURE && !(uses_a1 && !a1_holds_sampler))
+        buffer_printf(p->out, ", t#%u", instr->texture);
+    put_if(p, uses_a1, ", a1.x");
+}
+
+static void print_offset(const Printer *p)
+{
+    if (p->instr->offset)
+        buffer_printf(p->out, "%+d", p->instr->offset);
+}
+
+static void print_register_offset(const Printer *p)
+{
+    const AdrenoInstr *instr = p->instr;
+    buffer_text(p->out, p->chip->generation < 7 && !instr->shift ? "+(" : "+");
+    print_operand(p, 2, true);
+    if (p->chip->generation >= 7) {
+        buffer_printf(p->out, "+%d", instr->offset);
+        return;
+    }
+    if (instr->shift)
+        buffer_printf(p->out, "<<%d", instr->shift + 2);
+    print_offset(p);
+    buffer_text(p->out, instr->shift ? "<<2" : ")<<2");
+}
+
+static void print_alias(const Printer *p)
+{
+    static const char *const types[] = {"f16", "f32", "b16", "b32"};
+    const AdrenoInstr *instr = p->instr;
+    buffer_printf(p->out, ".%s.%u ", types[instr->type & 3], instr->count);
+    if (instr->opcode == ADRENO_ALIAS_RT)
+        buffer_printf(p->out, "rt%d.%c", instr->dst[0].value / 4, "xyzw"[instr->dst[0].value & 3]);
+    else
+        print_operand(p, 4, true);
+}
+
+static void print_escape(const Printer *p, char escape)
+{
+    static const char *const conditions[8] = {".lt", ".le", ".gt", ".ge", ".eq", ".ne", ".?", ".?"};
+    const AdrenoInstr *instr = p->instr;
+    Buffer *out = p->out;
+    switch (escape) {
+    case 'n':
+        buffer_text(out, p->info->name);
+        break;
+    case 't':
+        buffer_printf(out, ".%s", type_names[instr->type & 7]);
+        break;
+    case 'c':
+        buffer_printf(out, "%u", instr->count);
+        break;
+    case 'k':
+    case 'i':
+        PUT_FLAG(p, A1, "a1.x");
+        if (instr->flags & ADRENO_FLAG_A1)
+            print_offset(p);
+        else
+            buffer_printf(out, "%d", instr->offset);
+        break;
+    case 'o':
+        print_offset(p);
+        break;
+    case '?':
+        buffer_text(out, conditions[instr->condition & 7]);
+        break;
+    case 'w':
+        buffer_printf(out, ".w%d",
+                      instr->opcode == ADRENO_MOVMSK ? 32 * (instr->repeat + 1) : 2 << instr->shift);
+        break;
+    case '.':
+        buffer_text(out, instr->flags & ADRENO_FLAG_MIXED ? ".mixed" : ".unsigned");
+        buffer_text(out, instr->flags & ADRENO_FLAG_HIGH ? ".high" : ".low");
+        break;
+    case 's': {
+        bool wide = instr->type == ADRENO_TYPE_ATOMIC_64 &&
+                    (p->info->format == ADRENO_FORMAT_ATOMIC_G || p->info->format == ADRENO_FORMAT_ATOMIC_B);
+        buffer_printf(out, ".%s.%ud.%s.%u", instr->flags & ADRENO_FLAG_TYPED ? "typed" : "untyped",
+                      instr->dimensions, wide ? "u64" : type_names[instr->type & 7], instr->count);
+        break;
+    }
+    case 'r':
+        buffer_text(out, instr->src[2].kind == ADRENO_OPERAND_IMMEDIATE ? ".imm"
+                         : instr->flags & ADRENO_FLAG_NONUNIFORM        ? ".nonuniform"
+                                                                        : ".uniform");
+        if (instr->flags & ADRENO_FLAG_BINDLESS)
+            buffer_printf(out, ".base%u", instr->set);
+        break;
+    case 'x':
+        print_register_offset(p);
+        break;
+    case 'u':
+        PUT_FLAG(p, UNIFORM, ".u");
+        break;
+    case 'b':
+        PUT_FLAG(p, GLOBAL, ".g");
+        PUT_FLAG(p, LOCAL, ".l");
+        PUT_FLAG(p, READ, ".r");
+        PUT_FLAG(p, WRITE, ".w");
+        break;
+    case 'T':
+        print_texture(p);
+        break;
+    case 'M':
+        print_move(p);
+        break;
+    case 'A':
+        print_alias(p);
+        break;
+    default:
+        print_operand(p, (unsigned)(escape - '0'), true);
+    }
+}
+
+void adreno_print(Buffer *out, const AdrenoChip *chip, const AdrenoInstr *instr)
+{
+    const Printer printer = {out, chip, instr, &adreno_opcodes[instr->opcode]}, *p = &printer;
+    AdrenoFormat format = p->info->format;
+    PUT_FLAG(p, SY, "(sy)");
+    PUT_FLAG(p, SS, "(ss)");
+    PUT_FLAG(p, EQ, "(eq)");
+    PUT_FLAG(p, JP, "(jp)");
+    PUT_FLAG(p, SAT, "(sat)");
+    if (instr->repeat && format != ADRENO_FORMAT_MOVMSK)
+        buffer_printf(out, "(rpt%u)", instr->repeat);
+    if (instr->nop && format != ADRENO_FORMAT_VARYING)
+        buffer_printf(out, "(nop%u) ", instr->nop);
+    PUT_FLAG(p, UL, "(ul)");
+    for (const char *at = adreno_layouts[format].syntax; *at; at++) {
+        if (*at != '%')
+            buffer_append(out, at, 1);
+        else if (*++at == '-')
+            print_operand(p, (unsigned)(*++at - '0'), false);
+        else
+            print_escape(p, *at);
+    }
+}
+
+void adreno_disassemble(Buffer *out, const AdrenoChip *chip, const void *code, size_t size)
+{
+    Context *context = out->arena->context;
+    if (size % 8)
+        fail(context, STATUS_INVALID, "Adreno code is made of 8-byte words, and this has %zu bytes", size);
+    for (size_t i = 0; i < size / 8; i++) {
+        uint64_t word = read_integer((const uint8_t *)code + 8 * i, 8);
+        AdrenoInstr instr;
+        if (!adreno_decode(chip, word, &instr))
+            fail(context, STATUS_INVALID, "word %zu (%016llx) is not an instruction of %s", i,
+                 (unsigned long long)word, chip->name);
+        adreno_print(out, chip, &instr);
+        buffer_text(out, "\n");
+    }
+}
