@@ -1,0 +1,105 @@
+/* The target-neutral optimizer: what a target lists in its pipeline, and how it says what it lacks.
+ *
+ * After OPT_PASSES, at any level of optimization:
+ * - No instruction is dead, has only constant operands, or is one that Lowering.lacks names.
+ * - 8-bit values appear only in const, undef, phi, u2u, s2s, and as the data of a one-byte load or store.
+ * - 64-bit values appear only in const, undef, phi, `pack` (of two 32-bit halves), `high` and u2u (to 32
+ *   bits), as a global address or an atomic's data, and in the opcodes that the target has at 64 bits.
+ * - The data of a load or store is 1x8, 1x16 or Nx32 (or Nx16 if MemoryRules.half_vectors), of a size that
+ *   Lowering.access_bytes gave, and imm[IMM_OFFSET] obeys MemoryRules.
+ * - `bitcast` is only between 2x16 and 32 bits, and only for a target that has pairs. Other vectors come
+ *   from `collect` and memory, image and subgroup instructions, and are taken apart by `split`.
+ * - A comparison may be negated by `not`; a constant operand of a commuting opcode is source 1.
+ * - VALUE_DIVERGENT is set.
+ * Shader.simplify then lowers too, so arithmetic that a target builds later is as legal as the rest. */
+#ifndef SHOAL_OPT_OPT_H
+#define SHOAL_OPT_OPT_H
+
+#include "ir/pass.h"
+#include "ir/rebuild.h"
+
+/* A set of widths. Each is its own number of bits, so `lacks & type.bits` is the test. */
+enum { W1 = 1, W8 = 8, W16 = 16, W32 = 32, W64 = 64, W_ALL = W1 | W8 | W16 | W32 | W64 };
+
+/* A load or store that the optimizer would like to make. */
+typedef struct Access {
+    Space space;
+    uint32_t bytes, align;
+    uint16_t flags; /* InstrFlag */
+    bool is_store;
+    bool is_uniform; /* a load whose address is sure to be the same in all active lanes */
+} Access;
+
+typedef struct MemoryRules {
+    uint32_t max_offset; /* the largest imm[IMM_OFFSET]; what is over stays in the offset source */
+    /* Whether the hardware's sum of the two offsets wraps at 2^32, as the IR's does. If not, an access has
+     * an imm[IMM_OFFSET] only together with INSTR_NO_WRAP. */
+    bool wraps;
+    bool half_vectors; /* 16-bit data stays Nx16, instead of being packed into words */
+} MemoryRules;
+
+enum { SPACE_COUNT = 9 };
+
+typedef struct Lowering {
+    /* By opcode, the widths at which the target lacks it. Every target lacks 8-bit arithmetic, integer
+     * division, and 64-bit integer arithmetic other than what `has_int64` lists, without saying so.
+     * - The width is that of the operands for a comparison, and for `pack` and `high` that of the whole. A
+     *   conversion is lacking if either of its widths is; it then goes by way of 32 bits.
+     * - What is lacking at 16 bits, and select, phi aside, at 1 or 64, is done at another width.
+     * - At 32 bits these can be lacking: imul's high halves, the saturating sums, iabs, ubfe, sbfe,
+     *   bit_select, bit_reverse, bit_count, find_*, the dot products, ffma, fdiv, fsat, fceil, ftrunc,
+     * ffract, fsqrt, fsin and fcos (for the forms in turns, or the reverse), ldexp, frexp_*, f2f_rtz, pack,
+     * high, vote_all, elect, shuffle_xor, quad_swizzle, reduce and scan (a loop over ballot and read_lane).
+     * - Doubles: fdiv, frcp, frsq and fsqrt are refined from the target's own estimates, frcp and frsq, if
+     *   `coarse_doubles`; conversions to and from 64-bit integers and halves are always lowered. */
+    uint8_t lacks[IR_OP_COUNT];
+    bool has_int64[IR_OP_COUNT];
+    bool has_pairs[IR_OP_COUNT]; /* on 2x16; the optimizer then pairs 16-bit operations where it pays */
+    bool coarse_doubles;
+    bool reduce_angles;   /* bring the operand of a 32-bit sine or cosine within one turn of zero */
+    bool narrows_relaxed; /* do RelaxedPrecision arithmetic in 16 bits */
+    bool uniform_handles; /* put an access through an INSTR_NONUNIFORM descriptor in a loop over its values */
+    bool scalar_unit;     /* uniform integer arithmetic is cheaper than the rest */
+    uint32_t
+        lacks_system; /* a bit for each of SYSTEM_LOCAL_ID, _LOCAL_INDEX, _LANE and _WAVE_INDEX to derive */
+
+    /* A Local with a variable index becomes values and selects up to the first length, stays a Local with
+     * scalar accesses up to the second, and goes to SPACE_SCRATCH beyond. */
+    uint32_t max_select_length, max_indexed_length;
+
+    MemoryRules memory[SPACE_COUNT]; /* by lowest_bit(Space) */
+    /* How many of the first bytes one instruction should move: 1, 2, or a multiple of 4 (of 2 with
+     * `half_vectors`). More than was asked for means that there is no access so small: the aligned unit
+     * around it is loaded, or changed by two atomics (in scratch, loaded and stored). */
+    unsigned (*access_bytes)(const Shader *shader, const Access *access);
+    /* Optional. An `atomic` or `image_atomic` that the target lacks becomes a loop of compare-exchange. */
+    bool (*lacks_atomic)(const Shader *shader, const Instr *atomic);
+
+    /* Optional: the target's own lowering, as in RebuildHooks, which spares it a rebuild. It is asked first,
+     * about all but arithmetic, loads and stores. Rebuild.user is not the target's. The arithmetic, loads
+     * and stores that it builds are made legal afterwards. */
+    void (*begin)(Rebuild *r);
+    bool (*lower)(Rebuild *r, const Instr *instr, Value **result);
+} Lowering;
+
+Simplifier opt_simplify;
+
+extern const Pass opt_pass_unroll, opt_pass_lower, opt_pass_memory, opt_pass_refine, opt_pass_divergence;
+
+/* The start of every target's pipeline. A target that then changes the generic code runs
+ * opt_pass_divergence again. */
+#define OPT_PASSES &opt_pass_unroll, &opt_pass_lower, &opt_pass_memory, &opt_pass_refine, &opt_pass_divergence
+
+/* Both end in NULL: the pipeline where there is no target, and all that `shoal opt` can name. */
+extern const Pass *const opt_generic_pipeline[];
+extern const Pass *const opt_all_passes[];
+
+/* facts.c: what is known of a generic integer of up to 32 bits. Cheap, and remembered in the value. */
+uint32_t opt_upper_bound(const Shader *shader, Value *value); /* unsigned */
+unsigned opt_low_zeros(const Shader *shader, Value *value);
+bool opt_fits_signed(const Shader *shader, Value *value, unsigned bits);
+
+/* divergence.c, once it has run: whether lanes may leave `loop` in different iterations. */
+bool opt_loop_is_divergent(const Construct *loop);
+
+#endif
