@@ -48,6 +48,8 @@ Value *ir_collect(Builder *b, Value *const *components, unsigned count); /* of o
 Value *ir_extract(Builder *b, Value *vector, unsigned component);        /* of a scalar, itself */
 Value *ir_bitcast(Builder *b, Type type, Value *x);
 
+enum { IR_MAX_SOURCES = 32 };
+
 /* Any instruction with at most one destination, phis and terminators aside. */
 typedef struct Recipe {
     IrOp op;
@@ -83,10 +85,14 @@ void ir_end_loop(Builder *b);                   /* a loop with no break gets one
 Instr *ir_phi_new(Builder *b, Block *block, Type type, unsigned pred_count);
 void ir_set_phi_src(Builder *b, Instr *phi, unsigned pred, Value *value);
 
+/* Sets a header phi's source from the back edge; if that leaves it trivial, its value is replaced. */
+void ir_close_header_phi(Builder *b, Instr *phi, Value *value);
+
 /* The value to use at the cursor for `value`. Every function here does this to its arguments. */
 Value *ir_reach(Builder *b, Value *value);
 
-/* Variables become SSA values as the shader is built. They are numbered from 0 and start undefined. */
+/* Variables become SSA values as the shader is built. They are numbered from 0 and start undefined, once
+ * for the whole shader: writing undef to one that is fresh in each iteration spares it the loop's phi. */
 uint32_t ir_variable_new(Builder *b, Type type);
 Value *ir_variable_read(Builder *b, uint32_t variable);
 void ir_variable_write(Builder *b, uint32_t variable, Value *value);

@@ -362,6 +362,7 @@ typedef Value *Simplifier(Builder *builder, IrOp op, Type type, Value *const *sr
 struct Shader {
     Context *context;
     Arena *body; /* holds blocks, instructions and constructs, until the second ir_take_body() from now */
+    Arena *previous_body;
     const Options *options;
     const struct Target *target; /* NULL for the interpreter */
     const MachineInfo *machine;  /* NULL in generic code */
@@ -418,6 +419,7 @@ void ir_move(Cursor cursor, Instr *instr);
 void ir_remove(Instr *instr);
 /* Also removes whatever that leaves dead. Any earlier instruction may go, so walk forward. */
 void ir_remove_with_dead_sources(Shader *shader, Instr *instr);
+bool ir_has_effect(const Shader *shader, const Instr *instr); /* it stays even if nothing uses it */
 bool ir_is_dead(const Shader *shader, const Instr *instr);
 
 /* These keep a source's `flags` and `mods`; ir_copy_src() takes those of `from`. */
@@ -429,6 +431,8 @@ void ir_swap_srcs(Src *a, Src *b);
 /* Keeps the first sources; any new ones are SRC_UNDEF. Growing moves them in memory. */
 void ir_resize_srcs(Shader *shader, Instr *instr, unsigned src_count);
 void ir_replace_uses(Value *old, Value *replacement);
+
+/* operands.c */
 
 /* The first source with `role`, or NULL; the role's other components follow it. */
 Src *ir_find_role(const Instr *instr, Role role);

@@ -37,12 +37,16 @@ static void release_chunks(Context *context, ArenaChunk *chunk)
 static void release_arena(Context *context, Arena *arena)
 {
     release_chunks(context, arena->chunks);
-    release_chunks(context, arena->spare);
     *arena = (Arena){.context = context};
 }
 
 void context_release(Context *context)
 {
+    for (Arena *arena = context->more_arenas; arena; arena = arena->older)
+        release_chunks(context, arena->chunks);
+    release_chunks(context, context->spare);
+    context->more_arenas = NULL;
+    context->spare = NULL;
     release_arena(context, &context->arena);
     release_arena(context, &context->scratch);
 }
@@ -75,14 +79,14 @@ _Noreturn void fail(Context *context, Status status, const char *format, ...)
 
 static ArenaChunk *take_chunk(Arena *arena, size_t needed)
 {
-    for (ArenaChunk **link = &arena->spare; *link; link = &(*link)->older) {
+    Context *context = arena->context;
+    for (ArenaChunk **link = &context->spare; *link; link = &(*link)->older) {
         ArenaChunk *chunk = *link;
         if (chunk->size >= needed) {
             *link = chunk->older;
             return chunk;
         }
     }
-    Context *context = arena->context;
     size_t size = arena->chunks ? MIN(arena->chunks->size * 2, LARGEST_CHUNK_BYTES) : FIRST_CHUNK_BYTES;
     size = MAX(size, needed);
     if (context->byte_limit && context->bytes_held + size > context->byte_limit)
@@ -95,6 +99,15 @@ static ArenaChunk *take_chunk(Arena *arena, size_t needed)
     context->bytes_held += size;
     chunk->size = size;
     return chunk;
+}
+
+Arena *arena_new(Context *context)
+{
+    Arena *arena = NEW(&context->arena, Arena);
+    arena->context = context;
+    arena->older = context->more_arenas;
+    context->more_arenas = arena;
+    return arena;
 }
 
 void *arena_grow(Arena *arena, size_t size)
@@ -120,8 +133,8 @@ void arena_rewind(Arena *arena, ArenaMark mark)
     while (arena->chunks != mark.chunk) {
         ArenaChunk *chunk = arena->chunks;
         arena->chunks = chunk->older;
-        chunk->older = arena->spare;
-        arena->spare = chunk;
+        chunk->older = arena->context->spare;
+        arena->context->spare = chunk;
     }
     arena->next = mark.next;
     arena->end = mark.chunk ? (char *)mark.chunk + mark.chunk->size : NULL;

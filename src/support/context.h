@@ -43,8 +43,8 @@ typedef struct ArenaChunk ArenaChunk;
 
 typedef struct Arena {
     char *next, *end;
-    ArenaChunk *chunks; /* newest first */
-    ArenaChunk *spare;  /* rewound chunks, kept for reuse */
+    ArenaChunk *chunks;  /* newest first */
+    struct Arena *older; /* in Context.more_arenas */
     Context *context;
 } Arena;
 
@@ -56,6 +56,8 @@ typedef struct ArenaMark {
 struct Context {
     Arena arena;   /* lives as long as the context */
     Arena scratch; /* for one pass; the pass runner rewinds it */
+    Arena *more_arenas;
+    ArenaChunk *spare; /* rewound chunks, kept for reuse */
     Allocator allocator;
     size_t bytes_held, byte_limit; /* a limit of 0 is none */
     jmp_buf *escape;
@@ -75,6 +77,7 @@ _Noreturn void fail(Context *context, Status status, const char *format, ...) PR
 #define ENSURE(context, condition)                                                                           \
     ((condition) ? (void)0 : fail(context, STATUS_INTERNAL, "%s: expected %s", __func__, #condition))
 
+Arena *arena_new(Context *context);
 void *arena_grow(Arena *arena, size_t size);
 ArenaMark arena_mark(const Arena *arena);
 void arena_rewind(Arena *arena, ArenaMark mark);

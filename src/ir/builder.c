@@ -1,0 +1,329 @@
+/* Building instructions: fold, simplify, look for a twin, and only then allocate. */
+#include "ir/appender.h"
+#include "ir/evaluate.h"
+#include "ir/structure.h"
+
+enum {
+    FIRST_TABLE_SIZE = 512,
+    /* Twins may differ in these. The one that stays gets every demand, and only the shared promises. */
+    DEMANDS = INSTR_EXACT | INSTR_KEEP_SPECIAL,
+    PROMISES = INSTR_RELAXED | INSTR_NO_WRAP,
+};
+
+Builder ir_builder_append(Shader *shader)
+{
+    Arena *arena = &shader->context->scratch;
+    Appender *appender = NEW(arena, Appender);
+    appender->table_size = FIRST_TABLE_SIZE;
+    appender->table = NEW_ARRAY(arena, NumberedInstr, FIRST_TABLE_SIZE);
+    appender->stretch = 1;
+    return (Builder){.shader = shader, .cursor = ir_block_end(shader->first), .appender = appender};
+}
+
+Builder ir_builder_at(Shader *shader, Cursor cursor)
+{
+    return (Builder){
+        .shader = shader, .cursor = cursor, .location = cursor.before ? cursor.before->location : 0};
+}
+
+static uint32_t hash_recipe(const Recipe *recipe, Value *const *srcs)
+{
+    const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (recipe->op | recipe->type.bits << 16 | (uint64_t)recipe->imm[0] << 32) * multiplier;
+    hash = (hash ^ hash >> 29 ^ recipe->imm[1]) * multiplier;
+    for (unsigned i = 0; i < recipe->src_count; i++)
+        hash = (hash ^ hash >> 29 ^ srcs[i]->id) * multiplier;
+    return (uint32_t)(hash >> 32);
+}
+
+static bool is_twin(const Instr *instr, const Recipe *recipe, Value *const *srcs, unsigned flags)
+{
+    if (instr->op != recipe->op || instr->src_count != recipe->src_count || instr->spaces != recipe->spaces ||
+        !ir_same_type(instr->dests->type, recipe->type) || (instr->flags ^ flags) & ~(DEMANDS | PROMISES) ||
+        memcmp(instr->imm, recipe->imm, sizeof(instr->imm)) != 0)
+        return false;
+    for (unsigned i = 0; i < recipe->src_count; i++) {
+        if (instr->srcs[i].value != srcs[i] || (recipe->roles && instr->srcs[i].mods != recipe->roles[i]))
+            return false;
+    }
+    return true;
+}
+
+static void grow_table(Builder *b)
+{
+    Appender *a = b->appender;
+    uint32_t size = a->table_size * 4;
+    NumberedInstr *table = NEW_ARRAY(&b->shader->context->scratch, NumberedInstr, size);
+    for (uint32_t i = 0; i < a->table_size; i++) {
+        if (!a->table[i].instr)
+            continue;
+        uint32_t at = a->table[i].hash & (size - 1);
+        while (table[at].instr)
+            at = (at + 1) & (size - 1);
+        table[at] = a->table[i];
+    }
+    a->table = table;
+    a->table_size = size;
+}
+
+static Instr *create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
+{
+    Instr *instr = ir_instr_new(b->shader, recipe->op, recipe->type.count != 0, recipe->src_count);
+    bool is_leaf = recipe->op == IR_CONST || recipe->op == IR_UNDEF;
+    instr->flags = (uint16_t)flags;
+    instr->spaces = recipe->spaces;
+    instr->location = is_leaf ? 0 : b->location;
+    memcpy(instr->imm, recipe->imm, sizeof(instr->imm));
+    if (instr->dest_count)
+        instr->dests->type = recipe->type;
+    for (unsigned i = 0; i < recipe->src_count; i++) {
+        ir_set_src(&instr->srcs[i], srcs[i]);
+        instr->srcs[i].mods = recipe->roles ? recipe->roles[i] : 0;
+    }
+    ir_insert(is_leaf ? ir_block_start(b->shader->first) : b->cursor, instr);
+    return instr;
+}
+
+static Value *find_or_create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
+{
+    Appender *a = b->appender;
+    if (!a || (!b->shader->simplify && recipe->op != IR_CONST && recipe->op != IR_UNDEF))
+        return create(b, recipe, srcs, flags)->dests;
+    if (a->table_used * 2 > a->table_size)
+        grow_table(b);
+    uint32_t hash = hash_recipe(recipe, srcs);
+    uint32_t at = hash & (a->table_size - 1);
+    for (; a->table[at].instr; at = (at + 1) & (a->table_size - 1)) {
+        Instr *twin = a->table[at].instr;
+        if (a->table[at].hash != hash || !is_twin(twin, recipe, srcs, flags))
+            continue;
+        if (!twin->block || !ir_in_scope(twin->block, b->cursor.block))
+            break; /* it can never be in scope again, so the new one takes its place */
+        twin->flags = (uint16_t)((twin->flags | (flags & DEMANDS)) & (flags | ~(unsigned)PROMISES));
+        return twin->dests;
+    }
+    a->table_used += !a->table[at].instr;
+    a->table[at] = (NumberedInstr){create(b, recipe, srcs, flags), hash};
+    return a->table[at].instr->dests;
+}
+
+Value *ir_const_of(Builder *b, Type type, uint64_t bits)
+{
+    bits &= low_mask((unsigned)type.bits * type.count);
+    Recipe recipe = {.op = IR_CONST, .type = type, .imm = {(uint32_t)bits, (uint32_t)(bits >> 32)}};
+    return find_or_create(b, &recipe, NULL, 0);
+}
+
+Value *ir_const(Builder *b, unsigned width, uint64_t bits)
+{
+    return ir_const_of(b, ir_scalar(width), bits);
+}
+
+Value *ir_float(Builder *b, unsigned width, double value)
+{
+    return ir_const(b, width, float_encode(value, width, ROUND_EVEN));
+}
+
+Value *ir_undef(Builder *b, Type type)
+{
+    return find_or_create(b, &(Recipe){.op = IR_UNDEF, .type = type}, NULL, 0);
+}
+
+static Value *reach(Builder *b, Value *value)
+{
+    const Block *block = value->def->block;
+    return block == b->cursor.block || (block && ir_in_scope(block, b->cursor.block)) ? value
+                                                                                      : ir_reach(b, value);
+}
+
+/* The order of commuting operands: constants last, and otherwise the older first. */
+static bool comes_after(const Value *x, const Value *y)
+{
+    return ir_is_const(x) != ir_is_const(y) ? ir_is_const(x) : x->id > y->id;
+}
+
+Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
+{
+    const OpInfo *info = &ir_generic_ops[op];
+    unsigned count = !info->signature[3] ? 1 : !info->signature[4] ? 2 : 3;
+    Value *operands[3] = {0};
+    bool constant = true;
+    for (unsigned i = 0; i < count; i++) {
+        operands[i] = reach(b, srcs[i]);
+        constant &= ir_is_const(operands[i]);
+    }
+    Shader *shader = b->shader;
+    if (shader->simplify && constant) {
+        uint64_t bits[3] = {0};
+        for (unsigned i = 0; i < count; i++)
+            bits[i] = ir_const_bits(operands[i]);
+        unsigned src_bits = operands[op == IR_SELECT]->type.bits;
+        return ir_const_of(b, type, ir_evaluate(op, type, src_bits, bits, shader->float_modes));
+    }
+    if (shader->simplify) {
+        if (count > 1 && info->flags & OP_COMMUTES && comes_after(operands[0], operands[1])) {
+            Value *first = operands[1];
+            operands[1] = operands[0];
+            operands[0] = first;
+        }
+        Value *simpler = shader->simplify(b, op, type, operands);
+        if (simpler)
+            return simpler;
+    }
+    Recipe recipe = {.op = op, .type = type, .src_count = count};
+    return find_or_create(b, &recipe, operands, b->flags & (DEMANDS | PROMISES));
+}
+
+Value *ir_op3(Builder *b, IrOp op, Value *x, Value *y, Value *z)
+{
+    char result = ir_generic_ops[op].signature[0];
+    Type type = result == 'b'     ? ir_scalar(1)
+                : result == 'w'   ? ir_scalar(32)
+                : op == IR_PACK   ? ir_scalar(x->type.bits * 2)
+                : op == IR_HIGH   ? ir_scalar(x->type.bits / 2)
+                : op == IR_SELECT ? y->type
+                                  : x->type;
+    return ir_alu(b, op, type, (Value *[]){x, y, z});
+}
+
+Value *ir_op1(Builder *b, IrOp op, Value *x)
+{
+    return ir_op3(b, op, x, x, x);
+}
+
+Value *ir_op2(Builder *b, IrOp op, Value *x, Value *y)
+{
+    return ir_op3(b, op, x, y, y);
+}
+
+Value *ir_op_imm(Builder *b, IrOp op, Value *x, uint64_t y)
+{
+    return ir_op2(b, op, x,
+                  ir_const_of(b, ir_generic_ops[op].signature[3] == 'w' ? ir_scalar(32) : x->type, y));
+}
+
+Value *ir_convert(Builder *b, IrOp op, unsigned bits, Value *x)
+{
+    bool keeps_kind = op == IR_U2U || op == IR_S2S || op == IR_F2F || op == IR_F2F_RTE || op == IR_F2F_RTZ;
+    if (keeps_kind && x->type.bits == bits)
+        return x;
+    return ir_alu(b, op, ir_scalar(bits), (Value *[]){x, x, x});
+}
+
+Value *ir_collect(Builder *b, Value *const *components, unsigned count)
+{
+    if (count == 1)
+        return components[0];
+    ENSURE(b->shader->context, count && count <= IR_MAX_COMPONENTS);
+    Value *srcs[IR_MAX_COMPONENTS];
+    srcs[0] = reach(b, components[0]);
+    const Instr *split = srcs[0]->def;
+    bool whole =
+        b->shader->simplify && split->op == IR_SPLIT && split->dest_count == count && srcs[0] == split->dests;
+    for (unsigned i = 1; i < count; i++) {
+        srcs[i] = reach(b, components[i]);
+        whole = whole && srcs[i] == &split->dests[i];
+    }
+    if (whole)
+        return ir_src(split, 0);
+    Recipe recipe = {.op = IR_COLLECT, .type = ir_vector(srcs[0]->type.bits, count), .src_count = count};
+    return find_or_create(b, &recipe, srcs, 0);
+}
+
+/* A vector has one split, right after its definition, so the components go wherever it could. */
+static Instr *split_of(Builder *b, Value *vector)
+{
+    Instr *def = vector->def;
+    Cursor cursor = def->op == IR_PHI ? ir_after_phis(def->block) : ir_after(def);
+    for (Instr *split = cursor.before; split && split->op == IR_SPLIT; split = split->next) {
+        if (b->cursor.before == split)
+            b->cursor.before = split->next;
+        if (ir_src(split, 0) == vector)
+            return split;
+    }
+    Instr *split = ir_instr_new(b->shader, IR_SPLIT, vector->type.count, 1);
+    split->location = def->location;
+    ir_set_src(split->srcs, vector);
+    IR_FOR_DESTS (dest, split) {
+        dest->type = ir_scalar(vector->type.bits);
+        dest->flags = vector->flags & VALUE_DIVERGENT;
+    }
+    ir_insert(cursor, split);
+    return split;
+}
+
+Value *ir_extract(Builder *b, Value *vector, unsigned component)
+{
+    while (vector->flags & VALUE_REPLACED)
+        vector = vector->link;
+    Type type = vector->type;
+    ENSURE(b->shader->context, component < type.count);
+    if (type.count == 1)
+        return vector;
+    switch (vector->def->op) {
+    case IR_COLLECT:
+        return ir_src(vector->def, component);
+    case IR_CONST:
+        return ir_const(b, type.bits, ir_const_bits(vector) >> component * type.bits);
+    case IR_UNDEF:
+        return ir_undef(b, ir_scalar(type.bits));
+    default:
+        return &split_of(b, vector)->dests[component];
+    }
+}
+
+Value *ir_bitcast(Builder *b, Type type, Value *x)
+{
+    x = reach(b, x);
+    if (b->shader->simplify && x->def->op == IR_BITCAST)
+        x = ir_src(x->def, 0);
+    if (ir_same_type(type, x->type))
+        return x;
+    if (b->shader->simplify && ir_is_const(x) && type.bits * type.count == 32 && type.bits >= 16)
+        return ir_const_of(b, type, ir_const_bits(x));
+    return find_or_create(b, &(Recipe){.op = IR_BITCAST, .type = type, .src_count = 1}, &x, 0);
+}
+
+static bool is_numbered(const Recipe *recipe, unsigned flags)
+{
+    uint32_t op_flags = ir_generic_ops[recipe->op].flags;
+    if (op_flags & OP_PURE)
+        return true;
+    bool implicit_level = recipe->op == IR_SAMPLE;
+    for (unsigned i = 0; implicit_level && i < recipe->src_count; i++)
+        implicit_level = recipe->roles[i] != ROLE_LOD && recipe->roles[i] != ROLE_DDX;
+    return op_flags & OP_READS && !(op_flags & OP_WRITES) && !implicit_level &&
+           (flags & (INSTR_REORDERS | INSTR_VOLATILE)) == INSTR_REORDERS;
+}
+
+Value *ir_build(Builder *b, const Recipe *recipe)
+{
+    unsigned flags = b->flags | recipe->flags;
+    if (ir_generic_ops[recipe->op].flags & OP_EVALUATES) {
+        uint16_t outer = b->flags;
+        b->flags = (uint16_t)flags;
+        Value *result = ir_alu(b, recipe->op, recipe->type, recipe->srcs);
+        b->flags = outer;
+        return result;
+    }
+    if (recipe->op == IR_COLLECT)
+        return ir_collect(b, recipe->srcs, recipe->src_count);
+    if (recipe->op == IR_BITCAST)
+        return ir_bitcast(b, recipe->type, recipe->srcs[0]);
+
+    Value *srcs[IR_MAX_SOURCES];
+    ENSURE(b->shader->context, recipe->src_count <= IR_MAX_SOURCES);
+    for (unsigned i = 0; i < recipe->src_count; i++)
+        srcs[i] = reach(b, recipe->srcs[i]);
+    if (is_numbered(recipe, flags))
+        return find_or_create(b, recipe, srcs, flags);
+    Instr *instr = create(b, recipe, srcs, flags);
+    return instr->dest_count ? instr->dests : NULL;
+}
+
+Value *ir_system_value(Builder *b, SystemValue which, unsigned component)
+{
+    Type type = ir_scalar(which == SYSTEM_FRONT_FACING ? 1 : 32);
+    return find_or_create(b, &(Recipe){.op = IR_SYSTEM_VALUE, .type = type, .imm = {which, component}}, NULL,
+                          0);
+}

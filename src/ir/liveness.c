@@ -1,0 +1,164 @@
+/* Liveness by exploring paths: each variable walks up from the blocks that read it before defining it,
+ * and stops at those that define it. Taking variables in order leaves every set sorted. */
+#include "ir/liveness.h"
+
+typedef struct LiveVariable {
+    uint32_t events;  /* 1 + the index of its latest */
+    uint32_t seen_in; /* 1 + the last block that used or defined it */
+    uint32_t defined_in;
+    uint8_t cfg;
+    bool exposed; /* some block reads it before defining it */
+} LiveVariable;
+
+typedef struct LiveEvent {
+    const Block *block;
+    uint32_t earlier;
+    bool defines;
+} LiveEvent;
+
+Liveness *liveness_new(Shader *shader, uint32_t variable_count)
+{
+    Arena *arena = &shader->context->scratch;
+    Liveness *live = NEW(arena, Liveness);
+    live->shader = shader;
+    live->variable_count = variable_count;
+    live->variables = NEW_ARRAY(arena, LiveVariable, variable_count);
+    return live;
+}
+
+static void add_event(Liveness *live, LiveVariable *variable, const Block *block, bool defines)
+{
+    PUSH(&live->shader->context->scratch, live->events, (LiveEvent){block, variable->events, defines});
+    variable->events = live->events.count;
+    variable->seen_in = block->index + 1;
+}
+
+void liveness_use(Liveness *live, const Block *block, uint32_t variable, Cfg cfg)
+{
+    LiveVariable *v = &live->variables[variable];
+    if (v->seen_in != block->index + 1) {
+        v->cfg = cfg;
+        v->exposed = true;
+        add_event(live, v, block, false);
+    }
+}
+
+void liveness_define(Liveness *live, const Block *block, uint32_t variable)
+{
+    LiveVariable *v = &live->variables[variable];
+    if (v->defined_in != block->index + 1) {
+        v->defined_in = block->index + 1;
+        add_event(live, v, block, true);
+    }
+}
+
+void liveness_solve(Liveness *live)
+{
+    Arena *arena = &live->shader->context->scratch;
+    uint32_t block_count = live->shader->block_count;
+    struct {
+        uint32_t live, defined; /* 1 + the last variable of which that was so */
+    } *marks = arena_zeroed(arena, sizeof(*marks) * block_count);
+    const Block **reached = RAW_ARRAY(arena, const Block *, block_count);
+    LiveSet *sets = live->live_in = NEW_ARRAY(arena, LiveSet, block_count);
+    VEC(uint32_t) blocks = {0}; /* of each variable in turn; `seen_in` becomes where its run ends */
+
+    for (uint32_t id = 0; id < live->variable_count; id++) {
+        LiveVariable *v = &live->variables[id];
+        uint32_t count = 0;
+        for (uint32_t e = v->exposed ? v->events : 0; e; e = live->events.items[e - 1].earlier) {
+            const LiveEvent *event = &live->events.items[e - 1];
+            if (event->defines) {
+                marks[event->block->index].defined = id + 1;
+            } else {
+                marks[event->block->index].live = id + 1;
+                reached[count++] = event->block;
+            }
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            const Edges *edges = &reached[i]->edges[v->cfg];
+            sets[reached[i]->index].count++;
+            PUSH(arena, blocks, reached[i]->index);
+            for (uint32_t p = 0; p < edges->preds.count; p++) {
+                const Block *pred = edges->preds.items[p];
+                if (marks[pred->index].live != id + 1 && marks[pred->index].defined != id + 1) {
+                    marks[pred->index].live = id + 1;
+                    reached[count++] = pred;
+                }
+            }
+        }
+        v->seen_in = blocks.count;
+    }
+
+    uint32_t *items = RAW_ARRAY(arena, uint32_t, blocks.count);
+    for (uint32_t i = 0; i < block_count; i++) {
+        sets[i].items = items;
+        items += sets[i].count;
+        sets[i].count = 0;
+    }
+    for (uint32_t id = 0, at = 0; at < blocks.count; id++) {
+        for (; at < live->variables[id].seen_in; at++) {
+            LiveSet *set = &sets[blocks.items[at]];
+            set->items[set->count++] = id;
+        }
+    }
+}
+
+static void use_value(Liveness *live, const Block *block, const Value *value, const uint64_t *wanted)
+{
+    if (value && (!wanted || bitset_has(wanted, value->id)))
+        liveness_use(live, block, value->id, ir_value_cfg(live->shader, value));
+}
+
+static void use_phi_sources(Liveness *live, const Block *block, Cfg cfg, const uint64_t *wanted)
+{
+    Block *succ = block->edges[cfg].succs[0];
+    if (!succ || !succ->first || succ->first->op != IR_PHI)
+        return;
+    uint32_t pred = ir_pred_index(succ, cfg, block);
+    IR_FOR_PHIS (phi, succ) {
+        if (ir_value_cfg(live->shader, phi->dests) == cfg)
+            use_value(live, block, ir_src(phi, pred), wanted);
+    }
+}
+
+Liveness *liveness_of_values(Shader *shader, const uint64_t *wanted)
+{
+    Liveness *live = liveness_new(shader, shader->value_count);
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            for (uint32_t i = 0; instr->op != IR_PHI && i < instr->src_count; i++)
+                use_value(live, block, ir_src(instr, i), wanted);
+            IR_FOR_DESTS (dest, instr) {
+                if (!wanted || bitset_has(wanted, dest->id))
+                    liveness_define(live, block, dest->id);
+            }
+        }
+        use_phi_sources(live, block, CFG_LOGICAL, wanted);
+        use_phi_sources(live, block, CFG_LINEAR, wanted);
+    }
+    liveness_solve(live);
+    return live;
+}
+
+bool liveness_is_live_in(const Liveness *live, const Block *block, uint32_t variable)
+{
+    const LiveSet *set = &live->live_in[block->index];
+    uint32_t low = 0;
+    for (uint32_t high = set->count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (set->items[middle] < variable)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < set->count && set->items[low] == variable;
+}
+
+bool liveness_is_live_out(const Liveness *live, const Block *block, uint32_t variable, Cfg cfg)
+{
+    Block *const *succs = block->edges[cfg].succs;
+    return live->variables[variable].exposed &&
+           ((succs[0] && liveness_is_live_in(live, succs[0], variable)) ||
+            (succs[1] && liveness_is_live_in(live, succs[1], variable)));
+}

@@ -1,0 +1,270 @@
+/* Walks the old shader as one lane would, once through each arm and each iteration written out, and
+ * builds what it meets. The walk is a loop over blocks: each terminator says which comes next. */
+#include "ir/rebuild.h"
+
+typedef enum Treatment { AS_BRANCH, THEN_ONLY, ELSE_ONLY, FLATTENED } Treatment;
+
+typedef struct Progress {
+    Treatment treatment;
+    Value *condition;
+    uint32_t iterations_left; /* to write out, after the one under way */
+    bool in_line;             /* the iteration under way is written out */
+    uint32_t open_ifs;        /* one for each uncertain break written out: the rest lies in its else */
+    uint32_t first_variable;  /* one for each phi of the exit */
+    Instr **header_phis;
+} Progress;
+
+typedef struct Walk {
+    Rebuild r;
+    const RebuildHooks *hooks;
+    Progress *progress; /* by construct */
+    VEC(Value *) incoming;
+} Walk;
+
+Value *ir_rebuilt(Rebuild *r, const Value *old)
+{
+    Value **value = &r->values[old->id];
+    if (!*value && ir_is_const(old))
+        *value = ir_const_of(&r->builder, old->type, ir_const_bits(old));
+    if (!*value && ir_is_undef(old))
+        *value = ir_undef(&r->builder, old->type);
+    ENSURE(r->old->context, *value);
+    while ((*value)->flags & VALUE_REPLACED)
+        *value = (*value)->link;
+    return *value;
+}
+
+Value *ir_rebuild_instr(Rebuild *r, const Instr *instr, Value *const *srcs)
+{
+    Value *own[IR_MAX_SOURCES];
+    ENSURE(r->old->context, instr->src_count <= IR_MAX_SOURCES);
+    for (unsigned i = 0; !srcs && i < instr->src_count; i++)
+        own[i] = ir_rebuilt_src(r, instr, i);
+    uint16_t roles[IR_MAX_SOURCES];
+    Recipe recipe = {
+        .op = instr->op,
+        .type = instr->dest_count ? instr->dests->type : IR_VOID,
+        .flags = instr->flags,
+        .spaces = instr->spaces,
+        .src_count = instr->src_count,
+        .srcs = srcs ? srcs : own,
+    };
+    memcpy(recipe.imm, instr->imm, sizeof(recipe.imm));
+    if (ir_generic_ops[instr->op].flags & OP_IMAGE) {
+        for (unsigned i = 0; i < instr->src_count; i++)
+            roles[i] = instr->srcs[i].mods;
+        recipe.roles = roles;
+    }
+    return ir_build(&r->builder, &recipe);
+}
+
+/* What describes an access or a handle stays off the arithmetic that a lowering builds around it. */
+static uint16_t inherited_flags(const Instr *instr)
+{
+    return instr->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL | INSTR_RELAXED);
+}
+
+static void copy_body(Walk *w, Block *block)
+{
+    Rebuild *r = &w->r;
+    for (const Instr *instr = ir_after_phis(block).before; instr != block->last; instr = instr->next) {
+        if (instr->op == IR_CONST || instr->op == IR_UNDEF)
+            continue;
+        if (instr->op == IR_SPLIT || instr->op == IR_COPY) {
+            for (unsigned i = 0; i < instr->dest_count; i++)
+                r->values[instr->dests[i].id] = instr->op == IR_COPY
+                                                    ? ir_rebuilt_src(r, instr, i)
+                                                    : ir_extract(&r->builder, ir_rebuilt_src(r, instr, 0), i);
+            continue;
+        }
+        r->builder.flags = inherited_flags(instr);
+        r->builder.location = instr->location;
+        Value *result = NULL;
+        if (!w->hooks->lower || !w->hooks->lower(r, instr, &result))
+            result = ir_rebuild_instr(r, instr, NULL);
+        if (instr->dest_count)
+            r->values[instr->dests->id] = result;
+    }
+    r->builder.flags = 0;
+    r->builder.location = block->last->location;
+}
+
+/* 0 or 1 for a condition that need not be tested, else -1. */
+static int known(const Walk *w, const Value *condition)
+{
+    if (!w->r.old->simplify)
+        return -1;
+    return ir_is_const(condition) ? (int)ir_const_bits(condition) : ir_is_undef(condition) ? 1 : -1;
+}
+
+static Block *enter_if(Walk *w, const Construct *branch)
+{
+    Progress *p = &w->progress[branch->index];
+    p->condition = ir_rebuilt_src(&w->r, branch->before->last, 0);
+    int taken = known(w, p->condition);
+    if (taken >= 0)
+        p->treatment = taken ? THEN_ONLY : ELSE_ONLY;
+    else
+        p->treatment = w->hooks->flatten && w->hooks->flatten(&w->r, branch) ? FLATTENED : AS_BRANCH;
+    if (p->treatment == AS_BRANCH)
+        ir_begin_if(&w->r.builder, p->condition, branch->hint)->tag = (uintptr_t)branch;
+    return p->treatment == ELSE_ONLY ? branch->second : branch->first;
+}
+
+static Value *select_components(Builder *b, Value *condition, Value *x, Value *y)
+{
+    Value *components[IR_MAX_COMPONENTS];
+    for (unsigned i = 0; i < x->type.count; i++)
+        components[i] = ir_op3(b, IR_SELECT, condition, ir_extract(b, x, i), ir_extract(b, y, i));
+    return ir_collect(b, components, x->type.count);
+}
+
+static Block *leave_arm(Walk *w, const Construct *branch, bool is_else)
+{
+    Rebuild *r = &w->r;
+    const Progress *p = &w->progress[branch->index];
+    if (!is_else && p->treatment != THEN_ONLY) {
+        if (p->treatment == AS_BRANCH)
+            ir_begin_else(&r->builder);
+        return branch->second;
+    }
+    if (p->treatment == AS_BRANCH)
+        ir_end_if(&r->builder);
+    IR_FOR_PHIS (phi, branch->after) {
+        Value *x = ir_rebuilt_src(r, phi, p->treatment == ELSE_ONLY);
+        Value *y = ir_rebuilt_src(r, phi, p->treatment != THEN_ONLY);
+        r->values[phi->dests->id] = p->treatment == AS_BRANCH ? ir_merge(&r->builder, x, y)
+                                    : p->treatment == FLATTENED
+                                        ? select_components(&r->builder, p->condition, x, y)
+                                        : x;
+    }
+    return branch->after;
+}
+
+static Block *start_iteration(Walk *w, const Construct *loop, unsigned pred)
+{
+    Rebuild *r = &w->r;
+    Arena *arena = &r->old->context->scratch;
+    Progress *p = &w->progress[loop->index];
+    w->incoming.count = 0;
+    IR_FOR_PHIS (phi, loop->first)
+        PUSH(arena, w->incoming, ir_rebuilt_src(r, phi, pred));
+    p->in_line = p->iterations_left > 0;
+    if (p->in_line) {
+        p->iterations_left--;
+    } else {
+        ir_begin_loop(&r->builder, loop->hint)->tag = (uintptr_t)loop;
+        p->header_phis = RAW_ARRAY(arena, Instr *, w->incoming.count);
+        for (uint32_t i = w->incoming.count; i--;) {
+            Instr *phi = ir_phi_new(&r->builder, r->builder.cursor.block, w->incoming.items[i]->type, 2);
+            ir_set_phi_src(&r->builder, phi, 0, w->incoming.items[i]);
+            p->header_phis[i] = phi;
+            w->incoming.items[i] = phi->dests;
+        }
+    }
+    uint32_t index = 0;
+    IR_FOR_PHIS (phi, loop->first)
+        r->values[phi->dests->id] = w->incoming.items[index++];
+    return loop->first;
+}
+
+static Block *enter_loop(Walk *w, const Construct *loop)
+{
+    Progress *p = &w->progress[loop->index];
+    *p = (Progress){.first_variable = UINT32_MAX};
+    const Edges *exit = &loop->after->edges[CFG_LOGICAL];
+    for (uint32_t i = 0; i < exit->preds.count; i++)
+        p->iterations_left |= known(w, ir_src(exit->preds.items[i]->prev->last, 0)) == 1;
+    if (!p->iterations_left && w->hooks->unroll)
+        p->iterations_left = w->hooks->unroll(&w->r, loop);
+    IR_FOR_PHIS (phi, loop->after) {
+        uint32_t variable = ir_variable_new(&w->r.builder, phi->dests->type);
+        p->first_variable = MIN(p->first_variable, variable);
+    }
+    return start_iteration(w, loop, 0);
+}
+
+static Block *leave_loop(Walk *w, const Construct *loop, bool back_edge_is_taken)
+{
+    Builder *b = &w->r.builder;
+    Progress *p = &w->progress[loop->index];
+    if (!p->in_line) {
+        uint32_t index = 0;
+        IR_FOR_PHIS (phi, loop->first) {
+            Instr *copy = p->header_phis[index++];
+            ir_close_header_phi(b, copy, back_edge_is_taken ? ir_rebuilt_src(&w->r, phi, 1) : copy->dests);
+        }
+        ir_end_loop(b);
+    }
+    for (; p->open_ifs; p->open_ifs--)
+        ir_end_if(b);
+    uint32_t variable = p->first_variable;
+    IR_FOR_PHIS (phi, loop->after) {
+        w->r.values[phi->dests->id] = ir_variable_read(b, variable);
+        ir_variable_drop(b, variable++);
+    }
+    return loop->after;
+}
+
+static Block *copy_break(Walk *w, const Block *block)
+{
+    Builder *b = &w->r.builder;
+    const Construct *loop = block->within;
+    Progress *p = &w->progress[loop->index];
+    Value *condition = ir_rebuilt_src(&w->r, block->last, 0);
+    int taken = known(w, condition);
+    if (!taken)
+        return block->next->next;
+    bool nests = p->in_line && taken < 0;
+    if (nests)
+        ir_begin_if(b, condition, HINT_NONE);
+    uint32_t pred = ir_pred_index(loop->after, CFG_LOGICAL, block->next);
+    uint32_t variable = p->first_variable;
+    IR_FOR_PHIS (phi, loop->after)
+        ir_variable_write(b, variable++, ir_rebuilt_src(&w->r, phi, pred));
+    if (nests)
+        ir_begin_else(b);
+    p->open_ifs += nests;
+    if (!p->in_line)
+        ir_break_if(b, taken > 0 ? ir_const(b, 1, 1) : condition);
+    return taken > 0 ? leave_loop(w, loop, false) : block->next->next;
+}
+
+static Block *follow_terminator(Walk *w, const Block *block)
+{
+    const Block *next = block->next;
+    switch (next->kind) {
+    case BLOCK_THEN:
+        return enter_if(w, next->construct);
+    case BLOCK_HEADER:
+        return enter_loop(w, next->construct);
+    case BLOCK_BREAK:
+        return copy_break(w, block);
+    case BLOCK_EXIT:
+        return w->progress[next->construct->index].in_line ? start_iteration(w, next->construct, 1)
+                                                           : leave_loop(w, next->construct, true);
+    default:
+        return leave_arm(w, next->construct, next->kind == BLOCK_MERGE);
+    }
+}
+
+void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user)
+{
+    static const RebuildHooks no_hooks = {0};
+    Arena *arena = &shader->context->scratch;
+    Walk w = {.hooks = hooks ? hooks : &no_hooks};
+    w.r.old = ir_take_body(shader);
+    w.r.builder = ir_builder_append(shader);
+    w.r.builder.user = &w.r;
+    w.r.values = NEW_ARRAY(arena, Value *, w.r.old->value_count);
+    w.r.user = user;
+    w.progress = NEW_ARRAY(arena, Progress, w.r.old->construct_count);
+    if (w.hooks->begin)
+        w.hooks->begin(&w.r);
+    for (Block *block = w.r.old->first;; block = follow_terminator(&w, block)) {
+        copy_body(&w, block);
+        if (!block->next)
+            break;
+    }
+    ir_builder_finish(&w.r.builder);
+}
