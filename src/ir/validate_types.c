@@ -1,0 +1,318 @@
+/* The rules of each instruction's operands and immediates: for generic code its signature and what
+ * opcodes.def says beside it, for machine code the contract in codegen/codegen.h and the target's own. */
+#include "ir/spelling.h"
+#include "ir/validate.h"
+
+static bool is_scalar(Type type, unsigned bits)
+{
+    return type.count == 1 && type.bits == bits;
+}
+
+static bool is_generic_type(Type type)
+{
+    return (type.bits == 1 || (type.bits >= 8 && type.bits <= 64 && is_power_of_two(type.bits))) &&
+           type.count >= 1 && type.count <= IR_MAX_COMPONENTS;
+}
+
+static bool is_pair(Type type)
+{
+    return ir_same_type(type, ir_vector(16, 2));
+}
+
+/* `width` is the type that the instruction's f, i and x operands share; it starts as IR_VOID. */
+static void check_letter(const Validator *v, char letter, const Value *value, Type *width)
+{
+    Type type = value->type;
+    bool shared = letter == 'f' || letter == 'i' || letter == 'x';
+    bool shape = type.count == 1 || (shared && is_pair(type) && ir_op_flags(v->shader, v->instr) & OP_PAIRS);
+    unsigned least = letter == 'f' || letter == 'F' ? 16 : letter == 'i' || letter == 'I' ? 8 : 1;
+    unsigned exact = letter == 'b' ? 1 : letter == 'w' || letter == 'h' ? 32 : letter == 'q' ? 64 : type.bits;
+    require(v, letter == 'v' || (shape && type.bits >= least && type.bits == exact),
+            "an operand's type does not fit the opcode");
+    require(v, letter != 'h' || value->def->op == IR_DESCRIPTOR,
+            "a handle must come straight from a descriptor");
+    if (shared) {
+        require(v, !width->count || ir_same_type(*width, type), "the operands differ in width");
+        *width = type;
+    }
+}
+
+static void check_signature(const Validator *v)
+{
+    const Instr *instr = v->instr;
+    const char *dests = ir_generic_ops[instr->op].signature, *srcs = strchr(dests, ':') + 1;
+    require(v, *dests == '*' || instr->dest_count == (*dests != ':'), "wrong number of destinations");
+    require(v, *srcs == '*' || instr->src_count == strlen(srcs), "wrong number of sources");
+    Type width = IR_VOID;
+    IR_FOR_DESTS (dest, instr) {
+        require(v, is_generic_type(dest->type), "no such type");
+        check_letter(v, *dests == '*' ? 'v' : *dests, dest, &width);
+    }
+    for (uint32_t i = 0; i < instr->src_count; i++) {
+        require(v, ir_src(instr, i), "a generic source must be a value");
+        check_letter(v, *srcs == '*' ? 'v' : srcs[i], ir_src(instr, i), &width);
+    }
+}
+
+static void check_data_movement(const Validator *v)
+{
+    const Instr *instr = v->instr;
+    if (instr->op == IR_SPLIT) {
+        Type whole = ir_src(instr, 0)->type;
+        require(v, instr->dest_count == whole.count, "a split needs a destination for each component");
+        IR_FOR_DESTS (dest, instr)
+            require(v, is_scalar(dest->type, whole.bits), "a component has the wrong type");
+        return;
+    }
+    require(v, instr->op != IR_COPY || instr->dest_count == instr->src_count,
+            "a copy needs a source for each destination");
+    require(v, instr->op != IR_COLLECT || instr->src_count == instr->dests->type.count,
+            "a collect needs a source for each component");
+    for (uint32_t i = 0; i < instr->src_count; i++) {
+        Type wanted = instr->dests[instr->op == IR_COPY ? i : 0].type, type = ir_src(instr, i)->type;
+        if (instr->op == IR_COLLECT)
+            require(v, is_scalar(type, wanted.bits), "a component has the wrong type");
+        else
+            require(v, ir_same_type(type, wanted), "a source's type is not its destination's");
+    }
+}
+
+static const Resource *resource_of(const Validator *v, const Value *handle)
+{
+    const Interface *interface = &v->shader->interface;
+    require(v, handle->def->op == IR_DESCRIPTOR, "a handle must come straight from a descriptor");
+    require(v, handle->def->imm[0] < interface->resources.count, "no such resource");
+    return &interface->resources.items[handle->def->imm[0]];
+}
+
+static void check_access(const Validator *v)
+{
+    const Instr *instr = v->instr;
+    const Value *base = ir_src(instr, 0), *data = instr->op == IR_LOAD ? instr->dests : ir_src(instr, 2);
+    unsigned spaces = instr->spaces;
+    require(v, is_power_of_two(spaces) && spaces <= SPACE_SCRATCH,
+            "an access needs exactly one memory space");
+    if (spaces & (SPACE_UNIFORM | SPACE_STORAGE))
+        require(v, resource_of(v, base)->kind <= RESOURCE_STORAGE_BUFFER, "the handle is not a buffer's");
+    else if (spaces == SPACE_GLOBAL)
+        require(v, is_scalar(base->type, 64), "a global access needs a 64-bit address");
+    else
+        require(v, ir_is_undef(base), "the base must be undefined in this memory space");
+    require(v, instr->op == IR_LOAD || !(spaces & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT)),
+            "this memory space cannot be written");
+    require(v, data->type.bits >= 8, "memory holds no booleans");
+    require(v, is_power_of_two(instr->imm[IMM_ALIGN]), "the alignment must be a power of two");
+}
+
+static void check_local(const Validator *v)
+{
+    const Instr *instr = v->instr;
+    Type type = instr->op == IR_LOAD_LOCAL ? instr->dests->type : ir_src(instr, 1)->type;
+    require(v, instr->imm[IMM_LOCAL] < v->shader->locals.count, "no such local");
+    require(v, type.bits == v->shader->locals.items[instr->imm[IMM_LOCAL]].bits,
+            "the local has another width");
+}
+
+static void check_image(const Validator *v)
+{
+    static const uint8_t coordinates[] = {[DIM_1D] = 1,   [DIM_2D] = 2,     [DIM_3D] = 3,
+                                          [DIM_CUBE] = 2, [DIM_BUFFER] = 1, [DIM_2D_MULTISAMPLED] = 2};
+    const Instr *instr = v->instr;
+    uint32_t counts[ROLE_EXPECTED + 1] = {0};
+    require(v, instr->src_count && instr->srcs[0].mods == ROLE_IMAGE, "source 0 must be the image");
+    IR_FOR_SRCS (src, instr) {
+        require(v, src->mods && src->mods <= ROLE_EXPECTED && src->value->type.count == 1,
+                "an image's source must be a scalar with a role");
+        require(v, !counts[src->mods]++ || src[-1].mods == src->mods,
+                "a role's components must stand together");
+        require(v, counts[src->mods] <= 4, "a role has too many components");
+        if (src->mods <= ROLE_SAMPLER)
+            require(v, resource_of(v, src->value)->kind > RESOURCE_STORAGE_BUFFER,
+                    "the handle is a buffer's");
+    }
+    bool samples = instr->op == IR_SAMPLE || instr->op == IR_GATHER || instr->op == IR_QUERY_LOD;
+    bool writes = instr->op == IR_IMAGE_STORE || instr->op == IR_IMAGE_ATOMIC;
+    require(v, !samples || counts[ROLE_SAMPLER] == 1, "the opcode needs a sampler");
+    require(v, !writes || counts[ROLE_DATA], "the opcode needs data");
+    require(v,
+            ir_op_flags(v->shader, instr) & OP_PURE || counts[ROLE_COORD] >= coordinates[instr->imm[IMM_DIM]],
+            "too few coordinates");
+}
+
+static void check_varying(Validator *v)
+{
+    const Instr *instr = v->instr;
+    Type type = instr->op == IR_STORE_OUTPUT ? ir_src(instr, 0)->type : instr->dests->type;
+    uint32_t slot = instr->imm[0], component = instr->imm[1];
+    require(v, v->shader->interface.stage != STAGE_COMPUTE, "a compute shader has no inputs or outputs");
+    require(v, is_scalar(type, 16) || is_scalar(type, 32), "inputs and outputs are scalars of 16 or 32 bits");
+    require(v, slot < SLOT_COUNT && component < 4, "no such slot or component");
+    if (instr->op == IR_STORE_OUTPUT) {
+        require(v, !v->block->next && !(v->outputs_stored[slot] >> component & 1),
+                "an output is stored once, in the last block");
+        v->outputs_stored[slot] |= (uint8_t)(1U << component);
+    }
+}
+
+/* Whether the types and immediates agree, where the signature cannot say it. */
+static bool fits_opcode(const Instr *instr)
+{
+    Type to = instr->dest_count ? instr->dests->type : IR_VOID;
+    Type from = instr->src_count ? ir_src(instr, 0)->type : IR_VOID;
+    switch (instr->op) {
+    case IR_CONST:
+        return (to.count == 1 || is_pair(to)) && ir_const_bits(instr->dests) <= low_mask(to.bits * to.count);
+    case IR_BITCAST:
+        return to.bits * to.count == from.bits * from.count;
+    case IR_PACK:
+        return to.bits == 2 * from.bits;
+    case IR_HIGH:
+        return 2 * to.bits == from.bits;
+    case IR_FEXP2:
+    case IR_FLOG2:
+    case IR_FSIN:
+    case IR_FCOS:
+    case IR_FSIN_TURNS:
+    case IR_FCOS_TURNS:
+        return to.bits != 64;
+    case IR_SYSTEM_VALUE:
+        return is_scalar(to, instr->imm[0] == SYSTEM_FRONT_FACING ? 1 : 32) && instr->imm[1] < 4;
+    case IR_BALLOT:
+        return ir_same_type(to, ir_vector(32, 4));
+    case IR_REDUCE:
+    case IR_SCAN:
+        return instr->imm[0] < COMBINE_EXCHANGE && (!instr->imm[1] || is_power_of_two(instr->imm[1]));
+    case IR_BARYCENTRIC:
+    case IR_QUERY_LOD:
+        return ir_same_type(to, ir_vector(32, 2));
+    case IR_INTERPOLATE:
+        return ir_same_type(from, ir_vector(32, 2));
+    default:
+        return true;
+    }
+}
+
+void validate_generic_operands(Validator *v)
+{
+    const Instr *instr = v->instr;
+    unsigned op = instr->op;
+    require(v, op < IR_INPUT || op > IR_RELOAD, "the opcode is for machine code only");
+    check_signature(v);
+    for (unsigned i = 0; i < IR_IMMEDIATES && *ir_generic_ops[op].immediates; i++) {
+        Words words = instr->imm[i] ? ir_immediate(v->shader, op, i).words : NULL;
+        require(v, !words || instr->imm[i] < ir_word_count(words), "an immediate is out of range");
+    }
+    require(v, fits_opcode(instr), "the types or immediates do not fit the opcode");
+    if (op == IR_BARYCENTRIC || op == IR_INTERPOLATE || op == IR_DEMOTE_IF || op == IR_IS_HELPER)
+        require(v, v->shader->interface.stage == STAGE_FRAGMENT, "the opcode is for fragment shaders only");
+
+    if (op == IR_PHI || op == IR_COLLECT || op == IR_SPLIT || op == IR_COPY)
+        check_data_movement(v);
+    else if (op == IR_DESCRIPTOR)
+        resource_of(v, instr->dests);
+    else if (op == IR_LOAD || op == IR_STORE || op == IR_ATOMIC)
+        check_access(v);
+    else if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)
+        check_local(v);
+    else if (op == IR_LOAD_INPUT || op == IR_INTERPOLATE || op == IR_STORE_OUTPUT)
+        check_varying(v);
+    else if (ir_generic_ops[op].flags & OP_IMAGE)
+        check_image(v);
+}
+
+static const RegisterClass *class_of(const Validator *v, unsigned cls)
+{
+    require(v, cls && cls < v->shader->machine->class_count, "no such register class");
+    return &v->shader->machine->classes[cls];
+}
+
+/* A source of a phi, collect, split or copy, whose bits go to `dest`. */
+static void check_transfer(const Validator *v, const Src *src, const Value *dest)
+{
+    const RegisterClass *to = class_of(v, dest->cls), *from = src->value ? class_of(v, src->cls) : to;
+    require(v, src->kind != SRC_REGISTER, "phi, collect, split and copy read no bare register");
+    require(v, !to->pinned && !from->pinned, "phi, collect, split and copy take no pinned class");
+    require(v, from->file >= to->file, "a per-lane value cannot be copied into a per-wave one");
+    require(v, v->instr->op != IR_SPLIT || (src->value && from->file == to->file),
+            "a split takes a value, and stays within its file");
+}
+
+static void check_machine_data_movement(const Validator *v)
+{
+    const Instr *instr = v->instr;
+    require(v, !v->shader->allocated, "phi, collect, split and copy do not outlive allocation");
+    require(v, instr->op != IR_COPY || instr->dest_count == instr->src_count,
+            "a copy needs a source for each destination");
+    require(v, instr->op != IR_COLLECT || instr->dest_count == 1, "wrong number of destinations");
+    require(v, instr->op != IR_SPLIT || instr->src_count == 1, "wrong number of sources");
+    uint64_t read = 0, written = 0;
+    IR_FOR_DESTS (dest, instr) {
+        written += ir_units(dest);
+        if (instr->op == IR_SPLIT)
+            check_transfer(v, instr->srcs, dest);
+    }
+    for (uint32_t i = 0; i < instr->src_count && instr->op != IR_SPLIT; i++) {
+        const Src *src = &instr->srcs[i];
+        const Value *dest = &instr->dests[instr->op == IR_COPY ? i : 0];
+        check_transfer(v, src, dest);
+        read += src->units;
+        require(v, instr->op == IR_COLLECT || src->kind == SRC_UNDEF || src->units == ir_units(dest),
+                "a source's size is not its destination's");
+    }
+    if (instr->op == IR_SPLIT || instr->op == IR_COLLECT)
+        require(v, written == (instr->op == IR_SPLIT ? instr->srcs->units : read),
+                "the pieces do not add up to the whole");
+}
+
+static void check_machine_src(const Validator *v, const Src *src)
+{
+    const Instr *instr = v->instr;
+    bool allocated = v->shader->allocated;
+    if (src->kind == SRC_CONSTANT)
+        require(v, src->units && src->units <= 4, "a constant has 16 to 64 bits");
+    if (src->kind == SRC_REGISTER || (src->kind == SRC_VALUE && (allocated || src->flags & SRC_FIXED))) {
+        class_of(v, src->cls);
+        require(v, src->reg != NO_REGISTER, "an operand lacks its register");
+    }
+    if (src->kind == SRC_VALUE && !allocated)
+        require(v, src->cls == src->value->cls && src->units == ir_units(src->value),
+                "a source's class or size is not its value's");
+    if (src->flags & SRC_TIED && src->kind == SRC_VALUE)
+        require(v,
+                instr->dest_count && src->units == ir_units(instr->dests) &&
+                    class_of(v, src->cls)->file == class_of(v, instr->dests->cls)->file,
+                "a tied source must match destination 0");
+}
+
+void validate_machine_operands(const Validator *v)
+{
+    const Shader *shader = v->shader;
+    const Instr *instr = v->instr, *prev = instr->prev;
+    unsigned op = instr->op;
+    IR_FOR_DESTS (dest, instr) {
+        unsigned units = ir_units(dest);
+        bool placed = class_of(v, dest->cls)->pinned || dest->flags & (VALUE_FIXED | VALUE_PREFERS);
+        require(v, (dest->type.bits == 16 || dest->type.bits == 32) && units && units <= 128, "no such type");
+        require(v, dest->reg != NO_REGISTER || !(placed || shader->allocated),
+                "an operand lacks its register");
+    }
+    IR_FOR_SRCS (src, instr)
+        check_machine_src(v, src);
+    if (!shader->allocated) {
+        require(v, !(instr->flags & INSTR_HEAD) || !prev || prev->op == IR_PHI || prev->flags & INSTR_HEAD,
+                "a head instruction must follow the phis");
+        require(v, op != IR_INPUT || instr == shader->first->first, "`input` must be the first instruction");
+    }
+    if (op == IR_PHI || op == IR_COLLECT || op == IR_SPLIT || op == IR_COPY) {
+        check_machine_data_movement(v);
+    } else if (op >= IR_MOVE && op <= IR_RELOAD) {
+        require(v, shader->allocated, "move, swap, spill and reload come from allocation");
+        require(v, instr->dest_count == (op == IR_SWAP ? 2 : op != IR_SPILL), "wrong number of destinations");
+        require(v, instr->src_count == (op == IR_SWAP ? 2 : op != IR_RELOAD), "wrong number of sources");
+    } else if (op < IR_OP_COUNT) {
+        require(v, op == IR_JUMP || op == IR_END || op == IR_INPUT, "the opcode is for generic code only");
+    } else if (shader->machine->check) {
+        const char *problem = shader->machine->check(shader, instr);
+        require(v, !problem, problem);
+    }
+}
