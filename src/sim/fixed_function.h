@@ -3,6 +3,7 @@
 #ifndef SHOAL_SIM_FIXED_FUNCTION_H
 #define SHOAL_SIM_FIXED_FUNCTION_H
 
+#include "ir/ir.h"
 #include "sim/device.h"
 
 /* Converts a lane's attribute to four 32-bit numbers. Beyond its buffer, its bytes read as zero. */
@@ -12,11 +13,9 @@ void vertex_fetch(Device *device, const Launch *launch, const VertexBatch *batch
 void vertex_capture(Device *device, const Launch *launch, const Interface *interface,
                     const VertexBatch *batch);
 
-typedef enum SamplePoint { AT_CENTER, AT_CENTROID, AT_SAMPLE } SamplePoint;
-
 /* Where a sample lies within its pixel, from 0 to 1: Vulkan's standard positions. */
 void sample_position(uint32_t samples, uint32_t sample, float position[2]);
-/* The barycentrics i and j of a lane. */
+/* The barycentrics i and j of a lane, at its centre, its centroid or its own sample. */
 void fragment_barycentrics(const FragmentBatch *batch, uint32_t lane, bool perspective, SamplePoint point,
                            float ij[2]);
 /* The same, at an offset from the pixel's centre. */

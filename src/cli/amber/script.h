@@ -1,0 +1,176 @@
+/* An AmberScript file once parsed. Names are resolved and every buffer has its final size, so running it
+ * needs no more checks of the script's own consistency. */
+#ifndef SHOAL_CLI_AMBER_SCRIPT_H
+#define SHOAL_CLI_AMBER_SCRIPT_H
+
+#include "cli/front_end.h"
+#include "sim/draw.h"
+#include "support/formats.h"
+
+enum { STAGE_COUNT = STAGE_FRAGMENT + 1 };
+
+/* Of the vertices that DRAW_RECT and DRAW_GRID make. */
+#define RECTANGLE_FORMAT "R32G32_SFLOAT"
+
+/* One number within an element of a buffer. */
+typedef struct Field {
+    uint32_t offset, bytes;
+    NumberKind number;
+} Field;
+
+typedef struct DataType {
+    const char *name;
+    VEC(Field) fields;
+    uint32_t size, alignment; /* `size` is also the stride of a buffer's elements */
+    const Format *format;     /* what an image or attribute of this type has; NULL for a matrix or a struct */
+} DataType;
+
+/* Each named thing starts with its name, so one list type and one lookup serve them all. */
+typedef VEC(void *) NamedList;
+
+typedef struct AmberBuffer {
+    const char *name;
+    DataType type;
+    Buffer initial;
+    uint32_t count;       /* elements; of an image, those of level 0 */
+    Image image;          /* its address is the buffer's, once the script runs */
+    uint32_t shown_level; /* the level last drawn to, which is the one that EXPECT sees */
+} AmberBuffer;
+
+typedef struct AmberSampler {
+    const char *name;
+    Sampler sampler;
+} AmberSampler;
+
+typedef struct AmberShader {
+    const char *name;
+    bool multi; /* each ATTACH gives the stage */
+    bool is_binary;
+    SourceOptions options;
+    Source source;
+    Spirv spirv;
+} AmberShader;
+
+typedef struct Attachment {
+    AmberShader *shader;
+    const char *entry;
+    Strings specializations;   /* as --spec takes them */
+    Strings optimizations;     /* flags of spirv-opt */
+    const char *subgroup_size; /* a number, MIN, MAX or NULL */
+} Attachment;
+
+typedef struct Binding {
+    Descriptor descriptor; /* `address` is an offset, and a `size` of UINT64_MAX the rest of the buffer */
+    AmberBuffer *buffer;
+    uint32_t base_level;
+} Binding;
+
+typedef struct RenderTarget {
+    AmberBuffer *buffer;
+    uint32_t base_level;
+} RenderTarget;
+
+typedef struct VertexData {
+    AmberBuffer *buffer;
+    uint32_t format, offset, stride, per_instance;
+} VertexData;
+
+typedef struct Pipeline {
+    const char *name;
+    bool graphics, has_viewport;
+    Attachment stages[STAGE_COUNT];
+    VEC(Binding) bindings;
+    AmberBuffer *push_constants, *indices, *feedback[FEEDBACK_BUFFERS], *resolves[MAX_COLOR_ATTACHMENTS];
+    uint32_t resolve_count;
+    RenderTarget colors[MAX_COLOR_ATTACHMENTS], depth_stencil;
+    VertexData vertex_data[SLOT_LOCATIONS];
+    RenderState state;
+    /* What running the script changes. */
+    uint32_t clear_color[4], clear_stencil;
+    float clear_depth;
+    const Program *programs[STAGE_COUNT];
+    const Program *rectangle_program; /* the vertex shader, for the vertices of DRAW_RECT and DRAW_GRID */
+} Pipeline;
+
+typedef enum StepKind {
+    STEP_DISPATCH,
+    STEP_DRAW_RECT,
+    STEP_DRAW_GRID,
+    STEP_DRAW_ARRAY,
+    STEP_CLEAR,
+    STEP_CLEAR_COLOR,
+    STEP_CLEAR_DEPTH,
+    STEP_CLEAR_STENCIL,
+    STEP_COPY,
+    STEP_REPEAT,
+    STEP_EXPECT_VALUES,
+    STEP_EXPECT_COLOR,
+    STEP_EXPECT_SAME,
+    STEP_EXPECT_RMSE,
+    STEP_EXPECT_HISTOGRAM,
+} StepKind;
+
+/* A literal, both as an integer field and as a float field would take it. */
+typedef struct Number {
+    uint64_t integer;
+    double real;
+    bool is_integer, is_percent;
+} Number;
+
+typedef struct Step {
+    StepKind kind;
+    uint32_t line;
+    Pipeline *pipeline;
+    AmberBuffer *buffer, *other;
+    union {
+        uint32_t groups[3];
+        struct {
+            float position[2], size[2];
+            uint32_t cells[2];
+        } grid;
+        struct {
+            Topology topology;
+            bool indexed;
+            uint32_t first, count, first_instance, instances;
+        } array;
+        struct {
+            uint32_t values[4];
+            float depth;
+        } clear;
+        struct {
+            uint32_t times, steps; /* the steps that follow this one */
+        } repeat;
+        struct {
+            uint32_t position[2], size[2]; /* for values, position[0] is a byte offset */
+            Compare compare;
+            VEC(Number) values, tolerances;
+        } expect;
+    };
+} Step;
+
+typedef struct Script {
+    const char *path;
+    NamedList shaders, buffers, samplers, pipelines;
+    VEC(Step) steps;
+    bool robust; /* it asks for robustBufferAccess */
+} Script;
+
+Script *amber_parse(Context *context, const char *path, const char *text);
+
+/* The bytes of all levels and samples of a buffer. */
+uint64_t amber_buffer_size(const AmberBuffer *buffer);
+/* The field that holds the number with this index in a buffer, its offset counted from the buffer's start. */
+Field amber_field(const DataType *type, uint64_t index);
+
+/* The buffer as an image whose first level is this one. */
+Image amber_view(const AmberBuffer *buffer, uint32_t base_level);
+
+/* Gives each shader its SPIR-V. */
+void amber_translate(Context *context, const Arguments *arguments, Script *script);
+/* Compiles the programs that a RUN needs into its pipeline. With --dump-spirv, only writes them out. */
+void amber_compile(Context *context, const Arguments *arguments, const Script *script, const Step *step);
+/* Fails, saying what was expected and what is there, unless the expectation holds. */
+void amber_expect(Device *device, const Step *step);
+void amber_run(Device *device, const Arguments *arguments, Script *script);
+
+#endif

@@ -1,0 +1,68 @@
+/* The one place where the commands that run shaders reach the compiler. */
+#include "cli/launch.h"
+
+enum { BUFFER_PADDING = 64 };
+
+static const char *const KIND_NAMES[] = {
+    [RESOURCE_UNIFORM_BUFFER] = "a uniform buffer",
+    [RESOURCE_STORAGE_BUFFER] = "a storage buffer",
+    [RESOURCE_SAMPLER] = "a sampler",
+    [RESOURCE_SAMPLED_IMAGE] = "a sampled image",
+    [RESOURCE_COMBINED_IMAGE_SAMPLER] = "a combined image sampler",
+    [RESOURCE_STORAGE_IMAGE] = "a storage image",
+    [RESOURCE_UNIFORM_TEXEL_BUFFER] = "a uniform texel buffer",
+    [RESOURCE_STORAGE_TEXEL_BUFFER] = "a storage texel buffer",
+    [RESOURCE_INPUT_ATTACHMENT] = "an input attachment",
+};
+
+void add_compile_flag(Context *context, Arguments *arguments, const char *flag, const char *value)
+{
+    const Flag *found = compile_flags;
+    while (found->name && strcmp(found->name, flag) != 0)
+        found++;
+    ENSURE(context, found->name);
+    PUSH(&context->arena, arguments->settings, (Setting){found, value});
+}
+
+uint32_t extreme_wave_size(Context *context, const Arguments *arguments, bool greatest)
+{
+    (void)context;
+    (void)arguments;
+    return greatest ? 64 : 32;
+}
+
+Program *compile_program(Context *context, const Arguments *arguments, const char *name, Spirv spirv)
+{
+    (void)arguments;
+    (void)spirv;
+    fail(context, STATUS_UNSUPPORTED, "%s: only objects can be run", name);
+}
+
+uint64_t allocate_buffer(Device *device, const char *name, uint64_t size, const void *bytes, uint64_t given)
+{
+    uint64_t address = memory_allocate(&device->memory, (size / BUFFER_PADDING + 1) * BUFFER_PADDING, name);
+    if (given)
+        memcpy(device_bytes(device, address, given), bytes, given);
+    return address;
+}
+
+static bool serves(ResourceKind bound, ResourceKind wanted)
+{
+    if (bound == RESOURCE_COMBINED_IMAGE_SAMPLER &&
+        (wanted == RESOURCE_SAMPLER || wanted == RESOURCE_SAMPLED_IMAGE))
+        return true;
+    /* Either kind of buffer is a range of memory and no more. */
+    return bound == wanted || MAX(bound, wanted) <= RESOURCE_STORAGE_BUFFER;
+}
+
+void check_bindings(Context *context, const Interface *interface, const Launch *launch)
+{
+    for (uint32_t i = 0; i < interface->resources.count; i++) {
+        const Resource *resource = &interface->resources.items[i];
+        const Descriptor *bound = launch_descriptor(launch, resource->set, resource->binding, 0);
+        if (!bound || !serves(bound->kind, resource->kind))
+            fail(context, STATUS_INVALID, "the shader needs %s at set %u, binding %u, where %s is bound",
+                 KIND_NAMES[resource->kind], resource->set, resource->binding,
+                 bound ? KIND_NAMES[bound->kind] : "nothing");
+    }
+}

@@ -1,0 +1,169 @@
+/* shoal run: an AmberScript file, or one dispatch of a compute shader over buffers from files. */
+#include "cli/amber/script.h"
+#include "cli/files.h"
+#include "cli/launch.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const Flag RUN_FLAGS[] = {
+    {"png", 0, "OUT", "save the picture that a script draws last"},
+    {"groups", 0, "X,Y,Z", "how many workgroups to dispatch"},
+    {"push", 0, "FILE", "the bytes of the push constants"},
+    {"buffer", 0, "SET:BINDING=FILE", "a buffer's first bytes; SET:BINDING:ELEMENT in an array"},
+    {"out", 0, "DIR", "where each buffer's last bytes go, as SET_BINDING.bin"},
+    {"max-steps", 0, "N", "the most instructions that one workgroup, or one wave of a draw, may run"},
+    {"counts", 0, NULL, "print the waves, the instructions executed and the cycles modelled"},
+    {"spirv-cache", 0, "DIR", "keep the SPIR-V of a script's shaders here between runs"},
+    {"dump-spirv", 0, "DIR", "run nothing, but write each shader of a script as NAME.spv and NAME.args"},
+    {"objects", 0, "DIR", "run NAME.o from here in place of a script's shader"},
+    {0},
+};
+
+typedef struct RawRun {
+    Device *device;
+    const Program *program;
+    Launch launch;
+} RawRun;
+
+/* Reads from `least` to three numbers between separators; the rest of `numbers` is left as it was. */
+static bool parse_numbers(Context *context, const char *text, char separator, uint32_t least,
+                          uint32_t numbers[3])
+{
+    Strings parts = split_string(context, text, separator);
+    if (parts.count < least || parts.count > 3)
+        return false;
+    for (uint32_t i = 0; i < parts.count; i++) {
+        uint64_t value;
+        if (!parse_unsigned(parts.items[i], &value) || value > UINT32_MAX)
+            return false;
+        numbers[i] = (uint32_t)value;
+    }
+    return true;
+}
+
+static Descriptor load_buffer(RawRun *run, const char *value)
+{
+    Context *context = run->device->context;
+    const char *equals = strchr(value, '=');
+    uint32_t place[3] = {0};
+    if (!equals || !parse_numbers(context, arena_string(&context->arena, value, (size_t)(equals - value)),
+                                  ':', 2, place))
+        fail(context, STATUS_USAGE, "--buffer takes SET:BINDING=FILE, not '%s'", value);
+    if (launch_descriptor(&run->launch, place[0], place[1], place[2]))
+        fail(context, STATUS_USAGE, "--buffer gives set %u, binding %u twice", place[0], place[1]);
+    Buffer bytes = read_file(context, equals + 1);
+    Descriptor descriptor = {.set = place[0],
+                             .binding = place[1],
+                             .element = place[2],
+                             .kind = RESOURCE_STORAGE_BUFFER,
+                             .size = bytes.size};
+    descriptor.address = allocate_buffer(run->device, equals + 1, bytes.size, bytes.data, bytes.size);
+    const Interface *interface = run->program->interface;
+    for (uint32_t i = 0; i < interface->resources.count; i++) {
+        const Resource *resource = &interface->resources.items[i];
+        if (resource->set == place[0] && resource->binding == place[1] &&
+            resource->kind == RESOURCE_UNIFORM_BUFFER)
+            descriptor.kind = resource->kind;
+    }
+    return descriptor;
+}
+
+static void dispatch(Context *context, void *data)
+{
+    RawRun *run = data;
+    if (run->program->interface->stage != STAGE_COMPUTE)
+        fail(context, STATUS_INVALID, "not a compute shader; other stages are run from an AmberScript file");
+    check_bindings(context, run->program->interface, &run->launch);
+    device_dispatch(run->device, run->program, &run->launch);
+}
+
+static void save_buffers(Device *device, const Launch *launch, const char *folder)
+{
+    Context *context = device->context;
+    make_folder(context, folder);
+    for (uint32_t i = 0; i < launch->descriptor_count; i++) {
+        const Descriptor *buffer = &launch->descriptors[i];
+        const char *element = buffer->element ? format_string(context, "_%u", buffer->element) : "";
+        write_file(context,
+                   format_string(context, "%s/%u_%u%s.bin", folder, buffer->set, buffer->binding, element),
+                   device_bytes(device, buffer->address, buffer->size), buffer->size);
+    }
+}
+
+static void run_raw(Device *device, const Arguments *arguments, const char *path)
+{
+    Context *context = device->context;
+    const char *groups = argument(arguments, "groups"), *push = argument(arguments, "push");
+    RawRun run = {.device = device, .launch.groups = {1, 1, 1}};
+    if (!parse_numbers(context, groups, ',', 1, run.launch.groups))
+        fail(context, STATUS_USAGE, "--groups takes X,Y,Z, not '%s'", groups);
+    if (!argument(arguments, "out"))
+        fail(context, STATUS_USAGE, "--groups needs --out DIR");
+
+    Buffer file = is_file(path) ? read_file(context, path) : (Buffer){0};
+    SourceOptions options = source_options(context, arguments);
+    run.program = file.size > 4 && !memcmp(file.data, "\177ELF", 4)
+                      ? program_from_object(context, (const uint8_t *)file.data, file.size)
+                      : compile_program(context, arguments, path, load_spirv(context, path, &options));
+    if (push) {
+        Buffer bytes = read_file(context, push);
+        if (bytes.size > MAX_PUSH_BYTES)
+            fail(context, STATUS_LIMIT, "%s: push constants have at most %d bytes", push, MAX_PUSH_BYTES);
+        memcpy(run.launch.push, bytes.data, bytes.size);
+    }
+    Descriptor *descriptors = NEW_ARRAY(&context->arena, Descriptor, arguments->settings.count);
+    run.launch.descriptors = descriptors;
+    uint32_t at = 0;
+    for (const char *value; (value = argument_next(arguments, "buffer", &at)); run.launch.descriptor_count++)
+        descriptors[run.launch.descriptor_count] = load_buffer(&run, value);
+
+    Status status = context_run(context, dispatch, &run);
+    if (status != STATUS_OK)
+        fail(context, status, "%s", format_string(context, "%s: %s", path, context->message));
+    save_buffers(device, &run.launch, argument(arguments, "out"));
+}
+
+static void refuse_flags(Context *context, const Arguments *arguments, const char *flags, const char *form)
+{
+    Strings names = split_string(context, flags, ' ');
+    for (uint32_t i = 0; i < names.count; i++)
+        if (argument(arguments, names.items[i]))
+            fail(context, STATUS_USAGE, "--%s goes only with %s", names.items[i], form);
+}
+
+static ExitCode run(Context *context, const Arguments *arguments)
+{
+    const char *path = arguments->operands.items[0];
+    Device device;
+    device_init(&device, context);
+    device.step_limit = argument_number(context, arguments, "max-steps", 1, UINT64_MAX, device.step_limit);
+    if (argument(arguments, "groups") && !has_suffix(path, ".amber")) {
+        refuse_flags(context, arguments, "png spirv-cache dump-spirv objects", "an AmberScript file");
+        run_raw(&device, arguments, path);
+    } else {
+        refuse_flags(context, arguments, "groups push buffer out", "a shader and --groups X,Y,Z");
+        if (is_shader_file(path))
+            fail(context, STATUS_USAGE, "%s: running a shader needs --groups X,Y,Z and --out DIR", path);
+        extreme_wave_size(context, arguments,
+                          false); /* refuses an unknown target even if nothing is compiled */
+        amber_run(&device, arguments, amber_parse(context, path, read_text(context, path).data));
+    }
+    if (argument(arguments, "counts"))
+        printf("waves %" PRIu64 "\ninstructions %" PRIu64 "\ncycles %" PRIu64 "\n", device.statistics.waves,
+               device.statistics.instructions, device.statistics.cycles);
+    return EXIT_OK;
+}
+
+const Command run_command = {
+    .name = "run",
+    .operands = "FILE",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "run an AmberScript file or a compute shader, on a simulator or the interpreter (-t ir)",
+    .examples = "shoal run test.amber -t a660 --png picture.png\n"
+                "shoal run add.comp --groups 4,1,1 --buffer 0:0=in.bin --buffer 0:1=sums.bin --out results\n",
+    .flags = RUN_FLAGS,
+    .compiles = true,
+    .run = run,
+};
