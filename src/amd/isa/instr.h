@@ -105,7 +105,7 @@ enum {
 };
 #define AMD_HWREG(id, first, bits) ((id) | (first) << 6 | ((bits)-1) << 11)
 
-enum { AMD_MSG_DEALLOC_VGPRS = 3, AMD_MSG_GS_ALLOC_REQ = 9 };
+enum { AMD_MSG_DEALLOC_VGPRS = 3, AMD_MSG_GS_ALLOC_REQ = 9, AMD_MSG_REALTIME = 0x83 };
 
 /* The fields of s_waitcnt_depctr. Each waits when it is zero, so an operand is 0xffff with some cleared. */
 enum {
@@ -126,7 +126,7 @@ typedef struct AmdInstr {
     uint32_t literal;  /* of every AMD_LITERAL source, and of s_setreg_imm32_b32 */
     /* Bytes. The first of two LDS addresses and the second, `offset1`, count elements. */
     int32_t offset;
-    uint16_t imm; /* SOPK and SOPP. A branch holds the words from its end to its target. */
+    uint16_t imm; /* SOPK, SOPP and s_sendmsg_rtn. A branch holds the words from its end to its target. */
     uint8_t offset1;
 
     /* Vector ALU: a bit for each source. In VOP3P `neg` and `opsel` are for the low half. A short encoding on
@@ -147,7 +147,7 @@ typedef struct AmdInstr {
     } dual; /* VOPD's second half */
 
     bool glc, slc, dlc, gds, offen, idxen;
-    uint8_t format; /* MTBUF, in the generation's own numbering: see amd_buffer_format() */
+    uint8_t format; /* MTBUF, in the generation's own numbering: see buffer_formats.h */
 
     uint8_t dmask;
     uint8_t dim; /* AmdDim. Before gfx10 only "is it an array or a cube" is stored: it decodes as 2D or
@@ -199,6 +199,15 @@ static inline bool amd_is_inline_constant(unsigned code)
 static inline bool amd_is_vgpr(unsigned code)
 {
     return code >= AMD_VGPR && code < AMD_OFF;
+}
+
+static inline AmdInstr amd_second_half(const AmdInstr *pair)
+{
+    const uint16_t *src = pair->dual.src;
+    return (AmdInstr){.op = pair->dual.op,
+                      .dst = {pair->dual.dst, AMD_OFF},
+                      .src = {src[0], src[1], src[2], AMD_OFF},
+                      .literal = pair->literal};
 }
 
 /* The operand of s_waitcnt. A count at or above the counter's limit does not wait. */

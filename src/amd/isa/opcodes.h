@@ -107,7 +107,8 @@ typedef enum AmdFlag {
     AMD_OPSEL_9 = 1 << 19, /* from that generation on; see amd_has_opsel() */
     AMD_OPSEL_10 = 1 << 20,
     AMD_OPSEL_11 = 1 << 21,
-    /* Where the chip has the extension and the opcode has a short encoding (or, for DPP, `has_vop3_dpp`). */
+    /* Where the chip has the extension and the opcode has a short encoding (or, for DPP, `has_vop3_dpp`,
+       which comparisons need too). */
     AMD_SDWA = 1 << 22,
     AMD_DPP = 1 << 23,
     AMD_MIX = 1 << 24,       /* `opsel_hi` marks 16-bit sources, and `abs` applies as in VOP3 */

@@ -1,0 +1,321 @@
+/* Packs and unpacks the launch registers, and lays out descriptors and kernel arguments. */
+#include "amd/isa/launch.h"
+#include "support/bits.h"
+
+static const NoteField arg_fields[] = {
+    NOTE_LIMITED(AmdArg, kind, AMD_ARG_KIND_COUNT - 1),
+    NOTE_LIMITED(AmdArg, sgpr, 40),
+    NOTE_LIMITED(AmdArg, index, 63),
+    {0},
+};
+
+static const NoteField parameter_fields[] = {
+    NOTE_LIMITED(AmdParameter, slot, AMD_SLOT_POINT_COORD),
+    NOTE_BOOL(AmdParameter, flat),
+    NOTE_BOOL(AmdParameter, fp16),
+    {0},
+};
+
+const NoteField amd_launch_fields[] = {
+    NOTE_LIMITED(AmdLaunch, abi, AMD_ABI_HSA),
+    NOTE_LIMITED(AmdLaunch, wave_size, 64),
+    NOTE_NUMBER(AmdLaunch, instruction_bytes),
+    NOTE_LIMITED(AmdLaunch, lds_bytes, AMD_MAX_LDS_BYTES),
+    NOTE_NUMBER(AmdLaunch, scratch_bytes),
+    NOTE_RECORD_VEC(AmdLaunch, args, arg_fields),
+    NOTE_NUMBER(AmdLaunch, rsrc1),
+    NOTE_NUMBER(AmdLaunch, rsrc2),
+    NOTE_NUMBER(AmdLaunch, rsrc3),
+    NOTE_RECORD_VEC(AmdLaunch, parameters, parameter_fields),
+    NOTE_BOOL(AmdLaunch, ngg),
+    NOTE_NUMBER(AmdLaunch, spi_ps_input_ena),
+    NOTE_NUMBER(AmdLaunch, spi_shader_col_format),
+    NOTE_NUMBER(AmdLaunch, spi_shader_z_format),
+    NOTE_NUMBER(AmdLaunch, cb_shader_mask),
+    NOTE_NUMBER(AmdLaunch, db_shader_control),
+    NOTE_NUMBER(AmdLaunch, spi_shader_pos_format),
+    NOTE_NUMBER(AmdLaunch, pa_cl_vs_out_cntl),
+    {0},
+};
+
+typedef enum HardwareStage { COMPUTE, PIXEL, VERTEX, PRIMITIVE, HARDWARE_STAGES } HardwareStage;
+
+typedef enum RsrcField {
+    VGPRS,
+    SGPRS,
+    FLOAT_MODE,
+    DX10_CLAMP,
+    IEEE_MODE,
+    WGP_MODE,
+    MEM_ORDERED,
+    SCRATCH_EN,
+    USER_SGPR,
+    USER_SGPR_MSB,
+    TGID_EN,
+    TG_SIZE_EN,
+    VGPR_COMP_CNT,
+    GS_VGPR_COMP_CNT,
+    LDS_SIZE,
+    SO_BASE_EN,
+    SO_EN,
+    SHARED_VGPR_CNT,
+    RSRC_FIELDS,
+} RsrcField;
+
+/* Which of rsrc1 to rsrc3 holds a field, from which bit, in how many; all zero where the stage lacks it. */
+typedef struct Place {
+    uint8_t word, first, bits;
+} Place;
+
+/* clang-format off */
+#define EVERY_STAGE(...) {{__VA_ARGS__}, {__VA_ARGS__}, {__VA_ARGS__}, {__VA_ARGS__}}
+static const Place places[RSRC_FIELDS][HARDWARE_STAGES] = {
+    [VGPRS] = EVERY_STAGE(1, 0, 6),
+    [SGPRS] = EVERY_STAGE(1, 6, 4),
+    [FLOAT_MODE] = EVERY_STAGE(1, 12, 8),
+    [DX10_CLAMP] = EVERY_STAGE(1, 21, 1),
+    [IEEE_MODE] = EVERY_STAGE(1, 23, 1),
+    [WGP_MODE] = {[COMPUTE] = {1, 29, 1}, [PRIMITIVE] = {1, 27, 1}},
+    [MEM_ORDERED] = {{1, 30, 1}, {1, 25, 1}, {1, 27, 1}, {1, 25, 1}},
+    [SCRATCH_EN] = EVERY_STAGE(2, 0, 1),
+    [USER_SGPR] = EVERY_STAGE(2, 1, 5),
+    [USER_SGPR_MSB] = {{0}, {2, 27, 1}, {2, 27, 1}, {2, 27, 1}},
+    [TGID_EN] = {[COMPUTE] = {2, 7, 3}},
+    [TG_SIZE_EN] = {[COMPUTE] = {2, 10, 1}},
+    [VGPR_COMP_CNT] = {{2, 11, 2}, {0}, {1, 24, 2}, {2, 16, 2}},
+    [GS_VGPR_COMP_CNT] = {[PRIMITIVE] = {1, 29, 2}},
+    [LDS_SIZE] = {[COMPUTE] = {2, 15, 9}, [PRIMITIVE] = {2, 19, 8}},
+    [SO_BASE_EN] = {[VERTEX] = {2, 8, 4}},
+    [SO_EN] = {[VERTEX] = {2, 12, 1}},
+    [SHARED_VGPR_CNT] = {{3, 0, 4}, {2, 28, 4}, {2, 28, 4}, {2, 28, 4}},
+};
+/* clang-format on */
+
+enum { SGPR_UNIT = 8, SHARED_VGPR_UNIT = 8, LDS_UNIT = 512, VCC_SGPRS = 2, FLAT_SCRATCH_SGPRS = 4 };
+
+static HardwareStage hardware_stage(Stage stage, const AmdLaunch *launch)
+{
+    return stage == STAGE_COMPUTE    ? COMPUTE
+           : stage == STAGE_FRAGMENT ? PIXEL
+           : launch->ngg             ? PRIMITIVE
+                                     : VERTEX;
+}
+
+static unsigned vgpr_unit(const AmdLaunch *launch)
+{
+    return launch->wave_size == 32 ? 8 : 4;
+}
+
+/* The instance ID is the second of a vertex's VGPRs before gfx10, and the fourth from then on. */
+static unsigned instance_id_component(const AmdChip *chip)
+{
+    return chip->gen >= AMD_GFX10 ? 3 : 1;
+}
+
+unsigned amd_arg_sgprs(AmdArgKind kind)
+{
+    static const uint8_t sizes[AMD_ARG_KIND_COUNT] = {
+        [AMD_ARG_SCRATCH_BASE] = 2,       [AMD_ARG_GROUPS] = 3,           [AMD_ARG_GROUPS_POINTER] = 2,
+        [AMD_ARG_SCRATCH_DESCRIPTOR] = 4, [AMD_ARG_DISPATCH_POINTER] = 2, [AMD_ARG_QUEUE_POINTER] = 2,
+        [AMD_ARG_KERNARG_POINTER] = 2,    [AMD_ARG_DISPATCH_ID] = 2,      [AMD_ARG_FLAT_SCRATCH_INIT] = 2,
+        [AMD_ARG_RING_TABLE] = 2,
+    };
+    return MAX(sizes[kind], 1);
+}
+
+unsigned amd_pixel_input_vgpr(uint32_t spi_ps_input_ena, AmdPixelInput input)
+{
+    uint32_t before = spi_ps_input_ena & (uint32_t)low_mask(input);
+    return count_bits(before) + count_bits(before & low_mask(AMD_PS_LINE_STIPPLE)) +
+           (before >> AMD_PS_PERSP_PULL_MODEL & 1);
+}
+
+static bool writes_slot(const Interface *interface, unsigned slot)
+{
+    return interface->slots_written >> slot & 1;
+}
+
+static void finish_pixel_state(const Interface *interface, AmdLaunch *launch)
+{
+    enum {
+        Z_EXPORT = 1 << 0,
+        STENCIL_EXPORT = 1 << 1,
+        EARLY_Z_THEN_LATE_Z = 1 << 4,
+        KILL = 1 << 6,
+        MASK_EXPORT = 1 << 8,
+        EXEC_ON_HIER_FAIL = 1 << 9,
+        EXEC_ON_NOOP = 1 << 10,
+        DEPTH_BEFORE_SHADER = 1 << 12,
+        EXPORT_LESS = 1 << 13,
+        EXPORT_GREATER = 2 << 13,
+    };
+    static const uint8_t channels[16] = {0, 0x1, 0x3, 0x9, 0xf, 0xf, 0xf, 0xf, 0xf, 0xf};
+    uint32_t flags = interface->flags;
+    bool depth = writes_slot(interface, SLOT_DEPTH), stencil = writes_slot(interface, SLOT_STENCIL);
+    bool mask = writes_slot(interface, SLOT_SAMPLE_MASK), early = flags & INTERFACE_EARLY_FRAGMENT_TESTS;
+    bool writes = flags & INTERFACE_WRITES_MEMORY;
+    launch->spi_shader_z_format = mask      ? AMD_EXPORT_32_ABGR
+                                  : stencil ? AMD_EXPORT_32_GR
+                                  : depth   ? AMD_EXPORT_32_R
+                                            : 0;
+    launch->db_shader_control = depth * Z_EXPORT | stencil * STENCIL_EXPORT | mask * MASK_EXPORT |
+                                (flags & INTERFACE_DISCARDS ? KILL : 0) | early * DEPTH_BEFORE_SHADER |
+                                (writes ? EXEC_ON_NOOP : 0) |
+                                (writes && !early ? EXEC_ON_HIER_FAIL : EARLY_Z_THEN_LATE_Z) |
+                                (flags & INTERFACE_DEPTH_LESS ? EXPORT_LESS : 0) |
+                                (flags & INTERFACE_DEPTH_GREATER ? EXPORT_GREATER : 0);
+    launch->cb_shader_mask = 0;
+    for (unsigned shift = 0; shift < 32; shift += 4)
+        launch->cb_shader_mask |= (uint32_t)channels[launch->spi_shader_col_format >> shift & 15] << shift;
+}
+
+static void finish_vertex_state(const Interface *interface, AmdLaunch *launch)
+{
+    enum { FOUR_COMPONENTS = 4, CULL_SHIFT = 8 };
+    unsigned distances = interface->clip_distances + interface->cull_distances;
+    uint32_t clip = (uint32_t)low_mask(interface->clip_distances),
+             cull = (uint32_t)low_mask(distances) & ~clip;
+    uint32_t misc = writes_slot(interface, SLOT_POINT_SIZE) * AMD_VS_OUT_POINT_SIZE |
+                    writes_slot(interface, SLOT_LAYER) * AMD_VS_OUT_LAYER |
+                    writes_slot(interface, SLOT_VIEWPORT) * AMD_VS_OUT_VIEWPORT;
+    uint32_t vectors = (misc ? AMD_VS_OUT_MISC : 0) | (distances ? AMD_VS_OUT_DISTANCES_0 : 0) |
+                       (distances > 4 ? AMD_VS_OUT_DISTANCES_1 : 0);
+    launch->pa_cl_vs_out_cntl = clip | cull << CULL_SHIFT | misc | vectors;
+    launch->spi_shader_pos_format = 0;
+    for (unsigned i = 0; i <= count_bits(vectors); i++)
+        launch->spi_shader_pos_format |= FOUR_COMPONENTS << 4 * i;
+}
+
+void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResources resources,
+                       AmdLaunch *launch)
+{
+    HardwareStage stage = hardware_stage(interface->stage, launch);
+    unsigned user = 0, first_user = stage == PRIMITIVE ? AMD_NGG_FIRST_USER_SGPR : 0;
+    for (uint32_t i = 0; i < launch->args.count; i++)
+        user = MAX(user, launch->args.items[i].sgpr + amd_arg_sgprs(launch->args.items[i].kind));
+    user = MAX(user, first_user) - first_user;
+    unsigned sgprs = resources.sgprs + VCC_SGPRS + (launch->scratch_bytes ? FLAT_SCRATCH_SGPRS : 0);
+    uint32_t values[RSRC_FIELDS] = {
+        [VGPRS] = (MAX(resources.vgprs, 1) - 1) / vgpr_unit(launch),
+        [SGPRS] = chip->sgpr_file ? (sgprs - 1) / SGPR_UNIT : 0,
+        [FLOAT_MODE] = resources.float_mode,
+        [DX10_CLAMP] = 1,
+        [IEEE_MODE] = resources.ieee_mode,
+        [WGP_MODE] = resources.wgp_mode && chip->gen >= AMD_GFX10,
+        [MEM_ORDERED] = chip->gen >= AMD_GFX10,
+        [SCRATCH_EN] = launch->scratch_bytes != 0,
+        [USER_SGPR] = user,
+        [USER_SGPR_MSB] = user / 32,
+        [TGID_EN] =
+            resources.workgroup_id[0] | resources.workgroup_id[1] << 1 | resources.workgroup_id[2] << 2,
+        [TG_SIZE_EN] = resources.workgroup_info,
+        [VGPR_COMP_CNT] = stage == COMPUTE ? MAX(resources.local_ids, 1) - 1
+                                           : resources.instance_id * instance_id_component(chip),
+        [GS_VGPR_COMP_CNT] = 2,
+        /* The command processor fills this in for an HSA kernel. */
+        [LDS_SIZE] =
+            launch->abi == AMD_ABI_HSA ? 0 : round_up(launch->lds_bytes, chip->lds_granule) / LDS_UNIT,
+        [SO_BASE_EN] = resources.feedback_buffers,
+        [SO_EN] = resources.feedback_buffers != 0,
+        [SHARED_VGPR_CNT] = divide_up(resources.shared_vgprs, SHARED_VGPR_UNIT),
+    };
+    uint32_t words[4] = {0};
+    for (unsigned field = 0; field < RSRC_FIELDS; field++) {
+        Place place = places[field][stage];
+        words[place.word] |= (values[field] & (uint32_t)low_mask(place.bits)) << place.first;
+    }
+    launch->rsrc1 = words[1];
+    launch->rsrc2 = words[2];
+    launch->rsrc3 = words[3];
+    if (stage == PIXEL)
+        finish_pixel_state(interface, launch);
+    else if (stage != COMPUTE)
+        finish_vertex_state(interface, launch);
+}
+
+AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLaunch *launch)
+{
+    uint32_t words[4] = {0, launch->rsrc1, launch->rsrc2, launch->rsrc3}, values[RSRC_FIELDS];
+    for (unsigned field = 0; field < RSRC_FIELDS; field++) {
+        Place place = places[field][hardware_stage(stage, launch)];
+        values[field] = words[place.word] >> place.first & (uint32_t)low_mask(place.bits);
+    }
+    bool rdna = chip->gen >= AMD_GFX10;
+    return (AmdResources){
+        .vgprs = MIN((values[VGPRS] + 1) * vgpr_unit(launch), AMD_MAX_VGPRS),
+        .sgprs = chip->sgpr_file ? (values[SGPRS] + 1) * SGPR_UNIT : chip->sgpr_limit,
+        .shared_vgprs = rdna ? values[SHARED_VGPR_CNT] * SHARED_VGPR_UNIT : 0,
+        .user_sgprs = values[USER_SGPR] + 32 * values[USER_SGPR_MSB],
+        .float_mode = values[FLOAT_MODE],
+        .ieee_mode = values[IEEE_MODE],
+        .wgp_mode = rdna && values[WGP_MODE],
+        .scratch = values[SCRATCH_EN],
+        .workgroup_id = {values[TGID_EN] & 1, values[TGID_EN] & 2, values[TGID_EN] & 4},
+        .workgroup_info = values[TG_SIZE_EN],
+        .feedback_buffers = values[SO_EN] ? values[SO_BASE_EN] : 0,
+        .local_ids = MIN(values[VGPR_COMP_CNT] + 1, 3),
+        .instance_id = values[VGPR_COMP_CNT] >= instance_id_component(chip),
+    };
+}
+
+uint32_t amd_raw_buffer_word(AmdGen gen)
+{
+    enum {
+        XYZW = 0xfac,
+        GCN_32_FLOAT = 0x27000,
+        RDNA_32_FLOAT = 0x16000,
+        RESOURCE_LEVEL = 1 << 24,
+        OOB_RAW = 3 << 28
+    };
+    if (gen < AMD_GFX10)
+        return XYZW | GCN_32_FLOAT;
+    return XYZW | RDNA_32_FLOAT | OOB_RAW | (gen < AMD_GFX11 ? RESOURCE_LEVEL : 0);
+}
+
+static uint32_t descriptor_bytes(ResourceKind kind)
+{
+    if (kind == RESOURCE_COMBINED_IMAGE_SAMPLER)
+        return AMD_IMAGE_BYTES + AMD_SAMPLER_BYTES;
+    if (kind == RESOURCE_SAMPLED_IMAGE || kind == RESOURCE_STORAGE_IMAGE || kind == RESOURCE_INPUT_ATTACHMENT)
+        return AMD_IMAGE_BYTES;
+    return kind == RESOURCE_SAMPLER ? AMD_SAMPLER_BYTES : AMD_BUFFER_BYTES;
+}
+
+void amd_lay_out_sets(Context *context, Interface *interface)
+{
+    uint64_t end = 0;
+    for (uint32_t i = 0; i < interface->resources.count; i++) {
+        Resource *resource = &interface->resources.items[i];
+        if (i && resource[-1].set != resource->set)
+            end = 0;
+        resource->stride = descriptor_bytes(resource->kind);
+        if (!resource->has_offset)
+            resource->offset = (uint32_t)end;
+        uint64_t length = resource->count ? resource->count : AMD_UNSIZED_ARRAY_LENGTH;
+        end = MAX(end, resource->offset + length * resource->stride);
+        if (end > INT32_MAX)
+            fail(context, STATUS_LIMIT, "descriptor set %u is larger than 2 GiB", resource->set);
+    }
+}
+
+AmdKernargs amd_lay_out_kernargs(Context *context, Interface *interface)
+{
+    enum { MAX_KERNARG_BYTES = 4096, HIDDEN_ALIGNMENT = 8, GROUPS_BYTES = 12 };
+    uint64_t end = 0;
+    if (interface->stage != STAGE_COMPUTE)
+        fail(context, STATUS_UNSUPPORTED, "the hsa ABI serves compute shaders only");
+    for (uint32_t i = 0; i < interface->resources.count; i++) {
+        Resource *resource = &interface->resources.items[i];
+        if (resource->kind > RESOURCE_STORAGE_BUFFER || !resource->count)
+            fail(context, STATUS_UNSUPPORTED, "the hsa ABI has no %s (set %u, binding %u)",
+                 resource->count ? "images, samplers or texel buffers" : "unsized descriptor arrays",
+                 resource->set, resource->binding);
+        resource->offset = (uint32_t)end;
+        resource->stride = AMD_BUFFER_BYTES;
+        end += (uint64_t)resource->count * AMD_BUFFER_BYTES;
+    }
+    if (end + interface->push_bytes + HIDDEN_ALIGNMENT + GROUPS_BYTES > MAX_KERNARG_BYTES)
+        fail(context, STATUS_LIMIT, "the kernel arguments take more than %d bytes", MAX_KERNARG_BYTES);
+    uint32_t groups = round_up((uint32_t)end + interface->push_bytes, HIDDEN_ALIGNMENT);
+    return (AmdKernargs){(uint32_t)end, groups, groups + GROUPS_BYTES};
+}

@@ -1,0 +1,181 @@
+/* The launch state of an AMD shader: the register values that a driver programs, and what it must put in the
+ * user SGPRs. docs/amd-abi.md describes every register that a wave starts with. */
+#ifndef SHOAL_AMD_ISA_LAUNCH_H
+#define SHOAL_AMD_ISA_LAUNCH_H
+
+#include "amd/isa/chips.h"
+#include "codegen/elf_note.h"
+
+/* Objects store the numbers of every enum here, so new members go at the end. */
+typedef enum AmdAbi { AMD_ABI_VULKAN, AMD_ABI_HSA } AmdAbi;
+
+/* A "short" address is one SGPR; its upper half is the chip's `address_high`. */
+typedef enum AmdArgKind {
+    AMD_ARG_SCRATCH_BASE,   /* 2: the first two words of a swizzled descriptor of the scratch area */
+    AMD_ARG_SET,            /* short address of the descriptors of set `index` */
+    AMD_ARG_SET_TABLE,      /* short address of the sets' short addresses */
+    AMD_ARG_PUSH_POINTER,   /* short address of the push constants */
+    AMD_ARG_PUSH_DWORD,     /* the push constant at byte 4 * `index` */
+    AMD_ARG_GROUPS,         /* 3: the workgroup counts */
+    AMD_ARG_GROUPS_POINTER, /* 2: their address */
+    /* The hsa ABI has only these, in this order. */
+    AMD_ARG_SCRATCH_DESCRIPTOR, /* 4; add the wave's offset to its base */
+    AMD_ARG_DISPATCH_POINTER,   /* 2 */
+    AMD_ARG_QUEUE_POINTER,      /* 2 */
+    AMD_ARG_KERNARG_POINTER,    /* 2 */
+    AMD_ARG_DISPATCH_ID,        /* 2 */
+    AMD_ARG_FLAT_SCRATCH_INIT,  /* 2: the scratch area's address; on gfx803 an offset and a lane's size */
+    AMD_ARG_SCRATCH_SIZE,
+    /* Draws. */
+    AMD_ARG_RING_TABLE,     /* 2: address of the driver's table, see AMD_RING_ */
+    AMD_ARG_VERTEX_BUFFERS, /* short address of a buffer descriptor for each location, at 16 * location */
+    AMD_ARG_BASE_VERTEX,    /* the hardware's vertex ID lacks it, */
+    AMD_ARG_BASE_INSTANCE,  /* and its instance ID lacks this */
+    AMD_ARG_DRAW_INDEX,
+    AMD_ARG_VIEW_INDEX,
+    AMD_ARG_FEEDBACK_BUFFERS, /* short address of four raw buffer descriptors */
+    AMD_ARG_SAMPLES,          /* of the framebuffer */
+    AMD_ARG_KIND_COUNT,
+} AmdArgKind;
+
+/* Byte offsets in the ring table. Sample positions are pairs of floats; those for n samples start at pair n
+ * - 1. */
+enum { AMD_RING_SCRATCH = 0, AMD_RING_ATTRIBUTES = 0xa0, AMD_RING_SAMPLE_POSITIONS = 0xb0 };
+
+typedef struct AmdArg {
+    AmdArgKind kind;
+    uint32_t sgpr; /* the first */
+    uint32_t index;
+} AmdArg;
+
+/* Bits of SPI_PS_INPUT_ENA. The enabled inputs fill VGPRs in this order: two for a barycentric pair, three
+ * for the pull model, one for each of the others. */
+typedef enum AmdPixelInput {
+    AMD_PS_PERSP_SAMPLE,
+    AMD_PS_PERSP_CENTER,
+    AMD_PS_PERSP_CENTROID,
+    AMD_PS_PERSP_PULL_MODEL, /* i / w, j / w, 1 / w */
+    AMD_PS_LINEAR_SAMPLE,
+    AMD_PS_LINEAR_CENTER,
+    AMD_PS_LINEAR_CENTROID,
+    AMD_PS_LINE_STIPPLE,
+    AMD_PS_POS_X,
+    AMD_PS_POS_Y,
+    AMD_PS_POS_Z,
+    AMD_PS_POS_W,      /* w, the reciprocal of FragCoord.w */
+    AMD_PS_FRONT_FACE, /* a float, positive for the front */
+    AMD_PS_ANCILLARY,  /* the sample in bits 11:8, the layer in 28:16 */
+    AMD_PS_SAMPLE_COVERAGE,
+    AMD_PS_POS_FIXED, /* the pixel's x and y, 16 bits each */
+    AMD_PS_INPUT_COUNT,
+} AmdPixelInput;
+
+/* Four bits of SPI_SHADER_COL_FORMAT for each colour target; also SPI_SHADER_Z_FORMAT. */
+typedef enum AmdExportFormat {
+    AMD_EXPORT_ZERO,
+    AMD_EXPORT_32_R,
+    AMD_EXPORT_32_GR,
+    AMD_EXPORT_32_AR,
+    AMD_EXPORT_FP16,
+    AMD_EXPORT_UNORM16,
+    AMD_EXPORT_SNORM16,
+    AMD_EXPORT_UINT16,
+    AMD_EXPORT_SINT16,
+    AMD_EXPORT_32_ABGR,
+} AmdExportFormat;
+
+/* Bits of PA_CL_VS_OUT_CNTL. The position is exported as pos0, and then, with no gaps, those that are enabled
+ * of: the point size in x and the layer in z (with the viewport in w, or from gfx9 in z's upper half), and
+ * two vectors of distances. */
+enum {
+    AMD_VS_OUT_POINT_SIZE = 1 << 16,
+    AMD_VS_OUT_LAYER = 1 << 18,
+    AMD_VS_OUT_VIEWPORT = 1 << 19,
+    AMD_VS_OUT_MISC = 1 << 21,
+    AMD_VS_OUT_DISTANCES_0 = 1 << 22,
+    AMD_VS_OUT_DISTANCES_1 = 1 << 23,
+};
+
+/* What a parameter may hold beside the interface's output slots. */
+enum { AMD_SLOT_PRIMITIVE_ID = 64, AMD_SLOT_POINT_COORD };
+
+/* A vertex shader's exported parameter, or a fragment shader's attribute. A driver matches them by slot. */
+typedef struct AmdParameter {
+    uint32_t slot;
+    bool flat; /* FLAT_SHADE: the differences P10 and P20 are zero */
+    bool fp16; /* FP16_INTERP_MODE: each half of a component is interpolated as a 16-bit float */
+} AmdParameter;
+
+typedef struct AmdLaunch {
+    /* The back end sets these. */
+    AmdAbi abi;
+    uint32_t wave_size;
+    uint32_t instruction_bytes; /* constant data may follow them in the code */
+    uint32_t lds_bytes;
+    uint32_t scratch_bytes; /* of a lane */
+    VEC(AmdArg) args;       /* the user SGPRs */
+    VEC(AmdParameter) parameters;
+    bool ngg;                       /* a vertex shader runs as a primitive shader, in passthrough mode */
+    uint32_t spi_ps_input_ena;      /* also SPI_PS_INPUT_ADDR; it needs at least one barycentric input */
+    uint32_t spi_shader_col_format; /* targets with a format are exported as mrt0, mrt1... with no gaps */
+
+    /* amd_finish_launch() sets these. */
+    uint32_t rsrc1, rsrc2, rsrc3;
+    uint32_t spi_shader_z_format, cb_shader_mask, db_shader_control;
+    uint32_t spi_shader_pos_format, pa_cl_vs_out_cntl;
+} AmdLaunch;
+
+extern const NoteField amd_launch_fields[];
+
+/* MODE's low byte: two bits each for rounding at 32 bits and at 16 and 64, then the same for denormals. */
+enum { AMD_ROUND_EVEN, AMD_ROUND_UP, AMD_ROUND_DOWN, AMD_ROUND_ZERO };
+enum { AMD_MODE_KEEP_DENORMALS_32 = 0x30, AMD_MODE_KEEP_DENORMALS_16_64 = 0xc0 };
+
+/* What the rsrc words say. */
+typedef struct AmdResources {
+    uint32_t vgprs, sgprs; /* the highest used plus one; VCC and FLAT_SCRATCH are not counted */
+    uint32_t shared_vgprs; /* gfx10's, in wave64; they follow the VGPRs, rounded up to 4 */
+    uint32_t user_sgprs;   /* amd_finish_launch() counts them itself */
+    uint32_t float_mode;
+    bool ieee_mode;
+    bool wgp_mode; /* from gfx10: a workgroup may span two compute units, whose L0 caches are not coherent */
+    bool scratch;  /* amd_finish_launch() sets it from `scratch_bytes` */
+    /* The system SGPRs, in the order in which they follow the user SGPRs; then comes the scratch offset. */
+    bool workgroup_id[3], workgroup_info;
+    uint32_t feedback_buffers; /* a legacy vertex shader's: a bit for each; any bit enables streamout */
+    uint32_t local_ids;        /* 1 to 3 dimensions; 0 is 1 */
+    bool instance_id;
+} AmdResources;
+
+enum { AMD_NGG_FIRST_USER_SGPR = 8 };
+
+void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResources resources,
+                       AmdLaunch *launch);
+/* Register counts come back rounded up. */
+AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLaunch *launch);
+
+unsigned amd_arg_sgprs(AmdArgKind kind);
+/* The first VGPR of an enabled input; of AMD_PS_INPUT_COUNT, how many there are. */
+unsigned amd_pixel_input_vgpr(uint32_t spi_ps_input_ena, AmdPixelInput input);
+
+/* Descriptors. A combined image and sampler has the image first and the sampler in its last bytes. */
+enum { AMD_BUFFER_BYTES = 16, AMD_SAMPLER_BYTES = 16, AMD_IMAGE_BYTES = 32, AMD_UNSIZED_ARRAY_LENGTH = 1024 };
+
+/* The last word of the descriptor of a buffer that is addressed and checked by the byte. */
+uint32_t amd_raw_buffer_word(AmdGen gen);
+
+/* The vulkan ABI: gives each resource its offset and stride within its set. */
+void amd_lay_out_sets(Context *context, Interface *interface);
+
+/* The hsa ABI. Each buffer takes AMD_BUFFER_BYTES of the kernel arguments: a pointer, a 32-bit size and a
+ * word of padding. */
+typedef struct AmdKernargs {
+    uint32_t push_offset;
+    uint32_t groups_offset; /* three workgroup counts */
+    uint32_t bytes;
+} AmdKernargs;
+
+/* Gives each resource its offset and stride, and refuses all but buffers in sized arrays. */
+AmdKernargs amd_lay_out_kernargs(Context *context, Interface *interface);
+
+#endif

@@ -1,0 +1,195 @@
+/* The immediates that LLVM prints by name. */
+#include "amd/isa/buffer_formats.h"
+#include "amd/isa/print.h"
+#include "support/bits.h"
+
+static void print_wait(Buffer *out, AmdGen gen, unsigned imm)
+{
+    AmdWait wait = amd_unpack_wait(gen, (uint16_t)imm);
+    if (MIN(wait.vm, MIN(wait.exp, wait.lgkm)) == AMD_NO_WAIT) {
+        buffer_printf(out, " vmcnt(%u) expcnt(7) lgkmcnt(%u)", gen > AMD_GFX8 ? 63 : 15,
+                      gen > AMD_GFX9 ? 63 : 15);
+        return;
+    }
+    if (wait.vm != AMD_NO_WAIT)
+        buffer_printf(out, " vmcnt(%u)", wait.vm);
+    if (wait.exp != AMD_NO_WAIT)
+        buffer_printf(out, " expcnt(%u)", wait.exp);
+    if (wait.lgkm != AMD_NO_WAIT)
+        buffer_printf(out, " lgkmcnt(%u)", wait.lgkm);
+}
+
+static void print_delay(Buffer *out, unsigned imm)
+{
+    static const char *const dependencies[] = {
+        NULL,
+        "VALU_DEP_1",
+        "VALU_DEP_2",
+        "VALU_DEP_3",
+        "VALU_DEP_4",
+        "TRANS32_DEP_1",
+        "TRANS32_DEP_2",
+        "TRANS32_DEP_3",
+        "FMA_ACCUM_CYCLE_1",
+        "SALU_CYCLE_1",
+        "SALU_CYCLE_2",
+        "SALU_CYCLE_3",
+    };
+    static const char *const skips[] = {NULL, "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
+    unsigned first = imm & 15, skip = imm >> 4 & 7, second = imm >> 7;
+    if (!imm || MAX(first, second) >= COUNT_OF(dependencies) || skip >= COUNT_OF(skips)) {
+        buffer_printf(out, " %u", imm);
+        return;
+    }
+    if (first)
+        buffer_printf(out, " instid0(%s)", dependencies[first]);
+    if (skip)
+        buffer_printf(out, "%s instskip(%s)", first ? " |" : "", skips[skip]);
+    if (second)
+        buffer_printf(out, "%s instid1(%s)", first || skip ? " |" : "", dependencies[second]);
+}
+
+static void print_message(Buffer *out, AmdGen gen, unsigned imm)
+{
+    if (imm == AMD_MSG_GS_ALLOC_REQ && gen > AMD_GFX8)
+        buffer_text(out, " sendmsg(MSG_GS_ALLOC_REQ)");
+    else if (imm == AMD_MSG_DEALLOC_VGPRS && gen >= AMD_GFX11)
+        buffer_text(out, " sendmsg(MSG_DEALLOC_VGPRS)");
+    else if (imm == AMD_MSG_REALTIME && gen >= AMD_GFX11)
+        buffer_text(out, " sendmsg(MSG_RTN_GET_REALTIME)");
+    else
+        buffer_printf(out, " %u", imm);
+}
+
+void amd_print_control(Buffer *out, AmdGen gen, const AmdInstr *instr)
+{
+    unsigned imm = instr->imm;
+    switch (instr->op) {
+    case AMD_S_WAITCNT:
+        print_wait(out, gen, imm);
+        break;
+    case AMD_S_DELAY_ALU:
+        print_delay(out, imm);
+        break;
+    case AMD_S_SENDMSG:
+    case AMD_S_SENDMSG_RTN_B32:
+    case AMD_S_SENDMSG_RTN_B64:
+        print_message(out, gen, imm);
+        break;
+    case AMD_S_ENDPGM:
+    case AMD_S_BARRIER:
+    case AMD_S_CODE_END:
+        break;
+    case AMD_S_NOP:
+    case AMD_S_SLEEP:
+    case AMD_S_SETPRIO:
+    case AMD_S_DENORM_MODE:
+        buffer_printf(out, imm > 64 ? " 0x%x" : " %u", imm);
+        break;
+    default:
+        buffer_printf(out, amd_ops[instr->op].flags & AMD_BRANCHES ? " %u" : " 0x%x", imm);
+    }
+}
+
+void amd_print_hardware_register(Buffer *out, AmdGen gen, unsigned imm)
+{
+    unsigned id = imm & 63, first = imm >> 6 & 31, bits = (imm >> 11) + 1;
+    if (id == AMD_HWREG_MODE)
+        buffer_text(out, " hwreg(HW_REG_MODE");
+    else if ((id | 1) == AMD_HWREG_FLAT_SCRATCH_HI && gen >= AMD_GFX10)
+        buffer_printf(out, " hwreg(HW_REG_FLAT_SCR_%s", id & 1 ? "HI" : "LO");
+    else if (id == AMD_HWREG_CYCLES && gen >= AMD_GFX10_3)
+        buffer_text(out, " hwreg(HW_REG_SHADER_CYCLES");
+    else
+        buffer_printf(out, " hwreg(%u", id);
+    if (first || bits != 32)
+        buffer_printf(out, ", %u, %u", first, bits);
+    buffer_text(out, ")");
+}
+
+void amd_print_swizzle(Buffer *out, unsigned offset)
+{
+    unsigned keep = offset & 31, set = offset >> 5 & 31, flip = offset >> 10 & 31;
+    if (offset >> 8 == 0x80) {
+        buffer_printf(out, " offset:swizzle(QUAD_PERM,%u,%u,%u,%u)", offset & 3, offset >> 2 & 3,
+                      offset >> 4 & 3, offset >> 6 & 3);
+    } else if (offset >> 15) {
+        buffer_printf(out, " offset:%u", offset);
+    } else if (keep == 31 && !set && is_power_of_two(flip)) {
+        buffer_printf(out, " offset:swizzle(SWAP,%u)", flip);
+    } else if (keep == 31 && !set && flip && is_power_of_two(flip + 1)) {
+        buffer_printf(out, " offset:swizzle(REVERSE,%u)", flip + 1);
+    } else if (keep < 31 && is_power_of_two(32 - keep) && set < 32 - keep && !flip) {
+        buffer_printf(out, " offset:swizzle(BROADCAST,%u,%u)", 32 - keep, set);
+    } else {
+        buffer_text(out, " offset:swizzle(BITMASK_PERM,\"");
+        for (unsigned bit = 5; bit--;)
+            buffer_append(out, &"0ip1"[(((set ^ flip) >> bit & 1) | (((keep | set) ^ flip) >> bit & 1) << 1)],
+                          1);
+        buffer_text(out, "\")");
+    }
+}
+
+static void print_lanes(Buffer *out, const char *name, uint32_t lanes, unsigned bits)
+{
+    for (unsigned i = 0; i < 1u << bits; i++)
+        buffer_printf(out, "%s%u", i ? "," : name, lanes >> i * bits & ((1u << bits) - 1));
+    buffer_text(out, "]");
+}
+
+void amd_print_dpp(Buffer *out, const AmdInstr *instr)
+{
+    static const char *const rows[] = {"shl", "shr", "ror", NULL, NULL, "share", "xmask"};
+    static const char *const waves[] = {"shl", "rol", "shr", "ror"};
+    static const char *const others[] = {"mirror", "half_mirror", "bcast:15", "bcast:31"};
+    unsigned control = instr->dpp, group = (control - AMD_DPP_ROW_SHL) / 16;
+    if (instr->extension == AMD_EXT_DPP8)
+        print_lanes(out, " dpp8:[", control, 3);
+    else if (control < AMD_DPP_ROW_SHL)
+        print_lanes(out, " quad_perm:[", control, 2);
+    else if (group < COUNT_OF(rows) && rows[group])
+        buffer_printf(out, " row_%s:%u", rows[group], control % 16);
+    else if (control < AMD_DPP_ROW_MIRROR)
+        buffer_printf(out, " wave_%s:1", waves[control / 4 % 4]);
+    else
+        buffer_printf(out, " row_%s", others[control % 4]);
+    if (instr->extension == AMD_EXT_DPP)
+        buffer_printf(out, " row_mask:0x%x bank_mask:0x%x%s", instr->row_mask, instr->bank_mask,
+                      instr->bound_ctrl ? " bound_ctrl:1" : "");
+    if (instr->fetch_inactive)
+        buffer_text(out, " fi:1");
+}
+
+void amd_print_buffer_format(Buffer *out, AmdGen gen, unsigned code)
+{
+    static const char *const numbers[] = {"UNORM", "SNORM", "USCALED", "SSCALED",
+                                          "UINT",  "SINT",  NULL,      "FLOAT"};
+    unsigned data, number;
+    if (!amd_split_buffer_format(gen, code, &data, &number))
+        buffer_printf(out, " format:%u", code);
+    else if (code == 1)
+        return;
+    else if (gen >= AMD_GFX10)
+        buffer_printf(out, " format:[BUF_FMT_%s_%s]", amd_data_formats[data].name, numbers[number]);
+    else if (data == 1)
+        buffer_printf(out, " format:[BUF_NUM_FORMAT_%s]", numbers[number]);
+    else
+        buffer_printf(out, " format:[BUF_DATA_FORMAT_%s%s%s]", amd_data_formats[data].name,
+                      number ? ",BUF_NUM_FORMAT_" : "", number ? numbers[number] : "");
+}
+
+void amd_print_export_target(Buffer *out, unsigned target)
+{
+    if (target >= AMD_EXP_PARAM)
+        buffer_printf(out, " param%u", target - AMD_EXP_PARAM);
+    else if (target >= AMD_EXP_DUAL_SOURCE)
+        buffer_printf(out, " dual_src_blend%u", target - AMD_EXP_DUAL_SOURCE);
+    else if (target == AMD_EXP_PRIM)
+        buffer_text(out, " prim");
+    else if (target >= AMD_EXP_POS)
+        buffer_printf(out, " pos%u", target - AMD_EXP_POS);
+    else if (target >= AMD_EXP_MRTZ)
+        buffer_text(out, target == AMD_EXP_MRTZ ? " mrtz" : " null");
+    else
+        buffer_printf(out, " mrt%u", target);
+}
