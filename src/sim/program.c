@@ -1,4 +1,5 @@
 /* Which simulator runs an object is decided by the machine in its ELF header. */
+#include "sim/adreno/adreno.h"
 #include "sim/device.h"
 
 enum { ELF_MACHINE_OFFSET = 18 };
@@ -9,6 +10,7 @@ typedef struct Loader {
 } Loader;
 
 static const Loader LOADERS[] = {
+    {ELF_MACHINE_NONE, adreno_program_from_elf},
     {0, NULL},
 };
 

@@ -184,7 +184,7 @@ typedef enum AdrenoFlag {
     ADRENO_FLAG_OFFSETS = 1 << 13,
     ADRENO_FLAG_PROJECT = 1 << 14, /* also the second of a pair of dsxpp or dsypp */
     ADRENO_FLAG_VECTOR = 1 << 15,  /* isam.v */
-    ADRENO_FLAG_1D = 1 << 16,      /* isam with one coordinate */
+    ADRENO_FLAG_1D = 1 << 16,      /* on every isam but isam.v, whatever its coordinates */
     /* Memory. */
     ADRENO_FLAG_TYPED = 1 << 17,
     ADRENO_FLAG_UNIFORM = 1 << 18, /* ldc.u */

@@ -1,0 +1,250 @@
+/* The limits that one can see in a word without running it: which operands an opcode takes, and what must
+ * follow it. They are the limits that Mesa keeps to, so code that breaks one is code that nobody has seen
+ * work. */
+#include "sim/adreno/wave.h"
+
+static bool is_const(AdrenoOperand operand)
+{
+    return operand.kind == ADRENO_OPERAND_CONST || operand.kind == ADRENO_OPERAND_RELATIVE_CONST;
+}
+
+static bool is_relative(AdrenoOperand operand)
+{
+    return operand.kind == ADRENO_OPERAND_RELATIVE || operand.kind == ADRENO_OPERAND_RELATIVE_CONST;
+}
+
+static bool is_immediate(AdrenoOperand operand)
+{
+    return operand.kind == ADRENO_OPERAND_IMMEDIATE || operand.kind == ADRENO_OPERAND_FLOAT;
+}
+
+static bool is_special(AdrenoOperand operand)
+{
+    return operand.kind == ADRENO_OPERAND_REGISTER && operand.value >= ADRENO_REG_A0;
+}
+
+static bool is_float_type(AdrenoType type)
+{
+    return type == ADRENO_TYPE_F16 || type == ADRENO_TYPE_F32;
+}
+
+bool is_scalar_instr(const AdrenoChip *chip, const AdrenoInstr *instr)
+{
+    unsigned category = adreno_opcodes[instr->opcode].category;
+    return chip->has_scalar_alu && category >= 1 && category <= 3 && instr->opcode != ADRENO_MOVMSK &&
+           is_shared(instr->dst[0]) && !is_per_fiber(instr->src[0]);
+}
+
+static bool idles_for(const Machine *machine, uint32_t pc, uint32_t slots)
+{
+    uint32_t idle = 0;
+    for (; pc < machine->code_words && machine->code[pc].opcode == ADRENO_NOP && idle < slots; pc++)
+        idle += adreno_slots(&machine->code[pc]);
+    return idle >= slots;
+}
+
+static bool is_predication(AdrenoOpcode opcode)
+{
+    return opcode == ADRENO_PREDT || opcode == ADRENO_PREDF || opcode == ADRENO_PREDE;
+}
+
+static const char *flow_rule(const Machine *machine, uint32_t pc)
+{
+    const AdrenoInstr *instr = &machine->code[pc];
+    int64_t target = (int64_t)pc + instr->offset;
+    if (target < 0 || target >= machine->code_words)
+        return "the branch leaves the program";
+    if (instr->opcode == ADRENO_KILL && machine->interface->stage != STAGE_FRAGMENT)
+        return "only a fragment can be killed";
+    if (instr->repeat && instr->opcode != ADRENO_NOP)
+        return "of category 0, only nop repeats";
+    if (instr->opcode == ADRENO_SHPE && ~instr->flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY))
+        return "shpe needs both (ss) and (sy)";
+    if (!machine->chip->predication_needs_nops || !is_predication(instr->opcode))
+        return NULL;
+    if (instr->opcode == ADRENO_PREDE)
+        return idles_for(machine, pc + 1, 7) ? NULL : "prede must be followed by 7 idle slots";
+    uint32_t before = pc;
+    while (before && !is_predication(machine->code[before - 1].opcode))
+        before--;
+    bool is_second = before && machine->code[before - 1].opcode != ADRENO_PREDE;
+    return !is_second || idles_for(machine, pc + 1, 5)
+               ? NULL
+               : "the second of predt and predf needs 5 idle slots after it";
+}
+
+static const char *move_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+{
+    AdrenoOperand dst = instr->dst[0], src = instr->src[0];
+    bool converts = instr->type != instr->source_type;
+    bool floats = is_float_type(instr->type) || is_float_type(instr->source_type);
+    if (is_relative(dst) && is_relative(src))
+        return "source and destination are both relative";
+    if (instr->type == ADRENO_TYPE_U8_32 || instr->source_type == ADRENO_TYPE_U8_32)
+        return "a move has no type u8_32";
+    if (converts && floats && (instr->type == ADRENO_TYPE_U8 || instr->source_type == ADRENO_TYPE_U8))
+        return "cov does not convert between bytes and floats";
+    if (is_special(dst) && dst.value >= ADRENO_REG_P0)
+        return "a move cannot write a predicate";
+    if (is_special(dst) && !is_half(dst))
+        return "an address register has 16 bits";
+    if (instr->opcode != ADRENO_MOV)
+        return instr->opcode != ADRENO_MOVMSK && is_shared(dst) ? "swz, gat and sct write no shared register"
+                                                                : NULL;
+    if (is_shared(dst) && converts && is_per_fiber(src) && (floats || instr->source_type == ADRENO_TYPE_U8))
+        return "a move from a fiber to a shared register converts no float and no byte";
+    if (is_shared(dst) && converts && is_shared(src) && !chip->has_scalar_alu)
+        return "without a scalar ALU, a move between shared registers cannot convert";
+    return NULL;
+}
+
+static unsigned allowed_modifiers(const AdrenoInstr *instr, unsigned source)
+{
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
+    if (info->kind == ADRENO_KIND_FLOAT || instr->opcode == ADRENO_ABSNEG_S)
+        return ADRENO_MOD_NEG | ADRENO_MOD_ABS;
+    if (instr->opcode == ADRENO_SAD_S16 || instr->opcode == ADRENO_SAD_S32)
+        return source == 1 ? ADRENO_MOD_NEG : 0;
+    bool is_bitwise = info->kind == ADRENO_KIND_BITS || instr->opcode == ADRENO_CLZ_S;
+    return is_bitwise && info->category == 2 ? ADRENO_MOD_NEG : 0;
+}
+
+static const char *flag_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+{
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
+    AdrenoOpcode opcode = instr->opcode;
+    bool adds = opcode == ADRENO_ADD_U || opcode == ADRENO_ADD_S, is_dot = info->format == ADRENO_FORMAT_DOT;
+    bool saturates = adds || opcode == ADRENO_SUB_U || opcode == ADRENO_SUB_S ||
+                     (is_dot && (chip->has_signed_dot || instr->flags & ADRENO_FLAG_MIXED)) ||
+                     (info->kind == ADRENO_KIND_FLOAT && info->category != 4 &&
+                      info->format != ADRENO_FORMAT_COMPARE && info->format != ADRENO_FORMAT_VARYING);
+    if (instr->flags & ADRENO_FLAG_SAT && !saturates)
+        return "(sat) does not work on this opcode";
+    if (instr->flags & ADRENO_FLAG_EI && !adds && info->format != ADRENO_FORMAT_VARYING)
+        return "(ei) does not work on this opcode";
+    if (instr->repeat && (is_dot || opcode == ADRENO_RCP))
+        return "this opcode does not repeat";
+    if (opcode == ADRENO_DP4ACC && instr->flags & ADRENO_FLAG_HIGH && !chip->has_signed_dot)
+        return "this chip's dp4acc takes no signed second source";
+    if (opcode == ADRENO_CBITS_B && !is_half(instr->src[0]))
+        return "cbits.b counts 16 bits at a time";
+    return NULL;
+}
+
+static const char *shared_result_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+{
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
+    if (!chip->has_scalar_alu)
+        return "this chip has no scalar ALU";
+    if (info->flags & ADRENO_OP_MAD || instr->opcode == ADRENO_SAD_S16 || instr->opcode == ADRENO_SAD_S32 ||
+        info->format == ADRENO_FORMAT_VARYING)
+        return "the scalar ALU lacks this opcode";
+    for (unsigned i = 0; i < info->sources; i++)
+        if (is_per_fiber(instr->src[i]))
+            return "the scalar ALU cannot read a fiber's register";
+    return info->category == 2 && is_const(instr->src[0]) && is_const(instr->src[1])
+               ? "two sources are consts"
+               : NULL;
+}
+
+static const char *alu_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+{
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
+    const AdrenoOperand *src = instr->src;
+    for (unsigned i = 0; i < info->sources; i++)
+        if (src[i].modifiers & (ADRENO_MOD_NEG | ADRENO_MOD_ABS) & ~allowed_modifiers(instr, i))
+            return "this source takes no such modifier";
+    const char *rule = flag_rule(chip, instr);
+    if (rule)
+        return rule;
+    if (is_special(instr->dst[0]) && instr->dst[0].value != ADRENO_REG_NONE &&
+        (instr->dst[0].value < ADRENO_REG_P0 || info->category != 2 ||
+         (info->format != ADRENO_FORMAT_COMPARE && info->kind != ADRENO_KIND_BITS)))
+        return "only a compare or a bit operation writes p0, and only a move writes a0 or a1";
+    if (is_immediate(src[0]) && is_immediate(src[1]) && instr->opcode != ADRENO_FLAT_B)
+        return "two sources are immediates";
+    if (info->format == ADRENO_FORMAT_VARYING && src[0].kind != ADRENO_OPERAND_IMMEDIATE)
+        return "a varying's position must be an immediate";
+    if (info->format == ADRENO_FORMAT_DOT && (is_const(src[0]) || is_const(src[2])))
+        return "a dot product reads no const";
+    if (info->category == 4 && (is_const(src[0]) || is_immediate(src[0])))
+        return "category 4 reads only registers";
+    if (is_shared(instr->dst[0]))
+        return shared_result_rule(chip, instr);
+    if (info->category == 2 && (is_const(src[0]) || is_shared(src[0])) &&
+        (is_const(src[1]) || is_shared(src[1])))
+        return "two sources are consts or shared registers";
+    if (info->category == 3 && is_shared(src[1]))
+        return "the second source of category 3 must be a fiber's register";
+    return info->category == 4 && is_shared(src[0]) ? "category 4 with a shared source needs a shared result"
+                                                    : NULL;
+}
+
+static const char *memory_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+{
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
+    AdrenoFormat format = info->format;
+    for (unsigned i = 0; i < 3; i++)
+        if (is_shared(instr->src[i]) &&
+            !(i == 1 && (format == ADRENO_FORMAT_STC || format == ADRENO_FORMAT_SHUFFLE)))
+            return "this source cannot be a shared register";
+    bool is_uniform = instr->flags & ADRENO_FLAG_UNIFORM;
+    if (is_shared(instr->dst[0]) != is_uniform && instr->dst[0].value != ADRENO_REG_NONE)
+        return "ldc.u, and no other load, writes shared registers";
+    if (is_uniform && !chip->has_scalar_alu)
+        return "this chip has no ldc.u";
+    bool is_buffer =
+        format == ADRENO_FORMAT_LDIB || format == ADRENO_FORMAT_STIB || format == ADRENO_FORMAT_ISAM;
+    if (is_buffer && (instr->offset || instr->flags & ADRENO_FLAG_VECTOR) && !chip->has_buffer_offsets)
+        return "this chip has neither immediate offsets on buffers nor isam.v";
+    if (format == ADRENO_FORMAT_ISAM &&
+        !(instr->flags & ADRENO_FLAG_VECTOR) == !(instr->flags & ADRENO_FLAG_1D))
+        return "an isam is either .v or .1d";
+    if (format == ADRENO_FORMAT_ISAM && instr->offset && !(instr->flags & ADRENO_FLAG_VECTOR))
+        return "only isam.v takes an immediate offset";
+    if (info->flags & (ADRENO_OP_LOAD | ADRENO_OP_STORE) && (instr->count < 1 || instr->count > 4))
+        return "an access has 1 to 4 components";
+    if (info->flags & ADRENO_OP_LOAD && info->flags & ADRENO_OP_STORE) {
+        bool wide = instr->type == ADRENO_TYPE_ATOMIC_64 && chip->has_64bit_atomics &&
+                    format != ADRENO_FORMAT_ATOMIC_L;
+        if (instr->type != ADRENO_TYPE_U32 && instr->type != ADRENO_TYPE_S32 && !wide)
+            return "this chip has no atomic of this type";
+        if (is_immediate(instr->src[0]) || is_immediate(instr->src[1]))
+            return "an atomic reads only registers";
+    }
+    return instr->set >= chip->descriptor_sets ? "this chip has fewer descriptor sets" : NULL;
+}
+
+/* An early preamble runs before any fiber has registers. */
+static const char *early_preamble_rule(const AdrenoInstr *instr)
+{
+    for (unsigned i = 0; i < 4; i++) {
+        AdrenoOperand dst = instr->dst[i], src = instr->src[i];
+        bool is_allowed = dst.value == ADRENO_REG_A1 || dst.value == ADRENO_REG_NONE;
+        if ((is_per_fiber(dst) && !is_allowed) || is_relative(src) ||
+            (is_per_fiber(src) && instr->dst[0].value != ADRENO_REG_NONE))
+            return "an early preamble has only shared registers, no predicates and no relative access";
+    }
+    if (instr->opcode == ADRENO_MOV && instr->dst[0].value == ADRENO_REG_A1 &&
+        !(instr->src[0].modifiers & ADRENO_MOD_ADVANCE))
+        return "in an early preamble, mova1 needs (r)";
+    return NULL;
+}
+
+const char *broken_rule(const Machine *machine, uint32_t pc, bool in_early_preamble)
+{
+    const AdrenoInstr *instr = &machine->code[pc];
+    unsigned category = adreno_opcodes[instr->opcode].category;
+    if (in_early_preamble && early_preamble_rule(instr))
+        return early_preamble_rule(instr);
+    if (category == 0)
+        return flow_rule(machine, pc);
+    for (unsigned i = 0; i < 4; i++)
+        if (is_special(instr->src[i]))
+            return "a0, a1 and p0 are not sources";
+    if (category == 1)
+        return move_rule(machine->chip, instr);
+    if (category <= 4)
+        return alu_rule(machine->chip, instr);
+    return category <= 6 ? memory_rule(machine->chip, instr) : NULL;
+}

@@ -1,0 +1,259 @@
+/* The state of a launch and of its waves. Private to this folder.
+ *
+ * Registers are kept in 16-bit units, so that a half and a full register that overlap share their history.
+ * What is known of a unit is known per fiber: the two sides of a branch may use one register differently. */
+#ifndef SHOAL_SIM_ADRENO_WAVE_H
+#define SHOAL_SIM_ADRENO_WAVE_H
+
+#include "adreno/isa/instr.h"
+#include "sim/adreno/adreno.h"
+#include "support/float_bits.h"
+
+__extension__ typedef unsigned __int128 Lanes;
+#define ALL_LANES (~(Lanes)0)
+
+static inline Lanes lane_bit(unsigned lane)
+{
+    return (Lanes)1 << lane;
+}
+
+static inline bool has_lane(Lanes lanes, unsigned lane)
+{
+    return lanes >> lane & 1;
+}
+
+/* MAX_LANES for none. */
+static inline unsigned first_lane(Lanes lanes)
+{
+    return (uint64_t)lanes ? lowest_bit((uint64_t)lanes) : lanes ? 64 + lowest_bit(lanes >> 64) : MAX_LANES;
+}
+
+/* One past the last; 0 for none. */
+static inline unsigned end_lane(Lanes lanes)
+{
+    return lanes >> 64 ? 65 + highest_bit(lanes >> 64) : lanes ? 1 + highest_bit((uint64_t)lanes) : 0;
+}
+
+/* FOR_SPAN also visits the lanes between those of the set, which is faster where that does no harm. */
+#define FOR_SPAN(lane, lanes)                                                                                \
+    for (unsigned lane = first_lane(lanes), end_ = end_lane(lanes); lane < end_; lane++)
+#define FOR_LANES(lane, lanes)                                                                               \
+    for (Lanes rest_ = (lanes); rest_; rest_ = 0)                                                            \
+        for (unsigned lane; rest_ && (lane = first_lane(rest_), true); rest_ &= rest_ - 1)
+
+/* One operand in every lane; a half is zero-extended. */
+typedef struct Vector {
+    Lanes known[2]; /* where the low and the high 16 bits are initialized; the same for a half */
+    uint32_t lanes[MAX_LANES];
+} Vector;
+
+static inline Lanes vector_known(const Vector *vector)
+{
+    return vector->known[0] & vector->known[1];
+}
+
+static inline void set_known(Vector *vector, Lanes lanes)
+{
+    vector->known[0] = vector->known[1] = lanes;
+}
+
+/* What may be outstanding on a unit. */
+typedef enum Hazard {
+    HAZARD_RESULT_SS,
+    HAZARD_RESULT_SY,
+    HAZARD_SCALAR_HALF, /* a result of the scalar ALU, which only it may use before (ss), at this width */
+    HAZARD_SCALAR_FULL,
+    HAZARD_READ_SS,     /* a late read */
+    HAZARD_READ_EITHER, /* one that (sy) ends too */
+    HAZARD_READ_SCALAR, /* one by the scalar ALU, which stays in order with itself */
+    HAZARD_COUNT,
+} Hazard;
+
+enum {
+    UNIT_SHARED = 2 * ADRENO_REG_SHARED,
+    UNIT_A0 = 2 * ADRENO_REG_SHARED_END,
+    UNIT_A1,
+    UNIT_P0,
+    UNIT_COUNT = UNIT_P0 + 4,
+};
+
+typedef struct Unit {
+    Lanes known;
+    Lanes fresh;         /* the lanes of the last write, if the ALU made it */
+    uint64_t write_slot; /* the first slot after that write */
+    uint32_t writer;
+    bool written_half, written_in_preamble;
+    uint8_t hazards; /* a bit for each Hazard whose entries below count */
+    uint32_t cause[HAZARD_COUNT];
+    Lanes pending[HAZARD_COUNT];
+} Unit;
+
+typedef struct Parked {
+    uint32_t pc;
+    Lanes lanes;
+} Parked;
+
+enum { MAX_ALIASES = 16, ALIASED_COMPONENTS = 32 };
+
+typedef struct Alias {
+    AdrenoOperand name;
+    Vector value;
+} Alias;
+
+/* Workgroup or private memory, with a flag for each initialized byte. */
+typedef struct Storage {
+    uint8_t *bytes, *known;
+    uint32_t size;
+} Storage;
+
+typedef enum SlotKind { SLOT_IS_EMPTY, SLOT_IS_UNIFORM_BUFFER, SLOT_IS_TEXTURE, SLOT_IS_SAMPLER } SlotKind;
+
+/* A descriptor as the hardware reads it, and what its words say. Storage buffers are textures. */
+typedef struct Slot {
+    SlotKind kind;
+    uint32_t words[ADRENO_DESCRIPTOR_BYTES / 4];
+    Image image;
+    Sampler sampler;
+    uint32_t element_bytes;
+    uint64_t size; /* of a buffer, in bytes from image.address */
+} Slot;
+
+typedef struct SlotTable {
+    Slot *slots;
+    uint32_t count;
+} SlotTable;
+
+enum { MAX_SETS = 8, CONST_DWORDS = 4 * ADRENO_CONST_VEC4S };
+
+typedef struct Wave Wave;
+
+typedef struct Machine {
+    Device *device;
+    const Launch *launch;
+    const AdrenoChip *chip;
+    const Interface *interface;
+    const AdrenoLaunch *state;
+    AdrenoInstr *code;
+    uint32_t code_words, occupancy;
+    SlotTable sets[MAX_SETS], plain_buffers;
+    uint32_t consts[CONST_DWORDS];
+    bool const_known[CONST_DWORDS], const_declared[CONST_DWORDS];
+    uint32_t aliased_colors[ALIASED_COMPONENTS], aliased_color_mask;
+    const AdrenoVarying *varyings[ADRENO_MAX_VARYINGS]; /* by position */
+    bool preamble_done;
+    Storage shared;
+    Wave **waves;
+    uint32_t wave_count;
+} Machine;
+
+typedef enum Predication { PREDICATION_OFF, PREDICATION_TRUE, PREDICATION_FALSE } Predication;
+typedef enum WaveStatus { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } WaveStatus;
+
+/* Cycles of the model in timing.c. */
+typedef struct Clock {
+    uint64_t issue, now, ss_done, sy_done;
+} Clock;
+
+struct Wave {
+    Machine *machine;
+    Storage private_memory; /* `size` bytes for each fiber */
+    /* All from here to `units` starts as zero. */
+    const AdrenoInstr *instr; /* NULL before the first */
+    uint32_t pc, next_pc;
+    WaveStatus status;
+    uint64_t slot;
+    Lanes running, active; /* not parked; and of those, not predicated off */
+    Lanes helpers, absent; /* fragments: fibers that write no memory; and ones not launched or retired */
+    Predication predication;
+    Lanes predicate;
+    Parked parked[ADRENO_MAX_BRANCH_STACK + 1]; /* the lowest address last */
+    uint32_t parked_count;
+    bool is_scalar; /* the instruction is for the scalar ALU */
+    bool in_preamble, varyings_released;
+    uint32_t consts_wait, barrier_wait; /* the sync flags still owed */
+    uint32_t alias_count, aliases_promised;
+    uint16_t hazard_units[UNIT_COUNT]; /* those with any hazard */
+    uint32_t hazard_unit_count;
+    Clock clock;
+    FragmentBatch *batch;
+    Unit units[UNIT_COUNT];
+    uint32_t rows[UNIT_COUNT / 2][MAX_LANES]; /* two units each; a shared register fills its row */
+    Alias aliases[MAX_ALIASES];
+};
+
+static inline bool is_half(AdrenoOperand operand)
+{
+    return operand.modifiers & ADRENO_MOD_HALF;
+}
+
+static inline bool is_shared(AdrenoOperand operand)
+{
+    return operand.kind == ADRENO_OPERAND_REGISTER && operand.value >= ADRENO_REG_SHARED &&
+           operand.value < ADRENO_REG_SHARED_END;
+}
+
+static inline bool is_per_fiber(AdrenoOperand operand)
+{
+    return operand.kind == ADRENO_OPERAND_RELATIVE ||
+           (operand.kind == ADRENO_OPERAND_REGISTER && !is_shared(operand));
+}
+
+/* A later component of a vector. */
+static inline AdrenoOperand component(AdrenoOperand operand, uint32_t index)
+{
+    operand.value +=
+        operand.kind == ADRENO_OPERAND_REGISTER && operand.value == ADRENO_REG_NONE ? 0 : (int32_t)index;
+    return operand;
+}
+
+/* rules.c: what can be seen without running. Returns NULL, or the rule that word `pc` breaks. */
+const char *broken_rule(const Machine *machine, uint32_t pc, bool in_early_preamble);
+bool is_scalar_instr(const AdrenoChip *chip, const AdrenoInstr *instr);
+
+/* registers.c. `step` is how many slots into the instruction the access comes. */
+_Noreturn void wave_fault(const Wave *wave, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
+void wave_read(Wave *wave, AdrenoOperand operand, Lanes lanes, unsigned step, Vector *value);
+/* For what steers an access or a branch: it must be initialized in every lane that is not a helper. */
+void wave_read_known(Wave *wave, AdrenoOperand operand, Lanes lanes, const char *use, Vector *value);
+void wave_require_known(const Wave *wave, Lanes known, Lanes lanes, const char *use);
+void wave_write(Wave *wave, AdrenoOperand operand, Lanes lanes, unsigned step, const Vector *value);
+/* Records that `count` components stay in use until a sync flag. */
+void wave_hold(Wave *wave, AdrenoOperand operand, uint32_t count, Hazard hazard);
+/* Writes the components in `mask` of the result of category 5 or 6, which a sync flag must then wait for. */
+void wave_deliver(Wave *wave, unsigned mask, const Vector *results);
+void wave_sync(Wave *wave, uint32_t flags);
+void wave_forget_preamble(Wave *wave);
+
+/* One instruction each: alu.c, move.c, load_store.c, sample.c, cross_lane.c. */
+void execute_alu(Wave *wave);
+void execute_move(Wave *wave);
+void execute_memory(Wave *wave);
+void execute_texture(Wave *wave);
+void execute_alias(Wave *wave);
+void execute_cross_lane(Wave *wave);
+
+/* Arithmetic shared between those. Denormals read and round to zero. */
+double float_operand(uint32_t bits, bool half);
+uint32_t float_result(double value, bool half, Rounding rounding);
+/* A texel's component in a register of a type, and back. */
+uint32_t texel_to_type(uint32_t value, AdrenoType type);
+uint32_t texel_from_type(uint32_t value, AdrenoType type);
+void require_whole_quads(const Wave *wave);
+Lanes whole_quads(Lanes lanes);
+uint32_t varying_value(const Wave *wave, uint32_t position, unsigned lane, bool flat, float i, float j);
+void run_prefetch(Wave *wave, const AdrenoPrefetch *prefetch);
+
+/* flow.c: runs until the wave ends, meets a barrier, or has had its turn. */
+void wave_run(Wave *wave);
+
+/* descriptors.c */
+void bind_descriptors(Machine *machine);
+Slot uniform_buffer_slot(uint64_t address, uint64_t size);
+const Slot *wave_slot(const Wave *wave, const SlotTable *table, uint32_t index, SlotKind kind);
+
+/* timing.c */
+void clock_issue(Wave *wave);
+void clock_prefetch(Wave *wave, const AdrenoPrefetch *prefetch);
+void clock_finish(const Wave *wave);
+
+#endif
