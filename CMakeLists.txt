@@ -62,6 +62,8 @@ function(shoal_generate target)
   target_sources(${target} PRIVATE ${output})
 endfunction()
 
+include(packaging/install.cmake)
+
 if(SHOAL_TESTS)
   enable_testing()
   include(tests/tests.cmake)

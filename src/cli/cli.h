@@ -45,6 +45,8 @@ typedef struct Command {
 /* The flags of every command that compiles a shader. */
 extern const Flag compile_flags[];
 
+Buffer manual_page(Context *context, const Command *const *commands, size_t count);
+
 int cli_main(int argc, char **argv);
 ExitCode cli_exit_code(Status status);
 /* Prints "shoal: " and one line on standard error. */

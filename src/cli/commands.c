@@ -79,6 +79,11 @@ static void print_command_help(Context *context, const Command *command)
 
 static ExitCode help(Context *context, const Arguments *arguments)
 {
+    if (argument(arguments, "manual")) {
+        Buffer page = manual_page(context, commands, COUNT_OF(commands));
+        write_file(context, argument(arguments, "manual"), page.data, page.size);
+        return EXIT_OK;
+    }
     if (arguments->operands.count) {
         print_command_help(context, find_command(context, arguments->operands.items[0]));
         return EXIT_OK;
@@ -101,6 +106,7 @@ const Command help_command = {
     .most_operands = 1,
     .summary = "Describe the commands, or one of them",
     .examples = "shoal help compile\n",
+    .flags = (const Flag[]){{"manual", 0, "FILE", "write the manual page, in roff"}, {0}},
     .run = help,
 };
 

@@ -1,5 +1,11 @@
 /* The flags of every command that compiles a shader, and what they mean. */
-#include "cli/front_end.h"
+#include "cli/compile_flags.h"
+#include "cli/files.h"
+#include "support/formats.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
 
 const Flag compile_flags[] = {
     {"target", 't', "TARGET", "the chip (default gfx1030); shoal targets lists them"},
@@ -49,4 +55,198 @@ SourceOptions source_options(Context *context, const Arguments *arguments)
         .include_folders = all_values(context, arguments, "include"),
         .defines = all_values(context, arguments, "define"),
     };
+}
+
+/* Cuts NUMBER=REST, or with `second` NUMBER:NUMBER=REST, and returns the rest; NULL if it is not so. */
+static const char *parse_assignment(Context *context, const char *text, uint32_t *first, uint32_t *second)
+{
+    Strings sides = split_string(context, text, '='), keys = split_string(context, sides.items[0], ':');
+    uint32_t *const numbers[] = {first, second};
+    if (sides.count != 2 || keys.count != (second ? 2 : 1))
+        return NULL;
+    for (uint32_t i = 0; i < keys.count; i++) {
+        uint64_t number;
+        if (!parse_unsigned(keys.items[i], &number) || number > UINT32_MAX)
+            return NULL;
+        *numbers[i] = (uint32_t)number;
+    }
+    return sides.items[1];
+}
+
+static bool parse_spec_value(const char *text, SpecValue *spec)
+{
+    spec->kind = SPEC_INTEGER;
+    spec->bits = strcmp(text, "true") == 0;
+    if (spec->bits || strcmp(text, "false") == 0)
+        return true;
+    if (strpbrk(text, "xX")) {
+        spec->kind = SPEC_BITS;
+        return parse_unsigned(text, &spec->bits);
+    }
+    const char *digits = text + (*text == '-' || *text == '+');
+    if (!digits[strspn(digits, "0123456789")]) {
+        bool fits = parse_unsigned(digits, &spec->bits) && (*text != '-' || spec->bits <= UINT64_C(1) << 63);
+        spec->bits = *text == '-' ? 0 - spec->bits : spec->bits;
+        return fits;
+    }
+    char *end;
+    errno = 0;
+    double value = strtod(text, &end);
+    spec->kind = SPEC_FLOAT;
+    spec->bits = f64_to_bits(value);
+    return !*end && !(errno && isinf(value));
+}
+
+/* For these lists, a later flag replaces an earlier one with the same key. */
+static void parse_specs(Context *context, const Arguments *arguments, Options *options)
+{
+    Strings texts = all_values(context, arguments, "spec");
+    SpecValue *specs = NEW_ARRAY(&context->arena, SpecValue, texts.count);
+    for (uint32_t i = 0; i < texts.count; i++) {
+        SpecValue spec;
+        const char *value = parse_assignment(context, texts.items[i], &spec.id, NULL);
+        if (!value || !parse_spec_value(value, &spec))
+            fail(context, STATUS_USAGE,
+                 "--spec takes ID=VALUE with an integer, a float, true, false or 0x bits, "
+                 "not '%s'",
+                 texts.items[i]);
+        uint32_t at = 0;
+        while (at < options->spec_count && specs[at].id != spec.id)
+            at++;
+        specs[at] = spec;
+        options->spec_count += at == options->spec_count;
+    }
+    options->specs = specs;
+}
+
+static void parse_layout(Context *context, const Arguments *arguments, Options *options)
+{
+    Strings texts = all_values(context, arguments, "binding");
+    BindingOffset *layout = NEW_ARRAY(&context->arena, BindingOffset, texts.count);
+    for (uint32_t i = 0; i < texts.count; i++) {
+        uint32_t set, binding, at = 0;
+        uint64_t offset;
+        const char *value = parse_assignment(context, texts.items[i], &set, &binding);
+        if (!value || !parse_unsigned(value, &offset) || offset > UINT32_MAX)
+            fail(context, STATUS_USAGE, "--binding takes SET:BINDING=OFFSET, not '%s'", texts.items[i]);
+        while (at < options->layout_count && (layout[at].set != set || layout[at].binding != binding))
+            at++;
+        layout[at] = (BindingOffset){set, binding, (uint32_t)offset};
+        options->layout_count += at == options->layout_count;
+    }
+    options->layout = layout;
+}
+
+static void parse_formats(Context *context, const Arguments *arguments, const char *flag, uint32_t *formats,
+                          size_t count)
+{
+    uint32_t at = 0, location;
+    for (const char *text; (text = argument_next(arguments, flag, &at));) {
+        const char *name = parse_assignment(context, text, &location, NULL);
+        if (!name || location >= count)
+            fail(context, STATUS_USAGE, "--%s takes LOCATION=FORMAT with a location below %zu, not '%s'",
+                 flag, count, text);
+        size_t prefix = strlen("VK_FORMAT_");
+        const Format *format =
+            format_from_name(name + (strncmp(name, "VK_FORMAT_", prefix) == 0 ? prefix : 0));
+        if (!format)
+            fail(context, STATUS_USAGE, "--%s: '%s' is no uncompressed Vulkan format", flag, name);
+        formats[location] = format->id;
+    }
+}
+
+Options compile_options(Context *context, const Arguments *arguments)
+{
+    static const char *const abis[] = {"vulkan", "hsa", NULL}, *const waves[] = {"32", "64", "128", NULL};
+    SourceOptions source = source_options(context, arguments);
+    int wave = argument_choice(context, arguments, "wave", waves, -1);
+    Options options = {
+        .entry = source.entry,
+        .has_stage = source.has_stage,
+        .stage = source.stage,
+        .abi = (Abi)argument_choice(context, arguments, "abi", abis, ABI_VULKAN),
+        .wave_size = wave < 0 ? 0 : 32U << wave,
+        .unoptimized = argument_number(context, arguments, "optimize", 0, 3, 1) == 0,
+        .exact = argument(arguments, "exact"),
+        .robust = argument(arguments, "robust"),
+        .validate = argument(arguments, "validate"),
+        .debug_lines = source.debug_lines,
+        .max_regs = {(uint32_t)argument_number(context, arguments, "max-regs", 1, MAX_FILE_UNITS / 2, 0),
+                     (uint32_t)argument_number(context, arguments, "max-scalar-regs", 1, MAX_FILE_UNITS / 2,
+                                               0)},
+    };
+    parse_specs(context, arguments, &options);
+    parse_layout(context, arguments, &options);
+    parse_formats(context, arguments, "vertex-format", options.vertex_formats,
+                  COUNT_OF(options.vertex_formats));
+    parse_formats(context, arguments, "color-format", options.color_formats, COUNT_OF(options.color_formats));
+    return options;
+}
+
+Targets chosen_targets(Context *context, const Arguments *arguments)
+{
+    const char *text = argument(arguments, "target");
+    Strings names = split_string(context, text ? text : DEFAULT_TARGET, ',');
+    Targets targets = {0};
+    if (text && strcmp(text, "all") == 0) {
+        while (target_at(targets.count))
+            PUSH(&context->arena, targets, target_at(targets.count));
+        return targets;
+    }
+    for (uint32_t i = 0; i < names.count; i++) {
+        PUSH(&context->arena, targets, target_named(context, names.items[i]));
+        for (uint32_t j = 0; j < i; j++) {
+            if (targets.items[j] == targets.items[i])
+                fail(context, STATUS_USAGE, "--target names %s twice", names.items[i]);
+        }
+    }
+    return targets;
+}
+
+const Target *chosen_target(Context *context, const Arguments *arguments)
+{
+    Targets targets = chosen_targets(context, arguments);
+    if (targets.count != 1)
+        fail(context, STATUS_USAGE, "this command takes one target");
+    return targets.items[0];
+}
+
+void about_file(Context *context, const char *path, void (*body)(Context *context, void *data), void *data)
+{
+    Status status = context_run(context, body, data);
+    if (status != STATUS_OK)
+        fail(context, status, "%s: %s", path, context->message);
+}
+
+typedef struct ModuleCompile {
+    const Job *job;
+    const char *path;
+    const Spirv *spirv;
+    Build build;
+} ModuleCompile;
+
+/* A module may name any file at all, so only one that is named like shader source is read. */
+static void find_source_text(Context *context, const char *module_path, SourceFile *file)
+{
+    const char *path = is_file(file->name) ? file->name : path_beside(context, module_path, file->name);
+    if (!file->text && is_source_name(path) && is_file(path))
+        file->text = read_file(context, path).data;
+}
+
+static void compile_loaded(Context *context, void *data)
+{
+    ModuleCompile *compile = data;
+    context->byte_limit = context->bytes_held + COMPILE_BYTE_LIMIT;
+    compile->build = compile_spirv(context, compile->job, compile->spirv->words, compile->spirv->size);
+    context->byte_limit = 0;
+    Shader *shader = compile->build.shader;
+    for (uint32_t i = 0; i < shader->files.count; i++)
+        find_source_text(context, compile->path, &shader->files.items[i]);
+}
+
+Build compile_module(Context *context, const Job *job, const char *path, const Spirv *spirv)
+{
+    ModuleCompile compile = {job, path, spirv, {0}};
+    about_file(context, path, compile_loaded, &compile);
+    return compile.build;
 }

@@ -19,6 +19,7 @@ void make_folder(Context *context, const char *path);
 /* `name` as seen from the folder that holds `file`. */
 const char *path_beside(Context *context, const char *file, const char *name);
 bool is_file(const char *path);
+bool is_same_file(const char *a, const char *b);
 bool has_suffix(const char *text, const char *suffix);
 /* Replaces control characters, so that a name stays one line and cannot drive a terminal. */
 void replace_controls(char *text);

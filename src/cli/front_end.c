@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include <spirv/unified1/spirv.h>
 
@@ -67,11 +66,21 @@ static bool is_assembly_name(const char *path)
     return has_suffix(path, ".spvasm") || has_suffix(path, ".spvtxt");
 }
 
-static bool has_magic(const void *bytes, size_t size)
+bool is_spirv(const void *bytes, size_t size)
 {
     uint32_t word = 0;
     memcpy(&word, bytes, MIN(size, sizeof(word)));
     return word == SpvMagicNumber || word == __builtin_bswap32(SpvMagicNumber);
+}
+
+bool is_source_name(const char *path)
+{
+    static const char *const extensions[] = {".glsl", ".hlsl", ".hlsli", ".slang", ".wgsl", ".fx", ".fxh"};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        if (has_suffix(path, extensions[i]))
+            return true;
+    }
+    return stage_of_name(path) != NULL;
 }
 
 bool is_shader_file(const char *path)
@@ -86,7 +95,7 @@ bool is_shader_file(const char *path)
         return false;
     size_t size = fread(start, 1, sizeof(start), file);
     fclose(file);
-    return has_magic(start, size);
+    return is_spirv(start, size);
 }
 
 /* What follows `#directive` if the line is one, else NULL. */
@@ -100,13 +109,6 @@ static const char *after_directive(const char *line, const char *directive)
         return NULL;
     line += strlen(directive);
     return line + strspn(line, " \t");
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
 }
 
 /* The number of an included file, or -1 if there is none: its line may stand in a branch not taken. */
@@ -353,7 +355,7 @@ Spirv load_spirv(Context *context, const char *path, const SourceOptions *option
     Buffer bytes = read_file(context, path);
     if (!bytes.size)
         fail(context, STATUS_INVALID, "%s: the file is empty", path);
-    if (has_magic(bytes.data, bytes.size)) {
+    if (is_spirv(bytes.data, bytes.size)) {
         Spirv spirv = {(const uint32_t *)bytes.data, bytes.size, {0}};
         PUSH(&context->arena, spirv.files, path);
         return spirv;

@@ -36,6 +36,9 @@ SourceOptions source_options(Context *context, const Arguments *arguments);
 
 Spirv load_spirv(Context *context, const char *path, const SourceOptions *options);
 Spirv translate_source(Context *context, const Source *source, const SourceOptions *options);
+/* By its magic number, in either byte order. */
+bool is_spirv(const void *bytes, size_t size);
+bool is_source_name(const char *path);
 /* Whether a file met in a folder is a shader, as opposed to an include file or anything else. */
 bool is_shader_file(const char *path);
 

@@ -64,6 +64,8 @@ typedef struct Family {
     unsigned (*register_budget)(const Shader *shader, unsigned file, unsigned demand);
     /* Waves per SIMD or core, were the shader to use `regs` 32-bit per-lane registers. */
     unsigned (*occupancy)(const Shader *shader, unsigned regs);
+    /* For reports: whether lanes may part ways at the end of a block of finished machine code. */
+    bool (*diverges)(const Shader *shader, const Block *block);
 
     /* For the schedulers: the cycles in which `instr` keeps the next from issuing, and those from the
      * issue of `producer` until `consumer` may issue and read it as source `src`. */

@@ -1,0 +1,120 @@
+/* Running the steps of a compile. Each starts and ends with the scratch arena as the caller left it. */
+#include "api/compile.h"
+
+#include "codegen/line_table.h"
+#include "ir/text.h"
+#include "opt/opt.h"
+#include "spirv/spirv.h"
+
+#include <stdio.h>
+
+static Shader *start_shader(Context *context, const Job *job)
+{
+    Options *options = NEW(&context->arena, Options);
+    *options = job->options;
+    Shader *shader = ir_shader_new(context, options);
+    shader->target = job->target;
+    shader->simplify = options->unoptimized ? NULL : opt_simplify;
+    if (!job->target && !shader->wave_size)
+        shader->wave_size = GENERIC_WAVE_SIZE;
+    return shader;
+}
+
+static void end_step(const Job *job, Shader *shader, const char *step, ArenaMark mark)
+{
+    arena_rewind(&shader->context->scratch, mark);
+    if (job->observe)
+        job->observe(job->user, shader, step);
+    if (job->options.validate) {
+        char when[64];
+        snprintf(when, sizeof(when), "after %s", step);
+        ir_validate(shader, STATUS_INTERNAL, when);
+    }
+}
+
+Shader *compile_read(Context *context, const Job *job, const void *spirv, size_t size)
+{
+    ArenaMark mark = arena_mark(&context->scratch);
+    Shader *shader = start_shader(context, job);
+    spirv_read(shader, spirv, size);
+    if (job->target)
+        job->target->family->prepare(shader);
+    end_step(job, shader, "read", mark);
+    return shader;
+}
+
+Shader *compile_parse(Context *context, const Job *job, const char *text)
+{
+    ArenaMark mark = arena_mark(&context->scratch);
+    Shader *shader = start_shader(context, job);
+    uint32_t wave_size = shader->wave_size;
+    ir_parse(shader, text, job->target ? job->target->family->machine : NULL);
+    shader->wave_size = shader->wave_size ? shader->wave_size : wave_size;
+    if (job->target)
+        job->target->family->prepare(shader);
+    ir_validate(shader, STATUS_INVALID, "in the text");
+    end_step(job, shader, "read", mark);
+    return shader;
+}
+
+const Pass *const *compile_pipeline(const Target *target)
+{
+    return target ? target->family->pipeline : opt_generic_pipeline;
+}
+
+void compile_run_pass(const Job *job, Shader *shader, const Pass *pass)
+{
+    ArenaMark mark = arena_mark(&shader->context->scratch);
+    pass->run(shader);
+    end_step(job, shader, pass->name, mark);
+}
+
+Build compile_finish(const Job *job, Shader *shader)
+{
+    for (const Pass *const *pass = compile_pipeline(job->target); *pass; pass++) {
+        if (!job->options.unoptimized || !(*pass)->optional)
+            compile_run_pass(job, shader, *pass);
+    }
+    Build build = {.shader = shader};
+    if (!job->target)
+        return build;
+    Context *context = shader->context;
+    ArenaMark mark = arena_mark(&context->scratch);
+    build.compiled.image.arena = build.compiled.object.arena = &context->arena;
+    job->target->family->emit(shader, &build.compiled);
+    if (job->options.debug_lines && shader->files.count)
+        codegen_add_line_table(shader, &build.compiled);
+    arena_rewind(&context->scratch, mark);
+    if (job->observe)
+        job->observe(job->user, shader, "emit");
+    return build;
+}
+
+Build compile_spirv(Context *context, const Job *job, const void *spirv, size_t size)
+{
+    return compile_finish(job, compile_read(context, job, spirv, size));
+}
+
+NamedValues build_statistics(const Build *build)
+{
+    const Compiled *compiled = &build->compiled;
+    const NamedValue common[] = {
+        {"wave", compiled->wave},
+        {"instructions", compiled->instructions},
+        {"code_bytes", compiled->code_bytes},
+        {"vgprs", compiled->vgprs},
+        {"sgprs", compiled->sgprs},
+        {"spills", compiled->spills},
+        {"scratch_bytes", compiled->scratch_bytes},
+        {"lds_bytes", compiled->lds_bytes},
+        {"waves", compiled->waves},
+    };
+    Arena *arena = &build->shader->context->arena;
+    NamedValues values = {0};
+    for (size_t i = 0; i < COUNT_OF(common); i++)
+        PUSH(arena, values, common[i]);
+    for (uint32_t i = 0; i < compiled->statistics.count; i++)
+        PUSH(arena, values,
+             (NamedValue){compiled->statistics.items[i].name, compiled->statistics.items[i].value});
+    return values;
+}

@@ -1,0 +1,236 @@
+/* shoal.h from shoal_compile() on. A result refers to nothing of the caller's: neither module nor options. */
+#include "api/handles.h"
+#include "ir/text.h"
+
+#include <fenv.h>
+
+_Static_assert((int)SHOAL_SHADER_USES_BARRIER == INTERFACE_USES_BARRIER &&
+                   (int)SHOAL_SLOT_SECOND_COLOR == SLOT_SECOND_COLOR &&
+                   (int)SHOAL_INTERPOLATE_FLAT == INTERPOLATE_FLAT &&
+                   (int)SHOAL_NUMBER_UNSIGNED == NUMBER_UNSIGNED,
+               "these are handed out as they are");
+
+/* VkDescriptorType. */
+static const uint8_t descriptor_types[] = {
+    [RESOURCE_SAMPLER] = 0,        [RESOURCE_COMBINED_IMAGE_SAMPLER] = 1, [RESOURCE_SAMPLED_IMAGE] = 2,
+    [RESOURCE_STORAGE_IMAGE] = 3,  [RESOURCE_UNIFORM_TEXEL_BUFFER] = 4,   [RESOURCE_STORAGE_TEXEL_BUFFER] = 5,
+    [RESOURCE_UNIFORM_BUFFER] = 6, [RESOURCE_STORAGE_BUFFER] = 7,         [RESOURCE_INPUT_ATTACHMENT] = 10,
+};
+
+typedef VEC(ShoalVarying) Varyings;
+
+struct ShoalResult {
+    Context context;
+    bool succeeded;
+    Build build;
+    Buffer text;
+    ShoalShader shader;
+    VEC(ShoalValue) values[SHOAL_VALUES_LAUNCH + 1];
+    VEC(ShoalResource) resources;
+    Varyings inputs, outputs;
+    VEC(ShoalCapture) captures;
+};
+
+typedef struct Request {
+    ShoalResult *result;
+    const ShoalOptions *options;
+    const void *spirv;
+    size_t size;
+} Request;
+
+static void add_varying(Arena *arena, Varyings *list, const Varying *v)
+{
+    PUSH(arena, *list,
+         (ShoalVarying){v->name, v->location, v->component_mask, v->index, v->bits, v->number,
+                        v->interpolation});
+}
+
+static void reflect(ShoalResult *result, const Interface *io)
+{
+    Arena *arena = &result->context.arena;
+    result->shader = (ShoalShader){
+        .entry = io->entry,
+        .slots_written = io->slots_written,
+        .stage = SHOAL_STAGE_COMPUTE + io->stage,
+        .flags = io->flags,
+        .workgroup_size = {io->workgroup_size[0], io->workgroup_size[1], io->workgroup_size[2]},
+        .push_bytes = io->push_bytes,
+        .shared_bytes = io->shared_bytes,
+        .clip_distances = io->clip_distances,
+        .cull_distances = io->cull_distances,
+    };
+    for (uint32_t i = 0; i < io->resources.count; i++) {
+        const Resource *r = &io->resources.items[i];
+        PUSH(arena, result->resources,
+             (ShoalResource){r->name, descriptor_types[r->kind], r->set, r->binding, r->count, r->offset,
+                             r->stride, r->written, r->format});
+    }
+    for (uint32_t i = 0; i < io->inputs.count; i++)
+        add_varying(arena, &result->inputs, &io->inputs.items[i]);
+    for (uint32_t i = 0; i < io->outputs.count; i++)
+        add_varying(arena, &result->outputs, &io->outputs.items[i]);
+    for (uint32_t i = 0; i < io->captures.count; i++) {
+        const Capture *c = &io->captures.items[i];
+        PUSH(arena, result->captures,
+             (ShoalCapture){c->slot, c->component, c->buffer, c->offset, io->feedback_strides[c->buffer]});
+    }
+}
+
+static void add_values(ShoalResult *result, ShoalValues list, NamedValues values)
+{
+    for (uint32_t i = 0; i < values.count; i++)
+        PUSH(&result->context.arena, result->values[list],
+             (ShoalValue){values.items[i].name, values.items[i].value});
+}
+
+static void compile(Context *context, void *data)
+{
+    const Request *request = data;
+    const ShoalOptions *options = request->options;
+    ShoalResult *result = request->result;
+    if (!request->spirv)
+        fail(context, STATUS_USAGE, "the module is NULL");
+    Job job = options->job;
+    job.options.specs = options->specs.items;
+    job.options.spec_count = options->specs.count;
+    job.options.layout = options->layout.items;
+    job.options.layout_count = options->layout.count;
+    if (options->form == SHOAL_FORM_IR)
+        job.target = NULL;
+    else if (!job.target)
+        job.target = target_named(context, DEFAULT_TARGET);
+
+    result->build = compile_spirv(context, &job, request->spirv, request->size);
+    reflect(result, &result->build.shader->interface);
+    if (job.target) {
+        const Buffer *object = &result->build.compiled.object;
+        add_values(result, SHOAL_VALUES_STATISTICS, build_statistics(&result->build));
+        add_values(result, SHOAL_VALUES_LAUNCH, view_object(context, object->data, object->size).launch);
+    }
+    result->succeeded = true;
+}
+
+/* The host may round otherwise, flush denormals or trap, and none of that may reach folded constants. */
+static ShoalStatus run_isolated(Context *context, void (*body)(Context *context, void *data), void *data)
+{
+    fenv_t host;
+    fegetenv(&host);
+    fesetenv(FE_DFL_ENV);
+    Status status = context_run(context, body, data);
+    fesetenv(&host);
+    if (status == STATUS_OK)
+        context->message[0] = '\0';
+    return (ShoalStatus)status;
+}
+
+ShoalStatus shoal_compile(const ShoalOptions *options, const void *spirv, size_t size, ShoalResult **result)
+{
+    static const ShoalOptions defaults;
+    if (!result)
+        return SHOAL_ERROR_USAGE;
+    options = options ? options : &defaults;
+    *result = handle_create(&options->context.allocator, sizeof(ShoalResult));
+    if (!*result)
+        return SHOAL_ERROR_NO_MEMORY;
+    ShoalStatus status =
+        run_isolated(&(*result)->context, compile, &(Request){*result, options, spirv, size});
+    if (status != SHOAL_OK)
+        context_release(&(*result)->context);
+    return status;
+}
+
+void shoal_result_destroy(ShoalResult *result)
+{
+    if (result)
+        handle_destroy(&result->context, sizeof(*result));
+}
+
+const char *shoal_result_message(const ShoalResult *result)
+{
+    return result ? result->context.message : shoal_status_name(SHOAL_ERROR_NO_MEMORY);
+}
+
+static bool is_good(const ShoalResult *result)
+{
+    return result && result->succeeded;
+}
+
+static void make_text(Context *context, void *data)
+{
+    ShoalResult *result = data;
+    Buffer text = {.arena = &context->arena};
+    if (result->build.shader->target)
+        text = build_assembly(&result->build);
+    else
+        ir_print(result->build.shader, &text);
+    result->text = text;
+}
+
+ShoalStatus shoal_result_bytes(ShoalResult *result, ShoalOutput output, const void **data, size_t *size)
+{
+    if (!data || !size)
+        return SHOAL_ERROR_USAGE;
+    *data = NULL;
+    *size = 0;
+    if (!is_good(result) || (unsigned)output > SHOAL_OUTPUT_TEXT)
+        return SHOAL_ERROR_USAGE;
+    if (output == SHOAL_OUTPUT_TEXT && !result->text.data) {
+        ShoalStatus status = run_isolated(&result->context, make_text, result);
+        if (status != SHOAL_OK)
+            return status;
+    }
+    const Compiled *compiled = &result->build.compiled;
+    const Buffer *const buffers[] = {&compiled->object, &compiled->image, &compiled->image, &result->text};
+    *data = buffers[output]->data;
+    *size = output == SHOAL_OUTPUT_CODE ? compiled->code_bytes : buffers[output]->size;
+    return *data ? SHOAL_OK : SHOAL_ERROR_USAGE;
+}
+
+#define ITEM(result, list, index)                                                                            \
+    (is_good(result) && (index) < (result)->list.count ? &(result)->list.items[index] : NULL)
+
+const ShoalValue *shoal_result_value(const ShoalResult *result, ShoalValues list, size_t index)
+{
+    return (unsigned)list <= SHOAL_VALUES_LAUNCH ? ITEM(result, values[list], index) : NULL;
+}
+
+const ShoalValue *shoal_result_find(const ShoalResult *result, ShoalValues list, const char *name)
+{
+    const ShoalValue *value;
+    for (size_t i = 0; name && (value = shoal_result_value(result, list, i)); i++) {
+        if (strcmp(value->name, name) == 0)
+            return value;
+    }
+    return NULL;
+}
+
+const char *shoal_result_warning(const ShoalResult *result, size_t index)
+{
+    const char *const *warning = ITEM(result, build.shader->warnings, index);
+    return warning ? *warning : NULL;
+}
+
+const ShoalShader *shoal_result_shader(const ShoalResult *result)
+{
+    return is_good(result) ? &result->shader : NULL;
+}
+
+const ShoalResource *shoal_result_resource(const ShoalResult *result, size_t index)
+{
+    return ITEM(result, resources, index);
+}
+
+const ShoalVarying *shoal_result_input(const ShoalResult *result, size_t index)
+{
+    return ITEM(result, inputs, index);
+}
+
+const ShoalVarying *shoal_result_output(const ShoalResult *result, size_t index)
+{
+    return ITEM(result, outputs, index);
+}
+
+const ShoalCapture *shoal_result_capture(const ShoalResult *result, size_t index)
+{
+    return ITEM(result, captures, index);
+}

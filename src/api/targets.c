@@ -1,0 +1,68 @@
+/* The list of families: the one place that knows them all. */
+#include "api/compile.h"
+
+#include "adreno/isa/launch.h"
+#include "amd/isa/object.h"
+
+extern const Target amd_targets[], adreno_targets[];
+
+enum { LONGEST_NAME = 16 };
+
+const Target *target_at(size_t index)
+{
+    size_t amd_count = amd_targets->name ? AMD_CHIP_COUNT : 0,
+           adreno_count = adreno_targets->name ? ADRENO_CHIP_COUNT : 0;
+    if (index < amd_count)
+        return &amd_targets[index];
+    return index - amd_count < adreno_count ? &adreno_targets[index - amd_count] : NULL;
+}
+
+/* An edit distance in which a slip late in the name counts for less, as the start gives the generation. */
+static unsigned name_distance(const char *typed, const char *name)
+{
+    unsigned row[LONGEST_NAME + 1] = {0};
+    size_t length = MIN(strlen(name), LONGEST_NAME);
+    for (size_t j = 1; j <= length; j++)
+        row[j] = row[j - 1] + 2 * LONGEST_NAME - (unsigned)j;
+    for (size_t i = 0; i < LONGEST_NAME && typed[i]; i++) {
+        unsigned diagonal = row[0];
+        row[0] += 2 * LONGEST_NAME;
+        for (size_t j = 1; j <= length; j++) {
+            unsigned cost = 2 * LONGEST_NAME - (unsigned)j;
+            unsigned replaced = diagonal + ((typed[i] | ' ') == name[j - 1] ? 0 : cost);
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + cost);
+        }
+    }
+    return row[length];
+}
+
+const Target *target_named(Context *context, const char *name)
+{
+    const Target *nearest = NULL, *target;
+    for (size_t i = 0; (target = target_at(i)); i++) {
+        if (strcmp(target->name, name) == 0)
+            return target;
+    }
+    for (size_t i = 0; (target = target_at(i)); i++) {
+        if (!nearest || name_distance(name, target->name) < name_distance(name, nearest->name))
+            nearest = target;
+    }
+    fail(context, STATUS_USAGE, "unknown target '%s'; the nearest is %s", name,
+         nearest ? nearest->name : "none");
+}
+
+ObjectView view_object(Context *context, const void *bytes, size_t size)
+{
+    Arena *arena = &context->arena;
+    Elf elf = elf_read(context, bytes, size);
+    AdrenoObject adreno = {0};
+    if (adreno_object_from_elf(context, &elf, &adreno))
+        return (ObjectView){target_named(context, adreno.chip->name), adreno.launch.wave_size, adreno.code,
+                            adreno.code_size, note_values(arena, adreno_launch_fields, &adreno.launch)};
+    if (elf.machine != ELF_MACHINE_AMDGPU)
+        fail(context, STATUS_UNSUPPORTED, "the object is for neither an AMD nor an Adreno GPU");
+    AmdObject amd = amd_read_object(context, bytes, size);
+    return (ObjectView){target_named(context, amd.chip->name), amd.launch.wave_size, amd.code,
+                        amd.launch.instruction_bytes, note_values(arena, amd_launch_fields, &amd.launch)};
+}

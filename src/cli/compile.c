@@ -1,0 +1,248 @@
+/* shoal compile and shoal opt: one shader in, one output. Dumps and times go to standard error. */
+#include "cli/compile_flags.h"
+#include "cli/figures.h"
+#include "cli/files.h"
+#include "ir/text.h"
+#include "opt/opt.h"
+
+#include <stdio.h>
+
+typedef enum Emit { EMIT_ELF, EMIT_BIN, EMIT_ASM, EMIT_IR, EMIT_REGS, EMIT_C } Emit;
+
+typedef struct Watcher {
+    Strings dumped;
+    bool timed;
+    double started_us, total_us;
+} Watcher;
+
+static void watch(void *user, const Shader *shader, const char *step)
+{
+    Watcher *watcher = user;
+    if (watcher->timed) {
+        double spent = thread_time_us() - watcher->started_us;
+        watcher->total_us += spent;
+        size_t count = 0;
+        IR_FOR_BLOCKS (block, shader) {
+            IR_FOR_INSTRS (instr, block)
+                count++;
+        }
+        fprintf(stderr, "%-20s %9.0f us %8zu instructions %7zu KiB\n", step, spent, count,
+                shader->context->bytes_held >> 10);
+    }
+    for (uint32_t i = 0; i < watcher->dumped.count; i++) {
+        const char *name = watcher->dumped.items[i];
+        if (strcmp(name, step) != 0 && (strcmp(name, "all") != 0 || strcmp(step, "emit") == 0))
+            continue;
+        Buffer text = {.arena = &shader->context->scratch};
+        ArenaMark mark = arena_mark(text.arena);
+        ir_print(shader, &text);
+        fprintf(stderr, "; after %s\n%s", step, text.data);
+        arena_rewind(text.arena, mark);
+    }
+    watcher->started_us = thread_time_us();
+}
+
+static const Pass *find_pass(const Pass *const *passes, const char *name)
+{
+    while (*passes && strcmp((*passes)->name, name) != 0)
+        passes++;
+    return *passes;
+}
+
+/* `more` may be NULL. */
+static const Pass *pass_named(Context *context, const Pass *const *passes, const Pass *const *more,
+                              const char *name)
+{
+    const Pass *pass = find_pass(passes, name);
+    if (pass || (more && (pass = find_pass(more, name))))
+        return pass;
+    Buffer names = {.arena = &context->arena};
+    for (; more && *more; more++) {
+        if (!find_pass(passes, (*more)->name))
+            buffer_printf(&names, " %s", (*more)->name);
+    }
+    for (; *passes; passes++)
+        buffer_printf(&names, " %s", (*passes)->name);
+    fail(context, STATUS_USAGE, "unknown pass '%s'; there are:%s", name, names.data ? names.data : "");
+}
+
+static void watch_job(Context *context, const Arguments *arguments, const Pass *const *more, Job *job)
+{
+    Watcher *watcher = NEW(&context->arena, Watcher);
+    const char *dumped = argument(arguments, "dump-after");
+    watcher->dumped = dumped ? split_string(context, dumped, ',') : (Strings){0};
+    for (uint32_t i = 0; i < watcher->dumped.count; i++) {
+        const char *name = watcher->dumped.items[i];
+        if (strcmp(name, "all") != 0 && strcmp(name, "read") != 0)
+            pass_named(context, compile_pipeline(job->target), more, name);
+    }
+    watcher->timed = argument(arguments, "time-passes");
+    watcher->started_us = thread_time_us();
+    job->observe = dumped || watcher->timed ? watch : NULL;
+    job->user = watcher;
+}
+
+static void append_make_word(Buffer *rule, const char *path)
+{
+    for (; *path; path++)
+        buffer_printf(rule, *path == '$' ? "$%c" : strchr(" #:", *path) ? "\\%c" : "%c", *path);
+}
+
+/* Each include also gets an empty rule, so that deleting one does not stop Make. */
+static Buffer dependency_rules(Context *context, const char *output, Strings files)
+{
+    Buffer rules = {.arena = &context->arena};
+    append_make_word(&rules, output);
+    buffer_text(&rules, ":");
+    for (uint32_t i = strcmp(files.items[0], "-") == 0; i < files.count; i++) {
+        buffer_text(&rules, " ");
+        append_make_word(&rules, files.items[i]);
+    }
+    buffer_text(&rules, "\n");
+    for (uint32_t i = 1; i < files.count; i++) {
+        append_make_word(&rules, files.items[i]);
+        buffer_text(&rules, ":\n");
+    }
+    return rules;
+}
+
+static Buffer emit_output(Context *context, const Build *build, Emit emit)
+{
+    Buffer output = {.arena = &context->arena};
+    if (emit == EMIT_ELF)
+        return build->compiled.object;
+    if (emit == EMIT_ASM)
+        return build_assembly(build);
+    if (emit == EMIT_BIN)
+        buffer_append(&output, build->compiled.image.data, build->compiled.code_bytes);
+    else
+        ir_print(build->shader, &output);
+    return output;
+}
+
+static ExitCode compile(Context *context, const Arguments *arguments)
+{
+    static const char *const forms[] = {"elf", "bin", "asm", "ir", "regs", "c", NULL};
+    const char *path = arguments->operands.items[0], *out = argument(arguments, "output");
+    const char *depfile = argument(arguments, "depfile");
+    Emit emit = (Emit)argument_choice(context, arguments, "emit", forms, out ? EMIT_ELF : EMIT_ASM);
+    const Target *target = chosen_target(context, arguments);
+    Job job = {.options = compile_options(context, arguments), .target = emit >= EMIT_IR ? NULL : target};
+    job.options.perf_warnings = argument(arguments, "perf-warnings");
+    if (emit > EMIT_IR)
+        fail(context, STATUS_UNSUPPORTED, "this release cannot --emit %s", forms[emit]);
+    if (depfile && !out)
+        fail(context, STATUS_USAGE, "--depfile needs -o, to name what depends on the sources");
+    if (out && is_same_file(out, path))
+        fail(context, STATUS_USAGE, "%s is both the input and the output", path);
+
+    SourceOptions source = source_options(context, arguments);
+    Spirv spirv = load_spirv(context, path, &source);
+    watch_job(context, arguments, NULL, &job);
+    Build build = compile_module(context, &job, path, &spirv);
+    const Watcher *watcher = job.user;
+    if (watcher->timed)
+        fprintf(stderr, "%-20s %9.0f us\n", "total", watcher->total_us);
+    for (uint32_t i = 0; job.options.perf_warnings && i < build.shader->warnings.count; i++)
+        cli_complain("%s: warning: %s", path, build.shader->warnings.items[i]);
+
+    Buffer output = emit_output(context, &build, emit);
+    if (depfile) {
+        Buffer rules = dependency_rules(context, out, spirv.files);
+        write_file(context, depfile, rules.data, rules.size);
+    }
+    write_file(context, out ? out : "-", output.data, output.size);
+    return EXIT_OK;
+}
+
+#define OUTPUT_FLAG                                                                                          \
+    {                                                                                                        \
+        "output", 'o', "OUT", "the file to write (default standard output)"                                  \
+    }
+#define DUMP_FLAG                                                                                            \
+    {                                                                                                        \
+        "dump-after", 0, "PASS,...", "print the IR on standard error after these passes, read or all"        \
+    }
+
+static const Flag compile_command_flags[] = {
+    OUTPUT_FLAG,
+    {"emit", 0, "elf|bin|asm|ir|regs|c", "what to write (default elf with -o, else asm)"},
+    {"depfile", 0, "FILE", "write the source files' names as a Make rule"},
+    {"perf-warnings", 0, NULL, "name what makes the code slow"},
+    {"time-passes", 0, NULL, "print each pass's CPU time on standard error"},
+    DUMP_FLAG,
+    {0},
+};
+
+const Command compile_command = {
+    .name = "compile",
+    .operands = "FILE",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Compile one shader to assembly or an object",
+    .examples = "shoal compile blur.comp -g\n"
+                "shoal compile water.frag -t a660 -DQUALITY=2 -o water.o --depfile water.d\n"
+                "shoal compile kernel.spv --abi hsa --spec 0=256 -o kernel.co\n",
+    .flags = compile_command_flags,
+    .compiles = true,
+    .run = compile,
+};
+
+typedef struct PassRun {
+    Job job;
+    const char *text;
+    VEC(const Pass *) passes;
+    Shader *shader;
+} PassRun;
+
+static void run_passes(Context *context, void *data)
+{
+    PassRun *run = data;
+    run->shader = compile_parse(context, &run->job, run->text);
+    for (uint32_t i = 0; i < run->passes.count; i++) {
+        const Pass *pass = run->passes.items[i];
+        if (run->shader->machine && find_pass(opt_all_passes, pass->name) == pass)
+            fail(context, STATUS_USAGE, "%s takes generic IR, and this is machine code", pass->name);
+        compile_run_pass(&run->job, run->shader, pass);
+    }
+}
+
+static ExitCode opt(Context *context, const Arguments *arguments)
+{
+    const char *path = arguments->operands.items[0], *out = argument(arguments, "output");
+    const char *passes = argument(arguments, "passes");
+    PassRun run = {.job.options = compile_options(context, arguments), .text = read_text(context, path).data};
+    run.job.options.validate = true;
+    if (argument(arguments, "target") || strstr(run.text, "shoal-ir 1 machine"))
+        run.job.target = chosen_target(context, arguments);
+    Strings names = passes && *passes ? split_string(context, passes, ',') : (Strings){0};
+    for (uint32_t i = 0; i < names.count; i++)
+        PUSH(&context->arena, run.passes,
+             pass_named(context, compile_pipeline(run.job.target), opt_all_passes, names.items[i]));
+    watch_job(context, arguments, opt_all_passes, &run.job);
+    about_file(context, path, run_passes, &run);
+    Buffer text = {.arena = &context->arena};
+    ir_print(run.shader, &text);
+    write_file(context, out ? out : "-", text.data, text.size);
+    return EXIT_OK;
+}
+
+static const Flag opt_flags[] = {
+    {"passes", 0, "A,B,...", "the passes to run; a target's own need --target"},
+    OUTPUT_FLAG,
+    DUMP_FLAG,
+    {0},
+};
+
+const Command opt_command = {
+    .name = "opt",
+    .operands = "FILE.ir",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "Run passes on text IR, validating after each",
+    .examples = "shoal compile blur.comp -O0 --dump-after read -o /dev/null 2> blur.ir\n"
+                "shoal opt blur.ir --passes unroll,refine\n",
+    .flags = opt_flags,
+    .compiles = true,
+    .run = opt,
+};

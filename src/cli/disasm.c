@@ -1,0 +1,94 @@
+/* shoal disasm and shoal targets: what the chips are, and what their code says. */
+#include "cli/compile_flags.h"
+#include "cli/files.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct Disassembly {
+    const Arguments *arguments;
+    ObjectView view; /* starts as the raw file, with the flags' target and wave size */
+    Buffer text;
+} Disassembly;
+
+static void disassemble(Context *context, void *data)
+{
+    Disassembly *job = data;
+    ObjectView view = job->view;
+    bool is_object = elf_has_magic(view.code, view.code_bytes);
+    if (is_object)
+        view = view_object(context, view.code, view.code_bytes);
+    else if (view.code_bytes >= 4 && is_spirv(view.code, view.code_bytes))
+        fail(context, STATUS_INVALID, "this is SPIR-V, not machine code; shoal compile prints its assembly");
+    else if (view.code_bytes % 4 || !view.code_bytes)
+        fail(context, STATUS_INVALID, "neither an ELF object nor whole instructions: %zu bytes",
+             view.code_bytes);
+    if (argument(job->arguments, "target") && view.target != job->view.target)
+        fail(context, STATUS_INVALID, "the object is for %s, not %s", view.target->name,
+             job->view.target->name);
+
+    if (!argument(job->arguments, "launch")) {
+        view.target->family->disassemble(context, view.target, view.wave_size, view.code, view.code_bytes,
+                                         argument(job->arguments, "offsets"), &job->text);
+        return;
+    }
+    if (!is_object)
+        fail(context, STATUS_INVALID, "only an ELF object has a launch state");
+    for (uint32_t i = 0; i < view.launch.count; i++)
+        buffer_printf(&job->text, "%s = %" PRIu64 "\n", view.launch.items[i].name,
+                      view.launch.items[i].value);
+}
+
+static ExitCode disasm(Context *context, const Arguments *arguments)
+{
+    static const char *const waves[] = {"32", "64", "128", NULL};
+    const char *path = arguments->operands.items[0];
+    Disassembly job = {.arguments = arguments, .text.arena = &context->arena};
+    job.view.target = chosen_target(context, arguments);
+    job.view.wave_size = 32U << argument_choice(context, arguments, "wave", waves, 1);
+    Buffer bytes = read_file(context, path);
+    job.view.code = (const uint8_t *)bytes.data;
+    job.view.code_bytes = bytes.size;
+    about_file(context, path, disassemble, &job);
+    write_file(context, "-", job.text.data, job.text.size);
+    return EXIT_OK;
+}
+
+static const Flag disasm_flags[] = {
+    {"target", 't', "TARGET", "the chip of bare instruction bytes (default gfx1030)"},
+    {"wave", 0, "32|64|128", "their wave size (default 64)"},
+    {"offsets", 0, NULL, "start each instruction with its byte offset"},
+    {"launch", 0, NULL, "list an object's launch state instead"},
+    {0},
+};
+
+const Command disasm_command = {
+    .name = "disasm",
+    .operands = "FILE",
+    .least_operands = 1,
+    .most_operands = 1,
+    .summary = "List the instructions of an object, or of bare code",
+    .examples = "shoal disasm water.o\n"
+                "shoal disasm water.o --launch\n"
+                "shoal disasm code.bin -t gfx1100 --wave 32\n",
+    .flags = disasm_flags,
+    .run = disasm,
+};
+
+static ExitCode targets(Context *context, const Arguments *arguments)
+{
+    (void)context;
+    (void)arguments;
+    printf("%-8s %s\n", "target", "products");
+    for (size_t i = 0; target_at(i); i++)
+        printf("%-8s %s\n", target_at(i)->name, target_at(i)->products);
+    return EXIT_OK;
+}
+
+const Command targets_command = {
+    .name = "targets",
+    .operands = "",
+    .summary = "List the chips, with products that use them",
+    .examples = "shoal targets\n",
+    .run = targets,
+};

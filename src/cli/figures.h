@@ -1,0 +1,28 @@
+/* The numeric columns of shoal stats, which diff and report also read. */
+#ifndef SHOAL_CLI_FIGURES_H
+#define SHOAL_CLI_FIGURES_H
+
+#include "api/compile.h"
+
+typedef enum FigureFlag {
+    FIGURE_MORE_IS_BETTER = 1 << 0,
+    FIGURE_HEADLINE = 1 << 1, /* diff lists its worst regressions */
+    FIGURE_EXTRA = 1 << 2,    /* comes after `error` in CSV, and is left out of the table */
+    FIGURE_COST = 1 << 3,     /* of compiling, not of the code */
+} FigureFlag;
+
+typedef struct Figure {
+    const char *name; /* NULL ends the list */
+    uint32_t flags;
+} Figure;
+
+extern const Figure figures[];
+
+/* NULL if there is none. */
+const Figure *figure_named(const char *name);
+/* By index into `figures`; 0 for those that the target lacks, and for the costs. */
+uint64_t *figure_values(Arena *arena, const Build *build);
+
+double thread_time_us(void);
+
+#endif
