@@ -1,6 +1,9 @@
 /* The one place where the commands that run shaders reach the compiler. */
 #include "cli/launch.h"
 
+#include "cli/compile_flags.h"
+#include "sim/interpreter/interpreter.h"
+
 enum { BUFFER_PADDING = 64 };
 
 static const char *const KIND_NAMES[] = {
@@ -24,18 +27,34 @@ void add_compile_flag(Context *context, Arguments *arguments, const char *flag, 
     PUSH(&context->arena, arguments->settings, (Setting){found, value});
 }
 
+/* NULL for the interpreter. */
+static const Target *running_target(Context *context, const Arguments *arguments)
+{
+    const char *name = argument(arguments, "target");
+    return name && !strcmp(name, "ir") ? NULL : chosen_target(context, arguments);
+}
+
 uint32_t extreme_wave_size(Context *context, const Arguments *arguments, bool greatest)
 {
-    (void)context;
-    (void)arguments;
-    return greatest ? 64 : 32;
+    /* By the start of a target's name; the first match counts. */
+    static const struct {
+        const char *prefix;
+        uint32_t sizes[2];
+    } RANGES[] = {{"gfx1", {32, 64}}, {"gfx", {64, 64}}, {"a", {64, 128}}, {"", {32, 128}}};
+    const Target *target = running_target(context, arguments);
+    size_t row = 0;
+    while (strncmp(target ? target->name : "", RANGES[row].prefix, strlen(RANGES[row].prefix)) != 0)
+        row++;
+    return RANGES[row].sizes[greatest];
 }
 
 Program *compile_program(Context *context, const Arguments *arguments, const char *name, Spirv spirv)
 {
-    (void)arguments;
-    (void)spirv;
-    fail(context, STATUS_UNSUPPORTED, "%s: only objects can be run", name);
+    Job job = {.options = compile_options(context, arguments), .target = running_target(context, arguments)};
+    Build build = compile_module(context, &job, name, &spirv);
+    const Buffer *object = &build.compiled.object;
+    return job.target ? program_from_object(context, (const uint8_t *)object->data, object->size)
+                      : program_from_ir(build.shader);
 }
 
 uint64_t allocate_buffer(Device *device, const char *name, uint64_t size, const void *bytes, uint64_t given)

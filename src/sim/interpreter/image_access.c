@@ -1,0 +1,188 @@
+/* Image instructions: their sources, by role, become a request to the texture unit. */
+#include "sim/interpreter/wave.h"
+#include "sim/texture.h"
+#include "support/formats.h"
+
+enum { IMM_GATHER_COMPONENT = 3, IMM_IMAGE_ATOMIC_OP = 3, ROLE_COUNT = ROLE_EXPECTED + 1 };
+
+/* One lane's sources. Those that the instruction lacks are zero. */
+typedef struct Operands {
+    uint8_t counts[ROLE_COUNT], widths[ROLE_COUNT];
+    uint64_t bits[ROLE_COUNT][4];
+    float error; /* the sum over the sources, other than data */
+} Operands;
+
+static Operands operands_of(const Wave *wave, const Instr *instr, uint32_t lane)
+{
+    Operands operands = {0};
+    IR_FOR_SRCS (src, instr) {
+        Cell cell = cells_of(wave, src->value)[lane];
+        operands.bits[src->mods][operands.counts[src->mods]++ % 4] = cell.bits;
+        operands.widths[src->mods] = src->value->type.bits;
+        operands.error += src->mods == ROLE_DATA ? 0 : cell.error;
+    }
+    return operands;
+}
+
+static float float_operand(const Operands *operands, Role role, unsigned index)
+{
+    return f32_from_bits(widen_to_word(operands->bits[role][index], operands->widths[role], NUMBER_FLOAT));
+}
+
+static int32_t integer_operand(const Operands *operands, Role role, unsigned index)
+{
+    return operands->counts[role] ? (int32_t)sign_extend(operands->bits[role][index], operands->widths[role])
+                                  : 0;
+}
+
+static SampleRequest request_of(const Operands *operands)
+{
+    SampleRequest request = {
+        .layer = float_operand(operands, ROLE_LAYER, 0),
+        .has_gradients = operands->counts[ROLE_DDX],
+        .lod = float_operand(operands, ROLE_LOD, 0),
+        .bias = float_operand(operands, ROLE_BIAS, 0),
+        .has_min_lod = operands->counts[ROLE_MIN_LOD],
+        .has_reference = operands->counts[ROLE_COMPARE],
+        .min_lod = float_operand(operands, ROLE_MIN_LOD, 0),
+        .reference = float_operand(operands, ROLE_COMPARE, 0),
+    };
+    for (unsigned i = 0; i < 3; i++) {
+        request.coord[i] = float_operand(operands, ROLE_COORD, i);
+        request.offset[i] = integer_operand(operands, ROLE_OFFSET, i);
+        request.ddx[i] = float_operand(operands, ROLE_DDX, i);
+        request.ddy[i] = float_operand(operands, ROLE_DDY, i);
+    }
+    return request;
+}
+
+static TexelAddress address_of(const Operands *operands)
+{
+    TexelAddress address = {.layer = integer_operand(operands, ROLE_LAYER, 0),
+                            .level = integer_operand(operands, ROLE_LOD, 0),
+                            .sample = integer_operand(operands, ROLE_SAMPLE, 0)};
+    for (unsigned i = 0; i < 3; i++)
+        address.coord[i] = (int32_t)((uint32_t)integer_operand(operands, ROLE_COORD, i) +
+                                     (uint32_t)integer_operand(operands, ROLE_OFFSET, i));
+    return address;
+}
+
+static void write_texel(const Wave *wave, const Instr *instr, uint32_t lane, const uint32_t texel[4],
+                        float error)
+{
+    Type type = instr->dests->type;
+    Cell *cells = cells_of(wave, instr->dests) + lane;
+    bool converts = ir_generic_ops[instr->op].flags & OP_READS;
+    for (unsigned c = 0; c < type.count; c++) {
+        uint64_t bits = type.bits == 64
+                            ? (c ? 0 : texel[0] | (uint64_t)texel[1] << 32)
+                            : narrow_word(texel[c % 4], type.bits,
+                                          converts ? (NumberKind)instr->imm[IMM_NUMBER] : NUMBER_UNSIGNED);
+        cells[c * wave->size] = (Cell){bits, error};
+    }
+}
+
+static void sample_quad(const Wave *wave, const Instr *instr, uint32_t first)
+{
+    Device *device = wave->interpreter->device;
+    SampleRequest requests[4];
+    for (uint32_t i = 0; i < 4; i++) {
+        Operands operands = operands_of(wave, instr, first + i);
+        requests[i] = request_of(&operands);
+    }
+    if (ir_needs_helpers(instr))
+        texture_quad_gradients(requests);
+    for (uint32_t lane = first; lane < first + 4; lane++) {
+        if (!has_lane(wave->active, lane))
+            continue;
+        const Image *image = &wave_descriptor(wave, instr, ir_src(instr, 0), lane)->image;
+        const Sampler *sampler =
+            &wave_descriptor(wave, instr, ir_find_role(instr, ROLE_SAMPLER)->value, lane)->sampler;
+        uint32_t texel[4] = {0};
+        if (instr->op == IR_SAMPLE) {
+            texture_sample(device, image, sampler, &requests[lane % 4], texel);
+        } else if (instr->op == IR_GATHER) {
+            texture_gather(device, image, sampler, &requests[lane % 4], instr->imm[IMM_GATHER_COMPONENT],
+                           texel);
+        } else {
+            float lod[2];
+            texture_query_lod(image, sampler, &requests[lane % 4], lod);
+            memcpy(texel, lod, sizeof(lod));
+        }
+        write_texel(wave, instr, lane, texel, 0);
+    }
+}
+
+static void query_size(const Instr *instr, const Image *image, uint32_t level, uint32_t size[4])
+{
+    texture_query_size(image, level, size);
+    if (instr->imm[IMM_DIM] == DIM_1D)
+        size[1] = size[2];
+    if (instr->imm[IMM_DIM] == DIM_CUBE)
+        size[2] /= 6;
+}
+
+static void run_image_atomic(const Wave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
+                             uint8_t *bytes)
+{
+    unsigned bits = instr->dests->type.bits;
+    Cell old = {0};
+    if (bytes) {
+        memcpy(&old.bits, bytes, bits / 8);
+        uint64_t result = wave_combine(wave, (Combine)instr->imm[IMM_IMAGE_ATOMIC_OP], bits, old.bits,
+                                       operands->bits[ROLE_DATA][0], operands->bits[ROLE_EXPECTED][0]);
+        memcpy(bytes, &result, bits / 8);
+    }
+    cells_of(wave, instr->dests)[lane] = old;
+}
+
+static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
+{
+    Device *device = wave->interpreter->device;
+    const Image *image = &wave_descriptor(wave, instr, ir_src(instr, 0), lane)->image;
+    Operands operands = operands_of(wave, instr, lane);
+    TexelAddress address = address_of(&operands);
+    bool helper = has_lane(wave->helpers, lane);
+    uint32_t texel[4] = {0};
+    switch (instr->op) {
+    case IR_IMAGE_STORE:
+        for (unsigned c = 0; c < 4; c++)
+            texel[c] = widen_to_word(operands.bits[ROLE_DATA][c], operands.widths[ROLE_DATA],
+                                     (NumberKind)instr->imm[IMM_NUMBER]);
+        if (operands.widths[ROLE_DATA] == 64)
+            texel[1] = (uint32_t)(operands.bits[ROLE_DATA][0] >> 32);
+        if (!helper)
+            texture_store(device, image, &address, texel);
+        return;
+    case IR_IMAGE_ATOMIC:
+        if (image->format && format_from_id(image->format)->bytes != instr->dests->type.bits / 8)
+            wave_fault(wave, instr, FAULT_UNDEFINED, "the image's texels are not as wide as the atomic");
+        run_image_atomic(wave, instr, lane, &operands,
+                         helper ? NULL : texture_texel(device, image, &address));
+        return;
+    case IR_IMAGE_SIZE:
+        query_size(instr, image, (uint32_t)address.level, texel);
+        break;
+    case IR_IMAGE_LEVELS:
+        texel[0] = image->levels;
+        break;
+    case IR_IMAGE_SAMPLES:
+        texel[0] = image->samples;
+        break;
+    default:
+        texture_load(device, image, &address, texel);
+    }
+    write_texel(wave, instr, lane, texel, operands.error);
+}
+
+void interpret_image(Wave *wave, const Instr *instr)
+{
+    if (ir_find_role(instr, ROLE_SAMPLER) && instr->op != IR_FETCH) {
+        for (uint32_t first = 0; first < wave->size; first += 4)
+            if (wave->active >> first & 15)
+                sample_quad(wave, instr, first);
+    } else {
+        FOR_ACTIVE (lane, wave)
+            access_texel(wave, instr, lane);
+    }
+}

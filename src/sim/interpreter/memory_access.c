@@ -1,0 +1,165 @@
+/* Loads, stores and atomics, one component at a time. A load outside its buffer or space gives zero, since
+ * compiled code may make one and not use it. A store there is a fault, unless access is robust. */
+#include "ir/evaluate.h"
+#include "sim/interpreter/wave.h"
+
+#include <inttypes.h>
+
+/* A handle is an index among the launch's descriptors, or this. */
+#define UNBOUND UINT32_MAX
+
+/* The bytes that one lane can reach, and where among them its access starts. */
+typedef struct Place {
+    uint8_t *bytes;
+    uint64_t size, offset;
+    const char *name;
+} Place;
+
+const Descriptor *wave_descriptor(const Wave *wave, const Instr *instr, const Value *handle, uint32_t lane)
+{
+    uint64_t index = wave_decisive(wave, instr, lane, cells_of(wave, handle)[lane]);
+    if (index >= wave->interpreter->launch->descriptor_count)
+        wave_fault(wave, instr, FAULT_BOUNDS,
+                   "lane %u uses an element of a descriptor array that is not bound", lane);
+    return &wave->interpreter->launch->descriptors[index];
+}
+
+static void run_descriptor(const Wave *wave, const Instr *instr)
+{
+    const Launch *launch = wave->interpreter->launch;
+    const Resource *resource = &wave->interpreter->shader->interface.resources.items[instr->imm[0]];
+    const Cell *elements = source_cells(wave, instr, 0);
+    const Descriptor *found = NULL;
+    FOR_ACTIVE (lane, wave) {
+        if (!found || found->element != elements[lane].bits)
+            found =
+                launch_descriptor(launch, resource->set, resource->binding, (uint32_t)elements[lane].bits);
+        cells_of(wave, instr->dests)[lane] =
+            (Cell){found ? (uint64_t)(found - launch->descriptors) : UNBOUND, elements[lane].error};
+    }
+}
+
+static Place place_of(const Wave *wave, const Instr *instr, uint32_t lane)
+{
+    const Interpreter *interpreter = wave->interpreter;
+    const Shader *shader = interpreter->shader;
+    uint64_t offset = (uint32_t)(wave_decisive(wave, instr, lane, source_cells(wave, instr, 1)[lane]) +
+                                 instr->imm[IMM_OFFSET]);
+    switch (instr->spaces) {
+    case SPACE_SHARED:
+        return (Place){interpreter->shared, shader->interface.shared_bytes, offset, "workgroup memory"};
+    case SPACE_PUSH:
+        return (Place){(uint8_t *)interpreter->launch->push, MAX_PUSH_BYTES, offset, "the push constants"};
+    case SPACE_CONSTANT:
+        return (Place){shader->constant_data.items, shader->constant_data.count, offset, "the constant data"};
+    case SPACE_SCRATCH:
+        return (Place){wave->scratch + (size_t)lane * shader->scratch_bytes, shader->scratch_bytes, offset,
+                       "private memory"};
+    case SPACE_GLOBAL: {
+        uint64_t address = wave_decisive(wave, instr, lane, source_cells(wave, instr, 0)[lane]) + offset;
+        const Region *region = memory_region(&interpreter->device->memory, address);
+        if (!region)
+            wave_fault(wave, instr, FAULT_BOUNDS, "address 0x%" PRIx64 " is outside every buffer", address);
+        return (Place){region->bytes, region->size, (address & MEMORY_ADDRESS_MASK) - region->address,
+                       "its buffer"};
+    }
+    default: {
+        const Descriptor *buffer = wave_descriptor(wave, instr, ir_src(instr, 0), lane);
+        return (Place){device_bytes(interpreter->device, buffer->address, buffer->size), buffer->size, offset,
+                       "its buffer"};
+    }
+    }
+}
+
+/* The bytes of one component, or NULL if they are out of bounds and the access may go on without them. */
+static uint8_t *reach(const Wave *wave, const Instr *instr, Place place, unsigned component, unsigned size)
+{
+    uint64_t offset = place.offset + (uint64_t)component * size;
+    if (offset + size <= place.size)
+        return place.bytes + offset;
+    bool robust =
+        wave->interpreter->shader->options->robust && instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE);
+    if (instr->op != IR_LOAD && !robust)
+        wave_fault(wave, instr, FAULT_BOUNDS, "byte %" PRIu64 " is outside %s, of %" PRIu64 " bytes", offset,
+                   place.name, place.size);
+    return NULL;
+}
+
+static Cell read_cell(const uint8_t *bytes, unsigned size)
+{
+    Cell cell = {0};
+    if (bytes)
+        memcpy(&cell.bits, bytes, size);
+    return cell;
+}
+
+uint64_t wave_combine(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
+                      uint64_t expected)
+{
+    if (combine == COMBINE_EXCHANGE || combine == COMBINE_COMPARE_EXCHANGE)
+        return combine == COMBINE_EXCHANGE || old == expected ? data : old;
+    return ir_evaluate(ir_combine_op(combine), ir_scalar(bits), bits, (uint64_t[3]){old, data},
+                       wave->interpreter->shader->float_modes);
+}
+
+static void run_access(const Wave *wave, const Instr *instr)
+{
+    const Value *value = instr->op == IR_STORE ? ir_src(instr, 2) : instr->dests;
+    Cell *cells = cells_of(wave, value);
+    unsigned size = value->type.bits / 8u;
+    FOR_ACTIVE (lane, wave) {
+        if (instr->op != IR_LOAD && instr->spaces != SPACE_SCRATCH && has_lane(wave->helpers, lane)) {
+            if (instr->op == IR_ATOMIC)
+                cells[lane] = (Cell){0, UNSPECIFIED};
+            continue;
+        }
+        Place place = place_of(wave, instr, lane);
+        for (unsigned c = 0; c < value->type.count; c++) {
+            uint8_t *bytes = reach(wave, instr, place, c, size);
+            Cell *cell = &cells[c * wave->size + lane];
+            if (instr->op != IR_STORE)
+                *cell = read_cell(bytes, size);
+            uint64_t bits = cell->bits;
+            if (instr->op == IR_ATOMIC)
+                bits = wave_combine(wave, (Combine)instr->imm[IMM_ATOMIC_OP], value->type.bits, bits,
+                                    source_cells(wave, instr, 2)[lane].bits,
+                                    source_cells(wave, instr, 3)[lane].bits);
+            if (instr->op != IR_LOAD && bytes)
+                memcpy(bytes, &bits, size);
+        }
+    }
+}
+
+static void run_local(const Wave *wave, const Instr *instr)
+{
+    const Layout *layout = wave->interpreter->layout;
+    uint32_t local = instr->imm[IMM_LOCAL], length = layout->shader->locals.items[local].length;
+    const Value *value = instr->op == IR_STORE_LOCAL ? ir_src(instr, 1) : instr->dests;
+    Cell *cells = cells_of(wave, value);
+    FOR_ACTIVE (lane, wave) {
+        Cell *array = wave->locals + (size_t)lane * layout->local_scalars + layout->first_scalar[local];
+        uint32_t index = (uint32_t)wave_decisive(wave, instr, lane, source_cells(wave, instr, 0)[lane]) +
+                         instr->imm[IMM_OFFSET];
+        for (unsigned c = 0; c < value->type.count; c++, index++) {
+            Cell *cell = &cells[c * wave->size + lane];
+            if (instr->op == IR_LOAD_LOCAL)
+                *cell = index < length ? array[index] : (Cell){0, UNSPECIFIED};
+            else if (index < length)
+                array[index] = *cell;
+        }
+    }
+}
+
+void interpret_memory(Wave *wave, const Instr *instr)
+{
+    if (instr->op == IR_DESCRIPTOR)
+        run_descriptor(wave, instr);
+    else if (instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL)
+        run_local(wave, instr);
+    else if (instr->op != IR_BUFFER_SIZE)
+        run_access(wave, instr);
+    else
+        FOR_ACTIVE (lane, wave)
+            cells_of(wave, instr->dests)[lane] =
+                (Cell){(uint32_t)wave_descriptor(wave, instr, ir_src(instr, 0), lane)->size, 0};
+}

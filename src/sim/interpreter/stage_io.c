@@ -1,0 +1,203 @@
+/* What a stage gets from the pipeline and gives back: system values, inputs and outputs. A 16-bit input or
+ * output is 32 bits wide outside the shader. */
+#include "sim/fixed_function.h"
+#include "sim/interpreter/wave.h"
+
+enum { IMM_SLOT = 0, IMM_COMPONENT = 1, IMM_LINEAR = 0, IMM_AT = 1 };
+
+static uint32_t fragment_value(const FragmentBatch *batch, SystemValue which, uint32_t component,
+                               uint32_t lane)
+{
+    const Primitive *primitive = batch->primitive;
+    float values[4];
+    switch (which) {
+    case SYSTEM_FRAG_COORD:
+        fragment_coord(batch, lane, values);
+        return f32_to_bits(values[component % 4]);
+    case SYSTEM_POINT_COORD:
+        return f32_to_bits((float)plane_at(&primitive->point_coord[component % 2],
+                                           batch->fragments[lane].x + 0.5, batch->fragments[lane].y + 0.5));
+    case SYSTEM_SAMPLE_POSITION:
+        sample_position(batch->samples, batch->sample, values);
+        return f32_to_bits(values[component % 2]);
+    case SYSTEM_FRONT_FACING:
+        return primitive->front_facing;
+    case SYSTEM_SAMPLE_ID:
+        return batch->sample;
+    case SYSTEM_SAMPLE_MASK:
+        return batch->fragments[lane].coverage;
+    case SYSTEM_PRIMITIVE_ID:
+        return primitive->id;
+    case SYSTEM_LAYER:
+        return primitive->layer;
+    default:
+        return primitive->vertices[0]->slots[SLOT_VIEWPORT][0];
+    }
+}
+
+static uint32_t system_value(const Wave *wave, const Instr *instr, uint32_t lane)
+{
+    const Interpreter *interpreter = wave->interpreter;
+    const Launch *launch = interpreter->launch;
+    const uint32_t *size = interpreter->shader->interface.workgroup_size;
+    uint32_t component = instr->imm[IMM_COMPONENT], index = wave->index * wave->size + lane;
+    switch (instr->imm[0]) {
+    case SYSTEM_LOCAL_ID:
+        return component == 0   ? index % size[0]
+               : component == 1 ? index / size[0] % size[1]
+                                : index / size[0] / size[1];
+    case SYSTEM_WORKGROUP_ID:
+        return interpreter->group ? interpreter->group[component % 3] : 0;
+    case SYSTEM_WORKGROUP_COUNT:
+        return launch->groups[component % 3];
+    case SYSTEM_LOCAL_INDEX:
+        return index;
+    case SYSTEM_LANE:
+        return lane;
+    case SYSTEM_WAVE_INDEX:
+        return wave->index;
+    case SYSTEM_WAVE_SIZE:
+        return wave->size;
+    case SYSTEM_VERTEX_INDEX:
+        return interpreter->vertices ? interpreter->vertices->indices[lane] : 0;
+    case SYSTEM_INSTANCE_INDEX:
+        return interpreter->vertices ? interpreter->vertices->instance : 0;
+    case SYSTEM_BASE_VERTEX:
+        return launch->base_vertex;
+    case SYSTEM_BASE_INSTANCE:
+        return launch->base_instance;
+    case SYSTEM_DRAW_INDEX:
+        return launch->draw_index;
+    case SYSTEM_VIEW_INDEX:
+        return launch->view_index;
+    default:
+        return interpreter->fragments
+                   ? fragment_value(interpreter->fragments, (SystemValue)instr->imm[0], component, lane)
+                   : 0;
+    }
+}
+
+static NumberKind number_at(const Varying *varyings, uint32_t count, const Instr *instr)
+{
+    uint32_t slot = instr->imm[IMM_SLOT] == SLOT_SECOND_COLOR ? 0 : instr->imm[IMM_SLOT];
+    for (uint32_t i = 0; i < count; i++)
+        if (varyings[i].location == slot && varyings[i].component_mask >> instr->imm[IMM_COMPONENT] & 1)
+            return varyings[i].number;
+    return NUMBER_FLOAT;
+}
+
+uint64_t narrow_word(uint32_t word, unsigned bits, NumberKind number)
+{
+    return bits == 16 && number == NUMBER_FLOAT ? float_encode(f32_from_bits(word), 16, ROUND_EVEN)
+                                                : word & low_mask(bits);
+}
+
+uint32_t widen_to_word(uint64_t value, unsigned bits, NumberKind number)
+{
+    if (bits == 16 && number == NUMBER_FLOAT)
+        return f32_to_bits((float)float_decode(value, 16));
+    return (uint32_t)(number == NUMBER_SIGNED ? (uint64_t)sign_extend(value, bits) : value);
+}
+
+static void run_input(const Wave *wave, const Instr *instr)
+{
+    const Interpreter *interpreter = wave->interpreter;
+    const Interface *interface = &interpreter->shader->interface;
+    NumberKind number = number_at(interface->inputs.items, interface->inputs.count, instr);
+    uint32_t slot = instr->imm[IMM_SLOT], component = instr->imm[IMM_COMPONENT];
+    FOR_ACTIVE (lane, wave) {
+        uint32_t words[4];
+        if (interpreter->vertices)
+            vertex_fetch(interpreter->device, interpreter->launch, interpreter->vertices, lane, slot, words);
+        else
+            words[component] = interpreter->fragments->primitive->vertices[0]->slots[slot][component];
+        if (instr->op == IR_INTERPOLATE) {
+            const Cell *ij = source_cells(wave, instr, 0) + lane;
+            float first = f32_from_bits(words[component]), value = first;
+            for (unsigned i = 0; i < 2; i++) {
+                float other =
+                    f32_from_bits(interpreter->fragments->primitive->vertices[i + 1]->slots[slot][component]);
+                value = fmaf(f32_from_bits((uint32_t)ij[i * wave->size].bits), other - first, value);
+            }
+            words[component] = f32_to_bits(value);
+        }
+        cells_of(wave, instr->dests)[lane] =
+            (Cell){narrow_word(words[component], instr->dests->type.bits, number), 0};
+    }
+}
+
+static void run_barycentric(const Wave *wave, const Instr *instr)
+{
+    const FragmentBatch *batch = wave->interpreter->fragments;
+    SamplePoint at = (SamplePoint)instr->imm[IMM_AT];
+    FOR_ACTIVE (lane, wave) {
+        uint32_t first = (uint32_t)source_cells(wave, instr, 0)[lane].bits;
+        float offset[2] = {f32_from_bits(first),
+                           f32_from_bits((uint32_t)source_cells(wave, instr, 1)[lane].bits)},
+              ij[2];
+        if (at == AT_SAMPLE) {
+            sample_position(batch->samples, first, offset);
+            offset[0] -= 0.5f;
+            offset[1] -= 0.5f;
+        }
+        if (at == AT_SAMPLE || at == AT_OFFSET)
+            fragment_barycentrics_at(batch, lane, !instr->imm[IMM_LINEAR], offset, ij);
+        else
+            fragment_barycentrics(batch, lane, !instr->imm[IMM_LINEAR], at, ij);
+        for (unsigned i = 0; i < 2; i++)
+            cells_of(wave, instr->dests)[i * wave->size + lane] = (Cell){f32_to_bits(ij[i]), 0};
+    }
+}
+
+static void run_output(const Wave *wave, const Instr *instr)
+{
+    const Interpreter *interpreter = wave->interpreter;
+    const Interface *interface = &interpreter->shader->interface;
+    NumberKind number = number_at(interface->outputs.items, interface->outputs.count, instr);
+    Outputs *outputs =
+        interpreter->vertices ? interpreter->vertices->outputs : interpreter->fragments->outputs;
+    FOR_ACTIVE (lane, wave) {
+        Cell cell = source_cells(wave, instr, 0)[lane];
+        if (!has_lane(wave->helpers, lane))
+            outputs[lane].slots[instr->imm[IMM_SLOT]][instr->imm[IMM_COMPONENT]] =
+                widen_to_word(cell.bits, ir_src(instr, 0)->type.bits, number);
+    }
+}
+
+static void run_demote(Wave *wave, const Instr *instr)
+{
+    FOR_ACTIVE (lane, wave) {
+        if (!wave_decisive(wave, instr, lane, source_cells(wave, instr, 0)[lane]))
+            continue;
+        wave->helpers |= (Lanes)1 << lane;
+        wave->interpreter->fragments->fragments[lane].discarded = true;
+    }
+}
+
+void interpret_stage(Wave *wave, const Instr *instr)
+{
+    const Interpreter *interpreter = wave->interpreter;
+    bool any_graphics = instr->op == IR_LOAD_INPUT || instr->op == IR_STORE_OUTPUT;
+    if (instr->op != IR_SYSTEM_VALUE && !interpreter->fragments && !(any_graphics && interpreter->vertices))
+        wave_fault(wave, instr, FAULT_UNDEFINED, "this stage has no such instruction");
+    switch (instr->op) {
+    case IR_SYSTEM_VALUE:
+    case IR_IS_HELPER:
+        FOR_ACTIVE (lane, wave)
+            cells_of(wave, instr->dests)[lane] = (Cell){
+                instr->op == IR_IS_HELPER ? has_lane(wave->helpers, lane) : system_value(wave, instr, lane),
+                0};
+        break;
+    case IR_BARYCENTRIC:
+        run_barycentric(wave, instr);
+        break;
+    case IR_STORE_OUTPUT:
+        run_output(wave, instr);
+        break;
+    case IR_DEMOTE_IF:
+        run_demote(wave, instr);
+        break;
+    default:
+        run_input(wave, instr);
+    }
+}

@@ -1,0 +1,115 @@
+/* Instructions whose lanes read one another: votes, shuffles, reductions, scans and derivatives. */
+#include "ir/evaluate.h"
+#include "sim/interpreter/wave.h"
+
+enum { IMM_COMBINE = 0, IMM_CLUSTER = 1, IMM_EXCLUSIVE = 1, IMM_FINE = 0, IMM_LANES = 0 };
+
+/* An inactive lane still has whatever it computed last, as in hardware. */
+static Cell cell_of_lane(const Wave *wave, const Cell *row, uint64_t lane)
+{
+    Cell cell = row[lane % wave->size];
+    if (lane >= wave->size || !has_lane(wave->active, (uint32_t)lane))
+        cell.error = UNSPECIFIED;
+    return cell;
+}
+
+static Cell apply(const Wave *wave, IrOp op, unsigned bits, Cell a, Cell b)
+{
+    Cell result = {ir_evaluate(op, ir_scalar(bits), bits, (uint64_t[3]){a.bits, b.bits},
+                               wave->interpreter->shader->float_modes),
+                   0};
+    return result;
+}
+
+static void run_vote(const Wave *wave, const Instr *instr, Cell *result)
+{
+    const Cell *votes = source_cells(wave, instr, 0);
+    Lanes set = 0;
+    float error = 0;
+    FOR_ACTIVE (lane, wave) {
+        set |= (Lanes)votes[lane].bits << lane;
+        error += votes[lane].error;
+    }
+    for (unsigned c = 0; c < instr->dests->type.count; c++) {
+        uint32_t bits = instr->op == IR_BALLOT     ? (uint32_t)(set >> 32 * c)
+                        : instr->op == IR_VOTE_ANY ? set != 0
+                                                   : set == wave->active;
+        FOR_ACTIVE (lane, wave)
+            result[c * wave->size + lane] = (Cell){bits, error};
+    }
+}
+
+/* Pairs, then pairs of pairs, with the identity in the inactive lanes. */
+static void run_reduce(const Wave *wave, const Instr *instr, Cell *result)
+{
+    Combine combine = (Combine)instr->imm[IMM_COMBINE];
+    unsigned bits = instr->dests->type.bits;
+    uint32_t cluster = instr->imm[IMM_CLUSTER] ? MIN(instr->imm[IMM_CLUSTER], wave->size) : wave->size;
+    const Cell *data = source_cells(wave, instr, 0);
+    Cell sums[MAX_LANES];
+    for (uint32_t lane = 0; lane < wave->size; lane++)
+        sums[lane] =
+            has_lane(wave->active, lane) ? data[lane] : (Cell){ir_combine_identity(combine, bits), 0};
+    for (uint32_t distance = 1; distance < cluster; distance *= 2)
+        for (uint32_t lane = 0; lane < wave->size; lane += 2 * distance)
+            sums[lane] = apply(wave, ir_combine_op(combine), bits, sums[lane], sums[lane + distance]);
+    FOR_ACTIVE (lane, wave)
+        result[lane] = sums[lane - lane % cluster];
+}
+
+static void run_scan(const Wave *wave, const Instr *instr, Cell *result)
+{
+    Combine combine = (Combine)instr->imm[IMM_COMBINE];
+    unsigned bits = instr->dests->type.bits;
+    const Cell *data = source_cells(wave, instr, 0);
+    Cell sum = {ir_combine_identity(combine, bits), 0};
+    FOR_ACTIVE (lane, wave) {
+        Cell before = sum;
+        sum = apply(wave, ir_combine_op(combine), bits, sum, data[lane]);
+        result[lane] = instr->imm[IMM_EXCLUSIVE] ? before : sum;
+    }
+}
+
+static Cell derivative(const Wave *wave, const Instr *instr, const Cell *data, uint32_t lane)
+{
+    unsigned bits = instr->dests->type.bits;
+    uint32_t step = instr->op == IR_DDX ? 1 : 2, from = lane & ~(instr->imm[IMM_FINE] ? step : 3);
+    Cell negated = cell_of_lane(wave, data, from);
+    negated.bits ^= UINT64_C(1) << (bits - 1);
+    return apply(wave, IR_FADD, bits, cell_of_lane(wave, data, from + step), negated);
+}
+
+static Cell read_other_lane(const Wave *wave, const Instr *instr, uint32_t lane)
+{
+    const Cell *data = source_cells(wave, instr, 0);
+    switch (instr->op) {
+    case IR_READ_FIRST:
+        return data[wave->lanes[0]];
+    case IR_QUAD_SWIZZLE:
+        return cell_of_lane(wave, data, (lane & ~3u) | (instr->imm[IMM_LANES] >> 2 * (lane % 4) & 3));
+    case IR_DDX:
+    case IR_DDY:
+        return derivative(wave, instr, data, lane);
+    default: {
+        const Cell *indices = source_cells(wave, instr, 1);
+        Cell cell = cell_of_lane(wave, data, indices[lane].bits ^ (instr->op == IR_SHUFFLE_XOR ? lane : 0));
+        cell.error += indices[lane].error;
+        return cell;
+    }
+    }
+}
+
+void interpret_subgroup(Wave *wave, const Instr *instr)
+{
+    Cell *result = cells_of(wave, instr->dests);
+    if (instr->op == IR_BALLOT || instr->op == IR_VOTE_ANY || instr->op == IR_VOTE_ALL)
+        run_vote(wave, instr, result);
+    else if (instr->op == IR_REDUCE)
+        run_reduce(wave, instr, result);
+    else if (instr->op == IR_SCAN)
+        run_scan(wave, instr, result);
+    else
+        FOR_ACTIVE (lane, wave)
+            result[lane] = instr->op == IR_ELECT ? (Cell){lane == wave->lanes[0], 0}
+                                                 : read_other_lane(wave, instr, lane);
+}

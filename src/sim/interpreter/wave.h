@@ -1,0 +1,99 @@
+/* The state of the interpreter, shared by the files that each run one family of instructions. An instruction
+ * writes its results in the active lanes only. */
+#ifndef SHOAL_SIM_INTERPRETER_WAVE_H
+#define SHOAL_SIM_INTERPRETER_WAVE_H
+
+#include "sim/interpreter/analysis.h"
+#include "sim/interpreter/interpreter.h"
+
+/* A bit for each lane. Arenas align to 8 bytes only. */
+__extension__ typedef unsigned __int128 Lanes __attribute__((aligned(8)));
+
+/* A row is one component of one value, with a cell for each lane. */
+typedef struct Layout {
+    const Shader *shader;
+    uint32_t *first_row; /* by value id; with CONSTANT_ROW set, among the rows that all waves share */
+    uint32_t rows, phi_rows;
+    Cell *constants;
+    uint32_t *first_scalar; /* by Local */
+    uint32_t local_scalars;
+} Layout;
+
+#define CONSTANT_ROW UINT32_C(0x80000000)
+
+typedef struct Interpreter Interpreter;
+
+typedef struct Wave {
+    Interpreter *interpreter;
+    uint32_t index, size, population;
+    const Instr *next; /* NULL once it has ended */
+    Lanes active, helpers;
+    uint32_t lane_count; /* `lanes` lists the active ones */
+    uint8_t lanes[MAX_LANES];
+    struct Divergence {
+        Lanes entered, waiting; /* those that entered a construct, and of an `if`, those for its ELSE */
+    } * constructs;
+    Cell *cells, *locals;
+    uint8_t *scratch;
+} Wave;
+
+struct Interpreter {
+    Device *device;
+    const Launch *launch;
+    const Shader *shader;
+    const Layout *layout;
+    Analysis *analysis; /* may be NULL */
+    Wave *waves;
+    uint32_t wave_count;
+    Cell *phi_cells;
+    uint8_t *shared;
+    /* What is running now. */
+    const uint32_t *group;
+    VertexBatch *vertices;
+    FragmentBatch *fragments;
+};
+
+#define FOR_ACTIVE(lane, wave)                                                                               \
+    for (uint32_t lane##_at = 0, lane;                                                                       \
+         lane##_at < (wave)->lane_count && (lane = (wave)->lanes[lane##_at], 1); lane##_at++)
+
+static inline bool has_lane(Lanes lanes, uint32_t lane)
+{
+    return lanes >> lane & 1;
+}
+
+/* The row of a value's first component; component c is `c * wave->size` cells further. */
+static inline Cell *cells_of(const Wave *wave, const Value *value)
+{
+    const Layout *layout = wave->interpreter->layout;
+    uint32_t row = layout->first_row[value->id];
+    return (row & CONSTANT_ROW ? layout->constants : wave->cells) +
+           (size_t)(row & ~CONSTANT_ROW) * wave->size;
+}
+
+static inline const Cell *source_cells(const Wave *wave, const Instr *instr, unsigned index)
+{
+    return cells_of(wave, ir_src(instr, index));
+}
+
+/* `fault` says how far it is to blame: the instruction is named, with its source line if that is known. */
+_Noreturn void wave_fault(const Wave *wave, const Instr *instr, Fault fault, const char *format, ...)
+    PRINTF_LIKE(4, 5);
+/* The bits of a cell that an address, an index or a branch depends on. */
+uint64_t wave_decisive(const Wave *wave, const Instr *instr, uint32_t lane, Cell cell);
+const Descriptor *wave_descriptor(const Wave *wave, const Instr *instr, const Value *handle, uint32_t lane);
+/* What an atomic leaves in memory. */
+uint64_t wave_combine(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
+                      uint64_t expected);
+
+/* Between a number of 16 or 32 bits and the word that a texel, an input or an output holds. */
+uint64_t narrow_word(uint32_t word, unsigned bits, NumberKind number);
+uint32_t widen_to_word(uint64_t value, unsigned bits, NumberKind number);
+
+void interpret_values(Wave *wave, const Instr *instr);
+void interpret_memory(Wave *wave, const Instr *instr);
+void interpret_subgroup(Wave *wave, const Instr *instr);
+void interpret_stage(Wave *wave, const Instr *instr);
+void interpret_image(Wave *wave, const Instr *instr);
+
+#endif
