@@ -95,9 +95,9 @@ static void sample_quad(const Wave *wave, const Instr *instr, uint32_t first)
     for (uint32_t lane = first; lane < first + 4; lane++) {
         if (!has_lane(wave->active, lane))
             continue;
-        const Image *image = &wave_descriptor(wave, instr, ir_src(instr, 0), lane)->image;
+        const Image *image = &descriptor_of_lane(wave, instr, ir_src(instr, 0), lane)->image;
         const Sampler *sampler =
-            &wave_descriptor(wave, instr, ir_find_role(instr, ROLE_SAMPLER)->value, lane)->sampler;
+            &descriptor_of_lane(wave, instr, ir_find_role(instr, ROLE_SAMPLER)->value, lane)->sampler;
         uint32_t texel[4] = {0};
         if (instr->op == IR_SAMPLE) {
             texture_sample(device, image, sampler, &requests[lane % 4], texel);
@@ -129,8 +129,8 @@ static void run_image_atomic(const Wave *wave, const Instr *instr, uint32_t lane
     Cell old = {0};
     if (bytes) {
         memcpy(&old.bits, bytes, bits / 8);
-        uint64_t result = wave_combine(wave, (Combine)instr->imm[IMM_IMAGE_ATOMIC_OP], bits, old.bits,
-                                       operands->bits[ROLE_DATA][0], operands->bits[ROLE_EXPECTED][0]);
+        uint64_t result = atomic_result(wave, (Combine)instr->imm[IMM_IMAGE_ATOMIC_OP], bits, old.bits,
+                                        operands->bits[ROLE_DATA][0], operands->bits[ROLE_EXPECTED][0]);
         memcpy(bytes, &result, bits / 8);
     }
     cells_of(wave, instr->dests)[lane] = old;
@@ -139,7 +139,7 @@ static void run_image_atomic(const Wave *wave, const Instr *instr, uint32_t lane
 static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
 {
     Device *device = wave->interpreter->device;
-    const Image *image = &wave_descriptor(wave, instr, ir_src(instr, 0), lane)->image;
+    const Image *image = &descriptor_of_lane(wave, instr, ir_src(instr, 0), lane)->image;
     Operands operands = operands_of(wave, instr, lane);
     TexelAddress address = address_of(&operands);
     bool helper = has_lane(wave->helpers, lane);
@@ -156,7 +156,8 @@ static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
         return;
     case IR_IMAGE_ATOMIC:
         if (image->format && format_from_id(image->format)->bytes != instr->dests->type.bits / 8)
-            wave_fault(wave, instr, FAULT_UNDEFINED, "the image's texels are not as wide as the atomic");
+            interpreter_fault(wave, instr, FAULT_UNDEFINED,
+                              "the image's texels are not as wide as the atomic");
         run_image_atomic(wave, instr, lane, &operands,
                          helper ? NULL : texture_texel(device, image, &address));
         return;

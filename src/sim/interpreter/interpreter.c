@@ -11,7 +11,7 @@ enum { DEFAULT_WAVE_SIZE = 64, MAX_INVOCATIONS = 1024 };
 
 #define MAX_STATE_BYTES (UINT64_C(1) << 31)
 
-void wave_fault(const Wave *wave, const Instr *instr, Fault fault, const char *format, ...)
+void interpreter_fault(const Wave *wave, const Instr *instr, Fault fault, const char *format, ...)
 {
     const Shader *shader = wave->interpreter->shader;
     char message[256], line[32] = "";
@@ -24,7 +24,7 @@ void wave_fault(const Wave *wave, const Instr *instr, Fault fault, const char *f
     device_fault(wave->interpreter->device, fault, "%s%s: %s", ir_generic_ops[instr->op].name, line, message);
 }
 
-uint64_t wave_decisive(const Wave *wave, const Instr *instr, uint32_t lane, Cell cell)
+uint64_t decisive_bits(const Wave *wave, const Instr *instr, uint32_t lane, Cell cell)
 {
     (void)wave, (void)instr, (void)lane;
     return cell.bits;
@@ -137,7 +137,7 @@ static Lanes lanes_where(const Wave *wave, const Instr *branch)
     const Cell *condition = source_cells(wave, branch, 0);
     Lanes lanes = 0;
     FOR_ACTIVE (lane, wave)
-        lanes |= (Lanes)wave_decisive(wave, branch, lane, condition[lane]) << lane;
+        lanes |= (Lanes)decisive_bits(wave, branch, lane, condition[lane]) << lane;
     return lanes;
 }
 

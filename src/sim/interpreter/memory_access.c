@@ -15,12 +15,12 @@ typedef struct Place {
     const char *name;
 } Place;
 
-const Descriptor *wave_descriptor(const Wave *wave, const Instr *instr, const Value *handle, uint32_t lane)
+const Descriptor *descriptor_of_lane(const Wave *wave, const Instr *instr, const Value *handle, uint32_t lane)
 {
-    uint64_t index = wave_decisive(wave, instr, lane, cells_of(wave, handle)[lane]);
+    uint64_t index = decisive_bits(wave, instr, lane, cells_of(wave, handle)[lane]);
     if (index >= wave->interpreter->launch->descriptor_count)
-        wave_fault(wave, instr, FAULT_BOUNDS,
-                   "lane %u uses an element of a descriptor array that is not bound", lane);
+        interpreter_fault(wave, instr, FAULT_BOUNDS,
+                          "lane %u uses an element of a descriptor array that is not bound", lane);
     return &wave->interpreter->launch->descriptors[index];
 }
 
@@ -43,7 +43,7 @@ static Place place_of(const Wave *wave, const Instr *instr, uint32_t lane)
 {
     const Interpreter *interpreter = wave->interpreter;
     const Shader *shader = interpreter->shader;
-    uint64_t offset = (uint32_t)(wave_decisive(wave, instr, lane, source_cells(wave, instr, 1)[lane]) +
+    uint64_t offset = (uint32_t)(decisive_bits(wave, instr, lane, source_cells(wave, instr, 1)[lane]) +
                                  instr->imm[IMM_OFFSET]);
     switch (instr->spaces) {
     case SPACE_SHARED:
@@ -56,15 +56,16 @@ static Place place_of(const Wave *wave, const Instr *instr, uint32_t lane)
         return (Place){wave->scratch + (size_t)lane * shader->scratch_bytes, shader->scratch_bytes, offset,
                        "private memory"};
     case SPACE_GLOBAL: {
-        uint64_t address = wave_decisive(wave, instr, lane, source_cells(wave, instr, 0)[lane]) + offset;
+        uint64_t address = decisive_bits(wave, instr, lane, source_cells(wave, instr, 0)[lane]) + offset;
         const Region *region = memory_region(&interpreter->device->memory, address);
         if (!region)
-            wave_fault(wave, instr, FAULT_BOUNDS, "address 0x%" PRIx64 " is outside every buffer", address);
+            interpreter_fault(wave, instr, FAULT_BOUNDS, "address 0x%" PRIx64 " is outside every buffer",
+                              address);
         return (Place){region->bytes, region->size, (address & MEMORY_ADDRESS_MASK) - region->address,
                        "its buffer"};
     }
     default: {
-        const Descriptor *buffer = wave_descriptor(wave, instr, ir_src(instr, 0), lane);
+        const Descriptor *buffer = descriptor_of_lane(wave, instr, ir_src(instr, 0), lane);
         return (Place){device_bytes(interpreter->device, buffer->address, buffer->size), buffer->size, offset,
                        "its buffer"};
     }
@@ -80,8 +81,8 @@ static uint8_t *reach(const Wave *wave, const Instr *instr, Place place, unsigne
     bool robust =
         wave->interpreter->shader->options->robust && instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE);
     if (instr->op != IR_LOAD && !robust)
-        wave_fault(wave, instr, FAULT_BOUNDS, "byte %" PRIu64 " is outside %s, of %" PRIu64 " bytes", offset,
-                   place.name, place.size);
+        interpreter_fault(wave, instr, FAULT_BOUNDS, "byte %" PRIu64 " is outside %s, of %" PRIu64 " bytes",
+                          offset, place.name, place.size);
     return NULL;
 }
 
@@ -93,8 +94,8 @@ static Cell read_cell(const uint8_t *bytes, unsigned size)
     return cell;
 }
 
-uint64_t wave_combine(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
-                      uint64_t expected)
+uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
+                       uint64_t expected)
 {
     if (combine == COMBINE_EXCHANGE || combine == COMBINE_COMPARE_EXCHANGE)
         return combine == COMBINE_EXCHANGE || old == expected ? data : old;
@@ -121,9 +122,9 @@ static void run_access(const Wave *wave, const Instr *instr)
                 *cell = read_cell(bytes, size);
             uint64_t bits = cell->bits;
             if (instr->op == IR_ATOMIC)
-                bits = wave_combine(wave, (Combine)instr->imm[IMM_ATOMIC_OP], value->type.bits, bits,
-                                    source_cells(wave, instr, 2)[lane].bits,
-                                    source_cells(wave, instr, 3)[lane].bits);
+                bits = atomic_result(wave, (Combine)instr->imm[IMM_ATOMIC_OP], value->type.bits, bits,
+                                     source_cells(wave, instr, 2)[lane].bits,
+                                     source_cells(wave, instr, 3)[lane].bits);
             if (instr->op != IR_LOAD && bytes)
                 memcpy(bytes, &bits, size);
         }
@@ -138,7 +139,7 @@ static void run_local(const Wave *wave, const Instr *instr)
     Cell *cells = cells_of(wave, value);
     FOR_ACTIVE (lane, wave) {
         Cell *array = wave->locals + (size_t)lane * layout->local_scalars + layout->first_scalar[local];
-        uint32_t index = (uint32_t)wave_decisive(wave, instr, lane, source_cells(wave, instr, 0)[lane]) +
+        uint32_t index = (uint32_t)decisive_bits(wave, instr, lane, source_cells(wave, instr, 0)[lane]) +
                          instr->imm[IMM_OFFSET];
         for (unsigned c = 0; c < value->type.count; c++, index++) {
             Cell *cell = &cells[c * wave->size + lane];
@@ -161,5 +162,5 @@ void interpret_memory(Wave *wave, const Instr *instr)
     else
         FOR_ACTIVE (lane, wave)
             cells_of(wave, instr->dests)[lane] =
-                (Cell){(uint32_t)wave_descriptor(wave, instr, ir_src(instr, 0), lane)->size, 0};
+                (Cell){(uint32_t)descriptor_of_lane(wave, instr, ir_src(instr, 0), lane)->size, 0};
 }

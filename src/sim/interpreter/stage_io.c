@@ -167,7 +167,7 @@ static void run_output(const Wave *wave, const Instr *instr)
 static void run_demote(Wave *wave, const Instr *instr)
 {
     FOR_ACTIVE (lane, wave) {
-        if (!wave_decisive(wave, instr, lane, source_cells(wave, instr, 0)[lane]))
+        if (!decisive_bits(wave, instr, lane, source_cells(wave, instr, 0)[lane]))
             continue;
         wave->helpers |= (Lanes)1 << lane;
         wave->interpreter->fragments->fragments[lane].discarded = true;
@@ -179,7 +179,7 @@ void interpret_stage(Wave *wave, const Instr *instr)
     const Interpreter *interpreter = wave->interpreter;
     bool any_graphics = instr->op == IR_LOAD_INPUT || instr->op == IR_STORE_OUTPUT;
     if (instr->op != IR_SYSTEM_VALUE && !interpreter->fragments && !(any_graphics && interpreter->vertices))
-        wave_fault(wave, instr, FAULT_UNDEFINED, "this stage has no such instruction");
+        interpreter_fault(wave, instr, FAULT_UNDEFINED, "this stage has no such instruction");
     switch (instr->op) {
     case IR_SYSTEM_VALUE:
     case IR_IS_HELPER:

@@ -77,14 +77,15 @@ static inline const Cell *source_cells(const Wave *wave, const Instr *instr, uns
 }
 
 /* `fault` says how far it is to blame: the instruction is named, with its source line if that is known. */
-_Noreturn void wave_fault(const Wave *wave, const Instr *instr, Fault fault, const char *format, ...)
+_Noreturn void interpreter_fault(const Wave *wave, const Instr *instr, Fault fault, const char *format, ...)
     PRINTF_LIKE(4, 5);
 /* The bits of a cell that an address, an index or a branch depends on. */
-uint64_t wave_decisive(const Wave *wave, const Instr *instr, uint32_t lane, Cell cell);
-const Descriptor *wave_descriptor(const Wave *wave, const Instr *instr, const Value *handle, uint32_t lane);
+uint64_t decisive_bits(const Wave *wave, const Instr *instr, uint32_t lane, Cell cell);
+const Descriptor *descriptor_of_lane(const Wave *wave, const Instr *instr, const Value *handle,
+                                     uint32_t lane);
 /* What an atomic leaves in memory. */
-uint64_t wave_combine(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
-                      uint64_t expected);
+uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
+                       uint64_t expected);
 
 /* Between a number of 16 or 32 bits and the word that a texel, an input or an output holds. */
 uint64_t narrow_word(uint32_t word, unsigned bits, NumberKind number);
