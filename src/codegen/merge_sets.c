@@ -1,0 +1,306 @@
+/* Joining merge sets. The interference test walks both sets in dominance order with a stack of each one's
+ * dominating members, as only a value that dominates another can be live where that one is defined. */
+#include "codegen/merge_sets.h"
+
+#include "ir/liveness.h"
+
+enum {
+    /* Budgets that keep the cost linear. A copy that they leave often still costs nothing, because the
+     * allocator hands a dying source's register on. */
+    MOST_MEMBERS = 256,
+    MOST_USES_SEARCHED = 256,
+    MOST_COPIES_FOLLOWED = 16,
+    /* A set grows past this many units only by holding a value that wide. */
+    WIDEST_CHAIN = 32,
+};
+
+typedef struct Merger {
+    Shader *shader;
+    Arena *arena;
+    Membership *of;
+    const Liveness *live;
+    uint32_t *last_use; /* by value: the greatest index of a user */
+    uint32_t *horizon;  /* by value: no instruction after this index finds it live */
+} Merger;
+
+bool next_piece(const Instr *instr, Piece *piece)
+{
+    if (!piece->to) {
+        piece->to = instr->dests;
+        piece->from = instr->srcs;
+    } else {
+        piece->to_offset += instr->op == IR_COLLECT ? piece->units : 0;
+        piece->from_offset += instr->op == IR_SPLIT ? piece->units : 0;
+        piece->to += instr->op != IR_COLLECT;
+        piece->from += instr->op != IR_SPLIT;
+    }
+    if (piece->to == instr->dests + instr->dest_count || piece->from == instr->srcs + instr->src_count)
+        return false;
+    piece->units = instr->op != IR_COLLECT ? merge_units(piece->to) : piece->to->cls ? piece->from->units : 2;
+    return true;
+}
+
+/* One step back, or NULL if the unit is not a copy of another value's. */
+static const Value *copied_from(const Value *value, unsigned *unit, const Src **leaf)
+{
+    *leaf = NULL;
+    if (!is_copy_like(value->def))
+        return NULL;
+    Piece piece = {0};
+    while (next_piece(value->def, &piece)) {
+        if (piece.to == value && *unit - piece.to_offset < piece.units) {
+            *leaf = piece.from->value ? NULL : piece.from;
+            *unit = *unit - piece.to_offset + piece.from_offset;
+            return piece.from->value;
+        }
+    }
+    return NULL;
+}
+
+const Value *unit_origin(const Value *value, unsigned *unit, const Src **leaf)
+{
+    for (const Value *from; (from = copied_from(value, unit, leaf));)
+        value = from;
+    return value;
+}
+
+static const Value *near_origin(const Value *value, unsigned *unit)
+{
+    for (unsigned i = 0; i < MOST_COPIES_FOLLOWED; i++) {
+        const Src *leaf;
+        unsigned from_unit = *unit;
+        const Value *from = copied_from(value, &from_unit, &leaf);
+        if (!from)
+            break;
+        value = from;
+        *unit = from_unit;
+    }
+    return value;
+}
+
+static bool agree_where_they_overlap(const Value *a, int a_offset, const Value *b, int b_offset)
+{
+    int end = MIN(a_offset + (int)merge_units(a), b_offset + (int)merge_units(b));
+    for (int at = MAX(a_offset, b_offset); at < end; at++) {
+        unsigned a_unit = (unsigned)(at - a_offset);
+        unsigned b_unit = (unsigned)(at - b_offset);
+        if (near_origin(a, &a_unit) != near_origin(b, &b_unit) || a_unit != b_unit)
+            return false;
+    }
+    return true;
+}
+
+/* Whether `a`, which dominates `b`, is still needed when `b` is written. The pieces of a copy-like
+ * instruction are written one by one, so its sources count as needed. */
+static bool is_live_at(const Merger *m, const Value *a, const Value *b, Cfg cfg)
+{
+    const Instr *def = b->def;
+    if (a->def == def || liveness_is_live_out(m->live, def->block, a->id, cfg))
+        return true;
+    uint32_t first = def->index + !(b->flags & VALUE_EARLY_CLOBBER || is_copy_like(def));
+    uint32_t last = m->last_use[a->id];
+    if (last < first || last <= def->block->last->index)
+        return last >= first;
+    unsigned searched = 0;
+    IR_FOR_USES (use, a) {
+        if ((use->user->block == def->block && use->user->index >= first) || ++searched > MOST_USES_SEARCHED)
+            return true;
+    }
+    return false;
+}
+
+static bool precedes(const Value *a, const Value *b, Cfg cfg)
+{
+    const Block *a_block = a->def->block;
+    const Block *b_block = b->def->block;
+    if (a_block == b_block)
+        return a->def->index <= b->def->index;
+    return a_block->edges[cfg].dom_first < b_block->edges[cfg].dom_first;
+}
+
+/* With sets[1] moved by `shift`. */
+static bool interfere(const Merger *m, MergeSet *const sets[2], int shift, Cfg cfg)
+{
+    const Value *stacks[2][MOST_MEMBERS];
+    uint32_t depths[2] = {0};
+    uint32_t next[2] = {0};
+    for (uint32_t left = sets[0]->members.count + sets[1]->members.count; left; left--) {
+        unsigned side = next[0] == sets[0]->members.count ||
+                        (next[1] < sets[1]->members.count &&
+                         precedes(sets[1]->members.items[next[1]], sets[0]->members.items[next[0]], cfg));
+        const Value *b = sets[side]->members.items[next[side]++];
+        for (unsigned s = 0; s < 2; s++) {
+            while (depths[s] && !ir_dominates(stacks[s][depths[s] - 1]->def->block, b->def->block, cfg))
+                depths[s]--;
+        }
+        int b_offset = m->of[b->id].offset + (side ? shift : 0);
+        for (uint32_t i = depths[!side]; i--;) {
+            const Value *a = stacks[!side][i];
+            int a_offset = m->of[a->id].offset + (side ? 0 : shift);
+            if (m->horizon[a->id] >= b->def->index && a_offset < b_offset + (int)merge_units(b) &&
+                b_offset < a_offset + (int)merge_units(a) && is_live_at(m, a, b, cfg) &&
+                !agree_where_they_overlap(a, a_offset, b, b_offset))
+                return true;
+        }
+        stacks[side][depths[side]++] = b;
+    }
+    return false;
+}
+
+static MergeSet *set_of(Merger *m, Value *value)
+{
+    Membership *membership = &m->of[value->id];
+    if (!membership->set) {
+        const MachineInfo *machine = m->shader->machine;
+        MergeSet *set = membership->set = NEW(m->arena, MergeSet);
+        PUSH(m->arena, set->members, value);
+        set->high = (int32_t)merge_units(value);
+        set->align = (uint16_t)(machine ? ir_class_align(&machine->classes[value->cls], ir_units(value)) : 2);
+    }
+    return membership->set;
+}
+
+static void absorb(Merger *m, MergeSet *set, const MergeSet *other, int shift, Cfg cfg)
+{
+    uint32_t own = set->members.count;
+    for (uint32_t i = 0; i < other->members.count; i++) {
+        Value *value = other->members.items[i];
+        m->of[value->id] = (Membership){set, m->of[value->id].offset + shift};
+        PUSH(m->arena, set->members, value);
+    }
+    Value **members = set->members.items;
+    for (uint32_t theirs = other->members.count, at = set->members.count; theirs;) {
+        bool own_is_later = own && !precedes(members[own - 1], other->members.items[theirs - 1], cfg);
+        members[--at] = own_is_later ? members[--own] : other->members.items[--theirs];
+    }
+    set->low = MIN(set->low, other->low + shift);
+    set->high = MAX(set->high, other->high + shift);
+    if (other->align > set->align) {
+        set->align = other->align;
+        set->anchor = other->anchor + shift;
+    }
+}
+
+static bool fit_together(const MergeSet *a, const MergeSet *b, int shift)
+{
+    int width = MAX(a->high, b->high + shift) - MIN(a->low, b->low + shift);
+    return a->members.count + b->members.count <= MOST_MEMBERS &&
+           (a->anchor - b->anchor - shift) % MIN(a->align, b->align) == 0 &&
+           width <= MAX(WIDEST_CHAIN, MAX(a->high - a->low, b->high - b->low));
+}
+
+/* Puts unit 0 of `b` at unit `offset` of `a`. */
+static void join(Merger *m, Value *a, Value *b, int offset, bool is_safe)
+{
+    MergeSet *sets[2] = {set_of(m, a), set_of(m, b)};
+    int shift = m->of[a->id].offset + offset - m->of[b->id].offset;
+    Cfg cfg = ir_value_cfg(m->shader, a);
+    if (sets[0] == sets[1] ||
+        (!is_safe && (!fit_together(sets[0], sets[1], shift) || interfere(m, sets, shift, cfg))))
+        return;
+    if (sets[0]->members.count >= sets[1]->members.count)
+        absorb(m, sets[0], sets[1], shift, cfg);
+    else
+        absorb(m, sets[1], sets[0], -shift, cfg);
+}
+
+static void coalesce_pieces(Merger *m, const Instr *instr)
+{
+    const Src *only_use = instr->op == IR_COPY ? instr->dests->uses : NULL;
+    if (only_use && only_use->flags & SRC_FIXED)
+        return; /* its source may have to be somewhere else at the same time */
+    for (Piece piece = {0}; next_piece(instr, &piece);) {
+        Value *from = piece.from->value;
+        if (from &&
+            (from->cls || (!((from->flags ^ piece.to->flags) & VALUE_DIVERGENT) && !ir_is_const(from))))
+            join(m, piece.to, from, (int)piece.to_offset - (int)piece.from_offset, false);
+    }
+}
+
+typedef VEC(Instr *) InstrList;
+
+static void want_operands(uint64_t *wanted, const Instr *instr)
+{
+    IR_FOR_DESTS (dest, instr)
+        bitset_add(wanted, dest->id);
+    IR_FOR_SRCS (src, instr) {
+        if (src->value)
+            bitset_add(wanted, src->value->id);
+    }
+}
+
+static void measure_lives(Merger *m, const uint64_t *wanted)
+{
+    Shader *shader = m->shader;
+    m->live = liveness_of_values(shader, wanted);
+    m->horizon = RAW_ARRAY(m->arena, uint32_t, shader->value_count);
+    memcpy(m->horizon, m->last_use, shader->value_count * sizeof(uint32_t));
+    IR_FOR_BLOCKS (block, shader) {
+        uint32_t reach = block->first->index;
+        for (Cfg cfg = CFG_LOGICAL; cfg < CFG_COUNT; cfg++) {
+            for (uint32_t i = 0; i < block->edges[cfg].preds.count; i++)
+                reach = MAX(reach, block->edges[cfg].preds.items[i]->last->index);
+        }
+        const LiveSet *live_in = &m->live->live_in[block->index];
+        for (uint32_t i = 0; i < live_in->count; i++)
+            m->horizon[live_in->items[i]] = MAX(m->horizon[live_in->items[i]], reach);
+    }
+}
+
+Membership *find_merge_sets(Shader *shader, bool coalesce)
+{
+    Arena *arena = &shader->context->scratch;
+    Merger m = {.shader = shader, .arena = arena};
+    m.of = NEW_ARRAY(arena, Membership, shader->value_count);
+    m.last_use = NEW_ARRAY(arena, uint32_t, shader->value_count);
+    uint64_t *wanted = bitset_new(arena, shader->value_count);
+    InstrList phis = {0};
+    InstrList copies = {0};
+    ir_find_dominators(shader, CFG_LOGICAL);
+    ir_find_dominators(shader, CFG_LINEAR);
+
+    uint32_t index = 0;
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            instr->index = ++index;
+            IR_FOR_DESTS (dest, instr)
+                m.last_use[dest->id] = index;
+            if (instr->op == IR_PHI) {
+                PUSH(arena, phis, instr);
+                want_operands(wanted, instr);
+                continue;
+            }
+            IR_FOR_SRCS (src, instr) {
+                if (!src->value)
+                    continue;
+                m.last_use[src->value->id] = index;
+                if (src->flags & SRC_TIED && !shader->machine->classes[src->cls].pinned) {
+                    bitset_add(wanted, instr->dests->id);
+                    join(&m, instr->dests, src->value, 0, true);
+                }
+            }
+            if (is_copy_like(instr)) {
+                PUSH(arena, copies, instr);
+                want_operands(wanted, instr);
+            }
+        }
+    }
+    for (uint32_t i = 0; i < phis.count; i++) {
+        IR_FOR_SRCS (src, phis.items[i]) {
+            m.last_use[src->value->id] = src->value->def->block->last->index;
+            join(&m, phis.items[i]->dests, src->value, 0, true);
+        }
+    }
+    if (!coalesce || !copies.count)
+        return m.of;
+
+    measure_lives(&m, wanted);
+    static const IrOp order[] = {IR_SPLIT, IR_COPY, IR_COLLECT};
+    for (unsigned o = 0; o < COUNT_OF(order); o++) {
+        for (uint32_t i = 0; i < copies.count; i++) {
+            if (copies.items[i]->op == order[o])
+                coalesce_pieces(&m, copies.items[i]);
+        }
+    }
+    return m.of;
+}

@@ -1,0 +1,296 @@
+/* List scheduling, before and after allocation: from a window of the instructions still to come, take the
+ * one that stalls least, and of those the one with the longest path ahead.
+ *
+ * Before allocation each waiting instruction knows the register pressure that it would meet if the rest
+ * ran in its given order. Another may jump the queue only if that stays within the limit for all whom it
+ * passes, so scheduling never costs a wave. */
+#include "codegen/codegen.h"
+#include "codegen/dependences.h"
+#include "ir/liveness.h"
+
+enum {
+    WINDOW_BEFORE_ALLOCATION = 48,
+    WINDOW_AFTER_ALLOCATION = 24,
+    /* Units left free below the budget, so that vectors find a place without moves. */
+    ELBOW_ROOM = 4,
+    END_OF_QUEUE = -1,
+};
+
+typedef struct Units {
+    int in[MAX_REGISTER_FILES];
+} Units;
+
+typedef struct Waiter {
+    int32_t next;
+    uint32_t earliest; /* cycle */
+    Units pressure;
+} Waiter;
+
+typedef struct Scheduler {
+    Shader *shader;
+    const RegisterClass *classes;
+    Dependences graph;
+    VEC(Waiter) queue; /* by node */
+    unsigned window;
+
+    /* Before allocation. */
+    const Liveness *live;
+    uint32_t *live_at;   /* by value: `stamp` while it is live */
+    uint32_t *uses_left; /* by value: within the run, plus one if it lives on */
+    uint32_t stamp;
+    Units pressure, peak, limit;
+} Scheduler;
+
+static int units_in_file(const Scheduler *s, const Value *value)
+{
+    return s->classes[value->cls].pinned ? 0 : (int)ir_units(value);
+}
+
+static void set_live(Scheduler *s, const Value *value, bool live)
+{
+    if (value && (s->live_at[value->id] == s->stamp) != live) {
+        s->live_at[value->id] = live ? s->stamp : 0;
+        s->pressure.in[s->classes[value->cls].file % MAX_REGISTER_FILES] +=
+            units_in_file(s, value) * (live ? 1 : -1);
+    }
+}
+
+static void start_at_end_of(Scheduler *s, const Block *block, const Value *const *values)
+{
+    s->stamp++;
+    s->pressure = (Units){0};
+    for (Cfg cfg = CFG_LOGICAL; cfg < CFG_COUNT; cfg++) {
+        for (unsigned i = 0; i < 2 && block->edges[cfg].succs[i]; i++) {
+            Block *succ = block->edges[cfg].succs[i];
+            const LiveSet *live = &s->live->live_in[succ->index];
+            for (uint32_t v = 0; v < live->count; v++) {
+                if (ir_value_cfg(s->shader, values[live->items[v]]) == cfg)
+                    set_live(s, values[live->items[v]], true);
+            }
+            uint32_t edge = ir_pred_index(succ, cfg, block);
+            IR_FOR_PHIS (phi, succ) {
+                if (ir_value_cfg(s->shader, phi->dests) == cfg)
+                    set_live(s, ir_src(phi, edge), true);
+            }
+        }
+    }
+}
+
+/* Returns the pressure at the instruction. */
+static Units step_back_over(Scheduler *s, const Instr *instr)
+{
+    IR_FOR_DESTS (dest, instr)
+        set_live(s, dest, true);
+    Units at = s->pressure;
+    IR_FOR_DESTS (dest, instr)
+        set_live(s, dest, false);
+    IR_FOR_SRCS (src, instr)
+        set_live(s, src->value, true);
+    for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
+        at.in[file] = MAX(at.in[file], s->pressure.in[file]);
+        s->peak.in[file] = MAX(s->peak.in[file], at.in[file]);
+    }
+    return at;
+}
+
+static void measure_run(Scheduler *s)
+{
+    const Node *nodes = s->graph.nodes.items;
+    for (uint32_t i = 0; i < s->graph.nodes.count; i++) {
+        IR_FOR_SRCS (src, nodes[i].instr) {
+            if (src->value)
+                s->uses_left[src->value->id] = s->live_at[src->value->id] == s->stamp;
+        }
+    }
+    for (uint32_t i = s->graph.nodes.count; i--;) {
+        IR_FOR_SRCS (src, nodes[i].instr) {
+            if (src->value)
+                s->uses_left[src->value->id]++;
+        }
+        s->queue.items[i].pressure = step_back_over(s, nodes[i].instr);
+    }
+}
+
+/* How many more units are live after the instruction than before, were it to run now. */
+static Units growth_of(const Scheduler *s, const Instr *instr)
+{
+    Units growth = {0};
+    IR_FOR_DESTS (dest, instr)
+        growth.in[s->classes[dest->cls].file % MAX_REGISTER_FILES] += dest->uses ? units_in_file(s, dest) : 0;
+    IR_FOR_SRCS (src, instr) {
+        if (src->value && !--s->uses_left[src->value->id])
+            growth.in[s->classes[src->cls].file % MAX_REGISTER_FILES] -= units_in_file(s, src->value);
+    }
+    IR_FOR_SRCS (src, instr) {
+        if (src->value)
+            s->uses_left[src->value->id]++;
+    }
+    return growth;
+}
+
+static bool has_room(const Scheduler *s, const Instr *instr, Units passed)
+{
+    Units growth = growth_of(s, instr);
+    for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
+        if (growth.in[file] > 0 && passed.in[file] + growth.in[file] > s->limit.in[file])
+            return false;
+    }
+    return true;
+}
+
+/* Lower is better. Loads of one kind are kept together, so that they form clauses and share waits. */
+static uint64_t rank_of(const Scheduler *s, int32_t index, uint32_t now, const Instr *previous)
+{
+    const Node *node = &s->graph.nodes.items[index];
+    uint32_t earliest = s->queue.items[index].earliest;
+    bool is_free = node->instr->op == IR_SPLIT;
+    bool continues = previous && node->instr->spaces && node->instr->spaces == previous->spaces;
+    uint32_t urgency = is_free ? UINT32_MAX : continues ? UINT32_MAX - 1 : node->height;
+    return (uint64_t)(earliest > now && !is_free ? earliest - now : 0) << 32 | (UINT32_MAX - urgency);
+}
+
+/* Returns the link that leads to the best instruction. The run's last one stays last. */
+static int32_t *choose(Scheduler *s, int32_t *head, uint32_t now, const Instr *previous)
+{
+    Waiter *queue = s->queue.items;
+    int32_t *best = head;
+    uint64_t best_rank = rank_of(s, *head, now, previous);
+    Units passed = queue[*head].pressure;
+    int32_t *link = &queue[*head].next;
+    for (unsigned seen = 1; seen < s->window && *link != END_OF_QUEUE && queue[*link].next != END_OF_QUEUE;
+         seen++) {
+        const Node *node = &s->graph.nodes.items[*link];
+        if (!node->waiting) {
+            uint64_t rank = rank_of(s, *link, now, previous);
+            if (rank < best_rank && (!s->live || has_room(s, node->instr, passed))) {
+                best = link;
+                best_rank = rank;
+            }
+        }
+        for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
+            passed.in[file] = MAX(passed.in[file], queue[*link].pressure.in[file]);
+        link = &queue[*link].next;
+    }
+    return best;
+}
+
+static void account_for(Scheduler *s, int32_t head, int32_t chosen)
+{
+    const Instr *instr = s->graph.nodes.items[chosen].instr;
+    Units growth = head == chosen ? (Units){0} : growth_of(s, instr);
+    for (int32_t i = head; i != chosen && (growth.in[0] || growth.in[1]); i = s->queue.items[i].next) {
+        for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
+            s->queue.items[i].pressure.in[file] += growth.in[file];
+    }
+    IR_FOR_SRCS (src, instr) {
+        if (src->value)
+            s->uses_left[src->value->id]--;
+    }
+}
+
+static void schedule_run(Scheduler *s, Instr *first, Instr *last)
+{
+    Dependences *g = &s->graph;
+    dependences_find(g, first, last);
+    s->queue.count = 0;
+    for (uint32_t i = 0; i < g->nodes.count; i++)
+        PUSH(&s->shader->context->scratch, s->queue, (Waiter){.next = (int32_t)i + 1});
+    LAST(s->queue).next = END_OF_QUEUE;
+    if (s->live)
+        measure_run(s);
+
+    uint32_t now = 0;
+    const Instr *previous = NULL;
+    for (int32_t head = 0; s->queue.items[head].next != END_OF_QUEUE;) {
+        int32_t *link = choose(s, &head, now, previous);
+        int32_t chosen = *link;
+        const Node *node = &g->nodes.items[chosen];
+        if (s->live)
+            account_for(s, head, chosen);
+        if (chosen != head)
+            ir_move(ir_before(g->nodes.items[head].instr), node->instr);
+        *link = s->queue.items[chosen].next;
+        now = node->instr->op == IR_SPLIT ? now : MAX(now, s->queue.items[chosen].earliest);
+        for (uint32_t e = node->dependents; e; e = g->edges.items[e].next) {
+            const Dependence *edge = &g->edges.items[e];
+            s->queue.items[edge->later].earliest =
+                MAX(s->queue.items[edge->later].earliest, now + edge->latency);
+            g->nodes.items[edge->later].waiting--;
+        }
+        now += node->cycles;
+        previous = node->cycles ? node->instr : previous;
+    }
+}
+
+static bool ends_run(const Scheduler *s, const Instr *instr)
+{
+    return instr->op == IR_PHI || instr->flags & INSTR_HEAD ||
+           ir_op_flags(s->shader, instr) & (OP_FENCE | OP_TERMINATOR);
+}
+
+static void schedule_block(Scheduler *s, const Block *block)
+{
+    for (Instr *last = block->last; last && last->op != IR_PHI;) {
+        Instr *first = last;
+        while (first->prev && !ends_run(s, first->prev))
+            first = first->prev;
+        Instr *before = first->prev;
+        if (first != last && first->next != last) {
+            schedule_run(s, first, last);
+        } else {
+            for (const Instr *instr = last; s->live && instr != before; instr = instr->prev)
+                step_back_over(s, instr);
+        }
+        last = before;
+    }
+}
+
+static Scheduler scheduler_new(Shader *shader, unsigned window)
+{
+    return (Scheduler){.shader = shader,
+                       .classes = shader->machine->classes,
+                       .graph = dependences_new(shader),
+                       .window = window};
+}
+
+static void schedule(Shader *shader)
+{
+    Arena *arena = &shader->context->scratch;
+    Scheduler s = scheduler_new(shader, WINDOW_BEFORE_ALLOCATION);
+    s.live = liveness_of_values(shader, NULL);
+    s.live_at = NEW_ARRAY(arena, uint32_t, shader->value_count);
+    s.uses_left = RAW_ARRAY(arena, uint32_t, shader->value_count);
+    const Value **values = RAW_ARRAY(arena, const Value *, shader->value_count);
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            IR_FOR_DESTS (dest, instr)
+                values[dest->id] = dest;
+        }
+    }
+    IR_FOR_BLOCKS (block, shader) {
+        start_at_end_of(&s, block, values);
+        for (const Instr *instr = block->last; instr && instr->op != IR_PHI; instr = instr->prev)
+            step_back_over(&s, instr);
+    }
+    for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
+        int budget = (int)shader->target->family->register_budget(shader, file,
+                                                                  round_up((unsigned)s.peak.in[file], 2));
+        s.limit.in[file] = budget < s.peak.in[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM;
+    }
+    IR_FOR_BLOCKS (block, shader) {
+        if (block->first->next && block->first->next->next) {
+            start_at_end_of(&s, block, values);
+            schedule_block(&s, block);
+        }
+    }
+}
+
+static void reschedule(Shader *shader)
+{
+    Scheduler s = scheduler_new(shader, WINDOW_AFTER_ALLOCATION);
+    IR_FOR_BLOCKS (block, shader)
+        schedule_block(&s, block);
+}
+
+const Pass codegen_schedule = {"schedule", schedule, true};
+const Pass codegen_reschedule = {"reschedule", reschedule, true};
