@@ -7,6 +7,9 @@ This is a --peer command for run_amber.py. It turns Turnip's listing into launch
 compute code" in bench/peers/ADRENO.md describes, and as docs/adreno-abi.md does for the other stages.
 """
 import argparse
+import ast
+import hashlib
+import os
 import pathlib
 import re
 import subprocess
@@ -16,6 +19,7 @@ import tempfile
 import peer_object as po
 
 PEER = pathlib.Path(__file__).resolve().parent.parent / "bench/peers/peer-adreno"
+PEERS = pathlib.Path(os.environ.get("SHOAL_PEERS") or pathlib.Path.home() / ".cache/shoal-peers")
 NO_REGISTER = 252
 IMMEDIATES, PUSH, PARAMETERS, DATA = range(4)
 DRAW_PARAMETERS = 12  # where a vertex shader's start, in dwords
@@ -54,9 +58,9 @@ def lay_out_descriptors(target, interface, listing):
             continue
         # Turnip compiles narrow accesses that it does not advertise, as if the descriptor were that narrow.
         place = rf"base{resource.set}\b.*[ #]{resource.offset // 64}$"
-        if re.search(rf"ib\.b\.typed\.1d\.u16.*{place}", listing, re.M):
+        if re.search(rf"(ib\.b\.typed\.1d\.u16.*|isam\.(?=.*\(u8\)).*){place}", listing, re.M):
             resource.format = R8_UINT
-        elif re.search(rf"(\.untyped\.1d\.u16.*|isam\.(?=.*\(u16\))){place}", listing, re.M):
+        elif re.search(rf"(\.untyped\.1d\.u16.*|isam\.(?=.*\(u16\)).*){place}", listing, re.M):
             resource.format = R16_UINT
 
 
@@ -119,7 +123,8 @@ def graphics_outputs(interface, listing):
 def make_object(target, interface, listing, code, data):
     facts = dict(re.findall(r"^; shoal (\w+) (.*)$", listing, re.M))
     lay_out_descriptors(target, interface, listing)
-    interface.shared_bytes = int(facts["shared_bytes"])
+    # A driver allots whole KiB, and Turnip counts on that when it clears the memory.
+    interface.shared_bytes = -(-int(facts["shared_bytes"]) // 1024) * 1024
     attributes, outputs, varyings = [], [], []
     if interface.stage == po.COMPUTE:
         interface.workgroup_size = tuple(map(int, facts["local_size"].split()))
@@ -145,7 +150,18 @@ def make_object(target, interface, listing, code, data):
 
 
 def compile_shader(target, module, flags):
-    """Turnip's listing, code and constant data."""
+    """Turnip's listing, code and constant data, which are kept beside the peers."""
+    key = hashlib.sha256(repr((target, flags)).encode() + module.read_bytes()).hexdigest()
+    kept = PEERS / "turnip-objects" / key
+    if not kept.exists():
+        kept.parent.mkdir(exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=kept.parent, delete=False) as file:
+            file.write(repr(run_turnip(target, module.absolute(), flags)))
+        os.replace(file.name, kept)
+    return ast.literal_eval(kept.read_text())
+
+
+def run_turnip(target, module, flags):
     with tempfile.TemporaryDirectory() as name:
         done = subprocess.run([PEER, target, "--no-header", "--asm", name, *flags, module.name], cwd=module.parent,
                               capture_output=True, text=True)
@@ -156,22 +172,25 @@ def compile_shader(target, module, flags):
         return listing.read_text(), listing.with_suffix(".bin").read_bytes(), data.read_bytes() if data.exists() else b""
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("target")
-    parser.add_argument("module", type=pathlib.Path)
-    parser.add_argument("output", type=pathlib.Path)
+def translate(target, module, arguments):
+    """The interface, listing, code and data for a module and shoal's flags for it."""
+    parser = argparse.ArgumentParser()
     parser.add_argument("--entry", default="main")
     parser.add_argument("--spec", action="append", default=[])
-    parser.add_argument("--wave", choices=["32", "64", "128"])
+    parser.add_argument("--wave")
     # Formats and the stage follow from the launch and the module.
-    options, _ = parser.parse_known_args()
+    options, _ = parser.parse_known_args(arguments)
     flags = ["--entry", options.entry] + [f"--spec={spec}" for spec in options.spec]
     flags += ["--wave", "64"] if options.wave == "64" else []
-    interface = po.reflect(options.module, options.entry)
-    options.output.write_bytes(
-        make_object(options.target, interface, *compile_shader(options.target, options.module.absolute(), flags)))
+    return po.reflect(module, options.entry), *compile_shader(target, module, flags)
+
+
+def main(argv):
+    if len(argv) < 3:
+        sys.exit(__doc__)
+    target, module, output, *arguments = argv
+    pathlib.Path(output).write_bytes(make_object(target, *translate(target, pathlib.Path(module), arguments)))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -78,11 +78,11 @@ static Lanes first_cluster_but_last(Lanes lanes)
     return cluster ? cluster & ~lane_bit(end_lane(cluster) - 1) : 0;
 }
 
-/* (eq) retires the fibers that only ever padded their quads. */
+/* (eq) retires the active fibers that only ever padded their quads. */
 static void retire_padding(Wave *wave)
 {
     for (uint32_t lane = 0; wave->batch && lane < wave->batch->count; lane++)
-        wave->absent |= wave->batch->fragments[lane].coverage ? 0 : lane_bit(lane);
+        wave->absent |= wave->batch->fragments[lane].coverage ? 0 : lane_bit(lane) & wave->active;
     wave->running &= ~wave->absent;
     for (uint32_t i = 0; i < wave->parked_count; i++)
         wave->parked[i].lanes &= ~wave->absent;

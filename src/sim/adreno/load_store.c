@@ -22,11 +22,6 @@ typedef struct Access {
     Lanes addressed; /* the active fibers, less helpers with no address */
 } Access;
 
-static uint32_t type_bytes(AdrenoType type)
-{
-    return type >= ADRENO_TYPE_U8 ? 1 : adreno_type_is_half(type) ? 2 : 4;
-}
-
 static void read_address(Access *a, uint32_t count)
 {
     Wave *wave = a->wave;

@@ -145,9 +145,9 @@ static SampleRequest make_request(const Sampling *s, unsigned lane)
 /* isam.v reads consecutive elements of its own type, whatever the format. */
 static void fetch_elements(const Sampling *s, const Slot *slot, unsigned lane, uint32_t texel[4])
 {
-    uint32_t bytes = adreno_type_is_half(s->instr->type) ? 2 : 4;
-    if (slot->image.dim != DIM_BUFFER)
-        wave_fault(s->wave, FAULT_CODE, "isam.v reads only buffers");
+    uint32_t bytes = type_bytes(s->instr->type);
+    if (slot->image.dim != DIM_BUFFER || slot->element_bytes > bytes)
+        wave_fault(s->wave, FAULT_CODE, "isam.v needs a buffer whose elements are no wider than its own");
     for (uint32_t i = 0; i < 4; i++) {
         uint64_t start = ((uint64_t)(s->first[0].lanes[lane] + (uint32_t)s->instr->offset) + i) * bytes;
         if (s->instr->mask >> i & 1 && start + bytes <= slot->size)

@@ -198,6 +198,11 @@ static inline bool is_per_fiber(AdrenoOperand operand)
            (operand.kind == ADRENO_OPERAND_REGISTER && !is_shared(operand));
 }
 
+static inline uint32_t type_bytes(AdrenoType type)
+{
+    return type >= ADRENO_TYPE_U8 ? 1 : adreno_type_is_half(type) ? 2 : 4;
+}
+
 /* A later component of a vector. */
 static inline AdrenoOperand component(AdrenoOperand operand, uint32_t index)
 {
