@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""Compiles the corpus with --validate, and holds the output against tools that shoal shares nothing with.
+
+AMD: llvm-mc must decode every instruction as shoal prints it and assemble the listing, and llvm-objdump and
+llvm-readobj must read the object. Adreno: ir3-disasm must accept every word and print the same.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from tools import CORPUS, PEERS, SHOAL, SKIPPED, corpus_shaders, is_adreno, shoal_rows, stop
+
+IR3_DISASM = PEERS / "bin/ir3-disasm"
+
+
+class Mismatch(Exception):
+    """The message says which tool disagreed, and where."""
+
+
+def run(*command: str | Path, text: str | None = None) -> str:
+    """A warning counts as a failure."""
+    done = subprocess.run(command, input=text, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode or done.stderr:
+        complaint = " ".join(done.stderr.split())[:400] or f"status {done.returncode}"
+        raise Mismatch(f"{Path(command[0]).name}: {complaint}")
+    return done.stdout
+
+
+def instructions(listing: str) -> list[str]:
+    lines = (" ".join(line.split(";")[0].split()) for line in listing.splitlines())
+    return [line for line in lines if line and line != ".text" and not line.endswith(":")]
+
+
+def compare(tool: str, ours: Sequence[str], theirs: Sequence[str]) -> None:
+    for index, (mine, other) in enumerate(zip_longest(ours, theirs)):
+        if mine != other:
+            raise Mismatch(f"instruction {index}: shoal prints `{mine}`, {tool} `{other}`")
+
+
+def without_labels(listing: str) -> list[str]:
+    """Takes a listing with offsets, and gives each branch its distance in words, as llvm-mc does."""
+    lines = []
+    for offset, text in re.findall(r"^([0-9a-f]+)\t(.*)$", listing, re.M):
+        after = int(offset, 16) + 4
+        lines.append(re.sub(r"\.L([0-9a-f]+)", lambda label: str((int(label[1], 16) - after) // 4 % 65536), text))
+    return instructions("\n".join(lines))
+
+
+def check_amd(target: str, wave: str, elf: Path, code: Path) -> None:
+    mc = ["llvm-mc-19", "-triple=amdgcn", f"-mcpu={target}", f"-mattr=+wavefrontsize{wave}"]
+    ours = without_labels(run(SHOAL, "disasm", "--offsets", elf))
+    compare("llvm-mc", ours, instructions(run(*mc, "--disassemble", text=" ".join(map(hex, code.read_bytes())))))
+    run(*mc, "-filetype=obj", "-o", "/dev/null", text=run(SHOAL, "disasm", elf))
+    dumped = run("llvm-objdump-19", "-d", f"--mattr=+wavefrontsize{wave}", "-j", ".text", elf)
+    mnemonics = re.findall(r"^\t(\S+)", dumped, re.M)
+    compare("llvm-objdump", [line.split()[0] for line in ours], mnemonics[:len(ours)])
+    described = run("llvm-readobj-19", "--all", elf)
+    if "Owner: shoal" not in described or ("AMDGPU_HSA" in described and "amdhsa.kernels" not in described):
+        raise Mismatch("llvm-readobj finds no metadata")
+
+
+def check_adreno(target: str, elf: Path, code: Path) -> None:
+    compare("ir3-disasm", instructions(run(SHOAL, "disasm", elf)), instructions(run(IR3_DISASM, target, code)))
+    run("llvm-readobj-19", "--all", elf)
+
+
+def check_shader(path: str, target: str, wave: str, options: Sequence[str], folder: Path) -> None:
+    elf, code = folder / "shader.o", folder / "shader.bin"
+    run(SHOAL, "compile", path, "-t", target, *options, "--validate", "-o", elf)
+    # The instructions are compared with those of a compile with -g, which must not change them.
+    run(SHOAL, "compile", path, "-t", target, *options, "-g", "--emit", "bin", "-o", code)
+    if is_adreno(target):
+        check_adreno(target, elf, code)
+    else:
+        check_amd(target, wave, elf, code)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="*", help="keep the shaders whose path contains one of these words")
+    parser.add_argument("-t", "--target", default="gfx1030,a660", help="default %(default)s")
+    parser.add_argument("--no-images", action="store_true", help="leave out shaders that use images")
+    parser.add_argument("--step", type=int, default=1, metavar="N", help="take every Nth shader")
+    parser.add_argument("--flags", default="", help="for shoal, such as --flags='--wave 32 -O0'")
+    parser.add_argument("--files", nargs="+", type=Path, help="check these instead of the corpus")
+    arguments = parser.parse_args()
+    paths = [str(path.absolute()) for path in arguments.files or []] or [
+        str(CORPUS / shader) for shader in corpus_shaders(arguments.only, arguments.no_images, arguments.step)]
+    options = shlex.split(arguments.flags)
+
+    failures = 0
+    for target in arguments.target.split(","):
+        if is_adreno(target) and not IR3_DISASM.exists():
+            stop(f"skipped {target}: no {IR3_DISASM}; bench/peers/setup-turnip builds it", failures and 1 or SKIPPED)
+        rows = shoal_rows(target, paths, "-j", "1", *options)
+        wrong = 0
+        with tempfile.TemporaryDirectory() as folder:
+            for path in paths:
+                try:
+                    check_shader(path, target, rows[path]["wave"], options, Path(folder))
+                except Mismatch as mismatch:
+                    print(f"{target} {path}: {mismatch}", flush=True)
+                    wrong += 1
+        print(f"{target}: {len(paths) - wrong} of {len(paths)} agree")
+        failures += wrong
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

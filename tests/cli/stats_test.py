@@ -1,0 +1,93 @@
+"""shoal stats: folders, formats, failures and order."""
+import csv
+import io
+import json
+import os
+import pty
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import SAXPY, SHOAL, CommandTest
+
+COLUMNS = ("file,stage,target,wave,instructions,code_bytes,vgprs,sgprs,spills,scratch_bytes,lds_bytes,waves,"
+           "compile_us,error")
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+class StatsTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.module = Path(self.spirv("a.spv", SAXPY)).read_bytes()
+
+    def test_figures_describe_the_code(self):
+        text = self.shoal("stats", "a.spv", "--format", "csv", "--repeat", "2")
+        self.assertTrue(text.startswith(COLUMNS))
+        [row] = rows_of(text)
+        self.shoal("compile", "a.spv", "--emit", "bin", "-o", "a.bin")
+        listed = len(re.findall(r"(?m)^\t", self.shoal("compile", "a.spv")))
+        self.assertEqual([row[c] for c in ("stage", "target", "wave", "instructions", "code_bytes", "error")],
+                         ["compute", "gfx1030", "64", str(listed), str(os.path.getsize("a.bin")), ""])
+        [same] = json.loads(self.shoal("stats", "a.spv", "--format", "json"))["shaders"]
+        self.assertEqual({c: str(v) for c, v in same.items()} | {"compile_us": ""}, row | {"compile_us": ""})
+
+    def test_all_targets(self):
+        targets = [line.split()[0] for line in self.shoal("targets").splitlines()[1:]]
+        table = self.shoal("stats", "a.spv", self.write("été.spv", self.module), "-t", "all").splitlines()
+        self.assertEqual([line.split()[2] for line in table[1:]], targets * 2)
+        self.assertEqual(len({len(line) for line in table}), 1)
+
+    def test_folders_and_failures(self):
+        for name, content in {"b/cut.spv": self.module[:400], "b/ok.comp": SAXPY, "a/x.bin": self.module,
+                              "notes.txt": "-", "common.glsl": "-", ".git/x.spv": "-"}.items():
+            self.write(f"tree/{name}", content)
+        os.symlink("..", "tree/a/loop")
+        done = self.call("stats", "tree/", "absent.spv", "--format", "csv")
+        self.assertEqual((done.returncode, done.stderr), (1, b"shoal: 2 of 4 compiles failed\n"))
+        self.assertEqual([(row["file"], bool(row["error"]), bool(row["vgprs"])) for row in rows_of(done.stdout.decode())],
+                         [("tree/a/x.bin", False, True), ("tree/b/cut.spv", True, False),
+                          ("tree/b/ok.comp", False, True), ("absent.spv", True, False)])
+        os.mkdir("none")
+        self.refuses(1, "none: the folder holds no shader", "stats", "none")
+
+    def test_order_does_not_depend_on_jobs(self):
+        """There are more files than the ring has slots, most of them quick failures."""
+        for i in range(1100):
+            self.write(f"many/{i}.spv", self.module if i % 50 == 0 else self.module[:20 + i % 7])
+        outputs = [[row | {"compile_us": ""} for row in rows_of(self.call("stats", "many", "--format=csv", jobs)
+                                                                .stdout.decode())] for jobs in ("-j1", "-j5")]
+        self.assertEqual([row["file"] for row in outputs[0]], sorted(f"many/{i}.spv" for i in range(1100)))
+        self.assertEqual(outputs[0], outputs[1])
+
+    def test_names_stay_text(self):
+        names = ["=1+1.spv", "@x.spv", "-1.spv", "0012", 'a,"b"\n;.spv', "caf\udce9.spv"]
+        for name in names:
+            self.write(name, self.module)
+        text = self.shoal("stats", "--format", "csv", "--", *names)
+        self.assertEqual([row["file"] for row in rows_of(text)], [f"./{n}" for n in names[:4]] + names[4:])
+        self.write("all.csv", text.encode(errors="surrogateescape"))
+        self.assertIn("6 compiled both", self.shoal("diff", "all.csv", "all.csv"))
+        shaders = json.loads(self.shoal("stats", "--format", "json", "--", *names))["shaders"]
+        self.assertEqual([row["file"] for row in shaders], names[:5] + ["café.spv"])
+        self.assertEqual(len(self.shoal("stats", "--", *names).splitlines()), 7)
+
+    def on_terminal(self, *arguments, **variables):
+        ours, theirs = pty.openpty()
+        subprocess.run([SHOAL, *arguments], stdout=theirs, stderr=theirs, env={"TERM": "xterm", **variables}, check=True)
+        os.close(theirs)
+        with open(ours, "rb", buffering=0) as terminal:
+            return terminal.read(4096).decode()
+
+    def test_terminal(self):
+        self.assertRegex(self.on_terminal("stats", "a.spv", "a.spv"), r"\[#+ +\] 1/2")
+        for name, count in ("1.csv", 5), ("2.csv", 6):
+            self.write(name, f"file,target,instructions\na.spv,a660,{count}\n")
+        self.assertIn("\033[31m", self.on_terminal("diff", "1.csv", "2.csv"))
+        self.assertNotIn("\033", self.on_terminal("diff", "1.csv", "2.csv", NO_COLOR="1"))
+
+
+unittest.main()
