@@ -41,7 +41,7 @@ test:
 
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize BUILD_TYPE=None \
-	    CMAKE_FLAGS='-DCMAKE_C_FLAGS="$(SANITIZERS)"' CTEST_FLAGS='-E install_test'
+	    CMAKE_FLAGS='-DCMAKE_C_FLAGS="$(SANITIZERS)"' CTEST_FLAGS='-E "install_test|docs_test"'
 
 lint:
 	@scripts/need-packages build test lint

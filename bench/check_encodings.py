@@ -51,25 +51,31 @@ def without_labels(listing: str) -> list[str]:
     lines = []
     for offset, text in re.findall(r"^([0-9a-f]+)\t(.*)$", listing, re.M):
         after = int(offset, 16) + 4
-        lines.append(re.sub(r"\.L([0-9a-f]+)", lambda label: str((int(label[1], 16) - after) // 4 % 65536), text))
+        lines.append(
+            re.sub(r"\.L([0-9a-f]+)", lambda label: str((int(label[1], 16) - after) // 4 % 65536), text)
+        )
     return instructions("\n".join(lines))
 
 
 def check_amd(target: str, wave: str, elf: Path, code: Path) -> None:
     mc = ["llvm-mc-19", "-triple=amdgcn", f"-mcpu={target}", f"-mattr=+wavefrontsize{wave}"]
     ours = without_labels(run(SHOAL, "disasm", "--offsets", elf))
-    compare("llvm-mc", ours, instructions(run(*mc, "--disassemble", text=" ".join(map(hex, code.read_bytes())))))
+    compare(
+        "llvm-mc", ours, instructions(run(*mc, "--disassemble", text=" ".join(map(hex, code.read_bytes()))))
+    )
     run(*mc, "-filetype=obj", "-o", "/dev/null", text=run(SHOAL, "disasm", elf))
     dumped = run("llvm-objdump-19", "-d", f"--mattr=+wavefrontsize{wave}", "-j", ".text", elf)
     mnemonics = re.findall(r"^\t(\S+)", dumped, re.M)
-    compare("llvm-objdump", [line.split()[0] for line in ours], mnemonics[:len(ours)])
+    compare("llvm-objdump", [line.split()[0] for line in ours], mnemonics[: len(ours)])
     described = run("llvm-readobj-19", "--all", elf)
     if "Owner: shoal" not in described or ("AMDGPU_HSA" in described and "amdhsa.kernels" not in described):
         raise Mismatch("llvm-readobj finds no metadata")
 
 
 def check_adreno(target: str, elf: Path, code: Path) -> None:
-    compare("ir3-disasm", instructions(run(SHOAL, "disasm", elf)), instructions(run(IR3_DISASM, target, code)))
+    compare(
+        "ir3-disasm", instructions(run(SHOAL, "disasm", elf)), instructions(run(IR3_DISASM, target, code))
+    )
     run("llvm-readobj-19", "--all", elf)
 
 
@@ -94,13 +100,17 @@ def main() -> int:
     parser.add_argument("--files", nargs="+", type=Path, help="check these instead of the corpus")
     arguments = parser.parse_args()
     paths = [str(path.absolute()) for path in arguments.files or []] or [
-        str(CORPUS / shader) for shader in corpus_shaders(arguments.only, arguments.no_images, arguments.step)]
+        str(CORPUS / shader) for shader in corpus_shaders(arguments.only, arguments.no_images, arguments.step)
+    ]
     options = shlex.split(arguments.flags)
 
     failures = 0
     for target in arguments.target.split(","):
         if is_adreno(target) and not IR3_DISASM.exists():
-            stop(f"skipped {target}: no {IR3_DISASM}; bench/peers/setup-turnip builds it", failures and 1 or SKIPPED)
+            stop(
+                f"skipped {target}: no {IR3_DISASM}; bench/peers/setup-turnip builds it",
+                failures and 1 or SKIPPED,
+            )
         rows = shoal_rows(target, paths, "-j", "1", *options)
         wrong = 0
         with tempfile.TemporaryDirectory() as folder:

@@ -17,8 +17,22 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
-from tools import (CORPUS, SHOAL, STAGES, Peer, Row, Rows, corpus_shaders, glsl_to_spirv, group_of,
-                   is_adreno, parse_rows, peers_of, print_table, shoal_rows)
+from tools import (
+    CORPUS,
+    SHOAL,
+    STAGES,
+    Peer,
+    Row,
+    Rows,
+    corpus_shaders,
+    glsl_to_spirv,
+    group_of,
+    is_adreno,
+    parse_rows,
+    peers_of,
+    print_table,
+    shoal_rows,
+)
 
 EMPTY_SHADER = "#version 450\nvoid main() {}\n"
 
@@ -116,11 +130,12 @@ def table_row(label: str, shaders: Sequence[str], m: Measurement) -> dict[str, s
         "ratio": f"{code[best]:.3f}",
         "occupancy": f"{occupancy:.3f}",
         "spills": f"{total(m.ours, shaders, 'spills')}/"
-                  f"{min(total(rows, shaders, 'spills') for rows in m.code.values())}",
+        f"{min(total(rows, shaders, 'spills') for rows in m.code.values())}",
     }
     if is_adreno(m.target):
-        row["preamble"] = "/".join(f"{total(rows, shaders, 'preamble_instructions')}"
-                                   for rows in (m.ours, m.code[best]))
+        row["preamble"] = "/".join(
+            f"{total(rows, shaders, 'preamble_instructions')}" for rows in (m.ours, m.code[best])
+        )
     row["ms"] = f"{total(m.ours, shaders, 'compile_us') / 1000:,.1f}"
     if m.is_timed():
         row["Mesa ms"] = f"{sum(m.their_us[s] for s in shaders) / 1000:,.1f}"
@@ -144,9 +159,15 @@ def print_worst(m: Measurement, count: int) -> None:
     for shader in sorted(m.shaders, key=lambda s: -m.instructions(s, best_peer(s)))[:count]:
         peer = best_peer(shader)
         pair = m.ours[shader], m.code[peer][shader]
-        rows.append({"worst shaders": shader, "ratio": f"{m.instructions(shader, peer):.2f}",
-                     **{c: "/".join(row[c] for row in pair) for c in ("instructions", "spills", "wave")},
-                     "occupancy": f"{m.occupancy(shader, peer):.2f}", "against": peer.name})
+        rows.append(
+            {
+                "worst shaders": shader,
+                "ratio": f"{m.instructions(shader, peer):.2f}",
+                **{c: "/".join(row[c] for row in pair) for c in ("instructions", "spills", "wave")},
+                "occupancy": f"{m.occupancy(shader, peer):.2f}",
+                "against": peer.name,
+            }
+        )
     print_table(rows)
     first = rows[0]["worst shaders"]
     print(f"Mesa's listing of the first: {best_peer(first).listing(first)}\n")

@@ -64,14 +64,21 @@ def huge_switch(n: int) -> str:
 
 def live_values(n: int) -> str:
     """The store in the middle may change any input, so no load can move down to its use."""
-    return shader(each(n, lambda i: f"float v{i} = data[id + {i * 64}u];")
-                  + "data[uint(z)] = y;" + each(n, lambda i: f"x = x * v{n - 1 - i} + v{i};"))
+    return shader(
+        each(n, lambda i: f"float v{i} = data[id + {i * 64}u];")
+        + "data[uint(z)] = y;"
+        + each(n, lambda i: f"x = x * v{n - 1 - i} + v{i};")
+    )
 
 
 def phi_chain(n: int) -> str:
     """A value takes n iterations to pass through all the phis of one loop."""
-    return shader(each(n, lambda i: f"float v{i} = {i}.5;") + "while (x < y) {"
-                  + each(n - 1, lambda i: f"v{i} = v{i + 1};") + f"v{n - 1} = data[uint(x)]; x += v0; }}")
+    return shader(
+        each(n, lambda i: f"float v{i} = {i}.5;")
+        + "while (x < y) {"
+        + each(n - 1, lambda i: f"v{i} = v{i + 1};")
+        + f"v{n - 1} = data[uint(x)]; x += v0; }}"
+    )
 
 
 def many_calls(n: int) -> str:
@@ -80,8 +87,14 @@ def many_calls(n: int) -> str:
 
 
 FAMILIES: dict[Callable[[int], str], int] = {
-    straight_line: 60, many_blocks: 40, many_loops: 20, deep_nest: 8, huge_switch: 40, live_values: 50,
-    phi_chain: 50, many_calls: 30,
+    straight_line: 60,
+    many_blocks: 40,
+    many_loops: 20,
+    deep_nest: 8,
+    huge_switch: 40,
+    live_values: 50,
+    phi_chain: 50,
+    many_calls: 30,
 }
 
 

@@ -37,8 +37,12 @@ def is_adreno(target: str) -> bool:
 
 
 def glsl_to_spirv(text: str, stage: str, output: Path) -> None:
-    subprocess.run(["glslangValidator", "-V", "--quiet", "--stdin", "-S", stage[:4], "-o", output],
-                   input=text, text=True, check=True)
+    subprocess.run(
+        ["glslangValidator", "-V", "--quiet", "--stdin", "-S", stage[:4], "-o", output],
+        input=text,
+        text=True,
+        check=True,
+    )
 
 
 def opcodes(path: Path) -> Iterator[int]:
@@ -70,8 +74,14 @@ def parse_rows(text: str) -> Rows:
 
 def run_for_csv(command: Sequence[str | Path]) -> str:
     """Status 1 only says that some row holds an error."""
-    done = subprocess.run(command, cwd=CORPUS if CORPUS.exists() else None, capture_output=True, text=True,
-                          errors="replace", check=False)
+    done = subprocess.run(
+        command,
+        cwd=CORPUS if CORPUS.exists() else None,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
     if done.returncode not in (0, 1, 3) or not done.stdout:
         stop(f"{command[0]} ended with status {done.returncode}: {done.stderr.strip()[-500:]}")
     return done.stdout

@@ -51,24 +51,44 @@ class SourceTest(CommandTest):
         self.assertEqual(self.ir("-", input=words.tobytes()), self.ir("a.spv"))
 
     def test_hlsl(self):
-        self.write("a.hlsl", "RWStructuredBuffer<float> data;\n"
-                   "[numthreads(32, 2, 1)] void Halve(uint i : SV_GroupIndex) { data[i] *= 0.5; }\n")
-        self.assertRegex(self.ir("a.hlsl", "--stage", "compute", "-e", "Halve"),
-                         r'(?s)entry "Halve" .*workgroup_size=32,2,1.*fmul.*0\.5f')
+        self.write(
+            "a.hlsl",
+            "RWStructuredBuffer<float> data;\n"
+            "[numthreads(32, 2, 1)] void Halve(uint i : SV_GroupIndex) { data[i] *= 0.5; }\n",
+        )
+        self.assertRegex(
+            self.ir("a.hlsl", "--stage", "compute", "-e", "Halve"),
+            r'(?s)entry "Halve" .*workgroup_size=32,2,1.*fmul.*0\.5f',
+        )
 
     def test_includes_defines_and_depfile(self):
         self.write("src/a b.comp", SCALED % '#include "near.h"\n#if 0\n#include "absent.h"\n#endif')
         self.write("src/near.h", "\ufeff#include <far.h>\r\n")
         self.write("lib$/far.h", "#define SCALE (BASE + float(ON))")
-        self.shoal("compile", "src/a b.comp", "-Ilib$", "-D", "BASE=2.5", "-DON", "--emit=ir", "-o", "a.ir",
-                   "--depfile", "a.d")
+        self.shoal(
+            "compile",
+            "src/a b.comp",
+            "-Ilib$",
+            "-D",
+            "BASE=2.5",
+            "-DON",
+            "--emit=ir",
+            "-o",
+            "a.ir",
+            "--depfile",
+            "a.d",
+        )
         self.assertIn("(3.5f)", Path("a.ir").read_text())
-        self.assertEqual(Path("a.d").read_text(),
-                         "a.ir: src/a\\ b.comp src/near.h lib$$/far.h\nsrc/near.h:\nlib$$/far.h:\n")
+        self.assertEqual(
+            Path("a.d").read_text(),
+            "a.ir: src/a\\ b.comp src/near.h lib$$/far.h\nsrc/near.h:\nlib$$/far.h:\n",
+        )
 
     def test_front_end_errors_have_file_and_line(self):
         self.write("bad.h", "\n\nint wrong = missing;\n")
-        self.refuses(1, "bad.h:3: 'missing' : undeclared", "compile", self.write("a.comp", SCALED % '#include "bad.h"'))
+        self.refuses(
+            1, "bad.h:3: 'missing' : undeclared", "compile", self.write("a.comp", SCALED % '#include "bad.h"')
+        )
         self.refuses(1, "b.comp:4: .*gone.h", "compile", self.write("b.comp", SCALED % '#include "gone.h"'))
         self.refuses(1, "c.comp:5: 'SCALE'", "compile", self.write("c.comp", SCALED % ""))
         self.refuses(1, "d.spvasm:2: .*OpNothing", "compile", self.write("d.spvasm", "\nOpNothing\n"))
@@ -118,7 +138,10 @@ class OutputTest(CommandTest):
 
     def test_lines_do_not_change_the_code(self):
         self.write("b.frag", (ROOT / "examples/spheres.frag").read_text())
-        for name, line in ("a.comp", "13: y[i] = a * x[i] + y[i];"), ("b.frag", "13: vec3 cell = fract(p) - 0.5;"):
+        for name, line in ("a.comp", "13: y[i] = a * x[i] + y[i];"), (
+            "b.frag",
+            "13: vec3 cell = fract(p) - 0.5;",
+        ):
             for target in "gfx1030", "a660":
                 woven = self.shoal("compile", name, "-g", "-t", target)
                 self.assertIn(f"; {name}:{line}\n", woven)
@@ -134,20 +157,29 @@ class OutputTest(CommandTest):
             self.shoal("compile", "a.comp", "-g", "--abi", abi, "-o", "a.o")
             self.assertIn("No errors", self.tool("llvm-dwarfdump-19", "--verify", "a.o"))
             listing = self.tool("llvm-objdump-19", "-d", "-l", "-j", ".text", "a.o")
-            before_store = listing[:listing.index("_store_")]
+            before_store = listing[: listing.index("_store_")]
             self.assertEqual(re.findall(r"a\.comp:(\d+)", before_store)[-1], "13")
 
     def test_output_is_reproducible(self):
         self.write("elsewhere/a.comp", SAXPY)
         self.shoal("compile", "a.comp", "-g", "-o", "a.o")
-        self.shoal("compile", "a.comp", "-g", "-o", "a.o", cwd="elsewhere", env={**os.environ, "TMPDIR": os.getcwd()})
+        self.shoal(
+            "compile", "a.comp", "-g", "-o", "a.o", cwd="elsewhere", env={**os.environ, "TMPDIR": os.getcwd()}
+        )
         self.assertEqual(Path("a.o").read_bytes(), Path("elsewhere/a.o").read_bytes())
         self.assertEqual(sorted(os.listdir()), ["a.comp", "a.o", "a.spv", "elsewhere"])
 
     def test_a_failed_write_leaves_the_old_file(self):
         self.write("a.o", "old")
-        self.refuses(1, "cannot write a.o: File too large", "compile", "a.spv", "-o", "a.o",
-                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+        self.refuses(
+            1,
+            "cannot write a.o: File too large",
+            "compile",
+            "a.spv",
+            "-o",
+            "a.o",
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)),
+        )
         self.assertEqual((Path("a.o").read_text(), sorted(os.listdir())), ("old", ["a.comp", "a.o", "a.spv"]))
         reader, writer = os.pipe()
         os.close(reader)
@@ -155,11 +187,15 @@ class OutputTest(CommandTest):
         os.close(writer)
 
     def test_dumps_parse_back(self):
-        dumps = re.split(r"(?m)^; after \S+\n", self.call("compile", "a.spv", "--dump-after", "all").stderr.decode())
+        dumps = re.split(
+            r"(?m)^; after \S+\n", self.call("compile", "a.spv", "--dump-after", "all").stderr.decode()
+        )
         self.assertGreater(len(dumps), 5)
         for dump in dumps[1:]:
             self.assertEqual(self.shoal("opt", "-", "-t", "gfx1030", input=dump.encode()), dump)
-        self.assertRegex(self.call("compile", "a.spv", "--time-passes").stderr.decode(), r"(?s)^read .*\ntotal +\d+ us")
+        self.assertRegex(
+            self.call("compile", "a.spv", "--time-passes").stderr.decode(), r"(?s)^read .*\ntotal +\d+ us"
+        )
 
     def test_wrong_usage(self):
         for message, *arguments in [
@@ -182,14 +218,21 @@ class OutputTest(CommandTest):
                 self.refuses(2, message, *arguments)
 
     def test_completion(self):
-        script = ('source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1));'
-                  '_shoal "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"')
+        script = (
+            'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1));'
+            '_shoal "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"'
+        )
         for expected, *words in [
-            ("diff disasm", "di"), ("--emit --entry --exact", "compile", "--e"), ("csv", "stats", "--format", "c"),
-            ("gfx900,a630 gfx900,a660", "stats", "-t", "gfx900,a6"), ("glsl", "compile", "-x", "g"),
+            ("diff disasm", "di"),
+            ("--emit --entry --exact", "compile", "--e"),
+            ("csv", "stats", "--format", "c"),
+            ("gfx900,a630 gfx900,a660", "stats", "-t", "gfx900,a6"),
+            ("glsl", "compile", "-x", "g"),
         ]:
-            self.assertEqual(self.tool("bash", "-c", script, ROOT / "packaging/completion.bash", SHOAL, *words),
-                             expected + "\n")
+            self.assertEqual(
+                self.tool("bash", "-c", script, ROOT / "packaging/completion.bash", SHOAL, *words),
+                expected + "\n",
+            )
 
     def test_manual_page(self):
         self.shoal("help", "--manual", "shoal.1")

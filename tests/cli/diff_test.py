@@ -4,15 +4,21 @@ import unittest
 from harness import CommandTest
 
 HEADER = "file,stage,target,wave,instructions,spills,waves,error\n"
-BEFORE = HEADER + """a.spv,compute,gfx1030,64,1200,0,16,
+BEFORE = (
+    HEADER
+    + """a.spv,compute,gfx1030,64,1200,0,16,
 "b, c.spv",compute,gfx1030,64,800,0,8,
 d.spv,compute,gfx1030,,,,,word 5: unsupported
 """
-AFTER = HEADER + """d.spv,compute,gfx1030,64,5000,0,4,
+)
+AFTER = (
+    HEADER
+    + """d.spv,compute,gfx1030,64,5000,0,4,
 "b, c.spv",compute,gfx1030,64,1000,2,4,
 a.spv,compute,gfx1030,64,1100,0,16,
 new.spv,compute,gfx1030,64,9,0,16,
 """
+)
 
 
 class DiffTest(CommandTest):
@@ -21,18 +27,26 @@ class DiffTest(CommandTest):
 
     def test_totals_cover_what_compiled_on_both_sides(self):
         lines = [" ".join(line.split()) for line in self.shoal(*self.arguments()).splitlines() if line]
-        self.assertEqual(lines, [
-            "2 compiled both before and after",
-            "before after change helped hurt",
-            "instructions 2000 2100 +5.00% 1 1",
-            "spills 0 2 new 0 1",
-            "waves 24 20 -16.67% 0 1",
-            "Worst regressions in instructions:", "800 1000 +25.00% b, c.spv (gfx1030)",
-            "Worst regressions in spills:", "0 2 new b, c.spv (gfx1030)",
-            "Worst regressions in waves:", "8 4 -50.00% b, c.spv (gfx1030)",
-            "Now compile: 1", "d.spv (gfx1030)",
-            "Only after: 1", "new.spv (gfx1030)",
-        ])
+        self.assertEqual(
+            lines,
+            [
+                "2 compiled both before and after",
+                "before after change helped hurt",
+                "instructions 2000 2100 +5.00% 1 1",
+                "spills 0 2 new 0 1",
+                "waves 24 20 -16.67% 0 1",
+                "Worst regressions in instructions:",
+                "800 1000 +25.00% b, c.spv (gfx1030)",
+                "Worst regressions in spills:",
+                "0 2 new b, c.spv (gfx1030)",
+                "Worst regressions in waves:",
+                "8 4 -50.00% b, c.spv (gfx1030)",
+                "Now compile: 1",
+                "d.spv (gfx1030)",
+                "Only after: 1",
+                "new.spv (gfx1030)",
+            ],
+        )
 
     def test_gates(self):
         command = *self.arguments(), "--fail-above"
@@ -52,7 +66,9 @@ class DiffTest(CommandTest):
 
     def test_folders_with_other_names_are_paired(self):
         rows = "{0}/a.spv,compute,a660,64,{1},0,1,\n{0}/x/a.spv,compute,a660,64,7,0,1,\n"
-        output = self.shoal(*self.arguments(HEADER + rows.format("old", 13), HEADER + rows.format("new/er", 3)))
+        output = self.shoal(
+            *self.arguments(HEADER + rows.format("old", 13), HEADER + rows.format("new/er", 3))
+        )
         self.assertRegex(output, r"different paths(.|\n)*instructions +20 +10 +-50.00% +1 +0")
 
     def test_saved_again(self):

@@ -1,6 +1,7 @@
 """The README and the manual are true.
 
-Each page's `sh` blocks run in order, in a folder that has only examples/. Each `ir` block must validate, and
+Each page's `sh` blocks run in order, in a folder with examples/, include/ and build/.
+Each `ir` block must validate, and
 each link must lead somewhere. A command that builds or installs shoal, or needs the corpus, stands in a
 `console` block; its program, Make goal and flags are checked to exist.
 """
@@ -28,8 +29,16 @@ class DocsTest(CommandTest):
             with self.subTest(page.name):
                 shutil.copytree(ROOT / "examples", f"{page.stem}/examples")
                 Path(page.stem, "build").symlink_to(SHOAL.parent)
-                done = subprocess.run(["bash", "-euxo", "pipefail", "-c", "".join(blocks(page, "sh"))], cwd=page.stem,
-                                      env=env, capture_output=True, text=True, errors="replace", check=False)
+                Path(page.stem, "include").symlink_to(ROOT / "include")
+                done = subprocess.run(
+                    ["bash", "-euxo", "pipefail", "-c", "".join(blocks(page, "sh"))],
+                    cwd=page.stem,
+                    env=env,
+                    capture_output=True,
+                    text=True,
+                    errors="replace",
+                    check=False,
+                )
                 self.assertEqual(done.returncode, 0, done.stderr[-1000:])
 
     def test_other_commands_exist(self):

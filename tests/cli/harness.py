@@ -27,8 +27,11 @@ class CommandTest(unittest.TestCase):
 
     def spirv(self, name, source, *flags, stage="comp"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
-        subprocess.run(["glslangValidator", "-V", "--quiet", "--stdin", "-S", stage, "-o", name, *flags],
-                       input=source.encode(), check=True)
+        subprocess.run(
+            ["glslangValidator", "-V", "--quiet", "--stdin", "-S", stage, "-o", name, *flags],
+            input=source.encode(),
+            check=True,
+        )
         return name
 
     def call(self, *arguments, **options):

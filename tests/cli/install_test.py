@@ -16,7 +16,11 @@ class InstallTest(CommandTest):
     def check_prefix(self, prefix):
         [library] = prefix.glob("lib*/**/libshoal.so.0")
         examples = prefix / "share/doc/shoal/examples"
-        env = {**os.environ, "PKG_CONFIG_PATH": f"{library.parent}/pkgconfig", "LD_LIBRARY_PATH": library.parent}
+        env = {
+            **os.environ,
+            "PKG_CONFIG_PATH": f"{library.parent}/pkgconfig",
+            "LD_LIBRARY_PATH": library.parent,
+        }
         self.assertIn("s_endpgm", self.tool(prefix / "bin/shoal", "compile", examples / "saxpy.comp"))
         self.tool(prefix / "bin/shoal", "run", examples / "saxpy.amber")
         for path in "share/man/man1/shoal.1", "share/bash-completion/completions/shoal":
@@ -27,12 +31,18 @@ class InstallTest(CommandTest):
         strict = "-Wall", "-Wextra", "-pedantic", "-Werror", examples / "embed/reflect.c"
         self.tool("cc", "-std=c99", *strict, *flags, "-o", "from_c")
         self.tool("c++", "-std=c++11", "-x", "c++", *strict, *flags, "-o", "from_cxx")
-        self.tool("cmake", "-S", examples / "embed", "-B", "outside", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.tool(
+            "cmake", "-S", examples / "embed", "-B", "outside", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}"
+        )
         self.tool("cmake", "--build", "outside")
         for program in "./from_c", "./from_cxx", "outside/reflect", "outside/reflect_static":
-            self.assertIn("set 0 binding 1: descriptor at byte 16", self.tool(program, "a.spv", "gfx1030", env=env))
-        self.assertRegex(self.tool(sys.executable, examples / "embed/assembly.py", "a.spv", "a660", env=env),
-                         r"(?s)stib.*; instructions = \d+")
+            self.assertIn(
+                "set 0 binding 1: descriptor at byte 16", self.tool(program, "a.spv", "gfx1030", env=env)
+            )
+        self.assertRegex(
+            self.tool(sys.executable, examples / "embed/assembly.py", "a.spv", "a660", env=env),
+            r"(?s)stib.*; instructions = \d+",
+        )
         return library
 
     def test_install(self):
@@ -40,7 +50,9 @@ class InstallTest(CommandTest):
         library = self.check_prefix(Path("first").rename("moved").absolute())
         declared = set(re.findall(r"\b(shoal_\w+)\(", (ROOT / "include/shoal.h").read_text()))
         for listing in ("-D", library), ("-g", library.with_name("libshoal.a")):
-            self.assertEqual(set(re.findall(r"(?m)^\w+ \w (\S+)", self.tool("nm", "--defined-only", *listing))), declared)
+            self.assertEqual(
+                set(re.findall(r"(?m)^\w+ \w (\S+)", self.tool("nm", "--defined-only", *listing))), declared
+            )
         needed = self.tool("nm", "-D", "--undefined-only", library)
         self.assertNotRegex(needed, r"\b(abort|_?exit|__assert_fail|f?printf|f?puts|fwrite|getenv)\b")
         self.assertLess(library.stat().st_size, LIBRARY_BYTES)

@@ -40,9 +40,22 @@ class ReportTest(CommandTest):
         self.assertNotRegex(page, r"<\w+ [^>]*(src|href)=")
         self.write("probed.html", page + PROBE)
         browser = subprocess.run(
-            ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
-             "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={Path.cwd()}/profile", "--dump-dom",
-             Path("probed.html").absolute().as_uri()], capture_output=True, text=True, timeout=120, check=True)
+            [
+                "chromium",
+                "--headless",
+                "--no-sandbox",
+                "--disable-gpu",
+                "--disable-background-networking",
+                "--host-resolver-rules=MAP * ~NOTFOUND",
+                f"--user-data-dir={Path.cwd()}/profile",
+                "--dump-dom",
+                Path("probed.html").absolute().as_uri(),
+            ],
+            capture_output=True,
+            text=True,
+            timeout=120,
+            check=True,
+        )
         seen = json.loads(html.unescape(re.search(r"SEEN (\{.*\}) SEEN", browser.stdout)[1]))
 
         self.assertEqual((seen["name"], seen["source"], seen["injected"]), (name, source.splitlines(), 0))

@@ -11,8 +11,10 @@ from pathlib import Path
 
 from harness import SAXPY, SHOAL, CommandTest
 
-COLUMNS = ("file,stage,target,wave,instructions,code_bytes,vgprs,sgprs,spills,scratch_bytes,lds_bytes,waves,"
-           "compile_us,error")
+COLUMNS = (
+    "file,stage,target,wave,instructions,code_bytes,vgprs,sgprs,spills,scratch_bytes,lds_bytes,waves,"
+    "compile_us,error"
+)
 
 
 def rows_of(text):
@@ -30,8 +32,10 @@ class StatsTest(CommandTest):
         [row] = rows_of(text)
         self.shoal("compile", "a.spv", "--emit", "bin", "-o", "a.bin")
         listed = len(re.findall(r"(?m)^\t", self.shoal("compile", "a.spv")))
-        self.assertEqual([row[c] for c in ("stage", "target", "wave", "instructions", "code_bytes", "error")],
-                         ["compute", "gfx1030", "64", str(listed), str(os.path.getsize("a.bin")), ""])
+        self.assertEqual(
+            [row[c] for c in ("stage", "target", "wave", "instructions", "code_bytes", "error")],
+            ["compute", "gfx1030", "64", str(listed), str(os.path.getsize("a.bin")), ""],
+        )
         [same] = json.loads(self.shoal("stats", "a.spv", "--format", "json"))["shaders"]
         self.assertEqual({c: str(v) for c, v in same.items()} | {"compile_us": ""}, row | {"compile_us": ""})
 
@@ -42,24 +46,41 @@ class StatsTest(CommandTest):
         self.assertEqual(len({len(line) for line in table}), 1)
 
     def test_folders_and_failures(self):
-        for name, content in {"b/cut.spv": self.module[:400], "b/ok.comp": SAXPY, "a/x.bin": self.module,
-                              "notes.txt": "-", "common.glsl": "-", ".git/x.spv": "-"}.items():
+        for name, content in {
+            "b/cut.spv": self.module[:400],
+            "b/ok.comp": SAXPY,
+            "a/x.bin": self.module,
+            "notes.txt": "-",
+            "common.glsl": "-",
+            ".git/x.spv": "-",
+        }.items():
             self.write(f"tree/{name}", content)
         os.symlink("..", "tree/a/loop")
         done = self.call("stats", "tree/", "absent.spv", "--format", "csv")
         self.assertEqual((done.returncode, done.stderr), (1, b"shoal: 2 of 4 compiles failed\n"))
-        self.assertEqual([(row["file"], bool(row["error"]), bool(row["vgprs"])) for row in rows_of(done.stdout.decode())],
-                         [("tree/a/x.bin", False, True), ("tree/b/cut.spv", True, False),
-                          ("tree/b/ok.comp", False, True), ("absent.spv", True, False)])
+        self.assertEqual(
+            [(row["file"], bool(row["error"]), bool(row["vgprs"])) for row in rows_of(done.stdout.decode())],
+            [
+                ("tree/a/x.bin", False, True),
+                ("tree/b/cut.spv", True, False),
+                ("tree/b/ok.comp", False, True),
+                ("absent.spv", True, False),
+            ],
+        )
         os.mkdir("none")
         self.refuses(1, "none: the folder holds no shader", "stats", "none")
 
     def test_order_does_not_depend_on_jobs(self):
         """There are more files than the ring has slots, most of them quick failures."""
         for i in range(1100):
-            self.write(f"many/{i}.spv", self.module if i % 50 == 0 else self.module[:20 + i % 7])
-        outputs = [[row | {"compile_us": ""} for row in rows_of(self.call("stats", "many", "--format=csv", jobs)
-                                                                .stdout.decode())] for jobs in ("-j1", "-j5")]
+            self.write(f"many/{i}.spv", self.module if i % 50 == 0 else self.module[: 20 + i % 7])
+        outputs = [
+            [
+                row | {"compile_us": ""}
+                for row in rows_of(self.call("stats", "many", "--format=csv", jobs).stdout.decode())
+            ]
+            for jobs in ("-j1", "-j5")
+        ]
         self.assertEqual([row["file"] for row in outputs[0]], sorted(f"many/{i}.spv" for i in range(1100)))
         self.assertEqual(outputs[0], outputs[1])
 
@@ -77,7 +98,9 @@ class StatsTest(CommandTest):
 
     def on_terminal(self, *arguments, **variables):
         ours, theirs = pty.openpty()
-        subprocess.run([SHOAL, *arguments], stdout=theirs, stderr=theirs, env={"TERM": "xterm", **variables}, check=True)
+        subprocess.run(
+            [SHOAL, *arguments], stdout=theirs, stderr=theirs, env={"TERM": "xterm", **variables}, check=True
+        )
         os.close(theirs)
         with open(ours, "rb", buffering=0) as terminal:
             return terminal.read(4096).decode()

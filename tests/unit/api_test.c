@@ -9,7 +9,13 @@
 
 #include <cmocka.h>
 
-enum { VK_STORAGE_BUFFER = 7, VK_UNIFORM_BUFFER = 6, VK_R8G8B8A8_UNORM = 37, THREADS = 4, STACK_BYTES = 256 << 10 };
+enum {
+    VK_STORAGE_BUFFER = 7,
+    VK_UNIFORM_BUFFER = 6,
+    VK_R8G8B8A8_UNORM = 37,
+    THREADS = 4,
+    STACK_BYTES = 256 << 10
+};
 
 static const Source sources[] = {
     {"scale.comp",
@@ -78,10 +84,12 @@ static void test_compute_reflection(void **state)
         assert_int_equal(shader->stage, SHOAL_STAGE_COMPUTE);
         assert_memory_equal(shader->workgroup_size, ((uint32_t[]){32, 2, 1}), sizeof(shader->workgroup_size));
         assert_int_equal(shader->push_bytes, 8);
-        const ShoalResource *data = shoal_result_resource(result, 0), *tables = shoal_result_resource(result, 1);
+        const ShoalResource *data = shoal_result_resource(result, 0),
+                            *tables = shoal_result_resource(result, 1);
         assert_true(data->type == VK_STORAGE_BUFFER && data->set == 1 && data->binding == 2 && data->written);
         assert_int_equal(data->offset, 1024);
-        assert_true(tables->type == VK_UNIFORM_BUFFER && tables->count == 3 && tables->stride && !tables->written);
+        assert_true(tables->type == VK_UNIFORM_BUFFER && tables->count == 3 && tables->stride &&
+                    !tables->written);
         assert_null(shoal_result_resource(result, 2));
 
         const void *code;
@@ -104,7 +112,8 @@ static void test_vertex_reflection(void **state)
     assert_true(place->location == 3 && place->component_mask == 7 && place->number == SHOAL_NUMBER_FLOAT);
     assert_true(id->location == 1 && id->number == SHOAL_NUMBER_SIGNED);
     assert_true(shoal_result_shader(floats)->slots_written >> SHOAL_SLOT_POSITION & 1);
-    assert_memory_equal(shoal_result_capture(floats, 0), (&(ShoalCapture){1, 0, 1, 4, 12}), sizeof(ShoalCapture));
+    assert_memory_equal(shoal_result_capture(floats, 0), (&(ShoalCapture){1, 0, 1, 4, 12}),
+                        sizeof(ShoalCapture));
 
     assert_int_equal(shoal_options_set_vertex_format(options, 3, VK_R8G8B8A8_UNORM), SHOAL_OK);
     ShoalResult *bytes = compiled(options, &modules[1]);
@@ -138,7 +147,8 @@ static void test_errors(void **state)
     shoal_result_destroy(result);
 
     assert_int_equal(shoal_compile(NULL, modules[0].words, 40, &result), SHOAL_ERROR_INVALID);
-    assert_true(*shoal_result_message(result) && !shoal_result_shader(result) && !shoal_result_warning(result, 0));
+    assert_true(*shoal_result_message(result) && !shoal_result_shader(result) &&
+                !shoal_result_warning(result, 0));
     assert_int_equal(shoal_result_bytes(result, SHOAL_OUTPUT_TEXT, &data, &size), SHOAL_ERROR_USAGE);
     shoal_result_destroy(result);
     shoal_options_destroy(options);
@@ -238,8 +248,10 @@ static void test_threads_share_options(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_compute_reflection),    cmocka_unit_test(test_vertex_reflection),
-        cmocka_unit_test(test_errors),                cmocka_unit_test(test_each_allocation_may_fail),
+        cmocka_unit_test(test_compute_reflection),
+        cmocka_unit_test(test_vertex_reflection),
+        cmocka_unit_test(test_errors),
+        cmocka_unit_test(test_each_allocation_may_fail),
         cmocka_unit_test(test_threads_share_options),
     };
     context_init(&front_end, NULL);
