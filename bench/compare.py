@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
+from chart import bar_chart
 from tools import (
     CORPUS,
     SHOAL,
@@ -198,10 +199,12 @@ def main() -> int:
     parser.add_argument("--quick", action="store_true", help="compare code only, with Mesa's kept figures")
     parser.add_argument("--repeat", type=int, default=3, metavar="N", help="time the least of N compiles")
     parser.add_argument("--worst", type=int, default=0, metavar="N", help="list the N worst shaders")
+    parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the net speed-ups")
     arguments = parser.parse_args()
     shaders = corpus_shaders(arguments.only, arguments.no_images, arguments.step)
 
     refused = 0
+    speed_ups = {}
     for target in arguments.target.split(","):
         m = measure(target, shaders, 0 if arguments.quick else arguments.repeat)
         if m.shaders:
@@ -210,12 +213,15 @@ def main() -> int:
             print_worst(m, arguments.worst)
         if m.shaders and m.is_timed():
             print_extremes(m)
+            speed_ups[target] = {row[target]: float(row["net"]) for row in summary(m) if "/" in row[target]}
         errors = [row for row in m.ours.values() if row["error"]]
         for row in errors[:10]:
             print(f"{row['file']}: {row['error']}")
         if len(m.shaders) < len(shaders):
             print(f"{target}: {len(shaders) - len(m.shaders)} left out, {len(errors)} refused by shoal\n")
         refused += len(errors)
+    if arguments.chart and speed_ups:
+        arguments.chart.write_text(bar_chart("Compile speed, in multiples of Mesa's", speed_ups))
     return 1 if refused else 0
 
 

@@ -41,3 +41,13 @@ file(GLOB_RECURSE drivers CONFIGURE_DEPENDS RELATIVE ${tests} ${tests}/*_test.py
 foreach(driver ${drivers})
   shoal_test(${driver} ${SHOAL_PYTHON} -B tests/${driver})
 endforeach()
+
+# The fuzz targets are always compiled, so that they keep up; linking them needs clang.
+option(SHOAL_FUZZ "Link the libFuzzer targets" OFF)
+if(SHOAL_FUZZ)
+  add_executable(shoal_fuzz ${tests}/fuzz/targets.c)
+  target_link_options(shoal_fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(shoal_fuzz OBJECT ${tests}/fuzz/targets.c)
+endif()
+target_link_libraries(shoal_fuzz PRIVATE shoal_cli)

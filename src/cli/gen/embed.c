@@ -11,5 +11,6 @@ int main(int argc, char **argv)
     }
     for (int byte; (byte = getc(input)) != EOF;)
         fprintf(output, "%d,%s", byte, byte == '\n' ? "\n" : "");
-    return (fclose(input) != 0) | (fclose(output) != 0);
+    fclose(input);
+    return fclose(output) != 0;
 }
