@@ -72,12 +72,21 @@ typedef struct Type {
 enum { IR_MAX_COMPONENTS = 16, IR_IMMEDIATES = 5, NO_REGISTER = 0xffff };
 
 typedef enum ValueFlag {
-    VALUE_DIVERGENT = 1 << 0,     /* generic: may differ between active lanes; from divergence analysis */
-    VALUE_FIXED = 1 << 1,         /* machine: must be defined in `reg` */
-    VALUE_PREFERS = 1 << 2,       /* machine: `reg` would be best */
-    VALUE_EARLY_CLOBBER = 1 << 3, /* machine: shares no register with a source */
-    VALUE_REPLACED = 1 << 4,      /* a phi that the builder removed; `link` stands for it */
+    VALUE_DIVERGENT = 1 << 0,       /* generic: may differ between active lanes; from divergence analysis */
+    VALUE_FIXED = 1 << 1,           /* machine: must be defined in `reg` */
+    VALUE_PREFERS = 1 << 2,         /* machine: `reg` would be best */
+    VALUE_EARLY_CLOBBER = 1 << 3,   /* machine: shares no register with a source */
+    VALUE_REPLACED = 1 << 4,        /* a phi that the builder removed; `link` stands for it */
+    VALUE_HAS_FACTS = 1 << 5,       /* generic: `facts` is filled in, and so is the next flag */
+    VALUE_PLAINLY_UNIFORM = 1 << 6, /* generic: uniform, as can be seen without divergence analysis */
+    VALUE_SOLE_USE = 1 << 7,        /* generic, a hint: it had one use before the last rebuild */
 } ValueFlag;
+
+/* What holds for the bits of a scalar of up to 32 bits, read as an unsigned number. */
+typedef struct Facts {
+    uint32_t max;
+    uint32_t ones; /* the bits that may be set */
+} Facts;
 
 struct Value {
     Instr *def;
@@ -88,6 +97,7 @@ struct Value {
     uint8_t flags;
     uint8_t cls;  /* register class; 0 in generic code */
     uint16_t reg; /* in 16-bit units from the start of the class's file; NO_REGISTER before allocation */
+    Facts facts;  /* the optimizer's */
 };
 
 /* Generic sources are all values. Machine code may also have the other kinds. */
@@ -364,10 +374,11 @@ struct Shader {
     Arena *body; /* holds blocks, instructions and constructs, until the second ir_take_body() from now */
     Arena *previous_body;
     const Options *options;
-    const struct Target *target; /* NULL for the interpreter */
-    const MachineInfo *machine;  /* NULL in generic code */
-    Simplifier *simplify;        /* NULL makes every builder plain */
-    void *backend;               /* the target's own state */
+    const struct Target *target;     /* NULL for the interpreter */
+    const MachineInfo *machine;      /* NULL in generic code */
+    const struct Lowering *lowering; /* see opt/opt.h; NULL for the interpreter */
+    Simplifier *simplify;            /* NULL makes every builder plain */
+    void *backend;                   /* the target's own state */
 
     Block *first, *last;
     uint32_t block_count, value_count, construct_count;

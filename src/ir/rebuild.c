@@ -80,10 +80,14 @@ static void copy_body(Walk *w, Block *block)
         r->builder.flags = inherited_flags(instr);
         r->builder.location = instr->location;
         Value *result = NULL;
+        uint32_t first_new = r->builder.shader->value_count;
         if (!w->hooks->lower || !w->hooks->lower(r, instr, &result))
             result = ir_rebuild_instr(r, instr, NULL);
-        if (instr->dest_count)
-            r->values[instr->dests->id] = result;
+        if (!instr->dest_count || !result)
+            continue;
+        r->values[instr->dests->id] = result;
+        bool sole = result->id >= first_new && ir_has_one_use(instr->dests);
+        result->flags = (uint8_t)((result->flags & ~VALUE_SOLE_USE) | (sole ? VALUE_SOLE_USE : 0));
     }
     r->builder.flags = 0;
     r->builder.location = block->last->location;
@@ -163,8 +167,13 @@ static Block *start_iteration(Walk *w, const Construct *loop, unsigned pred)
         }
     }
     uint32_t index = 0;
-    IR_FOR_PHIS (phi, loop->first)
-        r->values[phi->dests->id] = w->incoming.items[index++];
+    IR_FOR_PHIS (phi, loop->first) {
+        Value *copy = r->values[phi->dests->id] = w->incoming.items[index++];
+        if (!p->in_line) {
+            copy->facts = phi->dests->facts;
+            copy->flags = phi->dests->flags & VALUE_HAS_FACTS;
+        }
+    }
     return loop->first;
 }
 

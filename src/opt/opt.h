@@ -26,6 +26,7 @@ typedef struct Access {
     Space space;
     uint32_t bytes, align;
     uint16_t flags; /* InstrFlag */
+    bool is_halves; /* all of it is 16-bit data, in a space with MemoryRules.half_vectors */
     bool is_store;
     bool is_uniform; /* a load whose address is sure to be the same in all active lanes */
 } Access;
@@ -47,7 +48,7 @@ typedef struct Lowering {
      *   conversion is lacking if either of its widths is; it then goes by way of 32 bits.
      * - What is lacking at 16 bits, and select, phi aside, at 1 or 64, is done at another width.
      * - At 32 bits these can be lacking: imul's high halves, the saturating sums, iabs, ubfe, sbfe,
-     *   bit_select, bit_reverse, bit_count, find_*, the dot products, ffma, fdiv, fsat, fceil, ftrunc,
+     *   bit_select, find_lsb, find_smsb, the dot products, ffma, fdiv, fsat, fceil, ftrunc,
      * ffract, fsqrt, fsin and fcos (for the forms in turns, or the reverse), ldexp, frexp_*, f2f_rtz, pack,
      * high, vote_all, elect, shuffle_xor, quad_swizzle, reduce and scan (a loop over ballot and read_lane).
      * - Doubles: fdiv, frcp, frsq and fsqrt are refined from the target's own estimates, frcp and frsq, if
@@ -59,6 +60,7 @@ typedef struct Lowering {
     bool reduce_angles;   /* bring the operand of a 32-bit sine or cosine within one turn of zero */
     bool narrows_relaxed; /* do RelaxedPrecision arithmetic in 16 bits */
     bool uniform_handles; /* put an access through an INSTR_NONUNIFORM descriptor in a loop over its values */
+    bool one_atomic_per_wave; /* reduce and scan are cheaper than an atomic for each lane */
     bool scalar_unit;     /* uniform integer arithmetic is cheaper than the rest */
     uint32_t
         lacks_system; /* a bit for each of SYSTEM_LOCAL_ID, _LOCAL_INDEX, _LANE and _WAVE_INDEX to derive */

@@ -1,0 +1,300 @@
+/* Upper bounds, possible bits and plain uniformity. A fact follows from operands alone, never from a flag
+ * or from the branch that a use stands in, so it stays true however the value is moved or shared. */
+#include "opt/facts.h"
+
+enum { MAX_DEPTH = 24, MAX_UNCACHED_DEPTH = 3, MAX_WAVE = 128, BREAKS_TO_TRY = 4 };
+
+static const Facts unknown = {UINT32_MAX, UINT32_MAX};
+
+static uint32_t fill_below(uint32_t value)
+{
+    return value ? (uint32_t)low_mask(highest_bit(value) + 1) : 0;
+}
+
+static unsigned zeros_of(Facts facts)
+{
+    return facts.ones ? lowest_bit(facts.ones) : 32;
+}
+
+/* A bound beyond the width means that the operation may wrap. */
+static Facts bounded(uint64_t max, unsigned zeros)
+{
+    return (Facts){(uint32_t)MIN(max, UINT32_MAX), (uint32_t)~low_mask(zeros)};
+}
+
+static Facts either(Facts a, Facts b)
+{
+    return (Facts){MAX(a.max, b.max), a.ones | b.ones};
+}
+
+static Facts system_facts(const Shader *shader, const Instr *instr)
+{
+    const uint32_t *size = shader->interface.workgroup_size;
+    uint32_t last = size[0] * size[1] * size[2] - 1, wave = shader->wave_size ? shader->wave_size : MAX_WAVE;
+    bool is_compute = shader->interface.stage == STAGE_COMPUTE;
+    switch (instr->imm[0]) {
+    case SYSTEM_LOCAL_ID:
+        return bounded(size[instr->imm[1] % 3] - 1, 0);
+    case SYSTEM_LOCAL_INDEX:
+        return bounded(last, 0);
+    case SYSTEM_LANE:
+        return bounded(is_compute ? MIN(last, wave - 1) : wave - 1, 0);
+    case SYSTEM_WAVE_INDEX:
+        return bounded(last / (shader->wave_size ? wave : 32), 0);
+    case SYSTEM_WAVE_SIZE:
+        return bounded(wave, 5);
+    default:
+        return unknown;
+    }
+}
+
+static Facts shift_facts(const Instr *instr, Facts a, Facts b, unsigned bits)
+{
+    if (!ir_is_const(ir_src(instr, 1)))
+        return instr->op == IR_SHL ? bounded((uint64_t)a.max << MIN(b.max, 31), zeros_of(a)) : bounded(a.max, 0);
+    unsigned count = b.max & (bits - 1);
+    if (instr->op == IR_USHR)
+        return (Facts){a.max >> count, a.ones >> count};
+    return (Facts){bounded((uint64_t)a.max << count, 0).max, a.ones << count};
+}
+
+static Facts arithmetic_facts(const Instr *instr, unsigned bits)
+{
+    Facts a = ir_src(instr, 0)->facts, b = instr->src_count > 1 ? ir_src(instr, 1)->facts : unknown;
+    unsigned zeros = MIN(zeros_of(a), zeros_of(b));
+    switch (instr->op) {
+    case IR_SELECT:
+        return either(b, ir_src(instr, 2)->facts);
+    case IR_IADD:
+        if (!(a.ones & b.ones))
+            return (Facts){bounded((uint64_t)a.max + b.max, 0).max, a.ones | b.ones};
+        return bounded((uint64_t)a.max + b.max, zeros);
+    case IR_ISUB:
+        return bounded(ir_is_const(ir_src(instr, 0)) && a.max >= b.max ? a.max : UINT32_MAX, zeros);
+    case IR_IMUL:
+        return bounded((uint64_t)a.max * b.max, zeros_of(a) + zeros_of(b));
+    case IR_UMUL_HIGH:
+        return bounded((uint64_t)a.max * b.max >> bits, 0);
+    case IR_UDIV:
+        return ir_is_const(ir_src(instr, 1)) && b.max ? bounded(a.max / b.max, 0) : unknown;
+    case IR_UREM:
+        return ir_is_const(ir_src(instr, 1)) && b.max ? bounded(MIN(a.max, b.max - 1), zeros) : unknown;
+    case IR_UMIN:
+        return (Facts){MIN(a.max, b.max), a.ones | b.ones};
+    case IR_SMIN:
+        return (a.max | b.max) >> (bits - 1) ? either(a, b) : (Facts){MIN(a.max, b.max), a.ones | b.ones};
+    case IR_SMAX:
+        return (Facts){(a.max & b.max) >> (bits - 1) ? UINT32_MAX : MIN(MAX(a.max, b.max), low_mask(bits - 1)), a.ones | b.ones};
+    case IR_UMAX:
+        return either(a, b);
+    case IR_AND:
+        return (Facts){MIN(a.max, b.max), a.ones & b.ones};
+    case IR_OR:
+    case IR_XOR:
+        return (Facts){bounded((uint64_t)a.max + b.max, 0).max, a.ones | b.ones};
+    case IR_SHL:
+    case IR_USHR:
+        return shift_facts(instr, a, b, bits);
+    case IR_UBFE:
+        return bounded(MIN(a.max, low_mask(MIN(ir_src(instr, 2)->facts.max, 31))), 0);
+    case IR_BIT_COUNT:
+        return bounded(count_bits(a.ones), 0);
+    case IR_U2U:
+        return a;
+    default:
+        return unknown;
+    }
+}
+
+static void set_facts(Value *value, Facts facts)
+{
+    facts.max = MIN(facts.max, (uint32_t)low_mask(value->type.bits * value->type.count));
+    facts.ones &= fill_below(facts.max);
+    value->facts = (Facts){MIN(facts.max, facts.ones), facts.ones};
+    value->flags |= VALUE_HAS_FACTS;
+}
+
+bool facts_is_uniform_system_value(SystemValue which)
+{
+    const uint32_t uniform = 1 << SYSTEM_WORKGROUP_ID | 1 << SYSTEM_WORKGROUP_COUNT | 1 << SYSTEM_WAVE_INDEX |
+                             1 << SYSTEM_WAVE_SIZE | 1 << SYSTEM_BASE_VERTEX | 1 << SYSTEM_BASE_INSTANCE |
+                             1 << SYSTEM_DRAW_INDEX | 1 << SYSTEM_VIEW_INDEX;
+    return which < 32 && uniform >> which & 1;
+}
+
+static bool follows_operands(const Instr *instr)
+{
+    switch (instr->op) {
+    case IR_PHI:
+        return instr->block->kind != BLOCK_HEADER;
+    case IR_LOAD:
+        return instr->spaces != SPACE_SCRATCH;
+    case IR_CONST:
+    case IR_UNDEF:
+    case IR_SPLIT:
+    case IR_COLLECT:
+    case IR_BITCAST:
+    case IR_DESCRIPTOR:
+    case IR_BUFFER_SIZE:
+    case IR_READ_FIRST:
+        return true;
+    default:
+        return ir_generic_ops[instr->op].flags & OP_EVALUATES;
+    }
+}
+
+static void learn(const Shader *shader, Value *value, unsigned depth)
+{
+    const Instr *instr = value->def;
+    Facts facts = unknown;
+    bool uniform = false;
+    if (instr->op == IR_SYSTEM_VALUE) {
+        facts = system_facts(shader, instr);
+        uniform = facts_is_uniform_system_value(instr->imm[0]);
+    } else if (depth < MAX_DEPTH && follows_operands(instr)) {
+        Facts any = {0};
+        uniform = instr->op != IR_PHI;
+        IR_FOR_SRCS (src, instr) {
+            if (!(src->value->flags & VALUE_HAS_FACTS))
+                learn(shader, src->value, depth + 1);
+            uniform &= src->value->flags & VALUE_PLAINLY_UNIFORM || instr->op == IR_READ_FIRST;
+            any = either(any, src->value->facts);
+        }
+        if (value->type.bits == 64 || value->type.count > 1)
+            facts = unknown;
+        else if (instr->op == IR_CONST)
+            facts = (Facts){instr->imm[0], instr->imm[0]};
+        else if (instr->op == IR_PHI || instr->op == IR_READ_FIRST)
+            facts = any;
+        else if (ir_generic_ops[instr->op].flags & OP_EVALUATES)
+            facts = arithmetic_facts(instr, value->type.bits);
+    }
+    set_facts(value, facts);
+    value->flags |= uniform ? VALUE_PLAINLY_UNIFORM : 0;
+}
+
+void facts_learn(const Shader *shader, Value *value)
+{
+    learn(shader, value, 0);
+}
+
+void facts_assume_max(const Shader *shader, Value *value, uint64_t max)
+{
+    Facts facts = facts_of(shader, value);
+    if (value->type.bits < 64 && max < facts.max)
+        set_facts(value, (Facts){(uint32_t)max, facts.ones});
+}
+
+/* The most that a counter can be on the back edge, given the test of one break. */
+static uint64_t bound_from_break(const Shader *shader, const Instr *test, const Instr *phi, uint32_t step)
+{
+    if (test->op != IR_UGE && test->op != IR_SGE)
+        return UINT64_MAX;
+    bool before_step = ir_src(test, 0) == phi->dests;
+    if (!before_step && ir_src(test, 0) != ir_src(phi, 1))
+        return UINT64_MAX;
+    uint64_t limit = facts_max(shader, ir_src(test, 1));
+    if (test->op == IR_SGE) {
+        limit = MIN(limit, INT32_MAX);
+        if (MAX(limit, facts_max(shader, ir_src(phi, 0)) + 1) + step > (uint64_t)INT32_MAX + 1)
+            return UINT64_MAX;
+    }
+    return MAX(limit, 1) - 1 + (before_step ? step : 0);
+}
+
+static void learn_counter(const Shader *shader, const Instr *phi)
+{
+    const Instr *next = ir_src(phi, 1)->def;
+    if (next->op != IR_IADD || phi->dests->type.bits != 32 || (ir_src(next, 0) != phi->dests && ir_src(next, 1) != phi->dests))
+        return;
+    Facts start = facts_of(shader, ir_src(phi, 0));
+    Facts step = facts_of(shader, ir_src(next, ir_src(next, 0) == phi->dests));
+    const Edges *exit = &phi->block->construct->after->edges[CFG_LOGICAL];
+    uint64_t max = facts_max(shader, phi->dests);
+    for (uint32_t i = 0; i < MIN(exit->preds.count, BREAKS_TO_TRY); i++) {
+        uint64_t bound = bound_from_break(shader, ir_src(exit->preds.items[i]->prev->last, 0)->def, phi, step.max);
+        max = MIN(max, MAX(bound, start.max));
+    }
+    set_facts(phi->dests, bounded(max, MIN(zeros_of(start), zeros_of(step))));
+}
+
+void facts_learn_counters(const Shader *shader)
+{
+    IR_FOR_BLOCKS (block, shader) {
+        if (block->kind != BLOCK_HEADER)
+            continue;
+        IR_FOR_PHIS (phi, block)
+            learn_counter(shader, phi);
+    }
+}
+
+static bool not_negative(const Value *value, unsigned depth)
+{
+    const Instr *instr = value->def;
+    if (depth > MAX_UNCACHED_DEPTH)
+        return false;
+    switch (instr->op) {
+    case IR_CONST:
+        return !(ir_const_bits(value) >> (value->type.bits - 1));
+    case IR_FABS:
+    case IR_FSAT:
+    case IR_FEXP2:
+    case IR_FSQRT:
+    case IR_FFRACT:
+    case IR_U2F:
+        return true;
+    case IR_FMAX:
+        return not_negative(ir_src(instr, 1), depth + 1) || not_negative(ir_src(instr, 0), depth + 1);
+    case IR_FMUL:
+    case IR_FADD:
+    case IR_FMIN:
+        return (instr->op == IR_FMUL && ir_src(instr, 0) == ir_src(instr, 1)) ||
+               (not_negative(ir_src(instr, 1), depth + 1) && not_negative(ir_src(instr, 0), depth + 1));
+    default:
+        return false;
+    }
+}
+
+bool facts_not_negative(const Value *value)
+{
+    return not_negative(value, 0);
+}
+
+uint32_t opt_upper_bound(const Shader *shader, Value *value)
+{
+    return facts_of(shader, value).max;
+}
+
+unsigned opt_low_zeros(const Shader *shader, Value *value)
+{
+    return zeros_of(facts_of(shader, value));
+}
+
+/* How many bits a value takes in two's complement, at most. */
+static unsigned signed_bits(const Shader *shader, Value *value, unsigned depth)
+{
+    const Instr *instr = value->def;
+    unsigned width = value->type.bits, bits = width;
+    bool by_constant = instr->src_count > 1 && ir_is_const(ir_src(instr, instr->src_count - 1));
+    unsigned constant = by_constant ? ir_const_bits(ir_src(instr, instr->src_count - 1)) & (width - 1) : 0;
+    if (instr->op == IR_CONST) {
+        int64_t number = sign_extend(ir_const_bits(value), width);
+        return highest_bit((uint64_t)(number < 0 ? ~number : number) << 1 | 1) + 1;
+    }
+    if (instr->op == IR_S2S) {
+        bits = ir_src(instr, 0)->type.bits;
+    } else if (by_constant && (instr->op == IR_SSHR || instr->op == IR_SBFE)) {
+        bits = instr->op == IR_SSHR ? width - constant : constant;
+    } else if (depth < MAX_UNCACHED_DEPTH && (instr->op == IR_IADD || instr->op == IR_ISUB || instr->op == IR_IMUL)) {
+        unsigned a = signed_bits(shader, ir_src(instr, 0), depth + 1);
+        unsigned b = signed_bits(shader, ir_src(instr, 1), depth + 1);
+        bits = instr->op == IR_IMUL ? a + b : MAX(a, b) + 1;
+    }
+    unsigned from_max = highest_bit((uint64_t)facts_of(shader, value).max << 1 | 1) + 1;
+    return MIN(MIN(bits, width), from_max);
+}
+
+bool opt_fits_signed(const Shader *shader, Value *value, unsigned bits)
+{
+    return signed_bits(shader, value, 0) <= bits;
+}

@@ -1,0 +1,298 @@
+/* write_matcher RULES OUT: turns a file of rules into C, for a file that includes opt/matcher.h.
+ *
+ * Each rule becomes a function that checks the guard and builds the replacement, operands first and from
+ * left to right. Each opcode gets a function that tries its rules in order, every commuted form of a
+ * pattern written out as one condition. `matchers` lists those by opcode. */
+#include "opt/gen/rule_syntax.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_TERMS = 64, MAX_TEXT = 192, MAX_OPCODES = 256 };
+
+typedef struct Text {
+    char chars[MAX_TEXT];
+} Text;
+
+/* A pattern's terms breadth first, so that the cheapest tests come first, each with the C for its value. */
+typedef struct Match {
+    const Term *terms[MAX_TERMS];
+    Text paths[MAX_TERMS];
+    unsigned count, commutable;
+} Match;
+
+static FILE *out;
+static const Rule *rule;
+static const Term *named[MAX_TERMS];
+static unsigned named_count, temporaries;
+
+static void __attribute__((format(printf, 1, 2))) emit(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vfprintf(out, format, arguments);
+    va_end(arguments);
+}
+
+static Text __attribute__((format(printf, 1, 2))) text(const char *format, ...)
+{
+    Text result;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(result.chars, MAX_TEXT, format, arguments);
+    va_end(arguments);
+    if (length >= MAX_TEXT)
+        rules_reject(rule->line, "too deep", result.chars);
+    return result;
+}
+
+/* The builder puts a constant second, so such a pattern has one form. */
+static bool is_commutable(const Term *term)
+{
+    if (!term->src_count || !strstr(term->opcode->flags, "OP_COMMUTES"))
+        return false;
+    return term->srcs[1]->kind == TERM_OPERATION || term->srcs[1]->kind == TERM_NAME;
+}
+
+/* Bit i of `swaps` commutes the i-th term that can be. */
+static void lay_out(Match *match, unsigned swaps)
+{
+    *match = (Match){.terms = {rule->pattern}, .count = 1};
+    for (unsigned i = 0; i < match->count; i++) {
+        const Term *term = match->terms[i];
+        unsigned swap = is_commutable(term) && swaps >> match->commutable++ & 1;
+        for (unsigned k = 0; k < term->src_count; k++) {
+            unsigned src = k < 2 ? k ^ swap : k;
+            match->terms[match->count] = term->srcs[k];
+            match->paths[match->count++] = i ? text("SRC(%s, %u)", match->paths[i].chars, src) : text("s%u", src);
+        }
+    }
+}
+
+static unsigned first_named(const Match *match, const char *name)
+{
+    unsigned i = 1;
+    while (!match->terms[i]->name || strcmp(match->terms[i]->name, name) != 0)
+        i++;
+    return i;
+}
+
+static bool binds(const Match *match, unsigned i)
+{
+    return match->terms[i]->name && first_named(match, match->terms[i]->name) == i;
+}
+
+static const Term *find_name(const char *name)
+{
+    for (unsigned i = 0; i < named_count; i++) {
+        if (strcmp(named[i]->name, name) == 0)
+            return named[i];
+    }
+    return NULL;
+}
+
+/* Every word of a guard or formula is a name from the pattern, or a RULE_ macro of opt/matcher.h. */
+static void emit_formula(const char *formula)
+{
+    bool wants_value = false;
+    while (*formula) {
+        int length = 0;
+        while (isalnum((unsigned char)formula[length]) || formula[length] == '_')
+            length++;
+        if (!length || isdigit((unsigned char)*formula)) {
+            emit("%.*s", length ? length : 1, formula);
+            formula += length ? length : 1;
+            continue;
+        }
+        Text word = text("%.*s", length, formula);
+        formula += length;
+        const Term *term = find_name(word.chars);
+        if (term && term->kind == TERM_CONSTANT && !wants_value)
+            emit("ir_const_bits(v_%s)", word.chars);
+        else
+            emit(term ? "v_%s" : wants_value ? "IR_%s" : "RULE_%s", word.chars);
+        wants_value = strstr(" max ones zeros width signed real uniform positive fits has ", text(" %s ", word.chars).chars);
+    }
+}
+
+static bool shares_width(char letter)
+{
+    return letter == 'i' || letter == 'f' || letter == 'x';
+}
+
+static Text width_of(const Term *term);
+
+static Text operand_width(const Term *term)
+{
+    for (unsigned k = 0; k < term->src_count; k++) {
+        Text width = width_of(term->srcs[k]);
+        if (shares_width(term->opcode->signature[2 + k]) && width.chars[0])
+            return width;
+    }
+    return (Text){0};
+}
+
+/* Empty if only the context can tell. */
+static Text width_of(const Term *term)
+{
+    if (term->bits)
+        return text("%u", term->bits);
+    if (term->kind == TERM_NAME && find_name(term->name))
+        return text("v_%s->type.bits", term->name);
+    if (term->kind != TERM_OPERATION)
+        return (Text){0};
+    char result = term->opcode->signature[0];
+    if (result == 'b' || result == 'w')
+        return text(result == 'b' ? "1" : "32");
+    Text width = operand_width(term);
+    if (width.chars[0] && strcmp(term->opcode->name, "high") == 0)
+        return text("%s / 2", width.chars);
+    return shares_width(result) ? width : (Text){0};
+}
+
+/* Returns the name of the C variable that holds it. */
+static Text emit_term(const Term *term, Text width)
+{
+    if (term->kind == TERM_NAME) {
+        if (!find_name(term->name))
+            rules_reject(rule->line, "not bound", term->name);
+        return text("v_%s", term->name);
+    }
+    Text own = width_of(term), srcs[3];
+    width = own.chars[0] ? own : width;
+    if (!width.chars[0])
+        rules_reject(rule->line, "cannot tell the width of", term->text ? term->text : term->opcode->name);
+    for (unsigned k = 0; k < term->src_count; k++) {
+        char letter = term->opcode->signature[2 + k];
+        srcs[k] = emit_term(term->srcs[k], letter == 'b'                              ? text("1")
+                                           : letter == 'w'                            ? text("32")
+                                           : shares_width(term->opcode->signature[0]) ? width
+                                           : strcmp(term->opcode->name, "pack") == 0  ? text("%s / 2", width.chars)
+                                                                                      : operand_width(term));
+    }
+    Text result = term->name ? text("v_%s", term->name) : text("t%u", temporaries++);
+    emit("    Value *%s = ", result.chars);
+    if (term->kind != TERM_OPERATION) {
+        bool is_float = term->kind == TERM_FLOAT || strstr(term->text, "real(");
+        emit("%s(b, %s, ", is_float ? "ir_float" : "ir_const", width.chars);
+        emit_formula(term->text);
+    } else if (isupper((unsigned char)term->opcode->signature[0]) && term->src_count == 1) {
+        emit("ir_convert(b, %s, %s, %s", term->opcode->id, width.chars, srcs[0].chars);
+    } else {
+        emit("ir_op%u(b, %s", term->src_count, term->opcode->id);
+        for (unsigned k = 0; k < term->src_count; k++)
+            emit(", %s", srcs[k].chars);
+    }
+    emit(");\n");
+    if (term->name)
+        named[named_count++] = term;
+    return result;
+}
+
+static void emit_replacement(unsigned index)
+{
+    Match match;
+    lay_out(&match, 0);
+    named_count = temporaries = 0;
+    emit("/* Line %u. */\nREWRITE rewrite_%u(Builder *b, unsigned bits, unsigned result_bits, unsigned flags",
+         rule->line, index);
+    for (unsigned i = 1; i < match.count; i++) {
+        if (binds(&match, i)) {
+            named[named_count++] = match.terms[i];
+            emit(", Value *v_%s", match.terms[i]->name);
+        }
+    }
+    emit(")\n{\n    (void)bits, (void)result_bits");
+    for (unsigned i = 0; i < named_count; i++)
+        emit(", (void)v_%s", named[i]->name);
+    emit(";\n    if (%s || !(", rule->inexact ? "FORBIDS_INEXACT(flags)" : "false");
+    emit_formula(rule->guard ? rule->guard : "1");
+    emit("))\n        return NULL;\n    FIRED(%u);\n", index);
+    emit("    b->flags = (uint16_t)(flags%s);\n", rule->keeps_no_wrap ? "" : " & ~(unsigned)INSTR_NO_WRAP");
+    emit("    return %s;\n}\n\n", emit_term(rule->replacement, text("result_bits")).chars);
+}
+
+static void emit_tests(const Match *match, unsigned i)
+{
+    const Term *term = match->terms[i];
+    const char *path = match->paths[i].chars;
+    Text op = path[0] == 's' ? text("op%s", path + 1) : text("%s->def->op", path);
+    if (term->kind != TERM_NAME)
+        emit("%s == %s && ", op.chars, term->opcode ? term->opcode->id : "IR_CONST");
+    if (term->kind == TERM_INTEGER || term->kind == TERM_FLOAT)
+        emit("%s(%s, %s) && ", term->kind == TERM_FLOAT ? "is_float" : "is_integer", path, term->text);
+    if (term->bits)
+        emit("%s->type.bits == %u && ", path, term->bits);
+    if (term->sole_use)
+        emit("%s->flags & VALUE_SOLE_USE && ", path);
+    if (term->name && !binds(match, i))
+        emit("%s == %s && ", path, match->paths[first_named(match, term->name)].chars);
+}
+
+static void emit_attempts(unsigned index)
+{
+    Match match = {0};
+    for (unsigned swaps = 0; swaps < 1u << match.commutable; swaps++) {
+        lay_out(&match, swaps);
+        emit("    if (");
+        for (unsigned i = 1; i < match.count; i++)
+            emit_tests(&match, i);
+        if (rule->pattern->bits)
+            emit("result_bits == %u && ", rule->pattern->bits);
+        emit("\n        (result = rewrite_%u(b, bits, result_bits, ", index);
+        for (unsigned i = 1; i < match.count; i++)
+            emit("%s", match.terms[i]->opcode ? "join_flags(" : "");
+        emit("b->flags");
+        for (unsigned i = 1; i < match.count; i++) {
+            if (match.terms[i]->opcode)
+                emit(", %s)", match.paths[i].chars);
+        }
+        for (unsigned i = 1; i < match.count; i++) {
+            if (binds(&match, i))
+                emit(", %s", match.paths[i].chars);
+        }
+        emit(")))\n        return result;\n");
+    }
+}
+
+static void emit_matcher(const Rule *rules, unsigned count, const Term *root)
+{
+    emit("static Value *match_%s(Builder *b, unsigned result_bits, Value *const *srcs)\n{\n", root->opcode->name);
+    for (unsigned k = 0; k < root->src_count; k++)
+        emit("    Value *s%u = srcs[%u];\n    unsigned op%u = s%u->def->op;\n    (void)op%u;\n", k, k, k, k, k);
+    emit("    unsigned bits = s%d->type.bits;\n    Value *result;\n", root->opcode->signature[2] == 'b');
+    for (rule = rules; rule < rules + count; rule++) {
+        if (rule->pattern->op == root->op)
+            emit_attempts((unsigned)(rule - rules));
+    }
+    emit("    return NULL;\n}\n\n");
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    unsigned count;
+    const Rule *rules = rules_read(argv[1], &count);
+    out = fopen(argv[2], "w");
+    if (!out)
+        rules_reject(0, "cannot write", argv[2]);
+    const Term *roots[MAX_OPCODES] = {0};
+    for (rule = rules; rule < rules + count; rule++) {
+        emit_replacement((unsigned)(rule - rules));
+        roots[rule->pattern->op] = rule->pattern;
+    }
+    for (unsigned op = 0; op < MAX_OPCODES; op++) {
+        if (roots[op])
+            emit_matcher(rules, count, roots[op]);
+    }
+    emit("static Matcher *const matchers[IR_OP_COUNT] = {\n");
+    for (unsigned op = 0; op < MAX_OPCODES; op++) {
+        if (roots[op])
+            emit("    [%s] = match_%s,\n", roots[op]->opcode->id, roots[op]->opcode->name);
+    }
+    emit("};\n");
+    return fclose(out) != 0;
+}

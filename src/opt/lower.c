@@ -1,0 +1,94 @@
+/* The rebuild that puts a shader into its target's terms. With no target it does only what helps any:
+ * Locals become values, short branches selects, and constants move into the offsets of accesses. */
+#include "opt/lower.h"
+#include "opt/facts.h"
+#include "opt/passes.h"
+
+typedef struct Lowerer {
+    Locals locals;
+    const bool *flattened;
+} Lowerer;
+
+static bool loop_writes(Builder *b, const Construct *loop, uint32_t variable)
+{
+    const Lowerer *lowerer = ((Rebuild *)b->user)->user;
+    return locals_loop_writes(&lowerer->locals, (const Construct *)loop->tag, variable);
+}
+
+static void begin(Rebuild *r)
+{
+    const Lowering *lowering = r->old->lowering;
+    locals_begin(&((Lowerer *)r->user)->locals, &r->builder);
+    r->builder.loop_writes = loop_writes;
+    if (lowering && lowering->begin)
+        lowering->begin(r);
+}
+
+static bool flatten(Rebuild *r, const Construct *branch)
+{
+    return ((Lowerer *)r->user)->flattened[branch->index];
+}
+
+static Value *lower_bitcast(Rebuild *r, const Instr *instr)
+{
+    Byte bytes[IR_MAX_COMPONENTS * 8];
+    bytes_write(&r->builder, bytes, ir_rebuilt_src(r, instr, 0));
+    return bytes_read_vector(&r->builder, bytes, instr->dests->type);
+}
+
+/* Without INSTR_NONUNIFORM the lanes agree on the index, though no analysis may be able to tell. */
+static Value *lower_descriptor(Rebuild *r, const Instr *instr)
+{
+    const Shader *shader = r->builder.shader;
+    Value *index = ir_rebuilt_src(r, instr, 0);
+    if (shader->lowering && shader->lowering->uniform_handles && !(instr->flags & INSTR_NONUNIFORM) &&
+        !facts_uniform(shader, index))
+        index = lower_subgroup(&r->builder, IR_READ_FIRST, index, NULL, 0, 0);
+    return ir_rebuild_instr(r, instr, &index);
+}
+
+static bool lower(Rebuild *r, const Instr *instr, Value **result)
+{
+    const Lowering *lowering = r->old->lowering;
+    IrOp op = instr->op;
+    if (ir_generic_ops[op].flags & OP_EVALUATES) {
+        if (lowering && (op == IR_FDIV || op == IR_FRCP || op == IR_FRSQ || op == IR_FSQRT || op == IR_FSIN || op == IR_FCOS))
+            *result = lower_approximation(r, instr);
+        return *result;
+    }
+    if (lowering && lowering->lower && op != IR_LOAD && op != IR_STORE && lowering->lower(r, instr, result))
+        return true;
+    if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)
+        *result = lower_local_access(&((Lowerer *)r->user)->locals, r, instr);
+    else if (op == IR_LOAD || op == IR_STORE || op == IR_ATOMIC || op == IR_BUFFER_SIZE || ir_generic_ops[op].flags & OP_IMAGE)
+        *result = lower_access(r, instr);
+    else if (op == IR_SYSTEM_VALUE)
+        *result = lower_system_value(&r->builder, instr->imm[0], instr->imm[1]);
+    else if (op >= IR_VOTE_ANY && op <= IR_SCAN)
+        *result = lower_subgroup(&r->builder, op, instr->src_count ? ir_rebuilt_src(r, instr, 0) : NULL,
+                                 instr->src_count > 1 ? ir_rebuilt_src(r, instr, 1) : NULL, instr->imm[0], instr->imm[1]);
+    else if (op == IR_BITCAST)
+        *result = lower_bitcast(r, instr);
+    else if (op == IR_DESCRIPTOR)
+        *result = lower_descriptor(r, instr);
+    else
+        return false;
+    return true;
+}
+
+void opt_promote(Shader *shader)
+{
+    static const RebuildHooks hooks = {.begin = begin, .lower = lower, .flatten = flatten};
+    Lowerer lowerer;
+    ir_remove_dead_code(shader);
+    locals_plan(&lowerer.locals, shader);
+    lowerer.flattened = flatten_choose(shader);
+    facts_learn_counters(shader);
+    ir_rebuild(shader, &hooks, &lowerer);
+}
+
+void opt_lower(Shader *shader)
+{
+    opt_require_lowering(shader);
+    opt_promote(shader);
+}

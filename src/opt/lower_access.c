@@ -1,0 +1,147 @@
+/* Accesses to buffers and images that need control flow around them: a loop over the values of a handle,
+ * a loop of compare-exchange, and the election of one lane to make an atomic for its whole wave. */
+#include "opt/facts.h"
+#include "opt/lower.h"
+
+/* An instruction about to be built, with sources that may be changed. */
+typedef struct Draft {
+    Recipe recipe;
+    Value *srcs[IR_MAX_SOURCES];
+    uint16_t roles[IR_MAX_SOURCES];
+} Draft;
+
+static void start_draft(Draft *draft, Rebuild *r, const Instr *instr)
+{
+    ENSURE(r->old->context, instr->src_count < IR_MAX_SOURCES);
+    draft->recipe = (Recipe){.op = instr->op,
+                             .type = instr->dest_count ? instr->dests->type : IR_VOID,
+                             .flags = instr->flags,
+                             .spaces = instr->spaces,
+                             .src_count = instr->src_count,
+                             .srcs = draft->srcs,
+                             .roles = ir_generic_ops[instr->op].flags & OP_IMAGE ? draft->roles : NULL};
+    memcpy(draft->recipe.imm, instr->imm, sizeof(instr->imm));
+    for (unsigned i = 0; i < instr->src_count; i++) {
+        draft->srcs[i] = ir_rebuilt_src(r, instr, i);
+        draft->roles[i] = instr->srcs[i].mods;
+    }
+}
+
+static Value *swap_until_unchanged(Builder *b, Draft *draft)
+{
+    Recipe *recipe = &draft->recipe;
+    bool is_image = recipe->op == IR_IMAGE_ATOMIC;
+    unsigned data = is_image ? 0 : 2, expected = is_image ? recipe->src_count++ : 3;
+    while (is_image && draft->roles[data] != ROLE_DATA)
+        data++;
+    draft->roles[expected] = ROLE_EXPECTED;
+    uint32_t *combine = &recipe->imm[IMM_ATOMIC_OP + is_image];
+    if (*combine == COMBINE_COMPARE_EXCHANGE)
+        fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no such %u-bit atomic", recipe->type.bits);
+    uint32_t guess = ir_variable_new(b, recipe->type);
+    ir_variable_write(b, guess, ir_const_of(b, recipe->type, 0));
+    ir_begin_loop(b, HINT_DONT_UNROLL);
+    draft->srcs[expected] = ir_variable_read(b, guess);
+    if (*combine != COMBINE_EXCHANGE)
+        draft->srcs[data] = ir_op2(b, ir_combine_op(*combine), draft->srcs[expected], draft->srcs[data]);
+    *combine = COMBINE_COMPARE_EXCHANGE;
+    Value *found = ir_build(b, recipe);
+    ir_break_if(b, ir_op2(b, IR_IEQ, found, draft->srcs[expected]));
+    ir_variable_write(b, guess, found);
+    ir_variable_drop(b, guess);
+    ir_end_loop(b);
+    return found;
+}
+
+/* Whether a branch around the cursor seems to let one lane through. */
+static bool looks_elected(const Builder *b)
+{
+    unsigned depth = 0;
+    for (const Construct *around = b->cursor.block->within; around && depth++ < 8; around = around->parent) {
+        const Instr *test = around->is_loop ? NULL : ir_src(around->before->last, 0)->def;
+        if (test && (test->op == IR_ELECT || ((test->op == IR_IEQ || test->op == IR_INE) && ir_src(test, 0)->def->op == IR_SYSTEM_VALUE)))
+            return true;
+    }
+    return false;
+}
+
+static bool can_be_one_per_wave(const Builder *b, const Draft *draft)
+{
+    const Shader *shader = b->shader;
+    const uint32_t *size = shader->interface.workgroup_size;
+    uint32_t combine = draft->recipe.imm[IMM_ATOMIC_OP];
+    return !shader->options->unoptimized && size[0] * size[1] * size[2] > 1 && draft->recipe.type.bits == 32 &&
+           combine < COMBINE_FADD && !(draft->recipe.flags & INSTR_VOLATILE) && shader->lowering->one_atomic_per_wave &&
+           facts_uniform(shader, draft->srcs[0]) && facts_uniform(shader, draft->srcs[1]) && !looks_elected(b);
+}
+
+static Value *one_per_wave(Builder *b, Draft *draft, bool is_used)
+{
+    Combine combine = draft->recipe.imm[IMM_ATOMIC_OP];
+    Value *data = draft->srcs[2];
+    draft->srcs[2] = lower_subgroup(b, IR_REDUCE, data, NULL, combine, 0);
+    ir_begin_if(b, lower_subgroup(b, IR_ELECT, NULL, NULL, 0, 0), HINT_NONE);
+    Value *before = ir_build(b, &draft->recipe);
+    ir_end_if(b);
+    if (!is_used)
+        return before;
+    before = lower_subgroup(b, IR_READ_FIRST, ir_merge(b, before, ir_const(b, 32, 0)), NULL, 0, 0);
+    return ir_op2(b, ir_combine_op(combine), before, lower_subgroup(b, IR_SCAN, data, NULL, combine, 1));
+}
+
+static Value *build_draft(Builder *b, Draft *draft, const Instr *instr)
+{
+    const Lowering *lowering = b->shader->lowering;
+    if (lowering && (instr->op == IR_ATOMIC || instr->op == IR_IMAGE_ATOMIC)) {
+        if (lowering->lacks_atomic && lowering->lacks_atomic(b->shader, instr))
+            return swap_until_unchanged(b, draft);
+        if (instr->op == IR_ATOMIC && can_be_one_per_wave(b, draft))
+            return one_per_wave(b, draft, instr->dests->uses);
+    }
+    return ir_build(b, &draft->recipe);
+}
+
+static bool is_varying_handle(const Shader *shader, Value *value)
+{
+    return value->def->op == IR_DESCRIPTOR && value->def->flags & INSTR_NONUNIFORM && !facts_uniform(shader, value);
+}
+
+/* Each time round, the lanes whose handles are those of the first active lane make the access and leave. */
+static Value *for_each_handle(Builder *b, Draft *draft, const Instr *instr)
+{
+    ir_begin_loop(b, HINT_DONT_UNROLL);
+    Value *turn = NULL;
+    for (unsigned i = 0; i < MIN(instr->src_count, 2); i++) {
+        if (!is_varying_handle(b->shader, draft->srcs[i]))
+            continue;
+        const Instr *handle = draft->srcs[i]->def;
+        Value *first = lower_subgroup(b, IR_READ_FIRST, ir_src(handle, 0), NULL, 0, 0);
+        Value *same = ir_op2(b, IR_IEQ, first, ir_src(handle, 0));
+        turn = turn ? ir_op2(b, IR_AND, turn, same) : same;
+        Recipe recipe = {.op = IR_DESCRIPTOR, .type = ir_scalar(32), .flags = handle->flags & ~INSTR_NONUNIFORM,
+                         .spaces = handle->spaces, .imm = {handle->imm[0], handle->imm[1]}, .src_count = 1, .srcs = &first};
+        draft->srcs[i] = ir_build(b, &recipe);
+    }
+    ir_begin_if(b, turn, HINT_DONT_FLATTEN);
+    Value *result = build_draft(b, draft, instr), *components[IR_MAX_COMPONENTS];
+    for (unsigned i = 0; result && i < result->type.count; i++)
+        components[i] = ir_extract(b, result, i);
+    ir_end_if(b);
+    ir_break_if(b, turn);
+    ir_end_loop(b);
+    return result ? ir_collect(b, components, result->type.count) : NULL;
+}
+
+Value *lower_access(Rebuild *r, const Instr *instr)
+{
+    Builder *b = &r->builder;
+    const Shader *shader = b->shader;
+    Draft draft;
+    start_draft(&draft, r, instr);
+    if (instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC)
+        address_gather_constants(b, &draft.srcs[1], &draft.recipe);
+    if (shader->lowering && shader->lowering->uniform_handles &&
+        (is_varying_handle(shader, draft.srcs[0]) || (instr->src_count > 1 && is_varying_handle(shader, draft.srcs[1]))))
+        return for_each_handle(b, &draft, instr);
+    return build_draft(b, &draft, instr);
+}

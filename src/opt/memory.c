@@ -1,0 +1,270 @@
+/* Rebuilds each run of loads or stores as the fewest accesses that the target has.
+ *
+ * A chunk of a run is loaded when the first of its loads that wants it is reached. A run of stores is
+ * written at the last of them, so bytes that were overwritten in the meantime are written once. */
+#include "opt/memory.h"
+#include "ir/structure.h"
+#include "opt/facts.h"
+#include "opt/passes.h"
+
+enum { WORD = 4, MAX_ACCESS_BYTES = IR_MAX_COMPONENTS * WORD };
+
+typedef struct MemoryPass {
+    Member *members;
+    const bool *flattened;
+} MemoryPass;
+
+typedef struct Address {
+    Value *base, *offset;
+    uint32_t constant, align;
+    bool no_wrap;
+} Address;
+
+static Address address_in(Rebuild *r, const Run *run, int64_t at)
+{
+    uint32_t phase = (uint32_t)(run->phase + at) & (run->align - 1);
+    Value *base = ir_rebuilt_src(r, run->model, 0);
+    return (Address){base, ir_rebuilt_src(r, run->model, 1), (uint32_t)(run->start + at),
+                     phase ? 1u << lowest_bit(phase) : run->align, run->no_wrap && run->start + at >= 0};
+}
+
+/* What does not fit the immediate goes to the offset source in round amounts, for neighbours to share. */
+static void fit_offset(Builder *b, Space space, Address *address)
+{
+    MemoryRules rules = b->shader->lowering->memory[lowest_bit(space)];
+    uint32_t kept = address->constant;
+    if (kept > rules.max_offset)
+        kept &= (uint32_t)low_mask(highest_bit((uint64_t)rules.max_offset + 1));
+    if (!rules.wraps && !address->no_wrap && !ir_is_const(address->offset))
+        kept = 0;
+    if (kept != address->constant)
+        address->offset = ir_op_imm(b, IR_IADD, address->offset, address->constant - kept);
+    address->constant = kept;
+    address->no_wrap |= !kept || facts_max(b->shader, address->offset) + kept <= UINT32_MAX;
+}
+
+/* `recipe` lacks only its address. */
+static Value *build_access(Builder *b, const Instr *model, Address address, Recipe recipe, Value *data, Value *expected)
+{
+    fit_offset(b, model->spaces, &address);
+    recipe.flags = (uint16_t)((model->flags & ~INSTR_NO_WRAP) | (address.no_wrap ? INSTR_NO_WRAP : 0));
+    recipe.spaces = model->spaces;
+    recipe.imm[IMM_OFFSET] = address.constant;
+    recipe.imm[IMM_ALIGN] = address.align;
+    recipe.src_count = 2 + !!data + !!expected;
+    recipe.srcs = (Value *[]){address.base, address.offset, data, expected};
+    return ir_build(b, &recipe);
+}
+
+static unsigned ask_size(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes)
+{
+    const Instr *model = run->model;
+    Access access = {.space = model->spaces,
+                     .bytes = MIN(bytes, run->is_halves ? MAX_ACCESS_BYTES / 2 : MAX_ACCESS_BYTES),
+                     .align = address_in(r, run, at).align,
+                     .flags = model->flags,
+                     .is_halves = run->is_halves,
+                     .is_store = model->op == IR_STORE,
+                     .is_uniform = model->op == IR_LOAD && !(model->dests->flags & VALUE_DIVERGENT)};
+    unsigned size = r->old->lowering->access_bytes(r->builder.shader, &access);
+    ENSURE(r->old->context, size && size <= MAX_ACCESS_BYTES);
+    return size;
+}
+
+static Type type_of_access(const Run *run, unsigned size)
+{
+    return size == 1 ? ir_scalar(8) : size == 2 || run->is_halves ? ir_vector(16, size / 2) : ir_vector(32, size / WORD);
+}
+
+/* Whether an answer of `size` to a request for `bytes` stands for the word around them. */
+static bool needs_whole_word(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes, unsigned size)
+{
+    return (size > bytes && bytes < WORD) || (size == WORD && address_in(r, run, at).align < WORD && ask_size(r, run, at, 1) > 1);
+}
+
+/* How many of the bytes from `at` are sure to lie in one word. */
+static uint32_t room_in_word(Rebuild *r, const Run *run, uint32_t at)
+{
+    return run->align >= WORD ? WORD - (run->phase + at) % WORD : address_in(r, run, at).align;
+}
+
+/* The word around byte `at`, and in `*shift` that byte's place in it, in bits and modulo 32. */
+static Address word_around(Rebuild *r, const Run *run, uint32_t at, Value **shift)
+{
+    Builder *b = &r->builder;
+    if (run->align >= WORD) {
+        uint32_t phase = (run->phase + at) % WORD;
+        *shift = ir_const(b, 32, phase * 8);
+        return address_in(r, run, (int64_t)at - phase);
+    }
+    Address address = address_in(r, run, at);
+    Value *low = ir_op_imm(b, IR_IADD, address.offset, address.constant);
+    if (run->model->spaces == SPACE_GLOBAL) {
+        address.base = ir_op2(b, IR_IADD, address.base, ir_convert(b, IR_U2U, 64, low));
+        low = ir_convert(b, IR_U2U, 32, address.base);
+        address.base = ir_op_imm(b, IR_AND, address.base, ~(uint64_t)(WORD - 1));
+        address.offset = ir_const(b, 32, 0);
+    } else {
+        address.offset = ir_op_imm(b, IR_AND, low, ~(uint64_t)(WORD - 1));
+    }
+    *shift = ir_op_imm(b, IR_SHL, low, 3);
+    return (Address){address.base, address.offset, 0, WORD, true};
+}
+
+static void plan_chunks(Rebuild *r, Run *run)
+{
+    Arena *arena = &r->old->context->scratch;
+    run->bytes = RAW_ARRAY(arena, Byte, run->size);
+    for (uint32_t at = 0; at < run->size;) {
+        if (!run->needed[at]) {
+            at++;
+            continue;
+        }
+        uint32_t end = MIN(run->size, at + MAX_ACCESS_BYTES);
+        for (;;) {
+            while (!run->needed[end - 1])
+                end--;
+            uint32_t size = ask_size(r, run, at, end - at);
+            if (needs_whole_word(r, run, at, end - at, size))
+                size = room_in_word(r, run, at);
+            if (size >= end - at)
+                break;
+            end = at + size;
+        }
+        PUSH(arena, run->chunks, (Chunk){at, end, NULL});
+        at = end;
+    }
+}
+
+static void load_chunk(Rebuild *r, Run *run, Chunk *chunk)
+{
+    Builder *b = &r->builder;
+    uint32_t wanted = chunk->end - chunk->start, size = ask_size(r, run, chunk->start, wanted);
+    Byte bytes[MAX_ACCESS_BYTES];
+    if (needs_whole_word(r, run, chunk->start, wanted, size)) {
+        Value *shift;
+        Address address = word_around(r, run, chunk->start, &shift);
+        chunk->loaded = build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
+        bytes_write(b, bytes, ir_op2(b, IR_USHR, chunk->loaded, shift));
+    } else {
+        Recipe recipe = {.op = IR_LOAD, .type = type_of_access(run, size)};
+        chunk->loaded = build_access(b, run->model, address_in(r, run, chunk->start), recipe, NULL, NULL);
+        bytes_write(b, bytes, chunk->loaded);
+    }
+    memcpy(run->bytes + chunk->start, bytes, wanted * sizeof(Byte));
+}
+
+static Value *rebuild_load(Rebuild *r, Run *run, const Instr *load)
+{
+    Builder *b = &r->builder;
+    if (!run->bytes)
+        plan_chunks(r, run);
+    Type type = load->dests->type;
+    uint32_t used = load->flags & INSTR_VOLATILE ? UINT32_MAX : memory_used_components(load->dests);
+    uint32_t at = (uint32_t)(memory_offset(load) - run->start), each = type.bits / 8u;
+    Chunk *chunk = run->chunks.items;
+    Value *components[IR_MAX_COMPONENTS];
+    for (unsigned i = 0; i < type.count; i++, at += each) {
+        if (!(used >> i & 1)) {
+            components[i] = ir_undef(b, ir_scalar(type.bits));
+            continue;
+        }
+        for (uint32_t byte = at; byte < at + each; byte = chunk->end) {
+            while (chunk->end <= byte)
+                chunk++;
+            if (!chunk->loaded || !ir_in_scope(chunk->loaded->def->block, b->cursor.block))
+                load_chunk(r, run, chunk);
+        }
+        components[i] = bytes_read(b, run->bytes + at, type.bits);
+    }
+    return ir_collect(b, components, type.count);
+}
+
+/* Other invocations may be writing the rest of the word, except in scratch. */
+static void store_within_word(Rebuild *r, const Run *run, uint32_t at, uint32_t size)
+{
+    Builder *b = &r->builder;
+    Value *shift;
+    Address address = word_around(r, run, at, &shift);
+    Value *data = ir_op2(b, IR_SHL, ir_convert(b, IR_U2U, 32, bytes_read(b, run->bytes + at, size * 8)), shift);
+    Value *others = ir_op1(b, IR_NOT, ir_op2(b, IR_SHL, ir_const(b, 32, low_mask(size * 8)), shift));
+    if (run->model->spaces == SPACE_SCRATCH) {
+        Value *word = build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
+        data = ir_op2(b, IR_OR, ir_op2(b, IR_AND, word, others), data);
+        build_access(b, run->model, address, (Recipe){.op = IR_STORE}, data, NULL);
+        return;
+    }
+    Recipe atomic = {.op = IR_ATOMIC, .type = ir_scalar(32), .imm = {0, 0, COMBINE_AND, SCOPE_DEVICE}};
+    Value *none = ir_undef(b, ir_scalar(32));
+    build_access(b, run->model, address, atomic, others, none);
+    atomic.imm[IMM_ATOMIC_OP] = COMBINE_OR;
+    build_access(b, run->model, address, atomic, data, none);
+}
+
+static void rebuild_store(Rebuild *r, Run *run, const Instr *store)
+{
+    Builder *b = &r->builder;
+    if (!run->bytes)
+        run->bytes = RAW_ARRAY(&r->old->context->scratch, Byte, run->size);
+    bytes_write(b, run->bytes + (memory_offset(store) - run->start), ir_rebuilt_src(r, store, 2));
+    if (--run->stores_left)
+        return;
+    for (uint32_t at = 0, size; at < run->size; at += size) {
+        uint32_t left = run->size - at;
+        size = ask_size(r, run, at, left);
+        if (needs_whole_word(r, run, at, left, size)) {
+            size = MIN(MIN(room_in_word(r, run, at), left), 2);
+            store_within_word(r, run, at, size);
+            continue;
+        }
+        ENSURE(r->old->context, size <= left);
+        Value *data = bytes_read_vector(b, run->bytes + at, type_of_access(run, size));
+        build_access(b, run->model, address_in(r, run, at), (Recipe){.op = IR_STORE}, data, NULL);
+    }
+}
+
+static Value *rebuild_atomic(Rebuild *r, const Instr *atomic)
+{
+    Value *srcs[4];
+    for (unsigned i = 0; i < 4; i++)
+        srcs[i] = ir_rebuilt_src(r, atomic, i);
+    Address address = {srcs[0], srcs[1], atomic->imm[IMM_OFFSET], atomic->imm[IMM_ALIGN], atomic->flags & INSTR_NO_WRAP};
+    Recipe recipe = {.op = IR_ATOMIC, .type = atomic->dests->type};
+    memcpy(recipe.imm, atomic->imm, sizeof(recipe.imm));
+    return build_access(&r->builder, atomic, address, recipe, srcs[2], srcs[3]);
+}
+
+static bool rebuild_access(Rebuild *r, const Instr *instr, Value **result)
+{
+    const Member *members = ((MemoryPass *)r->user)->members;
+    if (instr->op == IR_ATOMIC)
+        *result = rebuild_atomic(r, instr);
+    else if (instr->op == IR_STORE)
+        rebuild_store(r, members[instr->index].run, instr);
+    else if (instr->op == IR_LOAD && members[instr->index].forwarded)
+        *result = ir_rebuilt(r, members[instr->index].forwarded);
+    else if (instr->op == IR_LOAD)
+        *result = rebuild_load(r, members[instr->index].run, instr);
+    else if (instr->op == IR_READ_FIRST && !(ir_src(instr, 0)->flags & VALUE_DIVERGENT))
+        *result = ir_rebuilt_src(r, instr, 0);
+    else
+        return false;
+    return true;
+}
+
+static bool flatten(Rebuild *r, const Construct *branch)
+{
+    return ((MemoryPass *)r->user)->flattened[branch->index];
+}
+
+void opt_memory(Shader *shader)
+{
+    static const RebuildHooks hooks = {.lower = rebuild_access, .flatten = flatten};
+    opt_require_lowering(shader);
+    ir_remove_dead_code(shader);
+    opt_divergence(shader);
+    facts_learn_counters(shader);
+    MemoryPass pass = {memory_find_runs(shader), flatten_choose(shader)};
+    ir_rebuild(shader, &hooks, &pass);
+    ir_remove_dead_code(shader);
+}

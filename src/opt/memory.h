@@ -1,0 +1,50 @@
+/* Which loads and stores may be done as one. */
+#ifndef SHOAL_OPT_MEMORY_H
+#define SHOAL_OPT_MEMORY_H
+
+#include "opt/lower.h"
+
+/* Part of a run of loads that one instruction fetches. */
+typedef struct Chunk {
+    uint32_t start, end; /* in bytes from the start of the run */
+    Value *loaded;       /* the latest instruction for it, or NULL */
+} Chunk;
+
+/* Loads, or stores, of nearby bytes at one base and offset source. Nothing between the first and the last of
+ * them can tell if a load is made early, or a store late. */
+typedef struct Run {
+    const Instr *model; /* any one of them */
+    int64_t start;      /* the lowest constant offset, taken as signed */
+    uint32_t size;
+    uint32_t align, phase; /* the address of the first byte is `phase` modulo `align` */
+    uint32_t stores_left;
+    bool no_wrap, is_halves;
+    bool *needed; /* by byte, for loads */
+    Byte *bytes;
+    VEC(Chunk) chunks;
+} Run;
+
+typedef struct Member {
+    const Instr *instr;
+    Run *run;
+    const Value *forwarded; /* for a load, what a store has just put there; it then has no run */
+    struct Member *next;
+} Member;
+
+/* By Instr.index, which it sets, for every load and store. It needs VALUE_DIVERGENT. */
+Member *memory_find_runs(Shader *shader);
+
+static inline const Value *memory_data(const Instr *instr)
+{
+    return instr->op == IR_STORE ? ir_src(instr, 2) : instr->dests;
+}
+
+static inline int64_t memory_offset(const Instr *instr)
+{
+    return sign_extend(instr->imm[IMM_OFFSET], 32);
+}
+
+/* A bit for each component of `value` that is used. */
+uint32_t memory_used_components(const Value *value);
+
+#endif

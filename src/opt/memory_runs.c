@@ -1,0 +1,280 @@
+/* Sorts loads and stores into runs.
+ *
+ * A group is the accesses of one kind at one base and offset source that nothing separates. Loads are
+ * separated by a write that may alias them, stores by any other access that may, and both by the end of a
+ * block, unless they read constants at a fixed place. Each group is then sorted by constant offset and cut
+ * at its gaps. */
+#include "opt/facts.h"
+#include "opt/memory.h"
+
+#include "ir/structure.h"
+
+enum {
+    MAX_GAP = 4,          /* bytes that are loaded for nothing, to save an instruction */
+    MAX_UNIFORM_GAP = 16,
+    MAX_RUN = 256,
+    MAX_REACH = 300, /* instructions over which a load of constants is shared between blocks */
+    SEARCH_LIMIT = 16,
+    SEPARATING_FLAGS = INSTR_REORDERS | INSTR_COHERENT | INSTR_NONTEMPORAL | INSTR_RESTRICT,
+};
+
+typedef enum AliasClass { ALIAS_DEVICE, ALIAS_SHARED, ALIAS_SCRATCH, ALIAS_CLASS_COUNT } AliasClass;
+
+typedef struct Group {
+    const Instr *first;
+    Member *members; /* latest first */
+    uint32_t count;
+    uint32_t opened, extended; /* positions of the first and last member */
+    int64_t low, high;         /* the bytes that they span */
+    struct Group *older;       /* of loads with the same offset source */
+} Group;
+
+typedef struct Finder {
+    Shader *shader;
+    Arena *arena;
+    VEC(Group *) groups;
+    Group **loads; /* by the id of the offset source */
+    uint32_t position;
+    struct Writes {
+        Group *open;   /* the stores that can still be joined */
+        uint32_t last; /* the position of the last write that is not among them */
+    } writes[ALIAS_CLASS_COUNT];
+} Finder;
+
+static const uint16_t class_spaces[ALIAS_CLASS_COUNT] = {SPACES_DEVICE, SPACE_SHARED, SPACE_SCRATCH};
+
+static uint32_t size_of(const Instr *instr)
+{
+    Type type = memory_data(instr)->type;
+    return type.bits / 8u * type.count;
+}
+
+uint32_t memory_used_components(const Value *value)
+{
+    uint32_t used = 0;
+    IR_FOR_USES (use, value) {
+        if (use->user->op != IR_SPLIT)
+            return (uint32_t)low_mask(value->type.count);
+        for (unsigned i = 0; i < use->user->dest_count; i++)
+            used |= (uint32_t)(use->user->dests[i].uses != NULL) << i;
+    }
+    return used;
+}
+
+static bool same_address(const Instr *a, const Instr *b)
+{
+    return a->spaces == b->spaces && ir_src(a, 1) == ir_src(b, 1) && ir_src(a, 0) == ir_src(b, 0);
+}
+
+static bool can_join(const Group *group, const Instr *instr)
+{
+    return same_address(group->first, instr) && !((group->first->flags ^ instr->flags) & SEPARATING_FLAGS);
+}
+
+static bool may_overlap(const Shader *shader, const Group *stores, const Instr *instr)
+{
+    const Instr *store = stores->first;
+    int64_t start = memory_offset(instr), end = start + size_of(instr);
+    if (same_address(store, instr))
+        return start < stores->high && stores->low < end;
+    if (instr->spaces == SPACE_SHARED || instr->spaces == SPACE_SCRATCH) {
+        int64_t stores_end = stores->high + (int64_t)facts_max(shader, ir_src(store, 1));
+        end += (int64_t)facts_max(shader, ir_src(instr, 1));
+        return MIN(start, stores->low) < 0 || MAX(end, stores_end) > UINT32_MAX || (start < stores_end && stores->low < end);
+    }
+    return store->spaces != SPACE_STORAGE || instr->spaces != SPACE_STORAGE || !((store->flags | instr->flags) & INSTR_RESTRICT) ||
+           ir_src(store, 0)->def->imm[0] == ir_src(instr, 0)->def->imm[0];
+}
+
+static void close_stores(struct Writes *writes)
+{
+    if (writes->open)
+        writes->last = MAX(writes->last, writes->open->extended);
+    writes->open = NULL;
+}
+
+static Group *join(Finder *f, Group *group, Member *member)
+{
+    int64_t start = memory_offset(member->instr);
+    if (!group) {
+        group = NEW(f->arena, Group);
+        *group = (Group){.first = member->instr, .opened = f->position, .low = start, .high = start};
+        PUSH(f->arena, f->groups, group);
+    }
+    member->next = group->members;
+    group->members = member;
+    group->count++;
+    group->extended = f->position;
+    group->low = MIN(group->low, start);
+    group->high = MAX(group->high, start + size_of(member->instr));
+    return group;
+}
+
+static const Value *stored_value(const Group *stores, const Instr *load)
+{
+    const Member *member = stores->members;
+    int64_t start = memory_offset(load);
+    for (unsigned i = 0; member && i < SEARCH_LIMIT && can_join(stores, load); i++, member = member->next) {
+        const Instr *store = member->instr;
+        if (memory_offset(store) < start + size_of(load) && start < memory_offset(store) + size_of(store))
+            return memory_offset(store) == start && ir_same_type(ir_src(store, 2)->type, load->dests->type) ? ir_src(store, 2) : NULL;
+    }
+    return NULL;
+}
+
+static bool is_within_reach(const Finder *f, const Group *group, const Instr *load)
+{
+    if (group->first->block == load->block)
+        return true;
+    return load->spaces & (SPACE_PUSH | SPACE_UNIFORM) && ir_is_const(ir_src(load, 1)) &&
+           f->position - group->opened <= MAX_REACH && ir_in_scope(group->first->block, load->block);
+}
+
+static void add_load(Finder *f, Member *member, struct Writes *writes)
+{
+    const Instr *load = member->instr;
+    if (writes && writes->open && may_overlap(f->shader, writes->open, load)) {
+        member->forwarded = stored_value(writes->open, load);
+        if (member->forwarded)
+            return;
+        close_stores(writes);
+    }
+    Group **latest = &f->loads[ir_src(load, 1)->id], *group = *latest;
+    for (unsigned i = 0; group && !(can_join(group, load) && is_within_reach(f, group, load)); i++)
+        group = i < SEARCH_LIMIT ? group->older : NULL;
+    if (group && (!writes || group->opened > writes->last)) {
+        join(f, group, member);
+        return;
+    }
+    group = join(f, NULL, member);
+    group->older = *latest;
+    *latest = group;
+}
+
+static void add_access(Finder *f, Member *member)
+{
+    const Instr *instr = member->instr;
+    const Options *options = f->shader->options;
+    struct Writes *writes = NULL;
+    for (unsigned i = 0; i < ALIAS_CLASS_COUNT && !(instr->flags & INSTR_REORDERS); i++)
+        writes = class_spaces[i] & instr->spaces ? &f->writes[i] : writes;
+    /* A check of bounds may refuse all of a wide access for the sake of one part. */
+    bool stands_alone = options->unoptimized || instr->flags & INSTR_VOLATILE ||
+                        (options->robust && instr->spaces & (SPACE_STORAGE | SPACE_UNIFORM));
+    if (stands_alone || (instr->op == IR_STORE && !writes)) {
+        join(f, NULL, member);
+        if (writes)
+            *writes = (struct Writes){NULL, f->position};
+    } else if (instr->op == IR_LOAD) {
+        add_load(f, member, writes);
+    } else {
+        if (writes->open && !can_join(writes->open, instr))
+            close_stores(writes);
+        writes->open = join(f, writes->open, member);
+    }
+}
+
+/* By constant offset. Takes `count` members off the front of `*list`. */
+static Member *sort_members(Member **list, uint32_t count)
+{
+    Member *sorted = *list, **tail = &sorted;
+    if (count == 1) {
+        *list = sorted->next;
+        sorted->next = NULL;
+        return sorted;
+    }
+    Member *a = sort_members(list, count / 2), *b = sort_members(list, count - count / 2);
+    for (; a && b; tail = &(*tail)->next) {
+        Member **lower = memory_offset(a->instr) < memory_offset(b->instr) ? &a : &b;
+        *tail = *lower;
+        *lower = (*lower)->next;
+    }
+    *tail = a ? a : b;
+    return sorted;
+}
+
+static void learn_alignment(Run *run, uint32_t align, int64_t aligned_offset)
+{
+    if (align > run->align) {
+        run->align = align;
+        run->phase = (uint32_t)(run->start - aligned_offset) & (align - 1);
+    }
+}
+
+/* Whole words are kept or dropped, so that what is left is as well aligned as what was asked for. */
+static void mark_needed(Run *run, const Instr *load)
+{
+    uint32_t size = size_of(load), each = load->dests->type.bits / 8u;
+    uint32_t used = load->flags & INSTR_VOLATILE ? UINT32_MAX : memory_used_components(load->dests);
+    bool *needed = run->needed + (memory_offset(load) - run->start);
+    for (uint32_t i = 0; i < load->dests->type.count; i++) {
+        uint32_t start = i * each & ~3u, end = MIN(round_up((i + 1) * each, 4), size);
+        if (used >> i & 1)
+            memset(needed + start, true, end - start);
+    }
+}
+
+/* Makes a run of the first members of a sorted list, and returns the rest. */
+static Member *cut_run(Finder *f, Member *first)
+{
+    const Instr *model = first->instr;
+    bool is_load = model->op == IR_LOAD;
+    int64_t gap = !is_load ? 0 : model->dests->flags & VALUE_DIVERGENT ? MAX_GAP : MAX_UNIFORM_GAP;
+    Run *run = NEW(f->arena, Run);
+    *run = (Run){.model = model, .start = memory_offset(model), .align = 1, .no_wrap = true};
+    run->is_halves = f->shader->lowering->memory[lowest_bit(model->spaces)].half_vectors;
+    uint32_t base_align = model->spaces == SPACE_GLOBAL ? 1 : model->spaces & (SPACE_STORAGE | SPACE_UNIFORM) ? 4 : 16;
+    learn_alignment(run, MIN(base_align, 1u << MIN(opt_low_zeros(f->shader, ir_src(model, 1)), 4)), 0);
+    Member *member = first;
+    for (; member; member = member->next) {
+        const Instr *instr = member->instr;
+        int64_t at = memory_offset(instr) - run->start;
+        if (at > run->size + gap || (at >= run->size && at >= MAX_RUN))
+            break;
+        run->size = MAX(run->size, (uint32_t)at + size_of(instr));
+        run->stores_left += !is_load;
+        run->no_wrap &= instr->flags & INSTR_NO_WRAP && run->start >= 0;
+        run->is_halves &= memory_data(instr)->type.bits == 16;
+        learn_alignment(run, instr->imm[IMM_ALIGN], memory_offset(instr));
+        member->run = run;
+    }
+    run->needed = is_load ? NEW_ARRAY(f->arena, bool, run->size) : NULL;
+    for (; is_load && first != member; first = first->next)
+        mark_needed(run, first->instr);
+    return member;
+}
+
+Member *memory_find_runs(Shader *shader)
+{
+    Finder f = {.shader = shader, .arena = &shader->context->scratch};
+    uint32_t count = 0;
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            instr->index = count;
+            count += instr->op == IR_LOAD || instr->op == IR_STORE;
+        }
+    }
+    Member *members = NEW_ARRAY(f.arena, Member, count);
+    f.loads = NEW_ARRAY(f.arena, Group *, shader->value_count);
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            uint32_t flags = ir_generic_ops[instr->op].flags;
+            f.position++;
+            if (instr->op == IR_LOAD || instr->op == IR_STORE) {
+                members[instr->index].instr = instr;
+                add_access(&f, &members[instr->index]);
+            } else if (flags & (OP_READS | OP_WRITES | OP_FENCE | OP_TERMINATOR) && !(instr->flags & INSTR_REORDERS)) {
+                for (unsigned i = 0; i < ALIAS_CLASS_COUNT; i++) {
+                    if (instr->spaces & class_spaces[i] || flags & (OP_FENCE | OP_TERMINATOR | OP_CONVERGENT))
+                        f.writes[i] = (struct Writes){NULL, f.position};
+                }
+            }
+        }
+    }
+    for (uint32_t i = 0; i < f.groups.count; i++) {
+        Group *group = f.groups.items[i];
+        for (Member *rest = sort_members(&group->members, group->count); rest;)
+            rest = cut_run(&f, rest);
+    }
+    return members;
+}

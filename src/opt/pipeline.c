@@ -1,0 +1,54 @@
+/* The optimizer's passes and their order. The builder simplifies all that it builds, so there is no loop
+ * to a fixed point: a shader is rebuilt three times at most.
+ *
+ *   unroll      first, since constant indices are what lets arrays become values
+ *   lower       needs those indices; its output is in the target's terms, with constants out of offsets
+ *   memory      needs those offsets, and to know which components are still used
+ *   refine      edits in place, by use counts, which are final only now */
+#include "opt/lower.h"
+#include "opt/passes.h"
+
+static unsigned aligned_words(const Shader *shader, const Access *access)
+{
+    (void)shader;
+    if (access->bytes < 4 || access->align < 4)
+        return access->bytes > 1 && access->align > 1 ? 2 : 1;
+    return MIN(access->bytes & ~3u, 16);
+}
+
+void opt_require_lowering(Shader *shader)
+{
+    static const Lowering plain = {
+        .max_select_length = 8,
+        .one_atomic_per_wave = true,
+        .uniform_handles = true,
+        .memory = {{4095, false, false}, {4095, true, false}, {4095, false, false}, {4095, true, false}},
+        .access_bytes = aligned_words,
+    };
+    shader->lowering = shader->lowering ? shader->lowering : &plain;
+    shader->simplify = lower_simplify;
+}
+
+static void simplify(Shader *shader)
+{
+    ir_remove_dead_code(shader);
+    ir_rebuild(shader, NULL, NULL);
+    ir_remove_dead_code(shader);
+}
+
+static void refine(Shader *shader)
+{
+    ir_remove_dead_code(shader);
+}
+
+const Pass opt_pass_unroll = {"unroll", opt_unroll, true};
+const Pass opt_pass_lower = {"lower", opt_lower, false};
+const Pass opt_pass_memory = {"memory", opt_memory, false};
+const Pass opt_pass_refine = {"refine", refine, true};
+const Pass opt_pass_divergence = {"divergence", opt_divergence, false};
+static const Pass promote_pass = {"promote", opt_promote, true};
+static const Pass simplify_pass = {"simplify", simplify, true};
+static const Pass dead_code_pass = {"dead-code", ir_remove_dead_code, true};
+
+const Pass *const opt_generic_pipeline[] = {&opt_pass_unroll, &promote_pass, &simplify_pass, &opt_pass_divergence, NULL};
+const Pass *const opt_all_passes[] = {OPT_PASSES, &promote_pass, &simplify_pass, &dead_code_pass, NULL};

@@ -1,0 +1,184 @@
+/* Chooses the loops to write out. A loop's trips are counted by running the few instructions that its
+ * breaks depend on. The rebuild is right whatever the count, so a mistake here costs only size. */
+#include "ir/evaluate.h"
+#include "opt/passes.h"
+
+enum {
+    MAX_TRIPS = 32,
+    MAX_HINTED_TRIPS = 1024,
+    MAX_SIZE = 800,        /* of the copies together, in instructions */
+    MAX_FORCED_SIZE = 8192, /* of those that free an array from memory */
+    BUDGET = 1 << 17,      /* for a whole shader, beyond its own size */
+    MAX_COUNTERS = 8,
+    MAX_BREAKS = 8,
+    MAX_STEPS = 64, /* to work out one value */
+    UNKNOWN_TRIPS = INT32_MAX,
+};
+
+typedef struct LoopInfo {
+    uint64_t size; /* of one trip, with the loops inside it written out */
+    bool indexes_local;
+} LoopInfo;
+
+typedef struct Unroller {
+    LoopInfo *loops; /* by construct */
+    uint64_t budget;
+} Unroller;
+
+typedef struct Counter {
+    const Instr *phi;
+    uint64_t value;
+    bool is_known;
+} Counter;
+
+typedef struct Trial {
+    const Shader *shader;
+    const Construct *loop;
+    Rebuild *r; /* if there is one, it knows more of the values from before the loop */
+    Counter counters[MAX_COUNTERS];
+    unsigned counter_count, steps, trip;
+} Trial;
+
+static bool evaluate(Trial *trial, const Value *value, uint64_t *result);
+
+static bool evaluate_counter(Trial *trial, const Instr *phi, uint64_t *result)
+{
+    Counter *counter = trial->counters;
+    while (counter < trial->counters + trial->counter_count && counter->phi != phi)
+        counter++;
+    if (counter == trial->counters + trial->counter_count) {
+        if (trial->trip || trial->counter_count == MAX_COUNTERS)
+            return false;
+        trial->counter_count++;
+        *counter = (Counter){.phi = phi};
+        counter->is_known = evaluate(trial, ir_src(phi, 0), &counter->value);
+    }
+    *result = counter->value;
+    return counter->is_known;
+}
+
+static bool evaluate_merge(Trial *trial, const Instr *phi, uint64_t *result)
+{
+    uint64_t taken, other;
+    if (ir_is_undef(ir_src(phi, 0)) || ir_is_undef(ir_src(phi, 1)))
+        return evaluate(trial, ir_src(phi, ir_is_undef(ir_src(phi, 0))), result);
+    if (evaluate(trial, ir_src(phi->block->construct->before->last, 0), &taken))
+        return evaluate(trial, ir_src(phi, !taken), result);
+    return evaluate(trial, ir_src(phi, 0), result) && evaluate(trial, ir_src(phi, 1), &other) && *result == other;
+}
+
+static bool evaluate(Trial *trial, const Value *value, uint64_t *result)
+{
+    const Instr *instr = value->def;
+    if (!ir_is_const(value) && instr->block->index < trial->loop->first->index) {
+        if (!trial->r || !trial->r->values[value->id])
+            return false;
+        value = ir_rebuilt(trial->r, value);
+        if (!ir_is_const(value))
+            return false;
+    }
+    if (ir_is_const(value)) {
+        *result = ir_const_bits(value);
+        return true;
+    }
+    if (trial->steps++ >= MAX_STEPS)
+        return false;
+    if (instr->op == IR_PHI && instr->block == trial->loop->first)
+        return evaluate_counter(trial, instr, result);
+    if (instr->op == IR_PHI)
+        return instr->block->kind == BLOCK_MERGE && evaluate_merge(trial, instr, result);
+    if (!(ir_generic_ops[instr->op].flags & OP_EVALUATES))
+        return false;
+    uint64_t srcs[3] = {0};
+    bool all_known = true;
+    for (unsigned i = 0; i < instr->src_count; i++) {
+        bool is_known = evaluate(trial, ir_src(instr, i), &srcs[i]);
+        if (is_known && value->type.bits == 1 && (instr->op == (srcs[i] ? IR_OR : IR_AND))) {
+            *result = srcs[i];
+            return true;
+        }
+        all_known &= is_known;
+    }
+    unsigned src_bits = ir_src(instr, instr->op == IR_SELECT)->type.bits;
+    *result = all_known ? ir_evaluate(instr->op, value->type, src_bits, srcs, trial->shader->float_modes) : 0;
+    return all_known;
+}
+
+/* How many times the back edge is taken at most. */
+static uint32_t count_trips(const Shader *shader, const Construct *loop, Rebuild *r)
+{
+    Trial trial = {.shader = shader, .loop = loop, .r = r};
+    const Edges *exit = &loop->after->edges[CFG_LOGICAL];
+    uint32_t limit = loop->hint == HINT_UNROLL ? MAX_HINTED_TRIPS : MAX_TRIPS;
+    for (; loop->hint != HINT_DONT_UNROLL && trial.trip <= limit; trial.trip++) {
+        for (uint32_t i = 0; i < MIN(exit->preds.count, MAX_BREAKS); i++) {
+            uint64_t taken;
+            trial.steps = 0;
+            if (evaluate(&trial, ir_src(exit->preds.items[i]->prev->last, 0), &taken) && taken)
+                return trial.trip;
+        }
+        Counter next[MAX_COUNTERS];
+        bool changes = false;
+        for (unsigned i = 0; i < trial.counter_count; i++) {
+            trial.steps = 0;
+            next[i] = (Counter){.phi = trial.counters[i].phi};
+            next[i].is_known = evaluate(&trial, ir_src(next[i].phi, 1), &next[i].value);
+            changes |= next[i].is_known && next[i].value != trial.counters[i].value;
+        }
+        if (!changes)
+            break;
+        memcpy(trial.counters, next, trial.counter_count * sizeof(Counter));
+    }
+    return UNKNOWN_TRIPS;
+}
+
+static bool is_worth_it(const Construct *loop, const LoopInfo *info, uint32_t trips, uint64_t budget)
+{
+    uint64_t limit = loop->hint == HINT_UNROLL ? BUDGET : info->indexes_local ? MAX_FORCED_SIZE : MAX_SIZE;
+    return trips <= 1 || (trips != UNKNOWN_TRIPS && info->size * trips <= MIN(limit, budget));
+}
+
+static uint32_t choose(Rebuild *r, const Construct *loop)
+{
+    Unroller *unroller = r->user;
+    const LoopInfo *info = &unroller->loops[loop->index];
+    uint32_t trips = count_trips(r->old, loop, r);
+    uint64_t used = MIN(unroller->budget, r->builder.shader->value_count);
+    return is_worth_it(loop, info, trips, unroller->budget - used) && used < unroller->budget ? trips + 1 : 0;
+}
+
+static void measure_block(const Block *block, LoopInfo *info)
+{
+    IR_FOR_INSTRS (instr, block) {
+        bool is_local = instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL;
+        info->indexes_local |= is_local && !ir_is_const(ir_src(instr, 0));
+        info->size += !is_local && instr->op > IR_END && instr->op != IR_DESCRIPTOR;
+    }
+}
+
+void opt_unroll(Shader *shader)
+{
+    bool has_loops = false, unrolls = false;
+    IR_FOR_BLOCKS (block, shader)
+        has_loops |= block->kind == BLOCK_HEADER;
+    if (!has_loops || !shader->simplify)
+        return;
+    ir_remove_dead_code(shader);
+    Unroller unroller = {NEW_ARRAY(&shader->context->scratch, LoopInfo, shader->construct_count),
+                         (uint64_t)BUDGET + shader->value_count * 2};
+    IR_FOR_BLOCKS (block, shader) {
+        LoopInfo outside = {0}, *info = block->within ? &unroller.loops[block->within->index] : &outside;
+        if (block->loop_depth)
+            measure_block(block, info);
+        if (block->kind != BLOCK_MERGE && block->kind != BLOCK_EXIT)
+            continue;
+        const LoopInfo *inner = &unroller.loops[block->construct->index];
+        uint32_t trips = block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
+        bool is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
+        info->size += inner->size * (is_chosen ? MAX(trips, 1) : 1);
+        info->indexes_local |= inner->indexes_local;
+        unrolls |= is_chosen;
+    }
+    if (unrolls)
+        ir_rebuild(shader, &(RebuildHooks){.unroll = choose}, &unroller);
+}
