@@ -32,13 +32,19 @@ static void end_step(const Job *job, Shader *shader, const char *step, ArenaMark
     }
 }
 
+static void prepare(const Target *target, Shader *shader)
+{
+    target->family->prepare(shader);
+    shader->lowering = target->family->lowering(shader);
+}
+
 Shader *compile_read(Context *context, const Job *job, const void *spirv, size_t size)
 {
     ArenaMark mark = arena_mark(&context->scratch);
     Shader *shader = start_shader(context, job);
     spirv_read(shader, spirv, size);
     if (job->target)
-        job->target->family->prepare(shader);
+        prepare(job->target, shader);
     end_step(job, shader, "read", mark);
     return shader;
 }
@@ -51,7 +57,7 @@ Shader *compile_parse(Context *context, const Job *job, const char *text)
     ir_parse(shader, text, job->target ? job->target->family->machine : NULL);
     shader->wave_size = shader->wave_size ? shader->wave_size : wave_size;
     if (job->target)
-        job->target->family->prepare(shader);
+        prepare(job->target, shader);
     ir_validate(shader, STATUS_INVALID, "in the text");
     end_step(job, shader, "read", mark);
     return shader;

@@ -71,17 +71,21 @@ static void lay_out(Match *match, unsigned swaps)
     }
 }
 
-static unsigned first_named(const Match *match, const char *name)
+/* The term that says most about a name. */
+static unsigned binder_of(const Match *match, const char *name)
 {
-    unsigned i = 1;
-    while (!match->terms[i]->name || strcmp(match->terms[i]->name, name) != 0)
-        i++;
-    return i;
+    unsigned found = 0;
+    for (unsigned i = 1; i < match->count; i++) {
+        const Term *term = match->terms[i];
+        if (term->name && strcmp(term->name, name) == 0 && (!found || term->kind != TERM_NAME))
+            found = i;
+    }
+    return found;
 }
 
 static bool binds(const Match *match, unsigned i)
 {
-    return match->terms[i]->name && first_named(match, match->terms[i]->name) == i;
+    return match->terms[i]->name && binder_of(match, match->terms[i]->name) == i;
 }
 
 static const Term *find_name(const char *name)
@@ -228,7 +232,7 @@ static void emit_tests(const Match *match, unsigned i)
     if (term->sole_use)
         emit("%s->flags & VALUE_SOLE_USE && ", path);
     if (term->name && !binds(match, i))
-        emit("%s == %s && ", path, match->paths[first_named(match, term->name)].chars);
+        emit("%s == %s && ", path, match->paths[binder_of(match, term->name)].chars);
 }
 
 static void emit_attempts(unsigned index)
