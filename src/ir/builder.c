@@ -153,6 +153,10 @@ Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
         constant &= ir_is_const(operands[i]);
     }
     Shader *shader = b->shader;
+    /* How these round depends on the target, so an exact compile leaves them to its lowering. */
+    if (shader->options->exact && (op == IR_FDIV || op == IR_FSQRT || op == IR_FSIN || op == IR_FCOS ||
+                                   op == IR_FFRACT || op == IR_FFMA))
+        constant = false;
     if (shader->simplify && constant) {
         uint64_t bits[3] = {0};
         for (unsigned i = 0; i < count; i++)

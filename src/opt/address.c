@@ -65,7 +65,9 @@ static Sum split(Builder *b, Value *value, unsigned spare, unsigned depth)
         if (!left.constant && !right.constant)
             return whole;
         no_wrap &= left.no_wrap && right.no_wrap && !subtracts;
-        return (Sum){ir_is_const(y) ? left.rest : rebuild(b, subtracts ? IR_ISUB : IR_IADD, left.rest, right.rest, no_wrap),
+        return (Sum){ir_is_const(y)
+                         ? left.rest
+                         : rebuild(b, subtracts ? IR_ISUB : IR_IADD, left.rest, right.rest, no_wrap),
                      subtracts ? left.constant - right.constant : left.constant + right.constant, no_wrap};
     }
     case IR_SHL:
@@ -73,12 +75,15 @@ static Sum split(Builder *b, Value *value, unsigned spare, unsigned depth)
         uint32_t factor = instr->op == IR_SHL ? UINT32_C(1) << (constant & 31) : constant;
         Sum sum = constant ? split(b, x, spare + lowest_bit(factor), depth) : whole;
         no_wrap &= sum.no_wrap;
-        return sum.constant ? (Sum){rebuild(b, instr->op, sum.rest, y, no_wrap), sum.constant * factor, no_wrap} : whole;
+        return sum.constant
+                   ? (Sum){rebuild(b, instr->op, sum.rest, y, no_wrap), sum.constant * factor, no_wrap}
+                   : whole;
     }
     case IR_USHR:
         return constant & 31 ? split_rounded(b, instr, constant & 31, spare, depth) : whole;
     case IR_AND:
-        return is_power_of_two(0u - constant) ? split_rounded(b, instr, lowest_bit(constant), spare, depth) : whole;
+        return is_power_of_two(0u - constant) ? split_rounded(b, instr, lowest_bit(constant), spare, depth)
+                                              : whole;
     default:
         return whole;
     }
@@ -93,5 +98,6 @@ void address_gather_constants(Builder *b, Value **offset, Recipe *access)
     sum.constant += access->imm[IMM_OFFSET];
     *offset = sum.rest;
     access->imm[IMM_OFFSET] = sum.constant;
-    access->flags = (uint16_t)((access->flags & ~INSTR_NO_WRAP) | (cannot_wrap(b->shader, sum) ? INSTR_NO_WRAP : 0));
+    access->flags =
+        (uint16_t)((access->flags & ~INSTR_NO_WRAP) | (cannot_wrap(b->shader, sum) ? INSTR_NO_WRAP : 0));
 }

@@ -25,7 +25,8 @@ void bytes_write(Builder *b, Byte *bytes, Value *value)
 static unsigned run_length(const Byte *bytes, unsigned count)
 {
     unsigned length = 1;
-    while (length < count && bytes[length].value == bytes->value && bytes[length].index == bytes->index + length)
+    while (length < count && bytes[length].value == bytes->value &&
+           bytes[length].index == bytes->index + length)
         length++;
     return length;
 }
@@ -36,7 +37,8 @@ static Value *from_byte(Builder *b, Byte byte, unsigned bits)
         return ir_convert(b, IR_U2U, bits, byte.value);
     if (bits == 16 && byte.index == 2)
         return ir_op1(b, IR_HIGH, byte.value);
-    return ir_convert(b, IR_U2U, bits, ir_op_imm(b, IR_USHR, ir_convert(b, IR_U2U, 32, byte.value), byte.index * 8));
+    return ir_convert(b, IR_U2U, bits,
+                      ir_op_imm(b, IR_USHR, ir_convert(b, IR_U2U, 32, byte.value), byte.index * 8));
 }
 
 Value *bytes_read(Builder *b, const Byte *bytes, unsigned bits)

@@ -51,7 +51,8 @@ static Facts system_facts(const Shader *shader, const Instr *instr)
 static Facts shift_facts(const Instr *instr, Facts a, Facts b, unsigned bits)
 {
     if (!ir_is_const(ir_src(instr, 1)))
-        return instr->op == IR_SHL ? bounded((uint64_t)a.max << MIN(b.max, 31), zeros_of(a)) : bounded(a.max, 0);
+        return instr->op == IR_SHL ? bounded((uint64_t)a.max << MIN(b.max, 31), zeros_of(a))
+                                   : bounded(a.max, 0);
     unsigned count = b.max & (bits - 1);
     if (instr->op == IR_USHR)
         return (Facts){a.max >> count, a.ones >> count};
@@ -84,7 +85,9 @@ static Facts arithmetic_facts(const Instr *instr, unsigned bits)
     case IR_SMIN:
         return (a.max | b.max) >> (bits - 1) ? either(a, b) : (Facts){MIN(a.max, b.max), a.ones | b.ones};
     case IR_SMAX:
-        return (Facts){(a.max & b.max) >> (bits - 1) ? UINT32_MAX : MIN(MAX(a.max, b.max), low_mask(bits - 1)), a.ones | b.ones};
+        return (Facts){(a.max & b.max) >> (bits - 1) ? UINT32_MAX
+                                                     : MIN(MAX(a.max, b.max), low_mask(bits - 1)),
+                       a.ones | b.ones};
     case IR_UMAX:
         return either(a, b);
     case IR_AND:
@@ -205,14 +208,16 @@ static uint64_t bound_from_break(const Shader *shader, const Instr *test, const 
 static void learn_counter(const Shader *shader, const Instr *phi)
 {
     const Instr *next = ir_src(phi, 1)->def;
-    if (next->op != IR_IADD || phi->dests->type.bits != 32 || (ir_src(next, 0) != phi->dests && ir_src(next, 1) != phi->dests))
+    if (next->op != IR_IADD || phi->dests->type.bits != 32 ||
+        (ir_src(next, 0) != phi->dests && ir_src(next, 1) != phi->dests))
         return;
     Facts start = facts_of(shader, ir_src(phi, 0));
     Facts step = facts_of(shader, ir_src(next, ir_src(next, 0) == phi->dests));
     const Edges *exit = &phi->block->construct->after->edges[CFG_LOGICAL];
     uint64_t max = facts_max(shader, phi->dests);
     for (uint32_t i = 0; i < MIN(exit->preds.count, BREAKS_TO_TRY); i++) {
-        uint64_t bound = bound_from_break(shader, ir_src(exit->preds.items[i]->prev->last, 0)->def, phi, step.max);
+        uint64_t bound =
+            bound_from_break(shader, ir_src(exit->preds.items[i]->prev->last, 0)->def, phi, step.max);
         max = MIN(max, MAX(bound, start.max));
     }
     set_facts(phi->dests, bounded(max, MIN(zeros_of(start), zeros_of(step))));
@@ -285,7 +290,8 @@ static unsigned signed_bits(const Shader *shader, Value *value, unsigned depth)
         bits = ir_src(instr, 0)->type.bits;
     } else if (by_constant && (instr->op == IR_SSHR || instr->op == IR_SBFE)) {
         bits = instr->op == IR_SSHR ? width - constant : constant;
-    } else if (depth < MAX_UNCACHED_DEPTH && (instr->op == IR_IADD || instr->op == IR_ISUB || instr->op == IR_IMUL)) {
+    } else if (depth < MAX_UNCACHED_DEPTH &&
+               (instr->op == IR_IADD || instr->op == IR_ISUB || instr->op == IR_IMUL)) {
         unsigned a = signed_bits(shader, ir_src(instr, 0), depth + 1);
         unsigned b = signed_bits(shader, ir_src(instr, 1), depth + 1);
         bits = instr->op == IR_IMUL ? a + b : MAX(a, b) + 1;

@@ -27,7 +27,8 @@ static unsigned speculation_cost(const Instr *instr)
     case IR_DESCRIPTOR:
         return ir_is_const(ir_src(instr, 0)) ? 0 : UNSAFE;
     case IR_LOAD: {
-        bool is_there = instr->spaces == SPACE_PUSH || (instr->spaces == SPACE_UNIFORM && ir_is_const(ir_src(ir_src(instr, 0)->def, 0)));
+        bool is_there = instr->spaces == SPACE_PUSH ||
+                        (instr->spaces == SPACE_UNIFORM && ir_is_const(ir_src(ir_src(instr, 0)->def, 0)));
         return is_there && ir_is_const(ir_src(instr, 1)) ? instr->spaces != SPACE_PUSH : UNSAFE;
     }
     default:

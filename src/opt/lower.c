@@ -52,7 +52,8 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
     const Lowering *lowering = r->old->lowering;
     IrOp op = instr->op;
     if (ir_generic_ops[op].flags & OP_EVALUATES) {
-        if (lowering && (op == IR_FDIV || op == IR_FRCP || op == IR_FRSQ || op == IR_FSQRT || op == IR_FSIN || op == IR_FCOS))
+        if (lowering && (op == IR_FDIV || op == IR_FRCP || op == IR_FRSQ || op == IR_FSQRT || op == IR_FSIN ||
+                         op == IR_FCOS))
             *result = lower_approximation(r, instr);
         return *result;
     }
@@ -60,13 +61,15 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
         return true;
     if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)
         *result = lower_local_access(&((Lowerer *)r->user)->locals, r, instr);
-    else if (op == IR_LOAD || op == IR_STORE || op == IR_ATOMIC || op == IR_BUFFER_SIZE || ir_generic_ops[op].flags & OP_IMAGE)
+    else if (op == IR_LOAD || op == IR_STORE || op == IR_ATOMIC || op == IR_BUFFER_SIZE ||
+             ir_generic_ops[op].flags & OP_IMAGE)
         *result = lower_access(r, instr);
     else if (op == IR_SYSTEM_VALUE)
         *result = lower_system_value(&r->builder, instr->imm[0], instr->imm[1]);
     else if (op >= IR_VOTE_ANY && op <= IR_SCAN)
         *result = lower_subgroup(&r->builder, op, instr->src_count ? ir_rebuilt_src(r, instr, 0) : NULL,
-                                 instr->src_count > 1 ? ir_rebuilt_src(r, instr, 1) : NULL, instr->imm[0], instr->imm[1]);
+                                 instr->src_count > 1 ? ir_rebuilt_src(r, instr, 1) : NULL, instr->imm[0],
+                                 instr->imm[1]);
     else if (op == IR_BITCAST)
         *result = lower_bitcast(r, instr);
     else if (op == IR_DESCRIPTOR)

@@ -37,7 +37,8 @@ static Value *swap_until_unchanged(Builder *b, Draft *draft)
     draft->roles[expected] = ROLE_EXPECTED;
     uint32_t *combine = &recipe->imm[IMM_ATOMIC_OP + is_image];
     if (*combine == COMBINE_COMPARE_EXCHANGE)
-        fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no such %u-bit atomic", recipe->type.bits);
+        fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no such %u-bit atomic",
+             recipe->type.bits);
     uint32_t guess = ir_variable_new(b, recipe->type);
     ir_variable_write(b, guess, ir_const_of(b, recipe->type, 0));
     ir_begin_loop(b, HINT_DONT_UNROLL);
@@ -59,7 +60,8 @@ static bool looks_elected(const Builder *b)
     unsigned depth = 0;
     for (const Construct *around = b->cursor.block->within; around && depth++ < 8; around = around->parent) {
         const Instr *test = around->is_loop ? NULL : ir_src(around->before->last, 0)->def;
-        if (test && (test->op == IR_ELECT || ((test->op == IR_IEQ || test->op == IR_INE) && ir_src(test, 0)->def->op == IR_SYSTEM_VALUE)))
+        if (test && (test->op == IR_ELECT || ((test->op == IR_IEQ || test->op == IR_INE) &&
+                                              ir_src(test, 0)->def->op == IR_SYSTEM_VALUE)))
             return true;
     }
     return false;
@@ -70,9 +72,11 @@ static bool can_be_one_per_wave(const Builder *b, const Draft *draft)
     const Shader *shader = b->shader;
     const uint32_t *size = shader->interface.workgroup_size;
     uint32_t combine = draft->recipe.imm[IMM_ATOMIC_OP];
-    return !shader->options->unoptimized && size[0] * size[1] * size[2] > 1 && draft->recipe.type.bits == 32 &&
-           combine < COMBINE_FADD && !(draft->recipe.flags & INSTR_VOLATILE) && shader->lowering->one_atomic_per_wave &&
-           facts_uniform(shader, draft->srcs[0]) && facts_uniform(shader, draft->srcs[1]) && !looks_elected(b);
+    return !shader->options->unoptimized && size[0] * size[1] * size[2] > 1 &&
+           draft->recipe.type.bits == 32 && combine < COMBINE_FADD &&
+           !(draft->recipe.flags & INSTR_VOLATILE) && shader->lowering->one_atomic_per_wave &&
+           facts_uniform(shader, draft->srcs[0]) && facts_uniform(shader, draft->srcs[1]) &&
+           !looks_elected(b);
 }
 
 static Value *one_per_wave(Builder *b, Draft *draft, bool is_used)
@@ -103,7 +107,8 @@ static Value *build_draft(Builder *b, Draft *draft, const Instr *instr)
 
 static bool is_varying_handle(const Shader *shader, Value *value)
 {
-    return value->def->op == IR_DESCRIPTOR && value->def->flags & INSTR_NONUNIFORM && !facts_uniform(shader, value);
+    return value->def->op == IR_DESCRIPTOR && value->def->flags & INSTR_NONUNIFORM &&
+           !facts_uniform(shader, value);
 }
 
 /* Each time round, the lanes whose handles are those of the first active lane make the access and leave. */
@@ -118,8 +123,13 @@ static Value *for_each_handle(Builder *b, Draft *draft, const Instr *instr)
         Value *first = lower_subgroup(b, IR_READ_FIRST, ir_src(handle, 0), NULL, 0, 0);
         Value *same = ir_op2(b, IR_IEQ, first, ir_src(handle, 0));
         turn = turn ? ir_op2(b, IR_AND, turn, same) : same;
-        Recipe recipe = {.op = IR_DESCRIPTOR, .type = ir_scalar(32), .flags = handle->flags & ~INSTR_NONUNIFORM,
-                         .spaces = handle->spaces, .imm = {handle->imm[0], handle->imm[1]}, .src_count = 1, .srcs = &first};
+        Recipe recipe = {.op = IR_DESCRIPTOR,
+                         .type = ir_scalar(32),
+                         .flags = handle->flags & ~INSTR_NONUNIFORM,
+                         .spaces = handle->spaces,
+                         .imm = {handle->imm[0], handle->imm[1]},
+                         .src_count = 1,
+                         .srcs = &first};
         draft->srcs[i] = ir_build(b, &recipe);
     }
     ir_begin_if(b, turn, HINT_DONT_FLATTEN);
@@ -141,7 +151,8 @@ Value *lower_access(Rebuild *r, const Instr *instr)
     if (instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC)
         address_gather_constants(b, &draft.srcs[1], &draft.recipe);
     if (shader->lowering && shader->lowering->uniform_handles &&
-        (is_varying_handle(shader, draft.srcs[0]) || (instr->src_count > 1 && is_varying_handle(shader, draft.srcs[1]))))
+        (is_varying_handle(shader, draft.srcs[0]) ||
+         (instr->src_count > 1 && is_varying_handle(shader, draft.srcs[1]))))
         return for_each_handle(b, &draft, instr);
     return build_draft(b, &draft, instr);
 }

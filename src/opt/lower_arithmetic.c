@@ -44,14 +44,14 @@ static bool lacks_conversion(const Lowering *lowering, IrOp op, unsigned from, u
 typedef enum Extension { EXTEND_ZEROS, EXTEND_SIGN, EXTEND_ANYHOW, EXTEND_NEVER } Extension;
 
 static const uint8_t extensions[IR_OP_COUNT] = {
-    [IR_SELECT] = EXTEND_ANYHOW,   [IR_IADD] = EXTEND_ANYHOW,    [IR_ISUB] = EXTEND_ANYHOW,
-    [IR_IMUL] = EXTEND_ANYHOW,     [IR_AND] = EXTEND_ANYHOW,     [IR_OR] = EXTEND_ANYHOW,
-    [IR_XOR] = EXTEND_ANYHOW,      [IR_NOT] = EXTEND_ANYHOW,     [IR_SHL] = EXTEND_ANYHOW,
-    [IR_SDIV] = EXTEND_SIGN,       [IR_SREM] = EXTEND_SIGN,      [IR_SMOD] = EXTEND_SIGN,
-    [IR_IABS] = EXTEND_SIGN,       [IR_SMIN] = EXTEND_SIGN,      [IR_SMAX] = EXTEND_SIGN,
-    [IR_SSHR] = EXTEND_SIGN,       [IR_SLT] = EXTEND_SIGN,       [IR_SGE] = EXTEND_SIGN,
+    [IR_SELECT] = EXTEND_ANYHOW,   [IR_IADD] = EXTEND_ANYHOW,     [IR_ISUB] = EXTEND_ANYHOW,
+    [IR_IMUL] = EXTEND_ANYHOW,     [IR_AND] = EXTEND_ANYHOW,      [IR_OR] = EXTEND_ANYHOW,
+    [IR_XOR] = EXTEND_ANYHOW,      [IR_NOT] = EXTEND_ANYHOW,      [IR_SHL] = EXTEND_ANYHOW,
+    [IR_SDIV] = EXTEND_SIGN,       [IR_SREM] = EXTEND_SIGN,       [IR_SMOD] = EXTEND_SIGN,
+    [IR_IABS] = EXTEND_SIGN,       [IR_SMIN] = EXTEND_SIGN,       [IR_SMAX] = EXTEND_SIGN,
+    [IR_SSHR] = EXTEND_SIGN,       [IR_SLT] = EXTEND_SIGN,        [IR_SGE] = EXTEND_SIGN,
     [IR_UMUL_HIGH] = EXTEND_NEVER, [IR_SMUL_HIGH] = EXTEND_NEVER, [IR_UADD_SAT] = EXTEND_NEVER,
-    [IR_SADD_SAT] = EXTEND_NEVER,  [IR_FFRACT] = EXTEND_NEVER,   [IR_FDIV] = EXTEND_NEVER,
+    [IR_SADD_SAT] = EXTEND_NEVER,  [IR_FFRACT] = EXTEND_NEVER,    [IR_FDIV] = EXTEND_NEVER,
 };
 
 static Value *extend(Builder *b, IrOp op, Value *x)
@@ -111,7 +111,8 @@ Value *lower_simplify(Builder *b, IrOp op, Type type, Value *const *srcs)
     }
     unsigned bits = srcs[op == IR_SELECT]->type.bits;
     bool converts = ir_generic_ops[op].signature[0] == 'I' || ir_generic_ops[op].signature[0] == 'F';
-    if (!(converts ? lacks_conversion(shader->lowering, op, bits, type.bits) : lower_lacks(shader->lowering, op, bits)))
+    if (!(converts ? lacks_conversion(shader->lowering, op, bits, type.bits)
+                   : lower_lacks(shader->lowering, op, bits)))
         return NULL;
     uint16_t flags = b->flags;
     b->flags &= (uint16_t)~INSTR_NO_WRAP;
@@ -131,7 +132,8 @@ static Value *reduce_angle(Builder *b, IrOp op, Value *angle)
     IrOp in_turns = op == IR_FSIN ? IR_FSIN_TURNS : IR_FCOS_TURNS;
     if (lower_lacks(b->shader->lowering, op, 32))
         return ir_op1(b, in_turns, ir_op1(b, IR_FFRACT, multiply_add(b, angle, 0.5 / PI, 0)));
-    return ir_op1(b, op, multiply_add(b, ir_op1(b, IR_FFRACT, multiply_add(b, angle, 0.5 / PI, 0.5)), 2 * PI, -PI));
+    return ir_op1(b, op,
+                  multiply_add(b, ir_op1(b, IR_FFRACT, multiply_add(b, angle, 0.5 / PI, 0.5)), 2 * PI, -PI));
 }
 
 /* Returns z - x * y, rounded once. */
@@ -173,7 +175,7 @@ Value *lower_approximation(Rebuild *r, const Instr *instr)
     Builder *b = &r->builder;
     const Lowering *lowering = b->shader->lowering;
     Value *x = ir_rebuilt_src(r, instr, 0);
-    if (ir_is_const(x) && instr->op != IR_FDIV)
+    if (ir_is_const(x) && instr->op != IR_FDIV && !b->shader->options->exact)
         return NULL;
     if (instr->op == IR_FSIN || instr->op == IR_FCOS)
         return lowering->reduce_angles && x->type.bits == 32 ? reduce_angle(b, instr->op, x) : NULL;

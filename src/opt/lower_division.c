@@ -120,7 +120,8 @@ static void correct(Builder *b, Division *division, Value *divisor)
     Value *one = ir_const(b, bits, 1), *zero = ir_const(b, bits, 0);
     Value *fits = ir_op2(b, IR_UGE, division->remainder, divisor);
     division->quotient = ir_op2(b, IR_IADD, division->quotient, ir_op3(b, IR_SELECT, fits, one, zero));
-    division->remainder = ir_op2(b, IR_UMIN, division->remainder, ir_op2(b, IR_ISUB, division->remainder, divisor));
+    division->remainder =
+        ir_op2(b, IR_UMIN, division->remainder, ir_op2(b, IR_ISUB, division->remainder, divisor));
 }
 
 Value *lower_division(Builder *b, IrOp op, Value *dividend, Value *divisor)

@@ -24,10 +24,12 @@ Value *lower_system_value(Builder *b, SystemValue which, unsigned component)
     bool is_compute = shader->interface.stage == STAGE_COMPUTE;
     if (which == SYSTEM_WAVE_SIZE && shader->wave_size)
         return ir_const(b, 32, shader->wave_size);
-    if ((which == SYSTEM_LOCAL_ID && size[component % 3] == 1) || (which == SYSTEM_LOCAL_INDEX && total == 1) ||
+    if ((which == SYSTEM_LOCAL_ID && size[component % 3] == 1) ||
+        (which == SYSTEM_LOCAL_INDEX && total == 1) ||
         (which == SYSTEM_WAVE_INDEX && total <= shader->wave_size))
         return ir_const(b, 32, 0);
-    if (which == SYSTEM_LOCAL_INDEX && !derives(shader, SYSTEM_LOCAL_ID) && (derives(shader, which) || size[0] == total))
+    if (which == SYSTEM_LOCAL_INDEX && !derives(shader, SYSTEM_LOCAL_ID) &&
+        (derives(shader, which) || size[0] == total))
         return local_index_from_ids(b);
     if (which == SYSTEM_LANE && is_compute && size[0] == total && total <= shader->wave_size)
         return lower_system_value(b, SYSTEM_LOCAL_INDEX, 0);
@@ -41,7 +43,8 @@ Value *lower_system_value(Builder *b, SystemValue which, unsigned component)
     Value *wave = lower_system_value(b, SYSTEM_WAVE_SIZE, 0);
     if (which == SYSTEM_LANE)
         return ir_op2(b, IR_AND, index, ir_op_imm(b, IR_IADD, wave, UINT32_MAX));
-    return lower_subgroup(b, IR_READ_FIRST, ir_op2(b, IR_USHR, index, ir_op1(b, IR_FIND_UMSB, wave)), NULL, 0, 0);
+    return lower_subgroup(b, IR_READ_FIRST, ir_op2(b, IR_USHR, index, ir_op1(b, IR_FIND_UMSB, wave)), NULL, 0,
+                          0);
 }
 
 static Value *lane_is_active(Builder *b, Value *ballot, Value *lane)
@@ -66,7 +69,8 @@ static Value *combine_in_loop(Builder *b, IrOp op, Value *data, Combine combine,
     Value *lane = ir_variable_read(b, counter);
     ir_begin_if(b, lane_is_active(b, ballot, lane), HINT_NONE);
     Value *before = ir_variable_read(b, total);
-    Value *after = ir_op2(b, ir_combine_op(combine), before, lower_subgroup(b, IR_READ_LANE, data, lane, 0, 0));
+    Value *after =
+        ir_op2(b, ir_combine_op(combine), before, lower_subgroup(b, IR_READ_LANE, data, lane, 0, 0));
     Value *counts = op == IR_SCAN ? (extent ? ir_op2(b, IR_ULT, lane, own) : ir_op2(b, IR_UGE, own, lane))
                     : extent      ? ir_op_imm(b, IR_ULT, ir_op2(b, IR_XOR, lane, own), extent)
                                   : NULL;
@@ -116,7 +120,8 @@ static Value *without_opcode(Builder *b, IrOp op, Value *data, Value *index, uin
         /* Each field becomes the difference between a lane and the one that it reads. */
         index = ir_op_imm(b, IR_AND, ir_op2(b, IR_USHR, ir_const(b, 32, imm0 ^ 0xe4), shift), 3);
     } else if (op != IR_SHUFFLE_XOR) {
-        fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no subgroup operation %s", ir_generic_ops[op].name);
+        fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no subgroup operation %s",
+             ir_generic_ops[op].name);
     }
     return lower_subgroup(b, IR_SHUFFLE, data, ir_op2(b, IR_XOR, lane, index), 0, 0);
 }
@@ -132,12 +137,16 @@ Value *lower_subgroup(Builder *b, IrOp op, Value *data, Value *index, uint32_t i
         return data;
     if (op == IR_REDUCE && bits == 1 && !imm1 && imm0 != COMBINE_XOR)
         return lower_subgroup(b, imm0 == COMBINE_AND ? IR_VOTE_ALL : IR_VOTE_ANY, data, NULL, 0, 0);
-    if (ir_generic_ops[op].signature[0] == 'b' ? lowering && lowering->lacks[op] : lowering && lower_lacks(lowering, op, bits)) {
+    if (ir_generic_ops[op].signature[0] == 'b' ? lowering && lowering->lacks[op]
+                                               : lowering && lower_lacks(lowering, op, bits)) {
         if (ir_generic_ops[op].signature[0] == 'b' || bits == 32 || (bits == 64 && combines && !is_bitwise))
             return without_opcode(b, op, data, index, imm0, imm1);
         return through_32_bits(b, op, data, index, imm0, imm1);
     }
-    Recipe recipe = {.op = op, .type = ir_scalar(bits), .imm = {imm0, imm1}, .src_count = !!data + !!index,
+    Recipe recipe = {.op = op,
+                     .type = ir_scalar(bits),
+                     .imm = {imm0, imm1},
+                     .src_count = !!data + !!index,
                      .srcs = (Value *[]){data, index}};
     return ir_build(b, &recipe);
 }

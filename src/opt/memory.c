@@ -44,7 +44,8 @@ static void fit_offset(Builder *b, Space space, Address *address)
 }
 
 /* `recipe` lacks only its address. */
-static Value *build_access(Builder *b, const Instr *model, Address address, Recipe recipe, Value *data, Value *expected)
+static Value *build_access(Builder *b, const Instr *model, Address address, Recipe recipe, Value *data,
+                           Value *expected)
 {
     fit_offset(b, model->spaces, &address);
     recipe.flags = (uint16_t)((model->flags & ~INSTR_NO_WRAP) | (address.no_wrap ? INSTR_NO_WRAP : 0));
@@ -73,13 +74,16 @@ static unsigned ask_size(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes
 
 static Type type_of_access(const Run *run, unsigned size)
 {
-    return size == 1 ? ir_scalar(8) : size == 2 || run->is_halves ? ir_vector(16, size / 2) : ir_vector(32, size / WORD);
+    return size == 1                     ? ir_scalar(8)
+           : size == 2 || run->is_halves ? ir_vector(16, size / 2)
+                                         : ir_vector(32, size / WORD);
 }
 
 /* Whether an answer of `size` to a request for `bytes` stands for the word around them. */
 static bool needs_whole_word(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes, unsigned size)
 {
-    return (size > bytes && bytes < WORD) || (size == WORD && address_in(r, run, at).align < WORD && ask_size(r, run, at, 1) > 1);
+    return (size > bytes && bytes < WORD) ||
+           (size == WORD && address_in(r, run, at).align < WORD && ask_size(r, run, at, 1) > 1);
 }
 
 /* How many of the bytes from `at` are sure to lie in one word. */
@@ -144,7 +148,8 @@ static void load_chunk(Rebuild *r, Run *run, Chunk *chunk)
     if (needs_whole_word(r, run, chunk->start, wanted, size)) {
         Value *shift;
         Address address = word_around(r, run, chunk->start, &shift);
-        chunk->loaded = build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
+        chunk->loaded =
+            build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
         bytes_write(b, bytes, ir_op2(b, IR_USHR, chunk->loaded, shift));
     } else {
         Recipe recipe = {.op = IR_LOAD, .type = type_of_access(run, size)};
@@ -186,10 +191,12 @@ static void store_within_word(Rebuild *r, const Run *run, uint32_t at, uint32_t 
     Builder *b = &r->builder;
     Value *shift;
     Address address = word_around(r, run, at, &shift);
-    Value *data = ir_op2(b, IR_SHL, ir_convert(b, IR_U2U, 32, bytes_read(b, run->bytes + at, size * 8)), shift);
+    Value *data =
+        ir_op2(b, IR_SHL, ir_convert(b, IR_U2U, 32, bytes_read(b, run->bytes + at, size * 8)), shift);
     Value *others = ir_op1(b, IR_NOT, ir_op2(b, IR_SHL, ir_const(b, 32, low_mask(size * 8)), shift));
     if (run->model->spaces == SPACE_SCRATCH) {
-        Value *word = build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
+        Value *word =
+            build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
         data = ir_op2(b, IR_OR, ir_op2(b, IR_AND, word, others), data);
         build_access(b, run->model, address, (Recipe){.op = IR_STORE}, data, NULL);
         return;
@@ -228,7 +235,8 @@ static Value *rebuild_atomic(Rebuild *r, const Instr *atomic)
     Value *srcs[4];
     for (unsigned i = 0; i < 4; i++)
         srcs[i] = ir_rebuilt_src(r, atomic, i);
-    Address address = {srcs[0], srcs[1], atomic->imm[IMM_OFFSET], atomic->imm[IMM_ALIGN], atomic->flags & INSTR_NO_WRAP};
+    Address address = {srcs[0], srcs[1], atomic->imm[IMM_OFFSET], atomic->imm[IMM_ALIGN],
+                       atomic->flags & INSTR_NO_WRAP};
     Recipe recipe = {.op = IR_ATOMIC, .type = atomic->dests->type};
     memcpy(recipe.imm, atomic->imm, sizeof(recipe.imm));
     return build_access(&r->builder, atomic, address, recipe, srcs[2], srcs[3]);

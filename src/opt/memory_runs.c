@@ -10,7 +10,7 @@
 #include "ir/structure.h"
 
 enum {
-    MAX_GAP = 4,          /* bytes that are loaded for nothing, to save an instruction */
+    MAX_GAP = 4, /* bytes that are loaded for nothing, to save an instruction */
     MAX_UNIFORM_GAP = 16,
     MAX_RUN = 256,
     MAX_REACH = 300, /* instructions over which a load of constants is shared between blocks */
@@ -80,9 +80,11 @@ static bool may_overlap(const Shader *shader, const Group *stores, const Instr *
     if (instr->spaces == SPACE_SHARED || instr->spaces == SPACE_SCRATCH) {
         int64_t stores_end = stores->high + (int64_t)facts_max(shader, ir_src(store, 1));
         end += (int64_t)facts_max(shader, ir_src(instr, 1));
-        return MIN(start, stores->low) < 0 || MAX(end, stores_end) > UINT32_MAX || (start < stores_end && stores->low < end);
+        return MIN(start, stores->low) < 0 || MAX(end, stores_end) > UINT32_MAX ||
+               (start < stores_end && stores->low < end);
     }
-    return store->spaces != SPACE_STORAGE || instr->spaces != SPACE_STORAGE || !((store->flags | instr->flags) & INSTR_RESTRICT) ||
+    return store->spaces != SPACE_STORAGE || instr->spaces != SPACE_STORAGE ||
+           !((store->flags | instr->flags) & INSTR_RESTRICT) ||
            ir_src(store, 0)->def->imm[0] == ir_src(instr, 0)->def->imm[0];
 }
 
@@ -117,7 +119,9 @@ static const Value *stored_value(const Group *stores, const Instr *load)
     for (unsigned i = 0; member && i < SEARCH_LIMIT && can_join(stores, load); i++, member = member->next) {
         const Instr *store = member->instr;
         if (memory_offset(store) < start + size_of(load) && start < memory_offset(store) + size_of(store))
-            return memory_offset(store) == start && ir_same_type(ir_src(store, 2)->type, load->dests->type) ? ir_src(store, 2) : NULL;
+            return memory_offset(store) == start && ir_same_type(ir_src(store, 2)->type, load->dests->type)
+                       ? ir_src(store, 2)
+                       : NULL;
     }
     return NULL;
 }
@@ -223,7 +227,9 @@ static Member *cut_run(Finder *f, Member *first)
     Run *run = NEW(f->arena, Run);
     *run = (Run){.model = model, .start = memory_offset(model), .align = 1, .no_wrap = true};
     run->is_halves = f->shader->lowering->memory[lowest_bit(model->spaces)].half_vectors;
-    uint32_t base_align = model->spaces == SPACE_GLOBAL ? 1 : model->spaces & (SPACE_STORAGE | SPACE_UNIFORM) ? 4 : 16;
+    uint32_t base_align = model->spaces == SPACE_GLOBAL                     ? 1
+                          : model->spaces & (SPACE_STORAGE | SPACE_UNIFORM) ? 4
+                                                                            : 16;
     learn_alignment(run, MIN(base_align, 1u << MIN(opt_low_zeros(f->shader, ir_src(model, 1)), 4)), 0);
     Member *member = first;
     for (; member; member = member->next) {
@@ -263,7 +269,8 @@ Member *memory_find_runs(Shader *shader)
             if (instr->op == IR_LOAD || instr->op == IR_STORE) {
                 members[instr->index].instr = instr;
                 add_access(&f, &members[instr->index]);
-            } else if (flags & (OP_READS | OP_WRITES | OP_FENCE | OP_TERMINATOR) && !(instr->flags & INSTR_REORDERS)) {
+            } else if (flags & (OP_READS | OP_WRITES | OP_FENCE | OP_TERMINATOR) &&
+                       !(instr->flags & INSTR_REORDERS)) {
                 for (unsigned i = 0; i < ALIAS_CLASS_COUNT; i++) {
                     if (instr->spaces & class_spaces[i] || flags & (OP_FENCE | OP_TERMINATOR | OP_CONVERGENT))
                         f.writes[i] = (struct Writes){NULL, f.position};

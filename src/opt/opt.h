@@ -61,7 +61,7 @@ typedef struct Lowering {
     bool narrows_relaxed; /* do RelaxedPrecision arithmetic in 16 bits */
     bool uniform_handles; /* put an access through an INSTR_NONUNIFORM descriptor in a loop over its values */
     bool one_atomic_per_wave; /* reduce and scan are cheaper than an atomic for each lane */
-    bool scalar_unit;     /* uniform integer arithmetic is cheaper than the rest */
+    bool scalar_unit;         /* uniform integer arithmetic is cheaper than the rest */
     uint32_t
         lacks_system; /* a bit for each of SYSTEM_LOCAL_ID, _LOCAL_INDEX, _LANE and _WAVE_INDEX to derive */
 

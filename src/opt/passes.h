@@ -10,7 +10,8 @@ void opt_lower(Shader *shader);
 void opt_memory(Shader *shader);
 void opt_divergence(Shader *shader);
 
-/* pipeline.c: from now on, all arithmetic that is built is legal. Without a target, for a plain 32-bit one. */
+/* pipeline.c: from now on, all arithmetic that is built is legal. Without a target, for a plain 32-bit one.
+ */
 void opt_require_lowering(Shader *shader);
 
 #endif

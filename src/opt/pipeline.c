@@ -50,5 +50,6 @@ static const Pass promote_pass = {"promote", opt_promote, true};
 static const Pass simplify_pass = {"simplify", simplify, true};
 static const Pass dead_code_pass = {"dead-code", ir_remove_dead_code, true};
 
-const Pass *const opt_generic_pipeline[] = {&opt_pass_unroll, &promote_pass, &simplify_pass, &opt_pass_divergence, NULL};
+const Pass *const opt_generic_pipeline[] = {&opt_pass_unroll, &promote_pass, &simplify_pass,
+                                            &opt_pass_divergence, NULL};
 const Pass *const opt_all_passes[] = {OPT_PASSES, &promote_pass, &simplify_pass, &dead_code_pass, NULL};

@@ -6,9 +6,9 @@
 enum {
     MAX_TRIPS = 32,
     MAX_HINTED_TRIPS = 1024,
-    MAX_SIZE = 800,        /* of the copies together, in instructions */
+    MAX_SIZE = 800,         /* of the copies together, in instructions */
     MAX_FORCED_SIZE = 8192, /* of those that free an array from memory */
-    BUDGET = 1 << 17,      /* for a whole shader, beyond its own size */
+    BUDGET = 1 << 17,       /* for a whole shader, beyond its own size */
     MAX_COUNTERS = 8,
     MAX_BREAKS = 8,
     MAX_STEPS = 64, /* to work out one value */
@@ -64,7 +64,8 @@ static bool evaluate_merge(Trial *trial, const Instr *phi, uint64_t *result)
         return evaluate(trial, ir_src(phi, ir_is_undef(ir_src(phi, 0))), result);
     if (evaluate(trial, ir_src(phi->block->construct->before->last, 0), &taken))
         return evaluate(trial, ir_src(phi, !taken), result);
-    return evaluate(trial, ir_src(phi, 0), result) && evaluate(trial, ir_src(phi, 1), &other) && *result == other;
+    return evaluate(trial, ir_src(phi, 0), result) && evaluate(trial, ir_src(phi, 1), &other) &&
+           *result == other;
 }
 
 static bool evaluate(Trial *trial, const Value *value, uint64_t *result)
@@ -173,7 +174,8 @@ void opt_unroll(Shader *shader)
         if (block->kind != BLOCK_MERGE && block->kind != BLOCK_EXIT)
             continue;
         const LoopInfo *inner = &unroller.loops[block->construct->index];
-        uint32_t trips = block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
+        uint32_t trips =
+            block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
         bool is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
         info->size += inner->size * (is_chosen ? MAX(trips, 1) : 1);
         info->indexes_local |= inner->indexes_local;

@@ -17,21 +17,37 @@ uint64_t random_bits(uint64_t *seed, unsigned width)
     uint64_t any = random_next(seed), pick = random_next(seed);
     unsigned place = (pick >> 8) % width, other = (pick >> 16) % width;
     uint64_t bit = UINT64_C(1) << place;
-    const uint64_t choices[] = {any % 3,   any % 9, place,       width / 2, width - 1 - any % 2, any % 40,
-                                bit,       bit - 1, (bit - 1) << other, 0 - bit, 0 - any % 4, any >> (63 - place),
-                                any & 0 - bit, low_mask(width - 1) + any % 3, any, low_mask(width / 2), place & ~7u};
+    const uint64_t choices[] = {any % 3,
+                                any % 9,
+                                place,
+                                width / 2,
+                                width - 1 - any % 2,
+                                any % 40,
+                                bit,
+                                bit - 1,
+                                (bit - 1) << other,
+                                0 - bit,
+                                0 - any % 4,
+                                any >> (63 - place),
+                                any & (0 - bit),
+                                low_mask(width - 1) + any % 3,
+                                any,
+                                low_mask(width / 2),
+                                place & ~7u};
     return choices[pick % 251 % COUNT_OF(choices)] & low_mask(width);
 }
 
 uint64_t random_float(uint64_t *seed, unsigned width, bool moderate)
 {
-    static const double edges[] = {0, 1, 0.5, 2, 1.5, 2.5, 3, 255, 65504, 0x1p31, 0x1p32, 0x1p63, INFINITY, NAN};
+    static const double edges[] = {0,   1,     0.5,    2,      1.5,    2.5,      3,
+                                   255, 65504, 0x1p31, 0x1p32, 0x1p63, INFINITY, NAN};
     uint64_t any = random_next(seed), pick = random_next(seed), sign = (pick >> 8 & 1) << (width - 1);
     switch (moderate ? 0 : pick % 5) {
     case 0:
         return sign | float_encode(0.25 + (double)(any % 100000) / 40000, width, ROUND_EVEN);
     case 1:
-        return sign | float_encode(ldexp((double)(any >> 11), (int)(pick >> 16 & 63) - 54), width, ROUND_EVEN);
+        return sign |
+               float_encode(ldexp((double)(any >> 11), (int)(pick >> 16 & 63) - 54), width, ROUND_EVEN);
     case 2:
         return random_bits(seed, width);
     default:
@@ -42,8 +58,12 @@ uint64_t random_float(uint64_t *seed, unsigned width, bool moderate)
 Value *expression_input(Builder *b, unsigned number, unsigned width, bool is_uniform)
 {
     Value *zero = ir_const(b, 32, 0);
-    Recipe recipe = {.op = IR_LOAD, .type = ir_scalar(width), .spaces = is_uniform ? SPACE_PUSH : SPACE_SCRATCH,
-                     .imm = {number}, .src_count = 2, .srcs = (Value *[]){zero, zero}};
+    Recipe recipe = {.op = IR_LOAD,
+                     .type = ir_scalar(width),
+                     .spaces = is_uniform ? SPACE_PUSH : SPACE_SCRATCH,
+                     .imm = {number},
+                     .src_count = 2,
+                     .srcs = (Value *[]){zero, zero}};
     return ir_build(b, &recipe);
 }
 
@@ -54,7 +74,8 @@ static bool is_undefined(const Instr *instr, const uint64_t srcs[3])
         return !srcs[1];
     if ((instr->op != IR_F2U && instr->op != IR_F2S) || width == 32)
         return false;
-    double number = trunc(float_decode(srcs[0], ir_src(instr, 0)->type.bits)), limit = ldexp(1, (int)(width - is_signed));
+    double number = trunc(float_decode(srcs[0], ir_src(instr, 0)->type.bits)),
+           limit = ldexp(1, (int)(width - is_signed));
     return !(number < limit && number >= (is_signed ? -limit : 0));
 }
 
@@ -83,7 +104,8 @@ static Outcome evaluate(const Shader *shader, const Instr *instr, const Outcome 
     }
     Type type = instr->dests->type;
     outcome.is_undefined |= is_undefined(instr, srcs);
-    outcome.bits = ir_evaluate(instr->op, type, ir_src(instr, instr->op == IR_SELECT)->type.bits, srcs, shader->float_modes);
+    outcome.bits = ir_evaluate(instr->op, type, ir_src(instr, instr->op == IR_SELECT)->type.bits, srcs,
+                               shader->float_modes);
     if (signature[0] == 'f' || signature[0] == 'F')
         note_float(&outcome, outcome.bits, type.bits);
     return outcome;

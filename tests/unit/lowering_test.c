@@ -36,7 +36,8 @@ static uint64_t random_operand(Case *c, char letter)
 {
     if (letter == 'f')
         return random_float(&c->seed, c->operand_width, is_approximate(c->op));
-    return c->op == IR_LDEXP ? (uint32_t)(random_next(&c->seed) % 9 - 4) : random_bits(&c->seed, width_of(c, letter));
+    return c->op == IR_LDEXP ? (uint32_t)(random_next(&c->seed) % 9 - 4)
+                             : random_bits(&c->seed, width_of(c, letter));
 }
 
 static bool is_legal(const Lowering *lowering, const Instr *instr)
@@ -47,7 +48,8 @@ static bool is_legal(const Lowering *lowering, const Instr *instr)
     if (instr->op == IR_U2U || instr->op == IR_S2S)
         return to < 64 && (from < 64 || to == 32);
     if (strchr("IF", ir_generic_ops[instr->op].signature[0]))
-        return from != 8 && to != 8 && !(lowering->lacks[instr->op] & MAX(from, to) & W32 && instr->op >= IR_F2F_RTZ);
+        return from != 8 && to != 8 &&
+               !(lowering->lacks[instr->op] & MAX(from, to) & W32 && instr->op >= IR_F2F_RTZ);
     return !lower_lacks(lowering, instr->op, from);
 }
 
@@ -56,7 +58,8 @@ static bool agree(const Case *c, Outcome expected, Outcome actual)
     char result = ir_generic_ops[c->op].signature[0];
     bool is_float = result == 'f' || result == 'F';
     return expected.is_undefined || same_bits(expected.bits, actual.bits, c->result_width, is_float) ||
-           (is_float && is_approximate(c->op) && (expected.is_special || nearly_same(expected, actual, c->result_width)));
+           (is_float && is_approximate(c->op) &&
+            (expected.is_special || nearly_same(expected, actual, c->result_width)));
 }
 
 static void check_variant(Context *context, void *data)
@@ -69,7 +72,8 @@ static void check_variant(Context *context, void *data)
     Value *srcs[3];
     for (unsigned k = 0; letters[k]; k++) {
         unsigned width = width_of(c, letters[k]), form = random_next(&c->seed) % 4;
-        srcs[k] = k && form < 2 ? ir_const(&b, width, random_operand(c, letters[k])) : expression_input(&b, k, width, false);
+        srcs[k] = k && form < 2 ? ir_const(&b, width, random_operand(c, letters[k]))
+                                : expression_input(&b, k, width, false);
         if (form == 3 && letters[k] == 'i' && width == 32)
             srcs[k] = ir_op_imm(&b, IR_UMIN, srcs[k], random_bits(&c->seed, width));
     }
@@ -91,8 +95,8 @@ static void check_variant(Context *context, void *data)
         is_right = agree(c, outcomes[plain->id], outcomes[lowered->id]);
     }
     if (!is_right)
-        fail(context, STATUS_INTERNAL, "illegal, or wrong for %#llx, %#llx, %#llx", (unsigned long long)inputs[0],
-             (unsigned long long)inputs[1], (unsigned long long)inputs[2]);
+        fail(context, STATUS_INTERNAL, "illegal, or wrong for %#llx, %#llx, %#llx",
+             (unsigned long long)inputs[0], (unsigned long long)inputs[1], (unsigned long long)inputs[2]);
 }
 
 static bool is_well_typed(const Case *c)
@@ -108,7 +112,8 @@ static bool is_well_typed(const Case *c)
     if (c->op == IR_F2F_RTE || c->op == IR_F2F_RTZ)
         return to >= 16 && to < from;
     if (signature[0] == 'I' || signature[0] == 'F')
-        return to >= (signature[0] == 'F' ? 16 : 8) && (to != from || (signature[0] == 'F') != (operand == 'f'));
+        return to >= (signature[0] == 'F' ? 16 : 8) &&
+               (to != from || (signature[0] == 'F') != (operand == 'f'));
     return to == width_of(c, signature[0]);
 }
 
@@ -122,7 +127,8 @@ static void check_case(Case *c)
         c->options.unoptimized = variant % 3 == 0;
         status = context_run(&context, check_variant, c);
         if (status != STATUS_OK)
-            printf("%s from %u to %u bits: %s\n", ir_generic_ops[c->op].name, c->operand_width, c->result_width, context.message);
+            printf("%s from %u to %u bits: %s\n", ir_generic_ops[c->op].name, c->operand_width,
+                   c->result_width, context.message);
         context_release(&context);
     }
     c->failures += status != STATUS_OK;
@@ -133,7 +139,8 @@ static void check_all(const Lowering *lowering)
     static const unsigned widths[] = {1, 8, 16, 32, 64};
     Case c = {.lowering = lowering};
     for (c.op = 0; c.op < IR_OP_COUNT; c.op++) {
-        for (unsigned i = 0; i < COUNT_OF(widths) * COUNT_OF(widths) && ir_generic_ops[c.op].flags & OP_EVALUATES; i++) {
+        for (unsigned i = 0;
+             i < COUNT_OF(widths) * COUNT_OF(widths) && ir_generic_ops[c.op].flags & OP_EVALUATES; i++) {
             c.operand_width = widths[i % COUNT_OF(widths)];
             c.result_width = widths[i / COUNT_OF(widths)];
             if (is_well_typed(&c))
@@ -152,9 +159,11 @@ static void a_target_that_names_nothing(void **state)
 static void a_target_that_lacks_all_it_may(void **state)
 {
     (void)state;
-    static const IrOp lacking[] = {IR_UMUL_HIGH, IR_SMUL_HIGH, IR_UADD_SAT, IR_SADD_SAT, IR_IABS, IR_UBFE, IR_SBFE,
-        IR_BIT_SELECT, IR_FIND_LSB, IR_FIND_SMSB, IR_UDOT4, IR_SDOT4, IR_FFMA, IR_FDIV, IR_FSAT, IR_FCEIL, IR_FTRUNC,
-        IR_FFRACT, IR_FSQRT, IR_FSIN, IR_FCOS_TURNS, IR_LDEXP, IR_FREXP_FRACT, IR_FREXP_EXP, IR_F2F_RTZ, IR_PACK, IR_HIGH};
+    static const IrOp lacking[] = {
+        IR_UMUL_HIGH,  IR_SMUL_HIGH,   IR_UADD_SAT,  IR_SADD_SAT, IR_IABS,  IR_UBFE, IR_SBFE,
+        IR_BIT_SELECT, IR_FIND_LSB,    IR_FIND_SMSB, IR_UDOT4,    IR_SDOT4, IR_FFMA, IR_FDIV,
+        IR_FSAT,       IR_FCEIL,       IR_FTRUNC,    IR_FFRACT,   IR_FSQRT, IR_FSIN, IR_FCOS_TURNS,
+        IR_LDEXP,      IR_FREXP_FRACT, IR_FREXP_EXP, IR_F2F_RTZ,  IR_PACK,  IR_HIGH};
     Lowering lowering = {0};
     for (unsigned op = 0; op < IR_F2F; op++)
         lowering.lacks[op] = op == IR_SELECT ? W1 | W16 : W16;

@@ -14,7 +14,7 @@
 
 static int fired;
 #define FIRED(rule) (fired = (rule))
-#define FORBIDS_INEXACT(flags) ((flags) & INSTR_EXACT)
+#define FORBIDS_INEXACT(flags) ((flags)&INSTR_EXACT)
 #include "opt/matcher.h"
 #include "opt/rules.inc"
 
@@ -57,7 +57,9 @@ static Value *new_constant(Trial *t, unsigned width, bool is_float)
 {
     uint64_t bits = is_float ? random_float(&t->seed, width, t->rule->inexact) : random_bits(&t->seed, width);
     if (!is_float && !pick(t, 4))
-        bits = pick(t, 2) ? t->last_constant : pick(t, 2) ? ~t->last_constant : random_bits(&t->seed, t->usual_width);
+        bits = pick(t, 2)   ? t->last_constant
+               : pick(t, 2) ? ~t->last_constant
+                            : random_bits(&t->seed, t->usual_width);
     t->last_constant = bits;
     return ir_const(&t->b, width, bits);
 }
@@ -70,7 +72,7 @@ static Value *new_input(Trial *t, unsigned width, bool is_float)
     if (width == 1 || pick(t, 2))
         return input;
     if (is_float)
-        return ir_op1(&t->b, IR_FABS, input);
+        return ir_op1(&t->b, pick(t, 2) ? IR_FABS : IR_FEXP2, input);
     return ir_op_imm(&t->b, pick(t, 4) ? IR_AND : IR_UMIN, input, random_bits(&t->seed, width));
 }
 
@@ -87,14 +89,16 @@ static Value *build_operation(Trial *t, const Term *term, unsigned width)
                         : term->op == IR_HIGH ? width * 2
                                               : pick_width(t, signature[2]);
     bool changes_width = term->op == IR_U2U || term->op == IR_S2S || term->op == IR_F2F;
-    if ((result == 'b' && width != 1) || (result == 'w' && width != 32) || (!strchr("bx", result) && width == 1) ||
-        (strchr("fF", result) && width < 16) || operands > 64 || operands == 4 || (changes_width && operands == width))
+    if ((result == 'b' && width != 1) || (result == 'w' && width != 32) ||
+        (!strchr("bx", result) && width == 1) || (strchr("fF", result) && width < 16) || operands > 64 ||
+        operands == 4 || (changes_width && operands == width))
         return NULL;
     Value *srcs[3];
     for (unsigned k = 0; k < term->src_count; k++) {
         char letter = signature[2 + k];
         unsigned src_width = letter == 'b' ? 1 : letter == 'w' ? 32 : operands;
-        srcs[k] = build_term(t, term->srcs[k], src_width, letter == 'f' || (letter == 'x' && t->has_floats && src_width >= 16));
+        srcs[k] = build_term(t, term->srcs[k], src_width,
+                             letter == 'f' || (letter == 'x' && t->has_floats && src_width >= 16));
         if (!srcs[k])
             return NULL;
     }
@@ -170,8 +174,9 @@ static void compare(Trial *t, Value *before, const Value *after)
             continue;
         Buffer text = {.arena = &t->b.shader->context->arena};
         ir_print(t->b.shader, &text);
-        printf("rules.txt:%u is wrong for %#llx, %#llx, %#llx in\n%.*s", t->rules[fired].line, (unsigned long long)inputs[0],
-               (unsigned long long)inputs[1], (unsigned long long)inputs[2], (int)text.size, text.data);
+        printf("rules.txt:%u is wrong for %#llx, %#llx, %#llx in\n%.*s", t->rules[fired].line,
+               (unsigned long long)inputs[0], (unsigned long long)inputs[1], (unsigned long long)inputs[2],
+               (int)text.size, text.data);
         t->has_failed = true;
         return;
     }
@@ -186,12 +191,15 @@ static void try_rule(Context *context, void *data)
     Shader *shader = ir_shader_new(context, &options);
     shader->lowering = &lacks_little;
     t->has_floats = mentions_floats(pattern);
-    for (unsigned i = 0; i < t->wanted_firings * ATTEMPTS_PER_FIRING && t->firings < t->wanted_firings && !t->has_failed; i++) {
+    for (unsigned i = 0;
+         i < t->wanted_firings * ATTEMPTS_PER_FIRING && t->firings < t->wanted_firings && !t->has_failed;
+         i++) {
         (void)ir_take_body(shader);
         t->b = ir_builder_at(shader, ir_block_end(shader->first));
         t->name_count = t->input_count = 0;
         t->usual_width = 8u << pick(t, 4);
-        Value *before = build_term(t, pattern, pattern->bits ? pattern->bits : pick_width(t, pattern->opcode->signature[0]), false);
+        Value *before = build_term(
+            t, pattern, pattern->bits ? pattern->bits : pick_width(t, pattern->opcode->signature[0]), false);
         Value *srcs[3] = {0};
         for (unsigned k = 0; before && k < pattern->src_count; k++)
             srcs[k] = ir_src(before->def, k);

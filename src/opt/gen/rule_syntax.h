@@ -5,7 +5,14 @@
 
 #include <stdbool.h>
 
-typedef enum TermKind { TERM_OPERATION, TERM_NAME, TERM_CONSTANT, TERM_INTEGER, TERM_FLOAT, TERM_FORMULA } TermKind;
+typedef enum TermKind {
+    TERM_OPERATION,
+    TERM_NAME,
+    TERM_CONSTANT,
+    TERM_INTEGER,
+    TERM_FLOAT,
+    TERM_FORMULA
+} TermKind;
 
 typedef struct RuleOpcode {
     const char *id, *name, *signature, *flags;

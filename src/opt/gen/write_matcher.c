@@ -66,7 +66,8 @@ static void lay_out(Match *match, unsigned swaps)
         for (unsigned k = 0; k < term->src_count; k++) {
             unsigned src = k < 2 ? k ^ swap : k;
             match->terms[match->count] = term->srcs[k];
-            match->paths[match->count++] = i ? text("SRC(%s, %u)", match->paths[i].chars, src) : text("s%u", src);
+            match->paths[match->count++] =
+                i ? text("SRC(%s, %u)", match->paths[i].chars, src) : text("s%u", src);
         }
     }
 }
@@ -117,7 +118,8 @@ static void emit_formula(const char *formula)
             emit("ir_const_bits(v_%s)", word.chars);
         else
             emit(term ? "v_%s" : wants_value ? "IR_%s" : "RULE_%s", word.chars);
-        wants_value = strstr(" max ones zeros width signed real uniform positive fits has ", text(" %s ", word.chars).chars);
+        wants_value = strstr(" max ones zeros width signed real uniform positive fits has ",
+                             text(" %s ", word.chars).chars);
     }
 }
 
@@ -170,11 +172,12 @@ static Text emit_term(const Term *term, Text width)
         rules_reject(rule->line, "cannot tell the width of", term->text ? term->text : term->opcode->name);
     for (unsigned k = 0; k < term->src_count; k++) {
         char letter = term->opcode->signature[2 + k];
-        srcs[k] = emit_term(term->srcs[k], letter == 'b'                              ? text("1")
-                                           : letter == 'w'                            ? text("32")
-                                           : shares_width(term->opcode->signature[0]) ? width
-                                           : strcmp(term->opcode->name, "pack") == 0  ? text("%s / 2", width.chars)
-                                                                                      : operand_width(term));
+        srcs[k] =
+            emit_term(term->srcs[k], letter == 'b'                              ? text("1")
+                                     : letter == 'w'                            ? text("32")
+                                     : shares_width(term->opcode->signature[0]) ? width
+                                     : strcmp(term->opcode->name, "pack") == 0  ? text("%s / 2", width.chars)
+                                                                                : operand_width(term));
     }
     Text result = term->name ? text("v_%s", term->name) : text("t%u", temporaries++);
     emit("    Value *%s = ", result.chars);
@@ -263,9 +266,11 @@ static void emit_attempts(unsigned index)
 
 static void emit_matcher(const Rule *rules, unsigned count, const Term *root)
 {
-    emit("static Value *match_%s(Builder *b, unsigned result_bits, Value *const *srcs)\n{\n", root->opcode->name);
+    emit("static Value *match_%s(Builder *b, unsigned result_bits, Value *const *srcs)\n{\n",
+         root->opcode->name);
     for (unsigned k = 0; k < root->src_count; k++)
-        emit("    Value *s%u = srcs[%u];\n    unsigned op%u = s%u->def->op;\n    (void)op%u;\n", k, k, k, k, k);
+        emit("    Value *s%u = srcs[%u];\n    unsigned op%u = s%u->def->op;\n    (void)op%u;\n", k, k, k, k,
+             k);
     emit("    unsigned bits = s%d->type.bits;\n    Value *result;\n", root->opcode->signature[2] == 'b');
     for (rule = rules; rule < rules + count; rule++) {
         if (rule->pattern->op == root->op)
