@@ -18,6 +18,9 @@ const Figure figures[] = {
     {"ss", FIGURE_EXTRA},
     {"sy", FIGURE_EXTRA},
     {"preamble_instructions", FIGURE_EXTRA},
+    {"constlen", FIGURE_EXTRA},
+    {"branchstack", FIGURE_EXTRA},
+    {"prefetches", FIGURE_EXTRA},
     {0},
 };
 

@@ -1,0 +1,177 @@
+/* Adreno machine code in the shared IR, and what the back end's passes hand to each other.
+ *
+ * An instruction's sources are in the order of AdrenoInstr.src, with SRC_UNDEF for one that it lacks. After
+ * them come those marked MOD_HIDDEN, which no field names: a0.x, a1.x, or the old value of a tied
+ * destination. The two control-flow graphs are equal. */
+#ifndef SHOAL_ADRENO_BACKEND_H
+#define SHOAL_ADRENO_BACKEND_H
+
+#include "adreno/isa/instr.h"
+#include "adreno/isa/launch.h"
+#include "codegen/target.h"
+#include "opt/opt.h"
+
+/* The `reg` of an address is 0 for a0.x and 1 for a1.x; that of a predicate is its component. */
+enum { CLASS_FULL = 1, CLASS_HALF, CLASS_SHARED, CLASS_ADDRESS, CLASS_PREDICATE, CLASS_COUNT };
+enum { FILE_FIBER, FILE_SHARED };
+
+/* In units of 16 bits. The last shared vec4 is not allocated: macros use it. */
+enum { FIBER_UNITS = 384, HALF_UNITS = 192, SHARED_UNITS = 64, SHARED_TEMPORARY = SHARED_UNITS - 8 };
+
+/* Src.mods. A SRC_CONSTANT with neither MOD_CONST nor MOD_FLOAT is an integer immediate. */
+enum {
+    MOD_NEG = ADRENO_MOD_NEG,
+    MOD_ABS = ADRENO_MOD_ABS,
+    MOD_CONST = 1 << 4,    /* the constant is the number of a const */
+    MOD_FLOAT = 1 << 5,    /* the constant indexes adreno_float_immediates */
+    MOD_RELATIVE = 1 << 6, /* an array or const indexed by a0.x; on a hidden source, the destination is */
+    MOD_HIDDEN = 1 << 7,
+};
+
+/* Macros stay whole until the code is laid out, as they have branches inside. They are numbered as more
+ * AdrenoOpcodes; macros.c has their operands. */
+enum {
+    MACRO_PREAMBLE = ADRENO_OPCODE_COUNT,
+    MACRO_BALLOT,
+    MACRO_VOTE,
+    MACRO_ELECT,
+    MACRO_READ,
+    MACRO_SHUFFLE,
+    MACRO_SCAN,
+    MACRO_END,
+};
+
+/* Fields.condition of MACRO_SCAN. */
+enum { SCAN_GIVES_TOTAL = 1 << 0, SCAN_BY_EIGHTS = 1 << 1 };
+
+/* The members of AdrenoInstr that are no operands, laid over Instr.imm. */
+typedef struct __attribute__((may_alias)) Fields {
+    uint32_t flags;
+    int32_t offset; /* also the element that a relative register operand starts from */
+    uint8_t type, source_type, rounding, condition;
+    uint8_t mask, dimensions, shift, count;
+    uint8_t set, texture, sampler;
+    uint8_t repeat;
+} Fields;
+
+/* Block.flags. */
+enum {
+    BLOCK_DIVERGES = 1 << 0,    /* its branch may send fibers both ways */
+    BLOCK_RECONVERGES = 1 << 1, /* fibers meet here before a back edge, so no jump may be threaded through */
+    BLOCK_TOP_LEVEL = 1 << 2,   /* every fiber runs it, once */
+};
+
+typedef struct Backend {
+    Lowering lowering;
+    uint32_t demoted_variable;
+    AdrenoLaunch launch;
+    uint32_t input_units; /* the registers that the launch writes */
+
+} Backend;
+
+static inline const AdrenoChip *adreno_chip(const Shader *shader)
+{
+    return shader->target->chip;
+}
+
+static inline Backend *adreno_backend(const Shader *shader)
+{
+    return shader->backend;
+}
+
+static inline Fields *adreno_fields(const Instr *instr)
+{
+    return (Fields *)instr->imm;
+}
+
+/* Past MACRO_END for the IR's own opcodes. */
+static inline unsigned adreno_opcode(const Instr *instr)
+{
+    return (unsigned)instr->op - IR_OP_COUNT;
+}
+
+/* NULL for a macro and for the IR's own opcodes. */
+static inline const AdrenoOpcodeInfo *adreno_info(const Instr *instr)
+{
+    return adreno_opcode(instr) < ADRENO_OPCODE_COUNT ? &adreno_opcodes[adreno_opcode(instr)] : NULL;
+}
+
+static inline bool adreno_is_alu(const Instr *instr)
+{
+    const AdrenoOpcodeInfo *info = adreno_info(instr);
+    return info && info->category >= 1 && info->category <= 3;
+}
+
+static inline bool adreno_is_register(const Src *src)
+{
+    return src->kind == SRC_VALUE || src->kind == SRC_REGISTER;
+}
+
+static inline AdrenoType adreno_unsigned_type(bool half)
+{
+    return half ? ADRENO_TYPE_U16 : ADRENO_TYPE_U32;
+}
+
+static inline uint32_t adreno_invocations(const Shader *shader)
+{
+    const uint32_t *size = shader->interface.workgroup_size;
+    return size[0] * size[1] * size[2];
+}
+
+/* machine.c */
+extern const MachineInfo adreno_machine;
+unsigned adreno_issue_cycles(const Shader *shader, const Instr *instr);
+unsigned adreno_latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src);
+/* Whether the scalar ALU runs it. */
+bool adreno_is_scalar(const AdrenoChip *chip, const Instr *instr);
+/* The slots between an ALU write to a register of class `written` and its read as source `src`. */
+unsigned adreno_delay(const AdrenoChip *chip, unsigned written, const Instr *reader, unsigned src);
+
+/* check.c */
+const char *adreno_check(const Shader *shader, const Instr *instr);
+
+/* occupancy.c */
+unsigned adreno_wave_size(const Shader *shader, unsigned footprint);
+unsigned adreno_waves(const Shader *shader, unsigned regs);
+unsigned adreno_register_budget(const Shader *shader, unsigned file, unsigned demand);
+
+/* allocated.c: making instructions on registers that are already chosen. */
+typedef struct Place {
+    uint8_t cls; /* 0 for an immediate; both 0 with `units` for no operand */
+    uint8_t units;
+    uint32_t at; /* the register, or the immediate */
+} Place;
+
+#define NO_PLACE ((Place){0, 0, 0})
+
+static inline Place adreno_dest_place(const Value *dest)
+{
+    return (Place){dest->cls, (uint8_t)ir_units(dest), dest->reg};
+}
+
+static inline Place adreno_src_place(const Src *src)
+{
+    bool is_register = adreno_is_register(src);
+    return (Place){is_register ? src->cls : 0, src->units, is_register ? src->reg : (uint32_t)src->constant};
+}
+
+static inline Place adreno_number(uint32_t bits, unsigned units)
+{
+    return (Place){0, (uint8_t)units, bits};
+}
+
+/* Neither inserts what it makes. A move converts between the widths of its operands. */
+Instr *adreno_make(Shader *shader, unsigned opcode, Place dest, Place a, Place b);
+Instr *adreno_make_move(Shader *shader, Place dest, Place source);
+
+/* lowering.c */
+void adreno_describe_lowering(const Shader *shader, Lowering *lowering);
+
+/* index_memory.c: the log2 of the bytes that source 1 of a load, store or atomic counts after that pass. */
+unsigned adreno_index_shift(const Instr *access);
+
+/* The passes, in their order. */
+extern const Pass adreno_index_memory, adreno_select, adreno_lower_moves;
+void adreno_emit(Shader *shader, Compiled *compiled);
+
+#endif

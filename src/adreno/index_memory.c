@@ -1,0 +1,153 @@
+/* Buffers and consts are addressed by element, not by byte. This pass divides source 1 of each such access
+ * by the element's size, through the sums and products that made it where none of them can wrap:
+ *
+ *     load buffer, (i << 4) + (j << 2), offset 8    ->    load buffer, (i << 2) + j, offset 8
+ *
+ * imm[IMM_OFFSET] still counts bytes, and is left small enough for the instruction. A uniform buffer is
+ * indexed by vec4 if the component is known, and otherwise by dword with imm[IMM_ALIGN] set to 4. */
+#include "adreno/backend.h"
+#include "support/bits.h"
+
+enum { MAX_DEPTH = 6, LDIB_OFFSETS = 128 };
+
+typedef struct Quotient {
+    struct Quotient *next;
+    Value *value;
+    uint32_t shift, addend;
+} Quotient;
+
+typedef struct Indexer {
+    Shader *shader;
+    Quotient **known; /* by id */
+} Indexer;
+
+unsigned adreno_index_shift(const Instr *access)
+{
+    const Value *data = access->op == IR_STORE ? ir_src(access, 2) : access->dests;
+    if (access->spaces == SPACE_UNIFORM)
+        return access->imm[IMM_ALIGN] >= 16 ? 4 : 2;
+    if (access->spaces & (SPACE_STORAGE | SPACE_PUSH | SPACE_CONSTANT))
+        return lowest_bit(data->type.bits / 8);
+    return 0;
+}
+
+static bool cannot_wrap(const Shader *shader, const Instr *instr)
+{
+    if (instr->flags & INSTR_NO_WRAP)
+        return true;
+    uint64_t a = opt_upper_bound(shader, ir_src(instr, 0)), b = opt_upper_bound(shader, ir_src(instr, 1));
+    return (instr->op == IR_IADD ? a + b : instr->op == IR_IMUL ? a * b : a << MIN(b, 31)) <= UINT32_MAX;
+}
+
+/* Whether it can be divided with no shift to the right. */
+static bool divides(const Shader *shader, const Value *value, unsigned shift, unsigned depth)
+{
+    const Instr *def = value->def;
+    if (ir_is_const(value))
+        return !(ir_const_bits(value) & low_mask(shift));
+    if (depth == MAX_DEPTH || (def->op != IR_IADD && def->op != IR_IMUL && def->op != IR_SHL) ||
+        !cannot_wrap(shader, def))
+        return false;
+    const Value *b = ir_src(def, 1);
+    if (def->op == IR_SHL)
+        return ir_is_const(b) && (ir_const_bits(b) & 31) >= shift;
+    return divides(shader, b, shift, depth + 1) &&
+           (def->op == IR_IMUL || divides(shader, ir_src(def, 0), shift, depth + 1));
+}
+
+static Value *remember(Indexer *x, const Value *value, unsigned shift, uint32_t addend, Value *result)
+{
+    Quotient *made = NEW(&x->shader->context->scratch, Quotient);
+    *made = (Quotient){x->known[value->id], result, shift, addend};
+    x->known[value->id] = made;
+    return result;
+}
+
+/* value >> shift, made once, beside the value. */
+static Value *quotient(Indexer *x, Value *value, unsigned shift)
+{
+    if (!shift)
+        return value;
+    if (ir_is_const(value)) {
+        Builder b = ir_builder_at(x->shader, ir_after(value->def));
+        return ir_const(&b, 32, ir_const_bits(value) >> shift);
+    }
+    for (const Quotient *known = x->known[value->id]; known; known = known->next)
+        if (known->shift == shift && !known->addend)
+            return known->value;
+
+    Instr *def = value->def;
+    Builder b = ir_builder_at(x->shader, def->op == IR_PHI ? ir_after_phis(def->block) : ir_after(def));
+    b.location = def->location;
+    Value *result;
+    if (!divides(x->shader, value, shift, 0)) {
+        result = ir_op_imm(&b, IR_USHR, value, shift);
+    } else if (def->op == IR_SHL) {
+        unsigned left = (ir_const_bits(ir_src(def, 1)) & 31) - shift;
+        result = left ? ir_op_imm(&b, IR_SHL, ir_src(def, 0), left) : ir_src(def, 0);
+    } else {
+        Value *first = def->op == IR_IADD ? quotient(x, ir_src(def, 0), shift) : ir_src(def, 0);
+        result = ir_op2(&b, def->op, first, quotient(x, ir_src(def, 1), shift));
+    }
+    return remember(x, value, shift, 0, result);
+}
+
+/* (offset >> shift) + addend, shared with the latest accesses of the block. */
+static Value *displaced(Indexer *x, Builder *b, Value *offset, unsigned shift, uint32_t addend)
+{
+    Value *index = quotient(x, offset, shift);
+    if (!addend)
+        return index;
+    const Quotient *known = x->known[offset->id];
+    for (unsigned i = 0; known && i < MAX_DEPTH; i++, known = known->next)
+        if (known->shift == shift && known->addend == addend && known->value->def->block == b->cursor.block)
+            return known->value;
+    return remember(x, offset, shift, addend, ir_op_imm(b, IR_IADD, index, addend));
+}
+
+static void index_access(Indexer *x, Instr *access)
+{
+    Builder b = ir_builder_at(x->shader, ir_before(access));
+    b.location = access->location;
+    Value *offset = ir_src(access, 1);
+    uint32_t bytes = access->imm[IMM_OFFSET];
+    bool fixed = ir_is_const(offset);
+    if (fixed)
+        bytes += (uint32_t)ir_const_bits(offset);
+    if (access->spaces == SPACE_UNIFORM)
+        access->imm[IMM_ALIGN] = fixed || opt_low_zeros(x->shader, offset) >= 4 ||
+                                         (access->imm[IMM_ALIGN] >= 16 && bytes % 16 == 0)
+                                     ? 16
+                                     : 4;
+
+    unsigned shift = adreno_index_shift(access);
+    uint32_t kept = bytes; /* consts take any offset */
+    if (access->spaces == SPACE_UNIFORM)
+        kept = shift == 4 ? bytes % 16 : 0;
+    else if (access->spaces == SPACE_STORAGE)
+        kept = adreno_chip(x->shader)->has_buffer_offsets && access->op != IR_ATOMIC
+                   ? bytes % (LDIB_OFFSETS << shift)
+                   : 0;
+    /* Only the sum of the two offsets is sure to be aligned. */
+    uint32_t addend = (bytes - kept) >> shift;
+    if (shift < 4 && bytes & low_mask(shift)) {
+        kept &= ~(uint32_t)low_mask(shift);
+        addend++;
+    }
+
+    ir_set_src(&access->srcs[1], fixed ? ir_const(&b, 32, addend) : displaced(x, &b, offset, shift, addend));
+    access->imm[IMM_OFFSET] = kept;
+}
+
+static void index_memory(Shader *shader)
+{
+    Indexer x = {shader, NEW_ARRAY(&shader->context->scratch, Quotient *, shader->value_count)};
+    IR_FOR_BLOCKS (block, shader)
+        IR_FOR_INSTRS (instr, block)
+            if ((instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC) &&
+                instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE | SPACE_PUSH | SPACE_CONSTANT))
+                index_access(&x, instr);
+    ir_remove_dead_code(shader);
+}
+
+const Pass adreno_index_memory = {"index-memory", index_memory, false};

@@ -1,0 +1,101 @@
+/* Lays the blocks out as one list of steps, with macros expanded and needless jumps left out. */
+#include "adreno/code.h"
+#include "codegen/codegen.h"
+
+Step *adreno_add_step(Code *code, Instr *instr)
+{
+    instr->location = code->source->location;
+    instr->index = code->source->index;
+    PUSH(&code->shader->context->scratch, code->steps,
+         (Step){.instr = instr, .block = code->source->block->index});
+    return &LAST(code->steps);
+}
+
+void adreno_add_branch(Code *code, Instr *branch, uint32_t label, bool diverges)
+{
+    Step *step = adreno_add_step(code, branch);
+    step->target = label;
+    step->diverges = diverges;
+}
+
+uint32_t adreno_new_label(Code *code)
+{
+    PUSH(&code->shader->context->scratch, code->labels, 0);
+    return code->labels.count - 1;
+}
+
+void adreno_place_label(Code *code, uint32_t label)
+{
+    code->labels.items[label] = code->steps.count;
+}
+
+static Instr *bare(Code *code, unsigned opcode)
+{
+    return adreno_make(code->shader, opcode, NO_PLACE, NO_PLACE, NO_PLACE);
+}
+
+static void invert(Instr *branch)
+{
+    static const uint16_t opposite[][2] = {{ADRENO_BRAA, ADRENO_BRAO}, {ADRENO_BANY, ADRENO_BALL}};
+    IR_FOR_SRCS (src, branch)
+        src->mods ^= MOD_NEG;
+    unsigned opcode = adreno_opcode(branch);
+    for (unsigned i = 0; i < 2 * COUNT_OF(opposite); i++)
+        if (opposite[i / 2][i % 2] == opcode)
+            branch->op = IR_OP_COUNT + opposite[i / 2][1 - i % 2];
+}
+
+static void end_block(Code *code, Block *block, const BranchPlan *plan)
+{
+    Instr *last = block->last;
+    if (adreno_opcode(last) == ADRENO_END) {
+        adreno_add_step(code, last);
+    } else if (adreno_opcode(last) == MACRO_PREAMBLE) {
+        /* The preamble is the next block. Other waves, and all fibers but one, go round it. */
+        ENSURE(code->shader->context, plan->branch && !plan->inverted);
+        adreno_add_branch(code, bare(code, ADRENO_SHPS), plan->branch->index, false);
+        adreno_add_branch(code, bare(code, ADRENO_GETONE), plan->branch->index, true);
+    } else if (plan->branch) {
+        if (plan->inverted)
+            invert(last);
+        adreno_add_branch(code, last, plan->branch->index, block->flags & BLOCK_DIVERGES);
+    }
+    if (plan->jump)
+        adreno_add_branch(code, bare(code, ADRENO_JUMP), plan->jump->index, false);
+}
+
+Code adreno_lay_out(Shader *shader)
+{
+    Code code = {.shader = shader};
+    const BranchPlan *plans = codegen_plan_branches(shader, BLOCK_RECONVERGES);
+    uint32_t count = 0;
+    IR_FOR_BLOCKS (block, shader) {
+        adreno_new_label(&code);
+        IR_FOR_INSTRS (instr, block)
+            count++;
+    }
+    code.steps.items = RAW_ARRAY(&shader->context->scratch, Step, count);
+    code.steps.capacity = count;
+
+    IR_FOR_BLOCKS (block, shader) {
+        if (plans[block->index].skipped)
+            continue;
+        adreno_place_label(&code, block->index);
+        IR_FOR_INSTRS (instr, block) {
+            code.source = instr;
+            if (instr == block->last)
+                end_block(&code, block, &plans[block->index]);
+            else if (adreno_info(instr))
+                adreno_add_step(&code, instr);
+            else if (instr->op != IR_INPUT)
+                adreno_expand_macro(&code, instr);
+        }
+    }
+    for (Step *step = code.steps.items; step < code.steps.items + code.steps.count; step++) {
+        if (adreno_is_branch(step)) {
+            step->target = code.labels.items[step->target];
+            code.steps.items[step->target].is_target = true;
+        }
+    }
+    return code;
+}

@@ -1,0 +1,154 @@
+/* Tells the optimizer what Adreno lacks, and lowers what only Adreno needs lowered. */
+#include "adreno/backend.h"
+#include "support/bits.h"
+
+enum { MAX_SELECT_LENGTH = 4, MAX_ARRAY_LENGTH = 64 };
+
+static unsigned access_bytes(const Shader *shader, const Access *access)
+{
+    const AdrenoChip *chip = adreno_chip(shader);
+    unsigned least = 1, bytes = MIN(access->bytes, 16);
+    if (access->space & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT))
+        least = 4;
+    else if (access->space == SPACE_STORAGE && !chip->has_storage_8bit)
+        least = chip->has_storage_16bit && !(access->is_store && MIN(bytes, access->align) == 1) ? 2 : 4;
+
+    /* ldc reads within one vec4. */
+    if (access->space == SPACE_UNIFORM)
+        bytes = MIN(bytes, access->align);
+    if (access->is_halves && access->align >= 2)
+        return MIN(bytes, 8);
+    if (access->align >= 4 && bytes >= 4)
+        return bytes & ~3U;
+    return access->align >= 2 && bytes >= 2 ? MAX(least, 2) : least;
+}
+
+static bool lacks_atomic(const Shader *shader, const Instr *atomic)
+{
+    (void)shader;
+    Combine combine = atomic->imm[atomic->op == IR_ATOMIC ? IMM_ATOMIC_OP : 3];
+    return combine == COMBINE_IMUL || (combine >= COMBINE_FADD && combine <= COMBINE_FMAX);
+}
+
+static Value *role_value(Rebuild *r, const Instr *instr, Role role, unsigned component)
+{
+    return ir_rebuilt(r, ir_find_role(instr, role)[component].value);
+}
+
+/* Builds `op` on those sources of `instr` whose roles are in the set `kept`, and on `lod` if there is one. */
+static Value *build_image(Rebuild *r, const Instr *instr, IrOp op, Type type, uint32_t kept, Value *lod)
+{
+    Value *srcs[IR_MAX_SOURCES];
+    uint16_t roles[IR_MAX_SOURCES];
+    Recipe recipe = {
+        .op = op, .type = type, .srcs = srcs, .roles = roles, .spaces = op == instr->op ? instr->spaces : 0};
+    memcpy(recipe.imm, instr->imm, (op == instr->op ? IR_IMMEDIATES : IMM_NUMBER) * sizeof(*recipe.imm));
+    IR_FOR_SRCS (src, instr) {
+        if (kept >> src->mods & 1) {
+            roles[recipe.src_count] = src->mods;
+            srcs[recipe.src_count++] = ir_rebuilt(r, src->value);
+        }
+    }
+    if (lod) {
+        roles[recipe.src_count] = ROLE_LOD;
+        srcs[recipe.src_count++] = lod;
+    }
+    return ir_build(&r->builder, &recipe);
+}
+
+/* The log2 of the longer gradient, in texels. */
+static Value *gradient_lod(Rebuild *r, const Instr *sample)
+{
+    Builder *b = &r->builder;
+    if (sample->imm[IMM_DIM] == DIM_CUBE)
+        fail(b->shader->context, STATUS_UNSUPPORTED,
+             "MinLod with Grad on a cube image is not supported for Adreno");
+    unsigned axes = ir_count_role(sample, ROLE_DDX);
+    Value *size = build_image(r, sample, IR_IMAGE_SIZE, ir_vector(32, axes + sample->imm[IMM_ARRAYED]),
+                              1 << ROLE_IMAGE, ir_const(b, 32, 0));
+    Value *squares[2] = {ir_float(b, 32, 0), ir_float(b, 32, 0)};
+    for (unsigned i = 0; i < 2 * axes; i++) {
+        Value *texels = ir_op2(b, IR_FMUL, role_value(r, sample, ROLE_DDX + i % 2, i / 2),
+                               ir_convert(b, IR_U2F, 32, ir_extract(b, size, i / 2)));
+        squares[i % 2] = ir_op3(b, IR_FFMA, texels, texels, squares[i % 2]);
+    }
+    return ir_op2(b, IR_FMUL, ir_op1(b, IR_FLOG2, ir_op2(b, IR_FMAX, squares[0], squares[1])),
+                  ir_float(b, 32, 0.5));
+}
+
+/* No instruction takes a least level, so the level is worked out and given. */
+static Value *lower_min_lod(Rebuild *r, const Instr *sample)
+{
+    enum { PLACE = 1 << ROLE_IMAGE | 1 << ROLE_SAMPLER | 1 << ROLE_COORD };
+    Builder *b = &r->builder;
+    Value *lod = ir_find_role(sample, ROLE_DDX) ? gradient_lod(r, sample)
+                 : ir_find_role(sample, ROLE_LOD)
+                     ? role_value(r, sample, ROLE_LOD, 0)
+                     : ir_extract(b, build_image(r, sample, IR_QUERY_LOD, ir_vector(32, 2), PLACE, NULL), 1);
+    if (ir_find_role(sample, ROLE_BIAS))
+        lod = ir_op2(b, IR_FADD, lod, role_value(r, sample, ROLE_BIAS, 0));
+    return build_image(r, sample, IR_SAMPLE, sample->dests->type,
+                       PLACE | 1 << ROLE_LAYER | 1 << ROLE_COMPARE | 1 << ROLE_OFFSET,
+                       ir_op2(b, IR_FMAX, lod, role_value(r, sample, ROLE_MIN_LOD, 0)));
+}
+
+/* A demoted fiber looks like any other, so a variable remembers. `is_helper` is left to tell those that
+ * were launched as helpers. */
+static void begin(Rebuild *r)
+{
+    Builder *b = &r->builder;
+    uint32_t demoted = adreno_backend(b->shader)->demoted_variable = ir_variable_new(b, ir_scalar(1));
+    ir_variable_write(b, demoted, ir_const(b, 1, 0));
+}
+static bool lower(Rebuild *r, const Instr *instr, Value **result)
+{
+    Builder *b = &r->builder;
+    uint32_t demoted = adreno_backend(b->shader)->demoted_variable;
+    if (instr->op == IR_DEMOTE_IF)
+        ir_variable_write(b, demoted,
+                          ir_op2(b, IR_OR, ir_variable_read(b, demoted), ir_rebuilt_src(r, instr, 0)));
+    if (instr->op == IR_IS_HELPER)
+        *result = ir_op2(b, IR_OR, ir_variable_read(b, demoted), ir_rebuild_instr(r, instr, NULL));
+    else if (instr->op == IR_SAMPLE && ir_find_role(instr, ROLE_MIN_LOD))
+        *result = lower_min_lod(r, instr);
+    else
+        return false;
+    return true;
+}
+
+void adreno_describe_lowering(const Shader *shader, Lowering *lowering)
+{
+    static const IrOp lacking[] = {IR_UMUL_HIGH,  IR_SMUL_HIGH, IR_UBFE,        IR_SBFE,
+                                   IR_BIT_SELECT, IR_FDIV,      IR_FFRACT,      IR_FSIN_TURNS,
+                                   IR_FCOS_TURNS, IR_LDEXP,     IR_FREXP_FRACT, IR_FREXP_EXP};
+    const AdrenoChip *chip = adreno_chip(shader);
+    *lowering = (Lowering){
+        .reduce_angles = true,
+        .narrows_relaxed = true,
+        .lacks_system = 1 << SYSTEM_LOCAL_INDEX | 1 << SYSTEM_WAVE_INDEX |
+                        (shader->interface.stage == STAGE_COMPUTE ? 1 << SYSTEM_LANE : 0),
+        .max_select_length = MAX_SELECT_LENGTH,
+        .max_indexed_length = MAX_ARRAY_LENGTH,
+        .access_bytes = access_bytes,
+        .lacks_atomic = lacks_atomic,
+        .begin = begin,
+        .lower = lower,
+    };
+    for (size_t i = 0; i < COUNT_OF(lacking); i++)
+        lowering->lacks[lacking[i]] = W16 | W32;
+    if (!chip->has_dot_product)
+        lowering->lacks[IR_UDOT4] = lowering->lacks[IR_SDOT4] = W32;
+    for (IrOp op = IR_READ_FIRST; op <= IR_SCAN; op++)
+        lowering->lacks[op] = W1 | W8 | W64;
+    lowering->lacks[IR_SELECT] = W64;
+
+    /* What does not fit an instruction's offset field is added by index_memory.c, where it scales best. */
+    for (unsigned space = 0; space < SPACE_COUNT; space++) {
+        bool in_consts = (1U << space) & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
+        bool indexed = in_consts || (1U << space) == SPACE_STORAGE;
+        lowering->memory[space] =
+            (MemoryRules){.max_offset = indexed ? INT32_MAX : 4095,
+                          .wraps = (1U << space) & (SPACE_SHARED | SPACE_SCRATCH),
+                          .half_vectors = !in_consts && (!indexed || chip->has_storage_16bit)};
+    }
+}

@@ -1,0 +1,100 @@
+/* Adreno's instructions and registers as the shared passes see them, and their timing. */
+#include "adreno/backend.h"
+
+#define HAS(flags, name) (((flags)&ADRENO_OP_##name) != 0)
+#define IS(id, name) (ADRENO_##id == ADRENO_##name)
+#define IN(format, name) (ADRENO_FORMAT_##format == ADRENO_FORMAT_##name)
+
+/* clang-format off */
+#define OP_FLAGS(id, category, format, flags)                                                               \
+    (HAS(flags, BRANCH) || IS(id, END) ? OP_TERMINATOR                                                      \
+     : IS(id, KILL) || IS(id, SHPE) || IS(id, LDC_K) || IS(id, STSC) ? OP_EFFECT | OP_FENCE                 \
+     : (category) == 7 ? OP_READS | OP_WRITES | OP_EFFECT                                                   \
+     : (category) == 0 || IS(id, STC) ? OP_EFFECT                                                           \
+     : (HAS(flags, LOAD) || HAS(flags, TEXTURE) ? OP_READS : 0) | (HAS(flags, STORE) ? OP_WRITES : 0) |     \
+       (HAS(flags, HELPERS) || IN(format, SHUFFLE) || IN(format, BROADCAST) ? OP_CONVERGENT : 0) |          \
+       ((category) <= 4 ? OP_PURE : 0))
+/* clang-format on */
+
+#define FIELD_NAMES "flags,offset,types,shape,descriptor"
+#define MACRO(id, name, flags, clobbers) [MACRO_##id] = {name, NULL, FIELD_NAMES, flags, clobbers}
+
+static const OpInfo ops[MACRO_END] = {
+#define ADRENO_OPCODE(id, name, category, format, number, dests, sources, kind, flags)                       \
+    {name, NULL, FIELD_NAMES, OP_FLAGS(id, category, format, flags), 0},
+#include "adreno/isa/opcodes.def"
+#undef ADRENO_OPCODE
+    MACRO(PREAMBLE, "preamble.macro", OP_TERMINATOR, 0),
+    MACRO(BALLOT, "ballot.macro", OP_CONVERGENT, 0),
+    MACRO(VOTE, "vote.macro", OP_CONVERGENT, 0),
+    MACRO(ELECT, "elect.macro", OP_CONVERGENT, 0),
+    MACRO(READ, "read.macro", OP_CONVERGENT, 0),
+    MACRO(SHUFFLE, "shuffle.macro", OP_CONVERGENT, 1 << CLASS_PREDICATE),
+    MACRO(SCAN, "scan.macro", OP_CONVERGENT, 1 << CLASS_PREDICATE),
+};
+
+static const RegisterClass classes[CLASS_COUNT] = {
+    [CLASS_FULL] = {"r", FILE_FIBER, 2, 2, 0, false},
+    [CLASS_HALF] = {"hr", FILE_FIBER, 1, 1, HALF_UNITS, false},
+    [CLASS_SHARED] = {"shared", FILE_SHARED, 2, 2, 0, false},
+    [CLASS_ADDRESS] = {"a", FILE_FIBER, 1, 1, 0, true},
+    [CLASS_PREDICATE] = {"p", FILE_FIBER, 1, 1, 0, true},
+};
+
+_Static_assert(sizeof(Fields) == sizeof(((Instr *)NULL)->imm), "Fields overlays Instr.imm");
+
+const MachineInfo adreno_machine = {
+    .ops = ops,
+    .op_count = MACRO_END,
+    .classes = classes,
+    .class_count = CLASS_COUNT,
+    .file_cfg = {CFG_LOGICAL, CFG_LINEAR},
+    .check = adreno_check,
+};
+
+bool adreno_is_scalar(const AdrenoChip *chip, const Instr *instr)
+{
+    if (!instr->dest_count || instr->dests->cls != CLASS_SHARED || !chip->has_scalar_alu)
+        return false;
+    const Src *first = instr->srcs;
+    return adreno_is_alu(instr) && instr->src_count &&
+           (!adreno_is_register(first) || first->cls == CLASS_SHARED);
+}
+
+unsigned adreno_delay(const AdrenoChip *chip, unsigned written, const Instr *reader, unsigned src)
+{
+    const AdrenoOpcodeInfo *info = adreno_info(reader);
+    if (adreno_opcode(reader) == ADRENO_END)
+        return 0;
+    if (!adreno_is_alu(reader) || written >= CLASS_ADDRESS)
+        return chip->other_delay;
+    unsigned delay = reader->srcs[src].cls == written ? chip->alu_delay : chip->other_delay;
+    bool late = src == 2 && info->category == 3 && (chip->all_cat3_lag || info->flags & ADRENO_OP_MAD);
+    return late ? delay - chip->third_source_lag : delay;
+}
+
+unsigned adreno_issue_cycles(const Shader *shader, const Instr *instr)
+{
+    (void)shader;
+    if (instr->op < IR_OP_COUNT)
+        return instr->op == IR_COPY;
+    /* Only ALU instructions are known to fill delay slots. */
+    return adreno_is_alu(instr) ? instr->dest_count : 0;
+}
+
+/* What a result that is waited for with a sync flag is taken to cost, in slots. */
+enum { SS_LATENCY = 10, SY_LATENCY = 40 };
+
+unsigned adreno_latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src)
+{
+    const AdrenoChip *chip = adreno_chip(shader);
+    const AdrenoOpcodeInfo *info = adreno_info(producer);
+    if (info && info->flags & (ADRENO_OP_SS | ADRENO_OP_SY))
+        return info->flags & ADRENO_OP_SY ? SY_LATENCY : SS_LATENCY;
+    if (producer->op < IR_OP_COUNT && producer->op != IR_COPY)
+        return 0;
+    if (!producer->dest_count || src >= consumer->src_count ||
+        consumer->srcs[src].mods == (MOD_HIDDEN | MOD_RELATIVE))
+        return 1;
+    return 1 + adreno_delay(chip, producer->dests->cls, consumer, src);
+}

@@ -1,0 +1,54 @@
+/* How many registers a shader may take, and the wave size and waves per core that follow. */
+#include "adreno/backend.h"
+#include "support/bits.h"
+
+enum { UNITS_PER_VEC4 = 8, MAX_FOOTPRINT = FIBER_UNITS / UNITS_PER_VEC4 };
+
+unsigned adreno_wave_size(const Shader *shader, unsigned footprint)
+{
+    if (shader->wave_size)
+        return shader->wave_size;
+    bool fills = shader->interface.stage == STAGE_FRAGMENT || adreno_invocations(shader) > 64;
+    return fills && 2 * footprint <= adreno_chip(shader)->register_file ? 128 : 64;
+}
+
+static unsigned waves_at(const Shader *shader, unsigned footprint)
+{
+    AdrenoLaunch launch = {.wave_size = adreno_wave_size(shader, footprint),
+                           .footprint = footprint,
+                           .shared_bytes = shader->interface.shared_bytes};
+    return adreno_occupancy(adreno_chip(shader), &shader->interface, &launch);
+}
+
+static unsigned fibers_at(const Shader *shader, unsigned footprint)
+{
+    return waves_at(shader, footprint) * adreno_wave_size(shader, footprint);
+}
+
+unsigned adreno_waves(const Shader *shader, unsigned regs)
+{
+    return regs > 4 * MAX_FOOTPRINT ? 0 : waves_at(shader, divide_up(regs, 4));
+}
+
+unsigned adreno_register_budget(const Shader *shader, unsigned file, unsigned demand)
+{
+    if (file == FILE_SHARED)
+        return SHARED_TEMPORARY;
+
+    /* With a barrier, the whole workgroup has to be resident. */
+    unsigned needed = shader->interface.flags & INTERFACE_USES_BARRIER ? adreno_invocations(shader) : 1;
+    unsigned footprint = MIN(MAX(divide_up(demand, UNITS_PER_VEC4), 1), MAX_FOOTPRINT);
+    while (footprint > 1 && fibers_at(shader, footprint) < needed)
+        footprint--;
+    unsigned fibers = fibers_at(shader, footprint), wave = adreno_wave_size(shader, footprint);
+    while (footprint < MAX_FOOTPRINT && fibers_at(shader, footprint + 1) == fibers &&
+           adreno_wave_size(shader, footprint + 1) == wave)
+        footprint++;
+
+    unsigned budget = footprint * UNITS_PER_VEC4;
+    uint32_t asked = shader->options->max_regs[FILE_FIBER];
+    if (asked)
+        budget = MIN(budget, MAX(2 * MIN(asked, FIBER_UNITS), adreno_backend(shader)->input_units + 4));
+    /* Spills need a register for their address. */
+    return demand > budget ? budget - 2 : budget;
+}

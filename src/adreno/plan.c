@@ -1,0 +1,265 @@
+/* Divides a generic shader between preamble and body, and lays out the const file.
+ *
+ * A walk forward finds the uniform values. A walk back gives a const to each that the body uses, and keeps
+ * in the preamble what those depend on. The preamble is straight-line code: it runs both arms of an `if` and
+ * selects, so it takes from inside control flow only what cannot fault. */
+#include "adreno/plan.h"
+
+#include "support/bits.h"
+
+enum {
+    RANGE_GAP = 64,
+    MAX_RANGE_DWORDS = 640,
+    MAX_DATA_DWORDS = 256,
+    MAX_PUSH_DWORDS = 256,
+    LITERAL_ROOM = 64
+};
+
+typedef struct Planner {
+    Shader *shader;
+    Plan *plan;
+    uint32_t range_dwords;
+    bool reads_data;
+} Planner;
+
+uint32_t adreno_parameter_of(const Instr *system_value)
+{
+    switch (system_value->imm[0]) {
+    case SYSTEM_WORKGROUP_COUNT:
+        return ADRENO_PARAMETER_GROUP_COUNT + system_value->imm[1];
+    case SYSTEM_WORKGROUP_ID:
+        return ADRENO_PARAMETER_BASE_GROUP + system_value->imm[1];
+    case SYSTEM_DRAW_INDEX:
+        return ADRENO_PARAMETER_DRAW_INDEX;
+    case SYSTEM_BASE_VERTEX:
+        return ADRENO_PARAMETER_BASE_VERTEX;
+    case SYSTEM_BASE_INSTANCE:
+    case SYSTEM_INSTANCE_INDEX:
+        return ADRENO_PARAMETER_BASE_INSTANCE;
+    default:
+        return ADRENO_PARAMETER_COUNT;
+    }
+}
+
+/* The dwords that a load from a uniform buffer reads, if they are fixed. */
+static bool fixed_range(const Shader *shader, const Instr *load, Range *range)
+{
+    const Value *handle = ir_src(load, 0), *element = ir_src(handle->def, 0), *index = ir_src(load, 1);
+    if (!ir_is_const(element) || !ir_is_const(index))
+        return false;
+    uint32_t start = 4 * (uint32_t)ir_const_bits(index) + load->imm[IMM_OFFSET] / 4;
+    *range = (Range){adreno_resource(shader, handle)->set,
+                     adreno_first_slot(shader, handle) + (uint32_t)ir_const_bits(element), start,
+                     start + load->dests->type.count, 0};
+    return true;
+}
+
+static bool promote(Planner *p, const Instr *load)
+{
+    Plan *plan = p->plan;
+    Range wanted;
+    if (!fixed_range(p->shader, load, &wanted))
+        return false;
+    wanted.start -= wanted.start % CONST_ALIGN;
+    wanted.end = round_up(wanted.end, CONST_ALIGN);
+    Range *range = plan->ranges, *end = range + plan->range_count;
+    while (range < end && (range->set != wanted.set || range->slot != wanted.slot ||
+                           wanted.start > range->end + RANGE_GAP || range->start > wanted.end + RANGE_GAP))
+        range++;
+    uint32_t dwords = p->range_dwords;
+    if (range < end) {
+        wanted.start = MIN(wanted.start, range->start);
+        wanted.end = MAX(wanted.end, range->end);
+        dwords -= range->end - range->start;
+    }
+    dwords += wanted.end - wanted.start;
+    if (dwords > MAX_RANGE_DWORDS || range == plan->ranges + MAX_RANGES)
+        return false;
+    *range = wanted;
+    plan->range_count += range == end;
+    p->range_dwords = dwords;
+    return true;
+}
+
+uint32_t adreno_loaded_const(const Shader *shader, const Plan *plan, const Instr *load)
+{
+    Range wanted;
+    if (load->spaces == SPACE_UNIFORM && fixed_range(shader, load, &wanted)) {
+        for (const Range *range = plan->ranges; range < plan->ranges + plan->range_count; range++)
+            if (range->set == wanted.set && range->slot == wanted.slot && range->start <= wanted.start &&
+                wanted.end <= range->end)
+                return range->first + wanted.start - range->start;
+    }
+    if (load->spaces == SPACE_PUSH && ir_is_const(ir_src(load, 1)))
+        return plan->push + (uint32_t)ir_const_bits(ir_src(load, 1)) + load->imm[IMM_OFFSET] / 4;
+    return NO_CONST;
+}
+
+static void note_reads(Planner *p, const Instr *instr)
+{
+    Plan *plan = p->plan;
+    if (instr->op == IR_SYSTEM_VALUE && adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT)
+        plan->parameters = MAX(plan->parameters, adreno_parameter_of(instr) + 1);
+    if (instr->op == IR_LOAD && instr->spaces == SPACE_PUSH) {
+        uint64_t end = divide_up(p->shader->interface.push_bytes, 4);
+        if (ir_is_const(ir_src(instr, 1)))
+            end = ir_const_bits(ir_src(instr, 1)) + instr->imm[IMM_OFFSET] / 4 + instr->dests->type.count;
+        if (end > MAX_PUSH_DWORDS)
+            fail(p->shader->context, STATUS_LIMIT, "more than %u bytes of push constants",
+                 4 * MAX_PUSH_DWORDS);
+        plan->push_dwords = MAX(plan->push_dwords, (uint32_t)end);
+    }
+    p->reads_data |= instr->op == IR_LOAD && instr->spaces == SPACE_CONSTANT;
+}
+
+/* Whether it may run once for all invocations, and where the program would not have run it. */
+static bool may_hoist(const Instr *instr)
+{
+    uint32_t flags = ir_generic_ops[instr->op].flags;
+    if (flags & OP_EVALUATES)
+        return true;
+    bool certain = !instr->block->within;
+    IR_FOR_SRCS (src, instr)
+        if (src->value->def->op == IR_DESCRIPTOR && !ir_is_const(ir_src(src->value->def, 0)) && !certain)
+            return false;
+    switch (instr->op) {
+    case IR_PHI:
+        return instr->block->kind == BLOCK_MERGE;
+    case IR_LOAD:
+        if (instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE))
+            return instr->spaces == SPACE_UNIFORM || instr->flags & INSTR_REORDERS;
+        return certain && instr->spaces & (SPACE_PUSH | SPACE_CONSTANT);
+    case IR_SAMPLE:
+    case IR_FETCH:
+        return instr->flags & INSTR_REORDERS && !ir_needs_helpers(instr);
+    default:
+        return instr->op == IR_BUFFER_SIZE || (flags & OP_IMAGE && flags & OP_PURE);
+    }
+}
+
+static bool is_free(Planner *p, const Instr *instr)
+{
+    switch (instr->op) {
+    case IR_CONST:
+    case IR_UNDEF:
+    case IR_COLLECT:
+    case IR_SPLIT:
+    case IR_DESCRIPTOR:
+    case IR_FNEG:
+    case IR_FABS:
+        return true;
+    case IR_PACK:
+        return instr->dests->type.bits == 64;
+    case IR_U2U:
+    case IR_HIGH:
+        return ir_src(instr, 0)->type.bits == 64;
+    case IR_SYSTEM_VALUE:
+        return adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT && instr->imm[0] != SYSTEM_WORKGROUP_ID &&
+               instr->imm[0] != SYSTEM_INSTANCE_INDEX;
+    case IR_LOAD:
+        if (instr->spaces == SPACE_UNIFORM)
+            return !p->shader->options->unoptimized && promote(p, instr);
+        return instr->spaces == SPACE_PUSH && ir_is_const(ir_src(instr, 1));
+    default:
+        return false;
+    }
+}
+
+static Value *merge_condition(const Instr *phi)
+{
+    return ir_src(phi->block->construct->before->last, 0);
+}
+
+/* Takes the first `most` that may be hoisted, and returns how many it took. */
+static uint32_t find_uniform(Planner *p, uint32_t most)
+{
+    uint8_t *placements = p->plan->placements;
+    uint32_t taken = 0;
+    memset(placements, 0, p->shader->value_count);
+    IR_FOR_BLOCKS (block, p->shader) {
+        IR_FOR_INSTRS (instr, block) {
+            note_reads(p, instr);
+            uint8_t placement = instr->dest_count ? PLACED_UNIFORM : 0;
+            IR_FOR_SRCS (src, instr)
+                placement &= placements[src->value->id];
+            if (placement && instr->op == IR_PHI && block->kind == BLOCK_MERGE)
+                placement &= placements[merge_condition(instr)->id];
+            if (!placement)
+                continue;
+            if (is_free(p, instr))
+                placement |= PLACED_FREE;
+            else if (taken < most && may_hoist(instr))
+                taken++;
+            else
+                continue;
+            IR_FOR_DESTS (dest, instr)
+                placements[dest->id] = placement;
+        }
+    }
+    return taken;
+}
+
+/* Returns how many consts the preamble's results take. An instruction is placed as its first result says. */
+static uint32_t place_uniform(Planner *p)
+{
+    uint8_t *placements = p->plan->placements;
+    uint32_t stored = 0;
+    IR_FOR_BLOCKS_REVERSE (block, p->shader) {
+        IR_FOR_INSTRS_REVERSE (instr, block) {
+            if (!instr->dest_count)
+                continue;
+            uint8_t placement = placements[instr->dests->id];
+            for (const Value *dest = instr->dests;
+                 placement & PLACED_UNIFORM && dest < instr->dests + instr->dest_count; dest++) {
+                IR_FOR_USES (use, dest) {
+                    uint8_t user = use->user->dest_count ? placements[use->user->dests->id] : 0;
+                    placement |=
+                        user & PLACED_UNIFORM ? user & (PLACED_IN_BODY | PLACED_IN_PREAMBLE) : PLACED_IN_BODY;
+                }
+            }
+            if (!(placement & PLACED_UNIFORM)) {
+                placement = PLACED_IN_BODY;
+            } else if (placement & PLACED_IN_BODY && !(placement & PLACED_FREE)) {
+                placement = PLACED_UNIFORM | PLACED_IN_PREAMBLE | PLACED_STORED;
+                stored += adreno_part_count(instr->dests->type);
+            }
+            if (instr->op == IR_PHI && placement & PLACED_IN_PREAMBLE)
+                placements[merge_condition(instr)->id] |= PLACED_IN_PREAMBLE;
+            IR_FOR_DESTS (dest, instr)
+                placements[dest->id] = placement;
+        }
+    }
+    return stored;
+}
+
+Plan *adreno_plan(Shader *shader)
+{
+    Arena *scratch = &shader->context->scratch;
+    const AdrenoChip *chip = adreno_chip(shader);
+    Plan *plan = NEW(scratch, Plan);
+    plan->placements = RAW_ARRAY(scratch, uint8_t, shader->value_count);
+    Planner p = {.shader = shader, .plan = plan};
+    uint32_t align = chip->preamble_loads_consts ? CONST_ALIGN : 4,
+             data = divide_up(shader->constant_data.count, 4);
+
+    for (uint32_t most = shader->options->unoptimized ? 0 : UINT32_MAX;;) {
+        uint32_t taken = find_uniform(&p, most), stored = place_uniform(&p);
+        bool data_fits = p.reads_data && data <= MAX_DATA_DWORDS && p.range_dwords + data <= MAX_RANGE_DWORDS;
+        if (p.reads_data && !data_fits)
+            plan->parameters = MAX(plan->parameters, ADRENO_PARAMETER_DATA_ADDRESS + 2);
+        plan->push = round_up(plan->parameters, align);
+        plan->results = plan->push + round_up(plan->push_dwords, align);
+        uint32_t next = round_up(plan->results + stored, align);
+        plan->data = data_fits ? next : NO_CONST;
+        next += data_fits ? round_up(data, align) : 0;
+        for (Range *range = plan->ranges; range < plan->ranges + plan->range_count; range++) {
+            range->first = round_up(next, CONST_ALIGN);
+            next = range->first + range->end - range->start;
+        }
+        plan->literals = next;
+        plan->has_preamble = stored || plan->range_count || (chip->preamble_loads_consts && next);
+        if (!stored || next + LITERAL_ROOM <= CONST_CAPACITY)
+            return plan;
+        most = taken / 2;
+    }
+}

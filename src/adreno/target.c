@@ -1,0 +1,126 @@
+/* The Adreno family: its pipeline, its chips, and the options that they accept. */
+#include "adreno/adreno.h"
+
+#include "adreno/backend.h"
+#include "codegen/codegen.h"
+#include "support/bits.h"
+
+static const Pass *const pipeline[] = {
+    OPT_PASSES,
+    &adreno_index_memory, /* before selection, so that uniform parts of an index reach the preamble */
+    &adreno_select,
+    &codegen_schedule,
+    &codegen_allocate,
+    &adreno_lower_moves,
+    &codegen_reschedule, /* after moves exist, as they need delay slots and can fill them */
+    NULL,
+};
+
+static void place_descriptors(Shader *shader)
+{
+    const AdrenoChip *chip = adreno_chip(shader);
+    uint64_t next = 0;
+    for (uint32_t i = 0; i < shader->interface.resources.count; i++) {
+        Resource *resource = &shader->interface.resources.items[i];
+        if (resource->set >= chip->descriptor_sets)
+            fail(shader->context, STATUS_LIMIT, "descriptor set %u: %s has %u sets", resource->set,
+                 chip->name, chip->descriptor_sets);
+        if (resource->has_offset && resource->offset % ADRENO_DESCRIPTOR_BYTES)
+            fail(shader->context, STATUS_USAGE, "set %u, binding %u: on Adreno an offset is a multiple of %u",
+                 resource->set, resource->binding, ADRENO_DESCRIPTOR_BYTES);
+        if (i && resource[-1].set != resource->set)
+            next = 0;
+        if (!resource->has_offset)
+            resource->offset = (uint32_t)next;
+        resource->stride = adreno_descriptor_slots(chip, resource->kind) * ADRENO_DESCRIPTOR_BYTES;
+        next = resource->offset + (uint64_t)MAX(resource->count, 1) * resource->stride;
+        if (next > UINT32_MAX)
+            fail(shader->context, STATUS_LIMIT, "descriptor set %u is larger than 4 GiB", resource->set);
+    }
+}
+
+static void prepare(Shader *shader)
+{
+    Context *context = shader->context;
+    const Options *options = shader->options;
+    const Interface *interface = &shader->interface;
+    const char *name = shader->target->name;
+    if (options->abi != ABI_VULKAN)
+        fail(context, STATUS_USAGE, "%s has no hsa ABI, which is AMD's", name);
+    if (options->wave_size && options->wave_size != 64 && options->wave_size != 128)
+        fail(context, STATUS_USAGE, "%s runs waves of 64 or 128 fibers, not %u", name, options->wave_size);
+    if (options->wave_size == 128 && interface->stage == STAGE_VERTEX)
+        fail(context, STATUS_USAGE, "%s runs vertex shaders only in waves of 64 fibers", name);
+    if (interface->shared_bytes > ADRENO_MAX_SHARED_BYTES)
+        fail(context, STATUS_LIMIT, "%u bytes of workgroup memory: %s has %u", interface->shared_bytes, name,
+             ADRENO_MAX_SHARED_BYTES);
+    if (adreno_invocations(shader) > ADRENO_MAX_INVOCATIONS)
+        fail(context, STATUS_LIMIT, "a workgroup of %u invocations: %s allows %u", adreno_invocations(shader),
+             name, ADRENO_MAX_INVOCATIONS);
+
+    for (unsigned i = 0; i < 2; i++) {
+        FloatMode *mode = &shader->float_modes[i];
+        if (mode->rounding != ROUND_EVEN)
+            fail(context, STATUS_UNSUPPORTED, "RoundingModeRTZ: %s rounds arithmetic to even", name);
+        if (mode->denormals == DENORMALS_KEEP)
+            fail(context, STATUS_UNSUPPORTED, "DenormPreserve: %s flushes denormals", name);
+        mode->denormals = DENORMALS_FLUSH;
+    }
+
+    /* Unless the code depends on it, the wave size waits for the register count. */
+    shader->wave_size = options->wave_size;
+    if (interface->flags & INTERFACE_USES_SUBGROUPS)
+        shader->wave_size = adreno_wave_size(shader, 1);
+    place_descriptors(shader);
+    shader->backend = NEW(&context->arena, Backend);
+    adreno_describe_lowering(shader, &adreno_backend(shader)->lowering);
+}
+
+static const Lowering *lowering(const Shader *shader)
+{
+    return &adreno_backend(shader)->lowering;
+}
+
+static void disassemble(Context *context, const Target *target, unsigned wave_size, const uint8_t *code,
+                        size_t size, bool offsets, Buffer *text)
+{
+    (void)context;
+    (void)wave_size;
+    if (!offsets) {
+        adreno_disassemble(text, target->chip, code, size);
+        return;
+    }
+    for (size_t at = 0; at < size; at += 8) {
+        buffer_printf(text, "%zx\t", at);
+        adreno_disassemble(text, target->chip, code + at, MIN(size - at, 8));
+    }
+}
+
+static bool diverges(const Shader *shader, const Block *block)
+{
+    (void)shader;
+    return block->flags & BLOCK_DIVERGES;
+}
+
+static const Family family = {
+    .machine = &adreno_machine,
+    .pipeline = pipeline,
+    .prepare = prepare,
+    .emit = adreno_emit,
+    .disassemble = disassemble,
+    .lowering = lowering,
+    .files = {[FILE_FIBER] =
+                  {.widest_move = 2, .round_robin = true, .half_class = CLASS_HALF, .full_class = CLASS_FULL},
+              [FILE_SHARED] = {.widest_move = 2, .round_robin = true, .full_class = CLASS_SHARED}},
+    .register_budget = adreno_register_budget,
+    .occupancy = adreno_waves,
+    .issue_cycles = adreno_issue_cycles,
+    .latency = adreno_latency,
+    .diverges = diverges,
+};
+
+const Target adreno_targets[ADRENO_CHIP_COUNT] = {
+    {"a630", "Snapdragon 845 and 850", &family, &adreno_chips[0]},
+    {"a660", "Snapdragon 888", &family, &adreno_chips[1]},
+    {"a750", "Snapdragon 8 Gen 3", &family, &adreno_chips[2]},
+};
