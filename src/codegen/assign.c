@@ -4,10 +4,15 @@
 #include "codegen/parallel_copy.h"
 #include "codegen/placement.h"
 
+typedef struct CellMove {
+    unsigned to, from, units;
+} CellMove;
+
 typedef struct Assigner {
     Placement pl;
     Shader *shader;
     CopyResolver resolver;
+    VEC(CellMove) moves; /* a parallel copy, with no fan-out */
     Instr *before;
     Instr *last_move;
     uint16_t ***edge_regs; /* by block and predecessor: where that edge leaves each live cell */
@@ -90,8 +95,44 @@ static void emit_copy(void *user, bool is_swap, uint32_t to, uint32_t from, unsi
 
 static void add_cell_move(Assigner *a, uint32_t cell, unsigned to, unsigned from)
 {
-    for (unsigned unit = 0; unit < a->pl.p->cells.items[cell].units; unit++)
-        copy_resolver_add(&a->resolver, to + unit, from + unit);
+    PUSH(a->pl.p->arena, a->moves, (CellMove){to, from, a->pl.p->cells.items[cell].units});
+}
+
+/* Writes a register that no half can reach. What it held, if that is still wanted, takes the source's place.
+ */
+static void move_beyond_halves(Assigner *a, CellMove *move)
+{
+    CellMove *reader = a->moves.items;
+    while (reader < a->moves.items + a->moves.count &&
+           (reader->from != move->to || reader->from == reader->to))
+        reader++;
+    bool is_wanted = reader < a->moves.items + a->moves.count;
+    emit_copy(a, is_wanted, move->to, move->from, 2);
+    if (is_wanted)
+        reader->from = move->from;
+    move->from = move->to;
+}
+
+/* The resolver may cut a dword in two, so moves to and from beyond the reach of halves go before and after.
+ */
+static void emit_moves(Assigner *a)
+{
+    unsigned reach = a->pl.p->narrow_range;
+    CellMove *end = a->moves.items + a->moves.count;
+    for (CellMove *move = a->moves.items; move < end; move++) {
+        if (move->to >= reach && move->to != move->from)
+            move_beyond_halves(a, move);
+    }
+    for (const CellMove *move = a->moves.items; move < end; move++) {
+        for (unsigned unit = 0; move->from < reach && unit < move->units; unit++)
+            copy_resolver_add(&a->resolver, move->to + unit, move->from + unit);
+    }
+    copy_resolver_run(&a->resolver);
+    for (const CellMove *move = a->moves.items; move < end; move++) {
+        if (move->from >= reach && move->from != move->to)
+            emit_copy(a, false, move->to, move->from, 2);
+    }
+    a->moves.count = 0;
 }
 
 static void emit_displacements(Assigner *a)
@@ -103,7 +144,7 @@ static void emit_displacements(Assigner *a)
         place->from = NO_REGISTER;
     }
     pl->moved.count = 0;
-    copy_resolver_run(&a->resolver);
+    emit_moves(a);
 }
 
 /* A fixed operand keeps the register that it asked for, so the checker sees if it is not there. */
@@ -252,7 +293,8 @@ static void join_edges(Assigner *a, const Block *block)
                 add_cell_move(a, live->items[i], to[i], from[i]);
         }
         a->before = edges->preds.items[e]->last;
-        copy_resolver_run(&a->resolver);
+        if (a->moves.count)
+            emit_moves(a);
     }
 }
 

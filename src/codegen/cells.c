@@ -51,11 +51,21 @@ static void cut_at(Cutter *c, const Value *value, unsigned unit)
         bitset_add(halved_of(c, c->sets[value->id].set)->dwords, unit / 2);
 }
 
+static bool is_aligned(const Cutter *c, const Value *value)
+{
+    return ir_class_align(&c->classes[value->cls], ir_units(value)) > 1;
+}
+
+static bool starts_dword(const Cutter *c, const Value *value, unsigned unit)
+{
+    return is_aligned(c, value) && (place_in_set(c, value) + unit) % 2 == 0;
+}
+
 static bool goes_by_dwords(const Cutter *c, const Piece *piece, unsigned at)
 {
     const Value *from = piece->from->value;
-    return at + 2 <= piece->units && (place_in_set(c, piece->to) + piece->to_offset + at) % 2 == 0 &&
-           (!from || (place_in_set(c, from) + piece->from_offset + at) % 2 == 0);
+    return at + 2 <= piece->units && starts_dword(c, piece->to, piece->to_offset + at) &&
+           (!from || starts_dword(c, from, piece->from_offset + at));
 }
 
 /* Every value that a piece cuts is put in a set, where the cut can be noted. */
@@ -87,11 +97,17 @@ static void add_group(Cutter *c, Group group, const uint64_t *halved, unsigned r
 {
     CellProgram *p = c->p;
     group.first_cell = p->cells.count;
+    if (!range && (group.units % 2 || group.align == 1 || (halved && (halved[0] || halved[1]))))
+        range = c->classes[p->shader->target->family->files[p->file].half_class].range;
     for (unsigned offset = 0; offset < group.units;) {
-        unsigned units =
-            offset % 2 || offset + 1 == group.units || (halved && bitset_has(halved, offset / 2)) ? 1 : 2;
+        bool is_half = group.align == 1 || offset % 2 || offset + 1 == group.units ||
+                       (halved && bitset_has(halved, offset / 2));
+        unsigned units = is_half ? 1 : 2;
         PUSH(p->arena, p->cells,
-             (Cell){p->groups.count, (uint16_t)offset, (uint8_t)units, range != 0, 0, 0, 0, 0});
+             (Cell){.group = p->groups.count,
+                    .offset = (uint16_t)offset,
+                    .units = (uint8_t)units,
+                    .is_narrow = range != 0});
         p->has_halves |= units == 1;
         offset += units;
     }
@@ -125,7 +141,8 @@ static void give_cells(Cutter *c, const Value *value)
     unsigned range = 0;
     for (uint32_t i = 0; i < set->members.count; i++) {
         const Value *member = set->members.items[i];
-        cut_at(c, member, 0);
+        for (unsigned unit = 0; !is_aligned(c, member) && unit < ir_units(member); unit++)
+            cut_at(c, member, unit);
         cut_at(c, member, ir_units(member));
         range = range ? range : c->classes[member->cls].range;
     }
@@ -255,6 +272,13 @@ static void add_instr_step(Cutter *c, Steps *steps, Instr *instr)
     PUSH(p->arena, *steps, step);
 }
 
+static void mark_phi(const Cutter *c, const Value *phi)
+{
+    Operand cells = is_ours(c, phi) ? whole_value(c, phi) : (Operand){0};
+    FOR_CELLS (id, &cells)
+        c->p->cells.items[id].holds_phi = true;
+}
+
 Step cells_single_step(CellProgram *p, StepKind kind, Instr *before, uint32_t cell)
 {
     uint8_t units = p->cells.items[cell].units;
@@ -288,7 +312,9 @@ CellProgram *cells_build(Shader *shader, Membership *sets, unsigned file)
                 if (is_ours(&c, dest))
                     give_cells(&c, dest);
             }
-            if (!is_copy_like(instr) && instr->op != IR_PHI)
+            if (instr->op == IR_PHI)
+                mark_phi(&c, instr->dests);
+            else if (!is_copy_like(instr))
                 add_instr_step(&c, steps, instr);
             for (Piece piece = {0}; is_copy_like(instr) && next_piece(instr, &piece);) {
                 if (is_ours(&c, piece.to) && piece.to->uses)

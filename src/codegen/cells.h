@@ -20,6 +20,7 @@ typedef struct Cell {
     uint16_t offset; /* within the group, in units */
     uint8_t units;   /* 1 or 2 */
     bool is_narrow;  /* it must lie below CellProgram.narrow_range */
+    bool holds_phi;
     /* From cells_analyze(): it is never live outside these positions. */
     uint32_t first, last;
     uint32_t next_def; /* its first entry in CellProgram.defs; walks advance it */

@@ -21,7 +21,7 @@ typedef struct SpillCell {
     const Step *only_def; /* NULL if there are more */
     uint32_t def_depth, busy_at, resident_index;
     uint8_t state;
-    bool stored_at_def, has_slot;
+    bool is_remade, stored_at_def, has_slot;
 } SpillCell;
 
 typedef struct Spiller {
@@ -58,6 +58,9 @@ static void index_cells(Spiller *s)
                         bool is_only = !p->defs.items[p->cells.items[id].next_def].next && step->instr->next;
                         s->cells[id].only_def = is_only ? step : NULL;
                         s->cells[id].def_depth = block->loop_depth;
+                        /* The checker knows a phi by its own name, which a constant made again lacks. */
+                        s->cells[id].is_remade = is_only && !p->cells.items[id].holds_phi &&
+                                                 (step->kind == STEP_CONSTANT || step->kind == STEP_UNDEF);
                     }
                 }
             }
@@ -68,11 +71,6 @@ static void index_cells(Spiller *s)
             cell->use_count = 0;
         }
     }
-}
-
-static bool is_remade(const SpillCell *cell)
-{
-    return cell->only_def && (cell->only_def->kind == STEP_CONSTANT || cell->only_def->kind == STEP_UNDEF);
 }
 
 static uint32_t next_use(const Spiller *s, uint32_t id)
@@ -93,7 +91,7 @@ static uint64_t distance(const Spiller *s, uint32_t id)
         exits += LOOP_EXIT_DISTANCE;
     uint64_t ahead =
         loop && next > loop->end ? loop->end - s->position + previous - loop->start : next - s->position;
-    return (exits + ahead) * (is_remade(&s->cells[id]) ? 4 : 1);
+    return (exits + ahead) * (s->cells[id].is_remade ? 4 : 1);
 }
 
 static void set_state(Spiller *s, uint32_t id, unsigned state)
@@ -119,7 +117,7 @@ static void set_state(Spiller *s, uint32_t id, unsigned state)
 static void store(Spiller *s, const Block *block, Instr *before, uint32_t id)
 {
     SpillCell *cell = &s->cells[id];
-    if (is_remade(cell))
+    if (cell->is_remade)
         return;
     cell->has_slot = true;
     cell->stored_at_def |= cell->only_def && cell->def_depth <= block->loop_depth;
@@ -130,10 +128,10 @@ static void store(Spiller *s, const Block *block, Instr *before, uint32_t id)
 static void reload(Spiller *s, const Block *block, Instr *before, uint32_t id)
 {
     SpillCell *cell = &s->cells[id];
-    Step step = cells_single_step(s->p, is_remade(cell) ? cell->only_def->kind : STEP_RELOAD, before, id);
-    if (is_remade(cell))
+    Step step = cells_single_step(s->p, cell->is_remade ? cell->only_def->kind : STEP_RELOAD, before, id);
+    if (cell->is_remade)
         step.constant = cell->only_def->constant >> 16 * (id - cell->only_def->operands->cell);
-    cell->has_slot |= !is_remade(cell);
+    cell->has_slot |= !cell->is_remade;
     PUSH(s->p->arena, s->steps[block->index], step);
 }
 
@@ -211,7 +209,8 @@ static void open_loop(Spiller *s, const Block *latch)
         loop->peak = MAX(loop->peak, p->blocks[i].peak + margin(s));
     s->loop = loop;
 
-    /* Start from all that the loop reads, and give up cells until its peak would fit. */
+    /* Start from all that the loop reads (within reason, as each choice looks at them all), and give up cells
+     * until its peak would fit. */
     const LiveSet *live = &p->live->live_in[s->block->index];
     unsigned peak = loop->peak;
     for (uint32_t i = 0; i < live->count; i++) {
