@@ -3,7 +3,7 @@ project(shoal VERSION 0.1.0 LANGUAGES C DESCRIPTION "A small, fast GPU shader co
 
 option(SHOAL_TOOLS "Build the simulators and the shoal command" ON)
 option(SHOAL_TESTS "Build the tests" ${SHOAL_TOOLS})
-option(SHOAL_WERROR "Treat warnings as errors" ON)
+option(SHOAL_WERROR "Treat warnings as errors" ${SHOAL_TESTS})
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -14,7 +14,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Constant folding and the simulators round every operation as written, so the host must not fuse any.
-add_compile_options(-Wall -Wextra $<$<BOOL:${SHOAL_WERROR}>:-Werror> -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${SHOAL_WERROR}>:-Werror> -ffp-contract=off)
 
 set(SHOAL_GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${SHOAL_GENERATED})

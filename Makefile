@@ -25,7 +25,7 @@ SANITIZERS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 all:
 	@scripts/need-packages build shaders
-	@$(CONFIGURE) -DSHOAL_TESTS=OFF >/dev/null
+	@$(CONFIGURE) -DSHOAL_TESTS=OFF -DSHOAL_WERROR=OFF >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 
 demo: all
@@ -35,7 +35,7 @@ demo: all
 
 test:
 	@scripts/need-packages build shaders test
-	@$(CONFIGURE) -DSHOAL_TESTS=ON >/dev/null
+	@$(CONFIGURE) -DSHOAL_TESTS=ON -DSHOAL_WERROR=ON >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
@@ -45,7 +45,7 @@ sanitize:
 
 lint:
 	@scripts/need-packages build test lint
-	@$(CONFIGURE) -DSHOAL_TESTS=ON >/dev/null
+	@$(CONFIGURE) -DSHOAL_TESTS=ON -DSHOAL_WERROR=ON >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 	@echo clang-format; clang-format --dry-run -Werror $(C_FILES)
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 8 -P $(JOBS) \
