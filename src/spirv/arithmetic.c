@@ -1,0 +1,279 @@
+/* The core instruction set's arithmetic on scalars and vectors. */
+#include "spirv/shorthand.h"
+
+#include <math.h>
+
+/* `shared` is the width of the f, h and i operands so far, or 0. */
+static bool fits_letter(char letter, const DataType *type, unsigned *shared)
+{
+    TypeKind base = letter == 'b' ? TYPE_BOOL : letter == 'i' || letter == 'I' ? TYPE_INT : TYPE_FLOAT;
+    if (type->base != base || (letter == 'h' && type->bits == 64))
+        return false;
+    if (letter == 'b' || letter == 'F' || letter == 'I')
+        return true;
+    if (!*shared)
+        *shared = type->bits;
+    return *shared == type->bits;
+}
+
+static Value *apply(Reader *r, const Componentwise *operation, Value **x, unsigned count)
+{
+    const char *signature = operation->signature;
+    if (operation->function)
+        return operation->function(r, x);
+    if (count == 1 && (signature[0] == 'F' || signature[0] == 'I'))
+        return convert(r, operation->op, r->type->bits, x[0]);
+    if (signature[3] == 'I')
+        x[1] = convert(r, IR_U2U, 32, x[1]);
+    return ir_op3(&r->builder, operation->op, x[operation->swaps], x[count > 1 && !operation->swaps],
+                  x[count - 1]);
+}
+
+void spv_componentwise(Reader *r, const Componentwise *operation, uint32_t first_operand)
+{
+    const char *letters = operation->signature + 2;
+    unsigned shared = 0, count = 0;
+    Value **operands[3];
+    spv_require(r, fits_letter(operation->signature[0], r->type, &shared), "the result has the wrong type");
+    for (; letters[count]; count++) {
+        Id *id = spv_operand(r, first_operand + count);
+        if (id->type->length != r->type->length || !fits_letter(letters[count], id->type, &shared))
+            spv_fail(r, STATUS_INVALID, "%%%u has the wrong type", r->words[first_operand + count]);
+        if (id->type->base == TYPE_FLOAT && id->type != r->type)
+            r->builder.flags |= spv_float_flags(r, id->type);
+        r->result.decorated |= id->decorated & DECORATED(NONUNIFORM);
+        operands[count] = spv_scalars(r, id);
+    }
+    /* The integer steps of a longer formula need all their bits. */
+    if (!operation->function || r->type->base == TYPE_FLOAT)
+        spv_relax(r);
+    if (r->result.decorated & DECORATED(NO_UNSIGNED_WRAP) && !operation->function && operation->op != IR_ISUB)
+        r->builder.flags |= INSTR_NO_WRAP;
+    Value **result = spv_result(r);
+    for (uint32_t i = 0; i < r->type->length; i++) {
+        Value *x[3] = {0};
+        for (unsigned k = 0; k < count; k++)
+            x[k] = operands[k][i];
+        result[i] = apply(r, operation, x, count);
+        if (operation->negates)
+            result[i] = op1(r, IR_NOT, result[i]);
+    }
+}
+
+static Value *convert_float(Reader *r, Value **x)
+{
+    IrOp op = IR_F2F;
+    if (r->result.decorated & DECORATED(ROUNDING) && r->type->bits < x[0]->type.bits) {
+        uint32_t mode = spv_decorations(r, r->words[2], NULL, 0).values[DECOR_ROUNDING];
+        if (mode != SpvFPRoundingModeRTE && mode != SpvFPRoundingModeRTZ)
+            spv_fail(r, STATUS_UNSUPPORTED, "only the FPRoundingModes RTE and RTZ are supported");
+        op = mode == SpvFPRoundingModeRTE ? IR_F2F_RTE : IR_F2F_RTZ;
+    }
+    return convert(r, op, r->type->bits, x[0]);
+}
+
+static Value *quantize(Reader *r, Value **x)
+{
+    spv_require(r, r->type->bits == 32, "it needs 32-bit floats");
+    r->builder.flags = INSTR_EXACT | INSTR_KEEP_SPECIAL;
+    Value *rounded = convert(r, IR_F2F, 32, convert(r, IR_F2F_RTE, 16, x[0]));
+    Value *tiny = op2(r, IR_FLT, op1(r, IR_FABS, x[0]), real(r, x[0], 0x1p-14));
+    return choose(r, tiny, op_imm(r, IR_AND, x[0], UINT32_C(1) << 31), rounded);
+}
+
+static Value *negate(Reader *r, Value **x)
+{
+    return op2(r, IR_ISUB, integer(r, x[0], 0), x[0]);
+}
+
+static Value *low_word(Reader *r, Value *x)
+{
+    return convert(r, IR_U2U, 32, x);
+}
+
+static Value *reverse_bits(Reader *r, Value **x)
+{
+    unsigned bits = x[0]->type.bits;
+    Value *low = op1(r, IR_BIT_REVERSE, low_word(r, x[0]));
+    if (bits == 64)
+        return op2(r, IR_PACK, op1(r, IR_BIT_REVERSE, op1(r, IR_HIGH, x[0])), low);
+    return bits == 32 ? low : convert(r, IR_U2U, bits, op_imm(r, IR_USHR, low, 32 - bits));
+}
+
+static Value *count_set_bits(Reader *r, Value **x)
+{
+    Value *count = op1(r, IR_BIT_COUNT, low_word(r, x[0]));
+    if (x[0]->type.bits == 64)
+        count = op2(r, IR_IADD, count, op1(r, IR_BIT_COUNT, op1(r, IR_HIGH, x[0])));
+    return convert(r, IR_U2U, r->type->bits, count);
+}
+
+Value *spv_find_bit(Reader *r, IrOp op, Value *x)
+{
+    if (x->type.bits < 64)
+        return op1(r, op, convert(r, op == IR_FIND_SMSB ? IR_S2S : IR_U2U, 32, x));
+    if (op == IR_FIND_SMSB) {
+        x = op2(r, IR_XOR, x, op_imm(r, IR_SSHR, x, 63));
+        op = IR_FIND_UMSB;
+    }
+    /* The -1 that means none stays so, and loses to any position. */
+    Value *low = op1(r, op, low_word(r, x));
+    Value *high = op_imm(r, IR_OR, op1(r, op, op1(r, IR_HIGH, x)), 32);
+    return op2(r, op == IR_FIND_LSB ? IR_UMIN : IR_SMAX, low, high);
+}
+
+static Value *subtract(Reader *r, Value **x)
+{
+    return sub(r, x[0], x[1]);
+}
+
+static Value *float_remainder(Reader *r, Value **x)
+{
+    Value *whole = op1(r, r->opcode == SpvOpFMod ? IR_FFLOOR : IR_FTRUNC, op2(r, IR_FDIV, x[0], x[1]));
+    return sub(r, x[0], mul(r, x[1], whole));
+}
+
+static Value *fused_multiply_add(Reader *r, Value **x)
+{
+    r->builder.flags |= INSTR_EXACT;
+    return ir_op3(&r->builder, IR_FFMA, x[0], x[1], x[2]);
+}
+
+static Value *classify(Reader *r, Value **x)
+{
+    r->builder.flags |= INSTR_EXACT | INSTR_KEEP_SPECIAL;
+    if (r->opcode == SpvOpIsNan)
+        return op2(r, IR_FNE, x[0], x[0]);
+    return op2(r, IR_FEQ, op1(r, IR_FABS, x[0]), real(r, x[0], INFINITY));
+}
+
+static Value *less_or_greater(Reader *r, Value **x)
+{
+    Value *less = op2(r, IR_FLT, x[0], x[1]);
+    return op2(r, IR_OR, less, op2(r, IR_FLT, x[1], x[0]));
+}
+
+static Value *derivative(Reader *r, Value **x)
+{
+    /* The opcodes run x, y, width: first plain, then fine, then coarse. */
+    uint32_t axis = (r->opcode - SpvOpDPdx) % 3;
+    bool fine = (r->opcode - SpvOpDPdx) / 3 == 1;
+    Value *first = unary(r, axis == 1 ? IR_DDY : IR_DDX, x[0], fine, 0);
+    if (axis < 2)
+        return first;
+    first = op1(r, IR_FABS, first);
+    return add(r, first, op1(r, IR_FABS, unary(r, IR_DDY, x[0], fine, 0)));
+}
+
+void spv_arithmetic(Reader *r)
+{
+    static const Componentwise operations[] = {
+#define ARITHMETIC(opcode, flags, letters, ...) {.signature = (letters), __VA_ARGS__},
+#include "spirv/arithmetic.def"
+#undef ARITHMETIC
+    };
+    spv_componentwise(r, &operations[r->row->detail], 3);
+}
+
+void spv_wide_arithmetic(Reader *r)
+{
+    const DataType *pair = r->type;
+    spv_require(r,
+                pair->kind == TYPE_STRUCT && pair->length == 2 && pair->members[0].type->base == TYPE_INT &&
+                    spv_same_shape(r, pair->members[0].type, pair->members[1].type),
+                "the result must be a struct of two integers of one type");
+    const DataType *type = pair->members[0].type;
+    Value **x = spv_value(r, 3, type);
+    Value **y = spv_value(r, 4, type);
+    Value **low = spv_result(r), **high = low + type->length;
+    IrOp op = r->row->detail;
+    for (uint32_t i = 0; i < type->length; i++) {
+        if (op == IR_IADD || op == IR_ISUB) {
+            low[i] = op2(r, op, x[i], y[i]);
+            Value *carry = op2(r, IR_ULT, op == IR_IADD ? low[i] : x[i], y[i]);
+            high[i] = choose(r, carry, integer(r, x[i], 1), integer(r, x[i], 0));
+        } else {
+            low[i] = op2(r, IR_IMUL, x[i], y[i]);
+            high[i] = op2(r, op, x[i], y[i]);
+        }
+    }
+}
+
+/* A field may be as wide as the number, which the IR's shifts and fields cannot say. */
+static Value *whole_or(Reader *r, Value *count, Value *whole, Value *field)
+{
+    return choose(r, op_imm(r, IR_ULT, count, whole->type.bits), field, whole);
+}
+
+static Value *insert_field(Reader *r, Value *base, Value *insert, Value *offset, Value *count)
+{
+    Value *ones = op_imm(r, IR_IADD, op2(r, IR_SHL, integer(r, base, 1), count), UINT64_MAX);
+    Value *mask = op2(r, IR_SHL, ones, offset);
+    Value *moved = op2(r, IR_SHL, insert, offset);
+    if (base->type.bits == 32)
+        return whole_or(r, count, insert, ir_op3(&r->builder, IR_BIT_SELECT, mask, moved, base));
+    return whole_or(r, count, insert,
+                    op2(r, IR_XOR, base, op2(r, IR_AND, mask, op2(r, IR_XOR, base, moved))));
+}
+
+static Value *extract_field(Reader *r, IrOp op, Value *base, Value *offset, Value *count)
+{
+    unsigned bits = base->type.bits;
+    if (bits < 64) {
+        Value *field = ir_op3(&r->builder, op, low_word(r, base), offset, count);
+        return bits == 32 ? whole_or(r, count, base, field) : convert(r, IR_U2U, bits, field);
+    }
+    Value *rest = op2(r, IR_ISUB, word(r, 64), count);
+    Value *top = op2(r, IR_SHL, base, op2(r, IR_ISUB, rest, offset));
+    Value *field = op2(r, op == IR_UBFE ? IR_USHR : IR_SSHR, top, rest);
+    return choose(r, op_imm(r, IR_IEQ, count, 0), integer(r, base, 0), field);
+}
+
+void spv_bit_field(Reader *r)
+{
+    bool inserts = r->row->detail == IR_BIT_SELECT;
+    Value **result = spv_vector_result(r, TYPE_INT, r->type->length);
+    Value **base = spv_value(r, 3, r->type);
+    Value **insert = inserts ? spv_value(r, 4, r->type) : NULL;
+    Value *offset = spv_integer(r, 4 + inserts, IR_U2U);
+    Value *count = spv_integer(r, 5 + inserts, IR_U2U);
+    for (uint32_t i = 0; i < r->type->length; i++)
+        result[i] = inserts ? insert_field(r, base[i], insert[i], offset, count)
+                            : extract_field(r, r->row->detail, base[i], offset, count);
+}
+
+/* A component of an operand of a dot product, where a scalar stands for its four bytes. */
+static Value *dot_factor(Reader *r, const DataType *type, Value **vector, uint32_t index, bool is_signed)
+{
+    Value *factor = type->length > 1 ? vector[index]
+                                     : ir_op3(&r->builder, is_signed ? IR_SBFE : IR_UBFE, vector[0],
+                                              word(r, index * 8), word(r, 8));
+    return convert(r, is_signed ? IR_S2S : IR_U2U, r->type->bits, factor);
+}
+
+void spv_integer_dot(Reader *r)
+{
+    Builder *b = &r->builder;
+    const DataType *type = spv_operand(r, 3)->type;
+    bool packed = type->length == 1, x_signed = r->row->detail & 1, y_signed = r->row->detail & 2;
+    spv_require(r, type->base == TYPE_INT && (!packed || type->bits == 32), "it needs integer vectors");
+    Value **x = spv_value(r, 3, type);
+    Value **y = spv_value(r, 4, type);
+    Value **result = spv_vector_result(r, TYPE_INT, 1);
+    Value *sum = NULL;
+    if (x_signed == y_signed && (packed || (type->length == 4 && type->bits == 8))) {
+        Value *x_bytes = ir_bitcast(b, ir_scalar(32), ir_collect(b, x, type->length));
+        Value *y_bytes = ir_bitcast(b, ir_scalar(32), ir_collect(b, y, type->length));
+        sum = ir_op3(b, x_signed ? IR_SDOT4 : IR_UDOT4, x_bytes, y_bytes, word(r, 0));
+        sum = convert(r, x_signed ? IR_S2S : IR_U2U, r->type->bits, sum);
+    } else {
+        for (uint32_t i = 0; i < (packed ? 4 : type->length); i++) {
+            Value *factor = dot_factor(r, type, x, i, x_signed);
+            Value *product = op2(r, IR_IMUL, factor, dot_factor(r, type, y, i, y_signed));
+            sum = sum ? op2(r, IR_IADD, sum, product) : product;
+        }
+    }
+    if (r->opcode >= SpvOpSDotAccSat)
+        sum = op2(r, x_signed ? IR_SADD_SAT : IR_UADD_SAT, sum, *spv_value(r, 5, r->type));
+    *result = sum;
+}

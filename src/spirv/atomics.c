@@ -1,0 +1,135 @@
+/* Barriers, and atomics, whose memory order becomes barriers around them. */
+#include "spirv/shorthand.h"
+
+Scope spv_scope(Reader *r, uint32_t operand)
+{
+    switch (spv_constant(r, spv_word(r, operand))) {
+    case SpvScopeInvocation:
+        return SCOPE_NONE;
+    case SpvScopeSubgroup:
+        return SCOPE_SUBGROUP;
+    case SpvScopeWorkgroup:
+        return SCOPE_WORKGROUP;
+    default:
+        return SCOPE_DEVICE;
+    }
+}
+
+void spv_barrier(Reader *r, Scope execution, Scope scope, unsigned order, unsigned spaces)
+{
+    if (r->shader->interface.stage != STAGE_COMPUTE) {
+        spaces &= ~(unsigned)SPACE_SHARED;
+        execution = MIN(execution, SCOPE_SUBGROUP);
+    }
+    if (!scope || !order || !spaces) {
+        scope = SCOPE_NONE;
+        order = spaces = 0;
+    }
+    /* No one outside the workgroup can see its memory. */
+    if (spaces == SPACE_SHARED)
+        scope = MIN(scope, SCOPE_WORKGROUP);
+    execution = MIN(execution, SCOPE_WORKGROUP);
+    if (execution == SCOPE_WORKGROUP)
+        r->shader->interface.flags |= INTERFACE_USES_BARRIER;
+    if (execution || scope)
+        ir_build(&r->builder,
+                 &(Recipe){.op = IR_BARRIER, .spaces = (uint16_t)spaces, .imm = {execution, scope, order}});
+}
+
+static unsigned order_of(uint32_t semantics)
+{
+    enum { BOTH = SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsSequentiallyConsistentMask };
+    return (semantics & (SpvMemorySemanticsAcquireMask | BOTH) ? ORDER_ACQUIRE : 0) |
+           (semantics & (SpvMemorySemanticsReleaseMask | BOTH) ? ORDER_RELEASE : 0);
+}
+
+static unsigned spaces_of(uint32_t semantics)
+{
+    return (semantics & SpvMemorySemanticsUniformMemoryMask ? SPACE_STORAGE | SPACE_GLOBAL : 0) |
+           (semantics & SpvMemorySemanticsWorkgroupMemoryMask ? SPACE_SHARED : 0) |
+           (semantics & SpvMemorySemanticsImageMemoryMask ? SPACE_IMAGE : 0);
+}
+
+void spv_explicit_barrier(Reader *r)
+{
+    uint32_t operand = 1 + r->row->detail;
+    Scope execution = r->row->detail ? spv_scope(r, 1) : SCOPE_NONE;
+    Scope scope = spv_scope(r, operand);
+    uint32_t semantics = spv_constant(r, spv_word(r, operand + 1));
+    /* Old front ends left out the order, and for GLSL's barrier() the workgroup memory too. */
+    if (execution >= SCOPE_WORKGROUP && !semantics && !r->vulkan_memory_model) {
+        semantics = SpvMemorySemanticsWorkgroupMemoryMask;
+        scope = SCOPE_WORKGROUP;
+    }
+    unsigned order = order_of(semantics);
+    spv_barrier(r, execution, scope, order ? order : ORDER_ACQUIRE | ORDER_RELEASE, spaces_of(semantics));
+}
+
+static Value *atomic_operand(Reader *r, const DataType *type, uint32_t operand)
+{
+    switch (r->opcode) {
+    case SpvOpAtomicLoad:
+        return NULL;
+    case SpvOpAtomicIIncrement:
+        return ir_const(&r->builder, type->bits, 1);
+    case SpvOpAtomicIDecrement:
+        return ir_const(&r->builder, type->bits, UINT64_MAX);
+    case SpvOpAtomicISub:
+        return op2(r, IR_ISUB, ir_const(&r->builder, type->bits, 0), *spv_value(r, operand, type));
+    default:
+        return *spv_value(r, operand, type);
+    }
+}
+
+static Value *access_atomically(Reader *r, const Pointer *pointer, Scope scope, Value *data, Value *expected)
+{
+    bool plain = r->opcode == SpvOpAtomicLoad || r->opcode == SpvOpAtomicStore;
+    Type type = r->opcode == SpvOpAtomicStore ? IR_VOID : ir_scalar(pointer->type->bits);
+    uint16_t flags = plain ? INSTR_VOLATILE | INSTR_COHERENT : 0;
+    if (pointer->texel) {
+        Recipe recipe = {.op = !plain ? IR_IMAGE_ATOMIC
+                               : data ? IR_IMAGE_STORE
+                                      : IR_IMAGE_LOAD,
+                         .flags = flags};
+        recipe.imm[IMM_NUMBER + 1] = plain ? 0 : r->row->detail;
+        recipe.imm[IMM_NUMBER + 2] = plain ? 0 : scope;
+        return spv_access_texel(r, pointer, recipe, data, expected);
+    }
+    Value *srcs[4] = {NULL, NULL, data, expected ? expected : undefined(r, pointer->type->bits)};
+    Recipe recipe = spv_address(r, pointer, !plain ? IR_ATOMIC : data ? IR_STORE : IR_LOAD, srcs);
+    recipe.type = type;
+    recipe.flags = (uint16_t)((recipe.flags | flags) & ~INSTR_REORDERS);
+    recipe.src_count = !plain ? 4 : data ? 3 : 2;
+    recipe.imm[IMM_ALIGN] = pointer->type->natural_size;
+    recipe.imm[IMM_ATOMIC_OP] = plain ? 0 : r->row->detail;
+    recipe.imm[IMM_ATOMIC_SCOPE] = plain ? 0 : scope;
+    return ir_build(&r->builder, &recipe);
+}
+
+void spv_atomic(Reader *r)
+{
+    bool stores = r->opcode == SpvOpAtomicStore, compares = r->opcode == SpvOpAtomicCompareExchange;
+    uint32_t first = stores ? 1 : 3;
+    const Pointer *pointer = spv_pointer(r, first);
+    const DataType *type = pointer->type;
+    spv_require(r, pointer->space & (SPACE_STORAGE | SPACE_GLOBAL | SPACE_SHARED) || pointer->texel,
+                "it needs a pointer into a storage buffer, workgroup memory or an image");
+    spv_require(r,
+                (type->kind == TYPE_INT || type->kind == TYPE_FLOAT) && type->bits >= 32 &&
+                    (stores || spv_same_shape(r, type, r->type)),
+                "it needs a number of 32 or 64 bits");
+    Scope scope = spv_scope(r, first + 1);
+    uint32_t semantics = spv_constant(r, spv_word(r, first + 2));
+    Value *data = atomic_operand(r, type, first + 3 + compares);
+    Value *expected = compares ? *spv_value(r, first + 5, type) : NULL;
+
+    unsigned order = order_of(semantics);
+    unsigned spaces =
+        spaces_of(semantics) |
+        (pointer->space & (SPACE_STORAGE | SPACE_GLOBAL) ? SPACE_STORAGE | SPACE_GLOBAL : pointer->space);
+    spv_barrier(r, SCOPE_NONE, scope, data ? order & ORDER_RELEASE : 0, spaces);
+    Value *old = access_atomically(r, pointer, scope, data, expected);
+    spv_barrier(r, SCOPE_NONE, scope, stores ? 0 : order & ORDER_ACQUIRE, spaces);
+    if (!stores)
+        *spv_result(r) = old;
+}

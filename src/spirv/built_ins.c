@@ -1,0 +1,92 @@
+/* Built-in inputs, from the IR's system values. */
+#include "spirv/shorthand.h"
+
+enum { COMPUTE = 1 << STAGE_COMPUTE, VERTEX = 1 << STAGE_VERTEX, FRAGMENT = 1 << STAGE_FRAGMENT, ANY = 7 };
+enum { DERIVED = UINT8_MAX };
+
+typedef struct BuiltIn {
+    uint16_t number;
+    uint8_t stages, components, system_value;
+    uint8_t flags; /* InterfaceFlags that reading it sets */
+} BuiltIn;
+
+static const BuiltIn built_ins[] = {
+    {SpvBuiltInGlobalInvocationId, COMPUTE, 3, DERIVED, 0},
+    {SpvBuiltInLocalInvocationId, COMPUTE, 3, DERIVED, 0},
+    {SpvBuiltInWorkgroupId, COMPUTE, 3, SYSTEM_WORKGROUP_ID, 0},
+    {SpvBuiltInNumWorkgroups, COMPUTE, 3, SYSTEM_WORKGROUP_COUNT, 0},
+    {SpvBuiltInLocalInvocationIndex, COMPUTE, 1, SYSTEM_LOCAL_INDEX, 0},
+    {SpvBuiltInSubgroupId, COMPUTE, 1, SYSTEM_WAVE_INDEX, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInNumSubgroups, COMPUTE, 1, DERIVED, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInSubgroupSize, ANY, 1, DERIVED, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInSubgroupLocalInvocationId, ANY, 1, SYSTEM_LANE, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInSubgroupEqMask, ANY, 4, DERIVED, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInSubgroupGeMask, ANY, 4, DERIVED, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInSubgroupGtMask, ANY, 4, DERIVED, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInSubgroupLeMask, ANY, 4, DERIVED, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInSubgroupLtMask, ANY, 4, DERIVED, INTERFACE_USES_SUBGROUPS},
+    {SpvBuiltInDeviceIndex, ANY, 1, DERIVED, 0},
+    {SpvBuiltInVertexIndex, VERTEX, 1, SYSTEM_VERTEX_INDEX, 0},
+    {SpvBuiltInInstanceIndex, VERTEX, 1, SYSTEM_INSTANCE_INDEX, 0},
+    {SpvBuiltInBaseVertex, VERTEX, 1, SYSTEM_BASE_VERTEX, 0},
+    {SpvBuiltInBaseInstance, VERTEX, 1, SYSTEM_BASE_INSTANCE, 0},
+    {SpvBuiltInDrawIndex, VERTEX, 1, SYSTEM_DRAW_INDEX, 0},
+    {SpvBuiltInViewIndex, VERTEX | FRAGMENT, 1, SYSTEM_VIEW_INDEX, 0},
+    {SpvBuiltInFragCoord, FRAGMENT, 4, SYSTEM_FRAG_COORD, 0},
+    {SpvBuiltInFrontFacing, FRAGMENT, 1, SYSTEM_FRONT_FACING, 0},
+    {SpvBuiltInPointCoord, FRAGMENT, 2, SYSTEM_POINT_COORD, 0},
+    {SpvBuiltInSampleId, FRAGMENT, 1, SYSTEM_SAMPLE_ID, INTERFACE_SAMPLE_SHADING},
+    {SpvBuiltInSamplePosition, FRAGMENT, 2, SYSTEM_SAMPLE_POSITION, INTERFACE_SAMPLE_SHADING},
+    {SpvBuiltInSampleMask, FRAGMENT, 1, SYSTEM_SAMPLE_MASK, 0},
+    {SpvBuiltInPrimitiveId, FRAGMENT, 1, SYSTEM_PRIMITIVE_ID, 0},
+    {SpvBuiltInLayer, FRAGMENT, 1, SYSTEM_LAYER, 0},
+    {SpvBuiltInViewportIndex, FRAGMENT, 1, SYSTEM_VIEWPORT, 0},
+    {SpvBuiltInHelperInvocation, FRAGMENT, 1, DERIVED, 0},
+};
+
+Value *spv_wave_size(Reader *r)
+{
+    uint32_t size = r->shader->wave_size;
+    return size ? word(r, size) : ir_system_value(&r->builder, SYSTEM_WAVE_SIZE, 0);
+}
+
+static Value *derive(Reader *r, uint32_t built_in, unsigned component)
+{
+    Builder *b = &r->builder;
+    const uint32_t *size = r->shader->interface.workgroup_size;
+    switch (built_in) {
+    case SpvBuiltInLocalInvocationId:
+        return size[component] == 1 ? word(r, 0) : ir_system_value(b, SYSTEM_LOCAL_ID, component);
+    case SpvBuiltInGlobalInvocationId: {
+        Value *first =
+            op_imm(r, IR_IMUL, ir_system_value(b, SYSTEM_WORKGROUP_ID, component), size[component]);
+        return op2(r, IR_IADD, first, derive(r, SpvBuiltInLocalInvocationId, component));
+    }
+    case SpvBuiltInNumSubgroups: {
+        Value *wave = spv_wave_size(r);
+        return op2(r, IR_UDIV, op_imm(r, IR_IADD, wave, size[0] * size[1] * size[2] - 1), wave);
+    }
+    case SpvBuiltInSubgroupSize:
+        return spv_wave_size(r);
+    case SpvBuiltInDeviceIndex:
+        return word(r, 0);
+    case SpvBuiltInHelperInvocation:
+        return ir_build(b, &(Recipe){.op = IR_IS_HELPER, .type = ir_scalar(1)});
+    default:
+        return spv_lane_mask(r, built_in, component);
+    }
+}
+
+Value *spv_built_in(Reader *r, uint32_t number, unsigned component)
+{
+    Interface *interface = &r->shader->interface;
+    const BuiltIn *row = built_ins;
+    while (row < built_ins + COUNT_OF(built_ins) && row->number != number)
+        row++;
+    if (row == built_ins + COUNT_OF(built_ins) || !(row->stages >> interface->stage & 1))
+        spv_refuse(r, "built-in input", NAMES_BuiltIn, number);
+    spv_require(r, component < row->components, "a built-in has too many components");
+    interface->flags |= row->flags;
+    return row->system_value == DERIVED ? derive(r, number, component)
+                                        : ir_system_value(&r->builder, row->system_value, component);
+}

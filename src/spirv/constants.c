@@ -1,0 +1,86 @@
+/* Constants and their specialization. Every scalar of a constant is an IR constant or undefined, at -O0
+ * too; an undefined one counts as 0 where its value is needed. */
+#include "ir/evaluate.h"
+#include "spirv/reader.h"
+
+#include <math.h>
+
+void spv_undefined(Reader *r)
+{
+    r->result.kind = ID_VALUE;
+    r->result.scalars = NULL;
+    if (r->opcode == SpvOpConstantNull)
+        return;
+    const uint8_t *widths = spv_widths(r, r->type);
+    Value **scalars = spv_result(r);
+    for (uint32_t i = 0; i < r->type->scalars; i++)
+        scalars[i] = ir_undef(&r->builder, ir_scalar(widths[i]));
+}
+
+static uint64_t specialized(Reader *r, const SpecValue *spec)
+{
+    const DataType *type = r->type;
+    double number = spec->kind == SPEC_FLOAT ? f64_from_bits(spec->bits) : (double)(int64_t)spec->bits;
+    if (type->kind == TYPE_BOOL)
+        return number != 0;
+    if (type->kind == TYPE_FLOAT)
+        return spec->kind == SPEC_BITS ? spec->bits : float_encode(number, type->bits, ROUND_EVEN);
+    if (spec->kind != SPEC_FLOAT)
+        return spec->bits;
+    if (number != trunc(number) || fabs(number) >= 0x1p63)
+        spv_fail(r, STATUS_USAGE, "specialization constant %u is an integer, and cannot be %g", spec->id,
+                 number);
+    return (uint64_t)(int64_t)number;
+}
+
+void spv_scalar_constant(Reader *r)
+{
+    const DataType *type = r->type;
+    uint64_t bits = r->opcode == SpvOpConstantTrue || r->opcode == SpvOpSpecConstantTrue;
+    if (r->opcode == SpvOpConstant || r->opcode == SpvOpSpecConstant) {
+        spv_require(r, type->kind == TYPE_INT || type->kind == TYPE_FLOAT, "the result must be a number");
+        bits = spv_word(r, 3) | (type->bits == 64 ? (uint64_t)spv_word(r, 4) << 32 : 0);
+    } else {
+        spv_require(r, type->kind == TYPE_BOOL, "the result must be a boolean");
+    }
+    const Options *options = r->shader->options;
+    if (r->row->detail && r->result.decorated & DECORATED(SPEC_ID)) {
+        uint32_t id = spv_decorations(r, r->words[2], NULL, 0).values[DECOR_SPEC_ID];
+        for (uint32_t i = 0; i < options->spec_count; i++)
+            bits = options->specs[i].id == id ? specialized(r, &options->specs[i]) : bits;
+    }
+    *spv_result(r) = ir_const(&r->builder, type->bits, bits);
+}
+
+/* What a plain builder left of one operation on constants, which is a few instructions deep. */
+static Value *evaluate(Reader *r, Value *value)
+{
+    const Instr *instr = value->def;
+    if (!(ir_generic_ops[instr->op].flags & OP_EVALUATES))
+        return value;
+    uint64_t srcs[3] = {0};
+    for (uint32_t i = 0; i < instr->src_count; i++)
+        srcs[i] = ir_const_bits(evaluate(r, ir_src(instr, i)));
+    unsigned src_bits = ir_src(instr, instr->op == IR_SELECT)->type.bits;
+    return ir_const_of(&r->builder, value->type,
+                       ir_evaluate(instr->op, value->type, src_bits, srcs, r->shader->float_modes));
+}
+
+void spv_constant_operation(Reader *r)
+{
+    uint32_t opcode = spv_word(r, 3);
+    const Row *row = spv_row(opcode);
+    if (!row || !(row->flags & ROW_SPEC))
+        spv_refuse(r, "constant operation", NAMES_Op, opcode);
+    uint32_t *words = RAW_ARRAY(r->arena, uint32_t, r->length - 1);
+    memcpy(words, r->words, 3 * sizeof(uint32_t));
+    memcpy(words + 3, r->words + 4, (r->length - 4) * sizeof(uint32_t));
+    r->words = words;
+    r->length--;
+    r->opcode = opcode;
+    r->row = row;
+    row->handler(r);
+    spv_seek(r, r->at);
+    for (uint32_t i = 0; i < r->type->scalars; i++)
+        r->result.scalars[i] = evaluate(r, r->result.scalars[i]);
+}

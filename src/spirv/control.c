@@ -1,0 +1,427 @@
+/* Walking the blocks of functions in structured order; see control.h. Each block is translated at most
+ * once for each call, and one that would need translating twice shows unstructured control flow. */
+#include "spirv/control.h"
+#include "spirv/shorthand.h"
+
+static Function *function_of(const Reader *r)
+{
+    return r->control->call->call.function;
+}
+
+Label *spv_label(Reader *r, uint32_t operand)
+{
+    Label *label = spv_of_kind(r, operand, ID_LABEL)->label;
+    spv_require(r, label->function == function_of(r), "the label is in another function");
+    return label;
+}
+
+static uint32_t opcode_at(const Reader *r, uint32_t at)
+{
+    return at ? r->module[at] & SpvOpCodeMask : SpvOpNop;
+}
+
+/* Takes up the block's first phi, or with `first` false its next one. */
+static bool seek_phi(Reader *r, const Label *label, bool first)
+{
+    uint32_t at = first ? label->at : r->at + r->length;
+    for (; at < label->phis_end; at += r->length) {
+        spv_seek(r, at);
+        spv_spend(r, 1);
+        if (r->opcode == SpvOpPhi)
+            return true;
+    }
+    return false;
+}
+
+/* Makes the label's phi variables, at the latest place that all ways to it pass. */
+static void prepare(Reader *r, Label *label)
+{
+    if (label->prepared_in == label->function->call)
+        return;
+    uint32_t at = r->at;
+    label->prepared_in = label->function->call;
+    label->idom = NULL;
+    label->first_phi = r->usages.count;
+    for (bool found = seek_phi(r, label, true); found; found = seek_phi(r, label, false))
+        spv_new_variables(r, spv_type(r, 1));
+    label->phi_count = r->usages.count - label->first_phi;
+    spv_seek(r, at);
+}
+
+static void drop_phis(Reader *r, const Label *label)
+{
+    for (uint32_t i = 0; i < label->phi_count; i++)
+        ir_variable_drop(&r->builder, label->first_phi + i);
+}
+
+static void read_phis(Reader *r, const Label *label)
+{
+    uint32_t variable = label->first_phi;
+    for (bool found = seek_phi(r, label, true); found; found = seek_phi(r, label, false)) {
+        Id phi = {.kind = ID_VALUE, .type = spv_type(r, 1)};
+        phi.scalars = spv_new_scalars(r, phi.type);
+        for (uint32_t i = 0; i < phi.type->scalars; i++)
+            phi.scalars[i] = ir_variable_read(&r->builder, variable++);
+        spv_define(r, r->words[2], &phi);
+    }
+}
+
+void spv_take_edge(Reader *r, const Label *from, Label *to)
+{
+    prepare(r, to);
+    if (!to->idom)
+        to->idom = r->visit;
+    while (to->idom->depth >= r->dominators.count || r->dominators.items[to->idom->depth] != to->idom) {
+        to->idom = to->idom->idom;
+        spv_spend(r, 1);
+    }
+
+    uint32_t at = r->at, variable = to->first_phi;
+    for (bool found = seek_phi(r, to, true); found; found = seek_phi(r, to, false)) {
+        uint32_t operand = 3;
+        while (operand + 1 < r->length && r->words[operand + 1] != from->id)
+            operand += 2;
+        spv_require(r, operand + 1 < r->length, "it has no value for one of its block's predecessors");
+        spv_spend(r, operand / 16);
+        const DataType *type = spv_type(r, 1);
+        Value **scalars = spv_value(r, operand, type);
+        spv_spend(r, type->scalars);
+        for (uint32_t i = 0; i < type->scalars; i++)
+            ir_variable_write(&r->builder, variable++, scalars[i]);
+    }
+    spv_seek(r, at);
+}
+
+void spv_resume_visit(Reader *r, Visit *visit)
+{
+    while (r->dominators.count <= visit->depth)
+        PUSH(r->arena, r->dominators, NULL);
+    r->dominators.count = visit->depth + 1;
+    r->visit = visit;
+    for (; visit && r->dominators.items[visit->depth] != visit; visit = visit->idom) {
+        r->dominators.items[visit->depth] = visit;
+        spv_spend(r, 1);
+    }
+}
+
+Region *spv_new_region(Reader *r, RegionKind kind, Label *label)
+{
+    Control *c = r->control;
+    Region *region = c->spare ? c->spare : RAW_ARRAY(r->arena, Region, 1);
+    c->spare = c->spare ? c->spare->parent : NULL;
+    memset(region, 0, sizeof(*region));
+    region->kind = kind;
+    region->label = label;
+    if (label) {
+        region->hidden = label->region;
+        label->region = region;
+        prepare(r, label);
+    }
+    return region;
+}
+
+void spv_push_region(Reader *r, Region *region)
+{
+    Control *c = r->control;
+    region->parent = c->region;
+    region->depth = c->region ? c->region->depth + 1 : 0;
+    region->ifs = c->ifs.count;
+    c->region = region;
+}
+
+static Region *begin_region(Reader *r, RegionKind kind, Label *label)
+{
+    Region *region = spv_new_region(r, kind, label);
+    spv_push_region(r, region);
+    return region;
+}
+
+/* For the OpBranchConditional in hand: the operand of the only target it can take, or 0. */
+static uint32_t known_target(Reader *r, const Value *condition)
+{
+    if (ir_is_const(condition) || ir_is_undef(condition))
+        return ir_const_bits(condition) ? 2 : 3;
+    return spv_word(r, 2) == spv_word(r, 3) ? 2 : 0;
+}
+
+/* Front ends and optimizers wrap code in a loop that never repeats, only to break out of it. */
+static bool repeats(Reader *r, const Label *header, const Label *next, const Label *merge)
+{
+    if (next != header && !next->branches)
+        return false;
+    spv_seek(r, next->terminator);
+    Id *condition = r->opcode == SpvOpBranchConditional ? spv_id(r, spv_word(r, 1)) : NULL;
+    if (!condition || !condition->is_constant || condition->type->kind != TYPE_BOOL)
+        return true;
+    return spv_label(r, known_target(r, *spv_scalars(r, condition))) != merge;
+}
+
+/* Returns whether it is a real loop. */
+static bool begin_loop(Reader *r, Label *header)
+{
+    Control *c = r->control;
+    spv_seek(r, header->merge);
+    Label *merge = spv_label(r, 1), *next = spv_label(r, 2);
+    uint32_t wishes = spv_word(r, 3);
+    spv_require(r, merge != header && merge != next, "the merge block is the header or the continue target");
+    bool real = repeats(r, header, next, merge);
+    if (real) {
+        spv_guard(r);
+        Region *loop = NEW(r->arena, Region);
+        *loop = (Region){.kind = REGION_LOOP, .label = merge, .hidden = merge->region};
+        loop->loop =
+            (Loop){header->function, header->function->call, header->at, merge->at, 0, {NULL}, false};
+        spv_push_region(r, loop);
+        spv_begin_loop(r, loop,
+                       wishes & SpvLoopControlUnrollMask       ? HINT_UNROLL
+                       : wishes & SpvLoopControlDontUnrollMask ? HINT_DONT_UNROLL
+                                                               : HINT_NONE);
+        merge->region = loop;
+        prepare(r, merge);
+        begin_region(r, REGION_BACK_EDGE, header);
+        /* A lane that returns leaves in the same iteration, so its result need not go round. */
+        spv_clear_variables(r, c->call->call.result, header->function->result);
+    } else {
+        begin_region(r, REGION_MERGE, merge);
+    }
+    if (next != header)
+        begin_region(r, REGION_MERGE, next);
+    return real;
+}
+
+void spv_enter(Reader *r, Label *label)
+{
+    spv_require(
+        r, label->visited_in != label->function->call,
+        "the control flow is unstructured: a block is reached that is no merge block or continue target");
+    label->visited_in = label->function->call;
+    Visit *visit = RAW_ARRAY(r->arena, Visit, 1);
+    *visit = (Visit){label->idom, label->idom ? label->idom->depth + 1 : 0};
+    spv_resume_visit(r, visit);
+    bool is_header = opcode_at(r, label->merge) == SpvOpLoopMerge && begin_loop(r, label);
+    read_phis(r, label);
+    if (!is_header)
+        drop_phis(r, label);
+    r->block = label;
+    r->control->next = label->at + (r->module[label->at] >> SpvWordCountShift);
+}
+
+void spv_go_to(Reader *r, Label *label)
+{
+    if (!label->region) {
+        spv_enter(r, label);
+        return;
+    }
+    spv_check_goal(r, label->region);
+    spv_send(r, label->region);
+}
+
+static void jump(Reader *r, Label *to)
+{
+    if (to->phis_end)
+        spv_guard(r);
+    spv_take_edge(r, r->block, to);
+    spv_go_to(r, to);
+}
+
+void spv_branch(Reader *r)
+{
+    jump(r, spv_label(r, 1));
+}
+
+void spv_unreachable(Reader *r)
+{
+    spv_send(r, NULL);
+}
+
+static bool is_case(const Label *label)
+{
+    return label->region && label->region->kind == REGION_CASE;
+}
+
+Label *spv_end_of(Reader *r, Label *label)
+{
+    uint32_t at = r->at;
+    while (label && !label->region) {
+        spv_spend(r, 1);
+        spv_seek(r, label->merge ? label->merge : label->terminator);
+        if (r->opcode == SpvOpBranchConditional) {
+            /* One way at least leaves the region. A case that it falls into counts before any other. */
+            Label *first = spv_label(r, 2), *second = spv_label(r, 3);
+            label = is_case(first) || (!first->region && !is_case(second)) ? first : second;
+        } else {
+            label = label->merge || r->opcode == SpvOpBranch ? spv_label(r, 1) : NULL;
+        }
+    }
+    spv_seek(r, at);
+    return label;
+}
+
+Label *spv_begin_selection(Reader *r)
+{
+    if (opcode_at(r, r->block->merge) != SpvOpSelectionMerge)
+        return NULL;
+    uint32_t at = r->at;
+    spv_seek(r, r->block->merge);
+    Label *merge = spv_label(r, 1);
+    uint32_t wishes = spv_word(r, 2);
+    r->control->hint = wishes & SpvSelectionControlFlattenMask       ? HINT_FLATTEN
+                       : wishes & SpvSelectionControlDontFlattenMask ? HINT_DONT_FLATTEN
+                                                                     : HINT_NONE;
+    begin_region(r, REGION_MERGE, merge);
+    spv_seek(r, at);
+    return merge;
+}
+
+/* One way out of a conditional branch, followed through empty blocks if it then jumps to a goal. */
+typedef struct Way {
+    const Label *from;
+    Label *to;
+    Region *goal; /* NULL if `to` is to be translated */
+} Way;
+
+static bool is_empty(const Label *label)
+{
+    return !label->region && !label->has_code && !label->phis_end && !label->merge;
+}
+
+static Way follow(Reader *r, Label *target)
+{
+    enum { MOST_STEPS = 4 };
+    Way way = {r->block, target, NULL};
+    for (unsigned step = 0; step < MOST_STEPS && is_empty(way.to); step++) {
+        spv_seek(r, way.to->terminator);
+        if (r->opcode == SpvOpReturn || r->opcode == SpvOpReturnValue)
+            return (Way){way.from, way.to, r->control->call};
+        if (r->opcode != SpvOpBranch)
+            break;
+        way = (Way){way.to, spv_label(r, 1), NULL};
+    }
+    way.goal = way.to->region;
+    return way.goal ? way : (Way){r->block, target, NULL};
+}
+
+static void take_way(Reader *r, Way way)
+{
+    if (way.goal == r->control->call) {
+        spv_seek(r, way.to->terminator);
+        spv_set_result(r);
+        return;
+    }
+    if (way.goal)
+        spv_check_goal(r, way.goal);
+    spv_take_edge(r, way.from, way.to);
+}
+
+static bool only_kills(const Reader *r, const Label *label)
+{
+    uint32_t opcode = opcode_at(r, label->terminator);
+    return is_empty(label) && (opcode == SpvOpKill || opcode == SpvOpTerminateInvocation) &&
+           r->shader->interface.stage == STAGE_FRAGMENT;
+}
+
+static void split_ways(Reader *r, Value *condition, Label *targets[2], const Label *merge)
+{
+    Way ways[2] = {follow(r, targets[0]), follow(r, targets[1])};
+    /* Two ways to one goal would both write its phis. */
+    if (ways[0].goal && ways[0].goal == ways[1].goal) {
+        unsigned longer = targets[0]->region != NULL;
+        ways[longer] = (Way){r->block, targets[longer], NULL};
+    }
+    take_way(r, ways[0]);
+    take_way(r, ways[1]);
+    if (ways[0].goal || ways[1].goal) {
+        spv_split(r, condition, ways[0].goal, ways[1].goal);
+        r->block = NULL;
+        if (!ways[0].goal || !ways[1].goal)
+            spv_enter(r, ways[ways[0].goal != NULL].to);
+        return;
+    }
+    /* If only one arm comes to the merge block, it goes second, so that what follows can join it. */
+    unsigned first = merge && spv_end_of(r, targets[1]) != merge && spv_end_of(r, targets[0]) == merge;
+    spv_open_if(r, first ? op1(r, IR_NOT, condition) : condition);
+    begin_region(r, REGION_FIRST_ARM, NULL)->next = targets[!first];
+    spv_enter(r, targets[first]);
+}
+
+void spv_branch_conditional(Reader *r)
+{
+    Value *condition = *spv_vector(r, 1, TYPE_BOOL, 1);
+    Label *targets[2] = {spv_label(r, 2), spv_label(r, 3)};
+    uint32_t known = known_target(r, condition);
+    if (!known) {
+        spv_limit_open_ifs(r);
+        spv_guard(r);
+    }
+    /* Where it cannot show, a killed lane simply runs on with the others, as a helper. */
+    for (unsigned i = 0; !known && !r->demotion_shows && i < 2; i++) {
+        if (only_kills(r, targets[i])) {
+            spv_demote_if(r, i ? op1(r, IR_NOT, condition) : condition);
+            known = 2 + !i;
+        }
+    }
+    const Label *merge = spv_begin_selection(r);
+    if (known) {
+        r->control->hint = HINT_NONE;
+        jump(r, targets[known - 2]);
+    } else {
+        split_ways(r, condition, targets, merge);
+    }
+}
+
+/* With no lane running, ends the innermost region and goes on after it. */
+static void end_region(Reader *r)
+{
+    Control *c = r->control;
+    Region *region = c->region;
+    r->builder.flags = 0;
+    c->hint = HINT_NONE;
+    if (region->kind == REGION_LOOP)
+        spv_end_loop(r, region);
+    bool arrived = region->kind != REGION_FIRST_ARM && spv_arrive(r, region);
+    c->region = region->parent;
+    if (region->label)
+        region->label->region = region->hidden;
+
+    if (region->kind == REGION_FIRST_ARM) {
+        spv_begin_second_arm(r, region);
+        spv_go_to(r, region->next);
+    } else if (region->kind == REGION_CALL) {
+        spv_end_call(r, &region->call, arrived);
+    } else if (region->kind == REGION_BACK_EDGE) {
+        drop_phis(r, region->label);
+    } else if (region->kind == REGION_CASE && arrived) {
+        spv_begin_case(r, region);
+    } else if (arrived) {
+        spv_go_to(r, region->label);
+    }
+    if (region->kind == REGION_MERGE || region->kind == REGION_FIRST_ARM) {
+        region->parent = c->spare;
+        c->spare = region;
+    }
+}
+
+void spv_translate_entry(Reader *r, Function *entry)
+{
+    Control *c = r->control = NEW(r->arena, Control);
+    c->flow.count = 1;
+    spv_require(r, !entry->parameters.count && entry->result->kind == TYPE_VOID,
+                "an entry point has no parameters and no result");
+    spv_begin_call(r, entry);
+    c->entry = c->call;
+    while (c->region) {
+        if (!r->block) {
+            end_region(r);
+            continue;
+        }
+        spv_seek(r, c->next);
+        spv_spend(r, 1);
+        c->next += r->length;
+        const Row *row = spv_row(r->opcode);
+        if (!row)
+            spv_fail(r, STATUS_UNSUPPORTED, "the instruction is not supported");
+        if (c->flow.count > 1 && r->block->has_code && !(row->flags & ROW_ENDS))
+            spv_guard(r);
+        spv_translate(r, row);
+    }
+}

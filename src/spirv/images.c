@@ -1,0 +1,377 @@
+/* Image instructions. Their sources are gathered by role, and the descriptors are made at each use. */
+#include "spirv/shorthand.h"
+
+typedef struct ImageOp {
+    const Pointer *handle;
+    const DataType *image;
+    Recipe recipe;
+    Value *srcs[IR_MAX_SOURCES];
+    uint16_t roles[IR_MAX_SOURCES];
+    Value **offsets; /* four pairs, for a gather */
+} ImageOp;
+
+static void add_source(ImageOp *op, Role role, Value *value)
+{
+    op->roles[op->recipe.src_count] = role;
+    op->srcs[op->recipe.src_count++] = value;
+}
+
+static Value *build(Reader *r, ImageOp *op, Type type)
+{
+    op->recipe.type = type;
+    op->recipe.srcs = op->srcs;
+    op->recipe.roles = op->roles;
+    return ir_build(&r->builder, &op->recipe);
+}
+
+static void begin_with(Reader *r, ImageOp *op, const Pointer *handle, const DataType *image, IrOp opcode)
+{
+    uint32_t flags = ir_generic_ops[opcode].flags;
+    bool writes = flags & OP_WRITES;
+    bool samples = opcode == IR_SAMPLE || opcode == IR_GATHER || opcode == IR_QUERY_LOD;
+    op->handle = handle;
+    op->image = image;
+    op->offsets = NULL;
+    op->recipe = (Recipe){.op = opcode, .imm = {[IMM_DIM] = image->dim, [IMM_ARRAYED] = image->arrayed}};
+    if (flags & (OP_READS | OP_WRITES)) {
+        spv_require(r, image->is_storage == (writes || opcode == IR_IMAGE_LOAD),
+                    "the image is of the wrong kind");
+        op->recipe.imm[IMM_NUMBER] = image->number;
+        op->recipe.spaces = SPACE_IMAGE;
+        op->recipe.flags = image->is_storage ? spv_memory_flags(handle, writes) : INSTR_REORDERS;
+    }
+    if (writes)
+        r->shader->interface.flags |= INTERFACE_WRITES_MEMORY;
+    add_source(op, ROLE_IMAGE, spv_descriptor(r, handle, false, writes));
+    if (samples) {
+        spv_require(r, image->dim <= DIM_CUBE && !image->is_attachment, "this image cannot be sampled");
+        add_source(op, ROLE_SAMPLER,
+                   spv_descriptor(r, handle->sampler ? handle->sampler : handle, true, false));
+    }
+}
+
+static const DataType *image_type(const Pointer *handle)
+{
+    return handle->type->kind == TYPE_SAMPLED_IMAGE ? handle->type->element : handle->type;
+}
+
+static const Pointer *handle_of(Reader *r, uint32_t operand, TypeKind kind)
+{
+    const Id *id = spv_of_kind(r, operand, ID_HANDLE);
+    if (id->type->kind != kind)
+        spv_fail(r, STATUS_INVALID, "%%%u has the wrong type", r->words[operand]);
+    return id->pointer;
+}
+
+static void begin(Reader *r, ImageOp *op, uint32_t operand, TypeKind kind, IrOp opcode)
+{
+    const Pointer *handle = handle_of(r, operand, kind);
+    begin_with(r, op, handle, image_type(handle), opcode);
+}
+
+void spv_sampled_image(Reader *r)
+{
+    spv_require(r, r->type->kind == TYPE_SAMPLED_IMAGE, "the result has the wrong type");
+    Pointer *both = RAW_ARRAY(r->arena, Pointer, 2);
+    spv_spend(r, 8);
+    both[0] = *handle_of(r, 3, TYPE_IMAGE);
+    both[1] = *handle_of(r, 4, TYPE_SAMPLER);
+    both[0].sampler = &both[1];
+    both[1].decorated |= r->result.decorated & DECORATED(NONUNIFORM);
+    r->result.kind = ID_HANDLE;
+    r->result.pointer = both;
+}
+
+void spv_image_of(Reader *r)
+{
+    spv_require(r, r->type->kind == TYPE_IMAGE, "the result has the wrong type");
+    handle_of(r, 3, TYPE_SAMPLED_IMAGE);
+    r->result.kind = ID_HANDLE;
+    r->result.pointer = spv_operand(r, 3)->pointer;
+}
+
+/* How many coordinates there are, the layer aside. Unless it is sampled, a cube's face is its layer. */
+static unsigned axes(const DataType *image, bool sampled)
+{
+    return image->dim == DIM_1D || image->dim == DIM_BUFFER              ? 1
+           : image->dim == DIM_3D || (image->dim == DIM_CUBE && sampled) ? 3
+                                                                         : 2;
+}
+
+static bool has_layer(const DataType *image, bool sampled)
+{
+    return image->arrayed || (image->dim == DIM_CUBE && !sampled);
+}
+
+/* The first `count` components of an operand, made 32 bits wide. */
+static Value **numbers(Reader *r, uint32_t operand, TypeKind base, unsigned count)
+{
+    Id *id = spv_operand(r, operand);
+    if (id->type->base != base || id->type->length < count)
+        spv_fail(r, STATUS_INVALID, "%%%u has the wrong type", r->words[operand]);
+    Value **given = spv_scalars(r, id), **wide = spv_new_scalars(r, id->type);
+    for (unsigned i = 0; i < count; i++)
+        wide[i] = convert(r,
+                          base == TYPE_FLOAT    ? IR_F2F
+                          : id->type->is_signed ? IR_S2S
+                                                : IR_U2U,
+                          32, given[i]);
+    return wide;
+}
+
+static void add_operand(Reader *r, ImageOp *op, Role role, uint32_t operand, TypeKind base, unsigned count)
+{
+    Value **values = numbers(r, operand, base, count);
+    for (unsigned i = 0; i < count; i++)
+        add_source(op, role, values[i]);
+}
+
+static void add_coordinates(ImageOp *op, Value *const *coordinates, bool sampled)
+{
+    unsigned count = axes(op->image, sampled);
+    for (unsigned i = 0; i < count; i++)
+        add_source(op, ROLE_COORD, coordinates[i]);
+    if (has_layer(op->image, sampled))
+        add_source(op, ROLE_LAYER, coordinates[count]);
+}
+
+static Value **coordinates_of(Reader *r, const DataType *image, uint32_t operand, bool sampled)
+{
+    return numbers(r, operand, sampled ? TYPE_FLOAT : TYPE_INT,
+                   axes(image, sampled) + has_layer(image, sampled));
+}
+
+static void add_offset(Reader *r, ImageOp *op, uint32_t operand, bool sampled)
+{
+    unsigned count = axes(op->image, sampled);
+    Value **offset = numbers(r, operand, TYPE_INT, count);
+    for (unsigned i = 0; i < count; i++) {
+        if (sampled)
+            add_source(op, ROLE_OFFSET, offset[i]);
+        else
+            op->srcs[1 + i] = op2(r, IR_IADD, op->srcs[1 + i], offset[i]);
+    }
+}
+
+static void add_offsets(Reader *r, ImageOp *op, uint32_t operand)
+{
+    Id *id = spv_operand(r, operand);
+    spv_require(r,
+                id->type->kind == TYPE_ARRAY && id->type->length == 4 && id->type->element->bits == 32 &&
+                    spv_is_vector(id->type->element, TYPE_INT, 2) && op->image->dim == DIM_2D,
+                "it needs four offsets in a 2D image");
+    op->offsets = spv_scalars(r, id);
+}
+
+/* Adds the optional operands, and returns their mask. */
+static uint32_t add_operands(Reader *r, ImageOp *op, uint32_t operand, uint32_t allowed)
+{
+    enum {
+        OFFSET = SpvImageOperandsConstOffsetMask | SpvImageOperandsOffsetMask,
+        OFFSETS = SpvImageOperandsConstOffsetsMask | SpvImageOperandsOffsetsMask,
+        SCOPED = SpvImageOperandsMakeTexelAvailableMask | SpvImageOperandsMakeTexelVisibleMask,
+        ALWAYS = SCOPED | SpvImageOperandsNonPrivateTexelMask | SpvImageOperandsVolatileTexelMask |
+                 SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask |
+                 SpvImageOperandsNontemporalMask,
+    };
+    uint32_t mask = operand < r->length ? r->words[operand++] : 0;
+    bool sampled = op->roles[1] == ROLE_SAMPLER, multisampled = op->image->dim == DIM_2D_MULTISAMPLED;
+    allowed |=
+        ALWAYS | (op->image->dim == DIM_CUBE ? 0 : OFFSET) | (op->recipe.op == IR_GATHER ? OFFSETS : 0);
+    spv_require(r,
+                !(mask & ~(allowed | SpvImageOperandsSampleMask)) &&
+                    count_bits(mask & (OFFSET | OFFSETS)) <= 1 &&
+                    multisampled == ((mask & SpvImageOperandsSampleMask) != 0),
+                "its image operands do not fit it");
+    if (mask & SpvImageOperandsBiasMask)
+        add_operand(r, op, ROLE_BIAS, operand++, TYPE_FLOAT, 1);
+    if (mask & SpvImageOperandsLodMask && op->image->dim >= DIM_BUFFER)
+        operand++;
+    else if (mask & SpvImageOperandsLodMask)
+        add_operand(r, op, ROLE_LOD, operand++, sampled ? TYPE_FLOAT : TYPE_INT, 1);
+    for (Role role = ROLE_DDX; mask & SpvImageOperandsGradMask && role <= ROLE_DDY; role++)
+        add_operand(r, op, role, operand++, TYPE_FLOAT, axes(op->image, true));
+    if (mask & OFFSET)
+        add_offset(r, op, operand++, sampled);
+    if (mask & SpvImageOperandsConstOffsetsMask)
+        add_offsets(r, op, operand++);
+    if (mask & SpvImageOperandsSampleMask)
+        add_operand(r, op, ROLE_SAMPLE, operand++, TYPE_INT, 1);
+    if (mask & SpvImageOperandsMinLodMask)
+        add_operand(r, op, ROLE_MIN_LOD, operand++, TYPE_FLOAT, 1);
+    uint16_t demands = mask & SpvImageOperandsVolatileTexelMask ? INSTR_VOLATILE | INSTR_COHERENT : 0;
+    for (uint32_t left = mask & SCOPED; left; left &= left - 1)
+        demands |= spv_scope(r, operand++) == SCOPE_DEVICE ? INSTR_COHERENT : 0;
+    if (mask & SpvImageOperandsOffsetsMask)
+        add_offsets(r, op, operand);
+    if (demands && op->image->is_storage)
+        op->recipe.flags = (uint16_t)((op->recipe.flags | demands) & ~INSTR_REORDERS);
+    if (mask & SpvImageOperandsNontemporalMask)
+        op->recipe.flags |= INSTR_NONTEMPORAL;
+    if (mask & (SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask) &&
+        op->image->number != NUMBER_FLOAT)
+        op->recipe.imm[IMM_NUMBER] = mask & SpvImageOperandsSignExtendMask ? NUMBER_SIGNED : NUMBER_UNSIGNED;
+    return mask;
+}
+
+static TypeKind texel_base(const ImageOp *op)
+{
+    return op->image->number == NUMBER_FLOAT ? TYPE_FLOAT : TYPE_INT;
+}
+
+static void finish_texel(Reader *r, ImageOp *op, unsigned components)
+{
+    spv_require(r, r->type->length <= components, "the result has too many components");
+    Value **result = spv_vector_result(r, texel_base(op), r->type->length);
+    IrOp narrow = texel_base(op) == TYPE_FLOAT         ? IR_F2F
+                  : op->image->number == NUMBER_SIGNED ? IR_S2S
+                                                       : IR_U2U;
+    spv_relax(r);
+    Value *texel = op->offsets ? NULL : build(r, op, ir_vector(32, components));
+    for (uint32_t i = 0; i < r->type->length; i++) {
+        /* With four offsets, each gives the last texel of its own footprint. */
+        if (op->offsets) {
+            add_source(op, ROLE_OFFSET, op->offsets[2 * i]);
+            add_source(op, ROLE_OFFSET, op->offsets[2 * i + 1]);
+            texel = build(r, op, ir_vector(32, components));
+            op->recipe.src_count -= 2;
+        }
+        result[i] = convert(r, narrow, r->type->bits, ir_extract(&r->builder, texel, op->offsets ? 3 : i));
+    }
+}
+
+void spv_sample(Reader *r)
+{
+    enum { EXPLICIT = 1, COMPARES = 2, PROJECTS = 4 }; /* how the opcodes are numbered */
+    enum { LEVELS = SpvImageOperandsLodMask | SpvImageOperandsGradMask };
+    uint32_t form = r->opcode - SpvOpImageSampleImplicitLod;
+    ImageOp op;
+    begin(r, &op, 3, TYPE_SAMPLED_IMAGE, IR_SAMPLE);
+    Value *reference = form & COMPARES ? *numbers(r, 5, TYPE_FLOAT, 1) : NULL;
+    if (form & PROJECTS) {
+        unsigned count = axes(op.image, true);
+        spv_require(r, !op.image->arrayed && op.image->dim != DIM_CUBE,
+                    "this image cannot be projected onto");
+        Value **coordinates = numbers(r, 4, TYPE_FLOAT, count + 1);
+        Value *scale = op1(r, IR_FRCP, coordinates[count]);
+        for (unsigned i = 0; i < count; i++)
+            add_source(&op, ROLE_COORD, mul(r, coordinates[i], scale));
+        reference = reference ? mul(r, reference, scale) : NULL;
+    } else {
+        add_coordinates(&op, coordinates_of(r, op.image, 4, true), true);
+    }
+    if (reference)
+        add_source(&op, ROLE_COMPARE, reference);
+    uint32_t allowed = SpvImageOperandsMinLodMask | (form & EXPLICIT ? LEVELS : SpvImageOperandsBiasMask);
+    uint32_t mask = add_operands(r, &op, reference ? 6 : 5, allowed);
+    spv_require(r, count_bits(mask & LEVELS) == (form & EXPLICIT), "it needs either Lod or Grad");
+    finish_texel(r, &op, reference ? 1 : 4);
+}
+
+void spv_gather(Reader *r)
+{
+    ImageOp op;
+    begin(r, &op, 3, TYPE_SAMPLED_IMAGE, IR_GATHER);
+    spv_require(r, op.image->dim == DIM_2D || op.image->dim == DIM_CUBE, "it needs a 2D image or a cube");
+    add_coordinates(&op, coordinates_of(r, op.image, 4, true), true);
+    if (r->opcode == SpvOpImageDrefGather)
+        add_operand(r, &op, ROLE_COMPARE, 5, TYPE_FLOAT, 1);
+    else
+        op.recipe.imm[IMM_NUMBER + 1] = spv_constant(r, spv_word(r, 5)) % 4;
+    add_operands(r, &op, 6, 0);
+    finish_texel(r, &op, 4);
+}
+
+void spv_read_image(Reader *r)
+{
+    const DataType *image = image_type(handle_of(r, 3, TYPE_IMAGE));
+    ImageOp op;
+    begin(r, &op, 3, TYPE_IMAGE,
+          r->opcode == SpvOpImageFetch || image->is_attachment ? IR_FETCH : IR_IMAGE_LOAD);
+    Value **coordinates = coordinates_of(r, image, 4, false);
+    for (unsigned i = 0; image->is_attachment && i < 2; i++) {
+        Value *pixel = convert(r, IR_F2S, 32, spv_built_in(r, SpvBuiltInFragCoord, i));
+        coordinates[i] = op2(r, IR_IADD, pixel, coordinates[i]);
+    }
+    add_coordinates(&op, coordinates, false);
+    add_operands(r, &op, 5, r->opcode == SpvOpImageFetch ? SpvImageOperandsLodMask : 0);
+    finish_texel(r, &op, 4);
+}
+
+static void add_texel(Reader *r, ImageOp *op, Value *const *texel, unsigned count)
+{
+    for (unsigned i = 0; i < 4; i++)
+        add_source(op, ROLE_DATA, i < count ? texel[i] : word(r, 0));
+}
+
+void spv_write_image(Reader *r)
+{
+    ImageOp op;
+    begin(r, &op, 1, TYPE_IMAGE, IR_IMAGE_STORE);
+    add_coordinates(&op, coordinates_of(r, op.image, 2, false), false);
+    add_operands(r, &op, 4, 0);
+    uint32_t count = spv_operand(r, 3)->type->length;
+    add_texel(r, &op, numbers(r, 3, texel_base(&op), count), count);
+    build(r, &op, IR_VOID);
+}
+
+void spv_texel_pointer(Reader *r)
+{
+    Pointer *pointer = RAW_ARRAY(r->arena, Pointer, 1);
+    *pointer = *spv_pointer(r, 3);
+    spv_require(r, pointer->space == SPACE_IMAGE && pointer->type->kind == TYPE_IMAGE, "it needs an image");
+    const DataType *texel = r->type->kind == TYPE_POINTER ? r->type->element : NULL;
+    spv_require(r, texel && texel->bits == 32 && texel->kind <= TYPE_FLOAT,
+                "the result must point to a 32-bit number");
+    pointer->texel = coordinates_of(r, pointer->type, 4, false);
+    pointer->sample = *numbers(r, 5, TYPE_INT, 1);
+    pointer->type = texel;
+    r->result.kind = ID_POINTER;
+    r->result.pointer = pointer;
+}
+
+Value *spv_access_texel(Reader *r, const Pointer *pointer, Recipe recipe, Value *data, Value *expected)
+{
+    ImageOp op;
+    begin_with(r, &op, pointer, pointer->global->element, recipe.op);
+    op.recipe.flags = (uint16_t)((op.recipe.flags | recipe.flags) & ~INSTR_REORDERS);
+    for (unsigned i = IMM_NUMBER + 1; i < IR_IMMEDIATES; i++)
+        op.recipe.imm[i] = recipe.imm[i];
+    add_coordinates(&op, pointer->texel, false);
+    if (op.image->dim == DIM_2D_MULTISAMPLED)
+        add_source(&op, ROLE_SAMPLE, pointer->sample);
+    if (recipe.op == IR_IMAGE_LOAD)
+        return ir_extract(&r->builder, build(r, &op, ir_vector(32, 4)), 0);
+    if (recipe.op == IR_IMAGE_STORE) {
+        add_texel(r, &op, &data, 1);
+        return build(r, &op, IR_VOID);
+    }
+    add_source(&op, ROLE_DATA, data);
+    if (expected)
+        add_source(&op, ROLE_EXPECTED, expected);
+    return build(r, &op, ir_scalar(32));
+}
+
+void spv_query_image(Reader *r)
+{
+    ImageOp op;
+    begin(r, &op, 3, TYPE_IMAGE, r->row->detail);
+    if (r->opcode == SpvOpImageQuerySizeLod)
+        add_operand(r, &op, ROLE_LOD, 4, TYPE_INT, 1);
+    unsigned count = op.recipe.op == IR_IMAGE_SIZE ? axes(op.image, false) + op.image->arrayed : 1;
+    Value **result = spv_vector_result(r, TYPE_INT, count);
+    Value *answer = build(r, &op, ir_vector(32, count));
+    for (unsigned i = 0; i < count; i++)
+        result[i] = convert(r, IR_U2U, r->type->bits, ir_extract(&r->builder, answer, i));
+}
+
+void spv_query_lod(Reader *r)
+{
+    ImageOp op;
+    begin(r, &op, 3, TYPE_SAMPLED_IMAGE, IR_QUERY_LOD);
+    add_operand(r, &op, ROLE_COORD, 4, TYPE_FLOAT, axes(op.image, true));
+    Value **result = spv_vector_result(r, TYPE_FLOAT, 2);
+    Value *levels = build(r, &op, ir_vector(32, 2));
+    for (unsigned i = 0; i < 2; i++)
+        result[i] = convert(r, IR_F2F, r->type->bits, ir_extract(&r->builder, levels, i));
+}

@@ -1,0 +1,115 @@
+/* Linear algebra. A matrix's scalars run column by column. */
+#include "spirv/shorthand.h"
+
+typedef struct Matrix {
+    Value **at;
+    uint32_t rows, columns;
+} Matrix;
+
+/* A scalar or a vector is one column, or one row. */
+static Matrix shape_of(Reader *r, const DataType *type, bool as_row)
+{
+    spv_require(r, (type->base == TYPE_FLOAT || type->kind == TYPE_MATRIX) && type->bits == r->type->bits,
+                "the operands and the result must hold floats of one width");
+    if (type->kind == TYPE_MATRIX)
+        return (Matrix){NULL, type->element->length, type->length};
+    return as_row ? (Matrix){NULL, 1, type->length} : (Matrix){NULL, type->length, 1};
+}
+
+static Matrix operand_of(Reader *r, uint32_t operand, bool as_row)
+{
+    Id *id = spv_operand(r, operand);
+    Matrix matrix = shape_of(r, id->type, as_row);
+    matrix.at = spv_scalars(r, id);
+    return matrix;
+}
+
+static Value **result_of(Reader *r, uint32_t rows, uint32_t columns)
+{
+    Matrix shape = shape_of(r, r->type, rows == 1);
+    spv_require(r, shape.rows == rows && shape.columns == columns, "the result has the wrong size");
+    spv_relax(r);
+    return spv_result(r);
+}
+
+Value *spv_dot(Reader *r, Value *const *x, uint32_t x_step, Value *const *y, uint32_t count)
+{
+    Value *sum = mul(r, x[0], y[0]);
+    for (uint32_t i = 1; i < count; i++)
+        sum = add(r, sum, mul(r, x[i * x_step], y[i]));
+    return sum;
+}
+
+void spv_product(Reader *r)
+{
+    Matrix x = operand_of(r, 3, r->opcode != SpvOpOuterProduct);
+    Matrix y = operand_of(r, 4, r->opcode == SpvOpOuterProduct);
+    spv_require(r, x.columns == y.rows, "the operands' sizes do not match");
+    Value **result = result_of(r, x.rows, y.columns);
+    for (uint32_t column = 0; column < y.columns; column++) {
+        for (uint32_t row = 0; row < x.rows; row++)
+            *result++ = spv_dot(r, x.at + row, x.rows, y.at + column * y.rows, y.rows);
+    }
+}
+
+void spv_scale(Reader *r)
+{
+    Matrix x = operand_of(r, 3, false);
+    Matrix factor = operand_of(r, 4, false);
+    spv_require(r, factor.rows == 1, "the factor must be a scalar");
+    Value **result = result_of(r, x.rows, x.columns);
+    for (uint32_t i = 0; i < x.rows * x.columns; i++)
+        result[i] = mul(r, x.at[i], *factor.at);
+}
+
+void spv_transpose(Reader *r)
+{
+    Matrix x = operand_of(r, 3, false);
+    Value **result = result_of(r, x.columns, x.rows);
+    for (uint32_t i = 0; i < x.rows * x.columns; i++)
+        result[i] = x.at[i / x.columns + i % x.columns * x.rows];
+}
+
+/* The determinant of the rows and columns in two masks. Value numbering shares the smaller ones. */
+static Value *minor_of(Reader *r, Matrix m, unsigned rows, unsigned columns)
+{
+    Value *const *first = m.at + lowest_bit(columns) * m.rows;
+    if (is_power_of_two(rows))
+        return first[lowest_bit(rows)];
+    Value *sum = NULL;
+    bool negative = false;
+    for (unsigned left = rows; left; left &= left - 1, negative = !negative) {
+        unsigned row = lowest_bit(left);
+        Value *term = mul(r, first[row], minor_of(r, m, rows ^ 1U << row, columns & (columns - 1)));
+        sum = !sum ? term : negative ? sub(r, sum, term) : add(r, sum, term);
+    }
+    return sum;
+}
+
+static Matrix square_operand(Reader *r)
+{
+    Matrix m = operand_of(r, 5, false);
+    spv_require(r, m.rows == m.columns && m.rows > 1, "it needs a square matrix");
+    return m;
+}
+
+void spv_determinant(Reader *r)
+{
+    Matrix m = square_operand(r);
+    Value **result = result_of(r, 1, 1);
+    *result = minor_of(r, m, (1U << m.rows) - 1, (1U << m.rows) - 1);
+}
+
+void spv_inverse(Reader *r)
+{
+    Matrix m = square_operand(r);
+    Value **result = result_of(r, m.rows, m.rows);
+    unsigned all = (1U << m.rows) - 1;
+    Value *scale = op1(r, IR_FRCP, minor_of(r, m, all, all));
+    for (unsigned column = 0; column < m.rows; column++) {
+        for (unsigned row = 0; row < m.rows; row++) {
+            Value *cofactor = minor_of(r, m, all ^ 1U << column, all ^ 1U << row);
+            *result++ = mul(r, (row ^ column) & 1 ? op1(r, IR_FNEG, cofactor) : cofactor, scale);
+        }
+    }
+}

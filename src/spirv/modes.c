@@ -1,0 +1,195 @@
+/* Capabilities and execution modes. Whatever is not listed here is refused by name. */
+#include "spirv/reader.h"
+
+/* clang-format off */
+static const uint16_t capabilities[] = {
+    SpvCapabilityMatrix, SpvCapabilityShader, SpvCapabilityLinkage,
+    /* These only allow a stage, which is refused if it is the entry point's. */
+    SpvCapabilityGeometry, SpvCapabilityTessellation, SpvCapabilityMeshShadingEXT,
+
+    SpvCapabilityFloat16, SpvCapabilityFloat64, SpvCapabilityInt8, SpvCapabilityInt16, SpvCapabilityInt64,
+    SpvCapabilityDenormPreserve, SpvCapabilityDenormFlushToZero, SpvCapabilitySignedZeroInfNanPreserve,
+    SpvCapabilityRoundingModeRTE, SpvCapabilityRoundingModeRTZ, NewerCapabilityFloatControls2,
+    SpvCapabilityDotProduct, SpvCapabilityDotProductInputAll, SpvCapabilityDotProductInput4x8Bit,
+    SpvCapabilityDotProductInput4x8BitPacked, SpvCapabilityExpectAssumeKHR, SpvCapabilityBitInstructions,
+    NewerCapabilityReplicatedCompositesEXT, NewerCapabilityFMAKHR,
+
+    SpvCapabilityStorageBuffer16BitAccess, SpvCapabilityUniformAndStorageBuffer16BitAccess,
+    SpvCapabilityStoragePushConstant16, SpvCapabilityStorageInputOutput16,
+    SpvCapabilityStorageBuffer8BitAccess, SpvCapabilityUniformAndStorageBuffer8BitAccess,
+    SpvCapabilityStoragePushConstant8, SpvCapabilityWorkgroupMemoryExplicitLayoutKHR,
+    SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR,
+    SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR, SpvCapabilityVariablePointersStorageBuffer,
+    SpvCapabilityVariablePointers, SpvCapabilityPhysicalStorageBufferAddresses,
+    SpvCapabilityVulkanMemoryModel, SpvCapabilityVulkanMemoryModelDeviceScope, SpvCapabilityInt64Atomics,
+    SpvCapabilityAtomicFloat32AddEXT, SpvCapabilityAtomicFloat64AddEXT, SpvCapabilityAtomicFloat32MinMaxEXT,
+    SpvCapabilityAtomicFloat64MinMaxEXT,
+
+    SpvCapabilityShaderNonUniform, SpvCapabilityRuntimeDescriptorArray,
+    SpvCapabilityUniformBufferArrayDynamicIndexing, SpvCapabilitySampledImageArrayDynamicIndexing,
+    SpvCapabilityStorageBufferArrayDynamicIndexing, SpvCapabilityStorageImageArrayDynamicIndexing,
+    SpvCapabilityInputAttachmentArrayDynamicIndexing, SpvCapabilityUniformTexelBufferArrayDynamicIndexing,
+    SpvCapabilityStorageTexelBufferArrayDynamicIndexing, SpvCapabilityUniformBufferArrayNonUniformIndexing,
+    SpvCapabilitySampledImageArrayNonUniformIndexing, SpvCapabilityStorageBufferArrayNonUniformIndexing,
+    SpvCapabilityStorageImageArrayNonUniformIndexing, SpvCapabilityInputAttachmentArrayNonUniformIndexing,
+    SpvCapabilityUniformTexelBufferArrayNonUniformIndexing,
+    SpvCapabilityStorageTexelBufferArrayNonUniformIndexing,
+
+    SpvCapabilityGroupNonUniform, SpvCapabilityGroupNonUniformVote, SpvCapabilityGroupNonUniformArithmetic,
+    SpvCapabilityGroupNonUniformBallot, SpvCapabilityGroupNonUniformShuffle,
+    SpvCapabilityGroupNonUniformShuffleRelative, SpvCapabilityGroupNonUniformClustered,
+    SpvCapabilityGroupNonUniformQuad, SpvCapabilityGroupNonUniformRotateKHR, SpvCapabilitySubgroupBallotKHR,
+    SpvCapabilitySubgroupVoteKHR, NewerCapabilityQuadControlKHR,
+
+    SpvCapabilityImageQuery, SpvCapabilityImageGatherExtended, SpvCapabilitySampled1D, SpvCapabilityImage1D,
+    SpvCapabilitySampledCubeArray, SpvCapabilityImageCubeArray, SpvCapabilitySampledBuffer,
+    SpvCapabilityImageBuffer, SpvCapabilityStorageImageMultisample, SpvCapabilityImageMSArray,
+    SpvCapabilityStorageImageExtendedFormats, SpvCapabilityStorageImageReadWithoutFormat,
+    SpvCapabilityStorageImageWriteWithoutFormat, SpvCapabilityInputAttachment, SpvCapabilityMinLod,
+
+    SpvCapabilityClipDistance, SpvCapabilityCullDistance, SpvCapabilitySampleRateShading,
+    SpvCapabilityDerivativeControl, SpvCapabilityInterpolationFunction, SpvCapabilityTransformFeedback,
+    SpvCapabilityDrawParameters, SpvCapabilityMultiView, SpvCapabilityDeviceGroup, SpvCapabilityMultiViewport,
+    SpvCapabilityShaderLayer, SpvCapabilityShaderViewportIndex, SpvCapabilityShaderViewportIndexLayerEXT,
+    SpvCapabilityStencilExportEXT, SpvCapabilityDemoteToHelperInvocation,
+};
+/* clang-format on */
+
+void spv_capability(Reader *r)
+{
+    uint32_t capability = spv_word(r, 1);
+    size_t i = 0;
+    while (i < COUNT_OF(capabilities) && capabilities[i] != capability)
+        i++;
+    if (i == COUNT_OF(capabilities))
+        spv_refuse(r, "capability", NAMES_Capability, capability);
+    r->demotion_shows |= capability == SpvCapabilityPhysicalStorageBufferAddresses ||
+                         capability == SpvCapabilityRuntimeDescriptorArray;
+}
+
+void spv_memory_model(Reader *r)
+{
+    uint32_t addressing = spv_word(r, 1);
+    r->vulkan_memory_model = spv_word(r, 2) == SpvMemoryModelVulkan;
+    if (addressing != SpvAddressingModelLogical && addressing != SpvAddressingModelPhysicalStorageBuffer64)
+        spv_fail(r, STATUS_UNSUPPORTED, "physical addressing, as in OpenCL, is not supported");
+}
+
+static unsigned width_index(Reader *r)
+{
+    uint32_t bits = spv_word(r, 3);
+    spv_require(r, bits == 16 || bits == 32 || bits == 64, "no float has that width");
+    return bits / 32;
+}
+
+void spv_execution_mode(Reader *r)
+{
+    if (spv_word(r, 1) != r->entry_id)
+        return;
+    Interface *interface = &r->shader->interface;
+    FloatMode *modes = r->shader->float_modes;
+    uint32_t mode = spv_word(r, 2);
+    switch (mode) {
+    case SpvExecutionModeLocalSize:
+    case SpvExecutionModeLocalSizeId:
+        for (unsigned i = 0; i < 3; i++)
+            (mode == SpvExecutionModeLocalSize ? interface->workgroup_size : r->size_ids)[i] =
+                spv_word(r, 3 + i);
+        break;
+    case SpvExecutionModeEarlyFragmentTests:
+        interface->flags |= INTERFACE_EARLY_FRAGMENT_TESTS;
+        break;
+    case SpvExecutionModeDepthGreater:
+        interface->flags |= INTERFACE_DEPTH_GREATER;
+        break;
+    case SpvExecutionModeDepthLess:
+        interface->flags |= INTERFACE_DEPTH_LESS;
+        break;
+    case SpvExecutionModeXfb:
+        r->captures = true;
+        break;
+    case SpvExecutionModeDenormPreserve:
+        modes[width_index(r)].denormals = DENORMALS_KEEP;
+        break;
+    case SpvExecutionModeDenormFlushToZero:
+        modes[width_index(r)].denormals = DENORMALS_FLUSH;
+        break;
+    case SpvExecutionModeRoundingModeRTE:
+        modes[width_index(r)].rounding = ROUND_EVEN;
+        break;
+    case SpvExecutionModeRoundingModeRTZ:
+        modes[width_index(r)].rounding = ROUND_ZERO;
+        break;
+    case SpvExecutionModeSignedZeroInfNanPreserve:
+        r->float_flags[width_index(r)] |= INSTR_KEEP_SPECIAL;
+        break;
+    case NewerExecutionModeFPFastMathDefault:
+        PUSH(r->arena, r->fast_math_defaults, r->at);
+        break;
+    /* What these ask for always holds. */
+    case SpvExecutionModeOriginUpperLeft:
+    case SpvExecutionModeDepthReplacing:
+    case SpvExecutionModeDepthUnchanged:
+    case SpvExecutionModeStencilRefReplacingEXT:
+    case SpvExecutionModeSubgroupUniformControlFlowKHR:
+    case NewerExecutionModeMaximallyReconvergesKHR:
+    case NewerExecutionModeQuadDerivativesKHR:
+        break;
+    default:
+        spv_refuse(r, "execution mode", NAMES_ExecutionMode, mode);
+    }
+}
+
+uint16_t spv_fast_math_flags(uint32_t mode)
+{
+    enum {
+        ALLOW_CONTRACT = 0x10000,
+        ALLOW_REASSOCIATE = 0x20000,
+        ALLOW_TRANSFORM = 0x40000,
+        FINITE = SpvFPFastMathModeNotNaNMask | SpvFPFastMathModeNotInfMask | SpvFPFastMathModeNSZMask,
+        INEXACT = SpvFPFastMathModeAllowRecipMask | ALLOW_CONTRACT | ALLOW_REASSOCIATE | ALLOW_TRANSFORM,
+    };
+    if (mode & SpvFPFastMathModeFastMask)
+        return 0;
+    return (~mode & FINITE ? INSTR_KEEP_SPECIAL : 0) | (~mode & INEXACT ? INSTR_EXACT : 0);
+}
+
+static void find_workgroup_size(Reader *r)
+{
+    enum { MAX_INVOCATIONS = 1024 };
+    uint32_t *size = r->shader->interface.workgroup_size;
+    bool compute = r->shader->interface.stage == STAGE_COMPUTE;
+    Id *built_in = r->size_built_in ? spv_id(r, r->size_built_in) : NULL;
+    spv_require(r, !built_in || (built_in->is_constant && spv_is_vector(built_in->type, TYPE_INT, 3)),
+                "WorkgroupSize must be a constant vector of three integers");
+    uint64_t invocations = 1;
+    for (unsigned i = 0; i < 3; i++) {
+        if (!compute)
+            size[i] = 1;
+        else if (built_in)
+            size[i] = (uint32_t)ir_const_bits(spv_scalars(r, built_in)[i]);
+        else if (r->size_ids[i])
+            size[i] = spv_constant(r, r->size_ids[i]);
+        invocations *= MIN(size[i], MAX_INVOCATIONS + 1);
+    }
+    spv_require(r, invocations, "the workgroup size is missing or 0");
+    if (invocations > MAX_INVOCATIONS)
+        spv_fail(r, STATUS_LIMIT, "a workgroup of %u x %u x %u has more than %d invocations", size[0],
+                 size[1], size[2], MAX_INVOCATIONS);
+}
+
+/* Applies the modes whose operands are ids. */
+void spv_finish_modes(Reader *r)
+{
+    for (uint32_t i = 0; i < r->fast_math_defaults.count; i++) {
+        spv_seek(r, r->fast_math_defaults.items[i]);
+        const DataType *type = spv_type(r, 3);
+        spv_require(r, type->kind == TYPE_FLOAT, "FPFastMathDefault needs a float type");
+        r->float_flags[type->bits / 32] = spv_fast_math_flags(spv_constant(r, spv_word(r, 4)));
+    }
+    /* A multiplication by 1 must stay if it is there to flush. */
+    for (size_t i = 0; i < COUNT_OF(r->float_flags); i++)
+        r->float_flags[i] |= r->shader->float_modes[i].denormals == DENORMALS_FLUSH ? INSTR_KEEP_SPECIAL : 0;
+    spv_seek(r, r->entry_at);
+    find_workgroup_size(r);
+}

@@ -1,0 +1,172 @@
+/* The module as a whole: its header, its entry points, and the order in which it is read. */
+#include "spirv/reader.h"
+#include "spirv/spirv.h"
+
+enum { HEADER_WORDS = 5, HEADER_VERSION = 1, HEADER_BOUND = 3 };
+
+static void open_module(Reader *r, const void *bytes, size_t size)
+{
+    uint32_t magic = 0;
+    if (size >= sizeof(magic))
+        memcpy(&magic, bytes, sizeof(magic));
+    bool swapped = __builtin_bswap32(magic) == SpvMagicNumber;
+    spv_require(r, swapped || magic == SpvMagicNumber, "word 0: not SPIR-V: the magic number is missing");
+    if (size / 4 > MAX_MODULE_WORDS)
+        spv_fail(r, STATUS_LIMIT, "the module has more than %d words", MAX_MODULE_WORDS);
+    r->size = (uint32_t)(size / 4);
+    if (size % 4 || r->size < HEADER_WORDS)
+        spv_fail(r, STATUS_INVALID, "word %u: the module is truncated", r->size);
+
+    uint32_t *words = memcpy(RAW_ARRAY(r->arena, uint32_t, r->size), bytes, size);
+    for (uint32_t i = 0; swapped && i < r->size; i++)
+        words[i] = __builtin_bswap32(words[i]);
+    r->module = words;
+    uint32_t major = words[HEADER_VERSION] >> 16, minor = words[HEADER_VERSION] >> 8 & 0xff;
+    if (major != 1 || minor > 6)
+        spv_fail(r, STATUS_UNSUPPORTED, "word 1: SPIR-V %u.%u is not supported", major, minor);
+    r->bound = words[HEADER_BOUND];
+    if (r->bound > MAX_ID_BOUND)
+        spv_fail(r, STATUS_LIMIT, "word 3: the id bound is above %d", MAX_ID_BOUND);
+}
+
+/* Takes up the instruction after the one in hand, or the first. */
+static bool advance(Reader *r)
+{
+    uint32_t at = r->at ? r->at + r->length : HEADER_WORDS;
+    if (at == r->size)
+        return false;
+    spv_seek(r, at);
+    spv_require(r, r->length, "the word count is 0");
+    spv_require(r, r->length <= r->size - at, "the module is truncated");
+    return true;
+}
+
+static bool next_entry_point(Reader *r, EntryPoint *entry)
+{
+    while (advance(r) && r->opcode != SpvOpFunction) {
+        if (r->opcode != SpvOpEntryPoint)
+            continue;
+        uint32_t model = spv_word(r, 1);
+        *entry = (EntryPoint){
+            .name = spv_string(r, 3, NULL),
+            .supported = model == SpvExecutionModelGLCompute || model == SpvExecutionModelVertex ||
+                         model == SpvExecutionModelFragment,
+            .stage = model == SpvExecutionModelVertex     ? STAGE_VERTEX
+                     : model == SpvExecutionModelFragment ? STAGE_FRAGMENT
+                                                          : STAGE_COMPUTE,
+        };
+        return true;
+    }
+    r->at = 0;
+    return false;
+}
+
+static _Noreturn void fail_listing_entry_points(Reader *r, const char *problem)
+{
+    enum { MOST_LISTED = 16 };
+    Buffer list = {.arena = r->arena};
+    EntryPoint entry;
+    for (unsigned count = 0; count < MOST_LISTED && next_entry_point(r, &entry); count++)
+        buffer_printf(&list, "%s%s (%s)", count ? ", " : "", entry.name,
+                      spv_name(r, NAMES_ExecutionModel, r->words[1]));
+    r->at = 0;
+    spv_require(r, list.size, "the module has no OpEntryPoint");
+    spv_fail(r, STATUS_INVALID, "%s; the module has %s", problem, list.data);
+}
+
+static void choose_entry_point(Reader *r)
+{
+    const Options *options = r->shader->options;
+    EntryPoint entry, chosen = {0};
+    unsigned matches = 0;
+    while (next_entry_point(r, &entry)) {
+        if ((options->entry && strcmp(options->entry, entry.name) != 0) ||
+            (options->has_stage && (!entry.supported || entry.stage != options->stage)))
+            continue;
+        matches++;
+        chosen = entry;
+        r->entry_at = r->at;
+    }
+    if (matches != 1)
+        fail_listing_entry_points(r, matches ? "choose one entry point" : "there is no such entry point");
+    spv_seek(r, r->entry_at);
+    if (!chosen.supported)
+        spv_refuse(r, "execution model", NAMES_ExecutionModel, r->words[1]);
+    r->entry_id = r->words[2];
+    r->shader->interface.entry = chosen.name;
+    r->shader->interface.stage = chosen.stage;
+    r->at = 0;
+}
+
+static void read_declarations(Reader *r)
+{
+    bool seen_function = false;
+    while (advance(r)) {
+        const Row *row = spv_row(r->opcode);
+        if (row && row->flags & ROW_RESULT) {
+            Id *id = spv_id(r, spv_word(r, row->flags & ROW_TYPED ? 2 : 1));
+            bool announced = id->kind && r->opcode != SpvOpTypePointer;
+            spv_require(r, !id->declared && !announced, "its result id is defined twice");
+            id->declared = true;
+        }
+        seen_function |= r->opcode == SpvOpFunction;
+        if (r->function || r->opcode == SpvOpFunction) {
+            spv_scan(r, row);
+            continue;
+        }
+        if (!row)
+            spv_fail(r, STATUS_UNSUPPORTED, "the instruction is not supported");
+        spv_require(r, row->flags & ROW_GLOBAL, "it cannot stand outside a function");
+        spv_require(r, !seen_function || row->flags & ROW_BODY, "it cannot follow the functions");
+        spv_translate(r, row);
+    }
+    spv_require(r, !r->function, "the module is truncated");
+    spv_finish_scan(r);
+}
+
+void spirv_read(Shader *shader, const void *bytes, size_t size)
+{
+    Reader reader = {.shader = shader, .context = shader->context, .arena = &shader->context->scratch};
+    Reader *r = &reader;
+    open_module(r, bytes, size);
+    choose_entry_point(r);
+    r->ids = NEW_ARRAY(r->arena, Id, r->bound);
+    r->builder = ir_builder_append(shader);
+    r->builder.loop_writes = spv_loop_writes;
+    read_declarations(r);
+    spv_finish_modes(r);
+
+    r->builder.flags = 0;
+    r->builder.location = 0;
+    spv_begin_ports(r);
+    for (uint32_t i = 0; i < r->globals.count; i++) {
+        GlobalVariable *variable = r->globals.items[i];
+        spv_seek(r, variable->at);
+        if (variable->storage == SpvStorageClassPrivate)
+            variable->own = spv_new_storage(r, variable->id, variable->type, variable->initializer);
+    }
+    spv_zero_shared(r);
+    spv_seek(r, r->entry_at);
+    spv_translate_entry(r, spv_of_kind(r, 2, ID_FUNCTION)->function);
+
+    r->builder.flags = 0;
+    spv_finish_ports(r);
+    ir_builder_finish(&r->builder);
+    spv_finish_resources(r);
+    spv_mark_invariant(r);
+}
+
+uint32_t spirv_entry_points(Context *context, const void *bytes, size_t size, EntryPoint **entries)
+{
+    ArenaMark mark = arena_mark(&context->scratch);
+    Reader reader = {.context = context, .arena = &context->scratch};
+    open_module(&reader, bytes, size);
+    VEC(EntryPoint) found = {0};
+    for (EntryPoint entry; next_entry_point(&reader, &entry);) {
+        entry.model = spv_name(&reader, NAMES_ExecutionModel, reader.words[1]);
+        PUSH(&context->arena, found, entry);
+    }
+    arena_rewind(&context->scratch, mark);
+    *entries = found.items;
+    return found.count;
+}

@@ -1,0 +1,349 @@
+/* Variables, access chains, loads and stores. A pointer is followed while reading, and becomes a 64-bit
+ * value only when it is stored, selected or passed to a phi. That value is an address, or else the byte
+ * offset with, above it, one more than the index in an array of descriptors. */
+#include "spirv/shorthand.h"
+
+static void declare_global(Reader *r, Pointer *pointer, uint32_t initializer)
+{
+    GlobalVariable *variable = pointer->global = NEW(r->arena, GlobalVariable);
+    *variable = (GlobalVariable){.id = r->words[2],
+                                 .at = r->at,
+                                 .initializer = initializer,
+                                 .type = pointer->type,
+                                 .storage = r->type->storage,
+                                 .decorations = spv_decorations(r, r->words[2], NULL, 0),
+                                 .resource = NONE,
+                                 .shared_start = NONE};
+    spv_spend(r, (sizeof(GlobalVariable) + sizeof(Pointer)) / sizeof(Value *));
+    PUSH(r->arena, r->globals, variable);
+    const DataType *block = pointer->type;
+    while (block->kind == TYPE_ARRAY)
+        block = block->element;
+    switch (variable->storage) {
+    case SpvStorageClassPrivate:
+        r->ids[variable->id].usage = NEW(r->arena, Usage);
+        r->ids[variable->id].usage->id = variable->id;
+        return;
+    case SpvStorageClassInput:
+    case SpvStorageClassOutput:
+        return;
+    case SpvStorageClassWorkgroup:
+        pointer->space = SPACE_SHARED;
+        pointer->natural = !(pointer->type->decorated & DECORATED(BLOCK));
+        return;
+    case SpvStorageClassPushConstant:
+        pointer->space = SPACE_PUSH;
+        return;
+    case SpvStorageClassUniform:
+    case SpvStorageClassStorageBuffer:
+        spv_require(r, block->kind == TYPE_STRUCT, "a buffer must be a struct");
+        pointer->space =
+            variable->storage == SpvStorageClassUniform && !(block->decorated & DECORATED(BUFFER_BLOCK))
+                ? SPACE_UNIFORM
+                : SPACE_STORAGE;
+        break;
+    case SpvStorageClassUniformConstant:
+        spv_require(r, block->kind >= TYPE_IMAGE && block->kind <= TYPE_SAMPLED_IMAGE,
+                    "in Vulkan, a uniform outside a block must be an image or a sampler");
+        pointer->space = SPACE_IMAGE;
+        break;
+    default:
+        spv_refuse(r, "storage class", NAMES_StorageClass, variable->storage);
+    }
+    pointer->in_descriptors = block != pointer->type;
+    spv_declare_resource(r, variable, block, pointer->space);
+}
+
+static void set_result(Reader *r, const Pointer *pointer)
+{
+    spv_require(r, r->type->kind == TYPE_POINTER, "the result must be a pointer");
+    spv_spend(r, 4);
+    r->result.kind = ID_POINTER;
+    r->result.pointer = RAW_ARRAY(r->arena, Pointer, 1);
+    *r->result.pointer = *pointer;
+}
+
+void spv_variable(Reader *r)
+{
+    const DataType *type = r->type;
+    spv_require(r, type->kind == TYPE_POINTER && type->element && type->storage == spv_word(r, 3),
+                "the result must be a pointer in its storage class");
+    spv_require(r, (type->storage == SpvStorageClassFunction) == (r->visit != NULL),
+                "functions, and only they, hold variables of the storage class Function");
+    Pointer pointer = {.type = type->element, .space = SPACE_LOCAL, .decorated = r->result.decorated};
+    uint32_t initializer = r->length > 4 ? r->words[4] : 0;
+    if (r->visit)
+        pointer.own = spv_new_storage(r, r->words[2], pointer.type, initializer);
+    else
+        declare_global(r, &pointer, initializer);
+    set_result(r, &pointer);
+}
+
+static void locate_shared(Reader *r, Pointer *pointer)
+{
+    spv_require(r, r->shader->interface.stage == STAGE_COMPUTE, "only compute shaders have workgroup memory");
+    spv_place_shared(r, pointer->global);
+    pointer->constant = pointer->global->shared_start;
+    pointer->global = NULL;
+}
+
+Value *spv_pointer_bits(Reader *r, const Id *id)
+{
+    const Pointer *pointer = id->pointer;
+    if (!(pointer->space & (SPACE_GLOBAL | SPACE_STORAGE | SPACE_SHARED)) || pointer->in_descriptors ||
+        pointer->component_stride || (pointer->space == SPACE_SHARED && !pointer->natural))
+        spv_fail(r, STATUS_UNSUPPORTED, "a pointer into this storage cannot be stored, selected or returned");
+    Pointer placed = *pointer;
+    if (placed.space == SPACE_SHARED && placed.global)
+        locate_shared(r, &placed);
+    Value *offset =
+        placed.dynamic ? op_imm(r, IR_IADD, placed.dynamic, placed.constant) : word(r, placed.constant);
+    if (placed.space == SPACE_GLOBAL)
+        return placed.dynamic || placed.constant
+                   ? op2(r, IR_IADD, placed.base, convert(r, IR_U2U, 64, offset))
+                   : placed.base;
+    GlobalVariable **root = &r->ids[id->type->id].defined_type->root;
+    if (placed.space == SPACE_STORAGE && *root && *root != placed.global)
+        spv_fail(r, STATUS_UNSUPPORTED,
+                 "variable pointers of one type into several buffers are not supported");
+    *root = placed.global;
+    return op2(r, IR_PACK, offset, placed.base ? op_imm(r, IR_IADD, placed.base, 1) : word(r, 1));
+}
+
+static const Pointer *pointer_from_bits(Reader *r, Id *id)
+{
+    const DataType *type = id->type;
+    Value *bits = *spv_scalars(r, id);
+    Pointer *pointer = NEW(r->arena, Pointer);
+    spv_spend(r, 4);
+    *pointer = (Pointer){.type = type->element, .space = SPACE_GLOBAL, .base = bits};
+    if (type->storage == SpvStorageClassPhysicalStorageBuffer)
+        return pointer;
+    *pointer = (Pointer){
+        .type = type->element, .dynamic = convert(r, IR_U2U, 32, bits), .scale = 1, .may_wrap = true};
+    if (type->storage == SpvStorageClassWorkgroup && r->shader->interface.stage == STAGE_COMPUTE) {
+        pointer->space = SPACE_SHARED;
+        pointer->natural = true;
+        return pointer;
+    }
+    if (!type->root)
+        spv_fail(r, STATUS_UNSUPPORTED, "this variable pointer is not supported");
+    pointer->space = SPACE_STORAGE;
+    pointer->global = type->root;
+    pointer->decorated = (type->root->decorations.has & ~DECORATED(NON_WRITABLE)) | DECORATED(NONUNIFORM);
+    if (type->root->type->kind == TYPE_ARRAY)
+        pointer->base = op_imm(r, IR_ISUB, op1(r, IR_HIGH, bits), 1);
+    return pointer;
+}
+
+const Pointer *spv_pointer(Reader *r, uint32_t operand)
+{
+    Id *id = spv_operand(r, operand);
+    if (id->kind == ID_HANDLE || id->type->kind != TYPE_POINTER || !id->type->element)
+        spv_fail(r, STATUS_INVALID, "%%%u is not a pointer", r->words[operand]);
+    if (id->kind == ID_VALUE)
+        return pointer_from_bits(r, id);
+    /* What a global variable needs is settled when it is first used, in the pointer that names it. */
+    Pointer *pointer = id->pointer;
+    GlobalVariable *variable = pointer->global;
+    if (pointer->space == SPACE_LOCAL && !pointer->own) {
+        pointer->own = variable->own;
+        spv_require(r, pointer->own, "it uses an input or output that the entry point does not list");
+    } else if (pointer->space == SPACE_SHARED && variable) {
+        locate_shared(r, pointer);
+    } else if (pointer->space == SPACE_PUSH && !variable->measured) {
+        uint32_t size = spv_block_size(r, variable->type);
+        r->shader->interface.push_bytes = MAX(r->shader->interface.push_bytes, size);
+        variable->measured = true;
+    }
+    return pointer;
+}
+
+static Value *multiply_add(Reader *r, Value *index, uint64_t scale, Value *addend)
+{
+    Value *product = scale == 1 ? index : op_imm(r, IR_IMUL, index, scale);
+    return addend ? op2(r, IR_IADD, addend, product) : product;
+}
+
+static void index_own(Reader *r, Pointer *pointer, Value *index)
+{
+    uint32_t length = pointer->type->length;
+    pointer->type = pointer->type->element;
+    pointer->constant *= length;
+    pointer->scale *= length;
+    if (ir_is_const(index)) {
+        pointer->constant += (uint32_t)MIN(ir_const_bits(index), length - 1);
+        return;
+    }
+    pointer->span = pointer->dynamic ? pointer->span * pointer->scale : length;
+    pointer->dynamic = pointer->dynamic ? multiply_add(r, pointer->dynamic, pointer->scale, index) : index;
+    pointer->scale = 1;
+}
+
+/* An array with no size, behind an address, may be larger than 32 bits can span. */
+static void step_memory(Reader *r, Pointer *pointer, uint32_t operand, uint32_t stride, bool unbounded)
+{
+    Value *index = *spv_vector(r, operand, TYPE_INT, 1);
+    bool small = ir_is_const(index) &&
+                 (uint64_t)sign_extend(ir_const_bits(index), index->type.bits) <= INT16_MAX &&
+                 stride <= INT16_MAX && pointer->constant <= INT32_MAX;
+    if (pointer->space == SPACE_GLOBAL && unbounded && !small) {
+        r->builder.flags &= (uint16_t)~INSTR_NO_WRAP;
+        pointer->base = multiply_add(r, convert(r, IR_S2S, 64, index), stride, pointer->base);
+        return;
+    }
+    index = spv_integer(r, operand, IR_S2S);
+    if (ir_is_const(index)) {
+        pointer->constant += (uint32_t)ir_const_bits(index) * stride;
+        pointer->may_wrap |= ir_const_bits(index) > INT32_MAX;
+        return;
+    }
+    pointer->dynamic = multiply_add(r, index, stride, pointer->dynamic);
+    pointer->scale |= stride;
+}
+
+static void follow_index(Reader *r, Pointer *pointer, uint32_t operand)
+{
+    const DataType *type = pointer->type;
+    spv_require(r, type->kind >= TYPE_VECTOR && type->kind <= TYPE_STRUCT, "it has too many indices");
+    if (type->kind == TYPE_STRUCT) {
+        uint32_t index = spv_constant(r, r->words[operand]);
+        spv_require(r, index < type->length, "the struct has no such member");
+        if (pointer->own) {
+            pointer->leaf += type->members[index].first_leaf;
+            pointer->type = type->members[index].type;
+        } else {
+            spv_enter_member(r, pointer, index);
+        }
+    } else if (pointer->own) {
+        index_own(r, pointer, spv_integer(r, operand, IR_S2S));
+    } else if (pointer->in_descriptors) {
+        Value *index = spv_integer(r, operand, IR_S2S);
+        pointer->base = pointer->base ? multiply_add(r, pointer->base, type->length, index) : index;
+        pointer->decorated |= spv_operand(r, operand)->decorated & DECORATED(NONUNIFORM);
+        pointer->type = type->element;
+        pointer->in_descriptors = pointer->type->kind == TYPE_ARRAY;
+    } else {
+        step_memory(r, pointer, operand, spv_enter_element(r, pointer), !type->length);
+    }
+}
+
+void spv_access_chain(Reader *r)
+{
+    Pointer pointer = *spv_pointer(r, 3);
+    const DataType *base_type = spv_operand(r, 3)->type;
+    uint32_t operand = 4;
+    if (r->row->detail) {
+        uint32_t stride = pointer.natural ? pointer.type->natural_size : base_type->stride;
+        if (!(pointer.space & (SPACE_GLOBAL | SPACE_STORAGE | SPACE_SHARED)) || pointer.in_descriptors ||
+            !stride)
+            spv_fail(r, STATUS_UNSUPPORTED, "it needs a pointer into memory, with an ArrayStride");
+        pointer.may_wrap |= pointer.space != SPACE_GLOBAL;
+        step_memory(r, &pointer, operand++, stride, true);
+    }
+    /* An access out of bounds is undefined unless it is robust, so its address cannot have wrapped. */
+    if (!pointer.may_wrap && !r->shader->options->robust)
+        r->builder.flags |= INSTR_NO_WRAP;
+    for (; operand < r->length; operand++)
+        follow_index(r, &pointer, operand);
+    set_result(r, &pointer);
+    spv_require(r, r->type->storage == base_type->storage, "the result is in another storage class");
+}
+
+/* Reads the memory operands that start at `*operand`, if there are any. */
+static Access memory_operands(Reader *r, uint32_t *operand)
+{
+    Access access = {0};
+    uint32_t mask = *operand < r->length ? r->words[(*operand)++] : 0;
+    if (mask & SpvMemoryAccessVolatileMask)
+        access.flags |= INSTR_VOLATILE | INSTR_COHERENT;
+    if (mask & SpvMemoryAccessAlignedMask)
+        access.align = spv_word(r, (*operand)++);
+    if (mask & SpvMemoryAccessNontemporalMask)
+        access.flags |= INSTR_NONTEMPORAL;
+    mask &= SpvMemoryAccessMakePointerAvailableMask | SpvMemoryAccessMakePointerVisibleMask;
+    for (; mask; mask &= mask - 1)
+        access.flags |= spv_scope(r, (*operand)++) == SCOPE_DEVICE ? INSTR_COHERENT : 0;
+    return access;
+}
+
+static void access_as(Reader *r, const Pointer *pointer, Value **data, bool store, Access access)
+{
+    spv_require(r, pointer->space != SPACE_IMAGE && !pointer->in_descriptors,
+                "this pointer cannot be accessed so");
+    if (pointer->own)
+        spv_access_own(r, pointer, data, store, NULL);
+    else
+        spv_access_memory(r, pointer, data, store, access);
+}
+
+void spv_access(Reader *r, const Pointer *pointer, Value **data, bool store)
+{
+    access_as(r, pointer, data, store, (Access){0});
+}
+
+void spv_load(Reader *r)
+{
+    const Pointer *pointer = spv_pointer(r, 3);
+    uint32_t operand = 4;
+    spv_require(r, spv_same_shape(r, pointer->type, r->type), "the result has the wrong type");
+    r->builder.flags = 0;
+    if (pointer->space == SPACE_IMAGE && !pointer->texel && !pointer->in_descriptors) {
+        r->result.kind = ID_HANDLE;
+        r->result.pointer = spv_operand(r, 3)->pointer;
+        return;
+    }
+    access_as(r, pointer, spv_result(r), false, memory_operands(r, &operand));
+}
+
+void spv_store(Reader *r)
+{
+    const Pointer *pointer = spv_pointer(r, 1);
+    uint32_t operand = 3;
+    r->builder.flags = 0;
+    access_as(r, pointer, spv_value(r, 2, pointer->type), true, memory_operands(r, &operand));
+}
+
+void spv_copy_memory(Reader *r)
+{
+    const Pointer *to = spv_pointer(r, 1);
+    const Pointer *from = spv_pointer(r, 2);
+    spv_require(r, spv_same_shape(r, to->type, from->type), "the pointers are to different types");
+    uint32_t operand = 3;
+    Access writing = memory_operands(r, &operand);
+    Access reading = operand < r->length ? memory_operands(r, &operand) : writing;
+    Value **data = spv_new_scalars(r, from->type);
+    access_as(r, from, data, false, reading);
+    access_as(r, to, data, true, writing);
+}
+
+void spv_array_length(Reader *r)
+{
+    Pointer array = *spv_pointer(r, 3);
+    spv_require(r,
+                array.space & (SPACE_STORAGE | SPACE_UNIFORM) && array.type->kind == TYPE_STRUCT &&
+                    spv_word(r, 4) < array.type->length,
+                "it needs a member of a buffer");
+    spv_enter_member(r, &array, r->words[4]);
+    spv_require(r, array.type->kind == TYPE_ARRAY, "the member is not an array");
+    uint32_t stride = spv_enter_element(r, &array);
+    Value *handle = spv_descriptor(r, &array, false, false);
+    Value *size = unary(r, IR_BUFFER_SIZE, handle, 0, 0);
+    size = op_imm(r, IR_ISUB, op_imm(r, IR_UMAX, size, array.constant), array.constant);
+    *spv_vector_result(r, TYPE_INT, 1) = convert(r, IR_U2U, r->type->bits, op_imm(r, IR_UDIV, size, stride));
+}
+
+void spv_compare_pointers(Reader *r)
+{
+    const DataType *type = spv_operand(r, 3)->type;
+    Value *x = *spv_vector(r, 3, TYPE_POINTER, 1);
+    Value *y = *spv_value(r, 4, type);
+    if (r->row->detail != IR_ISUB) {
+        *spv_vector_result(r, TYPE_BOOL, 1) = op2(r, r->row->detail, x, y);
+        return;
+    }
+    uint32_t stride =
+        type->storage == SpvStorageClassWorkgroup ? spv_pointer(r, 3)->type->natural_size : type->stride;
+    Value **result = spv_vector_result(r, TYPE_INT, 1);
+    *result = convert(r, IR_S2S, r->type->bits, op_imm(r, IR_SDIV, op2(r, IR_ISUB, x, y), stride));
+}

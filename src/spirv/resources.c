@@ -1,0 +1,159 @@
+/* Descriptor bindings. One enters the interface when translated code first uses it. */
+#include "spirv/shorthand.h"
+
+#include <stdlib.h>
+
+static ResourceKind kind_of(const DataType *type, Space space)
+{
+    if (space != SPACE_IMAGE)
+        return space == SPACE_UNIFORM ? RESOURCE_UNIFORM_BUFFER : RESOURCE_STORAGE_BUFFER;
+    if (type->kind == TYPE_SAMPLER)
+        return RESOURCE_SAMPLER;
+    const DataType *image = type->kind == TYPE_IMAGE ? type : type->element;
+    if (image->dim == DIM_BUFFER)
+        return image->is_storage ? RESOURCE_STORAGE_TEXEL_BUFFER : RESOURCE_UNIFORM_TEXEL_BUFFER;
+    if (image != type)
+        return RESOURCE_COMBINED_IMAGE_SAMPLER;
+    return image->is_attachment ? RESOURCE_INPUT_ATTACHMENT
+           : image->is_storage  ? RESOURCE_STORAGE_IMAGE
+                                : RESOURCE_SAMPLED_IMAGE;
+}
+
+static bool same_binding(const GlobalVariable *a, const GlobalVariable *b)
+{
+    return a->decorations.values[DECOR_SET] == b->decorations.values[DECOR_SET] &&
+           a->decorations.values[DECOR_BINDING] == b->decorations.values[DECOR_BINDING];
+}
+
+void spv_declare_resource(Reader *r, GlobalVariable *variable, const DataType *element, Space space)
+{
+    if (r->bound_variables.count == MAX_DESCRIPTOR_VARIABLES)
+        spv_fail(r, STATUS_LIMIT, "more than %d variables have descriptors", MAX_DESCRIPTOR_VARIABLES);
+    variable->element = element;
+    variable->resource_kind = kind_of(element, space);
+    variable->may_be_written = element->kind != TYPE_STRUCT;
+    spv_spend(r, element->length);
+    for (uint32_t i = 0; element->kind == TYPE_STRUCT && i < element->length; i++)
+        variable->may_be_written |= !(element->members[i].decorations.has & DECORATED(NON_WRITABLE));
+    variable->may_be_written &= !(variable->decorations.has & DECORATED(NON_WRITABLE));
+    for (uint32_t i = 0; i < r->bound_variables.count; i++) {
+        GlobalVariable *other = r->bound_variables.items[i];
+        if (same_binding(variable, other)) {
+            other->shares_written_binding |= variable->may_be_written;
+            variable->shares_written_binding |= other->may_be_written;
+        }
+    }
+    PUSH(r->arena, r->bound_variables, variable);
+}
+
+static Resource describe(Reader *r, const GlobalVariable *variable)
+{
+    const DataType *element = variable->element;
+    Resource resource = {.name = spv_name_of(r, variable->id),
+                         .kind = variable->resource_kind,
+                         .set = variable->decorations.values[DECOR_SET],
+                         .binding = variable->decorations.values[DECOR_BINDING]};
+    if (!*resource.name && element->kind == TYPE_STRUCT)
+        resource.name = spv_name_of(r, element->id);
+    uint64_t count = 1;
+    for (const DataType *type = variable->type; type != element; type = type->element) {
+        count *= type->length;
+        if (count > MAX_DESCRIPTORS)
+            spv_fail(r, STATUS_LIMIT, "an array has more than %d descriptors", MAX_DESCRIPTORS);
+    }
+    resource.count = (uint32_t)count;
+    const DataType *image = element->kind == TYPE_SAMPLED_IMAGE ? element->element : element;
+    resource.dim = image->dim;
+    resource.arrayed = image->arrayed;
+    resource.number = image->number;
+    resource.format = image->format;
+
+    const Options *options = r->shader->options;
+    for (uint32_t i = 0; i < options->layout_count; i++) {
+        if (options->layout[i].set == resource.set && options->layout[i].binding == resource.binding) {
+            resource.has_offset = true;
+            resource.offset = options->layout[i].offset;
+        }
+    }
+    return resource;
+}
+
+static bool is_part_of_combined(ResourceKind kind)
+{
+    return kind >= RESOURCE_SAMPLER && kind <= RESOURCE_COMBINED_IMAGE_SAMPLER;
+}
+
+/* HLSL binds an image and a sampler to one combined descriptor by giving them the same binding. */
+static void share(Reader *r, Resource *held, Resource other)
+{
+    uint32_t count = held->count && other.count ? MAX(held->count, other.count) : 0;
+    if (held->kind != other.kind) {
+        if (!is_part_of_combined(held->kind) || !is_part_of_combined(other.kind))
+            spv_fail(r, STATUS_UNSUPPORTED, "set %u, binding %u is used as two kinds of descriptor",
+                     held->set, held->binding);
+        if (held->kind == RESOURCE_SAMPLER)
+            *held = other;
+        held->kind = RESOURCE_COMBINED_IMAGE_SAMPLER;
+    }
+    held->count = count;
+    held->format = held->format == other.format ? held->format : 0;
+}
+
+static uint32_t resource_of(Reader *r, GlobalVariable *variable)
+{
+    Interface *interface = &r->shader->interface;
+    if (variable->resource != NONE)
+        return variable->resource;
+    Resource resource = describe(r, variable);
+    uint32_t index = 0;
+    while (index < interface->resources.count &&
+           (interface->resources.items[index].set != resource.set ||
+            interface->resources.items[index].binding != resource.binding))
+        index++;
+    if (index < interface->resources.count)
+        share(r, &interface->resources.items[index], resource);
+    else
+        PUSH(&r->context->arena, interface->resources, resource);
+    return variable->resource = index;
+}
+
+Value *spv_descriptor(Reader *r, const Pointer *pointer, bool sampler, bool written)
+{
+    uint32_t resource = resource_of(r, pointer->global);
+    r->shader->interface.resources.items[resource].written |= written;
+    Value *index = pointer->base ? pointer->base : word(r, 0);
+    bool nonuniform = pointer->decorated & DECORATED(NONUNIFORM) && !ir_is_const(index);
+    uint16_t flags = r->builder.flags;
+    r->builder.flags = nonuniform ? INSTR_NONUNIFORM : 0;
+    Value *handle = unary(r, IR_DESCRIPTOR, index, resource, sampler);
+    r->builder.flags = flags;
+    if (!handle->uses && (!r->descriptors.count || LAST(r->descriptors).instr != handle->def))
+        PUSH(r->arena, r->descriptors, (DescriptorUse){handle->def, resource});
+    return handle;
+}
+
+static int compare_bindings(const void *first, const void *second)
+{
+    const Resource *a = first, *b = second;
+    if (a->set != b->set)
+        return a->set < b->set ? -1 : 1;
+    return a->binding < b->binding ? -1 : a->binding > b->binding;
+}
+
+void spv_finish_resources(Reader *r)
+{
+    Interface *interface = &r->shader->interface;
+    Resource *resources = interface->resources.items;
+    uint32_t count = interface->resources.count;
+    if (!count)
+        return;
+    Resource *unsorted = memcpy(RAW_ARRAY(r->arena, Resource, count), resources, count * sizeof(Resource));
+    qsort(resources, count, sizeof(Resource), compare_bindings);
+    for (uint32_t i = 0; i < r->descriptors.count; i++) {
+        DescriptorUse use = r->descriptors.items[i];
+        const Resource *found =
+            bsearch(&unsorted[use.resource], resources, count, sizeof(Resource), compare_bindings);
+        use.instr->imm[0] = (uint32_t)(found - resources);
+        use.instr->imm[1] &= found->kind == RESOURCE_COMBINED_IMAGE_SAMPLER;
+    }
+}
