@@ -1,7 +1,6 @@
 /* The one place where the commands that run shaders reach the compiler. */
 #include "cli/launch.h"
 
-#include "cli/compile_flags.h"
 #include "sim/interpreter/interpreter.h"
 
 enum { BUFFER_PADDING = 64 };
@@ -27,11 +26,16 @@ void add_compile_flag(Context *context, Arguments *arguments, const char *flag, 
     PUSH(&context->arena, arguments->settings, (Setting){found, value});
 }
 
+bool runs_in_interpreter(const Arguments *arguments)
+{
+    const char *name = argument(arguments, "target");
+    return name && !strcmp(name, "ir");
+}
+
 /* NULL for the interpreter. */
 static const Target *running_target(Context *context, const Arguments *arguments)
 {
-    const char *name = argument(arguments, "target");
-    return name && !strcmp(name, "ir") ? NULL : chosen_target(context, arguments);
+    return runs_in_interpreter(arguments) ? NULL : chosen_target(context, arguments);
 }
 
 uint32_t extreme_wave_size(Context *context, const Arguments *arguments, bool greatest)
@@ -48,13 +52,18 @@ uint32_t extreme_wave_size(Context *context, const Arguments *arguments, bool gr
     return RANGES[row].sizes[greatest];
 }
 
+Program *program_for_job(Context *context, const Job *job, const char *name, Spirv spirv)
+{
+    Build build = compile_module(context, job, name, &spirv);
+    const Buffer *object = &build.compiled.object;
+    return job->target ? program_from_object(context, (const uint8_t *)object->data, object->size)
+                       : program_from_ir(build.shader);
+}
+
 Program *compile_program(Context *context, const Arguments *arguments, const char *name, Spirv spirv)
 {
     Job job = {.options = compile_options(context, arguments), .target = running_target(context, arguments)};
-    Build build = compile_module(context, &job, name, &spirv);
-    const Buffer *object = &build.compiled.object;
-    return job.target ? program_from_object(context, (const uint8_t *)object->data, object->size)
-                      : program_from_ir(build.shader);
+    return program_for_job(context, &job, name, spirv);
 }
 
 uint64_t allocate_buffer(Device *device, const char *name, uint64_t size, const void *bytes, uint64_t given)

@@ -19,6 +19,55 @@ typedef struct Cell {
     float error; /* if neither zero nor UNSPECIFIED, the bits are a float's */
 } Cell;
 
-typedef struct Analysis Analysis;
+/* An access to a byte. `scope` is how far apart the accesses that it stands for were, with no barrier
+ * between. */
+typedef struct Touch {
+    uint32_t invocation; /* counted from 1 over the launch; 0 for no access */
+    uint32_t clock;      /* how many barriers had been passed */
+    uint8_t scope;
+} Touch;
+
+/* What is known of one byte of memory. */
+typedef struct Shadow {
+    Touch write, read;
+    float error;
+    uint8_t size, position; /* of the number or texel last written here, and this byte's place in it */
+    uint8_t initial;        /* the byte before the first write */
+    bool atomic;
+} Shadow;
+
+typedef struct ShadowPage ShadowPage;
+enum { SHADOW_BUCKETS = 4096 };
+
+typedef struct Analysis {
+    /* Set by the caller. */
+    Arena *arena;
+    bool inexact;         /* the compiler may contract, reassociate and drop the signs of zeros */
+    bool narrows_relaxed; /* and do RelaxedPrecision arithmetic in 16 bits */
+    const uint8_t *lacks; /* by opcode, the widths at which the target builds it from others */
+    /* Makes up one component of a load whose bytes nothing has read or written yet. */
+    uint64_t (*supply)(void *user, const Instr *load, unsigned component, const uint8_t *bytes);
+    void *user;
+    bool *blocks_reached; /* by index */
+
+    /* Results. Where a branch or an address depended on a value with an error, another executor may go
+     * another way: the lane is lost, and with it any other that it could have reached through memory. */
+    bool any_lost, lost[MAX_LANES];
+    bool writes_undefined;
+    uint64_t specified_writes;
+    float output_errors[MAX_LANES][SLOT_COUNT][4]; /* UNSPECIFIED where nothing was put out */
+
+    ShadowPage *pages[SHADOW_BUCKETS];
+    uint32_t clock;
+} Analysis;
+
+/* Turns the analysis on for the state that the interpreter's `begin` returned. Images with a sampler are
+ * taken to hold values from 0 to 1, filtered linearly with no border. An access outside a buffer, and a race,
+ * become faults. */
+void analysis_attach(void *state, Analysis *analysis);
+/* NULL if the run did not touch that part of memory. */
+const Shadow *analysis_shadow(Analysis *analysis, const uint8_t *byte);
+/* Puts back what device memory held before the run wrote to it. */
+void analysis_undo_writes(Analysis *analysis, const Memory *memory);
 
 #endif

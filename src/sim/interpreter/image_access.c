@@ -1,7 +1,7 @@
 /* Image instructions: their sources, by role, become a request to the texture unit. */
 #include "sim/interpreter/wave.h"
+#include "sim/texel.h"
 #include "sim/texture.h"
-#include "support/formats.h"
 
 enum { IMM_GATHER_COMPONENT = 3, IMM_IMAGE_ATOMIC_OP = 3, ROLE_COUNT = ROLE_EXPECTED + 1 };
 
@@ -9,7 +9,7 @@ enum { IMM_GATHER_COMPONENT = 3, IMM_IMAGE_ATOMIC_OP = 3, ROLE_COUNT = ROLE_EXPE
 typedef struct Operands {
     uint8_t counts[ROLE_COUNT], widths[ROLE_COUNT];
     uint64_t bits[ROLE_COUNT][4];
-    float error; /* the sum over the sources, other than data */
+    float error, data_error; /* the sums over the other sources, and over the data */
 } Operands;
 
 static Operands operands_of(const Wave *wave, const Instr *instr, uint32_t lane)
@@ -19,7 +19,7 @@ static Operands operands_of(const Wave *wave, const Instr *instr, uint32_t lane)
         Cell cell = cells_of(wave, src->value)[lane];
         operands.bits[src->mods][operands.counts[src->mods]++ % 4] = cell.bits;
         operands.widths[src->mods] = src->value->type.bits;
-        operands.error += src->mods == ROLE_DATA ? 0 : cell.error;
+        *(src->mods == ROLE_DATA ? &operands.data_error : &operands.error) += cell.error;
     }
     return operands;
 }
@@ -78,20 +78,40 @@ static void write_texel(const Wave *wave, const Instr *instr, uint32_t lane, con
                             ? (c ? 0 : texel[0] | (uint64_t)texel[1] << 32)
                             : narrow_word(texel[c % 4], type.bits,
                                           converts ? (NumberKind)instr->imm[IMM_NUMBER] : NUMBER_UNSIGNED);
-        cells[c * wave->size] = (Cell){bits, error};
+        bool is_float = converts && instr->imm[IMM_NUMBER] == NUMBER_FLOAT;
+        cells[c * wave->size] =
+            (Cell){bits, is_float    ? error + relaxed_error(wave, instr, type.bits, NUMBER_FLOAT, bits)
+                         : error > 0 ? UNSPECIFIED
+                                     : 0};
     }
+}
+
+/* Filtered values from 0 to 1 change no faster than the coordinates do in texels, give or take a step of a
+ * weight and the level of detail. Hardware finds a cube's coordinates by arithmetic of its own. */
+static float sample_error(const Instr *instr, const Image *image, float source_error)
+{
+    if (source_error == 0 && instr->imm[IMM_DIM] != DIM_CUBE)
+        return 0;
+    if (instr->op != IR_SAMPLE || ir_find_role(instr, ROLE_COMPARE) ||
+        (source_error > 0 && instr->imm[IMM_DIM] == DIM_CUBE))
+        return UNSPECIFIED;
+    return 4 * source_error * (float)image->width + 4.0f / 256;
 }
 
 static void sample_quad(const Wave *wave, const Instr *instr, uint32_t first)
 {
     Device *device = wave->interpreter->device;
     SampleRequest requests[4];
+    float errors[4], quad_error = 0;
     for (uint32_t i = 0; i < 4; i++) {
         Operands operands = operands_of(wave, instr, first + i);
         requests[i] = request_of(&operands);
+        errors[i] = has_lane(wave->active, first + i) ? operands.error : UNSPECIFIED;
     }
-    if (ir_needs_helpers(instr))
+    if (ir_needs_helpers(instr)) {
         texture_quad_gradients(requests);
+        quad_error = errors[0] + errors[1] + errors[2];
+    }
     for (uint32_t lane = first; lane < first + 4; lane++) {
         if (!has_lane(wave->active, lane))
             continue;
@@ -109,7 +129,7 @@ static void sample_quad(const Wave *wave, const Instr *instr, uint32_t first)
             texture_query_lod(image, sampler, &requests[lane % 4], lod);
             memcpy(texel, lod, sizeof(lod));
         }
-        write_texel(wave, instr, lane, texel, 0);
+        write_texel(wave, instr, lane, texel, sample_error(instr, image, errors[lane % 4] + quad_error));
     }
 }
 
@@ -125,15 +145,44 @@ static void query_size(const Instr *instr, const Image *image, uint32_t level, u
 static void run_image_atomic(const Wave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
                              uint8_t *bytes)
 {
+    Combine combine = (Combine)instr->imm[IMM_IMAGE_ATOMIC_OP];
     unsigned bits = instr->dests->type.bits;
-    Cell old = {0};
+    Cell old = {0}, data = {operands->bits[ROLE_DATA][0], operands->data_error};
     if (bytes) {
         memcpy(&old.bits, bytes, bits / 8);
-        uint64_t result = atomic_result(wave, (Combine)instr->imm[IMM_IMAGE_ATOMIC_OP], bits, old.bits,
-                                        operands->bits[ROLE_DATA][0], operands->bits[ROLE_EXPECTED][0]);
+        uint64_t result =
+            atomic_result(wave, combine, bits, old.bits, data.bits, operands->bits[ROLE_EXPECTED][0]);
+        if (wave->interpreter->analysis) {
+            old.error = shadow_read(wave, instr, lane, bytes, bits / 8, 0);
+            shadow_write(wave, instr, lane, bytes, bits / 8, &result, atomic_error(combine, bits, old, data));
+        }
         memcpy(bytes, &result, bits / 8);
     }
-    cells_of(wave, instr->dests)[lane] = old;
+    cells_of(wave, instr->dests)[lane] = (Cell){old.bits, UNSPECIFIED};
+}
+
+static void store_texel(const Wave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
+                        const Image *image, const TexelAddress *address)
+{
+    Device *device = wave->interpreter->device;
+    uint32_t texel[4];
+    float error = operands->data_error;
+    for (unsigned c = 0; c < 4; c++) {
+        unsigned width = operands->widths[ROLE_DATA];
+        texel[c] = widen_to_word(operands->bits[ROLE_DATA][c], width, (NumberKind)instr->imm[IMM_NUMBER]);
+        error += relaxed_error(wave, instr, width, (NumberKind)instr->imm[IMM_NUMBER],
+                               operands->bits[ROLE_DATA][c]);
+    }
+    if (operands->widths[ROLE_DATA] == 64)
+        texel[1] = (uint32_t)(operands->bits[ROLE_DATA][0] >> 32);
+    uint8_t *bytes = wave->interpreter->analysis ? texture_texel(device, image, address) : NULL,
+            packed[32] = {0};
+    if (bytes) {
+        const Format *format = format_from_id(image->format);
+        texel_pack(format, texel, packed);
+        shadow_write(wave, instr, lane, bytes, format->bytes, packed, error);
+    }
+    texture_store(device, image, address, texel);
 }
 
 static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
@@ -146,15 +195,12 @@ static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
     uint32_t texel[4] = {0};
     switch (instr->op) {
     case IR_IMAGE_STORE:
-        for (unsigned c = 0; c < 4; c++)
-            texel[c] = widen_to_word(operands.bits[ROLE_DATA][c], operands.widths[ROLE_DATA],
-                                     (NumberKind)instr->imm[IMM_NUMBER]);
-        if (operands.widths[ROLE_DATA] == 64)
-            texel[1] = (uint32_t)(operands.bits[ROLE_DATA][0] >> 32);
+        decisive_bits(wave, lane, (Cell){0, operands.error});
         if (!helper)
-            texture_store(device, image, &address, texel);
+            store_texel(wave, instr, lane, &operands, image, &address);
         return;
     case IR_IMAGE_ATOMIC:
+        decisive_bits(wave, lane, (Cell){0, operands.error});
         if (image->format && format_from_id(image->format)->bytes != instr->dests->type.bits / 8)
             interpreter_fault(wave, instr, FAULT_UNDEFINED,
                               "the image's texels are not as wide as the atomic");
@@ -170,8 +216,14 @@ static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
     case IR_IMAGE_SAMPLES:
         texel[0] = image->samples;
         break;
-    default:
+    default: {
+        uint8_t *bytes = wave->interpreter->analysis && instr->op == IR_IMAGE_LOAD
+                             ? texture_texel(device, image, &address)
+                             : NULL;
+        if (bytes && shadow_read(wave, instr, lane, bytes, format_from_id(image->format)->bytes, 0) > 0)
+            operands.error = UNSPECIFIED;
         texture_load(device, image, &address, texel);
+    }
     }
     write_texel(wave, instr, lane, texel, operands.error);
 }

@@ -24,10 +24,19 @@ void interpreter_fault(const Wave *wave, const Instr *instr, Fault fault, const 
     device_fault(wave->interpreter->device, fault, "%s%s: %s", ir_generic_ops[instr->op].name, line, message);
 }
 
-uint64_t decisive_bits(const Wave *wave, const Instr *instr, uint32_t lane, Cell cell)
+uint64_t decisive_bits(const Wave *wave, uint32_t lane, Cell cell)
 {
-    (void)wave, (void)instr, (void)lane;
+    Analysis *analysis = wave->interpreter->analysis;
+    if (cell.error > 0 && analysis)
+        analysis->any_lost = analysis->lost[lane] = true;
     return cell.bits;
+}
+
+void analysis_attach(void *state, Analysis *analysis)
+{
+    ((Interpreter *)state)->analysis = analysis;
+    for (unsigned i = 0; i < MAX_LANES * SLOT_COUNT * 4; i++)
+        analysis->output_errors[i / 4 / SLOT_COUNT][i / 4 % SLOT_COUNT][i % 4] = UNSPECIFIED;
 }
 
 /* Counts the uses of a value, unless one lies outside its block or in a phi. */
@@ -137,7 +146,7 @@ static Lanes lanes_where(const Wave *wave, const Instr *branch)
     const Cell *condition = source_cells(wave, branch, 0);
     Lanes lanes = 0;
     FOR_ACTIVE (lane, wave)
-        lanes |= (Lanes)decisive_bits(wave, branch, lane, condition[lane]) << lane;
+        lanes |= (Lanes)decisive_bits(wave, lane, condition[lane]) << lane;
     return lanes;
 }
 
@@ -209,6 +218,7 @@ static void execute(Wave *wave, const Instr *instr)
 /* Runs to the end, or past the next barrier of the workgroup. */
 static void run_wave(Wave *wave)
 {
+    Analysis *analysis = wave->interpreter->analysis;
     while (wave->next) {
         const Instr *instr = wave->next;
         wave->next = instr->next;
@@ -216,12 +226,16 @@ static void run_wave(Wave *wave)
             continue;
         device_step(wave->interpreter->device);
         if (ir_generic_ops[instr->op].flags & OP_TERMINATOR) {
+            if (analysis)
+                analysis->blocks_reached[instr->block->index] = true;
             const Block *block = branch(wave, instr);
             wave->next = block ? block->first : NULL;
         } else if (instr->op != IR_BARRIER) {
             execute(wave, instr);
-        } else if (instr->imm[0] >= SCOPE_WORKGROUP) {
-            return;
+        } else {
+            wave->synchronized = analysis ? ++analysis->clock : 0;
+            if (instr->imm[0] >= SCOPE_WORKGROUP)
+                return;
         }
     }
 }
@@ -283,11 +297,14 @@ static void run_workgroup(void *state, const uint32_t id[3])
     Interpreter *interpreter = state;
     uint32_t invocations = (uint32_t)invocations_of(&interpreter->shader->interface);
     interpreter->group = id;
+    interpreter->groups_begun++;
     memset(interpreter->shared, 0, interpreter->shader->interface.shared_bytes);
     for (Wave *wave = interpreter->waves; wave < interpreter->waves + interpreter->wave_count; wave++)
         start_wave(wave, MIN(wave->size, invocations - wave->index * wave->size));
     for (bool running = true; running;) {
         running = false;
+        if (interpreter->analysis)
+            interpreter->synchronized = ++interpreter->analysis->clock;
         for (uint32_t i = 0; i < interpreter->wave_count; i++) {
             run_wave(&interpreter->waves[i]);
             running |= interpreter->waves[i].next != NULL;

@@ -17,7 +17,7 @@ typedef struct Place {
 
 const Descriptor *descriptor_of_lane(const Wave *wave, const Instr *instr, const Value *handle, uint32_t lane)
 {
-    uint64_t index = decisive_bits(wave, instr, lane, cells_of(wave, handle)[lane]);
+    uint64_t index = decisive_bits(wave, lane, cells_of(wave, handle)[lane]);
     if (index >= wave->interpreter->launch->descriptor_count)
         interpreter_fault(wave, instr, FAULT_BOUNDS,
                           "lane %u uses an element of a descriptor array that is not bound", lane);
@@ -43,8 +43,8 @@ static Place place_of(const Wave *wave, const Instr *instr, uint32_t lane)
 {
     const Interpreter *interpreter = wave->interpreter;
     const Shader *shader = interpreter->shader;
-    uint64_t offset = (uint32_t)(decisive_bits(wave, instr, lane, source_cells(wave, instr, 1)[lane]) +
-                                 instr->imm[IMM_OFFSET]);
+    uint64_t offset =
+        (uint32_t)(decisive_bits(wave, lane, source_cells(wave, instr, 1)[lane]) + instr->imm[IMM_OFFSET]);
     switch (instr->spaces) {
     case SPACE_SHARED:
         return (Place){interpreter->shared, shader->interface.shared_bytes, offset, "workgroup memory"};
@@ -56,7 +56,7 @@ static Place place_of(const Wave *wave, const Instr *instr, uint32_t lane)
         return (Place){wave->scratch + (size_t)lane * shader->scratch_bytes, shader->scratch_bytes, offset,
                        "private memory"};
     case SPACE_GLOBAL: {
-        uint64_t address = decisive_bits(wave, instr, lane, source_cells(wave, instr, 0)[lane]) + offset;
+        uint64_t address = decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]) + offset;
         const Region *region = memory_region(&interpreter->device->memory, address);
         if (!region)
             interpreter_fault(wave, instr, FAULT_BOUNDS, "address 0x%" PRIx64 " is outside every buffer",
@@ -80,18 +80,10 @@ static uint8_t *reach(const Wave *wave, const Instr *instr, Place place, unsigne
         return place.bytes + offset;
     bool robust =
         wave->interpreter->shader->options->robust && instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE);
-    if (instr->op != IR_LOAD && !robust)
+    if ((instr->op != IR_LOAD || wave->interpreter->analysis) && !robust)
         interpreter_fault(wave, instr, FAULT_BOUNDS, "byte %" PRIu64 " is outside %s, of %" PRIu64 " bytes",
                           offset, place.name, place.size);
     return NULL;
-}
-
-static Cell read_cell(const uint8_t *bytes, unsigned size)
-{
-    Cell cell = {0};
-    if (bytes)
-        memcpy(&cell.bits, bytes, size);
-    return cell;
 }
 
 uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
@@ -101,6 +93,42 @@ uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_
         return combine == COMBINE_EXCHANGE || old == expected ? data : old;
     return ir_evaluate(ir_combine_op(combine), ir_scalar(bits), bits, (uint64_t[3]){old, data},
                        wave->interpreter->shader->float_modes);
+}
+
+float atomic_error(Combine combine, unsigned bits, Cell old, Cell data)
+{
+    if (combine == COMBINE_EXCHANGE || combine == COMBINE_COMPARE_EXCHANGE)
+        return UNSPECIFIED;
+    double magnitude = combine == COMBINE_FADD
+                           ? fabs(float_decode(old.bits, bits)) + fabs(float_decode(data.bits, bits))
+                           : 0;
+    return old.error + data.error + (magnitude > 0 ? rounding_error(magnitude, bits) : 0);
+}
+
+static void access_component(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes,
+                             unsigned component, unsigned size, Cell *cell)
+{
+    bool analyzed = wave->interpreter->analysis && instr->spaces & ~(SPACE_SCRATCH | SPACE_CONSTANT);
+    if (instr->op != IR_STORE)
+        *cell = (Cell){0, bytes && analyzed ? shadow_read(wave, instr, lane, bytes, size, component) : 0};
+    if (!bytes)
+        return;
+    if (instr->op != IR_STORE)
+        memcpy(&cell->bits, bytes, size);
+    if (instr->op == IR_LOAD)
+        return;
+    Cell stored = *cell;
+    if (instr->op == IR_ATOMIC) {
+        Combine combine = (Combine)instr->imm[IMM_ATOMIC_OP];
+        Cell data = source_cells(wave, instr, 2)[lane];
+        stored.bits = atomic_result(wave, combine, 8 * size, cell->bits, data.bits,
+                                    source_cells(wave, instr, 3)[lane].bits);
+        stored.error = atomic_error(combine, 8 * size, *cell, data);
+        cell->error = UNSPECIFIED; /* it depends on who came first */
+    }
+    if (analyzed)
+        shadow_write(wave, instr, lane, bytes, size, &stored.bits, stored.error);
+    memcpy(bytes, &stored.bits, size);
 }
 
 static void run_access(const Wave *wave, const Instr *instr)
@@ -115,19 +143,12 @@ static void run_access(const Wave *wave, const Instr *instr)
             continue;
         }
         Place place = place_of(wave, instr, lane);
-        for (unsigned c = 0; c < value->type.count; c++) {
-            uint8_t *bytes = reach(wave, instr, place, c, size);
-            Cell *cell = &cells[c * wave->size + lane];
-            if (instr->op != IR_STORE)
-                *cell = read_cell(bytes, size);
-            uint64_t bits = cell->bits;
-            if (instr->op == IR_ATOMIC)
-                bits = atomic_result(wave, (Combine)instr->imm[IMM_ATOMIC_OP], value->type.bits, bits,
-                                     source_cells(wave, instr, 2)[lane].bits,
-                                     source_cells(wave, instr, 3)[lane].bits);
-            if (instr->op != IR_LOAD && bytes)
-                memcpy(bytes, &bits, size);
-        }
+        if (wave->interpreter->analysis && instr->imm[IMM_ALIGN] && place.offset % instr->imm[IMM_ALIGN])
+            interpreter_fault(wave, instr, FAULT_UNDEFINED, "the address is not a multiple of %u",
+                              instr->imm[IMM_ALIGN]);
+        for (unsigned c = 0; c < value->type.count; c++)
+            access_component(wave, instr, lane, reach(wave, instr, place, c, size), c, size,
+                             &cells[c * wave->size + lane]);
     }
 }
 
@@ -139,10 +160,13 @@ static void run_local(const Wave *wave, const Instr *instr)
     Cell *cells = cells_of(wave, value);
     FOR_ACTIVE (lane, wave) {
         Cell *array = wave->locals + (size_t)lane * layout->local_scalars + layout->first_scalar[local];
-        uint32_t index = (uint32_t)decisive_bits(wave, instr, lane, source_cells(wave, instr, 0)[lane]) +
-                         instr->imm[IMM_OFFSET];
+        uint32_t index =
+            (uint32_t)decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]) + instr->imm[IMM_OFFSET];
         for (unsigned c = 0; c < value->type.count; c++, index++) {
             Cell *cell = &cells[c * wave->size + lane];
+            if (index >= length && instr->op == IR_STORE_LOCAL && wave->interpreter->analysis)
+                interpreter_fault(wave, instr, FAULT_BOUNDS, "index %u is outside a private array of %u",
+                                  index, length);
             if (instr->op == IR_LOAD_LOCAL)
                 *cell = index < length ? array[index] : (Cell){0, UNSPECIFIED};
             else if (index < length)

@@ -107,6 +107,7 @@ static void run_input(const Wave *wave, const Instr *instr)
     uint32_t slot = instr->imm[IMM_SLOT], component = instr->imm[IMM_COMPONENT];
     FOR_ACTIVE (lane, wave) {
         uint32_t words[4];
+        float error = 0;
         if (interpreter->vertices)
             vertex_fetch(interpreter->device, interpreter->launch, interpreter->vertices, lane, slot, words);
         else
@@ -117,12 +118,15 @@ static void run_input(const Wave *wave, const Instr *instr)
             for (unsigned i = 0; i < 2; i++) {
                 float other =
                     f32_from_bits(interpreter->fragments->primitive->vertices[i + 1]->slots[slot][component]);
+                error += ij[i * wave->size].error;
                 value = fmaf(f32_from_bits((uint32_t)ij[i * wave->size].bits), other - first, value);
             }
             words[component] = f32_to_bits(value);
         }
+        unsigned width = instr->dests->type.bits;
+        uint64_t bits = narrow_word(words[component], width, number);
         cells_of(wave, instr->dests)[lane] =
-            (Cell){narrow_word(words[component], instr->dests->type.bits, number), 0};
+            (Cell){bits, error + relaxed_error(wave, instr, width, number, bits)};
     }
 }
 
@@ -135,6 +139,8 @@ static void run_barycentric(const Wave *wave, const Instr *instr)
         float offset[2] = {f32_from_bits(first),
                            f32_from_bits((uint32_t)source_cells(wave, instr, 1)[lane].bits)},
               ij[2];
+        float error = (at >= AT_SAMPLE ? source_cells(wave, instr, 0)[lane].error : 0) +
+                      (at == AT_OFFSET ? source_cells(wave, instr, 1)[lane].error : 0);
         if (at == AT_SAMPLE) {
             sample_position(batch->samples, first, offset);
             offset[0] -= 0.5f;
@@ -145,7 +151,8 @@ static void run_barycentric(const Wave *wave, const Instr *instr)
         else
             fragment_barycentrics(batch, lane, !instr->imm[IMM_LINEAR], at, ij);
         for (unsigned i = 0; i < 2; i++)
-            cells_of(wave, instr->dests)[i * wave->size + lane] = (Cell){f32_to_bits(ij[i]), 0};
+            cells_of(wave, instr->dests)[i * wave->size + lane] =
+                (Cell){f32_to_bits(ij[i]), error > 0 ? UNSPECIFIED : 0};
     }
 }
 
@@ -158,16 +165,23 @@ static void run_output(const Wave *wave, const Instr *instr)
         interpreter->vertices ? interpreter->vertices->outputs : interpreter->fragments->outputs;
     FOR_ACTIVE (lane, wave) {
         Cell cell = source_cells(wave, instr, 0)[lane];
-        if (!has_lane(wave->helpers, lane))
-            outputs[lane].slots[instr->imm[IMM_SLOT]][instr->imm[IMM_COMPONENT]] =
-                widen_to_word(cell.bits, ir_src(instr, 0)->type.bits, number);
+        if (has_lane(wave->helpers, lane))
+            continue;
+        if (interpreter->analysis) {
+            interpreter->analysis->output_errors[lane][instr->imm[IMM_SLOT]][instr->imm[IMM_COMPONENT]] =
+                cell.error + relaxed_error(wave, instr, ir_src(instr, 0)->type.bits, number, cell.bits);
+            interpreter->analysis->writes_undefined |= cell.error == UNSPECIFIED;
+            interpreter->analysis->specified_writes += cell.error < UNSPECIFIED;
+        }
+        outputs[lane].slots[instr->imm[IMM_SLOT]][instr->imm[IMM_COMPONENT]] =
+            widen_to_word(cell.bits, ir_src(instr, 0)->type.bits, number);
     }
 }
 
 static void run_demote(Wave *wave, const Instr *instr)
 {
     FOR_ACTIVE (lane, wave) {
-        if (!decisive_bits(wave, instr, lane, source_cells(wave, instr, 0)[lane]))
+        if (!decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]))
             continue;
         wave->helpers |= (Lanes)1 << lane;
         wave->interpreter->fragments->fragments[lane].discarded = true;

@@ -1,5 +1,5 @@
 /* Instructions whose lanes read one another: votes, shuffles, reductions, scans and derivatives. */
-#include "ir/evaluate.h"
+
 #include "sim/interpreter/wave.h"
 
 enum { IMM_COMBINE = 0, IMM_CLUSTER = 1, IMM_EXCLUSIVE = 1, IMM_FINE = 0, IMM_LANES = 0 };
@@ -13,11 +13,15 @@ static Cell cell_of_lane(const Wave *wave, const Cell *row, uint64_t lane)
     return cell;
 }
 
-static Cell apply(const Wave *wave, IrOp op, unsigned bits, Cell a, Cell b)
+/* Floats may be combined in any order. */
+static Cell combine_cells(const Wave *wave, Combine combine, unsigned bits, Cell a, Cell b)
 {
-    Cell result = {ir_evaluate(op, ir_scalar(bits), bits, (uint64_t[3]){a.bits, b.bits},
-                               wave->interpreter->shader->float_modes),
-                   0};
+    Cell result = evaluate_cells(wave, ir_combine_op(combine), 0, bits, bits, (Cell[3]){a, b});
+    if (combine == COMBINE_FADD)
+        result.error += rounding_error(float_decode(a.bits, bits), bits) +
+                        rounding_error(float_decode(b.bits, bits), bits);
+    if (combine == COMBINE_FMUL)
+        result.error += rounding_error(float_decode(result.bits, bits), bits);
     return result;
 }
 
@@ -52,7 +56,7 @@ static void run_reduce(const Wave *wave, const Instr *instr, Cell *result)
             has_lane(wave->active, lane) ? data[lane] : (Cell){ir_combine_identity(combine, bits), 0};
     for (uint32_t distance = 1; distance < cluster; distance *= 2)
         for (uint32_t lane = 0; lane < wave->size; lane += 2 * distance)
-            sums[lane] = apply(wave, ir_combine_op(combine), bits, sums[lane], sums[lane + distance]);
+            sums[lane] = combine_cells(wave, combine, bits, sums[lane], sums[lane + distance]);
     FOR_ACTIVE (lane, wave)
         result[lane] = sums[lane - lane % cluster];
 }
@@ -65,7 +69,7 @@ static void run_scan(const Wave *wave, const Instr *instr, Cell *result)
     Cell sum = {ir_combine_identity(combine, bits), 0};
     FOR_ACTIVE (lane, wave) {
         Cell before = sum;
-        sum = apply(wave, ir_combine_op(combine), bits, sum, data[lane]);
+        sum = combine_cells(wave, combine, bits, sum, data[lane]);
         result[lane] = instr->imm[IMM_EXCLUSIVE] ? before : sum;
     }
 }
@@ -76,7 +80,8 @@ static Cell derivative(const Wave *wave, const Instr *instr, const Cell *data, u
     uint32_t step = instr->op == IR_DDX ? 1 : 2, from = lane & ~(instr->imm[IMM_FINE] ? step : 3);
     Cell negated = cell_of_lane(wave, data, from);
     negated.bits ^= UINT64_C(1) << (bits - 1);
-    return apply(wave, IR_FADD, bits, cell_of_lane(wave, data, from + step), negated);
+    return evaluate_cells(wave, IR_FADD, instr->flags, bits, bits,
+                          (Cell[3]){cell_of_lane(wave, data, from + step), negated});
 }
 
 static Cell read_other_lane(const Wave *wave, const Instr *instr, uint32_t lane)

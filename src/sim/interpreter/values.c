@@ -15,13 +15,24 @@ static void run_select(const Wave *wave, const Instr *instr)
     const Cell *choices[2] = {source_cells(wave, instr, 2), source_cells(wave, instr, 1)};
     Cell *result = cells_of(wave, instr->dests);
     for (size_t row = 0; row < (size_t)instr->dests->type.count * wave->size; row += wave->size)
-        FOR_ACTIVE (lane, wave)
-            result[row + lane] = choices[condition[lane].bits & 1][row + lane];
+        FOR_ACTIVE (lane, wave) {
+            Cell chosen = choices[condition[lane].bits & 1][row + lane];
+            result[row + lane] = (Cell){chosen.bits, chosen.error + condition[lane].error};
+        }
+}
+
+Cell evaluate_cells(const Wave *wave, IrOp op, uint16_t flags, unsigned bits, unsigned src_bits,
+                    const Cell operands[3])
+{
+    const Interpreter *interpreter = wave->interpreter;
+    if (interpreter->analysis)
+        return analyze_arithmetic(interpreter, op, flags, bits, src_bits, operands);
+    const uint64_t values[3] = {operands[0].bits, operands[1].bits, operands[2].bits};
+    return (Cell){ir_evaluate(op, ir_scalar(bits), src_bits, values, interpreter->shader->float_modes), 0};
 }
 
 static void run_arithmetic(const Wave *wave, const Instr *instr)
 {
-    const FloatMode *modes = wave->interpreter->shader->float_modes;
     const Cell *sources[3] = {0};
     Type type = instr->dests->type;
     for (uint32_t i = 0; i < instr->src_count; i++)
@@ -30,17 +41,17 @@ static void run_arithmetic(const Wave *wave, const Instr *instr)
 
     /* Each half of a pair is a scalar of its own. Lanes often repeat their neighbour's operands. */
     for (size_t row = 0; row < (size_t)type.count * wave->size; row += wave->size) {
-        uint64_t operands[3] = {0};
-        Cell result = {0};
+        Cell operands[3] = {{0}}, result = {0};
         bool fresh = true;
         FOR_ACTIVE (lane, wave) {
             for (uint32_t i = 0; i < instr->src_count; i++) {
-                fresh |= operands[i] != sources[i][row + lane].bits;
-                operands[i] = sources[i][row + lane].bits;
+                Cell operand = sources[i][row + lane];
+                fresh |= operands[i].bits != operand.bits || operands[i].error != operand.error;
+                operands[i] = operand;
             }
             if (fresh)
-                result.bits = ir_evaluate(instr->op, ir_scalar(type.bits), ir_src(instr, 0)->type.bits,
-                                          operands, modes);
+                result = evaluate_cells(wave, instr->op, instr->flags, type.bits, ir_src(instr, 0)->type.bits,
+                                        operands);
             fresh = false;
             results[row + lane] = result;
         }

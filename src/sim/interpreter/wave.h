@@ -35,6 +35,7 @@ typedef struct Wave {
     } * constructs;
     Cell *cells, *locals;
     uint8_t *scratch;
+    uint32_t synchronized; /* the analysis's clock at its last barrier */
 } Wave;
 
 struct Interpreter {
@@ -49,6 +50,7 @@ struct Interpreter {
     uint8_t *shared;
     /* What is running now. */
     const uint32_t *group;
+    uint32_t groups_begun, synchronized;
     VertexBatch *vertices;
     FragmentBatch *fragments;
 };
@@ -76,11 +78,11 @@ static inline const Cell *source_cells(const Wave *wave, const Instr *instr, uns
     return cells_of(wave, ir_src(instr, index));
 }
 
-/* `fault` says how far it is to blame: the instruction is named, with its source line if that is known. */
+/* Names the instruction, with its source line if that is known. */
 _Noreturn void interpreter_fault(const Wave *wave, const Instr *instr, Fault fault, const char *format, ...)
     PRINTF_LIKE(4, 5);
 /* The bits of a cell that an address, an index or a branch depends on. */
-uint64_t decisive_bits(const Wave *wave, const Instr *instr, uint32_t lane, Cell cell);
+uint64_t decisive_bits(const Wave *wave, uint32_t lane, Cell cell);
 const Descriptor *descriptor_of_lane(const Wave *wave, const Instr *instr, const Value *handle,
                                      uint32_t lane);
 /* What an atomic leaves in memory. */
@@ -90,6 +92,28 @@ uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_
 /* Between a number of 16 or 32 bits and the word that a texel, an input or an output holds. */
 uint64_t narrow_word(uint32_t word, unsigned bits, NumberKind number);
 uint32_t widen_to_word(uint64_t value, unsigned bits, NumberKind number);
+
+/* An OP_EVALUATES opcode on scalars. */
+Cell evaluate_cells(const Wave *wave, IrOp op, uint16_t flags, unsigned bits, unsigned src_bits,
+                    const Cell operands[3]);
+
+/* error_bounds.c: the same with the error of its result, for an analysis. */
+Cell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags, unsigned bits,
+                        unsigned src_bits, const Cell operands[3]);
+/* What one rounding to a float of this width may change. */
+float rounding_error(double value, unsigned bits);
+
+/* What a float loses if the analysis lets this instruction pass it on in 16 bits; else 0. */
+float relaxed_error(const Wave *wave, const Instr *instr, unsigned width, NumberKind number, uint64_t bits);
+
+/* shadow.c: each is called before the bytes change, and needs an analysis. A read returns the error of what
+ * it finds. */
+float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
+                  unsigned component);
+void shadow_write(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
+                  const void *data, float error);
+/* The error of what an atomic leaves in memory, whatever the order of the atomics. */
+float atomic_error(Combine combine, unsigned bits, Cell old, Cell data);
 
 void interpret_values(Wave *wave, const Instr *instr);
 void interpret_memory(Wave *wave, const Instr *instr);
