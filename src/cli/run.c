@@ -11,7 +11,7 @@ static const Flag RUN_FLAGS[] = {
     {"groups", 0, "X,Y,Z", "how many workgroups to dispatch"},
     {"push", 0, "FILE", "the bytes of the push constants"},
     {"buffer", 0, "SET:BINDING=FILE", "a buffer's first bytes; SET:BINDING:ELEMENT in an array"},
-    {"out", 0, "DIR", "where each buffer's last bytes go, as SET_BINDING.bin"},
+    {"out", 0, "DIR", "where each buffer's last bytes go, as SET_BINDING.bin or for a script NAME.bin"},
     {"max-steps", 0, "N", "the most instructions that one workgroup, or one wave of a draw, may run"},
     {"counts", 0, NULL, "print the waves, the instructions executed and the cycles modelled"},
     {"spirv-cache", 0, "DIR", "keep the SPIR-V of a script's shaders here between runs"},
@@ -142,7 +142,7 @@ static ExitCode run(Context *context, const Arguments *arguments)
         refuse_flags(context, arguments, "png spirv-cache dump-spirv objects", "an AmberScript file");
         run_raw(&device, arguments, path);
     } else {
-        refuse_flags(context, arguments, "groups push buffer out", "a shader and --groups X,Y,Z");
+        refuse_flags(context, arguments, "groups push buffer", "a shader and --groups X,Y,Z");
         if (is_shader_file(path))
             fail(context, STATUS_USAGE, "%s: running a shader needs --groups X,Y,Z and --out DIR", path);
         extreme_wave_size(context, arguments,

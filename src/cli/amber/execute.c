@@ -1,6 +1,7 @@
 /* Runs a script's steps in order. Every buffer lies in device memory from start to end. */
 #include "cli/amber/script.h"
 
+#include "cli/files.h"
 #include "cli/launch.h"
 #include "cli/picture.h"
 #include "support/float_bits.h"
@@ -282,6 +283,17 @@ static const AmberBuffer *stored_image(const Script *script)
     return found;
 }
 
+static void save_buffers(Device *device, const Script *script, const char *folder)
+{
+    make_folder(device->context, folder);
+    for (uint32_t i = 0; i < script->buffers.count; i++) {
+        const AmberBuffer *buffer = script->buffers.items[i];
+        uint64_t size = amber_buffer_size(buffer);
+        write_file(device->context, amber_path(device->context, folder, buffer->name, ".bin"),
+                   device_bytes(device, buffer->image.address, size), size);
+    }
+}
+
 void amber_run(Device *device, const Arguments *arguments, Script *script)
 {
     Context *context = device->context;
@@ -303,4 +315,6 @@ void amber_run(Device *device, const Arguments *arguments, Script *script)
         Image image = amber_view(buffer, buffer->shown_level);
         picture_write(context, png, picture_of_image(device, &image));
     }
+    if (argument(arguments, "out"))
+        save_buffers(device, script, argument(arguments, "out"));
 }

@@ -165,6 +165,9 @@ Field amber_field(const DataType *type, uint64_t index);
 /* The buffer as an image whose first level is this one. */
 Image amber_view(const AmberBuffer *buffer, uint32_t base_level);
 
+/* The file in `folder` for something that the script names. A name cannot lead out of the folder. */
+const char *amber_path(Context *context, const char *folder, const char *name, const char *extension);
+
 /* Gives each shader its SPIR-V. */
 void amber_translate(Context *context, const Arguments *arguments, Script *script);
 /* Compiles the programs that a RUN needs into its pipeline. With --dump-spirv, only writes them out. */

@@ -14,6 +14,14 @@ typedef struct Optimization {
     Spirv spirv;
 } Optimization;
 
+const char *amber_path(Context *context, const char *folder, const char *name, const char *extension)
+{
+    char *path = format_string(context, "%s/%s%s", folder, name, extension);
+    for (char *slash; (slash = strchr(path + strlen(folder) + 1, '/'));)
+        *slash = '_';
+    return path;
+}
+
 static Spirv read_spirv(Context *context, const char *path)
 {
     Buffer bytes = read_file(context, path);
@@ -132,16 +140,15 @@ static const Program *compile_stage(Context *context, const Arguments *given, co
 
     char *name = format_string(context, "%s.%s%s", step->pipeline->name, STAGE_NAMES[stage],
                                stage == STAGE_VERTEX && step->kind != STEP_DRAW_ARRAY ? "-rectangle" : "");
-    for (char *slash; (slash = strchr(name, '/'));)
-        *slash = '_';
+
     const char *dump = argument(given, "dump-spirv"), *objects = argument(given, "objects");
     if (dump) {
         make_folder(context, dump);
-        dump_shader(context, format_string(context, "%s/%s", dump, name), module.spirv, &arguments,
+        dump_shader(context, amber_path(context, dump, name, ""), module.spirv, &arguments,
                     given->settings.count);
         return NULL;
     }
-    const char *object = objects ? format_string(context, "%s/%s.o", objects, name) : NULL;
+    const char *object = objects ? amber_path(context, objects, name, ".o") : NULL;
     if (object && is_file(object)) {
         Buffer bytes = read_file(context, object);
         return program_from_object(context, (const uint8_t *)bytes.data, bytes.size);

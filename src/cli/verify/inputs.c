@@ -45,10 +45,10 @@ static uint64_t make_float(uint64_t random, unsigned bits, bool positive)
 }
 
 /* Without a limit an integer may well be packed floats, so each half of it is a moderate one. */
-static uint64_t make_integer(const Recipe *recipe, uint64_t random, unsigned bits)
+static uint64_t make_integer(const Inputs *inputs, uint64_t random, unsigned bits)
 {
-    if (recipe->integer_limit)
-        return random % recipe->integer_limit;
+    if (inputs->integer_limit)
+        return random % inputs->integer_limit;
     return bits == 8 ? random : (random & UINT64_C(0xbfffbfffbfffbfff)) | UINT64_C(0x3000300030003000);
 }
 
@@ -94,14 +94,14 @@ static Use use_of(Trial *trial, const Value *value, unsigned depth)
     return trial->uses[value->id] = (uint8_t)use;
 }
 
-static uint32_t parameter_at(Recipe *recipe, uint64_t key)
+static uint32_t parameter_at(Inputs *inputs, uint64_t key)
 {
-    for (uint32_t i = 0; i < recipe->parameter_count; i++)
-        if (recipe->parameters[i].key == key)
-            return recipe->parameters[i].value;
-    if (recipe->parameter_count < MAX_PARAMETERS)
-        recipe->parameters[recipe->parameter_count++] = (Parameter){key, recipe->usual};
-    return recipe->usual;
+    for (uint32_t i = 0; i < inputs->parameter_count; i++)
+        if (inputs->parameters[i].key == key)
+            return inputs->parameters[i].value;
+    if (inputs->parameter_count < MAX_PARAMETERS)
+        inputs->parameters[inputs->parameter_count++] = (Parameter){key, inputs->usual};
+    return inputs->usual;
 }
 
 /* The device address of host bytes, or for a push constant its offset. */
@@ -119,7 +119,7 @@ uint64_t trial_supply(void *user, const Instr *load, unsigned component, const u
 {
     Trial *trial = user;
     unsigned bits = load->dests->type.bits;
-    uint64_t key = key_of(trial, bytes), random = scramble(trial->recipe.seed, key);
+    uint64_t key = key_of(trial, bytes), random = scramble(trial->inputs.seed, key);
     bool is_parameter = load->spaces & (SPACE_PUSH | SPACE_UNIFORM);
     Use use = use_of(trial, load->dests, 0);
     if (use == USE_ADDRESS && bits >= 32) {
@@ -128,8 +128,8 @@ uint64_t trial_supply(void *user, const Instr *load, unsigned component, const u
         return trial->pointees[trial->pointers_made % COUNT_OF(trial->pointees)] >> (upper ? 32 : 0);
     }
     if (bits > 8 && (use == USE_FLOAT || (use == USE_COPIED && (!is_parameter || trial->lanes))))
-        return make_float(random, bits, is_parameter || trial->recipe.positive);
-    return is_parameter ? parameter_at(&trial->recipe, key) : make_integer(&trial->recipe, random, bits);
+        return make_float(random, bits, is_parameter || trial->inputs.positive);
+    return is_parameter ? parameter_at(&trial->inputs, key) : make_integer(&trial->inputs, random, bits);
 }
 
 static uint64_t make_buffer(Trial *trial, const char *name, uint64_t size)
@@ -156,10 +156,10 @@ static void fill_texels(Trial *trial, const Format *format, uint64_t address, ui
     for (uint64_t i = 0; i < count; i++) {
         uint32_t texel[4];
         for (unsigned c = 0; c < 4; c++) {
-            uint64_t random = scramble(trial->recipe.seed, address + 4 * i + c);
+            uint64_t random = scramble(trial->inputs.seed, address + 4 * i + c);
             texel[c] =
                 format_is_integer(format)
-                    ? (uint32_t)(random % (trial->recipe.integer_limit ? trial->recipe.integer_limit : 128))
+                    ? (uint32_t)(random % (trial->inputs.integer_limit ? trial->inputs.integer_limit : 128))
                 : positive ? f32_to_bits((float)fraction_of(random))
                            : (uint32_t)make_float(random, 32, false);
         }
@@ -210,7 +210,7 @@ static void make_descriptors(Trial *trial)
             const char *name =
                 format_string(context, "set %u, binding %u%s", resource->set, resource->binding,
                               length > 1 ? format_string(context, ", element %u", element) : "");
-            Wrap wrap = (resource->binding + trial->recipe.seed) % 2 ? WRAP_EDGE : WRAP_REPEAT;
+            Wrap wrap = (resource->binding + trial->inputs.seed) % 2 ? WRAP_EDGE : WRAP_REPEAT;
             Descriptor descriptor = {.set = resource->set,
                                      .binding = resource->binding,
                                      .element = element,
@@ -243,7 +243,7 @@ static void make_vertices(Trial *trial)
                           : format_like(input->number, input->bits, highest_bit(mask | 1) + 1, FORMAT_SFLOAT);
         uint32_t stride = MAX(ATTRIBUTE_STRIDE, format->bytes), size = (FIRST_VERTEX + VERTICES) * stride;
         uint64_t address = make_buffer(trial, "an attribute", size);
-        fill_texels(trial, format, address, FIRST_VERTEX + VERTICES, stride, trial->recipe.positive);
+        fill_texels(trial, format, address, FIRST_VERTEX + VERTICES, stride, trial->inputs.positive);
         trial->launch.attributes[input->location] = (Attribute){format->id, address, size, stride, false};
     }
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++) {
@@ -265,19 +265,19 @@ static void make_vertices(Trial *trial)
 static void make_fragments(Trial *trial)
 {
     const Interface *interface = &trial->subject->shader->interface;
-    uint64_t seed = trial->recipe.seed;
+    uint64_t seed = trial->inputs.seed;
     for (unsigned corner = 0; corner < 3; corner++) {
         for (unsigned i = 0; i < SLOT_COUNT * 4; i++)
             trial->corners[corner].slots[i / 4][i % 4] =
                 i / 4 < SLOT_LAYER
-                    ? (uint32_t)make_float(scramble(seed + corner, i), 32, trial->recipe.positive)
+                    ? (uint32_t)make_float(scramble(seed + corner, i), 32, trial->inputs.positive)
                     : 0;
         for (const Varying *input = interface->inputs.items;
              input < interface->inputs.items + interface->inputs.count; input++)
             for (unsigned c = 0; c < 4; c++)
                 if (input->number != NUMBER_FLOAT && input->component_mask >> c & 1)
                     trial->corners[corner].slots[input->location][c] =
-                        (uint32_t)make_integer(&trial->recipe, scramble(seed, input->location * 4 + c), 32);
+                        (uint32_t)make_integer(&trial->inputs, scramble(seed, input->location * 4 + c), 32);
     }
     trial->primitive = (Primitive){
         .vertices = {&trial->corners[0], &trial->corners[1], &trial->corners[2]},
@@ -310,14 +310,14 @@ static bool uses_addresses(const Shader *shader)
     return false;
 }
 
-Trial *trial_new(Context *context, const Subject *subject, const Recipe *recipe)
+Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs)
 {
     Trial *trial = NEW(&context->arena, Trial);
     const Shader *shader = subject->shader;
     trial->subject = subject;
-    trial->recipe = *recipe;
+    trial->inputs = *inputs;
     trial->uses = NEW_ARRAY(&context->arena, uint8_t, shader->value_count);
-    trial->launch = (Launch){.groups = {recipe->groups, 1, 1}, .samples = 1};
+    trial->launch = (Launch){.groups = {inputs->groups, 1, 1}, .samples = 1};
     memset(trial->launch.push, FILLER, sizeof(trial->launch.push));
     device_init(&trial->device, context);
     make_descriptors(trial);

@@ -1,4 +1,4 @@
-/* One run of a shader on made-up inputs. A Recipe decides all of them, so a run can be had again from it. */
+/* One run of a shader on made-up inputs. The same Inputs always give the same run. */
 #ifndef SHOAL_CLI_VERIFY_TRIAL_H
 #define SHOAL_CLI_VERIFY_TRIAL_H
 
@@ -14,7 +14,7 @@ typedef struct Parameter {
     uint32_t value;
 } Parameter;
 
-typedef struct Recipe {
+typedef struct Inputs {
     uint64_t seed;
     uint32_t usual;         /* the value of a parameter that is not listed */
     uint32_t integer_limit; /* integers in other memory and in inputs lie below it; 0 for no limit */
@@ -22,7 +22,7 @@ typedef struct Recipe {
     uint32_t groups;
     uint32_t parameter_count; /* a run lists those that it reads */
     Parameter parameters[MAX_PARAMETERS];
-} Recipe;
+} Inputs;
 
 /* What stays the same from one trial of a shader to the next. */
 typedef struct Subject {
@@ -40,7 +40,7 @@ typedef struct Results {
 
 typedef struct Trial {
     const Subject *subject;
-    Recipe recipe;
+    Inputs inputs;
     Device device;
     Launch launch;
     VertexBatch vertices;
@@ -59,7 +59,7 @@ typedef struct Trial {
 uint64_t scramble(uint64_t seed, uint64_t key);
 
 /* inputs.c: makes the resources and stage inputs, in the context's arena. */
-Trial *trial_new(Context *context, const Subject *subject, const Recipe *recipe);
+Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs);
 uint64_t trial_supply(void *trial, const Instr *load, unsigned component, const uint8_t *bytes);
 
 /* trial.c: both return the status of the run, with the reason in the context's message. The reference runs

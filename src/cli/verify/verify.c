@@ -38,7 +38,7 @@ typedef struct Verification {
 } Verification;
 
 typedef struct Search {
-    Recipe best;
+    Inputs best;
     uint32_t score;
     char reason[512]; /* why the best is not conclusive */
 } Search;
@@ -63,38 +63,38 @@ static const struct Start {
 static const uint32_t PARAMETER_VALUES[] = {0,  0,  1,  1,  1,   2,   3,   4,   5,    8,
                                             16, 31, 32, 64, 100, 128, 256, 512, 1024, 4096};
 
-static Recipe next_recipe(const Search *search, uint64_t seed, uint32_t number)
+static Inputs next_inputs(const Search *search, uint64_t seed, uint32_t number)
 {
     if (number < COUNT_OF(STARTS)) {
         const struct Start *start = &STARTS[number];
-        return (Recipe){.seed = scramble(seed, number),
+        return (Inputs){.seed = scramble(seed, number),
                         .usual = start->usual,
                         .integer_limit = start->integer_limit,
                         .positive = start->positive,
                         .groups = start->groups};
     }
-    Recipe recipe = search->best;
+    Inputs inputs = search->best;
     uint64_t random = scramble(seed, number);
-    for (uint32_t changes = 1 + random % (1 + recipe.parameter_count / 4); changes && recipe.parameter_count;
+    for (uint32_t changes = 1 + random % (1 + inputs.parameter_count / 4); changes && inputs.parameter_count;
          changes--) {
         random = scramble(random, changes);
-        recipe.parameters[random % recipe.parameter_count].value =
+        inputs.parameters[random % inputs.parameter_count].value =
             PARAMETER_VALUES[(random >> 32) % COUNT_OF(PARAMETER_VALUES)];
     }
-    if (random >> 16 & 1 || !recipe.parameter_count) {
+    if (random >> 16 & 1 || !inputs.parameter_count) {
         const struct Start *start = &STARTS[(random >> 20) % COUNT_OF(STARTS)];
-        recipe.seed = random;
-        recipe.integer_limit = start->integer_limit;
-        recipe.groups = start->groups;
+        inputs.seed = random;
+        inputs.integer_limit = start->integer_limit;
+        inputs.groups = start->groups;
     }
-    return recipe;
+    return inputs;
 }
 
 /* Returns the steps that the trial took. */
-static uint64_t try_recipe(Context *context, const Subject *subject, const Recipe *recipe, Search *search)
+static uint64_t try_inputs(Context *context, const Subject *subject, const Inputs *inputs, Search *search)
 {
     ArenaMark mark = arena_mark(&context->arena);
-    Trial *trial = trial_new(context, subject, recipe);
+    Trial *trial = trial_new(context, subject, inputs);
     Status status = trial_run_reference(trial, false);
     if (status != STATUS_OK && trial->device.fault == FAULT_NONE)
         fail(context, status, "%s", format_string(context, "%s", context->message));
@@ -106,7 +106,7 @@ static uint64_t try_recipe(Context *context, const Subject *subject, const Recip
     if (status == STATUS_OK && trial->analysis.specified_writes)
         score += CONCLUSIVE + (trial->analysis.any_lost ? 0 : DECIDED);
     if (score > search->score || (score == search->score && score < CONCLUSIVE)) {
-        search->best = trial->recipe;
+        search->best = trial->inputs;
         search->score = score;
         snprintf(search->reason, sizeof(search->reason), "%s",
                  status != STATUS_OK ? context->message : "it writes nothing that is defined");
@@ -124,8 +124,8 @@ static void search_inputs(Context *context, const Verification *verification, co
         uint64_t trials = verification->trials * (search->score < CONCLUSIVE ? PERSISTENCE : 1);
         if (number >= trials || steps >= trials * STEPS_PER_TRIAL)
             break;
-        Recipe recipe = next_recipe(search, verification->seed, number);
-        steps += try_recipe(context, subject, &recipe, search);
+        Inputs inputs = next_inputs(search, verification->seed, number);
+        steps += try_inputs(context, subject, &inputs, search);
     }
 }
 
@@ -137,9 +137,9 @@ static void conclude(Verification *verification, Verdict verdict, const char *re
 
 /* Returns whether the two sides agree. */
 static bool compare(Context *context, Verification *verification, const Subject *subject,
-                    const Recipe *recipe, const Program *program, bool inexact)
+                    const Inputs *inputs, const Program *program, bool inexact)
 {
-    Trial *trial = trial_new(context, subject, recipe);
+    Trial *trial = trial_new(context, subject, inputs);
     ENSURE(context, trial_run_reference(trial, inexact) == STATUS_OK);
     Status status = trial_run_program(trial, program);
     const char *difference = status == STATUS_OK ? trial_difference(trial) : context->message;
