@@ -2,6 +2,7 @@
 #include "cli/compile_flags.h"
 #include "cli/figures.h"
 #include "cli/files.h"
+#include "codegen/codegen.h"
 #include "ir/text.h"
 #include "opt/opt.h"
 
@@ -195,15 +196,32 @@ typedef struct PassRun {
     Shader *shader;
 } PassRun;
 
+typedef enum Level { LEVEL_GENERIC, LEVEL_SELECTED, LEVEL_ALLOCATED } Level;
+
+/* What a pass takes follows from where it stands in the target's pipeline. */
+static Level level_of_pass(const Target *target, const Pass *pass)
+{
+    Level level = LEVEL_GENERIC;
+    for (const Pass *const *step = compile_pipeline(target); *step; step++) {
+        if (*step == pass)
+            return level;
+        level += has_suffix((*step)->name, "select") || *step == &codegen_allocate;
+    }
+    return LEVEL_GENERIC;
+}
+
 static void run_passes(Context *context, void *data)
 {
+    static const char *const levels[] = {"generic IR", "machine code before allocation", "allocated code"};
     PassRun *run = data;
-    run->shader = compile_parse(context, &run->job, run->text);
+    Shader *shader = run->shader = compile_parse(context, &run->job, run->text);
     for (uint32_t i = 0; i < run->passes.count; i++) {
         const Pass *pass = run->passes.items[i];
-        if (run->shader->machine && find_pass(opt_all_passes, pass->name) == pass)
-            fail(context, STATUS_USAGE, "%s takes generic IR, and this is machine code", pass->name);
-        compile_run_pass(&run->job, run->shader, pass);
+        Level wanted = level_of_pass(run->job.target, pass),
+              level = (shader->machine != NULL) + shader->allocated;
+        if (wanted != level)
+            fail(context, STATUS_USAGE, "%s takes %s, not %s", pass->name, levels[wanted], levels[level]);
+        compile_run_pass(&run->job, shader, pass);
     }
 }
 

@@ -191,6 +191,14 @@ class OutputTest(CommandTest):
             r"(?m)^; after \S+\n", self.call("compile", "a.spv", "--dump-after", "all").stderr.decode()
         )
         self.assertGreater(len(dumps), 5)
+        self.refuses(
+            2,
+            "unroll takes generic IR, not allocated",
+            "opt",
+            "-",
+            "--passes=unroll",
+            input=dumps[-1].encode(),
+        )
         for dump in dumps[1:]:
             self.assertEqual(self.shoal("opt", "-", "-t", "gfx1030", input=dump.encode()), dump)
         self.assertRegex(
