@@ -23,8 +23,7 @@ void spv_begin_call(Reader *r, Function *function)
     spv_require(r, !function->call, "recursion is not allowed");
     if (!function->first)
         spv_fail(r, STATUS_UNSUPPORTED, "the function has no body, and linking is not supported");
-    spv_require(r, !function->first->phis_end && !function->first->branches,
-                "the function's first block has predecessors");
+    spv_require(r, !function->first->phis_end, "the function's first block has an OpPhi");
     bind_parameters(r, function);
     Region *region = spv_new_region(r, REGION_CALL, NULL);
     spv_spend(r, sizeof(Region) / sizeof(Value *));
