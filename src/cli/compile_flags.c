@@ -27,6 +27,7 @@ const Flag compile_flags[] = {
     {"include", 'I', "FOLDER", "where #include looks, after the including file's folder"},
     {"define", 'D', "NAME[=VALUE]", "a preprocessor macro"},
     {"language", 'x', "glsl|hlsl|spvasm", "the source language, if the name leaves it open"},
+    {"relaxed-glsl", 0, NULL, "allow loose uniforms, and missing bindings and locations"},
     {"target-env", 0, "ENV", "the SPIR-V that source becomes: spv1.0 to spv1.6 (the default)"},
     {0},
 };
@@ -52,6 +53,7 @@ SourceOptions source_options(Context *context, const Arguments *arguments)
         .entry = argument(arguments, "entry"),
         .target_env = argument(arguments, "target-env"),
         .debug_lines = argument(arguments, "debug-lines"),
+        .relaxed = argument(arguments, "relaxed-glsl"),
         .include_folders = all_values(context, arguments, "include"),
         .defines = all_values(context, arguments, "define"),
     };

@@ -38,9 +38,28 @@ static const struct {
     {"vulkan1.1spv1.4", "vulkan1.1", "spirv1.4"}, {"vulkan1.3", "vulkan1.3", "spirv1.6"},
 };
 
+/* What the Shadertoy site puts around a shader. Line 0 keeps its code from being charged to any line. */
+static const char shadertoy_frame[] =
+    "#version 450\n"
+    "#extension GL_GOOGLE_include_directive : enable\n"
+    "#define texture2D texture\n"
+    "#define iGlobalTime iTime\n"
+    "layout(binding = 0) uniform Shadertoy {\n"
+    "    vec3 iResolution; float iTime; vec4 iMouse, iDate; float iTimeDelta, iFrameRate, iSampleRate;\n"
+    "    int iFrame; float iChannelTime[4]; vec3 iChannelResolution[4]; };\n"
+    "layout(binding = 1) uniform sampler2D iChannel0;\n"
+    "layout(binding = 2) uniform sampler2D iChannel1;\n"
+    "layout(binding = 3) uniform sampler2D iChannel2;\n"
+    "layout(binding = 4) uniform sampler2D iChannel3;\n"
+    "layout(location = 0) out vec4 shadertoy_color;\n"
+    "void mainImage(out vec4, vec2);\n"
+    "#line 0\n"
+    "void main() { mainImage(shadertoy_color, gl_FragCoord.xy); }\n";
+
 typedef struct Translation {
     SourceOptions options;
     const char *stage;
+    bool is_shadertoy;
     size_t environment;
     const char *folder;
     VEC(Source) sources; /* the first is the shader, the rest its includes */
@@ -134,6 +153,7 @@ static void copy_source(Context *context, Translation *translation, uint32_t ind
 {
     Source source = translation->sources.items[index];
     Buffer copy = {.arena = &context->arena};
+    buffer_text(&copy, translation->is_shadertoy && !index ? shadertoy_frame : "");
     Strings lines = split_string(context, source.text, '\n');
     for (uint32_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i], *rest = after_directive(line, "include");
@@ -266,6 +286,10 @@ static void add_glslang_arguments(Context *context, const Translation *translati
         add_arguments(context, argv, "-D", "--auto-map-bindings");
         add_arguments(context, argv, "-e", options->entry ? options->entry : "main");
     }
+    if (options->relaxed) {
+        add_arguments(context, argv, "-R", "--auto-map-bindings");
+        add_arguments(context, argv, "--auto-map-locations", NULL);
+    }
     for (uint32_t i = 0; i < options->defines.count; i++) {
         const char *define = options->defines.items[i];
         add_arguments(context, argv, "--define-macro",
@@ -329,8 +353,11 @@ Spirv translate_source(Context *context, const Source *source, const SourceOptio
                                        : has_suffix(source->name, ".hlsl") ? LANGUAGE_HLSL
                                                                            : LANGUAGE_GLSL;
     translation.stage = options->has_stage ? stage_names[options->stage] : stage_of_name(source->name);
+    translation.is_shadertoy = translation.options.language == LANGUAGE_GLSL &&
+                               strstr(source->text, "mainImage") && !strstr(source->text, "#version");
     if (!translation.stage)
-        translation.stage = stage_of_pragma(source->text);
+        translation.stage =
+            translation.is_shadertoy ? stage_names[STAGE_FRAGMENT] : stage_of_pragma(source->text);
     if (!translation.stage && translation.options.language != LANGUAGE_SPIRV_ASSEMBLY)
         fail(context, STATUS_INVALID,
              "%s: not SPIR-V, and its name gives no stage; use .comp, .vert or .frag, or --stage",

@@ -61,6 +61,19 @@ class SourceTest(CommandTest):
             r'(?s)entry "Halve" .*workgroup_size=32,2,1.*fmul.*0\.5f',
         )
 
+    def test_shadertoy(self):
+        self.write(
+            "toy.glsl", "void mainImage(out vec4 color, in vec2 at) {\ncolor = vec4(sin(at.x * iTime));\n}"
+        )
+        self.assertRegex(self.ir("toy.glsl", "-g"), r"(?s)stage=fragment.*fsin [^\n]*source=0,2,")
+
+    def test_glsl_for_opengl(self):
+        self.write(
+            "a.frag", "#version 330\nuniform vec4 tint;\nout vec4 color;\nvoid main() { color = tint; }\n"
+        )
+        self.refuses(1, "a.frag:2: .*non-opaque uniforms", "compile", "a.frag")
+        self.assertIn("kind=uniform_buffer", self.ir("a.frag", "--relaxed-glsl"))
+
     def test_includes_defines_and_depfile(self):
         self.write("src/a b.comp", SCALED % '#include "near.h"\n#if 0\n#include "absent.h"\n#endif')
         self.write("src/near.h", "\ufeff#include <far.h>\r\n")
