@@ -63,7 +63,8 @@ enum {
 
 typedef struct Backend {
     Lowering lowering;
-    uint32_t demoted_variable;
+    bool word_buffers; /* storage buffers that may be written have no 16-bit access */
+uint32_t demoted_variable;
     AdrenoLaunch launch;
     uint32_t input_units; /* the registers that the launch writes */
 
@@ -165,7 +166,7 @@ Instr *adreno_make(Shader *shader, unsigned opcode, Place dest, Place a, Place b
 Instr *adreno_make_move(Shader *shader, Place dest, Place source);
 
 /* lowering.c */
-void adreno_describe_lowering(const Shader *shader, Lowering *lowering);
+void adreno_describe_lowering(Shader *shader, Lowering *lowering);
 
 /* index_memory.c: the log2 of the bytes that source 1 of a load, store or atomic counts after that pass. */
 unsigned adreno_index_shift(const Instr *access);

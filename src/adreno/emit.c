@@ -169,7 +169,7 @@ static void add_step(Emitter *e, const Step *step, bool idles_after)
     word->instr.flags |= flags;
     /* A pair that must give up its (nopN) for (rptN) is no shorter. */
     bool may_join = before && !step->idle && (!idles_after || before->repeat || category == 1);
-    if (!may_join || e->shader->options->debug_lines || !join_repeat(before, &word->instr))
+    if (!may_join || !join_repeat(before, &word->instr))
         e->count++;
     if (category == 5 && part_count(e->shader, word->instr.opcode) > 1)
         add_parts(e, part_count(e->shader, word->instr.opcode));

@@ -1,6 +1,7 @@
 /* Tells the optimizer what Adreno lacks, and lowers what only Adreno needs lowered. */
 #include "adreno/backend.h"
 #include "support/bits.h"
+#include "support/formats.h"
 
 enum { MAX_SELECT_LENGTH = 4, MAX_ARRAY_LENGTH = 64 };
 
@@ -11,7 +12,7 @@ static unsigned access_bytes(const Shader *shader, const Access *access)
     if (access->space & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT))
         least = 4;
     else if (access->space == SPACE_STORAGE && !chip->has_storage_8bit)
-        least = chip->has_storage_16bit && !(access->is_store && MIN(bytes, access->align) == 1) ? 2 : 4;
+        least = chip->has_storage_16bit && (access->flags & INSTR_REORDERS || !adreno_backend(shader)->word_buffers) ? 2 : 4;
 
     /* ldc reads within one vec4. */
     if (access->space == SPACE_UNIFORM)
@@ -116,13 +117,40 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
     return true;
 }
 
-void adreno_describe_lowering(const Shader *shader, Lowering *lowering)
+/* Without 8-bit storage, a byte is stored by atomics on the word around it. The last word of a buffer is in
+ * bounds only if its descriptor counts words, and then it allows no 16-bit access. So a shader that stores
+ * bytes asks for such descriptors, for each buffer but those that are only ever read through the cache. */
+static bool ask_for_word_buffers(Shader *shader)
 {
+    bool stores_bytes = false;
+    IR_FOR_BLOCKS (block, shader)
+        IR_FOR_INSTRS (instr, block)
+            stores_bytes |= instr->op == IR_STORE && instr->spaces == SPACE_STORAGE && (ir_src(instr, 2)->type.bits == 8 || instr->imm[IMM_ALIGN] == 1);
+    uint32_t words = format_from_name("R32_UINT")->id;
+    for (unsigned pass = 0; stores_bytes && pass < 2; pass++) {
+        IR_FOR_BLOCKS (block, shader) {
+            IR_FOR_INSTRS (instr, block) {
+                if (instr->spaces != SPACE_STORAGE || instr->op == IR_BARRIER)
+                    continue;
+                Resource *resource = &shader->interface.resources.items[ir_src(instr, 0)->def->imm[0]];
+                if (!(instr->flags & INSTR_REORDERS))
+                    resource->format = words;
+                if (resource->format == words)
+                    instr->flags &= ~INSTR_REORDERS;
+            }
+        }
+    }
+    return stores_bytes;
+}
+
+void adreno_describe_lowering(Shader *shader, Lowering *lowering) {
     static const IrOp lacking[] = {IR_UMUL_HIGH,  IR_SMUL_HIGH, IR_UBFE,        IR_SBFE,
                                    IR_BIT_SELECT, IR_FDIV,      IR_FFRACT,      IR_FSIN_TURNS,
                                    IR_FCOS_TURNS, IR_LDEXP,     IR_FREXP_FRACT, IR_FREXP_EXP};
     const AdrenoChip *chip = adreno_chip(shader);
-    *lowering = (Lowering){
+    bool word_buffers = !chip->has_storage_16bit || (!chip->has_storage_8bit && ask_for_word_buffers(shader));
+adreno_backend(shader)->word_buffers = word_buffers;
+*lowering = (Lowering){
         .reduce_angles = true,
         .narrows_relaxed = true,
         .lacks_system = 1 << SYSTEM_LOCAL_INDEX | 1 << SYSTEM_WAVE_INDEX |
@@ -149,6 +177,6 @@ void adreno_describe_lowering(const Shader *shader, Lowering *lowering)
         lowering->memory[space] =
             (MemoryRules){.max_offset = indexed ? INT32_MAX : 4095,
                           .wraps = (1U << space) & (SPACE_SHARED | SPACE_SCRATCH),
-                          .half_vectors = !in_consts && (!indexed || chip->has_storage_16bit)};
+                          .half_vectors = !in_consts && (!indexed || !word_buffers)};
     }
 }

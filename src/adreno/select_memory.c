@@ -250,8 +250,8 @@ static void select_buffer_size(Selector *s, const Instr *instr)
     *adreno_fields(query) = (Fields){.type = ADRENO_TYPE_U32, .count = 1, .dimensions = 1};
     adreno_set_resource(s, query, ir_src(instr, 0), 0);
     adreno_split(s, adreno_put(s, query)->dests, sizes);
-    *adreno_define(s, instr->dests) =
-        adreno_alu2(s, ADRENO_SHL_B, sizes[0], literal(lowest_bit(s->chip->buffer_element_bytes), false));
+    unsigned unit = adreno_resource(s->shader, ir_src(instr, 0))->format ? 4 : s->chip->buffer_element_bytes;
+*adreno_define(s, instr->dests) = adreno_alu2(s, ADRENO_SHL_B, sizes[0], literal(lowest_bit(unit), false));
 }
 
 static void select_descriptor(Selector *s, const Instr *instr)
