@@ -120,6 +120,8 @@ Value *ir_merge(Builder *b, Value *from_then, Value *from_else)
         return from_then;
     if (b->shader->simplify && (ir_is_undef(from_then) || ir_is_undef(from_else)))
         return ir_reach(b, ir_is_undef(from_then) ? from_else : from_then);
+    if (b->shader->simplify && from_then->type.bits == 1 && ir_is_const(from_then) && ir_is_const(from_else))
+        return ir_op3(b, IR_SELECT, ir_src(merge->construct->before->last, 0), from_then, from_else);
     Instr *phi = ir_phi_new(b, merge, from_then->type, 2);
     ir_set_src(&phi->srcs[0], from_then);
     ir_set_src(&phi->srcs[1], from_else);

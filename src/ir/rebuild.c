@@ -2,13 +2,16 @@
  * builds what it meets. The walk is a loop over blocks: each terminator says which comes next. */
 #include "ir/rebuild.h"
 
-typedef enum Treatment { AS_BRANCH, THEN_ONLY, ELSE_ONLY, FLATTENED } Treatment;
+enum { MAX_IMPLYING_DEPTH = 6, MAX_ROTATED_TEST = 8 };
+
+typedef enum Treatment { AS_BRANCH, ELSE_FIRST, THEN_ONLY, ELSE_ONLY, FLATTENED } Treatment;
 
 typedef struct Progress {
     Treatment treatment;
     Value *condition;
     uint32_t iterations_left; /* to write out, after the one under way */
     bool in_line;             /* the iteration under way is written out */
+    bool is_rotated;          /* its first test is made at the end of the iteration before */
     uint32_t open_ifs;        /* one for each uncertain break written out: the rest lies in its else */
     uint32_t first_variable;  /* one for each phi of the exit */
     Instr **header_phis;
@@ -101,18 +104,43 @@ static int known(const Walk *w, const Value *condition)
     return ir_is_const(condition) ? (int)ir_const_bits(condition) : ir_is_undef(condition) ? 1 : -1;
 }
 
+static bool is_empty_arm(const Block *block)
+{
+    return block->first == block->last && block->next->construct == block->construct;
+}
+
+/* What the nearest branches around the cursor say of a condition: like known(). */
+static int implied(const Walk *w, Value *condition)
+{
+    const Block *block = w->r.builder.cursor.block;
+    for (unsigned depth = 0; w->r.old->simplify && block->within && depth < MAX_IMPLYING_DEPTH; depth++) {
+        const Construct *around = block->within;
+        const Value *tested = around->is_loop ? NULL : ir_src(around->before->last, 0);
+        if (tested == condition)
+            return !block->in_else;
+        if (tested && tested->def->op == IR_NOT && ir_src(tested->def, 0) == condition)
+            return block->in_else;
+        block = around->before;
+    }
+    return known(w, condition);
+}
+
 static Block *enter_if(Walk *w, const Construct *branch)
 {
     Progress *p = &w->progress[branch->index];
     p->condition = ir_rebuilt_src(&w->r, branch->before->last, 0);
-    int taken = known(w, p->condition);
+    int taken = implied(w, p->condition);
     if (taken >= 0)
         p->treatment = taken ? THEN_ONLY : ELSE_ONLY;
     else
         p->treatment = w->hooks->flatten && w->hooks->flatten(&w->r, branch) ? FLATTENED : AS_BRANCH;
-    if (p->treatment == AS_BRANCH)
+    if (p->treatment == AS_BRANCH && w->hooks->reshapes && is_empty_arm(branch->first)) {
+        p->treatment = ELSE_FIRST;
+        p->condition = ir_op1(&w->r.builder, IR_NOT, p->condition);
+    }
+    if (p->treatment <= ELSE_FIRST)
         ir_begin_if(&w->r.builder, p->condition, branch->hint)->tag = (uintptr_t)branch;
-    return p->treatment == ELSE_ONLY ? branch->second : branch->first;
+    return p->treatment == ELSE_ONLY || p->treatment == ELSE_FIRST ? branch->second : branch->first;
 }
 
 static Value *select_components(Builder *b, Value *condition, Value *x, Value *y)
@@ -132,12 +160,13 @@ static Block *leave_arm(Walk *w, const Construct *branch, bool is_else)
             ir_begin_else(&r->builder);
         return branch->second;
     }
-    if (p->treatment == AS_BRANCH)
+    if (p->treatment <= ELSE_FIRST)
         ir_end_if(&r->builder);
     IR_FOR_PHIS (phi, branch->after) {
         Value *x = ir_rebuilt_src(r, phi, p->treatment == ELSE_ONLY);
         Value *y = ir_rebuilt_src(r, phi, p->treatment != THEN_ONLY);
         r->values[phi->dests->id] = p->treatment == AS_BRANCH ? ir_merge(&r->builder, x, y)
+ : p->treatment == ELSE_FIRST ? ir_merge(&r->builder, y, x)
                                     : p->treatment == FLATTENED
                                         ? select_components(&r->builder, p->condition, x, y)
                                         : x;
@@ -145,36 +174,61 @@ static Block *leave_arm(Walk *w, const Construct *branch, bool is_else)
     return branch->after;
 }
 
+/* Gives the header's phis their values from one predecessor, all at once, and lists them in `incoming`. */
+static void take_edge(Walk *w, const Construct *loop, unsigned pred)
+{
+    w->incoming.count = 0;
+    IR_FOR_PHIS (phi, loop->first)
+        PUSH(&w->r.old->context->scratch, w->incoming, ir_rebuilt_src(&w->r, phi, pred));
+    uint32_t index = 0;
+    IR_FOR_PHIS (phi, loop->first)
+        w->r.values[phi->dests->id] = w->incoming.items[index++];
+}
+
+/* Whether the header is nothing but a short test, which fails the first time. */
+static bool can_rotate(Walk *w, const Construct *loop)
+{
+    Block *header = loop->first;
+    if (!w->hooks->reshapes || header->last->op != IR_BREAK_IF)
+        return false;
+    unsigned length = 0;
+    for (const Instr *instr = ir_after_phis(header).before; instr != header->last; instr = instr->next) {
+        if (!(ir_generic_ops[instr->op].flags & OP_EVALUATES) || ++length > MAX_ROTATED_TEST)
+            return false;
+        IR_FOR_USES (use, instr->dests) {
+            if (use->user->block != header || use->user->op == IR_PHI)
+                return false;
+        }
+    }
+    copy_body(w, header);
+    return implied(w, ir_rebuilt_src(&w->r, header->last, 0)) == 0;
+}
+
 static Block *start_iteration(Walk *w, const Construct *loop, unsigned pred)
 {
     Rebuild *r = &w->r;
     Arena *arena = &r->old->context->scratch;
     Progress *p = &w->progress[loop->index];
-    w->incoming.count = 0;
-    IR_FOR_PHIS (phi, loop->first)
-        PUSH(arena, w->incoming, ir_rebuilt_src(r, phi, pred));
+    take_edge(w, loop, pred);
     p->in_line = p->iterations_left > 0;
     if (p->in_line) {
         p->iterations_left--;
-    } else {
-        ir_begin_loop(&r->builder, loop->hint)->tag = (uintptr_t)loop;
-        p->header_phis = RAW_ARRAY(arena, Instr *, w->incoming.count);
-        for (uint32_t i = w->incoming.count; i--;) {
-            Instr *phi = ir_phi_new(&r->builder, r->builder.cursor.block, w->incoming.items[i]->type, 2);
-            ir_set_phi_src(&r->builder, phi, 0, w->incoming.items[i]);
-            p->header_phis[i] = phi;
-            w->incoming.items[i] = phi->dests;
-        }
+        return loop->first;
+    }
+    p->is_rotated = can_rotate(w, loop);
+    ir_begin_loop(&r->builder, loop->hint)->tag = (uintptr_t)loop;
+    p->header_phis = RAW_ARRAY(arena, Instr *, w->incoming.count);
+    for (uint32_t i = w->incoming.count; i--;) {
+        p->header_phis[i] = ir_phi_new(&r->builder, r->builder.cursor.block, w->incoming.items[i]->type, 2);
+        ir_set_phi_src(&r->builder, p->header_phis[i], 0, w->incoming.items[i]);
     }
     uint32_t index = 0;
     IR_FOR_PHIS (phi, loop->first) {
-        Value *copy = r->values[phi->dests->id] = w->incoming.items[index++];
-        if (!p->in_line) {
-            copy->facts = phi->dests->facts;
-            copy->flags = phi->dests->flags & VALUE_HAS_FACTS;
-        }
+        Value *copy = r->values[phi->dests->id] = p->header_phis[index++]->dests;
+        copy->facts = phi->dests->facts;
+        copy->flags = phi->dests->flags & VALUE_HAS_FACTS;
     }
-    return loop->first;
+    return p->is_rotated ? loop->first->next->next : loop->first;
 }
 
 static Block *enter_loop(Walk *w, const Construct *loop)
@@ -193,18 +247,40 @@ static Block *enter_loop(Walk *w, const Construct *loop)
     return start_iteration(w, loop, 0);
 }
 
+static void write_exit_values(Walk *w, const Block *breaking)
+{
+    const Construct *loop = breaking->within;
+    uint32_t pred = ir_pred_index(loop->after, CFG_LOGICAL, breaking->next);
+    uint32_t variable = w->progress[loop->index].first_variable;
+    IR_FOR_PHIS (phi, loop->after)
+        ir_variable_write(&w->r.builder, variable++, ir_rebuilt_src(&w->r, phi, pred));
+}
+
+static void close_loop(Walk *w, const Construct *loop, bool back_edge_is_taken)
+{
+    Builder *b = &w->r.builder;
+    const Progress *p = &w->progress[loop->index];
+    if (back_edge_is_taken)
+        take_edge(w, loop, 1);
+    if (back_edge_is_taken && p->is_rotated) {
+        copy_body(w, loop->first);
+        write_exit_values(w, loop->first);
+        ir_break_if(b, ir_rebuilt_src(&w->r, loop->first->last, 0));
+    }
+    uint32_t index = 0;
+    IR_FOR_PHIS (phi, loop->first) {
+        Instr *copy = p->header_phis[index++];
+        ir_close_header_phi(b, copy, back_edge_is_taken ? ir_rebuilt(&w->r, phi->dests) : copy->dests);
+    }
+    ir_end_loop(b);
+}
+
 static Block *leave_loop(Walk *w, const Construct *loop, bool back_edge_is_taken)
 {
     Builder *b = &w->r.builder;
     Progress *p = &w->progress[loop->index];
-    if (!p->in_line) {
-        uint32_t index = 0;
-        IR_FOR_PHIS (phi, loop->first) {
-            Instr *copy = p->header_phis[index++];
-            ir_close_header_phi(b, copy, back_edge_is_taken ? ir_rebuilt_src(&w->r, phi, 1) : copy->dests);
-        }
-        ir_end_loop(b);
-    }
+    if (!p->in_line)
+        close_loop(w, loop, back_edge_is_taken);
     for (; p->open_ifs; p->open_ifs--)
         ir_end_if(b);
     uint32_t variable = p->first_variable;
@@ -227,10 +303,7 @@ static Block *copy_break(Walk *w, const Block *block)
     bool nests = p->in_line && taken < 0;
     if (nests)
         ir_begin_if(b, condition, HINT_NONE);
-    uint32_t pred = ir_pred_index(loop->after, CFG_LOGICAL, block->next);
-    uint32_t variable = p->first_variable;
-    IR_FOR_PHIS (phi, loop->after)
-        ir_variable_write(b, variable++, ir_rebuilt_src(&w->r, phi, pred));
+    write_exit_values(w, block);
     if (nests)
         ir_begin_else(b);
     p->open_ifs += nests;

@@ -267,7 +267,7 @@ static bool flatten(Rebuild *r, const Construct *branch)
 
 void opt_memory(Shader *shader)
 {
-    static const RebuildHooks hooks = {.lower = rebuild_access, .flatten = flatten};
+    static const RebuildHooks hooks = {.lower = rebuild_access, .flatten = flatten, .reshapes = true};
     opt_require_lowering(shader);
     ir_remove_dead_code(shader);
     opt_divergence(shader);

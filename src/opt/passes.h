@@ -8,6 +8,8 @@ void opt_unroll(Shader *shader);
 void opt_promote(Shader *shader); /* lower.c */
 void opt_lower(Shader *shader);
 void opt_memory(Shader *shader);
+void opt_pair(Shader *shader);
+void opt_bit_fields(Shader *shader);
 void opt_divergence(Shader *shader);
 
 /* pipeline.c: from now on, all arithmetic that is built is legal. Without a target, for a plain 32-bit one.

@@ -38,7 +38,9 @@ static void simplify(Shader *shader)
 
 static void refine(Shader *shader)
 {
-    ir_remove_dead_code(shader);
+    opt_require_lowering(shader);
+    opt_pair(shader);
+    opt_bit_fields(shader);
 }
 
 const Pass opt_pass_unroll = {"unroll", opt_unroll, true};
