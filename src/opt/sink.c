@@ -19,6 +19,9 @@ static void add_readers(Readers *readers, const Value *value)
             const Block *pred = reader->block->edges[CFG_LOGICAL].preds.items[use - reader->srcs];
             reader = pred->kind == BLOCK_BREAK ? pred->prev->last : pred->last;
         }
+        /* Lanes that skip a branch may still be asked for their value by the rest of their quad. */
+        if (ir_needs_helpers(reader))
+            reader = value->def;
         if (reader->op == IR_SPLIT && reader == value->def->next) {
             IR_FOR_DESTS (dest, reader)
                 add_readers(readers, dest);
