@@ -165,8 +165,8 @@ static Block *leave_arm(Walk *w, const Construct *branch, bool is_else)
     IR_FOR_PHIS (phi, branch->after) {
         Value *x = ir_rebuilt_src(r, phi, p->treatment == ELSE_ONLY);
         Value *y = ir_rebuilt_src(r, phi, p->treatment != THEN_ONLY);
-        r->values[phi->dests->id] = p->treatment == AS_BRANCH ? ir_merge(&r->builder, x, y)
- : p->treatment == ELSE_FIRST ? ir_merge(&r->builder, y, x)
+        r->values[phi->dests->id] = p->treatment == AS_BRANCH    ? ir_merge(&r->builder, x, y)
+                                    : p->treatment == ELSE_FIRST ? ir_merge(&r->builder, y, x)
                                     : p->treatment == FLATTENED
                                         ? select_components(&r->builder, p->condition, x, y)
                                         : x;
@@ -181,8 +181,10 @@ static void take_edge(Walk *w, const Construct *loop, unsigned pred)
     IR_FOR_PHIS (phi, loop->first)
         PUSH(&w->r.old->context->scratch, w->incoming, ir_rebuilt_src(&w->r, phi, pred));
     uint32_t index = 0;
-    IR_FOR_PHIS (phi, loop->first)
-        w->r.values[phi->dests->id] = w->incoming.items[index++];
+    IR_FOR_PHIS (phi, loop->first) {
+        Value *value = w->r.values[phi->dests->id] = w->incoming.items[index++];
+        value->flags &= (uint8_t)~VALUE_SOLE_USE;
+    }
 }
 
 /* Whether the header is nothing but a short test, which fails the first time. */

@@ -47,7 +47,7 @@ static Sum split(Builder *b, Value *value, unsigned spare, unsigned depth)
     Sum whole = {value, 0, true};
     if (instr->op == IR_CONST)
         return (Sum){ir_const(b, 32, 0), instr->imm[0], true};
-    if (depth++ == MAX_DEPTH || instr->src_count != 2)
+    if (depth++ == MAX_DEPTH || instr->src_count != 2 || instr->op == IR_PHI)
         return whole;
     Value *x = ir_src(instr, 0), *y = ir_src(instr, 1);
     bool no_wrap = instr->flags & INSTR_NO_WRAP;

@@ -26,7 +26,8 @@ void opt_bit_fields(Shader *shader)
                 continue;
             const Instr *shift = ir_src(instr, 0)->def;
             Value *operand = ir_src(instr, 1);
-            if (shift->op != (instr->op == IR_AND ? IR_USHR : IR_SHL) || !ir_is_const(operand) || !ir_is_const(ir_src(shift, 1)))
+            if (shift->op != (instr->op == IR_AND ? IR_USHR : IR_SHL) || !ir_is_const(operand) ||
+                !ir_is_const(ir_src(shift, 1)))
                 continue;
             uint64_t first = ir_const_bits(ir_src(shift, 1)), second = ir_const_bits(operand);
             if (instr->op == IR_AND && second < UINT32_MAX && is_power_of_two(second + 1))

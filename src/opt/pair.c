@@ -53,8 +53,8 @@ static Pair *pair_of(const Pairer *p, const Value *value)
 /* Whether one operand of a vector instruction can name both. */
 static bool are_together(const Pairer *p, const Value *x, const Value *y)
 {
-    return x == y || (is_literal(x) && is_literal(y)) ||
-           (word_of(x) && word_of(x) == word_of(y)) || (pair_of(p, x) && pair_of(p, x) == pair_of(p, y));
+    return x == y || (is_literal(x) && is_literal(y)) || (word_of(x) && word_of(x) == word_of(y)) ||
+           (pair_of(p, x) && pair_of(p, x) == pair_of(p, y));
 }
 
 static bool can_pair(const Pairer *p, const Value *x, const Value *y)
@@ -78,8 +78,10 @@ static void add_pair(Pairer *p, Value *x, Value *y)
     Pair *pair = NEW(arena, Pair);
     *pair = (Pair){.halves = {x, y}};
     if (ir_generic_ops[x->def->op].flags & OP_COMMUTES) {
-        const Value *x0 = ir_src(x->def, 0), *x1 = ir_src(x->def, 1), *y0 = ir_src(y->def, 0), *y1 = ir_src(y->def, 1);
-        pair->is_crossed = likeness(p, x0, y1) + likeness(p, x1, y0) > likeness(p, x0, y0) + likeness(p, x1, y1);
+        const Value *x0 = ir_src(x->def, 0), *x1 = ir_src(x->def, 1), *y0 = ir_src(y->def, 0),
+                    *y1 = ir_src(y->def, 1);
+        pair->is_crossed =
+            likeness(p, x0, y1) + likeness(p, x1, y0) > likeness(p, x0, y0) + likeness(p, x1, y1);
     }
     for (unsigned i = 0; i < 2; i++) {
         p->slots[pair->halves[i]->id].pair = pair;
@@ -189,10 +191,12 @@ static void set_operands(Pairer *p, const Pair *pair)
 {
     Instr *vector = pair->vector;
     for (unsigned k = 0; k < vector->src_count; k++) {
-        Instr *reader = vector->op == IR_PHI ? vector->block->edges[CFG_LOGICAL].preds.items[k]->last : vector;
+        Instr *reader =
+            vector->op == IR_PHI ? vector->block->edges[CFG_LOGICAL].preds.items[k]->last : vector;
         /* A BREAK block holds only its jump. */
         reader = reader->block->kind == BLOCK_BREAK ? reader->block->prev->last : reader;
-        ir_set_src(&vector->srcs[k], vector_of(p, ir_src(pair->halves[0]->def, k), second_operand(pair, k), ir_before(reader), reader->index));
+        ir_set_src(&vector->srcs[k], vector_of(p, ir_src(pair->halves[0]->def, k), second_operand(pair, k),
+                                               ir_before(reader), reader->index));
     }
 }
 
@@ -237,7 +241,8 @@ static bool pair_pack(Pairer *p, Instr *pack)
     bool changed = try_seed(p, ir_src(pack, 0), ir_src(pack, 1), UNIT);
     Value *x = ir_src(pack, 0);
     if (x->def->op == IR_SPLIT && word_of(x) && x == x->def->dests && ir_src(pack, 1) == x + 1)
-        ir_replace_uses(pack->dests, insert(p, ir_before(pack), pack->index, IR_BITCAST, ir_scalar(32), word_of(x), NULL));
+        ir_replace_uses(pack->dests,
+                        insert(p, ir_before(pack), pack->index, IR_BITCAST, ir_scalar(32), word_of(x), NULL));
     return changed;
 }
 
@@ -261,7 +266,8 @@ void opt_pair(Shader *shader)
         IR_FOR_INSTRS (instr, block) {
             instr->index = ++index;
             Value *seed = seed_of(instr);
-            if (seed && is_half(seed) && (seed->def->op == IR_PHI || shader->lowering->has_pairs[seed->def->op]))
+            if (seed && is_half(seed) &&
+                (seed->def->op == IR_PHI || shader->lowering->has_pairs[seed->def->op]))
                 PUSH(arena, seeds, seed);
             if (instr->op == IR_PACK && is_half(ir_src(instr, 0)))
                 PUSH(arena, packs, instr);
@@ -269,7 +275,9 @@ void opt_pair(Shader *shader)
     }
     if (!packs.count && !seeds.count)
         return;
-    Pairer p = {.shader = shader, .slots = NEW_ARRAY(arena, Slot, shader->value_count), .slot_count = shader->value_count};
+    Pairer p = {.shader = shader,
+                .slots = NEW_ARRAY(arena, Slot, shader->value_count),
+                .slot_count = shader->value_count};
     bool changed = false;
     for (uint32_t i = 0; i < packs.count; i++)
         changed |= pair_pack(&p, packs.items[i]);

@@ -37,9 +37,11 @@ static void add_readers(Readers *readers, const Value *value)
 static bool can_move(const Instr *instr)
 {
     if (instr->op == IR_LOAD)
-        return instr->spaces & (SPACE_PUSH | SPACE_UNIFORM) && !(instr->flags & INSTR_VOLATILE) && ir_is_const(ir_src(instr, 1));
-    return (ir_generic_ops[instr->op].flags & (OP_PURE | OP_NEEDS_HELPERS)) == OP_PURE && instr->op > IR_UNDEF &&
-           instr->op != IR_SPLIT && instr->op != IR_COPY && instr->op != IR_SYSTEM_VALUE;
+        return instr->spaces & (SPACE_PUSH | SPACE_UNIFORM) && !(instr->flags & INSTR_VOLATILE) &&
+               ir_is_const(ir_src(instr, 1));
+    return (ir_generic_ops[instr->op].flags & (OP_PURE | OP_NEEDS_HELPERS)) == OP_PURE &&
+           instr->op > IR_UNDEF && instr->op != IR_SPLIT && instr->op != IR_COPY &&
+           instr->op != IR_SYSTEM_VALUE;
 }
 
 static bool frees_registers(const Instr *instr)
@@ -59,7 +61,8 @@ static Instr *find_place(const Instr *instr)
     for (unsigned depth = 0; place && place->block != instr->block; depth++) {
         const Block *block = place->block;
         if (block->loop_depth == instr->block->loop_depth && ir_in_scope(block, readers.last))
-            return frees_registers(instr) || (block->within && block->within->before == instr->block) ? place : NULL;
+            return frees_registers(instr) || (block->within && block->within->before == instr->block) ? place
+                                                                                                      : NULL;
         place = depth < MAX_NESTING ? block->within->before->last : NULL;
     }
     return NULL;
@@ -82,7 +85,8 @@ void opt_sink(Shader *shader)
             if (!place)
                 continue;
             Cursor cursor = ir_before(fronts[place->index] ? fronts[place->index] : place);
-            Instr *split = instr->next->op == IR_SPLIT && ir_src(instr->next, 0) == instr->dests ? instr->next : NULL;
+            Instr *split =
+                instr->next->op == IR_SPLIT && ir_src(instr->next, 0) == instr->dests ? instr->next : NULL;
             ir_move(cursor, instr);
             instr->index = place->index;
             fronts[place->index] = instr;
