@@ -2,16 +2,16 @@
 #include "api/compile.h"
 
 #include "adreno/isa/launch.h"
+#include "amd/amd.h"
 #include "amd/isa/object.h"
 
-extern const Target amd_targets[], adreno_targets[];
+extern const Target adreno_targets[];
 
 enum { LONGEST_NAME = 16 };
 
 const Target *target_at(size_t index)
 {
-    size_t amd_count = amd_targets->name ? AMD_CHIP_COUNT : 0,
-           adreno_count = adreno_targets->name ? ADRENO_CHIP_COUNT : 0;
+    size_t amd_count = amd_target_count, adreno_count = adreno_targets->name ? ADRENO_CHIP_COUNT : 0;
     if (index < amd_count)
         return &amd_targets[index];
     return index - amd_count < adreno_count ? &adreno_targets[index - amd_count] : NULL;

@@ -3,7 +3,7 @@
 #include "opt/opt.h"
 #include "spirv/spirv.h"
 #define WEAK __attribute__((weak))
-WEAK const Target amd_targets[32], adreno_targets[32];
+WEAK const Target adreno_targets[32];
 WEAK const Pass *const opt_generic_pipeline[] = {NULL};
 WEAK const Pass *const opt_all_passes[] = {NULL};
 WEAK Value *opt_simplify(Builder *builder, IrOp op, Type type, Value *const *srcs)

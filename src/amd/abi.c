@@ -1,0 +1,319 @@
+/* Where a wave finds its arguments: user SGPRs, system registers, descriptors and push constants.
+ *
+ * The vulkan ABI is RADV's: short addresses of the sets, then the push constants that fit. Under hsa
+ * everything is behind the kernel argument pointer. isa/launch.h gives the meaning of each argument. */
+#include "amd/select.h"
+
+enum { MAX_USER_SGPRS = 16 };
+/* Descriptors loaded once, at the start, may take this many SGPRs. The others are loaded near their uses,
+ * and kept for so many instructions. */
+enum { MAX_HOISTED_SGPRS = 48, DESCRIPTOR_REACH = 256, MAX_DESCRIPTORS = 32 };
+
+typedef struct Descriptor {
+    uint32_t resource, element, dwords;
+    bool sampler, hoisted;
+    const Value *index; /* NULL for a constant */
+    Operand loaded;
+    uint32_t last_use;
+    const Block *block; /* generic */
+} Descriptor;
+
+/* What the shader reads. */
+typedef struct Needs {
+    uint32_t args; /* a bit for each AmdArgKind */
+    uint32_t sets;
+    uint64_t push;
+    uint32_t system[SYSTEM_VIEWPORT + 1]; /* a bit for each component */
+} Needs;
+
+static void note_push(Needs *needs, const Instr *load)
+{
+    Value *offset = ir_src(load, 1);
+    uint64_t first =
+        ir_is_const(offset) ? (uint32_t)(ir_const_bits(offset) + load->imm[IMM_OFFSET]) / 4 : UINT32_MAX;
+    unsigned count = dwords_of(load->dests);
+    if (first + count > MAX_INLINE_PUSH) {
+        needs->args |= 1 << AMD_ARG_PUSH_POINTER;
+        return;
+    }
+    const Instr *split =
+        ir_has_one_use(load->dests) && load->dests->uses->user->op == IR_SPLIT && load->dests->type.bits == 32
+            ? load->dests->uses->user
+            : NULL;
+    for (unsigned i = 0; i < count; i++)
+        needs->push |= (uint64_t)(!split || split->dests[i].uses) << (first + i);
+}
+
+static Needs find_needs(Selector *s)
+{
+    Needs needs = {0};
+    IR_FOR_BLOCKS (block, s->old) {
+        IR_FOR_INSTRS (instr, block) {
+            if (instr->op == IR_DESCRIPTOR) {
+                uint32_t set = s->shader->interface.resources.items[instr->imm[0]].set;
+                if (set >= MAX_SETS)
+                    fail(s->shader->context, STATUS_LIMIT, "descriptor set %u: the last is %u", set,
+                         MAX_SETS - 1);
+                needs.sets |= 1u << set;
+            } else if (instr->op == IR_LOAD && instr->spaces == SPACE_PUSH) {
+                note_push(&needs, instr);
+            } else if (instr->op == IR_SYSTEM_VALUE) {
+                needs.system[instr->imm[0]] |= 1 << instr->imm[1];
+            }
+        }
+    }
+    return needs;
+}
+
+typedef struct Arrival {
+    Operand *operand, reg;
+} Arrival;
+
+/* The `input` instruction as it is put together. */
+typedef struct Launch {
+    Selector *s;
+    VEC(Arrival) arrivals;
+    unsigned sgprs, vgprs;
+} Launch;
+
+static void arrive(Launch *launch, Operand *operand, AmdClass cls, unsigned dwords)
+{
+    unsigned *next = cls == CLASS_VGPR ? &launch->vgprs : &launch->sgprs;
+    /* Dword by dword, since a user SGPR pair need not be aligned. */
+    for (unsigned i = 0; i < dwords; i++, ++*next)
+        if (operand)
+            PUSH(launch->s->scratch, launch->arrivals, (Arrival){operand, register_operand(cls, *next, 1)});
+}
+
+static void add_arg(Launch *launch, AmdArgKind kind, unsigned index, Operand *operand)
+{
+    PUSH(&launch->s->shader->context->arena, launch->s->state->launch.args,
+         (AmdArg){kind, launch->sgprs, index});
+    arrive(launch, operand, CLASS_SGPR, amd_arg_sgprs(kind));
+}
+
+static void add_vulkan_args(Launch *launch, Needs *needs)
+{
+    Inputs *inputs = &launch->s->inputs;
+    unsigned room = MAX_USER_SGPRS - 2;
+    for (unsigned kind = AMD_ARG_PUSH_POINTER; kind < AMD_ARG_KIND_COUNT; kind++)
+        room -= needs->args >> kind & 1 ? amd_arg_sgprs(kind) : 0;
+    bool has_pointer = needs->args >> AMD_ARG_PUSH_POINTER & 1;
+    if (count_bits(needs->sets) + (needs->push && !has_pointer) > room) {
+        add_arg(launch, AMD_ARG_SET_TABLE, 0, &inputs->args[AMD_ARG_SET_TABLE]);
+        room--;
+    } else {
+        for (uint32_t sets = needs->sets; sets; sets &= sets - 1, room--)
+            add_arg(launch, AMD_ARG_SET, lowest_bit(sets), &inputs->sets[lowest_bit(sets)]);
+    }
+    if (has_pointer || count_bits(needs->push) > room) {
+        add_arg(launch, AMD_ARG_PUSH_POINTER, 0, &inputs->args[AMD_ARG_PUSH_POINTER]);
+        room -= !has_pointer;
+    }
+    for (uint64_t push = needs->push; push && room; push &= push - 1, room--)
+        add_arg(launch, AMD_ARG_PUSH_DWORD, lowest_bit(push), &inputs->push[lowest_bit(push)]);
+    for (unsigned kind = AMD_ARG_GROUPS; kind < AMD_ARG_KIND_COUNT; kind++)
+        if (needs->args >> kind & 1)
+            add_arg(launch, kind, 0, &inputs->args[kind]);
+}
+
+static void add_compute_inputs(Launch *launch, Needs *needs)
+{
+    Selector *s = launch->s;
+    Inputs *inputs = &s->inputs;
+    AmdResources *resources = &s->state->resources;
+    /* Whether there is scratch is not known until registers are allocated, so its arguments always come. */
+    if (s->state->launch.abi == AMD_ABI_HSA) {
+        bool has_flat_scratch = amd_has_op(s->chip->gen, AMD_SCRATCH_LOAD_DWORD);
+        if (!has_flat_scratch)
+            add_arg(launch, AMD_ARG_SCRATCH_DESCRIPTOR, 0, NULL);
+        add_arg(launch, AMD_ARG_KERNARG_POINTER, 0, &inputs->args[AMD_ARG_KERNARG_POINTER]);
+        if (has_flat_scratch && !s->chip->has_scratch_setup)
+            add_arg(launch, AMD_ARG_FLAT_SCRATCH_INIT, 0, NULL);
+    } else {
+        if (needs->system[SYSTEM_WORKGROUP_COUNT])
+            needs->args |= 1 << (s->chip->gen >= AMD_GFX10_3 ? AMD_ARG_GROUPS : AMD_ARG_GROUPS_POINTER);
+        add_arg(launch, AMD_ARG_SCRATCH_BASE, 0, NULL);
+        add_vulkan_args(launch, needs);
+    }
+    for (unsigned i = 0; i < 3; i++) {
+        resources->workgroup_id[i] = needs->system[SYSTEM_WORKGROUP_ID] >> i & 1;
+        arrive(launch, &inputs->workgroup_id[i], CLASS_SGPR, resources->workgroup_id[i]);
+    }
+    resources->workgroup_info = needs->system[SYSTEM_WAVE_INDEX];
+    arrive(launch, &inputs->workgroup_info, CLASS_SGPR, resources->workgroup_info);
+    resources->local_ids = highest_bit(needs->system[SYSTEM_LOCAL_ID] | 1) + 1;
+    for (unsigned i = 0; i < (s->chip->has_packed_ids ? 1 : resources->local_ids); i++)
+        arrive(launch, &inputs->local_id[i], CLASS_VGPR, 1);
+}
+
+void amd_declare_inputs(Selector *s)
+{
+    Needs needs = find_needs(s);
+    Launch launch = {.s = s};
+    add_compute_inputs(&launch, &needs);
+    s->state->scratch_offset_sgpr = launch.sgprs;
+    s->state->launch_sgprs = launch.sgprs + 1;
+    s->state->launch_vgprs = launch.vgprs;
+
+    Instr *input = amd_insert(&s->e, IR_INPUT, launch.arrivals.count, NULL, 0);
+    for (unsigned i = 0; i < input->dest_count; i++) {
+        amd_place_dest(&input->dests[i], launch.arrivals.items[i].reg);
+        input->dests[i].flags = VALUE_FIXED;
+    }
+    for (unsigned i = 0, count; i < input->dest_count; i += count) {
+        Operand parts[4], *operand = launch.arrivals.items[i].operand;
+        for (count = 0; i + count < input->dest_count && launch.arrivals.items[i + count].operand == operand;
+             count++)
+            parts[count] = value_operand(&input->dests[i + count]);
+        *operand = amd_collect(s, parts, count);
+    }
+    if (s->chip->lds_needs_m0 && s->shader->interface.shared_bytes)
+        amd_place_dest(BUILD(&s->e, AMD_S_MOV_B32, imm32(UINT32_MAX))->dests,
+                       register_operand(CLASS_SPECIAL, AMD_M0, 1));
+}
+
+Operand amd_long_address(Selector *s, Operand address)
+{
+    return amd_collect(s, OPERANDS(address, imm32(s->chip->address_high)));
+}
+
+Operand amd_raw_buffer(Selector *s, Operand address, Operand bytes)
+{
+    Operand high = amd_extract(s, amd_dword(s, address, 1), 0, 16, false);
+    return amd_collect(
+        s, OPERANDS(amd_dword(s, address, 0), high, bytes, imm32(amd_raw_buffer_word(s->chip->gen))));
+}
+
+static Operand set_address(Selector *s, uint32_t set)
+{
+    const Inputs *inputs = &s->inputs;
+    if (s->state->launch.abi == AMD_ABI_HSA)
+        return inputs->args[AMD_ARG_KERNARG_POINTER];
+    if (s->set_addresses[set].kind == SRC_UNDEF) {
+        Emitter was = amd_enter_prologue(s);
+        Operand address = inputs->sets[set];
+        if (address.kind == SRC_UNDEF)
+            address = amd_scalar_load(s, amd_long_address(s, inputs->args[AMD_ARG_SET_TABLE]), imm32(0),
+                                      4 * set, 1);
+        s->set_addresses[set] = amd_long_address(s, address);
+        s->e = was;
+    }
+    return s->set_addresses[set];
+}
+
+static Operand load_descriptor(Selector *s, const Descriptor *wanted, Value *index)
+{
+    const Resource *resource = &s->shader->interface.resources.items[wanted->resource];
+    uint32_t constant = resource->offset + wanted->element * resource->stride;
+    if (wanted->sampler)
+        constant += resource->stride - AMD_SAMPLER_BYTES;
+    Operand address = set_address(s, resource->set), offset = imm32(0);
+    if (wanted->index)
+        offset = amd_integer(s, IR_IMUL, amd_get_scalar(s, index), imm32(resource->stride));
+    Operand loaded = amd_scalar_load(s, address, offset, constant, wanted->dwords);
+    return s->state->launch.abi == AMD_ABI_HSA ? amd_raw_buffer(s, loaded, amd_dword(s, loaded, 2)) : loaded;
+}
+
+static bool is_at_hand(const Selector *s, const Descriptor *known)
+{
+    return known->hoisted || (ir_dominates(known->block, s->block, CFG_LOGICAL) &&
+                              (!known->block->within || !known->block->within->is_loop ||
+                               s->block->index < known->block->within->after->index) &&
+                              s->now - known->last_use <= DESCRIPTOR_REACH);
+}
+
+Operand amd_descriptor(Selector *s, Value *handle, unsigned dwords)
+{
+    const Instr *def = handle->def;
+    Value *index = ir_src(def, 0);
+    bool is_fixed = ir_is_const(index);
+    Descriptor wanted = {def->imm[0],      is_fixed ? ir_const_bits(index) : 0, dwords,
+                         def->imm[1],      .index = is_fixed ? NULL : index,    .last_use = s->now,
+                         .block = s->block};
+    Descriptor *slot = NULL;
+    for (Descriptor *known = s->descriptors.items; known && known <= &LAST(s->descriptors); known++) {
+        if (known->resource == wanted.resource && known->element == wanted.element &&
+            known->index == wanted.index && known->sampler == wanted.sampler && known->dwords == dwords &&
+            is_at_hand(s, known)) {
+            known->last_use = s->now;
+            return known->loaded;
+        }
+        if (!known->hoisted && (!slot || known->last_use < slot->last_use))
+            slot = known;
+    }
+    /* The end of an unsized array may lie past the set's memory. */
+    wanted.hoisted = is_fixed &&
+                     wanted.element < s->shader->interface.resources.items[wanted.resource].count &&
+                     s->hoisted_sgprs + dwords <= MAX_HOISTED_SGPRS;
+    Emitter was = wanted.hoisted ? amd_enter_prologue(s) : s->e;
+    wanted.loaded = load_descriptor(s, &wanted, index);
+    if (wanted.hoisted) {
+        s->hoisted_sgprs += dwords;
+        s->e = was;
+    }
+    if (s->descriptors.count < MAX_DESCRIPTORS)
+        PUSH(s->scratch, s->descriptors, wanted);
+    else
+        *slot = wanted;
+    return wanted.loaded;
+}
+
+Operand amd_push_dword(Selector *s, unsigned index)
+{
+    return index < MAX_INLINE_PUSH ? s->inputs.push[index] : undef_operand(1);
+}
+
+Operand amd_push_address(Selector *s, uint32_t *offset)
+{
+    *offset = s->state->kernargs.push_offset;
+    if (s->state->launch.abi == AMD_ABI_HSA)
+        return s->inputs.args[AMD_ARG_KERNARG_POINTER];
+    if (s->push_address.kind == SRC_UNDEF && s->inputs.args[AMD_ARG_PUSH_POINTER].kind != SRC_UNDEF) {
+        Emitter was = amd_enter_prologue(s);
+        s->push_address = amd_long_address(s, s->inputs.args[AMD_ARG_PUSH_POINTER]);
+        s->e = was;
+    }
+    return s->push_address;
+}
+
+static Operand workgroup_count(Selector *s, unsigned component)
+{
+    const Operand *args = s->inputs.args;
+    if (args[AMD_ARG_GROUPS].kind != SRC_UNDEF)
+        return amd_dword(s, args[AMD_ARG_GROUPS], component);
+    bool is_hsa = s->state->launch.abi == AMD_ABI_HSA;
+    return amd_scalar_load(s, args[is_hsa ? AMD_ARG_KERNARG_POINTER : AMD_ARG_GROUPS_POINTER], imm32(0),
+                           s->state->kernargs.groups_offset + 4 * component, 1);
+}
+
+static Operand system_value(Selector *s, const Instr *instr)
+{
+    const Inputs *inputs = &s->inputs;
+    const uint32_t *size = s->shader->interface.workgroup_size;
+    unsigned component = instr->imm[1];
+    switch (instr->imm[0]) {
+    case SYSTEM_LOCAL_ID:
+        if (!s->chip->has_packed_ids || (!component && size[1] * size[2] == 1))
+            return inputs->local_id[component];
+        return amd_extract(s, inputs->local_id[0], 10 * component, 10, false);
+    case SYSTEM_WORKGROUP_ID:
+        return inputs->workgroup_id[component];
+    case SYSTEM_WORKGROUP_COUNT:
+        return workgroup_count(s, component);
+    case SYSTEM_LANE:
+        return amd_lane_index(s, mask_constant(s, true));
+    case SYSTEM_WAVE_INDEX:
+        return s->chip->gen >= AMD_GFX10_3 ? amd_extract(s, inputs->workgroup_info, 20, 5, false)
+                                           : amd_extract(s, inputs->workgroup_info, 6, 6, false);
+    case SYSTEM_WAVE_SIZE:
+        return imm32(s->shader->wave_size);
+    default:
+        amd_refuse(s, instr);
+    }
+}
+
+void amd_select_system_value(Selector *s, Instr *instr)
+{
+    amd_define(s, instr, system_value(s, instr));
+}

@@ -1,0 +1,243 @@
+/* Lays out the blocks, encodes them, and makes the object and its statistics.
+ *
+ * Branches start short. If one cannot reach, it is marked long and the code is written again; a long one
+ * computes its target in the spare SGPRs, and may overwrite SCC, which is never live between blocks. */
+#include "amd/isa/object.h"
+#include "amd/machine.h"
+
+typedef enum Count {
+    COUNT_VALU,
+    COUNT_SALU,
+    COUNT_VMEM,
+    COUNT_SMEM,
+    COUNT_LDS,
+    COUNT_BRANCHES,
+    COUNT_WAITS,
+    COUNTS
+} Count;
+
+typedef struct Patch {
+    uint32_t word;   /* the branch, or the literal */
+    uint32_t origin; /* the word from which the distance counts */
+    uint32_t target; /* a block's index, or one of the two places past the last */
+    uint32_t branch; /* its number, in order */
+    bool is_literal;
+} Patch;
+
+typedef struct Writer {
+    Shader *shader;
+    const AmdChip *chip;
+    Compiled *compiled;
+    Arena *arena;
+    VEC(uint32_t) words;
+    VEC(Patch) patches;
+    uint32_t *starts; /* by target, in words */
+    uint32_t early_exit, constant_data;
+    VEC(bool) is_long; /* by branch */
+    uint32_t branches;
+    const Instr *source;
+    uint32_t counts[COUNTS];
+} Writer;
+
+static Count count_of(AmdOp op)
+{
+    switch (amd_ops[op].unit) {
+    case AMD_UNIT_SALU:
+        return COUNT_SALU;
+    case AMD_UNIT_BRANCH:
+        return COUNT_BRANCHES;
+    case AMD_UNIT_CONTROL:
+        return COUNT_WAITS;
+    case AMD_UNIT_SMEM:
+        return COUNT_SMEM;
+    case AMD_UNIT_LDS:
+        return COUNT_LDS;
+    default:
+        return amd_is_valu(op) ? COUNT_VALU : COUNT_VMEM;
+    }
+}
+
+static void put(Writer *w, const AmdInstr *instr)
+{
+    uint32_t words[AMD_MAX_WORDS];
+    unsigned count = amd_encode(w->chip->gen, instr, words);
+    if (!count)
+        fail(w->shader->context, STATUS_INTERNAL, "%s cannot encode this %s", w->chip->name,
+             amd_ops[instr->op].name);
+    if (w->shader->options->debug_lines)
+        PUSH(&w->shader->context->arena, w->compiled->records,
+             (CodeRecord){4 * w->words.count, w->source->location, w->source->block->index, 1,
+                          w->source->index});
+    for (unsigned i = 0; i < count; i++)
+        PUSH(w->arena, w->words, words[i]);
+    w->compiled->instructions++;
+    w->counts[count_of(instr->op)]++;
+}
+
+/* Leaves in an SGPR pair the address of `target`. */
+static void put_address(Writer *w, unsigned pair, uint32_t target, bool backward)
+{
+    put(w, &(AmdInstr){.op = AMD_S_GETPC_B64, .dst = {pair}});
+    uint32_t origin = w->words.count;
+    put(w, &(AmdInstr){.op = AMD_S_ADD_U32, .dst = {pair}, .src = {pair, AMD_LITERAL}});
+    PUSH(w->arena, w->patches, (Patch){w->words.count - 1, origin, target, .is_literal = true});
+    put(w, &(AmdInstr){.op = AMD_S_ADDC_U32,
+                       .dst = {pair + 1},
+                       .src = {pair + 1, backward ? AMD_MINUS_ONE : AMD_ZERO}});
+}
+
+/* The table lists each conditional branch next to its opposite. */
+static AmdOp opposite_branch(AmdOp op)
+{
+    return (AmdOp)(AMD_S_CBRANCH_SCC0 + ((op - AMD_S_CBRANCH_SCC0) ^ 1));
+}
+
+static void put_branch(Writer *w, AmdOp op, uint32_t target)
+{
+    enum { LONG_BRANCH_WORDS = 5 };
+    uint32_t branch = w->branches++;
+    if (branch == w->is_long.count)
+        PUSH(w->arena, w->is_long, false);
+    if (!w->is_long.items[branch]) {
+        put(w, &(AmdInstr){.op = op});
+        PUSH(w->arena, w->patches, (Patch){w->words.count - 1, w->words.count, target, branch, false});
+        return;
+    }
+    if (op != AMD_S_BRANCH)
+        put(w, &(AmdInstr){opposite_branch(op), .imm = LONG_BRANCH_WORDS});
+    unsigned pair = amd_spare_sgprs(w->shader);
+    amd_state(w->shader)->uses_spare_sgprs = true;
+    put_address(w, pair, target, target <= w->source->block->index);
+    put(w, &(AmdInstr){AMD_S_SETPC_B64, .src = {pair}});
+}
+
+static void put_block(Writer *w, const Block *block, const BranchPlan *plan)
+{
+    for (const Instr *instr = block->first; instr; instr = instr->next) {
+        w->source = instr;
+        if (instr->op == IR_END) {
+            put(w, &(AmdInstr){.op = AMD_S_ENDPGM});
+        } else if (amd_op(instr) == AMD_CONSTANT_ADDRESS) {
+            put_address(w, instr->dests->reg / DWORD_UNITS, w->constant_data, false);
+        } else if (amd_op(instr) == AMD_EXIT_IF_NONE) {
+            w->starts[w->early_exit] = 1;
+            put_branch(w, AMD_S_CBRANCH_EXECZ, w->early_exit);
+        } else if (instr->op != IR_INPUT && instr != block->last) {
+            AmdInstr fields;
+            amd_describe(w->shader, instr, &fields);
+            put(w, &fields);
+        }
+    }
+    AmdOp op = amd_op(block->last);
+    if (plan->branch)
+        put_branch(w, plan->inverted ? opposite_branch(op) : op, plan->branch->index);
+    if (plan->jump)
+        put_branch(w, AMD_S_BRANCH, plan->jump->index);
+}
+
+/* A fragment wave must export something, even if it has no pixel left. */
+static void put_early_exit(Writer *w)
+{
+    w->starts[w->early_exit] = w->words.count;
+    put(w, &(AmdInstr){AMD_EXP, .src = {AMD_OFF, AMD_OFF, AMD_OFF, AMD_OFF}, .done = true,
+                       .target = w->chip->gen >= AMD_GFX11 ? AMD_EXP_MRT : AMD_EXP_NULL,
+                       .valid_mask = w->chip->gen < AMD_GFX11});
+    put(w, &(AmdInstr){.op = AMD_S_ENDPGM});
+}
+
+/* Returns whether every branch reaches. */
+static bool put_program(Writer *w, const BranchPlan *plans)
+{
+    w->words.count = w->patches.count = w->branches = w->starts[w->early_exit] = 0;
+    w->compiled->instructions = w->compiled->records.count = 0;
+    memset(w->counts, 0, sizeof(w->counts));
+    IR_FOR_BLOCKS (block, w->shader) {
+        w->starts[block->index] = w->words.count;
+        if (!plans[block->index].skipped)
+            put_block(w, block, &plans[block->index]);
+    }
+    if (w->starts[w->early_exit])
+        put_early_exit(w);
+    w->starts[w->constant_data] = amd_constant_data_offset(w->chip->gen, 4 * w->words.count) / 4;
+
+    bool reaches = true;
+    for (unsigned i = 0; i < w->patches.count; i++) {
+        const Patch *patch = &w->patches.items[i];
+        int64_t distance = (int64_t)w->starts[patch->target] - patch->origin;
+        if (!patch->is_literal && distance != (int16_t)distance) {
+            w->is_long.items[patch->branch] = true;
+            reaches = false;
+        }
+        w->words.items[patch->word] |= patch->is_literal ? (uint32_t)(4 * distance) : (uint16_t)distance;
+    }
+    return reaches;
+}
+
+static void count_registers(Shader *shader, Compiled *compiled)
+{
+    const AmdChip *chip = amd_chip(shader);
+    AmdState *state = amd_state(shader);
+    compiled->vgprs = state->resources.vgprs = amd_used_vgprs(shader);
+    compiled->sgprs = amd_spare_sgprs(shader) + (state->uses_spare_sgprs ? 2 : 0);
+    if (state->launch.scratch_bytes && !chip->flat_offset_bits)
+        compiled->sgprs = amd_scratch_descriptor(chip) + 4;
+    state->resources.sgprs = compiled->sgprs;
+    compiled->waves = amd_occupancy(shader, compiled->vgprs);
+}
+
+static void add_statistics(const Writer *w)
+{
+    static const char *const names[COUNTS] = {"valu", "salu", "vmem", "smem", "lds", "branches", "control"};
+    const Shader *shader = w->shader;
+    Arena *arena = &shader->context->arena;
+    Compiled *compiled = w->compiled;
+    const struct FileUse *vector = &shader->file_use[FILE_VGPR], *scalar = &shader->file_use[FILE_SGPR];
+    compiled->wave = shader->wave_size;
+    compiled->spills = (vector->slots + scalar->slots) / DWORD_UNITS;
+    compiled->scratch_bytes = amd_state(shader)->launch.scratch_bytes * shader->wave_size;
+    compiled->lds_bytes = shader->interface.shared_bytes;
+    for (unsigned i = 0; i < COUNTS; i++)
+        PUSH(arena, compiled->statistics, (Statistic){names[i], w->counts[i]});
+    PUSH(arena, compiled->statistics, (Statistic){"spilled_sgprs", scalar->slots / DWORD_UNITS});
+    PUSH(arena, compiled->statistics, (Statistic){"spilled_vgprs", vector->slots / DWORD_UNITS});
+}
+
+void amd_emit_code(Shader *shader, Compiled *compiled)
+{
+    Context *context = shader->context;
+    AmdState *state = amd_state(shader);
+    Writer w = {shader,
+                amd_chip(shader),
+                compiled,
+                &context->scratch,
+                .early_exit = shader->block_count,
+                .constant_data = shader->block_count + 1};
+    w.starts = NEW_ARRAY(w.arena, uint32_t, shader->block_count + 2);
+    if (shader->options->debug_lines)
+        codegen_count_live(shader);
+    const BranchPlan *plans = codegen_plan_branches(shader, 0);
+    while (!put_program(&w, plans))
+        continue;
+
+    Buffer *image = &compiled->image;
+    *image = (Buffer){.arena = &context->arena};
+    compiled->code_bytes = 4 * w.words.count;
+    uint8_t *bytes = buffer_extend(image, compiled->code_bytes);
+    for (unsigned i = 0; i < compiled->code_bytes; i++)
+        bytes[i] = w.words.items[i / 4] >> i % 4 * 8;
+    if (shader->constant_data.count) {
+        buffer_extend(image, 4 * w.starts[w.constant_data] - image->size);
+        buffer_append(image, shader->constant_data.items, shader->constant_data.count);
+        buffer_align(image, 4);
+    }
+
+    count_registers(shader, compiled);
+    add_statistics(&w);
+    state->launch.wave_size = shader->wave_size;
+    state->launch.instruction_bytes = compiled->code_bytes;
+    state->launch.lds_bytes = shader->interface.shared_bytes;
+    amd_finish_launch(w.chip, &shader->interface, state->resources, &state->launch);
+    AmdObject object = {w.chip, shader->interface, state->launch, (const uint8_t *)image->data,
+                        .code_bytes = image->size};
+    compiled->object = amd_write_object(context, &object, NULL);
+}

@@ -1,0 +1,144 @@
+/* From an allocated instruction of the IR to the fields of the ISA, in the shortest encoding that holds it.
+ */
+#include "amd/machine.h"
+
+static unsigned source_code(const Shader *shader, const Instr *instr, unsigned index, AmdInstr *out)
+{
+    const Src *src = &instr->srcs[index];
+    if (src->kind == SRC_UNDEF)
+        return AMD_OFF;
+    if (src->kind != SRC_CONSTANT)
+        return amd_register_code(shader, src->cls, src->reg);
+    AmdType type = amd_source_type(instr, index);
+    if (!amd_is_literal(instr, index))
+        return amd_inline_constant(type, src->constant);
+    out->literal = type == AMD_TYPE_F64 ? src->constant >> 32 : src->constant;
+    return AMD_LITERAL;
+}
+
+static void describe_sources(const Instr *instr, Encoding encoding, AmdInstr *out)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    bool packed = info->format == AMD_FORMAT_VOP3P, mixed = info->flags & AMD_MIX;
+    for (unsigned i = 0; i < 3; i++) {
+        bool present = i < instr->src_count && info->src[i] != AMD_TYPE_NONE;
+        unsigned mods = present ? instr->srcs[i].mods : 0, part = mods & MOD_PART;
+        out->neg |= (mods & MOD_NEG ? 1 : 0) << i;
+        out->abs |= (mods & MOD_ABS ? 1 : 0) << i;
+        if (encoding == ENCODING_SDWA) {
+            out->sext |= (mods & MOD_SEXT ? 1 : 0) << i;
+            if (i < COUNT_OF(out->src_sel))
+                out->src_sel[i] = part ? part / MOD_BYTE_0 - 1 : AMD_SEL_DWORD;
+            continue;
+        }
+        out->opsel |= (part == MOD_WORD_1) << i;
+        out->neg_hi |= (mods & MOD_NEG_HI ? 1 : 0) << i;
+        out->opsel_hi |= (mixed ? part != 0 : packed && !(mods & MOD_HI_FROM_LO)) << i;
+    }
+}
+
+static bool has_masks_in_vcc(const Shader *shader, const Instr *instr, const AmdInstr *out)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    if (info->flags & AMD_WRITES_EXEC && !amd_chip(shader)->cmpx_writes_sgpr)
+        return true;
+    return (info->dst[0] != AMD_TYPE_MASK || out->dst[0] == AMD_VCC) &&
+           (info->dst[1] != AMD_TYPE_MASK || out->dst[1] == AMD_VCC) &&
+           (info->src[2] != AMD_TYPE_MASK || out->src[2] == AMD_VCC);
+}
+
+static void describe_vector_alu(const Shader *shader, const Instr *instr, AmdInstr *out)
+{
+    enum { ALL_ROWS = 0xf };
+    Encoding encoding = amd_encoding(amd_chip(shader)->gen, instr);
+    bool high = instr->imm[VALU_HIGH];
+    if (encoding != ENCODING_SHORT)
+        describe_sources(instr, encoding, out);
+    out->clamp = instr->imm[VALU_CLAMP];
+    out->omod = instr->imm[VALU_OMOD];
+    if (encoding == ENCODING_SDWA) {
+        out->extension = AMD_EXT_SDWA;
+        out->dst_sel = high ? AMD_SEL_WORD_1 : AMD_SEL_DWORD;
+        out->dst_unused = high ? AMD_UNUSED_PRESERVE : AMD_UNUSED_PAD;
+    } else if (encoding == ENCODING_DPP) {
+        out->extension = AMD_EXT_DPP;
+        out->dpp = instr->imm[VALU_DPP] & ~DPP_PRESENT;
+        out->row_mask = ALL_ROWS & ~instr->imm[VALU_SKIPPED];
+        out->bank_mask = ALL_ROWS;
+        out->bound_ctrl = amd_info(instr)->src[instr->src_count - 1] != AMD_TYPE_NONE;
+    } else {
+        out->opsel |= high && !(amd_info(instr)->flags & AMD_MIX) ? AMD_OPSEL_DST : 0;
+        out->e64 = encoding == ENCODING_LONG || !has_masks_in_vcc(shader, instr, out);
+    }
+}
+
+static void describe_image(const Shader *shader, const Instr *instr, AmdInstr *out)
+{
+    out->dmask = instr->imm[IMAGE_DMASK];
+    out->dim = instr->imm[IMAGE_DIM];
+    out->d16 = instr->imm[IMAGE_D16];
+    out->unorm = amd_info(instr)->unit != AMD_UNIT_SAMPLE;
+    bool in_a_row = true;
+    for (unsigned i = AMD_MAX_SRCS; i < instr->src_count; i++) {
+        unsigned code = amd_register_code(shader, instr->srcs[i].cls, instr->srcs[i].reg);
+        out->nsa[out->nsa_count++] = code;
+        in_a_row &= code == out->src[0] + out->nsa_count;
+    }
+    out->nsa_count = in_a_row ? 0 : out->nsa_count;
+}
+
+static void describe_memory(const Shader *shader, const Instr *instr, AmdInstr *out)
+{
+    AmdFormat format = amd_info(instr)->format;
+    out->glc = instr->imm[MEM_CACHE] & CACHE_GLC;
+    out->slc = instr->imm[MEM_CACHE] & CACHE_SLC;
+    out->dlc = instr->imm[MEM_CACHE] & CACHE_DLC;
+    if (format == AMD_FORMAT_MIMG) {
+        describe_image(shader, instr, out);
+        return;
+    }
+    out->offset = (int32_t)instr->imm[MEM_OFFSET];
+    if (format == AMD_FORMAT_DS)
+        out->offset1 = instr->imm[MEM_OFFSET_1];
+    if ((format == AMD_FORMAT_MUBUF || format == AMD_FORMAT_MTBUF) && instr->src_count) {
+        out->idxen = instr->imm[MEM_INDEXED];
+        out->offen = out->src[0] != AMD_OFF && instr->srcs[0].units > (out->idxen ? DWORD_UNITS : 0);
+        out->format = instr->imm[MEM_FORMAT];
+    }
+}
+
+static void describe_export(const Instr *instr, AmdInstr *out)
+{
+    out->target = instr->imm[EXP_TARGET];
+    out->compressed = instr->imm[EXP_COMPRESSED];
+    out->done = instr->imm[EXP_DONE];
+    out->valid_mask = instr->imm[EXP_VALID_MASK];
+    for (unsigned i = 0; i < AMD_MAX_SRCS; i++)
+        if (out->src[i] != AMD_OFF)
+            out->enable |= out->compressed ? 3 << 2 * i : 1 << i;
+}
+
+void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out)
+{
+    enum { FROM_P0 = 2 };
+    const AmdOpInfo *info = amd_info(instr);
+    *out = (AmdInstr){
+        .op = amd_op(instr), .dst = {AMD_OFF, AMD_OFF}, .src = {AMD_OFF, AMD_OFF, AMD_OFF, AMD_OFF}};
+    for (unsigned i = 0; i < MIN(instr->dest_count, AMD_MAX_DSTS); i++)
+        out->dst[i] = amd_register_code(shader, instr->dests[i].cls, instr->dests[i].reg);
+    for (unsigned i = 0; i < MIN(instr->src_count, AMD_MAX_SRCS); i++)
+        out->src[i] = source_code(shader, instr, i, out);
+    if (amd_is_vector_alu(instr)) {
+        describe_vector_alu(shader, instr, out);
+    } else if (info->format == AMD_FORMAT_SOPK || info->format == AMD_FORMAT_SOPP) {
+        out->imm = instr->imm[SALU_IMM];
+    } else if (info->format == AMD_FORMAT_EXP) {
+        describe_export(instr, out);
+    } else if (info->flags & AMD_ATTRIBUTE) {
+        out->attribute = instr->imm[INTERP_ATTRIBUTE];
+        out->channel = instr->imm[INTERP_CHANNEL];
+        out->vertex = FROM_P0;
+    } else if (info->format == AMD_FORMAT_SMEM || info->format >= AMD_FORMAT_DS) {
+        describe_memory(shader, instr, out);
+    }
+}

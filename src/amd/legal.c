@@ -1,0 +1,269 @@
+/* What the hardware accepts as the operands of each opcode. The validator reports the first fault of an
+ * instruction, the legalizer cures it, and the combiner asks before it commits. */
+#include "amd/machine.h"
+
+static const Fault NO_FAULT = {0};
+
+static Fault broken(const char *what)
+{
+    return (Fault){what, 0, 0};
+}
+
+AmdType amd_source_type(const Instr *instr, unsigned src)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    if (info->flags & AMD_MIX && instr->srcs[src].mods & MOD_PART)
+        return AMD_TYPE_F16;
+    return src < AMD_MAX_SRCS ? info->src[src] : AMD_TYPE_NONE;
+}
+
+bool amd_is_literal(const Instr *instr, unsigned src)
+{
+    return instr->srcs[src].kind == SRC_CONSTANT &&
+           (amd_info(instr)->flags & (src == 1   ? AMD_LITERAL_1
+                                      : src == 2 ? AMD_LITERAL_2
+                                                 : 0) ||
+            amd_inline_constant(amd_source_type(instr, src), instr->srcs[src].constant) == AMD_LITERAL);
+}
+
+/* A literal has 32 bits: the high ones of a double, the low ones of a scalar pair. */
+static bool fits_literal(AmdType type, uint64_t bits)
+{
+    if (type == AMD_TYPE_F64)
+        return !(uint32_t)bits;
+    return type == AMD_TYPE_S64 ? bits <= INT32_MAX : type != AMD_TYPE_I64 && type != AMD_TYPE_MASK;
+}
+
+static bool selects_by_opsel(AmdGen gen, const Instr *instr)
+{
+    return amd_info(instr)->format == AMD_FORMAT_VOP3P || amd_has_opsel(gen, amd_op(instr));
+}
+
+Encoding amd_encoding(AmdGen gen, const Instr *instr)
+{
+    unsigned mods = 0;
+    IR_FOR_SRCS (src, instr)
+        mods |= src->mods;
+    if (instr->imm[VALU_DPP])
+        return ENCODING_DPP;
+    if ((mods & MOD_PART || instr->imm[VALU_HIGH]) && !selects_by_opsel(gen, instr))
+        return ENCODING_SDWA;
+    if (amd_info(instr)->flags & AMD_NO_VOP3)
+        return ENCODING_SHORT;
+    if (amd_format(gen, amd_op(instr)) >= AMD_FORMAT_VOP3 || mods || instr->imm[VALU_CLAMP] ||
+        instr->imm[VALU_OMOD] || instr->imm[VALU_HIGH] ||
+        (instr->src_count > 1 && !src_is_vgpr(&instr->srcs[1])))
+        return ENCODING_LONG;
+    return ENCODING_SHORT;
+}
+
+bool amd_needs_vcc(const AmdChip *chip, const Instr *instr)
+{
+    Encoding encoding = amd_encoding(chip->gen, instr);
+    if (encoding == ENCODING_SDWA)
+        return !(chip->has_sdwa_scalar && amd_is_vector_compare(amd_op(instr)));
+    if (encoding == ENCODING_DPP)
+        return true;
+    return !chip->has_vop3_literal && instr->src_count && amd_is_literal(instr, 0);
+}
+
+static bool same_register(const Src *a, const Src *b)
+{
+    return src_is_register(a) && a->cls == b->cls && a->units == b->units &&
+           (a->reg == NO_REGISTER || b->reg == NO_REGISTER ? a->value == b->value : a->reg == b->reg);
+}
+
+static Fault check_modifiers(const AmdChip *chip, const Instr *instr, Encoding encoding)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    bool packed = info->format == AMD_FORMAT_VOP3P, opsel = selects_by_opsel(chip->gen, instr);
+    bool has_short = amd_format(chip->gen, amd_op(instr)) < AMD_FORMAT_VOP3;
+    for (unsigned i = 0; i < instr->src_count; i++) {
+        unsigned mods = instr->srcs[i].mods, part = mods & MOD_PART;
+        bool halves = packed && !(info->flags & AMD_MIX);
+        if (mods & (halves ? MOD_ABS : MOD_NEG_HI | MOD_HI_FROM_LO) ||
+            (mods & (MOD_NEG | MOD_ABS) && !packed && !(info->flags & AMD_NEG_ABS)))
+            return broken("a modifier that the opcode lacks");
+        if (part && (opsel ? part < MOD_WORD_0 || (!packed && !amd_is_16_bit(info->src[i])) : i > 1))
+            return broken("a part of a register that the opcode cannot select");
+    }
+    if ((instr->imm[VALU_CLAMP] && !(info->flags & AMD_CLAMP) && encoding != ENCODING_SDWA) ||
+        (instr->imm[VALU_OMOD] && !(info->flags & AMD_OMOD)))
+        return broken("an output modifier that the opcode lacks");
+    if (encoding == ENCODING_SDWA && !(chip->has_sdwa && has_short && info->flags & AMD_SDWA &&
+                                       (chip->has_sdwa_scalar || !instr->imm[VALU_OMOD])))
+        return broken("no SDWA form");
+    if (encoding == ENCODING_DPP) {
+        bool parts = instr->imm[VALU_HIGH] || instr->imm[VALU_CLAMP] || instr->imm[VALU_OMOD];
+        IR_FOR_SRCS (src, instr)
+            parts |= (src->mods & MOD_PART) != 0;
+        if (parts || !has_short || !(info->flags & AMD_DPP))
+            return broken("no DPP form");
+    }
+    return NO_FAULT;
+}
+
+/* Sources that cannot be VGPRs are counted first, so that the fault falls on one that can. */
+static Fault check_constant_bus(const AmdChip *chip, const Instr *instr, unsigned scalars, unsigned literals)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    unsigned op = amd_op(instr), used = 0, seen = 0;
+    unsigned limit = op >= AMD_V_LSHLREV_B64 && op <= AMD_V_ASHRREV_I64 ? 1 : chip->constant_bus_limit;
+    for (unsigned round = 0; round < 2; round++) {
+        for (unsigned i = 0; i < instr->src_count; i++) {
+            const Src *src = &instr->srcs[i];
+            bool must_be_scalar = info->src[i] <= AMD_TYPE_MASK;
+            if (!((scalars | literals) >> i & 1) || must_be_scalar == round)
+                continue;
+            bool repeats = false;
+            for (unsigned j = 0; j < instr->src_count; j++)
+                if (seen >> j & 1)
+                    repeats |= literals >> i & 1 ? src_is_constant(&instr->srcs[j], src->constant)
+                                                 : same_register(&instr->srcs[j], src);
+            seen |= 1u << i;
+            if (!repeats && ++used > limit)
+                return (Fault){"over the constant-bus limit", i, round ? CLASS_VGPR : 0};
+        }
+    }
+    return NO_FAULT;
+}
+
+static Fault check_literals(const Instr *instr, unsigned literals, bool allowed)
+{
+    const Src *first = NULL;
+    for (unsigned i = 0; literals >> i; i++) {
+        const Src *src = &instr->srcs[i];
+        if (!(literals >> i & 1))
+            continue;
+        if (!allowed || !fits_literal(amd_source_type(instr, i), src->constant))
+            return (Fault){"a literal where none can stand", i, CLASS_SGPR};
+        if (first && (first->constant != src->constant || first->units != src->units))
+            return (Fault){"two literals", i, CLASS_SGPR};
+        first = src;
+    }
+    return NO_FAULT;
+}
+
+static Fault check_vector_alu(const AmdChip *chip, const Instr *instr, unsigned scalars, unsigned literals)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    Encoding encoding = amd_encoding(chip->gen, instr);
+    if (encoding == ENCODING_SHORT && !scalars && !literals && !(info->flags & AMD_NO_VOP3))
+        return NO_FAULT;
+    Fault fault = check_modifiers(chip, instr, encoding);
+    if (fault.what)
+        return fault;
+    for (unsigned i = 0; i < MIN(instr->src_count, 3); i++) {
+        const Src *src = &instr->srcs[i];
+        if (src_is_vgpr(src) || src->kind == SRC_UNDEF || info->src[i] <= AMD_TYPE_MASK)
+            continue;
+        bool own_literal = info->flags & (i == 1 ? AMD_LITERAL_1 : i == 2 ? AMD_LITERAL_2 : 0);
+        if (encoding == ENCODING_DPP || (encoding == ENCODING_SDWA && !chip->has_sdwa_scalar) ||
+            (encoding == ENCODING_SHORT && i && !own_literal) || src->flags & SRC_TIED)
+            return (Fault){"a source that must be a VGPR", i, CLASS_VGPR};
+    }
+    fault = check_constant_bus(chip, instr, scalars, literals);
+    if (fault.what)
+        return fault;
+    return check_literals(
+        instr, literals, encoding == ENCODING_SHORT || (encoding == ENCODING_LONG && chip->has_vop3_literal));
+}
+
+/* Whether the source may be left out. */
+static bool is_optional(const AmdOpInfo *info, unsigned src)
+{
+    return info->format >= AMD_FORMAT_DS || info->format == AMD_FORMAT_SMEM ||
+           (info->flags & AMD_TIED && src && info->src[src] == AMD_TYPE_V32);
+}
+
+static Fault check_dests(const Shader *shader, const Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    unsigned count = instr->dest_count;
+    if (count && instr->dests[count - 1].cls == CLASS_SCC && info->flags & AMD_WRITES_SCC)
+        count--;
+    unsigned wanted = (info->dst[0] != AMD_TYPE_NONE) + (info->dst[1] != AMD_TYPE_NONE);
+    if (count != wanted && !(!count && amd_is_atomic(amd_op(instr))))
+        return broken("the wrong number of destinations");
+    for (unsigned i = 0; i < count; i++) {
+        const Value *dest = &instr->dests[i];
+        if (is_vector_class(dest->cls) != (info->dst[i] > AMD_TYPE_MASK) || dest->cls == CLASS_SCC)
+            return broken("a destination in the wrong register file");
+        unsigned dwords = amd_type_dwords(info->dst[i], shader->wave_size);
+        if (dwords && ir_units(dest) != dwords * DWORD_UNITS && !amd_is_atomic(amd_op(instr)))
+            return broken("a destination of the wrong size");
+    }
+    return NO_FAULT;
+}
+
+static unsigned row_sources(const AmdOpInfo *info)
+{
+    unsigned count = AMD_MAX_SRCS;
+    while (count && info->src[count - 1] == AMD_TYPE_NONE)
+        count--;
+    return count;
+}
+
+static Fault check_source_count(const Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    unsigned count = row_sources(info);
+    if (info->flags & AMD_READS_SCC)
+        return instr->src_count == count + 1 && instr->srcs[count].cls == CLASS_SCC
+                   ? NO_FAULT
+                   : broken("SCC must be the last source");
+    bool may_add = info->format == AMD_FORMAT_MIMG ||
+                   (amd_is_vector_alu(instr) && (instr->imm[VALU_DPP] || instr->imm[VALU_HIGH]));
+    return instr->src_count == count || (instr->src_count > count && may_add)
+               ? NO_FAULT
+               : broken("the wrong number of sources");
+}
+
+Fault amd_find_fault(const Shader *shader, const Instr *instr)
+{
+    const AmdChip *chip = amd_chip(shader);
+    const AmdOpInfo *info = amd_info(instr);
+    if (info == &amd_ops[AMD_NONE])
+        return NO_FAULT;
+    if (!amd_has_op(chip->gen, amd_op(instr)))
+        return broken("an opcode that the chip lacks");
+    Fault fault = check_source_count(instr);
+    if (fault.what || (fault = check_dests(shader, instr)).what)
+        return fault;
+
+    bool is_alu = info->unit == AMD_UNIT_SALU || amd_is_vector_alu(instr) || info->unit == AMD_UNIT_CONTROL;
+    unsigned scalars = 0, literals = 0;
+    for (unsigned i = 0; i < instr->src_count; i++) {
+        const Src *src = &instr->srcs[i];
+        AmdType type = i < AMD_MAX_SRCS ? info->src[i] : AMD_TYPE_NONE;
+        if (src->cls == CLASS_SCC && info->flags & AMD_READS_SCC)
+            continue;
+        bool scalar = type != AMD_TYPE_NONE && type <= AMD_TYPE_MASK;
+        if (src->kind == SRC_UNDEF) {
+            if (!is_optional(info, i) && type != AMD_TYPE_NONE)
+                return broken("a source left out");
+            continue;
+        }
+        unsigned dwords = amd_type_dwords(type, shader->wave_size);
+        if (dwords && src->units != dwords * DWORD_UNITS)
+            return broken("a source of the wrong size");
+        if (src_is_vgpr(src)) {
+            if (scalar)
+                return broken("a VGPR where only a scalar can stand");
+            continue;
+        }
+        if (type >= AMD_TYPE_V32 || type == AMD_TYPE_NONE)
+            return (Fault){"a source that must be a VGPR", i, CLASS_VGPR};
+        if (src->kind != SRC_CONSTANT) {
+            scalars |= 1u << i;
+            continue;
+        }
+        bool is_buffer_offset = i == 3 && info->format >= AMD_FORMAT_MUBUF && type == AMD_TYPE_S32;
+        if (type == AMD_TYPE_MASK || (!is_alu && !is_buffer_offset))
+            return (Fault){"a constant where only a register can stand", i, CLASS_SGPR};
+        literals |= (unsigned)amd_is_literal(instr, i) << i;
+    }
+    if (amd_is_vector_alu(instr))
+        return check_vector_alu(chip, instr, scalars, literals);
+    return check_literals(instr, literals, is_alu);
+}

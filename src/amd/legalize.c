@@ -1,0 +1,122 @@
+/* Makes every source one that its instruction can read, by commuting or by a copy.
+ *
+ * Selection and combining put constants and SGPRs wherever they like. A copy is shared by the instructions
+ * that follow it in its block, so a constant that does not fit is loaded once, and once it is in an SGPR
+ * an instruction with two literals keeps the other one. */
+#include "amd/machine.h"
+
+enum {
+    RECENT_COPIES = 16,
+    /* How many instructions apart two users of one copy may be: a VGPR costs occupancy, an SGPR seldom. */
+    VGPR_REACH = 48,
+    SGPR_REACH = 512,
+};
+
+typedef struct Legalizer {
+    Shader *shader;
+    struct Recent {
+        Instr *copy;
+        uint32_t last_use;
+    } recent[RECENT_COPIES];
+    uint32_t now;
+} Legalizer;
+
+static Value *find_copy(Legalizer *l, const Src *src, AmdClass cls)
+{
+    for (struct Recent *r = l->recent; r < l->recent + RECENT_COPIES; r++) {
+        const Instr *copy = r->copy;
+        if (!copy || copy->block != src->user->block || copy->dests->cls != cls ||
+            l->now - r->last_use > (cls == CLASS_VGPR ? VGPR_REACH : SGPR_REACH))
+            continue;
+        const Src *from = copy->srcs;
+        if (from->units == src->units &&
+            (src->kind == SRC_CONSTANT ? src_is_constant(from, src->constant) : from->value == src->value)) {
+            r->last_use = l->now;
+            return copy->dests;
+        }
+    }
+    return NULL;
+}
+
+static void cure(Legalizer *l, Instr *instr, Fault fault)
+{
+    Src *src = &instr->srcs[fault.src];
+    Value *copy = src->flags & SRC_TIED ? NULL : find_copy(l, src, fault.cure);
+    for (unsigned i = 0; !copy && fault.cure == CLASS_SGPR && i < fault.src; i++) {
+        if (amd_is_literal(instr, i) && (copy = find_copy(l, &instr->srcs[i], CLASS_SGPR)))
+            src = &instr->srcs[i];
+    }
+    if (!copy) {
+        Emitter e = amd_emitter(l->shader, ir_before(instr));
+        copy = amd_copy(&e, fault.cure, amd_operand(src)).value;
+        struct Recent *oldest = l->recent;
+        for (struct Recent *r = l->recent; r < l->recent + RECENT_COPIES; r++)
+            oldest = r->last_use < oldest->last_use ? r : oldest;
+        if (!(src->flags & SRC_TIED))
+            *oldest = (struct Recent){copy->def, l->now};
+    }
+    ir_set_src(src, copy);
+}
+
+/* A subtraction has the short encoding that an addition with a modifier lacks. */
+static void add_to_subtract(Instr *instr)
+{
+    unsigned op = amd_op(instr);
+    if (op != AMD_V_ADD_F32 && op != AMD_V_ADD_F16)
+        return;
+    Src *a = &instr->srcs[0], *b = &instr->srcs[1];
+    if ((a->mods ^ b->mods) & MOD_NEG) {
+        bool wide = op == AMD_V_ADD_F32;
+        amd_set_op(instr, b->mods & MOD_NEG ? (wide ? AMD_V_SUB_F32 : AMD_V_SUB_F16)
+                                            : (wide ? AMD_V_SUBREV_F32 : AMD_V_SUBREV_F16));
+        a->mods &= ~MOD_NEG;
+        b->mods &= ~MOD_NEG;
+    }
+}
+
+static void fix_masks_in_vcc(Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    for (unsigned i = 0; i < instr->dest_count; i++) {
+        if (info->dst[i] == AMD_TYPE_MASK) {
+            instr->dests[i].flags = VALUE_FIXED;
+            instr->dests[i].reg = AMD_VCC * DWORD_UNITS;
+        }
+    }
+    if (info->src[2] == AMD_TYPE_MASK) {
+        instr->srcs[2].flags |= SRC_FIXED;
+        instr->srcs[2].reg = AMD_VCC * DWORD_UNITS;
+    }
+}
+
+static void legalize_instr(Legalizer *l, Instr *instr)
+{
+    const AmdChip *chip = amd_chip(l->shader);
+    bool is_vector = amd_is_vector_alu(instr);
+    if (is_vector && instr->src_count > 1 && !instr->imm[VALU_DPP]) {
+        add_to_subtract(instr);
+        if (src_is_vgpr(&instr->srcs[0]) && !src_is_vgpr(&instr->srcs[1]))
+            amd_commute(chip->gen, instr);
+    }
+    for (Fault fault; (fault = amd_find_fault(l->shader, instr)).cure;)
+        cure(l, instr, fault);
+    if (is_vector && amd_short_forms(instr) && src_is_vgpr(&instr->srcs[2]))
+        instr->srcs[2].flags |= SRC_HINT;
+    if (is_vector && amd_needs_vcc(chip, instr))
+        fix_masks_in_vcc(instr);
+}
+
+static void legalize(Shader *shader)
+{
+    Legalizer l = {.shader = shader};
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            l.now++;
+            if (instr->op >= IR_OP_COUNT)
+                legalize_instr(&l, instr);
+        }
+    }
+    amd_state(shader)->before_legalize = false;
+}
+
+const Pass amd_pass_legalize = {"amd-legalize", legalize, false};

@@ -1,0 +1,185 @@
+/* Turns what allocation leaves (moves, swaps, spills and reloads) into instructions, and sets up scratch.
+ *
+ * None of it may touch SCC, which can be live anywhere. A spilled SGPR goes to a lane of a VGPR that is
+ * kept for the purpose, and a spilled VGPR to scratch, after the shader's own. */
+#include "amd/machine.h"
+
+static Operand dest_operand(const Value *dest)
+{
+    return register_operand(dest->cls, dest->reg / DWORD_UNITS, ir_units(dest) / DWORD_UNITS);
+}
+
+static Operand dword_of(Operand operand, unsigned index)
+{
+    if (operand.kind == SRC_CONSTANT)
+        return imm32(operand.constant >> 32 * index);
+    return register_operand(operand.cls, operand.constant / DWORD_UNITS + index, 1);
+}
+
+static Instr *put(Emitter *e, AmdOp op, Operand to, const Operand *srcs, unsigned count)
+{
+    Instr *instr = amd_build(e, op, srcs, count);
+    amd_place_dest(instr->dests, to);
+    return instr;
+}
+
+static void move(Emitter *e, Operand to, Operand from)
+{
+    unsigned dwords = to.units / DWORD_UNITS;
+    bool is_pair = dwords == 2 && !is_vgpr(to) &&
+                   (from.kind != SRC_CONSTANT || from.constant <= INT32_MAX ||
+                    amd_inline_constant(AMD_TYPE_S64, from.constant) != AMD_LITERAL);
+    if (is_pair) {
+        put(e, AMD_S_MOV_B64, to, &from, 1);
+        return;
+    }
+    for (unsigned i = 0; i < dwords; i++)
+        put(e, is_vgpr(to) ? AMD_V_MOV_B32 : AMD_S_MOV_B32, dword_of(to, i), OPERANDS(dword_of(from, i)));
+}
+
+static Operand spare_sgpr(Emitter *e)
+{
+    amd_state(e->shader)->uses_spare_sgprs = true;
+    return register_operand(CLASS_SGPR, amd_spare_sgprs(e->shader), 1);
+}
+
+static void swap(Emitter *e, Operand a, Operand b)
+{
+    if (!is_vgpr(a)) {
+        move(e, spare_sgpr(e), a);
+        move(e, a, b);
+        move(e, b, spare_sgpr(e));
+    } else if (amd_has_op(e->chip->gen, AMD_V_SWAP_B32)) {
+        amd_place_dest(&put(e, AMD_V_SWAP_B32, a, OPERANDS(b, a))->dests[1], b);
+    } else {
+        for (unsigned i = 0; i < 3; i++)
+            put(e, AMD_V_XOR_B32, i % 2 ? b : a, OPERANDS(a, b));
+    }
+}
+
+static void transfer_sgpr(Emitter *e, Operand reg, unsigned slot, bool spills)
+{
+    unsigned lanes = e->shader->wave_size;
+    Operand holder = register_operand(CLASS_VGPR, amd_first_spill_vgpr(e->shader) + slot / lanes, 1);
+    if (spills)
+        put(e, AMD_V_WRITELANE_B32, holder, OPERANDS(reg, imm32(slot % lanes), holder));
+    else
+        put(e, AMD_V_READLANE_B32, reg, OPERANDS(holder, imm32(slot % lanes)));
+}
+
+static void transfer_vgpr(Emitter *e, Operand reg, unsigned slot, bool spills)
+{
+    const AmdChip *chip = e->chip;
+    uint32_t offset = round_up(e->shader->scratch_bytes, 4) + 4 * slot;
+    uint32_t limit = chip->flat_offset_bits ? low_mask(chip->flat_offset_bits - 1) : 4095;
+    Operand data = spills ? reg : undef_operand(0), base = undef_operand(1);
+    if (offset > limit || (chip->flat_offset_bits && chip->gen < AMD_GFX10_3)) {
+        /* A buffer's scalar offset is not swizzled: it counts the bytes of all lanes. */
+        base = spare_sgpr(e);
+        move(e, base, imm32((offset & ~limit) * (chip->flat_offset_bits ? 1 : e->shader->wave_size)));
+    }
+    Instr *access;
+    if (chip->flat_offset_bits)
+        access =
+            BUILD(e, spills ? AMD_SCRATCH_STORE_DWORD : AMD_SCRATCH_LOAD_DWORD, undef_operand(1), data, base);
+    else
+        access = BUILD(e, spills ? AMD_BUFFER_STORE_DWORD : AMD_BUFFER_LOAD_DWORD, undef_operand(1), data,
+                       register_operand(CLASS_SGPR, amd_scratch_descriptor(chip), 4),
+                       base.kind == SRC_UNDEF ? imm32(0) : base);
+    access->imm[MEM_OFFSET] = offset & limit;
+    access->spaces = SPACE_SCRATCH;
+    if (!spills)
+        amd_place_dest(access->dests, reg);
+}
+
+static void enter_whole(Emitter *e, const Instr *instr)
+{
+    Shader *shader = e->shader;
+    Operand saved = dest_operand(&instr->dests[1]), whole = dest_operand(instr->dests);
+    Operand filler = amd_register(&instr->srcs[0]);
+    put(e, amd_mask_op(shader, AMD_S_OR_SAVEEXEC_B32), saved,
+        OPERANDS(constant_operand(UINT64_MAX, shader->wave_size / 32)));
+    if (!e->chip->has_vop3_literal && amd_inline_constant(AMD_TYPE_I32, filler.constant) == AMD_LITERAL) {
+        move(e, whole, filler);
+        filler = whole;
+    }
+    put(e, AMD_V_CNDMASK_B32, whole, OPERANDS(filler, amd_register(&instr->srcs[1]), saved));
+}
+
+static unsigned arg_sgpr(const AmdLaunch *launch, AmdArgKind kind)
+{
+    for (unsigned i = 0; i < launch->args.count; i++)
+        if (launch->args.items[i].kind == kind)
+            return launch->args.items[i].sgpr;
+    return 0;
+}
+
+/* The arguments that this reads and overwrites are not inputs of the shader proper. */
+static void set_up_scratch(Emitter *e)
+{
+    enum { SWIZZLE_TO_HIGH_ADDRESS = 0x7fff0000, SCRATCH_FORMAT_WORD = 0x00ea0000 };
+    const AmdState *state = amd_state(e->shader);
+    bool is_hsa = state->launch.abi == AMD_ABI_HSA, has_flat = e->chip->flat_offset_bits;
+    Operand base = register_operand(CLASS_SGPR,
+                                    is_hsa && has_flat ? arg_sgpr(&state->launch, AMD_ARG_FLAT_SCRATCH_INIT)
+                                                       : state->scratch_base_sgpr,
+                                    2);
+    Operand wave_offset = register_operand(CLASS_SGPR, state->scratch_offset_sgpr, 1);
+    if (e->shader->interface.stage != STAGE_COMPUTE) {
+        Instr *load = put(e, AMD_S_LOAD_DWORDX2, base, OPERANDS(base, undef_operand(1)));
+        load->imm[MEM_OFFSET] = AMD_RING_SCRATCH;
+    }
+    Operand sum = !has_flat ? register_operand(CLASS_SGPR, amd_scratch_descriptor(e->chip), 4)
+                  : e->chip->gen == AMD_GFX9 ? register_operand(CLASS_SPECIAL, AMD_FLAT_SCRATCH, 2)
+                                             : base;
+    Instr *low = amd_build_scc(e, AMD_S_ADD_U32, OPERANDS(dword_of(base, 0), wave_offset));
+    amd_place_dest(low->dests, dword_of(sum, 0));
+    put(e, AMD_S_ADDC_U32, dword_of(sum, 1),
+        OPERANDS(dword_of(base, 1), imm32(is_hsa || !has_flat ? 0 : SWIZZLE_TO_HIGH_ADDRESS),
+                 register_operand(CLASS_SCC, 0, 1)));
+    if (!has_flat) {
+        move(e, dword_of(sum, 2), is_hsa ? dword_of(base, 2) : imm32(UINT32_MAX));
+        move(e, dword_of(sum, 3), is_hsa ? dword_of(base, 3) : imm32(SCRATCH_FORMAT_WORD));
+    }
+    for (unsigned i = 0; i < 2 && e->chip->gen >= AMD_GFX10; i++)
+        BUILD(e, AMD_S_SETREG_B32, dword_of(sum, i))->imm[SALU_IMM] =
+            AMD_HWREG(AMD_HWREG_FLAT_SCRATCH_LO + i, 0, 32);
+}
+
+static bool lower_instr(Shader *shader, Instr *instr)
+{
+    Emitter e = amd_emitter(shader, ir_before(instr));
+    bool spills = instr->op == IR_SPILL;
+    if (instr->op == IR_MOVE) {
+        if (instr->srcs->kind != SRC_UNDEF)
+            move(&e, dest_operand(instr->dests), amd_register(instr->srcs));
+    } else if (instr->op == IR_SWAP) {
+        swap(&e, amd_register(&instr->srcs[0]), amd_register(&instr->srcs[1]));
+    } else if (spills || instr->op == IR_RELOAD) {
+        Operand reg = spills ? amd_register(instr->srcs) : dest_operand(instr->dests);
+        (is_vgpr(reg) ? transfer_vgpr : transfer_sgpr)(&e, reg, instr->imm[0] / DWORD_UNITS, spills);
+    } else if (amd_op(instr) == AMD_ENTER_WHOLE) {
+        enter_whole(&e, instr);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void lower_moves(Shader *shader)
+{
+    IR_FOR_BLOCKS (block, shader)
+        IR_FOR_INSTRS (instr, block)
+            if (lower_instr(shader, instr))
+                ir_remove(instr);
+    AmdLaunch *launch = &amd_state(shader)->launch;
+    launch->scratch_bytes =
+        round_up(shader->scratch_bytes, 4) + 2 * round_up(shader->file_use[FILE_VGPR].slots, 2);
+    if (launch->scratch_bytes && !amd_chip(shader)->has_scratch_setup) {
+        Instr *first = shader->first->first;
+        Emitter e = amd_emitter(shader, first->op == IR_INPUT ? ir_after(first) : ir_before(first));
+        set_up_scratch(&e);
+    }
+}
+
+const Pass amd_pass_lower_moves = {"amd-lower-moves", lower_moves, false};

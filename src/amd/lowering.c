@@ -1,0 +1,128 @@
+/* What the optimizer must take out of a shader before selection sees it. */
+#include "amd/select.h"
+
+static unsigned access_bytes(const Shader *shader, const Access *access)
+{
+    (void)shader;
+    unsigned bytes = access->bytes, align = access->align;
+    bool unchanging =
+        access->flags & INSTR_REORDERS || access->space & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
+    if (access->is_uniform && unchanging && !(access->flags & INSTR_VOLATILE) &&
+        !(access->space & (SPACE_SHARED | SPACE_SCRATCH)) && (align >= 4 || bytes <= align))
+        return bytes < 4 ? 4 : MIN(bytes / 4 * 4, 64);
+    if (align < 4 || bytes < 4)
+        return MIN(MIN(align, bytes), 2);
+    bytes = MIN(bytes / 4 * 4, 16);
+    if (access->space != SPACE_SHARED || align >= 16)
+        return bytes;
+    return bytes == 16 && align == 8 ? 16 : MIN(bytes, 8);
+}
+
+static bool lacks_atomic(const Shader *shader, const Instr *atomic)
+{
+    AmdGen gen = amd_chip(shader)->gen;
+    bool is_image = atomic->op == IR_IMAGE_ATOMIC;
+    AmdFormat format = !is_image                            ? amd_memory_format(gen, atomic->spaces)
+                       : atomic->imm[IMM_DIM] == DIM_BUFFER ? AMD_FORMAT_MUBUF
+                                                            : AMD_FORMAT_MIMG;
+    return !amd_find_atomic(gen, format, atomic->imm[IMM_ATOMIC_OP + is_image], atomic->dests->type.bits,
+                            true);
+}
+
+/* A lane's index is a bit field of the local ID where rows of the workgroup fill whole waves. */
+static bool lower_system_value(Rebuild *r, const Instr *instr, Value **result)
+{
+    Builder *b = &r->builder;
+    const Shader *shader = b->shader;
+    unsigned lanes = amd_workgroup_lanes(shader), width = shader->interface.workgroup_size[0];
+    if (instr->imm[0] == SYSTEM_WAVE_INDEX && lanes <= shader->wave_size)
+        *result = ir_const(b, 32, 0);
+    else if (instr->imm[0] == SYSTEM_LANE && shader->interface.stage == STAGE_COMPUTE &&
+             (width == lanes || width % shader->wave_size == 0))
+        *result = ir_op_imm(b, IR_AND, ir_system_value(b, SYSTEM_LOCAL_ID, 0), shader->wave_size - 1);
+    else
+        return false;
+    return true;
+}
+
+static bool lower(Rebuild *r, const Instr *instr, Value **result)
+{
+    return instr->op == IR_SYSTEM_VALUE && lower_system_value(r, instr, result);
+}
+
+static const struct {
+    uint8_t op, widths;
+} lacking[] = {
+    {IR_UMUL_HIGH, W16},
+    {IR_SMUL_HIGH, W16},
+    {IR_UADD_SAT, W16},
+    {IR_SADD_SAT, W16},
+    {IR_IABS, W16},
+    {IR_UMIN, W16},
+    {IR_UMAX, W16},
+    {IR_SMIN, W16},
+    {IR_SMAX, W16},
+    {IR_SHL, W16},
+    {IR_USHR, W16},
+    {IR_SSHR, W16},
+    {IR_FDIV, W_ALL},
+    {IR_FSIN, W_ALL},
+    {IR_FCOS, W_ALL},
+    {IR_LDEXP, W16},
+    {IR_FREXP_EXP, W16},
+    {IR_PACK, W16},
+    {IR_REDUCE, W1 | W64},
+    {IR_SCAN, W1 | W64},
+    {IR_READ_FIRST, W1 | W64},
+    {IR_READ_LANE, W1 | W64},
+    {IR_SHUFFLE, W1 | W64},
+    {IR_SHUFFLE_XOR, W1 | W64},
+    {IR_QUAD_SWIZZLE, W1 | W64},
+};
+
+static const uint8_t native_int64[] = {IR_IADD, IR_ISUB, IR_SHL, IR_USHR, IR_SSHR, IR_IEQ,
+                                       IR_INE,  IR_ULT,  IR_UGE, IR_SLT,  IR_SGE};
+static const uint8_t native_pairs[] = {IR_IADD, IR_ISUB, IR_IMUL, IR_AND,  IR_OR,   IR_XOR,  IR_NOT, IR_FADD,
+                                       IR_FMUL, IR_FFMA, IR_FNEG, IR_FABS, IR_FSAT, IR_FMIN, IR_FMAX};
+
+static void describe_arithmetic(const AmdChip *chip, Lowering *lowering)
+{
+    for (unsigned i = 0; i < COUNT_OF(lacking); i++)
+        lowering->lacks[lacking[i].op] = lacking[i].widths;
+    for (unsigned i = 0; i < COUNT_OF(native_int64); i++)
+        lowering->has_int64[native_int64[i]] = true;
+    for (unsigned i = 0; i < COUNT_OF(native_pairs); i++)
+        lowering->has_pairs[native_pairs[i]] = amd_has_op(chip->gen, AMD_V_PK_ADD_F16);
+    if (!amd_has_op(chip->gen, AMD_V_DOT4_U32_U8))
+        lowering->lacks[IR_UDOT4] = lowering->lacks[IR_SDOT4] = W32;
+    if (!amd_has_op(chip->gen, AMD_V_ADD_NC_I32))
+        lowering->lacks[IR_SADD_SAT] |= W32;
+}
+
+const Lowering *amd_lowering(const Shader *shader)
+{
+    AmdState *state = amd_state(shader);
+    if (state->lowering)
+        return state->lowering;
+    const AmdChip *chip = amd_chip(shader);
+    Lowering *lowering = state->lowering = NEW(&shader->context->arena, Lowering);
+    *lowering = (Lowering){
+        .coarse_doubles = true,
+        .reduce_angles = chip->gen == AMD_GFX8,
+        .uniform_handles = true,
+        .scalar_unit = true,
+        .lacks_system = 1 << SYSTEM_LOCAL_INDEX,
+        .max_select_length = 16,
+        .access_bytes = access_bytes,
+        .lacks_atomic = lacks_atomic,
+        .lower = lower,
+    };
+    describe_arithmetic(chip, lowering);
+    uint32_t flat_limit = chip->flat_offset_bits ? low_mask(chip->flat_offset_bits - 1) : 0;
+    for (unsigned i = 0; i < SPACE_COUNT; i++)
+        lowering->memory[i].max_offset = 4095;
+    lowering->memory[lowest_bit(SPACE_GLOBAL)].max_offset = flat_limit;
+    lowering->memory[lowest_bit(SPACE_SCRATCH)].max_offset = flat_limit ? flat_limit : 4095;
+    lowering->memory[lowest_bit(SPACE_SHARED)] = (MemoryRules){UINT16_MAX, .wraps = true};
+    return lowering;
+}

@@ -1,0 +1,286 @@
+/* AMD machine code in the IR, and the passes over it.
+ *
+ * An instruction has the operands of its opcode's row (see isa/instr.h), then SCC if it reads it or its
+ * result there is wanted, then, for DPP, the old value of the lanes that it leaves alone. Every value fills
+ * whole dwords: the bits above a narrow number mean nothing, and a source's modifiers pick a byte or a
+ * half. The encoding follows from the operands, and is chosen last. EXEC is not an operand of vector
+ * instructions; whatever writes it, or M0, is a fence. */
+#ifndef SHOAL_AMD_MACHINE_H
+#define SHOAL_AMD_MACHINE_H
+
+#include "amd/isa/instr.h"
+#include "amd/isa/launch.h"
+#include "codegen/codegen.h"
+
+enum { FILE_VGPR, FILE_SGPR };
+enum { DWORD_UNITS = 2 };
+
+typedef enum AmdClass {
+    CLASS_VGPR = 1,
+    CLASS_SGPR,
+    CLASS_SCC,
+    CLASS_SPECIAL, /* EXEC, M0 and NULL, by their operand codes */
+    CLASS_WHOLE,   /* VGPRs above the allocated ones, whose inactive lanes may be written */
+    CLASS_SHARED,  /* gfx10's VGPRs that both halves of a wave64 see */
+    CLASS_COUNT,
+} AmdClass;
+
+enum {
+    AMD_ENTER_WHOLE = AMD_OP_COUNT, /* whole, old EXEC = active ? source 1 : source 0; all lanes go on */
+    AMD_MEMORY_BARRIER,             /* orders Instr.spaces, and waits for those in imm[0] */
+    AMD_CONSTANT_ADDRESS,           /* of Shader.constant_data */
+    AMD_EXIT_IF_NONE,               /* ends a fragment wave that has no active lane */
+    AMD_MACHINE_OP_COUNT,
+};
+
+/* Src.mods. A packed source gives its low and high halves to the low and high results, unless told. */
+typedef enum Modifier {
+    MOD_NEG = 1 << 0,
+    MOD_ABS = 1 << 1,
+    MOD_SEXT = 1 << 2,
+    MOD_NEG_HI = 1 << 3,
+    MOD_BYTE_0 = 1 << 4, /* to MOD_WORD_1: one more than the AmdSelect */
+    MOD_WORD_0 = 5 << 4, /* in a mixed-precision fma, this and the next mark a 16-bit source */
+    MOD_WORD_1 = 6 << 4,
+    MOD_PART = 7 << 4,
+    MOD_HI_FROM_LO = 1 << 7,
+} Modifier;
+
+/* Instr.imm, by format. */
+enum { VALU_CLAMP, VALU_OMOD, VALU_HIGH, VALU_DPP, VALU_SKIPPED }; /* HIGH: the result goes to bits 31:16 */
+enum { DPP_PRESENT = 1 << 12 };    /* with the control; VALU_SKIPPED has a bit for each row left alone */
+enum { SALU_IMM, SALU_SAVED = 0 }; /* SAVED: a number that pairs a saving of EXEC with its readers */
+enum { MEM_OFFSET, MEM_CACHE, MEM_INDEXED, MEM_FORMAT, MEM_OFFSET_1 = 2 };
+enum { CACHE_GLC = 1, CACHE_SLC = 2, CACHE_DLC = 4 };
+enum { IMAGE_DMASK, IMAGE_DIM = 2, IMAGE_D16 }; /* further addresses follow the sampler's place */
+enum { EXP_TARGET, EXP_COMPRESSED, EXP_DONE, EXP_VALID_MASK };
+enum { INTERP_ATTRIBUTE, INTERP_CHANNEL };
+
+/* Block.flags. */
+enum { BLOCK_BREAKS = 1 }; /* holds the copies for lanes that leave a loop before the others */
+
+/* Shader.backend. */
+typedef struct AmdState {
+    AmdLaunch launch;
+    AmdResources resources;
+    AmdKernargs kernargs;
+    struct Lowering *lowering;
+    uint32_t whole_vgprs;
+    uint32_t scratch_base_sgpr, scratch_offset_sgpr; /* where they arrive, if there is scratch */
+    bool uses_spare_sgprs;
+    uint32_t launch_sgprs, launch_vgprs;
+    uint32_t helper_variable;
+    bool before_legalize; /* a source may still be of a kind that a copy would put right */
+} AmdState;
+
+extern const MachineInfo amd_machine;
+
+extern const Pass amd_pass_select, amd_pass_combine, amd_pass_legalize, amd_pass_lower_moves,
+    amd_pass_tidy_exec, amd_pass_shrink, amd_pass_insert_waits;
+
+const struct Lowering *amd_lowering(const Shader *shader);
+void amd_emit_code(Shader *shader, Compiled *compiled);
+void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out); /* encode.c */
+
+/* shrink.c: the opcodes that a multiply-add may shrink to, or NULL for any other instruction. */
+const uint16_t *amd_short_forms(const Instr *instr);
+
+/* resources.c */
+unsigned amd_register_budget(const Shader *shader, unsigned file, unsigned demand);
+unsigned amd_occupancy(const Shader *shader, unsigned vgprs);
+unsigned amd_workgroup_lanes(const Shader *shader);
+/* After allocation: where the registers that it does not hand out start, in dwords. */
+unsigned amd_first_whole_vgpr(const Shader *shader);
+unsigned amd_first_spill_vgpr(const Shader *shader);
+unsigned amd_used_vgprs(const Shader *shader);
+unsigned amd_spare_sgprs(const Shader *shader);       /* an aligned pair that is free between instructions */
+unsigned amd_scratch_descriptor(const AmdChip *chip); /* its first SGPR, where scratch needs one */
+
+/* legal.c */
+typedef struct Fault {
+    const char *what; /* NULL if there is none */
+    uint8_t src;
+    uint8_t cure; /* the class to copy that source to, or 0 */
+} Fault;
+
+typedef enum Encoding { ENCODING_SHORT, ENCODING_LONG, ENCODING_SDWA, ENCODING_DPP } Encoding;
+
+Fault amd_find_fault(const Shader *shader, const Instr *instr);
+/* What a vector ALU instruction needs, if its lane masks are in VCC. */
+Encoding amd_encoding(AmdGen gen, const Instr *instr);
+AmdType amd_source_type(const Instr *instr, unsigned src);
+bool amd_is_literal(const Instr *instr, unsigned src);
+/* Whether it has no VOP3 form as it stands, so that its lane masks must be in VCC. */
+bool amd_needs_vcc(const AmdChip *chip, const Instr *instr);
+
+/* A source that is yet to be given to an instruction. */
+typedef struct Operand {
+    union {
+        Value *value;
+        uint64_t constant; /* or the register, in units */
+    };
+    uint8_t kind, cls, units;
+    uint16_t mods;
+} Operand;
+
+typedef struct Emitter {
+    Shader *shader;
+    const AmdChip *chip;
+    Cursor cursor;
+    uint16_t flags;
+    uint32_t location;
+    Value *scc; /* what the last instruction to write SCC left there, if it is wanted */
+} Emitter;
+
+Emitter amd_emitter(Shader *shader, Cursor cursor);
+/* Any opcode of the IR's numbering; the caller sets the destinations. */
+Instr *amd_insert(Emitter *e, unsigned op, unsigned dest_count, const Operand *srcs, unsigned src_count);
+/* Gives the instruction its row's destinations; a comparison has SCC. */
+Instr *amd_build(Emitter *e, AmdOp op, const Operand *srcs, unsigned src_count);
+/* The same with SCC as one more destination. */
+Instr *amd_build_scc(Emitter *e, AmdOp op, const Operand *srcs, unsigned src_count);
+Operand amd_copy(Emitter *e, AmdClass cls, Operand from);
+void amd_set_dest(Value *dest, AmdClass cls, unsigned dwords);
+void amd_place_dest(Value *dest, Operand reg); /* in a register that is not allocated, or after allocation */
+void amd_set_src(Src *src, Operand operand);
+Operand amd_operand(const Src *src);
+Operand amd_register(const Src *src); /* the same after allocation, when a value is known by its register */
+/* The size of the bit field of another value that an instruction yields, or 0 if it is something else. */
+unsigned amd_field_of(const Instr *def, Operand *from, unsigned *offset, bool *is_signed);
+/* Its operand code, after allocation. */
+unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg);
+/* Exchanges sources 0 and 1, if some opcode of the chip does the same that way. */
+bool amd_commute(AmdGen gen, Instr *instr);
+
+#define OPERANDS(...) (const Operand[]){__VA_ARGS__}, sizeof((const Operand[]){__VA_ARGS__}) / sizeof(Operand)
+#define BUILD(e, op, ...) amd_build(e, op, OPERANDS(__VA_ARGS__))
+#define EMIT(e, op, ...) result_of(BUILD(e, op, __VA_ARGS__))
+
+static inline const AmdChip *amd_chip(const Shader *shader)
+{
+    return shader->target->chip;
+}
+
+static inline AmdState *amd_state(const Shader *shader)
+{
+    return shader->backend;
+}
+
+/* AMD_NONE for a generic opcode. */
+static inline unsigned amd_op(const Instr *instr)
+{
+    return instr->op < IR_OP_COUNT ? AMD_NONE : instr->op - IR_OP_COUNT;
+}
+
+static inline void amd_set_op(Instr *instr, unsigned op)
+{
+    instr->op = IR_OP_COUNT + op;
+}
+
+/* An empty row for generic opcodes and pseudo-instructions. */
+static inline const AmdOpInfo *amd_info(const Instr *instr)
+{
+    unsigned op = amd_op(instr);
+    return &amd_ops[op < AMD_OP_COUNT ? op : AMD_NONE];
+}
+
+static inline bool amd_is_vector_alu(const Instr *instr)
+{
+    return amd_info(instr)->format == AMD_FORMAT_VALU || amd_info(instr)->format == AMD_FORMAT_VOP3P;
+}
+
+static inline bool is_vector_class(unsigned cls)
+{
+    return cls == CLASS_VGPR || cls >= CLASS_WHOLE;
+}
+
+static inline bool src_is_register(const Src *src)
+{
+    return src->kind == SRC_VALUE || src->kind == SRC_REGISTER;
+}
+
+static inline bool src_is_vgpr(const Src *src)
+{
+    return src_is_register(src) && is_vector_class(src->cls);
+}
+
+static inline bool src_is_constant(const Src *src, uint64_t bits)
+{
+    return src->kind == SRC_CONSTANT && src->constant == bits;
+}
+
+static inline bool is_exec(unsigned cls, unsigned reg)
+{
+    return cls == CLASS_SPECIAL && reg / (2 * DWORD_UNITS) == AMD_EXEC / 2;
+}
+
+static inline bool amd_writes_exec(const Instr *instr)
+{
+    return amd_info(instr)->flags & AMD_WRITES_EXEC ||
+           (instr->dest_count && is_exec(instr->dests->cls, instr->dests->reg));
+}
+
+/* After allocation. */
+static inline bool dest_overlaps(const Value *dest, const Src *src)
+{
+    return src_is_register(src) && dest->cls == src->cls && dest->reg < src->reg + src->units &&
+           src->reg < dest->reg + ir_units(dest);
+}
+
+static inline Operand value_operand(Value *value)
+{
+    return (Operand){.value = value, .kind = SRC_VALUE, .cls = value->cls, .units = ir_units(value)};
+}
+
+static inline Operand result_of(Instr *instr)
+{
+    return value_operand(instr->dests);
+}
+
+static inline Operand constant_operand(uint64_t bits, unsigned dwords)
+{
+    return (Operand){
+        .constant = bits & low_mask(32 * dwords), .kind = SRC_CONSTANT, .units = dwords * DWORD_UNITS};
+}
+
+static inline Operand imm32(uint32_t bits)
+{
+    return constant_operand(bits, 1);
+}
+
+static inline Operand undef_operand(unsigned dwords)
+{
+    return (Operand){.kind = SRC_UNDEF, .units = dwords * DWORD_UNITS};
+}
+
+static inline Operand register_operand(AmdClass cls, unsigned dword, unsigned dwords)
+{
+    return (Operand){
+        .constant = dword * DWORD_UNITS, .kind = SRC_REGISTER, .cls = cls, .units = dwords * DWORD_UNITS};
+}
+
+static inline Operand exec_operand(const Shader *shader)
+{
+    return register_operand(CLASS_SPECIAL, AMD_EXEC, shader->wave_size / 32);
+}
+
+static inline Operand with_mods(Operand operand, unsigned mods)
+{
+    operand.mods = mods;
+    return operand;
+}
+
+static inline bool is_vgpr(Operand operand)
+{
+    return is_vector_class(operand.cls);
+}
+
+static inline bool is_constant(Operand operand, uint64_t bits)
+{
+    return operand.kind == SRC_CONSTANT && operand.constant == (bits & low_mask(16 * operand.units));
+}
+
+/* The form of a scalar opcode for a lane mask, given that for 32 bits. */
+AmdOp amd_mask_op(const Shader *shader, AmdOp op);
+
+#endif

@@ -1,0 +1,137 @@
+/* Registers against occupancy, and where the registers lie that allocation does not hand out.
+ *
+ *     VGPRs:  allocated | whole-wave temporaries | lanes for spilled SGPRs | (shared VGPRs)
+ *     SGPRs:  allocated | a spare pair | on gfx803, the scratch descriptor */
+#include "amd/machine.h"
+
+enum { SPARE_SGPRS = 2, SCRATCH_SGPRS = 6, HIDDEN_SGPRS = 6 }; /* hidden: VCC, FLAT_SCRATCH, XNACK_MASK */
+enum { MAX_WORKGROUPS_PER_CU = 16, LEAST_REGISTERS = 16 };
+
+unsigned amd_workgroup_lanes(const Shader *shader)
+{
+    const uint32_t *size = shader->interface.workgroup_size;
+    return size[0] * size[1] * size[2];
+}
+
+static unsigned workgroup_waves(const Shader *shader)
+{
+    return divide_up(amd_workgroup_lanes(shader), shader->wave_size);
+}
+
+static unsigned vgpr_file(const Shader *shader)
+{
+    return amd_chip(shader)->vgpr_file * (64 / shader->wave_size);
+}
+
+static unsigned vgpr_granule(const Shader *shader)
+{
+    return amd_chip(shader)->vgpr_granule * (64 / shader->wave_size);
+}
+
+/* Whole workgroups are launched, each with its LDS and, if it has several waves, a barrier. */
+static unsigned launchable_waves(const Shader *shader, unsigned waves)
+{
+    const AmdChip *chip = amd_chip(shader);
+    unsigned group_waves = workgroup_waves(shader);
+    unsigned groups = MIN(waves, chip->max_waves) * chip->simds_per_cu / group_waves;
+    if (shader->interface.shared_bytes)
+        groups = MIN(groups, AMD_MAX_LDS_BYTES / round_up(shader->interface.shared_bytes, chip->lds_granule));
+    if (group_waves > 1)
+        groups = MIN(groups, MAX_WORKGROUPS_PER_CU);
+    return divide_up(groups * group_waves, chip->simds_per_cu);
+}
+
+static unsigned sgpr_waves(const AmdChip *chip, unsigned sgprs)
+{
+    return chip->sgpr_file ? chip->sgpr_file / round_up(sgprs + HIDDEN_SGPRS, chip->sgpr_granule)
+                           : chip->max_waves;
+}
+
+/* A shared VGPR takes the room of half a VGPR, and they come in eights. */
+static unsigned shared_room(const Shader *shader)
+{
+    return round_up(amd_state(shader)->resources.shared_vgprs, 8) / 2;
+}
+
+unsigned amd_occupancy(const Shader *shader, unsigned vgprs)
+{
+    if (vgprs > AMD_MAX_VGPRS)
+        return 0;
+    unsigned waves = vgpr_file(shader) / round_up(MAX(vgprs, 1) + shared_room(shader), vgpr_granule(shader));
+    return launchable_waves(shader,
+                            MIN(waves, sgpr_waves(amd_chip(shader), amd_state(shader)->resources.sgprs)));
+}
+
+static unsigned spill_vgprs(const Shader *shader)
+{
+    return divide_up(shader->file_use[FILE_SGPR].slots / DWORD_UNITS, shader->wave_size);
+}
+
+static unsigned vgpr_budget(const Shader *shader, unsigned demand)
+{
+    const AmdState *state = amd_state(shader);
+    unsigned kept = state->whole_vgprs + spill_vgprs(shader), shared = state->resources.shared_vgprs;
+    unsigned least_waves = divide_up(workgroup_waves(shader), amd_chip(shader)->simds_per_cu);
+    unsigned waves = MAX(amd_occupancy(shader, MIN(demand + kept, AMD_MAX_VGPRS)), least_waves);
+    unsigned granule = vgpr_granule(shader);
+    unsigned limit = MIN(vgpr_file(shader) / waves / granule * granule - shared_room(shader),
+                         AMD_MAX_VGPRS - round_up(shared, 8));
+    if (shader->options->max_regs[FILE_VGPR])
+        limit = MIN(limit, shader->options->max_regs[FILE_VGPR]);
+    return MAX(limit, kept + MAX(LEAST_REGISTERS / 2, state->launch_vgprs)) - kept;
+}
+
+static unsigned sgpr_budget(const Shader *shader, unsigned demand)
+{
+    const AmdChip *chip = amd_chip(shader);
+    unsigned kept = SPARE_SGPRS + (amd_has_op(chip->gen, AMD_SCRATCH_LOAD_DWORD) ? 0 : SCRATCH_SGPRS);
+    unsigned limit = chip->sgpr_limit;
+    if (chip->sgpr_file) {
+        unsigned waves = launchable_waves(shader, sgpr_waves(chip, MIN(demand + kept, limit)));
+        limit = MIN(limit, chip->sgpr_file / waves / chip->sgpr_granule * chip->sgpr_granule - HIDDEN_SGPRS);
+    }
+    if (shader->options->max_regs[FILE_SGPR])
+        limit = MIN(limit, shader->options->max_regs[FILE_SGPR]);
+    return MAX(limit, kept + round_up(MAX(LEAST_REGISTERS, amd_state(shader)->launch_sgprs), 2)) / 2 * 2 -
+           kept;
+}
+
+unsigned amd_register_budget(const Shader *shader, unsigned file, unsigned demand)
+{
+    unsigned dwords = divide_up(demand, DWORD_UNITS);
+    return DWORD_UNITS * (file == FILE_VGPR ? vgpr_budget(shader, dwords) : sgpr_budget(shader, dwords));
+}
+
+unsigned amd_first_whole_vgpr(const Shader *shader)
+{
+    return MAX(divide_up(shader->file_use[FILE_VGPR].used, DWORD_UNITS), amd_state(shader)->launch_vgprs);
+}
+
+unsigned amd_first_spill_vgpr(const Shader *shader)
+{
+    return amd_first_whole_vgpr(shader) + amd_state(shader)->whole_vgprs;
+}
+
+unsigned amd_used_vgprs(const Shader *shader)
+{
+    return MAX(amd_first_spill_vgpr(shader) + spill_vgprs(shader), 1);
+}
+
+unsigned amd_spare_sgprs(const Shader *shader)
+{
+    unsigned used = divide_up(shader->file_use[FILE_SGPR].used, DWORD_UNITS);
+    return round_up(MAX(used, amd_state(shader)->launch_sgprs), 2);
+}
+
+unsigned amd_scratch_descriptor(const AmdChip *chip)
+{
+    return chip->sgpr_limit - SCRATCH_SGPRS;
+}
+
+unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg)
+{
+    unsigned first = cls == CLASS_WHOLE    ? amd_first_whole_vgpr(shader)
+                     : cls == CLASS_SHARED ? round_up(amd_used_vgprs(shader), 4)
+                                           : 0;
+    return cls == CLASS_SCC ? AMD_SCC : (is_vector_class(cls) ? AMD_VGPR : 0) + first + reg / DWORD_UNITS;
+}

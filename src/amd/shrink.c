@@ -1,0 +1,84 @@
+/* Picks shorter opcodes, now that it is known which operands share a register. */
+#include "amd/machine.h"
+
+/* A multiply-add, then its forms: into the addend, with a literal factor, with a literal addend. */
+static const uint16_t multiply_adds[][4] = {
+    {AMD_V_FMA_F32, AMD_V_FMAC_F32, AMD_V_FMAMK_F32, AMD_V_FMAAK_F32},
+    {AMD_V_FMA_F16, AMD_V_FMAC_F16, AMD_V_FMAMK_F16, AMD_V_FMAAK_F16},
+    {AMD_V_MAD_F32, AMD_V_MAC_F32, AMD_V_MADMK_F32, AMD_V_MADAK_F32},
+    {AMD_V_DOT4_I32_I8, AMD_V_DOT4C_I32_I8},
+    {AMD_V_DOT2_F32_F16, AMD_V_DOT2C_F32_F16},
+};
+
+const uint16_t *amd_short_forms(const Instr *instr)
+{
+    for (unsigned i = 0; instr->src_count == 3 && i < COUNT_OF(multiply_adds); i++)
+        if (amd_op(instr) == multiply_adds[i][0])
+            return multiply_adds[i];
+    return NULL;
+}
+
+static bool is_dest(const Instr *instr, const Src *src)
+{
+    return src_is_register(src) && src->cls == instr->dests->cls && src->reg == instr->dests->reg;
+}
+
+static void shrink_multiply_add(AmdGen gen, Instr *instr, const uint16_t *forms)
+{
+    Src *srcs = instr->srcs;
+    if (srcs[0].mods | srcs[1].mods | srcs[2].mods || instr->imm[VALU_CLAMP] || instr->imm[VALU_OMOD] ||
+        instr->imm[VALU_HIGH])
+        return;
+    AmdOp form = AMD_NONE;
+    if (is_dest(instr, &srcs[2]) && src_is_vgpr(&srcs[1]))
+        form = forms[1];
+    else if (amd_is_literal(instr, 0) && src_is_vgpr(&srcs[1]) && src_is_vgpr(&srcs[2]))
+        form = forms[2];
+    else if (amd_is_literal(instr, 2) && src_is_vgpr(&srcs[1]))
+        form = forms[3];
+    if (!amd_has_op(gen, form))
+        return;
+    if (form == forms[2])
+        ir_swap_srcs(&srcs[0], &srcs[1]);
+    amd_set_op(instr, form);
+}
+
+/* SOPK holds a 16-bit constant in the instruction's own word. */
+static void take_constant(Shader *shader, Instr *instr, AmdOp op, unsigned src)
+{
+    instr->imm[SALU_IMM] = (uint16_t)instr->srcs[src].constant;
+    amd_set_op(instr, op);
+    ir_resize_srcs(shader, instr, src);
+}
+
+static void shrink_scalar(Shader *shader, Instr *instr)
+{
+    unsigned op = amd_op(instr), last = instr->src_count - 1;
+    if (!instr->src_count || !amd_is_literal(instr, last))
+        return;
+    uint32_t constant = instr->srcs[last].constant;
+    bool fits_signed = (uint32_t)sign_extend(constant, 16) == constant;
+    if (op == AMD_S_MOV_B32 && fits_signed)
+        take_constant(shader, instr, AMD_S_MOVK_I32, last);
+    else if ((op == AMD_S_MUL_I32 || (op == AMD_S_ADD_U32 && instr->dest_count == 1)) && fits_signed &&
+             is_dest(instr, &instr->srcs[0]))
+        take_constant(shader, instr, op == AMD_S_MUL_I32 ? AMD_S_MULK_I32 : AMD_S_ADDK_I32, last);
+    else if (op >= AMD_S_CMP_EQ_I32 && op <= AMD_S_CMP_LE_U32 && src_is_register(&instr->srcs[0]) &&
+             (amd_ops[op].flags & AMD_SIGNED ? fits_signed : constant <= UINT16_MAX))
+        take_constant(shader, instr, op - AMD_S_CMP_EQ_I32 + AMD_S_CMPK_EQ_I32, last);
+}
+
+static void shrink(Shader *shader)
+{
+    AmdGen gen = amd_chip(shader)->gen;
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            if (instr->op >= IR_OP_COUNT && amd_info(instr)->unit == AMD_UNIT_SALU)
+                shrink_scalar(shader, instr);
+            else if (amd_short_forms(instr))
+                shrink_multiply_add(gen, instr, amd_short_forms(instr));
+        }
+    }
+}
+
+const Pass amd_pass_shrink = {"amd-shrink", shrink, true};

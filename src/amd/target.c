@@ -1,0 +1,149 @@
+/* The AMD family: its pipeline, its description for the shared machine passes, and its chips. */
+#include "amd/amd.h"
+#include "amd/machine.h"
+#include "opt/opt.h"
+
+static const Pass *const pipeline[] = {
+    OPT_PASSES,
+    &amd_pass_select,
+    &amd_pass_combine,
+    &amd_pass_legalize, /* after combining, which would otherwise have to see through its copies */
+    &codegen_schedule,
+    &codegen_allocate,
+    &amd_pass_lower_moves,
+    &amd_pass_tidy_exec, /* only now is it known which blocks hold no copies */
+    &codegen_reschedule,
+    &amd_pass_shrink,
+    &amd_pass_insert_waits, /* last but for what it cannot disturb: it counts instructions in their final
+                               order */
+    NULL,
+};
+
+static void choose_wave_size(Shader *shader)
+{
+    const AmdChip *chip = amd_chip(shader);
+    uint32_t wave = shader->wave_size ? shader->wave_size : shader->options->wave_size;
+    if (wave && wave != 64 && (wave != 32 || !chip->has_wave32))
+        fail(shader->context, STATUS_USAGE, "%s has no waves of %u: it runs %s lanes at a time", chip->name,
+             wave, chip->has_wave32 ? "32 or 64" : "64");
+    bool fits_32 =
+        chip->has_wave32 && shader->interface.stage == STAGE_COMPUTE && amd_workgroup_lanes(shader) <= 32;
+    shader->wave_size = wave ? wave : fits_32 ? 32 : 64;
+}
+
+/* 16 and 64 bits share one mode. */
+static uint32_t choose_float_mode(Shader *shader)
+{
+    FloatMode *half = &shader->float_modes[0], *single = &shader->float_modes[1],
+              *wide = &shader->float_modes[2];
+    if (half->denormals && wide->denormals && half->denormals != wide->denormals)
+        fail(shader->context, STATUS_UNSUPPORTED, "%s has one denormal mode for 16 and 64 bits",
+             amd_chip(shader)->name);
+    bool flushes = half->denormals == DENORMALS_FLUSH || wide->denormals == DENORMALS_FLUSH;
+    half->denormals = wide->denormals = flushes ? DENORMALS_FLUSH : DENORMALS_KEEP;
+    half->rounding = wide->rounding = MAX(half->rounding, wide->rounding);
+    if (single->denormals == DENORMALS_ANY)
+        single->denormals = DENORMALS_FLUSH;
+    return (single->rounding == ROUND_ZERO ? AMD_ROUND_ZERO : 0) |
+           (half->rounding == ROUND_ZERO ? AMD_ROUND_ZERO << 2 : 0) |
+           (single->denormals == DENORMALS_KEEP ? AMD_MODE_KEEP_DENORMALS_32 : 0) |
+           (flushes ? 0 : AMD_MODE_KEEP_DENORMALS_16_64);
+}
+
+static void prepare(Shader *shader)
+{
+    enum { MAX_WORKGROUP_LANES = 1024 };
+    Context *context = shader->context;
+    Interface *interface = &shader->interface;
+    AmdState *state = shader->backend = NEW(&context->arena, AmdState);
+    if (interface->shared_bytes > AMD_MAX_LDS_BYTES)
+        fail(context, STATUS_LIMIT, "%u bytes of workgroup memory: %s has %u", interface->shared_bytes,
+             amd_chip(shader)->name, AMD_MAX_LDS_BYTES);
+    const uint32_t *size = interface->workgroup_size;
+    if (MAX(size[0], MAX(size[1], size[2])) > MAX_WORKGROUP_LANES ||
+        amd_workgroup_lanes(shader) > MAX_WORKGROUP_LANES)
+        fail(context, STATUS_LIMIT, "a workgroup of more than %u invocations", MAX_WORKGROUP_LANES);
+    choose_wave_size(shader);
+    state->resources.float_mode = choose_float_mode(shader);
+    if (interface->stage != STAGE_COMPUTE)
+        fail(context, STATUS_UNSUPPORTED, "vertex and fragment shaders on %s", amd_chip(shader)->name);
+    if (shader->options->abi == ABI_VULKAN) {
+        amd_lay_out_sets(context, interface);
+    } else if (interface->stage == STAGE_COMPUTE) {
+        state->launch.abi = AMD_ABI_HSA;
+        state->kernargs = amd_lay_out_kernargs(context, interface);
+    } else {
+        fail(context, STATUS_USAGE, "the hsa ABI is for compute shaders only");
+    }
+}
+
+static void print_offset(Buffer *text, size_t offset, void *data)
+{
+    (void)data;
+    buffer_printf(text, "%zx\t", offset);
+}
+
+static void disassemble(Context *context, const Target *target, unsigned wave_size, const uint8_t *code,
+                        size_t size, bool offsets, Buffer *text)
+{
+    (void)context;
+    const AmdChip *chip = target->chip;
+    amd_print_code(text, chip->gen, wave_size, code, size, offsets ? print_offset : NULL, NULL);
+}
+
+/* In cycles of a wave32 on RDNA; the memory figures are those of a hit in the nearest cache but one. */
+static const struct {
+    uint16_t issue, latency;
+} timings[] = {
+    [AMD_UNIT_SALU] = {1, 2},           [AMD_UNIT_BRANCH] = {1, 1},  [AMD_UNIT_CONTROL] = {1, 1},
+    [AMD_UNIT_SMEM] = {1, 40},          [AMD_UNIT_VALU] = {1, 5},    [AMD_UNIT_WIDE] = {2, 6},
+    [AMD_UNIT_MULTIPLY] = {4, 8},       [AMD_UNIT_TRANS] = {4, 10},  [AMD_UNIT_DOUBLE] = {16, 22},
+    [AMD_UNIT_DOUBLE_TRANS] = {16, 24}, [AMD_UNIT_LDS] = {1, 40},    [AMD_UNIT_VMEM] = {1, 320},
+    [AMD_UNIT_SAMPLE] = {1, 360},       [AMD_UNIT_EXPORT] = {1, 16},
+};
+
+static unsigned issue_cycles(const Shader *shader, const Instr *instr)
+{
+    if (instr->op < IR_OP_COUNT)
+        return instr->op == IR_COPY;
+    return timings[amd_info(instr)->unit].issue *
+           (amd_is_valu(amd_op(instr) % AMD_OP_COUNT) ? shader->wave_size / 32 : 1);
+}
+
+static unsigned latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src)
+{
+    (void)consumer;
+    (void)src;
+    return producer->op < IR_OP_COUNT ? issue_cycles(shader, producer)
+                                      : timings[amd_info(producer)->unit].latency;
+}
+
+static bool diverges(const Shader *shader, const Block *block)
+{
+    (void)shader;
+    return amd_op(block->last) == AMD_S_CBRANCH_EXECZ || amd_op(block->last) == AMD_S_CBRANCH_EXECNZ;
+}
+
+static const Family family = {
+    .machine = &amd_machine,
+    .pipeline = pipeline,
+    .prepare = prepare,
+    .emit = amd_emit_code,
+    .disassemble = disassemble,
+    .lowering = amd_lowering,
+    .files = {[FILE_VGPR] = {.widest_move = DWORD_UNITS, .full_class = CLASS_VGPR},
+              [FILE_SGPR] = {.extra_start = AMD_VCC * DWORD_UNITS,
+                             .extra_units = 2 * DWORD_UNITS,
+                             .widest_move = 2 * DWORD_UNITS,
+                             .full_class = CLASS_SGPR}},
+    .register_budget = amd_register_budget,
+    .occupancy = amd_occupancy,
+    .diverges = diverges,
+    .issue_cycles = issue_cycles,
+    .latency = latency,
+};
+
+const Target amd_targets[] = {
+    {"gfx1030", "Radeon RX 6800 to RX 6950 XT, Pro W6800", &family, &amd_chips[3]},
+};
+const unsigned amd_target_count = COUNT_OF(amd_targets);

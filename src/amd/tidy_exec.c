@@ -1,0 +1,184 @@
+/* Drops the mask work and the branches that allocation has shown to be idle.
+ *
+ * A short arm runs even with no lane active, in place of the branch around it. A write of EXEC that nothing
+ * sees goes, and with the last reader of a saved EXEC goes the saving. What is then left of an `if` or a
+ * break is often a comparison and an AND, which is one v_cmpx. */
+#include "amd/machine.h"
+
+/* In instructions. A taken branch costs about as much as this many idle ones. */
+enum { MAX_IDLE_COST = 12, MEMORY_COST = 4, FUSE_WINDOW = 8 };
+
+static Block *linear_next(const Block *block)
+{
+    return block->edges[CFG_LINEAR].succs[0];
+}
+
+/* With no lane active the scalar unit still works, on what v_readfirstlane made up. */
+static bool may_run_idle(const Block *block)
+{
+    unsigned cost = 0;
+    for (const Instr *instr = block->first; instr != block->last && cost <= MAX_IDLE_COST;
+         instr = instr->next) {
+        AmdUnit unit = amd_info(instr)->unit;
+        if (unit == AMD_UNIT_SMEM || unit == AMD_UNIT_CONTROL || unit == AMD_UNIT_EXPORT ||
+            unit == AMD_UNIT_SAMPLE || amd_writes_exec(instr) || amd_op(instr) == AMD_EXIT_IF_NONE ||
+            amd_op(instr) == AMD_V_READFIRSTLANE_B32)
+            return false;
+        cost += unit == AMD_UNIT_VMEM ? MEMORY_COST : 1;
+    }
+    return cost <= MAX_IDLE_COST && block->last->op == IR_JUMP;
+}
+
+/* An arm that ran idle leaves every register as the way around it would, so that way goes whole. */
+static void drop_skip(Shader *shader, Block *block)
+{
+    Block *arm = linear_next(block), *skip = block->edges[CFG_LINEAR].succs[1];
+    if (amd_op(block->last) != AMD_S_CBRANCH_EXECNZ || arm->next != skip || !may_run_idle(arm))
+        return;
+    block->last->op = IR_JUMP;
+    block->edges[CFG_LINEAR].succs[1] = NULL;
+    linear_next(skip)->edges[CFG_LINEAR].preds.count = 1;
+    IR_FOR_INSTRS (instr, skip)
+        ir_remove(instr);
+    arm->next = skip->next;
+    skip->next->prev = arm;
+    shader->block_count--;
+}
+
+static void become_plain(Shader *shader, Instr *save, AmdOp op)
+{
+    Operand mask = amd_register(save->srcs);
+    ir_resize_srcs(shader, save, 2);
+    amd_set_op(save, amd_mask_op(shader, op));
+    amd_set_src(&save->srcs[0], exec_operand(shader));
+    amd_set_src(&save->srcs[1], mask);
+    amd_place_dest(save->dests, exec_operand(shader));
+    save->imm[SALU_SAVED] = 0;
+}
+
+static bool is_op(const Shader *shader, const Instr *instr, AmdOp op)
+{
+    return amd_op(instr) == amd_mask_op(shader, op);
+}
+
+/* With no copies to make, the lanes that leave need never be the active ones. */
+static void simplify_break(Shader *shader, Block *block)
+{
+    Instr *save = block->first, *flip = linear_next(block)->first;
+    if (save->next != block->last || !amd_writes_exec(save) || !amd_writes_exec(flip))
+        return;
+    become_plain(shader, save, is_op(shader, save, AMD_S_AND_SAVEEXEC_B32) ? AMD_S_ANDN2_B32 : AMD_S_AND_B32);
+    ir_remove(flip);
+}
+
+static bool reads_exec(const Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    IR_FOR_SRCS (src, instr)
+        if (src_is_register(src) && is_exec(src->cls, src->reg))
+            return true;
+    return info->flags & AMD_READS_EXEC || info->unit >= AMD_UNIT_VALU || amd_op(instr) == AMD_EXIT_IF_NONE;
+}
+
+static bool saves_exec(const Instr *instr)
+{
+    return amd_info(instr)->format <= AMD_FORMAT_SOP1 && instr->dest_count &&
+           instr->dests->cls == CLASS_SGPR && instr->op >= IR_OP_COUNT && instr->imm[SALU_SAVED];
+}
+
+/* Walks backward, so a saving is met after all its readers. Returns whether EXEC is read from here on. */
+static bool drop_unseen_writes(Shader *shader, Block *block, bool seen, uint64_t *restored)
+{
+    IR_FOR_INSTRS_REVERSE (instr, block) {
+        if (saves_exec(instr) && !bitset_has(restored, instr->imm[SALU_SAVED])) {
+            if (!amd_writes_exec(instr)) {
+                ir_remove(instr);
+                continue;
+            }
+            become_plain(shader, instr,
+                         is_op(shader, instr, AMD_S_AND_SAVEEXEC_B32) ? AMD_S_AND_B32 : AMD_S_ANDN2_B32);
+        }
+        if (instr->dest_count == 1 && is_exec(instr->dests->cls, instr->dests->reg)) {
+            if (!seen) {
+                ir_remove(instr);
+                continue;
+            }
+            if (amd_info(instr)->unit == AMD_UNIT_SALU)
+                bitset_add(restored, instr->imm[SALU_SAVED]);
+            seen = false;
+        }
+        seen = seen || reads_exec(instr);
+    }
+    return seen;
+}
+
+static bool overwrites_source(const Instr *instr, const Instr *reader)
+{
+    IR_FOR_DESTS (dest, instr)
+        IR_FOR_SRCS (src, reader)
+            if (dest_overlaps(dest, src))
+                return true;
+    return false;
+}
+
+/* The comparison is a fence if nothing else reads its result. */
+static void fuse_comparison(Shader *shader, Instr *narrow)
+{
+    bool inverts = is_op(shader, narrow, AMD_S_ANDN2_B32);
+    if ((!inverts && !is_op(shader, narrow, AMD_S_AND_B32)) ||
+        !is_exec(narrow->srcs[0].cls, narrow->srcs[0].reg))
+        return;
+    Instr *compare = narrow->prev;
+    if (!compare && narrow->block->flags & BLOCK_BREAKS)
+        compare = narrow->block->prev->last->prev;
+    const Instr *passed[FUSE_WINDOW];
+    unsigned count = 0;
+    for (; compare && !overwrites_source(compare, narrow) && count < FUSE_WINDOW; compare = compare->prev)
+        passed[count++] = compare;
+    if (!compare || !amd_is_vector_compare(amd_op(compare)) || !(compare->flags & INSTR_FENCE) ||
+        compare->dests->reg != narrow->srcs[1].reg || amd_writes_exec(compare))
+        return;
+    while (count--)
+        if (overwrites_source(passed[count], compare) || amd_writes_exec(passed[count]))
+            return;
+    AmdOp op = inverts ? amd_inverse_compare(amd_op(compare)) : amd_op(compare);
+    if (op == AMD_NONE)
+        return;
+    amd_set_op(compare, amd_exec_compare(op));
+    if (!amd_chip(shader)->cmpx_writes_sgpr)
+        amd_place_dest(compare->dests, exec_operand(shader));
+    compare->flags |= narrow->flags & INSTR_HEAD;
+    ir_move(ir_before(narrow), compare);
+    ir_remove(narrow);
+}
+
+static void tidy_exec(Shader *shader)
+{
+    Arena *scratch = &shader->context->scratch;
+    uint32_t index = 0, last_saved = 0;
+    IR_FOR_BLOCKS (block, shader) {
+        block->index = index++;
+        drop_skip(shader, block);
+        if (block->flags & BLOCK_BREAKS)
+            simplify_break(shader, block);
+        IR_FOR_INSTRS (instr, block)
+            if (instr->op >= IR_OP_COUNT && amd_info(instr)->format <= AMD_FORMAT_SOP1)
+                last_saved = MAX(last_saved, instr->imm[SALU_SAVED]);
+    }
+    uint64_t *restored = bitset_new(scratch, last_saved + 1), *seen_at_start = bitset_new(scratch, index);
+    IR_FOR_BLOCKS_REVERSE (block, shader) {
+        bool seen = false;
+        for (unsigned i = 0; i < 2; i++) {
+            const Block *next = block->edges[CFG_LINEAR].succs[i];
+            seen |= next && (next->index <= block->index || bitset_has(seen_at_start, next->index));
+        }
+        if (drop_unseen_writes(shader, block, seen, restored))
+            bitset_add(seen_at_start, block->index);
+    }
+    IR_FOR_BLOCKS (block, shader)
+        IR_FOR_INSTRS (instr, block)
+            if (instr->dest_count == 1 && is_exec(instr->dests->cls, instr->dests->reg))
+                fuse_comparison(shader, instr);
+}
+
+const Pass amd_pass_tidy_exec = {"amd-tidy-exec", tidy_exec, true};
