@@ -37,6 +37,7 @@ typedef struct Options {
     const BindingOffset *layout;
     uint32_t layout_count;
     uint32_t vertex_formats[SLOT_LOCATIONS], color_formats[8]; /* VkFormats; 0 for one like the type */
+    uint32_t instanced_attributes; /* a bit for each location that advances by instance, not by vertex */
 } Options;
 
 #endif
