@@ -1,0 +1,40 @@
+/* The hardware's buffer, image and sampler descriptors: written as a driver would, and read as the memory and
+ * texture units do. */
+#ifndef SHOAL_SIM_AMD_DESCRIPTORS_H
+#define SHOAL_SIM_AMD_DESCRIPTORS_H
+
+#include "sim/amd/wave.h"
+
+typedef enum RangeCheck { CHECK_INDEX_AND_OFFSET, CHECK_INDEX, CHECK_NOTHING, CHECK_RAW } RangeCheck;
+
+typedef struct BufferView {
+    uint64_t address;
+    uint32_t stride, records;
+    uint32_t element_bytes; /* 0 unless swizzled */
+    uint32_t index_stride;
+    bool adds_lane;
+    RangeCheck check; /* from gfx10 */
+    uint32_t format;  /* see buffer_formats.h */
+    uint8_t select[4];
+} BufferView;
+
+/* A descriptor's choice for a component: a constant, or a channel by its place in memory. */
+enum { SELECT_ZERO = 0, SELECT_ONE = 1, SELECT_FIRST = 4 };
+
+BufferView raw_buffer(AmdGen gen, uint64_t address, uint64_t size);
+/* Whole elements of `format` that lie `stride` apart. */
+BufferView typed_buffer(AmdGen gen, uint64_t address, uint64_t size, uint32_t stride, const Format *format);
+
+void encode_buffer(AmdGen gen, const BufferView *view, uint32_t words[4]);
+BufferView decode_buffer(AmdGen gen, const uint32_t words[4]);
+/* A Vulkan format with the layout that a buffer format's code stands for, or NULL. */
+const Format *decode_buffer_format(AmdGen gen, unsigned code);
+
+/* Returns false if the hardware has no such format. */
+bool encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8]);
+Image decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim);
+
+void encode_sampler(const Sampler *sampler, uint32_t words[4]);
+Sampler decode_sampler(const uint32_t words[4]);
+
+#endif

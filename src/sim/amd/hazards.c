@@ -1,0 +1,359 @@
+/* Dependencies that the hardware does not interlock, checked along the path that the wave takes.
+ * docs/amd-simulator.md lists the rules and where each comes from. */
+#include "sim/amd/wave.h"
+
+#define FOR_CODES(code, ranges, range_count)                                                                 \
+    for (const Range *range_ = (ranges); range_ < (ranges) + (range_count); range_++)                        \
+        for (unsigned code = range_->first; code < range_->first + range_->count; code++)
+#define FOR_READS(code, step) FOR_CODES(code, (step)->reads, (step)->read_count)
+#define FOR_WRITES(code, step) FOR_CODES(code, (step)->writes, (step)->write_count)
+
+static void forbid(const Wave *wave, bool happens, const char *rule)
+{
+    if (happens)
+        wave_fault(wave, FAULT_CODE, "hazard: %s", rule);
+}
+
+static ScalarSet scalars_of(const Range *ranges, unsigned count)
+{
+    ScalarSet set = {{0}};
+    FOR_CODES (code, ranges, count)
+        if (code < SCALAR_REGISTERS)
+            bitset_add(set.words, code);
+    return set;
+}
+
+static bool meet(ScalarSet a, ScalarSet b)
+{
+    return a.words[0] & b.words[0] || a.words[1] & b.words[1];
+}
+
+static void join(ScalarSet *set, ScalarSet more)
+{
+    set->words[0] |= more.words[0];
+    set->words[1] |= more.words[1];
+}
+
+static void remove_all(ScalarSet *set, ScalarSet these)
+{
+    set->words[0] &= ~these.words[0];
+    set->words[1] &= ~these.words[1];
+}
+
+static const ScalarSet no_scalars, every_scalar = {{UINT64_MAX, UINT64_MAX}};
+static const ScalarSet vcc_set = {{0, UINT64_C(3) << (AMD_VCC - 64)}}, exec_set = {{0, UINT64_C(3) << (AMD_EXEC - 64)}};
+
+static bool waits_on(const AmdInstr *instr, unsigned depctr_field)
+{
+    return instr->op == AMD_S_WAITCNT_DEPCTR && !(instr->imm & depctr_field);
+}
+
+static bool is_permlane(unsigned op)
+{
+    return op == AMD_V_PERMLANE16_B32 || op == AMD_V_PERMLANEX16_B32 || op == AMD_V_PERMLANE64_B32;
+}
+
+/* Whether fewer than `states` wait states lie between the instruction issued at `time` and this one. */
+static bool within(const Hazards *hazards, uint64_t time, unsigned states)
+{
+    return time && hazards->now - time <= states;
+}
+
+static bool holds_wide_store_data(const Wave *wave, const Step *store, unsigned code)
+{
+    if (!store || store->info->unit != AMD_UNIT_VMEM || !store->info->src[1] || store->info->format == AMD_FORMAT_MIMG)
+        return false;
+    Range data = {store->instr.src[1], amd_src_dwords(wave->chip->gen, wave->size, &store->instr, 1), false};
+    return data.count > 2 && range_has(data, code) && store->instr.src[3] >= SCALAR_REGISTERS;
+}
+
+/* Vega manual, "Manually Inserted Wait States". */
+static void check_wait_states(Wave *wave, const Step *step)
+{
+    Hazards *h = &wave->hazards;
+    const AmdInstr *instr = &step->instr;
+    bool valu = amd_is_valu(instr->op), dpp = instr->extension == AMD_EXT_DPP;
+    uint64_t vcc = MAX(h->valu_wrote[AMD_VCC], h->valu_wrote[AMD_VCC_HI]);
+    uint64_t exec = MAX(h->valu_wrote[AMD_EXEC], h->valu_wrote[AMD_EXEC_HI]);
+    h->now++;
+    FOR_READS (code, step) {
+        forbid(wave, is_vector_memory(step) && code < AMD_VGPR && within(h, h->valu_wrote[code], 5),
+               "vector memory needs 5 wait states after a VALU write of its SGPR");
+        forbid(wave, dpp && code == instr->src[0] && within(h, h->valu_wrote[code], 2),
+               "DPP needs 2 wait states after a VALU write of its VGPR");
+        forbid(wave, (instr->op == AMD_V_READLANE_B32 || instr->op == AMD_V_WRITELANE_B32) && code == instr->src[1] &&
+                   within(h, h->valu_wrote[code], 4),
+               "a lane select needs 4 wait states after a VALU write");
+        forbid(wave, code == AMD_M0 && within(h, h->salu_wrote_m0, 1) &&
+                   (instr->op == AMD_S_SENDMSG || (wave->chip->gen == AMD_GFX9 && step->info->flags & AMD_READS_M0 &&
+                                                   (!valu || step->info->flags & AMD_ATTRIBUTE))),
+               "this use of M0 needs 1 wait state after an SALU write");
+    }
+    forbid(wave, dpp && within(h, exec, 5), "DPP needs 5 wait states after a VALU write of EXEC");
+    forbid(wave, valu && step->info->flags & AMD_READS_VCC && within(h, vcc, 4),
+           "v_div_fmas needs 4 wait states after a VALU write of VCC");
+    for (unsigned i = 0; valu && i < AMD_MAX_SRCS; i++)
+        forbid(wave, (instr->src[i] == AMD_VCCZ && within(h, vcc, 5)) || (instr->src[i] == AMD_EXECZ && within(h, exec, 5)),
+               "VCCZ and EXECZ as data need 5 wait states after a VALU write");
+    if (step->info->format == AMD_FORMAT_SOPK && step->info->unit == AMD_UNIT_CONTROL) {
+        uint64_t *set = &h->set_register[instr->imm % COUNT_OF(h->set_register)];
+        forbid(wave, within(h, *set, 2), "a hardware register needs 2 wait states after s_setreg");
+        *set = instr->op == AMD_S_GETREG_B32 ? *set : h->now;
+    }
+    FOR_WRITES (code, step) {
+        forbid(wave, valu && holds_wide_store_data(wave, h->previous, code),
+               "the data of a store wider than 64 bits needs 1 wait state before it is overwritten");
+        h->valu_wrote[code] = valu ? h->now : 0;
+        if (code == AMD_M0 && step->info->unit == AMD_UNIT_SALU)
+            h->salu_wrote_m0 = h->now;
+    }
+    h->now += instr->op == AMD_S_NOP ? instr->imm & 15 : 0;
+}
+
+static void check_cmpx_then_permlane(Wave *wave, const Step *step)
+{
+    unsigned op = step->instr.op;
+    forbid(wave, wave->hazards.after_cmpx && is_permlane(op), "v_permlane needs another VALU instruction after v_cmpx");
+    if (amd_is_valu(op) && (op != AMD_V_NOP || wave->chip->gen >= AMD_GFX11))
+        wave->hazards.after_cmpx = step->info->flags & AMD_WRITES_EXEC;
+}
+
+static void check_rdna1_scalars(Wave *wave, const Step *step)
+{
+    Hazards *h = &wave->hazards;
+    const AmdInstr *instr = &step->instr;
+    ScalarSet reads = scalars_of(step->reads, step->read_count), writes = scalars_of(step->writes, step->write_count);
+    AmdWait wait = instr->op == AMD_S_WAITCNT ? amd_unpack_wait(wave->chip->gen, instr->imm) : (AmdWait){1, 1, 1};
+    bool valu = amd_is_valu(instr->op), drains = valu || waits_on(instr, AMD_DEPCTR_VM_VSRC);
+    Queue queue = queue_of(wave, step);
+
+    if (drains || !wait.vm)
+        h->read_by_load = no_scalars;
+    if (drains || !wait.lgkm)
+        h->read_by_lds = no_scalars;
+    if (drains || (instr->op == AMD_S_WAITCNT_VSCNT && !instr->imm))
+        h->read_by_store = no_scalars;
+    forbid(wave, meet(writes, h->read_by_load) || meet(writes, h->read_by_store) || meet(writes, h->read_by_lds),
+           "a scalar write of a register that a memory instruction may still read");
+    if (queue <= QUEUE_LDS) {
+        ScalarSet *set = queue == QUEUE_LOAD ? &h->read_by_load : queue == QUEUE_STORE ? &h->read_by_store : &h->read_by_lds;
+        join(set, reads);
+        join(set, exec_set);
+    }
+
+    forbid(wave, valu && meet(writes, h->read_by_smem), "a VALU write of an SGPR that a scalar load may still read");
+    if (step->info->unit == AMD_UNIT_SMEM)
+        join(&h->read_by_smem, reads);
+    else if (!wait.lgkm || step->info->unit == AMD_UNIT_SALU)
+        h->read_by_smem = no_scalars;
+
+    forbid(wave, valu && meet(writes, exec_set) && h->exec_read_by_scalar,
+           "a VALU write of EXEC after a scalar read of it");
+    if (!valu && step->info->unit != AMD_UNIT_BRANCH && meet(reads, exec_set))
+        h->exec_read_by_scalar = true;
+    else if ((valu && meet(writes, every_scalar)) || waits_on(instr, AMD_DEPCTR_SA_SDST))
+        h->exec_read_by_scalar = false;
+}
+
+static void check_rdna1(Wave *wave, const Step *step)
+{
+    enum { LDS = 1, MEMORY = 2, BAD_BRANCH = 0x3f };
+    Hazards *h = &wave->hazards;
+    const AmdInstr *instr = &step->instr;
+    const AmdInstr *previous = h->previous ? &h->previous->instr : &(AmdInstr){0};
+    unsigned format = step->info->format;
+    check_rdna1_scalars(wave, step);
+    check_cmpx_then_permlane(wave, step);
+
+    unsigned access = format == AMD_FORMAT_DS ? LDS : is_vector_memory(step) && format != AMD_FORMAT_FLAT ? MEMORY : 0;
+    forbid(wave, access && h->accessed_before_branch & ~access,
+           "LDS and vector memory on the two sides of a branch need s_waitcnt_vscnt null, 0");
+    if (access || (instr->op == AMD_S_WAITCNT_VSCNT && !instr->imm)) {
+        h->accessed = (uint8_t)access;
+        h->accessed_before_branch = 0;
+    } else if (format == AMD_FORMAT_SOPP && step->info->unit == AMD_UNIT_BRANCH) {
+        h->accessed_before_branch |= h->accessed;
+        forbid(wave, instr->imm == BAD_BRANCH, "a branch over 0x3f words");
+    }
+    forbid(wave, previous->nsa_count > 4 && (format == AMD_FORMAT_MUBUF || format == AMD_FORMAT_MTBUF) && instr->offset & 6,
+           "a buffer offset with bit 1 or 2 set right after a long image instruction");
+    forbid(wave, instr->nsa_count && previous->op == AMD_V_WRITELANE_B32, "scattered image addresses right after v_writelane");
+    forbid(wave, instr->nsa_count && h->clause_left, "scattered image addresses in a clause");
+    forbid(wave, format == AMD_FORMAT_FLAT && instr->offset, "an offset on a flat instruction");
+    forbid(wave, instr->op == AMD_S_INST_PREFETCH, "s_inst_prefetch can hang this chip");
+}
+
+/* The fields of s_waitcnt_depctr that an instruction waits on, whether it names them or not. */
+static unsigned implied_depctr(const Step *step, ScalarSet reads, ScalarSet writes)
+{
+    enum { SCALAR_WRITES = AMD_DEPCTR_SA_SDST | AMD_DEPCTR_VA_SDST | AMD_DEPCTR_VA_VCC };
+    static const unsigned fields[] = {AMD_DEPCTR_SA_SDST, AMD_DEPCTR_VA_VCC, AMD_DEPCTR_VM_VSRC, AMD_DEPCTR_VA_SDST,
+                                      AMD_DEPCTR_VA_VDST};
+    static const ScalarSet numbered = {{UINT64_MAX, (UINT64_C(1) << (AMD_VCC - 64)) - 1}};
+    const AmdOpInfo *info = step->info;
+    unsigned waited = 0;
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        waited |= waits_on(&step->instr, fields[i]) ? fields[i] : 0;
+    join(&reads, writes);
+    if (is_vector_memory(step))
+        return AMD_DEPCTR_VA_VDST | SCALAR_WRITES;
+    if (info->unit == AMD_UNIT_LDS)
+        return info->format == AMD_FORMAT_DS || !step->instr.wait ? AMD_DEPCTR_VA_VDST : 0;
+    if (info->unit == AMD_UNIT_EXPORT)
+        return AMD_DEPCTR_VA_VDST | AMD_DEPCTR_VM_VSRC;
+    if (info->unit == AMD_UNIT_SMEM)
+        return SCALAR_WRITES;
+    if (info->unit == AMD_UNIT_BRANCH)
+        return info->flags & AMD_READS_VCC ? AMD_DEPCTR_VA_VCC | AMD_DEPCTR_SA_SDST : info->flags & AMD_READS_SCC ? AMD_DEPCTR_SA_SDST : 0;
+    if (info->unit == AMD_UNIT_SALU)
+        return (meet(reads, numbered) ? AMD_DEPCTR_VA_SDST : 0) | (meet(reads, vcc_set) ? AMD_DEPCTR_VA_VCC : 0);
+    if (amd_is_valu(step->instr.op))
+        return AMD_DEPCTR_VM_VSRC | (meet(writes, every_scalar) ? AMD_DEPCTR_SA_SDST : 0);
+    return waited;
+}
+
+/* In wave64, a scalar that a VALU instruction has read as a lane mask is unsafe to read once rewritten. */
+static void check_mask_writes(Wave *wave, const Step *step, ScalarSet reads, ScalarSet writes, unsigned waited)
+{
+    Hazards *h = &wave->hazards;
+    bool valu = amd_is_valu(step->instr.op), salu = step->info->unit == AMD_UNIT_SALU;
+    if (waited & AMD_DEPCTR_SA_SDST)
+        h->mask_written_by_salu = no_scalars;
+    if (waited & (AMD_DEPCTR_VA_VCC | AMD_DEPCTR_VA_VDST))
+        remove_all(&h->mask_written_by_valu, vcc_set);
+    if (waited & (AMD_DEPCTR_VA_SDST | AMD_DEPCTR_VA_VDST))
+        h->mask_written_by_valu = (ScalarSet){{0, h->mask_written_by_valu.words[1] & vcc_set.words[1]}};
+    remove_all(&reads, exec_set);
+    forbid(wave, (valu || salu) && (meet(reads, h->mask_written_by_salu) || meet(reads, h->mask_written_by_valu)),
+           "a rewritten lane mask is read with no s_waitcnt_depctr");
+    if (valu && meet(reads, every_scalar))
+        h->read_as_mask = no_scalars;
+    if ((valu || salu) && meet(writes, h->read_as_mask))
+        join(valu ? &h->mask_written_by_valu : &h->mask_written_by_salu, writes);
+    for (unsigned i = 0; valu && i < step->read_count; i++)
+        if (step->reads[i].is_mask && step->reads[i].first != AMD_EXEC)
+            join(&h->read_as_mask, scalars_of(&step->reads[i], 1));
+}
+
+/* A VALU write that no wait has drained, and after which fewer than `count` VALU instructions have come. */
+static bool is_recent(const Hazards *h, uint64_t time, unsigned count)
+{
+    return time > h->valu_drained && h->now - time < count;
+}
+
+static void check_partial_forwarding(Wave *wave, const Step *step)
+{
+    const Hazards *h = &wave->hazards;
+    for (const Range *later = step->reads; later < step->reads + step->read_count; later++) {
+        uint64_t second = h->valu_wrote[later->first];
+        if (later->first < AMD_VGPR || !is_recent(h, second, 5))
+            continue;
+        FOR_READS (code, step) {
+            uint64_t first = code >= AMD_VGPR ? h->valu_wrote[code] : 0;
+            for (uint64_t time = first; first > h->valu_drained && time < second && second - first <= 3; time++)
+                forbid(wave, h->exec_writes[time % COUNT_OF(h->exec_writes)] == time,
+                       "two VGPRs written just before and just after an SALU write of EXEC are read too soon");
+        }
+    }
+}
+
+static void check_parameter_load(Wave *wave, const Step *step)
+{
+    const Hazards *h = &wave->hazards;
+    unsigned index = step->instr.dst[0] - AMD_VGPR, wait = step->instr.wait;
+    uint64_t used = h->valu_used[index];
+    forbid(wave, is_recent(h, used, 15) && (h->last_trans >= used || wait > h->now - used),
+           "lds_param_load overwrites a VGPR that a VALU instruction may still use");
+    forbid(wave, h->memory_used[index] > h->memory_drained && h->memory_ticket[index] > wave->waits.done[h->memory_queue[index]],
+           "lds_param_load overwrites a VGPR that a memory instruction may still use");
+}
+
+static void record_valu(Hazards *h, const Step *step)
+{
+    bool trans = step->info->unit == AMD_UNIT_TRANS || step->info->unit == AMD_UNIT_DOUBLE_TRANS;
+    h->now++;
+    h->trans_count += trans;
+    h->last_trans = trans ? h->now : h->last_trans;
+    FOR_READS (code, step)
+        if (code >= AMD_VGPR)
+            h->valu_used[code - AMD_VGPR] = h->now;
+    FOR_WRITES (code, step) {
+        if (code < AMD_VGPR)
+            continue;
+        h->valu_wrote[code] = h->valu_used[code - AMD_VGPR] = h->now;
+        h->trans_number[code - AMD_VGPR] = trans ? h->trans_count : 0;
+    }
+}
+
+static void check_rdna3(Wave *wave, const Step *step)
+{
+    Hazards *h = &wave->hazards;
+    const AmdInstr *instr = &step->instr;
+    ScalarSet reads = scalars_of(step->reads, step->read_count), writes = scalars_of(step->writes, step->write_count);
+    unsigned waited = implied_depctr(step, reads, writes);
+    Queue queue = queue_of(wave, step);
+    uint64_t clock = wave->machine->device->statistics.instructions;
+    h->valu_drained = waited & AMD_DEPCTR_VA_VDST ? h->now : h->valu_drained;
+    h->memory_drained = waited & AMD_DEPCTR_VM_VSRC ? clock : h->memory_drained;
+    check_cmpx_then_permlane(wave, step);
+    if (wave->size == 64)
+        check_mask_writes(wave, step, reads, writes, waited);
+    forbid(wave, instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_DEALLOC_VGPRS && (!h->previous || h->previous->instr.op != AMD_S_NOP),
+           "releasing the VGPRs needs an s_nop first");
+
+    if (amd_is_valu(instr->op)) {
+        FOR_READS (code, step) {
+            uint64_t number = code >= AMD_VGPR ? h->trans_number[code - AMD_VGPR] : 0;
+            forbid(wave, number && is_recent(h, h->valu_wrote[code], 6) && h->trans_count - number < 2,
+                   "the result of a transcendental instruction is read too soon");
+        }
+        if (wave->size == 64)
+            check_partial_forwarding(wave, step);
+        record_valu(h, step);
+    } else if (queue == QUEUE_LDS_PARAMETER) {
+        check_parameter_load(wave, step);
+    } else if (queue <= QUEUE_LDS) {
+        FOR_READS (code, step) {
+            if (code < AMD_VGPR)
+                continue;
+            h->memory_used[code - AMD_VGPR] = clock;
+            h->memory_queue[code - AMD_VGPR] = queue;
+            h->memory_ticket[code - AMD_VGPR] = wave->waits.issued[queue] + 1;
+        }
+    } else if (step->info->unit == AMD_UNIT_SALU && meet(writes, exec_set)) {
+        h->exec_writes[h->now % COUNT_OF(h->exec_writes)] = h->now;
+    }
+}
+
+static unsigned clause_kind(const Step *step)
+{
+    return is_vector_memory(step) ? AMD_UNIT_VMEM : amd_is_valu(step->instr.op) ? AMD_UNIT_VALU : step->info->unit;
+}
+
+static void check_clause(Wave *wave, const Step *step)
+{
+    Hazards *h = &wave->hazards;
+    if (h->clause_left) {
+        h->clause_left--;
+        h->clause_first = h->clause_first ? h->clause_first : step;
+        forbid(wave, step->instr.op != AMD_S_NOP && (step->info->unit < AMD_UNIT_SMEM || clause_kind(step) != clause_kind(h->clause_first)),
+               "a clause holds instructions of different kinds");
+    } else if (step->instr.op == AMD_S_CLAUSE) {
+        h->clause_left = (step->instr.imm & 63) + 1;
+        h->clause_first = NULL;
+    }
+}
+
+void check_hazards(Wave *wave)
+{
+    static void (*const families[])(Wave *, const Step *) = {
+        [AMD_HAZARDS_WAIT_STATES] = check_wait_states,
+        [AMD_HAZARDS_RDNA1] = check_rdna1,
+        [AMD_HAZARDS_RDNA3] = check_rdna3,
+    };
+    forbid(wave, wave->step->instr.nsa_count >= MAX(wave->chip->max_nsa, 1), "too many scattered image addresses");
+    if (families[wave->chip->hazards])
+        families[wave->chip->hazards](wave, wave->step);
+    check_clause(wave, wave->step);
+    wave->hazards.previous = wave->step;
+}

@@ -1,0 +1,305 @@
+/* The state of the simulated machine, and what its parts call in one another.
+ *
+ * Every bit of a register, of LDS and of scratch has a shadow bit that says whether it is undefined. An
+ * instruction takes effect at once; what the hardware would still be doing is kept apart, in the wave's `waits`
+ * and `hazards`, and only ever stops the run. */
+#ifndef SHOAL_SIM_AMD_WAVE_H
+#define SHOAL_SIM_AMD_WAVE_H
+
+#include "amd/isa/instr.h"
+#include "amd/isa/object.h"
+#include "sim/device.h"
+#include "support/bits.h"
+#include "support/formats.h"
+
+enum { LANES = 64, SCALAR_REGISTERS = 128, REGISTER_CODES = AMD_OFF };
+
+#define FOR_LANES(lane, mask)                                                                                \
+    for (uint64_t left_ = (mask), lane; left_ && (lane = lowest_bit(left_), true); left_ &= left_ - 1)
+
+typedef struct Word {
+    uint32_t value, undefined;
+} Word;
+
+typedef struct Bits {
+    uint64_t value, undefined;
+} Bits;
+
+typedef struct Range {
+    uint16_t first, count; /* operand codes */
+    bool is_mask;
+} Range;
+
+typedef struct Wave Wave;
+
+/* A decoded instruction that has passed the checks which need no state. */
+typedef struct Step {
+    AmdInstr instr;
+    const AmdOpInfo *info;
+    void (*execute)(Wave *wave);
+    uint32_t offset, bytes;
+    /* The registers that it names or implies, but for SCC and a vector instruction's use of EXEC. */
+    Range reads[AMD_MAX_ADDRESSES + AMD_MAX_SRCS], writes[3];
+    uint8_t read_count, write_count;
+} Step;
+
+typedef struct Code {
+    AmdObject object;
+    AmdResources resources;
+    Step **steps; /* by word; decoded when first reached */
+    /* Before gfx10, VCC and FLAT_SCRATCH take the top of the allocation if the code uses them. */
+    uint32_t sgprs_named, sgprs_reserved;
+} Code;
+
+/* Operations of one queue complete in order, but for scalar loads. */
+typedef enum Queue {
+    QUEUE_LOAD, /* and stores, on a chip without vscnt */
+    QUEUE_STORE,
+    QUEUE_LDS,
+    QUEUE_SCALAR,
+    QUEUE_COLOR,
+    QUEUE_POSITION,
+    QUEUE_PARAMETER,
+    QUEUE_LDS_PARAMETER,
+    QUEUE_COUNT,
+} Queue;
+
+/* Registers that an operation has yet to write or, if it is an export, to read. */
+typedef struct InFlight {
+    const Step *step;
+    Range range;
+    Queue queue;
+    uint64_t ticket, lanes;
+} InFlight;
+
+enum { QUEUE_DEPTH = 64, MAX_IN_FLIGHT = 2 * QUEUE_DEPTH + SCALAR_REGISTERS + 128 };
+
+typedef struct Waits {
+    uint64_t issued[QUEUE_COUNT], done[QUEUE_COUNT]; /* tickets count from 1 */
+    uint64_t lds_done_at_barrier, lds_issued_at_barrier;
+    uint16_t users[REGISTER_CODES]; /* how many of `in_flight` cover each register */
+    uint32_t count;
+} Waits;
+
+/* A set of scalar registers. */
+typedef struct ScalarSet {
+    uint64_t words[SCALAR_REGISTERS / 64];
+} ScalarSet;
+
+typedef struct Hazards {
+    const Step *previous;
+    uint32_t clause_left;
+    const Step *clause_first;
+    /* Before gfx10 `now` counts wait states, and from gfx11 vector ALU instructions. Times count from 1. */
+    uint64_t now, valu_wrote[REGISTER_CODES];
+    uint64_t salu_wrote_m0, set_register[64];
+    /* gfx1010 */
+    ScalarSet read_by_load, read_by_store, read_by_lds, read_by_smem;
+    bool after_cmpx, exec_read_by_scalar;
+    uint8_t accessed, accessed_before_branch;
+    /* gfx11 */
+    uint64_t valu_used[AMD_MAX_VGPRS], trans_number[AMD_MAX_VGPRS];
+    uint64_t trans_count, last_trans, valu_drained, exec_writes[8];
+    uint64_t memory_used[AMD_MAX_VGPRS], memory_drained; /* in `now` */
+    uint64_t memory_ticket[AMD_MAX_VGPRS];
+    uint8_t memory_queue[AMD_MAX_VGPRS];
+    ScalarSet read_as_mask, mask_written_by_salu, mask_written_by_valu;
+} Hazards;
+
+typedef enum Pipe { PIPE_VALU, PIPE_TRANS, PIPE_SCALAR, PIPE_LDS, PIPE_MEMORY, PIPE_EXPORT, PIPE_COUNT } Pipe;
+
+typedef struct Timing {
+    uint64_t now, ready[REGISTER_CODES];
+    uint64_t free[PIPE_COUNT], busy[PIPE_COUNT];
+    uint64_t completion[QUEUE_COUNT][QUEUE_DEPTH]; /* by ticket */
+    uint32_t delayed; /* a bit for each coming instruction that an s_delay_alu covers */
+} Timing;
+
+typedef enum WaveState { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } WaveState;
+
+typedef struct Machine Machine;
+
+struct Wave {
+    Machine *machine;
+    const AmdChip *chip;
+    uint32_t index, size;
+    WaveState state;
+    uint32_t pc;
+    const Step *step;
+    uint64_t exec; /* as the current instruction found it */
+    uint32_t mode;
+    Word scc;
+    Word sgprs[SCALAR_REGISTERS], flat_scratch[2];
+    Word (*vgprs)[LANES];
+    InFlight *in_flight;
+    Waits waits;
+    Hazards hazards;
+    Timing timing;
+};
+
+typedef struct LdsWriter {
+    uint32_t wave;
+    uint64_t ticket;
+} LdsWriter;
+
+typedef struct Graphics Graphics;
+
+/* One launch. */
+struct Machine {
+    Device *device;
+    Code *code;
+    const Launch *launch;
+    uint64_t code_address;
+    Word user_sgprs[48];
+    Wave *waves;
+    uint32_t wave_count;
+    uint8_t *lds, *lds_undefined;
+    LdsWriter *lds_writers; /* by dword */
+    uint64_t scratch_address, scratch_per_wave;
+    uint8_t *scratch_undefined;
+    uint64_t ring_address, ring_bytes; /* the attribute ring */
+    uint64_t helper_lanes;
+    Graphics *graphics;
+};
+
+/* wave.c */
+_Noreturn void wave_fault(const Wave *wave, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
+/* The text of another instruction, for a message. */
+const char *wave_describe(const Wave *wave, const Step *step);
+/* Leaves every register undefined but for the user SGPRs and EXEC. */
+void wave_reset(Wave *wave, uint64_t exec);
+void run_waves(Machine *machine);
+/* A scalar register or a constant. */
+Bits read_scalar(const Wave *wave, unsigned code, AmdType type);
+void write_scalar(Wave *wave, unsigned code, AmdType type, Bits bits);
+/* The value, or a fault that calls it `role`. */
+uint64_t require_defined(const Wave *wave, Bits bits, const char *role);
+void read_descriptor(const Wave *wave, unsigned code, unsigned count, uint32_t *words);
+
+static inline Word *vgpr(const Wave *wave, unsigned code)
+{
+    return wave->vgprs[code - AMD_VGPR];
+}
+
+static inline Bits word_bits(Word word)
+{
+    return (Bits){word.value, word.undefined};
+}
+
+static inline Bits pair_bits(Word low, Word high)
+{
+    return (Bits){low.value | (uint64_t)high.value << 32, low.undefined | (uint64_t)high.undefined << 32};
+}
+
+static inline Word defined(uint32_t value)
+{
+    return (Word){value, 0};
+}
+
+static inline Bits read_lane(const Wave *wave, unsigned code, unsigned dwords, unsigned lane)
+{
+    return pair_bits(vgpr(wave, code)[lane], dwords > 1 ? vgpr(wave, code + 1)[lane] : defined(0));
+}
+
+/* Up to four bytes. Like the devices, the host is little-endian. */
+static inline uint32_t get_bytes(const uint8_t *bytes, unsigned size)
+{
+    uint32_t value = 0;
+    if (size == 4)
+        memcpy(&value, bytes, 4);
+    else
+        value = (uint32_t)read_integer(bytes, size);
+    return value;
+}
+
+static inline void put_bytes(uint8_t *bytes, unsigned size, uint32_t value)
+{
+    for (unsigned i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(value >> 8 * i);
+}
+
+/* Replaces the bits of `mask`. */
+static inline void merge_word(Word *word, Word from, uint32_t mask)
+{
+    word->value = (word->value & ~mask) | (from.value & mask);
+    word->undefined = (word->undefined & ~mask) | (from.undefined & mask);
+}
+
+static inline bool range_has(Range range, unsigned code)
+{
+    return code - range.first < range.count;
+}
+
+static inline bool is_vector_memory(const Step *step)
+{
+    return step->info->unit == AMD_UNIT_VMEM || step->info->unit == AMD_UNIT_SAMPLE;
+}
+
+/* steps.c */
+const Step *fetch_step(Wave *wave);
+
+/* waits.c */
+Queue queue_of(const Wave *wave, const Step *step); /* QUEUE_COUNT for none */
+void check_waits(Wave *wave);
+void check_read(Wave *wave, Range range, uint64_t lanes);
+void issue_operation(Wave *wave);
+void wait_for(Wave *wave, Queue queue, unsigned outstanding);
+void execute_waitcnt(Wave *wave);
+
+/* hazards.c */
+void check_hazards(Wave *wave);
+
+/* timing.c */
+void time_step(Wave *wave);
+void time_wait(Wave *wave, Queue queue, uint64_t ticket);
+/* Adds a workgroup's or a batch's cycles to the device's statistics. */
+void time_waves(Machine *machine);
+
+/* The instructions. */
+void execute_scalar(Wave *wave);
+void execute_control(Wave *wave);
+void execute_vector(Wave *wave);
+void execute_cross_lane(Wave *wave);
+void execute_scalar_memory(Wave *wave);
+void execute_buffer(Wave *wave);
+void execute_flat(Wave *wave);
+void execute_lds(Wave *wave);
+void execute_image(Wave *wave);
+void execute_interpolation(Wave *wave);
+void execute_export(Wave *wave);
+void send_message(Wave *wave);
+
+/* cross_lane.c: the lane whose value DPP gives to `lane`, or -1. */
+int dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane);
+
+/* access.c */
+/* Global or scratch memory, up to four bytes. */
+Word load_memory(Wave *wave, uint64_t address, unsigned size);
+void store_memory(Wave *wave, uint64_t address, unsigned size, Word word);
+/* A fault if a helper lane is about to write memory that others see. */
+void check_helper_lanes(const Wave *wave);
+/* What an atomic leaves in memory. */
+uint64_t atomic_result(AmdAccess access, unsigned bits, uint64_t old, uint64_t data, uint64_t comparand);
+/* Runs a lane's buffer, flat or image atomic on `bytes`, which is NULL when out of range. */
+void run_atomic(Wave *wave, unsigned lane, uint8_t *bytes);
+/* For plain loads and stores: the bytes in each register, and one lane's part of register `index`. */
+unsigned access_bytes(const AmdOpInfo *info);
+void deliver_load(Wave *wave, unsigned lane, unsigned index, Word word);
+Word store_data(const Wave *wave, unsigned lane, unsigned code);
+/* For formatted accesses, with or without 16-bit packing: a lane's nth component, 32 bits wide. */
+void deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer);
+uint32_t component_data(const Wave *wave, unsigned lane, unsigned index, FormatType type);
+
+/* driver.c: the registers that the hardware fills in when it starts a wave. */
+void give_sgpr(Wave *wave, unsigned *next, uint32_t value);
+void give_scratch_offset(Wave *wave, unsigned sgpr);
+void give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value);
+
+/* The ring holds a parameter of this many vertices together. A wave's part of it starts at some offset. */
+enum { ATTRIBUTE_RING_GROUP = 32, ATTRIBUTE_RING_START = 1024 };
+
+/* graphics.c */
+void run_vertices(void *state, VertexBatch *batch);
+void run_fragments(void *state, FragmentBatch *batch);
+
+#endif
