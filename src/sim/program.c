@@ -1,5 +1,6 @@
 /* Which simulator runs an object is decided by the machine in its ELF header. */
 #include "sim/adreno/adreno.h"
+#include "sim/amd/amd_sim.h"
 #include "sim/device.h"
 
 enum { ELF_MACHINE_OFFSET = 18 };
@@ -11,6 +12,7 @@ typedef struct Loader {
 
 static const Loader LOADERS[] = {
     {ELF_MACHINE_NONE, adreno_program_from_elf},
+    {ELF_MACHINE_AMDGPU, amd_program_load},
     {0, NULL},
 };
 

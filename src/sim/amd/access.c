@@ -7,7 +7,8 @@ static uint8_t *host_bytes(Wave *wave, uint64_t address, unsigned size)
 {
     uint8_t *bytes = memory_find(&wave->machine->device->memory, address, size);
     if (!bytes)
-        wave_fault(wave, FAULT_BOUNDS, "address 0x%llx is outside every buffer", (unsigned long long)address);
+        amdsim_fault(wave, FAULT_BOUNDS, "address 0x%llx is outside every buffer",
+                     (unsigned long long)address);
     return bytes;
 }
 
@@ -19,23 +20,23 @@ static uint8_t *scratch_shadow(Wave *wave, uint64_t address, unsigned size)
     if (offset >= machine->scratch_per_wave * machine->wave_count)
         return NULL;
     if (offset - wave->index * machine->scratch_per_wave > machine->scratch_per_wave - size)
-        wave_fault(wave, FAULT_BOUNDS, "the address is in another wave's scratch");
+        amdsim_fault(wave, FAULT_BOUNDS, "the address is in another wave's scratch");
     return machine->scratch_undefined + offset;
 }
 
-Word load_memory(Wave *wave, uint64_t address, unsigned size)
+Word amdsim_load_memory(Wave *wave, uint64_t address, unsigned size)
 {
     const uint8_t *shadow = scratch_shadow(wave, address, size);
     return (Word){get_bytes(host_bytes(wave, address, size), size), shadow ? get_bytes(shadow, size) : 0};
 }
 
-void check_helper_lanes(const Wave *wave)
+void amdsim_check_helper_lanes(const Wave *wave)
 {
     if (wave->exec & wave->machine->helper_lanes)
-        wave_fault(wave, FAULT_CODE, "a helper lane writes memory");
+        amdsim_fault(wave, FAULT_CODE, "a helper lane writes memory");
 }
 
-void store_memory(Wave *wave, uint64_t address, unsigned size, Word word)
+void amdsim_store_memory(Wave *wave, uint64_t address, unsigned size, Word word)
 {
     const Machine *machine = wave->machine;
     uint8_t *shadow = scratch_shadow(wave, address, size);
@@ -43,12 +44,13 @@ void store_memory(Wave *wave, uint64_t address, unsigned size, Word word)
     if (shadow) {
         put_bytes(shadow, size, word.undefined);
     } else if (((address - machine->ring_address) & MEMORY_ADDRESS_MASK) >= machine->ring_bytes) {
-        check_helper_lanes(wave);
-        require_defined(wave, (Bits){0, word.undefined & low_mask(8 * size)}, "the value stored");
+        amdsim_check_helper_lanes(wave);
+        amdsim_require_defined(wave, (Bits){0, word.undefined & low_mask(8 * size)}, "the value stored");
     }
 }
 
-uint64_t atomic_result(AmdAccess access, unsigned bits, uint64_t old, uint64_t data, uint64_t comparand)
+uint64_t amdsim_atomic_result(AmdAccess access, unsigned bits, uint64_t old, uint64_t data,
+                              uint64_t comparand)
 {
     bool less = sign_extend(data, bits) < sign_extend(old, bits);
     double x = float_decode(old, bits), y = float_decode(data, bits);
@@ -66,7 +68,7 @@ uint64_t atomic_result(AmdAccess access, unsigned bits, uint64_t old, uint64_t d
     case AMD_ACCESS_XOR:     return old ^ data;
     case AMD_ACCESS_INC:     return old >= data ? 0 : old + 1;
     case AMD_ACCESS_DEC:     return !old || old > data ? data : old - 1;
-    case AMD_ACCESS_FADD:    return fused_multiply_add(x, 1, y, bits, ROUND_EVEN);
+    case AMD_ACCESS_FADD:    return amdsim_fused_multiply_add(x, 1, y, bits, ROUND_EVEN);
     case AMD_ACCESS_FMIN:    return isnan(x) || y < x || (x == y && signbit(y)) ? data : old;
     case AMD_ACCESS_FMAX:    return isnan(x) || y > x || (x == y && signbit(x)) ? data : old;
     default:                 return data;
@@ -74,39 +76,41 @@ uint64_t atomic_result(AmdAccess access, unsigned bits, uint64_t old, uint64_t d
     /* clang-format on */
 }
 
-void run_atomic(Wave *wave, unsigned lane, uint8_t *bytes)
+void amdsim_run_atomic(Wave *wave, unsigned lane, uint8_t *bytes)
 {
     const AmdInstr *instr = &wave->step->instr;
     AmdAccess access = wave->step->info->detail;
     unsigned dwords = amd_dst_dwords(wave->chip->gen, wave->size, instr, 0);
     uint64_t old = 0, operands[2] = {0};
-    check_helper_lanes(wave);
+    amdsim_check_helper_lanes(wave);
     for (unsigned i = 0; i < (access == AMD_ACCESS_CMPSWAP ? 2 : 1); i++)
-        operands[i] = require_defined(wave, read_lane(wave, instr->src[1] + i * dwords, dwords, lane), "the atomic's data");
+        operands[i] = amdsim_require_defined(wave, read_lane(wave, instr->src[1] + i * dwords, dwords, lane),
+                                             "the atomic's data");
     if (bytes) {
         memcpy(&old, bytes, 4 * dwords);
-        uint64_t result = atomic_result(access, 32 * dwords, old, operands[0], operands[1]);
+        uint64_t result = amdsim_atomic_result(access, 32 * dwords, old, operands[0], operands[1]);
         memcpy(bytes, &result, 4 * dwords);
     }
     for (unsigned i = 0; instr->dst[0] != AMD_OFF && i < dwords; i++)
         vgpr(wave, instr->dst[0] + i)[lane] = defined((uint32_t)(old >> 32 * i));
 }
 
-unsigned access_bytes(const AmdOpInfo *info)
+unsigned amdsim_access_bytes(const AmdOpInfo *info)
 {
     return info->detail == AMD_ACCESS_BYTE ? 1 : info->detail == AMD_ACCESS_SHORT ? 2 : 4;
 }
 
-void deliver_load(Wave *wave, unsigned lane, unsigned index, Word word)
+void amdsim_deliver_load(Wave *wave, unsigned lane, unsigned index, Word word)
 {
     const AmdOpInfo *info = wave->step->info;
-    Bits bits = extend_bits(word_bits(word), 8 * access_bytes(info), info->flags & AMD_SIGNED);
+    Bits bits = extend_bits(word_bits(word), 8 * amdsim_access_bytes(info), info->flags & AMD_SIGNED);
     unsigned first = info->flags & AMD_D16_HI ? 16 : 0;
-    merge_word(&vgpr(wave, wave->step->instr.dst[0] + index)[lane], (Word){(uint32_t)bits.value << first, (uint32_t)bits.undefined << first},
+    merge_word(&vgpr(wave, wave->step->instr.dst[0] + index)[lane],
+               (Word){(uint32_t)bits.value << first, (uint32_t)bits.undefined << first},
                info->flags & (AMD_D16 | AMD_D16_HI) ? (uint32_t)UINT16_MAX << first : UINT32_MAX);
 }
 
-Word store_data(const Wave *wave, unsigned lane, unsigned code)
+Word amdsim_store_data(const Wave *wave, unsigned lane, unsigned code)
 {
     unsigned first = wave->step->info->flags & AMD_D16_HI ? 16 : 0;
     Word word = vgpr(wave, code)[lane];
@@ -124,22 +128,26 @@ static unsigned components_per_register(const Wave *wave)
     return has_16_bit_components(wave) && wave->chip->gen > AMD_GFX8 ? 2 : 1;
 }
 
-void deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer)
+void amdsim_deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer)
 {
     unsigned packing = components_per_register(wave), first = index % packing * 16;
     if (has_16_bit_components(wave)) {
-        uint64_t half = is_integer ? word.value & UINT16_MAX : float_encode(f32_from_bits(word.value), 16, ROUND_ZERO);
+        uint64_t half =
+            is_integer ? word.value & UINT16_MAX : float_encode(f32_from_bits(word.value), 16, ROUND_ZERO);
         word = (Word){(uint32_t)half << first, word.undefined};
     }
-    merge_word(&vgpr(wave, wave->step->instr.dst[0] + index / packing)[lane], word, packing > 1 ? (uint32_t)UINT16_MAX << first : UINT32_MAX);
+    merge_word(&vgpr(wave, wave->step->instr.dst[0] + index / packing)[lane], word,
+               packing > 1 ? (uint32_t)UINT16_MAX << first : UINT32_MAX);
 }
 
-uint32_t component_data(const Wave *wave, unsigned lane, unsigned index, FormatType type)
+uint32_t amdsim_component_data(const Wave *wave, unsigned lane, unsigned index, FormatType type)
 {
     unsigned packing = components_per_register(wave), first = index % packing * 16;
     Word word = vgpr(wave, wave->step->instr.src[1] + index / packing)[lane];
     unsigned bits = has_16_bit_components(wave) ? 16 : 32;
     Bits data = extend_bits((Bits){word.value >> first, word.undefined >> first}, bits, type == FORMAT_SINT);
-    uint32_t value = (uint32_t)require_defined(wave, data, "the value stored");
-    return bits == 32 || type == FORMAT_UINT || type == FORMAT_SINT ? value : f32_to_bits((float)float_decode(value, 16));
+    uint32_t value = (uint32_t)amdsim_require_defined(wave, data, "the value stored");
+    return bits == 32 || type == FORMAT_UINT || type == FORMAT_SINT
+               ? value
+               : f32_to_bits((float)float_decode(value, 16));
 }

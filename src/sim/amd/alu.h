@@ -47,19 +47,20 @@ typedef struct Semantics {
     uint8_t first, second, flags;
 } Semantics;
 
-Semantics semantics_of(AmdOp op);
+Semantics amdsim_semantics_of(AmdOp op);
 
-/* Sources are extended to 64 bits as `is_signed` says. A result is not yet cut to `bits`, so that a carry or an
- * overflow shows. */
+/* Sources are extended to 64 bits as `is_signed` says. A result is not yet cut to `bits`, so that a carry or
+ * an overflow shows. */
 typedef struct IntegerMode {
     unsigned bits;
     bool is_signed;
     unsigned condition; /* of a comparison */
 } IntegerMode;
 
-uint64_t integer_result(Operation operation, IntegerMode mode, unsigned lane, uint64_t a, uint64_t b, uint64_t c);
+uint64_t amdsim_integer_result(Operation operation, IntegerMode mode, unsigned lane, uint64_t a, uint64_t b,
+                               uint64_t c);
 /* Which bits of the result are undefined. */
-uint64_t integer_undefined(Operation operation, IntegerMode mode, Bits a, Bits b, Bits c);
+uint64_t amdsim_integer_undefined(Operation operation, IntegerMode mode, Bits a, Bits b, Bits c);
 
 static inline Bits extend_bits(Bits bits, unsigned width, bool is_signed)
 {
@@ -87,8 +88,8 @@ typedef struct FloatRules {
 } FloatRules;
 
 /* `condition` goes in as a lane's VCC and comes out as its carry. */
-uint64_t float_result(const FloatRules *rules, const uint64_t src[3], bool *condition);
+uint64_t amdsim_float_result(const FloatRules *rules, const uint64_t src[3], bool *condition);
 /* Rounds a * b + c once, to 16 or 32 bits. */
-uint32_t fused_multiply_add(double a, double b, double c, unsigned bits, Rounding rounding);
+uint32_t amdsim_fused_multiply_add(double a, double b, double c, unsigned bits, Rounding rounding);
 
 #endif

@@ -5,33 +5,36 @@
 
 static uint64_t scalar_address(const Wave *wave, unsigned code, AmdType type)
 {
-    return require_defined(wave, read_scalar(wave, code, type), "the address");
+    return amdsim_require_defined(wave, amdsim_read_scalar(wave, code, type), "the address");
 }
 
 static uint64_t lane_address(const Wave *wave, unsigned code, unsigned dwords, unsigned lane)
 {
-    return code == AMD_OFF ? 0 : require_defined(wave, read_lane(wave, code, dwords, lane), "the address");
+    return code == AMD_OFF ? 0
+                           : amdsim_require_defined(wave, read_lane(wave, code, dwords, lane), "the address");
 }
 
-void execute_scalar_memory(Wave *wave)
+void amdsim_execute_scalar_memory(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
     if (!info->src[0]) {
-        write_scalar(wave, instr->dst[0], info->dst[0], (Bits){wave->timing.now, 0});
+        amdsim_write_scalar(wave, instr->dst[0], info->dst[0], (Bits){wave->timing.now, 0});
         return;
     }
     uint64_t base = scalar_address(wave, instr->src[0], AMD_TYPE_S64), size = UINT64_MAX;
     uint64_t offset = scalar_address(wave, instr->src[1], AMD_TYPE_S32) + (uint64_t)instr->offset;
     if (info->src[0] == AMD_TYPE_S128) {
         uint64_t stride = base >> 48 & 0x3fff;
-        size = scalar_address(wave, instr->src[0] + 2, AMD_TYPE_S32) * (stride && wave->chip->gen > AMD_GFX8 ? stride : 1);
+        size = scalar_address(wave, instr->src[0] + 2, AMD_TYPE_S32) *
+               (stride && wave->chip->gen > AMD_GFX8 ? stride : 1);
     }
     if (info->src[0] == AMD_TYPE_S128 ? instr->offset < 0 : (int64_t)offset < 0 && instr->src[1] != AMD_OFF)
-        wave_fault(wave, FAULT_CODE, "the offset is negative");
+        amdsim_fault(wave, FAULT_CODE, "the offset is negative");
     offset &= ~UINT64_C(3);
     for (unsigned i = 0; i < amd_type_dwords(info->dst[0], wave->size); i++, offset += 4)
-        wave->sgprs[instr->dst[0] + i] = offset < size ? load_memory(wave, (base & ~UINT64_C(3)) + offset, 4) : defined(0);
+        wave->sgprs[instr->dst[0] + i] =
+            offset < size ? amdsim_load_memory(wave, (base & ~UINT64_C(3)) + offset, 4) : defined(0);
 }
 
 static unsigned data_registers(const Wave *wave)
@@ -45,9 +48,12 @@ static void transfer(Wave *wave, unsigned lane, unsigned index, uint64_t address
 {
     const AmdOpInfo *info = wave->step->info;
     if (info->flags & AMD_LOADS)
-        deliver_load(wave, lane, index, in_range ? load_memory(wave, address, access_bytes(info)) : defined(0));
+        amdsim_deliver_load(wave, lane, index,
+                            in_range ? amdsim_load_memory(wave, address, amdsim_access_bytes(info))
+                                     : defined(0));
     else if (in_range)
-        store_memory(wave, address, access_bytes(info), store_data(wave, lane, wave->step->instr.src[1] + index));
+        amdsim_store_memory(wave, address, amdsim_access_bytes(info),
+                            amdsim_store_data(wave, lane, wave->step->instr.src[1] + index));
 }
 
 static void atomic_at(Wave *wave, unsigned lane, uint64_t address, bool in_range)
@@ -55,8 +61,9 @@ static void atomic_at(Wave *wave, unsigned lane, uint64_t address, bool in_range
     unsigned size = 4 * data_registers(wave);
     uint8_t *bytes = in_range ? memory_find(&wave->machine->device->memory, address, size) : NULL;
     if (in_range && (!bytes || address % size))
-        wave_fault(wave, FAULT_BOUNDS, "address 0x%llx is misaligned or outside every buffer", (unsigned long long)address);
-    run_atomic(wave, lane, bytes);
+        amdsim_fault(wave, FAULT_BOUNDS, "address 0x%llx is misaligned or outside every buffer",
+                     (unsigned long long)address);
+    amdsim_run_atomic(wave, lane, bytes);
 }
 
 typedef struct BufferAccess {
@@ -90,8 +97,10 @@ static uint64_t buffer_address(const BufferAccess *access, uint32_t offset)
     uint64_t base = view->address + access->scalar_offset, element = view->element_bytes;
     if (!element)
         return base + (uint64_t)access->index * view->stride + offset;
-    uint64_t block = (uint64_t)(access->index / view->index_stride) * view->stride + offset / element * element;
-    return base + block * view->index_stride + access->index % view->index_stride * element + offset % element;
+    uint64_t block =
+        (uint64_t)(access->index / view->index_stride) * view->stride + offset / element * element;
+    return base + block * view->index_stride + access->index % view->index_stride * element +
+           offset % element;
 }
 
 static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *access, const Format *format)
@@ -110,38 +119,46 @@ static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *acce
         bool has_channel = format && select - SELECT_FIRST < format->channel_count;
         uint32_t constant = select != SELECT_ONE ? 0 : is_integer ? 1 : f32_to_bits(1);
         if (info->flags & AMD_LOADS)
-            deliver_component(wave, lane, i, defined(has_channel ? texel[select - SELECT_FIRST] : constant), is_integer);
+            amdsim_deliver_component(
+                wave, lane, i, defined(has_channel ? texel[select - SELECT_FIRST] : constant), is_integer);
         else if (bytes && has_channel)
-            texel[select - SELECT_FIRST] = component_data(wave, lane, i, format->type);
+            texel[select - SELECT_FIRST] = amdsim_component_data(wave, lane, i, format->type);
     }
     if (bytes && info->flags & AMD_STORES) {
-        check_helper_lanes(wave);
+        amdsim_check_helper_lanes(wave);
         texel_pack(format, texel, bytes);
     }
 }
 
-void execute_buffer(Wave *wave)
+void amdsim_execute_buffer(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
     if (!info->src[0] || !wave->exec)
         return;
     uint32_t words[4];
-    read_descriptor(wave, instr->src[2], 4, words);
-    BufferAccess access = {decode_buffer(wave->chip->gen, words), (uint32_t)scalar_address(wave, instr->src[3], AMD_TYPE_S32), 0, 0};
+    amdsim_read_descriptor(wave, instr->src[2], 4, words);
+    BufferAccess access = {amdsim_decode_buffer(wave->chip->gen, words),
+                           (uint32_t)scalar_address(wave, instr->src[3], AMD_TYPE_S32), 0, 0};
     bool formatted = info->detail >= AMD_ACCESS_FORMAT_1 && info->detail <= AMD_ACCESS_FORMAT_4;
-    unsigned code = info->format == AMD_FORMAT_MTBUF ? instr->format : access.view.format, count = data_registers(wave);
-    const Format *format = formatted ? decode_buffer_format(wave->chip->gen, code) : NULL;
+    unsigned code = info->format == AMD_FORMAT_MTBUF ? instr->format : access.view.format,
+             count = data_registers(wave);
+    const Format *format = formatted ? amdsim_decode_buffer_format(wave->chip->gen, code) : NULL;
     FOR_LANES (lane, wave->exec) {
-        access.index = (uint32_t)lane_address(wave, instr->idxen ? instr->src[0] : AMD_OFF, 1, lane) + (access.view.adds_lane ? lane : 0);
-        access.offset = (uint32_t)lane_address(wave, instr->offen ? instr->src[0] + instr->idxen : AMD_OFF, 1, lane) + instr->offset;
+        access.index = (uint32_t)lane_address(wave, instr->idxen ? instr->src[0] : AMD_OFF, 1, lane) +
+                       (access.view.adds_lane ? lane : 0);
+        access.offset =
+            (uint32_t)lane_address(wave, instr->offen ? instr->src[0] + instr->idxen : AMD_OFF, 1, lane) +
+            instr->offset;
         if (formatted) {
             formatted_access(wave, lane, &access, format);
         } else if (amd_is_atomic(instr->op)) {
-            atomic_at(wave, lane, buffer_address(&access, access.offset), is_in_range(wave, &access, access.offset, 4 * count));
+            atomic_at(wave, lane, buffer_address(&access, access.offset),
+                      is_in_range(wave, &access, access.offset, 4 * count));
         } else {
             for (uint32_t i = 0, offset = access.offset; i < count; i++, offset += 4)
-                transfer(wave, lane, i, buffer_address(&access, offset), is_in_range(wave, &access, offset, access_bytes(info)));
+                transfer(wave, lane, i, buffer_address(&access, offset),
+                         is_in_range(wave, &access, offset, amdsim_access_bytes(info)));
         }
     }
 }
@@ -151,26 +168,27 @@ static void access_scratch(Wave *wave, unsigned lane, uint32_t offset)
 {
     const Word *base = wave->chip->sgpr_file ? &wave->sgprs[AMD_FLAT_SCRATCH] : wave->flat_scratch;
     const AmdOpInfo *info = wave->step->info;
-    uint64_t area = require_defined(wave, pair_bits(base[0], base[1]), "FLAT_SCRATCH");
+    uint64_t area = amdsim_require_defined(wave, pair_bits(base[0], base[1]), "FLAT_SCRATCH");
     for (unsigned i = 0; i < data_registers(wave); i++, offset += 4) {
-        if (offset % 4 + access_bytes(info) > 4)
-            wave_fault(wave, FAULT_CODE, "a scratch access spans two dwords");
+        if (offset % 4 + amdsim_access_bytes(info) > 4)
+            amdsim_fault(wave, FAULT_CODE, "a scratch access spans two dwords");
         if (offset < round_up(wave->machine->code->object.launch.scratch_bytes, 4))
             transfer(wave, lane, i, area + ((uint64_t)offset / 4 * wave->size + lane) * 4 + offset % 4, true);
         else if (info->flags & AMD_LOADS)
-            deliver_load(wave, lane, i, (Word){0, UINT32_MAX});
+            amdsim_deliver_load(wave, lane, i, (Word){0, UINT32_MAX});
         else
-            wave_fault(wave, FAULT_BOUNDS, "offset %u is beyond the declared scratch", offset);
+            amdsim_fault(wave, FAULT_BOUNDS, "offset %u is beyond the declared scratch", offset);
     }
 }
 
-void execute_flat(Wave *wave)
+void amdsim_execute_flat(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
     unsigned dwords = amd_src_dwords(wave->chip->gen, wave->size, instr, 0), count = data_registers(wave);
     FOR_LANES (lane, wave->exec) {
-        uint64_t address = scalar_address(wave, instr->src[2], info->src[2]) + lane_address(wave, instr->src[0], dwords, lane) + (uint64_t)instr->offset;
+        uint64_t address = scalar_address(wave, instr->src[2], info->src[2]) +
+                           lane_address(wave, instr->src[0], dwords, lane) + (uint64_t)instr->offset;
         if (info->format == AMD_FORMAT_SCRATCH)
             access_scratch(wave, lane, (uint32_t)address);
         else if (amd_is_atomic(instr->op))

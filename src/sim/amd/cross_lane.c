@@ -1,14 +1,15 @@
 /* Instructions that move whole words between lanes or between registers. */
 #include "sim/amd/wave.h"
 
-int dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane)
+int amdsim_dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane)
 {
     unsigned control = instr->dpp, amount = control & 15, row = lane & ~15u, column = lane & 15;
     if (instr->extension == AMD_EXT_DPP8)
         return (int)((lane & ~7u) | (control >> 3 * (lane & 7) & 7));
     if (control < AMD_DPP_ROW_SHL)
         return (int)((lane & ~3u) | (control >> 2 * (lane & 3) & 3));
-    bool spans_rows = control >= AMD_DPP_WAVE_SHL && control < AMD_DPP_ROW_SHARE && (control | 1) != AMD_DPP_ROW_HALF_MIRROR;
+    bool spans_rows = control >= AMD_DPP_WAVE_SHL && control < AMD_DPP_ROW_SHARE &&
+                      (control | 1) != AMD_DPP_ROW_HALF_MIRROR;
     bool exists = wave->chip->has_dpp_broadcast ? control < AMD_DPP_ROW_SHARE : !spans_rows;
     bool has_amount = control < AMD_DPP_WAVE_SHL || control >= AMD_DPP_ROW_SHARE;
     /* clang-format off */
@@ -26,7 +27,7 @@ int dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane)
     case AMD_DPP_ROW_BCAST_31:    return lane >= 32 ? 31 : -1;
     case AMD_DPP_ROW_SHARE:       return (int)(row | amount);
     case AMD_DPP_ROW_XMASK:       return (int)(lane ^ amount);
-    default:                      wave_fault(wave, FAULT_CODE, "this chip has no DPP control 0x%x", control);
+    default:                      amdsim_fault(wave, FAULT_CODE, "this chip has no DPP control 0x%x", control);
     }
     /* clang-format on */
 }
@@ -36,7 +37,7 @@ static unsigned swizzle_source(const Wave *wave, unsigned pattern, unsigned lane
     enum { QUADS = 0x8000, ROTATE = 0xc000, FFT = 0xe000, ROTATE_RIGHT = 0x400 };
     unsigned keep = pattern & 31, set = pattern >> 5 & 31, flip = pattern >> 10 & 31;
     if (pattern >= FFT)
-        wave_fault(wave, FAULT_CODE, "the FFT swizzle is not simulated");
+        amdsim_fault(wave, FAULT_CODE, "the FFT swizzle is not simulated");
     if (pattern >= ROTATE)
         return (lane & (32 | keep)) | ((pattern & ROTATE_RIGHT ? lane - set : lane + set) & 31 & ~keep);
     if (pattern >= QUADS)
@@ -60,16 +61,20 @@ static void permute_lanes(Wave *wave, const AmdInstr *instr)
     memcpy(from, vgpr(wave, instr->src[by_address]), sizeof(from));
     uint64_t selects = 0, readable = by_selects && instr->opsel & FETCH_INACTIVE ? UINT64_MAX : wave->exec;
     for (unsigned i = 0; by_selects && i < 2; i++)
-        selects |= require_defined(wave, read_scalar(wave, instr->src[1 + i], AMD_TYPE_S32), "a lane select") << 32 * i;
+        selects |= amdsim_require_defined(wave, amdsim_read_scalar(wave, instr->src[1 + i], AMD_TYPE_S32),
+                                          "a lane select")
+                   << 32 * i;
 
     FOR_LANES (lane, wave->exec) {
         unsigned other;
         if (by_address)
             other = addressed_lane(wave, instr, lane);
         else if (by_selects)
-            other = ((lane & ~15u) ^ (instr->op == AMD_V_PERMLANEX16_B32 ? 16 : 0)) | (selects >> 4 * (lane & 15) & 15);
+            other = ((lane & ~15u) ^ (instr->op == AMD_V_PERMLANEX16_B32 ? 16 : 0)) |
+                    (selects >> 4 * (lane & 15) & 15);
         else
-            other = instr->op == AMD_DS_SWIZZLE_B32 ? swizzle_source(wave, instr->offset, lane) : lane ^ (wave->size & 64) / 2;
+            other = instr->op == AMD_DS_SWIZZLE_B32 ? swizzle_source(wave, instr->offset, lane)
+                                                    : lane ^ (wave->size & 64) / 2;
         if (instr->op == AMD_DS_PERMUTE_B32)
             result[other] = from[lane];
         else if (readable >> other & 1 || instr->op == AMD_V_PERMLANE64_B32)
@@ -86,31 +91,34 @@ static void permute_lanes(Wave *wave, const AmdInstr *instr)
 static void move_relative(Wave *wave, const AmdInstr *instr)
 {
     bool reads = instr->op == AMD_V_MOVRELS_B32;
-    uint64_t code = require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0") + (reads ? instr->src[0] : instr->dst[0]);
+    uint64_t code = amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0") +
+                    (reads ? instr->src[0] : instr->dst[0]);
     if (code - AMD_VGPR >= wave->machine->code->resources.vgprs)
-        wave_fault(wave, FAULT_BOUNDS, "M0 leads beyond the declared VGPRs");
-    check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
+        amdsim_fault(wave, FAULT_BOUNDS, "M0 leads beyond the declared VGPRs");
+    amdsim_check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
     unsigned from = reads ? code : instr->src[0];
-    Bits scalar = read_scalar(wave, amd_is_vgpr(from) ? AMD_OFF : from, AMD_TYPE_I32);
+    Bits scalar = amdsim_read_scalar(wave, amd_is_vgpr(from) ? AMD_OFF : from, AMD_TYPE_I32);
     FOR_LANES (lane, wave->exec)
         vgpr(wave, reads ? instr->dst[0] : code)[lane] =
-            amd_is_vgpr(from) ? vgpr(wave, from)[lane] : (Word){(uint32_t)scalar.value, (uint32_t)scalar.undefined};
+            amd_is_vgpr(from) ? vgpr(wave, from)[lane]
+                              : (Word){(uint32_t)scalar.value, (uint32_t)scalar.undefined};
 }
 
-void execute_cross_lane(Wave *wave)
+void amdsim_execute_cross_lane(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     if (instr->op == AMD_V_READFIRSTLANE_B32) {
         Word word = vgpr(wave, instr->src[0])[wave->exec ? lowest_bit(wave->exec) : 0];
-        write_scalar(wave, instr->dst[0], AMD_TYPE_S32, word_bits(word));
+        amdsim_write_scalar(wave, instr->dst[0], AMD_TYPE_S32, word_bits(word));
     } else if (instr->op == AMD_V_READLANE_B32) {
-        Bits select = read_scalar(wave, instr->src[1], AMD_TYPE_S32);
+        Bits select = amdsim_read_scalar(wave, instr->src[1], AMD_TYPE_S32);
         Word word = vgpr(wave, instr->src[0])[select.value % wave->size];
         word.undefined |= select.undefined % wave->size ? UINT32_MAX : 0;
-        write_scalar(wave, instr->dst[0], AMD_TYPE_S32, word_bits(word));
+        amdsim_write_scalar(wave, instr->dst[0], AMD_TYPE_S32, word_bits(word));
     } else if (instr->op == AMD_V_WRITELANE_B32) {
-        uint64_t lane = require_defined(wave, read_scalar(wave, instr->src[1], AMD_TYPE_S32), "the lane select");
-        Bits bits = read_scalar(wave, instr->src[0], AMD_TYPE_S32);
+        uint64_t lane = amdsim_require_defined(wave, amdsim_read_scalar(wave, instr->src[1], AMD_TYPE_S32),
+                                               "the lane select");
+        Bits bits = amdsim_read_scalar(wave, instr->src[0], AMD_TYPE_S32);
         vgpr(wave, instr->dst[0])[lane % wave->size] = (Word){(uint32_t)bits.value, (uint32_t)bits.undefined};
     } else if (instr->op == AMD_V_SWAP_B32) {
         FOR_LANES (lane, wave->exec) {

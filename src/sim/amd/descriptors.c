@@ -58,20 +58,22 @@ static unsigned select_of(const Format *format, unsigned channel)
 
 static uint32_t selects_of(const Format *format)
 {
-    return select_of(format, 0) | select_of(format, 1) << 3 | select_of(format, 2) << 6 | select_of(format, 3) << 9;
+    return select_of(format, 0) | select_of(format, 1) << 3 | select_of(format, 2) << 6 |
+           select_of(format, 3) << 9;
 }
 
-BufferView raw_buffer(AmdGen gen, uint64_t address, uint64_t size)
+BufferView amdsim_raw_buffer(AmdGen gen, uint64_t address, uint64_t size)
 {
-    BufferView view = decode_buffer(gen, (uint32_t[4]){[3] = amd_raw_buffer_word(gen)});
+    BufferView view = amdsim_decode_buffer(gen, (uint32_t[4]){[3] = amd_raw_buffer_word(gen)});
     view.address = address;
     view.records = round_up((uint32_t)MIN(size, UINT32_MAX - 3), 4);
     return view;
 }
 
-BufferView typed_buffer(AmdGen gen, uint64_t address, uint64_t size, uint32_t stride, const Format *format)
+BufferView amdsim_typed_buffer(AmdGen gen, uint64_t address, uint64_t size, uint32_t stride,
+                               const Format *format)
 {
-    BufferView view = raw_buffer(gen, address, size);
+    BufferView view = amdsim_raw_buffer(gen, address, size);
     view.stride = stride;
     view.format = amd_buffer_format(gen, format) ? amd_buffer_format(gen, format) : view.format;
     for (unsigned i = 0; i < 4; i++)
@@ -84,7 +86,7 @@ BufferView typed_buffer(AmdGen gen, uint64_t address, uint64_t size, uint32_t st
     return view;
 }
 
-void encode_buffer(AmdGen gen, const BufferView *view, uint32_t words[4])
+void amdsim_encode_buffer(AmdGen gen, const BufferView *view, uint32_t words[4])
 {
     const uint8_t *select = view->select;
     unsigned element = view->element_bytes ? highest_bit(view->element_bytes) - 1 : 0;
@@ -103,9 +105,10 @@ void encode_buffer(AmdGen gen, const BufferView *view, uint32_t words[4])
     put(words, OOB_SELECT[gen], view->check);
 }
 
-BufferView decode_buffer(AmdGen gen, const uint32_t words[4])
+BufferView amdsim_decode_buffer(AmdGen gen, const uint32_t words[4])
 {
-    uint64_t swizzle = get(words, SWIZZLE[gen]), element = gen == AMD_GFX8 ? get(words, ELEMENT_SIZE[gen]) : swizzle;
+    uint64_t swizzle = get(words, SWIZZLE[gen]),
+             element = gen == AMD_GFX8 ? get(words, ELEMENT_SIZE[gen]) : swizzle;
     BufferView view = {
         .address = get(words, BUFFER_ADDRESS[gen]),
         .stride = (uint32_t)get(words, STRIDE[gen]),
@@ -121,25 +124,33 @@ BufferView decode_buffer(AmdGen gen, const uint32_t words[4])
     return view;
 }
 
-const Format *decode_buffer_format(AmdGen gen, unsigned code)
+const Format *amdsim_decode_buffer_format(AmdGen gen, unsigned code)
 {
     unsigned data, number;
     if (!amd_split_buffer_format(gen, code, &data, &number))
         return NULL;
     const uint8_t *bits = amd_data_formats[data].bits;
-    return format_from_layout(number != AMD_NUMBER_FLOAT ? (FormatType)number : bits[0] < 16 ? FORMAT_UFLOAT : FORMAT_SFLOAT, bits);
+    return format_from_layout(number != AMD_NUMBER_FLOAT ? (FormatType)number
+                              : bits[0] < 16             ? FORMAT_UFLOAT
+                                                         : FORMAT_SFLOAT,
+                              bits);
 }
 
-/* The formats that only images have, with their codes on GCN (the number format above bit 6), gfx10 and gfx11. */
+/* The formats that only images have, with their codes on GCN (the number format above bit 6), gfx10 and
+ * gfx11. */
 static const struct {
     FormatType type;
     uint8_t bits[4];
     uint16_t codes[3];
 } image_formats[] = {
-    {FORMAT_SRGB, {8}, {1 | 9 << 6, 128, 64}},           {FORMAT_SRGB, {8, 8}, {3 | 9 << 6, 129, 65}},
-    {FORMAT_SRGB, {8, 8, 8, 8}, {10 | 9 << 6, 130, 66}}, {FORMAT_UFLOAT, {9, 9, 9}, {24 | 7 << 6, 132, 67}},
-    {FORMAT_UNORM, {5, 6, 5}, {16, 133, 68}},            {FORMAT_UNORM, {5, 5, 5, 1}, {17, 134, 69}},
-    {FORMAT_UNORM, {1, 5, 5, 5}, {18, 135, 70}},         {FORMAT_UNORM, {4, 4, 4, 4}, {19, 136, 71}},
+    {FORMAT_SRGB, {8}, {1 | 9 << 6, 128, 64}},
+    {FORMAT_SRGB, {8, 8}, {3 | 9 << 6, 129, 65}},
+    {FORMAT_SRGB, {8, 8, 8, 8}, {10 | 9 << 6, 130, 66}},
+    {FORMAT_UFLOAT, {9, 9, 9}, {24 | 7 << 6, 132, 67}},
+    {FORMAT_UNORM, {5, 6, 5}, {16, 133, 68}},
+    {FORMAT_UNORM, {5, 5, 5, 1}, {17, 134, 69}},
+    {FORMAT_UNORM, {1, 5, 5, 5}, {18, 135, 70}},
+    {FORMAT_UNORM, {4, 4, 4, 4}, {19, 136, 71}},
 };
 
 static unsigned image_format_code(AmdGen gen, const Format *format)
@@ -169,7 +180,7 @@ static AmdDim image_type(AmdGen gen, const Image *image, bool is_storage)
     return image->arrayed ? AMD_DIM_2D_ARRAY : AMD_DIM_2D;
 }
 
-bool encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8])
+bool amdsim_encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8])
 {
     const Format *format = format_from_id(image->format);
     memset(words, 0, 8 * sizeof(*words));
@@ -182,7 +193,8 @@ bool encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t word
     put(words, IMAGE_LEVEL[gen], 1);
     put(words, SELECTS[gen], selects_of(format));
     put(words, BASE_LEVEL[gen], image->base_level);
-    put(words, LAST_LEVEL[gen], image->samples > 1 ? highest_bit(image->samples) : image->base_level + image->levels - 1);
+    put(words, LAST_LEVEL[gen],
+        image->samples > 1 ? highest_bit(image->samples) : image->base_level + image->levels - 1);
     put(words, TYPE[gen], FIRST_IMAGE_TYPE + image_type(gen, image, is_storage));
     put(words, DEPTH[gen], (image->dim == DIM_3D ? image->depth : image->layers) - 1);
     put(words, LAST_ARRAY[gen], image->layers - 1);
@@ -193,7 +205,8 @@ bool encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t word
 static void decode_image_format(AmdGen gen, unsigned code, uint32_t selects, Image *image)
 {
     const Format *found = NULL;
-    for (uint32_t id = 1; code && id <= LAST_VULKAN_FORMAT && !(found && selects_of(found) == selects); id++) {
+    for (uint32_t id = 1; code && id <= LAST_VULKAN_FORMAT && !(found && selects_of(found) == selects);
+         id++) {
         const Format *format = format_from_id(id);
         if (format && image_format_code(gen, format) == code && (!found || selects_of(format) == selects))
             found = format;
@@ -208,9 +221,10 @@ static void decode_image_format(AmdGen gen, unsigned code, uint32_t selects, Ima
     }
 }
 
-Image decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim)
+Image amdsim_decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim)
 {
-    static const ImageDim dims[] = {DIM_1D, DIM_2D, DIM_3D, DIM_CUBE, DIM_1D, DIM_2D, DIM_2D_MULTISAMPLED, DIM_2D_MULTISAMPLED};
+    static const ImageDim dims[] = {
+        DIM_1D, DIM_2D, DIM_3D, DIM_CUBE, DIM_1D, DIM_2D, DIM_2D_MULTISAMPLED, DIM_2D_MULTISAMPLED};
     *dim = (AmdDim)(get(words, TYPE[gen]) % FIRST_IMAGE_TYPE);
     uint32_t base = (uint32_t)get(words, BASE_LEVEL[gen]), last = (uint32_t)get(words, LAST_LEVEL[gen]);
     uint32_t depth = (uint32_t)get(words, DEPTH[gen]) + 1;
@@ -228,7 +242,8 @@ Image decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim)
         .levels = multisampled ? 1 : MAX(last, base) - base + 1,
     };
     if (get(words, TYPE[gen]) >= FIRST_IMAGE_TYPE)
-        decode_image_format(gen, (unsigned)get(words, IMAGE_FORMAT[gen]), (uint32_t)get(words, SELECTS[gen]), &image);
+        decode_image_format(gen, (unsigned)get(words, IMAGE_FORMAT[gen]), (uint32_t)get(words, SELECTS[gen]),
+                            &image);
     return image;
 }
 
@@ -237,9 +252,10 @@ static uint64_t fixed_point(float value, float lowest)
     return (uint64_t)(int64_t)(fminf(fmaxf(value, lowest), 15) * LOD_ONE);
 }
 
-void encode_sampler(const Sampler *sampler, uint32_t words[4])
+void amdsim_encode_sampler(const Sampler *sampler, uint32_t words[4])
 {
-    static const uint8_t clamps[] = {[WRAP_REPEAT] = 0, [WRAP_MIRROR] = 1, [WRAP_EDGE] = 2, [WRAP_MIRROR_EDGE] = 3, [WRAP_BORDER] = 6};
+    static const uint8_t clamps[] = {
+        [WRAP_REPEAT] = 0, [WRAP_MIRROR] = 1, [WRAP_EDGE] = 2, [WRAP_MIRROR_EDGE] = 3, [WRAP_BORDER] = 6};
     memset(words, 0, 4 * sizeof(*words));
     for (uint8_t i = 0; i < 3; i++)
         put(words, (Place){i * CLAMP.bits, CLAMP.bits}, clamps[sampler->wrap[i]]);
@@ -254,9 +270,10 @@ void encode_sampler(const Sampler *sampler, uint32_t words[4])
     put(words, BORDER, sampler->border);
 }
 
-Sampler decode_sampler(const uint32_t words[4])
+Sampler amdsim_decode_sampler(const uint32_t words[4])
 {
-    static const Wrap wraps[] = {WRAP_REPEAT, WRAP_MIRROR, WRAP_EDGE, WRAP_MIRROR_EDGE, WRAP_BORDER, WRAP_BORDER, WRAP_BORDER, WRAP_BORDER};
+    static const Wrap wraps[] = {WRAP_REPEAT, WRAP_MIRROR, WRAP_EDGE,   WRAP_MIRROR_EDGE,
+                                 WRAP_BORDER, WRAP_BORDER, WRAP_BORDER, WRAP_BORDER};
     Sampler sampler = {
         .magnify = (Filter)(get(words, MAG_FILTER) & 1),
         .minify = (Filter)(get(words, MIN_FILTER) & 1),

@@ -21,20 +21,21 @@ typedef struct BufferView {
 /* A descriptor's choice for a component: a constant, or a channel by its place in memory. */
 enum { SELECT_ZERO = 0, SELECT_ONE = 1, SELECT_FIRST = 4 };
 
-BufferView raw_buffer(AmdGen gen, uint64_t address, uint64_t size);
+BufferView amdsim_raw_buffer(AmdGen gen, uint64_t address, uint64_t size);
 /* Whole elements of `format` that lie `stride` apart. */
-BufferView typed_buffer(AmdGen gen, uint64_t address, uint64_t size, uint32_t stride, const Format *format);
+BufferView amdsim_typed_buffer(AmdGen gen, uint64_t address, uint64_t size, uint32_t stride,
+                               const Format *format);
 
-void encode_buffer(AmdGen gen, const BufferView *view, uint32_t words[4]);
-BufferView decode_buffer(AmdGen gen, const uint32_t words[4]);
+void amdsim_encode_buffer(AmdGen gen, const BufferView *view, uint32_t words[4]);
+BufferView amdsim_decode_buffer(AmdGen gen, const uint32_t words[4]);
 /* A Vulkan format with the layout that a buffer format's code stands for, or NULL. */
-const Format *decode_buffer_format(AmdGen gen, unsigned code);
+const Format *amdsim_decode_buffer_format(AmdGen gen, unsigned code);
 
 /* Returns false if the hardware has no such format. */
-bool encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8]);
-Image decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim);
+bool amdsim_encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8]);
+Image amdsim_decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim);
 
-void encode_sampler(const Sampler *sampler, uint32_t words[4]);
-Sampler decode_sampler(const uint32_t words[4]);
+void amdsim_encode_sampler(const Sampler *sampler, uint32_t words[4]);
+Sampler amdsim_decode_sampler(const uint32_t words[4]);
 
 #endif

@@ -1,15 +1,22 @@
-/* What a driver and the command processor do for a launch, going by the object's launch state alone: upload the
- * code, write descriptors and arguments, and start the waves of each workgroup. */
+/* What a driver and the command processor do for a launch, going by the object's launch state alone: upload
+ * the code, write descriptors and arguments, and start the waves of each workgroup. */
 #include "sim/amd/amd_sim.h"
 #include "sim/amd/descriptors.h"
 #include "sim/fixed_function.h"
 
 /* A scalar load may read this far past what it needs. */
-enum { OVERREAD_BYTES = 64, MAX_SETS = 64, MAX_WORKGROUP_LANES = 1024, MAX_SCRATCH_BYTES = 1 << 20, MAX_KERNARG_BYTES = 1 << 16 };
+enum {
+    OVERREAD_BYTES = 64,
+    MAX_SETS = 64,
+    MAX_WORKGROUP_LANES = 1024,
+    MAX_SCRATCH_BYTES = 1 << 20,
+    MAX_KERNARG_BYTES = 1 << 16
+};
 
 static uint64_t allocate(Machine *machine, uint64_t size, const char *name)
 {
-    return memory_allocate_in(&machine->device->memory, machine->code->object.chip->address_high, size + OVERREAD_BYTES, name);
+    return memory_allocate_in(&machine->device->memory, machine->code->object.chip->address_high,
+                              size + OVERREAD_BYTES, name);
 }
 
 static void write_memory(Machine *machine, uint64_t address, const void *bytes, size_t size)
@@ -28,11 +35,12 @@ static uint64_t upload(Machine *machine, const void *bytes, size_t size, const c
 static void write_buffer(Machine *machine, uint64_t address, BufferView view)
 {
     uint32_t words[4];
-    encode_buffer(machine->code->object.chip->gen, &view, words);
+    amdsim_encode_buffer(machine->code->object.chip->gen, &view, words);
     write_memory(machine, address, words, sizeof(words));
 }
 
-static void write_descriptor(Machine *machine, const Resource *resource, const Descriptor *descriptor, uint64_t address)
+static void write_descriptor(Machine *machine, const Resource *resource, const Descriptor *descriptor,
+                             uint64_t address)
 {
     AmdGen gen = machine->code->object.chip->gen;
     const Image *image = &descriptor->image;
@@ -40,17 +48,20 @@ static void write_descriptor(Machine *machine, const Resource *resource, const D
     ResourceKind kind = resource->kind;
     uint32_t words[8];
     if (kind <= RESOURCE_STORAGE_BUFFER) {
-        write_buffer(machine, address, raw_buffer(gen, descriptor->address, descriptor->size));
+        write_buffer(machine, address, amdsim_raw_buffer(gen, descriptor->address, descriptor->size));
     } else if (kind == RESOURCE_UNIFORM_TEXEL_BUFFER || kind == RESOURCE_STORAGE_TEXEL_BUFFER) {
         if (format)
-            write_buffer(machine, address, typed_buffer(gen, image->address, (uint64_t)image->width * format->bytes, format->bytes, format));
+            write_buffer(machine, address,
+                         amdsim_typed_buffer(gen, image->address, (uint64_t)image->width * format->bytes,
+                                             format->bytes, format));
     } else if (kind != RESOURCE_SAMPLER) {
-        if (!encode_image(gen, image, kind == RESOURCE_STORAGE_IMAGE, words))
-            fail(machine->device->context, STATUS_UNSUPPORTED, "AMD chips have no images of format %s", format->name);
+        if (!amdsim_encode_image(gen, image, kind == RESOURCE_STORAGE_IMAGE, words))
+            fail(machine->device->context, STATUS_UNSUPPORTED, "AMD chips have no images of format %s",
+                 format->name);
         write_memory(machine, address, words, AMD_IMAGE_BYTES);
     }
     if (kind == RESOURCE_SAMPLER || kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
-        encode_sampler(&descriptor->sampler, words);
+        amdsim_encode_sampler(&descriptor->sampler, words);
         write_memory(machine, address + resource->stride - AMD_SAMPLER_BYTES, words, AMD_SAMPLER_BYTES);
     }
 }
@@ -62,13 +73,16 @@ static uint64_t write_set(Machine *machine, uint32_t set)
     uint64_t size = 0;
     for (uint32_t i = 0; i < interface->resources.count; i++)
         if (first[i].set == set)
-            size = MAX(size, first[i].offset + (uint64_t)first[i].stride * launch_array_length(machine->launch, &first[i]));
+            size = MAX(size, first[i].offset +
+                                 (uint64_t)first[i].stride * launch_array_length(machine->launch, &first[i]));
     uint64_t address = allocate(machine, size, "a descriptor set");
     for (uint32_t i = 0; i < interface->resources.count; i++) {
-        for (uint32_t element = 0; first[i].set == set && element < launch_array_length(machine->launch, &first[i]); element++) {
+        for (uint32_t element = 0;
+             first[i].set == set && element < launch_array_length(machine->launch, &first[i]); element++) {
             const Descriptor *descriptor = launch_descriptor(machine->launch, set, first[i].binding, element);
             if (descriptor)
-                write_descriptor(machine, &first[i], descriptor, address + first[i].offset + (uint64_t)element * first[i].stride);
+                write_descriptor(machine, &first[i], descriptor,
+                                 address + first[i].offset + (uint64_t)element * first[i].stride);
         }
     }
     return address;
@@ -96,11 +110,13 @@ static uint64_t write_kernargs(Machine *machine)
         const Descriptor *buffer = launch_descriptor(launch, arg.set, arg.binding, arg.index);
         uint64_t value = 0;
         if (arg.kind == AMD_KERNARG_PUSH && arg.index < MAX_PUSH_BYTES) {
-            write_memory(machine, address + arg.offset, launch->push + arg.index, MIN(arg.size, MAX_PUSH_BYTES - arg.index));
+            write_memory(machine, address + arg.offset, launch->push + arg.index,
+                         MIN(arg.size, MAX_PUSH_BYTES - arg.index));
             continue;
         }
         if (arg.kind == AMD_KERNARG_GROUPS || arg.kind == AMD_KERNARG_GROUP_SIZE)
-            value = (arg.kind == AMD_KERNARG_GROUPS ? launch->groups : object->interface.workgroup_size)[arg.index];
+            value = (arg.kind == AMD_KERNARG_GROUPS ? launch->groups
+                                                    : object->interface.workgroup_size)[arg.index];
         else if (buffer && arg.kind <= AMD_KERNARG_SIZE)
             value = arg.kind == AMD_KERNARG_POINTER ? buffer->address : round_up((uint32_t)buffer->size, 4);
         write_memory(machine, address + arg.offset, &value, MIN(arg.size, sizeof(value)));
@@ -113,20 +129,26 @@ static uint64_t write_dispatch_packet(Machine *machine)
 {
     const AmdObject *object = &machine->code->object;
     const uint32_t *size = object->interface.workgroup_size, *groups = machine->launch->groups;
-    uint32_t packet[16] = {3 << 16, size[0] | size[1] << 16, size[2], size[0] * groups[0], size[1] * groups[1], size[2] * groups[2],
-                           object->launch.scratch_bytes, object->launch.lds_bytes};
+    uint32_t packet[16] = {3 << 16,
+                           size[0] | size[1] << 16,
+                           size[2],
+                           size[0] * groups[0],
+                           size[1] * groups[1],
+                           size[2] * groups[2],
+                           object->launch.scratch_bytes,
+                           object->launch.lds_bytes};
     return upload(machine, packet, sizeof(packet), "the dispatch packet");
 }
 
 static void scratch_descriptor(const Machine *machine, uint32_t words[4])
 {
     const AmdObject *object = &machine->code->object;
-    BufferView view = raw_buffer(object->chip->gen, machine->scratch_address, UINT32_MAX);
+    BufferView view = amdsim_raw_buffer(object->chip->gen, machine->scratch_address, UINT32_MAX);
     view.element_bytes = 4;
     view.index_stride = object->launch.wave_size;
     view.adds_lane = true;
     view.check = CHECK_NOTHING;
-    encode_buffer(object->chip->gen, &view, words);
+    amdsim_encode_buffer(object->chip->gen, &view, words);
 }
 
 static uint64_t write_ring_table(Machine *machine)
@@ -135,10 +157,10 @@ static uint64_t write_ring_table(Machine *machine)
     AmdGen gen = machine->code->object.chip->gen;
     uint32_t table[AMD_RING_SAMPLE_POSITIONS / 4 + 2 * 2 * MAX_SAMPLES] = {0};
     scratch_descriptor(machine, table + AMD_RING_SCRATCH / 4);
-    BufferView ring = raw_buffer(gen, machine->ring_address, machine->ring_bytes);
+    BufferView ring = amdsim_raw_buffer(gen, machine->ring_address, machine->ring_bytes);
     ring.element_bytes = PARAMETER_BYTES;
     ring.index_stride = ATTRIBUTE_RING_GROUP;
-    encode_buffer(gen, &ring, table + AMD_RING_ATTRIBUTES / 4);
+    amdsim_encode_buffer(gen, &ring, table + AMD_RING_ATTRIBUTES / 4);
     for (uint32_t samples = 1; samples <= MAX_SAMPLES; samples *= 2) {
         for (uint32_t i = 0; i < samples; i++) {
             float position[2];
@@ -157,17 +179,20 @@ static uint64_t write_vertex_buffers(Machine *machine)
         const Format *format = format_from_id(attribute->format);
         if (format)
             write_buffer(machine, address + location * AMD_BUFFER_BYTES,
-                         typed_buffer(machine->code->object.chip->gen, attribute->address, attribute->size, attribute->stride, format));
+                         amdsim_typed_buffer(machine->code->object.chip->gen, attribute->address,
+                                             attribute->size, attribute->stride, format));
     }
     return address;
 }
 
 static uint64_t write_feedback_buffers(Machine *machine)
 {
-    uint64_t address = allocate(machine, FEEDBACK_BUFFERS * AMD_BUFFER_BYTES, "the feedback buffer descriptors");
+    uint64_t address =
+        allocate(machine, FEEDBACK_BUFFERS * AMD_BUFFER_BYTES, "the feedback buffer descriptors");
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++) {
         FeedbackBuffer buffer = machine->launch->feedback[i];
-        write_buffer(machine, address + i * AMD_BUFFER_BYTES, raw_buffer(machine->code->object.chip->gen, buffer.address, buffer.size));
+        write_buffer(machine, address + i * AMD_BUFFER_BYTES,
+                     amdsim_raw_buffer(machine->code->object.chip->gen, buffer.address, buffer.size));
     }
     return address;
 }
@@ -213,12 +238,15 @@ static void set_user_sgprs(Machine *machine)
     for (uint32_t i = 0; i < launch->args.count; i++) {
         AmdArg arg = launch->args.items[i];
         uint64_t value = argument_value(machine, arg);
-        uint32_t words[4] = {(uint32_t)value, (uint32_t)(value >> 32)}, end = arg.sgpr + amd_arg_sgprs(arg.kind);
+        uint32_t words[4] = {(uint32_t)value, (uint32_t)(value >> 32)},
+                 end = arg.sgpr + amd_arg_sgprs(arg.kind);
         if (arg.kind == AMD_ARG_GROUPS)
             memcpy(words, machine->launch->groups, sizeof(machine->launch->groups));
         if (arg.kind == AMD_ARG_SCRATCH_BASE || arg.kind == AMD_ARG_SCRATCH_DESCRIPTOR)
             scratch_descriptor(machine, words);
-        if (launch->ngg ? end > 2 && (arg.sgpr < AMD_NGG_FIRST_USER_SGPR || end > AMD_NGG_FIRST_USER_SGPR + count) : end > count)
+        if (launch->ngg
+                ? end > 2 && (arg.sgpr < AMD_NGG_FIRST_USER_SGPR || end > AMD_NGG_FIRST_USER_SGPR + count)
+                : end > count)
             device_fault(machine->device, FAULT_CODE, "s%u is not a user SGPR", end - 1);
         for (unsigned sgpr = arg.sgpr; sgpr < end; sgpr++)
             machine->user_sgprs[sgpr] = defined(words[sgpr - arg.sgpr]);
@@ -251,13 +279,17 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     machine->waves = NEW_ARRAY(arena, Wave, machine->wave_count);
     for (uint32_t i = 0; i < machine->wave_count; i++) {
         machine->waves[i] = (Wave){.machine = machine, .chip = object->chip, .index = i, .size = size};
-        machine->waves[i].vgprs = arena_raw(arena, (code->resources.vgprs + code->resources.shared_vgprs) * sizeof(Word[LANES]));
+        machine->waves[i].vgprs =
+            arena_raw(arena, (code->resources.vgprs + code->resources.shared_vgprs) * sizeof(Word[LANES]));
         machine->waves[i].in_flight = RAW_ARRAY(arena, InFlight, MAX_IN_FLIGHT);
     }
     if (code->resources.scratch && object->launch.scratch_bytes) {
-        machine->scratch_per_wave = round_up(round_up(object->launch.scratch_bytes, 4) * size, object->chip->scratch_granule);
-        machine->scratch_address = allocate(machine, machine->scratch_per_wave * machine->wave_count, "scratch");
-        machine->scratch_undefined = RAW_ARRAY(arena, uint8_t, machine->scratch_per_wave * machine->wave_count);
+        machine->scratch_per_wave =
+            round_up(round_up(object->launch.scratch_bytes, 4) * size, object->chip->scratch_granule);
+        machine->scratch_address =
+            allocate(machine, machine->scratch_per_wave * machine->wave_count, "scratch");
+        machine->scratch_undefined =
+            RAW_ARRAY(arena, uint8_t, machine->scratch_per_wave * machine->wave_count);
     }
     if (object->chip->has_attribute_ring && object->interface.stage == STAGE_VERTEX) {
         machine->ring_bytes = ATTRIBUTE_RING_START + (uint64_t)LANES * sizeof(Outputs);
@@ -267,23 +299,23 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     return machine;
 }
 
-void give_sgpr(Wave *wave, unsigned *next, uint32_t value)
+void amdsim_give_sgpr(Wave *wave, unsigned *next, uint32_t value)
 {
     if (*next >= wave->machine->code->resources.sgprs)
-        wave_fault(wave, FAULT_CODE, "the system SGPRs go beyond the declared count");
+        amdsim_fault(wave, FAULT_CODE, "the system SGPRs go beyond the declared count");
     wave->sgprs[(*next)++] = defined(value);
 }
 
-void give_scratch_offset(Wave *wave, unsigned sgpr)
+void amdsim_give_scratch_offset(Wave *wave, unsigned sgpr)
 {
     if (wave->machine->code->resources.scratch && !wave->chip->has_scratch_setup)
-        give_sgpr(wave, &sgpr, (uint32_t)(wave->index * wave->machine->scratch_per_wave));
+        amdsim_give_sgpr(wave, &sgpr, (uint32_t)(wave->index * wave->machine->scratch_per_wave));
 }
 
-void give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value)
+void amdsim_give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value)
 {
     if (index >= wave->machine->code->resources.vgprs)
-        wave_fault(wave, FAULT_CODE, "the input VGPRs go beyond the declared count");
+        amdsim_fault(wave, FAULT_CODE, "the input VGPRs go beyond the declared count");
     wave->vgprs[index][lane] = defined(value);
 }
 
@@ -296,18 +328,22 @@ static void start_compute_wave(Wave *wave, const uint32_t id[3])
     const uint32_t *size = interface->workgroup_size;
     unsigned first = wave->index * wave->size, count = MIN(workgroup_lanes(interface) - first, wave->size);
     unsigned next = resources->user_sgprs, index_shift = wave->chip->gen >= AMD_GFX10_3 ? 20 : 6;
-    wave_reset(wave, low_mask(count));
+    amdsim_wave_reset(wave, low_mask(count));
     for (unsigned i = 0; i < 3; i++)
         if (resources->workgroup_id[i])
-            give_sgpr(wave, &next, id[i]);
+            amdsim_give_sgpr(wave, &next, id[i]);
     if (resources->workgroup_info)
-        give_sgpr(wave, &next, machine->wave_count | wave->index << index_shift | (uint32_t)!wave->index << FIRST_WAVE);
-    give_scratch_offset(wave, next);
+        amdsim_give_sgpr(wave, &next,
+                         machine->wave_count | wave->index << index_shift |
+                             (uint32_t)!wave->index << FIRST_WAVE);
+    amdsim_give_scratch_offset(wave, next);
     for (unsigned lane = 0; lane < count; lane++) {
-        uint32_t flat = first + lane, local[3] = {flat % size[0], flat / size[0] % size[1], flat / size[0] / size[1]};
+        uint32_t flat = first + lane,
+                 local[3] = {flat % size[0], flat / size[0] % size[1], flat / size[0] / size[1]};
         for (uint32_t i = 0, packed = 0; i < resources->local_ids; i++) {
             packed |= local[i] << ID_BITS * i;
-            give_vgpr(wave, wave->chip->has_packed_ids ? 0 : i, lane, wave->chip->has_packed_ids ? packed : local[i]);
+            amdsim_give_vgpr(wave, wave->chip->has_packed_ids ? 0 : i, lane,
+                             wave->chip->has_packed_ids ? packed : local[i]);
         }
     }
 }
@@ -317,19 +353,20 @@ static void run_workgroup(void *state, const uint32_t id[3])
     Machine *machine = state;
     for (uint32_t i = 0; i < machine->wave_count; i++)
         start_compute_wave(&machine->waves[i], id);
-    run_waves(machine);
+    amdsim_run_waves(machine);
 }
 
 Program *amd_program_load(Context *context, const uint8_t *bytes, size_t size)
 {
-    static const Executor executor = {begin, run_workgroup, run_vertices, run_fragments};
+    static const Executor executor = {begin, run_workgroup, amdsim_run_vertices, amdsim_run_fragments};
     Code *code = NEW(&context->arena, Code);
     code->object = amd_read_object(context, bytes, size);
     const AmdObject *object = &code->object;
     uint32_t lanes = workgroup_lanes(&object->interface);
     if (!lanes || lanes > MAX_WORKGROUP_LANES || object->launch.scratch_bytes > MAX_SCRATCH_BYTES ||
         object->kernarg_bytes > MAX_KERNARG_BYTES || object->launch.parameters.count > SLOT_LOCATIONS)
-        fail(context, STATUS_LIMIT, "the object's workgroup, scratch, arguments or parameters are beyond what the chip can launch");
+        fail(context, STATUS_LIMIT,
+             "the object's workgroup, scratch, arguments or parameters are beyond what the chip can launch");
     code->resources = amd_launch_resources(object->chip, object->interface.stage, &object->launch);
     code->steps = NEW_ARRAY(&context->arena, Step *, divide_up(object->launch.instruction_bytes, 4));
     Program *program = NEW(&context->arena, Program);

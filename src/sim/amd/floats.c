@@ -1,5 +1,5 @@
-/* Float operations on one lane. Results of 16 and 32 bits are worked out in doubles and rounded once; where the
- * hardware only approximates a function, the simulator gives libm's value. */
+/* Float operations on one lane. Results of 16 and 32 bits are worked out in doubles and rounded once; where
+ * the hardware only approximates a function, the simulator gives libm's value. */
 #include "sim/amd/alu.h"
 
 #include <fenv.h>
@@ -15,7 +15,8 @@ static double decode(uint64_t bits, unsigned width, bool flush)
 
 static uint64_t encode(double value, unsigned width, Rounding rounding, bool flush)
 {
-    uint64_t bits = width == 32 && rounding == ROUND_EVEN ? f32_to_bits((float)value) : float_encode(value, width, rounding);
+    uint64_t bits = width == 32 && rounding == ROUND_EVEN ? f32_to_bits((float)value)
+                                                          : float_encode(value, width, rounding);
     return flush ? float_flush(bits, width) : bits;
 }
 
@@ -31,14 +32,17 @@ static double sum_to_odd(double a, double b, Rounding rounding)
     return f64_from_bits((error > 0) == (sum > 0) ? bits + 1 : bits - 1);
 }
 
-uint32_t fused_multiply_add(double a, double b, double c, unsigned bits, Rounding rounding)
+uint32_t amdsim_fused_multiply_add(double a, double b, double c, unsigned bits, Rounding rounding)
 {
     return (uint32_t)encode(sum_to_odd(a * b, c, rounding), bits, rounding, false);
 }
 
 static double multiply_add(const FloatRules *rules, double a, double b, double c)
 {
-    static const int host_modes[] = {[ROUND_EVEN] = FE_TONEAREST, [ROUND_ZERO] = FE_TOWARDZERO, [ROUND_UP] = FE_UPWARD, [ROUND_DOWN] = FE_DOWNWARD};
+    static const int host_modes[] = {[ROUND_EVEN] = FE_TONEAREST,
+                                     [ROUND_ZERO] = FE_TOWARDZERO,
+                                     [ROUND_UP] = FE_UPWARD,
+                                     [ROUND_DOWN] = FE_DOWNWARD};
     if (rules->semantics.flags & IS_LEGACY && (a == 0 || b == 0))
         a = b = 0;
     if (rules->bits < 64)
@@ -115,7 +119,8 @@ static double scale_for_division(unsigned bits, double x, double denominator, do
     int scale = division_scale(bits), lowest = bits == 64 ? -1021 : -125;
     int d = exponent_of(denominator), n = exponent_of(numerator);
     double smallest = ldexp(0.5, lowest);
-    bool huge_denominator = fabs(1 / denominator) < smallest, tiny_quotient = fabs(numerator / denominator) < smallest;
+    bool huge_denominator = fabs(1 / denominator) < smallest,
+         tiny_quotient = fabs(numerator / denominator) < smallest;
     *rescale = false;
     if (numerator == 0 || denominator == 0)
         return NAN;
@@ -151,7 +156,8 @@ static double turns(const FloatRules *rules, double x)
     return rules->narrow_range && fabs(x) > 256 && isfinite(x) ? 0 : TWO_PI * fmod(x, 1);
 }
 
-static double real_result(const FloatRules *rules, Operation operation, const uint64_t src[3], const double x[3], bool *condition)
+static double real_result(const FloatRules *rules, Operation operation, const uint64_t src[3],
+                          const double x[3], bool *condition)
 {
     double a = x[0], b = x[1], c = x[2];
     int exponent = 0;
@@ -207,7 +213,8 @@ static uint64_t to_integer(double x, unsigned bits, bool is_signed)
 
 static uint64_t normalize(double x, bool is_signed)
 {
-    return to_integer(nearbyint(isnan(x) ? 0 : fmax(x, -1) * (is_signed ? INT16_MAX : UINT16_MAX)), 16, is_signed);
+    return to_integer(nearbyint(isnan(x) ? 0 : fmax(x, -1) * (is_signed ? INT16_MAX : UINT16_MAX)), 16,
+                      is_signed);
 }
 
 /* The bit of v_cmp_class's mask that stands for a value. */
@@ -243,7 +250,7 @@ static uint64_t bits_result(const FloatRules *rules, const uint64_t src[3], doub
     /* clang-format on */
 }
 
-uint64_t float_result(const FloatRules *rules, const uint64_t src[3], bool *condition)
+uint64_t amdsim_float_result(const FloatRules *rules, const uint64_t src[3], bool *condition)
 {
     Semantics semantics = rules->semantics;
     bool is_signed = semantics.flags & IS_SIGNED || semantics.first == DO_LDEXP;
@@ -263,7 +270,9 @@ uint64_t float_result(const FloatRules *rules, const uint64_t src[3], bool *cond
         result = decode(encode(result, 32, rules->rounding, false), 32, false);
     /* An output modifier applies to the rounded result, and loses the sign of a zero. */
     if (rules->scale != 0)
-        result = decode(encode(result, rules->bits, rules->rounding, true), rules->bits, false) * rules->scale + 0.0;
+        result =
+            decode(encode(result, rules->bits, rules->rounding, true), rules->bits, false) * rules->scale +
+            0.0;
     if (rules->clamp)
         result = result > 1 ? 1 : result > 0 ? result : 0;
     return encode(result, rules->bits, rules->rounding, rules->flush);

@@ -25,7 +25,7 @@ static const AmdLaunch *launch_of(const Wave *wave)
 static void require(const Wave *wave, bool holds, const char *complaint)
 {
     if (!holds)
-        wave_fault(wave, FAULT_CODE, "%s", complaint);
+        amdsim_fault(wave, FAULT_CODE, "%s", complaint);
 }
 
 /* A triangle in the passthrough format: three vertex indices, ten bits apart. */
@@ -44,17 +44,17 @@ static void start_primitive_wave(Wave *wave)
     uint32_t count = graphics->vertices->count, primitives = graphics->primitives = divide_up(count, 3);
     unsigned next = GROUP_INFO;
     require(wave, wave->chip->has_ngg, "this chip has no primitive shaders");
-    give_sgpr(wave, &next, count << 12 | primitives << 22);
-    give_sgpr(wave, &next, count | primitives << 8 | 1 << 28);
-    give_scratch_offset(wave, RING_OFFSET);
+    amdsim_give_sgpr(wave, &next, count << 12 | primitives << 22);
+    amdsim_give_sgpr(wave, &next, count | primitives << 8 | 1 << 28);
+    amdsim_give_scratch_offset(wave, RING_OFFSET);
     if (wave->chip->has_attribute_ring)
         wave->sgprs[RING_OFFSET] = defined(ATTRIBUTE_RING_START / RING_UNIT);
     for (unsigned lane = 0; lane < primitives; lane++) {
-        give_vgpr(wave, 0, lane, connectivity(graphics, lane));
-        give_vgpr(wave, PRIMITIVE_ID, lane, lane);
+        amdsim_give_vgpr(wave, 0, lane, connectivity(graphics, lane));
+        amdsim_give_vgpr(wave, PRIMITIVE_ID, lane, lane);
     }
     /* The shader must work out EXEC for itself. */
-    write_scalar(wave, AMD_EXEC, AMD_TYPE_S64, (Bits){1, 0});
+    amdsim_write_scalar(wave, AMD_EXEC, AMD_TYPE_S64, (Bits){1, 0});
 }
 
 static void start_legacy_wave(Wave *wave)
@@ -64,12 +64,12 @@ static void start_legacy_wave(Wave *wave)
     unsigned next = resources->user_sgprs;
     require(wave, !wave->chip->has_attribute_ring, "this chip has no legacy vertex shaders");
     if (resources->feedback_buffers) {
-        give_sgpr(wave, &next, resources->feedback_buffers | batch->feedback_count << 16);
-        give_sgpr(wave, &next, batch->feedback_first);
+        amdsim_give_sgpr(wave, &next, resources->feedback_buffers | batch->feedback_count << 16);
+        amdsim_give_sgpr(wave, &next, batch->feedback_first);
     }
     for (unsigned i = 0; i < count_bits(resources->feedback_buffers); i++)
-        give_sgpr(wave, &next, 0);
-    give_scratch_offset(wave, next);
+        amdsim_give_sgpr(wave, &next, 0);
+    amdsim_give_scratch_offset(wave, next);
 }
 
 static void read_attribute_ring(Wave *wave, VertexBatch *batch)
@@ -78,20 +78,24 @@ static void read_attribute_ring(Wave *wave, VertexBatch *batch)
     const unsigned group = ATTRIBUTE_RING_GROUP, bytes = sizeof(batch->outputs->slots[0]);
     for (unsigned lane = 0; lane < batch->count; lane++) {
         for (unsigned i = 0; i < launch->parameters.count; i++) {
-            uint64_t offset = ATTRIBUTE_RING_START + ((lane / group * launch->parameters.count + i) * group + lane % group) * bytes;
+            uint64_t offset = ATTRIBUTE_RING_START +
+                              ((lane / group * launch->parameters.count + i) * group + lane % group) * bytes;
             uint32_t slot = launch->parameters.items[i].slot;
             if (slot < SLOT_COUNT)
-                memcpy(batch->outputs[lane].slots[slot], device_bytes(wave->machine->device, wave->machine->ring_address + offset, bytes), bytes);
+                memcpy(batch->outputs[lane].slots[slot],
+                       device_bytes(wave->machine->device, wave->machine->ring_address + offset, bytes),
+                       bytes);
         }
     }
 }
 
 static unsigned position_count(const AmdLaunch *launch)
 {
-    return 1 + count_bits(launch->pa_cl_vs_out_cntl & (AMD_VS_OUT_MISC | AMD_VS_OUT_DISTANCES_0 | AMD_VS_OUT_DISTANCES_1));
+    return 1 + count_bits(launch->pa_cl_vs_out_cntl &
+                          (AMD_VS_OUT_MISC | AMD_VS_OUT_DISTANCES_0 | AMD_VS_OUT_DISTANCES_1));
 }
 
-void run_vertices(void *state, VertexBatch *batch)
+void amdsim_run_vertices(void *state, VertexBatch *batch)
 {
     enum { NGG_VERTEX_ID = 5 };
     Machine *machine = state;
@@ -99,22 +103,25 @@ void run_vertices(void *state, VertexBatch *batch)
     const AmdLaunch *launch = launch_of(wave);
     Graphics graphics = {.vertices = batch};
     machine->graphics = &graphics;
-    wave_reset(wave, low_mask(batch->count));
+    amdsim_wave_reset(wave, low_mask(batch->count));
     if (launch->ngg)
         start_primitive_wave(wave);
     else
         start_legacy_wave(wave);
     unsigned first = launch->ngg ? NGG_VERTEX_ID : 0;
     for (unsigned lane = 0; lane < batch->count; lane++) {
-        give_vgpr(wave, first, lane, batch->indices[lane] - machine->launch->base_vertex);
+        amdsim_give_vgpr(wave, first, lane, batch->indices[lane] - machine->launch->base_vertex);
         if (machine->code->resources.instance_id)
-            give_vgpr(wave, first + (wave->chip->gen >= AMD_GFX10 ? 3 : 1), lane, batch->instance - machine->launch->base_instance);
+            amdsim_give_vgpr(wave, first + (wave->chip->gen >= AMD_GFX10 ? 3 : 1), lane,
+                             batch->instance - machine->launch->base_instance);
     }
-    run_waves(machine);
+    amdsim_run_waves(machine);
     machine->graphics = NULL;
-    require(wave, graphics.finished && (graphics.exported >> AMD_EXP_POS & 15) == low_mask(position_count(launch)),
+    require(wave,
+            graphics.finished && (graphics.exported >> AMD_EXP_POS & 15) == low_mask(position_count(launch)),
             "the wave ends without all of its position exports, the last marked done");
-    require(wave, !launch->ngg || graphics.exported >> AMD_EXP_PRIM & 1, "the wave ends without exporting its primitives");
+    require(wave, !launch->ngg || graphics.exported >> AMD_EXP_PRIM & 1,
+            "the wave ends without exporting its primitives");
     if (wave->chip->has_attribute_ring)
         read_attribute_ring(wave, batch);
 }
@@ -124,10 +131,12 @@ static void barycentrics(const FragmentBatch *batch, unsigned lane, AmdPixelInpu
 {
     static const SamplePoint points[] = {AT_OWN_SAMPLE, AT_CENTER, AT_CENTROID};
     const Primitive *primitive = batch->primitive;
-    bool is_point = primitive->vertices[0] == primitive->vertices[1] && primitive->vertices[0] == primitive->vertices[2];
+    bool is_point =
+        primitive->vertices[0] == primitive->vertices[1] && primitive->vertices[0] == primitive->vertices[2];
     double x = batch->fragments[lane].x + 0.5, y = batch->fragments[lane].y + 0.5;
     for (unsigned i = 0; i < 3; i++)
-        values[i] = (float)plane_at(is_point && i < 2 ? &primitive->point_coord[i] : &primitive->over_w[i], x, y);
+        values[i] =
+            (float)plane_at(is_point && i < 2 ? &primitive->point_coord[i] : &primitive->over_w[i], x, y);
     if (!is_point && input != AMD_PS_PERSP_PULL_MODEL)
         fragment_barycentrics(batch, lane, input < AMD_PS_LINEAR_SAMPLE, points[input % 4], values);
 }
@@ -156,7 +165,8 @@ static uint32_t pixel_input(const FragmentBatch *batch, unsigned lane, AmdPixelI
 static void give_pixel_inputs(Wave *wave, const FragmentBatch *batch)
 {
     uint32_t enabled = launch_of(wave)->spi_ps_input_ena & (uint32_t)low_mask(AMD_PS_INPUT_COUNT);
-    require(wave, enabled & low_mask(AMD_PS_LINE_STIPPLE), "SPI_PS_INPUT_ENA enables no barycentrics, which hangs the hardware");
+    require(wave, enabled & low_mask(AMD_PS_LINE_STIPPLE),
+            "SPI_PS_INPUT_ENA enables no barycentrics, which hangs the hardware");
     require(wave, !(enabled >> AMD_PS_POS_W & 1) || enabled & low_mask(AMD_PS_LINEAR_SAMPLE),
             "SPI_PS_INPUT_ENA enables POS_W with no perspective barycentrics");
     FOR_LANES (input, enabled) {
@@ -164,12 +174,12 @@ static void give_pixel_inputs(Wave *wave, const FragmentBatch *batch)
         for (unsigned lane = 0; lane < batch->count; lane++) {
             float values[3];
             if (input >= AMD_PS_LINE_STIPPLE) {
-                give_vgpr(wave, first, lane, pixel_input(batch, lane, input));
+                amdsim_give_vgpr(wave, first, lane, pixel_input(batch, lane, input));
                 continue;
             }
             barycentrics(batch, lane, input, values);
             for (unsigned i = first; i < end; i++)
-                give_vgpr(wave, i, lane, f32_to_bits(values[i - first]));
+                amdsim_give_vgpr(wave, i, lane, f32_to_bits(values[i - first]));
         }
     }
 }
@@ -182,7 +192,7 @@ static uint32_t color_exports(const AmdLaunch *launch)
     return (uint32_t)low_mask(count);
 }
 
-void run_fragments(void *state, FragmentBatch *batch)
+void amdsim_run_fragments(void *state, FragmentBatch *batch)
 {
     Machine *machine = state;
     Wave *wave = machine->waves;
@@ -193,30 +203,34 @@ void run_fragments(void *state, FragmentBatch *batch)
     Graphics graphics = {.fragments = batch, .surviving = covered};
     machine->graphics = &graphics;
     machine->helper_lanes = ~covered;
-    wave_reset(wave, covered);
+    amdsim_wave_reset(wave, covered);
     unsigned next = machine->code->resources.user_sgprs;
-    give_sgpr(wave, &next, PRIMITIVE_MASK);
-    give_scratch_offset(wave, next);
+    amdsim_give_sgpr(wave, &next, PRIMITIVE_MASK);
+    amdsim_give_scratch_offset(wave, next);
     give_pixel_inputs(wave, batch);
-    run_waves(machine);
+    amdsim_run_waves(machine);
     machine->graphics = NULL;
 
     bool discards = machine->code->object.interface.flags & INTERFACE_DISCARDS;
     uint32_t expected = color_exports(launch) | (launch->spi_shader_z_format ? 1 << AMD_EXP_MRTZ : 0);
-    require(wave, graphics.finished || (wave->chip->gen >= AMD_GFX10 && !expected && !discards && !graphics.exported),
+    require(wave,
+            graphics.finished ||
+                (wave->chip->gen >= AMD_GFX10 && !expected && !discards && !graphics.exported),
             "the wave ends without an export marked done");
-    require(wave, !graphics.surviving || !(expected & ~graphics.exported), "the wave ends without an export that its formats promise");
+    require(wave, !graphics.surviving || !(expected & ~graphics.exported),
+            "the wave ends without an export that its formats promise");
     FOR_LANES (lane, covered & ~graphics.surviving)
         batch->fragments[lane].discarded = true;
 }
 
-void send_message(Wave *wave)
+void amdsim_send_message(Wave *wave)
 {
     Graphics *graphics = wave->machine->graphics;
     if (wave->step->instr.imm == AMD_MSG_DEALLOC_VGPRS && wave->chip->gen >= AMD_GFX11)
         return;
-    require(wave, wave->step->instr.imm == AMD_MSG_GS_ALLOC_REQ && graphics && graphics->primitives, "this message is not simulated here");
-    uint64_t request = require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0");
+    require(wave, wave->step->instr.imm == AMD_MSG_GS_ALLOC_REQ && graphics && graphics->primitives,
+            "this message is not simulated here");
+    uint64_t request = amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0");
     require(wave, !graphics->allocated && request == (graphics->vertices->count | graphics->primitives << 12),
             "M0 must ask, once, for the group's vertices and primitives");
     graphics->allocated = true;
@@ -227,19 +241,24 @@ static void read_parameter(const Wave *wave, uint32_t values[3])
 {
     const AmdInstr *instr = &wave->step->instr;
     const Graphics *graphics = wave->machine->graphics;
-    require(wave, graphics && graphics->fragments && instr->attribute < launch_of(wave)->parameters.count, "there is no such attribute");
-    require(wave, require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0") == PRIMITIVE_MASK, "M0 does not hold the primitive mask");
+    require(wave, graphics && graphics->fragments && instr->attribute < launch_of(wave)->parameters.count,
+            "there is no such attribute");
+    require(wave, amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0") == PRIMITIVE_MASK,
+            "M0 does not hold the primitive mask");
     const Primitive *primitive = graphics->fragments->primitive;
     AmdParameter parameter = launch_of(wave)->parameters.items[instr->attribute];
     unsigned bits = parameter.fp16 ? 16 : 32;
     values[0] = parameter.slot < SLOT_COUNT ? primitive->vertices[0]->slots[parameter.slot][instr->channel]
-                : parameter.slot == AMD_SLOT_PRIMITIVE_ID ? primitive->id : 0;
+                : parameter.slot == AMD_SLOT_PRIMITIVE_ID ? primitive->id
+                                                          : 0;
     for (unsigned i = 1; i < 3; i++) {
         values[i] = parameter.slot == AMD_SLOT_POINT_COORD && instr->channel == i - 1 ? f32_to_bits(1) : 0;
         for (unsigned at = 0; !parameter.flat && parameter.slot < SLOT_COUNT && at < 32; at += bits) {
             uint32_t other = primitive->vertices[i]->slots[parameter.slot][instr->channel];
-            values[i] |= fused_multiply_add(float_decode(values[0] >> at & low_mask(bits), bits), -1,
-                                            float_decode(other >> at & low_mask(bits), bits), bits, ROUND_EVEN) << at;
+            values[i] |=
+                amdsim_fused_multiply_add(float_decode(values[0] >> at & low_mask(bits), bits), -1,
+                                          float_decode(other >> at & low_mask(bits), bits), bits, ROUND_EVEN)
+                << at;
         }
     }
 }
@@ -253,21 +272,25 @@ typedef struct Term {
 static void interpolate(Wave *wave, unsigned lane, const Term terms[3], Word *result)
 {
     const AmdInstr *instr = &wave->step->instr;
-    unsigned bits = wave->step->info->dst[0] == AMD_TYPE_F16 ? 16 : 32, first = instr->opsel & AMD_OPSEL_DST ? 16 : 0;
+    unsigned bits = wave->step->info->dst[0] == AMD_TYPE_F16 ? 16 : 32,
+             first = instr->opsel & AMD_OPSEL_DST ? 16 : 0;
     unsigned neg = wave->step->info->format == AMD_FORMAT_VINTERP ? instr->neg : instr->neg << 1;
-    bool rtz = instr->op == AMD_V_INTERP_P10_RTZ_F16_F32 || instr->op == AMD_V_INTERP_P2_RTZ_F16_F32, undefined = false;
+    bool rtz = instr->op == AMD_V_INTERP_P10_RTZ_F16_F32 || instr->op == AMD_V_INTERP_P2_RTZ_F16_F32,
+         undefined = false;
     double x[3];
     for (unsigned i = 0; i < 3; i++) {
         uint64_t mask = low_mask(terms[i].bits);
-        x[i] = float_decode(terms[i].word.value >> 16 * terms[i].half & mask, terms[i].bits) * (neg >> i & 1 ? -1 : 1);
+        x[i] = float_decode(terms[i].word.value >> 16 * terms[i].half & mask, terms[i].bits) *
+               (neg >> i & 1 ? -1 : 1);
         undefined |= (terms[i].word.undefined >> 16 * terms[i].half & mask) != 0;
     }
-    uint32_t value = fused_multiply_add(x[0], x[1], x[2], bits, rtz ? ROUND_ZERO : ROUND_EVEN);
+    uint32_t value = amdsim_fused_multiply_add(x[0], x[1], x[2], bits, rtz ? ROUND_ZERO : ROUND_EVEN);
     double real = float_decode(value, bits);
     if (instr->clamp)
         value = (uint32_t)float_encode(real > 1 ? 1 : real > 0 ? real : 0, bits, ROUND_EVEN);
     result[lane] = vgpr(wave, instr->dst[0])[lane];
-    merge_word(&result[lane], (Word){value << first, undefined ? UINT32_MAX : 0}, (uint32_t)low_mask(bits) << first);
+    merge_word(&result[lane], (Word){value << first, undefined ? UINT32_MAX : 0},
+               (uint32_t)low_mask(bits) << first);
 }
 
 /* On gfx11 the parameters are in the first three lanes of each quad. */
@@ -278,7 +301,8 @@ static void terms_from_registers(const Wave *wave, unsigned lane, Term terms[3])
     unsigned bits = wave->step->info->flags & AMD_OPSEL_11 ? 16 : 32, quad = lane & ~3u;
     terms[0] = (Term){vgpr(wave, instr->src[0])[quad + 1 + second], bits, instr->opsel & 1};
     terms[1] = (Term){vgpr(wave, instr->src[1])[lane], 32, 0};
-    terms[2] = second ? (Term){vgpr(wave, instr->src[2])[lane], 32, 0} : (Term){vgpr(wave, instr->src[2])[quad], bits, instr->opsel >> 2 & 1};
+    terms[2] = second ? (Term){vgpr(wave, instr->src[2])[lane], 32, 0}
+                      : (Term){vgpr(wave, instr->src[2])[quad], bits, instr->opsel >> 2 & 1};
 }
 
 static void terms_from_parameter(const Wave *wave, unsigned lane, const uint32_t values[3], Term terms[3])
@@ -288,10 +312,11 @@ static void terms_from_parameter(const Wave *wave, unsigned lane, const uint32_t
     unsigned bits = wave->step->info->format == AMD_FORMAT_VINTRP ? 32 : 16;
     terms[0] = (Term){defined(values[1 + second]), bits, instr->high};
     terms[1] = (Term){vgpr(wave, instr->src[0])[lane], 32, 0};
-    terms[2] = (Term){instr->src[1] == AMD_OFF ? defined(values[0]) : vgpr(wave, instr->src[1])[lane], second ? 32 : bits, !second && instr->high};
+    terms[2] = (Term){instr->src[1] == AMD_OFF ? defined(values[0]) : vgpr(wave, instr->src[1])[lane],
+                      second ? 32 : bits, !second && instr->high};
 }
 
-void execute_interpolation(Wave *wave)
+void amdsim_execute_interpolation(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     uint32_t values[3] = {0};
@@ -302,7 +327,7 @@ void execute_interpolation(Wave *wave)
     for (unsigned i = 0; i < 3; i++)
         require(wave, instr->src[i] >= AMD_VGPR, "interpolation reads only VGPRs");
     if (instr->op == AMD_LDS_PARAM_LOAD)
-        lanes = integer_result(DO_WHOLE_QUADS, (IntegerMode){.bits = 64}, 0, lanes, 0, 0);
+        lanes = amdsim_integer_result(DO_WHOLE_QUADS, (IntegerMode){.bits = 64}, 0, lanes, 0, 0);
     FOR_LANES (lane, lanes) {
         Term terms[3];
         if (instr->op == AMD_LDS_PARAM_LOAD || instr->op == AMD_V_INTERP_MOV_F32) {
@@ -329,7 +354,8 @@ static Word exported(const Wave *wave, unsigned lane, unsigned index)
 
 static uint32_t exported_value(const Wave *wave, unsigned lane, unsigned index)
 {
-    return (uint32_t)require_defined(wave, word_bits(exported(wave, lane, index)), "the value exported");
+    return (uint32_t)amdsim_require_defined(wave, word_bits(exported(wave, lane, index)),
+                                            "the value exported");
 }
 
 static void export_position(const Wave *wave, unsigned lane, unsigned index, Outputs *outputs)
@@ -338,9 +364,12 @@ static void export_position(const Wave *wave, unsigned lane, unsigned index, Out
     bool has_misc = control & AMD_VS_OUT_MISC, packs_viewport = wave->chip->gen > AMD_GFX8;
     if (index == 1 && has_misc) {
         uint32_t z = exported(wave, lane, 2).value;
-        outputs->slots[SLOT_POINT_SIZE][0] = control & AMD_VS_OUT_POINT_SIZE ? exported_value(wave, lane, 0) : 0;
+        outputs->slots[SLOT_POINT_SIZE][0] =
+            control & AMD_VS_OUT_POINT_SIZE ? exported_value(wave, lane, 0) : 0;
         outputs->slots[SLOT_LAYER][0] = control & AMD_VS_OUT_LAYER ? z & UINT16_MAX : 0;
-        outputs->slots[SLOT_VIEWPORT][0] = !(control & AMD_VS_OUT_VIEWPORT) ? 0 : packs_viewport ? z >> 16 : exported(wave, lane, 3).value;
+        outputs->slots[SLOT_VIEWPORT][0] = !(control & AMD_VS_OUT_VIEWPORT) ? 0
+                                           : packs_viewport                 ? z >> 16
+                                                                            : exported(wave, lane, 3).value;
         return;
     }
     bool writes_position = wave->machine->code->object.interface.slots_written >> SLOT_POSITION & 1;
@@ -355,23 +384,30 @@ static void export_from_vertices(Wave *wave, Graphics *graphics)
     const AmdLaunch *launch = launch_of(wave);
     VertexBatch *batch = graphics->vertices;
     unsigned position = instr->target - AMD_EXP_POS, parameter = instr->target - AMD_EXP_PARAM;
-    require(wave, !launch->ngg || graphics->allocated || wave->chip->gen >= AMD_GFX11, "an export comes before the request for room");
+    require(wave, !launch->ngg || graphics->allocated || wave->chip->gen >= AMD_GFX11,
+            "an export comes before the request for room");
     if (instr->target == AMD_EXP_PRIM) {
-        require(wave, launch->ngg && instr->done && wave->exec == low_mask(graphics->primitives), "the primitive export must be done, by exactly the primitives' lanes");
+        require(wave, launch->ngg && instr->done && wave->exec == low_mask(graphics->primitives),
+                "the primitive export must be done, by exactly the primitives' lanes");
         FOR_LANES (lane, wave->exec)
-            require(wave, exported_value(wave, lane, 0) == connectivity(graphics, lane), "the primitive is not the one that came in");
+            require(wave, exported_value(wave, lane, 0) == connectivity(graphics, lane),
+                    "the primitive is not the one that came in");
         return;
     }
     if (position < position_count(launch)) {
-        require(wave, wave->exec == low_mask(batch->count) && !graphics->finished, "positions must be exported by exactly the vertices' lanes, before done");
-        require(wave, !wave->chip->has_attribute_ring || !instr->done || wave->waits.done[QUEUE_STORE] == wave->waits.issued[QUEUE_STORE],
+        require(wave, wave->exec == low_mask(batch->count) && !graphics->finished,
+                "positions must be exported by exactly the vertices' lanes, before done");
+        require(wave,
+                !wave->chip->has_attribute_ring || !instr->done ||
+                    wave->waits.done[QUEUE_STORE] == wave->waits.issued[QUEUE_STORE],
                 "hazard: the last position export needs a wait on vscnt for the attribute stores");
         graphics->finished = instr->done;
         FOR_LANES (lane, wave->exec)
             export_position(wave, lane, position, &batch->outputs[lane]);
         return;
     }
-    require(wave, parameter < launch->parameters.count && !wave->chip->has_attribute_ring, "the launch state has no such export");
+    require(wave, parameter < launch->parameters.count && !wave->chip->has_attribute_ring,
+            "the launch state has no such export");
     uint32_t slot = launch->parameters.items[parameter].slot;
     FOR_LANES (lane, slot < SLOT_COUNT ? wave->exec & low_mask(batch->count) : 0)
         for (unsigned i = 0; i < 4; i++)
@@ -413,19 +449,25 @@ static void export_color(Wave *wave, unsigned index, uint64_t lanes, Outputs *ou
             break;
     }
     bool packed = format >= AMD_EXPORT_FP16 && format <= AMD_EXPORT_SINT16;
-    require(wave, target < COLOR_TARGETS && (wave->chip->gen >= AMD_GFX11 || packed == wave->step->instr.compressed),
+    require(wave,
+            target < COLOR_TARGETS &&
+                (wave->chip->gen >= AMD_GFX11 || packed == wave->step->instr.compressed),
             "the export does not fit SPI_SHADER_COL_FORMAT");
-    unsigned slot = target == 1 && interface->slots_written >> SLOT_SECOND_COLOR & 1 ? SLOT_SECOND_COLOR : target;
-    unsigned channels = launch_of(wave)->cb_shader_mask >> 4 * target & 15, declared = declared_components(interface, slot);
+    unsigned slot =
+        target == 1 && interface->slots_written >> SLOT_SECOND_COLOR & 1 ? SLOT_SECOND_COLOR : target;
+    unsigned channels = launch_of(wave)->cb_shader_mask >> 4 * target & 15,
+             declared = declared_components(interface, slot);
     FOR_LANES (channel, channels) {
         bool alpha_is_second = format == AMD_EXPORT_32_AR && channel && wave->chip->gen >= AMD_GFX10;
         FOR_LANES (lane, lanes) {
             Bits bits = word_bits(exported(wave, lane, packed ? channel / 2 : alpha_is_second ? 1 : channel));
             if (packed)
-                bits = extend_bits((Bits){bits.value >> channel % 2 * 16, bits.undefined >> channel % 2 * 16}, 16, false);
+                bits = extend_bits((Bits){bits.value >> channel % 2 * 16, bits.undefined >> channel % 2 * 16},
+                                   16, false);
             if (declared >> channel & 1)
-                require_defined(wave, bits, "the colour exported");
-            outputs[lane].slots[slot][channel] = packed ? widen(format, (uint32_t)bits.value) : (uint32_t)bits.value;
+                amdsim_require_defined(wave, bits, "the colour exported");
+            outputs[lane].slots[slot][channel] =
+                packed ? widen(format, (uint32_t)bits.value) : (uint32_t)bits.value;
         }
     }
 }
@@ -436,7 +478,8 @@ static void export_from_fragments(Wave *wave, Graphics *graphics)
     const AmdInstr *instr = &wave->step->instr;
     uint64_t lanes = wave->exec & ~wave->machine->helper_lanes;
     require(wave, !graphics->finished, "an export follows the one marked done");
-    require(wave, !instr->done || instr->valid_mask || wave->chip->gen >= AMD_GFX11, "the last export lacks the valid mask");
+    require(wave, !instr->done || instr->valid_mask || wave->chip->gen >= AMD_GFX11,
+            "the last export lacks the valid mask");
     graphics->finished = instr->done;
     if (instr->done)
         graphics->surviving &= lanes;
@@ -448,11 +491,12 @@ static void export_from_fragments(Wave *wave, Graphics *graphics)
         if (instr->enable)
             export_color(wave, instr->target, lanes, graphics->fragments->outputs);
     } else {
-        require(wave, instr->target == AMD_EXP_NULL && wave->chip->gen < AMD_GFX11, "a fragment shader has no such export");
+        require(wave, instr->target == AMD_EXP_NULL && wave->chip->gen < AMD_GFX11,
+                "a fragment shader has no such export");
     }
 }
 
-void execute_export(Wave *wave)
+void amdsim_execute_export(Wave *wave)
 {
     Graphics *graphics = wave->machine->graphics;
     unsigned target = wave->step->instr.target;

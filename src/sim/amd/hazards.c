@@ -5,13 +5,13 @@
 #define FOR_CODES(code, ranges, range_count)                                                                 \
     for (const Range *range_ = (ranges); range_ < (ranges) + (range_count); range_++)                        \
         for (unsigned code = range_->first; code < range_->first + range_->count; code++)
-#define FOR_READS(code, step) FOR_CODES(code, (step)->reads, (step)->read_count)
-#define FOR_WRITES(code, step) FOR_CODES(code, (step)->writes, (step)->write_count)
+#define FOR_READS(code, step) FOR_CODES (code, (step)->reads, (step)->read_count)
+#define FOR_WRITES(code, step) FOR_CODES (code, (step)->writes, (step)->write_count)
 
 static void forbid(const Wave *wave, bool happens, const char *rule)
 {
     if (happens)
-        wave_fault(wave, FAULT_CODE, "hazard: %s", rule);
+        amdsim_fault(wave, FAULT_CODE, "hazard: %s", rule);
 }
 
 static ScalarSet scalars_of(const Range *ranges, unsigned count)
@@ -41,7 +41,8 @@ static void remove_all(ScalarSet *set, ScalarSet these)
 }
 
 static const ScalarSet no_scalars, every_scalar = {{UINT64_MAX, UINT64_MAX}};
-static const ScalarSet vcc_set = {{0, UINT64_C(3) << (AMD_VCC - 64)}}, exec_set = {{0, UINT64_C(3) << (AMD_EXEC - 64)}};
+static const ScalarSet vcc_set = {{0, UINT64_C(3) << (AMD_VCC - 64)}},
+                       exec_set = {{0, UINT64_C(3) << (AMD_EXEC - 64)}};
 
 static bool waits_on(const AmdInstr *instr, unsigned depctr_field)
 {
@@ -61,7 +62,8 @@ static bool within(const Hazards *hazards, uint64_t time, unsigned states)
 
 static bool holds_wide_store_data(const Wave *wave, const Step *store, unsigned code)
 {
-    if (!store || store->info->unit != AMD_UNIT_VMEM || !store->info->src[1] || store->info->format == AMD_FORMAT_MIMG)
+    if (!store || store->info->unit != AMD_UNIT_VMEM || !store->info->src[1] ||
+        store->info->format == AMD_FORMAT_MIMG)
         return false;
     Range data = {store->instr.src[1], amd_src_dwords(wave->chip->gen, wave->size, &store->instr, 1), false};
     return data.count > 2 && range_has(data, code) && store->instr.src[3] >= SCALAR_REGISTERS;
@@ -81,19 +83,24 @@ static void check_wait_states(Wave *wave, const Step *step)
                "vector memory needs 5 wait states after a VALU write of its SGPR");
         forbid(wave, dpp && code == instr->src[0] && within(h, h->valu_wrote[code], 2),
                "DPP needs 2 wait states after a VALU write of its VGPR");
-        forbid(wave, (instr->op == AMD_V_READLANE_B32 || instr->op == AMD_V_WRITELANE_B32) && code == instr->src[1] &&
-                   within(h, h->valu_wrote[code], 4),
+        forbid(wave,
+               (instr->op == AMD_V_READLANE_B32 || instr->op == AMD_V_WRITELANE_B32) &&
+                   code == instr->src[1] && within(h, h->valu_wrote[code], 4),
                "a lane select needs 4 wait states after a VALU write");
-        forbid(wave, code == AMD_M0 && within(h, h->salu_wrote_m0, 1) &&
-                   (instr->op == AMD_S_SENDMSG || (wave->chip->gen == AMD_GFX9 && step->info->flags & AMD_READS_M0 &&
-                                                   (!valu || step->info->flags & AMD_ATTRIBUTE))),
+        forbid(wave,
+               code == AMD_M0 && within(h, h->salu_wrote_m0, 1) &&
+                   (instr->op == AMD_S_SENDMSG ||
+                    (wave->chip->gen == AMD_GFX9 && step->info->flags & AMD_READS_M0 &&
+                     (!valu || step->info->flags & AMD_ATTRIBUTE))),
                "this use of M0 needs 1 wait state after an SALU write");
     }
     forbid(wave, dpp && within(h, exec, 5), "DPP needs 5 wait states after a VALU write of EXEC");
     forbid(wave, valu && step->info->flags & AMD_READS_VCC && within(h, vcc, 4),
            "v_div_fmas needs 4 wait states after a VALU write of VCC");
     for (unsigned i = 0; valu && i < AMD_MAX_SRCS; i++)
-        forbid(wave, (instr->src[i] == AMD_VCCZ && within(h, vcc, 5)) || (instr->src[i] == AMD_EXECZ && within(h, exec, 5)),
+        forbid(wave,
+               (instr->src[i] == AMD_VCCZ && within(h, vcc, 5)) ||
+                   (instr->src[i] == AMD_EXECZ && within(h, exec, 5)),
                "VCCZ and EXECZ as data need 5 wait states after a VALU write");
     if (step->info->format == AMD_FORMAT_SOPK && step->info->unit == AMD_UNIT_CONTROL) {
         uint64_t *set = &h->set_register[instr->imm % COUNT_OF(h->set_register)];
@@ -113,7 +120,8 @@ static void check_wait_states(Wave *wave, const Step *step)
 static void check_cmpx_then_permlane(Wave *wave, const Step *step)
 {
     unsigned op = step->instr.op;
-    forbid(wave, wave->hazards.after_cmpx && is_permlane(op), "v_permlane needs another VALU instruction after v_cmpx");
+    forbid(wave, wave->hazards.after_cmpx && is_permlane(op),
+           "v_permlane needs another VALU instruction after v_cmpx");
     if (amd_is_valu(op) && (op != AMD_V_NOP || wave->chip->gen >= AMD_GFX11))
         wave->hazards.after_cmpx = step->info->flags & AMD_WRITES_EXEC;
 }
@@ -122,10 +130,12 @@ static void check_rdna1_scalars(Wave *wave, const Step *step)
 {
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
-    ScalarSet reads = scalars_of(step->reads, step->read_count), writes = scalars_of(step->writes, step->write_count);
-    AmdWait wait = instr->op == AMD_S_WAITCNT ? amd_unpack_wait(wave->chip->gen, instr->imm) : (AmdWait){1, 1, 1};
+    ScalarSet reads = scalars_of(step->reads, step->read_count),
+              writes = scalars_of(step->writes, step->write_count);
+    AmdWait wait =
+        instr->op == AMD_S_WAITCNT ? amd_unpack_wait(wave->chip->gen, instr->imm) : (AmdWait){1, 1, 1};
     bool valu = amd_is_valu(instr->op), drains = valu || waits_on(instr, AMD_DEPCTR_VM_VSRC);
-    Queue queue = queue_of(wave, step);
+    Queue queue = amdsim_queue_of(wave, step);
 
     if (drains || !wait.vm)
         h->read_by_load = no_scalars;
@@ -133,15 +143,19 @@ static void check_rdna1_scalars(Wave *wave, const Step *step)
         h->read_by_lds = no_scalars;
     if (drains || (instr->op == AMD_S_WAITCNT_VSCNT && !instr->imm))
         h->read_by_store = no_scalars;
-    forbid(wave, meet(writes, h->read_by_load) || meet(writes, h->read_by_store) || meet(writes, h->read_by_lds),
+    forbid(wave,
+           meet(writes, h->read_by_load) || meet(writes, h->read_by_store) || meet(writes, h->read_by_lds),
            "a scalar write of a register that a memory instruction may still read");
     if (queue <= QUEUE_LDS) {
-        ScalarSet *set = queue == QUEUE_LOAD ? &h->read_by_load : queue == QUEUE_STORE ? &h->read_by_store : &h->read_by_lds;
+        ScalarSet *set = queue == QUEUE_LOAD    ? &h->read_by_load
+                         : queue == QUEUE_STORE ? &h->read_by_store
+                                                : &h->read_by_lds;
         join(set, reads);
         join(set, exec_set);
     }
 
-    forbid(wave, valu && meet(writes, h->read_by_smem), "a VALU write of an SGPR that a scalar load may still read");
+    forbid(wave, valu && meet(writes, h->read_by_smem),
+           "a VALU write of an SGPR that a scalar load may still read");
     if (step->info->unit == AMD_UNIT_SMEM)
         join(&h->read_by_smem, reads);
     else if (!wait.lgkm || step->info->unit == AMD_UNIT_SALU)
@@ -165,7 +179,9 @@ static void check_rdna1(Wave *wave, const Step *step)
     check_rdna1_scalars(wave, step);
     check_cmpx_then_permlane(wave, step);
 
-    unsigned access = format == AMD_FORMAT_DS ? LDS : is_vector_memory(step) && format != AMD_FORMAT_FLAT ? MEMORY : 0;
+    unsigned access = format == AMD_FORMAT_DS                               ? LDS
+                      : is_vector_memory(step) && format != AMD_FORMAT_FLAT ? MEMORY
+                                                                            : 0;
     forbid(wave, access && h->accessed_before_branch & ~access,
            "LDS and vector memory on the two sides of a branch need s_waitcnt_vscnt null, 0");
     if (access || (instr->op == AMD_S_WAITCNT_VSCNT && !instr->imm)) {
@@ -175,9 +191,12 @@ static void check_rdna1(Wave *wave, const Step *step)
         h->accessed_before_branch |= h->accessed;
         forbid(wave, instr->imm == BAD_BRANCH, "a branch over 0x3f words");
     }
-    forbid(wave, previous->nsa_count > 4 && (format == AMD_FORMAT_MUBUF || format == AMD_FORMAT_MTBUF) && instr->offset & 6,
+    forbid(wave,
+           previous->nsa_count > 4 && (format == AMD_FORMAT_MUBUF || format == AMD_FORMAT_MTBUF) &&
+               instr->offset & 6,
            "a buffer offset with bit 1 or 2 set right after a long image instruction");
-    forbid(wave, instr->nsa_count && previous->op == AMD_V_WRITELANE_B32, "scattered image addresses right after v_writelane");
+    forbid(wave, instr->nsa_count && previous->op == AMD_V_WRITELANE_B32,
+           "scattered image addresses right after v_writelane");
     forbid(wave, instr->nsa_count && h->clause_left, "scattered image addresses in a clause");
     forbid(wave, format == AMD_FORMAT_FLAT && instr->offset, "an offset on a flat instruction");
     forbid(wave, instr->op == AMD_S_INST_PREFETCH, "s_inst_prefetch can hang this chip");
@@ -187,8 +206,8 @@ static void check_rdna1(Wave *wave, const Step *step)
 static unsigned implied_depctr(const Step *step, ScalarSet reads, ScalarSet writes)
 {
     enum { SCALAR_WRITES = AMD_DEPCTR_SA_SDST | AMD_DEPCTR_VA_SDST | AMD_DEPCTR_VA_VCC };
-    static const unsigned fields[] = {AMD_DEPCTR_SA_SDST, AMD_DEPCTR_VA_VCC, AMD_DEPCTR_VM_VSRC, AMD_DEPCTR_VA_SDST,
-                                      AMD_DEPCTR_VA_VDST};
+    static const unsigned fields[] = {AMD_DEPCTR_SA_SDST, AMD_DEPCTR_VA_VCC, AMD_DEPCTR_VM_VSRC,
+                                      AMD_DEPCTR_VA_SDST, AMD_DEPCTR_VA_VDST};
     static const ScalarSet numbered = {{UINT64_MAX, (UINT64_C(1) << (AMD_VCC - 64)) - 1}};
     const AmdOpInfo *info = step->info;
     unsigned waited = 0;
@@ -204,16 +223,20 @@ static unsigned implied_depctr(const Step *step, ScalarSet reads, ScalarSet writ
     if (info->unit == AMD_UNIT_SMEM)
         return SCALAR_WRITES;
     if (info->unit == AMD_UNIT_BRANCH)
-        return info->flags & AMD_READS_VCC ? AMD_DEPCTR_VA_VCC | AMD_DEPCTR_SA_SDST : info->flags & AMD_READS_SCC ? AMD_DEPCTR_SA_SDST : 0;
+        return info->flags & AMD_READS_VCC   ? AMD_DEPCTR_VA_VCC | AMD_DEPCTR_SA_SDST
+               : info->flags & AMD_READS_SCC ? AMD_DEPCTR_SA_SDST
+                                             : 0;
     if (info->unit == AMD_UNIT_SALU)
-        return (meet(reads, numbered) ? AMD_DEPCTR_VA_SDST : 0) | (meet(reads, vcc_set) ? AMD_DEPCTR_VA_VCC : 0);
+        return (meet(reads, numbered) ? AMD_DEPCTR_VA_SDST : 0) |
+               (meet(reads, vcc_set) ? AMD_DEPCTR_VA_VCC : 0);
     if (amd_is_valu(step->instr.op))
         return AMD_DEPCTR_VM_VSRC | (meet(writes, every_scalar) ? AMD_DEPCTR_SA_SDST : 0);
     return waited;
 }
 
 /* In wave64, a scalar that a VALU instruction has read as a lane mask is unsafe to read once rewritten. */
-static void check_mask_writes(Wave *wave, const Step *step, ScalarSet reads, ScalarSet writes, unsigned waited)
+static void check_mask_writes(Wave *wave, const Step *step, ScalarSet reads, ScalarSet writes,
+                              unsigned waited)
 {
     Hazards *h = &wave->hazards;
     bool valu = amd_is_valu(step->instr.op), salu = step->info->unit == AMD_UNIT_SALU;
@@ -224,7 +247,8 @@ static void check_mask_writes(Wave *wave, const Step *step, ScalarSet reads, Sca
     if (waited & (AMD_DEPCTR_VA_SDST | AMD_DEPCTR_VA_VDST))
         h->mask_written_by_valu = (ScalarSet){{0, h->mask_written_by_valu.words[1] & vcc_set.words[1]}};
     remove_all(&reads, exec_set);
-    forbid(wave, (valu || salu) && (meet(reads, h->mask_written_by_salu) || meet(reads, h->mask_written_by_valu)),
+    forbid(wave,
+           (valu || salu) && (meet(reads, h->mask_written_by_salu) || meet(reads, h->mask_written_by_valu)),
            "a rewritten lane mask is read with no s_waitcnt_depctr");
     if (valu && meet(reads, every_scalar))
         h->read_as_mask = no_scalars;
@@ -250,9 +274,11 @@ static void check_partial_forwarding(Wave *wave, const Step *step)
             continue;
         FOR_READS (code, step) {
             uint64_t first = code >= AMD_VGPR ? h->valu_wrote[code] : 0;
-            for (uint64_t time = first; first > h->valu_drained && time < second && second - first <= 3; time++)
-                forbid(wave, h->exec_writes[time % COUNT_OF(h->exec_writes)] == time,
-                       "two VGPRs written just before and just after an SALU write of EXEC are read too soon");
+            for (uint64_t time = first; first > h->valu_drained && time < second && second - first <= 3;
+                 time++)
+                forbid(
+                    wave, h->exec_writes[time % COUNT_OF(h->exec_writes)] == time,
+                    "two VGPRs written just before and just after an SALU write of EXEC are read too soon");
         }
     }
 }
@@ -264,7 +290,9 @@ static void check_parameter_load(Wave *wave, const Step *step)
     uint64_t used = h->valu_used[index];
     forbid(wave, is_recent(h, used, 15) && (h->last_trans >= used || wait > h->now - used),
            "lds_param_load overwrites a VGPR that a VALU instruction may still use");
-    forbid(wave, h->memory_used[index] > h->memory_drained && h->memory_ticket[index] > wave->waits.done[h->memory_queue[index]],
+    forbid(wave,
+           h->memory_used[index] > h->memory_drained &&
+               h->memory_ticket[index] > wave->waits.done[h->memory_queue[index]],
            "lds_param_load overwrites a VGPR that a memory instruction may still use");
 }
 
@@ -289,16 +317,19 @@ static void check_rdna3(Wave *wave, const Step *step)
 {
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
-    ScalarSet reads = scalars_of(step->reads, step->read_count), writes = scalars_of(step->writes, step->write_count);
+    ScalarSet reads = scalars_of(step->reads, step->read_count),
+              writes = scalars_of(step->writes, step->write_count);
     unsigned waited = implied_depctr(step, reads, writes);
-    Queue queue = queue_of(wave, step);
+    Queue queue = amdsim_queue_of(wave, step);
     uint64_t clock = wave->machine->device->statistics.instructions;
     h->valu_drained = waited & AMD_DEPCTR_VA_VDST ? h->now : h->valu_drained;
     h->memory_drained = waited & AMD_DEPCTR_VM_VSRC ? clock : h->memory_drained;
     check_cmpx_then_permlane(wave, step);
     if (wave->size == 64)
         check_mask_writes(wave, step, reads, writes, waited);
-    forbid(wave, instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_DEALLOC_VGPRS && (!h->previous || h->previous->instr.op != AMD_S_NOP),
+    forbid(wave,
+           instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_DEALLOC_VGPRS &&
+               (!h->previous || h->previous->instr.op != AMD_S_NOP),
            "releasing the VGPRs needs an s_nop first");
 
     if (amd_is_valu(instr->op)) {
@@ -327,7 +358,9 @@ static void check_rdna3(Wave *wave, const Step *step)
 
 static unsigned clause_kind(const Step *step)
 {
-    return is_vector_memory(step) ? AMD_UNIT_VMEM : amd_is_valu(step->instr.op) ? AMD_UNIT_VALU : step->info->unit;
+    return is_vector_memory(step)        ? AMD_UNIT_VMEM
+           : amd_is_valu(step->instr.op) ? AMD_UNIT_VALU
+                                         : step->info->unit;
 }
 
 static void check_clause(Wave *wave, const Step *step)
@@ -336,7 +369,9 @@ static void check_clause(Wave *wave, const Step *step)
     if (h->clause_left) {
         h->clause_left--;
         h->clause_first = h->clause_first ? h->clause_first : step;
-        forbid(wave, step->instr.op != AMD_S_NOP && (step->info->unit < AMD_UNIT_SMEM || clause_kind(step) != clause_kind(h->clause_first)),
+        forbid(wave,
+               step->instr.op != AMD_S_NOP &&
+                   (step->info->unit < AMD_UNIT_SMEM || clause_kind(step) != clause_kind(h->clause_first)),
                "a clause holds instructions of different kinds");
     } else if (step->instr.op == AMD_S_CLAUSE) {
         h->clause_left = (step->instr.imm & 63) + 1;
@@ -344,14 +379,15 @@ static void check_clause(Wave *wave, const Step *step)
     }
 }
 
-void check_hazards(Wave *wave)
+void amdsim_check_hazards(Wave *wave)
 {
     static void (*const families[])(Wave *, const Step *) = {
         [AMD_HAZARDS_WAIT_STATES] = check_wait_states,
         [AMD_HAZARDS_RDNA1] = check_rdna1,
         [AMD_HAZARDS_RDNA3] = check_rdna3,
     };
-    forbid(wave, wave->step->instr.nsa_count >= MAX(wave->chip->max_nsa, 1), "too many scattered image addresses");
+    forbid(wave, wave->step->instr.nsa_count >= MAX(wave->chip->max_nsa, 1),
+           "too many scattered image addresses");
     if (families[wave->chip->hazards])
         families[wave->chip->hazards](wave, wave->step);
     check_clause(wave, wave->step);

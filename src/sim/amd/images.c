@@ -45,8 +45,8 @@ static uint32_t next_address(ImageAccess *access, bool is_half)
     unsigned half = is_half ? access->next_half : round_up(access->next_half, 2);
     unsigned code = address_register(access->instr, half / 2);
     if (code - AMD_VGPR >= wave->machine->code->resources.vgprs)
-        wave_fault(wave, FAULT_CODE, "an address is beyond the declared VGPRs");
-    check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
+        amdsim_fault(wave, FAULT_CODE, "an address is beyond the declared VGPRs");
+    amdsim_check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
     Word word = vgpr(wave, code)[access->lane];
     uint32_t mask = is_half ? UINT16_MAX : UINT32_MAX;
     access->next_half = half + (is_half ? 1 : 2);
@@ -92,8 +92,10 @@ static SampleRequest read_request(ImageAccess *access, unsigned lane)
     request.has_reference = detail & AMD_IMAGE_COMPARE;
     next_floats(access, false, request.has_reference, &request.reference);
     request.has_gradients = detail & AMD_IMAGE_GRADIENTS;
-    next_floats(access, a16 && access->wave->chip->gen < AMD_GFX10, request.has_gradients * axes, request.ddx);
-    next_floats(access, a16 && access->wave->chip->gen < AMD_GFX10, request.has_gradients * axes, request.ddy);
+    next_floats(access, a16 && access->wave->chip->gen < AMD_GFX10, request.has_gradients * axes,
+                request.ddx);
+    next_floats(access, a16 && access->wave->chip->gen < AMD_GFX10, request.has_gradients * axes,
+                request.ddy);
     next_floats(access, a16, axes, request.coord);
     request.layer = has_layer(access->dim) ? next_float(access, a16) : 0;
     request.lod = detail & AMD_IMAGE_LOD ? next_float(access, a16) : 0;
@@ -108,7 +110,8 @@ static void deliver_texel(const ImageAccess *access, unsigned lane, const uint32
 {
     unsigned mask = access->detail & AMD_IMAGE_GATHER ? 15 : access->instr->dmask, index = 0;
     FOR_LANES (channel, mask)
-        deliver_component(access->wave, lane, index++, (Word){texel[channel], undefined ? UINT32_MAX : 0}, access->is_integer);
+        amdsim_deliver_component(access->wave, lane, index++,
+                                 (Word){texel[channel], undefined ? UINT32_MAX : 0}, access->is_integer);
 }
 
 static void sample(const ImageAccess *access, const SampleRequest *request, uint32_t texel[4])
@@ -120,7 +123,8 @@ static void sample(const ImageAccess *access, const SampleRequest *request, uint
         texel[0] = f32_to_bits(lod[0]);
         texel[1] = f32_to_bits(lod[1]);
     } else if (access->detail & AMD_IMAGE_GATHER) {
-        texture_gather(device, &access->image, &access->sampler, request, lowest_bit(access->instr->dmask | 8), texel);
+        texture_gather(device, &access->image, &access->sampler, request,
+                       lowest_bit(access->instr->dmask | 8), texel);
     } else {
         texture_sample(device, &access->image, &access->sampler, request, texel);
     }
@@ -139,7 +143,8 @@ static void sample_quad(ImageAccess *access, unsigned first, unsigned active)
     if (implicit)
         texture_quad_gradients(requests);
     /* The last lane of a quad is not part of a coarse derivative, and one level and filter need none. */
-    bool level_matters = access->image.levels > 1 || access->sampler.magnify != access->sampler.minify || access->instr->op == AMD_IMAGE_GET_LOD;
+    bool level_matters = access->image.levels > 1 || access->sampler.magnify != access->sampler.minify ||
+                         access->instr->op == AMD_IMAGE_GET_LOD;
     if (implicit && level_matters && undefined & 7)
         undefined = 15;
     FOR_LANES (i, active) {
@@ -175,18 +180,18 @@ static void access_texel(ImageAccess *access, unsigned lane)
         deliver_texel(access, lane, texel, access->undefined);
         return;
     }
-    require_defined(wave, (Bits){0, access->undefined}, "the address");
-    check_helper_lanes(wave);
+    amdsim_require_defined(wave, (Bits){0, access->undefined}, "the address");
+    amdsim_check_helper_lanes(wave);
     if (amd_is_atomic(access->instr->op)) {
         if (format && format->bytes != 4 * amd_dst_dwords(wave->chip->gen, wave->size, access->instr, 0))
-            wave_fault(wave, FAULT_CODE, "the atomic is not as wide as the image's texels");
-        run_atomic(wave, lane, texture_texel(device, &access->image, &address));
+            amdsim_fault(wave, FAULT_CODE, "the atomic is not as wide as the image's texels");
+        amdsim_run_atomic(wave, lane, texture_texel(device, &access->image, &address));
         return;
     }
     unsigned index = 0;
     FOR_LANES (channel, format ? access->instr->dmask : 0) {
         if (format->channels[channel].bits)
-            texel[channel] = component_data(wave, lane, index, format->type);
+            texel[channel] = amdsim_component_data(wave, lane, index, format->type);
         index++;
     }
     texture_store(device, &access->image, &address, texel);
@@ -209,26 +214,30 @@ static void query_size(ImageAccess *access, unsigned lane, AmdDim type)
 /* Before gfx10 the descriptor gives the dimension, and the instruction only whether there is a layer. */
 static AmdDim address_dim(const AmdInstr *instr, AmdDim type)
 {
-    static const AmdDim plain[] = {AMD_DIM_1D, AMD_DIM_2D, AMD_DIM_3D, AMD_DIM_CUBE, AMD_DIM_1D, AMD_DIM_2D, AMD_DIM_2D_MSAA, AMD_DIM_2D_MSAA};
-    static const AmdDim layered[] = {AMD_DIM_1D_ARRAY, AMD_DIM_2D_ARRAY, AMD_DIM_3D, AMD_DIM_CUBE, AMD_DIM_1D_ARRAY, AMD_DIM_2D_ARRAY, AMD_DIM_2D_MSAA_ARRAY, AMD_DIM_2D_MSAA_ARRAY};
+    static const AmdDim plain[] = {AMD_DIM_1D, AMD_DIM_2D, AMD_DIM_3D,      AMD_DIM_CUBE,
+                                   AMD_DIM_1D, AMD_DIM_2D, AMD_DIM_2D_MSAA, AMD_DIM_2D_MSAA};
+    static const AmdDim layered[] = {AMD_DIM_1D_ARRAY,      AMD_DIM_2D_ARRAY,     AMD_DIM_3D,
+                                     AMD_DIM_CUBE,          AMD_DIM_1D_ARRAY,     AMD_DIM_2D_ARRAY,
+                                     AMD_DIM_2D_MSAA_ARRAY, AMD_DIM_2D_MSAA_ARRAY};
     return (has_layer(instr->dim) ? layered : plain)[type];
 }
 
-void execute_image(Wave *wave)
+void amdsim_execute_image(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     if (!wave->exec)
         return;
-    ImageAccess access = {.wave = wave, .instr = instr, .detail = amd_is_atomic(instr->op) ? 0 : wave->step->info->detail};
+    ImageAccess access = {
+        .wave = wave, .instr = instr, .detail = amd_is_atomic(instr->op) ? 0 : wave->step->info->detail};
     uint32_t words[8];
     AmdDim type;
-    read_descriptor(wave, instr->src[2], 8, words);
-    access.image = decode_image(wave->chip->gen, words, &type);
+    amdsim_read_descriptor(wave, instr->src[2], 8, words);
+    access.image = amdsim_decode_image(wave->chip->gen, words, &type);
     access.dim = wave->chip->gen >= AMD_GFX10 ? (AmdDim)instr->dim : address_dim(instr, type);
     access.is_integer = access.image.format && format_is_integer(format_from_id(access.image.format));
     if (instr->src[3] != AMD_OFF) {
-        read_descriptor(wave, instr->src[3], 4, words);
-        access.sampler = decode_sampler(words);
+        amdsim_read_descriptor(wave, instr->src[3], 4, words);
+        access.sampler = amdsim_decode_sampler(words);
         access.sampler.unnormalized |= instr->unorm;
         for (unsigned first = 0; first < wave->size; first += 4)
             if (wave->exec >> first & 15)

@@ -13,7 +13,8 @@ static uint64_t narrow(uint64_t value, unsigned bits, bool is_signed)
 
 static uint64_t field(uint64_t value, unsigned first, unsigned count, IntegerMode mode)
 {
-    return narrow(shift_right(value, first & (mode.bits - 1), mode.is_signed), MIN(count, 64), mode.is_signed);
+    return narrow(shift_right(value, first & (mode.bits - 1), mode.is_signed), MIN(count, 64),
+                  mode.is_signed);
 }
 
 static bool is_less(uint64_t a, uint64_t b, bool is_signed)
@@ -50,7 +51,10 @@ static uint64_t permute(uint64_t bytes, uint64_t selectors, unsigned ones)
     uint64_t result = 0;
     for (unsigned at = 0; at < 32; at += 8) {
         unsigned select = selectors >> at & 0xff;
-        uint64_t byte = select < 8 ? bytes >> 8 * select & 0xff : select < 12 ? (bytes >> (16 * (select - 8) + 15) & 1) * 0xff : select == 12 ? 0 : ones;
+        uint64_t byte = select < 8     ? bytes >> 8 * select & 0xff
+                        : select < 12  ? (bytes >> (16 * (select - 8) + 15) & 1) * 0xff
+                        : select == 12 ? 0
+                                       : ones;
         result |= byte << at;
     }
     return result;
@@ -80,7 +84,8 @@ static uint64_t pack(uint64_t low, uint64_t high)
     return (low & UINT16_MAX) | (high & UINT16_MAX) << 16;
 }
 
-uint64_t integer_result(Operation operation, IntegerMode mode, unsigned lane, uint64_t a, uint64_t b, uint64_t c)
+uint64_t amdsim_integer_result(Operation operation, IntegerMode mode, unsigned lane, uint64_t a, uint64_t b,
+                               uint64_t c)
 {
     bool sign = mode.is_signed;
     unsigned last = mode.bits - 1;
@@ -179,7 +184,7 @@ static uint64_t product_undefined(Bits a, Bits b, uint64_t used)
     return by_zero ? 0 : upward((a.undefined | b.undefined) & used);
 }
 
-uint64_t integer_undefined(Operation operation, IntegerMode mode, Bits a, Bits b, Bits c)
+uint64_t amdsim_integer_undefined(Operation operation, IntegerMode mode, Bits a, Bits b, Bits c)
 {
     uint64_t either = a.undefined | b.undefined, last = mode.bits - 1;
     /* clang-format off */
@@ -221,7 +226,9 @@ uint64_t integer_undefined(Operation operation, IntegerMode mode, Bits a, Bits b
     if (operation > DO_PERMUTE)
         return all_if(either | c.undefined);
     if (operation >= DO_PACK_LL)
-        return all_if(c.undefined & last) | integer_result(operation, mode, 0, a.undefined, b.undefined, c.value);
-    uint64_t controls = operation == DO_PACKED_FIELD ? b.undefined & 0x7f003f : (b.undefined | c.undefined) & last;
-    return all_if(controls) | integer_result(operation, mode, 0, a.undefined, b.value, c.value);
+        return all_if(c.undefined & last) |
+               amdsim_integer_result(operation, mode, 0, a.undefined, b.undefined, c.value);
+    uint64_t controls =
+        operation == DO_PACKED_FIELD ? b.undefined & 0x7f003f : (b.undefined | c.undefined) & last;
+    return all_if(controls) | amdsim_integer_result(operation, mode, 0, a.undefined, b.value, c.value);
 }

@@ -8,8 +8,9 @@ static unsigned type_bits(AmdType type)
 
 static Bits apply(Operation operation, IntegerMode mode, Bits a, Bits b, Bits c)
 {
-    return (Bits){integer_result(operation, mode, 0, a.value, b.value, c.value),
-                  a.undefined | b.undefined | c.undefined ? integer_undefined(operation, mode, a, b, c) : 0};
+    return (Bits){amdsim_integer_result(operation, mode, 0, a.value, b.value, c.value),
+                  a.undefined | b.undefined | c.undefined ? amdsim_integer_undefined(operation, mode, a, b, c)
+                                                          : 0};
 }
 
 static Word is_nonzero(Bits bits)
@@ -19,13 +20,14 @@ static Word is_nonzero(Bits bits)
 
 static void move_relative(Wave *wave, const AmdInstr *instr)
 {
-    uint64_t index = require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0");
+    uint64_t index = amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0");
     bool from = instr->op == AMD_S_MOVRELS_B32;
     uint64_t code = index + (from ? instr->src[0] : instr->dst[0]);
     if (code >= MIN(wave->chip->sgpr_limit, wave->machine->code->resources.sgprs))
-        wave_fault(wave, FAULT_BOUNDS, "M0 leads beyond the SGPRs");
-    check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
-    write_scalar(wave, from ? instr->dst[0] : code, AMD_TYPE_S32, read_scalar(wave, from ? code : instr->src[0], AMD_TYPE_S32));
+        amdsim_fault(wave, FAULT_BOUNDS, "M0 leads beyond the SGPRs");
+    amdsim_check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
+    amdsim_write_scalar(wave, from ? instr->dst[0] : code, AMD_TYPE_S32,
+                        amdsim_read_scalar(wave, from ? code : instr->src[0], AMD_TYPE_S32));
 }
 
 static Word scalar_condition(unsigned flags, IntegerMode mode, Bits wide, Bits result, Bits second)
@@ -39,24 +41,26 @@ static Word scalar_condition(unsigned flags, IntegerMode mode, Bits wide, Bits r
     return is_nonzero(result);
 }
 
-void execute_scalar(Wave *wave)
+void amdsim_execute_scalar(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
     if (instr->op == AMD_S_GETPC_B64) {
-        write_scalar(wave, instr->dst[0], AMD_TYPE_S64, (Bits){wave->machine->code_address + wave->pc, 0});
+        amdsim_write_scalar(wave, instr->dst[0], AMD_TYPE_S64,
+                            (Bits){wave->machine->code_address + wave->pc, 0});
         return;
     }
     if (info->flags & AMD_READS_M0) {
         move_relative(wave, instr);
         return;
     }
-    Semantics semantics = semantics_of(instr->op);
-    IntegerMode mode = {MAX(type_bits(info->dst[0]), type_bits(info->src[0])), semantics.flags & IS_SIGNED, info->detail};
-    Bits src[2], none = {0, 0}, exec = read_scalar(wave, AMD_EXEC, info->src[0]);
+    Semantics semantics = amdsim_semantics_of(instr->op);
+    IntegerMode mode = {MAX(type_bits(info->dst[0]), type_bits(info->src[0])), semantics.flags & IS_SIGNED,
+                        info->detail};
+    Bits src[2], none = {0, 0}, exec = amdsim_read_scalar(wave, AMD_EXEC, info->src[0]);
     for (unsigned i = 0; i < 2; i++) {
         unsigned bits = instr->src[i] == AMD_LITERAL ? 32 : type_bits(info->src[i]);
-        src[i] = extend_bits(read_scalar(wave, instr->src[i], info->src[i]), bits, mode.is_signed);
+        src[i] = extend_bits(amdsim_read_scalar(wave, instr->src[i], info->src[i]), bits, mode.is_signed);
     }
     if (info->format == AMD_FORMAT_SOPK)
         src[info->src[0] != AMD_TYPE_NONE] = extend_bits((Bits){instr->imm, 0}, 16, mode.is_signed);
@@ -66,30 +70,38 @@ void execute_scalar(Wave *wave)
     bool swap = semantics.flags & IS_REVERSED || semantics.first == DO_SELECT;
     Bits scc = info->flags & AMD_READS_SCC ? word_bits(wave->scc) : none;
     bool shifts_then_adds = semantics.first >= DO_SHL_1 && semantics.first <= DO_SHL_4;
-    Bits wide = apply(semantics.first, mode, src[swap], shifts_then_adds ? none : src[!swap], semantics.second ? none : scc);
+    Bits wide = apply(semantics.first, mode, src[swap], shifts_then_adds ? none : src[!swap],
+                      semantics.second ? none : scc);
     if (semantics.second)
         wide = apply(semantics.second, mode, wide, shifts_then_adds ? src[1] : scc, none);
     Bits result = extend_bits(wide, type_bits(info->dst[0]), false);
 
     if (info->flags & AMD_WRITES_SCC)
         wave->scc = scalar_condition(semantics.flags, mode, wide, result, src[1]);
-    bool saves_exec = info->flags & AMD_WRITES_EXEC && instr->op != AMD_S_ANDN2_WREXEC_B32 && instr->op != AMD_S_ANDN2_WREXEC_B64;
-    write_scalar(wave, instr->dst[0], info->dst[0], saves_exec ? exec : result);
+    bool saves_exec = info->flags & AMD_WRITES_EXEC && instr->op != AMD_S_ANDN2_WREXEC_B32 &&
+                      instr->op != AMD_S_ANDN2_WREXEC_B64;
+    amdsim_write_scalar(wave, instr->dst[0], info->dst[0], saves_exec ? exec : result);
     if (info->flags & AMD_WRITES_EXEC)
-        write_scalar(wave, AMD_EXEC, info->dst[0], result);
+        amdsim_write_scalar(wave, AMD_EXEC, info->dst[0], result);
 }
 
 static void branch(Wave *wave, const AmdInstr *instr)
 {
     uint32_t flags = wave->step->info->flags;
     if (instr->op == AMD_S_SETPC_B64) {
-        uint64_t target = require_defined(wave, read_scalar(wave, instr->src[0], AMD_TYPE_S64), "the branch target");
+        uint64_t target = amdsim_require_defined(wave, amdsim_read_scalar(wave, instr->src[0], AMD_TYPE_S64),
+                                                 "the branch target");
         wave->pc = (uint32_t)MIN((target - wave->machine->code_address) & MEMORY_ADDRESS_MASK, UINT32_MAX);
         return;
     }
-    unsigned source = flags & AMD_READS_SCC ? AMD_SCC : flags & AMD_READS_VCC ? AMD_VCCZ : flags & AMD_READS_EXEC ? AMD_EXECZ : AMD_ZERO;
-    bool taken_if_set = instr->op == AMD_S_CBRANCH_SCC1 || instr->op == AMD_S_CBRANCH_VCCZ || instr->op == AMD_S_CBRANCH_EXECZ;
-    if (require_defined(wave, read_scalar(wave, source, AMD_TYPE_S32), "the branch condition") == taken_if_set)
+    unsigned source = flags & AMD_READS_SCC    ? AMD_SCC
+                      : flags & AMD_READS_VCC  ? AMD_VCCZ
+                      : flags & AMD_READS_EXEC ? AMD_EXECZ
+                                               : AMD_ZERO;
+    bool taken_if_set = instr->op == AMD_S_CBRANCH_SCC1 || instr->op == AMD_S_CBRANCH_VCCZ ||
+                        instr->op == AMD_S_CBRANCH_EXECZ;
+    if (amdsim_require_defined(wave, amdsim_read_scalar(wave, source, AMD_TYPE_S32),
+                               "the branch condition") == taken_if_set)
         wave->pc += 4 * (int16_t)instr->imm;
 }
 
@@ -104,17 +116,19 @@ static void access_hardware_register(Wave *wave, const AmdInstr *instr)
     else if (id == AMD_HWREG_CYCLES)
         word = &clock;
     else if (id != AMD_HWREG_MODE || mask & ~(uint32_t)FLOAT_MODE_BITS)
-        wave_fault(wave, FAULT_CODE, "these bits of the hardware registers are not simulated");
+        amdsim_fault(wave, FAULT_CODE, "these bits of the hardware registers are not simulated");
     if (instr->op == AMD_S_GETREG_B32) {
-        write_scalar(wave, instr->dst[0], AMD_TYPE_S32, (Bits){(word->value & mask) >> first, (word->undefined & mask) >> first});
+        amdsim_write_scalar(wave, instr->dst[0], AMD_TYPE_S32,
+                            (Bits){(word->value & mask) >> first, (word->undefined & mask) >> first});
         return;
     }
-    uint64_t value = require_defined(wave, read_scalar(wave, instr->src[0], AMD_TYPE_S32), "the register's value");
+    uint64_t value = amdsim_require_defined(wave, amdsim_read_scalar(wave, instr->src[0], AMD_TYPE_S32),
+                                            "the register's value");
     merge_word(word, defined((uint32_t)value << first), mask);
     wave->mode = mode.value;
 }
 
-void execute_control(Wave *wave)
+void amdsim_execute_control(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     if (wave->step->info->unit == AMD_UNIT_BRANCH) {
@@ -125,16 +139,16 @@ void execute_control(Wave *wave)
     case AMD_S_ENDPGM:
         wave->state = WAVE_ENDED;
         for (Queue queue = 0; queue < QUEUE_COUNT; queue++)
-            wait_for(wave, queue, 0);
+            amdsim_wait_for(wave, queue, 0);
         break;
     case AMD_S_BARRIER:
         wave->state = WAVE_AT_BARRIER;
         break;
     case AMD_S_WAITCNT:
-        execute_waitcnt(wave);
+        amdsim_execute_waitcnt(wave);
         break;
     case AMD_S_WAITCNT_VSCNT:
-        wait_for(wave, QUEUE_STORE, instr->imm & 63);
+        amdsim_wait_for(wave, QUEUE_STORE, instr->imm & 63);
         break;
     case AMD_S_ROUND_MODE:
         wave->mode = (wave->mode & 0xf0) | (instr->imm & 15);
@@ -148,14 +162,14 @@ void execute_control(Wave *wave)
         access_hardware_register(wave, instr);
         break;
     case AMD_S_SENDMSG:
-        send_message(wave);
+        amdsim_send_message(wave);
         break;
     case AMD_S_SENDMSG_RTN_B32:
     case AMD_S_SENDMSG_RTN_B64:
-        write_scalar(wave, instr->dst[0], wave->step->info->dst[0], (Bits){wave->timing.now, 0});
+        amdsim_write_scalar(wave, instr->dst[0], wave->step->info->dst[0], (Bits){wave->timing.now, 0});
         break;
     case AMD_S_CODE_END:
-        wave_fault(wave, FAULT_CODE, "execution has run into the padding");
+        amdsim_fault(wave, FAULT_CODE, "execution has run into the padding");
     default:
         break;
     }

@@ -387,11 +387,13 @@ static const Semantics table[AMD_OP_COUNT] = {
     [AMD_V_MAD_MIXHI_F16] = {DO_FMAD, DO_NOTHING, 0},
 };
 
-Semantics semantics_of(AmdOp op)
+Semantics amdsim_semantics_of(AmdOp op)
 {
     const AmdOpInfo *info = &amd_ops[op];
-    bool is_float = info->src[0] == AMD_TYPE_F16 || info->src[0] == AMD_TYPE_F32 || info->src[0] == AMD_TYPE_F64;
+    bool is_float =
+        info->src[0] == AMD_TYPE_F16 || info->src[0] == AMD_TYPE_F32 || info->src[0] == AMD_TYPE_F64;
     if (info->detail)
-        return (Semantics){is_float ? DO_FCOMPARE : DO_COMPARE, DO_NOTHING, info->flags & AMD_SIGNED ? IS_SIGNED : 0};
+        return (Semantics){is_float ? DO_FCOMPARE : DO_COMPARE, DO_NOTHING,
+                           info->flags & AMD_SIGNED ? IS_SIGNED : 0};
     return amd_is_vector_compare(op) ? (Semantics){DO_CLASS, DO_NOTHING, 0} : table[op];
 }

@@ -12,16 +12,16 @@ static void check_sgprs(Wave *wave, Range range)
     bool flat_scratch = chip->sgpr_file && range.first >= AMD_FLAT_SCRATCH && end <= AMD_FLAT_SCRATCH + 2;
     bool vcc = range.first >= AMD_VCC && end <= AMD_VCC + 2;
     if (range.first % MIN(range.count, 4))
-        wave_fault(wave, FAULT_CODE, "a scalar operand is not aligned");
+        amdsim_fault(wave, FAULT_CODE, "a scalar operand is not aligned");
     if (flat_scratch || vcc)
         code->sgprs_reserved = MAX(code->sgprs_reserved, vcc ? VCC_SGPRS : WITH_FLAT_SCRATCH);
     else if (end <= chip->sgpr_limit)
         code->sgprs_named = MAX(code->sgprs_named, end);
     else if (range.first < AMD_EXEC ? range.first != AMD_M0 || range.count > 1 : end > SCALAR_REGISTERS)
-        wave_fault(wave, FAULT_CODE, "there is no such scalar register");
+        amdsim_fault(wave, FAULT_CODE, "there is no such scalar register");
     if (chip->sgpr_file && code->sgprs_named + code->sgprs_reserved > code->resources.sgprs)
-        wave_fault(wave, FAULT_CODE, "the code uses %u SGPRs, beyond the declared %u",
-                   code->sgprs_named + code->sgprs_reserved, code->resources.sgprs);
+        amdsim_fault(wave, FAULT_CODE, "the code uses %u SGPRs, beyond the declared %u",
+                     code->sgprs_named + code->sgprs_reserved, code->resources.sgprs);
 }
 
 static void add_range(Wave *wave, Step *step, bool writes, Range range)
@@ -30,12 +30,14 @@ static void add_range(Wave *wave, Step *step, bool writes, Range range)
     unsigned code = range.first, vgprs = resources->vgprs + resources->shared_vgprs;
     bool is_condition = code >= AMD_VCCZ && code <= AMD_SCC;
     bool is_constant = amd_is_inline_constant(code) || code == AMD_LITERAL || is_condition;
-    if (code == AMD_OFF || !range.count || (code == AMD_NULL && wave->chip->has_null) || (is_constant && !writes))
+    if (code == AMD_OFF || !range.count || (code == AMD_NULL && wave->chip->has_null) ||
+        (is_constant && !writes))
         return;
     if (code < AMD_VGPR)
         check_sgprs(wave, range);
     else if (code - AMD_VGPR + range.count > MIN(vgprs, AMD_MAX_VGPRS))
-        wave_fault(wave, FAULT_CODE, "v%u is beyond the declared %u VGPRs", code - AMD_VGPR + range.count - 1, vgprs);
+        amdsim_fault(wave, FAULT_CODE, "v%u is beyond the declared %u VGPRs",
+                     code - AMD_VGPR + range.count - 1, vgprs);
     if (writes)
         step->writes[step->write_count++] = range;
     else
@@ -47,13 +49,15 @@ static void list_operands(Wave *wave, Step *step, const AmdInstr *instr)
     const AmdOpInfo *info = &amd_ops[instr->op];
     AmdGen gen = wave->chip->gen;
     for (unsigned i = 0; i < AMD_MAX_DSTS; i++)
-        add_range(wave, step, true,
-                  (Range){instr->dst[i], amd_dst_dwords(gen, wave->size, instr, i), info->dst[i] == AMD_TYPE_MASK});
+        add_range(
+            wave, step, true,
+            (Range){instr->dst[i], amd_dst_dwords(gen, wave->size, instr, i), info->dst[i] == AMD_TYPE_MASK});
     for (unsigned i = 0; i < AMD_MAX_SRCS; i++) {
-        Range range = {instr->src[i], amd_src_dwords(gen, wave->size, instr, i), info->src[i] == AMD_TYPE_MASK};
+        Range range = {instr->src[i], amd_src_dwords(gen, wave->size, instr, i),
+                       info->src[i] == AMD_TYPE_MASK};
         bool wants_vgpr = info->src[i] >= AMD_TYPE_V32, wants_scalar = amd_is_scalar_type(info->src[i]);
         if (range.first != AMD_OFF && (amd_is_vgpr(range.first) ? wants_scalar : wants_vgpr))
-            wave_fault(wave, FAULT_CODE, "source %u is in the wrong register file", i);
+            amdsim_fault(wave, FAULT_CODE, "source %u is in the wrong register file", i);
         /* Before gfx10 the image's descriptor decides how many addresses there are. */
         if (!i && info->format == AMD_FORMAT_MIMG && gen < AMD_GFX10)
             range.count = 1;
@@ -75,7 +79,8 @@ static void list_registers(Wave *wave, Step *step)
         AmdInstr second = amd_second_half(instr);
         list_operands(wave, step, &second);
     }
-    bool limits_lds = wave->chip->lds_needs_m0 && step->info->format == AMD_FORMAT_DS && !(flags & AMD_CROSS_LANE);
+    bool limits_lds =
+        wave->chip->lds_needs_m0 && step->info->format == AMD_FORMAT_DS && !(flags & AMD_CROSS_LANE);
     if ((flags & AMD_READS_M0 && instr->op != AMD_S_SENDMSG) || limits_lds ||
         (instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_GS_ALLOC_REQ))
         add_range(wave, step, false, (Range){AMD_M0, 1, false});
@@ -92,9 +97,11 @@ static void list_registers(Wave *wave, Step *step)
 static void check_constant_bus(Wave *wave, const Step *step)
 {
     const AmdInstr *instr = &step->instr;
-    unsigned count = instr->src[0] == AMD_LITERAL || instr->src[1] == AMD_LITERAL || instr->src[2] == AMD_LITERAL;
+    unsigned count =
+        instr->src[0] == AMD_LITERAL || instr->src[1] == AMD_LITERAL || instr->src[2] == AMD_LITERAL;
     if (instr->extension == AMD_EXT_VOPD)
-        count |= instr->dual.src[0] == AMD_LITERAL || instr->dual.src[1] == AMD_LITERAL || instr->dual.src[2] == AMD_LITERAL;
+        count |= instr->dual.src[0] == AMD_LITERAL || instr->dual.src[1] == AMD_LITERAL ||
+                 instr->dual.src[2] == AMD_LITERAL;
     for (unsigned i = 0; i < step->read_count; i++) {
         Range range = step->reads[i];
         bool is_free = range.first >= AMD_VGPR || (instr->op == AMD_V_WRITELANE_B32 && range.first == AMD_M0);
@@ -104,7 +111,7 @@ static void check_constant_bus(Wave *wave, const Step *step)
     }
     bool wide_shift = step->info->unit == AMD_UNIT_WIDE && !amd_is_vector_compare(instr->op);
     if (count > (wide_shift ? 1 : wave->chip->constant_bus_limit))
-        wave_fault(wave, FAULT_CODE, "%u scalar values are too many for the constant bus", count);
+        amdsim_fault(wave, FAULT_CODE, "%u scalar values are too many for the constant bus", count);
 }
 
 /* RDNA2 manual, "Wave64 Destination Restrictions". */
@@ -112,8 +119,10 @@ static void check_wave64_halves(Wave *wave, const Step *step)
 {
     for (const Range *written = step->writes; written < step->writes + step->write_count; written++)
         for (const Range *read = step->reads; read < step->reads + step->read_count; read++)
-            if (written->is_mask && !read->is_mask && range_has(*read, written->first) && written->first != AMD_EXEC)
-                wave_fault(wave, FAULT_CODE, "the first half of the wave overwrites a scalar that the second reads");
+            if (written->is_mask && !read->is_mask && range_has(*read, written->first) &&
+                written->first != AMD_EXEC)
+                amdsim_fault(wave, FAULT_CODE,
+                             "the first half of the wave overwrites a scalar that the second reads");
 }
 
 /* The VGPR that a half of a pair reads through its third port. */
@@ -131,44 +140,44 @@ static void check_dual_issue(Wave *wave, const AmdInstr *instr)
 {
     const uint16_t *x = instr->src, *y = instr->dual.src;
     if (wave->size != 32)
-        wave_fault(wave, FAULT_CODE, "dual issue needs wave32");
+        amdsim_fault(wave, FAULT_CODE, "dual issue needs wave32");
     if (share_bank(x[0], y[0], 4) || share_bank(x[1], y[1], 4) ||
         share_bank(accumulator(instr->op, x), accumulator(instr->dual.op, y), 2))
-        wave_fault(wave, FAULT_CODE, "both halves read one VGPR bank through the same port");
+        amdsim_fault(wave, FAULT_CODE, "both halves read one VGPR bank through the same port");
 }
 
 static void (*executor_of(const AmdOpInfo *info))(Wave *)
 {
     static void (*const executors[])(Wave *) = {
-        [AMD_FORMAT_SMEM] = execute_scalar_memory,
-        [AMD_FORMAT_VALU] = execute_vector,
-        [AMD_FORMAT_VOP3P] = execute_vector,
-        [AMD_FORMAT_VINTERP] = execute_interpolation,
-        [AMD_FORMAT_DS] = execute_lds,
-        [AMD_FORMAT_MUBUF] = execute_buffer,
-        [AMD_FORMAT_MTBUF] = execute_buffer,
-        [AMD_FORMAT_FLAT] = execute_flat,
-        [AMD_FORMAT_GLOBAL] = execute_flat,
-        [AMD_FORMAT_SCRATCH] = execute_flat,
-        [AMD_FORMAT_MIMG] = execute_image,
-        [AMD_FORMAT_EXP] = execute_export,
+        [AMD_FORMAT_SMEM] = amdsim_execute_scalar_memory,
+        [AMD_FORMAT_VALU] = amdsim_execute_vector,
+        [AMD_FORMAT_VOP3P] = amdsim_execute_vector,
+        [AMD_FORMAT_VINTERP] = amdsim_execute_interpolation,
+        [AMD_FORMAT_DS] = amdsim_execute_lds,
+        [AMD_FORMAT_MUBUF] = amdsim_execute_buffer,
+        [AMD_FORMAT_MTBUF] = amdsim_execute_buffer,
+        [AMD_FORMAT_FLAT] = amdsim_execute_flat,
+        [AMD_FORMAT_GLOBAL] = amdsim_execute_flat,
+        [AMD_FORMAT_SCRATCH] = amdsim_execute_flat,
+        [AMD_FORMAT_MIMG] = amdsim_execute_image,
+        [AMD_FORMAT_EXP] = amdsim_execute_export,
     };
     if (info->unit <= AMD_UNIT_CONTROL)
-        return info->unit == AMD_UNIT_SALU ? execute_scalar : execute_control;
+        return info->unit == AMD_UNIT_SALU ? amdsim_execute_scalar : amdsim_execute_control;
     if (info->flags & AMD_ATTRIBUTE)
-        return execute_interpolation;
+        return amdsim_execute_interpolation;
     bool is_alu_or_lds = info->format == AMD_FORMAT_VALU || info->format == AMD_FORMAT_DS;
     return is_alu_or_lds && (info->flags & (AMD_CROSS_LANE | AMD_READS_M0) || info->dst[1] == AMD_TYPE_V32)
-               ? execute_cross_lane
+               ? amdsim_execute_cross_lane
                : executors[info->format];
 }
 
-const Step *fetch_step(Wave *wave)
+const Step *amdsim_fetch_step(Wave *wave)
 {
     Code *code = wave->machine->code;
     uint32_t end = code->object.launch.instruction_bytes, pc = wave->pc;
     if (pc >= end || pc % 4)
-        wave_fault(wave, FAULT_CODE, "execution goes on at 0x%x, outside the code", pc);
+        amdsim_fault(wave, FAULT_CODE, "execution goes on at 0x%x, outside the code", pc);
     if (code->steps[pc / 4])
         return code->steps[pc / 4];
 
@@ -176,19 +185,19 @@ const Step *fetch_step(Wave *wave)
     step->offset = pc;
     step->bytes = 4 * amd_decode(wave->chip->gen, code->object.code + pc, end - pc, &step->instr);
     if (!step->bytes)
-        device_fault(wave->machine->device, FAULT_CODE, "%s: unknown instruction 0x%08x at 0x%x", wave->chip->name,
-                     (unsigned)read_integer(code->object.code + pc, MIN(end - pc, 4)), pc);
+        device_fault(wave->machine->device, FAULT_CODE, "%s: unknown instruction 0x%08x at 0x%x",
+                     wave->chip->name, (unsigned)read_integer(code->object.code + pc, MIN(end - pc, 4)), pc);
     step->info = &amd_ops[step->instr.op];
     step->execute = executor_of(step->info);
     wave->step = step;
     list_registers(wave, step);
-    if (step->execute == execute_vector || step->execute == execute_cross_lane)
+    if (step->execute == amdsim_execute_vector || step->execute == amdsim_execute_cross_lane)
         check_constant_bus(wave, step);
-    if (step->execute == execute_vector && wave->chip->has_wave32 && wave->size == 64)
+    if (step->execute == amdsim_execute_vector && wave->chip->has_wave32 && wave->size == 64)
         check_wave64_halves(wave, step);
     if (step->instr.extension == AMD_EXT_VOPD)
         check_dual_issue(wave, &step->instr);
     if (step->instr.gds)
-        wave_fault(wave, FAULT_CODE, "the global data share is not simulated");
+        amdsim_fault(wave, FAULT_CODE, "the global data share is not simulated");
     return code->steps[pc / 4] = step;
 }

@@ -1,5 +1,6 @@
 /* The cycle model, which docs/amd-simulator.md describes. Each wave is timed as if it ran alone; a queueing
- * formula then says how much of its idle time the other resident waves fill. Nothing here changes a result. */
+ * formula then says how much of its idle time the other resident waves fill. Nothing here changes a result.
+ */
 #include "sim/amd/wave.h"
 
 typedef struct Cost {
@@ -43,7 +44,7 @@ static unsigned busy_cycles(const Wave *wave, const Step *step, Cost cost)
     return step->instr.op == AMD_V_FMA_F32 && !wave->chip->has_fast_fma ? 4 * cycles : cycles;
 }
 
-void time_step(Wave *wave)
+void amdsim_time_step(Wave *wave)
 {
     const Step *step = wave->step;
     const AmdInstr *instr = &step->instr;
@@ -73,10 +74,12 @@ void time_step(Wave *wave)
     timing->busy[cost.pipe] += busy;
     timing->busy[PIPE_VALU] += cost.pipe == PIPE_TRANS ? wave->size / 32 : 0;
     timing->free[cost.pipe] = start + busy;
-    timing->now = start + (instr->op == AMD_S_DELAY_ALU ? 0 : issue * (instr->op == AMD_S_NOP ? (instr->imm & 15u) + 1 : 1));
+    timing->now =
+        start +
+        (instr->op == AMD_S_DELAY_ALU ? 0 : issue * (instr->op == AMD_S_NOP ? (instr->imm & 15u) + 1 : 1));
     timing->now += wave->pc != step->offset + step->bytes ? TAKEN_BRANCH_CYCLES : 0;
 
-    Queue queue = queue_of(wave, step);
+    Queue queue = amdsim_queue_of(wave, step);
     uint64_t done = start + busy + cost.latency;
     if (queue != QUEUE_COUNT)
         timing->completion[queue][wave->waits.issued[queue] % QUEUE_DEPTH] = done;
@@ -89,7 +92,7 @@ void time_step(Wave *wave)
         timing->ready[AMD_SCC] = done;
 }
 
-void time_wait(Wave *wave, Queue queue, uint64_t ticket)
+void amdsim_time_wait(Wave *wave, Queue queue, uint64_t ticket)
 {
     wave->timing.now = MAX(wave->timing.now, wave->timing.completion[queue][ticket % QUEUE_DEPTH]);
 }
@@ -98,8 +101,10 @@ static unsigned resident_waves(const Machine *machine)
 {
     const Code *code = machine->code;
     const AmdChip *chip = code->object.chip;
-    unsigned halves = 64 / code->object.launch.wave_size, lds = round_up(code->object.launch.lds_bytes, chip->lds_granule);
-    unsigned vgprs = round_up(code->resources.vgprs + code->resources.shared_vgprs / 2, chip->vgpr_granule * halves);
+    unsigned halves = 64 / code->object.launch.wave_size,
+             lds = round_up(code->object.launch.lds_bytes, chip->lds_granule);
+    unsigned vgprs =
+        round_up(code->resources.vgprs + code->resources.shared_vgprs / 2, chip->vgpr_granule * halves);
     unsigned waves = MIN(chip->max_waves, chip->vgpr_file * halves / vgprs);
     if (chip->sgpr_file)
         waves = MIN(waves, chip->sgpr_file / round_up(code->resources.sgprs, chip->sgpr_granule));
@@ -108,8 +113,9 @@ static unsigned resident_waves(const Machine *machine)
     return MAX(divide_up(groups * machine->wave_count, simds), 1);
 }
 
-/* Mean value analysis of a closed network: the busiest pipe is a queue, and the rest of a wave's time a delay. */
-void time_waves(Machine *machine)
+/* Mean value analysis of a closed network: the busiest pipe is a queue, and the rest of a wave's time a
+ * delay. */
+void amdsim_time_waves(Machine *machine)
 {
     double alone = 0, demand = 0, queued = 0, cycles = 0;
     for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++) {

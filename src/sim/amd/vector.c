@@ -1,5 +1,5 @@
-/* The vector ALU: fetches each source for all lanes through its modifiers, computes lane by lane, and writes the
- * part of the destination that the encoding selects. */
+/* The vector ALU: fetches each source for all lanes through its modifiers, computes lane by lane, and writes
+ * the part of the destination that the encoding selects. */
 #include "sim/amd/alu.h"
 
 typedef struct Lanes {
@@ -37,7 +37,7 @@ static void fetch_through_dpp(Pass *pass, Lanes *out)
     const AmdInstr *instr = pass->instr;
     const Word *words = vgpr(pass->wave, instr->src[0]);
     for (unsigned lane = 0; lane < pass->count; lane++) {
-        int from = dpp_source(pass->wave, instr, lane);
+        int from = amdsim_dpp_source(pass->wave, instr, lane);
         bool valid = from >= 0 && (instr->fetch_inactive || pass->wave->exec >> from & 1);
         bool masked = !(instr->row_mask >> lane / 16 & instr->bank_mask >> lane / 4 % 4 & 1);
         out->value[lane] = valid ? words[from].value : 0;
@@ -65,7 +65,9 @@ static void fetch(Pass *pass, unsigned index, AmdType type, Lanes *out)
         }
     } else {
         /* An integer constant fills all 32 bits, whichever of them the instruction then selects. */
-        Bits bits = read_scalar(pass->wave, code, amd_is_16_bit(type) ? (type == AMD_TYPE_F16 ? AMD_TYPE_F16X2 : AMD_TYPE_I32) : type);
+        Bits bits = amdsim_read_scalar(
+            pass->wave, code,
+            amd_is_16_bit(type) ? (type == AMD_TYPE_F16 ? AMD_TYPE_F16X2 : AMD_TYPE_I32) : type);
         if (code == AMD_LITERAL && type == AMD_TYPE_I64)
             bits = extend_bits(bits, 32, pass->semantics.flags & IS_SIGNED);
         for (unsigned lane = 0; lane < pass->count; lane++) {
@@ -108,13 +110,15 @@ static void read_source(Pass *pass, unsigned index)
         return;
 
     if (instr->extension == AMD_EXT_SDWA && index < 2)
-        select_field(pass, out, select_first(instr->src_sel[index]), select_bits(instr->src_sel[index]), instr->sext >> index & 1);
+        select_field(pass, out, select_first(instr->src_sel[index]), select_bits(instr->src_sel[index]),
+                     instr->sext >> index & 1);
     bool high = (pass->half ? instr->opsel_hi : instr->opsel) >> index & 1;
     if (pass->info->flags & AMD_TIED && index == 2)
         high = instr->opsel & AMD_OPSEL_DST;
     if (instr->op == AMD_V_PK_FMAC_F16)
         high = pass->half;
-    bool is_signed = pass->semantics.flags & IS_SIGNED && pass->semantics.first < DO_FADD && type != AMD_TYPE_MASK;
+    bool is_signed =
+        pass->semantics.flags & IS_SIGNED && pass->semantics.first < DO_FADD && type != AMD_TYPE_MASK;
     if (bits == 16 || is_signed || instr->extension == AMD_EXT_SDWA)
         select_field(pass, out, bits == 16 && high ? 16 : 0, bits, is_signed);
 
@@ -137,13 +141,16 @@ static Bits lane_bits(const Lanes *lanes, unsigned lane)
     return (Bits){lanes->value[lane], lanes->undefined[lane]};
 }
 
-static void run_operation(Pass *pass, Operation operation, IntegerMode mode, const Lanes *a, const Lanes *b, const Lanes *c)
+static void run_operation(Pass *pass, Operation operation, IntegerMode mode, const Lanes *a, const Lanes *b,
+                          const Lanes *c)
 {
     Lanes *result = &pass->result;
     for (unsigned lane = 0; pass->tainted && lane < pass->count; lane++)
-        result->undefined[lane] = integer_undefined(operation, mode, lane_bits(a, lane), lane_bits(b, lane), lane_bits(c, lane));
+        result->undefined[lane] = amdsim_integer_undefined(operation, mode, lane_bits(a, lane),
+                                                           lane_bits(b, lane), lane_bits(c, lane));
     for (unsigned lane = 0; lane < pass->count; lane++)
-        result->value[lane] = integer_result(operation, mode, lane, a->value[lane], b->value[lane], c->value[lane]);
+        result->value[lane] =
+            amdsim_integer_result(operation, mode, lane, a->value[lane], b->value[lane], c->value[lane]);
 }
 
 /* v_dot4_i32_iu8 has the signedness of each factor in its `neg` bit. */
@@ -164,17 +171,20 @@ static void compute_integers(Pass *pass)
     static const Lanes zeros;
     Semantics semantics = pass->semantics;
     bool swap = semantics.flags & IS_REVERSED, carries = pass->info->dst[1] == AMD_TYPE_MASK;
-    IntegerMode mode = {MAX(pass->src_bits[0], pass->src_bits[1]), semantics.flags & IS_SIGNED, pass->info->detail};
+    IntegerMode mode = {MAX(pass->src_bits[0], pass->src_bits[1]), semantics.flags & IS_SIGNED,
+                        pass->info->detail};
     mode.bits = pass->dst_bits == 16 && pass->src_bits[0] == 16 ? 16 : mode.bits;
     Lanes *result = &pass->result;
-    run_operation(pass, semantics.first, mode, &pass->src[swap], &pass->src[!swap], semantics.second ? &zeros : &pass->src[2]);
+    run_operation(pass, semantics.first, mode, &pass->src[swap], &pass->src[!swap],
+                  semantics.second ? &zeros : &pass->src[2]);
     if (semantics.second)
         run_operation(pass, semantics.second, mode, result, &pass->src[2], &zeros);
     if (pass->instr->op == AMD_V_DOT4_I32_IU8) {
         mixed_dot_product(pass);
         return;
     }
-    bool clamps = pass->instr->clamp && pass->info->flags & AMD_CLAMP && pass->dst_bits < 64 && semantics.first != DO_COMPARE;
+    bool clamps = pass->instr->clamp && pass->info->flags & AMD_CLAMP && pass->dst_bits < 64 &&
+                  semantics.first != DO_COMPARE;
     for (unsigned lane = 0; (carries || clamps) && lane < pass->count; lane++) {
         uint64_t value = result->value[lane];
         bool undefined = pass->tainted && result->undefined[lane];
@@ -204,7 +214,8 @@ static FloatRules float_rules(const Pass *pass)
     unsigned bits = operation == DO_PACK_RTZ ? 16 : pass->dst_bits;
     bool approximates = operation >= DO_EXP && operation <= DO_SQRT && bits == 32;
     bool always = operation == DO_FMAD || approximates || (operation == DO_FDOT_2 && bits == 32);
-    bool never = operation == DO_DIV_SCALE || (wave->chip->gen == AMD_GFX8 && operation >= DO_FMIN && operation <= DO_FMEDIAN);
+    bool never = operation == DO_DIV_SCALE ||
+                 (wave->chip->gen == AMD_GFX8 && operation >= DO_FMIN && operation <= DO_FMEDIAN);
     FloatRules rules = {
         .semantics = pass->semantics,
         .condition = pass->info->detail,
@@ -222,7 +233,8 @@ static FloatRules float_rules(const Pass *pass)
         AmdType type = pass->info->src[i];
         bool is_float = type == AMD_TYPE_F16 || type == AMD_TYPE_F32 || type == AMD_TYPE_F64 || pass->packed;
         rules.src_bits[i] = is_float && type ? (uint8_t)pass->src_bits[i] : 0;
-        rules.flush_src[i] = always || (!never && operation != DO_DIV_FMAS && !(mode_field(wave, DENORMALS, pass->src_bits[i]) & KEEP_INPUTS));
+        rules.flush_src[i] = always || (!never && operation != DO_DIV_FMAS &&
+                                        !(mode_field(wave, DENORMALS, pass->src_bits[i]) & KEEP_INPUTS));
     }
     return rules;
 }
@@ -242,16 +254,19 @@ static void compute_floats(Pass *pass)
     FloatRules rules = float_rules(pass);
     bool swap = pass->semantics.flags & IS_REVERSED;
     const Lanes *a = &pass->src[swap], *b = &pass->src[!swap], *c = &pass->src[2];
-    Bits vcc = pass->info->flags & AMD_READS_VCC ? read_scalar(pass->wave, AMD_VCC, AMD_TYPE_MASK) : (Bits){0, 0};
+    Bits vcc = pass->info->flags & AMD_READS_VCC ? amdsim_read_scalar(pass->wave, AMD_VCC, AMD_TYPE_MASK)
+                                                 : (Bits){0, 0};
     pass->tainted |= vcc.undefined != 0;
     FOR_LANES (lane, pass->written) {
         bool condition = vcc.value >> lane & 1;
-        pass->result.value[lane] = float_result(&rules, (uint64_t[3]){a->value[lane], b->value[lane], c->value[lane]}, &condition);
+        pass->result.value[lane] = amdsim_float_result(
+            &rules, (uint64_t[3]){a->value[lane], b->value[lane], c->value[lane]}, &condition);
         pass->carry.value |= (uint64_t)condition << lane;
         if (!pass->tainted)
             continue;
-        pass->result.undefined[lane] = float_undefined(pass->semantics.first, a->undefined[lane], b->undefined[lane],
-                                                       c->undefined[lane] | (vcc.undefined >> lane & 1));
+        pass->result.undefined[lane] =
+            float_undefined(pass->semantics.first, a->undefined[lane], b->undefined[lane],
+                            c->undefined[lane] | (vcc.undefined >> lane & 1));
         pass->carry.undefined |= (pass->result.undefined[lane] & 1) << lane;
     }
 }
@@ -271,7 +286,8 @@ static void compute(Pass *pass)
 
 static void write_mask(Pass *pass, unsigned code, Bits mask)
 {
-    write_scalar(pass->wave, code, AMD_TYPE_MASK, (Bits){mask.value & pass->written, mask.undefined & pass->written});
+    amdsim_write_scalar(pass->wave, code, AMD_TYPE_MASK,
+                        (Bits){mask.value & pass->written, mask.undefined & pass->written});
 }
 
 static void write_comparison(Pass *pass)
@@ -303,12 +319,16 @@ static void write_result(Pass *pass)
         keeps = true;
     }
     if (bits < 32)
-        select_field(pass, result, 0, bits, instr->extension == AMD_EXT_SDWA && instr->dst_unused == AMD_UNUSED_SEXT);
+        select_field(pass, result, 0, bits,
+                     instr->extension == AMD_EXT_SDWA && instr->dst_unused == AMD_UNUSED_SEXT);
     uint32_t mask = keeps ? (uint32_t)low_mask(bits) << first : UINT32_MAX;
     for (unsigned i = 0; i < divide_up(pass->dst_bits, 32); i++) {
         Word *words = vgpr(pass->wave, instr->dst[0] + i);
         FOR_LANES (lane, pass->written)
-            merge_word(&words[lane], (Word){(uint32_t)(result->value[lane] >> 32 * i) << first, (uint32_t)(result->undefined[lane] >> 32 * i) << first}, mask);
+            merge_word(&words[lane],
+                       (Word){(uint32_t)(result->value[lane] >> 32 * i) << first,
+                              (uint32_t)(result->undefined[lane] >> 32 * i) << first},
+                       mask);
     }
     if (pass->info->dst[1])
         write_mask(pass, instr->dst[1], pass->carry);
@@ -319,7 +339,7 @@ static void evaluate(Wave *wave, const AmdInstr *instr, Pass *pass)
     pass->wave = wave;
     pass->instr = instr;
     pass->info = &amd_ops[instr->op];
-    pass->semantics = semantics_of(instr->op);
+    pass->semantics = amdsim_semantics_of(instr->op);
     pass->packed = is_pair(pass->info->dst[0]);
     pass->half = 0;
     pass->count = wave->exec ? highest_bit(wave->exec) + 1 : 0;
@@ -334,12 +354,13 @@ static void evaluate(Wave *wave, const AmdInstr *instr, Pass *pass)
     compute(pass);
     FOR_LANES (lane, pass->written) {
         pass->result.value[lane] = (low.value[lane] & UINT16_MAX) | pass->result.value[lane] << 16;
-        pass->result.undefined[lane] = (low.undefined[lane] & UINT16_MAX) | pass->result.undefined[lane] << 16;
+        pass->result.undefined[lane] = (low.undefined[lane] & UINT16_MAX) | pass->result.undefined[lane]
+                                                                                << 16;
     }
     pass->dst_bits = 32;
 }
 
-void execute_vector(Wave *wave)
+void amdsim_execute_vector(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     Pass pass;

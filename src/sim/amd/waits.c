@@ -5,7 +5,7 @@
 static const char *const counter_names[QUEUE_COUNT] = {"vmcnt",  "vscnt",  "lgkmcnt", "lgkmcnt",
                                                        "expcnt", "expcnt", "expcnt",  "expcnt"};
 
-Queue queue_of(const Wave *wave, const Step *step)
+Queue amdsim_queue_of(const Wave *wave, const Step *step)
 {
     unsigned target = step->instr.target;
     switch (step->info->unit) {
@@ -19,11 +19,12 @@ Queue queue_of(const Wave *wave, const Step *step)
             return QUEUE_COUNT;
         return step->write_count || !wave->chip->has_vscnt ? QUEUE_LOAD : QUEUE_STORE;
     case AMD_UNIT_EXPORT:
-        return target >= AMD_EXP_PARAM ? QUEUE_PARAMETER
+        return target >= AMD_EXP_PARAM                           ? QUEUE_PARAMETER
                : target >= AMD_EXP_POS && target <= AMD_EXP_PRIM ? QUEUE_POSITION
                                                                  : QUEUE_COLOR;
     default:
-        return step->info->unit == AMD_UNIT_CONTROL && step->info->format == AMD_FORMAT_SOP1 ? QUEUE_SCALAR : QUEUE_COUNT;
+        return step->info->unit == AMD_UNIT_CONTROL && step->info->format == AMD_FORMAT_SOP1 ? QUEUE_SCALAR
+                                                                                             : QUEUE_COUNT;
     }
 }
 
@@ -48,29 +49,30 @@ static void retire(Wave *wave, Queue queue, uint64_t ticket)
     waits->count = kept;
 }
 
-void wait_for(Wave *wave, Queue queue, unsigned outstanding)
+void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding)
 {
     uint64_t issued = wave->waits.issued[queue];
-    if (outstanding == AMD_NO_WAIT || issued - wave->waits.done[queue] <= outstanding || (queue == QUEUE_SCALAR && outstanding))
+    if (outstanding == AMD_NO_WAIT || issued - wave->waits.done[queue] <= outstanding ||
+        (queue == QUEUE_SCALAR && outstanding))
         return;
     retire(wave, queue, issued - outstanding);
-    time_wait(wave, queue, issued - outstanding);
+    amdsim_time_wait(wave, queue, issued - outstanding);
 }
 
-void execute_waitcnt(Wave *wave)
+void amdsim_execute_waitcnt(Wave *wave)
 {
     AmdWait wait = amd_unpack_wait(wave->chip->gen, wave->step->instr.imm);
-    wait_for(wave, QUEUE_LOAD, wait.vm);
-    wait_for(wave, QUEUE_LDS, wait.lgkm);
-    wait_for(wave, QUEUE_SCALAR, wait.lgkm);
+    amdsim_wait_for(wave, QUEUE_LOAD, wait.vm);
+    amdsim_wait_for(wave, QUEUE_LDS, wait.lgkm);
+    amdsim_wait_for(wave, QUEUE_SCALAR, wait.lgkm);
     for (Queue queue = QUEUE_COLOR; queue <= QUEUE_LDS_PARAMETER; queue++)
-        wait_for(wave, queue, wait.exp);
+        amdsim_wait_for(wave, queue, wait.exp);
 }
 
 /* Loads of one kind write their registers in order; from gfx10, sampling is a kind of its own. */
 static bool follows_in_order(const Wave *wave, const InFlight *earlier)
 {
-    return earlier->queue == queue_of(wave, wave->step) && earlier->queue != QUEUE_SCALAR &&
+    return earlier->queue == amdsim_queue_of(wave, wave->step) && earlier->queue != QUEUE_SCALAR &&
            (wave->chip->gen < AMD_GFX10 || earlier->step->info->unit == wave->step->info->unit);
 }
 
@@ -81,48 +83,51 @@ static void check_range(Wave *wave, Range range, uint64_t lanes, bool writes)
         for (uint32_t i = 0; wave->waits.users[code] && i < wave->waits.count; i++) {
             const InFlight *operation = &wave->in_flight[i];
             bool exported = is_export(operation->queue);
-            if (!range_has(operation->range, code) || !(operation->lanes & lanes || (any_lane && !exported)) ||
+            if (!range_has(operation->range, code) ||
+                !(operation->lanes & lanes || (any_lane && !exported)) ||
                 (writes ? follows_in_order(wave, operation) : exported))
                 continue;
-            wave_fault(wave, FAULT_CODE, "%c%u is %s with no wait on %s for %s", code < AMD_VGPR ? 's' : 'v',
-                       code % AMD_VGPR, writes ? "overwritten" : "read", counter_names[operation->queue],
-                       wave_describe(wave, operation->step));
+            amdsim_fault(wave, FAULT_CODE, "%c%u is %s with no wait on %s for %s",
+                         code < AMD_VGPR ? 's' : 'v', code % AMD_VGPR, writes ? "overwritten" : "read",
+                         counter_names[operation->queue], amdsim_describe(wave, operation->step));
         }
     }
 }
 
-void check_read(Wave *wave, Range range, uint64_t lanes)
+void amdsim_check_read(Wave *wave, Range range, uint64_t lanes)
 {
     check_range(wave, range, lanes, false);
 }
 
-void check_waits(Wave *wave)
+void amdsim_check_waits(Wave *wave)
 {
     const Step *step = wave->step;
     const AmdInstr *instr = &step->instr;
     if (step->info->format == AMD_FORMAT_VINTERP)
-        wait_for(wave, QUEUE_LDS_PARAMETER, instr->wait == 7 ? AMD_NO_WAIT : instr->wait);
+        amdsim_wait_for(wave, QUEUE_LDS_PARAMETER, instr->wait == 7 ? AMD_NO_WAIT : instr->wait);
     if (!wave->waits.count)
         return;
     uint64_t lanes = wave->exec;
     if (instr->op == AMD_V_READLANE_B32 || instr->op == AMD_V_WRITELANE_B32)
-        lanes = UINT64_C(1) << read_scalar(wave, instr->src[1], AMD_TYPE_S32).value % wave->size;
+        lanes = UINT64_C(1) << amdsim_read_scalar(wave, instr->src[1], AMD_TYPE_S32).value % wave->size;
     for (unsigned i = 0; i < step->read_count; i++)
         check_range(wave, step->reads[i], lanes, false);
     for (unsigned i = 0; i < step->write_count; i++)
         check_range(wave, step->writes[i], lanes, true);
 }
 
-void issue_operation(Wave *wave)
+void amdsim_issue_operation(Wave *wave)
 {
     enum { MAX_EXPCNT = 7 };
     const Step *step = wave->step;
-    Queue queue = queue_of(wave, step);
+    Queue queue = amdsim_queue_of(wave, step);
     if (queue == QUEUE_COUNT)
         return;
     /* The hardware stalls when a counter is full. */
-    unsigned limit = queue <= QUEUE_STORE ? wave->chip->max_vmcnt : queue == QUEUE_LDS ? wave->chip->max_lgkmcnt : MAX_EXPCNT;
-    wait_for(wave, queue, limit - 1);
+    unsigned limit = queue <= QUEUE_STORE ? wave->chip->max_vmcnt
+                     : queue == QUEUE_LDS ? wave->chip->max_lgkmcnt
+                                          : MAX_EXPCNT;
+    amdsim_wait_for(wave, queue, limit - 1);
     uint64_t ticket = ++wave->waits.issued[queue];
     const Range *ranges = is_export(queue) ? step->reads : step->writes;
     for (unsigned i = 0; i < (is_export(queue) ? step->read_count : step->write_count); i++) {

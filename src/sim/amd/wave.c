@@ -7,7 +7,7 @@
 /* Short enough that a wave which spins on another's store does not use up the step limit. */
 enum { STEPS_PER_TURN = 2048 };
 
-const char *wave_describe(const Wave *wave, const Step *step)
+const char *amdsim_describe(const Wave *wave, const Step *step)
 {
     Buffer text = {.arena = &wave->machine->device->context->scratch};
     buffer_text(&text, "`");
@@ -16,7 +16,7 @@ const char *wave_describe(const Wave *wave, const Step *step)
     return text.data;
 }
 
-_Noreturn void wave_fault(const Wave *wave, Fault fault, const char *format, ...)
+_Noreturn void amdsim_fault(const Wave *wave, Fault fault, const char *format, ...)
 {
     char reason[300];
     va_list arguments;
@@ -24,13 +24,13 @@ _Noreturn void wave_fault(const Wave *wave, Fault fault, const char *format, ...
     vsnprintf(reason, sizeof(reason), format, arguments);
     va_end(arguments);
     device_fault(wave->machine->device, fault, "%s: %s: %s", wave->chip->name,
-                 wave->step ? wave_describe(wave, wave->step) : "at launch", reason);
+                 wave->step ? amdsim_describe(wave, wave->step) : "at launch", reason);
 }
 
-uint64_t require_defined(const Wave *wave, Bits bits, const char *role)
+uint64_t amdsim_require_defined(const Wave *wave, Bits bits, const char *role)
 {
     if (bits.undefined)
-        wave_fault(wave, FAULT_UNDEFINED, "%s is uninitialized", role);
+        amdsim_fault(wave, FAULT_UNDEFINED, "%s is uninitialized", role);
     return bits.value;
 }
 
@@ -39,7 +39,7 @@ static Bits is_zero(Bits bits)
     return (Bits){!bits.value, bits.undefined && !(bits.value & ~bits.undefined)};
 }
 
-Bits read_scalar(const Wave *wave, unsigned code, AmdType type)
+Bits amdsim_read_scalar(const Wave *wave, unsigned code, AmdType type)
 {
     bool wide = amd_type_dwords(type, wave->size) == 2;
     if (code == AMD_NULL || code == AMD_OFF)
@@ -51,23 +51,24 @@ Bits read_scalar(const Wave *wave, unsigned code, AmdType type)
     if (code == AMD_SCC)
         return word_bits(wave->scc);
     if (code == AMD_VCCZ || code == AMD_EXECZ)
-        return is_zero(read_scalar(wave, code == AMD_VCCZ ? AMD_VCC : AMD_EXEC, AMD_TYPE_MASK));
+        return is_zero(amdsim_read_scalar(wave, code == AMD_VCCZ ? AMD_VCC : AMD_EXEC, AMD_TYPE_MASK));
     return (Bits){amd_constant_bits(type == AMD_TYPE_MASK && !wide ? AMD_TYPE_S32 : type, code), 0};
 }
 
-void write_scalar(Wave *wave, unsigned code, AmdType type, Bits bits)
+void amdsim_write_scalar(Wave *wave, unsigned code, AmdType type, Bits bits)
 {
     for (unsigned i = 0; code != AMD_NULL && i < amd_type_dwords(type, wave->size); i++)
-        wave->sgprs[code + i] = (Word){(uint32_t)(bits.value >> 32 * i), (uint32_t)(bits.undefined >> 32 * i)};
+        wave->sgprs[code + i] =
+            (Word){(uint32_t)(bits.value >> 32 * i), (uint32_t)(bits.undefined >> 32 * i)};
 }
 
-void read_descriptor(const Wave *wave, unsigned code, unsigned count, uint32_t *words)
+void amdsim_read_descriptor(const Wave *wave, unsigned code, unsigned count, uint32_t *words)
 {
     for (unsigned i = 0; i < count; i++)
-        words[i] = (uint32_t)require_defined(wave, word_bits(wave->sgprs[code + i]), "a descriptor");
+        words[i] = (uint32_t)amdsim_require_defined(wave, word_bits(wave->sgprs[code + i]), "a descriptor");
 }
 
-void wave_reset(Wave *wave, uint64_t exec)
+void amdsim_wave_reset(Wave *wave, uint64_t exec)
 {
     Machine *machine = wave->machine;
     const AmdResources *resources = &machine->code->resources;
@@ -85,7 +86,7 @@ void wave_reset(Wave *wave, uint64_t exec)
     memset(wave->flat_scratch, 0xff, sizeof(wave->flat_scratch));
     memset(wave->vgprs, 0xff, (resources->vgprs + resources->shared_vgprs) * sizeof(*wave->vgprs));
     memcpy(wave->sgprs, machine->user_sgprs, sizeof(machine->user_sgprs));
-    write_scalar(wave, AMD_EXEC, AMD_TYPE_S64, (Bits){exec, 0});
+    amdsim_write_scalar(wave, AMD_EXEC, AMD_TYPE_S64, (Bits){exec, 0});
 
     uint64_t scratch = wave->index * machine->scratch_per_wave;
     if (machine->scratch_per_wave)
@@ -113,18 +114,19 @@ static void mirror_shared_vgprs(Wave *wave)
 
 static void run_step(Wave *wave)
 {
-    const Step *step = wave->step = fetch_step(wave);
-    Bits exec = wave->size == 64 ? pair_bits(wave->sgprs[AMD_EXEC], wave->sgprs[AMD_EXEC_HI]) : word_bits(wave->sgprs[AMD_EXEC]);
+    const Step *step = wave->step = amdsim_fetch_step(wave);
+    Bits exec = wave->size == 64 ? pair_bits(wave->sgprs[AMD_EXEC], wave->sgprs[AMD_EXEC_HI])
+                                 : word_bits(wave->sgprs[AMD_EXEC]);
     if (step->info->unit >= AMD_UNIT_VALU)
-        require_defined(wave, exec, "the condition that set EXEC");
+        amdsim_require_defined(wave, exec, "the condition that set EXEC");
     wave->exec = exec.value;
     wave->pc += step->bytes;
     device_step(wave->machine->device);
-    check_waits(wave);
-    check_hazards(wave);
+    amdsim_check_waits(wave);
+    amdsim_check_hazards(wave);
     step->execute(wave);
-    issue_operation(wave);
-    time_step(wave);
+    amdsim_issue_operation(wave);
+    amdsim_time_step(wave);
     if (wave->machine->code->resources.shared_vgprs)
         mirror_shared_vgprs(wave);
 }
@@ -148,7 +150,7 @@ static bool release_barrier(Machine *machine)
     return released;
 }
 
-void run_waves(Machine *machine)
+void amdsim_run_waves(Machine *machine)
 {
     uint32_t lds_bytes = round_up(machine->code->object.launch.lds_bytes, 4);
     memset(machine->lds_undefined, 0xff, lds_bytes);
@@ -163,5 +165,5 @@ void run_waves(Machine *machine)
         }
     } while (running || release_barrier(machine));
     machine->device->statistics.waves += machine->wave_count;
-    time_waves(machine);
+    amdsim_time_waves(machine);
 }

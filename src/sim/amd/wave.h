@@ -1,8 +1,8 @@
 /* The state of the simulated machine, and what its parts call in one another.
  *
  * Every bit of a register, of LDS and of scratch has a shadow bit that says whether it is undefined. An
- * instruction takes effect at once; what the hardware would still be doing is kept apart, in the wave's `waits`
- * and `hazards`, and only ever stops the run. */
+ * instruction takes effect at once; what the hardware would still be doing is kept apart, in the wave's
+ * `waits` and `hazards`, and only ever stops the run. */
 #ifndef SHOAL_SIM_AMD_WAVE_H
 #define SHOAL_SIM_AMD_WAVE_H
 
@@ -163,18 +163,18 @@ struct Machine {
 };
 
 /* wave.c */
-_Noreturn void wave_fault(const Wave *wave, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void amdsim_fault(const Wave *wave, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The text of another instruction, for a message. */
-const char *wave_describe(const Wave *wave, const Step *step);
+const char *amdsim_describe(const Wave *wave, const Step *step);
 /* Leaves every register undefined but for the user SGPRs and EXEC. */
-void wave_reset(Wave *wave, uint64_t exec);
-void run_waves(Machine *machine);
+void amdsim_wave_reset(Wave *wave, uint64_t exec);
+void amdsim_run_waves(Machine *machine);
 /* A scalar register or a constant. */
-Bits read_scalar(const Wave *wave, unsigned code, AmdType type);
-void write_scalar(Wave *wave, unsigned code, AmdType type, Bits bits);
+Bits amdsim_read_scalar(const Wave *wave, unsigned code, AmdType type);
+void amdsim_write_scalar(Wave *wave, unsigned code, AmdType type, Bits bits);
 /* The value, or a fault that calls it `role`. */
-uint64_t require_defined(const Wave *wave, Bits bits, const char *role);
-void read_descriptor(const Wave *wave, unsigned code, unsigned count, uint32_t *words);
+uint64_t amdsim_require_defined(const Wave *wave, Bits bits, const char *role);
+void amdsim_read_descriptor(const Wave *wave, unsigned code, unsigned count, uint32_t *words);
 
 static inline Word *vgpr(const Wave *wave, unsigned code)
 {
@@ -236,70 +236,71 @@ static inline bool is_vector_memory(const Step *step)
 }
 
 /* steps.c */
-const Step *fetch_step(Wave *wave);
+const Step *amdsim_fetch_step(Wave *wave);
 
 /* waits.c */
-Queue queue_of(const Wave *wave, const Step *step); /* QUEUE_COUNT for none */
-void check_waits(Wave *wave);
-void check_read(Wave *wave, Range range, uint64_t lanes);
-void issue_operation(Wave *wave);
-void wait_for(Wave *wave, Queue queue, unsigned outstanding);
-void execute_waitcnt(Wave *wave);
+Queue amdsim_queue_of(const Wave *wave, const Step *step); /* QUEUE_COUNT for none */
+void amdsim_check_waits(Wave *wave);
+void amdsim_check_read(Wave *wave, Range range, uint64_t lanes);
+void amdsim_issue_operation(Wave *wave);
+void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding);
+void amdsim_execute_waitcnt(Wave *wave);
 
 /* hazards.c */
-void check_hazards(Wave *wave);
+void amdsim_check_hazards(Wave *wave);
 
 /* timing.c */
-void time_step(Wave *wave);
-void time_wait(Wave *wave, Queue queue, uint64_t ticket);
+void amdsim_time_step(Wave *wave);
+void amdsim_time_wait(Wave *wave, Queue queue, uint64_t ticket);
 /* Adds a workgroup's or a batch's cycles to the device's statistics. */
-void time_waves(Machine *machine);
+void amdsim_time_waves(Machine *machine);
 
 /* The instructions. */
-void execute_scalar(Wave *wave);
-void execute_control(Wave *wave);
-void execute_vector(Wave *wave);
-void execute_cross_lane(Wave *wave);
-void execute_scalar_memory(Wave *wave);
-void execute_buffer(Wave *wave);
-void execute_flat(Wave *wave);
-void execute_lds(Wave *wave);
-void execute_image(Wave *wave);
-void execute_interpolation(Wave *wave);
-void execute_export(Wave *wave);
-void send_message(Wave *wave);
+void amdsim_execute_scalar(Wave *wave);
+void amdsim_execute_control(Wave *wave);
+void amdsim_execute_vector(Wave *wave);
+void amdsim_execute_cross_lane(Wave *wave);
+void amdsim_execute_scalar_memory(Wave *wave);
+void amdsim_execute_buffer(Wave *wave);
+void amdsim_execute_flat(Wave *wave);
+void amdsim_execute_lds(Wave *wave);
+void amdsim_execute_image(Wave *wave);
+void amdsim_execute_interpolation(Wave *wave);
+void amdsim_execute_export(Wave *wave);
+void amdsim_send_message(Wave *wave);
 
 /* cross_lane.c: the lane whose value DPP gives to `lane`, or -1. */
-int dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane);
+int amdsim_dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane);
 
 /* access.c */
 /* Global or scratch memory, up to four bytes. */
-Word load_memory(Wave *wave, uint64_t address, unsigned size);
-void store_memory(Wave *wave, uint64_t address, unsigned size, Word word);
+Word amdsim_load_memory(Wave *wave, uint64_t address, unsigned size);
+void amdsim_store_memory(Wave *wave, uint64_t address, unsigned size, Word word);
 /* A fault if a helper lane is about to write memory that others see. */
-void check_helper_lanes(const Wave *wave);
+void amdsim_check_helper_lanes(const Wave *wave);
 /* What an atomic leaves in memory. */
-uint64_t atomic_result(AmdAccess access, unsigned bits, uint64_t old, uint64_t data, uint64_t comparand);
+uint64_t amdsim_atomic_result(AmdAccess access, unsigned bits, uint64_t old, uint64_t data,
+                              uint64_t comparand);
 /* Runs a lane's buffer, flat or image atomic on `bytes`, which is NULL when out of range. */
-void run_atomic(Wave *wave, unsigned lane, uint8_t *bytes);
+void amdsim_run_atomic(Wave *wave, unsigned lane, uint8_t *bytes);
 /* For plain loads and stores: the bytes in each register, and one lane's part of register `index`. */
-unsigned access_bytes(const AmdOpInfo *info);
-void deliver_load(Wave *wave, unsigned lane, unsigned index, Word word);
-Word store_data(const Wave *wave, unsigned lane, unsigned code);
+unsigned amdsim_access_bytes(const AmdOpInfo *info);
+void amdsim_deliver_load(Wave *wave, unsigned lane, unsigned index, Word word);
+Word amdsim_store_data(const Wave *wave, unsigned lane, unsigned code);
 /* For formatted accesses, with or without 16-bit packing: a lane's nth component, 32 bits wide. */
-void deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer);
-uint32_t component_data(const Wave *wave, unsigned lane, unsigned index, FormatType type);
+void amdsim_deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer);
+uint32_t amdsim_component_data(const Wave *wave, unsigned lane, unsigned index, FormatType type);
 
 /* driver.c: the registers that the hardware fills in when it starts a wave. */
-void give_sgpr(Wave *wave, unsigned *next, uint32_t value);
-void give_scratch_offset(Wave *wave, unsigned sgpr);
-void give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value);
+void amdsim_give_sgpr(Wave *wave, unsigned *next, uint32_t value);
+void amdsim_give_scratch_offset(Wave *wave, unsigned sgpr);
+void amdsim_give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value);
 
 /* The ring holds a parameter of this many vertices together. A wave's part of it starts at some offset. */
 enum { ATTRIBUTE_RING_GROUP = 32, ATTRIBUTE_RING_START = 1024 };
 
 /* graphics.c */
-void run_vertices(void *state, VertexBatch *batch);
-void run_fragments(void *state, FragmentBatch *batch);
+void amdsim_run_vertices(void *state, VertexBatch *batch);
+void amdsim_run_fragments(void *state, FragmentBatch *batch);
 
 #endif
