@@ -72,7 +72,7 @@ def constants(target, stage, listing, facts):
     immediates = tuple(int(word, 16) for _, words in literals for word in words.split(","))
     parameters = DRAW_PARAMETERS if stage == po.VERTEX else 0
     uploads = [(IMMEDIATES, 0, len(immediates), 4 * int(literals[0][0]))] if literals else []
-    if "driver_params" in areas and target != "a750":
+    if "driver_params" in areas and (target != "a750" or stage == po.VERTEX):
         uploads.append((PARAMETERS, parameters, *reversed(areas["driver_params"])))
     if facts["push_constants"] == "per_stage" and "push_consts" in areas:
         uploads.append((PUSH, 0, *reversed(areas["push_consts"])))

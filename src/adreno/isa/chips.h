@@ -33,7 +33,7 @@ typedef struct AdrenoChip {
     bool has_64bit_atomics;
     bool predication_needs_nops; /* 5 idle slots after the second of predt and predf, 7 after prede */
     bool has_early_preamble, has_alias;
-    bool preamble_loads_consts; /* the driver uploads none */
+    bool preamble_loads_consts; /* the driver uploads only push constants and a draw's parameters */
 } AdrenoChip;
 
 enum { ADRENO_CHIP_COUNT = 3 };

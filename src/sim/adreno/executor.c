@@ -109,9 +109,11 @@ static void upload_consts(Machine *machine, const AdrenoUpload *upload, const Co
 {
     bool is_shared_push = upload->block == ADRENO_BLOCK_PUSH && upload->first >= SHARED_PUSH_FIRST &&
                           machine->chip->generation == 6;
-    if (machine->chip->preamble_loads_consts && upload->block != ADRENO_BLOCK_PUSH)
+    bool is_draw_parameters =
+        upload->block == ADRENO_BLOCK_PARAMETERS && machine->interface->stage == STAGE_VERTEX;
+    if (machine->chip->preamble_loads_consts && upload->block != ADRENO_BLOCK_PUSH && !is_draw_parameters)
         device_fault(machine->device, FAULT_CODE,
-                     "the launch state: this chip's driver uploads only push constants");
+                     "the launch state: this chip's driver uploads only push constants and draw parameters");
     if (upload->first + upload->count > (is_shared_push ? CONST_DWORDS : 4 * machine->state->const_vec4s))
         device_fault(machine->device, FAULT_CODE,
                      "the launch state: an upload goes beyond the declared consts");

@@ -184,12 +184,13 @@ static const char *memory_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
     AdrenoFormat format = info->format;
-    for (unsigned i = 0; i < 3; i++)
+    bool only_warms = instr->dst[0].value == ADRENO_REG_NONE;
+    for (unsigned i = 0; i < 3 && !only_warms; i++)
         if (is_shared(instr->src[i]) &&
             !(i == 1 && (format == ADRENO_FORMAT_STC || format == ADRENO_FORMAT_SHUFFLE)))
             return "this source cannot be a shared register";
     bool is_uniform = instr->flags & ADRENO_FLAG_UNIFORM;
-    if (is_shared(instr->dst[0]) != is_uniform && instr->dst[0].value != ADRENO_REG_NONE)
+    if (is_shared(instr->dst[0]) != is_uniform && !only_warms)
         return "ldc.u, and no other load, writes shared registers";
     if (is_uniform && !chip->has_scalar_alu)
         return "this chip has no ldc.u";
