@@ -7,18 +7,47 @@ import struct
 from dataclasses import dataclass, field
 
 COMPUTE, VERTEX, FRAGMENT = range(3)
-(UNIFORM_BUFFER, STORAGE_BUFFER, SAMPLER, SAMPLED_IMAGE, COMBINED, STORAGE_IMAGE, UNIFORM_TEXELS,
- STORAGE_TEXELS, INPUT_ATTACHMENT) = range(9)
-(POSITION, POINT_SIZE, DISTANCE_0, DISTANCE_1, LAYER, VIEWPORT, DEPTH, STENCIL, SAMPLE_MASK,
- SECOND_COLOR) = range(32, 42)
+(
+    UNIFORM_BUFFER,
+    STORAGE_BUFFER,
+    SAMPLER,
+    SAMPLED_IMAGE,
+    COMBINED,
+    STORAGE_IMAGE,
+    UNIFORM_TEXELS,
+    STORAGE_TEXELS,
+    INPUT_ATTACHMENT,
+) = range(9)
+(
+    POSITION,
+    POINT_SIZE,
+    DISTANCE_0,
+    DISTANCE_1,
+    LAYER,
+    VIEWPORT,
+    DEPTH,
+    STENCIL,
+    SAMPLE_MASK,
+    SECOND_COLOR,
+) = range(32, 42)
 EARLY_FRAGMENT_TESTS, SAMPLE_SHADING = 1, 2
 
 # SPIR-V's numbers.
 OP_ENTRY_POINT, OP_EXECUTION_MODE, OP_CAPABILITY, OP_INT, OP_FLOAT, OP_VECTOR = 15, 16, 17, 21, 22, 23
 OP_MATRIX, OP_IMAGE, OP_SAMPLER, OP_SAMPLED_IMAGE, OP_ARRAY, OP_RUNTIME_ARRAY = range(24, 30)
 OP_POINTER, OP_CONSTANT, OP_SPEC_CONSTANT, OP_FUNCTION, OP_VARIABLE, OP_DECORATE = 32, 43, 50, 54, 59, 71
-POINTER_OPERANDS = {57: slice(3, None), 60: slice(2, 3), 61: slice(2, 3), 62: slice(0, 1), 63: slice(0, 2),
-                    65: slice(2, 3), 66: slice(2, 3), 68: slice(2, 3), 83: slice(2, 3), 169: slice(3, 5)}
+POINTER_OPERANDS = {
+    57: slice(3, None),
+    60: slice(2, 3),
+    61: slice(2, 3),
+    62: slice(0, 1),
+    63: slice(0, 2),
+    65: slice(2, 3),
+    66: slice(2, 3),
+    68: slice(2, 3),
+    83: slice(2, 3),
+    169: slice(3, 5),
+}
 BUFFER_BLOCK, LOCATION, COMPONENT, INDEX, BINDING, DESCRIPTOR_SET = 3, 30, 31, 32, 33, 34
 UNIFORM_CONSTANT, UNIFORM, OUTPUT, STORAGE = 0, 2, 3, 12
 MODE_EARLY_FRAGMENT_TESTS, SAMPLE_RATE_SHADING, DIM_BUFFER, DIM_SUBPASS = 9, 35, 5, 6
@@ -95,7 +124,9 @@ class Module:
         is_storage = operands[5] == 2
         if operands[1] == DIM_BUFFER:
             return STORAGE_TEXELS if is_storage else UNIFORM_TEXELS
-        return INPUT_ATTACHMENT if operands[1] == DIM_SUBPASS else STORAGE_IMAGE if is_storage else SAMPLED_IMAGE
+        return (
+            INPUT_ATTACHMENT if operands[1] == DIM_SUBPASS else STORAGE_IMAGE if is_storage else SAMPLED_IMAGE
+        )
 
     def outputs(self, variable, type_id):
         type_id, count = self.element(type_id)
@@ -106,8 +137,13 @@ class Module:
         if opcode in (OP_INT, OP_FLOAT) and scalar[0] <= 32:
             mask = (1 << lanes) - 1 << self.decorations.get((variable, COMPONENT), 0)
             for i in range(count):
-                yield Output(self.decorations[variable, LOCATION] + i, self.decorations.get((variable, INDEX), 0),
-                             mask, scalar[0], 0 if opcode == OP_FLOAT else 2 - scalar[1])
+                yield Output(
+                    self.decorations[variable, LOCATION] + i,
+                    self.decorations.get((variable, INDEX), 0),
+                    mask,
+                    scalar[0],
+                    0 if opcode == OP_FLOAT else 2 - scalar[1],
+                )
 
 
 def reflect(path, entry="main"):
@@ -142,7 +178,7 @@ def entry(tag, value):
 
 
 def record(*fields):
-    """Fields in the order of their tags: bytes, a number, a tuple of numbers, or a list of records' fields."""
+    """Fields in the order of their tags: bytes, a number, a tuple of numbers, or a list of records."""
     out = b""
     for tag, value in enumerate(fields, 1):
         if isinstance(value, list):
@@ -156,11 +192,27 @@ def record(*fields):
 
 
 def interface_record(interface):
-    resources = [(b"", r.kind, r.set, r.binding, r.count, r.offset, r.stride, 1, 0, 0, 0, 0, r.format)
-                 for r in interface.resources if r.used]
+    resources = [
+        (b"", r.kind, r.set, r.binding, r.count, r.offset, r.stride, 1, 0, 0, 0, 0, r.format)
+        for r in interface.resources
+        if r.used
+    ]
     outputs = [(b"", o.location, o.index, o.mask, o.bits, o.number) for o in interface.outputs]
-    return record(b"main", interface.stage, interface.flags, interface.workgroup_size, 0, interface.shared_bytes,
-                  0, 0, struct.pack("<Q", interface.slots_written), 0, resources, [], outputs)
+    return record(
+        b"main",
+        interface.stage,
+        interface.flags,
+        interface.workgroup_size,
+        0,
+        interface.shared_bytes,
+        0,
+        0,
+        struct.pack("<Q", interface.slots_written),
+        0,
+        resources,
+        [],
+        outputs,
+    )
 
 
 def elf_object(target, interface, launch, code, data=b"", machine=0, flags=0):
@@ -168,12 +220,43 @@ def elf_object(target, interface, launch, code, data=b"", machine=0, flags=0):
     note = struct.pack("<I", 1) + record(target.encode(), interface_record(interface), launch)
     note = struct.pack("<III", 6, len(note), 1) + b"shoal\0\0\0" + note
     names = b"\0.text\0.rodata\0.note\0.strtab\0"
-    sections = [(b".text", 1, 6, code), (b".rodata", 1, 2, data), (b".note", 7, 2, note), (b".strtab", 3, 0, names)]
+    sections = [
+        (b".text", 1, 6, code),
+        (b".rodata", 1, 2, data),
+        (b".note", 7, 2, note),
+        (b".strtab", 3, 0, names),
+    ]
     body, table = b"", bytes(64)
     for name, kind, section_flags, contents in sections:
-        table += struct.pack("<IIQQQQIIQQ", names.index(name), kind, section_flags, 0, 64 + len(body),
-                             len(contents), 0, 0, 4, 0)
+        table += struct.pack(
+            "<IIQQQQIIQQ",
+            names.index(name),
+            kind,
+            section_flags,
+            0,
+            64 + len(body),
+            len(contents),
+            0,
+            0,
+            4,
+            0,
+        )
         body += contents + bytes(-len(contents) % 8)
-    header = struct.pack("<16sHHIQQQIHHHHHH", b"\x7fELF\2\1\1", 1, machine, 1, 0, 0, 64 + len(body), flags, 64,
-                         0, 0, 64, len(sections) + 1, len(sections))
+    header = struct.pack(
+        "<16sHHIQQQIHHHHHH",
+        b"\x7fELF\2\1\1",
+        1,
+        machine,
+        1,
+        0,
+        0,
+        64 + len(body),
+        flags,
+        64,
+        0,
+        0,
+        64,
+        len(sections) + 1,
+        len(sections),
+    )
     return header + body + table

@@ -25,8 +25,10 @@ SUBGROUP_CAPABILITY = struct.pack("<II", 2 << 16 | 17, 61)
 
 
 def compile_c(output, *arguments):
-    subprocess.run([os.environ.get("CC", "cc"), "-std=c11", "-O1", "-I", ROOT / "src", "-o", output, *arguments],
-                   check=True)
+    subprocess.run(
+        [os.environ.get("CC", "cc"), "-std=c11", "-O1", "-I", ROOT / "src", "-o", output, *arguments],
+        check=True,
+    )
     return output
 
 
@@ -36,8 +38,9 @@ class Case:
     def __init__(self, reference, name, folder):
         self.name, self.module, self.folder = name, KERNELS / f"{name}.spv", folder
         folder.mkdir()
-        groups, self.binding, self.type, tolerance = subprocess.check_output([reference, name], cwd=folder,
-                                                                             text=True).split()
+        groups, self.binding, self.type, tolerance = subprocess.check_output(
+            [reference, name], cwd=folder, text=True
+        ).split()
         self.tolerance = float(tolerance)
         self.arguments = ["--groups", groups, "--push", folder / "push.bin", "--out", folder / "out"]
         for buffer in sorted(folder.glob("[0-9].bin")):
@@ -58,43 +61,56 @@ class Case:
         wrong = [i for i, pair in enumerate(zip(expected, actual)) if not abs(pair[0] - pair[1]) <= allowed]
         if wrong:
             first = wrong[0]
-            return (f"{len(wrong)} of {len(expected)} elements differ; at {first}, expected {expected[first]:.7g}, "
-                    f"actual {actual[first]:.7g}"), done.stdout
+            return (
+                f"{len(wrong)} of {len(expected)} elements differ; at {first}, "
+                f"expected {expected[first]:.7g}, actual {actual[first]:.7g}"
+            ), done.stdout
         return None, done.stdout
 
     def run_shoal(self, target, flags):
         return self.run([SHOAL, "run", self.module, "-t", target, *self.flags, *flags])
 
     def run_peer(self, peer, flags=()):
-        made = subprocess.run([*peer, self.module, self.folder / "peer.o", *self.flags], text=True,
-                              capture_output=True)
+        made = subprocess.run(
+            [*peer, self.module, self.folder / "peer.o", *self.flags], text=True, capture_output=True
+        )
         if made.returncode:
             return made.stderr.strip() or f"exit {made.returncode}", ""
         return self.run([SHOAL, "run", self.folder / "peer.o", *flags])
 
 
 def cases(folder, pattern):
-    reference = compile_c(folder / "reference", ROOT / "tests/kernels/reference.c", ROOT / "src/support/float_bits.c",
-                          "-lm")
-    return [Case(reference, name, folder / name) for name in subprocess.check_output([reference], text=True).split()
-            if re.search(pattern, name)]
+    reference = compile_c(
+        folder / "reference", ROOT / "tests/kernels/reference.c", ROOT / "src/support/float_bits.c", "-lm"
+    )
+    return [
+        Case(reference, name, folder / name)
+        for name in subprocess.check_output([reference], text=True).split()
+        if re.search(pattern, name)
+    ]
 
 
 def run_case(options, case, target):
     if case.flags and "--wave" in options.flags and options.flags[options.flags.index("--wave") + 1] != "64":
         return "skipped", "it needs subgroups of 64"
     flags = options.flags + ["--counts"]
-    fault, counts = case.run_peer(shlex.split(options.peer), flags) if options.peer else case.run_shoal(target, flags)
-    return ("failed", fault) if fault else ("passed", counts.strip())
+    fault, counts = (
+        case.run_peer(shlex.split(options.peer), flags) if options.peer else case.run_shoal(target, flags)
+    )
+    return ("failed", fault) if fault else ("passed", " ".join(counts.split()))
 
 
 def main(argv):
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("-t", "--targets", default="ir", help="with commas between")
     parser.add_argument("-k", "--only", default="", help="a pattern that names must match")
     parser.add_argument("--peer", metavar="COMMAND", help="run another compiler's code, as in run_amber.py")
     parser.add_argument("--counts", action="store_true")
-    parser.add_argument("--keep", type=pathlib.Path, metavar="FOLDER", help="a new folder to leave the inputs in")
+    parser.add_argument(
+        "--keep", type=pathlib.Path, metavar="FOLDER", help="a new folder to leave the inputs in"
+    )
     split = argv.index("--") if "--" in argv else len(argv)
     options = parser.parse_args(argv[:split])
     options.flags = argv[split + 1 :]
@@ -110,7 +126,7 @@ def main(argv):
                 outcome, reason = run_case(options, case, target)
                 counts[outcome] += 1
                 if outcome != "passed" or options.counts:
-                    print(f"{outcome}: {case.name} on {target}: {reason}", flush=True)
+                    print(f"{outcome}: {case.name} on {options.peer or target}: {reason}", flush=True)
     print(", ".join(f"{count} {name}" for name, count in counts.items()))
     return 1 if counts["failed"] or not counts["passed"] else 0
 

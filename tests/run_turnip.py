@@ -3,9 +3,8 @@
 
     tests/run_turnip.py ../shared/amber -t a630,a660,a750 [-k PATTERN] [--damage]
 
-Each script runs with Turnip's code for every shader, and must pass with no hazard reported. With --damage, each
-nop, (ss) and (sy) of a shader with no branch is also deleted in turn: every deletion that Mesa's own rules
-forbid must be reported.
+Each script runs with Turnip's code for every shader, and must pass with no hazard reported. With
+--damage, each nop, (ss) and (sy) of a shader with no branch is also deleted in turn, and must be missed.
 """
 import argparse
 import collections
@@ -28,8 +27,13 @@ BYTE_PUSH_CONSTANTS = re.compile(r"^DEVICE_FEATURE Storage8BitFeatures.storagePu
 
 def shoal_run(options, script, *arguments):
     cache = ["--spirv-cache", options.cache] if options.cache else []
-    done = subprocess.run([options.shoal, "run", script, "-t", "ir", *cache, *arguments], text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
+    done = subprocess.run(
+        [options.shoal, "run", script, "-t", "ir", *cache, *arguments],
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    )
     return done.returncode, done.stdout.strip()
 
 
@@ -46,7 +50,9 @@ def deletions(listing, code):
             changes["nop"] = JUMP_TO_NEXT
         for what, changed in changes.items():
             if what in line:
-                yield what, f"word {at}, `{line}`", code[: 8 * at] + struct.pack("<Q", changed) + code[8 * at + 8 :]
+                yield what, f"word {at}, `{line}`", code[: 8 * at] + struct.pack("<Q", changed) + code[
+                    8 * at + 8 :
+                ]
 
 
 def run_script(options, script, target, counts):
@@ -58,9 +64,12 @@ def run_script(options, script, target, counts):
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
         status, output = shoal_run(options, script, "--dump-spirv", folder)
-        shaders = {module.with_suffix(".o"):
-                   turnip_object.translate(target, module, module.with_suffix(".args").read_text().split())
-                   for module in sorted(folder.glob("*.spv"))}
+        shaders = {
+            module.with_suffix(".o"): turnip_object.translate(
+                target, module, module.with_suffix(".args").read_text().split()
+            )
+            for module in sorted(folder.glob("*.spv"))
+        }
         for path, shader in shaders.items():
             path.write_bytes(turnip_object.make_object(target, *shader))
         if not status:
@@ -79,13 +88,17 @@ def run_script(options, script, target, counts):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=pathlib.Path)
     parser.add_argument("-t", "--targets", default="a630,a660,a750")
     parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
     parser.add_argument("--damage", action="store_true")
     parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
-    parser.add_argument("--shoal", default=os.environ.get("SHOAL", pathlib.Path(__file__).parents[1] / "build/shoal"))
+    parser.add_argument(
+        "--shoal", default=os.environ.get("SHOAL", pathlib.Path(__file__).parents[1] / "build/shoal")
+    )
     options = parser.parse_args()
     if not options.folder.exists() or not (turnip_object.PEERS / "icd/freedreno.json").exists():
         print(f"skipped: this needs {options.folder}, and Turnip from bench/peers/setup-turnip")
@@ -97,7 +110,10 @@ def main():
                 outcome, reason = run_script(options, script, target, counts)
                 counts[outcome] += 1
                 if outcome != "passed":
-                    print(f"{outcome}: {script} on {target}: {reason.replace(f'{script}:', 'line ')}", flush=True)
+                    print(
+                        f"{outcome}: {script} on {target}: {reason.replace(f'{script}:', 'line ')}",
+                        flush=True,
+                    )
     print(", ".join(f"{count} {name}" for name, count in sorted(counts.items())))
     return 1 if counts["failed"] or not counts["passed"] else 0
 

@@ -25,15 +25,33 @@ IMMEDIATES, PUSH, PARAMETERS, DATA = range(4)
 DRAW_PARAMETERS = 12  # where a vertex shader's start, in dwords
 R8_UINT, R16_UINT = 13, 74
 SYSTEM_VALUES = {
-    "VERTEX_ID": 2, "INSTANCE_ID": 3, "VIEW_INDEX": 4, "BARYCENTRIC_PERSP_PIXEL": 5,
-    "BARYCENTRIC_PERSP_CENTROID": 6, "BARYCENTRIC_PERSP_SAMPLE": 7, "BARYCENTRIC_LINEAR_PIXEL": 8,
-    "BARYCENTRIC_LINEAR_CENTROID": 9, "BARYCENTRIC_LINEAR_SAMPLE": 10, "BARYCENTRIC_PERSP_CENTER_RHW": 11,
-    "FRAG_COORD": 12, "FRONT_FACE": 13, "SAMPLE_ID": 14, "SAMPLE_MASK_IN": 15,
+    "VERTEX_ID": 2,
+    "INSTANCE_ID": 3,
+    "VIEW_INDEX": 4,
+    "BARYCENTRIC_PERSP_PIXEL": 5,
+    "BARYCENTRIC_PERSP_CENTROID": 6,
+    "BARYCENTRIC_PERSP_SAMPLE": 7,
+    "BARYCENTRIC_LINEAR_PIXEL": 8,
+    "BARYCENTRIC_LINEAR_CENTROID": 9,
+    "BARYCENTRIC_LINEAR_SAMPLE": 10,
+    "BARYCENTRIC_PERSP_CENTER_RHW": 11,
+    "FRAG_COORD": 12,
+    "FRONT_FACE": 13,
+    "SAMPLE_ID": 14,
+    "SAMPLE_MASK_IN": 15,
 }
 SLOTS = {  # and the components of those that are outputs
-    "POS": (po.POSITION, 15), "PSIZ": (po.POINT_SIZE, 1), "LAYER": (po.LAYER, 1), "VIEWPORT": (po.VIEWPORT, 1),
-    "CLIP_DIST0": (po.DISTANCE_0, 15), "CLIP_DIST1": (po.DISTANCE_1, 15), "DEPTH": (po.DEPTH, 1),
-    "STENCIL": (po.STENCIL, 1), "SAMPLE_MASK": (po.SAMPLE_MASK, 1), "PNTC": (64, 0), "PRIMITIVE_ID": (65, 0),
+    "POS": (po.POSITION, 15),
+    "PSIZ": (po.POINT_SIZE, 1),
+    "LAYER": (po.LAYER, 1),
+    "VIEWPORT": (po.VIEWPORT, 1),
+    "CLIP_DIST0": (po.DISTANCE_0, 15),
+    "CLIP_DIST1": (po.DISTANCE_1, 15),
+    "DEPTH": (po.DEPTH, 1),
+    "STENCIL": (po.STENCIL, 1),
+    "SAMPLE_MASK": (po.SAMPLE_MASK, 1),
+    "PNTC": (64, 0),
+    "PRIMITIVE_ID": (65, 0),
     "VIEW_INDEX": (66, 0),
 }
 REGISTER = r"(h?)r(\d+\.[xyzw])"
@@ -66,8 +84,10 @@ def lay_out_descriptors(target, interface, listing):
 
 def constants(target, stage, listing, facts):
     """The immediates, the uploads and the buffers outside the sets."""
-    areas = {name: (4 * int(first), 4 * int(size))
-             for name, first, size in re.findall(r"^;   (\w+) +c(\d+)\.x \((\d+) vec4\)", listing, re.M)}
+    areas = {
+        name: (4 * int(first), 4 * int(size))
+        for name, first, size in re.findall(r"^;   (\w+) +c(\d+)\.x \((\d+) vec4\)", listing, re.M)
+    }
     literals = re.findall(r"^@const\(c(\d+)\.x\)\t(.*)", listing, re.M)
     immediates = tuple(int(word, 16) for _, words in literals for word in words.split(","))
     parameters = DRAW_PARAMETERS if stage == po.VERTEX else 0
@@ -81,23 +101,35 @@ def constants(target, stage, listing, facts):
         if block == facts["constant_data_ubo"] and target != "a750":
             uploads.append((DATA, int(start) // 4, 4 * int(size), 4 * int(first)))
     end = 4 * int(facts["constlen"])
-    uploads = [(block, start, min(count, end - first), first) for block, start, count, first in uploads if first < end]
+    uploads = [
+        (block, start, min(count, end - first), first)
+        for block, start, count, first in uploads
+        if first < end
+    ]
     if facts["push_constants"] == "shared":
         uploads.append((PUSH, 0, 32, 4 * 504))
-    buffers = [(DATA, 0, int(facts["constant_data_ubo"])), (PARAMETERS, parameters, int(facts["driver_params_ubo"]))]
+    buffers = [
+        (DATA, 0, int(facts["constant_data_ubo"])),
+        (PARAMETERS, parameters, int(facts["driver_params_ubo"])),
+    ]
     return immediates, uploads, [buffer for buffer in buffers if buffer[2] >= 0]
 
 
 def graphics_inputs(listing):
     """The system values, the attributes and the varyings."""
-    flat = {int(position) + i for repeat, position in
-            re.findall(r"(?:\(rpt(\d)\))?flat\.b \S+ (?:\(r\))?(\d+)", listing) for i in range(int(repeat or 0) + 1)}
+    flat = {
+        int(position) + i
+        for repeat, position in re.findall(r"(?:\(rpt(\d)\))?flat\.b \S+ (?:\(r\))?(\d+)", listing)
+        for i in range(int(repeat or 0) + 1)
+    }
     inputs, attributes, varyings = [], [], []
     line = re.search(r": inputs:(.*)", listing)[1]
     for _, reg, name, mask, position in re.findall(REGISTER + r" \((\w+) slot=\d+ cm=(\w+),il=(\d+)", line):
         mask, position = int(mask, 16), int(position)
         if name.startswith("VARYING"):
-            varyings += [(position + i, slot(name)[0], i, position + i in flat) for i in range(mask.bit_length())]
+            varyings += [
+                (position + i, slot(name)[0], i, position + i in flat) for i in range(mask.bit_length())
+            ]
         elif register(reg) != NO_REGISTER and name.startswith("SYSTEM"):
             inputs.append((SYSTEM_VALUES[name[len("SYSTEM_VALUE_") :]], register(reg)))
         elif register(reg) != NO_REGISTER:
@@ -128,24 +160,51 @@ def make_object(target, interface, listing, code, data):
     attributes, outputs, varyings = [], [], []
     if interface.stage == po.COMPUTE:
         interface.workgroup_size = tuple(map(int, facts["local_size"].split()))
-        inputs = [(value, int(facts[name])) for value, name in enumerate(["local_id_reg", "workgroup_id_reg"])
-                  if int(facts[name]) != NO_REGISTER]
+        inputs = [
+            (value, int(facts[name]))
+            for value, name in enumerate(["local_id_reg", "workgroup_id_reg"])
+            if int(facts[name]) != NO_REGISTER
+        ]
     else:
         inputs, attributes, varyings = graphics_inputs(listing)
         outputs = graphics_outputs(interface, listing)
-    # The listing leaves out a prefetch's descriptor set, so it must be the only one with an image in that slot.
+    # The listing leaves out a prefetch's descriptor set, so take the first with an image in that slot.
     prefetches = [
-        (int(position), int(texture), int(sampler),
-         next(r.set for r in interface.resources if r.used and r.kind in (po.COMBINED, po.SAMPLED_IMAGE)
-              and 0 <= 64 * int(texture) - r.offset < r.count * r.stride),
-         register(reg), int(mask, 16), bool(half))
-        for half, reg, position, sampler, texture, mask in
-        re.findall(rf"^@tex\({REGISTER}\)\tsrc=(\d+), bindless=1, samp=(\d+), tex=(\d+), wrmask=(\w+)", listing, re.M)]
+        (
+            int(position),
+            int(texture),
+            int(sampler),
+            next(
+                r.set
+                for r in interface.resources
+                if r.used
+                and r.kind in (po.COMBINED, po.SAMPLED_IMAGE)
+                and 0 <= 64 * int(texture) - r.offset < r.count * r.stride
+            ),
+            register(reg),
+            int(mask, 16),
+            bool(half),
+        )
+        for half, reg, position, sampler, texture, mask in re.findall(
+            rf"^@tex\({REGISTER}\)\tsrc=(\d+), bindless=1, samp=(\d+), tex=(\d+), wrmask=(\w+)", listing, re.M
+        )
+    ]
     launch = po.record(
-        int(facts["wave_size"]), int(re.search(r"(\d+) full, ", listing)[1]), int(facts["branchstack"]),
-        int(facts["private_bytes"]), interface.shared_bytes, int(facts["constlen"]), "1 early-preamble" in listing,
-        interface.stage == po.FRAGMENT, inputs, *constants(target, interface.stage, listing, facts), attributes,
-        outputs, varyings, prefetches)
+        int(facts["wave_size"]),
+        int(re.search(r"(\d+) full, ", listing)[1]),
+        int(facts["branchstack"]),
+        int(facts["private_bytes"]),
+        interface.shared_bytes,
+        int(facts["constlen"]),
+        "1 early-preamble" in listing,
+        interface.stage == po.FRAGMENT,
+        inputs,
+        *constants(target, interface.stage, listing, facts),
+        attributes,
+        outputs,
+        varyings,
+        prefetches,
+    )
     return po.elf_object(target, interface, launch, code, data)
 
 
@@ -163,13 +222,23 @@ def compile_shader(target, module, flags):
 
 def run_turnip(target, module, flags):
     with tempfile.TemporaryDirectory() as name:
-        done = subprocess.run([PEER, target, "--no-header", "--asm", name, *flags, module.name], cwd=module.parent,
-                              capture_output=True, text=True)
+        done = subprocess.run(
+            [PEER, target, "--no-header", "--asm", name, *flags, module.name],
+            cwd=module.parent,
+            capture_output=True,
+            text=True,
+        )
         if done.returncode:
-            sys.exit(f"Turnip did not compile {module}: {done.stdout.split(',')[-1].strip()} {done.stderr.strip()}")
+            sys.exit(
+                f"Turnip did not compile {module}: {done.stdout.split(',')[-1].strip()} {done.stderr.strip()}"
+            )
         listing = next(pathlib.Path(name).glob("*.s"))
         data = listing.with_suffix(".data")
-        return listing.read_text(), listing.with_suffix(".bin").read_bytes(), data.read_bytes() if data.exists() else b""
+        return (
+            listing.read_text(),
+            listing.with_suffix(".bin").read_bytes(),
+            data.read_bytes() if data.exists() else b"",
+        )
 
 
 def translate(target, module, arguments):

@@ -239,11 +239,13 @@ static bool leaves_work_to_next(const Wave *wave)
         wave_fault(wave, FAULT_CODE, "a vertex shader needs samgp0 to samgp3 in place of samgq");
     if (opcode < ADRENO_SAMGP0 || opcode > ADRENO_SAMGP3)
         return false;
-    uint32_t first = wave->pc - (opcode - ADRENO_SAMGP0);
-    for (uint32_t i = 0; i < 4; i++)
-        if (first + i >= wave->machine->code_words ||
-            wave->machine->code[first + i].opcode != ADRENO_SAMGP0 + i)
-            wave_fault(wave, FAULT_CODE, "samgp0 to samgp3 must stand together");
+    int direction = opcode == ADRENO_SAMGP0 ? 1 : -1;
+    const AdrenoInstr *code = wave->machine->code;
+    uint32_t other = wave->pc + direction;
+    while (other < wave->machine->code_words && code[other].opcode == ADRENO_ALIAS_TEX)
+        other += direction;
+    if (other >= wave->machine->code_words || code[other].opcode != opcode + direction)
+        wave_fault(wave, FAULT_CODE, "samgp0 to samgp3 must stand together");
     return opcode != ADRENO_SAMGP3;
 }
 
@@ -253,10 +255,8 @@ void execute_texture(Wave *wave)
     if (wave->alias_count && wave->alias_count != wave->aliases_promised)
         wave_fault(wave, FAULT_CODE, "the first alias.tex announced %u aliases, and %u came",
                    wave->aliases_promised, wave->alias_count);
-    if (leaves_work_to_next(wave))
-        return;
     /* A sample into no register only warms the descriptor cache. */
-    if (instr->dst[0].value == ADRENO_REG_NONE) {
+    if (leaves_work_to_next(wave) || instr->dst[0].value == ADRENO_REG_NONE) {
         wave->alias_count = 0;
         return;
     }
