@@ -23,8 +23,8 @@ DOUBLES = re.compile(r"^DEVICE_FEATURE shaderFloat64", re.M)
 
 def parse_arguments(argv):
     parser = argparse.ArgumentParser(
-        description=__doc__,
-        formatter_class=argparse.RawDescriptionHelpFormatter)
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     add = parser.add_argument
     add("paths", nargs="+", type=pathlib.Path, help="scripts or folders")
     add("-t", "--targets", default="ir", help="with commas between, or all")
@@ -32,33 +32,37 @@ def parse_arguments(argv):
     add("-x", "--exclude", help="a pattern that paths must not match")
     add("--with-text", default="", help="a pattern that scripts must hold")
     add("--without-text", help="a pattern that scripts must not hold")
-    add("--without-run", action="store_true",
-        help="remove the RUN lines, and require an expectation to fail")
-    add("--peer", metavar="COMMAND",
+    add("--without-run", action="store_true", help="remove the RUN lines, and require an expectation to fail")
+    add(
+        "--peer",
+        metavar="COMMAND",
         help="run another compiler's code: COMMAND X.spv X.o FLAGS... makes "
-        f"each object, or exits {SKIPPED} to leave that shader to shoal")
-    add("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"),
-        help="a folder that keeps SPIR-V between runs ($SHOAL_SPIRV_CACHE)")
+        f"each object, or exits {SKIPPED} to leave that shader to shoal",
+    )
+    add(
+        "--cache",
+        default=os.environ.get("SHOAL_SPIRV_CACHE"),
+        help="a folder that keeps SPIR-V between runs ($SHOAL_SPIRV_CACHE)",
+    )
     add("--shoal", default=os.environ.get("SHOAL", ROOT / "build" / "shoal"))
     add("-j", "--jobs", type=int, default=1)
     add("--timeout", type=int, default=300, help="seconds for one script")
     split = argv.index("--") if "--" in argv else len(argv)
     options = parser.parse_args(argv[:split])
-    options.flags = argv[split + 1:]
+    options.flags = argv[split + 1 :]
     return options
 
 
 def find_scripts(options):
     for path in options.paths:
-        for script in sorted(path.rglob("*.amber")) if path.is_dir() \
-                else [path]:
+        for script in sorted(path.rglob("*.amber")) if path.is_dir() else [path]:
             text = script.read_text()
-            if (re.search(options.only, str(script))
-                    and re.search(options.with_text, text)
-                    and not (options.exclude
-                             and re.search(options.exclude, str(script)))
-                    and not (options.without_text
-                             and re.search(options.without_text, text))):
+            if (
+                re.search(options.only, str(script))
+                and re.search(options.with_text, text)
+                and not (options.exclude and re.search(options.exclude, str(script)))
+                and not (options.without_text and re.search(options.without_text, text))
+            ):
                 yield script
 
 
@@ -80,9 +84,14 @@ def reason_to_skip(text, target):
 
 def execute(options, command):
     try:
-        done = subprocess.run(command, stdout=subprocess.PIPE, text=True,
-                              stderr=subprocess.STDOUT, errors="replace",
-                              timeout=options.timeout)
+        done = subprocess.run(
+            command,
+            stdout=subprocess.PIPE,
+            text=True,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            timeout=options.timeout,
+        )
     except subprocess.TimeoutExpired:
         return -1, "timed out"
     return done.returncode, done.stdout.strip() or f"exit {done.returncode}"
@@ -95,8 +104,9 @@ def make_peer_objects(options, command, folder):
         return "failed", output
     for module in sorted(folder.glob("*.spv")):
         flags = module.with_suffix(".args").read_text().split()
-        status, output = execute(options, shlex.split(options.peer) + [
-            module, module.with_suffix(".o")] + flags)
+        status, output = execute(
+            options, shlex.split(options.peer) + [module, module.with_suffix(".o")] + flags
+        )
         if status not in (0, SKIPPED):
             return "failed", output
     if not any(folder.glob("*.o")):
@@ -136,8 +146,7 @@ def main(argv):
     if missing:
         print("skipped: there is no", ", ".join(missing))
         return SKIPPED
-    runs = [(script, target) for target in find_targets(options)
-            for script in find_scripts(options)]
+    runs = [(script, target) for target in find_targets(options) for script in find_scripts(options)]
     counts = {"passed": 0, "failed": 0, "skipped": 0}
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
         results = pool.map(lambda run: run_script(options, *run), runs)

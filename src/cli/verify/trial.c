@@ -57,6 +57,7 @@ Status trial_run_reference(Trial *trial, bool inexact)
     analysis->arena = &context->arena;
     analysis->inexact = inexact;
     analysis->narrows_relaxed = lowering->narrows_relaxed;
+    analysis->reduces_angles = lowering->reduce_angles;
     analysis->lacks = lowering->lacks;
     analysis->supply = trial_supply;
     analysis->user = trial;

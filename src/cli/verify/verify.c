@@ -8,6 +8,7 @@
 #include "cli/verify/trial.h"
 #include "sim/interpreter/interpreter.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 
 enum {
@@ -35,6 +36,7 @@ typedef struct Verification {
     uint64_t seed, step_limit, trials;
     Verdict verdict;
     const char *reason;
+    RunStatistics statistics; /* of the compiled code's last run */
 } Verification;
 
 typedef struct Search {
@@ -47,7 +49,9 @@ static const Flag VERIFY_FLAGS[] = {
     {"seed", 0, "N", "picks the inputs (default 0)"},
     {"trials", 0, "N", "how many sets of inputs to choose among (default 12)"},
     {"max-steps", 0, "N", "the most instructions of the interpreter for one workgroup"},
-    {"verbose", 'v', NULL, "also list the shaders that match"},
+    {"object", 0, "FILE", "check this ELF object, within the tolerance, in place of compiling the shader"},
+    {"verbose", 'v', NULL,
+     "also list the shaders that match, with the instructions executed and cycles modelled"},
     {0},
 };
 
@@ -141,7 +145,9 @@ static bool compare(Context *context, Verification *verification, const Subject 
 {
     Trial *trial = trial_new(context, subject, inputs);
     ENSURE(context, trial_run_reference(trial, inexact) == STATUS_OK);
+    trial->device.statistics = (RunStatistics){0};
     Status status = trial_run_program(trial, program);
+    verification->statistics = trial->device.statistics;
     const char *difference = status == STATUS_OK ? trial_difference(trial) : context->message;
     if (!difference)
         return true;
@@ -178,22 +184,36 @@ static void verify_shader(Context *context, void *data)
     SourceOptions source = source_options(context, verification->arguments);
     Spirv spirv = load_spirv(context, verification->path, &source);
     Job job = {.options = compile_options(context, verification->arguments), .target = verification->target};
-    const Program *usual =
-        job.options.exact ? NULL : program_for_job(context, &job, verification->path, spirv);
-    job.options.exact = true;
-    job.options.wave_size = usual ? usual->wave_size : job.options.wave_size;
-    const Program *exact = program_for_job(context, &job, verification->path, spirv);
-    Subject subject = read_subject(context, verification, job, &spirv, exact->wave_size);
+    const char *object = argument(verification->arguments, "object");
+    const Program *programs[2] = {NULL, NULL}; /* exact, and with inexact rewrites */
+    if (object) {
+        Buffer bytes = read_file(context, object);
+        programs[1] = program_from_object(context, (const uint8_t *)bytes.data, bytes.size);
+    } else {
+        programs[1] = job.options.exact ? NULL : program_for_job(context, &job, verification->path, spirv);
+        job.options.exact = true;
+        job.options.wave_size = programs[1] ? programs[1]->wave_size : job.options.wave_size;
+        programs[0] = program_for_job(context, &job, verification->path, spirv);
+    }
+    const Program *any = programs[programs[1] != NULL];
+    Subject subject = read_subject(context, verification, job, &spirv, any->wave_size);
+    if (any->interface->stage != subject.shader->interface.stage)
+        fail(context, STATUS_INVALID, "the object is of another stage");
 
     Search *search = NEW(&context->arena, Search);
     search_inputs(context, verification, &subject, search);
-    if (search->score < CONCLUSIVE)
+    if (search->score < CONCLUSIVE) {
         conclude(verification, VERDICT_INCONCLUSIVE, search->reason);
-    else if (compare(context, verification, &subject, &search->best, exact, false) &&
-             (!usual || compare(context, verification, &subject, &search->best, usual, true)))
-        conclude(verification, VERDICT_MATCH,
-                 format_string(context, "%u of %u blocks reached", search->score % DECIDED - 1,
-                               subject.shader->block_count));
+        return;
+    }
+    for (int inexact = 0; inexact < 2; inexact++)
+        if (programs[inexact] &&
+            !compare(context, verification, &subject, &search->best, programs[inexact], inexact))
+            return;
+    conclude(verification, VERDICT_MATCH,
+             format_string(context, "%u of %u blocks reached, %" PRIu64 " instructions, %" PRIu64 " cycles",
+                           search->score % DECIDED - 1, subject.shader->block_count,
+                           verification->statistics.instructions, verification->statistics.cycles));
 }
 
 /* Each shader has a context of its own, so that a folder of them takes no more memory than one. */

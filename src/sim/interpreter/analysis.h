@@ -44,6 +44,7 @@ typedef struct Analysis {
     Arena *arena;
     bool inexact;         /* the compiler may contract, reassociate and drop the signs of zeros */
     bool narrows_relaxed; /* and do RelaxedPrecision arithmetic in 16 bits */
+    bool reduces_angles;  /* the target brings an angle within one turn before it takes the sine */
     const uint8_t *lacks; /* by opcode, the widths at which the target builds it from others */
     /* Makes up one component of a load whose bytes nothing has read or written yet. */
     uint64_t (*supply)(void *user, const Instr *load, unsigned component, const uint8_t *bytes);

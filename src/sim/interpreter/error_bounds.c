@@ -39,46 +39,42 @@ float relaxed_error(const Wave *wave, const Instr *instr, unsigned width, Number
     return rounding_error(float_decode(bits, width), 16);
 }
 
-static uint64_t evaluate32(const Interpreter *interpreter, IrOp op, uint64_t a, uint64_t b)
+/* Vulkan gives some operations a precision and no one right answer. At 32 bits the reference builds each from
+ * the same elementary functions as a target that lacks it, so that the two can be compared bit for bit. */
+static uint64_t evaluate32(const Interpreter *interpreter, IrOp op, uint64_t a, uint64_t b, uint64_t c)
 {
-    return ir_evaluate(op, ir_scalar(32), 32, (uint64_t[3]){a, b}, interpreter->shader->float_modes);
-}
-
-/* Vulkan gives these a precision and no one right answer. At 32 bits the reference builds each from the same
- * elementary functions as a target that lacks it, so that the two can be compared bit for bit. */
-static bool evaluate_as_target(const Interpreter *interpreter, IrOp op, const uint64_t in[3], uint64_t *out)
-{
-    if (!(interpreter->analysis->lacks[op] & 32))
-        return false;
-    switch (op) {
-    case IR_FDIV:
-        *out = evaluate32(interpreter, IR_FMUL, in[0], evaluate32(interpreter, IR_FRCP, in[1], 0));
-        return true;
-    case IR_FSQRT:
-        *out = evaluate32(interpreter, IR_FRCP, evaluate32(interpreter, IR_FRSQ, in[0], 0), 0);
-        return true;
-    case IR_FFMA:
-        *out = evaluate32(interpreter, IR_FADD, evaluate32(interpreter, IR_FMUL, in[0], in[1]), in[2]);
-        return true;
-    case IR_FFRACT:
-        *out = evaluate32(interpreter, IR_FADD, in[0],
-                          evaluate32(interpreter, IR_FFLOOR, in[0], 0) ^ f32_to_bits(-0.0f));
-        return true;
-    case IR_FSIN:
-    case IR_FCOS:
-        *out = evaluate32(interpreter, op == IR_FSIN ? IR_FSIN_TURNS : IR_FCOS_TURNS,
-                          evaluate32(interpreter, IR_FMUL, in[0], f32_to_bits((float)(1 / TWO_PI))), 0);
-        return true;
-    default:
-        return false;
+    bool lacking = interpreter->analysis->lacks[op] & 32;
+    IrOp in_turns = op == IR_FSIN ? IR_FSIN_TURNS : IR_FCOS_TURNS;
+    uint64_t per_turn = f32_to_bits((float)(1 / TWO_PI));
+    if (lacking && op == IR_FDIV)
+        return evaluate32(interpreter, IR_FMUL, a, evaluate32(interpreter, IR_FRCP, b, 0, 0), 0);
+    if (lacking && op == IR_FSQRT)
+        return evaluate32(interpreter, IR_FRCP, evaluate32(interpreter, IR_FRSQ, a, 0, 0), 0, 0);
+    if (lacking && op == IR_FFMA)
+        return evaluate32(interpreter, IR_FADD, evaluate32(interpreter, IR_FMUL, a, b, 0), c, 0);
+    if (lacking && op == IR_FFRACT)
+        return evaluate32(interpreter, IR_FADD, a,
+                          evaluate32(interpreter, IR_FFLOOR, a, 0, 0) ^ f32_to_bits(-0.0f), 0);
+    if ((op == IR_FSIN || op == IR_FCOS) && interpreter->analysis->reduces_angles) {
+        uint64_t turns = evaluate32(interpreter, IR_FMUL, a, per_turn, 0);
+        turns = lacking ? turns : evaluate32(interpreter, IR_FADD, turns, f32_to_bits(0.5f), 0);
+        turns = evaluate32(interpreter, IR_FFRACT, turns, 0, 0);
+        a = lacking ? turns
+                    : evaluate32(interpreter, IR_FADD,
+                                 evaluate32(interpreter, IR_FMUL, turns, f32_to_bits((float)TWO_PI), 0),
+                                 f32_to_bits((float)(-TWO_PI / 2)), 0);
+        op = lacking ? in_turns : op;
+    } else if ((op == IR_FSIN || op == IR_FCOS) && lacking) {
+        a = evaluate32(interpreter, IR_FMUL, a, per_turn, 0);
+        op = in_turns;
     }
+    return ir_evaluate(op, ir_scalar(32), 32, (uint64_t[3]){a, b, c}, interpreter->shader->float_modes);
 }
 
 static uint64_t evaluate(const Operation *operation, const uint64_t operands[3])
 {
-    uint64_t result;
-    if (operation->bits == 32 && evaluate_as_target(operation->interpreter, operation->op, operands, &result))
-        return result;
+    if (operation->bits == 32 && operation->src_bits == 32)
+        return evaluate32(operation->interpreter, operation->op, operands[0], operands[1], operands[2]);
     return ir_evaluate(operation->op, ir_scalar(operation->bits), operation->src_bits, operands,
                        operation->interpreter->shader->float_modes);
 }
