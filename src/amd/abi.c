@@ -18,30 +18,15 @@ typedef struct Descriptor {
     const Block *block; /* generic */
 } Descriptor;
 
-/* What the shader reads. */
-typedef struct Needs {
-    uint32_t args; /* a bit for each AmdArgKind */
-    uint32_t sets;
-    uint64_t push;
-    uint32_t system[SYSTEM_VIEWPORT + 1]; /* a bit for each component */
-} Needs;
-
 static void note_push(Needs *needs, const Instr *load)
 {
     Value *offset = ir_src(load, 1);
     uint64_t first =
         ir_is_const(offset) ? (uint32_t)(ir_const_bits(offset) + load->imm[IMM_OFFSET]) / 4 : UINT32_MAX;
-    unsigned count = dwords_of(load->dests);
-    if (first + count > MAX_INLINE_PUSH) {
+    if (first + dwords_of(load->dests) > MAX_INLINE_PUSH)
         needs->args |= 1 << AMD_ARG_PUSH_POINTER;
-        return;
-    }
-    const Instr *split =
-        ir_has_one_use(load->dests) && load->dests->uses->user->op == IR_SPLIT && load->dests->type.bits == 32
-            ? load->dests->uses->user
-            : NULL;
-    for (unsigned i = 0; i < count; i++)
-        needs->push |= (uint64_t)(!split || split->dests[i].uses) << (first + i);
+    else
+        needs->push |= (uint64_t)amd_used_components(load->dests) << first;
 }
 
 static Needs find_needs(Selector *s)
@@ -59,6 +44,10 @@ static Needs find_needs(Selector *s)
                 note_push(&needs, instr);
             } else if (instr->op == IR_SYSTEM_VALUE) {
                 needs.system[instr->imm[0]] |= 1 << instr->imm[1];
+            } else if (s->shader->interface.stage == STAGE_FRAGMENT) {
+                amd_note_fragment_needs(&needs, instr);
+            } else if (instr->op == IR_LOAD_INPUT) {
+                needs.attributes[instr->imm[0]] |= 1 << instr->imm[1];
             }
         }
     }
@@ -69,108 +58,120 @@ typedef struct Arrival {
     Operand *operand, reg;
 } Arrival;
 
-/* The `input` instruction as it is put together. */
-typedef struct Launch {
-    Selector *s;
-    VEC(Arrival) arrivals;
-    unsigned sgprs, vgprs;
-} Launch;
-
-static void arrive(Launch *launch, Operand *operand, AmdClass cls, unsigned dwords)
+void amd_arrive(Selector *s, Operand *operand, AmdClass cls, unsigned dwords)
 {
-    unsigned *next = cls == CLASS_VGPR ? &launch->vgprs : &launch->sgprs;
+    uint32_t *next = cls == CLASS_VGPR ? &s->state->launch_vgprs : &s->state->launch_sgprs;
     /* Dword by dword, since a user SGPR pair need not be aligned. */
     for (unsigned i = 0; i < dwords; i++, ++*next)
         if (operand)
-            PUSH(launch->s->scratch, launch->arrivals, (Arrival){operand, register_operand(cls, *next, 1)});
+            PUSH(s->scratch, s->arrivals, (Arrival){operand, register_operand(cls, *next, 1)});
 }
 
-static void add_arg(Launch *launch, AmdArgKind kind, unsigned index, Operand *operand)
+static void add_arg(Selector *s, AmdArgKind kind, unsigned index, Operand *operand)
 {
-    PUSH(&launch->s->shader->context->arena, launch->s->state->launch.args,
-         (AmdArg){kind, launch->sgprs, index});
-    arrive(launch, operand, CLASS_SGPR, amd_arg_sgprs(kind));
+    PUSH(&s->shader->context->arena, s->state->launch.args, (AmdArg){kind, s->state->launch_sgprs, index});
+    amd_arrive(s, operand, CLASS_SGPR, amd_arg_sgprs(kind));
 }
 
-static void add_vulkan_args(Launch *launch, Needs *needs)
+/* Whether there is scratch is not known until registers are allocated, so its arguments always come. */
+void amd_add_user_sgprs(Selector *s, const Needs *needs)
 {
-    Inputs *inputs = &launch->s->inputs;
+    Inputs *inputs = &s->inputs;
     unsigned room = MAX_USER_SGPRS - 2;
+    if (s->shader->interface.stage == STAGE_COMPUTE)
+        add_arg(s, AMD_ARG_SCRATCH_BASE, 0, NULL);
+    else if (!s->state->launch.ngg)
+        add_arg(s, AMD_ARG_RING_TABLE, 0, &inputs->args[AMD_ARG_RING_TABLE]);
     for (unsigned kind = AMD_ARG_PUSH_POINTER; kind < AMD_ARG_KIND_COUNT; kind++)
         room -= needs->args >> kind & 1 ? amd_arg_sgprs(kind) : 0;
     bool has_pointer = needs->args >> AMD_ARG_PUSH_POINTER & 1;
     if (count_bits(needs->sets) + (needs->push && !has_pointer) > room) {
-        add_arg(launch, AMD_ARG_SET_TABLE, 0, &inputs->args[AMD_ARG_SET_TABLE]);
+        add_arg(s, AMD_ARG_SET_TABLE, 0, &inputs->args[AMD_ARG_SET_TABLE]);
         room--;
     } else {
         for (uint32_t sets = needs->sets; sets; sets &= sets - 1, room--)
-            add_arg(launch, AMD_ARG_SET, lowest_bit(sets), &inputs->sets[lowest_bit(sets)]);
+            add_arg(s, AMD_ARG_SET, lowest_bit(sets), &inputs->sets[lowest_bit(sets)]);
     }
     if (has_pointer || count_bits(needs->push) > room) {
-        add_arg(launch, AMD_ARG_PUSH_POINTER, 0, &inputs->args[AMD_ARG_PUSH_POINTER]);
+        add_arg(s, AMD_ARG_PUSH_POINTER, 0, &inputs->args[AMD_ARG_PUSH_POINTER]);
         room -= !has_pointer;
     }
     for (uint64_t push = needs->push; push && room; push &= push - 1, room--)
-        add_arg(launch, AMD_ARG_PUSH_DWORD, lowest_bit(push), &inputs->push[lowest_bit(push)]);
+        add_arg(s, AMD_ARG_PUSH_DWORD, lowest_bit(push), &inputs->push[lowest_bit(push)]);
     for (unsigned kind = AMD_ARG_GROUPS; kind < AMD_ARG_KIND_COUNT; kind++)
         if (needs->args >> kind & 1)
-            add_arg(launch, kind, 0, &inputs->args[kind]);
+            add_arg(s, kind, 0, &inputs->args[kind]);
 }
 
-static void add_compute_inputs(Launch *launch, Needs *needs)
+static void add_kernel_sgprs(Selector *s)
 {
-    Selector *s = launch->s;
+    bool has_flat_scratch = amd_has_op(s->chip->gen, AMD_SCRATCH_LOAD_DWORD);
+    if (!has_flat_scratch)
+        add_arg(s, AMD_ARG_SCRATCH_DESCRIPTOR, 0, NULL);
+    add_arg(s, AMD_ARG_KERNARG_POINTER, 0, &s->inputs.args[AMD_ARG_KERNARG_POINTER]);
+    if (has_flat_scratch && !s->chip->has_scratch_setup) {
+        s->state->scratch_base_sgpr = s->state->launch_sgprs;
+        add_arg(s, AMD_ARG_FLAT_SCRATCH_INIT, 0, NULL);
+    }
+}
+
+static void add_compute_inputs(Selector *s, Needs *needs)
+{
     Inputs *inputs = &s->inputs;
     AmdResources *resources = &s->state->resources;
-    /* Whether there is scratch is not known until registers are allocated, so its arguments always come. */
-    if (s->state->launch.abi == AMD_ABI_HSA) {
-        bool has_flat_scratch = amd_has_op(s->chip->gen, AMD_SCRATCH_LOAD_DWORD);
-        if (!has_flat_scratch)
-            add_arg(launch, AMD_ARG_SCRATCH_DESCRIPTOR, 0, NULL);
-        add_arg(launch, AMD_ARG_KERNARG_POINTER, 0, &inputs->args[AMD_ARG_KERNARG_POINTER]);
-        if (has_flat_scratch && !s->chip->has_scratch_setup)
-            add_arg(launch, AMD_ARG_FLAT_SCRATCH_INIT, 0, NULL);
-    } else {
-        if (needs->system[SYSTEM_WORKGROUP_COUNT])
-            needs->args |= 1 << (s->chip->gen >= AMD_GFX10_3 ? AMD_ARG_GROUPS : AMD_ARG_GROUPS_POINTER);
-        add_arg(launch, AMD_ARG_SCRATCH_BASE, 0, NULL);
-        add_vulkan_args(launch, needs);
-    }
+    if (needs->system[SYSTEM_WORKGROUP_COUNT])
+        needs->args |= 1 << (s->chip->gen >= AMD_GFX10_3 ? AMD_ARG_GROUPS : AMD_ARG_GROUPS_POINTER);
+    if (s->state->launch.abi == AMD_ABI_HSA)
+        add_kernel_sgprs(s);
+    else
+        amd_add_user_sgprs(s, needs);
     for (unsigned i = 0; i < 3; i++) {
         resources->workgroup_id[i] = needs->system[SYSTEM_WORKGROUP_ID] >> i & 1;
-        arrive(launch, &inputs->workgroup_id[i], CLASS_SGPR, resources->workgroup_id[i]);
+        amd_arrive(s, &inputs->workgroup_id[i], CLASS_SGPR, resources->workgroup_id[i]);
     }
     resources->workgroup_info = needs->system[SYSTEM_WAVE_INDEX];
-    arrive(launch, &inputs->workgroup_info, CLASS_SGPR, resources->workgroup_info);
+    amd_arrive(s, &inputs->workgroup_info, CLASS_SGPR, resources->workgroup_info);
     resources->local_ids = highest_bit(needs->system[SYSTEM_LOCAL_ID] | 1) + 1;
     for (unsigned i = 0; i < (s->chip->has_packed_ids ? 1 : resources->local_ids); i++)
-        arrive(launch, &inputs->local_id[i], CLASS_VGPR, 1);
+        amd_arrive(s, &inputs->local_id[i], CLASS_VGPR, 1);
 }
 
-void amd_declare_inputs(Selector *s)
+static void build_input(Selector *s)
 {
-    Needs needs = find_needs(s);
-    Launch launch = {.s = s};
-    add_compute_inputs(&launch, &needs);
-    s->state->scratch_offset_sgpr = launch.sgprs;
-    s->state->launch_sgprs = launch.sgprs + 1;
-    s->state->launch_vgprs = launch.vgprs;
-
-    Instr *input = amd_insert(&s->e, IR_INPUT, launch.arrivals.count, NULL, 0);
+    const Arrival *arrivals = s->arrivals.items;
+    Instr *input = amd_insert(&s->e, IR_INPUT, s->arrivals.count, NULL, 0);
     for (unsigned i = 0; i < input->dest_count; i++) {
-        amd_place_dest(&input->dests[i], launch.arrivals.items[i].reg);
+        amd_place_dest(&input->dests[i], arrivals[i].reg);
         input->dests[i].flags = VALUE_FIXED;
     }
     for (unsigned i = 0, count; i < input->dest_count; i += count) {
-        Operand parts[4], *operand = launch.arrivals.items[i].operand;
-        for (count = 0; i + count < input->dest_count && launch.arrivals.items[i + count].operand == operand;
-             count++)
+        Operand parts[4], *operand = arrivals[i].operand;
+        for (count = 0; i + count < input->dest_count && arrivals[i + count].operand == operand; count++)
             parts[count] = value_operand(&input->dests[i + count]);
         *operand = amd_collect(s, parts, count);
     }
+}
+
+void amd_begin_shader(Selector *s)
+{
+    enum { NGG_SCRATCH_OFFSET_SGPR = 5 };
+    Needs needs = find_needs(s);
+    AmdState *state = s->state;
+    Stage stage = s->shader->interface.stage;
+    needs.args |= needs.system[SYSTEM_VIEW_INDEX] << AMD_ARG_VIEW_INDEX;
+    (stage == STAGE_COMPUTE  ? add_compute_inputs
+     : stage == STAGE_VERTEX ? amd_add_vertex_inputs
+                             : amd_add_fragment_inputs)(s, &needs);
+    state->scratch_offset_sgpr = state->launch.ngg ? NGG_SCRATCH_OFFSET_SGPR : state->launch_sgprs++;
+    build_input(s);
     if (s->chip->lds_needs_m0 && s->shader->interface.shared_bytes)
         amd_place_dest(BUILD(&s->e, AMD_S_MOV_B32, imm32(UINT32_MAX))->dests,
                        register_operand(CLASS_SPECIAL, AMD_M0, 1));
+    if (stage == STAGE_VERTEX)
+        amd_begin_vertex(s, &needs);
+    else if (stage == STAGE_FRAGMENT)
+        amd_begin_fragment(s, &needs);
+    s->prologue_end = amd_insert(&s->e, IR_COPY, 0, NULL, 0);
 }
 
 Operand amd_long_address(Selector *s, Operand address)
@@ -308,8 +309,17 @@ static Operand system_value(Selector *s, const Instr *instr)
                                            : amd_extract(s, inputs->workgroup_info, 6, 6, false);
     case SYSTEM_WAVE_SIZE:
         return imm32(s->shader->wave_size);
+    case SYSTEM_VERTEX_INDEX:
+        return inputs->vertex_id;
+    case SYSTEM_INSTANCE_INDEX:
+        return inputs->instance_id;
+    case SYSTEM_BASE_VERTEX:
+    case SYSTEM_BASE_INSTANCE:
+    case SYSTEM_DRAW_INDEX:
+    case SYSTEM_VIEW_INDEX:
+        return inputs->args[AMD_ARG_BASE_VERTEX + instr->imm[0] - SYSTEM_BASE_VERTEX];
     default:
-        amd_refuse(s, instr);
+        return amd_fragment_value(s, instr);
     }
 }
 

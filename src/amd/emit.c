@@ -135,10 +135,13 @@ static void put_block(Writer *w, const Block *block, const BranchPlan *plan)
         put_branch(w, AMD_S_BRANCH, plan->jump->index);
 }
 
-/* A fragment wave must export something, even if it has no pixel left. */
+/* A fragment wave must export something, even if it has no pixel left. Any other shares the last s_endpgm. */
 static void put_early_exit(Writer *w)
 {
-    w->starts[w->early_exit] = w->words.count;
+    w->starts[w->early_exit] = w->words.count - 1;
+    if (w->shader->interface.stage != STAGE_FRAGMENT)
+        return;
+    w->starts[w->early_exit]++;
     put(w, &(AmdInstr){AMD_EXP, .src = {AMD_OFF, AMD_OFF, AMD_OFF, AMD_OFF}, .done = true,
                        .target = w->chip->gen >= AMD_GFX11 ? AMD_EXP_MRT : AMD_EXP_NULL,
                        .valid_mask = w->chip->gen < AMD_GFX11});

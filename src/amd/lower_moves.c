@@ -106,28 +106,19 @@ static void enter_whole(Emitter *e, const Instr *instr)
     put(e, AMD_V_CNDMASK_B32, whole, OPERANDS(filler, amd_register(&instr->srcs[1]), saved));
 }
 
-static unsigned arg_sgpr(const AmdLaunch *launch, AmdArgKind kind)
-{
-    for (unsigned i = 0; i < launch->args.count; i++)
-        if (launch->args.items[i].kind == kind)
-            return launch->args.items[i].sgpr;
-    return 0;
-}
-
 /* The arguments that this reads and overwrites are not inputs of the shader proper. */
 static void set_up_scratch(Emitter *e)
 {
     enum { SWIZZLE_TO_HIGH_ADDRESS = 0x7fff0000, SCRATCH_FORMAT_WORD = 0x00ea0000 };
     const AmdState *state = amd_state(e->shader);
     bool is_hsa = state->launch.abi == AMD_ABI_HSA, has_flat = e->chip->flat_offset_bits;
-    Operand base = register_operand(CLASS_SGPR,
-                                    is_hsa && has_flat ? arg_sgpr(&state->launch, AMD_ARG_FLAT_SCRATCH_INIT)
-                                                       : state->scratch_base_sgpr,
-                                    2);
+    Operand base = register_operand(CLASS_SGPR, state->scratch_base_sgpr, 2);
     Operand wave_offset = register_operand(CLASS_SGPR, state->scratch_offset_sgpr, 1);
     if (e->shader->interface.stage != STAGE_COMPUTE) {
-        Instr *load = put(e, AMD_S_LOAD_DWORDX2, base, OPERANDS(base, undef_operand(1)));
-        load->imm[MEM_OFFSET] = AMD_RING_SCRATCH;
+        Operand rings = base;
+        base = register_operand(CLASS_SGPR, spare_sgpr(e).constant / DWORD_UNITS, 2);
+        put(e, AMD_S_LOAD_DWORDX2, base, OPERANDS(rings, undef_operand(1)))->imm[MEM_OFFSET] =
+            AMD_RING_SCRATCH;
     }
     Operand sum = !has_flat ? register_operand(CLASS_SGPR, amd_scratch_descriptor(e->chip), 4)
                   : e->chip->gen == AMD_GFX9 ? register_operand(CLASS_SPECIAL, AMD_FLAT_SCRATCH, 2)

@@ -29,7 +29,7 @@ enum {
     AMD_ENTER_WHOLE = AMD_OP_COUNT, /* whole, old EXEC = active ? source 1 : source 0; all lanes go on */
     AMD_MEMORY_BARRIER,             /* orders Instr.spaces, and waits for those in imm[0] */
     AMD_CONSTANT_ADDRESS,           /* of Shader.constant_data */
-    AMD_EXIT_IF_NONE,               /* ends a fragment wave that has no active lane */
+    AMD_EXIT_IF_NONE,               /* ends a wave that has no active lane */
     AMD_MACHINE_OP_COUNT,
 };
 
@@ -69,14 +69,14 @@ typedef struct AmdState {
     uint32_t scratch_base_sgpr, scratch_offset_sgpr; /* where they arrive, if there is scratch */
     bool uses_spare_sgprs;
     uint32_t launch_sgprs, launch_vgprs;
-    uint32_t helper_variable;
+
     bool before_legalize; /* a source may still be of a kind that a copy would put right */
 } AmdState;
 
 extern const MachineInfo amd_machine;
 
-extern const Pass amd_pass_select, amd_pass_combine, amd_pass_legalize, amd_pass_lower_moves,
-    amd_pass_tidy_exec, amd_pass_shrink, amd_pass_insert_waits;
+extern const Pass amd_pass_lower_helpers, amd_pass_select, amd_pass_combine, amd_pass_legalize,
+    amd_pass_lower_moves, amd_pass_tidy_exec, amd_pass_shrink, amd_pass_insert_waits;
 
 const struct Lowering *amd_lowering(const Shader *shader);
 void amd_emit_code(Shader *shader, Compiled *compiled);

@@ -213,6 +213,64 @@ static void select_buffer_size(Selector *s, Instr *instr)
     amd_define(s, instr, amd_dword(s, amd_descriptor(s, ir_src(instr, 0), 4), SIZE_WORD));
 }
 
+unsigned amd_used_components(const Value *vector)
+{
+    unsigned used = 0;
+    IR_FOR_USES (use, vector) {
+        if (use->user->op != IR_SPLIT)
+            return low_mask(vector->type.count);
+        for (unsigned i = 0; i < use->user->dest_count; i++)
+            used |= (use->user->dests[i].uses != NULL) << i;
+    }
+    return used ? used : 1;
+}
+
+static NumberKind number_at(const Varying *varyings, unsigned count, const Instr *instr)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (varyings[i].location == instr->imm[0] % SLOT_SECOND_COLOR &&
+            varyings[i].component_mask >> instr->imm[1] & 1)
+            return varyings[i].number;
+    return NUMBER_FLOAT;
+}
+
+Operand amd_narrow_input(Selector *s, const Instr *instr, Operand value)
+{
+    const Interface *interface = &s->shader->interface;
+    if (instr->dests->type.bits == 32 ||
+        number_at(interface->inputs.items, interface->inputs.count, instr) != NUMBER_FLOAT)
+        return value;
+    return EMIT(&s->e, AMD_V_CVT_F16_F32, value);
+}
+
+static void select_input(Selector *s, Instr *instr)
+{
+    if (s->shader->interface.stage == STAGE_FRAGMENT)
+        amd_select_fragment(s, instr);
+    else
+        amd_define(s, instr, amd_narrow_input(s, instr, s->attributes[instr->imm[0]][instr->imm[1]]));
+}
+
+static void select_output(Selector *s, Instr *instr)
+{
+    const Interface *interface = &s->shader->interface;
+    Value *value = ir_src(instr, 0);
+    Operand output = s->values[value->id];
+    if (value->type.bits == 16 && output.kind != SRC_UNDEF) {
+        NumberKind number = number_at(interface->outputs.items, interface->outputs.count, instr);
+        output = number == NUMBER_FLOAT ? EMIT(&s->e, AMD_V_CVT_F32_F16, output)
+                                        : amd_extract(s, output, 0, 16, number == NUMBER_SIGNED);
+    }
+    s->outputs[instr->imm[0]][instr->imm[1]] = output;
+}
+
+Instr *amd_export(Selector *s, unsigned target, const Operand values[4])
+{
+    Instr *export = amd_build(&s->e, AMD_EXP, values, 4);
+    export->imm[EXP_TARGET] = target;
+    return export;
+}
+
 /* Phis are made by their predecessors, and descriptors are loaded by their users. */
 static void select_nothing(Selector *s, Instr *instr)
 {
@@ -246,6 +304,14 @@ static void (*const selectors[IR_OP_COUNT])(Selector *s, Instr *instr) = {
     [IR_QUAD_SWIZZLE] = amd_select_subgroup,
     [IR_REDUCE] = amd_select_subgroup,
     [IR_SCAN] = amd_select_subgroup,
+    [IR_LOAD_INPUT] = select_input,
+    [IR_BARYCENTRIC] = amd_select_fragment,
+    [IR_INTERPOLATE] = amd_select_fragment,
+    [IR_STORE_OUTPUT] = select_output,
+    [IR_DDX] = amd_select_fragment,
+    [IR_DDY] = amd_select_fragment,
+    [IR_DEMOTE_IF] = amd_select_fragment,
+    [IR_IS_HELPER] = amd_select_fragment,
 };
 
 static void select_instr(Selector *s, Instr *instr)
@@ -255,13 +321,15 @@ static void select_instr(Selector *s, Instr *instr)
     s->e.flags = instr->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL);
     if (selectors[instr->op])
         selectors[instr->op](s, instr);
+    else if (ir_generic_ops[instr->op].flags & OP_IMAGE)
+        amd_select_image(s, instr);
     else if (!(ir_generic_ops[instr->op].flags & OP_EVALUATES))
         amd_refuse(s, instr);
     else if (instr->dests->type.bits == 1)
         amd_select_bool(s, instr);
     else
         amd_select_alu(s, instr);
-    if (instr->op == IR_F2U || instr->op == IR_F2S || instr->op == IR_LOAD)
+    if (instr->op == IR_F2U || instr->op == IR_F2S || instr->op == IR_LOAD || instr->op == IR_IMAGE_SIZE)
         settle_file(s, instr->dests);
 }
 
@@ -283,8 +351,7 @@ static void select_shader(Shader *shader)
     s->e = amd_emitter(shader, ir_block_end(shader->first));
 
     amd_start_flow(s);
-    amd_declare_inputs(s);
-    s->prologue_end = amd_insert(&s->e, IR_COPY, 0, NULL, 0);
+    amd_begin_shader(s);
     IR_FOR_BLOCKS (block, s->old) {
         uint32_t index = 0;
         IR_FOR_INSTRS (instr, block)

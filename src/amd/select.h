@@ -16,7 +16,19 @@ typedef struct Inputs {
     Operand args[AMD_ARG_KIND_COUNT];
     Operand sets[MAX_SETS], push[MAX_INLINE_PUSH];
     Operand workgroup_id[3], workgroup_info, local_id[3];
+    Operand primitive_mask, pixel[AMD_PS_INPUT_COUNT][2];
+    Operand vertex_id, instance_id, primitive_id, primitive, group_info, wave_info;
+    Operand feedback_config, feedback_index, feedback_offsets[FEEDBACK_BUFFERS];
 } Inputs;
+
+/* What the shader reads. */
+typedef struct Needs {
+    uint32_t args; /* a bit for each AmdArgKind */
+    uint32_t sets, pixel_inputs;
+    uint64_t push;
+    uint32_t system[SYSTEM_VIEWPORT + 1], attributes[SLOT_LOCATIONS]; /* a bit for each component */
+    const Instr *last_quad_use;
+} Needs;
 
 typedef struct Selector {
     Emitter e;
@@ -41,6 +53,10 @@ typedef struct Selector {
     bool scc_inverted;
 
     Inputs inputs;
+    VEC(struct Arrival) arrivals;
+    Operand attributes[SLOT_LOCATIONS][4], outputs[SLOT_COUNT][4];
+    Operand live; /* the lanes that are not helpers, while there are any */
+    const Instr *last_quad_use;
     Instr *prologue_end; /* what is computed once for the whole shader goes before this */
     Operand set_addresses[MAX_SETS], constant_buffer, push_buffer, push_address;
     VEC(struct Descriptor) descriptors;
@@ -62,6 +78,9 @@ Operand amd_to_vgpr(Selector *s, Operand operand);
 Operand amd_dword(Selector *s, Operand vector, unsigned index);
 Operand amd_collect(Selector *s, const Operand *parts, unsigned count); /* in VGPRs if any part is */
 Operand amd_collect_in(Selector *s, AmdClass cls, const Operand *parts, unsigned count);
+unsigned amd_used_components(const Value *vector); /* a bit for each; never 0 */
+Operand amd_narrow_input(Selector *s, const Instr *instr, Operand value);
+Instr *amd_export(Selector *s, unsigned target, const Operand values[4]);
 /* Moves the cursor to the start of the shader, and returns the emitter to put back. */
 Emitter amd_enter_prologue(Selector *s);
 _Noreturn void amd_refuse(Selector *s, const Instr *instr);
@@ -87,13 +106,23 @@ Operand amd_merge_masks(Selector *s, Operand old, Operand mask, bool old_is_clea
 Operand amd_compare(Selector *s, AmdOp op, Operand a, Operand b);
 
 /* select_flow.c */
+typedef struct Guard {
+    Block *skip, *after;
+} Guard;
+
+/* Brackets code that the wave runs only if a branch would be taken. No value may leave it. */
+Guard amd_begin_guard(Selector *s, AmdOp op);
+void amd_end_guard(Selector *s, Guard guard);
 void amd_start_flow(Selector *s);
 void amd_enter_block(Selector *s, Block *block);
 void amd_leave_block(Selector *s, Block *block);
 Instr *amd_write_exec(Selector *s, AmdOp op, const Operand *srcs, unsigned count);
 
 /* abi.c */
-void amd_declare_inputs(Selector *s);
+void amd_begin_shader(Selector *s);
+void amd_add_user_sgprs(Selector *s, const Needs *needs);
+/* The next launch registers of a file will be found in `operand`; with NULL they are passed over. */
+void amd_arrive(Selector *s, Operand *operand, AmdClass cls, unsigned dwords);
 void amd_select_system_value(Selector *s, Instr *instr);
 Operand amd_long_address(Selector *s, Operand address);
 Operand amd_descriptor(Selector *s, Value *handle, unsigned dwords);
@@ -113,6 +142,22 @@ AmdOp amd_find_atomic(AmdGen gen, AmdFormat format, Combine combine, unsigned bi
                       bool returns); /* or AMD_NONE */
 /* Gives an atomic the result that arrives in its data's registers. */
 Operand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords);
+
+/* select_image.c */
+void amd_select_image(Selector *s, Instr *instr);
+
+/* select_vertex.c */
+void amd_add_vertex_inputs(Selector *s, Needs *needs);
+void amd_begin_vertex(Selector *s, const Needs *needs);
+void amd_end_vertex(Selector *s);
+
+/* select_fragment.c */
+void amd_note_fragment_needs(Needs *needs, const Instr *instr);
+void amd_add_fragment_inputs(Selector *s, Needs *needs);
+void amd_begin_fragment(Selector *s, const Needs *needs);
+void amd_select_fragment(Selector *s, Instr *instr);
+Operand amd_fragment_value(Selector *s, const Instr *instr);
+void amd_end_fragment(Selector *s);
 
 /* select_subgroup.c */
 void amd_select_subgroup(Selector *s, Instr *instr);

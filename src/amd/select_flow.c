@@ -66,6 +66,26 @@ Instr *amd_write_exec(Selector *s, AmdOp op, const Operand *srcs, unsigned count
     return instr;
 }
 
+Guard amd_begin_guard(Selector *s, AmdOp op)
+{
+    Block *from = s->e.cursor.block, *body = ir_block_new(s->shader);
+    Guard guard = {ir_block_new(s->shader), ir_block_new(s->shader)};
+    branch(s, op, body, guard.skip);
+    ir_add_edge(s->shader, CFG_LOGICAL, from, body);
+    ir_add_edge(s->shader, CFG_LOGICAL, from, guard.skip);
+    append(s, body, 0);
+    return guard;
+}
+
+void amd_end_guard(Selector *s, Guard guard)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        ir_add_edge(s->shader, CFG_LOGICAL, s->e.cursor.block, guard.after);
+        jump(s, guard.after);
+        append(s, i ? guard.after : guard.skip, 0);
+    }
+}
+
 /* Phis. */
 
 static unsigned count_phis(const Block *block)
@@ -390,6 +410,8 @@ void amd_leave_block(Selector *s, Block *block)
     for (unsigned i = 0; i < 2 && succs[i]; i++)
         ir_add_edge(s->shader, CFG_LOGICAL, s->e.cursor.block, machine_block(s, succs[i]));
     if (block->last->op == IR_END) {
+        if (s->shader->interface.stage != STAGE_COMPUTE)
+            (s->shader->interface.stage == STAGE_VERTEX ? amd_end_vertex : amd_end_fragment)(s);
         amd_insert(&s->e, IR_END, 0, NULL, 0);
     } else if (block->last->op == IR_IF) {
         open_if(s, block);

@@ -4,6 +4,7 @@
 #include "opt/opt.h"
 
 static const Pass *const pipeline[] = {
+    &amd_pass_lower_helpers, /* first, so that the optimizer tidies what it adds */
     OPT_PASSES,
     &amd_pass_select,
     &amd_pass_combine,
@@ -65,8 +66,7 @@ static void prepare(Shader *shader)
         fail(context, STATUS_LIMIT, "a workgroup of more than %u invocations", MAX_WORKGROUP_LANES);
     choose_wave_size(shader);
     state->resources.float_mode = choose_float_mode(shader);
-    if (interface->stage != STAGE_COMPUTE)
-        fail(context, STATUS_UNSUPPORTED, "vertex and fragment shaders on %s", amd_chip(shader)->name);
+
     if (shader->options->abi == ABI_VULKAN) {
         amd_lay_out_sets(context, interface);
     } else if (interface->stage == STAGE_COMPUTE) {

@@ -1,0 +1,261 @@
+/* Vertex shaders: attribute fetch, transform feedback and exports.
+ *
+ * On RDNA2 one runs as a primitive shader in passthrough mode, unless it has feedback: the group's first wave
+ * asks for room, each wave hands its primitives on, and only then do its vertices run. The primitive ID is
+ * always exported, since the fragment shader is not known. */
+#include "amd/isa/buffer_formats.h"
+#include "amd/select.h"
+
+enum { FLOAT_ONE = 0x3f800000 };
+
+void amd_add_vertex_inputs(Selector *s, Needs *needs)
+{
+    Inputs *inputs = &s->inputs;
+    const Interface *interface = &s->shader->interface;
+    AmdResources *resources = &s->state->resources;
+    uint32_t fetched = 0, instanced = s->shader->options->instanced_attributes;
+    for (unsigned location = 0; location < SLOT_LOCATIONS; location++)
+        fetched |= (uint32_t)(needs->attributes[location] != 0) << location;
+    for (unsigned i = 0; i < interface->captures.count; i++)
+        resources->feedback_buffers |= 1 << interface->captures.items[i].buffer;
+    resources->instance_id = needs->system[SYSTEM_INSTANCE_INDEX] || fetched & instanced;
+    bool ngg = s->state->launch.ngg = s->chip->gen >= AMD_GFX10_3 && !resources->feedback_buffers;
+    needs->args |=
+        (fetched != 0) << AMD_ARG_VERTEX_BUFFERS |
+        (resources->feedback_buffers != 0) << AMD_ARG_FEEDBACK_BUFFERS |
+        (needs->system[SYSTEM_VERTEX_INDEX] || needs->system[SYSTEM_BASE_VERTEX] || fetched & ~instanced)
+            << AMD_ARG_BASE_VERTEX |
+        (resources->instance_id || needs->system[SYSTEM_BASE_INSTANCE]) << AMD_ARG_BASE_INSTANCE |
+        needs->system[SYSTEM_DRAW_INDEX] << AMD_ARG_DRAW_INDEX;
+
+    if (ngg) {
+        amd_arrive(s, &inputs->args[AMD_ARG_RING_TABLE], CLASS_SGPR, 2);
+        amd_arrive(s, &inputs->group_info, CLASS_SGPR, 1);
+        amd_arrive(s, &inputs->wave_info, CLASS_SGPR, 1);
+        amd_arrive(s, NULL, CLASS_SGPR, AMD_NGG_FIRST_USER_SGPR - 4);
+        amd_arrive(s, &inputs->primitive, CLASS_VGPR, 1);
+        amd_arrive(s, NULL, CLASS_VGPR, 1);
+        amd_arrive(s, &inputs->primitive_id, CLASS_VGPR, 1);
+        amd_arrive(s, NULL, CLASS_VGPR, 2);
+    }
+    amd_add_user_sgprs(s, needs);
+    amd_arrive(s, &inputs->feedback_config, CLASS_SGPR, resources->feedback_buffers != 0);
+    amd_arrive(s, &inputs->feedback_index, CLASS_SGPR, resources->feedback_buffers != 0);
+    for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
+        amd_arrive(s, &inputs->feedback_offsets[i], CLASS_SGPR, resources->feedback_buffers >> i & 1);
+
+    Operand *instance = resources->instance_id ? &inputs->instance_id : NULL;
+    amd_arrive(s, &inputs->vertex_id, CLASS_VGPR, 1);
+    amd_arrive(s, s->chip->gen < AMD_GFX10 ? instance : NULL, CLASS_VGPR, !ngg || instance);
+    amd_arrive(s, ngg ? NULL : &inputs->primitive_id, CLASS_VGPR, !ngg || instance);
+    amd_arrive(s, instance, CLASS_VGPR, instance && s->chip->gen >= AMD_GFX10);
+}
+
+static bool is_parameter(const Selector *s, unsigned slot)
+{
+    return s->shader->interface.slots_written >> slot & 1 && slot != SLOT_POSITION &&
+           slot != SLOT_POINT_SIZE && slot != SLOT_LAYER;
+}
+
+static void export_first(Selector *s, unsigned target, Operand value, bool done)
+{
+    Operand none = undef_operand(1);
+    amd_export(s, target, (Operand[]){value, none, none, none})->imm[EXP_DONE] = done;
+}
+
+/* Turns on the first lanes: as many as bits 22:16 of `count` say. */
+static void activate(Selector *s, Operand count)
+{
+    Operand lanes = EMIT(&s->e, AMD_S_BFE_U64, constant_operand(UINT64_MAX, 2), count);
+    if (s->mask_dwords == 1) {
+        amd_write_exec(s, AMD_S_MOV_B32, OPERANDS(amd_dword(s, lanes, 0)));
+        return;
+    }
+    amd_place_dest(lanes.value, exec_operand(s->shader));
+    s->epoch++;
+}
+
+static void hand_on_primitives(Selector *s, unsigned id_parameter)
+{
+    enum { WAVE_IN_GROUP = 0x0f000000, PRIMITIVES_SHIFT = 12, COUNT_BITS = 9 };
+    const Inputs *inputs = &s->inputs;
+    amd_build_scc(&s->e, AMD_S_AND_B32, OPERANDS(inputs->wave_info, imm32(WAVE_IN_GROUP)));
+    Guard first_wave = amd_begin_guard(s, AMD_S_CBRANCH_SCC0);
+    Operand primitives = amd_extract(s, inputs->group_info, 22, COUNT_BITS, false);
+    Operand request = amd_integer(s, IR_OR, amd_integer(s, IR_SHL, primitives, imm32(PRIMITIVES_SHIFT)),
+                                  amd_extract(s, inputs->group_info, 12, COUNT_BITS, false));
+    amd_place_dest(request.value, register_operand(CLASS_SPECIAL, AMD_M0, 1));
+    amd_build(&s->e, AMD_S_SENDMSG, NULL, 0)->imm[SALU_IMM] = AMD_MSG_GS_ALLOC_REQ;
+    amd_end_guard(s, first_wave);
+
+    activate(s, amd_integer(s, IR_SHL, inputs->wave_info, imm32(8)));
+    Guard any = amd_begin_guard(s, AMD_S_CBRANCH_EXECNZ);
+    export_first(s, AMD_EXP_PRIM, inputs->primitive, true);
+    export_first(s, AMD_EXP_PARAM + id_parameter, inputs->primitive_id, false);
+    amd_end_guard(s, any);
+    activate(s, amd_integer(s, IR_SHL, inputs->wave_info, imm32(16)));
+    amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
+}
+
+static Operand fetch(Selector *s, Operand buffer, Operand index, unsigned format, unsigned offset,
+                     unsigned count)
+{
+    static const uint16_t raw[] = {AMD_BUFFER_LOAD_DWORD, AMD_BUFFER_LOAD_DWORDX2, AMD_BUFFER_LOAD_DWORDX3,
+                                   AMD_BUFFER_LOAD_DWORDX4};
+    Instr *load = BUILD(&s->e, format ? AMD_TBUFFER_LOAD_FORMAT_X + count - 1 : raw[count - 1], index,
+                        undef_operand(0), buffer, imm32(0));
+    load->imm[MEM_OFFSET] = offset;
+    load->imm[MEM_INDEXED] = 1;
+    load->imm[MEM_FORMAT] = format;
+    load->flags |= INSTR_REORDERS;
+    load->spaces = SPACE_UNIFORM;
+    return result_of(load);
+}
+
+static const Format *attribute_format(Selector *s, unsigned location)
+{
+    const Format *given = format_from_id(s->shader->options->vertex_formats[location]);
+    if (given)
+        return given;
+    static const uint8_t types[] = {
+        [NUMBER_FLOAT] = FORMAT_SFLOAT, [NUMBER_SIGNED] = FORMAT_SINT, [NUMBER_UNSIGNED] = FORMAT_UINT};
+    uint8_t bits[4] = {0}, type = FORMAT_UINT;
+    for (unsigned i = 0; i < s->shader->interface.inputs.count; i++) {
+        const Varying *input = &s->shader->interface.inputs.items[i];
+        if (input->location == location) {
+            memset(bits, (int)input->bits, highest_bit(input->component_mask | 1) + 1);
+            type = types[input->number];
+        }
+    }
+    const Format *format = format_from_layout(type, bits);
+    ENSURE(s->shader->context, format);
+    return format;
+}
+
+/* Channels of 32 bits or more need no conversion; a layout that the hardware lacks is read a channel at a
+ * time. */
+static void fetch_attribute(Selector *s, unsigned location, unsigned used, Operand buffer, Operand index)
+{
+    const Format *format = attribute_format(s, location);
+    unsigned bits = format->channels[0].bits, code = bits >= 32 ? 0 : amd_buffer_format(s->chip->gen, format);
+    unsigned present = bits >= 32 ? MIN(format->bytes / 4, 4) : format->channel_count, wanted = 0;
+    const Format *single = format_from_layout(format->type, (uint8_t[4]){bits});
+    unsigned single_code =
+        single && !(format->flags & FORMAT_PACKED) ? amd_buffer_format(s->chip->gen, single) : 0;
+    if ((bits < 32 && !code && !single_code) || format->type == FORMAT_SRGB)
+        fail(s->shader->context, STATUS_UNSUPPORTED, "vertex format %s on %s", format->name, s->chip->name);
+    unsigned places[4];
+    for (unsigned i = 0; i < present; i++) {
+        places[i] = bits >= 32 ? i : amd_channel_position(format, i);
+        wanted |= (used >> i & 1) << places[i];
+    }
+    unsigned first = bits >= 32 && wanted ? lowest_bit(wanted) : 0;
+    bool together = wanted && (bits >= 32 || code);
+    Operand loaded =
+        together ? fetch(s, buffer, index, code, 4 * first, highest_bit(wanted) + 1 - first) : imm32(0);
+    for (unsigned i = 0; i < 4; i++) {
+        Operand *channel = &s->attributes[location][i];
+        if (i >= present || !(used >> i & 1))
+            *channel = imm32(i < 3 ? 0 : format_is_integer(format) ? 1 : FLOAT_ONE);
+        else
+            *channel = together ? amd_dword(s, loaded, places[i] - first)
+                                : fetch(s, buffer, index, single_code, places[i] * bits / 8, 1);
+    }
+}
+
+void amd_begin_vertex(Selector *s, const Needs *needs)
+{
+    Inputs *inputs = &s->inputs;
+    AmdLaunch *launch = &s->state->launch;
+    Arena *arena = &s->shader->context->arena;
+    for (unsigned slot = 0; slot < SLOT_DEPTH; slot++)
+        if (is_parameter(s, slot))
+            PUSH(arena, launch->parameters, (AmdParameter){.slot = slot});
+    if (launch->parameters.count >= SLOT_LOCATIONS)
+        fail(s->shader->context, STATUS_LIMIT, "more than %u vertex outputs", SLOT_LOCATIONS - 1);
+    PUSH(arena, launch->parameters, (AmdParameter){.slot = AMD_SLOT_PRIMITIVE_ID});
+    if (launch->ngg)
+        hand_on_primitives(s, launch->parameters.count - 1);
+
+    if (inputs->args[AMD_ARG_BASE_VERTEX].kind != SRC_UNDEF)
+        inputs->vertex_id = amd_integer(s, IR_IADD, inputs->vertex_id, inputs->args[AMD_ARG_BASE_VERTEX]);
+    if (s->state->resources.instance_id)
+        inputs->instance_id =
+            amd_integer(s, IR_IADD, inputs->instance_id, inputs->args[AMD_ARG_BASE_INSTANCE]);
+    Operand table = amd_long_address(s, inputs->args[AMD_ARG_VERTEX_BUFFERS]);
+    for (unsigned location = 0; location < SLOT_LOCATIONS; location++) {
+        if (!needs->attributes[location])
+            continue;
+        Operand buffer = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * location, 4);
+        fetch_attribute(s, location, needs->attributes[location], buffer,
+                        s->shader->options->instanced_attributes >> location & 1 ? inputs->instance_id
+                                                                                 : inputs->vertex_id);
+    }
+}
+
+static void export_positions(Selector *s)
+{
+    const Interface *interface = &s->shader->interface;
+    Operand(*outputs)[4] = s->outputs;
+    Operand position[4], none = undef_operand(1);
+    for (unsigned i = 0; i < 4; i++)
+        position[i] = outputs[SLOT_POSITION][i].kind != SRC_UNDEF ? outputs[SLOT_POSITION][i]
+                                                                  : imm32(i < 3 ? 0 : FLOAT_ONE);
+    unsigned target = AMD_EXP_POS;
+    Instr *last = amd_export(s, target++, position);
+    last->imm[EXP_VALID_MASK] = s->chip->gen == AMD_GFX10; /* without it, RDNA1 can lose the first export */
+
+    Operand misc[] = {outputs[SLOT_POINT_SIZE][0], none, outputs[SLOT_LAYER][0], outputs[SLOT_VIEWPORT][0]};
+    if (misc[3].kind != SRC_UNDEF && s->chip->gen >= AMD_GFX9) {
+        misc[2] = amd_pack_halves(s, misc[2].kind == SRC_UNDEF ? imm32(0) : misc[2], misc[3]);
+        misc[3] = none;
+    }
+    if (interface->slots_written &
+        (UINT64_C(1) << SLOT_POINT_SIZE | UINT64_C(1) << SLOT_LAYER | UINT64_C(1) << SLOT_VIEWPORT))
+        last = amd_export(s, target++, misc);
+    for (unsigned i = 0; i < divide_up(interface->clip_distances + interface->cull_distances, 4); i++)
+        last = amd_export(s, target++, outputs[SLOT_DISTANCE_0 + i]);
+    last->imm[EXP_DONE] = 1;
+}
+
+/* The hardware says how many of the wave's vertices fit, and where they go. */
+static void write_feedback(Selector *s)
+{
+    const Inputs *inputs = &s->inputs;
+    const Interface *interface = &s->shader->interface;
+    Operand lane = amd_lane_index(s, mask_constant(s, true));
+    Operand fits =
+        amd_compare(s, AMD_V_CMP_LT_U32, lane, amd_extract(s, inputs->feedback_config, 16, 7, false));
+    amd_write_exec(s, AMD_S_AND_B32, OPERANDS(exec_operand(s->shader), fits));
+    Operand vertex = amd_integer(s, IR_IADD, lane, inputs->feedback_index);
+    Operand table = amd_long_address(s, inputs->args[AMD_ARG_FEEDBACK_BUFFERS]);
+    for (uint32_t buffers = s->state->resources.feedback_buffers; buffers; buffers &= buffers - 1) {
+        unsigned index = lowest_bit(buffers);
+        Operand buffer = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * index, 4);
+        Operand offset = amd_integer(
+            s, IR_IADD, amd_integer(s, IR_IMUL, vertex, imm32(interface->feedback_strides[index])),
+            amd_integer(s, IR_SHL, inputs->feedback_offsets[index], imm32(2)));
+        for (const Capture *capture = interface->captures.items; capture <= &LAST(interface->captures);
+             capture++) {
+            Operand value = s->outputs[capture->slot][capture->component];
+            if (capture->buffer != index || value.kind == SRC_UNDEF)
+                continue;
+            Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORD, offset, value, buffer, imm32(0));
+            store->imm[MEM_OFFSET] = capture->offset;
+            store->imm[MEM_CACHE] = CACHE_SLC;
+            store->spaces = SPACE_STORAGE;
+        }
+    }
+}
+
+void amd_end_vertex(Selector *s)
+{
+    const AmdLaunch *launch = &s->state->launch;
+    export_positions(s);
+    for (unsigned i = 0; i + 1 < launch->parameters.count; i++)
+        amd_export(s, AMD_EXP_PARAM + i, s->outputs[launch->parameters.items[i].slot]);
+    if (!launch->ngg)
+        export_first(s, AMD_EXP_PARAM + launch->parameters.count - 1, s->inputs.primitive_id, false);
+    if (s->state->resources.feedback_buffers)
+        write_feedback(s);
+}
