@@ -51,10 +51,16 @@ def many_loops(n: int) -> str:
 
 
 def deep_nest(n: int) -> str:
-    def opening(i: int) -> str:
-        return f"{'if' if i % 4 else 'while'} (x > {i}.5) {{ x = x * y - z; y = y * y + x; z = z * x + y;"
+    """Only the innermost levels diverge, as Adreno's branch stack is 64 deep."""
 
-    return shader(each(n, opening) + each(n, lambda i: f"data[id + {i}u] = x; x = x * z - y; }}"))
+    def opening(i: int) -> str:
+        tested = "x" if i >= n - 8 else "u"
+        return f"{'if' if i % 4 else 'while'} ({tested} > {i}.5) {{ x = x * y - z; y = y * y + x;"
+
+    def closing(i: int) -> str:
+        return f"data[id + {i}u] = x; x = x * z - y; {'u = u * 0.5;' if i >= 8 else ''} }}"
+
+    return shader("float u = float(gl_WorkGroupID.x);" + each(n, opening) + each(n, closing))
 
 
 def huge_switch(n: int) -> str:
