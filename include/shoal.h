@@ -81,7 +81,8 @@ typedef enum ShoalOption {
     SHOAL_OPTION_DEBUG_LINES = 8, /* 1: source lines in the assembly and the object; the code is the same */
     SHOAL_OPTION_WARNINGS = 9,    /* 1: collect performance warnings */
     SHOAL_OPTION_MAX_REGS = 10,   /* the most 32-bit registers for each lane; 0 for the chip's limit */
-    SHOAL_OPTION_MAX_SCALAR_REGS = 11 /* likewise for each wave */
+    SHOAL_OPTION_MAX_SCALAR_REGS = 11, /* likewise for each wave */
+    SHOAL_OPTION_INSTANCED = 12        /* a bit for each attribute location that advances with the instance */
 } ShoalOption;
 
 /* A NULL allocator means malloc and free. Results made with these options use the allocator too, and may

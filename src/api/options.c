@@ -128,6 +128,9 @@ static void set_number(Context *context, void *data)
     case SHOAL_OPTION_MAX_SCALAR_REGS:
         options->max_regs[change->key - SHOAL_OPTION_MAX_REGS] = at_most(context, change, MAX_FILE_UNITS / 2);
         break;
+    case SHOAL_OPTION_INSTANCED:
+        options->instanced_attributes = at_most(context, change, UINT32_MAX);
+        break;
     default:
         if (change->key >= COUNT_OF(switches))
             fail(context, STATUS_USAGE, "option %u is unknown to shoal " SHOAL_VERSION, change->key);

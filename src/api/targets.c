@@ -1,6 +1,7 @@
 /* The list of families: the one place that knows them all. */
 #include "api/compile.h"
 
+#include "adreno/adreno.h"
 #include "adreno/isa/launch.h"
 #include "amd/amd.h"
 #include "amd/isa/object.h"
@@ -11,10 +12,9 @@ enum { LONGEST_NAME = 16 };
 
 const Target *target_at(size_t index)
 {
-    size_t amd_count = amd_target_count, adreno_count = adreno_targets->name ? ADRENO_CHIP_COUNT : 0;
-    if (index < amd_count)
+    if (index < AMD_CHIP_COUNT)
         return &amd_targets[index];
-    return index - amd_count < adreno_count ? &adreno_targets[index - amd_count] : NULL;
+    return index - AMD_CHIP_COUNT < ADRENO_CHIP_COUNT ? &adreno_targets[index - AMD_CHIP_COUNT] : NULL;
 }
 
 /* An edit distance in which a slip late in the name counts for less, as the start gives the generation. */
@@ -39,17 +39,16 @@ static unsigned name_distance(const char *typed, const char *name)
 
 const Target *target_named(Context *context, const char *name)
 {
-    const Target *nearest = NULL, *target;
+    const Target *nearest = target_at(0), *target;
     for (size_t i = 0; (target = target_at(i)); i++) {
         if (strcmp(target->name, name) == 0)
             return target;
     }
     for (size_t i = 0; (target = target_at(i)); i++) {
-        if (!nearest || name_distance(name, target->name) < name_distance(name, nearest->name))
+        if (name_distance(name, target->name) < name_distance(name, nearest->name))
             nearest = target;
     }
-    fail(context, STATUS_USAGE, "unknown target '%s'; the nearest is %s", name,
-         nearest ? nearest->name : "none");
+    fail(context, STATUS_USAGE, "unknown target '%s'; the nearest is %s", name, nearest->name);
 }
 
 ObjectView view_object(Context *context, const void *bytes, size_t size)

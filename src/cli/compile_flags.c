@@ -22,6 +22,7 @@ const Flag compile_flags[] = {
     {"max-regs", 0, "N", "use at most N 32-bit registers a lane"},
     {"max-scalar-regs", 0, "N", "use at most N scalar registers"},
     {"vertex-format", 0, "LOCATION=FORMAT", "the format of an attribute, such as 0=R8G8B8A8_UNORM"},
+    {"instanced", 0, "LOCATION", "an attribute that advances with the instance, not the vertex"},
     {"color-format", 0, "LOCATION=FORMAT", "the format of a colour attachment"},
     {"binding", 0, "SET:BINDING=OFFSET", "the byte offset of a descriptor within its set"},
     {"include", 'I', "FOLDER", "where #include looks, after the including file's folder"},
@@ -177,6 +178,14 @@ Options compile_options(Context *context, const Arguments *arguments)
                      (uint32_t)argument_number(context, arguments, "max-scalar-regs", 1, MAX_FILE_UNITS / 2,
                                                0)},
     };
+    uint32_t at = 0;
+    for (const char *text; (text = argument_next(arguments, "instanced", &at));) {
+        uint64_t location;
+        if (!parse_unsigned(text, &location) || location >= SLOT_LOCATIONS)
+            fail(context, STATUS_USAGE, "--instanced takes a location below %d, not '%s'", SLOT_LOCATIONS,
+                 text);
+        options.instanced_attributes |= 1U << location;
+    }
     parse_specs(context, arguments, &options);
     parse_layout(context, arguments, &options);
     parse_formats(context, arguments, "vertex-format", options.vertex_formats,
