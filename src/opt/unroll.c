@@ -9,7 +9,9 @@ enum {
     MAX_SIZE = 800,         /* of the copies together, in instructions */
     MAX_FORCED_SIZE = 8192, /* of those that free an array from memory */
     BUDGET = 1 << 17,       /* for a whole shader, beyond its own size */
-    MAX_COUNTERS = 8,
+    MAX_INDEX_DEPTH = 8,
+ MIN_BRANCH_SIZE = 8, /* a shorter one will most likely become selects */
+ MAX_COUNTERS = 8,
     MAX_BREAKS = 8,
     MAX_STEPS = 64, /* to work out one value */
     UNKNOWN_TRIPS = INT32_MAX,
@@ -17,7 +19,8 @@ enum {
 
 typedef struct LoopInfo {
     uint64_t size; /* of one trip, with the loops inside it written out */
-    bool indexes_local;
+    bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
+    bool has_loop, has_branch;
 } LoopInfo;
 
 typedef struct Unroller {
@@ -133,10 +136,31 @@ static uint32_t count_trips(const Shader *shader, const Construct *loop, Rebuild
     return UNKNOWN_TRIPS;
 }
 
+/* Whether a counter feeds more than its own step and the test. */
+static bool uses_counter(const Construct *loop)
+{
+    IR_FOR_PHIS (phi, loop->first) {
+        const Instr *step = ir_src(phi, 1)->def;
+        if (!ir_is_const(ir_src(phi, 0)) || !(ir_generic_ops[step->op].flags & OP_EVALUATES) || !ir_is_const(ir_src(step, step->src_count - 1)))
+            continue;
+        IR_FOR_USES (use, phi->dests) {
+            const Value *result = use->user->dest_count ? use->user->dests : NULL;
+            if (use->user != step && !(result && ir_has_one_use(result) && result->uses->user->op == IR_BREAK_IF))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Copies pay by what folds in them, and by what can be scheduled across them. */
 static bool is_worth_it(const Construct *loop, const LoopInfo *info, uint32_t trips, uint64_t budget)
 {
-    uint64_t limit = loop->hint == HINT_UNROLL ? BUDGET : info->indexes_local ? MAX_FORCED_SIZE : MAX_SIZE;
-    return trips <= 1 || (trips != UNKNOWN_TRIPS && info->size * trips <= MIN(limit, budget));
+    if (trips <= 1 || trips == UNKNOWN_TRIPS)
+        return trips <= 1;
+    if (!info->indexes_local && (info->has_loop || (info->has_branch && !uses_counter(loop))))
+        return false;
+    uint64_t limit = loop->hint == HINT_UNROLL && !info->has_loop ? BUDGET : info->indexes_local ? MAX_FORCED_SIZE : MAX_SIZE;
+    return info->size * trips <= MIN(limit, budget);
 }
 
 static uint32_t choose(Rebuild *r, const Construct *loop)
@@ -148,12 +172,31 @@ static uint32_t choose(Rebuild *r, const Construct *loop)
     return is_worth_it(loop, info, trips, unroller->budget - used) && used < unroller->budget ? trips + 1 : 0;
 }
 
-static void measure_block(const Block *block, LoopInfo *info)
+/* Whether `index` follows from loop counters alone. If `loops` is given, it marks theirs. */
+static bool follows_counters(const Value *index, LoopInfo *loops, unsigned depth)
+{
+    const Instr *instr = index->def;
+    if (instr->op == IR_PHI && instr->block->kind == BLOCK_HEADER) {
+        if (loops)
+            loops[instr->block->construct->index].indexes_local = true;
+        return depth < MAX_INDEX_DEPTH && follows_counters(ir_src(instr, 0), loops, depth + 1);
+    }
+    if (depth == MAX_INDEX_DEPTH || !(ir_generic_ops[instr->op].flags & OP_EVALUATES))
+        return ir_is_const(index);
+    IR_FOR_SRCS (src, instr) {
+        if (!follows_counters(src->value, loops, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+static void measure_block(const Block *block, LoopInfo *loops)
 {
     IR_FOR_INSTRS (instr, block) {
         bool is_local = instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL;
-        info->indexes_local |= is_local && !ir_is_const(ir_src(instr, 0));
-        info->size += !is_local && instr->op > IR_END && instr->op != IR_DESCRIPTOR;
+        if (is_local && follows_counters(ir_src(instr, 0), NULL, 0))
+            follows_counters(ir_src(instr, 0), loops, 0);
+        loops[block->within->index].size += !is_local && instr->op > IR_END && instr->op != IR_DESCRIPTOR;
     }
 }
 
@@ -170,7 +213,7 @@ void opt_unroll(Shader *shader)
     IR_FOR_BLOCKS (block, shader) {
         LoopInfo outside = {0}, *info = block->within ? &unroller.loops[block->within->index] : &outside;
         if (block->loop_depth)
-            measure_block(block, info);
+            measure_block(block, unroller.loops);
         if (block->kind != BLOCK_MERGE && block->kind != BLOCK_EXIT)
             continue;
         const LoopInfo *inner = &unroller.loops[block->construct->index];
@@ -178,7 +221,8 @@ void opt_unroll(Shader *shader)
             block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
         bool is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
         info->size += inner->size * (is_chosen ? MAX(trips, 1) : 1);
-        info->indexes_local |= inner->indexes_local;
+        info->has_loop |= inner->has_loop || (block->kind == BLOCK_EXIT && !is_chosen);
+        info->has_branch |= inner->has_branch || (block->kind == BLOCK_MERGE && inner->size >= MIN_BRANCH_SIZE);
         unrolls |= is_chosen;
     }
     if (unrolls)
