@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the corpus's Shadertoy and transition shaders with shoal and with lavapipe, and compares the pictures.
+"""Draws the corpus's Shadertoy and transition shaders with shoal and with lavapipe, and compares them.
 
 It needs the corpus, the peers and `cmake --build build --target shoal-vulkan`. Without names it takes ten
 shaders; those that make noise from the low bits of a sine differ between any two implementations.
@@ -16,7 +16,8 @@ from pathlib import Path
 BUILD = Path(__file__).resolve().parent.parent / "build"
 CORPUS = Path(os.environ.get("SHOAL_CORPUS", Path.home() / ".cache/shoal-corpus")) / "fragment"
 PEERS = Path(os.environ.get("SHOAL_PEERS", Path.home() / ".cache/shoal-peers"))
-USUAL = "audioeclipse circuits discotunnel polarbeats twistedrings heart invertedpagecurl polar_function radial waterdrop"
+USUAL = "audioeclipse circuits discotunnel polarbeats twistedrings"
+USUAL += " heart invertedpagecurl polar_function radial waterdrop"
 WIDTH, HEIGHT, TEXTURE_SIZE = 160, 96, 32
 # Two pictures agree if at most this share of their pixels differ by more than this many steps of 255.
 MOST_OUTLIERS, MOST_STEPS = 0.005, 3
@@ -123,10 +124,9 @@ def agrees(name, target, expected, actual):
         for i in range(0, len(actual), 4)
     ]
     outliers = sum(step > MOST_STEPS for step in steps) / len(steps)
+    mean = sum(steps) / len(steps)
     colors = len({expected[i : i + 4] for i in range(0, len(expected), 4)})
-    print(
-        f"{name:24}{target:9}{colors:6} colours, mean difference {sum(steps) / len(steps):.2f}, {outliers:.2%} outliers"
-    )
+    print(f"{name:24}{target:9}{colors:6} colours, mean error {mean:.2f}, {outliers:.2%} outliers")
     return outliers <= MOST_OUTLIERS and colors > 1
 
 

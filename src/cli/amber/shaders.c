@@ -106,6 +106,8 @@ static void add_script_flags(Context *context, Arguments *arguments, const Step 
         if (stage == STAGE_VERTEX && step->kind == STEP_DRAW_ARRAY && pipeline->vertex_data[i].buffer)
             add_format(context, arguments, "vertex-format", i,
                        format_from_id(pipeline->vertex_data[i].format)->name);
+        if (stage == STAGE_VERTEX && step->kind == STEP_DRAW_ARRAY && pipeline->vertex_data[i].per_instance)
+            add_compile_flag(context, arguments, "instanced", format_string(context, "%u", i));
         if (stage == STAGE_FRAGMENT && i < MAX_COLOR_ATTACHMENTS && pipeline->colors[i].buffer)
             add_format(context, arguments, "color-format", i, pipeline->colors[i].buffer->type.format->name);
     }

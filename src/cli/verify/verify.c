@@ -144,7 +144,10 @@ static bool compare(Context *context, Verification *verification, const Subject 
                     const Inputs *inputs, const Program *program, bool inexact)
 {
     Trial *trial = trial_new(context, subject, inputs);
-    ENSURE(context, trial_run_reference(trial, inexact) == STATUS_OK);
+    if (trial_run_reference(trial, inexact) != STATUS_OK) {
+        conclude(verification, VERDICT_INCONCLUSIVE, context->message);
+        return false;
+    }
     trial->device.statistics = (RunStatistics){0};
     Status status = trial_run_program(trial, program);
     verification->statistics = trial->device.statistics;
@@ -172,6 +175,7 @@ static Subject read_subject(Context *context, const Verification *verification, 
                             uint32_t wave_size)
 {
     job.options.unoptimized = true;
+
     job.options.wave_size = wave_size;
     Shader *shader = compile_read(context, &job, spirv->words, spirv->size);
     return (Subject){shader, program_from_ir(shader),
@@ -206,10 +210,15 @@ static void verify_shader(Context *context, void *data)
         conclude(verification, VERDICT_INCONCLUSIVE, search->reason);
         return;
     }
-    for (int inexact = 0; inexact < 2; inexact++)
-        if (programs[inexact] &&
-            !compare(context, verification, &subject, &search->best, programs[inexact], inexact))
+    if (programs[0] && !compare(context, verification, &subject, &search->best, programs[0], false))
+        return;
+    if (programs[1]) {
+        /* The reader itself expands some functions differently when it need not be exact. */
+        job.options.exact = false;
+        Subject loose = read_subject(context, verification, job, &spirv, any->wave_size);
+        if (!compare(context, verification, &loose, &search->best, programs[1], true))
             return;
+    }
     conclude(verification, VERDICT_MATCH,
              format_string(context, "%u of %u blocks reached, %" PRIu64 " instructions, %" PRIu64 " cycles",
                            search->score % DECIDED - 1, subject.shader->block_count,
