@@ -39,7 +39,7 @@ static void isolate_phis(Shader *shader, Block *block, Cfg cfg)
 {
     const Edges *edges = &block->edges[cfg];
     for (uint32_t i = 0; i < edges->preds.count; i++) {
-        Cursor end = ir_before_terminator(edges->preds.items[i]);
+        Cursor end = edge_copy_point(edges->preds.items[i]);
         IR_FOR_PHIS (phi, block) {
             const Value *from = ir_value_cfg(shader, phi->dests) == cfg ? ir_src(phi, i) : NULL;
             if (from && from->def->op == IR_PHI && from->def->block == block)

@@ -204,6 +204,12 @@ static void join(Merger *m, Value *a, Value *b, int offset, bool is_safe)
         absorb(m, sets[1], sets[0], -shift, cfg);
 }
 
+/* Of generic values. */
+static bool may_share(const Value *from, const Value *to)
+{
+    return !((from->flags ^ to->flags) & VALUE_DIVERGENT) && from->def->op != IR_CONST && from->def->op != IR_UNDEF;
+}
+
 static void coalesce_pieces(Merger *m, const Instr *instr)
 {
     const Src *only_use = instr->op == IR_COPY ? instr->dests->uses : NULL;
@@ -211,8 +217,7 @@ static void coalesce_pieces(Merger *m, const Instr *instr)
         return; /* its source may have to be somewhere else at the same time */
     for (Piece piece = {0}; next_piece(instr, &piece);) {
         Value *from = piece.from->value;
-        if (from &&
-            (from->cls || (!((from->flags ^ piece.to->flags) & VALUE_DIVERGENT) && !ir_is_const(from))))
+        if (from && (from->cls || may_share(from, piece.to)))
             join(m, piece.to, from, (int)piece.to_offset - (int)piece.from_offset, false);
     }
 }

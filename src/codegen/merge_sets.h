@@ -39,6 +39,12 @@ static inline unsigned merge_units(const Value *value)
     return value->cls ? ir_units(value) : value->type.count * 2U;
 }
 
+/* Where copies for the edge out of `pred` go. A generic BREAK block holds none, so they precede the test. */
+static inline Cursor edge_copy_point(Block *pred)
+{
+    return ir_before_terminator(pred->kind == BLOCK_BREAK ? pred->prev : pred);
+}
+
 /* Steps through the pieces of a copy-like instruction, from a zeroed Piece; false after the last. */
 bool next_piece(const Instr *instr, Piece *piece);
 

@@ -1,0 +1,11 @@
+/* `shoal run -t c`: a shader built by the host's C compiler, loaded, and run on every core. */
+#ifndef SHOAL_CLI_NATIVE_H
+#define SHOAL_CLI_NATIVE_H
+
+#include "ir/ir.h"
+#include "sim/device.h"
+
+/* The compiler is $CC or cc, with $CFLAGS after shoal's own. The code stays loaded until the process ends. */
+Program *program_from_c(Shader *shader);
+
+#endif

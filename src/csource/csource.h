@@ -1,0 +1,11 @@
+/* The C back end: a compute shader as one self-contained C11 file (docs/c-backend.md). */
+#ifndef SHOAL_CSOURCE_CSOURCE_H
+#define SHOAL_CSOURCE_CSOURCE_H
+
+#include "ir/ir.h"
+#include "support/buffer.h"
+
+/* Takes generic code that has a wave size, and leaves it out of SSA. */
+void csource_emit(Shader *shader, Buffer *text);
+
+#endif
