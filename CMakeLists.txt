@@ -42,7 +42,7 @@ if(SHOAL_TOOLS)
   list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main\\.c$")
   add_library(shoal_cli STATIC ${cli_sources})
   target_compile_definitions(shoal_cli PUBLIC _XOPEN_SOURCE=700)
-  target_link_libraries(shoal_cli PUBLIC shoal_sim PNG::PNG Threads::Threads ${SHOAL_CJSON} ${SHOAL_CSV})
+  target_link_libraries(shoal_cli PUBLIC shoal_sim PNG::PNG Threads::Threads ${CMAKE_DL_LIBS} ${SHOAL_CJSON} ${SHOAL_CSV})
 
   add_executable(shoal src/cli/main.c)
   target_link_libraries(shoal PRIVATE shoal_cli)

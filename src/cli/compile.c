@@ -2,7 +2,10 @@
 #include "cli/compile_flags.h"
 #include "cli/figures.h"
 #include "cli/files.h"
+#include "cli/native.h"
 #include "codegen/codegen.h"
+#include "codegen/out_of_ssa.h"
+#include "csource/csource.h"
 #include "ir/text.h"
 #include "opt/opt.h"
 
@@ -107,7 +110,7 @@ static Buffer dependency_rules(Context *context, const char *output, Strings fil
     return rules;
 }
 
-static Buffer emit_output(Context *context, const Build *build, Emit emit)
+static Buffer emit_output(Context *context, const Build *build, Emit emit, const char *path)
 {
     Buffer output = {.arena = &context->arena};
     if (emit == EMIT_ELF)
@@ -116,6 +119,8 @@ static Buffer emit_output(Context *context, const Build *build, Emit emit)
         return build_assembly(build);
     if (emit == EMIT_BIN)
         buffer_append(&output, build->compiled.image.data, build->compiled.code_bytes);
+    else if (emit == EMIT_C)
+        output = c_source_of(build->shader, path);
     else
         ir_print(build->shader, &output);
     return output;
@@ -130,8 +135,8 @@ static ExitCode compile(Context *context, const Arguments *arguments)
     const Target *target = chosen_target(context, arguments);
     Job job = {.options = compile_options(context, arguments), .target = emit >= EMIT_IR ? NULL : target};
     job.options.perf_warnings = argument(arguments, "perf-warnings");
-    if (emit > EMIT_IR)
-        fail(context, STATUS_UNSUPPORTED, "this release cannot --emit %s", forms[emit]);
+    if (emit == EMIT_C)
+        csource_adjust_options(&job.options);
     if (depfile && !out)
         fail(context, STATUS_USAGE, "--depfile needs -o, to name what depends on the sources");
     if (out && is_same_file(out, path))
@@ -141,13 +146,15 @@ static ExitCode compile(Context *context, const Arguments *arguments)
     Spirv spirv = load_spirv(context, path, &source);
     watch_job(context, arguments, NULL, &job);
     Build build = compile_module(context, &job, path, &spirv);
+    if (emit == EMIT_REGS)
+        compile_run_pass(&job, build.shader, &codegen_out_of_ssa);
     const Watcher *watcher = job.user;
     if (watcher->timed)
         fprintf(stderr, "%-20s %9.0f us\n", "total", watcher->total_us);
     for (uint32_t i = 0; job.options.perf_warnings && i < build.shader->warnings.count; i++)
         cli_complain("%s: warning: %s", path, build.shader->warnings.items[i]);
 
-    Buffer output = emit_output(context, &build, emit);
+    Buffer output = emit_output(context, &build, emit, path);
     if (depfile) {
         Buffer rules = dependency_rules(context, out, spirv.files);
         write_file(context, depfile, rules.data, rules.size);
@@ -188,6 +195,18 @@ const Command compile_command = {
     .compiles = true,
     .run = compile,
 };
+
+static const Pass *const *generic_passes(Context *context)
+{
+    const Pass *const *const lists[] = {opt_all_passes, codegen_out_of_ssa_passes};
+    VEC(const Pass *) passes = {0};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        for (const Pass *const *pass = lists[i]; *pass; pass++)
+            PUSH(&context->arena, passes, *pass);
+    }
+    PUSH(&context->arena, passes, NULL);
+    return passes.items;
+}
 
 typedef struct PassRun {
     Job job;
@@ -233,11 +252,12 @@ static ExitCode opt(Context *context, const Arguments *arguments)
     run.job.options.validate = true;
     if (argument(arguments, "target") || strstr(run.text, "shoal-ir 1 machine"))
         run.job.target = chosen_target(context, arguments);
+    const Pass *const *generic = generic_passes(context);
     Strings names = passes && *passes ? split_string(context, passes, ',') : (Strings){0};
     for (uint32_t i = 0; i < names.count; i++)
         PUSH(&context->arena, run.passes,
-             pass_named(context, compile_pipeline(run.job.target), opt_all_passes, names.items[i]));
-    watch_job(context, arguments, opt_all_passes, &run.job);
+             pass_named(context, compile_pipeline(run.job.target), generic, names.items[i]));
+    watch_job(context, arguments, generic, &run.job);
     about_file(context, path, run_passes, &run);
     Buffer text = {.arena = &context->arena};
     ir_print(run.shader, &text);

@@ -1,6 +1,8 @@
 /* The one place where the commands that run shaders reach the compiler. */
 #include "cli/launch.h"
 
+#include "cli/native.h"
+#include "csource/csource.h"
 #include "sim/interpreter/interpreter.h"
 
 enum { BUFFER_PADDING = 64 };
@@ -26,6 +28,12 @@ void add_compile_flag(Context *context, Arguments *arguments, const char *flag, 
     PUSH(&context->arena, arguments->settings, (Setting){found, value});
 }
 
+static bool runs_as_c(const Arguments *arguments)
+{
+    const char *name = argument(arguments, "target");
+    return name && !strcmp(name, "c");
+}
+
 bool runs_in_interpreter(const Arguments *arguments)
 {
     const char *name = argument(arguments, "target");
@@ -35,7 +43,7 @@ bool runs_in_interpreter(const Arguments *arguments)
 /* NULL for the interpreter. */
 static const Target *running_target(Context *context, const Arguments *arguments)
 {
-    return runs_in_interpreter(arguments) ? NULL : chosen_target(context, arguments);
+    return runs_in_interpreter(arguments) || runs_as_c(arguments) ? NULL : chosen_target(context, arguments);
 }
 
 uint32_t extreme_wave_size(Context *context, const Arguments *arguments, bool greatest)
@@ -63,7 +71,10 @@ Program *program_for_job(Context *context, const Job *job, const char *name, Spi
 Program *compile_program(Context *context, const Arguments *arguments, const char *name, Spirv spirv)
 {
     Job job = {.options = compile_options(context, arguments), .target = running_target(context, arguments)};
-    return program_for_job(context, &job, name, spirv);
+    if (!runs_as_c(arguments))
+        return program_for_job(context, &job, name, spirv);
+    csource_adjust_options(&job.options);
+    return program_from_c(compile_module(context, &job, name, &spirv).shader, name);
 }
 
 uint64_t allocate_buffer(Device *device, const char *name, uint64_t size, const void *bytes, uint64_t given)

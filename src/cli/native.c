@@ -1,6 +1,7 @@
 /* Builds the C back end's output as a shared library, and launches it as a driver would. */
 #include "cli/native.h"
 
+#include "cli/compile_flags.h"
 #include "cli/files.h"
 #include "csource/csource.h"
 
@@ -34,6 +35,7 @@ struct shoal_launch {
 
 typedef struct Library {
     Shader *shader;
+    Buffer text;
     int (*dispatch)(const struct shoal_launch *launch, uint64_t first, uint64_t count);
 } Library;
 
@@ -64,19 +66,23 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
         for (uint32_t element = 0; element < count; element++) {
             const Descriptor *bound = launch_descriptor(launch, resource->set, resource->binding, element);
             if (bound && bound->size)
-                buffers[element] = (struct shoal_buffer){device_bytes(device, bound->address, bound->size), bound->size};
+                buffers[element] =
+                    (struct shoal_buffer){device_bytes(device, bound->address, bound->size), bound->size};
         }
         bindings[i] = (struct shoal_binding){buffers, count};
     }
     if (interface->push_bytes > sizeof(launch->push))
-        fail(device->context, STATUS_LIMIT, "the shader has more than %zu bytes of push constants", sizeof(launch->push));
+        fail(device->context, STATUS_LIMIT, "the shader has more than %zu bytes of push constants",
+             sizeof(launch->push));
     const uint32_t *groups = launch->groups;
     uint64_t wave_steps = MIN(device->step_limit, UINT64_MAX / MAX_LANES);
     NativeRun *run = NEW(arena, NativeRun);
     run->device = device;
     run->library = program->code;
     run->total = (uint64_t)groups[0] * groups[1] * groups[2];
-    run->launch = (struct shoal_launch){{groups[0], groups[1], groups[2]}, launch->push, bindings, translate, &device->memory, wave_steps * program->wave_size};
+    run->launch = (struct shoal_launch){
+        {groups[0], groups[1], groups[2]}, launch->push, bindings, translate, &device->memory,
+        wave_steps * program->wave_size};
     return run;
 }
 
@@ -110,6 +116,20 @@ static void run_all_workgroups(void *state)
         fail(run->device->context, STATUS_NO_MEMORY, "out of memory");
 }
 
+static void write_source(Context *context, void *data)
+{
+    Library *library = data;
+    library->text.arena = &context->arena;
+    csource_emit(library->shader, &library->text);
+}
+
+Buffer c_source_of(Shader *shader, const char *path)
+{
+    Library library = {.shader = shader};
+    about_file(shader->context, path, write_source, &library);
+    return library.text;
+}
+
 static void add_words(Context *context, Strings *command, const char *text)
 {
     Strings words = split_string(context, text, ' ');
@@ -122,20 +142,19 @@ static void add_words(Context *context, Strings *command, const char *text)
 static void build_library(Context *context, const char *folder, void *data)
 {
     Library *library = data;
-    Buffer text = {.arena = &context->arena};
-    csource_emit(library->shader, &text);
     Buffer inside = {.arena = &context->arena};
     buffer_printf(&inside, "%s/", folder);
     const char *source = path_beside(context, inside.data, "shader.c");
     const char *object = path_beside(context, inside.data, "shader.so");
     const char *log = path_beside(context, inside.data, "log");
-    write_file(context, source, text.data, text.size);
+    write_file(context, source, library->text.data, library->text.size);
 
     const char *compiler = getenv("CC");
     const char *flags = getenv("CFLAGS");
     Strings command = {0};
     add_words(context, &command, compiler && compiler[strspn(compiler, " ")] ? compiler : "cc");
-    add_words(context, &command, "-std=c11 -shared -fPIC -ffp-contract=off -fno-math-errno -DSHOAL_LIMIT_LOOPS");
+    add_words(context, &command,
+              "-std=c11 -shared -fPIC -ffp-contract=off -fno-math-errno -DSHOAL_LIMIT_LOOPS");
     add_words(context, &command, library->shader->options->debug_lines ? "-O0 -g" : "-O2");
 #ifdef __x86_64__
     add_words(context, &command, "-march=native");
@@ -149,7 +168,8 @@ static void build_library(Context *context, const char *folder, void *data)
         fail(context, STATUS_UNSUPPORTED, "-t c needs a C compiler, and cannot start %s", command.items[0]);
     if (status) {
         Buffer said = read_file(context, log);
-        fail(context, STATUS_INTERNAL, "%s failed: %.*s", command.items[0], (int)strcspn(said.data, "\n"), said.data);
+        fail(context, STATUS_INTERNAL, "%s failed: %.*s", command.items[0], (int)strcspn(said.data, "\n"),
+             said.data);
     }
     void *handle = dlopen(object, RTLD_NOW | RTLD_LOCAL);
     void *entry = handle ? dlsym(handle, "shoal_dispatch") : NULL;
@@ -158,14 +178,18 @@ static void build_library(Context *context, const char *folder, void *data)
     memcpy(&library->dispatch, &entry, sizeof(entry));
 }
 
-Program *program_from_c(Shader *shader)
+Program *program_from_c(Shader *shader, const char *path)
 {
     static const Executor executor = {.begin = begin, .run_all_workgroups = run_all_workgroups};
     Arena *arena = &shader->context->arena;
     Library *library = NEW(arena, Library);
     library->shader = shader;
+    library->text = c_source_of(shader, path);
     with_scratch_folder(shader->context, build_library, library);
     Program *program = NEW(arena, Program);
-    *program = (Program){.executor = &executor, .interface = &shader->interface, .wave_size = shader->wave_size, .code = library};
+    *program = (Program){.executor = &executor,
+                         .interface = &shader->interface,
+                         .wave_size = shader->wave_size,
+                         .code = library};
     return program;
 }

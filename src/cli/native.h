@@ -4,8 +4,12 @@
 
 #include "ir/ir.h"
 #include "sim/device.h"
+#include "support/buffer.h"
+
+/* csource_emit(), with `path` in any message. */
+Buffer c_source_of(Shader *shader, const char *path);
 
 /* The compiler is $CC or cc, with $CFLAGS after shoal's own. The code stays loaded until the process ends. */
-Program *program_from_c(Shader *shader);
+Program *program_from_c(Shader *shader, const char *path);
 
 #endif

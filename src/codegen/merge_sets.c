@@ -207,7 +207,8 @@ static void join(Merger *m, Value *a, Value *b, int offset, bool is_safe)
 /* Of generic values. */
 static bool may_share(const Value *from, const Value *to)
 {
-    return !((from->flags ^ to->flags) & VALUE_DIVERGENT) && from->def->op != IR_CONST && from->def->op != IR_UNDEF;
+    return !((from->flags ^ to->flags) & VALUE_DIVERGENT) && from->def->op != IR_CONST &&
+           from->def->op != IR_UNDEF;
 }
 
 static void coalesce_pieces(Merger *m, const Instr *instr)

@@ -37,13 +37,17 @@ static Translator translator_new(Shader *shader)
 
 static Value *get(Translator *t, Place place, Type type)
 {
-    return ir_build(&t->b, &(Recipe){IR_LOAD_LOCAL, type, 0, SPACE_LOCAL, {place.component, place.local}, 1, &t->zero, NULL});
+    return ir_build(
+        &t->b,
+        &(Recipe){IR_LOAD_LOCAL, type, 0, SPACE_LOCAL, {place.component, place.local}, 1, &t->zero, NULL});
 }
 
 static void set(Translator *t, Place place, Value *value)
 {
     Value *srcs[] = {t->zero, value};
-    ir_build(&t->b, &(Recipe){IR_STORE_LOCAL, IR_VOID, 0, SPACE_LOCAL, {place.component, place.local}, 2, srcs, NULL});
+    ir_build(
+        &t->b,
+        &(Recipe){IR_STORE_LOCAL, IR_VOID, 0, SPACE_LOCAL, {place.component, place.local}, 2, srcs, NULL});
 }
 
 static void move_to(Translator *t, Cursor cursor, const Instr *about)
@@ -93,7 +97,8 @@ static void emit_move(void *user, bool is_swap, uint32_t to, uint32_t from, unsi
     if (to == spare && !t->temporaries[bits])
         t->temporaries[bits] = add_register(shader, ir_scalar(bits)) + 1;
     Place temporary = {t->temporaries[bits] - 1, 0};
-    set(t, to == spare ? temporary : t->places.items[to], get(t, from == spare ? temporary : t->places.items[from], ir_scalar(bits)));
+    set(t, to == spare ? temporary : t->places.items[to],
+        get(t, from == spare ? temporary : t->places.items[from], ir_scalar(bits)));
 }
 
 static Value *edge_source(const Translator *t, const Instr *phi, uint32_t edge)
@@ -134,7 +139,9 @@ static void store_results(Translator *t, Instr *instr)
         uint32_t from = place_of(t, piece.from->value);
         to += to ? piece.to_offset / 2 : 0;
         if (to && (!from || from + piece.from_offset / 2 != to) && !ir_is_undef(piece.from->value)) {
-            Value *value = instr->op != IR_COLLECT ? piece.to : !from ? piece.from->value : get(t, t->places.items[from - 1], piece.from->value->type);
+            Value *value = instr->op != IR_COLLECT ? piece.to
+                           : !from                 ? piece.from->value
+                                   : get(t, t->places.items[from - 1], piece.from->value->type);
             set(t, t->places.items[to - 1], value);
         }
     }
@@ -167,7 +174,8 @@ static void leave_ssa(Shader *shader, bool every_value)
             if (instr->op != IR_PHI)
                 PUSH(arena, instrs, instr);
             IR_FOR_DESTS (dest, instr) {
-                if (!place_of(&t, dest) && (instr->op == IR_PHI || (every_value && dest->uses && can_have_register(dest))))
+                if (!place_of(&t, dest) &&
+                    (instr->op == IR_PHI || (every_value && dest->uses && can_have_register(dest))))
                     give_register(&t, sets, dest);
             }
         }
@@ -267,5 +275,5 @@ const Pass codegen_phi_webs_to_registers = {"phi-webs-to-registers", phi_webs, f
 static const Pass block_phis = {"block-phis-to-registers", phis_of_each_block, false};
 static const Pass block_values = {"block-values-to-registers", values_of_each_block, false};
 
-const Pass *const codegen_out_of_ssa_passes[] = {&codegen_out_of_ssa, &codegen_phi_webs_to_registers, &block_phis,
-                                                 &block_values, NULL};
+const Pass *const codegen_out_of_ssa_passes[] = {&codegen_out_of_ssa, &codegen_phi_webs_to_registers,
+                                                 &block_phis, &block_values, NULL};

@@ -11,7 +11,8 @@
  * first gives every value but constants and handles a register; the second only the webs of phis. */
 extern const Pass codegen_out_of_ssa, codegen_phi_webs_to_registers;
 
-/* The local forms, for passes that are about to change control flow. Each value gets a register of its own. */
+/* The local forms, for passes that are about to change control flow. Each value gets a register of its own.
+ */
 void block_phis_to_registers(Shader *shader, Block *block);
 void block_values_to_registers(Shader *shader, Block *block); /* those that other blocks use */
 

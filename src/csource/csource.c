@@ -4,6 +4,7 @@
 
 static const unsigned char RUNTIME[] = {
 #include "csource/runtime.inc"
+    0,
 };
 
 static void refuse_what_c_lacks(const Shader *shader)
@@ -15,7 +16,8 @@ static void refuse_what_c_lacks(const Shader *shader)
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
         if (resource->kind > RESOURCE_STORAGE_BUFFER)
-            fail(shader->context, STATUS_UNSUPPORTED, "the C back end has no images, texel buffers or samplers (set %u, binding %u)",
+            fail(shader->context, STATUS_UNSUPPORTED,
+                 "the C back end has no images, texel buffers or samplers (set %u, binding %u)",
                  resource->set, resource->binding);
     }
 }
@@ -25,21 +27,24 @@ static void write_heading(Writer *w)
     const Shader *shader = w->shader;
     const Interface *interface = &shader->interface;
     const uint32_t *size = interface->workgroup_size;
-    c_line(w, "/* A compute shader, written by shoal. Build it as C11 without contraction of floats, and link libm.");
-    c_line(w, " *\n * Workgroups of %u x %u x %u, subgroups of %u, %u bytes of push constants.", size[0], size[1], size[2],
-           shader->wave_size, interface->push_bytes);
+    c_line(w, "/* A compute shader, written by shoal. Build it as C11 without contraction of floats, and "
+              "link libm.");
+    c_line(w, " *\n * Workgroups of %u x %u x %u, subgroups of %u, %u bytes of push constants.", size[0],
+           size[1], size[2], shader->wave_size, interface->push_bytes);
     for (uint32_t i = 0; i < interface->resources.count; i++)
         c_line(w, " * bindings[%u]: set %u, binding %u (%s)", i, interface->resources.items[i].set,
                interface->resources.items[i].binding, w->resources[i]);
     c_line(w, " */\n#include <stdint.h>\n");
-    c_line(w, "enum { SH_INVOCATIONS = %u, SH_WAVE = %u, SH_STOPS = %u, SH_SAVED = %u };", size[0] * size[1] * size[2],
-           shader->wave_size, w->stop_count, w->most_saved);
-    c_line(w, "enum { SH_SHARED_BYTES = %u, SH_SCRATCH_BYTES = %u };\n", interface->shared_bytes, shader->scratch_bytes);
+    c_line(w, "enum { SH_INVOCATIONS = %u, SH_WAVE = %u, SH_STOPS = %u, SH_SAVED = %u };",
+           size[0] * size[1] * size[2], shader->wave_size, w->stop_count, w->most_saved);
+    c_line(w, "enum { SH_SHARED_BYTES = %u, SH_SCRATCH_BYTES = %u };\n", interface->shared_bytes,
+           shader->scratch_bytes);
     c_line(w, "struct sh_arrays {\n    char sh_unused;");
     for (uint32_t i = 0; i < shader->locals.count; i++) {
         const Local *local = &shader->locals.items[i];
         if (w->locals[i].name && w->locals[i].is_array)
-            c_line(w, "    %s %s[%u];", c_type(local->bits, w->locals[i].is_float), w->locals[i].name, local->length);
+            c_line(w, "    %s %s[%u];", c_type(local->bits, w->locals[i].is_float), w->locals[i].name,
+                   local->length);
     }
     c_line(w, "};\n");
 }
@@ -58,12 +63,16 @@ static void write_variables(Writer *w)
     c_line(w, "const uint32_t sh_lane = sh_index %% SH_WAVE;");
     c_line(w, "const struct shoal_buffer sh_shared = {sh_g->shared, SH_SHARED_BYTES};");
     c_line(w, "const struct shoal_buffer sh_scratch = {sh_i->scratch, SH_SCRATCH_BYTES};");
-    c_line(w, "const struct shoal_buffer sh_push = {(void *)sh_g->launch->push, %u};", shader->interface.push_bytes);
-    c_line(w, "const struct shoal_buffer sh_constants = {(void *)sh_constant_data, sizeof(sh_constant_data) - 1};");
+    c_line(w, "const struct shoal_buffer sh_push = {(void *)sh_g->launch->push, %u};",
+           shader->interface.push_bytes);
+    c_line(
+        w,
+        "const struct shoal_buffer sh_constants = {(void *)sh_constant_data, sizeof(sh_constant_data) - 1};");
     c_line(w, "(void)sh_lane, (void)sh_shared, (void)sh_scratch, (void)sh_push, (void)sh_constants;");
     for (uint32_t i = 0; i < shader->interface.resources.count; i++) {
         if (shader->interface.resources.items[i].count == 1)
-            c_line(w, "const struct shoal_buffer %s = sh_element(&sh_g->launch->bindings[%u], 0);", w->resources[i], i);
+            c_line(w, "const struct shoal_buffer %s = sh_element(&sh_g->launch->bindings[%u], 0);",
+                   w->resources[i], i);
     }
     for (uint32_t i = 0; i < shader->locals.count; i++) {
         const CLocal *local = &w->locals[i];
@@ -82,6 +91,12 @@ static void write_variables(Writer *w)
     c_line(w, "}");
 }
 
+void csource_adjust_options(Options *options)
+{
+    options->unoptimized |= options->debug_lines;
+    options->named_variables = options->debug_lines;
+}
+
 void csource_emit(Shader *shader, Buffer *text)
 {
     refuse_what_c_lacks(shader);
@@ -98,7 +113,8 @@ void csource_emit(Shader *shader, Buffer *text)
     write_heading(&w);
     buffer_text(text, (const char *)RUNTIME);
     write_constant_data(&w);
-    c_line(&w, "static inline uint32_t sh_shader(struct sh_group *sh_g, struct sh_invocation *sh_i, uint32_t sh_index)\n{");
+    c_line(&w, "static inline uint32_t sh_shader(struct sh_group *sh_g, struct sh_invocation *sh_i, uint32_t "
+               "sh_index)\n{");
     buffer_append(text, body.data, body.size);
     c_line(&w, "}");
 }

@@ -5,6 +5,8 @@
 #include "ir/ir.h"
 #include "support/buffer.h"
 
+/* With debug lines, a shader bound for C stays as it was written, with its variables. */
+void csource_adjust_options(Options *options);
 /* Takes generic code that has a wave size, and leaves it out of SSA. */
 void csource_emit(Shader *shader, Buffer *text);
 

@@ -111,7 +111,8 @@ static const char *expand(const Writer *w, IrOp op, unsigned bits, unsigned src_
             buffer_printf(&text, "(int%u_t)%s", src_bits, srcs[index]);
         else if (*at == '$' && kinds[index] == 'f' && op != IR_FNEG && op != IR_FABS)
             /* Halves are worked out as doubles, so that they are rounded once. */
-            buffer_printf(&text, src_bits == 16 ? "(double)sh_float16(%s)" : "%s", flushed(w, srcs[index], src_bits));
+            buffer_printf(&text, src_bits == 16 ? "(double)sh_float16(%s)" : "%s",
+                          flushed(w, srcs[index], src_bits));
         else if (*at == '$')
             buffer_text(&text, srcs[index]);
         else if (*at == 'W' || *at == 'R')
@@ -134,16 +135,19 @@ const char *c_arithmetic(const Writer *w, IrOp op, unsigned bits, unsigned src_b
     const char *expression = expand(w, op, bits, src_bits, srcs);
     char result = ir_generic_ops[op].signature[0];
     if (result != 'f' && result != 'F')
-        return bits < 32 && result != 'b' ? c_format(w, "(%s) & %#x", expression, (unsigned)low_mask(bits)) : expression;
+        return bits < 32 && result != 'b' ? c_format(w, "(%s) & %#x", expression, (unsigned)low_mask(bits))
+                                          : expression;
     if (op == IR_FNEG || op == IR_FABS)
         return expression;
-    bool toward_zero = op == IR_F2F_RTZ || (op != IR_F2F_RTE && ir_float_mode(w->shader, bits).rounding == ROUND_ZERO);
+    bool toward_zero =
+        op == IR_F2F_RTZ || (op != IR_F2F_RTE && ir_float_mode(w->shader, bits).rounding == ROUND_ZERO);
     if (bits == 16)
         expression = c_format(w, "sh_half(%s, %d)", expression, toward_zero || op == IR_FFRACT);
     else if (bits == 32 && src_bits == 64 && ir_generic_ops[op].signature[2] == 'f')
         expression = c_format(w, "sh_narrow(%s, %d)", expression, toward_zero);
     else if (toward_zero)
-        fail(w->shader->context, STATUS_UNSUPPORTED, "the C back end has no RoundingModeRTZ for %u-bit arithmetic", bits);
+        fail(w->shader->context, STATUS_UNSUPPORTED,
+             "the C back end has no RoundingModeRTZ for %u-bit arithmetic", bits);
     else if (result == 'F')
         expression = c_format(w, "(%s)%s", c_type(bits, true), expression);
     return flushed(w, expression, bits);

@@ -12,7 +12,8 @@ void c_line(Writer *w, const char *format, ...)
         const Location *location = &w->shader->locations.items[w->location - 1];
         buffer_printf(w->text, "#line %u \"", MAX(MIN(location->line, INT32_MAX), 1U));
         for (const char *c = w->shader->files.items[location->file].name; *c; c++)
-            buffer_printf(w->text, *c < ' ' || *c > '~' || strchr("\"\\?", *c) ? "\\%03o" : "%c", (uint8_t)*c);
+            buffer_printf(w->text, *c < ' ' || *c > '~' || strchr("\"\\?", *c) ? "\\%03o" : "%c",
+                          (uint8_t)*c);
         buffer_text(w->text, "\"\n");
     }
     buffer_printf(w->text, "%*s", 4 * (int)MIN(w->depth, DEEPEST_INDENT), "");
@@ -79,7 +80,8 @@ static void write_bitcast(Writer *w, const Instr *instr)
         Buffer sum = {.arena = w->arena};
         for (unsigned at = c * bits; at < (c + 1) * bits; at += from->type.bits)
             buffer_printf(&sum, "%s(uint64_t)%s >> %u << %u", sum.size ? " | " : "",
-                          c_operand(w, from, at / from->type.bits, false), at % from->type.bits, at - c * bits);
+                          c_operand(w, from, at / from->type.bits, false), at % from->type.bits,
+                          at - c * bits);
         define(w, instr->dests, c, c_format(w, "(%s) & sh_mask(%u)", sum.data, bits), false);
     }
 }
@@ -95,7 +97,8 @@ static const char *buffer_of(const Writer *w, const Value *handle)
 /* A pointer to one component, which is NULL out of bounds. */
 static const char *pointer_to(const Writer *w, const Instr *instr, unsigned component, unsigned bits)
 {
-    const char *offset = c_format(w, "%s + %uu", bits_of(w, instr, 1), instr->imm[IMM_OFFSET] + component * bits / 8);
+    const char *offset =
+        c_format(w, "%s + %uu", bits_of(w, instr, 1), instr->imm[IMM_OFFSET] + component * bits / 8);
     if (instr->spaces == SPACE_GLOBAL)
         return c_format(w, "sh_global(sh_g->launch, %s + (%s), %u)", bits_of(w, instr, 0), offset, bits / 8);
     const char *buffer = instr->spaces == SPACE_SHARED     ? "sh_shared"
@@ -109,7 +112,8 @@ static const char *pointer_to(const Writer *w, const Instr *instr, unsigned comp
 static void write_access(Writer *w, const Instr *instr)
 {
     const Value *data = instr->op == IR_LOAD ? instr->dests : ir_src(instr, 2);
-    const char *kind = instr->flags & (INSTR_VOLATILE | INSTR_COHERENT) && instr->spaces & SPACES_DEVICE ? "_atomic" : "";
+    const char *kind =
+        instr->flags & (INSTR_VOLATILE | INSTR_COHERENT) && instr->spaces & SPACES_DEVICE ? "_atomic" : "";
     for (unsigned c = 0; c < data->type.count; c++) {
         const char *pointer = pointer_to(w, instr, c, data->type.bits);
         if (instr->op == IR_LOAD)
@@ -135,11 +139,13 @@ static void write_atomic(Writer *w, const Instr *instr)
     const char *old = c_format(w, "sh_old%u", instr->dests->id);
     const char *data = bits_of(w, instr, 2);
     const char *pointer = pointer_to(w, instr, 0, bits);
-    const char *result = how == COMBINE_EXCHANGE           ? data
-                         : how == COMBINE_COMPARE_EXCHANGE ? c_format(w, "%s == %s ? %s : %s", old, bits_of(w, instr, 3), data, old)
-                                                           : combine(w, how, bits, old, data);
+    const char *result = how == COMBINE_EXCHANGE ? data
+                         : how == COMBINE_COMPARE_EXCHANGE
+                             ? c_format(w, "%s == %s ? %s : %s", old, bits_of(w, instr, 3), data, old)
+                             : combine(w, how, bits, old, data);
     c_line(w, "%s %s;", c_type(bits, false), old);
-    c_line(w, "do %s = sh_load_atomic%u(%s); while (!sh_replace%u(%s, %s, %s));", old, bits, pointer, bits, pointer, old, result);
+    c_line(w, "do %s = sh_load_atomic%u(%s); while (!sh_replace%u(%s, %s, %s));", old, bits, pointer, bits,
+           pointer, old, result);
     define(w, instr->dests, 0, old, false);
 }
 
@@ -151,9 +157,10 @@ static void write_local_access(Writer *w, const Instr *instr)
     const Value *data = instr->op == IR_LOAD_LOCAL ? instr->dests : ir_src(instr, 1);
     for (unsigned c = 0; c < data->type.count; c++) {
         uint32_t offset = instr->imm[IMM_OFFSET] + c;
-        const char *element = ir_is_const(ir_src(instr, 0))
-                                  ? c_element(w, index, (offset + (uint32_t)ir_const_bits(ir_src(instr, 0))) % length)
-                                  : c_format(w, "%s[(%s + %uu) %% %uu]", local->name, bits_of(w, instr, 0), offset, length);
+        const char *element =
+            ir_is_const(ir_src(instr, 0))
+                ? c_element(w, index, (offset + (uint32_t)ir_const_bits(ir_src(instr, 0))) % length)
+                : c_format(w, "%s[(%s + %uu) %% %uu]", local->name, bits_of(w, instr, 0), offset, length);
         if (instr->op == IR_LOAD_LOCAL)
             define(w, data, c, element, local->is_float);
         else
@@ -166,7 +173,8 @@ static const char *system_value(const Writer *w, SystemValue which, unsigned com
     const uint32_t *size = w->shader->interface.workgroup_size;
     switch (which) {
     case SYSTEM_LOCAL_ID:
-        return c_format(w, "sh_index / %u %% %u", (component ? size[0] : 1) * (component > 1 ? size[1] : 1), size[component]);
+        return c_format(w, "sh_index / %u %% %u", (component ? size[0] : 1) * (component > 1 ? size[1] : 1),
+                        size[component]);
     case SYSTEM_WORKGROUP_ID:
         return c_format(w, "sh_g->id[%u]", component);
     case SYSTEM_WORKGROUP_COUNT:
@@ -196,7 +204,8 @@ static void write_stop(Writer *w, const Instr *instr, const char *offer)
         const Value *value = saved->items[i] < shader->value_count ? w->values[saved->items[i]] : NULL;
         unsigned bits = value ? value->type.bits : shader->locals.items[local].bits;
         bool is_float = value ? bitset_has(w->floats, value->id) : w->locals[local].is_float;
-        for (unsigned c = 0; c < (value ? value->type.count : shader->locals.items[local].length); c++, slot++) {
+        for (unsigned c = 0; c < (value ? value->type.count : shader->locals.items[local].length);
+             c++, slot++) {
             const char *name = value ? c_name(w, value, c) : c_element(w, local, c);
             const char *place = c_format(w, "sh_i->saved[%u]", slot);
             buffer_printf(&save, "%s = %s; ", place, c_recast(w, name, bits, is_float, false));
@@ -216,15 +225,21 @@ static void write_reduction(Writer *w, const Instr *instr)
     uint32_t cluster = instr->op == IR_REDUCE && instr->imm[1] ? MIN(instr->imm[1], wave) : wave;
     bool is_exclusive = instr->op == IR_SCAN && instr->imm[1];
     const char *type = c_type(bits, false);
-    c_line(w, "for (%s sh_l = 0, sh_sum = 0, sh_any = 0; sh_lane == sh_g->first_lane && sh_l < SH_WAVE; sh_l++) {", type);
+    c_line(
+        w,
+        "for (%s sh_l = 0, sh_sum = 0, sh_any = 0; sh_lane == sh_g->first_lane && sh_l < SH_WAVE; sh_l++) {",
+        type);
     c_line(w, "    %s sh_x = sh_g->offers[sh_l];", type);
-    c_line(w, "    if (sh_l %% %u == 0) sh_sum = %#llx, sh_any = 0;", cluster, (unsigned long long)ir_combine_identity(instr->imm[0], bits));
+    c_line(w, "    if (sh_l %% %u == 0) sh_sum = %#llx, sh_any = 0;", cluster,
+           (unsigned long long)ir_combine_identity(instr->imm[0], bits));
     c_line(w, "    sh_g->results[sh_l] = sh_sum;");
-    c_line(w, "    if (sh_g->active[sh_l]) sh_sum = sh_any++ ? (%s) : sh_x;", combine(w, instr->imm[0], bits, "sh_sum", "sh_x"));
+    c_line(w, "    if (sh_g->active[sh_l]) sh_sum = sh_any++ ? (%s) : sh_x;",
+           combine(w, instr->imm[0], bits, "sh_sum", "sh_x"));
     if (!is_exclusive)
         c_line(w, "    sh_g->results[sh_l] = sh_sum;");
     c_line(w, "}");
-    define(w, instr->dests, 0, c_format(w, "sh_g->results[sh_lane | %u]", instr->op == IR_REDUCE ? cluster - 1 : 0), false);
+    define(w, instr->dests, 0,
+           c_format(w, "sh_g->results[sh_lane | %u]", instr->op == IR_REDUCE ? cluster - 1 : 0), false);
 }
 
 static const char *lane_read(const Writer *w, const Instr *instr)
@@ -233,13 +248,17 @@ static const char *lane_read(const Writer *w, const Instr *instr)
         return "sh_g->first_lane";
     if (instr->op == IR_QUAD_SWIZZLE)
         return c_format(w, "(sh_lane & ~3u) | (%uu >> sh_lane %% 4 * 2 & 3)", instr->imm[0]);
-    return c_format(w, "(%s%s) %% SH_WAVE", instr->op == IR_SHUFFLE_XOR ? "sh_lane ^ " : "", bits_of(w, instr, 1));
+    return c_format(w, "(%s%s) %% SH_WAVE", instr->op == IR_SHUFFLE_XOR ? "sh_lane ^ " : "",
+                    bits_of(w, instr, 1));
 }
 
 static void write_subgroup_operation(Writer *w, const Instr *instr)
 {
     const char *any = "(sh_g->ballot[0] | sh_g->ballot[1] | sh_g->ballot[2] | sh_g->ballot[3])";
-    write_stop(w, instr, instr->src_count ? c_format(w, "%s%s", instr->op == IR_VOTE_ALL ? "!" : "", bits_of(w, instr, 0)) : "0");
+    write_stop(w, instr,
+               instr->src_count
+                   ? c_format(w, "%s%s", instr->op == IR_VOTE_ALL ? "!" : "", bits_of(w, instr, 0))
+                   : "0");
     if (instr->op == IR_REDUCE || instr->op == IR_SCAN) {
         write_reduction(w, instr);
         return;
@@ -307,7 +326,8 @@ static void write_instr(Writer *w, const Instr *instr)
         else if (ir_generic_ops[instr->op].flags & OP_EVALUATES)
             write_arithmetic(w, instr);
         else
-            fail(w->shader->context, STATUS_UNSUPPORTED, "the C back end has no `%s`", ir_generic_ops[instr->op].name);
+            fail(w->shader->context, STATUS_UNSUPPORTED, "the C back end has no `%s`",
+                 ir_generic_ops[instr->op].name);
     }
 }
 
@@ -318,7 +338,8 @@ static void start_block(Writer *w, const Block *block)
         if (block->prev->last->index)
             write_stop(w, block->prev->last, "0");
     }
-    bool is_empty_else = block->kind == BLOCK_ELSE && block->first == block->last && block->next->kind == BLOCK_MERGE;
+    bool is_empty_else =
+        block->kind == BLOCK_ELSE && block->first == block->last && block->next->kind == BLOCK_MERGE;
     w->depth -= block->kind == BLOCK_ELSE || block->kind == BLOCK_MERGE || block->kind == BLOCK_EXIT;
     if (block->kind == BLOCK_HEADER)
         c_line(w, "for (;;) {");

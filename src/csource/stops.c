@@ -14,8 +14,10 @@ static void number_stops(Writer *w)
     uint64_t *meets = bitset_new(w->arena, w->shader->construct_count);
     IR_FOR_BLOCKS (block, w->shader) {
         IR_FOR_INSTRS (instr, block) {
-            bool is_subgroup = instr->op == IR_BARRIER ? instr->imm[0] == SCOPE_SUBGROUP : ir_generic_ops[instr->op].flags & OP_CONVERGENT;
-            for (const Construct *c = block->within; is_subgroup && c && !bitset_has(meets, c->index); c = c->parent)
+            bool is_subgroup = instr->op == IR_BARRIER ? instr->imm[0] == SCOPE_SUBGROUP
+                                                       : ir_generic_ops[instr->op].flags & OP_CONVERGENT;
+            for (const Construct *c = block->within; is_subgroup && c && !bitset_has(meets, c->index);
+                 c = c->parent)
                 bitset_add(meets, c->index);
             bool is_back_edge = instr->op == IR_JUMP && block->next->kind == BLOCK_EXIT;
             bool stops = is_subgroup || (instr->op == IR_BARRIER && instr->imm[0] != SCOPE_NONE) ||
@@ -60,7 +62,8 @@ static void note_definitions(LiveWalk *walk, const Instr *instr)
     IR_FOR_DESTS (dest, instr)
         note(walk, dest->id, false);
     if (instr->op == IR_STORE_LOCAL && ir_is_const(ir_src(instr, 0)) && !ir_const_bits(ir_src(instr, 0)) &&
-        !instr->imm[IMM_OFFSET] && ir_src(instr, 1)->type.count == shader->locals.items[instr->imm[IMM_LOCAL]].length)
+        !instr->imm[IMM_OFFSET] &&
+        ir_src(instr, 1)->type.count == shader->locals.items[instr->imm[IMM_LOCAL]].length)
         note(walk, shader->value_count + instr->imm[IMM_LOCAL], false);
 }
 

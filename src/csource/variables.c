@@ -10,10 +10,13 @@ enum { LONGEST_NAME = 40, LONGEST_VARIABLE = 16 };
 
 /* Keywords, macros, and the functions that the shader's body calls, less any final `f`. */
 static const char RESERVED[] =
-    " alignas alignof asm auto bool break case ceil char const constexpr continue cos default do double else enum"
+    " alignas alignof asm auto bool break case ceil char const constexpr continue cos default do double else "
+    "enum"
     " errno exp2 extern fabs false float floor fma for goto i i386 inline int ldexp linux log2 long"
-    " math_errhandling nearbyint nullptr register restrict return short signed sin sizeo sqrt static static_assert"
-    " struct switch thread_local true trunc typede typeo typeof_unqual union unix unsigned void volatile while ";
+    " math_errhandling nearbyint nullptr register restrict return short signed sin sizeo sqrt static "
+    "static_assert"
+    " struct switch thread_local true trunc typede typeo typeof_unqual union unix unsigned void volatile "
+    "while ";
 
 const char *c_format(const Writer *w, const char *format, ...)
 {
@@ -44,14 +47,17 @@ static bool is_reserved(const Writer *w, const char *name)
     bool has_lower = false;
     for (int i = 0; i < length; i++)
         has_lower |= is_lower(name[i]);
-    return !has_lower || strstr(name, "_t") == name + length - 2 || !strncmp(name, "sh_", 3) || !strncmp(name, "shoal_", 6) ||
-           !strncmp(name, "atomic_", 7) || !strncmp(name, "memory_", 7) || !strncmp(name, "M_", 2) ||
-           (name[0] == 'v' && is_digit(name[1])) || is_digit(name[length - 1]) * (strchr(name, '_') != NULL) ||
-           (strcmp(name, "i") != 0 && strstr(RESERVED, c_format(w, " %.*s ", length - (name[length - 1] == 'f' && length > 1), name)));
+    return !has_lower || strstr(name, "_t") == name + length - 2 || !strncmp(name, "sh_", 3) ||
+           !strncmp(name, "shoal_", 6) || !strncmp(name, "atomic_", 7) || !strncmp(name, "memory_", 7) ||
+           !strncmp(name, "M_", 2) || (name[0] == 'v' && is_digit(name[1])) ||
+           (is_digit(name[length - 1]) && strchr(name, '_')) ||
+           (strcmp(name, "i") != 0 &&
+            strstr(RESERVED, c_format(w, " %.*s ", length - (name[length - 1] == 'f' && length > 1), name)));
 }
 
 /* `taken` is a Bloom filter with one hash: a false alarm only adds a suffix that was not needed. */
-static const char *safe_name(const Writer *w, uint64_t *taken, const char *source, const char *unnamed, uint32_t number)
+static const char *safe_name(const Writer *w, uint64_t *taken, const char *source, const char *unnamed,
+                             uint32_t number)
 {
     char name[LONGEST_NAME + 1];
     unsigned length = 0;
@@ -86,7 +92,8 @@ static bool is_made_float(const Writer *w, const Value *value)
     char result = ir_generic_ops[def->op].signature[0];
     if (def->op == IR_SELECT || def->op == IR_COLLECT)
         return bitset_has(w->floats, ir_src(def, 1)->id) || is_used_as_float(value);
-    return ir_generic_ops[def->op].flags & OP_EVALUATES ? result == 'f' || result == 'F' : is_used_as_float(value);
+    return ir_generic_ops[def->op].flags & OP_EVALUATES ? result == 'f' || result == 'F'
+                                                        : is_used_as_float(value);
 }
 
 static void note_local_access(Writer *w, const Instr *instr)
@@ -125,7 +132,8 @@ void c_name_variables(Writer *w)
     }
     w->resources = NEW_ARRAY(w->arena, const char *, interface->resources.count);
     for (uint32_t i = 0; i < interface->resources.count; i++)
-        w->resources[i] = safe_name(w, taken, interface->resources.items[i].name, "buffer", shader->locals.count + i);
+        w->resources[i] =
+            safe_name(w, taken, interface->resources.items[i].name, "buffer", shader->locals.count + i);
 }
 
 const char *c_type(unsigned bits, bool is_float)
@@ -135,7 +143,8 @@ const char *c_type(unsigned bits, bool is_float)
 
 const char *c_name(const Writer *w, const Value *value, unsigned component)
 {
-    return value->type.count > 1 ? c_format(w, "v%u_%u", value->id, component) : c_format(w, "v%u", value->id);
+    return value->type.count > 1 ? c_format(w, "v%u_%u", value->id, component)
+                                 : c_format(w, "v%u", value->id);
 }
 
 const char *c_element(const Writer *w, uint32_t local, uint32_t element)
@@ -147,7 +156,8 @@ const char *c_element(const Writer *w, uint32_t local, uint32_t element)
 
 const char *c_recast(const Writer *w, const char *expression, unsigned bits, bool is_float, bool to_float)
 {
-    return is_float == to_float ? expression : c_format(w, "sh_%s%u(%s)", to_float ? "float" : "bits", bits, expression);
+    return is_float == to_float ? expression
+                                : c_format(w, "sh_%s%u(%s)", to_float ? "float" : "bits", bits, expression);
 }
 
 const char *c_operand(const Writer *w, const Value *value, unsigned component, bool as_float)
@@ -155,9 +165,16 @@ const char *c_operand(const Writer *w, const Value *value, unsigned component, b
     unsigned bits = value->type.bits;
     if (!ir_is_const(value) && !ir_is_undef(value))
         return c_recast(w, c_name(w, value, component), bits, bitset_has(w->floats, value->id), as_float);
-    uint64_t constant = ir_is_undef(value) ? 0 : ir_const_bits(value) >> component * bits % 64 & low_mask(bits);
+    uint64_t constant =
+        ir_is_undef(value) ? 0 : ir_const_bits(value) >> component * bits % 64 & low_mask(bits);
     double number = as_float ? float_decode(constant, bits) : NAN;
     if (isfinite(number) && number == trunc(number) && fabs(number) < 1e6 && !signbit(number))
         return c_format(w, "%u.0%s", (unsigned)number, bits == 32 ? "f" : "");
-    return c_recast(w, c_format(w, bits == 64 ? "UINT64_C(%#llx)" : constant > 4096 ? "%#llxu" : "%lluu", (unsigned long long)constant), bits, false, as_float);
+    return c_recast(w,
+                    c_format(w,
+                             bits == 64        ? "UINT64_C(%#llx)"
+                             : constant > 4096 ? "%#llxu"
+                                               : "%lluu",
+                             (unsigned long long)constant),
+                    bits, false, as_float);
 }

@@ -51,6 +51,10 @@ static void run_workgroups(Context *context, void *data)
     if (!groups[0] || !groups[1] || !groups[2])
         return;
     void *state = program->executor->begin(dispatch->device, program, dispatch->launch);
+    if (program->executor->run_all_workgroups) {
+        program->executor->run_all_workgroups(state);
+        return;
+    }
     uint32_t id[3];
     for (id[2] = 0; id[2] < groups[2]; id[2]++)
         for (id[1] = 0; id[1] < groups[1]; id[1]++)

@@ -131,6 +131,7 @@ typedef struct Executor {
     /* Returns the `state` of the calls below. `launch` outlives them. */
     void *(*begin)(Device *device, const Program *program, const Launch *launch);
     void (*run_workgroup)(void *state, const uint32_t id[3]);
+    void (*run_all_workgroups)(void *state); /* instead, for an executor that shares them out itself */
     void (*run_vertices)(void *state, VertexBatch *batch);
     void (*run_fragments)(void *state, FragmentBatch *batch);
 } Executor;

@@ -435,7 +435,7 @@ static void run_fragments(void *state, FragmentBatch *batch)
 
 Program *adreno_program(Context *context, const AdrenoObject *object)
 {
-    static const Executor executor = {begin, run_workgroup, run_vertices, run_fragments};
+    static const Executor executor = {begin, run_workgroup, NULL, run_vertices, run_fragments};
     AdrenoObject *copy = NEW(&context->arena, AdrenoObject);
     Program *program = NEW(&context->arena, Program);
     *copy = *object;

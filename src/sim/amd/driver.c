@@ -358,7 +358,7 @@ static void run_workgroup(void *state, const uint32_t id[3])
 
 Program *amd_program_load(Context *context, const uint8_t *bytes, size_t size)
 {
-    static const Executor executor = {begin, run_workgroup, amdsim_run_vertices, amdsim_run_fragments};
+    static const Executor executor = {begin, run_workgroup, NULL, amdsim_run_vertices, amdsim_run_fragments};
     Code *code = NEW(&context->arena, Code);
     code->object = amd_read_object(context, bytes, size);
     const AmdObject *object = &code->object;

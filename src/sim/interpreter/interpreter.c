@@ -336,7 +336,7 @@ static void run_fragments(void *state, FragmentBatch *batch)
 
 Program *program_from_ir(Shader *shader)
 {
-    static const Executor EXECUTOR = {begin, run_workgroup, run_vertices, run_fragments};
+    static const Executor EXECUTOR = {begin, run_workgroup, NULL, run_vertices, run_fragments};
     if (shader->machine)
         fail(shader->context, STATUS_UNSUPPORTED, "the interpreter runs generic IR only");
     Program *program = NEW(&shader->context->arena, Program);
