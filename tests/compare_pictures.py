@@ -8,6 +8,7 @@ import argparse
 import math
 import os
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -22,12 +23,13 @@ WIDTH, HEIGHT, TEXTURE_SIZE = 160, 96, 32
 # Two pictures agree if at most this share of their pixels differ by more than this many steps of 255.
 MOST_OUTLIERS, MOST_STEPS = 0.005, 3
 UNIFORMS = {
-    "iResolution": [WIDTH, HEIGHT, 1],
+    "iResolution": [float(WIDTH), float(HEIGHT), 1.0],
     "iTime": [3.7],
     "progress": [0.4],
     "ratio": [WIDTH / HEIGHT],
-    "amplitude": [30],
-    "speed": [30],
+    "amplitude": [30.0],
+    "speed": [30.0],
+    "segments": [5],
 }
 
 SCRIPT = """#!amber
@@ -60,7 +62,9 @@ def uniform_data(listing):
         if offset and name in UNIFORMS:
             at = int(offset[1]) // 4
             values[at : at + len(UNIFORMS[name])] = UNIFORMS[name]
-    return " ".join(map(str, values))
+    return " ".join(
+        str(v if isinstance(v, int) else struct.unpack("I", struct.pack("f", v))[0]) for v in values
+    )
 
 
 def texture_data(seed):
@@ -86,7 +90,7 @@ def script_for(shader):
             )
             kind = "combined_image_sampler SAMPLER sampler"
         else:
-            buffers.append(f"BUFFER b{binding} DATA_TYPE float DATA {uniform_data(listing)} END")
+            buffers.append(f"BUFFER b{binding} DATA_TYPE uint32 DATA {uniform_data(listing)} END")
             kind = "uniform"
         bindings.append(f"  BIND BUFFER b{binding} AS {kind} DESCRIPTOR_SET 0 BINDING {binding}")
     return SCRIPT.format(

@@ -256,8 +256,8 @@ static void make_vertices(Trial *trial)
     trial->launch.base_instance = trial->vertices.instance = 1;
     trial->lanes = trial->vertices.count = VERTICES;
     trial->vertices.feedback_count = interface->captures.count ? VERTICES : 0;
-    for (uint32_t lane = 0; lane < VERTICES; lane++)
-        trial->vertices.indices[lane] = FIRST_VERTEX + lane;
+    for (uint32_t lane = 0, limit = trial->inputs.integer_limit; lane < VERTICES; lane++)
+        trial->vertices.indices[lane] = FIRST_VERTEX + (limit ? lane % limit : lane);
 }
 
 /* Quads scattered over a triangle in perspective. Some lanes are helpers, unless subgroup operations would

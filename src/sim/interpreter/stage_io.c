@@ -5,6 +5,9 @@
 
 enum { IMM_SLOT = 0, IMM_COMPONENT = 1, IMM_LINEAR = 0, IMM_AT = 1 };
 
+/* Hardware finds the barycentrics at an offset from their derivatives, which ignores perspective. */
+static const float EXTRAPOLATION_ERROR = 0.002f;
+
 static uint32_t fragment_value(const FragmentBatch *batch, SystemValue which, uint32_t component,
                                uint32_t lane)
 {
@@ -118,7 +121,8 @@ static void run_input(const Wave *wave, const Instr *instr)
             for (unsigned i = 0; i < 2; i++) {
                 float other =
                     f32_from_bits(interpreter->fragments->primitive->vertices[i + 1]->slots[slot][component]);
-                error += ij[i * wave->size].error;
+                if (ij[i * wave->size].error > 0)
+                    error += ij[i * wave->size].error * fmaxf(fabsf(other - first), 1);
                 value = fmaf(f32_from_bits((uint32_t)ij[i * wave->size].bits), other - first, value);
             }
             words[component] = f32_to_bits(value);
@@ -152,7 +156,7 @@ static void run_barycentric(const Wave *wave, const Instr *instr)
             fragment_barycentrics(batch, lane, !instr->imm[IMM_LINEAR], at, ij);
         for (unsigned i = 0; i < 2; i++)
             cells_of(wave, instr->dests)[i * wave->size + lane] =
-                (Cell){f32_to_bits(ij[i]), error > 0 ? UNSPECIFIED : 0};
+                (Cell){f32_to_bits(ij[i]), error + (at >= AT_SAMPLE ? EXTRAPOLATION_ERROR : 0)};
     }
 }
 
