@@ -143,8 +143,9 @@ static void check_rdna1_scalars(Wave *wave, const Step *step)
         h->read_by_lds = no_scalars;
     if (drains || (instr->op == AMD_S_WAITCNT_VSCNT && !instr->imm))
         h->read_by_store = no_scalars;
-    forbid(wave,
-           meet(writes, h->read_by_load) || meet(writes, h->read_by_store) || meet(writes, h->read_by_lds),
+    /* LLVM shows that the implied write of s_and_saveexec and its kin is safe. */
+    ScalarSet named = scalars_of(step->writes, MIN(step->write_count, 1));
+    forbid(wave, meet(named, h->read_by_load) || meet(named, h->read_by_store) || meet(named, h->read_by_lds),
            "a scalar write of a register that a memory instruction may still read");
     if (queue <= QUEUE_LDS) {
         ScalarSet *set = queue == QUEUE_LOAD    ? &h->read_by_load

@@ -73,10 +73,26 @@ static unsigned required_alignment(const Wave *wave, unsigned bytes)
     return strict ? (bytes == 12 ? 16 : bytes) : wave->step->info->flags & AMD_TWO_ADDRESSES ? 4 : 1;
 }
 
+/* ds_append and ds_consume move a counter by the number of active lanes. ACO shows that M0 plays no part. */
+static void count_lanes(Wave *wave, const AmdInstr *instr)
+{
+    Word old = load(wave, instr->offset, 4);
+    uint32_t lanes = count_bits(wave->exec);
+    store(wave, instr->offset, 4,
+          (Word){instr->op == AMD_DS_APPEND ? old.value + lanes : old.value - lanes,
+                 old.undefined ? UINT32_MAX : 0});
+    FOR_LANES (lane, wave->exec)
+        vgpr(wave, instr->dst[0])[lane] = old;
+}
+
 void amdsim_execute_lds(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
+    if (!info->src[0]) {
+        count_lanes(wave, instr);
+        return;
+    }
     unsigned parts = info->flags & AMD_TWO_ADDRESSES ? 2 : 1, size = amdsim_access_bytes(info);
     unsigned dwords = info->src[1] ? amd_type_dwords(info->src[1], wave->size)
                                    : amd_type_dwords(info->dst[0], wave->size) / parts;

@@ -1,0 +1,113 @@
+#!/usr/bin/env python3
+"""Checks the AMD simulator against a compiler that has run on hardware.
+
+    tests/run_aco.py ../shared/amber -t gfx900,gfx1030 [-k PATTERN] [--wave 32] [--mesa 26] [--damage]
+
+Each script runs with ACO's code, and must pass with no hazard reported. A shader whose launch state cannot be
+told runs in the IR interpreter, and is counted. With --damage, each wait of a shader with no branch is also
+deleted in turn, and the deletions that go unreported are listed.
+"""
+import argparse
+import collections
+import os
+import pathlib
+import re
+import struct
+import subprocess
+import sys
+import tempfile
+
+import aco_object
+
+SKIPPED, HAZARD = 77, 3
+S_NOP = 0xBF800000
+STAGES = ("compute", "vertex", "fragment")
+# Mesa 25 gives v_ldexp_f16 a wide exponent, of which it reads 16 bits. Mesa 26 clamps it first.
+MESA_25_FAULTS = re.compile(r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)")
+
+
+def shoal_run(options, script, *arguments):
+    cache = ["--spirv-cache", options.cache] if options.cache else []
+    wave = ["--wave", options.wave] if options.wave else []
+    done = subprocess.run([options.shoal, "run", script, "-t", "ir", *cache, *wave, *arguments], text=True,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
+    return done.returncode, done.stdout.strip()
+
+
+def deletions(listing, code):
+    """Yields (which wait, the code without it)."""
+    if "s_cbranch" in listing:
+        return
+    waits = {int(word, 16): text for text, word in re.findall(r"(s_waitcnt [^;]*?) *; (\w{8})$", listing, re.M)}
+    for at, (word,) in enumerate(struct.iter_unpack("<I", code)):
+        if word in waits:
+            yield f"`{waits[word]}` at {4 * at:#x}", code[: 4 * at] + struct.pack("<I", S_NOP) + code[4 * at + 4:]
+
+
+def damage(options, script, target, path, shader, counts):
+    interface, launch, code, listing = shader
+    for which, damaged in deletions(listing, code):
+        path.write_bytes(aco_object.make_object(target, interface, launch, damaged))
+        status, output = shoal_run(options, script, "--objects", path.parent)
+        reported = status == HAZARD and "with no wait" in output
+        counts[f"deleted waits {'reported' if reported else 'unreported'}"] += 1
+        if not reported:
+            print(f"unreported: {script} on {target}: {which}", flush=True)
+    path.write_bytes(aco_object.make_object(target, interface, launch, code))
+
+
+def run_script(options, script, target, counts):
+    mesa = "26" if MESA_25_FAULTS.search(script.name) else options.mesa
+    with tempfile.TemporaryDirectory() as name:
+        folder, shaders, reasons = pathlib.Path(name), {}, []
+        status, output = shoal_run(options, script, "--dump-spirv", folder)
+        for module in sorted(folder.glob("*.spv")):
+            flags = module.with_suffix(".args").read_text().split()
+            try:
+                shader = aco_object.translate(target, module, flags, mesa)
+            except aco_object.Unknown as reason:
+                counts[f"interpreted, as {reason}"] += 1
+                reasons.append(str(reason))
+                continue
+            counts[f"{STAGES[shader[0].stage]} shaders"] += 1
+            shaders[module.with_suffix(".o")] = shader
+            module.with_suffix(".o").write_bytes(aco_object.make_object(target, *shader[:3]))
+        if not status and not shaders:
+            return "skipped", "; ".join(reasons)
+        if not status:
+            status, output = shoal_run(options, script, "--objects", folder)
+        if status:
+            return "failed", output
+        for path, shader in shaders.items() if options.damage else ():
+            damage(options, script, target, path, shader, counts)
+    return "passed", ""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=pathlib.Path)
+    parser.add_argument("-t", "--targets", default=",".join(aco_object.MACHINES))
+    parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
+    parser.add_argument("--wave", choices=("32", "64"))
+    parser.add_argument("--mesa", choices=("25", "26"), default="25")
+    parser.add_argument("--damage", action="store_true")
+    parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
+    parser.add_argument("--shoal", default=os.environ.get("SHOAL", pathlib.Path(__file__).parents[1] / "build/shoal"))
+    options = parser.parse_args()
+    if not options.folder.exists() or not (aco_object.PEERS / "radv-25").exists():
+        print(f"skipped: this needs {options.folder}, and RADV from bench/peers/setup-radv")
+        return SKIPPED
+    counts = collections.Counter()
+    for target in options.targets.split(","):
+        for script in sorted(options.folder.rglob("*.amber")):
+            if re.search(options.only, str(script)):
+                outcome, reason = run_script(options, script, target, counts)
+                counts[outcome] += 1
+                if outcome != "passed":
+                    print(f"{outcome}: {script} on {target}: {reason.replace(f'{script}:', 'line ')}", flush=True)
+    print("; ".join(f"{count} {name}" for name, count in sorted(counts.items())))
+    return 1 if counts["failed"] or not counts["passed"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
