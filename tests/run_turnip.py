@@ -21,8 +21,11 @@ import turnip_object
 SKIPPED, HAZARD = 77, 3
 SS, SY, JP = 1 << 44, 1 << 60, 1 << 59
 JUMP_TO_NEXT = 2 << 55 | 1  # holds a word's place and gives no slot
-DOUBLES = re.compile(r"^DEVICE_FEATURE shaderFloat64", re.M)
-BYTE_PUSH_CONSTANTS = re.compile(r"^DEVICE_FEATURE Storage8BitFeatures.storagePushConstant8", re.M)
+REASONS_TO_SKIP = {
+    r"DEVICE_FEATURE shaderFloat64": "Adreno has no doubles",
+    r"storagePushConstant8": "Turnip does not advertise 8-bit push constants, and reads them as floats",
+    r"xfb_buffer|gl_ClipDistance\[\d+\],|subpassInput": "Turnip's listing leaves out this launch state",
+}
 
 
 def shoal_run(options, script, *arguments):
@@ -57,10 +60,9 @@ def deletions(listing, code):
 
 def run_script(options, script, target, counts):
     text = script.read_text()
-    if DOUBLES.search(text):
-        return "skipped", "Adreno has no doubles"
-    if BYTE_PUSH_CONSTANTS.search(text):
-        return "skipped", "Turnip does not advertise 8-bit push constants, and reads them as floats"
+    for pattern, reason in REASONS_TO_SKIP.items():
+        if re.search(pattern, text):
+            return "skipped", reason
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
         status, output = shoal_run(options, script, "--dump-spirv", folder)
@@ -115,7 +117,8 @@ def main():
                         flush=True,
                     )
     print(", ".join(f"{count} {name}" for name, count in sorted(counts.items())))
-    return 1 if counts["failed"] or not counts["passed"] else 0
+    unreported = any("unreported" in name for name in counts)
+    return 1 if counts["failed"] or unreported or not counts["passed"] else 0
 
 
 if __name__ == "__main__":
