@@ -143,9 +143,9 @@ def graphics_outputs(interface, listing):
         number, mask = slot(name)
         for output in interface.outputs:
             mask |= output.mask if output.location + output.index == number else 0
+        aliased = sum(1 << "xyzw".index(c) for c in re.findall(rf"alias\.rt\S+ rt{number}\.(.)", listing))
         if number == 1 and any(output.index for output in interface.outputs):
             number = po.SECOND_COLOR
-        aliased = sum(1 << "xyzw".index(c) for c in re.findall(rf"alias\.rt\S+ rt{number}\.(.)", listing))
         if register(reg) != NO_REGISTER or aliased:
             outputs.append((number, register(reg), mask or 15, bool(half), aliased))
             interface.slots_written |= 1 << number

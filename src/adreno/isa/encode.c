@@ -121,7 +121,7 @@ static void move_source(Walk *w, OperandPair pair, unsigned kind_bits)
 
 static void repeat_or_nop(Walk *w, unsigned second_bit)
 {
-    enum { FIRST_BIT = 43 };
+    enum { FIRST_BIT = 43, THIRD_BIT = 29 };
     w->got.repeat = transfer(w, 40, 2, w->want->repeat);
     if (!w->got.repeat) {
         w->got.nop = transfer(w, FIRST_BIT, 1, w->want->nop) | transfer(w, second_bit, 1, w->want->nop >> 1)
@@ -131,6 +131,8 @@ static void repeat_or_nop(Walk *w, unsigned second_bit)
     transfer_modifier(w, source(w, 0), FIRST_BIT, ADRENO_MOD_ADVANCE);
     if (w->info->sources > 1)
         transfer_modifier(w, source(w, 1), second_bit, ADRENO_MOD_ADVANCE);
+    if (w->info->sources > 2)
+        transfer_modifier(w, source(w, 2), THIRD_BIT, ADRENO_MOD_ADVANCE);
 }
 
 static void texture_descriptor(Walk *w)
@@ -277,11 +279,11 @@ static void walk_field(Walk *w, const AdrenoField *field)
         repeat_or_nop(w, field->extra);
         break;
     case ROLE_FULL:
-        /* With no source, Mesa's encoder calls them full. */
-        w->half_sources = !transfer(w, low, 1, !wants_half_sources(w));
+        if (w->info->sources)
+            w->half_sources = !transfer(w, low, 1, !wants_half_sources(w));
         break;
     case ROLE_CONVERT:
-        if (w->got.dst[0].value / 4 != ADRENO_REG_P0 / 4)
+        if (w->got.dst[0].value < ADRENO_REG_P0)
             w->convert = transfer(w, low, 1, w->half_sources == !(want->dst[0].modifiers & ADRENO_MOD_HALF));
         break;
     case ROLE_SAMPLING:
@@ -307,7 +309,7 @@ static void set_widths(Walk *w, AdrenoWidths widths)
         sources = adreno_type_is_half(w->info->category == 1 ? got->source_type : got->type) ? 15 : 0;
         break;
     case WIDTHS_ALU:
-        dests = w->half_sources != w->convert && got->dst[0].value / 4 != ADRENO_REG_P0 / 4;
+        dests = w->half_sources != w->convert && got->dst[0].value < ADRENO_REG_P0;
         sources = w->half_sources ? 7 : 0;
         break;
     case WIDTHS_TEXTURE:

@@ -274,7 +274,8 @@ static void run_varying(Wave *wave, Step *s, unsigned step)
     if (!flat) {
         wave_read(wave, source_at(s->instr, 1, step), s->lanes, step, i);
         /* Turnip lets a repeated bary.f have j a slot later than i. */
-wave_read(wave, component(source_at(s->instr, 1, step), 1), s->lanes, s->instr->repeat ? MAX(step, 1) : 0, j);
+        wave_read(wave, component(source_at(s->instr, 1, step), 1), s->lanes,
+                  s->instr->repeat ? MAX(step, 1) : 0, j);
         set_known(&s->result, vector_known(i) & vector_known(j));
     }
     FOR_SPAN (l, s->lanes)

@@ -240,7 +240,8 @@ const char *broken_rule(const Machine *machine, uint32_t pc, bool in_early_pream
         return early_preamble_rule(instr);
     if (category == 0)
         return flow_rule(machine, pc);
-    for (unsigned i = 0; i < 4; i++) if (is_special(instr->src[i]) && !(category == 7 && instr->src[i].value == ADRENO_REG_NONE))
+    for (unsigned i = 0; i < 4; i++)
+        if (is_special(instr->src[i]) && !(category == 7 && instr->src[i].value == ADRENO_REG_NONE))
             return "a0, a1 and p0 are not sources";
     if (category == 1)
         return move_rule(machine->chip, instr);

@@ -113,7 +113,7 @@ static SampleRequest coordinates(const Sampling *s, unsigned lane)
 {
     float divisor = s->last_at == NOWHERE ? 1 : real_at(s, s->first, s->last_at, lane);
     /* The hardware rounds a layer down, so a compiler adds a half. */
-SampleRequest request = {.layer = floorf(real_at(s, s->first, s->layer_at, lane)),
+    SampleRequest request = {.layer = floorf(real_at(s, s->first, s->layer_at, lane)),
                              .has_reference = s->reference_at != NOWHERE,
                              .reference = real_at(s, s->first, s->reference_at, lane) / divisor};
     for (int i = 0; i < s->dimensions; i++)
@@ -308,7 +308,10 @@ void execute_alias(Wave *wave)
         wave_fault(wave, FAULT_CODE, "the first alias.tex announced only %u aliases", wave->aliases_promised);
     Alias *alias = &wave->aliases[wave->alias_count++];
     alias->name = instr->dst[0];
-    if (instr->src[0].kind == ADRENO_OPERAND_REGISTER && instr->src[0].value == ADRENO_REG_NONE) set_known(&alias->value, 0); else wave_read(wave, instr->src[0], whole_quads(wave->active), 0, &alias->value);
+    if (instr->src[0].kind == ADRENO_OPERAND_REGISTER && instr->src[0].value == ADRENO_REG_NONE)
+        set_known(&alias->value, 0);
+    else
+        wave_read(wave, instr->src[0], whole_quads(wave->active), 0, &alias->value);
 }
 
 void run_prefetch(Wave *wave, const AdrenoPrefetch *prefetch)

@@ -1,0 +1,399 @@
+/* Each rule of the Adreno simulator stops a program that breaks it, and lets its nearest legal twin run.
+ *
+ * A program starts with its fiber's index in r0.x, 0 in r0.y and r0.z, the workgroup in r48.x, and a buffer
+ * in slot 0. */
+#include <stdarg.h>
+
+#include "adreno/isa/instr.h"
+#include "sim/adreno/adreno.h"
+#include "support/float_bits.h"
+
+#include <cmocka.h>
+
+/* clang-format off */
+#define R(n) {n, ADRENO_OPERAND_REGISTER, 0}
+#define H(n) {n, ADRENO_OPERAND_REGISTER, ADRENO_MOD_HALF}
+#define C(n) {n, ADRENO_OPERAND_CONST, 0}
+#define I(n) {(int32_t)(n), ADRENO_OPERAND_IMMEDIATE, 0}
+#define ADVANCING(n) {n, ADRENO_OPERAND_REGISTER, ADRENO_MOD_ADVANCE}
+#define INDEXED(n) {n, ADRENO_OPERAND_RELATIVE, 0}
+#define P0 R(ADRENO_REG_P0)
+#define SHARED(n) R(ADRENO_REG_SHARED + (n))
+
+/* The last arguments of each are further members, such as flags. */
+#define OP(name, ...) {ADRENO_##name, __VA_ARGS__}
+#define PLAIN .count = 0
+#define SS .flags = ADRENO_FLAG_SS
+#define SY .flags = ADRENO_FLAG_SY
+#define JP .flags = ADRENO_FLAG_JP
+#define BOTH .flags = ADRENO_FLAG_SS | ADRENO_FLAG_SY
+#define U32 .type = ADRENO_TYPE_U32
+#define IDLE(slots) OP(NOP, .repeat = (slots) - 1)
+#define ALU1(name, d, a, ...) OP(name, .dst = {d}, .src = {a}, __VA_ARGS__)
+#define ALU2(name, d, a, b, ...) OP(name, .dst = {d}, .src = {a, b}, __VA_ARGS__)
+#define ALU3(name, d, a, b, c, ...) OP(name, .dst = {d}, .src = {a, b, c}, __VA_ARGS__)
+#define MOV(d, a, ...) OP(MOV, U32, .source_type = ADRENO_TYPE_U32, .dst = {d}, .src = {a}, __VA_ARGS__)
+#define COV(from, to, d, a, ...) \
+    OP(MOV, .source_type = ADRENO_TYPE_##from, .type = ADRENO_TYPE_##to, .dst = {d}, .src = {a}, __VA_ARGS__)
+#define BUFFER(sync) 1, ADRENO_FLAG_BINDLESS | (sync), U32, .dimensions = 1
+#define LOAD(d, index) OP(LDIB, BUFFER(0), .dst = {d}, .src = {index, {0}, I(0)})
+#define STORE(value) OP(STIB, BUFFER(0), .src = {R(0), value, I(0)})
+#define GET(name, d, address) OP(name, 1, U32, .dst = {d}, .src = {address})
+#define PUT(name, address, value) OP(name, 1, U32, .src = {address, value})
+#define BELOW(n) ALU2(CMPS_U, P0, R(0), I(n), .condition = ADRENO_COND_LT), IDLE(6)
+#define BRANCH(words) OP(BR, .offset = (words), .src = {P0})
+#define PREAMBLE(words) OP(SHPS, .offset = (words) + 3), OP(GETONE, .offset = (words) + 2)
+#define PREAMBLE_END OP(SHPE, BOTH), OP(NOP, JP)
+#define CODE(...) (const AdrenoInstr[]){__VA_ARGS__, OP(END, PLAIN)}
+/* clang-format on */
+
+enum { FIBERS = 128 };
+
+typedef struct Run {
+    const char *chip;
+    Stage stage;
+    AdrenoLaunch launch;
+    const AdrenoInstr *code;
+    uint32_t results[FIBERS];
+    RunStatistics statistics;
+    char message[512];
+} Run;
+
+static Run run;
+
+static int reset(void **state)
+{
+    (void)state;
+    run = (Run){.chip = "a660", .launch = {64, .footprint = 4, .branch_stack = 2, 16, 16, .const_vec4s = 4}};
+    return 0;
+}
+
+static void shade_one_quad(Context *context, void *data)
+{
+    Device *device = ((void **)data)[0];
+    const Program *program = ((void **)data)[1];
+    Outputs *outputs = NEW_ARRAY(&context->arena, Outputs, 4);
+    Primitive primitive = {.vertices = {outputs, outputs, outputs}, .over_w[2].at_origin = 1};
+    FragmentBatch batch = {&primitive, 4, 1, .fragments = {{.coverage = 1}, {.x = 1}, {.y = 1}, {1, 1, 0, 0}},
+                           outputs};
+    program->executor->run_fragments(program->executor->begin(device, program, ((void **)data)[2]), &batch);
+    run.results[0] = outputs[0].slots[0][0];
+}
+
+static void launch(Context *context, void *data)
+{
+    (void)data;
+    Arena *arena = &context->arena;
+    AdrenoObject object = {adreno_find_chip(run.chip),
+                           {"main", run.stage, .workgroup_size = {FIBERS, 1, 1}},
+                           .launch = run.launch};
+    Buffer code = {.arena = arena};
+    for (const AdrenoInstr *instr = run.code; instr == run.code || instr[-1].opcode != ADRENO_END; instr++) {
+        uint64_t word;
+        const char *member = adreno_encode(object.chip, instr, &word);
+        if (member)
+            fail_msg("word %d: %s", (int)(instr - run.code), member);
+        buffer_integer(&code, word, 8);
+    }
+    object.code = code.data;
+    object.code_size = code.size;
+    PUSH(arena, object.interface.resources, (Resource){"", RESOURCE_STORAGE_BUFFER, .count = 1});
+    if (run.stage == STAGE_COMPUTE) {
+        PUSH(arena, object.launch.inputs, (AdrenoInput){ADRENO_SYSTEM_LOCAL_ID, 0});
+        PUSH(arena, object.launch.inputs, (AdrenoInput){ADRENO_SYSTEM_WORKGROUP_ID, ADRENO_REG_SHARED});
+    } else {
+        PUSH(arena, object.launch.inputs, (AdrenoInput){ADRENO_SYSTEM_FRAG_COORD, 0});
+        PUSH(arena, object.launch.varyings, (AdrenoVarying){0});
+        PUSH(arena, object.launch.outputs, (AdrenoOutput){.reg = 4, .mask = 1});
+    }
+    Elf elf = adreno_object_to_elf(arena, &object);
+    Buffer file = elf_write(arena, &elf);
+    Program *program = program_from_object(context, (const uint8_t *)file.data, file.size);
+
+    Device device;
+    device_init(&device, context);
+    Descriptor buffer = {.kind = RESOURCE_STORAGE_BUFFER, .size = sizeof(run.results)};
+    buffer.address = memory_allocate(&device.memory, buffer.size, "results");
+    Launch state = {&buffer, 1, .groups = {1, 1, 1}};
+    if (run.stage == STAGE_FRAGMENT) {
+        device_launch(&device, shade_one_quad, (void *[]){&device, program, &state});
+        return;
+    }
+    device_dispatch(&device, program, &state);
+    memcpy(run.results, device_bytes(&device, buffer.address, buffer.size), buffer.size);
+    run.statistics = device.statistics;
+}
+
+static const char *outcome(const AdrenoInstr *code)
+{
+    Context context;
+    context_init(&context, NULL);
+    run.code = code;
+    bool failed = context_run(&context, launch, NULL) != STATUS_OK;
+    memcpy(run.message, failed ? context.message : "ran", failed ? sizeof(run.message) : 4);
+    context_release(&context);
+    return run.message;
+}
+
+#define RUNS(...) assert_string_equal(outcome(CODE(__VA_ARGS__)), "ran")
+#define STOPS(reason, ...)                                                                                   \
+    assert_string_equal(strstr(outcome(CODE(__VA_ARGS__)), reason) ? reason : run.message, reason)
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
+/* The reader needs exactly this many slots after the writer. */
+static void needs_slots(const AdrenoInstr *pair, unsigned slots)
+{
+    RUNS(pair[0], IDLE(slots), pair[1]);
+    if (slots > 1)
+        STOPS("1 more delay slots", pair[0], IDLE(slots - 1), pair[1]);
+    else
+        STOPS("1 more delay slots", pair[0], pair[1]);
+}
+
+/* The second instruction needs this flag after the first, and the other flag will not do. */
+static void needs_flag(const AdrenoInstr *pair, uint32_t flag)
+{
+    uint32_t other = flag ^ (ADRENO_FLAG_SS | ADRENO_FLAG_SY);
+    RUNS(pair[0], OP(NOP, .flags = flag), pair[1]);
+    STOPS(flag == ADRENO_FLAG_SS ? "(ss) is missing" : "(sy) is missing", pair[0],
+          OP(NOP, .flags = other, .repeat = 7), pair[1]);
+}
+
+TEST(delay_slots)
+{
+    for (unsigned late = 0; late < 2; late++) {
+        run.chip = late ? "a750" : "a660";
+        needs_slots(CODE(MOV(R(4), R(0), PLAIN), MOV(R(5), R(4), PLAIN)), 3 - late);
+        needs_slots(CODE(MOV(R(4), R(0), PLAIN), ALU3(MAD_F32, R(5), R(0), R(0), R(4), PLAIN)), 1);
+        needs_slots(CODE(MOV(R(4), R(0), PLAIN), ALU3(SEL_B32, R(5), R(0), R(0), R(4), PLAIN)), late ? 1 : 3);
+        needs_slots(CODE(MOV(R(4), R(0), PLAIN), ALU1(NOT_B, H(12), H(9), PLAIN)), 6 - late);
+        needs_slots(CODE(MOV(R(4), R(0), PLAIN), ALU1(RCP, R(5), R(4), PLAIN)), 6 - late);
+        needs_slots(CODE(MOV(R(4), R(0), PLAIN), STORE(R(4))), 6 - late);
+        needs_slots(CODE(ALU2(CMPS_U, P0, R(0), I(0), PLAIN), BRANCH(1)), 6 - late);
+        needs_slots(CODE(COV(S16, S16, H(ADRENO_REG_A0), I(1), PLAIN), MOV(R(5), INDEXED(0), PLAIN)),
+                    6 - late);
+    }
+}
+
+TEST(what_counts_as_a_slot)
+{
+    needs_slots(CODE(MOV(R(4), R(0), .repeat = 2), MOV(R(8), R(4), PLAIN)), 1);
+    needs_slots(CODE(MOV(R(5), R(0), PLAIN), MOV(R(8), ADVANCING(4), .repeat = 1)), 2);
+    needs_slots(CODE(ALU2(ADD_U, R(4), R(0), I(1), .nop = 2), MOV(R(5), R(4), PLAIN)), 1);
+    STOPS("1 more", MOV(R(4), R(0), PLAIN), IDLE(2), OP(JUMP, .offset = 1), ALU1(RCP, R(6), R(0), PLAIN),
+          MOV(SHARED(4), I(0), PLAIN), MOV(R(5), R(4), PLAIN));
+}
+
+TEST(results_need_their_flag)
+{
+    needs_flag(CODE(ALU1(RCP, R(4), R(0), PLAIN), MOV(R(5), R(4), PLAIN)), ADRENO_FLAG_SS);
+    needs_flag(CODE(GET(LDL, R(4), R(1)), MOV(R(5), R(4), PLAIN)), ADRENO_FLAG_SS);
+    needs_flag(CODE(GET(LDP, R(4), R(1)), MOV(R(5), R(4), PLAIN)), ADRENO_FLAG_SY);
+    needs_flag(CODE(LOAD(R(4), R(0)), ALU1(NOT_B, H(12), H(9), PLAIN)), ADRENO_FLAG_SY);
+    needs_flag(CODE(LOAD(R(4), R(0)), MOV(R(4), I(0), PLAIN)), ADRENO_FLAG_SY);
+    needs_flag(CODE(MOV(SHARED(4), R(0), PLAIN), MOV(SHARED(5), SHARED(4), PLAIN)), ADRENO_FLAG_SS);
+}
+
+TEST(the_scalar_alu_forwards_only_to_itself)
+{
+    RUNS(MOV(SHARED(4), SHARED(0), PLAIN), ALU2(ADD_U, SHARED(0), SHARED(4), I(1), PLAIN));
+    needs_flag(CODE(MOV(SHARED(4), I(1), PLAIN), MOV(R(4), SHARED(4), PLAIN)), ADRENO_FLAG_SS);
+    needs_flag(CODE(MOV(SHARED(4), I(1), PLAIN), COV(U16, U32, SHARED(5), H(ADRENO_REG_SHARED + 8), PLAIN)),
+               ADRENO_FLAG_SS);
+    needs_flag(CODE(MOV(SHARED(4), SHARED(0), PLAIN), MOV(SHARED(0), R(0), PLAIN)), ADRENO_FLAG_SS);
+    run.chip = "a630";
+    needs_flag(CODE(MOV(SHARED(4), I(1), PLAIN), MOV(SHARED(5), SHARED(4), PLAIN)), ADRENO_FLAG_SS);
+    STOPS("no scalar ALU", ALU2(ADD_U, SHARED(4), SHARED(0), I(1), PLAIN));
+}
+
+TEST(sources_are_read_late)
+{
+    needs_flag(CODE(STORE(R(1)), MOV(R(1), I(0), PLAIN)), ADRENO_FLAG_SS);
+    needs_flag(CODE(ALU1(RCP, R(4), R(1), PLAIN), MOV(R(1), I(0), PLAIN)), ADRENO_FLAG_SS);
+    STOPS("may not have read", LOAD(R(4), R(1)), MOV(R(1), I(0), PLAIN));
+    RUNS(LOAD(R(4), R(1)), MOV(R(1), I(0), SY));
+    RUNS(LOAD(R(4), R(1)), MOV(R(1), I(0), SS));
+}
+
+TEST(barriers)
+{
+    RUNS(OP(BAR, PLAIN), MOV(R(4), I(0), BOTH));
+    STOPS("both (ss) and (sy)", OP(FENCE, PLAIN), MOV(R(4), I(0), SY));
+    /* The first wave reads what the second stores. */
+    RUNS(PUT(STL, R(1), R(0)), OP(BAR, PLAIN), OP(NOP, BOTH), GET(LDL, R(4), R(1)), OP(NOP, SS), STORE(R(4)));
+    assert_int_equal(run.results[0], FIBERS - 1);
+    run.launch.wave_size = 128;
+    run.launch.footprint = 33;
+    STOPS("too large for the wave size", IDLE(1));
+}
+
+#define IF_ELSE(at_else, at_join)                                                                            \
+    BELOW(5), BRANCH(3), MOV(R(4), I(7), PLAIN), OP(JUMP, .offset = 2), MOV(R(4), I(9), at_else),            \
+        OP(NOP, .repeat = 5, at_join), STORE(R(4))
+
+TEST(divergence)
+{
+    RUNS(IF_ELSE(JP, JP));
+    assert_int_equal(run.results[4], 9);
+    assert_int_equal(run.results[5], 7);
+    STOPS("(jp) is missing", IF_ELSE(PLAIN, JP));
+    STOPS("(jp) is missing", IF_ELSE(JP, PLAIN));
+    /* A load on one side leaves the other side's fibers of that register alone. */
+    RUNS(BELOW(5), BRANCH(3), LOAD(R(4), R(0)), OP(JUMP, .offset = 2), MOV(R(4), I(9), JP), OP(NOP, JP));
+    STOPS("leaves the program", OP(JUMP, .offset = 2));
+    run.launch.branch_stack = 1;
+    STOPS("branch stack of 1", IF_ELSE(JP, JP));
+}
+
+TEST(predication)
+{
+    RUNS(BELOW(5), OP(PREDT, PLAIN), MOV(R(4), I(9), PLAIN), OP(PREDF, PLAIN), IDLE(5),
+         MOV(R(4), I(7), PLAIN), OP(PREDE, PLAIN), IDLE(7), STORE(R(4)));
+    assert_int_equal(run.results[4], 9);
+    assert_int_equal(run.results[5], 7);
+    STOPS("7 idle slots", BELOW(5), OP(PREDT, PLAIN), OP(PREDE, PLAIN), IDLE(6));
+    STOPS("5 idle slots", BELOW(5), OP(PREDT, PLAIN), OP(PREDF, PLAIN), IDLE(4), OP(PREDE, PLAIN), IDLE(7));
+    STOPS("ends with fibers", BELOW(5), OP(PREDT, PLAIN));
+}
+
+TEST(declared_sizes)
+{
+    RUNS(MOV(R(15), C(15), PLAIN), ALU1(NOT_B, H(31), H(0), PLAIN));
+    STOPS("r4.x is beyond the footprint", MOV(R(16), I(0), PLAIN));
+    STOPS("hr8.x is beyond the footprint", ALU1(NOT_B, H(32), H(0), PLAIN));
+    STOPS("const beyond", MOV(R(4), C(16), PLAIN));
+    STOPS("beyond the 16", OP(STP, 1, U32, .offset = 16, .src = {R(1), R(0)}));
+    STOPS("beyond the 16", OP(STL, 1, U32, .offset = 16, .src = {R(1), R(0)}));
+    STOPS("not a multiple of 4", OP(STL, 1, U32, .offset = 2, .src = {R(1), R(0)}));
+    STOPS("outside every buffer", GET(LDG, R(4), R(1)));
+    STOPS("is bound in slot 1", OP(LDIB, BUFFER(0), .dst = {R(4)}, .src = {R(0), {0}, I(1)}));
+    STOPS("not marked nonuniform", OP(LDIB, BUFFER(0), .dst = {R(4)}, .src = {R(0), {0}, R(0)}));
+}
+
+TEST(uninitialized_values)
+{
+    RUNS(ALU2(ADD_U, R(5), R(4), I(1), PLAIN), PUT(STP, R(1), R(4)));
+    STOPS("the value to store is uninitialized", ALU2(ADD_U, R(5), R(4), I(1), PLAIN), IDLE(6), STORE(R(5)));
+    STOPS("the value to store", PUT(STP, R(1), R(4)), GET(LDP, R(5), R(1)), OP(NOP, SY), STORE(R(5)));
+    STOPS("the value to store", ALU1(NOT_B, H(8), H(0), PLAIN), IDLE(6), STORE(R(4)));
+    STOPS("the address is uninitialized", LOAD(R(5), R(4)));
+    STOPS("the predicate is uninitialized", BRANCH(1));
+    RUNS(ALU3(SEL_B32, R(5), R(4), R(1), R(0), PLAIN), IDLE(6), STORE(R(5)));
+    STOPS("in fiber 1", ALU3(SEL_B32, R(5), R(4), R(0), R(0), PLAIN), IDLE(6), STORE(R(5)));
+    STOPS("a0.x is uninitialized", COV(S16, S16, H(ADRENO_REG_A0), I(1), PLAIN), IDLE(6),
+          MOV(R(5), INDEXED(0), .flags = ADRENO_FLAG_UL), MOV(INDEXED(4), I(0), PLAIN));
+}
+
+#define SET_CONST MOV(R(4), I(42), PLAIN), IDLE(6), OP(STC, 1, U32, .src = {{0}, R(4)})
+
+TEST(the_preamble_leaves_only_consts)
+{
+    RUNS(PREAMBLE(3), SET_CONST, PREAMBLE_END, MOV(R(5), C(0), PLAIN), IDLE(6), STORE(R(5)));
+    assert_int_equal(run.results[FIBERS - 1], 42);
+    STOPS("uninitialized in fiber 0", PREAMBLE(3), SET_CONST, PREAMBLE_END, STORE(R(4)));
+    STOPS("(ss) is missing", PREAMBLE(4), SET_CONST, MOV(R(5), C(0), PLAIN), PREAMBLE_END);
+    STOPS("of the preamble may store", SET_CONST);
+    STOPS("shpe needs both", PREAMBLE(0), OP(SHPE, SS), OP(NOP, JP));
+}
+
+#define A1 H(ADRENO_REG_A1)
+#define REPEATED_ZERO                                                                                        \
+    {                                                                                                        \
+        0, ADRENO_OPERAND_IMMEDIATE, ADRENO_MOD_ADVANCE                                                      \
+    }
+#define STORE_AT_A1 OP(STC, 1, ADRENO_FLAG_A1, U32, .src = {{0}, SHARED(0)})
+
+TEST(generation_7)
+{
+    run.chip = "a750";
+    RUNS(OP(ALIAS_TEX, U32, .dst = {R(160)}, .src = {I(3)}),
+         OP(ISAM, 0, ADRENO_FLAG_BINDLESS | ADRENO_FLAG_VECTOR, U32, .mask = 1, .dst = {R(4)},
+            .src = {R(160)}));
+    STOPS("announced 2 aliases", OP(ALIAS_TEX, 1, U32, .dst = {R(160)}, .src = {I(3)}),
+          OP(ISAM, 0, ADRENO_FLAG_BINDLESS | ADRENO_FLAG_VECTOR, U32, .mask = 1, .dst = {R(4)},
+             .src = {R(160)}));
+    run.launch.early_preamble = true;
+    RUNS(PREAMBLE(3), COV(U16, U16, A1, REPEATED_ZERO, PLAIN), OP(NOP, SS), STORE_AT_A1, PREAMBLE_END);
+    STOPS("(ss) is missing", PREAMBLE(3), COV(U16, U16, A1, REPEATED_ZERO, PLAIN), IDLE(6), STORE_AT_A1,
+          PREAMBLE_END);
+    STOPS("needs (r)", PREAMBLE(1), COV(U16, U16, A1, I(0), PLAIN), PREAMBLE_END);
+    STOPS("only shared registers", PREAMBLE(3), SET_CONST, PREAMBLE_END);
+    run.chip = "a660";
+    STOPS("no early preamble", IDLE(1));
+}
+
+TEST(operand_limits)
+{
+    STOPS("two sources are consts or shared", ALU2(ADD_U, R(4), C(0), SHARED(0), PLAIN));
+    STOPS("two sources are immediates", ALU2(ADD_U, R(4), I(1), I(2), PLAIN));
+    STOPS("second source of category 3", ALU3(MAD_F32, R(4), R(0), SHARED(0), R(0), PLAIN));
+    STOPS("lacks this opcode", ALU3(MAD_F32, SHARED(4), SHARED(0), SHARED(0), SHARED(0), PLAIN));
+    STOPS("cannot read a fiber's", ALU2(ADD_U, SHARED(4), SHARED(0), R(0), PLAIN));
+    STOPS("reads only registers", ALU1(RCP, R(4), C(0), PLAIN));
+    STOPS("does not repeat", ALU1(RCP, R(4), R(0), .repeat = 1));
+    STOPS("(sat) does not work", ALU3(SEL_B32, R(4), R(0), R(0), R(0), .flags = ADRENO_FLAG_SAT));
+    STOPS("no such modifier",
+          OP(ADD_U, .dst = {R(4)}, .src = {R(0), {0, ADRENO_OPERAND_REGISTER, ADRENO_MOD_NEG}}));
+    STOPS("both relative", MOV(INDEXED(0), INDEXED(1), PLAIN));
+    STOPS("converts no float", COV(F32, U32, SHARED(4), R(0), PLAIN));
+    STOPS("cannot be a shared register", STORE(SHARED(0)));
+    STOPS("nothing confirms", ALU2(MGEN_B, R(4), R(0), R(0), PLAIN));
+    run.chip = "a630";
+    STOPS("no wider than its own", OP(LDIB, 1, ADRENO_FLAG_BINDLESS, .type = ADRENO_TYPE_U16, .dimensions = 1,
+                                      .dst = {H(8)}, .src = {R(0), {0}, I(0)}));
+    run.launch.wave_size = 128;
+    STOPS("fibers 64 to 127", BELOW(64), BRANCH(2), COV(U16, U16, H(ADRENO_REG_SHARED + 8), H(0), PLAIN),
+          OP(NOP, JP));
+}
+
+#define DERIVATIVE OP(DSX, .type = ADRENO_TYPE_F32, .mask = 1, .dst = {R(4)}, .src = {R(5)})
+#define FLOAT_X COV(U32, F32, R(5), R(0), PLAIN), IDLE(6)
+#define VARYING(...) ALU2(BARY_F, R(4), I(0), R(2), __VA_ARGS__)
+
+TEST(fragments)
+{
+    run.stage = STAGE_FRAGMENT;
+    STOPS("needs helper fibers", FLOAT_X, DERIVATIVE, OP(NOP, SY));
+    run.launch.needs_helpers = true;
+    RUNS(FLOAT_X, DERIVATIVE, OP(NOP, SY));
+    assert_int_equal(run.results[0], f32_to_bits(16));
+    STOPS("needs helper fibers", FLOAT_X, OP(NOP, .flags = ADRENO_FLAG_EQ), DERIVATIVE, OP(NOP, SY));
+    STOPS("`end`: reads r1.x before", FLOAT_X, DERIVATIVE);
+    RUNS(VARYING(PLAIN), VARYING(.flags = ADRENO_FLAG_EI));
+    STOPS("freed the varyings", VARYING(.flags = ADRENO_FLAG_EI), VARYING(PLAIN));
+    STOPS("no varying at position 1", ALU2(BARY_F, R(4), I(1), R(2), PLAIN));
+}
+
+/* Two waves of 13 slots. Alone on its ALU, each also waits 110 cycles for its load. */
+TEST(the_cycle_model)
+{
+    RUNS(LOAD(R(4), R(0)), MOV(R(5), R(4), SY, .repeat = 3), IDLE(7));
+    assert_int_equal(run.statistics.instructions, 2 * 13);
+    assert_int_equal(run.statistics.cycles, 2 * ((13 + 110) / 8));
+    run.launch.footprint = 48;
+    RUNS(LOAD(R(4), R(0)), MOV(R(5), R(4), SY, .repeat = 3), IDLE(7));
+    assert_int_equal(run.statistics.cycles, 2 * (13 + 110));
+}
+
+int main(void)
+{
+#define ROW(name) cmocka_unit_test_setup(name, reset)
+    const struct CMUnitTest tests[] = {
+        ROW(delay_slots),
+        ROW(what_counts_as_a_slot),
+        ROW(results_need_their_flag),
+        ROW(the_scalar_alu_forwards_only_to_itself),
+        ROW(sources_are_read_late),
+        ROW(barriers),
+        ROW(divergence),
+        ROW(predication),
+        ROW(declared_sizes),
+        ROW(uninitialized_values),
+        ROW(the_preamble_leaves_only_consts),
+        ROW(generation_7),
+        ROW(operand_limits),
+        ROW(fragments),
+        ROW(the_cycle_model),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
