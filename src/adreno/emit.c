@@ -215,8 +215,9 @@ static void finish_launch(Shader *shader, uint32_t branch_stack)
         launch->outputs.items[i].reg = (uint32_t)register_operand(end->srcs[i].cls, end->srcs[i].reg).value;
 
     if (branch_stack > ADRENO_MAX_BRANCH_STACK)
-        fail(shader->context, STATUS_LIMIT, "divergent control flow needs a branch stack of %u; %s has %u",
-             branch_stack, shader->target->name, ADRENO_MAX_BRANCH_STACK);
+        fail(shader->context, STATUS_LIMIT,
+             "divergent control flow nests deeper than the branch stack of %s, which holds %u",
+             shader->target->name, ADRENO_MAX_BRANCH_STACK);
     uint32_t fibers = adreno_occupancy(adreno_chip(shader), &shader->interface, launch) * launch->wave_size;
     if (shader->interface.flags & INTERFACE_USES_BARRIER && fibers < adreno_invocations(shader))
         fail(shader->context, STATUS_LIMIT,

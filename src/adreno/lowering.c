@@ -12,7 +12,10 @@ static unsigned access_bytes(const Shader *shader, const Access *access)
     if (access->space & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT))
         least = 4;
     else if (access->space == SPACE_STORAGE && !chip->has_storage_8bit)
-        least = chip->has_storage_16bit && (access->flags & INSTR_REORDERS || !adreno_backend(shader)->word_buffers) ? 2 : 4;
+        least = chip->has_storage_16bit &&
+                        (access->flags & INSTR_REORDERS || !adreno_backend(shader)->word_buffers)
+                    ? 2
+                    : 4;
 
     /* ldc reads within one vec4. */
     if (access->space == SPACE_UNIFORM)
@@ -125,7 +128,8 @@ static bool ask_for_word_buffers(Shader *shader)
     bool stores_bytes = false;
     IR_FOR_BLOCKS (block, shader)
         IR_FOR_INSTRS (instr, block)
-            stores_bytes |= instr->op == IR_STORE && instr->spaces == SPACE_STORAGE && (ir_src(instr, 2)->type.bits == 8 || instr->imm[IMM_ALIGN] == 1);
+            stores_bytes |= instr->op == IR_STORE && instr->spaces == SPACE_STORAGE &&
+                            (ir_src(instr, 2)->type.bits == 8 || instr->imm[IMM_ALIGN] == 1);
     uint32_t words = format_from_name("R32_UINT")->id;
     for (unsigned pass = 0; stores_bytes && pass < 2; pass++) {
         IR_FOR_BLOCKS (block, shader) {
@@ -143,14 +147,15 @@ static bool ask_for_word_buffers(Shader *shader)
     return stores_bytes;
 }
 
-void adreno_describe_lowering(Shader *shader, Lowering *lowering) {
+void adreno_describe_lowering(Shader *shader, Lowering *lowering)
+{
     static const IrOp lacking[] = {IR_UMUL_HIGH,  IR_SMUL_HIGH, IR_UBFE,        IR_SBFE,
                                    IR_BIT_SELECT, IR_FDIV,      IR_FFRACT,      IR_FSIN_TURNS,
                                    IR_FCOS_TURNS, IR_LDEXP,     IR_FREXP_FRACT, IR_FREXP_EXP};
     const AdrenoChip *chip = adreno_chip(shader);
     bool word_buffers = !chip->has_storage_16bit || (!chip->has_storage_8bit && ask_for_word_buffers(shader));
-adreno_backend(shader)->word_buffers = word_buffers;
-*lowering = (Lowering){
+    adreno_backend(shader)->word_buffers = word_buffers;
+    *lowering = (Lowering){
         .reduce_angles = true,
         .narrows_relaxed = true,
         .lacks_system = 1 << SYSTEM_LOCAL_INDEX | 1 << SYSTEM_WAVE_INDEX |
@@ -174,9 +179,8 @@ adreno_backend(shader)->word_buffers = word_buffers;
     for (unsigned space = 0; space < SPACE_COUNT; space++) {
         bool in_consts = (1U << space) & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
         bool indexed = in_consts || (1U << space) == SPACE_STORAGE;
-        lowering->memory[space] =
-            (MemoryRules){.max_offset = indexed ? INT32_MAX : 4095,
-                          .wraps = (1U << space) & (SPACE_SHARED | SPACE_SCRATCH),
-                          .half_vectors = !in_consts && (!indexed || !word_buffers)};
+        lowering->memory[space] = (MemoryRules){.max_offset = indexed ? INT32_MAX : 4095,
+                                                .wraps = (1U << space) & (SPACE_SHARED | SPACE_SCRATCH),
+                                                .half_vectors = !in_consts && (!indexed || !word_buffers)};
     }
 }

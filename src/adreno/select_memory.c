@@ -251,7 +251,8 @@ static void select_buffer_size(Selector *s, const Instr *instr)
     adreno_set_resource(s, query, ir_src(instr, 0), 0);
     adreno_split(s, adreno_put(s, query)->dests, sizes);
     unsigned unit = adreno_resource(s->shader, ir_src(instr, 0))->format ? 4 : s->chip->buffer_element_bytes;
-*adreno_define(s, instr->dests) = adreno_alu2(s, ADRENO_SHL_B, sizes[0], literal(lowest_bit(unit), false));
+    *adreno_define(s, instr->dests) =
+        adreno_alu2(s, ADRENO_SHL_B, sizes[0], literal(lowest_bit(unit), false));
 }
 
 static void select_descriptor(Selector *s, const Instr *instr)
