@@ -1,22 +1,10 @@
-/* Where a wave finds its arguments: user SGPRs, system registers, descriptors and push constants.
+/* Where a wave finds its arguments: user SGPRs, system registers and push constants.
  *
  * The vulkan ABI is RADV's: short addresses of the sets, then the push constants that fit. Under hsa
  * everything is behind the kernel argument pointer. isa/launch.h gives the meaning of each argument. */
 #include "amd/select.h"
 
 enum { MAX_USER_SGPRS = 16 };
-/* Descriptors loaded once, at the start, may take this many SGPRs. The others are loaded near their uses,
- * and kept for so many instructions. */
-enum { MAX_HOISTED_SGPRS = 48, DESCRIPTOR_REACH = 256, MAX_DESCRIPTORS = 32 };
-
-typedef struct Descriptor {
-    uint32_t resource, element, dwords;
-    bool sampler, hoisted;
-    const Value *index; /* NULL for a constant */
-    Operand loaded;
-    uint32_t last_use;
-    const Block *block; /* generic */
-} Descriptor;
 
 static void note_push(Needs *needs, const Instr *load)
 {
@@ -40,6 +28,7 @@ static Needs find_needs(Selector *s)
                     fail(s->shader->context, STATUS_LIMIT, "descriptor set %u: the last is %u", set,
                          MAX_SETS - 1);
                 needs.sets |= 1u << set;
+                amd_note_descriptor(s, instr);
             } else if (instr->op == IR_LOAD && instr->spaces == SPACE_PUSH) {
                 note_push(&needs, instr);
             } else if (instr->op == IR_SYSTEM_VALUE) {
@@ -172,10 +161,14 @@ void amd_begin_shader(Selector *s)
     else if (stage == STAGE_FRAGMENT)
         amd_begin_fragment(s, &needs);
     s->prologue_end = amd_insert(&s->e, IR_COPY, 0, NULL, 0);
+    amd_hoist_descriptors(s);
 }
 
+/* The move is explicit because the argument's own register seldom has a free neighbour. */
 Operand amd_long_address(Selector *s, Operand address)
 {
+    if (address.kind == SRC_VALUE && address.value->def->op == IR_INPUT)
+        address = EMIT(&s->e, AMD_S_MOV_B32, address);
     return amd_collect(s, OPERANDS(address, imm32(s->chip->address_high)));
 }
 
@@ -184,80 +177,6 @@ Operand amd_raw_buffer(Selector *s, Operand address, Operand bytes)
     Operand high = amd_extract(s, amd_dword(s, address, 1), 0, 16, false);
     return amd_collect(
         s, OPERANDS(amd_dword(s, address, 0), high, bytes, imm32(amd_raw_buffer_word(s->chip->gen))));
-}
-
-static Operand set_address(Selector *s, uint32_t set)
-{
-    const Inputs *inputs = &s->inputs;
-    if (s->state->launch.abi == AMD_ABI_HSA)
-        return inputs->args[AMD_ARG_KERNARG_POINTER];
-    if (s->set_addresses[set].kind == SRC_UNDEF) {
-        Emitter was = amd_enter_prologue(s);
-        Operand address = inputs->sets[set];
-        if (address.kind == SRC_UNDEF)
-            address = amd_scalar_load(s, amd_long_address(s, inputs->args[AMD_ARG_SET_TABLE]), imm32(0),
-                                      4 * set, 1);
-        s->set_addresses[set] = amd_long_address(s, address);
-        s->e = was;
-    }
-    return s->set_addresses[set];
-}
-
-static Operand load_descriptor(Selector *s, const Descriptor *wanted, Value *index)
-{
-    const Resource *resource = &s->shader->interface.resources.items[wanted->resource];
-    uint32_t constant = resource->offset + wanted->element * resource->stride;
-    if (wanted->sampler)
-        constant += resource->stride - AMD_SAMPLER_BYTES;
-    Operand address = set_address(s, resource->set), offset = imm32(0);
-    if (wanted->index)
-        offset = amd_integer(s, IR_IMUL, amd_get_scalar(s, index), imm32(resource->stride));
-    Operand loaded = amd_scalar_load(s, address, offset, constant, wanted->dwords);
-    return s->state->launch.abi == AMD_ABI_HSA ? amd_raw_buffer(s, loaded, amd_dword(s, loaded, 2)) : loaded;
-}
-
-static bool is_at_hand(const Selector *s, const Descriptor *known)
-{
-    return known->hoisted || (ir_dominates(known->block, s->block, CFG_LOGICAL) &&
-                              (!known->block->within || !known->block->within->is_loop ||
-                               s->block->index < known->block->within->after->index) &&
-                              s->now - known->last_use <= DESCRIPTOR_REACH);
-}
-
-Operand amd_descriptor(Selector *s, Value *handle, unsigned dwords)
-{
-    const Instr *def = handle->def;
-    Value *index = ir_src(def, 0);
-    bool is_fixed = ir_is_const(index);
-    Descriptor wanted = {def->imm[0],      is_fixed ? ir_const_bits(index) : 0, dwords,
-                         def->imm[1],      .index = is_fixed ? NULL : index,    .last_use = s->now,
-                         .block = s->block};
-    Descriptor *slot = NULL;
-    for (Descriptor *known = s->descriptors.items; known && known <= &LAST(s->descriptors); known++) {
-        if (known->resource == wanted.resource && known->element == wanted.element &&
-            known->index == wanted.index && known->sampler == wanted.sampler && known->dwords == dwords &&
-            is_at_hand(s, known)) {
-            known->last_use = s->now;
-            return known->loaded;
-        }
-        if (!known->hoisted && (!slot || known->last_use < slot->last_use))
-            slot = known;
-    }
-    /* The end of an unsized array may lie past the set's memory. */
-    wanted.hoisted = is_fixed &&
-                     wanted.element < s->shader->interface.resources.items[wanted.resource].count &&
-                     s->hoisted_sgprs + dwords <= MAX_HOISTED_SGPRS;
-    Emitter was = wanted.hoisted ? amd_enter_prologue(s) : s->e;
-    wanted.loaded = load_descriptor(s, &wanted, index);
-    if (wanted.hoisted) {
-        s->hoisted_sgprs += dwords;
-        s->e = was;
-    }
-    if (s->descriptors.count < MAX_DESCRIPTORS)
-        PUSH(s->scratch, s->descriptors, wanted);
-    else
-        *slot = wanted;
-    return wanted.loaded;
 }
 
 Operand amd_push_dword(Selector *s, unsigned index)

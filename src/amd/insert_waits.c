@@ -1,34 +1,39 @@
 /* Inserts s_waitcnt before whatever needs the result of a load, or the registers of an export.
  *
  * One walk in block order. The accesses in flight are a list, each with the number of later ones that its
- * counter is sure to retire after it; where paths meet, the lists are joined. No load that starts inside a
- * loop is left in flight over its back edge, so a header never has to be visited twice. */
+ * counter is sure to retire after it; where paths meet, the lists are joined. A loop that leaves
+ * something in flight over its back edge is walked once more, knowing that; the back edge waits for any rest.
+ */
 #include "amd/machine.h"
 
 typedef enum Counter { COUNTER_VM, COUNTER_LGKM, COUNTER_EXP, COUNTER_COUNT } Counter;
 
 /* Accesses that a barrier waits for, besides loads. */
 enum { PENDING_STORE = 1, PENDING_LDS_STORE = 2 };
-enum { MAX_EXPCNT = 7, REGISTER_CODES = AMD_OFF };
+enum { MAX_EXPCNT = 7, JOIN_DISTANCE = 8, REGISTER_CODES = AMD_OFF };
 
 typedef struct Flight {
     uint16_t first, count; /* operand codes */
     uint8_t counter;
     bool unordered; /* only a count of zero shows that it is done */
     uint8_t later;
-    uint32_t block; /* where it started */
+    uint8_t unit; /* the results of one unit are written in order; 0 if it is not known */
 } Flight;
 
 typedef struct State {
     VEC(Flight) flights;
     unsigned pending;
+    bool repeated; /* at a back edge: the loop has been walked again */
 } State;
 
 typedef struct Waiter {
     Shader *shader;
     const AmdChip *chip;
     Arena *arena;
-    State now;
+    State now, *exits; /* by block index */
+    bool has_barrier;
+    Instr *last_wait; /* in this block, if no access has started since */
+    unsigned since_wait;
     uint64_t busy[REGISTER_CODES / 64];
     uint8_t limits[COUNTER_COUNT];
 } Waiter;
@@ -52,15 +57,16 @@ static void need(Wait *wait, const Flight *flight)
 }
 
 /* An export only reads its registers, so only a write has to wait for it. */
-static void need_registers(const Waiter *w, Wait *wait, unsigned first, unsigned count, bool writes)
+static void need_registers(const Waiter *w, Wait *wait, unsigned first, unsigned count, const Instr *writer)
 {
     bool busy = false;
     for (unsigned i = 0; i < count; i++)
         busy |= bitset_has(w->busy, first + i);
     for (unsigned i = 0; busy && i < w->now.flights.count; i++) {
         const Flight *flight = &w->now.flights.items[i];
-        if (flight->first < first + count && first < (unsigned)flight->first + flight->count &&
-            (writes || flight->counter != COUNTER_EXP))
+        bool harmless = writer ? !flight->unordered && flight->unit && flight->unit == amd_info(writer)->unit
+                               : flight->counter == COUNTER_EXP;
+        if (flight->first < first + count && first < (unsigned)flight->first + flight->count && !harmless)
             need(wait, flight);
     }
 }
@@ -70,12 +76,12 @@ static void need_operands(const Waiter *w, Wait *wait, const Instr *instr)
     IR_FOR_SRCS (src, instr)
         if (src_is_register(src))
             need_registers(w, wait, amd_register_code(w->shader, src->cls, src->reg),
-                           src->units / DWORD_UNITS, false);
+                           src->units / DWORD_UNITS, NULL);
     IR_FOR_DESTS (dest, instr)
         need_registers(w, wait, amd_register_code(w->shader, dest->cls, dest->reg),
-                       ir_units(dest) / DWORD_UNITS, true);
+                       ir_units(dest) / DWORD_UNITS, instr);
     if (amd_info(instr)->flags & AMD_WRITES_EXEC)
-        need_registers(w, wait, AMD_EXEC, 1, true);
+        need_registers(w, wait, AMD_EXEC, 1, instr);
 }
 
 static void need_barrier(const Waiter *w, Wait *wait, unsigned spaces)
@@ -95,21 +101,18 @@ static void need_barrier(const Waiter *w, Wait *wait, unsigned spaces)
     }
 }
 
-static void emit_wait(Waiter *w, Instr *before, const Wait *wait)
+static Wait read_wait(const Waiter *w, const Instr *instr)
 {
-    Emitter e = amd_emitter(w->shader, ir_before(before));
-    e.flags = before->flags & INSTR_HEAD;
-    if (wait->stores) {
-        BUILD(&e, AMD_S_WAITCNT_VSCNT, register_operand(CLASS_SPECIAL, AMD_NULL, 1));
-        w->now.pending &= ~PENDING_STORE;
-    }
+    AmdWait counts = amd_unpack_wait(w->chip->gen, instr->imm[SALU_IMM]);
+    return (Wait){{[COUNTER_VM] = counts.vm, [COUNTER_LGKM] = counts.lgkm, [COUNTER_EXP] = counts.exp},
+                  false};
+}
+
+static void retire(Waiter *w, const Wait *wait)
+{
     const uint8_t *counts = wait->counts;
-    if (!memcmp(counts, NO_WAIT.counts, COUNTER_COUNT))
-        return;
-    amd_build(&e, AMD_S_WAITCNT, NULL, 0)->imm[SALU_IMM] =
-        amd_pack_wait(w->chip->gen, (AmdWait){counts[COUNTER_VM], counts[COUNTER_EXP], counts[COUNTER_LGKM]});
     w->now.pending &= ~((counts[COUNTER_LGKM] ? 0 : PENDING_LDS_STORE) |
-                        (counts[COUNTER_VM] || w->chip->has_vscnt ? 0 : PENDING_STORE));
+                        ((w->chip->has_vscnt ? wait->stores : !counts[COUNTER_VM]) ? PENDING_STORE : 0));
     memset(w->busy, 0, sizeof(w->busy));
     unsigned kept = 0;
     for (unsigned i = 0; i < w->now.flights.count; i++) {
@@ -122,6 +125,38 @@ static void emit_wait(Waiter *w, Instr *before, const Wait *wait)
     w->now.flights.count = kept;
 }
 
+/* Loads that went out together come back together, so one wait serves for the users of several. */
+static bool may_join(const Waiter *w, const Instr *before, const Wait *wait)
+{
+    if (!w->last_wait || w->since_wait > JOIN_DISTANCE)
+        return false;
+    return w->last_wait == before->prev || wait->counts[COUNTER_VM] == AMD_NO_WAIT ||
+           read_wait(w, w->last_wait).counts[COUNTER_VM] != AMD_NO_WAIT;
+}
+
+static void emit_wait(Waiter *w, Instr *before, Wait wait)
+{
+    Emitter e = amd_emitter(w->shader, ir_before(before));
+    e.flags = before->flags & INSTR_HEAD;
+    retire(w, &wait);
+    if (memcmp(wait.counts, NO_WAIT.counts, COUNTER_COUNT) != 0) {
+        Wait earlier = NO_WAIT;
+        if (may_join(w, before, &wait)) {
+            earlier = read_wait(w, w->last_wait);
+        } else {
+            w->last_wait = amd_build(&e, AMD_S_WAITCNT, NULL, 0);
+            w->since_wait = 0;
+        }
+        for (unsigned i = 0; i < COUNTER_COUNT; i++)
+            wait.counts[i] = MIN(wait.counts[i], earlier.counts[i]);
+        w->last_wait->imm[SALU_IMM] =
+            amd_pack_wait(w->chip->gen, (AmdWait){wait.counts[COUNTER_VM], wait.counts[COUNTER_EXP],
+                                                  wait.counts[COUNTER_LGKM]});
+    }
+    if (wait.stores)
+        BUILD(&e, AMD_S_WAITCNT_VSCNT, register_operand(CLASS_SPECIAL, AMD_NULL, 1));
+}
+
 /* A count that the field cannot hold is rounded down, which only waits longer. */
 static void count_one(Waiter *w, Counter counter)
 {
@@ -131,16 +166,24 @@ static void count_one(Waiter *w, Counter counter)
     }
 }
 
+static Flight *find_flight(const State *state, const Flight *like)
+{
+    for (unsigned i = 0; i < state->flights.count; i++) {
+        Flight *flight = &state->flights.items[i];
+        if (flight->first == like->first && flight->count == like->count && flight->counter == like->counter)
+            return flight;
+    }
+    return NULL;
+}
+
 static void add_flight(Waiter *w, Flight flight)
 {
-    for (unsigned i = 0; i < w->now.flights.count; i++) {
-        Flight *same = &w->now.flights.items[i];
-        if (same->first == flight.first && same->count == flight.count && same->counter == flight.counter) {
-            same->later = MIN(same->later, flight.later);
-            same->unordered |= flight.unordered;
-            same->block = MAX(same->block, flight.block);
-            return;
-        }
+    Flight *same = bitset_has(w->busy, flight.first) ? find_flight(&w->now, &flight) : NULL;
+    if (same) {
+        same->later = MIN(same->later, flight.later);
+        same->unordered |= flight.unordered;
+        same->unit = same->unit == flight.unit ? flight.unit : 0;
+        return;
     }
     PUSH(w->arena, w->now.flights, flight);
     mark_busy(w, &flight);
@@ -153,7 +196,7 @@ static void start_result(Waiter *w, const Instr *instr, Counter counter, bool un
         count_one(w, counter);
     if (instr->dest_count)
         add_flight(w, (Flight){amd_register_code(w->shader, dest->cls, dest->reg),
-                               ir_units(dest) / DWORD_UNITS, counter, unordered, 0, instr->block->index});
+                               ir_units(dest) / DWORD_UNITS, counter, unordered, 0, amd_info(instr)->unit});
 }
 
 /* Exports to different kinds of target finish in any order. */
@@ -161,9 +204,9 @@ static void start_export(Waiter *w, const Instr *instr)
 {
     IR_FOR_SRCS (src, instr)
         if (src_is_register(src))
-            add_flight(w, (Flight){amd_register_code(w->shader, src->cls, src->reg), 1, COUNTER_EXP, true, 0,
-                                   instr->block->index});
-    add_flight(w, (Flight){AMD_EXEC, 1, COUNTER_EXP, true, 0, instr->block->index});
+            add_flight(
+                w, (Flight){amd_register_code(w->shader, src->cls, src->reg), 1, COUNTER_EXP, true, 0, 0});
+    add_flight(w, (Flight){AMD_EXEC, 1, COUNTER_EXP, true, 0, 0});
 }
 
 static void start_access(Waiter *w, const Instr *instr)
@@ -188,42 +231,82 @@ static void start_access(Waiter *w, const Instr *instr)
     }
 }
 
-static void visit_block(Waiter *w, Block *block)
+static void visit_instr(Waiter *w, Instr *instr)
 {
-    const Block *next = block->edges[CFG_LINEAR].succs[0];
-    IR_FOR_INSTRS (instr, block) {
-        Wait wait = NO_WAIT;
-        if (amd_op(instr) == AMD_MEMORY_BARRIER)
-            need_barrier(w, &wait, instr->imm[0]);
-        else if (w->now.flights.count)
-            need_operands(w, &wait, instr);
-        if (instr == block->last && next && next->index <= block->index)
-            for (unsigned i = 0; i < w->now.flights.count; i++)
-                if (w->now.flights.items[i].block >= next->index)
-                    need(&wait, &w->now.flights.items[i]);
-        if (memcmp(&wait, &NO_WAIT, sizeof(wait)))
-            emit_wait(w, instr, &wait);
-        if (amd_op(instr) == AMD_MEMORY_BARRIER)
-            ir_remove(instr);
-        else if (amd_info(instr)->unit == AMD_UNIT_SMEM || amd_info(instr)->unit >= AMD_UNIT_LDS)
-            start_access(w, instr);
+    unsigned op = amd_op(instr);
+    Wait wait = NO_WAIT;
+    if (op == AMD_S_WAITCNT || op == AMD_S_WAITCNT_VSCNT) {
+        wait = op == AMD_S_WAITCNT ? read_wait(w, instr) : wait;
+        wait.stores = op == AMD_S_WAITCNT_VSCNT;
+        retire(w, &wait);
+        w->last_wait = wait.stores ? NULL : instr;
+        w->since_wait = 0;
+        return;
+    }
+    if (op == AMD_MEMORY_BARRIER)
+        need_barrier(w, &wait, instr->imm[0]);
+    else if (w->now.flights.count)
+        need_operands(w, &wait, instr);
+    if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
+        emit_wait(w, instr, wait);
+    w->since_wait++;
+    if (amd_info(instr)->unit == AMD_UNIT_SMEM || amd_info(instr)->unit >= AMD_UNIT_LDS) {
+        start_access(w, instr);
+        w->last_wait = NULL;
     }
 }
 
-/* What a loop may leave pending at its header: whatever it stores after its last barrier. */
-static unsigned pending_from_loop(const Block *header, const Block *latch)
+static void enter_block(Waiter *w, const Block *block)
 {
-    unsigned pending = 0, open = PENDING_STORE | PENDING_LDS_STORE;
-    for (const Block *block = latch; block != header->prev && open & ~pending; block = block->prev) {
-        IR_FOR_INSTRS_REVERSE (instr, block) {
-            if (amd_info(instr)->flags & AMD_STORES && instr->spaces != SPACE_SCRATCH)
-                pending |= open & (instr->spaces == SPACE_SHARED ? PENDING_LDS_STORE : PENDING_STORE);
-            else if (amd_op(instr) == AMD_MEMORY_BARRIER && block == latch)
-                open &= ~((instr->imm[0] & SPACE_SHARED ? PENDING_LDS_STORE : 0) |
-                          (instr->imm[0] & SPACES_DEVICE ? PENDING_STORE : 0));
-        }
+    w->now = (State){.pending = 0};
+    w->last_wait = NULL;
+    memset(w->busy, 0, sizeof(w->busy));
+    const Edges *edges = &block->edges[CFG_LINEAR];
+    for (unsigned i = 0; i < edges->preds.count; i++) {
+        const State *exit = &w->exits[edges->preds.items[i]->index];
+        w->now.pending |= exit->pending;
+        for (unsigned j = 0; j < exit->flights.count; j++)
+            add_flight(w, exit->flights.items[j]);
     }
-    return pending;
+}
+
+/* What the loop's header did not reckon with. */
+static Wait uncovered(Waiter *w, const Block *header)
+{
+    State latch = w->now;
+    enter_block(w, header);
+    State known = w->now;
+    w->now = latch;
+    Wait wait = NO_WAIT;
+    for (unsigned i = 0; i < latch.flights.count; i++) {
+        const Flight *flight = &latch.flights.items[i], *same = find_flight(&known, flight);
+        if (!same || same->later > flight->later || same->unordered < flight->unordered)
+            need(&wait, flight);
+    }
+    return wait;
+}
+
+/* Returns the block to visit next. */
+static Block *leave_block(Waiter *w, Block *block)
+{
+    Block *header = block->edges[CFG_LINEAR].succs[0];
+    State *exit = &w->exits[block->index];
+    if (!header || header->index > block->index) {
+        *exit = w->now;
+        return block->next;
+    }
+    Wait wait = uncovered(w, header);
+    bool is_covered = !memcmp(&wait, &NO_WAIT, sizeof(wait));
+    if (!exit->repeated && (!is_covered || (w->has_barrier && w->now.pending))) {
+        *exit = w->now;
+        exit->repeated = true;
+        return header;
+    }
+    if (w->has_barrier && w->now.pending & ~exit->pending)
+        need_barrier(w, &wait, SPACE_SHARED | SPACES_DEVICE);
+    if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
+        emit_wait(w, block->last, wait);
+    return block->next;
 }
 
 static void insert_waits(Shader *shader)
@@ -231,27 +314,23 @@ static void insert_waits(Shader *shader)
     const AmdChip *chip = amd_chip(shader);
     Waiter w = {shader, chip, &shader->context->scratch,
                 .limits = {chip->max_vmcnt, chip->max_lgkmcnt, MAX_EXPCNT}};
-    State *exits = NEW_ARRAY(w.arena, State, shader->block_count);
-    bool has_barrier = false;
-    IR_FOR_BLOCKS (block, shader)
-        IR_FOR_INSTRS (instr, block)
-            has_barrier |= amd_op(instr) == AMD_MEMORY_BARRIER && instr->imm[0];
+    w.exits = NEW_ARRAY(w.arena, State, shader->block_count);
+    VEC(Instr *) barriers = {0};
     IR_FOR_BLOCKS (block, shader) {
-        w.now = (State){0};
-        memset(w.busy, 0, sizeof(w.busy));
-        const Edges *edges = &block->edges[CFG_LINEAR];
-        for (unsigned i = 0; i < edges->preds.count; i++) {
-            const Block *pred = edges->preds.items[i];
-            const State *exit = &exits[pred->index];
-            w.now.pending |= pred->index < block->index ? exit->pending
-                             : has_barrier              ? pending_from_loop(block, pred)
-                                                        : 0;
-            for (unsigned j = 0; j < exit->flights.count; j++)
-                add_flight(&w, exit->flights.items[j]);
+        IR_FOR_INSTRS (instr, block) {
+            if (amd_op(instr) == AMD_MEMORY_BARRIER) {
+                PUSH(w.arena, barriers, instr);
+                w.has_barrier |= instr->imm[0] != 0;
+            }
         }
-        visit_block(&w, block);
-        exits[block->index] = w.now;
     }
+    for (Block *block = shader->first; block; block = leave_block(&w, block)) {
+        enter_block(&w, block);
+        IR_FOR_INSTRS (instr, block)
+            visit_instr(&w, instr);
+    }
+    for (unsigned i = 0; i < barriers.count; i++)
+        ir_remove(barriers.items[i]);
 }
 
 const Pass amd_pass_insert_waits = {"amd-insert-waits", insert_waits, false};

@@ -131,6 +131,16 @@ Operand amd_collect(Selector *s, const Operand *parts, unsigned count)
     return amd_collect_in(s, cls, parts, count);
 }
 
+Operand amd_slice(Selector *s, Operand vector, unsigned first, unsigned dwords)
+{
+    if (vector.units == dwords * DWORD_UNITS)
+        return vector;
+    Operand parts[IR_MAX_COMPONENTS];
+    for (unsigned i = 0; i < dwords; i++)
+        parts[i] = amd_dword(s, vector, first + i);
+    return amd_collect(s, parts, dwords);
+}
+
 Emitter amd_enter_prologue(Selector *s)
 {
     Emitter was = s->e;
@@ -210,7 +220,7 @@ static void select_same_bits(Selector *s, Instr *instr)
 static void select_buffer_size(Selector *s, Instr *instr)
 {
     enum { SIZE_WORD = 2 };
-    amd_define(s, instr, amd_dword(s, amd_descriptor(s, ir_src(instr, 0), 4), SIZE_WORD));
+    amd_define(s, instr, amd_dword(s, amd_descriptor(s, ir_src(instr, 0)), SIZE_WORD));
 }
 
 unsigned amd_used_components(const Value *vector)

@@ -76,6 +76,7 @@ void amd_define(Selector *s, const Instr *instr, Operand result);
 Operand amd_to_scalar(Selector *s, Operand operand);
 Operand amd_to_vgpr(Selector *s, Operand operand);
 Operand amd_dword(Selector *s, Operand vector, unsigned index);
+Operand amd_slice(Selector *s, Operand vector, unsigned first, unsigned dwords);
 Operand amd_collect(Selector *s, const Operand *parts, unsigned count); /* in VGPRs if any part is */
 Operand amd_collect_in(Selector *s, AmdClass cls, const Operand *parts, unsigned count);
 unsigned amd_used_components(const Value *vector); /* a bit for each; never 0 */
@@ -125,15 +126,21 @@ void amd_add_user_sgprs(Selector *s, const Needs *needs);
 void amd_arrive(Selector *s, Operand *operand, AmdClass cls, unsigned dwords);
 void amd_select_system_value(Selector *s, Instr *instr);
 Operand amd_long_address(Selector *s, Operand address);
-Operand amd_descriptor(Selector *s, Value *handle, unsigned dwords);
+
 Operand amd_push_dword(Selector *s, unsigned index); /* SRC_UNDEF if it is not in an SGPR */
 Operand amd_push_address(Selector *s, uint32_t *offset);
 Operand amd_raw_buffer(Selector *s, Operand address, Operand bytes);
 
+/* descriptors.c */
+void amd_note_descriptor(Selector *s, const Instr *def);
+void amd_hoist_descriptors(Selector *s);
+Operand amd_descriptor(Selector *s, Value *handle);
+
 /* select_memory.c */
 void amd_select_memory(Selector *s, Instr *instr);
 void amd_select_barrier(Selector *s, Instr *instr);
-/* From an address or through a buffer descriptor; `offset` is a constant or an SGPR. */
+/* From an address or through a buffer descriptor; `offset` is a constant or an SGPR, `dwords` a power of two.
+ */
 Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned dwords);
 bool amd_loads_scalar(const Instr *load);
 unsigned amd_cache_bits(const AmdChip *chip, const Instr *access);

@@ -121,14 +121,23 @@ static void test_mask(Selector *s, Operand mask)
     }
 }
 
-static void compare_scalars(Selector *s, const Instr *instr)
+/* Returns whether SCC is the negation. A bitwise operation says for nothing whether its result is zero. */
+static bool compare_scalars(Selector *s, const Instr *instr)
 {
     Value *left = ir_src(instr, 0);
     Operand a = amd_get(s, left), b = get_src(s, instr, 1);
+    const Instr *def = a.kind == SRC_VALUE ? a.value->def : NULL;
+    if ((instr->op == IR_IEQ || instr->op == IR_INE) && is_constant(b, 0) && def && ir_has_one_use(left) &&
+        left->def->block == s->block && def->src_count == 2 && def->srcs[1].kind != SRC_REGISTER &&
+        ((amd_op(def) >= AMD_S_AND_B32 && amd_op(def) <= AMD_S_ASHR_I64) || amd_op(def) == AMD_S_BFE_U32)) {
+        amd_build_scc(&s->e, amd_op(def), OPERANDS(amd_operand(&def->srcs[0]), amd_operand(&def->srcs[1])));
+        return instr->op == IR_IEQ;
+    }
     AmdOp op = comparisons[instr->op].scalar;
     if (left->type.bits == 64)
         op = instr->op == IR_IEQ ? AMD_S_CMP_EQ_U64 : AMD_S_CMP_LG_U64;
     BUILD(&s->e, op, a, b);
+    return false;
 }
 
 bool amd_test(Selector *s, Value *value)
@@ -146,7 +155,7 @@ bool amd_test(Selector *s, Value *value)
     bool is_vote = (def->op == IR_VOTE_ANY || def->op == IR_VOTE_ALL) && s->deferred[value->id];
     bool negated = is_vote && def->op == IR_VOTE_ALL;
     if (is_scalar_comparison(s, def))
-        compare_scalars(s, def);
+        negated = compare_scalars(s, def);
     else
         test_mask(s, amd_get_mask(s, is_vote ? ir_src(def, 0) : value, negated));
     s->scc_of = value;

@@ -171,17 +171,35 @@ static Operand carried_source(Selector *s, Value *value)
 
 /* `if`. */
 
-/* Only EXEC reads a comparison that is marked as a fence, so the two may become one instruction. */
+/* Marks as fences the comparisons and logic that were computed for EXEC alone, which keeps them together and
+ * tells tidy_exec.c that it may merge them with the write. Returns how many comparisons there are. */
+static unsigned mark_private(Operand mask, uint32_t first_id)
+{
+    Instr *def = mask.kind == SRC_VALUE && mask.value->id >= first_id ? mask.value->def : NULL;
+    if (!def || (mask.value->uses && !ir_has_one_use(mask.value)))
+        return 0;
+    unsigned count = amd_is_vector_compare(amd_op(def));
+    for (unsigned i = 0; i < 2 && amd_op(def) >= AMD_S_AND_B32 && amd_op(def) <= AMD_S_NOR_B64; i++)
+        count += mark_private(amd_operand(&def->srcs[i]), first_id);
+    def->flags |= count ? INSTR_FENCE : 0;
+    return count;
+}
+
 static Operand get_condition(Selector *s, Value *condition)
 {
+    uint32_t first_id = s->shader->value_count;
     Operand mask = amd_get(s, condition);
-    while (s->deferred[condition->id] && condition->def->op == IR_NOT)
-        condition = ir_src(condition->def, 0);
-    if (s->deferred[condition->id] && mask.kind == SRC_VALUE &&
-        amd_is_vector_compare(amd_op(mask.value->def)) && mask.value->def == s->e.cursor.block->last &&
-        ir_src(condition->def, 0)->type.bits != 1)
-        mask.value->def->flags |= INSTR_FENCE;
+    mark_private(mask, first_id);
     return mask;
+}
+
+static void save_exec(Selector *s, Frame *frame)
+{
+    if (s->active.kind != SRC_UNDEF)
+        return;
+    Instr *save = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
+    s->active = frame->active = result_of(save);
+    frame->saved = save->imm[SALU_SAVED] = save->dests->id + 1;
 }
 
 /* Narrows EXEC to `mask`, and notes in `frame` how to get it back. */
@@ -232,6 +250,8 @@ static void open_if(Selector *s, Block *block)
             *early = is_mask ? amd_get(s, other) : amd_copy(&s->e, CLASS_VGPR, amd_get(s, other));
         early++;
     }
+    if (condition->def->op == IR_AND && s->deferred[condition->id])
+        save_exec(s, frame);
     narrow_exec(s, frame, get_condition(s, condition), true);
     frame->skip = ir_block_new(s->shader);
     branch(s, AMD_S_CBRANCH_EXECNZ, then, frame->skip);
@@ -296,11 +316,7 @@ static void open_loop(Selector *s, Construct *loop)
     *frame = (Frame){opt_loop_is_divergent(loop), s->active, .saved = s->saved};
     if (!frame->divergent)
         return;
-    if (s->active.kind == SRC_UNDEF) {
-        Instr *save = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
-        frame->active = result_of(save);
-        frame->saved = save->imm[SALU_SAVED] = save->dests->id + 1;
-    }
+    save_exec(s, frame);
     Operand *early = frame->early = RAW_ARRAY(s->scratch, Operand, 2 * count_phis(loop->after));
     IR_FOR_PHIS (phi, loop->after) {
         if (phi->dests->type.bits != 1)

@@ -280,6 +280,8 @@ void amd_end_fragment(Selector *s)
             last =
                 export_color(s, target++, s->outputs[has_second && slot ? SLOT_SECOND_COLOR : slot], format);
     }
+    if (!last && s->chip->gen >= AMD_GFX10 && !(s->shader->interface.flags & INTERFACE_DISCARDS))
+        return;
     if (!last)
         last = amd_export(s, s->chip->gen >= AMD_GFX11 ? AMD_EXP_MRT : AMD_EXP_NULL, depth);
     last->imm[EXP_DONE] = 1;

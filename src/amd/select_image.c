@@ -12,7 +12,6 @@ enum {
     FLOAT_EIGHT = 0x41000000,
     FLOAT_SIGN = INT32_MIN
 };
-enum { IMAGE_DWORDS = 8, SAMPLER_DWORDS = 4, BUFFER_DWORDS = 4, ALL_CHANNELS = 0xf };
 
 typedef struct Address {
     Operand items[AMD_MAX_ADDRESSES];
@@ -73,9 +72,8 @@ static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Addre
     bool samples = amd_ops[op].unit == AMD_UNIT_SAMPLE, apart = address->count <= s->chip->max_nsa;
     Operand srcs[AMD_MAX_SRCS + AMD_MAX_ADDRESSES] = {
         apart ? address->items[0] : amd_collect_in(s, CLASS_VGPR, address->items, address->count), data,
-        amd_descriptor(s, ir_src(instr, 0), IMAGE_DWORDS),
-        samples ? amd_descriptor(s, ir_find_role(instr, ROLE_SAMPLER)->value, SAMPLER_DWORDS)
-                : undef_operand(0)};
+        amd_descriptor(s, ir_src(instr, 0)),
+        samples ? amd_descriptor(s, ir_find_role(instr, ROLE_SAMPLER)->value) : undef_operand(0)};
     unsigned count = apart && address->count > 1 ? AMD_MAX_SRCS : AMD_MAX_SRCS - !samples;
     for (unsigned i = 1; apart && i < address->count; i++)
         srcs[count++] = address->items[i];
@@ -287,8 +285,7 @@ static Operand select_access(Selector *s, const Instr *instr)
         amd_refuse(s, instr);
     Instr *access;
     if (is_buffer) {
-        access = BUILD(&s->e, op, address.items[0], data, amd_descriptor(s, ir_src(instr, 0), BUFFER_DWORDS),
-                       imm32(0));
+        access = BUILD(&s->e, op, address.items[0], data, amd_descriptor(s, ir_src(instr, 0)), imm32(0));
         access->imm[MEM_INDEXED] = 1;
     } else {
         access = build_image(s, instr, op, &address, data, channels);
@@ -302,8 +299,7 @@ static Operand select_access(Selector *s, const Instr *instr)
 static Operand texel_buffer_size(Selector *s, const Instr *instr)
 {
     enum { STRIDE_WORD = 1, SIZE_WORD = 2 };
-    Operand buffer = amd_descriptor(s, ir_src(instr, 0), BUFFER_DWORDS),
-            size = amd_dword(s, buffer, SIZE_WORD);
+    Operand buffer = amd_descriptor(s, ir_src(instr, 0)), size = amd_dword(s, buffer, SIZE_WORD);
     if (s->chip->gen != AMD_GFX8)
         return size;
     /* gfx803 holds the size in bytes. A texel has a power of two of them, or twelve. */
@@ -321,7 +317,7 @@ static Operand select_query(Selector *s, const Instr *instr)
         return texel_buffer_size(s, instr);
     if (instr->op == IR_IMAGE_SAMPLES) {
         /* A multisampled image keeps the logarithm of the count as its last level. */
-        Operand word = amd_dword(s, amd_descriptor(s, ir_src(instr, 0), IMAGE_DWORDS), LEVELS_WORD);
+        Operand word = amd_dword(s, amd_descriptor(s, ir_src(instr, 0)), LEVELS_WORD);
         return amd_integer(s, IR_SHL, imm32(1), amd_extract(s, word, 16, 4, false));
     }
     Address address = {{ir_find_role(instr, ROLE_LOD) ? get_role(s, instr, ROLE_LOD, 0) : imm32(0)}, 1};

@@ -94,35 +94,28 @@ unsigned amd_cache_bits(const AmdChip *chip, const Instr *access)
 
 Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned dwords)
 {
-    Operand parts[IR_MAX_COMPONENTS];
-    unsigned count = 0;
     if (offset.kind == SRC_CONSTANT) {
         constant += offset.constant;
         offset = undef_operand(1);
     }
-    for (unsigned size; dwords; dwords -= size, constant += 4 * size) {
-        unsigned log = MIN(highest_bit(dwords), 4);
-        size = 1u << log;
-        Operand moving = offset;
-        bool fits = constant <= MAX_SCALAR_OFFSET && (offset.kind == SRC_UNDEF || s->chip->gen >= AMD_GFX9);
-        if (!fits && constant)
-            moving =
-                offset.kind == SRC_UNDEF ? imm32(constant) : amd_integer(s, IR_IADD, offset, imm32(constant));
-        AmdOp first = base.units == 2 * DWORD_UNITS ? AMD_S_LOAD_DWORD : AMD_S_BUFFER_LOAD_DWORD;
-        Instr *load = BUILD(&s->e, first + log, base, moving);
-        load->imm[MEM_OFFSET] = fits ? constant : 0;
-        load->flags |= INSTR_REORDERS;
-        load->spaces = SPACE_UNIFORM;
-        parts[count++] = result_of(load);
+    if (constant > MAX_SCALAR_OFFSET || (constant && offset.kind != SRC_UNDEF && s->chip->gen < AMD_GFX9)) {
+        offset =
+            offset.kind == SRC_UNDEF ? imm32(constant) : amd_integer(s, IR_IADD, offset, imm32(constant));
+        constant = 0;
     }
-    return amd_collect(s, parts, count);
+    AmdOp first = base.units == 2 * DWORD_UNITS ? AMD_S_LOAD_DWORD : AMD_S_BUFFER_LOAD_DWORD;
+    Instr *load = BUILD(&s->e, first + highest_bit(dwords), base, offset);
+    load->imm[MEM_OFFSET] = constant;
+    load->flags |= INSTR_REORDERS;
+    load->spaces = SPACE_UNIFORM;
+    return result_of(load);
 }
 
 /* Push constants and constant data are read through descriptors too, which keeps a stray index harmless. */
 static Operand buffer_of(Selector *s, const Instr *instr, Transfer *t)
 {
     if (instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE))
-        return amd_descriptor(s, ir_src(instr, 0), 4);
+        return amd_descriptor(s, ir_src(instr, 0));
     if (instr->spaces == SPACE_SCRATCH)
         return register_operand(CLASS_SPECIAL, amd_scratch_descriptor(s->chip), 4);
     uint32_t start = 0;
@@ -144,24 +137,51 @@ static Operand buffer_of(Selector *s, const Instr *instr, Transfer *t)
     return *buffer;
 }
 
+/* Loads the dwords in `used`, and those between that cost no further instruction. */
+static void load_used(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned used,
+                      Operand *parts)
+{
+    while (used) {
+        unsigned first = lowest_bit(used), span = highest_bit(used) + 1 - first;
+        unsigned dwords = 1u << highest_bit(span);
+        while (dwords > 1 && !(used >> (first + dwords / 2) & low_mask(dwords / 2)))
+            dwords /= 2;
+        Operand loaded = amd_scalar_load(s, base, offset, constant + 4 * first, dwords);
+        for (unsigned i = 0; i < dwords; i++)
+            parts[first + i] = amd_dword(s, loaded, i);
+        used &= ~low_mask(first + dwords);
+    }
+}
+
+/* `parts` has those that need no load; the others are SRC_UNDEF. A load may run past the last dword that is
+ * used, but not past the last that the shader reads. */
+static Operand load_scalars(Selector *s, const Transfer *t, Operand base, Operand offset, Operand *parts)
+{
+    unsigned count = divide_up(t->bytes, 4), used = amd_used_components(t->instr->dests);
+    for (unsigned i = 0; i < count; i++) {
+        used &= ~((unsigned)(parts[i].kind != SRC_UNDEF) << i);
+        parts[i].units = DWORD_UNITS;
+    }
+    unsigned first = used ? lowest_bit(used) : 0, span = used ? highest_bit(used) + 1 - first : 0;
+    unsigned rounded = span > 1 ? 2u << highest_bit(span - 1) : span;
+    if (rounded > span && rounded <= count) {
+        first = MIN(first, count - rounded);
+        used = low_mask(rounded) << first;
+    }
+    load_used(s, base, offset, t->constant, used, parts);
+    return amd_collect(s, parts, count);
+}
+
 /* Those that came in SGPRs are taken from there, and the rest are loaded together. */
-static Operand load_push_constants(Selector *s, const Transfer *t)
+static Operand load_push_constants(Selector *s, Transfer *t)
 {
     Operand parts[IR_MAX_COMPONENTS];
     uint32_t byte = t->offset.constant + t->constant, start;
-    unsigned count = divide_up(t->bytes, 4), first = 0;
+    for (unsigned i = 0; i < divide_up(t->bytes, 4); i++)
+        parts[i] = amd_push_dword(s, byte / 4 + i);
     Operand address = amd_push_address(s, &start);
-    for (; first < count; first++) {
-        parts[first] = amd_push_dword(s, byte / 4 + first);
-        if (parts[first].kind == SRC_UNDEF && address.kind != SRC_UNDEF)
-            break;
-        parts[first].units = DWORD_UNITS;
-    }
-    if (first < count) {
-        parts[first] = amd_scalar_load(s, address, imm32(start), (byte / 4 + first) * 4, count - first);
-        first++;
-    }
-    Operand loaded = amd_collect(s, parts, first);
+    t->constant = byte / 4 * 4;
+    Operand loaded = load_scalars(s, t, address, imm32(start), parts);
     return byte % 4 ? amd_extract(s, loaded, byte % 4 * 8, t->bytes * 8, false) : loaded;
 }
 
@@ -184,7 +204,7 @@ static Operand select_scalar_load(Selector *s, Transfer *t)
         base = amd_add64(s, IR_IADD, base, constant_operand(t->constant, 2));
         t->constant = 0;
     }
-    return amd_scalar_load(s, base, offset, t->constant, divide_up(t->bytes, 4));
+    return load_scalars(s, t, base, offset, (Operand[IR_MAX_COMPONENTS]){{.kind = SRC_UNDEF}});
 }
 
 /* Whether every user extends the sign, so that the load may as well. */
@@ -290,13 +310,6 @@ static Instr *access_scratch(Selector *s, Transfer *t, AmdOp op)
                  is_vgpr(t->offset) ? none : t->offset);
 }
 
-static Operand half_of(Selector *s, Operand data, unsigned half)
-{
-    if (data.units == 2 * DWORD_UNITS)
-        return amd_dword(s, data, half);
-    return amd_collect(s, OPERANDS(amd_dword(s, data, 2 * half), amd_dword(s, data, 2 * half + 1)));
-}
-
 /* Neighbouring accesses share one sum. */
 static Operand rebase(Selector *s, Operand address, uint32_t constant)
 {
@@ -325,9 +338,10 @@ static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)
         t->offset =
             t->offset.kind == SRC_CONSTANT ? imm32(t->offset.constant + rest) : rebase(s, t->offset, rest);
     t->constant = kept;
-    Instr *access = is_load ? BUILD(&s->e, half == 4 ? AMD_DS_READ2_B32 : AMD_DS_READ2_B64, t->offset)
-                            : BUILD(&s->e, half == 4 ? AMD_DS_WRITE2_B32 : AMD_DS_WRITE2_B64, t->offset,
-                                    half_of(s, t->data, 0), half_of(s, t->data, 1));
+    Instr *access =
+        is_load ? BUILD(&s->e, half == 4 ? AMD_DS_READ2_B32 : AMD_DS_READ2_B64, t->offset)
+                : BUILD(&s->e, half == 4 ? AMD_DS_WRITE2_B32 : AMD_DS_WRITE2_B64, t->offset,
+                        amd_slice(s, t->data, 0, half / 4), amd_slice(s, t->data, half / 4, half / 4));
     access->imm[MEM_OFFSET_1] = kept + 1;
     return access;
 }
@@ -342,8 +356,7 @@ Operand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords)
         return result_of(atomic);
     atomic->srcs[1].flags |= SRC_TIED;
     amd_set_dest(atomic->dests, CLASS_VGPR, atomic->srcs[1].units / DWORD_UNITS);
-    Operand parts[] = {amd_dword(s, result_of(atomic), 0), amd_dword(s, result_of(atomic), dwords - 1)};
-    return amd_collect(s, parts, dwords);
+    return amd_slice(s, result_of(atomic), 0, dwords);
 }
 
 void amd_select_memory(Selector *s, Instr *instr)

@@ -68,6 +68,35 @@ static void shrink_scalar(Shader *shader, Instr *instr)
         take_constant(shader, instr, op - AMD_S_CMP_EQ_I32 + AMD_S_CMPK_EQ_I32, last);
 }
 
+/* A 64-bit shift by nothing moves two registers for the price of one, from RDNA on. */
+static void pair_moves(Shader *shader, Instr *second)
+{
+    Instr *first = second->prev;
+    if (!first || amd_op(first) != AMD_V_MOV_B32 || first->imm[VALU_DPP] || second->imm[VALU_DPP] ||
+        first->srcs->mods | second->srcs->mods || first->dests->cls != CLASS_VGPR ||
+        second->dests->cls != CLASS_VGPR || dest_overlaps(first->dests, second->srcs))
+        return;
+    const Instr *low = first->dests->reg < second->dests->reg ? first : second,
+                *high = low == first ? second : first;
+    Operand from = amd_register(low->srcs), above = amd_register(high->srcs);
+    if (high->dests->reg != low->dests->reg + DWORD_UNITS || from.kind != above.kind || from.cls != above.cls)
+        return;
+    if (from.kind == SRC_CONSTANT) {
+        from.constant |= above.constant << 32;
+        if (amd_inline_constant(AMD_TYPE_I64, from.constant) == AMD_LITERAL)
+            return;
+    } else if (above.constant != from.constant + DWORD_UNITS || from.cls > CLASS_SGPR ||
+               (from.cls == CLASS_SGPR && from.constant % (2 * DWORD_UNITS))) {
+        return;
+    }
+    from.units = 2 * DWORD_UNITS;
+    Emitter e = amd_emitter(shader, ir_before(first));
+    amd_place_dest(BUILD(&e, AMD_V_LSHRREV_B64, imm32(0), from)->dests,
+                   register_operand(CLASS_VGPR, low->dests->reg / DWORD_UNITS, 2));
+    ir_remove(first);
+    ir_remove(second);
+}
+
 static void shrink(Shader *shader)
 {
     AmdGen gen = amd_chip(shader)->gen;
@@ -75,6 +104,8 @@ static void shrink(Shader *shader)
         IR_FOR_INSTRS (instr, block) {
             if (instr->op >= IR_OP_COUNT && amd_info(instr)->unit == AMD_UNIT_SALU)
                 shrink_scalar(shader, instr);
+            else if (amd_op(instr) == AMD_V_MOV_B32 && gen >= AMD_GFX10)
+                pair_moves(shader, instr);
             else if (amd_short_forms(instr))
                 shrink_multiply_add(gen, instr, amd_short_forms(instr));
         }

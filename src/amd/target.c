@@ -13,8 +13,8 @@ static const Pass *const pipeline[] = {
     &codegen_allocate,
     &amd_pass_lower_moves,
     &amd_pass_tidy_exec, /* only now is it known which blocks hold no copies */
+    &amd_pass_shrink,    /* while the moves of one copy still stand together */
     &codegen_reschedule,
-    &amd_pass_shrink,
     &amd_pass_insert_waits, /* last but for what it cannot disturb: it counts instructions in their final
                                order */
     NULL,

@@ -6,7 +6,7 @@
 #include "amd/machine.h"
 
 /* In instructions. A taken branch costs about as much as this many idle ones. */
-enum { MAX_IDLE_COST = 12, MEMORY_COST = 4, FUSE_WINDOW = 8 };
+enum { MAX_IDLE_COST = 12, MEMORY_COST = 4, FUSE_WINDOW = 16 };
 
 static Block *linear_next(const Block *block)
 {
@@ -121,35 +121,109 @@ static bool overwrites_source(const Instr *instr, const Instr *reader)
     return false;
 }
 
-/* The comparison is a fence if nothing else reads its result. */
-static void fuse_comparison(Shader *shader, Instr *narrow)
+static bool is_narrowing(const Shader *shader, const Instr *instr)
 {
-    bool inverts = is_op(shader, narrow, AMD_S_ANDN2_B32);
-    if ((!inverts && !is_op(shader, narrow, AMD_S_AND_B32)) ||
-        !is_exec(narrow->srcs[0].cls, narrow->srcs[0].reg))
-        return;
-    Instr *compare = narrow->prev;
-    if (!compare && narrow->block->flags & BLOCK_BREAKS)
-        compare = narrow->block->prev->last->prev;
+    return (is_op(shader, instr, AMD_S_AND_B32) || is_op(shader, instr, AMD_S_ANDN2_B32)) &&
+           instr->dest_count == 1 && is_exec(instr->dests->cls, instr->dests->reg) &&
+           is_exec(instr->srcs[0].cls, instr->srcs[0].reg) && src_is_register(&instr->srcs[1]);
+}
+
+static bool reads_result(const Instr *instr, const Instr *def)
+{
+    return overwrites_source(def, instr);
+}
+
+/* What computes the mask of `narrow` for it alone, which selection marks as a fence, if that could stand in
+ * its place; else NULL. Narrowings in between do no harm: they only make more of its lanes irrelevant. */
+static Instr *private_mask(const Shader *shader, const Instr *narrow)
+{
     const Instr *passed[FUSE_WINDOW];
     unsigned count = 0;
-    for (; compare && !overwrites_source(compare, narrow) && count < FUSE_WINDOW; compare = compare->prev)
-        passed[count++] = compare;
-    if (!compare || !amd_is_vector_compare(amd_op(compare)) || !(compare->flags & INSTR_FENCE) ||
-        compare->dests->reg != narrow->srcs[1].reg || amd_writes_exec(compare))
-        return;
-    while (count--)
-        if (overwrites_source(passed[count], compare) || amd_writes_exec(passed[count]))
+    Instr *def = narrow->prev;
+    for (bool may_leave = narrow->block->flags & BLOCK_BREAKS; count < FUSE_WINDOW; def = def->prev) {
+        if (!def && may_leave)
+            def = narrow->block->prev->last;
+        may_leave = may_leave && def && def->block == narrow->block;
+        if (!def || (def->dest_count && dest_overlaps(def->dests, &narrow->srcs[1])))
+            break;
+        passed[count++] = def;
+    }
+    if (!def || count == FUSE_WINDOW || !(def->flags & INSTR_FENCE) || def->dest_count != 1 ||
+        def->dests->reg != narrow->srcs[1].reg || amd_writes_exec(def))
+        return NULL;
+    while (count--) {
+        const Instr *between = passed[count];
+        if (overwrites_source(between, def) || reads_result(between, def) ||
+            (between->dest_count > 1 && overwrites_source(between, narrow)) ||
+            (amd_writes_exec(between) && !is_narrowing(shader, between) &&
+             !amd_is_vector_compare(amd_op(between))))
+            return NULL;
+    }
+    return def;
+}
+
+/* EXEC & (a & b) is (EXEC & a) & b, and EXEC & ~(a | b) likewise. Returns the narrowing by `b`, or NULL. */
+static Instr *split_logic(Shader *shader, Instr *narrow, Instr *logic)
+{
+    static const struct {
+        uint16_t logic, narrow, by_first, by_second;
+    } rows[] = {
+        {AMD_S_AND_B32, AMD_S_AND_B32, AMD_S_AND_B32, AMD_S_AND_B32},
+        {AMD_S_ANDN2_B32, AMD_S_AND_B32, AMD_S_AND_B32, AMD_S_ANDN2_B32},
+        {AMD_S_NOR_B32, AMD_S_AND_B32, AMD_S_ANDN2_B32, AMD_S_ANDN2_B32},
+        {AMD_S_OR_B32, AMD_S_ANDN2_B32, AMD_S_ANDN2_B32, AMD_S_ANDN2_B32},
+        {AMD_S_ORN2_B32, AMD_S_ANDN2_B32, AMD_S_ANDN2_B32, AMD_S_AND_B32},
+        {AMD_S_NAND_B32, AMD_S_ANDN2_B32, AMD_S_AND_B32, AMD_S_AND_B32},
+    };
+    for (unsigned i = 0; i < COUNT_OF(rows); i++) {
+        if (!is_op(shader, logic, rows[i].logic) || !is_op(shader, narrow, rows[i].narrow))
+            continue;
+        Operand first = amd_register(&logic->srcs[0]), second = amd_register(&logic->srcs[1]);
+        ir_move(ir_before(narrow), logic);
+        for (unsigned j = 0; j < 2; j++) {
+            Instr *step = j ? logic : narrow;
+            amd_set_op(step, amd_mask_op(shader, j ? rows[i].by_second : rows[i].by_first));
+            amd_set_src(&step->srcs[0], exec_operand(shader));
+            amd_set_src(&step->srcs[1], j ? second : first);
+            amd_place_dest(step->dests, exec_operand(shader));
+        }
+        logic->flags |= narrow->flags & INSTR_HEAD;
+        return logic;
+    }
+    return NULL;
+}
+
+/* The depth is that of a deferred boolean at most. */
+static void fuse_narrowing(Shader *shader, Instr *narrow)
+{
+    Instr *def = is_narrowing(shader, narrow) ? private_mask(shader, narrow) : NULL;
+    if (def && amd_is_vector_compare(amd_op(def))) {
+        AmdOp op = is_op(shader, narrow, AMD_S_ANDN2_B32) ? amd_inverse_compare(amd_op(def)) : amd_op(def);
+        if (op == AMD_NONE)
             return;
-    AmdOp op = inverts ? amd_inverse_compare(amd_op(compare)) : amd_op(compare);
-    if (op == AMD_NONE)
+        amd_set_op(def, amd_exec_compare(op));
+        if (!amd_chip(shader)->cmpx_writes_sgpr)
+            amd_place_dest(def->dests, exec_operand(shader));
+        def->flags |= narrow->flags & INSTR_HEAD;
+        ir_move(ir_before(narrow), def);
+        ir_remove(narrow);
+    } else if (def && split_logic(shader, narrow, def)) {
+        fuse_narrowing(shader, def);
+        fuse_narrowing(shader, narrow);
+    }
+}
+
+/* EXEC = saved; EXEC &= mask. Only jumps may lie between. */
+static void fuse_restore(Shader *shader, Instr *narrow)
+{
+    Instr *restore = narrow->prev;
+    if (!restore && narrow->block->flags & BLOCK_BREAKS)
+        restore = narrow->block->prev->last->prev;
+    if (!restore || !is_op(shader, restore, AMD_S_MOV_B32) || !amd_writes_exec(restore) ||
+        !is_narrowing(shader, narrow))
         return;
-    amd_set_op(compare, amd_exec_compare(op));
-    if (!amd_chip(shader)->cmpx_writes_sgpr)
-        amd_place_dest(compare->dests, exec_operand(shader));
-    compare->flags |= narrow->flags & INSTR_HEAD;
-    ir_move(ir_before(narrow), compare);
-    ir_remove(narrow);
+    amd_set_src(&narrow->srcs[0], amd_register(restore->srcs));
+    ir_remove(restore);
 }
 
 static void tidy_exec(Shader *shader)
@@ -175,10 +249,14 @@ static void tidy_exec(Shader *shader)
         if (drop_unseen_writes(shader, block, seen, restored))
             bitset_add(seen_at_start, block->index);
     }
-    IR_FOR_BLOCKS (block, shader)
-        IR_FOR_INSTRS (instr, block)
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
             if (instr->dest_count == 1 && is_exec(instr->dests->cls, instr->dests->reg))
-                fuse_comparison(shader, instr);
+                fuse_narrowing(shader, instr);
+            if (instr->block && instr->dest_count == 1 && is_exec(instr->dests->cls, instr->dests->reg))
+                fuse_restore(shader, instr);
+        }
+    }
 }
 
 const Pass amd_pass_tidy_exec = {"amd-tidy-exec", tidy_exec, true};
