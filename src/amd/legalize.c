@@ -89,6 +89,18 @@ static void fix_masks_in_vcc(Instr *instr)
     }
 }
 
+/* RDNA runs a wave64 in two halves, and the first writes its part of a mask before the second reads. */
+static void keep_masks_apart(Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    Value *mask = &instr->dests[info->dst[0] != AMD_TYPE_MASK];
+    for (unsigned i = 0;
+         i < instr->src_count && (info->dst[0] == AMD_TYPE_MASK || info->dst[1] == AMD_TYPE_MASK); i++)
+        if (instr->srcs[i].kind == SRC_VALUE && instr->srcs[i].cls == CLASS_SGPR &&
+            info->src[i] != AMD_TYPE_MASK)
+            mask->flags |= VALUE_EARLY_CLOBBER;
+}
+
 static void legalize_instr(Legalizer *l, Instr *instr)
 {
     const AmdChip *chip = amd_chip(l->shader);
@@ -104,6 +116,8 @@ static void legalize_instr(Legalizer *l, Instr *instr)
         instr->srcs[2].flags |= SRC_HINT;
     if (is_vector && amd_needs_vcc(chip, instr))
         fix_masks_in_vcc(instr);
+    if (is_vector && chip->has_wave32 && l->shader->wave_size == 64)
+        keep_masks_apart(instr);
 }
 
 static void legalize(Shader *shader)
