@@ -12,9 +12,9 @@ enum { LONGEST_NAME = 16 };
 
 const Target *target_at(size_t index)
 {
-    if (index < AMD_CHIP_COUNT)
+    if (index < amd_target_count)
         return &amd_targets[index];
-    return index - AMD_CHIP_COUNT < ADRENO_CHIP_COUNT ? &adreno_targets[index - AMD_CHIP_COUNT] : NULL;
+    return index - amd_target_count < ADRENO_CHIP_COUNT ? &adreno_targets[index - amd_target_count] : NULL;
 }
 
 /* An edit distance in which a slip late in the name counts for less, as the start gives the generation. */
