@@ -1,0 +1,351 @@
+/* shoal_random: runs random programs on the targets, and compares each with the interpreter's run of the
+ * unoptimized shader. Each comparison has a process of its own, so that a crash is one more finding. */
+#include "generator.h"
+
+#include "api/compile.h"
+#include "cli/files.h"
+#include "cli/launch.h"
+#include "sim/interpreter/interpreter.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SECONDS_FOR_ONE = 60, PIXELS = PICTURE_WIDTH * PICTURE_HEIGHT, TINY_REGS = 24, TINY_SCALAR_REGS = 32 };
+
+typedef enum Setup { PLAIN, OPTIMIZED, TINY, SETUPS } Setup;
+typedef enum Verdict { SAME, DIFFERS, NO_REFERENCE, NOT_COMPILED, NOT_RUN, CRASHED } Verdict;
+
+static const char *const verdicts[] = {"same",          "wrong result",  "the reference fails",
+                                       "does not compile", "does not run", "crash"};
+
+typedef struct Case {
+    Wishes wishes;
+    const Target *target; /* NULL for the interpreter */
+    Setup setup;
+    uint32_t wave_size;
+} Case;
+
+typedef struct Finding {
+    Verdict verdict;
+    Setup setup;
+    char message[400];
+} Finding;
+
+/* One run, and what it leaves. */
+typedef struct Run {
+    const RandomProgram *source;
+    Program *program;
+    Device device;
+    Launch launch;
+    Descriptor descriptors[MAX_BUFFERS];
+    uint32_t colors[PIXELS];
+} Run;
+
+static uint8_t *noise(Context *context, uint64_t seed, uint32_t stream, uint32_t size)
+{
+    uint8_t *bytes = arena_raw(&context->arena, size);
+    uint64_t state = seed * (MAX_BUFFERS + 1) + stream;
+    for (uint32_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)next_random(&state);
+    return bytes;
+}
+
+static Job job_of(const Case *test, Setup setup)
+{
+    Options options = {.wave_size = test->wave_size, .validate = true, .unoptimized = setup == PLAIN};
+    options.robust = setup != PLAIN && test->wishes.seed % 7 == 0;
+    if (setup == TINY) {
+        options.max_regs[0] = TINY_REGS;
+        options.max_regs[1] = TINY_SCALAR_REGS;
+        options.unoptimized = test->wishes.seed % 5 == 0;
+    }
+    return (Job){.options = options, .target = test->target};
+}
+
+static void shade(Context *context, void *data)
+{
+    Run *run = data;
+    const Program *program = run->program;
+    void *state = program->executor->begin(&run->device, program, &run->launch);
+    const Outputs *corner = NEW(&context->scratch, Outputs);
+    Primitive primitive = {.vertices = {corner, corner, corner}, .over_w[2].at_origin = 1, .front_facing = true};
+    uint32_t count = MIN(program->wave_size, PIXELS);
+    for (uint32_t first = 0; first < PIXELS; first += count) {
+        FragmentBatch batch = {.primitive = &primitive, .count = count, .samples = 1};
+        batch.outputs = NEW_ARRAY(&context->scratch, Outputs, count);
+        for (uint32_t i = 0, quad = first / 4; i < count; i++, quad = (first + i) / 4)
+            batch.fragments[i] = (Fragment){quad % (PICTURE_WIDTH / 2) * 2 + i % 2,
+                                            quad / (PICTURE_WIDTH / 2) * 2 + i / 2 % 2, (first + i) % 7 != 0, false};
+        program->executor->run_fragments(state, &batch);
+        for (uint32_t i = 0; i < count; i++) {
+            bool shown = batch.fragments[i].coverage && !batch.fragments[i].discarded;
+            run->colors[first + i] = shown ? batch.outputs[i].slots[0][0] : 0xdead;
+        }
+    }
+}
+
+static Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program)
+{
+    Run *run = NEW(&context->arena, Run);
+    run->source = source;
+    run->program = program;
+    run->launch = (Launch){run->descriptors, source->buffer_count, .groups = {source->groups, 1, 1}, .samples = 1};
+    device_init(&run->device, context);
+    memcpy(run->launch.push, noise(context, seed, MAX_BUFFERS, PUSH_BYTES), PUSH_BYTES);
+    for (uint32_t i = 0; i < source->buffer_count; i++) {
+        BufferNeed need = source->buffers[i];
+        uint64_t address = allocate_buffer(&run->device, "a buffer", need.size, noise(context, seed, i, need.size), need.size);
+        run->descriptors[i] = (Descriptor){.binding = i,
+                                           .kind = need.uniform ? RESOURCE_UNIFORM_BUFFER : RESOURCE_STORAGE_BUFFER,
+                                           .address = address,
+                                           .size = need.size};
+        if (need.by_address)
+            memcpy(run->launch.push + PUSH_WORDS * 4, &address, sizeof(address));
+    }
+    if (source->fragment)
+        device_launch(&run->device, shade, run);
+    else
+        device_dispatch(&run->device, program, &run->launch);
+    return run;
+}
+
+static void compare_words(Context *context, const char *what, const void *expected, const void *actual, uint32_t size)
+{
+    for (uint32_t at = 0; at < size; at += 4) {
+        uint32_t want, got;
+        memcpy(&want, (const char *)expected + at, 4);
+        memcpy(&got, (const char *)actual + at, 4);
+        if (want != got)
+            fail(context, STATUS_INTERNAL, "word %u of %s is 0x%x, not 0x%x", at / 4, what, got, want);
+    }
+}
+
+static void compare(Context *context, Run *expected, Run *actual)
+{
+    for (uint32_t i = 0; i < expected->source->buffer_count; i++) {
+        uint32_t size = expected->source->buffers[i].size;
+        compare_words(context, format_string(context, "binding %u", i),
+                      device_bytes(&expected->device, expected->descriptors[i].address, size),
+                      device_bytes(&actual->device, actual->descriptors[i].address, size), size);
+    }
+    compare_words(context, "the colours", expected->colors, actual->colors, sizeof(actual->colors));
+}
+
+typedef struct Attempt {
+    const Case *test;
+    Setup last;
+    int pipe;
+    Finding finding;
+} Attempt;
+
+/* Tells the parent what a failure from here on would mean. */
+static void announce(Attempt *attempt, Verdict verdict)
+{
+    attempt->finding.verdict = verdict;
+    if (write(attempt->pipe, &attempt->finding, sizeof(Finding)) != sizeof(Finding))
+        _exit(EXIT_FAILURE);
+}
+
+static void attempt_setups(Context *context, void *data)
+{
+    Attempt *attempt = data;
+    const Case *test = attempt->test;
+    RandomProgram source = generate(&context->arena, &test->wishes);
+    size_t size = source.words.count * sizeof(uint32_t);
+    Job plain = {.options = {.wave_size = test->wave_size, .unoptimized = true}};
+    announce(attempt, NO_REFERENCE);
+    Shader *reference = compile_read(context, &plain, source.words.items, size);
+    Run *expected = execute(context, test->wishes.seed, &source, program_from_ir(reference));
+    for (Setup setup = test->setup; setup <= attempt->last; setup++) {
+        Job job = job_of(test, setup);
+        attempt->finding.setup = setup;
+        announce(attempt, NOT_COMPILED);
+        Build build = compile_spirv(context, &job, source.words.items, size);
+        const Buffer *object = &build.compiled.object;
+        attempt->finding.verdict = NOT_RUN;
+        Program *program = job.target ? program_from_object(context, (const uint8_t *)object->data, object->size)
+                                      : program_from_ir(build.shader);
+        Run *actual = execute(context, test->wishes.seed, &source, program);
+        attempt->finding.verdict = DIFFERS;
+        compare(context, expected, actual);
+    }
+    attempt->finding.verdict = SAME;
+}
+
+static Finding try_setups(Context *context, const Case *test, Setup last)
+{
+    int ends[2], status = 0;
+    fflush(stdout);
+    pid_t child = pipe(ends) ? -1 : fork();
+    if (child < 0)
+        fail(context, STATUS_INTERNAL, "cannot start a process");
+    if (!child) {
+        Attempt attempt = {test, last, ends[1], {.setup = test->setup}};
+        alarm(SECONDS_FOR_ONE);
+        if (context_run(context, attempt_setups, &attempt) != STATUS_OK)
+            snprintf(attempt.finding.message, sizeof(attempt.finding.message), "%.390s", context->message);
+        announce(&attempt, attempt.finding.verdict);
+        _exit(EXIT_SUCCESS);
+    }
+    close(ends[1]);
+    Finding finding = {.verdict = CRASHED}, latest;
+    while (read(ends[0], &latest, sizeof(latest)) == sizeof(latest))
+        finding = latest;
+    close(ends[0]);
+    if (waitpid(child, &status, 0) != child || status) {
+        finding.verdict = CRASHED;
+        snprintf(finding.message, sizeof(finding.message), "wait status %d", status);
+    }
+    return finding;
+}
+
+static bool holds(const Nodes *nodes, uint64_t node)
+{
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        if (nodes->items[i] == node)
+            return true;
+    }
+    return false;
+}
+
+/* Leaves out ever shorter runs of nodes, as long as the same kind of failure stays. */
+static Finding reduce(Context *context, Case *test, Finding finding)
+{
+    Nodes *left_out = &test->wishes.left_out;
+    Nodes nodes = generate(&context->arena, &test->wishes).nodes;
+    for (uint32_t run = nodes.count / 4 + 1, single_passes = 0; single_passes < 2; run = divide_up(run, 3)) {
+        single_passes += run == 1;
+        for (uint32_t at = 0; at < nodes.count;) {
+            uint32_t kept = left_out->count;
+            for (uint32_t i = at; i < MIN(at + run, nodes.count); i++)
+                PUSH(&context->arena, *left_out, nodes.items[i]);
+            Finding again = try_setups(context, test, test->setup);
+            if (again.verdict != finding.verdict) {
+                left_out->count = kept;
+                at += run;
+                continue;
+            }
+            finding = again;
+            ArenaMark mark = arena_mark(&context->scratch);
+            Nodes remaining = generate(&context->scratch, &test->wishes).nodes;
+            uint32_t count = at;
+            for (uint32_t i = at; i < nodes.count; i++) {
+                if (holds(&remaining, nodes.items[i]))
+                    nodes.items[count++] = nodes.items[i];
+            }
+            nodes.count = count;
+            arena_rewind(&context->scratch, mark);
+        }
+    }
+    return finding;
+}
+
+static const char *name_of(const Target *target)
+{
+    return target ? target->name : "ir";
+}
+
+static const char *flags_of(Context *context, const Case *test)
+{
+    Options options = job_of(test, test->setup).options;
+    return format_string(context, "-t %s --wave %u%s%s%s", name_of(test->target), test->wave_size,
+                         options.unoptimized ? " -O0" : "", options.robust ? " --robust" : "",
+                         options.max_regs[0] ? format_string(context, " --max-regs %d --max-scalar-regs %d", TINY_REGS, TINY_SCALAR_REGS) : "");
+}
+
+/* Writes shader.spv, its inputs, and in `args` the rest of a `shoal run` command for a compute shader. */
+static const char *save(Context *context, const Case *test, const char *parent)
+{
+    uint64_t seed = test->wishes.seed;
+    RandomProgram source = generate(&context->arena, &test->wishes);
+    const char *folder = format_string(context, "%s/%" PRIu64 "-%s", parent, seed, name_of(test->target));
+    make_folder(context, folder);
+    write_file(context, format_string(context, "%s/shader.spv", folder), source.words.items, source.words.count * sizeof(uint32_t));
+    write_file(context, format_string(context, "%s/push", folder), noise(context, seed, MAX_BUFFERS, PUSH_BYTES), PUSH_BYTES);
+    Buffer args = {.arena = &context->arena};
+    buffer_printf(&args, "--groups %u,1,1 --push push", source.groups);
+    for (uint32_t i = 0; i < source.buffer_count; i++) {
+        uint32_t size = source.buffers[i].size;
+        write_file(context, format_string(context, "%s/in%u", folder, i), noise(context, seed, i, size), size);
+        buffer_printf(&args, " --buffer 0:%u=in%u", i, i);
+    }
+    write_file(context, format_string(context, "%s/args", folder), args.data, args.size);
+    return folder;
+}
+
+static const Flag flags[] = {
+    {"seed", 0, "N", "the first program's seed (default 1)"},
+    {"count", 'n', "N", "how many programs (default 100)"},
+    {"targets", 't', "A,B,...", "what the programs take turns on (default ir and all chips)"},
+    {"reduce", 0, "DIR", "make each failing program small, and save it here"},
+    {"portable", 0, "DIR", "run nothing, but save programs that any Vulkan driver can run"},
+    {0},
+};
+
+static Case case_of(Context *context, const Arguments *arguments, const Strings *targets, uint64_t seed)
+{
+    uint64_t state = ~seed;
+    const char *name = targets->items[next_random(&state) % targets->count];
+    Arguments chosen = {0};
+    add_compile_flag(context, &chosen, "target", name);
+    bool portable = argument(arguments, "portable");
+    /* Adreno has no doubles. */
+    return (Case){.wishes = {.seed = seed, .doubles = name[0] != 'a' && !portable, .portable = portable},
+                  .target = runs_in_interpreter(&chosen) ? NULL : target_named(context, name),
+                  .wave_size = extreme_wave_size(context, &chosen, next_random(&state) % 2)};
+}
+
+typedef struct Invocation {
+    int argc;
+    char **argv;
+    uint64_t failures;
+} Invocation;
+
+static void run_all(Context *context, void *data)
+{
+    static const Command command = {.name = "random", .operands = "", .flags = flags};
+    Invocation *invocation = data;
+    Arguments arguments = {0};
+    arguments_parse(context, &command, invocation->argc - 1, invocation->argv + 1, &arguments);
+    uint64_t first = argument_number(context, &arguments, "seed", 0, UINT32_MAX, 1);
+    uint64_t count = argument_number(context, &arguments, "count", 1, UINT32_MAX, 100);
+    const char *listed = argument(&arguments, "targets"), *folder = argument(&arguments, "reduce");
+    Strings targets = split_string(context, listed ? listed : "ir", ',');
+    for (size_t i = 0; !listed && target_at(i); i++)
+        PUSH(&context->arena, targets, target_at(i)->name);
+
+    for (uint64_t seed = first; seed < first + count; seed++) {
+        ArenaMark mark = arena_mark(&context->arena);
+        Case test = case_of(context, &arguments, &targets, seed);
+        Finding finding = {.verdict = SAME};
+        if (test.wishes.portable)
+            save(context, &test, argument(&arguments, "portable"));
+        else
+            finding = try_setups(context, &test, test.target ? TINY : OPTIMIZED);
+        if (finding.verdict != SAME) {
+            invocation->failures++;
+            test.setup = finding.setup;
+            finding = folder ? reduce(context, &test, finding) : finding;
+            printf("seed %" PRIu64 ", %s: %s: %s\n", seed, flags_of(context, &test), verdicts[finding.verdict], finding.message);
+            if (folder)
+                printf("    saved in %s\n", save(context, &test, folder));
+        }
+        arena_rewind(&context->arena, mark);
+    }
+    printf("%" PRIu64 " programs, %" PRIu64 " failed\n", count, invocation->failures);
+}
+
+int main(int argc, char **argv)
+{
+    Context context;
+    Invocation invocation = {argc, argv, 0};
+    context_init(&context, NULL);
+    Status status = context_run(&context, run_all, &invocation);
+    if (status != STATUS_OK)
+        fprintf(stderr, "shoal_random: %s\n", context.message);
+    context_release(&context);
+    return status != STATUS_OK ? EXIT_USAGE : invocation.failures != 0;
+}

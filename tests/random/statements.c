@@ -1,0 +1,305 @@
+/* Random statements. A budget says about how many simple ones a list of them holds. */
+#include "generator.h"
+
+static unsigned some_depth(Generator *g)
+{
+    return 1 + below(g, 3);
+}
+
+static Variable writable(Generator *g, Kind kind)
+{
+    uint32_t at = below(g, g->variables.count);
+    while (g->variables.items[at].is_counter || (kind != KINDS && g->variables.items[at].kind != kind))
+        at = (at + 1) % g->variables.count;
+    return g->variables.items[at];
+}
+
+static void assign(Generator *g)
+{
+    Variable to = writable(g, KINDS);
+    uint32_t value = storable(g, to.kind, to.spread, some_depth(g));
+    /* Mixing with the old value keeps earlier mistakes visible. */
+    if (to.kind >= U8 && to.kind <= U64 && below(g, 3))
+        value = MAKE(g, ONE_OF(g, SpvOpIAdd, SpvOpBitwiseXor), g->types[to.kind], load(g, to.kind, to.id), value);
+    DO(g, SpvOpStore, to.id, value);
+}
+
+static void mix_in(Generator *g, uint32_t word)
+{
+    Variable to = writable(g, U32);
+    DO(g, SpvOpStore, to.id, MAKE(g, SpvOpIAdd, g->types[U32], with_constant(g, SpvOpIMul, U32, load(g, U32, to.id), 3), word));
+}
+
+static void rotate(Generator *g)
+{
+    Variable first = writable(g, KINDS), to = first;
+    uint32_t held = load(g, first.kind, first.id);
+    for (uint32_t count = 1 + below(g, 3); count--;) {
+        Variable from = writable(g, first.kind);
+        DO(g, SpvOpStore, to.id, load(g, from.kind, from.id));
+        to = from;
+    }
+    DO(g, SpvOpStore, to.id, held);
+}
+
+static void store(Generator *g)
+{
+    const Array *array = &g->arrays.items[below(g, g->arrays.count)];
+    if (array->holding == HOLDS_INPUT) {
+        assign(g);
+        return;
+    }
+    uint32_t index = array_index(g, array, below(g, 3), 1);
+    for (uint32_t more = below(g, SLACK), count = 1 + below(g, 4); count-- && more < SLACK; more++) {
+        uint32_t value = expression(g, array->kind, ONE_OF(g, OFTEN_UNIFORM, DIVERGENT, DIVERGENT), below(g, 3)).id;
+        store_element(g, array, element_pointer(g, array, index, more), value);
+    }
+}
+
+static void atomic(Generator *g)
+{
+    static const SpvOp commuting[] = {SpvOpAtomicIAdd, SpvOpAtomicSMin, SpvOpAtomicUMin, SpvOpAtomicSMax,
+                                      SpvOpAtomicUMax, SpvOpAtomicAnd,  SpvOpAtomicOr,   SpvOpAtomicXor};
+    const Array *array = &g->arrays.items[below(g, g->arrays.count)];
+    uint32_t which = below(g, COUNT_OF(commuting)), type = g->types[U32];
+    uint32_t scope = constant(g, U32, SpvScopeDevice), relaxed = constant(g, U32, 0);
+    uint32_t value = expression(g, U32, below(g, 3), 1).id;
+    if (array->holding != HOLDS_BY_LANE || array->kind != U32 || array->components > 1 || g->program.fragment) {
+        uint32_t tally = member_pointer(g, SpvStorageClassStorageBuffer, g->tallies, constant(g, U32, which));
+        MAKE(g, commuting[which], type, tally, scope, relaxed, value);
+        return;
+    }
+    uint32_t pointer = element_pointer(g, array, array_index(g, array, DIVERGENT, 0), 0);
+    if (below(g, 4))
+        mix_in(g, MAKE(g, below(g, 4) ? commuting[which] : SpvOpAtomicExchange, type, pointer, scope, relaxed, value));
+    else
+        mix_in(g, MAKE(g, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed, value,
+                       below(g, 2) ? value : MAKE(g, SpvOpAtomicLoad, type, pointer, scope, relaxed)));
+}
+
+static void barrier(Generator *g)
+{
+    uint32_t scope = constant(g, U32, SpvScopeWorkgroup);
+    DO(g, SpvOpControlBarrier, scope, scope,
+       constant(g, U32, SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask));
+}
+
+static void exchange(Generator *g)
+{
+    uint32_t type = pointer_to(g, SpvStorageClassWorkgroup, g->types[U32]);
+    uint32_t value = expression(g, U32, DIVERGENT, 1).id;
+    DO(g, SpvOpStore, MAKE(g, SpvOpAccessChain, type, g->exchange, load(g, U32, g->local_lane)), value);
+    barrier(g);
+    uint32_t other = with_constant(g, SpvOpUMod, U32, expression(g, U32, below(g, 3), 1).id, g->invocations);
+    mix_in(g, load(g, U32, MAKE(g, SpvOpAccessChain, type, g->exchange, other)));
+    barrier(g);
+}
+
+static void call(Generator *g)
+{
+    uint32_t function = g->functions.items[below(g, g->functions.count)];
+    uint32_t value = expression(g, U32, below(g, 3), 1).id;
+    DO(g, SpvOpStore, g->argument, expression(g, U32, below(g, 3), 0).id);
+    mix_in(g, MAKE(g, SpvOpFunctionCall, g->types[U32], function, value, g->argument));
+    mix_in(g, load(g, U32, g->argument));
+}
+
+void leave_function(Generator *g)
+{
+    if (!g->in_main)
+        DO(g, SpvOpReturnValue, expression(g, U32, below(g, 3), below(g, 2)).id);
+    else if (g->program.fragment && g->place.may_return && below(g, 2))
+        put(g, &g->code, ONE_OF(g, SpvOpKill, SpvOpTerminateInvocation), NULL, 0);
+    else
+        put(g, &g->code, SpvOpReturn, NULL, 0);
+}
+
+/* Ends the block: one time in `odds` with a break, a continue or a return, else with a branch to `next`. */
+static void end_arm(Generator *g, uint32_t next, uint32_t odds)
+{
+    uint64_t outer;
+    uint32_t choice = begin_node(g, &outer) && !below(g, odds) ? below(g, 5) : UINT32_MAX;
+    if (choice < 2 && g->place.break_to)
+        next = g->place.break_to;
+    else if (choice < 4 && g->place.continue_to)
+        next = g->place.continue_to;
+    if (choice == 4 && g->place.may_return)
+        leave_function(g);
+    else
+        DO(g, SpvOpBranch, next);
+    g->random = outer;
+}
+
+/* A condition's spread; lanes stay together only under a uniform one. */
+static Spread branch_spread(Generator *g)
+{
+    return ONE_OF(g, UNIFORM, OFTEN_UNIFORM, DIVERGENT, DIVERGENT);
+}
+
+static void selection(Generator *g, unsigned budget)
+{
+    Spread spread = branch_spread(g);
+    uint32_t test = expression(g, BOOL, spread, 1 + below(g, 2)).id, merge = g->bound++;
+    uint32_t arms[2] = {g->bound++, below(g, 2) ? g->bound++ : merge};
+    bool inverted = below(g, 2);
+    DO(g, SpvOpSelectionMerge, merge, below(g, 2) ? 0 : below(g, 3));
+    DO(g, SpvOpBranchConditional, test, arms[inverted], arms[!inverted]);
+    g->place.converged &= spread == UNIFORM;
+    for (unsigned i = 0; i < 2 && arms[i] != merge; i++) {
+        begin_block(g, arms[i]);
+        statements(g, below(g, budget + 1));
+        end_arm(g, merge, 2);
+    }
+    begin_block(g, merge);
+}
+
+/* A break or a continue with no merge instruction, as optimizers write them. */
+static void bare_exit(Generator *g)
+{
+    uint32_t target = g->place.continue_to && below(g, 2) ? g->place.continue_to : g->place.break_to;
+    uint32_t test = expression(g, BOOL, branch_spread(g), 1).id, next = g->bound++;
+    bool inverted = below(g, 2);
+    DO(g, SpvOpBranchConditional, test, inverted ? next : target, inverted ? target : next);
+    begin_block(g, next);
+}
+
+static void multiway(Generator *g, unsigned budget)
+{
+    enum { MOST_CASES = 16 };
+    Spread spread = branch_spread(g);
+    uint32_t count = below(g, 8) ? 1 + below(g, 4) : MOST_CASES, merge = g->bound++, first = g->bound;
+    g->bound += count;
+    uint32_t selector = below(g, 6) ? with_constant(g, SpvOpUMod, U32, expression(g, U32, spread, 1).id, count + 2)
+                                    : constant(g, U32, below(g, count + 1));
+    uint32_t default_case = below(g, count + 1), length = 2;
+    uint32_t operands[2 * MOST_CASES + 6] = {selector, default_case == count ? merge : first + default_case};
+    for (uint32_t i = 0, literal = 0; i <= count; i++) {
+        bool wanted = i == count ? below(g, 2) : i != default_case;
+        for (uint32_t repeats = wanted + (wanted && i == 1); repeats--;) {
+            operands[length++] = literal++;
+            operands[length++] = i == count ? merge : first + i;
+        }
+    }
+    DO(g, SpvOpSelectionMerge, merge, 0);
+    put(g, &g->code, SpvOpSwitch, operands, length);
+    g->place.converged = false;
+    g->place.break_to = merge;
+    for (uint32_t i = 0; i < count; i++) {
+        begin_block(g, first + i);
+        statements(g, below(g, 2 * budget / count + 2));
+        end_arm(g, i + 1 < count && !below(g, 3) ? first + i + 1 : merge, 5);
+    }
+    begin_block(g, merge);
+}
+
+static uint32_t trip_count(Generator *g, Spread spread)
+{
+    if (!below(g, 3))
+        return constant(g, U32, below(g, 5));
+    return with_constant(g, SpvOpBitwiseAnd, U32, expression(g, U32, spread, 1).id, 3);
+}
+
+static void loop_body(Generator *g, unsigned budget, uint32_t merge, uint32_t next)
+{
+    uint32_t counter = g->counters[g->place.loops++];
+    g->place.break_to = g->place.converged ? 0 : merge;
+    g->place.continue_to = g->place.converged ? 0 : next;
+    PUSH(g->arena, g->variables, (Variable){counter, U32, g->place.converged ? UNIFORM : OFTEN_UNIFORM, true});
+    statements(g, budget);
+    end_arm(g, next, 12);
+    g->variables.count--;
+}
+
+static void branch_unless_done(Generator *g, uint32_t count, uint32_t limit, uint32_t again, uint32_t merge)
+{
+    SpvOp test = ONE_OF(g, SpvOpULessThan, SpvOpSLessThan, SpvOpUGreaterThanEqual, SpvOpSGreaterThan);
+    bool stays = test == SpvOpULessThan || test == SpvOpSLessThan;
+    DO(g, SpvOpBranchConditional, MAKE(g, test, g->types[BOOL], count, limit), stays ? again : merge, stays ? merge : again);
+}
+
+/* The counter is a phi, and so are two values that change places each time round. */
+static void loop(Generator *g, unsigned budget)
+{
+    enum { TESTS_FIRST, TESTS_LAST, RUNS_ONCE };
+    Spread spread = branch_spread(g);
+    uint32_t form = ONE_OF(g, TESTS_FIRST, TESTS_FIRST, TESTS_FIRST, TESTS_LAST, TESTS_LAST, RUNS_ONCE);
+    uint32_t limit = trip_count(g, spread), type = g->types[U32];
+    uint32_t starts[] = {constant(g, U32, 0), expression(g, U32, spread, 0).id, expression(g, U32, below(g, 3), 0).id};
+    uint32_t before = g->block, header = g->bound++, test = g->bound++, body = g->bound++, next = g->bound++;
+    uint32_t merge = g->bound++, phis = g->bound, stepped = phis + 3;
+    g->bound += 4;
+    g->place.converged &= spread == UNIFORM && below(g, 2);
+    DO(g, SpvOpBranch, header);
+    begin_block(g, header);
+    for (uint32_t i = 0; i < 3; i++)
+        DO(g, SpvOpPhi, type, phis + i, starts[i], before, i ? phis + 3 - i : stepped, next);
+    DO(g, SpvOpStore, g->counters[g->place.loops], phis);
+    DO(g, SpvOpLoopMerge, merge, next, below(g, 3));
+    DO(g, SpvOpBranch, test);
+    begin_block(g, test);
+    if (form == TESTS_FIRST)
+        branch_unless_done(g, phis, limit, body, merge);
+    else
+        DO(g, SpvOpBranch, body);
+    begin_block(g, body);
+    loop_body(g, budget, merge, next);
+    begin_block(g, next);
+    DO(g, SpvOpIAdd, type, stepped, phis, constant(g, U32, 1));
+    if (form == TESTS_FIRST)
+        DO(g, SpvOpBranch, header);
+    else if (form == TESTS_LAST)
+        branch_unless_done(g, stepped, limit, header, merge);
+    else
+        DO(g, SpvOpBranchConditional, constant(g, BOOL, false), header, merge);
+    begin_block(g, merge);
+    if (below(g, 2))
+        mix_in(g, phis + below(g, 3));
+}
+
+static void simple_statement(Generator *g)
+{
+    uint32_t choice = below(g, 24);
+    if (choice < 4)
+        store(g);
+    else if (choice == 4)
+        atomic(g);
+    else if (choice == 5)
+        rotate(g);
+    else if (choice < 8 && g->place.converged && !g->program.fragment)
+        exchange(g);
+    else if (choice < 8 && g->place.break_to)
+        bare_exit(g);
+    else if (choice == 8 && g->functions.count && g->place.loops < 2)
+        call(g);
+    else if (choice == 9 && g->program.fragment && !g->place.converged && !below(g, 2))
+        put(g, &g->code, SpvOpDemoteToHelperInvocation, NULL, 0);
+    else
+        assign(g);
+}
+
+static void statement(Generator *g, unsigned budget)
+{
+    Place place = g->place;
+    uint32_t choice = budget ? below(g, 8) : UINT32_MAX;
+    if (choice < 3 && place.loops < MAX_LOOP_DEPTH)
+        loop(g, budget);
+    else if (choice == 3)
+        multiway(g, budget);
+    else if (choice < 8)
+        selection(g, budget - 1);
+    else
+        simple_statement(g);
+    g->place = place;
+}
+
+void statements(Generator *g, unsigned budget)
+{
+    while (budget) {
+        unsigned share = below(g, 3) ? 0 : 1 + below(g, budget);
+        uint64_t outer;
+        budget -= MAX(share, 1);
+        if (begin_node(g, &outer))
+            statement(g, share);
+        g->random = outer;
+    }
+}
