@@ -52,3 +52,9 @@ else()
 endif()
 target_link_libraries(shoal_fuzz PRIVATE shoal_cli)
 include(${tests}/lavapipe/build.cmake)
+
+# Random programs; docs/testing.md says how to run more of them.
+file(GLOB random_sources CONFIGURE_DEPENDS ${tests}/random/*.c)
+add_executable(shoal_random ${random_sources})
+target_link_libraries(shoal_random PRIVATE shoal_cli)
+shoal_test(random shoal_random --count 60)

@@ -24,7 +24,13 @@ typedef struct Wishes {
     Nodes left_out;
 } Wishes;
 
-enum { MAX_BUFFERS = 8, PUSH_WORDS = 8, PUSH_BYTES = PUSH_WORDS * 4 + 8, PICTURE_WIDTH = 16, PICTURE_HEIGHT = 4 };
+enum {
+    MAX_BUFFERS = 8,
+    PUSH_WORDS = 8,
+    PUSH_BYTES = PUSH_WORDS * 4 + 8,
+    PICTURE_WIDTH = 16,
+    PICTURE_HEIGHT = 4
+};
 
 typedef struct BufferNeed {
     uint32_t size;

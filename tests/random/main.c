@@ -18,8 +18,8 @@ enum { SECONDS_FOR_ONE = 60, PIXELS = PICTURE_WIDTH * PICTURE_HEIGHT, TINY_REGS 
 typedef enum Setup { PLAIN, OPTIMIZED, TINY, SETUPS } Setup;
 typedef enum Verdict { SAME, DIFFERS, NO_REFERENCE, NOT_COMPILED, NOT_RUN, CRASHED } Verdict;
 
-static const char *const verdicts[] = {"same",          "wrong result",  "the reference fails",
-                                       "does not compile", "does not run", "crash"};
+static const char *const verdicts[] = {
+    "same", "wrong result", "the reference fails", "does not compile", "does not run", "crash"};
 
 typedef struct Case {
     Wishes wishes;
@@ -71,14 +71,16 @@ static void shade(Context *context, void *data)
     const Program *program = run->program;
     void *state = program->executor->begin(&run->device, program, &run->launch);
     const Outputs *corner = NEW(&context->scratch, Outputs);
-    Primitive primitive = {.vertices = {corner, corner, corner}, .over_w[2].at_origin = 1, .front_facing = true};
+    Primitive primitive = {
+        .vertices = {corner, corner, corner}, .over_w[2].at_origin = 1, .front_facing = true};
     uint32_t count = MIN(program->wave_size, PIXELS);
     for (uint32_t first = 0; first < PIXELS; first += count) {
         FragmentBatch batch = {.primitive = &primitive, .count = count, .samples = 1};
         batch.outputs = NEW_ARRAY(&context->scratch, Outputs, count);
         for (uint32_t i = 0, quad = first / 4; i < count; i++, quad = (first + i) / 4)
-            batch.fragments[i] = (Fragment){quad % (PICTURE_WIDTH / 2) * 2 + i % 2,
-                                            quad / (PICTURE_WIDTH / 2) * 2 + i / 2 % 2, (first + i) % 7 != 0, false};
+            batch.fragments[i] =
+                (Fragment){quad % (PICTURE_WIDTH / 2) * 2 + i % 2, quad / (PICTURE_WIDTH / 2) * 2 + i / 2 % 2,
+                           (first + i) % 7 != 0, false};
         program->executor->run_fragments(state, &batch);
         for (uint32_t i = 0; i < count; i++) {
             bool shown = batch.fragments[i].coverage && !batch.fragments[i].discarded;
@@ -92,16 +94,19 @@ static Run *execute(Context *context, uint64_t seed, const RandomProgram *source
     Run *run = NEW(&context->arena, Run);
     run->source = source;
     run->program = program;
-    run->launch = (Launch){run->descriptors, source->buffer_count, .groups = {source->groups, 1, 1}, .samples = 1};
+    run->launch =
+        (Launch){run->descriptors, source->buffer_count, .groups = {source->groups, 1, 1}, .samples = 1};
     device_init(&run->device, context);
     memcpy(run->launch.push, noise(context, seed, MAX_BUFFERS, PUSH_BYTES), PUSH_BYTES);
     for (uint32_t i = 0; i < source->buffer_count; i++) {
         BufferNeed need = source->buffers[i];
-        uint64_t address = allocate_buffer(&run->device, "a buffer", need.size, noise(context, seed, i, need.size), need.size);
-        run->descriptors[i] = (Descriptor){.binding = i,
-                                           .kind = need.uniform ? RESOURCE_UNIFORM_BUFFER : RESOURCE_STORAGE_BUFFER,
-                                           .address = address,
-                                           .size = need.size};
+        uint64_t address = allocate_buffer(&run->device, "a buffer", need.size,
+                                           noise(context, seed, i, need.size), need.size);
+        run->descriptors[i] =
+            (Descriptor){.binding = i,
+                         .kind = need.uniform ? RESOURCE_UNIFORM_BUFFER : RESOURCE_STORAGE_BUFFER,
+                         .address = address,
+                         .size = need.size};
         if (need.by_address)
             memcpy(run->launch.push + PUSH_WORDS * 4, &address, sizeof(address));
     }
@@ -112,7 +117,8 @@ static Run *execute(Context *context, uint64_t seed, const RandomProgram *source
     return run;
 }
 
-static void compare_words(Context *context, const char *what, const void *expected, const void *actual, uint32_t size)
+static void compare_words(Context *context, const char *what, const void *expected, const void *actual,
+                          uint32_t size)
 {
     for (uint32_t at = 0; at < size; at += 4) {
         uint32_t want, got;
@@ -166,8 +172,9 @@ static void attempt_setups(Context *context, void *data)
         Build build = compile_spirv(context, &job, source.words.items, size);
         const Buffer *object = &build.compiled.object;
         attempt->finding.verdict = NOT_RUN;
-        Program *program = job.target ? program_from_object(context, (const uint8_t *)object->data, object->size)
-                                      : program_from_ir(build.shader);
+        Program *program = job.target
+                               ? program_from_object(context, (const uint8_t *)object->data, object->size)
+                               : program_from_ir(build.shader);
         Run *actual = execute(context, test->wishes.seed, &source, program);
         attempt->finding.verdict = DIFFERS;
         compare(context, expected, actual);
@@ -253,7 +260,9 @@ static const char *flags_of(Context *context, const Case *test)
     Options options = job_of(test, test->setup).options;
     return format_string(context, "-t %s --wave %u%s%s%s", name_of(test->target), test->wave_size,
                          options.unoptimized ? " -O0" : "", options.robust ? " --robust" : "",
-                         options.max_regs[0] ? format_string(context, " --max-regs %d --max-scalar-regs %d", TINY_REGS, TINY_SCALAR_REGS) : "");
+                         options.max_regs[0] ? format_string(context, " --max-regs %d --max-scalar-regs %d",
+                                                             TINY_REGS, TINY_SCALAR_REGS)
+                                             : "");
 }
 
 /* Writes shader.spv, its inputs, and in `args` the rest of a `shoal run` command for a compute shader. */
@@ -263,13 +272,16 @@ static const char *save(Context *context, const Case *test, const char *parent)
     RandomProgram source = generate(&context->arena, &test->wishes);
     const char *folder = format_string(context, "%s/%" PRIu64 "-%s", parent, seed, name_of(test->target));
     make_folder(context, folder);
-    write_file(context, format_string(context, "%s/shader.spv", folder), source.words.items, source.words.count * sizeof(uint32_t));
-    write_file(context, format_string(context, "%s/push", folder), noise(context, seed, MAX_BUFFERS, PUSH_BYTES), PUSH_BYTES);
+    write_file(context, format_string(context, "%s/shader.spv", folder), source.words.items,
+               source.words.count * sizeof(uint32_t));
+    write_file(context, format_string(context, "%s/push", folder),
+               noise(context, seed, MAX_BUFFERS, PUSH_BYTES), PUSH_BYTES);
     Buffer args = {.arena = &context->arena};
     buffer_printf(&args, "--groups %u,1,1 --push push", source.groups);
     for (uint32_t i = 0; i < source.buffer_count; i++) {
         uint32_t size = source.buffers[i].size;
-        write_file(context, format_string(context, "%s/in%u", folder, i), noise(context, seed, i, size), size);
+        write_file(context, format_string(context, "%s/in%u", folder, i), noise(context, seed, i, size),
+                   size);
         buffer_printf(&args, " --buffer 0:%u=in%u", i, i);
     }
     write_file(context, format_string(context, "%s/args", folder), args.data, args.size);
@@ -309,7 +321,7 @@ static void run_all(Context *context, void *data)
     static const Command command = {.name = "random", .operands = "", .flags = flags};
     Invocation *invocation = data;
     Arguments arguments = {0};
-    arguments_parse(context, &command, invocation->argc - 1, invocation->argv + 1, &arguments);
+    arguments_parse(context, &command, invocation->argc, invocation->argv, &arguments);
     uint64_t first = argument_number(context, &arguments, "seed", 0, UINT32_MAX, 1);
     uint64_t count = argument_number(context, &arguments, "count", 1, UINT32_MAX, 100);
     const char *listed = argument(&arguments, "targets"), *folder = argument(&arguments, "reduce");
@@ -329,7 +341,8 @@ static void run_all(Context *context, void *data)
             invocation->failures++;
             test.setup = finding.setup;
             finding = folder ? reduce(context, &test, finding) : finding;
-            printf("seed %" PRIu64 ", %s: %s: %s\n", seed, flags_of(context, &test), verdicts[finding.verdict], finding.message);
+            printf("seed %" PRIu64 ", %s: %s: %s\n", seed, flags_of(context, &test),
+                   verdicts[finding.verdict], finding.message);
             if (folder)
                 printf("    saved in %s\n", save(context, &test, folder));
         }

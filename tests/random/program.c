@@ -47,7 +47,8 @@ static void bind(Generator *g, Array *array, uint32_t elements)
     bool by_address = array->storage == SpvStorageClassPhysicalStorageBuffer;
     uint32_t size = bits_of(array->kind) / 8 * (array->components == 3 ? 4 : array->components);
     uint32_t stride = uniform ? round_up(size, 16) : size, offset = below(g, 3) * stride;
-    uint32_t type = laid_out_array(g, vector_of(g, array->kind, array->components), uniform || below(g, 2) ? elements : 0, stride);
+    uint32_t type = laid_out_array(g, vector_of(g, array->kind, array->components),
+                                   uniform || below(g, 2) ? elements : 0, stride);
     uint32_t block = block_of(g, WORDS(type), offset), binding = g->program.buffer_count++;
     g->program.buffers[binding] = (BufferNeed){round_up(offset + elements * stride, 4), uniform, by_address};
     if (by_address) {
@@ -63,7 +64,8 @@ static void bind(Generator *g, Array *array, uint32_t elements)
 
 static uint32_t word_buffer(Generator *g, uint32_t length)
 {
-    Array array = {.storage = SpvStorageClassStorageBuffer, .kind = U32, .components = 1, .holding = HOLDS_BY_LANE};
+    Array array = {
+        .storage = SpvStorageClassStorageBuffer, .kind = U32, .components = 1, .holding = HOLDS_BY_LANE};
     bind(g, &array, length);
     return array.id;
 }
@@ -75,9 +77,11 @@ static uint32_t table(Generator *g, const Array *array, uint32_t type)
         for (uint32_t k = 0; k < array->components; k++)
             elements[i] = components[k] = constant(g, array->kind, next_random(&g->random) % 1000);
         if (array->components > 1)
-            elements[i] = declare(g, SpvOpConstantComposite, vector_of(g, array->kind, array->components), components, array->components);
+            elements[i] = declare(g, SpvOpConstantComposite, vector_of(g, array->kind, array->components),
+                                  components, array->components);
     }
-    return global(g, SpvStorageClassPrivate, type, declare(g, SpvOpConstantComposite, type, elements, array->length + SLACK));
+    return global(g, SpvStorageClassPrivate, type,
+                  declare(g, SpvOpConstantComposite, type, elements, array->length + SLACK));
 }
 
 static void add_array(Generator *g, SpvStorageClass storage, Holding holding)
@@ -91,10 +95,13 @@ static void add_array(Generator *g, SpvStorageClass storage, Holding holding)
     bool shared = storage == SpvStorageClassWorkgroup;
     if (shared && bits_of(array.kind) * array.components > 128)
         array.components = 2;
-    uint32_t elements = (array.length + SLACK) * (holding != HOLDS_BY_LANE ? 1 : shared ? g->invocations : g->lanes);
+    uint32_t elements = (array.length + SLACK) * (holding != HOLDS_BY_LANE ? 1
+                                                  : shared                 ? g->invocations
+                                                                           : g->lanes);
     if (storage == SpvStorageClassPrivate || shared) {
-        uint32_t type = fresh_type(g, SpvOpTypeArray, WORDS(vector_of(g, array.kind, array.components), constant(g, U32, elements)));
-        array.id = shared                    ? global(g, storage, type, declare(g, SpvOpConstantNull, type, NULL, 0))
+        uint32_t type = fresh_type(
+            g, SpvOpTypeArray, WORDS(vector_of(g, array.kind, array.components), constant(g, U32, elements)));
+        array.id = shared ? global(g, storage, type, declare(g, SpvOpConstantNull, type, NULL, 0))
                    : holding == HOLDS_INPUT ? table(g, &array, type)
                                             : zeroed(g, type);
     } else {
@@ -127,7 +134,8 @@ static void add_memory(Generator *g)
 /* Each program draws on a few kinds, so that one fault does not hide all others. */
 static void add_variables(Generator *g)
 {
-    uint32_t allowed = (below(g, 1U << KINDS) & ~(g->wishes->doubles ? 0 : 1U << F64)) | 1U << BOOL | 1U << U32;
+    uint32_t allowed =
+        (below(g, 1U << KINDS) & ~(g->wishes->doubles ? 0 : 1U << F64)) | 1U << BOOL | 1U << U32;
     for (size_t i = 0; i < COUNT_OF(g->kinds); i++) {
         Kind kind = below(g, KINDS);
         g->kinds[i] = i > 2 && allowed >> kind & 1 ? kind : U32;
@@ -144,8 +152,8 @@ static void add_variables(Generator *g)
 
 static uint32_t local(Generator *g, Kind kind)
 {
-    return MAKE(g, SpvOpVariable, pointer_to(g, SpvStorageClassFunction, g->types[kind]), SpvStorageClassFunction,
-                constant(g, kind, 0));
+    return MAKE(g, SpvOpVariable, pointer_to(g, SpvStorageClassFunction, g->types[kind]),
+                SpvStorageClassFunction, constant(g, kind, 0));
 }
 
 static void begin_body(Generator *g)
@@ -158,14 +166,18 @@ static void begin_body(Generator *g)
 
 static void add_function(Generator *g)
 {
-    uint32_t word = g->types[U32], pointer = pointer_to(g, SpvStorageClassFunction, word), globals = g->variables.count;
-    uint32_t function = MAKE(g, SpvOpFunction, word, 0, DECLARE(g, SpvOpTypeFunction, 0, word, word, pointer));
+    uint32_t word = g->types[U32], pointer = pointer_to(g, SpvStorageClassFunction, word),
+             globals = g->variables.count;
+    uint32_t function =
+        MAKE(g, SpvOpFunction, word, 0, DECLARE(g, SpvOpTypeFunction, 0, word, word, pointer));
     uint32_t value = make(g, SpvOpFunctionParameter, word, NULL, 0);
-    PUSH(g->arena, g->variables, (Variable){make(g, SpvOpFunctionParameter, pointer, NULL, 0), U32, DIVERGENT, false});
+    PUSH(g->arena, g->variables,
+         (Variable){make(g, SpvOpFunctionParameter, pointer, NULL, 0), U32, DIVERGENT, false});
     begin_body(g);
     for (unsigned i = 0; i < LOCALS; i++) {
         Kind kind = i == LOCALS - 1 ? U32 : any_kind(g);
-        PUSH(g->arena, g->variables, (Variable){local(g, kind), kind, ONE_OF(g, OFTEN_UNIFORM, DIVERGENT), false});
+        PUSH(g->arena, g->variables,
+             (Variable){local(g, kind), kind, ONE_OF(g, OFTEN_UNIFORM, DIVERGENT), false});
     }
     DO(g, SpvOpStore, LAST(g->variables).id, value);
     g->place = (Place){.loops = 1, .may_return = true};
@@ -187,7 +199,8 @@ static void number_lanes(Generator *g)
 {
     uint32_t word = g->types[U32], across, down;
     if (g->program.fragment) {
-        uint32_t pixel = MAKE(g, SpvOpConvertFToU, vector_of(g, U32, 4), built_in(g, SpvBuiltInFragCoord, F32, 4));
+        uint32_t pixel =
+            MAKE(g, SpvOpConvertFToU, vector_of(g, U32, 4), built_in(g, SpvBuiltInFragCoord, F32, 4));
         across = MAKE(g, SpvOpCompositeExtract, word, pixel, 0);
         down = MAKE(g, SpvOpCompositeExtract, word, pixel, 1);
     } else {
@@ -196,7 +209,8 @@ static void number_lanes(Generator *g)
     }
     DO(g, SpvOpStore, g->local_lane, across);
     DO(g, SpvOpStore, g->group, down);
-    DO(g, SpvOpStore, g->lane, MAKE(g, SpvOpIAdd, word, with_constant(g, SpvOpIMul, U32, down, g->invocations), across));
+    DO(g, SpvOpStore, g->lane,
+       MAKE(g, SpvOpIAdd, word, with_constant(g, SpvOpIMul, U32, down, g->invocations), across));
 }
 
 static void start_variables(Generator *g)
@@ -208,8 +222,10 @@ static void start_variables(Generator *g)
             uint32_t value = storable(g, variable.kind, variable.spread, 1);
             if (variable.kind == U32 && variable.spread == DIVERGENT) {
                 const Array *input = g->arrays.items;
-                uint32_t index = with_constant(g, SpvOpUMod, U32, load(g, U32, g->lane), input->length + i % SLACK);
-                uint32_t noise = as_word(g, input->kind, load_element(g, input, element_pointer(g, input, index, 0)));
+                uint32_t index =
+                    with_constant(g, SpvOpUMod, U32, load(g, U32, g->lane), input->length + i % SLACK);
+                uint32_t noise =
+                    as_word(g, input->kind, load_element(g, input, element_pointer(g, input, index, 0)));
                 value = MAKE(g, SpvOpIAdd, g->types[U32], value, noise);
             }
             DO(g, SpvOpStore, variable.id, value);
@@ -263,7 +279,8 @@ static void add_types(Generator *g)
 {
     g->types[BOOL] = declare(g, SpvOpTypeBool, 0, NULL, 0);
     for (Kind kind = U8; kind < (g->wishes->doubles ? KINDS : F64); kind++)
-        g->types[kind] = kind < F16 ? DECLARE(g, SpvOpTypeInt, 0, bits_of(kind), 0) : DECLARE(g, SpvOpTypeFloat, 0, bits_of(kind));
+        g->types[kind] = kind < F16 ? DECLARE(g, SpvOpTypeInt, 0, bits_of(kind), 0)
+                                    : DECLARE(g, SpvOpTypeFloat, 0, bits_of(kind));
 }
 
 static void add_text(Generator *g, Words *words, const char *text)
@@ -283,17 +300,24 @@ static void append(Generator *g, Words *to, const Words *from)
 
 static void add_head(Generator *g, uint32_t entry)
 {
-    static const SpvCapability always[] = {
-        SpvCapabilityShader, SpvCapabilityInt8, SpvCapabilityInt16, SpvCapabilityInt64, SpvCapabilityFloat16,
-        SpvCapabilityUniformAndStorageBuffer8BitAccess, SpvCapabilityUniformAndStorageBuffer16BitAccess,
-        SpvCapabilityDotProduct, SpvCapabilityDotProductInput4x8BitPacked, SpvCapabilityDerivativeControl,
-        SpvCapabilityDemoteToHelperInvocation};
+    static const SpvCapability always[] = {SpvCapabilityShader,
+                                           SpvCapabilityInt8,
+                                           SpvCapabilityInt16,
+                                           SpvCapabilityInt64,
+                                           SpvCapabilityFloat16,
+                                           SpvCapabilityUniformAndStorageBuffer8BitAccess,
+                                           SpvCapabilityUniformAndStorageBuffer16BitAccess,
+                                           SpvCapabilityDotProduct,
+                                           SpvCapabilityDotProductInput4x8BitPacked,
+                                           SpvCapabilityDerivativeControl,
+                                           SpvCapabilityDemoteToHelperInvocation};
     bool addresses = false, fragment = g->program.fragment;
     for (uint32_t i = 0; i < g->program.buffer_count; i++)
         addresses |= g->program.buffers[i].by_address;
     for (size_t i = 0; i < COUNT_OF(always); i++)
         PUT(g, head, SpvOpCapability, always[i]);
-    for (uint32_t i = SpvCapabilityGroupNonUniform; g->subgroups && i <= SpvCapabilityGroupNonUniformQuad; i++)
+    for (uint32_t i = SpvCapabilityGroupNonUniform; g->subgroups && i <= SpvCapabilityGroupNonUniformQuad;
+         i++)
         PUT(g, head, SpvOpCapability, i);
     if (g->wishes->doubles)
         PUT(g, head, SpvOpCapability, SpvCapabilityFloat64);
@@ -304,7 +328,9 @@ static void add_head(Generator *g, uint32_t entry)
     PUSH(g->arena, operands, g->glsl);
     add_text(g, &operands, "GLSL.std.450");
     put(g, &g->head, SpvOpExtInstImport, operands.items, operands.count);
-    PUT(g, head, SpvOpMemoryModel, addresses ? SpvAddressingModelPhysicalStorageBuffer64 : SpvAddressingModelLogical, SpvMemoryModelGLSL450);
+    PUT(g, head, SpvOpMemoryModel,
+        addresses ? SpvAddressingModelPhysicalStorageBuffer64 : SpvAddressingModelLogical,
+        SpvMemoryModelGLSL450);
     operands.count = 0;
     PUSH(g->arena, operands, fragment ? SpvExecutionModelFragment : SpvExecutionModelGLCompute);
     PUSH(g->arena, operands, entry);

@@ -20,14 +20,16 @@ static void assign(Generator *g)
     uint32_t value = storable(g, to.kind, to.spread, some_depth(g));
     /* Mixing with the old value keeps earlier mistakes visible. */
     if (to.kind >= U8 && to.kind <= U64 && below(g, 3))
-        value = MAKE(g, ONE_OF(g, SpvOpIAdd, SpvOpBitwiseXor), g->types[to.kind], load(g, to.kind, to.id), value);
+        value =
+            MAKE(g, ONE_OF(g, SpvOpIAdd, SpvOpBitwiseXor), g->types[to.kind], load(g, to.kind, to.id), value);
     DO(g, SpvOpStore, to.id, value);
 }
 
 static void mix_in(Generator *g, uint32_t word)
 {
     Variable to = writable(g, U32);
-    DO(g, SpvOpStore, to.id, MAKE(g, SpvOpIAdd, g->types[U32], with_constant(g, SpvOpIMul, U32, load(g, U32, to.id), 3), word));
+    DO(g, SpvOpStore, to.id,
+       MAKE(g, SpvOpIAdd, g->types[U32], with_constant(g, SpvOpIMul, U32, load(g, U32, to.id), 3), word));
 }
 
 static void rotate(Generator *g)
@@ -51,7 +53,8 @@ static void store(Generator *g)
     }
     uint32_t index = array_index(g, array, below(g, 3), 1);
     for (uint32_t more = below(g, SLACK), count = 1 + below(g, 4); count-- && more < SLACK; more++) {
-        uint32_t value = expression(g, array->kind, ONE_OF(g, OFTEN_UNIFORM, DIVERGENT, DIVERGENT), below(g, 3)).id;
+        uint32_t value =
+            expression(g, array->kind, ONE_OF(g, OFTEN_UNIFORM, DIVERGENT, DIVERGENT), below(g, 3)).id;
         store_element(g, array, element_pointer(g, array, index, more), value);
     }
 }
@@ -64,14 +67,16 @@ static void atomic(Generator *g)
     uint32_t which = below(g, COUNT_OF(commuting)), type = g->types[U32];
     uint32_t scope = constant(g, U32, SpvScopeDevice), relaxed = constant(g, U32, 0);
     uint32_t value = expression(g, U32, below(g, 3), 1).id;
-    if (array->holding != HOLDS_BY_LANE || array->kind != U32 || array->components > 1 || g->program.fragment) {
+    if (array->holding != HOLDS_BY_LANE || array->kind != U32 || array->components > 1 ||
+        g->program.fragment) {
         uint32_t tally = member_pointer(g, SpvStorageClassStorageBuffer, g->tallies, constant(g, U32, which));
         MAKE(g, commuting[which], type, tally, scope, relaxed, value);
         return;
     }
     uint32_t pointer = element_pointer(g, array, array_index(g, array, DIVERGENT, 0), 0);
     if (below(g, 4))
-        mix_in(g, MAKE(g, below(g, 4) ? commuting[which] : SpvOpAtomicExchange, type, pointer, scope, relaxed, value));
+        mix_in(g, MAKE(g, below(g, 4) ? commuting[which] : SpvOpAtomicExchange, type, pointer, scope, relaxed,
+                       value));
     else
         mix_in(g, MAKE(g, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed, value,
                        below(g, 2) ? value : MAKE(g, SpvOpAtomicLoad, type, pointer, scope, relaxed)));
@@ -169,8 +174,9 @@ static void multiway(Generator *g, unsigned budget)
     Spread spread = branch_spread(g);
     uint32_t count = below(g, 8) ? 1 + below(g, 4) : MOST_CASES, merge = g->bound++, first = g->bound;
     g->bound += count;
-    uint32_t selector = below(g, 6) ? with_constant(g, SpvOpUMod, U32, expression(g, U32, spread, 1).id, count + 2)
-                                    : constant(g, U32, below(g, count + 1));
+    uint32_t selector = below(g, 6)
+                            ? with_constant(g, SpvOpUMod, U32, expression(g, U32, spread, 1).id, count + 2)
+                            : constant(g, U32, below(g, count + 1));
     uint32_t default_case = below(g, count + 1), length = 2;
     uint32_t operands[2 * MOST_CASES + 6] = {selector, default_case == count ? merge : first + default_case};
     for (uint32_t i = 0, literal = 0; i <= count; i++) {
@@ -204,7 +210,8 @@ static void loop_body(Generator *g, unsigned budget, uint32_t merge, uint32_t ne
     uint32_t counter = g->counters[g->place.loops++];
     g->place.break_to = g->place.converged ? 0 : merge;
     g->place.continue_to = g->place.converged ? 0 : next;
-    PUSH(g->arena, g->variables, (Variable){counter, U32, g->place.converged ? UNIFORM : OFTEN_UNIFORM, true});
+    PUSH(g->arena, g->variables,
+         (Variable){counter, U32, g->place.converged ? UNIFORM : OFTEN_UNIFORM, true});
     statements(g, budget);
     end_arm(g, next, 12);
     g->variables.count--;
@@ -214,7 +221,8 @@ static void branch_unless_done(Generator *g, uint32_t count, uint32_t limit, uin
 {
     SpvOp test = ONE_OF(g, SpvOpULessThan, SpvOpSLessThan, SpvOpUGreaterThanEqual, SpvOpSGreaterThan);
     bool stays = test == SpvOpULessThan || test == SpvOpSLessThan;
-    DO(g, SpvOpBranchConditional, MAKE(g, test, g->types[BOOL], count, limit), stays ? again : merge, stays ? merge : again);
+    DO(g, SpvOpBranchConditional, MAKE(g, test, g->types[BOOL], count, limit), stays ? again : merge,
+       stays ? merge : again);
 }
 
 /* The counter is a phi, and so are two values that change places each time round. */
@@ -224,7 +232,8 @@ static void loop(Generator *g, unsigned budget)
     Spread spread = branch_spread(g);
     uint32_t form = ONE_OF(g, TESTS_FIRST, TESTS_FIRST, TESTS_FIRST, TESTS_LAST, TESTS_LAST, RUNS_ONCE);
     uint32_t limit = trip_count(g, spread), type = g->types[U32];
-    uint32_t starts[] = {constant(g, U32, 0), expression(g, U32, spread, 0).id, expression(g, U32, below(g, 3), 0).id};
+    uint32_t starts[] = {constant(g, U32, 0), expression(g, U32, spread, 0).id,
+                         expression(g, U32, below(g, 3), 0).id};
     uint32_t before = g->block, header = g->bound++, test = g->bound++, body = g->bound++, next = g->bound++;
     uint32_t merge = g->bound++, phis = g->bound, stepped = phis + 3;
     g->bound += 4;
