@@ -361,9 +361,10 @@ static uint32_t condition(Generator *g, Spread spread, unsigned depth)
     if (kind == BOOL && !below(g, 3))
         return MAKE(g, SpvOpLogicalNot, g->types[BOOL], x);
     uint32_t y = expression(g, kind, spread, depth).id;
-    SpvOp opcode = kind == BOOL     ? SpvOpLogicalEqual + below(g, SpvOpLogicalNot - SpvOpLogicalEqual)
-                   : is_float(kind) ? SpvOpFOrdEqual + below(g, SpvOpShiftRightLogical - SpvOpFOrdEqual)
-                                    : SpvOpIEqual + below(g, SpvOpFOrdEqual - SpvOpIEqual);
+    SpvOp opcode = kind == BOOL ? SpvOpLogicalEqual + below(g, SpvOpLogicalNot - SpvOpLogicalEqual)
+                   : is_float(kind)
+                       ? SpvOpFOrdEqual + below(g, SpvOpFUnordGreaterThanEqual + 1 - SpvOpFOrdEqual)
+                       : SpvOpIEqual + below(g, SpvOpFOrdEqual - SpvOpIEqual);
     return MAKE(g, opcode, g->types[BOOL], x, y);
 }
 
