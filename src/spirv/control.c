@@ -236,7 +236,7 @@ void spv_unreachable(Reader *r)
 
 static bool is_case(const Label *label)
 {
-    return label->region && label->region->kind == REGION_CASE;
+    return label->region && label->region->kind == REGION_CASE && !label->region->hidden;
 }
 
 Label *spv_end_of(Reader *r, Label *label)

@@ -253,12 +253,13 @@ static Id *constant_of_type(Reader *r, uint32_t id, const DataType *type)
 Storage *spv_new_storage(Reader *r, uint32_t id, const DataType *type, uint32_t initializer)
 {
     Usage *usage = r->ids[id].usage;
+    bool named = usage && r->shader->options->named_variables && *spv_name_of(r, id);
     if (usage) {
         const Usage *set = spv_usage_set(usage);
         usage->indexed = set->indexed;
         usage->written_elsewhere = set->written_elsewhere;
     }
-    if (usage && !usage->written_elsewhere && usage->writes == !initializer &&
+    if (usage && !named && !usage->written_elsewhere && usage->writes == !initializer &&
         (initializer || usage->stored_constant)) {
         Id *constant = constant_of_type(r, initializer ? initializer : usage->stored_constant, type);
         if (!constant->table) {
@@ -271,8 +272,11 @@ Storage *spv_new_storage(Reader *r, uint32_t id, const DataType *type, uint32_t 
     Storage *storage = new_storage(r, type);
     storage->id = id;
     for (Leaf *leaf = storage->leaves; leaf < storage->leaves + type->leaves; leaf++) {
-        if (leaf->kind == LEAF_LOCAL && usage && (usage->indexed || leaf->length > MOST_VARIABLES_IN_LEAF))
+        bool indexed = usage && (usage->indexed || leaf->length > MOST_VARIABLES_IN_LEAF);
+        if (named || (leaf->kind == LEAF_LOCAL && indexed)) {
+            leaf->kind = LEAF_LOCAL;
             continue;
+        }
         leaf->kind = LEAF_VARIABLES;
         leaf->place = r->usages.count;
         for (uint32_t i = 0; i < leaf->length; i++)
