@@ -5,6 +5,7 @@
 #include "api/compile.h"
 #include "cli/files.h"
 #include "cli/launch.h"
+#include "csource/csource.h"
 #include "sim/interpreter/interpreter.h"
 
 #include <inttypes.h>
@@ -23,7 +24,8 @@ static const char *const verdicts[] = {
 
 typedef struct Case {
     Wishes wishes;
-    const Target *target; /* NULL for the interpreter */
+    const char *name;
+    const Target *target; /* NULL for the interpreter and for C */
     Setup setup;
     uint32_t wave_size;
 } Case;
@@ -62,6 +64,8 @@ static Job job_of(const Case *test, Setup setup)
         options.max_regs[1] = TINY_SCALAR_REGS;
         options.unoptimized = test->wishes.seed % 5 == 0;
     }
+    if (!strcmp(test->name, "c"))
+        csource_adjust_options(&options);
     return (Job){.options = options, .target = test->target};
 }
 
@@ -174,7 +178,8 @@ static void attempt_setups(Context *context, void *data)
         attempt->finding.verdict = NOT_RUN;
         Program *program = job.target
                                ? program_from_object(context, (const uint8_t *)object->data, object->size)
-                               : program_from_ir(build.shader);
+                           : !strcmp(test->name, "c") ? program_from_c(build.shader, "random")
+                                                      : program_from_ir(build.shader);
         Run *actual = execute(context, test->wishes.seed, &source, program);
         attempt->finding.verdict = DIFFERS;
         compare(context, expected, actual);
@@ -250,15 +255,10 @@ static Finding reduce(Context *context, Case *test, Finding finding)
     return finding;
 }
 
-static const char *name_of(const Target *target)
-{
-    return target ? target->name : "ir";
-}
-
 static const char *flags_of(Context *context, const Case *test)
 {
     Options options = job_of(test, test->setup).options;
-    return format_string(context, "-t %s --wave %u%s%s%s", name_of(test->target), test->wave_size,
+    return format_string(context, "-t %s --wave %u%s%s%s", test->name, test->wave_size,
                          options.unoptimized ? " -O0" : "", options.robust ? " --robust" : "",
                          options.max_regs[0] ? format_string(context, " --max-regs %d --max-scalar-regs %d",
                                                              TINY_REGS, TINY_SCALAR_REGS)
@@ -270,7 +270,7 @@ static const char *save(Context *context, const Case *test, const char *parent)
 {
     uint64_t seed = test->wishes.seed;
     RandomProgram source = generate(&context->arena, &test->wishes);
-    const char *folder = format_string(context, "%s/%" PRIu64 "-%s", parent, seed, name_of(test->target));
+    const char *folder = format_string(context, "%s/%" PRIu64 "-%s", parent, seed, test->name);
     make_folder(context, folder);
     write_file(context, format_string(context, "%s/shader.spv", folder), source.words.items,
                source.words.count * sizeof(uint32_t));
@@ -291,7 +291,7 @@ static const char *save(Context *context, const Case *test, const char *parent)
 static const Flag flags[] = {
     {"seed", 0, "N", "the first program's seed (default 1)"},
     {"count", 'n', "N", "how many programs (default 100)"},
-    {"targets", 't', "A,B,...", "what the programs take turns on (default ir and all chips)"},
+    {"targets", 't', "A,B,...", "what the programs take turns on (default ir and all chips; also c)"},
     {"reduce", 0, "DIR", "make each failing program small, and save it here"},
     {"portable", 0, "DIR", "run nothing, but save programs that any Vulkan driver can run"},
     {0},
@@ -306,7 +306,9 @@ static Case case_of(Context *context, const Arguments *arguments, const Strings 
     bool portable = argument(arguments, "portable");
     /* Adreno has no doubles. */
     return (Case){.wishes = {.seed = seed, .doubles = name[0] != 'a' && !portable, .portable = portable},
-                  .target = runs_in_interpreter(&chosen) ? NULL : target_named(context, name),
+                  .name = name,
+                  .target =
+                      runs_in_interpreter(&chosen) || !strcmp(name, "c") ? NULL : target_named(context, name),
                   .wave_size = extreme_wave_size(context, &chosen, next_random(&state) % 2)};
 }
 
