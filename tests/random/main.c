@@ -5,6 +5,7 @@
 #include "api/compile.h"
 #include "cli/files.h"
 #include "cli/launch.h"
+#include "cli/native.h"
 #include "csource/csource.h"
 #include "sim/interpreter/interpreter.h"
 
