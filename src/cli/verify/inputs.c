@@ -260,6 +260,25 @@ static void make_vertices(Trial *trial)
         trial->vertices.indices[lane] = FIRST_VERTEX + (limit ? lane % limit : lane);
 }
 
+static bool has_instruction(const Shader *shader, bool (*wanted)(const Instr *instr))
+{
+    IR_FOR_BLOCKS (block, shader)
+        IR_FOR_INSTRS (instr, block)
+            if (wanted(instr))
+                return true;
+    return false;
+}
+
+static bool uses_address(const Instr *instr)
+{
+    return instr->spaces == SPACE_GLOBAL && instr->op != IR_BARRIER;
+}
+
+static bool reads_point_coord(const Instr *instr)
+{
+    return instr->op == IR_SYSTEM_VALUE && instr->imm[0] == SYSTEM_POINT_COORD;
+}
+
 /* Quads scattered over a triangle in perspective. Some lanes are helpers, unless subgroup operations would
  * see them. */
 static void make_fragments(Trial *trial)
@@ -284,10 +303,16 @@ static void make_fragments(Trial *trial)
         .linear = {{0, 1.0 / 32, 0}, {0, 0, 1.0 / 32}},
         .over_w = {{0, 1.0 / 64, 0}, {0, 0, 1.0 / 40}, {1, -1.0 / 64, -1.0 / 160}},
         .depth = {0.25, 1.0 / 128, 1.0 / 256},
-        .point_coord = {{0, 1.0 / 16, 0}, {0, 0, 1.0 / 16}},
+
         .front_facing = seed & 2,
         .id = 3,
     };
+    if (has_instruction(trial->subject->shader, reads_point_coord))
+        trial->primitive = (Primitive){.vertices = {trial->corners, trial->corners, trial->corners},
+                                       .over_w[2].at_origin = 1,
+                                       .depth.at_origin = 0.25,
+                                       .point_coord = {{0, 1.0 / 16, 0}, {0, 0, 1.0 / 16}},
+                                       .front_facing = true};
     FragmentBatch *batch = &trial->fragments;
     *batch = (FragmentBatch){.primitive = &trial->primitive,
                              .samples = 1,
@@ -301,15 +326,6 @@ static void make_fragments(Trial *trial)
     }
 }
 
-static bool uses_addresses(const Shader *shader)
-{
-    IR_FOR_BLOCKS (block, shader)
-        IR_FOR_INSTRS (instr, block)
-            if (instr->spaces == SPACE_GLOBAL && instr->op != IR_BARRIER)
-                return true;
-    return false;
-}
-
 Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs)
 {
     Trial *trial = NEW(&context->arena, Trial);
@@ -321,7 +337,8 @@ Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs)
     memset(trial->launch.push, FILLER, sizeof(trial->launch.push));
     device_init(&trial->device, context);
     make_descriptors(trial);
-    for (size_t i = 0, count = uses_addresses(shader) ? COUNT_OF(trial->pointees) : 0; i < count; i++)
+    for (size_t i = 0, count = has_instruction(shader, uses_address) ? COUNT_OF(trial->pointees) : 0;
+         i < count; i++)
         trial->pointees[i] = make_buffer(trial, "a buffer reached by its address", BUFFER_BYTES);
     if (shader->interface.stage == STAGE_VERTEX)
         make_vertices(trial);

@@ -36,6 +36,7 @@ typedef struct Verification {
     uint64_t seed, step_limit, trials;
     Verdict verdict;
     const char *reason;
+    uint64_t results[2];      /* how many each comparison had a bound for */
     RunStatistics statistics; /* of the compiled code's last run */
 } Verification;
 
@@ -108,7 +109,7 @@ static uint64_t try_inputs(Context *context, const Subject *subject, const Input
     /* A run that is too long is no step towards one that is not. */
     score = trial->device.fault == FAULT_STEPS ? 1 : score;
     if (status == STATUS_OK && trial->analysis.specified_writes)
-        score += CONCLUSIVE + (trial->analysis.any_lost ? 0 : DECIDED);
+        score += CONCLUSIVE + (trial->analysis.any_lost || trial->analysis.writes_undefined ? 0 : DECIDED);
     if (score > search->score || (score == search->score && score < CONCLUSIVE)) {
         search->best = trial->inputs;
         search->score = score;
@@ -125,7 +126,9 @@ static void search_inputs(Context *context, const Verification *verification, co
 {
     uint64_t steps = 0, everything = CONCLUSIVE + DECIDED + 1 + subject->shader->block_count;
     for (uint32_t number = 0; search->score < everything; number++) {
-        uint64_t trials = verification->trials * (search->score < CONCLUSIVE ? PERSISTENCE : 1);
+        uint64_t trials = verification->trials * (search->score < CONCLUSIVE             ? PERSISTENCE
+                                                  : search->score < CONCLUSIVE + DECIDED ? PERSISTENCE / 4
+                                                                                         : 1);
         if (number >= trials || steps >= trials * STEPS_PER_TRIAL)
             break;
         Inputs inputs = next_inputs(search, verification->seed, number);
@@ -151,6 +154,7 @@ static bool compare(Context *context, Verification *verification, const Subject 
     trial->device.statistics = (RunStatistics){0};
     Status status = trial_run_program(trial, program);
     verification->statistics = trial->device.statistics;
+    verification->results[inexact] = trial->analysis.specified_writes;
     const char *difference = status == STATUS_OK ? trial_difference(trial) : context->message;
     if (!difference)
         return true;
@@ -220,15 +224,19 @@ static void verify_shader(Context *context, void *data)
             return;
     }
     conclude(verification, VERDICT_MATCH,
-             format_string(context, "%u of %u blocks reached, %" PRIu64 " instructions, %" PRIu64 " cycles",
-                           search->score % DECIDED - 1, subject.shader->block_count,
-                           verification->statistics.instructions, verification->statistics.cycles));
+             format_string(context,
+                           "%u of %u blocks reached, %" PRIu64 " and %" PRIu64 " results bounded, %" PRIu64
+                           " instructions, %" PRIu64 " cycles",
+                           search->score % DECIDED - 1, subject.shader->block_count, verification->results[0],
+                           verification->results[1], verification->statistics.instructions,
+                           verification->statistics.cycles));
 }
 
 /* Each shader has a context of its own, so that a folder of them takes no more memory than one. */
 static Status verify_file(Verification *verification, bool names_target)
 {
     static const char *const WORDS[] = {"match", "differs", "inconclusive"};
+    verification->results[0] = verification->results[1] = 0;
     Context context;
     context_init(&context, NULL);
     Status status = context_run(&context, verify_shader, verification);

@@ -87,13 +87,18 @@ static void write_texel(const Wave *wave, const Instr *instr, uint32_t lane, con
 }
 
 /* Filtered values from 0 to 1 change no faster than the coordinates do in texels, give or take a step of a
- * weight and the level of detail. Hardware finds a cube's coordinates by arithmetic of its own. */
-static float sample_error(const Instr *instr, const Image *image, float source_error)
+ * weight and the level of detail. Hardware finds a cube's coordinates by arithmetic of its own, and its
+ * gradients only roughly. */
+static float sample_error(const Instr *instr, const Image *image, const Sampler *sampler,
+                          const SampleRequest *request, float source_error)
 {
-    if (source_error == 0 && instr->imm[IMM_DIM] != DIM_CUBE)
+    bool cube = instr->imm[IMM_DIM] == DIM_CUBE;
+    if (source_error == 0 && !cube)
         return 0;
-    if (instr->op != IR_SAMPLE || ir_find_role(instr, ROLE_COMPARE) ||
-        (source_error > 0 && instr->imm[IMM_DIM] == DIM_CUBE))
+    float lod[2] = {0, -1};
+    if (cube && request->has_gradients)
+        texture_query_lod(image, sampler, request, lod);
+    if (instr->op != IR_SAMPLE || request->has_reference || (cube && (source_error > 0 || lod[1] > -1)))
         return UNSPECIFIED;
     return 4 * source_error * (float)image->width + 4.0f / 256;
 }
@@ -129,7 +134,8 @@ static void sample_quad(const Wave *wave, const Instr *instr, uint32_t first)
             texture_query_lod(image, sampler, &requests[lane % 4], lod);
             memcpy(texel, lod, sizeof(lod));
         }
-        write_texel(wave, instr, lane, texel, sample_error(instr, image, errors[lane % 4] + quad_error));
+        write_texel(wave, instr, lane, texel,
+                    sample_error(instr, image, sampler, &requests[lane % 4], errors[lane % 4] + quad_error));
     }
 }
 
