@@ -107,7 +107,7 @@ def vertex_state(interface, shader, user_sgprs, formats):
     """The peer assumes one interleaved buffer of floats, which is shoal's layout only for a lone attribute 0."""
     ngg = "GS_ALLOC_REQ" in shader["listing"] or "exp prim" in shader["listing"]
     first, listing = 8 if ngg else 2, shader["listing"]
-    if (user_sgprs != 4 or interface.resources or re.search(r"exp pos[1-3]", listing) or
+    if (user_sgprs != (2 if ngg else 4) or interface.resources or re.search(r"exp pos[1-3]", listing) or
             not re.search(r"^inputs_read: 15$", shader["nir"], re.M) or
             any(not name.endswith("R32G32B32A32_SFLOAT") for name in formats)):
         raise Unknown("the vertex shader reads more than one vec4 attribute")

@@ -1,8 +1,10 @@
 /* What a driver and the command processor do for a launch, going by the object's launch state alone: upload
  * the code, write descriptors and arguments, and start the waves of each workgroup. */
+#include "amd/isa/buffer_formats.h"
 #include "sim/amd/amd_sim.h"
 #include "sim/amd/descriptors.h"
 #include "sim/fixed_function.h"
+#include "sim/texel.h"
 
 /* A scalar load may read this far past what it needs. */
 enum {
@@ -39,6 +41,30 @@ static void write_buffer(Machine *machine, uint64_t address, BufferView view)
     write_memory(machine, address, words, sizeof(words));
 }
 
+/* The hardware has no sRGB buffer formats, among others. This driver serves a buffer that is only read from a
+ * copy with four 32-bit channels. */
+static BufferView texel_buffer(Machine *machine, const Image *image, const Format *format, ResourceKind kind)
+{
+    AmdGen gen = machine->code->object.chip->gen;
+    uint64_t address = image->address;
+    if (!amd_buffer_format(gen, format)) {
+        uint32_t texel[4];
+        if (kind == RESOURCE_STORAGE_TEXEL_BUFFER)
+            fail(machine->device->context, STATUS_UNSUPPORTED,
+                 "AMD chips have no storage texel buffers of format %s", format->name);
+        address = allocate(machine, image->width * sizeof(texel), "a converted texel buffer");
+        for (uint64_t i = 0; i < image->width; i++) {
+            texel_unpack(format,
+                         device_bytes(machine->device, image->address + i * format->bytes, format->bytes),
+                         texel);
+            write_memory(machine, address + i * sizeof(texel), texel, sizeof(texel));
+        }
+        format = format_from_layout(format_is_integer(format) ? format->type : FORMAT_SFLOAT,
+                                    (uint8_t[4]){32, 32, 32, 32});
+    }
+    return amdsim_typed_buffer(gen, address, (uint64_t)image->width * format->bytes, format->bytes, format);
+}
+
 static void write_descriptor(Machine *machine, const Resource *resource, const Descriptor *descriptor,
                              uint64_t address)
 {
@@ -51,9 +77,7 @@ static void write_descriptor(Machine *machine, const Resource *resource, const D
         write_buffer(machine, address, amdsim_raw_buffer(gen, descriptor->address, descriptor->size));
     } else if (kind == RESOURCE_UNIFORM_TEXEL_BUFFER || kind == RESOURCE_STORAGE_TEXEL_BUFFER) {
         if (format)
-            write_buffer(machine, address,
-                         amdsim_typed_buffer(gen, image->address, (uint64_t)image->width * format->bytes,
-                                             format->bytes, format));
+            write_buffer(machine, address, texel_buffer(machine, image, format, kind));
     } else if (kind != RESOURCE_SAMPLER) {
         if (!amdsim_encode_image(gen, image, kind == RESOURCE_STORAGE_IMAGE, words))
             fail(machine->device->context, STATUS_UNSUPPORTED, "AMD chips have no images of format %s",
