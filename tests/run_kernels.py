@@ -3,7 +3,7 @@
 
     tests/run_kernels.py -t ir,gfx1030,a660 [-k PATTERN] [--peer COMMAND] [-- -O0 --validate]
 
-Arguments after `--` go to shoal. With --counts, each run that passes prints its executed instructions and
+Arguments after `--` go to the compiler. With --counts, each run that passes prints its executed instructions and
 modelled cycles.
 """
 import argparse
@@ -68,15 +68,15 @@ class Case:
         return None, done.stdout
 
     def run_shoal(self, target, flags):
-        return self.run([SHOAL, "run", self.module, "-t", target, *self.flags, *flags])
+        return self.run([SHOAL, "run", self.module, "-t", target, "--counts", *self.flags, *flags])
 
-    def run_peer(self, peer, flags=()):
+    def run_peer(self, peer, flags):
         made = subprocess.run(
-            [*peer, self.module, self.folder / "peer.o", *self.flags], text=True, capture_output=True
+            [*peer, self.module, self.folder / "peer.o", *self.flags, *flags], text=True, capture_output=True
         )
         if made.returncode:
             return made.stderr.strip() or f"exit {made.returncode}", ""
-        return self.run([SHOAL, "run", self.folder / "peer.o", *flags])
+        return self.run([SHOAL, "run", self.folder / "peer.o", "--counts"])
 
 
 def cases(folder, pattern):
@@ -93,7 +93,7 @@ def cases(folder, pattern):
 def run_case(options, case, target):
     if case.flags and "--wave" in options.flags and options.flags[options.flags.index("--wave") + 1] != "64":
         return "skipped", "it needs subgroups of 64"
-    flags = options.flags + ["--counts"]
+    flags = options.flags
     fault, counts = (
         case.run_peer(shlex.split(options.peer), flags) if options.peer else case.run_shoal(target, flags)
     )

@@ -291,6 +291,9 @@ TEST(the_preamble_leaves_only_consts)
     RUNS(PREAMBLE(3), SET_CONST, PREAMBLE_END, MOV(R(5), C(0), PLAIN), IDLE(6), STORE(R(5)));
     assert_int_equal(run.results[FIBERS - 1], 42);
     STOPS("uninitialized in fiber 0", PREAMBLE(3), SET_CONST, PREAMBLE_END, STORE(R(4)));
+    STOPS("uninitialized in fiber 0", PREAMBLE(1), MOV(R(1), I(3), PLAIN), PREAMBLE_END, IDLE(6),
+          STORE(R(1)));
+    RUNS(PREAMBLE(1), MOV(R(1), R(1), PLAIN), PREAMBLE_END, IDLE(6), STORE(R(1)));
     STOPS("(ss) is missing", PREAMBLE(4), SET_CONST, MOV(R(5), C(0), PLAIN), PREAMBLE_END);
     STOPS("of the preamble may store", SET_CONST);
     STOPS("shpe needs both", PREAMBLE(0), OP(SHPE, SS), OP(NOP, JP));

@@ -193,6 +193,7 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     for (uint32_t i = 0; i < state->varyings.count; i++)
         machine->varyings[state->varyings.items[i].position] = &state->varyings.items[i];
     machine->shared = new_storage(arena, state->shared_bytes, 1);
+    machine->before_preamble = new_wave(machine);
     machine->waves = NEW_ARRAY(arena, Wave *, machine->wave_count);
     for (uint32_t i = 0; i < machine->wave_count; i++)
         machine->waves[i] = new_wave(machine);

@@ -121,12 +121,15 @@ static void execute_flow(Wave *wave)
         break;
     case ADRENO_SHPS:
         wave->in_preamble = !wave->machine->preamble_done;
+        if (wave->in_preamble)
+            *wave->machine->before_preamble = *wave;
         branch(wave, wave->in_preamble ? 0 : active);
         break;
     case ADRENO_SHPE:
         wave->in_preamble = false;
         wave->machine->preamble_done = true;
-        wave_forget_preamble(wave);
+        /* Only one fiber ran the preamble, so the body may rely on no register that it changed. */
+        wave_forget_changes(wave, wave->machine->before_preamble);
         break;
     case ADRENO_KILL:
         /* A killed fiber goes on as a helper. */

@@ -297,7 +297,6 @@ static void write_register(Wave *wave, AdrenoOperand reg, Lanes lanes, unsigned 
             unit->writer = wave->pc;
             unit->written_half = place.count == 1;
         }
-        unit->written_in_preamble |= wave->in_preamble;
     }
     if (lanes)
         store_lanes(wave->rows[place.unit / 2], place, lanes, value);
@@ -365,12 +364,14 @@ void wave_sync(Wave *wave, uint32_t flags)
     wave->barrier_wait &= ~flags;
 }
 
-/* Only one wave ran the preamble, so the body may rely on nothing that it wrote to a register. */
-void wave_forget_preamble(Wave *wave)
+void wave_forget_changes(Wave *wave, const Wave *before)
 {
-    for (uint32_t i = 0; i < UNIT_COUNT; i++)
-        if (wave->units[i].written_in_preamble)
-            wave->units[i].known = 0;
+    for (uint32_t i = 0; i < UNIT_COUNT; i++) {
+        wave->units[i].known &= before->units[i].known;
+        FOR_LANES (lane, wave->units[i].known)
+            if ((uint16_t)((wave->rows[i / 2][lane] ^ before->rows[i / 2][lane]) >> i % 2 * 16))
+                wave->units[i].known &= ~lane_bit(lane);
+    }
 }
 
 void wave_deliver(Wave *wave, unsigned mask, const Vector *results)

@@ -82,7 +82,7 @@ typedef struct Unit {
     Lanes fresh;         /* the lanes of the last write, if the ALU made it */
     uint64_t write_slot; /* the first slot after that write */
     uint32_t writer;
-    bool written_half, written_in_preamble;
+    bool written_half;
     uint8_t hazards; /* a bit for each Hazard whose entries below count */
     uint32_t cause[HAZARD_COUNT];
     Lanes pending[HAZARD_COUNT];
@@ -141,6 +141,7 @@ typedef struct Machine {
     uint32_t aliased_colors[ALIASED_COMPONENTS], aliased_color_mask;
     const AdrenoVarying *varyings[ADRENO_MAX_VARYINGS]; /* by position */
     bool preamble_done;
+    Wave *before_preamble; /* the wave that runs it, as it was at shps */
     Storage shared;
     Wave **waves;
     uint32_t wave_count;
@@ -227,7 +228,8 @@ void wave_hold(Wave *wave, AdrenoOperand operand, uint32_t count, Hazard hazard)
 /* Writes the components in `mask` of the result of category 5 or 6, which a sync flag must then wait for. */
 void wave_deliver(Wave *wave, unsigned mask, const Vector *results);
 void wave_sync(Wave *wave, uint32_t flags);
-void wave_forget_preamble(Wave *wave);
+/* Takes from `wave` whatever it does not have in common with `before`. */
+void wave_forget_changes(Wave *wave, const Wave *before);
 
 /* One instruction each: alu.c, move.c, load_store.c, sample.c, cross_lane.c. */
 void execute_alu(Wave *wave);
