@@ -3,8 +3,8 @@
 
     bench/modelled.py -t gfx1030,a660 [-k PATTERN]
 
-Prints executed instructions, with waves of 64 on both sides, and modelled cycles, with the wave size that each
-compiler picks. On AMD each figure is against whichever Mesa release does better. Every result is checked.
+Prints executed instructions, with waves of 64 on both sides, and modelled cycles, with the wave size that
+each compiler picks. On AMD each figure is against whichever Mesa release does better. Results are checked.
 """
 
 from __future__ import annotations

@@ -3,8 +3,8 @@
 
     tests/run_kernels.py -t ir,gfx1030,a660 [-k PATTERN] [--peer COMMAND] [-- -O0 --validate]
 
-Arguments after `--` go to the compiler. With --counts, each run that passes prints its executed instructions and
-modelled cycles.
+Arguments after `--` go to the compiler. With --counts, each run that passes prints its executed
+instructions and modelled cycles.
 """
 import argparse
 import os
