@@ -293,10 +293,10 @@ static bool is_numbered(const Recipe *recipe, unsigned flags)
     uint32_t op_flags = ir_generic_ops[recipe->op].flags;
     if (op_flags & OP_PURE)
         return true;
-    bool implicit_level = recipe->op == IR_SAMPLE;
-    for (unsigned i = 0; implicit_level && i < recipe->src_count; i++)
-        implicit_level = recipe->roles[i] != ROLE_LOD && recipe->roles[i] != ROLE_DDX;
-    return op_flags & OP_READS && !(op_flags & OP_WRITES) && !implicit_level &&
+    /* An earlier twin ran with at least as much of its quad, so its derivatives are no worse. */
+    if (recipe->op == IR_DDX || recipe->op == IR_DDY)
+        return true;
+    return op_flags & OP_READS && !(op_flags & OP_WRITES) &&
            (flags & (INSTR_REORDERS | INSTR_VOLATILE)) == INSTR_REORDERS;
 }
 

@@ -63,8 +63,7 @@ typedef struct Recipe {
     const uint16_t *roles; /* for OP_IMAGE, one for each source */
 } Recipe;
 
-/* Returns the destination, or NULL if there is none. OP_PURE instructions, and INSTR_REORDERS loads that
- * need no helpers, are numbered. */
+/* Returns the destination, or NULL if there is none. OP_PURE instructions, derivatives and INSTR_REORDERS reads are numbered. */
 Value *ir_build(Builder *b, const Recipe *recipe);
 Value *ir_system_value(Builder *b, SystemValue which, unsigned component);
 

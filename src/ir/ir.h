@@ -318,8 +318,8 @@ struct Construct {
 
 /* Shaders. */
 
-/* An array private to the invocation, not yet promoted to values or placed in scratch. An index out of
- * range reads any value, and writes nothing or within this array. */
+/* An array private to the invocation, not yet promoted to values or placed in scratch. With Options.robust,
+ * an index out of range reads any value, and writes nothing or within this array. */
 typedef struct Local {
     const char *name; /* never NULL; may be empty */
     uint32_t length;  /* in scalars */

@@ -2,6 +2,8 @@
  * builds what it meets. The walk is a loop over blocks: each terminator says which comes next. */
 #include "ir/rebuild.h"
 
+#include "ir/evaluate.h"
+
 enum { MAX_IMPLYING_DEPTH = 6, MAX_ROTATED_TEST = 8 };
 
 typedef enum Treatment { AS_BRANCH, ELSE_FIRST, THEN_ONLY, ELSE_ONLY, FLATTENED } Treatment;
@@ -109,6 +111,14 @@ static bool is_empty_arm(const Block *block)
     return block->first == block->last && block->next->construct == block->construct;
 }
 
+/* Whether one boolean is plainly the opposite of another. */
+static bool negates(const Instr *a, const Instr *b)
+{
+    if (a->op == IR_NOT || b->op == IR_NOT)
+        return (a->op == IR_NOT && ir_src(a, 0) == b->dests) || (b->op == IR_NOT && ir_src(b, 0) == a->dests);
+    return ir_opposite_comparison(a->op) == b->op && b->op != IR_CONST && ir_src(a, 0) == ir_src(b, 0) && ir_src(a, 1) == ir_src(b, 1);
+}
+
 /* What the nearest branches around the cursor say of a condition: like known(). */
 static int implied(const Walk *w, Value *condition)
 {
@@ -118,7 +128,7 @@ static int implied(const Walk *w, Value *condition)
         const Value *tested = around->is_loop ? NULL : ir_src(around->before->last, 0);
         if (tested == condition)
             return !block->in_else;
-        if (tested && tested->def->op == IR_NOT && ir_src(tested->def, 0) == condition)
+        if (tested && negates(tested->def, condition->def))
             return block->in_else;
         block = around->before;
     }
@@ -151,6 +161,18 @@ static Value *select_components(Builder *b, Value *condition, Value *x, Value *y
     return ir_collect(b, components, x->type.count);
 }
 
+/* What a phi of the merge gets from one arm, where the branch's own condition is known. */
+static Value *from_arm(Rebuild *r, const Instr *phi, bool is_else)
+{
+    Value *value = ir_rebuilt_src(r, phi, is_else);
+    if (value->type.bits != 1 || !r->old->simplify)
+        return value;
+    const Value *condition = ir_rebuilt_src(r, phi->block->construct->before->last, 0);
+    if (value == condition || negates(value->def, condition->def))
+        return ir_const(&r->builder, 1, (value == condition) != is_else);
+    return value;
+}
+
 static Block *leave_arm(Walk *w, const Construct *branch, bool is_else)
 {
     Rebuild *r = &w->r;
@@ -163,8 +185,8 @@ static Block *leave_arm(Walk *w, const Construct *branch, bool is_else)
     if (p->treatment <= ELSE_FIRST)
         ir_end_if(&r->builder);
     IR_FOR_PHIS (phi, branch->after) {
-        Value *x = ir_rebuilt_src(r, phi, p->treatment == ELSE_ONLY);
-        Value *y = ir_rebuilt_src(r, phi, p->treatment != THEN_ONLY);
+        Value *x = from_arm(r, phi, p->treatment == ELSE_ONLY);
+        Value *y = from_arm(r, phi, p->treatment != THEN_ONLY);
         r->values[phi->dests->id] = p->treatment == AS_BRANCH    ? ir_merge(&r->builder, x, y)
                                     : p->treatment == ELSE_FIRST ? ir_merge(&r->builder, y, x)
                                     : p->treatment == FLATTENED

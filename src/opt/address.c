@@ -101,3 +101,19 @@ void address_gather_constants(Builder *b, Value **offset, Recipe *access)
     access->flags =
         (uint16_t)((access->flags & ~INSTR_NO_WRAP) | (cannot_wrap(b->shader, sum) ? INSTR_NO_WRAP : 0));
 }
+
+void address_gather_base(Rebuild *r, const Instr *instr, Value **base, Value *offset, Recipe *access)
+{
+    if (instr->spaces != SPACE_GLOBAL || r->old->options->unoptimized)
+        return;
+    const Instr *sum = ir_src(instr, 0)->def;
+    uint64_t reach = facts_max(r->builder.shader, offset) + access->imm[IMM_OFFSET];
+    for (unsigned depth = 0; depth < MAX_DEPTH && sum->op == IR_IADD && ir_is_const(ir_src(sum, 1)); depth++) {
+        uint64_t constant = ir_const_bits(ir_src(sum, 1));
+        if (constant > INT32_MAX || (reach += constant) > UINT32_MAX)
+            return;
+        access->imm[IMM_OFFSET] += (uint32_t)constant;
+        *base = ir_rebuilt_src(r, sum, 0);
+        sum = ir_src(sum, 0)->def;
+    }
+}

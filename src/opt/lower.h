@@ -41,6 +41,8 @@ Value *lower_access(Rebuild *r, const Instr *instr);
 
 /* address.c: moves what is constant in the offset of a load, store or atomic to its immediate. */
 void address_gather_constants(Builder *b, Value **offset, Recipe *access);
+/* Likewise for a global address. It looks at the old one, whose 64-bit sums are still whole. */
+void address_gather_base(Rebuild *r, const Instr *instr, Value **base, Value *offset, Recipe *access);
 
 /* bytes.c: values as strings of bytes. */
 

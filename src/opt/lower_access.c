@@ -148,8 +148,10 @@ Value *lower_access(Rebuild *r, const Instr *instr)
     const Shader *shader = b->shader;
     Draft draft;
     start_draft(&draft, r, instr);
-    if (instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC)
+    if (instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC) {
+        address_gather_base(r, instr, &draft.srcs[0], draft.srcs[1], &draft.recipe);
         address_gather_constants(b, &draft.srcs[1], &draft.recipe);
+    }
     if (shader->lowering && shader->lowering->uniform_handles &&
         (is_varying_handle(shader, draft.srcs[0]) ||
          (instr->src_count > 1 && is_varying_handle(shader, draft.srcs[1]))))

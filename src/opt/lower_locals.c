@@ -206,21 +206,23 @@ static void access_indexed(Builder *b, LocalAccess *access)
     }
 }
 
-/* An index that may be out of range is clamped, so that it reaches no other array and no spill slot. */
 static void access_memory(Builder *b, LocalAccess *access)
 {
     const Local *local = access->local;
     unsigned size = element_bytes(local);
-    uint32_t last = local->length - MIN(local->length, access->offset + access->count);
-    bool is_table = access->plan->home == HOME_TABLE, is_plain = access->offset < local->length;
-    Value *index = is_plain ? access->index : ir_op_imm(b, IR_IADD, access->index, access->offset);
-    index = ir_op_imm(b, IR_UMIN, index, is_plain ? last : local->length - MIN(local->length, access->count));
+    bool is_table = access->plan->home == HOME_TABLE;
+    Value *index = access->index;
+    if (b->shader->options->robust) {
+        index = ir_op_imm(b, IR_IADD, index, access->offset);
+        index = ir_op_imm(b, IR_UMIN, index, local->length - MIN(local->length, access->count));
+        access->offset = 0;
+    }
     Value *srcs[3] = {ir_undef(b, ir_scalar(32)), ir_op_imm(b, IR_IMUL, index, size)};
     Recipe recipe = {.op = access->is_store ? IR_STORE : IR_LOAD,
                      .type = access->is_store ? IR_VOID : ir_vector(size * 8, access->count),
-                     .flags = INSTR_NO_WRAP | (is_table ? INSTR_REORDERS : 0),
+                     .flags = (access->offset ? 0 : INSTR_NO_WRAP) | (is_table ? INSTR_REORDERS : 0),
                      .spaces = is_table ? SPACE_CONSTANT : SPACE_SCRATCH,
-                     .imm = {access->plan->start + (is_plain ? access->offset * size : 0), size},
+                     .imm = {access->plan->start + access->offset * size, size},
                      .src_count = 2 + access->is_store,
                      .srcs = srcs};
     address_gather_constants(b, &srcs[1], &recipe);

@@ -3,6 +3,7 @@
 #ifndef SHOAL_OPT_MATCHER_H
 #define SHOAL_OPT_MATCHER_H
 
+#include "ir/evaluate.h"
 #include "opt/facts.h"
 #include "opt/lower.h"
 
@@ -32,11 +33,13 @@ static inline unsigned join_flags(unsigned flags, const Value *matched)
     return (flags & other) | ((flags | other) & (INSTR_EXACT | INSTR_KEEP_SPECIAL));
 }
 
-/* Whether a narrower float holds a constant exactly, and not as a denormal. */
-static inline bool float_fits(const Value *constant, unsigned bits)
+/* Whether a boolean's opposite can be had for nothing. */
+static inline bool inverts_freely(const Value *value, unsigned depth)
 {
-    double number = float_decode(ir_const_bits(constant), constant->type.bits);
-    return float_decode(float_flush(float_encode(number, bits, ROUND_EVEN), bits), bits) == number;
+    unsigned op = value->def->op;
+    if (op == IR_NOT || ir_opposite_comparison(op) != IR_CONST)
+        return true;
+    return (op == IR_AND || op == IR_OR) && depth < 4 && inverts_freely(SRC(value, 0), depth + 1) && inverts_freely(SRC(value, 1), depth + 1);
 }
 
 /* The width of the root's operands, its mask and its sign bit; the width of the result and its mask. */
@@ -52,10 +55,10 @@ static inline bool float_fits(const Value *constant, unsigned bits)
 #define RULE_zeros(v) opt_low_zeros(b->shader, v)
 #define RULE_uniform(v) facts_uniform(b->shader, v)
 #define RULE_positive(v) facts_not_negative(v)
+#define RULE_inverts(v) inverts_freely(v, 0)
 /* Of a constant. */
 #define RULE_signed(v) sign_extend(ir_const_bits(v), (v)->type.bits)
 #define RULE_real(v) float_decode(ir_const_bits(v), (v)->type.bits)
-#define RULE_fits(v, width) float_fits(v, width)
 /* Of numbers. */
 #define RULE_pow2(x) is_power_of_two(x)
 #define RULE_log2(x) highest_bit(x)

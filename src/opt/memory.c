@@ -57,12 +57,12 @@ static Value *build_access(Builder *b, const Instr *model, Address address, Reci
     return ir_build(b, &recipe);
 }
 
-static unsigned ask_size(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes)
+static unsigned ask_aligned(Rebuild *r, const Run *run, uint32_t align, uint32_t bytes)
 {
     const Instr *model = run->model;
     Access access = {.space = model->spaces,
                      .bytes = MIN(bytes, run->is_halves ? MAX_ACCESS_BYTES / 2 : MAX_ACCESS_BYTES),
-                     .align = address_in(r, run, at).align,
+                     .align = align,
                      .flags = model->flags,
                      .is_halves = run->is_halves,
                      .is_store = model->op == IR_STORE,
@@ -70,6 +70,25 @@ static unsigned ask_size(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes
     unsigned size = r->old->lowering->access_bytes(r->builder.shader, &access);
     ENSURE(r->old->context, size && size <= MAX_ACCESS_BYTES);
     return size;
+}
+
+static unsigned ask_size(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes)
+{
+    return ask_aligned(r, run, address_in(r, run, at).align, bytes);
+}
+
+/* Where the place of `bytes` within a word is not known: how many words to load and shift into line, or 0.
+ * Each of them is sure to hold some of the bytes, so nothing is read out of bounds. */
+static unsigned words_to_realign(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes)
+{
+    const Instr *model = run->model;
+    uint32_t align = address_in(r, run, at).align;
+    if (run->align >= WORD || bytes < WORD + align || run->is_halves || model->spaces == SPACE_GLOBAL ||
+        model->flags & INSTR_VOLATILE || r->old->options->unoptimized || r->old->options->robust)
+        return 0;
+    unsigned words = (bytes - align) / WORD + 1;
+    words = MIN(words, ask_aligned(r, run, WORD, words * WORD) / WORD);
+    return words >= (align == 1 || ask_size(r, run, at, align) == WORD ? 2 : 3) ? words : 0;
 }
 
 static Type type_of_access(const Run *run, unsigned size)
@@ -102,7 +121,8 @@ static Address word_around(Rebuild *r, const Run *run, uint32_t at, Value **shif
         return address_in(r, run, (int64_t)at - phase);
     }
     Address address = address_in(r, run, at);
-    Value *low = ir_op_imm(b, IR_IADD, address.offset, address.constant);
+    uint32_t whole_words = run->model->spaces == SPACE_GLOBAL ? 0 : address.constant & ~(WORD - 1u);
+    Value *low = ir_op_imm(b, IR_IADD, address.offset, address.constant - whole_words);
     if (run->model->spaces == SPACE_GLOBAL) {
         address.base = ir_op2(b, IR_IADD, address.base, ir_convert(b, IR_U2U, 64, low));
         low = ir_convert(b, IR_U2U, 32, address.base);
@@ -112,7 +132,7 @@ static Address word_around(Rebuild *r, const Run *run, uint32_t at, Value **shif
         address.offset = ir_op_imm(b, IR_AND, low, ~(uint64_t)(WORD - 1));
     }
     *shift = ir_op_imm(b, IR_SHL, low, 3);
-    return (Address){address.base, address.offset, 0, WORD, true};
+    return (Address){address.base, address.offset, whole_words, WORD, address.no_wrap};
 }
 
 static void plan_chunks(Rebuild *r, Run *run)
@@ -124,10 +144,15 @@ static void plan_chunks(Rebuild *r, Run *run)
             at++;
             continue;
         }
-        uint32_t end = MIN(run->size, at + MAX_ACCESS_BYTES);
+        uint32_t end = MIN(run->size, at + MAX_ACCESS_BYTES), words;
         for (;;) {
             while (!run->needed[end - 1])
                 end--;
+            words = words_to_realign(r, run, at, end - at);
+            if (words) {
+                end = at + (words - 1) * WORD + address_in(r, run, at).align;
+                break;
+            }
             uint32_t size = ask_size(r, run, at, end - at);
             if (needs_whole_word(r, run, at, end - at, size))
                 size = room_in_word(r, run, at);
@@ -135,7 +160,7 @@ static void plan_chunks(Rebuild *r, Run *run)
                 break;
             end = at + size;
         }
-        PUSH(arena, run->chunks, (Chunk){at, end, NULL});
+        PUSH(arena, run->chunks, (Chunk){at, end, words, NULL});
         at = end;
     }
 }
@@ -145,12 +170,19 @@ static void load_chunk(Rebuild *r, Run *run, Chunk *chunk)
     Builder *b = &r->builder;
     uint32_t wanted = chunk->end - chunk->start, size = ask_size(r, run, chunk->start, wanted);
     Byte bytes[MAX_ACCESS_BYTES];
-    if (needs_whole_word(r, run, chunk->start, wanted, size)) {
+    if (chunk->realigned_words || needs_whole_word(r, run, chunk->start, wanted, size)) {
+        unsigned words = MAX(chunk->realigned_words, 1);
         Value *shift;
         Address address = word_around(r, run, chunk->start, &shift);
         chunk->loaded =
-            build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
-        bytes_write(b, bytes, ir_op2(b, IR_USHR, chunk->loaded, shift));
+            build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_vector(32, words)}, NULL, NULL);
+        for (unsigned i = 0; i < words; i++) {
+            Value *bits = ir_extract(b, chunk->loaded, i);
+            if (i + 1 < words)
+                bits = ir_op2(b, IR_PACK, bits, ir_extract(b, chunk->loaded, i + 1));
+            bits = ir_op2(b, IR_USHR, bits, i + 1 < words ? ir_op_imm(b, IR_AND, shift, 24) : shift);
+            bytes_write(b, bytes + i * WORD, ir_convert(b, IR_U2U, 32, bits));
+        }
     } else {
         Recipe recipe = {.op = IR_LOAD, .type = type_of_access(run, size)};
         chunk->loaded = build_access(b, run->model, address_in(r, run, chunk->start), recipe, NULL, NULL);

@@ -18,6 +18,7 @@ typedef struct Slot {
     Pair *pair;
     Value *packed_with, *packed; /* the latest collect that has it as its low half */
     unsigned tries;
+ bool has_led;
 } Slot;
 
 typedef struct Pairer {
@@ -25,6 +26,7 @@ typedef struct Pairer {
     Slot *slots; /* by id */
     uint32_t slot_count;
     VEC(Pair *) pairs;
+ VEC(Value *) leads; /* two by two: operands of like instructions that have no paired form */
 } Pairer;
 
 static bool is_half(const Value *value)
@@ -112,6 +114,20 @@ static int count_uses(const Value *value)
     return MAX(count, 1);
 }
 
+static void add_leads(Pairer *p, Value *x, Value *y)
+{
+    const Instr *a = x->def, *b = y->def;
+    if (a->op != b->op || !(ir_generic_ops[a->op].flags & OP_EVALUATES) || x->id >= p->slot_count || p->slots[x->id].has_led)
+        return;
+    p->slots[x->id].has_led = true;
+    for (unsigned k = 0; k < a->src_count; k++) {
+        if (is_half(ir_src(a, k)) && is_half(ir_src(b, k))) {
+            PUSH(&p->shader->context->scratch, p->leads, ir_src(a, k));
+            PUSH(&p->shader->context->scratch, p->leads, ir_src(b, k));
+        }
+    }
+}
+
 /* Adds the pairs that the listed ones lead to. Returns what they all save, in UNITs of one instruction. */
 static int grow(Pairer *p)
 {
@@ -123,8 +139,10 @@ static int grow(Pairer *p)
             Value *x = ir_src(pair->halves[0]->def, k), *y = second_operand(pair, k);
             if (can_pair(p, x, y))
                 add_pair(p, x, y);
-            else if (!are_together(p, x, y))
+            else if (!are_together(p, x, y)) {
                 gain -= UNIT / MIN(count_uses(x), count_uses(y));
+                add_leads(p, x, y);
+            }
         }
     }
     return gain;
@@ -217,8 +235,11 @@ static void replace_later_uses(Pairer *p, const Pair *pair)
 /* `gain` is what having the two side by side saves in itself. */
 static bool try_seed(Pairer *p, Value *x, Value *y, int gain)
 {
-    if (!can_pair(p, x, y))
+    if (!can_pair(p, x, y)) {
+        if (x != y && !pair_of(p, x))
+            add_leads(p, x, y);
         return false;
+    }
     p->pairs.count = 0;
     add_pair(p, x, y);
     bool pays = gain + grow(p) > 0;
@@ -281,6 +302,8 @@ void opt_pair(Shader *shader)
     bool changed = false;
     for (uint32_t i = 0; i < packs.count; i++)
         changed |= pair_pack(&p, packs.items[i]);
+    for (uint32_t i = 0; i < p.leads.count; i += 2)
+        changed |= try_seed(&p, p.leads.items[i], p.leads.items[i + 1], 0);
     for (uint32_t i = 0; i < seeds.count; i++) {
         for (uint32_t k = i + 1; k < MIN(seeds.count, i + SEED_WINDOW); k++)
             changed |= try_seed(&p, seeds.items[i], seeds.items[k], 0);
