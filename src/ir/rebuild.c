@@ -112,11 +112,17 @@ static bool is_empty_arm(const Block *block)
 }
 
 /* Whether one boolean is plainly the opposite of another. */
-static bool negates(const Instr *a, const Instr *b)
+static bool negates(const Value *x, const Value *y, unsigned depth)
 {
+    const Instr *a = x->def, *b = y->def;
     if (a->op == IR_NOT || b->op == IR_NOT)
-        return (a->op == IR_NOT && ir_src(a, 0) == b->dests) || (b->op == IR_NOT && ir_src(b, 0) == a->dests);
-    return ir_opposite_comparison(a->op) == b->op && b->op != IR_CONST && ir_src(a, 0) == ir_src(b, 0) && ir_src(a, 1) == ir_src(b, 1);
+        return (a->op == IR_NOT && ir_src(a, 0) == y) || (b->op == IR_NOT && ir_src(b, 0) == x);
+    bool are_duals = (a->op == IR_AND && b->op == IR_OR) || (a->op == IR_OR && b->op == IR_AND);
+    for (unsigned k = 0; are_duals && depth < MAX_IMPLYING_DEPTH && k < 2; k++) {
+        if (negates(ir_src(a, 1), ir_src(b, !k), depth + 1) && negates(ir_src(a, 0), ir_src(b, k), depth + 1))
+            return true;
+    }
+    return b->op != IR_CONST && ir_opposite_comparison(a->op) == b->op && ir_src(a, 0) == ir_src(b, 0) && ir_src(a, 1) == ir_src(b, 1);
 }
 
 /* What the nearest branches around the cursor say of a condition: like known(). */
@@ -128,7 +134,7 @@ static int implied(const Walk *w, Value *condition)
         const Value *tested = around->is_loop ? NULL : ir_src(around->before->last, 0);
         if (tested == condition)
             return !block->in_else;
-        if (tested && negates(tested->def, condition->def))
+        if (tested && negates(tested, condition, 0))
             return block->in_else;
         block = around->before;
     }
@@ -168,7 +174,7 @@ static Value *from_arm(Rebuild *r, const Instr *phi, bool is_else)
     if (value->type.bits != 1 || !r->old->simplify)
         return value;
     const Value *condition = ir_rebuilt_src(r, phi->block->construct->before->last, 0);
-    if (value == condition || negates(value->def, condition->def))
+    if (value == condition || negates(value, condition, 0))
         return ir_const(&r->builder, 1, (value == condition) != is_else);
     return value;
 }
