@@ -28,14 +28,20 @@ static Address address_in(Rebuild *r, const Run *run, int64_t at)
                      phase ? 1u << lowest_bit(phase) : run->align, run->no_wrap && run->start + at >= 0};
 }
 
-/* What does not fit the immediate goes to the offset source in round amounts, for neighbours to share. */
-static void fit_offset(Builder *b, Space space, Address *address)
+static bool is_uniform_load(const Instr *instr)
 {
-    MemoryRules rules = b->shader->lowering->memory[lowest_bit(space)];
+    return instr->op == IR_LOAD && !(instr->dests->flags & VALUE_DIVERGENT);
+}
+
+/* What does not fit the immediate goes to the offset source in round amounts, for neighbours to share. */
+static void fit_offset(Builder *b, const Instr *model, Address *address)
+{
+    MemoryRules rules = b->shader->lowering->memory[lowest_bit(model->spaces)];
+ bool wraps = rules.wraps || (rules.lanes_wrap && !is_uniform_load(model));
     uint32_t kept = address->constant;
     if (kept > rules.max_offset)
         kept &= (uint32_t)low_mask(highest_bit((uint64_t)rules.max_offset + 1));
-    if (!rules.wraps && !address->no_wrap && !ir_is_const(address->offset))
+    if (!wraps && !address->no_wrap && !ir_is_const(address->offset))
         kept = 0;
     if (kept != address->constant)
         address->offset = ir_op_imm(b, IR_IADD, address->offset, address->constant - kept);
@@ -47,7 +53,7 @@ static void fit_offset(Builder *b, Space space, Address *address)
 static Value *build_access(Builder *b, const Instr *model, Address address, Recipe recipe, Value *data,
                            Value *expected)
 {
-    fit_offset(b, model->spaces, &address);
+    fit_offset(b, model, &address);
     recipe.flags = (uint16_t)((model->flags & ~INSTR_NO_WRAP) | (address.no_wrap ? INSTR_NO_WRAP : 0));
     recipe.spaces = model->spaces;
     recipe.imm[IMM_OFFSET] = address.constant;
@@ -66,7 +72,7 @@ static unsigned ask_aligned(Rebuild *r, const Run *run, uint32_t align, uint32_t
                      .flags = model->flags,
                      .is_halves = run->is_halves,
                      .is_store = model->op == IR_STORE,
-                     .is_uniform = model->op == IR_LOAD && !(model->dests->flags & VALUE_DIVERGENT)};
+                     .is_uniform = is_uniform_load(model)};
     unsigned size = r->old->lowering->access_bytes(r->builder.shader, &access);
     ENSURE(r->old->context, size && size <= MAX_ACCESS_BYTES);
     return size;

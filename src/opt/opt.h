@@ -36,7 +36,8 @@ typedef struct MemoryRules {
     /* Whether the hardware's sum of the two offsets wraps at 2^32, as the IR's does. If not, an access has
      * an imm[IMM_OFFSET] only together with INSTR_NO_WRAP. */
     bool wraps;
-    bool half_vectors; /* 16-bit data stays Nx16, instead of being packed into words */
+    bool lanes_wrap;   /* the same, but only for an access that is not Access.is_uniform */
+ bool half_vectors; /* 16-bit data stays Nx16, instead of being packed into words */
 } MemoryRules;
 
 enum { SPACE_COUNT = 9 };

@@ -22,7 +22,7 @@ void opt_require_lowering(Shader *shader)
         .max_select_length = 8,
         .one_atomic_per_wave = true,
         .uniform_handles = true,
-        .memory = {{4095, false, false}, {4095, true, false}, {4095, false, false}, {4095, true, false}},
+        .memory = {{.max_offset = 4095}, {4095, .wraps = true}, {.max_offset = 4095}, {4095, .wraps = true}},
         .access_bytes = aligned_words,
     };
     shader->lowering = shader->lowering ? shader->lowering : &plain;
