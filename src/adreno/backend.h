@@ -59,12 +59,13 @@ enum {
     BLOCK_DIVERGES = 1 << 0,    /* its branch may send fibers both ways */
     BLOCK_RECONVERGES = 1 << 1, /* fibers meet here before a back edge, so no jump may be threaded through */
     BLOCK_TOP_LEVEL = 1 << 2,   /* every fiber runs it, once */
+    BLOCK_UNIFORM = 1 << 3,     /* no fiber is parked while it runs */
 };
 
 typedef struct Backend {
     Lowering lowering;
     bool word_buffers; /* storage buffers that may be written have no 16-bit access */
-uint32_t demoted_variable;
+    uint32_t demoted_variable;
     AdrenoLaunch launch;
     uint32_t input_units; /* the registers that the launch writes */
 
@@ -172,7 +173,8 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering);
 unsigned adreno_index_shift(const Instr *access);
 
 /* The passes, in their order. */
-extern const Pass adreno_index_memory, adreno_select, adreno_lower_moves;
+extern const Pass adreno_index_memory, adreno_select, adreno_scalarize, adreno_lower_moves,
+    adreno_fill_branches;
 void adreno_emit(Shader *shader, Compiled *compiled);
 
 #endif

@@ -100,7 +100,9 @@ static const char *check_dest(const AdrenoChip *chip, const Instr *instr)
         (is_select || info->category == 4 || info->format == ADRENO_FORMAT_VARYING))
         return "this opcode does not saturate";
     if (cls == CLASS_SHARED && opcode != ADRENO_MOV &&
-        (!chip->has_scalar_alu || info->category > 4 || (info->format == ADRENO_FORMAT_ALU3 && !is_select)))
+        (!chip->has_scalar_alu ||
+         (info->category > 4 && !(adreno_fields(instr)->flags & ADRENO_FLAG_UNIFORM)) ||
+         (info->format == ADRENO_FORMAT_ALU3 && !is_select)))
         return "the scalar ALU cannot run this";
     return NULL;
 }
@@ -117,7 +119,8 @@ const char *adreno_check(const Shader *shader, const Instr *instr)
         return "the number of operands is wrong";
     const char *fault = instr->dest_count ? check_dest(chip, instr) : NULL;
 
-    bool scalar = info->category >= 2 && instr->dest_count && instr->dests->cls == CLASS_SHARED,
+    bool scalar = info->category >= 2 && info->category <= 4 && instr->dest_count &&
+                  instr->dests->cls == CLASS_SHARED,
          has_a0 = false;
     unsigned immediates = 0, broadcasts = 0, relatives = 0;
     for (unsigned i = 0; i < instr->src_count && !fault; i++) {

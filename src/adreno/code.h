@@ -3,6 +3,7 @@
 #define SHOAL_ADRENO_CODE_H
 
 #include "adreno/backend.h"
+#include "support/bits.h"
 
 /* All registers in one row of units: those of each fiber, the shared ones, a0.x and a1.x, the predicates,
  * and one that stands for all consts. */
@@ -12,6 +13,7 @@ enum {
     UNIT_PREDICATE = UNIT_ADDRESS + 2,
     UNIT_CONSTS = UNIT_PREDICATE + 4,
     UNIT_COUNT,
+    UNIT_WORDS = (UNIT_COUNT + 63) / 64,
 };
 
 typedef struct Span {
@@ -40,6 +42,13 @@ static inline Span adreno_span(unsigned cls, unsigned reg, unsigned units)
     static const uint16_t starts[CLASS_COUNT] = {
         [CLASS_SHARED] = UNIT_SHARED, [CLASS_ADDRESS] = UNIT_ADDRESS, [CLASS_PREDICATE] = UNIT_PREDICATE};
     return (Span){(uint16_t)(starts[cls] + reg), (uint16_t)(starts[cls] + reg + units)};
+}
+
+/* The part of a span that lies in one word of a bit set. */
+static inline uint64_t adreno_span_bits(Span span, unsigned word)
+{
+    unsigned start = MAX(span.start, 64 * word) - 64 * word;
+    return low_mask(span.end - 64 * word) & ~low_mask(start);
 }
 
 static inline Span adreno_dest_span(const Value *dest)

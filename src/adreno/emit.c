@@ -201,11 +201,28 @@ static void mark_last_uses(Code *code)
     }
 }
 
+/* Returns the register of the next input, which the footprint must hold whether it is read or not. */
+static uint32_t take_input(const Value **dest, uint32_t *used)
+{
+    const Value *value = (*dest)++;
+    if (value->cls != CLASS_SHARED)
+        *used = MAX(*used, value->reg + ir_units(value));
+    return (uint32_t)register_operand(value->cls, value->reg).value;
+}
+
 static void finish_launch(Shader *shader, uint32_t branch_stack)
 {
     AdrenoLaunch *launch = &adreno_backend(shader)->launch;
     const struct FileUse *use = &shader->file_use[FILE_FIBER];
-    launch->footprint = divide_up(MAX(use->used, adreno_backend(shader)->input_units), 8);
+    const Value *input = shader->first->first->dests;
+    uint32_t used = use->used;
+    for (uint32_t i = 0; i < launch->inputs.count; i++)
+        launch->inputs.items[i].reg = take_input(&input, &used);
+    for (uint32_t i = 0; i < launch->prefetches.count; i++)
+        launch->prefetches.items[i].reg = take_input(&input, &used);
+    for (uint32_t i = 0; i < launch->attributes.count; i++)
+        launch->attributes.items[i].reg = take_input(&input, &used);
+    launch->footprint = divide_up(used, 8);
     launch->wave_size = adreno_wave_size(shader, launch->footprint);
     launch->branch_stack = branch_stack;
     launch->private_bytes = round_up(shader->scratch_bytes, 4) + round_up(2 * use->slots, 4);

@@ -75,11 +75,10 @@ unsigned adreno_delay(const AdrenoChip *chip, unsigned written, const Instr *rea
 
 unsigned adreno_issue_cycles(const Shader *shader, const Instr *instr)
 {
-    (void)shader;
     if (instr->op < IR_OP_COUNT)
-        return instr->op == IR_COPY;
+        return instr->op == IR_COPY && instr->dests->cls != CLASS_SHARED;
     /* Only ALU instructions are known to fill delay slots. */
-    return adreno_is_alu(instr) ? instr->dest_count : 0;
+    return adreno_is_alu(instr) && !adreno_is_scalar(adreno_chip(shader), instr) ? instr->dest_count : 0;
 }
 
 /* What a result that is waited for with a sync flag is taken to cost, in slots. */
@@ -96,5 +95,7 @@ unsigned adreno_latency(const Shader *shader, const Instr *producer, const Instr
     if (!producer->dest_count || src >= consumer->src_count ||
         consumer->srcs[src].mods == (MOD_HIDDEN | MOD_RELATIVE))
         return 1;
+    if (producer->dests->cls == CLASS_SHARED)
+        return consumer->dest_count && consumer->dests->cls == CLASS_SHARED ? 0 : 1;
     return 1 + adreno_delay(chip, producer->dests->cls, consumer, src);
 }

@@ -111,10 +111,24 @@ Value *adreno_collect(Selector *s, const Operand *parts, unsigned count)
     if (intact)
         return ir_src(split, 0);
 
+    uint32_t key = count;
+    for (unsigned i = 0; i < count; i++)
+        key = (key + (parts[i].value ? parts[i].value->id : parts[i].bits)) * 0x9e3779b1U;
+    Collected *known = &s->collected[(key >> 20) % COLLECTED_COUNT];
+    bool same = known->value && known->value->type.count == count && s->age - known->age < LOADED_LIFE;
+    for (unsigned i = 0; same && i < count; i++)
+        same = same_operand(known->parts[i], parts[i]);
+    if (same)
+        return known->value;
+
     Instr *collect = ir_instr_new(s->shader, IR_COLLECT, 1, count);
     adreno_set_dest(collect->dests, parts[0].half, count);
     for (unsigned i = 0; i < count; i++)
         adreno_set_copied(s, &collect->srcs[i], parts[i]);
+    if (count <= COUNT_OF(known->parts)) {
+        *known = (Collected){.value = collect->dests, .age = s->age};
+        memcpy(known->parts, parts, count * sizeof(*parts));
+    }
     return adreno_put(s, collect)->dests;
 }
 
@@ -310,7 +324,7 @@ Instr *adreno_twin(Selector *s, const Value *value, bool half)
 static bool can_resize(const Value *value)
 {
     bool narrows = value->type.bits == 32;
-    if (adreno_fields(value->def)->flags & ADRENO_FLAG_SAT)
+    if (adreno_fields(value->def)->flags & ADRENO_FLAG_SAT || value->cls == CLASS_SHARED)
         return false;
     switch (adreno_opcode(value->def)) {
     case ADRENO_CMPS_F:

@@ -9,6 +9,7 @@
 
 enum {
     RANGE_GAP = 64,
+    LEAST_RANGE_LOADS = 5,
     MAX_RANGE_DWORDS = 640,
     MAX_DATA_DWORDS = 256,
     MAX_PUSH_DWORDS = 256,
@@ -49,17 +50,20 @@ static bool fixed_range(const Shader *shader, const Instr *load, Range *range)
         return false;
     uint32_t start = 4 * (uint32_t)ir_const_bits(index) + load->imm[IMM_OFFSET] / 4;
     *range = (Range){adreno_resource(shader, handle)->set,
-                     adreno_first_slot(shader, handle) + (uint32_t)ir_const_bits(element), start,
-                     start + load->dests->type.count, 0};
+                     adreno_first_slot(shader, handle) + (uint32_t)ir_const_bits(element),
+                     start,
+                     start + load->dests->type.count,
+                     0,
+                     1};
     return true;
 }
 
-static bool promote(Planner *p, const Instr *load)
+static void promote(Planner *p, const Instr *load)
 {
     Plan *plan = p->plan;
     Range wanted;
     if (!fixed_range(p->shader, load, &wanted))
-        return false;
+        return;
     wanted.start -= wanted.start % CONST_ALIGN;
     wanted.end = round_up(wanted.end, CONST_ALIGN);
     Range *range = plan->ranges, *end = range + plan->range_count;
@@ -70,15 +74,15 @@ static bool promote(Planner *p, const Instr *load)
     if (range < end) {
         wanted.start = MIN(wanted.start, range->start);
         wanted.end = MAX(wanted.end, range->end);
+        wanted.loads += range->loads;
         dwords -= range->end - range->start;
     }
     dwords += wanted.end - wanted.start;
     if (dwords > MAX_RANGE_DWORDS || range == plan->ranges + MAX_RANGES)
-        return false;
+        return;
     *range = wanted;
     plan->range_count += range == end;
     p->range_dwords = dwords;
-    return true;
 }
 
 uint32_t adreno_loaded_const(const Shader *shader, const Plan *plan, const Instr *load)
@@ -109,7 +113,21 @@ static void note_reads(Planner *p, const Instr *instr)
                  4 * MAX_PUSH_DWORDS);
         plan->push_dwords = MAX(plan->push_dwords, (uint32_t)end);
     }
+    if (instr->op == IR_LOAD && instr->spaces == SPACE_UNIFORM && !p->shader->options->unoptimized)
+        promote(p, instr);
     p->reads_data |= instr->op == IR_LOAD && instr->spaces == SPACE_CONSTANT;
+}
+
+static void find_reads(Planner *p)
+{
+    Plan *plan = p->plan;
+    IR_FOR_BLOCKS (block, p->shader)
+        IR_FOR_INSTRS (instr, block)
+            note_reads(p, instr);
+    /* ldc.k waits for its a1.x, in which time a few values are loaded and stored one by one. */
+    for (uint32_t i = plan->range_count; i--;)
+        if (plan->ranges[i].loads < LEAST_RANGE_LOADS)
+            plan->ranges[i] = plan->ranges[--plan->range_count];
 }
 
 /* Whether it may run once for all invocations, and where the program would not have run it. */
@@ -131,7 +149,7 @@ static bool may_hoist(const Instr *instr)
         return certain && instr->spaces & (SPACE_PUSH | SPACE_CONSTANT);
     case IR_SAMPLE:
     case IR_FETCH:
-        return instr->flags & INSTR_REORDERS && !ir_needs_helpers(instr);
+        return instr->flags & INSTR_REORDERS;
     default:
         return instr->op == IR_BUFFER_SIZE || (flags & OP_IMAGE && flags & OP_PURE);
     }
@@ -158,7 +176,7 @@ static bool is_free(Planner *p, const Instr *instr)
                instr->imm[0] != SYSTEM_INSTANCE_INDEX;
     case IR_LOAD:
         if (instr->spaces == SPACE_UNIFORM)
-            return !p->shader->options->unoptimized && promote(p, instr);
+            return adreno_loaded_const(p->shader, p->plan, instr) != NO_CONST;
         return instr->spaces == SPACE_PUSH && ir_is_const(ir_src(instr, 1));
     default:
         return false;
@@ -178,7 +196,7 @@ static uint32_t find_uniform(Planner *p, uint32_t most)
     memset(placements, 0, p->shader->value_count);
     IR_FOR_BLOCKS (block, p->shader) {
         IR_FOR_INSTRS (instr, block) {
-            note_reads(p, instr);
+
             uint8_t placement = instr->dest_count ? PLACED_UNIFORM : 0;
             IR_FOR_SRCS (src, instr)
                 placement &= placements[src->value->id];
@@ -199,27 +217,42 @@ static uint32_t find_uniform(Planner *p, uint32_t most)
     return taken;
 }
 
+static uint8_t wanted_by_users(const Plan *plan, const Instr *instr)
+{
+    uint8_t wanted = 0;
+    IR_FOR_DESTS (dest, instr) {
+        IR_FOR_USES (use, dest) {
+            const Instr *user = use->user;
+            uint8_t placement = user->dest_count ? plan->placements[user->dests->id] : 0;
+            if (placement & PLACED_UNIFORM)
+                wanted |= placement & (PLACED_IN_BODY | PLACED_IN_PREAMBLE);
+            else if (user->op != IR_IF || plan->kept[user->block->next->construct->index])
+                wanted |= PLACED_IN_BODY;
+        }
+    }
+    return wanted;
+}
+
 /* Returns how many consts the preamble's results take. An instruction is placed as its first result says. */
 static uint32_t place_uniform(Planner *p)
 {
     uint8_t *placements = p->plan->placements;
+    bool *kept = p->plan->kept;
     uint32_t stored = 0;
+    memset(kept, 0, p->shader->construct_count);
     IR_FOR_BLOCKS_REVERSE (block, p->shader) {
+        bool has_work = block->kind == BLOCK_HEADER || block->kind == BLOCK_EXIT;
         IR_FOR_INSTRS_REVERSE (instr, block) {
-            if (!instr->dest_count)
-                continue;
-            uint8_t placement = placements[instr->dests->id];
-            for (const Value *dest = instr->dests;
-                 placement & PLACED_UNIFORM && dest < instr->dests + instr->dest_count; dest++) {
-                IR_FOR_USES (use, dest) {
-                    uint8_t user = use->user->dest_count ? placements[use->user->dests->id] : 0;
-                    placement |=
-                        user & PLACED_UNIFORM ? user & (PLACED_IN_BODY | PLACED_IN_PREAMBLE) : PLACED_IN_BODY;
-                }
-            }
+            uint8_t placement = instr->dest_count ? placements[instr->dests->id] : 0;
             if (!(placement & PLACED_UNIFORM)) {
                 placement = PLACED_IN_BODY;
-            } else if (placement & PLACED_IN_BODY && !(placement & PLACED_FREE)) {
+                has_work |= instr->op == IR_IF ? kept[block->next->construct->index] : instr->op != IR_JUMP;
+                if (instr->op == IR_PHI)
+                    kept[block->construct->index] = true;
+            } else {
+                placement |= wanted_by_users(p->plan, instr);
+            }
+            if (placement & PLACED_UNIFORM && placement & PLACED_IN_BODY && !(placement & PLACED_FREE)) {
                 placement = PLACED_UNIFORM | PLACED_IN_PREAMBLE | PLACED_STORED;
                 stored += adreno_part_count(instr->dests->type);
             }
@@ -228,6 +261,8 @@ static uint32_t place_uniform(Planner *p)
             IR_FOR_DESTS (dest, instr)
                 placements[dest->id] = placement;
         }
+        if (has_work && block->within)
+            kept[block->within->index] = true;
     }
     return stored;
 }
@@ -238,10 +273,12 @@ Plan *adreno_plan(Shader *shader)
     const AdrenoChip *chip = adreno_chip(shader);
     Plan *plan = NEW(scratch, Plan);
     plan->placements = RAW_ARRAY(scratch, uint8_t, shader->value_count);
+    plan->kept = RAW_ARRAY(scratch, bool, shader->construct_count);
     Planner p = {.shader = shader, .plan = plan};
     uint32_t align = chip->preamble_loads_consts ? CONST_ALIGN : 4,
              data = divide_up(shader->constant_data.count, 4);
 
+    find_reads(&p);
     for (uint32_t most = shader->options->unoptimized ? 0 : UINT32_MAX;;) {
         uint32_t taken = find_uniform(&p, most), stored = place_uniform(&p);
         bool data_fits = p.reads_data && data <= MAX_DATA_DWORDS && p.range_dwords + data <= MAX_RANGE_DWORDS;

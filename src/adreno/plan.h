@@ -22,10 +22,12 @@ typedef enum Placement {
 /* Dwords `start` to `end` of a uniform buffer, which the preamble copies to the consts from `first`. */
 typedef struct Range {
     uint32_t set, slot, start, end, first;
+    uint32_t loads;
 } Range;
 
 typedef struct Plan {
     uint8_t *placements; /* by value id */
+    bool *kept;          /* by construct: the body has need of it */
     bool has_preamble;
     uint32_t parameters, push_dwords;       /* how many are read */
     uint32_t push, results, data, literals; /* where each part starts; `data` may be NO_CONST */

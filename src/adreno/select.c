@@ -71,11 +71,24 @@ static bool read_as_float(const Value *value)
     return value->type.bits == 16;
 }
 
+/* What the next stc will store. */
+typedef struct Group {
+    Operand parts[4];
+    uint32_t first, count;
+} Group;
+
+static void store_group(Selector *s, Group *group)
+{
+    if (group->count)
+        adreno_store_consts(s, group->first, group->parts, group->count);
+    group->first += group->count;
+    group->count = 0;
+}
+
 /* Leaves the consts of the stored values in `stored`, by id. */
 static void select_preamble(Selector *s, Operand **stored)
 {
-    Operand group[4];
-    uint32_t next = s->plan->results, grouped = 0;
+    Group group = {.first = s->plan->results};
     s->part = PLACED_IN_PREAMBLE;
     IR_FOR_BLOCKS (block, s->old) {
         IR_FOR_INSTRS (instr, block) {
@@ -85,24 +98,25 @@ static void select_preamble(Selector *s, Operand **stored)
             select_instr(s, instr);
             if (!(s->plan->placements[dest->id] & PLACED_STORED))
                 continue;
+            /* A vector is stored as it lies. */
+            if (dest->type.count > 1)
+                store_group(s, &group);
             stored[dest->id] = RAW_ARRAY(s->scratch, Operand, adreno_part_count(dest->type));
             for (unsigned i = 0; i < adreno_part_count(dest->type); i++) {
                 Operand part = s->parts[dest->id][i];
                 bool as_float = part.half && read_as_float(dest);
-                group[grouped++] = as_float ? adreno_convert(s, ADRENO_TYPE_F16, ADRENO_TYPE_F32, part)
-                                            : adreno_resize(s, part, false);
+                group.parts[group.count] = as_float
+                                               ? adreno_convert(s, ADRENO_TYPE_F16, ADRENO_TYPE_F32, part)
+                                               : adreno_resize(s, part, false);
                 stored[dest->id][i] = (Operand){.kind = as_float ? OPERAND_FLOAT_CONST : OPERAND_CONST,
-                                                .bits = next++,
+                                                .bits = group.first + group.count++,
                                                 .half = part.half};
-                if (grouped == COUNT_OF(group)) {
-                    adreno_store_consts(s, next - grouped, group, grouped);
-                    grouped = 0;
-                }
+                if (group.count == COUNT_OF(group.parts) || (i && i + 1 == dest->type.count))
+                    store_group(s, &group);
             }
         }
     }
-    if (grouped)
-        adreno_store_consts(s, next - grouped, group, grouped);
+    store_group(s, &group);
 }
 
 /* Returns the block that it runs in, and leaves the cursor in the body's first. */
@@ -116,6 +130,7 @@ static Block *add_preamble(Selector *s)
 
     Operand **stored = NEW_ARRAY(s->scratch, Operand *, s->old->value_count);
     ir_block_append(shader, preamble);
+    preamble->flags = BLOCK_UNIFORM;
     adreno_enter_block(s, preamble);
     select_preamble(s, stored);
     adreno_put(s, adreno_new(s, ADRENO_SHPE, false, 0, 0));
@@ -203,14 +218,17 @@ static void select_block(Selector *s, const Block *old)
     }
     for (unsigned i = 0; i < s->register_array_count; i++)
         *array_end(s, old, i) = adreno_whole_array(s, s->register_arrays[i]);
+}
 
-    s->location = old->last->location;
-    if (old->last->op == IR_JUMP)
+static void select_terminator(Selector *s, const Instr *instr)
+{
+    s->location = instr->location;
+    if (instr->op == IR_JUMP)
         jump(s);
-    else if (old->last->op == IR_END)
+    else if (instr->op == IR_END)
         adreno_select_end(s);
     else
-        select_branch(s, old->last);
+        select_branch(s, instr);
 }
 
 static void fill_phis(Selector *s, const Block *old, Block *const *blocks)
@@ -233,18 +251,44 @@ static void fill_phis(Selector *s, const Block *old, Block *const *blocks)
     }
 }
 
+/* An `if` whose work has all gone to the preamble leaves no trace: its blocks join the one before. */
+static bool is_dropped(const Selector *s, const Block *old)
+{
+    const Construct *construct = old->kind == BLOCK_MERGE ? old->construct : old->within;
+    return construct && !s->plan->kept[construct->index];
+}
+
+static uint32_t flags_of(const Block *old, Block *const *blocks)
+{
+    const Construct *around = old->within;
+    if (!around)
+        return BLOCK_TOP_LEVEL | BLOCK_UNIFORM;
+    bool diverges = around->is_loop ? opt_loop_is_divergent(around)
+                                    : ir_src(around->before->last, 0)->flags & VALUE_DIVERGENT;
+    return diverges ? 0 : blocks[around->before->index]->flags & BLOCK_UNIFORM;
+}
+
 static void select_body(Selector *s)
 {
     Block **blocks = RAW_ARRAY(s->scratch, Block *, s->old->block_count);
     IR_FOR_BLOCKS (old, s->old)
-        blocks[old->index] = old->prev ? ir_block_new(s->shader) : s->cursor.block;
+        blocks[old->index] = !old->prev           ? s->cursor.block
+                             : is_dropped(s, old) ? blocks[old->index - 1]
+                                                  : ir_block_new(s->shader);
     s->part = PLACED_IN_BODY;
     IR_FOR_BLOCKS (old, s->old) {
         Block *block = blocks[old->index];
-        if (old->prev)
-            ir_block_append(s->shader, block);
-        block->loop_depth = old->loop_depth;
-        block->flags = old->within ? 0 : BLOCK_TOP_LEVEL;
+        if (!is_dropped(s, old)) {
+            if (old->prev)
+                ir_block_append(s->shader, block);
+            block->loop_depth = old->loop_depth;
+            block->flags = flags_of(old, blocks);
+            adreno_enter_block(s, block);
+        }
+        select_block(s, old);
+        if (old->next && is_dropped(s, old->next))
+            continue;
+        select_terminator(s, old->last);
         for (unsigned i = 0; i < 2; i++) {
             const Block *next = old->edges[CFG_LOGICAL].succs[i];
             if (next)
@@ -252,11 +296,10 @@ static void select_body(Selector *s)
             if (next && next->index <= old->index && old->kind != BLOCK_STAY)
                 block->flags |= BLOCK_RECONVERGES;
         }
-        adreno_enter_block(s, block);
-        select_block(s, old);
     }
     IR_FOR_BLOCKS (old, s->old)
-        fill_phis(s, old, blocks);
+        if (!is_dropped(s, old))
+            fill_phis(s, old, blocks);
 }
 
 static void select_shader(Shader *shader)

@@ -42,7 +42,19 @@ typedef struct Loaded {
     uint32_t age;
 } Loaded;
 
-enum { LOADED_COUNT = 64, VARYING_SLOTS = ADRENO_SLOT_VIEW_INDEX + 1, MAX_REGISTER_ARRAYS = 8 };
+/* Likewise, a vector that was lately put together. */
+typedef struct Collected {
+    Operand parts[4];
+    Value *value;
+    uint32_t age;
+} Collected;
+
+enum {
+    COLLECTED_COUNT = 32,
+    LOADED_COUNT = 64,
+    VARYING_SLOTS = ADRENO_SLOT_VIEW_INDEX + 1,
+    MAX_REGISTER_ARRAYS = 8
+};
 
 typedef struct Selector {
     Shader *shader;
@@ -58,6 +70,7 @@ typedef struct Selector {
     uint32_t age; /* counts instructions */
 
     Loaded loaded[LOADED_COUNT];
+    Collected collected[COLLECTED_COUNT];
     uint16_t *literal_table; /* a hash table of 1 + the index in AdrenoLaunch.immediates */
     struct Address {
         Operand source;

@@ -1,7 +1,14 @@
 /* Selects texture and storage image instructions. */
 #include "adreno/select.h"
 
-enum { MAX_INLINE_SLOT = 15, MAX_A1_SLOT = 255, A1_SLOT_SHIFT = 3, LOD_STEPS = 256, CUBE_FACES = 6 };
+enum {
+    MAX_INLINE_SLOT = 15,
+    MAX_A1_SLOT = 255,
+    A1_SLOT_SHIFT = 3,
+    LOD_STEPS = 256,
+    CUBE_FACES = 6,
+    LEAST_LOD = -64
+};
 
 /* The components of a vector source, as it is put together. */
 typedef struct Pack {
@@ -144,7 +151,11 @@ static void select_sample(Selector *s, const Instr *instr, Operand result[4])
 
     add_padded(s, second, instr, ROLE_OFFSET, zero);
     fields.flags |= second->count ? ADRENO_FLAG_OFFSETS : 0;
-    if (add_role(s, second, instr, ROLE_BIAS))
+    /* The preamble has no quads. Its coordinates are uniform, so their level is the least there is. */
+    if (s->part == PLACED_IN_PREAMBLE && ir_needs_helpers(instr)) {
+        opcode = ADRENO_SAML;
+        add(second, float_literal(LEAST_LOD, false));
+    } else if (add_role(s, second, instr, ROLE_BIAS))
         opcode = ADRENO_SAMB;
     if (opcode == ADRENO_ISAML && !add_role(s, second, instr, ROLE_LOD))
         add(second, zero);

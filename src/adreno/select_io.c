@@ -110,16 +110,16 @@ static void note_needs(Selector *s, Needs *needs, const Instr *instr)
     }
 }
 
-/* Gives `dest` the next registers, and returns the number of the first. */
-static uint32_t place_input(Selector *s, Value *dest, bool half, unsigned count)
+/* The launch state takes its register from wherever allocation puts it. */
+static void add_input(Selector *s, Value *dest, bool half, unsigned count, bool fixed)
 {
     Backend *backend = adreno_backend(s->shader);
     adreno_set_dest(dest, half, count);
-    dest->flags |= VALUE_FIXED;
-    dest->reg = (uint16_t)backend->input_units;
+    if (fixed) {
+        dest->flags |= VALUE_FIXED;
+        dest->reg = (uint16_t)backend->input_units;
+    }
     backend->input_units += round_up(ir_units(dest), 2);
-
-    return half ? dest->reg : dest->reg / 2U;
 }
 
 static uint32_t fixed_slot(const Selector *s, const Value *handle)
@@ -162,11 +162,11 @@ void adreno_make_inputs(Selector *s)
     s->input = ir_instr_new(s->shader, IR_INPUT, count, 0);
     Value *dest = s->input->dests;
 
-    /* Prefetches want the perspective barycentrics in r0.x, and no input before those is a fragment's. */
+    /* Prefetches reach only the first registers, and want the perspective barycentrics in r0.x. */
     for (unsigned input = 0; input < ADRENO_SYSTEM_COUNT; input++) {
         if (!(needs.system >> input & 1))
             continue;
-        uint32_t reg = ADRENO_REG_SHARED;
+
         if (input == ADRENO_SYSTEM_WORKGROUP_ID)
             *dest = (Value){.def = s->input,
                             .id = dest->id,
@@ -174,9 +174,9 @@ void adreno_make_inputs(Selector *s)
                             .flags = VALUE_FIXED,
                             .cls = CLASS_SHARED};
         else
-            reg = place_input(s, dest, input == ADRENO_SYSTEM_FACE || input == ADRENO_SYSTEM_SAMPLE_ID,
-                              sizes[input]);
-        PUSH(arena, s->launch->inputs, (AdrenoInput){input, reg});
+            add_input(s, dest, input == ADRENO_SYSTEM_FACE || input == ADRENO_SYSTEM_SAMPLE_ID, sizes[input],
+                      needs.prefetches);
+        PUSH(arena, s->launch->inputs, (AdrenoInput){input, 0});
         s->system[input] = dest++;
     }
     for (unsigned i = 0; i < needs.prefetches; i++) {
@@ -186,14 +186,15 @@ void adreno_make_inputs(Selector *s)
         PUSH(arena, s->launch->prefetches,
              (AdrenoPrefetch){s->varying_positions[x->imm[0]][x->imm[1]], fixed_slot(s, ir_src(sample, 0)),
                               fixed_slot(s, ir_find_role(sample, ROLE_SAMPLER)->value),
-                              adreno_resource(s->shader, ir_src(sample, 0))->set,
-                              place_input(s, dest++, half, highest_bit(mask) + 1), mask, half});
+                              adreno_resource(s->shader, ir_src(sample, 0))->set, 0, mask, half});
+        add_input(s, dest++, half, highest_bit(mask) + 1, true);
     }
     for (unsigned location = 0; is_vertex && location < SLOT_LOCATIONS; location++) {
         unsigned mask = needs.components[location];
-        if (mask)
-            PUSH(arena, s->launch->attributes,
-                 (AdrenoAttribute){location, place_input(s, dest++, false, highest_bit(mask) + 1), mask});
+        if (mask) {
+            PUSH(arena, s->launch->attributes, (AdrenoAttribute){location, 0, mask});
+            add_input(s, dest++, false, highest_bit(mask) + 1, false);
+        }
     }
     if (count)
         adreno_put(s, s->input);
@@ -209,6 +210,15 @@ void adreno_take_inputs(Selector *s)
         adreno_split(s, dest++, s->parts[s->prefetched[i]->dests->id] = NEW_ARRAY(s->scratch, Operand, 4));
     for (uint32_t i = 0; i < launch->attributes.count; i++)
         adreno_split(s, dest++, s->attributes[launch->attributes.items[i].location]);
+    for (unsigned i = 0; s->system[ADRENO_SYSTEM_WORKGROUP_ID] && s->chip->has_scalar_alu && i < 3; i++) {
+        Operand *id = &s->system_parts[ADRENO_SYSTEM_WORKGROUP_ID][i];
+        Instr *add = adreno_new(s, ADRENO_ADD_U, false, 1, 2);
+        add->dests->cls = CLASS_SHARED;
+        ir_set_src(&add->srcs[0], id->value);
+        ir_set_src_constant(&add->srcs[1], ADRENO_PARAMETER_BASE_GROUP + i, 2);
+        add->srcs[1].mods = MOD_CONST;
+        *id = value_operand(adreno_put(s, add)->dests);
+    }
     if (s->counts_lanes && !s->chip->has_getfiberid)
         s->lane = adreno_count_lanes(s);
 }
@@ -252,7 +262,8 @@ static Operand select_system_value(Selector *s, const Instr *instr)
                             false);
 
     Operand x = s->system_parts[input][which == SYSTEM_SAMPLE_POSITION ? 0 : component], offset[2];
-    if (parameter < ADRENO_PARAMETER_COUNT)
+    /* The scalar ALU has added the base group at the start. */
+    if (parameter < ADRENO_PARAMETER_COUNT && !(which == SYSTEM_WORKGROUP_ID && s->chip->has_scalar_alu))
         return adreno_alu2(s, ADRENO_ADD_U, x, const_operand(parameter));
     if (which == SYSTEM_FRAG_COORD && component < 2)
         return adreno_alu2(s, ADRENO_MUL_F, adreno_convert(s, ADRENO_TYPE_U32, ADRENO_TYPE_F32, x),

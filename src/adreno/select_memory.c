@@ -342,7 +342,7 @@ void adreno_load_consts(Selector *s)
         if (block->count && s->chip->preamble_loads_consts) {
             uint32_t index = launch->buffers.count;
             PUSH(arena, launch->buffers, (AdrenoBuffer){block->block, 0, index});
-            copy_range(s, (Range){0, index, 0, round_up(block->count, 4), block->first}, 0);
+            copy_range(s, (Range){0, index, 0, round_up(block->count, 4), block->first, 0}, 0);
         } else if (block->count) {
             PUSH(arena, launch->uploads, *block);
         }

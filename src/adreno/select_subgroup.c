@@ -122,13 +122,9 @@ static Operand select_quad(Selector *s, const Instr *instr)
     return shuffle(s, ADRENO_SHFL_XOR, x, distance, true);
 }
 
-static bool all_fibers_reach(const Selector *s, const Block *block)
+static bool all_fibers_are_active(const Selector *s)
 {
-    for (const Construct *around = block->within; around; around = around->parent)
-        if (around->is_loop ? opt_loop_is_divergent(around)
-                            : ir_src(around->before->last, 0)->flags & VALUE_DIVERGENT)
-            return false;
-    return s->shader->interface.stage == STAGE_COMPUTE &&
+    return s->cursor.block->flags & BLOCK_UNIFORM && s->shader->interface.stage == STAGE_COMPUTE &&
            adreno_invocations(s->shader) % s->shader->wave_size == 0;
 }
 
@@ -151,7 +147,7 @@ static Operand select_reduction(Selector *s, const Instr *instr)
     bool reduces = instr->op == IR_REDUCE, exclusive = !reduces && instr->imm[1];
     uint32_t wave = s->shader->wave_size, size = reduces && instr->imm[1] ? MIN(instr->imm[1], wave) : wave;
     Operand x = source(s, instr, 0), earlier = ABSENT, cluster = ABSENT;
-    if (reduces && all_fibers_reach(s, instr->block)) {
+    if (reduces && all_fibers_are_active(s)) {
         for (uint32_t distance = 1; distance < size; distance *= 2)
             x = combined(s, combine, x, shuffle(s, ADRENO_SHFL_XOR, x, literal(distance, false), false));
         return x;

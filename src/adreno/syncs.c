@@ -1,7 +1,7 @@
 /* Places (ss) and (sy), which wait for all that is outstanding of their class.
  *
- * The walk carries which registers await a result and which are still to be read. It follows the wave and
- * not a fiber: after a jump, fibers parked at the next step may run with what the jumpers left outstanding.
+ * The walk carries which registers await a result and which are still to be read. Shared registers follow the
+ * wave: after a jump, fibers parked at the next step run with what the jumpers left outstanding in those.
  * A back edge that brings something new has its loop walked again. Flags are only added, so that ends. */
 #include "adreno/code.h"
 #include "support/bits.h"
@@ -17,22 +17,14 @@ enum {
     HAZARD_COUNT,
 };
 
-enum { WORDS = (UNIT_COUNT + 63) / 64 };
-
 typedef struct Pending {
-    uint64_t units[WORDS][HAZARD_COUNT];
+    uint64_t units[UNIT_WORDS][HAZARD_COUNT];
 } Pending;
-
-static uint64_t span_bits(Span span, unsigned word)
-{
-    unsigned start = MAX(span.start, 64 * word) - 64 * word;
-    return low_mask(span.end - 64 * word) & ~low_mask(start);
-}
 
 static void mark(Pending *pending, unsigned hazard, Span span)
 {
     for (unsigned word = span.start / 64; 64 * word < span.end; word++)
-        pending->units[word][hazard] |= span_bits(span, word);
+        pending->units[word][hazard] |= adreno_span_bits(span, word);
 }
 
 static uint32_t flags_for(const Pending *pending, Span span, bool writes, bool scalar)
@@ -40,7 +32,8 @@ static uint32_t flags_for(const Pending *pending, Span span, bool writes, bool s
     uint32_t flags = 0;
     for (unsigned word = span.start / 64; 64 * word < span.end; word++) {
         const uint64_t *units = pending->units[word];
-        uint64_t bits = span_bits(span, word), ss = units[RESULT_SS] | (scalar ? 0 : units[RESULT_SCALAR]);
+        uint64_t bits = adreno_span_bits(span, word),
+                 ss = units[RESULT_SS] | (scalar ? 0 : units[RESULT_SCALAR]);
         if (writes)
             ss |= units[READ_SS] | units[READ_EITHER] | (scalar ? 0 : units[READ_SCALAR]);
         flags |= (bits & ss ? ADRENO_FLAG_SS : 0) | (bits & units[RESULT_SY] ? ADRENO_FLAG_SY : 0);
@@ -50,7 +43,7 @@ static uint32_t flags_for(const Pending *pending, Span span, bool writes, bool s
 
 static void wait_for(Pending *pending, uint32_t flags)
 {
-    for (unsigned word = 0; flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY) && word < WORDS; word++) {
+    for (unsigned word = 0; flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY) && word < UNIT_WORDS; word++) {
         uint64_t *units = pending->units[word];
         units[READ_EITHER] = 0;
         if (flags & ADRENO_FLAG_SY)
@@ -60,10 +53,10 @@ static void wait_for(Pending *pending, uint32_t flags)
     }
 }
 
-static bool merge(Pending *into, const Pending *from)
+static bool merge(Pending *into, const Pending *from, unsigned first_unit)
 {
     uint64_t added = 0;
-    for (unsigned word = 0; word < WORDS; word++) {
+    for (unsigned word = first_unit / 64; word < UNIT_WORDS; word++) {
         for (unsigned hazard = 0; hazard < HAZARD_COUNT; hazard++) {
             added |= from->units[word][hazard] & ~into->units[word][hazard];
             into->units[word][hazard] |= from->units[word][hazard];
@@ -94,7 +87,7 @@ static void run_step(const AdrenoChip *chip, Pending *pending, Step *step)
     unsigned result = scalar ? RESULT_SCALAR : info->flags & ADRENO_OP_SY ? RESULT_SY : RESULT_SS;
     IR_FOR_DESTS (dest, instr) {
         mark(pending, result, adreno_dest_span(dest));
-        if (writes_shared && !scalar)
+        if (writes_shared && result == RESULT_SY)
             mark(pending, RESULT_SS, adreno_dest_span(dest));
     }
     if (opcode == ADRENO_LDC_K || opcode == ADRENO_STSC || opcode == ADRENO_STC)
@@ -135,11 +128,11 @@ void adreno_insert_syncs(Code *code)
         Step *step = &steps[at];
         if (step->is_target) {
             if (!at || adreno_falls_through(step - 1) || step->flags & ADRENO_FLAG_JP)
-                merge(arriving[at], &pending);
+                merge(arriving[at], &pending, !at || adreno_falls_through(step - 1) ? 0 : UNIT_SHARED);
             pending = *arriving[at];
         }
         run_step(chip, &pending, step);
-        if (adreno_is_branch(step) && merge(arriving[step->target], &pending) && step->target <= at) {
+        if (adreno_is_branch(step) && merge(arriving[step->target], &pending, 0) && step->target <= at) {
             pending = *arriving[step->target];
             at = step->target - 1;
         }

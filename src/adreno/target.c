@@ -9,10 +9,12 @@ static const Pass *const pipeline[] = {
     OPT_PASSES,
     &adreno_index_memory, /* before selection, so that uniform parts of an index reach the preamble */
     &adreno_select,
+    &adreno_scalarize,
     &codegen_schedule,
     &codegen_allocate,
     &adreno_lower_moves,
     &codegen_reschedule, /* after moves exist, as they need delay slots and can fill them */
+    &adreno_fill_branches,
     NULL,
 };
 
