@@ -3,6 +3,7 @@ project(shoal VERSION 0.1.0 LANGUAGES C DESCRIPTION "A small, fast GPU shader co
 
 option(SHOAL_TOOLS "Build the simulators and the shoal command" ON)
 option(SHOAL_TESTS "Build the tests" ${SHOAL_TOOLS})
+option(SHOAL_LTO "Optimize the compiler across files in a Release build, with GCC" ON)
 option(SHOAL_WERROR "Treat warnings as errors" ${SHOAL_TESTS})
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -24,7 +25,20 @@ include_directories(src include ${SHOAL_GENERATED})
 file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
 list(FILTER compiler_sources EXCLUDE REGEX "^src/(sim|cli)/|/gen/")
 add_library(shoal_objects OBJECT ${compiler_sources})
-add_library(shoal_core STATIC $<TARGET_OBJECTS:shoal_objects>)
+
+# The objects are joined into one, from which every library is made. An optimized build inlines across files
+# here, once, and not at each later link.
+set(joined ${PROJECT_BINARY_DIR}/shoal_joined.o)
+set(join_flags -r -nostdlib)
+if(SHOAL_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_BUILD_TYPE STREQUAL Release)
+  target_compile_options(shoal_objects PRIVATE -flto)
+  list(APPEND join_flags -flto=auto -flinker-output=nolto-rel)
+endif()
+add_custom_command(OUTPUT ${joined}
+  COMMAND ${CMAKE_C_COMPILER} ${join_flags} -o ${joined} $<TARGET_OBJECTS:shoal_objects>
+  DEPENDS shoal_objects $<TARGET_OBJECTS:shoal_objects> COMMAND_EXPAND_LISTS VERBATIM)
+add_library(shoal_core STATIC ${joined})
+set_target_properties(shoal_core PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(shoal_core PUBLIC m)
 
 if(SHOAL_TOOLS)

@@ -2,22 +2,21 @@
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
-add_library(shoal_shared SHARED $<TARGET_OBJECTS:shoal_objects>)
+add_library(shoal_shared SHARED ${joined})
+add_dependencies(shoal_shared shoal_core)
 set_target_properties(shoal_shared PROPERTIES EXPORT_NAME shoal VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_libraries(shoal_shared PRIVATE m)
 
-# An archive exports even hidden symbols, so its objects are first joined into one, where those can be local.
-set(joined ${PROJECT_BINARY_DIR}/shoal_joined.o)
-add_custom_command(OUTPUT ${joined}
-  COMMAND ${CMAKE_LINKER} -r -o ${joined} $<TARGET_OBJECTS:shoal_objects>
-  COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${joined}
-  DEPENDS shoal_objects $<TARGET_OBJECTS:shoal_objects> COMMAND_EXPAND_LISTS VERBATIM)
-add_library(shoal_static STATIC ${joined})
-set_target_properties(shoal_static PROPERTIES EXPORT_NAME static LINKER_LANGUAGE C)
+# An archive would export hidden symbols too, so its copy has them made local.
+set(sealed ${PROJECT_BINARY_DIR}/shoal.o)
+add_custom_command(OUTPUT ${sealed} COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${joined} ${sealed}
+                   DEPENDS shoal_core ${joined} VERBATIM)
+add_library(shoal_static STATIC ${sealed})
+set_target_properties(shoal_static PROPERTIES EXPORT_NAME static)
 target_link_libraries(shoal_static INTERFACE m)
 
 foreach(library shoal_shared shoal_static)
-  set_target_properties(${library} PROPERTIES OUTPUT_NAME shoal)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME shoal LINKER_LANGUAGE C)
   target_include_directories(${library} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()

@@ -20,7 +20,7 @@ set(tests ${PROJECT_SOURCE_DIR}/tests)
 
 file(GLOB helpers CONFIGURE_DEPENDS ${tests}/unit/*.c)
 list(FILTER helpers EXCLUDE REGEX "_test\\.c$")
-add_library(shoal_test_helpers STATIC ${helpers} src/support/float_bits.c)
+add_library(shoal_test_helpers STATIC ${helpers})
 target_link_libraries(shoal_test_helpers PUBLIC shoal_cli PkgConfig::cmocka)
 
 file(GLOB programs CONFIGURE_DEPENDS ${tests}/unit/*_test.c)
