@@ -72,7 +72,8 @@ static Home choose_home(const Shader *shader, const Local *local, const LocalPla
         return HOME_TABLE;
     if (lowering && local->length <= lowering->max_select_length)
         return HOME_VALUES;
-    return !lowering || local->length <= lowering->max_indexed_length ? HOME_INDEXED : HOME_SCRATCH;
+    bool fits_registers = local->bits == 16 || local->bits == 32;
+    return !lowering || (fits_registers && local->length <= lowering->max_indexed_length) ? HOME_INDEXED : HOME_SCRATCH;
 }
 
 static uint32_t add_table(Shader *shader, const Local *local, const LocalPlan *plan)

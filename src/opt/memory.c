@@ -104,41 +104,40 @@ static Type type_of_access(const Run *run, unsigned size)
                                          : ir_vector(32, size / WORD);
 }
 
-/* Whether an answer of `size` to a request for `bytes` stands for the word around them. */
-static bool needs_whole_word(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes, unsigned size)
+/* Whether an answer of `size` to a request for `bytes` stands for the aligned unit around them. */
+static bool needs_whole_unit(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes, unsigned size)
 {
-    return (size > bytes && bytes < WORD) ||
-           (size == WORD && address_in(r, run, at).align < WORD && ask_size(r, run, at, 1) > 1);
+    return (size > bytes && bytes < WORD) || (size <= WORD && address_in(r, run, at).align < size && ask_size(r, run, at, 1) > 1);
 }
 
-/* How many of the bytes from `at` are sure to lie in one word. */
-static uint32_t room_in_word(Rebuild *r, const Run *run, uint32_t at)
+/* How many of the bytes from `at` are sure to lie in one unit. */
+static uint32_t room_in_unit(Rebuild *r, const Run *run, uint32_t at, unsigned unit)
 {
-    return run->align >= WORD ? WORD - (run->phase + at) % WORD : address_in(r, run, at).align;
+    return run->align >= unit ? unit - (run->phase + at) % unit : address_in(r, run, at).align;
 }
 
-/* The word around byte `at`, and in `*shift` that byte's place in it, in bits and modulo 32. */
-static Address word_around(Rebuild *r, const Run *run, uint32_t at, Value **shift)
+/* The unit around byte `at`, and in `*shift` that byte's place in it, in bits and modulo 32. */
+static Address unit_around(Rebuild *r, const Run *run, uint32_t at, unsigned unit, Value **shift)
 {
     Builder *b = &r->builder;
-    if (run->align >= WORD) {
-        uint32_t phase = (run->phase + at) % WORD;
+    if (run->align >= unit) {
+        uint32_t phase = (run->phase + at) % unit;
         *shift = ir_const(b, 32, phase * 8);
         return address_in(r, run, (int64_t)at - phase);
     }
     Address address = address_in(r, run, at);
-    uint32_t whole_words = run->model->spaces == SPACE_GLOBAL ? 0 : address.constant & ~(WORD - 1u);
-    Value *low = ir_op_imm(b, IR_IADD, address.offset, address.constant - whole_words);
+    uint32_t whole_units = run->model->spaces == SPACE_GLOBAL ? 0 : address.constant & ~(unit - 1);
+    Value *low = ir_op_imm(b, IR_IADD, address.offset, address.constant - whole_units);
     if (run->model->spaces == SPACE_GLOBAL) {
         address.base = ir_op2(b, IR_IADD, address.base, ir_convert(b, IR_U2U, 64, low));
         low = ir_convert(b, IR_U2U, 32, address.base);
-        address.base = ir_op_imm(b, IR_AND, address.base, ~(uint64_t)(WORD - 1));
+        address.base = ir_op_imm(b, IR_AND, address.base, ~(uint64_t)(unit - 1));
         address.offset = ir_const(b, 32, 0);
     } else {
-        address.offset = ir_op_imm(b, IR_AND, low, ~(uint64_t)(WORD - 1));
+        address.offset = ir_op_imm(b, IR_AND, low, ~(uint64_t)(unit - 1));
     }
-    *shift = ir_op_imm(b, IR_SHL, low, 3);
-    return (Address){address.base, address.offset, whole_words, WORD, address.no_wrap};
+    *shift = ir_op_imm(b, IR_SHL, unit == WORD ? low : ir_op_imm(b, IR_AND, low, 1), 3);
+    return (Address){address.base, address.offset, whole_units, unit, address.no_wrap};
 }
 
 static void plan_chunks(Rebuild *r, Run *run)
@@ -160,8 +159,8 @@ static void plan_chunks(Rebuild *r, Run *run)
                 break;
             }
             uint32_t size = ask_size(r, run, at, end - at);
-            if (needs_whole_word(r, run, at, end - at, size))
-                size = room_in_word(r, run, at);
+            if (needs_whole_unit(r, run, at, end - at, size))
+                size = room_in_unit(r, run, at, size);
             if (size >= end - at)
                 break;
             end = at + size;
@@ -176,14 +175,14 @@ static void load_chunk(Rebuild *r, Run *run, Chunk *chunk)
     Builder *b = &r->builder;
     uint32_t wanted = chunk->end - chunk->start, size = ask_size(r, run, chunk->start, wanted);
     Byte bytes[MAX_ACCESS_BYTES];
-    if (chunk->realigned_words || needs_whole_word(r, run, chunk->start, wanted, size)) {
-        unsigned words = MAX(chunk->realigned_words, 1);
+    if (chunk->realigned_words || needs_whole_unit(r, run, chunk->start, wanted, size)) {
+        unsigned words = MAX(chunk->realigned_words, 1), unit = chunk->realigned_words ? WORD : size;
         Value *shift;
-        Address address = word_around(r, run, chunk->start, &shift);
+        Address address = unit_around(r, run, chunk->start, unit, &shift);
         chunk->loaded =
-            build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_vector(32, words)}, NULL, NULL);
+            build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_vector(unit * 8, words)}, NULL, NULL);
         for (unsigned i = 0; i < words; i++) {
-            Value *bits = ir_extract(b, chunk->loaded, i);
+            Value *bits = ir_convert(b, IR_U2U, 32, ir_extract(b, chunk->loaded, i));
             if (i + 1 < words)
                 bits = ir_op2(b, IR_PACK, bits, ir_extract(b, chunk->loaded, i + 1));
             bits = ir_op2(b, IR_USHR, bits, i + 1 < words ? ir_op_imm(b, IR_AND, shift, 24) : shift);
@@ -228,7 +227,7 @@ static void store_within_word(Rebuild *r, const Run *run, uint32_t at, uint32_t 
 {
     Builder *b = &r->builder;
     Value *shift;
-    Address address = word_around(r, run, at, &shift);
+    Address address = unit_around(r, run, at, WORD, &shift);
     Value *data =
         ir_op2(b, IR_SHL, ir_convert(b, IR_U2U, 32, bytes_read(b, run->bytes + at, size * 8)), shift);
     Value *others = ir_op1(b, IR_NOT, ir_op2(b, IR_SHL, ir_const(b, 32, low_mask(size * 8)), shift));
@@ -257,8 +256,8 @@ static void rebuild_store(Rebuild *r, Run *run, const Instr *store)
     for (uint32_t at = 0, size; at < run->size; at += size) {
         uint32_t left = run->size - at;
         size = ask_size(r, run, at, left);
-        if (needs_whole_word(r, run, at, left, size)) {
-            size = MIN(MIN(room_in_word(r, run, at), left), 2);
+        if (needs_whole_unit(r, run, at, left, size)) {
+            size = MIN(MIN(room_in_unit(r, run, at, WORD), left), 2);
             store_within_word(r, run, at, size);
             continue;
         }

@@ -21,6 +21,7 @@ typedef struct LoopInfo {
     uint64_t size; /* of one trip, with the loops inside it written out */
     bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
     bool has_loop, has_branch;
+ uint32_t trips; /* as far as the old shader tells */
 } LoopInfo;
 
 typedef struct Unroller {
@@ -40,6 +41,7 @@ typedef struct Trial {
     Rebuild *r; /* if there is one, it knows more of the values from before the loop */
     Counter counters[MAX_COUNTERS];
     unsigned counter_count, steps, trip;
+ bool has_decided; /* some test on the way to a break */
 } Trial;
 
 static bool evaluate(Trial *trial, const Value *value, uint64_t *result);
@@ -105,7 +107,8 @@ static bool evaluate(Trial *trial, const Value *value, uint64_t *result)
     }
     unsigned src_bits = ir_src(instr, instr->op == IR_SELECT)->type.bits;
     *result = all_known ? ir_evaluate(instr->op, value->type, src_bits, srcs, trial->shader->float_modes) : 0;
-    return all_known;
+    trial->has_decided |= all_known && value->type.bits == 1;
+ return all_known;
 }
 
 /* How many times the back edge is taken at most. */
@@ -129,7 +132,7 @@ static uint32_t count_trips(const Shader *shader, const Construct *loop, Rebuild
             next[i].is_known = evaluate(&trial, ir_src(next[i].phi, 1), &next[i].value);
             changes |= next[i].is_known && next[i].value != trial.counters[i].value;
         }
-        if (!changes)
+        if (!changes || !trial.has_decided)
             break;
         memcpy(trial.counters, next, trial.counter_count * sizeof(Counter));
     }
@@ -167,7 +170,7 @@ static uint32_t choose(Rebuild *r, const Construct *loop)
 {
     Unroller *unroller = r->user;
     const LoopInfo *info = &unroller->loops[loop->index];
-    uint32_t trips = count_trips(r->old, loop, r);
+    uint32_t trips = info->trips == UNKNOWN_TRIPS ? count_trips(r->old, loop, r) : info->trips;
     uint64_t used = MIN(unroller->budget, r->builder.shader->value_count);
     return is_worth_it(loop, info, trips, unroller->budget - used) && used < unroller->budget ? trips + 1 : 0;
 }
@@ -216,9 +219,8 @@ void opt_unroll(Shader *shader)
             measure_block(block, unroller.loops);
         if (block->kind != BLOCK_MERGE && block->kind != BLOCK_EXIT)
             continue;
-        const LoopInfo *inner = &unroller.loops[block->construct->index];
-        uint32_t trips =
-            block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
+        LoopInfo *inner = &unroller.loops[block->construct->index];
+        uint32_t trips = inner->trips = block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
         bool is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
         info->size += inner->size * (is_chosen ? MAX(trips, 1) : 1);
         info->has_loop |= inner->has_loop || (block->kind == BLOCK_EXIT && !is_chosen);

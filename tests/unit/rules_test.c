@@ -69,8 +69,10 @@ static Value *new_input(Trial *t, unsigned width, bool is_float)
 {
     t->inputs[t->input_count] = (struct Input){width, is_float};
     Value *input = expression_input(&t->b, t->input_count++, width, pick(t, 2));
-    if (width == 1 || pick(t, 2))
+    if (pick(t, 2))
         return input;
+    if (width == 1)
+        return ir_op1(&t->b, IR_NOT, input);
     if (is_float)
         return ir_op1(&t->b, pick(t, 2) ? IR_FABS : IR_FEXP2, input);
     return ir_op_imm(&t->b, pick(t, 4) ? IR_AND : IR_UMIN, input, random_bits(&t->seed, width));
