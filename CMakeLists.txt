@@ -42,6 +42,12 @@ set_target_properties(shoal_core PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(shoal_core PUBLIC m)
 
 if(SHOAL_TOOLS)
+  # For a small shader, most of the command's time is the dynamic loader's: so archives are preferred for
+  # libpng and zlib, and relocations are packed.
+  find_library(ZLIB_LIBRARY NAMES libz.a z)
+  find_library(PNG_LIBRARY NAMES libpng.a png)
+  include(CheckLinkerFlag)
+  check_linker_flag(C -Wl,--fatal-warnings,-z,pack-relative-relocs SHOAL_PACKS_RELOCATIONS)
   find_package(PNG REQUIRED)
   find_package(Threads REQUIRED)
   find_library(SHOAL_CJSON cjson REQUIRED)
@@ -60,6 +66,7 @@ if(SHOAL_TOOLS)
 
   add_executable(shoal src/cli/main.c)
   target_link_libraries(shoal PRIVATE shoal_cli)
+  target_link_options(shoal PRIVATE $<$<BOOL:${SHOAL_PACKS_RELOCATIONS}>:-Wl,-z,pack-relative-relocs>)
 endif()
 
 # Builds GENERATOR, a C file, and runs `generator INPUTS... OUTPUT` before `target` is compiled.

@@ -2,6 +2,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 import unittest
 from pathlib import Path
@@ -59,9 +60,10 @@ class InstallTest(CommandTest):
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "needs dpkg-dev")
     def test_package(self):
-        self.tool("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", os.getcwd())
+        command = "cpack", "--config", BUILD / "CPackConfig.cmake", "-B", os.getcwd()
+        subprocess.run(command, check=True)
         [package] = Path().glob("shoal_*.deb")
-        self.assertIn("libpng", self.tool("dpkg-deb", "--field", package, "Depends"))
+        self.assertIn("libcjson", self.tool("dpkg-deb", "--field", package, "Depends"))
         self.tool("dpkg-deb", "--extract", package, "root")
         self.check_prefix(Path("root/usr").absolute())
 
