@@ -28,7 +28,7 @@ EXCHANGE = "passed[lane] = floats[i]; %s floats[i] = passed[127 - lane];"
 class VerifyTest(CommandTest):
     def test_examples_match(self):
         self.assertRegex(
-            self.shoal("verify", ROOT / "examples", "-t", "gfx1030,a660"),
+            self.shoal("verify", ROOT / "examples", "-t", "gfx1030,a660", "--trials", "2"),
             r"\A[1-9]\d* match, 0 differ, 0 inconclusive\n\Z",
         )
 
@@ -96,7 +96,12 @@ class VerifyTest(CommandTest):
             with self.subTest(wrong):
                 self.shoal("compile", self.spirv("wrong.spv", frame % wrong, stage=stage), "-o", "wrong.o")
                 done = self.call(
-                    "verify", self.spirv("right.spv", frame % right, stage=stage), "--object", "wrong.o"
+                    "verify",
+                    self.spirv("right.spv", frame % right, stage=stage),
+                    "--object",
+                    "wrong.o",
+                    "--trials",
+                    "2",
                 )
                 self.assertRegex(
                     done.stdout.decode(),

@@ -69,4 +69,15 @@ Status trial_run_program(Trial *trial, const Program *program);
 /* The first result beyond its error bound, in words, or NULL. */
 const char *trial_difference(Trial *trial);
 
+enum { MAX_KEPT = 6 };
+
+typedef struct Search {
+    Inputs kept[MAX_KEPT]; /* the last reaches the most; each of the others, something that it does not */
+    uint32_t count, blocks_reached;
+    char reason[512]; /* if none is kept, why */
+} Search;
+
+/* search.c: `trials` sets the effort. */
+Search *search_inputs(Context *context, const Subject *subject, uint64_t seed, uint64_t trials);
+
 #endif

@@ -1,6 +1,6 @@
 /* shoal verify: the shader as written, in the interpreter, against its compiled code on the same inputs.
  *
- * First a search finds inputs on which the reference run is well defined and reaches much of the shader. Then
+ * First a search finds a few sets of inputs on which the reference run is well defined. Then
  * the code is compared twice: compiled with --exact, and as it is compiled by default. */
 #include "cli/compile_flags.h"
 #include "cli/files.h"
@@ -11,15 +11,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum {
-    DEFAULT_STEP_LIMIT = 100000,
-    DEFAULT_TRIALS = 12,
-    /* Until one is conclusive, the search goes on for this many times as long. */
-    PERSISTENCE = 16,
-    STEPS_PER_TRIAL = 4000, /* the search's budget, on average */
-    CONCLUSIVE = 1 << 30,
-    DECIDED = 1 << 29,
-};
+enum { DEFAULT_STEP_LIMIT = 100000, DEFAULT_TRIALS = 32 };
 
 typedef enum Verdict {
     VERDICT_MATCH,
@@ -40,101 +32,15 @@ typedef struct Verification {
     RunStatistics statistics; /* of the compiled code's last run */
 } Verification;
 
-typedef struct Search {
-    Inputs best;
-    uint32_t score;
-    char reason[512]; /* why the best is not conclusive */
-} Search;
-
 static const Flag VERIFY_FLAGS[] = {
     {"seed", 0, "N", "picks the inputs (default 0)"},
-    {"trials", 0, "N", "how many sets of inputs to choose among (default 12)"},
+    {"trials", 0, "N", "how many sets of inputs to choose among (default 32)"},
     {"max-steps", 0, "N", "the most instructions of the interpreter for one workgroup"},
     {"object", 0, "FILE", "check this ELF object, within the tolerance, in place of compiling the shader"},
     {"verbose", 'v', NULL,
      "also list the shaders that match, with the instructions executed and cycles modelled"},
     {0},
 };
-
-/* The search starts from each of these. */
-static const struct Start {
-    uint32_t usual, integer_limit, groups;
-    bool positive;
-} STARTS[] = {
-    {32, 0, 2, false}, {2, 4, 2, true},  {256, 0, 1, false}, {1, 0, 1, false},
-    {8, 2, 1, true},   {64, 4, 1, true}, {0, 1, 1, true},
-};
-
-static const uint32_t PARAMETER_VALUES[] = {0,  0,  1,  1,  1,   2,   3,   4,   5,    8,
-                                            16, 31, 32, 64, 100, 128, 256, 512, 1024, 4096};
-
-static Inputs next_inputs(const Search *search, uint64_t seed, uint32_t number)
-{
-    if (number < COUNT_OF(STARTS)) {
-        const struct Start *start = &STARTS[number];
-        return (Inputs){.seed = scramble(seed, number),
-                        .usual = start->usual,
-                        .integer_limit = start->integer_limit,
-                        .positive = start->positive,
-                        .groups = start->groups};
-    }
-    Inputs inputs = search->best;
-    uint64_t random = scramble(seed, number);
-    for (uint32_t changes = 1 + random % (1 + inputs.parameter_count / 4); changes && inputs.parameter_count;
-         changes--) {
-        random = scramble(random, changes);
-        inputs.parameters[random % inputs.parameter_count].value =
-            PARAMETER_VALUES[(random >> 32) % COUNT_OF(PARAMETER_VALUES)];
-    }
-    if (random >> 16 & 1 || !inputs.parameter_count) {
-        const struct Start *start = &STARTS[(random >> 20) % COUNT_OF(STARTS)];
-        inputs.seed = random;
-        inputs.integer_limit = start->integer_limit;
-        inputs.groups = start->groups;
-    }
-    return inputs;
-}
-
-/* Returns the steps that the trial took. */
-static uint64_t try_inputs(Context *context, const Subject *subject, const Inputs *inputs, Search *search)
-{
-    ArenaMark mark = arena_mark(&context->arena);
-    Trial *trial = trial_new(context, subject, inputs);
-    Status status = trial_run_reference(trial, false);
-    if (status != STATUS_OK && trial->device.fault == FAULT_NONE)
-        fail(context, status, "%s", format_string(context, "%s", context->message));
-    uint32_t score = 1;
-    for (uint32_t i = 0; i < subject->shader->block_count; i++)
-        score += trial->analysis.blocks_reached[i];
-    /* A run that is too long is no step towards one that is not. */
-    score = trial->device.fault == FAULT_STEPS ? 1 : score;
-    if (status == STATUS_OK && trial->analysis.specified_writes)
-        score += CONCLUSIVE + (trial->analysis.any_lost || trial->analysis.writes_undefined ? 0 : DECIDED);
-    if (score > search->score || (score == search->score && score < CONCLUSIVE)) {
-        search->best = trial->inputs;
-        search->score = score;
-        snprintf(search->reason, sizeof(search->reason), "%s",
-                 status != STATUS_OK ? context->message : "it writes nothing that is defined");
-    }
-    uint64_t steps = trial->device.statistics.instructions;
-    arena_rewind(&context->arena, mark);
-    return steps;
-}
-
-static void search_inputs(Context *context, const Verification *verification, const Subject *subject,
-                          Search *search)
-{
-    uint64_t steps = 0, everything = CONCLUSIVE + DECIDED + 1 + subject->shader->block_count;
-    for (uint32_t number = 0; search->score < everything; number++) {
-        uint64_t trials = verification->trials * (search->score < CONCLUSIVE             ? PERSISTENCE
-                                                  : search->score < CONCLUSIVE + DECIDED ? PERSISTENCE / 4
-                                                                                         : 1);
-        if (number >= trials || steps >= trials * STEPS_PER_TRIAL)
-            break;
-        Inputs inputs = next_inputs(search, verification->seed, number);
-        steps += try_inputs(context, subject, &inputs, search);
-    }
-}
 
 static void conclude(Verification *verification, Verdict verdict, const char *reason)
 {
@@ -154,7 +60,7 @@ static bool compare(Context *context, Verification *verification, const Subject 
     trial->device.statistics = (RunStatistics){0};
     Status status = trial_run_program(trial, program);
     verification->statistics = trial->device.statistics;
-    verification->results[inexact] = trial->analysis.specified_writes;
+    verification->results[inexact] += trial->analysis.specified_writes;
     const char *difference = status == STATUS_OK ? trial_difference(trial) : context->message;
     if (!difference)
         return true;
@@ -208,26 +114,29 @@ static void verify_shader(Context *context, void *data)
     if (any->interface->stage != subject.shader->interface.stage)
         fail(context, STATUS_INVALID, "the object is of another stage");
 
-    Search *search = NEW(&context->arena, Search);
-    search_inputs(context, verification, &subject, search);
-    if (search->score < CONCLUSIVE) {
+    Search *search = search_inputs(context, &subject, verification->seed, verification->trials);
+    if (!search->count) {
         conclude(verification, VERDICT_INCONCLUSIVE, search->reason);
         return;
     }
-    if (programs[0] && !compare(context, verification, &subject, &search->best, programs[0], false))
-        return;
-    if (programs[1]) {
-        /* The reader itself expands some functions differently when it need not be exact. */
-        job.options.exact = false;
-        Subject loose = read_subject(context, verification, job, &spirv, any->wave_size);
-        if (!compare(context, verification, &loose, &search->best, programs[1], true))
+    /* The reader itself expands some functions differently when it need not be exact. */
+    job.options.exact = false;
+    Subject subjects[2] = {subject, read_subject(context, verification, job, &spirv, any->wave_size)};
+    for (uint32_t i = 0; i < 2 * search->count; i++) {
+
+        bool inexact = i % 2, is_best = i / 2 + 1 == search->count;
+        /* An input that proves nothing is passed over, unless it is the best there is. */
+        if (programs[inexact] &&
+            !compare(context, verification, &subjects[inexact], &search->kept[i / 2], programs[inexact],
+                     inexact) &&
+            (is_best || verification->verdict == VERDICT_DIFFER))
             return;
     }
     conclude(verification, VERDICT_MATCH,
              format_string(context,
                            "%u of %u blocks reached, %" PRIu64 " and %" PRIu64 " results bounded, %" PRIu64
                            " instructions, %" PRIu64 " cycles",
-                           search->score % DECIDED - 1, subject.shader->block_count, verification->results[0],
+                           search->blocks_reached, subject.shader->block_count, verification->results[0],
                            verification->results[1], verification->statistics.instructions,
                            verification->statistics.cycles));
 }
