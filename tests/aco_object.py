@@ -29,19 +29,21 @@ ARGUMENTS = {"scratch_base": 0, "set": 1, "set_table": 2, "push_pointer": 3, "pu
 RING_TABLE, VERTEX_BUFFERS, BASE_VERTEX = 14, 15, 16
 SLOTS = {"PRIMITIVE_ID": 64, "PNTC": 65, "LAYER": po.LAYER, "CLIP_DIST0": po.DISTANCE_0, "CLIP_DIST1": po.DISTANCE_1}
 PERSP_CENTER, PERSPECTIVE, BARYCENTRICS, POS_W = 1 << 1, 0xF, 0x7F, 1 << 11
-DISCARDS = 4
+DISCARDS, INPUT = 4, 1
 
 
 class Unknown(Exception):
-    """The launch state cannot be told from what the peer saves."""
+    """There is no code, or its launch state cannot be told from what the peer saves."""
 
 
 def run_peer(target, module, flags):
+    # On gfx1010 RADV's unlinked primitive shaders do not use the passthrough mode, which alone is simulated.
+    environment = dict(os.environ, RADV_DEBUG="nongg" if target == "gfx1010" else "")
     with tempfile.TemporaryDirectory() as name:
         done = subprocess.run([PEER, target, "--no-header", "--repeat", "0", "--asm", name, *flags, module.name],
-                              cwd=module.parent, capture_output=True, text=True)
+                              cwd=module.parent, env=environment, capture_output=True, text=True)
         if done.returncode:
-            sys.exit(f"ACO did not compile {module}: {done.stdout.split(',')[-1].strip()} {done.stderr.strip()}")
+            raise Unknown(f"the peer refused it: {done.stdout.split(',')[-1].strip()}{done.stderr.strip()}")
         files = {path.suffix: path.read_bytes() for path in pathlib.Path(name).iterdir()}
     start = re.search(rb".*p_startpgm", files[".ir"])
     return {"code": files[".bin"], "abi": files[".abi"].decode(), "nir": files[".nir"].decode(),
@@ -94,24 +96,35 @@ def fragment_state(interface, shader, user_sgprs):
     for output in interface.outputs:
         width = output.mask.bit_length()
         export = (4, 8, 7)[output.number] if output.bits == 16 else width if width <= 2 else 9
-        formats |= export << 4 * output.location
-        channels |= (1 << width) - 1 << 4 * output.location
-        interface.slots_written |= 1 << output.location
+        formats |= export << 4 * (output.location + output.index)
+        channels |= (1 << width) - 1 << 4 * (output.location + output.index)
+        interface.slots_written |= 1 << (po.SECOND_COLOR if output.index else output.location)
     interface.flags |= DISCARDS if "uses_discard" in nir else 0
     depth = "exp mrtz" in shader["listing"]
     interface.slots_written |= depth << po.DEPTH
     return arguments, (parameters, 0, enabled, formats, int(depth), channels)
 
 
-def vertex_state(interface, shader, user_sgprs, formats):
-    """The peer assumes one interleaved buffer of floats, which is shoal's layout only for a lone attribute 0."""
-    ngg = "GS_ALLOC_REQ" in shader["listing"] or "exp prim" in shader["listing"]
-    first, listing = 8 if ngg else 2, shader["listing"]
-    if (user_sgprs != (2 if ngg else 4) or interface.resources or re.search(r"exp pos[1-3]", listing) or
-            not re.search(r"^inputs_read: 15$", shader["nir"], re.M) or
-            any(not name.endswith("R32G32B32A32_SFLOAT") for name in formats)):
-        raise Unknown("the vertex shader reads more than one vec4 attribute")
-    arguments = [(RING_TABLE, 0, 0), (VERTEX_BUFFERS, first, 0), (BASE_VERTEX, first + 1, 0)]
+def attribute_formats(path):
+    """The format that the peer gives each attribute, or None where that is not a vector of floats."""
+    module = po.Module(path.read_bytes())
+    for opcode, operands in module.instructions:
+        if opcode == po.OP_VARIABLE and operands[2] == INPUT and (operands[1], po.LOCATION) in module.decorations:
+            kind = module.types[module.types[operands[0]][2]]
+            floats = kind[0] == po.OP_VECTOR and module.types[kind[1]] == (po.OP_FLOAT, 32)
+            location = module.decorations[operands[1], po.LOCATION]
+            yield f"{location}={'R32G32B32A32'[:3 * kind[2]]}_SFLOAT" if floats else None
+
+
+def vertex_state(interface, shader, user_sgprs, attributes, bound):
+    """The peer assumes one interleaved buffer, which is shoal's layout only for a lone attribute 0."""
+    ngg = "exp prim" in shader["listing"]
+    if len(attributes) > 1 or any(name not in bound or name[0] != "0" for name in attributes):
+        raise Unknown("the vertex buffers are not as the peer assumes")
+    kinds = [VERTEX_BUFFERS] * len(attributes) + [BASE_VERTEX]
+    if user_sgprs != len(kinds) + (0 if ngg else 2) or re.search(r"exp pos[1-3]", shader["listing"]):
+        raise Unknown("the vertex shader has other inputs, or built-in outputs beside the position")
+    arguments = [(RING_TABLE, 0, 0)] + [(kind, (8 if ngg else 2) + i, 0) for i, kind in enumerate(kinds)]
     slots = sorted({output.location for output in interface.outputs})
     interface.slots_written = sum(1 << slot for slot in slots) | 1 << po.POSITION
     return arguments, ([(slot, 0, 0) for slot in slots + [SLOTS["PRIMITIVE_ID"]]], int(ngg))
@@ -139,7 +152,8 @@ def translate(target, module, arguments, mesa="25"):
     elif interface.stage == po.FRAGMENT:
         inputs, rest = fragment_state(interface, shader, user_sgprs)
     else:
-        inputs, rest = vertex_state(interface, shader, user_sgprs, options.vertex_format)
+        inputs, rest = vertex_state(interface, shader, user_sgprs, list(attribute_formats(module)),
+                                    options.vertex_format)
     launch = po.record(0, facts["wave"], facts["exec_bytes"], facts["lds_bytes"],
                        facts["scratch_bytes_per_wave"] // facts["wave"], inputs, facts["rsrc1"], facts["rsrc2"],
                        facts["rsrc3"], *rest)

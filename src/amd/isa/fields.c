@@ -132,12 +132,13 @@ const AmdLayout amd_layouts[AMD_LAYOUT_COUNT] = {
     [AMD_FORMAT_MIMG] = {
         FIELDS(RAW(G10, nsa_words, 1, 2), NUMBER(G10, dim, 3, 3), FLAG(G10, dlc, 7), NUMBER(ALL, dmask, 8, 4),
                FLAG(TO_10, unorm, 12), FLAG(TO_10, glc, 13), RAW(GCN, is_array, 14, 1), FLAG(G9, a16, 15),
-               OPCODE(TO_10, 18, 7), FLAG(TO_10, slc, 25), ALIGNED(TO_10, src[3], 2, 53, 5), FLAG(G10, a16, 62),
+               OPCODE(GCN, 18, 7), FIELD(G10, SLICE, 0, number, 18, 7), FIELD(G10, SLICE, 7, number, 0, 1),
+               FLAG(TO_10, slc, 25), ALIGNED(TO_10, src[3], 2, 53, 5), FLAG(G10, a16, 62),
                FLAG(TO_10, d16, 63), RAW(G11, nsa_words, 0, 1), NUMBER(G11, dim, 2, 3), FLAG(G11, unorm, 7),
                FLAG(G11, slc, 12), FLAG(G11, dlc, 13), FLAG(G11, glc, 14), FLAG(G11, a16, 16), FLAG(G11, d16, 17),
                OPCODE(G11, 18, 8), ALIGNED(G11, src[3], 2, 58, 5), VGPR(src[0], 32), VGPR(src[1], 40),
                ALIGNED(ALL, src[2], 2, 48, 5)),
-        2, SAME(0xf0000000), BY_FAMILY(0xfc030000, 0xfc038001, 0xfc008000)},
+        2, SAME(0xf0000000), BY_FAMILY(0xfc030000, 0xfc038000, 0xfc008000)},
     [AMD_FORMAT_EXP] = {
         FIELDS(NUMBER(ALL, enable, 0, 4), NUMBER(ALL, target, 4, 6), FLAG(TO_10, compressed, 10), FLAG(ALL, done, 11),
                FLAG(TO_10, valid_mask, 12), VGPR(src[0], 32), VGPR(src[1], 40), VGPR(src[2], 48), VGPR(src[3], 56)),

@@ -117,6 +117,7 @@ typedef enum AmdFlag {
     AMD_D16_HI = 1 << 27,
     AMD_TWO_ADDRESSES = 1 << 28,
     AMD_STRIDE_64 = 1 << 29,
+    AMD_G16 = 1 << 30, /* 16-bit gradients; each direction starts a register */
 } AmdFlag;
 
 /* The detail of a comparison is the set of outcomes for which it is true; v_cmp_class has none. */

@@ -47,13 +47,16 @@ uint64_t amd_constant_bits(AmdType type, unsigned code)
 
 unsigned amd_image_addresses(const AmdInstr *instr)
 {
-    static const uint8_t coordinates[] = {1, 2, 3, 3, 2, 3, 3, 4}, gradients[] = {2, 4, 6, 4, 2, 4, 4, 4};
+    static const uint8_t coordinates[] = {1, 2, 3, 3, 2, 3, 3, 4}, axes[] = {1, 2, 3, 2, 1, 2, 2, 2};
     unsigned detail = amd_is_atomic(instr->op) ? 0 : amd_ops[instr->op].detail;
     if (instr->op == AMD_IMAGE_GET_RESINFO)
         return 1;
     unsigned body = coordinates[instr->dim & 7] + !!(detail & (AMD_IMAGE_LOD | AMD_IMAGE_MIN_LOD));
     return count_bits(detail & (AMD_IMAGE_OFFSET | AMD_IMAGE_BIAS | AMD_IMAGE_COMPARE)) +
-           (detail & AMD_IMAGE_GRADIENTS ? gradients[instr->dim & 7] : 0) + divide_up(body, 1 + instr->a16);
+           (detail & AMD_IMAGE_GRADIENTS
+                ? 2 * divide_up(axes[instr->dim & 7], amd_ops[instr->op].flags & AMD_G16 ? 2 : 1)
+                : 0) +
+           divide_up(body, 1 + instr->a16);
 }
 
 static unsigned data_dwords(AmdGen gen, const AmdInstr *instr)

@@ -3,6 +3,7 @@
 #include "sim/fixed_function.h"
 
 enum { COLOR_TARGETS = 8 };
+#define EVEN_LANES UINT64_C(0x5555555555555555)
 
 /* What the wave in hand is working on. */
 struct Graphics {
@@ -439,7 +440,8 @@ static uint32_t declared_components(const Interface *interface, unsigned slot)
     return mask;
 }
 
-static void export_color(Wave *wave, unsigned index, uint64_t lanes, Outputs *outputs)
+/* Each lane's colour comes from the registers of the lane `shift` above it. */
+static void export_color(Wave *wave, unsigned index, uint64_t lanes, int shift, Outputs *outputs)
 {
     const Interface *interface = &wave->machine->code->object.interface;
     unsigned target = 0, format = 0;
@@ -460,7 +462,10 @@ static void export_color(Wave *wave, unsigned index, uint64_t lanes, Outputs *ou
     FOR_LANES (channel, channels) {
         bool alpha_is_second = format == AMD_EXPORT_32_AR && channel && wave->chip->gen >= AMD_GFX10;
         FOR_LANES (lane, lanes) {
-            Bits bits = word_bits(exported(wave, lane, packed ? channel / 2 : alpha_is_second ? 1 : channel));
+            Bits bits = word_bits(exported(wave, lane + shift,
+                                           packed            ? channel / 2
+                                           : alpha_is_second ? 1
+                                                             : channel));
             if (packed)
                 bits = extend_bits((Bits){bits.value >> channel % 2 * 16, bits.undefined >> channel % 2 * 16},
                                    16, false);
@@ -477,6 +482,9 @@ static void export_from_fragments(Wave *wave, Graphics *graphics)
     static const uint8_t depth_slots[] = {SLOT_DEPTH, SLOT_STENCIL, SLOT_SAMPLE_MASK};
     const AmdInstr *instr = &wave->step->instr;
     uint64_t lanes = wave->exec & ~wave->machine->helper_lanes;
+    unsigned odd = instr->target - AMD_EXP_DUAL_SOURCE;
+    bool interleaves = wave->chip->gen >= AMD_GFX11 &&
+                       wave->machine->code->object.interface.slots_written >> SLOT_SECOND_COLOR & 1;
     require(wave, !graphics->finished, "an export follows the one marked done");
     require(wave, !instr->done || instr->valid_mask || wave->chip->gen >= AMD_GFX11,
             "the last export lacks the valid mask");
@@ -488,8 +496,16 @@ static void export_from_fragments(Wave *wave, Graphics *graphics)
             FOR_LANES (lane, lanes)
                 graphics->fragments->outputs[lane].slots[depth_slots[i]][0] = exported_value(wave, lane, i);
     } else if (instr->target < COLOR_TARGETS) {
+        require(wave, !instr->enable || !interleaves, "dual-source colours have export targets of their own");
         if (instr->enable)
-            export_color(wave, instr->target, lanes, graphics->fragments->outputs);
+            export_color(wave, instr->target, lanes, 0, graphics->fragments->outputs);
+    } else if (interleaves && odd < 2) {
+        /* One export has both colours of the even pixels, in neighbouring lanes, and the other those of the
+         * odd. */
+        for (unsigned color = 0; color < 2 && instr->enable; color++)
+            export_color(wave, color, lanes & EVEN_LANES << odd, (int)(color - odd),
+                         graphics->fragments->outputs);
+        graphics->exported |= 1 << odd;
     } else {
         require(wave, instr->target == AMD_EXP_NULL && wave->chip->gen < AMD_GFX11,
                 "a fragment shader has no such export");

@@ -84,6 +84,7 @@ static SampleRequest read_request(ImageAccess *access, unsigned lane)
     SampleRequest request = {0};
     unsigned detail = access->detail, axes = axes_of[access->dim];
     bool a16 = access->instr->a16;
+    bool g16 = access->wave->chip->gen < AMD_GFX10 ? a16 : access->wave->step->info->flags & AMD_G16;
     start_lane(access, lane);
     uint32_t offsets = detail & AMD_IMAGE_OFFSET ? next_address(access, false) : 0;
     for (unsigned i = 0; i < 3; i++)
@@ -92,15 +93,20 @@ static SampleRequest read_request(ImageAccess *access, unsigned lane)
     request.has_reference = detail & AMD_IMAGE_COMPARE;
     next_floats(access, false, request.has_reference, &request.reference);
     request.has_gradients = detail & AMD_IMAGE_GRADIENTS;
-    next_floats(access, a16 && access->wave->chip->gen < AMD_GFX10, request.has_gradients * axes,
-                request.ddx);
-    next_floats(access, a16 && access->wave->chip->gen < AMD_GFX10, request.has_gradients * axes,
-                request.ddy);
+    next_floats(access, g16, request.has_gradients * axes, request.ddx);
+    next_floats(access, g16, request.has_gradients * axes, request.ddy);
     next_floats(access, a16, axes, request.coord);
     request.layer = has_layer(access->dim) ? next_float(access, a16) : 0;
     request.lod = detail & AMD_IMAGE_LOD ? next_float(access, a16) : 0;
     request.has_min_lod = detail & AMD_IMAGE_MIN_LOD;
     request.min_lod = request.has_min_lod ? next_float(access, a16) : 0;
+    /* gfx803 gathers integers as if the filter were the nearest texel's, which is half a texel further on. */
+    if (access->wave->chip->gen == AMD_GFX8 && access->is_integer && detail & AMD_IMAGE_GATHER) {
+        uint32_t size[3];
+        texture_query_size(&access->image, 0, size);
+        for (unsigned i = 0; i < 2; i++)
+            request.coord[i] += 0.5f / (access->sampler.unnormalized ? 1 : (float)size[i]);
+    }
     if (access->dim == AMD_DIM_CUBE)
         unproject_cube(&request);
     return request;

@@ -15,7 +15,7 @@ static void check_sgprs(Wave *wave, Range range)
         amdsim_fault(wave, FAULT_CODE, "a scalar operand is not aligned");
     if (flat_scratch || vcc)
         code->sgprs_reserved = MAX(code->sgprs_reserved, vcc ? VCC_SGPRS : WITH_FLAT_SCRATCH);
-    else if (end <= chip->sgpr_limit)
+    else if (end <= chip->sgpr_limit + (chip->sgpr_limit == AMD_VCC ? VCC_SGPRS : 0u))
         code->sgprs_named = MAX(code->sgprs_named, end);
     else if (range.first < AMD_EXEC ? range.first != AMD_M0 || range.count > 1 : end > SCALAR_REGISTERS)
         amdsim_fault(wave, FAULT_CODE, "there is no such scalar register");

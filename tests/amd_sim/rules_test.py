@@ -1,0 +1,148 @@
+#!/usr/bin/env python3
+"""Runs the programs of rules.txt, assembled by llvm-mc, on the AMD simulator.
+
+A case starts with `== CHIP... [wave=32] [lanes=N] [STAGE]` and then either `: MESSAGE` or `= VALUE`. With a
+message, the program must stop with it; once mended, by dropping its `-` lines and adding its `+` lines, it must
+run to the end. A program has 16 VGPRs, 32 SGPRs, 1024 bytes of LDS and 16 of scratch, and but for a vertex
+shader the descriptor of sixteen dwords of 7 in s[4:7].
+"""
+import os
+import pathlib
+import re
+import struct
+import subprocess
+import sys
+import tempfile
+
+sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1]))
+import aco_object  # noqa: E402
+import peer_object as po  # noqa: E402
+
+SHOAL = os.environ.get("SHOAL", "build/shoal")
+SCRATCH_BASE, SET, RING_TABLE = 0, 1, 14
+KEEP_DENORMALS_16_64, ABGR_32 = 0xC0, 9
+MARK = "s_sethalt 1"
+
+DESCRIPTOR = "s_mov_b32 s3, {high}\ns_load_dwordx4 s[4:7], s[2:3], 0\ns_waitcnt lgkmcnt(0)\n"
+FRAMES = {
+    "compute": (DESCRIPTOR, ""),
+    "value": (DESCRIPTOR, "s_waitcnt 0\ns_mov_b64 exec, 1\nbuffer_store_dword v1, off, s[4:7], 0\n"),
+    "fragment": ("s_mov_b32 m0, s3\n" + DESCRIPTOR, "s_waitcnt 0\nexp mrt0 v0, v0, v0, v0 done {vm}\n"),
+    # One triangle, so three vertices and one primitive.
+    "vertex": ("", "s_mov_b32 m0, 0x1003\ns_sendmsg 9\ns_mov_b64 exec, 1\nexp prim v0, off, off, off done\n"
+                   "s_mov_b64 exec, 7\nexp pos0 v5, v5, v5, v5 done\n"),
+}
+
+DRAW = """#!amber
+SHADER vertex vertex GLSL
+#version 450
+void main() { gl_Position = vec4(gl_VertexIndex == 1 ? 1 : -1, gl_VertexIndex == 2 ? 1 : -1, 0, 1); }
+END
+SHADER fragment fragment GLSL
+#version 450
+void main() {}
+END
+BUFFER data DATA_TYPE uint32 SIZE 16 FILL 7
+BUFFER picture FORMAT B8G8R8A8_UNORM
+PIPELINE graphics draw
+  ATTACH vertex
+  ATTACH fragment
+  FRAMEBUFFER_SIZE 4 4
+  BIND BUFFER data AS storage DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER picture AS color LOCATION 0
+END
+RUN draw DRAW_ARRAY AS TRIANGLE_LIST START_IDX 0 COUNT 3
+"""
+
+
+class Program:
+    def __init__(self, chip, words, lines, message=None, value=None):
+        settings = dict(word.split("=") for word in words if "=" in word)
+        self.chip, self.message, self.value, self.lines = chip, message, value, lines
+        self.wave, self.lanes = int(settings.get("wave", 64)), int(settings.get("lanes", 64))
+        self.stage = next((word for word in words if word in FRAMES), "compute")
+        self.code = b""
+
+    def text(self):
+        before, after = FRAMES[self.stage if self.value is None else "value"]
+        values = {"high": 0 if self.chip == "gfx803" else 0xFFFF8000, "vm": "" if self.chip == "gfx1100" else "vm"}
+        return before.format(**values) + "\n".join(self.lines) + "\n" + after.format(**values) + "s_endpgm\n"
+
+    def object(self):
+        stage = ("compute", "vertex", "fragment").index(self.stage)
+        interface = po.Interface(stage, workgroup_size=(self.lanes if stage == po.COMPUTE else 1, 1, 1))
+        arguments, user_sgprs = [(SCRATCH_BASE, 0, 0), (SET, 2, 0)], 3
+        graphics = ([(0, 1, 0)], 0, aco_object.PERSP_CENTER, ABGR_32, 0, 0xF)
+        if stage == po.VERTEX:
+            arguments, user_sgprs, graphics = [(RING_TABLE, 0, 0)], 0, ([], 1)
+        else:
+            interface.resources = [po.Resource(po.STORAGE_BUFFER, 0, 0, 1, True, 0, 16)]
+            interface.outputs = [po.Output(0, 0, 0xF, 32, 0)]
+        rsrc1 = 16 * self.wave // 256 - 1 | 32 // 8 - 1 << 6 | KEEP_DENORMALS_16_64 << 12
+        launch = po.record(0, self.wave, len(self.code), 1024, 16, arguments, rsrc1, 1 | user_sgprs << 1, 0, *graphics)
+        return aco_object.make_object(self.chip, interface, launch, self.code)
+
+
+def read_programs():
+    text = re.sub(r"(?m)^#.*\n", "", pathlib.Path(__file__).with_name("rules.txt").read_text())
+    for case in re.split(r"(?m)^== ", text)[1:]:
+        head, *lines = case.strip().splitlines()
+        words, sign, outcome = re.split(r"(:| =) ", head, maxsplit=1)
+        broken, mended = ([line.lstrip("+- ") for line in lines if line[0] != skip] for skip in "+-")
+        for chip in re.findall(r"gfx\d+", words):
+            if sign == ":":
+                yield Program(chip, words.split(), broken, message=outcome)
+                yield Program(chip, words.split(), mended)
+            else:
+                yield Program(chip, words.split(), lines, value=int(outcome, 0))
+
+
+def assemble(programs):
+    """One run of llvm-mc serves all programs for a chip and a wave size."""
+    for chip, wave in {(program.chip, program.wave) for program in programs}:
+        group = [program for program in programs if (program.chip, program.wave) == (chip, wave)]
+        listing = subprocess.check_output(
+            ["llvm-mc-19", "-triple=amdgcn", f"-mcpu={chip}", f"-mattr=+wavefrontsize{wave}", "--show-encoding"],
+            input=f"{MARK}\n".join(program.text() for program in group), text=True)
+        for program, part in zip(group, re.split(MARK + ".*", listing)):
+            for encoding, word in re.findall(r"encoding: \[(.*)\]|\.long\s+(\d+)", part):
+                program.code += struct.pack("<I", int(word)) if word else bytes.fromhex(re.sub("0x|,", "", encoding))
+
+
+def run(program, folder):
+    """What is wrong, or None."""
+    path = folder / program.stage / f"draw.{program.stage}.o"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(program.object())
+    arguments = [path, "--groups", "1,1,1", "--buffer", f"0:0={folder}/data", "--out", folder]
+    if program.stage != "compute":
+        arguments = [folder / "draw.amber", "-t", "ir", "--objects", path.parent, "--spirv-cache", folder / "cache"]
+    done = subprocess.run([SHOAL, "run", *arguments], capture_output=True, text=True)
+    if program.message:
+        return None if done.returncode and program.message in done.stderr else f"no {program.message!r}: {done.stderr}"
+    if done.returncode:
+        return done.stderr
+    if program.value is not None:
+        (value,) = struct.unpack_from("<I", (folder / "0_0.bin").read_bytes())
+        return None if value == program.value else f"expected {program.value:#x}, got {value:#x}"
+    return None
+
+
+def main():
+    programs, failures = list(read_programs()), 0
+    assemble(programs)
+    with tempfile.TemporaryDirectory() as name:
+        folder = pathlib.Path(name)
+        (folder / "data").write_bytes(struct.pack("<I", 7) * 16)
+        (folder / "draw.amber").write_text(DRAW)
+        for program in programs:
+            fault = run(program, folder)
+            if fault:
+                print(f"{program.chip}: {'; '.join(program.lines)}: {fault.strip()}")
+                failures += 1
+    print(f"{len(programs) - failures} of {len(programs)} programs behave")
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
