@@ -11,12 +11,14 @@
 
 BUILD ?= build
 BUILD_TYPE ?= Release
+WERROR ?= OFF
 PREFIX ?= /usr/local
 TARGETS ?= gfx1030,a660
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 
 SHOAL = $(BUILD)/shoal
-CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) $(CMAKE_FLAGS)
+CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) \
+    -DSHOAL_WERROR=$(WERROR) $(CMAKE_FLAGS)
 C_FILES = $(shell find include src tests examples -name '*.[ch]')
 SANITIZERS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
@@ -25,7 +27,7 @@ SANITIZERS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 all:
 	@scripts/need-packages build shaders
-	@$(CONFIGURE) -DSHOAL_TESTS=OFF -DSHOAL_WERROR=OFF >/dev/null
+	@$(CONFIGURE) $(if $(wildcard $(BUILD)/CMakeCache.txt),,-DSHOAL_TESTS=OFF) >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 
 demo: all
@@ -35,7 +37,7 @@ demo: all
 
 test:
 	@scripts/need-packages build shaders test
-	@$(CONFIGURE) -DSHOAL_TESTS=ON -DSHOAL_WERROR=ON >/dev/null
+	@$(CONFIGURE) -DSHOAL_TESTS=ON >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error $(CTEST_FLAGS)
 
@@ -45,7 +47,7 @@ sanitize:
 
 lint:
 	@scripts/need-packages build test lint
-	@$(CONFIGURE) -DSHOAL_TESTS=ON -DSHOAL_WERROR=ON >/dev/null
+	@$(CONFIGURE) -DSHOAL_TESTS=ON >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 	@echo clang-format; clang-format --dry-run -Werror $(C_FILES)
 	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 8 -P $(JOBS) \
