@@ -5,7 +5,8 @@
 
 Each script runs with ACO's code, and must pass with no hazard reported. A shader whose launch state cannot be
 told runs in the IR interpreter, and is counted. With --damage, each wait of a shader with no branch is also
-deleted in turn, and the deletions that go unreported are listed.
+deleted in turn, and the deletions that go unreported are listed. For a SPIR-V module in the folder,
+`shoal verify` compares ACO's code with the interpreter.
 """
 import argparse
 import collections
@@ -83,6 +84,20 @@ def run_script(options, script, target, counts):
     return "passed", ""
 
 
+def verify_module(options, module, target, _):
+    try:
+        shader = aco_object.translate(target, module, ["--wave", options.wave or "64"], options.mesa)
+    except aco_object.Unknown as reason:
+        return "skipped", str(reason)
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(aco_object.make_object(target, *shader[:3]))
+        file.flush()
+        done = subprocess.run([options.shoal, "verify", module, "-t", target, "--wave", options.wave or "64",
+                               "--object", file.name], text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    outcome = "failed" if done.returncode else "passed" if "1 match" in done.stdout else "skipped"
+    return outcome, done.stdout.strip().splitlines()[0]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=pathlib.Path)
@@ -99,9 +114,10 @@ def main():
         return SKIPPED
     counts = collections.Counter()
     for target in options.targets.split(","):
-        for script in sorted(options.folder.rglob("*.amber")):
-            if re.search(options.only, str(script)):
-                outcome, reason = run_script(options, script, target, counts)
+        for script in sorted(options.folder.rglob("*")):
+            run = {".amber": run_script, ".spv": verify_module}.get(script.suffix)
+            if run and re.search(options.only, str(script)):
+                outcome, reason = run(options, script, target, counts)
                 counts[outcome] += 1
                 if outcome != "passed":
                     print(f"{outcome}: {script} on {target}: {reason.replace(f'{script}:', 'line ')}", flush=True)

@@ -30,6 +30,41 @@ Word amdsim_load_memory(Wave *wave, uint64_t address, unsigned size)
     return (Word){get_bytes(host_bytes(wave, address, size), size), shadow ? get_bytes(shadow, size) : 0};
 }
 
+static const Changes *find_changes(const Machine *machine, uint64_t address)
+{
+    for (uint32_t i = 0; i < machine->changes.count; i++)
+        if (((address - machine->changes.items[i].address) & MEMORY_ADDRESS_MASK) <
+            machine->changes.items[i].size)
+            return &machine->changes.items[i];
+    return NULL;
+}
+
+static uint32_t dword_within(const Changes *changes, uint64_t address)
+{
+    return (uint32_t)(((address - changes->address) & MEMORY_ADDRESS_MASK) / 4);
+}
+
+void amdsim_note_change(Wave *wave, uint64_t address, unsigned size)
+{
+    Machine *machine = wave->machine;
+    const Changes *changes = find_changes(machine, address);
+    if (!changes) {
+        Arena *arena = &machine->device->context->scratch;
+        const Region *region = memory_region(&machine->device->memory, address);
+        PUSH(arena, machine->changes,
+             (Changes){region->address, region->size, bitset_new(arena, (uint32_t)(region->size / 4 + 1))});
+        changes = &LAST(machine->changes);
+    }
+    bitset_add(changes->dwords, dword_within(changes, address));
+    bitset_add(changes->dwords, dword_within(changes, address + size - 1));
+}
+
+bool amdsim_is_changed(const Wave *wave, uint64_t address)
+{
+    const Changes *changes = find_changes(wave->machine, address);
+    return changes && bitset_has(changes->dwords, dword_within(changes, address));
+}
+
 void amdsim_check_helper_lanes(const Wave *wave)
 {
     if (wave->exec & wave->machine->helper_lanes)
@@ -40,7 +75,10 @@ void amdsim_store_memory(Wave *wave, uint64_t address, unsigned size, Word word)
 {
     const Machine *machine = wave->machine;
     uint8_t *shadow = scratch_shadow(wave, address, size);
-    put_bytes(host_bytes(wave, address, size), size, word.value);
+    uint8_t *bytes = host_bytes(wave, address, size);
+    if (!shadow && get_bytes(bytes, size) != (word.value & low_mask(8 * size)))
+        amdsim_note_change(wave, address, size);
+    put_bytes(bytes, size, word.value);
     if (shadow) {
         put_bytes(shadow, size, word.undefined);
     } else if (((address - machine->ring_address) & MEMORY_ADDRESS_MASK) >= machine->ring_bytes) {

@@ -14,6 +14,17 @@ static uint64_t lane_address(const Wave *wave, unsigned code, unsigned dwords, u
                            : amdsim_require_defined(wave, read_lane(wave, code, dwords, lane), "the address");
 }
 
+/* A word that may be stale is undefined rather than a fault, as a wide load often takes more than it uses. */
+static Word load_through_cache(Wave *wave, uint64_t address)
+{
+    Word word = amdsim_load_memory(wave, address, 4);
+    if (!wave->step->instr.glc && amdsim_is_changed(wave, address)) {
+        wave->machine->stale_load = wave->step;
+        word.undefined = UINT32_MAX;
+    }
+    return word;
+}
+
 void amdsim_execute_scalar_memory(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
@@ -34,7 +45,7 @@ void amdsim_execute_scalar_memory(Wave *wave)
     offset &= ~UINT64_C(3);
     for (unsigned i = 0; i < amd_type_dwords(info->dst[0], wave->size); i++, offset += 4)
         wave->sgprs[instr->dst[0] + i] =
-            offset < size ? amdsim_load_memory(wave, (base & ~UINT64_C(3)) + offset, 4) : defined(0);
+            offset < size ? load_through_cache(wave, (base & ~UINT64_C(3)) + offset) : defined(0);
 }
 
 static unsigned data_registers(const Wave *wave)
@@ -63,6 +74,8 @@ static void atomic_at(Wave *wave, unsigned lane, uint64_t address, bool in_range
     if (in_range && (!bytes || address % size))
         amdsim_fault(wave, FAULT_BOUNDS, "address 0x%llx is misaligned or outside every buffer",
                      (unsigned long long)address);
+    if (bytes)
+        amdsim_note_change(wave, address, size);
     amdsim_run_atomic(wave, lane, bytes);
 }
 

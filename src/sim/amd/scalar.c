@@ -150,6 +150,10 @@ void amdsim_execute_control(Wave *wave)
     case AMD_S_WAITCNT_VSCNT:
         amdsim_wait_for(wave, QUEUE_STORE, instr->imm & 63);
         break;
+    case AMD_S_WAITCNT_DEPCTR:
+        if (!(instr->imm & AMD_DEPCTR_VM_VSRC) && !wave->machine->code->resources.wgp_mode)
+            wave->waits.lds_sent = wave->waits.issued[QUEUE_LDS];
+        break;
     case AMD_S_ROUND_MODE:
         wave->mode = (wave->mode & 0xf0) | (instr->imm & 15);
         break;

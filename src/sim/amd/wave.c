@@ -29,6 +29,9 @@ _Noreturn void amdsim_fault(const Wave *wave, Fault fault, const char *format, .
 
 uint64_t amdsim_require_defined(const Wave *wave, Bits bits, const char *role)
 {
+    if (bits.undefined && wave->machine->stale_load)
+        amdsim_fault(wave, FAULT_UNDEFINED, "%s is uninitialized, or stale from the scalar cache through %s",
+                     role, amdsim_describe(wave, wave->machine->stale_load));
     if (bits.undefined)
         amdsim_fault(wave, FAULT_UNDEFINED, "%s is uninitialized", role);
     return bits.value;
@@ -143,7 +146,7 @@ static bool release_barrier(Machine *machine)
             continue;
         wave->state = WAVE_RUNNING;
         wave->timing.now = latest;
-        wave->waits.lds_done_at_barrier = wave->waits.done[QUEUE_LDS];
+        wave->waits.lds_done_at_barrier = MAX(wave->waits.done[QUEUE_LDS], wave->waits.lds_sent);
         wave->waits.lds_issued_at_barrier = wave->waits.issued[QUEUE_LDS];
         released = true;
     }

@@ -76,6 +76,7 @@ enum { QUEUE_DEPTH = 64, MAX_IN_FLIGHT = 2 * QUEUE_DEPTH + SCALAR_REGISTERS + 12
 
 typedef struct Waits {
     uint64_t issued[QUEUE_COUNT], done[QUEUE_COUNT]; /* tickets count from 1 */
+    uint64_t lds_sent; /* in CU mode: these have reached the LDS, which serves all waves in order */
     uint64_t lds_done_at_barrier, lds_issued_at_barrier;
     uint16_t users[REGISTER_CODES]; /* how many of `in_flight` cover each register */
     uint32_t count;
@@ -142,6 +143,12 @@ typedef struct LdsWriter {
     uint64_t ticket;
 } LdsWriter;
 
+/* The dwords of a region of memory that vector instructions have changed during the launch. */
+typedef struct Changes {
+    uint64_t address, size;
+    uint64_t *dwords;
+} Changes;
+
 typedef struct Graphics Graphics;
 
 /* One launch. */
@@ -158,6 +165,8 @@ struct Machine {
     uint64_t scratch_address, scratch_per_wave;
     uint8_t *scratch_undefined;
     uint64_t ring_address, ring_bytes; /* the attribute ring */
+    VEC(Changes) changes;
+    const Step *stale_load; /* the last scalar load that met a change */
     uint64_t helper_lanes;
     Graphics *graphics;
 };
@@ -276,6 +285,9 @@ int amdsim_dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane);
 /* Global or scratch memory, up to four bytes. */
 Word amdsim_load_memory(Wave *wave, uint64_t address, unsigned size);
 void amdsim_store_memory(Wave *wave, uint64_t address, unsigned size, Word word);
+/* The scalar cache does not see what vector instructions write. */
+void amdsim_note_change(Wave *wave, uint64_t address, unsigned size);
+bool amdsim_is_changed(const Wave *wave, uint64_t address);
 /* A fault if a helper lane is about to write memory that others see. */
 void amdsim_check_helper_lanes(const Wave *wave);
 /* What an atomic leaves in memory. */
