@@ -5,6 +5,7 @@
 
 Each script runs with Turnip's code for every shader, and must pass with no hazard reported. With
 --damage, each nop, (ss) and (sy) of a shader with no branch is also deleted in turn, and must be missed.
+A shader without a script is compared with the interpreter, by `shoal verify`.
 """
 import argparse
 import collections
@@ -89,6 +90,24 @@ def run_script(options, script, target, counts):
     return "passed", ""
 
 
+def verify_shader(options, shader, target):
+    with tempfile.TemporaryDirectory() as name:
+        module, output = pathlib.Path(name) / "shader.spv", pathlib.Path(name) / "shader.o"
+        if shader.suffix == ".spv":
+            module.write_bytes(shader.read_bytes())
+        else:
+            subprocess.run(
+                ["glslangValidator", "--quiet", "--target-env", "vulkan1.2", "-o", module, shader], check=True
+            )
+        output.write_bytes(
+            turnip_object.make_object(target, *turnip_object.translate(target, module, ["--wave", "64"]))
+        )
+        command = [options.shoal, "verify", module, "-t", target, "--wave", "64", "--object", output]
+        done = subprocess.run(command, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    outcome = "failed" if done.returncode else "passed" if "1 match" in done.stdout else "inconclusive"
+    return outcome, done.stdout.splitlines()[0].replace(f"{module}: ", "")
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -107,9 +126,12 @@ def main():
         return SKIPPED
     counts = collections.Counter()
     for target in options.targets.split(","):
-        for script in sorted(options.folder.rglob("*.amber")):
-            if re.search(options.only, str(script)):
-                outcome, reason = run_script(options, script, target, counts)
+        for script in sorted(options.folder.rglob("*")):
+            if script.suffix in (".amber", ".comp", ".spv") and re.search(options.only, str(script)):
+                if script.suffix == ".amber":
+                    outcome, reason = run_script(options, script, target, counts)
+                else:
+                    outcome, reason = verify_shader(options, script, target)
                 counts[outcome] += 1
                 if outcome != "passed":
                     print(

@@ -213,9 +213,10 @@ def compile_shader(target, module, flags):
     key = hashlib.sha256(repr((target, flags)).encode() + module.read_bytes()).hexdigest()
     kept = PEERS / "turnip-objects" / key
     if not kept.exists():
+        compiled = run_turnip(target, module.absolute(), flags)
         kept.parent.mkdir(exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=kept.parent, delete=False) as file:
-            file.write(repr(run_turnip(target, module.absolute(), flags)))
+            file.write(repr(compiled))
         os.replace(file.name, kept)
     return ast.literal_eval(kept.read_text())
 

@@ -20,7 +20,7 @@ typedef enum AdrenoSystemValue {
     ADRENO_SYSTEM_LINEAR_CENTER,
     ADRENO_SYSTEM_LINEAR_CENTROID,
     ADRENO_SYSTEM_LINEAR_SAMPLE,
-    ADRENO_SYSTEM_CENTER_RHW,  /* 1 / w at the pixel's centre */
+    ADRENO_SYSTEM_CENTER_RHW,  /* despite Mesa's name, w at the pixel's centre */
     ADRENO_SYSTEM_FRAG_COORD,  /* x and y as integers, in sixteenths of a pixel; z; 1 / w */
     ADRENO_SYSTEM_FACE,        /* half: 0 for the front, all ones for the back */
     ADRENO_SYSTEM_SAMPLE_ID,   /* half */

@@ -219,7 +219,7 @@ static void fragment_input(const FragmentBatch *batch, AdrenoSystemValue which, 
                               (which - ADRENO_SYSTEM_PERSPECTIVE_CENTER) % 3, reals);
     } else if (which == ADRENO_SYSTEM_CENTER_RHW) {
         const Fragment *fragment = &batch->fragments[lane];
-        reals[0] = (float)plane_at(&batch->primitive->over_w[2], fragment->x + 0.5, fragment->y + 0.5);
+        reals[0] = (float)(1 / plane_at(&batch->primitive->over_w[2], fragment->x + 0.5, fragment->y + 0.5));
     } else {
         fragment_coord(batch, lane, reals);
     }
