@@ -15,8 +15,15 @@
 enum { CLASS_FULL = 1, CLASS_HALF, CLASS_SHARED, CLASS_ADDRESS, CLASS_PREDICATE, CLASS_COUNT };
 enum { FILE_FIBER, FILE_SHARED };
 
-/* In units of 16 bits. The last shared vec4 is not allocated: macros use it. */
-enum { FIBER_UNITS = 384, HALF_UNITS = 192, SHARED_UNITS = 64, SHARED_TEMPORARY = SHARED_UNITS - 8 };
+/* In units of 16 bits. The shared file is counted from r49.x round to r48.w, so that the two vec4s which are
+ * not allocated come last: one for macros, and r48, where the workgroup ID arrives and stays. */
+enum {
+    FIBER_UNITS = 384,
+    HALF_UNITS = 192,
+    SHARED_UNITS = 64,
+    SHARED_TEMPORARY = 48,
+    SHARED_WORKGROUP_ID = 56
+};
 
 /* Src.mods. A SRC_CONSTANT with neither MOD_CONST nor MOD_FLOAT is an integer immediate. */
 enum {
@@ -60,11 +67,12 @@ enum {
     BLOCK_RECONVERGES = 1 << 1, /* fibers meet here before a back edge, so no jump may be threaded through */
     BLOCK_TOP_LEVEL = 1 << 2,   /* every fiber runs it, once */
     BLOCK_UNIFORM = 1 << 3,     /* no fiber is parked while it runs */
+    BLOCK_PREAMBLE = 1 << 4,    /* shpe goes after all that allocation adds to it */
 };
 
 typedef struct Backend {
     Lowering lowering;
-    bool word_buffers; /* storage buffers that may be written have no 16-bit access */
+
     uint32_t demoted_variable;
     AdrenoLaunch launch;
     uint32_t input_units; /* the registers that the launch writes */

@@ -23,7 +23,8 @@ static AdrenoOperand register_operand(unsigned cls, unsigned reg)
     case CLASS_HALF:
         return adreno_register(reg, true);
     case CLASS_SHARED:
-        return adreno_register(ADRENO_REG_SHARED + reg / 2, false);
+        return adreno_register(
+            ADRENO_REG_SHARED + (reg + SHARED_UNITS - SHARED_WORKGROUP_ID) % SHARED_UNITS / 2, false);
     case CLASS_ADDRESS:
         return adreno_register(ADRENO_REG_A0 + reg, true);
     case CLASS_PREDICATE:
@@ -100,7 +101,7 @@ static bool join_repeat(AdrenoInstr *group, const AdrenoInstr *next)
         AdrenoOperand *src = &joined.src[i];
         bool counts = src->kind == ADRENO_OPERAND_REGISTER || src->kind == ADRENO_OPERAND_CONST;
         if (info->format == ADRENO_FORMAT_VARYING)
-            counts = !counts && next->opcode == ADRENO_BARY_F;
+            counts = !counts;
         if (src->kind >= ADRENO_OPERAND_RELATIVE)
             return false;
         if (counts && src->value == group->src[i].value + step) {
@@ -205,8 +206,7 @@ static void mark_last_uses(Code *code)
 static uint32_t take_input(const Value **dest, uint32_t *used)
 {
     const Value *value = (*dest)++;
-    if (value->cls != CLASS_SHARED)
-        *used = MAX(*used, value->reg + ir_units(value));
+    *used = MAX(*used, value->reg + ir_units(value));
     return (uint32_t)register_operand(value->cls, value->reg).value;
 }
 
@@ -217,7 +217,8 @@ static void finish_launch(Shader *shader, uint32_t branch_stack)
     const Value *input = shader->first->first->dests;
     uint32_t used = use->used;
     for (uint32_t i = 0; i < launch->inputs.count; i++)
-        launch->inputs.items[i].reg = take_input(&input, &used);
+        if (launch->inputs.items[i].value != ADRENO_SYSTEM_WORKGROUP_ID)
+            launch->inputs.items[i].reg = take_input(&input, &used);
     for (uint32_t i = 0; i < launch->prefetches.count; i++)
         launch->prefetches.items[i].reg = take_input(&input, &used);
     for (uint32_t i = 0; i < launch->attributes.count; i++)

@@ -50,11 +50,18 @@ static void end_block(Code *code, Block *block, const BranchPlan *plan)
     Instr *last = block->last;
     if (adreno_opcode(last) == ADRENO_END) {
         adreno_add_step(code, last);
+    } else if (block->flags & BLOCK_PREAMBLE) {
+        adreno_add_step(code, bare(code, ADRENO_SHPE));
     } else if (adreno_opcode(last) == MACRO_PREAMBLE) {
         /* The preamble is the next block. Other waves, and all fibers but one, go round it. */
         ENSURE(code->shader->context, plan->branch && !plan->inverted);
         adreno_add_branch(code, bare(code, ADRENO_SHPS), plan->branch->index, false);
         adreno_add_branch(code, bare(code, ADRENO_GETONE), plan->branch->index, true);
+    } else if (plan->branch && adreno_opcode(last) == ADRENO_GETONE && !plan->inverted) {
+        /* getone is true for the fiber that does not branch, and has no opposite. */
+        adreno_add_branch(code, last, plan->jump ? plan->jump->index : block->next->index, true);
+        adreno_add_branch(code, bare(code, ADRENO_JUMP), plan->branch->index, false);
+        return;
     } else if (plan->branch) {
         if (plan->inverted)
             invert(last);
@@ -67,7 +74,8 @@ static void end_block(Code *code, Block *block, const BranchPlan *plan)
 Code adreno_lay_out(Shader *shader)
 {
     Code code = {.shader = shader};
-    const BranchPlan *plans = codegen_plan_branches(shader, BLOCK_RECONVERGES);
+
+    const BranchPlan *plans = codegen_plan_branches(shader, BLOCK_RECONVERGES | BLOCK_PREAMBLE);
     uint32_t count = 0;
     IR_FOR_BLOCKS (block, shader) {
         adreno_new_label(&code);
@@ -78,9 +86,9 @@ Code adreno_lay_out(Shader *shader)
     code.steps.capacity = count;
 
     IR_FOR_BLOCKS (block, shader) {
+        adreno_place_label(&code, block->index);
         if (plans[block->index].skipped)
             continue;
-        adreno_place_label(&code, block->index);
         IR_FOR_INSTRS (instr, block) {
             code.source = instr;
             if (instr == block->last)

@@ -8,23 +8,17 @@ enum { MAX_SELECT_LENGTH = 4, MAX_ARRAY_LENGTH = 64 };
 static unsigned access_bytes(const Shader *shader, const Access *access)
 {
     const AdrenoChip *chip = adreno_chip(shader);
-    unsigned least = 1, bytes = MIN(access->bytes, 16);
-    if (access->space & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT))
-        least = 4;
-    else if (access->space == SPACE_STORAGE && !chip->has_storage_8bit)
-        least = chip->has_storage_16bit &&
-                        (access->flags & INSTR_REORDERS || !adreno_backend(shader)->word_buffers)
-                    ? 2
-                    : 4;
-
+    bool in_consts = access->space & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT),
+         stored = access->space == SPACE_STORAGE;
     /* ldc reads within one vec4. */
-    if (access->space == SPACE_UNIFORM)
-        bytes = MIN(bytes, access->align);
+    unsigned bytes = MIN(access->bytes, access->space == SPACE_UNIFORM ? MIN(access->align, 16) : 16);
     if (access->is_halves && access->align >= 2)
         return MIN(bytes, 8);
     if (access->align >= 4 && bytes >= 4)
         return bytes & ~3U;
-    return access->align >= 2 && bytes >= 2 ? MAX(least, 2) : least;
+    if (access->align >= 2 && bytes >= 2)
+        return in_consts || (stored && !chip->has_storage_16bit) ? 4 : 2;
+    return in_consts || (stored && !chip->has_storage_8bit) ? 4 : 1;
 }
 
 static bool lacks_atomic(const Shader *shader, const Instr *atomic)
@@ -120,31 +114,20 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
     return true;
 }
 
-/* Without 8-bit storage, a byte is stored by atomics on the word around it. The last word of a buffer is in
- * bounds only if its descriptor counts words, and then it allows no 16-bit access. So a shader that stores
- * bytes asks for such descriptors, for each buffer but those that are only ever read through the cache. */
-static bool ask_for_word_buffers(Shader *shader)
+/* Bytes may be reached through the words around them. Naming a buffer's format asks the driver to round its
+ * range up to a word, so that the last is in bounds. */
+static void pad_byte_buffers(Shader *shader)
 {
-    bool stores_bytes = false;
-    IR_FOR_BLOCKS (block, shader)
-        IR_FOR_INSTRS (instr, block)
-            stores_bytes |= instr->op == IR_STORE && instr->spaces == SPACE_STORAGE &&
-                            (ir_src(instr, 2)->type.bits == 8 || instr->imm[IMM_ALIGN] == 1);
-    uint32_t words = format_from_name("R32_UINT")->id;
-    for (unsigned pass = 0; stores_bytes && pass < 2; pass++) {
-        IR_FOR_BLOCKS (block, shader) {
-            IR_FOR_INSTRS (instr, block) {
-                if (instr->spaces != SPACE_STORAGE || instr->op == IR_BARRIER)
-                    continue;
-                Resource *resource = &shader->interface.resources.items[ir_src(instr, 0)->def->imm[0]];
-                if (!(instr->flags & INSTR_REORDERS))
-                    resource->format = words;
-                if (resource->format == words)
-                    instr->flags &= ~INSTR_REORDERS;
-            }
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            if ((instr->op != IR_LOAD && instr->op != IR_STORE) || instr->spaces != SPACE_STORAGE)
+                continue;
+            if ((instr->op == IR_STORE ? ir_src(instr, 2) : instr->dests)->type.bits == 8 ||
+                instr->imm[IMM_ALIGN] == 1)
+                shader->interface.resources.items[ir_src(instr, 0)->def->imm[0]].format =
+                    format_from_name("R16_UINT")->id;
         }
     }
-    return stores_bytes;
 }
 
 void adreno_describe_lowering(Shader *shader, Lowering *lowering)
@@ -153,8 +136,8 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering)
                                    IR_BIT_SELECT, IR_FDIV,      IR_FFRACT,      IR_FSIN_TURNS,
                                    IR_FCOS_TURNS, IR_LDEXP,     IR_FREXP_FRACT, IR_FREXP_EXP};
     const AdrenoChip *chip = adreno_chip(shader);
-    bool word_buffers = !chip->has_storage_16bit || (!chip->has_storage_8bit && ask_for_word_buffers(shader));
-    adreno_backend(shader)->word_buffers = word_buffers;
+    if (chip->has_storage_16bit)
+        pad_byte_buffers(shader);
     *lowering = (Lowering){
         .reduce_angles = true,
         .narrows_relaxed = true,
@@ -179,8 +162,9 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering)
     for (unsigned space = 0; space < SPACE_COUNT; space++) {
         bool in_consts = (1U << space) & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
         bool indexed = in_consts || (1U << space) == SPACE_STORAGE;
-        lowering->memory[space] = (MemoryRules){.max_offset = indexed ? INT32_MAX : 4095,
-                                                .wraps = (1U << space) & (SPACE_SHARED | SPACE_SCRATCH),
-                                                .half_vectors = !in_consts && (!indexed || !word_buffers)};
+        lowering->memory[space] =
+            (MemoryRules){.max_offset = indexed ? INT32_MAX : 4095,
+                          .wraps = (1U << space) & (SPACE_SHARED | SPACE_SCRATCH),
+                          .half_vectors = !in_consts && (!indexed || chip->has_storage_16bit)};
     }
 }

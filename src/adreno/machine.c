@@ -8,7 +8,7 @@
 /* clang-format off */
 #define OP_FLAGS(id, category, format, flags)                                                               \
     (HAS(flags, BRANCH) || IS(id, END) ? OP_TERMINATOR                                                      \
-     : IS(id, KILL) || IS(id, SHPE) || IS(id, LDC_K) || IS(id, STSC) ? OP_EFFECT | OP_FENCE                 \
+     : IS(id, KILL)  || IS(id, LDC_K) || IS(id, STSC) ? OP_EFFECT | OP_FENCE                 \
      : (category) == 7 ? OP_READS | OP_WRITES | OP_EFFECT                                                   \
      : (category) == 0 || IS(id, STC) ? OP_EFFECT                                                           \
      : (HAS(flags, LOAD) || HAS(flags, TEXTURE) ? OP_READS : 0) | (HAS(flags, STORE) ? OP_WRITES : 0) |     \

@@ -58,6 +58,16 @@ static bool fixed_range(const Shader *shader, const Instr *load, Range *range)
     return true;
 }
 
+/* An element of a descriptor array need not be bound unless the shader gets to it. */
+static bool has_valid_descriptors(const Shader *shader, const Instr *instr)
+{
+    IR_FOR_SRCS (src, instr)
+        if (src->value->def->op == IR_DESCRIPTOR && instr->block->within &&
+            (adreno_resource(shader, src->value)->count != 1 || !ir_is_const(ir_src(src->value->def, 0))))
+            return false;
+    return true;
+}
+
 static void promote(Planner *p, const Instr *load)
 {
     Plan *plan = p->plan;
@@ -113,7 +123,8 @@ static void note_reads(Planner *p, const Instr *instr)
                  4 * MAX_PUSH_DWORDS);
         plan->push_dwords = MAX(plan->push_dwords, (uint32_t)end);
     }
-    if (instr->op == IR_LOAD && instr->spaces == SPACE_UNIFORM && !p->shader->options->unoptimized)
+    if (instr->op == IR_LOAD && instr->spaces == SPACE_UNIFORM && !p->shader->options->unoptimized &&
+        has_valid_descriptors(p->shader, instr))
         promote(p, instr);
     p->reads_data |= instr->op == IR_LOAD && instr->spaces == SPACE_CONSTANT;
 }
@@ -131,15 +142,14 @@ static void find_reads(Planner *p)
 }
 
 /* Whether it may run once for all invocations, and where the program would not have run it. */
-static bool may_hoist(const Instr *instr)
+static bool may_hoist(const Shader *shader, const Instr *instr)
 {
     uint32_t flags = ir_generic_ops[instr->op].flags;
     if (flags & OP_EVALUATES)
         return true;
     bool certain = !instr->block->within;
-    IR_FOR_SRCS (src, instr)
-        if (src->value->def->op == IR_DESCRIPTOR && !ir_is_const(ir_src(src->value->def, 0)) && !certain)
-            return false;
+    if (!has_valid_descriptors(shader, instr))
+        return false;
     switch (instr->op) {
     case IR_PHI:
         return instr->block->kind == BLOCK_MERGE;
@@ -206,7 +216,7 @@ static uint32_t find_uniform(Planner *p, uint32_t most)
                 continue;
             if (is_free(p, instr))
                 placement |= PLACED_FREE;
-            else if (taken < most && may_hoist(instr))
+            else if (taken < most && may_hoist(p->shader, instr))
                 taken++;
             else
                 continue;

@@ -40,7 +40,8 @@ static bool may_be_scalar(const Instr *instr)
 
 static bool is_shared(const Scalarizer *z, const Src *src)
 {
-    return src->value && (src->cls == CLASS_SHARED || z->scalar[src->value->def->index]);
+    return adreno_is_register(src) &&
+           (src->cls == CLASS_SHARED || (src->value && z->scalar[src->value->def->index]));
 }
 
 /* Whether an instruction that stays per fiber can read this source from a shared register. */

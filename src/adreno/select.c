@@ -1,6 +1,6 @@
 /* The selection pass: the preamble, then the body block for block, with its branches and phis.
  *
- *     entry: input; preamble.macro  ->  preamble: ...; stc; shpe  ->  body
+ *     entry: input; preamble.macro  ->  preamble: ...; stc        ->  body
  *                                   ->  (empty)                   ->
  */
 #include "adreno/select.h"
@@ -19,8 +19,9 @@ static void select_structure(Selector *s, const Instr *instr)
     for (unsigned i = 0; i < adreno_part_count(dest->type); i++) {
         if (instr->op == IR_CONST)
             parts[i] = literal((uint32_t)(ir_const_bits(dest) >> (half ? 16 : 32) * i), half);
-        else if (instr->op == IR_UNDEF)
-            parts[i] = (Operand){.kind = OPERAND_UNDEF, .half = half};
+        else if (instr->op == IR_UNDEF) /* even an undefined boolean has to be 0 or 1 */
+            parts[i] =
+                (Operand){.kind = dest->type.bits == 1 ? OPERAND_LITERAL : OPERAND_UNDEF, .half = half};
         else if (instr->op == IR_COLLECT)
             parts[i] = s->parts[ir_src(instr, i / width)->id][i % width];
         else /* a phi in the preamble, where both arms have run */
@@ -130,14 +131,15 @@ static Block *add_preamble(Selector *s)
 
     Operand **stored = NEW_ARRAY(s->scratch, Operand *, s->old->value_count);
     ir_block_append(shader, preamble);
-    preamble->flags = BLOCK_UNIFORM;
+    preamble->flags = BLOCK_UNIFORM | BLOCK_PREAMBLE;
     adreno_enter_block(s, preamble);
     select_preamble(s, stored);
-    adreno_put(s, adreno_new(s, ADRENO_SHPE, false, 0, 0));
+
     jump(s);
     link(shader, preamble, body);
     s->parts = stored;
 
+    /* Being empty, the bypass settles where the body finds the inputs; the preamble must put them back. */
     ir_block_append(shader, bypass);
     adreno_enter_block(s, bypass);
     jump(s);
@@ -187,8 +189,21 @@ static void select_branch(Selector *s, const Instr *instr)
     for (; made_by(s, condition, IR_NOT); condition = ir_src(condition->def, 0))
         inverted = !inverted;
 
-    /* Testing two predicates spares the AND or OR, and the wait for its sources. */
     const Instr *def = condition->def;
+    if (!inverted && def->block == instr->block &&
+        (def->op == IR_VOTE_ANY || def->op == IR_VOTE_ALL || (def->op == IR_ELECT && instr->op == IR_IF))) {
+        Instr *vote = adreno_new(s,
+                                 def->op == IR_ELECT      ? ADRENO_GETONE
+                                 : def->op == IR_VOTE_ANY ? ADRENO_BANY
+                                                          : ADRENO_BALL,
+                                 false, 0, def->src_count);
+        if (def->src_count)
+            adreno_set_predicate(s, vote->srcs, ir_src(def, 0), 0);
+        adreno_put(s, vote)->block->flags |= def->src_count ? 0 : BLOCK_DIVERGES;
+        return;
+    }
+
+    /* Testing two predicates spares the AND or OR, and the wait for its sources. */
     bool pair = (def->op == IR_AND || def->op == IR_OR) && made_by(s, condition, def->op) &&
                 ir_has_one_use(condition);
     for (unsigned i = 0; pair && i < 2; i++)

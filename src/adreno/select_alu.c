@@ -255,6 +255,19 @@ Operand adreno_choose(Selector *s, Operand condition, Operand if_true, Operand i
     return adreno_alu(s, if_true.half ? ADRENO_SEL_B16 : ADRENO_SEL_B32, if_true, condition, if_false);
 }
 
+/* x != 0 ? (x & sign bit) | 1.0 : x. What sign.f makes of -0 and NaN is not known. */
+static bool is_sign(const Selector *s, const Instr *choice)
+{
+    const Value *x = ir_src(choice, 2);
+    const Instr *test = made_by(s, ir_src(choice, 0), IR_FNE), *one = made_by(s, ir_src(choice, 1), IR_OR);
+    const Instr *sign = one ? made_by(s, ir_src(one, 0), IR_AND) : NULL;
+    bool half = x->type.bits == 16;
+    return test && sign && !(test->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL)) && ir_src(test, 0) == x &&
+           ir_src(sign, 0) == x && is_literal(source(s, test, 1), 0) &&
+           is_literal(source(s, one, 1), float_literal(1, half).bits) &&
+           is_literal(source(s, sign, 1), float_literal(-0.0, half).bits);
+}
+
 static Operand select_choice(Selector *s, const Instr *instr)
 {
     const Value *condition = ir_src(instr, 0);
@@ -262,6 +275,9 @@ static Operand select_choice(Selector *s, const Instr *instr)
     if (inverted)
         condition = ir_src(condition->def, 0);
     Operand if_true = source(s, instr, 1 + inverted), if_false = source(s, instr, 2 - inverted);
+
+    if (is_sign(s, instr))
+        return adreno_alu1(s, ADRENO_SIGN_F, float_operand(s, ir_src(instr, 2), MOD_ABS));
 
     /* sel itself compares with zero. */
     const Instr *test = made_by(s, condition, condition->def->op == IR_IEQ ? IR_IEQ : IR_INE);

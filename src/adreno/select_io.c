@@ -154,7 +154,7 @@ void adreno_make_inputs(Selector *s)
             if (instr->op >= IR_SYSTEM_VALUE)
                 note_needs(s, &needs, instr);
     bool is_vertex = s->shader->interface.stage == STAGE_VERTEX;
-    unsigned count = count_bits(needs.system) + needs.prefetches;
+    unsigned count = count_bits(needs.system & ~(1U << ADRENO_SYSTEM_WORKGROUP_ID)) + needs.prefetches;
     for (unsigned location = 0; is_vertex && location < SLOT_LOCATIONS; location++)
         count += needs.components[location] != 0;
     if (!is_vertex)
@@ -167,16 +167,12 @@ void adreno_make_inputs(Selector *s)
         if (!(needs.system >> input & 1))
             continue;
 
+        PUSH(arena, s->launch->inputs, (AdrenoInput){input, ADRENO_REG_SHARED});
         if (input == ADRENO_SYSTEM_WORKGROUP_ID)
-            *dest = (Value){.def = s->input,
-                            .id = dest->id,
-                            .type = ir_vector(32, 3),
-                            .flags = VALUE_FIXED,
-                            .cls = CLASS_SHARED};
-        else
-            add_input(s, dest, input == ADRENO_SYSTEM_FACE || input == ADRENO_SYSTEM_SAMPLE_ID, sizes[input],
-                      needs.prefetches);
-        PUSH(arena, s->launch->inputs, (AdrenoInput){input, 0});
+            continue;
+        add_input(s, dest, input == ADRENO_SYSTEM_FACE || input == ADRENO_SYSTEM_SAMPLE_ID, sizes[input],
+                  needs.prefetches);
+
         s->system[input] = dest++;
     }
     for (unsigned i = 0; i < needs.prefetches; i++) {
@@ -205,20 +201,12 @@ void adreno_take_inputs(Selector *s)
     const AdrenoLaunch *launch = s->launch;
     Value *dest = s->input->dests;
     for (uint32_t i = 0; i < launch->inputs.count; i++)
-        adreno_split(s, dest++, s->system_parts[launch->inputs.items[i].value]);
+        if (launch->inputs.items[i].value != ADRENO_SYSTEM_WORKGROUP_ID)
+            adreno_split(s, dest++, s->system_parts[launch->inputs.items[i].value]);
     for (uint32_t i = 0; i < launch->prefetches.count; i++)
         adreno_split(s, dest++, s->parts[s->prefetched[i]->dests->id] = NEW_ARRAY(s->scratch, Operand, 4));
     for (uint32_t i = 0; i < launch->attributes.count; i++)
         adreno_split(s, dest++, s->attributes[launch->attributes.items[i].location]);
-    for (unsigned i = 0; s->system[ADRENO_SYSTEM_WORKGROUP_ID] && s->chip->has_scalar_alu && i < 3; i++) {
-        Operand *id = &s->system_parts[ADRENO_SYSTEM_WORKGROUP_ID][i];
-        Instr *add = adreno_new(s, ADRENO_ADD_U, false, 1, 2);
-        add->dests->cls = CLASS_SHARED;
-        ir_set_src(&add->srcs[0], id->value);
-        ir_set_src_constant(&add->srcs[1], ADRENO_PARAMETER_BASE_GROUP + i, 2);
-        add->srcs[1].mods = MOD_CONST;
-        *id = value_operand(adreno_put(s, add)->dests);
-    }
     if (s->counts_lanes && !s->chip->has_getfiberid)
         s->lane = adreno_count_lanes(s);
 }
@@ -244,6 +232,23 @@ static void sample_offset(Selector *s, Operand sample, Operand offset[2])
     adreno_split(s, adreno_put(s, instr)->dests, offset);
 }
 
+/* Only the scalar ALU adds a const to a shared register. */
+static Operand workgroup_id(Selector *s, unsigned component)
+{
+    bool scalar = s->chip->has_scalar_alu && s->cursor.block->flags & BLOCK_UNIFORM;
+    Operand base = const_operand(ADRENO_PARAMETER_BASE_GROUP + component);
+    Instr *add = adreno_new(s, ADRENO_ADD_U, false, 1, 2);
+    ir_set_src_register(&add->srcs[0], CLASS_SHARED, SHARED_WORKGROUP_ID + 2 * component, 2);
+    if (scalar) {
+        add->dests->cls = CLASS_SHARED;
+        ir_set_src_constant(&add->srcs[1], base.bits, 2);
+        add->srcs[1].mods = MOD_CONST;
+    } else {
+        ir_set_src(&add->srcs[1], adreno_in_register(s, base));
+    }
+    return value_operand(adreno_put(s, add)->dests);
+}
+
 static Operand select_system_value(Selector *s, const Instr *instr)
 {
     SystemValue which = instr->imm[0];
@@ -252,6 +257,8 @@ static Operand select_system_value(Selector *s, const Instr *instr)
         return adreno_lane(s);
     if (which == SYSTEM_WAVE_SIZE)
         return literal(s->shader->wave_size, false);
+    if (which == SYSTEM_WORKGROUP_ID)
+        return workgroup_id(s, component);
     if (input == NO_INPUT) {
         ENSURE(s->shader->context, parameter < ADRENO_PARAMETER_COUNT);
         return const_operand(parameter);
@@ -262,8 +269,7 @@ static Operand select_system_value(Selector *s, const Instr *instr)
                             false);
 
     Operand x = s->system_parts[input][which == SYSTEM_SAMPLE_POSITION ? 0 : component], offset[2];
-    /* The scalar ALU has added the base group at the start. */
-    if (parameter < ADRENO_PARAMETER_COUNT && !(which == SYSTEM_WORKGROUP_ID && s->chip->has_scalar_alu))
+    if (parameter < ADRENO_PARAMETER_COUNT)
         return adreno_alu2(s, ADRENO_ADD_U, x, const_operand(parameter));
     if (which == SYSTEM_FRAG_COORD && component < 2)
         return adreno_alu2(s, ADRENO_MUL_F, adreno_convert(s, ADRENO_TYPE_U32, ADRENO_TYPE_F32, x),

@@ -248,11 +248,11 @@ static void select_buffer_size(Selector *s, const Instr *instr)
     Operand sizes[3];
     Instr *query = adreno_new(s, ADRENO_RESINFO, false, 3, 3);
     *adreno_fields(query) = (Fields){.type = ADRENO_TYPE_U32, .count = 1, .dimensions = 1};
-    adreno_set_resource(s, query, ir_src(instr, 0), 0);
+    adreno_set_resource(s, query, ir_src(instr, 0), s->chip->has_storage_8bit);
     adreno_split(s, adreno_put(s, query)->dests, sizes);
-    unsigned unit = adreno_resource(s->shader, ir_src(instr, 0))->format ? 4 : s->chip->buffer_element_bytes;
+    unsigned unit = s->chip->has_storage_8bit ? 1 : s->chip->buffer_element_bytes;
     *adreno_define(s, instr->dests) =
-        adreno_alu2(s, ADRENO_SHL_B, sizes[0], literal(lowest_bit(unit), false));
+        unit == 1 ? sizes[0] : adreno_alu2(s, ADRENO_SHL_B, sizes[0], literal(lowest_bit(unit), false));
 }
 
 static void select_descriptor(Selector *s, const Instr *instr)

@@ -18,6 +18,9 @@ static const Pass *const pipeline[] = {
     NULL,
 };
 
+/* The room that an unsized descriptor array gets, unless the caller's layout places what follows it. */
+enum { UNSIZED_LENGTH = 1024 };
+
 static void place_descriptors(Shader *shader)
 {
     const AdrenoChip *chip = adreno_chip(shader);
@@ -35,7 +38,8 @@ static void place_descriptors(Shader *shader)
         if (!resource->has_offset)
             resource->offset = (uint32_t)next;
         resource->stride = adreno_descriptor_slots(chip, resource->kind) * ADRENO_DESCRIPTOR_BYTES;
-        next = resource->offset + (uint64_t)MAX(resource->count, 1) * resource->stride;
+        next = resource->offset +
+               (uint64_t)(resource->count ? resource->count : UNSIZED_LENGTH) * resource->stride;
         if (next > UINT32_MAX)
             fail(shader->context, STATUS_LIMIT, "descriptor set %u is larger than 4 GiB", resource->set);
     }
