@@ -248,9 +248,13 @@ static void compile_loaded(Context *context, void *data)
 {
     ModuleCompile *compile = data;
     context->byte_limit = context->bytes_held + COMPILE_BYTE_LIMIT;
-    compile->build = compile_spirv(context, compile->job, compile->spirv->words, compile->spirv->size);
+    const Spirv *spirv = compile->spirv;
+    Shader *shader = spirv->text_ir ? compile_parse(context, compile->job, spirv->text_ir)
+                                    : compile_read(context, compile->job, spirv->words, spirv->size);
+    if (shader->machine)
+        fail(context, STATUS_UNSUPPORTED, "machine IR is a debug dump, which only `shoal opt` takes");
+    compile->build = compile_finish(compile->job, shader);
     context->byte_limit = 0;
-    Shader *shader = compile->build.shader;
     for (uint32_t i = 0; i < shader->files.count; i++)
         find_source_text(context, compile->path, &shader->files.items[i]);
 }

@@ -371,7 +371,7 @@ Spirv translate_source(Context *context, const Source *source, const SourceOptio
     PUSH(&context->arena, translation.sources, *source);
     with_scratch_folder(context, translate_in_folder, &translation);
 
-    Spirv spirv = {(const uint32_t *)translation.module.data, translation.module.size, {0}};
+    Spirv spirv = {.words = (const uint32_t *)translation.module.data, .size = translation.module.size};
     for (uint32_t i = 0; i < translation.sources.count; i++)
         PUSH(&context->arena, spirv.files, translation.sources.items[i].name);
     return spirv;
@@ -382,8 +382,10 @@ Spirv load_spirv(Context *context, const char *path, const SourceOptions *option
     Buffer bytes = read_file(context, path);
     if (!bytes.size)
         fail(context, STATUS_INVALID, "%s: the file is empty", path);
-    if (is_spirv(bytes.data, bytes.size)) {
-        Spirv spirv = {(const uint32_t *)bytes.data, bytes.size, {0}};
+    bool is_text_ir = has_suffix(path, ".ir") && !is_spirv(bytes.data, bytes.size);
+    if (is_text_ir || is_spirv(bytes.data, bytes.size)) {
+        Spirv spirv = {.words = (const uint32_t *)bytes.data, .size = bytes.size};
+        spirv.text_ir = is_text_ir ? clean_text(context, path, bytes).data : NULL;
         PUSH(&context->arena, spirv.files, path);
         return spirv;
     }

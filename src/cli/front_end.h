@@ -28,8 +28,9 @@ typedef struct Source {
 
 typedef struct Spirv {
     const uint32_t *words;
-    size_t size;   /* in bytes */
-    Strings files; /* every file that went into it */
+    size_t size;         /* in bytes */
+    Strings files;       /* every file that went into it */
+    const char *text_ir; /* instead of the words, from a file named .ir */
 } Spirv;
 
 /* What the flags of compile_flags say about source. */

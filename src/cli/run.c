@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 static const Flag RUN_FLAGS[] = {
     {"png", 0, "OUT", "save the picture that a script draws last"},
@@ -14,6 +15,7 @@ static const Flag RUN_FLAGS[] = {
     {"out", 0, "DIR", "where each buffer's last bytes go, as SET_BINDING.bin or for a script NAME.bin"},
     {"max-steps", 0, "N", "the most instructions that one workgroup, or one wave of a draw, may run"},
     {"counts", 0, NULL, "print the waves, the instructions executed and the cycles modelled"},
+    {"time", 0, NULL, "print the wall time of a shader's dispatch, in microseconds"},
     {"spirv-cache", 0, "DIR", "keep the SPIR-V of a script's shaders here between runs"},
     {"dump-spirv", 0, "DIR", "run nothing, but write each shader of a script as NAME.spv and NAME.args"},
     {"objects", 0, "DIR", "run NAME.o from here in place of a script's shader"},
@@ -118,10 +120,16 @@ static void run_raw(Device *device, const Arguments *arguments, const char *path
     for (const char *value; (value = argument_next(arguments, "buffer", &at)); run.launch.descriptor_count++)
         descriptors[run.launch.descriptor_count] = load_buffer(&run, value);
 
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
     Status status = context_run(context, dispatch, &run);
+    clock_gettime(CLOCK_MONOTONIC, &end);
     if (status != STATUS_OK)
         fail(context, status, "%s", format_string(context, "%s: %s", path, context->message));
     save_buffers(device, &run.launch, argument(arguments, "out"));
+    if (argument(arguments, "time"))
+        printf("dispatch_us %ld\n",
+               (end.tv_sec - start.tv_sec) * 1000000 + (end.tv_nsec - start.tv_nsec) / 1000);
 }
 
 static void refuse_flags(Context *context, const Arguments *arguments, const char *flags, const char *form)
@@ -142,7 +150,7 @@ static ExitCode run(Context *context, const Arguments *arguments)
         refuse_flags(context, arguments, "png spirv-cache dump-spirv objects", "an AmberScript file");
         run_raw(&device, arguments, path);
     } else {
-        refuse_flags(context, arguments, "groups push buffer", "a shader and --groups X,Y,Z");
+        refuse_flags(context, arguments, "groups push buffer time", "a shader and --groups X,Y,Z");
         if (is_shader_file(path))
             fail(context, STATUS_USAGE, "%s: running a shader needs --groups X,Y,Z and --out DIR", path);
         extreme_wave_size(context, arguments,
