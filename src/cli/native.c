@@ -6,6 +6,7 @@
 #include "csource/csource.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -171,6 +172,10 @@ static void build_library(Context *context, const char *folder, void *data)
         fail(context, STATUS_INTERNAL, "%s failed: %.*s", command.items[0], (int)strcspn(said.data, "\n"),
              said.data);
     }
+    /* A debugger reads the library after its folder has gone, so it is loaded through a file left open. */
+    int kept = library->shader->options->debug_lines ? open(object, O_RDONLY | O_CLOEXEC) : -1;
+    const char *alias = format_string(context, "/proc/%ld/fd/%d", (long)getpid(), kept);
+    object = is_file(alias) ? alias : object;
     void *handle = dlopen(object, RTLD_NOW | RTLD_LOCAL);
     void *entry = handle ? dlsym(handle, "shoal_dispatch") : NULL;
     if (!entry)

@@ -93,6 +93,7 @@ static void write_variables(Writer *w)
 
 void csource_adjust_options(Options *options)
 {
+    options->keep_loops = true;
     options->unoptimized |= options->debug_lines;
     options->named_variables = options->debug_lines;
 }

@@ -5,7 +5,7 @@
 #include "ir/ir.h"
 #include "support/buffer.h"
 
-/* With debug lines, a shader bound for C stays as it was written, with its variables. */
+/* Leaves unrolling to the C compiler. With debug lines, the shader stays as written, with its variables. */
 void csource_adjust_options(Options *options);
 /* Takes generic code that has a wave size, and leaves it out of SSA. */
 void csource_emit(Shader *shader, Buffer *text);

@@ -30,6 +30,7 @@ typedef struct Options {
     bool robust;          /* bounds-check buffer access */
     bool validate;        /* after every pass, and check the allocation */
     bool debug_lines;     /* fill in Instr.location and the records of Compiled */
+    bool keep_loops;      /* unroll nothing: another compiler follows */
     bool named_variables; /* keep each variable that has a name as a Local, for a debugger */
     bool perf_warnings;   /* fill in Shader.warnings */
     uint32_t max_regs[2]; /* if not 0, the most 32-bit registers to use: per lane, per wave */

@@ -208,7 +208,7 @@ void opt_unroll(Shader *shader)
     bool has_loops = false, unrolls = false;
     IR_FOR_BLOCKS (block, shader)
         has_loops |= block->kind == BLOCK_HEADER;
-    if (!has_loops || !shader->simplify)
+    if (!has_loops || !shader->simplify || shader->options->keep_loops)
         return;
     ir_remove_dead_code(shader);
     Unroller unroller = {NEW_ARRAY(&shader->context->scratch, LoopInfo, shader->construct_count),
