@@ -30,6 +30,7 @@ static void upload(Device *device, AmberBuffer *buffer)
     Image *image = &buffer->image;
     uint64_t size = amber_buffer_size(buffer), given = MIN(size, buffer->initial.size);
     image->address = allocate_buffer(device, buffer->name, size, buffer->initial.data, given);
+    buffer->has_contents = given;
     /* As in Amber, data for the first level alone starts each of the others too. */
     for (uint32_t level = 1; level < image->levels; level++) {
         uint64_t start = image_level_offset(image, level), end = image_level_offset(image, level + 1);
@@ -42,9 +43,10 @@ static void upload(Device *device, AmberBuffer *buffer)
 static Descriptor describe(Context *context, const Binding *binding)
 {
     Descriptor descriptor = binding->descriptor;
-    const AmberBuffer *buffer = binding->buffer;
+    AmberBuffer *buffer = binding->buffer;
     if (!buffer)
         return descriptor;
+    buffer->has_contents = true;
     uint64_t size = amber_buffer_size(buffer), offset = descriptor.address;
     if (descriptor.size == UINT64_MAX)
         descriptor.size = size - MIN(offset, size);
@@ -90,6 +92,7 @@ static Image target_view(RenderTarget target)
 {
     if (!target.buffer)
         return (Image){0};
+    target.buffer->has_contents = true;
     target.buffer->shown_level = target.base_level;
     return amber_view(target.buffer, target.base_level);
 }
@@ -102,6 +105,7 @@ static void resolve(Runner *runner, const Pipeline *pipeline)
         const AmberBuffer *result = pipeline->colors[i].buffer;
         if (result && result->image.samples > 1 && next < pipeline->resolve_count) {
             Image from = target_view(pipeline->colors[i]);
+            pipeline->resolves[next]->has_contents = true;
             result = pipeline->resolves[next++];
             device_resolve(runner->device, &from, &result->image);
         }
@@ -207,8 +211,9 @@ static void run_clear(Runner *runner, const Pipeline *pipeline)
     resolve(runner, pipeline);
 }
 
-static void run_copy(Device *device, const AmberBuffer *from, const AmberBuffer *to)
+static void run_copy(Device *device, const AmberBuffer *from, AmberBuffer *to)
 {
+    to->has_contents = from->has_contents;
     uint64_t size = amber_buffer_size(from);
     if (size != amber_buffer_size(to))
         fail(device->context, STATUS_INVALID, "'%s' and '%s' differ in size", from->name, to->name);

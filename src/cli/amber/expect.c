@@ -115,6 +115,8 @@ static void expect_color(Device *device, const Step *step)
     if (start[0] + size[0] > extent[0] || start[1] + size[1] > extent[1])
         fail(device->context, STATUS_INVALID, "EXPECT reaches outside '%s', which is %u by %u", buffer->name,
              extent[0], extent[1]);
+    if (!buffer->has_contents)
+        fail(device->context, STATUS_INVALID, "EXPECT failed: nothing has been drawn to '%s'", buffer->name);
     for (uint32_t i = 0; i < size[0] * size[1]; i++) {
         TexelAddress at = {.coord = {(int32_t)(start[0] + i % size[0]), (int32_t)(start[1] + i / size[0])}};
         uint32_t texel[4];

@@ -34,6 +34,7 @@ typedef struct AmberBuffer {
     Buffer initial;
     uint32_t count;       /* elements; of an image, those of level 0 */
     Image image;          /* its address is the buffer's, once the script runs */
+    bool has_contents;    /* it has an initializer, or a step could have written to it */
     uint32_t shown_level; /* the level last drawn to, which is the one that EXPECT sees */
 } AmberBuffer;
 
