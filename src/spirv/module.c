@@ -95,6 +95,7 @@ static void choose_entry_point(Reader *r)
     r->entry_id = r->words[2];
     r->shader->interface.entry = chosen.name;
     r->shader->interface.stage = chosen.stage;
+    r->shader->interface.workgroup_size[0] = 0;
     r->at = 0;
 }
 

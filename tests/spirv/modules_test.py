@@ -1,0 +1,210 @@
+"""Modules that must be refused in one line, modules at the limits, and harmless variants that must not matter."""
+import resource
+import struct
+import sys
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+from harness import SAXPY, CommandTest  # noqa: E402
+
+MODULE = """OpCapability Shader
+{capabilities}
+%glsl = OpExtInstImport "GLSL.std.450"
+OpMemoryModel Logical GLSL450
+OpEntryPoint {model} %main "main" {interface}
+{modes}
+OpDecorate %Block BufferBlock
+OpMemberDecorate %Block 0 Offset 0
+OpDecorate %block DescriptorSet 0
+OpDecorate %block Binding 0
+%void = OpTypeVoid
+%action = OpTypeFunction %void
+%bool = OpTypeBool
+%uint = OpTypeInt 32 0
+%float = OpTypeFloat 32
+%vec2 = OpTypeVector %float 2
+%zero = OpConstant %uint 0
+%two = OpConstant %uint 2
+%one = OpConstant %float 1
+%Block = OpTypeStruct %uint
+%to_block = OpTypePointer Uniform %Block
+%to_uint = OpTypePointer Uniform %uint
+%block = OpVariable %to_block Uniform
+{declarations}
+%main = OpFunction %void None %action
+%start = OpLabel
+%word = OpAccessChain %to_uint %block %zero
+%x = OpLoad %uint %word
+%test = OpIEqual %bool %x %two
+{body}
+OpReturn
+OpFunctionEnd
+{functions}
+"""
+DEFAULTS = dict(capabilities="", model="GLCompute", interface="", modes="OpExecutionMode %main LocalSize 1 1 1",
+                declarations="", body="", functions="")
+IF = "OpSelectionMerge %m None; OpBranchConditional %test %a %b; "
+LOOP = "OpBranch %h; %h = OpLabel; OpLoopMerge %m %c None; OpBranch %a; %a = OpLabel; "
+END_LOOP = "%c = OpLabel; OpBranchConditional %test %h %m; %m = OpLabel"
+
+REFUSALS = {
+    "OpCapability: the capability RayTracingKHR is not supported": dict(capabilities="OpCapability RayTracingKHR"),
+    "the capability SparseResidency ": dict(capabilities="OpCapability SparseResidency"),
+    "the capability CooperativeMatrixKHR ": dict(capabilities="OpCapability !6022"),
+    "the capability 31337 ": dict(capabilities="OpCapability !31337"),
+    "the instruction set OpenCL.std ": dict(capabilities='%cl = OpExtInstImport "OpenCL.std"'),
+    "OpEntryPoint: the execution model Geometry ": dict(model="Geometry"),
+    "the execution mode PixelCenterInteger ": dict(modes="OpExecutionMode %main PixelCenterInteger"),
+    "the workgroup size is missing": dict(modes=""),
+    "more than 1024 invocations": dict(modes="OpExecutionMode %main LocalSize 65536 65536 1"),
+    "OpTypeEvent: the instruction is not supported": dict(declarations="%event = OpTypeEvent"),
+    "OpEmitVertex: the instruction is not supported": dict(body="OpEmitVertex"),
+    "opcode 30000: ": dict(body="OpNop !0x00017530"),
+    "this 24-bit type": dict(declarations="%odd = OpTypeInt 24 0"),
+    "the storage class AtomicCounter ": dict(
+        declarations="%p = OpTypePointer AtomicCounter %uint; %v = OpVariable %p AtomicCounter"),
+    "the built-in input FragCoord ": dict(
+        interface="%v", modes=DEFAULTS["modes"] + "; OpDecorate %v BuiltIn FragCoord",
+        declarations="%p = OpTypePointer Input %float; %v = OpVariable %p Input", body="%y = OpLoad %float %v"),
+    "OpDPdx: it is for fragment shaders only": dict(body="%y = OpDPdx %float %one"),
+    r"OpIAdd: %\d+ is used before its definition": dict(body="%y = OpIAdd %uint %z %x; %z = OpIAdd %uint %x %x"),
+    r"OpStore: %\d+ is used where its definition does not dominate": dict(
+        body=IF + "%a = OpLabel; %y = OpIAdd %uint %x %x; OpBranch %m; %b = OpLabel; OpBranch %m; %m = OpLabel;"
+        "OpStore %word %y"),
+    r"OpIAdd: %\d+ has the wrong type": dict(body="%y = OpIAdd %uint %x %one"),
+    "OpFAdd: the result has the wrong type": dict(body="%y = OpFAdd %uint %one %one"),
+    r"%\d+ is not a value": dict(body="%y = OpIAdd %uint %x %start"),
+    r"%\d+ is not a pointer": dict(body="%y = OpLoad %uint %x"),
+    "an index is out of range": dict(
+        body="%y = OpCompositeConstruct %vec2 %one %one; %z = OpCompositeExtract %float %y 2"),
+    "do not make up the result": dict(body="%y = OpCompositeConstruct %vec2 %one %one %one"),
+    "the struct has no such member": dict(body="%y = OpAccessChain %to_uint %block %two"),
+    "GLSL.std.450 has no instruction 99": dict(body="!0x0006000c %float %y %glsl !99 %one"),
+    "OpFunctionCall: recursion is not allowed": dict(body="%y = OpFunctionCall %void %main"),
+    "unstructured: a block is reached": dict(
+        body="OpBranchConditional %test %a %b; %a = OpLabel; OpBranch %m; %b = OpLabel; OpBranch %m;"
+        "%m = OpLabel; OpStore %word %x"),
+    "OpBranch: the control flow is unstructured": dict(body="OpBranch %a; %a = OpLabel; OpBranch %a; %b = OpLabel"),
+    "unstructured: it leaves a loop other than": dict(
+        body="OpSelectionMerge %b None; OpBranchConditional %test %s %b; %s = OpLabel;" + LOOP
+        + "OpBranchConditional %test %b %c;" + END_LOOP + "; OpBranch %b; %b = OpLabel"),
+    "OpSwitch: .*no OpSelectionMerge": dict(body="OpSwitch %x %a; %a = OpLabel"),
+    "fall through in a circle": dict(
+        body="OpSelectionMerge %m None; OpSwitch %x %m 1 %a 2 %b; %a = OpLabel; OpBranch %b; %b = OpLabel;"
+        "OpBranch %a; %m = OpLabel"),
+    "OpPhi: it has no value for one of": dict(
+        body=IF + "%a = OpLabel; OpBranch %m; %b = OpLabel; OpBranch %m; %m = OpLabel; %y = OpPhi %uint %x %a"),
+}
+
+
+def nested_ifs(depth):
+    return dict(body="".join(
+        f"OpSelectionMerge %m{i} None; OpBranchConditional %test %a{i} %m{i}; %a{i} = OpLabel; OpStore %word %x;"
+        for i in range(depth)) + "".join(f"OpBranch %m{i}; %m{i} = OpLabel;" for i in reversed(range(depth))))
+
+
+def nested_types(depth, width=1):
+    return dict(declarations="%t0 = OpTypeStruct %uint;" + "".join(
+        f"%t{i} = OpTypeStruct {f'%t{i - 1} ' * width};" for i in range(1, depth)), body=f"%y = OpUndef %t{depth - 1}")
+
+
+def call_tree(depth, calls):
+    def calling(level):
+        return "".join(f"%r{level}_{i} = OpFunctionCall %void %f{level};" for i in range(calls if level < depth else 0))
+    return dict(body=calling(0), functions="".join(
+        f"%f{i} = OpFunction %void None %action; %l{i} = OpLabel; {calling(i + 1)} OpReturn; OpFunctionEnd;"
+        for i in range(depth)))
+
+
+def huge_array(storage):
+    return dict(declarations=f"%n = OpConstant %uint 0x40000000; %A = OpTypeArray %uint %n; %B = OpTypeArray %A %n;"
+                f"%p = OpTypePointer {storage} %B; %v = OpVariable %p {storage}", body="%y = OpLoad %B %v")
+
+
+def small_stack():
+    resource.setrlimit(resource.RLIMIT_STACK, (256 << 10, 256 << 10))
+
+
+class Modules(CommandTest):
+    def module(self, **parts):
+        self.write("m.spvasm", MODULE.format(**{**DEFAULTS, **parts}).replace(";", "\n"))
+        self.tool("spirv-as", "--target-env", "spv1.3", "m.spvasm", "-o", "m.spv")
+        return "m.spv"
+
+    def ir(self, name, *flags):
+        return self.shoal("compile", name, "--emit", "ir", "--validate", *flags, preexec_fn=small_stack)
+
+    def refused(self, pattern, name):
+        Path("out").unlink(missing_ok=True)
+        self.refuses(1, pattern, "compile", name, "-o", "out", preexec_fn=small_stack)
+        self.assertFalse(Path("out").exists())
+
+    def test_refusals(self):
+        self.ir(self.module(body=LOOP + "OpBranch %c;" + END_LOOP))
+        for pattern, parts in REFUSALS.items():
+            with self.subTest(pattern):
+                self.refused(rf"m\.spv: word \d+: .*{pattern}", self.module(**parts))
+
+    def test_limits(self):
+        for parts in nested_ifs(1023), nested_types(64), call_tree(3000, 1):
+            self.ir(self.module(**parts))
+        for pattern, parts in [
+            ("nests more than 1023 deep", nested_ifs(1024)),
+            ("types nest more than 64 deep", nested_types(65)),
+            ("a value .* more than 131072 scalars", nested_types(60, 2)),
+            ("grows too large", call_tree(40, 2)),
+            ("a variable .* more than 1048576 scalars", huge_array("Private")),
+            ("workgroup memory exceeds", huge_array("Workgroup")),
+        ]:
+            with self.subTest(pattern):
+                self.refused(pattern, self.module(**parts))
+
+    def test_many_cases_and_exits_do_not_nest(self):
+        count = 1500
+        cases = "".join(f"%a{i} = OpLabel; OpStore %word %x; OpBranch %m;" for i in range(count))
+        targets = " ".join(f"{i} %a{i}" for i in range(count))
+        self.ir(self.module(body=f"OpSelectionMerge %m None; OpSwitch %x %m {targets}; {cases} %m = OpLabel"))
+
+    def test_broken_words(self):
+        whole = Path(self.module()).read_bytes()
+
+        def patched(index, word):
+            return whole[:index * 4] + struct.pack("<I", word) + whole[index * 4 + 4:]
+        for pattern, broken in [
+            ("word 1: SPIR-V 1.7 ", patched(1, 0x10700)),
+            ("word 3: the id bound", patched(3, 0xffffffff)),
+            ("outside the module's id bound", patched(3, 4)),
+            ("word 5: OpCapability: the word count is 0", patched(5, 17)),
+            ("OpCapability: too few operands", whole[:20] + struct.pack("<I", 0x10011) + whole[28:]),
+            ("defined twice", whole[:28] + whole[28:52] + whole[28:]),
+            ("truncated", whole[:-1]),
+            *(("truncated|no OpEntryPoint|before its definition", whole[:size]) for size in range(8, len(whole), 28)),
+        ]:
+            with self.subTest(pattern, size=len(broken)):
+                self.refused(pattern, self.write("broken.spv", broken))
+
+    def test_byte_order_generator_and_debug_information_do_not_matter(self):
+        plain = Path(self.spirv("plain.spv", SAXPY)).read_bytes()
+        words = struct.unpack(f"<{len(plain) // 4}I", plain)
+        self.write("swapped.spv", struct.pack(f">{len(words)}I", *words[:2], 0xdead0001, *words[3:]))
+        self.assertEqual(self.ir("swapped.spv"), self.ir("plain.spv"))
+        code = self.shoal("compile", "plain.spv", "--emit", "bin", "-o", "-")
+        self.write("saxpy.comp", SAXPY)
+        for flag in "-g", "-gVS":
+            self.tool("glslangValidator", "-V", flag, "--quiet", "saxpy.comp", "-o", "lines.spv")
+            self.assertEqual(self.shoal("compile", "lines.spv", "-g", "--emit", "bin", "-o", "-"), code)
+            last_statement = [line.strip() for line in SAXPY.splitlines() if line.endswith(";")][-1]
+            self.assertIn(last_statement, self.shoal("compile", "lines.spv", "-g"))
+
+    def test_entry_points(self):
+        name = self.module(modes='OpEntryPoint Vertex %main "main"; OpEntryPoint Geometry %main "other";'
+                           + DEFAULTS["modes"])
+        listed = r"the module has main \(GLCompute\), main \(Vertex\), other \(Geometry\)"
+        self.refuses(1, "choose one entry point; " + listed, "compile", name)
+        self.refuses(1, "no such entry point; " + listed, "compile", name, "-e", "third")
+        self.assertIn("stage=vertex", self.ir(name, "--stage", "vertex"))
+
+
+if __name__ == "__main__":
+    unittest.main()
