@@ -116,8 +116,8 @@ void spv_close_ifs(Reader *r, uint32_t keep);
 void spv_begin_second_arm(Reader *r, const Region *first_arm);
 /* With no lane running, sets running those that wait for the region. Returns whether there are any. */
 bool spv_arrive(Reader *r, Region *region);
-void spv_begin_loop(Reader *r, Region *loop, ConstructHint hint);
-void spv_end_loop(Reader *r, Region *loop);
+void spv_begin_loop(Reader *r, Region *region, ConstructHint hint);
+void spv_end_loop(Reader *r, Region *region);
 
 /* control.c */
 

@@ -35,14 +35,18 @@ def sign(x):
 
 def determinant(m):
     return sum(
-        (-1) ** sum(a > b for i, a in enumerate(order) for b in order[i:]) * math.prod(m[i][k] for i, k in enumerate(order))
-        for order in permutations(range(len(m))))
+        (-1) ** sum(a > b for i, a in enumerate(order) for b in order[i:])
+        * math.prod(m[i][k] for i, k in enumerate(order))
+        for order in permutations(range(len(m)))
+    )
 
 
 def matrix(size, x, y, z):
     """Columns of the operands in turn, with 4 added along the diagonal."""
-    return [[(x, y, z)[(column * size + row + column) % 3] + 4 * (column == row) for row in range(size)]
-            for column in range(size)]
+    return [
+        [(x, y, z)[(column * size + row + column) % 3] + 4 * (column == row) for row in range(size)]
+        for column in range(size)
+    ]
 
 
 def matrix_cases():
@@ -92,7 +96,7 @@ ANY_WIDTH = [
     Case("smoothstep(T(-2), T(2), x)", smooth_step, (-3, 3), 8, 1),
     Case("fma(x, y, z)", lambda x, y, z: x * y + z, (1, 8), 2),
     Case("sqrt(x)", lambda x, y, z: math.sqrt(x), (0.01, 999), 5),
-    Case("inversesqrt(x)", lambda x, y, z: x ** -0.5, (0.01, 999), 3),
+    Case("inversesqrt(x)", lambda x, y, z: x**-0.5, (0.01, 999), 3),
     Case("x / y", lambda x, y, z: x / y, (0.1, 99), 3),
     Case("mod(x, T(2))", lambda x, y, z: x % 2, ulps=1),
     Case("modf(x, whole)", lambda x, y, z: math.modf(x)[0]),
@@ -139,11 +143,11 @@ NO_DOUBLES = [
     Case("acosh(x)", lambda x, y, z: math.acosh(x), (1.1, 9), 8, 1),
     Case("atanh(x)", lambda x, y, z: math.atanh(x), (-0.9, 0.9), 8, 1),
     Case("exp(x)", lambda x, y, z: math.exp(x), (-4, 4), (9, 11)),
-    Case("exp2(x)", lambda x, y, z: 2 ** x, (-4, 4), (9, 11)),
+    Case("exp2(x)", lambda x, y, z: 2**x, (-4, 4), (9, 11)),
     Case("log(x)", lambda x, y, z: math.log(x), (0.01, 999), 4, 1),
     Case("log2(x)", lambda x, y, z: math.log2(x), (0.01, 999), 4, 1),
-    Case("pow(x, y)", lambda x, y, z: x ** y, (0.25, 3), 24),
-    *(Case(f"pow(x, T({k}))", lambda x, y, z, k=k: x ** k, (0.5, 3), 24) for k in (0.5, 1, 2, 3, 4, 5, 6)),
+    Case("pow(x, y)", lambda x, y, z: x**y, (0.25, 3), 24),
+    *(Case(f"pow(x, T({k}))", lambda x, y, z, k=k: x**k, (0.5, 3), 24) for k in (0.5, 1, 2, 3, 4, 5, 6)),
 ]
 
 
@@ -162,15 +166,24 @@ def half(x):
 def integer_cases(bits):
     """Pairs of GLSL and Python, over unsigned x, y, z and the same bits as signed a, b, c."""
     cases = [
-        ("abs(a)", "abs(a)"), ("sign(a)", "sign(a)"), ("-a", "-a"),
-        ("min(x, y)", "min(x, y)"), ("max(x, y)", "max(x, y)"), ("min(a, b)", "min(a, b)"), ("max(a, b)", "max(a, b)"),
+        ("abs(a)", "abs(a)"),
+        ("sign(a)", "sign(a)"),
+        ("-a", "-a"),
+        ("min(x, y)", "min(x, y)"),
+        ("max(x, y)", "max(x, y)"),
+        ("min(a, b)", "min(a, b)"),
+        ("max(a, b)", "max(a, b)"),
         ("clamp(x, min(y, z), max(y, z))", "sorted((x, y, z))[1]"),
         ("clamp(a, min(b, c), max(b, c))", "sorted((a, b, c))[1]"),
-        ("x / (y | U(1))", "x // (y | 1)"), ("x % (y | U(1))", "x % (y | 1)"),
+        ("x / (y | U(1))", "x // (y | 1)"),
+        ("x % (y | U(1))", "x % (y | 1)"),
         ("a / S(y >> 1 | U(2))", "sign(a) * (abs(a) // (y >> 1 | 2))"),
-        ("a >> (y & U(7))", "a >> (y & 7)"), ("x << uint64_t(y & U(7))", "x << (y & 7)"),
-        ("bitCount(x)", "bin(x).count('1')"), ("findLSB(x)", "(x & -x).bit_length() - 1"),
-        ("findMSB(x)", "x.bit_length() - 1"), ("findMSB(a)", "max(a, ~a).bit_length() - 1"),
+        ("a >> (y & U(7))", "a >> (y & 7)"),
+        ("x << uint64_t(y & U(7))", "x << (y & 7)"),
+        ("bitCount(x)", "bin(x).count('1')"),
+        ("findLSB(x)", "(x & -x).bit_length() - 1"),
+        ("findMSB(x)", "x.bit_length() - 1"),
+        ("findMSB(a)", "max(a, ~a).bit_length() - 1"),
     ]
     if bits != 32:
         return cases
@@ -184,7 +197,8 @@ def integer_cases(bits):
         ("bitfieldExtract(x, 0, 32 - int(y & 1))", "x % (1 << 32 - y % 2)"),
         (f"bitfieldInsert(x, ~x >> y % 16, {field})", "x ^ (1 << z % 17) - 1 << y % 16"),
         ("bitfieldInsert(x, z, 0, 32 - int(y & 1))", "x ^ (x ^ z) % (1 << 32 - y % 2)"),
-        ("(uaddCarry(x, y, high), high)", "x + y >> 32"), ("(usubBorrow(x, y, high), high)", "x < y"),
+        ("(uaddCarry(x, y, high), high)", "x + y >> 32"),
+        ("(usubBorrow(x, y, high), high)", "x < y"),
         ("(umulExtended(x, y, high, low), high)", "x * y >> 32"),
         ("(imulExtended(a, b, upper, lower), upper)", "a * b >> 32"),
         (f"packUnorm4x8({quarters})", f"pack([round(clamp(v, 0, 1) * 255) for v in {values}], 8)"),
@@ -206,13 +220,20 @@ class Functions(unittest.TestCase):
     def check_floats(self, bits, cases):
         code, as_bits, mantissa = FORMATS[bits]
         draw = random.Random(bits)
-        given = [struct.unpack(as_bits, struct.pack(code, draw.uniform(*case.domain)))[0]
-                 for _ in range(LANES) for case in cases for _ in "xyz"]
+        given = [
+            struct.unpack(as_bits, struct.pack(code, draw.uniform(*case.domain)))[0]
+            for _ in range(LANES)
+            for case in cases
+            for _ in "xyz"
+        ]
 
         def value(word):
             return struct.unpack(code, struct.pack(as_bits, word))[0]
 
-        names = {"T": f"float{bits}_t", **{f"{k}{n}": f"f{bits}{kind}{n}" for k, kind in (("V", "vec"), ("M", "mat")) for n in (2, 3, 4)}}
+        names = {
+            "T": f"float{bits}_t",
+            **{f"{k}{n}": f"f{bits}{kind}{n}" for k, kind in (("V", "vec"), ("M", "mat")) for n in (2, 3, 4)},
+        }
         body = "\n" + "".join(f"#define {name} {meaning}\n" for name, meaning in names.items())
         body += f"T x, y, z, whole; int exponent; uint at = lane * {len(cases)};\n"
         for i, case in enumerate(cases):
@@ -224,10 +245,12 @@ class Functions(unittest.TestCase):
                 ulps = case.ulps[bits > 16] if isinstance(case.ulps, tuple) else case.ulps
                 with self.subTest(case.glsl, flags=flags):
                     for lane in range(LANES):
-                        operands = [value(word) for word in given[(lane * len(cases) + i) * 3:][:3]]
+                        operands = [value(word) for word in given[(lane * len(cases) + i) * 3 :][:3]]
                         expected = case.python(*operands)
-                        unit = 2.0 ** (math.frexp(max(abs(expected), case.scale, 2 ** -14))[1] - 1 - mantissa)
-                        self.assertAlmostEqual(value(answers[lane][i]), expected, None, operands, (ulps + 0.5) * unit)
+                        unit = 2.0 ** (math.frexp(max(abs(expected), case.scale, 2**-14))[1] - 1 - mantissa)
+                        self.assertAlmostEqual(
+                            value(answers[lane][i]), expected, None, operands, (ulps + 0.5) * unit
+                        )
 
     def test_halves(self):
         self.check_floats(16, ANY_WIDTH + NO_DOUBLES)
@@ -242,15 +265,21 @@ class Functions(unittest.TestCase):
         for bits in (8, 16, 32, 64):
             draw, cases, top = random.Random(bits), integer_cases(bits), 1 << bits
             edges = [0, 1, top - 1, top // 2, top // 2 - 1]
-            given = [draw.choice(edges) if i % 4 == 0 else draw.randrange(top) >> draw.choice((0, 0, bits // 2))
-                     for i in range(LANES * 3)]
+            given = [
+                draw.choice(edges) if i % 4 == 0 else draw.randrange(top) >> draw.choice((0, 0, bits // 2))
+                for i in range(LANES * 3)
+            ]
             body = f"""\n#define U uint{bits}_t\n#define S int{bits}_t
                 U x = U(given[lane * 3]), y = U(given[lane * 3 + 1]), z = U(given[lane * 3 + 2]);
                 S a = S(x), b = S(y), c = S(z); uint high, low; int upper, lower;\n"""
-            body += "".join(f"answers[lane * {len(cases)} + {i}] = U({glsl});\n" for i, (glsl, _) in enumerate(cases))
+            body += "".join(
+                f"answers[lane * {len(cases)} + {i}] = U({glsl});\n" for i, (glsl, _) in enumerate(cases)
+            )
             expected = []
             for x, y, z in zip(given[::3], given[1::3], given[2::3]):
-                names = dict(globals(), x=x, y=y, z=z, a=signed(x, bits), b=signed(y, bits), c=signed(z, bits))
+                names = dict(
+                    globals(), x=x, y=y, z=z, a=signed(x, bits), b=signed(y, bits), c=signed(z, bits)
+                )
                 expected.append([eval(python, names) % top for _, python in cases])
             for flags, answers in kernel.run(LANES, body, given, len(cases), kernel.setups()):
                 for i, (glsl, _) in enumerate(cases):

@@ -37,12 +37,43 @@ def run(lanes, body, given, answers_per_lane, all_flags):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         subprocess.run(
-            ["glslangValidator", "--target-env", "vulkan1.2", "--quiet", "--stdin", "-S", "comp", "-o", "kernel.spv"],
-            input=source.encode(), cwd=folder, check=True)
+            [
+                "glslangValidator",
+                "--target-env",
+                "vulkan1.2",
+                "--quiet",
+                "--stdin",
+                "-S",
+                "comp",
+                "-o",
+                "kernel.spv",
+            ],
+            input=source.encode(),
+            cwd=folder,
+            check=True,
+        )
         (folder / "given").write_bytes(struct.pack(f"<{len(given)}Q", *given))
         (folder / "answers").write_bytes(bytes(8 * lanes * answers_per_lane))
         for flags in all_flags:
             subprocess.run(
-                [SHOAL, "run", "kernel.spv", "--validate", "--groups", "1,1,1", "--buffer", "0:0=given",
-                 "--buffer", "0:1=answers", "--out", "out", *flags], cwd=folder, check=True)
-            yield flags, list(struct.iter_unpack(f"<{answers_per_lane}Q", (folder / "out/0_1.bin").read_bytes()))
+                [
+                    SHOAL,
+                    "run",
+                    "kernel.spv",
+                    "--validate",
+                    "--groups",
+                    "1,1,1",
+                    "--buffer",
+                    "0:0=given",
+                    "--buffer",
+                    "0:1=answers",
+                    "--out",
+                    "out",
+                    *flags,
+                ],
+                cwd=folder,
+                check=True,
+            )
+            yield flags, list(
+                struct.iter_unpack(f"<{answers_per_lane}Q", (folder / "out/0_1.bin").read_bytes())
+            )

@@ -1,4 +1,4 @@
-"""Modules that must be refused in one line, modules at the limits, and harmless variants that must not matter."""
+"""Modules that must be refused in one line, modules at the limits, and variants that must not matter."""
 import resource
 import struct
 import sys
@@ -42,14 +42,23 @@ OpReturn
 OpFunctionEnd
 {functions}
 """
-DEFAULTS = dict(capabilities="", model="GLCompute", interface="", modes="OpExecutionMode %main LocalSize 1 1 1",
-                declarations="", body="", functions="")
+DEFAULTS = dict(
+    capabilities="",
+    model="GLCompute",
+    interface="",
+    modes="OpExecutionMode %main LocalSize 1 1 1",
+    declarations="",
+    body="",
+    functions="",
+)
 IF = "OpSelectionMerge %m None; OpBranchConditional %test %a %b; "
 LOOP = "OpBranch %h; %h = OpLabel; OpLoopMerge %m %c None; OpBranch %a; %a = OpLabel; "
 END_LOOP = "%c = OpLabel; OpBranchConditional %test %h %m; %m = OpLabel"
 
 REFUSALS = {
-    "OpCapability: the capability RayTracingKHR is not supported": dict(capabilities="OpCapability RayTracingKHR"),
+    "OpCapability: the capability RayTracingKHR is not supported": dict(
+        capabilities="OpCapability RayTracingKHR"
+    ),
     "the capability SparseResidency ": dict(capabilities="OpCapability SparseResidency"),
     "the capability CooperativeMatrixKHR ": dict(capabilities="OpCapability !6022"),
     "the capability 31337 ": dict(capabilities="OpCapability !31337"),
@@ -63,63 +72,100 @@ REFUSALS = {
     "opcode 30000: ": dict(body="OpNop !0x00017530"),
     "this 24-bit type": dict(declarations="%odd = OpTypeInt 24 0"),
     "the storage class AtomicCounter ": dict(
-        declarations="%p = OpTypePointer AtomicCounter %uint; %v = OpVariable %p AtomicCounter"),
+        declarations="%p = OpTypePointer AtomicCounter %uint; %v = OpVariable %p AtomicCounter"
+    ),
     "the built-in input FragCoord ": dict(
-        interface="%v", modes=DEFAULTS["modes"] + "; OpDecorate %v BuiltIn FragCoord",
-        declarations="%p = OpTypePointer Input %float; %v = OpVariable %p Input", body="%y = OpLoad %float %v"),
+        interface="%v",
+        modes=DEFAULTS["modes"] + "; OpDecorate %v BuiltIn FragCoord",
+        declarations="%p = OpTypePointer Input %float; %v = OpVariable %p Input",
+        body="%y = OpLoad %float %v",
+    ),
     "OpDPdx: it is for fragment shaders only": dict(body="%y = OpDPdx %float %one"),
-    r"OpIAdd: %\d+ is used before its definition": dict(body="%y = OpIAdd %uint %z %x; %z = OpIAdd %uint %x %x"),
+    r"OpIAdd: %\d+ is used before its definition": dict(
+        body="%y = OpIAdd %uint %z %x; %z = OpIAdd %uint %x %x"
+    ),
     r"OpStore: %\d+ is used where its definition does not dominate": dict(
-        body=IF + "%a = OpLabel; %y = OpIAdd %uint %x %x; OpBranch %m; %b = OpLabel; OpBranch %m; %m = OpLabel;"
-        "OpStore %word %y"),
+        body=IF
+        + "%a = OpLabel; %y = OpIAdd %uint %x %x; OpBranch %m; %b = OpLabel; OpBranch %m; %m = OpLabel;"
+        "OpStore %word %y"
+    ),
     r"OpIAdd: %\d+ has the wrong type": dict(body="%y = OpIAdd %uint %x %one"),
     "OpFAdd: the result has the wrong type": dict(body="%y = OpFAdd %uint %one %one"),
     r"%\d+ is not a value": dict(body="%y = OpIAdd %uint %x %start"),
     r"%\d+ is not a pointer": dict(body="%y = OpLoad %uint %x"),
     "an index is out of range": dict(
-        body="%y = OpCompositeConstruct %vec2 %one %one; %z = OpCompositeExtract %float %y 2"),
+        body="%y = OpCompositeConstruct %vec2 %one %one; %z = OpCompositeExtract %float %y 2"
+    ),
     "do not make up the result": dict(body="%y = OpCompositeConstruct %vec2 %one %one %one"),
     "the struct has no such member": dict(body="%y = OpAccessChain %to_uint %block %two"),
     "GLSL.std.450 has no instruction 99": dict(body="!0x0006000c %float %y %glsl !99 %one"),
     "OpFunctionCall: recursion is not allowed": dict(body="%y = OpFunctionCall %void %main"),
     "unstructured: a block is reached": dict(
         body="OpBranchConditional %test %a %b; %a = OpLabel; OpBranch %m; %b = OpLabel; OpBranch %m;"
-        "%m = OpLabel; OpStore %word %x"),
-    "OpBranch: the control flow is unstructured": dict(body="OpBranch %a; %a = OpLabel; OpBranch %a; %b = OpLabel"),
+        "%m = OpLabel; OpStore %word %x"
+    ),
+    "OpBranch: the control flow is unstructured": dict(
+        body="OpBranch %a; %a = OpLabel; OpBranch %a; %b = OpLabel"
+    ),
     "unstructured: it leaves a loop other than": dict(
-        body="OpSelectionMerge %b None; OpBranchConditional %test %s %b; %s = OpLabel;" + LOOP
-        + "OpBranchConditional %test %b %c;" + END_LOOP + "; OpBranch %b; %b = OpLabel"),
+        body="OpSelectionMerge %b None; OpBranchConditional %test %s %b; %s = OpLabel;"
+        + LOOP
+        + "OpBranchConditional %test %b %c;"
+        + END_LOOP
+        + "; OpBranch %b; %b = OpLabel"
+    ),
     "OpSwitch: .*no OpSelectionMerge": dict(body="OpSwitch %x %a; %a = OpLabel"),
     "fall through in a circle": dict(
         body="OpSelectionMerge %m None; OpSwitch %x %m 1 %a 2 %b; %a = OpLabel; OpBranch %b; %b = OpLabel;"
-        "OpBranch %a; %m = OpLabel"),
+        "OpBranch %a; %m = OpLabel"
+    ),
     "OpPhi: it has no value for one of": dict(
-        body=IF + "%a = OpLabel; OpBranch %m; %b = OpLabel; OpBranch %m; %m = OpLabel; %y = OpPhi %uint %x %a"),
+        body=IF + "%a = OpLabel; OpBranch %m; %b = OpLabel; OpBranch %m; %m = OpLabel; %y = OpPhi %uint %x %a"
+    ),
 }
 
 
 def nested_ifs(depth):
-    return dict(body="".join(
-        f"OpSelectionMerge %m{i} None; OpBranchConditional %test %a{i} %m{i}; %a{i} = OpLabel; OpStore %word %x;"
-        for i in range(depth)) + "".join(f"OpBranch %m{i}; %m{i} = OpLabel;" for i in reversed(range(depth))))
+    return dict(
+        body="".join(
+            f"OpSelectionMerge %m{i} None; OpBranchConditional %test %a{i} %m{i}; "
+            f"%a{i} = OpLabel; OpStore %word %x;"
+            for i in range(depth)
+        )
+        + "".join(f"OpBranch %m{i}; %m{i} = OpLabel;" for i in reversed(range(depth)))
+    )
 
 
 def nested_types(depth, width=1):
-    return dict(declarations="%t0 = OpTypeStruct %uint;" + "".join(
-        f"%t{i} = OpTypeStruct {f'%t{i - 1} ' * width};" for i in range(1, depth)), body=f"%y = OpUndef %t{depth - 1}")
+    return dict(
+        declarations="%t0 = OpTypeStruct %uint;"
+        + "".join(f"%t{i} = OpTypeStruct {f'%t{i - 1} ' * width};" for i in range(1, depth)),
+        body=f"%y = OpUndef %t{depth - 1}",
+    )
 
 
 def call_tree(depth, calls):
     def calling(level):
-        return "".join(f"%r{level}_{i} = OpFunctionCall %void %f{level};" for i in range(calls if level < depth else 0))
-    return dict(body=calling(0), functions="".join(
-        f"%f{i} = OpFunction %void None %action; %l{i} = OpLabel; {calling(i + 1)} OpReturn; OpFunctionEnd;"
-        for i in range(depth)))
+        return "".join(
+            f"%r{level}_{i} = OpFunctionCall %void %f{level};" for i in range(calls if level < depth else 0)
+        )
+
+    return dict(
+        body=calling(0),
+        functions="".join(
+            f"%f{i} = OpFunction %void None %action; %l{i} = OpLabel; "
+            f"{calling(i + 1)} OpReturn; OpFunctionEnd;"
+            for i in range(depth)
+        ),
+    )
 
 
 def huge_array(storage):
-    return dict(declarations=f"%n = OpConstant %uint 0x40000000; %A = OpTypeArray %uint %n; %B = OpTypeArray %A %n;"
-                f"%p = OpTypePointer {storage} %B; %v = OpVariable %p {storage}", body="%y = OpLoad %B %v")
+    return dict(
+        declarations=f"%n = OpConstant %uint 0x40000000; %A = OpTypeArray %uint %n; %B = OpTypeArray %A %n;"
+        f"%p = OpTypePointer {storage} %B; %v = OpVariable %p {storage}",
+        body="%y = OpLoad %B %v",
+    )
 
 
 def small_stack():
@@ -170,16 +216,20 @@ class Modules(CommandTest):
         whole = Path(self.module()).read_bytes()
 
         def patched(index, word):
-            return whole[:index * 4] + struct.pack("<I", word) + whole[index * 4 + 4:]
+            return whole[: index * 4] + struct.pack("<I", word) + whole[index * 4 + 4 :]
+
         for pattern, broken in [
             ("word 1: SPIR-V 1.7 ", patched(1, 0x10700)),
-            ("word 3: the id bound", patched(3, 0xffffffff)),
+            ("word 3: the id bound", patched(3, 0xFFFFFFFF)),
             ("outside the module's id bound", patched(3, 4)),
             ("word 5: OpCapability: the word count is 0", patched(5, 17)),
             ("OpCapability: too few operands", whole[:20] + struct.pack("<I", 0x10011) + whole[28:]),
             ("defined twice", whole[:28] + whole[28:52] + whole[28:]),
             ("truncated", whole[:-1]),
-            *(("truncated|no OpEntryPoint|before its definition", whole[:size]) for size in range(8, len(whole), 28)),
+            *(
+                ("truncated|no OpEntryPoint|before its definition", whole[:size])
+                for size in range(8, len(whole), 28)
+            ),
         ]:
             with self.subTest(pattern, size=len(broken)):
                 self.refused(pattern, self.write("broken.spv", broken))
@@ -187,7 +237,7 @@ class Modules(CommandTest):
     def test_byte_order_generator_and_debug_information_do_not_matter(self):
         plain = Path(self.spirv("plain.spv", SAXPY)).read_bytes()
         words = struct.unpack(f"<{len(plain) // 4}I", plain)
-        self.write("swapped.spv", struct.pack(f">{len(words)}I", *words[:2], 0xdead0001, *words[3:]))
+        self.write("swapped.spv", struct.pack(f">{len(words)}I", *words[:2], 0xDEAD0001, *words[3:]))
         self.assertEqual(self.ir("swapped.spv"), self.ir("plain.spv"))
         code = self.shoal("compile", "plain.spv", "--emit", "bin", "-o", "-")
         self.write("saxpy.comp", SAXPY)
@@ -198,8 +248,9 @@ class Modules(CommandTest):
             self.assertIn(last_statement, self.shoal("compile", "lines.spv", "-g"))
 
     def test_entry_points(self):
-        name = self.module(modes='OpEntryPoint Vertex %main "main"; OpEntryPoint Geometry %main "other";'
-                           + DEFAULTS["modes"])
+        name = self.module(
+            modes='OpEntryPoint Vertex %main "main"; OpEntryPoint Geometry %main "other";' + DEFAULTS["modes"]
+        )
         listed = r"the module has main \(GLCompute\), main \(Vertex\), other \(Geometry\)"
         self.refuses(1, "choose one entry point; " + listed, "compile", name)
         self.refuses(1, "no such entry point; " + listed, "compile", name, "-e", "third")

@@ -16,17 +16,31 @@ def signed(x):
 
 def folds():
     """Pairs of GLSL and a function of the lane's own number and of the active lanes' values by number."""
-    operations = [("Add", "x", add, 0), ("Mul", "x", mul, 1), ("And", "x", and_, WORD - 1), ("Or", "x", or_, 0),
-                  ("Xor", "x", xor, 0), ("Min", "x", min, WORD - 1), ("Max", "x", max, 0),
-                  ("Min", "int(x)", lambda a, b: min(a, b, key=signed), WORD // 2 - 1),
-                  ("Max", "int(x)", lambda a, b: max(a, b, key=signed), WORD // 2)]
-    spans = [("", "", lambda me, i: True), ("Inclusive", "", lambda me, i: i <= me),
-             ("Exclusive", "", lambda me, i: i < me), ("Clustered", ", 8", lambda me, i: i // 8 == me // 8)]
+    operations = [
+        ("Add", "x", add, 0),
+        ("Mul", "x", mul, 1),
+        ("And", "x", and_, WORD - 1),
+        ("Or", "x", or_, 0),
+        ("Xor", "x", xor, 0),
+        ("Min", "x", min, WORD - 1),
+        ("Max", "x", max, 0),
+        ("Min", "int(x)", lambda a, b: min(a, b, key=signed), WORD // 2 - 1),
+        ("Max", "int(x)", lambda a, b: max(a, b, key=signed), WORD // 2),
+    ]
+    spans = [
+        ("", "", lambda me, i: True),
+        ("Inclusive", "", lambda me, i: i <= me),
+        ("Exclusive", "", lambda me, i: i < me),
+        ("Clustered", ", 8", lambda me, i: i // 8 == me // 8),
+    ]
     for name, operand, function, identity in operations:
         for kind, size, includes in spans:
-            yield (f"uint(subgroup{kind}{name}({operand}{size}))",
-                   lambda me, xs, f=function, start=identity, includes=includes:
-                   reduce(lambda a, b: f(a, b) % WORD, (x for i, x in xs.items() if includes(me, i)), start))
+            yield (
+                f"uint(subgroup{kind}{name}({operand}{size}))",
+                lambda me, xs, f=function, start=identity, includes=includes: reduce(
+                    lambda a, b: f(a, b) % WORD, (x for i, x in xs.items() if includes(me, i)), start
+                ),
+            )
 
 
 def odd(xs):
@@ -81,35 +95,50 @@ BUILT_INS = [
     ("gl_NumSubgroups", lambda lane, size: -(-LANES // size)),
     ("gl_SubgroupID", lambda lane, size: lane // size),
     ("subgroupBallotBitCount(uvec4(-1))", lambda lane, size: size),
-    *((f"pack64(gl_Subgroup{name}Mask.{half})",
-       lambda lane, size, test=test, shift=shift: (mask(i for i in range(size) if test(i, lane % size)) >> shift) % (1 << 64))
-      for name, test in MASKS.items() for half, shift in (("xy", 0), ("zw", 64))),
+    *(
+        (
+            f"pack64(gl_Subgroup{name}Mask.{half})",
+            lambda lane, size, test=test, shift=shift: (
+                mask(i for i in range(size) if test(i, lane % size)) >> shift
+            )
+            % (1 << 64),
+        )
+        for name, test in MASKS.items()
+        for half, shift in (("xy", 0), ("zw", 64))
+    ),
 ]
 CASES = BUILT_INS + CONVERGED + DIVERGENT
 
 
 def expected_answers(given, size):
     for lane, x in enumerate(given):
-        wave = dict(enumerate(given[lane - lane % size:][:size]))
+        wave = dict(enumerate(given[lane - lane % size :][:size]))
         active = {i: value for i, value in wave.items() if value % 3}
-        yield ([python(lane, size) for _, python in BUILT_INS]
-               + [python(lane % size, wave) for _, python in CONVERGED]
-               + [python(lane % size, active) if x % 3 else 0 for _, python in DIVERGENT])
+        yield (
+            [python(lane, size) for _, python in BUILT_INS]
+            + [python(lane % size, wave) for _, python in CONVERGED]
+            + [python(lane % size, active) if x % 3 else 0 for _, python in DIVERGENT]
+        )
 
 
 class Subgroups(unittest.TestCase):
     def test_operations(self):
         draw = random.Random(1)
         given = [7] + [draw.randrange(WORD) for _ in range(LANES - 1)]
-        lines = [f"answers[lane * {len(CASES)} + {i}] = uint64_t({glsl});\n" for i, (glsl, _) in enumerate(CASES)]
+        lines = [
+            f"answers[lane * {len(CASES)} + {i}] = uint64_t({glsl});\n" for i, (glsl, _) in enumerate(CASES)
+        ]
         body = f"""uint x = uint(given[lane]), me = gl_SubgroupInvocationID; bool is_odd = x % 2 == 1;
             {"".join(lines[:-len(DIVERGENT)])}
             if (x % 3 == 0) return;
             uvec4 votes = subgroupBallot(is_odd);
             {"".join(lines[-len(DIVERGENT):])}"""
         sizes = {"ir": (32, 64, 128), "gfx1": (32, 64), "gfx": (64,), "a": (64, 128)}
-        setups = [flags + ["--wave", str(size)] for flags in kernel.setups()
-                  for size in next(value for start, value in sizes.items() if flags[1].startswith(start))]
+        setups = [
+            flags + ["--wave", str(size)]
+            for flags in kernel.setups()
+            for size in next(value for start, value in sizes.items() if flags[1].startswith(start))
+        ]
         expected = {str(size): list(expected_answers(given, size)) for size in sizes["ir"]}
         for flags, answers in kernel.run(LANES, body, given, len(CASES), setups):
             for i, (glsl, _) in enumerate(CASES):
