@@ -345,21 +345,21 @@ void amdsim_give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value)
 
 static void start_compute_wave(Wave *wave, const uint32_t id[3])
 {
-    enum { ID_BITS = 10, FIRST_WAVE = 31 };
+    enum { ID_BITS = 10, ORDERED_ID = 6, WAVE_ID = 20, FIRST_WAVE = 31 };
     const Machine *machine = wave->machine;
     const AmdResources *resources = &machine->code->resources;
     const Interface *interface = &machine->code->object.interface;
     const uint32_t *size = interface->workgroup_size;
     unsigned first = wave->index * wave->size, count = MIN(workgroup_lanes(interface) - first, wave->size);
-    unsigned next = resources->user_sgprs, index_shift = wave->chip->gen >= AMD_GFX10_3 ? 20 : 6;
+    unsigned next = resources->user_sgprs;
+    uint32_t index =
+        wave->index << ORDERED_ID | (wave->chip->gen >= AMD_GFX10_3 ? wave->index << WAVE_ID : 0);
     amdsim_wave_reset(wave, low_mask(count));
     for (unsigned i = 0; i < 3; i++)
         if (resources->workgroup_id[i])
             amdsim_give_sgpr(wave, &next, id[i]);
     if (resources->workgroup_info)
-        amdsim_give_sgpr(wave, &next,
-                         machine->wave_count | wave->index << index_shift |
-                             (uint32_t)!wave->index << FIRST_WAVE);
+        amdsim_give_sgpr(wave, &next, machine->wave_count | index | (uint32_t)!wave->index << FIRST_WAVE);
     amdsim_give_scratch_offset(wave, next);
     for (unsigned lane = 0; lane < count; lane++) {
         uint32_t flat = first + lane,
