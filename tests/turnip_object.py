@@ -245,12 +245,13 @@ def run_turnip(target, module, flags):
 def translate(target, module, arguments):
     """The interface, listing, code and data for a module and shoal's flags for it."""
     parser = argparse.ArgumentParser()
-    parser.add_argument("--entry", default="main")
+    parser.add_argument("--entry")
     parser.add_argument("--spec", action="append", default=[])
     parser.add_argument("--wave")
     # Formats and the stage follow from the launch and the module.
     options, _ = parser.parse_known_args(arguments)
-    flags = ["--entry", options.entry] + [f"--spec={spec}" for spec in options.spec]
+    flags = ["--entry", options.entry] if options.entry else []
+    flags += [f"--spec={spec}" for spec in options.spec]
     flags += ["--wave", "64"] if options.wave == "64" else []
     return po.reflect(module, options.entry), *compile_shader(target, module, flags)
 
