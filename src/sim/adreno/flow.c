@@ -161,15 +161,6 @@ static void execute_flow(Wave *wave)
     update_active(wave);
 }
 
-static void execute_barrier(Wave *wave)
-{
-    AdrenoOpcode opcode = wave->instr->opcode;
-    if (opcode == ADRENO_BAR || opcode == ADRENO_FENCE || opcode == ADRENO_CCINV)
-        wave->barrier_wait = ADRENO_FLAG_SS | ADRENO_FLAG_SY;
-    if (opcode == ADRENO_BAR)
-        wave->status = WAVE_AT_BARRIER;
-}
-
 static void execute(Wave *wave, const AdrenoOpcodeInfo *info)
 {
     AdrenoOpcode opcode = wave->instr->opcode;
@@ -189,8 +180,8 @@ static void execute(Wave *wave, const AdrenoOpcodeInfo *info)
         execute_memory(wave);
     else if (info->format == ADRENO_FORMAT_ALIAS)
         execute_alias(wave);
-    else
-        execute_barrier(wave);
+    else if (opcode == ADRENO_BAR)
+        wave->status = WAVE_AT_BARRIER;
 }
 
 /* The slots that an instruction gives to the results of earlier ones. */
@@ -238,8 +229,7 @@ static void step(Wave *wave)
     clock_issue(wave);
     if (instr->flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY))
         wave_sync(wave, instr->flags);
-    if (wave->barrier_wait && instr->opcode != ADRENO_NOP)
-        wave_fault(wave, FAULT_CODE, "what follows a barrier or a fence needs both (ss) and (sy)");
+
     wake_parked(wave);
     execute(wave, info);
     if (instr->flags & ADRENO_FLAG_UL)

@@ -361,7 +361,6 @@ void wave_sync(Wave *wave, uint32_t flags)
     }
     wave->hazard_unit_count = kept;
     wave->consts_wait &= ~flags;
-    wave->barrier_wait &= ~flags;
 }
 
 void wave_forget_changes(Wave *wave, const Wave *before)

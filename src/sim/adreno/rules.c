@@ -216,6 +216,23 @@ static const char *memory_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
     return instr->set >= chip->descriptor_sets ? "this chip has fewer descriptor sets" : NULL;
 }
 
+/* Turnip leaves the flags out where a barrier ends a block, so they are not demanded of a branch's target or
+ * at the end of a predicated stretch. */
+static const char *barrier_rule(const Machine *machine, uint32_t pc)
+{
+    uint32_t owed = ADRENO_FLAG_SS | ADRENO_FLAG_SY;
+    for (uint32_t at = pc + 1; at < machine->code_words; at++) {
+        owed &= is_predication(machine->code[at].opcode) ? 0 : ~machine->code[at].flags;
+        if (machine->code[at].opcode != ADRENO_NOP)
+            break;
+    }
+    for (uint32_t at = 0; owed && at < machine->code_words; at++)
+        if (adreno_opcodes[machine->code[at].opcode].flags & ADRENO_OP_BRANCH &&
+            at + (uint32_t)machine->code[at].offset == pc + 1)
+            return NULL;
+    return owed ? "what follows a barrier or a fence needs both (ss) and (sy)" : NULL;
+}
+
 /* An early preamble runs before any fiber has registers. */
 static const char *early_preamble_rule(const AdrenoInstr *instr)
 {
@@ -243,6 +260,8 @@ const char *broken_rule(const Machine *machine, uint32_t pc, bool in_early_pream
     for (unsigned i = 0; i < 4; i++)
         if (is_special(instr->src[i]) && !(category == 7 && instr->src[i].value == ADRENO_REG_NONE))
             return "a0, a1 and p0 are not sources";
+    if (instr->opcode == ADRENO_BAR || instr->opcode == ADRENO_FENCE || instr->opcode == ADRENO_CCINV)
+        return barrier_rule(machine, pc);
     if (category == 1)
         return move_rule(machine->chip, instr);
     if (category <= 4)

@@ -171,7 +171,7 @@ struct Wave {
     uint32_t parked_count;
     bool is_scalar; /* the instruction is for the scalar ALU */
     bool in_preamble, varyings_released;
-    uint32_t consts_wait, barrier_wait; /* the sync flags still owed */
+    uint32_t consts_wait; /* the sync flags still owed */
     uint32_t alias_count, aliases_promised;
     uint16_t hazard_units[UNIT_COUNT]; /* those with any hazard */
     uint32_t hazard_unit_count;
