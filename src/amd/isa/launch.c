@@ -118,7 +118,7 @@ unsigned amd_arg_sgprs(AmdArgKind kind)
         [AMD_ARG_SCRATCH_BASE] = 2,       [AMD_ARG_GROUPS] = 3,           [AMD_ARG_GROUPS_POINTER] = 2,
         [AMD_ARG_SCRATCH_DESCRIPTOR] = 4, [AMD_ARG_DISPATCH_POINTER] = 2, [AMD_ARG_QUEUE_POINTER] = 2,
         [AMD_ARG_KERNARG_POINTER] = 2,    [AMD_ARG_DISPATCH_ID] = 2,      [AMD_ARG_FLAT_SCRATCH_INIT] = 2,
-        [AMD_ARG_RING_TABLE] = 2,
+        [AMD_ARG_RING_TABLE] = 2,         [AMD_ARG_FEEDBACK_RANGE] = 3,
     };
     return MAX(sizes[kind], 1);
 }

@@ -35,6 +35,9 @@ typedef enum AmdArgKind {
     AMD_ARG_VIEW_INDEX,
     AMD_ARG_FEEDBACK_BUFFERS, /* short address of four raw buffer descriptors */
     AMD_ARG_SAMPLES,          /* of the framebuffer */
+    /* 3: `first`, vertices per instance, `end`. A primitive shader captures a vertex as number first + vertex
+     * ID + instance ID * vertices per instance, if that is below `end`. */
+    AMD_ARG_FEEDBACK_RANGE,
     AMD_ARG_KIND_COUNT,
 } AmdArgKind;
 

@@ -96,10 +96,28 @@ static unsigned position_count(const AmdLaunch *launch)
                           (AMD_VS_OUT_MISC | AMD_VS_OUT_DISTANCES_0 | AMD_VS_OUT_DISTANCES_1));
 }
 
-void amdsim_run_vertices(void *state, VertexBatch *batch)
+static const AmdArg *find_feedback_range(const AmdLaunch *launch)
+{
+    for (uint32_t i = 0; i < launch->args.count; i++)
+        if (launch->args.items[i].kind == AMD_ARG_FEEDBACK_RANGE)
+            return &launch->args.items[i];
+    return NULL;
+}
+
+/* Describes the batch as part of a list draw with as many vertices to an instance. */
+static void give_feedback_range(Wave *wave, const VertexBatch *batch, unsigned sgpr)
+{
+    const Launch *launch = wave->machine->launch;
+    uint32_t skipped =
+        batch->indices[0] - launch->base_vertex + (batch->instance - launch->base_instance) * batch->count;
+    amdsim_give_sgpr(wave, &sgpr, batch->feedback_first - skipped);
+    amdsim_give_sgpr(wave, &sgpr, batch->count);
+    amdsim_give_sgpr(wave, &sgpr, batch->feedback_first + batch->feedback_count);
+}
+
+static void run_vertex_wave(Machine *machine, VertexBatch *batch)
 {
     enum { NGG_VERTEX_ID = 5 };
-    Machine *machine = state;
     Wave *wave = machine->waves;
     const AmdLaunch *launch = launch_of(wave);
     Graphics graphics = {.vertices = batch};
@@ -109,6 +127,9 @@ void amdsim_run_vertices(void *state, VertexBatch *batch)
         start_primitive_wave(wave);
     else
         start_legacy_wave(wave);
+    const AmdArg *range = find_feedback_range(launch);
+    if (range)
+        give_feedback_range(wave, batch, range->sgpr);
     unsigned first = launch->ngg ? NGG_VERTEX_ID : 0;
     for (unsigned lane = 0; lane < batch->count; lane++) {
         amdsim_give_vgpr(wave, first, lane, batch->indices[lane] - machine->launch->base_vertex);
@@ -125,6 +146,25 @@ void amdsim_run_vertices(void *state, VertexBatch *batch)
             "the wave ends without exporting its primitives");
     if (wave->chip->has_attribute_ring)
         read_attribute_ring(wave, batch);
+}
+
+/* A shader that numbers its captures by vertex ID needs a draw for each run of consecutive indices. */
+void amdsim_run_vertices(void *state, VertexBatch *batch)
+{
+    Machine *machine = state;
+    bool splits = batch->feedback_count && find_feedback_range(&machine->code->object.launch);
+    for (uint32_t first = 0; first < batch->count;) {
+        VertexBatch run = {.instance = batch->instance,
+                           .feedback_first = batch->feedback_first + first,
+                           .outputs = batch->outputs + first};
+        for (uint32_t lane = first;
+             lane < batch->count && (!splits || batch->indices[lane] == batch->indices[first] + run.count);
+             lane++)
+            run.indices[run.count++] = batch->indices[lane];
+        run.feedback_count = MIN(MAX(batch->feedback_count, first) - first, run.count);
+        run_vertex_wave(machine, &run);
+        first += run.count;
+    }
 }
 
 /* The hardware spreads barycentrics over a point's square, which is how its coordinate is interpolated. */
