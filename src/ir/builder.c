@@ -4,7 +4,8 @@
 #include "ir/structure.h"
 
 enum {
-    FIRST_TABLE_SIZE = 512,
+    LEAST_TABLE_SIZE = 64,
+ FIRST_GUESS = 128,
     /* Twins may differ in these. The one that stays gets every demand, and only the shared promises. */
     DEMANDS = INSTR_EXACT | INSTR_KEEP_SPECIAL,
     PROMISES = INSTR_RELAXED | INSTR_NO_WRAP,
@@ -14,8 +15,6 @@ Builder ir_builder_append(Shader *shader)
 {
     Arena *arena = &shader->context->scratch;
     Appender *appender = NEW(arena, Appender);
-    appender->table_size = FIRST_TABLE_SIZE;
-    appender->table = NEW_ARRAY(arena, NumberedInstr, FIRST_TABLE_SIZE);
     appender->stretch = 1;
     return (Builder){.shader = shader, .cursor = ir_block_end(shader->first), .appender = appender};
 }
@@ -26,14 +25,14 @@ Builder ir_builder_at(Shader *shader, Cursor cursor)
         .shader = shader, .cursor = cursor, .location = cursor.before ? cursor.before->location : 0};
 }
 
-static uint32_t hash_recipe(const Recipe *recipe, Value *const *srcs)
+static inline uint32_t hash_recipe(const Recipe *recipe, Value *const *srcs)
 {
     const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t hash = (recipe->op | recipe->type.bits << 16 | (uint64_t)recipe->imm[0] << 32) * multiplier;
-    hash = (hash ^ hash >> 29 ^ recipe->imm[1]) * multiplier;
+    hash += recipe->imm[1];
     for (unsigned i = 0; i < recipe->src_count; i++)
-        hash = (hash ^ hash >> 29 ^ srcs[i]->id) * multiplier;
-    return (uint32_t)(hash >> 32);
+        hash = (hash + srcs[i]->id) * multiplier;
+    return (uint32_t)((hash ^ hash >> 32) * multiplier >> 32);
 }
 
 static bool is_twin(const Instr *instr, const Recipe *recipe, Value *const *srcs, unsigned flags)
@@ -49,10 +48,12 @@ static bool is_twin(const Instr *instr, const Recipe *recipe, Value *const *srcs
     return true;
 }
 
-static void grow_table(Builder *b)
+void ir_builder_expect(Builder *b, uint32_t values)
 {
     Appender *a = b->appender;
-    uint32_t size = a->table_size * 4;
+    uint32_t size = 2u << highest_bit(MAX(values, LEAST_TABLE_SIZE / 2));
+    if (size <= a->table_size)
+        return;
     NumberedInstr *table = NEW_ARRAY(&b->shader->context->scratch, NumberedInstr, size);
     for (uint32_t i = 0; i < a->table_size; i++) {
         if (!a->table[i].instr)
@@ -84,13 +85,14 @@ static Instr *create(Builder *b, const Recipe *recipe, Value *const *srcs, unsig
     return instr;
 }
 
-static Value *find_or_create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
+/* Inlined, it sheds the work on whatever parts of the recipe a caller leaves empty. */
+static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
 {
     Appender *a = b->appender;
     if (!a || (!b->shader->simplify && recipe->op != IR_CONST && recipe->op != IR_UNDEF))
         return create(b, recipe, srcs, flags)->dests;
-    if (a->table_used * 2 > a->table_size)
-        grow_table(b);
+    if (a->table_used * 3 >= a->table_size * 2)
+        ir_builder_expect(b, MAX(a->table_size * 2, FIRST_GUESS));
     uint32_t hash = hash_recipe(recipe, srcs);
     uint32_t at = hash & (a->table_size - 1);
     for (; a->table[at].instr; at = (at + 1) & (a->table_size - 1)) {

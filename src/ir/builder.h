@@ -28,6 +28,8 @@ struct Builder {
 
 /* The shader must have one empty block. The builder's tables live in the scratch arena. */
 Builder ir_builder_append(Shader *shader);
+/* Makes room at once for numbering about so many values. */
+void ir_builder_expect(Builder *b, uint32_t values);
 void ir_builder_finish(Builder *b); /* adds `end` */
 Builder ir_builder_at(Shader *shader, Cursor cursor);
 

@@ -26,7 +26,7 @@ typedef struct Walk {
     VEC(Value *) incoming;
 } Walk;
 
-Value *ir_rebuilt(Rebuild *r, const Value *old)
+Value *ir_rebuilt_slowly(Rebuild *r, const Value *old)
 {
     Value **value = &r->values[old->id];
     if (!*value && ir_is_const(old))
@@ -37,6 +37,15 @@ Value *ir_rebuilt(Rebuild *r, const Value *old)
     while ((*value)->flags & VALUE_REPLACED)
         *value = (*value)->link;
     return *value;
+}
+
+static Value *copy_arithmetic(Rebuild *r, const Instr *instr)
+{
+    Value *srcs[3];
+    for (unsigned i = 0; i < instr->src_count; i++)
+        srcs[i] = ir_rebuilt_src(r, instr, i);
+    r->builder.flags = instr->flags;
+    return ir_alu(&r->builder, instr->op, instr->dests->type, srcs);
 }
 
 Value *ir_rebuild_instr(Rebuild *r, const Instr *instr, Value *const *srcs)
@@ -87,7 +96,7 @@ static void copy_body(Walk *w, Block *block)
         Value *result = NULL;
         uint32_t first_new = r->builder.shader->value_count;
         if (!w->hooks->lower || !w->hooks->lower(r, instr, &result))
-            result = ir_rebuild_instr(r, instr, NULL);
+            result = ir_generic_ops[instr->op].flags & OP_EVALUATES ? copy_arithmetic(r, instr) : ir_rebuild_instr(r, instr, NULL);
         if (!instr->dest_count || !result)
             continue;
         r->values[instr->dests->id] = result;
@@ -368,6 +377,7 @@ void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user)
     w.r.old = ir_take_body(shader);
     w.r.builder = ir_builder_append(shader);
     w.r.builder.user = &w.r;
+ ir_builder_expect(&w.r.builder, w.r.old->value_count);
     w.r.values = NEW_ARRAY(arena, Value *, w.r.old->value_count);
     w.r.user = user;
     w.progress = NEW_ARRAY(arena, Progress, w.r.old->construct_count);

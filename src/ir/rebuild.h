@@ -34,8 +34,14 @@ struct Rebuild {
 
 void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user);
 
+Value *ir_rebuilt_slowly(Rebuild *r, const Value *old);
+
 /* The new value for an old one. */
-Value *ir_rebuilt(Rebuild *r, const Value *old);
+static inline Value *ir_rebuilt(Rebuild *r, const Value *old)
+{
+    Value *value = r->values[old->id];
+    return value && !(value->flags & VALUE_REPLACED) ? value : ir_rebuilt_slowly(r, old);
+}
 /* Builds `instr` as it is, on `srcs`, or if that is NULL on the new values of its own. */
 Value *ir_rebuild_instr(Rebuild *r, const Instr *instr, Value *const *srcs);
 

@@ -154,7 +154,7 @@ static void learn(const Shader *shader, Value *value, unsigned depth)
     if (instr->op == IR_SYSTEM_VALUE) {
         facts = system_facts(shader, instr);
         uniform = facts_is_uniform_system_value(instr->imm[0]);
-    } else if (depth < MAX_DEPTH && follows_operands(instr)) {
+    } else if ((depth < MAX_DEPTH || !instr->src_count) && follows_operands(instr)) {
         Facts any = {0};
         uniform = instr->op != IR_PHI;
         IR_FOR_SRCS (src, instr) {
