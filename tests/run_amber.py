@@ -17,6 +17,7 @@ import sys
 import tempfile
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
+SHOAL = os.environ.get("SHOAL", ROOT / "build" / "shoal")
 SKIPPED = 77
 DOUBLES = re.compile(r"^DEVICE_FEATURE shaderFloat64", re.M)
 
@@ -44,7 +45,7 @@ def parse_arguments(argv):
         default=os.environ.get("SHOAL_SPIRV_CACHE"),
         help="a folder that keeps SPIR-V between runs ($SHOAL_SPIRV_CACHE)",
     )
-    add("--shoal", default=os.environ.get("SHOAL", ROOT / "build" / "shoal"))
+    add("--shoal", default=SHOAL)
     add("-j", "--jobs", type=int, default=1)
     add("--timeout", type=int, default=300, help="seconds for one script")
     split = argv.index("--") if "--" in argv else len(argv)

@@ -1,6 +1,8 @@
 /* Launching: the step limit, faults, and the lifetime of what an executor allocates. */
 #include "sim/device.h"
 
+#include "sim/widen.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -50,7 +52,8 @@ static void run_workgroups(Context *context, void *data)
         fail(context, STATUS_INVALID, "only a compute shader can be dispatched");
     if (!groups[0] || !groups[1] || !groups[2])
         return;
-    void *state = program->executor->begin(dispatch->device, program, dispatch->launch);
+    Launch launch = widen_images(dispatch->device, dispatch->launch);
+    void *state = program->executor->begin(dispatch->device, program, &launch);
     if (program->executor->run_all_workgroups) {
         program->executor->run_all_workgroups(state);
         return;
@@ -62,6 +65,7 @@ static void run_workgroups(Context *context, void *data)
                 device_reset_steps(dispatch->device);
                 program->executor->run_workgroup(state, id);
             }
+    narrow_images(dispatch->device, dispatch->launch, &launch);
 }
 
 void device_dispatch(Device *device, const Program *program, const Launch *launch)

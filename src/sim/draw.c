@@ -1,6 +1,7 @@
 /* Primitive assembly. Primitives gather until their vertices fill a wave; the wave is shaded, and they are
  * rasterized in order. A vertex that several of them share is shaded once, unless it is being captured. */
 #include "sim/raster.h"
+#include "sim/widen.h"
 
 /* Primitive p of a topology has the vertices p * stride + offsets[p & 1][...], provoking vertex first. */
 static const struct Assembly {
@@ -109,8 +110,9 @@ static void run_draw(Context *context, void *data)
     assembler->assembly = &ASSEMBLIES[draw->topology];
     assembler->feedback_room = feedback_room(draw, assembler->assembly->corners);
     assembler->batch.outputs = NEW_ARRAY(&context->scratch, Outputs, MAX_LANES);
-    assembler->vertex_state = draw->vertex->executor->begin(raster->device, draw->vertex, draw->launch);
-    raster->fragment_state = draw->fragment->executor->begin(raster->device, draw->fragment, draw->launch);
+    Launch launch = widen_images(raster->device, draw->launch);
+    assembler->vertex_state = draw->vertex->executor->begin(raster->device, draw->vertex, &launch);
+    raster->fragment_state = draw->fragment->executor->begin(raster->device, draw->fragment, &launch);
     raster->batch.primitive = &raster->primitive;
     raster->batch.outputs = NEW_ARRAY(&context->scratch, Outputs, MAX_LANES);
     raster->batch.samples = MAX(draw->launch->samples, 1);
@@ -119,6 +121,7 @@ static void run_draw(Context *context, void *data)
         assembler->batch.instance = draw->launch->base_instance + i;
         draw_instance(assembler);
     }
+    narrow_images(raster->device, draw->launch, &launch);
 }
 
 void device_draw(Device *device, const Draw *draw)

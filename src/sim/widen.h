@@ -1,0 +1,13 @@
+/* Formats that some chip's texture unit lacks. For the length of a launch, an image of one is a copy with
+ * 32-bit channels, as a driver would keep it. */
+#ifndef SHOAL_SIM_WIDEN_H
+#define SHOAL_SIM_WIDEN_H
+
+#include "sim/device.h"
+
+/* Both are called within device_launch(). */
+Launch widen_images(Device *device, const Launch *launch);
+/* Copies what was stored back. */
+void narrow_images(Device *device, const Launch *launch, const Launch *widened);
+
+#endif
