@@ -82,7 +82,7 @@ static void cut_pieces(Cutter *c, Membership *sets, const Instr *instr)
                 Membership *member = &sets[ends[e]->id];
                 if (!member->set) {
                     MergeSet *set = member->set = NEW(c->p->arena, MergeSet);
-                    PUSH(c->p->arena, set->members, ends[e]);
+                    PUSH(c->p->arena, set->members, (Member){.value = ends[e]});
                     set->high = (int32_t)ir_units(ends[e]);
                     set->align = (uint16_t)ir_class_align(&c->classes[ends[e]->cls], ir_units(ends[e]));
                 }
@@ -140,7 +140,7 @@ static void give_cells(Cutter *c, const Value *value)
         return;
     unsigned range = 0;
     for (uint32_t i = 0; i < set->members.count; i++) {
-        const Value *member = set->members.items[i];
+        const Value *member = set->members.items[i].value;
         for (unsigned unit = 0; !is_aligned(c, member) && unit < ir_units(member); unit++)
             cut_at(c, member, unit);
         cut_at(c, member, ir_units(member));
@@ -154,7 +154,8 @@ static void give_cells(Cutter *c, const Value *value)
     add_group(c, group, halved_of(c, set)->dwords, range);
     halved_of(c, set)->has_cells = true;
     for (uint32_t i = 0; i < set->members.count; i++)
-        p->first_cell[set->members.items[i]->id] = cell_at(p, first, place_in_set(c, set->members.items[i]));
+        p->first_cell[set->members.items[i].value->id] =
+            cell_at(p, first, place_in_set(c, set->members.items[i].value));
 }
 
 static Operand run_of_cells(const CellProgram *p, const Value *value, unsigned offset, unsigned units)

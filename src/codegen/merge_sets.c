@@ -1,5 +1,7 @@
-/* Joining merge sets. The interference test walks both sets in dominance order with a stack of each one's
- * dominating members, as only a value that dominates another can be live where that one is defined. */
+/* Joining merge sets. Only a value that dominates another can be live where that one is defined, so the
+ * interference test is of such pairs. It finds them without walking the larger set's dominance forest, which
+ * would make a long chain of phis quadratic: members are in program order, each with the furthest point that
+ * it or an earlier one lives to, and a search finds those whose span meets that of the other set's member. */
 #include "codegen/merge_sets.h"
 
 #include "ir/liveness.h"
@@ -7,7 +9,8 @@
 enum {
     /* Budgets that keep the cost linear. A copy that they leave often still costs nothing, because the
      * allocator hands a dying source's register on. */
-    MOST_MEMBERS = 256,
+    MOST_PAIRS_TRIED = 512,
+    MOST_MEMBERS_SHIFTED = 512,
     MOST_USES_SEARCHED = 256,
     MOST_COPIES_FOLLOWED = 16,
     /* A set grows past this many units only by holding a value that wide. */
@@ -109,40 +112,50 @@ static bool is_live_at(const Merger *m, const Value *a, const Value *b, Cfg cfg)
     return false;
 }
 
-static bool precedes(const Value *a, const Value *b, Cfg cfg)
+/* How many members are defined at or before `index`. */
+static uint32_t members_up_to(const MergeSet *set, uint32_t index)
 {
-    const Block *a_block = a->def->block;
-    const Block *b_block = b->def->block;
-    if (a_block == b_block)
-        return a->def->index <= b->def->index;
-    return a_block->edges[cfg].dom_first < b_block->edges[cfg].dom_first;
+    uint32_t low = 0;
+    for (uint32_t high = set->members.count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (set->members.items[middle].index <= index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
-/* With sets[1] moved by `shift`. */
-static bool interfere(const Merger *m, MergeSet *const sets[2], int shift, Cfg cfg)
+static bool conflict(const Merger *m, const Value *a, int a_offset, const Value *b, int b_offset, Cfg cfg)
 {
-    const Value *stacks[2][MOST_MEMBERS];
-    uint32_t depths[2] = {0};
-    uint32_t next[2] = {0};
-    for (uint32_t left = sets[0]->members.count + sets[1]->members.count; left; left--) {
-        unsigned side = next[0] == sets[0]->members.count ||
-                        (next[1] < sets[1]->members.count &&
-                         precedes(sets[1]->members.items[next[1]], sets[0]->members.items[next[0]], cfg));
-        const Value *b = sets[side]->members.items[next[side]++];
-        for (unsigned s = 0; s < 2; s++) {
-            while (depths[s] && !ir_dominates(stacks[s][depths[s] - 1]->def->block, b->def->block, cfg))
-                depths[s]--;
-        }
-        int b_offset = m->of[b->id].offset + (side ? shift : 0);
-        for (uint32_t i = depths[!side]; i--;) {
-            const Value *a = stacks[!side][i];
-            int a_offset = m->of[a->id].offset + (side ? 0 : shift);
-            if (m->horizon[a->id] >= b->def->index && a_offset < b_offset + (int)merge_units(b) &&
-                b_offset < a_offset + (int)merge_units(a) && is_live_at(m, a, b, cfg) &&
-                !agree_where_they_overlap(a, a_offset, b, b_offset))
+    if (a_offset >= b_offset + (int)merge_units(b) || b_offset >= a_offset + (int)merge_units(a))
+        return false;
+    const Value *first = a->def->index <= b->def->index ? a : b;
+    const Value *second = first == a ? b : a;
+    return m->horizon[first->id] >= second->def->index &&
+           ir_dominates(first->def->block, second->def->block, cfg) && is_live_at(m, first, second, cfg) &&
+           !agree_where_they_overlap(a, a_offset, b, b_offset);
+}
+
+/* With `other` moved by `shift`. Past the budget, the answer is yes. */
+static bool interfere(const Merger *m, MergeSet *set, const MergeSet *other, int shift, Cfg cfg)
+{
+    Member *members = set->members.items;
+    for (; set->measured < set->members.count; set->measured++) {
+        uint32_t horizon = m->horizon[members[set->measured].value->id];
+        members[set->measured].horizon =
+            set->measured ? MAX(horizon, members[set->measured - 1].horizon) : horizon;
+    }
+    uint32_t tried = 0;
+    for (uint32_t k = 0; k < other->members.count; k++) {
+        const Value *b = other->members.items[k].value;
+        for (uint32_t i = members_up_to(set, m->horizon[b->id]);
+             i-- && members[i].horizon >= b->def->index;) {
+            const Value *a = members[i].value;
+            if (++tried > MOST_PAIRS_TRIED ||
+                conflict(m, a, m->of[a->id].offset, b, m->of[b->id].offset + shift, cfg))
                 return true;
         }
-        stacks[side][depths[side]++] = b;
     }
     return false;
 }
@@ -153,26 +166,27 @@ static MergeSet *set_of(Merger *m, Value *value)
     if (!membership->set) {
         const MachineInfo *machine = m->shader->machine;
         MergeSet *set = membership->set = NEW(m->arena, MergeSet);
-        PUSH(m->arena, set->members, value);
+        PUSH(m->arena, set->members, (Member){value, value->def->index, 0});
         set->high = (int32_t)merge_units(value);
         set->align = (uint16_t)(machine ? ir_class_align(&machine->classes[value->cls], ir_units(value)) : 2);
     }
     return membership->set;
 }
 
-static void absorb(Merger *m, MergeSet *set, const MergeSet *other, int shift, Cfg cfg)
+static void absorb(Merger *m, MergeSet *set, const MergeSet *other, int shift)
 {
     uint32_t own = set->members.count;
     for (uint32_t i = 0; i < other->members.count; i++) {
-        Value *value = other->members.items[i];
-        m->of[value->id] = (Membership){set, m->of[value->id].offset + shift};
-        PUSH(m->arena, set->members, value);
+        Membership *membership = &m->of[other->members.items[i].value->id];
+        *membership = (Membership){set, membership->offset + shift};
+        PUSH(m->arena, set->members, other->members.items[i]);
     }
-    Value **members = set->members.items;
+    Member *members = set->members.items;
     for (uint32_t theirs = other->members.count, at = set->members.count; theirs;) {
-        bool own_is_later = own && !precedes(members[own - 1], other->members.items[theirs - 1], cfg);
+        bool own_is_later = own && members[own - 1].index > other->members.items[theirs - 1].index;
         members[--at] = own_is_later ? members[--own] : other->members.items[--theirs];
     }
+    set->measured = MIN(set->measured, own);
     set->low = MIN(set->low, other->low + shift);
     set->high = MAX(set->high, other->high + shift);
     if (other->align > set->align) {
@@ -184,7 +198,8 @@ static void absorb(Merger *m, MergeSet *set, const MergeSet *other, int shift, C
 static bool fit_together(const MergeSet *a, const MergeSet *b, int shift)
 {
     int width = MAX(a->high, b->high + shift) - MIN(a->low, b->low + shift);
-    return a->members.count + b->members.count <= MOST_MEMBERS &&
+    return b->members.count <= MOST_PAIRS_TRIED &&
+           a->members.count - members_up_to(a, b->members.items->index) <= MOST_MEMBERS_SHIFTED &&
            (a->anchor - b->anchor - shift) % MIN(a->align, b->align) == 0 &&
            width <= MAX(WIDEST_CHAIN, MAX(a->high - a->low, b->high - b->low));
 }
@@ -192,16 +207,17 @@ static bool fit_together(const MergeSet *a, const MergeSet *b, int shift)
 /* Puts unit 0 of `b` at unit `offset` of `a`. */
 static void join(Merger *m, Value *a, Value *b, int offset, bool is_safe)
 {
-    MergeSet *sets[2] = {set_of(m, a), set_of(m, b)};
+    MergeSet *large = set_of(m, a);
+    MergeSet *small = set_of(m, b);
     int shift = m->of[a->id].offset + offset - m->of[b->id].offset;
-    Cfg cfg = ir_value_cfg(m->shader, a);
-    if (sets[0] == sets[1] ||
-        (!is_safe && (!fit_together(sets[0], sets[1], shift) || interfere(m, sets, shift, cfg))))
-        return;
-    if (sets[0]->members.count >= sets[1]->members.count)
-        absorb(m, sets[0], sets[1], shift, cfg);
-    else
-        absorb(m, sets[1], sets[0], -shift, cfg);
+    if (large->members.count < small->members.count) {
+        large = small;
+        small = m->of[a->id].set;
+        shift = -shift;
+    }
+    if (large != small && (is_safe || (fit_together(large, small, shift) &&
+                                       !interfere(m, large, small, shift, ir_value_cfg(m->shader, a)))))
+        absorb(m, large, small, shift);
 }
 
 /* Of generic values. */

@@ -9,10 +9,17 @@
 
 #include "ir/ir.h"
 
+typedef struct Member {
+    Value *value;
+    uint32_t index;   /* of its definition */
+    uint32_t horizon; /* after this index, neither it nor an earlier member is live */
+} Member;
+
 typedef struct MergeSet {
-    VEC(Value *) members; /* in dominance order */
-    int32_t low, high;    /* the offsets that they cover */
-    uint16_t align;       /* offset `anchor` must get a register that is a multiple of this */
+    VEC(Member) members; /* in program order */
+    uint32_t measured;   /* how many of them have their horizon */
+    int32_t low, high;   /* the offsets that they cover */
+    uint16_t align;      /* offset `anchor` must get a register that is a multiple of this */
     int32_t anchor;
     uint32_t tag; /* 0, for the caller */
 } MergeSet;

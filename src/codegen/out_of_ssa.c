@@ -77,7 +77,7 @@ static void give_register(Translator *t, const Membership *sets, Value *value)
         PUSH(&shader->context->scratch, t->places, (Place){local, i});
     t->first_place[value->id] = first;
     for (uint32_t i = 0; set && i < set->members.count; i++) {
-        const Value *member = set->members.items[i];
+        const Value *member = set->members.items[i].value;
         t->first_place[member->id] = first + (uint32_t)(sets[member->id].offset - set->low) / 2;
     }
 }

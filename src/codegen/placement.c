@@ -138,8 +138,11 @@ static unsigned cost_at(const Placement *pl, const Operand *operand, bool is_def
         bool is_dying = owner != NO_CELL && !bitset_has(pl->taken, unit);
         if (is_locked(pl, unit) && !(is_def && is_dying && !operand->is_early))
             return UINT32_MAX;
-        if (owner != NO_CELL && !is_dying && (is_def || owner - operand->cell >= operand->count))
-            cost += pl->p->groups.items[cell_of(pl, owner)->group].cell_count > 1 ? 3 : 2;
+        if (owner == NO_CELL || is_dying || (!is_def && owner - operand->cell < operand->count))
+            continue;
+        cost += pl->p->groups.items[cell_of(pl, owner)->group].cell_count > 1 ? 3 : 2;
+        /* A narrow cell may find no room, and then everything would have to move. */
+        cost += cell_of(pl, owner)->is_narrow && pl->p->narrow_range < pl->limit ? 6 : 0;
     }
     for (uint32_t id = operand->cell; !is_def && id < operand->cell + operand->count; id++)
         cost += pl->places[id].reg == reg + offset_in(pl, operand, id) ? 0 : 2U * cell_of(pl, id)->units;
@@ -304,6 +307,19 @@ static unsigned search(const Placement *pl, const Operand *def, unsigned from, u
     return NO_REGISTER;
 }
 
+/* From `floor` up; in a round-robin file, starting where the last search there ended. */
+static unsigned search_around(Placement *pl, const Operand *def, unsigned floor, Care care)
+{
+    unsigned *rover = &pl->rovers[floor != 0];
+    unsigned top = top_for(pl, def->cell, pl->wanted);
+    unsigned reg = *rover > floor ? search(pl, def, *rover, top, care) : NO_REGISTER;
+    if (reg == NO_REGISTER)
+        reg = search(pl, def, floor, top, care);
+    if (reg != NO_REGISTER && pl->file->round_robin)
+        *rover = reg + def->units;
+    return reg;
+}
+
 static unsigned choose_free(Placement *pl, const Step *step, const Operand *def)
 {
     unsigned home = pl->places[def->cell].home;
@@ -321,14 +337,14 @@ static unsigned choose_free(Placement *pl, const Step *step, const Operand *def)
         if (use->is_hint && is_good(pl, def, pl->places[use->cell].reg, pl->wanted, care))
             return pl->places[use->cell].reg;
     }
+    unsigned range = pl->p->narrow_range;
+    bool spares_range = range < pl->wanted && !cell_of(pl, def->cell)->is_narrow;
     for (; care <= CARE_FOR_NOTHING; care++) {
-        unsigned reg = search(pl, def, pl->rover, pl->wanted, care);
-        if (reg == NO_REGISTER && pl->rover)
-            reg = search(pl, def, 0, pl->wanted, care);
-        if (reg != NO_REGISTER) {
-            pl->rover = pl->file->round_robin ? reg + def->units : 0;
+        unsigned reg = spares_range ? search_around(pl, def, range, care) : NO_REGISTER;
+        if (reg == NO_REGISTER)
+            reg = search_around(pl, def, 0, care);
+        if (reg != NO_REGISTER)
             return reg;
-        }
     }
     return NO_REGISTER;
 }

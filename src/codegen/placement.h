@@ -16,7 +16,7 @@ typedef struct Placement {
     CellProgram *p;
     const RegisterFile *file;
     unsigned wanted, limit, used;
-    unsigned rover; /* where a round-robin search starts */
+    unsigned rovers[2]; /* where round-robin searches start: of the whole file, and beyond the narrow range */
     uint32_t position;
     CellPlace *places;
     VEC(uint32_t) moved;
