@@ -62,6 +62,11 @@ static void add_arg(Selector *s, AmdArgKind kind, unsigned index, Operand *opera
     amd_arrive(s, operand, CLASS_SGPR, amd_arg_sgprs(kind));
 }
 
+void amd_add_ring_table(Selector *s)
+{
+    add_arg(s, AMD_ARG_RING_TABLE, 0, &s->inputs.args[AMD_ARG_RING_TABLE]);
+}
+
 /* Whether there is scratch is not known until registers are allocated, so its arguments always come. */
 void amd_add_user_sgprs(Selector *s, const Needs *needs)
 {
@@ -70,7 +75,7 @@ void amd_add_user_sgprs(Selector *s, const Needs *needs)
     if (s->shader->interface.stage == STAGE_COMPUTE)
         add_arg(s, AMD_ARG_SCRATCH_BASE, 0, NULL);
     else if (!s->state->launch.ngg)
-        add_arg(s, AMD_ARG_RING_TABLE, 0, &inputs->args[AMD_ARG_RING_TABLE]);
+        amd_add_ring_table(s);
     for (unsigned kind = AMD_ARG_PUSH_POINTER; kind < AMD_ARG_KIND_COUNT; kind++)
         room -= needs->args >> kind & 1 ? amd_arg_sgprs(kind) : 0;
     bool has_pointer = needs->args >> AMD_ARG_PUSH_POINTER & 1;

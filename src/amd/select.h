@@ -121,6 +121,7 @@ Instr *amd_write_exec(Selector *s, AmdOp op, const Operand *srcs, unsigned count
 
 /* abi.c */
 void amd_begin_shader(Selector *s);
+void amd_add_ring_table(Selector *s);
 void amd_add_user_sgprs(Selector *s, const Needs *needs);
 /* The next launch registers of a file will be found in `operand`; with NULL they are passed over. */
 void amd_arrive(Selector *s, Operand *operand, AmdClass cls, unsigned dwords);

@@ -29,7 +29,7 @@ void amd_add_vertex_inputs(Selector *s, Needs *needs)
         needs->system[SYSTEM_DRAW_INDEX] << AMD_ARG_DRAW_INDEX;
 
     if (ngg) {
-        amd_arrive(s, &inputs->args[AMD_ARG_RING_TABLE], CLASS_SGPR, 2);
+        amd_add_ring_table(s);
         amd_arrive(s, &inputs->group_info, CLASS_SGPR, 1);
         amd_arrive(s, &inputs->wave_info, CLASS_SGPR, 1);
         amd_arrive(s, NULL, CLASS_SGPR, AMD_NGG_FIRST_USER_SGPR - 4);
