@@ -67,8 +67,7 @@ static bool fuse_multiply_add(Combiner *c, Instr *instr, const struct MultiplyAd
     bool packed = amd_info(instr)->format == AMD_FORMAT_VOP3P;
     Candidate fused = amd_candidate(instr);
     fused.op = amd_op(product) != row->multiply ? amd_op(product) : row->fused;
-    if (fused.op == AMD_V_FMA_F32 && amd_has_op(c->chip->gen, AMD_V_MAC_F32) && c->chip->gen < AMD_GFX10 &&
-        flushes(c, 32))
+    if (fused.op == AMD_V_FMA_F32 && amd_prefers_mad(c->shader))
         fused.op = AMD_V_MAD_F32;
     else if (fused.op == AMD_V_FMA_F32 && !c->chip->has_fast_fma)
         return false;

@@ -16,6 +16,8 @@ typedef enum Count {
     COUNTS
 } Count;
 
+typedef enum BranchForm { BRANCH_SHORT, BRANCH_PADDED, BRANCH_LONG } BranchForm;
+
 typedef struct Patch {
     uint32_t word;   /* the branch, or the literal */
     uint32_t origin; /* the word from which the distance counts */
@@ -33,7 +35,7 @@ typedef struct Writer {
     VEC(Patch) patches;
     uint32_t *starts; /* by target, in words */
     uint32_t early_exit, constant_data;
-    VEC(bool) is_long; /* by branch */
+    VEC(uint8_t) forms; /* by branch */
     uint32_t branches;
     const Instr *source;
     uint32_t counts[COUNTS];
@@ -96,11 +98,13 @@ static void put_branch(Writer *w, AmdOp op, uint32_t target)
 {
     enum { LONG_BRANCH_WORDS = 5 };
     uint32_t branch = w->branches++;
-    if (branch == w->is_long.count)
-        PUSH(w->arena, w->is_long, false);
-    if (!w->is_long.items[branch]) {
+    if (branch == w->forms.count)
+        PUSH(w->arena, w->forms, BRANCH_SHORT);
+    if (w->forms.items[branch] != BRANCH_LONG) {
         put(w, &(AmdInstr){.op = op});
         PUSH(w->arena, w->patches, (Patch){w->words.count - 1, w->words.count, target, branch, false});
+        if (w->forms.items[branch] == BRANCH_PADDED)
+            put(w, &(AmdInstr){.op = AMD_S_NOP});
         return;
     }
     if (op != AMD_S_BRANCH)
@@ -126,6 +130,7 @@ static void put_block(Writer *w, const Block *block, const BranchPlan *plan)
             AmdInstr fields;
             amd_describe(w->shader, instr, &fields);
             put(w, &fields);
+            instr = amd_is_dual(instr) ? instr->next : instr;
         }
     }
     AmdOp op = amd_op(block->last);
@@ -163,12 +168,15 @@ static bool put_program(Writer *w, const BranchPlan *plans)
         put_early_exit(w);
     w->starts[w->constant_data] = amd_constant_data_offset(w->chip->gen, 4 * w->words.count) / 4;
 
+    enum { RDNA1_BAD_DISTANCE = 0x3f };
     bool reaches = true;
     for (unsigned i = 0; i < w->patches.count; i++) {
         const Patch *patch = &w->patches.items[i];
         int64_t distance = (int64_t)w->starts[patch->target] - patch->origin;
-        if (!patch->is_literal && distance != (int16_t)distance) {
-            w->is_long.items[patch->branch] = true;
+        bool is_faulty = distance == RDNA1_BAD_DISTANCE && w->chip->hazards == AMD_HAZARDS_RDNA1;
+        if (!patch->is_literal && (distance != (int16_t)distance || is_faulty)) {
+            uint8_t *form = &w->forms.items[patch->branch];
+            *form = is_faulty && *form == BRANCH_SHORT ? BRANCH_PADDED : BRANCH_LONG;
             reaches = false;
         }
         w->words.items[patch->word] |= patch->is_literal ? (uint32_t)(4 * distance) : (uint16_t)distance;

@@ -47,6 +47,34 @@ static bool has_masks_in_vcc(const Shader *shader, const Instr *instr, const Amd
            (info->src[2] != AMD_TYPE_MASK || out->src[2] == AMD_VCC);
 }
 
+/* A short encoding of gfx11 spends a bit of each 16-bit operand on which half it is. */
+static bool has_far_half(const Instr *instr, const AmdInstr *out)
+{
+    enum { NEAR_VGPRS = 128 };
+    const AmdOpInfo *info = amd_info(instr);
+    bool far = amd_is_16_bit(info->dst[0]) && out->dst[0] >= AMD_VGPR + NEAR_VGPRS;
+    for (unsigned i = 0; i < MIN(instr->src_count, AMD_MAX_SRCS); i++)
+        far |= amd_is_16_bit(info->src[i]) && out->src[i] >= AMD_VGPR + NEAR_VGPRS;
+    return far;
+}
+
+static void add_partner(const Shader *shader, const Instr *partner, AmdInstr *out)
+{
+    AmdInstr second;
+    amd_describe(shader, partner, &second);
+    uint32_t literal = out->literal | second.literal;
+    if (amd_vopd_number(out->op) >= AMD_VOPD_X_COUNT) {
+        AmdInstr first = second;
+        second = *out;
+        *out = first;
+    }
+    out->extension = AMD_EXT_VOPD;
+    out->literal = literal;
+    out->dual.op = second.op;
+    out->dual.dst = second.dst[0];
+    memcpy(out->dual.src, second.src, sizeof(out->dual.src));
+}
+
 static void describe_vector_alu(const Shader *shader, const Instr *instr, AmdInstr *out)
 {
     enum { ALL_ROWS = 0xf };
@@ -65,10 +93,12 @@ static void describe_vector_alu(const Shader *shader, const Instr *instr, AmdIns
         out->dpp = instr->imm[VALU_DPP] & ~DPP_PRESENT;
         out->row_mask = ALL_ROWS & ~instr->imm[VALU_SKIPPED];
         out->bank_mask = ALL_ROWS;
+        out->fetch_inactive = instr->srcs->cls == CLASS_WHOLE && amd_chip(shader)->gen >= AMD_GFX11;
         out->bound_ctrl = amd_info(instr)->src[instr->src_count - 1] != AMD_TYPE_NONE;
     } else {
         out->opsel |= high && !(amd_info(instr)->flags & AMD_MIX) ? AMD_OPSEL_DST : 0;
-        out->e64 = encoding == ENCODING_LONG || !has_masks_in_vcc(shader, instr, out);
+        out->e64 = encoding == ENCODING_LONG || !has_masks_in_vcc(shader, instr, out) ||
+                   (amd_chip(shader)->gen >= AMD_GFX11 && has_far_half(instr, out));
     }
 }
 
@@ -130,6 +160,10 @@ void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out)
         out->src[i] = source_code(shader, instr, i, out);
     if (amd_is_vector_alu(instr)) {
         describe_vector_alu(shader, instr, out);
+        if (amd_is_dual(instr))
+            add_partner(shader, instr->next, out);
+    } else if (info->format == AMD_FORMAT_VINTERP) {
+        out->wait = AMD_MAX_EXPCNT - instr->imm[VINTERP_WAIT];
     } else if (info->format == AMD_FORMAT_SOPK || info->format == AMD_FORMAT_SOPP) {
         out->imm = instr->imm[SALU_IMM];
     } else if (info->format == AMD_FORMAT_EXP) {

@@ -10,7 +10,7 @@ typedef enum Counter { COUNTER_VM, COUNTER_LGKM, COUNTER_EXP, COUNTER_COUNT } Co
 
 /* Accesses that a barrier waits for, besides loads. */
 enum { PENDING_STORE = 1, PENDING_LDS_STORE = 2 };
-enum { MAX_EXPCNT = 7, JOIN_DISTANCE = 8, REGISTER_CODES = AMD_OFF };
+enum { JOIN_DISTANCE = 8, REGISTER_CODES = AMD_OFF };
 
 typedef struct Flight {
     uint16_t first, count; /* operand codes */
@@ -65,7 +65,7 @@ static void need_registers(const Waiter *w, Wait *wait, unsigned first, unsigned
     for (unsigned i = 0; busy && i < w->now.flights.count; i++) {
         const Flight *flight = &w->now.flights.items[i];
         bool harmless = writer ? !flight->unordered && flight->unit && flight->unit == amd_info(writer)->unit
-                               : flight->counter == COUNTER_EXP;
+                               : flight->counter == COUNTER_EXP && flight->unordered;
         if (flight->first < first + count && first < (unsigned)flight->first + flight->count && !harmless)
             need(wait, flight);
     }
@@ -139,6 +139,10 @@ static void emit_wait(Waiter *w, Instr *before, Wait wait)
     Emitter e = amd_emitter(w->shader, ir_before(before));
     e.flags = before->flags & INSTR_HEAD;
     retire(w, &wait);
+    if (amd_info(before)->format == AMD_FORMAT_VINTERP && wait.counts[COUNTER_EXP] != AMD_NO_WAIT) {
+        before->imm[VINTERP_WAIT] = AMD_MAX_EXPCNT - wait.counts[COUNTER_EXP];
+        wait.counts[COUNTER_EXP] = AMD_NO_WAIT;
+    }
     if (memcmp(wait.counts, NO_WAIT.counts, COUNTER_COUNT) != 0) {
         Wait earlier = NO_WAIT;
         if (may_join(w, before, &wait)) {
@@ -217,6 +221,8 @@ static void start_access(Waiter *w, const Instr *instr)
         start_result(w, instr, COUNTER_LGKM, true);
     } else if (info->unit == AMD_UNIT_EXPORT) {
         start_export(w, instr);
+    } else if (info->format == AMD_FORMAT_LDSDIR) {
+        start_result(w, instr, COUNTER_EXP, false);
     } else if (info->unit == AMD_UNIT_LDS) {
         start_result(w, instr, COUNTER_LGKM, false);
         w->now.pending |= stores ? PENDING_LDS_STORE : 0;
@@ -313,7 +319,7 @@ static void insert_waits(Shader *shader)
 {
     const AmdChip *chip = amd_chip(shader);
     Waiter w = {shader, chip, &shader->context->scratch,
-                .limits = {chip->max_vmcnt, chip->max_lgkmcnt, MAX_EXPCNT}};
+                .limits = {chip->max_vmcnt, chip->max_lgkmcnt, AMD_MAX_EXPCNT}};
     w.exits = NEW_ARRAY(w.arena, State, shader->block_count);
     VEC(Instr *) barriers = {0};
     IR_FOR_BLOCKS (block, shader) {

@@ -110,6 +110,8 @@ static void legalize_instr(Legalizer *l, Instr *instr)
         if (src_is_vgpr(&instr->srcs[0]) && !src_is_vgpr(&instr->srcs[1]))
             amd_commute(chip->gen, instr);
     }
+    if (!chip->has_vop3_literal && amd_short_forms(instr))
+        amd_shrink_multiply_add(l->shader, instr);
     for (Fault fault; (fault = amd_find_fault(l->shader, instr)).cure;)
         cure(l, instr, fault);
     if (is_vector && amd_short_forms(instr) && src_is_vgpr(&instr->srcs[2]))

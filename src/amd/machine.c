@@ -224,3 +224,12 @@ unsigned amd_field_of(const Instr *def, Operand *from, unsigned *offset, bool *i
         return 0;
     }
 }
+
+bool amd_reads_exec(const Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    IR_FOR_SRCS (src, instr)
+        if (src_is_register(src) && is_exec(src->cls, src->reg))
+            return true;
+    return info->flags & AMD_READS_EXEC || info->unit >= AMD_UNIT_VALU || amd_op(instr) == AMD_EXIT_IF_NONE;
+}

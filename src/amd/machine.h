@@ -49,12 +49,14 @@ typedef enum Modifier {
 /* Instr.imm, by format. */
 enum { VALU_CLAMP, VALU_OMOD, VALU_HIGH, VALU_DPP, VALU_SKIPPED }; /* HIGH: the result goes to bits 31:16 */
 enum { DPP_PRESENT = 1 << 12 };    /* with the control; VALU_SKIPPED has a bit for each row left alone */
+enum { VALU_DUAL = VALU_SKIPPED }; /* without DPP: it issues together with the next instruction */
 enum { SALU_IMM, SALU_SAVED = 0 }; /* SAVED: a number that pairs a saving of EXEC with its readers */
 enum { MEM_OFFSET, MEM_CACHE, MEM_INDEXED, MEM_FORMAT, MEM_OFFSET_1 = 2 };
 enum { CACHE_GLC = 1, CACHE_SLC = 2, CACHE_DLC = 4 };
 enum { IMAGE_DMASK, IMAGE_DIM = 2, IMAGE_D16 }; /* further addresses follow the sampler's place */
 enum { EXP_TARGET, EXP_COMPRESSED, EXP_DONE, EXP_VALID_MASK };
 enum { INTERP_ATTRIBUTE, INTERP_CHANNEL };
+enum { VINTERP_WAIT, AMD_MAX_EXPCNT = 7 }; /* how far below the most the count of parameter loads must be */
 
 /* Block.flags. */
 enum { BLOCK_BREAKS = 1 }; /* holds the copies for lanes that leave a loop before the others */
@@ -76,7 +78,8 @@ typedef struct AmdState {
 extern const MachineInfo amd_machine;
 
 extern const Pass amd_pass_lower_helpers, amd_pass_select, amd_pass_combine, amd_pass_legalize,
-    amd_pass_lower_moves, amd_pass_tidy_exec, amd_pass_shrink, amd_pass_insert_waits;
+    amd_pass_lower_moves, amd_pass_tidy_exec, amd_pass_shrink, amd_pass_insert_waits, amd_pass_pair_duals,
+    amd_pass_hazards, amd_pass_insert_hints;
 
 const struct Lowering *amd_lowering(const Shader *shader);
 void amd_emit_code(Shader *shader, Compiled *compiled);
@@ -84,6 +87,7 @@ void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out); /* e
 
 /* shrink.c: the opcodes that a multiply-add may shrink to, or NULL for any other instruction. */
 const uint16_t *amd_short_forms(const Instr *instr);
+void amd_shrink_multiply_add(const Shader *shader, Instr *instr);
 
 /* resources.c */
 unsigned amd_register_budget(const Shader *shader, unsigned file, unsigned demand);
@@ -147,6 +151,7 @@ Operand amd_operand(const Src *src);
 Operand amd_register(const Src *src); /* the same after allocation, when a value is known by its register */
 /* The size of the bit field of another value that an instruction yields, or 0 if it is something else. */
 unsigned amd_field_of(const Instr *def, Operand *from, unsigned *offset, bool *is_signed);
+bool amd_reads_exec(const Instr *instr);
 /* Its operand code, after allocation. */
 unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg);
 /* Exchanges sources 0 and 1, if some opcode of the chip does the same that way. */
@@ -164,6 +169,13 @@ static inline const AmdChip *amd_chip(const Shader *shader)
 static inline AmdState *amd_state(const Shader *shader)
 {
     return shader->backend;
+}
+
+/* GCN's unfused multiply-add is the one with short forms, but it flushes denormals. */
+static inline bool amd_prefers_mad(const Shader *shader)
+{
+    return !amd_has_op(amd_chip(shader)->gen, AMD_V_FMAC_F32) &&
+           ir_float_mode(shader, 32).denormals == DENORMALS_FLUSH;
 }
 
 /* AMD_NONE for a generic opcode. */
@@ -187,6 +199,11 @@ static inline const AmdOpInfo *amd_info(const Instr *instr)
 static inline bool amd_is_vector_alu(const Instr *instr)
 {
     return amd_info(instr)->format == AMD_FORMAT_VALU || amd_info(instr)->format == AMD_FORMAT_VOP3P;
+}
+
+static inline bool amd_is_dual(const Instr *instr)
+{
+    return amd_is_vector_alu(instr) && instr->imm[VALU_DUAL] && !instr->imm[VALU_DPP];
 }
 
 static inline bool is_vector_class(unsigned cls)

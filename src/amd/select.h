@@ -57,7 +57,9 @@ typedef struct Selector {
     Operand attributes[SLOT_LOCATIONS][4], outputs[SLOT_COUNT][4];
     Operand live; /* the lanes that are not helpers, while there are any */
     const Instr *last_quad_use;
-    Instr *prologue_end; /* what is computed once for the whole shader goes before this */
+    unsigned parameter_loads;
+    Operand ring, ring_offset, ring_index; /* gfx11 stores varyings there */
+    Instr *prologue_end;                   /* what is computed once for the whole shader goes before this */
     Operand set_addresses[MAX_SETS], constant_buffer, push_buffer, push_address;
     VEC(struct Descriptor) descriptors;
     unsigned hoisted_sgprs;

@@ -234,6 +234,8 @@ static Operand select_float(Selector *s, const Instr *instr)
     const struct FloatRow *row = &float_rows[instr->op];
     Type type = ir_src(instr, 0)->type;
     AmdOp op = type.count > 1 ? row->packed : row->ops[type.bits / 32];
+    if (op == AMD_V_FMA_F32 && !(instr->flags & INSTR_EXACT) && amd_prefers_mad(s->shader))
+        op = AMD_V_MAD_F32;
     if (!has(s, op))
         amd_refuse(s, instr);
     Operand srcs[3];

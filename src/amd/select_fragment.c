@@ -112,10 +112,27 @@ static Operand at_attribute(Instr *instr, unsigned attribute, unsigned channel)
     return result_of(instr);
 }
 
+/* gfx11 loads a parameter into the lanes of each quad, active or not, so it goes where nothing else lives. */
+static Operand interpolate_in_registers(Selector *s, unsigned attribute, unsigned channel, const Operand *ij)
+{
+    enum { IN_FLIGHT = 4, FROM_FIRST_LANE = 0 };
+    Instr *load = amd_build(&s->e, AMD_LDS_PARAM_LOAD, NULL, 0);
+    unsigned temporary = s->parameter_loads++ % IN_FLIGHT;
+    amd_place_dest(load->dests, register_operand(CLASS_WHOLE, temporary, 1));
+    s->state->whole_vgprs = MAX(s->state->whole_vgprs, temporary + 1);
+    Operand quad = at_attribute(load, attribute, channel);
+    if (!ij)
+        return amd_move_lanes(s, quad, FROM_FIRST_LANE);
+    return EMIT(&s->e, AMD_V_INTERP_P2_F32_INREG, quad, ij[1],
+                EMIT(&s->e, AMD_V_INTERP_P10_F32, quad, ij[0], quad));
+}
+
 /* With `ij` NULL, the value at the provoking vertex. */
 static Operand interpolate(Selector *s, unsigned slot, unsigned channel, const Operand *ij)
 {
     unsigned attribute = find_parameter(s, slot, !ij);
+    if (amd_has_op(s->chip->gen, AMD_LDS_PARAM_LOAD))
+        return interpolate_in_registers(s, attribute, channel, ij);
     if (!ij)
         return at_attribute(amd_build(&s->e, AMD_V_INTERP_MOV_F32, NULL, 0), attribute, channel);
     Operand partial = at_attribute(BUILD(&s->e, AMD_V_INTERP_P1_F32, ij[0]), attribute, channel);
@@ -273,6 +290,8 @@ void amd_end_fragment(Selector *s)
     if (s->shader->interface.slots_written >> SLOT_DEPTH & 7)
         last = amd_export(s, AMD_EXP_MRTZ, depth);
     bool has_second = s->shader->interface.slots_written >> SLOT_SECOND_COLOR & 1;
+    if (has_second && s->chip->gen >= AMD_GFX11)
+        fail(s->shader->context, STATUS_UNSUPPORTED, "dual-source blending on %s", s->chip->name);
     for (unsigned slot = 0, target = AMD_EXP_MRT; slot < (has_second ? 2 : COLOR_TARGETS); slot++) {
         AmdExportFormat format = has_second ? AMD_EXPORT_32_ABGR : export_format(s, slot);
         s->state->launch.spi_shader_col_format |= (uint32_t)format << FORMAT_BITS * slot;

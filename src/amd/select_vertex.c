@@ -1,12 +1,12 @@
 /* Vertex shaders: attribute fetch, transform feedback and exports.
  *
- * On RDNA2 one runs as a primitive shader in passthrough mode, unless it has feedback: the group's first wave
- * asks for room, each wave hands its primitives on, and only then do its vertices run. The primitive ID is
- * always exported, since the fragment shader is not known. */
+ * From RDNA2 on, one runs as a primitive shader in passthrough mode, unless it has feedback: the group's
+ * first wave asks for room, each wave hands its primitives on, and only then do its vertices run. The
+ * primitive ID is always exported, since the fragment shader is not known. */
 #include "amd/isa/buffer_formats.h"
 #include "amd/select.h"
 
-enum { FLOAT_ONE = 0x3f800000 };
+enum { FLOAT_ONE = 0x3f800000, PARAMETER_BYTES = 16 };
 
 void amd_add_vertex_inputs(Selector *s, Needs *needs)
 {
@@ -20,6 +20,8 @@ void amd_add_vertex_inputs(Selector *s, Needs *needs)
         resources->feedback_buffers |= 1 << interface->captures.items[i].buffer;
     resources->instance_id = needs->system[SYSTEM_INSTANCE_INDEX] || fetched & instanced;
     bool ngg = s->state->launch.ngg = s->chip->gen >= AMD_GFX10_3 && !resources->feedback_buffers;
+    if (!ngg && s->chip->has_attribute_ring)
+        fail(s->shader->context, STATUS_UNSUPPORTED, "transform feedback on %s", s->chip->name);
     needs->args |=
         (fetched != 0) << AMD_ARG_VERTEX_BUFFERS |
         (resources->feedback_buffers != 0) << AMD_ARG_FEEDBACK_BUFFERS |
@@ -32,7 +34,9 @@ void amd_add_vertex_inputs(Selector *s, Needs *needs)
         amd_add_ring_table(s);
         amd_arrive(s, &inputs->group_info, CLASS_SGPR, 1);
         amd_arrive(s, &inputs->wave_info, CLASS_SGPR, 1);
-        amd_arrive(s, NULL, CLASS_SGPR, AMD_NGG_FIRST_USER_SGPR - 4);
+        amd_arrive(s, NULL, CLASS_SGPR, 1);
+        amd_arrive(s, s->chip->has_attribute_ring ? &s->ring_offset : NULL, CLASS_SGPR, 1);
+        amd_arrive(s, NULL, CLASS_SGPR, 2);
         amd_arrive(s, &inputs->primitive, CLASS_VGPR, 1);
         amd_arrive(s, NULL, CLASS_VGPR, 1);
         amd_arrive(s, &inputs->primitive_id, CLASS_VGPR, 1);
@@ -57,10 +61,47 @@ static bool is_parameter(const Selector *s, unsigned slot)
            slot != SLOT_POINT_SIZE && slot != SLOT_LAYER;
 }
 
-static void export_first(Selector *s, unsigned target, Operand value, bool done)
+static void export_parameter(Selector *s, unsigned index, const Operand values[4])
 {
-    Operand none = undef_operand(1);
-    amd_export(s, target, (Operand[]){value, none, none, none})->imm[EXP_DONE] = done;
+    if (!s->chip->has_attribute_ring) {
+        amd_export(s, AMD_EXP_PARAM + index, values);
+        return;
+    }
+    Operand words[4];
+    for (unsigned i = 0; i < 4; i++)
+        words[i] = values[i].kind == SRC_UNDEF ? undef_operand(1) : values[i];
+    Operand data = amd_collect_in(s, CLASS_VGPR, words, 4);
+    Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORDX4, s->ring_index, data, s->ring, s->ring_offset);
+    store->imm[MEM_OFFSET] = PARAMETER_BYTES * index;
+    store->imm[MEM_INDEXED] = 1;
+    store->spaces = SPACE_STORAGE;
+}
+
+static void export_primitive_id(Selector *s)
+{
+    export_parameter(s, s->state->launch.parameters.count - 1, (Operand[4]){s->inputs.primitive_id});
+}
+
+/* The descriptor comes without a stride, and the group's place in the ring in units of 512 bytes. */
+static void find_ring(Selector *s)
+{
+    enum { STRIDE_SHIFT = 16, OFFSET_BITS = 15, OFFSET_SHIFT = 9 };
+    Operand words = amd_scalar_load(s, s->inputs.args[AMD_ARG_RING_TABLE], imm32(0), AMD_RING_ATTRIBUTES, 4);
+    Operand stride = imm32(PARAMETER_BYTES * s->state->launch.parameters.count << STRIDE_SHIFT);
+    s->ring =
+        amd_collect(s, OPERANDS(amd_dword(s, words, 0), amd_integer(s, IR_OR, amd_dword(s, words, 1), stride),
+                                amd_dword(s, words, 2), amd_dword(s, words, 3)));
+    s->ring_offset =
+        amd_integer(s, IR_SHL, amd_extract(s, s->ring_offset, 0, OFFSET_BITS, false), imm32(OFFSET_SHIFT));
+}
+
+static void find_ring_index(Selector *s)
+{
+    if (!s->chip->has_attribute_ring)
+        return;
+    Operand wave = amd_extract(s, s->inputs.wave_info, 24, 4, false);
+    s->ring_index = EMIT(&s->e, AMD_V_LSHL_ADD_U32, wave, imm32(lowest_bit(s->shader->wave_size)),
+                         amd_lane_index(s, mask_constant(s, true)));
 }
 
 /* Turns on the first lanes: as many as bits 22:16 of `count` say. */
@@ -75,7 +116,7 @@ static void activate(Selector *s, Operand count)
     s->epoch++;
 }
 
-static void hand_on_primitives(Selector *s, unsigned id_parameter)
+static void ask_for_room(Selector *s)
 {
     enum { WAVE_IN_GROUP = 0x0f000000, PRIMITIVES_SHIFT = 12, COUNT_BITS = 9 };
     const Inputs *inputs = &s->inputs;
@@ -87,11 +128,30 @@ static void hand_on_primitives(Selector *s, unsigned id_parameter)
     amd_place_dest(request.value, register_operand(CLASS_SPECIAL, AMD_M0, 1));
     amd_build(&s->e, AMD_S_SENDMSG, NULL, 0)->imm[SALU_IMM] = AMD_MSG_GS_ALLOC_REQ;
     amd_end_guard(s, first_wave);
+}
 
+/* On gfx11 nothing may be handed on before its attributes are in the ring. */
+static void wait_for_ring(Selector *s)
+{
+    if (!s->chip->has_attribute_ring)
+        return;
+    Instr *wait = amd_insert(&s->e, IR_OP_COUNT + AMD_MEMORY_BARRIER, 0, NULL, 0);
+    wait->imm[0] = wait->spaces = SPACE_STORAGE;
+}
+
+static void hand_on_primitives(Selector *s)
+{
+    const Inputs *inputs = &s->inputs;
+    (s->chip->has_attribute_ring ? find_ring : ask_for_room)(s);
     activate(s, amd_integer(s, IR_SHL, inputs->wave_info, imm32(8)));
     Guard any = amd_begin_guard(s, AMD_S_CBRANCH_EXECNZ);
-    export_first(s, AMD_EXP_PRIM, inputs->primitive, true);
-    export_first(s, AMD_EXP_PARAM + id_parameter, inputs->primitive_id, false);
+    find_ring_index(s);
+    if (s->chip->has_attribute_ring)
+        export_primitive_id(s);
+    wait_for_ring(s);
+    amd_export(s, AMD_EXP_PRIM, (Operand[4]){inputs->primitive})->imm[EXP_DONE] = 1;
+    if (!s->chip->has_attribute_ring)
+        export_primitive_id(s);
     amd_end_guard(s, any);
     activate(s, amd_integer(s, IR_SHL, inputs->wave_info, imm32(16)));
     amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
@@ -175,7 +235,7 @@ void amd_begin_vertex(Selector *s, const Needs *needs)
         fail(s->shader->context, STATUS_LIMIT, "more than %u vertex outputs", SLOT_LOCATIONS - 1);
     PUSH(arena, launch->parameters, (AmdParameter){.slot = AMD_SLOT_PRIMITIVE_ID});
     if (launch->ngg)
-        hand_on_primitives(s, launch->parameters.count - 1);
+        hand_on_primitives(s);
 
     if (inputs->args[AMD_ARG_BASE_VERTEX].kind != SRC_UNDEF)
         inputs->vertex_id = amd_integer(s, IR_IADD, inputs->vertex_id, inputs->args[AMD_ARG_BASE_VERTEX]);
@@ -251,11 +311,16 @@ static void write_feedback(Selector *s)
 void amd_end_vertex(Selector *s)
 {
     const AmdLaunch *launch = &s->state->launch;
-    export_positions(s);
+    if (!s->chip->has_attribute_ring)
+        export_positions(s);
+    find_ring_index(s);
     for (unsigned i = 0; i + 1 < launch->parameters.count; i++)
-        amd_export(s, AMD_EXP_PARAM + i, s->outputs[launch->parameters.items[i].slot]);
+        export_parameter(s, i, s->outputs[launch->parameters.items[i].slot]);
+    wait_for_ring(s);
+    if (s->chip->has_attribute_ring)
+        export_positions(s);
     if (!launch->ngg)
-        export_first(s, AMD_EXP_PARAM + launch->parameters.count - 1, s->inputs.primitive_id, false);
+        export_primitive_id(s);
     if (s->state->resources.feedback_buffers)
         write_feedback(s);
 }

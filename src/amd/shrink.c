@@ -23,18 +23,23 @@ static bool is_dest(const Instr *instr, const Src *src)
     return src_is_register(src) && src->cls == instr->dests->cls && src->reg == instr->dests->reg;
 }
 
-static void shrink_multiply_add(AmdGen gen, Instr *instr, const uint16_t *forms)
+void amd_shrink_multiply_add(const Shader *shader, Instr *instr)
 {
+    AmdGen gen = amd_chip(shader)->gen;
+    const uint16_t *forms = amd_short_forms(instr);
     Src *srcs = instr->srcs;
     if (srcs[0].mods | srcs[1].mods | srcs[2].mods || instr->imm[VALU_CLAMP] || instr->imm[VALU_OMOD] ||
         instr->imm[VALU_HIGH])
         return;
     AmdOp form = AMD_NONE;
-    if (is_dest(instr, &srcs[2]) && src_is_vgpr(&srcs[1]))
+    if (shader->allocated && is_dest(instr, &srcs[2]) && src_is_vgpr(&srcs[1]))
         form = forms[1];
+    else if (gen >= AMD_GFX11 && amd_is_16_bit(amd_info(instr)->dst[0]))
+        return; /* the other forms do not reach every register */
     else if (amd_is_literal(instr, 0) && src_is_vgpr(&srcs[1]) && src_is_vgpr(&srcs[2]))
         form = forms[2];
-    else if (amd_is_literal(instr, 2) && src_is_vgpr(&srcs[1]))
+    else if (amd_is_literal(instr, 2) && src_is_vgpr(&srcs[1]) &&
+             (shader->allocated || src_is_vgpr(&srcs[0])))
         form = forms[3];
     if (!amd_has_op(gen, form))
         return;
@@ -107,7 +112,7 @@ static void shrink(Shader *shader)
             else if (amd_op(instr) == AMD_V_MOV_B32 && gen >= AMD_GFX10)
                 pair_moves(shader, instr);
             else if (amd_short_forms(instr))
-                shrink_multiply_add(gen, instr, amd_short_forms(instr));
+                amd_shrink_multiply_add(shader, instr);
         }
     }
 }

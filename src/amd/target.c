@@ -15,8 +15,10 @@ static const Pass *const pipeline[] = {
     &amd_pass_tidy_exec, /* only now is it known which blocks hold no copies */
     &amd_pass_shrink,    /* while the moves of one copy still stand together */
     &codegen_reschedule,
-    &amd_pass_insert_waits, /* last but for what it cannot disturb: it counts instructions in their final
-                               order */
+    &amd_pass_insert_waits, /* from here on, no memory instruction moves */
+    &amd_pass_pair_duals,
+    &amd_pass_hazards, /* nor any other */
+    &amd_pass_insert_hints,
     NULL,
 };
 
@@ -143,7 +145,13 @@ static const Family family = {
     .latency = latency,
 };
 
-const Target amd_targets[] = {
-    {"gfx1030", "Radeon RX 6800 to RX 6950 XT, Pro W6800", &family, &amd_chips[3]},
+#define TARGET(chip)                                                                                         \
+    {                                                                                                        \
+        amd_chips[chip].name, amd_chips[chip].products, &family, &amd_chips[chip]                            \
+    }
+
+const Target amd_targets[AMD_CHIP_COUNT] = {
+    TARGET(0), TARGET(1), TARGET(2), TARGET(3),  TARGET(4),  TARGET(5),  TARGET(6),
+    TARGET(7), TARGET(8), TARGET(9), TARGET(10), TARGET(11), TARGET(12), TARGET(13),
 };
 const unsigned amd_target_count = COUNT_OF(amd_targets);

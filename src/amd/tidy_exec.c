@@ -71,15 +71,6 @@ static void simplify_break(Shader *shader, Block *block)
     ir_remove(flip);
 }
 
-static bool reads_exec(const Instr *instr)
-{
-    const AmdOpInfo *info = amd_info(instr);
-    IR_FOR_SRCS (src, instr)
-        if (src_is_register(src) && is_exec(src->cls, src->reg))
-            return true;
-    return info->flags & AMD_READS_EXEC || info->unit >= AMD_UNIT_VALU || amd_op(instr) == AMD_EXIT_IF_NONE;
-}
-
 static bool saves_exec(const Instr *instr)
 {
     return amd_info(instr)->format <= AMD_FORMAT_SOP1 && instr->dest_count &&
@@ -107,7 +98,7 @@ static bool drop_unseen_writes(Shader *shader, Block *block, bool seen, uint64_t
                 bitset_add(restored, instr->imm[SALU_SAVED]);
             seen = false;
         }
-        seen = seen || reads_exec(instr);
+        seen = seen || amd_reads_exec(instr);
     }
     return seen;
 }

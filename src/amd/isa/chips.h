@@ -17,7 +17,7 @@ typedef enum AmdHazards {
 } AmdHazards;
 
 typedef struct AmdChip {
-    const char *name, *architecture, *products;
+    char name[8], architecture[8], products[48]; /* arrays, so that static tables can point to them */
     AmdGen gen;
     uint32_t elf_machine; /* EF_AMDGPU_MACH */
     AmdHazards hazards;

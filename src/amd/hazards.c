@@ -1,0 +1,371 @@
+/* Separates the instructions that the hardware does not interlock; docs/amd-simulator.md lists the rules.
+ *
+ * Each rule is a probe that is shown the instructions before its subject, nearest first and along every
+ * path, until it finds the hazard or something that ends it. A search has a budget, and one that runs out
+ * assumes the worst; the cure that follows ends later searches early, so the pass stays linear. */
+#include "amd/machine.h"
+
+enum { BUDGET = 192, ALL_COUNTERS = 0xffff, LONGEST_WAIT = 5 };
+
+/* A probe returns one of these, or how many wait states are missing. */
+enum { GO_ON = -1, SAFE = 0, UNSAFE = 1 };
+
+/* Each path has its own copy. */
+typedef struct Search {
+    const Shader *shader;
+    const Instr *subject;
+    unsigned passed; /* wait states, or vector instructions */
+    unsigned stage;
+} Search;
+
+typedef int Probe(Search *search, const Instr *earlier);
+
+static int walk(Search search, Probe *probe, const Block *block, const Instr *from, unsigned *budget)
+{
+    for (const Instr *instr = from; instr; instr = instr->prev) {
+        if (!*budget)
+            return LONGEST_WAIT;
+        --*budget;
+        int verdict = probe(&search, instr);
+        if (verdict != GO_ON)
+            return verdict;
+    }
+    int worst = SAFE;
+    const Edges *edges = &block->edges[CFG_LINEAR];
+    for (unsigned i = 0; i < edges->preds.count; i++) {
+        int verdict = walk(search, probe, edges->preds.items[i], edges->preds.items[i]->last, budget);
+        worst = MAX(worst, verdict);
+    }
+    return worst;
+}
+
+static int search_from(const Shader *shader, const Instr *subject, Probe *probe)
+{
+    unsigned budget = BUDGET;
+    return walk((Search){.shader = shader, .subject = subject}, probe, subject->block, subject->prev,
+                &budget);
+}
+
+static AmdUnit unit_of(const Instr *instr)
+{
+    return amd_info(instr) == &amd_ops[AMD_NONE] ? AMD_UNIT_CONTROL : amd_info(instr)->unit;
+}
+
+static bool is_valu(const Instr *instr)
+{
+    return unit_of(instr) >= AMD_UNIT_VALU && unit_of(instr) <= AMD_UNIT_DOUBLE_TRANS;
+}
+
+static bool is_trans(const Instr *instr)
+{
+    return unit_of(instr) == AMD_UNIT_TRANS || unit_of(instr) == AMD_UNIT_DOUBLE_TRANS;
+}
+
+static bool is_vmem(const Instr *instr)
+{
+    return unit_of(instr) == AMD_UNIT_VMEM || unit_of(instr) == AMD_UNIT_SAMPLE;
+}
+
+static bool is_salu(const Instr *instr)
+{
+    return unit_of(instr) == AMD_UNIT_SALU || amd_op(instr) == AMD_CONSTANT_ADDRESS;
+}
+
+static bool writes(const Instr *writer, const Src *src)
+{
+    IR_FOR_DESTS (dest, writer)
+        if (dest_overlaps(dest, src))
+            return true;
+    return false;
+}
+
+/* Whether `writer` writes a register that `reader` names, in the vector file or among the scalars. */
+static bool feeds(const Instr *writer, const Instr *reader, bool vector)
+{
+    IR_FOR_SRCS (src, reader)
+        if (is_vector_class(src->cls) == vector && src->cls != CLASS_SCC && writes(writer, src))
+            return true;
+    return false;
+}
+
+static bool writes_scalar(const Instr *instr)
+{
+    IR_FOR_DESTS (dest, instr)
+        if (dest->cls == CLASS_SGPR || dest->cls == CLASS_SPECIAL)
+            return true;
+    return false;
+}
+
+static bool waits_on(const Instr *instr, unsigned field)
+{
+    return amd_op(instr) == AMD_S_WAITCNT_DEPCTR && !(instr->imm[SALU_IMM] & field);
+}
+
+static AmdWait counts_of(const Search *search, const Instr *instr)
+{
+    return amd_op(instr) == AMD_S_WAITCNT
+               ? amd_unpack_wait(amd_chip(search->shader)->gen, instr->imm[SALU_IMM])
+               : (AmdWait){1, 1, 1};
+}
+
+static Instr *insert(Shader *shader, Instr *before, AmdOp op, uint32_t imm)
+{
+    Emitter e = amd_emitter(shader, ir_before(before));
+    e.flags = before->flags & INSTR_HEAD;
+    Instr *instr = amd_build(&e, op, NULL, 0);
+    instr->imm[SALU_IMM] = imm;
+    return instr;
+}
+
+static void wait_on(Shader *shader, Instr *before, unsigned field)
+{
+    if (before->prev && amd_is_dual(before->prev))
+        before = before->prev;
+    Instr *wait = before->prev;
+    if (!wait || amd_op(wait) != AMD_S_WAITCNT_DEPCTR)
+        wait = insert(shader, before, AMD_S_WAITCNT_DEPCTR, ALL_COUNTERS);
+    wait->imm[SALU_IMM] &= ~field;
+}
+
+/* GCN. */
+
+static unsigned wait_states_needed(const Instr *earlier, const Instr *subject)
+{
+    const AmdOpInfo *info = amd_info(subject);
+    unsigned op = amd_op(subject);
+    bool is_dpp = amd_is_vector_alu(subject) && subject->imm[VALU_DPP];
+    if (is_valu(earlier)) {
+        if ((is_dpp && amd_writes_exec(earlier)) || (is_vmem(subject) && feeds(earlier, subject, false)))
+            return 5;
+        if ((op == AMD_V_READLANE_B32 || op == AMD_V_WRITELANE_B32) && writes(earlier, &subject->srcs[1]))
+            return 4;
+        return is_dpp && writes(earlier, subject->srcs) ? 2 : 0;
+    }
+    if (is_vmem(earlier))
+        return is_valu(subject) && earlier->src_count > 1 && earlier->srcs[1].units > 2 * DWORD_UNITS &&
+               writes(subject, &earlier->srcs[1]);
+    return info->flags & AMD_READS_M0 && earlier->dest_count && earlier->dests->cls == CLASS_SPECIAL &&
+           earlier->dests->reg == AMD_M0 * DWORD_UNITS;
+}
+
+/* `stage` is the most that any instruction on the path has been found to lack. */
+static int probe_wait_states(Search *search, const Instr *earlier)
+{
+    unsigned needed = wait_states_needed(earlier, search->subject);
+    if (needed > search->passed)
+        search->stage = MAX(search->stage, needed - search->passed);
+    /* A jump or a branch may come to nothing. */
+    if (earlier != earlier->block->last && earlier->op != IR_INPUT)
+        search->passed += amd_op(earlier) == AMD_S_NOP ? earlier->imm[SALU_IMM] + 1 : 1;
+    bool may_need_more = is_vmem(search->subject) || search->subject->imm[VALU_DPP] ||
+                         amd_info(search->subject)->flags & AMD_CROSS_LANE;
+    return search->passed + search->stage >= (may_need_more ? LONGEST_WAIT : 1) ||
+                   (!earlier->prev && !earlier->block->prev)
+               ? (int)search->stage
+               : GO_ON;
+}
+
+static void cure_gcn(Shader *shader, Instr *instr)
+{
+    int missing = is_valu(instr) || is_vmem(instr) || amd_info(instr)->flags & AMD_READS_M0
+                      ? search_from(shader, instr, probe_wait_states)
+                      : 0;
+    if (missing)
+        insert(shader, instr, AMD_S_NOP, missing - 1);
+}
+
+/* RDNA1. */
+
+/* `stage` notes the counters that have been waited down to zero. */
+static int probe_memory_reads(Search *search, const Instr *earlier)
+{
+    enum { LOADS_DONE = 1, LDS_DONE = 2 };
+    if (is_valu(earlier) || waits_on(earlier, AMD_DEPCTR_VM_VSRC))
+        return SAFE;
+    AmdWait counts = counts_of(search, earlier);
+    search->stage |= (counts.vm ? 0 : LOADS_DONE) | (counts.lgkm ? 0 : LDS_DONE);
+    bool is_open = is_vmem(earlier) ? !(earlier->dest_count && search->stage & LOADS_DONE)
+                                    : unit_of(earlier) == AMD_UNIT_LDS && !(search->stage & LDS_DONE);
+    const Value *dest = search->subject->dests;
+    return is_open && (is_exec(dest->cls, dest->reg) || feeds(search->subject, earlier, false)) ? UNSAFE
+                                                                                                : GO_ON;
+}
+
+static int probe_scalar_loads(Search *search, const Instr *earlier)
+{
+    if (is_salu(earlier) || !counts_of(search, earlier).lgkm)
+        return SAFE;
+    return unit_of(earlier) == AMD_UNIT_SMEM && feeds(search->subject, earlier, false) ? UNSAFE : GO_ON;
+}
+
+static int probe_exec_reads(Search *search, const Instr *earlier)
+{
+    (void)search;
+    if (is_valu(earlier))
+        return writes_scalar(earlier) ? SAFE : GO_ON;
+    if (waits_on(earlier, AMD_DEPCTR_SA_SDST))
+        return SAFE;
+    return is_salu(earlier) && amd_reads_exec(earlier) ? UNSAFE : GO_ON;
+}
+
+static int probe_cmpx(Search *search, const Instr *earlier)
+{
+    (void)search;
+    return is_valu(earlier) ? amd_writes_exec(earlier) : GO_ON;
+}
+
+/* `stage` says that a branch has been passed. */
+static int probe_other_memory(Search *search, const Instr *earlier)
+{
+    if (amd_op(earlier) == AMD_S_WAITCNT_VSCNT)
+        return SAFE;
+    if (is_vmem(earlier) || unit_of(earlier) == AMD_UNIT_LDS)
+        return search->stage && is_vmem(earlier) != is_vmem(search->subject);
+    const Block *block = earlier->block;
+    search->stage |= amd_op(earlier) == AMD_EXIT_IF_NONE ||
+                     (earlier == block->last &&
+                      (earlier->op != IR_JUMP || block->edges[CFG_LINEAR].succs[0] != block->next));
+    return GO_ON;
+}
+
+static void cure_permlane(Shader *shader, Instr *instr)
+{
+    unsigned op = amd_op(instr);
+    if ((op != AMD_V_PERMLANEX16_B32 && op != AMD_V_PERMLANE64_B32) ||
+        !search_from(shader, instr, probe_cmpx))
+        return;
+    Emitter e = amd_emitter(shader, ir_before(instr));
+    amd_place_dest(BUILD(&e, AMD_V_MOV_B32, amd_register(instr->srcs))->dests, amd_register(instr->srcs));
+}
+
+static void cure_rdna1(Shader *shader, Instr *instr)
+{
+    Emitter e = amd_emitter(shader, ir_before(instr));
+    Operand null = register_operand(CLASS_SPECIAL, AMD_NULL, 1);
+    e.flags = instr->flags & INSTR_HEAD;
+    if (is_valu(instr)) {
+        if (writes_scalar(instr) && search_from(shader, instr, probe_scalar_loads))
+            amd_place_dest(BUILD(&e, AMD_S_MOV_B32, imm32(0))->dests, null);
+        if (amd_writes_exec(instr) && search_from(shader, instr, probe_exec_reads))
+            wait_on(shader, instr, AMD_DEPCTR_SA_SDST);
+        cure_permlane(shader, instr);
+    } else if (is_vmem(instr) || unit_of(instr) == AMD_UNIT_LDS) {
+        if (search_from(shader, instr, probe_other_memory))
+            BUILD(&e, AMD_S_WAITCNT_VSCNT, null);
+        if (instr->src_count > AMD_MAX_SRCS && (!instr->prev || amd_op(instr->prev) == AMD_V_WRITELANE_B32))
+            insert(shader, instr, AMD_S_NOP, 0);
+    } else if (instr->op != IR_INPUT && writes_scalar(instr) &&
+               search_from(shader, instr, probe_memory_reads)) {
+        wait_on(shader, instr, AMD_DEPCTR_VM_VSRC);
+    }
+}
+
+/* RDNA3. Memory instructions and exports wait for every vector result. */
+
+static bool drains_valu(const Instr *instr)
+{
+    return unit_of(instr) >= AMD_UNIT_LDS || waits_on(instr, AMD_DEPCTR_VA_VDST);
+}
+
+/* `stage` counts the transcendental instructions passed. */
+static int probe_trans(Search *search, const Instr *earlier)
+{
+    enum { SAFE_VALUS = 6, SAFE_TRANS = 2 };
+    if (!is_valu(earlier))
+        return drains_valu(earlier) ? SAFE : GO_ON;
+    if (is_trans(earlier) && feeds(earlier, search->subject, true))
+        return UNSAFE;
+    search->stage += is_trans(earlier);
+    search->passed += !amd_is_dual(earlier);
+    return search->passed > SAFE_VALUS || search->stage >= SAFE_TRANS ? SAFE : GO_ON;
+}
+
+/* Looks for a write of one source, before it a scalar write of EXEC, and before that a write of another. */
+static int probe_forwarding(Search *search, const Instr *earlier)
+{
+    enum { SEEK_LATER, SEEK_EXEC, SEEK_EARLIER, LATER_WINDOW = 5, WHOLE_WINDOW = 8 };
+    if (!is_valu(earlier)) {
+        search->stage += search->stage == SEEK_EXEC && amd_writes_exec(earlier);
+        return drains_valu(earlier) ? SAFE : GO_ON;
+    }
+    if (search->stage != SEEK_EXEC && feeds(earlier, search->subject, true) &&
+        search->stage++ == SEEK_EARLIER)
+        return UNSAFE;
+    return ++search->passed >= (search->stage == SEEK_LATER ? LATER_WINDOW : WHOLE_WINDOW) ? SAFE : GO_ON;
+}
+
+static int probe_mask_reads(Search *search, const Instr *earlier)
+{
+    if (!is_valu(earlier))
+        return GO_ON;
+    if (amd_info(earlier)->src[2] == AMD_TYPE_MASK)
+        return writes(search->subject, &earlier->srcs[2]);
+    IR_FOR_SRCS (src, earlier)
+        if (src_is_register(src) && src->cls == CLASS_SGPR)
+            return SAFE;
+    return GO_ON;
+}
+
+/* The wait goes before the first reader, unless something waits of itself first. */
+static void cure_mask_write(Shader *shader, Instr *writer)
+{
+    bool by_valu = is_valu(writer);
+    const Value *dest = &writer->dests[by_valu && writer->dest_count > 1];
+    unsigned field = !by_valu                             ? AMD_DEPCTR_SA_SDST
+                     : dest->reg >= AMD_VCC * DWORD_UNITS ? AMD_DEPCTR_VA_VCC
+                                                          : AMD_DEPCTR_VA_SDST;
+    Instr *reader = writer->next;
+    for (unsigned left = BUDGET; reader->next && left; reader = reader->next, left--) {
+        bool reads = feeds(writer, reader, false);
+        if (is_vmem(reader) || unit_of(reader) == AMD_UNIT_SMEM || waits_on(reader, field) ||
+            (by_valu ? drains_valu(reader) || (reads && is_salu(reader))
+                     : is_valu(reader) && writes_scalar(reader)))
+            return;
+        if (reads)
+            break;
+    }
+    if (reader->op != IR_END)
+        wait_on(shader, reader, field);
+}
+
+static int probe_vgpr_reads(Search *search, const Instr *earlier)
+{
+    if (is_valu(earlier) || waits_on(earlier, AMD_DEPCTR_VM_VSRC))
+        return SAFE;
+    return unit_of(earlier) >= AMD_UNIT_LDS && feeds(search->subject, earlier, true) ? UNSAFE : GO_ON;
+}
+
+static void cure_rdna3(Shader *shader, Instr *instr)
+{
+    bool is_wave64 = shader->wave_size == 64;
+    if (amd_op(instr) == AMD_LDS_PARAM_LOAD && search_from(shader, instr, probe_vgpr_reads))
+        wait_on(shader, instr, AMD_DEPCTR_VM_VSRC);
+    if (is_valu(instr)) {
+        unsigned vgprs = 0;
+        IR_FOR_SRCS (src, instr)
+            vgprs += src_is_vgpr(src);
+        cure_permlane(shader, instr);
+        if ((vgprs && search_from(shader, instr, probe_trans)) ||
+            (is_wave64 && vgprs > 1 && search_from(shader, instr, probe_forwarding)))
+            wait_on(shader, instr, AMD_DEPCTR_VA_VDST);
+    }
+    bool writes_sgpr = false;
+    IR_FOR_DESTS (dest, instr)
+        writes_sgpr |= dest->cls == CLASS_SGPR;
+    if (is_wave64 && writes_sgpr && (is_valu(instr) || is_salu(instr)) &&
+        search_from(shader, instr, probe_mask_reads))
+        cure_mask_write(shader, instr);
+}
+
+static void cure_hazards(Shader *shader)
+{
+    static void (*const cures[])(Shader *, Instr *) = {[AMD_HAZARDS_WAIT_STATES] = cure_gcn,
+                                                       [AMD_HAZARDS_RDNA1] = cure_rdna1,
+                                                       [AMD_HAZARDS_RDNA3] = cure_rdna3};
+    void (*cure)(Shader *, Instr *) = cures[amd_chip(shader)->hazards];
+    for (Block *block = shader->first; cure && block; block = block->next)
+        IR_FOR_INSTRS (instr, block)
+            cure(shader, instr);
+}
+
+const Pass amd_pass_hazards = {"amd-hazards", cure_hazards, false};

@@ -1,0 +1,119 @@
+/* Pairs vector instructions of a wave32 for gfx11 to issue together, as VOPD.
+ *
+ * The second of a pair may come from a little further down, past instructions that it has nothing to do with.
+ * The first is marked, and the encoder writes the two as one. */
+#include "amd/machine.h"
+
+enum { WINDOW = 8, BANKS = 4 };
+
+static bool may_pair(const Shader *shader, const Instr *instr)
+{
+    if (amd_info(instr)->format != AMD_FORMAT_VALU || amd_vopd_number(amd_op(instr)) < 0 ||
+        instr->dests->cls != CLASS_VGPR || amd_encoding(amd_chip(shader)->gen, instr) != ENCODING_SHORT)
+        return false;
+    IR_FOR_SRCS (src, instr)
+        if (src_is_register(src) && src->cls > CLASS_SGPR)
+            return false;
+    return amd_op(instr) != AMD_V_CNDMASK_B32 || instr->srcs[2].reg == AMD_VCC * DWORD_UNITS;
+}
+
+static bool depends(const Instr *first, const Instr *second)
+{
+    IR_FOR_DESTS (dest, first) {
+        IR_FOR_SRCS (src, second)
+            if (dest_overlaps(dest, src))
+                return true;
+        if (dest->cls == second->dests->cls && second->dests->reg >= dest->reg &&
+            second->dests->reg < dest->reg + ir_units(dest))
+            return true;
+    }
+    IR_FOR_SRCS (src, first)
+        if (dest_overlaps(second->dests, src))
+            return true;
+    return false;
+}
+
+/* Each of the three ports reads one register from each bank, and the third has only two banks. */
+static bool banks_clash(const Instr *a, const Instr *b)
+{
+    for (unsigned i = 0; i < MIN(a->src_count, b->src_count); i++)
+        if (src_is_vgpr(&a->srcs[i]) && src_is_vgpr(&b->srcs[i]) &&
+            (a->srcs[i].reg ^ b->srcs[i].reg) / DWORD_UNITS % (i < 2 ? BANKS : 2) == 0)
+            return true;
+    return false;
+}
+
+static bool share_scalars(const Instr *a, const Instr *b)
+{
+    const Src *seen[6];
+    unsigned count = 0, literals = 0;
+    for (const Instr *instr = a; instr; instr = instr == a ? b : NULL) {
+        for (unsigned i = 0; i < instr->src_count; i++) {
+            const Src *src = &instr->srcs[i];
+            bool is_literal = amd_is_literal(instr, i),
+                 is_new = is_literal || (src_is_register(src) && !src_is_vgpr(src));
+            for (unsigned j = 0; j < count && is_new; j++)
+                is_new = is_literal ? !src_is_constant(seen[j], src->constant)
+                                    : !src_is_register(seen[j]) || seen[j]->reg != src->reg;
+            if (is_new)
+                seen[count++] = src;
+            literals += is_new && is_literal;
+        }
+    }
+    return count <= 2 && literals <= 1;
+}
+
+static bool try_commuted(AmdGen gen, Instr *a, Instr *b)
+{
+    if (!banks_clash(a, b))
+        return true;
+    AmdOp swapped = amd_info(b)->swapped;
+    if (!src_is_vgpr(b->srcs) || amd_vopd_number(swapped) < 0 || !amd_commute(gen, b))
+        return false;
+    return !banks_clash(a, b);
+}
+
+static bool fit(const Shader *shader, Instr *a, Instr *b)
+{
+    bool has_x =
+        amd_vopd_number(amd_op(a)) < AMD_VOPD_X_COUNT || amd_vopd_number(amd_op(b)) < AMD_VOPD_X_COUNT;
+    /* v_fmamk_f32 reads its addend through either of two ports; it is left alone. */
+    return has_x && (a->dests->reg ^ b->dests->reg) / DWORD_UNITS % 2 && amd_op(a) != AMD_V_FMAMK_F32 &&
+           amd_op(b) != AMD_V_FMAMK_F32 && share_scalars(a, b) && try_commuted(amd_chip(shader)->gen, a, b);
+}
+
+static Instr *find_partner(const Shader *shader, Instr *first)
+{
+    Instr *second = first->next;
+    for (unsigned i = 0; i < WINDOW && second->next; i++, second = second->next) {
+        if (ir_op_flags(shader, second) & OP_FENCE)
+            return NULL;
+        if (!may_pair(shader, second))
+            continue;
+        const Instr *passed = first;
+        while (passed != second && !depends(passed, second))
+            passed = passed->next;
+        if (passed == second && fit(shader, first, second))
+            return second;
+    }
+    return NULL;
+}
+
+static void pair_duals(Shader *shader)
+{
+    if (!amd_chip(shader)->has_vopd || shader->wave_size != 32)
+        return;
+    IR_FOR_BLOCKS (block, shader) {
+        for (Instr *instr = block->first; instr; instr = instr->next) {
+            Instr *partner = may_pair(shader, instr) ? find_partner(shader, instr) : NULL;
+            if (!partner)
+                continue;
+            if (partner != instr->next)
+                ir_move(ir_after(instr), partner);
+            instr->imm[VALU_DUAL] = 1;
+            instr = partner;
+        }
+    }
+}
+
+const Pass amd_pass_pair_duals = {"amd-pair-duals", pair_duals, true};
