@@ -48,6 +48,13 @@ static void cure(Legalizer *l, Instr *instr, Fault fault)
     }
     if (!copy) {
         Emitter e = amd_emitter(l->shader, ir_before(instr));
+        Instr *pieces = src->value && src->value->def->op == IR_COLLECT ? src->value->def : NULL;
+        if (pieces && ir_has_one_use(src->value)) {
+            /* The pieces may as well go straight there. */
+            ir_move(e.cursor, pieces);
+            src->value->cls = src->cls = fault.cure;
+            return;
+        }
         copy = amd_copy(&e, fault.cure, amd_operand(src)).value;
         struct Recent *oldest = l->recent;
         for (struct Recent *r = l->recent; r < l->recent + RECENT_COPIES; r++)

@@ -84,7 +84,7 @@ static void transfer_vgpr(Emitter *e, Operand reg, unsigned slot, bool spills)
             BUILD(e, spills ? AMD_SCRATCH_STORE_DWORD : AMD_SCRATCH_LOAD_DWORD, undef_operand(1), data, base);
     else
         access = BUILD(e, spills ? AMD_BUFFER_STORE_DWORD : AMD_BUFFER_LOAD_DWORD, undef_operand(1), data,
-                       register_operand(CLASS_SGPR, amd_scratch_descriptor(chip), 4),
+                       register_operand(CLASS_SPECIAL, amd_scratch_descriptor(chip), 4),
                        base.kind == SRC_UNDEF ? imm32(0) : base);
     access->imm[MEM_OFFSET] = offset & limit;
     access->spaces = SPACE_SCRATCH;
@@ -120,7 +120,7 @@ static void set_up_scratch(Emitter *e)
         put(e, AMD_S_LOAD_DWORDX2, base, OPERANDS(rings, undef_operand(1)))->imm[MEM_OFFSET] =
             AMD_RING_SCRATCH;
     }
-    Operand sum = !has_flat ? register_operand(CLASS_SGPR, amd_scratch_descriptor(e->chip), 4)
+    Operand sum = !has_flat ? register_operand(CLASS_SPECIAL, amd_scratch_descriptor(e->chip), 4)
                   : e->chip->gen == AMD_GFX9 ? register_operand(CLASS_SPECIAL, AMD_FLAT_SCRATCH, 2)
                                              : base;
     Instr *low = amd_build_scc(e, AMD_S_ADD_U32, OPERANDS(dword_of(base, 0), wave_offset));

@@ -110,6 +110,7 @@ const Lowering *amd_lowering(const Shader *shader)
         .coarse_doubles = true,
         .reduce_angles = chip->gen == AMD_GFX8,
         .uniform_handles = true,
+        .one_atomic_per_wave = true,
         .scalar_unit = true,
         .lacks_system = 1 << SYSTEM_LOCAL_INDEX,
         .max_select_length = 16,
@@ -120,7 +121,8 @@ const Lowering *amd_lowering(const Shader *shader)
     describe_arithmetic(chip, lowering);
     uint32_t flat_limit = chip->flat_offset_bits ? low_mask(chip->flat_offset_bits - 1) : 0;
     for (unsigned i = 0; i < SPACE_COUNT; i++)
-        lowering->memory[i].max_offset = 4095;
+        lowering->memory[i] =
+            (MemoryRules){4095, .lanes_wrap = 1 << i & (SPACE_UNIFORM | SPACE_STORAGE | SPACE_CONSTANT)};
     lowering->memory[lowest_bit(SPACE_GLOBAL)].max_offset = flat_limit;
     lowering->memory[lowest_bit(SPACE_SCRATCH)].max_offset = flat_limit ? flat_limit : 4095;
     lowering->memory[lowest_bit(SPACE_SHARED)] = (MemoryRules){UINT16_MAX, .wraps = true};

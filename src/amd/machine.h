@@ -19,7 +19,7 @@ typedef enum AmdClass {
     CLASS_VGPR = 1,
     CLASS_SGPR,
     CLASS_SCC,
-    CLASS_SPECIAL, /* EXEC, M0 and NULL, by their operand codes */
+    CLASS_SPECIAL, /* EXEC, M0, NULL and what points to scratch, by their operand codes */
     CLASS_WHOLE,   /* VGPRs above the allocated ones, whose inactive lanes may be written */
     CLASS_SHARED,  /* gfx10's VGPRs that both halves of a wave64 see */
     CLASS_COUNT,

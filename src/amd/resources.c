@@ -78,7 +78,11 @@ static unsigned vgpr_budget(const Shader *shader, unsigned demand)
                          AMD_MAX_VGPRS - round_up(shared, 8));
     if (shader->options->max_regs[FILE_VGPR])
         limit = MIN(limit, shader->options->max_regs[FILE_VGPR]);
-    return MAX(limit, kept + MAX(LEAST_REGISTERS / 2, state->launch_vgprs)) - kept;
+    /* Interleaved colours must not be spilled, as their exports would reload only the active lanes. */
+    bool has_second_color = shader->interface.slots_written >> SLOT_SECOND_COLOR & 1;
+    return MAX(limit,
+               kept + MAX(has_second_color ? LEAST_REGISTERS : LEAST_REGISTERS / 2, state->launch_vgprs)) -
+           kept;
 }
 
 static unsigned sgpr_budget(const Shader *shader, unsigned demand)

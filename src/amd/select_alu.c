@@ -327,6 +327,13 @@ static Operand select_resize(Selector *s, const Instr *instr)
 {
     unsigned from = ir_src(instr, 0)->type.bits, to = instr->dests->type.bits;
     bool is_signed = instr->op == IR_S2S;
+    const Instr *shift = ir_src(instr, 0)->def;
+    if (from == 64 && shift->op == IR_USHR && is_divergent(instr->dests) &&
+        opt_upper_bound(s->old, ir_src(shift, 1)) < 32) {
+        Operand pair = get_src(s, shift, 0);
+        return EMIT(&s->e, AMD_V_ALIGNBIT_B32, amd_dword(s, pair, 1), amd_dword(s, pair, 0),
+                    get_src(s, shift, 1));
+    }
     Operand value = amd_dword(s, get_src(s, instr, 0), 0);
     if (from < 32 && to > from)
         value = amd_extract(s, value, 0, from, is_signed);

@@ -279,9 +279,31 @@ static Instr *export_color(Selector *s, unsigned target, const Operand *color, A
     return export;
 }
 
+/* For dual-source blending, gfx11 wants both colours of the even pixels in one export, in neighbouring lanes,
+ * and those of the odd pixels in the other. A pixel's neighbour may be a helper. */
+static void interleave_colors(Selector *s)
+{
+    enum { NEIGHBOUR = 0xb1 };
+    Operand exec = exec_operand(s->shader), *first = s->outputs[0], *second = s->outputs[SLOT_SECOND_COLOR];
+    if (s->live.kind == SRC_UNDEF)
+        s->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec);
+    amd_write_exec(s, AMD_S_WQM_B32, &exec, 1);
+    Operand even = amd_copy(&s->e, CLASS_SGPR, constant_operand(UINT64_MAX / 3, s->mask_dwords));
+    for (unsigned i = 0; i < 4; i++) {
+        Operand a = amd_to_vgpr(s, first[i].kind == SRC_UNDEF ? imm32(0) : first[i]);
+        Operand b = amd_to_vgpr(s, second[i].kind == SRC_UNDEF ? imm32(0) : second[i]);
+        first[i] = EMIT(&s->e, AMD_V_CNDMASK_B32, amd_move_lanes(s, b, NEIGHBOUR), a, even);
+        second[i] = EMIT(&s->e, AMD_V_CNDMASK_B32, b, amd_move_lanes(s, a, NEIGHBOUR), even);
+    }
+}
+
 void amd_end_fragment(Selector *s)
 {
     enum { COLOR_TARGETS = 8, FORMAT_BITS = 4 };
+    bool has_second = s->shader->interface.slots_written >> SLOT_SECOND_COLOR & 1;
+    bool interleaves = has_second && s->chip->gen >= AMD_GFX11;
+    if (interleaves)
+        interleave_colors(s);
     if (s->live.kind != SRC_UNDEF)
         amd_write_exec(s, AMD_S_MOV_B32, &s->live, 1);
     Operand depth[] = {s->outputs[SLOT_DEPTH][0], s->outputs[SLOT_STENCIL][0],
@@ -289,10 +311,9 @@ void amd_end_fragment(Selector *s)
     Instr *last = NULL;
     if (s->shader->interface.slots_written >> SLOT_DEPTH & 7)
         last = amd_export(s, AMD_EXP_MRTZ, depth);
-    bool has_second = s->shader->interface.slots_written >> SLOT_SECOND_COLOR & 1;
-    if (has_second && s->chip->gen >= AMD_GFX11)
-        fail(s->shader->context, STATUS_UNSUPPORTED, "dual-source blending on %s", s->chip->name);
-    for (unsigned slot = 0, target = AMD_EXP_MRT; slot < (has_second ? 2 : COLOR_TARGETS); slot++) {
+
+    for (unsigned slot = 0, target = interleaves ? AMD_EXP_DUAL_SOURCE : AMD_EXP_MRT;
+         slot < (has_second ? 2 : COLOR_TARGETS); slot++) {
         AmdExportFormat format = has_second ? AMD_EXPORT_32_ABGR : export_format(s, slot);
         s->state->launch.spi_shader_col_format |= (uint32_t)format << FORMAT_BITS * slot;
         if (format != AMD_EXPORT_ZERO)

@@ -81,7 +81,8 @@ static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Addre
     image->imm[IMAGE_DMASK] = channels;
     image->imm[IMAGE_DIM] = hardware_dim(s, instr, samples || op == AMD_IMAGE_GET_RESINFO);
     if (image->dest_count)
-        amd_set_dest(image->dests, CLASS_VGPR, instr->op == IR_GATHER ? 4 : count_bits(channels));
+        amd_set_dest(image->dests, CLASS_VGPR,
+                     amd_ops[op].detail & AMD_IMAGE_GATHER && samples ? 4 : count_bits(channels));
     return image;
 }
 
@@ -157,12 +158,33 @@ static void add_cube(Selector *s, Address *address, const Instr *instr, Operand 
     add(address, face[2]);
 }
 
+/* gfx803 gathers integers as if it took the nearest texel, which is half a texel off. */
+static bool is_off_center(const Selector *s, const Instr *instr)
+{
+    return s->chip->gen == AMD_GFX8 && instr->op == IR_GATHER && instr->imm[IMM_NUMBER] != NUMBER_FLOAT;
+}
+
+static void recenter(Selector *s, const Instr *instr, Operand coordinates[2])
+{
+    Instr *size =
+        build_image(s, instr, AMD_IMAGE_GET_RESINFO, &(Address){{imm32(0)}, 1}, undef_operand(0), 3);
+    mark_access(s, instr, size);
+    for (unsigned i = 0; i < 2; i++) {
+        Operand texel =
+            EMIT(&s->e, AMD_V_RCP_F32, EMIT(&s->e, AMD_V_CVT_F32_U32, amd_dword(s, result_of(size), i)));
+        coordinates[i] = multiply_add(s, texel, imm32(FLOAT_HALF | FLOAT_SIGN), coordinates[i]);
+    }
+}
+
 static void add_sampled_coordinates(Selector *s, Address *address, const Instr *instr)
 {
     Operand layer = undef_operand(1);
     if (ir_find_role(instr, ROLE_LAYER))
         layer = EMIT(&s->e, AMD_V_RNDNE_F32, get_role(s, instr, ROLE_LAYER, 0));
     if (instr->imm[IMM_DIM] == DIM_CUBE) {
+        if (is_off_center(s, instr))
+            fail(s->shader->context, STATUS_UNSUPPORTED, "gathering from an integer cube map on %s",
+                 s->chip->name);
         add_cube(s, address, instr, layer);
         return;
     }
@@ -172,6 +194,8 @@ static void add_sampled_coordinates(Selector *s, Address *address, const Instr *
             add(address, imm32(0));
     }
     add_role(s, address, instr, ROLE_COORD);
+    if (is_off_center(s, instr))
+        recenter(s, instr, &address->items[address->count - 2]);
     if (is_padded(s, instr))
         add(address, imm32(FLOAT_HALF));
     if (instr->imm[IMM_ARRAYED])

@@ -185,6 +185,12 @@ static Operand load_push_constants(Selector *s, Transfer *t)
     return byte % 4 ? amd_extract(s, loaded, byte % 4 * 8, t->bytes * 8, false) : loaded;
 }
 
+/* Only the sum of a VGPR and the instruction's offset wraps as the IR's does. */
+static bool may_wrap(const Transfer *t)
+{
+    return t->instr->imm[IMM_OFFSET] && !(t->instr->flags & INSTR_NO_WRAP) && t->offset.kind != SRC_CONSTANT;
+}
+
 static Operand select_scalar_load(Selector *s, Transfer *t)
 {
     const Instr *instr = t->instr;
@@ -192,7 +198,7 @@ static Operand select_scalar_load(Selector *s, Transfer *t)
         instr->spaces == SPACE_GLOBAL ? amd_get_scalar(s, ir_src(instr, 0)) : buffer_of(s, instr, t);
     Operand offset = amd_to_scalar(s, t->offset);
     /* The hardware drops the low two bits of each part of the address apart. */
-    if (t->constant % 4 && offset.kind != SRC_CONSTANT) {
+    if ((t->constant % 4 && offset.kind != SRC_CONSTANT) || may_wrap(t)) {
         offset = amd_integer(s, IR_IADD, offset, imm32(t->constant));
         t->constant = 0;
     }
@@ -266,7 +272,7 @@ static Operand take_scalar_term(Selector *s, Transfer *t)
 {
     Operand term = imm32(0);
     const Instr *sum = ir_src(t->instr, 1)->def;
-    if (s->shader->options->robust || t->offset.kind == SRC_UNDEF)
+    if (s->shader->options->robust || t->offset.kind == SRC_UNDEF || may_wrap(t))
         return term;
     if (!is_vgpr(t->offset)) {
         term = t->offset;
@@ -375,8 +381,10 @@ void amd_select_memory(Selector *s, Instr *instr)
     }
     AmdFormat format = amd_memory_format(s->chip->gen, instr->spaces);
     AmdOp op = find_op(s, &t, format);
-    if (format != AMD_FORMAT_DS && instr->op == IR_ATOMIC && amd_ops[op].detail == AMD_ACCESS_CMPSWAP)
-        t.data = amd_collect_in(s, CLASS_VGPR, OPERANDS(t.data, get_src(s, instr, 3)));
+    if (format != AMD_FORMAT_DS && instr->op == IR_ATOMIC)
+        t.data = amd_ops[op].detail == AMD_ACCESS_CMPSWAP
+                     ? amd_collect_in(s, CLASS_VGPR, OPERANDS(t.data, get_src(s, instr, 3)))
+                     : amd_to_vgpr(s, t.data);
     Instr *access = format == AMD_FORMAT_DS        ? access_lds(s, &t, op)
                     : format == AMD_FORMAT_MUBUF   ? access_buffer(s, &t, op)
                     : format == AMD_FORMAT_SCRATCH ? access_scratch(s, &t, op)
