@@ -138,8 +138,10 @@ static void emit_wait(Waiter *w, Instr *before, Wait wait)
 {
     Emitter e = amd_emitter(w->shader, ir_before(before));
     e.flags = before->flags & INSTR_HEAD;
+    bool exporting = bitset_has(w->busy, AMD_EXEC);
     retire(w, &wait);
-    if (amd_info(before)->format == AMD_FORMAT_VINTERP && wait.counts[COUNTER_EXP] != AMD_NO_WAIT) {
+    if (amd_info(before)->format == AMD_FORMAT_VINTERP && !exporting &&
+        wait.counts[COUNTER_EXP] != AMD_NO_WAIT) {
         before->imm[VINTERP_WAIT] = AMD_MAX_EXPCNT - wait.counts[COUNTER_EXP];
         wait.counts[COUNTER_EXP] = AMD_NO_WAIT;
     }
