@@ -3,7 +3,7 @@
 
     tests/aco_object.py [--mesa 25|26] TARGET X.spv X.o [--entry NAME] [--wave N] [--spec ID=VALUE]...
 
-The launch state of compute shaders is in the peer's .abi file. That of the other stages is read off Mesa's IR.
+A compute shader's launch state is in the peer's .abi file. That of the other stages is read off Mesa's IR.
 Exits 77 for a shader whose launch state cannot be told.
 """
 import argparse
@@ -24,10 +24,23 @@ SKIPPED, AMDGPU = 77, 224
 MACHINES = {"gfx803": 0x2A, "gfx900": 0x2C, "gfx1010": 0x33, "gfx1030": 0x36, "gfx1100": 0x41}
 
 # The numbers of AmdArgKind and of the special slots in src/amd/isa/launch.h.
-ARGUMENTS = {"scratch_base": 0, "set": 1, "set_table": 2, "push_pointer": 3, "push_dword": 4, "grid_size": 5,
-             "grid_size_pointer": 6}
+ARGUMENTS = {
+    "scratch_base": 0,
+    "set": 1,
+    "set_table": 2,
+    "push_pointer": 3,
+    "push_dword": 4,
+    "grid_size": 5,
+    "grid_size_pointer": 6,
+}
 RING_TABLE, VERTEX_BUFFERS, BASE_VERTEX = 14, 15, 16
-SLOTS = {"PRIMITIVE_ID": 64, "PNTC": 65, "LAYER": po.LAYER, "CLIP_DIST0": po.DISTANCE_0, "CLIP_DIST1": po.DISTANCE_1}
+SLOTS = {
+    "PRIMITIVE_ID": 64,
+    "PNTC": 65,
+    "LAYER": po.LAYER,
+    "CLIP_DIST0": po.DISTANCE_0,
+    "CLIP_DIST1": po.DISTANCE_1,
+}
 PERSP_CENTER, PERSPECTIVE, BARYCENTRICS, POS_W = 1 << 1, 0xF, 0x7F, 1 << 11
 DISCARDS, INPUT = 4, 1
 
@@ -40,14 +53,24 @@ def run_peer(target, module, flags):
     # On gfx1010 RADV's unlinked primitive shaders do not use the passthrough mode, which alone is simulated.
     environment = dict(os.environ, RADV_DEBUG="nongg" if target == "gfx1010" else "")
     with tempfile.TemporaryDirectory() as name:
-        done = subprocess.run([PEER, target, "--no-header", "--repeat", "0", "--asm", name, *flags, module.name],
-                              cwd=module.parent, env=environment, capture_output=True, text=True)
+        done = subprocess.run(
+            [PEER, target, "--no-header", "--repeat", "0", "--asm", name, *flags, module.name],
+            cwd=module.parent,
+            env=environment,
+            capture_output=True,
+            text=True,
+        )
         if done.returncode:
             raise Unknown(f"the peer refused it: {done.stdout.split(',')[-1].strip()}{done.stderr.strip()}")
         files = {path.suffix: path.read_bytes() for path in pathlib.Path(name).iterdir()}
     start = re.search(rb".*p_startpgm", files[".ir"])
-    return {"code": files[".bin"], "abi": files[".abi"].decode(), "nir": files[".nir"].decode(),
-            "listing": files[".s"].decode(), "start": start[0].decode() if start else ""}
+    return {
+        "code": files[".bin"],
+        "abi": files[".abi"].decode(),
+        "nir": files[".nir"].decode(),
+        "listing": files[".s"].decode(),
+        "start": start[0].decode() if start else "",
+    }
 
 
 def compile_shader(target, module, flags):
@@ -64,9 +87,15 @@ def compile_shader(target, module, flags):
 
 
 def lay_out_descriptors(interface, abi, has_fmask):
-    strides = {po.STORAGE_IMAGE: 32, po.SAMPLED_IMAGE: 64 if has_fmask else 32, po.COMBINED: 96 if has_fmask else 64}
+    strides = {
+        po.STORAGE_IMAGE: 32,
+        po.SAMPLED_IMAGE: 64 if has_fmask else 32,
+        po.COMBINED: 96 if has_fmask else 64,
+    }
     strides[po.INPUT_ATTACHMENT] = strides[po.SAMPLED_IMAGE]
-    offsets = {(int(s), int(b)): int(at) for s, b, at in re.findall(r"^binding (\d+) (\d+) offset (\d+)", abi, re.M)}
+    offsets = {
+        (int(s), int(b)): int(at) for s, b, at in re.findall(r"^binding (\d+) (\d+) offset (\d+)", abi, re.M)
+    }
     for resource in interface.resources:
         resource.offset = offsets.get((resource.set, resource.binding), 0)
         resource.stride = strides.get(resource.kind, 16)
@@ -109,7 +138,11 @@ def attribute_formats(path):
     """The format that the peer gives each attribute, or None where that is not a vector of floats."""
     module = po.Module(path.read_bytes())
     for opcode, operands in module.instructions:
-        if opcode == po.OP_VARIABLE and operands[2] == INPUT and (operands[1], po.LOCATION) in module.decorations:
+        if (
+            opcode == po.OP_VARIABLE
+            and operands[2] == INPUT
+            and (operands[1], po.LOCATION) in module.decorations
+        ):
             kind = module.types[module.types[operands[0]][2]]
             floats = kind[0] == po.OP_VECTOR and module.types[kind[1]] == (po.OP_FLOAT, 32)
             location = module.decorations[operands[1], po.LOCATION]
@@ -147,16 +180,28 @@ def translate(target, module, arguments, mesa="25"):
     if interface.stage == po.COMPUTE:
         size = re.search(r"^workgroup[_-]size: (\d+), (\d+), (\d+)", shader["nir"], re.M)
         interface.workgroup_size = tuple(map(int, size.groups()))
-        inputs = [(ARGUMENTS[name], int(sgpr), int(index or 0))
-                  for sgpr, name, index in re.findall(r"^sgpr (\d+) \d+ (\w+) ?(\d*)", shader["abi"], re.M)]
+        inputs = [
+            (ARGUMENTS[name], int(sgpr), int(index or 0))
+            for sgpr, name, index in re.findall(r"^sgpr (\d+) \d+ (\w+) ?(\d*)", shader["abi"], re.M)
+        ]
     elif interface.stage == po.FRAGMENT:
         inputs, rest = fragment_state(interface, shader, user_sgprs)
     else:
-        inputs, rest = vertex_state(interface, shader, user_sgprs, list(attribute_formats(module)),
-                                    options.vertex_format)
-    launch = po.record(0, facts["wave"], facts["exec_bytes"], facts["lds_bytes"],
-                       facts["scratch_bytes_per_wave"] // facts["wave"], inputs, facts["rsrc1"], facts["rsrc2"],
-                       facts["rsrc3"], *rest)
+        inputs, rest = vertex_state(
+            interface, shader, user_sgprs, list(attribute_formats(module)), options.vertex_format
+        )
+    launch = po.record(
+        0,
+        facts["wave"],
+        facts["exec_bytes"],
+        facts["lds_bytes"],
+        facts["scratch_bytes_per_wave"] // facts["wave"],
+        inputs,
+        facts["rsrc1"],
+        facts["rsrc2"],
+        facts["rsrc3"],
+        *rest,
+    )
     return interface, launch, shader["code"], shader["listing"]
 
 
@@ -165,7 +210,9 @@ def make_object(target, interface, launch, code):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--mesa", default="25")
     parser.add_argument("target", choices=MACHINES)
     parser.add_argument("module", type=pathlib.Path)

@@ -30,8 +30,13 @@ MESA_25_FAULTS = re.compile(r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)")
 def shoal_run(options, script, *arguments):
     cache = ["--spirv-cache", options.cache] if options.cache else []
     wave = ["--wave", options.wave] if options.wave else []
-    done = subprocess.run([options.shoal, "run", script, "-t", "ir", *cache, *wave, *arguments], text=True,
-                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
+    done = subprocess.run(
+        [options.shoal, "run", script, "-t", "ir", *cache, *wave, *arguments],
+        text=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+    )
     return done.returncode, done.stdout.strip()
 
 
@@ -39,10 +44,14 @@ def deletions(listing, code):
     """Yields (which wait, the code without it)."""
     if "s_cbranch" in listing:
         return
-    waits = {int(word, 16): text for text, word in re.findall(r"(s_waitcnt [^;]*?) *; (\w{8})$", listing, re.M)}
+    waits = {
+        int(word, 16): text for text, word in re.findall(r"(s_waitcnt [^;]*?) *; (\w{8})$", listing, re.M)
+    }
     for at, (word,) in enumerate(struct.iter_unpack("<I", code)):
         if word in waits:
-            yield f"`{waits[word]}` at {4 * at:#x}", code[: 4 * at] + struct.pack("<I", S_NOP) + code[4 * at + 4:]
+            yield f"`{waits[word]}` at {4 * at:#x}", code[: 4 * at] + struct.pack("<I", S_NOP) + code[
+                4 * at + 4 :
+            ]
 
 
 def damage(options, script, target, path, shader, counts):
@@ -92,14 +101,20 @@ def verify_module(options, module, target, _):
     with tempfile.NamedTemporaryFile() as file:
         file.write(aco_object.make_object(target, *shader[:3]))
         file.flush()
-        done = subprocess.run([options.shoal, "verify", module, "-t", target, "--wave", options.wave or "64",
-                               "--object", file.name], text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        done = subprocess.run(
+            [options.shoal, "verify", module, "--wave", options.wave or "64", "--object", file.name],
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
     outcome = "failed" if done.returncode else "passed" if "1 match" in done.stdout else "skipped"
     return outcome, done.stdout.strip().splitlines()[0]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=pathlib.Path)
     parser.add_argument("-t", "--targets", default=",".join(aco_object.MACHINES))
     parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
@@ -107,7 +122,9 @@ def main():
     parser.add_argument("--mesa", choices=("25", "26"), default="25")
     parser.add_argument("--damage", action="store_true")
     parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
-    parser.add_argument("--shoal", default=os.environ.get("SHOAL", pathlib.Path(__file__).parents[1] / "build/shoal"))
+    parser.add_argument(
+        "--shoal", default=os.environ.get("SHOAL", pathlib.Path(__file__).parents[1] / "build/shoal")
+    )
     options = parser.parse_args()
     if not options.folder.exists() or not (aco_object.PEERS / "radv-25").exists():
         print(f"skipped: this needs {options.folder}, and RADV from bench/peers/setup-radv")
@@ -120,7 +137,10 @@ def main():
                 outcome, reason = run(options, script, target, counts)
                 counts[outcome] += 1
                 if outcome != "passed":
-                    print(f"{outcome}: {script} on {target}: {reason.replace(f'{script}:', 'line ')}", flush=True)
+                    print(
+                        f"{outcome}: {script} on {target}: {reason.replace(f'{script}:', 'line ')}",
+                        flush=True,
+                    )
     print("; ".join(f"{count} {name}" for name, count in sorted(counts.items())))
     return 1 if counts["failed"] or not counts["passed"] else 0
 

@@ -26,7 +26,7 @@ def integers(count, low, high):
     return [random.randint(low, high) for _ in range(count)]
 
 
-# Each gives the workgroup counts, the other arguments, the buffers, and what the first buffers must then hold.
+# Each gives the workgroup counts, the other arguments, the buffers, and what the first must then hold.
 def saxpy():
     y, x = integers(500, -99, 99), integers(500, -99, 99)
     expected = [2.5 * x[i] + y[i] for i in range(490)] + y[490:]
@@ -55,7 +55,7 @@ def divide():
     reals = [random.uniform(-1, 1) * 10.0 ** random.randint(-150, 150) for _ in range(128)]
     results, quotients = [], []
     for i in range(0, 128, 2):
-        a, b = numbers[i: i + 2]
+        a, b = numbers[i : i + 2]
         quotient = abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
         results += [quotient, a - quotient * b]
         quotients += [reals[i] / reals[i + 1], reals[i + 1]]
@@ -64,7 +64,17 @@ def divide():
 
 def run(folder, groups, push, buffers):
     (folder / "push").write_bytes(push)
-    command = [SHOAL, "run", folder / "k.co", "--groups", groups, "--push", folder / "push", "--out", folder / "out"]
+    command = [
+        SHOAL,
+        "run",
+        folder / "k.co",
+        "--groups",
+        groups,
+        "--push",
+        folder / "push",
+        "--out",
+        folder / "out",
+    ]
     for binding, contents in enumerate(buffers):
         (folder / f"in{binding}").write_bytes(contents)
         command += ["--buffer", f"0:{binding}={folder}/in{binding}"]
@@ -82,8 +92,22 @@ def without_waits(path, counter):
 
 def check(folder, number, kernel, target, wave):
     """Yields what is wrong."""
-    subprocess.run(["clang-19", "-target", "amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", "-O2", f"-DKERNEL={number}",
-                    *(["-mwavefrontsize64"] if wave == 64 else []), SOURCE, "-o", folder / "k.co"], check=True)
+    subprocess.run(
+        [
+            "clang-19",
+            "-target",
+            "amdgcn-amd-amdhsa",
+            f"-mcpu={target}",
+            "-nogpulib",
+            "-O2",
+            f"-DKERNEL={number}",
+            *(["-mwavefrontsize64"] if wave == 64 else []),
+            SOURCE,
+            "-o",
+            folder / "k.co",
+        ],
+        check=True,
+    )
     *inputs, expected = kernel()
     done = run(folder, *inputs)
     if done.returncode:

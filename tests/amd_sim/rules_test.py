@@ -2,9 +2,9 @@
 """Runs the programs of rules.txt, assembled by llvm-mc, on the AMD simulator.
 
 A case starts with `== CHIP... [wave=32] [lanes=N] [STAGE]` and then either `: MESSAGE` or `= VALUE`. With a
-message, the program must stop with it; once mended, by dropping its `-` lines and adding its `+` lines, it must
-run to the end. A program has 16 VGPRs, 32 SGPRs, 1024 bytes of LDS and 16 of scratch, and but for a vertex
-shader the descriptor of sixteen dwords of 7 in s[4:7].
+message, the program must stop with it; once mended, by dropping its `-` lines and adding its `+` lines, it
+must run to the end. A program has 16 VGPRs, 32 SGPRs, 1024 bytes of LDS and 16 of scratch, and but for a
+vertex shader the descriptor of sixteen dwords of 7 in s[4:7].
 """
 import os
 import pathlib
@@ -29,8 +29,11 @@ FRAMES = {
     "value": (DESCRIPTOR, "s_waitcnt 0\ns_mov_b64 exec, 1\nbuffer_store_dword v1, off, s[4:7], 0\n"),
     "fragment": ("s_mov_b32 m0, s3\n" + DESCRIPTOR, "s_waitcnt 0\nexp mrt0 v0, v0, v0, v0 done {vm}\n"),
     # One triangle, so three vertices and one primitive.
-    "vertex": ("", "s_mov_b32 m0, 0x1003\ns_sendmsg 9\ns_mov_b64 exec, 1\nexp prim v0, off, off, off done\n"
-                   "s_mov_b64 exec, 7\nexp pos0 v5, v5, v5, v5 done\n"),
+    "vertex": (
+        "",
+        "s_mov_b32 m0, 0x1003\ns_sendmsg 9\ns_mov_b64 exec, 1\nexp prim v0, off, off, off done\n"
+        "s_mov_b64 exec, 7\nexp pos0 v5, v5, v5, v5 done\n",
+    ),
 }
 
 DRAW = """#!amber
@@ -65,7 +68,10 @@ class Program:
 
     def text(self):
         before, after = FRAMES[self.stage if self.value is None else "value"]
-        values = {"high": 0 if self.chip == "gfx803" else 0xFFFF8000, "vm": "" if self.chip == "gfx1100" else "vm"}
+        values = {
+            "high": 0 if self.chip == "gfx803" else 0xFFFF8000,
+            "vm": "" if self.chip == "gfx1100" else "vm",
+        }
         return before.format(**values) + "\n".join(self.lines) + "\n" + after.format(**values) + "s_endpgm\n"
 
     def object(self):
@@ -79,7 +85,9 @@ class Program:
             interface.resources = [po.Resource(po.STORAGE_BUFFER, 0, 0, 1, True, 0, 16)]
             interface.outputs = [po.Output(0, 0, 0xF, 32, 0)]
         rsrc1 = 16 * self.wave // 256 - 1 | 32 // 8 - 1 << 6 | KEEP_DENORMALS_16_64 << 12
-        launch = po.record(0, self.wave, len(self.code), 1024, 16, arguments, rsrc1, 1 | user_sgprs << 1, 0, *graphics)
+        launch = po.record(
+            0, self.wave, len(self.code), 1024, 16, arguments, rsrc1, 1 | user_sgprs << 1, 0, *graphics
+        )
         return aco_object.make_object(self.chip, interface, launch, self.code)
 
 
@@ -102,11 +110,21 @@ def assemble(programs):
     for chip, wave in {(program.chip, program.wave) for program in programs}:
         group = [program for program in programs if (program.chip, program.wave) == (chip, wave)]
         listing = subprocess.check_output(
-            ["llvm-mc-19", "-triple=amdgcn", f"-mcpu={chip}", f"-mattr=+wavefrontsize{wave}", "--show-encoding"],
-            input=f"{MARK}\n".join(program.text() for program in group), text=True)
+            [
+                "llvm-mc-19",
+                "-triple=amdgcn",
+                f"-mcpu={chip}",
+                f"-mattr=+wavefrontsize{wave}",
+                "--show-encoding",
+            ],
+            input=f"{MARK}\n".join(program.text() for program in group),
+            text=True,
+        )
         for program, part in zip(group, re.split(MARK + ".*", listing)):
             for encoding, word in re.findall(r"encoding: \[(.*)\]|\.long\s+(\d+)", part):
-                program.code += struct.pack("<I", int(word)) if word else bytes.fromhex(re.sub("0x|,", "", encoding))
+                program.code += (
+                    struct.pack("<I", int(word)) if word else bytes.fromhex(re.sub("0x|,", "", encoding))
+                )
 
 
 def run(program, folder):
@@ -116,10 +134,22 @@ def run(program, folder):
     path.write_bytes(program.object())
     arguments = [path, "--groups", "1,1,1", "--buffer", f"0:0={folder}/data", "--out", folder]
     if program.stage != "compute":
-        arguments = [folder / "draw.amber", "-t", "ir", "--objects", path.parent, "--spirv-cache", folder / "cache"]
+        arguments = [
+            folder / "draw.amber",
+            "-t",
+            "ir",
+            "--objects",
+            path.parent,
+            "--spirv-cache",
+            folder / "cache",
+        ]
     done = subprocess.run([SHOAL, "run", *arguments], capture_output=True, text=True)
     if program.message:
-        return None if done.returncode and program.message in done.stderr else f"no {program.message!r}: {done.stderr}"
+        return (
+            None
+            if done.returncode and program.message in done.stderr
+            else f"no {program.message!r}: {done.stderr}"
+        )
     if done.returncode:
         return done.stderr
     if program.value is not None:

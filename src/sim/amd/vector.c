@@ -39,7 +39,7 @@ static void fetch_through_dpp(Pass *pass, Lanes *out)
     for (unsigned lane = 0; lane < pass->count; lane++) {
         int from = amdsim_dpp_source(pass->wave, instr, lane);
         bool valid = from >= 0 && (instr->fetch_inactive || pass->wave->exec >> from & 1);
-        bool masked = !(instr->row_mask >> lane / 16 & instr->bank_mask >> lane / 4 % 4 & 1);
+        bool masked = !(instr->row_mask >> lane / 16 & 1) || !(instr->bank_mask >> lane / 4 % 4 & 1);
         out->value[lane] = valid ? words[from].value : 0;
         out->undefined[lane] = valid ? words[from].undefined : 0;
         if (instr->extension == AMD_EXT_DPP && (masked || (!valid && !instr->bound_ctrl)))
