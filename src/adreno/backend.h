@@ -112,6 +112,12 @@ static inline bool adreno_is_alu(const Instr *instr)
     return info && info->category >= 1 && info->category <= 3;
 }
 
+/* Mesa's disassembler, the only outside check of the encoding, rejects a dot product that has no (nopN). */
+static inline unsigned adreno_least_nops(const Instr *instr)
+{
+    return adreno_opcode(instr) == ADRENO_DP4ACC;
+}
+
 static inline bool adreno_is_register(const Src *src)
 {
     return src->kind == SRC_VALUE || src->kind == SRC_REGISTER;

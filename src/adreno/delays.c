@@ -24,7 +24,8 @@ static unsigned counted_slots(const AdrenoChip *chip, const Instr *instr)
     const AdrenoOpcodeInfo *info = adreno_info(instr);
     if (info->category == 0)
         return info->flags & ADRENO_OP_BRANCH ? 0 : 1;
-    return info->category > 3 || adreno_is_scalar(chip, instr) ? 0 : instr->dest_count;
+    return info->category > 3 || adreno_is_scalar(chip, instr) ? 0
+                                                               : instr->dest_count + adreno_least_nops(instr);
 }
 
 /* How many slots too early `instr` would be in slot `at`. */

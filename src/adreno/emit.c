@@ -56,6 +56,7 @@ static void translate(AdrenoInstr *out, const Instr *instr)
                          .flags = f->flags,
                          .offset = f->offset,
                          .repeat = f->repeat,
+                         .nop = (uint8_t)adreno_least_nops(instr),
                          .type = f->type,
                          .source_type = f->source_type,
                          .rounding = f->rounding,
@@ -154,8 +155,9 @@ static void add_step(Emitter *e, const Step *step, bool idles_after)
 
     if (idle && before && !before->repeat && adreno_opcodes[before->opcode].category / 2 == 1 &&
         adreno_opcodes[before->opcode].format != ADRENO_FORMAT_VARYING) {
-        before->nop = (uint8_t)MIN(idle - ((flags & on_nop) != 0), MAX_IDLE_AFTER);
-        idle -= before->nop;
+        unsigned slots = MIN(idle - ((flags & on_nop) != 0), (unsigned)MAX_IDLE_AFTER - before->nop);
+        before->nop += slots;
+        idle -= slots;
     }
     while (idle) {
         unsigned slots = MIN(idle, MAX_NOP_SLOTS);

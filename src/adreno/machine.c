@@ -78,7 +78,9 @@ unsigned adreno_issue_cycles(const Shader *shader, const Instr *instr)
     if (instr->op < IR_OP_COUNT)
         return instr->op == IR_COPY && instr->dests->cls != CLASS_SHARED;
     /* Only ALU instructions are known to fill delay slots. */
-    return adreno_is_alu(instr) && !adreno_is_scalar(adreno_chip(shader), instr) ? instr->dest_count : 0;
+    return adreno_is_alu(instr) && !adreno_is_scalar(adreno_chip(shader), instr)
+               ? instr->dest_count + adreno_least_nops(instr)
+               : 0;
 }
 
 /* What a result that is waited for with a sync flag is taken to cost, in slots. */
