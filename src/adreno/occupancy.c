@@ -32,8 +32,9 @@ unsigned adreno_waves(const Shader *shader, unsigned regs)
 
 unsigned adreno_register_budget(const Shader *shader, unsigned file, unsigned demand)
 {
+    /* Shared registers cannot be spilled, so the scheduler is told of fewer than allocation then gets. */
     if (file == FILE_SHARED)
-        return SHARED_TEMPORARY;
+        return MIN(MAX(demand + 8, SHARED_TEMPORARY - 12), SHARED_TEMPORARY);
 
     /* With a barrier, the whole workgroup has to be resident. */
     unsigned needed = shader->interface.flags & INTERFACE_USES_BARRIER ? adreno_invocations(shader) : 1;

@@ -408,6 +408,10 @@ static Operand select_special(Selector *s, const Instr *instr)
         return fused.kind ? fused : fuse_integer_sum(s, instr, 1);
     case IR_AND:
     case IR_OR:
+        /* A branch does better with the two halves of its condition. */
+        if (instr->dests->type.bits == 1 && instr->dests->uses &&
+            ir_generic_ops[instr->dests->uses->user->op].flags & OP_TERMINATOR)
+            return ABSENT;
         fused = fuse_bits(s, instr, 0);
         return fused.kind ? fused : fuse_bits(s, instr, 1);
     case IR_NOT:

@@ -53,11 +53,13 @@ static void wait_for(Pending *pending, uint32_t flags)
     }
 }
 
-static bool merge(Pending *into, const Pending *from, unsigned first_unit)
+/* Of each fiber's own registers, only the first `fiber_hazards` carry over. */
+static bool merge(Pending *into, const Pending *from, unsigned fiber_hazards)
 {
     uint64_t added = 0;
-    for (unsigned word = first_unit / 64; word < UNIT_WORDS; word++) {
-        for (unsigned hazard = 0; hazard < HAZARD_COUNT; hazard++) {
+    for (unsigned word = 0; word < UNIT_WORDS; word++) {
+        for (unsigned hazard = 0; hazard < (word < UNIT_SHARED / 64 ? fiber_hazards : HAZARD_COUNT);
+             hazard++) {
             added |= from->units[word][hazard] & ~into->units[word][hazard];
             into->units[word][hazard] |= from->units[word][hazard];
         }
@@ -107,6 +109,8 @@ void adreno_insert_syncs(Code *code)
     const AdrenoChip *chip = adreno_chip(code->shader);
     const AdrenoLaunch *launch = &adreno_backend(code->shader)->launch;
     Step *steps = code->steps.items;
+    /* A derivative reads the registers of its whole quad, whichever way those fibers went. */
+    unsigned seen_by_others = launch->needs_helpers ? RESULT_SCALAR : 0;
     Pending **arriving = NEW_ARRAY(scratch, Pending *, code->steps.count), pending = {0};
 
     for (uint32_t at = 0; at < code->steps.count; at++) {
@@ -128,11 +132,13 @@ void adreno_insert_syncs(Code *code)
         Step *step = &steps[at];
         if (step->is_target) {
             if (!at || adreno_falls_through(step - 1) || step->flags & ADRENO_FLAG_JP)
-                merge(arriving[at], &pending, !at || adreno_falls_through(step - 1) ? 0 : UNIT_SHARED);
+                merge(arriving[at], &pending,
+                      !at || adreno_falls_through(step - 1) ? HAZARD_COUNT : seen_by_others);
             pending = *arriving[at];
         }
         run_step(chip, &pending, step);
-        if (adreno_is_branch(step) && merge(arriving[step->target], &pending, 0) && step->target <= at) {
+        if (adreno_is_branch(step) && merge(arriving[step->target], &pending, HAZARD_COUNT) &&
+            step->target <= at) {
             pending = *arriving[step->target];
             at = step->target - 1;
         }
