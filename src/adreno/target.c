@@ -122,6 +122,7 @@ static const Family family = {
     .occupancy = adreno_waves,
     .issue_cycles = adreno_issue_cycles,
     .latency = adreno_latency,
+    .exposed_latency = 7,
     .diverges = diverges,
 };
 

@@ -9,9 +9,10 @@
 #include "ir/liveness.h"
 
 enum {
-    WINDOW_BEFORE_ALLOCATION = 48,
-    WINDOW_AFTER_ALLOCATION = 24,
-    /* Units left free below the budget, so that vectors find a place without moves. */
+    WINDOW_BEFORE_ALLOCATION = 32,
+    WINDOW_AFTER_ALLOCATION = 16,
+    COST_OF_NOP = 100, /* in cycles of waiting, which other waves can fill */
+    /* Units left free below the budget, with an eighth of it, so that vectors find a place without moves. */
     ELBOW_ROOM = 4,
     END_OF_QUEUE = -1,
 };
@@ -23,6 +24,7 @@ typedef struct Units {
 typedef struct Waiter {
     int32_t next;
     uint32_t earliest; /* cycle */
+    uint32_t earliest_slot;
     Units pressure;
 } Waiter;
 
@@ -32,6 +34,7 @@ typedef struct Scheduler {
     Dependences graph;
     VEC(Waiter) queue; /* by node */
     unsigned window;
+    uint32_t slot; /* a second clock, which stands still while the wave waits: waits fill no delay slots */
 
     /* Before allocation. */
     const Liveness *live;
@@ -146,7 +149,10 @@ static uint64_t rank_of(const Scheduler *s, int32_t index, uint32_t now, const I
     bool is_free = node->instr->op == IR_SPLIT;
     bool continues = previous && node->instr->spaces && node->instr->spaces == previous->spaces;
     uint32_t urgency = is_free ? UINT32_MAX : continues ? UINT32_MAX - 1 : node->height;
-    return (uint64_t)(earliest > now && !is_free ? earliest - now : 0) << 32 | (UINT32_MAX - urgency);
+    uint32_t slot = s->queue.items[index].earliest_slot;
+    uint32_t stall =
+        (earliest > now ? earliest - now : 0) + (slot > s->slot ? slot - s->slot : 0) * COST_OF_NOP;
+    return (uint64_t)(is_free ? 0 : stall) << 32 | (UINT32_MAX - urgency);
 }
 
 /* Returns the link that leads to the best instruction. The run's last one stays last. */
@@ -188,6 +194,27 @@ static void account_for(Scheduler *s, int32_t head, int32_t chosen)
     }
 }
 
+/* Returns the cycle in which the next may issue. */
+static uint32_t issue(Scheduler *s, int32_t chosen, uint32_t now)
+{
+    Dependences *g = &s->graph;
+    const Node *node = &g->nodes.items[chosen];
+    if (node->instr->op != IR_SPLIT) {
+        now = MAX(now, s->queue.items[chosen].earliest);
+        s->slot = MAX(s->slot, s->queue.items[chosen].earliest_slot);
+    }
+    for (uint32_t e = node->dependents; e; e = g->edges.items[e].next) {
+        const Dependence *edge = &g->edges.items[e];
+        Waiter *later = &s->queue.items[edge->later];
+        later->earliest = MAX(later->earliest, now + edge->latency);
+        if (edge->latency <= s->shader->target->family->exposed_latency)
+            later->earliest_slot = MAX(later->earliest_slot, s->slot + edge->latency);
+        g->nodes.items[edge->later].waiting--;
+    }
+    s->slot += node->cycles;
+    return now + node->cycles;
+}
+
 static void schedule_run(Scheduler *s, Instr *first, Instr *last)
 {
     Dependences *g = &s->graph;
@@ -210,14 +237,7 @@ static void schedule_run(Scheduler *s, Instr *first, Instr *last)
         if (chosen != head)
             ir_move(ir_before(g->nodes.items[head].instr), node->instr);
         *link = s->queue.items[chosen].next;
-        now = node->instr->op == IR_SPLIT ? now : MAX(now, s->queue.items[chosen].earliest);
-        for (uint32_t e = node->dependents; e; e = g->edges.items[e].next) {
-            const Dependence *edge = &g->edges.items[e];
-            s->queue.items[edge->later].earliest =
-                MAX(s->queue.items[edge->later].earliest, now + edge->latency);
-            g->nodes.items[edge->later].waiting--;
-        }
-        now += node->cycles;
+        now = issue(s, chosen, now);
         previous = node->cycles ? node->instr : previous;
     }
 }
@@ -275,7 +295,8 @@ static void schedule(Shader *shader)
     for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
         int budget = (int)shader->target->family->register_budget(shader, file,
                                                                   round_up((unsigned)s.peak.in[file], 2));
-        s.limit.in[file] = budget < s.peak.in[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM;
+        s.limit.in[file] =
+            budget < s.peak.in[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM - budget / 8;
     }
     IR_FOR_BLOCKS (block, shader) {
         if (block->first->next && block->first->next->next) {

@@ -71,6 +71,7 @@ typedef struct Family {
      * issue of `producer` until `consumer` may issue and read it as source `src`. */
     unsigned (*issue_cycles)(const Shader *shader, const Instr *instr);
     unsigned (*latency)(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src);
+    unsigned exposed_latency; /* the longest that the hardware does not wait for, so that nops must fill it */
 } Family;
 
 struct Target {
