@@ -42,6 +42,16 @@ static inline bool inverts_freely(const Value *value, unsigned depth)
     return (op == IR_AND || op == IR_OR) && depth < 4 && inverts_freely(SRC(value, 0), depth + 1) && inverts_freely(SRC(value, 1), depth + 1);
 }
 
+/* Whether a float is a product, or a sum of products, that nothing else uses. */
+static inline bool is_products(const Value *value, unsigned depth)
+{
+    if (!(value->flags & VALUE_SOLE_USE) || depth > 12)
+        return false;
+    if (value->def->op == IR_FADD)
+        return is_products(SRC(value, 1), depth + 3) && is_products(SRC(value, 0), depth + 1);
+    return value->def->op == IR_FMUL || (value->def->op == IR_FNEG && is_products(SRC(value, 0), depth + 1));
+}
+
 /* The width of the root's operands, its mask and its sign bit; the width of the result and its mask. */
 #define RULE_W bits
 #define RULE_MASK low_mask(bits)
@@ -56,6 +66,8 @@ static inline bool inverts_freely(const Value *value, unsigned depth)
 #define RULE_uniform(v) facts_uniform(b->shader, v)
 #define RULE_positive(v) facts_not_negative(v)
 #define RULE_inverts(v) inverts_freely(v, 0)
+#define RULE_products(v) is_products(v, 0)
+#define RULE_product(v) is_products(v, 11)
 /* Of a constant. */
 #define RULE_signed(v) sign_extend(ir_const_bits(v), (v)->type.bits)
 #define RULE_real(v) float_decode(ir_const_bits(v), (v)->type.bits)
