@@ -6,6 +6,9 @@
 enum {
     LEAST_TABLE_SIZE = 64,
  FIRST_GUESS = 128,
+ MAX_HOISTED_AGE = 400, /* in values; beyond it, a register costs more than an instruction saves */
+ MAX_HOISTED_DEPTH = 8,
+ MAX_SPECULATED_DEPTH = 2,
     /* Twins may differ in these. The one that stays gets every demand, and only the shared promises. */
     DEMANDS = INSTR_EXACT | INSTR_KEEP_SPECIAL,
     PROMISES = INSTR_RELAXED | INSTR_NO_WRAP,
@@ -85,6 +88,28 @@ static Instr *create(Builder *b, const Recipe *recipe, Value *const *srcs, unsig
     return instr;
 }
 
+/* Brings a twin from an arm that has ended into scope, by moving it ahead of that arm's branch. Its operands
+ * are in scope here and older than it, so they are there too. */
+static bool hoist(Builder *b, Instr *twin)
+{
+    bool is_input = twin->op == IR_LOAD_INPUT || twin->op == IR_SYSTEM_VALUE;
+    bool is_fixed = twin->op == IR_DESCRIPTOR ? ir_is_const(ir_src(twin, 0)) : twin->op == IR_LOAD && twin->spaces == SPACE_PUSH && ir_is_const(ir_src(twin, 1));
+    bool is_near = b->shader->value_count - twin->dests->id <= MAX_HOISTED_AGE;
+    if (!b->hoists || !(is_input || (is_near && (is_fixed || ir_generic_ops[twin->op].flags & OP_EVALUATES))))
+        return false;
+    Block *block = twin->block;
+    for (unsigned depth = 0; !ir_in_scope(block, b->cursor.block); depth++) {
+        if (depth == (is_input || is_fixed ? MAX_HOISTED_DEPTH : MAX_SPECULATED_DEPTH))
+            return false;
+        block = block->within->before;
+    }
+    Instr *split = twin->next;
+    ir_move(ir_before_terminator(block), twin);
+    if (split && split->op == IR_SPLIT && ir_src(split, 0) == twin->dests)
+        ir_move(ir_before_terminator(block), split);
+    return true;
+}
+
 /* Inlined, it sheds the work on whatever parts of the recipe a caller leaves empty. */
 static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
 {
@@ -99,7 +124,7 @@ static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, c
         Instr *twin = a->table[at].instr;
         if (a->table[at].hash != hash || !is_twin(twin, recipe, srcs, flags))
             continue;
-        if (!twin->block || !ir_in_scope(twin->block, b->cursor.block))
+        if (!twin->block || (!ir_in_scope(twin->block, b->cursor.block) && !hoist(b, twin)))
             break; /* it can never be in scope again, so the new one takes its place */
         twin->flags = (uint16_t)((twin->flags | (flags & DEMANDS)) & (flags | ~(unsigned)PROMISES));
         return twin->dests;

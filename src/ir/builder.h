@@ -20,7 +20,8 @@ struct Builder {
     uint16_t flags;    /* given to each instruction that it builds */
     uint32_t location; /* likewise */
     uint32_t depth;    /* of rewrites within rewrites */
-    Appender *appender;
+    bool hoists; /* may share an instruction between branches, by moving it ahead of them */
+ Appender *appender;
     /* Optional. A variable that a loop cannot write needs no phi there, so its value stays known. */
     bool (*loop_writes)(Builder *builder, const Construct *loop, uint32_t variable);
     void *user;

@@ -377,6 +377,7 @@ void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user)
     w.r.old = ir_take_body(shader);
     w.r.builder = ir_builder_append(shader);
     w.r.builder.user = &w.r;
+ w.r.builder.hoists = w.hooks->reshapes;
  ir_builder_expect(&w.r.builder, w.r.old->value_count);
     w.r.values = NEW_ARRAY(arena, Value *, w.r.old->value_count);
     w.r.user = user;
