@@ -49,7 +49,9 @@ void amber_translate(Context *context, const Arguments *arguments, Script *scrip
         AmberShader *shader = script->shaders.items[i];
         if (shader->is_binary)
             continue;
-        const char *cached = folder ? cached_path(context, folder, shader) : NULL;
+        shader->options.debug_lines = source_options(context, arguments).debug_lines;
+        const char *cached =
+            folder && !shader->options.debug_lines ? cached_path(context, folder, shader) : NULL;
         if (cached && is_file(cached)) {
             shader->spirv = read_spirv(context, cached);
             continue;
