@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Every colour format of up to 32 bits a channel, in each of its five uses, on each target.
 
-A draw fetches the same bytes as a vertex attribute, from an image and from a texel buffer, and writes the same
-colours to an attachment and to a storage image. Each target must give what the interpreter gives. With
+A draw fetches the same bytes as a vertex attribute, from an image and from a texel buffer, and writes the
+same colours to an attachment and to a storage image. Each target must give what the interpreter gives. With
 --reference, another command gives the expected values: shoal-vulkan, to check the interpreter itself.
+Lavapipe gives nonsense for a use that it does not offer, and approximates sRGB, so read that list by eye.
 """
 import argparse
 import math

@@ -54,12 +54,10 @@ static void run_workgroups(Context *context, void *data)
         return;
     Launch launch = widen_images(dispatch->device, dispatch->launch);
     void *state = program->executor->begin(dispatch->device, program, &launch);
-    if (program->executor->run_all_workgroups) {
+    if (program->executor->run_all_workgroups)
         program->executor->run_all_workgroups(state);
-        return;
-    }
     uint32_t id[3];
-    for (id[2] = 0; id[2] < groups[2]; id[2]++)
+    for (id[2] = 0; id[2] < groups[2] && !program->executor->run_all_workgroups; id[2]++)
         for (id[1] = 0; id[1] < groups[1]; id[1]++)
             for (id[0] = 0; id[0] < groups[0]; id[0]++) {
                 device_reset_steps(dispatch->device);

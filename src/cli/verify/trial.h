@@ -60,7 +60,7 @@ uint64_t scramble(uint64_t seed, uint64_t key);
 
 /* inputs.c: makes the resources and stage inputs, in the context's arena. */
 Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs);
-uint64_t trial_supply(void *trial, const Instr *load, unsigned component, const uint8_t *bytes);
+uint64_t trial_supply(void *user, const Instr *load, unsigned component, const uint8_t *bytes);
 
 /* trial.c: both return the status of the run, with the reason in the context's message. The reference runs
  * first; the other run starts from the memory that the reference started from. */
