@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Runs the programs of rules.txt, assembled by llvm-mc, on the AMD simulator.
 
-A case starts with `== CHIP... [wave=32] [lanes=N] [STAGE]` and then either `: MESSAGE` or `= VALUE`. With a
+A case starts with `== CHIP... [wave=32] [lanes=N] [wgp] [STAGE]` and then `: MESSAGE` or `= VALUE`. With a
 message, the program must stop with it; once mended, by dropping its `-` lines and adding its `+` lines, it
 must run to the end. A program has 16 VGPRs, 32 SGPRs, 1024 bytes of LDS and 16 of scratch, and but for a
-vertex shader the descriptor of sixteen dwords of 7 in s[4:7].
+vertex shader the descriptor of sixteen dwords of 7 in s[4:7]. The message "slower" asks instead that mending
+lowers the modelled cycles.
 """
 import os
 import pathlib
@@ -64,7 +65,8 @@ class Program:
         self.chip, self.message, self.value, self.lines = chip, message, value, lines
         self.wave, self.lanes = int(settings.get("wave", 64)), int(settings.get("lanes", 64))
         self.stage = next((word for word in words if word in FRAMES), "compute")
-        self.code = b""
+        self.wgp = "wgp" in words
+        self.code, self.cycles, self.slower = b"", 0, None
 
     def text(self):
         before, after = FRAMES[self.stage if self.value is None else "value"]
@@ -84,7 +86,7 @@ class Program:
         else:
             interface.resources = [po.Resource(po.STORAGE_BUFFER, 0, 0, 1, True, 0, 16)]
             interface.outputs = [po.Output(0, 0, 0xF, 32, 0)]
-        rsrc1 = 16 * self.wave // 256 - 1 | 32 // 8 - 1 << 6 | KEEP_DENORMALS_16_64 << 12
+        rsrc1 = 16 * self.wave // 256 - 1 | 32 // 8 - 1 << 6 | KEEP_DENORMALS_16_64 << 12 | self.wgp << 29
         launch = po.record(
             0, self.wave, len(self.code), 1024, 16, arguments, rsrc1, 1 | user_sgprs << 1, 0, *graphics
         )
@@ -98,7 +100,11 @@ def read_programs():
         words, sign, outcome = re.split(r"(:| =) ", head, maxsplit=1)
         broken, mended = ([line.lstrip("+- ") for line in lines if line[0] != skip] for skip in "+-")
         for chip in re.findall(r"gfx\d+", words):
-            if sign == ":":
+            if outcome == "slower":
+                slower, faster = Program(chip, words.split(), broken), Program(chip, words.split(), mended)
+                faster.slower = slower
+                yield from (slower, faster)
+            elif sign == ":":
                 yield Program(chip, words.split(), broken, message=outcome)
                 yield Program(chip, words.split(), mended)
             else:
@@ -143,7 +149,7 @@ def run(program, folder):
             "--spirv-cache",
             folder / "cache",
         ]
-    done = subprocess.run([SHOAL, "run", *arguments], capture_output=True, text=True)
+    done = subprocess.run([SHOAL, "run", "--counts", *arguments], capture_output=True, text=True)
     if program.message:
         return (
             None
@@ -152,6 +158,9 @@ def run(program, folder):
         )
     if done.returncode:
         return done.stderr
+    program.cycles = int(re.search(r"cycles (\d+)", done.stdout)[1])
+    if program.slower and program.cycles >= program.slower.cycles:
+        return f"{program.cycles} cycles are not fewer than {program.slower.cycles}"
     if program.value is not None:
         (value,) = struct.unpack_from("<I", (folder / "0_0.bin").read_bytes())
         return None if value == program.value else f"expected {program.value:#x}, got {value:#x}"

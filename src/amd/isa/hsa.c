@@ -109,8 +109,9 @@ Buffer hsa_write_metadata(Context *context, const AmdObject *object, const char 
     AmdKernargs layout = amd_lay_out_kernargs(context, &interface);
     AmdResources resources = amd_launch_resources(object->chip, STAGE_COMPUTE, &object->launch);
     const uint32_t *size = interface.workgroup_size;
-    char target[48];
-    snprintf(target, sizeof(target), "amdgcn-amd-amdhsa--%s", object->chip->name);
+    char target[64];
+    snprintf(target, sizeof(target), "amdgcn-amd-amdhsa--%s%s", object->chip->name,
+             object->chip->has_xnack ? ":xnack-" : "");
 
     Buffer out = {.arena = &context->arena};
     put_map(&out, 3);

@@ -9,6 +9,7 @@ enum {
     CACHE_LINE = 64,
     PREFETCHED_LINES = 3,
     MACHINE_MASK = 0xff,
+    XNACK_OFF = 0x200,
     MESA_OS_ABI = 66,
 };
 
@@ -71,6 +72,7 @@ static Buffer write_hsa_object(Context *context, const AmdObject *object, Elf *e
     store_integer(descriptor + HSA_PROPERTIES, hsa_properties(context, launch), 2);
 
     elf->type = ELF_SHARED;
+    elf->flags |= object->chip->has_xnack ? XNACK_OFF : 0;
     elf->os_abi = HSA_OS_ABI;
     elf->abi_version = HSA_ABI_VERSION;
     PUSH(arena, elf->sections,

@@ -192,10 +192,6 @@ static void check_rdna1(Wave *wave, const Step *step)
         h->accessed_before_branch |= h->accessed;
         forbid(wave, instr->imm == BAD_BRANCH, "a branch over 0x3f words");
     }
-    forbid(wave,
-           previous->nsa_count > 4 && (format == AMD_FORMAT_MUBUF || format == AMD_FORMAT_MTBUF) &&
-               instr->offset & 6,
-           "a buffer offset with bit 1 or 2 set right after a long image instruction");
     forbid(wave, instr->nsa_count && previous->op == AMD_V_WRITELANE_B32,
            "scattered image addresses right after v_writelane");
     forbid(wave, instr->nsa_count && h->clause_left, "scattered image addresses in a clause");

@@ -2,6 +2,8 @@
  * the part of the destination that the encoding selects. */
 #include "sim/amd/alu.h"
 
+#include <math.h>
+
 typedef struct Lanes {
     uint64_t value[LANES], undefined[LANES];
 } Lanes;
@@ -105,9 +107,11 @@ static void read_source(Pass *pass, unsigned index)
     if (pass->info->flags & AMD_MIX && instr->opsel_hi >> index & 1)
         type = AMD_TYPE_F16;
     unsigned bits = pass->src_bits[index] = pass->packed ? 16 : type_bits(type);
-    fetch(pass, index, type, out);
-    if (!type)
+    if (!type) {
+        memset(out, 0, sizeof(*out));
         return;
+    }
+    fetch(pass, index, type, out);
 
     if (instr->extension == AMD_EXT_SDWA && index < 2)
         select_field(pass, out, select_first(instr->src_sel[index]), select_bits(instr->src_sel[index]),
@@ -249,6 +253,32 @@ static uint64_t float_undefined(Operation operation, uint64_t a, uint64_t b, uin
     return a | b | c ? UINT64_MAX : 0;
 }
 
+static float single(uint64_t bits, uint32_t keep_denormals)
+{
+    enum { EXPONENT = 0x7f800000 };
+    return f32_from_bits((uint32_t)bits &
+                         (bits & EXPONENT ? UINT32_MAX : keep_denormals | ~(uint32_t)INT32_MAX));
+}
+
+/* Most of the time goes to 32-bit sums and products in the host's own rounding mode. */
+static bool compute_on_host(Pass *pass, const FloatRules *rules, const Lanes *a, const Lanes *b)
+{
+    Operation operation = pass->semantics.first;
+    if (operation > DO_FMA || pass->info->format != AMD_FORMAT_VALU || rules->bits != 32 ||
+        rules->rounding != ROUND_EVEN || rules->clamp || rules->scale != 0 ||
+        pass->semantics.flags & IS_LEGACY)
+        return false;
+    uint32_t inputs = rules->flush_src[0] ? 0 : UINT32_MAX, outputs = rules->flush ? 0 : UINT32_MAX;
+    for (unsigned lane = 0; lane < pass->count; lane++) {
+        float x = single(a->value[lane], inputs), y = single(b->value[lane], inputs);
+        float result = operation == DO_FMA    ? fmaf(x, y, single(pass->src[2].value[lane], inputs))
+                       : operation == DO_FMUL ? x * y
+                                              : x + (operation == DO_FSUB ? -y : y);
+        pass->result.value[lane] = f32_to_bits(single(f32_to_bits(result), outputs));
+    }
+    return true;
+}
+
 static void compute_floats(Pass *pass)
 {
     FloatRules rules = float_rules(pass);
@@ -257,6 +287,8 @@ static void compute_floats(Pass *pass)
     Bits vcc = pass->info->flags & AMD_READS_VCC ? amdsim_read_scalar(pass->wave, AMD_VCC, AMD_TYPE_MASK)
                                                  : (Bits){0, 0};
     pass->tainted |= vcc.undefined != 0;
+    if (!pass->tainted && compute_on_host(pass, &rules, a, b))
+        return;
     FOR_LANES (lane, pass->written) {
         bool condition = vcc.value >> lane & 1;
         pass->result.value[lane] = amdsim_float_result(
