@@ -77,6 +77,7 @@ typedef struct RenderState {
     Viewport viewport;
     PolygonMode polygon_mode;
     bool depth_test, depth_write, depth_clamp, depth_bounds_test, stencil_test, blend;
+    bool depth_unrestricted; /* depth may leave the range from 0 to 1 */
     Compare depth_compare;
     float depth_bounds[2];
     float bias_constant, bias_clamp, bias_slope;

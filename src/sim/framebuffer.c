@@ -20,21 +20,13 @@ static bool writes_slot(const Raster *raster, uint32_t slot)
     return raster->draw->fragment->interface->slots_written >> slot & 1;
 }
 
-static float sample_depth(const Raster *raster, const Format *format, uint32_t lane, uint32_t sample)
+static float sample_depth(const Raster *raster, uint32_t lane, uint32_t sample)
 {
-    const RenderState *state = &raster->draw->state;
-    const Plane *plane = &raster->primitive.depth;
+    const Fragment *fragment = &raster->batch.fragments[lane];
     float position[2];
     sample_position(raster->batch.samples, sample, position);
-    double depth = plane_at(plane, raster->batch.fragments[lane].x + (double)position[0],
-                            raster->batch.fragments[lane].y + (double)position[1]);
-    int resolution =
-        format->type == FORMAT_UNORM ? -format->channels[0].bits : ilogb(fmax(depth, 1e-30)) - 23;
-    double bias = state->bias_slope * fmax(fabs(plane->per_x), fabs(plane->per_y)) +
-                  ldexp(state->bias_constant, resolution);
-    if (state->bias_clamp != 0)
-        bias = state->bias_clamp > 0 ? fmin(bias, state->bias_clamp) : fmax(bias, state->bias_clamp);
-    return (float)(depth + bias);
+    return (float)plane_at(&raster->primitive.depth, fragment->x + (double)position[0],
+                           fragment->y + (double)position[1]);
 }
 
 static uint32_t update_stencil(const StencilFace *face, StencilOp op, uint32_t old, uint32_t reference)
@@ -72,12 +64,12 @@ static bool test_sample(const Raster *raster, uint32_t lane, uint32_t sample, co
     if (has_depth && state->depth_test) {
         float depth = outputs && writes_slot(raster, SLOT_DEPTH)
                           ? f32_from_bits(outputs->slots[SLOT_DEPTH][0])
-                          : sample_depth(raster, format, lane, sample);
+                          : sample_depth(raster, lane, sample);
         float near = state->viewport.min_depth, far = state->viewport.max_depth;
         if (state->depth_clamp)
             depth = fminf(fmaxf(depth, fminf(near, far)), fmaxf(near, far));
         /* The comparison has the attachment's precision. */
-        incoming[0] = f32_to_bits(fminf(fmaxf(depth, 0), 1));
+        incoming[0] = f32_to_bits(state->depth_unrestricted ? depth : fminf(fmaxf(depth, 0), 1));
         texel_pack(format, incoming, packed);
         texel_unpack(format, packed, incoming);
         depth_passes = compare_holds(state->depth_compare, f32_from_bits(incoming[0]), old_depth);

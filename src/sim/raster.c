@@ -7,7 +7,9 @@
 
 #include "sim/fixed_function.h"
 #include "support/float_bits.h"
+#include "support/formats.h"
 
+#include <float.h>
 #include <math.h>
 
 enum { SUBPIXELS = 256, GUARD_BAND = 1 << 18, GUARD_PLANES = 4, MAX_CORNERS = 16, MAX_POINT_SIZE = 2048 };
@@ -64,7 +66,7 @@ static bool is_clipped(const Raster *raster, double x, double y)
     const RenderState *state = &raster->draw->state;
     if (!state->depth_clamp) {
         /* The slack keeps a primitive that lies in the near or the far plane. */
-        double depth = plane_at(&primitive->depth, x, y), slack = 1e-9;
+        double depth = plane_at(&primitive->depth, x, y) - raster->depth_bias, slack = 1e-9;
         if (depth < fminf(state->viewport.min_depth, state->viewport.max_depth) - slack ||
             depth > fmaxf(state->viewport.min_depth, state->viewport.max_depth) + slack)
             return true;
@@ -197,7 +199,7 @@ static void set_planes(Raster *raster, const Corner corners[3], const Plane weig
     primitive->linear[1] = plane_mix(weights, 0, 0, corners[2].w);
     double range = (double)viewport->max_depth - viewport->min_depth;
     primitive->depth = plane_mix(weights, corners[0].z * range, corners[1].z * range, corners[2].z * range);
-    primitive->depth.at_origin += viewport->min_depth;
+    primitive->depth.at_origin += viewport->min_depth + raster->depth_bias;
     primitive->point_coord[0] = primitive->point_coord[1] = (Plane){0};
 }
 
@@ -281,6 +283,28 @@ static Polygon clip_triangle(const Corner triangle[3])
     return polygon;
 }
 
+/* Of a triangle whose planes are set, without any bias yet. */
+static double depth_bias(const Raster *raster, const Corner corners[3])
+{
+    const RenderState *state = &raster->draw->state;
+    const Format *format = format_from_id(raster->draw->depth_stencil.format);
+    const Plane *plane = &raster->primitive.depth;
+    if (!format || (state->bias_constant == 0 && state->bias_slope == 0))
+        return 0;
+    double greatest = FLT_MIN;
+    for (unsigned i = 0; i < 3; i++)
+        greatest =
+            fmax(greatest, fabs(plane_at(plane, corners[i].x / corners[i].w, corners[i].y / corners[i].w)));
+    /* The least step that the attachment can tell, at the triangle's far corner. */
+    int step = format->type == FORMAT_UNORM ? -format->channels[0].bits
+                                            : ilogbf((float)fmin(greatest, FLT_MAX)) - (FLT_MANT_DIG - 1);
+    double bias =
+        state->bias_slope * fmax(fabs(plane->per_x), fabs(plane->per_y)) + ldexp(state->bias_constant, step);
+    return state->bias_clamp > 0   ? fmin(bias, state->bias_clamp)
+           : state->bias_clamp < 0 ? fmax(bias, state->bias_clamp)
+                                   : bias;
+}
+
 static void draw_triangle(Raster *raster, const Outputs *const vertices[3])
 {
     /* The barycentrics over w are the rows of the inverse of the matrix whose columns are (x, y, w). */
@@ -298,19 +322,23 @@ static void draw_triangle(Raster *raster, const Outputs *const vertices[3])
         return;
     raster->primitive.front_facing = determinant < 0;
 
+    for (unsigned i = 0; i < 3; i++)
+        weights[i] = (Plane){weights[i].at_origin / determinant, weights[i].per_x / determinant,
+                             weights[i].per_y / determinant};
+    memcpy(raster->primitive.vertices, vertices, sizeof(raster->primitive.vertices));
+    set_planes(raster, corners, weights);
+    raster->depth_bias = depth_bias(raster, corners);
+    raster->primitive.depth.at_origin += raster->depth_bias;
+
     PolygonMode mode = raster->draw->state.polygon_mode;
     for (unsigned i = 0; i < 3; i++) {
         if (mode == POLYGON_POINT)
             draw_point(raster, vertices[i]);
         else if (mode == POLYGON_LINE)
             draw_line(raster, vertices[i], vertices[(i + 1) % 3]);
-        weights[i] = (Plane){weights[i].at_origin / determinant, weights[i].per_x / determinant,
-                             weights[i].per_y / determinant};
     }
     if (mode != POLYGON_FILL)
         return;
-    memcpy(raster->primitive.vertices, vertices, sizeof(raster->primitive.vertices));
-    set_planes(raster, corners, weights);
     Polygon polygon = clip_triangle(corners);
     fill(raster, &polygon);
 }
@@ -332,6 +360,7 @@ void raster_primitive(Raster *raster, const Outputs *const vertices[3], uint32_t
     if (is_culled(raster->draw->vertex->interface, vertices, count))
         return;
     raster->primitive.id = id;
+    raster->depth_bias = 0;
     raster->primitive.layer = vertices[0]->slots[SLOT_LAYER][0];
     raster->primitive.front_facing = true;
     if (count == 1)

@@ -10,6 +10,7 @@ typedef struct Raster {
     const Draw *draw;
     void *fragment_state;
     Primitive primitive;
+    double depth_bias; /* is part of the primitive's depth, but not of what is clipped */
     FragmentBatch batch;
 } Raster;
 

@@ -8,9 +8,12 @@ static const Format *wider_format(const Format *format)
 {
     if (!format)
         return NULL;
+    if (format->flags & FORMAT_DEPTH)
+        return format->channel_count > 1 || format->flags & FORMAT_PACKED ? format_from_name("D32_SFLOAT")
+                                                                          : NULL;
     bool scaled = format->type == FORMAT_USCALED || format->type == FORMAT_SSCALED;
     bool three_narrow = format->bytes == 3 || format->bytes == 6;
-    if (!scaled && !three_narrow && format->channels[0].bits != 4)
+    if (!scaled && !three_narrow && format->channels[0].bits != 4 && format->flags != FORMAT_STENCIL)
         return NULL;
     uint8_t bits[4] = {0};
     memset(bits, 32, format->channel_count);

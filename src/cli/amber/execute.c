@@ -176,6 +176,7 @@ static void run_draw(Runner *runner, const Step *step)
                  .launch = &launch,
                  .state = pipeline->state,
                  .depth_stencil = target_view(pipeline->depth_stencil)};
+    draw.state.depth_unrestricted = runner->script->depth_unrestricted;
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
         draw.colors[i] = target_view(pipeline->colors[i]);
         launch.samples = MAX(launch.samples, draw.colors[i].samples);

@@ -36,7 +36,9 @@ static const char PASSTHROUGH[] = "OpCapability Shader\n"
 static void parse_feature(Parser *parser, void *owner)
 {
     Script *script = owner;
-    script->robust |= !strcmp(parse_word(parser, "a name"), "robustBufferAccess");
+    const char *name = parse_word(parser, "a name");
+    script->robust |= !strcmp(name, "robustBufferAccess");
+    script->depth_unrestricted |= !strcmp(name, "VK_EXT_depth_range_unrestricted");
 }
 
 static void parse_engine_data(Parser *parser, void *owner)

@@ -153,7 +153,8 @@ typedef struct Script {
     const char *path;
     NamedList shaders, buffers, samplers, pipelines;
     VEC(Step) steps;
-    bool robust; /* it asks for robustBufferAccess */
+    bool robust;             /* it asks for robustBufferAccess */
+    bool depth_unrestricted; /* or for VK_EXT_depth_range_unrestricted */
 } Script;
 
 Script *amber_parse(Context *context, const char *path, const char *text);

@@ -152,17 +152,18 @@ static double carried_error(const Operation *operation, uint64_t result)
 static double own_error(const Operation *operation, double result, unsigned width, bool loose)
 {
     const double *v = operation->values;
+    bool wide = operation->src_bits == 64; /* whether a double was rounded cannot be told from doubles */
     bool same_elementary = operation->bits == 32 && !loose;
     switch (operation->op) {
     case IR_FADD:
-        return loose && v[0] + v[1] != result ? rounding_error(fabs(v[0]) + fabs(v[1]), width) : 0;
+        return loose && (wide || v[0] + v[1] != result) ? rounding_error(fabs(v[0]) + fabs(v[1]), width) : 0;
     case IR_FFMA:
         if (!loose &&
             (operation->bits == 32 || !(operation->interpreter->analysis->lacks[IR_FFMA] & operation->bits)))
             return 0;
         return rounding_error(fabs(v[0] * v[1]) + fabs(v[2]), width);
     case IR_FMUL:
-        return loose && v[0] * v[1] != result ? rounding_error(result, width) : 0;
+        return loose && (wide || v[0] * v[1] != result) ? rounding_error(result, width) : 0;
     case IR_F2F:
     case IR_F2F_RTE:
     case IR_F2F_RTZ:

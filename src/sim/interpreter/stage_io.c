@@ -6,7 +6,7 @@
 enum { IMM_SLOT = 0, IMM_COMPONENT = 1, IMM_LINEAR = 0, IMM_AT = 1 };
 
 /* Hardware finds the barycentrics at an offset from their derivatives, which ignores perspective. */
-static const float EXTRAPOLATION_ERROR = 0.002f;
+static const float EXTRAPOLATION_ERROR = 0.005f;
 
 static uint32_t fragment_value(const FragmentBatch *batch, SystemValue which, uint32_t component,
                                uint32_t lane)
@@ -129,6 +129,8 @@ static void run_input(const Wave *wave, const Instr *instr)
         }
         unsigned width = instr->dests->type.bits;
         uint64_t bits = narrow_word(words[component], width, number);
+        if (instr->op == IR_INTERPOLATE && width == 16)
+            error += rounding_error(1, 16); /* chips round the steps in their own ways */
         cells_of(wave, instr->dests)[lane] =
             (Cell){bits, error + relaxed_error(wave, instr, width, number, bits)};
     }
@@ -200,11 +202,17 @@ void interpret_stage(Wave *wave, const Instr *instr)
         interpreter_fault(wave, instr, FAULT_UNDEFINED, "this stage has no such instruction");
     switch (instr->op) {
     case IR_SYSTEM_VALUE:
+        FOR_ACTIVE (lane, wave) {
+            uint32_t bits = system_value(wave, instr, lane);
+            /* Some chips are given w, and take its reciprocal. */
+            bool over_w = instr->imm[0] == SYSTEM_FRAG_COORD && instr->imm[IMM_COMPONENT] == 3;
+            cells_of(wave, instr->dests)[lane] =
+                (Cell){bits, over_w ? rounding_error(f32_from_bits(bits), 32) : 0};
+        }
+        break;
     case IR_IS_HELPER:
         FOR_ACTIVE (lane, wave)
-            cells_of(wave, instr->dests)[lane] = (Cell){
-                instr->op == IR_IS_HELPER ? has_lane(wave->helpers, lane) : system_value(wave, instr, lane),
-                0};
+            cells_of(wave, instr->dests)[lane] = (Cell){has_lane(wave->helpers, lane), 0};
         break;
     case IR_BARYCENTRIC:
         run_barycentric(wave, instr);
