@@ -28,6 +28,16 @@ typedef struct Dependences {
     uint32_t pinned_units[32]; /* by class: a bit for each track that anything uses */
 } Dependences;
 
+/* The first instruction of the run that ends at `last`. */
+static inline Instr *run_start(const Shader *shader, Instr *last)
+{
+    Instr *first = last;
+    while (first->prev && first->prev->op != IR_PHI && !(first->prev->flags & INSTR_HEAD) &&
+           !(ir_op_flags(shader, first->prev) & OP_FENCE))
+        first = first->prev;
+    return first;
+}
+
 Dependences dependences_new(Shader *shader);
 /* Replaces the graph with that of `first` to `last`, and sets each one's Instr.index to its node. */
 void dependences_find(Dependences *graph, Instr *first, const Instr *last);

@@ -5,8 +5,7 @@
  * ran in its given order. Another may jump the queue only if that stays within the limit for all whom it
  * passes, so scheduling never costs a wave. */
 #include "codegen/codegen.h"
-#include "codegen/dependences.h"
-#include "ir/liveness.h"
+#include "codegen/pressure.h"
 
 enum {
     WINDOW_BEFORE_ALLOCATION = 32,
@@ -17,10 +16,6 @@ enum {
     END_OF_QUEUE = -1,
 };
 
-typedef struct Units {
-    int in[MAX_REGISTER_FILES];
-} Units;
-
 typedef struct Waiter {
     int32_t next;
     uint32_t earliest; /* cycle */
@@ -30,71 +25,16 @@ typedef struct Waiter {
 
 typedef struct Scheduler {
     Shader *shader;
-    const RegisterClass *classes;
     Dependences graph;
     VEC(Waiter) queue; /* by node */
     unsigned window;
     uint32_t slot; /* a second clock, which stands still while the wave waits: waits fill no delay slots */
 
     /* Before allocation. */
-    const Liveness *live;
-    uint32_t *live_at;   /* by value: `stamp` while it is live */
+    Pressure *pressure;
     uint32_t *uses_left; /* by value: within the run, plus one if it lives on */
-    uint32_t stamp;
-    Units pressure, peak, limit;
+    Units limit;
 } Scheduler;
-
-static int units_in_file(const Scheduler *s, const Value *value)
-{
-    return s->classes[value->cls].pinned ? 0 : (int)ir_units(value);
-}
-
-static void set_live(Scheduler *s, const Value *value, bool live)
-{
-    if (value && (s->live_at[value->id] == s->stamp) != live) {
-        s->live_at[value->id] = live ? s->stamp : 0;
-        s->pressure.in[s->classes[value->cls].file % MAX_REGISTER_FILES] +=
-            units_in_file(s, value) * (live ? 1 : -1);
-    }
-}
-
-static void start_at_end_of(Scheduler *s, const Block *block, const Value *const *values)
-{
-    s->stamp++;
-    s->pressure = (Units){0};
-    for (Cfg cfg = CFG_LOGICAL; cfg < CFG_COUNT; cfg++) {
-        for (unsigned i = 0; i < 2 && block->edges[cfg].succs[i]; i++) {
-            Block *succ = block->edges[cfg].succs[i];
-            const LiveSet *live = &s->live->live_in[succ->index];
-            for (uint32_t v = 0; v < live->count; v++) {
-                if (ir_value_cfg(s->shader, values[live->items[v]]) == cfg)
-                    set_live(s, values[live->items[v]], true);
-            }
-            uint32_t edge = ir_pred_index(succ, cfg, block);
-            IR_FOR_PHIS (phi, succ) {
-                if (ir_value_cfg(s->shader, phi->dests) == cfg)
-                    set_live(s, ir_src(phi, edge), true);
-            }
-        }
-    }
-}
-
-/* Returns the pressure at the instruction. */
-static Units step_back_over(Scheduler *s, const Instr *instr)
-{
-    IR_FOR_DESTS (dest, instr)
-        set_live(s, dest, true);
-    Units at = s->pressure;
-    IR_FOR_DESTS (dest, instr)
-        set_live(s, dest, false);
-    IR_FOR_SRCS (src, instr)
-        set_live(s, src->value, true);
-    for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
-        at.in[file] = MAX(at.in[file], s->pressure.in[file]);
-        s->peak.in[file] = MAX(s->peak.in[file], at.in[file]);
-    }
-    return at;
-}
 
 static void measure_run(Scheduler *s)
 {
@@ -102,7 +42,7 @@ static void measure_run(Scheduler *s)
     for (uint32_t i = 0; i < s->graph.nodes.count; i++) {
         IR_FOR_SRCS (src, nodes[i].instr) {
             if (src->value)
-                s->uses_left[src->value->id] = s->live_at[src->value->id] == s->stamp;
+                s->uses_left[src->value->id] = pressure_is_live(s->pressure, src->value);
         }
     }
     for (uint32_t i = s->graph.nodes.count; i--;) {
@@ -110,7 +50,7 @@ static void measure_run(Scheduler *s)
             if (src->value)
                 s->uses_left[src->value->id]++;
         }
-        s->queue.items[i].pressure = step_back_over(s, nodes[i].instr);
+        s->queue.items[i].pressure = pressure_step_back(s->pressure, nodes[i].instr);
     }
 }
 
@@ -119,10 +59,10 @@ static Units growth_of(const Scheduler *s, const Instr *instr)
 {
     Units growth = {0};
     IR_FOR_DESTS (dest, instr)
-        growth.in[s->classes[dest->cls].file % MAX_REGISTER_FILES] += dest->uses ? units_in_file(s, dest) : 0;
+        pressure_add(s->pressure, &growth, dest, dest->uses != NULL);
     IR_FOR_SRCS (src, instr) {
         if (src->value && !--s->uses_left[src->value->id])
-            growth.in[s->classes[src->cls].file % MAX_REGISTER_FILES] -= units_in_file(s, src->value);
+            pressure_add(s->pressure, &growth, src->value, -1);
     }
     IR_FOR_SRCS (src, instr) {
         if (src->value)
@@ -168,7 +108,7 @@ static int32_t *choose(Scheduler *s, int32_t *head, uint32_t now, const Instr *p
         const Node *node = &s->graph.nodes.items[*link];
         if (!node->waiting) {
             uint64_t rank = rank_of(s, *link, now, previous);
-            if (rank < best_rank && (!s->live || has_room(s, node->instr, passed))) {
+            if (rank < best_rank && (!s->pressure || has_room(s, node->instr, passed))) {
                 best = link;
                 best_rank = rank;
             }
@@ -223,7 +163,7 @@ static void schedule_run(Scheduler *s, Instr *first, Instr *last)
     for (uint32_t i = 0; i < g->nodes.count; i++)
         PUSH(&s->shader->context->scratch, s->queue, (Waiter){.next = (int32_t)i + 1});
     LAST(s->queue).next = END_OF_QUEUE;
-    if (s->live)
+    if (s->pressure)
         measure_run(s);
 
     uint32_t now = 0;
@@ -232,7 +172,7 @@ static void schedule_run(Scheduler *s, Instr *first, Instr *last)
         int32_t *link = choose(s, &head, now, previous);
         int32_t chosen = *link;
         const Node *node = &g->nodes.items[chosen];
-        if (s->live)
+        if (s->pressure)
             account_for(s, head, chosen);
         if (chosen != head)
             ir_move(ir_before(g->nodes.items[head].instr), node->instr);
@@ -242,24 +182,16 @@ static void schedule_run(Scheduler *s, Instr *first, Instr *last)
     }
 }
 
-static bool ends_run(const Scheduler *s, const Instr *instr)
-{
-    return instr->op == IR_PHI || instr->flags & INSTR_HEAD ||
-           ir_op_flags(s->shader, instr) & (OP_FENCE | OP_TERMINATOR);
-}
-
 static void schedule_block(Scheduler *s, const Block *block)
 {
     for (Instr *last = block->last; last && last->op != IR_PHI;) {
-        Instr *first = last;
-        while (first->prev && !ends_run(s, first->prev))
-            first = first->prev;
+        Instr *first = run_start(s->shader, last);
         Instr *before = first->prev;
         if (first != last && first->next != last) {
             schedule_run(s, first, last);
         } else {
-            for (const Instr *instr = last; s->live && instr != before; instr = instr->prev)
-                step_back_over(s, instr);
+            for (const Instr *instr = last; s->pressure && instr != before; instr = instr->prev)
+                pressure_step_back(s->pressure, instr);
         }
         last = before;
     }
@@ -267,40 +199,26 @@ static void schedule_block(Scheduler *s, const Block *block)
 
 static Scheduler scheduler_new(Shader *shader, unsigned window)
 {
-    return (Scheduler){.shader = shader,
-                       .classes = shader->machine->classes,
-                       .graph = dependences_new(shader),
-                       .window = window};
+    return (Scheduler){.shader = shader, .graph = dependences_new(shader), .window = window};
 }
 
 static void schedule(Shader *shader)
 {
     Arena *arena = &shader->context->scratch;
     Scheduler s = scheduler_new(shader, WINDOW_BEFORE_ALLOCATION);
-    s.live = liveness_of_values(shader, NULL);
-    s.live_at = NEW_ARRAY(arena, uint32_t, shader->value_count);
+    Pressure pressure = pressure_new(shader);
+    s.pressure = &pressure;
     s.uses_left = RAW_ARRAY(arena, uint32_t, shader->value_count);
-    const Value **values = RAW_ARRAY(arena, const Value *, shader->value_count);
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            IR_FOR_DESTS (dest, instr)
-                values[dest->id] = dest;
-        }
-    }
-    IR_FOR_BLOCKS (block, shader) {
-        start_at_end_of(&s, block, values);
-        for (const Instr *instr = block->last; instr && instr->op != IR_PHI; instr = instr->prev)
-            step_back_over(&s, instr);
-    }
+    Units peak = relieve_pressure(&pressure, &s.graph);
     for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
-        int budget = (int)shader->target->family->register_budget(shader, file,
-                                                                  round_up((unsigned)s.peak.in[file], 2));
+        int budget =
+            (int)shader->target->family->register_budget(shader, file, round_up((unsigned)peak.in[file], 2));
         s.limit.in[file] =
-            budget < s.peak.in[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM - budget / 8;
+            budget < peak.in[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM - budget / 8;
     }
     IR_FOR_BLOCKS (block, shader) {
         if (block->first->next && block->first->next->next) {
-            start_at_end_of(&s, block, values);
+            pressure_at_end_of(&pressure, block);
             schedule_block(&s, block);
         }
     }
