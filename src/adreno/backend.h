@@ -33,6 +33,7 @@ enum {
     MOD_FLOAT = 1 << 5,    /* the constant indexes adreno_float_immediates */
     MOD_RELATIVE = 1 << 6, /* an array or const indexed by a0.x; on a hidden source, the destination is */
     MOD_HIDDEN = 1 << 7,
+    MOD_ALIASED = 1 << 8, /* absent, for the hidden constants to stand in its place; see alias.c */
 };
 
 /* Macros stay whole until the code is laid out, as they have branches inside. They are numbered as more
@@ -187,7 +188,7 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering);
 unsigned adreno_index_shift(const Instr *access);
 
 /* The passes, in their order. */
-extern const Pass adreno_index_memory, adreno_select, adreno_scalarize, adreno_lower_moves,
+extern const Pass adreno_index_memory, adreno_select, adreno_alias, adreno_scalarize, adreno_lower_moves,
     adreno_fill_branches;
 void adreno_emit(Shader *shader, Compiled *compiled);
 

@@ -28,6 +28,7 @@ typedef struct Step {
     uint8_t idle; /* slots of nop before it. A branch to the step leads to them */
     bool is_target;
     bool diverges;
+    bool in_early_preamble; /* where a1.x is waited for with (ss), not slots */
 } Step;
 
 typedef struct Code {
@@ -42,6 +43,11 @@ static inline Span adreno_span(unsigned cls, unsigned reg, unsigned units)
     static const uint16_t starts[CLASS_COUNT] = {
         [CLASS_SHARED] = UNIT_SHARED, [CLASS_ADDRESS] = UNIT_ADDRESS, [CLASS_PREDICATE] = UNIT_PREDICATE};
     return (Span){(uint16_t)(starts[cls] + reg), (uint16_t)(starts[cls] + reg + units)};
+}
+
+static inline bool adreno_overlap(Span a, Span b)
+{
+    return a.start < b.end && b.start < a.end;
 }
 
 /* The part of a span that lies in one word of a bit set. */

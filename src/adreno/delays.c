@@ -37,7 +37,7 @@ static int32_t shortfall(const Delayer *d, const Instr *instr, int32_t at)
             continue;
         Span read = adreno_src_span(&instr->srcs[i]);
         for (const Write *write = d->recent.items; write < d->recent.items + d->recent.count; write++)
-            if (read.start < write->span.end && write->span.start < read.end)
+            if (adreno_overlap(read, write->span))
                 worst = MAX(worst, write->done + (int32_t)adreno_delay(d->chip, write->cls, instr, i) - at);
     }
     return worst;
@@ -86,7 +86,9 @@ static void add_writes(Delayer *d, Writes *to, const Writes *from, int32_t shift
  * for, carries it as well as a nop does. */
 static void find_carrier(Step *step, bool first)
 {
-    const Instr *before = first || step->is_target || step->flags & ADRENO_FLAG_JP ? NULL : step[-1].instr;
+    const Instr *before = first || step->in_early_preamble || step->is_target || step->flags & ADRENO_FLAG_JP
+                              ? NULL
+                              : step[-1].instr;
     if (before && adreno_is_alu(before) && before->dests->cls != CLASS_SHARED) {
         step[-1].flags |= ADRENO_FLAG_SS;
         step->flags &= ~(uint32_t)ADRENO_FLAG_SS;
@@ -122,7 +124,7 @@ void adreno_insert_delays(Code *code)
         d.now += (int32_t)counted_slots(d.chip, instr);
         for (unsigned i = 0; adreno_is_alu(instr) && i < instr->dest_count; i++) {
             const Value *dest = &instr->dests[i];
-            if (dest->cls != CLASS_SHARED)
+            if (dest->cls != CLASS_SHARED && !step->in_early_preamble)
                 PUSH(d.scratch, d.recent, (Write){adreno_dest_span(dest), dest->cls, start + 1 + (int32_t)i});
         }
         if (adreno_is_branch(step) && step->target > at && d.recent.count) {

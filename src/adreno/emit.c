@@ -144,6 +144,38 @@ static void add_parts(Emitter *e, unsigned count)
     }
 }
 
+static bool reads_span(const Instr *instr, Span span)
+{
+    IR_FOR_SRCS (src, instr)
+        if (adreno_overlap(adreno_src_span(src), span))
+            return true;
+    return false;
+}
+
+/* Adds an alias.tex for each hidden constant, and returns the name that they give their vector. */
+static AdrenoOperand add_aliases(Emitter *e, const Step *step, uint32_t *flags)
+{
+    enum { NAME_STEP = 4 };
+    const Instr *instr = step->instr;
+    uint32_t name = ADRENO_REG_SHARED - NAME_STEP, first = e->count;
+    while (reads_span(instr, adreno_span(CLASS_FULL, 2 * name, 2 * NAME_STEP)))
+        name -= NAME_STEP;
+    IR_FOR_SRCS (src, instr) {
+        if (src->kind != SRC_CONSTANT)
+            continue;
+        e->words[e->count] = (Word){{.opcode = ADRENO_ALIAS_TEX,
+                                     .type = ADRENO_TYPE_U32,
+                                     .dst = {adreno_register(name + e->count - first, false)},
+                                     .src = {source_operand(src)}},
+                                    step};
+        e->count++;
+    }
+    e->words[first].instr.count = (uint16_t)(e->count - first - 1);
+    e->words[first].instr.flags = *flags & ADRENO_FLAG_JP;
+    *flags &= ~(uint32_t)ADRENO_FLAG_JP;
+    return adreno_register(name, false);
+}
+
 static void add_step(Emitter *e, const Step *step, bool idles_after)
 {
     unsigned idle = step->idle, category = adreno_info(step->instr)->category;
@@ -166,9 +198,17 @@ static void add_step(Emitter *e, const Step *step, bool idles_after)
         flags &= ~on_nop;
         idle -= slots;
     }
+    const Instr *instr = step->instr;
+    bool aliases =
+        category == 5 && instr->src_count && instr->srcs[instr->src_count - 1].kind == SRC_CONSTANT;
+    AdrenoOperand name = aliases ? add_aliases(e, step, &flags) : (AdrenoOperand){0};
     Word *word = &e->words[e->count];
     word->step = step;
-    translate(&word->instr, step->instr);
+    translate(&word->instr, instr);
+    if (aliases)
+        word->instr.src[instr->srcs[0].mods != MOD_ALIASED] = name;
+    if (step->in_early_preamble && instr->dest_count && instr->dests->cls == CLASS_ADDRESS)
+        word->instr.src[0].modifiers |= ADRENO_MOD_ADVANCE;
     word->instr.flags |= flags;
     /* A pair that must give up its (nopN) for (rptN) is no shorter. */
     bool may_join = before && !step->idle && (!idles_after || before->repeat || category == 1);
@@ -291,6 +331,15 @@ static void encode_words(const Emitter *e, const uint32_t *addresses, Compiled *
         PUSH(&context->arena, compiled->statistics, statistics[i]);
 }
 
+static void warn(Shader *shader, const char *what, uint32_t amount)
+{
+    Buffer text = {.arena = &shader->context->arena};
+    if (!amount || !shader->options->perf_warnings)
+        return;
+    buffer_printf(&text, "%u %s", amount, what);
+    PUSH(&shader->context->arena, shader->warnings, text.data);
+}
+
 void adreno_emit(Shader *shader, Compiled *compiled)
 {
     Context *context = shader->context;
@@ -298,6 +347,8 @@ void adreno_emit(Shader *shader, Compiled *compiled)
         codegen_count_live(shader);
     Code code = adreno_lay_out(shader);
     finish_launch(shader, adreno_mark_reconvergence(&code));
+    warn(shader, "values are spilled to private memory", shader->file_use[FILE_FIBER].spills);
+    warn(shader, "bytes of indexed arrays are in private memory", shader->scratch_bytes);
     adreno_insert_syncs(&code);
     adreno_insert_delays(&code);
     mark_last_uses(&code);
@@ -305,7 +356,9 @@ void adreno_emit(Shader *shader, Compiled *compiled)
     const Step *steps = code.steps.items;
     uint32_t most = 0, *addresses = RAW_ARRAY(&context->scratch, uint32_t, code.steps.count);
     for (uint32_t at = 0; at < code.steps.count; at++)
-        most += part_count(shader, adreno_opcode(steps[at].instr)) + divide_up(steps[at].idle, MAX_NOP_SLOTS);
+        most += part_count(shader, adreno_opcode(steps[at].instr)) +
+                (adreno_info(steps[at].instr)->category == 5 ? 4 : 0) +
+                divide_up(steps[at].idle, MAX_NOP_SLOTS);
     Emitter e = {shader, RAW_ARRAY(&context->scratch, Word, most), 0};
     for (uint32_t at = 0; at < code.steps.count; at++) {
         addresses[at] = e.count;

@@ -100,8 +100,7 @@ static bool is_ready(const Gap *gap, const Instr *instr)
             continue;
         Span written = adreno_dest_span(earlier->dests);
         for (unsigned i = 0; i < instr->src_count; i++) {
-            Span read = adreno_src_span(&instr->srcs[i]);
-            if (read.start < written.end && written.start < read.end &&
+            if (adreno_overlap(adreno_src_span(&instr->srcs[i]), written) &&
                 adreno_delay(chip, earlier->dests->cls, instr, i) > slots)
                 return false;
         }

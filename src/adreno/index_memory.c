@@ -8,12 +8,12 @@
 #include "adreno/backend.h"
 #include "support/bits.h"
 
-enum { MAX_DEPTH = 6, LDIB_OFFSETS = 128 };
+enum { MAX_DEPTH = 6, LDIB_OFFSETS = 128, SIGNED = 32 };
 
 typedef struct Quotient {
     struct Quotient *next;
     Value *value;
-    uint32_t shift, addend;
+    uint32_t shift, addend; /* SIGNED may be added to the shift */
 } Quotient;
 
 typedef struct Indexer {
@@ -27,7 +27,7 @@ unsigned adreno_index_shift(const Instr *access)
     if (access->spaces == SPACE_UNIFORM)
         return access->imm[IMM_ALIGN] >= 16 ? 4 : 2;
     if (access->spaces & (SPACE_STORAGE | SPACE_PUSH | SPACE_CONSTANT))
-        return lowest_bit(data->type.bits / 8);
+        return MIN(lowest_bit(data->type.bits / 8), 2);
     return 0;
 }
 
@@ -66,7 +66,7 @@ static Value *remember(Indexer *x, const Value *value, unsigned shift, uint32_t 
 /* value >> shift, made once, beside the value. */
 static Value *quotient(Indexer *x, Value *value, unsigned shift)
 {
-    if (!shift)
+    if (shift % SIGNED == 0)
         return value;
     if (ir_is_const(value)) {
         Builder b = ir_builder_at(x->shader, ir_after(value->def));
@@ -80,7 +80,9 @@ static Value *quotient(Indexer *x, Value *value, unsigned shift)
     Builder b = ir_builder_at(x->shader, def->op == IR_PHI ? ir_after_phis(def->block) : ir_after(def));
     b.location = def->location;
     Value *result;
-    if (!divides(x->shader, value, shift, 0)) {
+    if (shift > SIGNED) {
+        result = ir_op_imm(&b, IR_SSHR, value, shift - SIGNED);
+    } else if (!divides(x->shader, value, shift, 0)) {
         result = ir_op_imm(&b, IR_USHR, value, shift);
     } else if (def->op == IR_SHL) {
         unsigned left = (ir_const_bits(ir_src(def, 1)) & 31) - shift;
@@ -135,6 +137,9 @@ static void index_access(Indexer *x, Instr *access)
         addend++;
     }
 
+    /* If the sum may wrap, an access in bounds may have a negative source. No buffer has 2 GiB. */
+    if (bytes && !(access->flags & INSTR_NO_WRAP) && !fixed && opt_upper_bound(x->shader, offset) > INT32_MAX)
+        shift += SIGNED;
     ir_set_src(&access->srcs[1], fixed ? ir_const(&b, 32, addend) : displaced(x, &b, offset, shift, addend));
     access->imm[IMM_OFFSET] = kept;
 }

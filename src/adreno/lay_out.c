@@ -7,7 +7,10 @@ Step *adreno_add_step(Code *code, Instr *instr)
     instr->location = code->source->location;
     instr->index = code->source->index;
     PUSH(&code->shader->context->scratch, code->steps,
-         (Step){.instr = instr, .block = code->source->block->index});
+         (Step){.instr = instr,
+                .in_early_preamble = code->source->block->flags & BLOCK_PREAMBLE &&
+                                     adreno_backend(code->shader)->launch.early_preamble,
+                .block = code->source->block->index});
     return &LAST(code->steps);
 }
 
@@ -49,6 +52,12 @@ static void end_block(Code *code, Block *block, const BranchPlan *plan)
 {
     Instr *last = block->last;
     if (adreno_opcode(last) == ADRENO_END) {
+        /* Turnip ends compute shaders so where these opcodes exist; what they are for is not known. */
+        if (code->shader->interface.stage == STAGE_COMPUTE &&
+            adreno_chip_has_opcode(adreno_chip(code->shader), ADRENO_LOCK)) {
+            adreno_add_step(code, bare(code, ADRENO_LOCK))->flags = ADRENO_FLAG_JP;
+            adreno_add_step(code, bare(code, ADRENO_UNLOCK));
+        }
         adreno_add_step(code, last);
     } else if (block->flags & BLOCK_PREAMBLE) {
         adreno_add_step(code, bare(code, ADRENO_SHPE));
@@ -71,9 +80,28 @@ static void end_block(Code *code, Block *block, const BranchPlan *plan)
         adreno_add_branch(code, bare(code, ADRENO_JUMP), plan->jump->index, false);
 }
 
+/* A preamble that needs nothing of a fiber can run before any is launched. */
+static bool can_run_early(const Shader *shader)
+{
+    const Instr *branch = shader->first->last;
+    if (adreno_opcode(branch) != MACRO_PREAMBLE || (branch->prev && branch->prev->op != IR_INPUT))
+        return false;
+    IR_FOR_INSTRS (instr, shader->first->next) {
+        IR_FOR_DESTS (dest, instr)
+            if (dest->cls != CLASS_SHARED && (dest->cls != CLASS_ADDRESS || dest->reg != 1))
+                return false;
+        IR_FOR_SRCS (src, instr)
+            if (adreno_is_register(src) && src->cls != CLASS_SHARED && src->cls != CLASS_ADDRESS)
+                return false;
+    }
+    return true;
+}
+
 Code adreno_lay_out(Shader *shader)
 {
     Code code = {.shader = shader};
+    adreno_backend(shader)->launch.early_preamble =
+        adreno_chip(shader)->has_early_preamble && can_run_early(shader);
 
     const BranchPlan *plans = codegen_plan_branches(shader, BLOCK_RECONVERGES | BLOCK_PREAMBLE);
     uint32_t count = 0;

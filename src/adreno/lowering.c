@@ -25,7 +25,9 @@ static bool lacks_atomic(const Shader *shader, const Instr *atomic)
 {
     (void)shader;
     Combine combine = atomic->imm[atomic->op == IR_ATOMIC ? IMM_ATOMIC_OP : 3];
-    return combine == COMBINE_IMUL || (combine >= COMBINE_FADD && combine <= COMBINE_FMAX);
+    bool is_signed = combine == COMBINE_SMIN || combine == COMBINE_SMAX;
+    return (is_signed && atomic->dests->type.bits == 64) || combine == COMBINE_IMUL ||
+           (combine >= COMBINE_FADD && combine <= COMBINE_FMAX);
 }
 
 static Value *role_value(Rebuild *r, const Instr *instr, Role role, unsigned component)
@@ -163,8 +165,8 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering)
         bool in_consts = (1U << space) & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
         bool indexed = in_consts || (1U << space) == SPACE_STORAGE;
         lowering->memory[space] =
-            (MemoryRules){.max_offset = indexed ? INT32_MAX : 4095,
-                          .wraps = (1U << space) & (SPACE_SHARED | SPACE_SCRATCH),
+            (MemoryRules){.max_offset = indexed ? 1U << 24 : 4095,
+                          .wraps = (1U << space) != SPACE_GLOBAL,
                           .half_vectors = !in_consts && (!indexed || chip->has_storage_16bit)};
     }
 }

@@ -186,8 +186,8 @@ Value *adreno_to_predicate(Selector *s, Operand condition, unsigned predicate);
 void adreno_select_memory(Selector *s, const Instr *instr);
 /* Names a descriptor in source 2 of a category 6 instruction. */
 void adreno_set_resource(Selector *s, Instr *instr, const Value *handle, uint32_t slots_after);
-Operand adreno_resource_atomic(Selector *s, const Instr *atomic, Combine combine, Value *place, Operand data,
-                               Operand expected);
+void adreno_resource_atomic(Selector *s, const Instr *atomic, Combine combine, Value *place,
+                            const Value *data, const Value *expected);
 void adreno_store_consts(Selector *s, uint32_t first, const Operand *parts, unsigned count);
 void adreno_load_consts(Selector *s);
 

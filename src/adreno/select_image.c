@@ -206,8 +206,10 @@ static void select_storage(Selector *s, const Instr *access, Operand result[4])
     add_role(s, &data, access, ROLE_DATA);
     Value *coords = adreno_collect(s, place.parts, place.count);
     if (access->op == IR_IMAGE_ATOMIC) {
-        add_role(s, &data, access, ROLE_EXPECTED);
-        result[0] = adreno_resource_atomic(s, access, access->imm[3], coords, data.parts[0], data.parts[1]);
+        const Src *expected = ir_find_role(access, ROLE_EXPECTED);
+        adreno_resource_atomic(s, access, access->imm[3], coords, ir_find_role(access, ROLE_DATA)->value,
+                               expected ? expected->value : NULL);
+        result[0] = operand_of(s, access->dests);
         return;
     }
     bool stores = access->op == IR_IMAGE_STORE,

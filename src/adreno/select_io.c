@@ -235,7 +235,8 @@ static void sample_offset(Selector *s, Operand sample, Operand offset[2])
 /* Only the scalar ALU adds a const to a shared register. */
 static Operand workgroup_id(Selector *s, unsigned component)
 {
-    bool scalar = s->chip->has_scalar_alu && s->cursor.block->flags & BLOCK_UNIFORM;
+    bool scalar =
+        s->chip->has_scalar_alu && s->cursor.block->flags & BLOCK_UNIFORM && !s->shader->options->unoptimized;
     Operand base = const_operand(ADRENO_PARAMETER_BASE_GROUP + component);
     Instr *add = adreno_new(s, ADRENO_ADD_U, false, 1, 2);
     ir_set_src_register(&add->srcs[0], CLASS_SHARED, SHARED_WORKGROUP_ID + 2 * component, 2);
@@ -313,9 +314,9 @@ static void select_barycentric(Selector *s, const Instr *instr)
             parts[i] = extrapolate(s, given[i], offset);
         return;
     }
-    /* What is linear on the screen is i / w, j / w and 1 / w. */
-    Operand rhw = s->system_parts[ADRENO_SYSTEM_CENTER_RHW][0],
-            w = adreno_alu1(s, ADRENO_RCP, extrapolate(s, rhw, offset));
+    /* What is linear on the screen is i / w, j / w and 1 / w. Despite its name, the input is w. */
+    Operand rhw = adreno_alu1(s, ADRENO_RCP, s->system_parts[ADRENO_SYSTEM_CENTER_RHW][0]);
+    Operand w = adreno_alu1(s, ADRENO_RCP, extrapolate(s, rhw, offset));
     for (unsigned i = 0; i < 2; i++)
         parts[i] = adreno_alu2(s, ADRENO_MUL_F,
                                extrapolate(s, adreno_alu2(s, ADRENO_MUL_F, given[i], rhw), offset), w);

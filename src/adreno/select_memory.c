@@ -172,23 +172,41 @@ static Instr *new_atomic(Selector *s, const Instr *atomic, Combine combine, Adre
         [COMBINE_SMAX] = ADRENO_ATOMIC_MAX,      [COMBINE_AND] = ADRENO_ATOMIC_AND,
         [COMBINE_OR] = ADRENO_ATOMIC_OR,         [COMBINE_XOR] = ADRENO_ATOMIC_XOR,
         [COMBINE_EXCHANGE] = ADRENO_ATOMIC_XCHG, [COMBINE_COMPARE_EXCHANGE] = ADRENO_ATOMIC_CMPXCHG};
-    if (atomic->dests->type.bits != 32)
-        fail(s->shader->context, STATUS_UNSUPPORTED, "atomics on %u bits are not supported for %s",
-             atomic->dests->type.bits, s->chip->name);
+    unsigned bits = atomic->dests->type.bits;
+    bool is_signed = combine == COMBINE_SMIN || combine == COMBINE_SMAX;
+    if (bits != 32 && (bits != 64 || !s->chip->has_64bit_atomics || atomic->op != IR_ATOMIC ||
+                       atomic->spaces == SPACE_SHARED))
+        fail(s->shader->context, STATUS_UNSUPPORTED, "%s: %s has no such atomics on %u bits",
+             bits == 64 ? "Int64Atomics" : "AtomicFloat16", s->chip->name, bits);
     Instr *instr =
         adreno_new(s, add + opcodes[combine] - ADRENO_ATOMIC_ADD, false, count, adreno_opcodes[add].sources);
-    bool is_signed = combine == COMBINE_SMIN || combine == COMBINE_SMAX;
-    *adreno_fields(instr) =
-        (Fields){.type = is_signed ? ADRENO_TYPE_S32 : ADRENO_TYPE_U32, .count = 1, .dimensions = 1};
+    *adreno_fields(instr) = (Fields){.type = bits == 64  ? ADRENO_TYPE_ATOMIC_64
+                                             : is_signed ? ADRENO_TYPE_S32
+                                                         : ADRENO_TYPE_U32,
+                                     .count = 1,
+                                     .dimensions = 1};
     instr->spaces = atomic->spaces;
     return instr;
 }
 
-Operand adreno_resource_atomic(Selector *s, const Instr *atomic, Combine combine, Value *place, Operand data,
-                               Operand expected)
+/* Fills in the data, then any expected value; returns how many words that makes. */
+static unsigned atomic_data(const Selector *s, Combine combine, const Value *data, const Value *expected,
+                            Operand *parts)
 {
-    Operand parts[3] = {{.kind = OPERAND_UNDEF}, data, expected};
-    unsigned count = combine == COMBINE_COMPARE_EXCHANGE ? 3 : 2;
+    unsigned words = adreno_part_count(data->type);
+    memcpy(parts, s->parts[data->id], words * sizeof(*parts));
+    if (combine != COMBINE_COMPARE_EXCHANGE)
+        return words;
+    memcpy(parts + words, s->parts[expected->id], words * sizeof(*parts));
+    return 2 * words;
+}
+
+void adreno_resource_atomic(Selector *s, const Instr *atomic, Combine combine, Value *place,
+                            const Value *data, const Value *expected)
+{
+    Operand parts[6] = {{.kind = OPERAND_UNDEF}, {.kind = OPERAND_UNDEF}};
+    unsigned words = adreno_part_count(data->type),
+             count = words + atomic_data(s, combine, data, expected, parts + words);
     Instr *instr = new_atomic(s, atomic, combine, ADRENO_ATOMIC_B_ADD, count);
     ir_resize_srcs(s->shader, instr, 4);
     ir_set_src(&instr->srcs[0], place);
@@ -199,25 +217,26 @@ Operand adreno_resource_atomic(Selector *s, const Instr *atomic, Combine combine
     adreno_fields(instr)->dimensions = place->type.count;
     adreno_fields(instr)->flags |= atomic->op == IR_IMAGE_ATOMIC ? ADRENO_FLAG_TYPED : 0;
     adreno_split(s, adreno_put(s, instr)->dests, parts);
-    return parts[0];
+    memcpy(adreno_define(s, atomic->dests), parts, words * sizeof(*parts));
 }
 
 static void select_atomic(Selector *s, const Instr *atomic)
 {
     Combine combine = atomic->imm[IMM_ATOMIC_OP];
-    Operand data[2] = {source(s, atomic, 2), source(s, atomic, 3)}, offset = source(s, atomic, 1);
+    Operand data[4], offset = source(s, atomic, 1);
     if (atomic->spaces == SPACE_STORAGE) {
-        Operand result =
-            adreno_resource_atomic(s, atomic, combine, adreno_in_register(s, offset), data[0], data[1]);
-        *adreno_define(s, atomic->dests) = result;
+        adreno_resource_atomic(s, atomic, combine, adreno_in_register(s, offset), ir_src(atomic, 2),
+                               ir_src(atomic, 3));
         return;
     }
     bool global = atomic->spaces == SPACE_GLOBAL;
-    Instr *instr = new_atomic(s, atomic, combine, global ? ADRENO_ATOMIC_G_ADD : ADRENO_ATOMIC_ADD, 1);
+    Instr *instr = new_atomic(s, atomic, combine, global ? ADRENO_ATOMIC_G_ADD : ADRENO_ATOMIC_ADD,
+                              adreno_part_count(atomic->dests->type));
     offset = adreno_add_literal(s, offset, atomic->imm[IMM_OFFSET]);
     ir_set_src(&instr->srcs[0], global ? global_address(s, s->parts[ir_src(atomic, 0)->id], offset)
                                        : adreno_in_register(s, offset));
-    ir_set_src(&instr->srcs[1], adreno_collect(s, data, combine == COMBINE_COMPARE_EXCHANGE ? 2 : 1));
+    ir_set_src(&instr->srcs[1],
+               adreno_collect(s, data, atomic_data(s, combine, ir_src(atomic, 2), ir_src(atomic, 3), data)));
     finish_access(s, instr, atomic);
 }
 

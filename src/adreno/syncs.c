@@ -83,7 +83,7 @@ static void run_step(const AdrenoChip *chip, Pending *pending, Step *step)
         step->flags |= flags;
     }
 
-    bool writes_shared = instr->dest_count && instr->dests->cls == CLASS_SHARED;
+    bool writes_shared = instr->dest_count && (instr->dests->cls == CLASS_SHARED || step->in_early_preamble);
     if (info->category < 4 && !writes_shared)
         return;
     unsigned result = scalar ? RESULT_SCALAR : info->flags & ADRENO_OP_SY ? RESULT_SY : RESULT_SS;
@@ -115,7 +115,8 @@ void adreno_insert_syncs(Code *code)
 
     for (uint32_t at = 0; at < code->steps.count; at++) {
         unsigned opcode = adreno_opcode(steps[at].instr);
-        bool after_barrier = at && adreno_info(steps[at - 1].instr)->category == 7;
+        bool after_barrier = at && adreno_info(steps[at - 1].instr)->category == 7 &&
+                             adreno_opcode(steps[at - 1].instr) < ADRENO_LOCK;
         if (after_barrier || opcode == ADRENO_SHPE || opcode == ADRENO_BAR || opcode == ADRENO_LOCK)
             steps[at].flags |= ADRENO_FLAG_SS | ADRENO_FLAG_SY;
         if (steps[at].is_target)
