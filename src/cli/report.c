@@ -134,7 +134,8 @@ static void add_occupancy(const Report *report, cJSON *target)
     bool by_scalars = occupancy(&bare, 1) > compiled->waves;
     const char *reason =
         better_waves
-            ? format_string(context, "Registers are the limit: with %u fewer, at most %u, %u would fit.",
+            ? format_string(context,
+                            "Registers are the limit: with %u fewer, down to %u, %u waves would fit.",
                             compiled->vgprs - better_regs, better_regs, better_waves)
         : by_shared  ? format_string(context,
                                      "Workgroup memory, %u bytes, is the limit; fewer registers gain nothing.",
