@@ -16,6 +16,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Constant folding and the simulators round every operation as written, so the host must not fuse any.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${SHOAL_WERROR}>:-Werror> -ffp-contract=off)
+# GCC joins neighbouring fields into vector loads of what it has just stored apart, which stalls the processor.
+add_compile_options($<$<C_COMPILER_ID:GNU>:$<$<CONFIG:Release>:-fno-tree-slp-vectorize>>)
 
 set(SHOAL_GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${SHOAL_GENERATED})

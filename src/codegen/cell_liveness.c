@@ -47,7 +47,7 @@ static void find_live_sets(CellProgram *p)
 }
 
 /* Returns whether that changed anything. */
-static bool set_live(CellProgram *p, Pressure *pressure, uint32_t id, bool live, uint32_t position)
+static inline bool set_live(CellProgram *p, Pressure *pressure, uint32_t id, bool live, uint32_t position)
 {
     Cell *cell = &p->cells.items[id];
     cell->last = MAX(cell->last, position);

@@ -15,7 +15,7 @@ typedef struct Cutter {
     halved;
 } Cutter;
 
-static bool is_ours(const Cutter *c, const Value *value)
+static inline bool is_ours(const Cutter *c, const Value *value)
 {
     const RegisterClass *cls = &c->classes[value->cls];
     return cls->file == c->p->file && !cls->pinned;
@@ -119,6 +119,8 @@ static void add_group(Cutter *c, Group group, const uint64_t *halved, unsigned r
 
 static uint32_t cell_at(const CellProgram *p, uint32_t from, unsigned units)
 {
+    if (!p->has_halves)
+        return from + units / 2;
     while (units)
         units -= p->cells.items[from++].units;
     return from;
@@ -158,7 +160,7 @@ static void give_cells(Cutter *c, const Value *value)
             cell_at(p, first, place_in_set(c, set->members.items[i].value));
 }
 
-static Operand run_of_cells(const CellProgram *p, const Value *value, unsigned offset, unsigned units)
+static inline Operand run_of_cells(const CellProgram *p, const Value *value, unsigned offset, unsigned units)
 {
     uint32_t cell = cell_at(p, p->first_cell[value->id], offset);
     uint32_t count = cell_at(p, cell, units) - cell;
@@ -170,7 +172,7 @@ static Operand run_of_cells(const CellProgram *p, const Value *value, unsigned o
                      .reg = NO_REGISTER};
 }
 
-static Operand whole_value(const Cutter *c, const Value *value)
+static inline Operand whole_value(const Cutter *c, const Value *value)
 {
     Operand operand = run_of_cells(c->p, value, 0, ir_units(value));
     operand.align = (uint8_t)ir_class_align(&c->classes[value->cls], operand.units);
@@ -298,6 +300,10 @@ CellProgram *cells_build(Shader *shader, Membership *sets, unsigned file)
     p->narrow_range = MAX_FILE_UNITS;
     p->first_cell = RAW_ARRAY(arena, uint32_t, shader->value_count);
     p->blocks = NEW_ARRAY(arena, CellBlock, shader->block_count);
+    /* The per-lane file has about a cell for each value; room for those spares most of the copying. */
+    p->cells.capacity = p->groups.capacity = file ? 0 : shader->value_count;
+    p->cells.items = RAW_ARRAY(arena, Cell, p->cells.capacity);
+    p->groups.items = RAW_ARRAY(arena, Group, p->groups.capacity);
     Cutter c = {p, sets, shader->machine->classes, {0}};
     for (Block *block = shader->target->family->files[file].half_class ? shader->first : NULL; block;
          block = block->next) {

@@ -13,6 +13,7 @@ enum {
     TRACKS_PER_CLASS = 32, /* a pinned register is known by its unit modulo this */
     FIRST_FILE_TRACK = FIRST_PINNED_TRACK + 32 * TRACKS_PER_CLASS,
     TRACK_COUNT = FIRST_FILE_TRACK + MAX_REGISTER_FILES * MAX_FILE_UNITS,
+    EVEN_UNITS = 0x55555555,
     NO_SOURCE = -1,
 };
 
@@ -35,7 +36,7 @@ Dependences dependences_new(Shader *shader)
 }
 
 /* Makes the newest node depend on `earlier`. */
-static void depend(Dependences *g, uint32_t earlier, uint32_t latency)
+static inline void depend(Dependences *g, uint32_t earlier, uint32_t latency)
 {
     uint32_t later = g->nodes.count - 1;
     Node *node = &g->nodes.items[earlier];
@@ -99,13 +100,12 @@ static void write_track(Dependences *g, unsigned index, bool only_clobbers)
     *track = (Track){.stamp = g->stamp, .writer = g->nodes.count};
 }
 
-/* The track of a physical register's unit, or 0 if it has none. */
-static unsigned register_track(const Dependences *g, unsigned cls, unsigned unit)
+/* The track of a unit of a physical register. */
+static unsigned register_track(const RegisterClass *classes, unsigned cls, unsigned unit)
 {
-    const RegisterClass *info = &g->shader->machine->classes[cls];
-    if (info->pinned)
-        return FIRST_PINNED_TRACK + cls * TRACKS_PER_CLASS + unit % TRACKS_PER_CLASS;
-    return g->shader->allocated ? FIRST_FILE_TRACK + info->file * MAX_FILE_UNITS + unit % MAX_FILE_UNITS : 0;
+    return classes[cls].pinned
+               ? FIRST_PINNED_TRACK + cls * TRACKS_PER_CLASS + unit % TRACKS_PER_CLASS
+               : FIRST_FILE_TRACK + classes[cls].file * MAX_FILE_UNITS + unit % MAX_FILE_UNITS;
 }
 
 static bool is_in_graph(const Dependences *g, const Instr *instr)
@@ -132,25 +132,27 @@ static void depend_on_value(Dependences *g, const Src *src)
 static void add_register_dependences(Dependences *g, const Instr *instr)
 {
     const RegisterClass *classes = g->shader->machine->classes;
+    bool allocated = g->shader->allocated;
+    unsigned stride = g->has_halves ? 1 : 2;
     IR_FOR_SRCS (src, instr) {
         if (src->value && !classes[src->cls].pinned) {
             depend_on_value(g, src);
-        } else if (src->value || src->kind == SRC_REGISTER) {
+        } else if ((src->value || src->kind == SRC_REGISTER) && (allocated || classes[src->cls].pinned)) {
             unsigned reg = src->value ? src->value->reg : src->reg;
-            for (unsigned unit = reg; unit < reg + MAX(src->units, 1U) && register_track(g, src->cls, unit);
-                 unit++)
-                read_track(g, register_track(g, src->cls, unit), (int)(src - instr->srcs));
+            for (unsigned unit = reg; unit < reg + MAX(src->units, 1U); unit += stride)
+                read_track(g, register_track(classes, src->cls, unit), (int)(src - instr->srcs));
         }
     }
-    uint32_t clobbers = ir_op_info(g->shader, instr->op)->clobbers;
     IR_FOR_DESTS (dest, instr) {
-        for (unsigned i = 0; i < MAX(ir_units(dest), 1U) && register_track(g, dest->cls, dest->reg + i); i++)
-            write_track(g, register_track(g, dest->cls, dest->reg + i), false);
+        unsigned units = allocated || classes[dest->cls].pinned ? MAX(ir_units(dest), 1U) : 0;
+        for (unsigned i = 0; i < units; i += stride)
+            write_track(g, register_track(classes, dest->cls, dest->reg + i), false);
     }
-    for (; clobbers; clobbers &= clobbers - 1) {
+    for (uint32_t clobbers = ir_op_info(g->shader, instr->op)->clobbers; clobbers; clobbers &= clobbers - 1) {
         unsigned cls = lowest_bit(clobbers);
-        for (uint32_t units = g->pinned_units[cls]; units; units &= units - 1)
-            write_track(g, register_track(g, cls, lowest_bit(units)), true);
+        for (uint32_t units = g->pinned_units[cls] & (g->has_halves ? UINT32_MAX : EVEN_UNITS); units;
+             units &= units - 1)
+            write_track(g, register_track(classes, cls, lowest_bit(units)), true);
     }
 }
 
@@ -178,9 +180,11 @@ static void add_memory_dependences(Dependences *g, const Instr *instr)
     }
 }
 
-static void note_pinned_units(Dependences *g, unsigned cls, unsigned reg, unsigned units)
+static inline void note_register(Dependences *g, unsigned cls, unsigned reg, unsigned units)
 {
-    for (unsigned unit = reg; g->shader->machine->classes[cls].pinned && unit < reg + MAX(units, 1U); unit++)
+    bool pinned = g->shader->machine->classes[cls].pinned;
+    g->has_halves |= (pinned || g->shader->allocated) && (reg | units) % 2;
+    for (unsigned unit = reg; pinned && unit < reg + MAX(units, 1U); unit++)
         g->pinned_units[cls] |= 1U << unit % TRACKS_PER_CLASS;
 }
 
@@ -188,16 +192,17 @@ void dependences_find(Dependences *g, Instr *first, const Instr *last)
 {
     Arena *arena = &g->shader->context->scratch;
     g->stamp++;
+    g->has_halves = false;
     g->nodes.count = g->edges.count = g->links.count = 0;
     PUSH(arena, g->edges, (Dependence){0});
     PUSH(arena, g->links, (TrackLink){0});
     for (const Instr *instr = first; instr != last->next; instr = instr->next) {
         IR_FOR_SRCS (src, instr) {
             if (src->value || src->kind == SRC_REGISTER)
-                note_pinned_units(g, src->cls, src->value ? src->value->reg : src->reg, src->units);
+                note_register(g, src->cls, src->value ? src->value->reg : src->reg, src->units);
         }
         IR_FOR_DESTS (dest, instr)
-            note_pinned_units(g, dest->cls, dest->reg, ir_units(dest));
+            note_register(g, dest->cls, dest->reg, ir_units(dest));
     }
     for (Instr *instr = first; instr != last->next; instr = instr->next) {
         bool is_free = instr->op == IR_SPLIT || instr->op == IR_COLLECT;

@@ -25,6 +25,7 @@ typedef struct Dependences {
     struct Track *tracks;
     VEC(struct TrackLink) links;
     uint32_t stamp;
+    bool has_halves; /* if the run names no half register, the track of a low half stands for both */
     uint32_t pinned_units[32]; /* by class: a bit for each track that anything uses */
 } Dependences;
 

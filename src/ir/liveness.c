@@ -3,8 +3,9 @@
 #include "ir/liveness.h"
 
 typedef struct LiveVariable {
-    uint32_t events;  /* 1 + the index of its latest */
-    uint32_t seen_in; /* 1 + the last block that used or defined it */
+    const Block *first_def; /* kept apart from the events, as most variables have no other */
+    uint32_t events;        /* 1 + the index of its latest */
+    uint32_t seen_in;       /* 1 + the last block that used or defined it */
     uint32_t defined_in;
     uint8_t cfg;
     bool exposed; /* some block reads it before defining it */
@@ -48,7 +49,11 @@ void liveness_define(Liveness *live, const Block *block, uint32_t variable)
     LiveVariable *v = &live->variables[variable];
     if (v->defined_in != block->index + 1) {
         v->defined_in = block->index + 1;
-        add_event(live, v, block, true);
+        v->seen_in = block->index + 1;
+        if (v->first_def)
+            add_event(live, v, block, true);
+        else
+            v->first_def = block;
     }
 }
 
@@ -65,8 +70,13 @@ void liveness_solve(Liveness *live)
 
     for (uint32_t id = 0; id < live->variable_count; id++) {
         LiveVariable *v = &live->variables[id];
+        v->seen_in = blocks.count;
+        if (!v->exposed)
+            continue;
+        if (v->first_def)
+            marks[v->first_def->index].defined = id + 1;
         uint32_t count = 0;
-        for (uint32_t e = v->exposed ? v->events : 0; e; e = live->events.items[e - 1].earlier) {
+        for (uint32_t e = v->events; e; e = live->events.items[e - 1].earlier) {
             const LiveEvent *event = &live->events.items[e - 1];
             if (event->defines) {
                 marks[event->block->index].defined = id + 1;
@@ -106,8 +116,11 @@ void liveness_solve(Liveness *live)
 
 static void use_value(Liveness *live, const Block *block, const Value *value, const uint64_t *wanted)
 {
-    if (value && (!wanted || bitset_has(wanted, value->id)))
+    /* Within its own block, a use follows the definition. */
+    if (value && value->def->block != block && (!wanted || bitset_has(wanted, value->id))) {
+        live->variables[value->id].first_def = value->def->block;
         liveness_use(live, block, value->id, ir_value_cfg(live->shader, value));
+    }
 }
 
 static void use_phi_sources(Liveness *live, const Block *block, Cfg cfg, const uint64_t *wanted)
@@ -129,10 +142,6 @@ Liveness *liveness_of_values(Shader *shader, const uint64_t *wanted)
         IR_FOR_INSTRS (instr, block) {
             for (uint32_t i = 0; instr->op != IR_PHI && i < instr->src_count; i++)
                 use_value(live, block, ir_src(instr, i), wanted);
-            IR_FOR_DESTS (dest, instr) {
-                if (!wanted || bitset_has(wanted, dest->id))
-                    liveness_define(live, block, dest->id);
-            }
         }
         use_phi_sources(live, block, CFG_LOGICAL, wanted);
         use_phi_sources(live, block, CFG_LINEAR, wanted);

@@ -4,24 +4,35 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void *buffer_extend(Buffer *buffer, size_t size)
+static void widen(Buffer *buffer, size_t size)
 {
-    if (size >= buffer->capacity - buffer->size) {
-        size_t capacity = MAX(buffer->capacity * 2, buffer->size + size + 64);
-        char *data = arena_raw(buffer->arena, capacity);
-        if (buffer->size)
-            memcpy(data, buffer->data, buffer->size);
-        buffer->data = data;
-        buffer->capacity = capacity;
-    }
+    size_t capacity = MAX(buffer->capacity * 2, buffer->size + size + 64);
+    char *data = arena_raw(buffer->arena, capacity);
+    if (buffer->size)
+        memcpy(data, buffer->data, buffer->size);
+    buffer->data = data;
+    buffer->capacity = capacity;
+}
+
+/* Adds `size` bytes for the caller to fill in. */
+static inline char *claim(Buffer *buffer, size_t size)
+{
+    if (size >= buffer->capacity - buffer->size)
+        widen(buffer, size);
     char *start = buffer->data + buffer->size;
     buffer->size += size;
-    return memset(start, 0, size + 1);
+    start[size] = '\0';
+    return start;
+}
+
+void *buffer_extend(Buffer *buffer, size_t size)
+{
+    return memset(claim(buffer, size), 0, size);
 }
 
 void buffer_append(Buffer *buffer, const void *bytes, size_t size)
 {
-    void *start = buffer_extend(buffer, size);
+    void *start = claim(buffer, size);
     if (size)
         memcpy(start, bytes, size);
 }
@@ -39,7 +50,7 @@ void buffer_printf(Buffer *buffer, const char *format, ...)
     int length = vsnprintf(line, sizeof(line), format, arguments);
     va_end(arguments);
     size_t size = length > 0 ? (size_t)length : 0;
-    char *start = buffer_extend(buffer, size);
+    char *start = claim(buffer, size);
     if (size < sizeof(line)) {
         memcpy(start, line, size);
         return;
@@ -51,7 +62,7 @@ void buffer_printf(Buffer *buffer, const char *format, ...)
 
 void buffer_integer(Buffer *buffer, uint64_t value, unsigned size)
 {
-    uint8_t *bytes = buffer_extend(buffer, size);
+    uint8_t *bytes = (uint8_t *)claim(buffer, size);
     for (unsigned i = 0; i < size; i++)
         bytes[i] = (uint8_t)(value >> 8 * i);
 }
