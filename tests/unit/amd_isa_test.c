@@ -298,8 +298,8 @@ static void check_chip(Context *context, void *data)
     Buffer text = {.arena = &context->arena}, bytes = text, both = text;
     for (AmdOp op = 1; op < AMD_OP_COUNT; op++) {
         unsigned encoded = 0;
-        /* LLVM 19 decodes v_mov_b16 only in a mode that it does not enable by default. */
-        if (!amd_has_op(gen, op) || op == AMD_V_MOV_B16)
+        /* LLVM 19 decodes these two only in a mode that it does not enable by default. */
+        if (!amd_has_op(gen, op) || op == AMD_V_MOV_B16 || op == AMD_V_SWAP_B16)
             continue;
         for (unsigned variant = 0; variant < SAMPLES_PER_OPCODE || (!encoded && variant < 100); variant++) {
             AmdInstr instr = pick_instruction(s, op, variant % SAMPLES_PER_OPCODE), decoded;

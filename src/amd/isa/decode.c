@@ -114,7 +114,7 @@ static void restore_short(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
         instr->dst[0] = amd_hardware_code(gen, instr->dst[0] - AMD_VGPR);
     if (info->dst[0] == AMD_TYPE_MASK && !fields->has_sdst)
         instr->dst[0] = AMD_VCC;
-    if (instr->op == AMD_V_SWAP_B32) {
+    if (amd_is_swap(instr->op)) {
         instr->dst[1] = instr->src[0];
         instr->src[1] = instr->dst[0];
     }
@@ -212,7 +212,7 @@ static bool restore(AmdGen gen, unsigned layout, const uint32_t *words, AmdField
         instr->e64 = true;
         if (amd_is_scalar_type(info->dst[0]))
             instr->dst[0] = amd_hardware_code(gen, instr->dst[0] - AMD_VGPR);
-        return !(info->flags & (AMD_LITERAL_1 | AMD_LITERAL_2)) && instr->op != AMD_V_SWAP_B32;
+        return !(info->flags & (AMD_LITERAL_1 | AMD_LITERAL_2)) && !amd_is_swap(instr->op);
     case AMD_FORMAT_VOP3P:
         if (info->flags & AMD_MIX) {
             instr->abs = instr->neg_hi;

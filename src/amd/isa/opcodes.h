@@ -213,6 +213,11 @@ static inline bool amd_is_vector_compare(AmdOp op)
     return op >= AMD_V_CMP_LT_F16 && op <= AMD_V_CMPX_GE_U64;
 }
 
+static inline bool amd_is_swap(AmdOp op)
+{
+    return op == AMD_V_SWAP_B32 || op == AMD_V_SWAP_B16;
+}
+
 static inline bool amd_is_atomic(AmdOp op)
 {
     return amd_ops[op].flags & AMD_LOADS && amd_ops[op].flags & AMD_STORES;

@@ -238,9 +238,9 @@ static void print_valu(Printer *p)
     print_valu_suffix(p);
     if (!(p->info->flags & AMD_WRITES_EXEC && p->gen >= AMD_GFX10))
         print_dst(p, 0);
-    if (instr->op != AMD_V_SWAP_B32)
+    if (!amd_is_swap(instr->op))
         print_dst(p, 1);
-    for (unsigned i = 0; i < (instr->op == AMD_V_SWAP_B32 ? 1 : named_sources(p->info)); i++) {
+    for (unsigned i = 0; i < (amd_is_swap(instr->op) ? 1 : named_sources(p->info)); i++) {
         print_src(p, i);
         if (!i && p->info->flags & AMD_ATTRIBUTE)
             print_attribute(p);

@@ -104,6 +104,24 @@ static void move_relative(Wave *wave, const AmdInstr *instr)
                               : (Word){(uint32_t)scalar.value, (uint32_t)scalar.undefined};
 }
 
+static Word move_half(Word word, unsigned from, unsigned to)
+{
+    return (Word){word.value >> from << to, word.undefined >> from << to};
+}
+
+static void swap(Wave *wave, const AmdInstr *instr)
+{
+    uint32_t mask = instr->op == AMD_V_SWAP_B16 ? UINT16_MAX : UINT32_MAX;
+    unsigned dst_first = instr->opsel & AMD_OPSEL_DST ? 16 : 0, src_first = instr->opsel & 1 ? 16 : 0;
+    if (!amd_is_vgpr(instr->src[0]))
+        amdsim_fault(wave, FAULT_CODE, "only VGPRs can be swapped");
+    FOR_LANES (lane, wave->exec) {
+        Word *dst = &vgpr(wave, instr->dst[0])[lane], *src = &vgpr(wave, instr->src[0])[lane], old = *dst;
+        merge_word(dst, move_half(*src, src_first, dst_first), mask << dst_first);
+        merge_word(src, move_half(old, dst_first, src_first), mask << src_first);
+    }
+}
+
 void amdsim_execute_cross_lane(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
@@ -120,12 +138,8 @@ void amdsim_execute_cross_lane(Wave *wave)
                                                "the lane select");
         Bits bits = amdsim_read_scalar(wave, instr->src[0], AMD_TYPE_S32);
         vgpr(wave, instr->dst[0])[lane % wave->size] = (Word){(uint32_t)bits.value, (uint32_t)bits.undefined};
-    } else if (instr->op == AMD_V_SWAP_B32) {
-        FOR_LANES (lane, wave->exec) {
-            Word word = vgpr(wave, instr->dst[0])[lane];
-            vgpr(wave, instr->dst[0])[lane] = vgpr(wave, instr->src[0])[lane];
-            vgpr(wave, instr->src[0])[lane] = word;
-        }
+    } else if (amd_is_swap(instr->op)) {
+        swap(wave, instr);
     } else if (wave->step->info->flags & AMD_READS_M0) {
         move_relative(wave, instr);
     } else {

@@ -146,8 +146,9 @@ static void check_dual_issue(Wave *wave, const AmdInstr *instr)
         amdsim_fault(wave, FAULT_CODE, "both halves read one VGPR bank through the same port");
 }
 
-static void (*executor_of(const AmdOpInfo *info))(Wave *)
+static void (*executor_of(AmdOp op))(Wave *)
 {
+    const AmdOpInfo *info = &amd_ops[op];
     static void (*const executors[])(Wave *) = {
         [AMD_FORMAT_SMEM] = amdsim_execute_scalar_memory,
         [AMD_FORMAT_VALU] = amdsim_execute_vector,
@@ -167,7 +168,7 @@ static void (*executor_of(const AmdOpInfo *info))(Wave *)
     if (info->flags & AMD_ATTRIBUTE)
         return amdsim_execute_interpolation;
     bool is_alu_or_lds = info->format == AMD_FORMAT_VALU || info->format == AMD_FORMAT_DS;
-    return is_alu_or_lds && (info->flags & (AMD_CROSS_LANE | AMD_READS_M0) || info->dst[1] == AMD_TYPE_V32)
+    return is_alu_or_lds && (info->flags & (AMD_CROSS_LANE | AMD_READS_M0) || amd_is_swap(op))
                ? amdsim_execute_cross_lane
                : executors[info->format];
 }
@@ -188,7 +189,7 @@ const Step *amdsim_fetch_step(Wave *wave)
         device_fault(wave->machine->device, FAULT_CODE, "%s: unknown instruction 0x%08x at 0x%x",
                      wave->chip->name, (unsigned)read_integer(code->object.code + pc, MIN(end - pc, 4)), pc);
     step->info = &amd_ops[step->instr.op];
-    step->execute = executor_of(step->info);
+    step->execute = executor_of(step->instr.op);
     wave->step = step;
     list_registers(wave, step);
     if (step->execute == amdsim_execute_vector || step->execute == amdsim_execute_cross_lane)
