@@ -76,7 +76,8 @@ typedef struct Backend {
 
     uint32_t demoted_variable;
     AdrenoLaunch launch;
-    uint32_t input_units; /* the registers that the launch writes */
+    uint32_t last_budget, least_demand; /* of the fibers' file, in units; see trade_waves.c */
+    uint32_t input_units;               /* the registers that the launch writes */
 
 } Backend;
 
@@ -188,8 +189,8 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering);
 unsigned adreno_index_shift(const Instr *access);
 
 /* The passes, in their order. */
-extern const Pass adreno_index_memory, adreno_select, adreno_alias, adreno_scalarize, adreno_lower_moves,
-    adreno_fill_branches;
+extern const Pass adreno_index_memory, adreno_select, adreno_alias, adreno_scalarize, adreno_schedule,
+    adreno_lower_moves, adreno_fill_branches;
 void adreno_emit(Shader *shader, Compiled *compiled);
 
 #endif

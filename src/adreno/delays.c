@@ -89,7 +89,7 @@ static void find_carrier(Step *step, bool first)
     const Instr *before = first || step->in_early_preamble || step->is_target || step->flags & ADRENO_FLAG_JP
                               ? NULL
                               : step[-1].instr;
-    if (before && adreno_is_alu(before) && before->dests->cls != CLASS_SHARED) {
+    if (before && adreno_is_alu(before) && before->dest_count && before->dests->cls != CLASS_SHARED) {
         step[-1].flags |= ADRENO_FLAG_SS;
         step->flags &= ~(uint32_t)ADRENO_FLAG_SS;
     } else {

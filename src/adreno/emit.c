@@ -67,6 +67,8 @@ static void translate(AdrenoInstr *out, const Instr *instr)
                          .set = f->set,
                          .texture = f->texture,
                          .sampler = f->sampler};
+    if (out->opcode == ADRENO_BARY_F)
+        out->dst[0] = adreno_register(ADRENO_REG_NONE, false);
     for (unsigned i = 0; i < instr->dest_count; i++)
         out->dst[i] = register_operand(instr->dests[i].cls, instr->dests[i].reg);
     for (unsigned i = 0; i < instr->src_count; i++) {
@@ -360,8 +362,10 @@ void adreno_emit(Shader *shader, Compiled *compiled)
                 (adreno_info(steps[at].instr)->category == 5 ? 4 : 0) +
                 divide_up(steps[at].idle, MAX_NOP_SLOTS);
     Emitter e = {shader, RAW_ARRAY(&context->scratch, Word, most), 0};
+
     for (uint32_t at = 0; at < code.steps.count; at++) {
         addresses[at] = e.count;
+
         add_step(&e, &steps[at], at + 1 < code.steps.count && steps[at + 1].idle);
     }
     compiled->image.arena = &context->arena;

@@ -103,12 +103,17 @@ Code adreno_lay_out(Shader *shader)
     adreno_backend(shader)->launch.early_preamble =
         adreno_chip(shader)->has_early_preamble && can_run_early(shader);
 
-    const BranchPlan *plans = codegen_plan_branches(shader, BLOCK_RECONVERGES | BLOCK_PREAMBLE);
+    bool prefetches = adreno_backend(shader)->launch.prefetches.count;
+    const BranchPlan *plans = codegen_plan_branches(shader, BLOCK_RECONVERGES | BLOCK_PREAMBLE |
+                                                                (prefetches ? BLOCK_TOP_LEVEL : 0));
     uint32_t count = 0;
+    bool holds_varyings = prefetches;
     IR_FOR_BLOCKS (block, shader) {
         adreno_new_label(&code);
-        IR_FOR_INSTRS (instr, block)
+        IR_FOR_INSTRS (instr, block) {
             count++;
+            holds_varyings &= !adreno_info(instr) || adreno_info(instr)->format != ADRENO_FORMAT_VARYING;
+        }
     }
     code.steps.items = RAW_ARRAY(&shader->context->scratch, Step, count);
     code.steps.capacity = count;
@@ -119,6 +124,12 @@ Code adreno_lay_out(Shader *shader)
             continue;
         IR_FOR_INSTRS (instr, block) {
             code.source = instr;
+            /* Varyings that only prefetches read are freed by a bary.f into no register. */
+            if (holds_varyings && block->flags & BLOCK_TOP_LEVEL) {
+                adreno_add_step(&code, adreno_make(shader, ADRENO_BARY_F, NO_PLACE, adreno_number(0, 2),
+                                                   (Place){CLASS_FULL, 2, 0}));
+                holds_varyings = false;
+            }
             if (instr == block->last)
                 end_block(&code, block, &plans[block->index]);
             else if (adreno_info(instr))

@@ -36,9 +36,11 @@ unsigned adreno_register_budget(const Shader *shader, unsigned file, unsigned de
     if (file == FILE_SHARED)
         return MIN(MAX(demand + 8, SHARED_TEMPORARY - 12), SHARED_TEMPORARY);
 
+    Backend *backend = adreno_backend(shader);
     /* With a barrier, the whole workgroup has to be resident. */
     unsigned needed = shader->interface.flags & INTERFACE_USES_BARRIER ? adreno_invocations(shader) : 1;
-    unsigned footprint = MIN(MAX(divide_up(demand, UNITS_PER_VEC4), 1), MAX_FOOTPRINT);
+    unsigned footprint =
+        MIN(MAX(divide_up(MAX(demand, backend->least_demand), UNITS_PER_VEC4), 1), MAX_FOOTPRINT);
     while (footprint > 1 && fibers_at(shader, footprint) < needed)
         footprint--;
     unsigned fibers = fibers_at(shader, footprint), wave = adreno_wave_size(shader, footprint);
@@ -46,10 +48,10 @@ unsigned adreno_register_budget(const Shader *shader, unsigned file, unsigned de
            adreno_wave_size(shader, footprint + 1) == wave)
         footprint++;
 
-    unsigned budget = footprint * UNITS_PER_VEC4;
+    unsigned budget = backend->last_budget = footprint * UNITS_PER_VEC4;
     uint32_t asked = shader->options->max_regs[FILE_FIBER];
     if (asked)
-        budget = MIN(budget, MAX(2 * MIN(asked, FIBER_UNITS), adreno_backend(shader)->input_units + 4));
+        budget = MIN(budget, MAX(2 * MIN(asked, FIBER_UNITS), backend->input_units + 4));
     /* Spills need a register for their address. */
     return demand > budget ? budget - 2 : budget;
 }

@@ -11,7 +11,7 @@ static const Pass *const pipeline[] = {
     &adreno_select,
     &adreno_alias,
     &adreno_scalarize,
-    &codegen_schedule,
+    &adreno_schedule,
     &codegen_allocate,
     &adreno_lower_moves,
     &codegen_reschedule, /* after moves exist, as they need delay slots and can fill them */
