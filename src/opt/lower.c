@@ -7,6 +7,7 @@
 typedef struct Lowerer {
     Locals locals;
     const bool *flattened;
+ const uint64_t *narrowed;
 } Lowerer;
 
 static bool loop_writes(Builder *b, const Construct *loop, uint32_t variable)
@@ -52,7 +53,10 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
     const Lowering *lowering = r->old->lowering;
     IrOp op = instr->op;
     if (ir_generic_ops[op].flags & OP_EVALUATES) {
-        if (lowering && (op == IR_FDIV || op == IR_FRCP || op == IR_FRSQ || op == IR_FSQRT || op == IR_FSIN ||
+        const uint64_t *narrowed = ((Lowerer *)r->user)->narrowed;
+        if (narrowed && bitset_has(narrowed, instr->dests->id))
+            *result = narrow_instr(r, instr);
+        else if (lowering && (op == IR_FDIV || op == IR_FRCP || op == IR_FRSQ || op == IR_FSQRT || op == IR_FSIN ||
                          op == IR_FCOS))
             *result = lower_approximation(r, instr);
         return *result;
@@ -86,7 +90,8 @@ void opt_promote(Shader *shader)
     ir_remove_dead_code(shader);
     locals_plan(&lowerer.locals, shader);
     lowerer.flattened = flatten_choose(shader);
-    facts_learn_counters(shader);
+    lowerer.narrowed = narrow_choose(shader);
+ facts_learn_counters(shader);
     ir_rebuild(shader, &hooks, &lowerer);
 }
 

@@ -55,6 +55,12 @@ void bytes_write(Builder *b, Byte *bytes, Value *value);
 Value *bytes_read(Builder *b, const Byte *bytes, unsigned bits);
 Value *bytes_read_vector(Builder *b, const Byte *bytes, Type type);
 
+/* narrow.c */
+
+/* The values to compute in 16 bits, as a set of ids; NULL if there are none. */
+const uint64_t *narrow_choose(Shader *shader);
+Value *narrow_instr(Rebuild *r, const Instr *instr);
+
 /* flatten.c: for each construct, whether it is an `if` that is better as selects. */
 const bool *flatten_choose(const Shader *shader);
 

@@ -1,8 +1,7 @@
 /* Sorts loads and stores into runs.
  *
  * A group is the accesses of one kind at one base and offset source that nothing separates. Loads are
- * separated by a write that may alias them, stores by any other access that may, and both by the end of a
- * block, unless they read constants at a fixed place. Each group is then sorted by constant offset and cut
+ * separated by a write that may alias them; stores by any other access that may, and by the end of a block. Each group is then sorted by constant offset and cut
  * at its gaps. */
 #include "opt/facts.h"
 #include "opt/memory.h"
@@ -13,8 +12,9 @@ enum {
     MAX_GAP = 4, /* bytes that are loaded for nothing, to save an instruction */
     MAX_UNIFORM_GAP = 16,
     MAX_RUN = 256,
-    MAX_REACH = 300, /* instructions over which a load of constants is shared between blocks */
+    MAX_REACH = 300, /* instructions over which a load is shared between blocks */
     SEARCH_LIMIT = 16,
+ RECENT_WRITES = 8,
     SEPARATING_FLAGS = INSTR_REORDERS | INSTR_COHERENT | INSTR_NONTEMPORAL | INSTR_RESTRICT,
 };
 
@@ -29,16 +29,20 @@ typedef struct Group {
     struct Group *older;       /* of loads with the same offset source */
 } Group;
 
+/* What has been written to one class of memory. */
+typedef struct Writes {
+    Group *recent[RECENT_WRITES]; /* groups of stores, latest first */
+    bool is_open;                 /* the latest can still be joined */
+    uint32_t forgotten;           /* the position of the last write that is not among them */
+} Writes;
+
 typedef struct Finder {
     Shader *shader;
     Arena *arena;
     VEC(Group *) groups;
     Group **loads; /* by the id of the offset source */
     uint32_t position;
-    struct Writes {
-        Group *open;   /* the stores that can still be joined */
-        uint32_t last; /* the position of the last write that is not among them */
-    } writes[ALIAS_CLASS_COUNT];
+    Writes writes[ALIAS_CLASS_COUNT];
 } Finder;
 
 static const uint16_t class_spaces[ALIAS_CLASS_COUNT] = {SPACES_DEVICE, SPACE_SHARED, SPACE_SCRATCH};
@@ -88,13 +92,6 @@ static bool may_overlap(const Shader *shader, const Group *stores, const Instr *
            ir_src(store, 0)->def->imm[0] == ir_src(instr, 0)->def->imm[0];
 }
 
-static void close_stores(struct Writes *writes)
-{
-    if (writes->open)
-        writes->last = MAX(writes->last, writes->open->extended);
-    writes->open = NULL;
-}
-
 static Group *join(Finder *f, Group *group, Member *member)
 {
     int64_t start = memory_offset(member->instr);
@@ -126,27 +123,45 @@ static const Value *stored_value(const Group *stores, const Instr *load)
     return NULL;
 }
 
-static bool is_within_reach(const Finder *f, const Group *group, const Instr *load)
+static bool is_near(const Finder *f, const Group *group, const Instr *load)
 {
-    if (group->first->block == load->block)
-        return true;
-    return load->spaces & (SPACE_PUSH | SPACE_UNIFORM) && ir_is_const(ir_src(load, 1)) &&
-           f->position - group->opened <= MAX_REACH && ir_in_scope(group->first->block, load->block);
+    return group->first->block == load->block ||
+           (f->position - group->opened <= MAX_REACH && ir_in_scope(group->first->block, load->block));
 }
 
-static void add_load(Finder *f, Member *member, struct Writes *writes)
+/* From an earlier block a load may take only bytes that are read there anyway, or are sure to exist. */
+static bool can_share(const Group *group, const Instr *load)
+{
+    if (group->first->block == load->block || (load->spaces & (SPACE_PUSH | SPACE_UNIFORM) && ir_is_const(ir_src(load, 1))))
+        return true;
+    const Member *member = group->members;
+    for (unsigned i = 0; member && i < SEARCH_LIMIT; i++, member = member->next) {
+        int64_t skipped = memory_offset(load) - memory_offset(member->instr);
+        if (skipped >= 0 && skipped + size_of(load) <= size_of(member->instr))
+            return true;
+    }
+    return false;
+}
+
+static void add_load(Finder *f, Member *member, Writes *writes)
 {
     const Instr *load = member->instr;
-    if (writes && writes->open && may_overlap(f->shader, writes->open, load)) {
-        member->forwarded = stored_value(writes->open, load);
+    uint32_t written = writes ? writes->forgotten : 0;
+    for (unsigned i = 0; writes && i < RECENT_WRITES && writes->recent[i]; i++) {
+        const Group *stores = writes->recent[i];
+        if (!may_overlap(f->shader, stores, load))
+            continue;
+        member->forwarded = is_near(f, stores, load) ? stored_value(stores, load) : NULL;
         if (member->forwarded)
             return;
-        close_stores(writes);
+        writes->is_open &= i > 0;
+        written = stores->extended;
+        break;
     }
     Group **latest = &f->loads[ir_src(load, 1)->id], *group = *latest;
-    for (unsigned i = 0; group && !(can_join(group, load) && is_within_reach(f, group, load)); i++)
+    for (unsigned i = 0; group && !(can_join(group, load) && is_near(f, group, load) && can_share(group, load)); i++)
         group = i < SEARCH_LIMIT ? group->older : NULL;
-    if (group && (!writes || group->opened > writes->last)) {
+    if (group && group->opened > written) {
         join(f, group, member);
         return;
     }
@@ -155,11 +170,35 @@ static void add_load(Finder *f, Member *member, struct Writes *writes)
     *latest = group;
 }
 
+static void add_store(Finder *f, Member *member, Writes *writes)
+{
+    if (!writes->is_open || !can_join(writes->recent[0], member->instr)) {
+        const Group *oldest = writes->recent[RECENT_WRITES - 1];
+        writes->forgotten = oldest ? oldest->extended : writes->forgotten;
+        memmove(writes->recent + 1, writes->recent, (RECENT_WRITES - 1) * sizeof(Group *));
+        writes->recent[0] = NULL;
+    }
+    writes->recent[0] = join(f, writes->recent[0], member);
+    writes->is_open = true;
+}
+
+/* Any instruction but a load or store. What a loop will write is not known at its start. */
+static void add_obstacle(Finder *f, const Instr *instr, uint32_t flags)
+{
+    bool enters_loop = flags & OP_TERMINATOR && instr->block->next && instr->block->next->kind == BLOCK_HEADER;
+    for (unsigned i = 0; i < ALIAS_CLASS_COUNT; i++) {
+        bool touches = instr->spaces & class_spaces[i] || flags & (OP_FENCE | OP_CONVERGENT);
+        if (enters_loop || (touches && flags & (OP_WRITES | OP_FENCE)))
+            f->writes[i] = (Writes){.forgotten = f->position};
+        f->writes[i].is_open &= !touches && !(flags & OP_TERMINATOR);
+    }
+}
+
 static void add_access(Finder *f, Member *member)
 {
     const Instr *instr = member->instr;
     const Options *options = f->shader->options;
-    struct Writes *writes = NULL;
+    Writes *writes = NULL;
     for (unsigned i = 0; i < ALIAS_CLASS_COUNT && !(instr->flags & INSTR_REORDERS); i++)
         writes = class_spaces[i] & instr->spaces ? &f->writes[i] : writes;
     /* A check of bounds may refuse all of a wide access for the sake of one part. */
@@ -168,13 +207,11 @@ static void add_access(Finder *f, Member *member)
     if (stands_alone || (instr->op == IR_STORE && !writes)) {
         join(f, NULL, member);
         if (writes)
-            *writes = (struct Writes){NULL, f->position};
+            *writes = (Writes){.forgotten = f->position};
     } else if (instr->op == IR_LOAD) {
         add_load(f, member, writes);
     } else {
-        if (writes->open && !can_join(writes->open, instr))
-            close_stores(writes);
-        writes->open = join(f, writes->open, member);
+        add_store(f, member, writes);
     }
 }
 
@@ -271,10 +308,7 @@ Member *memory_find_runs(Shader *shader)
                 add_access(&f, &members[instr->index]);
             } else if (flags & (OP_READS | OP_WRITES | OP_FENCE | OP_TERMINATOR) &&
                        !(instr->flags & INSTR_REORDERS)) {
-                for (unsigned i = 0; i < ALIAS_CLASS_COUNT; i++) {
-                    if (instr->spaces & class_spaces[i] || flags & (OP_FENCE | OP_TERMINATOR | OP_CONVERGENT))
-                        f.writes[i] = (struct Writes){NULL, f.position};
-                }
+                add_obstacle(&f, instr, flags);
             }
         }
     }

@@ -9,6 +9,7 @@ void opt_promote(Shader *shader); /* lower.c */
 void opt_lower(Shader *shader);
 void opt_memory(Shader *shader);
 void opt_pair(Shader *shader);
+void opt_hoist(Shader *shader);
 void opt_sink(Shader *shader);
 void opt_bit_fields(Shader *shader);
 void opt_divergence(Shader *shader);

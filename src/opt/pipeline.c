@@ -41,7 +41,8 @@ static void refine(Shader *shader)
     opt_require_lowering(shader);
     opt_pair(shader);
     opt_bit_fields(shader);
-    opt_sink(shader);
+    opt_hoist(shader);
+ opt_sink(shader);
 }
 
 const Pass opt_pass_unroll = {"unroll", opt_unroll, true};
