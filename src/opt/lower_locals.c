@@ -18,7 +18,7 @@ struct LocalPlan {
     BlockSpan indexed_stores;
 };
 
-enum { MAX_VALUES = 1 << 12, MAX_SELECT_TABLE = 4, MAX_SCRATCH_BYTES = 1 << 24, SCRATCH_ALIGN = 16 };
+enum { MAX_VALUES = 1 << 12, MANY_VALUES = 1 << 16, MAX_SELECT_TABLE = 4, MAX_SCRATCH_BYTES = 1 << 24, SCRATCH_ALIGN = 16 };
 
 static void add_to_span(BlockSpan *span, uint32_t block)
 {
@@ -61,12 +61,12 @@ static void note_access(Shader *shader, LocalPlan *plan, const Instr *instr)
     }
 }
 
-static Home choose_home(const Shader *shader, const Local *local, const LocalPlan *plan)
+static Home choose_home(const Shader *shader, const Local *local, const LocalPlan *plan, uint32_t variables)
 {
     const Lowering *lowering = shader->lowering;
     if (!plan->is_read)
         return HOME_NONE;
-    if (!plan->is_indexed && local->length <= MAX_VALUES)
+    if (!plan->is_indexed && local->length <= (variables < MANY_VALUES ? MAX_VALUES : IR_MAX_COMPONENTS))
         return HOME_VALUES;
     if (!plan->varies && plan->table && local->length > MAX_SELECT_TABLE)
         return HOME_TABLE;
@@ -119,7 +119,7 @@ void locals_plan(Locals *locals, Shader *shader)
     for (uint32_t i = 0; i < shader->locals.count; i++) {
         const Local *local = &shader->locals.items[i];
         LocalPlan *plan = &locals->plans[i];
-        plan->home = choose_home(shader, local, plan);
+        plan->home = choose_home(shader, local, plan, spans.count);
         plan->start = plan->home == HOME_TABLE     ? add_table(shader, local, plan)
                       : plan->home == HOME_SCRATCH ? add_scratch(shader, local)
                                                    : spans.count;

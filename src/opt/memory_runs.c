@@ -272,7 +272,7 @@ static Member *cut_run(Finder *f, Member *first)
     for (; member; member = member->next) {
         const Instr *instr = member->instr;
         int64_t at = memory_offset(instr) - run->start;
-        if (at > run->size + gap || (at >= run->size && at >= MAX_RUN))
+        if (at > run->size + gap || (at >= MAX_RUN && (is_load || at >= run->size)))
             break;
         run->size = MAX(run->size, (uint32_t)at + size_of(instr));
         run->stores_left += !is_load;

@@ -8,18 +8,19 @@ enum {
     MAX_HINTED_TRIPS = 1024,
     MAX_SIZE = 800,         /* of the copies together, in instructions */
     MAX_FORCED_SIZE = 8192, /* of those that free an array from memory */
-    BUDGET = 1 << 17,       /* for a whole shader, beyond its own size */
+    BUDGET = 1 << 17,       /* of those that are asked for; a whole shader grows by twice this at most */
     MAX_INDEX_DEPTH = 8,
  MIN_BRANCH_SIZE = 8, /* a shorter one will most likely become selects */
  MAX_COUNTERS = 8,
-    MAX_BREAKS = 8,
+    MAX_UNCERTAIN_BREAKS = 16, /* each one written out nests the rest a level deeper */
     MAX_STEPS = 64, /* to work out one value */
     UNKNOWN_TRIPS = INT32_MAX,
 };
 
 typedef struct LoopInfo {
     uint64_t size; /* of one trip, with the loops inside it written out */
-    bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
+    uint64_t own_size; /* without those loops */
+ bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
     bool has_loop, has_branch;
  uint32_t trips; /* as far as the old shader tells */
 } LoopInfo;
@@ -116,13 +117,17 @@ static uint32_t count_trips(const Shader *shader, const Construct *loop, Rebuild
 {
     Trial trial = {.shader = shader, .loop = loop, .r = r};
     const Edges *exit = &loop->after->edges[CFG_LOGICAL];
-    uint32_t limit = loop->hint == HINT_UNROLL ? MAX_HINTED_TRIPS : MAX_TRIPS;
+    uint32_t limit = loop->hint == HINT_UNROLL ? MAX_HINTED_TRIPS : MAX_TRIPS, uncertain = 0;
+ if (exit->preds.count > MAX_UNCERTAIN_BREAKS)
+ return UNKNOWN_TRIPS;
     for (; loop->hint != HINT_DONT_UNROLL && trial.trip <= limit; trial.trip++) {
-        for (uint32_t i = 0; i < MIN(exit->preds.count, MAX_BREAKS); i++) {
+        for (uint32_t i = 0; i < exit->preds.count && uncertain <= MAX_UNCERTAIN_BREAKS; i++) {
             uint64_t taken;
             trial.steps = 0;
-            if (evaluate(&trial, ir_src(exit->preds.items[i]->prev->last, 0), &taken) && taken)
+            bool is_known = evaluate(&trial, ir_src(exit->preds.items[i]->prev->last, 0), &taken);
+            if (is_known && taken)
                 return trial.trip;
+            uncertain += !is_known;
         }
         Counter next[MAX_COUNTERS];
         bool changes = false;
@@ -132,7 +137,7 @@ static uint32_t count_trips(const Shader *shader, const Construct *loop, Rebuild
             next[i].is_known = evaluate(&trial, ir_src(next[i].phi, 1), &next[i].value);
             changes |= next[i].is_known && next[i].value != trial.counters[i].value;
         }
-        if (!changes || !trial.has_decided)
+        if (!changes || !trial.has_decided || uncertain > MAX_UNCERTAIN_BREAKS)
             break;
         memcpy(trial.counters, next, trial.counter_count * sizeof(Counter));
     }
@@ -170,9 +175,13 @@ static uint32_t choose(Rebuild *r, const Construct *loop)
 {
     Unroller *unroller = r->user;
     const LoopInfo *info = &unroller->loops[loop->index];
+    if (!unroller->budget)
+        return 0;
     uint32_t trips = info->trips == UNKNOWN_TRIPS ? count_trips(r->old, loop, r) : info->trips;
-    uint64_t used = MIN(unroller->budget, r->builder.shader->value_count);
-    return is_worth_it(loop, info, trips, unroller->budget - used) && used < unroller->budget ? trips + 1 : 0;
+    bool is_chosen = is_worth_it(loop, info, trips, unroller->budget);
+    uint64_t cost = is_chosen ? (info->own_size + 1) * trips : MAX_TRIPS;
+    unroller->budget -= MIN(unroller->budget, cost);
+    return is_chosen ? trips + 1 : 0;
 }
 
 /* Whether `index` follows from loop counters alone. If `loops` is given, it marks theirs. */
@@ -200,6 +209,7 @@ static void measure_block(const Block *block, LoopInfo *loops)
         if (is_local && follows_counters(ir_src(instr, 0), NULL, 0))
             follows_counters(ir_src(instr, 0), loops, 0);
         loops[block->within->index].size += !is_local && instr->op > IR_END && instr->op != IR_DESCRIPTOR;
+        loops[block->within->index].own_size++;
     }
 }
 
@@ -212,7 +222,7 @@ void opt_unroll(Shader *shader)
         return;
     ir_remove_dead_code(shader);
     Unroller unroller = {NEW_ARRAY(&shader->context->scratch, LoopInfo, shader->construct_count),
-                         (uint64_t)BUDGET + shader->value_count * 2};
+                         2 * ((uint64_t)BUDGET + shader->value_count)};
     IR_FOR_BLOCKS (block, shader) {
         LoopInfo outside = {0}, *info = block->within ? &unroller.loops[block->within->index] : &outside;
         if (block->loop_depth)
@@ -223,7 +233,8 @@ void opt_unroll(Shader *shader)
         uint32_t trips = inner->trips = block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
         bool is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
         info->size += inner->size * (is_chosen ? MAX(trips, 1) : 1);
-        info->has_loop |= inner->has_loop || (block->kind == BLOCK_EXIT && !is_chosen);
+        info->own_size += block->kind == BLOCK_MERGE || !is_chosen ? inner->own_size : 0;
+ info->has_loop |= inner->has_loop || (block->kind == BLOCK_EXIT && !is_chosen);
         info->has_branch |= inner->has_branch || (block->kind == BLOCK_MERGE && inner->size >= MIN_BRANCH_SIZE);
         unrolls |= is_chosen;
     }
