@@ -161,12 +161,12 @@ void amd_begin_shader(Selector *s)
     if (s->chip->lds_needs_m0 && s->shader->interface.shared_bytes)
         amd_place_dest(BUILD(&s->e, AMD_S_MOV_B32, imm32(UINT32_MAX))->dests,
                        register_operand(CLASS_SPECIAL, AMD_M0, 1));
+    s->prologue_end = amd_insert(&s->e, IR_COPY, 0, NULL, 0);
+    amd_hoist_descriptors(s);
     if (stage == STAGE_VERTEX)
         amd_begin_vertex(s, &needs);
     else if (stage == STAGE_FRAGMENT)
         amd_begin_fragment(s, &needs);
-    s->prologue_end = amd_insert(&s->e, IR_COPY, 0, NULL, 0);
-    amd_hoist_descriptors(s);
 }
 
 /* The move is explicit because the argument's own register seldom has a free neighbour. */

@@ -32,7 +32,7 @@ typedef struct Waiter {
     Arena *arena;
     State now, *exits; /* by block index */
     bool has_barrier;
-    Instr *last_wait; /* in this block, if no access has started since */
+    Instr *last_wait; /* in this block, if nothing but exports has started since */
     unsigned since_wait;
     uint64_t busy[REGISTER_CODES / 64];
     uint8_t limits[COUNTER_COUNT];
@@ -128,7 +128,8 @@ static void retire(Waiter *w, const Wait *wait)
 /* Loads that went out together come back together, so one wait serves for the users of several. */
 static bool may_join(const Waiter *w, const Instr *before, const Wait *wait)
 {
-    if (!w->last_wait || w->since_wait > JOIN_DISTANCE)
+    if (!w->last_wait || w->since_wait > JOIN_DISTANCE ||
+        (wait->counts[COUNTER_EXP] != AMD_NO_WAIT && w->last_wait != before->prev))
         return false;
     return w->last_wait == before->prev || wait->counts[COUNTER_VM] == AMD_NO_WAIT ||
            read_wait(w, w->last_wait).counts[COUNTER_VM] != AMD_NO_WAIT;
@@ -260,7 +261,7 @@ static void visit_instr(Waiter *w, Instr *instr)
     w->since_wait++;
     if (amd_info(instr)->unit == AMD_UNIT_SMEM || amd_info(instr)->unit >= AMD_UNIT_LDS) {
         start_access(w, instr);
-        w->last_wait = NULL;
+        w->last_wait = amd_info(instr)->unit == AMD_UNIT_EXPORT ? w->last_wait : NULL;
     }
 }
 

@@ -212,6 +212,7 @@ static Fault check_source_count(const Instr *instr)
         return instr->src_count == count + 1 && instr->srcs[count].cls == CLASS_SCC
                    ? NO_FAULT
                    : broken("SCC must be the last source");
+    count += info->flags & AMD_READS_VCC && info->unit == AMD_UNIT_BRANCH;
     bool may_add = info->format == AMD_FORMAT_MIMG ||
                    (amd_is_vector_alu(instr) && (instr->imm[VALU_DPP] || instr->imm[VALU_HIGH]));
     return instr->src_count == count || (instr->src_count > count && may_add)
@@ -236,7 +237,7 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
     for (unsigned i = 0; i < instr->src_count; i++) {
         const Src *src = &instr->srcs[i];
         AmdType type = i < AMD_MAX_SRCS ? info->src[i] : AMD_TYPE_NONE;
-        if (src->cls == CLASS_SCC && info->flags & AMD_READS_SCC)
+        if ((src->cls == CLASS_SCC && info->flags & AMD_READS_SCC) || info->unit == AMD_UNIT_BRANCH)
             continue;
         bool scalar = type != AMD_TYPE_NONE && type <= AMD_TYPE_MASK;
         if (src->kind == SRC_UNDEF) {

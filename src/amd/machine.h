@@ -1,10 +1,10 @@
 /* AMD machine code in the IR, and the passes over it.
  *
  * An instruction has the operands of its opcode's row (see isa/instr.h), then SCC if it reads it or its
- * result there is wanted, then, for DPP, the old value of the lanes that it leaves alone. Every value fills
- * whole dwords: the bits above a narrow number mean nothing, and a source's modifiers pick a byte or a
- * half. The encoding follows from the operands, and is chosen last. EXEC is not an operand of vector
- * instructions; whatever writes it, or M0, is a fence. */
+ * result there is wanted (VCC, for a branch on that), then, for DPP, the old value of the lanes that it
+ * leaves alone. Every value fills whole dwords: the bits above a narrow number mean nothing, and a source's
+ * modifiers pick a byte or a half. The encoding follows from the operands, and is chosen last. EXEC is not an
+ * operand of vector instructions; whatever writes it, or M0, is a fence. */
 #ifndef SHOAL_AMD_MACHINE_H
 #define SHOAL_AMD_MACHINE_H
 

@@ -141,6 +141,15 @@ Operand amd_slice(Selector *s, Operand vector, unsigned first, unsigned dwords)
     return amd_collect(s, parts, dwords);
 }
 
+Remembered *amd_recall(Selector *s, AmdOp what, Operand from, uint32_t constant)
+{
+    Remembered *known = &s->remembered[(from.value->id + constant / 1024) % REMEMBERED];
+    if (known->epoch != s->epoch || known->from != from.value || known->what != what ||
+        known->constant != constant)
+        *known = (Remembered){from.value, what, constant, s->epoch, undef_operand(0)};
+    return known;
+}
+
 Emitter amd_enter_prologue(Selector *s)
 {
     Emitter was = s->e;

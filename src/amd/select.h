@@ -9,7 +9,14 @@
 #include "amd/machine.h"
 #include "opt/opt.h"
 
-enum { MAX_SETS = 32, MAX_INLINE_PUSH = 64 };
+enum { MAX_SETS = 32, MAX_INLINE_PUSH = 64, REMEMBERED = 16 };
+
+/* Something computed from a machine value and a constant that no generic value stands for. */
+typedef struct Remembered {
+    const Value *from;
+    uint32_t what, constant, epoch;
+    Operand result;
+} Remembered;
 
 /* The registers that a wave starts with. One that the shader does not need is SRC_UNDEF. */
 typedef struct Inputs {
@@ -63,11 +70,7 @@ typedef struct Selector {
     Operand set_addresses[MAX_SETS], constant_buffer, push_buffer, push_address;
     VEC(struct Descriptor) descriptors;
     unsigned hoisted_sgprs;
-    struct Rebased {
-        const Value *address;
-        uint32_t constant, epoch;
-        Operand sum;
-    } rebased[8];
+    Remembered remembered[REMEMBERED];
 } Selector;
 
 /* select.c */
@@ -84,6 +87,9 @@ Operand amd_collect_in(Selector *s, AmdClass cls, const Operand *parts, unsigned
 unsigned amd_used_components(const Value *vector); /* a bit for each; never 0 */
 Operand amd_narrow_input(Selector *s, const Instr *instr, Operand value);
 Instr *amd_export(Selector *s, unsigned target, const Operand values[4]);
+/* Its result is SRC_UNDEF, for the caller to set, unless it was computed under this EXEC and is still known.
+ */
+Remembered *amd_recall(Selector *s, AmdOp what, Operand from, uint32_t constant);
 /* Moves the cursor to the start of the shader, and returns the emitter to put back. */
 Emitter amd_enter_prologue(Selector *s);
 _Noreturn void amd_refuse(Selector *s, const Instr *instr);
@@ -101,6 +107,8 @@ void amd_select_bool(Selector *s, Instr *instr);
 Operand amd_get_mask(Selector *s, Value *value, bool invert);
 /* Puts a uniform boolean, or its negation, in SCC, and returns whether it was the negation. */
 bool amd_test(Selector *s, Value *value);
+/* Whether its mask is yet to come from a vector comparison, which clears the inactive lanes. */
+bool amd_is_fresh_comparison(const Selector *s, const Value *value);
 Operand amd_whole_mask(Selector *s, Value *value); /* of a uniform boolean: all ones or all zeros */
 Operand amd_mask_logic(Selector *s, AmdOp op, Operand a, Operand b);
 Operand amd_active_only(Selector *s, Operand mask);

@@ -107,6 +107,14 @@ static bool is_tested_cheaply(const Selector *s, const Value *value)
            value->def->op == IR_VOTE_ALL;
 }
 
+bool amd_is_fresh_comparison(const Selector *s, const Value *value)
+{
+    while (s->deferred[value->id] && value->def->op == IR_NOT)
+        value = ir_src(value->def, 0);
+    return s->deferred[value->id] && comparisons[value->def->op].vector[0] &&
+           !is_scalar_comparison(s, value->def);
+}
+
 /* Sets SCC to whether an active lane has its bit. */
 static void test_mask(Selector *s, Operand mask)
 {

@@ -43,17 +43,25 @@ static void jump(Selector *s, Block *to)
     ir_add_edge(s->shader, CFG_LINEAR, s->e.cursor.block, to);
 }
 
-static void branch(Selector *s, AmdOp op, Block *taken, Block *other)
+static void branch(Selector *s, AmdOp op, Operand tested, Block *taken, Block *other)
 {
-    Operand scc = op == AMD_S_CBRANCH_SCC0 || op == AMD_S_CBRANCH_SCC1 ? scc_operand(s) : undef_operand(0);
-    amd_build(&s->e, op, &scc, scc.kind != SRC_UNDEF);
+    Instr *instr = amd_build(&s->e, op, &tested, tested.kind != SRC_UNDEF);
+    if (amd_ops[op].flags & AMD_READS_VCC) {
+        instr->srcs->flags = SRC_FIXED;
+        instr->srcs->reg = AMD_VCC * DWORD_UNITS;
+    }
     ir_add_edge(s->shader, CFG_LINEAR, s->e.cursor.block, taken);
     ir_add_edge(s->shader, CFG_LINEAR, s->e.cursor.block, other);
 }
 
 static void branch_on(Selector *s, Value *condition, Block *taken, Block *other)
 {
-    branch(s, amd_test(s, condition) ? AMD_S_CBRANCH_SCC0 : AMD_S_CBRANCH_SCC1, taken, other);
+    if (amd_is_fresh_comparison(s, condition)) {
+        branch(s, AMD_S_CBRANCH_VCCNZ, amd_get(s, condition), taken, other);
+        return;
+    }
+    AmdOp op = amd_test(s, condition) ? AMD_S_CBRANCH_SCC0 : AMD_S_CBRANCH_SCC1;
+    branch(s, op, scc_operand(s), taken, other);
 }
 
 Instr *amd_write_exec(Selector *s, AmdOp op, const Operand *srcs, unsigned count)
@@ -70,7 +78,7 @@ Guard amd_begin_guard(Selector *s, AmdOp op)
 {
     Block *from = s->e.cursor.block, *body = ir_block_new(s->shader);
     Guard guard = {ir_block_new(s->shader), ir_block_new(s->shader)};
-    branch(s, op, body, guard.skip);
+    branch(s, op, amd_ops[op].flags & AMD_READS_SCC ? scc_operand(s) : undef_operand(0), body, guard.skip);
     ir_add_edge(s->shader, CFG_LOGICAL, from, body);
     ir_add_edge(s->shader, CFG_LOGICAL, from, guard.skip);
     append(s, body, 0);
@@ -254,7 +262,7 @@ static void open_if(Selector *s, Block *block)
         save_exec(s, frame);
     narrow_exec(s, frame, get_condition(s, condition), true);
     frame->skip = ir_block_new(s->shader);
-    branch(s, AMD_S_CBRANCH_EXECNZ, then, frame->skip);
+    branch(s, AMD_S_CBRANCH_EXECNZ, undef_operand(0), then, frame->skip);
 }
 
 /* Leaves an arm and the way around it, both for `next`. */
@@ -284,7 +292,7 @@ static void leave_divergent_then(Selector *s, Construct *construct, Frame *frame
     append(s, flip, construct->before->loop_depth);
     flip_exec(s, frame);
     frame->skip = ir_block_new(s->shader);
-    branch(s, AMD_S_CBRANCH_EXECNZ, machine_block(s, construct->second), frame->skip);
+    branch(s, AMD_S_CBRANCH_EXECNZ, undef_operand(0), machine_block(s, construct->second), frame->skip);
 }
 
 static void leave_divergent_else(Selector *s, Construct *construct, Frame *frame)
@@ -382,7 +390,7 @@ static void select_break(Selector *s, Block *block)
     jump(s, test);
     append(s, test, from->loop_depth);
     flip_exec(s, &all);
-    branch(s, AMD_S_CBRANCH_EXECZ, out, stay);
+    branch(s, AMD_S_CBRANCH_EXECZ, undef_operand(0), out, stay);
     append(s, out, from->loop_depth);
     jump(s, exit);
 }

@@ -150,14 +150,28 @@ static Operand select_input(Selector *s, const Instr *instr)
     return amd_narrow_input(s, instr, interpolate(s, instr->imm[0], instr->imm[1], flat ? NULL : ij));
 }
 
+/* Both coarse derivatives of a value are lanes of its difference from the quad's first lane. */
 static Operand derivative(Selector *s, Operand value, unsigned bits, bool vertical, bool fine)
 {
-    /* The lanes of a quad to subtract and to subtract from, coarse and fine, across and down. */
-    static const uint8_t lanes[2][2][2] = {{{0x00, 0x55}, {0xa0, 0xf5}}, {{0x00, 0xaa}, {0x44, 0xee}}};
+    enum {
+        LANE_0 = 0x00,
+        LANE_1 = 0x55,
+        LANE_2 = 0xaa,
+        LEFT = 0xa0,
+        RIGHT = 0xf5,
+        TOP = 0x44,
+        BOTTOM = 0xee
+    };
+    AmdOp subtract = bits == 16 ? AMD_V_SUB_F16 : AMD_V_SUB_F32;
     value = amd_to_vgpr(s, value);
-    Operand first = amd_move_lanes(s, value, lanes[vertical][fine][0]);
-    return EMIT(&s->e, bits == 16 ? AMD_V_SUB_F16 : AMD_V_SUB_F32,
-                amd_move_lanes(s, value, lanes[vertical][fine][1]), first);
+    if (fine) {
+        Operand first = amd_move_lanes(s, value, vertical ? TOP : LEFT);
+        return EMIT(&s->e, subtract, amd_move_lanes(s, value, vertical ? BOTTOM : RIGHT), first);
+    }
+    Remembered *difference = amd_recall(s, subtract, value, 0);
+    if (difference->result.kind == SRC_UNDEF)
+        difference->result = EMIT(&s->e, subtract, value, amd_move_lanes(s, value, LANE_0));
+    return amd_move_lanes(s, difference->result, vertical ? LANE_2 : LANE_1);
 }
 
 static Operand sample_offsets(Selector *s, Operand sample)
@@ -304,7 +318,8 @@ void amd_end_fragment(Selector *s)
     bool interleaves = has_second && s->chip->gen >= AMD_GFX11;
     if (interleaves)
         interleave_colors(s);
-    if (s->live.kind != SRC_UNDEF)
+    /* The helpers that the wave was launched with cover no sample, so they may export. */
+    if (s->live.kind != SRC_UNDEF && (interleaves || s->shader->interface.flags & INTERFACE_DISCARDS))
         amd_write_exec(s, AMD_S_MOV_B32, &s->live, 1);
     Operand depth[] = {s->outputs[SLOT_DEPTH][0], s->outputs[SLOT_STENCIL][0],
                        s->outputs[SLOT_SAMPLE_MASK][0], undef_operand(1)};

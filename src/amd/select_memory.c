@@ -319,11 +319,10 @@ static Instr *access_scratch(Selector *s, Transfer *t, AmdOp op)
 /* Neighbouring accesses share one sum. */
 static Operand rebase(Selector *s, Operand address, uint32_t constant)
 {
-    struct Rebased *last = &s->rebased[(address.value->id + constant / 1024) % COUNT_OF(s->rebased)];
-    if (last->epoch != s->epoch || last->address != address.value || last->constant != constant)
-        *last = (struct Rebased){address.value, constant, s->epoch,
-                                 amd_integer(s, IR_IADD, address, imm32(constant))};
-    return last->sum;
+    Remembered *sum = amd_recall(s, AMD_V_ADD_NC_U32, address, constant);
+    if (sum->result.kind == SRC_UNDEF)
+        sum->result = amd_integer(s, IR_IADD, address, imm32(constant));
+    return sum->result;
 }
 
 static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)

@@ -1,12 +1,20 @@
 /* Vertex shaders: attribute fetch, transform feedback and exports.
  *
- * From RDNA2 on, one runs as a primitive shader in passthrough mode, unless it has feedback: the group's
- * first wave asks for room, each wave hands its primitives on, and only then do its vertices run. The
- * primitive ID is always exported, since the fragment shader is not known. */
+ * From RDNA2 on, one runs as a primitive shader in passthrough mode, unless it has feedback and the chip has
+ * legacy ones: the group's first wave asks for room, each wave hands its primitives on, and only then do its
+ * vertices run. The primitive ID is always exported, since the fragment shader is not known. */
 #include "amd/isa/buffer_formats.h"
 #include "amd/select.h"
 
 enum { FLOAT_ONE = 0x3f800000, PARAMETER_BYTES = 16 };
+
+static uint32_t feedback_buffers(const Interface *interface)
+{
+    uint32_t buffers = 0;
+    for (unsigned i = 0; i < interface->captures.count; i++)
+        buffers |= 1 << interface->captures.items[i].buffer;
+    return buffers;
+}
 
 void amd_add_vertex_inputs(Selector *s, Needs *needs)
 {
@@ -16,15 +24,15 @@ void amd_add_vertex_inputs(Selector *s, Needs *needs)
     uint32_t fetched = 0, instanced = s->shader->options->instanced_attributes;
     for (unsigned location = 0; location < SLOT_LOCATIONS; location++)
         fetched |= (uint32_t)(needs->attributes[location] != 0) << location;
-    for (unsigned i = 0; i < interface->captures.count; i++)
-        resources->feedback_buffers |= 1 << interface->captures.items[i].buffer;
-    resources->instance_id = needs->system[SYSTEM_INSTANCE_INDEX] || fetched & instanced;
+    bool has_feedback = interface->captures.count,
+         counts_vertices = has_feedback && s->chip->has_attribute_ring;
+    resources->feedback_buffers = counts_vertices ? 0 : feedback_buffers(interface);
+    resources->instance_id = needs->system[SYSTEM_INSTANCE_INDEX] || fetched & instanced || counts_vertices;
     bool ngg = s->state->launch.ngg = s->chip->gen >= AMD_GFX10_3 && !resources->feedback_buffers;
-    if (!ngg && s->chip->has_attribute_ring)
-        fail(s->shader->context, STATUS_UNSUPPORTED, "transform feedback on %s", s->chip->name);
+
     needs->args |=
-        (fetched != 0) << AMD_ARG_VERTEX_BUFFERS |
-        (resources->feedback_buffers != 0) << AMD_ARG_FEEDBACK_BUFFERS |
+        (fetched != 0) << AMD_ARG_VERTEX_BUFFERS | has_feedback << AMD_ARG_FEEDBACK_BUFFERS |
+        counts_vertices << AMD_ARG_FEEDBACK_RANGE |
         (needs->system[SYSTEM_VERTEX_INDEX] || needs->system[SYSTEM_BASE_VERTEX] || fetched & ~instanced)
             << AMD_ARG_BASE_VERTEX |
         (resources->instance_id || needs->system[SYSTEM_BASE_INSTANCE]) << AMD_ARG_BASE_INSTANCE |
@@ -223,6 +231,33 @@ static void fetch_attribute(Selector *s, unsigned location, unsigned used, Opera
     }
 }
 
+/* The descriptors of neighbouring locations are loaded together. */
+static void fetch_attributes(Selector *s, const uint32_t *used)
+{
+    enum { WORDS = AMD_BUFFER_BYTES / 4, MOST_TOGETHER = 4, EARLY_LOCATIONS = 4 };
+    const Inputs *inputs = &s->inputs;
+    Emitter was = amd_enter_prologue(s);
+    Operand table = amd_long_address(s, inputs->args[AMD_ARG_VERTEX_BUFFERS]);
+    s->e = was;
+    for (unsigned first = 0, count; first < SLOT_LOCATIONS; first += count) {
+        count = used[first] ? MOST_TOGETHER : 1;
+        while (count > 1 && (first + count > SLOT_LOCATIONS || !used[first + count - 1]))
+            count /= 2;
+        if (!used[first])
+            continue;
+        was = first < EARLY_LOCATIONS ? amd_enter_prologue(s) : s->e;
+        Operand buffers = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * first, WORDS * count);
+        s->e = was;
+        for (unsigned location = first; location < first + count; location++) {
+            bool is_instanced = s->shader->options->instanced_attributes >> location & 1;
+            if (used[location])
+                fetch_attribute(s, location, used[location],
+                                amd_slice(s, buffers, WORDS * (location - first), WORDS),
+                                is_instanced ? inputs->instance_id : inputs->vertex_id);
+        }
+    }
+}
+
 void amd_begin_vertex(Selector *s, const Needs *needs)
 {
     Inputs *inputs = &s->inputs;
@@ -237,20 +272,16 @@ void amd_begin_vertex(Selector *s, const Needs *needs)
     if (launch->ngg)
         hand_on_primitives(s);
 
+    Operand range = inputs->args[AMD_ARG_FEEDBACK_RANGE];
+    if (range.kind != SRC_UNDEF)
+        inputs->feedback_index = EMIT(&s->e, AMD_V_ADD3_U32, amd_dword(s, range, 0), inputs->vertex_id,
+                                      amd_integer(s, IR_IMUL, inputs->instance_id, amd_dword(s, range, 1)));
     if (inputs->args[AMD_ARG_BASE_VERTEX].kind != SRC_UNDEF)
         inputs->vertex_id = amd_integer(s, IR_IADD, inputs->vertex_id, inputs->args[AMD_ARG_BASE_VERTEX]);
     if (s->state->resources.instance_id)
         inputs->instance_id =
             amd_integer(s, IR_IADD, inputs->instance_id, inputs->args[AMD_ARG_BASE_INSTANCE]);
-    Operand table = amd_long_address(s, inputs->args[AMD_ARG_VERTEX_BUFFERS]);
-    for (unsigned location = 0; location < SLOT_LOCATIONS; location++) {
-        if (!needs->attributes[location])
-            continue;
-        Operand buffer = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * location, 4);
-        fetch_attribute(s, location, needs->attributes[location], buffer,
-                        s->shader->options->instanced_attributes >> location & 1 ? inputs->instance_id
-                                                                                 : inputs->vertex_id);
-    }
+    fetch_attributes(s, needs->attributes);
 }
 
 static void export_positions(Selector *s)
@@ -278,23 +309,27 @@ static void export_positions(Selector *s)
     last->imm[EXP_DONE] = 1;
 }
 
-/* The hardware says how many of the wave's vertices fit, and where they go. */
+/* For a legacy shader the hardware says how many of the wave's vertices fit, and where they go. A primitive
+ * shader numbers them itself. */
 static void write_feedback(Selector *s)
 {
     const Inputs *inputs = &s->inputs;
     const Interface *interface = &s->shader->interface;
-    Operand lane = amd_lane_index(s, mask_constant(s, true));
-    Operand fits =
-        amd_compare(s, AMD_V_CMP_LT_U32, lane, amd_extract(s, inputs->feedback_config, 16, 7, false));
-    amd_write_exec(s, AMD_S_AND_B32, OPERANDS(exec_operand(s->shader), fits));
-    Operand vertex = amd_integer(s, IR_IADD, lane, inputs->feedback_index);
+    bool ngg = s->state->launch.ngg;
+    Operand number = ngg ? inputs->feedback_index : amd_lane_index(s, mask_constant(s, true));
+    Operand end = ngg ? amd_dword(s, inputs->args[AMD_ARG_FEEDBACK_RANGE], 2)
+                      : amd_extract(s, inputs->feedback_config, 16, 7, false);
+    amd_write_exec(s, AMD_S_AND_B32,
+                   OPERANDS(exec_operand(s->shader), amd_compare(s, AMD_V_CMP_LT_U32, number, end)));
+    Operand vertex = ngg ? number : amd_integer(s, IR_IADD, number, inputs->feedback_index);
     Operand table = amd_long_address(s, inputs->args[AMD_ARG_FEEDBACK_BUFFERS]);
-    for (uint32_t buffers = s->state->resources.feedback_buffers; buffers; buffers &= buffers - 1) {
+    for (uint32_t buffers = feedback_buffers(interface); buffers; buffers &= buffers - 1) {
         unsigned index = lowest_bit(buffers);
         Operand buffer = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * index, 4);
-        Operand offset = amd_integer(
-            s, IR_IADD, amd_integer(s, IR_IMUL, vertex, imm32(interface->feedback_strides[index])),
-            amd_integer(s, IR_SHL, inputs->feedback_offsets[index], imm32(2)));
+        Operand offset = amd_integer(s, IR_IMUL, vertex, imm32(interface->feedback_strides[index]));
+        if (!ngg)
+            offset = amd_integer(s, IR_IADD, offset,
+                                 amd_integer(s, IR_SHL, inputs->feedback_offsets[index], imm32(2)));
         for (const Capture *capture = interface->captures.items; capture <= &LAST(interface->captures);
              capture++) {
             Operand value = s->outputs[capture->slot][capture->component];
@@ -321,6 +356,6 @@ void amd_end_vertex(Selector *s)
         export_positions(s);
     if (!launch->ngg)
         export_primitive_id(s);
-    if (s->state->resources.feedback_buffers)
+    if (s->shader->interface.captures.count)
         write_feedback(s);
 }
