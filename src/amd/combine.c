@@ -362,6 +362,7 @@ static void combine(Shader *shader)
     Combiner c = {.shader = shader, .chip = amd_chip(shader)};
     for (unsigned i = COUNT_OF(fusions); i--;)
         c.first_fusion[fusions[i].outer] = i + 1;
+    amd_state(shader)->before_legalize = true;
     uint32_t fences = 0;
     IR_FOR_BLOCKS (block, shader) {
         fences++;

@@ -132,8 +132,10 @@ Operand amd_descriptor(Selector *s, Value *handle)
     Operand address = set_address(s, wanted.set), offset = imm32(0);
     if (wanted.index)
         offset = amd_integer(s, IR_IMUL, amd_get_scalar(s, wanted.index), imm32(wanted.stride));
-    wanted.loaded =
-        finish(s, amd_scalar_load(s, address, offset, wanted.offset, wanted.dwords), 0, wanted.dwords);
+    Operand words = amd_scalar_load(s, address, offset, wanted.offset, wanted.dwords);
+    if (wanted.index && wanted.index->def->op == IR_READ_FIRST && s->block->loop_depth)
+        words.value->def->flags |= INSTR_NONUNIFORM;
+    wanted.loaded = finish(s, words, 0, wanted.dwords);
     wanted.block = s->block;
     wanted.last_use = s->now;
     if (oldest && s->descriptors.count == MAX_REMEMBERED)

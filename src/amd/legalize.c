@@ -1,12 +1,13 @@
 /* Makes every source one that its instruction can read, by commuting or by a copy.
  *
  * Selection and combining put constants and SGPRs wherever they like. A copy is shared by the instructions
- * that follow it in its block, so a constant that does not fit is loaded once, and once it is in an SGPR
- * an instruction with two literals keeps the other one. */
+ * that follow it in its block, so a constant that does not fit is loaded once. Of two literals in one
+ * instruction, the one with more uses goes to an SGPR. */
 #include "amd/machine.h"
 
 enum {
     RECENT_COPIES = 16,
+    LOOK_AHEAD = 32,
     /* How many instructions apart two users of one copy may be: a VGPR costs occupancy, an SGPR seldom. */
     VGPR_REACH = 48,
     SGPR_REACH = 512,
@@ -38,13 +39,25 @@ static Value *find_copy(Legalizer *l, const Src *src, AmdClass cls)
     return NULL;
 }
 
+/* Of a constant, by the instructions that follow soon. */
+static unsigned count_uses(const Src *constant)
+{
+    unsigned count = 0, left = LOOK_AHEAD;
+    for (const Instr *instr = constant->user; instr && left; instr = instr->next, left--)
+        IR_FOR_SRCS (src, instr)
+            count += src_is_constant(src, constant->constant);
+    return count;
+}
+
 static void cure(Legalizer *l, Instr *instr, Fault fault)
 {
     Src *src = &instr->srcs[fault.src];
     Value *copy = src->flags & SRC_TIED ? NULL : find_copy(l, src, fault.cure);
     for (unsigned i = 0; !copy && fault.cure == CLASS_SGPR && i < fault.src; i++) {
-        if (amd_is_literal(instr, i) && (copy = find_copy(l, &instr->srcs[i], CLASS_SGPR)))
-            src = &instr->srcs[i];
+        Src *other = &instr->srcs[i];
+        if (amd_is_literal(instr, i) &&
+            ((copy = find_copy(l, other, CLASS_SGPR)) || count_uses(other) > count_uses(src)))
+            src = other;
     }
     if (!copy) {
         Emitter e = amd_emitter(l->shader, ir_before(instr));

@@ -11,10 +11,10 @@ static const Pass *const pipeline[] = {
     &amd_pass_legalize, /* after combining, which would otherwise have to see through its copies */
     &codegen_schedule,
     &codegen_allocate,
+    &amd_pass_warnings,
     &amd_pass_lower_moves,
     &amd_pass_tidy_exec, /* only now is it known which blocks hold no copies */
-    &amd_pass_shrink,    /* while the moves of one copy still stand together */
-    &codegen_reschedule,
+    &amd_pass_shrink,
     &amd_pass_insert_waits, /* from here on, no memory instruction moves */
     &amd_pass_pair_duals,
     &amd_pass_hazards, /* nor any other */

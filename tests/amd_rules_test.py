@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""Breaks each rule of the AMD validator, and trips each hazard that the back end cures.
+
+Every case has a twin that differs only in keeping the rule.
+"""
+
+import os
+import subprocess
+import sys
+
+HEAD = """shoal-ir 1 machine
+entry "main" stage=compute workgroup_size=64,1,1 wave_size=64 allocated=1 lane_units=32 wave_units=32
+b0:
+"""
+V0, V1, V2, V3, S0, S1, S2 = (f"${r}:32" for r in ("v@0", "v@1", "v@2", "v@3", "s@0", "s@1", "s@2"))
+PAIR, BUFFER, VCC, EXEC, SCC = "$s@4:2x32", "$s@8:4x32", "$s@106:2x32", "$special@126:2x32", "$scc@0:32"
+
+# Target, the validator's complaint, an instruction that earns it, and the twin.
+RULES = [
+    ("gfx900", "an opcode that the chip lacks", f"{V0} = v_xnor_b32 {V0}, {V1}",
+     f"{V0} = v_xor_b32 {V0}, {V1}"),
+    ("gfx1030", "the wrong number of sources", f"{V0} = v_not_b32 {V0}, {V1}", f"{V0} = v_not_b32 {V0}"),
+    ("gfx1030", "SCC must be the last source",
+     f"{S0} = s_cselect_b32 {S0}, {S1}, {S2}", f"{S0} = s_cselect_b32 {S0}, {S1}, {SCC}"),
+    ("gfx1030", "the wrong number of destinations",
+     f"{V0} = v_add_co_u32 {V0}, {V1}", f"{V0}, {VCC} = v_add_co_u32 {V0}, {V1}"),
+    ("gfx1030", "a destination in the wrong register file", f"{S0} = v_not_b32 {V0}",
+     f"{V0} = v_not_b32 {V0}"),
+    ("gfx1030", "a destination of the wrong size",
+     f"{S0} = v_cmp_eq_u32 {V0}, {V1}", f"{PAIR} = v_cmp_eq_u32 {V0}, {V1}"),
+    ("gfx1030", "a source left out", f"{V0} = v_not_b32 undef:32", f"{V0} = v_not_b32 1:32"),
+    ("gfx1030", "a source of the wrong size", f"{S0} = s_not_b32 {PAIR}", f"{S0} = s_not_b32 {S1}"),
+    ("gfx1030", "a VGPR where only a scalar can stand", f"{S0} = s_not_b32 {V0}", f"{S0} = s_not_b32 {S0}"),
+    ("gfx1030", "a source that must be a VGPR", f"{V0} = ds_read_b32 {S0}", f"{V0} = ds_read_b32 {V0}"),
+    ("gfx1030", "a source that must be a VGPR",
+     f"{V0} = v_add_f32 {V0}, {S0} [dpp=0x10b1]", f"{V0} = v_add_f32 {V0}, {V1} [dpp=4273]"),
+    ("gfx803", "a source that must be a VGPR",
+     f"{V0} = v_and_b32 {S0}, {V0}{{mods=0x20}}", f"{V0} = v_and_b32 {V1}, {V0}{{mods=0x20}}"),
+    ("gfx1030", "a constant where only a register can stand",
+     f"{S0} = s_load_dword {PAIR}, 4:32", f"{S0} = s_load_dword {PAIR}, {S1}"),
+    ("gfx1030", "over the constant-bus limit",
+     f"{V0} = v_add3_u32 {S0}, {S1}, {S2}", f"{V0} = v_add3_u32 {S0}, {S1}, {S1}"),
+    ("gfx900", "over the constant-bus limit",
+     f"{V0} = v_cndmask_b32 {S0}, {V0}, {VCC}", f"{V0} = v_cndmask_b32 1:32, {V0}, {VCC}"),
+    ("gfx1030", "over the constant-bus limit",
+     f"$v@0:2x32 = v_lshlrev_b64 {S0}, {PAIR}", f"$v@0:2x32 = v_lshlrev_b64 {V0}, {PAIR}"),
+    ("gfx1030", "two literals", f"{S0} = s_add_u32 100:32, 200:32", f"{S0} = s_add_u32 100:32, 100:32"),
+    ("gfx900", "a literal where none can stand",
+     f"{V0} = v_add3_u32 100:32, {V0}, {V1}", f"{V0} = v_add3_u32 64:32, {V0}, {V1}"),
+    ("gfx1030", "a literal where none can stand",
+     f"buffer_store_dword {V0}, {V1}, {BUFFER}, 100:32", f"buffer_store_dword {V0}, {V1}, {BUFFER}, 64:32"),
+    ("gfx1030", "a literal where none can stand",
+     "$v@0:2x32 = v_rcp_f64 0x4010000000000001:2x32", "$v@0:2x32 = v_rcp_f64 0x4010000100000000:2x32"),
+    ("gfx1030", "a modifier that the opcode lacks",
+     f"{V0} = v_not_b32 {V0}{{mods=0x1}}", f"{V0} = v_rcp_f32 {V0}{{mods=0x1}}"),
+    ("gfx1030", "a part of a register that the opcode cannot select",
+     f"{V0} = v_fma_f16 {V0}{{mods=0x20}}, {V1}, {V2}", f"{V0} = v_fma_f16 {V0}{{mods=0x60}}, {V1}, {V2}"),
+    ("gfx1030", "an output modifier that the opcode lacks",
+     f"{V0} = v_not_b32 {V0} [omod=1]", f"{V0} = v_rcp_f32 {V0} [omod=1]"),
+    ("gfx1100", "no SDWA form", f"{V0} = v_not_b32 {V0}{{mods=0x20}}", f"{V0} = v_not_b32 {V0}"),
+    ("gfx1030", "no DPP form",
+     f"{V0} = v_mul_lo_u32 {V0}, {V1} [dpp=0x10b1]", f"{V0} = v_mul_u32_u24 {V0}, {V1} [dpp=4273]"),
+]
+
+LOAD, NOT = f"{V1} = buffer_load_dword {V0}, undef, {BUFFER}, {S0}", f"{V3} = v_not_b32 {V3}"
+CMPX = f"{EXEC} = v_cmpx_eq_u32 {V0}, {V1}"
+
+# Target, the cure, two instructions that need it between them, and what does as well in its place.
+HAZARDS = [
+    ("gfx900", "s_nop [imm=4]", f"{S0} = v_readfirstlane_b32 {V0}", LOAD, [NOT] * 5),
+    ("gfx900", "s_nop [imm=3]", f"{S0} = v_readfirstlane_b32 {V0}",
+     f"{S1} = v_readlane_b32 {V0}, {S0}", [NOT] * 4),
+    ("gfx900", "s_nop [imm=1]", f"{V0} = v_not_b32 {V0}", f"{V1} = v_mov_b32 {V0} [dpp=0x10b1]", [NOT] * 2),
+    ("gfx900", "s_nop [imm=4]", f"{VCC} = v_cmpx_eq_u32 {V0}, {V1}",
+     f"{V1} = v_mov_b32 {V0} [dpp=0x10b1]", [NOT] * 5),
+    ("gfx900", "s_nop", f"$special@124:32 = s_mov_b32 {S0}", f"{V0} = v_interp_mov_f32", [NOT]),
+    ("gfx900", "s_nop", f"buffer_store_dwordx3 undef, $v@0:3x32, {BUFFER}, 0:32",
+     f"{V1} = v_mov_b32 0:32", [NOT]),
+    ("gfx1010", "s_waitcnt_depctr", LOAD, f"{S0} = s_mov_b32 0:32", [NOT]),
+    ("gfx1010", "s_mov_b32", f"{S1} = s_load_dword {PAIR}, {S0}", f"{S0} = v_readfirstlane_b32 {V0}",
+     [f"{S2} = s_not_b32 {S2}"]),
+    ("gfx1010", "s_waitcnt_depctr", f"{PAIR} = s_mov_b64 {EXEC}", CMPX, [f"{VCC} = v_cmp_eq_u32 {V0}, {V1}"]),
+    ("gfx1010", "v_mov_b32", CMPX, f"{V0} = v_permlanex16_b32 {V1}, 0:32, 0:32, undef:32", [NOT]),
+    ("gfx1100", "s_waitcnt_depctr", f"{V0} = v_rcp_f32 {V0}", f"{V1} = v_not_b32 {V0}", [NOT] * 7),
+    ("gfx1100", "s_waitcnt_depctr", f"{V0} = v_cndmask_b32 {V0}, {V1}, {PAIR}\n{PAIR} = s_mov_b64 0:2x32",
+     f"{VCC} = s_not_b64 {PAIR}", [LOAD]),
+    ("gfx1100", "s_waitcnt_depctr",
+     f"{V0} = v_not_b32 {V0}\n{EXEC} = s_mov_b64 {PAIR}\n{V1} = v_not_b32 {V1}",
+     f"{V2} = v_and_b32 {V0}, {V1}", [NOT] * 5),
+    ("gfx1100", "s_waitcnt_depctr", LOAD, f"{V0} = lds_param_load", [NOT]),
+]
+
+
+def opt(target, lines, name):
+    command = [os.environ.get("SHOAL", "build/shoal"), "opt", "-", "-t", target, "--passes", name]
+    return subprocess.run(command, input=HEAD + "\n".join([*lines, "end\n"]), capture_output=True, text=True)
+
+
+def main():
+    failures = []
+    for target, complaint, broken, twin in RULES:
+        refused, accepted = opt(target, [broken], "amd-shrink"), opt(target, [twin], "amd-shrink")
+        if not refused.returncode or complaint not in refused.stderr or accepted.returncode:
+            failures.append(f"{target}, {complaint}: {refused.stderr}{accepted.stderr}")
+    for target, cure, first, second, filler in HAZARDS:
+        close = opt(target, [first, second], "amd-hazards")
+        apart = opt(target, [first, *filler, second], "amd-hazards")
+        lines = [result.stdout.split("b0:")[-1].strip().splitlines() for result in (close, apart)]
+        given = first.count("\n") + 3
+        if len(lines[0]) != given + 1 or cure not in lines[0][-3] or len(lines[1]) != given + len(filler):
+            failures.append(f"{target}, {second}: {close.stderr}{apart.stderr}{lines}")
+    print(*failures, f"{len(RULES) + len(HAZARDS)} cases, {len(failures)} failed", sep="\n")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
