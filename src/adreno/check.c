@@ -111,7 +111,7 @@ const char *adreno_check(const Shader *shader, const Instr *instr)
 {
     const AdrenoOpcodeInfo *info = adreno_info(instr);
     const AdrenoChip *chip = adreno_chip(shader);
-    if (!info)
+    if (!info || (adreno_opcode(instr) == ADRENO_ALIAS_RT && chip->has_alias))
         return NULL;
     if (!adreno_chip_has_opcode(chip, adreno_opcode(instr)))
         return "the chip lacks this opcode";

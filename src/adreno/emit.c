@@ -67,6 +67,10 @@ static void translate(AdrenoInstr *out, const Instr *instr)
                          .set = f->set,
                          .texture = f->texture,
                          .sampler = f->sampler};
+    if (out->opcode == ADRENO_ALIAS_RT) {
+        out->dst[0] = adreno_immediate(f->offset);
+        out->offset = 0;
+    }
     if (out->opcode == ADRENO_BARY_F)
         out->dst[0] = adreno_register(ADRENO_REG_NONE, false);
     for (unsigned i = 0; i < instr->dest_count; i++)

@@ -2,6 +2,8 @@
 #include "adreno/code.h"
 #include "codegen/codegen.h"
 
+enum { MAX_PREDICATED = 12 };
+
 Step *adreno_add_step(Code *code, Instr *instr)
 {
     instr->location = code->source->location;
@@ -80,6 +82,52 @@ static void end_block(Code *code, Block *block, const BranchPlan *plan)
         adreno_add_branch(code, bare(code, ADRENO_JUMP), plan->jump->index, false);
 }
 
+/* Short enough that no skipping is missed, and with nothing that branches or touches a predicate. */
+static bool can_be_masked(const Block *arm)
+{
+    unsigned count = 0;
+    for (const Instr *instr = arm->first; instr != arm->last; instr = instr->next) {
+        const AdrenoOpcodeInfo *info = adreno_info(instr);
+        if (++count > MAX_PREDICATED || !info || info->category == 0 || info->category == 7 ||
+            (instr->dest_count && instr->dests->cls == CLASS_PREDICATE))
+            return false;
+    }
+    return arm->last->op == IR_JUMP;
+}
+
+/* Predication parks no fibers. Chips that must idle after it do better with a branch. */
+static bool is_predicated(const Shader *shader, const Block *block, const BranchPlan *plans)
+{
+    Block *const *arms = block->edges[CFG_LOGICAL].succs;
+    return !adreno_chip(shader)->predication_needs_nops && !shader->options->unoptimized &&
+           adreno_opcode(block->last) == ADRENO_BR && block->flags & BLOCK_DIVERGES &&
+           block->last->srcs->reg == 0 && !plans[arms[0]->index].skipped &&
+           arms[0]->edges[CFG_LOGICAL].succs[0] == arms[1]->next && arms[0]->next == arms[1] &&
+           arms[1]->edges[CFG_LOGICAL].succs[0] == arms[1]->next && can_be_masked(arms[0]) &&
+           can_be_masked(arms[1]);
+}
+
+/* Lays out both arms of the `if` that ends `block`, and returns the last that has instructions. */
+static Block *predicate_arms(Code *code, Block *block, const BranchPlan *plans)
+{
+    Block *last = block;
+    for (unsigned i = 0; i < 2 && !plans[last->next->index].skipped; i++) {
+        bool on_true = (i == 0) != ((block->last->srcs->mods & MOD_NEG) != 0);
+        Instr *mask = adreno_make(code->shader, on_true ? ADRENO_PREDT : ADRENO_PREDF, NO_PLACE,
+                                  adreno_src_place(block->last->srcs), NO_PLACE);
+        mask->srcs->mods = MOD_HIDDEN;
+        adreno_add_step(code, mask);
+        last = last->next;
+        IR_FOR_INSTRS (instr, last) {
+            code->source = instr;
+            if (instr != last->last)
+                adreno_add_step(code, instr);
+        }
+    }
+    adreno_add_step(code, bare(code, ADRENO_PREDE));
+    return last;
+}
+
 /* A preamble that needs nothing of a fiber can run before any is launched. */
 static bool can_run_early(const Shader *shader)
 {
@@ -131,12 +179,15 @@ Code adreno_lay_out(Shader *shader)
                 holds_varyings = false;
             }
             if (instr == block->last)
-                end_block(&code, block, &plans[block->index]);
-            else if (adreno_info(instr))
+                break;
+            if (adreno_info(instr))
                 adreno_add_step(&code, instr);
             else if (instr->op != IR_INPUT)
                 adreno_expand_macro(&code, instr);
         }
+        if (is_predicated(shader, block, plans))
+            block = predicate_arms(&code, block, plans);
+        end_block(&code, block, &plans[block->index]);
     }
     for (Step *step = code.steps.items; step < code.steps.items + code.steps.count; step++) {
         if (adreno_is_branch(step)) {

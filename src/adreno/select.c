@@ -333,13 +333,13 @@ static void select_shader(Shader *shader)
     adreno_enter_block(s, shader->first);
     adreno_make_inputs(s);
     adreno_place_arrays(s);
-    Block *preamble = s->plan->has_preamble ? add_preamble(s) : NULL;
+    s->preamble = s->plan->has_preamble ? add_preamble(s) : NULL;
     adreno_take_inputs(s);
     select_body(s);
     /* Only now are all literals known. */
-    if (preamble) {
-        adreno_enter_block(s, preamble);
-        s->cursor = ir_block_start(preamble);
+    if (s->preamble) {
+        adreno_enter_block(s, s->preamble);
+        s->cursor = ir_block_start(s->preamble);
     }
     s->location = 0;
     adreno_load_consts(s);

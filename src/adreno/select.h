@@ -65,6 +65,7 @@ typedef struct Selector {
     Arena *scratch;
     Operand **parts; /* by generic id */
     Placement part;  /* PLACED_IN_PREAMBLE or PLACED_IN_BODY */
+    Block *preamble; /* or NULL */
     Cursor cursor;
     uint32_t location;
     uint32_t age; /* counts instructions */

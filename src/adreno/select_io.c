@@ -427,6 +427,24 @@ static bool is_float_color(const Interface *interface, unsigned slot)
     return false;
 }
 
+/* Has the preamble give the literal components of a colour, after the last that is computed. Returns them. */
+static unsigned alias_color(Selector *s, unsigned slot, const Operand parts[4], unsigned mask)
+{
+    enum { COLORS = 8 };
+    unsigned aliased = 0;
+    if (!s->chip->has_alias || !s->preamble || s->shader->interface.stage != STAGE_FRAGMENT || slot >= COLORS)
+        return 0;
+    for (unsigned i = highest_bit(mask);
+         i > lowest_bit(mask) && parts[i].kind == OPERAND_LITERAL && !parts[i].half; i--) {
+        Instr *alias = adreno_new(s, ADRENO_ALIAS_RT, false, 0, 1);
+        *adreno_fields(alias) = (Fields){.type = ADRENO_TYPE_U32, .offset = (int32_t)(4 * slot + i)};
+        ir_set_src_constant(alias->srcs, parts[i].bits, 2);
+        ir_insert(ir_before_terminator(s->preamble), alias);
+        aliased |= 1U << i;
+    }
+    return aliased;
+}
+
 /* `end` has a hidden source for each of AdrenoLaunch.outputs, whose register is set once it is known. */
 void adreno_select_end(Selector *s)
 {
@@ -444,9 +462,10 @@ void adreno_select_end(Selector *s)
         bool half = parts[lowest_bit(mask)].half;
         for (unsigned i = 0; i < 4; i++)
             parts[i].half = half;
-        vectors[count++] = adreno_collect(s, parts, highest_bit(mask) + 1);
+        unsigned aliased = alias_color(s, slot, parts, mask);
+        vectors[count++] = adreno_collect(s, parts, highest_bit(mask & ~aliased) + 1);
         PUSH(&s->shader->context->arena, s->launch->outputs,
-             (AdrenoOutput){.slot = slot, .mask = mask, .half = half});
+             (AdrenoOutput){.slot = slot, .mask = mask, .half = half, .aliased = aliased});
     }
 
     Instr *end = adreno_new(s, ADRENO_END, false, 0, count);
