@@ -177,7 +177,7 @@ Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
     bool constant = true;
     for (unsigned i = 0; i < count; i++) {
         operands[i] = reach(b, srcs[i]);
-        constant &= ir_is_const(operands[i]);
+        constant &= ir_is_const(operands[i]) || (ir_is_undef(operands[i]) && op != IR_SELECT);
     }
     Shader *shader = b->shader;
     /* How these round depends on the target, so an exact compile leaves them to its lowering. */

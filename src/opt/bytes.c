@@ -12,6 +12,9 @@ void bytes_write(Builder *b, Byte *bytes, Value *value)
 {
     for (unsigned i = 0; i < value->type.count; i++, bytes += value->type.bits / 8) {
         Value *component = ir_extract(b, value, i);
+        /* A register that was never written may hold another shader's data. */
+        if (ir_is_undef(component))
+            component = ir_const(b, component->type.bits, 0);
         if (component->type.bits == 64) {
             write_scalar(bytes, ir_convert(b, IR_U2U, 32, component));
             write_scalar(bytes + 4, ir_op1(b, IR_HIGH, component));

@@ -290,6 +290,8 @@ static bool rebuild_access(Rebuild *r, const Instr *instr, Value **result)
         *result = ir_rebuilt(r, members[instr->index].forwarded);
     else if (instr->op == IR_LOAD)
         *result = rebuild_load(r, members[instr->index].run, instr);
+    else if (instr->op == IR_STORE_OUTPUT && ir_is_undef(ir_src(instr, 0)))
+        ir_rebuild_instr(r, instr, (Value *[]){ir_const_of(&r->builder, ir_src(instr, 0)->type, 0)});
     else if (instr->op == IR_READ_FIRST && !(ir_src(instr, 0)->flags & VALUE_DIVERGENT))
         *result = ir_rebuilt_src(r, instr, 0);
     else
