@@ -6,8 +6,6 @@
 #include "amd/amd.h"
 #include "amd/isa/object.h"
 
-extern const Target adreno_targets[];
-
 enum { LONGEST_NAME = 16 };
 
 const Target *target_at(size_t index)
