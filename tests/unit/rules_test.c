@@ -73,8 +73,12 @@ static Value *new_input(Trial *t, unsigned width, bool is_float)
         return input;
     if (width == 1)
         return ir_op1(&t->b, IR_NOT, input);
-    if (is_float)
-        return ir_op1(&t->b, pick(t, 2) ? IR_FABS : IR_FEXP2, input);
+    if (is_float) {
+        static const IrOp shapes[] = {IR_FABS, IR_FEXP2, IR_FMUL};
+        Value *shaped = ir_op2(&t->b, shapes[pick(t, COUNT_OF(shapes))], input, input);
+        shaped->flags |= VALUE_SOLE_USE;
+        return shaped;
+    }
     return ir_op_imm(&t->b, pick(t, 4) ? IR_AND : IR_UMIN, input, random_bits(&t->seed, width));
 }
 
