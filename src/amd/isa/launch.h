@@ -137,7 +137,7 @@ enum { AMD_MODE_KEEP_DENORMALS_32 = 0x30, AMD_MODE_KEEP_DENORMALS_16_64 = 0xc0 }
 /* What the rsrc words say. */
 typedef struct AmdResources {
     uint32_t vgprs, sgprs; /* the highest used plus one; VCC and FLAT_SCRATCH are not counted */
-    uint32_t shared_vgprs; /* gfx10's, in wave64; they follow the VGPRs, rounded up to 4 */
+    uint32_t shared_vgprs; /* gfx10's, in wave64; they follow the VGPRs, rounded up to the granule */
     uint32_t user_sgprs;   /* amd_finish_launch() counts them itself */
     uint32_t float_mode;
     bool ieee_mode;

@@ -157,6 +157,8 @@ void amdsim_execute_buffer(Wave *wave)
     unsigned code = info->format == AMD_FORMAT_MTBUF ? instr->format : access.view.format,
              count = data_registers(wave);
     const Format *format = formatted ? amdsim_decode_buffer_format(wave->chip->gen, code) : NULL;
+    if (wave->chip->gen == AMD_GFX8 && access.view.element_bytes && 4 * count > access.view.element_bytes)
+        amdsim_fault(wave, FAULT_CODE, "the access is wider than an element of the swizzled buffer");
     FOR_LANES (lane, wave->exec) {
         access.index = (uint32_t)lane_address(wave, instr->idxen ? instr->src[0] : AMD_OFF, 1, lane) +
                        (access.view.adds_lane ? lane : 0);

@@ -392,6 +392,8 @@ Program *amd_program_load(Context *context, const uint8_t *bytes, size_t size)
         fail(context, STATUS_LIMIT,
              "the object's workgroup, scratch, arguments or parameters are beyond what the chip can launch");
     code->resources = amd_launch_resources(object->chip, object->interface.stage, &object->launch);
+    if (code->resources.shared_vgprs)
+        code->resources.vgprs = round_up(code->resources.vgprs, object->chip->vgpr_granule);
     code->steps = NEW_ARRAY(&context->arena, Step *, divide_up(object->launch.instruction_bytes, 4));
     Program *program = NEW(&context->arena, Program);
     *program = (Program){&executor, &object->interface, object->launch.wave_size, code};

@@ -73,6 +73,15 @@ static unsigned required_alignment(const Wave *wave, unsigned bytes)
     return strict ? (bytes == 12 ? 16 : bytes) : wave->step->info->flags & AMD_TWO_ADDRESSES ? 4 : 1;
 }
 
+/* Without an address register, lanes take consecutive dwords from M0. */
+static uint32_t lane_address(const Wave *wave, unsigned lane)
+{
+    unsigned code = wave->step->instr.src[0];
+    if (code == AMD_OFF)
+        return (amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0") & UINT16_MAX) + 4 * lane;
+    return (uint32_t)amdsim_require_defined(wave, read_lane(wave, code, 1, lane), "the address");
+}
+
 /* ds_append and ds_consume move a counter by the number of active lanes. ACO shows that M0 plays no part. */
 static void count_lanes(Wave *wave, const AmdInstr *instr)
 {
@@ -89,7 +98,7 @@ void amdsim_execute_lds(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
-    if (!info->src[0]) {
+    if (instr->op == AMD_DS_APPEND || instr->op == AMD_DS_CONSUME) {
         count_lanes(wave, instr);
         return;
     }
@@ -99,8 +108,7 @@ void amdsim_execute_lds(Wave *wave)
     unsigned unit = parts == 1 ? 1 : 4 * dwords * (info->flags & AMD_STRIDE_64 ? 64 : 1);
     unsigned alignment = required_alignment(wave, size * dwords);
     FOR_LANES (lane, wave->exec) {
-        uint32_t base =
-            (uint32_t)amdsim_require_defined(wave, read_lane(wave, instr->src[0], 1, lane), "the address");
+        uint32_t base = lane_address(wave, lane);
         for (unsigned part = 0; part < parts; part++) {
             uint32_t address = base + unit * (part ? instr->offset1 : (uint32_t)instr->offset);
             if (address % alignment)

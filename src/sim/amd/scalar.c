@@ -67,7 +67,7 @@ void amdsim_execute_scalar(Wave *wave)
     if (info->flags & AMD_READS_EXEC)
         src[1] = exec;
 
-    bool swap = semantics.flags & IS_REVERSED || semantics.first == DO_SELECT;
+    bool swap = semantics.flags & IS_REVERSED;
     Bits scc = info->flags & AMD_READS_SCC ? word_bits(wave->scc) : none;
     bool shifts_then_adds = semantics.first >= DO_SHL_1 && semantics.first <= DO_SHL_4;
     Bits wide = apply(semantics.first, mode, src[swap], shifts_then_adds ? none : src[!swap],

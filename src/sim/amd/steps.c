@@ -167,8 +167,10 @@ static void (*executor_of(AmdOp op))(Wave *)
         return info->unit == AMD_UNIT_SALU ? amdsim_execute_scalar : amdsim_execute_control;
     if (info->flags & AMD_ATTRIBUTE)
         return amdsim_execute_interpolation;
-    bool is_alu_or_lds = info->format == AMD_FORMAT_VALU || info->format == AMD_FORMAT_DS;
-    return is_alu_or_lds && (info->flags & (AMD_CROSS_LANE | AMD_READS_M0) || amd_is_swap(op))
+    if (info->format == AMD_FORMAT_DS && info->flags & AMD_CROSS_LANE)
+        return amdsim_execute_cross_lane;
+    return info->format == AMD_FORMAT_VALU &&
+                   (info->flags & (AMD_CROSS_LANE | AMD_READS_M0) || amd_is_swap(op))
                ? amdsim_execute_cross_lane
                : executors[info->format];
 }
