@@ -68,11 +68,15 @@ def uniform_data(listing):
 
 
 def texture_data(seed):
+    """Floats, since lavapipe filters 8-bit texels at 8 bits, which some shaders magnify."""
+
     def texel(x, y):
         return [
-            round(127 + 120 * math.sin((x * (c + seed) + y * (3 - c)) * 2 * math.pi / TEXTURE_SIZE + seed))
+            round(
+                0.5 + 0.47 * math.sin((x * (c + seed) + y * (3 - c)) * 2 * math.pi / TEXTURE_SIZE + seed), 4
+            )
             for c in range(3)
-        ] + [255]
+        ] + [1]
 
     return " ".join(
         str(value) for y in range(TEXTURE_SIZE) for x in range(TEXTURE_SIZE) for value in texel(x, y)
@@ -85,7 +89,7 @@ def script_for(shader):
     for variable, binding in re.findall(r"OpDecorate (\S+) Binding (\d+)", listing):
         if re.search(rf"{variable} = OpVariable \S+ UniformConstant", listing):
             buffers.append(
-                f"IMAGE b{binding} FORMAT R8G8B8A8_UNORM DIM_2D WIDTH {TEXTURE_SIZE} HEIGHT {TEXTURE_SIZE} "
+                f"IMAGE b{binding} FORMAT R32G32B32A32_SFLOAT DIM_2D WIDTH {TEXTURE_SIZE} HEIGHT {TEXTURE_SIZE} "
                 f"DATA {texture_data(int(binding))} END"
             )
             kind = "combined_image_sampler SAMPLER sampler"
