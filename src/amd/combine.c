@@ -368,7 +368,9 @@ static void combine(Shader *shader)
         fences++;
         IR_FOR_INSTRS (instr, block) {
             instr->index = fences += (ir_op_flags(shader, instr) & OP_FENCE) != 0;
-            if (instr->dest_count && instr->op >= IR_OP_COUNT && amd_op(instr) < AMD_OP_COUNT)
+            if (amd_info(instr)->format == AMD_FORMAT_DS)
+                amd_pair_lds(shader, instr);
+            else if (instr->dest_count && instr->op >= IR_OP_COUNT && amd_op(instr) < AMD_OP_COUNT)
                 combine_instr(&c, instr);
         }
     }

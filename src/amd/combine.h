@@ -29,6 +29,9 @@ Instr *amd_producer(const Src *src);
 /* The same, if it would then go, and is in no shallower a loop. */
 Instr *amd_sole_producer(const Src *src);
 
+/* pair_lds.c: may remove `second` and an earlier access. */
+void amd_pair_lds(Shader *shader, Instr *second);
+
 /* combine_floats.c: may remove `instr`. */
 void amd_combine_floats(Combiner *c, Instr *instr);
 

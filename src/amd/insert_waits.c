@@ -8,8 +8,8 @@
 
 typedef enum Counter { COUNTER_VM, COUNTER_LGKM, COUNTER_EXP, COUNTER_COUNT } Counter;
 
-/* Accesses that a barrier waits for, besides loads. */
-enum { PENDING_STORE = 1, PENDING_LDS_STORE = 2 };
+/* What a barrier waits for, besides loads from device memory. */
+enum { PENDING_STORE = 1, PENDING_LDS = 2 };
 enum { JOIN_DISTANCE = 8, REGISTER_CODES = AMD_OFF };
 
 typedef struct Flight {
@@ -41,9 +41,11 @@ typedef struct Waiter {
 typedef struct Wait {
     uint8_t counts[COUNTER_COUNT];
     bool stores;
+    bool lds_issued; /* from gfx10, LDS serves a compute unit in order: it is enough that the accesses have
+                        left */
 } Wait;
 
-static const Wait NO_WAIT = {{AMD_NO_WAIT, AMD_NO_WAIT, AMD_NO_WAIT}, false};
+static const Wait NO_WAIT = {{AMD_NO_WAIT, AMD_NO_WAIT, AMD_NO_WAIT}, false, false};
 
 static void mark_busy(Waiter *w, const Flight *flight)
 {
@@ -86,15 +88,13 @@ static void need_operands(const Waiter *w, Wait *wait, const Instr *instr)
 
 static void need_barrier(const Waiter *w, Wait *wait, unsigned spaces)
 {
-    for (unsigned i = 0; i < w->now.flights.count; i++) {
-        const Flight *flight = &w->now.flights.items[i];
-        if (flight->counter == COUNTER_VM
-                ? spaces & SPACES_DEVICE
-                : flight->counter == COUNTER_LGKM && !flight->unordered && spaces & SPACE_SHARED)
-            need(wait, flight);
+    for (unsigned i = 0; i < w->now.flights.count && spaces & SPACES_DEVICE; i++)
+        if (w->now.flights.items[i].counter == COUNTER_VM)
+            need(wait, &w->now.flights.items[i]);
+    if (spaces & SPACE_SHARED && w->now.pending & PENDING_LDS) {
+        wait->lds_issued = amd_has_op(w->chip->gen, AMD_S_WAITCNT_DEPCTR);
+        wait->counts[COUNTER_LGKM] = wait->lds_issued ? wait->counts[COUNTER_LGKM] : 0;
     }
-    if (spaces & SPACE_SHARED && w->now.pending & PENDING_LDS_STORE)
-        wait->counts[COUNTER_LGKM] = 0;
     if (spaces & SPACES_DEVICE && w->now.pending & PENDING_STORE) {
         wait->stores = w->chip->has_vscnt;
         wait->counts[COUNTER_VM] = w->chip->has_vscnt ? wait->counts[COUNTER_VM] : 0;
@@ -104,14 +104,14 @@ static void need_barrier(const Waiter *w, Wait *wait, unsigned spaces)
 static Wait read_wait(const Waiter *w, const Instr *instr)
 {
     AmdWait counts = amd_unpack_wait(w->chip->gen, instr->imm[SALU_IMM]);
-    return (Wait){{[COUNTER_VM] = counts.vm, [COUNTER_LGKM] = counts.lgkm, [COUNTER_EXP] = counts.exp},
-                  false};
+    return (Wait){
+        {[COUNTER_VM] = counts.vm, [COUNTER_LGKM] = counts.lgkm, [COUNTER_EXP] = counts.exp}, false, false};
 }
 
 static void retire(Waiter *w, const Wait *wait)
 {
     const uint8_t *counts = wait->counts;
-    w->now.pending &= ~((counts[COUNTER_LGKM] ? 0 : PENDING_LDS_STORE) |
+    w->now.pending &= ~((counts[COUNTER_LGKM] && !wait->lds_issued ? 0 : PENDING_LDS) |
                         ((w->chip->has_vscnt ? wait->stores : !counts[COUNTER_VM]) ? PENDING_STORE : 0));
     memset(w->busy, 0, sizeof(w->busy));
     unsigned kept = 0;
@@ -160,6 +160,8 @@ static void emit_wait(Waiter *w, Instr *before, Wait wait)
             amd_pack_wait(w->chip->gen, (AmdWait){wait.counts[COUNTER_VM], wait.counts[COUNTER_EXP],
                                                   wait.counts[COUNTER_LGKM]});
     }
+    if (wait.lds_issued)
+        amd_build(&e, AMD_S_WAITCNT_DEPCTR, NULL, 0)->imm[SALU_IMM] = UINT16_MAX & ~AMD_DEPCTR_VM_VSRC;
     if (wait.stores)
         BUILD(&e, AMD_S_WAITCNT_VSCNT, register_operand(CLASS_SPECIAL, AMD_NULL, 1));
 }
@@ -228,7 +230,7 @@ static void start_access(Waiter *w, const Instr *instr)
         start_result(w, instr, COUNTER_EXP, false);
     } else if (info->unit == AMD_UNIT_LDS) {
         start_result(w, instr, COUNTER_LGKM, false);
-        w->now.pending |= stores ? PENDING_LDS_STORE : 0;
+        w->now.pending |= info->flags & (AMD_LOADS | AMD_STORES) ? PENDING_LDS : 0;
     } else if (info->flags & (AMD_LOADS | AMD_STORES)) {
         /* A flat access counts twice, in no order. */
         bool is_flat = info->format == AMD_FORMAT_FLAT;
@@ -244,11 +246,12 @@ static void visit_instr(Waiter *w, Instr *instr)
 {
     unsigned op = amd_op(instr);
     Wait wait = NO_WAIT;
-    if (op == AMD_S_WAITCNT || op == AMD_S_WAITCNT_VSCNT) {
+    if (op == AMD_S_WAITCNT || op == AMD_S_WAITCNT_VSCNT || op == AMD_S_WAITCNT_DEPCTR) {
         wait = op == AMD_S_WAITCNT ? read_wait(w, instr) : wait;
         wait.stores = op == AMD_S_WAITCNT_VSCNT;
+        wait.lds_issued = op == AMD_S_WAITCNT_DEPCTR;
         retire(w, &wait);
-        w->last_wait = wait.stores ? NULL : instr;
+        w->last_wait = op == AMD_S_WAITCNT ? instr : NULL;
         w->since_wait = 0;
         return;
     }
@@ -295,12 +298,25 @@ static Wait uncovered(Waiter *w, const Block *header)
     return wait;
 }
 
+/* A wait for them inside a loop would hold up its LDS loads in every iteration. */
+static void drain_scalar_loads(Waiter *w, Instr *before)
+{
+    Wait wait = NO_WAIT;
+    for (unsigned i = 0; i < w->now.flights.count && w->shader->interface.shared_bytes; i++)
+        if (w->now.flights.items[i].unit == AMD_UNIT_SMEM)
+            need(&wait, &w->now.flights.items[i]);
+    if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
+        emit_wait(w, before, wait);
+}
+
 /* Returns the block to visit next. */
 static Block *leave_block(Waiter *w, Block *block)
 {
     Block *header = block->edges[CFG_LINEAR].succs[0];
     State *exit = &w->exits[block->index];
     if (!header || header->index > block->index) {
+        if (header && header->loop_depth > block->loop_depth)
+            drain_scalar_loads(w, block->last);
         *exit = w->now;
         return block->next;
     }

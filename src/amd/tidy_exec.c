@@ -13,7 +13,17 @@ static Block *linear_next(const Block *block)
     return block->edges[CFG_LINEAR].succs[0];
 }
 
-/* With no lane active the scalar unit still works, on what v_readfirstlane made up. */
+static bool overwrites_source(const Instr *instr, const Instr *reader)
+{
+    IR_FOR_DESTS (dest, instr)
+        IR_FOR_SRCS (src, reader)
+            if (dest_overlaps(dest, src))
+                return true;
+    return false;
+}
+
+/* With no lane active the scalar unit still works, on what v_readfirstlane made up; and a load is still
+ * waited for. */
 static bool may_run_idle(const Block *block)
 {
     unsigned cost = 0;
@@ -24,7 +34,11 @@ static bool may_run_idle(const Block *block)
             unit == AMD_UNIT_SAMPLE || amd_writes_exec(instr) || amd_op(instr) == AMD_EXIT_IF_NONE ||
             amd_op(instr) == AMD_V_READFIRSTLANE_B32)
             return false;
-        cost += unit == AMD_UNIT_VMEM ? MEMORY_COST : 1;
+        cost += unit == AMD_UNIT_VMEM ? 2 * MEMORY_COST : unit == AMD_UNIT_LDS ? MEMORY_COST : 1;
+        for (const Instr *later = instr->next; unit >= AMD_UNIT_LDS && later != block->last;
+             later = later->next)
+            if (overwrites_source(instr, later))
+                return false;
     }
     return cost <= MAX_IDLE_COST && block->last->op == IR_JUMP;
 }
@@ -101,15 +115,6 @@ static bool drop_unseen_writes(Shader *shader, Block *block, bool seen, uint64_t
         seen = seen || amd_reads_exec(instr);
     }
     return seen;
-}
-
-static bool overwrites_source(const Instr *instr, const Instr *reader)
-{
-    IR_FOR_DESTS (dest, instr)
-        IR_FOR_SRCS (src, reader)
-            if (dest_overlaps(dest, src))
-                return true;
-    return false;
 }
 
 static bool is_narrowing(const Shader *shader, const Instr *instr)
