@@ -5,10 +5,10 @@
 
 enum {
     LEAST_TABLE_SIZE = 64,
- FIRST_GUESS = 128,
- MAX_HOISTED_AGE = 400, /* in values; beyond it, a register costs more than an instruction saves */
- MAX_HOISTED_DEPTH = 8,
- MAX_SPECULATED_DEPTH = 2,
+    FIRST_GUESS = 128,
+    MAX_HOISTED_AGE = 400, /* in values; beyond it, a register costs more than an instruction saves */
+    MAX_HOISTED_DEPTH = 8,
+    MAX_SPECULATED_DEPTH = 2,
     /* Twins may differ in these. The one that stays gets every demand, and only the shared promises. */
     DEMANDS = INSTR_EXACT | INSTR_KEEP_SPECIAL,
     PROMISES = INSTR_RELAXED | INSTR_NO_WRAP,
@@ -93,7 +93,9 @@ static Instr *create(Builder *b, const Recipe *recipe, Value *const *srcs, unsig
 static bool hoist(Builder *b, Instr *twin)
 {
     bool is_input = twin->op == IR_LOAD_INPUT || twin->op == IR_SYSTEM_VALUE;
-    bool is_fixed = twin->op == IR_DESCRIPTOR ? ir_is_const(ir_src(twin, 0)) : twin->op == IR_LOAD && twin->spaces == SPACE_PUSH && ir_is_const(ir_src(twin, 1));
+    bool is_fixed = twin->op == IR_DESCRIPTOR
+                        ? ir_is_const(ir_src(twin, 0))
+                        : twin->op == IR_LOAD && twin->spaces == SPACE_PUSH && ir_is_const(ir_src(twin, 1));
     bool is_near = b->shader->value_count - twin->dests->id <= MAX_HOISTED_AGE;
     if (!b->hoists || !(is_input || (is_near && (is_fixed || ir_generic_ops[twin->op].flags & OP_EVALUATES))))
         return false;
@@ -111,7 +113,8 @@ static bool hoist(Builder *b, Instr *twin)
 }
 
 /* Inlined, it sheds the work on whatever parts of the recipe a caller leaves empty. */
-static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
+static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, const Recipe *recipe,
+                                                                   Value *const *srcs, unsigned flags)
 {
     Appender *a = b->appender;
     if (!a || (!b->shader->simplify && recipe->op != IR_CONST && recipe->op != IR_UNDEF))

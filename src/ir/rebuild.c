@@ -96,7 +96,8 @@ static void copy_body(Walk *w, Block *block)
         Value *result = NULL;
         uint32_t first_new = r->builder.shader->value_count;
         if (!w->hooks->lower || !w->hooks->lower(r, instr, &result))
-            result = ir_generic_ops[instr->op].flags & OP_EVALUATES ? copy_arithmetic(r, instr) : ir_rebuild_instr(r, instr, NULL);
+            result = ir_generic_ops[instr->op].flags & OP_EVALUATES ? copy_arithmetic(r, instr)
+                                                                    : ir_rebuild_instr(r, instr, NULL);
         if (!instr->dest_count || !result)
             continue;
         r->values[instr->dests->id] = result;
@@ -131,7 +132,8 @@ static bool negates(const Value *x, const Value *y, unsigned depth)
         if (negates(ir_src(a, 1), ir_src(b, !k), depth + 1) && negates(ir_src(a, 0), ir_src(b, k), depth + 1))
             return true;
     }
-    return b->op != IR_CONST && ir_opposite_comparison(a->op) == b->op && ir_src(a, 0) == ir_src(b, 0) && ir_src(a, 1) == ir_src(b, 1);
+    return b->op != IR_CONST && ir_opposite_comparison(a->op) == b->op && ir_src(a, 0) == ir_src(b, 0) &&
+           ir_src(a, 1) == ir_src(b, 1);
 }
 
 /* What the nearest branches around the cursor say of a condition: like known(). */
@@ -377,8 +379,8 @@ void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user)
     w.r.old = ir_take_body(shader);
     w.r.builder = ir_builder_append(shader);
     w.r.builder.user = &w.r;
- w.r.builder.hoists = w.hooks->reshapes;
- ir_builder_expect(&w.r.builder, w.r.old->value_count);
+    w.r.builder.hoists = w.hooks->reshapes;
+    ir_builder_expect(&w.r.builder, w.r.old->value_count);
     w.r.values = NEW_ARRAY(arena, Value *, w.r.old->value_count);
     w.r.user = user;
     w.progress = NEW_ARRAY(arena, Progress, w.r.old->construct_count);

@@ -22,7 +22,7 @@ typedef struct RebuildHooks {
     /* Whether to run both arms and select; the hook answers for that being safe. */
     bool (*flatten)(Rebuild *r, const Construct *branch);
     /* Puts an empty arm second, moves a loop's test to its end where the first is sure to fail, and shares
- * instructions between neighbouring branches. */
+     * instructions between neighbouring branches. */
     bool reshapes;
 } RebuildHooks;
 

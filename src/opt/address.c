@@ -108,7 +108,8 @@ void address_gather_base(Rebuild *r, const Instr *instr, Value **base, Value *of
         return;
     const Instr *sum = ir_src(instr, 0)->def;
     uint64_t reach = facts_max(r->builder.shader, offset) + access->imm[IMM_OFFSET];
-    for (unsigned depth = 0; depth < MAX_DEPTH && sum->op == IR_IADD && ir_is_const(ir_src(sum, 1)); depth++) {
+    for (unsigned depth = 0; depth < MAX_DEPTH && sum->op == IR_IADD && ir_is_const(ir_src(sum, 1));
+         depth++) {
         uint64_t constant = ir_const_bits(ir_src(sum, 1));
         if (constant > INT32_MAX || (reach += constant) > UINT32_MAX)
             return;

@@ -26,12 +26,13 @@ static bool has_invariant_operands(const Instr *instr, const Construct *loop, co
 static bool is_absorbed(const Instr *instr, const Construct *loop)
 {
     const Instr *user = instr->dests->uses->user;
-    bool is_modifier = instr->op == IR_FNEG || instr->op == IR_FABS || instr->op == IR_U2U || instr->op == IR_HIGH ||
-                       instr->op == IR_NOT || instr->dests->type.bits == 1;
-    bool fuses = ir_has_one_use(instr->dests) &&
-                 ((instr->op == IR_FMUL && user->op == IR_FADD) || (instr->op == IR_SHL && user->op == IR_IADD));
-    return (is_modifier || fuses) && !(ir_generic_ops[user->op].flags & OP_EVALUATES && user->block == instr->block &&
-                                       user->dests->type.bits > 1 && has_invariant_operands(user, loop, instr->dests));
+    bool is_modifier = instr->op == IR_FNEG || instr->op == IR_FABS || instr->op == IR_U2U ||
+                       instr->op == IR_HIGH || instr->op == IR_NOT || instr->dests->type.bits == 1;
+    bool fuses = ir_has_one_use(instr->dests) && ((instr->op == IR_FMUL && user->op == IR_FADD) ||
+                                                  (instr->op == IR_SHL && user->op == IR_IADD));
+    return (is_modifier || fuses) &&
+           !(ir_generic_ops[user->op].flags & OP_EVALUATES && user->block == instr->block &&
+             user->dests->type.bits > 1 && has_invariant_operands(user, loop, instr->dests));
 }
 
 static bool is_divergent(const Value *value)
@@ -66,7 +67,8 @@ void opt_hoist(Shader *shader)
             opt_divergence(shader);
         }
         IR_FOR_INSTRS (instr, block) {
-            bool can_move = ir_generic_ops[instr->op].flags & OP_EVALUATES && instr->dests->type.count == 1 && instr->dests->uses;
+            bool can_move = ir_generic_ops[instr->op].flags & OP_EVALUATES && instr->dests->type.count == 1 &&
+                            instr->dests->uses;
             for (unsigned levels = 0; can_move && levels < 4; levels++)
                 can_move = try_hoist(instr, allowances);
         }

@@ -7,7 +7,7 @@
 typedef struct Lowerer {
     Locals locals;
     const bool *flattened;
- const uint64_t *narrowed;
+    const uint64_t *narrowed;
 } Lowerer;
 
 static bool loop_writes(Builder *b, const Construct *loop, uint32_t variable)
@@ -56,8 +56,8 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
         const uint64_t *narrowed = ((Lowerer *)r->user)->narrowed;
         if (narrowed && bitset_has(narrowed, instr->dests->id))
             *result = narrow_instr(r, instr);
-        else if (lowering && (op == IR_FDIV || op == IR_FRCP || op == IR_FRSQ || op == IR_FSQRT || op == IR_FSIN ||
-                         op == IR_FCOS))
+        else if (lowering && (op == IR_FDIV || op == IR_FRCP || op == IR_FRSQ || op == IR_FSQRT ||
+                              op == IR_FSIN || op == IR_FCOS))
             *result = lower_approximation(r, instr);
         return *result;
     }
@@ -91,7 +91,7 @@ void opt_promote(Shader *shader)
     locals_plan(&lowerer.locals, shader);
     lowerer.flattened = flatten_choose(shader);
     lowerer.narrowed = narrow_choose(shader);
- facts_learn_counters(shader);
+    facts_learn_counters(shader);
     ir_rebuild(shader, &hooks, &lowerer);
 }
 

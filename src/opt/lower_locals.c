@@ -18,7 +18,13 @@ struct LocalPlan {
     BlockSpan indexed_stores;
 };
 
-enum { MAX_VALUES = 1 << 12, MANY_VALUES = 1 << 16, MAX_SELECT_TABLE = 4, MAX_SCRATCH_BYTES = 1 << 24, SCRATCH_ALIGN = 16 };
+enum {
+    MAX_VALUES = 1 << 12,
+    MANY_VALUES = 1 << 16,
+    MAX_SELECT_TABLE = 4,
+    MAX_SCRATCH_BYTES = 1 << 24,
+    SCRATCH_ALIGN = 16
+};
 
 static void add_to_span(BlockSpan *span, uint32_t block)
 {
@@ -73,7 +79,8 @@ static Home choose_home(const Shader *shader, const Local *local, const LocalPla
     if (lowering && local->length <= lowering->max_select_length)
         return HOME_VALUES;
     bool fits_registers = local->bits == 16 || local->bits == 32;
-    return !lowering || (fits_registers && local->length <= lowering->max_indexed_length) ? HOME_INDEXED : HOME_SCRATCH;
+    return !lowering || (fits_registers && local->length <= lowering->max_indexed_length) ? HOME_INDEXED
+                                                                                          : HOME_SCRATCH;
 }
 
 static uint32_t add_table(Shader *shader, const Local *local, const LocalPlan *plan)

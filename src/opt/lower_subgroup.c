@@ -37,10 +37,13 @@ Value *lower_system_value(Builder *b, SystemValue which, unsigned component)
     if (!is_compute || !derives(shader, which)) {
         Value *value = ir_system_value(b, which, component);
         bool spans_waves = which == SYSTEM_LOCAL_ID && shader->wave_size && below % shader->wave_size == 0;
-        return spans_waves && shader->lowering && shader->lowering->scalar_unit ? lower_subgroup(b, IR_READ_FIRST, value, NULL, 0, 0) : value;
+        return spans_waves && shader->lowering && shader->lowering->scalar_unit
+                   ? lower_subgroup(b, IR_READ_FIRST, value, NULL, 0, 0)
+                   : value;
     }
     Value *index = lower_system_value(b, SYSTEM_LOCAL_INDEX, 0);
-    if (which == SYSTEM_LOCAL_ID) return ir_op_imm(b, IR_UREM, ir_op_imm(b, IR_UDIV, index, below), size[component % 3]);
+    if (which == SYSTEM_LOCAL_ID)
+        return ir_op_imm(b, IR_UREM, ir_op_imm(b, IR_UDIV, index, below), size[component % 3]);
     Value *wave = lower_system_value(b, SYSTEM_WAVE_SIZE, 0);
     if (which == SYSTEM_LANE)
         return ir_op2(b, IR_AND, index, ir_op_imm(b, IR_IADD, wave, UINT32_MAX));

@@ -39,7 +39,8 @@ static inline bool inverts_freely(const Value *value, unsigned depth)
     unsigned op = value->def->op;
     if (op == IR_NOT || ir_opposite_comparison(op) != IR_CONST)
         return true;
-    return (op == IR_AND || op == IR_OR) && depth < 4 && inverts_freely(SRC(value, 0), depth + 1) && inverts_freely(SRC(value, 1), depth + 1);
+    return (op == IR_AND || op == IR_OR) && depth < 4 && inverts_freely(SRC(value, 0), depth + 1) &&
+           inverts_freely(SRC(value, 1), depth + 1);
 }
 
 /* Whether a float is a product, or a sum of products, that nothing else uses. */

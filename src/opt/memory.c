@@ -37,7 +37,7 @@ static bool is_uniform_load(const Instr *instr)
 static void fit_offset(Builder *b, const Instr *model, Address *address)
 {
     MemoryRules rules = b->shader->lowering->memory[lowest_bit(model->spaces)];
- bool wraps = rules.wraps || (rules.lanes_wrap && !is_uniform_load(model));
+    bool wraps = rules.wraps || (rules.lanes_wrap && !is_uniform_load(model));
     uint32_t kept = address->constant;
     if (kept > rules.max_offset)
         kept &= (uint32_t)low_mask(highest_bit((uint64_t)rules.max_offset + 1));
@@ -107,7 +107,8 @@ static Type type_of_access(const Run *run, unsigned size)
 /* Whether an answer of `size` to a request for `bytes` stands for the aligned unit around them. */
 static bool needs_whole_unit(Rebuild *r, const Run *run, uint32_t at, uint32_t bytes, unsigned size)
 {
-    return (size > bytes && bytes < WORD) || (size <= WORD && address_in(r, run, at).align < size && ask_size(r, run, at, 1) > 1);
+    return (size > bytes && bytes < WORD) ||
+           (size <= WORD && address_in(r, run, at).align < size && ask_size(r, run, at, 1) > 1);
 }
 
 /* How many of the bytes from `at` are sure to lie in one unit. */
@@ -179,8 +180,8 @@ static void load_chunk(Rebuild *r, Run *run, Chunk *chunk)
         unsigned words = MAX(chunk->realigned_words, 1), unit = chunk->realigned_words ? WORD : size;
         Value *shift;
         Address address = unit_around(r, run, chunk->start, unit, &shift);
-        chunk->loaded =
-            build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_vector(unit * 8, words)}, NULL, NULL);
+        chunk->loaded = build_access(b, run->model, address,
+                                     (Recipe){.op = IR_LOAD, .type = ir_vector(unit * 8, words)}, NULL, NULL);
         for (unsigned i = 0; i < words; i++) {
             Value *bits = ir_convert(b, IR_U2U, 32, ir_extract(b, chunk->loaded, i));
             if (i + 1 < words)

@@ -8,7 +8,7 @@
 typedef struct Chunk {
     uint32_t start, end; /* in bytes from the start of the run */
     uint32_t realigned_words;
- Value *loaded;       /* the latest instruction for it, or NULL */
+    Value *loaded; /* the latest instruction for it, or NULL */
 } Chunk;
 
 /* Loads, or stores, of nearby bytes at one base and offset source. Nothing between the first and the last of

@@ -1,8 +1,8 @@
 /* Sorts loads and stores into runs.
  *
  * A group is the accesses of one kind at one base and offset source that nothing separates. Loads are
- * separated by a write that may alias them; stores by any other access that may, and by the end of a block. Each group is then sorted by constant offset and cut
- * at its gaps. */
+ * separated by a write that may alias them; stores by any other access that may, and by the end of a block.
+ * Each group is then sorted by constant offset and cut at its gaps. */
 #include "opt/facts.h"
 #include "opt/memory.h"
 
@@ -14,7 +14,7 @@ enum {
     MAX_RUN = 256,
     MAX_REACH = 300, /* instructions over which a load is shared between blocks */
     SEARCH_LIMIT = 16,
- RECENT_WRITES = 8,
+    RECENT_WRITES = 8,
     SEPARATING_FLAGS = INSTR_REORDERS | INSTR_COHERENT | INSTR_NONTEMPORAL | INSTR_RESTRICT,
 };
 
@@ -132,7 +132,8 @@ static bool is_near(const Finder *f, const Group *group, const Instr *load)
 /* From an earlier block a load may take only bytes that are read there anyway, or are sure to exist. */
 static bool can_share(const Group *group, const Instr *load)
 {
-    if (group->first->block == load->block || (load->spaces & (SPACE_PUSH | SPACE_UNIFORM) && ir_is_const(ir_src(load, 1))))
+    if (group->first->block == load->block ||
+        (load->spaces & (SPACE_PUSH | SPACE_UNIFORM) && ir_is_const(ir_src(load, 1))))
         return true;
     const Member *member = group->members;
     for (unsigned i = 0; member && i < SEARCH_LIMIT; i++, member = member->next) {
@@ -159,7 +160,8 @@ static void add_load(Finder *f, Member *member, Writes *writes)
         break;
     }
     Group **latest = &f->loads[ir_src(load, 1)->id], *group = *latest;
-    for (unsigned i = 0; group && !(can_join(group, load) && is_near(f, group, load) && can_share(group, load)); i++)
+    for (unsigned i = 0;
+         group && !(can_join(group, load) && is_near(f, group, load) && can_share(group, load)); i++)
         group = i < SEARCH_LIMIT ? group->older : NULL;
     if (group && group->opened > written) {
         join(f, group, member);
@@ -185,7 +187,8 @@ static void add_store(Finder *f, Member *member, Writes *writes)
 /* Any instruction but a load or store. What a loop will write is not known at its start. */
 static void add_obstacle(Finder *f, const Instr *instr, uint32_t flags)
 {
-    bool enters_loop = flags & OP_TERMINATOR && instr->block->next && instr->block->next->kind == BLOCK_HEADER;
+    bool enters_loop =
+        flags & OP_TERMINATOR && instr->block->next && instr->block->next->kind == BLOCK_HEADER;
     for (unsigned i = 0; i < ALIAS_CLASS_COUNT; i++) {
         bool touches = instr->spaces & class_spaces[i] || flags & (OP_FENCE | OP_CONVERGENT);
         if (enters_loop || (touches && flags & (OP_WRITES | OP_FENCE)))

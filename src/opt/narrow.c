@@ -47,12 +47,14 @@ static bool needs_conversion(const Shader *shader, const Web *webs, Value *value
     bool narrow_use = false, wide_use = false;
     IR_FOR_USES (use, value)
         *(use->user->dest_count && webs[use->user->dests->id].parent ? &narrow_use : &wide_use) = true;
-    return narrow_use && !facts_uniform(shader, value) && (wide_use || !(ir_generic_ops[value->def->op].flags & OP_EVALUATES));
+    return narrow_use && !facts_uniform(shader, value) &&
+           (wide_use || !(ir_generic_ops[value->def->op].flags & OP_EVALUATES));
 }
 
 const uint64_t *narrow_choose(Shader *shader)
 {
-    if (!shader->lowering || !shader->lowering->narrows_relaxed || shader->options->exact || shader->options->unoptimized)
+    if (!shader->lowering || !shader->lowering->narrows_relaxed || shader->options->exact ||
+        shader->options->unoptimized)
         return NULL;
     Arena *arena = &shader->context->scratch;
     VEC(Instr *) members = {0};

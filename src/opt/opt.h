@@ -37,7 +37,7 @@ typedef struct MemoryRules {
      * an imm[IMM_OFFSET] only together with INSTR_NO_WRAP. */
     bool wraps;
     bool lanes_wrap;   /* the same, but only for an access that is not Access.is_uniform */
- bool half_vectors; /* 16-bit data stays Nx16, instead of being packed into words */
+    bool half_vectors; /* 16-bit data stays Nx16, instead of being packed into words */
 } MemoryRules;
 
 enum { SPACE_COUNT = 9 };

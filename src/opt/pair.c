@@ -18,7 +18,7 @@ typedef struct Slot {
     Pair *pair;
     Value *packed_with, *packed; /* the latest collect that has it as its low half */
     unsigned tries;
- bool has_led;
+    bool has_led;
 } Slot;
 
 typedef struct Pairer {
@@ -26,7 +26,7 @@ typedef struct Pairer {
     Slot *slots; /* by id */
     uint32_t slot_count;
     VEC(Pair *) pairs;
- VEC(Value *) leads; /* two by two: operands of like instructions that have no paired form */
+    VEC(Value *) leads; /* two by two: operands of like instructions that have no paired form */
 } Pairer;
 
 static bool is_half(const Value *value)
@@ -117,7 +117,8 @@ static int count_uses(const Value *value)
 static void add_leads(Pairer *p, Value *x, Value *y)
 {
     const Instr *a = x->def, *b = y->def;
-    if (a->op != b->op || !(ir_generic_ops[a->op].flags & OP_EVALUATES) || x->id >= p->slot_count || p->slots[x->id].has_led)
+    if (a->op != b->op || !(ir_generic_ops[a->op].flags & OP_EVALUATES) || x->id >= p->slot_count ||
+        p->slots[x->id].has_led)
         return;
     p->slots[x->id].has_led = true;
     for (unsigned k = 0; k < a->src_count; k++) {

@@ -42,7 +42,7 @@ static void refine(Shader *shader)
     opt_pair(shader);
     opt_bit_fields(shader);
     opt_hoist(shader);
- opt_sink(shader);
+    opt_sink(shader);
 }
 
 const Pass opt_pass_unroll = {"unroll", opt_unroll, true};

@@ -10,19 +10,19 @@ enum {
     MAX_FORCED_SIZE = 8192, /* of those that free an array from memory */
     BUDGET = 1 << 17,       /* of those that are asked for; a whole shader grows by twice this at most */
     MAX_INDEX_DEPTH = 8,
- MIN_BRANCH_SIZE = 8, /* a shorter one will most likely become selects */
- MAX_COUNTERS = 8,
+    MIN_BRANCH_SIZE = 8, /* a shorter one will most likely become selects */
+    MAX_COUNTERS = 8,
     MAX_UNCERTAIN_BREAKS = 16, /* each one written out nests the rest a level deeper */
-    MAX_STEPS = 64, /* to work out one value */
+    MAX_STEPS = 64,            /* to work out one value */
     UNKNOWN_TRIPS = INT32_MAX,
 };
 
 typedef struct LoopInfo {
-    uint64_t size; /* of one trip, with the loops inside it written out */
-    uint64_t own_size; /* without those loops */
- bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
+    uint64_t size;      /* of one trip, with the loops inside it written out */
+    uint64_t own_size;  /* without those loops */
+    bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
     bool has_loop, has_branch;
- uint32_t trips; /* as far as the old shader tells */
+    uint32_t trips; /* as far as the old shader tells */
 } LoopInfo;
 
 typedef struct Unroller {
@@ -42,7 +42,7 @@ typedef struct Trial {
     Rebuild *r; /* if there is one, it knows more of the values from before the loop */
     Counter counters[MAX_COUNTERS];
     unsigned counter_count, steps, trip;
- bool has_decided; /* some test on the way to a break */
+    bool has_decided; /* some test on the way to a break */
 } Trial;
 
 static bool evaluate(Trial *trial, const Value *value, uint64_t *result);
@@ -109,7 +109,7 @@ static bool evaluate(Trial *trial, const Value *value, uint64_t *result)
     unsigned src_bits = ir_src(instr, instr->op == IR_SELECT)->type.bits;
     *result = all_known ? ir_evaluate(instr->op, value->type, src_bits, srcs, trial->shader->float_modes) : 0;
     trial->has_decided |= all_known && value->type.bits == 1;
- return all_known;
+    return all_known;
 }
 
 /* How many times the back edge is taken at most. */
@@ -118,8 +118,8 @@ static uint32_t count_trips(const Shader *shader, const Construct *loop, Rebuild
     Trial trial = {.shader = shader, .loop = loop, .r = r};
     const Edges *exit = &loop->after->edges[CFG_LOGICAL];
     uint32_t limit = loop->hint == HINT_UNROLL ? MAX_HINTED_TRIPS : MAX_TRIPS, uncertain = 0;
- if (exit->preds.count > MAX_UNCERTAIN_BREAKS)
- return UNKNOWN_TRIPS;
+    if (exit->preds.count > MAX_UNCERTAIN_BREAKS)
+        return UNKNOWN_TRIPS;
     for (; loop->hint != HINT_DONT_UNROLL && trial.trip <= limit; trial.trip++) {
         for (uint32_t i = 0; i < exit->preds.count && uncertain <= MAX_UNCERTAIN_BREAKS; i++) {
             uint64_t taken;
@@ -149,11 +149,13 @@ static bool uses_counter(const Construct *loop)
 {
     IR_FOR_PHIS (phi, loop->first) {
         const Instr *step = ir_src(phi, 1)->def;
-        if (!ir_is_const(ir_src(phi, 0)) || !(ir_generic_ops[step->op].flags & OP_EVALUATES) || !ir_is_const(ir_src(step, step->src_count - 1)))
+        if (!ir_is_const(ir_src(phi, 0)) || !(ir_generic_ops[step->op].flags & OP_EVALUATES) ||
+            !ir_is_const(ir_src(step, step->src_count - 1)))
             continue;
         IR_FOR_USES (use, phi->dests) {
             const Value *result = use->user->dest_count ? use->user->dests : NULL;
-            if (use->user != step && !(result && ir_has_one_use(result) && result->uses->user->op == IR_BREAK_IF))
+            if (use->user != step &&
+                !(result && ir_has_one_use(result) && result->uses->user->op == IR_BREAK_IF))
                 return true;
         }
     }
@@ -167,7 +169,9 @@ static bool is_worth_it(const Construct *loop, const LoopInfo *info, uint32_t tr
         return trips <= 1;
     if (!info->indexes_local && (info->has_loop || (info->has_branch && !uses_counter(loop))))
         return false;
-    uint64_t limit = loop->hint == HINT_UNROLL && !info->has_loop ? BUDGET : info->indexes_local ? MAX_FORCED_SIZE : MAX_SIZE;
+    uint64_t limit = loop->hint == HINT_UNROLL && !info->has_loop ? BUDGET
+                     : info->indexes_local                        ? MAX_FORCED_SIZE
+                                                                  : MAX_SIZE;
     return info->size * trips <= MIN(limit, budget);
 }
 
@@ -230,12 +234,14 @@ void opt_unroll(Shader *shader)
         if (block->kind != BLOCK_MERGE && block->kind != BLOCK_EXIT)
             continue;
         LoopInfo *inner = &unroller.loops[block->construct->index];
-        uint32_t trips = inner->trips = block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
+        uint32_t trips = inner->trips =
+            block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
         bool is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
         info->size += inner->size * (is_chosen ? MAX(trips, 1) : 1);
         info->own_size += block->kind == BLOCK_MERGE || !is_chosen ? inner->own_size : 0;
- info->has_loop |= inner->has_loop || (block->kind == BLOCK_EXIT && !is_chosen);
-        info->has_branch |= inner->has_branch || (block->kind == BLOCK_MERGE && inner->size >= MIN_BRANCH_SIZE);
+        info->has_loop |= inner->has_loop || (block->kind == BLOCK_EXIT && !is_chosen);
+        info->has_branch |=
+            inner->has_branch || (block->kind == BLOCK_MERGE && inner->size >= MIN_BRANCH_SIZE);
         unrolls |= is_chosen;
     }
     if (unrolls)

@@ -118,8 +118,9 @@ static void emit_formula(const char *formula)
             emit("ir_const_bits(v_%s)", word.chars);
         else
             emit(term ? "v_%s" : wants_value ? "IR_%s" : "RULE_%s", word.chars);
-        wants_value = strstr(" max ones zeros width signed real uniform positive inverts product products has ",
-                             text(" %s ", word.chars).chars);
+        wants_value =
+            strstr(" max ones zeros width signed real uniform positive inverts product products has ",
+                   text(" %s ", word.chars).chars);
     }
 }
 
