@@ -89,7 +89,12 @@ uint32_t array_index(Generator *g, const Array *array, Spread spread, unsigned d
     if (!below(g, 4))
         return constant(g, U32, below(g, array->length));
     uint32_t mask = (array->length - 1) & ONE_OF(g, ~0U, ~0U, ~1U, ~3U);
-    return with_constant(g, SpvOpBitwiseAnd, U32, expression(g, U32, spread, depth).id, mask);
+    uint32_t bits = expression(g, U32, spread, depth).id;
+    if (below(g, 4))
+        return with_constant(g, SpvOpBitwiseAnd, U32, bits, mask);
+    /* A sum that wraps, whose constant must not become an offset that does not. */
+    return with_constant(g, SpvOpIAdd, U32, with_constant(g, SpvOpBitwiseOr, U32, bits, ~mask),
+                         array->length);
 }
 
 uint32_t element_pointer(Generator *g, const Array *array, uint32_t index, uint32_t more)

@@ -17,6 +17,8 @@
 
 enum { SECONDS_FOR_ONE = 60, PIXELS = PICTURE_WIDTH * PICTURE_HEIGHT, TINY_REGS = 24, TINY_SCALAR_REGS = 32 };
 
+#define GENERATIONS "ir,gfx803,gfx900,gfx1010,gfx1030,gfx1100,a630,a660,a750"
+
 typedef enum Setup { PLAIN, OPTIMIZED, TINY, SETUPS } Setup;
 typedef enum Verdict { SAME, DIFFERS, NO_REFERENCE, NOT_COMPILED, NOT_RUN, CRASHED } Verdict;
 
@@ -292,7 +294,8 @@ static const char *save(Context *context, const Case *test, const char *parent)
 static const Flag flags[] = {
     {"seed", 0, "N", "the first program's seed (default 1)"},
     {"count", 'n', "N", "how many programs (default 100)"},
-    {"targets", 't', "A,B,...", "what the programs take turns on (default ir and all chips; also c)"},
+    {"targets", 't', "A,B,...", "what the programs take turns on (default " GENERATIONS "; also c)"},
+    {"stop-after", 0, "N", "stop at this many failures"},
     {"reduce", 0, "DIR", "make each failing program small, and save it here"},
     {"portable", 0, "DIR", "run nothing, but save programs that any Vulkan driver can run"},
     {0},
@@ -328,11 +331,11 @@ static void run_all(Context *context, void *data)
     uint64_t first = argument_number(context, &arguments, "seed", 0, UINT32_MAX, 1);
     uint64_t count = argument_number(context, &arguments, "count", 1, UINT32_MAX, 100);
     const char *listed = argument(&arguments, "targets"), *folder = argument(&arguments, "reduce");
-    Strings targets = split_string(context, listed ? listed : "ir", ',');
-    for (size_t i = 0; !listed && target_at(i); i++)
-        PUSH(&context->arena, targets, target_at(i)->name);
+    Strings targets = split_string(context, listed ? listed : GENERATIONS, ',');
 
-    for (uint64_t seed = first; seed < first + count; seed++) {
+    uint64_t seed = first,
+             most_failures = argument_number(context, &arguments, "stop-after", 1, UINT32_MAX, count);
+    for (; seed < first + count && invocation->failures < most_failures; seed++) {
         ArenaMark mark = arena_mark(&context->arena);
         Case test = case_of(context, &arguments, &targets, seed);
         Finding finding = {.verdict = SAME};
@@ -351,7 +354,7 @@ static void run_all(Context *context, void *data)
         }
         arena_rewind(&context->arena, mark);
     }
-    printf("%" PRIu64 " programs, %" PRIu64 " failed\n", count, invocation->failures);
+    printf("%" PRIu64 " programs, %" PRIu64 " failed\n", seed - first, invocation->failures);
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,5 @@
 """Runs a GLSL kernel on every target, from one buffer of 64-bit words to another."""
 import os
-import re
 import struct
 import subprocess
 import tempfile
@@ -23,10 +22,11 @@ layout(binding = 1) buffer Answers { uint64_t answers[]; };
 """
 
 
-def setups(doubles=False):
-    """The flags of each way to run a kernel. Adreno has no doubles."""
-    listing = subprocess.check_output([SHOAL, "targets"], text=True)
-    chips = re.findall(r"^gfx\d+" if doubles else r"^(?:gfx|a)\d+", listing, re.M)
+def setups(amd_only=False):
+    """The flags of each way to run a kernel: on the interpreter, and on a chip of each generation."""
+    chips = ["gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100"] + (
+        [] if amd_only else ["a630", "a660", "a750"]
+    )
     return [["-t", "ir", "-O0"], ["-t", "ir"]] + [["-t", chip] for chip in chips]
 
 
