@@ -28,44 +28,125 @@ def random(target):
 
 # What goes wrong, the file, its right and its wrong text, and the build target and command that must notice.
 MISTAKES = [
-    ("an instruction is moved across a write of the lane mask", "src/codegen/schedule.c",
-     "(OP_FENCE | OP_TERMINATOR)", "OP_TERMINATOR", random("gfx1030")),
-    ("an instruction is merged with a twin under another lane mask", "src/ir/builder.c",
-     "if (op_flags & OP_PURE)", "if (op_flags & OP_PURE || (op_flags & OP_CONVERGENT && recipe->type.count))",
-     ("shoal", "tests/run_amber.py tests/amber/compute -k reconvergence")),
-    ("a loop runs with no lane active", "src/amd/select_flow.c",
-     "branch(s, AMD_S_CBRANCH_EXECNZ, then, frame->skip);",
-     "branch(s, AMD_S_CBRANCH_EXECNZ, then, frame->skip);", random("gfx1030")),
-    ("a need for helper lanes does not reach earlier code", "src/amd/select_fragment.c",
-     "amd_write_exec(s, AMD_S_WQM_B32, OPERANDS(exec_operand(s->shader)));", "", random("gfx1030")),
-    ("a fact about a counter outlives the back edge", "src/opt/facts.c",
-     "(before_step ? step : 0)", "(before_step ? step : 0) * 0", random("ir")),
-    ("a pending load is forgotten at the back edge", "src/amd/insert_waits.c",
-     "if (!header || header->index > block->index) {", "if (!header || header->index != block->index + 0 * 1 || 1) {",
-     random("gfx1030")),
-    ("more bits of a shift count are read than the IR means", "src/opt/lower_arithmetic.c",
-     "IR_AND, srcs[i], bits - 1)", "IR_AND, srcs[i], 31)", LOWERINGS),
-    ("an offset is folded into an address although the sum can wrap", "src/opt/address.c",
-     "return sum.no_wrap || facts_max", "return true || facts_max", random("gfx1030")),
-    ("an offset is scaled twice", "src/opt/address.c",
-     "sum.constant * factor, no_wrap", "sum.constant * factor * factor, no_wrap", random("ir")),
-    ("a mixed-precision multiply-add flushes denormals that must survive", "src/amd/combine_floats.c",
-     "(flushes(c, 16) && flushes(c, 32))", "flushes(c, 32)", FLOAT_CONTROLS),
-    ("a literal lands in a slot that takes only registers", "src/amd/legal.c",
-     "encoding == ENCODING_LONG && chip->has_vop3_literal", "encoding == ENCODING_LONG", random("gfx900")),
-    ("an early-clobber destination takes a killed source's register", "src/codegen/cells.c",
-     "def.is_early = dest->flags & VALUE_EARLY_CLOBBER;", "def.is_early = false;", ALLOCATION),
-    ("a spill slot is counted in registers where bytes are meant", "src/amd/lower_moves.c",
-     "+ 4 * slot;", "+ slot;", random("gfx1030")),
-    ("a saturation is formed as if NaN did not exist", "src/opt/rules.txt",
-     "~fmax(fmin(a, 1.0), 0.0)", "fmax(fmin(a, 1.0), 0.0)", RULES),
-    ("a comparison is inverted as if NaN did not exist", "src/opt/rules.txt",
-     "not(not(a)) -> a\n", "not(not(a)) -> a\nnot(flt(a, b)) -> fge(a, b)\n", RULES),
-    ("a counter's bound ignores an inverted exit condition", "src/opt/facts.c",
-     "test->op != IR_UGE && test->op != IR_SGE", "test->op != IR_UGE && test->op != IR_SGE && test->op != IR_ULT",
-     ("shoal", "tests/run_amber.py tests/amber/compute -k loop_counters")),
-    ("a trip count ignores an inverted exit condition", "src/opt/unroll.c",
-     "&taken) && taken)", "&taken) && !taken)", ("shoal", "bash tests/run_lines.sh tests/ir/opt/unroll.ir")),
+    (
+        "an instruction is moved across a write of the lane mask",
+        "src/codegen/schedule.c",
+        "(OP_FENCE | OP_TERMINATOR)",
+        "OP_TERMINATOR",
+        random("gfx1030"),
+    ),
+    (
+        "an instruction is merged with a twin under another lane mask",
+        "src/ir/builder.c",
+        "if (op_flags & OP_PURE)",
+        "if (op_flags & OP_PURE || (op_flags & OP_CONVERGENT && recipe->type.count))",
+        ("shoal", "tests/run_amber.py tests/amber/compute -k reconvergence"),
+    ),
+    (
+        "a loop runs with no lane active",
+        "src/amd/emit.c",
+        "if (plan->branch)\n",
+        "if (plan->branch && !(op == AMD_S_CBRANCH_EXECNZ && plan->inverted))\n",
+        random("gfx1030"),
+    ),
+    (
+        "a need for helper lanes does not reach earlier code",
+        "src/amd/select_fragment.c",
+        "amd_write_exec(s, AMD_S_WQM_B32, OPERANDS(exec_operand(s->shader)));",
+        "",
+        random("gfx1030"),
+    ),
+    (
+        "a fact about a counter outlives the back edge",
+        "src/opt/facts.c",
+        "(before_step ? step : 0)",
+        "(before_step ? step : 0) * 0",
+        random("ir"),
+    ),
+    (
+        "a pending load is forgotten at the back edge",
+        "src/amd/insert_waits.c",
+        "if (!header || header->index > block->index) {",
+        "if (true) {",
+        random("gfx1030"),
+    ),
+    (
+        "more bits of a shift count are read than the IR means",
+        "src/opt/lower_arithmetic.c",
+        "IR_AND, srcs[i], bits - 1)",
+        "IR_AND, srcs[i], 31)",
+        LOWERINGS,
+    ),
+    (
+        "an offset is folded into an address although the sum can wrap",
+        "src/opt/address.c",
+        "return sum.no_wrap || facts_max",
+        "return true || facts_max",
+        random("gfx1030"),
+    ),
+    (
+        "an offset is scaled twice",
+        "src/opt/address.c",
+        "sum.constant * factor, no_wrap",
+        "sum.constant * factor * factor, no_wrap",
+        random("ir"),
+    ),
+    (
+        "a mixed-precision multiply-add flushes denormals that must survive",
+        "src/amd/combine_floats.c",
+        "(flushes(c, 16) && flushes(c, 32))",
+        "flushes(c, 32)",
+        FLOAT_CONTROLS,
+    ),
+    (
+        "a literal lands in a slot that takes only registers",
+        "src/amd/legal.c",
+        "encoding == ENCODING_LONG && chip->has_vop3_literal",
+        "encoding == ENCODING_LONG",
+        random("gfx900"),
+    ),
+    (
+        "an early-clobber destination takes a killed source's register",
+        "src/codegen/cells.c",
+        "def.is_early = dest->flags & VALUE_EARLY_CLOBBER;",
+        "def.is_early = false;",
+        ALLOCATION,
+    ),
+    (
+        "a spill slot is counted in registers where bytes are meant",
+        "src/amd/lower_moves.c",
+        "+ 4 * slot;",
+        "+ slot;",
+        random("gfx1030"),
+    ),
+    (
+        "a saturation is formed as if NaN did not exist",
+        "src/opt/rules.txt",
+        "~fmax(fmin(a, 1.0), 0.0)",
+        "fmax(fmin(a, 1.0), 0.0)",
+        RULES,
+    ),
+    (
+        "a comparison is inverted as if NaN did not exist",
+        "src/opt/rules.txt",
+        "not(not(a)) -> a\n",
+        "not(not(a)) -> a\nnot(flt(a, b)) -> fge(a, b)\n",
+        RULES,
+    ),
+    (
+        "a counter's bound ignores an inverted exit condition",
+        "src/opt/facts.c",
+        "test->op != IR_UGE && test->op != IR_SGE",
+        "test->op != IR_UGE && test->op != IR_SGE && test->op != IR_ULT",
+        ("shoal", "tests/run_amber.py tests/amber/compute -k loop_counters"),
+    ),
+    (
+        "a trip count ignores an inverted exit condition",
+        "src/opt/unroll.c",
+        "&taken) && taken)",
+        "&taken) && !taken)",
+        ("shoal", "bash tests/run_lines.sh tests/ir/opt/unroll.ir"),
+    ),
 ]
 
 
@@ -79,8 +160,13 @@ def refresh_copy():
         if not (COPY / name).exists() or not filecmp.cmp(ROOT / name, COPY / name, shallow=False):
             (COPY / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, COPY / name)
-    subprocess.run(["cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None"], cwd=COPY, check=True,
-                   stdout=subprocess.DEVNULL, env={"CFLAGS": "-O1", **os.environ})
+    subprocess.run(
+        ["cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None"],
+        cwd=COPY,
+        check=True,
+        stdout=subprocess.DEVNULL,
+        env={"CFLAGS": "-O1", **os.environ},
+    )
 
 
 def passes(test):
@@ -106,7 +192,9 @@ def main(pattern=""):
     sound = {test: passes(test) for test in {row[4] for row in chosen}}
     caught = 0
     for mistake, name, right, wrong, test in chosen:
-        outcome = verdict(COPY / name, right, wrong, test) if sound[test] else "UNKNOWN, as the test fails anyway"
+        outcome = (
+            verdict(COPY / name, right, wrong, test) if sound[test] else "UNKNOWN, as the test fails anyway"
+        )
         caught += outcome == "caught"
         print(f"{outcome}: {mistake} ({test[1]})", flush=True)
     print(f"{caught} of {len(chosen)} caught")

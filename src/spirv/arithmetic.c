@@ -55,6 +55,10 @@ void spv_componentwise(Reader *r, const Componentwise *operation, uint32_t first
         for (unsigned k = 0; k < count; k++)
             x[k] = operands[k][i];
         result[i] = apply(r, operation, x, count);
+        /* The IR's forms of these touch only the sign, but Vulkan has them flush. */
+        if ((operation->op == IR_FNEG || operation->op == IR_FABS) &&
+            ir_float_mode(r->shader, r->type->bits).denormals == DENORMALS_FLUSH)
+            result[i] = times(r, result[i], 1);
         if (operation->negates)
             result[i] = op1(r, IR_NOT, result[i]);
     }

@@ -81,8 +81,16 @@ static Value *atomic_operand(Reader *r, const DataType *type, uint32_t operand)
     }
 }
 
-static Value *access_atomically(Reader *r, const Pointer *pointer, Scope scope, Value *data, Value *expected)
+typedef struct Atomic {
+    Scope scope;
+    Value *data, *expected;
+} Atomic;
+
+static void access_atomically(Reader *r, const Pointer *pointer, Value **old, const void *operands)
 {
+    const Atomic *atomic = operands;
+    Scope scope = atomic->scope;
+    Value *data = atomic->data, *expected = atomic->expected;
     bool plain = r->opcode == SpvOpAtomicLoad || r->opcode == SpvOpAtomicStore;
     Type type = r->opcode == SpvOpAtomicStore ? IR_VOID : ir_scalar(pointer->type->bits);
     uint16_t flags = plain ? INSTR_VOLATILE | INSTR_COHERENT : 0;
@@ -93,7 +101,8 @@ static Value *access_atomically(Reader *r, const Pointer *pointer, Scope scope, 
                          .flags = flags};
         recipe.imm[IMM_NUMBER + 1] = plain ? 0 : r->row->detail;
         recipe.imm[IMM_NUMBER + 2] = plain ? 0 : scope;
-        return spv_access_texel(r, pointer, recipe, data, expected);
+        *old = spv_access_texel(r, pointer, recipe, data, expected);
+        return;
     }
     Value *srcs[4] = {NULL, NULL, data, expected ? expected : undefined(r, pointer->type->bits)};
     Recipe recipe = spv_address(r, pointer, !plain ? IR_ATOMIC : data ? IR_STORE : IR_LOAD, srcs);
@@ -103,7 +112,7 @@ static Value *access_atomically(Reader *r, const Pointer *pointer, Scope scope, 
     recipe.imm[IMM_ALIGN] = pointer->type->natural_size;
     recipe.imm[IMM_ATOMIC_OP] = plain ? 0 : r->row->detail;
     recipe.imm[IMM_ATOMIC_SCOPE] = plain ? 0 : scope;
-    return ir_build(&r->builder, &recipe);
+    *old = ir_build(&r->builder, &recipe);
 }
 
 void spv_atomic(Reader *r)
@@ -128,7 +137,9 @@ void spv_atomic(Reader *r)
         spaces_of(semantics) |
         (pointer->space & (SPACE_STORAGE | SPACE_GLOBAL) ? SPACE_STORAGE | SPACE_GLOBAL : pointer->space);
     spv_barrier(r, SCOPE_NONE, scope, data ? order & ORDER_RELEASE : 0, spaces);
-    Value *old = access_atomically(r, pointer, scope, data, expected);
+    Value *old;
+    spv_visit_roots(r, pointer, (RootVisit){access_atomically, &(Atomic){scope, data, expected}, !stores},
+                    &old);
     spv_barrier(r, SCOPE_NONE, scope, stores ? 0 : order & ORDER_ACQUIRE, spaces);
     if (!stores)
         *spv_result(r) = old;

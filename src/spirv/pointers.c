@@ -1,6 +1,5 @@
-/* Variables, access chains, loads and stores. A pointer is followed while reading, and becomes a 64-bit
- * value only when it is stored, selected or passed to a phi. That value is an address, or else the byte
- * offset with, above it, one more than the index in an array of descriptors. */
+/* Variables, access chains, loads and stores. A pointer is followed while reading, so that only its dynamic
+ * indices make code. */
 #include "spirv/shorthand.h"
 
 static void declare_global(Reader *r, Pointer *pointer, uint32_t initializer)
@@ -30,6 +29,7 @@ static void declare_global(Reader *r, Pointer *pointer, uint32_t initializer)
     case SpvStorageClassWorkgroup:
         pointer->space = SPACE_SHARED;
         pointer->natural = !(pointer->type->decorated & DECORATED(BLOCK));
+        r->has_shared_blocks |= !pointer->natural;
         return;
     case SpvStorageClassPushConstant:
         pointer->space = SPACE_PUSH;
@@ -79,61 +79,12 @@ void spv_variable(Reader *r)
     set_result(r, &pointer);
 }
 
-static void locate_shared(Reader *r, Pointer *pointer)
+void spv_locate_shared(Reader *r, Pointer *pointer)
 {
     spv_require(r, r->shader->interface.stage == STAGE_COMPUTE, "only compute shaders have workgroup memory");
     spv_place_shared(r, pointer->global);
     pointer->constant = pointer->global->shared_start;
     pointer->global = NULL;
-}
-
-Value *spv_pointer_bits(Reader *r, const Id *id)
-{
-    const Pointer *pointer = id->pointer;
-    if (!(pointer->space & (SPACE_GLOBAL | SPACE_STORAGE | SPACE_SHARED)) || pointer->in_descriptors ||
-        pointer->component_stride || (pointer->space == SPACE_SHARED && !pointer->natural))
-        spv_fail(r, STATUS_UNSUPPORTED, "a pointer into this storage cannot be stored, selected or returned");
-    Pointer placed = *pointer;
-    if (placed.space == SPACE_SHARED && placed.global)
-        locate_shared(r, &placed);
-    Value *offset =
-        placed.dynamic ? op_imm(r, IR_IADD, placed.dynamic, placed.constant) : word(r, placed.constant);
-    if (placed.space == SPACE_GLOBAL)
-        return placed.dynamic || placed.constant
-                   ? op2(r, IR_IADD, placed.base, convert(r, IR_U2U, 64, offset))
-                   : placed.base;
-    GlobalVariable **root = &r->ids[id->type->id].defined_type->root;
-    if (placed.space == SPACE_STORAGE && *root && *root != placed.global)
-        spv_fail(r, STATUS_UNSUPPORTED,
-                 "variable pointers of one type into several buffers are not supported");
-    *root = placed.global;
-    return op2(r, IR_PACK, offset, placed.base ? op_imm(r, IR_IADD, placed.base, 1) : word(r, 1));
-}
-
-static const Pointer *pointer_from_bits(Reader *r, Id *id)
-{
-    const DataType *type = id->type;
-    Value *bits = *spv_scalars(r, id);
-    Pointer *pointer = NEW(r->arena, Pointer);
-    spv_spend(r, 4);
-    *pointer = (Pointer){.type = type->element, .space = SPACE_GLOBAL, .base = bits};
-    if (type->storage == SpvStorageClassPhysicalStorageBuffer)
-        return pointer;
-    *pointer = (Pointer){
-        .type = type->element, .dynamic = convert(r, IR_U2U, 32, bits), .scale = 1, .may_wrap = true};
-    if (type->storage == SpvStorageClassWorkgroup && r->shader->interface.stage == STAGE_COMPUTE) {
-        pointer->space = SPACE_SHARED;
-        pointer->natural = true;
-        return pointer;
-    }
-    if (!type->root)
-        spv_fail(r, STATUS_UNSUPPORTED, "this variable pointer is not supported");
-    pointer->space = SPACE_STORAGE;
-    pointer->global = type->root;
-    pointer->decorated = (type->root->decorations.has & ~DECORATED(NON_WRITABLE)) | DECORATED(NONUNIFORM);
-    if (type->root->type->kind == TYPE_ARRAY)
-        pointer->base = op_imm(r, IR_ISUB, op1(r, IR_HIGH, bits), 1);
-    return pointer;
 }
 
 const Pointer *spv_pointer(Reader *r, uint32_t operand)
@@ -142,7 +93,7 @@ const Pointer *spv_pointer(Reader *r, uint32_t operand)
     if (id->kind == ID_HANDLE || id->type->kind != TYPE_POINTER || !id->type->element)
         spv_fail(r, STATUS_INVALID, "%%%u is not a pointer", r->words[operand]);
     if (id->kind == ID_VALUE)
-        return pointer_from_bits(r, id);
+        return spv_pointer_from_bits(r, id);
     /* What a global variable needs is settled when it is first used, in the pointer that names it. */
     Pointer *pointer = id->pointer;
     GlobalVariable *variable = pointer->global;
@@ -150,7 +101,7 @@ const Pointer *spv_pointer(Reader *r, uint32_t operand)
         pointer->own = variable->own;
         spv_require(r, pointer->own, "it uses an input or output that the entry point does not list");
     } else if (pointer->space == SPACE_SHARED && variable) {
-        locate_shared(r, pointer);
+        spv_locate_shared(r, pointer);
     } else if (pointer->space == SPACE_PUSH && !variable->measured) {
         uint32_t size = spv_block_size(r, variable->type);
         r->shader->interface.push_bytes = MAX(r->shader->interface.push_bytes, size);
@@ -267,6 +218,16 @@ static Access memory_operands(Reader *r, uint32_t *operand)
     return access;
 }
 
+static void load_from(Reader *r, const Pointer *pointer, Value **data, const void *access)
+{
+    spv_access_memory(r, pointer, data, false, *(const Access *)access);
+}
+
+static void store_to(Reader *r, const Pointer *pointer, Value **data, const void *access)
+{
+    spv_access_memory(r, pointer, data, true, *(const Access *)access);
+}
+
 static void access_as(Reader *r, const Pointer *pointer, Value **data, bool store, Access access)
 {
     spv_require(r, pointer->space != SPACE_IMAGE && !pointer->in_descriptors,
@@ -274,7 +235,9 @@ static void access_as(Reader *r, const Pointer *pointer, Value **data, bool stor
     if (pointer->own)
         spv_access_own(r, pointer, data, store, NULL);
     else
-        spv_access_memory(r, pointer, data, store, access);
+        spv_visit_roots(
+            r, pointer,
+            (RootVisit){store ? store_to : load_from, &access, store ? 0 : pointer->type->scalars}, data);
 }
 
 void spv_access(Reader *r, const Pointer *pointer, Value **data, bool store)
@@ -317,6 +280,12 @@ void spv_copy_memory(Reader *r)
     access_as(r, to, data, true, writing);
 }
 
+static void measure(Reader *r, const Pointer *pointer, Value **size, const void *unused)
+{
+    (void)unused;
+    *size = unary(r, IR_BUFFER_SIZE, spv_descriptor(r, pointer, false, false), 0, 0);
+}
+
 void spv_array_length(Reader *r)
 {
     Pointer array = *spv_pointer(r, 3);
@@ -327,8 +296,8 @@ void spv_array_length(Reader *r)
     spv_enter_member(r, &array, r->words[4]);
     spv_require(r, array.type->kind == TYPE_ARRAY, "the member is not an array");
     uint32_t stride = spv_enter_element(r, &array);
-    Value *handle = spv_descriptor(r, &array, false, false);
-    Value *size = unary(r, IR_BUFFER_SIZE, handle, 0, 0);
+    Value *size;
+    spv_visit_roots(r, &array, (RootVisit){measure, NULL, 1}, &size);
     size = op_imm(r, IR_ISUB, op_imm(r, IR_UMAX, size, array.constant), array.constant);
     *spv_vector_result(r, TYPE_INT, 1) = convert(r, IR_U2U, r->type->bits, op_imm(r, IR_UDIV, size, stride));
 }
@@ -342,8 +311,8 @@ void spv_compare_pointers(Reader *r)
         *spv_vector_result(r, TYPE_BOOL, 1) = op2(r, r->row->detail, x, y);
         return;
     }
-    uint32_t stride =
-        type->storage == SpvStorageClassWorkgroup ? spv_pointer(r, 3)->type->natural_size : type->stride;
+    const Pointer *pointer = spv_pointer(r, 3);
+    uint32_t stride = pointer->natural ? pointer->type->natural_size : type->stride;
     Value **result = spv_vector_result(r, TYPE_INT, 1);
     *result = convert(r, IR_S2S, r->type->bits, op_imm(r, IR_SDIV, op2(r, IR_ISUB, x, y), stride));
 }

@@ -128,7 +128,8 @@ struct DataType {
     Member *members;
     /* Pointers. */
     SpvStorageClass storage;
-    GlobalVariable *root; /* the buffer that pointers of this type point into when they are values */
+    uint64_t roots; /* the buffers that values of this type may point into; see pointer_values.c */
+    bool used_in_loop;
     /* Images. */
     ImageDim dim;
     NumberKind number;
@@ -156,6 +157,7 @@ struct GlobalVariable {
     Decorations decorations;
     uint32_t resource;     /* or NONE until it is used */
     uint32_t shared_start; /* likewise */
+    uint32_t root;         /* its number in Reader.roots, from 1; or 0 */
     bool shares_written_binding;
     bool measured; /* push constants: counted in the interface */
     uint8_t resource_kind;
@@ -174,6 +176,8 @@ struct Pointer {
     Value *dynamic;         /* NULL if the position is constant */
     Value *const *texel;    /* SPACE_IMAGE: coordinates, if it points to a texel */
     Value *sample;
+    uint64_t roots; /* if not 0, `which_root` stands for `global` and `base` */
+    Value *which_root;
     uint32_t constant;   /* memory: bytes, added to `dynamic`. Own: elements, added to `dynamic` * `scale` */
     uint32_t scale;      /* memory: what `dynamic` is a multiple of */
     uint32_t leaf, span; /* own: `dynamic` is below `span` */
@@ -334,7 +338,7 @@ struct Reader {
     VEC(uint32_t) fast_math_defaults;    /* word offsets */
     uint16_t float_flags[3];             /* InstrFlags for 16, 32 and 64 bits */
     bool captures;                       /* the Xfb execution mode */
-    bool vulkan_memory_model;
+    bool vulkan_memory_model, has_shared_blocks;
     bool demotion_shows; /* a demoted lane that ran on could loop for ever, fault, or be seen by others */
     VEC(Annotation) annotations;
     VEC(GlobalVariable *) globals;
@@ -345,7 +349,7 @@ struct Reader {
     VEC(Value *) invariant_outputs; /* what is stored to them */
     uint32_t source_file;           /* the one whose text is being put together */
     Buffer source_text;
-    VEC(GlobalVariable *) bound_variables;
+    VEC(GlobalVariable *) bound_variables, roots;
 
     Function *function; /* being scanned */
     Label *block;       /* being scanned or translated */
@@ -432,12 +436,12 @@ Value **spv_scalars(Reader *r, Id *id);
 Value **spv_value(Reader *r, uint32_t operand, const DataType *type);
 Value **spv_vector(Reader *r, uint32_t operand, TypeKind base, uint32_t length);
 Value *spv_integer(Reader *r, uint32_t operand, IrOp extend); /* a scalar, made 32 bits wide */
-Id *spv_constant_id(Reader *r, uint32_t id);
-uint32_t spv_constant(Reader *r, uint32_t id);
+Id *spv_constant_id(Reader *r, uint32_t number);
+uint32_t spv_constant(Reader *r, uint32_t number);
 Value **spv_new_scalars(Reader *r, const DataType *type);
 Value **spv_result(Reader *r); /* for the handler to fill in */
 Value **spv_vector_result(Reader *r, TypeKind base, uint32_t length);
-void spv_define(Reader *r, uint32_t id, const Id *as);
+void spv_define(Reader *r, uint32_t number, const Id *as);
 
 /* decorations.c */
 
@@ -480,9 +484,22 @@ void spv_inverse(Reader *r);
 /* pointers.c */
 
 const Pointer *spv_pointer(Reader *r, uint32_t operand);
-Value *spv_pointer_bits(Reader *r, const Id *id);
+void spv_locate_shared(Reader *r, Pointer *pointer); /* from a workgroup variable to its offset */
 /* Loads into `data`, or stores from it. */
 void spv_access(Reader *r, const Pointer *pointer, Value **data, bool store);
+
+/* pointer_values.c */
+
+typedef struct RootVisit {
+    void (*access)(Reader *r, const Pointer *pointer, Value **values, const void *data);
+    const void *data;
+    uint32_t result_count; /* how many of the values it writes: all or none */
+} RootVisit;
+
+Value *spv_pointer_bits(Reader *r, const Id *id);
+const Pointer *spv_pointer_from_bits(Reader *r, Id *id);
+/* Makes an access in each buffer that the pointer may lead into, for the lanes that mean that one. */
+void spv_visit_roots(Reader *r, const Pointer *pointer, RootVisit visit, Value **results);
 
 /* own_variables.c: Function, Private, Input and Output variables. */
 
@@ -533,12 +550,12 @@ Value *spv_read_port(Reader *r, const Port *port, unsigned bits, const SampleSit
 
 /* built_ins.c */
 
-Value *spv_built_in(Reader *r, uint32_t built_in, unsigned component);
+Value *spv_built_in(Reader *r, uint32_t number, unsigned component);
 Value *spv_wave_size(Reader *r);
 
 /* subgroups.c */
 
-Value *spv_lane_mask(Reader *r, uint32_t built_in, unsigned word);
+Value *spv_lane_mask(Reader *r, uint32_t built_in, unsigned index);
 
 /* images.c */
 

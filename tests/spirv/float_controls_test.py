@@ -9,7 +9,8 @@ from pathlib import Path
 import kernel
 
 # `body` makes %result from the floats %a, %b and %c, which differ between lanes as far as shoal can tell.
-MODULE = """OpCapability Shader; OpCapability Float16; OpCapability DenormPreserve; OpCapability DenormFlushToZero
+MODULE = """OpCapability Shader; OpCapability Float16; OpCapability DenormPreserve
+OpCapability DenormFlushToZero
 OpCapability SignedZeroInfNanPreserve; OpCapability RoundingModeRTZ; OpCapability !6029
 %glsl = OpExtInstImport "GLSL.std.450"; OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main "main" %lane %block; OpExecutionMode %main LocalSize 2 1 1
@@ -24,7 +25,8 @@ OpMemberDecorate %Block 0 Offset 0; OpDecorate %block DescriptorSet 0; OpDecorat
 %block = OpVariable %to_block StorageBuffer; %lane = OpVariable %to_uint Input
 %main = OpFunction %void None %action; %start = OpLabel; %index = OpLoad %uint %lane
 %place = OpAccessChain %to_vec4 %block %first %index; %all = OpLoad %vec4 %place
-%a = OpCompositeExtract %float %all 0; %b = OpCompositeExtract %float %all 1; %c = OpCompositeExtract %float %all 2
+%a = OpCompositeExtract %float %all 0; %b = OpCompositeExtract %float %all 1
+%c = OpCompositeExtract %float %all 2
 {body}
 %changed = OpCompositeInsert %vec4 %result %all 3; OpStore %place %changed; OpReturn; OpFunctionEnd"""
 
@@ -33,7 +35,7 @@ SPECIAL = "OpExecutionMode %main SignedZeroInfNanPreserve 32"
 NO_FAST_MATH = "!0x0005014b %main !6028 %float %first"  # OpExecutionModeId FPFastMathDefault
 KEEP = "OpExecutionMode %main DenormPreserve "
 MULTIPLY_ADD = "%p = OpFMul %float %a %b; %result = OpFAdd %float %p %c"
-MIXED = "%h = OpFConvert %half %a; %w = OpFConvert %float %h; %p = OpFMul %float %w %b; %result = OpFAdd %float %p %c"
+MIXED = "%h = OpFConvert %half %a; %w = OpFConvert %float %h;" + MULTIPLY_ADD.replace("%a", "%w")
 SATURATE = "%m = OpExtInst %float %glsl NMin %a %one; %result = OpExtInst %float %glsl NMax %m %zero"
 NOT_LESS = "%t = OpFOrdLessThan %bool %a %b; %n = OpLogicalNot %bool %t; %result = OpSelect %float %n %b %c"
 UNFUSED = (1 + 2**-12, 1 + 2**-12, -1 - 2**-11)
@@ -52,6 +54,13 @@ EVERYWHERE = [
     ("OpDecorate %p NoContraction; OpDecorate %result NoContraction", MULTIPLY_ADD, UNFUSED, 0),
     (NO_FAST_MATH, MULTIPLY_ADD, UNFUSED, 0),
     ("OpExecutionMode %main DenormFlushToZero 32", "%result = OpFMul %float %a %one", (TINY, 0, 0), 0),
+    ("OpExecutionMode %main DenormFlushToZero 32", "%result = OpFNegate %float %a", (-TINY, 0, 0), 0),
+    (
+        "OpExecutionMode %main DenormFlushToZero 32",
+        "%result = OpExtInst %float %glsl FAbs %a",
+        (TINY, 0, 0),
+        0,
+    ),
 ]
 ON_AMD = [
     (KEEP + "32", MULTIPLY_ADD, (TINY, 2, TINY), 3 * TINY),
