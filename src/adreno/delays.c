@@ -7,7 +7,8 @@
 typedef struct Write {
     Span span;
     uint8_t cls;
-    int32_t done; /* the slot after it */
+    bool by_others; /* by fibers that went another way, which only a derivative reads */
+    int32_t done;   /* the slot after it */
 } Write;
 
 typedef VEC(Write) Writes;
@@ -37,7 +38,8 @@ static int32_t shortfall(const Delayer *d, const Instr *instr, int32_t at)
             continue;
         Span read = adreno_src_span(&instr->srcs[i]);
         for (const Write *write = d->recent.items; write < d->recent.items + d->recent.count; write++)
-            if (adreno_overlap(read, write->span))
+            if (adreno_overlap(read, write->span) &&
+                (!write->by_others || adreno_info(instr)->flags & ADRENO_OP_HELPERS))
                 worst = MAX(worst, write->done + (int32_t)adreno_delay(d->chip, write->cls, instr, i) - at);
     }
     return worst;
@@ -72,8 +74,9 @@ static void add_writes(Delayer *d, Writes *to, const Writes *from, int32_t shift
     for (uint32_t i = 0; i < from->count; i++) {
         Write write = from->items[i], *same = to->items;
         write.done += shift;
-        while (same < to->items + to->count && (same->span.start != write.span.start ||
-                                                same->span.end != write.span.end || same->cls != write.cls))
+        while (same < to->items + to->count &&
+               (same->span.start != write.span.start || same->span.end != write.span.end ||
+                same->cls != write.cls || same->by_others != write.by_others))
             same++;
         if (same < to->items + to->count)
             same->done = MAX(same->done, write.done);
@@ -125,7 +128,8 @@ void adreno_insert_delays(Code *code)
         for (unsigned i = 0; adreno_is_alu(instr) && i < instr->dest_count; i++) {
             const Value *dest = &instr->dests[i];
             if (dest->cls != CLASS_SHARED && !step->in_early_preamble)
-                PUSH(d.scratch, d.recent, (Write){adreno_dest_span(dest), dest->cls, start + 1 + (int32_t)i});
+                PUSH(d.scratch, d.recent,
+                     (Write){adreno_dest_span(dest), dest->cls, false, start + 1 + (int32_t)i});
         }
         if (adreno_is_branch(step) && step->target > at && d.recent.count) {
             if (!arriving[step->target]) {
@@ -134,7 +138,7 @@ void adreno_insert_delays(Code *code)
             }
             add_writes(&d, arriving[step->target], &d.recent, -d.now);
         }
-        if (!adreno_falls_through(step))
-            d.recent.count = 0;
+        for (uint32_t i = 0; !adreno_falls_through(step) && i < d.recent.count; i++)
+            d.recent.items[i].by_others = true;
     }
 }
