@@ -30,12 +30,16 @@ static const Fusion fusions[] = {
     FUSE(V_ADD_NC_U32, V_LSHLREV_B32, V_LSHL_ADD_U32, 3, "10x"),
     FUSE(V_ADD_NC_U32, V_ADD_NC_U32, V_ADD3_U32, 3, "01x"),
     FUSE(V_ADD_NC_U32, V_XOR_B32, V_XAD_U32, 3, "01x"),
+    FUSE(V_ADD_NC_U32, S_LSHL_B32, V_LSHL_ADD_U32, 3, "01x"),
+    FUSE(V_ADD_NC_U32, S_ADD_U32, V_ADD3_U32, 3, "01x"),
     FUSE(V_ADD_CO_U32, V_MUL_U32_U24, V_MAD_U32_U24, 3, "01x"),
     FUSE(V_ADD_CO_U32, V_MUL_I32_I24, V_MAD_I32_I24, 3, "01x"),
     FUSE(V_LSHLREV_B32, V_ADD_NC_U32, V_ADD_LSHL_U32, 2, "01x"),
     FUSE(V_OR_B32, V_LSHLREV_B32, V_LSHL_OR_B32, 3, "10x"),
     FUSE(V_OR_B32, V_AND_B32, V_AND_OR_B32, 3, "01x"),
     FUSE(V_OR_B32, V_OR_B32, V_OR3_B32, 3, "01x"),
+    FUSE(V_OR_B32, S_LSHL_B32, V_LSHL_OR_B32, 3, "01x"),
+    FUSE(V_OR_B32, S_AND_B32, V_AND_OR_B32, 3, "01x"),
     FUSE(V_XOR_B32, V_XOR_B32, V_XOR3_B32, 3, "01x"),
     FUSE(V_XOR_B32, V_NOT_B32, V_XNOR_B32, 3, "0x"),
     FUSE(V_NOT_B32, V_XOR_B32, V_XNOR_B32, 1, "01"),
@@ -161,6 +165,13 @@ Instr *amd_sole_producer(const Src *src)
                : NULL;
 }
 
+/* Taking in a scalar instruction saves less than being taken in by a vector one. */
+static bool feeds_vector_fusion(const Combiner *c, const Instr *instr)
+{
+    unsigned user = ir_has_one_use(instr->dests) ? amd_op(instr->dests->uses->user) : AMD_NONE;
+    return user < AMD_OP_COUNT && c->first_fusion[user];
+}
+
 static bool fuse(Combiner *c, Instr *instr, const Fusion *row, unsigned at)
 {
     const Src *src = &instr->srcs[at];
@@ -169,7 +180,7 @@ static bool fuse(Combiner *c, Instr *instr, const Fusion *row, unsigned at)
     /* A negation costs nothing to repeat. */
     bool is_not = amd_ops[row->inner].format == AMD_FORMAT_SOP1;
     const Instr *inner = is_not ? amd_producer(src) : amd_sole_producer(src);
-    if (!inner)
+    if (!inner || (amd_info(inner)->unit != amd_info(instr)->unit && feeds_vector_fusion(c, instr)))
         return false;
     Candidate fused = {.op = row->result};
     for (const char *from = row->order; *from; from++)

@@ -313,6 +313,12 @@ static Operand select_choice(Selector *s, const Instr *instr)
         no = amd_get_float(s, choices[0]);
         yes = amd_get_float(s, choices[1]);
     }
+    /* Two high halves are chosen where they lie. */
+    Operand no_word = no, yes_word = yes;
+    bool in_high_halves = ir_same_type(instr->dests->type, ir_scalar(16)) && take_high_half(&no_word) &&
+                          take_high_half(&yes_word);
+    no = in_high_halves ? no_word : no;
+    yes = in_high_halves ? yes_word : yes;
     /* The short encoding wants a VGPR as the value for true. */
     bool swaps = s->deferred[condition->id] && is_vgpr(no) && !is_vgpr(yes);
     Operand mask = amd_get_mask(s, condition, swaps), parts[2];
@@ -320,7 +326,7 @@ static Operand select_choice(Selector *s, const Instr *instr)
         Operand a = dwords > 1 ? amd_dword(s, no, i) : no, b = dwords > 1 ? amd_dword(s, yes, i) : yes;
         parts[i] = EMIT(&s->e, AMD_V_CNDMASK_B32, swaps ? b : a, swaps ? a : b, mask);
     }
-    return amd_collect(s, parts, dwords);
+    return in_high_halves ? amd_extract(s, parts[0], 16, 16, false) : amd_collect(s, parts, dwords);
 }
 
 static Operand select_resize(Selector *s, const Instr *instr)

@@ -187,7 +187,7 @@ static unsigned mark_private(Operand mask, uint32_t first_id)
     if (!def || (mask.value->uses && !ir_has_one_use(mask.value)))
         return 0;
     unsigned count = amd_is_vector_compare(amd_op(def));
-    for (unsigned i = 0; i < 2 && amd_op(def) >= AMD_S_AND_B32 && amd_op(def) <= AMD_S_NOR_B64; i++)
+    for (unsigned i = 0; i < 2 && amd_op(def) >= AMD_S_CSELECT_B32 && amd_op(def) <= AMD_S_NOR_B64; i++)
         count += mark_private(amd_operand(&def->srcs[i]), first_id);
     def->flags |= count ? INSTR_FENCE : 0;
     return count;

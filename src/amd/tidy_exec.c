@@ -152,7 +152,7 @@ static Instr *private_mask(const Shader *shader, const Instr *narrow)
         if (overwrites_source(between, def) || reads_result(between, def) ||
             (between->dest_count > 1 && overwrites_source(between, narrow)) ||
             (amd_writes_exec(between) && !is_narrowing(shader, between) &&
-             !amd_is_vector_compare(amd_op(between))))
+             !amd_is_vector_compare(amd_op(between)) && !is_op(shader, between, AMD_S_CSELECT_B32)))
             return NULL;
     }
     return def;
@@ -189,6 +189,21 @@ static Instr *split_logic(Shader *shader, Instr *narrow, Instr *logic)
     return NULL;
 }
 
+/* EXEC & (SCC ? a : 0) is (SCC ? EXEC : 0) & a. */
+static bool split_choice(Shader *shader, Instr *narrow, Instr *choice)
+{
+    if (!is_op(shader, choice, AMD_S_CSELECT_B32) || !is_op(shader, narrow, AMD_S_AND_B32) ||
+        choice->next != narrow)
+        return false;
+    Src *mask = &choice->srcs[src_is_constant(choice->srcs, 0)];
+    if (!src_is_register(mask) || !src_is_constant(&choice->srcs[mask == choice->srcs], 0))
+        return false;
+    amd_set_src(&narrow->srcs[1], amd_register(mask));
+    amd_set_src(mask, exec_operand(shader));
+    amd_place_dest(choice->dests, exec_operand(shader));
+    return true;
+}
+
 /* The depth is that of a deferred boolean at most. */
 static void fuse_narrowing(Shader *shader, Instr *narrow)
 {
@@ -205,6 +220,8 @@ static void fuse_narrowing(Shader *shader, Instr *narrow)
         ir_remove(narrow);
     } else if (def && split_logic(shader, narrow, def)) {
         fuse_narrowing(shader, def);
+        fuse_narrowing(shader, narrow);
+    } else if (def && split_choice(shader, narrow, def)) {
         fuse_narrowing(shader, narrow);
     }
 }
