@@ -15,6 +15,9 @@ void bytes_write(Builder *b, Byte *bytes, Value *value)
         /* A register that was never written may hold another shader's data. */
         if (ir_is_undef(component))
             component = ir_const(b, component->type.bits, 0);
+        /* Each of its bytes may now be a use. */
+        if (b->shader->lowering && !lower_lacks(b->shader->lowering, IR_UBFE, 32))
+            component->flags &= (uint8_t)~VALUE_SOLE_USE;
         if (component->type.bits == 64) {
             write_scalar(bytes, ir_convert(b, IR_U2U, 32, component));
             write_scalar(bytes + 4, ir_op1(b, IR_HIGH, component));

@@ -280,9 +280,38 @@ static Value *rebuild_atomic(Rebuild *r, const Instr *atomic)
     return build_access(&r->builder, atomic, address, recipe, srcs[2], srcs[3]);
 }
 
+/* Constant data of a few words that take only two values, such as the corners of a quad, is a mask. */
+static Value *select_from_table(Rebuild *r, const Instr *load)
+{
+    Builder *b = &r->builder;
+    uint32_t words[32], count = b->shader->constant_data.count / WORD, other = 0, mask = 0;
+    Type type = load->dests->type;
+    if (load->spaces != SPACE_CONSTANT || type.bits != 32 || load->imm[IMM_ALIGN] < WORD || type.count > 2 ||
+        !count || count > COUNT_OF(words) || b->shader->options->unoptimized)
+        return NULL;
+    memcpy(words, b->shader->constant_data.items, count * WORD);
+    for (uint32_t i = 0; i < count; i++) {
+        other = mask || words[i] == words[0] ? other : words[i];
+        if (words[i] != words[0] && words[i] != other)
+            return NULL;
+        mask |= (uint32_t)(words[i] != words[0]) << i;
+    }
+    Value *offset = ir_op_imm(b, IR_IADD, ir_rebuilt_src(r, load, 1), load->imm[IMM_OFFSET]);
+    Value *index = ir_op_imm(b, IR_USHR, offset, 2), *components[2];
+    Value *bits = ir_op2(b, IR_USHR, ir_const(b, 32, mask), index);
+    Value *first = ir_const(b, 32, words[0]), *second = ir_const(b, 32, other);
+    for (unsigned i = 0; i < type.count; i++)
+        components[i] =
+            ir_op3(b, IR_SELECT, ir_op_imm(b, IR_INE, ir_op_imm(b, IR_AND, bits, 1u << i), 0), second, first);
+    return ir_collect(b, components, type.count);
+}
+
 static bool rebuild_access(Rebuild *r, const Instr *instr, Value **result)
 {
     const Member *members = ((MemoryPass *)r->user)->members;
+    *result = instr->op == IR_LOAD ? select_from_table(r, instr) : NULL;
+    if (*result)
+        return true;
     if (instr->op == IR_ATOMIC)
         *result = rebuild_atomic(r, instr);
     else if (instr->op == IR_STORE)
