@@ -148,22 +148,32 @@ static double carried_error(const Operation *operation, uint64_t result)
     }
 }
 
+/* Counters and small constants, whose sums and products are exact in any order. */
+static bool is_short(double value)
+{
+    return !(f64_to_bits(value) & low_mask(float_mantissa_bits(64) - float_mantissa_bits(16)));
+}
+
 /* The error that the operation itself may add, with its result rounded to `width` bits. */
 static double own_error(const Operation *operation, double result, unsigned width, bool loose)
 {
     const double *v = operation->values;
-    bool wide = operation->src_bits == 64; /* whether a double was rounded cannot be told from doubles */
+    bool short_operands = is_short(v[0]) && is_short(v[1]) && is_short(result);
     bool same_elementary = operation->bits == 32 && !loose;
     switch (operation->op) {
     case IR_FADD:
-        return loose && (wide || v[0] + v[1] != result) ? rounding_error(fabs(v[0]) + fabs(v[1]), width) : 0;
+        return loose && v[0] != 0 && v[1] != 0 && !(short_operands && v[0] + v[1] == result)
+                   ? rounding_error(fabs(v[0]) + fabs(v[1]), width)
+                   : 0;
     case IR_FFMA:
         if (!loose &&
             (operation->bits == 32 || !(operation->interpreter->analysis->lacks[IR_FFMA] & operation->bits)))
             return 0;
         return rounding_error(fabs(v[0] * v[1]) + fabs(v[2]), width);
     case IR_FMUL:
-        return loose && (wide || v[0] * v[1] != result) ? rounding_error(result, width) : 0;
+        return loose && v[0] != 0 && v[1] != 0 && !(short_operands && v[0] * v[1] == result)
+                   ? rounding_error(result, width)
+                   : 0;
     case IR_F2F:
     case IR_F2F_RTE:
     case IR_F2F_RTZ:
