@@ -121,16 +121,19 @@ def fragment_state(interface, shader, user_sgprs):
     loads = re.findall(r"@load_(\w*)input \(.*base=(\d+).*dest_type=[a-z]+(\d+).*VARYING_SLOT_(\w+)", nir)
     inputs = {int(base): (slot_of(name), not how, bits == "16") for how, base, bits, name in loads}
     parameters = [inputs.get(i, (0, 1, 0)) for i in range(max(inputs, default=-1) + 1)]
-    formats = channels = 0
+    channels = 0
+    exports = {}
     for output in interface.outputs:
         width = output.mask.bit_length()
         export = (4, 8, 7)[output.number] if output.bits == 16 else width if width <= 2 else 9
-        formats |= export << 4 * (output.location + output.index)
-        channels |= (1 << width) - 1 << 4 * (output.location + output.index)
+        target = output.location + output.index
+        exports[target] = exports.get(target, 0) | export
+        channels |= (1 << width) - 1 << 4 * target
         interface.slots_written |= 1 << (po.SECOND_COLOR if output.index else output.location)
     interface.flags |= DISCARDS if "uses_discard" in nir else 0
     depth = "exp mrtz" in shader["listing"]
     interface.slots_written |= depth << po.DEPTH
+    formats = sum(exports[target] << 4 * i for i, target in enumerate(sorted(exports))) or int(not depth)
     return arguments, (parameters, 0, enabled, formats, int(depth), channels)
 
 

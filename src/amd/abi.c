@@ -97,7 +97,7 @@ void amd_add_user_sgprs(Selector *s, const Needs *needs)
             add_arg(s, kind, 0, &inputs->args[kind]);
 }
 
-static void add_kernel_sgprs(Selector *s)
+static void add_kernel_sgprs(Selector *s, const Needs *needs)
 {
     bool has_flat_scratch = amd_has_op(s->chip->gen, AMD_SCRATCH_LOAD_DWORD);
     if (!has_flat_scratch)
@@ -107,6 +107,10 @@ static void add_kernel_sgprs(Selector *s)
         s->state->scratch_base_sgpr = s->state->launch_sgprs;
         add_arg(s, AMD_ARG_FLAT_SCRATCH_INIT, 0, NULL);
     }
+    if (s->chip->wave32_needs_16_sgprs && s->shader->wave_size == 32)
+        s->state->launch_sgprs = s->state->resources.user_sgprs =
+            MAX_USER_SGPRS - count_bits(needs->system[SYSTEM_WORKGROUP_ID]) -
+            needs->system[SYSTEM_WAVE_INDEX];
 }
 
 static void add_compute_inputs(Selector *s, Needs *needs)
@@ -116,7 +120,7 @@ static void add_compute_inputs(Selector *s, Needs *needs)
     if (needs->system[SYSTEM_WORKGROUP_COUNT])
         needs->args |= 1 << (s->chip->gen >= AMD_GFX10_3 ? AMD_ARG_GROUPS : AMD_ARG_GROUPS_POINTER);
     if (s->state->launch.abi == AMD_ABI_HSA)
-        add_kernel_sgprs(s);
+        add_kernel_sgprs(s, needs);
     else
         amd_add_user_sgprs(s, needs);
     for (unsigned i = 0; i < 3; i++) {

@@ -148,8 +148,7 @@ static void put_early_exit(Writer *w)
         return;
     w->starts[w->early_exit]++;
     put(w, &(AmdInstr){AMD_EXP, .src = {AMD_OFF, AMD_OFF, AMD_OFF, AMD_OFF}, .done = true,
-                       .target = w->chip->gen >= AMD_GFX11 ? AMD_EXP_MRT : AMD_EXP_NULL,
-                       .valid_mask = w->chip->gen < AMD_GFX11});
+                       .target = amd_null_target(w->shader), .valid_mask = w->chip->gen < AMD_GFX11});
     put(w, &(AmdInstr){.op = AMD_S_ENDPGM});
 }
 

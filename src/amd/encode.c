@@ -93,6 +93,7 @@ static void describe_vector_alu(const Shader *shader, const Instr *instr, AmdIns
         out->dpp = instr->imm[VALU_DPP] & ~DPP_PRESENT;
         out->row_mask = ALL_ROWS & ~instr->imm[VALU_SKIPPED];
         out->bank_mask = ALL_ROWS;
+        out->e64 = amd_chip(shader)->has_vop3_dpp && has_far_half(instr, out);
         out->fetch_inactive = instr->srcs->cls == CLASS_WHOLE && amd_chip(shader)->gen >= AMD_GFX11;
         out->bound_ctrl = amd_info(instr)->src[instr->src_count - 1] != AMD_TYPE_NONE;
     } else {

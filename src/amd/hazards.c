@@ -186,9 +186,8 @@ static int probe_memory_reads(Search *search, const Instr *earlier)
     search->stage |= (counts.vm ? 0 : LOADS_DONE) | (counts.lgkm ? 0 : LDS_DONE);
     bool is_open = is_vmem(earlier) ? !(earlier->dest_count && search->stage & LOADS_DONE)
                                     : unit_of(earlier) == AMD_UNIT_LDS && !(search->stage & LDS_DONE);
-    const Value *dest = search->subject->dests;
-    return is_open && (is_exec(dest->cls, dest->reg) || feeds(search->subject, earlier, false)) ? UNSAFE
-                                                                                                : GO_ON;
+    return is_open && (amd_writes_exec(search->subject) || feeds(search->subject, earlier, false)) ? UNSAFE
+                                                                                                   : GO_ON;
 }
 
 static int probe_scalar_loads(Search *search, const Instr *earlier)

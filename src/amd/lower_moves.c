@@ -109,7 +109,7 @@ static void enter_whole(Emitter *e, const Instr *instr)
 /* The arguments that this reads and overwrites are not inputs of the shader proper. */
 static void set_up_scratch(Emitter *e)
 {
-    enum { SWIZZLE_TO_HIGH_ADDRESS = 0x7fff0000, SCRATCH_FORMAT_WORD = 0x00ea0000 };
+    enum { SWIZZLE_TO_HIGH_ADDRESS = 0x7fff0000, SCRATCH_FORMAT_WORD = 0x00e80000 };
     const AmdState *state = amd_state(e->shader);
     bool is_hsa = state->launch.abi == AMD_ABI_HSA, has_flat = e->chip->flat_offset_bits;
     Operand base = register_operand(CLASS_SGPR, state->scratch_base_sgpr, 2);

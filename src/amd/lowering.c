@@ -3,7 +3,6 @@
 
 static unsigned access_bytes(const Shader *shader, const Access *access)
 {
-    (void)shader;
     unsigned bytes = access->bytes, align = access->align;
     bool unchanging =
         access->flags & INSTR_REORDERS || access->space & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
@@ -12,6 +11,10 @@ static unsigned access_bytes(const Shader *shader, const Access *access)
         return bytes < 4 ? 4 : MIN(bytes / 4 * 4, 64);
     if (align < 4 || bytes < 4)
         return MIN(MIN(align, bytes), 2);
+    /* Through a descriptor, scratch interleaves the lanes' dwords, and an access may not span two. */
+    if (access->space == SPACE_SCRATCH &&
+        amd_memory_format(amd_chip(shader)->gen, SPACE_SCRATCH) == AMD_FORMAT_MUBUF)
+        return 4;
     bytes = MIN(bytes / 4 * 4, 16);
     if (access->space != SPACE_SHARED || align >= 16)
         return bytes;

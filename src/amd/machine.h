@@ -178,6 +178,14 @@ static inline bool amd_prefers_mad(const Shader *shader)
            ir_float_mode(shader, 32).denormals == DENORMALS_FLUSH;
 }
 
+/* gfx11 has no target for a fragment shader's export of nothing, which must go to one that has memory. */
+static inline unsigned amd_null_target(const Shader *shader)
+{
+    bool only_depth =
+        !amd_state(shader)->launch.spi_shader_col_format && shader->interface.slots_written >> SLOT_DEPTH & 7;
+    return amd_chip(shader)->gen < AMD_GFX11 ? AMD_EXP_NULL : only_depth ? AMD_EXP_MRTZ : AMD_EXP_MRT;
+}
+
 /* AMD_NONE for a generic opcode. */
 static inline unsigned amd_op(const Instr *instr)
 {

@@ -47,10 +47,10 @@ static unsigned sgpr_waves(const AmdChip *chip, unsigned sgprs)
                            : chip->max_waves;
 }
 
-/* A shared VGPR takes the room of half a VGPR, and they come in eights. */
+/* A shared VGPR takes the room of half a VGPR. */
 static unsigned shared_room(const Shader *shader)
 {
-    return round_up(amd_state(shader)->resources.shared_vgprs, 8) / 2;
+    return amd_state(shader)->resources.shared_vgprs / 2;
 }
 
 unsigned amd_occupancy(const Shader *shader, unsigned vgprs)
@@ -74,8 +74,8 @@ static unsigned vgpr_budget(const Shader *shader, unsigned demand)
     unsigned least_waves = divide_up(workgroup_waves(shader), amd_chip(shader)->simds_per_cu);
     unsigned waves = MAX(amd_occupancy(shader, MIN(demand + kept, AMD_MAX_VGPRS)), least_waves);
     unsigned granule = vgpr_granule(shader);
-    unsigned limit = MIN(vgpr_file(shader) / waves / granule * granule - shared_room(shader),
-                         AMD_MAX_VGPRS - round_up(shared, 8));
+    unsigned limit =
+        MIN(vgpr_file(shader) / waves / granule * granule - shared_room(shader), AMD_MAX_VGPRS - shared);
     if (shader->options->max_regs[FILE_VGPR])
         limit = MIN(limit, shader->options->max_regs[FILE_VGPR]);
     /* Interleaved colours must not be spilled, as their exports would reload only the active lanes. */
@@ -116,9 +116,11 @@ unsigned amd_first_spill_vgpr(const Shader *shader)
     return amd_first_whole_vgpr(shader) + amd_state(shader)->whole_vgprs;
 }
 
+/* Shared VGPRs follow all that the hardware allocates, used or not. */
 unsigned amd_used_vgprs(const Shader *shader)
 {
-    return MAX(amd_first_spill_vgpr(shader) + spill_vgprs(shader), 1);
+    unsigned used = MAX(amd_first_spill_vgpr(shader) + spill_vgprs(shader), 1);
+    return amd_state(shader)->resources.shared_vgprs ? round_up(used, vgpr_granule(shader)) : used;
 }
 
 unsigned amd_spare_sgprs(const Shader *shader)
@@ -135,7 +137,7 @@ unsigned amd_scratch_descriptor(const AmdChip *chip)
 unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg)
 {
     unsigned first = cls == CLASS_WHOLE    ? amd_first_whole_vgpr(shader)
-                     : cls == CLASS_SHARED ? round_up(amd_used_vgprs(shader), 4)
+                     : cls == CLASS_SHARED ? amd_used_vgprs(shader)
                                            : 0;
     return cls == CLASS_SCC ? AMD_SCC : (is_vector_class(cls) ? AMD_VGPR : 0) + first + reg / DWORD_UNITS;
 }

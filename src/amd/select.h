@@ -32,6 +32,7 @@ typedef struct Inputs {
 typedef struct Needs {
     uint32_t args; /* a bit for each AmdArgKind */
     uint32_t sets, pixel_inputs;
+    bool slopes[2];
     uint64_t push;
     uint32_t system[SYSTEM_VIEWPORT + 1], attributes[SLOT_LOCATIONS]; /* a bit for each component */
     const Instr *last_quad_use;
@@ -62,7 +63,8 @@ typedef struct Selector {
     Inputs inputs;
     VEC(struct Arrival) arrivals;
     Operand attributes[SLOT_LOCATIONS][4], outputs[SLOT_COUNT][4];
-    Operand live; /* the lanes that are not helpers, while there are any */
+    Operand slopes[2][2][2]; /* of the barycentrics at the center: by linear, axis and component */
+    Operand live;            /* the lanes that are not helpers, while there are any */
     const Instr *last_quad_use;
     unsigned parameter_loads;
     Operand ring, ring_offset, ring_index; /* gfx11 stores varyings there */

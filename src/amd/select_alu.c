@@ -250,6 +250,12 @@ static Operand select_float(Selector *s, const Instr *instr)
         srcs[count++] = srcs[0];
     Instr *result = amd_build(&s->e, op, srcs, count);
     result->imm[VALU_CLAMP] = instr->op == IR_FSAT;
+    /* gfx803's minimum and maximum pass denormals on in every mode. */
+    bool chooses = instr->op == IR_FMIN || instr->op == IR_FMAX || instr->op == IR_FSAT;
+    if (chooses && s->chip->gen == AMD_GFX8 && instr->flags & INSTR_KEEP_SPECIAL &&
+        ir_float_mode(s->shader, type.bits).denormals == DENORMALS_FLUSH)
+        return EMIT(&s->e, float_rows[IR_FMUL].ops[type.bits / 32], result_of(result),
+                    constant_operand(float_encode(1, type.bits, ROUND_EVEN), dwords_of(instr->dests)));
     return result_of(result);
 }
 

@@ -20,6 +20,7 @@ void amd_note_fragment_needs(Needs *needs, const Instr *instr)
 {
     if (instr->op == IR_BARYCENTRIC) {
         needs->pixel_inputs |= 1 << barycentric_input(instr);
+        needs->slopes[instr->imm[0]] |= instr->imm[1] >= AT_SAMPLE;
         if (instr->imm[1] == AT_SAMPLE)
             needs->args |= 1 << AMD_ARG_SAMPLES;
     }
@@ -50,6 +51,30 @@ void amd_add_fragment_inputs(Selector *s, Needs *needs)
             amd_arrive(s, &s->inputs.pixel[input][i], CLASS_VGPR, 1);
 }
 
+/* Both coarse derivatives of a value are lanes of its difference from the quad's first lane. */
+static Operand derivative(Selector *s, Operand value, unsigned bits, bool vertical, bool fine)
+{
+    enum {
+        LANE_0 = 0x00,
+        LANE_1 = 0x55,
+        LANE_2 = 0xaa,
+        LEFT = 0xa0,
+        RIGHT = 0xf5,
+        TOP = 0x44,
+        BOTTOM = 0xee
+    };
+    AmdOp subtract = bits == 16 ? AMD_V_SUB_F16 : AMD_V_SUB_F32;
+    value = amd_to_vgpr(s, value);
+    if (fine) {
+        Operand first = amd_move_lanes(s, value, vertical ? TOP : LEFT);
+        return EMIT(&s->e, subtract, amd_move_lanes(s, value, vertical ? BOTTOM : RIGHT), first);
+    }
+    Remembered *difference = amd_recall(s, subtract, value, 0);
+    if (difference->result.kind == SRC_UNDEF)
+        difference->result = EMIT(&s->e, subtract, value, amd_move_lanes(s, value, LANE_0));
+    return amd_move_lanes(s, difference->result, vertical ? LANE_2 : LANE_1);
+}
+
 void amd_begin_fragment(Selector *s, const Needs *needs)
 {
     s->last_quad_use = needs->last_quad_use;
@@ -57,6 +82,13 @@ void amd_begin_fragment(Selector *s, const Needs *needs)
         return;
     s->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
     amd_write_exec(s, AMD_S_WQM_B32, OPERANDS(exec_operand(s->shader)));
+
+    /* Interpolation at an offset is defined even where a pixel's neighbours have taken another path. */
+    for (unsigned linear = 0; linear < 2; linear++) {
+        const Operand *center = s->inputs.pixel[linear ? AMD_PS_LINEAR_CENTER : AMD_PS_PERSP_CENTER];
+        for (unsigned i = 0; i < 4 && needs->slopes[linear]; i++)
+            s->slopes[linear][i / 2][i % 2] = derivative(s, center[i % 2], 32, i / 2, false);
+    }
 }
 
 static bool needs_quads_after(const Selector *s, const Instr *instr)
@@ -150,30 +182,6 @@ static Operand select_input(Selector *s, const Instr *instr)
     return amd_narrow_input(s, instr, interpolate(s, instr->imm[0], instr->imm[1], flat ? NULL : ij));
 }
 
-/* Both coarse derivatives of a value are lanes of its difference from the quad's first lane. */
-static Operand derivative(Selector *s, Operand value, unsigned bits, bool vertical, bool fine)
-{
-    enum {
-        LANE_0 = 0x00,
-        LANE_1 = 0x55,
-        LANE_2 = 0xaa,
-        LEFT = 0xa0,
-        RIGHT = 0xf5,
-        TOP = 0x44,
-        BOTTOM = 0xee
-    };
-    AmdOp subtract = bits == 16 ? AMD_V_SUB_F16 : AMD_V_SUB_F32;
-    value = amd_to_vgpr(s, value);
-    if (fine) {
-        Operand first = amd_move_lanes(s, value, vertical ? TOP : LEFT);
-        return EMIT(&s->e, subtract, amd_move_lanes(s, value, vertical ? BOTTOM : RIGHT), first);
-    }
-    Remembered *difference = amd_recall(s, subtract, value, 0);
-    if (difference->result.kind == SRC_UNDEF)
-        difference->result = EMIT(&s->e, subtract, value, amd_move_lanes(s, value, LANE_0));
-    return amd_move_lanes(s, difference->result, vertical ? LANE_2 : LANE_1);
-}
-
 static Operand sample_offsets(Selector *s, Operand sample)
 {
     enum { MAX_SAMPLE = 15, PAIR_BYTES = 8 };
@@ -202,7 +210,7 @@ static Operand select_barycentric(Selector *s, const Instr *instr)
                 ? get_src(s, instr, axis)
                 : EMIT(&s->e, AMD_V_ADD_F32, amd_dword(s, positions, axis), imm32(FLOAT_MINUS_HALF));
         for (unsigned i = 0; i < 2; i++)
-            ij[i] = EMIT(&s->e, AMD_V_FMA_F32, derivative(s, center[i], 32, axis, false), offset, ij[i]);
+            ij[i] = EMIT(&s->e, AMD_V_FMA_F32, s->slopes[instr->imm[0]][axis][i], offset, ij[i]);
     }
     return amd_collect(s, ij, 2);
 }
@@ -311,11 +319,33 @@ static void interleave_colors(Selector *s)
     }
 }
 
+/* A primitive shader exports the ID as an attribute of the primitive, and those must follow all others. */
+static void put_primitive_id_last(Selector *s)
+{
+    AmdParameter *parameters = s->state->launch.parameters.items;
+    unsigned count = s->state->launch.parameters.count, id = 0;
+    while (id < count && parameters[id].slot != AMD_SLOT_PRIMITIVE_ID)
+        id++;
+    if (id + 1 >= count)
+        return;
+    AmdParameter other = parameters[count - 1];
+    parameters[count - 1] = parameters[id];
+    parameters[id] = other;
+    IR_FOR_BLOCKS (block, s->shader) {
+        IR_FOR_INSTRS (instr, block) {
+            uint32_t *attribute = &instr->imm[INTERP_ATTRIBUTE];
+            if (amd_info(instr)->flags & AMD_ATTRIBUTE && (*attribute == id || *attribute == count - 1))
+                *attribute ^= id ^ (count - 1);
+        }
+    }
+}
+
 void amd_end_fragment(Selector *s)
 {
     enum { COLOR_TARGETS = 8, FORMAT_BITS = 4 };
     bool has_second = s->shader->interface.slots_written >> SLOT_SECOND_COLOR & 1;
     bool interleaves = has_second && s->chip->gen >= AMD_GFX11;
+    put_primitive_id_last(s);
     if (interleaves)
         interleave_colors(s);
     /* The helpers that the wave was launched with cover no sample, so they may export. */
@@ -338,7 +368,7 @@ void amd_end_fragment(Selector *s)
     if (!last && s->chip->gen >= AMD_GFX10 && !(s->shader->interface.flags & INTERFACE_DISCARDS))
         return;
     if (!last)
-        last = amd_export(s, s->chip->gen >= AMD_GFX11 ? AMD_EXP_MRT : AMD_EXP_NULL, depth);
+        last = amd_export(s, amd_null_target(s->shader), depth);
     last->imm[EXP_DONE] = 1;
     last->imm[EXP_VALID_MASK] = s->chip->gen < AMD_GFX11;
 }

@@ -222,7 +222,7 @@ static Operand swap_halves(Sequence *q, Operand value, unsigned temporary)
     if (has(s, AMD_V_PERMLANE64_B32))
         return keep_in(q, temporary, BUILD(&s->e, AMD_V_PERMLANE64_B32, value));
     Operand shared[2], result = undef_operand(1);
-    s->state->resources.shared_vgprs = 2;
+    s->state->resources.shared_vgprs = 2 * s->chip->vgpr_granule; /* the fewest that can be had */
     for (unsigned half = 0; half < 2; half++) {
         Instr *move =
             build_dpp(s, AMD_V_MOV_B32, value, value, result, QUAD_SAME, half ? LOW_ROWS : HIGH_ROWS);

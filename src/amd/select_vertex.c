@@ -200,6 +200,21 @@ static const Format *attribute_format(Selector *s, unsigned location)
     return format;
 }
 
+/* gfx803 reads a two-bit alpha as unsigned. The exponents of 0, 1/3, 2/3 and 1 end in those two bits. */
+static Operand restore_sign(Selector *s, Operand alpha, FormatType type)
+{
+    enum { EXPONENT_SHIFT = 23, FLOAT_MINUS_ONE = 0xbf800000 };
+    if (type == FORMAT_SINT)
+        return amd_extract(s, alpha, 0, 2, true);
+    if (type == FORMAT_SSCALED)
+        return EMIT(&s->e, AMD_V_CVT_F32_I32,
+                    amd_extract(s, EMIT(&s->e, AMD_V_CVT_U32_F32, alpha), 0, 2, true));
+    if (type != FORMAT_SNORM)
+        return alpha;
+    Operand number = EMIT(&s->e, AMD_V_CVT_F32_I32, amd_extract(s, alpha, EXPONENT_SHIFT, 2, true));
+    return EMIT(&s->e, AMD_V_MAX_F32, number, imm32(FLOAT_MINUS_ONE));
+}
+
 /* Channels of 32 bits or more need no conversion; a layout that the hardware lacks is read a channel at a
  * time. */
 static void fetch_attribute(Selector *s, unsigned location, unsigned used, Operand buffer, Operand index)
@@ -229,6 +244,8 @@ static void fetch_attribute(Selector *s, unsigned location, unsigned used, Opera
             *channel = together ? amd_dword(s, loaded, places[i] - first)
                                 : fetch(s, buffer, index, single_code, places[i] * bits / 8, 1);
     }
+    if (s->chip->gen == AMD_GFX8 && format->channels[3].bits == 2 && used >> 3 & 1)
+        s->attributes[location][3] = restore_sign(s, s->attributes[location][3], format->type);
 }
 
 /* The descriptors of neighbouring locations are loaded together. */

@@ -39,9 +39,11 @@ const AmdChip amd_chips[AMD_CHIP_COUNT] = {
     {"gfx1034", .products = "Radeon RX 6400 and RX 6500 XT", .elf_machine = 0x3e, RDNA2},
     {"gfx1035", .products = "Radeon 660M and 680M", .elf_machine = 0x3d, RDNA2},
     {"gfx1036", .products = "Ryzen 7000 desktop graphics", .elf_machine = 0x45, RDNA2},
-    {"gfx1100", .products = "Radeon RX 7900 GRE, XT and XTX, Pro W7900", .elf_machine = 0x41, RDNA3(768, 12)},
+    {"gfx1100", .products = "Radeon RX 7900 GRE, XT and XTX, Pro W7900", .elf_machine = 0x41, RDNA3(768, 12),
+     .wave32_needs_16_sgprs = true},
     {"gfx1101", .products = "Radeon RX 7700 XT and RX 7800 XT", .elf_machine = 0x46, RDNA3(768, 12)},
-    {"gfx1102", .products = "Radeon RX 7600 and RX 7600 XT", .elf_machine = 0x47, RDNA3(512, 8)},
+    {"gfx1102", .products = "Radeon RX 7600 and RX 7600 XT", .elf_machine = 0x47, RDNA3(512, 8),
+     .wave32_needs_16_sgprs = true},
     {"gfx1103", .products = "Radeon 740M, 760M and 780M", .elf_machine = 0x44, RDNA3(512, 8)},
 };
 

@@ -51,8 +51,9 @@ typedef struct AmdChip {
     bool has_packed_ids;    /* the local invocation ID arrives in v0, 10 bits to a dimension */
     bool has_scratch_setup; /* the launcher points FLAT_SCRATCH at each wave's area */
     bool has_ngg;
-    bool has_attribute_ring; /* varyings go through memory, and there are no legacy vertex shaders */
-    bool has_xnack;          /* it can replay a faulting access, which shoal's code does not allow for */
+    bool has_attribute_ring;    /* varyings go through memory, and there are no legacy vertex shaders */
+    bool has_xnack;             /* it can replay a faulting access, which shoal's code does not allow for */
+    bool wave32_needs_16_sgprs; /* an HSA kernel must be launched with that many initialized */
     bool lds_needs_m0;
     bool cmpx_writes_sgpr; /* v_cmpx has a destination beside EXEC */
 } AmdChip;

@@ -106,6 +106,8 @@ static unsigned vgpr_unit(const AmdLaunch *launch)
     return launch->wave_size == 32 ? 8 : 4;
 }
 
+enum { PRIMITIVE_ID_COMPONENT = 2 }; /* of a legacy vertex shader's VGPRs */
+
 /* The instance ID is the second of a vertex's VGPRs before gfx10, and the fourth from then on. */
 static unsigned instance_id_component(const AmdChip *chip)
 {
@@ -135,7 +137,7 @@ static bool writes_slot(const Interface *interface, unsigned slot)
     return interface->slots_written >> slot & 1;
 }
 
-static void finish_pixel_state(const Interface *interface, AmdLaunch *launch)
+static void finish_pixel_state(const AmdChip *chip, const Interface *interface, AmdLaunch *launch)
 {
     enum {
         Z_EXPORT = 1 << 0,
@@ -165,22 +167,30 @@ static void finish_pixel_state(const Interface *interface, AmdLaunch *launch)
                                 (flags & INTERFACE_DEPTH_LESS ? EXPORT_LESS : 0) |
                                 (flags & INTERFACE_DEPTH_GREATER ? EXPORT_GREATER : 0);
     launch->cb_shader_mask = 0;
-    for (unsigned shift = 0; shift < 32; shift += 4)
-        launch->cb_shader_mask |= (uint32_t)channels[launch->spi_shader_col_format >> shift & 15] << shift;
+    uint32_t packed = 0;
+    for (unsigned target = 8; target--;) {
+        unsigned format = launch->spi_shader_col_format >> 4 * target & 15;
+        launch->cb_shader_mask |= (uint32_t)channels[format] << 4 * target;
+        packed = format ? packed << 4 | format : packed;
+    }
+    /* With no memory for exports the hardware skips them, and so would never learn of a discarded pixel. */
+    bool exports = chip->gen < AMD_GFX10 || flags & INTERFACE_DISCARDS;
+    launch->spi_shader_col_format =
+        !packed && !launch->spi_shader_z_format && exports ? AMD_EXPORT_32_R : packed;
 }
 
-static void finish_vertex_state(const Interface *interface, AmdLaunch *launch)
+static void finish_vertex_state(const AmdChip *chip, const Interface *interface, AmdLaunch *launch)
 {
     enum { FOUR_COMPONENTS = 4, CULL_SHIFT = 8 };
     unsigned distances = interface->clip_distances + interface->cull_distances;
-    uint32_t clip = (uint32_t)low_mask(interface->clip_distances),
-             cull = (uint32_t)low_mask(distances) & ~clip;
+    uint32_t clip = (uint32_t)low_mask(interface->clip_distances), cull = (uint32_t)low_mask(distances);
     uint32_t misc = writes_slot(interface, SLOT_POINT_SIZE) * AMD_VS_OUT_POINT_SIZE |
                     writes_slot(interface, SLOT_LAYER) * AMD_VS_OUT_LAYER |
                     writes_slot(interface, SLOT_VIEWPORT) * AMD_VS_OUT_VIEWPORT;
     uint32_t vectors = (misc ? AMD_VS_OUT_MISC : 0) | (distances ? AMD_VS_OUT_DISTANCES_0 : 0) |
                        (distances > 4 ? AMD_VS_OUT_DISTANCES_1 : 0);
-    launch->pa_cl_vs_out_cntl = clip | cull << CULL_SHIFT | misc | vectors;
+    bool side_bus = misc || (vectors && chip->gen >= AMD_GFX10_3);
+    launch->pa_cl_vs_out_cntl = clip | cull << CULL_SHIFT | misc | vectors | side_bus * AMD_VS_OUT_SIDE_BUS;
     launch->spi_shader_pos_format = 0;
     for (unsigned i = 0; i <= count_bits(vectors); i++)
         launch->spi_shader_pos_format |= FOUR_COMPONENTS << 4 * i;
@@ -190,7 +200,7 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
                        AmdLaunch *launch)
 {
     HardwareStage stage = hardware_stage(interface->stage, launch);
-    unsigned user = 0, first_user = stage == PRIMITIVE ? AMD_NGG_FIRST_USER_SGPR : 0;
+    unsigned user = resources.user_sgprs, first_user = stage == PRIMITIVE ? AMD_NGG_FIRST_USER_SGPR : 0;
     for (uint32_t i = 0; i < launch->args.count; i++)
         user = MAX(user, launch->args.items[i].sgpr + amd_arg_sgprs(launch->args.items[i].kind));
     user = MAX(user, first_user) - first_user;
@@ -210,7 +220,8 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
             resources.workgroup_id[0] | resources.workgroup_id[1] << 1 | resources.workgroup_id[2] << 2,
         [TG_SIZE_EN] = resources.workgroup_info,
         [VGPR_COMP_CNT] = stage == COMPUTE ? MAX(resources.local_ids, 1) - 1
-                                           : resources.instance_id * instance_id_component(chip),
+                                           : MAX(resources.instance_id * instance_id_component(chip),
+                                                 (stage == VERTEX) * PRIMITIVE_ID_COMPONENT),
         [GS_VGPR_COMP_CNT] = 2,
         /* The command processor fills this in for an HSA kernel. */
         [LDS_SIZE] =
@@ -228,9 +239,9 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
     launch->rsrc2 = words[2];
     launch->rsrc3 = words[3];
     if (stage == PIXEL)
-        finish_pixel_state(interface, launch);
+        finish_pixel_state(chip, interface, launch);
     else if (stage != COMPUTE)
-        finish_vertex_state(interface, launch);
+        finish_vertex_state(chip, interface, launch);
 }
 
 AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLaunch *launch)
@@ -255,6 +266,7 @@ AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLau
         .feedback_buffers = values[SO_EN] ? values[SO_BASE_EN] : 0,
         .local_ids = MIN(values[VGPR_COMP_CNT] + 1, 3),
         .instance_id = values[VGPR_COMP_CNT] >= instance_id_component(chip),
+        .primitive_id = values[VGPR_COMP_CNT] >= PRIMITIVE_ID_COMPONENT,
     };
 }
 

@@ -97,6 +97,7 @@ enum {
     AMD_VS_OUT_MISC = 1 << 21,
     AMD_VS_OUT_DISTANCES_0 = 1 << 22,
     AMD_VS_OUT_DISTANCES_1 = 1 << 23,
+    AMD_VS_OUT_SIDE_BUS = 1 << 24,
 };
 
 /* What a parameter may hold beside the interface's output slots. */
@@ -120,7 +121,7 @@ typedef struct AmdLaunch {
     VEC(AmdParameter) parameters;
     bool ngg;                       /* a vertex shader runs as a primitive shader, in passthrough mode */
     uint32_t spi_ps_input_ena;      /* also SPI_PS_INPUT_ADDR; it needs at least one barycentric input */
-    uint32_t spi_shader_col_format; /* targets with a format are exported as mrt0, mrt1... with no gaps */
+    uint32_t spi_shader_col_format; /* by target; amd_finish_launch() closes the gaps, as exports do */
 
     /* amd_finish_launch() sets these. */
     uint32_t rsrc1, rsrc2, rsrc3;
@@ -138,7 +139,7 @@ enum { AMD_MODE_KEEP_DENORMALS_32 = 0x30, AMD_MODE_KEEP_DENORMALS_16_64 = 0xc0 }
 typedef struct AmdResources {
     uint32_t vgprs, sgprs; /* the highest used plus one; VCC and FLAT_SCRATCH are not counted */
     uint32_t shared_vgprs; /* gfx10's, in wave64; they follow the VGPRs, rounded up to the granule */
-    uint32_t user_sgprs;   /* amd_finish_launch() counts them itself */
+    uint32_t user_sgprs;   /* at least; amd_finish_launch() counts the arguments itself */
     uint32_t float_mode;
     bool ieee_mode;
     bool wgp_mode; /* from gfx10: a workgroup may span two compute units, whose L0 caches are not coherent */
@@ -148,6 +149,7 @@ typedef struct AmdResources {
     uint32_t feedback_buffers; /* a legacy vertex shader's: a bit for each; any bit enables streamout */
     uint32_t local_ids;        /* 1 to 3 dimensions; 0 is 1 */
     bool instance_id;
+    bool primitive_id; /* a legacy vertex shader's; amd_finish_launch() always asks for it */
 } AmdResources;
 
 enum { AMD_NGG_FIRST_USER_SGPR = 8 };

@@ -116,6 +116,14 @@ static uint64_t buffer_address(const BufferAccess *access, uint32_t offset)
            offset % element;
 }
 
+/* What gfx803 fetches for a vertex's two-bit alpha, signed or not. */
+static uint32_t unsigned_alpha(FormatType type, unsigned bits)
+{
+    if (type == FORMAT_UINT || type == FORMAT_SINT)
+        return bits;
+    return f32_to_bits(type == FORMAT_UNORM || type == FORMAT_SNORM ? (float)bits / 3 : (float)bits);
+}
+
 static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *access, const Format *format)
 {
     const AmdOpInfo *info = wave->step->info;
@@ -127,6 +135,9 @@ static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *acce
     uint32_t texel[4] = {0};
     if (bytes && info->flags & AMD_LOADS)
         texel_unpack(format, bytes, texel);
+    if (bytes && wave->chip->gen == AMD_GFX8 && info->format == AMD_FORMAT_MTBUF &&
+        format->channels[3].bits == 2)
+        texel[3] = unsigned_alpha(format->type, bytes[3] >> 6);
     for (unsigned i = 0; i < count; i++) {
         unsigned select = info->format == AMD_FORMAT_MTBUF ? SELECT_FIRST + i : access->view.select[i];
         bool has_channel = format && select - SELECT_FIRST < format->channel_count;

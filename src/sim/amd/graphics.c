@@ -117,7 +117,7 @@ static void give_feedback_range(Wave *wave, const VertexBatch *batch, unsigned s
 
 static void run_vertex_wave(Machine *machine, VertexBatch *batch)
 {
-    enum { NGG_VERTEX_ID = 5 };
+    enum { NGG_VERTEX_ID = 5, PRIMITIVE_ID = 2 };
     Wave *wave = machine->waves;
     const AmdLaunch *launch = launch_of(wave);
     Graphics graphics = {.vertices = batch};
@@ -133,6 +133,8 @@ static void run_vertex_wave(Machine *machine, VertexBatch *batch)
     unsigned first = launch->ngg ? NGG_VERTEX_ID : 0;
     for (unsigned lane = 0; lane < batch->count; lane++) {
         amdsim_give_vgpr(wave, first, lane, batch->indices[lane] - machine->launch->base_vertex);
+        if (!launch->ngg && machine->code->resources.primitive_id)
+            amdsim_give_vgpr(wave, PRIMITIVE_ID, lane, lane / 3);
         if (machine->code->resources.instance_id)
             amdsim_give_vgpr(wave, first + (wave->chip->gen >= AMD_GFX10 ? 3 : 1), lane,
                              batch->instance - machine->launch->base_instance);
@@ -229,7 +231,7 @@ static uint32_t color_exports(const AmdLaunch *launch)
 {
     unsigned count = 0;
     for (unsigned target = 0; target < COLOR_TARGETS; target++)
-        count += (launch->spi_shader_col_format >> 4 * target & 15) != 0;
+        count += (launch->cb_shader_mask >> 4 * target & 15) != 0;
     return (uint32_t)low_mask(count);
 }
 
@@ -258,6 +260,8 @@ void amdsim_run_fragments(void *state, FragmentBatch *batch)
             graphics.finished ||
                 (wave->chip->gen >= AMD_GFX10 && !expected && !discards && !graphics.exported),
             "the wave ends without an export marked done");
+    require(wave, !discards || launch->spi_shader_col_format || launch->spi_shader_z_format,
+            "with no export format, no pixel can be discarded");
     require(wave, !graphics.surviving || !(expected & ~graphics.exported),
             "the wave ends without an export that its formats promise");
     FOR_LANES (lane, covered & ~graphics.surviving)
@@ -450,6 +454,8 @@ static void export_from_vertices(Wave *wave, Graphics *graphics)
     require(wave, parameter < launch->parameters.count && !wave->chip->has_attribute_ring,
             "the launch state has no such export");
     uint32_t slot = launch->parameters.items[parameter].slot;
+    FOR_LANES (lane, slot == AMD_SLOT_PRIMITIVE_ID ? wave->exec : 0)
+        amdsim_require_defined(wave, word_bits(exported(wave, lane, 0)), "the primitive ID exported");
     FOR_LANES (lane, slot < SLOT_COUNT ? wave->exec & low_mask(batch->count) : 0)
         for (unsigned i = 0; i < 4; i++)
             if (instr->enable >> i & 1)
@@ -484,15 +490,13 @@ static uint32_t declared_components(const Interface *interface, unsigned slot)
 static void export_color(Wave *wave, unsigned index, uint64_t lanes, int shift, Outputs *outputs)
 {
     const Interface *interface = &wave->machine->code->object.interface;
-    unsigned target = 0, format = 0;
-    for (unsigned seen = 0; target < COLOR_TARGETS; target++) {
-        format = launch_of(wave)->spi_shader_col_format >> 4 * target & 15;
-        if (format && seen++ == index)
+    unsigned target = 0, format = launch_of(wave)->spi_shader_col_format >> 4 * index & 15;
+    for (unsigned seen = 0; target < COLOR_TARGETS; target++)
+        if (launch_of(wave)->cb_shader_mask >> 4 * target & 15 && seen++ == index)
             break;
-    }
     bool packed = format >= AMD_EXPORT_FP16 && format <= AMD_EXPORT_SINT16;
     require(wave,
-            target < COLOR_TARGETS &&
+            target < COLOR_TARGETS && format &&
                 (wave->chip->gen >= AMD_GFX11 || packed == wave->step->instr.compressed),
             "the export does not fit SPI_SHADER_COL_FORMAT");
     unsigned slot =
