@@ -74,7 +74,15 @@ def measure_kernels(folder: Path) -> None:
     for kernel in sorted(BENCH.glob("kernels/*.comp")):
         module = folder / "kernel.spv"
         glsl_to_spirv(kernel.read_text(), "compute", module)
-        launch = [str(module), "--groups", GROUPS, "--buffer", f"0:0={folder}/x", "--buffer", f"0:1={folder}/y"]
+        launch = [
+            str(module),
+            "--groups",
+            GROUPS,
+            "--buffer",
+            f"0:0={folder}/x",
+            "--buffer",
+            f"0:1={folder}/y",
+        ]
         ours = least_milliseconds(SHOAL, "run", *launch, "-t", "c", "--time", "--out", folder / "c")
         theirs = least_milliseconds(vkrun, *launch, "--out", folder / "vk", VKRUN_TIME="1", **lavapipe)
         results = [array("f", (folder / side / "0_1.bin").read_bytes()) for side in ("c", "vk")]

@@ -118,6 +118,8 @@ static void move_beyond_halves(Assigner *a, CellMove *move)
 static void emit_moves(Assigner *a)
 {
     unsigned reach = a->pl.p->narrow_range;
+    if (!a->moves.count)
+        return;
     CellMove *end = a->moves.items + a->moves.count;
     for (CellMove *move = a->moves.items; move < end; move++) {
         if (move->to >= reach && move->to != move->from)
@@ -225,7 +227,7 @@ static void assign_step(Assigner *a, const Step *step)
     }
     const uint16_t *reg = pl->def_regs;
     FOR_DEFS_OF_STEP (def, step) {
-        if (pl->places[def->cell].home == NO_REGISTER)
+        if (pl->places[def->cell].home == NO_REGISTER && !def->is_lone)
             settle_group(pl, def, *reg);
         FOR_CELLS (id, def) {
             placement_put(pl, id, (unsigned)*reg + cells[id].offset - cells[def->cell].offset);
@@ -293,8 +295,7 @@ static void join_edges(Assigner *a, const Block *block)
                 add_cell_move(a, live->items[i], to[i], from[i]);
         }
         a->before = edges->preds.items[e]->last;
-        if (a->moves.count)
-            emit_moves(a);
+        emit_moves(a);
     }
 }
 

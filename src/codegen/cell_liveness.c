@@ -31,7 +31,8 @@ static void find_live_sets(CellProgram *p)
         CellBlock *b = &p->blocks[block->index];
         b->start = position;
         position = cell_block_end(b) + 1;
-        for (const Step *step = b->steps.items; step != b->steps.items + b->steps.count; step++) {
+        for (uint32_t i = 0; i < b->steps.count; i++) {
+            const Step *step = &b->steps.items[i];
             FOR_USES_OF_STEP (use, step) {
                 FOR_CELLS (cell, use)
                     liveness_use(live, block, cell, p->cfg);
@@ -66,10 +67,12 @@ static void walk_back_over(CellProgram *p, Pressure *pressure, CellBlock *block,
     uint32_t position = block->start + index + 1;
     unsigned written = 0;
     unsigned early = 0;
+    unsigned tied = 0;
     unsigned footprint = 0;
     FOR_DEFS_OF_STEP (def, step) {
         def->dies = 0;
         written += def->units;
+        tied += def->is_tied ? def->units : 0;
         early += def->is_early && !def->is_tied ? def->units : 0;
         footprint += def->is_tied ? 0 : def->units + def->align;
         FOR_CELLS (id, def) {
@@ -89,7 +92,7 @@ static void walk_back_over(CellProgram *p, Pressure *pressure, CellBlock *block,
     }
     p->demand = MAX(p->demand, MAX(after, pressure->units + early));
     p->least = MAX(p->least, footprint + 2U * p->has_halves * (step->use_count + step->def_count));
-    unsigned room = cells_step_room(p, step, false);
+    unsigned room = p->has_halves ? cells_step_room(p, step, false) : written - tied;
     block->peak = MAX(block->peak, pressure->units + room);
     p->narrow_demand =
         MAX(p->narrow_demand, pressure->narrow ? pressure->narrow + cells_step_room(p, step, true) : 0);

@@ -7,6 +7,7 @@ typedef struct Cutter {
     CellProgram *p;
     const Membership *sets;
     const RegisterClass *classes;
+    uint32_t own_classes; /* a bit for each that is allocated in this file */
     /* By MergeSet.tag - 1: a bit for each dword that is used as two halves. */
     VEC(struct Halved {
         uint64_t dwords[WIDEST_SET / 128 + 1];
@@ -17,8 +18,7 @@ typedef struct Cutter {
 
 static inline bool is_ours(const Cutter *c, const Value *value)
 {
-    const RegisterClass *cls = &c->classes[value->cls];
-    return cls->file == c->p->file && !cls->pinned;
+    return c->own_classes >> value->cls & 1;
 }
 
 /* The offset of a set's first cell: even with respect to its alignment. */
@@ -134,6 +134,11 @@ static void give_cells(Cutter *c, const Value *value)
         const RegisterClass *cls = &c->classes[value->cls];
         unsigned units = ir_units(value);
         p->first_cell[value->id] = p->cells.count;
+        if (units == 2 && cls->align == 2 && !cls->range) {
+            PUSH(p->arena, p->cells, (Cell){.group = p->groups.count, .units = 2});
+            PUSH(p->arena, p->groups, (Group){p->cells.count - 1, 1, 2, 2, 0});
+            return;
+        }
         add_group(c, (Group){.units = (uint16_t)units, .align = (uint8_t)ir_class_align(cls, units)}, NULL,
                   cls->range);
         return;
@@ -174,6 +179,9 @@ static inline Operand run_of_cells(const CellProgram *p, const Value *value, uns
 
 static inline Operand whole_value(const Cutter *c, const Value *value)
 {
+    uint32_t first = c->p->first_cell[value->id];
+    if (ir_units(value) == 2 && c->p->cells.items[first].units == 2)
+        return (Operand){.cell = first, .count = 1, .units = 2, .align = 2, .reg = NO_REGISTER};
     Operand operand = run_of_cells(c->p, value, 0, ir_units(value));
     operand.align = (uint8_t)ir_class_align(&c->classes[value->cls], operand.units);
     return operand;
@@ -209,7 +217,7 @@ static void add_piece_steps(Cutter *c, Steps *steps, Instr *instr, const Piece *
 }
 
 /* Uses that share cells become one, as the cells can be in only one place. */
-static void add_use(const CellProgram *p, Step *step, Operand use)
+static inline void add_use(const CellProgram *p, Step *step, Operand use)
 {
     for (unsigned i = 0; i < step->use_count; i++) {
         Operand other = step->operands[i];
@@ -270,6 +278,8 @@ static void add_instr_step(Cutter *c, Steps *steps, Instr *instr)
         def.is_early = dest->flags & VALUE_EARLY_CLOBBER;
         def.is_tied = is_tied && dest == instr->dests;
         def.reg = dest->flags & (VALUE_FIXED | VALUE_PREFERS) ? dest->reg : NO_REGISTER;
+        def.is_lone = def.units == 2 && def.count == 1 && def.align == 2 && !c->sets[dest->id].set &&
+                      !def.is_early && !c->classes[dest->cls].range;
         step.operands[step.use_count + step.def_count++] = def;
     }
     PUSH(p->arena, *steps, step);
@@ -304,7 +314,9 @@ CellProgram *cells_build(Shader *shader, Membership *sets, unsigned file)
     p->cells.capacity = p->groups.capacity = file ? 0 : shader->value_count;
     p->cells.items = RAW_ARRAY(arena, Cell, p->cells.capacity);
     p->groups.items = RAW_ARRAY(arena, Group, p->groups.capacity);
-    Cutter c = {p, sets, shader->machine->classes, {0}};
+    Cutter c = {.p = p, .sets = sets, .classes = shader->machine->classes};
+    for (unsigned cls = 1; cls < shader->machine->class_count; cls++)
+        c.own_classes |= (uint32_t)(c.classes[cls].file == file && !c.classes[cls].pinned) << cls;
     for (Block *block = shader->target->family->files[file].half_class ? shader->first : NULL; block;
          block = block->next) {
         IR_FOR_INSTRS (instr, block) {
@@ -323,7 +335,8 @@ CellProgram *cells_build(Shader *shader, Membership *sets, unsigned file)
                 mark_phi(&c, instr->dests);
             else if (!is_copy_like(instr))
                 add_instr_step(&c, steps, instr);
-            for (Piece piece = {0}; is_copy_like(instr) && next_piece(instr, &piece);) {
+            bool has_pieces = is_copy_like(instr) && (instr->op == IR_COPY || is_ours(&c, instr->dests));
+            for (Piece piece = {0}; has_pieces && next_piece(instr, &piece);) {
                 if (is_ours(&c, piece.to) && piece.to->uses)
                     add_piece_steps(&c, steps, instr, &piece);
             }

@@ -9,10 +9,8 @@ enum {
     TRACK_SHARED_MEMORY,
     TRACK_PRIVATE_MEMORY,
     TRACK_CONSTANT_MEMORY,
-    FIRST_PINNED_TRACK,
+    FIRST_REGISTER_TRACK,
     TRACKS_PER_CLASS = 32, /* a pinned register is known by its unit modulo this */
-    FIRST_FILE_TRACK = FIRST_PINNED_TRACK + 32 * TRACKS_PER_CLASS,
-    TRACK_COUNT = FIRST_FILE_TRACK + MAX_REGISTER_FILES * MAX_FILE_UNITS,
     EVEN_UNITS = 0x55555555,
     NO_SOURCE = -1,
 };
@@ -30,9 +28,9 @@ typedef struct TrackLink {
 Dependences dependences_new(Shader *shader)
 {
     Arena *arena = &shader->context->scratch;
-    uint32_t count = FIRST_PINNED_TRACK + shader->machine->class_count * TRACKS_PER_CLASS;
-    return (Dependences){.shader = shader,
-                         .tracks = NEW_ARRAY(arena, Track, shader->allocated ? TRACK_COUNT : count)};
+    uint32_t count = FIRST_REGISTER_TRACK + shader->machine->class_count * TRACKS_PER_CLASS;
+    count += shader->allocated ? MAX_REGISTER_FILES * MAX_FILE_UNITS : 0;
+    return (Dependences){.shader = shader, .tracks = NEW_ARRAY(arena, Track, count)};
 }
 
 /* Makes the newest node depend on `earlier`. */
@@ -101,11 +99,13 @@ static void write_track(Dependences *g, unsigned index, bool only_clobbers)
 }
 
 /* The track of a unit of a physical register. */
-static unsigned register_track(const RegisterClass *classes, unsigned cls, unsigned unit)
+static unsigned register_track(const MachineInfo *machine, unsigned cls, unsigned unit)
 {
-    return classes[cls].pinned
-               ? FIRST_PINNED_TRACK + cls * TRACKS_PER_CLASS + unit % TRACKS_PER_CLASS
-               : FIRST_FILE_TRACK + classes[cls].file * MAX_FILE_UNITS + unit % MAX_FILE_UNITS;
+    const RegisterClass *info = &machine->classes[cls];
+    if (info->pinned)
+        return FIRST_REGISTER_TRACK + cls * TRACKS_PER_CLASS + unit % TRACKS_PER_CLASS;
+    return FIRST_REGISTER_TRACK + machine->class_count * TRACKS_PER_CLASS + info->file * MAX_FILE_UNITS +
+           unit % MAX_FILE_UNITS;
 }
 
 static bool is_in_graph(const Dependences *g, const Instr *instr)
@@ -140,25 +140,25 @@ static void add_register_dependences(Dependences *g, const Instr *instr)
         } else if ((src->value || src->kind == SRC_REGISTER) && (allocated || classes[src->cls].pinned)) {
             unsigned reg = src->value ? src->value->reg : src->reg;
             for (unsigned unit = reg; unit < reg + MAX(src->units, 1U); unit += stride)
-                read_track(g, register_track(classes, src->cls, unit), (int)(src - instr->srcs));
+                read_track(g, register_track(g->shader->machine, src->cls, unit), (int)(src - instr->srcs));
         }
     }
     IR_FOR_DESTS (dest, instr) {
         unsigned units = allocated || classes[dest->cls].pinned ? MAX(ir_units(dest), 1U) : 0;
         for (unsigned i = 0; i < units; i += stride)
-            write_track(g, register_track(classes, dest->cls, dest->reg + i), false);
+            write_track(g, register_track(g->shader->machine, dest->cls, dest->reg + i), false);
     }
     for (uint32_t clobbers = ir_op_info(g->shader, instr->op)->clobbers; clobbers; clobbers &= clobbers - 1) {
         unsigned cls = lowest_bit(clobbers);
         for (uint32_t units = g->pinned_units[cls] & (g->has_halves ? UINT32_MAX : EVEN_UNITS); units;
              units &= units - 1)
-            write_track(g, register_track(classes, cls, lowest_bit(units)), true);
+            write_track(g, register_track(g->shader->machine, cls, lowest_bit(units)), true);
     }
 }
 
 static void add_memory_dependences(Dependences *g, const Instr *instr)
 {
-    static const uint16_t spaces_of[FIRST_PINNED_TRACK] = {
+    static const uint16_t spaces_of[FIRST_REGISTER_TRACK] = {
         [TRACK_DEVICE_MEMORY] = SPACES_DEVICE | SPACE_UNIFORM,
         [TRACK_SHARED_MEMORY] = SPACE_SHARED,
         [TRACK_PRIVATE_MEMORY] = SPACE_SCRATCH | SPACE_LOCAL,
@@ -170,7 +170,7 @@ static void add_memory_dependences(Dependences *g, const Instr *instr)
         write_track(g, TRACK_EFFECTS, false);
     if (!writes && (!(flags & OP_READS) || instr->flags & INSTR_REORDERS))
         return;
-    for (unsigned track = TRACK_DEVICE_MEMORY; track < FIRST_PINNED_TRACK; track++) {
+    for (unsigned track = TRACK_DEVICE_MEMORY; track < FIRST_REGISTER_TRACK; track++) {
         if (instr->spaces && !(instr->spaces & spaces_of[track]))
             continue;
         if (writes)
@@ -212,13 +212,5 @@ void dependences_find(Dependences *g, Instr *first, const Instr *last)
                     .cycles = is_free ? 0 : g->shader->target->family->issue_cycles(g->shader, instr)});
         add_register_dependences(g, instr);
         add_memory_dependences(g, instr);
-    }
-    for (uint32_t i = g->nodes.count; i--;) {
-        Node *node = &g->nodes.items[i];
-        node->height = node->cycles;
-        for (uint32_t e = node->dependents; e; e = g->edges.items[e].next) {
-            const Dependence *edge = &g->edges.items[e];
-            node->height = MAX(node->height, edge->latency + g->nodes.items[edge->later].height);
-        }
     }
 }

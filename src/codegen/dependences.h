@@ -14,7 +14,7 @@ typedef struct Node {
     Instr *instr;
     uint32_t dependents; /* its first in Dependences.edges */
     uint32_t waiting;    /* how many nodes it depends on */
-    uint32_t height;     /* the longest path from it to the end, in cycles */
+    uint32_t urgency;    /* the scheduler's */
     uint32_t cycles;
 } Node;
 

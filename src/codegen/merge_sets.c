@@ -26,23 +26,6 @@ typedef struct Merger {
     uint32_t *horizon;  /* by value: no instruction after this index finds it live */
 } Merger;
 
-bool next_piece(const Instr *instr, Piece *piece)
-{
-    if (!piece->to) {
-        piece->to = instr->dests;
-        piece->from = instr->srcs;
-    } else {
-        piece->to_offset += instr->op == IR_COLLECT ? piece->units : 0;
-        piece->from_offset += instr->op == IR_SPLIT ? piece->units : 0;
-        piece->to += instr->op != IR_COLLECT;
-        piece->from += instr->op != IR_SPLIT;
-    }
-    if (piece->to == instr->dests + instr->dest_count || piece->from == instr->srcs + instr->src_count)
-        return false;
-    piece->units = instr->op != IR_COLLECT ? merge_units(piece->to) : piece->to->cls ? piece->from->units : 2;
-    return true;
-}
-
 /* One step back, or NULL if the unit is not a copy of another value's. */
 static const Value *copied_from(const Value *value, unsigned *unit, const Src **leaf)
 {
@@ -84,6 +67,8 @@ static const Value *near_origin(const Value *value, unsigned *unit)
 static bool agree_where_they_overlap(const Value *a, int a_offset, const Value *b, int b_offset)
 {
     int end = MIN(a_offset + (int)merge_units(a), b_offset + (int)merge_units(b));
+    if (!is_copy_like(a->def) && !is_copy_like(b->def))
+        return false;
     for (int at = MAX(a_offset, b_offset); at < end; at++) {
         unsigned a_unit = (unsigned)(at - a_offset);
         unsigned b_unit = (unsigned)(at - b_offset);
@@ -232,10 +217,14 @@ static void coalesce_pieces(Merger *m, const Instr *instr)
     const Src *only_use = instr->op == IR_COPY ? instr->dests->uses : NULL;
     if (only_use && only_use->flags & SRC_FIXED)
         return; /* its source may have to be somewhere else at the same time */
+    /* A vector that stands alone can only agree with its own components. */
+    bool is_safe = instr->op == IR_SPLIT && !m->of[ir_src(instr, 0)->id].set;
     for (Piece piece = {0}; next_piece(instr, &piece);) {
         Value *from = piece.from->value;
+        is_safe = is_safe && !m->of[piece.to->id].set && piece.from_offset % 2 == 0 &&
+                  set_of(m, piece.to)->align == 2 && set_of(m, from)->align >= 2;
         if (from && (from->cls || may_share(from, piece.to)))
-            join(m, piece.to, from, (int)piece.to_offset - (int)piece.from_offset, false);
+            join(m, piece.to, from, (int)piece.to_offset - (int)piece.from_offset, is_safe);
     }
 }
 

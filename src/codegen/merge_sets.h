@@ -53,7 +53,22 @@ static inline Cursor edge_copy_point(Block *pred)
 }
 
 /* Steps through the pieces of a copy-like instruction, from a zeroed Piece; false after the last. */
-bool next_piece(const Instr *instr, Piece *piece);
+static inline bool next_piece(const Instr *instr, Piece *piece)
+{
+    if (!piece->to) {
+        piece->to = instr->dests;
+        piece->from = instr->srcs;
+    } else {
+        piece->to_offset += instr->op == IR_COLLECT ? piece->units : 0;
+        piece->from_offset += instr->op == IR_SPLIT ? piece->units : 0;
+        piece->to += instr->op != IR_COLLECT;
+        piece->from += instr->op != IR_SPLIT;
+    }
+    if (piece->to == instr->dests + instr->dest_count || piece->from == instr->srcs + instr->src_count)
+        return false;
+    piece->units = instr->op != IR_COLLECT ? merge_units(piece->to) : piece->to->cls ? piece->from->units : 2;
+    return true;
+}
 
 /* Follows one unit of a value back through copies. Returns the value that computes it, with *unit set to
  * its place there; if a constant or undefined source gives it, that is *leaf, else *leaf is NULL. */

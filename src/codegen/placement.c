@@ -8,33 +8,10 @@ static const Cell *cell_of(const Placement *pl, uint32_t id)
     return &pl->p->cells.items[id];
 }
 
-static void mark_taken(Placement *pl, unsigned reg, unsigned units, bool taken)
+static void mark_taken(Placement *pl, unsigned reg, unsigned units)
 {
-    for (unsigned unit = reg; unit < reg + units; unit++) {
-        if (taken)
-            bitset_add(pl->taken, unit);
-        else
-            bitset_remove(pl->taken, unit);
-    }
-}
-
-void placement_put(Placement *pl, uint32_t cell, unsigned reg)
-{
-    unsigned units = cell_of(pl, cell)->units;
-    pl->places[cell].reg = (uint16_t)reg;
-    pl->owner[reg] = pl->owner[reg + units - 1] = cell;
-    pl->taken[reg / 64] |= (uint64_t)(units * 2 - 1) << reg % 64;
-    if (reg - pl->file->extra_start >= pl->file->extra_units)
-        pl->used = MAX(pl->used, reg + units);
-}
-
-void placement_lift(Placement *pl, uint32_t cell)
-{
-    unsigned units = cell_of(pl, cell)->units;
-    unsigned reg = pl->places[cell].reg;
-    pl->places[cell].reg = NO_REGISTER;
-    pl->owner[reg] = pl->owner[reg + units - 1] = NO_CELL;
-    pl->taken[reg / 64] &= ~((uint64_t)(units * 2 - 1) << reg % 64);
+    for (unsigned unit = reg; unit < reg + units; unit++)
+        bitset_add(pl->taken, unit);
 }
 
 static uint32_t next_def(const Placement *pl, uint32_t cell)
@@ -285,8 +262,12 @@ static bool suits_group(const Placement *pl, const Operand *def, unsigned reg)
 
 typedef enum Care { CARE_FOR_GROUP, CARE_FOR_OPERAND, CARE_FOR_NOTHING } Care;
 
-static bool is_good(const Placement *pl, const Operand *def, unsigned reg, unsigned top, Care care)
+static inline bool is_good(const Placement *pl, const Operand *def, unsigned reg, unsigned top, Care care)
 {
+    /* Most values are a dword on their own, and most registers are unclaimed. */
+    if (def->is_lone && reg < top && !(reg % 2) && pl->claimant[reg] == NO_CELL &&
+        pl->claimant[reg + 1] == NO_CELL)
+        return !(pl->taken[reg / 64] >> reg % 64 & 3);
     return is_free_for(pl, def, reg, top) && (care > CARE_FOR_OPERAND || suits_operand(pl, def, reg)) &&
            (care > CARE_FOR_GROUP || suits_group(pl, def, reg));
 }
@@ -349,14 +330,40 @@ static unsigned choose_free(Placement *pl, const Step *step, const Operand *def)
     return NO_REGISTER;
 }
 
-static bool place_defs(Placement *pl, const Step *step)
+/* Lets definitions have the registers of the cells that die, or takes that back. */
+static inline void offer_dying_registers(Placement *pl, const Step *step, bool offered)
 {
     FOR_USES_OF_STEP (use, step) {
         for (uint64_t dies = use->dies; dies; dies &= dies - 1) {
             uint32_t id = use->cell + lowest_bit(dies);
-            mark_taken(pl, pl->places[id].reg, cell_of(pl, id)->units, false);
+            unsigned reg = pl->places[id].reg;
+            uint64_t bits = (uint64_t)(cell_of(pl, id)->units * 2 - 1) << reg % 64;
+            pl->taken[reg / 64] = offered ? pl->taken[reg / 64] & ~bits : pl->taken[reg / 64] | bits;
         }
     }
+}
+
+/* The usual case, in which nothing has to move, and so nothing has to be locked. */
+static bool place_without_moves(Placement *pl, const Step *step)
+{
+    FOR_USES_OF_STEP (use, step) {
+        bool is_anywhere = use->count == 1 && use->align == use->units && !use->is_fixed;
+        if (!is_anywhere && !is_in_place(pl, use))
+            return false;
+    }
+    if (step->def_count != 1)
+        return !step->def_count;
+    const Operand *def = &step->operands[step->use_count];
+    offer_dying_registers(pl, step, true);
+    pl->def_regs[0] = (uint16_t)(def->is_tied ? pl->places[def->cell].reg : choose_free(pl, step, def));
+    if (pl->def_regs[0] == NO_REGISTER)
+        offer_dying_registers(pl, step, false);
+    return pl->def_regs[0] != NO_REGISTER;
+}
+
+static bool place_defs(Placement *pl, const Step *step)
+{
+    offer_dying_registers(pl, step, true);
     const Operand *defs = step->operands + step->use_count;
     for (unsigned constrained = 2; constrained--;) {
         for (unsigned i = 0; i < step->def_count; i++) {
@@ -367,7 +374,7 @@ static bool place_defs(Placement *pl, const Step *step)
             if (reg == NO_REGISTER && (reg = clear_run(pl, def, true)) == NO_REGISTER)
                 return false;
             pl->def_regs[i] = (uint16_t)reg;
-            mark_taken(pl, reg, def->units, true);
+            mark_taken(pl, reg, def->units);
             lock(pl, reg, def->units);
         }
     }
@@ -438,6 +445,6 @@ static void lay_out_again(Placement *pl, const Step *step)
 
 void placement_prepare(Placement *pl, const Step *step)
 {
-    if (!place_uses(pl, step) || !place_defs(pl, step))
+    if (!place_without_moves(pl, step) && (!place_uses(pl, step) || !place_defs(pl, step)))
         lay_out_again(pl, step);
 }

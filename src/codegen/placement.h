@@ -29,8 +29,25 @@ typedef struct Placement {
     uint64_t taken[MAX_FILE_UNITS / 64]; /* not to be given to a definition */
 } Placement;
 
-void placement_put(Placement *pl, uint32_t cell, unsigned reg);
-void placement_lift(Placement *pl, uint32_t cell);
+static inline void placement_put(Placement *pl, uint32_t cell, unsigned reg)
+{
+    unsigned units = pl->p->cells.items[cell].units;
+    pl->places[cell].reg = (uint16_t)reg;
+    pl->owner[reg] = pl->owner[reg + units - 1] = cell;
+    pl->taken[reg / 64] |= (uint64_t)(units * 2 - 1) << reg % 64;
+    if (reg - pl->file->extra_start >= pl->file->extra_units)
+        pl->used = MAX(pl->used, reg + units);
+}
+
+static inline void placement_lift(Placement *pl, uint32_t cell)
+{
+    unsigned units = pl->p->cells.items[cell].units;
+    unsigned reg = pl->places[cell].reg;
+    pl->places[cell].reg = NO_REGISTER;
+    pl->owner[reg] = pl->owner[reg + units - 1] = NO_CELL;
+    pl->taken[reg / 64] &= ~((uint64_t)(units * 2 - 1) << reg % 64);
+}
+
 void placement_set_home(Placement *pl, uint32_t cell, unsigned reg);
 
 /* Moves cells until each use of the step is in place, noting them in `moved`, and sets `def_regs`. The

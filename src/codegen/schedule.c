@@ -13,11 +13,12 @@ enum {
     COST_OF_NOP = 100, /* in cycles of waiting, which other waves can fill */
     /* Units left free below the budget, with an eighth of it, so that vectors find a place without moves. */
     ELBOW_ROOM = 4,
-    END_OF_QUEUE = -1,
+    /* Where the hardware waits by itself, other waves hide a latency below this, and it moves nothing. */
+    LONG_LATENCY = 24,
 };
 
 typedef struct Waiter {
-    int32_t next;
+    uint32_t prev, next;
     uint32_t earliest; /* cycle */
     uint32_t earliest_slot;
     Units pressure;
@@ -26,7 +27,9 @@ typedef struct Waiter {
 typedef struct Scheduler {
     Shader *shader;
     Dependences graph;
-    VEC(Waiter) queue; /* by node */
+    VEC(Waiter) queue;   /* by node */
+    VEC(uint64_t) ready; /* a bit for each node that waits for no other and has not issued */
+    uint32_t tolerance;  /* the stall that is not worth a change of order */
     unsigned window;
     uint32_t slot; /* a second clock, which stands still while the wave waits: waits fill no delay slots */
 
@@ -82,49 +85,51 @@ static bool has_room(const Scheduler *s, const Instr *instr, Units passed)
 }
 
 /* Lower is better. Loads of one kind are kept together, so that they form clauses and share waits. */
-static uint64_t rank_of(const Scheduler *s, int32_t index, uint32_t now, const Instr *previous)
+static inline uint64_t rank_of(const Scheduler *s, uint32_t index, uint32_t now, unsigned spaces)
 {
     const Node *node = &s->graph.nodes.items[index];
-    uint32_t earliest = s->queue.items[index].earliest;
-    bool is_free = node->instr->op == IR_SPLIT;
-    bool continues = previous && node->instr->spaces && node->instr->spaces == previous->spaces;
-    uint32_t urgency = is_free ? UINT32_MAX : continues ? UINT32_MAX - 1 : node->height;
-    uint32_t slot = s->queue.items[index].earliest_slot;
-    uint32_t stall =
-        (earliest > now ? earliest - now : 0) + (slot > s->slot ? slot - s->slot : 0) * COST_OF_NOP;
-    return (uint64_t)(is_free ? 0 : stall) << 32 | (UINT32_MAX - urgency);
+    const Waiter *waiter = &s->queue.items[index];
+    if (node->instr->op == IR_SPLIT)
+        return 0;
+    uint32_t urgency = spaces && node->instr->spaces == spaces ? UINT32_MAX - 1 : node->urgency;
+    uint32_t stall = (waiter->earliest > now + s->tolerance ? waiter->earliest - now : 0) +
+                     (waiter->earliest_slot > s->slot ? waiter->earliest_slot - s->slot : 0) * COST_OF_NOP;
+    return (uint64_t)stall << 32 | (UINT32_MAX - urgency);
 }
 
-/* Returns the link that leads to the best instruction. The run's last one stays last. */
-static int32_t *choose(Scheduler *s, int32_t *head, uint32_t now, const Instr *previous)
+/* The best of the ready nodes from `head`, which is one, up to `end`. */
+static uint32_t choose(Scheduler *s, uint32_t head, uint32_t end, uint32_t now, unsigned spaces)
 {
-    Waiter *queue = s->queue.items;
-    int32_t *best = head;
-    uint64_t best_rank = rank_of(s, *head, now, previous);
-    Units passed = queue[*head].pressure;
-    int32_t *link = &queue[*head].next;
-    for (unsigned seen = 1; seen < s->window && *link != END_OF_QUEUE && queue[*link].next != END_OF_QUEUE;
-         seen++) {
-        const Node *node = &s->graph.nodes.items[*link];
-        if (!node->waiting) {
-            uint64_t rank = rank_of(s, *link, now, previous);
-            if (rank < best_rank && (!s->pressure || has_room(s, node->instr, passed))) {
-                best = link;
+    const Waiter *queue = s->queue.items;
+    uint32_t best = head;
+    uint32_t unpassed = head;
+    uint64_t best_rank = rank_of(s, head, now, spaces);
+    Units passed = queue[head].pressure;
+    for (uint32_t word = head / 64; best_rank && word * 64 < end; word++) {
+        for (uint64_t bits = s->ready.items[word] & low_mask(MIN(end - word * 64, 64)); bits;
+             bits &= bits - 1) {
+            uint32_t index = word * 64 + lowest_bit(bits);
+            uint64_t rank = index == head ? UINT64_MAX : rank_of(s, index, now, spaces);
+            if (rank >= best_rank)
+                continue;
+            for (; s->pressure && unpassed != index; unpassed = queue[unpassed].next) {
+                for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
+                    passed.in[file] = MAX(passed.in[file], queue[unpassed].pressure.in[file]);
+            }
+            if (!s->pressure || has_room(s, s->graph.nodes.items[index].instr, passed)) {
+                best = index;
                 best_rank = rank;
             }
         }
-        for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
-            passed.in[file] = MAX(passed.in[file], queue[*link].pressure.in[file]);
-        link = &queue[*link].next;
     }
     return best;
 }
 
-static void account_for(Scheduler *s, int32_t head, int32_t chosen)
+static void account_for(Scheduler *s, uint32_t head, uint32_t chosen)
 {
     const Instr *instr = s->graph.nodes.items[chosen].instr;
     Units growth = head == chosen ? (Units){0} : growth_of(s, instr);
-    for (int32_t i = head; i != chosen && (growth.in[0] || growth.in[1]); i = s->queue.items[i].next) {
+    for (uint32_t i = head; i != chosen && (growth.in[0] || growth.in[1]); i = s->queue.items[i].next) {
         for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
             s->queue.items[i].pressure.in[file] += growth.in[file];
     }
@@ -135,7 +140,7 @@ static void account_for(Scheduler *s, int32_t head, int32_t chosen)
 }
 
 /* Returns the cycle in which the next may issue. */
-static uint32_t issue(Scheduler *s, int32_t chosen, uint32_t now)
+static uint32_t issue(Scheduler *s, uint32_t chosen, uint32_t now)
 {
     Dependences *g = &s->graph;
     const Node *node = &g->nodes.items[chosen];
@@ -149,37 +154,81 @@ static uint32_t issue(Scheduler *s, int32_t chosen, uint32_t now)
         later->earliest = MAX(later->earliest, now + edge->latency);
         if (edge->latency <= s->shader->target->family->exposed_latency)
             later->earliest_slot = MAX(later->earliest_slot, s->slot + edge->latency);
-        g->nodes.items[edge->later].waiting--;
+        if (!--g->nodes.items[edge->later].waiting)
+            bitset_add(s->ready.items, edge->later);
     }
     s->slot += node->cycles;
     return now + node->cycles;
 }
 
+/* The longest path ahead of each node. With a tolerance it counts the long latencies alone, and a path that
+ * only waits for a load already issued is in no hurry. */
+static void find_urgencies(const Scheduler *s)
+{
+    const Dependences *g = &s->graph;
+    for (uint32_t i = g->nodes.count; i--;) {
+        Node *node = &g->nodes.items[i];
+        node->urgency = s->tolerance ? 0 : node->cycles;
+        for (uint32_t e = node->dependents; e; e = g->edges.items[e].next) {
+            const Dependence *edge = &g->edges.items[e];
+            uint32_t ahead = g->nodes.items[edge->later].urgency;
+            node->urgency =
+                MAX(node->urgency, ahead + (ahead || edge->latency > s->tolerance ? edge->latency : 0));
+        }
+        /* Whatever reads memory, a later block is waiting for it. */
+        if (s->tolerance && !node->urgency && node->instr->spaces && node->instr->dest_count)
+            node->urgency = s->tolerance;
+    }
+}
+
 static void schedule_run(Scheduler *s, Instr *first, Instr *last)
 {
+    Arena *arena = &s->shader->context->scratch;
     Dependences *g = &s->graph;
     dependences_find(g, first, last);
-    s->queue.count = 0;
-    for (uint32_t i = 0; i < g->nodes.count; i++)
-        PUSH(&s->shader->context->scratch, s->queue, (Waiter){.next = (int32_t)i + 1});
-    LAST(s->queue).next = END_OF_QUEUE;
+    find_urgencies(s);
+    s->queue.count = s->ready.count = 0;
+    for (uint32_t i = 0; i < g->nodes.count; i++) {
+        PUSH(arena, s->queue, (Waiter){.prev = i - 1, .next = i + 1});
+        if (i % 64 == 0)
+            PUSH(arena, s->ready, 0);
+        if (!g->nodes.items[i].waiting)
+            bitset_add(s->ready.items, i);
+    }
     if (s->pressure)
         measure_run(s);
 
+    /* Each choice lets one more node into the window. The run's last one stays last. */
     uint32_t now = 0;
-    const Instr *previous = NULL;
-    for (int32_t head = 0; s->queue.items[head].next != END_OF_QUEUE;) {
-        int32_t *link = choose(s, &head, now, previous);
-        int32_t chosen = *link;
+    uint32_t head = 0;
+    unsigned spaces = 0;
+    for (uint32_t issued = 0; issued + 1 < g->nodes.count; issued++) {
+        uint32_t chosen = choose(s, head, MIN(issued + s->window, g->nodes.count - 1), now, spaces);
+        const Waiter *waiter = &s->queue.items[chosen];
         const Node *node = &g->nodes.items[chosen];
         if (s->pressure)
             account_for(s, head, chosen);
-        if (chosen != head)
+        if (chosen == head) {
+            head = waiter->next;
+        } else {
             ir_move(ir_before(g->nodes.items[head].instr), node->instr);
-        *link = s->queue.items[chosen].next;
+            s->queue.items[waiter->prev].next = waiter->next;
+            s->queue.items[waiter->next].prev = waiter->prev;
+        }
+        bitset_remove(s->ready.items, chosen);
         now = issue(s, chosen, now);
-        previous = node->cycles ? node->instr : previous;
+        spaces = node->cycles ? node->instr->spaces : spaces;
     }
+}
+
+/* With a tolerance, only reads of memory give cause to reorder. */
+static bool may_gain(const Scheduler *s, const Instr *first, const Instr *last)
+{
+    if (first == last || first->next == last)
+        return false;
+    while (s->tolerance && first != last && !(first->spaces && first->dest_count))
+        first = first->next;
+    return first != last;
 }
 
 static void schedule_block(Scheduler *s, const Block *block)
@@ -187,7 +236,7 @@ static void schedule_block(Scheduler *s, const Block *block)
     for (Instr *last = block->last; last && last->op != IR_PHI;) {
         Instr *first = run_start(s->shader, last);
         Instr *before = first->prev;
-        if (first != last && first->next != last) {
+        if (may_gain(s, first, last)) {
             schedule_run(s, first, last);
         } else {
             for (const Instr *instr = last; s->pressure && instr != before; instr = instr->prev)
@@ -208,6 +257,7 @@ static void schedule(Shader *shader)
     Scheduler s = scheduler_new(shader, WINDOW_BEFORE_ALLOCATION);
     Pressure pressure = pressure_new(shader);
     s.pressure = &pressure;
+    s.tolerance = shader->target->family->exposed_latency ? 0 : LONG_LATENCY;
     s.uses_left = RAW_ARRAY(arena, uint32_t, shader->value_count);
     Units peak = relieve_pressure(&pressure, &s.graph);
     for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
@@ -217,7 +267,7 @@ static void schedule(Shader *shader)
             budget < peak.in[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM - budget / 8;
     }
     IR_FOR_BLOCKS (block, shader) {
-        if (block->first->next && block->first->next->next) {
+        if (may_gain(&s, block->first, block->last)) {
             pressure_at_end_of(&pressure, block);
             schedule_block(&s, block);
         }

@@ -23,7 +23,7 @@ def shader(body, before=""):
 
 
 def rotate(i, n):
-    a, b, c = [1, 20, 300][n % 3:] + [1, 20, 300][: n % 3]
+    a, b, c = [1, 20, 300][n % 3 :] + [1, 20, 300][: n % 3]
     return a + 2 * b + 3 * c
 
 
@@ -40,11 +40,13 @@ CASES = {
         lambda i, n: (x := max(4, n + (1 - n) % 3)) + (x - 3) * 100,
     ),
     "swap": (
-        "uint a = i, b = 7; for (uint k = 0; k < n; k++) { uint t = a; a = b; b = t; } data[i] = a * 1000 + b;",
+        "uint a = i, b = 7; for (uint k = 0; k < n; k++) { uint t = a; a = b; b = t; }"
+        "data[i] = a * 1000 + b;",
         lambda i, n: 7000 + i if n % 2 else i * 1000 + 7,
     ),
     "rotation": (
-        "uvec3 v = uvec3(1, 20, 300); for (uint k = 0; k < n; k++) v = v.yzx; data[i] = v.x + 2 * v.y + 3 * v.z;",
+        "uvec3 v = uvec3(1, 20, 300); for (uint k = 0; k < n; k++) v = v.yzx;"
+        "data[i] = v.x + 2 * v.y + 3 * v.z;",
         rotate,
     ),
     "fan-out": (
@@ -67,11 +69,18 @@ CASES = {
 class CBackEndTest(CommandTest):
     def results(self, module, *flags, **options):
         self.write("in.bin", struct.pack(f"<{COUNT}I", *START))
-        self.shoal("run", module, "--groups", "2,1,1", "--buffer", "0:0=in.bin", "--out", "out", *flags, **options)
+        self.shoal(
+            "run", module, "--groups", "2,1,1", "--buffer", "0:0=in.bin", "--out", "out", *flags, **options
+        )
         return list(struct.unpack(f"<{COUNT}I", Path("out/0_0.bin").read_bytes()))
 
     def test_every_form_computes_the_same(self):
-        forms = ["out-of-ssa", "phi-webs-to-registers", "block-phis-to-registers", "block-values-to-registers"]
+        forms = [
+            "out-of-ssa",
+            "phi-webs-to-registers",
+            "block-phis-to-registers",
+            "block-values-to-registers",
+        ]
         for name, (body, expected) in CASES.items():
             self.spirv("case.spv", shader(body, "shared uint tile[80];"), "--target-env", "vulkan1.1")
             wanted = [expected(i, n) for i, n in enumerate(START)]
@@ -103,11 +112,15 @@ class CBackEndTest(CommandTest):
         self.assertRegex(text, r'#line 11 "a \\042b\\042.comp"')
         self.write(
             "main.c",
-            '#include "shader.c"\nint main(void) { uint32_t data[80] = {16}; struct shoal_buffer b = {data, 8};'
-            "struct shoal_binding binding = {&b, 1}; struct shoal_launch l = {.groups = {1, 1, 1}, .bindings = &binding};"
+            '#include "shader.c"\nint main(void) { uint32_t data[80] = {16};'
+            "struct shoal_buffer b = {data, 8};"
+            "struct shoal_binding binding = {&b, 1};"
+            "struct shoal_launch l = {.groups = {1, 1, 1}, .bindings = &binding};"
             "return shoal_dispatch(&l, 0, 1) || data[0] != 25 || data[1] != 21 || data[2] != 0; }",
         )
-        self.tool("cc", "-std=c11", "-pedantic", "-Wall", "-fsanitize=undefined", "-o", "main", "main.c", "-lm")
+        self.tool(
+            "cc", "-std=c11", "-pedantic", "-Wall", "-fsanitize=undefined", "-o", "main", "main.c", "-lm"
+        )
         self.tool("./main")
 
     @unittest.skipUnless(shutil.which("gdb"), "gdb is not installed")
@@ -116,15 +129,41 @@ class CBackEndTest(CommandTest):
         self.write("in.bin", struct.pack("<I", 20))
         script = ["set breakpoint pending on", "break sum.comp:12", "run", "print twice"]
         said = self.tool(
-            *["bash", "-c", '"$@" 2>&1', "-", "gdb", "-batch", "-nx", *(f"-ex={line}" for line in script), "--args"],
-            *[SHOAL, "run", "sum.comp", "-t", "c", "-g", "--groups", "1,1,1", "--buffer", "0:0=in.bin", "--out", "o"],
+            *[
+                "bash",
+                "-c",
+                '"$@" 2>&1',
+                "-",
+                "gdb",
+                "-batch",
+                "-nx",
+                *(f"-ex={line}" for line in script),
+                "--args",
+            ],
+            *[
+                SHOAL,
+                "run",
+                "sum.comp",
+                "-t",
+                "c",
+                "-g",
+                "--groups",
+                "1,1,1",
+                "--buffer",
+                "0:0=in.bin",
+                "--out",
+                "o",
+            ],
         )
         self.assertRegex(said, r"12\s+data\[i\] = twice;\n\$1 = 41")
 
     def test_refusals(self):
         self.write("a.frag", "#version 450\nvoid main() {}\n")
         self.refuses(1, "a.frag: .*fragment stage", "compile", "a.frag", "--emit", "c")
-        self.write("b.comp", shader("imageStore(p, ivec2(0), vec4(n));", "layout(binding = 1, rgba8) uniform image2D p;"))
+        self.write(
+            "b.comp",
+            shader("imageStore(p, ivec2(0), vec4(n));", "layout(binding = 1, rgba8) uniform image2D p;"),
+        )
         self.refuses(1, "no images", "compile", "b.comp", "--emit", "c")
         self.write("c.comp", shader("while (data[0] < 100) data[1]++;"))
         self.write("in.bin", bytes(8))
