@@ -234,16 +234,18 @@ Slot uniform_buffer_slot(uint64_t address, uint64_t size)
     return slot;
 }
 
-/* The resource may name the format of the first descriptor; if not, its elements are the chip's. */
+/* The resource may name the format of the first descriptor; if not, its elements are the chip's.
+ * Naming R16_UINT also asks for a range of whole words. */
 static void bind_storage_buffer(Machine *machine, Slot *slots, const Resource *resource,
                                 const Descriptor *bound)
 {
     for (uint32_t i = 0; i < adreno_descriptor_slots(machine->chip, resource->kind); i++) {
         const uint8_t bits[4] = {i ? 8 : 8 * machine->chip->buffer_element_bytes};
         const Format *format = i ? NULL : format_from_id(resource->format);
+        uint64_t size = format && format->bytes == 2 ? (bound->size + 3) & ~UINT64_C(3) : bound->size;
         format = format ? format : format_from_layout(FORMAT_UINT, bits);
         Image image = {.address = bound->address, .format = format->id, .dim = DIM_BUFFER};
-        image.width = (uint32_t)MIN((bound->size + format->bytes - 1) / format->bytes, UINT32_MAX);
+        image.width = (uint32_t)MIN((size + format->bytes - 1) / format->bytes, UINT32_MAX);
         bind_texture(machine, &slots[i], &image, true);
     }
 }
