@@ -82,17 +82,14 @@ Candidate amd_candidate(const Instr *instr)
     return candidate;
 }
 
-bool amd_is_encodable(const Combiner *c, const Instr *instr, const Candidate *candidate)
+bool amd_is_encodable(const Combiner *c, const Candidate *candidate)
 {
     if (!amd_has_op(c->chip->gen, candidate->op))
         return false;
     Src srcs[COUNT_OF(candidate->srcs)];
-    Instr trial = {.op = IR_OP_COUNT + candidate->op,
-                   .srcs = srcs,
-                   .src_count = candidate->count,
-                   .dests = instr->dests};
+    Instr trial = {.op = IR_OP_COUNT + candidate->op, .srcs = srcs, .src_count = candidate->count};
     const AmdOpInfo *info = &amd_ops[candidate->op];
-    trial.dest_count = info->dst[1] ? 2 : 1;
+
     memcpy(trial.imm, candidate->imm, sizeof(trial.imm));
     for (unsigned i = 0; i < candidate->count; i++) {
         const Operand *operand = &candidate->srcs[i];
@@ -106,7 +103,7 @@ bool amd_is_encodable(const Combiner *c, const Instr *instr, const Candidate *ca
         else
             srcs[i].constant = operand->constant;
     }
-    if (amd_is_vector_alu(&trial) && amd_needs_vcc(c->chip, &trial) && info->src[2] == AMD_TYPE_MASK)
+    if (info->src[2] == AMD_TYPE_MASK && amd_needs_vcc(c->chip, &trial))
         return false;
     /* A constant that does not fit goes to an SGPR, where others are likely to want it too. */
     Fault fault = amd_find_fault(c->shader, &trial);
@@ -115,7 +112,7 @@ bool amd_is_encodable(const Combiner *c, const Instr *instr, const Candidate *ca
 
 bool amd_offer(Combiner *c, Instr *instr, const Candidate *candidate)
 {
-    if (!amd_is_encodable(c, instr, candidate))
+    if (!amd_is_encodable(c, candidate))
         return false;
     Value *old[COUNT_OF(candidate->srcs)];
     unsigned count = instr->src_count;

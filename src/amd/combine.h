@@ -18,7 +18,7 @@ typedef struct Candidate {
 } Candidate;
 
 Candidate amd_candidate(const Instr *instr);
-bool amd_is_encodable(const Combiner *c, const Instr *instr, const Candidate *candidate);
+bool amd_is_encodable(const Combiner *c, const Candidate *candidate);
 /* Rewrites `instr` if the candidate can be encoded, and removes what that leaves unused. */
 bool amd_offer(Combiner *c, Instr *instr, const Candidate *candidate);
 

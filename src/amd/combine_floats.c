@@ -132,6 +132,18 @@ static bool only_feeds_arithmetic(const Value *value)
     return true;
 }
 
+/* Reads a 16-bit value where it lies: in the register that it was shifted down from, if it was. */
+static Operand pick_half(Operand half)
+{
+    Operand whole;
+    unsigned offset;
+    bool is_signed;
+    if (amd_is_plain(half.value->def) && amd_field_of(half.value->def, &whole, &offset, &is_signed) == 16 &&
+        offset == 16 && whole.kind == SRC_VALUE)
+        return with_mods(whole, half.mods | MOD_WORD_1);
+    return with_mods(half, half.mods | MOD_WORD_0);
+}
+
 static void widen_in_place(Combiner *c, Instr *instr)
 {
     Candidate mixed;
@@ -147,11 +159,37 @@ static void widen_in_place(Combiner *c, Instr *instr)
             widen->srcs->kind != SRC_VALUE || !only_feeds_arithmetic(src->value))
             continue;
         *src = apply_signs(amd_operand(widen->srcs), src->mods, 16, false);
-        src->mods |= src->mods & MOD_PART ? 0 : MOD_WORD_0;
+        if (!(src->mods & MOD_PART))
+            *src = pick_half(*src);
         any = true;
     }
     if (any)
         amd_offer(c, instr, &mixed);
+}
+
+static bool are_other_halves(const Src *a, const Src *b)
+{
+    return a->value && a->value == b->value && (a->mods ^ b->mods) == (MOD_WORD_0 ^ MOD_WORD_1) &&
+           (a->mods == MOD_WORD_0 || a->mods == MOD_WORD_1);
+}
+
+/* Two mixed multiply-adds in a chain, on the low and the high halves of two registers. The dot product
+ * flushes its 32-bit denormals, and rounds in its own way. */
+static void form_dot_product(Combiner *c, Instr *instr)
+{
+    const Src *outer = instr->srcs;
+    const Instr *inner =
+        amd_op(instr) == AMD_V_FMA_MIX_F32 && !outer[2].mods ? amd_sole_producer(&outer[2]) : NULL;
+    if (!inner || inner->op != instr->op ||
+        (instr->flags | inner->flags) & (INSTR_EXACT | INSTR_KEEP_SPECIAL) || !flushes(c, 32) ||
+        !amd_is_plain(instr) || inner->srcs[2].mods || outer[0].mods != outer[1].mods)
+        return;
+    unsigned first = inner->srcs[0].value != outer[0].value;
+    if (are_other_halves(&outer[0], &inner->srcs[first]) && are_other_halves(&outer[1], &inner->srcs[!first]))
+        amd_offer(c, instr,
+                  &(Candidate){AMD_V_DOT2_F32_F16, 3,
+                               .srcs = {value_operand(outer[0].value), value_operand(outer[1].value),
+                                        amd_operand(&inner->srcs[2])}});
 }
 
 /* The hardware may round once where the source rounds twice. */
@@ -183,7 +221,7 @@ static void hand_over(Combiner *c, Instr *instr, Instr *def, unsigned field, uin
 {
     Candidate modified = amd_candidate(def);
     modified.imm[field] = value;
-    if (!amd_is_encodable(c, def, &modified))
+    if (!amd_is_encodable(c, &modified))
         return;
     def->imm[field] = value;
     ir_replace_uses(instr->dests, def->dests);
@@ -231,6 +269,37 @@ static bool pack_in_place(Combiner *c, Instr *instr)
     return true;
 }
 
+/* Has the load of the high half put it beside the low one, if that is there by then. */
+static bool load_in_place(Combiner *c, Instr *instr)
+{
+    enum { WINDOW = 16 };
+    static const uint16_t loads[][2] = {
+        {AMD_BUFFER_LOAD_USHORT, AMD_BUFFER_LOAD_SHORT_D16_HI},
+        {AMD_GLOBAL_LOAD_USHORT, AMD_GLOBAL_LOAD_SHORT_D16_HI},
+        {AMD_DS_READ_U16, AMD_DS_READ_U16_D16_HI},
+    };
+    Value *high = ir_src(instr, 0), *low = ir_src(instr, 1);
+    Instr *load = high && ir_has_one_use(high) && low->cls == CLASS_VGPR ? high->def : NULL;
+    for (unsigned i = 0; load && i < COUNT_OF(loads); i++) {
+        if (amd_op(load) != loads[i][0] || !amd_has_op(c->chip->gen, loads[i][1]) ||
+            load->index != instr->index)
+            continue;
+        const Instr *earlier = load->prev;
+        for (unsigned left = WINDOW; earlier && earlier != low->def && left; left--)
+            earlier = earlier->prev;
+        if (earlier != low->def)
+            return false;
+        amd_set_op(load, loads[i][1]);
+        ir_resize_srcs(c->shader, load, load->src_count + 1);
+        ir_set_src(&load->srcs[load->src_count - 1], low);
+        load->srcs[load->src_count - 1].flags = SRC_TIED;
+        ir_replace_uses(instr->dests, high);
+        ir_remove(instr);
+        return true;
+    }
+    return false;
+}
+
 static bool is_half_result(const Src *src)
 {
     return src->kind == SRC_VALUE && amd_info(src->value->def)->dst[0] == AMD_TYPE_F16 &&
@@ -249,7 +318,8 @@ static void combine_pack(Combiner *c, Instr *instr)
                                .srcs = {amd_operand(low->srcs), amd_operand(high->srcs)}});
         return;
     }
-    if (ir_src(instr, 1) && ir_has_one_use(ir_src(instr, 1)) && pack_in_place(c, instr))
+    if (ir_src(instr, 1) && ir_has_one_use(ir_src(instr, 1)) &&
+        (load_in_place(c, instr) || pack_in_place(c, instr)))
         return;
     /* v_pack_b32_f16 treats its sources as floats, which changes nothing in the results of float arithmetic.
      */
@@ -277,5 +347,6 @@ void amd_combine_floats(Combiner *c, Instr *instr)
             return;
         form_multiply_add(c, instr);
         widen_in_place(c, instr);
+        form_dot_product(c, instr);
     }
 }

@@ -251,7 +251,8 @@ static void cure_rdna1(Shader *shader, Instr *instr)
     } else if (is_vmem(instr) || unit_of(instr) == AMD_UNIT_LDS) {
         if (search_from(shader, instr, probe_other_memory))
             BUILD(&e, AMD_S_WAITCNT_VSCNT, null);
-        if (instr->src_count > AMD_MAX_SRCS && (!instr->prev || amd_op(instr->prev) == AMD_V_WRITELANE_B32))
+        if (amd_info(instr)->format == AMD_FORMAT_MIMG && instr->src_count > AMD_MAX_SRCS &&
+            (!instr->prev || amd_op(instr->prev) == AMD_V_WRITELANE_B32))
             insert(shader, instr, AMD_S_NOP, 0);
     } else if (instr->op != IR_INPUT && writes_scalar(instr) &&
                search_from(shader, instr, probe_memory_reads)) {

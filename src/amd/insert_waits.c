@@ -76,7 +76,7 @@ static void need_registers(const Waiter *w, Wait *wait, unsigned first, unsigned
 static void need_operands(const Waiter *w, Wait *wait, const Instr *instr)
 {
     IR_FOR_SRCS (src, instr)
-        if (src_is_register(src))
+        if (src_is_register(src) && !is_kept_half(src))
             need_registers(w, wait, amd_register_code(w->shader, src->cls, src->reg),
                            src->units / DWORD_UNITS, NULL);
     IR_FOR_DESTS (dest, instr)

@@ -148,8 +148,7 @@ static Fault check_vector_alu(const AmdChip *chip, const Instr *instr, unsigned 
 {
     const AmdOpInfo *info = amd_info(instr);
     Encoding encoding = amd_encoding(chip->gen, instr);
-    if (encoding == ENCODING_SHORT && !scalars && !literals && !(info->flags & AMD_NO_VOP3))
-        return NO_FAULT;
+
     Fault fault = check_modifiers(chip, instr, encoding);
     if (fault.what)
         return fault;
@@ -176,7 +175,7 @@ static bool is_optional(const AmdOpInfo *info, unsigned src)
            (info->flags & AMD_TIED && src && info->src[src] == AMD_TYPE_V32);
 }
 
-static Fault check_dests(const Shader *shader, const Instr *instr)
+static const char *check_dests(const Shader *shader, const Instr *instr)
 {
     const AmdOpInfo *info = amd_info(instr);
     unsigned count = instr->dest_count;
@@ -184,16 +183,16 @@ static Fault check_dests(const Shader *shader, const Instr *instr)
         count--;
     unsigned wanted = (info->dst[0] != AMD_TYPE_NONE) + (info->dst[1] != AMD_TYPE_NONE);
     if (count != wanted && !(!count && amd_is_atomic(amd_op(instr))))
-        return broken("the wrong number of destinations");
+        return "the wrong number of destinations";
     for (unsigned i = 0; i < count; i++) {
         const Value *dest = &instr->dests[i];
         if (is_vector_class(dest->cls) != (info->dst[i] > AMD_TYPE_MASK) || dest->cls == CLASS_SCC)
-            return broken("a destination in the wrong register file");
+            return "a destination in the wrong register file";
         unsigned dwords = amd_type_dwords(info->dst[i], shader->wave_size);
         if (dwords && ir_units(dest) != dwords * DWORD_UNITS && !amd_is_atomic(amd_op(instr)))
-            return broken("a destination of the wrong size");
+            return "a destination of the wrong size";
     }
-    return NO_FAULT;
+    return NULL;
 }
 
 static unsigned row_sources(const AmdOpInfo *info)
@@ -204,55 +203,67 @@ static unsigned row_sources(const AmdOpInfo *info)
     return count;
 }
 
-static Fault check_source_count(const Instr *instr)
+static const char *check_source_count(const Instr *instr)
 {
     const AmdOpInfo *info = amd_info(instr);
     unsigned count = row_sources(info);
     if (info->flags & AMD_READS_SCC)
         return instr->src_count == count + 1 && instr->srcs[count].cls == CLASS_SCC
-                   ? NO_FAULT
-                   : broken("SCC must be the last source");
+                   ? NULL
+                   : "SCC must be the last source";
     count += info->flags & AMD_READS_VCC && info->unit == AMD_UNIT_BRANCH;
+    count += info->flags & AMD_D16_HI && info->flags & AMD_LOADS;
     bool may_add = info->format == AMD_FORMAT_MIMG ||
                    (amd_is_vector_alu(instr) && (instr->imm[VALU_DPP] || instr->imm[VALU_HIGH]));
-    return instr->src_count == count || (instr->src_count > count && may_add)
-               ? NO_FAULT
-               : broken("the wrong number of sources");
+    return instr->src_count == count || (instr->src_count > count && may_add) ? NULL
+                                                                              : "the wrong number of sources";
+}
+
+static bool is_operand(const AmdOpInfo *info, const Src *src)
+{
+    return !(src->cls == CLASS_SCC && info->flags & AMD_READS_SCC) && info->unit != AMD_UNIT_BRANCH;
+}
+
+const char *amd_check_shape(const Shader *shader, const Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    if (info == &amd_ops[AMD_NONE])
+        return NULL;
+    if (!amd_has_op(amd_chip(shader)->gen, amd_op(instr)))
+        return "an opcode that the chip lacks";
+    const char *wrong = check_source_count(instr);
+    if (wrong || (wrong = check_dests(shader, instr)))
+        return wrong;
+    for (unsigned i = 0; i < MIN(instr->src_count, AMD_MAX_SRCS); i++) {
+        const Src *src = &instr->srcs[i];
+        unsigned dwords = is_operand(info, src) ? amd_type_dwords(info->src[i], shader->wave_size) : 0;
+        if (src->kind == SRC_UNDEF && info->src[i] != AMD_TYPE_NONE && !is_optional(info, i))
+            return "a source left out";
+        if (src->kind != SRC_UNDEF && dwords && src->units != dwords * DWORD_UNITS)
+            return "a source of the wrong size";
+    }
+    return NULL;
 }
 
 Fault amd_find_fault(const Shader *shader, const Instr *instr)
 {
-    const AmdChip *chip = amd_chip(shader);
     const AmdOpInfo *info = amd_info(instr);
     if (info == &amd_ops[AMD_NONE])
         return NO_FAULT;
-    if (!amd_has_op(chip->gen, amd_op(instr)))
-        return broken("an opcode that the chip lacks");
-    Fault fault = check_source_count(instr);
-    if (fault.what || (fault = check_dests(shader, instr)).what)
-        return fault;
-
-    bool is_alu = info->unit == AMD_UNIT_SALU || amd_is_vector_alu(instr) || info->unit == AMD_UNIT_CONTROL;
-    unsigned scalars = 0, literals = 0;
+    bool is_vector = amd_is_vector_alu(instr),
+         is_alu = is_vector || info->unit == AMD_UNIT_SALU || info->unit == AMD_UNIT_CONTROL;
+    unsigned scalars = 0, literals = 0, mods = 0;
     for (unsigned i = 0; i < instr->src_count; i++) {
         const Src *src = &instr->srcs[i];
         AmdType type = i < AMD_MAX_SRCS ? info->src[i] : AMD_TYPE_NONE;
-        if ((src->cls == CLASS_SCC && info->flags & AMD_READS_SCC) || info->unit == AMD_UNIT_BRANCH)
-            continue;
-        bool scalar = type != AMD_TYPE_NONE && type <= AMD_TYPE_MASK;
-        if (src->kind == SRC_UNDEF) {
-            if (!is_optional(info, i) && type != AMD_TYPE_NONE)
-                return broken("a source left out");
-            continue;
-        }
-        unsigned dwords = amd_type_dwords(type, shader->wave_size);
-        if (dwords && src->units != dwords * DWORD_UNITS)
-            return broken("a source of the wrong size");
+        mods |= src->mods;
         if (src_is_vgpr(src)) {
-            if (scalar)
+            if (type != AMD_TYPE_NONE && type <= AMD_TYPE_MASK)
                 return broken("a VGPR where only a scalar can stand");
             continue;
         }
+        if (src->kind == SRC_UNDEF || !is_operand(info, src))
+            continue;
         if (type >= AMD_TYPE_V32 || type == AMD_TYPE_NONE)
             return (Fault){"a source that must be a VGPR", i, CLASS_VGPR};
         if (src->kind != SRC_CONSTANT) {
@@ -264,7 +275,15 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
             return (Fault){"a constant where only a register can stand", i, CLASS_SGPR};
         literals |= (unsigned)amd_is_literal(instr, i) << i;
     }
-    if (amd_is_vector_alu(instr))
-        return check_vector_alu(chip, instr, scalars, literals);
-    return check_literals(instr, literals, is_alu);
+    if (!is_vector)
+        return check_literals(instr, literals, is_alu);
+    /* Most instructions have no modifier, and at most one source that is neither a VGPR nor an inline
+     * constant. */
+    const AmdChip *chip = amd_chip(shader);
+    const uint32_t *imm = instr->imm;
+    if (!(mods | literals | (scalars & (scalars - 1)) | imm[VALU_CLAMP] | imm[VALU_OMOD] | imm[VALU_HIGH] |
+          imm[VALU_DPP]) &&
+        !(info->flags & (AMD_NO_VOP3 | AMD_TIED)))
+        return NO_FAULT;
+    return check_vector_alu(chip, instr, scalars, literals);
 }

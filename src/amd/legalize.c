@@ -136,9 +136,13 @@ static void legalize_instr(Legalizer *l, Instr *instr)
         cure(l, instr, fault);
     if (is_vector && amd_short_forms(instr) && src_is_vgpr(&instr->srcs[2]))
         instr->srcs[2].flags |= SRC_HINT;
-    if (is_vector && amd_needs_vcc(chip, instr))
+    const AmdOpInfo *info = amd_info(instr);
+    if (!is_vector ||
+        (info->dst[0] != AMD_TYPE_MASK && info->dst[1] != AMD_TYPE_MASK && info->src[2] != AMD_TYPE_MASK))
+        return;
+    if (amd_needs_vcc(chip, instr))
         fix_masks_in_vcc(instr);
-    if (is_vector && chip->has_wave32 && l->shader->wave_size == 64)
+    if (chip->has_wave32 && l->shader->wave_size == 64)
         keep_masks_apart(instr);
 }
 

@@ -49,6 +49,9 @@ static const RegisterClass classes[CLASS_COUNT] = {
 
 static const char *check(const Shader *shader, const Instr *instr)
 {
+    const char *wrong = amd_check_shape(shader, instr);
+    if (wrong)
+        return wrong;
     Fault fault = amd_find_fault(shader, instr);
     return fault.cure && amd_state(shader)->before_legalize ? NULL : fault.what;
 }

@@ -1,7 +1,7 @@
 /* AMD machine code in the IR, and the passes over it.
  *
  * An instruction has the operands of its opcode's row (see isa/instr.h), then SCC if it reads it or its
- * result there is wanted (VCC, for a branch on that), then, for DPP, the old value of the lanes that it
+ * result there is wanted (VCC, for a branch on that), then the old value of the lanes or half that it
  * leaves alone. Every value fills whole dwords: the bits above a narrow number mean nothing, and a source's
  * modifiers pick a byte or a half. The encoding follows from the operands, and is chosen last. EXEC is not an
  * operand of vector instructions; whatever writes it, or M0, is a fence. */
@@ -109,6 +109,9 @@ typedef struct Fault {
 
 typedef enum Encoding { ENCODING_SHORT, ENCODING_LONG, ENCODING_SDWA, ENCODING_DPP } Encoding;
 
+/* The numbers, files and sizes of the operands, which nothing can put right afterwards. */
+const char *amd_check_shape(const Shader *shader, const Instr *instr);
+/* The rest, for an instruction of the right shape. */
 Fault amd_find_fault(const Shader *shader, const Instr *instr);
 /* What a vector ALU instruction needs, if its lane masks are in VCC. */
 Encoding amd_encoding(AmdGen gen, const Instr *instr);
@@ -212,6 +215,13 @@ static inline bool amd_is_vector_alu(const Instr *instr)
 static inline bool amd_is_dual(const Instr *instr)
 {
     return amd_is_vector_alu(instr) && instr->imm[VALU_DUAL] && !instr->imm[VALU_DPP];
+}
+
+/* Whether the source is the half that a load leaves alone, which an earlier load may yet be writing. */
+static inline bool is_kept_half(const Src *src)
+{
+    const Instr *load = src->user;
+    return amd_info(load)->flags & AMD_D16_HI && load->dest_count && src == &load->srcs[load->src_count - 1];
 }
 
 static inline bool is_vector_class(unsigned cls)

@@ -114,10 +114,10 @@ static unsigned issue_cycles(const Shader *shader, const Instr *instr)
 
 static unsigned latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src)
 {
-    (void)consumer;
-    (void)src;
-    return producer->op < IR_OP_COUNT ? issue_cycles(shader, producer)
-                                      : timings[amd_info(producer)->unit].latency;
+    if (producer->op < IR_OP_COUNT ||
+        (is_kept_half(&consumer->srcs[src]) && amd_info(producer)->unit == amd_info(consumer)->unit))
+        return issue_cycles(shader, producer);
+    return timings[amd_info(producer)->unit].latency;
 }
 
 static bool diverges(const Shader *shader, const Block *block)
