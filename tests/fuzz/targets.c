@@ -106,3 +106,49 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     free(input.data);
     return 0;
 }
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+
+/* Changed bytes rarely leave a module that gets far, so SPIR-V is mostly changed an operand or an instruction
+ * at a time, with words from nearby. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    enum { HEADER_WORDS = 5, MOST_WORDS = 8192, NEARBY = 24, MAGIC = 0x07230203 };
+    uint32_t words[MOST_WORDS], starts[MOST_WORDS + 1], count = 0, at = HEADER_WORDS;
+    if (size % 4 || size < 4 || size > sizeof(words) || rand_r(&seed) % 8 == 0)
+        return LLVMFuzzerMutate(data, size, max_size);
+    memcpy(words, data, size);
+    for (; at < size / 4 && words[at] >> 16; at += words[at] >> 16)
+        starts[count++] = at;
+    if (words[0] != MAGIC || !count || at != size / 4)
+        return LLVMFuzzerMutate(data, size, max_size);
+    starts[count] = at;
+
+    uint32_t chosen = rand_r(&seed) % count,
+             other = (chosen + count * NEARBY - rand_r(&seed) % NEARBY) % count;
+    uint32_t *instr = words + starts[chosen], length = *instr >> 16;
+    uint32_t *operand = instr + length - 1 - rand_r(&seed) % MAX(length - 1, 1);
+    switch (rand_r(&seed) % 8) {
+    case 0:
+        words[GENERATOR_WORD_AT / 4] = rand_r(&seed);
+        break;
+    case 1:
+        *instr += rand_r(&seed) % 9 - 4;
+        break;
+    case 2:
+        *operand += rand_r(&seed) % 5 - 2;
+        break;
+    case 3:
+        *operand ^= UINT32_C(1) << rand_r(&seed) % 32;
+        break;
+    case 4:
+        memmove(instr, instr + length, (at - starts[chosen + 1]) * sizeof(*words));
+        size -= length * sizeof(*words);
+        break;
+    default:
+        *operand =
+            words[starts[other + 1] - 1 - rand_r(&seed) % MAX(starts[other + 1] - starts[other] - 1, 1)];
+    }
+    memcpy(data, words, size);
+    return size;
+}
