@@ -30,9 +30,9 @@ def random(target):
 MISTAKES = [
     (
         "an instruction is moved across a write of the lane mask",
-        "src/codegen/schedule.c",
-        "(OP_FENCE | OP_TERMINATOR)",
-        "OP_TERMINATOR",
+        "src/codegen/dependences.h",
+        "!(ir_op_flags(shader, first->prev) & OP_FENCE)",
+        "shader",
         random("gfx1030"),
     ),
     (
@@ -143,8 +143,8 @@ MISTAKES = [
     (
         "a trip count ignores an inverted exit condition",
         "src/opt/unroll.c",
-        "&taken) && taken)",
-        "&taken) && !taken)",
+        "if (is_known && taken)",
+        "if (is_known && !taken)",
         ("shoal", "bash tests/run_lines.sh tests/ir/opt/unroll.ir"),
     ),
 ]
@@ -170,7 +170,7 @@ def refresh_copy():
 
 
 def passes(test):
-    subprocess.run(["ninja", "-C", "build", "--quiet", test[0]], cwd=COPY, check=True)
+    subprocess.run(["ninja", "-C", "build", test[0]], cwd=COPY, check=True, stdout=subprocess.DEVNULL)
     environment = {**os.environ, "SHOAL": str(COPY / "build/shoal")}
     return subprocess.run(test[1].split(), cwd=COPY, env=environment, capture_output=True).returncode == 0
 

@@ -84,6 +84,7 @@ static void close_if(Reader *r)
 {
     Control *c = r->control;
     OpenIf *open = &c->ifs.items[--c->ifs.count];
+    spv_spend(r, 1);
     ir_end_if(&r->builder);
     Flow merged = c->flow;
     for (unsigned i = 0; i < open->other.count; i++) {
@@ -260,6 +261,7 @@ void spv_end_loop(Reader *r, Region *region)
     const Loop *loop = &region->loop;
     spv_close_ifs(r, region->ifs);
     break_out(r);
+    spv_spend(r, 1);
     ir_end_loop(b);
     c->loop = region->outer_loop;
     c->loops--;

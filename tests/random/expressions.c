@@ -16,6 +16,13 @@ Kind any_kind(Generator *g)
     return g->kinds[below(g, COUNT_OF(g->kinds))];
 }
 
+/* One time in `odds` it is uniform, and as often nearly so. */
+static Spread at_most(Generator *g, Spread spread, uint32_t odds)
+{
+    Spread drawn = below(g, odds);
+    return MIN(spread, drawn);
+}
+
 static Kind kind_among(Generator *g, Kind least, Kind most, Kind otherwise)
 {
     for (unsigned tries = 0; tries < 4; tries++) {
@@ -185,7 +192,7 @@ static Expression from_memory(Generator *g, Kind kind, Spread spread, unsigned d
     if (array->holding != HOLDS_INPUT &&
         (spread != DIVERGENT || (g->program.fragment && array->holding == HOLDS_BY_LANE)))
         return leaf(g, kind, spread);
-    uint32_t index = array_index(g, array, MIN(spread, (Spread)below(g, 4)), depth);
+    uint32_t index = array_index(g, array, at_most(g, spread, 4), depth);
     uint32_t first = below(g, SLACK);
     uint32_t sum = load_element(g, array, element_pointer(g, array, index, first));
     while (++first < SLACK && below(g, 2))
@@ -281,7 +288,7 @@ static uint32_t integer_operation(Generator *g, Kind kind, Spread spread, unsign
         return division(g, kind, x, spread, depth);
     if (choice < 10 && kind == U32)
         return word_operation(g, x, spread, depth);
-    uint32_t y = expression(g, kind, MIN(spread, (Spread)below(g, 6)), depth).id;
+    uint32_t y = expression(g, kind, at_most(g, spread, 6), depth).id;
     if (choice == 10) {
         uint32_t pair =
             MAKE(g, ONE_OF(g, SpvOpIAddCarry, SpvOpISubBorrow, SpvOpUMulExtended, SpvOpSMulExtended),
@@ -344,7 +351,7 @@ static Expression float_operation(Generator *g, Kind kind, Spread spread, unsign
                         : CALL_GLSL(g, kind, GLSLstd450FClamp, quarters, real(g, kind, 0), real(g, kind, 1));
         return (Expression){MAKE(g, SpvOpFMul, type, part, real(g, kind, 4)), 4};
     }
-    Expression y = within(g, kind, expression(g, kind, MIN(spread, (Spread)below(g, 6)), depth),
+    Expression y = within(g, kind, expression(g, kind, at_most(g, spread, 6), depth),
                           choice < 9 ? TERM_LIMIT : FACTOR_LIMIT);
     if (choice == 5)
         return (Expression){
@@ -376,7 +383,7 @@ static uint32_t condition(Generator *g, Spread spread, unsigned depth)
 /* A choice by OpSelect, or by a branch and a phi. */
 static Expression choice_of(Generator *g, Kind kind, Spread spread, unsigned depth)
 {
-    uint32_t test = expression(g, BOOL, MIN(spread, (Spread)below(g, 4)), depth).id;
+    uint32_t test = expression(g, BOOL, at_most(g, spread, 4), depth).id;
     Expression x = expression(g, kind, spread, depth), y;
     if (below(g, 3)) {
         y = expression(g, kind, spread, depth);

@@ -203,7 +203,7 @@ static Finding try_setups(Context *context, const Case *test, Setup last)
         if (context_run(context, attempt_setups, &attempt) != STATUS_OK)
             snprintf(attempt.finding.message, sizeof(attempt.finding.message), "%.390s", context->message);
         announce(&attempt, attempt.finding.verdict);
-        _exit(EXIT_SUCCESS);
+        exit(EXIT_SUCCESS);
     }
     close(ends[1]);
     Finding finding = {.verdict = CRASHED}, latest;
