@@ -157,8 +157,35 @@ static bool lower_instr(Shader *shader, Instr *instr)
     return true;
 }
 
+static bool moves_vgpr(const Instr *instr)
+{
+    return (instr->op == IR_SPILL || instr->op == IR_MOVE || instr->op == IR_SWAP) &&
+           src_is_vgpr(instr->srcs);
+}
+
+/* Allocation may spill or move an input at once, but a wave starts with its helper lanes off, and a primitive
+ * shader with no meaningful EXEC at all. */
+static void keep_inputs_whole(Shader *shader)
+{
+    Instr *early = NULL, *widen = shader->first->first;
+    for (; widen->next && !amd_writes_exec(widen); widen = widen->next)
+        early = !early && moves_vgpr(widen) ? widen : early;
+    if (early && amd_state(shader)->launch.ngg) {
+        Emitter e = amd_emitter(shader, ir_before(early));
+        put(&e, amd_mask_op(shader, AMD_S_MOV_B32), exec_operand(shader),
+            OPERANDS(constant_operand(UINT64_MAX, shader->wave_size / 32)));
+    } else if (early && amd_state(shader)->starts_in_quads) {
+        for (Instr *instr = widen->prev, *end = early->prev, *prev; instr != end; instr = prev) {
+            prev = instr->prev;
+            if (moves_vgpr(instr))
+                ir_move(ir_after(widen), instr);
+        }
+    }
+}
+
 static void lower_moves(Shader *shader)
 {
+    keep_inputs_whole(shader);
     IR_FOR_BLOCKS (block, shader)
         IR_FOR_INSTRS (instr, block)
             if (lower_instr(shader, instr))

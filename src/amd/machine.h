@@ -70,6 +70,7 @@ typedef struct AmdState {
     uint32_t whole_vgprs;
     uint32_t scratch_base_sgpr, scratch_offset_sgpr; /* where they arrive, if there is scratch */
     bool uses_spare_sgprs;
+    bool starts_in_quads; /* its first write of EXEC turns the helper lanes on */
     uint32_t launch_sgprs, launch_vgprs;
 
     bool before_legalize; /* a source may still be of a kind that a copy would put right */

@@ -80,6 +80,7 @@ void amd_begin_fragment(Selector *s, const Needs *needs)
     s->last_quad_use = needs->last_quad_use;
     if (!s->last_quad_use)
         return;
+    s->state->starts_in_quads = true;
     s->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
     amd_write_exec(s, AMD_S_WQM_B32, OPERANDS(exec_operand(s->shader)));
 
@@ -114,7 +115,8 @@ static void select_demote(Selector *s, const Instr *instr)
     /* With no lane active, a loop would never end and a uniform value would be made up. */
     bool may_run_idle = !instr->block->next && instr->block->last->index - instr->index < WORTH_LEAVING;
     for (const Instr *later = instr->next; later && may_run_idle; later = later->next)
-        may_run_idle = !(ir_generic_ops[later->op].flags & (OP_READS | OP_WRITES | OP_IMAGE));
+        may_run_idle = !(ir_generic_ops[later->op].flags & (OP_READS | OP_WRITES | OP_IMAGE)) &&
+                       later->op != IR_BUFFER_SIZE;
     if (!may_run_idle)
         amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
 }

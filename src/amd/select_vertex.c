@@ -87,7 +87,11 @@ static void export_parameter(Selector *s, unsigned index, const Operand values[4
 
 static void export_primitive_id(Selector *s)
 {
-    export_parameter(s, s->state->launch.parameters.count - 1, (Operand[4]){s->inputs.primitive_id});
+    /* The ring takes four registers in a row. The vertex ID lies in the last, and is spared a move by going
+     * along. */
+    Operand values[4] = {s->inputs.primitive_id, undef_operand(1), undef_operand(1),
+                         s->chip->has_attribute_ring ? s->inputs.vertex_id : undef_operand(1)};
+    export_parameter(s, s->state->launch.parameters.count - 1, values);
 }
 
 /* The descriptor comes without a stride, and the group's place in the ring in units of 512 bytes. */
