@@ -89,7 +89,8 @@ def script_for(shader):
     for variable, binding in re.findall(r"OpDecorate (\S+) Binding (\d+)", listing):
         if re.search(rf"{variable} = OpVariable \S+ UniformConstant", listing):
             buffers.append(
-                f"IMAGE b{binding} FORMAT R32G32B32A32_SFLOAT DIM_2D WIDTH {TEXTURE_SIZE} HEIGHT {TEXTURE_SIZE} "
+                f"IMAGE b{binding} FORMAT R32G32B32A32_SFLOAT DIM_2D "
+                f"WIDTH {TEXTURE_SIZE} HEIGHT {TEXTURE_SIZE} "
                 f"DATA {texture_data(int(binding))} END"
             )
             kind = "combined_image_sampler SAMPLER sampler"
