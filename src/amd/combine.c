@@ -286,7 +286,10 @@ static bool fold_into_add(Combiner *c, Instr *instr)
 /* The modifiers with which `src` could read the source of the extract that computes it, or 0. */
 static unsigned part_for(const Src *src, Operand *from)
 {
-    const Instr *extract = src->mods & MOD_PART ? NULL : amd_producer(src);
+    const Instr *extract =
+        src->value && amd_info(src->value->def)->dst[0] != AMD_TYPE_F32 && !(src->mods & MOD_PART)
+            ? amd_producer(src)
+            : NULL;
     unsigned offset, bits;
     bool is_signed;
     if (!extract || ((bits = amd_field_of(extract, from, &offset, &is_signed)) != 8 && bits != 16) ||
@@ -352,17 +355,20 @@ static void combine_instr(Combiner *c, Instr *instr)
             fold_scalar_shift(c, instr);
         return;
     }
+    c->has_dpp |= instr->imm[VALU_DPP] != 0;
     if (instr->imm[VALU_DPP] || instr->dests->cls > CLASS_SGPR)
         return;
-    amd_combine_floats(c, instr);
+    if (amd_info(instr)->src[0] != AMD_TYPE_I32 || op == AMD_V_PERM_B32)
+        amd_combine_floats(c, instr);
     if (instr->block && (op == AMD_V_ADD_NC_U32 || op == AMD_V_SUB_NC_U32))
         fold_into_add(c, instr);
     if (!instr->block)
         return;
-    if (!form_median(c, instr))
+    if (c->first_fusion[amd_op(instr)] && !form_median(c, instr))
         fuse_by_table(c, instr);
     select_parts(c, instr);
-    fold_dpp(c, instr);
+    if (c->has_dpp)
+        fold_dpp(c, instr);
 }
 
 static void combine(Shader *shader)

@@ -7,6 +7,7 @@
 typedef struct Combiner {
     Shader *shader;
     const AmdChip *chip;
+    bool has_dpp, has_halves;           /* a DPP move, a conversion from 16 bits, has been met */
     uint8_t first_fusion[AMD_OP_COUNT]; /* one more than the first row for an outer opcode */
 } Combiner;
 

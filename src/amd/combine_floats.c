@@ -346,7 +346,10 @@ void amd_combine_floats(Combiner *c, Instr *instr)
         if (!instr->block)
             return;
         form_multiply_add(c, instr);
-        widen_in_place(c, instr);
-        form_dot_product(c, instr);
+        c->has_halves |= op == AMD_V_CVT_F32_F16 || op == AMD_V_FMA_MIX_F32;
+        if (c->has_halves) {
+            widen_in_place(c, instr);
+            form_dot_product(c, instr);
+        }
     }
 }

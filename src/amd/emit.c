@@ -59,13 +59,8 @@ static Count count_of(AmdOp op)
     }
 }
 
-static void put(Writer *w, const AmdInstr *instr)
+static void put_words(Writer *w, AmdOp op, const uint32_t *words, unsigned count)
 {
-    uint32_t words[AMD_MAX_WORDS];
-    unsigned count = amd_encode(w->chip->gen, instr, words);
-    if (!count)
-        fail(w->shader->context, STATUS_INTERNAL, "%s cannot encode this %s", w->chip->name,
-             amd_ops[instr->op].name);
     if (w->shader->options->debug_lines)
         PUSH(&w->shader->context->arena, w->compiled->records,
              (CodeRecord){4 * w->words.count, w->source->location, w->source->block->index, 1,
@@ -73,7 +68,33 @@ static void put(Writer *w, const AmdInstr *instr)
     for (unsigned i = 0; i < count; i++)
         PUSH(w->arena, w->words, words[i]);
     w->compiled->instructions++;
-    w->counts[count_of(instr->op)]++;
+    w->counts[count_of(op)]++;
+}
+
+static void put(Writer *w, const AmdInstr *instr)
+{
+    uint32_t words[AMD_MAX_WORDS];
+    unsigned count = amd_encode(w->chip->gen, instr, words);
+    if (!count)
+        fail(w->shader->context, STATUS_INTERNAL, "%s cannot encode this %s", w->chip->name,
+             amd_ops[instr->op].name);
+    put_words(w, instr->op, words, count);
+}
+
+/* When validating, the long way is taken, and the short cut held against it. */
+static void put_instr(Writer *w, const Instr *instr)
+{
+    uint32_t words[2];
+    unsigned count = amd_encode_plain(w->shader, instr, words), at = w->words.count;
+    if (count && !w->shader->options->validate) {
+        put_words(w, amd_op(instr), words, count);
+        return;
+    }
+    AmdInstr fields;
+    amd_describe(w->shader, instr, &fields);
+    put(w, &fields);
+    ENSURE(w->shader->context, !count || (w->words.count == at + count &&
+                                          !memcmp(words, &w->words.items[at], count * sizeof(*words))));
 }
 
 /* Leaves in an SGPR pair the address of `target`. */
@@ -127,9 +148,7 @@ static void put_block(Writer *w, const Block *block, const BranchPlan *plan)
             w->starts[w->early_exit] = 1;
             put_branch(w, AMD_S_CBRANCH_EXECZ, w->early_exit);
         } else if (instr->op != IR_INPUT && instr != block->last) {
-            AmdInstr fields;
-            amd_describe(w->shader, instr, &fields);
-            put(w, &fields);
+            put_instr(w, instr);
             instr = amd_is_dual(instr) ? instr->next : instr;
         }
     }
@@ -233,8 +252,8 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
     *image = (Buffer){.arena = &context->arena};
     compiled->code_bytes = 4 * w.words.count;
     uint8_t *bytes = buffer_extend(image, compiled->code_bytes);
-    for (unsigned i = 0; i < compiled->code_bytes; i++)
-        bytes[i] = w.words.items[i / 4] >> i % 4 * 8;
+    for (const uint32_t *word = w.words.items; word <= &LAST(w.words); word++, bytes += 4)
+        memcpy(bytes, (uint8_t[]){*word, *word >> 8, *word >> 16, *word >> 24}, 4);
     if (shader->constant_data.count) {
         buffer_extend(image, 4 * w.starts[w.constant_data] - image->size);
         buffer_append(image, shader->constant_data.items, shader->constant_data.count);

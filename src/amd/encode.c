@@ -177,3 +177,32 @@ void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out)
         describe_memory(shader, instr, out);
     }
 }
+
+/* A VOP1 or VOP2 instruction with no modifier and no lane mask, which is half of all code. */
+unsigned amd_encode_plain(const Shader *shader, const Instr *instr, uint32_t words[2])
+{
+    enum { VOP1_MARK = 0x3f, VOP2_SHIFT = 25, DST_SHIFT = 17, SRC1_SHIFT = 9 };
+    AmdGen gen = amd_chip(shader)->gen;
+    const AmdOpInfo *info = amd_info(instr);
+    const Src *srcs = instr->srcs;
+    const uint32_t *imm = instr->imm;
+    if (info->format != AMD_FORMAT_VALU || (info->dst[0] != AMD_TYPE_F32 && info->dst[0] != AMD_TYPE_I32) ||
+        (info->src[0] != AMD_TYPE_F32 && info->src[0] != AMD_TYPE_I32) || info->dst[1] ||
+        (info->src[2] && !(info->flags & AMD_TIED)) ||
+        imm[0] | imm[1] | imm[2] | imm[3] | imm[4] | srcs[0].mods || instr->dests->cls != CLASS_VGPR ||
+        (srcs[0].kind != SRC_CONSTANT && srcs[0].cls > CLASS_SGPR))
+        return 0;
+    AmdFormat format = amd_format(gen, amd_op(instr));
+    uint32_t word = instr->dests->reg / DWORD_UNITS << DST_SHIFT, number = info->number[gen];
+    if (format == AMD_FORMAT_VOP1)
+        word |= (uint32_t)VOP1_MARK << VOP2_SHIFT | (number - amd_vop1_base(gen)) << SRC1_SHIFT;
+    else if (format == AMD_FORMAT_VOP2 && src_is_vgpr(&srcs[1]) && srcs[1].cls == CLASS_VGPR && !srcs[1].mods)
+        word |= (number - AMD_VOP2_BASE) << VOP2_SHIFT | srcs[1].reg / DWORD_UNITS << SRC1_SHIFT;
+    else
+        return 0;
+    unsigned first = srcs[0].kind == SRC_CONSTANT ? amd_inline_constant(info->src[0], srcs[0].constant)
+                                                  : amd_register_code(shader, srcs[0].cls, srcs[0].reg);
+    words[0] = word | first;
+    words[1] = (uint32_t)srcs[0].constant;
+    return 1 + (first == AMD_LITERAL);
+}

@@ -59,18 +59,25 @@ static void need(Wait *wait, const Flight *flight)
 }
 
 /* An export only reads its registers, so only a write has to wait for it. */
-static void need_registers(const Waiter *w, Wait *wait, unsigned first, unsigned count, const Instr *writer)
+static void need_flights(const Waiter *w, Wait *wait, unsigned first, unsigned count, const Instr *writer)
 {
-    bool busy = false;
-    for (unsigned i = 0; i < count; i++)
-        busy |= bitset_has(w->busy, first + i);
-    for (unsigned i = 0; busy && i < w->now.flights.count; i++) {
+    for (unsigned i = 0; i < w->now.flights.count; i++) {
         const Flight *flight = &w->now.flights.items[i];
         bool harmless = writer ? !flight->unordered && flight->unit && flight->unit == amd_info(writer)->unit
                                : flight->counter == COUNTER_EXP && flight->unordered;
         if (flight->first < first + count && first < (unsigned)flight->first + flight->count && !harmless)
             need(wait, flight);
     }
+}
+
+static inline void need_registers(const Waiter *w, Wait *wait, unsigned first, unsigned count,
+                                  const Instr *writer)
+{
+    bool busy = false;
+    for (unsigned i = 0; i < count; i++)
+        busy |= bitset_has(w->busy, first + i);
+    if (busy)
+        need_flights(w, wait, first, count, writer);
 }
 
 static void need_operands(const Waiter *w, Wait *wait, const Instr *instr)

@@ -19,11 +19,15 @@ AmdType amd_source_type(const Instr *instr, unsigned src)
 
 bool amd_is_literal(const Instr *instr, unsigned src)
 {
-    return instr->srcs[src].kind == SRC_CONSTANT &&
-           (amd_info(instr)->flags & (src == 1   ? AMD_LITERAL_1
-                                      : src == 2 ? AMD_LITERAL_2
-                                                 : 0) ||
-            amd_inline_constant(amd_source_type(instr, src), instr->srcs[src].constant) == AMD_LITERAL);
+    enum { LARGEST_INLINE = 64 };
+    const Src *operand = &instr->srcs[src];
+    if (operand->kind != SRC_CONSTANT)
+        return false;
+    return amd_info(instr)->flags & (src == 1   ? AMD_LITERAL_1
+                                     : src == 2 ? AMD_LITERAL_2
+                                                : 0) ||
+           (operand->constant > LARGEST_INLINE &&
+            amd_inline_constant(amd_source_type(instr, src), operand->constant) == AMD_LITERAL);
 }
 
 /* A literal has 32 bits: the high ones of a double, the low ones of a scalar pair. */
@@ -281,7 +285,11 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
      * constant. */
     const AmdChip *chip = amd_chip(shader);
     const uint32_t *imm = instr->imm;
-    if (!(mods | literals | (scalars & (scalars - 1)) | imm[VALU_CLAMP] | imm[VALU_OMOD] | imm[VALU_HIGH] |
+    unsigned on_bus = scalars | literals;
+    bool literal_fits =
+        !literals || (chip->has_vop3_literal && instr->srcs[lowest_bit(literals)].units == DWORD_UNITS);
+    if (literal_fits &&
+        !(mods | (on_bus & (on_bus - 1)) | imm[VALU_CLAMP] | imm[VALU_OMOD] | imm[VALU_HIGH] |
           imm[VALU_DPP]) &&
         !(info->flags & (AMD_NO_VOP3 | AMD_TIED)))
         return NO_FAULT;

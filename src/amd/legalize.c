@@ -121,18 +121,27 @@ static void keep_masks_apart(Instr *instr)
             mask->flags |= VALUE_EARLY_CLOBBER;
 }
 
+static bool reads_only_plain_vgprs(const Instr *instr)
+{
+    IR_FOR_SRCS (src, instr)
+        if (src->cls != CLASS_VGPR || src->kind != SRC_VALUE || src->mods)
+            return false;
+    return true;
+}
+
 static void legalize_instr(Legalizer *l, Instr *instr)
 {
     const AmdChip *chip = amd_chip(l->shader);
     bool is_vector = amd_is_vector_alu(instr);
-    if (is_vector && instr->src_count > 1 && !instr->imm[VALU_DPP]) {
+    bool is_legal = reads_only_plain_vgprs(instr);
+    if (!is_legal && is_vector && instr->src_count > 1 && !instr->imm[VALU_DPP]) {
         add_to_subtract(instr);
         if (src_is_vgpr(&instr->srcs[0]) && !src_is_vgpr(&instr->srcs[1]))
             amd_commute(chip->gen, instr);
     }
     if (!chip->has_vop3_literal && amd_short_forms(instr))
         amd_shrink_multiply_add(l->shader, instr);
-    for (Fault fault; (fault = amd_find_fault(l->shader, instr)).cure;)
+    for (Fault fault; !is_legal && (fault = amd_find_fault(l->shader, instr)).cure;)
         cure(l, instr, fault);
     if (is_vector && amd_short_forms(instr) && src_is_vgpr(&instr->srcs[2]))
         instr->srcs[2].flags |= SRC_HINT;

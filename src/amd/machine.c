@@ -80,7 +80,7 @@ void amd_place_dest(Value *dest, Operand reg)
         dest->def->flags |= INSTR_FENCE;
 }
 
-void amd_set_src(Src *src, Operand operand)
+static inline void set_src(Src *src, Operand operand)
 {
     if (operand.kind == SRC_VALUE) {
         ir_set_src(src, operand.value);
@@ -95,6 +95,11 @@ void amd_set_src(Src *src, Operand operand)
         src->units = operand.units;
     }
     src->mods = operand.mods;
+}
+
+void amd_set_src(Src *src, Operand operand)
+{
+    set_src(src, operand);
 }
 
 Operand amd_register(const Src *src)
@@ -117,7 +122,7 @@ Instr *amd_insert(Emitter *e, unsigned op, unsigned dest_count, const Operand *s
     instr->flags = e->flags;
     instr->location = e->location;
     for (unsigned i = 0; srcs && i < src_count; i++)
-        amd_set_src(&instr->srcs[i], srcs[i]);
+        set_src(&instr->srcs[i], srcs[i]);
     if (ir_op_info(e->shader, op)->clobbers)
         e->scc = NULL;
     ir_insert(e->cursor, instr);

@@ -84,7 +84,11 @@ extern const Pass amd_pass_lower_helpers, amd_pass_select, amd_pass_combine, amd
 
 const struct Lowering *amd_lowering(const Shader *shader);
 void amd_emit_code(Shader *shader, Compiled *compiled);
-void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out); /* encode.c */
+
+/* encode.c */
+void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out);
+/* A short cut past amd_describe() and amd_encode(), to the same words; or 0 if there is none. */
+unsigned amd_encode_plain(const Shader *shader, const Instr *instr, uint32_t words[2]);
 
 /* shrink.c: the opcodes that a multiply-add may shrink to, or NULL for any other instruction. */
 const uint16_t *amd_short_forms(const Instr *instr);
@@ -97,7 +101,7 @@ unsigned amd_workgroup_lanes(const Shader *shader);
 /* After allocation: where the registers that it does not hand out start, in dwords. */
 unsigned amd_first_whole_vgpr(const Shader *shader);
 unsigned amd_first_spill_vgpr(const Shader *shader);
-unsigned amd_used_vgprs(const Shader *shader);
+unsigned amd_used_vgprs(const Shader *shader);        /* shared VGPRs follow */
 unsigned amd_spare_sgprs(const Shader *shader);       /* an aligned pair that is free between instructions */
 unsigned amd_scratch_descriptor(const AmdChip *chip); /* its first SGPR, where scratch needs one */
 
@@ -156,8 +160,6 @@ Operand amd_register(const Src *src); /* the same after allocation, when a value
 /* The size of the bit field of another value that an instruction yields, or 0 if it is something else. */
 unsigned amd_field_of(const Instr *def, Operand *from, unsigned *offset, bool *is_signed);
 bool amd_reads_exec(const Instr *instr);
-/* Its operand code, after allocation. */
-unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg);
 /* Exchanges sources 0 and 1, if some opcode of the chip does the same that way. */
 bool amd_commute(AmdGen gen, Instr *instr);
 
@@ -228,6 +230,15 @@ static inline bool is_kept_half(const Src *src)
 static inline bool is_vector_class(unsigned cls)
 {
     return cls == CLASS_VGPR || cls >= CLASS_WHOLE;
+}
+
+/* A register's operand code, after allocation. */
+static inline unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg)
+{
+    unsigned first = cls == CLASS_WHOLE    ? amd_first_whole_vgpr(shader)
+                     : cls == CLASS_SHARED ? amd_used_vgprs(shader)
+                                           : 0;
+    return cls == CLASS_SCC ? AMD_SCC : (is_vector_class(cls) ? AMD_VGPR : 0) + first + reg / DWORD_UNITS;
 }
 
 static inline bool src_is_register(const Src *src)

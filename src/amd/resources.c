@@ -133,11 +133,3 @@ unsigned amd_scratch_descriptor(const AmdChip *chip)
 {
     return chip->sgpr_limit - SCRATCH_SGPRS;
 }
-
-unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg)
-{
-    unsigned first = cls == CLASS_WHOLE    ? amd_first_whole_vgpr(shader)
-                     : cls == CLASS_SHARED ? amd_used_vgprs(shader)
-                                           : 0;
-    return cls == CLASS_SCC ? AMD_SCC : (is_vector_class(cls) ? AMD_VGPR : 0) + first + reg / DWORD_UNITS;
-}
