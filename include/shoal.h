@@ -65,7 +65,8 @@ typedef enum ShoalAbi { SHOAL_ABI_VULKAN = 0, SHOAL_ABI_HSA = 1 } ShoalAbi;
 
 typedef enum ShoalForm {
     SHOAL_FORM_MACHINE = 0, /* its text is assembly */
-    SHOAL_FORM_IR = 1       /* target-neutral IR, as text alone */
+    SHOAL_FORM_IR = 1,      /* target-neutral IR, as text alone */
+    SHOAL_FORM_C = 2        /* a compute shader as C source, likewise */
 } ShoalForm;
 
 /* Each is 0 at first, except SHOAL_OPTION_OPTIMIZE. */

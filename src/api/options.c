@@ -107,7 +107,7 @@ static void set_number(Context *context, void *data)
     };
     switch (change->key) {
     case SHOAL_OPTION_FORM:
-        change->options->form = (ShoalForm)at_most(context, change, SHOAL_FORM_IR);
+        change->options->form = (ShoalForm)at_most(context, change, SHOAL_FORM_C);
         break;
     case SHOAL_OPTION_STAGE:
         options->has_stage = at_most(context, change, SHOAL_STAGE_FRAGMENT) != SHOAL_STAGE_ANY;

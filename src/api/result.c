@@ -1,5 +1,6 @@
 /* shoal.h from shoal_compile() on. A result refers to nothing of the caller's: neither module nor options. */
 #include "api/handles.h"
+#include "csource/csource.h"
 #include "ir/text.h"
 
 #include <fenv.h>
@@ -95,14 +96,19 @@ static void compile(Context *context, void *data)
     job.options.spec_count = options->specs.count;
     job.options.layout = options->layout.items;
     job.options.layout_count = options->layout.count;
-    if (options->form == SHOAL_FORM_IR)
+    if (options->form == SHOAL_FORM_C)
+        csource_adjust_options(&job.options);
+    if (options->form != SHOAL_FORM_MACHINE)
         job.target = NULL;
     else if (!job.target)
         job.target = target_named(context, DEFAULT_TARGET);
 
     result->build = compile_spirv(context, &job, request->spirv, request->size);
     reflect(result, &result->build.shader->interface);
-    if (job.target) {
+    if (options->form == SHOAL_FORM_C) {
+        result->text.arena = &context->arena;
+        csource_emit(result->build.shader, &result->text);
+    } else if (job.target) {
         const Buffer *object = &result->build.compiled.object;
         add_values(result, SHOAL_VALUES_STATISTICS, build_statistics(&result->build));
         add_values(result, SHOAL_VALUES_LAUNCH, view_object(context, object->data, object->size).launch);

@@ -105,9 +105,20 @@ void flush_output(Context *context)
         fail_on_file(context, "write", "standard output", errno);
 }
 
+/* Containers that share a folder may also share a process number, so a name that is taken is passed over. */
+static int create_beside(Context *context, const char *file, const char **path)
+{
+    for (long number = getpid();; number++) {
+        *path = path_beside(context, file, format_string(context, ".shoal-%ld", number));
+        int descriptor = open(*path, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, 0666);
+        if (descriptor >= 0 || errno != EEXIST)
+            return descriptor;
+    }
+}
+
 void write_file(Context *context, const char *path, const void *bytes, size_t size)
 {
-    if (strcmp(path, "-") == 0) {
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
         if (size)
             fwrite(bytes, 1, size, stdout);
         flush_output(context);
@@ -118,9 +129,8 @@ void write_file(Context *context, const char *path, const void *bytes, size_t si
     bool exists = stat(path, &old) == 0, in_place = exists && !S_ISREG(old.st_mode);
     char resolved[4096];
     const char *final = exists && !in_place && realpath(path, resolved) ? resolved : path;
-    const char *first =
-        in_place ? path : path_beside(context, final, format_string(context, ".shoal-%ld", (long)getpid()));
-    int descriptor = open(first, O_WRONLY | O_CLOEXEC | (in_place ? 0 : O_CREAT | O_EXCL), 0666);
+    const char *first = path;
+    int descriptor = in_place ? open(path, O_WRONLY | O_CLOEXEC) : create_beside(context, final, &first);
     if (descriptor < 0)
         fail_on_file(context, "write", path, errno);
     if (exists && !in_place)

@@ -146,6 +146,15 @@ static void test_errors(void **state)
     assert_memory_equal(data, "shoal-ir 1\n", strlen("shoal-ir 1\n"));
     shoal_result_destroy(result);
 
+    shoal_options_set(options, SHOAL_OPTION_FORM, SHOAL_FORM_C);
+    result = compiled(options, &modules[0]);
+    assert_int_equal(shoal_result_bytes(result, SHOAL_OUTPUT_TEXT, &data, &size), SHOAL_OK);
+    assert_non_null(strstr(data, "#include <stdint.h>"));
+    shoal_result_destroy(result);
+    assert_int_equal(shoal_compile(options, modules[1].words, modules[1].size, &result),
+                     SHOAL_ERROR_UNSUPPORTED);
+    shoal_result_destroy(result);
+
     assert_int_equal(shoal_compile(NULL, modules[0].words, 40, &result), SHOAL_ERROR_INVALID);
     assert_true(*shoal_result_message(result) && !shoal_result_shader(result) &&
                 !shoal_result_warning(result, 0));
