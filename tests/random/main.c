@@ -158,7 +158,8 @@ typedef struct Attempt {
 static void announce(Attempt *attempt, Verdict verdict)
 {
     attempt->finding.verdict = verdict;
-    if (write(attempt->pipe, &attempt->finding, sizeof(Finding)) != sizeof(Finding))
+    Finding finding = attempt->finding;
+    if (write(attempt->pipe, &finding, sizeof(Finding)) != sizeof(Finding))
         _exit(EXIT_FAILURE);
 }
 
