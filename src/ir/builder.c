@@ -38,7 +38,7 @@ static inline uint32_t hash_recipe(const Recipe *recipe, Value *const *srcs)
     return (uint32_t)((hash ^ hash >> 32) * multiplier >> 32);
 }
 
-static bool is_twin(const Instr *instr, const Recipe *recipe, Value *const *srcs, unsigned flags)
+static inline bool is_twin(const Instr *instr, const Recipe *recipe, Value *const *srcs, unsigned flags)
 {
     if (instr->op != recipe->op || instr->src_count != recipe->src_count || instr->spaces != recipe->spaces ||
         !ir_same_type(instr->dests->type, recipe->type) || (instr->flags ^ flags) & ~(DEMANDS | PROMISES) ||
@@ -70,22 +70,39 @@ void ir_builder_expect(Builder *b, uint32_t values)
     a->table_size = size;
 }
 
-static Instr *create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
+/* Most of a compile's instructions are born here, so each field is written once. */
+static inline __attribute__((always_inline)) Instr *create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
 {
-    Instr *instr = ir_instr_new(b->shader, recipe->op, recipe->type.count != 0, recipe->src_count);
+    Shader *shader = b->shader;
     bool is_leaf = recipe->op == IR_CONST || recipe->op == IR_UNDEF;
-    instr->flags = (uint16_t)flags;
-    instr->spaces = recipe->spaces;
-    instr->location = is_leaf ? 0 : b->location;
-    memcpy(instr->imm, recipe->imm, sizeof(instr->imm));
-    if (instr->dest_count)
-        instr->dests->type = recipe->type;
-    for (unsigned i = 0; i < recipe->src_count; i++) {
-        ir_set_src(&instr->srcs[i], srcs[i]);
-        instr->srcs[i].mods = recipe->roles ? recipe->roles[i] : 0;
+    Instr *instr = arena_raw(shader->body, sizeof(Instr) + sizeof(Value) + recipe->src_count * sizeof(Src));
+    Value *dest = (Value *)(instr + 1);
+    Src *src = (Src *)(dest + 1);
+    Cursor cursor = is_leaf ? ir_block_start(shader->first) : b->cursor;
+    Instr *prev = cursor.before ? cursor.before->prev : cursor.block->last;
+    const uint32_t *imm = recipe->imm;
+    *instr = (Instr){.prev = prev, .next = cursor.before, .block = cursor.block, .srcs = src, .dests = dest,
+        .op = (uint16_t)recipe->op, .flags = (uint16_t)flags, .spaces = recipe->spaces, .dest_count = recipe->type.count != 0,
+        .src_count = recipe->src_count, .location = is_leaf ? 0 : b->location, .imm = {imm[0], imm[1], imm[2], imm[3], imm[4]}};
+    *(prev ? &prev->next : &cursor.block->first) = instr;
+    *(cursor.before ? &cursor.before->prev : &cursor.block->last) = instr;
+    *dest = (Value){.def = instr, .id = shader->value_count, .type = recipe->type, .reg = NO_REGISTER};
+    shader->value_count += instr->dest_count;
+    for (unsigned i = 0; i < recipe->src_count; i++, src++) {
+        Value *value = srcs[i];
+        *src = (Src){.value = value, .user = instr, .next_use = value->uses, .use_link = &value->uses, .kind = SRC_VALUE,
+            .units = (uint8_t)ir_units(value), .reg = NO_REGISTER, .mods = recipe->roles ? recipe->roles[i] : 0};
+        if (value->uses)
+            value->uses->use_link = &src->next_use;
+        value->uses = src;
     }
-    ir_insert(is_leaf ? ir_block_start(b->shader->first) : b->cursor, instr);
     return instr;
+}
+
+static Value *create_unnumbered(Builder *b, Recipe recipe, Value *const *srcs, unsigned flags)
+{
+    Instr *instr = create(b, &recipe, srcs, flags);
+    return instr->dest_count ? instr->dests : NULL;
 }
 
 /* Brings a twin from an arm that has ended into scope, by moving it ahead of that arm's branch. Its operands
@@ -118,7 +135,7 @@ static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, c
 {
     Appender *a = b->appender;
     if (!a || (!b->shader->simplify && recipe->op != IR_CONST && recipe->op != IR_UNDEF))
-        return create(b, recipe, srcs, flags)->dests;
+        return create_unnumbered(b, *recipe, srcs, flags);
     if (a->table_used * 3 >= a->table_size * 2)
         ir_builder_expect(b, MAX(a->table_size * 2, FIRST_GUESS));
     uint32_t hash = hash_recipe(recipe, srcs);
@@ -159,7 +176,7 @@ Value *ir_undef(Builder *b, Type type)
     return find_or_create(b, &(Recipe){.op = IR_UNDEF, .type = type}, NULL, 0);
 }
 
-static Value *reach(Builder *b, Value *value)
+static inline Value *reach(Builder *b, Value *value)
 {
     const Block *block = value->def->block;
     return block == b->cursor.block || (block && ir_in_scope(block, b->cursor.block)) ? value
@@ -351,8 +368,7 @@ Value *ir_build(Builder *b, const Recipe *recipe)
         srcs[i] = reach(b, recipe->srcs[i]);
     if (is_numbered(recipe, flags))
         return find_or_create(b, recipe, srcs, flags);
-    Instr *instr = create(b, recipe, srcs, flags);
-    return instr->dest_count ? instr->dests : NULL;
+    return create_unnumbered(b, *recipe, srcs, flags);
 }
 
 Value *ir_system_value(Builder *b, SystemValue which, unsigned component)

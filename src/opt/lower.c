@@ -1,13 +1,20 @@
 /* The rebuild that puts a shader into its target's terms. With no target it does only what helps any:
- * Locals become values, short branches selects, and constants move into the offsets of accesses. */
+ * Locals become values, short branches selects, and constants move into the offsets of accesses.
+ *
+ * Rebuilding is what the optimizer's time goes to, so this one also does the work of its neighbours where it
+ * can: it unrolls, if the fate of every Local can be foreseen, or else merges accesses, if their offsets are
+ * already what they will be. */
 #include "opt/lower.h"
 #include "opt/facts.h"
+#include "opt/memory.h"
 #include "opt/passes.h"
 
 typedef struct Lowerer {
     Locals locals;
     const bool *flattened;
     const uint64_t *narrowed;
+ Unroller *unroller;
+ const Member *members; /* if this rebuild does the `memory` pass too */
 } Lowerer;
 
 static bool loop_writes(Builder *b, const Construct *loop, uint32_t variable)
@@ -28,6 +35,12 @@ static void begin(Rebuild *r)
 static bool flatten(Rebuild *r, const Construct *branch)
 {
     return ((Lowerer *)r->user)->flattened[branch->index];
+}
+
+static uint32_t unroll(Rebuild *r, const Construct *loop)
+{
+    Unroller *unroller = ((Lowerer *)r->user)->unroller;
+    return unroller ? unroll_count(unroller, r, loop) : 0;
 }
 
 static Value *lower_bitcast(Rebuild *r, const Instr *instr)
@@ -63,6 +76,9 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
     }
     if (lowering && lowering->lower && op != IR_LOAD && op != IR_STORE && lowering->lower(r, instr, result))
         return true;
+    const Member *members = ((Lowerer *)r->user)->members;
+    if (members && memory_rebuild_instr(members, r, instr, result))
+        return true;
     if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)
         *result = lower_local_access(&((Lowerer *)r->user)->locals, r, instr);
     else if (op == IR_LOAD || op == IR_STORE || op == IR_ATOMIC || op == IR_BUFFER_SIZE ||
@@ -83,20 +99,52 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
     return true;
 }
 
-void opt_promote(Shader *shader)
+/* Whether lowering will neither add an access nor change one. */
+static bool accesses_are_final(const Shader *shader)
 {
-    static const RebuildHooks hooks = {.begin = begin, .lower = lower, .flatten = flatten};
-    Lowerer lowerer;
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            IrOp op = instr->op;
+            if (op < IR_DESCRIPTOR || op > IR_STORE_LOCAL)
+                continue;
+            bool is_access = op == IR_LOAD || op == IR_STORE;
+            if (is_access ? instr->spaces == SPACE_GLOBAL || address_has_constant(ir_src(instr, 1), 0)
+                          : op != IR_DESCRIPTOR || !ir_is_const(ir_src(instr, 0)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void rebuild(Shader *shader, bool lowers)
+{
     ir_remove_dead_code(shader);
-    locals_plan(&lowerer.locals, shader);
+    Lowerer lowerer = {.unroller = unroll_plan(shader)};
+    bool unrolls = lowerer.unroller;
+    if (unrolls && !unroll_settles_indices(lowerer.unroller)) {
+        unroll_alone(shader, lowerer.unroller);
+        lowerer.unroller = NULL;
+    }
+    if (lowers)
+        opt_require_lowering(shader);
+    locals_plan(&lowerer.locals, shader, lowerer.unroller);
     lowerer.flattened = flatten_choose(shader);
     lowerer.narrowed = narrow_choose(shader);
     facts_learn_counters(shader);
+    shader->accesses_are_legal = lowers && !unrolls && accesses_are_final(shader);
+    lowerer.members = shader->accesses_are_legal ? memory_find_runs(shader) : NULL;
+    RebuildHooks hooks = {begin, lower, unroll, flatten, shader->accesses_are_legal};
     ir_rebuild(shader, &hooks, &lowerer);
+    if (shader->accesses_are_legal)
+        ir_remove_dead_code(shader);
+}
+
+void opt_promote(Shader *shader)
+{
+    rebuild(shader, false);
 }
 
 void opt_lower(Shader *shader)
 {
-    opt_require_lowering(shader);
-    opt_promote(shader);
+    rebuild(shader, true);
 }

@@ -15,6 +15,17 @@ Value *lower_approximation(Rebuild *r, const Instr *instr);
 /* lower_division.c: udiv or urem, of 32 or 64 bits. */
 Value *lower_division(Builder *b, IrOp op, Value *dividend, Value *divisor);
 
+/* unroll.c */
+
+typedef struct Unroller Unroller;
+
+/* Of a shader without dead code. NULL if no loop is to be written out. */
+Unroller *unroll_plan(Shader *shader);
+uint32_t unroll_count(Unroller *unroller, Rebuild *r, const Construct *loop);
+/* Whether every index of a Local within a loop is sure to become a constant. */
+bool unroll_settles_indices(const Unroller *unroller);
+void unroll_alone(Shader *shader, Unroller *unroller);
+
 /* lower_locals.c */
 
 typedef struct LocalPlan LocalPlan;
@@ -25,7 +36,7 @@ typedef struct Locals {
 } Locals;
 
 /* Before the rebuild; then at its start, before any other variable is made. */
-void locals_plan(Locals *locals, Shader *shader);
+void locals_plan(Locals *locals, Shader *shader, bool loops_settle_indices);
 void locals_begin(const Locals *locals, Builder *b);
 bool locals_loop_writes(const Locals *locals, const Construct *old_loop, uint32_t variable);
 Value *lower_local_access(const Locals *locals, Rebuild *r, const Instr *instr);
@@ -43,6 +54,9 @@ Value *lower_access(Rebuild *r, const Instr *instr);
 void address_gather_constants(Builder *b, Value **offset, Recipe *access);
 /* Likewise for a global address. It looks at the old one, whose 64-bit sums are still whole. */
 void address_gather_base(Rebuild *r, const Instr *instr, Value **base, Value *offset, Recipe *access);
+
+/* Whether the first of these might find a constant. */
+bool address_has_constant(const Value *offset, unsigned depth);
 
 /* bytes.c: values as strings of bytes. */
 

@@ -43,11 +43,11 @@ static const Value *stored_component(const Instr *store, unsigned component)
     return data->def->op == IR_COLLECT ? ir_src(data->def, component) : data;
 }
 
-static void note_access(Shader *shader, LocalPlan *plan, const Instr *instr)
+static void note_access(Shader *shader, LocalPlan *plan, const Instr *instr, bool is_settled)
 {
     const Local *local = &shader->locals.items[instr->imm[IMM_LOCAL]];
     bool is_direct = ir_is_const(ir_src(instr, 0));
-    plan->is_indexed |= !is_direct;
+    plan->is_indexed |= !is_direct && !is_settled;
     plan->is_read |= instr->op == IR_LOAD_LOCAL;
     if (instr->op == IR_LOAD_LOCAL)
         return;
@@ -107,7 +107,7 @@ static uint32_t add_scratch(Shader *shader, const Local *local)
     return start;
 }
 
-void locals_plan(Locals *locals, Shader *shader)
+void locals_plan(Locals *locals, Shader *shader, bool loops_settle_indices)
 {
     Arena *arena = &shader->context->scratch;
     *locals = (Locals){.plans = NEW_ARRAY(arena, LocalPlan, shader->locals.count)};
@@ -117,7 +117,7 @@ void locals_plan(Locals *locals, Shader *shader)
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
             if (instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL)
-                note_access(shader, &locals->plans[instr->imm[IMM_LOCAL]], instr);
+                note_access(shader, &locals->plans[instr->imm[IMM_LOCAL]], instr, loops_settle_indices && block->loop_depth);
             if (instr->op == IR_STORE_LOCAL && ir_is_const(ir_src(instr, 0)))
                 PUSH(arena, stores, instr);
         }

@@ -41,7 +41,7 @@ static void fit_offset(Builder *b, const Instr *model, Address *address)
     uint32_t kept = address->constant;
     if (kept > rules.max_offset)
         kept &= (uint32_t)low_mask(highest_bit((uint64_t)rules.max_offset + 1));
-    if (!wraps && !address->no_wrap && !ir_is_const(address->offset))
+    if (kept && !wraps && !address->no_wrap && facts_max(b->shader, address->offset) + address->constant > UINT32_MAX)
         kept = 0;
     if (kept != address->constant)
         address->offset = ir_op_imm(b, IR_IADD, address->offset, address->constant - kept);
@@ -306,9 +306,8 @@ static Value *select_from_table(Rebuild *r, const Instr *load)
     return ir_collect(b, components, type.count);
 }
 
-static bool rebuild_access(Rebuild *r, const Instr *instr, Value **result)
+bool memory_rebuild_instr(const Member *members, Rebuild *r, const Instr *instr, Value **result)
 {
-    const Member *members = ((MemoryPass *)r->user)->members;
     *result = instr->op == IR_LOAD ? select_from_table(r, instr) : NULL;
     if (*result)
         return true;
@@ -329,6 +328,11 @@ static bool rebuild_access(Rebuild *r, const Instr *instr, Value **result)
     return true;
 }
 
+static bool rebuild_access(Rebuild *r, const Instr *instr, Value **result)
+{
+    return !(ir_generic_ops[instr->op].flags & OP_EVALUATES) && memory_rebuild_instr(((MemoryPass *)r->user)->members, r, instr, result);
+}
+
 static bool flatten(Rebuild *r, const Construct *branch)
 {
     return ((MemoryPass *)r->user)->flattened[branch->index];
@@ -337,9 +341,10 @@ static bool flatten(Rebuild *r, const Construct *branch)
 void opt_memory(Shader *shader)
 {
     static const RebuildHooks hooks = {.lower = rebuild_access, .flatten = flatten, .reshapes = true};
+    if (shader->accesses_are_legal)
+        return;
     opt_require_lowering(shader);
     ir_remove_dead_code(shader);
-    opt_divergence(shader);
     facts_learn_counters(shader);
     MemoryPass pass = {memory_find_runs(shader), flatten_choose(shader)};
     ir_rebuild(shader, &hooks, &pass);

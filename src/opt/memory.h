@@ -32,8 +32,10 @@ typedef struct Member {
     struct Member *next;
 } Member;
 
-/* By Instr.index, which it sets, for every load and store. It needs VALUE_DIVERGENT. */
+/* By Instr.index, which it sets, for every load and store. */
 Member *memory_find_runs(Shader *shader);
+/* A rebuild's `lower` hook, for one that unrolls nothing. */
+bool memory_rebuild_instr(const Member *members, Rebuild *r, const Instr *instr, Value **result);
 
 static inline const Value *memory_data(const Instr *instr)
 {

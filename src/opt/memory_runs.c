@@ -5,6 +5,7 @@
  * Each group is then sorted by constant offset and cut at its gaps. */
 #include "opt/facts.h"
 #include "opt/memory.h"
+#include "opt/passes.h"
 
 #include "ir/structure.h"
 
@@ -293,26 +294,31 @@ static Member *cut_run(Finder *f, Member *first)
 Member *memory_find_runs(Shader *shader)
 {
     Finder f = {.shader = shader, .arena = &shader->context->scratch};
+    VEC(Instr *) relevant = {0};
     uint32_t count = 0;
+    bool may_diverge = false;
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
-            instr->index = count;
+            instr->index = ++f.position;
+            if (ir_generic_ops[instr->op].flags & (OP_READS | OP_WRITES | OP_FENCE | OP_TERMINATOR))
+                PUSH(f.arena, relevant, instr);
             count += instr->op == IR_LOAD || instr->op == IR_STORE;
+            may_diverge = may_diverge || instr->op == IR_READ_FIRST || (instr->op == IR_LOAD && !facts_uniform(shader, instr->dests));
         }
     }
-    Member *members = NEW_ARRAY(f.arena, Member, count);
+    if (may_diverge)
+        opt_divergence(shader);
+    Member *members = NEW_ARRAY(f.arena, Member, count), *member = members;
     f.loads = NEW_ARRAY(f.arena, Group *, shader->value_count);
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            uint32_t flags = ir_generic_ops[instr->op].flags;
-            f.position++;
-            if (instr->op == IR_LOAD || instr->op == IR_STORE) {
-                members[instr->index].instr = instr;
-                add_access(&f, &members[instr->index]);
-            } else if (flags & (OP_READS | OP_WRITES | OP_FENCE | OP_TERMINATOR) &&
-                       !(instr->flags & INSTR_REORDERS)) {
-                add_obstacle(&f, instr, flags);
-            }
+    for (uint32_t i = 0; i < relevant.count; i++) {
+        Instr *instr = relevant.items[i];
+        f.position = instr->index;
+        if (instr->op == IR_LOAD || instr->op == IR_STORE) {
+            instr->index = (uint32_t)(member - members);
+            member->instr = instr;
+            add_access(&f, member++);
+        } else if (!(instr->flags & INSTR_REORDERS)) {
+            add_obstacle(&f, instr, ir_generic_ops[instr->op].flags);
         }
     }
     for (uint32_t i = 0; i < f.groups.count; i++) {

@@ -79,19 +79,19 @@ typedef struct Lowering {
     bool (*lacks_atomic)(const Shader *shader, const Instr *atomic);
 
     /* Optional: the target's own lowering, as in RebuildHooks, which spares it a rebuild. It is asked first,
-     * about all but arithmetic, loads and stores. Rebuild.user is not the target's. The arithmetic, loads
-     * and stores that it builds are made legal afterwards. */
+     * about all but arithmetic, loads and stores. Rebuild.user is not the target's. The arithmetic that it
+     * builds is made legal; it builds no load or store. */
     void (*begin)(Rebuild *r);
     bool (*lower)(Rebuild *r, const Instr *instr, Value **result);
 } Lowering;
 
 Simplifier opt_simplify;
 
-extern const Pass opt_pass_unroll, opt_pass_lower, opt_pass_memory, opt_pass_refine, opt_pass_divergence;
+extern const Pass opt_pass_lower, opt_pass_memory, opt_pass_refine, opt_pass_divergence;
 
 /* The start of every target's pipeline. A target that then changes the generic code runs
  * opt_pass_divergence again. */
-#define OPT_PASSES &opt_pass_unroll, &opt_pass_lower, &opt_pass_memory, &opt_pass_refine, &opt_pass_divergence
+#define OPT_PASSES &opt_pass_lower, &opt_pass_memory, &opt_pass_refine, &opt_pass_divergence
 
 /* Both end in NULL: the pipeline where there is no target, and all that `shoal opt` can name. */
 extern const Pass *const opt_generic_pipeline[];

@@ -1,8 +1,8 @@
 /* The optimizer's passes and their order. The builder simplifies all that it builds, so there is no loop
- * to a fixed point: a shader is rebuilt three times at most.
+ * to a fixed point: a shader is rebuilt once or twice, and rarely three times.
  *
- *   unroll      first, since constant indices are what lets arrays become values
- *   lower       needs those indices; its output is in the target's terms, with constants out of offsets
+ *   lower       unrolls, so that arrays can become values; its output is in the target's terms, with
+ *               constants out of offsets
  *   memory      needs those offsets, and to know which components are still used
  *   refine      edits in place, by use counts, which are final only now */
 #include "opt/lower.h"
@@ -45,7 +45,7 @@ static void refine(Shader *shader)
     opt_sink(shader);
 }
 
-const Pass opt_pass_unroll = {"unroll", opt_unroll, true};
+static const Pass unroll_pass = {"unroll", opt_unroll, true};
 const Pass opt_pass_lower = {"lower", opt_lower, false};
 const Pass opt_pass_memory = {"memory", opt_memory, false};
 const Pass opt_pass_refine = {"refine", refine, true};
@@ -54,6 +54,6 @@ static const Pass promote_pass = {"promote", opt_promote, true};
 static const Pass simplify_pass = {"simplify", simplify, true};
 static const Pass dead_code_pass = {"dead-code", ir_remove_dead_code, true};
 
-const Pass *const opt_generic_pipeline[] = {&opt_pass_unroll, &promote_pass, &simplify_pass,
+const Pass *const opt_generic_pipeline[] = {&promote_pass, &simplify_pass,
                                             &opt_pass_divergence, NULL};
-const Pass *const opt_all_passes[] = {OPT_PASSES, &promote_pass, &simplify_pass, &dead_code_pass, NULL};
+const Pass *const opt_all_passes[] = {OPT_PASSES, &unroll_pass, &promote_pass, &simplify_pass, &dead_code_pass, NULL};

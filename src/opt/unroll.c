@@ -1,6 +1,7 @@
 /* Chooses the loops to write out. A loop's trips are counted by running the few instructions that its
  * breaks depend on. The rebuild is right whatever the count, so a mistake here costs only size. */
 #include "ir/evaluate.h"
+#include "opt/lower.h"
 #include "opt/passes.h"
 
 enum {
@@ -21,14 +22,16 @@ typedef struct LoopInfo {
     uint64_t size;      /* of one trip, with the loops inside it written out */
     uint64_t own_size;  /* without those loops */
     bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
-    bool has_loop, has_branch;
+    bool has_loop, has_branch, is_chosen;
     uint32_t trips; /* as far as the old shader tells */
 } LoopInfo;
 
-typedef struct Unroller {
+struct Unroller {
     LoopInfo *loops; /* by construct */
     uint64_t budget;
-} Unroller;
+ bool fits_budget; /* with room to spare, so that all that is chosen will be written out */
+ VEC(const Value *) indices; /* of Locals, in loops */
+};
 
 typedef struct Counter {
     const Instr *phi;
@@ -175,9 +178,8 @@ static bool is_worth_it(const Construct *loop, const LoopInfo *info, uint32_t tr
     return info->size * trips <= MIN(limit, budget);
 }
 
-static uint32_t choose(Rebuild *r, const Construct *loop)
+uint32_t unroll_count(Unroller *unroller, Rebuild *r, const Construct *loop)
 {
-    Unroller *unroller = r->user;
     const LoopInfo *info = &unroller->loops[loop->index];
     if (!unroller->budget)
         return 0;
@@ -206,10 +208,13 @@ static bool follows_counters(const Value *index, LoopInfo *loops, unsigned depth
     return true;
 }
 
-static void measure_block(const Block *block, LoopInfo *loops)
+static void measure_block(Shader *shader, const Block *block, Unroller *unroller)
 {
+    LoopInfo *loops = unroller->loops;
     IR_FOR_INSTRS (instr, block) {
         bool is_local = instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL;
+        if (is_local && !ir_is_const(ir_src(instr, 0)))
+            PUSH(&shader->context->scratch, unroller->indices, ir_src(instr, 0));
         if (is_local && follows_counters(ir_src(instr, 0), NULL, 0))
             follows_counters(ir_src(instr, 0), loops, 0);
         loops[block->within->index].size += !is_local && instr->op > IR_END && instr->op != IR_DESCRIPTOR;
@@ -217,26 +222,27 @@ static void measure_block(const Block *block, LoopInfo *loops)
     }
 }
 
-void opt_unroll(Shader *shader)
+Unroller *unroll_plan(Shader *shader)
 {
     bool has_loops = false, unrolls = false;
     IR_FOR_BLOCKS (block, shader)
         has_loops |= block->kind == BLOCK_HEADER;
-    if (!has_loops || !shader->simplify || shader->options->keep_loops)
-        return;
-    ir_remove_dead_code(shader);
-    Unroller unroller = {NEW_ARRAY(&shader->context->scratch, LoopInfo, shader->construct_count),
-                         2 * ((uint64_t)BUDGET + shader->value_count)};
+    if (!has_loops || shader->options->unoptimized || shader->options->keep_loops)
+        return NULL;
+    Unroller *unroller = NEW(&shader->context->scratch, Unroller);
+    unroller->loops = NEW_ARRAY(&shader->context->scratch, LoopInfo, shader->construct_count);
+    unroller->budget = 2 * ((uint64_t)BUDGET + shader->value_count);
+    LoopInfo outside = {0};
     IR_FOR_BLOCKS (block, shader) {
-        LoopInfo outside = {0}, *info = block->within ? &unroller.loops[block->within->index] : &outside;
+        LoopInfo *info = block->within ? &unroller->loops[block->within->index] : &outside;
         if (block->loop_depth)
-            measure_block(block, unroller.loops);
+            measure_block(shader, block, unroller);
         if (block->kind != BLOCK_MERGE && block->kind != BLOCK_EXIT)
             continue;
-        LoopInfo *inner = &unroller.loops[block->construct->index];
+        LoopInfo *inner = &unroller->loops[block->construct->index];
         uint32_t trips = inner->trips =
             block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
-        bool is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
+        bool is_chosen = inner->is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
         info->size += inner->size * (is_chosen ? MAX(trips, 1) : 1);
         info->own_size += block->kind == BLOCK_MERGE || !is_chosen ? inner->own_size : 0;
         info->has_loop |= inner->has_loop || (block->kind == BLOCK_EXIT && !is_chosen);
@@ -244,6 +250,53 @@ void opt_unroll(Shader *shader)
             inner->has_branch || (block->kind == BLOCK_MERGE && inner->size >= MIN_BRANCH_SIZE);
         unrolls |= is_chosen;
     }
-    if (unrolls)
-        ir_rebuild(shader, &(RebuildHooks){.unroll = choose}, &unroller);
+    unroller->fits_budget = outside.size <= BUDGET / 2;
+    return unrolls ? unroller : NULL;
+}
+
+static bool becomes_constant(const Unroller *unroller, const Value *value, unsigned depth)
+{
+    const Instr *instr = value->def;
+    const Value *counter = NULL;
+    if (instr->op == IR_PHI && instr->block->kind == BLOCK_HEADER && depth < MAX_INDEX_DEPTH) {
+        if (!unroller->loops[instr->block->construct->index].is_chosen || !becomes_constant(unroller, ir_src(instr, 0), depth + 1))
+            return false;
+        counter = value;
+        instr = ir_src(instr, 1)->def;
+    }
+    if (depth == MAX_INDEX_DEPTH || !(ir_generic_ops[instr->op].flags & OP_EVALUATES))
+        return instr->op == IR_CONST;
+    IR_FOR_SRCS (src, instr) {
+        if (counter ? src->value != counter && !ir_is_const(src->value) : !becomes_constant(unroller, src->value, depth + 1))
+            return false;
+    }
+    return true;
+}
+
+bool unroll_settles_indices(const Unroller *unroller)
+{
+    for (uint32_t i = 0; i < unroller->indices.count; i++) {
+        if (!unroller->fits_budget || !becomes_constant(unroller, unroller->indices.items[i], 0))
+            return false;
+    }
+    return true;
+}
+
+static uint32_t choose(Rebuild *r, const Construct *loop)
+{
+    return unroll_count(r->user, r, loop);
+}
+
+void unroll_alone(Shader *shader, Unroller *unroller)
+{
+    ir_rebuild(shader, &(RebuildHooks){.unroll = choose}, unroller);
+    ir_remove_dead_code(shader);
+}
+
+void opt_unroll(Shader *shader)
+{
+    ir_remove_dead_code(shader);
+    Unroller *unroller = unroll_plan(shader);
+    if (unroller)
+        unroll_alone(shader, unroller);
 }
