@@ -71,7 +71,8 @@ void ir_builder_expect(Builder *b, uint32_t values)
 }
 
 /* Most of a compile's instructions are born here, so each field is written once. */
-static inline __attribute__((always_inline)) Instr *create(Builder *b, const Recipe *recipe, Value *const *srcs, unsigned flags)
+static inline __attribute__((always_inline)) Instr *create(Builder *b, const Recipe *recipe,
+                                                           Value *const *srcs, unsigned flags)
 {
     Shader *shader = b->shader;
     bool is_leaf = recipe->op == IR_CONST || recipe->op == IR_UNDEF;
@@ -81,17 +82,32 @@ static inline __attribute__((always_inline)) Instr *create(Builder *b, const Rec
     Cursor cursor = is_leaf ? ir_block_start(shader->first) : b->cursor;
     Instr *prev = cursor.before ? cursor.before->prev : cursor.block->last;
     const uint32_t *imm = recipe->imm;
-    *instr = (Instr){.prev = prev, .next = cursor.before, .block = cursor.block, .srcs = src, .dests = dest,
-        .op = (uint16_t)recipe->op, .flags = (uint16_t)flags, .spaces = recipe->spaces, .dest_count = recipe->type.count != 0,
-        .src_count = recipe->src_count, .location = is_leaf ? 0 : b->location, .imm = {imm[0], imm[1], imm[2], imm[3], imm[4]}};
+    *instr = (Instr){.prev = prev,
+                     .next = cursor.before,
+                     .block = cursor.block,
+                     .srcs = src,
+                     .dests = dest,
+                     .op = (uint16_t)recipe->op,
+                     .flags = (uint16_t)flags,
+                     .spaces = recipe->spaces,
+                     .dest_count = recipe->type.count != 0,
+                     .src_count = recipe->src_count,
+                     .location = is_leaf ? 0 : b->location,
+                     .imm = {imm[0], imm[1], imm[2], imm[3], imm[4]}};
     *(prev ? &prev->next : &cursor.block->first) = instr;
     *(cursor.before ? &cursor.before->prev : &cursor.block->last) = instr;
     *dest = (Value){.def = instr, .id = shader->value_count, .type = recipe->type, .reg = NO_REGISTER};
     shader->value_count += instr->dest_count;
     for (unsigned i = 0; i < recipe->src_count; i++, src++) {
         Value *value = srcs[i];
-        *src = (Src){.value = value, .user = instr, .next_use = value->uses, .use_link = &value->uses, .kind = SRC_VALUE,
-            .units = (uint8_t)ir_units(value), .reg = NO_REGISTER, .mods = recipe->roles ? recipe->roles[i] : 0};
+        *src = (Src){.value = value,
+                     .user = instr,
+                     .next_use = value->uses,
+                     .use_link = &value->uses,
+                     .kind = SRC_VALUE,
+                     .units = (uint8_t)ir_units(value),
+                     .reg = NO_REGISTER,
+                     .mods = recipe->roles ? recipe->roles[i] : 0};
         if (value->uses)
             value->uses->use_link = &src->next_use;
         value->uses = src;

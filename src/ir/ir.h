@@ -377,8 +377,8 @@ struct Shader {
     const struct Target *target;     /* NULL for the interpreter */
     const MachineInfo *machine;      /* NULL in generic code */
     const struct Lowering *lowering; /* see opt/opt.h; NULL for the interpreter */
-    bool accesses_are_legal; /* lowering has done the work of the `memory` pass too */
- Simplifier *simplify;            /* NULL makes every builder plain */
+    bool accesses_are_legal;         /* lowering has done the work of the `memory` pass too */
+    Simplifier *simplify;            /* NULL makes every builder plain */
     void *backend;                   /* the target's own state */
 
     Block *first, *last;

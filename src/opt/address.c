@@ -95,7 +95,8 @@ bool address_has_constant(const Value *offset, unsigned depth)
     if (instr->op == IR_CONST || depth == MAX_DEPTH)
         return instr->op == IR_CONST && instr->imm[0];
     if (instr->op == IR_IADD || instr->op == IR_ISUB || instr->op == IR_OR)
-        return address_has_constant(ir_src(instr, 1), depth + 1) || address_has_constant(ir_src(instr, 0), depth + 1);
+        return address_has_constant(ir_src(instr, 1), depth + 1) ||
+               address_has_constant(ir_src(instr, 0), depth + 1);
     bool scales = instr->op == IR_SHL || instr->op == IR_IMUL || instr->op == IR_USHR || instr->op == IR_AND;
     return scales && ir_is_const(ir_src(instr, 1)) && address_has_constant(ir_src(instr, 0), depth + 1);
 }

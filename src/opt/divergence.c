@@ -11,13 +11,17 @@ typedef struct Spread {
     uint64_t *divergent_constructs;
 } Spread;
 
-static bool is_divergent_by_nature(const Instr *instr)
+static bool is_divergent_by_nature(const Lowering *lowering, const Instr *instr)
 {
     switch (instr->op) {
     case IR_SYSTEM_VALUE:
+        if (instr->imm[0] == SYSTEM_VIEW_INDEX)
+            return lowering && lowering->mixes_views;
         return !facts_is_uniform_system_value(instr->imm[0]);
     case IR_LOAD:
-        return instr->spaces == SPACE_SCRATCH;
+    case IR_IMAGE_LOAD:
+        return instr->spaces == SPACE_SCRATCH ||
+               (lowering && lowering->loads_tear && !facts_is_unchanging(instr));
     case IR_REDUCE:
         return instr->imm[1] != 0;
     case IR_LOAD_LOCAL:
@@ -71,7 +75,7 @@ void opt_divergence(Shader *shader)
         IR_FOR_INSTRS (instr, block) {
             IR_FOR_DESTS (dest, instr)
                 dest->flags &= (uint8_t)~VALUE_DIVERGENT;
-            if (is_divergent_by_nature(instr))
+            if (is_divergent_by_nature(shader->lowering, instr))
                 mark(&spread, instr);
         }
     }

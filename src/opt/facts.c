@@ -121,7 +121,7 @@ bool facts_is_uniform_system_value(SystemValue which)
 {
     const uint32_t uniform = 1 << SYSTEM_WORKGROUP_ID | 1 << SYSTEM_WORKGROUP_COUNT | 1 << SYSTEM_WAVE_INDEX |
                              1 << SYSTEM_WAVE_SIZE | 1 << SYSTEM_BASE_VERTEX | 1 << SYSTEM_BASE_INSTANCE |
-                             1 << SYSTEM_DRAW_INDEX | 1 << SYSTEM_VIEW_INDEX;
+                             1 << SYSTEM_DRAW_INDEX;
     return which < 32 && uniform >> which & 1;
 }
 
@@ -131,7 +131,7 @@ static bool follows_operands(const Instr *instr)
     case IR_PHI:
         return instr->block->kind != BLOCK_HEADER;
     case IR_LOAD:
-        return instr->spaces != SPACE_SCRATCH;
+        return facts_is_unchanging(instr);
     case IR_CONST:
     case IR_UNDEF:
     case IR_SPLIT:

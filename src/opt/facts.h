@@ -13,6 +13,11 @@ void facts_assume_max(const Shader *shader, Value *value, uint64_t max);
 bool facts_not_negative(const Value *value);
 bool facts_is_uniform_system_value(SystemValue which);
 
+static inline bool facts_is_unchanging(const Instr *load)
+{
+    return load->flags & INSTR_REORDERS || load->spaces & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
+}
+
 static inline Facts facts_of(const Shader *shader, Value *value)
 {
     if (!(value->flags & VALUE_HAS_FACTS))

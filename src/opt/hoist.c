@@ -58,14 +58,10 @@ static bool try_hoist(Instr *instr, Allowance *allowances)
 
 void opt_hoist(Shader *shader)
 {
-    Allowance *allowances = NULL;
+    Allowance *allowances = NEW_ARRAY(&shader->context->scratch, Allowance, shader->construct_count);
     IR_FOR_BLOCKS (block, shader) {
         if (!block->within || !block->within->is_loop)
             continue;
-        if (!allowances) {
-            allowances = NEW_ARRAY(&shader->context->scratch, Allowance, shader->construct_count);
-            opt_divergence(shader);
-        }
         IR_FOR_INSTRS (instr, block) {
             bool can_move = ir_generic_ops[instr->op].flags & OP_EVALUATES && instr->dests->type.count == 1 &&
                             instr->dests->uses;

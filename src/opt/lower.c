@@ -13,8 +13,8 @@ typedef struct Lowerer {
     Locals locals;
     const bool *flattened;
     const uint64_t *narrowed;
- Unroller *unroller;
- const Member *members; /* if this rebuild does the `memory` pass too */
+    Unroller *unroller;
+    const Member *members; /* if this rebuild does the `memory` pass too */
 } Lowerer;
 
 static bool loop_writes(Builder *b, const Construct *loop, uint32_t variable)

@@ -117,7 +117,8 @@ void locals_plan(Locals *locals, Shader *shader, bool loops_settle_indices)
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
             if (instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL)
-                note_access(shader, &locals->plans[instr->imm[IMM_LOCAL]], instr, loops_settle_indices && block->loop_depth);
+                note_access(shader, &locals->plans[instr->imm[IMM_LOCAL]], instr,
+                            loops_settle_indices && block->loop_depth);
             if (instr->op == IR_STORE_LOCAL && ir_is_const(ir_src(instr, 0)))
                 PUSH(arena, stores, instr);
         }

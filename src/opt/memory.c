@@ -41,7 +41,8 @@ static void fit_offset(Builder *b, const Instr *model, Address *address)
     uint32_t kept = address->constant;
     if (kept > rules.max_offset)
         kept &= (uint32_t)low_mask(highest_bit((uint64_t)rules.max_offset + 1));
-    if (kept && !wraps && !address->no_wrap && facts_max(b->shader, address->offset) + address->constant > UINT32_MAX)
+    if (kept && !wraps && !address->no_wrap &&
+        facts_max(b->shader, address->offset) + address->constant > UINT32_MAX)
         kept = 0;
     if (kept != address->constant)
         address->offset = ir_op_imm(b, IR_IADD, address->offset, address->constant - kept);
@@ -330,7 +331,8 @@ bool memory_rebuild_instr(const Member *members, Rebuild *r, const Instr *instr,
 
 static bool rebuild_access(Rebuild *r, const Instr *instr, Value **result)
 {
-    return !(ir_generic_ops[instr->op].flags & OP_EVALUATES) && memory_rebuild_instr(((MemoryPass *)r->user)->members, r, instr, result);
+    return !(ir_generic_ops[instr->op].flags & OP_EVALUATES) &&
+           memory_rebuild_instr(((MemoryPass *)r->user)->members, r, instr, result);
 }
 
 static bool flatten(Rebuild *r, const Construct *branch)

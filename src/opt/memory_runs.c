@@ -303,7 +303,8 @@ Member *memory_find_runs(Shader *shader)
             if (ir_generic_ops[instr->op].flags & (OP_READS | OP_WRITES | OP_FENCE | OP_TERMINATOR))
                 PUSH(f.arena, relevant, instr);
             count += instr->op == IR_LOAD || instr->op == IR_STORE;
-            may_diverge = may_diverge || instr->op == IR_READ_FIRST || (instr->op == IR_LOAD && !facts_uniform(shader, instr->dests));
+            may_diverge = may_diverge || instr->op == IR_READ_FIRST ||
+                          (instr->op == IR_LOAD && !facts_uniform(shader, instr->dests));
         }
     }
     if (may_diverge)

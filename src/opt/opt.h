@@ -62,6 +62,8 @@ typedef struct Lowering {
     bool narrows_relaxed; /* do RelaxedPrecision arithmetic in 16 bits */
     bool uniform_handles; /* put an access through an INSTR_NONUNIFORM descriptor in a loop over its values */
     bool one_atomic_per_wave; /* reduce and scan are cheaper than an atomic for each lane */
+    bool loads_tear;          /* lanes that load one writable address together may see different values */
+    bool mixes_views;         /* a wave may hold several views */
     bool scalar_unit;         /* uniform integer arithmetic is cheaper than the rest */
     uint32_t
         lacks_system; /* a bit for each of SYSTEM_LOCAL_ID, _LOCAL_INDEX, _LANE and _WAVE_INDEX to derive */
@@ -87,11 +89,11 @@ typedef struct Lowering {
 
 Simplifier opt_simplify;
 
-extern const Pass opt_pass_lower, opt_pass_memory, opt_pass_refine, opt_pass_divergence;
+extern const Pass opt_pass_lower, opt_pass_memory, opt_pass_refine, opt_pass_divergence, opt_pass_motion;
 
 /* The start of every target's pipeline. A target that then changes the generic code runs
  * opt_pass_divergence again. */
-#define OPT_PASSES &opt_pass_lower, &opt_pass_memory, &opt_pass_refine, &opt_pass_divergence
+#define OPT_PASSES &opt_pass_lower, &opt_pass_memory, &opt_pass_refine, &opt_pass_divergence, &opt_pass_motion
 
 /* Both end in NULL: the pipeline where there is no target, and all that `shoal opt` can name. */
 extern const Pass *const opt_generic_pipeline[];

@@ -4,7 +4,9 @@
  *   lower       unrolls, so that arrays can become values; its output is in the target's terms, with
  *               constants out of offsets
  *   memory      needs those offsets, and to know which components are still used
- *   refine      edits in place, by use counts, which are final only now */
+ *   refine      edits in place, by use counts, which are final only now
+ *   divergence  of the final instructions
+ *   motion      weighs registers by divergence, and changes none */
 #include "opt/lower.h"
 #include "opt/passes.h"
 
@@ -41,6 +43,10 @@ static void refine(Shader *shader)
     opt_require_lowering(shader);
     opt_pair(shader);
     opt_bit_fields(shader);
+}
+
+static void motion(Shader *shader)
+{
     opt_hoist(shader);
     opt_sink(shader);
 }
@@ -50,10 +56,11 @@ const Pass opt_pass_lower = {"lower", opt_lower, false};
 const Pass opt_pass_memory = {"memory", opt_memory, false};
 const Pass opt_pass_refine = {"refine", refine, true};
 const Pass opt_pass_divergence = {"divergence", opt_divergence, false};
+const Pass opt_pass_motion = {"motion", motion, true};
 static const Pass promote_pass = {"promote", opt_promote, true};
 static const Pass simplify_pass = {"simplify", simplify, true};
 static const Pass dead_code_pass = {"dead-code", ir_remove_dead_code, true};
 
-const Pass *const opt_generic_pipeline[] = {&promote_pass, &simplify_pass,
-                                            &opt_pass_divergence, NULL};
-const Pass *const opt_all_passes[] = {OPT_PASSES, &unroll_pass, &promote_pass, &simplify_pass, &dead_code_pass, NULL};
+const Pass *const opt_generic_pipeline[] = {&promote_pass, &simplify_pass, &opt_pass_divergence, NULL};
+const Pass *const opt_all_passes[] = {OPT_PASSES,     &unroll_pass,    &promote_pass,
+                                      &simplify_pass, &dead_code_pass, NULL};

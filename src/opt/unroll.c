@@ -29,8 +29,8 @@ typedef struct LoopInfo {
 struct Unroller {
     LoopInfo *loops; /* by construct */
     uint64_t budget;
- bool fits_budget; /* with room to spare, so that all that is chosen will be written out */
- VEC(const Value *) indices; /* of Locals, in loops */
+    bool fits_budget;           /* with room to spare, so that all that is chosen will be written out */
+    VEC(const Value *) indices; /* of Locals, in loops */
 };
 
 typedef struct Counter {
@@ -259,7 +259,8 @@ static bool becomes_constant(const Unroller *unroller, const Value *value, unsig
     const Instr *instr = value->def;
     const Value *counter = NULL;
     if (instr->op == IR_PHI && instr->block->kind == BLOCK_HEADER && depth < MAX_INDEX_DEPTH) {
-        if (!unroller->loops[instr->block->construct->index].is_chosen || !becomes_constant(unroller, ir_src(instr, 0), depth + 1))
+        if (!unroller->loops[instr->block->construct->index].is_chosen ||
+            !becomes_constant(unroller, ir_src(instr, 0), depth + 1))
             return false;
         counter = value;
         instr = ir_src(instr, 1)->def;
@@ -267,7 +268,8 @@ static bool becomes_constant(const Unroller *unroller, const Value *value, unsig
     if (depth == MAX_INDEX_DEPTH || !(ir_generic_ops[instr->op].flags & OP_EVALUATES))
         return instr->op == IR_CONST;
     IR_FOR_SRCS (src, instr) {
-        if (counter ? src->value != counter && !ir_is_const(src->value) : !becomes_constant(unroller, src->value, depth + 1))
+        if (counter ? src->value != counter && !ir_is_const(src->value)
+                    : !becomes_constant(unroller, src->value, depth + 1))
             return false;
     }
     return true;
