@@ -52,6 +52,5 @@ unsigned adreno_register_budget(const Shader *shader, unsigned file, unsigned de
     uint32_t asked = shader->options->max_regs[FILE_FIBER];
     if (asked)
         budget = MIN(budget, MAX(2 * MIN(asked, FIBER_UNITS), backend->input_units + 4));
-    /* Spills need a register for their address. */
-    return demand > budget ? budget - 2 : budget;
+    return budget;
 }

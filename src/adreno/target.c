@@ -116,8 +116,11 @@ static const Family family = {
     .emit = adreno_emit,
     .disassemble = disassemble,
     .lowering = lowering,
-    .files = {[FILE_FIBER] =
-                  {.widest_move = 2, .round_robin = true, .half_class = CLASS_HALF, .full_class = CLASS_FULL},
+    .files = {[FILE_FIBER] = {.widest_move = 2,
+                              .round_robin = true,
+                              .spill_units = 2,
+                              .half_class = CLASS_HALF,
+                              .full_class = CLASS_FULL},
               [FILE_SHARED] = {.widest_move = 2, .round_robin = true, .full_class = CLASS_SHARED}},
     .register_budget = adreno_register_budget,
     .occupancy = adreno_waves,

@@ -20,6 +20,7 @@ static void allocate_file(Shader *shader, Membership *sets, unsigned file)
     unsigned wanted = MIN(family->register_budget(shader, file, round_up(p->demand, 2)), limit);
     ENSURE(shader->context, limit <= MAX_FILE_UNITS);
     if (p->safe_demand > limit || p->narrow_demand > p->narrow_range) {
+        limit = MAX(limit - family->files[file].spill_units, least);
         cells_spill(p, limit);
         cells_analyze(p);
         ENSURE(shader->context, p->safe_demand <= limit);

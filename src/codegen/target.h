@@ -35,6 +35,7 @@ typedef struct RegisterFile {
     /* Registers beyond the budget that only VALUE_FIXED, VALUE_PREFERS and SRC_FIXED reach: VCC. */
     uint16_t extra_start, extra_units;
     uint8_t widest_move; /* in units; a move wider than 2 is aligned to its size on both sides */
+    uint8_t spill_units; /* kept out of the budget if the file spills, as for an address */
     bool round_robin;    /* put off reusing a register, which spares false dependences */
     /* The classes of the operands that allocation writes itself: of 16 bits (0 if the file has no such
      * values), and of more. */
