@@ -189,8 +189,8 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering);
 unsigned adreno_index_shift(const Instr *access);
 
 /* The passes, in their order. */
-extern const Pass adreno_index_memory, adreno_select, adreno_alias, adreno_scalarize, adreno_schedule,
-    adreno_lower_moves, adreno_fill_branches;
+extern const Pass adreno_index_memory, adreno_hoist_varyings, adreno_select, adreno_alias, adreno_scalarize,
+    adreno_schedule, adreno_lower_moves, adreno_fill_branches;
 void adreno_emit(Shader *shader, Compiled *compiled);
 
 #endif

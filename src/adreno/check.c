@@ -71,6 +71,8 @@ static const char *check_source(const Instr *instr, unsigned index, bool scalar)
         return "a scalar instruction reads a fiber's register";
     if (src->mods & (MOD_NEG | MOD_ABS) & ~allowed_modifiers(adreno_opcode(instr), index))
         return "a source has a modifier that its opcode does not take";
+    if (index == 2 && kind_of(src) == KIND_CONST && src->mods & MOD_RELATIVE && !src->constant)
+        return "c<a0.x + 0> is a third source";
     if (info->category < 2 || info->category > 4 || info->format == ADRENO_FORMAT_VARYING)
         return NULL;
 

@@ -225,13 +225,14 @@ static void add_step(Emitter *e, const Step *step, bool idles_after)
 }
 
 /* (ul) goes on the last reader of each a0.x, and (ei) on the last read of a varying if every fiber gets
- * there. Without (ei) the varyings are freed when the wave ends. */
+ * there unkilled. Without (ei) the varyings are freed when the wave ends. */
 static void mark_last_uses(Code *code)
 {
     bool *top_level = NEW_ARRAY(&code->shader->context->scratch, bool, code->shader->block_count);
     IR_FOR_BLOCKS (block, code->shader)
         top_level[block->index] = block->flags & BLOCK_TOP_LEVEL;
-    bool address_read = false, varying_read = false;
+    bool address_read = false;
+    Step *last_varying = NULL;
     for (uint32_t at = code->steps.count; at--;) {
         Step *step = &code->steps.items[at];
         const Instr *instr = step->instr;
@@ -243,10 +244,12 @@ static void mark_last_uses(Code *code)
                 address_read = true;
             }
         }
-        if (adreno_info(instr)->format == ADRENO_FORMAT_VARYING && !varying_read) {
+        if (adreno_info(instr)->format == ADRENO_FORMAT_VARYING && !last_varying) {
             step->flags |= top_level[step->block] ? ADRENO_FLAG_EI : 0;
-            varying_read = true;
+            last_varying = step;
         }
+        if (adreno_opcode(instr) == ADRENO_KILL && last_varying)
+            last_varying->flags &= ~(uint32_t)ADRENO_FLAG_EI;
     }
 }
 

@@ -1,5 +1,6 @@
 /* Tells the optimizer what Adreno lacks, and lowers what only Adreno needs lowered. */
 #include "adreno/backend.h"
+#include "opt/lower.h"
 #include "support/bits.h"
 #include "support/formats.h"
 
@@ -100,6 +101,23 @@ static void begin(Rebuild *r)
     uint32_t demoted = adreno_backend(b->shader)->demoted_variable = ir_variable_new(b, ir_scalar(1));
     ir_variable_write(b, demoted, ir_const(b, 1, 0));
 }
+
+static Value *is_helper(Builder *b)
+{
+    return ir_op2(b, IR_OR, ir_variable_read(b, adreno_backend(b->shader)->demoted_variable),
+                  ir_build(b, &(Recipe){.op = IR_IS_HELPER, .type = ir_scalar(1)}));
+}
+
+/* A helper's atomics return anything, so it might never leave the loop of compare-exchange. */
+static Value *lower_outside_helpers(Rebuild *r, const Instr *atomic)
+{
+    Builder *b = &r->builder;
+    ir_begin_if(b, ir_op1(b, IR_NOT, is_helper(b)), HINT_DONT_FLATTEN);
+    Value *found = lower_access(r, atomic);
+    ir_end_if(b);
+    return found;
+}
+
 static bool lower(Rebuild *r, const Instr *instr, Value **result)
 {
     Builder *b = &r->builder;
@@ -108,7 +126,10 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
         ir_variable_write(b, demoted,
                           ir_op2(b, IR_OR, ir_variable_read(b, demoted), ir_rebuilt_src(r, instr, 0)));
     if (instr->op == IR_IS_HELPER)
-        *result = ir_op2(b, IR_OR, ir_variable_read(b, demoted), ir_rebuild_instr(r, instr, NULL));
+        *result = is_helper(b);
+    else if ((instr->op == IR_ATOMIC || instr->op == IR_IMAGE_ATOMIC) &&
+             b->shader->interface.stage == STAGE_FRAGMENT && lacks_atomic(b->shader, instr))
+        *result = lower_outside_helpers(r, instr);
     else if (instr->op == IR_SAMPLE && ir_find_role(instr, ROLE_MIN_LOD))
         *result = lower_min_lod(r, instr);
     else

@@ -269,6 +269,9 @@ static void fold_relative(Selector *s, Instr *instr)
         const Instr *move = src->value->def;
         if (is_cat2 && !move->srcs->value && (other->mods & MOD_CONST || other->cls == CLASS_SHARED))
             continue;
+        /* The hardware misreads c<a0.x + 0> as a third source. */
+        if (i == 2 && !move->srcs->value && !move->srcs->constant)
+            continue;
         unsigned mods = src->mods;
         ir_copy_src(src, move->srcs);
         src->mods |= mods;

@@ -239,7 +239,8 @@ static Operand fuse_bits(Selector *s, const Instr *outer, unsigned side)
         if (!inner || outer->op != fusions[i].outer)
             continue;
         Operand x = source(s, inner, 0), y = source(s, inner, 1), rest = source(s, outer, 1 - side);
-        if (is_plain(x) && is_small(y) && is_small(rest))
+        bool needs_mask = x.half && !y.half && (y.kind != OPERAND_LITERAL || y.bits > 15);
+        if (is_plain(x) && is_small(y) && is_small(rest) && !needs_mask)
             return adreno_alu(s, fusions[i].opcode, adreno_resize(s, y, x.half), x, rest);
     }
     return ABSENT;

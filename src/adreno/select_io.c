@@ -47,6 +47,12 @@ static unsigned barycentric_input(const Instr *barycentric)
            (at >= AT_SAMPLE ? 0 : at);
 }
 
+static uint32_t fixed_slot(const Selector *s, const Value *handle)
+{
+    uint32_t stride = adreno_resource(s->shader, handle)->stride / ADRENO_DESCRIPTOR_BYTES;
+    return adreno_first_slot(s->shader, handle) + stride * (uint32_t)ir_const_bits(ir_src(handle->def, 0));
+}
+
 /* Whether the hardware can sample it before the wave starts: plain 2D, at two neighbouring varyings. */
 static bool can_prefetch(const Selector *s, const Instr *sample)
 {
@@ -62,6 +68,7 @@ static bool can_prefetch(const Selector *s, const Instr *sample)
     const Instr *at = ir_src(x, 0)->def;
     return at->op == IR_BARYCENTRIC && !at->imm[0] && at->imm[1] == AT_CENTER &&
            ir_is_const(ir_src(image->def, 0)) && ir_is_const(ir_src(sampler->def, 0)) &&
+           MAX(fixed_slot(s, image), fixed_slot(s, sampler)) <= UINT16_MAX &&
            adreno_resource(s->shader, image)->set == adreno_resource(s->shader, sampler)->set;
 }
 
@@ -122,12 +129,6 @@ static void add_input(Selector *s, Value *dest, bool half, unsigned count, bool 
     backend->input_units += round_up(ir_units(dest), 2);
 }
 
-static uint32_t fixed_slot(const Selector *s, const Value *handle)
-{
-    uint32_t stride = adreno_resource(s->shader, handle)->stride / ADRENO_DESCRIPTOR_BYTES;
-    return adreno_first_slot(s->shader, handle) + stride * (uint32_t)ir_const_bits(ir_src(handle->def, 0));
-}
-
 static void place_varyings(Selector *s, const Needs *needs)
 {
     for (unsigned slot = 0; slot < VARYING_SLOTS; slot++) {
@@ -153,6 +154,9 @@ void adreno_make_inputs(Selector *s)
         IR_FOR_INSTRS (instr, block)
             if (instr->op >= IR_SYSTEM_VALUE)
                 note_needs(s, &needs, instr);
+    /* Counting passes over the fibers that are not launched. */
+    s->launch->needs_helpers |=
+        s->shader->interface.stage == STAGE_FRAGMENT && s->counts_lanes && !s->chip->has_getfiberid;
     bool is_vertex = s->shader->interface.stage == STAGE_VERTEX;
     unsigned count = count_bits(needs.system & ~(1U << ADRENO_SYSTEM_WORKGROUP_ID)) + needs.prefetches;
     for (unsigned location = 0; is_vertex && location < SLOT_LOCATIONS; location++)

@@ -119,7 +119,8 @@ void adreno_insert_syncs(Code *code)
                              adreno_opcode(steps[at - 1].instr) < ADRENO_LOCK;
         if (after_barrier || opcode == ADRENO_SHPE || opcode == ADRENO_BAR || opcode == ADRENO_LOCK)
             steps[at].flags |= ADRENO_FLAG_SS | ADRENO_FLAG_SY;
-        if (at && adreno_opcode(steps[at - 1].instr) == ADRENO_PREDT)
+        unsigned previous = at ? adreno_opcode(steps[at - 1].instr) : ADRENO_NOP;
+        if (previous == ADRENO_PREDT || previous == ADRENO_RESINFO)
             steps[at].flags |= ADRENO_FLAG_SS; /* as Mesa does, for no reason that it gives */
         if (steps[at].is_target)
             arriving[at] = NEW(scratch, Pending);

@@ -8,6 +8,7 @@
 static const Pass *const pipeline[] = {
     OPT_PASSES,
     &adreno_index_memory, /* before selection, so that uniform parts of an index reach the preamble */
+    &adreno_hoist_varyings,
     &adreno_select,
     &adreno_alias,
     &adreno_scalarize,

@@ -49,6 +49,8 @@ static const Case cases[] = {
     {"%x:32:r = mov " RELATIVE(1) ", " A0, "%x:32:r = mov " RELATIVE(1), "has no a0.x"},
     {"%x:32:r = mad.f32 " RELATIVE(1) ", %r, " CONST(1) ", " A0,
      "%x:32:r = mad.f32 " RELATIVE(1) ", %r, " RELATIVE(1) ", " A0, "two operands are relative"},
+    {"%x:32:r = mad.f32 %r, %r, " RELATIVE(1) ", " A0, "%x:32:r = mad.f32 %r, %r, " RELATIVE(0) ", " A0,
+     "is a third source"},
 };
 
 typedef struct Attempt {

@@ -338,6 +338,8 @@ TEST(operand_limits)
     STOPS("no such modifier",
           OP(ADD_U, .dst = {R(4)}, .src = {R(0), {0, ADRENO_OPERAND_REGISTER, ADRENO_MOD_NEG}}));
     STOPS("both relative", MOV(INDEXED(0), INDEXED(1), PLAIN));
+    STOPS("as a third source",
+          OP(MAD_F32, .dst = {R(4)}, .src = {R(0), R(0), {0, ADRENO_OPERAND_RELATIVE_CONST, 0}}));
     STOPS("converts no float", COV(F32, U32, SHARED(4), R(0), PLAIN));
     STOPS("cannot be a shared register", STORE(SHARED(0)));
     STOPS("nothing confirms", ALU2(MGEN_B, R(4), R(0), R(0), PLAIN));
@@ -364,6 +366,9 @@ TEST(fragments)
     STOPS("`end`: reads r1.x before", FLOAT_X, DERIVATIVE);
     RUNS(VARYING(PLAIN), VARYING(.flags = ADRENO_FLAG_EI));
     STOPS("freed the varyings", VARYING(.flags = ADRENO_FLAG_EI), VARYING(PLAIN));
+#define KILL_ALL ALU2(CMPS_U, P0, R(0), R(0), .condition = ADRENO_COND_EQ), IDLE(6), OP(KILL, .src = {P0})
+    RUNS(VARYING(.flags = ADRENO_FLAG_EI), KILL_ALL);
+    STOPS("killed before (ei)", KILL_ALL, VARYING(.flags = ADRENO_FLAG_EI));
     STOPS("no varying at position 1", ALU2(BARY_F, R(4), I(1), R(2), PLAIN));
 }
 

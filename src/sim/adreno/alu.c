@@ -316,8 +316,11 @@ void execute_alu(Wave *wave)
                                        : wave->active;
     for (unsigned step = 0; step <= instr->repeat; step++)
         run_step(wave, &s, step);
-    if (s.info->format == ADRENO_FORMAT_VARYING && instr->flags & ADRENO_FLAG_EI)
+    if (s.info->format == ADRENO_FORMAT_VARYING && instr->flags & ADRENO_FLAG_EI) {
+        if (wave->has_killed)
+            wave_fault(wave, FAULT_CODE, "a fiber was killed before (ei)");
         wave->varyings_released = true;
+    }
     if (s.info->category == 4)
         wave_hold(wave, instr->dst[0], instr->repeat + 1U, HAZARD_RESULT_SS);
     if (s.info->category == 4 || wave->is_scalar)

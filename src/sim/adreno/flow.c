@@ -134,6 +134,7 @@ static void execute_flow(Wave *wave)
     case ADRENO_KILL:
         /* A killed fiber goes on as a helper. */
         wave->helpers |= first;
+        wave->has_killed |= first != 0;
         FOR_LANES (lane, first)
             wave->batch->fragments[lane].discarded = true;
         break;

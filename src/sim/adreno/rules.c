@@ -167,6 +167,8 @@ static const char *alu_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
         return "a varying's position must be an immediate";
     if (info->format == ADRENO_FORMAT_DOT && (is_const(src[0]) || is_const(src[2])))
         return "a dot product reads no const";
+    if (info->category == 3 && src[2].kind == ADRENO_OPERAND_RELATIVE_CONST && !src[2].value)
+        return "c<a0.x + 0> does not work as a third source";
     if (info->category == 4 && (is_const(src[0]) || is_immediate(src[0])))
         return "category 4 reads only registers";
     if (is_shared(instr->dst[0]))
