@@ -39,8 +39,11 @@ typedef struct NumberedInstr {
     uint32_t hash;
 } NumberedInstr;
 
+enum { RECENT_CONSTANTS = 64 };
+
 struct Appender {
-    NumberedInstr *table; /* open addressing; a power of two */
+    Value *constants[RECENT_CONSTANTS]; /* a cache ahead of the table */
+    NumberedInstr *table;               /* open addressing; a power of two */
     uint32_t table_size, table_used;
 
     VEC(Variable) variables;

@@ -170,11 +170,22 @@ static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, c
     return a->table[at].instr->dests;
 }
 
+static Value *number_constant(Builder *b, Type type, uint64_t bits)
+{
+    Recipe recipe = {.op = IR_CONST, .type = type, .imm = {(uint32_t)bits, (uint32_t)(bits >> 32)}};
+    return find_or_create(b, &recipe, NULL, 0);
+}
+
 Value *ir_const_of(Builder *b, Type type, uint64_t bits)
 {
     bits &= low_mask((unsigned)type.bits * type.count);
-    Recipe recipe = {.op = IR_CONST, .type = type, .imm = {(uint32_t)bits, (uint32_t)(bits >> 32)}};
-    return find_or_create(b, &recipe, NULL, 0);
+    if (!b->appender)
+        return number_constant(b, type, bits);
+    Value **recent = &b->appender->constants[(bits ^ bits >> 23 ^ type.bits) % RECENT_CONSTANTS];
+    if (!*recent || ir_const_bits(*recent) != bits || !ir_same_type((*recent)->type, type) ||
+        !(*recent)->def->block)
+        *recent = number_constant(b, type, bits);
+    return *recent;
 }
 
 Value *ir_const(Builder *b, unsigned width, uint64_t bits)

@@ -183,8 +183,8 @@ static void access_values(Builder *b, LocalAccess *access)
         uint32_t element = is_direct ? (uint32_t)ir_const_bits(access->index) + offset : 0;
         Value *loaded = NULL;
         for (uint32_t end = is_direct ? element + 1 : length; element < MIN(end, length); element++) {
-            Value *chosen = ir_op_imm(b, IR_IEQ, access->index, element - offset);
-            if (ir_is_const(chosen) && !ir_const_bits(chosen))
+            Value *chosen = is_direct ? NULL : ir_op_imm(b, IR_IEQ, access->index, element - offset);
+            if (chosen && ir_is_const(chosen) && !ir_const_bits(chosen))
                 continue;
             uint32_t variable = access->plan->start + element;
             if (!access->is_store) {
