@@ -1,7 +1,7 @@
 /* The target-neutral optimizer: what a target lists in its pipeline, and how it says what it lacks.
  *
  * After OPT_PASSES, at any level of optimization:
- * - No instruction is dead, has only constant operands, or is one that Lowering.lacks names.
+ * - No instruction is dead, or is one that Lowering.lacks names.
  * - 8-bit values appear only in const, undef, phi, u2u, s2s, and as the data of a one-byte load or store.
  * - 64-bit values appear only in const, undef, phi, `pack` (of two 32-bit halves), `high` and u2u (to 32
  *   bits), as a global address or an atomic's data, and in the opcodes that the target has at 64 bits.
@@ -9,7 +9,8 @@
  *   Lowering.access_bytes gave, and imm[IMM_OFFSET] obeys MemoryRules.
  * - `bitcast` is only between 2x16 and 32 bits, and only for a target that has pairs. Other vectors come
  *   from `collect` and memory, image and subgroup instructions, and are taken apart by `split`.
- * - A comparison may be negated by `not`; a constant operand of a commuting opcode is source 1.
+ * - A comparison may be negated by `not`; as a rule, constants are folded, and one that can commute is
+ *   source 1; not where a loop's phi turned out to be a constant only as the loop closed.
  * - VALUE_DIVERGENT is set.
  * Shader.simplify then lowers too, so arithmetic that a target builds later is as legal as the rest. */
 #ifndef SHOAL_OPT_OPT_H
