@@ -49,6 +49,11 @@ typedef struct Collected {
     uint32_t age;
 } Collected;
 
+/* A quantity that is linear on the screen. */
+typedef struct Plane {
+    Operand at_center, slopes[2];
+} Plane;
+
 enum {
     COLLECTED_COUNT = 32,
     LOADED_COUNT = 64,
@@ -86,6 +91,8 @@ typedef struct Selector {
     Value *system[ADRENO_SYSTEM_COUNT];
     Operand system_parts[ADRENO_SYSTEM_COUNT][4], attributes[SLOT_LOCATIONS][4];
     const Instr *prefetched[ADRENO_MAX_PREFETCHES];
+    bool extrapolates[2]; /* to a sample or an offset: with perspective, and without */
+    Plane planes[2][3];   /* for each of those: i, j, and with perspective 1 / w */
     bool counts_lanes;
     Operand lane; /* where it has to be counted */
     uint8_t varying_positions[VARYING_SLOTS][4];

@@ -96,6 +96,7 @@ static void note_needs(Selector *s, Needs *needs, const Instr *instr)
         }
         break;
     case IR_BARYCENTRIC:
+        s->extrapolates[instr->imm[0]] |= instr->imm[1] >= AT_SAMPLE;
         needs->system |= 1U << barycentric_input(instr);
         needs->system |= !instr->imm[0] && instr->imm[1] >= AT_SAMPLE ? 1U << ADRENO_SYSTEM_CENTER_RHW : 0;
         break;
@@ -200,6 +201,39 @@ void adreno_make_inputs(Selector *s)
         adreno_put(s, s->input);
 }
 
+static Operand derivative(Selector *s, Operand x, bool vertical, bool fine)
+{
+    Instr *instr = adreno_new(s, (fine ? ADRENO_DSXPP : ADRENO_DSX) + vertical, x.half, 1, 1);
+    *adreno_fields(instr) = (Fields){.type = x.half ? ADRENO_TYPE_F16 : ADRENO_TYPE_F32, .mask = 1};
+    /* A fine one is encoded as two, which both read the source. */
+    instr->dests->flags |= fine ? VALUE_EARLY_CLOBBER : 0;
+    ir_set_src(instr->srcs, adreno_in_register(s, x));
+    return value_operand(adreno_put(s, instr)->dests);
+}
+
+static Plane plane_through(Selector *s, Operand x)
+{
+    Plane plane = {.at_center = x};
+    for (unsigned axis = 0; axis < 2; axis++)
+        plane.slopes[axis] = derivative(s, x, axis, false);
+    return plane;
+}
+
+/* Done at the start, while whole quads are active: interpolation is defined in divergent code too. */
+static void find_planes(Selector *s)
+{
+    for (unsigned i = 0; s->extrapolates[1] && i < 2; i++)
+        s->planes[1][i] = plane_through(s, s->system_parts[ADRENO_SYSTEM_LINEAR_CENTER][i]);
+    if (!s->extrapolates[0])
+        return;
+    /* What is linear on the screen is i / w, j / w and 1 / w. Despite its name, the input is w. */
+    Operand rhw = adreno_alu1(s, ADRENO_RCP, s->system_parts[ADRENO_SYSTEM_CENTER_RHW][0]);
+    for (unsigned i = 0; i < 2; i++)
+        s->planes[0][i] = plane_through(
+            s, adreno_alu2(s, ADRENO_MUL_F, s->system_parts[ADRENO_SYSTEM_PERSPECTIVE_CENTER][i], rhw));
+    s->planes[0][2] = plane_through(s, rhw);
+}
+
 void adreno_take_inputs(Selector *s)
 {
     const AdrenoLaunch *launch = s->launch;
@@ -213,6 +247,7 @@ void adreno_take_inputs(Selector *s)
         adreno_split(s, dest++, s->attributes[launch->attributes.items[i].location]);
     if (s->counts_lanes && !s->chip->has_getfiberid)
         s->lane = adreno_count_lanes(s);
+    find_planes(s);
 }
 
 /* Flat if there are no `barycentrics`. */
@@ -287,20 +322,10 @@ static Operand select_system_value(Selector *s, const Instr *instr)
     return adreno_alu2(s, ADRENO_ADD_F, offset[component], float_literal(0.5, false));
 }
 
-static Operand derivative(Selector *s, Operand x, bool vertical, bool fine)
+static Operand extrapolate(Selector *s, const Plane *plane, const Operand offset[2])
 {
-    Instr *instr = adreno_new(s, (fine ? ADRENO_DSXPP : ADRENO_DSX) + vertical, x.half, 1, 1);
-    *adreno_fields(instr) = (Fields){.type = x.half ? ADRENO_TYPE_F16 : ADRENO_TYPE_F32, .mask = 1};
-    /* A fine one is encoded as two, which both read the source. */
-    instr->dests->flags |= fine ? VALUE_EARLY_CLOBBER : 0;
-    ir_set_src(instr->srcs, adreno_in_register(s, x));
-    return value_operand(adreno_put(s, instr)->dests);
-}
-
-static Operand extrapolate(Selector *s, Operand x, const Operand offset[2])
-{
-    Operand moved = adreno_alu(s, ADRENO_MAD_F32, offset[0], derivative(s, x, false, false), x);
-    return adreno_alu(s, ADRENO_MAD_F32, offset[1], derivative(s, x, true, false), moved);
+    Operand moved = adreno_alu(s, ADRENO_MAD_F32, offset[0], plane->slopes[0], plane->at_center);
+    return adreno_alu(s, ADRENO_MAD_F32, offset[1], plane->slopes[1], moved);
 }
 
 static void select_barycentric(Selector *s, const Instr *instr)
@@ -313,17 +338,14 @@ static void select_barycentric(Selector *s, const Instr *instr)
     }
     if (instr->imm[1] == AT_SAMPLE)
         sample_offset(s, offset[0], offset);
-    if (instr->imm[0]) {
-        for (unsigned i = 0; i < 2; i++)
-            parts[i] = extrapolate(s, given[i], offset);
-        return;
-    }
-    /* What is linear on the screen is i / w, j / w and 1 / w. Despite its name, the input is w. */
-    Operand rhw = adreno_alu1(s, ADRENO_RCP, s->system_parts[ADRENO_SYSTEM_CENTER_RHW][0]);
-    Operand w = adreno_alu1(s, ADRENO_RCP, extrapolate(s, rhw, offset));
+    const Plane *planes = s->planes[instr->imm[0]];
     for (unsigned i = 0; i < 2; i++)
-        parts[i] = adreno_alu2(s, ADRENO_MUL_F,
-                               extrapolate(s, adreno_alu2(s, ADRENO_MUL_F, given[i], rhw), offset), w);
+        parts[i] = extrapolate(s, &planes[i], offset);
+    if (instr->imm[0])
+        return;
+    Operand w = adreno_alu1(s, ADRENO_RCP, extrapolate(s, &planes[2], offset));
+    for (unsigned i = 0; i < 2; i++)
+        parts[i] = adreno_alu2(s, ADRENO_MUL_F, parts[i], w);
 }
 
 /* The 16-bit type of a component; the 32-bit one follows it. */
