@@ -5,7 +5,7 @@
 #   make test       every test that needs nothing outside the repository
 #   make sanitize   the same tests under ASan and UBSan, in build-sanitize/
 #   make lint       clang-format, clang-tidy, flake8 and mypy
-#   make bench      shoal beside Mesa; TARGETS=gfx900,a750 picks the chips
+#   make bench      shoal beside Mesa; TARGETS=gfx900,a750 picks the chips, RECORD=1 updates the docs
 #   make install    into PREFIX
 #   make package    a Debian package, in build/
 
@@ -33,7 +33,8 @@ all:
 demo: all
 	$(SHOAL) compile examples/saxpy.comp -g
 	$(SHOAL) stats examples/saxpy.comp -t all
-	$(SHOAL) run examples/saxpy.amber -t gfx1030
+	$(SHOAL) run examples/saxpy.amber -t gfx1030 --counts
+	@echo "The machine code ran in the simulator, and gave the expected values."
 
 test:
 	@scripts/need-packages build shaders test

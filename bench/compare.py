@@ -8,6 +8,7 @@ over the groups. Code is compared with whichever release of Mesa does better on 
 from __future__ import annotations
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -33,6 +34,7 @@ from tools import (
     peers_of,
     print_table,
     shoal_rows,
+    uses_images,
 )
 
 EMPTY_SHADER = "#version 450\nvoid main() {}\n"
@@ -149,6 +151,8 @@ def summary(m: Measurement) -> list[dict[str, str]]:
     sets = {group: [s for s in m.shaders if group_of(s) == group] for group in map(group_of, m.shaders)}
     sets |= {stage: [s for s in m.shaders if s.startswith(stage)] for stage in STAGES}
     sets["compute and fragment"] = sets["compute"] + sets["fragment"] if sets["fragment"] else []
+    if sets["compute"]:
+        sets["compute, no images"] = [s for s in sets["compute"] if not uses_images(s)]
     return [table_row(label, shaders, m) for label, shaders in sets.items() if shaders]
 
 
@@ -184,7 +188,7 @@ def print_extremes(m: Measurement) -> None:
     large = [s for s in m.shaders if number(m.ours[s], "instructions") > 100]
     if large:
         slowest = min(large, key=lambda s: m.speed(s, True))
-        print(f"Least net speed-up above 100 instructions: {m.speed(slowest, True):.1f}, {slowest}")
+        print(f"Least net speed-up above 100 instructions: {m.speed(slowest, True):.1f}, {slowest}\n")
     hungriest = sorted(m.shaders, key=lambda s: -number(m.ours[s], "peak_bytes"))[:5]
     kib, shader = max((peak_memory_kib(m.target, s), s) for s in hungriest)
     print(f"Most memory, as the whole process's resident size: {kib / 1024:.1f} MiB, {shader}\n")
@@ -220,6 +224,8 @@ def main() -> int:
         if len(m.shaders) < len(shaders):
             print(f"{target}: {len(shaders) - len(m.shaders)} left out, {len(errors)} refused by shoal\n")
         refused += len(errors)
+    if speed_ups:
+        print(f"Timed with `--repeat {arguments.repeat}`, at a load average of {os.getloadavg()[1]:.1f}.")
     if arguments.chart and speed_ups:
         arguments.chart.write_text(bar_chart("Compile speed, in multiples of Mesa's", speed_ups))
     return 1 if refused else 0

@@ -54,13 +54,17 @@ def opcodes(path: Path) -> Iterator[int]:
         at += words[at] >> 16
 
 
+def uses_images(shader: str) -> bool:
+    return OP_TYPE_IMAGE in opcodes(CORPUS / shader)
+
+
 def corpus_shaders(only: Sequence[str] = (), no_images: bool = False, step: int = 1) -> list[str]:
     """Paths within the corpus, as STAGE/APPLICATION/NAME.spv, that contain any of the words in `only`."""
     paths = sorted(str(p.relative_to(CORPUS)) for stage in STAGES for p in CORPUS.glob(f"{stage}/*/*.spv"))
     if not paths:
         stop(f"skipped: no corpus in {CORPUS}; bench/corpus/build makes it", SKIPPED)
     paths = [p for p in paths if not only or any(word in p for word in only)]
-    paths = [p for p in paths if not no_images or OP_TYPE_IMAGE not in opcodes(CORPUS / p)]
+    paths = [p for p in paths if not no_images or not uses_images(p)]
     return paths[::step] or stop("no shader of the corpus matches")
 
 
