@@ -20,8 +20,8 @@ struct Builder {
     uint16_t flags;    /* given to each instruction that it builds */
     uint32_t location; /* likewise */
     uint32_t depth;    /* of rewrites within rewrites */
-    bool hoists; /* may share an instruction between branches, by moving it ahead of them */
- Appender *appender;
+    bool hoists;       /* may share an instruction between branches, by moving it ahead of them */
+    Appender *appender;
     /* Optional. A variable that a loop cannot write needs no phi there, so its value stays known. */
     bool (*loop_writes)(Builder *builder, const Construct *loop, uint32_t variable);
     void *user;
@@ -66,7 +66,8 @@ typedef struct Recipe {
     const uint16_t *roles; /* for OP_IMAGE, one for each source */
 } Recipe;
 
-/* Returns the destination, or NULL if there is none. OP_PURE instructions, derivatives and INSTR_REORDERS reads are numbered. */
+/* Returns the destination, or NULL if there is none. OP_PURE instructions, derivatives and INSTR_REORDERS
+ * reads are numbered. */
 Value *ir_build(Builder *b, const Recipe *recipe);
 Value *ir_system_value(Builder *b, SystemValue which, unsigned component);
 

@@ -12,7 +12,8 @@ uint64_t ir_evaluate(IrOp op, Type type, unsigned src_bits, const uint64_t srcs[
 /* The comparison that is true exactly when `op` is false, or IR_CONST if there is none. */
 static inline IrOp ir_opposite_comparison(unsigned op)
 {
-    static const uint8_t opposites[IR_OP_COUNT] = {[IR_IEQ] = IR_INE, [IR_INE] = IR_IEQ, [IR_ULT] = IR_UGE, [IR_UGE] = IR_ULT,
+    static const uint8_t opposites[IR_OP_COUNT] = {
+        [IR_IEQ] = IR_INE, [IR_INE] = IR_IEQ, [IR_ULT] = IR_UGE, [IR_UGE] = IR_ULT,
         [IR_SLT] = IR_SGE, [IR_SGE] = IR_SLT, [IR_FEQ] = IR_FNE, [IR_FNE] = IR_FEQ};
     return opposites[op];
 }
