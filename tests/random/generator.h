@@ -19,7 +19,7 @@ typedef VEC(uint64_t) Nodes;
 
 typedef struct Wishes {
     uint64_t seed;
-    bool doubles;
+    bool doubles, fragments;
     bool portable; /* a compute shader that any driver runs alike: no subgroups and no buffer addresses */
     Nodes left_out;
 } Wishes;

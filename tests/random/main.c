@@ -309,8 +309,11 @@ static Case case_of(Context *context, const Arguments *arguments, const Strings 
     Arguments chosen = {0};
     add_compile_flag(context, &chosen, "target", name);
     bool portable = argument(arguments, "portable");
-    /* Adreno has no doubles. */
-    return (Case){.wishes = {.seed = seed, .doubles = name[0] != 'a' && !portable, .portable = portable},
+    /* Adreno has no doubles, and C no fragment shaders. */
+    return (Case){.wishes = {.seed = seed,
+                             .doubles = name[0] != 'a' && !portable,
+                             .fragments = name[0] != 'c' && !portable,
+                             .portable = portable},
                   .name = name,
                   .target =
                       runs_in_interpreter(&chosen) || !strcmp(name, "c") ? NULL : target_named(context, name),

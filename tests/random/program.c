@@ -349,7 +349,7 @@ RandomProgram generate(Arena *arena, const Wishes *wishes)
     enum { VERSION_1_6 = 0x10600 };
     Generator generator = {.arena = arena, .wishes = wishes, .random = wishes->seed, .glsl = 1, .bound = 2};
     Generator *g = &generator;
-    bool fragment = g->program.fragment = !below(g, 5) && !wishes->portable;
+    bool fragment = g->program.fragment = !below(g, 5) && wishes->fragments;
     g->subgroups = below(g, 2) && !fragment && !wishes->portable;
     g->invocations = fragment ? PICTURE_WIDTH : ONE_OF(g, 1, 7, 20, 32, 32, 64, 64, 64, 72, 128);
     g->program.groups = fragment ? PICTURE_HEIGHT : g->invocations > 64 ? 1 : 1 + below(g, 2);
