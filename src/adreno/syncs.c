@@ -132,6 +132,8 @@ void adreno_insert_syncs(Code *code)
              adreno_span(CLASS_FULL, prefetch->reg * units, (highest_bit(prefetch->mask) + 1) * units));
     }
 
+    /* In a deep nest, walking each loop again at once is quadratic; past a budget they wait for the end. */
+    uint32_t stale = UINT32_MAX, patience = 4 * code->steps.count;
     for (uint32_t at = 0; at < code->steps.count; at++) {
         Step *step = &steps[at];
         if (step->is_target) {
@@ -142,9 +144,13 @@ void adreno_insert_syncs(Code *code)
         }
         run_step(chip, &pending, step);
         if (adreno_is_branch(step) && merge(arriving[step->target], &pending, HAZARD_COUNT) &&
-            step->target <= at) {
-            pending = *arriving[step->target];
-            at = step->target - 1;
+            step->target <= at)
+            stale = MIN(stale, step->target);
+        if (stale <= at && (at - stale < patience || at + 1 == code->steps.count)) {
+            patience -= MIN(patience, at - stale);
+            pending = *arriving[stale];
+            at = stale - 1;
+            stale = UINT32_MAX;
         }
     }
 }

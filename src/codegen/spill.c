@@ -217,9 +217,10 @@ static void open_loop(Spiller *s, const Block *latch)
         uint32_t id = live->items[i];
         Cell *cell = &p->cells.items[id];
         unsigned state = s->cells[id].state;
-        if (cell_next_def(p, cell, s->position) <= loop->end)
+        bool may_stay = s->units < s->limit * 2 || state & IN_REGISTER;
+        if (may_stay && cell_next_def(p, cell, s->position) <= loop->end)
             state = IN_REGISTER;
-        else if (next_use(s, id) <= loop->end && (s->units < s->limit * 2 || state & IN_REGISTER))
+        else if (may_stay && next_use(s, id) <= loop->end)
             state |= IN_REGISTER;
         peak -= state & IN_REGISTER ? 0 : cell->units;
         set_state(s, id, state);
