@@ -13,6 +13,7 @@ typedef struct Assigner {
     Shader *shader;
     CopyResolver resolver;
     VEC(CellMove) moves; /* a parallel copy, with no fan-out */
+    const Block *previous;
     Instr *before;
     Instr *last_move;
     uint16_t ***edge_regs; /* by block and predecessor: where that edge leaves each live cell */
@@ -120,6 +121,12 @@ static void emit_moves(Assigner *a)
     unsigned reach = a->pl.p->narrow_range;
     if (!a->moves.count)
         return;
+    if (!a->resolver.emit) {
+        a->resolver = copy_resolver_new(a->pl.p->arena, MAX_FILE_UNITS);
+        a->resolver.emit = emit_copy;
+        a->resolver.user = a;
+        a->resolver.pairs = true;
+    }
     CellMove *end = a->moves.items + a->moves.count;
     for (CellMove *move = a->moves.items; move < end; move++) {
         if (move->to >= reach && move->to != move->from)
@@ -254,11 +261,15 @@ static void enter_block(Assigner *a, const Block *block)
         }
     }
     a->entry_regs[block->index] = regs;
+    const LiveSet *live = &p->live->live_in[block->index];
+    /* A block that only the one before it leads to, and that is all that one leads to, finds all in place. */
+    if (edges->preds.count == 1 && edges->preds.items[0] == a->previous &&
+        !a->previous->edges[p->cfg].succs[1])
+        return;
     for (unsigned word = 0; word < COUNT_OF(pl->taken); word++) {
         while (pl->taken[word])
             placement_lift(pl, pl->owner[word * 64 + lowest_bit(pl->taken[word])]);
     }
-    const LiveSet *live = &p->live->live_in[block->index];
     for (uint32_t i = 0; i < live->count; i++)
         placement_put(pl, live->items[i], regs[i]);
 }
@@ -313,10 +324,6 @@ void cells_assign(CellProgram *p, unsigned wanted, unsigned limit)
     memset(pl->owner, 0xff, sizeof(pl->owner));
     memset(pl->claimant, 0xff, sizeof(pl->claimant));
     a->shader = shader;
-    a->resolver = copy_resolver_new(p->arena, MAX_FILE_UNITS);
-    a->resolver.emit = emit_copy;
-    a->resolver.user = a;
-    a->resolver.pairs = true;
     a->entry_regs = NEW_ARRAY(p->arena, uint16_t *, shader->block_count);
     a->edge_regs = NEW_ARRAY(p->arena, uint16_t **, shader->block_count);
     IR_FOR_BLOCKS (block, shader)
@@ -329,6 +336,7 @@ void cells_assign(CellProgram *p, unsigned wanted, unsigned limit)
             continue;
         pl->position = b->start;
         enter_block(a, block);
+        a->previous = block;
         for (uint32_t i = 0; i < b->steps.count; i++) {
             pl->position++;
             assign_step(a, &b->steps.items[i]);

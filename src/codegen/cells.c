@@ -135,8 +135,11 @@ static void give_cells(Cutter *c, const Value *value)
         unsigned units = ir_units(value);
         p->first_cell[value->id] = p->cells.count;
         if (units == 2 && cls->align == 2 && !cls->range) {
-            PUSH(p->arena, p->cells, (Cell){.group = p->groups.count, .units = 2});
-            PUSH(p->arena, p->groups, (Group){p->cells.count - 1, 1, 2, 2, 0});
+            Cell *cell = PUSH_ZEROED(p->arena, p->cells);
+            cell->group = p->groups.count;
+            cell->units = 2;
+            PUSH(p->arena, p->groups, (Group){0, 1, 2, 2, 0});
+            LAST(p->groups).first_cell = p->cells.count - 1;
             return;
         }
         add_group(c, (Group){.units = (uint16_t)units, .align = (uint8_t)ir_class_align(cls, units)}, NULL,
@@ -177,14 +180,21 @@ static inline Operand run_of_cells(const CellProgram *p, const Value *value, uns
                      .reg = NO_REGISTER};
 }
 
-static inline Operand whole_value(const Cutter *c, const Value *value)
+/* Operands are filled in where they will stay: copying one just written field by field stalls the processor.
+ */
+static inline void set_whole_value(const Cutter *c, Operand *operand, const Value *value)
 {
     uint32_t first = c->p->first_cell[value->id];
-    if (ir_units(value) == 2 && c->p->cells.items[first].units == 2)
-        return (Operand){.cell = first, .count = 1, .units = 2, .align = 2, .reg = NO_REGISTER};
-    Operand operand = run_of_cells(c->p, value, 0, ir_units(value));
-    operand.align = (uint8_t)ir_class_align(&c->classes[value->cls], operand.units);
-    return operand;
+    unsigned units = ir_units(value);
+    bool is_dword = units == 2 && c->p->cells.items[first].units == 2;
+    uint32_t count = is_dword ? 1 : cell_at(c->p, first, units) - first;
+    ENSURE(c->p->shader->context, count <= MOST_OPERAND_CELLS);
+    memset(operand, 0, sizeof(*operand));
+    operand->cell = first;
+    operand->count = (uint8_t)count;
+    operand->units = (uint8_t)units;
+    operand->align = (uint8_t)(is_dword ? 2 : ir_class_align(&c->classes[value->cls], units));
+    operand->reg = NO_REGISTER;
 }
 
 static void add_piece_steps(Cutter *c, Steps *steps, Instr *instr, const Piece *piece)
@@ -217,7 +227,7 @@ static void add_piece_steps(Cutter *c, Steps *steps, Instr *instr, const Piece *
 }
 
 /* Uses that share cells become one, as the cells can be in only one place. */
-static inline void add_use(const CellProgram *p, Step *step, Operand use)
+static void merge_use(const CellProgram *p, Step *step, Operand use)
 {
     for (unsigned i = 0; i < step->use_count; i++) {
         Operand other = step->operands[i];
@@ -257,37 +267,47 @@ static void add_instr_step(Cutter *c, Steps *steps, Instr *instr)
     if (!count)
         return;
     ENSURE(p->shader->context, count <= UINT8_MAX);
-    Step step = {instr, RAW_ARRAY(p->arena, Operand, count), .kind = STEP_INSTR};
+    Step *step = PUSH_ZEROED(p->arena, *steps);
+    step->instr = instr;
+    step->operands = RAW_ARRAY(p->arena, Operand, count);
     bool is_tied = false;
     IR_FOR_SRCS (src, instr) {
         if (!src->value || !is_ours(c, src->value))
             continue;
-        Operand use = whole_value(c, src->value);
-        use.is_fixed = src->flags & SRC_FIXED;
-        use.is_tied = src->flags & SRC_TIED;
-        use.is_hint = src->flags & SRC_HINT;
-        use.reg = use.is_fixed ? src->reg : NO_REGISTER;
-        is_tied |= use.is_tied;
-        add_use(p, &step, use);
+        Operand *use = &step->operands[step->use_count];
+        set_whole_value(c, use, src->value);
+        use->is_fixed = src->flags & SRC_FIXED;
+        use->is_tied = src->flags & SRC_TIED;
+        use->is_hint = src->flags & SRC_HINT;
+        use->reg = use->is_fixed ? src->reg : NO_REGISTER;
+        is_tied |= use->is_tied;
+        bool shares = false;
+        for (const Operand *other = step->operands; other < use; other++)
+            shares |= other->cell < use->cell + use->count && use->cell < other->cell + other->count;
+        if (shares)
+            merge_use(p, step, *use);
+        else
+            step->use_count++;
     }
     IR_FOR_DESTS (dest, instr) {
         if (!is_ours(c, dest))
             continue;
-        Operand def = whole_value(c, dest);
-        def.is_fixed = dest->flags & VALUE_FIXED;
-        def.is_early = dest->flags & VALUE_EARLY_CLOBBER;
-        def.is_tied = is_tied && dest == instr->dests;
-        def.reg = dest->flags & (VALUE_FIXED | VALUE_PREFERS) ? dest->reg : NO_REGISTER;
-        def.is_lone = def.units == 2 && def.count == 1 && def.align == 2 && !c->sets[dest->id].set &&
-                      !def.is_early && !c->classes[dest->cls].range;
-        step.operands[step.use_count + step.def_count++] = def;
+        Operand *def = &step->operands[step->use_count + step->def_count++];
+        set_whole_value(c, def, dest);
+        def->is_fixed = dest->flags & VALUE_FIXED;
+        def->is_early = dest->flags & VALUE_EARLY_CLOBBER;
+        def->is_tied = is_tied && dest == instr->dests;
+        def->reg = dest->flags & (VALUE_FIXED | VALUE_PREFERS) ? dest->reg : NO_REGISTER;
+        def->is_lone = def->units == 2 && def->count == 1 && def->align == 2 && !c->sets[dest->id].set &&
+                       !def->is_early && !c->classes[dest->cls].range;
     }
-    PUSH(p->arena, *steps, step);
 }
 
 static void mark_phi(const Cutter *c, const Value *phi)
 {
-    Operand cells = is_ours(c, phi) ? whole_value(c, phi) : (Operand){0};
+    Operand cells = {0};
+    if (is_ours(c, phi))
+        set_whole_value(c, &cells, phi);
     FOR_CELLS (id, &cells)
         c->p->cells.items[id].holds_phi = true;
 }

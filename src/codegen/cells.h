@@ -40,8 +40,8 @@ typedef struct Operand {
     uint8_t count, units;
     uint8_t align, phase;
     uint16_t reg; /* the fixed or preferred one, or NO_REGISTER */
-    bool is_fixed : 1, is_early : 1, is_tied : 1, is_hint : 1;
-    bool is_lone : 1; /* a definition of a dword with no merge set and no constraint */
+    bool is_fixed, is_early, is_tied, is_hint;
+    bool is_lone; /* a definition of a dword with no merge set and no constraint */
 } Operand;
 
 typedef enum StepKind { STEP_INSTR, STEP_COPY, STEP_CONSTANT, STEP_UNDEF, STEP_SPILL, STEP_RELOAD } StepKind;

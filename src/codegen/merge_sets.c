@@ -21,6 +21,7 @@ typedef struct Merger {
     Shader *shader;
     Arena *arena;
     Membership *of;
+    const uint64_t *wanted; /* the values whose liveness may be asked for */
     const Liveness *live;
     uint32_t *last_use; /* by value: the greatest index of a user */
     uint32_t *horizon;  /* by value: no instruction after this index finds it live */
@@ -122,9 +123,29 @@ static bool conflict(const Merger *m, const Value *a, int a_offset, const Value 
            !agree_where_they_overlap(a, a_offset, b, b_offset);
 }
 
-/* With `other` moved by `shift`. Past the budget, the answer is yes. */
-static bool interfere(const Merger *m, MergeSet *set, const MergeSet *other, int shift, Cfg cfg)
+static void measure_lives(Merger *m)
 {
+    Shader *shader = m->shader;
+    m->live = liveness_of_values(shader, m->wanted);
+    m->horizon = RAW_ARRAY(m->arena, uint32_t, shader->value_count);
+    memcpy(m->horizon, m->last_use, shader->value_count * sizeof(uint32_t));
+    IR_FOR_BLOCKS (block, shader) {
+        uint32_t reach = block->first->index;
+        for (Cfg cfg = CFG_LOGICAL; cfg < CFG_COUNT; cfg++) {
+            for (uint32_t i = 0; i < block->edges[cfg].preds.count; i++)
+                reach = MAX(reach, block->edges[cfg].preds.items[i]->last->index);
+        }
+        const LiveSet *live_in = &m->live->live_in[block->index];
+        for (uint32_t i = 0; i < live_in->count; i++)
+            m->horizon[live_in->items[i]] = MAX(m->horizon[live_in->items[i]], reach);
+    }
+}
+
+/* With `other` moved by `shift`. Past the budget, the answer is yes. */
+static bool interfere(Merger *m, MergeSet *set, const MergeSet *other, int shift, Cfg cfg)
+{
+    if (!m->live)
+        measure_lives(m);
     Member *members = set->members.items;
     for (; set->measured < set->members.count; set->measured++) {
         uint32_t horizon = m->horizon[members[set->measured].value->id];
@@ -172,6 +193,7 @@ static void absorb(Merger *m, MergeSet *set, const MergeSet *other, int shift)
         members[--at] = own_is_later ? members[--own] : other->members.items[--theirs];
     }
     set->measured = MIN(set->measured, own);
+    set->is_one_vector = false;
     set->low = MIN(set->low, other->low + shift);
     set->high = MAX(set->high, other->high + shift);
     if (other->align > set->align) {
@@ -212,11 +234,32 @@ static bool may_share(const Value *from, const Value *to)
            from->def->op != IR_UNDEF;
 }
 
+/* A collect that only gathers a run of one vector's components again needs no test. */
+static bool joins_own_vector(Merger *m, const Instr *collect)
+{
+    Value *first = ir_src(collect, 0);
+    MergeSet *set = first ? m->of[first->id].set : NULL;
+    if (!set || !set->is_one_vector || m->of[collect->dests->id].set || !first->cls)
+        return false;
+    for (Piece piece = {0}; next_piece(collect, &piece);) {
+        const Membership *of = piece.from->value ? &m->of[piece.from->value->id] : NULL;
+        if (!of || of->set != set || of->offset != m->of[first->id].offset + (int)piece.to_offset)
+            return false;
+    }
+    if (!fit_together(set, set_of(m, collect->dests), m->of[first->id].offset))
+        return false;
+    absorb(m, set, m->of[collect->dests->id].set, m->of[first->id].offset);
+    set->is_one_vector = true;
+    return true;
+}
+
 static void coalesce_pieces(Merger *m, const Instr *instr)
 {
     const Src *only_use = instr->op == IR_COPY ? instr->dests->uses : NULL;
     if (only_use && only_use->flags & SRC_FIXED)
         return; /* its source may have to be somewhere else at the same time */
+    if (instr->op == IR_COLLECT && joins_own_vector(m, instr))
+        return;
     /* A vector that stands alone can only agree with its own components. */
     bool is_safe = instr->op == IR_SPLIT && !m->of[ir_src(instr, 0)->id].set;
     for (Piece piece = {0}; next_piece(instr, &piece);) {
@@ -226,6 +269,8 @@ static void coalesce_pieces(Merger *m, const Instr *instr)
         if (from && (from->cls || may_share(from, piece.to)))
             join(m, piece.to, from, (int)piece.to_offset - (int)piece.from_offset, is_safe);
     }
+    if (is_safe)
+        m->of[ir_src(instr, 0)->id].set->is_one_vector = true;
 }
 
 typedef VEC(Instr *) InstrList;
@@ -237,24 +282,6 @@ static void want_operands(uint64_t *wanted, const Instr *instr)
     IR_FOR_SRCS (src, instr) {
         if (src->value)
             bitset_add(wanted, src->value->id);
-    }
-}
-
-static void measure_lives(Merger *m, const uint64_t *wanted)
-{
-    Shader *shader = m->shader;
-    m->live = liveness_of_values(shader, wanted);
-    m->horizon = RAW_ARRAY(m->arena, uint32_t, shader->value_count);
-    memcpy(m->horizon, m->last_use, shader->value_count * sizeof(uint32_t));
-    IR_FOR_BLOCKS (block, shader) {
-        uint32_t reach = block->first->index;
-        for (Cfg cfg = CFG_LOGICAL; cfg < CFG_COUNT; cfg++) {
-            for (uint32_t i = 0; i < block->edges[cfg].preds.count; i++)
-                reach = MAX(reach, block->edges[cfg].preds.items[i]->last->index);
-        }
-        const LiveSet *live_in = &m->live->live_in[block->index];
-        for (uint32_t i = 0; i < live_in->count; i++)
-            m->horizon[live_in->items[i]] = MAX(m->horizon[live_in->items[i]], reach);
     }
 }
 
@@ -305,7 +332,7 @@ Membership *find_merge_sets(Shader *shader, bool coalesce)
     if (!coalesce || !copies.count)
         return m.of;
 
-    measure_lives(&m, wanted);
+    m.wanted = wanted;
     static const IrOp order[] = {IR_SPLIT, IR_COPY, IR_COLLECT};
     for (unsigned o = 0; o < COUNT_OF(order); o++) {
         for (uint32_t i = 0; i < copies.count; i++) {

@@ -21,7 +21,8 @@ typedef struct MergeSet {
     int32_t low, high;   /* the offsets that they cover */
     uint16_t align;      /* offset `anchor` must get a register that is a multiple of this */
     int32_t anchor;
-    uint32_t tag; /* 0, for the caller */
+    bool is_one_vector; /* every member is a part of the same value, in its place */
+    uint32_t tag;       /* 0, for the caller */
 } MergeSet;
 
 typedef struct Membership {

@@ -117,6 +117,12 @@ void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size);
         (vec).items[(vec).count] = (__VA_ARGS__);                                                            \
         (vec).count++;                                                                                       \
     } while (0)
+/* Adds a zeroed item and gives its address, to be filled in there. */
+#define PUSH_ZEROED(arena, vec)                                                                              \
+    ((vec).items = (vec).count == (vec).capacity                                                             \
+                       ? vec_grow(arena, (vec).items, &(vec).capacity, sizeof(*(vec).items))                 \
+                       : (vec).items,                                                                        \
+     memset(&(vec).items[(vec).count++], 0, sizeof(*(vec).items)))
 #define LAST(vec) ((vec).items[(vec).count - 1])
 
 #endif
