@@ -134,6 +134,9 @@ static void lower(Lowerer *l)
 
 static void lower_moves(Shader *shader)
 {
+    /* Selection and scheduling keep the demand low enough; private memory is no place for a wave's values. */
+    if (shader->file_use[FILE_SHARED].slots)
+        fail(shader->context, STATUS_INTERNAL, "more values are live than the shared registers hold");
     Lowerer l = {.shader = shader};
     struct FileUse *use = &shader->file_use[FILE_FIBER];
     if (use->slots) {

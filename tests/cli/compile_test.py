@@ -230,7 +230,7 @@ class OutputTest(CommandTest):
             ("nearest is a660", "compile", "a.spv", "-t", "660"),
             ("takes one target", "compile", "a.spv", "-t", "all"),
             ("32, 64 or 128", "compile", "a.spv", "--wave", "16"),
-            ("unknown pass 'x'; there are: .*unroll", "compile", "a.spv", "--dump-after", "x"),
+            ("unknown pass 'x'; there are: .*lower", "compile", "a.spv", "--dump-after", "x"),
             ("--depfile needs -o", "compile", "a.spv", "--depfile", "a.d"),
             ("both the input and the output", "compile", "a.spv", "-o", "./a.spv"),
             ("no uncompressed Vulkan format", "compile", "a.spv", "--color-format", "0=RGBA"),
