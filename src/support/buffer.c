@@ -60,6 +60,33 @@ void buffer_printf(Buffer *buffer, const char *format, ...)
     va_end(arguments);
 }
 
+/* The locale's decimal mark may be several bytes long. It is all that is neither a sign, a digit nor a
+ * letter. */
+static void restore_point(Buffer *buffer, size_t start)
+{
+    char *mark = buffer->data + start + strspn(buffer->data + start, "+-0123456789aefin");
+    if (!*mark)
+        return;
+    const char *rest = mark + strcspn(mark, "0123456789");
+    *mark = '.';
+    buffer->size -= (size_t)(rest - mark) - 1;
+    memmove(mark + 1, rest, strlen(rest) + 1);
+}
+
+void buffer_float(Buffer *buffer, double value)
+{
+    size_t start = buffer->size;
+    buffer_printf(buffer, "%g", value);
+    restore_point(buffer, start);
+}
+
+void buffer_fixed(Buffer *buffer, double value)
+{
+    size_t start = buffer->size;
+    buffer_printf(buffer, "%f", value);
+    restore_point(buffer, start);
+}
+
 void buffer_integer(Buffer *buffer, uint64_t value, unsigned size)
 {
     uint8_t *bytes = (uint8_t *)claim(buffer, size);

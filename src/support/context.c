@@ -26,6 +26,7 @@ static void release_chunks(Context *context, ArenaChunk *chunk)
     while (chunk) {
         ArenaChunk *older = chunk->older;
         context->bytes_held -= chunk->size;
+        ARENA_OPEN(chunk, chunk->size);
         if (context->allocator.allocate)
             context->allocator.release(context->allocator.user, chunk, chunk->size);
         else
@@ -98,6 +99,7 @@ static ArenaChunk *take_chunk(Arena *arena, size_t needed)
         fail(context, STATUS_NO_MEMORY, "out of memory");
     context->bytes_held += size;
     chunk->size = size;
+    ARENA_CLOSE(chunk + 1, size - sizeof(*chunk));
     return chunk;
 }
 
@@ -114,12 +116,13 @@ void *arena_grow(Arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 4)
         fail(arena->context, STATUS_NO_MEMORY, "out of memory");
-    size = (size + 7) & ~(size_t)7;
-    ArenaChunk *chunk = take_chunk(arena, size + sizeof(ArenaChunk));
+    size_t room = (size + ARENA_GAP + 7) & ~(size_t)7;
+    ArenaChunk *chunk = take_chunk(arena, room + sizeof(ArenaChunk));
     chunk->older = arena->chunks;
     arena->chunks = chunk;
-    arena->next = (char *)(chunk + 1) + size;
+    arena->next = (char *)(chunk + 1) + room;
     arena->end = (char *)chunk + chunk->size;
+    ARENA_OPEN(chunk + 1, size);
     return chunk + 1;
 }
 
@@ -135,9 +138,11 @@ void arena_rewind(Arena *arena, ArenaMark mark)
         arena->chunks = chunk->older;
         chunk->older = arena->context->spare;
         arena->context->spare = chunk;
+        ARENA_CLOSE(chunk + 1, chunk->size - sizeof(*chunk));
     }
     arena->next = mark.next;
     arena->end = mark.chunk ? (char *)mark.chunk + mark.chunk->size : NULL;
+    ARENA_CLOSE(arena->next, (uintptr_t)arena->end - (uintptr_t)arena->next);
 }
 
 char *arena_string(Arena *arena, const char *text, size_t length)

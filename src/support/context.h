@@ -17,6 +17,24 @@
 #define PRINTF_LIKE(format_at, first_at)
 #endif
 
+/* AddressSanitizer sees only an arena's chunks. So it is told which bytes are handed out, and a gap follows
+ * each block. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define ARENA_GUARDED
+#endif
+#endif
+#if defined(ARENA_GUARDED) || defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#define ARENA_GAP 16
+#define ARENA_OPEN(block, size) __asan_unpoison_memory_region(block, size)
+#define ARENA_CLOSE(block, size) __asan_poison_memory_region(block, size)
+#else
+#define ARENA_GAP 0
+#define ARENA_OPEN(block, size) ((void)0)
+#define ARENA_CLOSE(block, size) ((void)0)
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -87,10 +105,11 @@ char *arena_string(Arena *arena, const char *text, size_t length);
 static inline void *arena_raw(Arena *arena, size_t size)
 {
     /* The room left is a multiple of 8, so rounding up cannot pass the end. */
-    if (size >= (size_t)((uintptr_t)arena->end - (uintptr_t)arena->next))
+    if (size + ARENA_GAP >= (size_t)((uintptr_t)arena->end - (uintptr_t)arena->next))
         return arena_grow(arena, size);
     void *block = arena->next;
-    arena->next += (size + 7) & ~(size_t)7;
+    arena->next += (size + ARENA_GAP + 7) & ~(size_t)7;
+    ARENA_OPEN(block, size);
     return block;
 }
 
