@@ -4,34 +4,83 @@
 #include "cli/amber/script.h"
 #include "cli/files.h"
 #include "cli/sheet.h"
+#include "csource/csource.h"
 #include "ir/text.h"
+#include "support/formats.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { GENERATOR_WORD_AT = 8, FUZZ_BYTE_LIMIT = 256 << 20 };
+enum { FUZZ_BYTE_LIMIT = 256 << 20 };
 
-/* The header's generator word means nothing to the reader, so it chooses the target and the options. */
-static void fuzz_spirv(Context *context, void *data)
+static void fuzz_object(Context *context, void *data)
 {
     const Buffer *input = data;
-    uint64_t choice =
-        input->size >= GENERATOR_WORD_AT + 4 ? read_integer(input->data + GENERATOR_WORD_AT, 4) : 0;
+    ObjectView view = view_object(context, input->data, input->size);
+    Buffer text = {.arena = &context->arena};
+    view.target->family->disassemble(context, view.target, view.wave_size, view.code, view.code_bytes, true,
+                                     &text);
+}
+
+/* The next digit, in the given base, of a number that stands for a run of choices. */
+static unsigned choose(uint64_t *choices, size_t count)
+{
+    unsigned choice = *choices % count;
+    *choices /= count;
+    return choice;
+}
+
+static uint32_t choose_format(uint64_t *choices)
+{
+    enum { LAST_PLAIN_FORMAT = 130 };
+    uint32_t id = choose(choices, 2) ? choose(choices, LAST_PLAIN_FORMAT) : 0;
+    return format_from_id(id) ? id : 0;
+}
+
+/* Compiles SPIR-V, or else generic text IR, with a target and options that follow from `key`. */
+static void compile_somehow(Context *context, uint64_t key, const Buffer *spirv, const char *text)
+{
+    uint64_t choices = key * UINT64_C(0x9e3779b97f4a7c15);
+    choices ^= choices >> 32;
     size_t target_count = 0;
     while (target_at(target_count))
         target_count++;
-    Job job = {
-        .target = target_at((choice & 0xff) % (target_count + 1)),
-        .options = {.validate = true,
-                    .unoptimized = choice >> 8 & 1,
-                    .robust = choice >> 9 & 1,
-                    .debug_lines = choice >> 10 & 1,
-                    .perf_warnings = true,
-                    .max_regs = {choice >> 11 & 1 ? 24 : 0}},
-    };
-    Build build = compile_spirv(context, &job, input->data, input->size);
-    if (job.target)
+    /* Most chips are AMD's, so the last, an Adreno, is chosen more often than its share. */
+    size_t index = choose(&choices, target_count + 2);
+    Job job = {.target = target_at(choose(&choices, 4) ? index : target_count - 1 - index % 3)};
+    Options *options = &job.options;
+    options->validate = options->perf_warnings = true;
+    options->unoptimized = !choose(&choices, 4);
+    options->robust = !choose(&choices, 4);
+    options->exact = !choose(&choices, 8);
+    options->debug_lines = !choose(&choices, 4);
+    options->abi = choose(&choices, 16) ? ABI_VULKAN : ABI_HSA;
+    options->wave_size = choose(&choices, 4) ? 0 : 32U << choose(&choices, 3);
+    options->max_regs[0] = choose(&choices, 4) ? 0 : 4 + choose(&choices, 32);
+    options->max_regs[1] = choose(&choices, 4) ? 0 : 4 + choose(&choices, 32);
+    options->vertex_formats[choose(&choices, 2)] = choose_format(&choices);
+    options->color_formats[0] = choose_format(&choices);
+    bool as_c = !job.target && index > target_count;
+    if (as_c)
+        csource_adjust_options(options);
+
+    Build build = compile_finish(&job, text ? compile_parse(context, &job, text)
+                                            : compile_read(context, &job, spirv->data, spirv->size));
+    if (as_c)
+        csource_emit(build.shader, &(Buffer){.arena = &context->arena});
+    if (job.target) {
         build_assembly(&build);
+        /* What shoal wrote, it must be able to read. */
+        if (context_run(context, fuzz_object, &build.compiled.object) != STATUS_OK)
+            fail(context, STATUS_INTERNAL, "the object does not read back: %s", context->message);
+    }
+}
+
+/* The key is the header's generator word, which means nothing to the reader, and its id bound. */
+static void fuzz_spirv(Context *context, void *data)
+{
+    const Buffer *input = data;
+    compile_somehow(context, input->size >= 16 ? read_integer(input->data + 8, 8) : 0, input, NULL);
 }
 
 static Buffer reprint(Context *context, const char *text)
@@ -53,15 +102,8 @@ static void fuzz_ir(Context *context, void *data)
     Buffer printed = reprint(context, ((const Buffer *)data)->data);
     if (context_run(context, check_round_trip, &printed) != STATUS_OK && context->status != STATUS_LIMIT)
         fail(context, STATUS_INTERNAL, "the text does not parse back: %s", context->message);
-}
-
-static void fuzz_object(Context *context, void *data)
-{
-    const Buffer *input = data;
-    ObjectView view = view_object(context, input->data, input->size);
-    Buffer text = {.arena = &context->arena};
-    view.target->family->disassemble(context, view.target, view.wave_size, view.code, view.code_bytes, true,
-                                     &text);
+    if (!strstr(printed.data, "machine"))
+        compile_somehow(context, printed.size, NULL, printed.data);
 }
 
 static void fuzz_csv(Context *context, void *data)
@@ -105,50 +147,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     context_release(&context);
     free(input.data);
     return 0;
-}
-
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
-
-/* Changed bytes rarely leave a module that gets far, so SPIR-V is mostly changed an operand or an instruction
- * at a time, with words from nearby. */
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
-{
-    enum { HEADER_WORDS = 5, MOST_WORDS = 8192, NEARBY = 24, MAGIC = 0x07230203 };
-    uint32_t words[MOST_WORDS], starts[MOST_WORDS + 1], count = 0, at = HEADER_WORDS;
-    if (size % 4 || size < 4 || size > sizeof(words) || rand_r(&seed) % 8 == 0)
-        return LLVMFuzzerMutate(data, size, max_size);
-    memcpy(words, data, size);
-    for (; at < size / 4 && words[at] >> 16; at += words[at] >> 16)
-        starts[count++] = at;
-    if (words[0] != MAGIC || !count || at != size / 4)
-        return LLVMFuzzerMutate(data, size, max_size);
-    starts[count] = at;
-
-    uint32_t chosen = rand_r(&seed) % count,
-             other = (chosen + count * NEARBY - rand_r(&seed) % NEARBY) % count;
-    uint32_t *instr = words + starts[chosen], length = *instr >> 16;
-    uint32_t *operand = instr + length - 1 - rand_r(&seed) % MAX(length - 1, 1);
-    switch (rand_r(&seed) % 8) {
-    case 0:
-        words[GENERATOR_WORD_AT / 4] = rand_r(&seed);
-        break;
-    case 1:
-        *instr += rand_r(&seed) % 9 - 4;
-        break;
-    case 2:
-        *operand += rand_r(&seed) % 5 - 2;
-        break;
-    case 3:
-        *operand ^= UINT32_C(1) << rand_r(&seed) % 32;
-        break;
-    case 4:
-        memmove(instr, instr + length, (at - starts[chosen + 1]) * sizeof(*words));
-        size -= length * sizeof(*words);
-        break;
-    default:
-        *operand =
-            words[starts[other + 1] - 1 - rand_r(&seed) % MAX(starts[other + 1] - starts[other] - 1, 1)];
-    }
-    memcpy(data, words, size);
-    return size;
 }
