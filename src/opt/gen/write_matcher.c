@@ -235,8 +235,17 @@ static void emit_tests(const Match *match, unsigned i)
         emit("%s->type.bits == %u && ", path, term->bits);
     if (term->sole_use)
         emit("%s->flags & VALUE_SOLE_USE && ", path);
-    if (term->name && !binds(match, i))
-        emit("%s == %s && ", path, match->paths[binder_of(match, term->name)].chars);
+}
+
+/* These come after all other tests, since a name's path means nothing until the opcodes along it are known.
+ */
+static void emit_equalities(const Match *match)
+{
+    for (unsigned i = 1; i < match->count; i++) {
+        const char *name = match->terms[i]->name;
+        if (name && !binds(match, i))
+            emit("%s == %s && ", match->paths[i].chars, match->paths[binder_of(match, name)].chars);
+    }
 }
 
 static void emit_attempts(unsigned index)
@@ -247,6 +256,7 @@ static void emit_attempts(unsigned index)
         emit("    if (");
         for (unsigned i = 1; i < match.count; i++)
             emit_tests(&match, i);
+        emit_equalities(&match);
         if (rule->pattern->bits)
             emit("result_bits == %u && ", rule->pattern->bits);
         emit("\n        (result = rewrite_%u(b, bits, result_bits, ", index);
