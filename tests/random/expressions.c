@@ -6,24 +6,18 @@
 /* The largest whole numbers that a half holds exactly reach 2048. */
 enum { FACTOR_LIMIT = 31, TERM_LIMIT = 1000 };
 
-static bool is_float(Kind kind)
-{
-    return kind >= F16;
-}
-
 Kind any_kind(Generator *g)
 {
     return g->kinds[below(g, COUNT_OF(g->kinds))];
 }
 
-/* One time in `odds` it is uniform, and as often nearly so. */
-static Spread at_most(Generator *g, Spread spread, uint32_t odds)
+Spread at_most(Generator *g, Spread spread, uint32_t odds)
 {
     Spread drawn = below(g, odds);
     return MIN(spread, drawn);
 }
 
-static Kind kind_among(Generator *g, Kind least, Kind most, Kind otherwise)
+Kind kind_among(Generator *g, Kind least, Kind most, Kind otherwise)
 {
     for (unsigned tries = 0; tries < 4; tries++) {
         Kind kind = any_kind(g);
@@ -33,28 +27,23 @@ static Kind kind_among(Generator *g, Kind least, Kind most, Kind otherwise)
     return otherwise;
 }
 
-uint32_t load(Generator *g, Kind kind, uint32_t pointer)
-{
-    return MAKE(g, SpvOpLoad, g->types[kind], pointer);
-}
-
 static uint32_t resize(Generator *g, Kind to, Kind from, uint32_t x)
 {
     return to == from ? x : MAKE(g, ONE_OF(g, SpvOpUConvert, SpvOpSConvert), g->types[to], x);
 }
 
-static Expression from_word(Generator *g, Kind kind, uint32_t word)
+Expression from_word(Generator *g, Kind kind, uint32_t word)
 {
     if (kind == BOOL)
         return (Expression){MAKE(g, SpvOpINotEqual, g->types[BOOL],
-                                 with_constant(g, SpvOpBitwiseAnd, U32, word, 1U << below(g, 6)),
+                                 WITH_CONSTANT(g, SpvOpBitwiseAnd, U32, word, 1U << below(g, 6)),
                                  constant(g, U32, 0)),
                             0};
     if (!is_float(kind))
         return (Expression){resize(g, kind, U32, word), 0};
     if (below(g, 2))
         return (Expression){
-            MAKE(g, SpvOpConvertUToF, g->types[kind], with_constant(g, SpvOpBitwiseAnd, U32, word, 15)), 15};
+            MAKE(g, SpvOpConvertUToF, g->types[kind], WITH_CONSTANT(g, SpvOpBitwiseAnd, U32, word, 15)), 15};
     uint32_t field =
         MAKE(g, SpvOpBitFieldSExtract, g->types[U32], word, constant(g, U32, 0), constant(g, U32, 5));
     return (Expression){MAKE(g, SpvOpConvertSToF, g->types[kind], field), 16};
@@ -68,7 +57,7 @@ uint32_t as_word(Generator *g, Kind kind, uint32_t value)
         return MAKE(g, SpvOpConvertFToS, g->types[U32], value);
     if (kind == U64)
         value = MAKE(g, SpvOpBitwiseXor, g->types[U64], value,
-                     with_constant(g, SpvOpShiftRightLogical, U64, value, 32));
+                     WITH_CONSTANT(g, SpvOpShiftRightLogical, U64, value, 32));
     return resize(g, U32, kind, value);
 }
 
@@ -85,85 +74,45 @@ uint32_t storable(Generator *g, Kind kind, Spread spread, unsigned depth)
     return within(g, kind, expression(g, kind, spread, depth), VARIABLE_LIMIT).id;
 }
 
-uint32_t member_pointer(Generator *g, SpvStorageClass storage, uint32_t block, uint32_t index)
+uint32_t masked_word(Generator *g, Spread spread, unsigned depth, uint32_t mask)
 {
-    return MAKE(g, SpvOpAccessChain, pointer_to(g, storage, g->types[U32]), block, constant(g, U32, 0),
-                index);
+    return WITH_CONSTANT(g, SpvOpBitwiseAnd, U32, expression(g, U32, spread, depth).id, mask);
 }
 
-uint32_t array_index(Generator *g, const Array *array, Spread spread, unsigned depth)
+uint32_t digest(Generator *g, Kind kind, uint32_t vector, uint32_t components)
 {
-    if (!below(g, 4))
-        return constant(g, U32, below(g, array->length));
-    uint32_t mask = (array->length - 1) & ONE_OF(g, ~0U, ~0U, ~1U, ~3U);
-    uint32_t bits = expression(g, U32, spread, depth).id;
-    if (below(g, 4))
-        return with_constant(g, SpvOpBitwiseAnd, U32, bits, mask);
-    /* A sum that wraps, whose constant must not become an offset that does not. */
-    return with_constant(g, SpvOpIAdd, U32, with_constant(g, SpvOpBitwiseOr, U32, bits, ~mask),
-                         array->length);
-}
-
-uint32_t element_pointer(Generator *g, const Array *array, uint32_t index, uint32_t more)
-{
-    bool shared = array->storage == SpvStorageClassWorkgroup;
-    if (array->holding == HOLDS_BY_LANE) {
-        uint32_t lane = load(g, U32, shared ? g->local_lane : g->lane);
-        index = MAKE(g, SpvOpIAdd, g->types[U32],
-                     with_constant(g, SpvOpIMul, U32, lane, array->length + SLACK), index);
-    }
-    index = more ? with_constant(g, SpvOpIAdd, U32, index, more) : index;
-    uint32_t type = pointer_to(g, array->storage, vector_of(g, array->kind, array->components));
-    if (shared || array->storage == SpvStorageClassPrivate)
-        return MAKE(g, SpvOpAccessChain, type, array->id, index);
-    uint32_t block = array->id;
-    if (!block) {
-        uint32_t holder = pointer_to(g, SpvStorageClassPushConstant, g->types[U64]);
-        uint32_t address = load(g, U64, MAKE(g, SpvOpAccessChain, holder, g->push, constant(g, U32, 1)));
-        block = MAKE(g, SpvOpConvertUToPtr, array->block_pointer, address);
-    }
-    return MAKE(g, SpvOpAccessChain, type, block, constant(g, U32, 0), index);
-}
-
-uint32_t load_element(Generator *g, const Array *array, uint32_t pointer)
-{
-    uint32_t type = vector_of(g, array->kind, array->components), scalar = g->types[array->kind];
-    uint32_t loaded =
-        array->id ? MAKE(g, SpvOpLoad, type, pointer)
-                  : MAKE(g, SpvOpLoad, type, pointer, SpvMemoryAccessAlignedMask, bits_of(array->kind) / 8);
-    if (array->components == 1)
-        return loaded;
-    uint32_t sum = MAKE(g, SpvOpCompositeExtract, scalar, loaded, below(g, array->components));
-    for (uint32_t i = 0; i < array->components; i++) {
-        if (below(g, 3))
-            sum = MAKE(g, ONE_OF(g, SpvOpIAdd, SpvOpISub), scalar, sum,
-                       MAKE(g, SpvOpCompositeExtract, scalar, loaded, i));
+    uint32_t first = below(g, components),
+             sum = as_word(g, kind, component_of(g, kind, vector, components, first));
+    for (uint32_t i = 0; i < components; i++) {
+        if (i != first && below(g, 3))
+            sum = MAKE(g, ONE_OF(g, SpvOpIAdd, SpvOpISub), g->types[U32], sum,
+                       as_word(g, kind, component_of(g, kind, vector, components, i)));
     }
     return sum;
 }
 
-void store_element(Generator *g, const Array *array, uint32_t pointer, uint32_t value)
+uint32_t spread_out(Generator *g, Kind kind, uint32_t value, uint32_t components)
 {
     uint32_t parts[4] = {value};
-    for (uint32_t i = 1; i < array->components; i++)
-        parts[i] = below(g, 4) ? with_constant(g, SpvOpIMul, array->kind, value, 2 * i + 1) : value;
-    if (array->components > 1)
-        value = make(g, SpvOpCompositeConstruct, vector_of(g, array->kind, array->components), parts,
-                     array->components);
-    if (array->id)
-        DO(g, SpvOpStore, pointer, value);
-    else
-        DO(g, SpvOpStore, pointer, value, SpvMemoryAccessAlignedMask, bits_of(array->kind) / 8);
+    for (uint32_t i = 1; i < components; i++)
+        parts[i] = below(g, 4)   ? WITH_CONSTANT(g, SpvOpIMul, kind, value, 2 * i + 1)
+                   : below(g, 2) ? value
+                                 : constant(g, kind, i - 1);
+    return compose(g, SpvOpCompositeConstruct, kind, parts, components);
+}
+
+uint64_t some_bits(Generator *g, Kind kind)
+{
+    uint64_t bit = UINT64_C(1) << below(g, bits_of(kind)), noise = next_random(&g->random);
+    const uint64_t choices[] = {0, 1, noise % 8, noise % 70, 0 - noise % 20, bit, bit - 1, 0 - bit, noise};
+    return choices[below(g, COUNT_OF(choices))];
 }
 
 static Expression some_constant(Generator *g, Kind kind)
 {
     if (is_float(kind))
         return (Expression){real(g, kind, (double)below(g, 9) - 4), 4};
-    uint64_t bit = UINT64_C(1) << below(g, bits_of(kind));
-    const uint64_t choices[] = {0,   1,       below(g, 8), below(g, 70),           0 - (uint64_t)below(g, 20),
-                                bit, bit - 1, 0 - bit,     next_random(&g->random)};
-    return (Expression){constant(g, kind, choices[below(g, COUNT_OF(choices))]), 0};
+    return (Expression){constant(g, kind, some_bits(g, kind)), 0};
 }
 
 static Expression leaf(Generator *g, Kind kind, Spread spread)
@@ -177,37 +126,20 @@ static Expression leaf(Generator *g, Kind kind, Spread spread)
         if (variable->kind == kind && variable->spread <= spread)
             return (Expression){load(g, kind, variable->id), is_float(kind) ? VARIABLE_LIMIT : 0};
     }
+    bool computes = g->program.stage == STAGE_COMPUTE;
     if (spread == DIVERGENT && below(g, 2))
-        return from_word(g, kind, load(g, U32, g->lane));
-    if (!g->program.fragment && !below(g, 4))
+        return from_word(g, kind, computes || below(g, 2) ? load(g, U32, g->lane) : read_input(g));
+    if (computes && !below(g, 4))
         return from_word(g, kind, load(g, U32, g->group));
     uint32_t index = constant(g, U32, below(g, PUSH_WORDS));
-    return from_word(g, kind, load(g, U32, member_pointer(g, SpvStorageClassPushConstant, g->push, index)));
-}
-
-static Expression from_memory(Generator *g, Kind kind, Spread spread, unsigned depth)
-{
-    const Array *array = &g->arrays.items[below(g, g->arrays.count)];
-    /* A helper lane's writes are dropped, and what it then reads is the driver's affair. */
-    if (array->holding != HOLDS_INPUT &&
-        (spread != DIVERGENT || (g->program.fragment && array->holding == HOLDS_BY_LANE)))
-        return leaf(g, kind, spread);
-    uint32_t index = array_index(g, array, at_most(g, spread, 4), depth);
-    uint32_t first = below(g, SLACK);
-    uint32_t sum = load_element(g, array, element_pointer(g, array, index, first));
-    while (++first < SLACK && below(g, 2))
-        sum = MAKE(g, SpvOpIAdd, g->types[array->kind], sum,
-                   load_element(g, array, element_pointer(g, array, index, first)));
-    if (kind == array->kind)
-        return (Expression){sum, 0};
-    return from_word(g, kind, as_word(g, array->kind, sum));
+    return from_word(g, kind, load(g, U32, word_pointer(g, SpvStorageClassPushConstant, g->push, index)));
 }
 
 static uint32_t shift_count(Generator *g, Kind kind, Spread spread, unsigned depth, uint32_t mask)
 {
     if (below(g, 2))
         return constant(g, kind, below(g, mask + 1));
-    return with_constant(g, SpvOpBitwiseAnd, kind, expression(g, kind, spread, depth).id, mask);
+    return WITH_CONSTANT(g, SpvOpBitwiseAnd, kind, expression(g, kind, spread, depth).id, mask);
 }
 
 static uint32_t word_operation(Generator *g, uint32_t x, Spread spread, unsigned depth)
@@ -236,15 +168,16 @@ static uint32_t division(Generator *g, Kind kind, uint32_t x, Spread spread, uns
              mask = opcode == SpvOpUDiv || opcode == SpvOpUMod ? UINT64_MAX : positive;
     uint32_t y;
     if (below(g, 2)) {
-        uint64_t divisor = (below(g, 2) ? below(g, 17) : next_random(&g->random) >> below(g, 64)) & mask;
+        uint64_t noise = next_random(&g->random),
+                 divisor = (below(g, 2) ? noise % 17 : noise >> below(g, 64)) & mask;
         y = constant(g, kind, divisor & low_mask(bits_of(kind)) ? divisor : 7);
     } else {
-        y = with_constant(g, SpvOpBitwiseAnd, kind, expression(g, kind, spread, depth).id, mask);
-        y = with_constant(g, SpvOpBitwiseOr, kind, y, opcode == SpvOpSDiv ? 2 : 1);
+        y = WITH_CONSTANT(g, SpvOpBitwiseAnd, kind, expression(g, kind, spread, depth).id, mask);
+        y = WITH_CONSTANT(g, SpvOpBitwiseOr, kind, y, opcode == SpvOpSDiv ? 2 : 1);
     }
     /* Vulkan leaves the remainders of negative numbers undefined. */
     if (opcode == SpvOpSRem || opcode == SpvOpSMod)
-        x = with_constant(g, SpvOpBitwiseAnd, kind, x, positive);
+        x = WITH_CONSTANT(g, SpvOpBitwiseAnd, kind, x, positive);
     return MAKE(g, opcode, g->types[kind], x, y);
 }
 
@@ -262,8 +195,7 @@ static uint32_t repacked(Generator *g, Kind kind, Spread spread, unsigned depth)
     }
     for (uint32_t i = 0; i < count; i++)
         parts[i] = expression(g, other, spread, depth / 2).id;
-    return MAKE(g, SpvOpBitcast, g->types[kind],
-                make(g, SpvOpCompositeConstruct, vector_of(g, other, count), parts, count));
+    return MAKE(g, SpvOpBitcast, g->types[kind], compose(g, SpvOpCompositeConstruct, other, parts, count));
 }
 
 static uint32_t integer_operation(Generator *g, Kind kind, Spread spread, unsigned depth)
@@ -302,23 +234,6 @@ static uint32_t integer_operation(Generator *g, Kind kind, Spread spread, unsign
                 ONE_OF(g, SpvOpIAdd, SpvOpIAdd, SpvOpISub, SpvOpIMul, SpvOpBitwiseAnd, SpvOpBitwiseOr,
                        SpvOpBitwiseXor, SpvOpBitwiseXor),
                 type, x, y);
-}
-
-/* The same on each half of a pair, which is how 16-bit arithmetic gets packed. */
-static Expression pair_operation(Generator *g, Kind kind, Spread spread, unsigned depth)
-{
-    uint32_t type = vector_of(g, kind, 2), pairs[3];
-    for (unsigned i = 0; i < 3; i++)
-        pairs[i] = MAKE(g, SpvOpCompositeConstruct, type, storable(g, kind, spread, depth / 2),
-                        storable(g, kind, spread, 0));
-    uint32_t product = MAKE(g, is_float(kind) ? SpvOpFMul : SpvOpIMul, type, pairs[0], pairs[1]);
-    product = MAKE(g, SpvOpVectorShuffle, type, product, product, below(g, 2), below(g, 4) != 0);
-    uint32_t sum =
-        MAKE(g, is_float(kind) ? ONE_OF(g, SpvOpFAdd, SpvOpFSub) : SpvOpIAdd, type, product, pairs[2]);
-    uint32_t low = MAKE(g, SpvOpCompositeExtract, g->types[kind], sum, 0);
-    uint32_t high = MAKE(g, SpvOpCompositeExtract, g->types[kind], sum, 1);
-    return (Expression){MAKE(g, is_float(kind) ? SpvOpFSub : SpvOpISub, g->types[kind], low, high),
-                        is_float(kind) ? 2 * VARIABLE_LIMIT * (VARIABLE_LIMIT + 1) : 0};
 }
 
 static Expression float_operation(Generator *g, Kind kind, Spread spread, unsigned depth)
@@ -422,14 +337,19 @@ static Expression from_ballot(Generator *g, Kind kind, unsigned depth)
         g, kind, as_word(g, BOOL, MAKE(g, SpvOpGroupNonUniformInverseBallot, g->types[BOOL], scope, votes)));
 }
 
+static uint32_t across_quad(Generator *g, Kind kind, uint32_t x)
+{
+    return MAKE(g, ONE_OF(g, SpvOpGroupNonUniformQuadSwap, SpvOpGroupNonUniformQuadBroadcast), g->types[kind],
+                constant(g, U32, SpvScopeSubgroup), x, constant(g, U32, below(g, 3)));
+}
+
 /* Reads only from active lanes. */
 static uint32_t exchanged(Generator *g, Kind kind, uint32_t x, unsigned depth)
 {
     uint32_t scope = constant(g, U32, SpvScopeSubgroup), type = g->types[kind], choice = below(g, 6);
     bool whole_quads = g->place.converged && g->invocations % 4 == 0;
     if (choice == 0 && whole_quads)
-        return MAKE(g, ONE_OF(g, SpvOpGroupNonUniformQuadSwap, SpvOpGroupNonUniformQuadBroadcast), type,
-                    scope, x, constant(g, U32, below(g, 3)));
+        return across_quad(g, kind, x);
     if (choice == 1 && whole_quads)
         return MAKE(g, SpvOpGroupNonUniformShuffleXor, type, scope, x,
                     shift_count(g, U32, DIVERGENT, 0, g->invocations % 32 ? 3 : 31));
@@ -481,7 +401,12 @@ static Expression subgroup_operation(Generator *g, Kind kind, unsigned depth)
 static Expression derivative(Generator *g, Kind kind, unsigned depth)
 {
     uint32_t x = storable(g, F32, DIVERGENT, depth);
-    uint32_t change = MAKE(g, ONE_OF(g, SpvOpDPdxFine, SpvOpDPdyFine, SpvOpFwidthFine), g->types[F32], x);
+    if (!below(g, 4))
+        x = MAKE(g, SpvOpSelect, g->types[F32], MAKE(g, SpvOpIsHelperInvocationEXT, g->types[BOOL]),
+                 real(g, F32, 5), x);
+    uint32_t change =
+        below(g, 4) ? MAKE(g, ONE_OF(g, SpvOpDPdxFine, SpvOpDPdyFine, SpvOpFwidthFine), g->types[F32], x)
+                    : across_quad(g, F32, x);
     return kind == F32 ? (Expression){change, 4 * VARIABLE_LIMIT}
                        : from_word(g, kind, as_word(g, F32, change));
 }
@@ -489,16 +414,18 @@ static Expression derivative(Generator *g, Kind kind, unsigned depth)
 static Expression operation(Generator *g, Kind kind, Spread spread, unsigned depth)
 {
     uint32_t choice = below(g, 24);
+    if (choice == 0 && g->textures.count)
+        return from_word(g, kind, read_texture(g, spread, depth));
     if (choice < 3)
-        return from_memory(g, kind, spread, depth);
+        return from_word(g, kind, read_memory(g, spread, depth));
     if (choice < 5)
         return choice_of(g, kind, spread, depth);
     if (choice < 7 && g->subgroups && spread != UNIFORM)
         return subgroup_operation(g, kind, depth);
-    if (choice < 7 && g->program.fragment && g->place.converged && spread == DIVERGENT)
+    if (choice < 7 && g->derivatives && g->place.converged && spread == DIVERGENT)
         return derivative(g, kind, depth);
-    if (choice < 10 && bits_of(kind) == 16)
-        return pair_operation(g, kind, spread, depth);
+    if (choice == 7)
+        return from_word(g, kind, idioms(g, spread, depth));
     if (is_float(kind))
         return float_operation(g, kind, spread, depth);
     return (Expression){

@@ -1,14 +1,18 @@
 /* Random SPIR-V programs whose results Vulkan defines exactly.
  *
  * Indices, shift counts and divisors are masked. Floats hold small whole numbers, on which every rounding
- * and every rewrite agrees. A lane writes only its own part of memory, but for atomics that commute.
- * Barriers and derivatives stand only where all lanes are together.
+ * and every rewrite agrees, except within idioms.c. A lane writes only its own part of memory, but for
+ * atomics that commute. Barriers and derivatives stand only where all lanes are together.
  *
  * Each statement and expression is a node with a random stream of its own, so any can be left out without
- * changing the rest. That is how a failing program is made small. */
+ * changing the rest. That is how a failing program is made small.
+ *
+ * A seed names one program whatever the C compiler. So two calls that draw or write never stand in one list
+ * of arguments or initializers, other than those of the macros below, which go from left to right. */
 #ifndef SHOAL_TESTS_RANDOM_GENERATOR_H
 #define SHOAL_TESTS_RANDOM_GENERATOR_H
 
+#include "sim/device.h"
 #include "support/bits.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
@@ -17,33 +21,57 @@
 typedef VEC(uint32_t) Words;
 typedef VEC(uint64_t) Nodes;
 
+/* What not everything that runs programs has. */
+typedef enum Feature {
+    FEATURE_64_BITS = 1 << 0, /* doubles and 64-bit atomics */
+    FEATURE_GRAPHICS = 1 << 1,
+    FEATURE_IMAGES = 1 << 2,
+    FEATURE_SUBGROUPS = 1 << 3,
+    FEATURE_POINTERS = 1 << 4, /* addresses, descriptor arrays, and aliasing other than within a binding */
+    FEATURE_DENORMALS = 1 << 5,
+    FEATURE_TOWARD_ZERO = 1 << 6,
+    FEATURE_ROBUST = 1 << 7, /* as robustBufferAccess2 has it: outside a buffer lie zeros that stay so */
+} Feature;
+
 typedef struct Wishes {
     uint64_t seed;
-    bool doubles, fragments;
-    bool portable; /* a compute shader that any driver runs alike: no subgroups and no buffer addresses */
+    uint32_t features; /* those that the program may use */
     Nodes left_out;
 } Wishes;
 
-enum {
-    MAX_BUFFERS = 8,
-    PUSH_WORDS = 8,
-    PUSH_BYTES = PUSH_WORDS * 4 + 8,
-    PICTURE_WIDTH = 16,
-    PICTURE_HEIGHT = 4
-};
+/* The push constants start with plain words, a buffer's address and the program's bias. */
+enum { PUSH_WORDS = 8, PUSH_ADDRESS = 32, PUSH_BIAS = 40, PUSH_ARRAY = 48, PUSH_BYTES = 176 };
+enum { PICTURE_WIDTH = 16, PICTURE_HEIGHT = 4, PORTS = 4 };
 
-typedef struct BufferNeed {
-    uint32_t size;
-    bool uniform, by_address; /* the address follows the words in the push constants */
-} BufferNeed;
+/* A descriptor in set 0. Its `size` bytes hold noise. */
+typedef struct Need {
+    Descriptor descriptor;
+    uint32_t memory; /* the need whose memory it has: itself, or an earlier one */
+    bool by_address;
+} Need;
+
+/* How to read a format's channels as whole numbers. */
+typedef struct TexelFormat {
+    const char *name;
+    uint32_t scale; /* makes a float whole; 0 for integers */
+    SpvImageFormat storage;
+} TexelFormat;
+
+/* An attribute, a varying or a colour. */
+typedef struct Port {
+    uint32_t id, first, components;
+    const TexelFormat *format; /* of an attribute */
+    bool is_float, per_instance;
+} Port;
 
 typedef struct RandomProgram {
     Words words;
-    bool fragment;
-    uint32_t groups;
-    uint32_t buffer_count;
-    BufferNeed buffers[MAX_BUFFERS]; /* by binding, in set 0 */
-    Nodes nodes;                     /* each before those within it */
+    Stage stage;
+    uint32_t groups, lanes;
+    uint32_t bias;
+    VEC(Need) needs;
+    Port inputs[PORTS], outputs[PORTS]; /* by location */
+    Nodes nodes;                        /* each before those within it */
 } RandomProgram;
 
 RandomProgram generate(Arena *arena, const Wishes *wishes);
@@ -68,20 +96,6 @@ typedef struct Variable {
     bool is_counter; /* only its loop writes it */
 } Variable;
 
-typedef enum Holding { HOLDS_INPUT, HOLDS_OWN, HOLDS_BY_LANE } Holding;
-
-/* Indices are below `length` + SLACK. */
-enum { SLACK = 4 };
-
-typedef struct Array {
-    uint32_t id; /* 0 for the one behind an address */
-    uint32_t block_pointer;
-    SpvStorageClass storage;
-    Kind kind;
-    uint32_t components, length;
-    Holding holding;
-} Array;
-
 enum { MAX_LOOP_DEPTH = 3, VARIABLE_LIMIT = 31 };
 
 /* Where a statement stands. */
@@ -97,61 +111,129 @@ typedef struct Generator {
     const Wishes *wishes;
     RandomProgram program;
     Words head, decorations, declarations, code, interface;
+    VEC(int64_t) held; /* the lists that are being made */
     uint64_t random;
-    uint32_t bound, glsl, block;
+    uint32_t bound, glsl, block, bindings;
     uint32_t types[KINDS];
 
     Kind kinds[16]; /* to draw from */
-    bool subgroups, in_main;
-    uint32_t invocations, lanes;
+    bool subgroups, derivatives, in_main, addresses, shared_blocks;
+    SpvExecutionMode rounding, denormals; /* or 0; with the first, infinities, NaN and -0 are kept too */
+    uint32_t invocations;
     uint32_t lane, local_lane, group, push; /* variables */
-    uint32_t exchange, tallies, results;
+    uint32_t tallies, results;
     VEC(Variable) variables;
-    VEC(Array) arrays;
+    VEC(struct Array) arrays;
+    VEC(struct Texture) textures;
     VEC(uint32_t) functions;
     uint32_t counters[MAX_LOOP_DEPTH], argument;
     Place place;
 } Generator;
 
-#define WORDS(...) (const uint32_t[]){__VA_ARGS__}, sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)
-#define PUT(g, section, opcode, ...) put(g, &(g)->section, opcode, WORDS(__VA_ARGS__))
-#define DO(g, opcode, ...) PUT(g, code, opcode, __VA_ARGS__)
-#define MAKE(g, opcode, type, ...) make(g, opcode, type, WORDS(__VA_ARGS__))
-#define CALL_GLSL(g, kind, name, ...) MAKE(g, SpvOpExtInst, (g)->types[kind], (g)->glsl, name, __VA_ARGS__)
-#define DECLARE(g, opcode, type, ...) declare(g, opcode, type, WORDS(__VA_ARGS__))
-#define ONE_OF(g, ...) one_of(g, WORDS(__VA_ARGS__))
+typedef struct List {
+    uint32_t count, words[12];
+} List;
+
+#define NIL INT64_MIN
+#define LIST(g, ...) LIST_OF(g, __VA_ARGS__, NIL, NIL, NIL, NIL, NIL, NIL, NIL, NIL, NIL, NIL, NIL, NIL)
+#define LIST_OF(g, a, b, c, d, e, f, h, i, j, k, l, m, ...)                                                  \
+    (hold(g, a), hold(g, b), hold(g, c), hold(g, d), hold(g, e), hold(g, f), hold(g, h), hold(g, i),         \
+     hold(g, j), hold(g, k), hold(g, l), hold(g, m), take_list(g))
+#define PUT(g, section, ...) put_list(g, &(g)->section, LIST(g, __VA_ARGS__))
+#define DO(g, ...) PUT(g, code, __VA_ARGS__)
+#define MAKE(g, ...) make_list(g, LIST(g, __VA_ARGS__))
+#define DECLARE(g, ...) declare_list(g, LIST(g, __VA_ARGS__))
+#define ONE_OF(g, ...) one_of(g, LIST(g, __VA_ARGS__))
+#define DECORATE(g, ...) PUT(g, decorations, SpvOpDecorate, __VA_ARGS__)
+#define CALL_GLSL(g, kind, ...) MAKE(g, SpvOpExtInst, (g)->types[kind], (g)->glsl, __VA_ARGS__)
+#define WITH_CONSTANT(g, opcode, kind, x, y) MAKE(g, opcode, (g)->types[kind], x, constant(g, kind, y))
 
 /* writer.c */
 
+void hold(Generator *g, int64_t word);
+List take_list(Generator *g);
 uint32_t below(Generator *g, uint32_t limit);
-uint32_t one_of(Generator *g, const uint32_t *choices, size_t count);
+uint32_t one_of(Generator *g, List choices);
+/* One time in `odds`, if the program may. */
+bool uses(Generator *g, Feature feature, uint32_t odds);
 /* Starts a node's stream. Whether or not it is wanted, the caller then puts `*outer` back in `random`. */
 bool begin_node(Generator *g, uint64_t *outer);
 void put(Generator *g, Words *section, SpvOp opcode, const uint32_t *operands, size_t count);
 uint32_t make(Generator *g, SpvOp opcode, uint32_t type, const uint32_t *operands, size_t count);
 /* A type, for which `type` is 0, or a constant. Each is declared once. */
 uint32_t declare(Generator *g, SpvOp opcode, uint32_t type, const uint32_t *operands, size_t count);
+/* The same three, with all that follows `g` and `section` as a list. */
+void put_list(Generator *g, Words *section, List list);
+uint32_t make_list(Generator *g, List list);
+uint32_t declare_list(Generator *g, List list);
 unsigned bits_of(Kind kind);
+bool is_float(Kind kind);
 uint32_t constant(Generator *g, Kind kind, uint64_t bits);
 uint32_t real(Generator *g, Kind kind, double value);
 uint32_t vector_of(Generator *g, Kind kind, uint32_t components);
+/* A scalar is a vector of one. `opcode` is OpCompositeConstruct or OpConstantComposite. */
+uint32_t compose(Generator *g, SpvOp opcode, Kind kind, const uint32_t *parts, uint32_t components);
+uint32_t component_of(Generator *g, Kind kind, uint32_t vector, uint32_t components, uint32_t index);
 uint32_t pointer_to(Generator *g, SpvStorageClass storage, uint32_t type);
-uint32_t with_constant(Generator *g, SpvOp opcode, Kind kind, uint32_t x, uint64_t y);
+uint32_t global(Generator *g, SpvStorageClass storage, uint32_t type, bool zeroed);
+uint32_t initialized_global(Generator *g, SpvStorageClass storage, uint32_t type, uint32_t initializer);
+uint32_t load(Generator *g, Kind kind, uint32_t pointer);
 void begin_block(Generator *g, uint32_t label);
 
 /* expressions.c */
 
 Kind any_kind(Generator *g);
+Kind kind_among(Generator *g, Kind least, Kind most, Kind otherwise);
+/* One time in `odds` it is uniform, and as often nearly so. */
+Spread at_most(Generator *g, Spread spread, uint32_t odds);
+uint64_t some_bits(Generator *g, Kind kind);
 Expression expression(Generator *g, Kind kind, Spread spread, unsigned depth);
 /* A float's is within VARIABLE_LIMIT. */
 uint32_t storable(Generator *g, Kind kind, Spread spread, unsigned depth);
-uint32_t load(Generator *g, Kind kind, uint32_t pointer);
+uint32_t masked_word(Generator *g, Spread spread, unsigned depth, uint32_t mask);
 uint32_t as_word(Generator *g, Kind kind, uint32_t value);
-uint32_t array_index(Generator *g, const Array *array, Spread spread, unsigned depth);
-uint32_t element_pointer(Generator *g, const Array *array, uint32_t index, uint32_t more);
-uint32_t load_element(Generator *g, const Array *array, uint32_t pointer); /* its components added up */
-void store_element(Generator *g, const Array *array, uint32_t pointer, uint32_t value);
-uint32_t member_pointer(Generator *g, SpvStorageClass storage, uint32_t block, uint32_t index);
+Expression from_word(Generator *g, Kind kind, uint32_t word);
+/* A word that depends on some of the components, which are whole numbers. */
+uint32_t digest(Generator *g, Kind kind, uint32_t vector, uint32_t components);
+/* Multiples of an integer. */
+uint32_t spread_out(Generator *g, Kind kind, uint32_t value, uint32_t components);
+
+/* idioms.c; the result is a word, as are those of the next three files */
+
+uint32_t idioms(Generator *g, Spread spread, unsigned depth);
+
+/* memory.c */
+
+void add_memory(Generator *g);
+/* Puts a variable at a new binding, with `count` descriptors. Returns the first one's need. */
+uint32_t bind(Generator *g, uint32_t variable, Descriptor descriptor, uint32_t count);
+/* An index among `count` descriptors. What it leads to needs mark_divergent(). */
+uint32_t descriptor_index(Generator *g, uint32_t count, Spread spread);
+uint32_t mark_divergent(Generator *g, Spread spread, uint32_t id);
+/* Whether a lane may read memory that it writes. */
+bool reads_back(const Generator *g, Spread spread);
+uint32_t word_pointer(Generator *g, SpvStorageClass storage, uint32_t block, uint32_t index);
+uint32_t noise_word(Generator *g);
+uint32_t read_memory(Generator *g, Spread spread, unsigned depth);
+uint32_t access_memory(Generator *g);
+uint32_t exchange(Generator *g);
+void tally(Generator *g);
+uint32_t atomic_at(Generator *g, Kind kind, uint32_t pointer);
+
+/* images.c */
+
+const TexelFormat *any_attribute_format(Generator *g);
+uint32_t digest_texel(Generator *g, uint32_t scale, uint32_t texel, uint32_t components);
+void add_textures(Generator *g);
+uint32_t read_texture(Generator *g, Spread spread, unsigned depth);
+uint32_t access_texture(Generator *g);
+
+/* ports.c */
+
+void add_ports(Generator *g);
+void number_lanes(Generator *g);
+uint32_t read_input(Generator *g);
+void write_output(Generator *g, const Port *port);
 
 /* statements.c */
 

@@ -1,6 +1,6 @@
 /* shoal_random: runs random programs on the targets, and compares each with the interpreter's run of the
  * unoptimized shader. Each comparison has a process of its own, so that a crash is one more finding. */
-#include "generator.h"
+#include "run.h"
 
 #include "api/compile.h"
 #include "cli/files.h"
@@ -8,6 +8,7 @@
 #include "cli/native.h"
 #include "csource/csource.h"
 #include "sim/interpreter/interpreter.h"
+#include "support/formats.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { SECONDS_FOR_ONE = 60, PIXELS = PICTURE_WIDTH * PICTURE_HEIGHT, TINY_REGS = 24, TINY_SCALAR_REGS = 32 };
+enum { SECONDS_FOR_ONE = 60 };
 
 #define GENERATIONS "ir,gfx803,gfx900,gfx1010,gfx1030,gfx1100,a630,a660,a750"
 
@@ -30,7 +31,8 @@ typedef struct Case {
     const char *name;
     const Target *target; /* NULL for the interpreter and for C */
     Setup setup;
-    uint32_t wave_size;
+    uint32_t wave_size, max_regs[2];
+    bool hsa, exact, tiny_unoptimized;
 } Case;
 
 typedef struct Finding {
@@ -39,112 +41,27 @@ typedef struct Finding {
     char message[400];
 } Finding;
 
-/* One run, and what it leaves. */
-typedef struct Run {
-    const RandomProgram *source;
-    Program *program;
-    Device device;
-    Launch launch;
-    Descriptor descriptors[MAX_BUFFERS];
-    uint32_t colors[PIXELS];
-} Run;
-
-static uint8_t *noise(Context *context, uint64_t seed, uint32_t stream, uint32_t size)
+static Job job_of(const Case *test, const RandomProgram *source, Setup setup)
 {
-    uint8_t *bytes = arena_raw(&context->arena, size);
-    uint64_t state = seed * (MAX_BUFFERS + 1) + stream;
-    for (uint32_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)next_random(&state);
-    return bytes;
-}
-
-static Job job_of(const Case *test, Setup setup)
-{
-    Options options = {.wave_size = test->wave_size, .validate = true, .unoptimized = setup == PLAIN};
-    options.robust = setup != PLAIN && test->wishes.seed % 7 == 0;
-    if (setup == TINY) {
-        options.max_regs[0] = TINY_REGS;
-        options.max_regs[1] = TINY_SCALAR_REGS;
-        options.unoptimized = test->wishes.seed % 5 == 0;
+    Options options = {.abi = test->hsa ? ABI_HSA : ABI_VULKAN,
+                       .wave_size = test->wave_size,
+                       .unoptimized = setup == PLAIN || (setup == TINY && test->tiny_unoptimized),
+                       .exact = test->exact,
+                       .robust = test->wishes.features & FEATURE_ROBUST,
+                       .validate = true};
+    /* Adreno's vertex shaders have one wave size. */
+    if (source->stage == STAGE_VERTEX)
+        options.wave_size = MIN(options.wave_size, 64);
+    if (setup == TINY)
+        memcpy(options.max_regs, test->max_regs, sizeof(options.max_regs));
+    for (uint32_t i = 0; i < PORTS; i++) {
+        const Port *input = &source->inputs[i];
+        options.vertex_formats[i] = input->format ? format_from_name(input->format->name)->id : 0;
+        options.instanced_attributes |= (uint32_t)input->per_instance << i;
     }
     if (!strcmp(test->name, "c"))
         csource_adjust_options(&options);
     return (Job){.options = options, .target = test->target};
-}
-
-static void shade(Context *context, void *data)
-{
-    Run *run = data;
-    const Program *program = run->program;
-    void *state = program->executor->begin(&run->device, program, &run->launch);
-    const Outputs *corner = NEW(&context->scratch, Outputs);
-    Primitive primitive = {
-        .vertices = {corner, corner, corner}, .over_w[2].at_origin = 1, .front_facing = true};
-    uint32_t count = MIN(program->wave_size, PIXELS);
-    for (uint32_t first = 0; first < PIXELS; first += count) {
-        FragmentBatch batch = {.primitive = &primitive, .count = count, .samples = 1};
-        batch.outputs = NEW_ARRAY(&context->scratch, Outputs, count);
-        for (uint32_t i = 0, quad = first / 4; i < count; i++, quad = (first + i) / 4)
-            batch.fragments[i] =
-                (Fragment){quad % (PICTURE_WIDTH / 2) * 2 + i % 2, quad / (PICTURE_WIDTH / 2) * 2 + i / 2 % 2,
-                           (first + i) % 7 != 0, false};
-        program->executor->run_fragments(state, &batch);
-        for (uint32_t i = 0; i < count; i++) {
-            bool shown = batch.fragments[i].coverage && !batch.fragments[i].discarded;
-            run->colors[first + i] = shown ? batch.outputs[i].slots[0][0] : 0xdead;
-        }
-    }
-}
-
-static Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program)
-{
-    Run *run = NEW(&context->arena, Run);
-    run->source = source;
-    run->program = program;
-    run->launch =
-        (Launch){run->descriptors, source->buffer_count, .groups = {source->groups, 1, 1}, .samples = 1};
-    device_init(&run->device, context);
-    memcpy(run->launch.push, noise(context, seed, MAX_BUFFERS, PUSH_BYTES), PUSH_BYTES);
-    for (uint32_t i = 0; i < source->buffer_count; i++) {
-        BufferNeed need = source->buffers[i];
-        uint64_t address = allocate_buffer(&run->device, "a buffer", need.size,
-                                           noise(context, seed, i, need.size), need.size);
-        run->descriptors[i] =
-            (Descriptor){.binding = i,
-                         .kind = need.uniform ? RESOURCE_UNIFORM_BUFFER : RESOURCE_STORAGE_BUFFER,
-                         .address = address,
-                         .size = need.size};
-        if (need.by_address)
-            memcpy(run->launch.push + PUSH_WORDS * 4, &address, sizeof(address));
-    }
-    if (source->fragment)
-        device_launch(&run->device, shade, run);
-    else
-        device_dispatch(&run->device, program, &run->launch);
-    return run;
-}
-
-static void compare_words(Context *context, const char *what, const void *expected, const void *actual,
-                          uint32_t size)
-{
-    for (uint32_t at = 0; at < size; at += 4) {
-        uint32_t want, got;
-        memcpy(&want, (const char *)expected + at, 4);
-        memcpy(&got, (const char *)actual + at, 4);
-        if (want != got)
-            fail(context, STATUS_INTERNAL, "word %u of %s is 0x%x, not 0x%x", at / 4, what, got, want);
-    }
-}
-
-static void compare(Context *context, Run *expected, Run *actual)
-{
-    for (uint32_t i = 0; i < expected->source->buffer_count; i++) {
-        uint32_t size = expected->source->buffers[i].size;
-        compare_words(context, format_string(context, "binding %u", i),
-                      device_bytes(&expected->device, expected->descriptors[i].address, size),
-                      device_bytes(&actual->device, actual->descriptors[i].address, size), size);
-    }
-    compare_words(context, "the colours", expected->colors, actual->colors, sizeof(actual->colors));
 }
 
 typedef struct Attempt {
@@ -169,12 +86,14 @@ static void attempt_setups(Context *context, void *data)
     const Case *test = attempt->test;
     RandomProgram source = generate(&context->arena, &test->wishes);
     size_t size = source.words.count * sizeof(uint32_t);
-    Job plain = {.options = {.wave_size = test->wave_size, .unoptimized = true}};
+    Job plain = {.options = {.wave_size = test->wave_size,
+                             .unoptimized = true,
+                             .robust = test->wishes.features & FEATURE_ROBUST}};
     announce(attempt, NO_REFERENCE);
     Shader *reference = compile_read(context, &plain, source.words.items, size);
     Run *expected = execute(context, test->wishes.seed, &source, program_from_ir(reference));
     for (Setup setup = test->setup; setup <= attempt->last; setup++) {
-        Job job = job_of(test, setup);
+        Job job = job_of(test, &source, setup);
         attempt->finding.setup = setup;
         announce(attempt, NOT_COMPILED);
         Build build = compile_spirv(context, &job, source.words.items, size);
@@ -261,15 +180,18 @@ static Finding reduce(Context *context, Case *test, Finding finding)
 
 static const char *flags_of(Context *context, const Case *test)
 {
-    Options options = job_of(test, test->setup).options;
-    return format_string(context, "-t %s --wave %u%s%s%s", test->name, test->wave_size,
-                         options.unoptimized ? " -O0" : "", options.robust ? " --robust" : "",
-                         options.max_regs[0] ? format_string(context, " --max-regs %d --max-scalar-regs %d",
-                                                             TINY_REGS, TINY_SCALAR_REGS)
+    RandomProgram source = generate(&context->arena, &test->wishes);
+    Options options = job_of(test, &source, test->setup).options;
+    return format_string(context, "-t %s --wave %u%s%s%s%s%s", test->name, options.wave_size,
+                         test->hsa ? " --abi hsa" : "", options.unoptimized ? " -O0" : "",
+                         options.exact ? " --exact" : "", options.robust ? " --robust" : "",
+                         options.max_regs[0] ? format_string(context, " --max-regs %u --max-scalar-regs %u",
+                                                             options.max_regs[0], options.max_regs[1])
                                              : "");
 }
 
-/* Writes shader.spv, its inputs, and in `args` the rest of a `shoal run` command for a compute shader. */
+/* Writes shader.spv, its inputs, and in `args` the rest of a `shoal run` command. That cannot give a
+ * program images, aliases, addresses or another stage than compute. */
 static const char *save(Context *context, const Case *test, const char *parent)
 {
     uint64_t seed = test->wishes.seed;
@@ -278,15 +200,17 @@ static const char *save(Context *context, const Case *test, const char *parent)
     make_folder(context, folder);
     write_file(context, format_string(context, "%s/shader.spv", folder), source.words.items,
                source.words.count * sizeof(uint32_t));
-    write_file(context, format_string(context, "%s/push", folder),
-               noise(context, seed, MAX_BUFFERS, PUSH_BYTES), PUSH_BYTES);
+    write_file(context, format_string(context, "%s/push", folder), push_constants(context, seed, &source),
+               PUSH_BYTES);
     Buffer args = {.arena = &context->arena};
     buffer_printf(&args, "--groups %u,1,1 --push push", source.groups);
-    for (uint32_t i = 0; i < source.buffer_count; i++) {
-        uint32_t size = source.buffers[i].size;
+    for (uint32_t i = 0; i < source.needs.count; i++) {
+        const Descriptor *descriptor = &source.needs.items[i].descriptor;
+        size_t size = descriptor->size;
         write_file(context, format_string(context, "%s/in%u", folder, i), noise(context, seed, i, size),
                    size);
-        buffer_printf(&args, " --buffer 0:%u=in%u", i, i);
+        const char *element = descriptor->element ? format_string(context, ":%u", descriptor->element) : "";
+        buffer_printf(&args, " --buffer 0:%u%s=in%u", descriptor->binding, element, i);
     }
     write_file(context, format_string(context, "%s/args", folder), args.data, args.size);
     return folder;
@@ -299,25 +223,36 @@ static const Flag flags[] = {
     {"stop-after", 0, "N", "stop at this many failures"},
     {"reduce", 0, "DIR", "make each failing program small, and save it here"},
     {"portable", 0, "DIR", "run nothing, but save programs that any Vulkan driver can run"},
+    {"save", 0, "DIR", "run nothing, but save the programs"},
     {0},
 };
 
 static Case case_of(Context *context, const Arguments *arguments, const Strings *targets, uint64_t seed)
 {
+    static const uint32_t budgets[][2] = {{24, 32}, {24, 32}, {20, 48}, {32, 28}, {48, 40}};
     uint64_t state = ~seed;
     const char *name = targets->items[next_random(&state) % targets->count];
     Arguments chosen = {0};
     add_compile_flag(context, &chosen, "target", name);
-    bool portable = argument(arguments, "portable");
-    /* Adreno has no doubles, and C no fragment shaders. */
-    return (Case){.wishes = {.seed = seed,
-                             .doubles = name[0] != 'a' && !portable,
-                             .fragments = name[0] != 'c' && !portable,
-                             .portable = portable},
-                  .name = name,
-                  .target =
-                      runs_in_interpreter(&chosen) || !strcmp(name, "c") ? NULL : target_named(context, name),
-                  .wave_size = extreme_wave_size(context, &chosen, next_random(&state) % 2)};
+    Case test = {.wishes = {.seed = seed, .features = ~0U}, .name = name};
+    bool is_c = !strcmp(name, "c"), is_amd = name[0] == 'g', is_adreno = name[0] == 'a';
+    test.target = runs_in_interpreter(&chosen) || is_c ? NULL : target_named(context, name);
+    test.wave_size = extreme_wave_size(context, &chosen, next_random(&state) % 2);
+    memcpy(test.max_regs, budgets[next_random(&state) % COUNT_OF(budgets)], sizeof(test.max_regs));
+    test.tiny_unoptimized = next_random(&state) % 5 == 0;
+    test.exact = next_random(&state) % 10 == 0;
+    test.hsa = next_random(&state) % 8 == 0 && is_amd;
+    if (next_random(&state) % 6)
+        test.wishes.features &= ~FEATURE_ROBUST;
+    if (test.hsa || is_c)
+        test.wishes.features &= ~(FEATURE_GRAPHICS | FEATURE_IMAGES);
+    if (is_adreno || is_c)
+        test.wishes.features &= ~FEATURE_TOWARD_ZERO;
+    if (is_adreno)
+        test.wishes.features &= ~(FEATURE_64_BITS | FEATURE_DENORMALS);
+    if (argument(arguments, "portable"))
+        test.wishes.features = 0;
+    return test;
 }
 
 typedef struct Invocation {
@@ -335,6 +270,7 @@ static void run_all(Context *context, void *data)
     uint64_t first = argument_number(context, &arguments, "seed", 0, UINT32_MAX, 1);
     uint64_t count = argument_number(context, &arguments, "count", 1, UINT32_MAX, 100);
     const char *listed = argument(&arguments, "targets"), *folder = argument(&arguments, "reduce");
+    const char *store = argument(&arguments, argument(&arguments, "portable") ? "portable" : "save");
     Strings targets = split_string(context, listed ? listed : GENERATIONS, ',');
 
     uint64_t seed = first,
@@ -343,8 +279,8 @@ static void run_all(Context *context, void *data)
         ArenaMark mark = arena_mark(&context->arena);
         Case test = case_of(context, &arguments, &targets, seed);
         Finding finding = {.verdict = SAME};
-        if (test.wishes.portable)
-            save(context, &test, argument(&arguments, "portable"));
+        if (store)
+            save(context, &test, store);
         else
             finding = try_setups(context, &test, test.target ? TINY : OPTIMIZED);
         if (finding.verdict != SAME) {

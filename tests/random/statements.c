@@ -29,7 +29,7 @@ static void mix_in(Generator *g, uint32_t word)
 {
     Variable to = writable(g, U32);
     DO(g, SpvOpStore, to.id,
-       MAKE(g, SpvOpIAdd, g->types[U32], with_constant(g, SpvOpIMul, U32, load(g, U32, to.id), 3), word));
+       MAKE(g, SpvOpIAdd, g->types[U32], WITH_CONSTANT(g, SpvOpIMul, U32, load(g, U32, to.id), 3), word));
 }
 
 static void rotate(Generator *g)
@@ -44,62 +44,6 @@ static void rotate(Generator *g)
     DO(g, SpvOpStore, to.id, held);
 }
 
-static void store(Generator *g)
-{
-    const Array *array = &g->arrays.items[below(g, g->arrays.count)];
-    if (array->holding == HOLDS_INPUT) {
-        assign(g);
-        return;
-    }
-    uint32_t index = array_index(g, array, below(g, 3), 1);
-    for (uint32_t more = below(g, SLACK), count = 1 + below(g, 4); count-- && more < SLACK; more++) {
-        uint32_t value =
-            expression(g, array->kind, ONE_OF(g, OFTEN_UNIFORM, DIVERGENT, DIVERGENT), below(g, 3)).id;
-        store_element(g, array, element_pointer(g, array, index, more), value);
-    }
-}
-
-static void atomic(Generator *g)
-{
-    static const SpvOp commuting[] = {SpvOpAtomicIAdd, SpvOpAtomicSMin, SpvOpAtomicUMin, SpvOpAtomicSMax,
-                                      SpvOpAtomicUMax, SpvOpAtomicAnd,  SpvOpAtomicOr,   SpvOpAtomicXor};
-    const Array *array = &g->arrays.items[below(g, g->arrays.count)];
-    uint32_t which = below(g, COUNT_OF(commuting)), type = g->types[U32];
-    uint32_t scope = constant(g, U32, SpvScopeDevice), relaxed = constant(g, U32, 0);
-    uint32_t value = expression(g, U32, below(g, 3), 1).id;
-    if (array->holding != HOLDS_BY_LANE || array->kind != U32 || array->components > 1 ||
-        g->program.fragment) {
-        uint32_t tally = member_pointer(g, SpvStorageClassStorageBuffer, g->tallies, constant(g, U32, which));
-        MAKE(g, commuting[which], type, tally, scope, relaxed, value);
-        return;
-    }
-    uint32_t pointer = element_pointer(g, array, array_index(g, array, DIVERGENT, 0), 0);
-    if (below(g, 4))
-        mix_in(g, MAKE(g, below(g, 4) ? commuting[which] : SpvOpAtomicExchange, type, pointer, scope, relaxed,
-                       value));
-    else
-        mix_in(g, MAKE(g, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed, value,
-                       below(g, 2) ? value : MAKE(g, SpvOpAtomicLoad, type, pointer, scope, relaxed)));
-}
-
-static void barrier(Generator *g)
-{
-    uint32_t scope = constant(g, U32, SpvScopeWorkgroup);
-    DO(g, SpvOpControlBarrier, scope, scope,
-       constant(g, U32, SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask));
-}
-
-static void exchange(Generator *g)
-{
-    uint32_t type = pointer_to(g, SpvStorageClassWorkgroup, g->types[U32]);
-    uint32_t value = expression(g, U32, DIVERGENT, 1).id;
-    DO(g, SpvOpStore, MAKE(g, SpvOpAccessChain, type, g->exchange, load(g, U32, g->local_lane)), value);
-    barrier(g);
-    uint32_t other = with_constant(g, SpvOpUMod, U32, expression(g, U32, below(g, 3), 1).id, g->invocations);
-    mix_in(g, load(g, U32, MAKE(g, SpvOpAccessChain, type, g->exchange, other)));
-    barrier(g);
-}
-
 static void call(Generator *g)
 {
     uint32_t function = g->functions.items[below(g, g->functions.count)];
@@ -112,8 +56,8 @@ static void call(Generator *g)
 void leave_function(Generator *g)
 {
     if (!g->in_main)
-        DO(g, SpvOpReturnValue, expression(g, U32, below(g, 3), below(g, 2)).id);
-    else if (g->program.fragment && g->place.may_return && below(g, 2))
+        DO(g, SpvOpReturnValue, expression(g, U32, below(g, 3), 1).id);
+    else if (g->program.stage == STAGE_FRAGMENT && g->place.may_return && below(g, 2))
         put(g, &g->code, ONE_OF(g, SpvOpKill, SpvOpTerminateInvocation), NULL, 0);
     else
         put(g, &g->code, SpvOpReturn, NULL, 0);
@@ -145,7 +89,8 @@ static void selection(Generator *g, unsigned budget)
 {
     Spread spread = branch_spread(g);
     uint32_t test = expression(g, BOOL, spread, 1 + below(g, 2)).id, merge = g->bound++;
-    uint32_t arms[2] = {g->bound++, below(g, 2) ? g->bound++ : merge};
+    uint32_t arms[2] = {g->bound, below(g, 2) ? g->bound + 1 : merge};
+    g->bound += 2;
     bool inverted = below(g, 2);
     DO(g, SpvOpSelectionMerge, merge, below(g, 2) ? 0 : below(g, 3));
     DO(g, SpvOpBranchConditional, test, arms[inverted], arms[!inverted]);
@@ -175,7 +120,7 @@ static void multiway(Generator *g, unsigned budget)
     uint32_t count = below(g, 8) ? 1 + below(g, 4) : MOST_CASES, merge = g->bound++, first = g->bound;
     g->bound += count;
     uint32_t selector = below(g, 6)
-                            ? with_constant(g, SpvOpUMod, U32, expression(g, U32, spread, 1).id, count + 2)
+                            ? WITH_CONSTANT(g, SpvOpUMod, U32, expression(g, U32, spread, 1).id, count + 2)
                             : constant(g, U32, below(g, count + 1));
     uint32_t default_case = below(g, count + 1), length = 2;
     uint32_t operands[2 * MOST_CASES + 6] = {selector, default_case == count ? merge : first + default_case};
@@ -202,7 +147,7 @@ static uint32_t trip_count(Generator *g, Spread spread)
 {
     if (!below(g, 3))
         return constant(g, U32, below(g, 5));
-    return with_constant(g, SpvOpBitwiseAnd, U32, expression(g, U32, spread, 1).id, 3);
+    return WITH_CONSTANT(g, SpvOpBitwiseAnd, U32, expression(g, U32, spread, 1).id, 3);
 }
 
 static void loop_body(Generator *g, unsigned budget, uint32_t merge, uint32_t next)
@@ -232,8 +177,8 @@ static void loop(Generator *g, unsigned budget)
     Spread spread = branch_spread(g);
     uint32_t form = ONE_OF(g, TESTS_FIRST, TESTS_FIRST, TESTS_FIRST, TESTS_LAST, TESTS_LAST, RUNS_ONCE);
     uint32_t limit = trip_count(g, spread), type = g->types[U32];
-    uint32_t starts[] = {constant(g, U32, 0), expression(g, U32, spread, 0).id,
-                         expression(g, U32, below(g, 3), 0).id};
+    List starts =
+        LIST(g, constant(g, U32, 0), expression(g, U32, spread, 0).id, expression(g, U32, below(g, 3), 0).id);
     uint32_t before = g->block, header = g->bound++, test = g->bound++, body = g->bound++, next = g->bound++;
     uint32_t merge = g->bound++, phis = g->bound, stepped = phis + 3;
     g->bound += 4;
@@ -241,7 +186,7 @@ static void loop(Generator *g, unsigned budget)
     DO(g, SpvOpBranch, header);
     begin_block(g, header);
     for (uint32_t i = 0; i < 3; i++)
-        DO(g, SpvOpPhi, type, phis + i, starts[i], before, i ? phis + 3 - i : stepped, next);
+        DO(g, SpvOpPhi, type, phis + i, starts.words[i], before, i ? phis + 3 - i : stepped, next);
     DO(g, SpvOpStore, g->counters[g->place.loops], phis);
     DO(g, SpvOpLoopMerge, merge, next, below(g, 3));
     DO(g, SpvOpBranch, test);
@@ -267,21 +212,29 @@ static void loop(Generator *g, unsigned budget)
 
 static void simple_statement(Generator *g)
 {
-    uint32_t choice = below(g, 24);
+    Stage stage = g->program.stage;
+    const Port *output = &g->program.outputs[below(g, PORTS)];
+    uint32_t choice = below(g, 28);
     if (choice < 4)
-        store(g);
+        mix_in(g, access_memory(g));
     else if (choice == 4)
-        atomic(g);
+        tally(g);
     else if (choice == 5)
         rotate(g);
-    else if (choice < 8 && g->place.converged && !g->program.fragment)
-        exchange(g);
+    else if (choice < 8 && g->place.converged && stage == STAGE_COMPUTE)
+        mix_in(g, exchange(g));
     else if (choice < 8 && g->place.break_to)
         bare_exit(g);
     else if (choice == 8 && g->functions.count && g->place.loops < 2)
         call(g);
-    else if (choice == 9 && g->program.fragment && !g->place.converged && !below(g, 2))
-        put(g, &g->code, SpvOpDemoteToHelperInvocation, NULL, 0);
+    else if (choice == 9 && stage == STAGE_FRAGMENT && !g->place.converged)
+        DO(g, SpvOpDemoteToHelperInvocation);
+    else if (choice == 10 && output->id)
+        write_output(g, output);
+    else if (choice > 10 && choice < 15 && g->textures.count)
+        mix_in(g, access_texture(g));
+    else if (choice > 22)
+        mix_in(g, idioms(g, at_most(g, DIVERGENT, 5), 1));
     else
         assign(g);
 }

@@ -16,9 +16,29 @@ uint32_t below(Generator *g, uint32_t limit)
     return (uint32_t)(next_random(&g->random) % limit);
 }
 
-uint32_t one_of(Generator *g, const uint32_t *choices, size_t count)
+uint32_t one_of(Generator *g, List choices)
 {
-    return choices[below(g, (uint32_t)count)];
+    return choices.words[below(g, choices.count)];
+}
+
+bool uses(Generator *g, Feature feature, uint32_t odds)
+{
+    return !below(g, odds) && g->wishes->features & feature;
+}
+
+void hold(Generator *g, int64_t word)
+{
+    PUSH(g->arena, g->held, word);
+}
+
+List take_list(Generator *g)
+{
+    List list = {0};
+    g->held.count -= COUNT_OF(list.words);
+    const int64_t *held = &g->held.items[g->held.count];
+    for (; list.count < COUNT_OF(list.words) && held[list.count] != NIL; list.count++)
+        list.words[list.count] = (uint32_t)held[list.count];
+    return list;
 }
 
 bool begin_node(Generator *g, uint64_t *outer)
@@ -70,6 +90,26 @@ uint32_t declare(Generator *g, SpvOp opcode, uint32_t type, const uint32_t *oper
     return g->bound++;
 }
 
+void put_list(Generator *g, Words *section, List list)
+{
+    put(g, section, list.words[0], list.words + 1, list.count - 1);
+}
+
+uint32_t make_list(Generator *g, List list)
+{
+    return make(g, list.words[0], list.words[1], list.words + 2, list.count - 2);
+}
+
+uint32_t declare_list(Generator *g, List list)
+{
+    return declare(g, list.words[0], list.words[1], list.words + 2, list.count - 2);
+}
+
+bool is_float(Kind kind)
+{
+    return kind >= F16;
+}
+
 unsigned bits_of(Kind kind)
 {
     static const uint8_t bits[] = {1, 8, 16, 32, 64, 16, 32, 64};
@@ -100,9 +140,35 @@ uint32_t pointer_to(Generator *g, SpvStorageClass storage, uint32_t type)
     return DECLARE(g, SpvOpTypePointer, 0, storage, type);
 }
 
-uint32_t with_constant(Generator *g, SpvOp opcode, Kind kind, uint32_t x, uint64_t y)
+uint32_t compose(Generator *g, SpvOp opcode, Kind kind, const uint32_t *parts, uint32_t components)
 {
-    return MAKE(g, opcode, g->types[kind], x, constant(g, kind, y));
+    if (components == 1)
+        return parts[0];
+    return (opcode == SpvOpConstantComposite ? declare : make)(g, opcode, vector_of(g, kind, components),
+                                                               parts, components);
+}
+
+uint32_t component_of(Generator *g, Kind kind, uint32_t vector, uint32_t components, uint32_t index)
+{
+    return components == 1 ? vector : MAKE(g, SpvOpCompositeExtract, g->types[kind], vector, index);
+}
+
+uint32_t initialized_global(Generator *g, SpvStorageClass storage, uint32_t type, uint32_t initializer)
+{
+    List operands = LIST(g, pointer_to(g, storage, type), g->bound, storage, initializer);
+    put(g, &g->declarations, SpvOpVariable, operands.words, initializer ? 4 : 3);
+    PUSH(g->arena, g->interface, g->bound);
+    return g->bound++;
+}
+
+uint32_t global(Generator *g, SpvStorageClass storage, uint32_t type, bool zeroed)
+{
+    return initialized_global(g, storage, type, zeroed ? DECLARE(g, SpvOpConstantNull, type) : 0);
+}
+
+uint32_t load(Generator *g, Kind kind, uint32_t pointer)
+{
+    return MAKE(g, SpvOpLoad, g->types[kind], pointer);
 }
 
 void begin_block(Generator *g, uint32_t label)

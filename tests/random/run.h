@@ -1,0 +1,17 @@
+/* Running a random program on inputs that its seed names, and comparing what two runs leave. */
+#ifndef SHOAL_TESTS_RANDOM_RUN_H
+#define SHOAL_TESTS_RANDOM_RUN_H
+
+#include "generator.h"
+
+typedef struct Run Run;
+
+/* A need's first bytes are the stream of its number. */
+uint8_t *noise(Context *context, uint64_t seed, uint32_t stream, size_t size);
+/* PUSH_BYTES of them, without the address. */
+uint8_t *push_constants(Context *context, uint64_t seed, const RandomProgram *source);
+Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program);
+/* Fails at the first difference. */
+void compare(Context *context, Run *expected, Run *actual);
+
+#endif
