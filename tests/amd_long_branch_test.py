@@ -49,6 +49,9 @@ def main():
             if listing.count(b"s_setpc_b64") != 2 or (folder / "out" / "0_0.bin").read_bytes() != answers:
                 print(f"{target}: {listing.count(b's_setpc_b64')} long branches, or a wrong result")
                 return 1
+            if target == "gfx1010" and listing.count(b"s_waitcnt_depctr 0xffe3\n\ts_getpc_b64") != 2:
+                print("gfx1010: a long branch does not wait for the spills that read its registers")
+                return 1
     return 0
 
 

@@ -99,7 +99,7 @@ void amd_add_user_sgprs(Selector *s, const Needs *needs)
 
 static void add_kernel_sgprs(Selector *s, const Needs *needs)
 {
-    bool has_flat_scratch = amd_has_op(s->chip->gen, AMD_SCRATCH_LOAD_DWORD);
+    bool has_flat_scratch = chip_has(s, AMD_SCRATCH_LOAD_DWORD);
     if (!has_flat_scratch)
         add_arg(s, AMD_ARG_SCRATCH_DESCRIPTOR, 0, NULL);
     add_arg(s, AMD_ARG_KERNARG_POINTER, 0, &s->inputs.args[AMD_ARG_KERNARG_POINTER]);

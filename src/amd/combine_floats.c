@@ -4,7 +4,7 @@
  * a denormal says what it needs. */
 #include "amd/combine.h"
 
-enum { SIGN_MODS = MOD_NEG | MOD_NEG_HI, FLOAT_ONE = 0x3f800000 };
+enum { SIGN_MODS = MOD_NEG | MOD_NEG_HI };
 
 static const struct MultiplyAdd {
     uint16_t add, multiply, fused;

@@ -36,9 +36,11 @@ static Descriptor locate(const Selector *s, const Instr *def)
     return found;
 }
 
+/* Given offsets may put descriptors of different kinds in one place. */
 static bool is_same(const Descriptor *a, const Descriptor *b)
 {
-    return a->set == b->set && a->offset == b->offset && a->index == b->index;
+    return a->set == b->set && a->offset == b->offset && a->dwords == b->dwords && a->index == b->index &&
+           (!a->index || a->stride == b->stride);
 }
 
 static Operand set_address(Selector *s, uint32_t set)

@@ -97,11 +97,18 @@ static void put_instr(Writer *w, const Instr *instr)
                                           !memcmp(words, &w->words.items[at], count * sizeof(*words))));
 }
 
+static void put_wait(Writer *w, unsigned field)
+{
+    put(w, &(AmdInstr){AMD_S_WAITCNT_DEPCTR, .imm = UINT16_MAX & ~field});
+}
+
 /* Leaves in an SGPR pair the address of `target`. */
-static void put_address(Writer *w, unsigned pair, uint32_t target, bool backward)
+static void put_address(Writer *w, unsigned pair, uint32_t target, bool backward, bool waits)
 {
     put(w, &(AmdInstr){.op = AMD_S_GETPC_B64, .dst = {pair}});
     uint32_t origin = w->words.count;
+    if (waits)
+        put_wait(w, AMD_DEPCTR_SA_SDST);
     put(w, &(AmdInstr){.op = AMD_S_ADD_U32, .dst = {pair}, .src = {pair, AMD_LITERAL}});
     PUSH(w->arena, w->patches, (Patch){w->words.count - 1, origin, target, .is_literal = true});
     put(w, &(AmdInstr){.op = AMD_S_ADDC_U32,
@@ -128,11 +135,15 @@ static void put_branch(Writer *w, AmdOp op, uint32_t target)
             put(w, &(AmdInstr){.op = AMD_S_NOP});
         return;
     }
+    /* On RDNA1 a spill may still be reading its address from the spare SGPRs. */
+    bool waits = w->chip->hazards == AMD_HAZARDS_RDNA1;
     if (op != AMD_S_BRANCH)
-        put(w, &(AmdInstr){opposite_branch(op), .imm = LONG_BRANCH_WORDS});
+        put(w, &(AmdInstr){opposite_branch(op), .imm = LONG_BRANCH_WORDS + waits});
+    if (waits)
+        put_wait(w, AMD_DEPCTR_VM_VSRC);
     unsigned pair = amd_spare_sgprs(w->shader);
     amd_state(w->shader)->uses_spare_sgprs = true;
-    put_address(w, pair, target, target <= w->source->block->index);
+    put_address(w, pair, target, target <= w->source->block->index, false);
     put(w, &(AmdInstr){AMD_S_SETPC_B64, .src = {pair}});
 }
 
@@ -143,7 +154,7 @@ static void put_block(Writer *w, const Block *block, const BranchPlan *plan)
         if (instr->op == IR_END) {
             put(w, &(AmdInstr){.op = AMD_S_ENDPGM});
         } else if (amd_op(instr) == AMD_CONSTANT_ADDRESS) {
-            put_address(w, instr->dests->reg / DWORD_UNITS, w->constant_data, false);
+            put_address(w, instr->dests->reg / DWORD_UNITS, w->constant_data, false, instr->imm[0]);
         } else if (amd_op(instr) == AMD_EXIT_IF_NONE) {
             w->starts[w->early_exit] = 1;
             put_branch(w, AMD_S_CBRANCH_EXECZ, w->early_exit);

@@ -107,7 +107,6 @@ static void describe_image(const Shader *shader, const Instr *instr, AmdInstr *o
 {
     out->dmask = instr->imm[IMAGE_DMASK];
     out->dim = instr->imm[IMAGE_DIM];
-    out->d16 = instr->imm[IMAGE_D16];
     out->unorm = amd_info(instr)->unit != AMD_UNIT_SAMPLE;
     bool in_a_row = true;
     for (unsigned i = AMD_MAX_SRCS; i < instr->src_count; i++) {

@@ -71,19 +71,11 @@ static bool is_salu(const Instr *instr)
     return unit_of(instr) == AMD_UNIT_SALU || amd_op(instr) == AMD_CONSTANT_ADDRESS;
 }
 
-static bool writes(const Instr *writer, const Src *src)
-{
-    IR_FOR_DESTS (dest, writer)
-        if (dest_overlaps(dest, src))
-            return true;
-    return false;
-}
-
 /* Whether `writer` writes a register that `reader` names, in the vector file or among the scalars. */
 static bool feeds(const Instr *writer, const Instr *reader, bool vector)
 {
     IR_FOR_SRCS (src, reader)
-        if (is_vector_class(src->cls) == vector && src->cls != CLASS_SCC && writes(writer, src))
+        if (is_vector_class(src->cls) == vector && src->cls != CLASS_SCC && writes_source(writer, src))
             return true;
     return false;
 }
@@ -108,22 +100,13 @@ static AmdWait counts_of(const Search *search, const Instr *instr)
                : (AmdWait){1, 1, 1};
 }
 
-static Instr *insert(Shader *shader, Instr *before, AmdOp op, uint32_t imm)
-{
-    Emitter e = amd_emitter(shader, ir_before(before));
-    e.flags = before->flags & INSTR_HEAD;
-    Instr *instr = amd_build(&e, op, NULL, 0);
-    instr->imm[SALU_IMM] = imm;
-    return instr;
-}
-
 static void wait_on(Shader *shader, Instr *before, unsigned field)
 {
     if (before->prev && amd_is_dual(before->prev))
         before = before->prev;
     Instr *wait = before->prev;
     if (!wait || amd_op(wait) != AMD_S_WAITCNT_DEPCTR)
-        wait = insert(shader, before, AMD_S_WAITCNT_DEPCTR, ALL_COUNTERS);
+        wait = amd_insert_control(shader, before, AMD_S_WAITCNT_DEPCTR, ALL_COUNTERS);
     wait->imm[SALU_IMM] &= ~field;
 }
 
@@ -137,13 +120,14 @@ static unsigned wait_states_needed(const Instr *earlier, const Instr *subject)
     if (is_valu(earlier)) {
         if ((is_dpp && amd_writes_exec(earlier)) || (is_vmem(subject) && feeds(earlier, subject, false)))
             return 5;
-        if ((op == AMD_V_READLANE_B32 || op == AMD_V_WRITELANE_B32) && writes(earlier, &subject->srcs[1]))
+        if ((op == AMD_V_READLANE_B32 || op == AMD_V_WRITELANE_B32) &&
+            writes_source(earlier, &subject->srcs[1]))
             return 4;
-        return is_dpp && writes(earlier, subject->srcs) ? 2 : 0;
+        return is_dpp && writes_source(earlier, subject->srcs) ? 2 : 0;
     }
     if (is_vmem(earlier))
         return is_valu(subject) && earlier->src_count > 1 && earlier->srcs[1].units > 2 * DWORD_UNITS &&
-               writes(subject, &earlier->srcs[1]);
+               writes_source(subject, &earlier->srcs[1]);
     return info->flags & AMD_READS_M0 && earlier->dest_count && earlier->dests->cls == CLASS_SPECIAL &&
            earlier->dests->reg == AMD_M0 * DWORD_UNITS;
 }
@@ -165,13 +149,29 @@ static int probe_wait_states(Search *search, const Instr *earlier)
                : GO_ON;
 }
 
+/* A write of one half of VCC, as by a swap or a reload, leaves VCCZ as it was. */
+static int probe_vcc_halves(Search *search, const Instr *earlier)
+{
+    const Src *vcc = search->subject->srcs;
+    IR_FOR_DESTS (dest, earlier)
+        if (dest_overlaps(dest, vcc))
+            return ir_units(dest) < vcc->units ? UNSAFE : SAFE;
+    return GO_ON;
+}
+
 static void cure_gcn(Shader *shader, Instr *instr)
 {
+    if (unit_of(instr) == AMD_UNIT_BRANCH && amd_info(instr)->flags & AMD_READS_VCC &&
+        search_from(shader, instr, probe_vcc_halves)) {
+        Emitter e = amd_emitter(shader, ir_before(instr));
+        Operand vcc = amd_register(instr->srcs);
+        amd_place_dest(BUILD(&e, AMD_S_MOV_B64, vcc)->dests, vcc);
+    }
     int missing = is_valu(instr) || is_vmem(instr) || amd_info(instr)->flags & AMD_READS_M0
                       ? search_from(shader, instr, probe_wait_states)
                       : 0;
     if (missing)
-        insert(shader, instr, AMD_S_NOP, missing - 1);
+        amd_insert_control(shader, instr, AMD_S_NOP, missing - 1);
 }
 
 /* RDNA1. */
@@ -253,7 +253,7 @@ static void cure_rdna1(Shader *shader, Instr *instr)
             BUILD(&e, AMD_S_WAITCNT_VSCNT, null);
         if (amd_info(instr)->format == AMD_FORMAT_MIMG && instr->src_count > AMD_MAX_SRCS &&
             (!instr->prev || amd_op(instr->prev) == AMD_V_WRITELANE_B32))
-            insert(shader, instr, AMD_S_NOP, 0);
+            amd_insert_control(shader, instr, AMD_S_NOP, 0);
     } else if (instr->op != IR_INPUT && writes_scalar(instr) &&
                search_from(shader, instr, probe_memory_reads)) {
         wait_on(shader, instr, AMD_DEPCTR_VM_VSRC);
@@ -299,7 +299,7 @@ static int probe_mask_reads(Search *search, const Instr *earlier)
     if (!is_valu(earlier))
         return GO_ON;
     if (amd_info(earlier)->src[2] == AMD_TYPE_MASK)
-        return writes(search->subject, &earlier->srcs[2]);
+        return writes_source(search->subject, &earlier->srcs[2]);
     IR_FOR_SRCS (src, earlier)
         if (src_is_register(src) && src->cls == CLASS_SGPR)
             return SAFE;
@@ -314,6 +314,8 @@ static void cure_mask_write(Shader *shader, Instr *writer)
     unsigned field = !by_valu                             ? AMD_DEPCTR_SA_SDST
                      : dest->reg >= AMD_VCC * DWORD_UNITS ? AMD_DEPCTR_VA_VCC
                                                           : AMD_DEPCTR_VA_SDST;
+    if (amd_op(writer) == AMD_CONSTANT_ADDRESS)
+        writer->imm[0] = 1; /* it is its own first reader */
     Instr *reader = writer->next;
     for (unsigned left = BUDGET; reader->next && left; reader = reader->next, left--) {
         bool reads = feeds(writer, reader, false);
@@ -343,7 +345,7 @@ static void cure_rdna3(Shader *shader, Instr *instr)
     if (is_valu(instr)) {
         unsigned vgprs = 0;
         IR_FOR_SRCS (src, instr)
-            vgprs += src_is_vgpr(src);
+            vgprs += src_is_vgpr(src) ? src->units / DWORD_UNITS : 0;
         cure_permlane(shader, instr);
         if ((vgprs && search_from(shader, instr, probe_trans)) ||
             (is_wave64 && vgprs > 1 && search_from(shader, instr, probe_forwarding)))

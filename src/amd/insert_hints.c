@@ -8,15 +8,6 @@ enum { SHORTEST_CLAUSE = 3, LONGEST_CLAUSE = 32 };
 enum { DELAY_VALU = 0, DELAY_TRANS = 4, DELAY_SKIP_SHIFT = 4, DELAY_SECOND_SHIFT = 7 };
 enum { VALU_DEPTH = 4, TRANS_DEPTH = 3, LONGEST_SKIP = 5 };
 
-static Instr *insert(Shader *shader, Instr *before, AmdOp op, uint32_t imm)
-{
-    Emitter e = amd_emitter(shader, ir_before(before));
-    e.flags = before->flags & INSTR_HEAD;
-    Instr *hint = amd_build(&e, op, NULL, 0);
-    hint->imm[SALU_IMM] = imm;
-    return hint;
-}
-
 /* RDNA1 cannot have scattered image addresses in a clause. */
 static bool joins_clause(const AmdChip *chip, const Instr *first, const Instr *instr)
 {
@@ -35,18 +26,9 @@ static void mark_clauses(Shader *shader, Block *block)
              end = end->next)
             length++;
         if (length >= SHORTEST_CLAUSE)
-            insert(shader, first, AMD_S_CLAUSE, length - 1);
+            amd_insert_control(shader, first, AMD_S_CLAUSE, length - 1);
         end = length ? end : first->next;
     }
-}
-
-static bool feeds(const Instr *writer, const Instr *reader)
-{
-    IR_FOR_DESTS (dest, writer)
-        IR_FOR_SRCS (src, reader)
-            if (dest_overlaps(dest, src))
-                return true;
-    return false;
 }
 
 /* A wave64 takes two cycles to issue, so its results are ready after half as many instructions. */
@@ -66,7 +48,7 @@ static unsigned dependence(const Shader *shader, const Instr *instr)
         bool is_trans = unit == AMD_UNIT_TRANS, counts = !amd_is_dual(earlier);
         valus += counts && !is_trans;
         trans += is_trans;
-        if (feeds(earlier, instr) || feeds(earlier, partner)) {
+        if (writes_any_source(earlier, instr) || writes_any_source(earlier, partner)) {
             if (is_trans)
                 return trans <= TRANS_DEPTH ? DELAY_TRANS + trans : 0;
             if (cycles < VALU_CYCLES && valus <= VALU_DEPTH)
@@ -92,7 +74,7 @@ static void announce_delays(Shader *shader, Block *block)
             open->imm[SALU_IMM] |= distance << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT;
             open = NULL;
         } else if (delay) {
-            open = insert(shader, instr, AMD_S_DELAY_ALU, delay);
+            open = amd_insert_control(shader, instr, AMD_S_DELAY_ALU, delay);
             distance = 0;
         }
         distance++;

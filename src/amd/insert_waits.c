@@ -299,7 +299,8 @@ static Wait uncovered(Waiter *w, const Block *header)
     Wait wait = NO_WAIT;
     for (unsigned i = 0; i < latch.flights.count; i++) {
         const Flight *flight = &latch.flights.items[i], *same = find_flight(&known, flight);
-        if (!same || same->later > flight->later || same->unordered < flight->unordered)
+        if (!same || same->later > flight->later || same->unordered < flight->unordered ||
+            (same->unit && same->unit != flight->unit))
             need(&wait, flight);
     }
     return wait;

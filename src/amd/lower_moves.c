@@ -71,7 +71,7 @@ static void transfer_vgpr(Emitter *e, Operand reg, unsigned slot, bool spills)
 {
     const AmdChip *chip = e->chip;
     uint32_t offset = round_up(e->shader->scratch_bytes, 4) + 4 * slot;
-    uint32_t limit = chip->flat_offset_bits ? low_mask(chip->flat_offset_bits - 1) : 4095;
+    uint32_t limit = amd_max_scratch_offset(chip);
     Operand data = spills ? reg : undef_operand(0), base = undef_operand(1);
     if (offset > limit || (chip->flat_offset_bits && chip->gen < AMD_GFX10_3)) {
         /* A buffer's scalar offset is not swizzled: it counts the bytes of all lanes. */
@@ -185,15 +185,13 @@ static void keep_inputs_whole(Shader *shader)
 
 static void lower_moves(Shader *shader)
 {
+    amd_settle_resources(shader);
     keep_inputs_whole(shader);
     IR_FOR_BLOCKS (block, shader)
         IR_FOR_INSTRS (instr, block)
             if (lower_instr(shader, instr))
                 ir_remove(instr);
-    AmdLaunch *launch = &amd_state(shader)->launch;
-    launch->scratch_bytes =
-        round_up(shader->scratch_bytes, 4) + 2 * round_up(shader->file_use[FILE_VGPR].slots, 2);
-    if (launch->scratch_bytes && !amd_chip(shader)->has_scratch_setup) {
+    if (amd_state(shader)->launch.scratch_bytes && !amd_chip(shader)->has_scratch_setup) {
         Instr *first = shader->first->first;
         Emitter e = amd_emitter(shader, first->op == IR_INPUT ? ir_after(first) : ir_before(first));
         set_up_scratch(&e);

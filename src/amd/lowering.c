@@ -122,12 +122,11 @@ const Lowering *amd_lowering(const Shader *shader)
         .lower = lower,
     };
     describe_arithmetic(chip, lowering);
-    uint32_t flat_limit = chip->flat_offset_bits ? low_mask(chip->flat_offset_bits - 1) : 0;
     for (unsigned i = 0; i < SPACE_COUNT; i++)
-        lowering->memory[i] =
-            (MemoryRules){4095, .lanes_wrap = 1 << i & (SPACE_UNIFORM | SPACE_STORAGE | SPACE_CONSTANT)};
-    lowering->memory[lowest_bit(SPACE_GLOBAL)].max_offset = flat_limit;
-    lowering->memory[lowest_bit(SPACE_SCRATCH)].max_offset = flat_limit ? flat_limit : 4095;
+        lowering->memory[i] = (MemoryRules){
+            MAX_BUFFER_OFFSET, .lanes_wrap = 1 << i & (SPACE_UNIFORM | SPACE_STORAGE | SPACE_CONSTANT)};
+    lowering->memory[lowest_bit(SPACE_GLOBAL)].max_offset = amd_max_flat_offset(chip);
+    lowering->memory[lowest_bit(SPACE_SCRATCH)].max_offset = amd_max_scratch_offset(chip);
     lowering->memory[lowest_bit(SPACE_SHARED)] = (MemoryRules){UINT16_MAX, .wraps = true};
     return lowering;
 }

@@ -19,7 +19,7 @@
      : IS(format, SOPK) || IS(format, SOPP)     ? "imm"                                                      \
      : IS(format, SOPC)                         ? ""                                                         \
      : IS(format, DS)                           ? "offset,cache,offset1"                                     \
-     : IS(format, MIMG)                         ? "dmask,cache,dim,d16"                                      \
+     : IS(format, MIMG)                         ? "dmask,cache,dim"                                          \
      : IS(format, EXP)                          ? "target,compressed,done,vm"                                \
      : IS(format, VINTERP)                      ? "wait"                                                     \
      : IS(format, VINTRP) || IS(format, LDSDIR) ? "attribute,channel"                                        \
@@ -34,7 +34,7 @@ static const OpInfo ops[AMD_MACHINE_OP_COUNT] = {
 #include "amd/isa/opcodes.def"
     {"enter_whole", NULL, "", OP_EFFECT | OP_FENCE, CLOBBERS_SCC},
     {"memory_barrier", NULL, "waited", OP_READS | OP_WRITES | OP_EFFECT, 0},
-    {"constant_address", NULL, "", OP_PURE, CLOBBERS_SCC},
+    {"constant_address", NULL, "waits", OP_PURE, CLOBBERS_SCC},
     {"exit_if_none", NULL, "", OP_EFFECT | OP_FENCE, 0},
 };
 
@@ -159,6 +159,15 @@ Instr *amd_build(Emitter *e, AmdOp op, const Operand *srcs, unsigned src_count)
 Instr *amd_build_scc(Emitter *e, AmdOp op, const Operand *srcs, unsigned src_count)
 {
     return build(e, op, srcs, src_count, true);
+}
+
+Instr *amd_insert_control(Shader *shader, Instr *before, AmdOp op, uint32_t imm)
+{
+    Emitter e = amd_emitter(shader, ir_before(before));
+    e.flags = before->flags & INSTR_HEAD;
+    Instr *instr = amd_build(&e, op, NULL, 0);
+    instr->imm[SALU_IMM] = imm;
+    return instr;
 }
 
 Operand amd_copy(Emitter *e, AmdClass cls, Operand from)

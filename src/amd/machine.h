@@ -14,6 +14,7 @@
 
 enum { FILE_VGPR, FILE_SGPR };
 enum { DWORD_UNITS = 2 };
+enum { MAX_BUFFER_OFFSET = 4095, FLOAT_ONE = 0x3f800000 };
 
 typedef enum AmdClass {
     CLASS_VGPR = 1,
@@ -28,7 +29,7 @@ typedef enum AmdClass {
 enum {
     AMD_ENTER_WHOLE = AMD_OP_COUNT, /* whole, old EXEC = active ? source 1 : source 0; all lanes go on */
     AMD_MEMORY_BARRIER,             /* orders Instr.spaces, and waits for those in imm[0] */
-    AMD_CONSTANT_ADDRESS,           /* of Shader.constant_data */
+    AMD_CONSTANT_ADDRESS,           /* of Shader.constant_data; with imm[0], it waits after s_getpc_b64 */
     AMD_EXIT_IF_NONE,               /* ends a wave that has no active lane */
     AMD_MACHINE_OP_COUNT,
 };
@@ -53,7 +54,7 @@ enum { VALU_DUAL = VALU_SKIPPED }; /* without DPP: it issues together with the n
 enum { SALU_IMM, SALU_SAVED = 0 }; /* SAVED: a number that pairs a saving of EXEC with its readers */
 enum { MEM_OFFSET, MEM_CACHE, MEM_INDEXED, MEM_FORMAT, MEM_OFFSET_1 = 2 };
 enum { CACHE_GLC = 1, CACHE_SLC = 2, CACHE_DLC = 4 };
-enum { IMAGE_DMASK, IMAGE_DIM = 2, IMAGE_D16 }; /* further addresses follow the sampler's place */
+enum { IMAGE_DMASK, IMAGE_DIM = 2 }; /* further addresses follow the sampler's place */
 enum { EXP_TARGET, EXP_COMPRESSED, EXP_DONE, EXP_VALID_MASK };
 enum { INTERP_ATTRIBUTE, INTERP_CHANNEL };
 enum { VINTERP_WAIT, AMD_MAX_EXPCNT = 7 }; /* how far below the most the count of parameter loads must be */
@@ -72,7 +73,6 @@ typedef struct AmdState {
     bool uses_spare_sgprs;
     bool starts_in_quads; /* its first write of EXEC turns the helper lanes on */
     uint32_t launch_sgprs, launch_vgprs;
-
     bool before_legalize; /* a source may still be of a kind that a copy would put right */
 } AmdState;
 
@@ -98,6 +98,8 @@ void amd_shrink_multiply_add(const Shader *shader, Instr *instr);
 unsigned amd_register_budget(const Shader *shader, unsigned file, unsigned demand);
 unsigned amd_occupancy(const Shader *shader, unsigned vgprs);
 unsigned amd_workgroup_lanes(const Shader *shader);
+/* After allocation: sets the size of scratch, and refuses a shader that no launch could make room for. */
+void amd_settle_resources(Shader *shader);
 /* After allocation: where the registers that it does not hand out start, in dwords. */
 unsigned amd_first_whole_vgpr(const Shader *shader);
 unsigned amd_first_spill_vgpr(const Shader *shader);
@@ -151,6 +153,8 @@ Instr *amd_insert(Emitter *e, unsigned op, unsigned dest_count, const Operand *s
 Instr *amd_build(Emitter *e, AmdOp op, const Operand *srcs, unsigned src_count);
 /* The same with SCC as one more destination. */
 Instr *amd_build_scc(Emitter *e, AmdOp op, const Operand *srcs, unsigned src_count);
+/* An instruction with an immediate and no operands: a wait, a nop or a hint. */
+Instr *amd_insert_control(Shader *shader, Instr *before, AmdOp op, uint32_t imm);
 Operand amd_copy(Emitter *e, AmdClass cls, Operand from);
 void amd_set_dest(Value *dest, AmdClass cls, unsigned dwords);
 void amd_place_dest(Value *dest, Operand reg); /* in a register that is not allocated, or after allocation */
@@ -175,6 +179,17 @@ static inline const AmdChip *amd_chip(const Shader *shader)
 static inline AmdState *amd_state(const Shader *shader)
 {
     return shader->backend;
+}
+
+/* The largest immediate offset of a global or scratch instruction. */
+static inline uint32_t amd_max_flat_offset(const AmdChip *chip)
+{
+    return chip->flat_offset_bits ? low_mask(chip->flat_offset_bits - 1) : 0;
+}
+
+static inline uint32_t amd_max_scratch_offset(const AmdChip *chip)
+{
+    return chip->flat_offset_bits ? amd_max_flat_offset(chip) : MAX_BUFFER_OFFSET;
 }
 
 /* GCN's unfused multiply-add is the one with short forms, but it flushes denormals. */
@@ -272,6 +287,22 @@ static inline bool dest_overlaps(const Value *dest, const Src *src)
 {
     return src_is_register(src) && dest->cls == src->cls && dest->reg < src->reg + src->units &&
            src->reg < dest->reg + ir_units(dest);
+}
+
+static inline bool writes_source(const Instr *writer, const Src *src)
+{
+    IR_FOR_DESTS (dest, writer)
+        if (dest_overlaps(dest, src))
+            return true;
+    return false;
+}
+
+static inline bool writes_any_source(const Instr *writer, const Instr *reader)
+{
+    IR_FOR_SRCS (src, reader)
+        if (writes_source(writer, src))
+            return true;
+    return false;
 }
 
 static inline Operand value_operand(Value *value)

@@ -14,23 +14,19 @@ static bool may_pair(const Shader *shader, const Instr *instr)
     IR_FOR_SRCS (src, instr)
         if (src_is_register(src) && src->cls > CLASS_SGPR)
             return false;
-    return amd_op(instr) != AMD_V_CNDMASK_B32 || instr->srcs[2].reg == AMD_VCC * DWORD_UNITS;
+    /* Each half reads one SGPR at most, and VCC counts. */
+    return amd_op(instr) != AMD_V_CNDMASK_B32 ||
+           (instr->srcs[2].reg == AMD_VCC * DWORD_UNITS &&
+            (src_is_vgpr(instr->srcs) || !src_is_register(instr->srcs)));
 }
 
 static bool depends(const Instr *first, const Instr *second)
 {
-    IR_FOR_DESTS (dest, first) {
-        IR_FOR_SRCS (src, second)
-            if (dest_overlaps(dest, src))
-                return true;
+    IR_FOR_DESTS (dest, first)
         if (dest->cls == second->dests->cls && second->dests->reg >= dest->reg &&
             second->dests->reg < dest->reg + ir_units(dest))
             return true;
-    }
-    IR_FOR_SRCS (src, first)
-        if (dest_overlaps(second->dests, src))
-            return true;
-    return false;
+    return writes_any_source(first, second) || writes_any_source(second, first);
 }
 
 /* Each of the three ports reads one register from each bank, and the third has only two banks. */

@@ -123,6 +123,27 @@ unsigned amd_used_vgprs(const Shader *shader)
     return amd_state(shader)->resources.shared_vgprs ? round_up(used, vgpr_granule(shader)) : used;
 }
 
+void amd_settle_resources(Shader *shader)
+{
+    /* TMPRING_SIZE counts a wave's scratch in granules, and its field holds one less than this. */
+    enum { WAVE_SCRATCH_BYTES = 8 << 20 };
+    const AmdChip *chip = amd_chip(shader);
+    AmdState *state = amd_state(shader);
+    uint64_t scratch = ((uint64_t)shader->scratch_bytes + 3) / 4 * 4 +
+                       4 * (uint64_t)divide_up(shader->file_use[FILE_VGPR].slots, DWORD_UNITS);
+    uint32_t most = (WAVE_SCRATCH_BYTES - chip->scratch_granule) / shader->wave_size;
+    if (scratch > most)
+        fail(shader->context, STATUS_LIMIT, "%llu bytes of scratch memory for each invocation: %s has %u",
+             (unsigned long long)scratch, chip->name, most);
+    state->launch.scratch_bytes = (uint32_t)scratch;
+
+    /* The budget has a floor, so the lanes that hold SGPRs can push the count past what a workgroup gets. */
+    unsigned vgprs = amd_used_vgprs(shader);
+    if (vgprs + state->resources.shared_vgprs > AMD_MAX_VGPRS || !amd_occupancy(shader, vgprs))
+        fail(shader->context, STATUS_LIMIT, "%u spilled SGPRs do not fit in the VGPRs of %s",
+             shader->file_use[FILE_SGPR].slots / DWORD_UNITS, chip->name);
+}
+
 unsigned amd_spare_sgprs(const Shader *shader)
 {
     unsigned used = divide_up(shader->file_use[FILE_SGPR].used, DWORD_UNITS);

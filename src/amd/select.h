@@ -184,6 +184,11 @@ void amd_select_subgroup(Selector *s, Instr *instr);
 Operand amd_lane_index(Selector *s, Operand mask); /* how many bits of `mask` are below the lane */
 Operand amd_move_lanes(Selector *s, Operand value, unsigned dpp_control);
 
+static inline bool chip_has(const Selector *s, AmdOp op)
+{
+    return amd_has_op(s->chip->gen, op);
+}
+
 static inline bool is_divergent(const Value *value)
 {
     return value->flags & VALUE_DIVERGENT;

@@ -42,10 +42,10 @@ static const struct IntegerRow {
     [IR_IMUL] = {AMD_S_MUL_I32, AMD_V_MUL_LO_U32, AMD_V_PK_MUL_LO_U16},
     [IR_UMUL_HIGH] = {AMD_S_MUL_HI_U32, AMD_V_MUL_HI_U32},
     [IR_SMUL_HIGH] = {AMD_S_MUL_HI_I32, AMD_V_MUL_HI_I32},
-    [IR_UMIN] = {AMD_S_MIN_U32, AMD_V_MIN_U32, AMD_V_PK_MIN_U16},
-    [IR_UMAX] = {AMD_S_MAX_U32, AMD_V_MAX_U32, AMD_V_PK_MAX_U16},
-    [IR_SMIN] = {AMD_S_MIN_I32, AMD_V_MIN_I32, AMD_V_PK_MIN_I16},
-    [IR_SMAX] = {AMD_S_MAX_I32, AMD_V_MAX_I32, AMD_V_PK_MAX_I16},
+    [IR_UMIN] = {AMD_S_MIN_U32, AMD_V_MIN_U32},
+    [IR_UMAX] = {AMD_S_MAX_U32, AMD_V_MAX_U32},
+    [IR_SMIN] = {AMD_S_MIN_I32, AMD_V_MIN_I32},
+    [IR_SMAX] = {AMD_S_MAX_I32, AMD_V_MAX_I32},
     [IR_AND] = {AMD_S_AND_B32, AMD_V_AND_B32},
     [IR_OR] = {AMD_S_OR_B32, AMD_V_OR_B32},
     [IR_XOR] = {AMD_S_XOR_B32, AMD_V_XOR_B32},
@@ -74,16 +74,11 @@ bool amd_is_float_op(IrOp op)
            op == IR_INTERPOLATE;
 }
 
-static bool has(const Selector *s, AmdOp op)
-{
-    return amd_has_op(s->chip->gen, op);
-}
-
 /* gfx803 adds only with a carry out. */
 static AmdOp vector_op(const Selector *s, IrOp op)
 {
     AmdOp found = integer_rows[op].vector;
-    return has(s, found) ? found : op == IR_IADD ? AMD_V_ADD_CO_U32 : AMD_V_SUB_CO_U32;
+    return chip_has(s, found) ? found : op == IR_IADD ? AMD_V_ADD_CO_U32 : AMD_V_SUB_CO_U32;
 }
 
 Operand amd_integer(Selector *s, IrOp op, Operand a, Operand b)
@@ -91,7 +86,7 @@ Operand amd_integer(Selector *s, IrOp op, Operand a, Operand b)
     const struct IntegerRow *row = &integer_rows[op];
     unsigned count = amd_ops[row->vector].src[1] ? 2 : 1;
     bool scalar = !is_vgpr(a) && !is_vgpr(b);
-    if (scalar && has(s, row->scalar))
+    if (scalar && chip_has(s, row->scalar))
         return result_of(amd_build(&s->e, row->scalar, (Operand[]){a, b}, count));
     Operand result = result_of(
         amd_build(&s->e, vector_op(s, op), row->reversed ? (Operand[]){b, a} : (Operand[]){a, b}, count));
@@ -163,7 +158,7 @@ Operand amd_pack_halves(Selector *s, Operand low, Operand high)
     bool low_is_high = take_high_half(&low_word), high_is_high = take_high_half(&high_word);
     if (!low_is_high && high_is_high && low.kind == high_word.kind && low.value == high_word.value)
         return low;
-    if (scalar && has(s, AMD_S_PACK_LL_B32_B16)) {
+    if (scalar && chip_has(s, AMD_S_PACK_LL_B32_B16)) {
         if (!high_is_high)
             return EMIT(&s->e, AMD_S_PACK_LL_B32_B16, low, high);
         return EMIT(&s->e, low_is_high ? AMD_S_PACK_HH_B32_B16 : AMD_S_PACK_LH_B32_B16, low_word, high_word);
@@ -236,7 +231,7 @@ static Operand select_float(Selector *s, const Instr *instr)
     AmdOp op = type.count > 1 ? row->packed : row->ops[type.bits / 32];
     if (op == AMD_V_FMA_F32 && !(instr->flags & INSTR_EXACT) && amd_prefers_mad(s->shader))
         op = AMD_V_MAD_F32;
-    if (!has(s, op))
+    if (!chip_has(s, op))
         amd_refuse(s, instr);
     Operand srcs[3];
     unsigned count = instr->src_count;
@@ -397,7 +392,7 @@ static Operand select_saturating_sum(Selector *s, const Instr *instr, Operand a,
 static Operand select_dot(Selector *s, const Instr *instr, Operand a, Operand b)
 {
     Operand sum = get_src(s, instr, 2);
-    if (instr->op == IR_UDOT4 || has(s, AMD_V_DOT4_I32_I8))
+    if (instr->op == IR_UDOT4 || chip_has(s, AMD_V_DOT4_I32_I8))
         return EMIT(&s->e, instr->op == IR_UDOT4 ? AMD_V_DOT4_U32_U8 : AMD_V_DOT4_I32_I8, a, b, sum);
     /* Here negation marks a source as signed. */
     return EMIT(&s->e, AMD_V_DOT4_I32_IU8, with_mods(a, MOD_NEG), with_mods(b, MOD_NEG), sum);

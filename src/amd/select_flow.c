@@ -214,8 +214,8 @@ static void save_exec(Selector *s, Frame *frame)
 static Instr *narrow_exec(Selector *s, Frame *frame, Operand mask, bool reuses)
 {
     const Instr *def = mask.kind == SRC_VALUE ? mask.value->def : NULL;
-    bool negated = def && amd_op(def) == amd_mask_op(s->shader, AMD_S_NOT_B32) &&
-                   amd_has_op(s->chip->gen, AMD_S_ANDN1_SAVEEXEC_B64);
+    bool negated =
+        def && amd_op(def) == amd_mask_op(s->shader, AMD_S_NOT_B32) && chip_has(s, AMD_S_ANDN1_SAVEEXEC_B64);
     if (negated)
         mask = amd_operand(def->srcs);
     if (reuses && s->active.kind != SRC_UNDEF)

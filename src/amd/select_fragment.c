@@ -165,7 +165,7 @@ static Operand interpolate_in_registers(Selector *s, unsigned attribute, unsigne
 static Operand interpolate(Selector *s, unsigned slot, unsigned channel, const Operand *ij)
 {
     unsigned attribute = find_parameter(s, slot, !ij);
-    if (amd_has_op(s->chip->gen, AMD_LDS_PARAM_LOAD))
+    if (chip_has(s, AMD_LDS_PARAM_LOAD))
         return interpolate_in_registers(s, attribute, channel, ij);
     if (!ij)
         return at_attribute(amd_build(&s->e, AMD_V_INTERP_MOV_F32, NULL, 0), attribute, channel);

@@ -5,7 +5,6 @@
 
 enum {
     FLOAT_HALF = 0x3f000000,
-    FLOAT_ONE = 0x3f800000,
     FLOAT_1_5 = 0x3fc00000,
     FLOAT_TWO = 0x40000000,
     FLOAT_FOUR = 0x40800000,
@@ -224,7 +223,7 @@ static Operand pack_offsets(Selector *s, const Instr *instr)
 static AmdOp find_sample_op(Selector *s, const Instr *instr, unsigned form)
 {
     for (AmdOp op = AMD_IMAGE_SAMPLE; op < AMD_IMAGE_GET_LOD; op++)
-        if (amd_ops[op].detail == form && amd_has_op(s->chip->gen, op))
+        if (amd_ops[op].detail == form && chip_has(s, op))
             return op;
     fail(s->shader->context, STATUS_UNSUPPORTED, "%s has no `%s` with these operands", s->chip->name,
          ir_generic_ops[instr->op].name);

@@ -2,12 +2,7 @@
  */
 #include "amd/select.h"
 
-enum {
-    MAX_BUFFER_OFFSET = 4095,
-    MAX_SCALAR_OFFSET = 0xfffff,
-    MAX_LDS_OFFSET = 0xffff,
-    MAX_LDS_ELEMENT = 255
-};
+enum { MAX_SCALAR_OFFSET = 0xfffff, MAX_LDS_OFFSET = 0xffff, MAX_LDS_ELEMENT = 255 };
 
 /* The table lists the loads and stores of buffer, flat, global and scratch memory in the same order. */
 static const uint16_t buffer_loads[] = {AMD_BUFFER_LOAD_UBYTE,   AMD_BUFFER_LOAD_USHORT,
@@ -262,11 +257,6 @@ static void settle_offset(Selector *s, Transfer *t, uint32_t limit, bool may_omi
     }
 }
 
-static uint32_t flat_offset_limit(const AmdChip *chip)
-{
-    return chip->flat_offset_bits ? low_mask(chip->flat_offset_bits - 1) : 0;
-}
-
 /* A uniform term of the offset may ride in the scalar offset, which is not checked against the size. */
 static Operand take_scalar_term(Selector *s, Transfer *t)
 {
@@ -299,7 +289,7 @@ static Instr *access_global(Selector *s, Transfer *t, AmdOp op)
 {
     Operand base = get_src(s, t->instr, 0);
     bool has_scalar_base = amd_ops[op].format == AMD_FORMAT_GLOBAL;
-    settle_offset(s, t, flat_offset_limit(s->chip), false);
+    settle_offset(s, t, amd_max_flat_offset(s->chip), false);
     if (has_scalar_base && !is_divergent(ir_src(t->instr, 0)))
         return BUILD(&s->e, op, t->offset, t->data, amd_to_scalar(s, base));
     if (!is_constant(t->offset, 0))
@@ -310,7 +300,7 @@ static Instr *access_global(Selector *s, Transfer *t, AmdOp op)
 
 static Instr *access_scratch(Selector *s, Transfer *t, AmdOp op)
 {
-    settle_offset(s, t, flat_offset_limit(s->chip), s->chip->gen >= AMD_GFX10_3);
+    settle_offset(s, t, amd_max_flat_offset(s->chip), s->chip->gen >= AMD_GFX10_3);
     Operand none = undef_operand(1);
     return BUILD(&s->e, op, is_vgpr(t->offset) ? t->offset : none, t->data,
                  is_vgpr(t->offset) ? none : t->offset);
@@ -416,6 +406,6 @@ void amd_select_barrier(Selector *s, Instr *instr)
         return;
     static const uint16_t invalidations[] = {AMD_BUFFER_GL1_INV, AMD_BUFFER_GL0_INV, AMD_BUFFER_WBINVL1};
     for (unsigned i = 0; i < COUNT_OF(invalidations); i++)
-        if (amd_has_op(s->chip->gen, invalidations[i]))
+        if (chip_has(s, invalidations[i]))
             amd_build(&s->e, invalidations[i], NULL, 0);
 }

@@ -8,7 +8,7 @@
 enum { ROW_LANES = 16, ODD_ROWS = 0xa, EVEN_ROWS = 0x5, LOW_ROWS = 0x3, HIGH_ROWS = 0xc };
 enum { QUAD_SAME = 0xe4, QUAD_XOR_1 = 0xb1, QUAD_XOR_2 = 0x4e, QUAD_XOR_3 = 0x1b };
 enum { SWIZZLE_ALL_BITS = 0x1f, SWIZZLE_XOR_SHIFT = 10 };
-enum { TOTAL, SPARE }; /* the whole-wave temporaries */
+enum { TOTAL, SPARE, SECOND_SPARE }; /* the whole-wave temporaries */
 
 typedef struct Sequence {
     Selector *s;
@@ -33,11 +33,6 @@ static const uint16_t combine_ops[][2] = {
     [COMBINE_FMIN] = {AMD_V_MIN_F32, AMD_V_MIN_F16},
     [COMBINE_FMAX] = {AMD_V_MAX_F32, AMD_V_MAX_F16},
 };
-
-static bool has(const Selector *s, AmdOp op)
-{
-    return amd_has_op(s->chip->gen, op);
-}
 
 Operand amd_lane_index(Selector *s, Operand mask)
 {
@@ -118,9 +113,9 @@ static Operand combine_dpp(Sequence *q, Operand other, Operand total, unsigned c
     Operand none = undef_operand(1);
     if (amd_format(s->chip->gen, q->op) == AMD_FORMAT_VOP2)
         return keep_in(q, TOTAL, build_dpp(s, q->op, other, total, partial ? total : none, control, skipped));
-    Operand old = partial ? keep_in(q, SPARE + 1, BUILD(&s->e, AMD_V_MOV_B32, q->identity)) : none;
-    return combine(q, keep_in(q, SPARE + 1, build_dpp(s, AMD_V_MOV_B32, other, other, old, control, skipped)),
-                   total);
+    Operand old = partial ? keep_in(q, SECOND_SPARE, BUILD(&s->e, AMD_V_MOV_B32, q->identity)) : none;
+    return combine(
+        q, keep_in(q, SECOND_SPARE, build_dpp(s, AMD_V_MOV_B32, other, other, old, control, skipped)), total);
 }
 
 /* Each lane reads the lane of the other row of its 32 that the four bits for it in `lanes` name. */
@@ -202,7 +197,7 @@ static Operand select_reduction(Selector *s, const Instr *instr)
     if (how == COMBINE_SMAX)
         identity = sign_extend(identity, instr->dests->type.bits);
     Sequence q = {s, .op = combine_ops[how][bits == 16], .identity = imm32(identity)};
-    if (!has(s, q.op))
+    if (!chip_has(s, q.op))
         q.op = AMD_V_ADD_CO_U32;
     s->e.flags |= INSTR_EXACT;
     Operand total = enter_whole(&q, value, q.identity);
@@ -219,7 +214,7 @@ static Operand select_reduction(Selector *s, const Instr *instr)
 static Operand swap_halves(Sequence *q, Operand value, unsigned temporary)
 {
     Selector *s = q->s;
-    if (has(s, AMD_V_PERMLANE64_B32))
+    if (chip_has(s, AMD_V_PERMLANE64_B32))
         return keep_in(q, temporary, BUILD(&s->e, AMD_V_PERMLANE64_B32, value));
     Operand shared[2], result = undef_operand(1);
     s->state->resources.shared_vgprs = 2 * s->chip->vgpr_granule; /* the fewest that can be had */

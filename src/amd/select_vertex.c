@@ -6,7 +6,7 @@
 #include "amd/isa/buffer_formats.h"
 #include "amd/select.h"
 
-enum { FLOAT_ONE = 0x3f800000, PARAMETER_BYTES = 16 };
+enum { PARAMETER_BYTES = 16 };
 
 static uint32_t feedback_buffers(const Interface *interface)
 {
@@ -356,8 +356,10 @@ static void write_feedback(Selector *s)
             Operand value = s->outputs[capture->slot][capture->component];
             if (capture->buffer != index || value.kind == SRC_UNDEF)
                 continue;
-            Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORD, offset, value, buffer, imm32(0));
-            store->imm[MEM_OFFSET] = capture->offset;
+            uint32_t far = capture->offset & ~MAX_BUFFER_OFFSET;
+            Operand at = far ? amd_integer(s, IR_IADD, offset, imm32(far)) : offset;
+            Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORD, at, value, buffer, imm32(0));
+            store->imm[MEM_OFFSET] = capture->offset - far;
             store->imm[MEM_CACHE] = CACHE_SLC;
             store->spaces = SPACE_STORAGE;
         }

@@ -13,15 +13,6 @@ static Block *linear_next(const Block *block)
     return block->edges[CFG_LINEAR].succs[0];
 }
 
-static bool overwrites_source(const Instr *instr, const Instr *reader)
-{
-    IR_FOR_DESTS (dest, instr)
-        IR_FOR_SRCS (src, reader)
-            if (dest_overlaps(dest, src))
-                return true;
-    return false;
-}
-
 /* With no lane active the scalar unit still works, on what v_readfirstlane made up; and a load is still
  * waited for. */
 static bool may_run_idle(const Block *block)
@@ -37,7 +28,7 @@ static bool may_run_idle(const Block *block)
         cost += unit == AMD_UNIT_VMEM ? 2 * MEMORY_COST : unit == AMD_UNIT_LDS ? MEMORY_COST : 1;
         for (const Instr *later = instr->next; unit >= AMD_UNIT_LDS && later != block->last;
              later = later->next)
-            if (overwrites_source(instr, later))
+            if (writes_any_source(instr, later))
                 return false;
     }
     return cost <= MAX_IDLE_COST && block->last->op == IR_JUMP;
@@ -124,11 +115,6 @@ static bool is_narrowing(const Shader *shader, const Instr *instr)
            is_exec(instr->srcs[0].cls, instr->srcs[0].reg) && src_is_register(&instr->srcs[1]);
 }
 
-static bool reads_result(const Instr *instr, const Instr *def)
-{
-    return overwrites_source(def, instr);
-}
-
 /* What computes the mask of `narrow` for it alone, which selection marks as a fence, if that could stand in
  * its place; else NULL. Narrowings in between do no harm: they only make more of its lanes irrelevant. */
 static Instr *private_mask(const Shader *shader, const Instr *narrow)
@@ -149,8 +135,8 @@ static Instr *private_mask(const Shader *shader, const Instr *narrow)
         return NULL;
     while (count--) {
         const Instr *between = passed[count];
-        if (overwrites_source(between, def) || reads_result(between, def) ||
-            (between->dest_count > 1 && overwrites_source(between, narrow)) ||
+        if (writes_any_source(between, def) || writes_any_source(def, between) ||
+            (between->dest_count > 1 && writes_any_source(between, narrow)) ||
             (amd_writes_exec(between) && !is_narrowing(shader, between) &&
              !amd_is_vector_compare(amd_op(between)) && !is_op(shader, between, AMD_S_CSELECT_B32)))
             return NULL;

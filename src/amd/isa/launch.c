@@ -303,6 +303,9 @@ void amd_lay_out_sets(Context *context, Interface *interface)
         resource->stride = descriptor_bytes(resource->kind);
         if (!resource->has_offset)
             resource->offset = (uint32_t)end;
+        if (resource->offset % 4)
+            fail(context, STATUS_USAGE, "set %u, binding %u: a descriptor's offset must be a multiple of 4",
+                 resource->set, resource->binding);
         uint64_t length = resource->count ? resource->count : AMD_UNSIZED_ARRAY_LENGTH;
         end = MAX(end, resource->offset + length * resource->stride);
         if (end > INT32_MAX)
@@ -314,8 +317,6 @@ AmdKernargs amd_lay_out_kernargs(Context *context, Interface *interface)
 {
     enum { MAX_KERNARG_BYTES = 4096, HIDDEN_ALIGNMENT = 8, GROUPS_BYTES = 12 };
     uint64_t end = 0;
-    if (interface->stage != STAGE_COMPUTE)
-        fail(context, STATUS_UNSUPPORTED, "the hsa ABI serves compute shaders only");
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         Resource *resource = &interface->resources.items[i];
         if (resource->kind > RESOURCE_STORAGE_BUFFER || !resource->count)
