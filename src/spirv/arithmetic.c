@@ -55,10 +55,8 @@ void spv_componentwise(Reader *r, const Componentwise *operation, uint32_t first
         for (unsigned k = 0; k < count; k++)
             x[k] = operands[k][i];
         result[i] = apply(r, operation, x, count);
-        /* The IR's forms of these touch only the sign, but Vulkan has them flush. */
-        if ((operation->op == IR_FNEG || operation->op == IR_FABS) &&
-            ir_float_mode(r->shader, r->type->bits).denormals == DENORMALS_FLUSH)
-            result[i] = times(r, result[i], 1);
+        if (operation->op == IR_FNEG || operation->op == IR_FABS)
+            result[i] = flushed(r, result[i]);
         if (operation->negates)
             result[i] = op1(r, IR_NOT, result[i]);
     }
@@ -110,20 +108,6 @@ static Value *count_set_bits(Reader *r, Value **x)
     if (x[0]->type.bits == 64)
         count = op2(r, IR_IADD, count, op1(r, IR_BIT_COUNT, op1(r, IR_HIGH, x[0])));
     return convert(r, IR_U2U, r->type->bits, count);
-}
-
-Value *spv_find_bit(Reader *r, IrOp op, Value *x)
-{
-    if (x->type.bits < 64)
-        return op1(r, op, convert(r, op == IR_FIND_SMSB ? IR_S2S : IR_U2U, 32, x));
-    if (op == IR_FIND_SMSB) {
-        x = op2(r, IR_XOR, x, op_imm(r, IR_SSHR, x, 63));
-        op = IR_FIND_UMSB;
-    }
-    /* The -1 that means none stays so, and loses to any position. */
-    Value *low = op1(r, op, low_word(r, x));
-    Value *high = op_imm(r, IR_OR, op1(r, op, op1(r, IR_HIGH, x)), 32);
-    return op2(r, op == IR_FIND_LSB ? IR_UMIN : IR_SMAX, low, high);
 }
 
 static Value *subtract(Reader *r, Value **x)

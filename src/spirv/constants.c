@@ -9,7 +9,8 @@ void spv_undefined(Reader *r)
 {
     r->result.kind = ID_VALUE;
     r->result.scalars = NULL;
-    if (r->opcode == SpvOpConstantNull)
+    /* One that cannot be split into scalars is refused only if it is used. */
+    if (r->opcode == SpvOpConstantNull || r->type->scalars > MAX_VALUE_SCALARS)
         return;
     const uint8_t *widths = spv_widths(r, r->type);
     Value **scalars = spv_result(r);

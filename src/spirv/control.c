@@ -169,8 +169,11 @@ static bool begin_loop(Reader *r, Label *header)
         spv_guard(r);
         Region *loop = NEW(r->arena, Region);
         *loop = (Region){.kind = REGION_LOOP, .label = merge, .hidden = merge->region};
-        loop->loop =
-            (Loop){header->function, header->function->call, header->at, merge->at, 0, {NULL}, false};
+        loop->loop = (Loop){.function = header->function,
+                            .call = header->function->call,
+                            .header_at = header->at,
+                            .merge_at = merge->at,
+                            .work_before = r->work};
         spv_push_region(r, loop);
         spv_begin_loop(r, loop,
                        wishes & SpvLoopControlUnrollMask       ? HINT_UNROLL
@@ -415,7 +418,7 @@ void spv_translate_entry(Reader *r, Function *entry)
             continue;
         }
         spv_seek(r, c->next);
-        spv_spend(r, 1);
+        spv_spend(r, 1 + r->length / 4);
         c->next += r->length;
         const Row *row = spv_row(r->opcode);
         if (!row)

@@ -42,6 +42,8 @@ typedef struct Loop {
     /* The first two say which lanes left it to return, and to end the invocation. These are their goals. */
     Region *escapes[2];
     bool breaks;
+    uint32_t break_count; /* of its break_ifs */
+    uint64_t work_before; /* Reader.work when it began */
 } Loop;
 
 typedef struct Call {

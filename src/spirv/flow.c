@@ -144,6 +144,7 @@ static void break_out(Reader *r)
         ir_variable_write(b, loop->first_variable + escape, leaving == 1 ? boolean(r, true) : lanes.mask);
     }
     ir_break_if(b, condition);
+    loop->break_count++;
     for (; escaping; escaping &= escaping - 1)
         ir_variable_write(b, loop->first_variable + lowest_bit(escaping), boolean(r, false));
     c->flow = staying;
@@ -261,7 +262,8 @@ void spv_end_loop(Reader *r, Region *region)
     const Loop *loop = &region->loop;
     spv_close_ifs(r, region->ifs);
     break_out(r);
-    spv_spend(r, 1);
+    /* The builder looks, at each break, at each variable that the loop wrote. */
+    spv_spend(r, 1 + MIN(r->live_variables.count, r->work - loop->work_before) * loop->break_count / 4);
     ir_end_loop(b);
     c->loop = region->outer_loop;
     c->loops--;

@@ -101,7 +101,10 @@ static Value *arc_tangent(Reader *r, Value **x)
     /* The origin has no angle, but shaders ask for it and expect a number. */
     if (x[1])
         larger = op2(r, IR_FMAX, larger, real(r, y, 0x1p-126));
-    Value *slope = op2(r, IR_FDIV, op2(r, IR_FMIN, rise, run), larger);
+    Value *smaller = op2(r, IR_FMIN, rise, run);
+    /* A divisor above 2^126 may give 0, which only a second argument makes wrong. */
+    Value *root = x[1] && r->type->bits == 32 ? op1(r, IR_FRSQ, larger) : NULL;
+    Value *slope = root ? mul(r, mul(r, smaller, root), root) : op2(r, IR_FDIV, smaller, larger);
     Value *angle = mul(r, slope, polynomial(r, mul(r, slope, slope), series, COUNT_OF(series)));
     angle = reflect_if(r, op2(r, IR_FLT, run, rise), PI / 2, angle);
     if (x[1])
@@ -158,7 +161,7 @@ static Value *power(Reader *r, Value **x)
     if (exponent == 0.5)
         return op1(r, IR_FSQRT, x[0]);
     if (exponent == 1)
-        return x[0];
+        return flushed(r, x[0]);
     if (exponent != 2 && exponent != 3 && exponent != 4 && exponent != 5)
         return op1(r, IR_FEXP2, mul(r, op1(r, IR_FLOG2, x[0]), x[1]));
     Value *even = mul(r, x[0], x[0]);
@@ -176,7 +179,7 @@ static Value *clamp(Reader *r, Value **x)
 
 static Value *mix(Reader *r, Value **x)
 {
-    if (!(r->builder.flags & INSTR_EXACT))
+    if (!(r->builder.flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL)))
         return add(r, x[0], mul(r, sub(r, x[1], x[0]), x[2]));
     Value *from = mul(r, x[0], sub(r, real(r, x[2], 1), x[2]));
     return add(r, from, mul(r, x[1], x[2]));
@@ -206,13 +209,28 @@ static Value *load_exponent(Reader *r, Value **x)
     return op2(r, IR_LDEXP, x[0], convert(r, IR_S2S, 32, exponent));
 }
 
+/* Of any width; the result has 32 bits. */
+static Value *bit_position(Reader *r, IrOp op, Value *x)
+{
+    if (x->type.bits < 64)
+        return op1(r, op, convert(r, op == IR_FIND_SMSB ? IR_S2S : IR_U2U, 32, x));
+    if (op == IR_FIND_SMSB) {
+        x = op2(r, IR_XOR, x, op_imm(r, IR_SSHR, x, 63));
+        op = IR_FIND_UMSB;
+    }
+    /* The -1 that means none stays so, and loses to any position. */
+    Value *low = op1(r, op, convert(r, IR_U2U, 32, x));
+    Value *high = op_imm(r, IR_OR, op1(r, op, op1(r, IR_HIGH, x)), 32);
+    return op2(r, op == IR_FIND_LSB ? IR_UMIN : IR_SMAX, low, high);
+}
+
 static Value *find_bit(Reader *r, Value **x)
 {
     uint32_t which = r->words[4];
     IrOp op = which == GLSLstd450FindILsb   ? IR_FIND_LSB
               : which == GLSLstd450FindSMsb ? IR_FIND_SMSB
                                             : IR_FIND_UMSB;
-    return convert(r, IR_S2S, r->type->bits, spv_find_bit(r, op, x[0]));
+    return convert(r, IR_S2S, r->type->bits, bit_position(r, op, x[0]));
 }
 
 /* Modf and Frexp give a second result through a pointer, or in a struct. */
@@ -269,6 +287,7 @@ static Value **sized_operand(Reader *r, TypeKind base, uint32_t length, unsigned
 {
     Value **x = spv_vector(r, FIRST, base, length);
     spv_require(r, x[0]->type.bits == bits, "the operand has the wrong width");
+    r->builder.flags |= spv_float_flags(r, spv_operand(r, FIRST)->type);
     return x;
 }
 
@@ -354,7 +373,8 @@ static void length(Reader *r)
             difference[i] = sub(r, x[i], y[i]);
         x = difference;
     }
-    *result = type->length == 1 ? op1(r, IR_FABS, x[0]) : op1(r, IR_FSQRT, spv_dot(r, x, 1, x, type->length));
+    *result = type->length == 1 ? flushed(r, op1(r, IR_FABS, x[0]))
+                                : op1(r, IR_FSQRT, spv_dot(r, x, 1, x, type->length));
 }
 
 /* Fetches `count` operands of the result's type, a float scalar or vector. */
@@ -384,7 +404,7 @@ static void normalize(Reader *r)
     Value **result = geometric(r, &x, 1);
     Value *scale = op1(r, IR_FRSQ, spv_dot(r, x, 1, x, r->type->length));
     for (uint32_t i = 0; i < r->type->length; i++)
-        result[i] = r->type->length == 1 ? float_sign(r, x) : mul(r, x[i], scale);
+        result[i] = r->type->length == 1 ? flushed(r, float_sign(r, x)) : mul(r, x[i], scale);
 }
 
 static void face_forward(Reader *r)
@@ -393,7 +413,7 @@ static void face_forward(Reader *r)
     Value **result = geometric(r, x, 3);
     Value *facing = is_negative(r, spv_dot(r, x[2], 1, x[1], r->type->length));
     for (uint32_t i = 0; i < r->type->length; i++)
-        result[i] = choose(r, facing, x[0][i], op1(r, IR_FNEG, x[0][i]));
+        result[i] = flushed(r, choose(r, facing, x[0][i], op1(r, IR_FNEG, x[0][i])));
 }
 
 static void reflect(Reader *r)

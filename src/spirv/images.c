@@ -77,7 +77,6 @@ void spv_sampled_image(Reader *r)
     both[0] = *handle_of(r, 3, TYPE_IMAGE);
     both[1] = *handle_of(r, 4, TYPE_SAMPLER);
     both[0].sampler = &both[1];
-    both[1].decorated |= r->result.decorated & DECORATED(NONUNIFORM);
     r->result.kind = ID_HANDLE;
     r->result.pointer = both;
 }

@@ -46,9 +46,14 @@ const Row *spv_row(uint32_t opcode)
 uint16_t spv_float_flags(Reader *r, const DataType *type)
 {
     uint32_t id = r->words[2];
-    if (r->ids[id].decorated & DECORATED(FAST_MATH))
-        return spv_fast_math_flags(spv_decorations(r, id, NULL, 0).values[DECOR_FAST_MATH]);
-    return type->base == TYPE_FLOAT || type->kind == TYPE_MATRIX ? r->float_flags[type->bits / 32] : 0;
+    if (type->base != TYPE_FLOAT && type->kind != TYPE_MATRIX)
+        return 0;
+    uint16_t flags = r->ids[id].decorated & DECORATED(FAST_MATH)
+                         ? spv_fast_math_flags(spv_decorations(r, id, NULL, 0).values[DECOR_FAST_MATH])
+                         : r->float_flags[type->bits / 32];
+    /* A multiplication by 1 must stay if it is there to flush. */
+    return flags |
+           (ir_float_mode(r->shader, type->bits).denormals == DENORMALS_FLUSH ? INSTR_KEEP_SPECIAL : 0);
 }
 
 void spv_translate(Reader *r, const Row *row)

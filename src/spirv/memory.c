@@ -184,7 +184,7 @@ void spv_place_shared(Reader *r, GlobalVariable *variable)
     const DataType *type = variable->type;
     if (variable->shared_start != NONE)
         return;
-    if (type->decorated & DECORATED(BLOCK)) {
+    if (variable->is_shared_block) {
         uint32_t size = spv_block_size(r, type);
         variable->shared_start = 0;
         *used = MAX(*used, size);

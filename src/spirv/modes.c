@@ -63,6 +63,9 @@ void spv_capability(Reader *r)
         i++;
     if (i == COUNT_OF(capabilities))
         spv_refuse(r, "capability", NAMES_Capability, capability);
+    r->allows_shared_blocks |= capability == SpvCapabilityWorkgroupMemoryExplicitLayoutKHR ||
+                               capability == SpvCapabilityWorkgroupMemoryExplicitLayout8BitAccessKHR ||
+                               capability == SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR;
     r->demotion_shows |= capability == SpvCapabilityPhysicalStorageBufferAddresses ||
                          capability == SpvCapabilityRuntimeDescriptorArray;
 }
@@ -181,15 +184,15 @@ static void find_workgroup_size(Reader *r)
 /* Applies the modes whose operands are ids. */
 void spv_finish_modes(Reader *r)
 {
+    /* Once one type has a default, those without one get no fast math at all. */
+    for (size_t i = 0; r->fast_math_defaults.count && i < COUNT_OF(r->float_flags); i++)
+        r->float_flags[i] = spv_fast_math_flags(0);
     for (uint32_t i = 0; i < r->fast_math_defaults.count; i++) {
         spv_seek(r, r->fast_math_defaults.items[i]);
         const DataType *type = spv_type(r, 3);
         spv_require(r, type->kind == TYPE_FLOAT, "FPFastMathDefault needs a float type");
         r->float_flags[type->bits / 32] = spv_fast_math_flags(spv_constant(r, spv_word(r, 4)));
     }
-    /* A multiplication by 1 must stay if it is there to flush. */
-    for (size_t i = 0; i < COUNT_OF(r->float_flags); i++)
-        r->float_flags[i] |= r->shader->float_modes[i].denormals == DENORMALS_FLUSH ? INSTR_KEEP_SPECIAL : 0;
     spv_seek(r, r->entry_at);
     find_workgroup_size(r);
 }

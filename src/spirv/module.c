@@ -46,6 +46,8 @@ static bool next_entry_point(Reader *r, EntryPoint *entry)
     while (advance(r) && r->opcode != SpvOpFunction) {
         if (r->opcode != SpvOpEntryPoint)
             continue;
+        if (++r->entry_points > MAX_ENTRY_POINTS)
+            spv_fail(r, STATUS_LIMIT, "the module has more than %d entry points", MAX_ENTRY_POINTS);
         uint32_t model = spv_word(r, 1);
         *entry = (EntryPoint){
             .name = spv_string(r, 3, NULL),
@@ -57,7 +59,7 @@ static bool next_entry_point(Reader *r, EntryPoint *entry)
         };
         return true;
     }
-    r->at = 0;
+    r->at = r->entry_points = 0;
     return false;
 }
 
@@ -132,6 +134,7 @@ void spirv_read(Shader *shader, const void *bytes, size_t size)
     open_module(r, bytes, size);
     choose_entry_point(r);
     r->ids = NEW_ARRAY(r->arena, Id, r->bound);
+    r->byte_limit = r->context->bytes_held + MAX_GROWTH_BYTES;
     r->builder = ir_builder_append(shader);
     r->builder.loop_writes = spv_loop_writes;
     read_declarations(r);

@@ -72,9 +72,7 @@ Id *spv_operand(Reader *r, uint32_t operand)
 
 Value **spv_new_scalars(Reader *r, const DataType *type)
 {
-    if (type->scalars > MAX_VALUE_SCALARS)
-        spv_fail(r, STATUS_LIMIT, "a value is opaque, unsized, or has more than %d scalars",
-                 MAX_VALUE_SCALARS);
+    spv_require_value(r, type);
     spv_spend(r, type->scalars);
     return RAW_ARRAY(r->arena, Value *, type->scalars);
 }
@@ -155,6 +153,16 @@ Value **spv_vector_result(Reader *r, TypeKind base, uint32_t length)
     return spv_result(r);
 }
 
+static Pointer *decorate_copy(Reader *r, const Pointer *pointer, uint32_t decorated)
+{
+    Pointer *copy = memcpy(RAW_ARRAY(r->arena, Pointer, 1), pointer, sizeof(Pointer));
+    spv_spend(r, 4);
+    copy->decorated |= decorated;
+    if (copy->sampler)
+        copy->sampler = decorate_copy(r, copy->sampler, decorated);
+    return copy;
+}
+
 void spv_define(Reader *r, uint32_t number, const Id *as)
 {
     Id *id = &r->ids[number];
@@ -164,8 +172,8 @@ void spv_define(Reader *r, uint32_t number, const Id *as)
     id->is_constant = !r->visit && as->kind == ID_VALUE;
     id->decorated |= as->decorated & DECORATED(NONUNIFORM);
     memcpy(&id->scalars, &as->scalars, sizeof(id->scalars));
-    if (id->decorated & DECORATED(NONUNIFORM) && (id->kind == ID_POINTER || id->kind == ID_HANDLE)) {
-        id->pointer = memcpy(NEW(r->arena, Pointer), id->pointer, sizeof(Pointer));
-        id->pointer->decorated |= DECORATED(NONUNIFORM);
-    }
+    /* A copy or a parameter may ask for more than what it is made from did. */
+    uint32_t demands = id->decorated & (DECORATED(NONUNIFORM) | DECORATED_SHARING);
+    if (demands && (id->kind == ID_POINTER || id->kind == ID_HANDLE))
+        id->pointer = decorate_copy(r, id->pointer, demands);
 }

@@ -85,7 +85,8 @@ static void visit_roots(Reader *r, const Pointer *pointer, uint64_t roots, const
     Pointer one = *pointer;
     one.roots = 0;
     one.global = r->roots.items[number - 1];
-    one.decorated |= one.global->decorations.has | DECORATED(NONUNIFORM);
+    /* Which member it points into is not known. */
+    one.decorated |= one.global->decorations.has | one.global->type->sharing | DECORATED(NONUNIFORM);
     if (one.global->type->kind == TYPE_ARRAY)
         one.base = op_imm(r, IR_AND, pointer->which_root, low_mask(ELEMENT_BITS));
     if (is_power_of_two(roots)) {

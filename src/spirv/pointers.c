@@ -28,8 +28,9 @@ static void declare_global(Reader *r, Pointer *pointer, uint32_t initializer)
         return;
     case SpvStorageClassWorkgroup:
         pointer->space = SPACE_SHARED;
-        pointer->natural = !(pointer->type->decorated & DECORATED(BLOCK));
-        r->has_shared_blocks |= !pointer->natural;
+        variable->is_shared_block = r->allows_shared_blocks && pointer->type->decorated & DECORATED(BLOCK);
+        pointer->natural = !variable->is_shared_block;
+        r->has_shared_blocks |= variable->is_shared_block;
         return;
     case SpvStorageClassPushConstant:
         pointer->space = SPACE_PUSH;

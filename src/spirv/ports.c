@@ -105,18 +105,20 @@ static void apply(Reader *r, Port *port, const Decorations *decorations)
 {
     const uint32_t *values = decorations->values;
     port->decorated |= decorations->has;
-    port->component = decorations->has & DECORATED(BUILT_IN) ? 0 : values[DECOR_COMPONENT];
     if (decorations->has & DECORATED(BUILT_IN))
         port->built_in = values[DECOR_BUILT_IN];
+    port->component = port->built_in == NONE ? values[DECOR_COMPONENT] : 0;
     if (decorations->has & DECORATED(LOCATION))
         port->slot = values[DECOR_LOCATION];
     if (!r->captures)
         return;
     if (decorations->has & DECORATED(XFB_BUFFER))
         port->capture_buffer = values[DECOR_XFB_BUFFER];
-    spv_require(r, port->capture_buffer < FEEDBACK_BUFFERS, "there is no such transform feedback buffer");
     if (decorations->has & DECORATED(XFB_STRIDE))
-        r->shader->interface.feedback_strides[port->capture_buffer] = values[DECOR_XFB_STRIDE];
+        port->capture_stride = values[DECOR_XFB_STRIDE];
+    spv_require(r, port->capture_buffer < FEEDBACK_BUFFERS, "there is no such transform feedback buffer");
+    if (port->decorated & DECORATED(XFB_STRIDE))
+        r->shader->interface.feedback_strides[port->capture_buffer] = port->capture_stride;
     if (decorations->has & DECORATED(OFFSET))
         port->capture_offset = values[DECOR_OFFSET];
 }
@@ -134,13 +136,15 @@ static void lay_out(Reader *r, Layout *layout, const DataType *type)
         if (type->kind != TYPE_STRUCT) {
             lay_out(r, layout, type->element);
             /* Each block of an array is captured into the next buffer. */
-            port->capture_buffer += r->captures && type->element->decorated & DECORATED(BLOCK);
+            port->capture_buffer += r->captures && type->element->kind == TYPE_STRUCT &&
+                                    type->element->decorated & DECORATED(BLOCK);
             continue;
         }
         apply(r, port, &type->members[i].decorations);
         lay_out(r, layout, type->members[i].type);
         port->built_in = outer.built_in;
         port->capture_buffer = outer.capture_buffer;
+        port->capture_stride = outer.capture_stride;
         port->decorated = outer.decorated | (port->decorated & DECORATED(LOCATION));
         if (outer.capture_offset == NONE)
             port->capture_offset = NONE;
@@ -177,7 +181,9 @@ static void begin_port(Reader *r, GlobalVariable *variable)
     variable->own = spv_new_input(r, type, ports);
     for (uint32_t i = 0; i < type->scalars && r->shader->interface.stage == STAGE_FRAGMENT; i++) {
         count_distances(r, &ports[i]);
-        if (ports[i].decorated & DECORATED(SAMPLE))
+        /* To be in the interface is enough. */
+        if (ports[i].decorated & DECORATED(SAMPLE) || ports[i].built_in == SpvBuiltInSampleId ||
+            ports[i].built_in == SpvBuiltInSamplePosition)
             r->shader->interface.flags |= INTERFACE_SAMPLE_SHADING;
     }
 }

@@ -31,6 +31,8 @@ enum {
     MAX_DESCRIPTORS = 1 << 24,
     MAX_VALUES = 1 << 20,
     MAX_WORK = 1 << 23,
+    MAX_GROWTH_BYTES = 384 << 20,
+    MAX_ENTRY_POINTS = 4096,
 };
 
 #define NONE UINT32_MAX
@@ -82,6 +84,7 @@ typedef enum Decoration {
 } Decoration;
 
 #define DECORATED(name) (UINT32_C(1) << DECOR_##name)
+#define DECORATED_SHARING (DECORATED(COHERENT) | DECORATED(VOLATILE))
 
 typedef struct Decorations {
     uint32_t has;
@@ -123,6 +126,7 @@ struct DataType {
     uint32_t scalars; /* NONE if it is opaque, unsized or huge */
     uint32_t leaves;  /* scalars and vectors, with each array and matrix counted as one element */
     uint32_t decorated, stride;
+    uint32_t sharing;                     /* the DECORATED_SHARING of any member within it */
     uint32_t natural_size, natural_align; /* in workgroup memory with no explicit layout */
     const DataType *element;              /* also what is pointed to, and a sampled image's image */
     Member *members;
@@ -159,6 +163,7 @@ struct GlobalVariable {
     uint32_t shared_start; /* likewise */
     uint32_t root;         /* its number in Reader.roots, from 1; or 0 */
     bool shares_written_binding;
+    bool is_shared_block;
     bool measured; /* push constants: counted in the interface */
     uint8_t resource_kind;
     bool may_be_written;
@@ -194,7 +199,7 @@ typedef struct Port {
     uint32_t built_in;        /* or NONE */
     uint32_t slot, component; /* of a built-in, `component` counts all its scalars */
     uint32_t decorated;
-    uint32_t capture_buffer, capture_offset; /* the offset is NONE if it is not captured */
+    uint32_t capture_buffer, capture_stride, capture_offset; /* the offset is NONE if it is not captured */
 } Port;
 
 /* Where to interpolate, if not where the input's decorations say. */
@@ -260,7 +265,7 @@ typedef struct Id {
     const DataType *type;
     Visit *visit; /* where a function defined it */
     union {
-        Value **scalars; /* NULL for OpUndef and OpConstantNull, until they are used */
+        Value **scalars; /* NULL for OpConstantNull, until it is used */
         Pointer *pointer;
         DataType *defined_type;
         Label *label;
@@ -324,7 +329,8 @@ struct Reader {
     const uint32_t *module;
     uint32_t size, bound;
     Id *ids;
-    uint32_t work;
+    uint64_t work;     /* steps, held to MAX_WORK */
+    size_t byte_limit; /* for Context.bytes_held */
 
     /* The instruction in hand. */
     const uint32_t *words;
@@ -333,13 +339,15 @@ struct Reader {
     const DataType *type; /* the result's */
     Id result;
 
+    uint32_t entry_points; /* passed so far, in a walk over them */
     uint32_t entry_at, entry_id;
     uint32_t size_ids[3], size_built_in; /* ids that give the workgroup size, or 0 */
     VEC(uint32_t) fast_math_defaults;    /* word offsets */
     uint16_t float_flags[3];             /* InstrFlags for 16, 32 and 64 bits */
     bool captures;                       /* the Xfb execution mode */
-    bool vulkan_memory_model, has_shared_blocks;
-    bool demotion_shows; /* a demoted lane that ran on could loop for ever, fault, or be seen by others */
+    bool vulkan_memory_model;
+    bool allows_shared_blocks, has_shared_blocks; /* workgroup variables with explicit layouts */
+    bool demotion_shows; /* a demoted lane that ran on could loop for ever, stray, or be seen by others */
     VEC(Annotation) annotations;
     VEC(GlobalVariable *) globals;
     VEC(uint32_t) calls;            /* word offsets */
@@ -381,11 +389,11 @@ static inline void spv_require(Reader *r, bool condition, const char *problem)
 }
 
 /* Counts steps whose number the size of the module does not bound. */
-static inline void spv_spend(Reader *r, uint32_t steps)
+static inline void spv_spend(Reader *r, uint64_t steps)
 {
-    if (steps > MAX_WORK - r->work || r->shader->value_count > MAX_VALUES)
-        spv_fail(r, STATUS_LIMIT, "the shader grows too large as it is inlined and split into scalars");
     r->work += steps;
+    if (r->work > MAX_WORK || r->shader->value_count > MAX_VALUES || r->context->bytes_held > r->byte_limit)
+        spv_fail(r, STATUS_LIMIT, "the shader grows too large as it is inlined and split into scalars");
 }
 
 /* Takes up the instruction at a word offset, whose length has been checked. */
@@ -451,6 +459,7 @@ Decorations spv_decorations(Reader *r, uint32_t id, Member *members, uint32_t me
 /* types.c */
 
 bool spv_same_shape(Reader *r, const DataType *a, const DataType *b);
+void spv_require_value(Reader *r, const DataType *type);    /* that it can be split into scalars */
 const uint8_t *spv_widths(Reader *r, const DataType *type); /* of each of a value's scalars */
 
 /* modes.c */
@@ -473,7 +482,6 @@ bool spv_loop_writes(Builder *b, const Construct *loop, uint32_t variable);
 
 Handler spv_arithmetic;
 void spv_componentwise(Reader *r, const Componentwise *operation, uint32_t first_operand);
-Value *spv_find_bit(Reader *r, IrOp op, Value *x); /* of any width; the result has 32 bits */
 
 /* matrices.c */
 

@@ -1,5 +1,6 @@
 /* Descriptor bindings. One enters the interface when translated code first uses it. */
 #include "spirv/shorthand.h"
+#include "support/sort.h"
 
 #include <stdlib.h>
 
@@ -148,7 +149,7 @@ void spv_finish_resources(Reader *r)
     if (!count)
         return;
     Resource *unsorted = memcpy(RAW_ARRAY(r->arena, Resource, count), resources, count * sizeof(Resource));
-    qsort(resources, count, sizeof(Resource), compare_bindings);
+    sort_stably(r->context, resources, count, sizeof(Resource), compare_bindings);
     for (uint32_t i = 0; i < r->descriptors.count; i++) {
         DescriptorUse use = r->descriptors.items[i];
         const Resource *found =

@@ -44,8 +44,13 @@ static void note_variable(Reader *r)
 static void note_chain(Reader *r)
 {
     Usage *usage = r->ids[r->words[2]].usage = usage_of(r, 3);
-    for (uint32_t i = 4; usage && i < r->length; i++)
-        usage->indexed |= !spv_id(r, r->words[i])->is_constant;
+    bool indexed = false;
+    for (uint32_t i = 4; i < r->length; i++)
+        indexed |= !spv_id(r, r->words[i])->is_constant;
+    if (usage)
+        usage->indexed |= indexed;
+    /* A discard may be all that keeps the index in range, or the same in every lane. */
+    r->demotion_shows |= indexed;
 }
 
 static bool is_glsl(Reader *r)
@@ -63,6 +68,7 @@ static void scan_in_block(Reader *r, const Row *row)
         break;
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
+    case SpvOpPtrAccessChain:
     case SpvOpCopyObject:
     case SpvOpCopyLogical:
     case SpvOpExpectKHR:

@@ -1,4 +1,5 @@
-/* Short names for building scalar arithmetic, so that formulas read as formulas. */
+/* Short names for building scalar arithmetic, so that formulas read as formulas. An operation counts as a
+ * step of work even if it folds away. */
 #ifndef SHOAL_SPIRV_SHORTHAND_H
 #define SHOAL_SPIRV_SHORTHAND_H
 
@@ -6,21 +7,25 @@
 
 static inline Value *op1(Reader *r, IrOp op, Value *x)
 {
+    r->work++;
     return ir_op1(&r->builder, op, x);
 }
 
 static inline Value *op2(Reader *r, IrOp op, Value *x, Value *y)
 {
+    r->work++;
     return ir_op2(&r->builder, op, x, y);
 }
 
 static inline Value *op_imm(Reader *r, IrOp op, Value *x, uint64_t y)
 {
+    r->work++;
     return ir_op_imm(&r->builder, op, x, y);
 }
 
 static inline Value *choose(Reader *r, Value *condition, Value *if_true, Value *if_false)
 {
+    r->work++;
     return ir_op3(&r->builder, IR_SELECT, condition, if_true, if_false);
 }
 
@@ -78,6 +83,12 @@ static inline Value *plus(Reader *r, Value *x, double y)
 static inline Value *times(Reader *r, Value *x, double y)
 {
     return mul(r, x, real(r, x, y));
+}
+
+/* For a result that no arithmetic has touched, which DenormFlushToZero applies to all the same. */
+static inline Value *flushed(Reader *r, Value *x)
+{
+    return ir_float_mode(r->shader, x->type.bits).denormals == DENORMALS_FLUSH ? times(r, x, 1) : x;
 }
 
 static inline Value *copy_sign(Reader *r, Value *magnitude, Value *sign)

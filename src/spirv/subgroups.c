@@ -68,6 +68,7 @@ void spv_all_equal(Reader *r)
     spv_require(r, base, "it needs a scalar or a vector");
     Value **x = spv_scalars(r, id);
     Value *differs = NULL;
+    r->builder.flags |= spv_float_flags(r, id->type);
     for (uint32_t i = 0; i < id->type->length; i++) {
         Value *first = unary(r, IR_READ_FIRST, x[i], 0, 0);
         Value *own = op2(r, base == TYPE_BOOL ? IR_XOR : base == TYPE_FLOAT ? IR_FNE : IR_INE, x[i], first);
@@ -239,5 +240,8 @@ void spv_reduce(Reader *r)
         result[i] = scans ? unary(r, IR_SCAN, x[i], combine, operation == SpvGroupOperationExclusiveScan)
                     : cluster == 1 ? x[i]
                                    : unary(r, IR_REDUCE, x[i], combine, cluster);
+        /* A lone lane's value comes back as it was. */
+        if (combine == COMBINE_FMIN || combine == COMBINE_FMAX)
+            result[i] = flushed(r, result[i]);
     }
 }

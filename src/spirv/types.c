@@ -50,6 +50,7 @@ static void make_sequence(Reader *r, DataType *type)
     type->natural_size = type->length ? saturate((uint64_t)type->length * element->natural_size) : NONE;
     type->natural_align = element->natural_align;
     type->leaves = element->leaves;
+    type->sharing = element->sharing;
     if (type->kind == TYPE_ARRAY)
         return;
     spv_require(r, type->length >= 2 && type->length <= 4, "the length must be 2, 3 or 4");
@@ -168,6 +169,9 @@ void spv_declare_type(Reader *r)
     }
     Decorations decorations =
         spv_decorations(r, r->words[1], type->members, type->members ? type->length : 0);
+    for (uint32_t i = 0; type->members && i < type->length; i++)
+        type->sharing |=
+            type->members[i].type->sharing | (type->members[i].decorations.has & DECORATED_SHARING);
     type->decorated = decorations.has;
     type->stride = decorations.values[DECOR_ARRAY_STRIDE];
     r->result = (Id){.kind = ID_TYPE, .defined_type = type};
@@ -189,6 +193,13 @@ bool spv_same_shape(Reader *r, const DataType *a, const DataType *b)
     return (a->kind != TYPE_ARRAY && a->kind != TYPE_MATRIX) || spv_same_shape(r, a->element, b->element);
 }
 
+void spv_require_value(Reader *r, const DataType *type)
+{
+    if (type->scalars > MAX_VALUE_SCALARS)
+        spv_fail(r, STATUS_LIMIT, "a value is opaque, unsized, or has more than %d scalars",
+                 MAX_VALUE_SCALARS);
+}
+
 static void list_widths(Reader *r, const DataType *type, uint8_t *widths)
 {
     spv_spend(r, 1);
@@ -208,9 +219,7 @@ const uint8_t *spv_widths(Reader *r, const DataType *type)
 {
     if (type->bits && type->scalars == 1)
         return &type->bits;
-    if (type->scalars > MAX_VALUE_SCALARS)
-        spv_fail(r, STATUS_LIMIT, "a value is opaque, unsized, or has more than %d scalars",
-                 MAX_VALUE_SCALARS);
+    spv_require_value(r, type);
     uint8_t *widths = RAW_ARRAY(r->arena, uint8_t, type->scalars);
     list_widths(r, type, widths);
     return widths;

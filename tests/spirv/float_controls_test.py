@@ -10,7 +10,7 @@ import kernel
 
 # `body` makes %result from the floats %a, %b and %c, which differ between lanes as far as shoal can tell.
 MODULE = """OpCapability Shader; OpCapability Float16; OpCapability DenormPreserve
-OpCapability DenormFlushToZero
+OpCapability DenormFlushToZero; OpCapability GroupNonUniformVote; OpCapability GroupNonUniformClustered
 OpCapability SignedZeroInfNanPreserve; OpCapability RoundingModeRTZ; OpCapability !6029
 %glsl = OpExtInstImport "GLSL.std.450"; OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main "main" %lane %block; OpExecutionMode %main LocalSize 2 1 1
@@ -20,6 +20,7 @@ OpMemberDecorate %Block 0 Offset 0; OpDecorate %block DescriptorSet 0; OpDecorat
 %void = OpTypeVoid; %action = OpTypeFunction %void; %bool = OpTypeBool; %uint = OpTypeInt 32 0
 %half = OpTypeFloat 16; %float = OpTypeFloat 32; %vec4 = OpTypeVector %float 4
 %first = OpConstant %uint 0; %zero = OpConstant %float 0; %one = OpConstant %float 1
+%single = OpConstant %uint 1; %subgroup = OpConstant %uint 3
 %List = OpTypeRuntimeArray %vec4; %Block = OpTypeStruct %List; %to_uint = OpTypePointer Input %uint
 %to_block = OpTypePointer StorageBuffer %Block; %to_vec4 = OpTypePointer StorageBuffer %vec4
 %block = OpVariable %to_block StorageBuffer; %lane = OpVariable %to_uint Input
@@ -33,6 +34,11 @@ OpMemberDecorate %Block 0 Offset 0; OpDecorate %block DescriptorSet 0; OpDecorat
 NAN, INF, TINY = math.nan, math.inf, 2.0**-140
 SPECIAL = "OpExecutionMode %main SignedZeroInfNanPreserve 32"
 NO_FAST_MATH = "!0x0005014b %main !6028 %float %first"  # OpExecutionModeId FPFastMathDefault
+HALF_HAS_DEFAULT = NO_FAST_MATH.replace("%float", "%half")
+ALL_FAST = "; OpDecorate %result !40 !0x7000f"  # FPFastMathMode
+FLUSH = "OpExecutionMode %main DenormFlushToZero 32"
+EXTENDED = "%result = OpExtInst %float %glsl "
+CHOOSE = "%result = OpSelect %float %t %b %c"
 KEEP = "OpExecutionMode %main DenormPreserve "
 MULTIPLY_ADD = "%p = OpFMul %float %a %b; %result = OpFAdd %float %p %c"
 MIXED = "%h = OpFConvert %half %a; %w = OpFConvert %float %h;" + MULTIPLY_ADD.replace("%a", "%w")
@@ -47,19 +53,22 @@ EVERYWHERE = [
     (NO_FAST_MATH, "%result = OpFSub %float %a %a", (INF, 0, 0), NAN),
     (SPECIAL, "%t = OpFOrdLessThan %bool %a %b; %result = OpSelect %float %t %a %b", (1, NAN, 0), NAN),
     (SPECIAL, NOT_LESS, (NAN, 2, 3), 2),
-    (SPECIAL, "%t = OpFOrdNotEqual %bool %a %b; %result = OpSelect %float %t %b %c", (NAN, 2, 3), 3),
-    (SPECIAL, "%t = OpFUnordLessThanEqual %bool %a %b; %result = OpSelect %float %t %b %c", (NAN, 2, 3), 2),
+    (SPECIAL, "%t = OpFOrdNotEqual %bool %a %b;" + CHOOSE, (NAN, 2, 3), 3),
+    (SPECIAL, "%t = OpFUnordLessThanEqual %bool %a %b;" + CHOOSE, (NAN, 2, 3), 2),
     ("", SATURATE, (NAN, 0, 0), 1),
     ("", "%result = OpExtInst %float %glsl NClamp %a %zero %one", (NAN, 0, 0), 0),
     ("OpDecorate %p NoContraction; OpDecorate %result NoContraction", MULTIPLY_ADD, UNFUSED, 0),
     (NO_FAST_MATH, MULTIPLY_ADD, UNFUSED, 0),
-    ("OpExecutionMode %main DenormFlushToZero 32", "%result = OpFMul %float %a %one", (TINY, 0, 0), 0),
-    ("OpExecutionMode %main DenormFlushToZero 32", "%result = OpFNegate %float %a", (-TINY, 0, 0), 0),
-    (
-        "OpExecutionMode %main DenormFlushToZero 32",
-        "%result = OpExtInst %float %glsl FAbs %a",
-        (TINY, 0, 0),
-        0,
+    (HALF_HAS_DEFAULT, MULTIPLY_ADD, UNFUSED, 0),
+    (SPECIAL, EXTENDED + "FMix %a %b %c", (INF, INF, 0.5), INF),
+    (SPECIAL, "%t = OpGroupNonUniformAllEqual %bool %subgroup %a;" + CHOOSE, (NAN, 2, 3), 3),
+    (FLUSH, "%result = OpFMul %float %a %one", (TINY, 0, 0), 0),
+    (FLUSH + ALL_FAST, "%result = OpFMul %float %a %one", (TINY, 0, 0), 0),
+    (FLUSH, "%result = OpFNegate %float %a", (-TINY, 0, 0), 0),
+    (FLUSH, "%result = OpGroupNonUniformFMax %float %subgroup ClusteredReduce %a %single", (TINY, 0, 0), 0),
+    *(
+        (FLUSH, EXTENDED + call, (TINY, 1, -1), 0)
+        for call in ("FAbs %a", "Length %a", "Normalize %a", "Pow %a %one", "FaceForward %a %b %c")
     ),
 ]
 ON_AMD = [

@@ -135,6 +135,8 @@ NO_DOUBLES = [
     Case("atan(x)", lambda x, y, z: math.atan(x), ulps=(5, 4096)),
     Case("atan(x)", lambda x, y, z: math.atan(x), (0.001, 0.2), (5, 4096)),
     Case("atan(x, y)", lambda x, y, z: math.atan2(x, y), ulps=(5, 4096)),
+    Case("T(atan(float(x) * 4e37, float(y) * 4e37))", lambda x, y, z: math.atan2(x, y), ulps=(5, 4096)),
+    Case("T(atan(float(x) * 1e-34, float(y) * 1e-34))", lambda x, y, z: math.atan2(x, y), ulps=(5, 4096)),
     Case("sinh(x)", lambda x, y, z: math.sinh(x), (-4, 4), 16, 1),
     Case("cosh(x)", lambda x, y, z: math.cosh(x), (-4, 4), 16),
     Case("tanh(x)", lambda x, y, z: math.tanh(x), (-4, 4), 8, 1),

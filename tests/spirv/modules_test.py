@@ -97,6 +97,13 @@ REFUSALS = {
         body="%y = OpCompositeConstruct %vec2 %one %one; %z = OpCompositeExtract %float %y 2"
     ),
     "do not make up the result": dict(body="%y = OpCompositeConstruct %vec2 %one %one %one"),
+    "no such transform feedback buffer": dict(
+        model="Vertex",
+        interface="%v",
+        modes="OpExecutionMode %main Xfb; OpDecorate %v Location 0; OpDecorate %S Block",
+        declarations="%n = OpConstant %uint 5; %S = OpTypeStruct %float; %A = OpTypeArray %S %n;"
+        "%p = OpTypePointer Output %A; %v = OpVariable %p Output",
+    ),
     "the struct has no such member": dict(body="%y = OpAccessChain %to_uint %block %two"),
     "GLSL.std.450 has no instruction 99": dict(body="!0x0006000c %float %y %glsl !99 %one"),
     "OpFunctionCall: recursion is not allowed": dict(body="%y = OpFunctionCall %void %main"),
@@ -140,7 +147,7 @@ def nested_types(depth, width=1):
     return dict(
         declarations="%t0 = OpTypeStruct %uint;"
         + "".join(f"%t{i} = OpTypeStruct {f'%t{i - 1} ' * width};" for i in range(1, depth)),
-        body=f"%y = OpUndef %t{depth - 1}",
+        body=f"%y = OpUndef %t{depth - 1}; %z = OpCopyObject %t{depth - 1} %y",
     )
 
 
@@ -158,6 +165,14 @@ def call_tree(depth, calls):
             for i in range(depth)
         ),
     )
+
+
+def repeating(code):
+    """A million copies, more than the limits allow, of a hundred instructions that are numbered at each #."""
+    tree = call_tree(20, 2)
+    leaf = "%l19 = OpLabel;"
+    copies = "".join(code.replace("#", str(i)) + ";" for i in range(100))
+    return dict(tree, functions=tree["functions"].replace(leaf, leaf + copies))
 
 
 def huge_array(storage):
@@ -200,6 +215,8 @@ class Modules(CommandTest):
             ("types nest more than 64 deep", nested_types(65)),
             ("a value .* more than 131072 scalars", nested_types(60, 2)),
             ("grows too large", call_tree(40, 2)),
+            ("OpControlBarrier: .*grows too large", repeating("OpControlBarrier %two %two %zero")),
+            ("more than 4096 entry points", dict(modes='OpEntryPoint Vertex %main "other";' * 4096)),
             ("a variable .* more than 1048576 scalars", huge_array("Private")),
             ("workgroup memory exceeds", huge_array("Workgroup")),
         ]:
@@ -211,6 +228,49 @@ class Modules(CommandTest):
         cases = "".join(f"%a{i} = OpLabel; OpStore %word %x; OpBranch %m;" for i in range(count))
         targets = " ".join(f"{i} %a{i}" for i in range(count))
         self.ir(self.module(body=f"OpSelectionMerge %m None; OpSwitch %x %m {targets}; {cases} %m = OpLabel"))
+
+    def test_an_unused_undefined_image_is_no_fault(self):
+        self.ir(self.module(declarations="%I = OpTypeImage %float 2D 0 0 0 1 Unknown; %i = OpUndef %I"))
+
+    def test_workgroup_blocks_alias_only_with_the_capability(self):
+        parts = dict(
+            modes=DEFAULTS["modes"] + "; OpDecorate %S Block; OpMemberDecorate %S 0 Offset 0",
+            declarations="%S = OpTypeStruct %uint; %p = OpTypePointer Workgroup %S;"
+            "%a = OpVariable %p Workgroup; %b = OpVariable %p Workgroup",
+            body="OpCopyMemory %a %b",
+        )
+        self.assertRegex(self.ir(self.module(**parts)), r"shared_bytes=8\b")
+        explicit = "OpCapability WorkgroupMemoryExplicitLayoutKHR"
+        self.assertRegex(self.ir(self.module(capabilities=explicit, **parts)), r"shared_bytes=4\b")
+
+    def test_coherence_reaches_through_variable_pointers_and_parameters(self):
+        through_select = dict(
+            modes=DEFAULTS["modes"] + "; OpMemberDecorate %Block 0 Coherent",
+            body="%p = OpSelect %to_uint %test %word %word; OpStore %p %two",
+        )
+        through_parameter = dict(
+            modes=DEFAULTS["modes"] + "; OpDecorate %p Coherent",
+            declarations="%takes = OpTypeFunction %void %to_uint",
+            body="%y = OpFunctionCall %void %f %word",
+            functions="%f = OpFunction %void None %takes; %p = OpFunctionParameter %to_uint; %l = OpLabel;"
+            "OpStore %p %two; OpReturn; OpFunctionEnd",
+        )
+        for parts in through_select, through_parameter:
+            self.assertRegex(self.ir(self.module(**parts), "-O0"), r"store .*coherent")
+
+    def test_a_listed_sample_id_asks_for_sample_shading(self):
+        def flags(statement):
+            name = self.spirv("f.spv", f"#version 460\nvoid main() {{ {statement}; }}", stage="frag")
+            return next(line for line in self.ir(name).splitlines() if line.startswith("entry"))
+
+        self.assertEqual(flags("gl_SampleID"), flags("int used = gl_SampleID"))
+        self.assertNotEqual(flags("gl_SampleID"), flags(""))
+
+    def test_each_captured_block_of_an_array_has_the_stride(self):
+        source = """#version 460
+            layout(location = 0, xfb_buffer = 1, xfb_stride = 12, xfb_offset = 4) out B { float x; } b[2];
+            void main() { b[0].x = 1; b[1].x = 2; }"""
+        self.assertIn("feedback_strides=0,12,12,0", self.ir(self.spirv("v.spv", source, stage="vert")))
 
     def test_broken_words(self):
         whole = Path(self.module()).read_bytes()
