@@ -7,8 +7,7 @@
 #include "codegen/allocate.h"
 #include "codegen/merge_sets.h"
 #include "ir/liveness.h"
-
-#include <stdlib.h>
+#include "support/sort.h"
 
 typedef uint64_t Name;
 #define CONSTANT_NAME (UINT64_C(1) << 63)
@@ -255,8 +254,7 @@ static void follow_edge(Checker *c, const Block *block, Block *succ)
             PUSH(c->arena, c->renamings,
                  (Renaming){name_of(ir_src(phi, edge), unit), value_name(phi->dests, unit)});
     }
-    if (c->renamings.count)
-        qsort(c->renamings.items, c->renamings.count, sizeof(Renaming), by_source);
+    sort_stably(c->shader->context, c->renamings.items, c->renamings.count, sizeof(Renaming), by_source);
 
     const Names *anywhere = add_phi_names(c, carry_over_edge(c, c->now[c->anywhere], succ), UNDEFINED_NAME);
     const Names **entry = c->entry[succ->index];

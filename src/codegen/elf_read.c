@@ -24,7 +24,7 @@ static uint64_t take(Span *span, unsigned size)
 
 static const char *string_at(Span table, uint64_t offset)
 {
-    if (offset >= table.size || !memchr(table.bytes + offset, 0, table.size - offset))
+    if (offset >= table.size || table.bytes[table.size - 1])
         fail(table.context, STATUS_INVALID, "a name in the ELF object lies outside its string table");
     return (const char *)table.bytes + offset;
 }
@@ -112,11 +112,17 @@ Elf elf_read(Context *context, const void *bytes, size_t size)
         }
         PUSH(&context->arena, elf.sections, section);
     }
+    /* Sections that shared their bytes could hold more notes than memory does. */
+    uint64_t note_bytes = 0;
     for (uint64_t i = 1; i < count; i++) {
         Span row = slice(table, i * ELF_SECTION_BYTES, 4);
         elf.sections.items[i - 1].name = string_at(contents(context, &elf, names_index), take(&row, 4));
-        if (elf.sections.items[i - 1].type == ELF_NOTE)
-            read_notes(&elf, contents(context, &elf, i));
+        if (elf.sections.items[i - 1].type != ELF_NOTE)
+            continue;
+        note_bytes += elf.sections.items[i - 1].size;
+        if (note_bytes > size)
+            fail(context, STATUS_INVALID, "the ELF object's note sections overlap");
+        read_notes(&elf, contents(context, &elf, i));
     }
     if (symbols)
         read_symbols(&elf, contents(context, &elf, symbols), contents(context, &elf, symbol_names));

@@ -10,7 +10,8 @@
 enum {
     WINDOW_BEFORE_ALLOCATION = 32,
     WINDOW_AFTER_ALLOCATION = 16,
-    COST_OF_NOP = 100, /* in cycles of waiting, which other waves can fill */
+    MOST_PASSING = 4096, /* then the oldest goes: each choice searches from it */
+    COST_OF_NOP = 100,   /* in cycles of waiting, which other waves can fill */
     /* Units left free below the budget, with an eighth of it, so that vectors find a place without moves. */
     ELBOW_ROOM = 4,
     /* Where the hardware waits by itself, other waves hide a latency below this, and it moves nothing. */
@@ -203,7 +204,8 @@ static void schedule_run(Scheduler *s, Instr *first, Instr *last)
     uint32_t head = 0;
     unsigned spaces = 0;
     for (uint32_t issued = 0; issued + 1 < g->nodes.count; issued++) {
-        uint32_t chosen = choose(s, head, MIN(issued + s->window, g->nodes.count - 1), now, spaces);
+        uint32_t end = MIN(issued + s->window, g->nodes.count - 1);
+        uint32_t chosen = issued - head < MOST_PASSING ? choose(s, head, end, now, spaces) : head;
         const Waiter *waiter = &s->queue.items[chosen];
         const Node *node = &g->nodes.items[chosen];
         if (s->pressure)

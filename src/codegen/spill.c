@@ -4,8 +4,7 @@
  * A cell with one definition is stored there, once, or if that is a constant made again. Others are
  * stored when they go, unless their slot is already up to date. */
 #include "codegen/cells.h"
-
-#include <stdlib.h>
+#include "support/sort.h"
 
 enum { IN_REGISTER = 1, IN_SLOT = 2, LOOP_EXIT_DISTANCE = 1 << 20 };
 
@@ -332,8 +331,7 @@ static int by_time(const void *a, const void *b)
 {
     const SlotEvent *x = a;
     const SlotEvent *y = b;
-    return x->time != y->time ? (x->time > y->time) - (x->time < y->time)
-                              : (x->cell > y->cell) - (x->cell < y->cell);
+    return (x->time > y->time) - (x->time < y->time);
 }
 
 /* Cells whose lives do not overlap share a slot. Every slot is a dword, so all are aligned. */
@@ -347,8 +345,7 @@ static void assign_slots(Spiller *s)
             PUSH(p->arena, events, (SlotEvent){(uint64_t)p->cells.items[id].last * 2 + 1, id});
         }
     }
-    if (events.count)
-        qsort(events.items, events.count, sizeof(SlotEvent), by_time);
+    sort_stably(p->shader->context, events.items, events.count, sizeof(SlotEvent), by_time);
     VEC(uint32_t) spare = {0};
     uint32_t *size = &p->shader->file_use[p->file].slots;
     for (uint32_t i = 0; i < events.count; i++) {

@@ -108,6 +108,21 @@ static void damage_is_refused_or_harmless(void **state)
     }
 }
 
+/* Many sections over one run of empty notes would otherwise cost the product of their sizes. */
+static void overlapping_notes_are_refused(void **state)
+{
+    enum { NOTE_BYTES = 12 * 1000, TABLE_AT = 40, OFFSET_AT = 24 };
+    Arena *arena = &((Context *)*state)->arena;
+    Elf elf = {.type = ELF_RELOCATABLE};
+    PUSH(arena, elf.sections, (ElfSection){.name = "a", .type = ELF_NOTE, .size = NOTE_BYTES});
+    PUSH(arena, elf.sections, (ElfSection){.name = "b", .type = ELF_NOTE});
+    Loaded loaded = {.file = elf_write(arena, &elf)};
+    assert_int_equal(context_run(*state, load, &loaded), STATUS_OK);
+    char *first = loaded.file.data + read_integer(loaded.file.data + TABLE_AT, 8) + ELF_SECTION_BYTES;
+    memcpy(first + ELF_SECTION_BYTES + OFFSET_AT, first + OFFSET_AT, 16);
+    assert_int_equal(context_run(*state, load, &loaded), STATUS_INVALID);
+}
+
 int main(void)
 {
     Context context;
@@ -116,6 +131,7 @@ int main(void)
         cmocka_unit_test_prestate(round_trip, &context),
         cmocka_unit_test_prestate(unknown_tags_are_skipped_and_limits_kept, &context),
         cmocka_unit_test_prestate(damage_is_refused_or_harmless, &context),
+        cmocka_unit_test_prestate(overlapping_notes_are_refused, &context),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     context_release(&context);

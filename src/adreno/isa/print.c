@@ -34,11 +34,12 @@ static void print_move_immediate(const Printer *p, uint32_t bits)
 {
     bool is_alias = p->info->format == ADRENO_FORMAT_ALIAS;
     AdrenoType type = is_alias ? p->instr->type : p->instr->source_type;
-    if (type == ADRENO_TYPE_F16)
-        buffer_printf(p->out, "h(%f)", float_decode(bits & UINT16_MAX, 16));
-    else if (type == ADRENO_TYPE_F32)
-        buffer_printf(p->out, "(%f)", f32_from_bits(bits));
-    else if (is_alias)
+    if (type == ADRENO_TYPE_F16 || type == ADRENO_TYPE_F32) {
+        bool half = type == ADRENO_TYPE_F16;
+        buffer_text(p->out, half ? "h(" : "(");
+        buffer_fixed(p->out, half ? float_decode(bits & UINT16_MAX, 16) : f32_from_bits(bits));
+        buffer_text(p->out, ")");
+    } else if (is_alias)
         buffer_printf(p->out, "%s(0x%x)", type == ADRENO_TYPE_U16 ? "h" : "", bits);
     else if (type == ADRENO_TYPE_S16 || type == ADRENO_TYPE_S32)
         buffer_printf(p->out, "%d", (int)sign_extend(bits, type == ADRENO_TYPE_S16 ? 16 : 32));
