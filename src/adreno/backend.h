@@ -73,12 +73,10 @@ enum {
 
 typedef struct Backend {
     Lowering lowering;
-
     uint32_t demoted_variable;
     AdrenoLaunch launch;
     uint32_t last_budget, least_demand; /* of the fibers' file, in units; see trade_waves.c */
     uint32_t input_units;               /* the registers that the launch writes */
-
 } Backend;
 
 static inline const AdrenoChip *adreno_chip(const Shader *shader)
@@ -187,6 +185,9 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering);
 
 /* index_memory.c: the log2 of the bytes that source 1 of a load, store or atomic counts after that pass. */
 unsigned adreno_index_shift(const Instr *access);
+
+/* scalarize.c: makes every shared value a fiber's. */
+void adreno_unscalarize(Shader *shader);
 
 /* The passes, in their order. */
 extern const Pass adreno_index_memory, adreno_hoist_varyings, adreno_select, adreno_alias, adreno_scalarize,

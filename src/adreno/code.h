@@ -28,6 +28,7 @@ typedef struct Step {
     uint8_t idle; /* slots of nop before it. A branch to the step leads to them */
     bool is_target;
     bool diverges;
+    bool passes_parked;     /* a branch over a place where fibers may wait, which then run first */
     bool in_early_preamble; /* where a1.x is waited for with (ss), not slots */
 } Step;
 

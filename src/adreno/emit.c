@@ -111,6 +111,9 @@ static bool join_repeat(AdrenoInstr *group, const AdrenoInstr *next)
             counts = !counts;
         if (src->kind >= ADRENO_OPERAND_RELATIVE)
             return false;
+        /* r48.x follows r47.w in number only. */
+        if (src->kind == ADRENO_OPERAND_REGISTER && src->value == ADRENO_REG_SHARED)
+            counts = false;
         if (counts && src->value == group->src[i].value + step) {
             src->value -= step;
             advances[i] = ADRENO_MOD_ADVANCE;
@@ -283,6 +286,10 @@ static void finish_launch(Shader *shader, uint32_t branch_stack)
     for (uint32_t i = 0; i < end->src_count; i++)
         launch->outputs.items[i].reg = (uint32_t)register_operand(end->srcs[i].cls, end->srcs[i].reg).value;
 
+    ENSURE(shader->context, used <= FIBER_UNITS);
+    if (launch->private_bytes > ADRENO_MAX_PRIVATE_BYTES)
+        fail(shader->context, STATUS_LIMIT, "%u bytes of private memory for each invocation: %s has %u",
+             launch->private_bytes, shader->target->name, ADRENO_MAX_PRIVATE_BYTES);
     if (branch_stack > ADRENO_MAX_BRANCH_STACK)
         fail(shader->context, STATUS_LIMIT,
              "divergent control flow nests deeper than the branch stack of %s, which holds %u",
@@ -372,7 +379,6 @@ void adreno_emit(Shader *shader, Compiled *compiled)
 
     for (uint32_t at = 0; at < code.steps.count; at++) {
         addresses[at] = e.count;
-
         add_step(&e, &steps[at], at + 1 < code.steps.count && steps[at + 1].idle);
     }
     compiled->image.arena = &context->arena;

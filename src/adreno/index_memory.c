@@ -18,7 +18,7 @@ typedef struct Quotient {
 
 typedef struct Indexer {
     Shader *shader;
-    Quotient **known; /* by id */
+    Quotient **quotients, **sums; /* by id: those with no addend, and those with one */
 } Indexer;
 
 unsigned adreno_index_shift(const Instr *access)
@@ -58,8 +58,9 @@ static bool divides(const Shader *shader, const Value *value, unsigned shift, un
 static Value *remember(Indexer *x, const Value *value, unsigned shift, uint32_t addend, Value *result)
 {
     Quotient *made = NEW(&x->shader->context->scratch, Quotient);
-    *made = (Quotient){x->known[value->id], result, shift, addend};
-    x->known[value->id] = made;
+    Quotient **list = &(addend ? x->sums : x->quotients)[value->id];
+    *made = (Quotient){*list, result, shift, addend};
+    *list = made;
     return result;
 }
 
@@ -72,8 +73,8 @@ static Value *quotient(Indexer *x, Value *value, unsigned shift)
         Builder b = ir_builder_at(x->shader, ir_after(value->def));
         return ir_const(&b, 32, ir_const_bits(value) >> shift);
     }
-    for (const Quotient *known = x->known[value->id]; known; known = known->next)
-        if (known->shift == shift && !known->addend)
+    for (const Quotient *known = x->quotients[value->id]; known; known = known->next)
+        if (known->shift == shift)
             return known->value;
 
     Instr *def = value->def;
@@ -100,7 +101,7 @@ static Value *displaced(Indexer *x, Builder *b, Value *offset, unsigned shift, u
     Value *index = quotient(x, offset, shift);
     if (!addend)
         return index;
-    const Quotient *known = x->known[offset->id];
+    const Quotient *known = x->sums[offset->id];
     for (unsigned i = 0; known && i < MAX_DEPTH; i++, known = known->next)
         if (known->shift == shift && known->addend == addend && known->value->def->block == b->cursor.block)
             return known->value;
@@ -116,26 +117,21 @@ static void index_access(Indexer *x, Instr *access)
     bool fixed = ir_is_const(offset);
     if (fixed)
         bytes += (uint32_t)ir_const_bits(offset);
+    bool by_vec4s = access->spaces == SPACE_UNIFORM && (fixed || opt_low_zeros(x->shader, offset) >= 4);
     if (access->spaces == SPACE_UNIFORM)
-        access->imm[IMM_ALIGN] = fixed || opt_low_zeros(x->shader, offset) >= 4 ||
-                                         (access->imm[IMM_ALIGN] >= 16 && bytes % 16 == 0)
-                                     ? 16
-                                     : 4;
+        access->imm[IMM_ALIGN] = by_vec4s || access->imm[IMM_ALIGN] >= 16 ? 16 : 4;
 
     unsigned shift = adreno_index_shift(access);
     uint32_t kept = bytes; /* consts take any offset */
     if (access->spaces == SPACE_UNIFORM)
-        kept = shift == 4 ? bytes % 16 : 0;
+        kept = by_vec4s ? bytes % 16 : 0;
     else if (access->spaces == SPACE_STORAGE)
         kept = adreno_chip(x->shader)->has_buffer_offsets && access->op != IR_ATOMIC
                    ? bytes % (LDIB_OFFSETS << shift)
                    : 0;
     /* Only the sum of the two offsets is sure to be aligned. */
-    uint32_t addend = (bytes - kept) >> shift;
-    if (shift < 4 && bytes & low_mask(shift)) {
-        kept &= ~(uint32_t)low_mask(shift);
-        addend++;
-    }
+    kept &= ~(uint32_t)low_mask(MIN(shift, 2));
+    uint32_t addend = divide_up(bytes - kept, 1U << shift);
 
     /* If the sum may wrap, an access in bounds may have a negative source. No buffer has 2 GiB. */
     if (bytes && !(access->flags & INSTR_NO_WRAP) && !fixed && opt_upper_bound(x->shader, offset) > INT32_MAX)
@@ -146,7 +142,9 @@ static void index_access(Indexer *x, Instr *access)
 
 static void index_memory(Shader *shader)
 {
-    Indexer x = {shader, NEW_ARRAY(&shader->context->scratch, Quotient *, shader->value_count)};
+    Arena *scratch = &shader->context->scratch;
+    Indexer x = {shader, NEW_ARRAY(scratch, Quotient *, shader->value_count),
+                 NEW_ARRAY(scratch, Quotient *, shader->value_count)};
     IR_FOR_BLOCKS (block, shader)
         IR_FOR_INSTRS (instr, block)
             if ((instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC) &&

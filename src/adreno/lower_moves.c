@@ -1,10 +1,5 @@
 /* Turns what allocation leaves (move, swap, spill, reload) into mov, swz, stp and ldp.
  *
- * A half operand reaches only the lower half of the file. To touch a half above that, its whole register
- * changes places with a low one for the while:
- *
- *     move hr(400), hr(3)    ->    swz r0, r200 ; mov hr(0), hr(3) ; swz r0, r200
- *
  * Spills lie in private memory after the shader's own, addressed from one register beyond the budget. */
 #include "adreno/backend.h"
 #include "support/bits.h"
@@ -25,30 +20,12 @@ static Instr *put(Lowerer *l, Instr *instr)
     return instr;
 }
 
-static Place sized(Place place)
-{
-    if (place.cls && place.cls != CLASS_SHARED)
-        place.cls = place.units == 1 ? CLASS_HALF : CLASS_FULL;
-    return place;
-}
-
-static Place whole(Place half)
-{
-    return (Place){CLASS_FULL, 2, half.at & ~1U};
-}
-
-static bool out_of_reach(Place place)
-{
-    return place.cls == CLASS_HALF && place.at >= HALF_UNITS;
-}
-
 static void swap(Lowerer *l, Place a, Place b)
 {
+    /* swz writes no shared register, and the macros may be scheduled over any temporary. */
     if (a.cls == CLASS_SHARED) {
-        Place temporary = {CLASS_SHARED, 2, SHARED_TEMPORARY};
-        put(l, adreno_make_move(l->shader, temporary, a));
-        put(l, adreno_make_move(l->shader, a, b));
-        put(l, adreno_make_move(l->shader, b, temporary));
+        for (unsigned i = 0; i < 3; i++)
+            put(l, adreno_make(l->shader, ADRENO_XOR_B, i % 2 ? b : a, a, b));
         return;
     }
     Instr *swz = ir_instr_new(l->shader, IR_OP_COUNT + ADRENO_SWZ, 2, 2);
@@ -80,63 +57,23 @@ static void access_slot(Lowerer *l, Place data)
         put(l, adreno_make_move(l->shader, l->base, adreno_number(l->base_address, 2)));
 }
 
-/* `places` are the one or two operands, all within reach. */
-static void perform(Lowerer *l, const Place *places)
-{
-    if (l->at->op == IR_MOVE)
-        put(l, adreno_make_move(l->shader, places[0], places[1]));
-    else if (l->at->op == IR_SWAP)
-        swap(l, places[0], places[1]);
-    else
-        access_slot(l, places[0]);
-}
-
 static void lower(Lowerer *l)
 {
     const Instr *instr = l->at;
-    Place places[2] = {NO_PLACE, NO_PLACE};
-    places[0] = sized(instr->dest_count ? adreno_dest_place(instr->dests) : adreno_src_place(instr->srcs));
-    if (instr->op == IR_MOVE || instr->op == IR_SWAP)
-        places[1] = sized(adreno_src_place(&instr->srcs[instr->op == IR_SWAP]));
-    else
-        ENSURE(l->shader->context, places[0].cls != CLASS_SHARED);
-
-    if (instr->op == IR_MOVE && places[0].units > 2) {
-        for (unsigned unit = 0; unit < places[0].units; unit += 2)
-            put(l, adreno_make_move(l->shader, (Place){CLASS_FULL, 2, places[0].at + unit},
-                                    (Place){CLASS_SHARED, 2, places[1].at + unit}));
-        return;
+    Place first = instr->dest_count ? adreno_dest_place(instr->dests) : adreno_src_place(instr->srcs);
+    ENSURE(l->shader->context, first.units <= 2);
+    if (instr->op == IR_MOVE) {
+        put(l, adreno_make_move(l->shader, first, adreno_src_place(instr->srcs)));
+    } else if (instr->op == IR_SWAP) {
+        swap(l, first, adreno_src_place(&instr->srcs[1]));
+    } else {
+        ENSURE(l->shader->context, first.cls != CLASS_SHARED);
+        access_slot(l, first);
     }
-    if (instr->op == IR_MOVE && out_of_reach(places[1]) && !out_of_reach(places[0])) {
-        put(l, adreno_make(l->shader, ADRENO_SHR_B, places[0], whole(places[1]),
-                           adreno_number(places[1].at % 2 * 16, 2)));
-        return;
-    }
-
-    Place high[2], low[2];
-    unsigned lowered = 0;
-    for (unsigned i = 0; i < 2; i++) {
-        if (!out_of_reach(places[i]))
-            continue;
-        Place *other = &places[1 - i];
-        high[lowered] = whole(places[i]);
-        low[lowered] = (Place){CLASS_FULL, 2, other->cls && other->at < 2 ? 2 : 0};
-        if (other->cls && whole(*other).at == high[lowered].at)
-            other->at = low[lowered].at + other->at % 2;
-        places[i].at = low[lowered].at + places[i].at % 2;
-        swap(l, high[lowered], low[lowered]);
-        lowered++;
-    }
-    perform(l, places);
-    while (lowered--)
-        swap(l, high[lowered], low[lowered]);
 }
 
 static void lower_moves(Shader *shader)
 {
-    /* Selection and scheduling keep the demand low enough; private memory is no place for a wave's values. */
-    if (shader->file_use[FILE_SHARED].slots)
-        fail(shader->context, STATUS_INTERNAL, "more values are live than the shared registers hold");
     Lowerer l = {.shader = shader};
     struct FileUse *use = &shader->file_use[FILE_FIBER];
     if (use->slots) {

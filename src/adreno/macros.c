@@ -127,8 +127,10 @@ static void expand_shuffle(Code *code, const Instr *macro)
 
 static void combine(Code *code, AdrenoOpcode opcode, Place dest, Place a, Place b)
 {
+    if (opcode == ADRENO_MULL_U && dest.units == 1)
+        opcode = ADRENO_MUL_S24;
     add(code, opcode, dest, a, b);
-    for (unsigned i = 0; opcode == ADRENO_MULL_U && dest.units == 2 && i < 2; i++) {
+    for (unsigned i = 0; opcode == ADRENO_MULL_U && i < 2; i++) {
         Instr *madsh = add(code, ADRENO_MADSH_M16, dest, i ? a : b, i ? b : a);
         ir_resize_srcs(code->shader, madsh, 3);
         ir_set_src_register(&madsh->srcs[2], dest.cls, dest.at, dest.units);

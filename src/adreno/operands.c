@@ -206,6 +206,16 @@ static bool set_immediate(Src *src, Operand operand, const AdrenoOpcodeInfo *inf
     return true;
 }
 
+/* The bits of a literal once its modifiers are applied, as an opcode of this kind applies them. */
+static uint32_t modified(Operand operand, AdrenoKind kind)
+{
+    uint32_t sign = operand.half ? 1U << 15 : 1U << 31, bits = operand.bits;
+    bool negates = (operand.mods & MOD_ABS && bits & sign) != ((operand.mods & MOD_NEG) != 0);
+    if (!negates)
+        return bits;
+    return kind == ADRENO_KIND_FLOAT ? bits ^ sign : kind == ADRENO_KIND_BITS ? ~bits : -bits;
+}
+
 enum { TAKES_IMMEDIATE = 1, TAKES_CONST = 2, TAKES_SHARED = 4 };
 
 /* Returns what the source used up of `takes`. */
@@ -216,11 +226,7 @@ static unsigned set_source(Selector *s, Src *src, Operand operand, const AdrenoO
     if (operand.kind == OPERAND_UNDEF)
         operand = literal(0, operand.half);
     if (operand.kind == OPERAND_LITERAL) {
-        uint32_t sign = operand.half ? 1U << 15 : 1U << 31,
-                 bits = operand.bits & ~(operand.mods & MOD_ABS ? sign : 0);
-        if (operand.mods & MOD_NEG)
-            bits = is_float ? bits ^ sign : info->kind == ADRENO_KIND_BITS ? ~bits : -bits;
-        operand = literal(bits, operand.half);
+        operand = literal(modified(operand, info->kind), operand.half);
         if (takes & TAKES_IMMEDIATE && set_immediate(src, operand, info))
             return TAKES_IMMEDIATE;
         uint32_t number = takes & TAKES_CONST ? literal_const(s, widened(operand, is_float)) : NO_CONST;

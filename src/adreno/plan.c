@@ -61,10 +61,13 @@ static bool fixed_range(const Shader *shader, const Instr *load, Range *range)
 /* An element of a descriptor array need not be bound unless the shader gets to it. */
 static bool has_valid_descriptors(const Shader *shader, const Instr *instr)
 {
-    IR_FOR_SRCS (src, instr)
-        if (src->value->def->op == IR_DESCRIPTOR && instr->block->within &&
-            (adreno_resource(shader, src->value)->count != 1 || !ir_is_const(ir_src(src->value->def, 0))))
+    IR_FOR_SRCS (src, instr) {
+        const Value *element = src->value->def->op == IR_DESCRIPTOR ? ir_src(src->value->def, 0) : NULL;
+        if (element && instr->block->within &&
+            (adreno_resource(shader, src->value)->count != 1 || !ir_is_const(element) ||
+             ir_const_bits(element)))
             return false;
+    }
     return true;
 }
 
@@ -95,6 +98,16 @@ static void promote(Planner *p, const Instr *load)
     p->range_dwords = dwords;
 }
 
+/* The dword after those that a load of push constants reads, or 0 if its place varies or is beyond all that
+ * there can be, as in code that is never reached. */
+static uint32_t fixed_push_end(const Instr *load)
+{
+    if (!ir_is_const(ir_src(load, 1)))
+        return 0;
+    uint64_t end = ir_const_bits(ir_src(load, 1)) + load->imm[IMM_OFFSET] / 4 + load->dests->type.count;
+    return end <= MAX_PUSH_DWORDS ? (uint32_t)end : 0;
+}
+
 uint32_t adreno_loaded_const(const Shader *shader, const Plan *plan, const Instr *load)
 {
     Range wanted;
@@ -104,8 +117,8 @@ uint32_t adreno_loaded_const(const Shader *shader, const Plan *plan, const Instr
                 wanted.end <= range->end)
                 return range->first + wanted.start - range->start;
     }
-    if (load->spaces == SPACE_PUSH && ir_is_const(ir_src(load, 1)))
-        return plan->push + (uint32_t)ir_const_bits(ir_src(load, 1)) + load->imm[IMM_OFFSET] / 4;
+    if (load->spaces == SPACE_PUSH && fixed_push_end(load))
+        return plan->push + fixed_push_end(load) - load->dests->type.count;
     return NO_CONST;
 }
 
@@ -115,13 +128,12 @@ static void note_reads(Planner *p, const Instr *instr)
     if (instr->op == IR_SYSTEM_VALUE && adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT)
         plan->parameters = MAX(plan->parameters, adreno_parameter_of(instr) + 1);
     if (instr->op == IR_LOAD && instr->spaces == SPACE_PUSH) {
-        uint64_t end = divide_up(p->shader->interface.push_bytes, 4);
-        if (ir_is_const(ir_src(instr, 1)))
-            end = ir_const_bits(ir_src(instr, 1)) + instr->imm[IMM_OFFSET] / 4 + instr->dests->type.count;
+        uint32_t end = fixed_push_end(instr);
+        end = end ? end : divide_up(p->shader->interface.push_bytes, 4);
         if (end > MAX_PUSH_DWORDS)
             fail(p->shader->context, STATUS_LIMIT, "more than %u bytes of push constants",
                  4 * MAX_PUSH_DWORDS);
-        plan->push_dwords = MAX(plan->push_dwords, (uint32_t)end);
+        plan->push_dwords = MAX(plan->push_dwords, end);
     }
     if (instr->op == IR_LOAD && instr->spaces == SPACE_UNIFORM && !p->shader->options->unoptimized &&
         has_valid_descriptors(p->shader, instr))
@@ -185,9 +197,7 @@ static bool is_free(Planner *p, const Instr *instr)
         return adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT && instr->imm[0] != SYSTEM_WORKGROUP_ID &&
                instr->imm[0] != SYSTEM_INSTANCE_INDEX;
     case IR_LOAD:
-        if (instr->spaces == SPACE_UNIFORM)
-            return adreno_loaded_const(p->shader, p->plan, instr) != NO_CONST;
-        return instr->spaces == SPACE_PUSH && ir_is_const(ir_src(instr, 1));
+        return adreno_loaded_const(p->shader, p->plan, instr) != NO_CONST;
     default:
         return false;
     }
@@ -206,7 +216,6 @@ static uint32_t find_uniform(Planner *p, uint32_t most)
     memset(placements, 0, p->shader->value_count);
     IR_FOR_BLOCKS (block, p->shader) {
         IR_FOR_INSTRS (instr, block) {
-
             uint8_t placement = instr->dest_count ? PLACED_UNIFORM : 0;
             IR_FOR_SRCS (src, instr)
                 placement &= placements[src->value->id];
@@ -267,7 +276,7 @@ static uint32_t place_uniform(Planner *p)
                 stored += adreno_part_count(instr->dests->type);
             }
             if (instr->op == IR_PHI && placement & PLACED_IN_PREAMBLE)
-                placements[merge_condition(instr)->id] |= PLACED_IN_PREAMBLE;
+                placements[merge_condition(instr)->def->dests->id] |= PLACED_IN_PREAMBLE;
             IR_FOR_DESTS (dest, instr)
                 placements[dest->id] = placement;
         }

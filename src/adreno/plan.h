@@ -1,7 +1,6 @@
 /* What runs in the preamble, and what lies where in the const file. The file holds, in this order:
  *
- *     driver's parameters | push constants | the preamble's results | constant data | buffer ranges |
- * literals
+ *     parameters | push constants | the preamble's results | constant data | buffer ranges | literals
  */
 #ifndef SHOAL_ADRENO_PLAN_H
 #define SHOAL_ADRENO_PLAN_H

@@ -63,7 +63,8 @@ static uint32_t walk(Walker *w, Step *steps, uint32_t count)
         if (!adreno_is_branch(&steps[at]))
             continue;
         uint32_t target = steps[at].target, place = MAX(target, at + 1);
-        if (steps[at].diverges || (target > at && w->occupied.count && LAST(w->occupied) < target)) {
+        steps[at].passes_parked = target > at && w->occupied.count && LAST(w->occupied) < target;
+        if (steps[at].diverges || steps[at].passes_parked) {
             extend(w, place, at);
             occupy(w, place);
         }

@@ -7,7 +7,7 @@
  * that no fiber skips get scalar instructions, so the allocator never writes one where that would matter. */
 #include "adreno/backend.h"
 
-/* The rest of the file is room for the scheduler, and for vectors to find a place. */
+/* The rest of the file is room for the scheduler, for the copies of phis and for vectors to find a place. */
 enum { MAX_LIVE_UNITS = 32 };
 
 typedef struct Scalarizer {
@@ -126,6 +126,19 @@ static void limit_pressure(Scalarizer *z, uint32_t count)
     }
 }
 
+/* Gives an instruction to the scalar ALU, or to the fibers. */
+static void set_unit(Instr *instr, bool scalar)
+{
+    Fields *fields = adreno_fields(instr);
+    if (adreno_opcode(instr) == ADRENO_LDC)
+        fields->flags = scalar ? fields->flags | ADRENO_FLAG_UNIFORM : fields->flags & ~ADRENO_FLAG_UNIFORM;
+    IR_FOR_DESTS (dest, instr) {
+        dest->cls = scalar ? CLASS_SHARED : CLASS_FULL;
+        IR_FOR_USES (use, dest)
+            use->cls = dest->cls;
+    }
+}
+
 static void scalarize(Shader *shader)
 {
     if (!adreno_chip(shader)->has_scalar_alu)
@@ -159,15 +172,26 @@ static void scalarize(Shader *shader)
     settle(&z);
 
     for (uint32_t i = 0; i < assumed.count; i++) {
-        Instr *instr = assumed.items[i];
-        if (!z.scalar[instr->index])
-            continue;
-        if (adreno_opcode(instr) == ADRENO_LDC)
-            adreno_fields(instr)->flags |= ADRENO_FLAG_UNIFORM;
-        IR_FOR_DESTS (dest, instr) {
-            dest->cls = CLASS_SHARED;
-            IR_FOR_USES (use, dest)
-                use->cls = CLASS_SHARED;
+        if (z.scalar[assumed.items[i]->index])
+            set_unit(assumed.items[i], true);
+    }
+}
+
+void adreno_unscalarize(Shader *shader)
+{
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            if (!instr->dest_count || instr->dests->cls != CLASS_SHARED)
+                continue;
+            set_unit(instr, false);
+            /* Only the scalar ALU reads the workgroup ID beside a const. */
+            if (instr->src_count && instr->srcs->kind == SRC_REGISTER) {
+                Instr *move = adreno_make_move(shader, (Place){CLASS_FULL, 2, NO_REGISTER},
+                                               adreno_src_place(instr->srcs));
+                move->location = instr->location;
+                ir_insert(ir_before(instr), move);
+                ir_set_src(instr->srcs, move->dests);
+            }
         }
     }
 }

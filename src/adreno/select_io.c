@@ -2,7 +2,9 @@
  * attributes, varyings, prefetched textures and outputs. */
 #include "adreno/select.h"
 
-enum { NO_INPUT = ADRENO_SYSTEM_COUNT };
+enum { NO_INPUT = ADRENO_SYSTEM_COUNT, MAX_PREFETCH_REGISTER = 63 };
+
+static const uint8_t input_components[ADRENO_SYSTEM_COUNT] = {3, 3, 1, 1, 1, 2, 2, 2, 2, 2, 2, 1, 4, 1, 1, 1};
 
 /* Where a system value comes from, if not from a parameter alone: a register, or a varying's slot. */
 static unsigned input_for(const Selector *s, SystemValue which)
@@ -146,15 +148,27 @@ static void place_varyings(Selector *s, const Needs *needs)
     }
 }
 
+/* A prefetch of halves counts its register in halves, and the last of four may lie beyond what that reaches.
+ */
+static void limit_prefetches(Selector *s, Needs *needs)
+{
+    enum { LAST_PREFETCH = ADRENO_MAX_PREFETCHES - 1 };
+    unsigned registers = 4 * LAST_PREFETCH;
+    for (unsigned input = 0; input < ADRENO_SYSTEM_COUNT; input++)
+        registers += needs->system >> input & 1 ? input_components[input] : 0;
+    if (needs->prefetches > LAST_PREFETCH && 2 * registers > MAX_PREFETCH_REGISTER)
+        s->prefetched[--needs->prefetches] = NULL;
+}
+
 void adreno_make_inputs(Selector *s)
 {
-    static const uint8_t sizes[ADRENO_SYSTEM_COUNT] = {3, 3, 1, 1, 1, 2, 2, 2, 2, 2, 2, 1, 4, 1, 1, 1};
     Arena *arena = &s->shader->context->arena;
     Needs needs = {0};
     IR_FOR_BLOCKS (block, s->old)
         IR_FOR_INSTRS (instr, block)
             if (instr->op >= IR_SYSTEM_VALUE)
                 note_needs(s, &needs, instr);
+    limit_prefetches(s, &needs);
     /* Counting passes over the fibers that are not launched. */
     s->launch->needs_helpers |=
         s->shader->interface.stage == STAGE_FRAGMENT && s->counts_lanes && !s->chip->has_getfiberid;
@@ -171,13 +185,11 @@ void adreno_make_inputs(Selector *s)
     for (unsigned input = 0; input < ADRENO_SYSTEM_COUNT; input++) {
         if (!(needs.system >> input & 1))
             continue;
-
         PUSH(arena, s->launch->inputs, (AdrenoInput){input, ADRENO_REG_SHARED});
         if (input == ADRENO_SYSTEM_WORKGROUP_ID)
             continue;
-        add_input(s, dest, input == ADRENO_SYSTEM_FACE || input == ADRENO_SYSTEM_SAMPLE_ID, sizes[input],
-                  needs.prefetches);
-
+        add_input(s, dest, input == ADRENO_SYSTEM_FACE || input == ADRENO_SYSTEM_SAMPLE_ID,
+                  input_components[input], needs.prefetches);
         s->system[input] = dest++;
     }
     for (unsigned i = 0; i < needs.prefetches; i++) {

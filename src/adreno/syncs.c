@@ -76,6 +76,12 @@ static void run_step(const AdrenoChip *chip, Pending *pending, Step *step)
 
     IR_FOR_SRCS (src, instr)
         step->flags |= flags_for(pending, adreno_src_span(src), false, scalar);
+    /* A branch may wake fibers that lie further on than the next step, whose macros use the same registers.
+     */
+    if (step->passes_parked)
+        step->flags |= flags_for(
+            pending, adreno_span(CLASS_SHARED, SHARED_TEMPORARY, SHARED_WORKGROUP_ID - SHARED_TEMPORARY),
+            true, false);
     wait_for(pending, step->flags);
     IR_FOR_DESTS (dest, instr) {
         uint32_t flags = flags_for(pending, adreno_dest_span(dest), true, scalar);

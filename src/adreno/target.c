@@ -124,6 +124,7 @@ static const Family family = {
                               .full_class = CLASS_FULL},
               [FILE_SHARED] = {.widest_move = 2, .round_robin = true, .full_class = CLASS_SHARED}},
     .register_budget = adreno_register_budget,
+    .vacate_wave_file = adreno_unscalarize,
     .occupancy = adreno_waves,
     .issue_cycles = adreno_issue_cycles,
     .latency = adreno_latency,

@@ -5,40 +5,55 @@
 
 #include "codegen/cells.h"
 
-static void allocate_file(Shader *shader, Membership *sets, unsigned file)
+/* Returns false, with nothing changed, if the file is too full and cannot spill. */
+static bool allocate_file(Shader *shader, Membership *sets, unsigned file)
 {
     const Family *family = shader->target->family;
     CellProgram *p = cells_build(shader, sets, file);
     if (!p->cells.count)
-        return;
+        return true;
     cells_analyze(p);
-    shader->file_use[file].demand = p->demand;
+    unsigned demand = p->demand;
     /* A forced budget gives way to what one instruction needs. */
     unsigned least = round_up(p->least + (p->has_halves ? 4 : 0), 2);
     unsigned limit =
         MAX(family->register_budget(shader, file, round_up(MAX(p->safe_demand, least), 2)), least);
-    unsigned wanted = MIN(family->register_budget(shader, file, round_up(p->demand, 2)), limit);
+    unsigned wanted = MIN(family->register_budget(shader, file, round_up(demand, 2)), limit);
     ENSURE(shader->context, limit <= MAX_FILE_UNITS);
     if (p->safe_demand > limit || p->narrow_demand > p->narrow_range) {
+        if (file && family->vacate_wave_file)
+            return false;
         limit = MAX(limit - family->files[file].spill_units, least);
         cells_spill(p, limit);
         cells_analyze(p);
         ENSURE(shader->context, p->safe_demand <= limit);
         wanted = limit;
     }
+    shader->file_use[file].demand = demand;
     cells_assign(p, wanted, limit);
+    return true;
 }
 
-void allocate_registers(Shader *shader)
+static bool allocate_files(Shader *shader)
 {
     Arena *scratch = &shader->context->scratch;
     isolate_webs(shader);
     Membership *sets = find_merge_sets(shader, true);
     for (unsigned file = MAX_REGISTER_FILES; file--;) {
         ArenaMark mark = arena_mark(scratch);
-        allocate_file(shader, sets, file);
+        if (!allocate_file(shader, sets, file))
+            return false;
         arena_rewind(scratch, mark);
     }
+    return true;
+}
+
+void allocate_registers(Shader *shader)
+{
+    if (allocate_files(shader))
+        return;
+    shader->target->family->vacate_wave_file(shader);
+    ENSURE(shader->context, allocate_files(shader));
 }
 
 void forget_values(Shader *shader)

@@ -1,6 +1,10 @@
 /* Where each cell is live and where it dies, and how many registers that takes. */
 #include "codegen/cells.h"
 
+/* Each operand is allowed a gap for its alignment, up to this many units in all. The steps with operands
+ * enough to reach that take a launch's inputs or its outputs, which pack without gaps. */
+enum { MOST_PADDING = 48 };
+
 typedef struct Pressure {
     uint32_t *live_in; /* by cell: the stamp of the block being walked, while it is live */
     uint32_t stamp;
@@ -68,13 +72,14 @@ static void walk_back_over(CellProgram *p, Pressure *pressure, CellBlock *block,
     unsigned written = 0;
     unsigned early = 0;
     unsigned tied = 0;
-    unsigned footprint = 0;
+    unsigned read = 0;
+    unsigned padding = 2U * p->has_halves * (step->use_count + step->def_count);
     FOR_DEFS_OF_STEP (def, step) {
         def->dies = 0;
         written += def->units;
         tied += def->is_tied ? def->units : 0;
         early += def->is_early && !def->is_tied ? def->units : 0;
-        footprint += def->is_tied ? 0 : def->units + def->align;
+        padding += def->is_tied ? 0 : def->align;
         FOR_CELLS (id, def) {
             def->dies |= (uint64_t)!set_live(p, pressure, id, false, position) << (id - def->cell);
             Cell *cell = &p->cells.items[id];
@@ -86,12 +91,13 @@ static void walk_back_over(CellProgram *p, Pressure *pressure, CellBlock *block,
     unsigned after = pressure->units + written;
     FOR_USES_OF_STEP (use, step) {
         use->dies = 0;
-        footprint += use->units + use->align;
+        read += use->units;
+        padding += use->align;
         FOR_CELLS (id, use)
             use->dies |= (uint64_t)set_live(p, pressure, id, true, position) << (id - use->cell);
     }
     p->demand = MAX(p->demand, MAX(after, pressure->units + early));
-    p->least = MAX(p->least, footprint + 2U * p->has_halves * (step->use_count + step->def_count));
+    p->least = MAX(p->least, read + written - tied + MIN(padding, MOST_PADDING));
     unsigned room = p->has_halves ? cells_step_room(p, step, false) : written - tied;
     block->peak = MAX(block->peak, pressure->units + room);
     p->narrow_demand =

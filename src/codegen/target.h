@@ -63,6 +63,9 @@ typedef struct Family {
      * MAX_FILE_UNITS, and within Options.max_regs. File 1 is spilled first, so for file 0 this can leave
      * room above for Shader.file_use[1].slots. */
     unsigned (*register_budget)(const Shader *shader, unsigned file, unsigned demand);
+    /* For a target that cannot spill file 1, else NULL: moves all its values to file 0, once they are found
+     * not to fit. */
+    void (*vacate_wave_file)(Shader *shader);
     /* Waves per SIMD or core, were the shader to use `regs` 32-bit per-lane registers. */
     unsigned (*occupancy)(const Shader *shader, unsigned regs);
     /* For reports: whether lanes may part ways at the end of a block of finished machine code. */

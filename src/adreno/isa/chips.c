@@ -10,12 +10,12 @@
     .third_source_lag = 2
 
 const AdrenoChip adreno_chips[ADRENO_CHIP_COUNT] = {
-    {"a630", "Snapdragon 845 and 850", GENERATION_6, .register_file = 96, .buffer_element_bytes = 4},
-    {"a660", "Snapdragon 888", GENERATION_6, SINCE_A660, .register_file = 64},
-    {"a750", "Snapdragon 8 Gen 3", SINCE_A660, .generation = 7, .register_file = 96,
-     .compute_const_vec4s = 512, .descriptor_sets = 8, .alu_delay = 2, .other_delay = 5,
-     .third_source_lag = 1, .all_cat3_lag = true, .has_storage_8bit = true, .has_signed_dot = true,
-     .has_64bit_atomics = true, .has_early_preamble = true, .has_alias = true, .preamble_loads_consts = true},
+    {"a630", GENERATION_6, .register_file = 96, .buffer_element_bytes = 4},
+    {"a660", GENERATION_6, SINCE_A660, .register_file = 64},
+    {"a750", SINCE_A660, .generation = 7, .register_file = 96, .compute_const_vec4s = 512,
+     .descriptor_sets = 8, .alu_delay = 2, .other_delay = 5, .third_source_lag = 1, .all_cat3_lag = true,
+     .has_storage_8bit = true, .has_signed_dot = true, .has_64bit_atomics = true, .has_early_preamble = true,
+     .has_alias = true, .preamble_loads_consts = true},
 };
 
 const AdrenoChip *adreno_find_chip(const char *name)

@@ -8,13 +8,14 @@ enum {
     ADRENO_MAX_WAVES = 16,
     ADRENO_MAX_BRANCH_STACK = 64,
     ADRENO_MAX_SHARED_BYTES = 32768,
+    ADRENO_MAX_PRIVATE_BYTES = 255 * 512, /* what the hardware's size field holds */
     ADRENO_MAX_INVOCATIONS = 1024,
     ADRENO_CONST_VEC4S = 512,
     ADRENO_DESCRIPTOR_BYTES = 64,
 };
 
 typedef struct AdrenoChip {
-    const char *name, *products;
+    const char *name;
     uint8_t generation;           /* 6 or 7; it picks between encodings */
     uint8_t register_file;        /* vec4s per fiber that two waves of 64 may have each */
     uint16_t compute_const_vec4s; /* other stages have ADRENO_CONST_VEC4S */

@@ -5,7 +5,6 @@
 #include "support/bits.h"
 
 enum { LAST_REGISTER = ADRENO_REG_SHARED_END - 1, CONST_DWORDS = 4 * ADRENO_CONST_VEC4S };
-enum { MAX_PRIVATE_BYTES = 255 * 512 }; /* what the hardware's size field holds */
 
 static const NoteField input_fields[] = {
     NOTE_LIMITED(AdrenoInput, value, ADRENO_SYSTEM_COUNT - 1),
@@ -67,7 +66,7 @@ const NoteField adreno_launch_fields[] = {
     NOTE_LIMITED(AdrenoLaunch, wave_size, 128),
     NOTE_LIMITED(AdrenoLaunch, footprint, ADRENO_REG_SHARED / 4),
     NOTE_LIMITED(AdrenoLaunch, branch_stack, ADRENO_MAX_BRANCH_STACK),
-    NOTE_LIMITED(AdrenoLaunch, private_bytes, MAX_PRIVATE_BYTES),
+    NOTE_LIMITED(AdrenoLaunch, private_bytes, ADRENO_MAX_PRIVATE_BYTES),
     NOTE_LIMITED(AdrenoLaunch, shared_bytes, ADRENO_MAX_SHARED_BYTES),
     NOTE_LIMITED(AdrenoLaunch, const_vec4s, ADRENO_CONST_VEC4S),
     NOTE_BOOL(AdrenoLaunch, early_preamble),
