@@ -1,4 +1,4 @@
-/* Launching: the step limit, faults, and the lifetime of what an executor allocates. */
+/* Launching: the step limits, faults, and the lifetime of what an executor allocates. */
 #include "sim/device.h"
 
 #include "sim/widen.h"
@@ -7,7 +7,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { DEFAULT_STEP_LIMIT = 20000000 };
+enum { DEFAULT_STEP_LIMIT = 20000000, DEFAULT_LAUNCH_LIMIT = 2000000000 };
+
+#define LAUNCH_BYTE_LIMIT ((size_t)1 << 31)
 
 typedef struct Dispatch {
     Device *device;
@@ -17,11 +19,43 @@ typedef struct Dispatch {
 
 void device_init(Device *device, Context *context)
 {
-    *device = (Device){.context = context, .memory.context = context, .step_limit = DEFAULT_STEP_LIMIT};
+    *device = (Device){.context = context,
+                       .memory.context = context,
+                       .step_limit = DEFAULT_STEP_LIMIT,
+                       .launch_limit = DEFAULT_LAUNCH_LIMIT};
+}
+
+static uint64_t steps_for_launch(const Device *device)
+{
+    return MAX(device->launch_limit, device->step_limit);
+}
+
+static _Noreturn void launch_too_long(Device *device)
+{
+    device_fault(device, FAULT_STEPS,
+                 "the whole dispatch or draw does not end within the step limit of %" PRIu64
+                 " (see --max-steps)",
+                 steps_for_launch(device));
+}
+
+void device_spend(Device *device, uint64_t steps)
+{
+    steps += device->statistics.instructions - device->steps_charged;
+    if (steps > device->steps_left)
+        launch_too_long(device);
+    device->steps_left -= steps;
+    device->steps_charged = device->statistics.instructions;
+}
+
+void device_foresee(Device *device, double steps)
+{
+    if (steps > (double)device->steps_left)
+        launch_too_long(device);
 }
 
 void device_reset_steps(Device *device)
 {
+    device_spend(device, 0);
     uint64_t done = device->statistics.instructions;
     device->last_step = done + MIN(device->step_limit, UINT64_MAX - done);
 }
@@ -30,10 +64,15 @@ void device_launch(Device *device, void (*body)(Context *context, void *data), v
 {
     Context *context = device->context;
     ArenaMark mark = arena_mark(&context->scratch);
+    size_t byte_limit = context->byte_limit;
+    device->steps_left = steps_for_launch(device);
+    device->steps_charged = device->statistics.instructions;
     device_reset_steps(device);
     device->fault = FAULT_NONE;
     device->memory.transient = true;
+    context->byte_limit = byte_limit ? byte_limit : context->bytes_held + LAUNCH_BYTE_LIMIT;
     Status status = context_run(context, body, data);
+    context->byte_limit = byte_limit;
     memory_drop_transient(&device->memory);
     arena_rewind(&context->scratch, mark);
     if (status != STATUS_OK) {
@@ -52,6 +91,7 @@ static void run_workgroups(Context *context, void *data)
         fail(context, STATUS_INVALID, "only a compute shader can be dispatched");
     if (!groups[0] || !groups[1] || !groups[2])
         return;
+    device_foresee(dispatch->device, (double)groups[0] * groups[1] * groups[2]);
     Launch launch = widen_images(dispatch->device, dispatch->launch);
     void *state = program->executor->begin(dispatch->device, program, &launch);
     if (program->executor->run_all_workgroups)
@@ -118,4 +158,16 @@ uint32_t launch_array_length(const Launch *launch, const Resource *resource)
     while (launch_descriptor(launch, resource->set, resource->binding, length))
         length++;
     return length;
+}
+
+const Descriptor *launch_next_element(const Launch *launch, const Resource *resource, uint32_t length,
+                                      const Descriptor *previous)
+{
+    for (size_t i = previous ? (size_t)(previous - launch->descriptors) + 1 : 0; i < launch->descriptor_count;
+         i++) {
+        const Descriptor *bound = &launch->descriptors[i];
+        if (bound->set == resource->set && bound->binding == resource->binding && bound->element < length)
+            return bound;
+    }
+    return NULL;
 }

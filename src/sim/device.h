@@ -12,7 +12,7 @@
 #include "sim/image.h"
 #include "sim/memory.h"
 
-enum { MAX_LANES = 128, MAX_PUSH_BYTES = 256 };
+enum { MAX_LANES = 128, MAX_PUSH_BYTES = 256, BYTES_CLEARED_PER_STEP = 4096 };
 
 typedef enum Fault {
     FAULT_NONE,
@@ -34,8 +34,10 @@ typedef struct Device {
     Memory memory;
     RunStatistics statistics; /* executors add to these */
     uint64_t step_limit;      /* instructions for one workgroup, or one wave of a draw */
+    uint64_t launch_limit;    /* steps for a whole dispatch or draw, unless `step_limit` is greater */
     uint64_t last_step;       /* the value of `statistics.instructions` at which to stop */
-    Fault fault;              /* why the last launch failed */
+    uint64_t steps_left, steps_charged; /* to the launch, and `statistics.instructions` when that was so */
+    Fault fault;                        /* why the last launch failed */
 } Device;
 
 /* One element of one binding. Only the members that its kind needs are set; a texel buffer is an image. */
@@ -150,10 +152,14 @@ Program *program_from_object(Context *context, const uint8_t *bytes, size_t size
 void device_init(Device *device, Context *context);
 /* Runs `launch->groups` workgroups, x fastest, one after another. */
 void device_dispatch(Device *device, const Program *program, const Launch *launch);
-/* Calls `body` as one launch, freeing what it allocates even if it fails. */
+/* Calls `body` as one launch, which may allocate 2 GiB. That is freed even if it fails. */
 void device_launch(Device *device, void (*body)(Context *context, void *data), void *data);
 /* Starts the step count of a workgroup, or of a wave of a draw. */
 void device_reset_steps(Device *device);
+/* Counts work that is no instruction toward the launch's limit, and faults beyond it. */
+void device_spend(Device *device, uint64_t steps);
+/* Faults at once if the launch cannot afford the least that it has yet to spend. */
+void device_foresee(Device *device, double steps);
 
 _Noreturn void device_fault(Device *device, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
 _Noreturn void device_out_of_steps(Device *device);
@@ -171,5 +177,9 @@ static inline void device_step(Device *device)
 const Descriptor *launch_descriptor(const Launch *launch, uint32_t set, uint32_t binding, uint32_t element);
 /* How many descriptors a resource has room for: its length, or for an unsized array as many as are bound. */
 uint32_t launch_array_length(const Launch *launch, const Resource *resource);
+/* Walks what is bound to the first `length` elements of a resource, from NULL to NULL. A shader may declare
+ * far more. */
+const Descriptor *launch_next_element(const Launch *launch, const Resource *resource, uint32_t length,
+                                      const Descriptor *previous);
 
 #endif

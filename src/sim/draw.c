@@ -47,6 +47,7 @@ static void flush(Assembler *assembler)
         return;
     batch->feedback_count = MIN(batch->count, assembler->feedback_room);
     memset(batch->outputs, 0, batch->count * sizeof(Outputs));
+    device_spend(assembler->raster.device, assembler->pending_count);
     device_reset_steps(assembler->raster.device);
     assembler->raster.draw->vertex->executor->run_vertices(assembler->vertex_state, batch);
     batch->feedback_first += batch->feedback_count;
@@ -79,12 +80,10 @@ static uint8_t lane_of_vertex(Assembler *assembler, uint32_t position)
     return (uint8_t)batch->count++;
 }
 
-static void draw_instance(Assembler *assembler)
+static void draw_instance(Assembler *assembler, uint32_t primitives)
 {
     const Draw *draw = assembler->raster.draw;
     const struct Assembly *assembly = assembler->assembly;
-    uint32_t primitives =
-        draw->count < assembly->span ? 0 : (draw->count - assembly->span) / assembly->stride + 1;
     assembler->next_id = 0;
     for (uint32_t p = 0; p < primitives; p++) {
         if (assembler->batch.count + assembly->corners > draw->vertex->wave_size ||
@@ -107,8 +106,15 @@ static void run_draw(Context *context, void *data)
     const Draw *draw = raster->draw;
     if (draw->vertex->interface->stage != STAGE_VERTEX || draw->fragment->interface->stage != STAGE_FRAGMENT)
         fail(context, STATUS_INVALID, "a draw needs a vertex shader and a fragment shader");
-    assembler->assembly = &ASSEMBLIES[draw->topology];
-    assembler->feedback_room = feedback_room(draw, assembler->assembly->corners);
+    if (draw->launch->samples > MAX_SAMPLES ||
+        MAX(draw->state.width, draw->state.height) > MAX_FRAMEBUFFER_SIZE)
+        fail(context, STATUS_LIMIT, "a framebuffer has at most %d samples, and %d pixels a side", MAX_SAMPLES,
+             MAX_FRAMEBUFFER_SIZE);
+    const struct Assembly *assembly = assembler->assembly = &ASSEMBLIES[draw->topology];
+    uint32_t primitives =
+        draw->count < assembly->span ? 0 : (draw->count - assembly->span) / assembly->stride + 1;
+    device_foresee(raster->device, (double)primitives * draw->instances);
+    assembler->feedback_room = feedback_room(draw, assembly->corners);
     assembler->batch.outputs = NEW_ARRAY(&context->scratch, Outputs, MAX_LANES);
     Launch launch = widen_images(raster->device, draw->launch);
     assembler->vertex_state = draw->vertex->executor->begin(raster->device, draw->vertex, &launch);
@@ -117,9 +123,9 @@ static void run_draw(Context *context, void *data)
     raster->batch.outputs = NEW_ARRAY(&context->scratch, Outputs, MAX_LANES);
     raster->batch.samples = MAX(draw->launch->samples, 1);
     raster->batch.per_sample = draw->fragment->interface->flags & INTERFACE_SAMPLE_SHADING;
-    for (uint32_t i = 0; i < draw->instances; i++) {
+    for (uint32_t i = 0; primitives && i < draw->instances; i++) {
         assembler->batch.instance = draw->launch->base_instance + i;
-        draw_instance(assembler);
+        draw_instance(assembler, primitives);
     }
     narrow_images(raster->device, draw->launch, &launch);
 }

@@ -138,6 +138,7 @@ static void scan_quads(Raster *raster, const Scan *scan)
         last[axis] = (uint32_t)(high / SUBPIXELS);
     }
     for (uint32_t y = first[1]; y <= last[1]; y += 2) {
+        device_spend(raster->device, (last[0] - first[0]) / 2 + 1);
         for (uint32_t x = first[0]; x <= last[0]; x += 2) {
             uint32_t any = 0;
             for (uint32_t i = 0; i < 4; i++) {

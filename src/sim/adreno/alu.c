@@ -312,8 +312,7 @@ void execute_alu(Wave *wave)
     s.info = &adreno_opcodes[instr->opcode];
     s.half = is_half(instr->src[0]);
     /* The scalar ALU has no fibers to mask. */
-    s.lanes = is_shared(instr->dst[0]) ? lane_bit(first_lane(wave->active ? wave->active : wave->running))
-                                       : wave->active;
+    s.lanes = is_shared(instr->dst[0]) ? scalar_lane(wave) : wave->active;
     for (unsigned step = 0; step <= instr->repeat; step++)
         run_step(wave, &s, step);
     if (s.info->format == ADRENO_FORMAT_VARYING && instr->flags & ADRENO_FLAG_EI) {

@@ -293,12 +293,10 @@ void bind_descriptors(Machine *machine)
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
         uint32_t length = launch_array_length(machine->launch, resource);
-        for (uint32_t d = 0; d < machine->launch->descriptor_count; d++) {
-            const Descriptor *bound = &machine->launch->descriptors[d];
-            if (bound->set == resource->set && bound->binding == resource->binding && bound->element < length)
-                bind(machine, &machine->sets[resource->set].slots[slot_of(resource, bound->element)],
-                     resource, bound);
-        }
+        for (const Descriptor *bound = NULL;
+             (bound = launch_next_element(machine->launch, resource, length, bound));)
+            bind(machine, &machine->sets[resource->set].slots[slot_of(resource, bound->element)], resource,
+                 bound);
     }
 }
 

@@ -300,7 +300,9 @@ static void start_wave(Wave *wave, const Work *work)
     memset(&wave->instr, 0, offsetof(Wave, units) - offsetof(Wave, instr));
     memset(wave->units, 0, 8 * (size_t)state->footprint * sizeof(Unit));
     memset(wave->units + UNIT_SHARED, 0, (UNIT_COUNT - UNIT_SHARED) * sizeof(Unit));
-    memset(wave->private_memory.known, 0, (size_t)state->private_bytes * state->wave_size);
+    size_t private_bytes = (size_t)state->private_bytes * state->wave_size;
+    device_spend(wave->machine->device, private_bytes / BYTES_CLEARED_PER_STEP);
+    memset(wave->private_memory.known, 0, private_bytes);
     wave->batch = work->fragments;
     for (uint32_t lane = 0; work->fragments && lane < work->count; lane++)
         wave->helpers |= work->fragments->fragments[lane].coverage ? 0 : lane_bit(lane);

@@ -84,8 +84,6 @@ static void retire_padding(Wave *wave)
     for (uint32_t lane = 0; wave->batch && lane < wave->batch->count; lane++)
         wave->absent |= wave->batch->fragments[lane].coverage ? 0 : lane_bit(lane) & wave->active;
     wave->running &= ~wave->absent;
-    for (uint32_t i = 0; i < wave->parked_count; i++)
-        wave->parked[i].lanes &= ~wave->absent;
 }
 
 static void execute_flow(Wave *wave)

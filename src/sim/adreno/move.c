@@ -76,7 +76,7 @@ static void move(Wave *wave)
     bool advances = source.modifiers & ADRENO_MOD_ADVANCE && source.kind != ADRENO_OPERAND_IMMEDIATE;
     Lanes lanes = wave->active;
     if (is_shared(dst) && !is_per_fiber(source))
-        lanes = lane_bit(first_lane(lanes ? lanes : wave->running));
+        lanes = scalar_lane(wave);
     if (is_shared(dst) && is_half(dst) && is_per_fiber(source) && lanes && !(uint64_t)lanes)
         wave_fault(wave, FAULT_CODE,
                    "a 16-bit move to a shared register fails when only fibers 64 to 127 are active");

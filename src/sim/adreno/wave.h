@@ -182,6 +182,12 @@ struct Wave {
     Alias aliases[MAX_ALIASES];
 };
 
+/* The one lane in which a scalar result is worked out. Some fiber is always running. */
+static inline Lanes scalar_lane(const Wave *wave)
+{
+    return lane_bit(first_lane(wave->active ? wave->active : wave->running));
+}
+
 static inline bool is_half(AdrenoOperand operand)
 {
     return operand.modifiers & ADRENO_MOD_HALF;

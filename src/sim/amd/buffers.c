@@ -43,7 +43,8 @@ void amdsim_execute_scalar_memory(Wave *wave)
     if (info->src[0] == AMD_TYPE_S128 ? instr->offset < 0 : (int64_t)offset < 0 && instr->src[1] != AMD_OFF)
         amdsim_fault(wave, FAULT_CODE, "the offset is negative");
     offset &= ~UINT64_C(3);
-    for (unsigned i = 0; i < amd_type_dwords(info->dst[0], wave->size); i++, offset += 4)
+    unsigned count = instr->dst[0] == AMD_NULL ? 0 : amd_type_dwords(info->dst[0], wave->size);
+    for (unsigned i = 0; i < count; i++, offset += 4)
         wave->sgprs[instr->dst[0] + i] =
             offset < size ? load_through_cache(wave, (base & ~UINT64_C(3)) + offset) : defined(0);
 }
@@ -65,6 +66,15 @@ static void transfer(Wave *wave, unsigned lane, unsigned index, uint64_t address
     else if (in_range)
         amdsim_store_memory(wave, address, amdsim_access_bytes(info),
                             amdsim_store_data(wave, lane, wave->step->instr.src[1] + index));
+}
+
+/* Beyond its scratch a lane reads undefined values, and may not write. */
+static void miss_scratch(Wave *wave, unsigned lane, unsigned index, uint64_t offset)
+{
+    if (wave->step->info->flags & AMD_STORES)
+        amdsim_fault(wave, FAULT_BOUNDS, "offset %llu is beyond the declared scratch",
+                     (unsigned long long)offset);
+    amdsim_deliver_load(wave, lane, index, (Word){0, UINT32_MAX});
 }
 
 static void atomic_at(Wave *wave, unsigned lane, uint64_t address, bool in_range)
@@ -168,19 +178,22 @@ void amdsim_execute_buffer(Wave *wave)
     unsigned code = info->format == AMD_FORMAT_MTBUF ? instr->format : access.view.format,
              count = data_registers(wave);
     const Format *format = formatted ? amdsim_decode_buffer_format(wave->chip->gen, code) : NULL;
-    if (wave->chip->gen == AMD_GFX8 && access.view.element_bytes && 4 * count > access.view.element_bytes)
+    bool is_gfx8_swizzled = wave->chip->gen == AMD_GFX8 && access.view.element_bytes;
+    if (is_gfx8_swizzled && 4 * count > access.view.element_bytes)
         amdsim_fault(wave, FAULT_CODE, "the access is wider than an element of the swizzled buffer");
     FOR_LANES (lane, wave->exec) {
         access.index = (uint32_t)lane_address(wave, instr->idxen ? instr->src[0] : AMD_OFF, 1, lane) +
                        (access.view.adds_lane ? lane : 0);
-        access.offset =
-            (uint32_t)lane_address(wave, instr->offen ? instr->src[0] + instr->idxen : AMD_OFF, 1, lane) +
-            instr->offset;
+        uint64_t sum = lane_address(wave, instr->offen ? instr->src[0] + instr->idxen : AMD_OFF, 1, lane) +
+                       (uint32_t)instr->offset;
+        access.offset = (uint32_t)sum;
         if (formatted) {
             formatted_access(wave, lane, &access, format);
         } else if (amd_is_atomic(instr->op)) {
             atomic_at(wave, lane, buffer_address(&access, access.offset),
                       is_in_range(wave, &access, access.offset, 4 * count));
+        } else if (is_gfx8_swizzled && sum > UINT32_MAX) {
+            miss_scratch(wave, lane, 0, sum);
         } else {
             for (uint32_t i = 0, offset = access.offset; i < count; i++, offset += 4)
                 transfer(wave, lane, i, buffer_address(&access, offset),
@@ -189,8 +202,8 @@ void amdsim_execute_buffer(Wave *wave)
     }
 }
 
-/* A lane's dwords lie a wave's width apart. Beyond its area it reads undefined values, and may not write. */
-static void access_scratch(Wave *wave, unsigned lane, uint32_t offset)
+/* A lane's dwords lie a wave's width apart. The parts of `offset` were added without wrapping. */
+static void access_scratch(Wave *wave, unsigned lane, uint64_t offset)
 {
     const Word *base = wave->chip->sgpr_file ? &wave->sgprs[AMD_FLAT_SCRATCH] : wave->flat_scratch;
     const AmdOpInfo *info = wave->step->info;
@@ -199,11 +212,9 @@ static void access_scratch(Wave *wave, unsigned lane, uint32_t offset)
         if (offset % 4 + amdsim_access_bytes(info) > 4)
             amdsim_fault(wave, FAULT_CODE, "a scratch access spans two dwords");
         if (offset < round_up(wave->machine->code->object.launch.scratch_bytes, 4))
-            transfer(wave, lane, i, area + ((uint64_t)offset / 4 * wave->size + lane) * 4 + offset % 4, true);
-        else if (info->flags & AMD_LOADS)
-            amdsim_deliver_load(wave, lane, i, (Word){0, UINT32_MAX});
+            transfer(wave, lane, i, area + (offset / 4 * wave->size + lane) * 4 + offset % 4, true);
         else
-            amdsim_fault(wave, FAULT_BOUNDS, "offset %u is beyond the declared scratch", offset);
+            miss_scratch(wave, lane, i, offset);
     }
 }
 
@@ -216,7 +227,7 @@ void amdsim_execute_flat(Wave *wave)
         uint64_t address = scalar_address(wave, instr->src[2], info->src[2]) +
                            lane_address(wave, instr->src[0], dwords, lane) + (uint64_t)instr->offset;
         if (info->format == AMD_FORMAT_SCRATCH)
-            access_scratch(wave, lane, (uint32_t)address);
+            access_scratch(wave, lane, address);
         else if (amd_is_atomic(instr->op))
             atomic_at(wave, lane, address, true);
         else

@@ -198,7 +198,9 @@ bool amdsim_encode_image(AmdGen gen, const Image *image, bool is_storage, uint32
     put(words, TYPE[gen], FIRST_IMAGE_TYPE + image_type(gen, image, is_storage));
     put(words, DEPTH[gen], (image->dim == DIM_3D ? image->depth : image->layers) - 1);
     put(words, LAST_ARRAY[gen], image->layers - 1);
-    return image_format_code(gen, format) != 0;
+    return image_format_code(gen, format) &&
+           (MAX(image->width, image->height) - 1) >> HEIGHT[gen].bits == 0 &&
+           (MAX(image->depth, image->layers) - 1) >> DEPTH[gen].bits == 0;
 }
 
 /* Prefers the Vulkan format that needs no swizzle. */

@@ -31,7 +31,7 @@ BufferView amdsim_decode_buffer(AmdGen gen, const uint32_t words[4]);
 /* A Vulkan format with the layout that a buffer format's code stands for, or NULL. */
 const Format *amdsim_decode_buffer_format(AmdGen gen, unsigned code);
 
-/* Returns false if the hardware has no such format. */
+/* Returns false if the hardware has no such format or size. */
 bool amdsim_encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8]);
 Image amdsim_decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim);
 

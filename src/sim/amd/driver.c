@@ -80,8 +80,9 @@ static void write_descriptor(Machine *machine, const Resource *resource, const D
             write_buffer(machine, address, texel_buffer(machine, image, format, kind));
     } else if (kind != RESOURCE_SAMPLER) {
         if (!amdsim_encode_image(gen, image, kind == RESOURCE_STORAGE_IMAGE, words))
-            fail(machine->device->context, STATUS_UNSUPPORTED, "AMD chips have no images of format %s",
-                 format->name);
+            fail(machine->device->context, STATUS_UNSUPPORTED,
+                 "AMD chips have no image of format %s and %u x %u x %u texels", format->name, image->width,
+                 image->height, MAX(image->depth, image->layers));
         write_memory(machine, address, words, AMD_IMAGE_BYTES);
     }
     if (kind == RESOURCE_SAMPLER || kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
@@ -101,13 +102,11 @@ static uint64_t write_set(Machine *machine, uint32_t set)
                                  (uint64_t)first[i].stride * launch_array_length(machine->launch, &first[i]));
     uint64_t address = allocate(machine, size, "a descriptor set");
     for (uint32_t i = 0; i < interface->resources.count; i++) {
-        for (uint32_t element = 0;
-             first[i].set == set && element < launch_array_length(machine->launch, &first[i]); element++) {
-            const Descriptor *descriptor = launch_descriptor(machine->launch, set, first[i].binding, element);
-            if (descriptor)
-                write_descriptor(machine, &first[i], descriptor,
-                                 address + first[i].offset + (uint64_t)element * first[i].stride);
-        }
+        uint32_t length = first[i].set == set ? launch_array_length(machine->launch, &first[i]) : 0;
+        for (const Descriptor *bound = NULL;
+             (bound = launch_next_element(machine->launch, &first[i], length, bound));)
+            write_descriptor(machine, &first[i], bound,
+                             address + first[i].offset + (uint64_t)bound->element * first[i].stride);
     }
     return address;
 }
@@ -299,7 +298,8 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     machine->lds = NEW_ARRAY(arena, uint8_t, lds_bytes);
     machine->lds_undefined = NEW_ARRAY(arena, uint8_t, lds_bytes);
     machine->lds_writers = NEW_ARRAY(arena, LdsWriter, lds_bytes / 4);
-    machine->wave_count = divide_up(workgroup_lanes(&object->interface), size);
+    machine->wave_count =
+        object->interface.stage == STAGE_COMPUTE ? divide_up(workgroup_lanes(&object->interface), size) : 1;
     machine->waves = NEW_ARRAY(arena, Wave, machine->wave_count);
     for (uint32_t i = 0; i < machine->wave_count; i++) {
         machine->waves[i] = (Wave){.machine = machine, .chip = object->chip, .index = i, .size = size};

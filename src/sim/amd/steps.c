@@ -1,5 +1,5 @@
 /* Decodes an instruction when a wave first reaches it, lists its registers, and checks what needs no state:
- * register counts and alignment, the constant bus, and the rules of dual issue. */
+ * register counts and alignment, the constant bus, dual issue, and the fields of memory instructions. */
 #include "amd/isa/fields.h"
 #include "sim/amd/wave.h"
 
@@ -30,7 +30,7 @@ static void add_range(Wave *wave, Step *step, bool writes, Range range)
     unsigned code = range.first, vgprs = resources->vgprs + resources->shared_vgprs;
     bool is_condition = code >= AMD_VCCZ && code <= AMD_SCC;
     bool is_constant = amd_is_inline_constant(code) || code == AMD_LITERAL || is_condition;
-    if (code == AMD_OFF || !range.count || (code == AMD_NULL && wave->chip->has_null) ||
+    if (code == AMD_OFF || !range.count || (code == AMD_NULL && wave->chip->has_null && range.count <= 2) ||
         (is_constant && !writes))
         return;
     if (code < AMD_VGPR)
@@ -146,6 +146,22 @@ static void check_dual_issue(Wave *wave, const AmdInstr *instr)
         amdsim_fault(wave, FAULT_CODE, "both halves read one VGPR bank through the same port");
 }
 
+/* The mask of an image atomic covers its data, and for a compare-and-swap the comparand too. */
+static void check_memory_fields(const Wave *wave, const Step *step)
+{
+    const AmdInstr *instr = &step->instr;
+    AmdGen gen = wave->chip->gen;
+    unsigned operands = step->info->detail == AMD_ACCESS_CMPSWAP ? 2 : 1;
+    if (step->info->format == AMD_FORMAT_MIMG && amd_is_atomic(instr->op) &&
+        (instr->d16 || (instr->dmask != low_mask(operands) && instr->dmask != low_mask(2 * operands))))
+        amdsim_fault(wave, FAULT_CODE, "an image atomic works on 32 or 64 bits");
+    if (instr->dlc && step->info->flags & AMD_STORES && gen < AMD_GFX11)
+        amdsim_fault(wave, FAULT_CODE, "hazard: dlc on a store or an atomic can hang this chip");
+    if (step->info->format == AMD_FORMAT_SCRATCH && instr->offset < 0 &&
+        (instr->src[0] == AMD_OFF ? gen == AMD_GFX9 : gen == AMD_GFX10 && instr->offset % 4))
+        amdsim_fault(wave, FAULT_CODE, "hazard: this negative scratch offset does not work");
+}
+
 static void (*executor_of(AmdOp op))(Wave *)
 {
     const AmdOpInfo *info = &amd_ops[op];
@@ -200,6 +216,8 @@ const Step *amdsim_fetch_step(Wave *wave)
         check_wave64_halves(wave, step);
     if (step->instr.extension == AMD_EXT_VOPD)
         check_dual_issue(wave, &step->instr);
+    if (is_vector_memory(step))
+        check_memory_fields(wave, step);
     if (step->instr.gds)
         amdsim_fault(wave, FAULT_CODE, "the global data share is not simulated");
     return code->steps[pc / 4] = step;

@@ -92,6 +92,7 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
     amdsim_write_scalar(wave, AMD_EXEC, AMD_TYPE_S64, (Bits){exec, 0});
 
     uint64_t scratch = wave->index * machine->scratch_per_wave;
+    device_spend(machine->device, machine->scratch_per_wave / BYTES_CLEARED_PER_STEP);
     if (machine->scratch_per_wave)
         memset(machine->scratch_undefined + scratch, 0xff, machine->scratch_per_wave);
     if (wave->chip->has_scratch_setup && resources->scratch) {

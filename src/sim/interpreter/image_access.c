@@ -236,7 +236,7 @@ static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
 
 void interpret_image(Wave *wave, const Instr *instr)
 {
-    if (ir_find_role(instr, ROLE_SAMPLER) && instr->op != IR_FETCH) {
+    if (instr->op == IR_SAMPLE || instr->op == IR_GATHER || instr->op == IR_QUERY_LOD) {
         for (uint32_t first = 0; first < wave->size; first += 4)
             if (wave->active >> first & 15)
                 sample_quad(wave, instr, first);

@@ -247,6 +247,9 @@ static void start_wave(Wave *wave, uint32_t population)
     wave->next = interpreter->shader->first->first;
     wave->helpers = 0;
     activate(wave, ~(Lanes)0 >> (MAX_LANES - population));
+    size_t lane_bytes =
+        interpreter->layout->local_scalars * sizeof(Cell) + interpreter->shader->scratch_bytes;
+    device_spend(interpreter->device, lane_bytes * population / BYTES_CLEARED_PER_STEP);
     for (size_t i = 0; i < (size_t)interpreter->layout->local_scalars * population; i++)
         wave->locals[i] = (Cell){0, UNSPECIFIED};
     memset(wave->scratch, 0, (size_t)interpreter->shader->scratch_bytes * population);
@@ -298,6 +301,7 @@ static void run_workgroup(void *state, const uint32_t id[3])
     uint32_t invocations = (uint32_t)invocations_of(&interpreter->shader->interface);
     interpreter->group = id;
     interpreter->groups_begun++;
+    device_spend(interpreter->device, interpreter->shader->interface.shared_bytes / BYTES_CLEARED_PER_STEP);
     memset(interpreter->shared, 0, interpreter->shader->interface.shared_bytes);
     for (Wave *wave = interpreter->waves; wave < interpreter->waves + interpreter->wave_count; wave++)
         start_wave(wave, MIN(wave->size, invocations - wave->index * wave->size));
@@ -341,6 +345,9 @@ Program *program_from_ir(Shader *shader)
         fail(shader->context, STATUS_UNSUPPORTED, "the interpreter runs generic IR only");
     Program *program = NEW(&shader->context->arena, Program);
     uint32_t wave_size = shader->wave_size ? shader->wave_size : DEFAULT_WAVE_SIZE;
+    if (wave_size < 4 || wave_size > MAX_LANES || !is_power_of_two(wave_size))
+        fail(shader->context, STATUS_UNSUPPORTED,
+             "the interpreter's waves have 4, 8, 16, 32, 64 or 128 lanes, not %u", wave_size);
     *program = (Program){&EXECUTOR, &shader->interface, wave_size, lay_out(shader, wave_size)};
     return program;
 }
