@@ -2,6 +2,7 @@
  * a block may be used before its line. Only the syntax is checked here; the rest is the validator's. */
 #include "ir/spelling.h"
 #include "ir/text.h"
+#include "support/sort.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -434,10 +435,9 @@ static int compare_names(const void *a, const void *b)
     return strcmp(((const Name *)a)->text, ((const Name *)b)->text);
 }
 
-static void sort_names(Names *names)
+static void sort_names(Parser *p, Names *names)
 {
-    if (names->count)
-        qsort(names->items, names->count, sizeof(Name), compare_names);
+    sort_stably(p->shader->context, names->items, names->count, sizeof(Name), compare_names);
 }
 
 static const Name *find_name(Parser *p, const Names *names, const Name *use, const char *what)
@@ -450,8 +450,7 @@ static const Name *find_name(Parser *p, const Names *names, const Name *use, con
     return found;
 }
 
-/* A target may have an opcode with the name of a generic one. It wins, unless that one is a part of all code.
- */
+/* In machine code a target's opcode may have the name of a generic one that only generic code uses. */
 static void list_opcodes(Parser *p)
 {
     const MachineInfo *machine = p->shader->machine;
@@ -462,7 +461,7 @@ static void list_opcodes(Parser *p)
         if (name && !hidden)
             PUSH(p->scratch, p->opcodes, (Name){name, op, NULL});
     }
-    sort_names(&p->opcodes);
+    sort_names(p, &p->opcodes);
 }
 
 static void parse_instruction(Parser *p)
@@ -558,7 +557,7 @@ static void parse_label(Parser *p)
 
 static void sort_definitions(Parser *p, Names *names, const char *what)
 {
-    sort_names(names);
+    sort_names(p, names);
     for (uint32_t i = 1; i < names->count; i++) {
         p->line = MAX(names->items[i - 1].line, names->items[i].line);
         if (compare_names(&names->items[i - 1], &names->items[i]) == 0)

@@ -153,11 +153,14 @@ static void print_remark(const Shader *shader, const Src *src, Buffer *text)
     const char *signature = ir_op_info(shader, src->user->op)->signature;
     const char *letters = signature ? strchr(signature, ':') + 1 : "";
     size_t index = (size_t)(src - src->user->srcs);
+    bool is_float_width = value->type.bits == 16 || value->type.bits == 32 || value->type.bits == 64;
     buffer_text(text, "(");
-    if (index < strlen(letters) && letters[index] == 'f' && value->type.count == 1 && value->type.bits >= 16)
-        buffer_printf(text, "%gf", float_decode(ir_const_bits(value), value->type.bits));
-    else
+    if (index < strlen(letters) && letters[index] == 'f' && value->type.count == 1 && is_float_width) {
+        buffer_float(text, float_decode(ir_const_bits(value), value->type.bits));
+        buffer_text(text, "f");
+    } else {
         print_number(text, ir_const_bits(value), NULL);
+    }
     buffer_text(text, ")");
 }
 

@@ -287,6 +287,7 @@ void ir_validate(Shader *shader, Status status, const char *when)
 {
     ArenaMark mark = arena_mark(&shader->context->scratch);
     Validator validator = {.shader = shader, .status = status, .when = when}, *v = &validator;
+    validate_declarations(v);
     const Block **blocks = check_lists(v);
     for (Cfg cfg = CFG_LOGICAL; cfg <= (shader->machine ? CFG_LINEAR : CFG_LOGICAL); cfg++) {
         check_edges(v, blocks, cfg);

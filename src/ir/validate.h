@@ -1,5 +1,5 @@
 /* What the validator's two halves share: validate.c has the rules of the graph and of SSA, and
- * validate_types.c those of each instruction's operands. */
+ * validate_types.c those of declarations and of each instruction's operands. */
 #ifndef SHOAL_IR_VALIDATE_H
 #define SHOAL_IR_VALIDATE_H
 
@@ -22,6 +22,7 @@ static inline void require(const Validator *v, bool holds, const char *rule)
         validator_fail(v, rule);
 }
 
+void validate_declarations(const Validator *v);
 /* Of `v->instr`, whose sources are known to be defined. */
 void validate_generic_operands(Validator *v);
 void validate_machine_operands(const Validator *v);

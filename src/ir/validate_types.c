@@ -3,6 +3,8 @@
 #include "ir/spelling.h"
 #include "ir/validate.h"
 
+enum { MOST_INVOCATIONS = 1024, MOST_DISTANCES = 8 };
+
 static bool is_scalar(Type type, unsigned bits)
 {
     return type.count == 1 && type.bits == bits;
@@ -17,6 +19,26 @@ static bool is_generic_type(Type type)
 static bool is_pair(Type type)
 {
     return ir_same_type(type, ir_vector(16, 2));
+}
+
+void validate_declarations(const Validator *v)
+{
+    const Shader *shader = v->shader;
+    const Interface *io = &shader->interface;
+    uint64_t invocations = (uint64_t)io->workgroup_size[0] * io->workgroup_size[1] * io->workgroup_size[2];
+    require(v, invocations && invocations <= (io->stage == STAGE_COMPUTE ? MOST_INVOCATIONS : 1),
+            "the workgroup size is out of range");
+    require(v, !shader->wave_size || (shader->wave_size >= 32 && is_power_of_two(shader->wave_size)),
+            "no such wave size");
+    require(v, io->clip_distances + io->cull_distances <= MOST_DISTANCES, "too many clip and cull distances");
+    for (uint32_t i = 0; i < io->inputs.count + io->outputs.count; i++) {
+        const Varying *port =
+            i < io->inputs.count ? &io->inputs.items[i] : &io->outputs.items[i - io->inputs.count];
+        require(v, port->bits == 16 || port->bits == 32, "inputs and outputs are scalars of 16 or 32 bits");
+    }
+    for (uint32_t i = 0; i < shader->locals.count; i++)
+        require(v, shader->locals.items[i].length && is_generic_type(ir_scalar(shader->locals.items[i].bits)),
+                "a local has no elements, or none of a type");
 }
 
 /* `width` is the type that the instruction's f, i and x operands share; it starts as IR_VOID. */
@@ -37,6 +59,13 @@ static void check_letter(const Validator *v, char letter, const Value *value, Ty
     }
 }
 
+static bool takes_handle(const Instr *instr, unsigned index)
+{
+    if (ir_generic_ops[instr->op].flags & OP_IMAGE)
+        return instr->srcs[index].mods <= ROLE_SAMPLER;
+    return !index && instr->op >= IR_BUFFER_SIZE && instr->op <= IR_ATOMIC;
+}
+
 static void check_signature(const Validator *v)
 {
     const Instr *instr = v->instr;
@@ -51,6 +80,8 @@ static void check_signature(const Validator *v)
     for (uint32_t i = 0; i < instr->src_count; i++) {
         require(v, ir_src(instr, i), "a generic source must be a value");
         check_letter(v, *srcs == '*' ? 'v' : srcs[i], ir_src(instr, i), &width);
+        require(v, ir_src(instr, i)->def->op != IR_DESCRIPTOR || takes_handle(instr, i),
+                "a handle is used as a number");
     }
 }
 
@@ -63,6 +94,14 @@ static void check_data_movement(const Validator *v)
         IR_FOR_DESTS (dest, instr)
             require(v, is_scalar(dest->type, whole.bits), "a component has the wrong type");
         return;
+    }
+    if (instr->op == IR_PHI) {
+        Type type = instr->dests->type;
+        BlockKind kind = v->block->kind;
+        require(v, kind == BLOCK_MERGE || kind == BLOCK_HEADER || kind == BLOCK_EXIT,
+                "a phi stands only in a merge, a header or an exit");
+        require(v, type.count == 1 || type.bits == 16 || type.bits == 32,
+                "a phi's vector has components of 16 or 32 bits");
     }
     require(v, instr->op != IR_COPY || instr->dest_count == instr->src_count,
             "a copy needs a source for each destination");
@@ -85,6 +124,11 @@ static const Resource *resource_of(const Validator *v, const Value *handle)
     return &interface->resources.items[handle->def->imm[0]];
 }
 
+static void check_buffer(const Validator *v, const Value *handle)
+{
+    require(v, resource_of(v, handle)->kind <= RESOURCE_STORAGE_BUFFER, "the handle is not a buffer's");
+}
+
 static void check_access(const Validator *v)
 {
     const Instr *instr = v->instr;
@@ -93,7 +137,7 @@ static void check_access(const Validator *v)
     require(v, is_power_of_two(spaces) && spaces <= SPACE_SCRATCH,
             "an access needs exactly one memory space");
     if (spaces & (SPACE_UNIFORM | SPACE_STORAGE))
-        require(v, resource_of(v, base)->kind <= RESOURCE_STORAGE_BUFFER, "the handle is not a buffer's");
+        check_buffer(v, base);
     else if (spaces == SPACE_GLOBAL)
         require(v, is_scalar(base->type, 64), "a global access needs a 64-bit address");
     else
@@ -102,6 +146,10 @@ static void check_access(const Validator *v)
             "this memory space cannot be written");
     require(v, data->type.bits >= 8, "memory holds no booleans");
     require(v, is_power_of_two(instr->imm[IMM_ALIGN]), "the alignment must be a power of two");
+    require(v,
+            instr->op != IR_ATOMIC || (spaces != SPACE_SCRATCH && data->type.bits >= 32 &&
+                                       instr->imm[IMM_ALIGN] >= data->type.bits / 8u),
+            "an atomic needs 32 or 64 aligned bits outside scratch");
 }
 
 static void check_local(const Validator *v)
@@ -113,16 +161,88 @@ static void check_local(const Validator *v)
             "the local has another width");
 }
 
+/* The roles that an image opcode may have beside ROLE_IMAGE. */
+static uint32_t roles_of(IrOp op)
+{
+    enum {
+        TEXEL = 1 << ROLE_COORD | 1 << ROLE_LAYER | 1 << ROLE_SAMPLE,
+        SAMPLED =
+            1 << ROLE_SAMPLER | 1 << ROLE_COORD | 1 << ROLE_LAYER | 1 << ROLE_COMPARE | 1 << ROLE_OFFSET,
+        LEVELS = 1 << ROLE_BIAS | 1 << ROLE_LOD | 1 << ROLE_MIN_LOD | 1 << ROLE_DDX | 1 << ROLE_DDY,
+    };
+    static const uint16_t roles[IR_OP_COUNT] = {
+        [IR_SAMPLE] = SAMPLED | LEVELS,
+        [IR_GATHER] = SAMPLED,
+        [IR_FETCH] = TEXEL | 1 << ROLE_LOD,
+        [IR_QUERY_LOD] = 1 << ROLE_SAMPLER | 1 << ROLE_COORD,
+        [IR_IMAGE_SIZE] = 1 << ROLE_LOD,
+        [IR_IMAGE_LOAD] = TEXEL,
+        [IR_IMAGE_STORE] = TEXEL | 1 << ROLE_DATA,
+        [IR_IMAGE_ATOMIC] = TEXEL | 1 << ROLE_DATA | 1 << ROLE_EXPECTED,
+    };
+    return roles[op] | 1 << ROLE_IMAGE;
+}
+
+static unsigned axes_of(ImageDim dim, bool samples)
+{
+    return dim == DIM_1D || dim == DIM_BUFFER ? 1 : dim == DIM_3D || (dim == DIM_CUBE && samples) ? 3 : 2;
+}
+
+/* `counts` has the number of sources with each role. */
+static void check_roles(const Validator *v, const uint32_t *counts)
+{
+    const Instr *instr = v->instr;
+    ImageDim dim = instr->imm[IMM_DIM];
+    uint32_t roles = roles_of(instr->op), arrayed = instr->imm[IMM_ARRAYED];
+    bool samples = roles >> ROLE_SAMPLER & 1, is_atomic = instr->op == IR_IMAGE_ATOMIC;
+    unsigned axes = axes_of(dim, samples);
+    require(v,
+            arrayed <= (dim != DIM_3D && dim != DIM_BUFFER) && (!samples || dim <= DIM_CUBE) &&
+                (instr->op != IR_GATHER || dim == DIM_2D || dim == DIM_CUBE),
+            "the opcode takes no such image");
+    require(v, !samples || (counts[ROLE_SAMPLER] && instr->srcs[1].mods == ROLE_SAMPLER),
+            "the opcode needs a sampler as source 1");
+    require(v, !(roles >> ROLE_DATA & 1) || counts[ROLE_DATA], "the opcode needs data");
+    require(v, !(roles >> ROLE_COORD & 1) || counts[ROLE_COORD] >= axes, "too few coordinates");
+    const uint32_t wanted[ROLE_EXPECTED + 1] = {
+        [ROLE_IMAGE] = 1,
+        [ROLE_SAMPLER] = 1,
+        [ROLE_COORD] = axes,
+        [ROLE_LAYER] = arrayed || (dim == DIM_CUBE && !samples),
+        [ROLE_COMPARE] = counts[ROLE_COMPARE] != 0,
+        [ROLE_BIAS] = counts[ROLE_BIAS] && !counts[ROLE_LOD] && !counts[ROLE_DDX],
+        [ROLE_LOD] = counts[ROLE_LOD] && !counts[ROLE_DDX],
+        [ROLE_MIN_LOD] = counts[ROLE_MIN_LOD] != 0,
+        [ROLE_DDX] = counts[ROLE_DDY] ? axes : 0,
+        [ROLE_DDY] = counts[ROLE_DDX] ? axes : 0,
+        [ROLE_OFFSET] = counts[ROLE_OFFSET] && dim != DIM_CUBE ? axes : 0,
+        [ROLE_SAMPLE] = dim == DIM_2D_MULTISAMPLED,
+        [ROLE_DATA] = is_atomic ? 1 : counts[ROLE_DATA],
+        [ROLE_EXPECTED] = instr->imm[IMM_NUMBER + 1] == COMBINE_COMPARE_EXCHANGE,
+    };
+    for (Role role = ROLE_IMAGE; role <= ROLE_EXPECTED; role++)
+        require(v, counts[role] == (roles >> role & 1 ? wanted[role] : 0),
+                "a role is missing, out of place or of the wrong size");
+    if (!instr->dest_count || instr->op == IR_QUERY_LOD)
+        return;
+    Type type = instr->dests->type;
+    bool is_texel = !is_atomic && roles >> ROLE_COORD & 1;
+    unsigned count = instr->op == IR_IMAGE_SIZE                                      ? axes + arrayed
+                     : is_texel && !(instr->op == IR_SAMPLE && counts[ROLE_COMPARE]) ? 4
+                                                                                     : 1;
+    require(v, type.count == count && (type.bits == 32 || (is_texel && type.bits == 16)),
+            "the result's type does not fit the image");
+}
+
 static void check_image(const Validator *v)
 {
-    static const uint8_t coordinates[] = {[DIM_1D] = 1,   [DIM_2D] = 2,     [DIM_3D] = 3,
-                                          [DIM_CUBE] = 2, [DIM_BUFFER] = 1, [DIM_2D_MULTISAMPLED] = 2};
     const Instr *instr = v->instr;
     uint32_t counts[ROLE_EXPECTED + 1] = {0};
     require(v, instr->src_count && instr->srcs[0].mods == ROLE_IMAGE, "source 0 must be the image");
     IR_FOR_SRCS (src, instr) {
-        require(v, src->mods && src->mods <= ROLE_EXPECTED && src->value->type.count == 1,
-                "an image's source must be a scalar with a role");
+        Type type = src->value->type;
+        require(v, src->mods && src->mods <= ROLE_EXPECTED && (is_scalar(type, 32) || is_scalar(type, 16)),
+                "an image's source must be a scalar of 16 or 32 bits with a role");
         require(v, !counts[src->mods]++ || src[-1].mods == src->mods,
                 "a role's components must stand together");
         require(v, counts[src->mods] <= 4, "a role has too many components");
@@ -130,13 +250,23 @@ static void check_image(const Validator *v)
             require(v, resource_of(v, src->value)->kind > RESOURCE_STORAGE_BUFFER,
                     "the handle is a buffer's");
     }
-    bool samples = instr->op == IR_SAMPLE || instr->op == IR_GATHER || instr->op == IR_QUERY_LOD;
-    bool writes = instr->op == IR_IMAGE_STORE || instr->op == IR_IMAGE_ATOMIC;
-    require(v, !samples || counts[ROLE_SAMPLER] == 1, "the opcode needs a sampler");
-    require(v, !writes || counts[ROLE_DATA], "the opcode needs data");
-    require(v,
-            ir_op_flags(v->shader, instr) & OP_PURE || counts[ROLE_COORD] >= coordinates[instr->imm[IMM_DIM]],
-            "too few coordinates");
+    check_roles(v, counts);
+}
+
+static void check_system_value(const Validator *v)
+{
+    enum { COMPUTE = 1 << STAGE_COMPUTE, VERTEX = 1 << STAGE_VERTEX, FRAGMENT = 1 << STAGE_FRAGMENT };
+    static const uint8_t last_components[SYSTEM_VIEWPORT + 1] = {
+        [SYSTEM_LOCAL_ID] = 2,   [SYSTEM_WORKGROUP_ID] = 2, [SYSTEM_WORKGROUP_COUNT] = 2,
+        [SYSTEM_FRAG_COORD] = 3, [SYSTEM_POINT_COORD] = 1,  [SYSTEM_SAMPLE_POSITION] = 1};
+    SystemValue which = v->instr->imm[0];
+    unsigned stages = which == SYSTEM_LANE || which == SYSTEM_WAVE_SIZE ? COMPUTE | VERTEX | FRAGMENT
+                      : which < SYSTEM_VERTEX_INDEX                     ? COMPUTE
+                      : which < SYSTEM_VIEW_INDEX                       ? VERTEX
+                      : which == SYSTEM_VIEW_INDEX                      ? VERTEX | FRAGMENT
+                                                                        : FRAGMENT;
+    require(v, stages >> v->shader->interface.stage & 1 && v->instr->imm[1] <= last_components[which],
+            "the stage has no such system value");
 }
 
 static void check_varying(Validator *v)
@@ -154,6 +284,12 @@ static void check_varying(Validator *v)
     }
 }
 
+static bool can_combine(Combine combine, unsigned bits)
+{
+    char kind = ir_generic_ops[ir_combine_op(combine)].signature[0];
+    return combine < COMBINE_EXCHANGE && bits >= (kind == 'f' ? 16 : kind == 'i' ? 8 : 1);
+}
+
 /* Whether the types and immediates agree, where the signature cannot say it. */
 static bool fits_opcode(const Instr *instr)
 {
@@ -162,8 +298,23 @@ static bool fits_opcode(const Instr *instr)
     switch (instr->op) {
     case IR_CONST:
         return (to.count == 1 || is_pair(to)) && ir_const_bits(instr->dests) <= low_mask(to.bits * to.count);
+    case IR_UNDEF:
+        return !ir_const_bits(instr->dests);
     case IR_BITCAST:
-        return to.bits * to.count == from.bits * from.count;
+        return to.bits * to.count == from.bits * from.count && to.bits > 1 && from.bits > 1;
+    case IR_U2U:
+    case IR_S2S:
+    case IR_F2F:
+        return to.bits != from.bits;
+    case IR_F2F_RTE:
+    case IR_F2F_RTZ:
+        return to.bits < from.bits;
+    case IR_DESCRIPTOR:
+        return instr->imm[1] <= 1;
+    case IR_QUAD_SWIZZLE:
+        return instr->imm[0] <= UINT8_MAX;
+    case IR_GATHER:
+        return instr->imm[IMM_NUMBER + 1] < 4;
     case IR_PACK:
         return to.bits == 2 * from.bits;
     case IR_HIGH:
@@ -176,13 +327,15 @@ static bool fits_opcode(const Instr *instr)
     case IR_FCOS_TURNS:
         return to.bits != 64;
     case IR_SYSTEM_VALUE:
-        return is_scalar(to, instr->imm[0] == SYSTEM_FRONT_FACING ? 1 : 32) && instr->imm[1] < 4;
+        return is_scalar(to, instr->imm[0] == SYSTEM_FRONT_FACING ? 1 : 32);
     case IR_BALLOT:
         return ir_same_type(to, ir_vector(32, 4));
     case IR_REDUCE:
     case IR_SCAN:
-        return instr->imm[0] < COMBINE_EXCHANGE && (!instr->imm[1] || is_power_of_two(instr->imm[1]));
+        return can_combine(instr->imm[0], to.bits) &&
+               (instr->imm[1] <= 1 || (instr->op == IR_REDUCE && is_power_of_two(instr->imm[1])));
     case IR_BARYCENTRIC:
+        return ir_same_type(to, ir_vector(32, 2)) && instr->imm[0] <= 1;
     case IR_QUERY_LOD:
         return ir_same_type(to, ir_vector(32, 2));
     case IR_INTERPOLATE:
@@ -203,13 +356,16 @@ void validate_generic_operands(Validator *v)
         require(v, !words || instr->imm[i] < ir_word_count(words), "an immediate is out of range");
     }
     require(v, fits_opcode(instr), "the types or immediates do not fit the opcode");
-    if (op == IR_BARYCENTRIC || op == IR_INTERPOLATE || op == IR_DEMOTE_IF || op == IR_IS_HELPER)
-        require(v, v->shader->interface.stage == STAGE_FRAGMENT, "the opcode is for fragment shaders only");
+    require(v, !(instr->flags & (INSTR_HEAD | INSTR_FENCE)), "the flag is for machine code only");
 
     if (op == IR_PHI || op == IR_COLLECT || op == IR_SPLIT || op == IR_COPY)
         check_data_movement(v);
     else if (op == IR_DESCRIPTOR)
         resource_of(v, instr->dests);
+    else if (op == IR_BUFFER_SIZE)
+        check_buffer(v, ir_src(instr, 0));
+    else if (op == IR_SYSTEM_VALUE)
+        check_system_value(v);
     else if (op == IR_LOAD || op == IR_STORE || op == IR_ATOMIC)
         check_access(v);
     else if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)
@@ -218,6 +374,9 @@ void validate_generic_operands(Validator *v)
         check_varying(v);
     else if (ir_generic_ops[op].flags & OP_IMAGE)
         check_image(v);
+    if (op == IR_BARYCENTRIC || op == IR_INTERPOLATE || op == IR_DEMOTE_IF || op == IR_IS_HELPER ||
+        (ir_needs_helpers(instr) && op != IR_QUAD_SWIZZLE))
+        require(v, v->shader->interface.stage == STAGE_FRAGMENT, "the opcode is for fragment shaders only");
 }
 
 static const RegisterClass *class_of(const Validator *v, unsigned cls)

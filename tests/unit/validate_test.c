@@ -1,5 +1,7 @@
 /* For each rule of the validator and the parser, IR that breaks it: as text where text can say it, and
- * otherwise by damaging a good shader. Machine code is for a made-up target. */
+ * otherwise by damaging a good shader. Machine code is for a made-up target. Edits of an image's roles must
+ * leave IR that validates. */
+#include "ir/builder.h"
 #include "ir/text.h"
 
 #include <stdarg.h>
@@ -135,6 +137,32 @@ static const Case broken_generic[] = {
     {.text = FRAGMENT("store_output %w|store_output %w"), .message = "stored once"},
     {.text = FRAGMENT(DIAMOND("store_output %w", "", "")), .message = "in the last block"},
     {.text = FRAGMENT("%x:32 = interpolate %w"), .message = "do not fit"},
+    {.text = "shoal-ir 1|entry workgroup_size=4,0,1|b0:|end", .message = "workgroup size"},
+    {.text = "shoal-ir 1|entry workgroup_size=64,32,1|b0:|end", .message = "workgroup size"},
+    {.text = "shoal-ir 1|entry stage=vertex workgroup_size=2|b0:|end", .message = "workgroup size"},
+    {.text = "shoal-ir 1|entry wave_size=48|b0:|end", .message = "no such wave size"},
+    {.text = "shoal-ir 1|entry clip_distances=5 cull_distances=4|b0:|end", .message = "too many clip"},
+    {.text = "shoal-ir 1|out bits=8|b0:|end", .message = "scalars of 16 or 32"},
+    {.text = "shoal-ir 1|local length=0|b0:|end", .message = "no elements"},
+    {.text = GENERIC(DIAMOND("%x:32 = phi %w", "", "")), .message = "stands only in a merge"},
+    {.text = GENERIC(DIAMOND("", "", "%x:2x8 = phi undef:2x8, undef:2x8")), .message = "a phi's vector"},
+    {.text = GENERIC("%x:32 = not %buffer"), .message = "used as a number"},
+    {.text = GENERIC("%x:32 = not %w [fence]"), .message = "flag is for machine code"},
+    {.text = GENERIC("%x:8 = undef [imm0=256]"), .message = "do not fit"},
+    {.text = GENERIC("%x:8 = bitcast undef:8x1"), .message = "do not fit"},
+    {.text = GENERIC("%x:32 = f2f %w"), .message = "do not fit"},
+    {.text = GENERIC("%x:64 = f2f_rtz %w"), .message = "do not fit"},
+    {.text = GENERIC("%x:8 = reduce 1:8 [op=fadd]"), .message = "do not fit"},
+    {.text = GENERIC("%x:32 = scan %w [exclusive=2]"), .message = "do not fit"},
+    {.text = GENERIC("%x:32 = buffer_size %image"), .message = "not a buffer's"},
+    {.text = GENERIC("%x:16 = atomic %w, 0, 1:16, 1:16 [shared align=2]"), .message = "an atomic needs"},
+    {.text = GENERIC("%x:32 = system_value [which=frag_coord]"), .message = "no such system value"},
+    {.text = GENERIC("%x:32 = system_value [which=local_id component=3]"), .message = "no such system value"},
+    {.text = GENERIC("%x:32 = ddx %w"), .message = "fragment shaders only"},
+    {.text = GENERIC("%x:4x32 = fetch image=%image, coord=%w [arrayed=1]"), .message = "a role is missing"},
+    {.text = GENERIC("%x:4x32 = fetch image=%image, coord=%w, bias=%w"), .message = "a role is missing"},
+    {.text = GENERIC("%x:3x32 = fetch image=%image, coord=%w"), .message = "does not fit the image"},
+    {.text = FRAGMENT("%x:4x32 = gather image=%image, sampler=%image, coord=%w"), .message = "no such image"},
 };
 
 static const Case broken_machine[] = {
@@ -364,9 +392,40 @@ static void test_machine_code_round_trips(void **state)
     }
 }
 
+static void edit_roles(Context *context, void *data)
+{
+    static const Options options;
+    const char *text =
+        FRAGMENT("%x:4x32 = sample image=%image, sampler=%image, coord=%w, bias=%w, min_lod=%w");
+    Shader *shader = ir_shader_new(context, &options);
+    ir_parse(shader, with_newlines(context, text), NULL);
+    Instr *sample = shader->last->last->prev;
+    Builder b = ir_builder_at(shader, ir_before(sample));
+    ir_remove_role(shader, sample, ROLE_BIAS);
+    ir_add_role(shader, sample, ROLE_LOD, ir_const(&b, 32, 7));
+    ir_add_role(shader, sample, ROLE_COORD, ir_const(&b, 32, 5));
+    sample->imm[IMM_DIM] = DIM_2D;
+    ir_validate(shader, STATUS_INVALID, "after the edits");
+    ir_print_instr(shader, sample, data);
+}
+
+static void test_roles_are_added_and_removed(void **state)
+{
+    (void)state;
+    Context context;
+    context_init(&context, NULL);
+    Buffer printed = {.arena = &context.arena};
+    context_run(&context, edit_roles, &printed);
+    assert_string_equal(context.message, "");
+    assert_string_equal(printed.data, "%7:4x32 = sample image=%2, sampler=%2, coord=%4(undef), coord=%9(5), "
+                                      "min_lod=%4(undef), lod=%8(7) [dim=2d number=float]");
+    context_release(&context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(test_refusals),
-                                       cmocka_unit_test(test_machine_code_round_trips)};
+                                       cmocka_unit_test(test_machine_code_round_trips),
+                                       cmocka_unit_test(test_roles_are_added_and_removed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
