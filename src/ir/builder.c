@@ -121,6 +121,14 @@ static Value *create_unnumbered(Builder *b, Recipe recipe, Value *const *srcs, u
     return instr->dest_count ? instr->dests : NULL;
 }
 
+/* A phi that carried a result out of its old place is undefined on paths where the result now exists. */
+static void move_to_end(Block *block, Instr *instr)
+{
+    ir_move(ir_before_terminator(block), instr);
+    IR_FOR_DESTS (dest, instr)
+        dest->link = NULL;
+}
+
 /* Brings a twin from an arm that has ended into scope, by moving it ahead of that arm's branch. Its operands
  * are in scope here and older than it, so they are there too. */
 static bool hoist(Builder *b, Instr *twin)
@@ -139,9 +147,9 @@ static bool hoist(Builder *b, Instr *twin)
         block = block->within->before;
     }
     Instr *split = twin->next;
-    ir_move(ir_before_terminator(block), twin);
+    move_to_end(block, twin);
     if (split && split->op == IR_SPLIT && ir_src(split, 0) == twin->dests)
-        ir_move(ir_before_terminator(block), split);
+        move_to_end(block, split);
     return true;
 }
 

@@ -36,7 +36,7 @@ void opt_bit_fields(Shader *shader)
                 make_field(shader, instr, IR_SBFE, second - first, 32 - second);
             else
                 continue;
-            if (!operand->uses)
+            if (!operand->uses && operand->def->block)
                 ir_remove(operand->def);
         }
     }

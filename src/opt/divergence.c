@@ -9,6 +9,7 @@ typedef struct Spread {
     Arena *arena;
     VEC(Value *) pending;
     uint64_t *divergent_constructs;
+    bool has_wave_registers;
 } Spread;
 
 static bool is_divergent_by_nature(const Lowering *lowering, const Instr *instr)
@@ -61,15 +62,18 @@ static void mark_phis_after(Spread *spread, const Instr *branch)
     if (bitset_has(spread->divergent_constructs, construct->index))
         return;
     bitset_add(spread->divergent_constructs, construct->index);
+    /* The lanes of an arm that defines nothing get the other's value only if the wave holds it for them. */
+    bool shares = spread->has_wave_registers && !construct->is_loop;
     IR_FOR_PHIS (phi, construct->after) {
-        if (construct->is_loop || (!ir_is_undef(ir_src(phi, 0)) && !ir_is_undef(ir_src(phi, 1))))
+        if (!shares || (!ir_is_undef(ir_src(phi, 0)) && !ir_is_undef(ir_src(phi, 1))))
             mark(spread, phi);
     }
 }
 
 void opt_divergence(Shader *shader)
 {
-    Spread spread = {.arena = &shader->context->scratch};
+    Spread spread = {.arena = &shader->context->scratch,
+                     .has_wave_registers = shader->lowering && shader->lowering->scalar_unit};
     spread.divergent_constructs = bitset_new(spread.arena, shader->construct_count);
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {

@@ -4,7 +4,15 @@
 
 enum { MAX_COST = 14, MAX_HINTED_COST = 64, DIVISION_COST = 16, UNSAFE = 1 << 16 };
 
-static unsigned speculation_cost(const Instr *instr)
+/* A branch may be there to keep a shader from the elements of an array that were never bound. */
+static bool is_surely_bound(const Shader *shader, const Value *handle)
+{
+    const Instr *descriptor = handle->def;
+    return ir_is_const(ir_src(descriptor, 0)) &&
+           shader->interface.resources.items[descriptor->imm[0]].count == 1;
+}
+
+static unsigned speculation_cost(const Shader *shader, const Instr *instr)
 {
     switch (instr->op) {
     case IR_SPLIT:
@@ -25,10 +33,10 @@ static unsigned speculation_cost(const Instr *instr)
     case IR_SMOD:
         return ir_is_const(ir_src(instr, 1)) ? 3 : DIVISION_COST;
     case IR_DESCRIPTOR:
-        return ir_is_const(ir_src(instr, 0)) ? 0 : UNSAFE;
+        return is_surely_bound(shader, instr->dests) ? 0 : UNSAFE;
     case IR_LOAD: {
         bool is_there = instr->spaces == SPACE_PUSH ||
-                        (instr->spaces == SPACE_UNIFORM && ir_is_const(ir_src(ir_src(instr, 0)->def, 0)));
+                        (instr->spaces == SPACE_UNIFORM && is_surely_bound(shader, ir_src(instr, 0)));
         return is_there && ir_is_const(ir_src(instr, 1)) ? instr->spaces != SPACE_PUSH : UNSAFE;
     }
     default:
@@ -55,7 +63,7 @@ const bool *flatten_choose(const Shader *shader)
         if (!block->within || costs[block->within->index] > MAX_HINTED_COST)
             continue;
         for (const Instr *instr = block->first; instr && cost <= MAX_HINTED_COST; instr = instr->next)
-            cost += speculation_cost(instr);
+            cost += speculation_cost(shader, instr);
         costs[block->within->index] += cost;
     }
     return chosen;

@@ -110,16 +110,21 @@ static Group *join(Finder *f, Group *group, Member *member)
     return group;
 }
 
+/* What follows a uniform load is sized for uniform operands, so a divergent value cannot stand for it. */
+static bool can_stand_for(const Value *stored, const Value *loaded)
+{
+    return ir_same_type(stored->type, loaded->type) && !(stored->flags & ~loaded->flags & VALUE_DIVERGENT);
+}
+
 static const Value *stored_value(const Group *stores, const Instr *load)
 {
     const Member *member = stores->members;
     int64_t start = memory_offset(load);
     for (unsigned i = 0; member && i < SEARCH_LIMIT && can_join(stores, load); i++, member = member->next) {
         const Instr *store = member->instr;
+        const Value *data = ir_src(store, 2);
         if (memory_offset(store) < start + size_of(load) && start < memory_offset(store) + size_of(store))
-            return memory_offset(store) == start && ir_same_type(ir_src(store, 2)->type, load->dests->type)
-                       ? ir_src(store, 2)
-                       : NULL;
+            return memory_offset(store) == start && can_stand_for(data, load->dests) ? data : NULL;
     }
     return NULL;
 }
@@ -259,10 +264,11 @@ static void mark_needed(Run *run, const Instr *load)
     }
 }
 
-/* Makes a run of the first members of a sorted list, and returns the rest. */
-static Member *cut_run(Finder *f, Member *first)
+/* Makes a run of the first members of a group's sorted list, and returns the rest. */
+static Member *cut_run(Finder *f, const Group *group, Member *first)
 {
     const Instr *model = first->instr;
+    bool is_fixed = model->spaces != SPACE_GLOBAL && ir_is_const(ir_src(model, 1));
     bool is_load = model->op == IR_LOAD;
     int64_t gap = !is_load ? 0 : model->dests->flags & VALUE_DIVERGENT ? MAX_GAP : MAX_UNIFORM_GAP;
     Run *run = NEW(f->arena, Run);
@@ -282,7 +288,9 @@ static Member *cut_run(Finder *f, Member *first)
         run->stores_left += !is_load;
         run->no_wrap &= instr->flags & INSTR_NO_WRAP && run->start >= 0;
         run->is_halves &= memory_data(instr)->type.bits == 16;
-        learn_alignment(run, instr->imm[IMM_ALIGN], memory_offset(instr));
+        /* A branch may be there to test for the alignment that a load within it claims. */
+        if (is_fixed || instr->block == group->first->block)
+            learn_alignment(run, instr->imm[IMM_ALIGN], memory_offset(instr));
         member->run = run;
     }
     run->needed = is_load ? NEW_ARRAY(f->arena, bool, run->size) : NULL;
@@ -325,7 +333,7 @@ Member *memory_find_runs(Shader *shader)
     for (uint32_t i = 0; i < f.groups.count; i++) {
         Group *group = f.groups.items[i];
         for (Member *rest = sort_members(&group->members, group->count); rest;)
-            rest = cut_run(&f, rest);
+            rest = cut_run(&f, group, rest);
     }
     return members;
 }

@@ -65,7 +65,7 @@ typedef struct Lowering {
     bool one_atomic_per_wave; /* reduce and scan are cheaper than an atomic for each lane */
     bool loads_tear;          /* lanes that load one writable address together may see different values */
     bool mixes_views;         /* a wave may hold several views */
-    bool scalar_unit;         /* uniform integer arithmetic is cheaper than the rest */
+    bool scalar_unit;         /* uniform phis and integer arithmetic use registers of the wave */
     uint32_t
         lacks_system; /* a bit for each of SYSTEM_LOCAL_ID, _LOCAL_INDEX, _LANE and _WAVE_INDEX to derive */
 

@@ -47,6 +47,11 @@ static Value *word_of(const Value *value)
     return extracts && ir_units(ir_src(def, 0)) == 2 ? ir_src(def, 0) : NULL;
 }
 
+static bool are_split_pair(const Value *x, const Value *y)
+{
+    return x->def->op == IR_SPLIT && word_of(x) && x == x->def->dests && y == x + 1;
+}
+
 static Pair *pair_of(const Pairer *p, const Value *value)
 {
     return value->id < p->slot_count ? p->slots[value->id].pair : NULL;
@@ -176,7 +181,7 @@ static Value *vector_of(Pairer *p, Value *x, Value *y, Cursor cursor, uint32_t i
     const Pair *pair = pair_of(p, x);
     if (pair && pair->halves[0] == x && pair->halves[1] == y)
         return pair->vector->dests;
-    if (x->def->op == IR_SPLIT && word_of(x) && x == x->def->dests && y == x + 1)
+    if (are_split_pair(x, y))
         return word_of(x);
     if (x->def->op == IR_U2U && y->def->op == IR_HIGH && word_of(x) == word_of(y))
         return insert(p, cursor, index, IR_BITCAST, type, word_of(x), NULL);
@@ -184,7 +189,8 @@ static Value *vector_of(Pairer *p, Value *x, Value *y, Cursor cursor, uint32_t i
         Builder b = ir_builder_at(p->shader, cursor);
         return ir_const_of(&b, type, ir_const_bits(x) | ir_const_bits(y) << 16);
     }
-    if (are_together(p, x, y) || x->id >= p->slot_count)
+    /* The index of a half made here says too little of its place among the phis and what follows them. */
+    if (are_together(p, x, y) || MAX(x->id, y->id) >= p->slot_count)
         return insert(p, cursor, index, IR_COLLECT, type, x, y);
     Slot *slot = &p->slots[x->id];
     if (slot->packed_with != y) {
@@ -262,10 +268,11 @@ static bool pair_pack(Pairer *p, Instr *pack)
 {
     bool changed = try_seed(p, ir_src(pack, 0), ir_src(pack, 1), UNIT);
     Value *x = ir_src(pack, 0);
-    if (x->def->op == IR_SPLIT && word_of(x) && x == x->def->dests && ir_src(pack, 1) == x + 1)
-        ir_replace_uses(pack->dests,
-                        insert(p, ir_before(pack), pack->index, IR_BITCAST, ir_scalar(32), word_of(x), NULL));
-    return changed;
+    if (!are_split_pair(x, ir_src(pack, 1)))
+        return changed;
+    ir_replace_uses(pack->dests,
+                    insert(p, ir_before(pack), pack->index, IR_BITCAST, ir_scalar(32), word_of(x), NULL));
+    return true;
 }
 
 /* The half that `instr` takes out of 16-bit arithmetic or carries round a loop, if any. */

@@ -10,17 +10,20 @@ enum {
     MAX_SIZE = 800,         /* of the copies together, in instructions */
     MAX_FORCED_SIZE = 8192, /* of those that free an array from memory */
     BUDGET = 1 << 17,       /* of those that are asked for; a whole shader grows by twice this at most */
+    MAX_WORK = 4 * BUDGET,  /* instructions of any kind that the copies of one loop take to walk */
     MAX_INDEX_DEPTH = 8,
     MIN_BRANCH_SIZE = 8, /* a shorter one will most likely become selects */
     MAX_COUNTERS = 8,
     MAX_UNCERTAIN_BREAKS = 16, /* each one written out nests the rest a level deeper */
     MAX_STEPS = 64,            /* to work out one value */
+    ALL_STEPS = 1 << 24,       /* for all the loops of a shader */
     UNKNOWN_TRIPS = INT32_MAX,
 };
 
 typedef struct LoopInfo {
     uint64_t size;      /* of one trip, with the loops inside it written out */
-    uint64_t own_size;  /* without those loops */
+    uint64_t work;      /* likewise, but counting what will fold away or cost nothing */
+    uint64_t own_size;  /* that, without those loops */
     bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
     bool has_loop, has_branch, is_chosen;
     uint32_t trips; /* as far as the old shader tells */
@@ -28,7 +31,7 @@ typedef struct LoopInfo {
 
 struct Unroller {
     LoopInfo *loops; /* by construct */
-    uint64_t budget;
+    uint64_t budget, steps;
     bool fits_budget;           /* with room to spare, so that all that is chosen will be written out */
     VEC(const Value *) indices; /* of Locals, in loops */
 };
@@ -116,18 +119,20 @@ static bool evaluate(Trial *trial, const Value *value, uint64_t *result)
 }
 
 /* How many times the back edge is taken at most. */
-static uint32_t count_trips(const Shader *shader, const Construct *loop, Rebuild *r)
+static uint32_t count_trips(Unroller *unroller, const Shader *shader, const Construct *loop, Rebuild *r)
 {
     Trial trial = {.shader = shader, .loop = loop, .r = r};
     const Edges *exit = &loop->after->edges[CFG_LOGICAL];
     uint32_t limit = loop->hint == HINT_UNROLL ? MAX_HINTED_TRIPS : MAX_TRIPS, uncertain = 0;
     if (exit->preds.count > MAX_UNCERTAIN_BREAKS)
         return UNKNOWN_TRIPS;
-    for (; loop->hint != HINT_DONT_UNROLL && trial.trip <= limit; trial.trip++) {
+    for (; loop->hint != HINT_DONT_UNROLL && trial.trip <= limit && unroller->steps < ALL_STEPS;
+         trial.trip++) {
         for (uint32_t i = 0; i < exit->preds.count && uncertain <= MAX_UNCERTAIN_BREAKS; i++) {
             uint64_t taken;
             trial.steps = 0;
             bool is_known = evaluate(&trial, ir_src(exit->preds.items[i]->prev->last, 0), &taken);
+            unroller->steps += trial.steps;
             if (is_known && taken)
                 return trial.trip;
             uncertain += !is_known;
@@ -138,6 +143,7 @@ static uint32_t count_trips(const Shader *shader, const Construct *loop, Rebuild
             trial.steps = 0;
             next[i] = (Counter){.phi = trial.counters[i].phi};
             next[i].is_known = evaluate(&trial, ir_src(next[i].phi, 1), &next[i].value);
+            unroller->steps += trial.steps;
             changes |= next[i].is_known && next[i].value != trial.counters[i].value;
         }
         if (!changes || !trial.has_decided || uncertain > MAX_UNCERTAIN_BREAKS)
@@ -168,8 +174,10 @@ static bool uses_counter(const Construct *loop)
 /* Copies pay by what folds in them, and by what can be scheduled across them. */
 static bool is_worth_it(const Construct *loop, const LoopInfo *info, uint32_t trips, uint64_t budget)
 {
-    if (trips <= 1 || trips == UNKNOWN_TRIPS)
-        return trips <= 1;
+    if (trips == UNKNOWN_TRIPS || info->work * trips > MAX_WORK)
+        return false;
+    if (trips <= 1)
+        return true;
     if (!info->indexes_local && (info->has_loop || (info->has_branch && !uses_counter(loop))))
         return false;
     uint64_t limit = loop->hint == HINT_UNROLL && !info->has_loop ? BUDGET
@@ -183,7 +191,7 @@ uint32_t unroll_count(Unroller *unroller, Rebuild *r, const Construct *loop)
     const LoopInfo *info = &unroller->loops[loop->index];
     if (!unroller->budget)
         return 0;
-    uint32_t trips = info->trips == UNKNOWN_TRIPS ? count_trips(r->old, loop, r) : info->trips;
+    uint32_t trips = info->trips == UNKNOWN_TRIPS ? count_trips(unroller, r->old, loop, r) : info->trips;
     bool is_chosen = is_worth_it(loop, info, trips, unroller->budget);
     uint64_t cost = is_chosen ? (info->own_size + 1) * trips : MAX_TRIPS;
     unroller->budget -= MIN(unroller->budget, cost);
@@ -218,6 +226,7 @@ static void measure_block(Shader *shader, const Block *block, Unroller *unroller
         if (is_local && follows_counters(ir_src(instr, 0), NULL, 0))
             follows_counters(ir_src(instr, 0), loops, 0);
         loops[block->within->index].size += !is_local && instr->op > IR_END && instr->op != IR_DESCRIPTOR;
+        loops[block->within->index].work++;
         loops[block->within->index].own_size++;
     }
 }
@@ -241,16 +250,17 @@ Unroller *unroll_plan(Shader *shader)
             continue;
         LoopInfo *inner = &unroller->loops[block->construct->index];
         uint32_t trips = inner->trips =
-            block->kind == BLOCK_EXIT ? count_trips(shader, block->construct, NULL) : UNKNOWN_TRIPS;
+            block->kind == BLOCK_EXIT ? count_trips(unroller, shader, block->construct, NULL) : UNKNOWN_TRIPS;
         bool is_chosen = inner->is_chosen = is_worth_it(block->construct, inner, trips, BUDGET);
         info->size += inner->size * (is_chosen ? MAX(trips, 1) : 1);
+        info->work += inner->work * (is_chosen ? trips + 1 : 1);
         info->own_size += block->kind == BLOCK_MERGE || !is_chosen ? inner->own_size : 0;
         info->has_loop |= inner->has_loop || (block->kind == BLOCK_EXIT && !is_chosen);
         info->has_branch |=
             inner->has_branch || (block->kind == BLOCK_MERGE && inner->size >= MIN_BRANCH_SIZE);
         unrolls |= is_chosen;
     }
-    unroller->fits_budget = outside.size <= BUDGET / 2;
+    unroller->fits_budget = outside.size <= BUDGET / 2 && outside.work <= MAX_WORK / 2;
     return unrolls ? unroller : NULL;
 }
 
