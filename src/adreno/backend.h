@@ -16,13 +16,15 @@ enum { CLASS_FULL = 1, CLASS_HALF, CLASS_SHARED, CLASS_ADDRESS, CLASS_PREDICATE,
 enum { FILE_FIBER, FILE_SHARED };
 
 /* In units of 16 bits. The shared file is counted from r49.x round to r48.w, so that the two vec4s which are
- * not allocated come last: one for macros, and r48, where the workgroup ID arrives and stays. */
+ * not allocated come last: one for macros, and r48, where the workgroup ID arrives and stays and swaps have
+ * the fourth. */
 enum {
     FIBER_UNITS = 384,
     HALF_UNITS = 192,
     SHARED_UNITS = 64,
     SHARED_TEMPORARY = 48,
-    SHARED_WORKGROUP_ID = 56
+    SHARED_WORKGROUP_ID = 56,
+    SHARED_SWAP_TEMPORARY = 62,
 };
 
 /* Src.mods. A SRC_CONSTANT with neither MOD_CONST nor MOD_FLOAT is an integer immediate. */

@@ -180,8 +180,9 @@ static AdrenoOperand add_aliases(Emitter *e, const Step *step, uint32_t *flags)
         e->count++;
     }
     e->words[first].instr.count = (uint16_t)(e->count - first - 1);
-    e->words[first].instr.flags = *flags & ADRENO_FLAG_JP;
-    *flags &= ~(uint32_t)ADRENO_FLAG_JP;
+    /* The first word takes these, as it is what a branch reaches or a barrier precedes. */
+    e->words[first].instr.flags = *flags & (ADRENO_FLAG_JP | ADRENO_FLAG_SY);
+    *flags &= ~e->words[first].instr.flags;
     return adreno_register(name, false);
 }
 

@@ -22,10 +22,13 @@ static Instr *put(Lowerer *l, Instr *instr)
 
 static void swap(Lowerer *l, Place a, Place b)
 {
-    /* swz writes no shared register, and the macros may be scheduled over any temporary. */
+    /* swz writes no shared register. A macro may be scheduled between these, so they avoid its temporaries.
+     */
     if (a.cls == CLASS_SHARED) {
-        for (unsigned i = 0; i < 3; i++)
-            put(l, adreno_make(l->shader, ADRENO_XOR_B, i % 2 ? b : a, a, b));
+        Place temporary = {CLASS_SHARED, 2, SHARED_SWAP_TEMPORARY};
+        put(l, adreno_make_move(l->shader, temporary, a));
+        put(l, adreno_make_move(l->shader, a, b));
+        put(l, adreno_make_move(l->shader, b, temporary));
         return;
     }
     Instr *swz = ir_instr_new(l->shader, IR_OP_COUNT + ADRENO_SWZ, 2, 2);
