@@ -7,7 +7,6 @@ llvm-readobj must read the object. Adreno: ir3-disasm must accept every word and
 
 from __future__ import annotations
 
-import argparse
 import re
 import shlex
 import subprocess
@@ -17,7 +16,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from tools import CORPUS, PEERS, SHOAL, SKIPPED, corpus_shaders, is_adreno, shoal_rows, stop
+from tools import CORPUS, PEERS, SHOAL, SKIPPED, corpus_parser, corpus_shaders, is_adreno, shoal_rows, stop
 
 IR3_DISASM = PEERS / "bin/ir3-disasm"
 
@@ -91,11 +90,7 @@ def check_shader(path: str, target: str, wave: str, options: Sequence[str], fold
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="keep the shaders whose path contains one of these words")
-    parser.add_argument("-t", "--target", default="gfx1030,a660", help="default %(default)s")
-    parser.add_argument("--no-images", action="store_true", help="leave out shaders that use images")
-    parser.add_argument("--step", type=int, default=1, metavar="N", help="take every Nth shader")
+    parser = corpus_parser(__doc__)
     parser.add_argument("--flags", default="", help="for shoal, such as --flags='--wave 32 -O0'")
     parser.add_argument("--files", nargs="+", type=Path, help="check these instead of the corpus")
     arguments = parser.parse_args()

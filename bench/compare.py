@@ -7,7 +7,6 @@ over the groups. Code is compared with whichever release of Mesa does better on 
 
 from __future__ import annotations
 
-import argparse
 import os
 import subprocess
 import sys
@@ -26,6 +25,7 @@ from tools import (
     Peer,
     Row,
     Rows,
+    corpus_parser,
     corpus_shaders,
     glsl_to_spirv,
     group_of,
@@ -195,11 +195,7 @@ def print_extremes(m: Measurement) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="*", help="keep the shaders whose path contains one of these words")
-    parser.add_argument("-t", "--target", default="gfx1030,a660", help="default %(default)s")
-    parser.add_argument("--no-images", action="store_true", help="leave out shaders that use images")
-    parser.add_argument("--step", type=int, default=1, metavar="N", help="take every Nth shader")
+    parser = corpus_parser(__doc__)
     parser.add_argument("--quick", action="store_true", help="compare code only, with Mesa's kept figures")
     parser.add_argument("--repeat", type=int, default=3, metavar="N", help="time the least of N compiles")
     parser.add_argument("--worst", type=int, default=0, metavar="N", help="list the N worst shaders")

@@ -37,8 +37,11 @@ def measure(figure: str, arguments: list[str]) -> Counts:
 
 def peers(target: str) -> list[str]:
     if is_adreno(target):
-        return [shlex.join([str(TESTS / "turnip_object.py"), target])]
-    return [shlex.join([str(TESTS / "aco_object.py"), "--mesa", release, target]) for release in ("25", "26")]
+        return [shlex.join([str(TESTS / "peers/turnip_object.py"), target])]
+    return [
+        shlex.join([str(TESTS / "peers/aco_object.py"), "--mesa", release, target])
+        for release in ("25", "26")
+    ]
 
 
 def compare(target: str, pattern: str, figure: str, flags: list[str]) -> dict[str, tuple[int, int]]:

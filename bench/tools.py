@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import csv
 import hashlib
 import io
@@ -66,6 +67,16 @@ def corpus_shaders(only: Sequence[str] = (), no_images: bool = False, step: int 
     paths = [p for p in paths if not only or any(word in p for word in only)]
     paths = [p for p in paths if not no_images or not uses_images(p)]
     return paths[::step] or stop("no shader of the corpus matches")
+
+
+def corpus_parser(description: str | None) -> argparse.ArgumentParser:
+    """With the arguments that choose targets, and those of corpus_shaders()."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("only", nargs="*", help="keep the shaders whose path contains one of these words")
+    parser.add_argument("-t", "--target", default="gfx1030,a660", help="default %(default)s")
+    parser.add_argument("--no-images", action="store_true", help="leave out shaders that use images")
+    parser.add_argument("--step", type=int, default=1, metavar="N", help="take every Nth shader")
+    return parser
 
 
 def group_of(shader: str) -> str:

@@ -1,13 +1,8 @@
 /* Parsing a command's arguments against its table of flags. */
 #include "cli/cli.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 /* getopt_long() returns this plus its row for a flag that has no letter. */
 enum { FIRST_LONG_CODE = 256 };
@@ -82,14 +77,6 @@ const char *argument(const Arguments *arguments, const char *flag)
     return last;
 }
 
-bool parse_unsigned(const char *text, uint64_t *value)
-{
-    char *end;
-    errno = 0;
-    *value = strtoull(text, &end, text[0] == '0' && tolower((unsigned char)text[1]) == 'x' ? 16 : 10);
-    return isdigit((unsigned char)text[0]) && !*end && !errno;
-}
-
 uint64_t argument_number(Context *context, const Arguments *arguments, const char *flag, uint64_t least,
                          uint64_t most, uint64_t otherwise)
 {
@@ -114,27 +101,4 @@ int argument_choice(Context *context, const Arguments *arguments, const char *fl
         buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
     }
     fail(context, STATUS_USAGE, "--%s takes %s, not '%s'", flag, list.data, text);
-}
-
-Strings split_string(Context *context, const char *text, char separator)
-{
-    Strings parts = {0};
-    for (const char *end; (end = strchr(text, separator)); text = end + 1)
-        PUSH(&context->arena, parts, arena_string(&context->arena, text, (size_t)(end - text)));
-    PUSH(&context->arena, parts, text);
-    return parts;
-}
-
-char *format_string(Context *context, const char *format, ...)
-{
-    va_list values;
-    va_start(values, format);
-    int length = vsnprintf(NULL, 0, format, values);
-    va_end(values);
-    size_t size = (size_t)MAX(length, 0) + 1;
-    char *text = arena_zeroed(&context->arena, size);
-    va_start(values, format);
-    vsnprintf(text, size, format, values);
-    va_end(values);
-    return text;
 }

@@ -5,6 +5,7 @@
 #ifndef SHOAL_CLI_CLI_H
 #define SHOAL_CLI_CLI_H
 
+#include "cli/text.h"
 #include "support/buffer.h"
 
 typedef enum ExitCode { EXIT_OK, EXIT_REFUSED, EXIT_USAGE, EXIT_FAULT } ExitCode;
@@ -65,12 +66,5 @@ uint64_t argument_number(Context *context, const Arguments *arguments, const cha
 /* The value's index in `choices`, which ends with NULL, or `otherwise` if the flag was not given. */
 int argument_choice(Context *context, const Arguments *arguments, const char *flag,
                     const char *const *choices, int otherwise);
-/* Reads all of `text` as a decimal or 0x number. */
-bool parse_unsigned(const char *text, uint64_t *value);
-
-typedef VEC(const char *) Strings;
-/* Cuts `text` at each `separator`. */
-Strings split_string(Context *context, const char *text, char separator);
-char *format_string(Context *context, const char *format, ...) PRINTF_LIKE(2, 3);
 
 #endif

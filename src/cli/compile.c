@@ -233,6 +233,7 @@ static void run_passes(Context *context, void *data)
 {
     static const char *const levels[] = {"generic IR", "machine code before allocation", "allocated code"};
     PassRun *run = data;
+    context->byte_limit = context->bytes_held + COMPILE_BYTE_LIMIT;
     Shader *shader = run->shader = compile_parse(context, &run->job, run->text);
     for (uint32_t i = 0; i < run->passes.count; i++) {
         const Pass *pass = run->passes.items[i];

@@ -229,6 +229,15 @@ void about_file(Context *context, const char *path, void (*body)(Context *contex
         fail(context, status, "%s: %s", path, context->message);
 }
 
+Shader *read_module(Context *context, const Job *job, const Spirv *spirv)
+{
+    Shader *shader = spirv->text_ir ? compile_parse(context, job, spirv->text_ir)
+                                    : compile_read(context, job, spirv->words, spirv->size);
+    if (shader->machine)
+        fail(context, STATUS_UNSUPPORTED, "machine IR is a debug dump, which only `shoal opt` takes");
+    return shader;
+}
+
 typedef struct ModuleCompile {
     const Job *job;
     const char *path;
@@ -248,11 +257,7 @@ static void compile_loaded(Context *context, void *data)
 {
     ModuleCompile *compile = data;
     context->byte_limit = context->bytes_held + COMPILE_BYTE_LIMIT;
-    const Spirv *spirv = compile->spirv;
-    Shader *shader = spirv->text_ir ? compile_parse(context, compile->job, spirv->text_ir)
-                                    : compile_read(context, compile->job, spirv->words, spirv->size);
-    if (shader->machine)
-        fail(context, STATUS_UNSUPPORTED, "machine IR is a debug dump, which only `shoal opt` takes");
+    Shader *shader = read_module(context, compile->job, compile->spirv);
     compile->build = compile_finish(compile->job, shader);
     context->byte_limit = 0;
     for (uint32_t i = 0; i < shader->files.count; i++)

@@ -13,7 +13,10 @@ Targets chosen_targets(Context *context, const Arguments *arguments);
 
 /* Calls `body`, and if it fails puts "PATH: " before the message. */
 void about_file(Context *context, const char *path, void (*body)(Context *context, void *data), void *data);
-/* compile_spirv(), with the path in any message, and source text from the disk where the module has none. */
+/* SPIR-V or generic text IR, before any pass. */
+Shader *read_module(Context *context, const Job *job, const Spirv *spirv);
+/* The whole compile, with the path in any message, and source text from the disk where the module has none.
+ */
 Build compile_module(Context *context, const Job *job, const char *path, const Spirv *spirv);
 
 #endif

@@ -20,9 +20,6 @@ void make_folder(Context *context, const char *path);
 const char *path_beside(Context *context, const char *file, const char *name);
 bool is_file(const char *path);
 bool is_same_file(const char *a, const char *b);
-bool has_suffix(const char *text, const char *suffix);
-/* Replaces control characters, so that a name stays one line and cannot drive a terminal. */
-void replace_controls(char *text);
 
 /* Each path that is no folder, and in name order the wanted files under each that is. */
 Strings find_files(Context *context, const char *const *paths, uint32_t count,

@@ -40,8 +40,7 @@ bool runs_in_interpreter(const Arguments *arguments)
     return name && !strcmp(name, "ir");
 }
 
-/* NULL for the interpreter. */
-static const Target *running_target(Context *context, const Arguments *arguments)
+const Target *running_target(Context *context, const Arguments *arguments)
 {
     return runs_in_interpreter(arguments) || runs_as_c(arguments) ? NULL : chosen_target(context, arguments);
 }

@@ -8,6 +8,8 @@
 /* Acts as if one of compile_flags had been given last. */
 void add_compile_flag(Context *context, Arguments *arguments, const char *flag, const char *value);
 bool runs_in_interpreter(const Arguments *arguments);
+/* NULL for the interpreter and for C. */
+const Target *running_target(Context *context, const Arguments *arguments);
 /* The least or the greatest wave size of the arguments' target. */
 uint32_t extreme_wave_size(Context *context, const Arguments *arguments, bool greatest);
 /* Compiles for the arguments' target, which may be `ir`. Messages start with `name`. */

@@ -143,11 +143,9 @@ static void add_words(Context *context, Strings *command, const char *text)
 static void build_library(Context *context, const char *folder, void *data)
 {
     Library *library = data;
-    Buffer inside = {.arena = &context->arena};
-    buffer_printf(&inside, "%s/", folder);
-    const char *source = path_beside(context, inside.data, "shader.c");
-    const char *object = path_beside(context, inside.data, "shader.so");
-    const char *log = path_beside(context, inside.data, "log");
+    const char *source = format_string(context, "%s/shader.c", folder);
+    const char *object = format_string(context, "%s/shader.so", folder);
+    const char *log = format_string(context, "%s/log", folder);
     write_file(context, source, library->text.data, library->text.size);
 
     const char *compiler = getenv("CC");

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <time.h>
 
-static const Flag RUN_FLAGS[] = {
+static const Flag run_flags[] = {
     {"png", 0, "OUT", "save the picture that a script draws last"},
     {"groups", 0, "X,Y,Z", "how many workgroups to dispatch"},
     {"push", 0, "FILE", "the bytes of the push constants"},
@@ -105,7 +105,7 @@ static void run_raw(Device *device, const Arguments *arguments, const char *path
 
     Buffer file = is_file(path) ? read_file(context, path) : (Buffer){0};
     SourceOptions options = source_options(context, arguments);
-    run.program = file.size > 4 && !memcmp(file.data, "\177ELF", 4)
+    run.program = elf_has_magic(file.data, file.size)
                       ? program_from_object(context, (const uint8_t *)file.data, file.size)
                       : compile_program(context, arguments, path, load_spirv(context, path, &options));
     if (push) {
@@ -122,10 +122,8 @@ static void run_raw(Device *device, const Arguments *arguments, const char *path
 
     struct timespec start, end;
     clock_gettime(CLOCK_MONOTONIC, &start);
-    Status status = context_run(context, dispatch, &run);
+    about_file(context, path, dispatch, &run);
     clock_gettime(CLOCK_MONOTONIC, &end);
-    if (status != STATUS_OK)
-        fail(context, status, "%s", format_string(context, "%s: %s", path, context->message));
     save_buffers(device, &run.launch, argument(arguments, "out"));
     if (argument(arguments, "time"))
         printf("dispatch_us %ld\n",
@@ -153,8 +151,7 @@ static ExitCode run(Context *context, const Arguments *arguments)
         refuse_flags(context, arguments, "groups push buffer time", "a shader and --groups X,Y,Z");
         if (is_shader_file(path))
             fail(context, STATUS_USAGE, "%s: running a shader needs --groups X,Y,Z and --out DIR", path);
-        extreme_wave_size(context, arguments,
-                          false); /* refuses an unknown target even if nothing is compiled */
+        running_target(context, arguments); /* refuses an unknown one even if nothing is compiled */
         amber_run(&device, arguments, amber_parse(context, path, read_text(context, path).data));
     }
     if (argument(arguments, "counts"))
@@ -168,10 +165,10 @@ const Command run_command = {
     .operands = "FILE",
     .least_operands = 1,
     .most_operands = 1,
-    .summary = "run an AmberScript file or a compute shader, on a simulator or the interpreter (-t ir)",
+    .summary = "Run an AmberScript file or a compute shader, on a simulator or the interpreter (-t ir)",
     .examples = "shoal run test.amber -t a660 --png picture.png\n"
                 "shoal run add.comp --groups 4,1,1 --buffer 0:0=in.bin --buffer 0:1=sums.bin --out results\n",
-    .flags = RUN_FLAGS,
+    .flags = run_flags,
     .compiles = true,
     .run = run,
 };

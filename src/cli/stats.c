@@ -170,7 +170,7 @@ static void note_stage(void *user, const Shader *shader, const char *step)
 static void compile_once(Context *context, void *data)
 {
     Task *task = data;
-    Build build = compile_spirv(context, &task->job, task->spirv.words, task->spirv.size);
+    Build build = compile_finish(&task->job, read_module(context, &task->job, &task->spirv));
     task->row.wave = build.compiled.wave;
     task->row.values = figure_values(task->text.arena, &build);
 }

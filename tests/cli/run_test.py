@@ -101,6 +101,11 @@ class ScriptTest(CommandTest):
             ]
         )
 
+    def test_structs_cannot_fill_memory(self):
+        doubled = "".join(f"STRUCT s{i + 1}\ns{i} a\ns{i} b\nEND\n" for i in range(15))
+        copies = "".join(f"STRUCT t{i}\ns15 a\nEND\n" for i in range(1000))
+        self.check([(f"STRUCT s0\nuint8 a\nEND\n{doubled}{copies}", "structs together hold more than")])
+
     def test_mistakes_have_a_line(self):
         self.check(
             [

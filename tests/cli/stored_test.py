@@ -29,6 +29,8 @@ class StoredTest(CommandTest):
     def test_text_ir_runs_and_compiles(self):
         self.assert_runs_saxpy(STORED / "1/saxpy.ir")
         self.assertRegex(self.shoal("compile", STORED / "1/spheres.ir", "--validate"), "v_sin_f32")
+        self.assertRegex(self.shoal("stats", STORED / "1/spheres.ir"), r"fragment +gfx1030 +64 +\d+")
+        self.assertIn("1 match", self.shoal("verify", STORED / "1/saxpy.ir"))
 
     def test_statistics_compare_with_new_ones(self):
         self.write("examples/saxpy.comp", (ROOT / "examples/saxpy.comp").read_text())

@@ -1,11 +1,15 @@
-/* shoal.h as an embedder meets it. Only the making of SPIR-V reaches inside. */
+/* shoal.h as an embedder meets it. Only the making of SPIR-V and of a locale reaches inside. */
+#include "cli/files.h"
 #include "cli/front_end.h"
 #include "shoal.h"
+#include "support/float_bits.h"
 
 #include <fenv.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -254,6 +258,44 @@ static void test_threads_share_options(void **state)
     shoal_options_destroy(options);
 }
 
+static void print_with_comma(Context *context, const char *folder, void *options)
+{
+    static const char definition[] =
+        "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n";
+    const char *source = format_string(context, "%s/definition", folder);
+    write_file(context, source, definition, strlen(definition));
+    /* The folder itself becomes the locale. localedef warns of the categories that are left out. */
+    run_program((const char *[]){"localedef", "-c", "-i", source, folder, NULL}, "/dev/null");
+    unlink(format_string(context, "%s/LC_MESSAGES/SYS_LC_MESSAGES", folder));
+    rmdir(format_string(context, "%s/LC_MESSAGES", folder));
+    setenv("LOCPATH", path_beside(context, folder, "."), 1);
+    assert_non_null(setlocale(LC_NUMERIC, strrchr(folder, '/') + 1));
+    assert_string_equal(format_string(context, "%g", 0.5), "0,5");
+
+    ShoalResult *result = compiled(options, &modules[0]);
+    const void *text;
+    size_t size;
+    assert_int_equal(shoal_result_bytes(result, SHOAL_OUTPUT_TEXT, &text, &size), SHOAL_OK);
+    setlocale(LC_NUMERIC, "C");
+    assert_non_null(strstr(text, " 0.5f"));
+    shoal_result_destroy(result);
+}
+
+static void make_locale(Context *context, void *options)
+{
+    with_scratch_folder(context, print_with_comma, options);
+}
+
+static void test_text_ignores_the_locale(void **state)
+{
+    (void)state;
+    ShoalOptions *options = shoal_options_create(NULL);
+    shoal_options_set(options, SHOAL_OPTION_FORM, SHOAL_FORM_IR);
+    shoal_options_specialize(options, 1, f32_to_bits(-5));
+    assert_int_equal(context_run(&front_end, make_locale, options), STATUS_OK);
+    shoal_options_destroy(options);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +304,7 @@ int main(void)
         cmocka_unit_test(test_errors),
         cmocka_unit_test(test_each_allocation_may_fail),
         cmocka_unit_test(test_threads_share_options),
+        cmocka_unit_test(test_text_ignores_the_locale),
     };
     context_init(&front_end, NULL);
     if (context_run(&front_end, translate, NULL) != STATUS_OK)

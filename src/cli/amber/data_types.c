@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-enum { VEC4_BYTES = 16, MAX_STRUCT_BYTES = 1 << 20 };
+enum { VEC4_BYTES = 16, MAX_STRUCT_BYTES = 1 << 20, MAX_FIELDS = 1 << 22 };
 
 typedef struct Struct {
     const char *name;
@@ -53,6 +53,9 @@ static DataType type_of_format(Parser *parser, const Format *format, Layout layo
 
 static void add_fields(Parser *parser, DataType *to, const DataType *from, uint32_t offset)
 {
+    parser->fields += from->fields.count;
+    if (parser->fields > MAX_FIELDS)
+        parser_fail(parser, "the structs together hold more than the limit of %d numbers", MAX_FIELDS / 2);
     for (uint32_t i = 0; i < from->fields.count; i++) {
         Field field = from->fields.items[i];
         field.offset += offset;

@@ -309,8 +309,7 @@ void amber_run(Device *device, const Arguments *arguments, Script *script)
     Runner runner = {.device = device, .arguments = arguments, .script = script};
     Status status = context_run(context, run_steps, &runner);
     if (status != STATUS_OK)
-        fail(context, status, "%s",
-             format_string(context, "%s:%u: %s", script->path, runner.step->line, context->message));
+        fail(context, status, "%s:%u: %s", script->path, runner.step->line, context->message);
 
     const char *png = argument(arguments, "png");
     const AmberBuffer *buffer = runner.picture ? runner.picture : stored_image(script);

@@ -12,6 +12,7 @@ typedef struct Parser {
     uint32_t line;
     NamedList structs, virtual_files;
     uint64_t initial_bytes; /* of all buffers so far */
+    uint64_t fields;        /* of all structs and matrices so far */
 } Parser;
 
 /* A keyword that may follow in any order, and where its value goes. A list of them ends with NULL. */

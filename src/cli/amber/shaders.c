@@ -4,10 +4,9 @@
 
 #include "cli/files.h"
 #include "cli/launch.h"
+#include "ir/spelling.h"
 
 #include <inttypes.h>
-
-static const char *const STAGE_NAMES[] = {"compute", "vertex", "fragment"};
 
 typedef struct Optimization {
     Strings passes;
@@ -92,7 +91,7 @@ static void add_script_flags(Context *context, Arguments *arguments, const Step 
 {
     const Pipeline *pipeline = step->pipeline;
     const Attachment *attachment = &pipeline->stages[stage];
-    add_compile_flag(context, arguments, "stage", STAGE_NAMES[stage]);
+    add_compile_flag(context, arguments, "stage", ir_stage_words[stage]);
     add_compile_flag(context, arguments, "entry", attachment->entry);
     for (uint32_t i = 0; i < attachment->specializations.count; i++)
         add_compile_flag(context, arguments, "spec", attachment->specializations.items[i]);
@@ -142,7 +141,7 @@ static const Program *compile_stage(Context *context, const Arguments *given, co
         add_compile_flag(context, &arguments, "robust", "");
     add_script_flags(context, &arguments, step, stage);
 
-    char *name = format_string(context, "%s.%s%s", step->pipeline->name, STAGE_NAMES[stage],
+    char *name = format_string(context, "%s.%s%s", step->pipeline->name, ir_stage_words[stage],
                                stage == STAGE_VERTEX && step->kind != STEP_DRAW_ARRAY ? "-rectangle" : "");
 
     const char *dump = argument(given, "dump-spirv"), *objects = argument(given, "objects");

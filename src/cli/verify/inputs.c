@@ -303,7 +303,6 @@ static void make_fragments(Trial *trial)
         .linear = {{0, 1.0 / 32, 0}, {0, 0, 1.0 / 32}},
         .over_w = {{0, 1.0 / 64, 0}, {0, 0, 1.0 / 40}, {1, -1.0 / 64, -1.0 / 160}},
         .depth = {0.25, 1.0 / 128, 1.0 / 256},
-
         .front_facing = seed & 2,
         .id = 3,
     };

@@ -98,7 +98,7 @@ static void try_inputs(Context *context, Climb *climb, const Inputs *inputs)
     Trial *trial = trial_new(context, climb->subject, inputs);
     Status status = trial_run_reference(trial, false);
     if (status != STATUS_OK && trial->device.fault == FAULT_NONE)
-        fail(context, status, "%s", format_string(context, "%s", context->message));
+        fail(context, status, "%s", context->message);
     Candidate *latest = &climb->latest;
     *latest = (Candidate){trial->inputs, quality_of(trial, status), 0, latest->reached};
     for (uint32_t i = 0; i < climb->subject->shader->block_count; i++) {

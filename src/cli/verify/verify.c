@@ -32,7 +32,7 @@ typedef struct Verification {
     RunStatistics statistics; /* of the compiled code's last run */
 } Verification;
 
-static const Flag VERIFY_FLAGS[] = {
+static const Flag verify_flags[] = {
     {"seed", 0, "N", "picks the inputs (default 0)"},
     {"trials", 0, "N", "how many sets of inputs to choose among (default 32)"},
     {"max-steps", 0, "N", "the most instructions of the interpreter for one workgroup"},
@@ -85,9 +85,8 @@ static Subject read_subject(Context *context, const Verification *verification, 
                             uint32_t wave_size)
 {
     job.options.unoptimized = true;
-
     job.options.wave_size = wave_size;
-    Shader *shader = compile_read(context, &job, spirv->words, spirv->size);
+    Shader *shader = read_module(context, &job, spirv);
     return (Subject){shader, program_from_ir(shader),
                      job.target ? job.target->family->lowering(shader) : NULL, verification->step_limit};
 }
@@ -123,7 +122,6 @@ static void verify_shader(Context *context, void *data)
     job.options.exact = false;
     Subject subjects[2] = {subject, read_subject(context, verification, job, &spirv, any->wave_size)};
     for (uint32_t i = 0; i < 2 * search->count; i++) {
-
         bool inexact = i % 2, is_best = i / 2 + 1 == search->count;
         /* An input that proves nothing is passed over, unless it is the best there is. */
         if (programs[inexact] &&
@@ -178,8 +176,6 @@ static ExitCode verify(Context *context, const Arguments *arguments)
         targets = chosen_targets(context, arguments);
     compile_options(context, arguments); /* wrong usage is reported once, not for each file */
     Strings paths = find_files(context, arguments->operands.items, arguments->operands.count, is_shader_file);
-    if (!paths.count)
-        fail(context, STATUS_INVALID, "%s: no shaders", arguments->operands.items[0]);
 
     uint32_t counts[VERDICT_COUNT] = {0};
     ExitCode code = EXIT_OK;
@@ -200,10 +196,10 @@ const Command verify_command = {
     .operands = "PATH...",
     .least_operands = 1,
     .most_operands = UINT32_MAX,
-    .summary = "check compiled code against the interpreter, on generated inputs",
+    .summary = "Check compiled code against the interpreter, on generated inputs",
     .examples = "shoal verify blur.frag -t a660\n"
                 "shoal verify shaders/ --seed 7\n",
-    .flags = VERIFY_FLAGS,
+    .flags = verify_flags,
     .compiles = true,
     .run = verify,
 };

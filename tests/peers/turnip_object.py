@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compiles a shader with Turnip and writes an object that shoal's Adreno simulator can launch.
 
-    tests/turnip_object.py a660 IN.spv OUT.o [--entry NAME] [--spec ID=VALUE]... [--wave 64]
+    tests/peers/turnip_object.py a660 IN.spv OUT.o [--entry NAME] [--spec ID=VALUE]... [--wave 64]
 
 This is a --peer command for run_amber.py. It turns Turnip's listing into launch state as "Running Turnip's
 compute code" in bench/peers/ADRENO.md describes, and as docs/adreno-abi.md does for the other stages.
@@ -18,8 +18,7 @@ import tempfile
 
 import peer_object as po
 
-PEER = pathlib.Path(__file__).resolve().parent.parent / "bench/peers/peer-adreno"
-PEERS = pathlib.Path(os.environ.get("SHOAL_PEERS") or pathlib.Path.home() / ".cache/shoal-peers")
+PEER = po.ROOT / "bench/peers/peer-adreno"
 NO_REGISTER = 252
 IMMEDIATES, PUSH, PARAMETERS, DATA = range(4)
 DRAW_PARAMETERS = 12  # where a vertex shader's start, in dwords
@@ -211,7 +210,7 @@ def make_object(target, interface, listing, code, data):
 def compile_shader(target, module, flags):
     """Turnip's listing, code and constant data, which are kept beside the peers."""
     key = hashlib.sha256(repr((target, flags)).encode() + module.read_bytes()).hexdigest()
-    kept = PEERS / "turnip-objects" / key
+    kept = po.PEERS / "turnip-objects" / key
     if not kept.exists():
         compiled = run_turnip(target, module.absolute(), flags)
         kept.parent.mkdir(exist_ok=True)

@@ -3,9 +3,14 @@
 Nothing here comes from shoal's reader or writer: the interface is reflected as the peers reflect it, and the
 note is written from its documented format.
 """
+import os
 import struct
 from dataclasses import dataclass, field
+from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[2]
+PEERS = Path(os.environ.get("SHOAL_PEERS") or Path.home() / ".cache/shoal-peers")
+SKIPPED = 77
 COMPUTE, VERTEX, FRAGMENT = range(3)
 (
     UNIFORM_BUFFER,

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Wraps the code of Mesa's ACO in an object that shoal's AMD simulator launches.
 
-    tests/aco_object.py [--mesa 25|26] TARGET X.spv X.o [--entry NAME] [--wave N] [--spec ID=VALUE]...
+    tests/peers/aco_object.py [--mesa 25|26] TARGET X.spv X.o [--entry NAME] [--wave N] [--spec ID=VALUE]...
 
 A compute shader's launch state is in the peer's .abi file. That of the other stages is read off Mesa's IR.
 Exits 77 for a shader whose launch state cannot be told.
@@ -18,9 +18,8 @@ import tempfile
 
 import peer_object as po
 
-PEERS = pathlib.Path(os.environ.get("SHOAL_PEERS") or pathlib.Path.home() / ".cache/shoal-peers")
-PEER = pathlib.Path(__file__).resolve().parents[1] / "bench/peers/peer"
-SKIPPED, AMDGPU = 77, 224
+PEER = po.ROOT / "bench/peers/peer"
+AMDGPU = 224
 MACHINES = {"gfx803": 0x2A, "gfx900": 0x2C, "gfx1010": 0x33, "gfx1030": 0x36, "gfx1100": 0x41}
 
 # The numbers of AmdArgKind and of the special slots in src/amd/isa/launch.h.
@@ -76,7 +75,7 @@ def run_peer(target, module, flags):
 def compile_shader(target, module, flags):
     """What the peer saves, which is kept beside the peers."""
     key = hashlib.sha256(repr((target, flags)).encode() + module.read_bytes()).hexdigest()
-    kept = PEERS / "aco-objects" / key
+    kept = po.PEERS / "aco-objects" / key
     if not kept.exists():
         kept.parent.mkdir(exist_ok=True)
         output = run_peer(target, module.absolute(), flags)
@@ -225,7 +224,7 @@ def main():
         *parts, _ = translate(options.target, options.module, flags, options.mesa)
     except Unknown as reason:
         print(f"skipped: {reason}")
-        return SKIPPED
+        return po.SKIPPED
     options.output.write_bytes(make_object(options.target, *parts))
     return 0
 

@@ -1,43 +1,27 @@
 #!/usr/bin/env python3
 """Checks the AMD simulator against a compiler that has run on hardware.
 
-    tests/run_aco.py ../shared/amber -t gfx900,gfx1030 [-k PATTERN] [--wave 32] [--mesa 26] [--damage]
+    tests/peers/run_aco.py ../shared/amber -t gfx900,gfx1030 [-k PATTERN] [--wave 32] [--mesa 26] [--damage]
 
 Each script runs with ACO's code, and must pass with no hazard reported. A shader whose launch state cannot be
 told runs in the IR interpreter, and is counted. With --damage, each wait of a shader with no branch is also
 deleted in turn, and the deletions that go unreported are listed. For a SPIR-V module in the folder,
 `shoal verify` compares ACO's code with the interpreter.
 """
-import argparse
-import collections
-import os
 import pathlib
 import re
 import struct
-import subprocess
 import sys
 import tempfile
 
 import aco_object
+from peer_object import PEERS
+from peer_runs import HAZARD, argument_parser, run_folder, shoal_run, verify_object
 
-SKIPPED, HAZARD = 77, 3
 S_NOP = 0xBF800000
 STAGES = ("compute", "vertex", "fragment")
 # Mesa 25 gives v_ldexp_f16 a wide exponent, of which it reads 16 bits. Mesa 26 clamps it first.
 MESA_25_FAULTS = re.compile(r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)")
-
-
-def shoal_run(options, script, *arguments):
-    cache = ["--spirv-cache", options.cache] if options.cache else []
-    wave = ["--wave", options.wave] if options.wave else []
-    done = subprocess.run(
-        [options.shoal, "run", script, "-t", "ir", *cache, *wave, *arguments],
-        text=True,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        errors="replace",
-    )
-    return done.returncode, done.stdout.strip()
 
 
 def deletions(listing, code):
@@ -98,51 +82,16 @@ def verify_module(options, module, target, _):
         shader = aco_object.translate(target, module, ["--wave", options.wave or "64"], options.mesa)
     except aco_object.Unknown as reason:
         return "skipped", str(reason)
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(aco_object.make_object(target, *shader[:3]))
-        file.flush()
-        done = subprocess.run(
-            [options.shoal, "verify", module, "--wave", options.wave or "64", "--object", file.name],
-            text=True,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        )
-    outcome = "failed" if done.returncode else "passed" if "1 match" in done.stdout else "skipped"
-    return outcome, done.stdout.strip().splitlines()[0]
+    content = aco_object.make_object(target, *shader[:3])
+    return verify_object(options, module, content, "--wave", options.wave or "64")
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("folder", type=pathlib.Path)
-    parser.add_argument("-t", "--targets", default=",".join(aco_object.MACHINES))
-    parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
+    parser = argument_parser(__doc__, ",".join(aco_object.MACHINES))
     parser.add_argument("--wave", choices=("32", "64"))
     parser.add_argument("--mesa", choices=("25", "26"), default="25")
-    parser.add_argument("--damage", action="store_true")
-    parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
-    parser.add_argument(
-        "--shoal", default=os.environ.get("SHOAL", pathlib.Path(__file__).parents[1] / "build/shoal")
-    )
-    options = parser.parse_args()
-    if not options.folder.exists() or not (aco_object.PEERS / "radv-25").exists():
-        print(f"skipped: this needs {options.folder}, and RADV from bench/peers/setup-radv")
-        return SKIPPED
-    counts = collections.Counter()
-    for target in options.targets.split(","):
-        for script in sorted(options.folder.rglob("*")):
-            run = {".amber": run_script, ".spv": verify_module}.get(script.suffix)
-            if run and re.search(options.only, str(script)):
-                outcome, reason = run(options, script, target, counts)
-                counts[outcome] += 1
-                if outcome != "passed":
-                    print(
-                        f"{outcome}: {script} on {target}: {reason.replace(f'{script}:', 'line ')}",
-                        flush=True,
-                    )
-    print("; ".join(f"{count} {name}" for name, count in sorted(counts.items())))
-    return 1 if counts["failed"] or not counts["passed"] else 0
+    runners = {".amber": run_script, ".spv": verify_module}
+    return run_folder(parser.parse_args(), runners, PEERS / "radv-25", "setup-radv")[0]
 
 
 if __name__ == "__main__":

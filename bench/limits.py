@@ -1,0 +1,149 @@
+#!/usr/bin/env python3
+"""Times the refusal of a module past each limit of docs/limits.md, and the largest shaders within them.
+
+Each is compiled by a process of its own, on a 256 KiB stack. The table gives that process's CPU time and peak
+resident size.
+"""
+
+from __future__ import annotations
+
+import argparse
+import resource
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from scaling import each, shader
+from tools import SHOAL, Row, glsl_to_spirv, print_table
+
+MOST_SECONDS, MOST_MIB, GIVE_UP_SECONDS = 1, 1024, 20
+
+
+def doubling(depth: int, leaf: str, declarations: str = "") -> str:
+    """Inlining makes 2 ** depth copies of the leaf, which may change x and y."""
+    head = "void f{}(inout float x, inout float y, uint id)"
+    calls = each(depth, lambda i: f"{head.format(i + 1)} {{ f{i}(x, y, id); f{i}(y, x, id); }}")
+    return shader(f"f{depth}(x, y, id);", f"{declarations}\n{head.format(0)} {{ {leaf} }}\n{calls}")
+
+
+def nested(depth: int) -> str:
+    functions = each(depth, lambda i: f"void f{i + 1}(float x) {{ if (x < data[{i}]) f{i}(x); }}")
+    return shader(f"f{depth}(x);", "void f0(float x) { data[0] = x; }\n" + functions)
+
+
+def deep_type(depth: int) -> str:
+    structs = each(depth, lambda i: f"struct S{i + 1} {{ S{i} a; }};")
+    return shader(f"S{depth} s; s{'.a' * (depth + 1)} = x;", "struct S0 { float a; };\n" + structs)
+
+
+def descriptors(count: int) -> str:
+    blocks = each(count, lambda i: f"layout(binding = {i + 1}) buffer B{i} {{ float b{i}; }};")
+    return shader(each(count, lambda i: f"b{i} = x;"), blocks)
+
+
+def pad(module: bytes) -> bytes:
+    op_nop = struct.pack("<I", 1 << 16)
+    return module + op_nop * (1 << 24)
+
+
+def raise_bound(module: bytes) -> bytes:
+    return module[:12] + struct.pack("<I", (1 << 22) + 1) + module[16:]
+
+
+ARITHMETIC = "x = x * y + 0.5; y = max(x, y) - x; x = x * y - 0.25; y = min(x, y) + x;"
+BRANCH = "if (x > y) data[id] = x; x = x * y + 0.5;"
+LOOP = "while (x < y) x += data[uint(x)]; y = y * x;"
+UNROLLED = "for (int i = 0; i < 16; i++) x = x * y + data[id + i];"
+DIVISION = "x = float(floatBitsToInt(x) / floatBitsToInt(y));"
+COPY = "a[id] = x; b = a; x = b[uint(y)];"
+
+PAST: dict[str, str] = {
+    "module size": shader(""),
+    "id bound": shader(""),
+    "nesting of types": deep_type(64),
+    "nesting of control flow": nested(1024),
+    "scalars in a value": shader(COPY, "float a[200000], b[200000];"),
+    "scalars in a variable": shader("float a[2000000]; a[id] = x; y = a[uint(z)];"),
+    "descriptors": descriptors(4097),
+    "growth: empty calls": doubling(40, ""),
+    "growth: arithmetic": doubling(40, ARITHMETIC),
+    "growth: branches": doubling(40, BRANCH),
+    "growth: loops": doubling(40, LOOP),
+    "growth: array copies": doubling(40, COPY, "float a[100000], b[100000];"),
+    "growth: local arrays": doubling(40, "float a[999]; a[id] = x; x = a[uint(y)];"),
+}
+CHANGES: dict[str, Callable[[bytes], bytes]] = {"module size": pad, "id bound": raise_bound}
+LEAVES = {
+    "arithmetic": ARITHMETIC,
+    "branches": BRANCH,
+    "loops": LOOP,
+    "loops that unroll": UNROLLED,
+    "divisions": DIVISION,
+}
+
+
+def confine() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (GIVE_UP_SECONDS, GIVE_UP_SECONDS))
+    resource.setrlimit(resource.RLIMIT_STACK, (256 << 10, 256 << 10))
+
+
+def measure(name: str, module: Path, target: str) -> Row:
+    """GNU time starts the process, as a child of this one would inherit Python's resident size."""
+    command: list[str | Path] = ["time", "-qf", "%U %S %M", SHOAL, "compile", "-t", target, "-o", "/dev/null"]
+    done = subprocess.run([*command, module], capture_output=True, text=True, preexec_fn=confine)
+    *message, figures = done.stderr.splitlines()
+    user, system, kib = map(float, figures.split())
+    outcomes = {0: "compiled", 1: "refused: " + "".join(message).rsplit(": ", 1)[-1]}
+    return {
+        target: name,
+        "seconds": f"{user + system:.2f}",
+        "MiB": f"{kib / 1024:.0f}",
+        "outcome": outcomes.get(done.returncode, f"FAULT, status {done.returncode}"),
+    }
+
+
+def is_quick_refusal(row: Row) -> bool:
+    small = float(row["seconds"]) < MOST_SECONDS and float(row["MiB"]) < MOST_MIB
+    return small and row["outcome"].startswith("refused")
+
+
+def largest_within(name: str, module: Path, target: str) -> list[Row]:
+    """Halves the shader until it compiles. Gives that, and the slowest refusal on the way."""
+    refusals = []
+    for depth in range(20, 0, -1):
+        glsl_to_spirv(doubling(depth, LEAVES[name]), "compute", module)
+        row = measure(f"{1 << depth:,} {name}", module, target)
+        if not row["outcome"].startswith("refused"):
+            break
+        refusals.append(row)
+    return [max(refusals, key=lambda refusal: float(refusal["seconds"])), row]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-t", "--target", default="gfx1030,a660", help="default %(default)s")
+    parser.add_argument("--within", action="store_true", help="also time the largest shaders that compile")
+    arguments = parser.parse_args()
+
+    passed = True
+    with tempfile.TemporaryDirectory() as folder:
+        module = Path(folder) / "module.spv"
+        for target in arguments.target.split(","):
+            rows = []
+            for name, source in PAST.items():
+                glsl_to_spirv(source, "compute", module)
+                module.write_bytes(CHANGES.get(name, bytes)(module.read_bytes()))
+                rows.append(measure(name, module, target))
+            for name in LEAVES if arguments.within else ():
+                rows += largest_within(name, module, target)
+            print_table(rows)
+            passed &= all(is_quick_refusal(row) for row in rows if row["outcome"] != "compiled")
+            passed &= all(row["outcome"] != "compiled" for row in rows[: len(PAST)])
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
