@@ -37,13 +37,13 @@ static DataType type_of_format(Parser *parser, const Format *format, Layout layo
     DataType type = {.name = format->name, .size = format->bytes, .format = format};
     uint32_t bytes = format->channels[0].bits / 8u;
     if (format->flags & FORMAT_PACKED || bytes == 3) {
-        PUSH(arena, type.fields, (Field){0, format->bytes, NUMBER_UNSIGNED});
+        PUSH(arena, type.fields, (DataField){0, format->bytes, NUMBER_UNSIGNED});
     } else if (format->flags & FORMAT_DEPTH && format->flags & FORMAT_STENCIL) {
-        PUSH(arena, type.fields, (Field){0, bytes, number_kind(format->type)});
-        PUSH(arena, type.fields, (Field){bytes, 1, NUMBER_UNSIGNED});
+        PUSH(arena, type.fields, (DataField){0, bytes, number_kind(format->type)});
+        PUSH(arena, type.fields, (DataField){bytes, 1, NUMBER_UNSIGNED});
     } else {
         for (uint32_t c = 0; c < format->channel_count; c++)
-            PUSH(arena, type.fields, (Field){c * bytes, bytes, number_kind(format->type)});
+            PUSH(arena, type.fields, (DataField){c * bytes, bytes, number_kind(format->type)});
         if (format->channel_count == 3 && layout != LAYOUT_TIGHT)
             type.size += bytes;
     }
@@ -57,7 +57,7 @@ static void add_fields(Parser *parser, DataType *to, const DataType *from, uint3
     if (parser->fields > MAX_FIELDS)
         parser_fail(parser, "the structs together hold more than the limit of %d numbers", MAX_FIELDS / 2);
     for (uint32_t i = 0; i < from->fields.count; i++) {
-        Field field = from->fields.items[i];
+        DataField field = from->fields.items[i];
         field.offset += offset;
         PUSH(&parser->context->arena, to->fields, field);
     }
@@ -156,14 +156,14 @@ void parse_struct(Parser *parser, void *owner)
     }
 }
 
-Field amber_field(const DataType *type, uint64_t index)
+DataField amber_field(const DataType *type, uint64_t index)
 {
-    Field field = type->fields.items[index % type->fields.count];
+    DataField field = type->fields.items[index % type->fields.count];
     field.offset += (uint32_t)(index / type->fields.count) * type->size;
     return field;
 }
 
-Number parse_value(Parser *parser, Field field)
+Number parse_value(Parser *parser, DataField field)
 {
     Number value = parse_number(parser);
     if (field.number != NUMBER_FLOAT && !value.is_integer)
@@ -171,7 +171,7 @@ Number parse_value(Parser *parser, Field field)
     return value;
 }
 
-void write_value(uint8_t *bytes, Field field, Number value)
+void write_value(uint8_t *bytes, DataField field, Number value)
 {
     uint64_t bits = value.integer;
     /* Amber makes a half by truncating a float, and scripts' expected values rest on that. */

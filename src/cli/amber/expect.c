@@ -22,7 +22,7 @@ static Contents contents_of(Device *device, const AmberBuffer *buffer)
     return (Contents){device_bytes(device, buffer->image.address, size) + start, size - start};
 }
 
-static Number number_of_bits(Field field, uint64_t bits)
+static Number number_of_bits(DataField field, uint64_t bits)
 {
     unsigned width = 8 * field.bytes;
     if (field.number == NUMBER_FLOAT)
@@ -32,14 +32,14 @@ static Number number_of_bits(Field field, uint64_t bits)
     return (Number){bits & low_mask(width), (double)(bits & low_mask(width)), true, false};
 }
 
-static Number read_value(const uint8_t *bytes, Field field)
+static Number read_value(const uint8_t *bytes, DataField field)
 {
     uint64_t bits = 0;
     memcpy(&bits, bytes + field.offset, field.bytes);
     return number_of_bits(field, bits);
 }
 
-static const char *spell(Context *context, Field field, Number value)
+static const char *spell(Context *context, DataField field, Number value)
 {
     if (field.number == NUMBER_FLOAT)
         return format_string(context, "%.*g", field.bytes == 8 ? 17 : 9, value.real);
@@ -62,7 +62,7 @@ static bool is_near(double value, double base, Number tolerance)
     return fabs(value - base) <= (tolerance.is_percent ? tolerance.real / 100 * fabs(base) : tolerance.real);
 }
 
-static bool value_holds(const Step *step, uint32_t component, Field field, Number actual, Number expected)
+static bool value_holds(const Step *step, uint32_t component, DataField field, Number actual, Number expected)
 {
     Compare compare = step->expect.compare;
     bool equality = compare == COMPARE_EQUAL || compare == COMPARE_NOT_EQUAL;
@@ -86,7 +86,7 @@ static void expect_values(Device *device, const Step *step)
     const AmberBuffer *buffer = step->buffer;
     Contents contents = contents_of(device, buffer);
     for (uint32_t i = 0; i < step->expect.values.count; i++) {
-        Field field = amber_field(&buffer->type, i);
+        DataField field = amber_field(&buffer->type, i);
         field.offset += step->expect.position[0];
         if ((uint64_t)field.offset + field.bytes > contents.size)
             fail(context, STATUS_INVALID, "EXPECT reads byte %u of '%s', which has %" PRIu64, field.offset,
@@ -169,7 +169,7 @@ static void expect_buffers(Device *device, const Step *step)
     uint64_t count = a.size / type->size * type->fields.count;
     double distance = 0;
     for (uint64_t i = 0; i < count; i++) {
-        Field field = amber_field(type, i);
+        DataField field = amber_field(type, i);
         Number actual = read_value(a.bytes, field), expected = read_value(b.bytes, field);
         distance += (actual.real - expected.real) * (actual.real - expected.real);
         if (step->kind == STEP_EXPECT_SAME && actual.integer != expected.integer)

@@ -90,7 +90,7 @@ static void parse_data(Parser *parser, AmberBuffer *buffer, bool (*more)(Parser 
     for (uint64_t i = 0; more(parser); i++) {
         if (i % buffer->type.fields.count == 0)
             extend(parser, buffer, buffer->type.size);
-        Field field = amber_field(&buffer->type, i);
+        DataField field = amber_field(&buffer->type, i);
         write_value((uint8_t *)buffer->initial.data, field, parse_value(parser, field));
     }
 }

@@ -75,8 +75,8 @@ void *parse_definition(Parser *parser, NamedList *list, size_t size, const char 
 typedef enum Layout { LAYOUT_STD430, LAYOUT_STD140, LAYOUT_TIGHT } Layout;
 DataType data_type_named(Parser *parser, const char *name, Layout layout);
 /* A number that suits the field. */
-Number parse_value(Parser *parser, Field field);
-void write_value(uint8_t *bytes, Field field, Number value);
+Number parse_value(Parser *parser, DataField field);
+void write_value(uint8_t *bytes, DataField field, Number value);
 
 void parse_struct(Parser *parser, void *owner);
 void parse_buffer(Parser *parser, void *owner);

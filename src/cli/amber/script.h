@@ -13,14 +13,14 @@ enum { STAGE_COUNT = STAGE_FRAGMENT + 1 };
 #define RECTANGLE_FORMAT "R32G32_SFLOAT"
 
 /* One number within an element of a buffer. */
-typedef struct Field {
+typedef struct DataField {
     uint32_t offset, bytes;
     NumberKind number;
-} Field;
+} DataField;
 
 typedef struct DataType {
     const char *name;
-    VEC(Field) fields;
+    VEC(DataField) fields;
     uint32_t size, alignment; /* `size` is also the stride of a buffer's elements */
     const Format *format;     /* what an image or attribute of this type has; NULL for a matrix or a struct */
 } DataType;
@@ -162,7 +162,7 @@ Script *amber_parse(Context *context, const char *path, const char *text);
 /* The bytes of all levels and samples of a buffer. */
 uint64_t amber_buffer_size(const AmberBuffer *buffer);
 /* The field that holds the number with this index in a buffer, its offset counted from the buffer's start. */
-Field amber_field(const DataType *type, uint64_t index);
+DataField amber_field(const DataType *type, uint64_t index);
 
 /* The buffer as an image whose first level is this one. */
 Image amber_view(const AmberBuffer *buffer, uint32_t base_level);
