@@ -49,6 +49,17 @@ Shader *compile_read(Context *context, const Job *job, const void *spirv, size_t
     return shader;
 }
 
+/* As the SPIR-V reader does for Options.exact. */
+static void make_exact(Shader *shader)
+{
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            if (ir_op_flags(shader, instr) & OP_EVALUATES)
+                instr->flags |= INSTR_EXACT | INSTR_KEEP_SPECIAL;
+        }
+    }
+}
+
 Shader *compile_parse(Context *context, const Job *job, const char *text)
 {
     ArenaMark mark = arena_mark(&context->scratch);
@@ -59,6 +70,8 @@ Shader *compile_parse(Context *context, const Job *job, const char *text)
     if (job->target)
         prepare(job->target, shader);
     ir_validate(shader, STATUS_INVALID, "in the text");
+    if (job->options.exact && !shader->machine)
+        make_exact(shader);
     end_step(job, shader, "read", mark);
     return shader;
 }

@@ -277,7 +277,7 @@ static void print_with_comma(Context *context, const char *folder, void *options
     size_t size;
     assert_int_equal(shoal_result_bytes(result, SHOAL_OUTPUT_TEXT, &text, &size), SHOAL_OK);
     setlocale(LC_NUMERIC, "C");
-    assert_non_null(strstr(text, " 0.5f"));
+    assert_non_null(strstr(text, "(0.5f)"));
     shoal_result_destroy(result);
 }
 
