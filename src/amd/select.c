@@ -27,7 +27,8 @@ Operand amd_get_scalar(Selector *s, Value *value)
 Operand amd_get_float(Selector *s, Value *value)
 {
     bool negate = false, absolute = false;
-    for (; value->def->op == IR_FNEG || value->def->op == IR_FABS; value = ir_src(value->def, 0)) {
+    for (unsigned left = MAX_NEGATIONS; left && (value->def->op == IR_FNEG || value->def->op == IR_FABS);
+         left--, value = ir_src(value->def, 0)) {
         negate ^= value->def->op == IR_FNEG && !absolute;
         absolute |= value->def->op == IR_FABS;
     }
@@ -63,6 +64,21 @@ Operand amd_to_vgpr(Selector *s, Operand operand)
     return is_vgpr(operand) ? operand : amd_copy(&s->e, CLASS_VGPR, operand);
 }
 
+static bool is_head(const Instr *instr)
+{
+    return instr && (instr->op == IR_PHI || instr->flags & INSTR_HEAD);
+}
+
+static Instr *last_head(Selector *s, Instr *head)
+{
+    while (s->heads.count <= head->block->index)
+        PUSH(s->scratch, s->heads, NULL);
+    Instr **last = &s->heads.items[head->block->index];
+    for (*last = *last ? *last : head; is_head((*last)->next);)
+        *last = (*last)->next;
+    return *last;
+}
+
 /* A vector is split once, where it is defined; its `link` leads to the first piece. */
 Operand amd_dword(Selector *s, Operand vector, unsigned index)
 {
@@ -82,9 +98,8 @@ Operand amd_dword(Selector *s, Operand vector, unsigned index)
     if (vector.units == DWORD_UNITS)
         return vector;
     if (!value->link) {
-        Emitter e = amd_emitter(s->shader, ir_after(value->def));
-        while (e.cursor.before && (e.cursor.before->op == IR_PHI || e.cursor.before->flags & INSTR_HEAD))
-            e.cursor = ir_after(e.cursor.before);
+        Instr *def = value->def;
+        Emitter e = amd_emitter(s->shader, ir_after(is_head(def) ? last_head(s, def) : def));
         Instr *split = amd_insert(&e, IR_SPLIT, vector.units / DWORD_UNITS, &vector, 1);
         IR_FOR_DESTS (dest, split)
             amd_set_dest(dest, vector.cls, 1);

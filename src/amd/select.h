@@ -10,6 +10,9 @@
 #include "opt/opt.h"
 
 enum { MAX_SETS = 32, MAX_INLINE_PUSH = 64, REMEMBERED = 16 };
+/* How many negations an operand is followed through. Unoptimized code may have a long chain, with a user at
+ * each link. */
+enum { MAX_NEGATIONS = 8 };
 
 /* Something computed from a machine value and a constant that no generic value stands for. */
 typedef struct Remembered {
@@ -46,9 +49,10 @@ typedef struct Selector {
     Arena *scratch;
     unsigned mask_dwords;
 
-    Operand *values;   /* by generic id */
-    uint8_t *deferred; /* by generic id: for a boolean that its one user computes, its depth */
-    Block **blocks;    /* by generic index */
+    Operand *values;    /* by generic id */
+    uint8_t *deferred;  /* by generic id: for a boolean that its one user computes, its depth */
+    Block **blocks;     /* by generic index */
+    VEC(Instr *) heads; /* by machine index: the last phi or head instruction, once it has been looked for */
     struct Frame *frames;
     const Block *block; /* the generic one being read */
     uint32_t now;       /* how many generic instructions have been */

@@ -200,17 +200,26 @@ static Operand select_integer64(Selector *s, const Instr *instr)
     return EMIT(&s->e, integer_rows[instr->op].scalar + 1, a, b);
 }
 
+/* Returns whether their number is odd. */
+static bool strip_negations(Value **value)
+{
+    unsigned count = 0;
+    for (; count < MAX_NEGATIONS && (*value)->def->op == IR_FNEG; count++)
+        *value = ir_src((*value)->def, 0);
+    return count % 2;
+}
+
 /* A source of a packed instruction: its halves may come from either half of one register. */
 static Operand get_pair(Selector *s, Value *value, bool is_float)
 {
     unsigned negate = 0;
-    for (; is_float && value->def->op == IR_FNEG; value = ir_src(value->def, 0))
-        negate ^= MOD_NEG | MOD_NEG_HI;
+    if (is_float && strip_negations(&value))
+        negate = MOD_NEG | MOD_NEG_HI;
     if (value->def->op == IR_COLLECT) {
         Value *halves[2] = {ir_src(value->def, 0), ir_src(value->def, 1)};
         unsigned mods = negate;
         for (unsigned i = 0; i < 2; i++)
-            for (; is_float && halves[i]->def->op == IR_FNEG; halves[i] = ir_src(halves[i]->def, 0))
+            if (is_float && strip_negations(&halves[i]))
                 mods ^= i ? MOD_NEG_HI : MOD_NEG;
         Operand low = amd_get(s, halves[0]), high = amd_get(s, halves[1]);
         mods |= take_high_half(&low) ? MOD_WORD_1 : 0;
@@ -297,8 +306,9 @@ static Operand select_field(Selector *s, const Instr *instr)
 static Operand select_choice(Selector *s, const Instr *instr)
 {
     Value *condition = ir_src(instr, 0), *choices[2] = {ir_src(instr, 2), ir_src(instr, 1)};
-    for (; condition->def->op == IR_NOT && !s->deferred[ir_src(condition->def, 0)->id];
-         condition = ir_src(condition->def, 0)) {
+    for (unsigned left = MAX_NEGATIONS;
+         left && condition->def->op == IR_NOT && !s->deferred[ir_src(condition->def, 0)->id];
+         left--, condition = ir_src(condition->def, 0)) {
         Value *first = choices[0];
         choices[0] = choices[1];
         choices[1] = first;

@@ -151,7 +151,8 @@ static bool compare_scalars(Selector *s, const Instr *instr)
 bool amd_test(Selector *s, Value *value)
 {
     bool inverted = false;
-    for (; value->def->op == IR_NOT; value = ir_src(value->def, 0)) {
+    for (unsigned left = MAX_NEGATIONS; left && value->def->op == IR_NOT;
+         left--, value = ir_src(value->def, 0)) {
         Value *inner = ir_src(value->def, 0);
         if (!s->deferred[value->id] && s->deferred[inner->id] && !is_scalar_comparison(s, inner->def))
             break;
