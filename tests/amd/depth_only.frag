@@ -6,6 +6,6 @@ void main()
     if (gl_FragCoord.x < 4.0)
         discard;
 #ifdef DEPTH
-    gl_FragDepth = depths[int(gl_FragCoord.y)];
+    gl_FragDepth = depths[3];
 #endif
 }
