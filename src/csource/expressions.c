@@ -59,7 +59,7 @@ static const char *const TEMPLATES[IR_OP_COUNT] = {
     [IR_FCEIL] = "ceilF($0)",
     [IR_FTRUNC] = "truncF($0)",
     [IR_FROUND] = "nearbyintF($0)",
-    [IR_FFRACT] = "sh_fractF($0)",
+    [IR_FFRACT] = "sh_fractF($0, W)",
     [IR_FRCP] = "sh_divF(1, $0)",
     [IR_FRSQ] = "sh_divF(1, sqrtF($0))",
     [IR_FSQRT] = "sqrtF($0)",
@@ -67,9 +67,9 @@ static const char *const TEMPLATES[IR_OP_COUNT] = {
     [IR_FLOG2] = "log2F($0)",
     [IR_FSIN] = "sinF($0)",
     [IR_FCOS] = "cosF($0)",
-    [IR_FSIN_TURNS] = "sin(6.283185307179586 * $0)",
-    [IR_FCOS_TURNS] = "cos(6.283185307179586 * $0)",
-    [IR_LDEXP] = "ldexpF($0, (int32_t)$1)",
+    [IR_FSIN_TURNS] = "sin(sh_radians($0))",
+    [IR_FCOS_TURNS] = "cos(sh_radians($0))",
+    [IR_LDEXP] = "ldexpF($0, sh_power($1, W))",
     [IR_FREXP_FRACT] = "sh_mantissaF($0)",
     [IR_FREXP_EXP] = "sh_exponentF($0)",
     [IR_FEQ] = "$0 == $1",
@@ -128,8 +128,7 @@ static const char *expand(const Writer *w, IrOp op, unsigned bits, unsigned src_
 
 const char *c_arithmetic(const Writer *w, IrOp op, unsigned bits, unsigned src_bits, const char *const *srcs)
 {
-    if (!TEMPLATES[op])
-        fail(w->shader->context, STATUS_UNSUPPORTED, "the C back end has no `%s`", ir_generic_ops[op].name);
+    ENSURE(w->shader->context, TEMPLATES[op]);
     if (bits == 16 && (op == IR_FNEG || op == IR_FABS))
         return c_format(w, op == IR_FNEG ? "%s ^ 0x8000" : "%s & 0x7fff", srcs[0]);
     const char *expression = expand(w, op, bits, src_bits, srcs);
@@ -142,7 +141,7 @@ const char *c_arithmetic(const Writer *w, IrOp op, unsigned bits, unsigned src_b
     bool toward_zero =
         op == IR_F2F_RTZ || (op != IR_F2F_RTE && ir_float_mode(w->shader, bits).rounding == ROUND_ZERO);
     if (bits == 16)
-        expression = c_format(w, "sh_half(%s, %d)", expression, toward_zero || op == IR_FFRACT);
+        expression = c_format(w, "sh_half(%s, %d)", expression, toward_zero);
     else if (bits == 32 && src_bits == 64 && ir_generic_ops[op].signature[2] == 'f')
         expression = c_format(w, "sh_narrow(%s, %d)", expression, toward_zero);
     else if (toward_zero)

@@ -43,6 +43,7 @@ static void define(Writer *w, const Value *value, unsigned component, const char
 
 static void write_arithmetic(Writer *w, const Instr *instr)
 {
+    ENSURE(w->shader->context, ir_generic_ops[instr->op].flags & OP_EVALUATES);
     const Value *dest = instr->dests;
     const char *signature = ir_generic_ops[instr->op].signature;
     bool selects_floats = instr->op == IR_SELECT && bitset_has(w->floats, dest->id);
@@ -185,10 +186,9 @@ static const char *system_value(const Writer *w, SystemValue which, unsigned com
         return "sh_lane";
     case SYSTEM_WAVE_INDEX:
         return "sh_index / SH_WAVE";
-    case SYSTEM_WAVE_SIZE:
-        return "SH_WAVE";
     default:
-        fail(w->shader->context, STATUS_UNSUPPORTED, "the C back end has no system value %u", which);
+        ENSURE(w->shader->context, which == SYSTEM_WAVE_SIZE);
+        return "SH_WAVE";
     }
 }
 
@@ -323,11 +323,8 @@ static void write_instr(Writer *w, const Instr *instr)
     default:
         if (instr->index)
             write_subgroup_operation(w, instr);
-        else if (ir_generic_ops[instr->op].flags & OP_EVALUATES)
-            write_arithmetic(w, instr);
         else
-            fail(w->shader->context, STATUS_UNSUPPORTED, "the C back end has no `%s`",
-                 ir_generic_ops[instr->op].name);
+            write_arithmetic(w, instr);
     }
 }
 

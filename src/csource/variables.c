@@ -10,13 +10,11 @@ enum { LONGEST_NAME = 40, LONGEST_VARIABLE = 16 };
 
 /* Keywords, macros, and the functions that the shader's body calls, less any final `f`. */
 static const char RESERVED[] =
-    " alignas alignof asm auto bool break case ceil char const constexpr continue cos default do double else "
-    "enum"
-    " errno exp2 extern fabs false float floor fma for goto i i386 inline int ldexp linux log2 long"
-    " math_errhandling nearbyint nullptr register restrict return short signed sin sizeo sqrt static "
-    "static_assert"
-    " struct switch thread_local true trunc typede typeo typeof_unqual union unix unsigned void volatile "
-    "while ";
+    " alignas alignof asm auto bool break case ceil char const constexpr continue cos default do double else"
+    " enum errno exp2 extern fabs false float floor fma for goto i i386 inline int ldexp linux log2 long"
+    " math_errhandling nearbyint nullptr register restrict return short signed sin sizeo sqrt static"
+    " static_assert struct switch thread_local true trunc typede typeo typeof_unqual union unix unsigned"
+    " void volatile while ";
 
 const char *c_format(const Writer *w, const char *format, ...)
 {
@@ -47,7 +45,7 @@ static bool is_reserved(const Writer *w, const char *name)
     bool has_lower = false;
     for (int i = 0; i < length; i++)
         has_lower |= is_lower(name[i]);
-    return !has_lower || strstr(name, "_t") == name + length - 2 || !strncmp(name, "sh_", 3) ||
+    return !has_lower || (length > 2 && !strcmp(name + length - 2, "_t")) || !strncmp(name, "sh_", 3) ||
            !strncmp(name, "shoal_", 6) || !strncmp(name, "atomic_", 7) || !strncmp(name, "memory_", 7) ||
            !strncmp(name, "M_", 2) || (name[0] == 'v' && is_digit(name[1])) ||
            (is_digit(name[length - 1]) && strchr(name, '_')) ||
@@ -55,7 +53,8 @@ static bool is_reserved(const Writer *w, const char *name)
             strstr(RESERVED, c_format(w, " %.*s ", length - (name[length - 1] == 'f' && length > 1), name)));
 }
 
-/* `taken` is a Bloom filter with one hash: a false alarm only adds a suffix that was not needed. */
+/* `taken` is a Bloom filter with one hash: a false alarm only adds a suffix that was not needed. A suffix
+ * could make a component's name of `v1`, and a macro of `M_PI`, so such names are dropped. */
 static const char *safe_name(const Writer *w, uint64_t *taken, const char *source, const char *unnamed,
                              uint32_t number)
 {
@@ -71,7 +70,7 @@ static const char *safe_name(const Writer *w, uint64_t *taken, const char *sourc
     name[length] = '\0';
     hash %= 1U << 16;
     if (!length || bitset_has(taken, hash) || is_reserved(w, name))
-        return c_format(w, "%s_%u", length && name[0] != 'v' ? name : unnamed, number);
+        return c_format(w, "%s_%u", length && name[0] != 'v' && name[0] != 'M' ? name : unnamed, number);
     bitset_add(taken, hash);
     return c_format(w, "%s", name);
 }
@@ -91,7 +90,7 @@ static bool is_made_float(const Writer *w, const Value *value)
     const Instr *def = value->def;
     char result = ir_generic_ops[def->op].signature[0];
     if (def->op == IR_SELECT || def->op == IR_COLLECT)
-        return bitset_has(w->floats, ir_src(def, 1)->id) || is_used_as_float(value);
+        return bitset_has(w->floats, ir_src(def, MIN(def->src_count - 1, 1))->id) || is_used_as_float(value);
     return ir_generic_ops[def->op].flags & OP_EVALUATES ? result == 'f' || result == 'F'
                                                         : is_used_as_float(value);
 }

@@ -102,18 +102,24 @@ static void check_wait_states(Wave *wave, const Step *step)
                (instr->src[i] == AMD_VCCZ && within(h, vcc, 5)) ||
                    (instr->src[i] == AMD_EXECZ && within(h, exec, 5)),
                "VCCZ and EXECZ as data need 5 wait states after a VALU write");
+    /* Known from LLVM, not from the manual. */
+    forbid(wave, h->vccz_is_stale && step->info->unit == AMD_UNIT_BRANCH && step->info->flags & AMD_READS_VCC,
+           "VCCZ is stale after a write of half of VCC");
     if (step->info->format == AMD_FORMAT_SOPK && step->info->unit == AMD_UNIT_CONTROL) {
         uint64_t *set = &h->set_register[instr->imm % COUNT_OF(h->set_register)];
         forbid(wave, within(h, *set, 2), "a hardware register needs 2 wait states after s_setreg");
         *set = instr->op == AMD_S_GETREG_B32 ? *set : h->now;
     }
     FOR_WRITES (code, step) {
-        forbid(wave, valu && holds_wide_store_data(wave, h->previous, code),
+        forbid(wave, valu && holds_wide_store_data(wave, wave->previous, code),
                "the data of a store wider than 64 bits needs 1 wait state before it is overwritten");
         h->valu_wrote[code] = valu ? h->now : 0;
         if (code == AMD_M0 && step->info->unit == AMD_UNIT_SALU)
             h->salu_wrote_m0 = h->now;
     }
+    for (const Range *written = step->writes; written < step->writes + step->write_count; written++)
+        if (range_has(*written, AMD_VCC) || range_has(*written, AMD_VCC_HI))
+            h->vccz_is_stale = written->count == 1;
     h->now += instr->op == AMD_S_NOP ? instr->imm & 15 : 0;
 }
 
@@ -175,7 +181,7 @@ static void check_rdna1(Wave *wave, const Step *step)
     enum { LDS = 1, MEMORY = 2, BAD_BRANCH = 0x3f };
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
-    const AmdInstr *previous = h->previous ? &h->previous->instr : &(AmdInstr){0};
+    const AmdInstr *previous = wave->previous ? &wave->previous->instr : &(AmdInstr){0};
     unsigned format = step->info->format;
     check_rdna1_scalars(wave, step);
     check_cmpx_then_permlane(wave, step);
@@ -326,7 +332,7 @@ static void check_rdna3(Wave *wave, const Step *step)
         check_mask_writes(wave, step, reads, writes, waited);
     forbid(wave,
            instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_DEALLOC_VGPRS &&
-               (!h->previous || h->previous->instr.op != AMD_S_NOP),
+               (!wave->previous || wave->previous->instr.op != AMD_S_NOP),
            "releasing the VGPRs needs an s_nop first");
 
     if (amd_is_valu(instr->op)) {
@@ -388,5 +394,4 @@ void amdsim_check_hazards(Wave *wave)
     if (families[wave->chip->hazards])
         families[wave->chip->hazards](wave, wave->step);
     check_clause(wave, wave->step);
-    wave->hazards.previous = wave->step;
 }

@@ -136,11 +136,18 @@ static bool share_bank(unsigned a, unsigned b, unsigned banks)
     return amd_is_vgpr(a) && amd_is_vgpr(b) && a % banks == b % banks;
 }
 
+static bool reads_two_sgprs(const uint16_t *src)
+{
+    return src[0] < SCALAR_REGISTERS && src[0] != AMD_NULL && src[2] < SCALAR_REGISTERS && src[0] != src[2];
+}
+
 static void check_dual_issue(Wave *wave, const AmdInstr *instr)
 {
     const uint16_t *x = instr->src, *y = instr->dual.src;
     if (wave->size != 32)
         amdsim_fault(wave, FAULT_CODE, "dual issue needs wave32");
+    if (reads_two_sgprs(x) || reads_two_sgprs(y))
+        amdsim_fault(wave, FAULT_CODE, "a half of a pair reads two SGPRs");
     if (share_bank(x[0], y[0], 4) || share_bank(x[1], y[1], 4) ||
         share_bank(accumulator(instr->op, x), accumulator(instr->dual.op, y), 2))
         amdsim_fault(wave, FAULT_CODE, "both halves read one VGPR bank through the same port");

@@ -392,6 +392,29 @@ static void evaluate(Wave *wave, const AmdInstr *instr, Pass *pass)
     pass->dst_bits = 32;
 }
 
+/* For a plain `a ^= b` on two VGPRs, b; otherwise AMD_OFF. */
+static unsigned xored_in(const AmdInstr *instr)
+{
+    bool first = instr->src[0] == instr->dst[0], second = instr->src[1] == instr->dst[0];
+    return instr->op == AMD_V_XOR_B32 && !instr->extension && first != second &&
+                   amd_is_vgpr(instr->src[first])
+               ? instr->src[first]
+               : AMD_OFF;
+}
+
+/* Right after `b ^= a`, `a ^= b` gives what b held, however undefined a is. Three of them are gfx803's swap.
+ */
+static void follow_xors(Wave *wave, Pass *pass)
+{
+    const AmdInstr *instr = pass->instr, *previous = wave->previous ? &wave->previous->instr : instr;
+    bool undoes = xored_in(previous) == instr->dst[0] && previous->dst[0] == xored_in(instr);
+    FOR_LANES (lane, pass->written) {
+        if (undoes)
+            pass->result.undefined[lane] = wave->undefined_before_xor[lane];
+        wave->undefined_before_xor[lane] = vgpr(wave, instr->dst[0])[lane].undefined;
+    }
+}
+
 void amdsim_execute_vector(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
@@ -399,6 +422,8 @@ void amdsim_execute_vector(Wave *wave)
     if (instr->op == AMD_V_NOP)
         return;
     evaluate(wave, instr, &pass);
+    if (xored_in(instr) != AMD_OFF)
+        follow_xors(wave, &pass);
     if (instr->extension == AMD_EXT_VOPD) {
         AmdInstr half = amd_second_half(instr);
         Pass second;

@@ -118,6 +118,7 @@ static void mirror_shared_vgprs(Wave *wave)
 
 static void run_step(Wave *wave)
 {
+    wave->previous = wave->step;
     const Step *step = wave->step = amdsim_fetch_step(wave);
     Bits exec = wave->size == 64 ? pair_bits(wave->sgprs[AMD_EXEC], wave->sgprs[AMD_EXEC_HI])
                                  : word_bits(wave->sgprs[AMD_EXEC]);

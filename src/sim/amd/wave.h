@@ -88,12 +88,12 @@ typedef struct ScalarSet {
 } ScalarSet;
 
 typedef struct Hazards {
-    const Step *previous;
     uint32_t clause_left;
     const Step *clause_first;
     /* Before gfx10 `now` counts wait states, and from gfx11 vector ALU instructions. Times count from 1. */
     uint64_t now, valu_wrote[REGISTER_CODES];
     uint64_t salu_wrote_m0, set_register[64];
+    bool vccz_is_stale;
     /* gfx1010 */
     ScalarSet read_by_load, read_by_store, read_by_lds, read_by_smem;
     bool after_cmpx, exec_read_by_scalar;
@@ -126,12 +126,13 @@ struct Wave {
     uint32_t index, size;
     WaveState state;
     uint32_t pc;
-    const Step *step;
+    const Step *step, *previous;
     uint64_t exec; /* as the current instruction found it */
     uint32_t mode;
     Word scc;
     Word sgprs[SCALAR_REGISTERS], flat_scratch[2];
     Word (*vgprs)[LANES];
+    uint32_t undefined_before_xor[LANES]; /* of the last VGPR that another was xored into */
     InFlight *in_flight;
     Waits waits;
     Hazards hazards;

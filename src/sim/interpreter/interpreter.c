@@ -345,9 +345,6 @@ Program *program_from_ir(Shader *shader)
         fail(shader->context, STATUS_UNSUPPORTED, "the interpreter runs generic IR only");
     Program *program = NEW(&shader->context->arena, Program);
     uint32_t wave_size = shader->wave_size ? shader->wave_size : DEFAULT_WAVE_SIZE;
-    if (wave_size < 4 || wave_size > MAX_LANES || !is_power_of_two(wave_size))
-        fail(shader->context, STATUS_UNSUPPORTED,
-             "the interpreter's waves have 4, 8, 16, 32, 64 or 128 lanes, not %u", wave_size);
     *program = (Program){&EXECUTOR, &shader->interface, wave_size, lay_out(shader, wave_size)};
     return program;
 }
