@@ -19,6 +19,7 @@ typedef struct Quotient {
 typedef struct Indexer {
     Shader *shader;
     Quotient **quotients, **sums; /* by id: those with no addend, and those with one */
+    Instr **last_phis;            /* by block */
 } Indexer;
 
 unsigned adreno_index_shift(const Instr *access)
@@ -78,7 +79,7 @@ static Value *quotient(Indexer *x, Value *value, unsigned shift)
             return known->value;
 
     Instr *def = value->def;
-    Builder b = ir_builder_at(x->shader, def->op == IR_PHI ? ir_after_phis(def->block) : ir_after(def));
+    Builder b = ir_builder_at(x->shader, ir_after(def->op == IR_PHI ? x->last_phis[def->block->index] : def));
     b.location = def->location;
     Value *result;
     if (shift > SIGNED) {
@@ -144,12 +145,17 @@ static void index_memory(Shader *shader)
 {
     Arena *scratch = &shader->context->scratch;
     Indexer x = {shader, NEW_ARRAY(scratch, Quotient *, shader->value_count),
-                 NEW_ARRAY(scratch, Quotient *, shader->value_count)};
-    IR_FOR_BLOCKS (block, shader)
-        IR_FOR_INSTRS (instr, block)
-            if ((instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC) &&
-                instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE | SPACE_PUSH | SPACE_CONSTANT))
+                 NEW_ARRAY(scratch, Quotient *, shader->value_count),
+                 RAW_ARRAY(scratch, Instr *, shader->block_count)};
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            if (instr->op == IR_PHI)
+                x.last_phis[block->index] = instr;
+            else if ((instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC) &&
+                     instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE | SPACE_PUSH | SPACE_CONSTANT))
                 index_access(&x, instr);
+        }
+    }
     ir_remove_dead_code(shader);
 }
 
