@@ -337,13 +337,13 @@ static void encode_words(const Emitter *e, const uint32_t *addresses, Compiled *
         in_preamble &= instr->opcode != ADRENO_SHPE;
     }
     const AdrenoLaunch *launch = &adreno_backend(e->shader)->launch;
-    const Statistic statistics[] = {{"nops", nops},
-                                    {"ss", ss},
-                                    {"sy", sy},
-                                    {"preamble_instructions", preamble},
-                                    {"constlen", launch->const_vec4s},
-                                    {"branchstack", launch->branch_stack},
-                                    {"prefetches", launch->prefetches.count}};
+    const NamedValue statistics[] = {{"nops", nops},
+                                     {"ss", ss},
+                                     {"sy", sy},
+                                     {"preamble_instructions", preamble},
+                                     {"constlen", launch->const_vec4s},
+                                     {"branchstack", launch->branch_stack},
+                                     {"prefetches", launch->prefetches.count}};
     for (size_t i = 0; i < COUNT_OF(statistics); i++)
         PUSH(&context->arena, compiled->statistics, statistics[i]);
 }

@@ -133,7 +133,7 @@ static const Family family = {
 };
 
 const Target adreno_targets[ADRENO_CHIP_COUNT] = {
-    {"a630", "Snapdragon 845 and 850", &family, &adreno_chips[0]},
-    {"a660", "Snapdragon 888", &family, &adreno_chips[1]},
-    {"a750", "Snapdragon 8 Gen 3", &family, &adreno_chips[2]},
+    {"a630", "Snapdragon 845 and 850", &family, &adreno_chips[0], 64, 128},
+    {"a660", "Snapdragon 888", &family, &adreno_chips[1], 64, 128},
+    {"a750", "Snapdragon 8 Gen 3", &family, &adreno_chips[2], 64, 128},
 };

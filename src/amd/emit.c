@@ -237,9 +237,9 @@ static void add_statistics(const Writer *w)
     compiled->scratch_bytes = amd_state(shader)->launch.scratch_bytes * shader->wave_size;
     compiled->lds_bytes = shader->interface.shared_bytes;
     for (unsigned i = 0; i < COUNTS; i++)
-        PUSH(arena, compiled->statistics, (Statistic){names[i], w->counts[i]});
-    PUSH(arena, compiled->statistics, (Statistic){"spilled_sgprs", scalar->slots / DWORD_UNITS});
-    PUSH(arena, compiled->statistics, (Statistic){"spilled_vgprs", vector->slots / DWORD_UNITS});
+        PUSH(arena, compiled->statistics, (NamedValue){names[i], w->counts[i]});
+    PUSH(arena, compiled->statistics, (NamedValue){"spilled_sgprs", scalar->slots / DWORD_UNITS});
+    PUSH(arena, compiled->statistics, (NamedValue){"spilled_vgprs", vector->slots / DWORD_UNITS});
 }
 
 void amd_emit_code(Shader *shader, Compiled *compiled)

@@ -145,13 +145,14 @@ static const Family family = {
     .latency = latency,
 };
 
-#define TARGET(chip)                                                                                         \
+#define TARGET(chip, least_wave)                                                                             \
     {                                                                                                        \
-        amd_chips[chip].name, amd_chips[chip].products, &family, &amd_chips[chip]                            \
+        amd_chips[chip].name, amd_chips[chip].products, &family, &amd_chips[chip], least_wave, 64            \
     }
 
 const Target amd_targets[AMD_CHIP_COUNT] = {
-    TARGET(0), TARGET(1), TARGET(2), TARGET(3),  TARGET(4),  TARGET(5),  TARGET(6),
-    TARGET(7), TARGET(8), TARGET(9), TARGET(10), TARGET(11), TARGET(12), TARGET(13),
+    TARGET(0, 64),  TARGET(1, 64),  TARGET(2, 32),  TARGET(3, 32),  TARGET(4, 32),
+    TARGET(5, 32),  TARGET(6, 32),  TARGET(7, 32),  TARGET(8, 32),  TARGET(9, 32),
+    TARGET(10, 32), TARGET(11, 32), TARGET(12, 32), TARGET(13, 32),
 };
 const unsigned amd_target_count = COUNT_OF(amd_targets);

@@ -2,15 +2,10 @@
 #ifndef SHOAL_CODEGEN_TARGET_H
 #define SHOAL_CODEGEN_TARGET_H
 
+#include "codegen/elf_note.h"
 #include "ir/pass.h"
-#include "support/buffer.h"
 
 typedef struct Target Target;
-
-typedef struct Statistic {
-    const char *name; /* its column */
-    uint64_t value;
-} Statistic;
 
 /* One for each encoded instruction, if Options.debug_lines. */
 typedef struct CodeRecord {
@@ -27,7 +22,7 @@ typedef struct Compiled {
     uint32_t code_bytes; /* the instructions alone, which come first */
     Buffer object;       /* ELF */
     uint32_t wave, instructions, vgprs, sgprs, spills, scratch_bytes, lds_bytes, waves;
-    VEC(Statistic) statistics; /* the family's further columns */
+    NamedValues statistics; /* the family's further columns */
     VEC(CodeRecord) records;
 } Compiled;
 
@@ -82,7 +77,8 @@ struct Target {
     const char *name;
     const char *products;
     const Family *family;
-    const void *chip; /* the family's capability row */
+    const void *chip;              /* the family's capability row */
+    uint8_t least_wave, most_wave; /* the wave sizes that it has, in lanes */
 };
 
 #endif
