@@ -28,7 +28,7 @@ typedef struct Case {
     Value *selector;
     VEC(uint64_t) literals;
     const struct Switch *defaults; /* the switch, if this is its default */
-    bool is_last;                  /* all lanes that come this far enter it */
+    bool is_certain;               /* all lanes that come this far enter it */
     bool open;                     /* the case that falls through to it has begun */
     Region *falls_to, *from;       /* the cases after and before it in a chain */
     Value *entered;                /* true in the lanes that ran it */

@@ -35,7 +35,7 @@ void spv_begin_case(Reader *r, Region *region)
     Case *choice = &region->choice;
     if (choice->falls_to)
         choice->falls_to->choice.open = true;
-    if (!choice->is_last) {
+    if (!choice->is_certain) {
         spv_limit_open_ifs(r);
         spv_guard(r);
         choice->entered = enters(r, choice);
@@ -53,7 +53,8 @@ static Region *case_at(Reader *r, Switch *all, Label *label, Value *selector)
 {
     if (label->region && label->region->kind == REGION_CASE && !label->region->parent)
         return label->region;
-    spv_take_edge(r, r->block, label);
+    if (!ir_is_const(selector))
+        spv_take_edge(r, r->block, label);
     if (label->region)
         spv_check_goal(r, label->region);
     Region *region = spv_new_region(r, REGION_CASE, label);
@@ -89,23 +90,10 @@ static uint32_t push_chain(Reader *r, Region *last)
     return count;
 }
 
-static void dispatch(Reader *r, Value *selector, uint32_t step)
+/* The default's chain goes last, where it needs no test. */
+static void push_all(Reader *r, const Switch *all, Region *last)
 {
-    Switch *all = NEW(r->arena, Switch);
-    for (uint32_t i = 3; i < r->length; i += step) {
-        Region *region = case_at(r, all, spv_label(r, i + step - 1), selector);
-        PUSH(r->arena, region->choice.literals, literal_at(r, i, selector->type.bits));
-    }
-    Region *last = case_at(r, all, spv_label(r, 2), selector);
-    last->choice.defaults = all;
-    find_fall_throughs(r, all);
-
-    /* The default's chain goes last, where it needs no test. */
-    for (uint32_t i = 0; last->choice.falls_to && i < all->cases.count; i++)
-        last = last->choice.falls_to;
-    spv_require(r, !last->choice.falls_to,
-                "the control flow is unstructured: cases fall through in a circle");
-    last->choice.is_last = true;
+    last->choice.is_certain = true;
     uint32_t pushed = push_chain(r, last);
     for (uint32_t i = all->cases.count; i--;) {
         Region *region = all->cases.items[i];
@@ -113,10 +101,46 @@ static void dispatch(Reader *r, Value *selector, uint32_t step)
     }
     spv_require(r, pushed == all->cases.count,
                 "the control flow is unstructured: cases fall through in a circle");
-    /* A target that already ends a region is reached through it. */
+}
+
+/* With a constant selector, only one case and those that it falls through to are translated. */
+static void push_known(Reader *r, Region *first, Region *last)
+{
+    spv_take_edge(r, r->block, first->label);
+    first->choice.from = NULL;
+    for (Region *region = first; region; region = region->choice.falls_to)
+        region->choice.is_certain = true;
+    push_chain(r, last);
+}
+
+static void dispatch(Reader *r, Value *selector, uint32_t step)
+{
+    Switch *all = NEW(r->arena, Switch);
+    Region *known = NULL;
+    for (uint32_t i = 3; i < r->length; i += step) {
+        Region *region = case_at(r, all, spv_label(r, i + step - 1), selector);
+        uint64_t literal = literal_at(r, i, selector->type.bits);
+        PUSH(r->arena, region->choice.literals, literal);
+        if (ir_is_const(selector) && literal == ir_const_bits(selector))
+            known = region;
+    }
+    Region *fallback = case_at(r, all, spv_label(r, 2), selector);
+    fallback->choice.defaults = all;
+    find_fall_throughs(r, all);
+
+    Region *first = known ? known : fallback, *last = first;
+    for (uint32_t i = 0; last->choice.falls_to && i < all->cases.count; i++)
+        last = last->choice.falls_to;
+    spv_require(r, !last->choice.falls_to,
+                "the control flow is unstructured: cases fall through in a circle");
+    if (ir_is_const(selector))
+        push_known(r, first, last);
+    else
+        push_all(r, all, last);
+    /* A target that already ends a region is reached through it, and a case left out is not reached. */
     for (uint32_t i = 0; i < all->cases.count; i++) {
         Region *region = all->cases.items[i];
-        if (region->hidden)
+        if (region->hidden || !region->parent)
             region->label->region = region->hidden;
     }
     spv_send(r, r->control->region);
@@ -126,20 +150,16 @@ void spv_switch(Reader *r)
 {
     Value *selector = *spv_vector(r, 1, TYPE_INT, 1);
     uint32_t step = selector->type.bits == 64 ? 3 : 2;
-    Label *only = spv_label(r, 2);
+    Label *fallback = spv_label(r, 2);
     spv_require(r, (r->length - 3) % step == 0, "a case lacks its label");
     spv_spend(r, r->length * 4);
     spv_limit_open_ifs(r);
     spv_guard(r);
     spv_require(r, spv_begin_selection(r), "the control flow is unstructured: it has no OpSelectionMerge");
-    if (r->length > 3 && !ir_is_const(selector)) {
+    if (r->length > 3) {
         dispatch(r, selector, step);
         return;
     }
-    for (uint32_t i = 3; i < r->length; i += step) {
-        if (literal_at(r, i, selector->type.bits) == ir_const_bits(selector))
-            only = spv_label(r, i + step - 1);
-    }
-    spv_take_edge(r, r->block, only);
-    spv_go_to(r, only);
+    spv_take_edge(r, r->block, fallback);
+    spv_go_to(r, fallback);
 }

@@ -229,6 +229,15 @@ class Modules(CommandTest):
         targets = " ".join(f"{i} %a{i}" for i in range(count))
         self.ir(self.module(body=f"OpSelectionMerge %m None; OpSwitch %x %m {targets}; {cases} %m = OpLabel"))
 
+    def test_a_known_case_falls_through_in_two_ways(self):
+        body = """OpSelectionMerge %m None; OpSwitch %two %m 1 %dead 2 %a 3 %b
+            %dead = OpLabel; OpStore %word %x; OpBranch %a; %a = OpLabel; OpBranchConditional %test %b %c
+            %c = OpLabel; OpStore %word %zero; OpBranch %b; %b = OpLabel; OpStore %word %two; OpBranch %m
+            %m = OpLabel"""
+        text = self.ir(self.module(body=body), "-O0")
+        self.assertRegex(text, r"(?s) if .* store [^\n]*\(0\) .*merge.* store [^\n]*\(2\) ")
+        self.assertEqual((text.count(" if "), text.count(" store ")), (1, 2))
+
     def test_an_unused_undefined_image_is_no_fault(self):
         self.ir(self.module(declarations="%I = OpTypeImage %float 2D 0 0 0 1 Unknown; %i = OpUndef %I"))
 
