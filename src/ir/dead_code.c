@@ -55,6 +55,13 @@ static bool is_wanted(const Marker *m, const Instr *instr)
     return false;
 }
 
+/* A loop that does nothing but read may be waiting for another invocation to write. */
+static bool may_poll(const Instr *instr)
+{
+    return instr->block->loop_depth && (instr->flags & INSTR_COHERENT || instr->spaces == SPACE_SHARED) &&
+           instr->dests->uses;
+}
+
 static void drop_branch(Shader *shader, const Marker *m, Instr *branch)
 {
     const Construct *construct = branch->op == IR_IF ? branch->block->next->construct : branch->block->within;
@@ -82,6 +89,8 @@ void ir_remove_dead_code(Shader *shader)
                 IR_FOR_DESTS (dest, instr)
                     bitset_add(m.passed_over, dest->id);
                 PUSH(m.arena, m.doubtful, instr);
+                if (m.needed && may_poll(instr))
+                    mark_constructs(&m, block->within);
             }
         }
     }

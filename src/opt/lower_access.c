@@ -139,7 +139,8 @@ static Value *for_each_handle(Builder *b, Draft *draft, const Instr *instr)
     ir_end_if(b);
     ir_break_if(b, turn);
     ir_end_loop(b);
-    return result ? ir_collect(b, components, result->type.count) : NULL;
+    /* What is uniform within the loop is not so after it, which only its phi shows. */
+    return result ? ir_reach(b, ir_collect(b, components, result->type.count)) : NULL;
 }
 
 Value *lower_access(Rebuild *r, const Instr *instr)

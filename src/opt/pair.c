@@ -25,6 +25,7 @@ typedef struct Pairer {
     Shader *shader;
     Slot *slots; /* by id */
     uint32_t slot_count;
+    Instr **last_phis; /* by block */
     VEC(Pair *) pairs;
     VEC(Value *) leads; /* two by two: operands of like instructions that have no paired form */
 } Pairer;
@@ -154,11 +155,16 @@ static int grow(Pairer *p)
     return gain;
 }
 
-static Cursor after_both(Value *x, Value *y, uint32_t *index)
+static Cursor after(const Pairer *p, Instr *instr)
+{
+    return ir_after(instr->op == IR_PHI ? p->last_phis[instr->block->index] : instr);
+}
+
+static Cursor after_both(const Pairer *p, Value *x, Value *y, uint32_t *index)
 {
     Instr *later = x->def->index > y->def->index ? x->def : y->def;
     *index = later->index;
-    return later->op == IR_PHI ? ir_after_phis(later->block) : ir_after(later);
+    return after(p, later);
 }
 
 static Value *insert(Pairer *p, Cursor cursor, uint32_t index, IrOp op, Type type, Value *x, Value *y)
@@ -194,7 +200,7 @@ static Value *vector_of(Pairer *p, Value *x, Value *y, Cursor cursor, uint32_t i
         return insert(p, cursor, index, IR_COLLECT, type, x, y);
     Slot *slot = &p->slots[x->id];
     if (slot->packed_with != y) {
-        cursor = after_both(x, y, &index);
+        cursor = after_both(p, x, y, &index);
         slot->packed = insert(p, cursor, index, IR_COLLECT, type, x, y);
         slot->packed_with = y;
     }
@@ -208,7 +214,7 @@ static void make_vector(Pairer *p, Pair *pair)
     vector->flags = (x->flags | y->flags) & (INSTR_EXACT | INSTR_KEEP_SPECIAL);
     vector->location = x->location;
     vector->dests->type = ir_vector(16, 2);
-    Cursor cursor = after_both(pair->halves[0], pair->halves[1], &vector->index);
+    Cursor cursor = after_both(p, pair->halves[0], pair->halves[1], &vector->index);
     ir_insert(x->op == IR_PHI ? ir_block_start(x->block) : cursor, vector);
 }
 
@@ -228,10 +234,14 @@ static void set_operands(Pairer *p, const Pair *pair)
 static void replace_later_uses(Pairer *p, const Pair *pair)
 {
     Instr *vector = pair->vector;
-    Builder b = ir_builder_at(p->shader, ir_before(vector));
+    Instr *split = ir_instr_new(p->shader, IR_SPLIT, 2, 1);
+    split->index = vector->index;
+    split->location = vector->location;
+    ir_set_src(split->srcs, vector->dests);
+    ir_insert(after(p, vector), split);
     for (unsigned i = 0; i < 2; i++) {
-        Value *half = ir_extract(&b, vector->dests, i);
-        half->def->index = vector->index;
+        Value *half = &split->dests[i];
+        half->type = ir_scalar(16);
         IR_FOR_USES (use, pair->halves[i]) {
             if (use->user->op == IR_PHI || use->user->index > vector->index)
                 ir_set_src(use, half);
@@ -290,10 +300,13 @@ void opt_pair(Shader *shader)
     Arena *arena = &shader->context->scratch;
     VEC(Instr *) packs = {0};
     VEC(Value *) seeds = {0};
+    Instr **last_phis = RAW_ARRAY(arena, Instr *, shader->block_count);
     uint32_t index = 0;
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
             instr->index = ++index;
+            if (instr->op == IR_PHI)
+                last_phis[block->index] = instr;
             Value *seed = seed_of(instr);
             if (seed && is_half(seed) &&
                 (seed->def->op == IR_PHI || shader->lowering->has_pairs[seed->def->op]))
@@ -306,7 +319,8 @@ void opt_pair(Shader *shader)
         return;
     Pairer p = {.shader = shader,
                 .slots = NEW_ARRAY(arena, Slot, shader->value_count),
-                .slot_count = shader->value_count};
+                .slot_count = shader->value_count,
+                .last_phis = last_phis};
     bool changed = false;
     for (uint32_t i = 0; i < packs.count; i++)
         changed |= pair_pack(&p, packs.items[i]);
