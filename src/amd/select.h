@@ -181,6 +181,7 @@ void amd_add_fragment_inputs(Selector *s, Needs *needs);
 void amd_begin_fragment(Selector *s, const Needs *needs);
 void amd_select_fragment(Selector *s, Instr *instr);
 Operand amd_fragment_value(Selector *s, const Instr *instr);
+Operand amd_derivative(Selector *s, Operand value, unsigned bits, bool vertical, bool fine);
 void amd_end_fragment(Selector *s);
 
 /* select_subgroup.c */

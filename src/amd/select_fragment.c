@@ -52,7 +52,7 @@ void amd_add_fragment_inputs(Selector *s, Needs *needs)
 }
 
 /* Both coarse derivatives of a value are lanes of its difference from the quad's first lane. */
-static Operand derivative(Selector *s, Operand value, unsigned bits, bool vertical, bool fine)
+Operand amd_derivative(Selector *s, Operand value, unsigned bits, bool vertical, bool fine)
 {
     enum {
         LANE_0 = 0x00,
@@ -88,7 +88,7 @@ void amd_begin_fragment(Selector *s, const Needs *needs)
     for (unsigned linear = 0; linear < 2; linear++) {
         const Operand *center = s->inputs.pixel[linear ? AMD_PS_LINEAR_CENTER : AMD_PS_PERSP_CENTER];
         for (unsigned i = 0; i < 4 && needs->slopes[linear]; i++)
-            s->slopes[linear][i / 2][i % 2] = derivative(s, center[i % 2], 32, i / 2, false);
+            s->slopes[linear][i / 2][i % 2] = amd_derivative(s, center[i % 2], 32, i / 2, false);
     }
 }
 
@@ -112,8 +112,10 @@ static void select_demote(Selector *s, const Instr *instr)
         amd_write_exec(s, AMD_S_ANDN2_B32, OPERANDS(s->live.kind == SRC_UNDEF ? exec : s->live, demoted));
         s->live = undef_operand(0);
     }
-    /* With no lane active, a loop would never end and a uniform value would be made up. */
-    bool may_run_idle = !instr->block->next && instr->block->last->index - instr->index < WORTH_LEAVING;
+    /* With no lane active, a loop would never end and a uniform value would be made up. RDNA would also skip
+     * every export but the last, and Mesa reports that exports with no lane can hang it. */
+    bool may_run_idle = count_bits(s->shader->interface.slots_written) <= 1 && !instr->block->next &&
+                        instr->block->last->index - instr->index < WORTH_LEAVING;
     for (const Instr *later = instr->next; later && may_run_idle; later = later->next)
         may_run_idle = !(ir_generic_ops[later->op].flags & (OP_READS | OP_WRITES | OP_IMAGE)) &&
                        later->op != IR_BUFFER_SIZE;
@@ -261,9 +263,9 @@ void amd_select_fragment(Selector *s, Instr *instr)
     else if (instr->op == IR_BARYCENTRIC)
         amd_define(s, instr, select_barycentric(s, instr));
     else if (instr->op == IR_DDX || instr->op == IR_DDY)
-        amd_define(
-            s, instr,
-            derivative(s, get_src(s, instr, 0), instr->dests->type.bits, instr->op == IR_DDY, instr->imm[0]));
+        amd_define(s, instr,
+                   amd_derivative(s, get_src(s, instr, 0), instr->dests->type.bits, instr->op == IR_DDY,
+                                  instr->imm[0]));
     else
         amd_define(s, instr, select_input(s, instr));
 }

@@ -229,6 +229,22 @@ static AmdOp find_sample_op(Selector *s, const Instr *instr, unsigned form)
          ir_generic_ops[instr->op].name);
 }
 
+/* Where the coordinates do not change, the hardware gives 0 for the level before clamping, not log2(0). */
+static Operand mend_level(Selector *s, const Instr *instr, Operand levels)
+{
+    enum { FLOAT_INFINITY = 0x7f800000 };
+    Operand width = imm32(0);
+    for (unsigned i = 0, count = ir_count_role(instr, ROLE_COORD); i < count; i++) {
+        Operand coordinate = amd_to_vgpr(s, get_role(s, instr, ROLE_COORD, i));
+        for (unsigned vertical = 0; vertical < 2; vertical++)
+            width = EMIT(&s->e, AMD_V_ADD_F32,
+                         with_mods(amd_derivative(s, coordinate, 32, vertical, false), MOD_ABS), width);
+    }
+    Operand level = choose(s, amd_compare(s, AMD_V_CMP_NEQ_F32, width, imm32(0)), amd_dword(s, levels, 1),
+                           imm32(FLOAT_INFINITY | FLOAT_SIGN));
+    return amd_collect(s, OPERANDS(amd_dword(s, levels, 0), level));
+}
+
 static Operand select_sample(Selector *s, const Instr *instr)
 {
     Address address = {.count = 0};
@@ -264,8 +280,10 @@ static Operand select_sample(Selector *s, const Instr *instr)
     }
     Instr *sample = build_image(s, instr, op, &address, undef_operand(0), channels);
     mark_access(s, instr, sample);
-    return instr->op == IR_GATHER ? result_of(sample)
-                                  : spread(s, result_of(sample), channels, instr->dests->type.count);
+    if (instr->op == IR_GATHER)
+        return result_of(sample);
+    Operand result = spread(s, result_of(sample), channels, instr->dests->type.count);
+    return instr->op == IR_QUERY_LOD && channels & 2 ? mend_level(s, instr, result) : result;
 }
 
 static Operand get_data(Selector *s, const Instr *instr)
