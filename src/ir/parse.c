@@ -464,6 +464,25 @@ static void list_opcodes(Parser *p)
     sort_names(p, &p->opcodes);
 }
 
+/* Targets plan by what the interface says of the code, which text written by hand leaves out. */
+static void note_in_interface(Interface *io, const Instr *instr)
+{
+    unsigned op = instr->op;
+    bool asks_of_wave =
+        op == IR_SYSTEM_VALUE && instr->imm[0] >= SYSTEM_LANE && instr->imm[0] <= SYSTEM_WAVE_SIZE;
+    if (asks_of_wave || (op >= IR_BALLOT && op <= IR_SCAN))
+        io->flags |= INTERFACE_USES_SUBGROUPS;
+    if (op == IR_IMAGE_STORE || op == IR_IMAGE_ATOMIC ||
+        ((op == IR_STORE || op == IR_ATOMIC) && instr->spaces & SPACES_DEVICE))
+        io->flags |= INTERFACE_WRITES_MEMORY;
+    if (op == IR_BARRIER && instr->imm[0] >= SCOPE_WORKGROUP)
+        io->flags |= INTERFACE_USES_BARRIER;
+    if (op == IR_DEMOTE_IF)
+        io->flags |= INTERFACE_DISCARDS;
+    if (op == IR_STORE_OUTPUT && instr->imm[0] < SLOT_COUNT)
+        io->slots_written |= UINT64_C(1) << instr->imm[0];
+}
+
 static void parse_instruction(Parser *p)
 {
     p->dests.count = p->operands.count = 0;
@@ -503,6 +522,7 @@ static void parse_instruction(Parser *p)
     for (bool open = accept(p, '['); open && !accept(p, ']');)
         parse_detail(p, instr);
     ir_insert(ir_block_end(p->block), instr);
+    note_in_interface(&p->shader->interface, instr);
 }
 
 static bool parse_edges(Parser *p)

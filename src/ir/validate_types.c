@@ -325,6 +325,8 @@ static bool fits_opcode(const Instr *instr)
     case IR_FCOS:
     case IR_FSIN_TURNS:
     case IR_FCOS_TURNS:
+    case IR_DDX:
+    case IR_DDY:
         return to.bits != 64;
     case IR_SYSTEM_VALUE:
         return is_scalar(to, instr->imm[0] == SYSTEM_FRONT_FACING ? 1 : 32);

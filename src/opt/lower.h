@@ -55,7 +55,7 @@ void address_gather_constants(Builder *b, Value **offset, Recipe *access);
 /* Likewise for a global address. It looks at the old one, whose 64-bit sums are still whole. */
 void address_gather_base(Rebuild *r, const Instr *instr, Value **base, Value *offset, Recipe *access);
 
-/* Whether the first of these might find a constant. */
+/* Whether address_gather_constants() might find a constant. */
 bool address_has_constant(const Value *offset, unsigned depth);
 
 /* bytes.c: values as strings of bytes. */

@@ -50,9 +50,9 @@ typedef struct Lowering {
      *   conversion is lacking if either of its widths is; it then goes by way of 32 bits.
      * - What is lacking at 16 bits, and select, phi aside, at 1 or 64, is done at another width.
      * - At 32 bits these can be lacking: imul's high halves, the saturating sums, iabs, ubfe, sbfe,
-     *   bit_select, find_lsb, find_smsb, the dot products, ffma, fdiv, fsat, fceil, ftrunc,
-     * ffract, fsqrt, fsin and fcos (for the forms in turns, or the reverse), ldexp, frexp_*, f2f_rtz, pack,
-     * high, vote_all, elect, shuffle_xor, quad_swizzle, reduce and scan (a loop over ballot and read_lane).
+     *   bit_select, find_lsb, find_smsb, the dot products, ffma, fdiv, fsat, fceil, ftrunc, ffract, fsqrt,
+     *   fsin and fcos (for the forms in turns, or the reverse), ldexp, frexp_*, f2f_rtz, pack, high,
+     *   vote_all, elect, shuffle_xor, quad_swizzle, reduce and scan (a loop over ballot and read_lane).
      * - Doubles: fdiv, frcp, frsq and fsqrt are refined from the target's own estimates, frcp and frsq, if
      *   `coarse_doubles`; conversions to and from 64-bit integers and halves are always lowered. */
     uint8_t lacks[IR_OP_COUNT];
@@ -66,8 +66,8 @@ typedef struct Lowering {
     bool loads_tear;          /* lanes that load one writable address together may see different values */
     bool mixes_views;         /* a wave may hold several views */
     bool scalar_unit;         /* uniform phis and integer arithmetic use registers of the wave */
-    uint32_t
-        lacks_system; /* a bit for each of SYSTEM_LOCAL_ID, _LOCAL_INDEX, _LANE and _WAVE_INDEX to derive */
+    /* A bit for each of SYSTEM_LOCAL_ID, _LOCAL_INDEX, _LANE and _WAVE_INDEX to derive. */
+    uint32_t lacks_system;
 
     /* A Local with a variable index becomes values and selects up to the first length, stays a Local with
      * scalar accesses up to the second, and goes to SPACE_SCRATCH beyond. */

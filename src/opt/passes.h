@@ -14,8 +14,7 @@ void opt_sink(Shader *shader);
 void opt_bit_fields(Shader *shader);
 void opt_divergence(Shader *shader);
 
-/* pipeline.c: from now on, all arithmetic that is built is legal. Without a target, for a plain 32-bit one.
- */
+/* pipeline.c: from now on, all arithmetic that is built is legal. With no target, for a 32-bit one. */
 void opt_require_lowering(Shader *shader);
 
 #endif

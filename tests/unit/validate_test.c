@@ -158,6 +158,7 @@ static const Case broken_generic[] = {
     {.text = GENERIC("%x:16 = atomic %w, 0, 1:16, 1:16 [shared align=2]"), .message = "an atomic needs"},
     {.text = GENERIC("%x:32 = system_value [which=frag_coord]"), .message = "no such system value"},
     {.text = GENERIC("%x:32 = system_value [which=local_id component=3]"), .message = "no such system value"},
+    {.text = FRAGMENT("%x:64 = ddx 0:64"), .message = "do not fit"},
     {.text = GENERIC("%x:32 = ddx %w"), .message = "fragment shaders only"},
     {.text = GENERIC("%x:4x32 = fetch image=%image, coord=%w [arrayed=1]"), .message = "a role is missing"},
     {.text = GENERIC("%x:4x32 = fetch image=%image, coord=%w, bias=%w"), .message = "a role is missing"},
