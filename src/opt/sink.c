@@ -22,7 +22,7 @@ static void add_readers(Readers *readers, const Value *value)
         /* Lanes that skip a branch may still be asked for their value by the rest of their quad. */
         if (ir_needs_helpers(reader))
             reader = value->def;
-        if (reader->op == IR_SPLIT && reader == value->def->next) {
+        if (reader->op == IR_SPLIT && reader == value->def->next && value->type.count > 1) {
             IR_FOR_DESTS (dest, reader)
                 add_readers(readers, dest);
             continue;
