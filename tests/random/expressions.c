@@ -126,11 +126,8 @@ static Expression leaf(Generator *g, Kind kind, Spread spread)
         if (variable->kind == kind && variable->spread <= spread)
             return (Expression){load(g, kind, variable->id), is_float(kind) ? VARIABLE_LIMIT : 0};
     }
-    bool computes = g->program.stage == STAGE_COMPUTE;
-    if (spread == DIVERGENT && below(g, 2))
-        return from_word(g, kind, computes || below(g, 2) ? load(g, U32, g->lane) : read_input(g));
-    if (computes && !below(g, 4))
-        return from_word(g, kind, load(g, U32, g->group));
+    if (below(g, 8) < (spread == DIVERGENT ? 5 : 2))
+        return from_word(g, kind, read_input(g, spread));
     uint32_t index = constant(g, U32, below(g, PUSH_WORDS));
     return from_word(g, kind, load(g, U32, word_pointer(g, SpvStorageClassPushConstant, g->push, index)));
 }
@@ -149,6 +146,10 @@ static uint32_t word_operation(Generator *g, uint32_t x, Spread spread, unsigned
         return CALL_GLSL(g, U32, ONE_OF(g, GLSLstd450FindILsb, GLSLstd450FindSMsb, GLSLstd450FindUMsb), x);
     if (choice == 1)
         return MAKE(g, ONE_OF(g, SpvOpBitCount, SpvOpBitReverse), type, x);
+    if (choice == 2 && below(g, 2))
+        return MAKE(g, ONE_OF(g, SpvOpUDotAccSat, SpvOpSDotAccSat, SpvOpSUDotAccSat), type,
+                    expression(g, U32, spread, 0).id, expression(g, U32, spread, 0).id, x,
+                    SpvPackedVectorFormatPackedVectorFormat4x8Bit);
     if (choice == 2)
         return MAKE(g, ONE_OF(g, SpvOpUDot, SpvOpSDot, SpvOpSUDot), type, x,
                     expression(g, U32, spread, depth).id, SpvPackedVectorFormatPackedVectorFormat4x8Bit);

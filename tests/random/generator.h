@@ -60,8 +60,8 @@ typedef struct TexelFormat {
 /* An attribute, a varying or a colour. */
 typedef struct Port {
     uint32_t id, first, components;
-    const TexelFormat *format; /* of an attribute */
-    bool is_float, per_instance;
+    const TexelFormat *format;              /* of an attribute */
+    bool is_float, is_narrow, per_instance; /* a narrow one has 16 bits */
 } Port;
 
 typedef struct RandomProgram {
@@ -117,11 +117,16 @@ typedef struct Generator {
     uint32_t types[KINDS];
 
     Kind kinds[16]; /* to draw from */
-    bool subgroups, derivatives, in_main, addresses, shared_blocks;
+    bool subgroups, derivatives, in_main, relaxed, addresses, shared_blocks;
     SpvExecutionMode rounding, denormals; /* or 0; with the first, infinities, NaN and -0 are kept too */
     uint32_t invocations;
     uint32_t lane, local_lane, group, push; /* variables */
     uint32_t tallies, results;
+    struct {
+        uint32_t id, components;
+        Kind kind;
+        Spread spread;
+    } extra; /* a built-in that lanes are not numbered by */
     VEC(Variable) variables;
     VEC(struct Array) arrays;
     VEC(struct Texture) textures;
@@ -232,7 +237,7 @@ uint32_t access_texture(Generator *g);
 
 void add_ports(Generator *g);
 void number_lanes(Generator *g);
-uint32_t read_input(Generator *g);
+uint32_t read_input(Generator *g, Spread spread);
 void write_output(Generator *g, const Port *port);
 
 /* statements.c */

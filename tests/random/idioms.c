@@ -111,10 +111,10 @@ static const char *const FLOAT[] = {
     "a round",       "a a round -",       "a 0 max 1 min", "a 1 min 0 max",     "a b * 0 max 1 min",
     "a b + k *",     "a b c fma",         "a k b fma",     "a neg b neg c fma", "a abs b abs *",
     "a a * 0 max",   "a b * neg c abs +", "a b * abs c +", "a b * b c * + a +", "a b cmp 1 0 ? c b - * b +",
-    "a round round", "a k * round"};
+    "a round round", "a b dot",           "a b dot c +",   "a k * round"};
 
 /* What an operator does to the range of a float. */
-typedef enum Effect { KEEPS, ADDS, MULTIPLIES, FUSES, JOINS, ROUNDS, COMPARES } Effect;
+typedef enum Effect { KEEPS, ADDS, MULTIPLIES, FUSES, DOTS, JOINS, ROUNDS, COMPARES } Effect;
 
 enum { GLSL = 1 << 16, VARIANTS = 12 };
 
@@ -153,6 +153,7 @@ static const Operator OPERATORS[] = {
     {">>", 2, KEEPS, {{SpvOpShiftRightLogical, SpvOpShiftRightArithmetic}}},
     {"/", 2, KEEPS, {{SpvOpUDiv, SpvOpUMod, SpvOpSDiv}}},
     {"fma", 3, FUSES, {{0}, {GLSL | GLSLstd450Fma}}},
+    {"dot", 2, DOTS, {{0}, {SpvOpFMul}}},
     {"round",
      1,
      ROUNDS,
@@ -168,7 +169,7 @@ typedef struct Term {
     double step, least, most;
 } Term;
 
-enum { OPERANDS = 3, MOST_IDIOMS = 4 };
+enum { OPERANDS = 3, MOST_IDIOMS = 16 };
 
 typedef struct Chain {
     Generator *g;
@@ -191,7 +192,8 @@ static bool fits(const Chain *chain, Term term)
         return true;
     if (chain->strict)
         return term.least >= least_normal || chain->g->denormals == SpvExecutionModeDenormPreserve;
-    return term.step >= 0x1p-10 && term.most / fmin(term.step, 1) <= (term.kind == F16 ? 0x1p10 : 0x1p23);
+    return term.step >= 0x1p-10 &&
+           term.most / fmin(term.step, 1) <= (term.kind == F16 || chain->g->relaxed ? 0x1p9 : 0x1p22);
 }
 
 static uint32_t shift_amount(Generator *g, unsigned bits)
@@ -272,6 +274,8 @@ static uint32_t emit(Chain *chain, uint32_t opcode, Kind kind, const Term *from,
                                 : make(g, opcode, type, words + 2, arity);
     if (chain->strict && is_float(kind) && opcode != SpvOpSelect)
         DECORATE(g, id, SpvDecorationNoContraction);
+    if (g->relaxed && kind == F32)
+        DECORATE(g, id, SpvDecorationRelaxedPrecision);
     return id;
 }
 
@@ -287,6 +291,8 @@ static Term range_after(Effect effect, const Term *from, uint32_t arity)
         return (Term){0, y.kind, step, step, x.most + y.most};
     case MULTIPLIES:
         return (Term){0, y.kind, x.step * y.step, x.least * y.least, x.most * y.most};
+    case DOTS:
+        return (Term){0, y.kind, x.step * y.step, x.step * y.step, 2 * x.most * y.most};
     case JOINS:
         return (Term){0, y.kind, step, fmin(x.least, y.least), fmax(x.most, y.most)};
     case ROUNDS:
@@ -306,11 +312,16 @@ static Term apply(Chain *chain, const Operator *op, const Term *from, uint32_t v
     while (count < VARIANTS && opcodes[count])
         count++;
     Term result = range_after(op->effect, from, op->arity);
-    if (!fits(chain, result) || (chain->strict && op->effect == FUSES))
+    if (!fits(chain, result) || (chain->strict && (op->effect == FUSES || op->effect == DOTS)))
         return from[op->arity - 1];
     if (chain->strict)
         result.step = fmax(result.step, ldexp(result.least, -fraction_bits(chain->kind)));
-    result.id = emit(chain, opcodes[variant % count], result.kind, from, op->arity);
+    if (op->effect == DOTS && chain->components == 2) {
+        uint32_t sum = MAKE(chain->g, SpvOpDot, chain->g->types[result.kind], from[0].id, from[1].id);
+        result.id = compose(chain->g, SpvOpCompositeConstruct, result.kind, (uint32_t[]){sum, sum}, 2);
+    } else {
+        result.id = emit(chain, opcodes[variant % count], result.kind, from, op->arity);
+    }
     return result;
 }
 
@@ -398,32 +409,39 @@ static Term operand(Chain *chain, Spread spread, unsigned depth)
     return term;
 }
 
-static uint32_t result_of(Chain *chain, uint32_t index)
+/* A loose float is first moved off zero, whose sign is open. */
+static uint32_t float_bits(Chain *chain, Term term, uint32_t index)
 {
     Generator *g = chain->g;
-    Term pair[2] = {fetch(chain, index)};
-    Kind kind = chain->kind;
-    uint32_t parts[2];
-    if (chain->strict && chain->vague_zeros) {
-        pair[1] = literal(chain, '0', 0);
-        pair[0].id = emit(chain, SpvOpFAdd, kind, pair, 2);
+    Kind kind = term.kind, integer = kind - F16 + U16;
+    uint32_t x = component_of(g, kind, term.id, chain->components, index);
+    if (!chain->strict || chain->vague_zeros)
+        x = MAKE(g, SpvOpFAdd, g->types[kind], x, real(g, kind, chain->strict ? 0 : term.step / 2));
+    uint32_t bits = MAKE(g, SpvOpBitcast, g->types[integer], x);
+    if (!chain->strict)
+        return bits;
+    if (chain->vague_zeros)
+        DECORATE(g, x, SpvDecorationNoContraction);
+    return MAKE(g, SpvOpSelect, g->types[integer], MAKE(g, SpvOpIsNan, g->types[BOOL], x),
+                constant(g, integer, 77), bits);
+}
+
+/* Of the last term and perhaps another, or of the halves of the last. */
+static uint32_t result_of(Chain *chain)
+{
+    Generator *g = chain->g;
+    Kind kind = is_float(chain->kind) ? chain->kind - F16 + U16 : chain->kind;
+    uint32_t parts[2], count = below(g, kind == U16 ? 2 : 4) ? chain->components : 2;
+    Term term = fetch(chain, chain->count - 1);
+    for (uint32_t i = 0; i < count; i++) {
+        term = i < chain->components ? term : fetch(chain, below(g, chain->count));
+        parts[i] = is_float(chain->kind) ? float_bits(chain, term, i)
+                                         : component_of(g, kind, term.id, chain->components, i);
     }
-    for (uint32_t i = 0; i < chain->components && is_float(chain->kind); i++) {
-        uint32_t part = component_of(g, chain->kind, pair[0].id, chain->components, i);
-        kind = chain->strict ? chain->kind - F16 + U16 : U32;
-        parts[i] = chain->strict
-                       ? MAKE(g, SpvOpSelect, g->types[kind], MAKE(g, SpvOpIsNan, g->types[BOOL], part),
-                              constant(g, kind, 77), MAKE(g, SpvOpBitcast, g->types[kind], part))
-                       : as_word(g, chain->kind,
-                                 MAKE(g, SpvOpFMul, g->types[chain->kind], part,
-                                      real(g, chain->kind, 1 / pair[0].step)));
-    }
-    uint32_t whole = is_float(chain->kind)
-                         ? compose(g, SpvOpCompositeConstruct, kind, parts, chain->components)
-                         : pair[0].id;
-    if (kind == U16 && chain->components == 2 && below(g, 4))
+    uint32_t whole = compose(g, SpvOpCompositeConstruct, kind, parts, count);
+    if (kind == U16 && count == 2 && below(g, 4))
         return MAKE(g, SpvOpBitcast, g->types[U32], whole);
-    return digest(g, kind, whole, chain->components);
+    return digest(g, kind, whole, count);
 }
 
 static Kind any_width(Generator *g, bool floats)
@@ -433,20 +451,18 @@ static Kind any_width(Generator *g, bool floats)
 
 uint32_t idioms(Generator *g, Spread spread, unsigned depth)
 {
-    bool floats = !below(g, g->rounding ? 2 : 4);
+    bool floats = !below(g, g->rounding || g->relaxed ? 2 : 4);
     Chain chain = {.g = g, .kind = any_width(g, floats), .strict = floats && g->rounding};
     chain.components = below(g, bits_of(chain.kind) == 16 ? 2 : 10) ? 1 : 2;
     for (; chain.count < OPERANDS; chain.count++)
         chain.terms[chain.count] =
             operand(&chain, at_most(g, spread, 5), chain.count == OPERANDS - 1 ? depth : 0);
-    for (uint32_t count = 1 + below(g, MOST_IDIOMS); count--; chain.count++) {
+    for (uint32_t count = 1 + below(g, floats && g->relaxed ? MOST_IDIOMS : 4); count--; chain.count++) {
         uint64_t outer;
-        chain.kind = below(g, 4) ? chain.kind : any_width(g, floats);
+        chain.kind = below(g, g->relaxed ? 20 : 4) ? chain.kind : any_width(g, floats);
         chain.terms[chain.count] = begin_node(g, &outer) ? idiom(&chain) : chain.terms[chain.count - 1];
         g->random = outer;
     }
     chain.kind = below(g, 4) ? chain.kind : any_width(g, floats);
-    uint32_t word = result_of(&chain, chain.count - 1);
-    return below(g, 4) ? word
-                       : MAKE(g, SpvOpIAdd, g->types[U32], word, result_of(&chain, below(g, chain.count)));
+    return result_of(&chain);
 }

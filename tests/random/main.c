@@ -7,6 +7,7 @@
 #include "cli/launch.h"
 #include "cli/native.h"
 #include "csource/csource.h"
+#include "shoal.h"
 #include "sim/interpreter/interpreter.h"
 #include "support/formats.h"
 
@@ -18,6 +19,7 @@
 
 enum { SECONDS_FOR_ONE = 60 };
 
+/* These take more turns than the chips that are like one of them. */
 #define GENERATIONS "ir,gfx803,gfx900,gfx1010,gfx1030,gfx1100,a630,a660,a750"
 
 typedef enum Setup { PLAIN, OPTIMIZED, TINY, SETUPS } Setup;
@@ -219,7 +221,7 @@ static const char *save(Context *context, const Case *test, const char *parent)
 static const Flag flags[] = {
     {"seed", 0, "N", "the first program's seed (default 1)"},
     {"count", 'n', "N", "how many programs (default 100)"},
-    {"targets", 't', "A,B,...", "what the programs take turns on (default " GENERATIONS "; also c)"},
+    {"targets", 't', "A,B,...", "what the programs take turns on (default ir and every chip; also c)"},
     {"stop-after", 0, "N", "stop at this many failures"},
     {"reduce", 0, "DIR", "make each failing program small, and save it here"},
     {"portable", 0, "DIR", "run nothing, but save programs that any Vulkan driver can run"},
@@ -271,7 +273,9 @@ static void run_all(Context *context, void *data)
     uint64_t count = argument_number(context, &arguments, "count", 1, UINT32_MAX, 100);
     const char *listed = argument(&arguments, "targets"), *folder = argument(&arguments, "reduce");
     const char *store = argument(&arguments, argument(&arguments, "portable") ? "portable" : "save");
-    Strings targets = split_string(context, listed ? listed : GENERATIONS, ',');
+    Strings targets = split_string(context, listed ? listed : GENERATIONS "," GENERATIONS, ',');
+    for (size_t i = 0; !listed && shoal_target_name(i); i++)
+        PUSH(&context->arena, targets, shoal_target_name(i));
 
     uint64_t seed = first,
              most_failures = argument_number(context, &arguments, "stop-after", 1, UINT32_MAX, count);

@@ -5,7 +5,7 @@
 typedef enum Holding { HOLDS_INPUT, HOLDS_OWN, HOLDS_BY_LANE } Holding;
 
 /* A lane has `length` + SLACK slots of an array. The views of one memory agree on a slot's bytes. */
-enum { SLACK = 4, VIEW_SLOT_BYTES = 16, TALLIES = 8 };
+enum { SLACK = 4, VIEW_SLOT_BYTES = 16, LONGEST = 128, TALLIES = 8 };
 
 typedef struct Array {
     uint32_t id; /* 0 for the one behind an address */
@@ -17,14 +17,14 @@ typedef struct Array {
     uint32_t first_view, views; /* among the arrays */
     uint32_t descriptors, offset;
     Holding holding;
-    bool in_block, coherent;
+    bool in_block, coherent, unsized;
 } Array;
 
 /* Where a run of accesses starts. It may go on for SLACK slots. */
 typedef struct Spot {
     uint32_t slot, descriptor;
     Spread descriptor_spread;
-    bool biased, strays;
+    bool biased, in_bytes, strays;
 } Spot;
 
 static const SpvOp COMMUTING[TALLIES] = {SpvOpAtomicIAdd, SpvOpAtomicSMin, SpvOpAtomicUMin, SpvOpAtomicSMax,
@@ -92,7 +92,8 @@ static void declare_buffer(Generator *g, Array *array, uint32_t first_need)
     bool aliased = array->views > 1 || (array->descriptors > 1 && below(g, 2));
     uint32_t elements = slots_of(g, array) * array->scale, stride = stride_of(array);
     uint32_t element = vector_of(g, array->kind, array->components);
-    uint32_t type = array_type(g, element, uniform || below(g, 2) ? elements : 0, stride);
+    array->unsized = !uniform && below(g, 2);
+    uint32_t type = array_type(g, element, array->unsized ? 0 : elements, stride);
     type = block_of(g, LIST(g, type, array->offset));
     if (array->storage == SpvStorageClassPhysicalStorageBuffer) {
         array->block_pointer = pointer_to(g, array->storage, type);
@@ -120,7 +121,7 @@ static void declare_buffer(Generator *g, Array *array, uint32_t first_need)
 
 static uint32_t table(Generator *g, const Array *array, uint32_t type)
 {
-    uint32_t elements[16 + SLACK], components[4], values = ONE_OF(g, 2, 1000, 1000);
+    uint32_t elements[LONGEST + SLACK], components[4], values = ONE_OF(g, 2, 1000, 1000);
     for (uint32_t i = 0; i < array->length + SLACK; i++) {
         for (uint32_t k = 0; k < array->components; k++)
             components[k] = constant(g, array->kind, below(g, values));
@@ -172,6 +173,8 @@ static void add_array(Generator *g, SpvStorageClass storage, Holding holding, ui
     uint32_t first_need = g->program.needs.count;
     Array whole = some_array(g, storage, holding);
     whole.views = views;
+    if (storage == SpvStorageClassPrivate && !below(g, 8))
+        whole.length = LONGEST >> below(g, 3);
     whole.coherent = shared || (storage == SpvStorageClassStorageBuffer && !below(g, 3));
     if (views == 1 && !own && storage != SpvStorageClassPhysicalStorageBuffer && uses(g, FEATURE_POINTERS, 4))
         whole.descriptors = 2U << below(g, 2);
@@ -290,6 +293,7 @@ static Spot some_spot(Generator *g, const Array *array, Spread spread, unsigned 
     spread = array->storage == SpvStorageClassPushConstant ? UNIFORM : at_most(g, spread, 4);
     Spot spot = {.slot = slot_index(g, array, spread, depth)};
     spot.biased = !below(g, 4);
+    spot.in_bytes = !below(g, array->id ? 5 : 2);
     if (array->holding == HOLDS_BY_LANE) {
         uint32_t lane = owner ? owner : load(g, U32, shared ? g->local_lane : g->lane);
         if (owner && !shared)
@@ -315,17 +319,41 @@ static Spot some_spot(Generator *g, const Array *array, Spread spread, unsigned 
     return spot;
 }
 
-/* To element `more` from the spot, or with `one_component` to a part of that. */
-static uint32_t element_pointer(Generator *g, const Array *array, Spot spot, uint32_t more,
-                                bool one_component)
+/* The compiler cannot know that a bias cancels, so the constant looks like a far offset. An index that is
+ * made from bytes is what HLSL's raw buffers have. */
+static uint32_t element_index(Generator *g, const Array *array, Spot spot, uint32_t more)
 {
-    uint32_t index = array->scale > 1 ? WITH_CONSTANT(g, SpvOpIMul, U32, spot.slot, array->scale) : spot.slot;
-    /* The compiler cannot know that the bias cancels, so the constant looks like a far offset. */
+    uint32_t scale = array->scale * (spot.in_bytes ? 4 : 1);
+    uint32_t index = scale > 1 ? WITH_CONSTANT(g, SpvOpIMul, U32, spot.slot, scale) : spot.slot;
+    more = spot.in_bytes ? 4 * more + ONE_OF(g, 0, 0, 0, 3) : more;
     if (spot.biased) {
         index = MAKE(g, SpvOpIAdd, g->types[U32], index, pushed(g, U32, 2));
         more -= g->program.bias;
     }
     index = more ? WITH_CONSTANT(g, SpvOpIAdd, U32, index, more) : index;
+    return spot.in_bytes ? WITH_CONSTANT(g, SpvOpShiftRightLogical, U32, index, 2) : index;
+}
+
+/* The same by arithmetic on the address. */
+static uint32_t element_address(Generator *g, const Array *array, Spot spot, uint32_t more)
+{
+    uint64_t bias = spot.biased ? (uint64_t)sign_extend(g->program.bias, 32) : 0;
+    uint32_t index = WITH_CONSTANT(g, SpvOpIMul, U32, spot.slot, array->scale), wide = g->types[U64];
+    index = bias ? MAKE(g, SpvOpSConvert, wide, MAKE(g, SpvOpIAdd, g->types[U32], index, pushed(g, U32, 2)))
+                 : MAKE(g, SpvOpUConvert, wide, index);
+    uint32_t address = MAKE(g, SpvOpIAdd, wide, pushed(g, U64, 1),
+                            WITH_CONSTANT(g, SpvOpIMul, U64, index, stride_of(array)));
+    return WITH_CONSTANT(g, SpvOpIAdd, U64, address, array->offset + (more - bias) * stride_of(array));
+}
+
+/* To element `more` from the spot, or with `one_component` to a part of that. */
+static uint32_t element_pointer(Generator *g, const Array *array, Spot spot, uint32_t more,
+                                bool one_component)
+{
+    uint32_t type =
+        pointer_to(g, array->storage, vector_of(g, array->kind, one_component ? 1 : array->components));
+    if (!array->id && spot.in_bytes)
+        return MAKE(g, SpvOpConvertUToPtr, type, element_address(g, array, spot, more));
     List chain = {1, {array->id}};
     if (!array->id)
         chain.words[0] = MAKE(g, SpvOpConvertUToPtr, array->block_pointer, pushed(g, U64, 1));
@@ -333,12 +361,10 @@ static uint32_t element_pointer(Generator *g, const Array *array, Spot spot, uin
         chain.words[chain.count++] = spot.descriptor;
     if (array->in_block)
         chain.words[chain.count++] = constant(g, U32, array->member);
-    chain.words[chain.count++] = index;
+    chain.words[chain.count++] = element_index(g, array, spot, more);
     if (one_component && array->components > 1)
         chain.words[chain.count++] =
             below(g, 4) ? constant(g, U32, below(g, array->components)) : masked_word(g, UNIFORM, 0, 1);
-    uint32_t type =
-        pointer_to(g, array->storage, vector_of(g, array->kind, one_component ? 1 : array->components));
     return mark_divergent(g, spot.descriptor_spread,
                           make(g, SpvOpAccessChain, type, chain.words, chain.count));
 }
@@ -395,7 +421,12 @@ static uint32_t load_run(Generator *g, const Array *array, Spot spot)
              sum = load_element(g, array, spot, step(g, array, &cursor));
     for (uint32_t count = ONE_OF(g, 0, 0, 1, 1, 2, 3, 5); count--;) {
         array = below(g, 3) ? array : any_view(g, array);
-        sum = MAKE(g, SpvOpIAdd, g->types[U32], sum, load_element(g, array, spot, step(g, array, &cursor)));
+        uint32_t next = load_element(g, array, spot, step(g, array, &cursor));
+        sum = array->kind == U16 && below(g, 2)
+                  ? MAKE(g, SpvOpBitcast, g->types[U32],
+                         MAKE(g, SpvOpCompositeConstruct, vector_of(g, U16, 2), from_word(g, U16, sum).id,
+                              from_word(g, U16, next).id))
+                  : MAKE(g, SpvOpIAdd, g->types[U32], sum, next);
     }
     return sum;
 }
@@ -414,6 +445,8 @@ uint32_t read_memory(Generator *g, Spread spread, unsigned depth)
     const Array *array = &g->arrays.items[below(g, g->arrays.count)];
     while (!is_readable(g, array, spread))
         array = &g->arrays.items[below(g, g->arrays.count)];
+    if (array->unsized && array->id && array->descriptors == 1 && !below(g, 10))
+        return MAKE(g, SpvOpArrayLength, g->types[U32], array->id, 0);
     return load_run(g, array, some_spot(g, array, spread, depth, 0));
 }
 

@@ -165,6 +165,8 @@ static void add_capabilities(Generator *g)
     } ranges[] = {
         {g->subgroups || g->derivatives, SpvCapabilityGroupNonUniform, SpvCapabilityGroupNonUniformQuad},
         {g->types[F64], SpvCapabilityFloat64, SpvCapabilityInt64Atomics},
+        {g->program.stage != STAGE_COMPUTE, SpvCapabilityStorageInputOutput16, 0},
+        {g->program.stage == STAGE_VERTEX, SpvCapabilityDrawParameters, 0},
         {g->addresses, SpvCapabilityPhysicalStorageBufferAddresses, 0},
         {g->shared_blocks, SpvCapabilityWorkgroupMemoryExplicitLayoutKHR,
          SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR},
@@ -192,11 +194,12 @@ static void add_capabilities(Generator *g)
 
 static void add_modes(Generator *g, uint32_t entry)
 {
-    uint32_t rows = g->invocations % 4 ? 1 : ONE_OF(g, 1, 1, 2, 4);
+    uint32_t rows = g->invocations % 4 ? 1 : ONE_OF(g, 1, 1, 2, 4), layers = rows > 1 ? 1 + below(g, 2) : 1;
     if (g->program.stage == STAGE_FRAGMENT)
         PUT(g, head, SpvOpExecutionMode, entry, SpvExecutionModeOriginUpperLeft);
     if (g->program.stage == STAGE_COMPUTE)
-        PUT(g, head, SpvOpExecutionMode, entry, SpvExecutionModeLocalSize, g->invocations / rows, rows, 1);
+        PUT(g, head, SpvOpExecutionMode, entry, SpvExecutionModeLocalSize, g->invocations / rows,
+            rows / layers, layers);
     for (Kind kind = F16; g->rounding && kind < KINDS && g->types[kind]; kind++) {
         PUT(g, head, SpvOpExecutionMode, entry, g->rounding, bits_of(kind));
         PUT(g, head, SpvOpExecutionMode, entry, SpvExecutionModeSignedZeroInfNanPreserve, bits_of(kind));
@@ -242,7 +245,8 @@ static void choose_shape(Generator *g)
     g->invocations = fragment ? PICTURE_WIDTH : ONE_OF(g, 1, 7, 20, 32, 32, 64, 64, 64, 72, 128);
     g->program.groups = fragment ? PICTURE_HEIGHT : g->invocations > 32 ? 1 : 1 + below(g, 2);
     g->program.lanes = g->invocations * g->program.groups;
-    if (below(g, 3))
+    g->relaxed = !below(g, 6);
+    if (g->relaxed || below(g, 5) > 1)
         return;
     g->rounding =
         uses(g, FEATURE_TOWARD_ZERO, 4) ? SpvExecutionModeRoundingModeRTZ : SpvExecutionModeRoundingModeRTE;
@@ -261,8 +265,7 @@ RandomProgram generate(Arena *arena, const Wishes *wishes)
     add_memory(g);
     if (uses(g, FEATURE_IMAGES, g->program.stage == STAGE_FRAGMENT ? 2 : 4))
         add_textures(g);
-    if (g->program.stage != STAGE_COMPUTE)
-        add_ports(g);
+    add_ports(g);
     for (uint32_t count = below(g, 3); count--;)
         add_function(g);
     add_head(g, add_main(g));

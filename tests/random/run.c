@@ -77,7 +77,7 @@ static Primitive some_primitive(Context *context, const Run *run)
     return (Primitive){.vertices = {corners, corners + 1, corners + 2},
                        .linear = {across, down},
                        .over_w = {across, down, {.at_origin = 1}},
-                       .front_facing = true};
+                       .front_facing = run->seed % 2};
 }
 
 static void shade_fragments(Context *context, void *data)
@@ -117,7 +117,8 @@ Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Progr
     run->source = source;
     run->seed = seed;
     run->program = program;
-    run->launch = (Launch){descriptors, source->needs.count, .groups = {source->groups, 1, 1}, .samples = 1};
+    run->launch = (Launch){descriptors, source->needs.count, .groups = {source->groups, 1, 1},
+                           .draw_index = 5, .samples = 1};
     device_init(&run->device, context);
     memcpy(run->launch.push, push_constants(context, seed, source), PUSH_BYTES);
     for (uint32_t i = 0; i < source->needs.count; i++) {

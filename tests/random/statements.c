@@ -85,6 +85,18 @@ static Spread branch_spread(Generator *g)
     return ONE_OF(g, UNIFORM, OFTEN_UNIFORM, DIVERGENT, DIVERGENT);
 }
 
+/* Uses a variable that is undefined unless `test` is `holds`. */
+static void use_if_written(Generator *g, Variable variable, uint32_t test, bool holds)
+{
+    uint32_t arm = g->bound++, merge = g->bound++;
+    DO(g, SpvOpSelectionMerge, merge, below(g, 3));
+    DO(g, SpvOpBranchConditional, test, holds ? arm : merge, holds ? merge : arm);
+    begin_block(g, arm);
+    mix_in(g, as_word(g, variable.kind, load(g, variable.kind, variable.id)));
+    DO(g, SpvOpBranch, merge);
+    begin_block(g, merge);
+}
+
 static void selection(Generator *g, unsigned budget)
 {
     Spread spread = branch_spread(g);
@@ -92,15 +104,21 @@ static void selection(Generator *g, unsigned budget)
     uint32_t arms[2] = {g->bound, below(g, 2) ? g->bound + 1 : merge};
     g->bound += 2;
     bool inverted = below(g, 2);
+    Variable partial = {.kind = any_kind(g)};
+    partial.id = below(g, 3) ? 0 : global(g, SpvStorageClassPrivate, g->types[partial.kind], false);
     DO(g, SpvOpSelectionMerge, merge, below(g, 2) ? 0 : below(g, 3));
     DO(g, SpvOpBranchConditional, test, arms[inverted], arms[!inverted]);
     g->place.converged &= spread == UNIFORM;
     for (unsigned i = 0; i < 2 && arms[i] != merge; i++) {
         begin_block(g, arms[i]);
+        if (partial.id && !i)
+            DO(g, SpvOpStore, partial.id, storable(g, partial.kind, below(g, 3), below(g, 2)));
         statements(g, below(g, budget + 1));
         end_arm(g, merge, 2);
     }
     begin_block(g, merge);
+    if (partial.id)
+        use_if_written(g, partial, test, !inverted);
 }
 
 /* A break or a continue with no merge instruction, as optimizers write them. */
@@ -143,11 +161,27 @@ static void multiway(Generator *g, unsigned budget)
     begin_block(g, merge);
 }
 
-static uint32_t trip_count(Generator *g, Spread spread)
+/* A counter that goes from `start` by `step`, for at most MOST_TRIPS + 1 trips. */
+typedef struct Count {
+    uint32_t start, step, limit; /* the last is an id */
+} Count;
+
+enum { MOST_TRIPS = 40 };
+
+static Count some_count(Generator *g, Spread spread, unsigned budget)
 {
-    if (!below(g, 3))
-        return constant(g, U32, below(g, 5));
-    return WITH_CONSTANT(g, SpvOpBitwiseAnd, U32, expression(g, U32, spread, 1).id, 3);
+    Count count = {.step = 1};
+    if (below(g, 2)) {
+        count.start = ONE_OF(g, 0, 1, 3, 200, -2, -200, INT32_MAX - 2, INT32_MAX - 200);
+        count.step = ONE_OF(g, 1, 2, 3, 4, -1, -1, -2);
+    }
+    uint32_t most = budget < 3 && !g->place.loops && !below(g, 4) ? MOST_TRIPS : 4;
+    uint32_t trips = below(g, 3) ? masked_word(g, spread, 1, 3) : constant(g, U32, below(g, most + 1));
+    count.limit = count.start || count.step != 1
+                      ? WITH_CONSTANT(g, SpvOpIAdd, U32, WITH_CONSTANT(g, SpvOpIMul, U32, trips, count.step),
+                                      count.start)
+                      : trips;
+    return count;
 }
 
 static void loop_body(Generator *g, unsigned budget, uint32_t merge, uint32_t next)
@@ -162,11 +196,18 @@ static void loop_body(Generator *g, unsigned budget, uint32_t merge, uint32_t ne
     g->variables.count--;
 }
 
-static void branch_unless_done(Generator *g, uint32_t count, uint32_t limit, uint32_t again, uint32_t merge)
+/* The comparison has a signedness in which the counter does not wrap. */
+static void branch_unless_done(Generator *g, Count count, uint32_t counter, bool may_meet, uint32_t again,
+                               uint32_t merge)
 {
-    SpvOp test = ONE_OF(g, SpvOpULessThan, SpvOpSLessThan, SpvOpUGreaterThanEqual, SpvOpSGreaterThan);
-    bool stays = test == SpvOpULessThan || test == SpvOpSLessThan;
-    DO(g, SpvOpBranchConditional, MAKE(g, test, g->types[BOOL], count, limit), stays ? again : merge,
+    uint32_t end = count.start + (MOST_TRIPS + 1) * count.step;
+    bool down = count.step > INT32_MAX, stays = below(g, 2), strict = below(g, 3);
+    bool is_signed = (end < count.start) != down || (below(g, 2) && !((end ^ count.start) >> 31));
+    SpvOp test = stays != down ? SpvOpULessThan : SpvOpUGreaterThan;
+    test += (stays != strict ? SpvOpULessThanEqual - SpvOpULessThan : 0) + is_signed;
+    if (may_meet && !below(g, 4))
+        test = stays ? SpvOpINotEqual : SpvOpIEqual;
+    DO(g, SpvOpBranchConditional, MAKE(g, test, g->types[BOOL], counter, count.limit), stays ? again : merge,
        stays ? merge : again);
 }
 
@@ -176,9 +217,10 @@ static void loop(Generator *g, unsigned budget)
     enum { TESTS_FIRST, TESTS_LAST, RUNS_ONCE };
     Spread spread = branch_spread(g);
     uint32_t form = ONE_OF(g, TESTS_FIRST, TESTS_FIRST, TESTS_FIRST, TESTS_LAST, TESTS_LAST, RUNS_ONCE);
-    uint32_t limit = trip_count(g, spread), type = g->types[U32];
-    List starts =
-        LIST(g, constant(g, U32, 0), expression(g, U32, spread, 0).id, expression(g, U32, below(g, 3), 0).id);
+    Count count = some_count(g, spread, budget);
+    uint32_t type = g->types[U32];
+    List starts = LIST(g, constant(g, U32, count.start), expression(g, U32, spread, 0).id,
+                       expression(g, U32, below(g, 3), 0).id);
     uint32_t before = g->block, header = g->bound++, test = g->bound++, body = g->bound++, next = g->bound++;
     uint32_t merge = g->bound++, phis = g->bound, stepped = phis + 3;
     g->bound += 4;
@@ -192,17 +234,17 @@ static void loop(Generator *g, unsigned budget)
     DO(g, SpvOpBranch, test);
     begin_block(g, test);
     if (form == TESTS_FIRST)
-        branch_unless_done(g, phis, limit, body, merge);
+        branch_unless_done(g, count, phis, true, body, merge);
     else
         DO(g, SpvOpBranch, body);
     begin_block(g, body);
     loop_body(g, budget, merge, next);
     begin_block(g, next);
-    DO(g, SpvOpIAdd, type, stepped, phis, constant(g, U32, 1));
+    DO(g, SpvOpIAdd, type, stepped, phis, constant(g, U32, count.step));
     if (form == TESTS_FIRST)
         DO(g, SpvOpBranch, header);
     else if (form == TESTS_LAST)
-        branch_unless_done(g, stepped, limit, header, merge);
+        branch_unless_done(g, count, stepped, false, header, merge);
     else
         DO(g, SpvOpBranchConditional, constant(g, BOOL, false), header, merge);
     begin_block(g, merge);
