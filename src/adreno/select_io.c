@@ -498,8 +498,12 @@ void adreno_select_end(Selector *s)
         if (!mask)
             continue;
         bool half = parts[lowest_bit(mask)].half;
-        for (unsigned i = 0; i < 4; i++)
+        for (unsigned i = 0; i < 4; i++) {
+            if (mask >> i & 1 && parts[i].half != half)
+                fail(s->shader->context, STATUS_INVALID, "output %u has components of both 16 and 32 bits",
+                     slot);
             parts[i].half = half;
+        }
         unsigned aliased = alias_color(s, slot, parts, mask);
         vectors[count++] = adreno_collect(s, parts, highest_bit(mask & ~aliased) + 1);
         PUSH(&s->shader->context->arena, s->launch->outputs,
