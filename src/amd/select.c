@@ -49,7 +49,7 @@ Operand amd_to_scalar(Selector *s, Operand operand)
 {
     if (!is_vgpr(operand))
         return operand;
-    Operand parts[2 * IR_MAX_COMPONENTS];
+    Operand parts[IR_MAX_COMPONENTS];
     unsigned count = operand.units / DWORD_UNITS;
     for (unsigned i = 0; i < count; i++) {
         parts[i] = amd_dword(s, operand, i);

@@ -200,7 +200,9 @@ static const Format *attribute_format(Selector *s, unsigned location)
         }
     }
     const Format *format = format_from_layout(type, bits);
-    ENSURE(s->shader->context, format);
+    if (!format)
+        fail(s->shader->context, STATUS_INVALID, "no input at location %u has the type of a vertex attribute",
+             location);
     return format;
 }
 
