@@ -242,10 +242,12 @@ static bool is_case(const Label *label)
     return label->region && label->region->kind == REGION_CASE && !label->region->hidden;
 }
 
-Label *spv_end_of(Reader *r, Label *label)
+/* As spv_end_of(), but it also stops at a block that the same walk has passed. */
+static Label *walk_on(Reader *r, Label *label)
 {
     uint32_t at = r->at;
-    while (label && !label->region) {
+    while (label && !label->region && label->walked_in != r->control->walks) {
+        label->walked_in = r->control->walks;
         spv_spend(r, 1);
         spv_seek(r, label->merge ? label->merge : label->terminator);
         if (r->opcode == SpvOpBranchConditional) {
@@ -258,6 +260,12 @@ Label *spv_end_of(Reader *r, Label *label)
     }
     spv_seek(r, at);
     return label;
+}
+
+Label *spv_end_of(Reader *r, Label *label)
+{
+    r->control->walks++;
+    return walk_on(r, label);
 }
 
 Label *spv_begin_selection(Reader *r)
@@ -326,6 +334,19 @@ static bool only_kills(const Reader *r, const Label *label)
 static void split_ways(Reader *r, Value *condition, Label *targets[2], const Label *merge)
 {
     Way ways[2] = {follow(r, targets[0]), follow(r, targets[1])};
+    unsigned first = 0;
+    if (!ways[0].goal && !ways[1].goal) {
+        const Label *second_end = spv_end_of(r, targets[1]);
+        Label *first_end = walk_on(r, targets[0]);
+        /* If only one arm comes to the merge block, it goes second, so that what follows can join it. */
+        first = merge && second_end != merge && first_end == merge;
+        /* The arms may meet ahead of the merge block. */
+        if (first_end && !first_end->region) {
+            begin_region(r, REGION_MERGE, first_end);
+            for (unsigned i = 0; i < 2; i++)
+                ways[i] = follow(r, targets[i]);
+        }
+    }
     /* Two ways to one goal would both write its phis. */
     if (ways[0].goal && ways[0].goal == ways[1].goal) {
         unsigned longer = targets[0]->region != NULL;
@@ -340,8 +361,6 @@ static void split_ways(Reader *r, Value *condition, Label *targets[2], const Lab
             spv_enter(r, ways[ways[0].goal != NULL].to);
         return;
     }
-    /* If only one arm comes to the merge block, it goes second, so that what follows can join it. */
-    unsigned first = merge && spv_end_of(r, targets[1]) != merge && spv_end_of(r, targets[0]) == merge;
     spv_open_if(r, first ? op1(r, IR_NOT, condition) : condition);
     begin_region(r, REGION_FIRST_ARM, NULL)->next = targets[!first];
     spv_enter(r, targets[first]);

@@ -78,8 +78,8 @@ typedef struct Lanes {
     Value *mask;
 } Lanes;
 
-/* Valid SPIR-V has at most eight goals at once. With no group, the code is unreachable. */
-enum { MAX_GROUPS = 9 };
+/* Valid SPIR-V has at most nine goals at once. With no group, the code is unreachable. */
+enum { MAX_GROUPS = 10 };
 
 typedef struct Flow {
     unsigned count;
@@ -98,7 +98,7 @@ typedef struct Control {
     VEC(const Region *) loops_by_construct;
     Region *region, *loop, *call, *entry; /* the innermost of each */
     Region *spare;
-    uint32_t calls, loops;
+    uint32_t calls, loops, walks;
     uint32_t next; /* the word offset to go on from in Reader.block */
     ConstructHint hint;
 } Control;
@@ -131,7 +131,8 @@ void spv_take_edge(Reader *r, const Label *from, Label *to);
 void spv_resume_visit(Reader *r, Visit *visit);
 void spv_enter(Reader *r, Label *label); /* to translate it; spv_go_to() may instead jump to a goal */
 void spv_go_to(Reader *r, Label *label);
-/* Where the blocks from `label` on leave their region, not counting ways out of inner constructs; or NULL. */
+/* Where the blocks from `label` on leave their region, not counting ways out of inner constructs; or NULL.
+ * If they run in a circle, a block of that circle. */
 Label *spv_end_of(Reader *r, Label *label);
 /* Starts the selection that the block in hand heads, if any, and returns its merge block. */
 Label *spv_begin_selection(Reader *r);

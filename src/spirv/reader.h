@@ -226,6 +226,7 @@ struct Label {
     bool has_code;                  /* more than a terminator and debug information */
     /* While the function is being inlined. The first two are numbers of calls. */
     uint32_t prepared_in, visited_in;
+    uint32_t walked_in;            /* the last look ahead that passed it */
     uint32_t first_phi, phi_count; /* builder variables */
     Visit *idom;
     Region *region; /* the open one that ends here */

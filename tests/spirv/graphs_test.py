@@ -92,9 +92,11 @@ class Graph:
 
     def selection(self, block, exits, depth):
         merge, arm, other = self.head(block), Block(self), Block(self)
-        self.fork(block, [arm, self.random.choice((other, other, merge, *exits.deep))])
-        for first in arm, other:
-            self.fill(first, merge, exits._replace(shallow=[merge]), depth)
+        meeting = Block(self) if self.random.random() < 0.25 else merge
+        self.fork(block, [arm, self.random.choice((other, other, meeting, *exits.deep))])
+        for first, end in (arm, meeting), (other, meeting), (meeting, merge):
+            if first is not merge:
+                self.fill(first, end, exits._replace(shallow=[merge]), depth)
         return merge
 
     def switch(self, block, exits, depth):

@@ -108,8 +108,7 @@ REFUSALS = {
     "GLSL.std.450 has no instruction 99": dict(body="!0x0006000c %float %y %glsl !99 %one"),
     "OpFunctionCall: recursion is not allowed": dict(body="%y = OpFunctionCall %void %main"),
     "unstructured: a block is reached": dict(
-        body="OpBranchConditional %test %a %b; %a = OpLabel; OpBranch %m; %b = OpLabel; OpBranch %m;"
-        "%m = OpLabel; OpStore %word %x"
+        body=IF + "%a = OpLabel; OpStore %word %x; OpBranch %b; %b = OpLabel; OpBranch %a; %m = OpLabel"
     ),
     "OpBranch: the control flow is unstructured": dict(
         body="OpBranch %a; %a = OpLabel; OpBranch %a; %b = OpLabel"
