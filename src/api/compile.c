@@ -66,6 +66,8 @@ Shader *compile_parse(Context *context, const Job *job, const char *text)
     Shader *shader = start_shader(context, job);
     uint32_t wave_size = shader->wave_size;
     ir_parse(shader, text, job->target ? job->target->family->machine : NULL);
+    if (!shader->machine)
+        ir_tighten(shader);
     shader->wave_size = shader->wave_size ? shader->wave_size : wave_size;
     if (job->target)
         prepare(job->target, shader);

@@ -5,7 +5,7 @@
 #include "csource/csource.h"
 #include "sim/interpreter/interpreter.h"
 
-enum { BUFFER_PADDING = 64 };
+enum { LEAST_GENERIC_WAVE = 32, BUFFER_PADDING = 64 };
 
 static const char *const KIND_NAMES[] = {
     [RESOURCE_UNIFORM_BUFFER] = "a uniform buffer",
@@ -47,16 +47,10 @@ const Target *running_target(Context *context, const Arguments *arguments)
 
 uint32_t extreme_wave_size(Context *context, const Arguments *arguments, bool greatest)
 {
-    /* By the start of a target's name; the first match counts. */
-    static const struct {
-        const char *prefix;
-        uint32_t sizes[2];
-    } RANGES[] = {{"gfx1", {32, 64}}, {"gfx", {64, 64}}, {"a", {64, 128}}, {"", {32, 128}}};
     const Target *target = running_target(context, arguments);
-    size_t row = 0;
-    while (strncmp(target ? target->name : "", RANGES[row].prefix, strlen(RANGES[row].prefix)) != 0)
-        row++;
-    return RANGES[row].sizes[greatest];
+    if (!target)
+        return greatest ? MAX_LANES : LEAST_GENERIC_WAVE;
+    return greatest ? target->most_wave : target->least_wave;
 }
 
 Program *program_for_job(Context *context, const Job *job, const char *name, Spirv spirv)

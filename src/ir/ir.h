@@ -451,6 +451,9 @@ Src *ir_find_role(const Instr *instr, Role role);
 unsigned ir_count_role(const Instr *instr, Role role);
 void ir_add_role(Shader *shader, Instr *instr, Role role, Value *value);
 void ir_remove_role(Shader *shader, Instr *instr, Role role);
+uint32_t ir_roles_of(IrOp op); /* a bit for each role that an image opcode may have */
+unsigned ir_image_axes(const Instr *instr);
+unsigned ir_image_result_count(const Instr *instr);
 bool ir_needs_helpers(const Instr *instr); /* of a generic instruction */
 
 IrOp ir_combine_op(Combine combine);

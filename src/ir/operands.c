@@ -41,6 +41,44 @@ void ir_remove_role(Shader *shader, Instr *instr, Role role)
     ir_resize_srcs(shader, instr, kept);
 }
 
+uint32_t ir_roles_of(IrOp op)
+{
+    enum {
+        TEXEL = 1 << ROLE_COORD | 1 << ROLE_LAYER | 1 << ROLE_SAMPLE,
+        SAMPLED =
+            1 << ROLE_SAMPLER | 1 << ROLE_COORD | 1 << ROLE_LAYER | 1 << ROLE_COMPARE | 1 << ROLE_OFFSET,
+        LEVELS = 1 << ROLE_BIAS | 1 << ROLE_LOD | 1 << ROLE_MIN_LOD | 1 << ROLE_DDX | 1 << ROLE_DDY,
+    };
+    static const uint16_t roles[IR_OP_COUNT] = {
+        [IR_SAMPLE] = SAMPLED | LEVELS,
+        [IR_GATHER] = SAMPLED,
+        [IR_FETCH] = TEXEL | 1 << ROLE_LOD,
+        [IR_QUERY_LOD] = 1 << ROLE_SAMPLER | 1 << ROLE_COORD,
+        [IR_IMAGE_SIZE] = 1 << ROLE_LOD,
+        [IR_IMAGE_LOAD] = TEXEL,
+        [IR_IMAGE_STORE] = TEXEL | 1 << ROLE_DATA,
+        [IR_IMAGE_ATOMIC] = TEXEL | 1 << ROLE_DATA | 1 << ROLE_EXPECTED,
+    };
+    return roles[op] | 1 << ROLE_IMAGE;
+}
+
+unsigned ir_image_axes(const Instr *instr)
+{
+    uint32_t dim = instr->imm[IMM_DIM];
+    bool samples = ir_roles_of(instr->op) >> ROLE_SAMPLER & 1;
+    return dim == DIM_1D || dim == DIM_BUFFER ? 1 : dim == DIM_3D || (dim == DIM_CUBE && samples) ? 3 : 2;
+}
+
+unsigned ir_image_result_count(const Instr *instr)
+{
+    if (instr->op == IR_IMAGE_SIZE)
+        return ir_image_axes(instr) + (instr->imm[IMM_ARRAYED] != 0);
+    if (instr->op == IR_QUERY_LOD)
+        return 2;
+    bool is_texel = instr->op != IR_IMAGE_ATOMIC && ir_roles_of(instr->op) >> ROLE_COORD & 1;
+    return is_texel && !(instr->op == IR_SAMPLE && ir_find_role(instr, ROLE_COMPARE)) ? 4 : 1;
+}
+
 bool ir_needs_helpers(const Instr *instr)
 {
     if (instr->op == IR_SAMPLE)

@@ -13,6 +13,9 @@ void ir_print_instr(const Shader *shader, const Instr *instr, Buffer *text);
  * is used if the text is machine code, and may be NULL. The result has not been validated. */
 void ir_parse(Shader *shader, const char *text, const MachineInfo *machine);
 
+/* Rewrites the loose forms that generic text may use into those that the validator and the passes take. */
+void ir_tighten(Shader *shader);
+
 /* Fails with `status` at the first rule that the shader breaks; the message ends with `when`, such as
  * "after unroll". Recomputes dominators, and leaves the scratch arena as it was. */
 void ir_validate(Shader *shader, Status status, const char *when);

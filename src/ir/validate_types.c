@@ -126,7 +126,8 @@ static const Resource *resource_of(const Validator *v, const Value *handle)
 
 static void check_buffer(const Validator *v, const Value *handle)
 {
-    require(v, resource_of(v, handle)->kind <= RESOURCE_STORAGE_BUFFER, "the handle is not a buffer's");
+    require(v, resource_of(v, handle)->kind <= RESOURCE_STORAGE_BUFFER && !handle->def->imm[1],
+            "the handle is not a buffer's");
 }
 
 static void check_access(const Validator *v)
@@ -161,41 +162,14 @@ static void check_local(const Validator *v)
             "the local has another width");
 }
 
-/* The roles that an image opcode may have beside ROLE_IMAGE. */
-static uint32_t roles_of(IrOp op)
-{
-    enum {
-        TEXEL = 1 << ROLE_COORD | 1 << ROLE_LAYER | 1 << ROLE_SAMPLE,
-        SAMPLED =
-            1 << ROLE_SAMPLER | 1 << ROLE_COORD | 1 << ROLE_LAYER | 1 << ROLE_COMPARE | 1 << ROLE_OFFSET,
-        LEVELS = 1 << ROLE_BIAS | 1 << ROLE_LOD | 1 << ROLE_MIN_LOD | 1 << ROLE_DDX | 1 << ROLE_DDY,
-    };
-    static const uint16_t roles[IR_OP_COUNT] = {
-        [IR_SAMPLE] = SAMPLED | LEVELS,
-        [IR_GATHER] = SAMPLED,
-        [IR_FETCH] = TEXEL | 1 << ROLE_LOD,
-        [IR_QUERY_LOD] = 1 << ROLE_SAMPLER | 1 << ROLE_COORD,
-        [IR_IMAGE_SIZE] = 1 << ROLE_LOD,
-        [IR_IMAGE_LOAD] = TEXEL,
-        [IR_IMAGE_STORE] = TEXEL | 1 << ROLE_DATA,
-        [IR_IMAGE_ATOMIC] = TEXEL | 1 << ROLE_DATA | 1 << ROLE_EXPECTED,
-    };
-    return roles[op] | 1 << ROLE_IMAGE;
-}
-
-static unsigned axes_of(ImageDim dim, bool samples)
-{
-    return dim == DIM_1D || dim == DIM_BUFFER ? 1 : dim == DIM_3D || (dim == DIM_CUBE && samples) ? 3 : 2;
-}
-
 /* `counts` has the number of sources with each role. */
 static void check_roles(const Validator *v, const uint32_t *counts)
 {
     const Instr *instr = v->instr;
     ImageDim dim = instr->imm[IMM_DIM];
-    uint32_t roles = roles_of(instr->op), arrayed = instr->imm[IMM_ARRAYED];
+    uint32_t roles = ir_roles_of(instr->op), arrayed = instr->imm[IMM_ARRAYED];
     bool samples = roles >> ROLE_SAMPLER & 1, is_atomic = instr->op == IR_IMAGE_ATOMIC;
-    unsigned axes = axes_of(dim, samples);
+    unsigned axes = ir_image_axes(instr);
     require(v,
             arrayed <= (dim != DIM_3D && dim != DIM_BUFFER) && (!samples || dim <= DIM_CUBE) &&
                 (instr->op != IR_GATHER || dim == DIM_2D || dim == DIM_CUBE),
@@ -227,10 +201,8 @@ static void check_roles(const Validator *v, const uint32_t *counts)
         return;
     Type type = instr->dests->type;
     bool is_texel = !is_atomic && roles >> ROLE_COORD & 1;
-    unsigned count = instr->op == IR_IMAGE_SIZE                                      ? axes + arrayed
-                     : is_texel && !(instr->op == IR_SAMPLE && counts[ROLE_COMPARE]) ? 4
-                                                                                     : 1;
-    require(v, type.count == count && (type.bits == 32 || (is_texel && type.bits == 16)),
+    require(v,
+            type.count == ir_image_result_count(instr) && (type.bits == 32 || (is_texel && type.bits == 16)),
             "the result's type does not fit the image");
 }
 
@@ -251,6 +223,14 @@ static void check_image(const Validator *v)
                     "the handle is a buffer's");
     }
     check_roles(v, counts);
+    for (uint32_t i = 0; i <= counts[ROLE_SAMPLER]; i++) {
+        const Value *handle = ir_src(instr, i);
+        ResourceKind kind = resource_of(v, handle)->kind;
+        require(v,
+                handle->def->imm[1] == i &&
+                    (kind == RESOURCE_COMBINED_IMAGE_SAMPLER || (kind == RESOURCE_SAMPLER) == i),
+                "an image's handle and a sampler's are mixed up");
+    }
 }
 
 static void check_system_value(const Validator *v)
@@ -377,7 +357,7 @@ void validate_generic_operands(Validator *v)
     else if (ir_generic_ops[op].flags & OP_IMAGE)
         check_image(v);
     if (op == IR_BARYCENTRIC || op == IR_INTERPOLATE || op == IR_DEMOTE_IF || op == IR_IS_HELPER ||
-        (ir_needs_helpers(instr) && op != IR_QUAD_SWIZZLE))
+        (ir_needs_helpers(instr) && ir_generic_ops[op].flags & OP_IMAGE))
         require(v, v->shader->interface.stage == STAGE_FRAGMENT, "the opcode is for fragment shaders only");
 }
 

@@ -159,9 +159,12 @@ static const Case broken_generic[] = {
     {.text = GENERIC("%x:32 = system_value [which=frag_coord]"), .message = "no such system value"},
     {.text = GENERIC("%x:32 = system_value [which=local_id component=3]"), .message = "no such system value"},
     {.text = FRAGMENT("%x:64 = ddx 0:64"), .message = "do not fit"},
-    {.text = GENERIC("%x:32 = ddx %w"), .message = "fragment shaders only"},
+    {.text = GENERIC(
+         "%s:32 = descriptor %w [resource=1 sampler=1]|%x:4x32 = sample image=%image, sampler=%s, coord=%w"),
+     .message = "fragment shaders only"},
     {.text = GENERIC("%x:4x32 = fetch image=%image, coord=%w [arrayed=1]"), .message = "a role is missing"},
     {.text = GENERIC("%x:4x32 = fetch image=%image, coord=%w, bias=%w"), .message = "a role is missing"},
+    {.text = FRAGMENT("%x:4x32 = sample image=%image, sampler=%image, coord=%w"), .message = "mixed up"},
     {.text = GENERIC("%x:3x32 = fetch image=%image, coord=%w"), .message = "does not fit the image"},
     {.text = FRAGMENT("%x:4x32 = gather image=%image, sampler=%image, coord=%w"), .message = "no such image"},
 };
@@ -396,8 +399,8 @@ static void test_machine_code_round_trips(void **state)
 static void edit_roles(Context *context, void *data)
 {
     static const Options options;
-    const char *text =
-        FRAGMENT("%x:4x32 = sample image=%image, sampler=%image, coord=%w, bias=%w, min_lod=%w");
+    const char *text = FRAGMENT("%s:32 = descriptor %w [resource=1 sampler=1]|%x:4x32 = sample image=%image, "
+                                "sampler=%s, coord=%w, bias=%w, min_lod=%w");
     Shader *shader = ir_shader_new(context, &options);
     ir_parse(shader, with_newlines(context, text), NULL);
     Instr *sample = shader->last->last->prev;
@@ -418,8 +421,8 @@ static void test_roles_are_added_and_removed(void **state)
     Buffer printed = {.arena = &context.arena};
     context_run(&context, edit_roles, &printed);
     assert_string_equal(context.message, "");
-    assert_string_equal(printed.data, "%7:4x32 = sample image=%2, sampler=%2, coord=%4(undef), coord=%9(5), "
-                                      "min_lod=%4(undef), lod=%8(7) [dim=2d number=float]");
+    assert_string_equal(printed.data, "%8:4x32 = sample image=%2, sampler=%7, coord=%4(undef), coord=%10(5), "
+                                      "min_lod=%4(undef), lod=%9(7) [dim=2d number=float]");
     context_release(&context);
 }
 

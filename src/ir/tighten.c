@@ -1,0 +1,177 @@
+/* Version 1 of the text allows forms that have a plain meaning, but that no pass expects (docs/ir.md lists
+ * them). The code has not been validated yet, so whatever lacks the shape that a rewrite needs is left for
+ * that. */
+#include "ir/text.h"
+
+static void tighten_declarations(Shader *shader)
+{
+    Interface *io = &shader->interface;
+    for (unsigned axis = 0; axis < 3 && io->stage != STAGE_COMPUTE; axis++)
+        io->workgroup_size[axis] = 1;
+    for (uint32_t i = 0; i < io->inputs.count + io->outputs.count; i++) {
+        Varying *port =
+            i < io->inputs.count ? &io->inputs.items[i] : &io->outputs.items[i - io->inputs.count];
+        port->bits = port->bits == 16 ? 16 : 32;
+    }
+    for (uint32_t i = 0; i < shader->locals.count; i++)
+        shader->locals.items[i].length = MAX(shader->locals.items[i].length, 1);
+}
+
+static void tighten_details(Instr *instr)
+{
+    unsigned op = instr->op;
+    instr->flags &= (uint16_t) ~(INSTR_HEAD | INSTR_FENCE);
+    if (op == IR_UNDEF)
+        instr->imm[0] = instr->imm[1] = 0;
+    if (op == IR_BARYCENTRIC)
+        instr->imm[0] = instr->imm[0] != 0;
+    if (op == IR_DESCRIPTOR || op == IR_SCAN)
+        instr->imm[1] = instr->imm[1] != 0;
+    if (ir_generic_ops[op].flags & OP_IMAGE)
+        instr->imm[IMM_ARRAYED] = instr->imm[IMM_ARRAYED] != 0;
+}
+
+/* Of an instruction with one source and one destination. */
+static void tighten_conversion(Instr *instr)
+{
+    Value *from = ir_src(instr, 0), *to = instr->dests;
+    unsigned op = instr->op;
+    bool rounds = op == IR_F2F_RTE || op == IR_F2F_RTZ;
+    bool passes_on = rounds || op == IR_U2U || op == IR_S2S || op == IR_F2F ||
+                     (op == IR_BITCAST && to->type.bits == 1) ||
+                     (op == IR_COPY && from->def->op == IR_DESCRIPTOR) ||
+                     (op == IR_PHI && instr->block->kind != BLOCK_EXIT &&
+                      instr->block->edges[CFG_LOGICAL].preds.count == 1);
+    if (passes_on && from != to && ir_same_type(from->type, to->type)) {
+        ir_replace_uses(to, from);
+        ir_remove(instr);
+    } else if (rounds && to->type.bits > from->type.bits) {
+        instr->op = IR_F2F;
+    }
+}
+
+static Instr *insert_split(Shader *shader, Cursor cursor, Value *vector)
+{
+    Instr *split = ir_instr_new(shader, IR_SPLIT, vector->type.count, 1);
+    IR_FOR_DESTS (dest, split)
+        dest->type = ir_scalar(vector->type.bits);
+    ir_set_src(split->srcs, vector);
+    ir_insert(cursor, split);
+    return split;
+}
+
+/* A `collect` with no sources yet, or for a scalar a `copy`, that takes over the uses of `old`. */
+static Instr *insert_replacement(Shader *shader, Cursor cursor, Value *old)
+{
+    Instr *whole = ir_instr_new(shader, old->type.count > 1 ? IR_COLLECT : IR_COPY, 1, old->type.count);
+    whole->dests->type = old->type;
+    ir_insert(cursor, whole);
+    ir_replace_uses(old, whole->dests);
+    return whole;
+}
+
+static void split_phi(Shader *shader, Instr *phi, Cursor after_phis)
+{
+    Type type = phi->dests->type;
+    const Edges *edges = &phi->block->edges[CFG_LOGICAL];
+    if (type.count <= 1 || type.count > IR_MAX_COMPONENTS || type.bits == 16 || type.bits == 32 ||
+        phi->src_count != edges->preds.count)
+        return;
+    for (uint32_t i = 0; i < phi->src_count; i++) {
+        if (!ir_same_type(ir_src(phi, i)->type, type) || !edges->preds.items[i]->last)
+            return;
+    }
+    Instr *whole = insert_replacement(shader, after_phis, phi->dests);
+    IR_FOR_SRCS (component, whole) {
+        Instr *part = ir_instr_new(shader, IR_PHI, 1, phi->src_count);
+        part->dests->type = ir_scalar(type.bits);
+        ir_insert(ir_before(phi), part);
+        ir_set_src(component, part->dests);
+    }
+    for (uint32_t i = 0; i < phi->src_count; i++) {
+        /* A `break` block holds nothing but its jump. */
+        Block *pred = edges->preds.items[i];
+        pred = pred->kind == BLOCK_BREAK && pred->prev && pred->prev->last ? pred->prev : pred;
+        const Instr *split = insert_split(shader, ir_before(pred->last), ir_src(phi, i));
+        for (unsigned c = 0; c < type.count; c++)
+            ir_set_src(&ir_src(whole, c)->def->srcs[i], &split->dests[c]);
+    }
+    ir_remove(phi);
+}
+
+static void tighten_image(Shader *shader, Instr *instr)
+{
+    uint32_t roles = ir_roles_of(instr->op);
+    for (Role role = ROLE_SAMPLER; role <= ROLE_EXPECTED; role++) {
+        if (!(roles >> role & 1) && ir_find_role(instr, role))
+            ir_remove_role(shader, instr, role);
+    }
+    Src *sampler = ir_find_role(instr, ROLE_SAMPLER);
+    const Instr *handle = sampler ? sampler->value->def : NULL;
+    if (handle && handle->op == IR_DESCRIPTOR && !handle->imm[1] && handle->src_count == 1) {
+        Instr *twin = ir_instr_new(shader, IR_DESCRIPTOR, 1, 1);
+        twin->dests->type = sampler->value->type;
+        twin->flags = handle->flags;
+        twin->imm[0] = handle->imm[0];
+        twin->imm[1] = 1;
+        ir_copy_src(twin->srcs, handle->srcs);
+        ir_insert(ir_before(instr), twin);
+        ir_set_src(sampler, twin->dests);
+    }
+    for (; sampler && sampler - instr->srcs > 1; sampler--)
+        ir_swap_srcs(sampler, sampler - 1);
+
+    Value *coords[4];
+    unsigned axes = ir_image_axes(instr), count = 0;
+    if (ir_count_role(instr, ROLE_COORD) > axes) {
+        IR_FOR_SRCS (src, instr) {
+            if (src->mods == ROLE_COORD && count < axes)
+                coords[count++] = src->value;
+        }
+        ir_remove_role(shader, instr, ROLE_COORD);
+        for (unsigned i = 0; i < count; i++)
+            ir_add_role(shader, instr, ROLE_COORD, coords[i]);
+    }
+
+    Value *result = instr->dests;
+    if (instr->dest_count != 1 || !result->type.count || result->type.count >= ir_image_result_count(instr))
+        return;
+    Instr *part = insert_replacement(shader, ir_after(instr), result);
+    result->type.count = (uint8_t)ir_image_result_count(instr);
+    const Instr *split = insert_split(shader, ir_after(instr), result);
+    for (uint32_t i = 0; i < part->src_count; i++)
+        ir_set_src(&part->srcs[i], &split->dests[i]);
+}
+
+static bool reads_only_values(const Instr *instr)
+{
+    IR_FOR_SRCS (src, instr) {
+        if (!src->value)
+            return false;
+    }
+    return true;
+}
+
+void ir_tighten(Shader *shader)
+{
+    tighten_declarations(shader);
+    IR_FOR_BLOCKS (block, shader) {
+        Instr *first_other = block->first;
+        while (first_other && first_other->op == IR_PHI)
+            first_other = first_other->next;
+        IR_FOR_PHIS (phi, block) {
+            if (first_other && phi->dest_count == 1 && reads_only_values(phi) &&
+                block->edges[CFG_LOGICAL].preds.count + (block->kind == BLOCK_EXIT) > 1)
+                split_phi(shader, phi, ir_before(first_other));
+        }
+        IR_FOR_INSTRS (instr, block) {
+            tighten_details(instr);
+            if (!reads_only_values(instr))
+                continue;
+            if (ir_generic_ops[instr->op].flags & OP_IMAGE)
+                tighten_image(shader, instr);
+            else if (instr->dest_count == 1 && instr->src_count == 1)
+                tighten_conversion(instr);
+        }
+    }
+}
