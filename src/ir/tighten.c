@@ -17,7 +17,14 @@ static void tighten_declarations(Shader *shader)
         shader->locals.items[i].length = MAX(shader->locals.items[i].length, 1);
 }
 
-static void tighten_details(Instr *instr)
+static bool is_combined(const Shader *shader, const Instr *descriptor)
+{
+    const Interface *io = &shader->interface;
+    return descriptor->op == IR_DESCRIPTOR && descriptor->imm[0] < io->resources.count &&
+           io->resources.items[descriptor->imm[0]].kind == RESOURCE_COMBINED_IMAGE_SAMPLER;
+}
+
+static void tighten_details(const Shader *shader, Instr *instr)
 {
     unsigned op = instr->op;
     instr->flags &= (uint16_t) ~(INSTR_HEAD | INSTR_FENCE);
@@ -26,7 +33,7 @@ static void tighten_details(Instr *instr)
     if (op == IR_BARYCENTRIC)
         instr->imm[0] = instr->imm[0] != 0;
     if (op == IR_DESCRIPTOR || op == IR_SCAN)
-        instr->imm[1] = instr->imm[1] != 0;
+        instr->imm[1] = instr->imm[1] && (op == IR_SCAN || is_combined(shader, instr));
     if (ir_generic_ops[op].flags & OP_IMAGE)
         instr->imm[IMM_ARRAYED] = instr->imm[IMM_ARRAYED] != 0;
 }
@@ -108,7 +115,7 @@ static void tighten_image(Shader *shader, Instr *instr)
     }
     Src *sampler = ir_find_role(instr, ROLE_SAMPLER);
     const Instr *handle = sampler ? sampler->value->def : NULL;
-    if (handle && handle->op == IR_DESCRIPTOR && !handle->imm[1] && handle->src_count == 1) {
+    if (handle && is_combined(shader, handle) && !handle->imm[1] && handle->src_count == 1) {
         Instr *twin = ir_instr_new(shader, IR_DESCRIPTOR, 1, 1);
         twin->dests->type = sampler->value->type;
         twin->flags = handle->flags;
@@ -165,7 +172,7 @@ void ir_tighten(Shader *shader)
                 split_phi(shader, phi, ir_before(first_other));
         }
         IR_FOR_INSTRS (instr, block) {
-            tighten_details(instr);
+            tighten_details(shader, instr);
             if (!reads_only_values(instr))
                 continue;
             if (ir_generic_ops[instr->op].flags & OP_IMAGE)

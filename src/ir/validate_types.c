@@ -126,8 +126,7 @@ static const Resource *resource_of(const Validator *v, const Value *handle)
 
 static void check_buffer(const Validator *v, const Value *handle)
 {
-    require(v, resource_of(v, handle)->kind <= RESOURCE_STORAGE_BUFFER && !handle->def->imm[1],
-            "the handle is not a buffer's");
+    require(v, resource_of(v, handle)->kind <= RESOURCE_STORAGE_BUFFER, "the handle is not a buffer's");
 }
 
 static void check_access(const Validator *v)
@@ -226,10 +225,9 @@ static void check_image(const Validator *v)
     for (uint32_t i = 0; i <= counts[ROLE_SAMPLER]; i++) {
         const Value *handle = ir_src(instr, i);
         ResourceKind kind = resource_of(v, handle)->kind;
-        require(v,
-                handle->def->imm[1] == i &&
-                    (kind == RESOURCE_COMBINED_IMAGE_SAMPLER || (kind == RESOURCE_SAMPLER) == i),
-                "an image's handle and a sampler's are mixed up");
+        bool is_sampler =
+            kind == RESOURCE_COMBINED_IMAGE_SAMPLER ? handle->def->imm[1] : kind == RESOURCE_SAMPLER;
+        require(v, is_sampler == (i == 1), "an image's handle and a sampler's are mixed up");
     }
 }
 
@@ -289,8 +287,6 @@ static bool fits_opcode(const Instr *instr)
     case IR_F2F_RTE:
     case IR_F2F_RTZ:
         return to.bits < from.bits;
-    case IR_DESCRIPTOR:
-        return instr->imm[1] <= 1;
     case IR_QUAD_SWIZZLE:
         return instr->imm[0] <= UINT8_MAX;
     case IR_GATHER:
@@ -343,7 +339,8 @@ void validate_generic_operands(Validator *v)
     if (op == IR_PHI || op == IR_COLLECT || op == IR_SPLIT || op == IR_COPY)
         check_data_movement(v);
     else if (op == IR_DESCRIPTOR)
-        resource_of(v, instr->dests);
+        require(v, instr->imm[1] <= (resource_of(v, instr->dests)->kind == RESOURCE_COMBINED_IMAGE_SAMPLER),
+                "only a combined image sampler has a part to choose");
     else if (op == IR_BUFFER_SIZE)
         check_buffer(v, ir_src(instr, 0));
     else if (op == IR_SYSTEM_VALUE)
