@@ -211,7 +211,7 @@ uint32_t idioms(Generator *g, Spread spread, unsigned depth);
 
 void add_memory(Generator *g);
 /* Puts a variable at a new binding, with `count` descriptors. Returns the first one's need. */
-uint32_t bind(Generator *g, uint32_t variable, Descriptor descriptor, uint32_t count);
+uint32_t add_binding(Generator *g, uint32_t variable, Descriptor descriptor, uint32_t count);
 /* An index among `count` descriptors. What it leads to needs mark_divergent(). */
 uint32_t descriptor_index(Generator *g, uint32_t count, Spread spread);
 uint32_t mark_divergent(Generator *g, Spread spread, uint32_t id);

@@ -90,7 +90,7 @@ static void add_texture(Generator *g, bool is_storage)
         .sampler = {.compare = texture.format == &DEPTH ? COMPARE_LESS : COMPARE_NEVER, .max_lod = LEVELS}};
     for (unsigned i = 0; i < 3; i++)
         descriptor.sampler.wrap[i] = ONE_OF(g, WRAP_REPEAT, WRAP_MIRROR, WRAP_EDGE);
-    bind(g, texture.id, descriptor, texture.descriptors);
+    add_binding(g, texture.id, descriptor, texture.descriptors);
     PUSH(g->arena, g->textures, texture);
 }
 

@@ -73,7 +73,7 @@ static void locate(Generator *g, uint32_t variable, uint32_t binding)
     DECORATE(g, variable, SpvDecorationBinding, binding);
 }
 
-uint32_t bind(Generator *g, uint32_t variable, Descriptor descriptor, uint32_t count)
+uint32_t add_binding(Generator *g, uint32_t variable, Descriptor descriptor, uint32_t count)
 {
     descriptor.binding = g->bindings++;
     if (variable)
@@ -114,7 +114,7 @@ static void declare_buffer(Generator *g, Array *array, uint32_t first_need)
     }
     Descriptor descriptor = {.kind = uniform ? RESOURCE_UNIFORM_BUFFER : RESOURCE_STORAGE_BUFFER,
                              .size = round_up(array->offset + elements * stride, 4)};
-    for (uint32_t i = bind(g, array->id, descriptor, array->descriptors);
+    for (uint32_t i = add_binding(g, array->id, descriptor, array->descriptors);
          aliased && i < g->program.needs.count; i++)
         g->program.needs.items[i].memory = first_need;
 }
@@ -218,7 +218,7 @@ static uint32_t word_buffer(Generator *g, uint32_t length)
 {
     uint32_t block = block_of(g, LIST(g, array_type(g, g->types[U32], 0, 4), 0));
     uint32_t variable = global(g, SpvStorageClassStorageBuffer, block, false);
-    bind(g, variable, (Descriptor){.kind = RESOURCE_STORAGE_BUFFER, .size = 4 * length}, 1);
+    add_binding(g, variable, (Descriptor){.kind = RESOURCE_STORAGE_BUFFER, .size = 4 * length}, 1);
     return variable;
 }
 

@@ -112,7 +112,7 @@ static void selection(Generator *g, unsigned budget)
     for (unsigned i = 0; i < 2 && arms[i] != merge; i++) {
         begin_block(g, arms[i]);
         if (partial.id && !i)
-            DO(g, SpvOpStore, partial.id, storable(g, partial.kind, below(g, 3), below(g, 2)));
+            DO(g, SpvOpStore, partial.id, storable(g, partial.kind, below(g, 3), 1));
         statements(g, below(g, budget + 1));
         end_arm(g, merge, 2);
     }
