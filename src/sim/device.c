@@ -75,11 +75,8 @@ void device_launch(Device *device, void (*body)(Context *context, void *data), v
     context->byte_limit = byte_limit;
     memory_drop_transient(&device->memory);
     arena_rewind(&context->scratch, mark);
-    if (status != STATUS_OK) {
-        char message[sizeof(context->message)];
-        memcpy(message, context->message, sizeof(message));
-        fail(context, status, "%s", message);
-    }
+    if (status != STATUS_OK)
+        fail(context, status, "%s", context->message);
 }
 
 static void run_workgroups(Context *context, void *data)

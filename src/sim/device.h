@@ -44,8 +44,7 @@ typedef struct Device {
 typedef struct Descriptor {
     uint32_t set, binding, element;
     ResourceKind kind;
-    uint64_t address,
-        size; /* a buffer's range, after any dynamic offset; memory goes on to a multiple of 64 */
+    uint64_t address, size; /* a buffer, after any dynamic offset; memory goes on to a multiple of 64 */
     Image image;
     Sampler sampler;
 } Descriptor;

@@ -18,9 +18,9 @@ static const Loader LOADERS[] = {
 
 Program *program_from_object(Context *context, const uint8_t *bytes, size_t size)
 {
-    if (size < ELF_MACHINE_OFFSET + 2 || memcmp(bytes, "\177ELF", 4) != 0)
+    if (size < ELF_MACHINE_OFFSET + 2 || !elf_has_magic(bytes, size))
         fail(context, STATUS_INVALID, "not an ELF object");
-    uint32_t machine = bytes[ELF_MACHINE_OFFSET] | bytes[ELF_MACHINE_OFFSET + 1] << 8;
+    uint32_t machine = (uint32_t)read_integer(bytes + ELF_MACHINE_OFFSET, 2);
     for (const Loader *loader = LOADERS; loader->load; loader++)
         if (loader->machine == machine)
             return loader->load(context, bytes, size);

@@ -27,8 +27,7 @@ typedef struct TexelAddress {
 /* Implicit level of detail: gives the four requests of a quad the coarse gradients of their coordinates. */
 void texture_quad_gradients(SampleRequest quad[4]);
 /* For hardware whose shaders project onto a cube face themselves: the vector with face coordinates `s` and
- * `t`
- * (-1 to 1) and `major` along the face's axis, which is 1 for a direction and 0 for a gradient. */
+ * `t` (-1 to 1) and `major` along the face's axis, which is 1 for a direction and 0 for a gradient. */
 void texture_cube_vector(uint32_t face, float s, float t, float major, float vector[3]);
 
 void texture_sample(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,

@@ -103,10 +103,8 @@ static void damage_code(Trial *trial, uint8_t *code, size_t size)
     for (uint32_t tries = below(trial, 2) * 200; tries--;) {
         /* Mostly zeros, for registers that the launch has, but for the bits where opcodes lie. */
         uint8_t other[4 * AMD_MAX_WORDS] = {0};
-        for (size_t i = 0; i < bytes; i++)
-            other[i] =
-                below(trial, 256) &
-                (i / 2 == (is_amd(trial->target) ? 1 : 3) ? 255 : below(trial, 256) & below(trial, 256));
+        for (size_t bit = 0; bit < 8 * bytes; bit++)
+            other[bit / 8] |= !below(trial, bit / 16 == (is_amd(trial->target) ? 1 : 3) ? 2 : 8) << bit % 8;
         if (decoded_size(trial, other, bytes) == bytes) {
             memcpy(code + at, other, bytes);
             return;

@@ -243,7 +243,6 @@ static void run_wave(Wave *wave)
 static void start_wave(Wave *wave, uint32_t population)
 {
     const Interpreter *interpreter = wave->interpreter;
-    wave->population = population;
     wave->next = interpreter->shader->first->first;
     wave->helpers = 0;
     activate(wave, ~(Lanes)0 >> (MAX_LANES - population));

@@ -25,7 +25,7 @@ typedef struct Interpreter Interpreter;
 
 typedef struct Wave {
     Interpreter *interpreter;
-    uint32_t index, size, population;
+    uint32_t index, size;
     const Instr *next; /* NULL once it has ended */
     Lanes active, helpers;
     uint32_t lane_count; /* `lanes` lists the active ones */
