@@ -95,16 +95,17 @@ def agree(text, bits, is_float, expected, actual):
 
 
 class COpcodesTest(CommandTest):
-    def compare(self, program):
+    def results(self, program, target, *flags):
         self.write("all.ir", "\n".join([*program.lines, "end\n"]))
         self.write("in.bin", struct.pack(f"<{len(program.columns)}Q", *program.columns))
-        self.write("out.bin", bytes(8 * COUNT * len(program.results)))
         launch = ["--groups", f"{COUNT // LANES},1,1", "--buffer", "0:0=in.bin", "--buffer", "0:1=out.bin"]
-        outputs = []
-        for target in "ir", "c":
-            environment = {**os.environ, "CFLAGS": SANITIZE}
-            self.shoal("run", "all.ir", "-O0", "-t", target, *launch, "--out", target, env=environment)
-            outputs.append(memoryview(Path(target, "0_1.bin").read_bytes()).cast("Q"))
+        environment = {**os.environ, "CFLAGS": SANITIZE}
+        self.shoal("run", "all.ir", "-O0", "-t", target, *launch, *flags, "--out", target, env=environment)
+        return memoryview(Path(target, "0_1.bin").read_bytes()).cast("Q")
+
+    def compare(self, program):
+        self.write("out.bin", bytes(8 * COUNT * len(program.results)))
+        outputs = self.results(program, "ir"), self.results(program, "c")
         wrong = {}
         for slot, (expected, actual) in enumerate(zip(*outputs)):
             result = program.results[slot // COUNT]
@@ -164,14 +165,30 @@ class COpcodesTest(CommandTest):
             ("scan %i8_0 [op=iadd exclusive=1]", 8),
         ]:
             program.add(text, bits)
+        program.add("fmul %f64_0, 3.0:64", 64, True)
         program.add("reduce %f32_0 [op=fmax cluster=8]", 32, True)
         for which in "local_id", "workgroup_count", "lane", "wave_index", "wave_size":
             program.add(f"system_value [which={which}]", 32)
         slot = f"storage align=8 offset={8 * COUNT * len(program.results)}"
         mine = f"%out, %at, %i64_0, undef:64 [{slot}"
         program.lines += [f"%old_{op}:64 = atomic {mine} op={op}]" for op in ("exchange", "iadd", "smax")]
+        swap = f"%out, %at, %i32_2, %i32_1 [{slot} op=compare_exchange]"
+        program.lines.append(f"%old:32 = atomic {swap}")
         program.add(f"load %out, %at [{slot} coherent]", 64)
         self.compare(program)
+
+    def test_wild_addresses_and_descriptors_reach_nothing(self):
+        program = Program("")
+        program.lines.insert(3, 'resource "some" kind=storage_buffer set=0 binding=2 count=2 written=1')
+        program.lines += [
+            "%far:32 = umax %i32_0, 2\n%wild:32 = descriptor %far [resource=2]",
+            "store %wild, 0, 5 [storage align=4]\nstore %i64_0, 0, 5 [global align=4]",
+            "%a:32 = load %wild, 0 [storage align=4]\n%b:32 = load %i64_0, 0 [global align=4]",
+        ]
+        program.add("or %a, %b", 32)
+        self.write("out.bin", b"\xff" * 8 * COUNT)
+        results = self.results(program, "c", "--buffer", "0:2=out.bin")
+        self.assertEqual(set(results), {0xFFFFFFFF_00000000})
 
     def test_other_floats_rounded_toward_zero_are_refused(self):
         program = Program("rounding32=zero")
