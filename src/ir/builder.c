@@ -9,6 +9,8 @@ enum {
     MAX_HOISTED_AGE = 400, /* in values; beyond it, a register costs more than an instruction saves */
     MAX_HOISTED_DEPTH = 8,
     MAX_SPECULATED_DEPTH = 2,
+    MAX_PROBES =
+        256, /* constants chosen to collide then lose their twins, and cannot make reading quadratic */
     /* Twins may differ in these. The one that stays gets every demand, and only the shared promises. */
     DEMANDS = INSTR_EXACT | INSTR_KEEP_SPECIAL,
     PROMISES = INSTR_RELAXED | INSTR_NO_WRAP,
@@ -164,7 +166,7 @@ static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, c
         ir_builder_expect(b, MAX(a->table_size * 2, FIRST_GUESS));
     uint32_t hash = hash_recipe(recipe, srcs);
     uint32_t at = hash & (a->table_size - 1);
-    for (; a->table[at].instr; at = (at + 1) & (a->table_size - 1)) {
+    for (unsigned probes = MAX_PROBES; a->table[at].instr && probes--; at = (at + 1) & (a->table_size - 1)) {
         Instr *twin = a->table[at].instr;
         if (a->table[at].hash != hash || !is_twin(twin, recipe, srcs, flags))
             continue;

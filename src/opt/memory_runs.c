@@ -210,8 +210,10 @@ static void add_access(Finder *f, Member *member)
     Writes *writes = NULL;
     for (unsigned i = 0; i < ALIAS_CLASS_COUNT && !(instr->flags & INSTR_REORDERS); i++)
         writes = class_spaces[i] & instr->spaces ? &f->writes[i] : writes;
+    /* Offsets are compared as signed, which would hide the last bytes of this one. */
+    bool straddles = memory_offset(instr) + size_of(instr) > (int64_t)INT32_MAX + 1;
     /* A check of bounds may refuse all of a wide access for the sake of one part. */
-    bool stands_alone = options->unoptimized || instr->flags & INSTR_VOLATILE ||
+    bool stands_alone = options->unoptimized || instr->flags & INSTR_VOLATILE || straddles ||
                         (options->robust && instr->spaces & (SPACE_STORAGE | SPACE_UNIFORM));
     if (stands_alone || (instr->op == IR_STORE && !writes)) {
         join(f, NULL, member);

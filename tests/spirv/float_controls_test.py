@@ -12,13 +12,14 @@ import kernel
 MODULE = """OpCapability Shader; OpCapability Float16; OpCapability DenormPreserve
 OpCapability DenormFlushToZero; OpCapability GroupNonUniformVote; OpCapability GroupNonUniformClustered
 OpCapability SignedZeroInfNanPreserve; OpCapability RoundingModeRTZ; OpCapability !6029
+OpCapability Float64
 %glsl = OpExtInstImport "GLSL.std.450"; OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %main "main" %lane %block; OpExecutionMode %main LocalSize 2 1 1
 {modes}
 OpDecorate %lane BuiltIn LocalInvocationIndex; OpDecorate %List ArrayStride 16; OpDecorate %Block Block
 OpMemberDecorate %Block 0 Offset 0; OpDecorate %block DescriptorSet 0; OpDecorate %block Binding 0
 %void = OpTypeVoid; %action = OpTypeFunction %void; %bool = OpTypeBool; %uint = OpTypeInt 32 0
-%half = OpTypeFloat 16; %float = OpTypeFloat 32; %vec4 = OpTypeVector %float 4
+%half = OpTypeFloat 16; %float = OpTypeFloat 32; %double = OpTypeFloat 64; %vec4 = OpTypeVector %float 4
 %first = OpConstant %uint 0; %zero = OpConstant %float 0; %one = OpConstant %float 1
 %single = OpConstant %uint 1; %subgroup = OpConstant %uint 3
 %List = OpTypeRuntimeArray %vec4; %Block = OpTypeStruct %List; %to_uint = OpTypePointer Input %uint
@@ -75,6 +76,13 @@ ON_AMD = [
     (KEEP + "32", MULTIPLY_ADD, (TINY, 2, TINY), 3 * TINY),
     (KEEP + "16", MIXED, (2**-20, 4, 0), 2**-18),
     ("OpExecutionMode %main RoundingModeRTZ 32", "%result = OpFAdd %float %a %b", (1, 1.5 * 2**-24, 0), 1),
+    (
+        "; ".join(f"OpExecutionMode %main RoundingModeRTZ {bits}" for bits in (16, 32, 64)),
+        "%x = OpFConvert %double %a; %y = OpFConvert %double %b; %s = OpFAdd %double %x %y;"
+        "%h = OpFConvert %half %s; %result = OpFConvert %float %h",
+        (1 + 2**-10, -(2**-40), 0),
+        1,
+    ),
 ]
 
 
