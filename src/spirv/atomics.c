@@ -84,6 +84,7 @@ static Value *atomic_operand(Reader *r, const DataType *type, uint32_t operand)
 typedef struct Atomic {
     Scope scope;
     Value *data, *expected;
+    bool is_volatile; /* so not to be combined with those of other lanes */
 } Atomic;
 
 static void access_atomically(Reader *r, const Pointer *pointer, Value **old, const void *operands)
@@ -93,7 +94,7 @@ static void access_atomically(Reader *r, const Pointer *pointer, Value **old, co
     Value *data = atomic->data, *expected = atomic->expected;
     bool plain = r->opcode == SpvOpAtomicLoad || r->opcode == SpvOpAtomicStore;
     Type type = r->opcode == SpvOpAtomicStore ? IR_VOID : ir_scalar(pointer->type->bits);
-    uint16_t flags = plain ? INSTR_VOLATILE | INSTR_COHERENT : 0;
+    uint16_t flags = plain || atomic->is_volatile ? INSTR_VOLATILE | INSTR_COHERENT : 0;
     if (pointer->texel) {
         Recipe recipe = {.op = !plain ? IR_IMAGE_ATOMIC
                                : data ? IR_IMAGE_STORE
@@ -138,8 +139,8 @@ void spv_atomic(Reader *r)
         (pointer->space & (SPACE_STORAGE | SPACE_GLOBAL) ? SPACE_STORAGE | SPACE_GLOBAL : pointer->space);
     spv_barrier(r, SCOPE_NONE, scope, data ? order & ORDER_RELEASE : 0, spaces);
     Value *old;
-    spv_visit_roots(r, pointer, (RootVisit){access_atomically, &(Atomic){scope, data, expected}, !stores},
-                    &old);
+    Atomic atomic = {scope, data, expected, semantics & SpvMemorySemanticsVolatileMask};
+    spv_visit_roots(r, pointer, (RootVisit){access_atomically, &atomic, !stores}, &old);
     spv_barrier(r, SCOPE_NONE, scope, stores ? 0 : order & ORDER_ACQUIRE, spaces);
     if (!stores)
         *spv_result(r) = old;

@@ -1,6 +1,7 @@
 /* GLSL.std.450, composed from the IR's primitives to the precision that Vulkan asks for. */
 #include "spirv/shorthand.h"
 
+#include <math.h>
 #include <spirv/unified1/GLSL.std.450.h>
 
 #define PI 3.14159265358979323846
@@ -105,10 +106,17 @@ static Value *arc_tangent(Reader *r, Value **x)
     /* A divisor above 2^126 may give 0, which only a second argument makes wrong. */
     Value *root = x[1] && r->type->bits == 32 ? op1(r, IR_FRSQ, larger) : NULL;
     Value *slope = root ? mul(r, mul(r, smaller, root), root) : op2(r, IR_FDIV, smaller, larger);
+    bool special = r->builder.flags & INSTR_KEEP_SPECIAL;
+    if (special && x[1]) /* Two infinities lie on a diagonal. */
+        slope = choose(r, op2(r, IR_FEQ, smaller, larger), real(r, y, 1), slope);
     Value *angle = mul(r, slope, polynomial(r, mul(r, slope, slope), series, COUNT_OF(series)));
     angle = reflect_if(r, op2(r, IR_FLT, run, rise), PI / 2, angle);
     if (x[1])
         angle = reflect_if(r, is_negative(r, across), PI, angle);
+    if (special) { /* The minimum and maximum have dropped any NaN. */
+        Value *sum = add(r, rise, run);
+        angle = choose(r, op2(r, IR_FNE, sum, sum), sum, angle);
+    }
     return narrow(r, copy_sign(r, angle, y));
 }
 
@@ -144,6 +152,8 @@ static Value *area_function(Reader *r, Value **x)
     Value *root = op1(r, IR_FSQRT, plus(r, mul(r, wide, wide), sine ? 1 : -1));
     Value *sum = add(r, op1(r, IR_FABS, wide), root);
     Value *area = logarithm(r, &sum);
+    if (!sine && r->builder.flags & INSTR_KEEP_SPECIAL)
+        area = choose(r, is_negative(r, wide), real(r, wide, NAN), area);
     return narrow(r, sine ? copy_sign(r, area, wide) : area);
 }
 

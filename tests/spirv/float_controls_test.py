@@ -45,6 +45,7 @@ MULTIPLY_ADD = "%p = OpFMul %float %a %b; %result = OpFAdd %float %p %c"
 MIXED = "%h = OpFConvert %half %a; %w = OpFConvert %float %h;" + MULTIPLY_ADD.replace("%a", "%w")
 SATURATE = "%m = OpExtInst %float %glsl NMin %a %one; %result = OpExtInst %float %glsl NMax %m %zero"
 NOT_LESS = "%t = OpFOrdLessThan %bool %a %b; %n = OpLogicalNot %bool %t; %result = OpSelect %float %n %b %c"
+IN_THOUSANDTHS = f"%t = OpExtInst %float %glsl Atan2 %a %b; %p = OpFMul %float %t %c; {EXTENDED}Round %p"
 UNFUSED = (1 + 2**-12, 1 + 2**-12, -1 - 2**-11)
 
 # Modes, body, operands and result. Adreno refuses the modes in the second list.
@@ -63,6 +64,11 @@ EVERYWHERE = [
     (HALF_HAS_DEFAULT, MULTIPLY_ADD, UNFUSED, 0),
     (SPECIAL, EXTENDED + "FMix %a %b %c", (INF, INF, 0.5), INF),
     (SPECIAL, "%t = OpGroupNonUniformAllEqual %bool %subgroup %a;" + CHOOSE, (NAN, 2, 3), 3),
+    (NO_FAST_MATH, EXTENDED + "Acosh %a", (-2, 0, 0), NAN),
+    (NO_FAST_MATH, EXTENDED + "Acosh %a", (-INF, 0, 0), NAN),
+    (NO_FAST_MATH, EXTENDED + "Atan %a", (NAN, 0, 0), NAN),
+    (NO_FAST_MATH, EXTENDED + "Atan2 %a %b", (1, NAN, 0), NAN),
+    (NO_FAST_MATH, IN_THOUSANDTHS, (INF, -INF, 1000), round(750 * math.pi)),
     (FLUSH, "%result = OpFMul %float %a %one", (TINY, 0, 0), 0),
     (FLUSH + ALL_FAST, "%result = OpFMul %float %a %one", (TINY, 0, 0), 0),
     (FLUSH, "%result = OpFNegate %float %a", (-TINY, 0, 0), 0),
