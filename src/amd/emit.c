@@ -277,7 +277,12 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
     state->launch.instruction_bytes = compiled->code_bytes;
     state->launch.lds_bytes = shader->interface.shared_bytes;
     amd_finish_launch(w.chip, &shader->interface, state->resources, &state->launch);
-    AmdObject object = {w.chip, shader->interface, state->launch, (const uint8_t *)image->data,
-                        .code_bytes = image->size};
+    AmdObject object = {w.chip,
+                        shader->interface,
+                        state->launch,
+                        (const uint8_t *)image->data,
+                        .code_bytes = image->size,
+                        .sgprs = compiled->sgprs,
+                        .vgprs = compiled->vgprs};
     compiled->object = amd_write_object(context, &object, NULL);
 }

@@ -9,7 +9,7 @@
 typedef enum Counter { COUNTER_VM, COUNTER_LGKM, COUNTER_EXP, COUNTER_COUNT } Counter;
 
 /* What a barrier waits for, besides loads from device memory. */
-enum { PENDING_STORE = 1, PENDING_LDS = 2 };
+enum { PENDING_STORE = 1, PENDING_LDS_ISSUE = 2, PENDING_LDS_END = 4 };
 enum { JOIN_DISTANCE = 8, REGISTER_CODES = AMD_OFF };
 
 typedef struct Flight {
@@ -32,7 +32,8 @@ typedef struct Waiter {
     Arena *arena;
     State now, *exits; /* by block index */
     bool has_barrier;
-    Instr *last_wait; /* in this block, if nothing but exports has started since */
+    unsigned lds_pending; /* what the barriers wait for of an LDS access */
+    Instr *last_wait;     /* in this block, if nothing but exports has started since */
     unsigned since_wait;
     uint64_t busy[REGISTER_CODES / 64];
     uint8_t limits[COUNTER_COUNT];
@@ -93,15 +94,23 @@ static void need_operands(const Waiter *w, Wait *wait, const Instr *instr)
         need_registers(w, wait, AMD_EXEC, 1, instr);
 }
 
+/* The order in which LDS accesses leave says nothing of their order against device memory. */
+static unsigned lds_stage(const Waiter *w, unsigned spaces)
+{
+    if (spaces == SPACE_SHARED && amd_has_op(w->chip->gen, AMD_S_WAITCNT_DEPCTR))
+        return PENDING_LDS_ISSUE;
+    return spaces & SPACE_SHARED ? PENDING_LDS_END : 0;
+}
+
 static void need_barrier(const Waiter *w, Wait *wait, unsigned spaces)
 {
     for (unsigned i = 0; i < w->now.flights.count && spaces & SPACES_DEVICE; i++)
         if (w->now.flights.items[i].counter == COUNTER_VM)
             need(wait, &w->now.flights.items[i]);
-    if (spaces & SPACE_SHARED && w->now.pending & PENDING_LDS) {
-        wait->lds_issued = amd_has_op(w->chip->gen, AMD_S_WAITCNT_DEPCTR);
-        wait->counts[COUNTER_LGKM] = wait->lds_issued ? wait->counts[COUNTER_LGKM] : 0;
-    }
+    if (lds_stage(w, spaces) == PENDING_LDS_ISSUE)
+        wait->lds_issued = w->now.pending & PENDING_LDS_ISSUE;
+    else if (w->now.pending & lds_stage(w, spaces))
+        wait->counts[COUNTER_LGKM] = 0;
     if (spaces & SPACES_DEVICE && w->now.pending & PENDING_STORE) {
         wait->stores = w->chip->has_vscnt;
         wait->counts[COUNTER_VM] = w->chip->has_vscnt ? wait->counts[COUNTER_VM] : 0;
@@ -118,7 +127,8 @@ static Wait read_wait(const Waiter *w, const Instr *instr)
 static void retire(Waiter *w, const Wait *wait)
 {
     const uint8_t *counts = wait->counts;
-    w->now.pending &= ~((counts[COUNTER_LGKM] && !wait->lds_issued ? 0 : PENDING_LDS) |
+    w->now.pending &= ~((counts[COUNTER_LGKM] && !wait->lds_issued ? 0 : PENDING_LDS_ISSUE) |
+                        (counts[COUNTER_LGKM] ? 0 : PENDING_LDS_END) |
                         ((w->chip->has_vscnt ? wait->stores : !counts[COUNTER_VM]) ? PENDING_STORE : 0));
     memset(w->busy, 0, sizeof(w->busy));
     unsigned kept = 0;
@@ -237,7 +247,7 @@ static void start_access(Waiter *w, const Instr *instr)
         start_result(w, instr, COUNTER_EXP, false);
     } else if (info->unit == AMD_UNIT_LDS) {
         start_result(w, instr, COUNTER_LGKM, false);
-        w->now.pending |= info->flags & (AMD_LOADS | AMD_STORES) ? PENDING_LDS : 0;
+        w->now.pending |= info->flags & (AMD_LOADS | AMD_STORES) ? w->lds_pending : 0;
     } else if (info->flags & (AMD_LOADS | AMD_STORES)) {
         /* A flat access counts twice, in no order. */
         bool is_flat = info->format == AMD_FORMAT_FLAT;
@@ -335,8 +345,10 @@ static Block *leave_block(Waiter *w, Block *block)
         exit->repeated = true;
         return header;
     }
-    if (w->has_barrier && w->now.pending & ~exit->pending)
+    if (w->has_barrier && w->now.pending & ~exit->pending) {
+        need_barrier(w, &wait, SPACE_SHARED);
         need_barrier(w, &wait, SPACE_SHARED | SPACES_DEVICE);
+    }
     if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
         emit_wait(w, block->last, wait);
     return block->next;
@@ -354,6 +366,7 @@ static void insert_waits(Shader *shader)
             if (amd_op(instr) == AMD_MEMORY_BARRIER) {
                 PUSH(w.arena, barriers, instr);
                 w.has_barrier |= instr->imm[0] != 0;
+                w.lds_pending |= lds_stage(&w, instr->imm[0]);
             }
         }
     }

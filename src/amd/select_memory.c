@@ -82,9 +82,12 @@ unsigned amd_cache_bits(const AmdChip *chip, const Instr *access)
         return access->dests->uses ? CACHE_GLC : 0;
     if (!(access->flags & (INSTR_COHERENT | INSTR_VOLATILE)))
         return bits;
-    /* Stores always reach the device's cache. A load must pass by the two nearer ones of gfx10. */
+    /* Before gfx11 a store without GLC may leave its line in the nearest cache. A load must pass by the two
+     * nearer ones of gfx10. */
+    if (flags & OP_WRITES)
+        return bits | (chip->gen < AMD_GFX11 ? CACHE_GLC : 0);
     bool has_gl1_bit = chip->gen == AMD_GFX10 || chip->gen == AMD_GFX10_3;
-    return flags & OP_WRITES ? bits : bits | CACHE_GLC | (has_gl1_bit ? CACHE_DLC : 0);
+    return bits | CACHE_GLC | (has_gl1_bit ? CACHE_DLC : 0);
 }
 
 Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned dwords)

@@ -10,9 +10,11 @@
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup")
 
 #if KERNEL == 0
-/* Arguments by value, the size of the grid, and a partial last wave. */
+/* Arguments by value, the size and the dimensions of the grid, and a partial last wave. */
 kernel SIZE(96, 1) void saxpy(global float *y, global const float *x, float a, uint count)
 {
+    enum { HIDDEN_GRID_DIMS = 32 };
+    count += ((constant ushort *)__builtin_amdgcn_implicitarg_ptr())[HIDDEN_GRID_DIMS] - 3;
     for (uint i = GLOBAL(x); i < count; i += __builtin_amdgcn_grid_size_x())
         y[i] = a * x[i] + y[i];
 }

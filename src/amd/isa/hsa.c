@@ -107,7 +107,6 @@ Buffer hsa_write_metadata(Context *context, const AmdObject *object, const char 
 {
     Interface interface = object->interface;
     AmdKernargs layout = amd_lay_out_kernargs(context, &interface);
-    AmdResources resources = amd_launch_resources(object->chip, STAGE_COMPUTE, &object->launch);
     const uint32_t *size = interface.workgroup_size;
     char target[64];
     snprintf(target, sizeof(target), "amdgcn-amd-amdhsa--%s%s", object->chip->name,
@@ -116,7 +115,7 @@ Buffer hsa_write_metadata(Context *context, const AmdObject *object, const char 
     Buffer out = {.arena = &context->arena};
     put_map(&out, 3);
     put_array_entry(&out, "amdhsa.kernels", 1);
-    put_map(&out, 12);
+    put_map(&out, 13);
     put_arguments(&out, &interface, layout);
     put_number_entry(&out, ".group_segment_fixed_size", object->launch.lds_bytes);
     put_number_entry(&out, ".kernarg_segment_align", AMD_BUFFER_BYTES);
@@ -127,9 +126,10 @@ Buffer hsa_write_metadata(Context *context, const AmdObject *object, const char 
     put_array_entry(&out, ".reqd_workgroup_size", 3);
     for (unsigned i = 0; i < 3; i++)
         put_number(&out, size[i]);
-    put_number_entry(&out, ".sgpr_count", resources.sgprs);
+    put_number_entry(&out, ".sgpr_count", object->sgprs + amd_special_sgprs(object->chip, &object->launch));
     put_string_entry(&out, ".symbol", descriptor);
-    put_number_entry(&out, ".vgpr_count", resources.vgprs);
+    put_number_entry(&out, ".uniform_work_group_size", 1);
+    put_number_entry(&out, ".vgpr_count", object->vgprs);
     put_number_entry(&out, ".wavefront_size", object->launch.wave_size);
     put_string_entry(&out, "amdhsa.target", target);
     put_array_entry(&out, "amdhsa.version", 2);
@@ -253,6 +253,8 @@ static void classify_argument(Reader *reader, const char *name, const char *kind
     } else if (count || size) {
         arg->kind = count ? AMD_KERNARG_GROUPS : AMD_KERNARG_GROUP_SIZE;
         arg->index = (unsigned)(*(count ? count : size) - 'x') % 3;
+    } else if (!strcmp(kind, "hidden_grid_dims")) {
+        arg->kind = AMD_KERNARG_DIMENSIONS;
     } else if (after(kind, "hidden_")) {
         arg->kind = AMD_KERNARG_ZERO;
     } else {

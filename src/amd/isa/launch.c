@@ -196,6 +196,11 @@ static void finish_vertex_state(const AmdChip *chip, const Interface *interface,
         launch->spi_shader_pos_format |= FOUR_COMPONENTS << 4 * i;
 }
 
+unsigned amd_special_sgprs(const AmdChip *chip, const AmdLaunch *launch)
+{
+    return VCC_SGPRS + (chip->sgpr_file && launch->scratch_bytes ? FLAT_SCRATCH_SGPRS : 0);
+}
+
 void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResources resources,
                        AmdLaunch *launch)
 {
@@ -204,7 +209,7 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
     for (uint32_t i = 0; i < launch->args.count; i++)
         user = MAX(user, launch->args.items[i].sgpr + amd_arg_sgprs(launch->args.items[i].kind));
     user = MAX(user, first_user) - first_user;
-    unsigned sgprs = resources.sgprs + VCC_SGPRS + (launch->scratch_bytes ? FLAT_SCRATCH_SGPRS : 0);
+    unsigned sgprs = resources.sgprs + amd_special_sgprs(chip, launch);
     uint32_t values[RSRC_FIELDS] = {
         [VGPRS] = (MAX(resources.vgprs, 1) - 1) / vgpr_unit(launch),
         [SGPRS] = chip->sgpr_file ? (sgprs - 1) / SGPR_UNIT : 0,

@@ -160,6 +160,8 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
 AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLaunch *launch);
 
 unsigned amd_arg_sgprs(AmdArgKind kind);
+/* What VCC and flat scratch add to the count of a wave's SGPRs. */
+unsigned amd_special_sgprs(const AmdChip *chip, const AmdLaunch *launch);
 /* The first VGPR of an enabled input; of AMD_PS_INPUT_COUNT, how many there are. */
 unsigned amd_pixel_input_vgpr(uint32_t spi_ps_input_ena, AmdPixelInput input);
 

@@ -10,6 +10,7 @@ typedef enum AmdKernargKind {
     AMD_KERNARG_PUSH,       /* bytes of the push constants from `index` on */
     AMD_KERNARG_GROUPS,     /* the count in dimension `index` */
     AMD_KERNARG_GROUP_SIZE, /* likewise */
+    AMD_KERNARG_DIMENSIONS, /* of the grid */
     AMD_KERNARG_ZERO,
 } AmdKernargKind;
 
@@ -26,6 +27,8 @@ typedef struct AmdObject {
     /* The entry point is byte 0. Constant data comes at amd_constant_data_offset() or later. */
     const uint8_t *code;
     size_t code_bytes;
+    /* For an HSA object's metadata: the registers that the code uses, without the special ones. */
+    uint32_t sgprs, vgprs;
     /* Set by amd_read_object() from an HSA object's metadata. */
     VEC(AmdKernarg) kernargs;
     uint32_t kernarg_bytes;

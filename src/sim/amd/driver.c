@@ -123,6 +123,8 @@ static uint64_t write_set_table(Machine *machine)
     return upload(machine, table, sizeof(table), "the table of sets");
 }
 
+enum { GRID_DIMENSIONS = 3 };
+
 static uint64_t write_kernargs(Machine *machine)
 {
     const AmdObject *object = &machine->code->object;
@@ -140,6 +142,8 @@ static uint64_t write_kernargs(Machine *machine)
         if (arg.kind == AMD_KERNARG_GROUPS || arg.kind == AMD_KERNARG_GROUP_SIZE)
             value = (arg.kind == AMD_KERNARG_GROUPS ? launch->groups
                                                     : object->interface.workgroup_size)[arg.index];
+        else if (arg.kind == AMD_KERNARG_DIMENSIONS)
+            value = GRID_DIMENSIONS;
         else if (buffer && arg.kind <= AMD_KERNARG_SIZE)
             value = arg.kind == AMD_KERNARG_POINTER ? buffer->address : round_up((uint32_t)buffer->size, 4);
         write_memory(machine, address + arg.offset, &value, MIN(arg.size, sizeof(value)));
@@ -152,14 +156,9 @@ static uint64_t write_dispatch_packet(Machine *machine)
 {
     const AmdObject *object = &machine->code->object;
     const uint32_t *size = object->interface.workgroup_size, *groups = machine->launch->groups;
-    uint32_t packet[16] = {3 << 16,
-                           size[0] | size[1] << 16,
-                           size[2],
-                           size[0] * groups[0],
-                           size[1] * groups[1],
-                           size[2] * groups[2],
-                           object->launch.scratch_bytes,
-                           object->launch.lds_bytes};
+    uint32_t packet[16] = {GRID_DIMENSIONS << 16,        size[0] | size[1] << 16, size[2],
+                           size[0] * groups[0],          size[1] * groups[1],     size[2] * groups[2],
+                           object->launch.scratch_bytes, object->launch.lds_bytes};
     return upload(machine, packet, sizeof(packet), "the dispatch packet");
 }
 
