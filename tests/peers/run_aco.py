@@ -21,7 +21,13 @@ from peer_runs import HAZARD, argument_parser, run_folder, shoal_run, verify_obj
 S_NOP = 0xBF800000
 STAGES = ("compute", "vertex", "fragment")
 # Mesa 25 gives v_ldexp_f16 a wide exponent, of which it reads 16 bits. Mesa 26 clamps it first.
-MESA_25_FAULTS = re.compile(r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)")
+# Mesa 25 also drops NonUniform from the pointer of an atomic.
+MESA_25_FAULTS = re.compile(r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)|^variable_pointers\.")
+NOT_FOR_ACO = {
+    "buffer_barrier.amber": "it expects an order that Vulkan does not promise and Mesa does not keep",
+    "offset_in_branch.amber": "ACO takes the barycentrics' derivatives from lanes that the branch turned off",
+}
+INTERPOLATES_HALVES = re.compile(r"v_interp_\w+_f16")
 
 
 def deletions(listing, code):
@@ -51,6 +57,8 @@ def damage(options, script, target, path, shader, counts):
 
 
 def run_script(options, script, target, counts):
+    if script.name in NOT_FOR_ACO:
+        return "skipped", NOT_FOR_ACO[script.name]
     mesa = "26" if MESA_25_FAULTS.search(script.name) else options.mesa
     with tempfile.TemporaryDirectory() as name:
         folder, shaders, reasons = pathlib.Path(name), {}, []
@@ -68,6 +76,8 @@ def run_script(options, script, target, counts):
             module.with_suffix(".o").write_bytes(aco_object.make_object(target, *shader[:3]))
         if not status and not shaders:
             return "skipped", "; ".join(reasons)
+        if reasons and any(INTERPOLATES_HALVES.search(listing) for *_, listing in shaders.values()):
+            return "skipped", "ACO passes 16-bit floats between stages as they are, and shoal widens them"
         if not status:
             status, output = shoal_run(options, script, "--objects", folder)
         if status:
