@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Times the refusal of a module past each limit of docs/limits.md, and the largest shaders within them.
+"""Times the refusal of a module past each limit of docs/limits.md.
 
 Each is compiled by a process of its own, on a 256 KiB stack. The table gives that process's CPU time and peak
-resident size.
+resident size. It exits 1 unless each refusal but the last takes less than a second and 1 GiB.
 """
 
 from __future__ import annotations
@@ -56,8 +56,7 @@ def raise_bound(module: bytes) -> bytes:
 ARITHMETIC = "x = x * y + 0.5; y = max(x, y) - x; x = x * y - 0.25; y = min(x, y) + x;"
 BRANCH = "if (x > y) data[id] = x; x = x * y + 0.5;"
 LOOP = "while (x < y) x += data[uint(x)]; y = y * x;"
-UNROLLED = "for (int i = 0; i < 16; i++) x = x * y + data[id + i];"
-DIVISION = "x = float(floatBitsToInt(x) / floatBitsToInt(y));"
+DIVISION = "x = float(pack64(uvec2(floatBitsToUint(x), id)) / pack64(uvec2(id, floatBitsToUint(y))));"
 COPY = "a[id] = x; b = a; x = b[uint(y)];"
 
 PAST: dict[str, str] = {
@@ -76,13 +75,11 @@ PAST: dict[str, str] = {
     "growth: local arrays": doubling(40, "float a[999]; a[id] = x; x = a[uint(y)];"),
 }
 CHANGES: dict[str, Callable[[bytes], bytes]] = {"module size": pad, "id bound": raise_bound}
-LEAVES = {
-    "arithmetic": ARITHMETIC,
-    "branches": BRANCH,
-    "loops": LOOP,
-    "loops that unroll": UNROLLED,
-    "divisions": DIVISION,
-}
+
+# Small as it is read, but each division becomes a hundred instructions. Only the limit on memory stops it.
+WIDE_DIVISIONS = doubling(15, DIVISION).replace(
+    "450\n", "450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+)
 
 
 def confine() -> None:
@@ -96,7 +93,8 @@ def measure(name: str, module: Path, target: str) -> Row:
     done = subprocess.run([*command, module], capture_output=True, text=True, preexec_fn=confine)
     *message, figures = done.stderr.splitlines()
     user, system, kib = map(float, figures.split())
-    outcomes = {0: "compiled", 1: "refused: " + "".join(message).rsplit(": ", 1)[-1]}
+    print(f"{target}, {name}:", *message, file=sys.stderr)
+    outcomes = {0: "COMPILED", 1: "refused"}
     return {
         target: name,
         "seconds": f"{user + system:.2f}",
@@ -107,25 +105,12 @@ def measure(name: str, module: Path, target: str) -> Row:
 
 def is_quick_refusal(row: Row) -> bool:
     small = float(row["seconds"]) < MOST_SECONDS and float(row["MiB"]) < MOST_MIB
-    return small and row["outcome"].startswith("refused")
-
-
-def largest_within(name: str, module: Path, target: str) -> list[Row]:
-    """Halves the shader until it compiles. Gives that, and the slowest refusal on the way."""
-    refusals = []
-    for depth in range(20, 0, -1):
-        glsl_to_spirv(doubling(depth, LEAVES[name]), "compute", module)
-        row = measure(f"{1 << depth:,} {name}", module, target)
-        if not row["outcome"].startswith("refused"):
-            break
-        refusals.append(row)
-    return [max(refusals, key=lambda refusal: float(refusal["seconds"])), row]
+    return small and row["outcome"] == "refused"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-t", "--target", default="gfx1030,a660", help="default %(default)s")
-    parser.add_argument("--within", action="store_true", help="also time the largest shaders that compile")
+    parser.add_argument("-t", "--target", default="gfx1030", help="default %(default)s")
     arguments = parser.parse_args()
 
     passed = True
@@ -137,11 +122,11 @@ def main() -> int:
                 glsl_to_spirv(source, "compute", module)
                 module.write_bytes(CHANGES.get(name, bytes)(module.read_bytes()))
                 rows.append(measure(name, module, target))
-            for name in LEAVES if arguments.within else ():
-                rows += largest_within(name, module, target)
+            passed &= all(map(is_quick_refusal, rows))
+            glsl_to_spirv(WIDE_DIVISIONS, "compute", module)
+            rows.append(measure("memory", module, target))
+            passed &= rows[-1]["outcome"] == "refused"
             print_table(rows)
-            passed &= all(is_quick_refusal(row) for row in rows if row["outcome"] != "compiled")
-            passed &= all(row["outcome"] != "compiled" for row in rows[: len(PAST)])
     return 0 if passed else 1
 
 
