@@ -23,6 +23,7 @@ OpMemberDecorate %Block 0 Offset 0; OpDecorate %block DescriptorSet 0; OpDecorat
 %first = OpConstant %uint 0; %zero = OpConstant %float 0; %one = OpConstant %float 1
 %single = OpConstant %uint 1; %subgroup = OpConstant %uint 3
 %List = OpTypeRuntimeArray %vec4; %Block = OpTypeStruct %List; %to_uint = OpTypePointer Input %uint
+%Parts = OpTypeStruct %float %uint
 %to_block = OpTypePointer StorageBuffer %Block; %to_vec4 = OpTypePointer StorageBuffer %vec4
 %block = OpVariable %to_block StorageBuffer; %lane = OpVariable %to_uint Input
 %main = OpFunction %void None %action; %start = OpLabel; %index = OpLoad %uint %lane
@@ -46,6 +47,7 @@ MIXED = "%h = OpFConvert %half %a; %w = OpFConvert %float %h;" + MULTIPLY_ADD.re
 SATURATE = "%m = OpExtInst %float %glsl NMin %a %one; %result = OpExtInst %float %glsl NMax %m %zero"
 NOT_LESS = "%t = OpFOrdLessThan %bool %a %b; %n = OpLogicalNot %bool %t; %result = OpSelect %float %n %b %c"
 IN_THOUSANDTHS = f"%t = OpExtInst %float %glsl Atan2 %a %b; %p = OpFMul %float %t %c; {EXTENDED}Round %p"
+FIRST_PART = "%result = OpCompositeExtract %float %s 0"
 UNFUSED = (1 + 2**-12, 1 + 2**-12, -1 - 2**-11)
 
 # Modes, body, operands and result. Adreno refuses the modes in the second list.
@@ -71,6 +73,7 @@ EVERYWHERE = [
     (NO_FAST_MATH, IN_THOUSANDTHS, (INF, -INF, 1000), round(750 * math.pi)),
     (FLUSH, "%result = OpFMul %float %a %one", (TINY, 0, 0), 0),
     (FLUSH + ALL_FAST, "%result = OpFMul %float %a %one", (TINY, 0, 0), 0),
+    (FLUSH, "%s = OpExtInst %Parts %glsl FrexpStruct %a;" + FIRST_PART, (TINY, 0, 0), 0),
     (FLUSH, "%result = OpFNegate %float %a", (-TINY, 0, 0), 0),
     (FLUSH, "%result = OpGroupNonUniformFMax %float %subgroup ClusteredReduce %a %single", (TINY, 0, 0), 0),
     *(
