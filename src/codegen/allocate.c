@@ -56,7 +56,8 @@ void allocate_registers(Shader *shader)
     ENSURE(shader->context, allocate_files(shader));
 }
 
-void forget_values(Shader *shader)
+/* Removes phis and copies, and makes each source a plain register. */
+static void forget_values(Shader *shader)
 {
     const RegisterClass *classes = shader->machine->classes;
     IR_FOR_BLOCKS (block, shader) {

@@ -9,7 +9,5 @@ void allocate_registers(Shader *shader);
 /* Fails with STATUS_INTERNAL unless every use reads the value that it names. It trusts nothing that the
  * allocator worked out. */
 void check_allocation(Shader *shader);
-/* Removes phis and copies, and makes each source a plain register. */
-void forget_values(Shader *shader);
 
 #endif

@@ -70,7 +70,6 @@ static inline bool is_products(const Value *value, unsigned depth)
 #define RULE_products(v) is_products(v, 0)
 #define RULE_product(v) is_products(v, 11)
 /* Of a constant. */
-#define RULE_signed(v) sign_extend(ir_const_bits(v), (v)->type.bits)
 #define RULE_real(v) float_decode(ir_const_bits(v), (v)->type.bits)
 /* Of numbers. */
 #define RULE_pow2(x) is_power_of_two(x)

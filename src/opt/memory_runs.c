@@ -289,12 +289,13 @@ static Member *cut_run(Finder *f, const Group *group, Member *first)
         run->size = MAX(run->size, (uint32_t)at + size_of(instr));
         run->stores_left += !is_load;
         run->no_wrap &= instr->flags & INSTR_NO_WRAP && run->start >= 0;
-        run->is_halves &= memory_data(instr)->type.bits == 16;
+        run->is_halves &= memory_data(instr)->type.bits == 16 && at % 2 == 0;
         /* A branch may be there to test for the alignment that a load within it claims. */
         if (is_fixed || instr->block == group->first->block)
             learn_alignment(run, instr->imm[IMM_ALIGN], memory_offset(instr));
         member->run = run;
     }
+    run->is_halves &= run->align >= 2 && run->phase % 2 == 0;
     run->needed = is_load ? NEW_ARRAY(f->arena, bool, run->size) : NULL;
     for (; is_load && first != member; first = first->next)
         mark_needed(run, first->instr);

@@ -27,12 +27,13 @@ void texel_set_bits(uint8_t *bytes, FormatChannel channel, uint64_t value)
 }
 
 /* The unsigned floats of 10 and 11 bits are halves without the sign and the last mantissa bits. */
-double texel_float_decode(uint64_t bits, unsigned width)
+/* Floats of any width that a format has: 10, 11, 16, 32 or 64 bits. */
+static double texel_float_decode(uint64_t bits, unsigned width)
 {
     return width < 16 ? float_decode(bits << (15 - width), 16) : float_decode(bits, width);
 }
 
-uint64_t texel_float_encode(double value, unsigned width)
+static uint64_t texel_float_encode(double value, unsigned width)
 {
     if (width >= 16)
         return float_encode(value, width, ROUND_EVEN);

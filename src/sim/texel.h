@@ -12,8 +12,5 @@ void texel_pack(const Format *format, const uint32_t texel[4], uint8_t *bytes);
 /* The raw bits of one channel. */
 uint64_t texel_bits(const uint8_t *bytes, FormatChannel channel);
 void texel_set_bits(uint8_t *bytes, FormatChannel channel, uint64_t value);
-/* Floats of any width that a format has: 10, 11, 16, 32 or 64 bits. */
-double texel_float_decode(uint64_t bits, unsigned width);
-uint64_t texel_float_encode(double value, unsigned width);
 
 #endif

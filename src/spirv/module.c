@@ -41,6 +41,12 @@ static bool advance(Reader *r)
     return true;
 }
 
+typedef struct EntryPoint {
+    const char *name;
+    bool supported; /* if not, `stage` means nothing */
+    Stage stage;
+} EntryPoint;
+
 static bool next_entry_point(Reader *r, EntryPoint *entry)
 {
     while (advance(r) && r->opcode != SpvOpFunction) {
@@ -158,19 +164,4 @@ void spirv_read(Shader *shader, const void *bytes, size_t size)
     ir_builder_finish(&r->builder);
     spv_finish_resources(r);
     spv_mark_invariant(r);
-}
-
-uint32_t spirv_entry_points(Context *context, const void *bytes, size_t size, EntryPoint **entries)
-{
-    ArenaMark mark = arena_mark(&context->scratch);
-    Reader reader = {.context = context, .arena = &context->scratch};
-    open_module(&reader, bytes, size);
-    VEC(EntryPoint) found = {0};
-    for (EntryPoint entry; next_entry_point(&reader, &entry);) {
-        entry.model = spv_name(&reader, NAMES_ExecutionModel, reader.words[1]);
-        PUSH(&context->arena, found, entry);
-    }
-    arena_rewind(&context->scratch, mark);
-    *entries = found.items;
-    return found.count;
 }

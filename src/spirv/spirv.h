@@ -1,24 +1,14 @@
 /* Reading SPIR-V, versions 1.0 to 1.6 in either byte order, into generic IR.
  *
- * Both functions fail() on a module that is malformed, unsupported or past a limit, with one line that
+ * It fails on a module that is malformed, unsupported or past a limit, with one line that
  * gives the word offset and names the opcode or capability. `bytes` need not be aligned. */
 #ifndef SHOAL_SPIRV_SPIRV_H
 #define SHOAL_SPIRV_SPIRV_H
 
 #include "ir/ir.h"
 
-typedef struct EntryPoint {
-    const char *name;
-    const char *model; /* SPIR-V's name for its execution model */
-    bool supported;    /* if not, `stage` means nothing */
-    Stage stage;
-} EntryPoint;
-
 /* Fills in a shader fresh from ir_shader_new(): its body, interface, locals and constant data. The options
  * choose the entry point. Set `simplify`, and `wave_size` if it is known, first. Uses the scratch arena. */
 void spirv_read(Shader *shader, const void *bytes, size_t size);
-
-/* Returns how many entry points there are, and lists them in the context's arena. */
-uint32_t spirv_entry_points(Context *context, const void *bytes, size_t size, EntryPoint **entries);
 
 #endif

@@ -72,18 +72,4 @@ static inline void bitset_remove(uint64_t *set, uint32_t bit)
     set[bit / 64] &= ~(UINT64_C(1) << bit % 64);
 }
 
-/* The first member at or after `from`, or `bits` if there is none. */
-static inline uint32_t bitset_next(const uint64_t *set, uint32_t bits, uint32_t from)
-{
-    for (; from < bits; from = (from | 63) + 1) {
-        uint64_t word = set[from / 64] >> from % 64;
-        if (word)
-            return MIN(from + lowest_bit(word), bits);
-    }
-    return bits;
-}
-
-#define BITSET_FOR_EACH(bit, set, bits)                                                                      \
-    for (uint32_t bit = bitset_next(set, bits, 0); bit < (bits); bit = bitset_next(set, bits, bit + 1))
-
 #endif

@@ -1,7 +1,6 @@
-/* libFuzzer's mutator. Changed bytes rarely leave a module that gets far, so SPIR-V is mostly changed an
- * operand or an instruction at a time, often in a way that keeps its types right. Other input is left to
- * libFuzzer. */
-#include "support/context.h"
+/* Changed bytes rarely leave a module that gets far, so SPIR-V is changed an operand or an instruction at a
+ * time, often in a way that keeps its types right. */
+#include "mutate.h"
 
 #include <stdlib.h>
 
@@ -13,8 +12,6 @@ typedef struct Module {
     uint32_t count, first_code; /* of instructions; the first of a function */
     unsigned seed;
 } Module;
-
-size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
 
 static uint32_t below(Module *m, uint32_t limit)
 {
@@ -82,12 +79,12 @@ static void make_constant_extreme(Module *m)
     }
 }
 
-size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+size_t mutate_spirv(uint8_t *data, size_t size, unsigned seed)
 {
     Module module, *m = &module;
     m->seed = seed;
-    if (!below(m, 16) || !cut_into_instructions(m, data, size))
-        return LLVMFuzzerMutate(data, size, max_size);
+    if (!cut_into_instructions(m, data, size))
+        return 0;
 
     uint32_t first = below(m, 2) ? m->first_code : 0, chosen = first + below(m, m->count - first);
     uint32_t *instr = instruction(m, chosen), *operand = any_operand(m, instr);

@@ -6,6 +6,7 @@
 #include "cli/sheet.h"
 #include "csource/csource.h"
 #include "ir/text.h"
+#include "mutate.h"
 #include "support/formats.h"
 
 #include <stdio.h>
@@ -147,4 +148,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     context_release(&context);
     free(input.data);
     return 0;
+}
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
+{
+    unsigned choice = rand_r(&seed) % 16;
+    size_t changed = choice ? mutate_spirv(data, size, seed) : 0;
+    if (!changed && choice >= 4)
+        changed = mutate_words(data, size, max_size, seed);
+    return changed ? changed : LLVMFuzzerMutate(data, size, max_size);
 }

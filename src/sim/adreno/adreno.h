@@ -6,8 +6,7 @@
 #include "adreno/isa/launch.h"
 #include "sim/device.h"
 
-/* The object is copied, but not what it points to. Words are decoded and checked when it is launched. */
-Program *adreno_program(Context *context, const AdrenoObject *object);
+/* Words are decoded and checked when it is launched. */
 Program *adreno_program_from_elf(Context *context, const uint8_t *bytes, size_t size);
 
 #endif

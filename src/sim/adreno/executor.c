@@ -436,7 +436,7 @@ static void run_fragments(void *state, FragmentBatch *batch)
     finish_alone(wave, batch->outputs);
 }
 
-Program *adreno_program(Context *context, const AdrenoObject *object)
+static Program *adreno_program(Context *context, const AdrenoObject *object)
 {
     static const Executor executor = {begin, run_workgroup, NULL, run_vertices, run_fragments};
     AdrenoObject *copy = NEW(&context->arena, AdrenoObject);

@@ -1,8 +1,11 @@
 """Each pair of AMD instructions that fuses into one: it does, and does not once the inner one has another
 user."""
+import sys
 import unittest
+from pathlib import Path
 
-from harness import CommandTest
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+from harness import CommandTest  # noqa: E402
 
 HEAD = """shoal-ir 1 machine
 entry "main" stage=compute workgroup_size=64,1,1 wave_size=64

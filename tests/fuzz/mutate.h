@@ -1,0 +1,10 @@
+/* Mutators that know an input's form. Each returns the new size, or 0 if the input is not of its kind. */
+#ifndef SHOAL_TESTS_FUZZ_MUTATE_H
+#define SHOAL_TESTS_FUZZ_MUTATE_H
+
+#include "support/context.h"
+
+size_t mutate_spirv(uint8_t *data, size_t size, unsigned seed);
+size_t mutate_words(uint8_t *data, size_t size, size_t max_size, unsigned seed);
+
+#endif
