@@ -114,7 +114,7 @@ static bool join_repeat(AdrenoInstr *group, const AdrenoInstr *next)
         /* r48.x follows r47.w in number only. */
         if (src->kind == ADRENO_OPERAND_REGISTER && src->value == ADRENO_REG_SHARED)
             counts = false;
-        if (counts && src->value == group->src[i].value + step) {
+        if (counts && src->value == (int64_t)group->src[i].value + step) {
             src->value -= step;
             advances[i] = ADRENO_MOD_ADVANCE;
         }

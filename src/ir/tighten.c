@@ -3,16 +3,25 @@
  * that. */
 #include "ir/text.h"
 
+/* Returns how many are kept. A built-in's slot needs no declaration. */
+static uint32_t tighten_ports(Varying *ports, uint32_t count)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        ports[i].bits = ports[i].bits == 16 ? 16 : 32;
+        if (ports[i].location < SLOT_LOCATIONS)
+            ports[kept++] = ports[i];
+    }
+    return kept;
+}
+
 static void tighten_declarations(Shader *shader)
 {
     Interface *io = &shader->interface;
     for (unsigned axis = 0; axis < 3 && io->stage != STAGE_COMPUTE; axis++)
         io->workgroup_size[axis] = 1;
-    for (uint32_t i = 0; i < io->inputs.count + io->outputs.count; i++) {
-        Varying *port =
-            i < io->inputs.count ? &io->inputs.items[i] : &io->outputs.items[i - io->inputs.count];
-        port->bits = port->bits == 16 ? 16 : 32;
-    }
+    io->inputs.count = tighten_ports(io->inputs.items, io->inputs.count);
+    io->outputs.count = tighten_ports(io->outputs.items, io->outputs.count);
     for (uint32_t i = 0; i < shader->locals.count; i++)
         shader->locals.items[i].length = MAX(shader->locals.items[i].length, 1);
 }
