@@ -254,7 +254,9 @@ static void check_varying(Validator *v)
     uint32_t slot = instr->imm[0], component = instr->imm[1];
     require(v, v->shader->interface.stage != STAGE_COMPUTE, "a compute shader has no inputs or outputs");
     require(v, is_scalar(type, 16) || is_scalar(type, 32), "inputs and outputs are scalars of 16 or 32 bits");
-    require(v, slot < SLOT_COUNT && component < 4, "no such slot or component");
+    bool is_attribute = instr->op != IR_STORE_OUTPUT && v->shader->interface.stage == STAGE_VERTEX;
+    require(v, slot < (is_attribute ? SLOT_LOCATIONS : SLOT_COUNT) && component < 4,
+            "no such slot or component");
     if (instr->op == IR_STORE_OUTPUT) {
         require(v, !v->block->next && !(v->outputs_stored[slot] >> component & 1),
                 "an output is stored once, in the last block");

@@ -165,6 +165,7 @@ static const Case broken_generic[] = {
     {.text = GENERIC("%x:4x32 = fetch image=%image, coord=%w [arrayed=1]"), .message = "a role is missing"},
     {.text = GENERIC("%x:4x32 = fetch image=%image, coord=%w, bias=%w"), .message = "a role is missing"},
     {.text = FRAGMENT("%x:4x32 = sample image=%image, sampler=%image, coord=%w"), .message = "mixed up"},
+    {.text = STAGED("vertex", "%x:32 = load_input [location=32]"), .message = "no such slot"},
     {.text = GENERIC("%x:3x32 = fetch image=%image, coord=%w"), .message = "does not fit the image"},
     {.text = FRAGMENT("%x:4x32 = gather image=%image, sampler=%image, coord=%w"), .message = "no such image"},
 };
