@@ -10,6 +10,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import unittest
 from pathlib import Path
 
@@ -50,7 +51,7 @@ class DocsTest(CommandTest):
                         self.tool("make", "--dry-run", *words, cwd=ROOT, env={"PATH": os.environ["PATH"]})
                     elif program.startswith(("bench/", "tests/", "scripts/", ".ci/")):
                         for flag in (word.split("=")[0] for word in words if word.startswith("--")):
-                            self.assertIn(flag, (ROOT / program).read_text())
+                            self.assertIn(flag, self.tool(sys.executable, "-B", ROOT / program, "--help"))
                         self.assertTrue(os.access(ROOT / program, os.X_OK))
                     else:
                         self.assertNotIn("shoal", program, "put it in a sh block, so that it is run")
