@@ -55,7 +55,9 @@ class InstallTest(CommandTest):
                 set(re.findall(r"(?m)^\w+ \w (\S+)", self.tool("nm", "--defined-only", *listing))), declared
             )
         needed = self.tool("nm", "-D", "--undefined-only", library)
-        self.assertNotRegex(needed, r"\b(abort|_?exit|__assert_fail|f?printf|f?puts|fwrite|getenv|qsort|strto[df])\b")
+        self.assertNotRegex(
+            needed, r"\b(abort|_?exit|__assert_fail|f?printf|f?puts|fwrite|getenv|qsort|strto[df])\b"
+        )
         self.assertLess(library.stat().st_size, LIBRARY_BYTES)
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "needs dpkg-dev")
