@@ -458,7 +458,7 @@ void tally(Generator *g)
          constant(g, U32, SpvScopeDevice), constant(g, U32, 0), expression(g, U32, below(g, 3), 1).id);
 }
 
-uint32_t atomic_at(Generator *g, Kind kind, uint32_t pointer)
+static uint32_t any_atomic(Generator *g, Kind kind, uint32_t pointer)
 {
     uint32_t type = g->types[kind], scope = constant(g, U32, SpvScopeDevice), relaxed = constant(g, U32, 0);
     uint32_t value = expression(g, kind, below(g, 3), 0).id;
@@ -469,6 +469,16 @@ uint32_t atomic_at(Generator *g, Kind kind, uint32_t pointer)
     return as_word(g, kind,
                    MAKE(g, SpvOpAtomicCompareExchange, type, pointer, scope, relaxed, relaxed, value,
                         below(g, 2) ? value : MAKE(g, SpvOpAtomicLoad, type, pointer, scope, relaxed)));
+}
+
+/* What an atomic returns to a helper lane is undefined, so it must not reach a branch. */
+uint32_t atomic_at(Generator *g, Kind kind, uint32_t pointer)
+{
+    uint32_t before = any_atomic(g, kind, pointer);
+    if (g->program.stage != STAGE_FRAGMENT)
+        return before;
+    uint32_t is_helper = MAKE(g, SpvOpIsHelperInvocationEXT, g->types[BOOL]);
+    return MAKE(g, SpvOpSelect, g->types[U32], is_helper, constant(g, U32, 0), before);
 }
 
 static uint32_t ordering(Generator *g, const Array *array)
