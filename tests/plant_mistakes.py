@@ -108,8 +108,8 @@ MISTAKES = [
     (
         "an early-clobber destination takes a killed source's register",
         "src/codegen/cells.c",
-        "def.is_early = dest->flags & VALUE_EARLY_CLOBBER;",
-        "def.is_early = false;",
+        "def->is_early = dest->flags & VALUE_EARLY_CLOBBER;",
+        "def->is_early = false;",
         ALLOCATION,
     ),
     (
