@@ -2,6 +2,8 @@
  * or from the branch that a use stands in, so it stays true however the value is moved or shared. */
 #include "opt/facts.h"
 
+#include <math.h>
+
 enum { MAX_DEPTH = 24, MAX_UNCACHED_DEPTH = 3, MAX_WAVE = 128, BREAKS_TO_TRY = 4 };
 
 static const Facts unknown = {UINT32_MAX, UINT32_MAX};
@@ -263,6 +265,32 @@ static bool not_negative(const Value *value, unsigned depth)
 bool facts_not_negative(const Value *value)
 {
     return not_negative(value, 0);
+}
+
+static bool is_canonical(const Value *value, unsigned depth)
+{
+    const Instr *instr = value->def;
+    unsigned bits = value->type.bits;
+    char result = ir_generic_ops[instr->op].signature[0];
+    if (depth > MAX_UNCACHED_DEPTH)
+        return false;
+    switch (instr->op) {
+    case IR_CONST:
+        return float_flush(ir_const_bits(value), bits) == ir_const_bits(value) &&
+               !isnan(float_decode(ir_const_bits(value), bits));
+    case IR_FNEG:
+    case IR_FABS:
+        return is_canonical(ir_src(instr, 0), depth + 1);
+    case IR_SELECT:
+        return is_canonical(ir_src(instr, 1), depth + 1) && is_canonical(ir_src(instr, 2), depth + 1);
+    default:
+        return result == 'f' || result == 'F';
+    }
+}
+
+bool opt_is_canonical(const Value *value)
+{
+    return is_canonical(value, 0);
 }
 
 uint32_t opt_upper_bound(const Shader *shader, Value *value)

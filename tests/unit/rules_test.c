@@ -1,7 +1,8 @@
 /* Evaluates both sides of every rewrite rule. Each pattern is built over and over with random widths,
  * constants and facts, and handed to the generated matcher, until the rule has fired often enough. An exact
  * rule must give the same bits for edge and random inputs, and at 8 bits for all inputs; an inexact one must
- * come close for moderate inputs. SHOAL_RULE_FIRINGS sets how often is enough. */
+ * come close for moderate inputs. No rule may change the bits of an input that no float operation touched,
+ * even where denormals are flushed. SHOAL_RULE_FIRINGS sets how often is enough. */
 #include "expression.h"
 
 #include "ir/text.h"
@@ -142,6 +143,14 @@ static bool mentions_floats(const Term *term)
     return found;
 }
 
+/* Whether the value is an input that was only chosen among others. */
+static bool is_untouched(const Value *value, const Outcome *outcomes)
+{
+    while (value->def->op == IR_SELECT)
+        value = ir_src(value->def, outcomes[ir_src(value->def, 0)->id].bits ? 1 : 2);
+    return value->def->op == IR_LOAD;
+}
+
 static bool agree(const Trial *t, Value *before, const Value *after, const uint64_t *inputs)
 {
     Outcome outcomes[MAX_VALUES];
@@ -149,9 +158,14 @@ static bool agree(const Trial *t, Value *before, const Value *after, const uint6
     Outcome expected = outcomes[before->id], actual = outcomes[after->id];
     unsigned width = before->type.bits;
     char result = ir_generic_ops[before->def->op].signature[0];
-    bool is_float = width >= 16 && (result == 'f' || result == 'F' || (result == 'x' && t->has_floats));
+    bool chooses_floats = before->def->op == IR_SELECT && t->has_floats;
+    bool is_float = width >= 16 && (result == 'f' || result == 'F' || chooses_floats);
     bool is_inexact = t->rules[fired].inexact;
-    if (expected.is_undefined || (is_inexact && expected.is_special))
+    if (expected.is_undefined)
+        return true;
+    if (is_untouched(before, outcomes))
+        return !actual.is_undefined && expected.bits == actual.bits;
+    if (is_inexact && (expected.is_special || (actual.is_special && chooses_floats)))
         return true;
     if (expected.bits > facts_max(t->b.shader, before) || expected.bits & ~facts_ones(t->b.shader, before))
         return false;
@@ -166,13 +180,16 @@ static void compare(Trial *t, Value *before, const Value *after)
     for (unsigned i = 0; i < t->input_count; i++)
         input_bits += t->inputs[i].width;
     bool exhaust = !t->has_floats && (input_bits <= 10 || (input_bits <= 17 && !t->was_exhausted));
+    char result = ir_generic_ops[before->def->op].signature[0];
+    bool rounds = result == 'f' || result == 'F' || before->type.bits == 1;
+    bool moderate = t->rules[fired].inexact && rounds;
     t->was_exhausted |= exhaust && input_bits > 10;
     for (uint32_t sample = 0; sample < (exhaust ? 1u << input_bits : SAMPLES); sample++) {
         uint64_t inputs[MAX_INPUTS] = {0}, rest = sample;
         for (unsigned i = 0; i < t->input_count; i++) {
             unsigned width = t->inputs[i].width;
             inputs[i] = exhaust                 ? rest & low_mask(width)
-                        : t->inputs[i].is_float ? random_float(&t->seed, width, t->rules[fired].inexact)
+                        : t->inputs[i].is_float ? random_float(&t->seed, width, moderate)
                                                 : random_bits(&t->seed, width);
             rest >>= width % 64;
         }
@@ -204,6 +221,9 @@ static void try_rule(Context *context, void *data)
         t->b = ir_builder_at(shader, ir_block_end(shader->first));
         t->name_count = t->input_count = 0;
         t->usual_width = 8u << pick(t, 4);
+        Denormals denormals = pick(t, 2) ? DENORMALS_FLUSH : DENORMALS_KEEP;
+        for (size_t k = 0; k < COUNT_OF(shader->float_modes); k++)
+            shader->float_modes[k].denormals = denormals;
         Value *before = build_term(
             t, pattern, pattern->bits ? pattern->bits : pick_width(t, pattern->opcode->signature[0]), false);
         Value *srcs[3] = {0};

@@ -119,7 +119,7 @@ static void emit_formula(const char *formula)
         else
             emit(term ? "v_%s" : wants_value ? "IR_%s" : "RULE_%s", word.chars);
         wants_value =
-            strstr(" max ones zeros width signed real uniform positive inverts product products has ",
+            strstr(" max ones zeros width real uniform positive canonical inverts product products has ",
                    text(" %s ", word.chars).chars);
     }
 }
