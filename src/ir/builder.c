@@ -226,6 +226,25 @@ static bool comes_after(const Value *x, const Value *y)
     return ir_is_const(x) != ir_is_const(y) ? ir_is_const(x) : x->id > y->id;
 }
 
+/* Whether the target would compute the same bits. What is a constant in one shader need not be in another:
+ * unrolling, for one, has a budget for the whole shader. */
+static bool folds_as_it_runs(const Shader *shader, IrOp op, Type type, unsigned src_bits,
+                             const uint64_t srcs[3], uint64_t result)
+{
+    if (op == IR_FFMA || op == IR_FDIV || (op >= IR_FFRACT && op <= IR_FCOS_TURNS))
+        return false;
+    /* Until the target has been prepared, it is not known whether it flushes denormals. */
+    if (!shader->target || shader->lowering)
+        return true;
+    FloatMode flushing[3];
+    for (size_t i = 0; i < COUNT_OF(flushing); i++) {
+        flushing[i] = shader->float_modes[i];
+        if (flushing[i].denormals == DENORMALS_ANY)
+            flushing[i].denormals = DENORMALS_FLUSH;
+    }
+    return ir_evaluate(op, type, src_bits, srcs, flushing) == result;
+}
+
 Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
 {
     const OpInfo *info = &ir_generic_ops[op];
@@ -237,16 +256,14 @@ Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
         constant &= ir_is_const(operands[i]) || (ir_is_undef(operands[i]) && op != IR_SELECT);
     }
     Shader *shader = b->shader;
-    /* How these round depends on the target, so an exact compile leaves them to its lowering. */
-    if (shader->options->exact && (op == IR_FDIV || op == IR_FSQRT || op == IR_FSIN || op == IR_FCOS ||
-                                   op == IR_FFRACT || op == IR_FFMA))
-        constant = false;
     if (shader->simplify && constant) {
         uint64_t bits[3] = {0};
         for (unsigned i = 0; i < count; i++)
             bits[i] = ir_const_bits(operands[i]);
         unsigned src_bits = operands[op == IR_SELECT]->type.bits;
-        return ir_const_of(b, type, ir_evaluate(op, type, src_bits, bits, shader->float_modes));
+        uint64_t result = ir_evaluate(op, type, src_bits, bits, shader->float_modes);
+        if (!ir_builds_invariant(b) || folds_as_it_runs(shader, op, type, src_bits, bits, result))
+            return ir_const_of(b, type, result);
     }
     if (shader->simplify) {
         if (count > 1 && info->flags & OP_COMMUTES && comes_after(operands[0], operands[1])) {

@@ -21,6 +21,7 @@ struct Builder {
     uint32_t location; /* likewise */
     uint32_t depth;    /* of rewrites within rewrites */
     bool hoists;       /* may share an instruction between branches, by moving it ahead of them */
+    bool invariant;    /* treats each instruction as INSTR_INVARIANT, but does not mark it */
     Appender *appender;
     /* Optional. A variable that a loop cannot write needs no phi there, so its value stays known. */
     bool (*loop_writes)(Builder *builder, const Construct *loop, uint32_t variable);
@@ -33,6 +34,11 @@ Builder ir_builder_append(Shader *shader);
 void ir_builder_expect(Builder *b, uint32_t values);
 void ir_builder_finish(Builder *b); /* adds `end` */
 Builder ir_builder_at(Shader *shader, Cursor cursor);
+
+static inline bool ir_builds_invariant(const Builder *b)
+{
+    return b->invariant || b->shader->options->exact || (b->flags & INSTR_INVARIANT) == INSTR_INVARIANT;
+}
 
 /* Constants and undefined values stand in the entry block, so they dominate everything. */
 Value *ir_const_of(Builder *b, Type type, uint64_t bits);

@@ -132,9 +132,11 @@ struct Src {
 /* Instructions. */
 
 typedef enum InstrFlag {
-    INSTR_EXACT = 1 << 0,        /* NoContraction or Invariant: no rewrite may change the rounding */
+    INSTR_EXACT = 1 << 0,        /* NoContraction: no rewrite may change the rounding */
     INSTR_KEEP_SPECIAL = 1 << 1, /* NaN, infinities and signed zeros must come out right */
-    INSTR_RELAXED = 1 << 2,      /* RelaxedPrecision */
+    /* With both, the bits of the result depend on the operands alone, however the shader is optimized. */
+    INSTR_INVARIANT = INSTR_EXACT | INSTR_KEEP_SPECIAL,
+    INSTR_RELAXED = 1 << 2,  /* RelaxedPrecision */
     INSTR_NO_WRAP = 1 << 3,  /* iadd, imul, shl: no unsigned overflow. Memory: none in source 1 + offset */
     INSTR_REORDERS = 1 << 4, /* reads memory that nothing writes during the dispatch or draw */
     INSTR_COHERENT = 1 << 5, /* must see, or be seen by, other workgroups */

@@ -175,7 +175,7 @@ Value *lower_approximation(Rebuild *r, const Instr *instr)
     Builder *b = &r->builder;
     const Lowering *lowering = b->shader->lowering;
     Value *x = ir_rebuilt_src(r, instr, 0);
-    if (ir_is_const(x) && instr->op != IR_FDIV && !b->shader->options->exact)
+    if (ir_is_const(x) && instr->op != IR_FDIV && !ir_builds_invariant(b))
         return NULL;
     if (instr->op == IR_FSIN || instr->op == IR_FCOS)
         return lowering->reduce_angles && x->type.bits == 32 ? reduce_angle(b, instr->op, x) : NULL;

@@ -1,7 +1,7 @@
 /* The builder's simplifier: the matcher generated from rules.txt. */
 #include "opt/matcher.h"
 
-#define FORBIDS_INEXACT(flags) ((flags) & (INSTR_EXACT | INSTR_KEEP_SPECIAL) || b->shader->options->exact)
+#define FORBIDS_INEXACT(flags) ((flags) & (INSTR_EXACT | INSTR_KEEP_SPECIAL) || ir_builds_invariant(b))
 #include "opt/rules.inc"
 
 enum { MAX_REWRITE_DEPTH = 16 };

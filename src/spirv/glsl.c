@@ -166,7 +166,10 @@ static Value *area_tangent(Reader *r, Value **x)
 
 static Value *power(Reader *r, Value **x)
 {
-    bool known = ir_is_const(x[1]) && !(r->builder.flags & INSTR_EXACT);
+    /* For invariance, the choice may not rest on how much the builder has been able to fold. */
+    bool may_expand =
+        r->builder.invariant ? spv_operand(r, FIRST + 1)->is_constant : !(r->builder.flags & INSTR_EXACT);
+    bool known = may_expand && ir_is_const(x[1]);
     double exponent = known ? float_decode(ir_const_bits(x[1]), x[1]->type.bits) : 0;
     if (exponent == 0.5)
         return op1(r, IR_FSQRT, x[0]);
@@ -189,7 +192,7 @@ static Value *clamp(Reader *r, Value **x)
 
 static Value *mix(Reader *r, Value **x)
 {
-    if (!(r->builder.flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL)))
+    if (!r->builder.invariant && !(r->builder.flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL)))
         return add(r, x[0], mul(r, sub(r, x[1], x[0]), x[2]));
     Value *from = mul(r, x[0], sub(r, real(r, x[2], 1), x[2]));
     return add(r, from, mul(r, x[1], x[2]));

@@ -1,22 +1,58 @@
-/* Makes exact all that an Invariant output is computed from. What the builder did on the way depends only
- * on an expression's operands, so it is the same in every shader; later rewrites also look at other uses. */
+/* Marks INSTR_INVARIANT on all that an Invariant output is computed from, so that any two shaders that
+ * compute it alike get the same bits.
+ *
+ * What feeds an output is known only once the shader has been read. So a shader with such an output is read
+ * with Builder.invariant set, and no inexact rule has fired by now. The next rebuild applies them to whatever
+ * is left unmarked. To mark too much costs only speed. */
 #include "spirv/reader.h"
 
-static void mark_sources(Reader *r, const Instr *instr)
+/* The ways in which a value depends on others that are not its operands. */
+typedef enum Dependence {
+    ON_CONTROL = 1 << 0,
+    ON_LOCALS = 1 << 1,
+    ON_MEMORY = 1 << 2,
+} Dependence;
+
+static unsigned dependences_of(const Instr *instr)
+{
+    uint32_t op_flags = ir_generic_ops[instr->op].flags;
+    if (instr->op == IR_LOAD_LOCAL)
+        return ON_CONTROL | ON_LOCALS;
+    if (op_flags & OP_READS && instr->spaces & SPACES_DEVICE && !(instr->flags & INSTR_REORDERS))
+        return ON_CONTROL | ON_MEMORY;
+    return instr->op == IR_PHI || instr->op == IR_IS_HELPER || op_flags & OP_CONVERGENT ? ON_CONTROL : 0;
+}
+
+static unsigned dependences_met_by(const Instr *instr)
+{
+    if (instr->op == IR_IF || instr->op == IR_BREAK_IF || instr->op == IR_DEMOTE_IF)
+        return ON_CONTROL;
+    if (instr->op == IR_STORE_LOCAL)
+        return ON_LOCALS;
+    return ir_generic_ops[instr->op].flags & OP_WRITES ? ON_MEMORY : 0;
+}
+
+static void follow_sources(Reader *r, const Instr *instr)
 {
     IR_FOR_SRCS (src, instr)
         PUSH(r->arena, r->invariant_outputs, src->value);
 }
 
-/* Any condition or store may decide what a phi or a Local holds. */
-static void mark_all(Reader *r, IrOp first, IrOp last)
+static void follow_dependences(Reader *r, unsigned dependences)
 {
     IR_FOR_BLOCKS (block, r->shader) {
         IR_FOR_INSTRS (instr, block) {
-            if (instr->op >= first && instr->op <= last)
-                mark_sources(r, instr);
+            if (dependences_met_by(instr) & dependences)
+                follow_sources(r, instr);
         }
     }
+}
+
+/* Sampling, interpolation and the like are lowered to arithmetic, which inherits their flags. */
+static bool may_round(IrOp op)
+{
+    return ir_generic_ops[op].flags & (OP_EVALUATES | OP_IMAGE | OP_CONVERGENT) || op == IR_LOAD_INPUT ||
+           op == IR_BARYCENTRIC || op == IR_INTERPOLATE || op == IR_SYSTEM_VALUE;
 }
 
 void spv_mark_invariant(Reader *r)
@@ -24,23 +60,19 @@ void spv_mark_invariant(Reader *r)
     if (!r->invariant_outputs.count)
         return;
     uint64_t *seen = bitset_new(r->arena, r->shader->value_count);
-    bool through_phi = false, through_local = false;
+    unsigned followed = 0;
     while (r->invariant_outputs.count) {
         const Value *value = r->invariant_outputs.items[--r->invariant_outputs.count];
         Instr *def = value->def;
         if (bitset_has(seen, value->id))
             continue;
         bitset_add(seen, value->id);
-        if (ir_generic_ops[def->op].flags & OP_EVALUATES)
-            def->flags |= INSTR_EXACT;
-        mark_sources(r, def);
-        if (def->op == IR_PHI && !through_phi) {
-            through_phi = true;
-            mark_all(r, IR_IF, IR_BREAK_IF);
-        } else if (def->op == IR_LOAD_LOCAL && !through_local) {
-            through_local = true;
-            mark_all(r, IR_STORE_LOCAL, IR_STORE_LOCAL);
-            mark_all(r, IR_IF, IR_BREAK_IF);
-        }
+        if (may_round(def->op))
+            def->flags |= INSTR_INVARIANT;
+        follow_sources(r, def);
+        unsigned fresh = dependences_of(def) & ~followed;
+        followed |= fresh;
+        if (fresh)
+            follow_dependences(r, fresh);
     }
 }

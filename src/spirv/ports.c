@@ -176,6 +176,8 @@ static void begin_port(Reader *r, GlobalVariable *variable)
     variable->ports = ports;
     if (variable->storage == SpvStorageClassOutput) {
         variable->own = spv_new_storage(r, variable->id, type, variable->initializer);
+        for (uint32_t i = 0; i < type->scalars; i++)
+            r->builder.invariant |= (ports[i].decorated & DECORATED(INVARIANT)) != 0;
         return;
     }
     variable->own = spv_new_input(r, type, ports);
