@@ -66,7 +66,9 @@ static bool read_as_float(const Value *value)
 {
     IR_FOR_USES (use, value) {
         const char *sources = strchr(ir_generic_ops[use->user->op].signature, ':') + 1;
-        if (*sources != 'f' || !(ir_generic_ops[use->user->op].flags & OP_EVALUATES))
+        bool keeps_denormals = (use->user->op == IR_FNEG || use->user->op == IR_FABS) &&
+                               (use->user->flags & INSTR_INVARIANT) == INSTR_INVARIANT;
+        if (*sources != 'f' || keeps_denormals || !(ir_generic_ops[use->user->op].flags & OP_EVALUATES))
             return false;
     }
     return value->type.bits == 16;

@@ -256,7 +256,8 @@ Operand adreno_choose(Selector *s, Operand condition, Operand if_true, Operand i
     return adreno_alu(s, if_true.half ? ADRENO_SEL_B16 : ADRENO_SEL_B32, if_true, condition, if_false);
 }
 
-/* x != 0 ? (x & sign bit) | 1.0 : x. What sign.f makes of -0 and NaN is not known. */
+/* x != 0 ? (x & sign bit) | 1.0 : x. What sign.f makes of -0 and NaN is not known, and it flushes a denormal,
+ * whose bits may be an integer's. */
 static bool is_sign(const Selector *s, const Instr *choice)
 {
     const Value *x = ir_src(choice, 2);
@@ -264,9 +265,21 @@ static bool is_sign(const Selector *s, const Instr *choice)
     const Instr *sign = one ? made_by(s, ir_src(one, 0), IR_AND) : NULL;
     bool half = x->type.bits == 16;
     return test && sign && !(test->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL)) && ir_src(test, 0) == x &&
-           ir_src(sign, 0) == x && is_literal(source(s, test, 1), 0) &&
+           ir_src(sign, 0) == x && opt_is_canonical(x) && is_literal(source(s, test, 1), 0) &&
            is_literal(source(s, one, 1), float_literal(1, half).bits) &&
            is_literal(source(s, sign, 1), float_literal(-0.0, half).bits);
+}
+
+/* absneg.f flushes denormals. Where the optimizer cancels or folds a negation, nothing does. */
+static Operand select_negation(Selector *s, const Instr *instr)
+{
+    if ((instr->flags & INSTR_INVARIANT) != INSTR_INVARIANT || opt_is_canonical(instr->dests))
+        return adreno_alu1(s, ADRENO_ABSNEG_F, float_operand(s, instr->dests, MOD_ABS));
+    Operand x = source(s, instr, 0);
+    uint32_t sign = float_literal(-0.0, x.half).bits;
+    if (instr->op == IR_FNEG)
+        return adreno_alu2(s, ADRENO_XOR_B, x, literal(sign, x.half));
+    return adreno_alu2(s, ADRENO_AND_B, x, literal(sign - 1, x.half));
 }
 
 static Operand select_choice(Selector *s, const Instr *instr)
@@ -439,7 +452,7 @@ static Operand select_special(Selector *s, const Instr *instr)
         return mad(s, instr, 0, float_operand(s, ir_src(instr, 2), 0));
     case IR_FNEG:
     case IR_FABS:
-        return adreno_alu1(s, ADRENO_ABSNEG_F, float_operand(s, instr->dests, MOD_ABS));
+        return select_negation(s, instr);
     case IR_FSAT:
         return select_saturation(s, instr);
     case IR_PACK:
