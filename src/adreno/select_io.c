@@ -169,6 +169,7 @@ void adreno_make_inputs(Selector *s)
             if (instr->op >= IR_SYSTEM_VALUE)
                 note_needs(s, &needs, instr);
     limit_prefetches(s, &needs);
+    s->launch->needs_helpers |= ir_subgroups_need_helpers(s->shader);
     /* Counting passes over the fibers that are not launched. */
     s->launch->needs_helpers |=
         s->shader->interface.stage == STAGE_FRAGMENT && s->counts_lanes && !s->chip->has_getfiberid;

@@ -390,6 +390,7 @@ struct Shader {
     uint32_t wave_size;       /* 0 until the options or the target decide */
     FloatMode float_modes[3]; /* 16, 32 and 64 bits */
     uint32_t scratch_bytes;   /* for each invocation, spills aside */
+    bool keeps_helpers;       /* maximal reconvergence: helper lanes must take part in subgroup operations */
     VEC(Local) locals;
     VEC(uint8_t) constant_data;
     VEC(Location) locations;
@@ -457,6 +458,7 @@ uint32_t ir_roles_of(IrOp op); /* a bit for each role that an image opcode may h
 unsigned ir_image_axes(const Instr *instr);
 unsigned ir_image_result_count(const Instr *instr);
 bool ir_needs_helpers(const Instr *instr); /* of a generic instruction */
+bool ir_subgroups_need_helpers(const Shader *shader);
 
 IrOp ir_combine_op(Combine combine);
 uint64_t ir_combine_identity(Combine combine, unsigned bits);

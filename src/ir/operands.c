@@ -88,6 +88,12 @@ bool ir_needs_helpers(const Instr *instr)
     return ir_generic_ops[instr->op].flags & OP_NEEDS_HELPERS;
 }
 
+bool ir_subgroups_need_helpers(const Shader *shader)
+{
+    return shader->keeps_helpers && shader->interface.stage == STAGE_FRAGMENT &&
+           shader->interface.flags & INTERFACE_USES_SUBGROUPS;
+}
+
 IrOp ir_combine_op(Combine combine)
 {
     static const IrOp ops[COMBINE_COMPARE_EXCHANGE + 1] = {

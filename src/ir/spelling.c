@@ -97,6 +97,7 @@ const Field ir_shader_fields[] = {
     {FLOAT_MODE(rounding, 0, 16), .words = rounding_words},
     {FLOAT_MODE(rounding, 1, 32), .words = rounding_words},
     {FLOAT_MODE(rounding, 2, 64), .words = rounding_words},
+    {FIELD(Shader, keeps_helpers), .limit = 1},
     {FIELD(Shader, allocated), .limit = 1},
     {NAMED("lane_units", Shader, file_use[0].used), .count = 1, .limit = MAX_FILE_UNITS},
     {NAMED("wave_units", Shader, file_use[1].used), .count = 1, .limit = MAX_FILE_UNITS},

@@ -129,13 +129,15 @@ void spv_execution_mode(Reader *r)
     case NewerExecutionModeFPFastMathDefault:
         PUSH(r->arena, r->fast_math_defaults, r->at);
         break;
+    case NewerExecutionModeMaximallyReconvergesKHR:
+        r->shader->keeps_helpers = true;
+        break;
     /* What these ask for always holds. */
     case SpvExecutionModeOriginUpperLeft:
     case SpvExecutionModeDepthReplacing:
     case SpvExecutionModeDepthUnchanged:
     case SpvExecutionModeStencilRefReplacingEXT:
     case SpvExecutionModeSubgroupUniformControlFlowKHR:
-    case NewerExecutionModeMaximallyReconvergesKHR:
     case NewerExecutionModeQuadDerivativesKHR:
         break;
     default:
