@@ -34,7 +34,7 @@ static Needs find_needs(Selector *s)
             } else if (instr->op == IR_SYSTEM_VALUE) {
                 needs.system[instr->imm[0]] |= 1 << instr->imm[1];
             } else if (s->shader->interface.stage == STAGE_FRAGMENT) {
-                amd_note_fragment_needs(&needs, instr);
+                amd_note_fragment_needs(s, &needs, instr);
             } else if (instr->op == IR_LOAD_INPUT) {
                 needs.attributes[instr->imm[0]] |= 1 << instr->imm[1];
             }

@@ -61,7 +61,7 @@ static void lower_helpers(Shader *shader)
 {
     if (shader->interface.stage != STAGE_FRAGMENT)
         return;
-    Helpers helpers = {0};
+    Helpers helpers = {.quads = ir_subgroups_need_helpers(shader)};
     bool nested = false, needed = false, writes = false;
     IR_FOR_BLOCKS (block, shader) {
         if (nested && !block->within) {

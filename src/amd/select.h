@@ -176,7 +176,7 @@ void amd_begin_vertex(Selector *s, const Needs *needs);
 void amd_end_vertex(Selector *s);
 
 /* select_fragment.c */
-void amd_note_fragment_needs(Needs *needs, const Instr *instr);
+void amd_note_fragment_needs(const Selector *s, Needs *needs, const Instr *instr);
 void amd_add_fragment_inputs(Selector *s, Needs *needs);
 void amd_begin_fragment(Selector *s, const Needs *needs);
 void amd_select_fragment(Selector *s, Instr *instr);

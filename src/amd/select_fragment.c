@@ -1,7 +1,8 @@
 /* Fragment shaders: their inputs, helper lanes and exports.
  *
  * A shader that takes derivatives runs on whole quads from its start, with the lanes of real pixels in
- * `live`, and goes back to those alone once nothing later needs a helper. Varyings travel as 32 bits. */
+ * `live`, and goes back to those alone once nothing later needs a helper. Under maximal
+ * reconvergence every subgroup operation needs them. Varyings travel as 32 bits. */
 #include "amd/select.h"
 #include "support/formats.h"
 
@@ -16,7 +17,7 @@ static AmdPixelInput barycentric_input(const Instr *instr)
                                                                                : AMD_PS_PERSP_CENTER);
 }
 
-void amd_note_fragment_needs(Needs *needs, const Instr *instr)
+void amd_note_fragment_needs(const Selector *s, Needs *needs, const Instr *instr)
 {
     if (instr->op == IR_BARYCENTRIC) {
         needs->pixel_inputs |= 1 << barycentric_input(instr);
@@ -24,7 +25,8 @@ void amd_note_fragment_needs(Needs *needs, const Instr *instr)
         if (instr->imm[1] == AT_SAMPLE)
             needs->args |= 1 << AMD_ARG_SAMPLES;
     }
-    if (ir_needs_helpers(instr))
+    bool is_subgroup_op = instr->op >= IR_BALLOT && instr->op <= IR_SCAN;
+    if (ir_needs_helpers(instr) || (is_subgroup_op && ir_subgroups_need_helpers(s->shader)))
         needs->last_quad_use = instr;
 }
 
@@ -107,6 +109,9 @@ static void select_demote(Selector *s, const Instr *instr)
         return;
     if (needs_quads_after(s, instr)) {
         s->live = amd_mask_logic(s, AMD_S_ANDN2_B32, s->live, demoted);
+        /* Subgroup operations would show that a quad of helpers had left. */
+        if (ir_subgroups_need_helpers(s->shader))
+            return;
         amd_write_exec(s, AMD_S_WQM_B32, &s->live, 1);
     } else {
         amd_write_exec(s, AMD_S_ANDN2_B32, OPERANDS(s->live.kind == SRC_UNDEF ? exec : s->live, demoted));
@@ -350,6 +355,11 @@ void amd_end_fragment(Selector *s)
     bool has_second = s->shader->interface.slots_written >> SLOT_SECOND_COLOR & 1;
     bool interleaves = has_second && s->chip->gen >= AMD_GFX11;
     put_primitive_id_last(s);
+    if (s->live.kind != SRC_UNDEF && s->shader->interface.flags & INTERFACE_DISCARDS &&
+        ir_subgroups_need_helpers(s->shader)) {
+        amd_write_exec(s, AMD_S_WQM_B32, &s->live, 1);
+        amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
+    }
     if (interleaves)
         interleave_colors(s);
     /* The helpers that the wave was launched with cover no sample, so they may export. */
