@@ -2,7 +2,9 @@
  *
  * Each rule is a probe that is shown the instructions before its subject, nearest first and along every
  * path, until it finds the hazard or something that ends it. A search has a budget, and one that runs out
- * assumes the worst; the cure that follows ends later searches early, so the pass stays linear. */
+ * assumes the worst; the cure that follows ends later searches early, so the pass stays linear. What a
+ * workaround inserts is checked like any other instruction. The hazards' names are LLVM's and those of Mesa's
+ * README-ISA.md. */
 #include "amd/machine.h"
 
 enum { BUDGET = 192, ALL_COUNTERS = 0xffff, LONGEST_WAIT = 5 };
@@ -176,7 +178,7 @@ static void cure_gcn(Shader *shader, Instr *instr)
 
 /* RDNA1. */
 
-/* `stage` notes the counters that have been waited down to zero. */
+/* VMEMtoScalarWriteHazard. `stage` notes the counters that have been waited down to zero. */
 static int probe_memory_reads(Search *search, const Instr *earlier)
 {
     enum { LOADS_DONE = 1, LDS_DONE = 2 };
@@ -190,6 +192,7 @@ static int probe_memory_reads(Search *search, const Instr *earlier)
                                                                                                    : GO_ON;
 }
 
+/* SMEMtoVectorWriteHazard. */
 static int probe_scalar_loads(Search *search, const Instr *earlier)
 {
     if (is_salu(earlier) || !counts_of(search, earlier).lgkm)
@@ -197,6 +200,7 @@ static int probe_scalar_loads(Search *search, const Instr *earlier)
     return unit_of(earlier) == AMD_UNIT_SMEM && feeds(search->subject, earlier, false) ? UNSAFE : GO_ON;
 }
 
+/* VcmpxExecWARHazard. */
 static int probe_exec_reads(Search *search, const Instr *earlier)
 {
     (void)search;
@@ -213,7 +217,7 @@ static int probe_cmpx(Search *search, const Instr *earlier)
     return is_valu(earlier) ? amd_writes_exec(earlier) : GO_ON;
 }
 
-/* `stage` says that a branch has been passed. */
+/* LdsBranchVmemWARHazard. `stage` says that a branch has been passed. */
 static int probe_other_memory(Search *search, const Instr *earlier)
 {
     if (amd_op(earlier) == AMD_S_WAITCNT_VSCNT)
@@ -227,14 +231,17 @@ static int probe_other_memory(Search *search, const Instr *earlier)
     return GO_ON;
 }
 
-static void cure_permlane(Shader *shader, Instr *instr)
+/* VcmpxPermlaneHazard. The move is on the destination, so that no later instruction sees a new write. */
+static bool cure_permlane(Shader *shader, Instr *instr)
 {
     unsigned op = amd_op(instr);
     if ((op != AMD_V_PERMLANEX16_B32 && op != AMD_V_PERMLANE64_B32) ||
         !search_from(shader, instr, probe_cmpx))
-        return;
+        return false;
     Emitter e = amd_emitter(shader, ir_before(instr));
-    amd_place_dest(BUILD(&e, AMD_V_MOV_B32, amd_register(instr->srcs))->dests, amd_register(instr->srcs));
+    Operand dest = register_operand(instr->dests->cls, instr->dests->reg / DWORD_UNITS, 1);
+    amd_place_dest(BUILD(&e, AMD_V_MOV_B32, dest)->dests, dest);
+    return true;
 }
 
 static void cure_rdna1(Shader *shader, Instr *instr)
@@ -260,6 +267,23 @@ static void cure_rdna1(Shader *shader, Instr *instr)
     }
 }
 
+/* RDNA2. */
+
+static int probe_exec_write(Search *search, const Instr *earlier)
+{
+    (void)search;
+    return earlier == earlier->block->last ? GO_ON : is_salu(earlier) && amd_writes_exec(earlier);
+}
+
+/* An NSA image instruction of four words or more can hang right after EXEC stops being zero. */
+static void cure_rdna2(Shader *shader, Instr *instr)
+{
+    enum { ADDRESSES_IN_A_WORD = 4 };
+    if (instr->src_count > AMD_MAX_SRCS + ADDRESSES_IN_A_WORD && amd_info(instr)->format == AMD_FORMAT_MIMG &&
+        search_from(shader, instr, probe_exec_write))
+        amd_insert_control(shader, instr, AMD_S_NOP, 0);
+}
+
 /* RDNA3. Memory instructions and exports wait for every vector result. */
 
 static bool drains_valu(const Instr *instr)
@@ -267,7 +291,7 @@ static bool drains_valu(const Instr *instr)
     return unit_of(instr) >= AMD_UNIT_LDS || waits_on(instr, AMD_DEPCTR_VA_VDST);
 }
 
-/* `stage` counts the transcendental instructions passed. */
+/* VALUTransUseHazard. `stage` counts the transcendental instructions passed. */
 static int probe_trans(Search *search, const Instr *earlier)
 {
     enum { SAFE_VALUS = 6, SAFE_TRANS = 2 };
@@ -280,7 +304,8 @@ static int probe_trans(Search *search, const Instr *earlier)
     return search->passed > SAFE_VALUS || search->stage >= SAFE_TRANS ? SAFE : GO_ON;
 }
 
-/* Looks for a write of one source, before it a scalar write of EXEC, and before that a write of another. */
+/* VALUPartialForwardingHazard. Looks for a write of one source, before it a scalar write of EXEC, and before
+ * that a write of another. */
 static int probe_forwarding(Search *search, const Instr *earlier)
 {
     enum { SEEK_LATER, SEEK_EXEC, SEEK_EARLIER, LATER_WINDOW = 5, WHOLE_WINDOW = 8 };
@@ -306,7 +331,8 @@ static int probe_mask_reads(Search *search, const Instr *earlier)
     return GO_ON;
 }
 
-/* The wait goes before the first reader, unless something waits of itself first. */
+/* VALUMaskWriteHazard. The wait goes before the first reader, unless something waits of itself first. After
+ * an SALU's write, the wait that the reader itself implies comes too late. */
 static void cure_mask_write(Shader *shader, Instr *writer)
 {
     bool by_valu = is_valu(writer);
@@ -321,7 +347,7 @@ static void cure_mask_write(Shader *shader, Instr *writer)
         bool reads = feeds(writer, reader, false);
         if (is_vmem(reader) || unit_of(reader) == AMD_UNIT_SMEM || waits_on(reader, field) ||
             (by_valu ? drains_valu(reader) || (reads && is_salu(reader))
-                     : is_valu(reader) && writes_scalar(reader)))
+                     : !reads && is_valu(reader) && writes_scalar(reader)))
             return;
         if (reads)
             break;
@@ -330,6 +356,7 @@ static void cure_mask_write(Shader *shader, Instr *writer)
         wait_on(shader, reader, field);
 }
 
+/* LdsDirectVMEMHazard. */
 static int probe_vgpr_reads(Search *search, const Instr *earlier)
 {
     if (is_valu(earlier) || waits_on(earlier, AMD_DEPCTR_VM_VSRC))
@@ -346,7 +373,8 @@ static void cure_rdna3(Shader *shader, Instr *instr)
         unsigned vgprs = 0;
         IR_FOR_SRCS (src, instr)
             vgprs += src_is_vgpr(src) ? src->units / DWORD_UNITS : 0;
-        cure_permlane(shader, instr);
+        if (cure_permlane(shader, instr))
+            return; /* a wait for the move may serve this too */
         if ((vgprs && search_from(shader, instr, probe_trans)) ||
             (is_wave64 && vgprs > 1 && search_from(shader, instr, probe_forwarding)))
             wait_on(shader, instr, AMD_DEPCTR_VA_VDST);
@@ -363,11 +391,17 @@ static void cure_hazards(Shader *shader)
 {
     static void (*const cures[])(Shader *, Instr *) = {[AMD_HAZARDS_WAIT_STATES] = cure_gcn,
                                                        [AMD_HAZARDS_RDNA1] = cure_rdna1,
+                                                       [AMD_HAZARDS_RDNA2] = cure_rdna2,
                                                        [AMD_HAZARDS_RDNA3] = cure_rdna3};
     void (*cure)(Shader *, Instr *) = cures[amd_chip(shader)->hazards];
-    for (Block *block = shader->first; cure && block; block = block->next)
-        IR_FOR_INSTRS (instr, block)
+    IR_FOR_BLOCKS (block, shader) {
+        Instr *checked = NULL;
+        for (Instr *instr = block->first; instr; instr = checked ? checked->next : block->first) {
             cure(shader, instr);
+            if (instr->prev == checked)
+                checked = instr;
+        }
+    }
 }
 
 const Pass amd_pass_hazards = {"amd-hazards", cure_hazards, false};

@@ -77,6 +77,20 @@ static bool same_register(const Src *a, const Src *b)
            (a->reg == NO_REGISTER || b->reg == NO_REGISTER ? a->value == b->value : a->reg == b->reg);
 }
 
+/* On these, DPP applies to source 1 (Mesa's README-ISA.md). llvm/llvm-project#216835 exempts gfx11's shifts,
+ * and ACO does not. */
+static bool misplaces_dpp(unsigned op)
+{
+    static const uint16_t reversed[] = {AMD_V_SUBREV_NC_U32, AMD_V_SUBREV_CO_U32, AMD_V_SUBREV_CO_CI_U32,
+                                        AMD_V_SUBREV_U16,    AMD_V_LSHLREV_B32,   AMD_V_LSHRREV_B32,
+                                        AMD_V_ASHRREV_I32,   AMD_V_LSHLREV_B16,   AMD_V_LSHRREV_B16,
+                                        AMD_V_ASHRREV_I16};
+    for (unsigned i = 0; i < COUNT_OF(reversed); i++)
+        if (op == reversed[i])
+            return true;
+    return false;
+}
+
 static Fault check_modifiers(const AmdChip *chip, const Instr *instr, Encoding encoding)
 {
     const AmdOpInfo *info = amd_info(instr);
@@ -101,7 +115,7 @@ static Fault check_modifiers(const AmdChip *chip, const Instr *instr, Encoding e
         bool parts = instr->imm[VALU_HIGH] || instr->imm[VALU_CLAMP] || instr->imm[VALU_OMOD];
         IR_FOR_SRCS (src, instr)
             parts |= (src->mods & MOD_PART) != 0;
-        if (parts || !has_short || !(info->flags & AMD_DPP))
+        if (parts || !has_short || !(info->flags & AMD_DPP) || misplaces_dpp(amd_op(instr)))
             return broken("no DPP form");
     }
     return NO_FAULT;

@@ -108,6 +108,8 @@ const Lowering *amd_lowering(const Shader *shader)
     if (state->lowering)
         return state->lowering;
     const AmdChip *chip = amd_chip(shader);
+    /* Before gfx10.3 the index comes only by a setting that an HSA dispatch packet does not have. */
+    bool lacks_wave_index = shader->options->abi == ABI_HSA && chip->gen < AMD_GFX10_3;
     Lowering *lowering = state->lowering = NEW(&shader->context->arena, Lowering);
     *lowering = (Lowering){
         .coarse_doubles = true,
@@ -115,7 +117,7 @@ const Lowering *amd_lowering(const Shader *shader)
         .uniform_handles = true,
         .one_atomic_per_wave = true,
         .scalar_unit = true,
-        .lacks_system = 1 << SYSTEM_LOCAL_INDEX,
+        .lacks_system = 1 << SYSTEM_LOCAL_INDEX | lacks_wave_index << SYSTEM_WAVE_INDEX,
         .max_select_length = 16,
         .access_bytes = access_bytes,
         .lacks_atomic = lacks_atomic,

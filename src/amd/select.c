@@ -1,5 +1,6 @@
 /* The walk of instruction selection, and the machine operands that generic values become. */
 #include "amd/select.h"
+#include "opt/facts.h"
 
 void amd_refuse(Selector *s, const Instr *instr)
 {
@@ -206,6 +207,16 @@ static void settle_file(Selector *s, Value *value)
         *operand = amd_to_scalar(s, *operand);
 }
 
+/* RDNA issues each half of a wave64's load apart, and another wave may store between them. What is taken to
+ * be uniform must then come from one lane. */
+static bool may_tear(const Selector *s, const Instr *load)
+{
+    if (!s->chip->has_wave32 || s->shader->wave_size == 32 || is_divergent(load->dests) ||
+        facts_is_unchanging(load))
+        return false;
+    return load->spaces != SPACE_SHARED || amd_workgroup_lanes(s->shader) > s->shader->wave_size;
+}
+
 static void select_split(Selector *s, Instr *instr)
 {
     Operand vector = s->values[ir_src(instr, 0)->id];
@@ -363,6 +374,8 @@ static void select_instr(Selector *s, Instr *instr)
         amd_select_bool(s, instr);
     else
         amd_select_alu(s, instr);
+    if ((instr->op == IR_LOAD || instr->op == IR_IMAGE_LOAD) && may_tear(s, instr))
+        amd_define(s, instr, amd_to_scalar(s, s->values[instr->dests->id]));
     if (instr->op == IR_F2U || instr->op == IR_F2S || instr->op == IR_LOAD || instr->op == IR_IMAGE_SIZE)
         settle_file(s, instr->dests);
 }

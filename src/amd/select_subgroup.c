@@ -277,6 +277,9 @@ static Operand select_exchange(Selector *s, const Instr *instr)
         return value;
     if (instr->op == IR_READ_FIRST)
         return amd_to_scalar(s, value);
+    /* The result counts as uniform too, so no lane may get what an inactive one holds. */
+    if (!is_divergent(ir_src(instr, 0)))
+        return value;
     if (instr->op == IR_QUAD_SWIZZLE)
         return amd_move_lanes(s, value, instr->imm[0]);
     Value *lane = ir_src(instr, 1);

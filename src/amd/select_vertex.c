@@ -291,6 +291,9 @@ void amd_begin_vertex(Selector *s, const Needs *needs)
             PUSH(arena, launch->parameters, (AmdParameter){.slot = slot});
     if (launch->parameters.count >= SLOT_LOCATIONS)
         fail(s->shader->context, STATUS_LIMIT, "more than %u vertex outputs", SLOT_LOCATIONS - 1);
+    /* The ring has room for one parameter of the vertex even if there is none (RADV's radv_shader_info.c). */
+    if (s->chip->has_attribute_ring && !launch->parameters.count)
+        PUSH(arena, launch->parameters, (AmdParameter){.slot = 0});
     PUSH(arena, launch->parameters, (AmdParameter){.slot = AMD_SLOT_PRIMITIVE_ID});
     if (launch->ngg)
         hand_on_primitives(s);
@@ -375,7 +378,8 @@ void amd_end_vertex(Selector *s)
         export_positions(s);
     find_ring_index(s);
     for (unsigned i = 0; i + 1 < launch->parameters.count; i++)
-        export_parameter(s, i, s->outputs[launch->parameters.items[i].slot]);
+        if (is_parameter(s, launch->parameters.items[i].slot))
+            export_parameter(s, i, s->outputs[launch->parameters.items[i].slot]);
     wait_for_ring(s);
     if (s->chip->has_attribute_ring)
         export_positions(s);

@@ -60,6 +60,8 @@ RULES = [
     ("gfx1100", "no SDWA form", f"{V0} = v_not_b32 {V0}{{mods=0x20}}", f"{V0} = v_not_b32 {V0}"),
     ("gfx1030", "no DPP form",
      f"{V0} = v_mul_lo_u32 {V0}, {V1} [dpp=0x10b1]", f"{V0} = v_mul_u32_u24 {V0}, {V1} [dpp=4273]"),
+    ("gfx900", "no DPP form",
+     f"{V0} = v_subrev_u16 {V0}, {V1} [dpp=0x10b1]", f"{V0} = v_subrev_f16 {V0}, {V1} [dpp=0x10b1]"),
 ]
 
 LOAD, NOT = f"{V1} = buffer_load_dword {V0}, undef, {BUFFER}, {S0}", f"{V3} = v_not_b32 {V3}"
@@ -81,6 +83,10 @@ HAZARDS = [
      [f"{S2} = s_not_b32 {S2}"]),
     ("gfx1010", "s_waitcnt_depctr", f"{PAIR} = s_mov_b64 {EXEC}", CMPX, [f"{VCC} = v_cmp_eq_u32 {V0}, {V1}"]),
     ("gfx1010", "v_mov_b32", CMPX, f"{V0} = v_permlanex16_b32 {V1}, 0:32, 0:32, undef:32", [NOT]),
+    ("gfx1030", "s_nop", f"{EXEC} = s_mov_b64 {PAIR}",
+     f"{V0} = image_sample_d {V0}, undef, $s@8:8x32, {BUFFER}{f', {V2}' * 5} [dmask=1 dim=1]", [NOT]),
+    ("gfx1100", "s_waitcnt_depctr", f"{V0} = v_cndmask_b32 {V0}, {V1}, {PAIR}\n{PAIR} = s_mov_b64 0:2x32",
+     f"{V0}, {VCC} = v_add_co_ci_u32 {V0}, {V1}, {PAIR}", [LOAD]),
     ("gfx1100", "s_waitcnt_depctr", f"{V0} = v_rcp_f32 {V0}", f"{V1} = v_not_b32 {V0}", [NOT] * 7),
     ("gfx1100", "s_waitcnt_depctr", f"{V0} = v_cndmask_b32 {V0}, {V1}, {PAIR}\n{PAIR} = s_mov_b64 0:2x32",
      f"{VCC} = s_not_b64 {PAIR}", [LOAD]),

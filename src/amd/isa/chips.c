@@ -1,4 +1,5 @@
-/* One row for each chip: its generation's capabilities, then what sets it apart from its siblings. */
+/* One row for each chip: its generation's capabilities, then what sets it apart from its siblings. The
+ * figures are from AMD's ISA manuals, Mesa's ac_gpu_info.c and ACO, and LLVM's AMDGPUUsage. */
 #include "amd/isa/chips.h"
 
 #define GCN                                                                                                  \
@@ -13,9 +14,9 @@
     .has_vscnt = true, .has_fast_fma = true, .has_ngg = true
 
 #define RDNA2                                                                                                \
-    RDNA, .architecture = "RDNA2", .gen = AMD_GFX10_3, .vgpr_file = 512, .vgpr_granule = 8, .max_waves = 16, \
-          .lds_granule = 1024, .scratch_granule = 1024, .flat_offset_bits = 12, .max_nsa = 13,               \
-          .has_sdwa = true, .has_sdwa_scalar = true
+    RDNA, .architecture = "RDNA2", .gen = AMD_GFX10_3, .hazards = AMD_HAZARDS_RDNA2, .vgpr_file = 512,       \
+          .vgpr_granule = 8, .max_waves = 16, .lds_granule = 1024, .scratch_granule = 1024,                  \
+          .flat_offset_bits = 12, .max_nsa = 13, .has_sdwa = true, .has_sdwa_scalar = true
 
 #define RDNA3(file, granule)                                                                                 \
     RDNA, .architecture = "RDNA3", .gen = AMD_GFX11, .hazards = AMD_HAZARDS_RDNA3, .vgpr_file = file,        \

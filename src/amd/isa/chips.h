@@ -10,9 +10,9 @@ typedef enum AmdGen { AMD_GFX8, AMD_GFX9, AMD_GFX10, AMD_GFX10_3, AMD_GFX11, AMD
 /* The families of dependencies that the hardware does not interlock; docs/amd-simulator.md lists the rules.
  */
 typedef enum AmdHazards {
-    AMD_HAZARDS_NONE,
     AMD_HAZARDS_WAIT_STATES,
     AMD_HAZARDS_RDNA1,
+    AMD_HAZARDS_RDNA2,
     AMD_HAZARDS_RDNA3,
 } AmdHazards;
 

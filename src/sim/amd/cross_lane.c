@@ -1,6 +1,28 @@
 /* Instructions that move whole words between lanes or between registers. */
 #include "sim/amd/wave.h"
 
+/* No manual says so: see "DPP with integer subrev and shifts" in Mesa's README-ISA.md, and for the
+ * generations llvm/llvm-project#216835. */
+unsigned amdsim_dpp_operand(const Wave *wave, const AmdInstr *instr)
+{
+    switch (instr->op) {
+    case AMD_V_SUBREV_NC_U32:
+    case AMD_V_SUBREV_CO_U32:
+    case AMD_V_SUBREV_CO_CI_U32:
+    case AMD_V_SUBREV_U16:
+        return 1;
+    case AMD_V_LSHLREV_B32:
+    case AMD_V_LSHRREV_B32:
+    case AMD_V_ASHRREV_I32:
+    case AMD_V_LSHLREV_B16:
+    case AMD_V_LSHRREV_B16:
+    case AMD_V_ASHRREV_I16:
+        return wave->chip->gen < AMD_GFX11;
+    default:
+        return 0;
+    }
+}
+
 int amdsim_dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane)
 {
     unsigned control = instr->dpp, amount = control & 15, row = lane & ~15u, column = lane & 15;

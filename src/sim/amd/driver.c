@@ -344,7 +344,7 @@ void amdsim_give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value)
 
 static void start_compute_wave(Wave *wave, const uint32_t id[3])
 {
-    enum { ID_BITS = 10, ORDERED_ID = 6, WAVE_ID = 20, FIRST_WAVE = 31 };
+    enum { ID_BITS = 10, ORDERED_ID = 6, ORDERED_ID_BITS = 11, WAVE_ID = 20, FIRST_WAVE = 31 };
     const Machine *machine = wave->machine;
     const AmdResources *resources = &machine->code->resources;
     const Interface *interface = &machine->code->object.interface;
@@ -359,6 +359,9 @@ static void start_compute_wave(Wave *wave, const uint32_t id[3])
             amdsim_give_sgpr(wave, &next, id[i]);
     if (resources->workgroup_info)
         amdsim_give_sgpr(wave, &next, machine->wave_count | index | (uint32_t)!wave->index << FIRST_WAVE);
+    /* The ordered-append term is the wave's index only by a setting that a dispatch packet does not have. */
+    if (resources->workgroup_info && machine->code->object.launch.abi == AMD_ABI_HSA)
+        wave->sgprs[next - 1].undefined = (uint32_t)low_mask(ORDERED_ID_BITS) << ORDERED_ID;
     amdsim_give_scratch_offset(wave, next);
     for (unsigned lane = 0; lane < count; lane++) {
         uint32_t flat = first + lane,

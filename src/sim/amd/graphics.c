@@ -12,11 +12,16 @@ struct Graphics {
     uint32_t primitives;
     uint32_t exported; /* a bit for each target below the parameters */
     bool allocated, finished;
+    bool delivered_ids; /* the primitive IDs are where a fragment shader would read them */
     uint64_t surviving;
 };
 
 /* Stands for the hardware's primitive mask and LDS offset, which a shader only hands on to M0. */
 enum { PRIMITIVE_MASK = 0x1c0 };
+
+/* The rasterizer numbers the primitives, so a vertex wave is given stand-ins. If it does not hand them on,
+ * its vertices are marked, in a slot that only fragments use. */
+enum { FIRST_PRIMITIVE_ID = 0x1d00, SLOT_LOST_ID = SLOT_DEPTH };
 
 static const AmdLaunch *launch_of(const Wave *wave)
 {
@@ -52,7 +57,7 @@ static void start_primitive_wave(Wave *wave)
         wave->sgprs[RING_OFFSET] = defined(ATTRIBUTE_RING_START / RING_UNIT);
     for (unsigned lane = 0; lane < primitives; lane++) {
         amdsim_give_vgpr(wave, 0, lane, connectivity(graphics, lane));
-        amdsim_give_vgpr(wave, PRIMITIVE_ID, lane, lane);
+        amdsim_give_vgpr(wave, PRIMITIVE_ID, lane, FIRST_PRIMITIVE_ID + lane);
     }
     /* The shader must work out EXEC for itself. */
     amdsim_write_scalar(wave, AMD_EXEC, AMD_TYPE_S64, (Bits){1, 0});
@@ -73,21 +78,31 @@ static void start_legacy_wave(Wave *wave)
     amdsim_give_scratch_offset(wave, next);
 }
 
-static void read_attribute_ring(Wave *wave, VertexBatch *batch)
+static const uint8_t *ring_entry(const Wave *wave, unsigned lane, unsigned index, unsigned count)
+{
+    const unsigned group = ATTRIBUTE_RING_GROUP, bytes = 4 * sizeof(uint32_t);
+    uint64_t offset = ATTRIBUTE_RING_START + ((lane / group * count + index) * group + lane % group) * bytes;
+    return device_bytes(wave->machine->device, wave->machine->ring_address + offset, bytes);
+}
+
+/* The hardware counts at least one parameter of the vertex before the primitive's (RADV's
+ * radv_shader_info.c). */
+static void read_attribute_ring(const Wave *wave, Graphics *graphics)
 {
     const AmdLaunch *launch = launch_of(wave);
-    const unsigned group = ATTRIBUTE_RING_GROUP, bytes = sizeof(batch->outputs->slots[0]);
-    for (unsigned lane = 0; lane < batch->count; lane++) {
-        for (unsigned i = 0; i < launch->parameters.count; i++) {
-            uint64_t offset = ATTRIBUTE_RING_START +
-                              ((lane / group * launch->parameters.count + i) * group + lane % group) * bytes;
-            uint32_t slot = launch->parameters.items[i].slot;
-            if (slot < SLOT_COUNT)
-                memcpy(batch->outputs[lane].slots[slot],
-                       device_bytes(wave->machine->device, wave->machine->ring_address + offset, bytes),
-                       bytes);
-        }
+    VertexBatch *batch = graphics->vertices;
+    bool has_id = launch->parameters.count && LAST(launch->parameters).slot == AMD_SLOT_PRIMITIVE_ID;
+    unsigned count = MAX(launch->parameters.count - has_id, 1) + has_id;
+    for (unsigned i = 0; i < launch->parameters.count; i++) {
+        uint32_t slot = launch->parameters.items[i].slot;
+        for (unsigned lane = 0; slot < SLOT_COUNT && lane < batch->count; lane++)
+            memcpy(batch->outputs[lane].slots[slot], ring_entry(wave, lane, i, count),
+                   sizeof(batch->outputs->slots[0]));
     }
+    graphics->delivered_ids = has_id;
+    for (unsigned lane = 0; has_id && lane < graphics->primitives; lane++)
+        graphics->delivered_ids &=
+            get_bytes(ring_entry(wave, lane, count - 1, count), 4) == FIRST_PRIMITIVE_ID + lane;
 }
 
 static unsigned position_count(const AmdLaunch *launch)
@@ -134,7 +149,7 @@ static void run_vertex_wave(Machine *machine, VertexBatch *batch)
     for (unsigned lane = 0; lane < batch->count; lane++) {
         amdsim_give_vgpr(wave, first, lane, batch->indices[lane] - machine->launch->base_vertex);
         if (!launch->ngg && machine->code->resources.primitive_id)
-            amdsim_give_vgpr(wave, PRIMITIVE_ID, lane, lane / 3);
+            amdsim_give_vgpr(wave, PRIMITIVE_ID, lane, FIRST_PRIMITIVE_ID + lane / 3);
         if (machine->code->resources.instance_id)
             amdsim_give_vgpr(wave, first + (wave->chip->gen >= AMD_GFX10 ? 3 : 1), lane,
                              batch->instance - machine->launch->base_instance);
@@ -147,7 +162,9 @@ static void run_vertex_wave(Machine *machine, VertexBatch *batch)
     require(wave, !launch->ngg || graphics.exported >> AMD_EXP_PRIM & 1,
             "the wave ends without exporting its primitives");
     if (wave->chip->has_attribute_ring)
-        read_attribute_ring(wave, batch);
+        read_attribute_ring(wave, &graphics);
+    for (unsigned lane = 0; !graphics.delivered_ids && lane < batch->count; lane++)
+        batch->outputs[lane].slots[SLOT_LOST_ID][0] = f32_to_bits(1);
 }
 
 /* A shader that numbers its captures by vertex ID needs a draw for each run of consecutive indices. */
@@ -292,6 +309,8 @@ static void read_parameter(const Wave *wave, uint32_t values[3])
             "M0 does not hold the primitive mask");
     const Primitive *primitive = graphics->fragments->primitive;
     AmdParameter parameter = launch_of(wave)->parameters.items[instr->attribute];
+    require(wave, parameter.slot != AMD_SLOT_PRIMITIVE_ID || !primitive->vertices[0]->slots[SLOT_LOST_ID][0],
+            "the vertex shader did not put the primitive ID where the hardware reads it");
     unsigned bits = parameter.fp16 ? 16 : 32;
     values[0] = parameter.slot < SLOT_COUNT ? primitive->vertices[0]->slots[parameter.slot][instr->channel]
                 : parameter.slot == AMD_SLOT_PRIMITIVE_ID ? primitive->id
@@ -423,6 +442,17 @@ static void export_position(const Wave *wave, unsigned lane, unsigned index, Out
             !index && writes_position ? exported_value(wave, lane, i) : exported(wave, lane, i).value;
 }
 
+/* From gfx10.3 a primitive shader exports the ID from the primitive's lane, and others from its first
+ * vertex's. */
+static bool exports_primitive_ids(const Wave *wave, const Graphics *graphics)
+{
+    unsigned stride = launch_of(wave)->ngg && wave->chip->gen >= AMD_GFX10_3 ? 1 : 3;
+    for (unsigned i = 0; i < divide_up(graphics->vertices->count, 3); i++)
+        if (!(wave->exec >> i * stride & 1) || exported_value(wave, i * stride, 0) != FIRST_PRIMITIVE_ID + i)
+            return false;
+    return true;
+}
+
 static void export_from_vertices(Wave *wave, Graphics *graphics)
 {
     const AmdInstr *instr = &wave->step->instr;
@@ -454,8 +484,8 @@ static void export_from_vertices(Wave *wave, Graphics *graphics)
     require(wave, parameter < launch->parameters.count && !wave->chip->has_attribute_ring,
             "the launch state has no such export");
     uint32_t slot = launch->parameters.items[parameter].slot;
-    FOR_LANES (lane, slot == AMD_SLOT_PRIMITIVE_ID ? wave->exec : 0)
-        amdsim_require_defined(wave, word_bits(exported(wave, lane, 0)), "the primitive ID exported");
+    if (slot == AMD_SLOT_PRIMITIVE_ID)
+        graphics->delivered_ids = exports_primitive_ids(wave, graphics);
     FOR_LANES (lane, slot < SLOT_COUNT ? wave->exec & low_mask(batch->count) : 0)
         for (unsigned i = 0; i < 4; i++)
             if (instr->enable >> i & 1)

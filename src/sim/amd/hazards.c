@@ -81,7 +81,9 @@ static void check_wait_states(Wave *wave, const Step *step)
     FOR_READS (code, step) {
         forbid(wave, is_vector_memory(step) && code < AMD_VGPR && within(h, h->valu_wrote[code], 5),
                "vector memory needs 5 wait states after a VALU write of its SGPR");
-        forbid(wave, dpp && code == instr->src[0] && within(h, h->valu_wrote[code], 2),
+        forbid(wave,
+               dpp && code == instr->src[amdsim_dpp_operand(wave, instr)] &&
+                   within(h, h->valu_wrote[code], 2),
                "DPP needs 2 wait states after a VALU write of its VGPR");
         forbid(wave,
                (instr->op == AMD_V_READLANE_B32 || instr->op == AMD_V_WRITELANE_B32) &&
@@ -205,6 +207,17 @@ static void check_rdna1(Wave *wave, const Step *step)
     forbid(wave, instr->op == AMD_S_INST_PREFETCH, "s_inst_prefetch can hang this chip");
 }
 
+static void check_rdna2(Wave *wave, const Step *step)
+{
+    enum { LONG_NSA_BYTES = 16 };
+    const Step *previous = wave->previous;
+    forbid(wave,
+           step->instr.nsa_count && step->bytes >= LONG_NSA_BYTES && previous &&
+               previous->info->unit == AMD_UNIT_SALU &&
+               meet(scalars_of(previous->writes, previous->write_count), exec_set),
+           "more than 5 scattered image addresses right after an SALU write of EXEC");
+}
+
 /* The fields of s_waitcnt_depctr that an instruction waits on, whether it names them or not. */
 static unsigned implied_depctr(const Step *step, ScalarSet reads, ScalarSet writes)
 {
@@ -243,15 +256,17 @@ static void check_mask_writes(Wave *wave, const Step *step, ScalarSet reads, Sca
 {
     Hazards *h = &wave->hazards;
     bool valu = amd_is_valu(step->instr.op), salu = step->info->unit == AMD_UNIT_SALU;
+    remove_all(&reads, exec_set);
+    /* The wait that the reader itself implies is not enough for an SALU's write (ACO in Mesa 26). */
+    forbid(wave, (valu || salu) && meet(reads, h->mask_written_by_salu),
+           "a rewritten lane mask is read with no s_waitcnt_depctr");
     if (waited & AMD_DEPCTR_SA_SDST)
         h->mask_written_by_salu = no_scalars;
     if (waited & (AMD_DEPCTR_VA_VCC | AMD_DEPCTR_VA_VDST))
         remove_all(&h->mask_written_by_valu, vcc_set);
     if (waited & (AMD_DEPCTR_VA_SDST | AMD_DEPCTR_VA_VDST))
         h->mask_written_by_valu = (ScalarSet){{0, h->mask_written_by_valu.words[1] & vcc_set.words[1]}};
-    remove_all(&reads, exec_set);
-    forbid(wave,
-           (valu || salu) && (meet(reads, h->mask_written_by_salu) || meet(reads, h->mask_written_by_valu)),
+    forbid(wave, (valu || salu) && meet(reads, h->mask_written_by_valu),
            "a rewritten lane mask is read with no s_waitcnt_depctr");
     if (valu && meet(reads, every_scalar))
         h->read_as_mask = no_scalars;
@@ -387,11 +402,11 @@ void amdsim_check_hazards(Wave *wave)
     static void (*const families[])(Wave *, const Step *) = {
         [AMD_HAZARDS_WAIT_STATES] = check_wait_states,
         [AMD_HAZARDS_RDNA1] = check_rdna1,
+        [AMD_HAZARDS_RDNA2] = check_rdna2,
         [AMD_HAZARDS_RDNA3] = check_rdna3,
     };
     forbid(wave, wave->step->instr.nsa_count >= MAX(wave->chip->max_nsa, 1),
            "too many scattered image addresses");
-    if (families[wave->chip->hazards])
-        families[wave->chip->hazards](wave, wave->step);
+    families[wave->chip->hazards](wave, wave->step);
     check_clause(wave, wave->step);
 }

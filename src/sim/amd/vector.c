@@ -34,10 +34,12 @@ static bool is_pair(AmdType type)
     return type == AMD_TYPE_I16X2 || type == AMD_TYPE_F16X2;
 }
 
-static void fetch_through_dpp(Pass *pass, Lanes *out)
+static void fetch_through_dpp(Pass *pass, unsigned code, Lanes *out)
 {
     const AmdInstr *instr = pass->instr;
-    const Word *words = vgpr(pass->wave, instr->src[0]);
+    if (!amd_is_vgpr(code))
+        amdsim_fault(pass->wave, FAULT_CODE, "DPP applies to a source that is not a VGPR");
+    const Word *words = vgpr(pass->wave, code);
     for (unsigned lane = 0; lane < pass->count; lane++) {
         int from = amdsim_dpp_source(pass->wave, instr, lane);
         bool valid = from >= 0 && (instr->fetch_inactive || pass->wave->exec >> from & 1);
@@ -53,8 +55,9 @@ static void fetch(Pass *pass, unsigned index, AmdType type, Lanes *out)
 {
     const AmdInstr *instr = pass->instr;
     unsigned code = instr->src[index];
-    if (!index && (instr->extension == AMD_EXT_DPP || instr->extension == AMD_EXT_DPP8)) {
-        fetch_through_dpp(pass, out);
+    bool has_dpp = instr->extension == AMD_EXT_DPP || instr->extension == AMD_EXT_DPP8;
+    if (has_dpp && index == amdsim_dpp_operand(pass->wave, instr)) {
+        fetch_through_dpp(pass, code, out);
     } else if (amd_is_vgpr(code)) {
         const Word *low = vgpr(pass->wave, code);
         for (unsigned lane = 0; lane < pass->count; lane++) {

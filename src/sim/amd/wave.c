@@ -7,6 +7,8 @@
 /* Short enough that a wave which spins on another's store does not use up the step limit. */
 enum { STEPS_PER_TURN = 2048 };
 
+#define LOW_HALF UINT64_C(0xffffffff)
+
 const char *amdsim_describe(const Wave *wave, const Step *step)
 {
     Buffer text = {.arena = &wave->machine->device->context->scratch};
@@ -116,7 +118,36 @@ static void mirror_shared_vgprs(Wave *wave)
             vgpr(wave, written->first + i)[lane ^ 32] = vgpr(wave, written->first + i)[lane];
 }
 
-static void run_step(Wave *wave)
+/* RDNA issues each half of a wave64's load apart (RDNA3 manual, "Wave32 and Wave64"), so another wave's store
+ * may come between them. That is played out where it can mislead: all lanes read one address that waves
+ * share. */
+static bool may_tear(const Wave *wave)
+{
+    const Step *step = wave->step;
+    bool is_shared =
+        step->info->format == AMD_FORMAT_DS || (step->info->unit == AMD_UNIT_VMEM && step->instr.glc);
+    if (!is_shared || (step->info->flags & (AMD_LOADS | AMD_STORES)) != AMD_LOADS ||
+        !wave->chip->has_wave32 || wave->machine->wave_count == 1 || !(wave->exec & LOW_HALF) ||
+        !(wave->exec & ~LOW_HALF))
+        return false;
+    if (step->instr.src[0] == AMD_OFF)
+        return true;
+    const Word *addresses = vgpr(wave, step->instr.src[0]);
+    FOR_LANES (lane, wave->exec)
+        if (addresses[lane].value != addresses[lowest_bit(wave->exec)].value)
+            return false;
+    return true;
+}
+
+static void execute_lanes(Wave *wave, uint64_t lanes)
+{
+    uint64_t exec = wave->exec;
+    wave->exec &= lanes;
+    wave->step->execute(wave);
+    wave->exec = exec;
+}
+
+static void start_step(Wave *wave)
 {
     wave->previous = wave->step;
     const Step *step = wave->step = amdsim_fetch_step(wave);
@@ -129,7 +160,20 @@ static void run_step(Wave *wave)
     device_step(wave->machine->device);
     amdsim_check_waits(wave);
     amdsim_check_hazards(wave);
-    step->execute(wave);
+}
+
+static void run_step(Wave *wave)
+{
+    if (wave->is_between_halves) {
+        wave->is_between_halves = false;
+        execute_lanes(wave, ~LOW_HALF);
+    } else {
+        start_step(wave);
+        wave->is_between_halves = may_tear(wave);
+        execute_lanes(wave, wave->is_between_halves ? LOW_HALF : UINT64_MAX);
+        if (wave->is_between_halves)
+            return;
+    }
     amdsim_issue_operation(wave);
     amdsim_time_step(wave);
     if (wave->machine->code->resources.shared_vgprs)
@@ -164,8 +208,11 @@ void amdsim_run_waves(Machine *machine)
     do {
         running = false;
         for (Wave *wave = machine->waves; wave < machine->waves + machine->wave_count; wave++) {
-            for (unsigned i = 0; i < STEPS_PER_TURN && wave->state == WAVE_RUNNING; i++)
+            for (unsigned i = 0; i < STEPS_PER_TURN && wave->state == WAVE_RUNNING; i++) {
                 run_step(wave);
+                if (wave->is_between_halves)
+                    break;
+            }
             running |= wave->state == WAVE_RUNNING;
         }
     } while (running || release_barrier(machine));

@@ -127,7 +127,8 @@ struct Wave {
     WaveState state;
     uint32_t pc;
     const Step *step, *previous;
-    uint64_t exec; /* as the current instruction found it */
+    uint64_t exec;          /* as the current instruction found it */
+    bool is_between_halves; /* of a load */
     uint32_t mode;
     Word scc;
     Word sgprs[SCALAR_REGISTERS], flat_scratch[2];
@@ -279,7 +280,8 @@ void amdsim_execute_interpolation(Wave *wave);
 void amdsim_execute_export(Wave *wave);
 void amdsim_send_message(Wave *wave);
 
-/* cross_lane.c: the lane whose value DPP gives to `lane`, or -1. */
+/* cross_lane.c: the source that DPP applies to, and the lane whose value it gives to `lane`, or -1. */
+unsigned amdsim_dpp_operand(const Wave *wave, const AmdInstr *instr);
 int amdsim_dpp_source(const Wave *wave, const AmdInstr *instr, unsigned lane);
 
 /* access.c */
