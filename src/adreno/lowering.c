@@ -71,7 +71,7 @@ static Value *gradient_lod(Rebuild *r, const Instr *sample)
     for (unsigned i = 0; i < 2 * axes; i++) {
         Value *texels = ir_op2(b, IR_FMUL, role_value(r, sample, ROLE_DDX + i % 2, i / 2),
                                ir_convert(b, IR_U2F, 32, ir_extract(b, size, i / 2)));
-        squares[i % 2] = ir_op3(b, IR_FFMA, texels, texels, squares[i % 2]);
+        squares[i % 2] = ir_op3(b, IR_FMAD, texels, texels, squares[i % 2]);
     }
     return ir_op2(b, IR_FMUL, ir_op1(b, IR_FLOG2, ir_op2(b, IR_FMAX, squares[0], squares[1])),
                   ir_float(b, 32, 0.5));
@@ -155,9 +155,9 @@ static void pad_byte_buffers(Shader *shader)
 
 void adreno_describe_lowering(Shader *shader, Lowering *lowering)
 {
-    static const IrOp lacking[] = {IR_UMUL_HIGH,  IR_SMUL_HIGH, IR_UBFE,        IR_SBFE,
-                                   IR_BIT_SELECT, IR_FDIV,      IR_FFRACT,      IR_FSIN_TURNS,
-                                   IR_FCOS_TURNS, IR_LDEXP,     IR_FREXP_FRACT, IR_FREXP_EXP};
+    static const IrOp lacking[] = {IR_UMUL_HIGH,   IR_SMUL_HIGH, IR_UBFE,       IR_SBFE,       IR_BIT_SELECT,
+                                   IR_FDIV,        IR_FFRACT,    IR_FSIN_TURNS, IR_FCOS_TURNS, IR_LDEXP,
+                                   IR_FREXP_FRACT, IR_FREXP_EXP, IR_FFMA,       IR_FMAD};
     const AdrenoChip *chip = adreno_chip(shader);
     if (chip->has_storage_16bit)
         pad_byte_buffers(shader);

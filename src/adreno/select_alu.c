@@ -118,13 +118,14 @@ static bool only_added(const Value *product)
         const Instr *user = use->user;
         if (user->op == IR_FNEG && ir_has_one_use(user->dests))
             user = user->dests->uses->user;
-        if (user->op != IR_FADD || user->flags & INSTR_EXACT || ++uses > MAX_USES ||
+        if (user->op != IR_FADD || ++uses > MAX_USES ||
             user->block->loop_depth != product->def->block->loop_depth)
             return false;
     }
     return true;
 }
 
+/* mad rounds its product, so it serves exact code too (Mesa's ir3_nir_opt_algebraic_late.py). */
 static Operand fuse_float_sum(Selector *s, const Instr *sum)
 {
     const Instr *best = NULL;
@@ -132,15 +133,15 @@ static Operand fuse_float_sum(Selector *s, const Instr *sum)
     for (unsigned i = 0; i < 2; i++) {
         const Value *term = ir_src(sum, i);
         const Instr *product = made_by(s, made_by(s, term, IR_FNEG) ? ir_src(term->def, 0) : term, IR_FMUL);
-        if (!product || product->flags & INSTR_EXACT || !only_added(product->dests) ||
-            ir_src(product, 0)->def->op == IR_FABS || ir_src(product, 1)->def->op == IR_FABS)
+        if (!product || !only_added(product->dests) || ir_src(product, 0)->def->op == IR_FABS ||
+            ir_src(product, 1)->def->op == IR_FABS)
             continue;
         if (!best || ir_has_one_use(product->dests)) {
             best = product;
             side = i;
         }
     }
-    if (!best || sum->flags & INSTR_EXACT)
+    if (!best)
         return ABSENT;
     return mad(s, best, ir_src(sum, side) == best->dests ? 0 : MOD_NEG,
                float_operand(s, ir_src(sum, 1 - side), 0));
@@ -448,8 +449,6 @@ static Operand select_special(Selector *s, const Instr *instr)
         return select_dot(s, instr);
     case IR_FADD:
         return fuse_float_sum(s, instr);
-    case IR_FFMA:
-        return mad(s, instr, 0, float_operand(s, ir_src(instr, 2), 0));
     case IR_FNEG:
     case IR_FABS:
         return select_negation(s, instr);

@@ -85,8 +85,9 @@ static const struct {
 
 static const uint8_t native_int64[] = {IR_IADD, IR_ISUB, IR_SHL, IR_USHR, IR_SSHR, IR_IEQ,
                                        IR_INE,  IR_ULT,  IR_UGE, IR_SLT,  IR_SGE};
-static const uint8_t native_pairs[] = {IR_IADD, IR_ISUB, IR_IMUL, IR_AND,  IR_OR,   IR_XOR,  IR_NOT, IR_FADD,
-                                       IR_FMUL, IR_FFMA, IR_FNEG, IR_FABS, IR_FSAT, IR_FMIN, IR_FMAX};
+static const uint8_t native_pairs[] = {IR_IADD, IR_ISUB, IR_IMUL, IR_AND,  IR_OR,   IR_XOR,
+                                       IR_NOT,  IR_FADD, IR_FMUL, IR_FFMA, IR_FMAD, IR_FNEG,
+                                       IR_FABS, IR_FSAT, IR_FMIN, IR_FMAX};
 
 static void describe_arithmetic(const AmdChip *chip, Lowering *lowering)
 {

@@ -13,6 +13,7 @@ static const struct FloatRow {
     [IR_FADD] = {ALL_WIDTHS(ADD), AMD_V_PK_ADD_F16},
     [IR_FMUL] = {ALL_WIDTHS(MUL), AMD_V_PK_MUL_F16},
     [IR_FFMA] = {ALL_WIDTHS(FMA), AMD_V_PK_FMA_F16},
+    [IR_FMAD] = {ALL_WIDTHS(FMA), AMD_V_PK_FMA_F16},
     [IR_FMIN] = {ALL_WIDTHS(MIN), AMD_V_PK_MIN_F16},
     [IR_FMAX] = {ALL_WIDTHS(MAX), AMD_V_PK_MAX_F16},
     [IR_FSAT] = {ALL_WIDTHS(MAX), AMD_V_PK_MAX_F16},
@@ -238,7 +239,8 @@ static Operand select_float(Selector *s, const Instr *instr)
     const struct FloatRow *row = &float_rows[instr->op];
     Type type = ir_src(instr, 0)->type;
     AmdOp op = type.count > 1 ? row->packed : row->ops[type.bits / 32];
-    if (op == AMD_V_FMA_F32 && !(instr->flags & INSTR_EXACT) && amd_prefers_mad(s->shader))
+    if (op == AMD_V_FMA_F32 && instr->op == IR_FMAD && !(instr->flags & INSTR_EXACT) &&
+        amd_prefers_mad(s->shader))
         op = AMD_V_MAD_F32;
     if (!chip_has(s, op))
         amd_refuse(s, instr);

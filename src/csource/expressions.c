@@ -49,6 +49,7 @@ static const char *const TEMPLATES[IR_OP_COUNT] = {
     [IR_FADD] = "$0 + $1",
     [IR_FMUL] = "$0 * $1",
     [IR_FFMA] = "fmaF($0, $1, $2)",
+    [IR_FMAD] = "fmaF($0, $1, $2)",
     [IR_FDIV] = "sh_divF($0, $1)",
     [IR_FNEG] = "-$0",
     [IR_FABS] = "fabsF($0)",

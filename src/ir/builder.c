@@ -231,7 +231,7 @@ static bool comes_after(const Value *x, const Value *y)
 static bool folds_as_it_runs(const Shader *shader, IrOp op, Type type, unsigned src_bits,
                              const uint64_t srcs[3], uint64_t result)
 {
-    if (op == IR_FFMA || op == IR_FDIV || (op >= IR_FFRACT && op <= IR_FCOS_TURNS))
+    if (op == IR_FMAD || op == IR_FDIV || (op >= IR_FFRACT && op <= IR_FCOS_TURNS))
         return false;
     /* Until the target has been prepared, it is not known whether it flushes denormals. */
     if (!shader->target || shader->lowering)
@@ -256,6 +256,8 @@ Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
         constant &= ir_is_const(operands[i]) || (ir_is_undef(operands[i]) && op != IR_SELECT);
     }
     Shader *shader = b->shader;
+    /* A precise fma() must round as the others in its shader do, which the target decides. */
+    constant &= op != IR_FMAD || !(b->flags & INSTR_EXACT);
     if (shader->simplify && constant) {
         uint64_t bits[3] = {0};
         for (unsigned i = 0; i < count; i++)

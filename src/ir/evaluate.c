@@ -206,7 +206,8 @@ static Real evaluate_real(IrOp op, unsigned bits, double a, double b, double c)
     switch (op) {
     case IR_FADD:        return add_reals(a, b);
     case IR_FMUL:        return multiply_add(a, b, -0.0, bits);
-    case IR_FFMA:        return multiply_add(a, b, c, bits);
+    case IR_FFMA:
+    case IR_FMAD:        return multiply_add(a, b, c, bits);
     case IR_FDIV:        return exactly(a / b);
     case IR_FSAT:        return exactly(a > 1 ? 1 : a > 0 ? a : 0);
     case IR_FMIN:        return exactly(minimum(a, b));
@@ -267,8 +268,8 @@ static uint64_t evaluate_float(IrOp op, unsigned bits, unsigned src_bits, const 
         mode.rounding = op == IR_F2F_RTE ? ROUND_EVEN : ROUND_ZERO;
         return round_real(exactly(a), bits, mode);
     default:
-        return round_real(evaluate_real(op, bits, a, b, op == IR_FFMA ? operand(srcs[2], bits, modes) : 0),
-                          bits, mode);
+        return round_real(evaluate_real(op, bits, a, b, srcs[2] ? operand(srcs[2], bits, modes) : 0), bits,
+                          mode);
     }
 }
 
@@ -283,7 +284,8 @@ static uint64_t evaluate_scalar(IrOp op, unsigned bits, unsigned src_bits, const
         result = round_real(from_integer(negative ? 0 - (uint64_t)value : srcs[0], negative), bits,
                             modes[bits / 32]);
     } else if (signature[2] == 'f' && op != IR_FNEG && op != IR_FABS) {
-        uint64_t operands[3] = {srcs[0], signature[3] ? srcs[1] : 0, op == IR_FFMA ? srcs[2] : 0};
+        uint64_t operands[3] = {srcs[0], signature[3] ? srcs[1] : 0,
+                                signature[3] && signature[4] ? srcs[2] : 0};
         result = evaluate_float(op, bits, src_bits, operands, modes);
     } else {
         result = evaluate_integer(op, src_bits, srcs[0], signature[3] ? srcs[1] : 0,

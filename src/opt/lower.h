@@ -15,6 +15,9 @@ Value *lower_approximation(Rebuild *r, const Instr *instr);
 /* lower_division.c: udiv or urem, of 32 or 64 bits. */
 Value *lower_division(Builder *b, IrOp op, Value *dividend, Value *divisor);
 
+/* lower_fma.c: ffma, of 16 or 32 bits. */
+Value *lower_fma(Builder *b, Value *const *srcs);
+
 /* unroll.c */
 
 typedef struct Unroller Unroller;

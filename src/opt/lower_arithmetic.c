@@ -52,6 +52,7 @@ static const uint8_t extensions[IR_OP_COUNT] = {
     [IR_SSHR] = EXTEND_SIGN,       [IR_SLT] = EXTEND_SIGN,        [IR_SGE] = EXTEND_SIGN,
     [IR_UMUL_HIGH] = EXTEND_NEVER, [IR_SMUL_HIGH] = EXTEND_NEVER, [IR_UADD_SAT] = EXTEND_NEVER,
     [IR_SADD_SAT] = EXTEND_NEVER,  [IR_FFRACT] = EXTEND_NEVER,    [IR_FDIV] = EXTEND_NEVER,
+    [IR_FFMA] = EXTEND_NEVER,      [IR_FMAD] = EXTEND_NEVER,      [IR_LDEXP] = EXTEND_NEVER,
 };
 
 static Value *extend(Builder *b, IrOp op, Value *x)
@@ -70,7 +71,7 @@ static Value *widen(Builder *b, IrOp op, unsigned bits, Value *const *srcs)
     for (unsigned i = 0; signature[2 + i]; i++) {
         char letter = signature[2 + i];
         wide[i] = letter == 'b' || letter == 'w' ? srcs[i] : extend(b, op, srcs[i]);
-        if (letter == 'w' && op != IR_LDEXP)
+        if (letter == 'w')
             wide[i] = ir_op_imm(b, IR_AND, srcs[i], bits - 1);
     }
     Value *result = ir_op3(b, op, wide[0], wide[1], wide[2]);
@@ -86,6 +87,11 @@ static Value *replace(Builder *b, IrOp op, Type type, Value *const *srcs, bool c
         return widen(b, op, bits, srcs);
     if (op == IR_UDIV || op == IR_UREM)
         return lower_division(b, op, srcs[0], srcs[1]);
+    /* These have one right answer, which a rewrite of their steps would lose. */
+    if (op == IR_FFMA || (op >= IR_LDEXP && op <= IR_FREXP_EXP))
+        b->flags |= INSTR_EXACT | INSTR_KEEP_SPECIAL;
+    if (op == IR_FFMA && bits < 64)
+        return lower_fma(b, srcs);
     Value *result = matchers[op] ? matchers[op](b, type.bits, srcs) : NULL;
     if (!result)
         fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no %u-bit %s", MAX(bits, type.bits),

@@ -68,7 +68,7 @@ static Value *rough_float(Builder *b, Value *x)
     if (x->type.bits == 32)
         return low;
     Value *scale = ir_float(b, 32, 0x1p32);
-    return ir_op3(b, IR_FFMA, ir_convert(b, IR_U2F, 32, ir_op1(b, IR_HIGH, x)), scale, low);
+    return ir_op3(b, IR_FMAD, ir_convert(b, IR_U2F, 32, ir_op1(b, IR_HIGH, x)), scale, low);
 }
 
 static Value *float_inverse(Builder *b, Value *divisor)

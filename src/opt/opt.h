@@ -50,9 +50,10 @@ typedef struct Lowering {
      *   conversion is lacking if either of its widths is; it then goes by way of 32 bits.
      * - What is lacking at 16 bits, and select, phi aside, at 1 or 64, is done at another width.
      * - At 32 bits these can be lacking: imul's high halves, the saturating sums, iabs, ubfe, sbfe,
-     *   bit_select, find_lsb, find_smsb, the dot products, ffma, fdiv, fsat, fceil, ftrunc, ffract, fsqrt,
-     *   fsin and fcos (for the forms in turns, or the reverse), ldexp, frexp_*, f2f_rtz, pack, high,
+     *   bit_select, find_lsb, find_smsb, the dot products, fmad, fdiv, fsat, fceil, ftrunc, ffract, fsqrt,
+     *   fsin and fcos (for the forms in turns, or the reverse), ldexp, f2f_rtz, pack, high,
      *   vote_all, elect, shuffle_xor, quad_swizzle, reduce and scan (a loop over ballot and read_lane).
+     *   So can ffma and frexp_*, if the target flushes denormals and rounds to even.
      * - Doubles: fdiv, frcp, frsq and fsqrt are refined from the target's own estimates, frcp and frsq, if
      *   `coarse_doubles`; conversions to and from 64-bit integers and halves are always lowered. */
     uint8_t lacks[IR_OP_COUNT];

@@ -541,7 +541,7 @@ static const Extended functions[] = {
     FORMULA(FMix, "f:fff", mix),
     FORMULA(Step, "f:ff", step),
     FORMULA(SmoothStep, "f:fff", smooth_step),
-    DIRECT(Fma, "f:fff", IR_FFMA),
+    DIRECT(Fma, "f:fff", IR_FMAD),
     WHOLE(PackSnorm4x8, pack_normalized),
     WHOLE(PackUnorm4x8, pack_normalized),
     WHOLE(PackSnorm2x16, pack_normalized),

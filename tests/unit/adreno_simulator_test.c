@@ -372,6 +372,17 @@ TEST(fragments)
     STOPS("no varying at position 1", ALU2(BARY_F, R(4), I(1), R(2), PLAIN));
 }
 
+/* (1 + 2^-12)^2 is 2^-24 above the nearest float, and (1 + 2^-6)^2 is 2^-12 above the nearest half. */
+TEST(mad_rounds_its_product)
+{
+    RUNS(MOV(R(4), I(0x3f800800), PLAIN), MOV(R(5), I(0xbf801000), PLAIN), IDLE(3),
+         ALU3(MAD_F32, R(6), R(4), R(4), R(5), PLAIN), IDLE(6), STORE(R(6)));
+    assert_int_equal(run.results[0], 0);
+    RUNS(COV(U16, U16, H(8), I(0x3c10), PLAIN), COV(U16, U16, H(9), I(0xbc20), PLAIN), IDLE(3),
+         ALU3(MAD_F16, R(6), H(8), H(8), H(9), PLAIN), IDLE(6), STORE(R(6)));
+    assert_int_equal(run.results[0], 0);
+}
+
 /* Two waves of 13 slots. Alone on its ALU, each also waits 110 cycles for its load. */
 TEST(the_cycle_model)
 {
@@ -393,6 +404,7 @@ int main(void)
         ROW(the_scalar_alu_forwards_only_to_itself),
         ROW(sources_are_read_late),
         ROW(barriers),
+        ROW(mad_rounds_its_product),
         ROW(divergence),
         ROW(predication),
         ROW(declared_sizes),

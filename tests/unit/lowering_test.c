@@ -4,6 +4,7 @@
 
 #include "opt/lower.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 #include <cmocka.h>
 #undef fail
 
-enum { VARIANTS = 12, DIVISION_VARIANTS = 150, SAMPLES = 60 };
+enum { VARIANTS = 12, DIVISION_VARIANTS = 150, SAMPLES = 60, FMA_SAMPLES = 300000 };
 
 typedef struct Case {
     const Lowering *lowering;
@@ -24,7 +25,7 @@ typedef struct Case {
 
 static bool is_approximate(IrOp op)
 {
-    return op == IR_FFMA || op == IR_FDIV || op == IR_FFRACT || (op >= IR_FRCP && op <= IR_FREXP_EXP);
+    return op == IR_FMAD || op == IR_FDIV || op == IR_FFRACT || (op >= IR_FRCP && op <= IR_FCOS_TURNS);
 }
 
 static unsigned width_of(const Case *c, char letter)
@@ -36,8 +37,9 @@ static uint64_t random_operand(Case *c, char letter)
 {
     if (letter == 'f')
         return random_float(&c->seed, c->operand_width, is_approximate(c->op));
-    return c->op == IR_LDEXP ? (uint32_t)(random_next(&c->seed) % 9 - 4)
-                             : random_bits(&c->seed, width_of(c, letter));
+    if (c->op == IR_LDEXP && random_next(&c->seed) % 2)
+        return (uint32_t)(random_next(&c->seed) % 640 - 320);
+    return random_bits(&c->seed, width_of(c, letter));
 }
 
 static bool is_legal(const Lowering *lowering, const Instr *instr)
@@ -68,6 +70,8 @@ static void check_variant(Context *context, void *data)
     const char *letters = ir_generic_ops[c->op].signature + 2;
     Shader *shader = ir_shader_new(context, &c->options);
     shader->lowering = c->lowering;
+    if (c->op == IR_FFMA || c->op == IR_FREXP_FRACT || c->op == IR_FREXP_EXP)
+        shader->float_modes[1].denormals = DENORMALS_FLUSH;
     Builder b = ir_builder_append(shader);
     Value *srcs[3];
     for (unsigned k = 0; letters[k]; k++) {
@@ -163,7 +167,7 @@ static void a_target_that_lacks_all_it_may(void **state)
         IR_UMUL_HIGH,  IR_SMUL_HIGH,   IR_UADD_SAT,  IR_SADD_SAT, IR_IABS,  IR_UBFE, IR_SBFE,
         IR_BIT_SELECT, IR_FIND_LSB,    IR_FIND_SMSB, IR_UDOT4,    IR_SDOT4, IR_FFMA, IR_FDIV,
         IR_FSAT,       IR_FCEIL,       IR_FTRUNC,    IR_FFRACT,   IR_FSQRT, IR_FSIN, IR_FCOS_TURNS,
-        IR_LDEXP,      IR_FREXP_FRACT, IR_FREXP_EXP, IR_F2F_RTZ,  IR_PACK,  IR_HIGH};
+        IR_LDEXP,      IR_FREXP_FRACT, IR_FREXP_EXP, IR_F2F_RTZ,  IR_PACK,  IR_HIGH, IR_FMAD};
     Lowering lowering = {0};
     for (unsigned op = 0; op < IR_F2F; op++)
         lowering.lacks[op] = op == IR_SELECT ? W1 | W16 : W16;
@@ -173,9 +177,54 @@ static void a_target_that_lacks_all_it_may(void **state)
     check_all(&lowering);
 }
 
+/* Exponents are near each other, and fractions have long runs of equal bits, which puts sums beside ties. */
+static uint64_t float_near(uint64_t *seed, int exponent)
+{
+    uint64_t field = (uint64_t)MAX(MIN(exponent + 127, 254), 1);
+    return (random_next(seed) & 1) << 31 | field << 23 | random_bits(seed, 23);
+}
+
+static void compare_with_fmaf(Context *context, void *data)
+{
+    (void)data;
+    Shader *shader = ir_shader_new(context, &(Options){0});
+    shader->lowering = &(Lowering){.lacks = {[IR_FFMA] = W32, [IR_LDEXP] = W32, [IR_FREXP_FRACT] = W32}};
+    shader->float_modes[1].denormals = DENORMALS_FLUSH;
+    Builder b = ir_builder_append(shader);
+    Value *srcs[3];
+    for (unsigned k = 0; k < 3; k++)
+        srcs[k] = expression_input(&b, k, 32, false);
+    shader->simplify = lower_simplify;
+    const Value *fused = ir_alu(&b, IR_FFMA, ir_scalar(32), srcs);
+    Outcome *outcomes = NEW_ARRAY(&context->arena, Outcome, shader->value_count);
+    uint64_t seed = 1;
+    for (unsigned sample = 0; sample < FMA_SAMPLES; sample++) {
+        int first = (int)(random_next(&seed) % 254) - 126, total = (int)(random_next(&seed) % 300) - 160;
+        uint64_t inputs[MAX_INPUTS] = {float_near(&seed, first)};
+        inputs[1] = float_near(&seed, total - first);
+        inputs[2] = float_near(&seed, total + (int)(random_next(&seed) % 110) - 75);
+        expression_evaluate(shader, inputs, outcomes);
+        float host = fmaf(f32_from_bits((uint32_t)inputs[0]), f32_from_bits((uint32_t)inputs[1]),
+                          f32_from_bits((uint32_t)inputs[2]));
+        /* Whether the largest denormal is flushed or rounded up is open. */
+        if (fabsf(host) != nextafterf(FLT_MIN, 0))
+            assert_int_equal(outcomes[fused->id].bits, float_flush(f32_to_bits(host), 32));
+    }
+}
+
+static void a_lacking_fma_is_the_hosts(void **state)
+{
+    (void)state;
+    Context context;
+    context_init(&context, NULL);
+    assert_int_equal(context_run(&context, compare_with_fmaf, NULL), STATUS_OK);
+    context_release(&context);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_target_that_names_nothing),
-                                       cmocka_unit_test(a_target_that_lacks_all_it_may)};
+                                       cmocka_unit_test(a_target_that_lacks_all_it_may),
+                                       cmocka_unit_test(a_lacking_fma_is_the_hosts)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

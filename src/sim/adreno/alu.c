@@ -42,6 +42,13 @@ static double minimum(double a, double b)
     return isnan(b) || a < b || (a == b && signbit(a)) ? a : b;
 }
 
+/* mad is unfused at both widths: Mesa puts it for an exact mul.f and add.f (ir3_nir_opt_algebraic_late.py).
+ */
+static double rounded_product(double a, double b, bool half)
+{
+    return float_operand(float_result(a * b, half, ROUND_EVEN), half);
+}
+
 static _Noreturn void unconfirmed(const Wave *wave)
 {
     wave_fault(wave, FAULT_CODE, "nothing confirms what this opcode computes");
@@ -75,8 +82,8 @@ static void run_float(const Wave *wave, Step *s)
         return;
     case ADRENO_ADD_F:    EACH(r, a[l] + b[l]);
     case ADRENO_MUL_F:    EACH(r, a[l] * b[l]);
-    case ADRENO_MAD_F16:  EACH(r, a[l] * b[l] + c[l]);
-    case ADRENO_MAD_F32:  EACH(r, fmaf((float)a[l], (float)b[l], (float)c[l]));
+    case ADRENO_MAD_F16:
+    case ADRENO_MAD_F32:  EACH(r, rounded_product(a[l], b[l], s->half) + c[l]);
     case ADRENO_MIN_F:    EACH(r, minimum(a[l], b[l]));
     case ADRENO_MAX_F:    EACH(r, -minimum(-a[l], -b[l]));
     case ADRENO_SIGN_F:   EACH(r, a[l] > 0 ? 1 : a[l] < 0 ? -1 : a[l] == 0 ? a[l] : 0);

@@ -50,7 +50,7 @@ static uint64_t evaluate32(const Interpreter *interpreter, IrOp op, uint64_t a, 
         return evaluate32(interpreter, IR_FMUL, a, evaluate32(interpreter, IR_FRCP, b, 0, 0), 0);
     if (lacking && op == IR_FSQRT)
         return evaluate32(interpreter, IR_FRCP, evaluate32(interpreter, IR_FRSQ, a, 0, 0), 0, 0);
-    if (lacking && op == IR_FFMA)
+    if (lacking && op == IR_FMAD)
         return evaluate32(interpreter, IR_FADD, evaluate32(interpreter, IR_FMUL, a, b, 0), c, 0);
     if (lacking && op == IR_FFRACT)
         return evaluate32(interpreter, IR_FADD, a,
@@ -75,8 +75,13 @@ static uint64_t evaluate(const Operation *operation, const uint64_t operands[3])
 {
     if (operation->bits == 32 && operation->src_bits == 32)
         return evaluate32(operation->interpreter, operation->op, operands[0], operands[1], operands[2]);
-    return ir_evaluate(operation->op, ir_scalar(operation->bits), operation->src_bits, operands,
-                       operation->interpreter->shader->float_modes);
+    const FloatMode *modes = operation->interpreter->shader->float_modes;
+    Type type = ir_scalar(operation->bits);
+    if (operation->op == IR_FMAD && operation->interpreter->analysis->lacks[IR_FMAD] & type.bits) {
+        uint64_t product = ir_evaluate(IR_FMUL, type, type.bits, operands, modes);
+        return ir_evaluate(IR_FADD, type, type.bits, (uint64_t[3]){product, operands[2]}, modes);
+    }
+    return ir_evaluate(operation->op, type, operation->src_bits, operands, modes);
 }
 
 static bool gives_float(IrOp op)
@@ -166,10 +171,8 @@ static double own_error(const Operation *operation, double result, unsigned widt
                    ? rounding_error(fabs(v[0]) + fabs(v[1]), width)
                    : 0;
     case IR_FFMA:
-        if (!loose &&
-            (operation->bits == 32 || !(operation->interpreter->analysis->lacks[IR_FFMA] & operation->bits)))
-            return 0;
-        return rounding_error(fabs(v[0] * v[1]) + fabs(v[2]), width);
+    case IR_FMAD:
+        return loose ? rounding_error(fabs(v[0] * v[1]) + fabs(v[2]), width) : 0;
     case IR_FMUL:
         return loose && v[0] != 0 && v[1] != 0 && !(short_operands && v[0] * v[1] == result)
                    ? rounding_error(result, width)
