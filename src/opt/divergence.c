@@ -25,6 +25,12 @@ static bool is_divergent_by_nature(const Lowering *lowering, const Instr *instr)
                (lowering && lowering->loads_tear && !facts_is_unchanging(instr));
     case IR_REDUCE:
         return instr->imm[1] != 0;
+    /* A quad that a branch has split gets any value, which must not stand for the whole wave. */
+    case IR_DDX:
+    case IR_DDY:
+    case IR_SAMPLE:
+    case IR_QUERY_LOD:
+        return lowering && lowering->scalar_unit && instr->block->within && ir_needs_helpers(instr);
     case IR_LOAD_LOCAL:
     case IR_ATOMIC:
     case IR_IMAGE_ATOMIC:
