@@ -21,10 +21,14 @@ from peer_runs import HAZARD, argument_parser, run_folder, shoal_run, verify_obj
 S_NOP = 0xBF800000
 STAGES = ("compute", "vertex", "fragment")
 # Mesa 25 gives v_ldexp_f16 a wide exponent, of which it reads 16 bits. Mesa 26 clamps it first.
-# Mesa 25 also drops NonUniform from the pointer of an atomic.
-MESA_25_FAULTS = re.compile(r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)|^variable_pointers\.")
+# Mesa 25 also drops NonUniform from the pointer of an atomic, and folds DPP into reversed integer opcodes.
+MESA_25_FAULTS = re.compile(
+    r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)|^(variable_pointers|lanes_as_operands)\."
+)
 NOT_FOR_ACO = {
     "buffer_barrier.amber": "it expects an order that Vulkan does not promise and Mesa does not keep",
+    "maximal_reconvergence.amber": "ACO turns a quad's helpers on only in a shader that demotes",
+    "racing_uniform_load.amber": "ACO takes a coherent load from a uniform address as uniform",
     "offset_in_branch.amber": "ACO takes the barycentrics' derivatives from lanes that the branch turned off",
 }
 INTERPOLATES_HALVES = re.compile(r"v_interp_\w+_f16")

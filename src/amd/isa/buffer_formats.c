@@ -1,4 +1,5 @@
-/* From gfx10 on, a format's code is its rank among the pairs of data and number format that exist. */
+/* From gfx10 on, a format's code is its rank among the pairs of data and number format that exist. The
+ * codes are those of the format tables in AMD's ISA manuals. */
 #include "amd/isa/buffer_formats.h"
 #include "support/bits.h"
 

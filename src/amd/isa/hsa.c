@@ -1,4 +1,5 @@
-/* The metadata of HSA code objects, version 5, in the subset of MessagePack that it uses.
+/* The metadata of HSA code objects, version 5, as LLVM's AMDGPUUsage defines it, in the subset of
+ * MessagePack that it uses.
  *
  * An argument's name says what it is: "buffer_SET_BINDING_ELEMENT" or "size_SET_BINDING_ELEMENT". In another
  * compiler's kernel the nth pointer is binding n of set 0, and the other arguments are the push constants. */

@@ -62,7 +62,8 @@ typedef enum RsrcField {
     RSRC_FIELDS,
 } RsrcField;
 
-/* Which of rsrc1 to rsrc3 holds a field, from which bit, in how many; all zero where the stage lacks it. */
+/* Which of rsrc1 to rsrc3 holds a field, from which bit, in how many; all zero where the stage lacks it. The
+ * positions, like those of the other registers here, are from Mesa's src/amd/registers. */
 typedef struct Place {
     uint8_t word, first, bits;
 } Place;
