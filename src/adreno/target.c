@@ -104,6 +104,23 @@ static void disassemble(Context *context, const Target *target, unsigned wave_si
     }
 }
 
+static void list_prefetches(Context *context, const uint8_t *bytes, size_t size, Buffer *text)
+{
+    Elf elf = elf_read(context, bytes, size);
+    AdrenoObject object;
+    ENSURE(context, adreno_object_from_elf(context, &elf, &object));
+    for (uint32_t i = 0; i < object.launch.prefetches.count; i++) {
+        const AdrenoPrefetch *prefetch = &object.launch.prefetches.items[i];
+        buffer_printf(text, "; prefetch: sam.base%u (%s)(", prefetch->set, prefetch->half ? "f16" : "f32");
+        for (unsigned c = 0; c < 4; c++)
+            if (prefetch->mask >> c & 1)
+                buffer_append(text, &"xyzw"[c], 1);
+        buffer_printf(text, ")%s%u.%c, varyings %u and %u, s#%u, t#%u\n", prefetch->half ? "hr" : "r",
+                      prefetch->reg / 4, "xyzw"[prefetch->reg % 4], prefetch -> position,
+                      prefetch -> position + 1, prefetch -> sampler, prefetch -> texture);
+    }
+}
+
 static bool diverges(const Shader *shader, const Block *block)
 {
     (void)shader;
@@ -116,6 +133,7 @@ static const Family family = {
     .prepare = prepare,
     .emit = adreno_emit,
     .disassemble = disassemble,
+    .list_launch_work = list_prefetches,
     .lowering = lowering,
     .files = {[FILE_FIBER] = {.widest_move = 2,
                               .round_robin = true,

@@ -44,10 +44,13 @@ static Buffer disassemble(const Build *build, bool offsets)
     const Shader *shader = build->shader;
     const Compiled *compiled = &build->compiled;
     Buffer text = {.arena = &shader->context->arena};
+    const Family *family = shader->target->family;
     buffer_text(&text, "");
-    shader->target->family->disassemble(shader->context, shader->target, compiled->wave,
-                                        (const uint8_t *)compiled->image.data, compiled->code_bytes, offsets,
-                                        &text);
+    if (family->list_launch_work)
+        family->list_launch_work(shader->context, (const uint8_t *)compiled->object.data,
+                                 compiled->object.size, &text);
+    family->disassemble(shader->context, shader->target, compiled->wave,
+                        (const uint8_t *)compiled->image.data, compiled->code_bytes, offsets, &text);
     return text;
 }
 

@@ -28,8 +28,11 @@ static void disassemble(Context *context, void *data)
              job->view.target->name);
 
     if (!argument(job->arguments, "launch")) {
-        view.target->family->disassemble(context, view.target, view.wave_size, view.code, view.code_bytes,
-                                         argument(job->arguments, "offsets"), &job->text);
+        const Family *family = view.target->family;
+        if (is_object && family->list_launch_work)
+            family->list_launch_work(context, job->view.code, job->view.code_bytes, &job->text);
+        family->disassemble(context, view.target, view.wave_size, view.code, view.code_bytes,
+                            argument(job->arguments, "offsets"), &job->text);
         return;
     }
     if (!is_object)

@@ -50,6 +50,9 @@ typedef struct Family {
      * in hex and a tab, for whoever weaves source lines in. */
     void (*disassemble)(Context *context, const Target *target, unsigned wave_size, const uint8_t *code,
                         size_t size, bool offsets, Buffer *text);
+    /* Optional: lists, as comments, the work that an object's launch state has done before its first
+     * instruction. */
+    void (*list_launch_work)(Context *context, const uint8_t *object, size_t size, Buffer *text);
     const struct Lowering *(*lowering)(const Shader *shader); /* see opt/opt.h */
 
     RegisterFile files[MAX_REGISTER_FILES];
