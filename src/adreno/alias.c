@@ -45,16 +45,36 @@ static void alias_last_source(Shader *shader, Instr *instr)
     instr->srcs[index].mods = MOD_ALIASED;
 }
 
+/* alias.tex between mova and (ul) may hang (Mesa's alias_mova_quirk). Those two share a block, in which the
+ * schedulers may put a sample anywhere. */
+static bool writes_a0(const Block *block)
+{
+    IR_FOR_INSTRS (instr, block)
+        if (instr->dest_count && instr->dests->cls == CLASS_ADDRESS && instr->dests->reg == 0)
+            return true;
+    return false;
+}
+
+static bool takes_aliases(const Instr *instr)
+{
+    const AdrenoOpcodeInfo *info = adreno_info(instr);
+    return info && info->format == ADRENO_FORMAT_TEXTURE && info->flags & ADRENO_OP_TEXTURE &&
+           info->sources && adreno_opcode(instr) != ADRENO_SAMGQ;
+}
+
 static void alias(Shader *shader)
 {
     if (!adreno_chip(shader)->has_alias)
         return;
     IR_FOR_BLOCKS (block, shader) {
+        bool is_safe = false;
         IR_FOR_INSTRS (instr, block) {
-            const AdrenoOpcodeInfo *info = adreno_info(instr);
-            if (info && info->format == ADRENO_FORMAT_TEXTURE && info->flags & ADRENO_OP_TEXTURE &&
-                info->sources && adreno_opcode(instr) != ADRENO_SAMGQ)
-                alias_last_source(shader, instr);
+            if (!takes_aliases(instr))
+                continue;
+            if (!is_safe && writes_a0(block))
+                break;
+            is_safe = true;
+            alias_last_source(shader, instr);
         }
     }
     ir_remove_dead_code(shader);

@@ -1,4 +1,5 @@
-/* The limits on operands that the hardware has and the encoding does not enforce. */
+/* The limits on operands that the hardware has and the encoding does not enforce, as Mesa's
+ * ir3_valid_flags() and ir3_valid_immediate() know them. */
 #include "adreno/backend.h"
 
 typedef enum Kind {

@@ -4,7 +4,7 @@
 #include "support/bits.h"
 
 enum { SYNCS = ADRENO_FLAG_SS | ADRENO_FLAG_SY, MAX_IDLE_AFTER = 3, MAX_REPEAT = 3, MAX_NOP_SLOTS = 6 };
-enum { FETCH_BYTES = 128 }; /* instructions are uploaded and fetched in lines of this size */
+enum { MAX_STEP_ALIASES = 4 };
 
 typedef struct Word {
     AdrenoInstr instr;
@@ -186,31 +186,58 @@ static AdrenoOperand add_aliases(Emitter *e, const Step *step, uint32_t *flags)
     return adreno_register(name, false);
 }
 
+static unsigned count_aliases(const Instr *instr)
+{
+    unsigned count = 0;
+    if (adreno_info(instr)->category == 5)
+        IR_FOR_SRCS (src, instr)
+            count += src->kind == SRC_CONSTANT;
+    return count;
+}
+
+/* How many more words must come before `at` for a sample to share a cache line with its aliases. The chip may
+ * hang otherwise (Mesa's align_aliases()). */
+static unsigned alias_padding(uint32_t at, unsigned aliases)
+{
+    unsigned room = ADRENO_LINE_WORDS - at % ADRENO_LINE_WORDS;
+    return aliases >= room ? room : 0;
+}
+
+/* Spends the idle slots before a step, as (nopN) on `before` where it can. Padding is made of the same slots,
+ * as far as they go. The first nop takes those of the step's `flags` that belong there. */
+static void add_idle_slots(Emitter *e, const Step *step, AdrenoInstr *before, uint32_t *flags)
+{
+    unsigned category = adreno_info(step->instr)->category, absorbed = 0;
+    uint32_t on_nop = ADRENO_FLAG_JP | (category == 5 || category == 6 ? ADRENO_FLAG_SS : 0);
+    if (step->idle && before && !before->repeat && adreno_opcodes[before->opcode].category / 2 == 1 &&
+        adreno_opcodes[before->opcode].format != ADRENO_FORMAT_VARYING)
+        absorbed =
+            MIN((unsigned)step->idle - ((*flags & on_nop) != 0), (unsigned)MAX_IDLE_AFTER - before->nop);
+    unsigned words = divide_up(step->idle - absorbed, MAX_NOP_SLOTS);
+    words += alias_padding(e->count + words, count_aliases(step->instr));
+    unsigned idle = MAX(step->idle - absorbed, words);
+    if (absorbed && step->idle > idle)
+        before->nop += step->idle - idle;
+    for (; words; words--) {
+        unsigned slots = MIN(idle - (words - 1), MAX_NOP_SLOTS);
+        e->words[e->count++] =
+            (Word){{.opcode = ADRENO_NOP, .flags = *flags & on_nop, .repeat = (uint8_t)(slots - 1)}, step};
+        *flags &= ~on_nop;
+        idle -= slots;
+    }
+}
+
 static void add_step(Emitter *e, const Step *step, bool idles_after)
 {
-    unsigned idle = step->idle, category = adreno_info(step->instr)->category;
+    const Instr *instr = step->instr;
+    unsigned category = adreno_info(instr)->category;
     uint32_t flags = step->flags;
     /* What a branch or a waking fiber arrives at must begin a word. */
     AdrenoInstr *before =
         e->count && !step->is_target && !(flags & ADRENO_FLAG_JP) ? &e->words[e->count - 1].instr : NULL;
-    uint32_t on_nop = ADRENO_FLAG_JP | (category == 5 || category == 6 ? ADRENO_FLAG_SS : 0);
-
-    if (idle && before && !before->repeat && adreno_opcodes[before->opcode].category / 2 == 1 &&
-        adreno_opcodes[before->opcode].format != ADRENO_FORMAT_VARYING) {
-        unsigned slots = MIN(idle - ((flags & on_nop) != 0), (unsigned)MAX_IDLE_AFTER - before->nop);
-        before->nop += slots;
-        idle -= slots;
-    }
-    while (idle) {
-        unsigned slots = MIN(idle, MAX_NOP_SLOTS);
-        e->words[e->count++] =
-            (Word){{.opcode = ADRENO_NOP, .flags = flags & on_nop, .repeat = (uint8_t)(slots - 1)}, step};
-        flags &= ~on_nop;
-        idle -= slots;
-    }
-    const Instr *instr = step->instr;
-    bool aliases =
-        category == 5 && instr->src_count && instr->srcs[instr->src_count - 1].kind == SRC_CONSTANT;
+    bool aliases = count_aliases(instr);
+    if (step->idle || aliases)
+        add_idle_slots(e, step, before, &flags);
     AdrenoOperand name = aliases ? add_aliases(e, step, &flags) : (AdrenoOperand){0};
     Word *word = &e->words[e->count];
     word->step = step;
@@ -374,7 +401,7 @@ void adreno_emit(Shader *shader, Compiled *compiled)
     uint32_t most = 0, *addresses = RAW_ARRAY(&context->scratch, uint32_t, code.steps.count);
     for (uint32_t at = 0; at < code.steps.count; at++)
         most += part_count(shader, adreno_opcode(steps[at].instr)) +
-                (adreno_info(steps[at].instr)->category == 5 ? 4 : 0) +
+                (adreno_info(steps[at].instr)->category == 5 ? 2 * MAX_STEP_ALIASES : 0) +
                 divide_up(steps[at].idle, MAX_NOP_SLOTS);
     Emitter e = {shader, RAW_ARRAY(&context->scratch, Word, most), 0};
 
@@ -400,7 +427,7 @@ void adreno_emit(Shader *shader, Compiled *compiled)
                            shader->constant_data.count};
     Elf elf = adreno_object_to_elf(&context->arena, &object);
     compiled->object = elf_write(&context->arena, &elf);
-    buffer_align(&compiled->image, FETCH_BYTES);
+    buffer_align(&compiled->image, 8 * ADRENO_LINE_WORDS);
     if (shader->constant_data.count)
         buffer_append(&compiled->image, shader->constant_data.items, shader->constant_data.count);
 }

@@ -27,6 +27,9 @@ unsigned adreno_index_shift(const Instr *access)
     const Value *data = access->op == IR_STORE ? ir_src(access, 2) : access->dests;
     if (access->spaces == SPACE_UNIFORM)
         return access->imm[IMM_ALIGN] >= 16 ? 4 : 2;
+    /* A 64-bit atomic counts in the descriptor's 16-bit elements (Mesa's ir3_nir_lower_io_offsets.c). */
+    if (access->op == IR_ATOMIC && access->spaces == SPACE_STORAGE && data->type.bits == 64)
+        return 1;
     if (access->spaces & (SPACE_STORAGE | SPACE_PUSH | SPACE_CONSTANT))
         return MIN(lowest_bit(data->type.bits / 8), 2);
     return 0;

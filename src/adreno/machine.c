@@ -69,7 +69,8 @@ unsigned adreno_delay(const AdrenoChip *chip, unsigned written, const Instr *rea
     if (!adreno_is_alu(reader) || written >= CLASS_ADDRESS)
         return chip->other_delay;
     unsigned delay = reader->srcs[src].cls == written ? chip->alu_delay : chip->other_delay;
-    bool late = src == 2 && info->category == 3 && (chip->all_cat3_lag || info->flags & ADRENO_OP_MAD);
+    /* Mesa 26 does not trust all_cat3_lag (ir3_src_read_delay()). */
+    bool late = src == 2 && info->flags & ADRENO_OP_MAD;
     return late ? delay - chip->third_source_lag : delay;
 }
 

@@ -209,15 +209,14 @@ static Operand fuse_integer_sum(Selector *s, const Instr *sum, unsigned side)
         return sum_of_three(s, operand_of(s, x), operand_of(s, y), operand_of(s, rest));
     if (term->type.bits != 32)
         return ABSENT;
-    if (inner->op == IR_IMUL && MAX(bound(s, x), bound(s, y)) < 1U << 24)
-        return adreno_alu(s, ADRENO_MAD_U24, operand_of(s, x), operand_of(s, y), operand_of(s, rest));
+    /* Not mad.u24: Mesa never selects it, so nothing shows what it makes of a source's top byte. */
     if (inner->op == IR_IMUL && fits_signed_24(s, inner))
         return adreno_alu(s, ADRENO_MAD_S24, operand_of(s, x), operand_of(s, y), operand_of(s, rest));
     if (inner->op != IR_SHL || !ir_is_const(y) || !is_plain(operand_of(s, x)))
         return ABSENT;
     unsigned shift = ir_const_bits(y) & 31;
-    if (shift < 24 && (bound(s, x) < 1U << 24 || shift >= 8))
-        return adreno_alu(s, ADRENO_MAD_U24, literal(1U << shift, false), operand_of(s, x),
+    if (shift < 23 && (shift >= 8 || opt_fits_signed(s->old, x, 24)))
+        return adreno_alu(s, ADRENO_MAD_S24, literal(1U << shift, false), operand_of(s, x),
                           operand_of(s, rest));
     if (bound(s, rest) < 1U << shift && is_small(operand_of(s, rest)))
         return adreno_alu(s, ADRENO_SHLG, literal(shift, false), operand_of(s, x), operand_of(s, rest));

@@ -466,7 +466,8 @@ static bool is_float_color(const Interface *interface, unsigned slot)
     return false;
 }
 
-/* Has the preamble give the literal components of a colour, after the last that is computed. Returns them. */
+/* Has the preamble give the literal components of a colour, after the last that is computed. Returns them.
+ * As an effect, alias.rt stays behind every stc, and so behind every alias.tex, which may hang after it. */
 static unsigned alias_color(Selector *s, unsigned slot, const Operand parts[4], unsigned mask)
 {
     enum { COLORS = 8 };

@@ -2,6 +2,9 @@
 #include "adreno/select.h"
 
 enum { MAX_INDEX_IMMEDIATE = 255, MAX_RELATIVE = 511, MAX_STC_OFFSET = 255 };
+/* An indirect draw of no instances uploads its parameters under the constlen of the vertex shader before it,
+ * and hangs if they lie beyond. Mesa gives every vertex shader this much (tu_shader.cc). */
+enum { LEAST_VERTEX_CONST_VEC4S = 8 };
 
 static AdrenoType data_type(const Value *data)
 {
@@ -100,9 +103,11 @@ static void select_storage(Selector *s, const Instr *access)
     if (data->type.bits == 8) {
         fields->type = ADRENO_TYPE_U16;
         fields->flags |= ADRENO_FLAG_TYPED;
-        if (access->op == IR_STORE)
+        if (access->op == IR_STORE) {
+            fields->count = 4; /* as Turnip and Qualcomm's driver write it; the format takes one */
             ir_set_src(&instr->srcs[1],
                        adreno_alu2(s, ADRENO_AND_B, operand_of(s, data), literal(UINT8_MAX, true)).value);
+        }
     }
     finish_access(s, instr, access);
 }
@@ -369,4 +374,6 @@ void adreno_load_consts(Selector *s)
     for (uint32_t i = 0; i < plan->range_count; i++)
         copy_range(s, plan->ranges[i], ADRENO_FLAG_BINDLESS);
     launch->const_vec4s = round_up(plan->literals + launch->immediates.count, CONST_ALIGN) / 4;
+    if (s->shader->interface.stage == STAGE_VERTEX)
+        launch->const_vec4s = MAX(launch->const_vec4s, LEAST_VERTEX_CONST_VEC4S);
 }

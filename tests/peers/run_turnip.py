@@ -20,6 +20,8 @@ from peer_runs import HAZARD, argument_parser, run_folder, shoal_run, verify_obj
 
 SS, SY, JP = 1 << 44, 1 << 60, 1 << 59
 JUMP_TO_NEXT = 2 << 55 | 1  # holds a word's place and gives no slot
+ERRATUM = "an erratum: alias.tex"
+LACKS_WORKAROUND = "Turnip 25.0.7 does not work around the errata of alias.tex"
 REASONS_TO_SKIP = {
     r"DEVICE_FEATURE shaderFloat64": "Adreno has no doubles",
     r"storagePushConstant8": "Turnip does not advertise 8-bit push constants, and reads them as floats",
@@ -64,7 +66,7 @@ def run_script(options, script, target, counts):
         if not status:
             status, output = shoal_run(options, script, "--objects", folder)
         if status:
-            return "failed", output
+            return ("skipped", LACKS_WORKAROUND) if ERRATUM in output else ("failed", output)
         for path, (interface, listing, code, data) in shaders.items() if options.damage else ():
             for what, where, damaged in deletions(listing, code):
                 path.write_bytes(turnip_object.make_object(target, interface, listing, damaged, data))
@@ -87,7 +89,8 @@ def verify_shader(options, shader, target, _):
             )
         code = turnip_object.translate(target, module, ["--wave", "64"])
         content = turnip_object.make_object(target, *code)
-        return verify_object(options, module, content, "-t", target, "--wave", "64")
+        outcome, reason = verify_object(options, module, content, "-t", target, "--wave", "64")
+        return ("skipped", LACKS_WORKAROUND) if ERRATUM in reason else (outcome, reason)
 
 
 def main():

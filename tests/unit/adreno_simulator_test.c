@@ -306,6 +306,38 @@ TEST(the_preamble_leaves_only_consts)
     }
 #define STORE_AT_A1 OP(STC, 1, ADRENO_FLAG_A1, U32, .src = {{0}, SHARED(0)})
 
+#define ALIASED_LOAD                                                                                         \
+    OP(ALIAS_TEX, U32, .dst = {R(160)}, .src = {I(3)}),                                                      \
+        OP(ISAM, 0, ADRENO_FLAG_BINDLESS | ADRENO_FLAG_VECTOR, U32, .mask = 1, .dst = {R(4)},                \
+           .src = {R(160)})
+#define MOVA COV(S16, S16, H(ADRENO_REG_A0), I(1), PLAIN), IDLE(6)
+#define LAST_INDEXED MOV(R(5), INDEXED(0), .flags = ADRENO_FLAG_UL)
+#define SEVEN_WORDS IDLE(1), IDLE(1), IDLE(1), IDLE(1), IDLE(1), IDLE(1), IDLE(1)
+#define COLOR_ALIAS OP(ALIAS_RT, U32, .dst = {I(0)}, .src = {I(3)})
+
+TEST(alias_errata)
+{
+    run.chip = "a750";
+    RUNS(MOVA, LAST_INDEXED, ALIASED_LOAD);
+    STOPS("between mova and (ul)", MOVA, ALIASED_LOAD, LAST_INDEXED);
+    RUNS(SEVEN_WORDS, SEVEN_WORDS, ALIASED_LOAD);
+    STOPS("same cache line", SEVEN_WORDS, SEVEN_WORDS, IDLE(1), ALIASED_LOAD);
+    RUNS(BELOW(9), OP(PREDT, PLAIN), OP(PREDE, PLAIN), IDLE(7), ALIASED_LOAD);
+    STOPS("under predication", BELOW(9), OP(PREDT, PLAIN), ALIASED_LOAD, OP(PREDE, PLAIN), IDLE(7));
+    RUNS(PREAMBLE(3), ALIASED_LOAD, COLOR_ALIAS, PREAMBLE_END);
+    STOPS("right after alias.rt", PREAMBLE(3), COLOR_ALIAS, ALIASED_LOAD, PREAMBLE_END);
+}
+
+/* Every fiber adds 1 at index 4, which is byte 8. */
+TEST(a_wide_atomic_counts_in_halves)
+{
+    run.chip = "a750";
+    RUNS(MOV(R(4), I(4), PLAIN), MOV(R(10), I(1), PLAIN), MOV(R(11), I(0), PLAIN), IDLE(6),
+         OP(ATOMIC_B_ADD, 1, ADRENO_FLAG_BINDLESS, .type = ADRENO_TYPE_ATOMIC_64, .dimensions = 1,
+            .dst = {R(8)}, .src = {R(4), {0}, I(0)}));
+    assert_int_equal(run.results[2], FIBERS);
+}
+
 TEST(generation_7)
 {
     run.chip = "a750";
@@ -404,6 +436,8 @@ int main(void)
         ROW(the_scalar_alu_forwards_only_to_itself),
         ROW(sources_are_read_late),
         ROW(barriers),
+        ROW(a_wide_atomic_counts_in_halves),
+        ROW(alias_errata),
         ROW(mad_rounds_its_product),
         ROW(divergence),
         ROW(predication),

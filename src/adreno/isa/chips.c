@@ -1,4 +1,4 @@
-/* The capability rows. They come from Mesa's device tables, not from hardware. */
+/* The capability rows. They come from Mesa's freedreno_devices.py and ir3_compiler.c, not from hardware. */
 #include "adreno/isa/chips.h"
 
 #define SINCE_A660                                                                                           \

@@ -12,6 +12,7 @@ enum {
     ADRENO_MAX_INVOCATIONS = 1024,
     ADRENO_CONST_VEC4S = 512,
     ADRENO_DESCRIPTOR_BYTES = 64,
+    ADRENO_LINE_WORDS = 16, /* instructions are uploaded, fetched and cached in lines of this many */
 };
 
 typedef struct AdrenoChip {
@@ -23,7 +24,7 @@ typedef struct AdrenoChip {
     /* Slots between an ALU write and a read by the ALU at the same width, or by anything else. */
     uint8_t alu_delay, other_delay;
     uint8_t third_source_lag;     /* how many slots late mad and madsh read their third source */
-    bool all_cat3_lag;            /* the rest of category 3 does so too */
+    bool all_cat3_lag;            /* so does the rest of category 3 in Mesa 25.0, though not in 26 */
     uint8_t buffer_element_bytes; /* of a storage buffer's descriptor, and so the unit of resinfo */
     bool has_storage_16bit;
     bool has_storage_8bit; /* through a second descriptor, in the slot after the first */

@@ -1,4 +1,4 @@
-/* Launch state: what follows from it, and how an object stores it. */
+/* Launch state: what follows from it, and how an object stores it. The limits on occupancy are Mesa's. */
 #include "adreno/isa/launch.h"
 
 #include "adreno/isa/instr.h"

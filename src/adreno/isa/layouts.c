@@ -1,4 +1,5 @@
-/* The fields and the syntax of each format. Bits 59 to 63, the same in every word, are left to encode.c. */
+/* The fields and the syntax of each format. Bits 59 to 63, the same in every word, are left to encode.c.
+ * The positions are facts from Mesa's isa/ir3-cat*.xml. */
 #include "adreno/isa/layouts.h"
 
 /* clang-format off */

@@ -1,5 +1,6 @@
 /* Descriptor sets. What the launcher binds is packed into the hardware's words, as a driver would, and the
- * texture unit is then given only what can be read back from those words. */
+ * texture unit is then given only what can be read back from those words. The fields and format numbers
+ * are facts from Mesa's register descriptions, a6xx.xml. */
 #include "sim/adreno/wave.h"
 
 #include "support/formats.h"

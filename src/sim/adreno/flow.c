@@ -231,8 +231,11 @@ static void step(Wave *wave)
 
     wake_parked(wave);
     execute(wave, info);
-    if (instr->flags & ADRENO_FLAG_UL)
+    if (instr->flags & ADRENO_FLAG_UL) {
         wave->units[UNIT_A0].known &= ~wave->active;
+        wave->awaits_ul = false;
+    }
+    wave->awaits_ul |= instr->dst[0].kind == ADRENO_OPERAND_REGISTER && instr->dst[0].value == ADRENO_REG_A0;
     wave->slot += delay_slots(wave, info);
 }
 

@@ -234,8 +234,9 @@ static uint8_t *atomic_bytes(Access *a, unsigned lane)
     if (a->format == ADRENO_FORMAT_ATOMIC_L)
         return machine->shared.bytes + storage_offset(a, &machine->shared, lane, 0, true);
     const Slot *slot = lane_slot(a, lane, SLOT_IS_TEXTURE);
+    /* One of 64 bits counts in the descriptor's own 16-bit elements (Mesa's ir3_nir_lower_io_offsets.c). */
     if (!(a->instr->flags & ADRENO_FLAG_TYPED))
-        return buffer_element(a, slot, lane, 0, 4);
+        return buffer_element(a, slot, lane, 0, a->bytes == 8 ? slot->element_bytes : 4);
     if (slot->element_bytes != a->bytes)
         wave_fault(a->wave, FAULT_UNDEFINED, "the image's texels are not as wide as the atomic");
     TexelAddress address = texel_address(a, &slot->image, lane);

@@ -235,6 +235,18 @@ static const char *barrier_rule(const Machine *machine, uint32_t pc)
     return owed ? "what follows a barrier or a fence needs both (ss) and (sy)" : NULL;
 }
 
+/* Errata that may hang the chip, from Mesa's ir3_alias.c and align_aliases(). Only the first alias of a
+ * sample has a count, of those that follow it. */
+static const char *alias_rule(const Machine *machine, uint32_t pc)
+{
+    if (pc && machine->code[pc - 1].opcode == ADRENO_ALIAS_RT)
+        return "an erratum: alias.tex may hang right after alias.rt";
+    uint32_t sample = pc + machine->code[pc].count + 1;
+    if (pc / ADRENO_LINE_WORDS != sample / ADRENO_LINE_WORDS)
+        return "an erratum: alias.tex may hang unless its sample is in the same cache line";
+    return NULL;
+}
+
 /* An early preamble runs before any fiber has registers. */
 static const char *early_preamble_rule(const AdrenoInstr *instr)
 {
@@ -264,6 +276,8 @@ const char *broken_rule(const Machine *machine, uint32_t pc, bool in_early_pream
             return "a0, a1 and p0 are not sources";
     if (instr->opcode == ADRENO_BAR || instr->opcode == ADRENO_FENCE || instr->opcode == ADRENO_CCINV)
         return barrier_rule(machine, pc);
+    if (instr->opcode == ADRENO_ALIAS_TEX)
+        return alias_rule(machine, pc);
     if (category == 1)
         return move_rule(machine->chip, instr);
     if (category <= 4)

@@ -302,6 +302,11 @@ void execute_alias(Wave *wave)
         machine->aliased_color_mask |= 1U << instr->dst[0].value;
         return;
     }
+    /* Mesa's alias_mova_quirk and alias_predication_quirk. */
+    if (wave->awaits_ul)
+        wave_fault(wave, FAULT_CODE, "an erratum: alias.tex may hang between mova and (ul)");
+    if (wave->predication != PREDICATION_OFF)
+        wave_fault(wave, FAULT_CODE, "an erratum: alias.tex may hang under predication");
     if (!wave->alias_count)
         wave->aliases_promised = instr->count + 1U;
     if (wave->alias_count == wave->aliases_promised)

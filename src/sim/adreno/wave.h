@@ -170,6 +170,7 @@ struct Wave {
     Parked parked[ADRENO_MAX_BRANCH_STACK + 1]; /* the lowest address last */
     uint32_t parked_count;
     bool is_scalar; /* the instruction is for the scalar ALU */
+    bool awaits_ul; /* a0.x has been written, and (ul) has not released it */
     bool in_preamble, has_killed, varyings_released;
     uint32_t consts_wait; /* the sync flags still owed */
     uint32_t alias_count, aliases_promised;
