@@ -8,8 +8,7 @@ const AdrenoOpcodeInfo adreno_opcodes[ADRENO_OPCODE_COUNT] = {
 #undef ADRENO_OPCODE
 };
 
-/* 0, 1/2, 1, 2, e, pi, 1/pi, ln 2, log2 e, log10 2, log2 10, 4. */
-/* The hardware's table, as Mesa's isa/ir3-common.xml lists it. */
+/* 0, 1/2, 1, 2, e, pi, 1/pi, ln 2, log2 e, log10 2, log2 10, 4, as Mesa's isa/ir3-common.xml lists them. */
 const float adreno_float_immediates[ADRENO_FLOAT_IMMEDIATES] = {
     0.0F,         0.5F,         1.0F,        2.0F,         2.71828183F, 3.14159265F,
     0.318309886F, 0.693147181F, 1.44269504F, 0.301029996F, 3.32192809F, 4.0F,
