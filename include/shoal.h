@@ -102,9 +102,14 @@ SHOAL_API ShoalStatus shoal_options_set_entry(ShoalOptions *options, const char 
 /* The constant's bits, as VkSpecializationInfo holds them, extended with zeros. An ID that the module lacks
  * is ignored. */
 SHOAL_API ShoalStatus shoal_options_specialize(ShoalOptions *options, uint32_t id, uint64_t bits);
-/* Puts a binding's first descriptor at a byte offset within its set. shoal lays out the others. */
+/* Puts a binding's first descriptor at a byte offset within its set. shoal lays out the others around it, and
+ * refuses to compile a shader that uses two that overlap. */
 SHOAL_API ShoalStatus shoal_options_place_binding(ShoalOptions *options, uint32_t set, uint32_t binding,
                                                   uint32_t offset);
+/* The same, with the bytes between its elements, as a heap of mutable descriptors needs. With 0, that is the
+ * size of the largest kind that the shader uses there. */
+SHOAL_API ShoalStatus shoal_options_place_array(ShoalOptions *options, uint32_t set, uint32_t binding,
+                                                uint32_t offset, uint32_t stride);
 /* A VkFormat. With 0, as at first, the format is like the type in the shader. */
 SHOAL_API ShoalStatus shoal_options_set_vertex_format(ShoalOptions *options, uint32_t location,
                                                       uint32_t format);
@@ -189,6 +194,7 @@ typedef struct ShoalShader {
     uint32_t clip_distances, cull_distances;
 } ShoalShader;
 
+/* A binding that the shader uses as several types of descriptor has one of these for each. */
 typedef struct ShoalResource {
     const char *name; /* empty if the module has none */
     uint32_t type;    /* a VkDescriptorType */

@@ -50,7 +50,7 @@ static bool fixed_range(const Shader *shader, const Instr *load, Range *range)
         return false;
     uint32_t start = 4 * (uint32_t)ir_const_bits(index) + load->imm[IMM_OFFSET] / 4;
     *range = (Range){adreno_resource(shader, handle)->set,
-                     adreno_first_slot(shader, handle) + (uint32_t)ir_const_bits(element),
+                     adreno_fixed_slot(shader, handle),
                      start,
                      start + load->dests->type.count,
                      0,
@@ -64,8 +64,8 @@ static bool has_valid_descriptors(const Shader *shader, const Instr *instr)
     IR_FOR_SRCS (src, instr) {
         const Value *element = src->value->def->op == IR_DESCRIPTOR ? ir_src(src->value->def, 0) : NULL;
         if (element && instr->block->within &&
-            (adreno_resource(shader, src->value)->count != 1 || !ir_is_const(element) ||
-             ir_const_bits(element)))
+            (!is_surely_bound(&shader->interface, adreno_resource(shader, src->value)) ||
+             !ir_is_const(element) || ir_const_bits(element)))
             return false;
     }
     return true;

@@ -59,4 +59,16 @@ static inline uint32_t adreno_first_slot(const Shader *shader, const Value *hand
            (handle->def->imm[1] && resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER);
 }
 
+static inline uint32_t adreno_slot_stride(const Shader *shader, const Value *handle)
+{
+    return adreno_resource(shader, handle)->stride / ADRENO_DESCRIPTOR_BYTES;
+}
+
+/* That of a handle whose element is a constant. */
+static inline uint32_t adreno_fixed_slot(const Shader *shader, const Value *handle)
+{
+    uint32_t element = (uint32_t)ir_const_bits(ir_src(handle->def, 0));
+    return adreno_first_slot(shader, handle) + adreno_slot_stride(shader, handle) * element;
+}
+
 #endif

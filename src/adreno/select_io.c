@@ -49,12 +49,6 @@ static unsigned barycentric_input(const Instr *barycentric)
            (at >= AT_SAMPLE ? 0 : at);
 }
 
-static uint32_t fixed_slot(const Selector *s, const Value *handle)
-{
-    uint32_t stride = adreno_resource(s->shader, handle)->stride / ADRENO_DESCRIPTOR_BYTES;
-    return adreno_first_slot(s->shader, handle) + stride * (uint32_t)ir_const_bits(ir_src(handle->def, 0));
-}
-
 /* Whether the hardware can sample it before the wave starts: plain 2D, at two neighbouring varyings. */
 static bool can_prefetch(const Selector *s, const Instr *sample)
 {
@@ -70,7 +64,7 @@ static bool can_prefetch(const Selector *s, const Instr *sample)
     const Instr *at = ir_src(x, 0)->def;
     return at->op == IR_BARYCENTRIC && !at->imm[0] && at->imm[1] == AT_CENTER &&
            ir_is_const(ir_src(image->def, 0)) && ir_is_const(ir_src(sampler->def, 0)) &&
-           MAX(fixed_slot(s, image), fixed_slot(s, sampler)) <= UINT16_MAX &&
+           MAX(adreno_fixed_slot(s->shader, image), adreno_fixed_slot(s->shader, sampler)) <= UINT16_MAX &&
            adreno_resource(s->shader, image)->set == adreno_resource(s->shader, sampler)->set;
 }
 
@@ -198,8 +192,9 @@ void adreno_make_inputs(Selector *s)
         unsigned mask = adreno_used_components(sample->dests);
         bool half = sample->dests->type.bits == 16;
         PUSH(arena, s->launch->prefetches,
-             (AdrenoPrefetch){s->varying_positions[x->imm[0]][x->imm[1]], fixed_slot(s, ir_src(sample, 0)),
-                              fixed_slot(s, ir_find_role(sample, ROLE_SAMPLER)->value),
+             (AdrenoPrefetch){s->varying_positions[x->imm[0]][x->imm[1]],
+                              adreno_fixed_slot(s->shader, ir_src(sample, 0)),
+                              adreno_fixed_slot(s->shader, ir_find_role(sample, ROLE_SAMPLER)->value),
                               adreno_resource(s->shader, ir_src(sample, 0))->set, 0, mask, half});
         add_input(s, dest++, half, highest_bit(mask) + 1, true);
     }

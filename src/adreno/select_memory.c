@@ -281,11 +281,14 @@ static void select_buffer_size(Selector *s, const Instr *instr)
 
 static void select_descriptor(Selector *s, const Instr *instr)
 {
-    uint32_t stride = adreno_resource(s->shader, instr->dests)->stride / ADRENO_DESCRIPTOR_BYTES;
+    uint32_t stride = adreno_slot_stride(s->shader, instr->dests);
     Operand index = source(s, instr, 0);
-    if (stride == 2)
-        index = index.kind == OPERAND_LITERAL ? literal(2 * index.bits, false)
-                                              : adreno_alu2(s, ADRENO_SHL_B, index, literal(1, false));
+    if (index.kind == OPERAND_LITERAL)
+        index = literal(stride * index.bits, false);
+    else if (!is_power_of_two(stride))
+        index = adreno_alu2(s, ADRENO_MUL_U24, index, literal(stride, false));
+    else if (stride > 1)
+        index = adreno_alu2(s, ADRENO_SHL_B, index, literal(lowest_bit(stride), false));
     *adreno_define(s, instr->dests) =
         adreno_add_literal(s, index, adreno_first_slot(s->shader, instr->dests));
 }

@@ -3,6 +3,7 @@
 
 #include "adreno/backend.h"
 #include "codegen/codegen.h"
+#include "object/descriptor_layout.h"
 #include "support/bits.h"
 
 static const Pass *const pipeline[] = {
@@ -20,31 +21,19 @@ static const Pass *const pipeline[] = {
     NULL,
 };
 
-/* The room that an unsized descriptor array gets, unless the caller's layout places what follows it. */
-enum { UNSIZED_LENGTH = 1024 };
-
 static void place_descriptors(Shader *shader)
 {
     const AdrenoChip *chip = adreno_chip(shader);
-    uint64_t next = 0;
-    for (uint32_t i = 0; i < shader->interface.resources.count; i++) {
-        Resource *resource = &shader->interface.resources.items[i];
-        if (resource->set >= chip->descriptor_sets)
-            fail(shader->context, STATUS_LIMIT, "descriptor set %u: %s has %u sets", resource->set,
-                 chip->name, chip->descriptor_sets);
-        if (resource->has_offset && resource->offset % ADRENO_DESCRIPTOR_BYTES)
-            fail(shader->context, STATUS_USAGE, "set %u, binding %u: on Adreno an offset is a multiple of %u",
-                 resource->set, resource->binding, ADRENO_DESCRIPTOR_BYTES);
-        if (i && resource[-1].set != resource->set)
-            next = 0;
-        if (!resource->has_offset)
-            resource->offset = (uint32_t)next;
-        resource->stride = adreno_descriptor_slots(chip, resource->kind) * ADRENO_DESCRIPTOR_BYTES;
-        next = resource->offset +
-               (uint64_t)(resource->count ? resource->count : UNSIZED_LENGTH) * resource->stride;
-        if (next > UINT32_MAX)
-            fail(shader->context, STATUS_LIMIT, "descriptor set %u is larger than 4 GiB", resource->set);
+    Interface *interface = &shader->interface;
+    for (uint32_t i = 0; i < interface->resources.count; i++) {
+        if (interface->resources.items[i].set >= chip->descriptor_sets)
+            fail(shader->context, STATUS_LIMIT, "descriptor set %u: %s has %u sets",
+                 interface->resources.items[i].set, chip->name, chip->descriptor_sets);
     }
+    DescriptorSizes sizes = {.align = ADRENO_DESCRIPTOR_BYTES};
+    for (ResourceKind kind = 0; kind < RESOURCE_KIND_COUNT; kind++)
+        sizes.bytes[kind] = adreno_descriptor_slots(chip, kind) * ADRENO_DESCRIPTOR_BYTES;
+    lay_out_descriptors(shader->context, interface, shader->options, &sizes);
 }
 
 static void prepare(Shader *shader)

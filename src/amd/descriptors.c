@@ -24,11 +24,13 @@ static Descriptor locate(const Selector *s, const Instr *def)
 {
     const Resource *resource = resource_of(s, def);
     Value *index = ir_src(def, 0);
-    bool is_image = resource->stride > AMD_BUFFER_BYTES && !def->imm[1];
     Descriptor found = {s->state->launch.abi == AMD_ABI_HSA ? 0 : resource->set, resource->offset,
-                        (is_image ? AMD_IMAGE_BYTES : AMD_BUFFER_BYTES) / 4, .stride = resource->stride};
-    if (def->imm[1])
-        found.offset += resource->stride - AMD_SAMPLER_BYTES;
+                        amd_descriptor_sizes.bytes[resource->kind] / 4, .stride = resource->stride};
+    if (resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
+        bool is_sampler = def->imm[1];
+        found.offset += is_sampler ? AMD_IMAGE_BYTES : 0;
+        found.dwords = (is_sampler ? AMD_SAMPLER_BYTES : AMD_IMAGE_BYTES) / 4;
+    }
     if (ir_is_const(index))
         found.offset += ir_const_bits(index) * resource->stride;
     else
@@ -36,7 +38,7 @@ static Descriptor locate(const Selector *s, const Instr *def)
     return found;
 }
 
-/* Given offsets may put descriptors of different kinds in one place. */
+/* A mutable binding has descriptors of different kinds in one place. */
 static bool is_same(const Descriptor *a, const Descriptor *b)
 {
     return a->set == b->set && a->offset == b->offset && a->dwords == b->dwords && a->index == b->index &&

@@ -70,7 +70,10 @@ static void prepare(Shader *shader)
     state->resources.float_mode = choose_float_mode(shader);
 
     if (shader->options->abi == ABI_VULKAN) {
-        amd_lay_out_sets(context, interface);
+        lay_out_descriptors(context, interface, shader->options, &amd_descriptor_sizes);
+    } else if (shader->options->layout_count) {
+        fail(context, STATUS_USAGE,
+             "bindings cannot be placed under the hsa ABI, which has no descriptor sets");
     } else if (interface->stage == STAGE_COMPUTE) {
         state->launch.abi = AMD_ABI_HSA;
         state->kernargs = amd_lay_out_kernargs(context, interface);

@@ -76,6 +76,7 @@ typedef struct Change {
     const char *name;
     uint32_t key, subkey;
     uint64_t value;
+    uint32_t stride;
 } Change;
 
 static ShoalStatus apply(void (*setter)(Context *context, void *data), Change change)
@@ -199,12 +200,20 @@ static void place_binding(Context *context, void *data)
     if (at == options->layout.count)
         PUSH(&context->arena, options->layout, (BindingOffset){change->key, change->subkey, 0});
     options->layout.items[at].offset = (uint32_t)change->value;
+    options->layout.items[at].stride = change->stride;
+}
+
+ShoalStatus shoal_options_place_array(ShoalOptions *options, uint32_t set, uint32_t binding, uint32_t offset,
+                                      uint32_t stride)
+{
+    return apply(place_binding,
+                 (Change){options, .key = set, .subkey = binding, .value = offset, .stride = stride});
 }
 
 ShoalStatus shoal_options_place_binding(ShoalOptions *options, uint32_t set, uint32_t binding,
                                         uint32_t offset)
 {
-    return apply(place_binding, (Change){options, .key = set, .subkey = binding, .value = offset});
+    return shoal_options_place_array(options, set, binding, offset, 0);
 }
 
 static void set_format(Context *context, void *data)

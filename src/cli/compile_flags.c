@@ -24,7 +24,8 @@ const Flag compile_flags[] = {
     {"vertex-format", 0, "LOCATION=FORMAT", "the format of an attribute, such as 0=R8G8B8A8_UNORM"},
     {"instanced", 0, "LOCATION", "an attribute that advances with the instance, not the vertex"},
     {"color-format", 0, "LOCATION=FORMAT", "the format of a colour attachment"},
-    {"binding", 0, "SET:BINDING=OFFSET", "the byte offset of a descriptor within its set"},
+    {"binding", 0, "SET:BINDING=OFFSET[,STRIDE]",
+     "where a binding's descriptors lie within their set, in bytes"},
     {"include", 'I', "FOLDER", "where #include looks, after the including file's folder"},
     {"define", 'D', "NAME[=VALUE]", "a preprocessor macro"},
     {"language", 'x', "glsl|hlsl|spvasm", "the source language, if the name leaves it open"},
@@ -128,13 +129,18 @@ static void parse_layout(Context *context, const Arguments *arguments, Options *
     BindingOffset *layout = NEW_ARRAY(&context->arena, BindingOffset, texts.count);
     for (uint32_t i = 0; i < texts.count; i++) {
         uint32_t set, binding, at = 0;
-        uint64_t offset;
+        uint64_t offset, stride = 0;
         const char *value = parse_assignment(context, texts.items[i], &set, &binding);
-        if (!value || !parse_unsigned(value, &offset) || offset > UINT32_MAX)
-            fail(context, STATUS_USAGE, "--binding takes SET:BINDING=OFFSET, not '%s'", texts.items[i]);
+        const char *comma = value ? strchr(value, ',') : NULL;
+        if (comma)
+            value = arena_string(&context->arena, value, (size_t)(comma - value));
+        if (!value || !parse_unsigned(value, &offset) || (comma && !parse_unsigned(comma + 1, &stride)) ||
+            MAX(offset, stride) > UINT32_MAX)
+            fail(context, STATUS_USAGE, "--binding takes SET:BINDING=OFFSET[,STRIDE], not '%s'",
+                 texts.items[i]);
         while (at < options->layout_count && (layout[at].set != set || layout[at].binding != binding))
             at++;
-        layout[at] = (BindingOffset){set, binding, (uint32_t)offset};
+        layout[at] = (BindingOffset){set, binding, (uint32_t)offset, (uint32_t)stride};
         options->layout_count += at == options->layout_count;
     }
     options->layout = layout;

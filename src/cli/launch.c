@@ -78,13 +78,20 @@ uint64_t allocate_buffer(Device *device, const char *name, uint64_t size, const 
     return address;
 }
 
-static bool serves(ResourceKind bound, ResourceKind wanted)
+/* An unsized array that runs into the next binding would overwrite it. */
+static void check_room(Context *context, const Interface *interface, const Launch *launch,
+                       const Resource *array)
 {
-    if (bound == RESOURCE_COMBINED_IMAGE_SAMPLER &&
-        (wanted == RESOURCE_SAMPLER || wanted == RESOURCE_SAMPLED_IMAGE))
-        return true;
-    /* Either kind of buffer is a range of memory and no more. */
-    return bound == wanted || MAX(bound, wanted) <= RESOURCE_STORAGE_BUFFER;
+    uint32_t length = launch_array_length(launch, array);
+    for (const Resource *other = interface->resources.items; other <= &LAST(interface->resources); other++) {
+        if (other->set == array->set && other->offset > array->offset &&
+            other->offset - array->offset < (uint64_t)length * array->stride)
+            fail(context, STATUS_INVALID,
+                 "set %u, binding %u has room for %u descriptors, not %u; place binding %u further on with "
+                 "--binding",
+                 array->set, array->binding, (other->offset - array->offset) / array->stride, length,
+                 other->binding);
+    }
 }
 
 void check_bindings(Context *context, const Interface *interface, const Launch *launch)
@@ -92,9 +99,11 @@ void check_bindings(Context *context, const Interface *interface, const Launch *
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
         const Descriptor *bound = launch_descriptor(launch, resource->set, resource->binding, 0);
-        if (!bound || !serves(bound->kind, resource->kind))
+        if (!bound || (!is_mutable(interface, resource) && !descriptor_serves(interface, bound, resource)))
             fail(context, STATUS_INVALID, "the shader needs %s at set %u, binding %u, where %s is bound",
                  KIND_NAMES[resource->kind], resource->set, resource->binding,
                  bound ? KIND_NAMES[bound->kind] : "nothing");
+        if (!resource->count)
+            check_room(context, interface, launch, resource);
     }
 }

@@ -65,7 +65,7 @@ static Descriptor load_buffer(RawRun *run, const char *value)
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
         if (resource->set == place[0] && resource->binding == place[1] &&
-            resource->kind == RESOURCE_UNIFORM_BUFFER)
+            resource->kind == RESOURCE_UNIFORM_BUFFER && !is_mutable(interface, resource))
             descriptor.kind = resource->kind;
     }
     return descriptor;

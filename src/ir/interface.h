@@ -18,12 +18,15 @@ typedef enum ResourceKind {
     RESOURCE_UNIFORM_TEXEL_BUFFER,
     RESOURCE_STORAGE_TEXEL_BUFFER,
     RESOURCE_INPUT_ATTACHMENT,
+    RESOURCE_KIND_COUNT,
 } ResourceKind;
 
 typedef enum ImageDim { DIM_1D, DIM_2D, DIM_3D, DIM_CUBE, DIM_BUFFER, DIM_2D_MULTISAMPLED } ImageDim;
 typedef enum NumberKind { NUMBER_FLOAT, NUMBER_SIGNED, NUMBER_UNSIGNED } NumberKind;
 
-/* One descriptor binding. Variables that alias a binding share its entry. */
+/* One kind of descriptor at one binding. Variables of that kind that alias the binding share its entry. A
+ * binding with several entries is mutable: each of its elements may hold a descriptor of any of their kinds.
+ */
 typedef struct Resource {
     const char *name; /* never NULL; may be empty */
     ResourceKind kind;
@@ -106,5 +109,29 @@ typedef struct Interface {
     VEC(Varying) inputs, outputs;
     VEC(Capture) captures;
 } Interface;
+
+static inline bool is_part_of_combined(ResourceKind kind)
+{
+    return kind == RESOURCE_SAMPLER || kind == RESOURCE_SAMPLED_IMAGE ||
+           kind == RESOURCE_COMBINED_IMAGE_SAMPLER;
+}
+
+static inline bool same_binding(const Resource *a, const Resource *b)
+{
+    return a->set == b->set && a->binding == b->binding;
+}
+
+static inline bool is_mutable(const Interface *interface, const Resource *resource)
+{
+    return (resource > interface->resources.items && same_binding(resource - 1, resource)) ||
+           (resource < &LAST(interface->resources) && same_binding(resource + 1, resource));
+}
+
+/* Whether its descriptor is valid even where the shader does not get to it. That of an array's element may
+ * never have been written, and a mutable one may be of another kind. */
+static inline bool is_surely_bound(const Interface *interface, const Resource *resource)
+{
+    return resource->count == 1 && !is_mutable(interface, resource);
+}
 
 #endif

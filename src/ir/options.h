@@ -17,6 +17,7 @@ typedef struct SpecValue {
 
 typedef struct BindingOffset {
     uint32_t set, binding, offset;
+    uint32_t stride; /* 0 for the size of its descriptors */
 } BindingOffset;
 
 typedef struct Options {

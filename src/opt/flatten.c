@@ -5,11 +5,11 @@
 enum { MAX_COST = 14, MAX_HINTED_COST = 64, DIVISION_COST = 16, UNSAFE = 1 << 16 };
 
 /* A branch may be there to keep a shader from the elements of an array that were never bound. */
-static bool is_surely_bound(const Shader *shader, const Value *handle)
+static bool is_valid_handle(const Shader *shader, const Value *handle)
 {
-    const Instr *descriptor = handle->def;
-    return ir_is_const(ir_src(descriptor, 0)) &&
-           shader->interface.resources.items[descriptor->imm[0]].count == 1;
+    const Interface *interface = &shader->interface;
+    return ir_is_const(ir_src(handle->def, 0)) &&
+           is_surely_bound(interface, &interface->resources.items[handle->def->imm[0]]);
 }
 
 static unsigned speculation_cost(const Shader *shader, const Instr *instr)
@@ -33,10 +33,10 @@ static unsigned speculation_cost(const Shader *shader, const Instr *instr)
     case IR_SMOD:
         return ir_is_const(ir_src(instr, 1)) ? 3 : DIVISION_COST;
     case IR_DESCRIPTOR:
-        return is_surely_bound(shader, instr->dests) ? 0 : UNSAFE;
+        return is_valid_handle(shader, instr->dests) ? 0 : UNSAFE;
     case IR_LOAD: {
         bool is_there = instr->spaces == SPACE_PUSH ||
-                        (instr->spaces == SPACE_UNIFORM && is_surely_bound(shader, ir_src(instr, 0)));
+                        (instr->spaces == SPACE_UNIFORM && is_valid_handle(shader, ir_src(instr, 0)));
         return is_there && ir_is_const(ir_src(instr, 1)) ? instr->spaces != SPACE_PUSH : UNSAFE;
     }
     default:

@@ -152,18 +152,35 @@ uint32_t launch_array_length(const Launch *launch, const Resource *resource)
     if (resource->count)
         return resource->count;
     uint32_t length = 1;
-    while (launch_descriptor(launch, resource->set, resource->binding, length))
-        length++;
+    for (const Descriptor *bound = launch->descriptors;
+         bound < launch->descriptors + launch->descriptor_count; bound++) {
+        if (bound->set == resource->set && bound->binding == resource->binding)
+            length = MAX(length, bound->element + 1);
+    }
     return length;
 }
 
-const Descriptor *launch_next_element(const Launch *launch, const Resource *resource, uint32_t length,
-                                      const Descriptor *previous)
+bool descriptor_serves(const Interface *interface, const Descriptor *bound, const Resource *resource)
+{
+    ResourceKind kind = bound->kind, wanted = resource->kind;
+    if (kind == RESOURCE_COMBINED_IMAGE_SAMPLER && is_part_of_combined(wanted))
+        return true;
+    if (is_mutable(interface, resource))
+        return kind == wanted || (wanted == RESOURCE_COMBINED_IMAGE_SAMPLER && is_part_of_combined(kind));
+    /* Either kind of buffer is a range of memory and no more. */
+    return kind == wanted || MAX(kind, wanted) <= RESOURCE_STORAGE_BUFFER ||
+           (resource->count != 1 && wanted == RESOURCE_COMBINED_IMAGE_SAMPLER && is_part_of_combined(kind));
+}
+
+const Descriptor *launch_next_element(const Launch *launch, const Interface *interface,
+                                      const Resource *resource, const Descriptor *previous)
 {
     for (size_t i = previous ? (size_t)(previous - launch->descriptors) + 1 : 0; i < launch->descriptor_count;
          i++) {
         const Descriptor *bound = &launch->descriptors[i];
-        if (bound->set == resource->set && bound->binding == resource->binding && bound->element < length)
+        if (bound->set == resource->set && bound->binding == resource->binding &&
+            (!resource->count || bound->element < resource->count) &&
+            descriptor_serves(interface, bound, resource))
             return bound;
     }
     return NULL;

@@ -174,11 +174,13 @@ static inline void device_step(Device *device)
 
 /* NULL if nothing is bound there. */
 const Descriptor *launch_descriptor(const Launch *launch, uint32_t set, uint32_t binding, uint32_t element);
-/* How many descriptors a resource has room for: its length, or for an unsized array as many as are bound. */
+/* A resource's length or, for an unsized array, as far as the last element that is bound. */
 uint32_t launch_array_length(const Launch *launch, const Resource *resource);
-/* Walks what is bound to the first `length` elements of a resource, from NULL to NULL. A shader may declare
- * far more. */
-const Descriptor *launch_next_element(const Launch *launch, const Resource *resource, uint32_t length,
-                                      const Descriptor *previous);
+/* Whether the resource can be read through that descriptor. */
+bool descriptor_serves(const Interface *interface, const Descriptor *bound, const Resource *resource);
+/* Walks the descriptors that serve a resource's elements, from NULL to NULL. A shader may declare far more.
+ */
+const Descriptor *launch_next_element(const Launch *launch, const Interface *interface,
+                                      const Resource *resource, const Descriptor *previous);
 
 #endif

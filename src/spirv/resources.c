@@ -20,7 +20,7 @@ static ResourceKind kind_of(const DataType *type, Space space)
                                 : RESOURCE_SAMPLED_IMAGE;
 }
 
-static bool same_binding(const GlobalVariable *a, const GlobalVariable *b)
+static bool have_one_binding(const GlobalVariable *a, const GlobalVariable *b)
 {
     return a->decorations.values[DECOR_SET] == b->decorations.values[DECOR_SET] &&
            a->decorations.values[DECOR_BINDING] == b->decorations.values[DECOR_BINDING];
@@ -39,7 +39,7 @@ void spv_declare_resource(Reader *r, GlobalVariable *variable, const DataType *e
     variable->may_be_written &= !(variable->decorations.has & DECORATED(NON_WRITABLE));
     for (uint32_t i = 0; i < r->bound_variables.count; i++) {
         GlobalVariable *other = r->bound_variables.items[i];
-        if (same_binding(variable, other)) {
+        if (have_one_binding(variable, other)) {
             other->shares_written_binding |= variable->may_be_written;
             variable->shares_written_binding |= other->may_be_written;
         }
@@ -79,19 +79,17 @@ static Resource describe(Reader *r, const GlobalVariable *variable)
     return resource;
 }
 
-static bool is_part_of_combined(ResourceKind kind)
+/* HLSL binds an image and a sampler to one combined descriptor by giving them the same binding. */
+static bool can_share(const Resource *a, const Resource *b)
 {
-    return kind >= RESOURCE_SAMPLER && kind <= RESOURCE_COMBINED_IMAGE_SAMPLER;
+    return same_binding(a, b) &&
+           (a->kind == b->kind || (is_part_of_combined(a->kind) && is_part_of_combined(b->kind)));
 }
 
-/* HLSL binds an image and a sampler to one combined descriptor by giving them the same binding. */
-static void share(Reader *r, Resource *held, Resource other)
+static void share(Resource *held, Resource other)
 {
     uint32_t count = held->count && other.count ? MAX(held->count, other.count) : 0;
     if (held->kind != other.kind) {
-        if (!is_part_of_combined(held->kind) || !is_part_of_combined(other.kind))
-            spv_fail(r, STATUS_UNSUPPORTED, "set %u, binding %u is used as two kinds of descriptor",
-                     held->set, held->binding);
         if (held->kind == RESOURCE_SAMPLER)
             *held = other;
         held->kind = RESOURCE_COMBINED_IMAGE_SAMPLER;
@@ -107,12 +105,10 @@ static uint32_t resource_of(Reader *r, GlobalVariable *variable)
         return variable->resource;
     Resource resource = describe(r, variable);
     uint32_t index = 0;
-    while (index < interface->resources.count &&
-           (interface->resources.items[index].set != resource.set ||
-            interface->resources.items[index].binding != resource.binding))
+    while (index < interface->resources.count && !can_share(&interface->resources.items[index], &resource))
         index++;
     if (index < interface->resources.count)
-        share(r, &interface->resources.items[index], resource);
+        share(&interface->resources.items[index], resource);
     else
         PUSH(&r->context->arena, interface->resources, resource);
     return variable->resource = index;
@@ -138,7 +134,9 @@ static int compare_bindings(const void *first, const void *second)
     const Resource *a = first, *b = second;
     if (a->set != b->set)
         return a->set < b->set ? -1 : 1;
-    return a->binding < b->binding ? -1 : a->binding > b->binding;
+    if (a->binding != b->binding)
+        return a->binding < b->binding ? -1 : 1;
+    return (int)a->kind - (int)b->kind;
 }
 
 void spv_finish_resources(Reader *r)

@@ -290,49 +290,34 @@ uint32_t amd_raw_buffer_word(AmdGen gen)
     return XYZW | RDNA_32_FLOAT | OOB_RAW | (gen < AMD_GFX11 ? RESOURCE_LEVEL : 0);
 }
 
-static uint32_t descriptor_bytes(ResourceKind kind)
-{
-    if (kind == RESOURCE_COMBINED_IMAGE_SAMPLER)
-        return AMD_IMAGE_BYTES + AMD_SAMPLER_BYTES;
-    if (kind == RESOURCE_SAMPLED_IMAGE || kind == RESOURCE_STORAGE_IMAGE || kind == RESOURCE_INPUT_ATTACHMENT)
-        return AMD_IMAGE_BYTES;
-    return kind == RESOURCE_SAMPLER ? AMD_SAMPLER_BYTES : AMD_BUFFER_BYTES;
-}
-
-void amd_lay_out_sets(Context *context, Interface *interface)
-{
-    uint64_t end = 0;
-    for (uint32_t i = 0; i < interface->resources.count; i++) {
-        Resource *resource = &interface->resources.items[i];
-        if (i && resource[-1].set != resource->set)
-            end = 0;
-        resource->stride = descriptor_bytes(resource->kind);
-        if (!resource->has_offset)
-            resource->offset = (uint32_t)end;
-        if (resource->offset % 4)
-            fail(context, STATUS_USAGE, "set %u, binding %u: a descriptor's offset must be a multiple of 4",
-                 resource->set, resource->binding);
-        uint64_t length = resource->count ? resource->count : AMD_UNSIZED_ARRAY_LENGTH;
-        end = MAX(end, resource->offset + length * resource->stride);
-        if (end > INT32_MAX)
-            fail(context, STATUS_LIMIT, "descriptor set %u is larger than 2 GiB", resource->set);
-    }
-}
+const DescriptorSizes amd_descriptor_sizes = {
+    .bytes = {[RESOURCE_UNIFORM_BUFFER] = AMD_BUFFER_BYTES,
+              [RESOURCE_STORAGE_BUFFER] = AMD_BUFFER_BYTES,
+              [RESOURCE_SAMPLER] = AMD_SAMPLER_BYTES,
+              [RESOURCE_SAMPLED_IMAGE] = AMD_IMAGE_BYTES,
+              [RESOURCE_COMBINED_IMAGE_SAMPLER] = AMD_IMAGE_BYTES + AMD_SAMPLER_BYTES,
+              [RESOURCE_STORAGE_IMAGE] = AMD_IMAGE_BYTES,
+              [RESOURCE_UNIFORM_TEXEL_BUFFER] = AMD_BUFFER_BYTES,
+              [RESOURCE_STORAGE_TEXEL_BUFFER] = AMD_BUFFER_BYTES,
+              [RESOURCE_INPUT_ATTACHMENT] = AMD_IMAGE_BYTES},
+    .align = 4,
+};
 
 AmdKernargs amd_lay_out_kernargs(Context *context, Interface *interface)
 {
     enum { MAX_KERNARG_BYTES = 4096, HIDDEN_ALIGNMENT = 8, GROUPS_BYTES = 12 };
-    uint64_t end = 0;
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         Resource *resource = &interface->resources.items[i];
-        if (resource->kind > RESOURCE_STORAGE_BUFFER || !resource->count)
+        if (resource->kind > RESOURCE_STORAGE_BUFFER || !resource->count || is_mutable(interface, resource))
             fail(context, STATUS_UNSUPPORTED, "the hsa ABI has no %s (set %u, binding %u)",
-                 resource->count ? "images, samplers or texel buffers" : "unsized descriptor arrays",
+                 resource->count ? "images, samplers, texel buffers or mutable descriptors"
+                                 : "unsized descriptor arrays",
                  resource->set, resource->binding);
-        resource->offset = (uint32_t)end;
-        resource->stride = AMD_BUFFER_BYTES;
-        end += (uint64_t)resource->count * AMD_BUFFER_BYTES;
+        resource->has_offset = false;
     }
+    DescriptorSizes sizes = amd_descriptor_sizes;
+    sizes.one_table = true;
+    uint64_t end = lay_out_descriptors(context, interface, NULL, &sizes);
     if (end + interface->push_bytes + HIDDEN_ALIGNMENT + GROUPS_BYTES > MAX_KERNARG_BYTES)
         fail(context, STATUS_LIMIT, "the kernel arguments take more than %d bytes", MAX_KERNARG_BYTES);
     uint32_t groups = round_up((uint32_t)end + interface->push_bytes, HIDDEN_ALIGNMENT);

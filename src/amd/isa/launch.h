@@ -5,6 +5,7 @@
 
 #include "amd/isa/chips.h"
 #include "codegen/elf_note.h"
+#include "object/descriptor_layout.h"
 
 /* Objects store the numbers of every enum here, so new members go at the end. */
 typedef enum AmdAbi { AMD_ABI_VULKAN, AMD_ABI_HSA } AmdAbi;
@@ -165,14 +166,12 @@ unsigned amd_special_sgprs(const AmdChip *chip, const AmdLaunch *launch);
 /* The first VGPR of an enabled input; of AMD_PS_INPUT_COUNT, how many there are. */
 unsigned amd_pixel_input_vgpr(uint32_t spi_ps_input_ena, AmdPixelInput input);
 
-/* Descriptors. A combined image and sampler has the image first and the sampler in its last bytes. */
-enum { AMD_BUFFER_BYTES = 16, AMD_SAMPLER_BYTES = 16, AMD_IMAGE_BYTES = 32, AMD_UNSIZED_ARRAY_LENGTH = 1024 };
+/* Descriptors. A combined image and sampler has the image first, then the sampler. */
+enum { AMD_BUFFER_BYTES = 16, AMD_SAMPLER_BYTES = 16, AMD_IMAGE_BYTES = 32 };
+extern const DescriptorSizes amd_descriptor_sizes;
 
 /* The last word of the descriptor of a buffer that is addressed and checked by the byte. */
 uint32_t amd_raw_buffer_word(AmdGen gen);
-
-/* The vulkan ABI: gives each resource its offset and stride within its set. */
-void amd_lay_out_sets(Context *context, Interface *interface);
 
 /* The hsa ABI. Each buffer takes AMD_BUFFER_BYTES of the kernel arguments: a pointer, a 32-bit size and a
  * word of padding. */

@@ -84,12 +84,13 @@ static void parse_subgroup(Parser *parser, void *owner)
     }
 }
 
-static void add_bindings(Parser *parser, Pipeline *pipeline, Binding *bindings, uint32_t count)
+static void add_bindings(Parser *parser, Pipeline *pipeline, Binding *bindings, uint32_t count, bool whole)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < pipeline->bindings.count; i++) {
         const Descriptor *old = &pipeline->bindings.items[i].descriptor;
-        if (old->set != bindings->descriptor.set || old->binding != bindings->descriptor.binding)
+        if (old->set != bindings->descriptor.set || old->binding != bindings->descriptor.binding ||
+            (!whole && old->element - bindings->descriptor.element >= count))
             pipeline->bindings.items[kept++] = pipeline->bindings.items[i];
     }
     pipeline->bindings.count = kept;
@@ -111,12 +112,14 @@ static void parse_descriptors(Parser *parser, Pipeline *pipeline, Binding *bindi
     uint32_t set = parse_uint32(parser, 0, UINT32_MAX);
     require_word(parser, "BINDING");
     uint32_t binding = parse_uint32(parser, 0, UINT32_MAX);
+    bool whole = !accept_word(parser, "ELEMENT");
+    uint32_t first = whole ? 0 : parse_uint32(parser, 0, UINT16_MAX);
     uint32_t base_level = bindings->buffer ? parse_base_level(parser, bindings->buffer) : 0;
     for (uint32_t i = 0; i < count; i++) {
         Descriptor *descriptor = &bindings[i].descriptor;
         descriptor->set = set;
         descriptor->binding = binding;
-        descriptor->element = i;
+        descriptor->element = first + i;
         descriptor->size = UINT64_MAX;
         bindings[i].base_level =
             bindings[i].buffer ? MIN(base_level, bindings[i].buffer->image.levels - 1) : 0;
@@ -130,7 +133,7 @@ static void parse_descriptors(Parser *parser, Pipeline *pipeline, Binding *bindi
                 bindings[i].descriptor.size = parse_uint32(parser, 1, UINT32_MAX);
         }
     }
-    add_bindings(parser, pipeline, bindings, count);
+    add_bindings(parser, pipeline, bindings, count, whole);
 }
 
 /* False if the next word is not one of the uses that need no descriptor. */

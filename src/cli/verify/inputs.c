@@ -197,6 +197,17 @@ static Image make_image(Trial *trial, const Resource *resource, const char *name
     return image;
 }
 
+/* The kinds of a mutable binding take turns at its elements. */
+static bool holds_kind(const Interface *interface, const Resource *resource, uint32_t element)
+{
+    const Resource *first = resource, *last = resource;
+    while (first > interface->resources.items && same_binding(first - 1, resource))
+        first--;
+    while (last < &LAST(interface->resources) && same_binding(last + 1, resource))
+        last++;
+    return first + element % (last + 1 - first) == resource;
+}
+
 static void make_descriptors(Trial *trial)
 {
     Context *context = trial->device.context;
@@ -207,6 +218,8 @@ static void make_descriptors(Trial *trial)
         uint32_t length = resource->count ? resource->count : UNSIZED_LENGTH;
         for (uint32_t element = 0; element < length && (!element || descriptors.count < MAX_DESCRIPTORS);
              element++) {
+            if (!holds_kind(interface, resource, element))
+                continue;
             const char *name =
                 format_string(context, "set %u, binding %u%s", resource->set, resource->binding,
                               length > 1 ? format_string(context, ", element %u", element) : "");

@@ -293,9 +293,8 @@ void bind_descriptors(Machine *machine)
         set->slots = NEW_ARRAY(&machine->device->context->scratch, Slot, set->count);
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
-        uint32_t length = launch_array_length(machine->launch, resource);
         for (const Descriptor *bound = NULL;
-             (bound = launch_next_element(machine->launch, resource, length, bound));)
+             (bound = launch_next_element(machine->launch, interface, resource, bound));)
             bind(machine, &machine->sets[resource->set].slots[slot_of(resource, bound->element)], resource,
                  bound);
     }

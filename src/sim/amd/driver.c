@@ -87,7 +87,8 @@ static void write_descriptor(Machine *machine, const Resource *resource, const D
     }
     if (kind == RESOURCE_SAMPLER || kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
         amdsim_encode_sampler(&descriptor->sampler, words);
-        write_memory(machine, address + resource->stride - AMD_SAMPLER_BYTES, words, AMD_SAMPLER_BYTES);
+        write_memory(machine, address + (kind == RESOURCE_SAMPLER ? 0 : AMD_IMAGE_BYTES), words,
+                     AMD_SAMPLER_BYTES);
     }
 }
 
@@ -102,9 +103,10 @@ static uint64_t write_set(Machine *machine, uint32_t set)
                                  (uint64_t)first[i].stride * launch_array_length(machine->launch, &first[i]));
     uint64_t address = allocate(machine, size, "a descriptor set");
     for (uint32_t i = 0; i < interface->resources.count; i++) {
-        uint32_t length = first[i].set == set ? launch_array_length(machine->launch, &first[i]) : 0;
+        if (first[i].set != set)
+            continue;
         for (const Descriptor *bound = NULL;
-             (bound = launch_next_element(machine->launch, &first[i], length, bound));)
+             (bound = launch_next_element(machine->launch, interface, &first[i], bound));)
             write_descriptor(machine, &first[i], bound,
                              address + first[i].offset + (uint64_t)bound->element * first[i].stride);
     }

@@ -27,13 +27,16 @@ const Descriptor *descriptor_of_lane(const Wave *wave, const Instr *instr, const
 static void run_descriptor(const Wave *wave, const Instr *instr)
 {
     const Launch *launch = wave->interpreter->launch;
-    const Resource *resource = &wave->interpreter->shader->interface.resources.items[instr->imm[0]];
+    const Interface *interface = &wave->interpreter->shader->interface;
+    const Resource *resource = &interface->resources.items[instr->imm[0]];
     const Cell *elements = source_cells(wave, instr, 0);
     const Descriptor *found = NULL;
     FOR_ACTIVE (lane, wave) {
         if (!found || found->element != elements[lane].bits)
             found =
                 launch_descriptor(launch, resource->set, resource->binding, (uint32_t)elements[lane].bits);
+        if (found && !descriptor_serves(interface, found, resource))
+            found = NULL;
         cells_of(wave, instr->dests)[lane] =
             (Cell){found ? (uint64_t)(found - launch->descriptors) : UNBOUND, elements[lane].error};
     }
