@@ -140,7 +140,7 @@ void spv_atomic(Reader *r)
     spv_barrier(r, SCOPE_NONE, scope, data ? order & ORDER_RELEASE : 0, spaces);
     Value *old;
     Atomic atomic = {scope, data, expected, semantics & SpvMemorySemanticsVolatileMask};
-    spv_visit_roots(r, pointer, (RootVisit){access_atomically, &atomic, !stores}, &old);
+    spv_visit_roots(r, pointer, (RootVisit){access_atomically, &atomic, !stores, &type->bits}, &old);
     spv_barrier(r, SCOPE_NONE, scope, stores ? 0 : order & ORDER_ACQUIRE, spaces);
     if (!stores)
         *spv_result(r) = old;

@@ -61,12 +61,10 @@ void spv_end_call(Reader *r, const Call *call, bool returns)
         r->block = call->block;
         r->builder.location = call->location;
         c->next = call->at + r->length;
-        if (type->kind != TYPE_VOID) {
-            Id result = {.kind = ID_VALUE, .type = spv_type(r, 1), .scalars = spv_new_scalars(r, type)};
-            for (uint32_t i = 0; i < type->scalars; i++)
-                result.scalars[i] = ir_variable_read(&r->builder, call->result + i);
-            spv_define(r, r->words[2], &result);
-        }
+        Id result = {.kind = ID_VALUE, .type = spv_type(r, 1), .scalars = spv_new_scalars(r, type)};
+        for (uint32_t i = 0; i < type->scalars; i++)
+            result.scalars[i] = ir_variable_read(&r->builder, call->result + i);
+        spv_define(r, r->words[2], &result);
     }
     while (r->live_variables.count > call->live_variables)
         ir_variable_drop(&r->builder, r->live_variables.items[--r->live_variables.count]);

@@ -441,7 +441,7 @@ void spv_translate_entry(Reader *r, Function *entry)
         c->next += r->length;
         const Row *row = spv_row(r->opcode);
         if (!row)
-            spv_fail(r, STATUS_UNSUPPORTED, "the instruction is not supported");
+            spv_refuse(r, "instruction", NAMES_Op, r->opcode);
         if (c->flow.count > 1 && r->block->has_code && !(row->flags & ROW_ENDS))
             spv_guard(r);
         spv_translate(r, row);

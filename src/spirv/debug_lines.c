@@ -1,5 +1,5 @@
 /* Names, source files and lines, from the core's debug instructions and from
- * NonSemantic.Shader.DebugInfo.100. Without Options.debug_lines, only names are kept. */
+ * NonSemantic.Shader.DebugInfo. Without Options.debug_lines, only names are kept. */
 #include "spirv/reader.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>

@@ -43,6 +43,11 @@ const char *spv_name(Reader *r, NameKind kind, uint32_t number)
     return arena_string(&r->context->arena, digits, (size_t)length);
 }
 
+static bool is_number(const char *name)
+{
+    return *name <= '9';
+}
+
 void spv_fail(Reader *r, Status status, const char *format, ...)
 {
     char problem[400];
@@ -58,10 +63,35 @@ void spv_fail(Reader *r, Status status, const char *format, ...)
     if (!r->at)
         fail(r->context, status, "%s", problem);
     const char *name = spv_name(r, NAMES_Op, r->opcode);
-    fail(r->context, status, "word %u: %s%s: %s", r->at, *name <= '9' ? "opcode " : "Op", name, problem);
+    fail(r->context, status, "word %u: %s%s: %s", r->at, is_number(name) ? "opcode " : "Op", name, problem);
+}
+
+/* What is newer than the grammar has no name, but the extension that brings it has. */
+static const char *list_extensions(Reader *r)
+{
+    enum { MOST_LISTED = 8 };
+    Buffer list = {.arena = r->arena};
+    uint32_t at = r->at;
+    unsigned count = 0;
+    for (uint32_t next = HEADER_WORDS; next < r->size && count < MOST_LISTED; next += r->length) {
+        spv_seek(r, next);
+        if (!r->length || r->length > r->size - next ||
+            (r->opcode != SpvOpCapability && r->opcode != SpvOpExtension))
+            break;
+        if (r->opcode == SpvOpExtension)
+            buffer_printf(&list, "%s%s", count++ ? ", " : "; the module declares ", spv_string(r, 1, NULL));
+    }
+    spv_seek(r, at);
+    return count ? list.data : "";
 }
 
 void spv_refuse(Reader *r, const char *what, NameKind kind, uint32_t number)
 {
-    spv_fail(r, STATUS_UNSUPPORTED, "the %s %s is not supported", what, spv_name(r, kind, number));
+    const char *name = spv_name(r, kind, number);
+    if (is_number(name))
+        spv_fail(r, STATUS_UNSUPPORTED, "the %s %s is in no SPIR-V grammar that shoal knows%s", what, name,
+                 list_extensions(r));
+    if (kind == NAMES_Op)
+        spv_fail(r, STATUS_UNSUPPORTED, "the instruction is not supported");
+    spv_fail(r, STATUS_UNSUPPORTED, "the %s %s is not supported", what, name);
 }

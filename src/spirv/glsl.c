@@ -7,7 +7,7 @@
 #define PI 3.14159265358979323846
 #define LN_2 0.69314718055994530942
 
-enum { FIRST = 5 }; /* the first operand */
+enum { FIRST = EXTENDED_OPERANDS };
 
 static Value *float_sign(Reader *r, Value **x)
 {
@@ -569,29 +569,9 @@ static const Extended functions[] = {
     WHOLE(InterpolateAtOffset, interpolate),
 };
 
-void spv_import(Reader *r)
+void spv_glsl(Reader *r)
 {
-    static const char ignored[] = "NonSemantic.";
-    const char *name = spv_string(r, 2, NULL);
-    r->result = (Id){.kind = ID_INSTRUCTION_SET, .number = SET_IGNORED};
-    if (strcmp(name, "GLSL.std.450") == 0)
-        r->result.number = SET_GLSL;
-    else if (strcmp(name, "NonSemantic.Shader.DebugInfo.100") == 0)
-        r->result.number = SET_DEBUG_INFO;
-    else if (strncmp(name, ignored, strlen(ignored)) != 0 && strcmp(name, "OpenCL.DebugInfo.100") != 0 &&
-             strcmp(name, "DebugInfo") != 0)
-        spv_fail(r, STATUS_UNSUPPORTED, "the instruction set %s is not supported", name);
-}
-
-void spv_extended(Reader *r)
-{
-    uint32_t set = spv_of_kind(r, 3, ID_INSTRUCTION_SET)->number;
-    uint32_t which = spv_word(r, 4);
-    if (set == SET_DEBUG_INFO)
-        spv_debug_info(r);
-    if (set != SET_GLSL)
-        return;
-    spv_require(r, r->visit, "it cannot stand outside a function");
+    uint32_t which = r->words[4];
     const Extended *function = &functions[which < COUNT_OF(functions) ? which : GLSLstd450Bad];
     if (which >= GLSLstd450NMin)
         r->builder.flags |= INSTR_KEEP_SPECIAL;

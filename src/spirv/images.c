@@ -50,23 +50,76 @@ static void begin_with(Reader *r, ImageOp *op, const Pointer *handle, const Data
     }
 }
 
-static const DataType *image_type(const Pointer *handle)
+static Pointer *handle_of(Reader *r, uint32_t operand, TypeKind kind)
 {
-    return handle->type->kind == TYPE_SAMPLED_IMAGE ? handle->type->element : handle->type;
-}
-
-static const Pointer *handle_of(Reader *r, uint32_t operand, TypeKind kind)
-{
-    const Id *id = spv_of_kind(r, operand, ID_HANDLE);
+    Id *id = spv_operand(r, operand);
     if (id->type->kind != kind)
         spv_fail(r, STATUS_INVALID, "%%%u has the wrong type", r->words[operand]);
-    return id->pointer;
+    return id->kind == ID_HANDLE ? id->pointer : spv_handle_from_scalars(r, id->type, spv_scalars(r, id));
 }
 
-static void begin(Reader *r, ImageOp *op, uint32_t operand, TypeKind kind, IrOp opcode)
+static void begin(Reader *r, ImageOp *op, const Pointer *handle, IrOp opcode)
 {
-    const Pointer *handle = handle_of(r, operand, kind);
-    begin_with(r, op, handle, image_type(handle), opcode);
+    begin_with(r, op, handle, spv_image_type(handle->type), opcode);
+}
+
+/* Translates the instruction in hand for one image and sampler. */
+typedef void ImageHandler(Reader *r, const Pointer *handle);
+
+typedef struct ImageVisit {
+    ImageHandler *handler;
+    const Pointer *image;
+    RootVisit roots;
+} ImageVisit;
+
+static void visit_sampler(Reader *r, const Pointer *sampler, Value **results, const void *data)
+{
+    const ImageVisit *visit = data;
+    Pointer both = *visit->image;
+    both.sampler = sampler && sampler->global ? sampler : NULL;
+    /* No value pairs a lone image with no sampler, though a choice of each may. */
+    if (sampler && !both.sampler && both.type->kind != TYPE_SAMPLED_IMAGE) {
+        for (uint32_t i = 0; i < visit->roots.result_count; i++)
+            results[i] = undefined(r, visit->roots.widths[i]);
+        return;
+    }
+    uint16_t flags = r->builder.flags;
+    visit->handler(r, &both);
+    r->builder.flags = flags;
+    for (uint32_t i = 0; i < visit->roots.result_count; i++)
+        results[i] = r->result.scalars[i];
+}
+
+static void visit_image(Reader *r, const Pointer *image, Value **results, const void *data)
+{
+    ImageVisit visit = *(const ImageVisit *)data;
+    visit.image = image;
+    visit.roots.access = visit_sampler;
+    visit.roots.data = &visit;
+    if (image->sampler)
+        spv_visit_roots(r, image->sampler, visit.roots, results);
+    else
+        visit_sampler(r, NULL, results, &visit);
+}
+
+static void for_each_image(Reader *r, uint32_t operand, TypeKind kind, ImageHandler *handler)
+{
+    Pointer handle = *handle_of(r, operand, kind);
+    handle.sampler = kind == TYPE_SAMPLED_IMAGE ? handle.sampler : NULL;
+    if (!handle.choice && !(handle.sampler && handle.sampler->choice)) {
+        handler(r, &handle);
+        return;
+    }
+    /* Those for fragment shaders alone are the ones that take derivatives. */
+    ImageVisit visit = {handler, .roots = {visit_image, &visit, .needs_quads = r->row->flags & ROW_FRAGMENT}};
+    Value **results = NULL;
+    if (r->row->flags & ROW_TYPED) {
+        results = spv_result(r);
+        visit.roots.result_count = r->type->scalars;
+        visit.roots.widths = spv_widths(r, r->type);
+    }
+    spv_visit_roots(r, &handle, visit.roots, results);
+    r->result.scalars = results;
 }
 
 void spv_sampled_image(Reader *r)
@@ -84,9 +137,8 @@ void spv_sampled_image(Reader *r)
 void spv_image_of(Reader *r)
 {
     spv_require(r, r->type->kind == TYPE_IMAGE, "the result has the wrong type");
-    handle_of(r, 3, TYPE_SAMPLED_IMAGE);
+    r->result.pointer = handle_of(r, 3, TYPE_SAMPLED_IMAGE);
     r->result.kind = ID_HANDLE;
-    r->result.pointer = spv_operand(r, 3)->pointer;
 }
 
 /* How many coordinates there are, the layer aside. Unless it is sampled, a cube's face is its layer. */
@@ -239,13 +291,13 @@ static void finish_texel(Reader *r, ImageOp *op, unsigned components)
     }
 }
 
-void spv_sample(Reader *r)
+static void sample(Reader *r, const Pointer *handle)
 {
     enum { EXPLICIT = 1, COMPARES = 2, PROJECTS = 4 }; /* how the opcodes are numbered */
     enum { LEVELS = SpvImageOperandsLodMask | SpvImageOperandsGradMask };
     uint32_t form = r->opcode - SpvOpImageSampleImplicitLod;
     ImageOp op;
-    begin(r, &op, 3, TYPE_SAMPLED_IMAGE, IR_SAMPLE);
+    begin(r, &op, handle, IR_SAMPLE);
     Value *reference = form & COMPARES ? *numbers(r, 5, TYPE_FLOAT, 1) : NULL;
     if (form & PROJECTS) {
         unsigned count = axes(op.image, true);
@@ -267,10 +319,15 @@ void spv_sample(Reader *r)
     finish_texel(r, &op, reference ? 1 : 4);
 }
 
-void spv_gather(Reader *r)
+void spv_sample(Reader *r)
+{
+    for_each_image(r, 3, TYPE_SAMPLED_IMAGE, sample);
+}
+
+static void gather(Reader *r, const Pointer *handle)
 {
     ImageOp op;
-    begin(r, &op, 3, TYPE_SAMPLED_IMAGE, IR_GATHER);
+    begin(r, &op, handle, IR_GATHER);
     spv_require(r, op.image->dim == DIM_2D || op.image->dim == DIM_CUBE, "it needs a 2D image or a cube");
     add_coordinates(&op, coordinates_of(r, op.image, 4, true), true);
     if (r->opcode == SpvOpImageDrefGather)
@@ -281,12 +338,16 @@ void spv_gather(Reader *r)
     finish_texel(r, &op, 4);
 }
 
-void spv_read_image(Reader *r)
+void spv_gather(Reader *r)
 {
-    const DataType *image = image_type(handle_of(r, 3, TYPE_IMAGE));
+    for_each_image(r, 3, TYPE_SAMPLED_IMAGE, gather);
+}
+
+static void read_image(Reader *r, const Pointer *handle)
+{
+    const DataType *image = spv_image_type(handle->type);
     ImageOp op;
-    begin(r, &op, 3, TYPE_IMAGE,
-          r->opcode == SpvOpImageFetch || image->is_attachment ? IR_FETCH : IR_IMAGE_LOAD);
+    begin(r, &op, handle, r->opcode == SpvOpImageFetch || image->is_attachment ? IR_FETCH : IR_IMAGE_LOAD);
     Value **coordinates = coordinates_of(r, image, 4, false);
     for (unsigned i = 0; image->is_attachment && i < 2; i++) {
         Value *pixel = convert(r, IR_F2S, 32, spv_built_in(r, SpvBuiltInFragCoord, i));
@@ -297,16 +358,21 @@ void spv_read_image(Reader *r)
     finish_texel(r, &op, 4);
 }
 
+void spv_read_image(Reader *r)
+{
+    for_each_image(r, 3, TYPE_IMAGE, read_image);
+}
+
 static void add_texel(Reader *r, ImageOp *op, Value *const *texel, unsigned count)
 {
     for (unsigned i = 0; i < 4; i++)
         add_source(op, ROLE_DATA, i < count ? texel[i] : word(r, 0));
 }
 
-void spv_write_image(Reader *r)
+static void write_image(Reader *r, const Pointer *handle)
 {
     ImageOp op;
-    begin(r, &op, 1, TYPE_IMAGE, IR_IMAGE_STORE);
+    begin(r, &op, handle, IR_IMAGE_STORE);
     add_coordinates(&op, coordinates_of(r, op.image, 2, false), false);
     add_operands(r, &op, 4, 0);
     uint32_t count = spv_operand(r, 3)->type->length;
@@ -314,10 +380,20 @@ void spv_write_image(Reader *r)
     build(r, &op, IR_VOID);
 }
 
+void spv_write_image(Reader *r)
+{
+    for_each_image(r, 1, TYPE_IMAGE, write_image);
+}
+
 void spv_texel_pointer(Reader *r)
 {
     Pointer *pointer = RAW_ARRAY(r->arena, Pointer, 1);
     *pointer = *spv_pointer(r, 3);
+    if (pointer->own && pointer->type->kind == TYPE_IMAGE) {
+        Value **scalars = spv_new_scalars(r, pointer->type);
+        spv_access(r, pointer, scalars, false);
+        *pointer = *spv_handle_from_scalars(r, pointer->type, scalars);
+    }
     spv_require(r, pointer->space == SPACE_IMAGE && pointer->type->kind == TYPE_IMAGE, "it needs an image");
     const DataType *texel = r->type->kind == TYPE_POINTER ? r->type->element : NULL;
     spv_require(r, texel && texel->bits == 32 && texel->kind <= TYPE_FLOAT,
@@ -351,10 +427,10 @@ Value *spv_access_texel(Reader *r, const Pointer *pointer, Recipe recipe, Value 
     return build(r, &op, ir_scalar(32));
 }
 
-void spv_query_image(Reader *r)
+static void query_image(Reader *r, const Pointer *handle)
 {
     ImageOp op;
-    begin(r, &op, 3, TYPE_IMAGE, r->row->detail);
+    begin(r, &op, handle, r->row->detail);
     if (r->opcode == SpvOpImageQuerySizeLod)
         add_operand(r, &op, ROLE_LOD, 4, TYPE_INT, 1);
     unsigned count = op.recipe.op == IR_IMAGE_SIZE ? axes(op.image, false) + op.image->arrayed : 1;
@@ -364,13 +440,23 @@ void spv_query_image(Reader *r)
         result[i] = convert(r, IR_U2U, r->type->bits, ir_extract(&r->builder, answer, i));
 }
 
-void spv_query_lod(Reader *r)
+void spv_query_image(Reader *r)
+{
+    for_each_image(r, 3, TYPE_IMAGE, query_image);
+}
+
+static void query_lod(Reader *r, const Pointer *handle)
 {
     ImageOp op;
-    begin(r, &op, 3, TYPE_SAMPLED_IMAGE, IR_QUERY_LOD);
+    begin(r, &op, handle, IR_QUERY_LOD);
     add_operand(r, &op, ROLE_COORD, 4, TYPE_FLOAT, axes(op.image, true));
     Value **result = spv_vector_result(r, TYPE_FLOAT, 2);
     Value *levels = build(r, &op, ir_vector(32, 2));
     for (unsigned i = 0; i < 2; i++)
         result[i] = convert(r, IR_F2F, r->type->bits, ir_extract(&r->builder, levels, i));
+}
+
+void spv_query_lod(Reader *r)
+{
+    for_each_image(r, 3, TYPE_SAMPLED_IMAGE, query_lod);
 }

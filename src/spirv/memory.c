@@ -122,6 +122,7 @@ static void transfer(Reader *r, const Transfer *t, const Pointer *pointer, Value
     const DataType *type = pointer->type;
     Pointer inner = *pointer;
     spv_spend(r, 1);
+    spv_require(r, type->kind != TYPE_VOID && !spv_is_handle(type), "memory cannot hold this type");
     if (type->base && (type->length == 1 || !pointer->component_stride)) {
         transfer_vector(r, t, pointer, ir_vector(type->bits, type->length), data, 1);
     } else if (type->kind == TYPE_STRUCT) {

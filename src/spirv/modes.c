@@ -39,7 +39,7 @@ static const uint16_t capabilities[] = {
     SpvCapabilityGroupNonUniformBallot, SpvCapabilityGroupNonUniformShuffle,
     SpvCapabilityGroupNonUniformShuffleRelative, SpvCapabilityGroupNonUniformClustered,
     SpvCapabilityGroupNonUniformQuad, SpvCapabilityGroupNonUniformRotateKHR, SpvCapabilitySubgroupBallotKHR,
-    SpvCapabilitySubgroupVoteKHR, NewerCapabilityQuadControlKHR,
+    SpvCapabilitySubgroupVoteKHR, SpvCapabilityGroups, NewerCapabilityQuadControlKHR,
 
     SpvCapabilityImageQuery, SpvCapabilityImageGatherExtended, SpvCapabilitySampled1D, SpvCapabilityImage1D,
     SpvCapabilitySampledCubeArray, SpvCapabilityImageCubeArray, SpvCapabilitySampledBuffer,

@@ -2,7 +2,7 @@
 #include "spirv/reader.h"
 #include "spirv/spirv.h"
 
-enum { HEADER_WORDS = 5, HEADER_VERSION = 1, HEADER_BOUND = 3 };
+enum { HEADER_VERSION = 1, HEADER_BOUND = 3 };
 
 static void open_module(Reader *r, const void *bytes, size_t size)
 {
@@ -124,7 +124,7 @@ static void read_declarations(Reader *r)
             continue;
         }
         if (!row)
-            spv_fail(r, STATUS_UNSUPPORTED, "the instruction is not supported");
+            spv_refuse(r, "instruction", NAMES_Op, r->opcode);
         spv_require(r, row->flags & ROW_GLOBAL, "it cannot stand outside a function");
         spv_require(r, !seen_function || row->flags & ROW_BODY, "it cannot follow the functions");
         spv_translate(r, row);
@@ -133,18 +133,17 @@ static void read_declarations(Reader *r)
     spv_finish_scan(r);
 }
 
-void spirv_read(Shader *shader, const void *bytes, size_t size)
+static void translate_module(Reader *r)
 {
-    Reader reader = {.shader = shader, .context = shader->context, .arena = &shader->context->scratch};
-    Reader *r = &reader;
-    open_module(r, bytes, size);
+    Shader *shader = r->shader;
     choose_entry_point(r);
     r->ids = NEW_ARRAY(r->arena, Id, r->bound);
-    r->byte_limit = r->context->bytes_held + MAX_GROWTH_BYTES;
+    r->byte_limit = r->byte_limit ? r->byte_limit : r->context->bytes_held + MAX_GROWTH_BYTES;
     r->builder = ir_builder_append(shader);
     r->builder.loop_writes = spv_loop_writes;
     read_declarations(r);
     spv_finish_modes(r);
+    spv_recall_roots(r);
 
     r->builder.flags = 0;
     r->builder.location = 0;
@@ -164,4 +163,23 @@ void spirv_read(Shader *shader, const void *bytes, size_t size)
     ir_builder_finish(&r->builder);
     spv_finish_resources(r);
     spv_mark_invariant(r);
+}
+
+void spirv_read(Shader *shader, const void *bytes, size_t size)
+{
+    Reader start = {.shader = shader, .context = shader->context, .arena = &shader->context->scratch};
+    open_module(&start, bytes, size);
+    const Shader empty = *shader;
+    for (;;) {
+        Reader reader = start;
+        translate_module(&reader);
+        if (!reader.missed_roots)
+            return;
+        /* See roots.c. The limits on growth hold for all readings together. */
+        start.found_roots = reader.found_roots;
+        start.work = reader.work + reader.size + reader.bound;
+        start.byte_limit = reader.byte_limit;
+        *shader = empty;
+        ir_take_body(shader);
+    }
 }

@@ -39,14 +39,13 @@ Id *spv_of_kind(Reader *r, uint32_t operand, IdKind kind)
 {
     static const char *const kinds[] = {
         [ID_TYPE] = "a type",
-        [ID_HANDLE] = "an image or a sampler",
         [ID_LABEL] = "a label",
         [ID_FUNCTION] = "a function",
         [ID_STRING] = "a string",
         [ID_INSTRUCTION_SET] = "an instruction set",
         [ID_SOURCE_FILE] = "a source file",
     };
-    Id *id = kind == ID_HANDLE ? spv_operand(r, operand) : defined_id(r, spv_word(r, operand));
+    Id *id = defined_id(r, spv_word(r, operand));
     if (id->kind != kind)
         spv_fail(r, STATUS_INVALID, "%%%u is not %s", r->words[operand], kinds[kind]);
     return id;
@@ -81,9 +80,11 @@ Value **spv_scalars(Reader *r, Id *id)
 {
     if (id->kind == ID_VALUE && id->scalars)
         return id->scalars;
-    if (id->kind == ID_HANDLE)
-        spv_fail(r, STATUS_UNSUPPORTED, "an image or a sampler cannot be stored, selected or returned");
     Value **scalars = spv_new_scalars(r, id->type);
+    if (id->kind == ID_HANDLE) {
+        spv_handle_scalars(r, id->type, id->pointer, scalars);
+        return scalars;
+    }
     if (id->kind == ID_POINTER) {
         scalars[0] = spv_pointer_bits(r, id);
         return scalars;

@@ -51,17 +51,16 @@ uint32_t spv_new_variable(Reader *r, unsigned bits, const Usage *usage)
 uint32_t spv_new_variables(Reader *r, const DataType *type)
 {
     uint32_t first = r->usages.count;
-    const uint8_t *widths = type->kind == TYPE_VOID ? NULL : spv_widths(r, type);
-    for (uint32_t i = 0; widths && i < type->scalars; i++)
+    const uint8_t *widths = spv_widths(r, type);
+    for (uint32_t i = 0; i < type->scalars; i++)
         spv_new_variable(r, widths[i], NULL);
     return first;
 }
 
 void spv_clear_variables(Reader *r, uint32_t first, const DataType *type)
 {
-    uint32_t count = type->kind == TYPE_VOID ? 0 : type->scalars;
-    spv_spend(r, count);
-    for (uint32_t i = 0; i < count; i++)
+    spv_spend(r, type->scalars);
+    for (uint32_t i = 0; i < type->scalars; i++)
         ir_variable_write(&r->builder, first + i, NULL);
 }
 
@@ -71,7 +70,7 @@ static void list_leaves(Reader *r, const DataType *type, Leaf *leaves, uint32_t 
     spv_spend(r, 1);
     if (type->base) {
         *leaves = (Leaf){.kind = kind, .bits = type->bits, .length = repeats * type->length, .place = NONE};
-    } else if (type->kind != TYPE_STRUCT) {
+    } else if (type->kind == TYPE_ARRAY || type->kind == TYPE_MATRIX) {
         list_leaves(r, type->element, leaves, repeats * type->length, LEAF_LOCAL);
     } else {
         for (uint32_t i = 0; i < type->length; i++)
@@ -82,8 +81,7 @@ static void list_leaves(Reader *r, const DataType *type, Leaf *leaves, uint32_t 
 static Storage *new_storage(Reader *r, const DataType *type)
 {
     if (type->scalars > MAX_LOCAL_SCALARS)
-        spv_fail(r, STATUS_LIMIT, "a variable is opaque, unsized, or has more than %d scalars",
-                 MAX_LOCAL_SCALARS);
+        spv_fail(r, STATUS_LIMIT, "a variable is unsized, or has more than %d scalars", MAX_LOCAL_SCALARS);
     spv_spend(r, type->leaves * 4);
     Storage *storage = NEW(r->arena, Storage);
     storage->leaves = RAW_ARRAY(r->arena, Leaf, type->leaves);

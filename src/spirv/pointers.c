@@ -44,7 +44,7 @@ static void declare_global(Reader *r, Pointer *pointer, uint32_t initializer)
                 : SPACE_STORAGE;
         break;
     case SpvStorageClassUniformConstant:
-        spv_require(r, block->kind >= TYPE_IMAGE && block->kind <= TYPE_SAMPLED_IMAGE,
+        spv_require(r, spv_is_handle(block),
                     "in Vulkan, a uniform outside a block must be an image or a sampler");
         pointer->space = SPACE_IMAGE;
         break;
@@ -233,17 +233,34 @@ static void access_as(Reader *r, const Pointer *pointer, Value **data, bool stor
 {
     spv_require(r, pointer->space != SPACE_IMAGE && !pointer->in_descriptors,
                 "this pointer cannot be accessed so");
-    if (pointer->own)
+    if (pointer->own) {
         spv_access_own(r, pointer, data, store, NULL);
-    else
-        spv_visit_roots(
-            r, pointer,
-            (RootVisit){store ? store_to : load_from, &access, store ? 0 : pointer->type->scalars}, data);
+        return;
+    }
+    RootVisit visit = {store ? store_to : load_from, &access, store ? 0 : pointer->type->scalars};
+    visit.widths = pointer->choice ? spv_widths(r, pointer->type) : NULL;
+    spv_visit_roots(r, pointer, visit, data);
 }
 
 void spv_access(Reader *r, const Pointer *pointer, Value **data, bool store)
 {
     access_as(r, pointer, data, store, (Access){0});
+}
+
+/* An array of images or samplers, which HLSL passes by value. */
+static void load_handles(Reader *r, const Pointer *pointer, Value **data)
+{
+    const DataType *type = pointer->type;
+    if (spv_is_handle(type)) {
+        spv_handle_scalars(r, type, pointer, data);
+        return;
+    }
+    Pointer element = *pointer;
+    element.type = type->element;
+    for (uint32_t i = 0; i < type->length; i++) {
+        element.base = pointer->base ? multiply_add(r, pointer->base, type->length, word(r, i)) : word(r, i);
+        load_handles(r, &element, data + i * element.type->scalars);
+    }
 }
 
 void spv_load(Reader *r)
@@ -252,12 +269,14 @@ void spv_load(Reader *r)
     uint32_t operand = 4;
     spv_require(r, spv_same_shape(r, pointer->type, r->type), "the result has the wrong type");
     r->builder.flags = 0;
-    if (pointer->space == SPACE_IMAGE && !pointer->texel && !pointer->in_descriptors) {
+    if (pointer->space != SPACE_IMAGE || pointer->texel) {
+        access_as(r, pointer, spv_result(r), false, memory_operands(r, &operand));
+    } else if (pointer->in_descriptors) {
+        load_handles(r, pointer, spv_result(r));
+    } else {
         r->result.kind = ID_HANDLE;
-        r->result.pointer = spv_operand(r, 3)->pointer;
-        return;
+        r->result.pointer = (Pointer *)pointer;
     }
-    access_as(r, pointer, spv_result(r), false, memory_operands(r, &operand));
 }
 
 void spv_store(Reader *r)
@@ -277,7 +296,10 @@ void spv_copy_memory(Reader *r)
     Access writing = memory_operands(r, &operand);
     Access reading = operand < r->length ? memory_operands(r, &operand) : writing;
     Value **data = spv_new_scalars(r, from->type);
-    access_as(r, from, data, false, reading);
+    if (from->space == SPACE_IMAGE && !from->texel)
+        load_handles(r, from, data);
+    else
+        access_as(r, from, data, false, reading);
     access_as(r, to, data, true, writing);
 }
 
@@ -298,7 +320,7 @@ void spv_array_length(Reader *r)
     spv_require(r, array.type->kind == TYPE_ARRAY, "the member is not an array");
     uint32_t stride = spv_enter_element(r, &array);
     Value *size;
-    spv_visit_roots(r, &array, (RootVisit){measure, NULL, 1}, &size);
+    spv_visit_roots(r, &array, (RootVisit){measure, NULL, 1, &(uint8_t){32}}, &size);
     size = op_imm(r, IR_ISUB, op_imm(r, IR_UMAX, size, array.constant), array.constant);
     *spv_vector_result(r, TYPE_INT, 1) = convert(r, IR_U2U, r->type->bits, op_imm(r, IR_UDIV, size, stride));
 }

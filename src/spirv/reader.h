@@ -29,6 +29,7 @@ enum {
     MAX_NESTING = 1023,
     MAX_DESCRIPTOR_VARIABLES = 4096,
     MAX_DESCRIPTORS = 1 << 24,
+    MAX_BUFFER_ROOTS = 127,
     MAX_VALUES = 1 << 20,
     MAX_WORK = 1 << 23,
     MAX_GROWTH_BYTES = 384 << 20,
@@ -36,6 +37,8 @@ enum {
 };
 
 #define NONE UINT32_MAX
+
+enum { HEADER_WORDS = 5 };
 
 typedef struct DataType DataType;
 typedef struct Function Function;
@@ -109,6 +112,12 @@ typedef enum TypeKind {
     TYPE_FUNCTION,
 } TypeKind;
 
+/* The variables that some values may stand for; see roots.c. */
+typedef struct RootSet {
+    VEC(GlobalVariable *) variables;
+    bool used_in_loop;
+} RootSet;
+
 typedef struct Member {
     const DataType *type;
     Decorations decorations;
@@ -118,12 +127,13 @@ typedef struct Member {
 struct DataType {
     uint8_t kind;
     uint8_t base; /* the kind of a scalar or a vector's components; TYPE_VOID for all else */
-    uint8_t bits; /* of a scalar, or of a vector's or matrix's components. A pointer is a 64-bit scalar */
+    uint8_t bits; /* of a scalar, or of a vector's or matrix's components. A pointer is a 64-bit scalar, and
+                   * an image or a sampler a vector of 32 bits */
     uint8_t depth;
     bool is_signed;
     uint32_t id;
     uint32_t length;  /* components, columns, members or elements; 0 for a runtime array; 1 for a scalar */
-    uint32_t scalars; /* NONE if it is opaque, unsized or huge */
+    uint32_t scalars; /* NONE if it is unsized or huge */
     uint32_t leaves;  /* scalars and vectors, with each array and matrix counted as one element */
     uint32_t decorated, stride;
     uint32_t sharing;                     /* the DECORATED_SHARING of any member within it */
@@ -132,8 +142,7 @@ struct DataType {
     Member *members;
     /* Pointers. */
     SpvStorageClass storage;
-    uint64_t roots; /* the buffers that values of this type may point into; see pointer_values.c */
-    bool used_in_loop;
+    RootSet roots;
     /* Images. */
     ImageDim dim;
     NumberKind number;
@@ -161,7 +170,7 @@ struct GlobalVariable {
     Decorations decorations;
     uint32_t resource;     /* or NONE until it is used */
     uint32_t shared_start; /* likewise */
-    uint32_t root;         /* its number in Reader.roots, from 1; or 0 */
+    uint32_t root;         /* the number that values name it by, or 0 */
     bool shares_written_binding;
     bool is_shared_block;
     bool measured; /* push constants: counted in the interface */
@@ -172,6 +181,20 @@ struct GlobalVariable {
     const struct Port *ports; /* for each scalar of an input or output */
 };
 
+typedef struct RootChoice {
+    Value *number;
+    GlobalVariable *const *roots; /* a NULL one has the number 0 */
+    uint32_t count;
+} RootChoice;
+
+/* By ids, which outlast a new start. */
+typedef struct FoundRoot {
+    uint32_t pointer_type; /* 0 for an image or a sampler */
+    uint32_t variable;
+} FoundRoot;
+
+typedef VEC(FoundRoot) FoundRoots;
+
 struct Pointer {
     const DataType *type;   /* the pointee */
     GlobalVariable *global; /* NULL for a Function variable or a bare address */
@@ -181,8 +204,7 @@ struct Pointer {
     Value *dynamic;         /* NULL if the position is constant */
     Value *const *texel;    /* SPACE_IMAGE: coordinates, if it points to a texel */
     Value *sample;
-    uint64_t roots; /* if not 0, `which_root` stands for `global` and `base` */
-    Value *which_root;
+    const RootChoice *choice; /* if not NULL, it stands for `global` */
     uint32_t constant;   /* memory: bytes, added to `dynamic`. Own: elements, added to `dynamic` * `scale` */
     uint32_t scale;      /* memory: what `dynamic` is a multiple of */
     uint32_t leaf, span; /* own: `dynamic` is below `span` */
@@ -255,7 +277,13 @@ typedef enum IdKind {
     ID_SOURCE_FILE,
 } IdKind;
 
-typedef enum InstructionSet { SET_GLSL, SET_DEBUG_INFO, SET_IGNORED } InstructionSet;
+typedef void Handler(Reader *r);
+
+typedef struct InstructionSet {
+    const char *name;
+    Handler *handler;
+    bool is_prefix, makes_code, crosses_lanes;
+} InstructionSet;
 
 typedef struct Id {
     uint8_t kind;
@@ -271,7 +299,8 @@ typedef struct Id {
         DataType *defined_type;
         Label *label;
         Function *function;
-        uint32_t number; /* a string's word offset, an InstructionSet, or an index in Shader.files */
+        const InstructionSet *set;
+        uint32_t number; /* a string's word offset, or an index in Shader.files */
     };
     union {
         Usage *usage;   /* of the variable or parameter that a pointer comes from */
@@ -290,7 +319,6 @@ typedef struct DescriptorUse {
     uint32_t resource; /* in order of first use */
 } DescriptorUse;
 
-typedef void Handler(Reader *r);
 typedef Value *ScalarFunction(Reader *r, Value **x);
 
 typedef enum RowFlag {
@@ -358,7 +386,11 @@ struct Reader {
     VEC(Value *) invariant_outputs; /* what is stored to them */
     uint32_t source_file;           /* the one whose text is being put together */
     Buffer source_text;
-    VEC(GlobalVariable *) bound_variables, roots;
+    VEC(GlobalVariable *) bound_variables;
+    RootSet handle_roots;
+    FoundRoots found_roots;
+    uint32_t buffer_roots; /* how many have numbers */
+    bool missed_roots;     /* an access in a loop lacks one, so the module must be read again */
 
     Function *function; /* being scanned */
     Label *block;       /* being scanned or translated */
@@ -376,6 +408,8 @@ typedef enum NameKind {
     NAMES_ExecutionMode,
     NAMES_StorageClass,
     NAMES_BuiltIn,
+    NAMES_Dim,
+    NAMES_ImageFormat,
 } NameKind;
 
 const char *spv_name(Reader *r, NameKind kind, uint32_t number);
@@ -423,6 +457,16 @@ static inline Id *spv_id(Reader *r, uint32_t id)
 static inline bool spv_is_vector(const DataType *type, TypeKind base, uint32_t length)
 {
     return type->base == base && type->length == length;
+}
+
+static inline bool spv_is_handle(const DataType *type)
+{
+    return type->kind == TYPE_IMAGE || type->kind == TYPE_SAMPLER || type->kind == TYPE_SAMPLED_IMAGE;
+}
+
+static inline const DataType *spv_image_type(const DataType *type)
+{
+    return type->kind == TYPE_SAMPLED_IMAGE ? type->element : type;
 }
 
 /* instructions.c */
@@ -499,15 +543,29 @@ void spv_access(Reader *r, const Pointer *pointer, Value **data, bool store);
 
 /* pointer_values.c */
 
+Value *spv_pointer_bits(Reader *r, const Id *id);
+const Pointer *spv_pointer_from_bits(Reader *r, Id *id);
+
+/* handle_values.c */
+
+void spv_handle_scalars(Reader *r, const DataType *type, const Pointer *handle, Value **scalars);
+Pointer *spv_handle_from_scalars(Reader *r, const DataType *type, Value *const *scalars);
+
+/* roots.c */
+
 typedef struct RootVisit {
     void (*access)(Reader *r, const Pointer *pointer, Value **values, const void *data);
     const void *data;
     uint32_t result_count; /* how many of the values it writes: all or none */
+    const uint8_t *widths; /* theirs; needed only if the pointer has a choice */
+    bool needs_quads;      /* it takes derivatives, and writes nothing */
 } RootVisit;
 
-Value *spv_pointer_bits(Reader *r, const Id *id);
-const Pointer *spv_pointer_from_bits(Reader *r, Id *id);
-/* Makes an access in each buffer that the pointer may lead into, for the lanes that mean that one. */
+/* The number of the pointer's root, for a value of the pointer type with that id, or with 0 for a handle. */
+Value *spv_name_root(Reader *r, const Pointer *pointer, uint32_t pointer_type);
+const RootChoice *spv_choose_among(Reader *r, RootSet *set, Value *number);
+void spv_recall_roots(Reader *r); /* those in `found_roots`, from an earlier reading */
+/* Makes an access through each root that the pointer may have, for the lanes that mean that one. */
 void spv_visit_roots(Reader *r, const Pointer *pointer, RootVisit visit, Value **results);
 
 /* own_variables.c: Function, Private, Input and Output variables. */
@@ -564,16 +622,24 @@ Value *spv_wave_size(Reader *r);
 
 /* subgroups.c */
 
+enum { BALLOT_WORDS = 4 };
+
 Value *spv_lane_mask(Reader *r, uint32_t built_in, unsigned index);
+void spv_build_ballot(Reader *r, Value *vote, Value **words);
+Value *spv_ballot_has(Reader *r, Value *const *words, Value *lane);
 
 /* images.c */
 
 /* A load, store or atomic of the texel; `data` and `expected` may be NULL. */
 Value *spv_access_texel(Reader *r, const Pointer *pointer, Recipe recipe, Value *data, Value *expected);
 
-/* debug_lines.c */
+/* extended.c, and the handlers of its sets: glsl.c, amd_extensions.c and debug_lines.c */
 
-void spv_debug_info(Reader *r);
+enum { EXTENDED_OPERANDS = 5 }; /* the word of an OpExtInst's first operand */
+
+const InstructionSet *spv_instruction_set(Reader *r); /* of the OpExtInst in hand */
+Handler spv_glsl, spv_amd_trinary_minmax, spv_amd_ballot, spv_amd_gcn, spv_amd_vertex_parameter,
+    spv_debug_info;
 
 /* invariance.c */
 

@@ -53,9 +53,13 @@ static void note_chain(Reader *r)
     r->demotion_shows |= indexed;
 }
 
-static bool is_glsl(Reader *r)
+static bool scan_extended(Reader *r)
 {
-    return spv_of_kind(r, 3, ID_INSTRUCTION_SET)->number == SET_GLSL;
+    const InstructionSet *set = spv_instruction_set(r);
+    if (set->handler == spv_glsl && (r->words[4] == GLSLstd450Modf || r->words[4] == GLSLstd450Frexp))
+        note_write(r, EXTENDED_OPERANDS + 1);
+    r->demotion_shows |= set->crosses_lanes;
+    return set->makes_code;
 }
 
 static void scan_in_block(Reader *r, const Row *row)
@@ -80,9 +84,7 @@ static void scan_in_block(Reader *r, const Row *row)
         break;
     case SpvOpExtInst:
     case NewerOpExtInstWithForwardRefsKHR:
-        is_code = is_glsl(r);
-        if (is_code && (spv_word(r, 4) == GLSLstd450Modf || r->words[4] == GLSLstd450Frexp))
-            note_write(r, 6);
+        is_code = scan_extended(r);
         break;
     case SpvOpFunctionCall:
         PUSH(r->arena, r->calls, r->at);
@@ -183,7 +185,8 @@ void spv_scan(Reader *r, const Row *row)
     } else {
         spv_require(r,
                     r->opcode == SpvOpLine || r->opcode == SpvOpNoLine ||
-                        (r->opcode == SpvOpExtInst && !is_glsl(r)),
+                        ((r->opcode == SpvOpExtInst || r->opcode == NewerOpExtInstWithForwardRefsKHR) &&
+                         !scan_extended(r)),
                     "it stands outside any block");
     }
 }

@@ -107,6 +107,13 @@ static inline Value *unary(Reader *r, IrOp op, Value *x, uint32_t first, uint32_
     return ir_build(&r->builder, &recipe);
 }
 
+/* Likewise with two sources. */
+static inline Value *binary(Reader *r, IrOp op, Value *x, Value *y)
+{
+    return ir_build(&r->builder,
+                    &(Recipe){.op = op, .type = x->type, .src_count = 2, .srcs = (Value *[]){x, y}});
+}
+
 /* An index that is out of range picks the first. */
 static inline Value *pick(Reader *r, Value *const *components, uint32_t count, Value *index)
 {

@@ -15,12 +15,6 @@ static Value *lane_of(Reader *r)
     return ir_system_value(&r->builder, SYSTEM_LANE, 0);
 }
 
-static Value *binary(Reader *r, IrOp op, Value *x, Value *y)
-{
-    return ir_build(&r->builder,
-                    &(Recipe){.op = op, .type = x->type, .src_count = 2, .srcs = (Value *[]){x, y}});
-}
-
 static Value *whole_wave(Reader *r, unsigned index)
 {
     Value *size = spv_wave_size(r);
@@ -56,7 +50,8 @@ void spv_elect(Reader *r)
 
 void spv_vote(Reader *r)
 {
-    bool all = r->opcode == SpvOpGroupNonUniformAll || r->opcode == SpvOpSubgroupAllKHR;
+    bool all = r->opcode == SpvOpGroupNonUniformAll || r->opcode == SpvOpSubgroupAllKHR ||
+               r->opcode == SpvOpGroupAll;
     Value *vote = *spv_vector(r, begin(r, !r->row->detail), TYPE_BOOL, 1);
     *spv_vector_result(r, TYPE_BOOL, 1) = unary(r, all ? IR_VOTE_ALL : IR_VOTE_ANY, vote, 0, 0);
 }
@@ -84,15 +79,19 @@ void spv_quad_vote(Reader *r)
         unary(r, IR_REDUCE, vote, r->row->detail == IR_AND ? COMBINE_AND : COMBINE_OR, 4);
 }
 
+void spv_build_ballot(Reader *r, Value *vote, Value **words)
+{
+    Recipe recipe = {.op = IR_BALLOT, .type = ir_vector(32, BALLOT_WORDS), .src_count = 1, .srcs = &vote};
+    Value *ballot = ir_build(&r->builder, &recipe);
+    for (unsigned i = 0; i < BALLOT_WORDS; i++)
+        words[i] = ir_extract(&r->builder, ballot, i);
+}
+
 void spv_ballot(Reader *r)
 {
     Value *vote = *spv_vector(r, begin(r, !r->row->detail), TYPE_BOOL, 1);
     spv_require(r, r->type->bits == 32, "a ballot has 32-bit words");
-    Value **result = spv_vector_result(r, TYPE_INT, 4);
-    Recipe recipe = {.op = IR_BALLOT, .type = ir_vector(32, 4), .src_count = 1, .srcs = &vote};
-    Value *ballot = ir_build(&r->builder, &recipe);
-    for (unsigned i = 0; i < 4; i++)
-        result[i] = ir_extract(&r->builder, ballot, i);
+    spv_build_ballot(r, vote, spv_vector_result(r, TYPE_INT, BALLOT_WORDS));
 }
 
 static Value **ballot_operand(Reader *r, uint32_t operand)
@@ -102,19 +101,23 @@ static Value **ballot_operand(Reader *r, uint32_t operand)
     return words;
 }
 
+Value *spv_ballot_has(Reader *r, Value *const *words, Value *lane)
+{
+    Value *held = words[0];
+    for (unsigned i = 1; i < BALLOT_WORDS; i++) {
+        Value *exists = op_imm(r, IR_UGE, spv_wave_size(r), i * 32 + 1);
+        held = choose(r, op2(r, IR_AND, exists, op_imm(r, IR_UGE, lane, i * 32)), words[i], held);
+    }
+    return op_imm(r, IR_INE, op_imm(r, IR_AND, op2(r, IR_USHR, held, lane), 1), 0);
+}
+
 void spv_ballot_bit(Reader *r)
 {
     uint32_t operand = begin(r, true);
     Value **words = ballot_operand(r, operand);
     Value *lane =
         r->opcode == SpvOpGroupNonUniformInverseBallot ? lane_of(r) : spv_integer(r, operand + 1, IR_U2U);
-    Value *held = words[0];
-    for (unsigned i = 1; i < 4; i++) {
-        Value *exists = op_imm(r, IR_UGE, spv_wave_size(r), i * 32 + 1);
-        held = choose(r, op2(r, IR_AND, exists, op_imm(r, IR_UGE, lane, i * 32)), words[i], held);
-    }
-    Value *bit = op_imm(r, IR_AND, op2(r, IR_USHR, held, lane), 1);
-    *spv_vector_result(r, TYPE_BOOL, 1) = op_imm(r, IR_INE, bit, 0);
+    *spv_vector_result(r, TYPE_BOOL, 1) = spv_ballot_has(r, words, lane);
 }
 
 void spv_ballot_count(Reader *r)
@@ -222,9 +225,9 @@ void spv_reduce(Reader *r)
     enum { WIDEST_WAVE = 128 };
     uint32_t operand = begin(r, true), operation = spv_word(r, operand);
     Combine combine = r->row->detail;
-    TypeKind base = r->opcode >= SpvOpGroupNonUniformLogicalAnd ? TYPE_BOOL
-                    : combine >= COMBINE_FADD                   ? TYPE_FLOAT
-                                                                : TYPE_INT;
+    TypeKind base = combine >= COMBINE_FADD ? TYPE_FLOAT : TYPE_INT;
+    if (r->opcode >= SpvOpGroupNonUniformLogicalAnd && r->opcode <= SpvOpGroupNonUniformLogicalXor)
+        base = TYPE_BOOL;
     Value **result = spv_vector_result(r, base, r->type->length);
     Value **x = spv_value(r, operand + 1, r->type);
     spv_require(r, operation <= SpvGroupOperationClusteredReduce, "it needs a reduction or a scan");

@@ -19,6 +19,14 @@ static void make_scalar(DataType *type, unsigned bits)
     type->natural_size = type->natural_align = bits == 1 ? 4 : bits / 8;
 }
 
+/* See handle_values.c. */
+static void make_handle(DataType *type)
+{
+    make_scalar(type, 32);
+    type->length = type->scalars = type->kind == TYPE_SAMPLED_IMAGE ? 4 : 2;
+    type->natural_size *= type->length;
+}
+
 static void make_number(Reader *r, DataType *type)
 {
     uint32_t bits = spv_word(r, 2);
@@ -98,8 +106,12 @@ static void make_image(Reader *r, DataType *type)
     uint32_t format = spv_word(r, 8), dim = r->words[3];
     bool multisampled = r->words[6];
     spv_require(r, texel->kind == TYPE_INT || texel->kind == TYPE_FLOAT, "the sampled type is not a number");
-    if (dim == SpvDimRect || dim > SpvDimSubpassData || format >= COUNT_OF(formats) || texel->bits == 64)
-        spv_fail(r, STATUS_UNSUPPORTED, "this kind of image is not supported");
+    if (dim == SpvDimRect || dim > SpvDimSubpassData)
+        spv_refuse(r, "image dimension", NAMES_Dim, dim);
+    if (format >= COUNT_OF(formats))
+        spv_refuse(r, "image format", NAMES_ImageFormat, format);
+    if (texel->bits == 64)
+        spv_refuse(r, "capability", NAMES_Capability, SpvCapabilityInt64ImageEXT);
     type->is_attachment = dim == SpvDimSubpassData;
     type->dim = dim == SpvDimBuffer ? DIM_BUFFER : type->is_attachment ? DIM_2D : (ImageDim)dim;
     type->arrayed = r->words[5];
@@ -139,6 +151,9 @@ void spv_declare_type(Reader *r)
     DataType *type = id->kind ? id->defined_type : new_type(r, r->row->detail);
     spv_require(r, type->kind == r->row->detail, "it was announced as a pointer");
     switch (type->kind) {
+    case TYPE_VOID:
+        type->scalars = 0;
+        break;
     case TYPE_BOOL:
         make_scalar(type, 1);
         break;
@@ -167,6 +182,8 @@ void spv_declare_type(Reader *r)
     default:
         break;
     }
+    if (spv_is_handle(type))
+        make_handle(type);
     Decorations decorations =
         spv_decorations(r, r->words[1], type->members, type->members ? type->length : 0);
     for (uint32_t i = 0; type->members && i < type->length; i++)
@@ -196,8 +213,7 @@ bool spv_same_shape(Reader *r, const DataType *a, const DataType *b)
 void spv_require_value(Reader *r, const DataType *type)
 {
     if (type->scalars > MAX_VALUE_SCALARS)
-        spv_fail(r, STATUS_LIMIT, "a value is opaque, unsized, or has more than %d scalars",
-                 MAX_VALUE_SCALARS);
+        spv_fail(r, STATUS_LIMIT, "a value is unsized, or has more than %d scalars", MAX_VALUE_SCALARS);
 }
 
 static void list_widths(Reader *r, const DataType *type, uint8_t *widths)

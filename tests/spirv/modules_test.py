@@ -61,7 +61,17 @@ REFUSALS = {
     ),
     "the capability SparseResidency ": dict(capabilities="OpCapability SparseResidency"),
     "the capability CooperativeMatrixKHR ": dict(capabilities="OpCapability !6022"),
-    "the capability 31337 ": dict(capabilities="OpCapability !31337"),
+    "the capability TextureSampleWeightedQCOM ": dict(capabilities="OpCapability !4484"),
+    "the capability DescriptorHeapEXT ": dict(capabilities="OpCapability !5128"),
+    "the capability RayTracingPositionFetchKHR ": dict(capabilities="OpCapability !5336"),
+    "the capability 31337 is in no .* declares SPV_EXT_a, SPV_EXT_b": dict(
+        capabilities='OpCapability !31337; OpExtension "SPV_EXT_a"; OpExtension "SPV_EXT_b"'
+    ),
+    "OpCooperativeMatrixLengthKHR: the instruction is not": dict(body="OpNop !0x0001116c"),
+    "the image dimension Rect ": dict(declarations="%image = OpTypeImage %float Rect 0 0 0 1 Unknown"),
+    "TimeAMD of SPV_AMD_gcn_shader": dict(
+        capabilities='%gcn = OpExtInstImport "SPV_AMD_gcn_shader"', body="%y = OpExtInst %uint %gcn TimeAMD"
+    ),
     "the instruction set OpenCL.std ": dict(capabilities='%cl = OpExtInstImport "OpenCL.std"'),
     "OpEntryPoint: the execution model Geometry ": dict(model="Geometry"),
     "the execution mode PixelCenterInteger ": dict(modes="OpExecutionMode %main PixelCenterInteger"),

@@ -1,0 +1,167 @@
+/* AMD's extended instruction sets, composed from the IR's primitives, so that every target takes them. */
+#include "spirv/shorthand.h"
+
+#include <spirv/unified1/AMD_gcn_shader.h>
+#include <spirv/unified1/AMD_shader_ballot.h>
+#include <spirv/unified1/AMD_shader_trinary_minmax.h>
+
+enum { FIRST = EXTENDED_OPERANDS };
+
+/* Each of the three functions comes for floats, unsigned and signed integers, in this order. */
+static Value *trinary(Reader *r, Value **x)
+{
+    static const IrOp least[] = {IR_FMIN, IR_UMIN, IR_SMIN}, greatest[] = {IR_FMAX, IR_UMAX, IR_SMAX};
+    uint32_t which = r->words[4], kind = (which - AMD_shader_trinary_minmaxFMin3AMD) % COUNT_OF(least);
+    IrOp min = least[kind], max = greatest[kind];
+    if (which >= AMD_shader_trinary_minmaxFMid3AMD) {
+        Value *low = op2(r, min, x[0], x[1]), *high = op2(r, max, x[0], x[1]);
+        return op2(r, max, low, op2(r, min, high, x[2]));
+    }
+    IrOp op = which >= AMD_shader_trinary_minmaxFMax3AMD ? max : min;
+    return op2(r, op, op2(r, op, x[0], x[1]), x[2]);
+}
+
+void spv_amd_trinary_minmax(Reader *r)
+{
+    uint32_t which = r->words[4];
+    spv_require(r, which >= AMD_shader_trinary_minmaxFMin3AMD && which <= AMD_shader_trinary_minmaxSMid3AMD,
+                "SPV_AMD_shader_trinary_minmax has no such instruction");
+    bool floats = (which - AMD_shader_trinary_minmaxFMin3AMD) % 3 == 0;
+    spv_componentwise(r, &(Componentwise){.signature = floats ? "f:fff" : "i:iii", .function = trinary},
+                      FIRST);
+}
+
+static Value *lane_of(Reader *r)
+{
+    return ir_system_value(&r->builder, SYSTEM_LANE, 0);
+}
+
+static void constant_vector(Reader *r, uint32_t operand, uint32_t length, uint32_t mask, uint32_t *numbers)
+{
+    spv_constant_id(r, spv_word(r, operand));
+    Value **scalars = spv_vector(r, operand, TYPE_INT, length);
+    for (uint32_t i = 0; i < length; i++)
+        numbers[i] = (uint32_t)ir_const_bits(scalars[i]) & mask;
+}
+
+/* An inactive lane gives 0. */
+static void swizzle(Reader *r, bool within_quads)
+{
+    enum { QUAD = 3, HALF_WAVE = 31 };
+    uint32_t given[4], pattern = 0;
+    Value *lane = lane_of(r), *source;
+    if (within_quads) {
+        constant_vector(r, FIRST + 1, 4, QUAD, given);
+        for (unsigned i = 0; i < 4; i++)
+            pattern |= given[i] << 2 * i;
+        Value *shift = op_imm(r, IR_SHL, op_imm(r, IR_AND, lane, QUAD), 1);
+        source =
+            ir_op3(&r->builder, IR_BIT_SELECT, word(r, QUAD), op2(r, IR_USHR, word(r, pattern), shift), lane);
+    } else {
+        constant_vector(r, FIRST + 1, 3, HALF_WAVE, given);
+        source = op_imm(r, IR_AND, lane, given[0] | ~(uint32_t)HALF_WAVE);
+        source = op_imm(r, IR_XOR, op_imm(r, IR_OR, source, given[1]), given[2]);
+    }
+    Value *active[BALLOT_WORDS];
+    spv_build_ballot(r, boolean(r, true), active);
+    Value *is_active = spv_ballot_has(r, active, source);
+    Value **x = spv_value(r, FIRST, r->type), **result = spv_result(r);
+    for (uint32_t i = 0; i < r->type->length; i++) {
+        Value *taken =
+            within_quads ? unary(r, IR_QUAD_SWIZZLE, x[i], pattern, 0) : binary(r, IR_SHUFFLE, x[i], source);
+        result[i] = choose(r, is_active, taken, integer(r, taken, 0));
+    }
+}
+
+static void write_invocation(Reader *r)
+{
+    Value **x = spv_value(r, FIRST, r->type), **written = spv_value(r, FIRST + 1, r->type);
+    Value *meant = op2(r, IR_IEQ, lane_of(r), spv_integer(r, FIRST + 2, IR_U2U));
+    Value **result = spv_result(r);
+    for (uint32_t i = 0; i < r->type->length; i++)
+        result[i] = choose(r, meant, written[i], x[i]);
+}
+
+static void count_lower_lanes(Reader *r)
+{
+    Value *mask = convert(r, IR_U2U, 64, *spv_vector(r, FIRST, TYPE_INT, 1));
+    Value *words[] = {convert(r, IR_U2U, 32, mask), op1(r, IR_HIGH, mask)};
+    for (unsigned i = 0; i < COUNT_OF(words); i++)
+        words[i] =
+            op1(r, IR_BIT_COUNT, op2(r, IR_AND, words[i], spv_lane_mask(r, SpvBuiltInSubgroupLtMask, i)));
+    Value **result = spv_vector_result(r, TYPE_INT, 1);
+    *result = convert(r, IR_U2U, r->type->bits, op2(r, IR_IADD, words[0], words[1]));
+}
+
+void spv_amd_ballot(Reader *r)
+{
+    uint32_t which = r->words[4];
+    r->shader->interface.flags |= INTERFACE_USES_SUBGROUPS;
+    spv_require(r, r->type->base, "it needs a scalar or a vector");
+    if (which == AMD_shader_ballotSwizzleInvocationsAMD ||
+        which == AMD_shader_ballotSwizzleInvocationsMaskedAMD)
+        swizzle(r, which == AMD_shader_ballotSwizzleInvocationsAMD);
+    else if (which == AMD_shader_ballotWriteInvocationAMD)
+        write_invocation(r);
+    else if (which == AMD_shader_ballotMbcntAMD)
+        count_lower_lanes(r);
+    else
+        spv_fail(r, STATUS_INVALID, "SPV_AMD_shader_ballot has no such instruction");
+}
+
+/* Which axis a direction is nearest to. Ties go to z, then y, as in Vulkan's "Cube Map Face Selection". */
+typedef struct MajorAxis {
+    Value *is_z, *is_y;
+} MajorAxis;
+
+static Value *by_axis(Reader *r, MajorAxis axis, Value *x, Value *y, Value *z)
+{
+    return choose(r, axis.is_z, z, choose(r, axis.is_y, y, x));
+}
+
+static void cube_face(Reader *r, bool wants_index)
+{
+    Value **p = spv_vector(r, FIRST, TYPE_FLOAT, 3), *size[3];
+    Value **result = spv_vector_result(r, TYPE_FLOAT, wants_index ? 1 : 2);
+    spv_require(r, r->type->bits == 32 && p[0]->type.bits == 32, "it needs 32-bit floats");
+    for (unsigned i = 0; i < 3; i++)
+        size[i] = op1(r, IR_FABS, p[i]);
+    MajorAxis axis;
+    axis.is_z = op2(r, IR_FGE, size[2], op2(r, IR_FMAX, size[0], size[1]));
+    axis.is_y = op2(r, IR_FGE, size[1], size[0]);
+    Value *major = by_axis(r, axis, p[0], p[1], p[2]);
+    Value *is_negative = op2(r, IR_FLT, major, real(r, major, 0));
+    if (wants_index) {
+        Value *faces[] = {word(r, 0), word(r, 2), word(r, 4)};
+        Value *face = by_axis(r, axis, faces[0], faces[1], faces[2]);
+        *result = convert(r, IR_U2F, 32, choose(r, is_negative, op_imm(r, IR_IADD, face, 1), face));
+        return;
+    }
+    Value *minus_y = op1(r, IR_FNEG, p[1]);
+    Value *signed_x = choose(r, is_negative, op1(r, IR_FNEG, p[0]), p[0]);
+    Value *signed_z = choose(r, is_negative, op1(r, IR_FNEG, p[2]), p[2]);
+    Value *s = by_axis(r, axis, op1(r, IR_FNEG, signed_z), p[0], signed_x);
+    Value *t = by_axis(r, axis, minus_y, signed_z, minus_y);
+    Value *scale = times(r, op1(r, IR_FRCP, op1(r, IR_FABS, major)), 0.5);
+    result[0] = plus(r, mul(r, s, scale), 0.5);
+    result[1] = plus(r, mul(r, t, scale), 0.5);
+}
+
+void spv_amd_gcn(Reader *r)
+{
+    uint32_t which = r->words[4];
+    if (which == AMD_gcn_shaderTimeAMD)
+        spv_fail(r, STATUS_UNSUPPORTED,
+                 "TimeAMD of SPV_AMD_gcn_shader is a shader clock, which is not supported");
+    spv_require(r, which == AMD_gcn_shaderCubeFaceIndexAMD || which == AMD_gcn_shaderCubeFaceCoordAMD,
+                "SPV_AMD_gcn_shader has no such instruction");
+    cube_face(r, which == AMD_gcn_shaderCubeFaceIndexAMD);
+}
+
+void spv_amd_vertex_parameter(Reader *r)
+{
+    spv_fail(
+        r, STATUS_UNSUPPORTED,
+        "InterpolateAtVertexAMD of SPV_AMD_shader_explicit_vertex_parameter needs fragment barycentrics, "
+        "which are not supported");
+}
