@@ -2,8 +2,10 @@
 """Every colour format of up to 32 bits a channel, in each of its five uses, on each target.
 
 A draw fetches the same bytes as a vertex attribute, from an image and from a texel buffer, and writes the
-same colours to an attachment and to a storage image. Each target must give what the interpreter gives. With
---reference, another command gives the expected values: shoal-vulkan, to check the interpreter itself.
+same colours to an attachment and to a storage image. Each target must give what the interpreter gives, or
+refuse the case by name if REFUSALS lists it.
+
+With --reference, another command gives the expected values: shoal-vulkan, to check the interpreter itself.
 Lavapipe gives nonsense for a use that it does not offer, and approximates sRGB, so read that list by eye.
 """
 import argparse
@@ -17,6 +19,8 @@ from pathlib import Path
 
 import run_amber
 
+# One chip of each generation.
+TARGETS = "gfx803,gfx900,gfx1010,gfx1030,gfx1100,a630,a660,a750"
 SIX = "UNORM SNORM USCALED SSCALED UINT SINT"
 LAYOUTS = {
     "R4G4_{}_PACK8 R4G4B4A4_{}_PACK16 B4G4R4A4_{}_PACK16 A4R4G4B4_{}_PACK16 A4B4G4R4_{}_PACK16": "UNORM",
@@ -37,114 +41,147 @@ BYTES = (
 # By the prefix of GLSL's types. The integers fit every channel, and the floats are exact as halves.
 COLORS = {"": "vec4(0.40625, 0.75, 0.09375, 1)", "i": "ivec4(-100, 27, 5, -1)", "u": "uvec4(200, 27, 5, 2)"}
 
-SCRIPT = """#!amber
-BUFFER data FORMAT {format} WIDTH 2 HEIGHT 1 FILE BINARY bytes
-BUFFER results DATA_TYPE vec4<uint32> SIZE 1 FILL 0
-BUFFER target FORMAT {format} WIDTH 1 HEIGHT 1
-SAMPLER sampler
-SHADER vertex vertex GLSL
+# The shaders of one use and kind of number, and the draw of one case.
+SHADERS = """SHADER vertex vertex_{kind} GLSL
 #version 450
 layout(location = 1) in {p}vec4 attribute_data;
 layout(binding = 0) buffer Results {{ {p}vec4 result; }};
 void main() {{ gl_Position = vec4(0, 0, 0, 1); gl_PointSize = 1.0; {vertex} }}
 END
-SHADER fragment fragment GLSL
+SHADER fragment fragment_{kind} GLSL
 #version 450
 layout(location = 0) out {p}vec4 color;
 layout(binding = 0) buffer Results {{ {p}vec4 result; }};
 {resource}
 void main() {{ {fragment} }}
 END
-PIPELINE graphics pipeline
-  ATTACH vertex
-  ATTACH fragment
+"""
+DRAW = """BUFFER data{n} FORMAT {format} WIDTH 2 HEIGHT 1 FILE BINARY bytes
+BUFFER results{n} DATA_TYPE vec4<uint32> SIZE 1 FILL 0
+BUFFER target{n} FORMAT {format} WIDTH 1 HEIGHT 1
+PIPELINE graphics pipeline{n}
+  ATTACH vertex_{kind}
+  ATTACH fragment_{kind}
   FRAMEBUFFER_SIZE 1 1
-  BIND BUFFER results AS storage DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER results{n} AS storage DESCRIPTOR_SET 0 BINDING 0
   {binding}
 END
-RUN pipeline DRAW_ARRAY AS POINT_LIST COUNT 1
+RUN pipeline{n} DRAW_ARRAY AS POINT_LIST COUNT 1
 """
 SLOT = "DESCRIPTOR_SET 0 BINDING 1"
 # The vertex shader's statement, the fragment shader's resource and statement, and the binding.
 USES = {
-    "attribute": ("result = attribute_data;", "", "", "VERTEX_DATA data LOCATION 1"),
+    "attribute": ("result = attribute_data;", "", "", "VERTEX_DATA data{n} LOCATION 1"),
     "image": (
         "",
         "layout(binding = 1) uniform {p}sampler2D data;",
         "result = texelFetch(data, ivec2(1, 0), 0);",
-        f"BIND BUFFER data AS combined_image_sampler SAMPLER sampler {SLOT}",
+        f"BIND BUFFER data{{n}} AS combined_image_sampler SAMPLER sampler {SLOT}",
     ),
     "texel buffer": (
         "",
         "layout(binding = 1) uniform {p}samplerBuffer data;",
         "result = texelFetch(data, 1);",
-        f"BIND BUFFER data AS uniform_texel_buffer {SLOT}",
+        f"BIND BUFFER data{{n}} AS uniform_texel_buffer {SLOT}",
     ),
-    "attachment": ("", "", "color = {color};", "BIND BUFFER target AS color LOCATION 0"),
+    "attachment": ("", "", "color = {color};", "BIND BUFFER target{n} AS color LOCATION 0"),
     "storage image": (
         "",
         "layout(binding = 1) writeonly uniform {p}image2D target;",
         "imageStore(target, ivec2(0), {color});",
-        f"BIND BUFFER target AS storage_image {SLOT}",
+        f"BIND BUFFER target{{n}} AS storage_image {SLOT}",
     ),
 }
 
 
-def script_for(name, use):
-    prefix = "u" if "UINT" in name else "i" if "SINT" in name else ""
-    vertex, resource, fragment, binding = (part.format(p=prefix, color=COLORS[prefix]) for part in USES[use])
-    return SCRIPT.format(
-        format=name, p=prefix, vertex=vertex, resource=resource, fragment=fragment, binding=binding
-    )
+# Patterns of the targets, the uses and the formats that must be refused.
+REFUSALS = [
+    ("gfx.*", "attribute", ".*_PACK(8|16)|.*_SRGB(_PACK32)?|E5B9G9R9.*"),
+]
 
 
-def run(shoal, target, folder):
-    """Returns the result and the written texel, or the status and the message."""
-    command = [shoal, "run", folder / "x.amber", "-t", target, "--out", folder, "--spirv-cache", folder]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        return done.returncode, done.stderr.strip()
-    return (folder / "results.bin").read_bytes(), (folder / "target.bin").read_bytes()
+def must_refuse(target, name, use):
+    return any(all(map(re.fullmatch, patterns, (target, use, name))) for patterns in REFUSALS)
+
+
+def script_for(cases):
+    shaders, draws = {}, []
+    for n, (name, use) in enumerate(cases):
+        p = "u" if "UINT" in name else "i" if "SINT" in name else ""
+        kind = f"{p}{list(USES).index(use)}"
+        vertex, resource, fragment, binding = (part.format(p=p, color=COLORS[p], n=n) for part in USES[use])
+        shaders[kind] = SHADERS.format(kind=kind, p=p, vertex=vertex, resource=resource, fragment=fragment)
+        draws.append(DRAW.format(n=n, format=name, kind=kind, binding=binding))
+    return "".join(["#!amber\nSAMPLER sampler\n", *shaders.values(), *draws])
+
+
+def run(shoal, target, folder, cases):
+    """For each case, the result and the written texel, or the status and the message. All go in one script,
+    which is halved for as long as it fails."""
+    if not cases:
+        return {}
+    (folder / "x.amber").write_text(script_for(cases))
+    with tempfile.TemporaryDirectory() as out:
+        command = [shoal, "run", folder / "x.amber", "-t", target, "--out", out, "--spirv-cache", folder / "cache"]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if not done.returncode:
+            return {
+                case: tuple(Path(out, f"{buffer}{n}.bin").read_bytes() for buffer in ("results", "target"))
+                for n, case in enumerate(cases)
+            }
+    if len(cases) == 1:
+        return {cases[0]: (done.returncode, done.stderr.strip())}
+    half = len(cases) // 2
+    return run(shoal, target, folder, cases[:half]) | run(shoal, target, folder, cases[half:])
 
 
 def agree(name, expected, actual):
-    if "INT" in name or not isinstance(actual[0], bytes):
+    if not isinstance(expected[0], bytes) or not isinstance(actual[0], bytes) or not any(b"".join(expected)):
+        return False
+    if "INT" in name:
         return expected == actual
     pairs = zip(struct.unpack("4f", expected[0]), struct.unpack("4f", actual[0]))
     return expected[1] == actual[1] and all(math.isclose(a, b, rel_tol=1e-3) for a, b in pairs)
 
 
+def shown(outcome):
+    return [part.hex() if isinstance(part, bytes) else part for part in outcome]
+
+
+def check_target(target, folder, expected):
+    """Yields an outcome for each case."""
+    refused = [case for case in expected if must_refuse(target, *case)]
+    taken = [case for case in expected if case not in refused]
+    for (name, use), actual in run(run_amber.SHOAL, target, folder, taken).items():
+        right = agree(name, expected[name, use], actual)
+        if not right:
+            print(f"{name} as {use} on {target}: expected {shown(expected[name, use])}, actual {shown(actual)}")
+        yield "passed" if right else "failed"
+    for name, use in refused:
+        actual = run(run_amber.SHOAL, target, folder, [(name, use)])[name, use]
+        right = actual[0] == 1 and name in actual[1]
+        if not right:
+            print(f"{name} as {use} on {target}: expected a refusal by name, actual {shown(actual)}")
+        yield "refused as listed" if right else "failed"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-t", "--targets", default="gfx1030,a660")
+    parser.add_argument("-t", "--targets", default=TARGETS)
     parser.add_argument("-k", "--only", default="", help="a pattern that formats must match")
-    parser.add_argument("--every", type=int, default=7, help="take every Nth pair of a format and a use")
     parser.add_argument("--reference", default=run_amber.SHOAL)
     options = parser.parse_args()
-    counts = {"passed": 0, "failed": 0, "skipped": 0}
+    counts = {"passed": 0, "refused as listed": 0, "failed": 0}
     cases = [(name, use) for name in FORMATS if re.search(options.only, name) for use in USES]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         (folder / "bytes").write_bytes(BYTES)
-        for name, use in cases[:: options.every]:
-            (folder / "x.amber").write_text(script_for(name, use))
-            expected = run(options.reference, "ir", folder)
-            for target in options.targets.split(","):
-                actual = run(run_amber.SHOAL, target, folder)
-                outcome = (
-                    "passed" if isinstance(expected[0], bytes) and agree(name, expected, actual) else "failed"
-                )
-                # No chip has every format for every use; it must say so by name.
-                if target != "ir" and actual[0] == 1 and name in actual[1]:
-                    outcome = "skipped"
+        expected = run(options.reference, "ir", folder, cases)
+        for target in options.targets.split(","):
+            for outcome in check_target(target, folder, expected):
                 counts[outcome] += 1
-                if outcome != "passed":
-                    shown = [
-                        [p.hex() if isinstance(p, bytes) else p for p in side] for side in (expected, actual)
-                    ]
-                    print(f"{outcome}: {name} as {use} on {target}: expected {shown[0]}, actual {shown[1]}")
     print(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
-    return 1 if counts["failed"] else 0
+    return 1 if counts["failed"] or not counts["passed"] else 0
 
 
 if __name__ == "__main__":

@@ -234,7 +234,7 @@ static void add_statistics(const Writer *w)
     const struct FileUse *vector = &shader->file_use[FILE_VGPR], *scalar = &shader->file_use[FILE_SGPR];
     compiled->wave = shader->wave_size;
     compiled->spills = (vector->slots + scalar->slots) / DWORD_UNITS;
-    compiled->scratch_bytes = amd_state(shader)->launch.scratch_bytes * shader->wave_size;
+    compiled->scratch_bytes = amd_state(shader)->launch.scratch_bytes;
     compiled->lds_bytes = shader->interface.shared_bytes;
     for (unsigned i = 0; i < COUNTS; i++)
         PUSH(arena, compiled->statistics, (NamedValue){names[i], w->counts[i]});

@@ -1,9 +1,7 @@
 /* shoal diff: what changed between two runs of shoal stats.
  *
  * Totals cover only the shaders that compiled in both runs, so a failure never shows as a gain. */
-#include "cli/figures.h"
-#include "cli/files.h"
-#include "cli/sheet.h"
+#include "cli/comparison.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,111 +13,7 @@
 #define GREEN "\033[32m"
 #define PLAIN "\033[0m"
 
-enum { BEFORE, AFTER, SIDES };
-
-typedef struct Entry {
-    const char *file, *target, *error;
-    const char *key; /* what must equal the other side's, with the target */
-    const SheetRow *row;
-} Entry;
-
-typedef struct Side {
-    Sheet sheet;
-    Entry *entries;
-    uint32_t count;
-} Side;
-
-typedef struct Pair {
-    const Entry *entries[SIDES];
-    uint64_t values[SIDES]; /* in the column at hand */
-    double harm;
-} Pair;
-
-typedef struct Comparison {
-    Side sides[SIDES];
-    VEC(Pair) pairs;
-    VEC(const Entry *) alone[SIDES], broken, mended;
-    uint32_t matches, listed;
-} Comparison;
-
-static int compare_entries(const void *a, const void *b)
-{
-    const Entry *first = a, *second = b;
-    int order = strcmp(first->key, second->key);
-    return order ? order : strcasecmp(first->target, second->target);
-}
-
-static void load_side(Context *context, const char *path, Side *side)
-{
-    Sheet *sheet = &side->sheet;
-    *sheet = sheet_parse(context, path, read_text(context, path));
-    side->count = sheet->rows.count;
-    side->entries = NEW_ARRAY(&context->arena, Entry, side->count);
-    int file = sheet_column(sheet, "file"), target = sheet_column(sheet, "target");
-    int error = sheet_column(sheet, "error");
-    for (uint32_t i = 0; i < side->count; i++) {
-        const SheetRow *row = &sheet->rows.items[i];
-        const char *name = sheet_text(row, file);
-        side->entries[i] = (Entry){name, sheet_text(row, target), sheet_text(row, error),
-                                   name + (strncmp(name, "./", 2) == 0 ? 2 : 0), row};
-    }
-    if (!side->count)
-        fail(context, STATUS_INVALID, "%s: no rows follow the header", path);
-    qsort(side->entries, side->count, sizeof(Entry), compare_entries);
-    for (const Entry *entry = side->entries + 1; entry < side->entries + side->count; entry++) {
-        if (compare_entries(entry - 1, entry) == 0)
-            fail(context, STATUS_INVALID, "%s: rows %u and %u are both %s on %s", path,
-                 MIN(entry[-1].row->number, entry->row->number),
-                 MAX(entry[-1].row->number, entry->row->number), entry->file, entry->target);
-    }
-}
-
-/* Drops the folder that all of a side's files share, or the whole name if it has one file. */
-static void shorten_keys(Side *side)
-{
-    const char *first = side->entries[0].key, *last = side->entries[side->count - 1].key;
-    size_t shared = 0, i = 0;
-    for (; first[i] && first[i] == last[i]; i++)
-        shared = first[i] == '/' ? i + 1 : shared;
-    shared = first[i] == last[i] ? i : shared;
-    for (uint32_t j = 0; j < side->count; j++)
-        side->entries[j].key += shared;
-}
-
-static void match_entries(Context *context, Comparison *c)
-{
-    Arena *arena = &context->arena;
-    const Entry *before = c->sides[BEFORE].entries, *before_end = before + c->sides[BEFORE].count;
-    const Entry *after = c->sides[AFTER].entries, *after_end = after + c->sides[AFTER].count;
-    c->alone[BEFORE].count = c->alone[AFTER].count = 0;
-    while (before < before_end || after < after_end) {
-        int order = before == before_end ? 1 : after == after_end ? -1 : compare_entries(before, after);
-        if (order < 0)
-            PUSH(arena, c->alone[BEFORE], before);
-        else if (order > 0)
-            PUSH(arena, c->alone[AFTER], after);
-        else if (!*before->error && !*after->error)
-            PUSH(arena, c->pairs, (Pair){.entries = {before, after}});
-        else if (!*before->error)
-            PUSH(arena, c->broken, after);
-        else if (!*after->error)
-            PUSH(arena, c->mended, after);
-        c->matches += order == 0;
-        before += order <= 0;
-        after += order >= 0;
-    }
-}
-
-static double percent_change(const uint64_t values[SIDES])
-{
-    double change = (double)values[AFTER] - (double)values[BEFORE];
-    return change == 0 ? 0 : values[BEFORE] ? 100 * change / (double)values[BEFORE] : INFINITY;
-}
-
-static double percent_harm(const Figure *figure, const uint64_t values[SIDES])
-{
-    return figure->flags & FIGURE_MORE_IS_BETTER ? -percent_change(values) : percent_change(values);
-}
+enum { DEFAULT_TOP = 5 };
 
 static void print_change(const Figure *figure, const uint64_t values[SIDES])
 {
@@ -135,35 +29,13 @@ static void print_change(const Figure *figure, const uint64_t values[SIDES])
     printf("%s", cli_color(PLAIN));
 }
 
-static bool has_column(const Comparison *c, const Figure *figure)
-{
-    return sheet_column(&c->sides[BEFORE].sheet, figure->name) >= 0 &&
-           sheet_column(&c->sides[AFTER].sheet, figure->name) >= 0;
-}
-
-/* Loads a column into the pairs. */
-static void sum_column(Context *context, Comparison *c, const Figure *figure, uint64_t totals[SIDES])
-{
-    for (int side = 0; side < SIDES; side++) {
-        const Sheet *sheet = &c->sides[side].sheet;
-        int column = sheet_column(sheet, figure->name);
-        totals[side] = 0;
-        for (Pair *pair = c->pairs.items; pair && pair < c->pairs.items + c->pairs.count; pair++) {
-            pair->values[side] = sheet_number(context, sheet, pair->entries[side]->row, column);
-            totals[side] += pair->values[side];
-        }
-    }
-    for (uint32_t i = 0; i < c->pairs.count; i++)
-        c->pairs.items[i].harm = percent_harm(figure, c->pairs.items[i].values);
-}
-
 static void print_totals(Context *context, Comparison *c)
 {
     printf("%-22s %12s %12s %9s %7s %7s\n", "", "before", "after", "change", "helped", "hurt");
     for (const Figure *figure = figures; figure->name; figure++) {
         uint64_t totals[SIDES] = {0};
-        if (has_column(c, figure))
-            sum_column(context, c, figure, totals);
+        if (comparison_has(c, figure))
+            comparison_sum(context, c, figure, totals);
         if (!totals[BEFORE] && !totals[AFTER])
             continue;
         uint32_t helped = 0, hurt = 0;
@@ -193,12 +65,12 @@ static void print_entry(Context *context, const Entry *entry)
     printf("  %s\n", line);
 }
 
-static void print_regressions(Context *context, Comparison *c, const Figure *figure)
+static void print_regressions(Context *context, Comparison *c, const Figure *figure, uint32_t most)
 {
     uint64_t totals[SIDES];
-    sum_column(context, c, figure, totals);
+    comparison_sum(context, c, figure, totals);
     qsort(c->pairs.items, c->pairs.count, sizeof(Pair), compare_harm);
-    for (uint32_t i = 0; i < MIN(c->pairs.count, c->listed) && c->pairs.items[i].harm > 0; i++) {
+    for (uint32_t i = 0; i < MIN(c->pairs.count, most) && c->pairs.items[i].harm > 0; i++) {
         if (!i)
             printf("\nWorst regressions in %s:\n", figure->name);
         print_change(figure, c->pairs.items[i].values);
@@ -206,13 +78,12 @@ static void print_regressions(Context *context, Comparison *c, const Figure *fig
     }
 }
 
-static void print_entries(Context *context, const Comparison *c, const char *title, const Entry **entries,
-                          uint32_t count)
+static void print_entries(Context *context, const char *title, Entries entries, uint32_t most)
 {
-    if (count)
-        printf("\n%s: %u\n", title, count);
-    for (uint32_t i = 0; i < MIN(count, c->listed); i++)
-        print_entry(context, entries[i]);
+    if (entries.count)
+        printf("\n%s: %u\n", title, entries.count);
+    for (uint32_t i = 0; i < MIN(entries.count, most); i++)
+        print_entry(context, entries.items[i]);
 }
 
 typedef struct Gate {
@@ -236,15 +107,83 @@ static Gate parse_gate(Context *context, const char *text)
 
 static bool passes_gate(Context *context, Comparison *c, Gate gate)
 {
-    if (!has_column(c, gate.figure))
-        fail(context, STATUS_INVALID, "--fail-above: both files need the column %s", gate.figure->name);
+    const char *name = gate.figure->name;
+    if (!comparison_has(c, gate.figure)) {
+        bool lacks_wave = sheet_column(&c->sides[BEFORE].sheet, name) >= 0 &&
+                          sheet_column(&c->sides[AFTER].sheet, name) >= 0;
+        cli_complain("--fail-above: both files need the column %s%s", name,
+                     lacks_wave ? ", and in version 1 wave" : "");
+        return false;
+    }
+    bool is_measured = !(gate.figure->flags & FIGURE_ADRENO);
+    for (uint32_t i = 0; i < c->pairs.count; i++)
+        is_measured |= !is_amd_entry(c->pairs.items[i].entries[AFTER]);
     uint64_t totals[SIDES];
-    sum_column(context, c, gate.figure, totals);
+    comparison_sum(context, c, gate.figure, totals);
+    if (!is_measured && !totals[BEFORE] && !totals[AFTER]) {
+        cli_complain("--fail-above: nothing was compared, since only Adreno has %s", name);
+        return false;
+    }
     bool passes = percent_harm(gate.figure, totals) <= gate.percent;
     if (!passes)
-        cli_complain("%s went from %" PRIu64 " to %" PRIu64 ", which is worse by more than %g%%",
-                     gate.figure->name, totals[BEFORE], totals[AFTER], gate.percent);
+        cli_complain("%s went from %" PRIu64 " to %" PRIu64 ", which is %s %g%%", name, totals[BEFORE],
+                     totals[AFTER], gate.percent < 0 ? "not better by" : "worse by more than",
+                     fabs(gate.percent));
     return passes;
+}
+
+static bool has_name(Strings names, const char *name)
+{
+    for (uint32_t i = 0; i < names.count; i++) {
+        if (strcasecmp(names.items[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_name(Context *context, Strings *names, const char *name)
+{
+    if (!has_name(*names, name))
+        PUSH(&context->arena, *names, name);
+}
+
+/* The targets of BEFORE of which AFTER has none of the shaders. */
+static Strings vanished_targets(Context *context, const Comparison *c)
+{
+    const Side *before = &c->sides[BEFORE];
+    Strings kept = {0}, vanished = {0};
+    for (uint32_t i = 0, alone = 0; i < before->count; i++) {
+        if (alone < c->alone[BEFORE].count && c->alone[BEFORE].items[alone] == &before->entries[i])
+            alone++;
+        else
+            add_name(context, &kept, before->entries[i].target);
+    }
+    for (uint32_t i = 0; i < before->count; i++) {
+        if (!has_name(kept, before->entries[i].target))
+            add_name(context, &vanished, before->entries[i].target);
+    }
+    return vanished;
+}
+
+/* What every gate asks: that its totals leave out nothing that might have failed it. */
+static bool is_complete(Context *context, const Comparison *c)
+{
+    Strings vanished = vanished_targets(context, c);
+    for (uint32_t i = 0; i < vanished.count; i++)
+        cli_complain("%s has none of the shaders on %s", c->sides[AFTER].sheet.path, vanished.items[i]);
+    uint32_t errors = c->still_broken.count;
+    for (uint32_t i = 0; i < c->alone[AFTER].count; i++)
+        errors += *c->alone[AFTER].items[i]->error != '\0';
+    if (c->broken.count)
+        cli_complain("%u no longer compile%s", c->broken.count, c->broken.count == 1 ? "s" : "");
+    if (errors)
+        cli_complain("%u %s an error in %s, and never compiled", errors, errors == 1 ? "has" : "have",
+                     c->sides[AFTER].sheet.path);
+    if (c->restaged.count)
+        cli_complain("%u changed stage, and could not be compared", c->restaged.count);
+    if (!c->pairs.count)
+        cli_complain("nothing was compared, since no shader compiled both before and after");
+    return !vanished.count && !errors && !c->broken.count && !c->restaged.count && c->pairs.count;
 }
 
 static ExitCode diff(Context *context, const Arguments *arguments)
@@ -253,57 +192,58 @@ static ExitCode diff(Context *context, const Arguments *arguments)
     uint32_t at = 0;
     for (const char *text; (text = argument_next(arguments, "fail-above", &at));)
         PUSH(&context->arena, gates, parse_gate(context, text));
-    Comparison c = {.listed = (uint32_t)argument_number(context, arguments, "top", 0, UINT32_MAX, 5)};
-    for (int side = 0; side < SIDES; side++)
-        load_side(context, arguments->operands.items[side], &c.sides[side]);
-    match_entries(context, &c);
-    bool renamed = !c.matches;
-    if (renamed) {
-        shorten_keys(&c.sides[BEFORE]);
-        shorten_keys(&c.sides[AFTER]);
-        match_entries(context, &c);
-    }
-    if (!c.matches)
-        fail(context, STATUS_INVALID, "%s and %s have no shader and target in common",
-             c.sides[BEFORE].sheet.path, c.sides[AFTER].sheet.path);
-    /* A bad cell is found before anything is printed. */
-    for (const Figure *figure = figures; figure->name; figure++) {
-        if (has_column(&c, figure))
-            sum_column(context, &c, figure, (uint64_t[SIDES]){0});
-    }
+    uint32_t top = (uint32_t)argument_number(context, arguments, "top", 0, UINT32_MAX, DEFAULT_TOP);
+    uint32_t all = argument(arguments, "top") ? top : UINT32_MAX;
+    Comparison c =
+        comparison_load(context, arguments->operands.items[BEFORE], arguments->operands.items[AFTER]);
 
     printf("%u compiled both before and after%s\n\n", c.pairs.count,
-           renamed ? ", paired across different paths" : "");
+           c.renamed ? ", paired across different paths" : "");
     print_totals(context, &c);
+    for (int side = 0; side < SIDES; side++) {
+        if (c.sides[side].scratch_of_waves)
+            printf("\n%s has no later version than 1, so its scratch_bytes on AMD are divided by wave.\n",
+                   side == BEFORE ? "BEFORE" : "AFTER");
+    }
     for (const Figure *figure = figures; figure->name && c.pairs.count; figure++) {
         bool listed = figure->flags & FIGURE_HEADLINE;
         for (uint32_t i = 0; i < gates.count; i++)
             listed |= gates.items[i].figure == figure;
-        if (listed && has_column(&c, figure))
-            print_regressions(context, &c, figure);
+        if (listed && comparison_has(&c, figure))
+            print_regressions(context, &c, figure, top);
     }
-    print_entries(context, &c, "No longer compile", c.broken.items, c.broken.count);
-    print_entries(context, &c, "Now compile", c.mended.items, c.mended.count);
-    print_entries(context, &c, "Only before", c.alone[BEFORE].items, c.alone[BEFORE].count);
-    print_entries(context, &c, "Only after", c.alone[AFTER].items, c.alone[AFTER].count);
+    Entries added = {0}, added_broken = {0};
+    for (uint32_t i = 0; i < c.alone[AFTER].count; i++) {
+        const Entry *entry = c.alone[AFTER].items[i];
+        if (*entry->error)
+            PUSH(&context->arena, added_broken, entry);
+        else
+            PUSH(&context->arena, added, entry);
+    }
+    print_entries(context, "No longer compile", c.broken, all);
+    print_entries(context, "Still do not compile", c.still_broken, all);
+    print_entries(context, "New, and do not compile", added_broken, all);
+    print_entries(context, "Changed stage", c.restaged, all);
+    print_entries(context, "Now compile", c.mended, top);
+    print_entries(context, "Only before (removed)", c.alone[BEFORE], all);
+    print_entries(context, "Only after", added, top);
 
-    bool passes = !gates.count || !c.broken.count;
-    if (!passes)
-        cli_complain("%u no longer compile%s", c.broken.count, c.broken.count == 1 ? "s" : "");
-    for (uint32_t i = 0; i < gates.count; i++)
+    bool passes = !gates.count || is_complete(context, &c);
+    for (uint32_t i = 0; i < gates.count && c.pairs.count; i++)
         passes &= passes_gate(context, &c, gates.items[i]);
     return passes ? EXIT_OK : EXIT_REFUSED;
 }
 
 static const Flag diff_flags[] = {
-    {"fail-above", 0, "COLUMN=PERCENT", "exit 1 if the total worsens by more, or a shader stops compiling"},
-    {"top", 0, "N", "list at most N shaders under each heading (default 5)"},
+    {"fail-above", 0, "COLUMN=PERCENT",
+     "exit 1 if the total worsens by more, or AFTER has an error or lacks a target"},
+    {"top", 0, "N", "list at most N shaders under each heading (default: 5, but all removed or failed)"},
     {0},
 };
 
 const Command diff_command = {
     .name = "diff",
-    .operands = "BEFORE.csv AFTER.csv",
+    .operands = "BEFORE AFTER",
     .least_operands = 2,
     .most_operands = 2,
     .summary = "Compare two runs of stats",

@@ -4,11 +4,16 @@
 
 #include "api/compile.h"
 
+/* Of CSV and JSON, where each row has it so that it survives a spreadsheet. A row without one is of version
+ * 1, in which scratch_bytes on AMD are those of a wave. */
+enum { STATISTICS_VERSION = 2 };
+
 typedef enum FigureFlag {
     FIGURE_MORE_IS_BETTER = 1 << 0,
     FIGURE_HEADLINE = 1 << 1, /* diff lists its worst regressions */
     FIGURE_EXTRA = 1 << 2,    /* comes after `error` in CSV, and is left out of the table */
     FIGURE_COST = 1 << 3,     /* of compiling, not of the code */
+    FIGURE_ADRENO = 1 << 4,   /* always 0 on AMD */
 } FigureFlag;
 
 typedef struct Figure {

@@ -1,6 +1,8 @@
-/* Reading statistics from CSV. Every figure that shoal writes is a whole number, which settles most of
- * what a spreadsheet's separators leave open; the rest is refused, never guessed. */
+/* Reading statistics from CSV or JSON. Every figure that shoal writes is a whole number, which settles most
+ * of what a spreadsheet's separators leave open; the rest is refused, never guessed. */
 #include "cli/sheet.h"
+
+#include "cli/json.h"
 
 #include <csv.h>
 #include <ctype.h>
@@ -9,6 +11,7 @@
 #define DIGITS "0123456789"
 
 enum { MOST_DIGITS = 12 }; /* so that a sum over millions of rows fits 64 bits */
+enum { MOST_JSON_NAMES = 256 };
 
 typedef struct Cutting {
     Context *context;
@@ -86,6 +89,16 @@ int sheet_column(const Sheet *sheet, const char *name)
     return find_heading(&sheet->header, name);
 }
 
+void sheet_refuse_twins(Context *context, const Sheet *sheet, const char *name)
+{
+    int first = sheet_column(sheet, name);
+    for (uint32_t i = (uint32_t)(first + 1); i < sheet->header.cells.count; i++) {
+        if (is_heading(sheet->header.cells.items[i], name))
+            fail(context, STATUS_INVALID, "%s: columns %d and %u are both %s", sheet->path, first + 1, i + 1,
+                 name);
+    }
+}
+
 const char *sheet_text(const SheetRow *row, int column)
 {
     return column >= 0 && (uint32_t)column < row->cells.count ? row->cells.items[column] : "";
@@ -110,8 +123,65 @@ static void keep_row(Context *context, Sheet *sheet, const SheetRow *row)
     PUSH(&context->arena, sheet->rows, *row);
 }
 
+typedef struct JsonReading {
+    const cJSON *root;
+    Sheet *sheet;
+} JsonReading;
+
+static void set_json_cell(Context *context, Sheet *sheet, SheetRow *row, const cJSON *item)
+{
+    Strings *names = &sheet->header.cells;
+    uint32_t column = 0;
+    while (column < names->count && strcmp(names->items[column], item->string) != 0)
+        column++;
+    if (column == MOST_JSON_NAMES)
+        fail(context, STATUS_LIMIT, "%s: more than %d names of columns", sheet->path, MOST_JSON_NAMES);
+    if (column == names->count)
+        PUSH(&context->arena, *names, format_string(context, "%s", item->string));
+    while (row->cells.count <= column)
+        PUSH(&context->arena, row->cells, "");
+    if (cJSON_IsNumber(item))
+        row->cells.items[column] = format_string(context, "%.17g", item->valuedouble);
+    if (cJSON_IsString(item))
+        row->cells.items[column] = format_string(context, "%s", item->valuestring);
+}
+
+/* Each shader becomes a row, which starts with the file's version. */
+static void read_json_rows(Context *context, void *data)
+{
+    const JsonReading *reading = data;
+    Sheet *sheet = reading->sheet;
+    const cJSON *version = cJSON_GetObjectItemCaseSensitive(reading->root, "version");
+    const cJSON *shaders = cJSON_GetObjectItemCaseSensitive(reading->root, "shaders");
+    if (!cJSON_IsNumber(version) || !cJSON_IsArray(shaders))
+        fail(context, STATUS_INVALID, "%s: not whole JSON from shoal stats, with a version and shaders",
+             sheet->path);
+    for (const cJSON *shader = shaders->child; shader; shader = shader->next) {
+        SheetRow row = {.number = sheet->rows.count + 1};
+        set_json_cell(context, sheet, &row, version);
+        for (const cJSON *item = cJSON_IsObject(shader) ? shader->child : NULL; item; item = item->next)
+            set_json_cell(context, sheet, &row, item);
+        if (!*sheet_text(&row, sheet_column(sheet, "target")))
+            fail(context, STATUS_INVALID, "%s: row %u: no target is given", sheet->path, row.number);
+        keep_row(context, sheet, &row);
+    }
+}
+
+static Sheet parse_json(Context *context, const char *path, Buffer text)
+{
+    Sheet sheet = {.path = path, .delimiter = ','};
+    cJSON *root = cJSON_ParseWithOpts(text.data, NULL, true);
+    Status status = context_run(context, read_json_rows, &(JsonReading){root, &sheet});
+    cJSON_Delete(root);
+    if (status != STATUS_OK)
+        fail(context, status, "%s", context->message);
+    return sheet;
+}
+
 Sheet sheet_parse(Context *context, const char *path, Buffer text)
 {
+    if (text.size && text.data[strspn(text.data, " \t\n")] == '{')
+        return parse_json(context, path, text);
     Sheet sheet = {.path = path};
     for (const char *delimiter = ",;\t|"; *delimiter && !sheet.delimiter; delimiter++) {
         Cutting cutting = cut_rows(context, text, *delimiter);

@@ -6,6 +6,7 @@
 #include "cli/figures.h"
 #include "cli/files.h"
 #include "cli/json.h"
+#include "cli/shader_search.h"
 #include "ir/spelling.h"
 
 #include <ctype.h>
@@ -20,7 +21,7 @@
 #include <malloc.h>
 #endif
 
-enum { RING_SLOTS = 1024, MOST_WORKERS = 256, JSON_VERSION = 1, BAR_WIDTH = 30 };
+enum { RING_SLOTS = 1024, MOST_WORKERS = 256, BAR_WIDTH = 30 };
 
 typedef enum StatsFormat { STATS_TABLE, STATS_CSV, STATS_JSON } StatsFormat;
 
@@ -39,6 +40,7 @@ typedef struct Stats {
     StatsFormat format;
     uint32_t repeat;
     size_t name_width;
+    bool on_terminal;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
@@ -105,7 +107,10 @@ static void append_csv(Context *context, Buffer *out, const Row *row)
         if (row && row->values)
             buffer_printf(out, "%" PRIu64, row->values[figure - figures]);
     }
-    buffer_text(out, "\n");
+    if (row)
+        buffer_printf(out, ",%d\n", STATISTICS_VERSION);
+    else
+        buffer_text(out, ",version\n");
 }
 
 /* In characters, not bytes. */
@@ -151,6 +156,7 @@ static void append_json(Buffer *out, const Row *row)
             cJSON_AddNumberToObject(object, figure->name, (double)row->values[figure - figures]);
     }
     json_add_text(out->arena, object, "error", row->error);
+    cJSON_AddNumberToObject(object, "version", STATISTICS_VERSION);
     buffer_text(out, ",\n");
     json_finish(out, object);
 }
@@ -201,6 +207,13 @@ static Status measure(Context *context, Task *task)
     return STATUS_OK;
 }
 
+static const char *without_controls(Context *context, const char *text)
+{
+    char *copy = format_string(context, "%s", text);
+    replace_controls(copy);
+    return copy;
+}
+
 static void run_task(Context *context, void *data)
 {
     Task *task = data;
@@ -212,6 +225,11 @@ static void run_task(Context *context, void *data)
         Status status = loaded ? loaded : measure(context, task);
         task->slot.failures += status != STATUS_OK;
         task->slot.code = MAX(task->slot.code, status == STATUS_USAGE ? EXIT_REFUSED : cli_exit_code(status));
+        /* In a file or a pipe, CSV and JSON keep a name as it is. */
+        if (stats->on_terminal) {
+            task->row.file = without_controls(context, task->row.file);
+            task->row.error = without_controls(context, task->row.error);
+        }
         if (stats->format == STATS_CSV)
             append_csv(context, &task->text, &task->row);
         else if (stats->format == STATS_JSON)
@@ -314,12 +332,13 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
         .format = (StatsFormat)argument_choice(context, arguments, "format", formats, STATS_TABLE),
         .repeat = (uint32_t)argument_number(context, arguments, "repeat", 1, 10000, 1),
         .name_width = strlen("file"),
+        .on_terminal = isatty(STDOUT_FILENO),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     uint64_t workers = argument_number(context, arguments, "jobs", 1, UINT32_MAX, (uint64_t)MAX(cores, 1));
-    stats.files = find_files(context, arguments->operands.items, arguments->operands.count, is_shader_file);
+    stats.files = find_shaders(context, arguments);
     for (uint32_t i = 0; i < stats.files.count; i++)
         stats.name_width = MAX(stats.name_width, text_width(stats.files.items[i]));
 #ifdef __GLIBC__
@@ -332,7 +351,7 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
     if (stats.format == STATS_CSV)
         append_csv(context, &header, NULL);
     else if (stats.format == STATS_JSON)
-        buffer_printf(&header, "{\"version\":%d,\"shaders\":[", JSON_VERSION);
+        buffer_printf(&header, "{\"version\":%d,\"shaders\":[", STATISTICS_VERSION);
     else
         append_table(&stats, &header, NULL);
     fputs(header.data, stdout);

@@ -1,4 +1,6 @@
 """shoal diff: totals, gates, and CSV as spreadsheets save it."""
+import csv
+import json
 import unittest
 
 from harness import CommandTest
@@ -58,11 +60,69 @@ class DiffTest(CommandTest):
         self.refuses(1, "need the column vgprs", *command, "vgprs=1")
         self.refuses(2, "'speed' is not one of", *command, "speed=1")
         self.refuses(2, "COLUMN=PERCENT", *command, "instructions=nan")
+        self.refuses(2, "COLUMN=PERCENT", *command, "instructions=inf")
+        self.refuses(2, "'stage' is not one of", *command, "stage=0")
+        self.refuses(1, "not better by 1%", *command, "instructions=-1")
 
     def test_a_new_failure_fails_any_gate(self):
         command = self.arguments(AFTER, BEFORE)
         self.assertIn("d.spv (gfx1030): word 5: unsupported", self.shoal(*command))
         self.refuses(1, "1 no longer compiles", *command, "--fail-above", "instructions=50")
+
+    def test_a_gate_needs_something_to_compare(self):
+        good, bad = "{},compute,{},64,10,0,16,\n".format, "{},compute,{},,,,,unsupported\n".format
+        base = HEADER + good("a.spv", "gfx1030")
+        no_errors = "file,target,instructions\na.spv,gfx1030,10\n"
+        for message, before, after in [
+            ("none of the shaders on a660", base + good("a.spv", "a660"), base),
+            ("none of the shaders on a660", base + bad("a.spv", "a660"), base),
+            ("none of the shaders on a660", base + good("a.spv", "a660"), base + good("b.spv", "a660")),
+            ("1 has an error in after.csv", base, base + bad("new.spv", "gfx1030")),
+            ("1 has an error in after.csv", base, base + bad("a.spv", "a660")),
+            ("1 has an error in after.csv", *[base + bad("b.spv", "gfx1030")] * 2),
+            ("1 has an error in after.csv", no_errors, no_errors + "new.spv,gfx1030,\n"),
+            ("nothing was compared", *[HEADER + bad("a.spv", "gfx1030")] * 2),
+            ("nothing was compared", HEADER + bad("a.spv", "gfx1030"), base),
+            ("1 changed stage", base + good("b", "gfx1030"), base + good("b", "gfx1030").replace("compute", "vertex")),
+            ("no header", base, ""),
+            ("no rows", base, HEADER),
+            ("no rows", base, '{"version": 2, "shaders": []}'),
+            ("not whole JSON", base, '{"version": 2, "shaders": [{"file": "a.spv", "target": "gfx1030"}'),
+            ("need the column instructions", base, base.replace("instructions", "other")),
+            ("instructions '' is not", base, base.replace(",10,", ",,")),
+            ("columns 5 and 6 are both instructions", base, base.replace("spills", "Instructions")),
+            ("of version 3", base, "file,target,instructions,version\na.spv,gfx1030,10,3\n"),
+        ]:
+            with self.subTest(message, after=after):
+                done = self.call(*self.arguments(before, after), "--fail-above", "instructions=100")
+                self.assertIn(message, done.stderr.decode())
+                self.assertEqual(done.returncode, 1)
+
+    def test_a_gate_on_what_the_targets_lack_fails(self):
+        rows = "file,target,nops\na.spv,{},0\n".format
+        self.shoal(*self.arguments(*[rows("a660")] * 2), "--fail-above", "nops=0")
+        self.refuses(1, "only Adreno has nops", *self.arguments(*[rows("gfx900")] * 2), "--fail-above", "nops=0")
+
+    def test_removed_shaders_are_all_listed(self):
+        names = [f"gone{i}.spv" for i in range(9)]
+        command = self.arguments(AFTER + "".join(f"{name},compute,gfx1030,64,1,0,16,\n" for name in names), AFTER)
+        listed = self.shoal(*command, "--fail-above", "instructions=0").split("(removed): 9\n")[1]
+        self.assertEqual(listed.split()[::2], names)
+        self.assertEqual(self.shoal(*command, "--top", "2").count("gone"), 2)
+
+    def test_json(self):
+        def as_json(text):
+            names, *rows = csv.reader(text.splitlines())
+            shaders = [{n: int(c) if c.isdigit() else c for n, c in zip(names, row) if c} for row in rows]
+            return "\ufeff" + json.dumps({"version": 1, "shaders": shaders}, indent=2).replace("\n", "\r\n")
+
+        self.assertEqual(self.shoal(*self.arguments(as_json(BEFORE), as_json(AFTER))), self.shoal(*self.arguments()))
+
+    def test_escapes_are_shown_as_text(self):
+        after = AFTER + "\033[2J.spv,compute,gfx\033[1m,,,,,\033]0;x\a\n"
+        done = self.call(*self.arguments(after + "a,compute,a\033[1m,64,1,0,1,\n", after), "--fail-above", "waves=0")
+        self.assertIn(b"[2J.spv", done.stdout)
+        self.assertNotRegex(done.stdout + done.stderr, b"[\033\a]")
 
     def test_folders_with_other_names_are_paired(self):
         rows = "{0}/a.spv,compute,a660,64,{1},0,1,\n{0}/x/a.spv,compute,a660,64,7,0,1,\n"

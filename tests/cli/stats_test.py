@@ -57,7 +57,8 @@ class StatsTest(CommandTest):
             self.write(f"tree/{name}", content)
         os.symlink("..", "tree/a/loop")
         done = self.call("stats", "tree/", "absent.spv", "--format", "csv")
-        self.assertEqual((done.returncode, done.stderr), (1, b"shoal: 2 of 4 compiles failed\n"))
+        self.assertEqual(done.returncode, 1)
+        self.assertRegex(done.stderr, rb"\Ashoal: passed over 1 .*common.glsl\nshoal: 2 of 4 compiles failed\n\Z")
         self.assertEqual(
             [(row["file"], bool(row["error"]), bool(row["vgprs"])) for row in rows_of(done.stdout.decode())],
             [
@@ -69,6 +70,23 @@ class StatsTest(CommandTest):
         )
         os.mkdir("none")
         self.refuses(1, "none: the folder holds no shader", "stats", "none")
+
+    def test_source_without_a_stage_in_its_name(self):
+        self.write("tree/blur_pass.glsl", SAXPY)
+        self.write("tree/blurCS.hlsl", "RWStructuredBuffer<uint> b;\n[numthreads(1, 1, 1)] void main() { b[0] = 1; }")
+        for command in "stats", "verify":
+            self.refuses(1, "holds no shader; passed over 2 source files .*--stage", command, "tree")
+        rows = rows_of(self.shoal("stats", "tree", "--stage", "compute", "--format", "csv"))
+        self.assertEqual([row["file"] for row in rows], ["tree/blurCS.hlsl", "tree/blur_pass.glsl"])
+        self.assertIn("2 match", self.shoal("verify", "tree", "--stage", "compute"))
+
+        self.write("tree/a.spv", self.module)
+        self.write("tree/common.glsl", "const float PI = 3.14;")
+        for command in "stats", "verify":
+            for flags, said in ((), b"3 source files"), (("--stage", "compute"), b"1 source file .*common.glsl"):
+                done = self.call(command, "tree", *flags)
+                self.assertRegex(done.stderr, rb"\Ashoal: passed over %s.*\n\Z" % said)
+                self.assertEqual(done.returncode, 0)
 
     def test_order_does_not_depend_on_jobs(self):
         """There are more files than the ring has slots, most of them quick failures."""
@@ -107,6 +125,9 @@ class StatsTest(CommandTest):
 
     def test_terminal(self):
         self.assertRegex(self.on_terminal("stats", "a.spv", "a.spv"), r"\[#+ +\] 1/2")
+        for form in "table", "csv", "json":
+            shown = self.on_terminal("stats", self.write("\033[2J.spv", self.module), "--format", form)
+            self.assertIn("?[2J.spv", shown)
         for name, count in ("1.csv", 5), ("2.csv", 6):
             self.write(name, f"file,target,instructions\na.spv,a660,{count}\n")
         self.assertIn("\033[31m", self.on_terminal("diff", "1.csv", "2.csv"))

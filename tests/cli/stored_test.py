@@ -1,5 +1,8 @@
 """What users stored with a release still opens. tests/stored/N holds files of version N of each format, made
-from examples/ or written as text; they are never made again."""
+from examples/ or tests/stored/scratch.comp, or written as text;
+they are never made again."""
+import csv
+import io
 import struct
 import unittest
 from pathlib import Path
@@ -43,6 +46,46 @@ class StoredTest(CommandTest):
         )
         said = self.shoal("diff", STORED / "1/saxpy.csv", "new.csv", "--fail-above", "spills=0")
         self.assertRegex(said, "^2 compiled both")
+
+    def scratch_row(self, before, after):
+        said = self.shoal("diff", before, after, "--fail-above", "scratch_bytes=0")
+        return next(line.split()[1:] for line in said.splitlines() if line.startswith("scratch_bytes"))
+
+    def saved_again(self, path, without=()):
+        """With semicolons, thousands separators, a title, a total, and the columns in reverse."""
+        rows = list(csv.DictReader(io.StringIO(path.read_text())))
+        names = [name for name in reversed(rows[0]) if name not in without]
+        lines = [["Statistics"], names]
+        lines += [[f"{int(row[n]):,}".replace(",", ".") if row[n].isdigit() else row[n] for n in names] for row in rows]
+        lines += [["Total" if name == "file" else "" for name in names]]
+        return self.write("saved.csv", "\ufeff" + "".join(";".join(line) + "\r\n" for line in lines))
+
+    def test_scratch_is_that_of_a_lane_in_every_version(self):
+        """The array has 1,024 bytes, on each of three targets."""
+        same = ["3072", "3072", "+0.00%", "0", "0"]
+        self.write("scratch.comp", (STORED / "scratch.comp").read_text())
+        command = "stats", "scratch.comp", "--format", "csv", "-t"
+        self.write("new.csv", self.shoal(*command, "gfx900,gfx1030,a660"))
+        for name in "1/scratch.csv", "1/scratch.json", "2/scratch.csv", "2/scratch.json":
+            with self.subTest(name):
+                self.assertEqual(self.scratch_row(STORED / name, "new.csv"), same)
+                self.assertEqual(self.scratch_row("new.csv", STORED / name), same)
+                if name.endswith("csv"):
+                    self.assertEqual(self.scratch_row(self.saved_again(STORED / name), "new.csv"), same)
+        self.write("new.csv", self.shoal(*command, "gfx1030,gfx1100"))
+        self.assertEqual(self.scratch_row(STORED / "1/scratch-wave32.csv", "new.csv")[:2], ["2048", "2048"])
+
+    def test_more_scratch_than_in_version_1_fails_a_gate(self):
+        self.write("more.csv", (STORED / "2/scratch.csv").read_text().replace(",1024,", ",1028,", 1))
+        gate = "--fail-above", "scratch_bytes=0"
+        self.refuses(1, "from 3072 to 3076", "diff", STORED / "1/scratch.csv", "more.csv", *gate)
+        lost = self.saved_again(Path("more.csv"), without=["version"])
+        self.refuses(1, "from 3072 to 3076", "diff", STORED / "1/scratch.csv", lost, *gate)
+
+    def test_version_1_without_wave_compares_all_but_scratch(self):
+        command = "diff", self.saved_again(STORED / "1/scratch.csv", without=["wave"]), STORED / "2/scratch.csv"
+        self.assertNotIn("scratch_bytes", self.shoal(*command, "--fail-above", "instructions=0"))
+        self.refuses(1, "in version 1 wave", *command, "--fail-above", "scratch_bytes=0")
 
 
 if __name__ == "__main__":

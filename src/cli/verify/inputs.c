@@ -17,21 +17,14 @@ enum {
     IMAGE_LEVELS = 3,
     VERTICES = 30,
     FIRST_VERTEX = 2,
+    FIRST_INSTANCE = 1,
+    INSTANCE = 4,
     ATTRIBUTE_STRIDE = 16,
     USE_DEPTH = 8,
 };
 
 /* In order of precedence. */
 typedef enum Use { USE_UNKNOWN, USE_COPIED, USE_INTEGER, USE_FLOAT, USE_ADDRESS } Use;
-
-/* The finalizer of SplitMix64. */
-uint64_t scramble(uint64_t seed, uint64_t key)
-{
-    uint64_t x = seed + (key + 1) * UINT64_C(0x9e3779b97f4a7c15);
-    x = (x ^ x >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
-    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
-    return x ^ x >> 31;
-}
 
 static double fraction_of(uint64_t random)
 {
@@ -122,6 +115,9 @@ uint64_t trial_supply(void *user, const Instr *load, unsigned component, const u
     uint64_t key = key_of(trial, bytes), random = scramble(trial->inputs.seed, key);
     bool is_parameter = load->spaces & (SPACE_PUSH | SPACE_UNIFORM);
     Use use = use_of(trial, load->dests, 0);
+    /* A counter that hands out places starts small, or they would all lie outside their buffer. */
+    if (load->op == IR_ATOMIC && load->imm[IMM_ATOMIC_OP] == COMBINE_IADD && load->dests->uses)
+        return trial->inputs.integer_limit ? trial->inputs.usual : 0;
     if (use == USE_ADDRESS && bits >= 32) {
         bool upper = bits == 32 && component % 2;
         trial->pointers_made += !upper;
@@ -257,7 +253,13 @@ static void make_vertices(Trial *trial)
         uint32_t stride = MAX(ATTRIBUTE_STRIDE, format->bytes), size = (FIRST_VERTEX + VERTICES) * stride;
         uint64_t address = make_buffer(trial, "an attribute", size);
         fill_texels(trial, format, address, FIRST_VERTEX + VERTICES, stride, trial->inputs.positive);
-        trial->launch.attributes[input->location] = (Attribute){format->id, address, size, stride, false};
+        bool any_bits = format->type != FORMAT_SFLOAT && format->type != FORMAT_UFLOAT && input->format;
+        for (uint32_t at = 0; any_bits && !trial->inputs.integer_limit && at < size; at++)
+            *device_bytes(&trial->device, address + at, 1) =
+                (uint8_t)scramble(trial->inputs.seed, address + at);
+        bool per_instance = trial->subject->shader->options->instanced_attributes >> input->location & 1;
+        trial->launch.attributes[input->location] =
+            (Attribute){format->id, address, size, stride, per_instance};
     }
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++) {
         uint64_t size = (uint64_t)VERTICES * interface->feedback_strides[i];
@@ -266,7 +268,8 @@ static void make_vertices(Trial *trial)
                 (FeedbackBuffer){make_buffer(trial, "a transform feedback buffer", size), size};
     }
     trial->launch.base_vertex = FIRST_VERTEX;
-    trial->launch.base_instance = trial->vertices.instance = 1;
+    trial->launch.base_instance = FIRST_INSTANCE;
+    trial->vertices.instance = INSTANCE;
     trial->lanes = trial->vertices.count = VERTICES;
     trial->vertices.feedback_count = interface->captures.count ? VERTICES : 0;
     for (uint32_t lane = 0, limit = trial->inputs.integer_limit; lane < VERTICES; lane++)

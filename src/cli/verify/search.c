@@ -86,7 +86,8 @@ static Quality quality_of(const Trial *trial, Status status)
 {
     if (trial->device.fault == FAULT_STEPS)
         return QUALITY_TOO_LONG;
-    if (status != STATUS_OK || !trial->analysis.specified_writes)
+    /* What depends on the order of atomics has a bound once an order is chosen. */
+    if (status != STATUS_OK || !(trial_bounded_results(trial) || trial->analysis.any_atomic))
         return QUALITY_INCONCLUSIVE;
     return trial->analysis.any_lost || trial->analysis.writes_undefined ? QUALITY_UNDECIDED : QUALITY_DEFINED;
 }
@@ -159,8 +160,6 @@ static void choose(Context *context, const Climb *climb)
             most = MAX(most, weight);
         }
     }
-    for (uint32_t i = 0; i < blocks; i++)
-        search->blocks_reached += reached[i];
 }
 
 Search *search_inputs(Context *context, const Subject *subject, uint64_t seed, uint64_t trials)

@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "sim/interpreter/analysis.h"
+#include "support/formats.h"
 
 enum { MAX_PARAMETERS = 256 };
 
@@ -30,6 +31,7 @@ typedef struct Subject {
     const Program *reference;
     const struct Lowering *lowering; /* of the target; NULL for the interpreter */
     uint64_t step_limit;
+    bool flush_is_optional[3]; /* as in Analysis */
 } Subject;
 
 /* What a run leaves behind, apart from memory. */
@@ -53,27 +55,59 @@ typedef struct Trial {
     uint8_t *uses; /* by value id, what a load's result is used as, once that is known */
     Analysis analysis;
     Results expected, actual;
-    uint8_t **expected_memory; /* by region */
+    uint8_t **initial_memory, **expected_memory, **actual_memory; /* by region */
 } Trial;
-
-uint64_t scramble(uint64_t seed, uint64_t key);
 
 /* inputs.c: makes the resources and stage inputs, in the context's arena. */
 Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs);
 uint64_t trial_supply(void *user, const Instr *load, unsigned component, const uint8_t *bytes);
 
-/* trial.c: both return the status of the run, with the reason in the context's message. The reference runs
- * first; the other run starts from the memory that the reference started from. */
+/* trial.c: each run returns the status of the run, with the reason in the context's message. The reference
+ * runs first; the other run starts from the memory that the reference started from. */
 Status trial_run_reference(Trial *trial, bool inexact);
 Status trial_run_program(Trial *trial, const Program *program);
-/* The first result beyond its error bound, in words, or NULL. */
-const char *trial_difference(Trial *trial);
+/* After those two: the reference again, from the same memory, with its atomics in an order of Analysis. */
+Status trial_run_in_order(Trial *trial, uint32_t order);
+
+/* compare.c */
+
+typedef enum Verdict {
+    VERDICT_MATCH,
+    VERDICT_DIFFER,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_REFUSED,
+    VERDICT_COUNT
+} Verdict;
+
+typedef struct Finding {
+    Verdict verdict;
+    const char *reason;  /* the first result beyond its error bound, in words */
+    uint64_t compared;   /* how many results had a bound, and were within it */
+    bool skips_lanes;    /* the outputs of a lost lane differ */
+    bool bad_inputs;     /* inconclusive because the shader itself is not defined on them */
+    const bool *reached; /* by block */
+} Finding;
+
+/* How many results the reference's run has a bound for. */
+uint64_t trial_bounded_results(const Trial *trial);
+/* Inconclusive if memory differs only where a lost lane may have made it so. */
+Finding trial_compare(Trial *trial);
+bool numbers_agree(const Trial *trial, uint64_t expected, uint64_t actual, unsigned bits, double error);
+/* What an output may lose beyond its own bound, on the way to its attachment. */
+float export_error(const Trial *trial, unsigned slot, uint32_t expected);
+bool holds_captures(const Trial *trial, const Region *region);
+/* NULL for a buffer. */
+const Format *format_of_region(const Trial *trial, const Region *region);
+
+/* orders.c: compares up to the order of the atomics. It replaces the trial's analysis. A finding that is
+ * inconclusive with no reason means that the reference is not well defined in some order. */
+Finding trial_compare_orders(Trial *trial);
 
 enum { MAX_KEPT = 6 };
 
 typedef struct Search {
     Inputs kept[MAX_KEPT]; /* the last reaches the most; each of the others, something that it does not */
-    uint32_t count, blocks_reached;
+    uint32_t count;
     char reason[512]; /* if none is kept, why */
 } Search;
 

@@ -31,22 +31,29 @@ typedef struct Touch {
 typedef struct Shadow {
     Touch write, read;
     float error;
+    uint32_t site;          /* what was last written here: 4 * the value's id + the component */
     uint8_t size, position; /* of the number or texel last written here, and this byte's place in it */
     uint8_t initial;        /* the byte before the first write */
     bool atomic;
 } Shadow;
 
 typedef struct ShadowPage ShadowPage;
-enum { SHADOW_BUCKETS = 4096 };
+enum { SHADOW_BUCKETS = 4096, SHADOW_PAGE_BYTES = 64 };
+enum { ORDER_OPEN, ORDER_ASCENDING }; /* greater numbers are shuffles */
 
 typedef struct Analysis {
     /* Set by the caller. */
     Arena *arena;
-    bool inexact;         /* the compiler may contract, reassociate and drop the signs of zeros */
-    bool narrows_relaxed; /* and do RelaxedPrecision arithmetic in 16 bits */
-    bool reduces_angles;  /* the target brings an angle within one turn before it takes the sine */
+    bool inexact;              /* the compiler may contract, reassociate and drop the signs of zeros */
+    bool narrows_relaxed;      /* and do RelaxedPrecision arithmetic in 16 bits */
+    bool reduces_angles;       /* the target brings an angle within one turn before it takes the sine */
+    bool flush_is_optional[3]; /* as Shader.float_modes: the target flushes denormals, but need not */
+    /* With ORDER_OPEN, what depends on the order of the atomics is unspecified. Any other number picks one
+     * order of a workgroup's atomics, under which it is exact. */
+    uint32_t order;
     const uint8_t *lacks; /* by opcode, the widths at which the target builds it from others */
-    /* Makes up one component of a load whose bytes nothing has read or written yet. */
+    /* Makes up one component of a load or an atomic whose bytes nothing has read or written yet. May be NULL.
+     */
     uint64_t (*supply)(void *user, const Instr *load, unsigned component, const uint8_t *bytes);
     void *user;
     bool *blocks_reached; /* by index */
@@ -54,21 +61,25 @@ typedef struct Analysis {
     /* Results. Where a branch or an address depended on a value with an error, another executor may go
      * another way: the lane is lost, and with it any other that it could have reached through memory. */
     bool any_lost, lost[MAX_LANES];
-    bool writes_undefined;
-    uint64_t specified_writes;
+    bool writes_undefined, any_atomic;
+    uint64_t specified_writes;                     /* to device memory */
     float output_errors[MAX_LANES][SLOT_COUNT][4]; /* UNSPECIFIED where nothing was put out */
 
     ShadowPage *pages[SHADOW_BUCKETS];
     uint32_t clock;
+    uint64_t draws; /* of random numbers, for a shuffle */
 } Analysis;
 
 /* Turns the analysis on for the state that the interpreter's `begin` returned. Images with a sampler are
  * taken to hold values from 0 to 1, filtered linearly with no border. An access outside a buffer, and a race,
  * become faults. */
 void analysis_attach(void *state, Analysis *analysis);
-/* NULL if the run did not touch that part of memory. */
+/* NULL if the run touched nothing in that byte's page. */
 const Shadow *analysis_shadow(Analysis *analysis, const uint8_t *byte);
 /* Puts back what device memory held before the run wrote to it. */
 void analysis_undo_writes(Analysis *analysis, const Memory *memory);
+
+/* A random number that depends only on these two. */
+uint64_t scramble(uint64_t seed, uint64_t key);
 
 #endif

@@ -232,6 +232,22 @@ static bool is_absorbed(const Operation *operation)
     return false;
 }
 
+/* A flush that Vulkan does not ask for goes with its operation, as when x * 1 becomes x, and gfx803's minimum
+ * and maximum make none. */
+static double unflushed_error(const Operation *operation)
+{
+    const Analysis *analysis = operation->interpreter->analysis;
+    if (!analysis->inexact || !analysis->flush_is_optional[operation->src_bits / 32])
+        return 0;
+    double error = 0;
+    for (unsigned i = 0; i < operation->floats; i++) {
+        uint64_t bits = operation->operands[i].bits;
+        if (float_flush(bits, operation->src_bits) != bits)
+            error += fabs(operation->values[i]);
+    }
+    return error;
+}
+
 Cell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags, unsigned bits,
                         unsigned src_bits, const Cell operands[3])
 {
@@ -263,7 +279,7 @@ Cell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags,
         if (narrowed && float_decode(float_encode(value, 16, ROUND_EVEN), 16) != value)
             error += fabs(value) > 0x1p15 ? UNSPECIFIED : rounding_error(value, 16);
         if (isfinite(value))
-            error += own_error(&operation, value, narrowed ? 16 : bits, loose);
+            error += own_error(&operation, value, narrowed ? 16 : bits, loose) + unflushed_error(&operation);
         else if (loose && isfinite(operation.values[0]) && isfinite(operation.values[1]))
             error = UNSPECIFIED;
     }

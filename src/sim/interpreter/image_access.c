@@ -160,11 +160,14 @@ static void run_image_atomic(const Wave *wave, const Instr *instr, uint32_t lane
             atomic_result(wave, combine, bits, old.bits, data.bits, operands->bits[ROLE_EXPECTED][0]);
         if (wave->interpreter->analysis) {
             old.error = shadow_read(wave, instr, lane, bytes, bits / 8, 0);
-            shadow_write(wave, instr, lane, bytes, bits / 8, &result, atomic_error(combine, bits, old, data));
+            Cell expected = {operands->bits[ROLE_EXPECTED][0], operands->error};
+            shadow_write(wave, instr, lane, bytes, bits / 8, 0, &result,
+                         atomic_error(wave, combine, bits, old, data, expected));
         }
         memcpy(bytes, &result, bits / 8);
     }
-    cells_of(wave, instr->dests)[lane] = (Cell){old.bits, UNSPECIFIED};
+    cells_of(wave, instr->dests)[lane] =
+        (Cell){old.bits, bytes ? atomic_return_error(wave, old) : UNSPECIFIED};
 }
 
 static void store_texel(const Wave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
@@ -186,7 +189,7 @@ static void store_texel(const Wave *wave, const Instr *instr, uint32_t lane, con
     if (bytes) {
         const Format *format = format_from_id(image->format);
         texel_pack(format, texel, packed);
-        shadow_write(wave, instr, lane, bytes, format->bytes, packed, error);
+        shadow_write(wave, instr, lane, bytes, format->bytes, 0, packed, error);
     }
     texture_store(device, image, address, texel);
 }

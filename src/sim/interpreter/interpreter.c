@@ -215,8 +215,22 @@ static void execute(Wave *wave, const Instr *instr)
     }
 }
 
-/* Runs to the end, or past the next barrier of the workgroup. */
-static void run_wave(Wave *wave)
+static void execute_shuffled(Wave *wave, const Instr *instr)
+{
+    uint8_t ascending[MAX_LANES];
+    memcpy(ascending, wave->lanes, sizeof(ascending));
+    for (uint32_t left = wave->lane_count; left > 1; left--) {
+        uint8_t *chosen = &wave->lanes[next_in_order(wave->interpreter, left)], lane = *chosen;
+        *chosen = wave->lanes[left - 1];
+        wave->lanes[left - 1] = lane;
+    }
+    execute(wave, instr);
+    memcpy(wave->lanes, ascending, sizeof(ascending));
+}
+
+/* Runs to the end, or past the next barrier of the workgroup. Returns false if it stopped short of that, to
+ * let another wave's atomics come between its own. */
+static bool run_wave(Wave *wave)
 {
     Analysis *analysis = wave->interpreter->analysis;
     while (wave->next) {
@@ -230,13 +244,30 @@ static void run_wave(Wave *wave)
                 analysis->blocks_reached[instr->block->index] = true;
             const Block *block = branch(wave, instr);
             wave->next = block ? block->first : NULL;
+        } else if (is_atomic(instr) && shuffles_atomics(wave->interpreter)) {
+            execute_shuffled(wave, instr);
+            return false;
         } else if (instr->op != IR_BARRIER) {
             execute(wave, instr);
         } else {
             wave->synchronized = analysis ? ++analysis->clock : 0;
             if (instr->imm[0] >= SCOPE_WORKGROUP)
-                return;
+                break;
         }
+    }
+    return true;
+}
+
+static void run_to_barrier(Interpreter *interpreter)
+{
+    Wave *waiting[MAX_INVOCATIONS];
+    uint32_t count = interpreter->wave_count;
+    for (uint32_t i = 0; i < count; i++)
+        waiting[i] = &interpreter->waves[count - 1 - i];
+    while (count) {
+        Wave **chosen = &waiting[count - 1 - next_in_order(interpreter, count)];
+        if (run_wave(*chosen))
+            *chosen = waiting[--count];
     }
 }
 
@@ -308,10 +339,9 @@ static void run_workgroup(void *state, const uint32_t id[3])
         running = false;
         if (interpreter->analysis)
             interpreter->synchronized = ++interpreter->analysis->clock;
-        for (uint32_t i = 0; i < interpreter->wave_count; i++) {
-            run_wave(&interpreter->waves[i]);
+        run_to_barrier(interpreter);
+        for (uint32_t i = 0; i < interpreter->wave_count; i++)
             running |= interpreter->waves[i].next != NULL;
-        }
     }
 }
 

@@ -98,16 +98,6 @@ uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_
                        wave->interpreter->shader->float_modes);
 }
 
-float atomic_error(Combine combine, unsigned bits, Cell old, Cell data)
-{
-    if (combine == COMBINE_EXCHANGE || combine == COMBINE_COMPARE_EXCHANGE)
-        return UNSPECIFIED;
-    double magnitude = combine == COMBINE_FADD
-                           ? fabs(float_decode(old.bits, bits)) + fabs(float_decode(data.bits, bits))
-                           : 0;
-    return old.error + data.error + (magnitude > 0 ? rounding_error(magnitude, bits) : 0);
-}
-
 static void access_component(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes,
                              unsigned component, unsigned size, Cell *cell)
 {
@@ -123,14 +113,13 @@ static void access_component(const Wave *wave, const Instr *instr, uint32_t lane
     Cell stored = *cell;
     if (instr->op == IR_ATOMIC) {
         Combine combine = (Combine)instr->imm[IMM_ATOMIC_OP];
-        Cell data = source_cells(wave, instr, 2)[lane];
-        stored.bits = atomic_result(wave, combine, 8 * size, cell->bits, data.bits,
-                                    source_cells(wave, instr, 3)[lane].bits);
-        stored.error = atomic_error(combine, 8 * size, *cell, data);
-        cell->error = UNSPECIFIED; /* it depends on who came first */
+        Cell data = source_cells(wave, instr, 2)[lane], expected = source_cells(wave, instr, 3)[lane];
+        stored.bits = atomic_result(wave, combine, 8 * size, cell->bits, data.bits, expected.bits);
+        stored.error = atomic_error(wave, combine, 8 * size, *cell, data, expected);
+        cell->error = atomic_return_error(wave, *cell);
     }
     if (analyzed)
-        shadow_write(wave, instr, lane, bytes, size, &stored.bits, stored.error);
+        shadow_write(wave, instr, lane, bytes, size, component, &stored.bits, stored.error);
     memcpy(bytes, &stored.bits, size);
 }
 

@@ -4,18 +4,18 @@
  * them. Atomics do not race with atomics, nor do two writes of the same value. */
 #include "sim/interpreter/wave.h"
 
-enum { PAGE_BYTES = 64, GROUP_SHIFT = 10 };
+enum { GROUP_SHIFT = 10 };
 
 struct ShadowPage {
     ShadowPage *next;
     uintptr_t number;
-    Shadow shadows[PAGE_BYTES];
+    Shadow shadows[SHADOW_PAGE_BYTES];
 };
 
 static ShadowPage **page_link(Analysis *analysis, const uint8_t *byte)
 {
-    ShadowPage **link = &analysis->pages[(uintptr_t)byte / PAGE_BYTES % SHADOW_BUCKETS];
-    while (*link && (*link)->number != (uintptr_t)byte / PAGE_BYTES)
+    ShadowPage **link = &analysis->pages[(uintptr_t)byte / SHADOW_PAGE_BYTES % SHADOW_BUCKETS];
+    while (*link && (*link)->number != (uintptr_t)byte / SHADOW_PAGE_BYTES)
         link = &(*link)->next;
     return link;
 }
@@ -23,7 +23,7 @@ static ShadowPage **page_link(Analysis *analysis, const uint8_t *byte)
 const Shadow *analysis_shadow(Analysis *analysis, const uint8_t *byte)
 {
     const ShadowPage *page = *page_link(analysis, byte);
-    return page ? &page->shadows[(uintptr_t)byte % PAGE_BYTES] : NULL;
+    return page ? &page->shadows[(uintptr_t)byte % SHADOW_PAGE_BYTES] : NULL;
 }
 
 void analysis_undo_writes(Analysis *analysis, const Memory *memory)
@@ -33,7 +33,7 @@ void analysis_undo_writes(Analysis *analysis, const Memory *memory)
         for (uint64_t at = 0; at < region->size; at++) {
             const Shadow *shadow = analysis_shadow(analysis, region->bytes + at);
             if (!shadow)
-                at += PAGE_BYTES - 1 - (uintptr_t)(region->bytes + at) % PAGE_BYTES;
+                at += SHADOW_PAGE_BYTES - 1 - (uintptr_t)(region->bytes + at) % SHADOW_PAGE_BYTES;
             else if (shadow->write.invocation)
                 region->bytes[at] = shadow->initial;
         }
@@ -70,10 +70,10 @@ static Shadow *shadow_of(const Wave *wave, const Instr *instr, uint8_t *byte)
     ShadowPage **link = page_link(analysis, byte);
     if (!*link) {
         *link = NEW(analysis->arena, ShadowPage);
-        (*link)->number = (uintptr_t)byte / PAGE_BYTES;
+        (*link)->number = (uintptr_t)byte / SHADOW_PAGE_BYTES;
     }
 
-    Shadow *shadow = &(*link)->shadows[(uintptr_t)byte % PAGE_BYTES];
+    Shadow *shadow = &(*link)->shadows[(uintptr_t)byte % SHADOW_PAGE_BYTES];
     uint32_t last = MAX(shadow->write.invocation, shadow->read.invocation);
     if (instr->spaces == SPACE_SHARED && last && (last - 1) >> GROUP_SHIFT != wave->interpreter->groups_begun)
         *shadow = (Shadow){0};
@@ -86,9 +86,11 @@ static _Noreturn void report_race(const Wave *wave, const Instr *instr, const ch
                       instr->spaces == SPACE_SHARED ? "workgroup" : "device");
 }
 
-static bool is_atomic(const Instr *instr)
+static const Value *written_value(const Instr *instr)
 {
-    return instr->op == IR_ATOMIC || instr->op == IR_IMAGE_ATOMIC;
+    if (is_atomic(instr))
+        return instr->dests;
+    return instr->op == IR_STORE ? ir_src(instr, 2) : ir_find_role(instr, ROLE_DATA)->value;
 }
 
 float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
@@ -97,7 +99,7 @@ float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *
     Analysis *analysis = wave->interpreter->analysis;
     Touch now = touch_by(wave, lane);
     uint64_t supplied = 0;
-    bool asked = false;
+    bool asked = false, supplies = analysis->supply && (instr->op == IR_LOAD || instr->op == IR_ATOMIC);
     float error = 0;
     for (unsigned i = 0; i < size; i++) {
         Shadow *shadow = shadow_of(wave, instr, bytes + i);
@@ -105,7 +107,7 @@ float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *
             report_race(wave, instr, "write");
         if (!shadow->write.invocation && instr->spaces == SPACE_SHARED) {
             error = UNSPECIFIED;
-        } else if (!shadow->write.invocation && !shadow->read.invocation && instr->op == IR_LOAD) {
+        } else if (!shadow->write.invocation && !shadow->read.invocation && supplies) {
             supplied = asked ? supplied : analysis->supply(analysis->user, instr, component, bytes);
             asked = true;
             bytes[i] = (uint8_t)(supplied >> 8 * i);
@@ -119,8 +121,9 @@ float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *
 }
 
 void shadow_write(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
-                  const void *data, float error)
+                  unsigned component, const void *data, float error)
 {
+    uint32_t site = 4 * written_value(instr)->id + component % 4;
     Touch now = touch_by(wave, lane);
     bool same = !memcmp(bytes, data, size);
     for (unsigned i = 0; i < size; i++) {
@@ -133,10 +136,12 @@ void shadow_write(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *
         shadow->initial = shadow->write.invocation ? shadow->initial : bytes[i];
         shadow->write = (Touch){now.invocation, now.clock, (uint8_t)scope};
         shadow->error = scope ? fmaxf(error, shadow->error) : error;
+        shadow->site = site;
         shadow->size = (uint8_t)size;
         shadow->position = (uint8_t)i;
         shadow->atomic = is_atomic(instr);
     }
+    wave->interpreter->analysis->any_atomic |= is_atomic(instr);
     wave->interpreter->analysis->writes_undefined |= error == UNSPECIFIED;
     wave->interpreter->analysis->specified_writes += instr->spaces != SPACE_SHARED && error < UNSPECIFIED;
 }

@@ -177,7 +177,6 @@ static void run_output(const Wave *wave, const Instr *instr)
             interpreter->analysis->output_errors[lane][instr->imm[IMM_SLOT]][instr->imm[IMM_COMPONENT]] =
                 cell.error + relaxed_error(wave, instr, ir_src(instr, 0)->type.bits, number, cell.bits);
             interpreter->analysis->writes_undefined |= cell.error == UNSPECIFIED;
-            interpreter->analysis->specified_writes += cell.error < UNSPECIFIED;
         }
         outputs[lane].slots[instr->imm[IMM_SLOT]][instr->imm[IMM_COMPONENT]] =
             widen_to_word(cell.bits, ir_src(instr, 0)->type.bits, number);

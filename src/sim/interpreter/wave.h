@@ -111,9 +111,19 @@ float relaxed_error(const Wave *wave, const Instr *instr, unsigned width, Number
 float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
                   unsigned component);
 void shadow_write(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
-                  const void *data, float error);
-/* The error of what an atomic leaves in memory, whatever the order of the atomics. */
-float atomic_error(Combine combine, unsigned bits, Cell old, Cell data);
+                  unsigned component, const void *data, float error);
+
+/* atomic_order.c: the errors of what an atomic leaves in memory, and of what it returns. */
+float atomic_error(const Wave *wave, Combine combine, unsigned bits, Cell old, Cell data, Cell expected);
+float atomic_return_error(const Wave *wave, Cell old);
+bool shuffles_atomics(const Interpreter *interpreter);
+/* Which of `count` waves or lanes goes next. */
+uint32_t next_in_order(const Interpreter *interpreter, uint32_t count);
+
+static inline bool is_atomic(const Instr *instr)
+{
+    return instr->op == IR_ATOMIC || instr->op == IR_IMAGE_ATOMIC;
+}
 
 void interpret_values(Wave *wave, const Instr *instr);
 void interpret_memory(Wave *wave, const Instr *instr);

@@ -1,0 +1,56 @@
+/* Which files of a folder are shaders. Source whose name gives no stage may be one, or an include file. */
+#include "cli/shader_search.h"
+
+#include "cli/files.h"
+#include "cli/front_end.h"
+
+static bool may_be_shader(const char *path)
+{
+    bool is_header = has_suffix(path, ".hlsli") || has_suffix(path, ".fxh");
+    return is_shader_file(path) || (is_source_name(path) && !is_header);
+}
+
+/* An include file has neither a version nor an entry point, and would only fail to compile. */
+static bool takes_stage(Context *context, const char *path, const SourceOptions *options)
+{
+    if (!options->has_stage || !(has_suffix(path, ".glsl") || has_suffix(path, ".hlsl")))
+        return false;
+    ArenaMark mark = arena_mark(&context->arena);
+    const char *text = read_file(context, path).data;
+    bool is_shader = strstr(text, options->entry ? options->entry : "main") || strstr(text, "#version") ||
+                     strstr(text, "numthreads");
+    arena_rewind(&context->arena, mark);
+    return is_shader;
+}
+
+static const char *describe_passed(Context *context, Strings passed, const SourceOptions *options)
+{
+    return format_string(
+        context, "passed over %u source file%s %s, %s %s", passed.count, passed.count == 1 ? "" : "s",
+        options->has_stage ? "with no GLSL or HLSL entry point" : "with no stage in the name or from --stage",
+        passed.count == 1 ? "namely" : "such as", passed.items[0]);
+}
+
+Strings find_shaders(Context *context, const Arguments *arguments)
+{
+    SourceOptions options = source_options(context, arguments);
+    Strings shaders = {0}, passed = {0};
+    for (uint32_t i = 0; i < arguments->operands.count; i++) {
+        const char *operand = arguments->operands.items[i];
+        Strings found = find_files(context, &operand, 1, may_be_shader);
+        uint32_t before = shaders.count;
+        for (uint32_t j = 0; j < found.count; j++) {
+            const char *path = found.items[j];
+            if (strcmp(path, operand) == 0 || is_shader_file(path) || takes_stage(context, path, &options))
+                PUSH(&context->arena, shaders, path);
+            else
+                PUSH(&context->arena, passed, path);
+        }
+        if (shaders.count == before)
+            fail(context, STATUS_INVALID, "%s: the folder holds no shader; %s", operand,
+                 describe_passed(context, found, &options));
+    }
+    if (passed.count)
+        cli_complain("%s", describe_passed(context, passed, &options));
+    return shaders;
+}
