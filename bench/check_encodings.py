@@ -40,6 +40,8 @@ def instructions(listing: str) -> list[str]:
 
 
 def compare(tool: str, ours: Sequence[str], theirs: Sequence[str]) -> None:
+    if not ours:
+        raise Mismatch("shoal prints no instruction")
     for index, (mine, other) in enumerate(zip_longest(ours, theirs)):
         if mine != other:
             raise Mismatch(f"instruction {index}: shoal prints `{mine}`, {tool} `{other}`")

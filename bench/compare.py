@@ -203,7 +203,7 @@ def main() -> int:
     arguments = parser.parse_args()
     shaders = corpus_shaders(arguments.only, arguments.no_images, arguments.step)
 
-    refused = 0
+    failures = 0
     speed_ups = {}
     for target in arguments.target.split(","):
         m = measure(target, shaders, 0 if arguments.quick else arguments.repeat)
@@ -219,12 +219,12 @@ def main() -> int:
             print(f"{row['file']}: {row['error']}")
         if len(m.shaders) < len(shaders):
             print(f"{target}: {len(shaders) - len(m.shaders)} left out, {len(errors)} refused by shoal\n")
-        refused += len(errors)
+        failures += len(errors) + (not m.shaders)
     if speed_ups:
         print(f"Timed with `--repeat {arguments.repeat}`, at a load average of {os.getloadavg()[1]:.1f}.")
     if arguments.chart and speed_ups:
         arguments.chart.write_text(bar_chart("Compile speed, in multiples of Mesa's", speed_ups))
-    return 1 if refused else 0
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ resident size. It exits 1 unless each refusal but the last takes less than a sec
 from __future__ import annotations
 
 import argparse
+import re
 import resource
 import struct
 import subprocess
@@ -20,6 +21,7 @@ from scaling import each, shader
 from tools import SHOAL, Row, glsl_to_spirv, print_table
 
 MOST_SECONDS, MOST_MIB, GIVE_UP_SECONDS = 1, 1024, 20
+NAMES_A_LIMIT = r"(more than|above|limit of) \d|grows too large"
 
 
 def doubling(depth: int, leaf: str, declarations: str = "") -> str:
@@ -94,7 +96,8 @@ def measure(name: str, module: Path, target: str) -> Row:
     *message, figures = done.stderr.splitlines()
     user, system, kib = map(float, figures.split())
     print(f"{target}, {name}:", *message, file=sys.stderr)
-    outcomes = {0: "COMPILED", 1: "refused"}
+    at_limit = re.search(NAMES_A_LIMIT, " ".join(message))
+    outcomes = {0: "COMPILED", 1: "refused" if at_limit else "REFUSED, but at no limit"}
     return {
         target: name,
         "seconds": f"{user + system:.2f}",

@@ -19,7 +19,7 @@ import sys
 from tools import BENCH, SKIPPED, is_adreno, stop
 
 TESTS = BENCH.parent / "tests"
-Counts = dict[str, int]  # by kernel
+Counts = dict[str, int]  # by kernel; 0 for one that failed
 
 
 def measure(figure: str, arguments: list[str]) -> Counts:
@@ -28,11 +28,12 @@ def measure(figure: str, arguments: list[str]) -> Counts:
     )
     if done.returncode == SKIPPED:
         stop(done.stdout.strip(), SKIPPED)
-    for line in re.findall(r"^failed: .*", done.stdout, re.M):
+    counts = {}
+    for line, name in re.findall(r"^(failed: (\S+) .*)", done.stdout, re.M):
         print(line, file=sys.stderr)
-    return {
-        name: int(count) for name, count in re.findall(rf"^passed: (\S+) .*{figure} (\d+)", done.stdout, re.M)
-    }
+        counts[name] = 0
+    passed = re.findall(rf"^passed: (\S+) .*{figure} (\d+)", done.stdout, re.M)
+    return counts | {name: int(count) for name, count in passed}
 
 
 def peers(target: str) -> list[str]:
@@ -45,13 +46,13 @@ def peers(target: str) -> list[str]:
 
 
 def compare(target: str, pattern: str, figure: str, flags: list[str]) -> dict[str, tuple[int, int]]:
-    """shoal's figure and Mesa's best, for the kernels that both ran. 0 stands for one that shoal failed."""
+    """shoal's figure and Mesa's best, for each kernel. 0 stands for one that failed."""
     ours = measure(figure, ["-k", pattern, "-t", target, "--", *flags])
     theirs: Counts = {}
     for peer in peers(target):
         for name, count in measure(figure, ["-k", pattern, "--peer", peer, "--", *flags]).items():
-            theirs[name] = min(count, theirs.get(name, count))
-    return {name: (ours.get(name, 0), count) for name, count in theirs.items()}
+            theirs[name] = min(filter(None, (count, theirs.get(name))), default=0)
+    return {name: (ours.get(name, 0), theirs.get(name, 0)) for name in ours | theirs}
 
 
 def report(target: str, pattern: str) -> bool:
@@ -59,7 +60,7 @@ def report(target: str, pattern: str) -> bool:
         compare(target, pattern, "instructions", ["--wave", "64"]),
         compare(target, pattern, "cycles", []),
     ]
-    names = [name for name in columns[0] if all(column.get(name, (0, 0))[0] for column in columns)]
+    names = [name for name in columns[0] if all(all(column.get(name, (0, 0))) for column in columns)]
     if not names:
         stop(f"no kernel ran with both compilers on {target}", 1)
     print(f"\n{target:46} {'executed instructions':>24} {'modelled cycles':>24}")

@@ -87,8 +87,9 @@ def measure_kernels(folder: Path) -> None:
         theirs = least_milliseconds(vkrun, *launch, "--out", folder / "vk", VKRUN_TIME="1", **lavapipe)
         results = [array("f", (folder / side / "0_1.bin").read_bytes()) for side in ("c", "vk")]
         # Points on the edge of the Mandelbrot set depend on the last bit.
-        if sum(abs(a - b) > 1e-4 * abs(b) for a, b in zip(*results)) > ELEMENTS // 1000:
-            stop(f"{kernel.name}: shoal and lavapipe disagree", 1)
+        agreeing = sum(abs(a - b) <= 1e-4 * abs(b) for a, b in zip(*results))
+        if agreeing < ELEMENTS - ELEMENTS // 1000 or not any(results[0]):
+            stop(f"{kernel.name}: shoal and lavapipe disagree, or write nothing", 1)
         rows.append(
             {
                 "kernel": kernel.stem,

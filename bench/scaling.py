@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import Row, glsl_to_spirv, opcodes, print_table, shoal_rows
+from tools import Row, glsl_to_spirv, opcodes, print_table, shoal_rows, stop
 
 SCALES = (1, 10, 100)
 ALLOWED_GROWTH = 1.5
@@ -110,11 +110,11 @@ def measure(family: Callable[[int], str], paths: list[Path], target: str) -> tup
     sizes = [sum(1 for _ in opcodes(path)) for path in paths]
     row = {target: family.__name__.replace("_", " "), "largest": f"{sizes[-1]:,}"}
     errors = [result["error"] for result in results if result["error"]]
-    for error in errors:
-        print(f"{family.__name__}: {error}")
-    linear = not errors
+    if errors:
+        stop(f"{family.__name__} on {target}: {errors[0]}", 1)
+    linear = True
     for title, column, unit in ("ns", "compile_us", 1000), ("bytes", "peak_bytes", 1):
-        costs = [int(result[column]) * unit / size for result, size in zip(results, sizes) if not errors]
+        costs = [int(result[column]) * unit / size for result, size in zip(results, sizes)]
         growth = [after / before for before, after in zip(costs, costs[1:])]
         row[f"{title} each"] = " / ".join(f"{cost:,.0f}" for cost in costs)
         row[f"{title} growth"] = " / ".join(f"{step:.2f}" for step in growth)
@@ -130,6 +130,8 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help=f"exit 1 on growth above {ALLOWED_GROWTH}")
     arguments = parser.parse_args()
     families = [f for f in FAMILIES if not arguments.only or any(w in f.__name__ for w in arguments.only)]
+    if not families:
+        stop("no family matches")
 
     all_linear = True
     with tempfile.TemporaryDirectory() as scratch:

@@ -40,6 +40,7 @@ BYTES = (
 )
 # By the prefix of GLSL's types. The integers fit every channel, and the floats are exact as halves.
 COLORS = {"": "vec4(0.40625, 0.75, 0.09375, 1)", "i": "ivec4(-100, 27, 5, -1)", "u": "uvec4(200, 27, 5, 2)"}
+SCALED_COLOR = "vec4(100, 27, 5, 1)"
 
 # The shaders of one use and kind of number, and the draw of one case.
 SHADERS = """SHADER vertex vertex_{kind} GLSL
@@ -108,8 +109,9 @@ def script_for(cases):
     shaders, draws = {}, []
     for n, (name, use) in enumerate(cases):
         p = "u" if "UINT" in name else "i" if "SINT" in name else ""
-        kind = f"{p}{list(USES).index(use)}"
-        vertex, resource, fragment, binding = (part.format(p=p, color=COLORS[p], n=n) for part in USES[use])
+        color = SCALED_COLOR if "SCALED" in name else COLORS[p]
+        kind = f"{p}{list(USES).index(use)}{'_scaled' * ('SCALED' in name)}"
+        vertex, resource, fragment, binding = (part.format(p=p, color=color, n=n) for part in USES[use])
         shaders[kind] = SHADERS.format(kind=kind, p=p, vertex=vertex, resource=resource, fragment=fragment)
         draws.append(DRAW.format(n=n, format=name, kind=kind, binding=binding))
     return "".join(["#!amber\nSAMPLER sampler\n", *shaders.values(), *draws])
@@ -122,8 +124,8 @@ def run(shoal, target, folder, cases):
         return {}
     (folder / "x.amber").write_text(script_for(cases))
     with tempfile.TemporaryDirectory() as out:
-        command = [shoal, "run", folder / "x.amber", "-t", target, "--out", out, "--spirv-cache", folder / "cache"]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        command = [shoal, "run", folder / "x.amber", "-t", target, "--spirv-cache", folder / "cache"]
+        done = subprocess.run([*command, "--out", out], capture_output=True, text=True, check=False)
         if not done.returncode:
             return {
                 case: tuple(Path(out, f"{buffer}{n}.bin").read_bytes() for buffer in ("results", "target"))
@@ -153,9 +155,10 @@ def check_target(target, folder, expected):
     refused = [case for case in expected if must_refuse(target, *case)]
     taken = [case for case in expected if case not in refused]
     for (name, use), actual in run(run_amber.SHOAL, target, folder, taken).items():
-        right = agree(name, expected[name, use], actual)
+        wanted = expected[name, use]
+        right = agree(name, wanted, actual)
         if not right:
-            print(f"{name} as {use} on {target}: expected {shown(expected[name, use])}, actual {shown(actual)}")
+            print(f"{name} as {use} on {target}: expected {shown(wanted)}, actual {shown(actual)}")
         yield "passed" if right else "failed"
     for name, use in refused:
         actual = run(run_amber.SHOAL, target, folder, [(name, use)])[name, use]

@@ -187,8 +187,10 @@ def verdict(path, right, wrong, test):
 
 
 def main(pattern=""):
-    refresh_copy()
     chosen = [row for row in MISTAKES if re.search(pattern, row[0])]
+    if not chosen:
+        return f"no mistake matches {pattern}"
+    refresh_copy()
     sound = {test: passes(test) for test in {row[4] for row in chosen}}
     caught = 0
     for mistake, name, right, wrong, test in chosen:

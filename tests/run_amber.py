@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Runs AmberScript files with `shoal run` and counts the results.
 
-    tests/run_amber.py ../shared/amber -t ir,gfx1030 -k ldexp -- -O0 --validate
+    tests/run_amber.py tests/amber -t ir,gfx1030 -k ldexp -- -O0 --validate
 
 Arguments after `--` go to shoal. A script may hold a comment such as
-`# SKIP a6: no doubles`, which skips it on the targets that start so.
+`# SKIP a6: no doubles`, which skips it on the targets that start so. Every path must give a script,
+and on every target one must pass.
 """
 import argparse
 import concurrent.futures
@@ -143,21 +144,28 @@ def run_script(options, script, target):
 
 def main(argv):
     options = parse_arguments(argv)
-    missing = [str(path) for path in options.paths if not path.exists()]
-    if missing:
-        print("skipped: there is no", ", ".join(missing))
-        return SKIPPED
-    runs = [(script, target) for target in find_targets(options) for script in find_scripts(options)]
+    empty = [str(path) for path in options.paths if not path.is_file() and not any(path.rglob("*.amber"))]
+    if empty:
+        print("failed: there is no script in", ", ".join(empty))
+        return 1
+    targets = find_targets(options)
+    runs = [(script, target) for target in targets for script in find_scripts(options)]
+    checked = set()
     counts = {"passed": 0, "failed": 0, "skipped": 0}
     with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
         results = pool.map(lambda run: run_script(options, *run), runs)
         for (script, target), (outcome, reason) in zip(runs, results):
             counts[outcome] += 1
+            if outcome != "skipped":
+                checked.add(target)
             if outcome != "passed":
                 reason = reason.replace(f"shoal: {script}:", "line ")
                 print(f"{outcome}: {script} on {target}: {reason}", flush=True)
     print(", ".join(f"{count} {name}" for name, count in counts.items()))
-    return 1 if counts["failed"] or not runs else 0
+    idle = [target for target in targets if target not in checked]
+    if idle:
+        print("failed: no script ran on", ", ".join(idle))
+    return 1 if counts["failed"] or idle else 0
 
 
 if __name__ == "__main__":

@@ -56,6 +56,8 @@ class Case:
         if done.returncode:
             return done.stderr.strip() or f"exit {done.returncode}", done.stdout
         expected = [value for value, in struct.iter_unpack("d", (self.folder / "expected.bin").read_bytes())]
+        if not any(expected):
+            return "the reference expects nothing but zeros", done.stdout
         actual = struct.unpack(f"<{len(expected)}{self.type}", result.read_bytes())
         allowed = self.tolerance * max(map(abs, expected))
         wrong = [i for i, pair in enumerate(zip(expected, actual)) if not abs(pair[0] - pair[1]) <= allowed]

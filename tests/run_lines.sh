@@ -1,5 +1,6 @@
 #!/bin/bash
-# Runs each `RUN:` line of a test file as a shell command, and stops at the first that fails.
+# Runs each `RUN:` line of a test file as a shell command, and stops at the first that fails. A line fails
+# with any command of a list or a pipe; within parentheses, only the last command of a list counts.
 # In a line, %s is the file, %S its folder and %t an empty folder shared by the file's lines.
 set -u
 file=$1
@@ -16,7 +17,7 @@ for line in "${lines[@]}"; do
     line=${line//%s/$file}
     line=${line//%S/${file%/*}}
     line=${line//%t/$folder}
-    if ! bash -o pipefail -c "$line"; then
+    if [ -z "$line" ] || ! bash -o pipefail -c "trap 'exit 1' ERR; $line"; then
         echo "failed: $line" >&2
         exit 1
     fi

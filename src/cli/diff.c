@@ -201,7 +201,7 @@ static ExitCode diff(Context *context, const Arguments *arguments)
            c.renamed ? ", paired across different paths" : "");
     print_totals(context, &c);
     for (int side = 0; side < SIDES; side++) {
-        if (c.sides[side].scratch_of_waves)
+        if (c.sides[side].scratch_of_waves && comparison_has(&c, figure_named("scratch_bytes")))
             printf("\n%s has no later version than 1, so its scratch_bytes on AMD are divided by wave.\n",
                    side == BEFORE ? "BEFORE" : "AFTER");
     }

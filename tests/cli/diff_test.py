@@ -83,7 +83,7 @@ class DiffTest(CommandTest):
             ("1 has an error in after.csv", no_errors, no_errors + "new.spv,gfx1030,\n"),
             ("nothing was compared", *[HEADER + bad("a.spv", "gfx1030")] * 2),
             ("nothing was compared", HEADER + bad("a.spv", "gfx1030"), base),
-            ("1 changed stage", base + good("b", "gfx1030"), base + good("b", "gfx1030").replace("compute", "vertex")),
+            ("1 changed stage", base, base.replace("compute", "vertex")),
             ("no header", base, ""),
             ("no rows", base, HEADER),
             ("no rows", base, '{"version": 2, "shaders": []}'),
@@ -101,11 +101,13 @@ class DiffTest(CommandTest):
     def test_a_gate_on_what_the_targets_lack_fails(self):
         rows = "file,target,nops\na.spv,{},0\n".format
         self.shoal(*self.arguments(*[rows("a660")] * 2), "--fail-above", "nops=0")
-        self.refuses(1, "only Adreno has nops", *self.arguments(*[rows("gfx900")] * 2), "--fail-above", "nops=0")
+        command = self.arguments(*[rows("gfx900")] * 2)
+        self.refuses(1, "only Adreno has nops", *command, "--fail-above", "nops=0")
 
     def test_removed_shaders_are_all_listed(self):
         names = [f"gone{i}.spv" for i in range(9)]
-        command = self.arguments(AFTER + "".join(f"{name},compute,gfx1030,64,1,0,16,\n" for name in names), AFTER)
+        rows = "".join(f"{name},compute,gfx1030,64,1,0,16,\n" for name in names)
+        command = self.arguments(AFTER + rows, AFTER)
         listed = self.shoal(*command, "--fail-above", "instructions=0").split("(removed): 9\n")[1]
         self.assertEqual(listed.split()[::2], names)
         self.assertEqual(self.shoal(*command, "--top", "2").count("gone"), 2)
@@ -116,11 +118,13 @@ class DiffTest(CommandTest):
             shaders = [{n: int(c) if c.isdigit() else c for n, c in zip(names, row) if c} for row in rows]
             return "\ufeff" + json.dumps({"version": 1, "shaders": shaders}, indent=2).replace("\n", "\r\n")
 
-        self.assertEqual(self.shoal(*self.arguments(as_json(BEFORE), as_json(AFTER))), self.shoal(*self.arguments()))
+        expected = self.shoal(*self.arguments())
+        self.assertEqual(self.shoal(*self.arguments(as_json(BEFORE), as_json(AFTER))), expected)
 
     def test_escapes_are_shown_as_text(self):
         after = AFTER + "\033[2J.spv,compute,gfx\033[1m,,,,,\033]0;x\a\n"
-        done = self.call(*self.arguments(after + "a,compute,a\033[1m,64,1,0,1,\n", after), "--fail-above", "waves=0")
+        before = after + "a,compute,a\033[1m,64,1,0,1,\n"
+        done = self.call(*self.arguments(before, after), "--fail-above", "waves=0")
         self.assertIn(b"[2J.spv", done.stdout)
         self.assertNotRegex(done.stdout + done.stderr, b"[\033\a]")
 

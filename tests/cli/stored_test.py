@@ -56,7 +56,8 @@ class StoredTest(CommandTest):
         rows = list(csv.DictReader(io.StringIO(path.read_text())))
         names = [name for name in reversed(rows[0]) if name not in without]
         lines = [["Statistics"], names]
-        lines += [[f"{int(row[n]):,}".replace(",", ".") if row[n].isdigit() else row[n] for n in names] for row in rows]
+        for cells in ([row[name] for name in names] for row in rows):
+            lines.append([f"{int(cell):,}".replace(",", ".") if cell.isdigit() else cell for cell in cells])
         lines += [["Total" if name == "file" else "" for name in names]]
         return self.write("saved.csv", "\ufeff" + "".join(";".join(line) + "\r\n" for line in lines))
 
@@ -83,8 +84,9 @@ class StoredTest(CommandTest):
         self.refuses(1, "from 3072 to 3076", "diff", STORED / "1/scratch.csv", lost, *gate)
 
     def test_version_1_without_wave_compares_all_but_scratch(self):
-        command = "diff", self.saved_again(STORED / "1/scratch.csv", without=["wave"]), STORED / "2/scratch.csv"
-        self.assertNotIn("scratch_bytes", self.shoal(*command, "--fail-above", "instructions=0"))
+        before = self.saved_again(STORED / "1/scratch.csv", without=["wave"])
+        command = "diff", before, STORED / "2/scratch.csv"
+        self.assertNotIn("\nscratch_bytes", self.shoal(*command, "--fail-above", "instructions=0"))
         self.refuses(1, "in version 1 wave", *command, "--fail-above", "scratch_bytes=0")
 
 

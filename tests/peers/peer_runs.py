@@ -49,22 +49,34 @@ def verify_object(options, module, content, *flags):
         file.write(content)
         file.flush()
         status, output = shoal(options, "verify", module, *flags, "--object", file.name)
-    outcome = "failed" if status else "passed" if "1 match" in output else "inconclusive"
+    outcome = "failed" if status else "passed"
+    if status == 1 and output.startswith("inconclusive: "):
+        outcome = "inconclusive"
     return outcome, output.splitlines()[0].replace(f"{module}: ", "")
 
 
 def run_folder(options, runners, peer, setup):
     """`runners` maps a suffix to a function of (options, path, target, counts). Returns (status, counts)."""
     counts = collections.Counter()
-    if not options.folder.exists() or not peer.exists():
-        print(f"skipped: this needs {options.folder}, and the peer from bench/peers/{setup}")
+    if not options.folder.is_dir():
+        print(f"failed: there is no folder {options.folder}")
+        return 1, counts
+    if not peer.exists():
+        print(f"skipped: this needs the peer from bench/peers/{setup}")
         return SKIPPED, counts
     for target in options.targets.split(","):
+        passed_before = counts["passed"]
         for path in sorted(options.folder.rglob("*")):
             if path.suffix in runners and re.search(options.only, str(path)):
                 outcome, reason = runners[path.suffix](options, path, target, counts)
                 counts[outcome] += 1
                 if outcome != "passed":
                     print(f"{outcome}: {path} on {target}: {reason.replace(f'{path}:', 'line ')}", flush=True)
+        if counts["passed"] == passed_before:
+            print(f"failed: nothing passed on {target}")
+            counts["failed"] += 1
+    if options.damage and not any(name.endswith(" reported") for name in counts):
+        print("failed: --damage made no deletion that was reported")
+        counts["failed"] += 1
     print("; ".join(f"{count} {name}" for name, count in sorted(counts.items())))
-    return (1 if counts["failed"] or not counts["passed"] else 0), counts
+    return (1 if counts["failed"] else 0), counts

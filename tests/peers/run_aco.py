@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks the AMD simulator against a compiler that has run on hardware.
 
-    tests/peers/run_aco.py ../shared/amber -t gfx900,gfx1030 [-k PATTERN] [--wave 32] [--mesa 26] [--damage]
+    tests/peers/run_aco.py FOLDER -t gfx900,gfx1030 [-k PATTERN] [--wave 32] [--mesa 26] [--damage]
 
 Each script runs with ACO's code, and must pass with no hazard reported. A shader whose launch state cannot be
 told runs in the IR interpreter, and is counted. With --damage, each wait of a shader with no branch is also

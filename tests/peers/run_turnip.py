@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Checks the Adreno simulator against a compiler that has run on hardware.
 
-    tests/peers/run_turnip.py ../shared/amber -t a630,a660,a750 [-k PATTERN] [--damage]
+    tests/peers/run_turnip.py FOLDER -t a630,a660,a750 [-k PATTERN] [--damage]
 
 Each script runs with Turnip's code for every shader, and must pass with no hazard reported. With
 --damage, each nop, (ss) and (sy) of a shader with no branch is also deleted in turn, and must be missed.
