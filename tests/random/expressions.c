@@ -61,7 +61,7 @@ uint32_t as_word(Generator *g, Kind kind, uint32_t value)
     return resize(g, U32, kind, value);
 }
 
-static Expression within(Generator *g, Kind kind, Expression x, double limit)
+Expression within(Generator *g, Kind kind, Expression x, double limit)
 {
     if (x.limit <= limit)
         return x;
@@ -132,7 +132,7 @@ static Expression leaf(Generator *g, Kind kind, Spread spread)
     return from_word(g, kind, load(g, U32, word_pointer(g, SpvStorageClassPushConstant, g->push, index)));
 }
 
-static uint32_t shift_count(Generator *g, Kind kind, Spread spread, unsigned depth, uint32_t mask)
+uint32_t shift_count(Generator *g, Kind kind, Spread spread, unsigned depth, uint32_t mask)
 {
     if (below(g, 2))
         return constant(g, kind, below(g, mask + 1));
@@ -305,111 +305,9 @@ static Expression choice_of(Generator *g, Kind kind, Spread spread, unsigned dep
         y = expression(g, kind, spread, depth);
         return (Expression){MAKE(g, SpvOpSelect, g->types[kind], test, x.id, y.id), fmax(x.limit, y.limit)};
     }
-    uint32_t from = g->block, arm = g->bound++, merge = g->bound++;
-    bool converged = g->place.converged, inverted = below(g, 2);
-    DO(g, SpvOpSelectionMerge, merge, below(g, 3));
-    DO(g, SpvOpBranchConditional, test, inverted ? merge : arm, inverted ? arm : merge);
-    begin_block(g, arm);
-    g->place.converged = false;
+    Detour detour = begin_detour(g, test, below(g, 2));
     y = expression(g, kind, spread, depth);
-    g->place.converged = converged;
-    arm = g->block;
-    DO(g, SpvOpBranch, merge);
-    begin_block(g, merge);
-    return (Expression){MAKE(g, SpvOpPhi, g->types[kind], x.id, from, y.id, arm), fmax(x.limit, y.limit)};
-}
-
-static uint32_t ballot(Generator *g, uint32_t vote)
-{
-    return MAKE(g, SpvOpGroupNonUniformBallot, vector_of(g, U32, 4), constant(g, U32, SpvScopeSubgroup),
-                vote);
-}
-
-static Expression from_ballot(Generator *g, Kind kind, unsigned depth)
-{
-    uint32_t scope = constant(g, U32, SpvScopeSubgroup),
-             votes = ballot(g, expression(g, BOOL, DIVERGENT, depth).id);
-    if (below(g, 2))
-        return from_word(g, kind, MAKE(g, SpvOpCompositeExtract, g->types[U32], votes, below(g, 4)));
-    if (below(g, 4))
-        return from_word(
-            g, kind, MAKE(g, SpvOpGroupNonUniformBallotBitCount, g->types[U32], scope, below(g, 3), votes));
-    return from_word(
-        g, kind, as_word(g, BOOL, MAKE(g, SpvOpGroupNonUniformInverseBallot, g->types[BOOL], scope, votes)));
-}
-
-static uint32_t across_quad(Generator *g, Kind kind, uint32_t x)
-{
-    return MAKE(g, ONE_OF(g, SpvOpGroupNonUniformQuadSwap, SpvOpGroupNonUniformQuadBroadcast), g->types[kind],
-                constant(g, U32, SpvScopeSubgroup), x, constant(g, U32, below(g, 3)));
-}
-
-/* Reads only from active lanes. */
-static uint32_t exchanged(Generator *g, Kind kind, uint32_t x, unsigned depth)
-{
-    uint32_t scope = constant(g, U32, SpvScopeSubgroup), type = g->types[kind], choice = below(g, 6);
-    bool whole_quads = g->place.converged && g->invocations % 4 == 0;
-    if (choice == 0 && whole_quads)
-        return across_quad(g, kind, x);
-    if (choice == 1 && whole_quads)
-        return MAKE(g, SpvOpGroupNonUniformShuffleXor, type, scope, x,
-                    shift_count(g, U32, DIVERGENT, 0, g->invocations % 32 ? 3 : 31));
-    if (choice <= 2)
-        return MAKE(g, SpvOpGroupNonUniformBroadcastFirst, type, scope, x);
-    uint32_t active = ballot(g, constant(g, BOOL, true));
-    uint32_t lane = MAKE(g, ONE_OF(g, SpvOpGroupNonUniformBallotFindLSB, SpvOpGroupNonUniformBallotFindMSB),
-                         g->types[U32], scope, active);
-    if (choice == 3)
-        return MAKE(g, SpvOpGroupNonUniformBroadcast, type, scope, x, lane);
-    /* Clearing bits keeps it within the wave. */
-    uint32_t other = MAKE(g, SpvOpBitwiseAnd, g->types[U32], lane, expression(g, U32, DIVERGENT, depth).id);
-    uint32_t is_active = MAKE(g, SpvOpGroupNonUniformBallotBitExtract, g->types[BOOL], scope, active, other);
-    return MAKE(g, SpvOpGroupNonUniformShuffle, type, scope, x,
-                MAKE(g, SpvOpSelect, g->types[U32], is_active, other, lane));
-}
-
-static Expression subgroup_operation(Generator *g, Kind kind, unsigned depth)
-{
-    uint32_t scope = constant(g, U32, SpvScopeSubgroup), type = g->types[kind], choice = below(g, 8);
-    if (choice == 0)
-        return from_ballot(g, kind, depth);
-    if (choice == 1 && kind == BOOL)
-        return (Expression){MAKE(g, SpvOpGroupNonUniformElect, type, scope), 0};
-    Expression x =
-        within(g, kind, expression(g, kind, ONE_OF(g, OFTEN_UNIFORM, DIVERGENT, DIVERGENT), depth), 15);
-    if (choice == 2 && kind == BOOL)
-        return (Expression){MAKE(g, SpvOpGroupNonUniformAll + below(g, 3), type, scope, x.id), 0};
-    if (choice <= 4)
-        return (Expression){exchanged(g, kind, x.id, depth), x.limit};
-    SpvOp opcode =
-        kind == BOOL ? SpvOpGroupNonUniformLogicalAnd + below(g, 3)
-        : is_float(kind)
-            ? ONE_OF(g, SpvOpGroupNonUniformFAdd, SpvOpGroupNonUniformFMin, SpvOpGroupNonUniformFMax)
-            : ONE_OF(g, SpvOpGroupNonUniformIAdd, SpvOpGroupNonUniformIAdd, SpvOpGroupNonUniformIMul,
-                     SpvOpGroupNonUniformSMin, SpvOpGroupNonUniformUMin, SpvOpGroupNonUniformSMax,
-                     SpvOpGroupNonUniformUMax, SpvOpGroupNonUniformBitwiseAnd, SpvOpGroupNonUniformBitwiseOr,
-                     SpvOpGroupNonUniformBitwiseXor);
-    SpvGroupOperation operation = below(g, 4);
-    /* The identities of a float minimum and maximum are infinite. */
-    if (operation == SpvGroupOperationExclusiveScan && is_float(kind))
-        opcode = SpvOpGroupNonUniformFAdd;
-    uint32_t id = operation == SpvGroupOperationClusteredReduce
-                      ? MAKE(g, opcode, type, scope, operation, x.id, constant(g, U32, 1U << below(g, 6)))
-                      : MAKE(g, opcode, type, scope, operation, x.id);
-    return (Expression){id, x.limit * 128};
-}
-
-static Expression derivative(Generator *g, Kind kind, unsigned depth)
-{
-    uint32_t x = storable(g, F32, DIVERGENT, depth);
-    if (!below(g, 4))
-        x = MAKE(g, SpvOpSelect, g->types[F32], MAKE(g, SpvOpIsHelperInvocationEXT, g->types[BOOL]),
-                 real(g, F32, 5), x);
-    uint32_t change =
-        below(g, 4) ? MAKE(g, ONE_OF(g, SpvOpDPdxFine, SpvOpDPdyFine, SpvOpFwidthFine), g->types[F32], x)
-                    : across_quad(g, F32, x);
-    return kind == F32 ? (Expression){change, 4 * VARIABLE_LIMIT}
-                       : from_word(g, kind, as_word(g, F32, change));
+    return (Expression){end_detour(g, detour, kind, x.id, y.id), fmax(x.limit, y.limit)};
 }
 
 static Expression operation(Generator *g, Kind kind, Spread spread, unsigned depth)
@@ -421,12 +319,15 @@ static Expression operation(Generator *g, Kind kind, Spread spread, unsigned dep
         return from_word(g, kind, read_memory(g, spread, depth));
     if (choice < 5)
         return choice_of(g, kind, spread, depth);
-    if (choice < 7 && g->subgroups && spread != UNIFORM)
+    bool derives = g->derivatives && g->place.converged && spread == DIVERGENT;
+    if (choice < 7 && g->subgroups && spread != UNIFORM && (!derives || below(g, 4)))
         return subgroup_operation(g, kind, depth);
-    if (choice < 7 && g->derivatives && g->place.converged && spread == DIVERGENT)
+    if (choice < 7 && derives)
         return derivative(g, kind, depth);
     if (choice == 7)
         return from_word(g, kind, idioms(g, spread, depth));
+    if (choice == 8 && below(g, 2))
+        return from_word(g, kind, float_edge(g, spread, depth));
     if (is_float(kind))
         return float_operation(g, kind, spread, depth);
     return (Expression){

@@ -1,8 +1,8 @@
 /* Random SPIR-V programs whose results Vulkan defines exactly.
  *
  * Indices, shift counts and divisors are masked. Floats hold small whole numbers, on which every rounding
- * and every rewrite agrees, except within idioms.c. A lane writes only its own part of memory, but for
- * atomics that commute. Barriers and derivatives stand only where all lanes are together.
+ * and every rewrite agrees, except within idioms.c and float_edges.c. A lane writes only its own part of
+ * memory, but for atomics that commute. Barriers and derivatives stand only where all lanes are together.
  *
  * Each statement and expression is a node with a random stream of its own, so any can be left out without
  * changing the rest. That is how a failing program is made small.
@@ -14,6 +14,7 @@
 
 #include "sim/device.h"
 #include "support/bits.h"
+#include "support/formats.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 #include <spirv/unified1/spirv.h>
@@ -31,17 +32,22 @@ typedef enum Feature {
     FEATURE_DENORMALS = 1 << 5,
     FEATURE_TOWARD_ZERO = 1 << 6,
     FEATURE_ROBUST = 1 << 7, /* as robustBufferAccess2 has it: outside a buffer lie zeros that stay so */
+    FEATURE_FMA = 1 << 8,    /* SPV_KHR_fma */
 } Feature;
 
 typedef struct Wishes {
     uint64_t seed;
     uint32_t features; /* those that the program may use */
     Nodes left_out;
+    bool bare;     /* leaves out every node, and with that all but the invariant output's own steps */
+    bool upstream; /* asks for a vertex shader to go before the seed's fragment shader */
 } Wishes;
 
 /* The push constants start with plain words, a buffer's address and the program's bias. */
 enum { PUSH_WORDS = 8, PUSH_ADDRESS = 32, PUSH_BIAS = 40, PUSH_ARRAY = 48, PUSH_BYTES = 176 };
 enum { PICTURE_WIDTH = 16, PICTURE_HEIGHT = 4, PORTS = 4 };
+/* Outputs whose values Vulkan leaves open; see invariance.c. */
+enum { INVARIANT_LOCATION = PORTS, BYSTANDER_LOCATION };
 
 /* A descriptor in set 0. Its `size` bytes hold noise. */
 typedef struct Need {
@@ -60,8 +66,9 @@ typedef struct TexelFormat {
 /* An attribute, a varying or a colour. */
 typedef struct Port {
     uint32_t id, first, components;
-    const TexelFormat *format;              /* of an attribute */
-    bool is_float, is_narrow, per_instance; /* a narrow one has 16 bits */
+    const Format *format; /* of an attribute; of a colour, if it has one */
+    bool is_float, is_signed, per_instance;
+    bool is_narrow; /* it has 16 bits */
 } Port;
 
 typedef struct RandomProgram {
@@ -69,6 +76,7 @@ typedef struct RandomProgram {
     Stage stage;
     uint32_t groups, lanes;
     uint32_t bias;
+    bool has_invariant, reads_primitive_id;
     VEC(Need) needs;
     Port inputs[PORTS], outputs[PORTS]; /* by location */
     Nodes nodes;                        /* each before those within it */
@@ -78,6 +86,13 @@ RandomProgram generate(Arena *arena, const Wishes *wishes);
 uint64_t next_random(uint64_t *state);
 
 /* The rest is between the generator's own files. */
+
+/* Newer than the oldest supported Khronos header. */
+enum {
+#define NAME(kind, name, number) Newer##kind##name = (number),
+#include "spirv/newer.def"
+#undef NAME
+};
 
 typedef enum Kind { BOOL, U8, U16, U32, U64, F16, F32, F64, KINDS } Kind;
 
@@ -117,11 +132,13 @@ typedef struct Generator {
     uint32_t types[KINDS];
 
     Kind kinds[16]; /* to draw from */
-    bool subgroups, derivatives, in_main, relaxed, addresses, shared_blocks;
+    bool subgroups, derivatives, in_main, relaxed, addresses, shared_blocks, fma, has_varyings;
+    bool reconverges; /* a fragment shader with MaximallyReconvergesKHR, whose helpers stay active */
+    uint32_t mortals; /* there, which bits of a pixel's place in its quad decide whether it may be demoted */
     SpvExecutionMode rounding, denormals; /* or 0; with the first, infinities, NaN and -0 are kept too */
     uint32_t invocations;
     uint32_t lane, local_lane, group, push; /* variables */
-    uint32_t tallies, results;
+    uint32_t tallies, results, contested;
     struct {
         uint32_t id, components;
         Kind kind;
@@ -173,6 +190,8 @@ uint32_t make_list(Generator *g, List list);
 uint32_t declare_list(Generator *g, List list);
 unsigned bits_of(Kind kind);
 bool is_float(Kind kind);
+unsigned fraction_bits(Kind kind);
+Kind integer_like(Kind kind); /* as wide as a float */
 uint32_t constant(Generator *g, Kind kind, uint64_t bits);
 uint32_t real(Generator *g, Kind kind, double value);
 uint32_t vector_of(Generator *g, Kind kind, uint32_t components);
@@ -185,6 +204,15 @@ uint32_t initialized_global(Generator *g, SpvStorageClass storage, uint32_t type
 uint32_t load(Generator *g, Kind kind, uint32_t pointer);
 void begin_block(Generator *g, uint32_t label);
 
+/* A selection with one arm, whose value is joined by a phi with the one from before. */
+typedef struct Detour {
+    uint32_t from, merge;
+    bool converged;
+} Detour;
+
+Detour begin_detour(Generator *g, uint32_t test, bool taken_if);
+uint32_t end_detour(Generator *g, Detour detour, Kind kind, uint32_t skipped, uint32_t taken);
+
 /* expressions.c */
 
 Kind any_kind(Generator *g);
@@ -192,6 +220,8 @@ Kind kind_among(Generator *g, Kind least, Kind most, Kind otherwise);
 /* One time in `odds` it is uniform, and as often nearly so. */
 Spread at_most(Generator *g, Spread spread, uint32_t odds);
 uint64_t some_bits(Generator *g, Kind kind);
+Expression within(Generator *g, Kind kind, Expression x, double limit);
+uint32_t shift_count(Generator *g, Kind kind, Spread spread, unsigned depth, uint32_t mask);
 Expression expression(Generator *g, Kind kind, Spread spread, unsigned depth);
 /* A float's is within VARIABLE_LIMIT. */
 uint32_t storable(Generator *g, Kind kind, Spread spread, unsigned depth);
@@ -203,7 +233,21 @@ uint32_t digest(Generator *g, Kind kind, uint32_t vector, uint32_t components);
 /* Multiples of an integer. */
 uint32_t spread_out(Generator *g, Kind kind, uint32_t value, uint32_t components);
 
-/* idioms.c; the result is a word, as are those of the next three files */
+/* subgroups.c */
+
+Expression subgroup_operation(Generator *g, Kind kind, unsigned depth);
+Expression derivative(Generator *g, Kind kind, unsigned depth);
+void demote(Generator *g);
+
+/* invariance.c */
+
+void write_invariant(Generator *g);
+
+/* float_edges.c; the result is a word, as are those of the files that follow */
+
+uint32_t float_edge(Generator *g, Spread spread, unsigned depth);
+
+/* idioms.c */
 
 uint32_t idioms(Generator *g, Spread spread, unsigned depth);
 
@@ -223,11 +267,11 @@ uint32_t read_memory(Generator *g, Spread spread, unsigned depth);
 uint32_t access_memory(Generator *g);
 uint32_t exchange(Generator *g);
 void tally(Generator *g);
+uint32_t contest(Generator *g);
 uint32_t atomic_at(Generator *g, Kind kind, uint32_t pointer);
 
 /* images.c */
 
-const TexelFormat *any_attribute_format(Generator *g);
 uint32_t digest_texel(Generator *g, uint32_t scale, uint32_t texel, uint32_t components);
 void add_textures(Generator *g);
 uint32_t read_texture(Generator *g, Spread spread, unsigned depth);

@@ -179,11 +179,6 @@ typedef struct Chain {
     Term terms[OPERANDS + MOST_IDIOMS];
 } Chain;
 
-static int fraction_bits(Kind kind)
-{
-    return kind == F16 ? 10 : kind == F32 ? 23 : 52;
-}
-
 /* Whether Vulkan defines the value. */
 static bool fits(const Chain *chain, Term term)
 {
@@ -256,7 +251,7 @@ static Term literal(Chain *chain, char name, uint64_t seed)
         parts[i] = real(g, chain->kind, value);
         term.least = value != 0 && fabs(value) < 1 ? 0.25 : term.least;
         term.most = fmax(term.most, fabs(value));
-        term.step = chain->strict ? ldexp(term.least, -fraction_bits(chain->kind)) : term.least;
+        term.step = chain->strict ? ldexp(term.least, -(int)fraction_bits(chain->kind)) : term.least;
     }
     g->random = outer;
     term.id = compose(g, SpvOpConstantComposite, chain->kind, parts, chain->components);
@@ -312,15 +307,18 @@ static Term apply(Chain *chain, const Operator *op, const Term *from, uint32_t v
     while (count < VARIANTS && opcodes[count])
         count++;
     Term result = range_after(op->effect, from, op->arity);
-    if (!fits(chain, result) || (chain->strict && (op->effect == FUSES || op->effect == DOTS)))
+    bool must_fuse = op->effect == FUSES && chain->g->fma;
+    bool may_round_twice = (op->effect == FUSES && !must_fuse) || op->effect == DOTS;
+    if (!fits(chain, result) || (chain->strict && may_round_twice))
         return from[op->arity - 1];
     if (chain->strict)
-        result.step = fmax(result.step, ldexp(result.least, -fraction_bits(chain->kind)));
+        result.step = fmax(result.step, ldexp(result.least, -(int)fraction_bits(chain->kind)));
     if (op->effect == DOTS && chain->components == 2) {
         uint32_t sum = MAKE(chain->g, SpvOpDot, chain->g->types[result.kind], from[0].id, from[1].id);
         result.id = compose(chain->g, SpvOpCompositeConstruct, result.kind, (uint32_t[]){sum, sum}, 2);
     } else {
-        result.id = emit(chain, opcodes[variant % count], result.kind, from, op->arity);
+        result.id =
+            emit(chain, must_fuse ? NewerOpFmaKHR : opcodes[variant % count], result.kind, from, op->arity);
     }
     return result;
 }
@@ -374,7 +372,7 @@ static Term idiom(Chain *chain)
 /* Noise with an exponent from a small range, or now and then a special value; or an integer, rounded. */
 static uint32_t strict_float(Generator *g, Kind kind, Spread spread, unsigned depth)
 {
-    Kind integer = below(g, 5) ? kind - F16 + U16 : kind_among(g, U8, U64, U32);
+    Kind integer = below(g, 5) ? integer_like(kind) : kind_among(g, U8, U64, U32);
     uint32_t bits = WITH_CONSTANT(g, SpvOpIMul, integer, expression(g, integer, spread, depth).id,
                                   UINT64_C(0x9e3779b97f4a7c15));
     if (bits_of(integer) != bits_of(kind) || !below(g, 6))
@@ -398,7 +396,7 @@ static Term operand(Chain *chain, Spread spread, unsigned depth)
     Generator *g = chain->g;
     Kind kind = chain->kind;
     uint32_t parts[2];
-    Term term = {.kind = kind, .step = chain->strict ? ldexp(1, -fraction_bits(kind)) : 1, .least = 1};
+    Term term = {.kind = kind, .step = chain->strict ? ldexp(1, -(int)fraction_bits(kind)) : 1, .least = 1};
     for (uint32_t i = 0; i < chain->components; i++) {
         Expression part = chain->strict ? (Expression){strict_float(g, kind, spread, depth), 0}
                                         : expression(g, kind, spread, depth);
@@ -413,7 +411,7 @@ static Term operand(Chain *chain, Spread spread, unsigned depth)
 static uint32_t float_bits(Chain *chain, Term term, uint32_t index)
 {
     Generator *g = chain->g;
-    Kind kind = term.kind, integer = kind - F16 + U16;
+    Kind kind = term.kind, integer = integer_like(kind);
     uint32_t x = component_of(g, kind, term.id, chain->components, index);
     if (!chain->strict || chain->vague_zeros)
         x = MAKE(g, SpvOpFAdd, g->types[kind], x, real(g, kind, chain->strict ? 0 : term.step / 2));
@@ -430,7 +428,7 @@ static uint32_t float_bits(Chain *chain, Term term, uint32_t index)
 static uint32_t result_of(Chain *chain)
 {
     Generator *g = chain->g;
-    Kind kind = is_float(chain->kind) ? chain->kind - F16 + U16 : chain->kind;
+    Kind kind = is_float(chain->kind) ? integer_like(chain->kind) : chain->kind;
     uint32_t parts[2], count = below(g, kind == U16 ? 2 : 4) ? chain->components : 2;
     Term term = fetch(chain, chain->count - 1);
     for (uint32_t i = 0; i < count; i++) {

@@ -2,8 +2,6 @@
  * coordinates and levels keep clear of the lines between texels and between levels. */
 #include "generator.h"
 
-#include "support/formats.h"
-
 enum { SIDE = 8, LEVELS = 3, OWN_SIDE = 2 };
 
 typedef struct Texture {
@@ -14,8 +12,8 @@ typedef struct Texture {
     bool is_storage;
 } Texture;
 
-/* Storage images take the first few, sampled ones all that images can have, and attributes all but depth. */
-enum { STORAGE_FORMATS = 6, COLOR_FORMATS = 9 };
+/* Storage images take the first few, and sampled ones all. */
+enum { STORAGE_FORMATS = 6 };
 static const TexelFormat FORMATS[] = {
     {"R32_UINT", 0, SpvImageFormatR32ui},
     {"R32_UINT", 0, SpvImageFormatR32ui},
@@ -26,19 +24,8 @@ static const TexelFormat FORMATS[] = {
     {"R8G8B8A8_UNORM", 255, 0},
     {"B8G8R8A8_UNORM", 255, 0},
     {"R8G8_SNORM", 127, 0},
-    {"R32G32B32_UINT", 0, 0},
-    {"R8G8B8_UINT", 0, 0},
-    {"R16G16B16_SSCALED", 1, 0},
-    {"R8_USCALED", 1, 0},
-    {"A2B10G10R10_UINT_PACK32", 0, 0},
-    {"A2B10G10R10_SNORM_PACK32", 511, 0},
 };
 static const TexelFormat DEPTH = {"D16_UNORM", 1, 0}; /* only ever compared */
-
-const TexelFormat *any_attribute_format(Generator *g)
-{
-    return &FORMATS[below(g, COUNT_OF(FORMATS))];
-}
 
 uint32_t digest_texel(Generator *g, uint32_t scale, uint32_t texel, uint32_t components)
 {
@@ -60,7 +47,7 @@ static void add_texture(Generator *g, bool is_storage)
     Texture texture = {.axes = is_buffer ? 1 : 1 + dim - DIM_1D, .is_storage = is_storage};
     texture.format = has_sampler && dim == DIM_2D && !below(g, 5)
                          ? &DEPTH
-                         : &FORMATS[below(g, is_storage ? STORAGE_FORMATS : COLOR_FORMATS)];
+                         : &FORMATS[below(g, is_storage ? STORAGE_FORMATS : COUNT_OF(FORMATS))];
     texture.image = (Image){.format = format_from_name(texture.format->name)->id,
                             .dim = dim,
                             .arrayed = arrayed,

@@ -9,7 +9,6 @@
 #include "csource/csource.h"
 #include "shoal.h"
 #include "sim/interpreter/interpreter.h"
-#include "support/formats.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,14 +33,36 @@ typedef struct Case {
     const Target *target; /* NULL for the interpreter and for C */
     Setup setup;
     uint32_t wave_size, max_regs[2];
-    bool hsa, exact, tiny_unoptimized;
+    bool hsa, exact, tiny_unoptimized, places_bindings;
 } Case;
 
 typedef struct Finding {
     Verdict verdict;
     Setup setup;
     char message[400];
+    char bindings[400]; /* as flags; only the child may call the compiler, which placing them needs */
 } Finding;
+
+/* Places some of the bindings, in any order, with and without room for the others between them. How large a
+ * descriptor is comes from reading the shader once with no layout. */
+static void place_bindings(Context *context, uint64_t seed, const RandomProgram *source, Job *job)
+{
+    const Shader *shader =
+        compile_read(context, job, source->words.items, source->words.count * sizeof(uint32_t));
+    uint32_t count = shader->interface.resources.count, offset = 0;
+    Resource *resources = shader->interface.resources.items;
+    BindingOffset *layout = NEW_ARRAY(&context->arena, BindingOffset, count);
+    uint32_t placed = count ? 1 + next_random(&seed) % count : 0;
+    for (uint32_t i = 0; i < placed; i++) {
+        Resource *drawn = &resources[i + next_random(&seed) % (count - i)], resource = *drawn;
+        *drawn = resources[i];
+        offset += next_random(&seed) % 2 ? 0 : (uint32_t)(next_random(&seed) % 6) * resource.stride;
+        layout[i] = (BindingOffset){resource.set, resource.binding, offset};
+        offset += resource.count * resource.stride;
+    }
+    job->options.layout = layout;
+    job->options.layout_count = placed;
+}
 
 static Job job_of(const Case *test, const RandomProgram *source, Setup setup)
 {
@@ -57,8 +78,9 @@ static Job job_of(const Case *test, const RandomProgram *source, Setup setup)
     if (setup == TINY)
         memcpy(options.max_regs, test->max_regs, sizeof(options.max_regs));
     for (uint32_t i = 0; i < PORTS; i++) {
-        const Port *input = &source->inputs[i];
-        options.vertex_formats[i] = input->format ? format_from_name(input->format->name)->id : 0;
+        const Port *input = &source->inputs[i], *output = &source->outputs[i];
+        options.vertex_formats[i] = input->format ? input->format->id : 0;
+        options.color_formats[i] = output->format ? output->format->id : 0;
         options.instanced_attributes |= (uint32_t)input->per_instance << i;
     }
     if (!strcmp(test->name, "c"))
@@ -82,32 +104,62 @@ static void announce(Attempt *attempt, Verdict verdict)
         _exit(EXIT_FAILURE);
 }
 
+static void note_bindings(Finding *finding, const Options *options)
+{
+    size_t length = 0;
+    for (uint32_t i = 0; i < options->layout_count && length < sizeof(finding->bindings); i++) {
+        const BindingOffset *placed = &options->layout[i];
+        length += (size_t)snprintf(finding->bindings + length, sizeof(finding->bindings) - length,
+                                   " --binding %u:%u=%u", placed->set, placed->binding, placed->offset);
+    }
+}
+
+static Run *compile_and_run(Context *context, Attempt *attempt, const RandomProgram *source,
+                            const Run *upstream)
+{
+    const Case *test = attempt->test;
+    Job job = job_of(test, source, attempt->finding.setup);
+    announce(attempt, NOT_COMPILED);
+    if (test->places_bindings)
+        place_bindings(context, test->wishes.seed, source, &job);
+    note_bindings(&attempt->finding, &job.options);
+    Build build = compile_spirv(context, &job, source->words.items, source->words.count * sizeof(uint32_t));
+    const Buffer *object = &build.compiled.object;
+    attempt->finding.verdict = NOT_RUN;
+    Program *program;
+    if (job.target)
+        program = program_from_object(context, (const uint8_t *)object->data, object->size);
+    else if (!strcmp(test->name, "c"))
+        program = program_from_c(build.shader, "random");
+    else
+        program = program_from_ir(build.shader);
+    return execute(context, test->wishes.seed, source, program, upstream);
+}
+
 static void attempt_setups(Context *context, void *data)
 {
     Attempt *attempt = data;
     const Case *test = attempt->test;
     RandomProgram source = generate(&context->arena, &test->wishes);
+    Wishes bare_wishes = {test->wishes.seed, test->wishes.features, .bare = true,
+                          .upstream = source.reads_primitive_id};
+    RandomProgram bare = generate(&context->arena, &bare_wishes);
     size_t size = source.words.count * sizeof(uint32_t);
     Job plain = {.options = {.wave_size = test->wave_size,
                              .unoptimized = true,
                              .robust = test->wishes.features & FEATURE_ROBUST}};
     announce(attempt, NO_REFERENCE);
     Shader *reference = compile_read(context, &plain, source.words.items, size);
-    Run *expected = execute(context, test->wishes.seed, &source, program_from_ir(reference));
+    Run *expected = execute(context, test->wishes.seed, &source, program_from_ir(reference), NULL);
     for (Setup setup = test->setup; setup <= attempt->last; setup++) {
-        Job job = job_of(test, &source, setup);
         attempt->finding.setup = setup;
-        announce(attempt, NOT_COMPILED);
-        Build build = compile_spirv(context, &job, source.words.items, size);
-        const Buffer *object = &build.compiled.object;
-        attempt->finding.verdict = NOT_RUN;
-        Program *program = job.target
-                               ? program_from_object(context, (const uint8_t *)object->data, object->size)
-                           : !strcmp(test->name, "c") ? program_from_c(build.shader, "random")
-                                                      : program_from_ir(build.shader);
-        Run *actual = execute(context, test->wishes.seed, &source, program);
+        bool needs_bare = source.has_invariant || source.reads_primitive_id;
+        const Run *bare_run = needs_bare ? compile_and_run(context, attempt, &bare, NULL) : NULL;
+        Run *actual = compile_and_run(context, attempt, &source, source.reads_primitive_id ? bare_run : NULL);
         attempt->finding.verdict = DIFFERS;
         compare(context, expected, actual);
+        if (source.has_invariant)
+            compare_invariant(context, bare_run, actual);
     }
     attempt->finding.verdict = SAME;
 }
@@ -184,12 +236,21 @@ static const char *flags_of(Context *context, const Case *test)
 {
     RandomProgram source = generate(&context->arena, &test->wishes);
     Options options = job_of(test, &source, test->setup).options;
-    return format_string(context, "-t %s --wave %u%s%s%s%s%s", test->name, options.wave_size,
-                         test->hsa ? " --abi hsa" : "", options.unoptimized ? " -O0" : "",
-                         options.exact ? " --exact" : "", options.robust ? " --robust" : "",
-                         options.max_regs[0] ? format_string(context, " --max-regs %u --max-scalar-regs %u",
-                                                             options.max_regs[0], options.max_regs[1])
-                                             : "");
+    Buffer text = {.arena = &context->arena};
+    buffer_printf(&text, "-t %s --wave %u%s%s%s%s", test->name, options.wave_size,
+                  test->hsa ? " --abi hsa" : "", options.unoptimized ? " -O0" : "",
+                  options.exact ? " --exact" : "", options.robust ? " --robust" : "");
+    if (options.max_regs[0])
+        buffer_printf(&text, " --max-regs %u --max-scalar-regs %u", options.max_regs[0], options.max_regs[1]);
+    for (uint32_t i = 0; i < PORTS; i++) {
+        if (source.inputs[i].format)
+            buffer_printf(&text, " --vertex-format %u=%s", i, source.inputs[i].format->name);
+        if (source.inputs[i].per_instance)
+            buffer_printf(&text, " --instanced %u", i);
+        if (source.outputs[i].format)
+            buffer_printf(&text, " --color-format %u=%s", i, source.outputs[i].format->name);
+    }
+    return text.data;
 }
 
 /* Writes shader.spv, its inputs, and in `args` the rest of a `shoal run` command. That cannot give a
@@ -222,6 +283,7 @@ static const Flag flags[] = {
     {"seed", 0, "N", "the first program's seed (default 1)"},
     {"count", 'n', "N", "how many programs (default 100)"},
     {"targets", 't', "A,B,...", "what the programs take turns on (default ir and every chip; also c)"},
+    {"each", 0, NULL, "run each program on every one of the targets"},
     {"stop-after", 0, "N", "stop at this many failures"},
     {"reduce", 0, "DIR", "make each failing program small, and save it here"},
     {"portable", 0, "DIR", "run nothing, but save programs that any Vulkan driver can run"},
@@ -229,11 +291,10 @@ static const Flag flags[] = {
     {0},
 };
 
-static Case case_of(Context *context, const Arguments *arguments, const Strings *targets, uint64_t seed)
+static Case case_of(Context *context, const Arguments *arguments, const char *name, uint64_t seed)
 {
     static const uint32_t budgets[][2] = {{24, 32}, {24, 32}, {20, 48}, {32, 28}, {48, 40}};
     uint64_t state = ~seed;
-    const char *name = targets->items[next_random(&state) % targets->count];
     Arguments chosen = {0};
     add_compile_flag(context, &chosen, "target", name);
     Case test = {.wishes = {.seed = seed, .features = ~0U}, .name = name};
@@ -244,6 +305,7 @@ static Case case_of(Context *context, const Arguments *arguments, const Strings 
     test.tiny_unoptimized = next_random(&state) % 5 == 0;
     test.exact = next_random(&state) % 10 == 0;
     test.hsa = next_random(&state) % 8 == 0 && is_amd;
+    test.places_bindings = next_random(&state) % 3 == 0 && test.target && !test.hsa;
     if (next_random(&state) % 6)
         test.wishes.features &= ~FEATURE_ROBUST;
     if (test.hsa || is_c)
@@ -263,42 +325,68 @@ typedef struct Invocation {
     uint64_t failures;
 } Invocation;
 
+static Strings targets_of(Context *context, const Arguments *arguments)
+{
+    const char *listed = argument(arguments, "targets");
+    const char *first = argument(arguments, "each") ? "ir" : GENERATIONS "," GENERATIONS;
+    Strings targets = split_string(context, listed ? listed : first, ',');
+    for (size_t i = 0; !listed && shoal_target_name(i); i++)
+        PUSH(&context->arena, targets, shoal_target_name(i));
+    if (!targets.count)
+        fail(context, STATUS_USAGE, "--targets names no target");
+    /* An unknown name is refused even if its turn would never come. */
+    for (uint32_t i = 0; i < targets.count; i++)
+        case_of(context, arguments, targets.items[i], 0);
+    return targets;
+}
+
+/* Reports a failure, and returns whether there was one. */
+static bool fails(Context *context, Case *test, const char *folder)
+{
+    Finding finding = try_setups(context, test, test->target ? TINY : OPTIMIZED);
+    if (finding.verdict == SAME)
+        return false;
+    test->setup = finding.setup;
+    finding = folder ? reduce(context, test, finding) : finding;
+    printf("seed %" PRIu64 ", %s%s: %s: %s\n", test->wishes.seed, flags_of(context, test), finding.bindings,
+           verdicts[finding.verdict], finding.message);
+    if (folder)
+        printf("    saved in %s\n", save(context, test, folder));
+    return true;
+}
+
 static void run_all(Context *context, void *data)
 {
     static const Command command = {.name = "random", .operands = "", .flags = flags};
     Invocation *invocation = data;
     Arguments arguments = {0};
     arguments_parse(context, &command, invocation->argc, invocation->argv, &arguments);
+    if (arguments.operands.count)
+        fail(context, STATUS_USAGE, "'%s' is no flag; see --help", arguments.operands.items[0]);
     uint64_t first = argument_number(context, &arguments, "seed", 0, UINT32_MAX, 1);
     uint64_t count = argument_number(context, &arguments, "count", 1, UINT32_MAX, 100);
-    const char *listed = argument(&arguments, "targets"), *folder = argument(&arguments, "reduce");
+    uint64_t most_failures = argument_number(context, &arguments, "stop-after", 1, UINT32_MAX, UINT32_MAX);
     const char *store = argument(&arguments, argument(&arguments, "portable") ? "portable" : "save");
-    Strings targets = split_string(context, listed ? listed : GENERATIONS "," GENERATIONS, ',');
-    for (size_t i = 0; !listed && shoal_target_name(i); i++)
-        PUSH(&context->arena, targets, shoal_target_name(i));
+    Strings targets = targets_of(context, &arguments);
+    uint32_t turns = argument(&arguments, "each") ? targets.count : 1;
 
-    uint64_t seed = first,
-             most_failures = argument_number(context, &arguments, "stop-after", 1, UINT32_MAX, count);
-    for (; seed < first + count && invocation->failures < most_failures; seed++) {
+    uint64_t cases = 0;
+    for (; cases < count * turns && invocation->failures < most_failures; cases++) {
+        uint64_t seed = first + cases / turns, state = seed << 32;
+        uint64_t turn = turns > 1 ? cases : next_random(&state);
         ArenaMark mark = arena_mark(&context->arena);
-        Case test = case_of(context, &arguments, &targets, seed);
-        Finding finding = {.verdict = SAME};
+        Case test = case_of(context, &arguments, targets.items[turn % targets.count], seed);
         if (store)
             save(context, &test, store);
         else
-            finding = try_setups(context, &test, test.target ? TINY : OPTIMIZED);
-        if (finding.verdict != SAME) {
-            invocation->failures++;
-            test.setup = finding.setup;
-            finding = folder ? reduce(context, &test, finding) : finding;
-            printf("seed %" PRIu64 ", %s: %s: %s\n", seed, flags_of(context, &test),
-                   verdicts[finding.verdict], finding.message);
-            if (folder)
-                printf("    saved in %s\n", save(context, &test, folder));
-        }
+            invocation->failures += fails(context, &test, argument(&arguments, "reduce"));
         arena_rewind(&context->arena, mark);
     }
-    printf("%" PRIu64 " programs, %" PRIu64 " failed\n", seed - first, invocation->failures);
+    if (store)
+        printf("%" PRIu64 " programs saved, none run\n", cases);
+    else
+        printf("%" PRIu64 " programs in %" PRIu64 " runs, %" PRIu64 " failed\n", (cases + turns - 1) / turns,
+               cases, invocation->failures);
 }
 
 int main(int argc, char **argv)

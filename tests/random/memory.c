@@ -2,6 +2,8 @@
  * through views that alias, around branches and barriers, at offsets that are large or that wrap. */
 #include "generator.h"
 
+#include "support/float_bits.h"
+
 typedef enum Holding { HOLDS_INPUT, HOLDS_OWN, HOLDS_BY_LANE } Holding;
 
 /* A lane has `length` + SLACK slots of an array. The views of one memory agree on a slot's bytes. */
@@ -224,7 +226,7 @@ static uint32_t word_buffer(Generator *g, uint32_t length)
 
 void add_memory(Generator *g)
 {
-    g->tallies = word_buffer(g, TALLIES);
+    g->tallies = word_buffer(g, TALLIES + 1);
     g->results = word_buffer(g, g->program.lanes * g->variables.count);
     add_array(g, SpvStorageClassStorageBuffer, HOLDS_INPUT, 1);
     add_push_constants(g);
@@ -240,6 +242,8 @@ void add_memory(Generator *g)
     if (g->program.stage != STAGE_COMPUTE)
         return;
     g->shared_blocks = uses(g, FEATURE_POINTERS, 3);
+    if (!g->shared_blocks)
+        g->contested = global(g, SpvStorageClassWorkgroup, g->types[U32], false);
     for (uint32_t count = g->shared_blocks || g->invocations > 64 ? 1 : below(g, 3); count--;)
         add_array(g, SpvStorageClassWorkgroup, HOLDS_BY_LANE, g->shared_blocks ? 2 + below(g, 2) : 1);
 }
@@ -456,6 +460,27 @@ void tally(Generator *g)
     MAKE(g, COMMUTING[which], g->types[U32],
          word_pointer(g, SpvStorageClassStorageBuffer, g->tallies, constant(g, U32, which)),
          constant(g, U32, SpvScopeDevice), constant(g, U32, 0), expression(g, U32, below(g, 3), 1).id);
+}
+
+/* Reads a word to which each wave writes 1.0 or 2.0, and last 1.0. Which a lane gets is open, but its branch
+ * must go by what it got. The word lies in workgroup memory, or after the tallies. */
+uint32_t contest(Generator *g)
+{
+    uint32_t word = g->types[U32], boolean = g->types[BOOL], relaxed = constant(g, U32, 0);
+    uint32_t one = constant(g, U32, f32_to_bits(1)), two = constant(g, U32, f32_to_bits(2));
+    bool is_shared = g->contested && below(g, 2);
+    uint32_t scope = constant(g, U32, is_shared ? SpvScopeWorkgroup : SpvScopeDevice);
+    uint32_t pointer =
+        is_shared ? g->contested
+                  : word_pointer(g, SpvStorageClassStorageBuffer, g->tallies, constant(g, U32, TALLIES));
+    uint32_t writes_two = MAKE(g, ONE_OF(g, SpvOpULessThan, SpvOpUGreaterThanEqual), boolean,
+                               load(g, U32, g->local_lane), constant(g, U32, 64));
+    DO(g, SpvOpAtomicStore, pointer, scope, relaxed, MAKE(g, SpvOpSelect, word, writes_two, two, one));
+    uint32_t seen =
+        MAKE(g, SpvOpBitcast, g->types[F32], MAKE(g, SpvOpAtomicLoad, word, pointer, scope, relaxed));
+    DO(g, SpvOpAtomicStore, pointer, scope, relaxed, one);
+    Detour detour = begin_detour(g, MAKE(g, SpvOpFOrdLessThan, boolean, seen, real(g, F32, 1.5)), true);
+    return as_word(g, F32, end_detour(g, detour, F32, seen, MAKE(g, SpvOpFAdd, g->types[F32], seen, seen)));
 }
 
 static uint32_t any_atomic(Generator *g, Kind kind, uint32_t pointer)

@@ -107,10 +107,13 @@ static uint32_t add_main(Generator *g)
     g->place = (Place){.converged = true};
     begin_body(g);
     number_lanes(g);
+    if (g->program.has_invariant)
+        write_invariant(g);
     start_variables(g);
     statements(g, ONE_OF(g, 4, 10, 20, 40));
     write_results(g);
-    if (below(g, 2)) {
+    /* A return could leave helpers alone in their quad; see demote(). */
+    if (below(g, 2) && !g->reconverges) {
         g->place = (Place){.may_return = true};
         statements(g, 2 + below(g, 12));
         write_results(g);
@@ -161,12 +164,14 @@ static void add_capabilities(Generator *g)
     bool images = g->textures.count, arrays = g->wishes->features & FEATURE_POINTERS;
     const struct {
         bool needed;
-        SpvCapability first, last;
+        uint32_t first, last;
     } ranges[] = {
         {g->subgroups || g->derivatives, SpvCapabilityGroupNonUniform, SpvCapabilityGroupNonUniformQuad},
         {g->types[F64], SpvCapabilityFloat64, SpvCapabilityInt64Atomics},
         {g->program.stage != STAGE_COMPUTE, SpvCapabilityStorageInputOutput16, 0},
         {g->program.stage == STAGE_VERTEX, SpvCapabilityDrawParameters, 0},
+        {g->program.reads_primitive_id, SpvCapabilityGeometry, 0},
+        {g->fma, NewerCapabilityFMAKHR, 0},
         {g->addresses, SpvCapabilityPhysicalStorageBufferAddresses, 0},
         {g->shared_blocks, SpvCapabilityWorkgroupMemoryExplicitLayoutKHR,
          SpvCapabilityWorkgroupMemoryExplicitLayout16BitAccessKHR},
@@ -197,6 +202,8 @@ static void add_modes(Generator *g, uint32_t entry)
     uint32_t rows = g->invocations % 4 ? 1 : ONE_OF(g, 1, 1, 2, 4), layers = rows > 1 ? 1 + below(g, 2) : 1;
     if (g->program.stage == STAGE_FRAGMENT)
         PUT(g, head, SpvOpExecutionMode, entry, SpvExecutionModeOriginUpperLeft);
+    if (g->reconverges)
+        PUT(g, head, SpvOpExecutionMode, entry, NewerExecutionModeMaximallyReconvergesKHR);
     if (g->program.stage == STAGE_COMPUTE)
         PUT(g, head, SpvOpExecutionMode, entry, SpvExecutionModeLocalSize, g->invocations / rows,
             rows / layers, layers);
@@ -208,17 +215,26 @@ static void add_modes(Generator *g, uint32_t entry)
     }
 }
 
+static void add_extension(Generator *g, const char *name)
+{
+    Words operands = {0};
+    add_text(g, &operands, name);
+    put(g, &g->head, SpvOpExtension, operands.items, operands.count);
+}
+
 static void add_head(Generator *g, uint32_t entry)
 {
     static const SpvExecutionModel models[] = {[STAGE_COMPUTE] = SpvExecutionModelGLCompute,
                                                [STAGE_VERTEX] = SpvExecutionModelVertex,
                                                [STAGE_FRAGMENT] = SpvExecutionModelFragment};
     add_capabilities(g);
-    Words operands = {0};
-    add_text(g, &operands, "SPV_KHR_workgroup_memory_explicit_layout");
     if (g->shared_blocks)
-        put(g, &g->head, SpvOpExtension, operands.items, operands.count);
-    operands.count = 0;
+        add_extension(g, "SPV_KHR_workgroup_memory_explicit_layout");
+    if (g->reconverges)
+        add_extension(g, "SPV_KHR_maximal_reconvergence");
+    if (g->fma)
+        add_extension(g, "SPV_KHR_fma");
+    Words operands = {0};
     PUSH(g->arena, operands, g->glsl);
     add_text(g, &operands, "GLSL.std.450");
     put(g, &g->head, SpvOpExtInstImport, operands.items, operands.count);
@@ -236,12 +252,19 @@ static void add_head(Generator *g, uint32_t entry)
 
 static void choose_shape(Generator *g)
 {
-    Stage stage = uses(g, FEATURE_GRAPHICS, 3) ? ONE_OF(g, STAGE_VERTEX, STAGE_FRAGMENT, STAGE_FRAGMENT)
-                                               : STAGE_COMPUTE;
+    Stage stage = uses(g, FEATURE_GRAPHICS, 2)
+                      ? ONE_OF(g, STAGE_VERTEX, STAGE_VERTEX, STAGE_FRAGMENT, STAGE_FRAGMENT, STAGE_FRAGMENT)
+                      : STAGE_COMPUTE;
+    stage = g->wishes->upstream ? STAGE_VERTEX : stage;
+    g->has_varyings = below(g, 3);
     bool fragment = stage == STAGE_FRAGMENT;
     g->program.stage = stage;
-    g->subgroups = uses(g, FEATURE_SUBGROUPS, 2) && stage == STAGE_COMPUTE;
-    g->derivatives = fragment && below(g, 4);
+    g->program.has_invariant = stage == STAGE_VERTEX && g->has_varyings && below(g, 3);
+    g->subgroups = uses(g, FEATURE_SUBGROUPS, fragment ? 3 : 2) && stage != STAGE_VERTEX;
+    g->reconverges = fragment && g->subgroups;
+    g->mortals = 1 + below(g, 3);
+    g->derivatives = g->reconverges || (fragment && below(g, 4));
+    g->fma = uses(g, FEATURE_FMA, 4);
     g->invocations = fragment ? PICTURE_WIDTH : ONE_OF(g, 1, 7, 20, 32, 32, 64, 64, 64, 72, 128);
     g->program.groups = fragment ? PICTURE_HEIGHT : g->invocations > 32 ? 1 : 1 + below(g, 2);
     g->program.lanes = g->invocations * g->program.groups;

@@ -3,8 +3,10 @@
 #include "run.h"
 
 #include "cli/launch.h"
+#include "sim/texel.h"
 #include "support/float_bits.h"
-#include "support/formats.h"
+
+#include <math.h>
 
 /* Streams of noise, after those of the needs. */
 enum { PUSH_STREAM = 100, INPUT_STREAM, STREAMS = INPUT_STREAM + PORTS };
@@ -13,9 +15,12 @@ struct Run {
     const RandomProgram *source;
     uint64_t seed;
     Program *program;
+    const Run *upstream;
+    Outputs first_vertex;
     Device device;
     Launch launch;
     uint32_t outputs[MAX_LANES][PORTS][4];
+    uint32_t invariant[MAX_LANES][4];
 };
 
 uint8_t *noise(Context *context, uint64_t seed, uint32_t stream, size_t size)
@@ -34,12 +39,19 @@ uint8_t *push_constants(Context *context, uint64_t seed, const RandomProgram *so
     return bytes;
 }
 
+/* A colour with a format is kept as an attachment would hold it. */
 static void keep_outputs(Run *run, uint32_t lane, const Outputs *outputs)
 {
     for (uint32_t i = 0; i < PORTS; i++) {
         const Port *port = &run->source->outputs[i];
-        memcpy(run->outputs[lane][i], outputs->slots[i] + port->first, port->components * sizeof(uint32_t));
+        uint32_t written[4] = {0};
+        memcpy(written, outputs->slots[i] + port->first, port->components * sizeof(uint32_t));
+        if (port->format)
+            texel_pack(port->format, written, (uint8_t *)run->outputs[lane][i]);
+        else
+            memcpy(run->outputs[lane][i], written, sizeof(written));
     }
+    memcpy(run->invariant[lane], outputs->slots[INVARIANT_LOCATION], sizeof(run->invariant[lane]));
 }
 
 /* A group is an instance. */
@@ -56,6 +68,8 @@ static void shade_vertices(Context *context, void *data)
         for (uint32_t i = 0; i < batch.count; i++)
             batch.indices[i] = (first + i) % vertices;
         program->executor->run_vertices(state, &batch);
+        if (!first)
+            run->first_vertex = batch.outputs[0];
         for (uint32_t i = 0; i < batch.count; i++)
             keep_outputs(run, first++, &batch.outputs[i]);
     }
@@ -67,6 +81,8 @@ static Primitive some_primitive(Context *context, const Run *run)
 {
     Outputs *corners = NEW_ARRAY(&context->scratch, Outputs, 3);
     uint64_t state = run->seed * STREAMS + INPUT_STREAM;
+    for (uint32_t i = 0; run->upstream && i < 3; i++)
+        corners[i] = run->upstream->first_vertex;
     for (uint32_t i = 0; i < 3 * PORTS * 4; i++) {
         uint32_t word = (uint32_t)next_random(&state), location = i / 4 % PORTS;
         corners[i / 4 / PORTS].slots[location][i % 4] =
@@ -77,7 +93,8 @@ static Primitive some_primitive(Context *context, const Run *run)
     return (Primitive){.vertices = {corners, corners + 1, corners + 2},
                        .linear = {across, down},
                        .over_w = {across, down, {.at_origin = 1}},
-                       .front_facing = run->seed % 2};
+                       .front_facing = run->seed % 2,
+                       .id = 1 + run->seed % 1000};
 }
 
 static void shade_fragments(Context *context, void *data)
@@ -110,13 +127,35 @@ static uint64_t noisy_buffer(Run *run, uint32_t stream, uint64_t size)
                            noise(run->device.context, run->seed, stream, size), size);
 }
 
-Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program)
+/* Noise, but small whole numbers in a float format. */
+static Attribute some_attribute(Run *run, uint32_t location)
+{
+    const Port *input = &run->source->inputs[location];
+    const Format *format = input->format;
+    uint32_t stride = format->bytes * (1 + (run->seed + location) % 3);
+    uint64_t size = (uint64_t)stride * run->source->lanes;
+    uint64_t address = noisy_buffer(run, INPUT_STREAM + location, size);
+    uint8_t *bytes = device_bytes(&run->device, address, size);
+    bool has_floats = format->type == FORMAT_SFLOAT || format->type == FORMAT_UFLOAT;
+    for (uint64_t at = 0; has_floats && at < size; at += stride) {
+        int least = format->type == FORMAT_SFLOAT ? -32 : 0;
+        uint32_t texel[4];
+        for (int i = 0; i < 4; i++)
+            texel[i] = f32_to_bits((float)(least + bytes[at] * (2 * i + 1) % 64));
+        texel_pack(format, texel, bytes + at);
+    }
+    return (Attribute){format->id, address, size, stride, input->per_instance};
+}
+
+Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program,
+             const Run *upstream)
 {
     Run *run = NEW(&context->arena, Run);
     Descriptor *descriptors = NEW_ARRAY(&context->arena, Descriptor, source->needs.count);
     run->source = source;
     run->seed = seed;
     run->program = program;
+    run->upstream = upstream;
     run->launch = (Launch){descriptors, source->needs.count, .groups = {source->groups, 1, 1},
                            .draw_index = 5, .samples = 1};
     device_init(&run->device, context);
@@ -131,13 +170,8 @@ Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Progr
             memcpy(run->launch.push + PUSH_ADDRESS, &descriptors[i].address, sizeof(uint64_t));
     }
     for (uint32_t i = 0; i < PORTS; i++) {
-        enum { STRIDE = 16 };
-        const Port *input = &source->inputs[i];
-        uint64_t size = STRIDE * source->lanes;
-        if (input->format)
-            run->launch.attributes[i] =
-                (Attribute){format_from_name(input->format->name)->id,
-                            noisy_buffer(run, INPUT_STREAM + i, size), size, STRIDE, input->per_instance};
+        if (source->inputs[i].format)
+            run->launch.attributes[i] = some_attribute(run, i);
     }
     if (source->stage == STAGE_COMPUTE)
         device_dispatch(&run->device, program, &run->launch);
@@ -167,4 +201,14 @@ void compare(Context *context, Run *expected, Run *actual)
                       device_bytes(&actual->device, got->address, got->size), want->size);
     }
     compare_words(context, "the outputs", expected->outputs, actual->outputs, sizeof(actual->outputs));
+}
+
+void compare_invariant(Context *context, const Run *bare, const Run *full)
+{
+    for (uint32_t i = 0; i < 4 * full->source->lanes; i++) {
+        uint32_t want = bare->invariant[i / 4][i % 4], got = full->invariant[i / 4][i % 4];
+        if (want != got && !(isnan(f32_from_bits(want)) && isnan(f32_from_bits(got))))
+            fail(context, STATUS_INTERNAL,
+                 "word %u of the invariant output is 0x%x, but 0x%x in the bare program", i, got, want);
+    }
 }

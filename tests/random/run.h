@@ -10,8 +10,12 @@ typedef struct Run Run;
 uint8_t *noise(Context *context, uint64_t seed, uint32_t stream, size_t size);
 /* PUSH_BYTES of them, without the address. */
 uint8_t *push_constants(Context *context, uint64_t seed, const RandomProgram *source);
-Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program);
+/* A fragment shader's primitive has the built-ins that `upstream` gave its first vertex, unless that is NULL.
+ */
+Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program,
+             const Run *upstream);
 /* Fails at the first difference. */
 void compare(Context *context, Run *expected, Run *actual);
+void compare_invariant(Context *context, const Run *bare, const Run *full);
 
 #endif

@@ -270,11 +270,19 @@ static void simple_statement(Generator *g)
     else if (choice == 8 && g->functions.count && g->place.loops < 2)
         call(g);
     else if (choice == 9 && stage == STAGE_FRAGMENT && !g->place.converged)
-        DO(g, SpvOpDemoteToHelperInvocation);
+        demote(g);
+    else if (choice == 9 && stage == STAGE_COMPUTE)
+        mix_in(g, contest(g));
     else if (choice == 10 && output->id)
         write_output(g, output);
     else if (choice > 10 && choice < 15 && g->textures.count)
         mix_in(g, access_texture(g));
+    else if (choice == 15)
+        mix_in(g, float_edge(g, at_most(g, DIVERGENT, 5), 1));
+    else if (choice > 15 && choice < 18 && g->subgroups)
+        mix_in(g, subgroup_operation(g, U32, 1).id);
+    else if (choice > 17 && choice < 20 && g->reconverges)
+        demote(g);
     else if (choice > 22)
         mix_in(g, idioms(g, at_most(g, DIVERGENT, 5), 1));
     else

@@ -46,6 +46,8 @@ bool begin_node(Generator *g, uint64_t *outer)
     uint64_t node = next_random(&g->random);
     *outer = g->random;
     g->random = node;
+    if (g->wishes->bare)
+        return false;
     for (uint32_t i = 0; i < g->wishes->left_out.count; i++) {
         if (g->wishes->left_out.items[i] == node)
             return false;
@@ -116,6 +118,16 @@ unsigned bits_of(Kind kind)
     return bits[kind];
 }
 
+unsigned fraction_bits(Kind kind)
+{
+    return float_mantissa_bits(bits_of(kind));
+}
+
+Kind integer_like(Kind kind)
+{
+    return kind - F16 + U16;
+}
+
 uint32_t constant(Generator *g, Kind kind, uint64_t bits)
 {
     if (kind == BOOL)
@@ -175,4 +187,24 @@ void begin_block(Generator *g, uint32_t label)
 {
     DO(g, SpvOpLabel, label);
     g->block = label;
+}
+
+Detour begin_detour(Generator *g, uint32_t test, bool taken_if)
+{
+    uint32_t arm = g->bound++;
+    Detour detour = {g->block, g->bound++, g->place.converged};
+    DO(g, SpvOpSelectionMerge, detour.merge, below(g, 3));
+    DO(g, SpvOpBranchConditional, test, taken_if ? arm : detour.merge, taken_if ? detour.merge : arm);
+    begin_block(g, arm);
+    g->place.converged = false;
+    return detour;
+}
+
+uint32_t end_detour(Generator *g, Detour detour, Kind kind, uint32_t skipped, uint32_t taken)
+{
+    uint32_t arm = g->block;
+    g->place.converged = detour.converged;
+    DO(g, SpvOpBranch, detour.merge);
+    begin_block(g, detour.merge);
+    return MAKE(g, SpvOpPhi, g->types[kind], skipped, detour.from, taken, arm);
 }
