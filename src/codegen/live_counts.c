@@ -1,6 +1,15 @@
-/* Counts the live per-lane registers at each instruction of allocated code, for reports. */
+/* Counts the live per-lane registers at each instruction of allocated code, for reports.
+ *
+ * Lanes that take different paths share the linear CFG, where a register can seem to be read on a path that
+ * never wrote it. So one counts only where a write may have reached it and a read may follow. */
 #include "codegen/codegen.h"
 #include "ir/liveness.h"
+
+enum { UNIT_WORDS = MAX_FILE_UNITS / 64 };
+
+typedef struct Units {
+    uint64_t words[UNIT_WORDS];
+} Units;
 
 static bool is_per_lane(const Shader *shader, unsigned cls)
 {
@@ -8,11 +17,13 @@ static bool is_per_lane(const Shader *shader, unsigned cls)
     return cls && !info->pinned && !info->file;
 }
 
-static unsigned count_dwords(const uint64_t *units)
+static unsigned count_dwords(const Units *read_later, const Units *written)
 {
     unsigned count = 0;
-    for (unsigned word = 0; word < MAX_FILE_UNITS / 64; word++)
-        count += count_bits((units[word] | units[word] >> 1) & UINT64_C(0x5555555555555555));
+    for (unsigned word = 0; word < UNIT_WORDS; word++) {
+        uint64_t units = read_later->words[word] & written->words[word];
+        count += count_bits((units | units >> 1) & UINT64_C(0x5555555555555555));
+    }
     return count;
 }
 
@@ -28,7 +39,38 @@ static unsigned written_end(const Shader *shader, const Value *dest)
     return is_per_lane(shader, dest->cls) ? MIN(dest->reg + ir_units(dest), MAX_FILE_UNITS) : 0;
 }
 
-void codegen_count_live(Shader *shader)
+static void add_writes(const Shader *shader, Instr *instr, Units *written)
+{
+    IR_FOR_DESTS (dest, instr) {
+        for (unsigned unit = dest->reg; unit < written_end(shader, dest); unit++)
+            bitset_add(written->words, unit);
+    }
+}
+
+/* For each block, the units that some path has written by its start. Each sweep settles a level of loops. */
+static const Units *find_written(Shader *shader)
+{
+    Units *at_start = NEW_ARRAY(&shader->context->scratch, Units, shader->block_count);
+    for (bool changed = true; changed;) {
+        changed = false;
+        IR_FOR_BLOCKS (block, shader) {
+            Units written = at_start[block->index];
+            IR_FOR_INSTRS (instr, block)
+                add_writes(shader, instr, &written);
+            for (unsigned s = 0; s < 2 && block->edges[CFG_LINEAR].succs[s]; s++) {
+                const Block *succ = block->edges[CFG_LINEAR].succs[s];
+                uint64_t *words = at_start[succ->index].words;
+                for (unsigned word = 0; word < UNIT_WORDS; word++) {
+                    changed |= succ->index <= block->index && written.words[word] & ~words[word];
+                    words[word] |= written.words[word];
+                }
+            }
+        }
+    }
+    return at_start;
+}
+
+static const Liveness *find_read_later(Shader *shader)
 {
     Liveness *live = liveness_new(shader, MAX_FILE_UNITS);
     IR_FOR_BLOCKS (block, shader) {
@@ -44,24 +86,47 @@ void codegen_count_live(Shader *shader)
         }
     }
     liveness_solve(live);
-    IR_FOR_BLOCKS (block, shader) {
-        uint64_t units[MAX_FILE_UNITS / 64] = {0};
-        for (unsigned s = 0; s < 2 && block->edges[CFG_LINEAR].succs[s]; s++) {
-            const LiveSet *set = &live->live_in[block->edges[CFG_LINEAR].succs[s]->index];
-            for (uint32_t i = 0; i < set->count; i++)
-                bitset_add(units, set->items[i]);
+    return live;
+}
+
+static void count_in_block(Shader *shader, Block *block, const Liveness *live, Units written)
+{
+    /* Going backwards, a unit stops being written at the block's first write of it. */
+    const Instr *first_write[MAX_FILE_UNITS] = {0};
+    IR_FOR_INSTRS (instr, block) {
+        IR_FOR_DESTS (dest, instr) {
+            for (unsigned unit = dest->reg; unit < written_end(shader, dest); unit++)
+                first_write[unit] = bitset_has(written.words, unit) ? first_write[unit] : instr;
         }
-        IR_FOR_INSTRS_REVERSE (instr, block) {
-            unsigned after = count_dwords(units);
-            IR_FOR_DESTS (dest, instr) {
-                for (unsigned unit = dest->reg; unit < written_end(shader, dest); unit++)
-                    bitset_remove(units, unit);
-            }
-            IR_FOR_SRCS (src, instr) {
-                for (unsigned unit = src->reg; unit < read_end(shader, src); unit++)
-                    bitset_add(units, unit);
-            }
-            instr->index = MAX(after, count_dwords(units));
-        }
+        add_writes(shader, instr, &written);
     }
+    Units read_later = {0};
+    for (unsigned s = 0; s < 2 && block->edges[CFG_LINEAR].succs[s]; s++) {
+        const LiveSet *set = &live->live_in[block->edges[CFG_LINEAR].succs[s]->index];
+        for (uint32_t i = 0; i < set->count; i++)
+            bitset_add(read_later.words, set->items[i]);
+    }
+    IR_FOR_INSTRS_REVERSE (instr, block) {
+        unsigned after = count_dwords(&read_later, &written);
+        IR_FOR_DESTS (dest, instr) {
+            for (unsigned unit = dest->reg; unit < written_end(shader, dest); unit++) {
+                bitset_remove(read_later.words, unit);
+                if (first_write[unit] == instr)
+                    bitset_remove(written.words, unit);
+            }
+        }
+        IR_FOR_SRCS (src, instr) {
+            for (unsigned unit = src->reg; unit < read_end(shader, src); unit++)
+                bitset_add(read_later.words, unit);
+        }
+        instr->index = MAX(after, count_dwords(&read_later, &written));
+    }
+}
+
+void codegen_count_live(Shader *shader)
+{
+    const Liveness *live = find_read_later(shader);
+    const Units *written = find_written(shader);
+    IR_FOR_BLOCKS (block, shader)
+        count_in_block(shader, block, live, written[block->index]);
 }
