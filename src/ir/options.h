@@ -6,8 +6,8 @@
 
 typedef enum Abi { ABI_VULKAN, ABI_HSA } Abi;
 
-/* The reader converts a number to its constant's type; SPEC_BITS is taken as it is. */
-typedef enum SpecKind { SPEC_BITS, SPEC_INTEGER, SPEC_FLOAT } SpecKind;
+/* The reader converts a number to its constant's type; SPEC_BITS is taken as it is. Either must fit. */
+typedef enum SpecKind { SPEC_BITS, SPEC_INTEGER, SPEC_UNSIGNED, SPEC_FLOAT } SpecKind;
 
 typedef struct SpecValue {
     uint32_t id;

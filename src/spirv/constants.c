@@ -3,6 +3,7 @@
 #include "ir/evaluate.h"
 #include "spirv/reader.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 void spv_undefined(Reader *r)
@@ -18,20 +19,56 @@ void spv_undefined(Reader *r)
         scalars[i] = ir_undef(&r->builder, ir_scalar(widths[i]));
 }
 
+static double spec_number(const SpecValue *spec)
+{
+    if (spec->kind == SPEC_FLOAT)
+        return f64_from_bits(spec->bits);
+    return spec->kind == SPEC_INTEGER ? (double)(int64_t)spec->bits : (double)spec->bits;
+}
+
+static uint64_t specialized_integer(Reader *r, const SpecValue *spec)
+{
+    const DataType *type = r->type;
+    double number = spec_number(spec);
+    uint64_t magnitude = number < 0 ? 0 - spec->bits : spec->bits;
+    if (spec->kind == SPEC_FLOAT) {
+        if (number != trunc(number) || fabs(number) >= 0x1p64)
+            spv_fail(r, STATUS_USAGE, "specialization constant %u is an integer, and cannot be %g", spec->id,
+                     number);
+        magnitude = (uint64_t)fabs(number);
+    }
+    uint64_t most = low_mask(type->bits - type->is_signed), most_negative = type->is_signed ? most + 1 : 0;
+    if (magnitude > (number < 0 ? most_negative : most))
+        spv_fail(r, STATUS_USAGE,
+                 "specialization constant %u is %s integer of %u bits, and cannot be %s%" PRIu64, spec->id,
+                 type->is_signed ? "a signed" : "an unsigned", type->bits, number < 0 ? "-" : "", magnitude);
+    return number < 0 ? 0 - magnitude : magnitude;
+}
+
 static uint64_t specialized(Reader *r, const SpecValue *spec)
 {
     const DataType *type = r->type;
-    double number = spec->kind == SPEC_FLOAT ? f64_from_bits(spec->bits) : (double)(int64_t)spec->bits;
-    if (type->kind == TYPE_BOOL)
-        return number != 0;
-    if (type->kind == TYPE_FLOAT)
-        return spec->kind == SPEC_BITS ? spec->bits : float_encode(number, type->bits, ROUND_EVEN);
-    if (spec->kind != SPEC_FLOAT)
-        return spec->bits;
-    if (number != trunc(number) || fabs(number) >= 0x1p63)
-        spv_fail(r, STATUS_USAGE, "specialization constant %u is an integer, and cannot be %g", spec->id,
-                 number);
-    return (uint64_t)(int64_t)number;
+    if (spec->kind == SPEC_BITS) {
+        unsigned width = type->kind == TYPE_BOOL ? 32 : type->bits; /* a VkBool32 */
+        if (spec->bits > low_mask(width))
+            spv_fail(r, STATUS_USAGE, "specialization constant %u has %u bits, and cannot be 0x%" PRIx64,
+                     spec->id, width, spec->bits);
+        return type->kind == TYPE_BOOL ? spec->bits != 0 : spec->bits;
+    }
+    if (type->kind == TYPE_INT)
+        return specialized_integer(r, spec);
+    double number = spec_number(spec);
+    if (type->kind == TYPE_BOOL) {
+        if (number != 0 && number != 1)
+            spv_fail(r, STATUS_USAGE, "specialization constant %u is a boolean, and cannot be %g", spec->id,
+                     number);
+        return number == 1;
+    }
+    uint64_t bits = float_encode(number, type->bits, ROUND_EVEN);
+    if (isfinite(number) && !isfinite(float_decode(bits, type->bits)))
+        spv_fail(r, STATUS_USAGE, "specialization constant %u is a float of %u bits, and cannot be %g",
+                 spec->id, type->bits, number);
+    return bits;
 }
 
 void spv_scalar_constant(Reader *r)
