@@ -75,6 +75,9 @@ SourceText source_text(Arena *arena, const SourceFile *file);
 /* Which of `lines`, counting from 1, the module means by `number`; 0 if none. */
 uint32_t source_line_index(const SourceText *source, uint32_t number);
 
+/* Overwrites whatever a terminal could take for a control character. */
+void blot_controls(char *text, size_t length, char blot);
+
 typedef struct ListingLine {
     const char *text;
     const CodeRecord *record; /* NULL for a label, or without Options.debug_lines */

@@ -75,12 +75,37 @@ Listing build_listing(const Build *build)
     return listing;
 }
 
+/* Of the UTF-8 sequence that starts here; 1 if none does. */
+static size_t sequence_length(const unsigned char *bytes, size_t left)
+{
+    if (*bytes < 0xc2 || *bytes > 0xf4)
+        return 1;
+    size_t length = 2 + (size_t)(*bytes >= 0xe0) + (*bytes >= 0xf0);
+    for (size_t i = 1; i < length; i++) {
+        if (i == left || (bytes[i] & 0xc0) != 0x80)
+            return 1;
+    }
+    return length;
+}
+
+/* The C1 controls, 0x80 to 0x9f, count both in UTF-8 and as bare bytes: 0x9b starts an escape sequence. */
+void blot_controls(char *text, size_t length, char blot)
+{
+    for (size_t at = 0, size; at < length; at += size) {
+        const unsigned char *bytes = (const unsigned char *)text + at;
+        size = sequence_length(bytes, length - at);
+        unsigned code = size == 2 && *bytes == 0xc2 ? bytes[1] : *bytes;
+        if (code < ' ' || (code >= 0x7f && code < 0xa0))
+            memset(text + at, blot, size);
+    }
+}
+
 /* Control characters become spaces, so that nothing in the source can end the comment. */
 static void append_clean(Buffer *text, const char *start, size_t length)
 {
     char *copy = buffer_extend(text, length);
-    for (size_t i = 0; i < length; i++)
-        copy[i] = (unsigned char)start[i] < ' ' || start[i] == '\x7f' ? ' ' : start[i];
+    memcpy(copy, start, length);
+    blot_controls(copy, length, ' ');
 }
 
 static void append_source_line(Buffer *text, const SourceFile *file, const SourceText *source,

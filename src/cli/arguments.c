@@ -25,13 +25,59 @@ static void add_flags(Context *context, FlagTable *table, const Flag *flags)
     }
 }
 
+/* DXC spells its flags with one dash, which getopt_long() reads as -f and a value. */
+static bool is_dxc_flag(const Flag *flag)
+{
+    return strncmp(flag->name, "fvk-", strlen("fvk-")) == 0;
+}
+
+const char *flag_spelling(Context *context, const Flag *flag)
+{
+    if (flag->letter)
+        return format_string(context, "--%s (-%c)", flag->name, flag->letter);
+    return format_string(context, "%s%s", is_dxc_flag(flag) ? "-" : "--", flag->name);
+}
+
+static const Flag *find_flag(const FlagTable *table, int code)
+{
+    for (uint32_t i = 0; i < table->flags.count; i++) {
+        const Flag *flag = table->flags.items[i];
+        if (table->options.items[i].val == code ||
+            (code == 'f' && is_dxc_flag(flag) && strcmp(flag->name + 1, optarg) == 0))
+            return flag;
+    }
+    return NULL;
+}
+
+/* Takes those words of the flag's value that getopt_long() has not. */
+static const char *take_value(Context *context, const Flag *flag, const char *first, int argc, char **argv)
+{
+    if (!flag->value)
+        return "";
+    if (!strchr(flag->value, ' '))
+        return first;
+    if (optind + !first >= argc)
+        fail(context, STATUS_USAGE, "%s needs %s", flag_spelling(context, flag), flag->value);
+    first = first ? first : argv[optind++];
+    return format_string(context, "%s %s", first, argv[optind++]);
+}
+
+static void add_setting(Context *context, Arguments *arguments, const Flag *flag, const char *value)
+{
+    const char *earlier = flag->repeats ? NULL : argument(arguments, flag->name);
+    if (earlier && strcmp(earlier, value) != 0)
+        fail(context, STATUS_USAGE, "%s is given twice, as '%s' and as '%s'", flag_spelling(context, flag),
+             earlier, value);
+    PUSH(&context->arena, arguments->settings, (Setting){flag, value});
+}
+
 void arguments_parse(Context *context, const Command *command, int argc, char **argv, Arguments *arguments)
 {
     static const Flag help_flags[] = {{"help", 'h', NULL, ""}, {0}};
     FlagTable table = {.letters = {.arena = &context->arena}};
     /* The leading dash keeps operands in place whatever POSIXLY_CORRECT says; the colon keeps getopt quiet.
      */
-    buffer_text(&table.letters, "-:");
+    buffer_text(&table.letters, command->compiles ? "-:f:" : "-:");
     add_flags(context, &table, help_flags);
     add_flags(context, &table, command->flags);
     add_flags(context, &table, command->compiles ? compile_flags : NULL);
@@ -46,13 +92,15 @@ void arguments_parse(Context *context, const Command *command, int argc, char **
         if (code == '?')
             fail(context, STATUS_USAGE, "unknown option %s; see shoal %s --help", argv[optind - 1],
                  command->name);
-        if (code == 1)
+        if (code == 1) {
             PUSH(&context->arena, arguments->operands, optarg);
-        for (uint32_t i = 0; i < table.flags.count; i++) {
-            const Flag *flag = table.flags.items[i];
-            if (table.options.items[i].val == code)
-                PUSH(&context->arena, arguments->settings, (Setting){flag, flag->value ? optarg : ""});
+            continue;
         }
+        const Flag *flag = find_flag(&table, code);
+        if (!flag)
+            fail(context, STATUS_USAGE, "unknown option -f%s; see shoal %s --help", optarg, command->name);
+        add_setting(context, arguments, flag,
+                    take_value(context, flag, code == 'f' ? NULL : optarg, argc, argv));
     }
     for (; optind < argc; optind++)
         PUSH(&context->arena, arguments->operands, argv[optind]);

@@ -13,8 +13,10 @@ typedef enum ExitCode { EXIT_OK, EXIT_REFUSED, EXIT_USAGE, EXIT_FAULT } ExitCode
 typedef struct Flag {
     const char *name;  /* without its dashes; a list of flags ends with NULL here */
     char letter;       /* the short form, or 0 */
-    const char *value; /* what --help calls the value, or NULL if the flag takes none */
+    const char *value; /* what --help calls the value, or NULL if the flag takes none. With a space in it, the
+                          flag takes two words, which are joined so */
     const char *help;
+    bool repeats; /* otherwise two different values are refused */
 } Flag;
 
 typedef struct Setting {
@@ -56,6 +58,8 @@ void cli_complain(const char *format, ...) PRINTF_LIKE(1, 2);
 const char *cli_color(const char *sequence);
 
 void arguments_parse(Context *context, const Command *command, int argc, char **argv, Arguments *arguments);
+/* As messages name it: --entry, or -fvk-b-shift. */
+const char *flag_spelling(Context *context, const Flag *flag);
 /* The last value given for a flag, or NULL if it was not given. */
 const char *argument(const Arguments *arguments, const char *flag);
 /* Steps through the values of a repeatable flag; `*at` starts at 0. NULL ends them. */

@@ -2,6 +2,7 @@
  * as parsing, so they cannot disagree. */
 #include "cli/cli.h"
 #include "cli/files.h"
+#include "cli/outputs.h"
 #include "shoal.h"
 
 #include <signal.h>
@@ -80,8 +81,10 @@ static void print_command_help(Context *context, const Command *command)
 static ExitCode help(Context *context, const Arguments *arguments)
 {
     if (argument(arguments, "manual")) {
+        if (arguments->operands.count)
+            fail(context, STATUS_USAGE, "--manual describes every command, and takes no COMMAND");
         Buffer page = manual_page(context, commands, COUNT_OF(commands));
-        write_file(context, argument(arguments, "manual"), page.data, page.size);
+        add_output(context, argument(arguments, "manual"), page.data, page.size);
         return EXIT_OK;
     }
     if (arguments->operands.count) {
@@ -146,6 +149,7 @@ static void invoke(Context *context, void *data)
 {
     Invocation *invocation = data;
     invocation->code = dispatch(context, invocation->argc - 1, invocation->argv + 1);
+    write_outputs(context);
     flush_output(context);
 }
 
@@ -157,7 +161,9 @@ int cli_main(int argc, char **argv)
     Context context;
     context_init(&context, NULL);
     Invocation invocation = {argc, argv, EXIT_OK};
+    outputs_begin();
     Status status = context_run(&context, invoke, &invocation);
+    outputs_end();
     if (status != STATUS_OK) {
         cli_complain("%s%s", status == STATUS_INTERNAL ? "internal error: " : "", context.message);
         invocation.code = cli_exit_code(status);

@@ -2,7 +2,10 @@
 #include "cli/compile_flags.h"
 #include "cli/figures.h"
 #include "cli/files.h"
+#include "cli/input_flags.h"
+#include "cli/named_files.h"
 #include "cli/native.h"
+#include "cli/outputs.h"
 #include "codegen/codegen.h"
 #include "codegen/out_of_ssa.h"
 #include "csource/csource.h"
@@ -88,23 +91,26 @@ static void watch_job(Context *context, const Arguments *arguments, const Pass *
 
 static void append_make_word(Buffer *rule, const char *path)
 {
+    if (strpbrk(path, "\n\r\t"))
+        fail(rule->arena->context, STATUS_INVALID, "--depfile: a Make rule cannot name %s", path);
     for (; *path; path++)
         buffer_printf(rule, *path == '$' ? "$%c" : strchr(" #:", *path) ? "\\%c" : "%c", *path);
 }
 
 /* Each include also gets an empty rule, so that deleting one does not stop Make. */
-static Buffer dependency_rules(Context *context, const char *output, Strings files)
+static Buffer dependency_rules(Context *context, const char *output, const Spirv *spirv)
 {
+    const Source *files = spirv->sources.items;
     Buffer rules = {.arena = &context->arena};
     append_make_word(&rules, output);
     buffer_text(&rules, ":");
-    for (uint32_t i = strcmp(files.items[0], "-") == 0; i < files.count; i++) {
+    for (uint32_t i = strcmp(files[0].name, "-") == 0; i < spirv->sources.count; i++) {
         buffer_text(&rules, " ");
-        append_make_word(&rules, files.items[i]);
+        append_make_word(&rules, files[i].name);
     }
     buffer_text(&rules, "\n");
-    for (uint32_t i = 1; i < files.count; i++) {
-        append_make_word(&rules, files.items[i]);
+    for (uint32_t i = 1; i < spirv->sources.count; i++) {
+        append_make_word(&rules, files[i].name);
         buffer_text(&rules, ":\n");
     }
     return rules;
@@ -139,13 +145,19 @@ static ExitCode compile(Context *context, const Arguments *arguments)
         csource_adjust_options(&job.options);
     if (depfile && !out)
         fail(context, STATUS_USAGE, "--depfile needs -o, to name what depends on the sources");
-    if (out && is_same_file(out, path))
-        fail(context, STATUS_USAGE, "%s is both the input and the output", path);
+    if (!job.target)
+        refuse_target_flags(
+            context, arguments,
+            format_string(context, "does not go with --emit %s, which is for no target", forms[emit]));
 
     SourceOptions source = source_options(context, arguments);
-    Spirv spirv = load_spirv(context, path, &source);
+    Spirv spirv = spirv_of_only_input(context, arguments, path, read_file(context, path), &source);
     watch_job(context, arguments, NULL, &job);
     Build build = compile_module(context, &job, path, &spirv);
+    check_flags_held(context, arguments, path, &build.shader->interface, build.shader->wave_size);
+    check_scalar_budget(build.shader, path);
+    if (source.debug_lines)
+        find_source_texts(build.shader, &spirv, source.source_roots, emit == EMIT_ASM);
     if (emit == EMIT_REGS)
         compile_run_pass(&job, build.shader, &codegen_out_of_ssa);
     const Watcher *watcher = job.user;
@@ -156,10 +168,10 @@ static ExitCode compile(Context *context, const Arguments *arguments)
 
     Buffer output = emit_output(context, &build, emit, path);
     if (depfile) {
-        Buffer rules = dependency_rules(context, out, spirv.files);
-        write_file(context, depfile, rules.data, rules.size);
+        Buffer rules = dependency_rules(context, out, &spirv);
+        add_output(context, depfile, rules.data, rules.size);
     }
-    write_file(context, out ? out : "-", output.data, output.size);
+    add_output(context, out ? out : "-", output.data, output.size);
     return EXIT_OK;
 }
 
@@ -253,6 +265,9 @@ static ExitCode opt(Context *context, const Arguments *arguments)
     run.job.options.validate = true;
     if (argument(arguments, "target") || strstr(run.text, "shoal-ir 1 machine"))
         run.job.target = chosen_target(context, arguments);
+    refuse_flags_for_ir(context, arguments, path);
+    if (!run.job.target)
+        refuse_target_flags(context, arguments, "needs --target");
     const Pass *const *generic = generic_passes(context);
     Strings names = passes && *passes ? split_string(context, passes, ',') : (Strings){0};
     for (uint32_t i = 0; i < names.count; i++)
@@ -260,9 +275,10 @@ static ExitCode opt(Context *context, const Arguments *arguments)
              pass_named(context, compile_pipeline(run.job.target), generic, names.items[i]));
     watch_job(context, arguments, generic, &run.job);
     about_file(context, path, run_passes, &run);
+    check_flags_held(context, arguments, path, &run.shader->interface, run.shader->wave_size);
     Buffer text = {.arena = &context->arena};
     ir_print(run.shader, &text);
-    write_file(context, out ? out : "-", text.data, text.size);
+    add_output(context, out ? out : "-", text.data, text.size);
     return EXIT_OK;
 }
 

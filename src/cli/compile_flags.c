@@ -11,7 +11,7 @@ const Flag compile_flags[] = {
     {"target", 't', "TARGET", "the chip (default gfx1030); shoal targets lists them"},
     {"entry", 'e', "NAME", "the entry point, if the module has several"},
     {"stage", 0, "compute|vertex|fragment", "the stage, if the name or the module leaves it open"},
-    {"spec", 0, "ID=VALUE", "a specialization constant: integer, float, true, false or 0x bits"},
+    {"spec", 0, "ID=VALUE", "a specialization constant: integer, float, true, false or 0x bits", true},
     {"wave", 0, "32|64|128", "the subgroup size"},
     {"abi", 0, "vulkan|hsa", "how resources reach the shader (default vulkan)"},
     {"optimize", 'O', "0|1", "-O0 turns optimization off"},
@@ -21,16 +21,21 @@ const Flag compile_flags[] = {
     {"debug-lines", 'g', NULL, "keep source lines; the code stays the same"},
     {"max-regs", 0, "N", "use at most N 32-bit registers a lane"},
     {"max-scalar-regs", 0, "N", "use at most N scalar registers"},
-    {"vertex-format", 0, "LOCATION=FORMAT", "the format of an attribute, such as 0=R8G8B8A8_UNORM"},
-    {"instanced", 0, "LOCATION", "an attribute that advances with the instance, not the vertex"},
-    {"color-format", 0, "LOCATION=FORMAT", "the format of a colour attachment"},
+    {"vertex-format", 0, "LOCATION=FORMAT", "the format of an attribute, such as 0=R8G8B8A8_UNORM", true},
+    {"instanced", 0, "LOCATION", "an attribute that advances with the instance, not the vertex", true},
+    {"color-format", 0, "LOCATION=FORMAT", "the format of a colour attachment", true},
     {"binding", 0, "SET:BINDING=OFFSET[,STRIDE]",
-     "where a binding's descriptors lie within their set, in bytes"},
-    {"include", 'I', "FOLDER", "where #include looks, after the including file's folder"},
-    {"define", 'D', "NAME[=VALUE]", "a preprocessor macro"},
+     "where a binding's descriptors lie within their set, in bytes", true},
+    {"include", 'I', "FOLDER", "where #include looks, after the including file's folder", true},
+    {"define", 'D', "NAME[=VALUE]", "a preprocessor macro", true},
     {"language", 'x', "glsl|hlsl|spvasm", "the source language, if the name leaves it open"},
     {"relaxed-glsl", 0, NULL, "allow loose uniforms, and missing bindings and locations"},
     {"target-env", 0, "ENV", "the SPIR-V that source becomes: spv1.0 to spv1.6 (the default)"},
+    {"source-root", 0, "DIR", "a folder whose files a module or a script may name", true},
+    {"fvk-b-shift", 0, "N SPACE", "add N to HLSL's b registers in SPACE, a number or all", true},
+    {"fvk-t-shift", 0, "N SPACE", "the same for t registers", true},
+    {"fvk-s-shift", 0, "N SPACE", "the same for s registers", true},
+    {"fvk-u-shift", 0, "N SPACE", "the same for u registers; one dash will do, as in DXC", true},
     {0},
 };
 
@@ -41,6 +46,45 @@ static Strings all_values(Context *context, const Arguments *arguments, const ch
     for (const char *value; (value = argument_next(arguments, flag, &at));)
         PUSH(&context->arena, values, value);
     return values;
+}
+
+static RegisterShift parse_shift(Context *context, char letter, const char *text)
+{
+    Strings words = split_string(context, text, ' ');
+    uint64_t amount, space = ALL_SPACES;
+    if (words.count != 2 || !parse_unsigned(words.items[0], &amount) || amount > UINT32_MAX ||
+        (strcmp(words.items[1], "all") != 0 &&
+         (!parse_unsigned(words.items[1], &space) || space >= ALL_SPACES)))
+        fail(context, STATUS_USAGE, "-fvk-%c-shift takes a number, then a space's number or all, not '%s'",
+             letter, text);
+    return (RegisterShift){letter, (uint32_t)space, (uint32_t)amount};
+}
+
+static RegisterShifts parse_shifts(Context *context, const Arguments *arguments)
+{
+    RegisterShifts shifts = {0};
+    for (const char *letter = REGISTER_CLASSES; *letter; letter++) {
+        Strings texts = all_values(context, arguments, format_string(context, "fvk-%c-shift", *letter));
+        for (uint32_t i = 0, first = shifts.count; i < texts.count; i++) {
+            RegisterShift shift = parse_shift(context, *letter, texts.items[i]);
+            for (uint32_t j = first; j < shifts.count; j++) {
+                if (shifts.items[j].space == shift.space && shifts.items[j].amount != shift.amount)
+                    fail(context, STATUS_USAGE, "-fvk-%c-shift is given twice for one space", *letter);
+            }
+            PUSH(&context->arena, shifts, shift);
+        }
+    }
+    return shifts;
+}
+
+static Strings parse_roots(Context *context, const Arguments *arguments)
+{
+    Strings roots = all_values(context, arguments, "source-root");
+    for (uint32_t i = 0; i < roots.count; i++) {
+        if (!is_folder(roots.items[i]))
+            fail(context, STATUS_USAGE, "--source-root: there is no folder %s", roots.items[i]);
+    }
+    return roots;
 }
 
 SourceOptions source_options(Context *context, const Arguments *arguments)
@@ -58,6 +102,8 @@ SourceOptions source_options(Context *context, const Arguments *arguments)
         .relaxed = argument(arguments, "relaxed-glsl"),
         .include_folders = all_values(context, arguments, "include"),
         .defines = all_values(context, arguments, "define"),
+        .shifts = parse_shifts(context, arguments),
+        .source_roots = parse_roots(context, arguments),
     };
 }
 
@@ -90,6 +136,7 @@ static bool parse_spec_value(const char *text, SpecValue *spec)
     const char *digits = text + (*text == '-' || *text == '+');
     if (!digits[strspn(digits, "0123456789")]) {
         bool fits = parse_unsigned(digits, &spec->bits) && (*text != '-' || spec->bits <= UINT64_C(1) << 63);
+        spec->kind = *text == '-' ? SPEC_INTEGER : SPEC_UNSIGNED;
         spec->bits = *text == '-' ? 0 - spec->bits : spec->bits;
         return fits;
     }
@@ -101,7 +148,7 @@ static bool parse_spec_value(const char *text, SpecValue *spec)
     return !*end && !(errno && isinf(value));
 }
 
-/* For these lists, a later flag replaces an earlier one with the same key. */
+/* A later value replaces an earlier one, so a build can override its own defaults. */
 static void parse_specs(Context *context, const Arguments *arguments, Options *options)
 {
     Strings texts = all_values(context, arguments, "spec");
@@ -140,6 +187,8 @@ static void parse_layout(Context *context, const Arguments *arguments, Options *
                  texts.items[i]);
         while (at < options->layout_count && (layout[at].set != set || layout[at].binding != binding))
             at++;
+        if (at < options->layout_count && (layout[at].offset != offset || layout[at].stride != stride))
+            fail(context, STATUS_USAGE, "--binding is given twice for %u:%u", set, binding);
         layout[at] = (BindingOffset){set, binding, (uint32_t)offset, (uint32_t)stride};
         options->layout_count += at == options->layout_count;
     }
@@ -160,6 +209,8 @@ static void parse_formats(Context *context, const Arguments *arguments, const ch
             format_from_name(name + (strncmp(name, "VK_FORMAT_", prefix) == 0 ? prefix : 0));
         if (!format)
             fail(context, STATUS_USAGE, "--%s: '%s' is no uncompressed Vulkan format", flag, name);
+        if (formats[location] && formats[location] != format->id)
+            fail(context, STATUS_USAGE, "--%s is given twice for location %u", flag, location);
         formats[location] = format->id;
     }
 }
@@ -246,18 +297,9 @@ Shader *read_module(Context *context, const Job *job, const Spirv *spirv)
 
 typedef struct ModuleCompile {
     const Job *job;
-    const char *path;
     const Spirv *spirv;
     Build build;
 } ModuleCompile;
-
-/* A module may name any file at all, so only one that is named like shader source is read. */
-static void find_source_text(Context *context, const char *module_path, SourceFile *file)
-{
-    const char *path = is_file(file->name) ? file->name : path_beside(context, module_path, file->name);
-    if (!file->text && is_source_name(path) && is_file(path))
-        file->text = read_file(context, path).data;
-}
 
 static void compile_loaded(Context *context, void *data)
 {
@@ -266,13 +308,11 @@ static void compile_loaded(Context *context, void *data)
     Shader *shader = read_module(context, compile->job, compile->spirv);
     compile->build = compile_finish(compile->job, shader);
     context->byte_limit = 0;
-    for (uint32_t i = 0; i < shader->files.count; i++)
-        find_source_text(context, compile->path, &shader->files.items[i]);
 }
 
 Build compile_module(Context *context, const Job *job, const char *path, const Spirv *spirv)
 {
-    ModuleCompile compile = {job, path, spirv, {0}};
+    ModuleCompile compile = {job, spirv, {0}};
     about_file(context, path, compile_loaded, &compile);
     return compile.build;
 }

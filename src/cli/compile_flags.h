@@ -15,8 +15,7 @@ Targets chosen_targets(Context *context, const Arguments *arguments);
 void about_file(Context *context, const char *path, void (*body)(Context *context, void *data), void *data);
 /* SPIR-V or generic text IR, before any pass. */
 Shader *read_module(Context *context, const Job *job, const Spirv *spirv);
-/* The whole compile, with the path in any message, and source text from the disk where the module has none.
- */
+/* The whole compile, with the path in any message. */
 Build compile_module(Context *context, const Job *job, const char *path, const Spirv *spirv);
 
 #endif

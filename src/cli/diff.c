@@ -236,7 +236,7 @@ static ExitCode diff(Context *context, const Arguments *arguments)
 
 static const Flag diff_flags[] = {
     {"fail-above", 0, "COLUMN=PERCENT",
-     "exit 1 if the total worsens by more, or AFTER has an error or lacks a target"},
+     "exit 1 if the total worsens by more, or AFTER has an error or lacks a target", true},
     {"top", 0, "N", "list at most N shaders under each heading (default: 5, but all removed or failed)"},
     {0},
 };

@@ -1,6 +1,8 @@
 /* shoal disasm and shoal targets: what the chips are, and what their code says. */
 #include "cli/compile_flags.h"
 #include "cli/files.h"
+#include "cli/input_flags.h"
+#include "cli/outputs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -26,6 +28,11 @@ static void disassemble(Context *context, void *data)
     if (argument(job->arguments, "target") && view.target != job->view.target)
         fail(context, STATUS_INVALID, "the object is for %s, not %s", view.target->name,
              job->view.target->name);
+    if (argument(job->arguments, "wave") && view.wave_size != job->view.wave_size)
+        fail(context, STATUS_USAGE, "the object has waves of %u, not %u", view.wave_size,
+             job->view.wave_size);
+    if (view.wave_size < view.target->least_wave || view.wave_size > view.target->most_wave)
+        fail(context, STATUS_USAGE, "%s has no waves of %u", view.target->name, view.wave_size);
 
     if (!argument(job->arguments, "launch")) {
         const Family *family = view.target->family;
@@ -37,9 +44,11 @@ static void disassemble(Context *context, void *data)
     }
     if (!is_object)
         fail(context, STATUS_INVALID, "only an ELF object has a launch state");
-    for (uint32_t i = 0; i < view.launch.count; i++)
-        buffer_printf(&job->text, "%s = %" PRIu64 "\n", view.launch.items[i].name,
-                      view.launch.items[i].value);
+    for (uint32_t i = 0; i < view.launch.count; i++) {
+        char *name = format_string(context, "%s", view.launch.items[i].name);
+        replace_controls(name);
+        buffer_printf(&job->text, "%s = %" PRIu64 "\n", name, view.launch.items[i].value);
+    }
 }
 
 static ExitCode disasm(Context *context, const Arguments *arguments)
@@ -47,13 +56,15 @@ static ExitCode disasm(Context *context, const Arguments *arguments)
     static const char *const waves[] = {"32", "64", "128", NULL};
     const char *path = arguments->operands.items[0];
     Disassembly job = {.arguments = arguments, .text.arena = &context->arena};
+    if (argument(arguments, "launch"))
+        refuse_flags(context, arguments, "offsets", "does not go with --launch, which lists no instructions");
     job.view.target = chosen_target(context, arguments);
     job.view.wave_size = 32U << argument_choice(context, arguments, "wave", waves, 1);
     Buffer bytes = read_file(context, path);
     job.view.code = (const uint8_t *)bytes.data;
     job.view.code_bytes = bytes.size;
     about_file(context, path, disassemble, &job);
-    write_file(context, "-", job.text.data, job.text.size);
+    add_output(context, "-", job.text.data, job.text.size);
     return EXIT_OK;
 }
 

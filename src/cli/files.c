@@ -1,9 +1,12 @@
 /* Files and other programs. No function fails while it holds a descriptor, so failures leak none. */
 #include "cli/files.h"
 
+#include "cli/outputs.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,6 +26,7 @@ static _Noreturn void fail_on_file(Context *context, const char *verb, const cha
 typedef struct Reading {
     const char *path;
     int descriptor;
+    bool is_input;
     Buffer bytes;
 } Reading;
 
@@ -34,6 +38,8 @@ static void read_descriptor(Context *context, void *data)
     bool sized = fstat(reading->descriptor, &status) == 0 && S_ISREG(status.st_mode);
     if (sized && status.st_size > LARGEST_FILE)
         fail_on_file(context, "read", reading->path, EFBIG);
+    if (sized && reading->is_input && !note_input(&status))
+        fail_on_file(context, "read", reading->path, ENOMEM);
     for (size_t step = sized ? (size_t)status.st_size + 1 : READ_STEP;; step = sized ? 32 : READ_STEP) {
         size_t start = bytes->size;
         ssize_t count = read(reading->descriptor, buffer_extend(bytes, step), step);
@@ -45,10 +51,10 @@ static void read_descriptor(Context *context, void *data)
     }
 }
 
-Buffer read_file(Context *context, const char *path)
+static Buffer read_whole(Context *context, const char *path, bool is_input)
 {
     bool standard = strcmp(path, "-") == 0;
-    Reading reading = {path, standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC), {0}};
+    Reading reading = {path, standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC), is_input, {0}};
     if (reading.descriptor < 0)
         fail_on_file(context, "read", path, errno);
     reading.bytes.arena = &context->arena;
@@ -58,6 +64,16 @@ Buffer read_file(Context *context, const char *path)
     if (status != STATUS_OK)
         fail(context, status, "%s", context->message);
     return reading.bytes;
+}
+
+Buffer read_file(Context *context, const char *path)
+{
+    return read_whole(context, path, true);
+}
+
+Buffer read_scratch_file(Context *context, const char *path)
+{
+    return read_whole(context, path, false);
 }
 
 Buffer clean_text(Context *context, const char *path, Buffer bytes)
@@ -117,7 +133,7 @@ static int create_beside(Context *context, const char *file, const char **path)
 
 void write_file(Context *context, const char *path, const void *bytes, size_t size)
 {
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+    if (is_standard_output(path)) {
         if (size)
             fwrite(bytes, 1, size, stdout);
         flush_output(context);
@@ -159,6 +175,29 @@ const char *path_beside(Context *context, const char *file, const char *name)
     const char *slash = strrchr(file, '/');
     return !slash || name[0] == '/' ? name
                                     : format_string(context, "%.*s/%s", (int)(slash - file), file, name);
+}
+
+const char *real_path(Context *context, const char *path)
+{
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? arena_string(&context->arena, resolved, strlen(resolved)) : NULL;
+}
+
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t length = strcmp(folder, "/") ? strlen(folder) : 0;
+    return strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+bool is_standard_output(const char *path)
+{
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 bool is_file(const char *path)
@@ -262,12 +301,19 @@ void with_scratch_folder(Context *context, void (*body)(Context *context, const 
 
 int run_program(const char *const *argv, const char *log)
 {
+    return run_program_into(argv, NULL, log);
+}
+
+int run_program_into(const char *const *argv, const char *output, const char *log)
+{
     posix_spawn_file_actions_t actions;
     if (posix_spawn_file_actions_init(&actions) != 0)
         return -1;
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    if (output)
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output, O_WRONLY | O_CREAT | O_TRUNC, 0600);
     pid_t child;
     int error = posix_spawnp(&child, argv[0], &actions, NULL, (char *const *)argv, environ);
     posix_spawn_file_actions_destroy(&actions);

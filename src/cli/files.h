@@ -5,12 +5,15 @@
 
 #include "cli/cli.h"
 
-/* The data is aligned to 8 bytes and followed by a NUL. */
+/* The data is aligned to 8 bytes and followed by a NUL. No output may then replace the file. */
 Buffer read_file(Context *context, const char *path);
-/* The same as UTF-8 text: a byte-order mark is dropped, lines end in LF, and a NUL is refused. */
+/* The same for a file in a scratch folder, whose inode an output may come to have. */
+Buffer read_scratch_file(Context *context, const char *path);
+/* read_file() as UTF-8 text: a byte-order mark is dropped, lines end in LF, and a NUL is refused. */
 Buffer read_text(Context *context, const char *path);
 Buffer clean_text(Context *context, const char *path, Buffer bytes);
-/* Replaces the file in one step, so a failure leaves what was there. */
+/* Replaces the file in one step, so a failure leaves what was there. A command's own outputs go through
+ * add_output() instead. */
 void write_file(Context *context, const char *path, const void *bytes, size_t size);
 void flush_output(Context *context);
 /* Makes the folder and any missing above it. */
@@ -18,6 +21,12 @@ void make_folder(Context *context, const char *path);
 
 /* `name` as seen from the folder that holds `file`. */
 const char *path_beside(Context *context, const char *file, const char *name);
+/* Absolute, with links resolved; NULL if there is no such file. */
+const char *real_path(Context *context, const char *path);
+/* Whether one such path is the other or lies under it. */
+bool path_is_within(const char *path, const char *folder);
+bool is_standard_output(const char *path);
+bool is_folder(const char *path);
 bool is_file(const char *path);
 bool is_same_file(const char *a, const char *b);
 
@@ -31,5 +40,7 @@ void with_scratch_folder(Context *context, void (*body)(Context *context, const 
 /* Runs argv[0] from PATH without a shell, with both outputs sent to the file `log`. Returns its exit
  * status, 128 plus the signal that ended it, or -1 if it could not be started. */
 int run_program(const char *const *argv, const char *log);
+/* The same, with standard output sent to `output` unless that is NULL. */
+int run_program_into(const char *const *argv, const char *output, const char *log);
 
 #endif

@@ -1,17 +1,14 @@
-/* Running glslang and spirv-as.
- *
- * They see only clean copies of the source and its includes, named by number in a scratch folder. The real
- * names are put back in their messages and in the module, so the output does not depend on that folder. */
+/* Telling a file's language and stage, and running glslang or spirv-as on it. */
 #include "cli/front_end.h"
 #include "cli/files.h"
+#include "cli/source/hlsl.h"
+#include "cli/source/scan.h"
+#include "cli/source/translation.h"
+#include "codegen/elf_note.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include <spirv/unified1/spirv.h>
-
-enum { HEADER_WORDS = 5, MOST_SOURCE_FILES = 4096, LONGEST_LITERAL = 4 * (0xffff - 5) };
 
 static const char *const stage_names[] = {
     [STAGE_COMPUTE] = "comp", [STAGE_VERTEX] = "vert", [STAGE_FRAGMENT] = "frag"};
@@ -55,16 +52,6 @@ static const char shadertoy_frame[] =
     "void mainImage(out vec4, vec2);\n"
     "#line 0\n"
     "void main() { mainImage(shadertoy_color, gl_FragCoord.xy); }\n";
-
-typedef struct Translation {
-    SourceOptions options;
-    const char *stage;
-    bool is_shadertoy;
-    size_t environment;
-    const char *folder;
-    VEC(Source) sources; /* the first is the shader, the rest its includes */
-    Buffer module;
-} Translation;
 
 /* The stage that x.frag, x.frag.glsl or x.frag.hlsl names, or NULL. */
 static const char *stage_of_name(const char *path)
@@ -117,156 +104,6 @@ bool is_shader_file(const char *path)
     return is_spirv(start, size);
 }
 
-/* What follows `#directive` if the line is one, else NULL. */
-static const char *after_directive(const char *line, const char *directive)
-{
-    line += strspn(line, " \t");
-    if (*line++ != '#')
-        return NULL;
-    line += strspn(line, " \t");
-    if (strncmp(line, directive, strlen(directive)) != 0)
-        return NULL;
-    line += strlen(directive);
-    return line + strspn(line, " \t");
-}
-
-/* The number of an included file, or -1 if there is none: its line may stand in a branch not taken. */
-static int find_include(Context *context, Translation *translation, const char *includer, const char *name)
-{
-    const Strings *folders = &translation->options.include_folders;
-    const char *path = path_beside(context, includer, name);
-    for (uint32_t i = 0; i < folders->count && !is_file(path); i++)
-        path = path_beside(context, format_string(context, "%s/", folders->items[i]), name);
-    if (!is_file(path))
-        return -1;
-    for (uint32_t i = 1; i < translation->sources.count; i++) {
-        if (is_same_file(translation->sources.items[i].name, path))
-            return (int)i;
-    }
-    if (translation->sources.count == MOST_SOURCE_FILES)
-        fail(context, STATUS_LIMIT, "%s: more than %d included files", includer, MOST_SOURCE_FILES);
-    PUSH(&context->arena, translation->sources, (Source){path, read_text(context, path).data, 0});
-    return (int)translation->sources.count - 1;
-}
-
-static void copy_source(Context *context, Translation *translation, uint32_t index)
-{
-    Source source = translation->sources.items[index];
-    Buffer copy = {.arena = &context->arena};
-    buffer_text(&copy, translation->is_shadertoy && !index ? shadertoy_frame : "");
-    Strings lines = split_string(context, source.text, '\n');
-    for (uint32_t i = 0; i < lines.count; i++) {
-        const char *line = lines.items[i], *rest = after_directive(line, "include");
-        const char *end = rest && (*rest == '"' || *rest == '<') ? strpbrk(rest + 1, "\">") : NULL;
-        if (end) {
-            char *name = arena_string(&context->arena, rest + 1, (size_t)(end - rest - 1));
-            for (char *backslash; (backslash = strchr(name, '\\'));)
-                *backslash = '/';
-            int number = find_include(context, translation, source.name, name);
-            line = number < 0 ? line : format_string(context, "#include \"%d\"%s", number, end + 1);
-        }
-        buffer_printf(&copy, "%s\n", line);
-        if (after_directive(line, "version") && strstr(source.text, "include"))
-            buffer_printf(&copy, "#extension GL_GOOGLE_include_directive : enable\n#line %u\n", i + 2);
-    }
-    write_file(context, format_string(context, "%s/%u", translation->folder, index), copy.data, copy.size);
-}
-
-/* The source whose copy `*text` starts by naming, if any; the name is then stepped over. */
-static const Source *source_named(const Translation *translation, const char **text)
-{
-    size_t length = strlen(translation->folder);
-    if (strncmp(*text, translation->folder, length) != 0 || (*text)[length] != '/')
-        return NULL;
-    char *end;
-    unsigned long index = strtoul(*text + length + 1, &end, 10);
-    *text = end;
-    return index < translation->sources.count ? &translation->sources.items[index] : NULL;
-}
-
-/* Joins the front end's errors into one line, each as FILE:LINE: message. */
-static _Noreturn void fail_with_log(Context *context, const Translation *translation, const char *program,
-                                    const char *log)
-{
-    const Source *shader = &translation->sources.items[0];
-    Buffer message = {.arena = &context->arena};
-    Strings lines = split_string(context, log, '\n');
-    for (uint32_t i = 0; i < lines.count; i++) {
-        const char *line = lines.items[i];
-        bool is_error = strncmp(line, "ERROR: ", 7) == 0 || strncmp(line, "error: ", 7) == 0;
-        if (!is_error || strstr(line, "compilation terminated") || strstr(line, " compilation error") ||
-            (message.size && strstr(line, "Linking ")))
-            continue;
-        line += 7;
-        const Source *source = source_named(translation, &line);
-        line += source && *line == ':';
-        source = source ? source : shader;
-        buffer_printf(&message, "%s%s:", message.size ? "; " : "", source->name);
-        if (isdigit((unsigned char)*line)) {
-            char *rest;
-            buffer_printf(&message, "%lu", strtoul(line, &rest, 10) + source->lines_before);
-            line = rest;
-        } else {
-            buffer_text(&message, " ");
-        }
-        size_t length = strlen(line);
-        while (length && line[length - 1] == ' ')
-            length--;
-        buffer_append(&message, line, length);
-    }
-    if (!message.size)
-        fail(context, STATUS_INVALID, "%s: %s failed: %s", shader->name, program, lines.items[0]);
-    fail(context, STATUS_INVALID, "%s", message.data);
-}
-
-static void append_instruction(Buffer *module, SpvOp opcode, const uint32_t *operands, uint32_t count,
-                               const char *literal, size_t length)
-{
-    buffer_integer(module, (1 + count + length / 4 + 1) << SpvWordCountShift | opcode, 4);
-    buffer_append(module, operands, count * sizeof(*operands));
-    buffer_append(module, literal, length);
-    buffer_extend(module, 4 - length % 4);
-}
-
-/* Gives OpString the real file names and OpSource the real text. */
-static Buffer restore_sources(Context *context, const Translation *translation, Buffer input)
-{
-    const uint32_t *words = (const uint32_t *)input.data;
-    size_t total = input.size / 4;
-    if (total < HEADER_WORDS)
-        return input;
-    Buffer module = {.arena = &context->arena};
-    buffer_append(&module, words, HEADER_WORDS * sizeof(*words));
-    uint32_t *string_ids = NEW_ARRAY(&context->arena, uint32_t, translation->sources.count);
-    for (size_t at = HEADER_WORDS, count; at < total; at += count) {
-        const uint32_t *operands = &words[at + 1];
-        SpvOp opcode = words[at] & SpvOpCodeMask;
-        count = words[at] >> SpvWordCountShift;
-        if (!count || count > total - at)
-            return input;
-        const char *name = opcode == SpvOpString && count > 2 ? (const char *)&operands[1] : "";
-        const Source *source = source_named(translation, &name);
-        if (source) {
-            string_ids[source - translation->sources.items] = operands[0];
-            append_instruction(&module, opcode, operands, 1, source->name, strlen(source->name));
-        } else if (opcode == SpvOpSource && count > 3) {
-            const char *text = "";
-            for (uint32_t i = 0; i < translation->sources.count; i++)
-                text = string_ids[i] == operands[2] ? translation->sources.items[i].text : text;
-            size_t left = strlen(text);
-            for (uint32_t header = 3; header || left; header = 0, opcode = SpvOpSourceContinued) {
-                size_t length = MIN(left, LONGEST_LITERAL);
-                append_instruction(&module, opcode, operands, header, text, length);
-                text += length;
-                left -= length;
-            }
-        } else if (opcode != SpvOpSourceContinued && opcode != SpvOpModuleProcessed) {
-            buffer_append(&module, &words[at], count * sizeof(*words));
-        }
-    }
-    return module;
-}
-
 static void add_arguments(Context *context, Strings *argv, const char *first, const char *second)
 {
     PUSH(&context->arena, *argv, first);
@@ -274,22 +111,8 @@ static void add_arguments(Context *context, Strings *argv, const char *first, co
         PUSH(&context->arena, *argv, second);
 }
 
-static void add_glslang_arguments(Context *context, const Translation *translation, Strings *argv)
+static void add_defines(Context *context, const SourceOptions *options, Strings *argv)
 {
-    const SourceOptions *options = &translation->options;
-    add_arguments(context, argv, "glslangValidator", "-V");
-    add_arguments(context, argv, "--quiet", options->debug_lines ? "-g" : NULL);
-    add_arguments(context, argv, "-S", translation->stage);
-    add_arguments(context, argv, "--target-env", environments[translation->environment].glslang_client);
-    add_arguments(context, argv, "--target-env", environments[translation->environment].glslang_spirv);
-    if (options->language == LANGUAGE_HLSL) {
-        add_arguments(context, argv, "-D", "--auto-map-bindings");
-        add_arguments(context, argv, "-e", options->entry ? options->entry : "main");
-    }
-    if (options->relaxed) {
-        add_arguments(context, argv, "-R", "--auto-map-bindings");
-        add_arguments(context, argv, "--auto-map-locations", NULL);
-    }
     for (uint32_t i = 0; i < options->defines.count; i++) {
         const char *define = options->defines.items[i];
         add_arguments(context, argv, "--define-macro",
@@ -297,99 +120,258 @@ static void add_glslang_arguments(Context *context, const Translation *translati
     }
 }
 
+static const char *scratch_path(Context *context, const Translation *translation, const char *name)
+{
+    return format_string(context, "%s/%s", translation->folder, name);
+}
+
+/* Runs `argv` on the shader's copy. Standard output goes to `output` if that is not NULL. */
+static void run_front_end(Context *context, const Translation *translation, Strings argv, const char *output)
+{
+    bool is_assembly = translation->options.language == LANGUAGE_SPIRV_ASSEMBLY;
+    const char *log = scratch_path(context, translation, "log");
+    add_arguments(context, &argv, scratch_path(context, translation, "0"), NULL);
+    PUSH(&context->arena, argv, NULL);
+    int status = run_program_into(argv.items, output, log);
+    if (status < 0 && !is_assembly) {
+        argv.items[0] = "glslang"; /* its name from release 12.3 on */
+        status = run_program_into(argv.items, output, log);
+    }
+    if (status < 0)
+        fail(context, STATUS_UNSUPPORTED, "%s: needs %s on PATH (Debian package %s)",
+             translation->files.items[0].source.name, argv.items[0],
+             is_assembly ? "spirv-tools" : "glslang-tools");
+    if (status || !is_file(scratch_path(context, translation, "out")))
+        fail_with_log(context, translation, argv.items[0], read_scratch_file(context, log).data);
+}
+
+/* The shader's tokens as the front end sees them. `copy` is the text that it would be given. */
+static const char *preprocess(Context *context, const Translation *translation, const char *copy)
+{
+    if (!needs_preprocessor(translation))
+        return copy;
+    const char *output = scratch_path(context, translation, "out");
+    Strings argv = {0};
+    add_arguments(context, &argv, "glslangValidator", "-E");
+    add_arguments(context, &argv, "-S", translation->stage ? translation->stage : "frag");
+    /* -V would define this, but does not go with -E. */
+    add_arguments(context, &argv, "-DVULKAN=100",
+                  translation->options.language == LANGUAGE_HLSL ? "-D" : NULL);
+    add_defines(context, &translation->options, &argv);
+    run_front_end(context, translation, argv, output);
+    return read_scratch_file(context, output).data;
+}
+
+static void run_glslang(Context *context, Translation *translation, bool is_preprocessed)
+{
+    const SourceOptions *options = &translation->options;
+    const char *rule = scratch_path(context, translation, "rule");
+    Strings argv = {0};
+    add_arguments(context, &argv, "glslangValidator", "-V");
+    add_arguments(context, &argv, "--quiet", options->debug_lines ? "-g" : NULL);
+    add_arguments(context, &argv, "-S", translation->stage);
+    add_arguments(context, &argv, "--target-env", environments[translation->environment].glslang_client);
+    add_arguments(context, &argv, "--target-env", environments[translation->environment].glslang_spirv);
+    if (options->language == LANGUAGE_HLSL) {
+        add_arguments(context, &argv, "-D", "--auto-map-bindings");
+        add_arguments(context, &argv, "-e", options->entry ? options->entry : "main");
+    }
+    if (options->relaxed && options->language == LANGUAGE_GLSL) {
+        add_arguments(context, &argv, "-R", "--auto-map-bindings");
+        add_arguments(context, &argv, "--auto-map-locations", NULL);
+    }
+    if (!is_preprocessed)
+        add_defines(context, options, &argv);
+    add_arguments(context, &argv, "--depfile", rule);
+    add_arguments(context, &argv, "-o", scratch_path(context, translation, "out"));
+    run_front_end(context, translation, argv, NULL);
+    reach_by_rule(context, translation, read_scratch_file(context, rule).data);
+}
+
+/* The stage that `#pragma shader_stage(...)` names, or NULL. The names are those of shaderc. */
+static const char *stage_of_pragma(Context *context, const char *name, const char *code)
+{
+    static const char *const stages[][2] = {
+        {"compute", "comp"},     {"vertex", "vert"},   {"fragment", "frag"}, {"geometry", "geom"},
+        {"tesscontrol", "tesc"}, {"tesseval", "tese"}, {"task", "task"},     {"mesh", "mesh"}};
+    const char *stage = NULL;
+    for (const char *rest; (rest = next_directive(&code, "pragma"));) {
+        if (!accept_token(&rest, "shader_stage") || !accept_token(&rest, "("))
+            continue;
+        Token word = next_token(&rest);
+        for (size_t i = 0; i < COUNT_OF(stages); i++) {
+            if (!token_is(word, stages[i][0]) && !token_is(word, stages[i][1]))
+                continue;
+            if (stage && strcmp(stage, stages[i][1]) != 0)
+                fail(context, STATUS_INVALID, "%s: #pragma shader_stage names two stages", name);
+            stage = stages[i][1];
+        }
+    }
+    return stage;
+}
+
+/* Returns the text to compile in place of the copy, or NULL if that will do. */
+static const char *prepare_hlsl(Context *context, Translation *translation, const char *copy)
+{
+    bool needs_a_look = sources_have_token(translation, "register");
+    for (uint32_t i = 0; i < translation->options.defines.count; i++)
+        needs_a_look |= has_token(translation->options.defines.items[i], "register");
+    Buffer code = {.arena = &context->arena};
+    for (uint32_t i = translation->files.count; i--;)
+        buffer_text(&code, translation->files.items[i].code);
+    if (!needs_a_look && !hlsl_find_buffer_array(code.data).length)
+        return NULL;
+
+    const char *name = translation->files.items[0].source.name,
+               *text = preprocess(context, translation, copy);
+    Token array = hlsl_find_buffer_array(blank_comments(context, text));
+    if (array.length)
+        fail(context, STATUS_UNSUPPORTED,
+             "%s: '%.*s' is an array of structured or byte-address buffers, which glslang's HLSL lacks; "
+             "give shoal the SPIR-V from DXC",
+             name, (int)array.length, array.start);
+    return hlsl_shift_registers(context, name, text, translation->options.shifts);
+}
+
+static void translate_shader(Context *context, Translation *translation, const char *copy)
+{
+    const char *name = translation->files.items[0].source.name;
+    if (!translation->stage && sources_have_token(translation, "shader_stage")) {
+        const char *text = preprocess(context, translation, copy);
+        translation->stage = stage_of_pragma(context, name, blank_comments(context, text));
+    }
+    if (!translation->stage)
+        fail(context, STATUS_INVALID,
+             "%s: not SPIR-V, and its name gives no stage; use .comp, .vert or .frag, or --stage", name);
+    bool is_hlsl = translation->options.language == LANGUAGE_HLSL;
+    const char *shifted = is_hlsl ? prepare_hlsl(context, translation, copy) : NULL;
+    if (shifted) {
+        write_copies(context, translation, shifted);
+        reach_by_lines(translation, shifted);
+    }
+    run_glslang(context, translation, shifted);
+}
+
 static void translate_in_folder(Context *context, const char *folder, void *data)
 {
     Translation *translation = data;
     translation->folder = folder;
-    for (uint32_t i = 0; i < translation->sources.count; i++)
-        copy_source(context, translation, i);
-
+    const char *copy = write_copies(context, translation, NULL),
+               *output = scratch_path(context, translation, "out");
     bool is_assembly = translation->options.language == LANGUAGE_SPIRV_ASSEMBLY;
-    const char *output = format_string(context, "%s/out", folder);
-    const char *log = format_string(context, "%s/log", folder);
-    Strings argv = {0};
     if (is_assembly) {
+        Strings argv = {0};
         add_arguments(context, &argv, "spirv-as", NULL);
         add_arguments(context, &argv, "--target-env", environments[translation->environment].name);
+        add_arguments(context, &argv, "-o", output);
+        run_front_end(context, translation, argv, NULL);
     } else {
-        add_glslang_arguments(context, translation, &argv);
+        translate_shader(context, translation, copy);
     }
-    add_arguments(context, &argv, "-o", output);
-    add_arguments(context, &argv, format_string(context, "%s/0", folder), NULL);
-    PUSH(&context->arena, argv, NULL);
-
-    int status = run_program(argv.items, log);
-    if (status < 0 && !is_assembly) {
-        argv.items[0] = "glslang"; /* its name from release 12.3 on */
-        status = run_program(argv.items, log);
-    }
-    if (status < 0)
-        fail(context, STATUS_UNSUPPORTED, "%s: needs %s on PATH (Debian package %s)",
-             translation->sources.items[0].name, argv.items[0],
-             is_assembly ? "spirv-tools" : "glslang-tools");
-    if (status || !is_file(output))
-        fail_with_log(context, translation, argv.items[0], read_file(context, log).data);
-    translation->module = read_file(context, output);
+    translation->module = read_scratch_file(context, output);
     if (!is_assembly && translation->options.debug_lines)
         translation->module = restore_sources(context, translation, translation->module);
 }
 
-/* The stage that `#pragma shader_stage(...)` names, or NULL. */
-static const char *stage_of_pragma(const char *text)
+/* After its comments, a module starts with a capability, which no GLSL or HLSL does. */
+static bool looks_like_assembly(const char *text)
 {
-    const char *pragma = strstr(text, "#pragma shader_stage(");
-    for (size_t i = 0; pragma && i < COUNT_OF(stage_names); i++) {
-        if (strncmp(strchr(pragma, '(') + 1, stage_names[i], 4) == 0)
-            return stage_names[i];
+    while (accept_token(&text, ";"))
+        text += strcspn(text, "\n");
+    return accept_token(&text, "OpCapability");
+}
+
+static Language language_of(Context *context, const Source *source, const SourceOptions *options)
+{
+    Language language = has_suffix(source->name, ".hlsl") ? LANGUAGE_HLSL : LANGUAGE_GLSL;
+    if (options->has_language)
+        language = options->language;
+    else if (is_assembly_name(source->name))
+        language = LANGUAGE_SPIRV_ASSEMBLY;
+    if (language != LANGUAGE_SPIRV_ASSEMBLY && looks_like_assembly(source->text))
+        fail(context, STATUS_INVALID, "%s: this is SPIR-V assembly; %s", source->name,
+             options->script ? "declare it as SPIRV-ASM" : "use -x spvasm, or name it .spvasm");
+    return language;
+}
+
+static bool is_shadertoy(const Translation *translation)
+{
+    const char *code = translation->files.items[0].code;
+    return translation->options.language == LANGUAGE_GLSL &&
+           !after_directive(code + strspn(code, " \t\n"), "version") &&
+           sources_have_token(translation, "mainImage");
+}
+
+static bool lacks_nonuniform(const Translation *translation)
+{
+    if (translation->options.language != LANGUAGE_HLSL)
+        return false;
+    bool used = sources_have_token(translation, "NonUniformResourceIndex");
+    for (uint32_t i = 0; i < translation->options.defines.count; i++) {
+        const char *value = strchr(translation->options.defines.items[i], '=');
+        used |= value && has_token(value, "NonUniformResourceIndex");
     }
-    return NULL;
+    for (uint32_t i = 0; used && i < translation->files.count; i++)
+        used = !hlsl_defines_nonuniform(translation->files.items[i].code);
+    return used;
 }
 
 Spirv translate_source(Context *context, const Source *source, const SourceOptions *options)
 {
-    Translation translation = {.options = *options};
-    if (!options->has_language)
-        translation.options.language = is_assembly_name(source->name)      ? LANGUAGE_SPIRV_ASSEMBLY
-                                       : has_suffix(source->name, ".hlsl") ? LANGUAGE_HLSL
-                                                                           : LANGUAGE_GLSL;
+    Translation translation = {.options = *options, .preamble = ""};
+    translation.options.language = language_of(context, source, options);
     translation.stage = options->has_stage ? stage_names[options->stage] : stage_of_name(source->name);
-    translation.is_shadertoy = translation.options.language == LANGUAGE_GLSL &&
-                               strstr(source->text, "mainImage") && !strstr(source->text, "#version");
-    if (!translation.stage)
-        translation.stage =
-            translation.is_shadertoy ? stage_names[STAGE_FRAGMENT] : stage_of_pragma(source->text);
-    if (!translation.stage && translation.options.language != LANGUAGE_SPIRV_ASSEMBLY)
-        fail(context, STATUS_INVALID,
-             "%s: not SPIR-V, and its name gives no stage; use .comp, .vert or .frag, or --stage",
-             source->name);
     while (options->target_env &&
            strcmp(environments[translation.environment].name, options->target_env) != 0) {
         if (++translation.environment == COUNT_OF(environments))
             fail(context, STATUS_INVALID, "%s: unknown target environment '%s'", source->name,
                  options->target_env);
     }
-    PUSH(&context->arena, translation.sources, *source);
+    gather_sources(context, &translation, source);
+    if (is_shadertoy(&translation)) {
+        translation.preamble = shadertoy_frame;
+        translation.stage = translation.stage ? translation.stage : stage_names[STAGE_FRAGMENT];
+    }
+    bool nonuniform = lacks_nonuniform(&translation);
+    if (nonuniform)
+        translation.preamble = format_string(context, "#line 0\n%s", hlsl_nonuniform_definition);
     with_scratch_folder(context, translate_in_folder, &translation);
+    Buffer module = nonuniform ? hlsl_decorate_nonuniform(context, translation.module) : translation.module;
 
-    Spirv spirv = {.words = (const uint32_t *)translation.module.data, .size = translation.module.size};
-    for (uint32_t i = 0; i < translation.sources.count; i++)
-        PUSH(&context->arena, spirv.files, translation.sources.items[i].name);
+    Spirv spirv = {.words = (const uint32_t *)module.data,
+                   .size = module.size,
+                   .is_translated = true,
+                   .language = translation.options.language};
+    for (uint32_t i = 0; i < translation.files.count; i++) {
+        if (translation.files.items[i].reached)
+            PUSH(&context->arena, spirv.sources, translation.files.items[i].source);
+    }
     return spirv;
 }
 
 Spirv load_spirv(Context *context, const char *path, const SourceOptions *options)
 {
-    Buffer bytes = read_file(context, path);
+    return spirv_of_file(context, path, read_file(context, path), options);
+}
+
+Spirv spirv_of_file(Context *context, const char *path, Buffer bytes, const SourceOptions *options)
+{
     if (!bytes.size)
         fail(context, STATUS_INVALID, "%s: the file is empty", path);
-    bool is_text_ir = has_suffix(path, ".ir") && !is_spirv(bytes.data, bytes.size);
-    if (is_text_ir || is_spirv(bytes.data, bytes.size)) {
+    bool is_binary = is_spirv(bytes.data, bytes.size);
+    if (is_binary || (has_suffix(path, ".ir") && !options->has_language)) {
         Spirv spirv = {.words = (const uint32_t *)bytes.data, .size = bytes.size};
-        spirv.text_ir = is_text_ir ? clean_text(context, path, bytes).data : NULL;
-        PUSH(&context->arena, spirv.files, path);
+        spirv.text_ir = is_binary ? NULL : clean_text(context, path, bytes).data;
+        PUSH(&context->arena, spirv.sources, (Source){.name = path});
         return spirv;
     }
-    if (has_suffix(path, ".spv"))
+    if (elf_has_magic(bytes.data, bytes.size))
+        fail(context, STATUS_INVALID, "%s: this is an object, not a shader; shoal disasm lists it", path);
+    bool is_misnamed = has_suffix(path, ".spv") && !options->has_language;
+    const char *text = "";
+    if (!is_misnamed || !memchr(bytes.data, 0, bytes.size))
+        text = clean_text(context, path, bytes).data;
+    if (is_misnamed && !looks_like_assembly(text))
         fail(context, STATUS_INVALID, "%s: word 0: not SPIR-V, as it lacks the magic number", path);
-    return translate_source(context, &(Source){path, clean_text(context, path, bytes).data, 0}, options);
+    return translate_source(context, &(Source){path, text, 0}, options);
 }

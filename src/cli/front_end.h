@@ -8,6 +8,17 @@
 
 typedef enum Language { LANGUAGE_GLSL, LANGUAGE_HLSL, LANGUAGE_SPIRV_ASSEMBLY } Language;
 
+#define REGISTER_CLASSES "btsu"
+#define ALL_SPACES UINT32_MAX
+
+/* What to add to the HLSL registers of one class, in one space or all, to give their bindings. */
+typedef struct RegisterShift {
+    char letter;
+    uint32_t space, amount;
+} RegisterShift;
+
+typedef VEC(RegisterShift) RegisterShifts;
+
 /* All zero is a valid choice. */
 typedef struct SourceOptions {
     bool has_language, has_stage; /* otherwise the file's name gives them */
@@ -18,6 +29,9 @@ typedef struct SourceOptions {
     bool debug_lines;
     bool relaxed; /* take GLSL written for OpenGL */
     Strings include_folders, defines;
+    RegisterShifts shifts;
+    Strings source_roots;
+    const char *script; /* the one that brings the source, if any; what it includes is then a named file */
 } SourceOptions;
 
 typedef struct Source {
@@ -29,7 +43,9 @@ typedef struct Source {
 typedef struct Spirv {
     const uint32_t *words;
     size_t size;         /* in bytes */
-    Strings files;       /* every file that went into it */
+    VEC(Source) sources; /* every file that went into it, the given one first; a module's has no text */
+    bool is_translated;
+    Language language;   /* that it was translated from */
     const char *text_ir; /* instead of the words, from a file named .ir */
 } Spirv;
 
@@ -37,6 +53,8 @@ typedef struct Spirv {
 SourceOptions source_options(Context *context, const Arguments *arguments);
 
 Spirv load_spirv(Context *context, const char *path, const SourceOptions *options);
+/* The same for a file that has been read. */
+Spirv spirv_of_file(Context *context, const char *path, Buffer bytes, const SourceOptions *options);
 Spirv translate_source(Context *context, const Source *source, const SourceOptions *options);
 /* By its magic number, in either byte order. */
 bool is_spirv(const void *bytes, size_t size);

@@ -28,7 +28,7 @@ void add_compile_flag(Context *context, Arguments *arguments, const char *flag, 
     PUSH(&context->arena, arguments->settings, (Setting){found, value});
 }
 
-static bool runs_as_c(const Arguments *arguments)
+bool runs_as_c(const Arguments *arguments)
 {
     const char *name = argument(arguments, "target");
     return name && !strcmp(name, "c");

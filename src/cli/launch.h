@@ -7,6 +7,7 @@
 
 /* Acts as if one of compile_flags had been given last. */
 void add_compile_flag(Context *context, Arguments *arguments, const char *flag, const char *value);
+bool runs_as_c(const Arguments *arguments);
 bool runs_in_interpreter(const Arguments *arguments);
 /* NULL for the interpreter and for C. */
 const Target *running_target(Context *context, const Arguments *arguments);

@@ -166,7 +166,7 @@ static void build_library(Context *context, const char *folder, void *data)
     if (status < 0)
         fail(context, STATUS_UNSUPPORTED, "-t c needs a C compiler, and cannot start %s", command.items[0]);
     if (status) {
-        Buffer said = read_file(context, log);
+        Buffer said = read_scratch_file(context, log);
         fail(context, STATUS_INTERNAL, "%s failed: %.*s", command.items[0], (int)strcspn(said.data, "\n"),
              said.data);
     }

@@ -2,6 +2,7 @@
 #include "cli/picture.h"
 
 #include "cli/files.h"
+#include "cli/outputs.h"
 #include "sim/draw.h"
 #include "sim/texel.h"
 #include "sim/texture.h"
@@ -35,7 +36,7 @@ void picture_write(Context *context, const char *path, Picture picture)
     void *bytes = arena_raw(&context->arena, size);
     if (!png_image_write_to_memory(&png, bytes, &size, 0, picture.rgba, 0, NULL))
         fail(context, STATUS_LIMIT, "%s: %s", path, png.message);
-    write_file(context, path, bytes, size);
+    add_output(context, path, bytes, size);
 }
 
 Picture picture_of_image(Device *device, const Image *image)

@@ -2,7 +2,10 @@
 #include "cli/compile_flags.h"
 #include "cli/figures.h"
 #include "cli/files.h"
+#include "cli/input_flags.h"
 #include "cli/json.h"
+#include "cli/named_files.h"
+#include "cli/outputs.h"
 #include "ir/spelling.h"
 #include "shoal.h"
 
@@ -17,6 +20,8 @@ static const unsigned char page[] = {
 typedef struct Report {
     Context *context;
     const char *path;
+    const Arguments *arguments;
+    Strings source_roots;
     Spirv spirv;
     Job job;
     Build build;         /* for the target at hand */
@@ -24,10 +29,30 @@ typedef struct Report {
     cJSON *data;
 } Report;
 
+/* A page is made to be passed on, and #include reaches anywhere. So an included file that lies outside the
+ * allowed folders is shown only if some of the code comes from it. */
+static void drop_idle_includes(const Report *report, Shader *shader)
+{
+    Context *context = report->context;
+    bool *has_code = NEW_ARRAY(&context->arena, bool, shader->files.count + 1);
+    for (uint32_t i = 0; i < shader->locations.count; i++)
+        has_code[shader->locations.items[i].file] = true;
+    for (uint32_t i = 0; i < shader->files.count; i++) {
+        SourceFile *file = &shader->files.items[i];
+        for (uint32_t j = 1; j < report->spirv.sources.count && !has_code[i]; j++) {
+            if (strcmp(file->name, report->spirv.sources.items[j].name) == 0 &&
+                !may_read_named(context, report->path, report->source_roots, file->name))
+                file->text = NULL;
+        }
+    }
+}
+
 static void add_sources(Report *report)
 {
     Arena *arena = &report->context->arena;
-    const Shader *shader = report->build.shader;
+    Shader *shader = report->build.shader;
+    find_source_texts(shader, &report->spirv, report->source_roots, true);
+    drop_idle_includes(report, shader);
     json_add_text(arena, report->data, "stage", ir_stage_words[shader->interface.stage]);
     json_add_text(arena, report->data, "entry", shader->interface.entry);
     cJSON *files = cJSON_AddArrayToObject(report->data, "files");
@@ -173,6 +198,9 @@ static void compile_for_target(Context *context, void *data)
 {
     Report *report = data;
     report->build = compile_module(context, &report->job, report->path, &report->spirv);
+    const Shader *shader = report->build.shader;
+    check_flags_held(context, report->arguments, report->path, &shader->interface, shader->wave_size);
+    check_scalar_budget(shader, report->path);
 }
 
 static void describe_target(Report *report, cJSON *target)
@@ -194,14 +222,16 @@ static void describe_target(Report *report, cJSON *target)
 static ExitCode write_report(Context *context, const Arguments *arguments)
 {
     const char *out = argument(arguments, "output");
-    Report report = {context, arguments->operands.items[0],
+    Report report = {context, arguments->operands.items[0], arguments,
                      .job.options = compile_options(context, arguments)};
     Targets targets = chosen_targets(context, arguments);
-    if (!out || is_same_file(out, report.path))
-        fail(context, STATUS_USAGE, "report needs -o OUT.html, a file other than the shader");
+    if (!out)
+        fail(context, STATUS_USAGE, "report needs -o OUT.html");
     SourceOptions source = source_options(context, arguments);
     source.debug_lines = report.job.options.debug_lines = report.job.options.perf_warnings = true;
-    report.spirv = load_spirv(context, report.path, &source);
+    report.source_roots = source.source_roots;
+    report.spirv =
+        spirv_of_only_input(context, arguments, report.path, read_file(context, report.path), &source);
 
     report.data = cJSON_CreateObject();
     json_add_text(&context->arena, report.data, "name", report.path);
@@ -231,7 +261,7 @@ static ExitCode write_report(Context *context, const Arguments *arguments)
     for (uint32_t i = 0; i < pieces.count; i++)
         buffer_printf(&html, "%s%s", i ? "\\u003c" : "", pieces.items[i]);
     buffer_text(&html, marker + strlen(DATA_MARKER));
-    write_file(context, out, html.data, html.size);
+    add_output(context, out, html.data, html.size);
     return EXIT_OK;
 }
 

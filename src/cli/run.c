@@ -1,7 +1,9 @@
 /* shoal run: an AmberScript file, or one dispatch of a compute shader over buffers from files. */
 #include "cli/amber/script.h"
 #include "cli/files.h"
+#include "cli/input_flags.h"
 #include "cli/launch.h"
+#include "cli/outputs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +13,7 @@ static const Flag run_flags[] = {
     {"png", 0, "OUT", "save the picture that a script draws last"},
     {"groups", 0, "X,Y,Z", "how many workgroups to dispatch"},
     {"push", 0, "FILE", "the bytes of the push constants"},
-    {"buffer", 0, "SET:BINDING=FILE", "a buffer's first bytes; SET:BINDING:ELEMENT in an array"},
+    {"buffer", 0, "SET:BINDING=FILE", "a buffer's first bytes; SET:BINDING:ELEMENT in an array", true},
     {"out", 0, "DIR", "where each buffer's last bytes go, as SET_BINDING.bin or for a script NAME.bin"},
     {"max-steps", 0, "N", "the most instructions that one workgroup, or one wave of a draw, may run"},
     {"counts", 0, NULL, "print the waves, the instructions executed and the cycles modelled"},
@@ -83,14 +85,29 @@ static void dispatch(Context *context, void *data)
 static void save_buffers(Device *device, const Launch *launch, const char *folder)
 {
     Context *context = device->context;
-    make_folder(context, folder);
+    add_output_folder(context, folder);
     for (uint32_t i = 0; i < launch->descriptor_count; i++) {
         const Descriptor *buffer = &launch->descriptors[i];
         const char *element = buffer->element ? format_string(context, "_%u", buffer->element) : "";
-        write_file(context,
+        add_output(context,
                    format_string(context, "%s/%u_%u%s.bin", folder, buffer->set, buffer->binding, element),
                    device_bytes(device, buffer->address, buffer->size), buffer->size);
     }
+}
+
+static const Program *load_program(Context *context, const Arguments *arguments, const char *path)
+{
+    Buffer file = read_file(context, path);
+    if (elf_has_magic(file.data, file.size)) {
+        ObjectView object = view_object(context, file.data, file.size);
+        refuse_flags_for_object(context, arguments, path, &object);
+        return program_from_object(context, (const uint8_t *)file.data, file.size);
+    }
+    SourceOptions options = source_options(context, arguments);
+    const Program *program = compile_program(context, arguments, path,
+                                             spirv_of_only_input(context, arguments, path, file, &options));
+    check_flags_held(context, arguments, path, program->interface, program->wave_size);
+    return program;
 }
 
 static void run_raw(Device *device, const Arguments *arguments, const char *path)
@@ -103,11 +120,7 @@ static void run_raw(Device *device, const Arguments *arguments, const char *path
     if (!argument(arguments, "out"))
         fail(context, STATUS_USAGE, "--groups needs --out DIR");
 
-    Buffer file = is_file(path) ? read_file(context, path) : (Buffer){0};
-    SourceOptions options = source_options(context, arguments);
-    run.program = elf_has_magic(file.data, file.size)
-                      ? program_from_object(context, (const uint8_t *)file.data, file.size)
-                      : compile_program(context, arguments, path, load_spirv(context, path, &options));
+    run.program = load_program(context, arguments, path);
     if (push) {
         Buffer bytes = read_file(context, push);
         if (bytes.size > MAX_PUSH_BYTES)
@@ -130,12 +143,22 @@ static void run_raw(Device *device, const Arguments *arguments, const char *path
                (end.tv_sec - start.tv_sec) * 1000000 + (end.tv_nsec - start.tv_nsec) / 1000);
 }
 
-static void refuse_flags(Context *context, const Arguments *arguments, const char *flags, const char *form)
+static void run_script(Device *device, const Arguments *arguments, const char *path)
 {
-    Strings names = split_string(context, flags, ' ');
-    for (uint32_t i = 0; i < names.count; i++)
-        if (argument(arguments, names.items[i]))
-            fail(context, STATUS_USAGE, "--%s goes only with %s", names.items[i], form);
+    Context *context = device->context;
+    refuse_flags(context, arguments, "groups push buffer time", "goes only with a shader and --groups X,Y,Z");
+    if (is_shader_file(path))
+        fail(context, STATUS_USAGE, "%s: running a shader needs --groups X,Y,Z and --out DIR", path);
+    refuse_flags(context, arguments, "entry stage language vertex-format instanced color-format",
+                 "does not go with a script, which says that for each of its shaders");
+    if (argument(arguments, "dump-spirv"))
+        refuse_flags(context, arguments, "png out counts max-steps objects",
+                     "does not go with --dump-spirv, which runs nothing");
+    /* Wrong values are refused even if nothing is compiled. */
+    running_target(context, arguments);
+    compile_options(context, arguments);
+    Strings roots = source_options(context, arguments).source_roots;
+    amber_run(device, arguments, amber_parse(context, path, read_text(context, path).data, roots));
 }
 
 static ExitCode run(Context *context, const Arguments *arguments)
@@ -144,15 +167,14 @@ static ExitCode run(Context *context, const Arguments *arguments)
     Device device;
     device_init(&device, context);
     device.step_limit = argument_number(context, arguments, "max-steps", 1, UINT64_MAX, device.step_limit);
+    if (runs_as_c(arguments))
+        refuse_flags(context, arguments, "counts", "does not go with -t c, which counts nothing");
     if (argument(arguments, "groups") && !has_suffix(path, ".amber")) {
-        refuse_flags(context, arguments, "png spirv-cache dump-spirv objects", "an AmberScript file");
+        refuse_flags(context, arguments, "png spirv-cache dump-spirv objects",
+                     "goes only with an AmberScript file");
         run_raw(&device, arguments, path);
     } else {
-        refuse_flags(context, arguments, "groups push buffer time", "a shader and --groups X,Y,Z");
-        if (is_shader_file(path))
-            fail(context, STATUS_USAGE, "%s: running a shader needs --groups X,Y,Z and --out DIR", path);
-        running_target(context, arguments); /* refuses an unknown one even if nothing is compiled */
-        amber_run(&device, arguments, amber_parse(context, path, read_text(context, path).data));
+        run_script(&device, arguments, path);
     }
     if (argument(arguments, "counts"))
         printf("waves %" PRIu64 "\ninstructions %" PRIu64 "\ncycles %" PRIu64 "\n", device.statistics.waves,

@@ -1,6 +1,8 @@
 /* Cutting, joining and testing strings. */
 #include "cli/text.h"
 
+#include "api/compile.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -47,8 +49,5 @@ bool has_suffix(const char *text, const char *suffix)
 
 void replace_controls(char *text)
 {
-    for (; *text; text++) {
-        if ((unsigned char)*text < ' ' || *text == '\x7f')
-            *text = '?';
-    }
+    blot_controls(text, strlen(text), '?');
 }

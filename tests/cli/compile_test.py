@@ -14,6 +14,20 @@ layout(binding = 0) buffer Data { float data[]; };
 %s
 void main() { data[gl_LocalInvocationIndex] *= SCALE; }
 """
+LEAVES_A_LOOP = """#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer B { vec4 d[]; };
+void main() {
+    uint i = gl_GlobalInvocationID.x;
+    vec4 a, b, c;
+    for (uint k = 0u; ; k++) {
+        if (k > uint(d[i].x)) return;
+        a = d[i + k]; b = d[i + k + 64u]; c = d[i + k + 128u];
+        if (a.x * b.y > c.z) break;
+    }
+    d[i] = a * b + c;
+}
+"""
 TWO_ENTRIES = """OpCapability Shader
 OpMemoryModel Logical GLSL450
 OpEntryPoint GLCompute %f "first"
@@ -96,6 +110,51 @@ class SourceTest(CommandTest):
             Path("a.d").read_text(),
             "a.ir: src/a\\ b.comp src/near.h lib$$/far.h\nsrc/near.h:\nlib$$/far.h:\n",
         )
+
+    def test_comments_and_conditions_hide_directives(self):
+        start = "#version 450\n"
+        fragment, vertex = (f"#pragma shader_stage({s})\n" for s in ("fragment", "vertex"))
+        self.write("stage.h", fragment)
+        for text in [
+            f"// {vertex}{fragment}",
+            f"/*\n{vertex}*/ # pragma shader_stage ( fragment )\n",
+            f"// continued \\\n{vertex}{fragment}",
+            f"#ifndef VULKAN\n{vertex}#else\n{fragment}#endif\n",
+            '#include "stage.h"\n',
+        ]:
+            with self.subTest(text):
+                self.write("a.glsl", start + text + "void main() {}")
+                self.assertIn("stage=fragment", self.ir("a.glsl"))
+        self.refuses(1, "two stages", "compile", self.write("a.glsl", start + fragment + vertex))
+        self.refuses(1, "no stage", "compile", self.write("a.glsl", f"{start}#if 0\n{vertex}#endif\n"))
+        self.refuses(1, "no stage", "compile", self.write("a.glsl", "// mainImage\nvoid main() {}"))
+        toy = "// no #version here\nvoid mainImage(out vec4 color, vec2 at) { color = vec4(iTime); }"
+        self.assertIn("stage=fragment", self.ir(self.write("toy.glsl", toy)))
+
+    def test_lines_keep_their_numbers(self):
+        self.write("empty.h", "")
+        for version in "#version 450 /* include\n*/", "\n#version 150", "#version 310 es\n":
+            text = f'{version}\n/*\n#version 330\n*/\n#include "empty.h"\n'
+            text += '#if __LINE__ == 7\n#error right\n#endif\n'
+            self.refuses(1, "a.frag:8: '#error' : right", "compile", self.write("a.frag", text))
+
+    def test_only_an_include_that_is_reached_counts(self):
+        self.write("wide.h", "\n".encode("utf-16"))
+        self.write("unused.h", "\n")
+        self.write("scale.h", "#define SCALE 2.0")
+        includes = '/*\n#include "unused.h"\n*/\n#ifdef ON\n#include "wide.h"\n#include "unused.h"\n#endif\n'
+        self.write("a.comp", SCALED % (includes + '/* used */ #include "scale.h" // here'))
+        Path("odd $ #: name").mkdir()
+        scratch = {**os.environ, "TMPDIR": os.path.abspath("odd $ #: name")}
+        self.shoal("compile", "a.comp", "-o", "a.o", "--depfile", "a.d", env=scratch)
+        self.assertEqual(Path("a.d").read_text(), "a.o: a.comp scale.h\nscale.h:\n")
+        self.refuses(1, "a.comp:8: wide.h: .*UTF-16", "compile", "a.comp", "-DON")
+
+    def test_assembly_under_another_name(self):
+        for name, *flags in ("a.txt",), ("a.txt", "--stage=compute"), ("a.spv",), ("a.comp",):
+            self.write(name, "; SPIR-V\n  ; it's /* odd\n" + TWO_ENTRIES)
+            self.refuses(1, "SPIR-V assembly; use -x spvasm", "compile", name, *flags)
+            self.assertIn('entry "first"', self.ir(name, "-x", "spvasm", "-e", "first"))
 
     def test_front_end_errors_have_file_and_line(self):
         self.write("bad.h", "\n\nint wrong = missing;\n")
@@ -198,6 +257,18 @@ class OutputTest(CommandTest):
         os.close(reader)
         self.refuses(1, "standard output: Broken pipe", "compile", "a.spv", stdout=writer)
         os.close(writer)
+
+    def test_live_registers_start_with_the_inputs(self):
+        self.write("loop.comp", LEAVES_A_LOOP)
+        for target in "gfx1030", "a660":
+            page = self.shoal("report", "loop.comp", "-t", target, "-o", "-")
+            live = [int(count) for count in re.findall(r'"live":\s*(\d+)', page)]
+            self.assertEqual(live[0], 1)
+            self.assertGreaterEqual(max(live), 13)
+
+    def test_adreno_cannot_meet_every_scalar_budget(self):
+        self.shoal("compile", "a.spv", "-t", "a660", "--max-scalar-regs", "32")
+        self.refuses(1, "needs [2-9] on a660", "compile", "a.spv", "-t", "a660", "--max-scalar-regs", "1")
 
     def test_dumps_parse_back(self):
         dumps = re.split(

@@ -90,6 +90,53 @@ class ScriptTest(CommandTest):
             NUMBERS + others,
         )
 
+    def test_no_number_wraps_into_a_pass(self):
+        def expect(kind, data, expectation):
+            return f"BUFFER a DATA_TYPE {kind} DATA {data} END\nEXPECT a IDX 0 {expectation}"
+
+        self.check(
+            [
+                (expect("uint8", 0, "EQ 256"), "expected 256, actual 0"),
+                (expect("uint8", 0, "EQ 0x100"), "expected 256, actual 0"),
+                (expect("int8", -1, "GT 200"), "more than 200, actual -1"),
+                (expect("int32", -1, "EQ 4294967295"), "actual -1"),
+                (expect("uint32", 5, "LT -1"), "less than -1, actual 5"),
+                (expect("uint64", 2**64 - 1, "EQ -1"), "expected -1"),
+                (expect("int64", -1, f"EQ {2**64 - 1}"), "actual -1"),
+                (expect("int64", 1, f"EQ {1 - 2**64}"), "expected an integer"),
+                (expect("uint64", 2**60, f"TOLERANCE 1 EQ {2**60 + 2}"), "EXPECT failed"),
+                (expect("uint8", 0, "TOLERANCE 1 EQ 257"), "EXPECT failed"),
+                (expect("float", "inf", "EQ 1e39"), "EXPECT failed"),
+                (expect("double", "inf", "EQ 1e999"), "that a double can hold"),
+                (expect("float", 5, "EQ 5%"), "percentage"),
+                (expect("uint8", 256, "EQ 0"), ":2: 256 does not fit an integer of 8 bits"),
+                (expect("int8", -129, "EQ 127"), "does not fit"),
+                (expect("float", "1e39", "EQ inf"), "does not fit"),
+                (expect("float16", 70000, "EQ 65504"), "does not fit"),
+                ("BUFFER a DATA_TYPE uint8 SIZE 2 FILL 256", "does not fit"),
+                ("BUFFER a DATA_TYPE uint8 SIZE 2 FILL 1e30", "expected an integer"),
+                ("BUFFER a DATA_TYPE uint8 SIZE 3 SERIES_FROM 254 INC_BY 1", "256 does not fit"),
+                (f"BUFFER a DATA_TYPE uint64 SIZE 2 SERIES_FROM {2**64 - 1} INC_BY 1", "does not fit"),
+                ("BUFFER a DATA_TYPE uint8 SIZE 1 DATA 1 2 END", "its data has 2"),
+                (expect("R8_UINT", 256, "EQ 0"), "does not fit its format"),
+                ("SAMPLER s MAX_LOD 1e39", "does not fit"),
+                ("BUFFER a FORMAT R8_UINT\nEXPECT a EQ_BUFFER a", "nothing to compare"),
+            ]
+        )
+        holding = [
+            expect("int8", "0xff -1", "EQ -1 0xff"),
+            expect("uint8", 255, "LT 256"),
+            expect("uint32", 0, "GT -1"),
+            "BUFFER a DATA_TYPE int8 SIZE 3 SERIES_FROM 1 INC_BY -1\nEXPECT a IDX 0 EQ 1 0 -1",
+        ]
+        for text in holding:
+            self.shoal("run", self.write("x.amber", f"#!amber\n{text}\n"))
+
+    def test_a_script_must_do_something(self):
+        idle = "SHADER vertex v PASSTHROUGH\n"
+        scripts = "", NUMBERS, idle, idle + NUMBERS + "EXPECT b IDX 0 EQ 5"
+        self.check([(text, "nothing to run") for text in scripts])
+
     def test_what_is_not_supported_is_named(self):
         self.check(
             [

@@ -120,7 +120,7 @@ static void fuzz_amber(Context *context, void *data)
     Buffer text = clean_text(context, "input", *(Buffer *)data);
     /* A script that names a file would have the fuzzer read whatever path it made up. */
     if (!strstr(text.data, "FILE"))
-        amber_parse(context, "input", text.data);
+        amber_parse(context, "input", text.data, (Strings){0});
 }
 
 static const struct {

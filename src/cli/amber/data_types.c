@@ -1,8 +1,10 @@
 /* The types of buffer elements, each flattened to a list of numbers at offsets by GLSL's layout rules. */
 #include "cli/amber/parser.h"
 
+#include "support/bits.h"
 #include "support/float_bits.h"
 
+#include <math.h>
 #include <stdio.h>
 
 enum { VEC4_BYTES = 16, MAX_STRUCT_BYTES = 1 << 20, MAX_FIELDS = 1 << 22 };
@@ -168,7 +170,36 @@ Number parse_value(Parser *parser, DataField field)
     Number value = parse_number(parser);
     if (field.number != NUMBER_FLOAT && !value.is_integer)
         parser_fail(parser, "expected an integer, not %g", value.real);
+    if (value.is_percent)
+        parser_fail(parser, "only a TOLERANCE can be a percentage");
     return value;
+}
+
+bool amber_fits(DataField field, Number value)
+{
+    unsigned width = 8 * field.bytes;
+    if (field.number == NUMBER_FLOAT)
+        return !isfinite(value.real) ||
+               isfinite(float_decode(float_encode(value.real, width, ROUND_EVEN), width));
+    bool is_signed = field.number == NUMBER_SIGNED;
+    if (value.real < 0 && value.integer)
+        return is_signed && (uint64_t)sign_extend(value.integer, width) == value.integer;
+    return value.integer <= low_mask(width - (is_signed && !value.is_hex));
+}
+
+bool data_fits(DataField field, Number value)
+{
+    DataField other = field;
+    if (field.number != NUMBER_FLOAT)
+        other.number = field.number == NUMBER_SIGNED ? NUMBER_UNSIGNED : NUMBER_SIGNED;
+    return amber_fits(field, value) || amber_fits(other, value);
+}
+
+void require_fit(const Parser *parser, DataField field, Number value)
+{
+    if (!data_fits(field, value))
+        parser_fail(parser, "%.*g does not fit %s of %u bits", value.is_integer ? 20 : 9, value.real,
+                    field.number == NUMBER_FLOAT ? "a float" : "an integer", 8 * field.bytes);
 }
 
 void write_value(uint8_t *bytes, DataField field, Number value)

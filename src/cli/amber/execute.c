@@ -3,6 +3,7 @@
 
 #include "cli/files.h"
 #include "cli/launch.h"
+#include "cli/outputs.h"
 #include "cli/picture.h"
 #include "support/float_bits.h"
 
@@ -13,6 +14,7 @@ typedef struct Runner {
     const Arguments *arguments;
     Script *script;
     const Step *step;
+    uint32_t object_count;      /* of the programs that came from --objects */
     const AmberBuffer *picture; /* the first colour attachment of the last draw or clear */
 } Runner;
 
@@ -263,17 +265,49 @@ static void run_step(Runner *runner, const Step *step)
     arena_rewind(&device->context->scratch, mark);
 }
 
-static void run_steps(Context *context, void *data)
+static void compile_steps(Context *context, void *data)
 {
     Runner *runner = data;
     const Script *script = runner->script;
     for (uint32_t i = 0; i < script->steps.count; i++) {
         runner->step = &script->steps.items[i];
         if (runner->step->kind <= STEP_DRAW_ARRAY)
-            amber_compile(context, runner->arguments, script, runner->step);
+            runner->object_count += amber_compile(context, runner->arguments, script, runner->step);
     }
-    for (uint32_t i = 0; i < script->steps.count && !argument(runner->arguments, "dump-spirv"); i++)
-        run_step(runner, &script->steps.items[i]);
+}
+
+static void run_steps(Context *context, void *data)
+{
+    (void)context;
+    Runner *runner = data;
+    for (uint32_t i = 0; i < runner->script->steps.count; i++)
+        run_step(runner, &runner->script->steps.items[i]);
+}
+
+/* Calls `body`, and if it fails puts the step's line before the message. */
+static void about_step(Runner *runner, void (*body)(Context *context, void *data))
+{
+    Context *context = runner->device->context;
+    Status status = context_run(context, body, runner);
+    if (status != STATUS_OK)
+        fail(context, status, "%s:%u: %s", runner->script->path, runner->step->line, context->message);
+}
+
+static bool has_step(const Script *script, StepKind first, StepKind last)
+{
+    for (uint32_t i = 0; i < script->steps.count; i++) {
+        if (script->steps.items[i].kind >= first && script->steps.items[i].kind <= last)
+            return true;
+    }
+    return false;
+}
+
+/* A script without shaders may test its own data. One with them must at least clear or copy. */
+static void require_work(Context *context, const Script *script)
+{
+    bool works = has_step(script, STEP_DISPATCH, STEP_CLEAR) || has_step(script, STEP_COPY, STEP_COPY);
+    if (!works && (script->shaders.count || !has_step(script, STEP_EXPECT_VALUES, STEP_EXPECT_HISTOGRAM)))
+        fail(context, STATUS_INVALID, "%s: the script has nothing to run: it lacks a RUN", script->path);
 }
 
 /* Without a draw, the picture is the last image bound for storage. */
@@ -291,11 +325,11 @@ static const AmberBuffer *stored_image(const Script *script)
 
 static void save_buffers(Device *device, const Script *script, const char *folder)
 {
-    make_folder(device->context, folder);
+    add_output_folder(device->context, folder);
     for (uint32_t i = 0; i < script->buffers.count; i++) {
         const AmberBuffer *buffer = script->buffers.items[i];
         uint64_t size = amber_buffer_size(buffer);
-        write_file(device->context, amber_path(device->context, folder, buffer->name, ".bin"),
+        add_output(device->context, amber_path(device->context, folder, buffer->name, ".bin"),
                    device_bytes(device, buffer->image.address, size), size);
     }
 }
@@ -307,9 +341,17 @@ void amber_run(Device *device, const Arguments *arguments, Script *script)
     for (uint32_t i = 0; i < script->buffers.count; i++)
         upload(device, script->buffers.items[i]);
     Runner runner = {.device = device, .arguments = arguments, .script = script};
-    Status status = context_run(context, run_steps, &runner);
-    if (status != STATUS_OK)
-        fail(context, status, "%s:%u: %s", script->path, runner.step->line, context->message);
+    about_step(&runner, compile_steps);
+    const char *objects = argument(arguments, "objects"), *dump = argument(arguments, "dump-spirv");
+    if (objects && !runner.object_count)
+        fail(context, STATUS_INVALID, "--objects: %s %s", objects,
+             is_folder(objects) ? "holds no PIPELINE.STAGE.o for a shader that the script runs"
+                                : "is no folder");
+    if (dump)
+        add_output_folder(context, dump);
+    else
+        about_step(&runner, run_steps);
+    require_work(context, script);
 
     const char *png = argument(arguments, "png");
     const AmberBuffer *buffer = runner.picture ? runner.picture : stored_image(script);

@@ -28,8 +28,8 @@ static Number number_of_bits(DataField field, uint64_t bits)
     if (field.number == NUMBER_FLOAT)
         return (Number){.integer = bits, .real = float_decode(bits, width)};
     if (field.number == NUMBER_SIGNED)
-        return (Number){(uint64_t)sign_extend(bits, width), (double)sign_extend(bits, width), true, false};
-    return (Number){bits & low_mask(width), (double)(bits & low_mask(width)), true, false};
+        return (Number){(uint64_t)sign_extend(bits, width), (double)sign_extend(bits, width), true};
+    return (Number){bits & low_mask(width), (double)(bits & low_mask(width)), true};
 }
 
 static Number read_value(const uint8_t *bytes, DataField field)
@@ -43,7 +43,7 @@ static const char *spell(Context *context, DataField field, Number value)
 {
     if (field.number == NUMBER_FLOAT)
         return format_string(context, "%.*g", field.bytes == 8 ? 17 : 9, value.real);
-    if (field.number == NUMBER_SIGNED)
+    if (value.real < 0)
         return format_string(context, "%" PRId64, (int64_t)value.integer);
     return format_string(context, "%" PRIu64, value.integer);
 }
@@ -55,25 +55,41 @@ static Number tolerance_for(const Step *step, uint32_t component, Number otherwi
 }
 
 /* A percentage is one of `base`. */
+static double allowance(double base, Number tolerance)
+{
+    return tolerance.is_percent ? tolerance.real / 100 * fabs(base) : tolerance.real;
+}
+
 static bool is_near(double value, double base, Number tolerance)
 {
     if (!isfinite(value) || !isfinite(base))
         return value == base || (isnan(value) && isnan(base));
-    return fabs(value - base) <= (tolerance.is_percent ? tolerance.real / 100 * fabs(base) : tolerance.real);
+    return fabs(value - base) <= allowance(base, tolerance);
+}
+
+/* Integers are compared as numbers, so one that its field cannot hold equals nothing there. */
+static bool integer_holds(const Step *step, uint32_t component, Number actual, Number expected)
+{
+    bool same_sign = (actual.real < 0) == (expected.real < 0);
+    bool greater = same_sign ? actual.integer > expected.integer : expected.real < 0;
+    bool less = same_sign ? actual.integer < expected.integer : actual.real < 0;
+    if (!step->expect.tolerances.count)
+        return compare_holds(step->expect.compare, greater, less);
+    /* A double cannot tell large neighbours apart, but it can hold their difference. */
+    uint64_t difference = greater ? actual.integer - expected.integer : expected.integer - actual.integer;
+    double distance = same_sign ? (double)difference : fabs(actual.real - expected.real);
+    return distance <= allowance(expected.real, tolerance_for(step, component, VALUE_TOLERANCE));
 }
 
 static bool value_holds(const Step *step, uint32_t component, DataField field, Number actual, Number expected)
 {
     Compare compare = step->expect.compare;
-    bool equality = compare == COMPARE_EQUAL || compare == COMPARE_NOT_EQUAL;
-    if (step->expect.tolerances.count || (field.number == NUMBER_FLOAT && equality))
+    if (field.number != NUMBER_FLOAT)
+        return integer_holds(step, component, actual, expected);
+    if (compare == COMPARE_EQUAL || compare == COMPARE_NOT_EQUAL)
         return is_near(actual.real, expected.real, tolerance_for(step, component, VALUE_TOLERANCE)) ==
                (compare == COMPARE_EQUAL);
-    if (field.number == NUMBER_FLOAT)
-        return compare_holds(compare, actual.real, expected.real);
-    uint64_t flip = field.number == NUMBER_SIGNED ? UINT64_C(1) << 63 : 0;
-    return compare_holds(compare, (actual.integer ^ flip) > (expected.integer ^ flip),
-                         (actual.integer ^ flip) < (expected.integer ^ flip));
+    return compare_holds(compare, actual.real, expected.real);
 }
 
 static void expect_values(Device *device, const Step *step)
@@ -92,9 +108,10 @@ static void expect_values(Device *device, const Step *step)
             fail(context, STATUS_INVALID, "EXPECT reads byte %u of '%s', which has %" PRIu64, field.offset,
                  buffer->name, contents.size);
         Number actual = read_value(contents.bytes, field), expected = step->expect.values.items[i];
-        if (field.number != NUMBER_FLOAT)
+        bool fits = amber_fits(field, expected);
+        if (fits && field.number != NUMBER_FLOAT)
             expected = number_of_bits(field, expected.integer);
-        else if (field.bytes < sizeof(double))
+        else if (fits && field.bytes < sizeof(double))
             expected.real = (float)expected.real;
         if (!value_holds(step, i % buffer->type.fields.count, field, actual, expected))
             fail(context, STATUS_INVALID,
@@ -165,6 +182,8 @@ static void expect_buffers(Device *device, const Step *step)
     if (strcmp(type->name, step->other->type.name) != 0 || type->size != step->other->type.size ||
         a.size != b.size)
         fail(context, STATUS_INVALID, "'%s' and '%s' differ in type or size", name, other);
+    if (!a.size)
+        fail(context, STATUS_INVALID, "'%s' and '%s' are empty, so there is nothing to compare", name, other);
 
     uint64_t count = a.size / type->size * type->fields.count;
     double distance = 0;

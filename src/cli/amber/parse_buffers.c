@@ -6,6 +6,7 @@
 #include "support/bits.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { MAX_SCRIPT_BYTES = 1 << 30, MAX_LEVELS = 15 };
 
@@ -57,6 +58,7 @@ void resize_image(Parser *parser, AmberBuffer *buffer, uint64_t width, uint64_t 
 static void set_type(Parser *parser, AmberBuffer *buffer, const char *name, Layout layout)
 {
     buffer->type = data_type_named(parser, name, layout);
+    buffer->may_wrap = format_from_name(name);
     buffer->image.format = buffer->type.format ? buffer->type.format->id : 0;
 }
 
@@ -84,6 +86,16 @@ static uint8_t *extend(Parser *parser, AmberBuffer *buffer, uint64_t size)
     return buffer_extend(&buffer->initial, size);
 }
 
+/* Conformance scripts fill textures with numbers too wide for their channels, which Amber wraps. */
+static void write_data(Parser *parser, AmberBuffer *buffer, DataField field, Number value)
+{
+    if (buffer->may_wrap && field.number != NUMBER_FLOAT)
+        buffer->has_wrapped |= !data_fits(field, value);
+    else
+        require_fit(parser, field, value);
+    write_value((uint8_t *)buffer->initial.data, field, value);
+}
+
 /* Up to END, or for a file of its own up to its end. */
 static void parse_data(Parser *parser, AmberBuffer *buffer, bool (*more)(Parser *parser))
 {
@@ -91,30 +103,52 @@ static void parse_data(Parser *parser, AmberBuffer *buffer, bool (*more)(Parser 
         if (i % buffer->type.fields.count == 0)
             extend(parser, buffer, buffer->type.size);
         DataField field = amber_field(&buffer->type, i);
-        write_value((uint8_t *)buffer->initial.data, field, parse_value(parser, field));
+        write_data(parser, buffer, field, parse_value(parser, field));
     }
 }
 
 /* As in Amber, an integer field takes the whole part of a float here. */
-static Number parse_series_number(Parser *parser)
+static Number parse_series_number(Parser *parser, const DataType *type)
 {
-    Number number = parse_number(parser);
-    if (!number.is_integer)
-        number.integer = number.real > -0x1p63 && number.real < 0x1p63 ? (uint64_t)(int64_t)number.real : 0;
+    Number number = parse_value(parser, (DataField){.number = NUMBER_FLOAT});
+    if (number.is_integer)
+        return number;
+    if (number.real >= -0x1p63 && number.real < 0x1p63)
+        number.integer = (uint64_t)(int64_t)number.real;
+    for (uint32_t i = 0; i < type->fields.count && !(fabs(number.real) < 0x1p63); i++) {
+        if (type->fields.items[i].number != NUMBER_FLOAT)
+            parser_fail(parser, "expected an integer, not %g", number.real);
+    }
     return number;
+}
+
+/* The next number of a series in an integer field. False if 64 bits cannot hold it. */
+static bool add_integers(Number *sum, Number increment)
+{
+    bool was_negative = sum->real < 0 && sum->integer, falls = increment.real < 0 && increment.integer;
+    bool carry = sum->integer + increment.integer < sum->integer;
+    int sign = (int)carry - was_negative - falls; /* the bits above the 64 */
+    sum->integer += increment.integer;
+    sum->real = sign < 0 ? (double)(int64_t)sum->integer : (double)sum->integer;
+    return sign == 0 || (sign == -1 && (int64_t)sum->integer < 0);
 }
 
 static void parse_series(Parser *parser, AmberBuffer *buffer, bool increases)
 {
-    Number value = parse_series_number(parser), increment = {.real = -0.0};
+    Number value = parse_series_number(parser, &buffer->type), increment = {.real = -0.0};
     if (increases) {
         require_word(parser, "INC_BY");
-        increment = parse_series_number(parser);
+        increment = parse_series_number(parser, &buffer->type);
     }
-    uint8_t *bytes = extend(parser, buffer, amber_buffer_size(buffer));
+    extend(parser, buffer, amber_buffer_size(buffer));
+    Number whole = value;
+    bool is_whole = true;
     for (uint64_t i = 0, count = elements_in_all_levels(buffer) * buffer->type.fields.count; i < count; i++) {
-        write_value(bytes, amber_field(&buffer->type, i), value);
-        value.integer += increment.integer;
+        DataField field = amber_field(&buffer->type, i);
+        if (field.number != NUMBER_FLOAT && !is_whole)
+            parser_fail(parser, "the series does not fit 64 bits");
+        write_data(parser, buffer, field, field.number == NUMBER_FLOAT ? value : whole);
+        is_whole &= add_integers(&whole, increment);
         value.real += increment.real;
     }
 }
@@ -125,7 +159,7 @@ static void parse_file(Parser *parser, AmberBuffer *buffer)
     Context *context = parser->context;
     const char *word = parse_word(parser, "a file");
     int kind = find_choice("TEXT BINARY PNG", word);
-    const char *path = path_beside(context, parser->path, kind < 0 ? word : parse_word(parser, "a file"));
+    const char *path = named_file(parser, kind < 0 ? word : parse_word(parser, "a file"));
     if (kind == TEXT) {
         Parser file = {.context = context, .path = path, .at = read_text(context, path).data, .line = 1};
         parse_data(&file, buffer, skip_lines);
@@ -193,6 +227,9 @@ void parse_buffer(Parser *parser, void *owner)
         set_count(parser, buffer, divide_up((uint32_t)buffer->initial.size, buffer->type.size));
     if (!buffer->count && !is_format)
         parser_fail(parser, "the buffer '%s' needs DATA or a SIZE", buffer->name);
+    if (buffer->initial.size > amber_buffer_size(buffer))
+        parser_fail(parser, "the buffer '%s' has %" PRIu64 " bytes, but its data has %zu", buffer->name,
+                    amber_buffer_size(buffer), buffer->initial.size);
 }
 
 void parse_image(Parser *parser, void *owner)

@@ -38,7 +38,9 @@ static void parse_attach(Parser *parser, void *owner)
         if (type.fields.count != 1 || !type.format)
             parser_fail(parser, "a specialization constant is a scalar");
         unsigned long long bits = 0;
-        write_value((uint8_t *)&bits, type.fields.items[0], parse_value(parser, type.fields.items[0]));
+        Number value = parse_value(parser, type.fields.items[0]);
+        require_fit(parser, type.fields.items[0], value);
+        write_value((uint8_t *)&bits, type.fields.items[0], value);
         PUSH(&parser->context->arena, attachment->specializations,
              format_string(parser->context, "%u=0x%llx", id, bits));
     }

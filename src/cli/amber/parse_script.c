@@ -2,6 +2,7 @@
 #include "cli/amber/parser.h"
 
 #include "cli/files.h"
+#include "cli/source/scan.h"
 
 #include <stdlib.h>
 
@@ -65,11 +66,10 @@ static void parse_virtual_file(Parser *parser, void *owner)
 /* The virtual file that a line of the file `includer` includes, or NULL. */
 static const VirtualFile *included_file(Parser *parser, const char *includer, const char *line)
 {
-    line += strspn(line, " \t");
-    const char *open = strncmp(line, "#include", strlen("#include")) ? NULL : strpbrk(line, "\"<");
-    if (!open)
+    const char *open = after_directive(line, "include");
+    if (!open || (*open != '"' && *open != '<'))
         return NULL;
-    const char *name = arena_string(&parser->context->arena, open + 1, strcspn(open + 1, "\">"));
+    const char *name = arena_string(&parser->context->arena, open + 1, strcspn(open + 1, "\">\n"));
     name += strncmp(name, "./", 2) ? 0 : 2;
     const VirtualFile *file =
         find_named(&parser->virtual_files, path_beside(parser->context, includer, name));
@@ -80,13 +80,14 @@ static void expand_includes(Parser *parser, const char *name, const char *text, 
 {
     if (depth > MAX_INCLUDE_DEPTH || out->size > MAX_SOURCE_BYTES)
         parser_fail(parser, "the virtual file '%s' is included too deeply or too often", name);
-    Strings lines = split_string(parser->context, text, '\n');
-    for (uint32_t i = 0; i < lines.count; i++) {
-        const VirtualFile *file = included_file(parser, name, lines.items[i]);
+    const char *code = blank_comments(parser->context, text);
+    for (size_t at = 0, length; code[at]; at += length + (code[at + length] == '\n')) {
+        length = strcspn(code + at, "\n");
+        const VirtualFile *file = included_file(parser, name, code + at);
         if (file)
             expand_includes(parser, file->name, file->source.text, depth + 1, out);
         else
-            buffer_printf(out, "%s\n", lines.items[i]);
+            buffer_printf(out, "%.*s\n", (int)length, text + at);
     }
 }
 
@@ -117,7 +118,7 @@ static void parse_shader_source(Parser *parser, AmberShader *shader)
     Buffer bytes = {.arena = &context->arena};
     const char *virtual_name = "";
     if (accept_word(parser, "FILE")) {
-        const char *path = path_beside(context, parser->path, parse_word(parser, "a file"));
+        const char *path = named_file(parser, parse_word(parser, "a file"));
         bytes = language == BINARY ? read_file(context, path) : read_text(context, path);
         shader->source = (Source){path, bytes.data, 0};
     } else if (language == BINARY) {
@@ -139,6 +140,7 @@ static void parse_shader_source(Parser *parser, AmberShader *shader)
         return;
     }
     Buffer text = {.arena = &context->arena};
+    buffer_text(&text, "");
     expand_includes(parser, virtual_name, shader->source.text, 0, &text);
     shader->source.text = text.data;
     shader->options.language = (Language)language;
@@ -157,10 +159,8 @@ static void parse_shader(Parser *parser, void *owner)
                                                      : "ray tracing");
     AmberShader *shader = parse_definition(parser, &script->shaders, sizeof(*shader), "shader");
     shader->multi = type == MULTI;
-    shader->options = (SourceOptions){.has_language = true,
-                                      .has_stage = true,
-                                      .stage = (Stage)(type % STAGE_COUNT),
-                                      .target_env = "spv1.0"};
+    shader->options =
+        (SourceOptions){.has_language = true, .has_stage = true, .stage = (Stage)(type % STAGE_COUNT)};
     if (type == STAGE_VERTEX && accept_word(parser, "PASSTHROUGH")) {
         shader->options.language = LANGUAGE_SPIRV_ASSEMBLY;
         shader->source = (Source){parser->path, PASSTHROUGH, parser->line};
@@ -224,10 +224,11 @@ static const Statement STATEMENTS[] = {
     {0},
 };
 
-Script *amber_parse(Context *context, const char *path, const char *text)
+Script *amber_parse(Context *context, const char *path, const char *text, Strings source_roots)
 {
     Script *script = NEW(&context->arena, Script);
     script->path = path;
+    script->source_roots = source_roots;
     Parser parser = {.context = context, .script = script, .path = path, .at = text, .line = 1};
     if (strncmp(text, "#!amber", strlen("#!amber")) != 0)
         parser_fail(&parser, "an AmberScript file starts with #!amber");

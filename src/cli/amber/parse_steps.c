@@ -101,6 +101,7 @@ static void parse_copy(Parser *parser, void *owner)
     AmberBuffer *to = step->other = parse_reference(parser, &parser->script->buffers, "buffer");
     if (to == from || to->type.size != from->type.size)
         parser_fail(parser, "COPY needs two different buffers of the same type");
+    to->has_wrapped |= from->has_wrapped;
     to->count = from->count;
     to->image = from->image;
     to->image.format = to->type.format ? to->type.format->id : 0;
@@ -143,14 +144,23 @@ static void parse_expect_values(Parser *parser, Step *step)
     } while (!at_line_end(parser));
 }
 
+static AmberBuffer *parse_checked_buffer(Parser *parser)
+{
+    AmberBuffer *buffer = parse_reference(parser, &parser->script->buffers, "buffer");
+    if (buffer->has_wrapped)
+        parser_fail(parser, "the data of '%s' does not fit its format, so EXPECT cannot rest on it",
+                    buffer->name);
+    return buffer;
+}
+
 static void parse_expect(Parser *parser, void *owner)
 {
     Step *step = owner;
-    step->buffer = parse_reference(parser, &parser->script->buffers, "buffer");
+    step->buffer = parse_checked_buffer(parser);
     uint32_t form = parse_choice(parser, "IDX EQ_BUFFER RMSE_BUFFER EQ_HISTOGRAM_EMD_BUFFER");
     if (form) {
         step->kind = STEP_EXPECT_SAME + form - 1;
-        step->other = parse_reference(parser, &parser->script->buffers, "buffer");
+        step->other = parse_checked_buffer(parser);
         if (step->kind != STEP_EXPECT_SAME) {
             require_word(parser, "TOLERANCE");
             PUSH(&parser->context->arena, step->expect.tolerances, parse_number(parser));

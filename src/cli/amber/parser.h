@@ -63,6 +63,8 @@ bool accept_option(Parser *parser, const Option *options);
 /* The same for a statement. */
 bool accept_statement(Parser *parser, const Statement *statements, void *owner);
 _Noreturn void parser_unexpected(Parser *parser);
+/* The path of a file that the script names, which must be one that it may. */
+const char *named_file(Parser *parser, const char *name);
 /* The lines after this one, up to END. */
 Source parse_text(Parser *parser);
 
@@ -76,6 +78,9 @@ typedef enum Layout { LAYOUT_STD430, LAYOUT_STD140, LAYOUT_TIGHT } Layout;
 DataType data_type_named(Parser *parser, const char *name, Layout layout);
 /* A number that suits the field. */
 Number parse_value(Parser *parser, DataField field);
+/* Data may spell an integer's bits as signed or as unsigned, as Vulkan's conformance scripts do. */
+bool data_fits(DataField field, Number value);
+void require_fit(const Parser *parser, DataField field, Number value);
 void write_value(uint8_t *bytes, DataField field, Number value);
 
 void parse_struct(Parser *parser, void *owner);

@@ -35,6 +35,8 @@ typedef struct AmberBuffer {
     uint32_t count;       /* elements; of an image, those of level 0 */
     Image image;          /* its address is the buffer's, once the script runs */
     bool has_contents;    /* it has an initializer, or a step could have written to it */
+    bool may_wrap;        /* its type is a Vulkan format, whose numbers are raw bits */
+    bool has_wrapped;     /* so no EXPECT may rest on it */
     uint32_t shown_level; /* the level last drawn to, which is the one that EXPECT sees */
 } AmberBuffer;
 
@@ -91,6 +93,7 @@ typedef struct Pipeline {
     float clear_depth;
     const Program *programs[STAGE_COUNT];
     const Program *rectangle_program; /* the vertex shader, for the vertices of DRAW_RECT and DRAW_GRID */
+    Strings dumped;                   /* the names that --dump-spirv has written */
 } Pipeline;
 
 typedef enum StepKind {
@@ -116,6 +119,7 @@ typedef struct Number {
     uint64_t integer;
     double real;
     bool is_integer, is_percent;
+    bool is_hex; /* it gives bits, so it may set those of a negative number */
 } Number;
 
 typedef struct Step {
@@ -151,18 +155,22 @@ typedef struct Step {
 
 typedef struct Script {
     const char *path;
+    Strings source_roots;
     NamedList shaders, buffers, samplers, pipelines;
     VEC(Step) steps;
     bool robust;             /* it asks for robustBufferAccess */
     bool depth_unrestricted; /* or for VK_EXT_depth_range_unrestricted */
 } Script;
 
-Script *amber_parse(Context *context, const char *path, const char *text);
+Script *amber_parse(Context *context, const char *path, const char *text, Strings source_roots);
 
 /* The bytes of all levels and samples of a buffer. */
 uint64_t amber_buffer_size(const AmberBuffer *buffer);
 /* The field that holds the number with this index in a buffer, its offset counted from the buffer's start. */
 DataField amber_field(const DataType *type, uint64_t index);
+
+/* Whether the field can hold the number, after rounding if it is a float. */
+bool amber_fits(DataField field, Number value);
 
 /* The buffer as an image whose first level is this one. */
 Image amber_view(const AmberBuffer *buffer, uint32_t base_level);
@@ -172,8 +180,9 @@ const char *amber_path(Context *context, const char *folder, const char *name, c
 
 /* Gives each shader its SPIR-V. */
 void amber_translate(Context *context, const Arguments *arguments, Script *script);
-/* Compiles the programs that a RUN needs into its pipeline. With --dump-spirv, only writes them out. */
-void amber_compile(Context *context, const Arguments *arguments, const Script *script, const Step *step);
+/* Compiles the programs that a RUN needs into its pipeline. With --dump-spirv, only writes them out.
+ * Returns how many came from --objects. */
+uint32_t amber_compile(Context *context, const Arguments *arguments, const Script *script, const Step *step);
 /* Fails, saying what was expected and what is there, unless the expectation holds. */
 void amber_expect(Device *device, const Step *step);
 void amber_run(Device *device, const Arguments *arguments, Script *script);

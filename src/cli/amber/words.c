@@ -1,8 +1,12 @@
 /* The words of AmberScript. The parser stands before the next word; nothing is read ahead. */
 #include "cli/amber/parser.h"
 
+#include "cli/files.h"
+#include "cli/named_files.h"
+
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -124,10 +128,16 @@ Number parse_number(Parser *parser)
         expected(parser, "a number");
     const char *text = parser->at, *word_end = text + peek(parser);
     char *real_end, *integer_end;
-    Number number = {.real = strtod(text, &real_end)};
     errno = 0;
-    number.integer = strtoull(text, &integer_end, strncasecmp(text + (*text == '-'), "0x", 2) ? 10 : 16);
-    number.is_integer = integer_end == real_end && !errno;
+    Number number = {.real = strtod(text, &real_end)};
+    if (errno && isinf(number.real))
+        expected(parser, "a number that a double can hold");
+    errno = 0;
+    number.is_hex = !strncasecmp(text + (*text == '-' || *text == '+'), "0x", 2);
+    number.integer = strtoull(text, &integer_end, number.is_hex ? 16 : 10);
+    /* strtoull() negates modulo 2^64. */
+    bool wrapped = number.real < 0 && (int64_t)number.integer >= 0;
+    number.is_integer = integer_end == real_end && !errno && !wrapped;
     number.is_percent = *real_end == '%';
     if (real_end + number.is_percent != word_end)
         expected(parser, "a number");
@@ -140,14 +150,17 @@ uint32_t parse_uint32(Parser *parser, uint32_t least, uint32_t most)
 {
     Parser before = *parser;
     Number number = parse_number(parser);
-    if (!number.is_integer || number.integer < least || number.integer > most)
+    if (!number.is_integer || number.is_percent || number.integer < least || number.integer > most)
         expected(&before, format_string(parser->context, "a whole number from %u to %u", least, most));
     return (uint32_t)number.integer;
 }
 
 float parse_float(Parser *parser)
 {
-    return (float)parse_number(parser).real;
+    const DataField field = {.bytes = sizeof(float), .number = NUMBER_FLOAT};
+    Number number = parse_value(parser, field);
+    require_fit(parser, field, number);
+    return (float)number.real;
 }
 
 int find_choice(const char *choices, const char *word)
@@ -195,6 +208,17 @@ bool accept_statement(Parser *parser, const Statement *statements, void *owner)
     if (statements->keyword)
         statements->parse(parser, owner);
     return statements->keyword;
+}
+
+const char *named_file(Parser *parser, const char *name)
+{
+    Context *context = parser->context;
+    const char *path = path_beside(context, parser->path, strcmp(name, "-") ? name : "./-");
+    if (!is_file(path))
+        parser_fail(parser, "cannot read %s: no such file", path);
+    if (!may_read_named(context, parser->path, parser->script->source_roots, path))
+        parser_fail(parser, "%s", how_to_allow(context, parser->path, path));
+    return path;
 }
 
 /* Where an END closes the text on this line, or NULL. It is the last word, and in no comment. */
