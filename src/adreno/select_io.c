@@ -74,13 +74,24 @@ typedef struct Needs {
     uint32_t prefetches;
 } Needs;
 
+static _Noreturn void refuse(const Selector *s, const char *what)
+{
+    fail(s->shader->context, STATUS_UNSUPPORTED, "%s is not supported on Adreno", what);
+}
+
 static void note_needs(Selector *s, Needs *needs, const Instr *instr)
 {
     unsigned input;
     s->launch->needs_helpers |= s->shader->interface.stage == STAGE_FRAGMENT && ir_needs_helpers(instr) &&
                                 (instr->op != IR_BARYCENTRIC || instr->imm[1] >= AT_SAMPLE);
     switch (instr->op) {
+    case IR_CLOCK:
+        refuse(s, "a shader clock (TimeAMD, OpReadClockKHR)");
+    case IR_LOAD_VERTEX:
+        refuse(s, "InterpolateAtVertexAMD");
     case IR_SYSTEM_VALUE:
+        if (instr->imm[0] == SYSTEM_PULL_MODEL)
+            refuse(s, "BaryCoordPullModelAMD");
         input = input_for(s, instr->imm[0]);
         s->counts_lanes |= instr->imm[0] == SYSTEM_LANE;
         if (input < NO_INPUT) {
@@ -92,6 +103,9 @@ static void note_needs(Selector *s, Needs *needs, const Instr *instr)
         }
         break;
     case IR_BARYCENTRIC:
+        IR_FOR_USES (use, instr->dests)
+            if (use->user->op == IR_SPLIT)
+                refuse(s, "a BaryCoord built-in of SPV_AMD_shader_explicit_vertex_parameter");
         s->extrapolates[instr->imm[0]] |= instr->imm[1] >= AT_SAMPLE;
         needs->system |= 1U << barycentric_input(instr);
         needs->system |= !instr->imm[0] && instr->imm[1] >= AT_SAMPLE ? 1U << ADRENO_SYSTEM_CENTER_RHW : 0;

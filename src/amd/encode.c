@@ -1,5 +1,6 @@
 /* From an allocated instruction of the IR to the fields of the ISA, in the shortest encoding that holds it.
  */
+#include "amd/isa/fields.h"
 #include "amd/machine.h"
 
 static unsigned source_code(const Shader *shader, const Instr *instr, unsigned index, AmdInstr *out)
@@ -166,12 +167,14 @@ void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out)
         out->wait = AMD_MAX_EXPCNT - instr->imm[VINTERP_WAIT];
     } else if (info->format == AMD_FORMAT_SOPK || info->format == AMD_FORMAT_SOPP) {
         out->imm = instr->imm[SALU_IMM];
+    } else if (amd_returns_message(out->op)) {
+        out->imm = AMD_MSG_REALTIME; /* the only one that a shader sends */
     } else if (info->format == AMD_FORMAT_EXP) {
         describe_export(instr, out);
     } else if (info->flags & AMD_ATTRIBUTE) {
         out->attribute = instr->imm[INTERP_ATTRIBUTE];
         out->channel = instr->imm[INTERP_CHANNEL];
-        out->vertex = FROM_P0;
+        out->vertex = (FROM_P0 + instr->imm[INTERP_VERTEX]) % 3;
     } else if (info->format == AMD_FORMAT_SMEM || info->format >= AMD_FORMAT_DS) {
         describe_memory(shader, instr, out);
     }

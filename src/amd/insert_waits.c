@@ -279,7 +279,10 @@ static void visit_instr(Waiter *w, Instr *instr)
     if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
         emit_wait(w, instr, wait);
     w->since_wait++;
-    if (amd_info(instr)->unit == AMD_UNIT_SMEM || amd_info(instr)->unit >= AMD_UNIT_LDS) {
+    if (op == AMD_S_SENDMSG_RTN_B64) {
+        start_result(w, instr, COUNTER_LGKM, true);
+        w->last_wait = NULL;
+    } else if (amd_info(instr)->unit == AMD_UNIT_SMEM || amd_info(instr)->unit >= AMD_UNIT_LDS) {
         start_access(w, instr);
         w->last_wait = amd_info(instr)->unit == AMD_UNIT_EXPORT ? w->last_wait : NULL;
     }

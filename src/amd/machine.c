@@ -22,7 +22,7 @@
      : IS(format, MIMG)                         ? "dmask,cache,dim"                                          \
      : IS(format, EXP)                          ? "target,compressed,done,vm"                                \
      : IS(format, VINTERP)                      ? "wait"                                                     \
-     : IS(format, VINTRP) || IS(format, LDSDIR) ? "attribute,channel"                                        \
+     : IS(format, VINTRP) || IS(format, LDSDIR) ? "attribute,channel,vertex"                                 \
                                                 : "offset,cache,indexed,format")
 
 enum { CLOBBERS_SCC = 1 << CLASS_SCC };

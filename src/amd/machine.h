@@ -56,7 +56,7 @@ enum { MEM_OFFSET, MEM_CACHE, MEM_INDEXED, MEM_FORMAT, MEM_OFFSET_1 = 2 };
 enum { CACHE_GLC = 1, CACHE_SLC = 2, CACHE_DLC = 4 };
 enum { IMAGE_DMASK, IMAGE_DIM = 2 }; /* further addresses follow the sampler's place */
 enum { EXP_TARGET, EXP_COMPRESSED, EXP_DONE, EXP_VALID_MASK };
-enum { INTERP_ATTRIBUTE, INTERP_CHANNEL };
+enum { INTERP_ATTRIBUTE, INTERP_CHANNEL, INTERP_VERTEX };
 enum { VINTERP_WAIT, AMD_MAX_EXPCNT = 7 }; /* how far below the most the count of parameter loads must be */
 
 /* Block.flags. */

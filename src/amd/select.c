@@ -317,6 +317,19 @@ Instr *amd_export(Selector *s, unsigned target, const Operand values[4])
 }
 
 /* Phis are made by their predecessors, and descriptors are loaded by their users. */
+/* From gfx10.3 the cycle counter has only 20 bits and soon wraps, so the real-time clock serves every scope.
+ * These reads finish in any order, so each is waited for. */
+static void select_clock(Selector *s, Instr *instr)
+{
+    AmdOp op = chip_has(s, AMD_S_MEMREALTIME) ? AMD_S_MEMREALTIME : AMD_S_SENDMSG_RTN_B64;
+    if (instr->imm[0] <= SCOPE_SUBGROUP && chip_has(s, AMD_S_MEMTIME))
+        op = AMD_S_MEMTIME;
+    Operand now = result_of(amd_build(&s->e, op, NULL, 0));
+    amd_build(&s->e, AMD_S_WAITCNT, NULL, 0)->imm[SALU_IMM] =
+        amd_pack_wait(s->chip->gen, (AmdWait){.vm = AMD_NO_WAIT, .exp = AMD_NO_WAIT, .lgkm = 0});
+    amd_define(s, instr, now);
+}
+
 static void select_nothing(Selector *s, Instr *instr)
 {
     (void)s;
@@ -338,6 +351,7 @@ static void (*const selectors[IR_OP_COUNT])(Selector *s, Instr *instr) = {
     [IR_ATOMIC] = amd_select_memory,
     [IR_BARRIER] = amd_select_barrier,
     [IR_SYSTEM_VALUE] = amd_select_system_value,
+    [IR_CLOCK] = select_clock,
     [IR_BALLOT] = amd_select_subgroup,
     [IR_VOTE_ANY] = amd_select_bool,
     [IR_VOTE_ALL] = amd_select_bool,
@@ -350,6 +364,7 @@ static void (*const selectors[IR_OP_COUNT])(Selector *s, Instr *instr) = {
     [IR_REDUCE] = amd_select_subgroup,
     [IR_SCAN] = amd_select_subgroup,
     [IR_LOAD_INPUT] = select_input,
+    [IR_LOAD_VERTEX] = amd_select_fragment,
     [IR_BARYCENTRIC] = amd_select_fragment,
     [IR_INTERPOLATE] = amd_select_fragment,
     [IR_STORE_OUTPUT] = select_output,

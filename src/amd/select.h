@@ -26,7 +26,7 @@ typedef struct Inputs {
     Operand args[AMD_ARG_KIND_COUNT];
     Operand sets[MAX_SETS], push[MAX_INLINE_PUSH];
     Operand workgroup_id[3], workgroup_info, local_id[3];
-    Operand primitive_mask, pixel[AMD_PS_INPUT_COUNT][2];
+    Operand primitive_mask, pixel[AMD_PS_INPUT_COUNT][3];
     Operand vertex_id, instance_id, primitive_id, primitive, group_info, wave_info;
     Operand feedback_config, feedback_index, feedback_offsets[FEEDBACK_BUFFERS];
 } Inputs;
@@ -37,7 +37,7 @@ typedef struct Needs {
     uint32_t sets, pixel_inputs;
     bool slopes[2];
     uint64_t push;
-    uint32_t system[SYSTEM_VIEWPORT + 1], attributes[SLOT_LOCATIONS]; /* a bit for each component */
+    uint32_t system[SYSTEM_PULL_MODEL + 1], attributes[SLOT_LOCATIONS]; /* a bit for each component */
     const Instr *last_quad_use;
 } Needs;
 

@@ -37,6 +37,7 @@ void amd_add_fragment_inputs(Selector *s, Needs *needs)
     bool per_sample = s->shader->interface.flags & INTERFACE_SAMPLE_SHADING;
     uint32_t enabled =
         needs->pixel_inputs | (system[SYSTEM_FRAG_COORD] | system[SYSTEM_SAMPLE_POSITION]) << AMD_PS_POS_X |
+        (system[SYSTEM_PULL_MODEL] != 0) << AMD_PS_PERSP_PULL_MODEL |
         system[SYSTEM_FRONT_FACING] << AMD_PS_FRONT_FACE |
         system[SYSTEM_SAMPLE_MASK] << AMD_PS_SAMPLE_COVERAGE |
         (system[SYSTEM_SAMPLE_ID] | system[SYSTEM_LAYER] | (per_sample & system[SYSTEM_SAMPLE_MASK]))
@@ -48,9 +49,11 @@ void amd_add_fragment_inputs(Selector *s, Needs *needs)
 
     amd_add_user_sgprs(s, needs);
     amd_arrive(s, &s->inputs.primitive_mask, CLASS_SGPR, 1);
-    for (unsigned input = 0; input < AMD_PS_INPUT_COUNT; input++)
-        for (unsigned i = 0; enabled >> input & 1 && i < (input < AMD_PS_LINE_STIPPLE ? 2 : 1); i++)
+    for (uint32_t left = enabled; left; left &= left - 1) {
+        unsigned input = lowest_bit(left), vgprs = amd_pixel_input_vgpr(1 << input, input + 1);
+        for (unsigned i = 0; i < vgprs; i++)
             amd_arrive(s, &s->inputs.pixel[input][i], CLASS_VGPR, 1);
+    }
 }
 
 /* Both coarse derivatives of a value are lanes of its difference from the quad's first lane. */
@@ -128,7 +131,7 @@ static void select_demote(Selector *s, const Instr *instr)
         amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
 }
 
-static unsigned find_parameter(Selector *s, unsigned slot, bool flat)
+static unsigned find_parameter(Selector *s, AmdParameter wanted)
 {
     AmdLaunch *launch = &s->state->launch;
     if (!launch->parameters.count) {
@@ -137,12 +140,15 @@ static unsigned find_parameter(Selector *s, unsigned slot, bool flat)
                        register_operand(CLASS_SPECIAL, AMD_M0, 1));
         s->e = was;
     }
-    for (unsigned i = 0; i < launch->parameters.count; i++)
-        if (launch->parameters.items[i].slot == slot && launch->parameters.items[i].flat == flat)
+    for (unsigned i = 0; i < launch->parameters.count; i++) {
+        const AmdParameter *known = &launch->parameters.items[i];
+        if (known->slot == wanted.slot && known->flat == wanted.flat &&
+            known->passthrough == wanted.passthrough)
             return i;
+    }
     if (launch->parameters.count == SLOT_LOCATIONS)
         fail(s->shader->context, STATUS_LIMIT, "more than %u fragment inputs", SLOT_LOCATIONS);
-    PUSH(&s->shader->context->arena, launch->parameters, (AmdParameter){slot, flat, false});
+    PUSH(&s->shader->context->arena, launch->parameters, wanted);
     return launch->parameters.count - 1;
 }
 
@@ -154,28 +160,38 @@ static Operand at_attribute(Instr *instr, unsigned attribute, unsigned channel)
 }
 
 /* gfx11 loads a parameter into the lanes of each quad, active or not, so it goes where nothing else lives. */
-static Operand interpolate_in_registers(Selector *s, unsigned attribute, unsigned channel, const Operand *ij)
+static Operand load_parameter(Selector *s, unsigned attribute, unsigned channel)
 {
-    enum { IN_FLIGHT = 4, FROM_FIRST_LANE = 0 };
+    enum { IN_FLIGHT = 4 };
     Instr *load = amd_build(&s->e, AMD_LDS_PARAM_LOAD, NULL, 0);
     unsigned temporary = s->parameter_loads++ % IN_FLIGHT;
     amd_place_dest(load->dests, register_operand(CLASS_WHOLE, temporary, 1));
     s->state->whole_vgprs = MAX(s->state->whole_vgprs, temporary + 1);
-    Operand quad = at_attribute(load, attribute, channel);
-    if (!ij)
-        return amd_move_lanes(s, quad, FROM_FIRST_LANE);
-    return EMIT(&s->e, AMD_V_INTERP_P2_F32_INREG, quad, ij[1],
-                EMIT(&s->e, AMD_V_INTERP_P10_F32, quad, ij[0], quad));
+    return at_attribute(load, attribute, channel);
+}
+
+static Operand read_vertex(Selector *s, AmdParameter parameter, unsigned channel, unsigned vertex)
+{
+    enum { IN_EVERY_LANE = 0x55 };
+    unsigned attribute = find_parameter(s, parameter);
+    if (chip_has(s, AMD_LDS_PARAM_LOAD))
+        return amd_move_lanes(s, load_parameter(s, attribute, channel), vertex * IN_EVERY_LANE);
+    Instr *move = amd_build(&s->e, AMD_V_INTERP_MOV_F32, NULL, 0);
+    move->imm[INTERP_VERTEX] = vertex;
+    return at_attribute(move, attribute, channel);
 }
 
 /* With `ij` NULL, the value at the provoking vertex. */
 static Operand interpolate(Selector *s, unsigned slot, unsigned channel, const Operand *ij)
 {
-    unsigned attribute = find_parameter(s, slot, !ij);
-    if (chip_has(s, AMD_LDS_PARAM_LOAD))
-        return interpolate_in_registers(s, attribute, channel, ij);
     if (!ij)
-        return at_attribute(amd_build(&s->e, AMD_V_INTERP_MOV_F32, NULL, 0), attribute, channel);
+        return read_vertex(s, (AmdParameter){.slot = slot, .flat = true}, channel, 0);
+    unsigned attribute = find_parameter(s, (AmdParameter){.slot = slot});
+    if (chip_has(s, AMD_LDS_PARAM_LOAD)) {
+        Operand quad = load_parameter(s, attribute, channel);
+        return EMIT(&s->e, AMD_V_INTERP_P2_F32_INREG, quad, ij[1],
+                    EMIT(&s->e, AMD_V_INTERP_P10_F32, quad, ij[0], quad));
+    }
     Operand partial = at_attribute(BUILD(&s->e, AMD_V_INTERP_P1_F32, ij[0]), attribute, channel);
     Instr *sum = BUILD(&s->e, AMD_V_INTERP_P2_F32, ij[1], partial);
     sum->srcs[1].flags = SRC_TIED;
@@ -184,6 +200,10 @@ static Operand interpolate(Selector *s, unsigned slot, unsigned channel, const O
 
 static Operand select_input(Selector *s, const Instr *instr)
 {
+    if (instr->op == IR_LOAD_VERTEX) {
+        AmdParameter parameter = {.slot = instr->imm[0], .flat = true, .passthrough = true};
+        return amd_narrow_input(s, instr, read_vertex(s, parameter, instr->imm[1], instr->imm[IMM_VERTEX]));
+    }
     Operand ij[2];
     bool flat = instr->op == IR_LOAD_INPUT;
     for (unsigned i = 0; i < 2 && !flat; i++)
@@ -226,7 +246,7 @@ static Operand select_barycentric(Selector *s, const Instr *instr)
 
 Operand amd_fragment_value(Selector *s, const Instr *instr)
 {
-    Operand(*pixel)[2] = s->inputs.pixel;
+    Operand(*pixel)[3] = s->inputs.pixel;
     unsigned component = instr->imm[1];
     switch (instr->imm[0]) {
     case SYSTEM_FRAG_COORD:
@@ -238,6 +258,8 @@ Operand amd_fragment_value(Selector *s, const Instr *instr)
         return amd_compare(s, AMD_V_CMP_GT_F32, pixel[AMD_PS_FRONT_FACE][0], imm32(0));
     case SYSTEM_POINT_COORD:
         return interpolate(s, AMD_SLOT_POINT_COORD, component, pixel[AMD_PS_PERSP_CENTER]);
+    case SYSTEM_PULL_MODEL:
+        return pixel[AMD_PS_PERSP_PULL_MODEL][component];
     case SYSTEM_SAMPLE_ID:
         return amd_extract(s, pixel[AMD_PS_ANCILLARY][0], 8, 4, false);
     case SYSTEM_LAYER:

@@ -314,6 +314,9 @@ static void write_instr(Writer *w, const Instr *instr)
     case IR_SYSTEM_VALUE:
         define(w, instr->dests, 0, system_value(w, instr->imm[0], instr->imm[1]), false);
         break;
+    case IR_CLOCK:
+        fail(w->shader->context, STATUS_UNSUPPORTED,
+             "the C back end has no shader clock (TimeAMD, OpReadClockKHR)");
     case IR_BARRIER:
         if (instr->imm[1] == SCOPE_DEVICE)
             c_line(w, "atomic_thread_fence(memory_order_seq_cst);");

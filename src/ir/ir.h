@@ -230,12 +230,14 @@ typedef enum SystemValue {
     SYSTEM_PRIMITIVE_ID,
     SYSTEM_LAYER,
     SYSTEM_VIEWPORT,
+    SYSTEM_PULL_MODEL, /* i / w, j / w and 1 / w at the pixel's centre */
 } SystemValue;
 
 /* Graphics. Inputs and outputs are scalars of 16 or 32 bits at constant slots; a fragment shader reads
  * clip and cull distances at their SLOT_ numbers. There is no terminate: a lane is demoted to a helper,
  * which runs on but writes no memory and no output, and the reader steers it to the end if it must. */
 typedef enum SamplePoint { AT_CENTER, AT_CENTROID, AT_OWN_SAMPLE, AT_SAMPLE, AT_OFFSET } SamplePoint;
+enum { IMM_VERTEX = 2 };
 
 /* Images. Each source is a scalar with a role in `mods`; a role repeats for each of its components, in
  * order. Texels have 4 components of 32 bits, or of 16; a `sample` that compares has 1. The reader

@@ -38,29 +38,11 @@ static const char *const combine_words[] = {"iadd", "imul", "umin", "umax",     
                                             "smax", "and",  "or",   "xor",      "fadd",
                                             "fmul", "fmin", "fmax", "exchange", "compare_exchange",
                                             NULL};
-static const char *const system_words[] = {"local_id",
-                                           "workgroup_id",
-                                           "workgroup_count",
-                                           "local_index",
-                                           "lane",
-                                           "wave_index",
-                                           "wave_size",
-                                           "vertex_index",
-                                           "instance_index",
-                                           "base_vertex",
-                                           "base_instance",
-                                           "draw_index",
-                                           "view_index",
-                                           "frag_coord",
-                                           "front_facing",
-                                           "point_coord",
-                                           "sample_id",
-                                           "sample_position",
-                                           "sample_mask",
-                                           "primitive_id",
-                                           "layer",
-                                           "viewport",
-                                           NULL};
+static const char *const system_words[] = {
+    "local_id",    "workgroup_id", "workgroup_count", "local_index", "lane",          "wave_index",
+    "wave_size",   "vertex_index", "instance_index",  "base_vertex", "base_instance", "draw_index",
+    "view_index",  "frag_coord",   "front_facing",    "point_coord", "sample_id",     "sample_position",
+    "sample_mask", "primitive_id", "layer",           "viewport",    "pull_model",    NULL};
 
 /* The immediates of generic opcodes that hold an enum. */
 static const struct {

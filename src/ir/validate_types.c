@@ -234,9 +234,10 @@ static void check_image(const Validator *v)
 static void check_system_value(const Validator *v)
 {
     enum { COMPUTE = 1 << STAGE_COMPUTE, VERTEX = 1 << STAGE_VERTEX, FRAGMENT = 1 << STAGE_FRAGMENT };
-    static const uint8_t last_components[SYSTEM_VIEWPORT + 1] = {
+    static const uint8_t last_components[SYSTEM_PULL_MODEL + 1] = {
         [SYSTEM_LOCAL_ID] = 2,   [SYSTEM_WORKGROUP_ID] = 2, [SYSTEM_WORKGROUP_COUNT] = 2,
-        [SYSTEM_FRAG_COORD] = 3, [SYSTEM_POINT_COORD] = 1,  [SYSTEM_SAMPLE_POSITION] = 1};
+        [SYSTEM_FRAG_COORD] = 3, [SYSTEM_POINT_COORD] = 1,  [SYSTEM_SAMPLE_POSITION] = 1,
+        [SYSTEM_PULL_MODEL] = 2};
     SystemValue which = v->instr->imm[0];
     unsigned stages = which == SYSTEM_LANE || which == SYSTEM_WAVE_SIZE ? COMPUTE | VERTEX | FRAGMENT
                       : which < SYSTEM_VERTEX_INDEX                     ? COMPUTE
@@ -316,6 +317,8 @@ static bool fits_opcode(const Instr *instr)
                (instr->imm[1] <= 1 || (instr->op == IR_REDUCE && is_power_of_two(instr->imm[1])));
     case IR_BARYCENTRIC:
         return ir_same_type(to, ir_vector(32, 2)) && instr->imm[0] <= 1;
+    case IR_LOAD_VERTEX:
+        return instr->imm[IMM_VERTEX] < 3;
     case IR_QUERY_LOD:
         return ir_same_type(to, ir_vector(32, 2));
     case IR_INTERPOLATE:
@@ -351,12 +354,12 @@ void validate_generic_operands(Validator *v)
         check_access(v);
     else if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)
         check_local(v);
-    else if (op == IR_LOAD_INPUT || op == IR_INTERPOLATE || op == IR_STORE_OUTPUT)
+    else if (op == IR_LOAD_INPUT || op == IR_LOAD_VERTEX || op == IR_INTERPOLATE || op == IR_STORE_OUTPUT)
         check_varying(v);
     else if (ir_generic_ops[op].flags & OP_IMAGE)
         check_image(v);
-    if (op == IR_BARYCENTRIC || op == IR_INTERPOLATE || op == IR_DEMOTE_IF || op == IR_IS_HELPER ||
-        (ir_needs_helpers(instr) && ir_generic_ops[op].flags & OP_IMAGE))
+    if (op == IR_LOAD_VERTEX || op == IR_BARYCENTRIC || op == IR_INTERPOLATE || op == IR_DEMOTE_IF ||
+        op == IR_IS_HELPER || (ir_needs_helpers(instr) && ir_generic_ops[op].flags & OP_IMAGE))
         require(v, v->shader->interface.stage == STAGE_FRAGMENT, "the opcode is for fragment shaders only");
 }
 

@@ -37,6 +37,7 @@ static bool is_divergent_by_nature(const Lowering *lowering, const Instr *instr)
     case IR_ELECT:
     case IR_SCAN:
     case IR_LOAD_INPUT:
+    case IR_LOAD_VERTEX:
     case IR_BARYCENTRIC:
     case IR_INTERPOLATE:
     case IR_IS_HELPER:

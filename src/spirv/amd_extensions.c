@@ -1,8 +1,10 @@
-/* AMD's extended instruction sets, composed from the IR's primitives, so that every target takes them. */
+/* AMD's extended instruction sets. All but the clock and the vertex parameters are composed from the IR's
+ * primitives, so that every target takes them. */
 #include "spirv/shorthand.h"
 
 #include <spirv/unified1/AMD_gcn_shader.h>
 #include <spirv/unified1/AMD_shader_ballot.h>
+#include <spirv/unified1/AMD_shader_explicit_vertex_parameter.h>
 #include <spirv/unified1/AMD_shader_trinary_minmax.h>
 
 enum { FIRST = EXTENDED_OPERANDS };
@@ -151,17 +153,20 @@ void spv_amd_gcn(Reader *r)
 {
     uint32_t which = r->words[4];
     if (which == AMD_gcn_shaderTimeAMD)
-        spv_fail(r, STATUS_UNSUPPORTED,
-                 "TimeAMD of SPV_AMD_gcn_shader is a shader clock, which is not supported");
-    spv_require(r, which == AMD_gcn_shaderCubeFaceIndexAMD || which == AMD_gcn_shaderCubeFaceCoordAMD,
-                "SPV_AMD_gcn_shader has no such instruction");
-    cube_face(r, which == AMD_gcn_shaderCubeFaceIndexAMD);
+        spv_clock_result(r, SCOPE_SUBGROUP);
+    else if (which == AMD_gcn_shaderCubeFaceIndexAMD || which == AMD_gcn_shaderCubeFaceCoordAMD)
+        cube_face(r, which == AMD_gcn_shaderCubeFaceIndexAMD);
+    else
+        spv_fail(r, STATUS_INVALID, "SPV_AMD_gcn_shader has no such instruction");
 }
 
 void spv_amd_vertex_parameter(Reader *r)
 {
-    spv_fail(
-        r, STATUS_UNSUPPORTED,
-        "InterpolateAtVertexAMD of SPV_AMD_shader_explicit_vertex_parameter needs fragment barycentrics, "
-        "which are not supported");
+    spv_require(r, r->words[4] == AMD_shader_explicit_vertex_parameterInterpolateAtVertexAMD,
+                "SPV_AMD_shader_explicit_vertex_parameter has no such instruction");
+    spv_require(r, r->type->base, "it needs a scalar or a vector");
+    const Pointer *input = spv_interpolant(r, FIRST);
+    SampleSite site = {.at_vertex = true, .vertex = spv_constant(r, spv_word(r, FIRST + 1))};
+    spv_require(r, site.vertex < 3, "the vertex is not 0, 1 or 2");
+    spv_access_own(r, input, spv_result(r), false, &site);
 }

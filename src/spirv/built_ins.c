@@ -1,4 +1,4 @@
-/* Built-in inputs, from the IR's system values. */
+/* Built-in inputs, from the IR's system values, and the clock. */
 #include "spirv/shorthand.h"
 
 enum { COMPUTE = 1 << STAGE_COMPUTE, VERTEX = 1 << STAGE_VERTEX, FRAGMENT = 1 << STAGE_FRAGMENT, ANY = 7 };
@@ -42,12 +42,28 @@ static const BuiltIn built_ins[] = {
     {SpvBuiltInLayer, FRAGMENT, 1, SYSTEM_LAYER, 0},
     {SpvBuiltInViewportIndex, FRAGMENT, 1, SYSTEM_VIEWPORT, 0},
     {SpvBuiltInHelperInvocation, FRAGMENT, 1, DERIVED, 0},
+    {SpvBuiltInBaryCoordNoPerspAMD, FRAGMENT, 2, DERIVED, 0},
+    {SpvBuiltInBaryCoordNoPerspCentroidAMD, FRAGMENT, 2, DERIVED, 0},
+    {SpvBuiltInBaryCoordNoPerspSampleAMD, FRAGMENT, 2, DERIVED, INTERFACE_SAMPLE_SHADING},
+    {SpvBuiltInBaryCoordSmoothAMD, FRAGMENT, 2, DERIVED, 0},
+    {SpvBuiltInBaryCoordSmoothCentroidAMD, FRAGMENT, 2, DERIVED, 0},
+    {SpvBuiltInBaryCoordSmoothSampleAMD, FRAGMENT, 2, DERIVED, INTERFACE_SAMPLE_SHADING},
+    /* In the hardware's order, as RADV gives it. Vulkan's text has "(1/W, 1/I, 1/J)". */
+    {SpvBuiltInBaryCoordPullModelAMD, FRAGMENT, 3, SYSTEM_PULL_MODEL, 0},
 };
 
 Value *spv_wave_size(Reader *r)
 {
     uint32_t size = r->shader->wave_size;
     return size ? word(r, size) : ir_system_value(&r->builder, SYSTEM_WAVE_SIZE, 0);
+}
+
+static Value *barycentric(Reader *r, uint32_t built_in, unsigned component)
+{
+    static const SamplePoint points[] = {AT_CENTER, AT_CENTROID, AT_OWN_SAMPLE};
+    SampleSite site = {.at = points[(built_in - SpvBuiltInBaryCoordNoPerspAMD) % COUNT_OF(points)]};
+    Value *ij = spv_barycentrics(r, built_in < SpvBuiltInBaryCoordSmoothAMD, &site);
+    return ir_extract(&r->builder, ij, component);
 }
 
 static Value *derive(Reader *r, uint32_t built_in, unsigned component)
@@ -72,6 +88,13 @@ static Value *derive(Reader *r, uint32_t built_in, unsigned component)
         return word(r, 0);
     case SpvBuiltInHelperInvocation:
         return ir_build(b, &(Recipe){.op = IR_IS_HELPER, .type = ir_scalar(1)});
+    case SpvBuiltInBaryCoordNoPerspAMD:
+    case SpvBuiltInBaryCoordNoPerspCentroidAMD:
+    case SpvBuiltInBaryCoordNoPerspSampleAMD:
+    case SpvBuiltInBaryCoordSmoothAMD:
+    case SpvBuiltInBaryCoordSmoothCentroidAMD:
+    case SpvBuiltInBaryCoordSmoothSampleAMD:
+        return barycentric(r, built_in, component);
     default:
         return spv_lane_mask(r, built_in, component);
     }
@@ -89,4 +112,24 @@ Value *spv_built_in(Reader *r, uint32_t number, unsigned component)
     interface->flags |= row->flags;
     return row->system_value == DERIVED ? derive(r, number, component)
                                         : ir_system_value(&r->builder, row->system_value, component);
+}
+
+void spv_clock_result(Reader *r, Scope scope)
+{
+    const DataType *type = r->type;
+    spv_require(r, type->base == TYPE_INT && type->bits >= 32 && type->bits * type->length == 64,
+                "a clock is one 64-bit integer, or two of 32 bits");
+    Value *now = ir_build(&r->builder, &(Recipe){.op = IR_CLOCK, .type = ir_scalar(64), .imm = {scope}});
+    Value **result = spv_result(r);
+    result[0] = convert(r, IR_U2U, type->bits, now);
+    if (type->length == 2)
+        result[1] = op1(r, IR_HIGH, now);
+}
+
+void spv_read_clock(Reader *r)
+{
+    uint32_t scope = spv_constant(r, spv_word(r, 3));
+    spv_require(r, scope == SpvScopeSubgroup || scope == SpvScopeDevice,
+                "a clock's scope is Subgroup or Device");
+    spv_clock_result(r, scope == SpvScopeDevice ? SCOPE_DEVICE : SCOPE_SUBGROUP);
 }

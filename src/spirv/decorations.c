@@ -53,6 +53,9 @@ void spv_decorate(Reader *r)
 {
     uint32_t operand = 2 + r->row->detail;
     uint32_t number = spv_word(r, operand);
+    /* Such an input is not interpolated either. The instruction that reads it names the vertex. */
+    if (number == SpvDecorationExplicitInterpAMD)
+        number = SpvDecorationFlat;
     Annotation annotation = {.member = r->row->detail ? r->words[2] : NONE};
     while (annotation.decoration < COUNT_OF(known) && known[annotation.decoration] != number)
         annotation.decoration++;

@@ -458,12 +458,8 @@ static void refract(Reader *r)
 
 static void interpolate(Reader *r)
 {
-    const Pointer *input = spv_pointer(r, FIRST);
-    spv_require(r,
-                r->shader->interface.stage == STAGE_FRAGMENT && input->global &&
-                    input->global->storage == SpvStorageClassInput && spv_same_shape(r, input->type, r->type),
-                "it needs a fragment shader's input, of the result's type");
-    SampleSite site = {AT_CENTROID, undefined(r, 32), undefined(r, 32)};
+    const Pointer *input = spv_interpolant(r, FIRST);
+    SampleSite site = {.at = AT_CENTROID};
     if (r->words[4] == GLSLstd450InterpolateAtSample) {
         site.at = AT_SAMPLE;
         site.x = spv_integer(r, FIRST + 1, IR_U2U);

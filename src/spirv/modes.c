@@ -12,7 +12,7 @@ static const uint16_t capabilities[] = {
     SpvCapabilityRoundingModeRTE, SpvCapabilityRoundingModeRTZ, NewerCapabilityFloatControls2,
     SpvCapabilityDotProduct, SpvCapabilityDotProductInputAll, SpvCapabilityDotProductInput4x8Bit,
     SpvCapabilityDotProductInput4x8BitPacked, SpvCapabilityExpectAssumeKHR, SpvCapabilityBitInstructions,
-    NewerCapabilityReplicatedCompositesEXT, NewerCapabilityFMAKHR,
+    NewerCapabilityReplicatedCompositesEXT, NewerCapabilityFMAKHR, SpvCapabilityShaderClockKHR,
 
     SpvCapabilityStorageBuffer16BitAccess, SpvCapabilityUniformAndStorageBuffer16BitAccess,
     SpvCapabilityStoragePushConstant16, SpvCapabilityStorageInputOutput16,

@@ -220,27 +220,46 @@ static void place_distance(const Reader *r, Port *port)
     port->component = index % 4;
 }
 
+const Pointer *spv_interpolant(Reader *r, uint32_t operand)
+{
+    const Pointer *input = spv_pointer(r, operand);
+    spv_require(r,
+                r->shader->interface.stage == STAGE_FRAGMENT && input->global &&
+                    input->global->storage == SpvStorageClassInput && spv_same_shape(r, input->type, r->type),
+                "it needs a fragment shader's input, of the result's type");
+    return input;
+}
+
+Value *spv_barycentrics(Reader *r, bool linear, const SampleSite *site)
+{
+    Value *where[] = {site->x ? site->x : undefined(r, 32), site->y ? site->y : undefined(r, 32)};
+    return ir_build(&r->builder, &(Recipe){.op = IR_BARYCENTRIC,
+                                           .type = ir_vector(32, 2),
+                                           .imm = {linear, site->at},
+                                           .src_count = 2,
+                                           .srcs = where});
+}
+
 static Value *read_varying(Reader *r, const Port *port, unsigned bits, const SampleSite *site)
 {
     Builder *b = &r->builder;
     Recipe recipe = {
         .op = IR_LOAD_INPUT, .type = ir_scalar(MIN(bits, 32)), .imm = {port->slot, port->component}};
     recipe.flags = port->decorated & DECORATED(RELAXED) ? INSTR_RELAXED : 0;
-    if (r->shader->interface.stage == STAGE_VERTEX || port->decorated & DECORATED(FLAT)) {
+    if (site && site->at_vertex) {
+        recipe.op = IR_LOAD_VERTEX;
+        recipe.imm[IMM_VERTEX] = site->vertex;
+    }
+    if (recipe.op == IR_LOAD_VERTEX || r->shader->interface.stage == STAGE_VERTEX ||
+        port->decorated & DECORATED(FLAT)) {
         Value *low = ir_build(b, &recipe);
         recipe.imm[1]++;
         return bits == 64 ? op2(r, IR_PACK, low, ir_build(b, &recipe)) : low;
     }
-    SamplePoint at = site                                    ? site->at
-                     : port->decorated & DECORATED(SAMPLE)   ? AT_OWN_SAMPLE
-                     : port->decorated & DECORATED(CENTROID) ? AT_CENTROID
-                                                             : AT_CENTER;
-    Value *where[] = {site ? site->x : undefined(r, 32), site ? site->y : undefined(r, 32)};
-    Value *weights = ir_build(b, &(Recipe){.op = IR_BARYCENTRIC,
-                                           .type = ir_vector(32, 2),
-                                           .imm = {(port->decorated & DECORATED(NO_PERSPECTIVE)) != 0, at},
-                                           .src_count = 2,
-                                           .srcs = where});
+    SampleSite own = {.at = port->decorated & DECORATED(CENTROID) ? AT_CENTROID : AT_CENTER};
+    if (port->decorated & DECORATED(SAMPLE))
+        own.at = AT_OWN_SAMPLE;
+    Value *weights = spv_barycentrics(r, port->decorated & DECORATED(NO_PERSPECTIVE), site ? site : &own);
     recipe.op = IR_INTERPOLATE;
     recipe.src_count = 1;
     recipe.srcs = &weights;

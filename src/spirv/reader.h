@@ -228,6 +228,8 @@ typedef struct Port {
 typedef struct SampleSite {
     SamplePoint at;
     Value *x, *y;
+    bool at_vertex; /* in place of the above: the bits that `vertex` gave */
+    uint32_t vertex;
 } SampleSite;
 
 /* Functions. */
@@ -613,11 +615,15 @@ void spv_barrier(Reader *r, Scope execution, Scope scope, unsigned order, unsign
 
 void spv_begin_ports(Reader *r);
 void spv_finish_ports(Reader *r);
+/* Fails unless the operand points to an input of the result's type, in a fragment shader. */
+const Pointer *spv_interpolant(Reader *r, uint32_t operand);
+Value *spv_barycentrics(Reader *r, bool linear, const SampleSite *site);
 Value *spv_read_port(Reader *r, const Port *port, unsigned bits, const SampleSite *site);
 
 /* built_ins.c */
 
 Value *spv_built_in(Reader *r, uint32_t number, unsigned component);
+void spv_clock_result(Reader *r, Scope scope);
 Value *spv_wave_size(Reader *r);
 
 /* subgroups.c */

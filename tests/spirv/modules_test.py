@@ -69,7 +69,7 @@ REFUSALS = {
     ),
     "OpCooperativeMatrixLengthKHR: the instruction is not": dict(body="OpNop !0x0001116c"),
     "the image dimension Rect ": dict(declarations="%image = OpTypeImage %float Rect 0 0 0 1 Unknown"),
-    "TimeAMD of SPV_AMD_gcn_shader": dict(
+    "a clock is one 64-bit integer": dict(
         capabilities='%gcn = OpExtInstImport "SPV_AMD_gcn_shader"', body="%y = OpExtInst %uint %gcn TimeAMD"
     ),
     "the instruction set OpenCL.std ": dict(capabilities='%cl = OpExtInstImport "OpenCL.std"'),

@@ -13,6 +13,7 @@ static const NoteField parameter_fields[] = {
     NOTE_LIMITED(AmdParameter, slot, AMD_SLOT_POINT_COORD),
     NOTE_BOOL(AmdParameter, flat),
     NOTE_BOOL(AmdParameter, fp16),
+    NOTE_BOOL(AmdParameter, passthrough),
     {0},
 };
 

@@ -107,8 +107,9 @@ enum { AMD_SLOT_PRIMITIVE_ID = 64, AMD_SLOT_POINT_COORD };
 /* A vertex shader's exported parameter, or a fragment shader's attribute. A driver matches them by slot. */
 typedef struct AmdParameter {
     uint32_t slot;
-    bool flat; /* FLAT_SHADE: the differences P10 and P20 are zero */
-    bool fp16; /* FP16_INTERP_MODE: each half of a component is interpolated as a 16-bit float */
+    bool flat;        /* FLAT_SHADE: the differences P10 and P20 are zero */
+    bool fp16;        /* FP16_INTERP_MODE: each half of a component is interpolated as a 16-bit float */
+    bool passthrough; /* bit 5 of OFFSET, with FLAT_SHADE: P10 and P20 are the bits of vertices 1 and 2 */
 } AmdParameter;
 
 typedef struct AmdLaunch {

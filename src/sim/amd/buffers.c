@@ -30,7 +30,8 @@ void amdsim_execute_scalar_memory(Wave *wave)
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
     if (!info->src[0]) {
-        amdsim_write_scalar(wave, instr->dst[0], info->dst[0], (Bits){wave->timing.now, 0});
+        uint64_t now = instr->op == AMD_S_MEMTIME ? wave->timing.now : amdsim_real_time(wave);
+        amdsim_write_scalar(wave, instr->dst[0], info->dst[0], (Bits){now, 0});
         return;
     }
     uint64_t base = scalar_address(wave, instr->src[0], AMD_TYPE_S64), size = UINT64_MAX;

@@ -311,6 +311,13 @@ static void read_parameter(const Wave *wave, uint32_t values[3])
     AmdParameter parameter = launch_of(wave)->parameters.items[instr->attribute];
     require(wave, parameter.slot != AMD_SLOT_PRIMITIVE_ID || !primitive->vertices[0]->slots[SLOT_LOST_ID][0],
             "the vertex shader did not put the primitive ID where the hardware reads it");
+    require(wave, !parameter.passthrough || (parameter.flat && parameter.slot < SLOT_COUNT),
+            "only a vertex's output is passed through, and only with FLAT_SHADE");
+    if (parameter.passthrough) {
+        for (unsigned i = 0; i < 3; i++)
+            values[i] = primitive->vertices[i]->slots[parameter.slot][instr->channel];
+        return;
+    }
     unsigned bits = parameter.fp16 ? 16 : 32;
     values[0] = parameter.slot < SLOT_COUNT ? primitive->vertices[0]->slots[parameter.slot][instr->channel]
                 : parameter.slot == AMD_SLOT_PRIMITIVE_ID ? primitive->id

@@ -170,7 +170,7 @@ void amdsim_execute_control(Wave *wave)
         break;
     case AMD_S_SENDMSG_RTN_B32:
     case AMD_S_SENDMSG_RTN_B64:
-        amdsim_write_scalar(wave, instr->dst[0], wave->step->info->dst[0], (Bits){wave->timing.now, 0});
+        amdsim_write_scalar(wave, instr->dst[0], wave->step->info->dst[0], (Bits){amdsim_real_time(wave), 0});
         break;
     case AMD_S_CODE_END:
         amdsim_fault(wave, FAULT_CODE, "execution has run into the padding");

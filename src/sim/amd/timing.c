@@ -44,6 +44,11 @@ static unsigned busy_cycles(const Wave *wave, const Step *step, Cost cost)
     return step->instr.op == AMD_V_FMA_F32 && !wave->chip->has_fast_fma ? 4 * cycles : cycles;
 }
 
+uint64_t amdsim_real_time(const Wave *wave)
+{
+    return wave->machine->device->statistics.instructions;
+}
+
 void amdsim_time_step(Wave *wave)
 {
     const Step *step = wave->step;

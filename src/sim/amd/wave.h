@@ -263,6 +263,8 @@ void amdsim_check_hazards(Wave *wave);
 /* timing.c */
 void amdsim_time_step(Wave *wave);
 void amdsim_time_wait(Wave *wave, Queue queue, uint64_t ticket);
+/* One clock for all waves, though each is timed alone. */
+uint64_t amdsim_real_time(const Wave *wave);
 /* Adds a workgroup's or a batch's cycles to the device's statistics. */
 void amdsim_time_waves(Machine *machine);
 

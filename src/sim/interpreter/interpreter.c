@@ -197,7 +197,9 @@ static void execute(Wave *wave, const Instr *instr)
         interpret_memory(wave, instr);
         break;
     case IR_SYSTEM_VALUE:
+    case IR_CLOCK:
     case IR_LOAD_INPUT:
+    case IR_LOAD_VERTEX:
     case IR_BARYCENTRIC:
     case IR_INTERPOLATE:
     case IR_STORE_OUTPUT:

@@ -20,6 +20,9 @@ static uint32_t fragment_value(const FragmentBatch *batch, SystemValue which, ui
     case SYSTEM_POINT_COORD:
         return f32_to_bits((float)plane_at(&primitive->point_coord[component % 2],
                                            batch->fragments[lane].x + 0.5, batch->fragments[lane].y + 0.5));
+    case SYSTEM_PULL_MODEL:
+        return f32_to_bits((float)plane_at(&primitive->over_w[component % 3], batch->fragments[lane].x + 0.5,
+                                           batch->fragments[lane].y + 0.5));
     case SYSTEM_SAMPLE_POSITION:
         sample_position(batch->samples, batch->sample, values);
         return f32_to_bits(values[component % 2]);
@@ -108,13 +111,14 @@ static void run_input(const Wave *wave, const Instr *instr)
     const Interface *interface = &interpreter->shader->interface;
     NumberKind number = number_at(interface->inputs.items, interface->inputs.count, instr);
     uint32_t slot = instr->imm[IMM_SLOT], component = instr->imm[IMM_COMPONENT];
+    uint32_t vertex = instr->op == IR_LOAD_VERTEX ? instr->imm[IMM_VERTEX] : 0;
     FOR_ACTIVE (lane, wave) {
         uint32_t words[4];
         float error = 0;
         if (interpreter->vertices)
             vertex_fetch(interpreter->device, interpreter->launch, interpreter->vertices, lane, slot, words);
         else
-            words[component] = interpreter->fragments->primitive->vertices[0]->slots[slot][component];
+            words[component] = interpreter->fragments->primitive->vertices[vertex]->slots[slot][component];
         if (instr->op == IR_INTERPOLATE) {
             const Cell *ij = source_cells(wave, instr, 0) + lane;
             float first = f32_from_bits(words[component]), value = first;
@@ -197,7 +201,8 @@ void interpret_stage(Wave *wave, const Instr *instr)
 {
     const Interpreter *interpreter = wave->interpreter;
     bool any_graphics = instr->op == IR_LOAD_INPUT || instr->op == IR_STORE_OUTPUT;
-    if (instr->op != IR_SYSTEM_VALUE && !interpreter->fragments && !(any_graphics && interpreter->vertices))
+    bool any_stage = instr->op == IR_SYSTEM_VALUE || instr->op == IR_CLOCK;
+    if (!any_stage && !interpreter->fragments && !(any_graphics && interpreter->vertices))
         interpreter_fault(wave, instr, FAULT_UNDEFINED, "this stage has no such instruction");
     switch (instr->op) {
     case IR_SYSTEM_VALUE:
@@ -208,6 +213,11 @@ void interpret_stage(Wave *wave, const Instr *instr)
             cells_of(wave, instr->dests)[lane] =
                 (Cell){bits, over_w ? rounding_error(f32_from_bits(bits), 32) : 0};
         }
+        break;
+    case IR_CLOCK:
+        FOR_ACTIVE (lane, wave)
+            cells_of(wave, instr->dests)[lane] =
+                (Cell){interpreter->device->statistics.instructions, UNSPECIFIED};
         break;
     case IR_IS_HELPER:
         FOR_ACTIVE (lane, wave)
