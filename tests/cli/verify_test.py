@@ -190,6 +190,12 @@ class VerifyTest(CommandTest):
         self.spirv("wrong.spv", FRAGMENT % "color = uv.yxyx;", stage="frag")
         self.assertEqual(self.verdict("right.spv", "wrong.spv"), "inconclusive")
 
+    def test_a_discard_is_a_result(self):
+        for name, limit in ("right.spv", 8), ("wrong.spv", 4):
+            self.spirv(name, FRAGMENT % f"if (gl_FragCoord.x > {limit}) discard;", stage="frag")
+        self.assertEqual(self.verdict("right.spv", "right.spv"), "match")
+        self.assertEqual(self.verdict("right.spv", "wrong.spv"), "differs")
+
     def test_strict(self):
         self.spirv("a.spv", COMPUTE % "words[i] = i;")
         self.assertIn("1 match", self.shoal("verify", ".", "--strict"))

@@ -184,9 +184,13 @@ static const char *capture_difference(Trial *trial, uint32_t lane)
     return NULL;
 }
 
+/* A discard counts only for a shader with no outputs, or the search would settle for discarding them all. */
 static uint32_t bounded_outputs(const Trial *trial, uint32_t lane)
 {
-    uint32_t count = 0;
+    const Interface *interface = &trial->subject->shader->interface;
+    bool only_discards = !interface->slots_written && !(interface->flags & INTERFACE_WRITES_MEMORY);
+    uint32_t count =
+        only_discards && trial->expected.discarded[lane] && trial->fragments.fragments[lane].coverage;
     for (unsigned i = 0; i < SLOT_COUNT * 4 && !trial->expected.discarded[lane]; i++)
         count += trial->analysis.output_errors[lane][i / 4][i % 4] < UNSPECIFIED;
     return count;
