@@ -210,8 +210,8 @@ static const char *stage_of_pragma(Context *context, const char *name, const cha
     return stage;
 }
 
-/* Returns the text to compile in place of the copy, or NULL if that will do. */
-static const char *prepare_hlsl(Context *context, Translation *translation, const char *copy)
+/* Returns whether the shader's copy has been replaced by preprocessed text. */
+static bool prepare_hlsl(Context *context, Translation *translation)
 {
     bool needs_a_look = sources_have_token(translation, "register");
     for (uint32_t i = 0; i < translation->options.defines.count; i++)
@@ -220,17 +220,25 @@ static const char *prepare_hlsl(Context *context, Translation *translation, cons
     for (uint32_t i = translation->files.count; i--;)
         buffer_text(&code, translation->files.items[i].code);
     if (!needs_a_look && !hlsl_find_buffer_array(code.data).length)
-        return NULL;
+        return false;
 
     const char *name = translation->files.items[0].source.name,
-               *text = preprocess(context, translation, copy);
+               *text = preprocess(context, translation,
+                                  write_copies(context, translation, hlsl_respell_literals));
     Token array = hlsl_find_buffer_array(blank_comments(context, text));
     if (array.length)
         fail(context, STATUS_UNSUPPORTED,
              "%s: '%.*s' is an array of structured or byte-address buffers, which glslang's HLSL lacks; "
              "give shoal the SPIR-V from DXC",
              name, (int)array.length, array.start);
-    return hlsl_shift_registers(context, name, text, translation->options.shifts);
+    const char *shifted = hlsl_shift_registers(context, name, text, translation->options.shifts);
+    if (!shifted) {
+        write_copies(context, translation, NULL);
+        return false;
+    }
+    write_copy(context, translation, 0, shifted);
+    reach_by_lines(translation, shifted);
+    return true;
 }
 
 static void translate_shader(Context *context, Translation *translation, const char *copy)
@@ -244,12 +252,7 @@ static void translate_shader(Context *context, Translation *translation, const c
         fail(context, STATUS_INVALID,
              "%s: not SPIR-V, and its name gives no stage; use .comp, .vert or .frag, or --stage", name);
     bool is_hlsl = translation->options.language == LANGUAGE_HLSL;
-    const char *shifted = is_hlsl ? prepare_hlsl(context, translation, copy) : NULL;
-    if (shifted) {
-        write_copies(context, translation, shifted);
-        reach_by_lines(translation, shifted);
-    }
-    run_glslang(context, translation, shifted);
+    run_glslang(context, translation, is_hlsl && prepare_hlsl(context, translation));
 }
 
 static void translate_in_folder(Context *context, const char *folder, void *data)

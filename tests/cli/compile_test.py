@@ -221,7 +221,7 @@ class OutputTest(CommandTest):
 
     def test_lines_of_a_binary(self):
         for flag in "-g", "-gVS":
-            self.tool("glslangValidator", "-V", flag, "a.comp", "-o", "lines.spv")
+            self.tool("glslangValidator", "-V", "--quiet", flag, "a.comp", "-o", "lines.spv")
             self.assertIn("; a.comp:13: y[i] = ", self.shoal("compile", "lines.spv", "-g"))
 
     def test_llvm_reads_the_line_table(self):

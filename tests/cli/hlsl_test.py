@@ -86,6 +86,18 @@ class RegisterTest(CommandTest):
         self.refuses(1, "'a' is an array", "compile", "a.comp.hlsl")
         self.assertEqual(self.places(text + MAIN % "b[0] = 1;"), {"b": (0, 0)})
 
+    def test_a_clash_changes_nothing_but_bindings(self):
+        text = "#define TWICE(x) \\\n (x + x)\nBuffer<float> a : register(T);\n"
+        text += "RWBuffer<float> b : register(u1);\n"
+        body = r"""float x = a[0]; b[0] = TWICE(x) * 'x' - -'\n'; b[1] = -1.#INF; /* it's */"""
+        self.write("a.comp.hlsl", text + MAIN % (body + r'printf("\"%f\"\n\\", x);'))
+        apart, clashing = (self.shoal("compile", "a.comp.hlsl", f"-DT={t}") for t in ("t0", "t1"))
+        self.assertEqual(clashing, apart)
+
+    def test_a_space_does_not_wrap(self):
+        self.write("a.comp.hlsl", SUBTRACT.replace("u0", "u0, space128"))
+        self.refuses(1, "space128: .*up to 62", "compile", "a.comp.hlsl")
+
     def test_shifts(self):
         for flags, gain, level in [
             ("-fvk-u-shift 1 0", 0, 1),

@@ -5,6 +5,9 @@
 #include "cli/front_end.h"
 #include "cli/source/scan.h"
 
+/* The same program, spelled so that glslang -E prints its literals as they were. */
+const char *hlsl_respell_literals(Context *context, const char *text);
+
 /* Renumbers the registers of preprocessed text so that each is its binding. NULL if all already are. */
 const char *hlsl_shift_registers(Context *context, const char *name, const char *text, RegisterShifts shifts);
 
@@ -17,6 +20,6 @@ bool hlsl_defines_nonuniform(const char *code);
 /* One line of HLSL that defines NonUniformResourceIndex. */
 extern const char hlsl_nonuniform_definition[];
 /* Adds the NonUniform decorations to a module that was compiled with that line. */
-Buffer hlsl_decorate_nonuniform(Context *context, Buffer module);
+Buffer hlsl_decorate_nonuniform(Context *context, Buffer input);
 
 #endif

@@ -14,6 +14,7 @@
 enum {
     CLASS_STRIDE = 1000,
     MOST_BINDING = 0xfffe, /* glslang keeps a binding in 16 bits, and all ones is none */
+    MOST_SPACE = 62,       /* above this it fails, or wraps into another set */
     PLACED = 'v',          /* the class of a [[vk::binding]], which no shift moves */
 };
 
@@ -157,6 +158,9 @@ static bool apply_shifts(Register *registers, uint32_t count, RegisterShifts shi
 static void shift_space(Context *context, const char *name, Register *registers, uint32_t count,
                         RegisterShifts shifts)
 {
+    if (registers->space > MOST_SPACE)
+        fail(context, STATUS_LIMIT, "%s: space%" PRIu64 ": glslang takes spaces up to %d", name,
+             registers->space, MOST_SPACE);
     bool given = apply_shifts(registers, count, shifts);
     if (!given && find_clash(registers, count, false)) {
         for (Register *reg = registers; reg < registers + count; reg++) {
@@ -207,33 +211,4 @@ const char *hlsl_shift_registers(Context *context, const char *name, const char 
         return NULL;
     buffer_text(&shifted, text + copied);
     return shifted.data;
-}
-
-static bool ends_with(Token token, const char *suffix)
-{
-    size_t length = strlen(suffix);
-    return token.length >= length && memcmp(token.start + token.length - length, suffix, length) == 0;
-}
-
-static bool occurs_in(const char *code, Token name)
-{
-    for (Token token; (token = next_token(&code)).length;) {
-        if (token.length == name.length && memcmp(token.start, name.start, name.length) == 0)
-            return true;
-    }
-    return false;
-}
-
-Token hlsl_find_buffer_array(const char *code)
-{
-    for (Token token; (token = next_token(&code)).length;) {
-        if (!ends_with(token, "StructuredBuffer") && !ends_with(token, "ByteAddressBuffer"))
-            continue;
-        for (int depth = accept_token(&code, "<"); depth && (token = next_token(&code)).length;)
-            depth += token_is(token, "<") - token_is(token, ">");
-        Token name = next_token(&code);
-        if (accept_token(&code, "[") && occurs_in(code, name))
-            return name;
-    }
-    return (Token){code, 0};
 }

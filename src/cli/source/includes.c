@@ -135,15 +135,21 @@ bool needs_preprocessor(const Translation *translation)
     return translation->options.defines.count;
 }
 
-const char *write_copies(Context *context, const Translation *translation, const char *text)
+void write_copy(Context *context, const Translation *translation, uint32_t index, const char *text)
 {
-    for (uint32_t i = 1; !text && i < translation->files.count; i++) {
-        const char *copy = translation->files.items[i].copy;
-        write_file(context, format_string(context, "%s/%u", translation->folder, i), copy, strlen(copy));
+    write_file(context, format_string(context, "%s/%u", translation->folder, index), text, strlen(text));
+}
+
+const char *write_copies(Context *context, const Translation *translation,
+                         const char *(*filter)(Context *context, const char *text))
+{
+    const char *text = NULL;
+    for (uint32_t i = translation->files.count; i--;) {
+        text =
+            format_string(context, "%s%s", i ? "" : translation->preamble, translation->files.items[i].copy);
+        text = filter ? filter(context, text) : text;
+        write_copy(context, translation, i, text);
     }
-    if (!text)
-        text = format_string(context, "%s%s", translation->preamble, translation->files.items[0].copy);
-    write_file(context, format_string(context, "%s/0", translation->folder), text, strlen(text));
     return text;
 }
 

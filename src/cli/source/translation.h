@@ -32,8 +32,10 @@ void gather_sources(Context *context, Translation *translation, const Source *sh
 bool sources_have_token(const Translation *translation, const char *word);
 /* Whether the front end's preprocessor could give other tokens than the shader's own text has. */
 bool needs_preprocessor(const Translation *translation);
-/* Replaces the shader's copy with `text`, or if that is NULL writes every copy. Returns the shader's. */
-const char *write_copies(Context *context, const Translation *translation, const char *text);
+/* Writes every copy, through `filter` unless that is NULL, and returns the shader's. */
+const char *write_copies(Context *context, const Translation *translation,
+                         const char *(*filter)(Context *context, const char *text));
+void write_copy(Context *context, const Translation *translation, uint32_t index, const char *text);
 /* Learn which files the front end included, from its Make rule or from its preprocessed text. */
 void reach_by_rule(Context *context, Translation *translation, const char *rule);
 void reach_by_lines(Translation *translation, const char *preprocessed);
