@@ -9,6 +9,7 @@ typedef struct Write {
     uint8_t cls;
     bool by_others; /* by fibers that went another way, which only a derivative reads */
     int32_t done;   /* the slot after it */
+    uint32_t until; /* in Delayer.passing, the target of the branch that follows it */
 } Write;
 
 typedef VEC(Write) Writes;
@@ -17,6 +18,7 @@ typedef struct Delayer {
     Arena *scratch;
     const AdrenoChip *chip;
     Writes recent;
+    Writes passing; /* from just before the branches that span this step, timed from the branch */
     int32_t now;
 } Delayer;
 
@@ -78,11 +80,34 @@ static void add_writes(Delayer *d, Writes *to, const Writes *from, int32_t shift
                (same->span.start != write.span.start || same->span.end != write.span.end ||
                 same->cls != write.cls || same->by_others != write.by_others))
             same++;
-        if (same < to->items + to->count)
-            same->done = MAX(same->done, write.done);
-        else
+        if (same == to->items + to->count) {
             PUSH(d->scratch, *to, write);
+            continue;
+        }
+        same->done = MAX(same->done, write.done);
+        same->until = MAX(same->until, write.until);
     }
+}
+
+/* When all running fibers branch, those that wait at any (jp) on the way may be the next to run. */
+static void pass_over(Delayer *d, uint32_t target)
+{
+    for (uint32_t i = 0; i < d->recent.count; i++) {
+        Write write = d->recent.items[i];
+        write.by_others = true;
+        write.until = target;
+        add_writes(d, &d->passing, &(Writes){.items = &write, .count = 1}, -d->now);
+    }
+}
+
+static void resume_at(Delayer *d, uint32_t at)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < d->passing.count; i++)
+        if (d->passing.items[i].until > at)
+            d->passing.items[kept++] = d->passing.items[i];
+    d->passing.count = kept;
+    add_writes(d, &d->recent, &d->passing, d->now);
 }
 
 /* Categories 5 and 6 have no (ss) bit. An ALU instruction just before, which starts nothing that (ss) waits
@@ -114,6 +139,8 @@ void adreno_insert_delays(Code *code)
         unsigned category = adreno_info(instr)->category;
         if (arriving[at])
             add_writes(&d, &d.recent, arriving[at], d.now);
+        if (step->flags & ADRENO_FLAG_JP)
+            resume_at(&d, at);
         int32_t idle = shortfall(&d, instr, d.now);
         if (adreno_is_branch(step) && step->target <= at)
             idle = MAX(idle, shortfall_of_loop(&d, &steps[step->target]));
@@ -129,7 +156,7 @@ void adreno_insert_delays(Code *code)
             const Value *dest = &instr->dests[i];
             if (dest->cls != CLASS_SHARED && !step->in_early_preamble)
                 PUSH(d.scratch, d.recent,
-                     (Write){adreno_dest_span(dest), dest->cls, false, start + 1 + (int32_t)i});
+                     (Write){adreno_dest_span(dest), dest->cls, false, start + 1 + (int32_t)i, 0});
         }
         if (adreno_is_branch(step) && step->target > at && d.recent.count) {
             if (!arriving[step->target]) {
@@ -137,6 +164,8 @@ void adreno_insert_delays(Code *code)
                 writes->items = RAW_ARRAY(d.scratch, Write, writes->capacity = d.recent.count);
             }
             add_writes(&d, arriving[step->target], &d.recent, -d.now);
+            if (code->shader->interface.stage == STAGE_FRAGMENT)
+                pass_over(&d, step->target);
         }
         for (uint32_t i = 0; !adreno_falls_through(step) && i < d.recent.count; i++)
             d.recent.items[i].by_others = true;
