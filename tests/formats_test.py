@@ -57,7 +57,7 @@ layout(binding = 0) buffer Results {{ {p}vec4 result; }};
 void main() {{ {fragment} }}
 END
 """
-DRAW = """BUFFER data{n} FORMAT {format} WIDTH 2 HEIGHT 1 FILE BINARY bytes
+DRAW = """BUFFER data{n} FORMAT {format} WIDTH 2 HEIGHT 1 FILE BINARY bytes{size}
 BUFFER results{n} DATA_TYPE vec4<uint32> SIZE 1 FILL 0
 BUFFER target{n} FORMAT {format} WIDTH 1 HEIGHT 1
 PIPELINE graphics pipeline{n}
@@ -105,6 +105,10 @@ def must_refuse(target, name, use):
     return any(all(map(re.fullmatch, patterns, (target, use, name))) for patterns in REFUSALS)
 
 
+def texel_bytes(name):
+    return sum(map(int, re.findall(r"\d+", name.partition("_")[0]))) // 8
+
+
 def script_for(cases):
     shaders, draws = {}, []
     for n, (name, use) in enumerate(cases):
@@ -113,7 +117,7 @@ def script_for(cases):
         kind = f"{p}{list(USES).index(use)}{'_scaled' * ('SCALED' in name)}"
         vertex, resource, fragment, binding = (part.format(p=p, color=color, n=n) for part in USES[use])
         shaders[kind] = SHADERS.format(kind=kind, p=p, vertex=vertex, resource=resource, fragment=fragment)
-        draws.append(DRAW.format(n=n, format=name, kind=kind, binding=binding))
+        draws.append(DRAW.format(n=n, format=name, size=2 * texel_bytes(name), kind=kind, binding=binding))
     return "".join(["#!amber\nSAMPLER sampler\n", *shaders.values(), *draws])
 
 
@@ -178,7 +182,8 @@ def main():
     cases = [(name, use) for name in FORMATS if re.search(options.only, name) for use in USES]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / "bytes").write_bytes(BYTES)
+        for size in range(len(BYTES) + 1):
+            (folder / f"bytes{size}").write_bytes(BYTES[:size])
         expected = run(options.reference, "ir", folder, cases)
         for target in options.targets.split(","):
             for outcome in check_target(target, folder, expected):

@@ -2,7 +2,7 @@
 #include "cli/shader_search.h"
 
 #include "cli/files.h"
-#include "cli/front_end.h"
+#include "cli/input_flags.h"
 
 static bool may_be_shader(const char *path)
 {
@@ -53,4 +53,20 @@ Strings find_shaders(Context *context, const Arguments *arguments)
     if (passed.count)
         cli_complain("%s", describe_passed(context, passed, &options));
     return shaders;
+}
+
+unsigned traits_of(const Spirv *spirv, const Interface *interface)
+{
+    return (spirv->is_translated ? 1U << spirv->language : 0) | (spirv->text_ir ? 0 : HAS_SPIRV) |
+           (interface->stage == STAGE_COMPUTE ? 0 : HAS_GRAPHICS);
+}
+
+void refuse_unsuited_flags(Context *context, const Arguments *arguments, unsigned traits)
+{
+    refuse_source_flags(context, arguments, "the input", traits);
+    if (!(traits & HAS_SPIRV))
+        refuse_flags(context, arguments, "spec", "acts on SPIR-V, and the input is all text IR");
+    if (!(traits & HAS_GRAPHICS))
+        refuse_flags(context, arguments, "vertex-format instanced color-format",
+                     "describes a draw, and the input is all compute shaders");
 }

@@ -1,11 +1,19 @@
-/* The shaders that the operands of stats and verify stand for. */
+/* The shaders that the operands of stats and verify stand for, and which flags suit them. */
 #ifndef SHOAL_CLI_SHADER_SEARCH_H
 #define SHOAL_CLI_SHADER_SEARCH_H
 
-#include "cli/cli.h"
+#include "cli/front_end.h"
 
 /* Each file, and the shaders under each folder. One line on standard error counts the source files that are
  * passed over. Fails on a folder that gives no shader. */
 Strings find_shaders(Context *context, const Arguments *arguments);
+
+/* What the shaders of a run give flags to act on, as bits that are joined over them: one for each Language,
+ * and these. A shader that could not be read counts as having everything. */
+enum { HAS_SPIRV = 1 << 8, HAS_GRAPHICS = 1 << 9, HAS_EVERYTHING = (1 << 10) - 1 };
+
+unsigned traits_of(const Spirv *spirv, const Interface *interface);
+/* Fails on a flag that suited none of the shaders. */
+void refuse_unsuited_flags(Context *context, const Arguments *arguments, unsigned traits);
 
 #endif

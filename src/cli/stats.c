@@ -5,6 +5,7 @@
 #include "cli/compile_flags.h"
 #include "cli/figures.h"
 #include "cli/files.h"
+#include "cli/input_flags.h"
 #include "cli/json.h"
 #include "cli/shader_search.h"
 #include "ir/spelling.h"
@@ -29,10 +30,12 @@ typedef struct Slot {
     bool ready;
     char *text; /* from malloc; NULL if memory ran out */
     uint32_t failures;
+    unsigned traits;
     ExitCode code;
 } Slot;
 
 typedef struct Stats {
+    const Arguments *arguments;
     Strings files;
     Targets targets;
     Options options;
@@ -177,6 +180,11 @@ static void compile_once(Context *context, void *data)
 {
     Task *task = data;
     Build build = compile_finish(&task->job, read_module(context, &task->job, &task->spirv));
+    check_scalar_budget(build.shader, task->path);
+    if (task->spirv.text_ir)
+        check_flags_held(context, task->stats->arguments, task->path, &build.shader->interface,
+                         build.compiled.wave);
+    task->slot.traits |= traits_of(&task->spirv, &build.shader->interface);
     task->row.wave = build.compiled.wave;
     task->row.values = figure_values(task->text.arena, &build);
 }
@@ -223,6 +231,7 @@ static void run_task(Context *context, void *data)
         task->job = (Job){stats->options, stats->targets.items[i], note_stage, &task->row};
         task->row = (Row){task->path, "", task->job.target->name, loaded ? context->message : "", 0, NULL};
         Status status = loaded ? loaded : measure(context, task);
+        task->slot.traits |= status == STATUS_OK ? 0 : HAS_EVERYTHING;
         task->slot.failures += status != STATUS_OK;
         task->slot.code = MAX(task->slot.code, status == STATUS_USAGE ? EXIT_REFUSED : cli_exit_code(status));
         /* In a file or a pipe, CSV and JSON keep a name as it is. */
@@ -298,6 +307,7 @@ static Slot print_rows(Stats *stats)
             fputs("\r\033[K", stderr);
         sum.ready = slot.text && fputs(slot.text + (stats->format == STATS_JSON && !i), stdout) != EOF;
         sum.failures += slot.failures;
+        sum.traits |= slot.traits;
         sum.code = MAX(sum.code, slot.code);
         free(slot.text);
     }
@@ -326,6 +336,7 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
 {
     static const char *const formats[] = {"table", "csv", "json", NULL};
     Stats stats = {
+        .arguments = arguments,
         .targets = chosen_targets(context, arguments),
         .options = compile_options(context, arguments),
         .source = source_options(context, arguments),
@@ -361,6 +372,7 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
     flush_output(context);
     if (!sum.ready)
         fail(context, STATUS_NO_MEMORY, "out of memory");
+    refuse_unsuited_flags(context, arguments, sum.traits);
     if (sum.failures)
         cli_complain("%u of %" PRIu64 " compiles failed", sum.failures,
                      (uint64_t)stats.files.count * stats.targets.count);

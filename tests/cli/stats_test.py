@@ -89,6 +89,24 @@ class StatsTest(CommandTest):
                 self.assertRegex(done.stderr, rb"\Ashoal: passed over %s.*\n\Z" % said)
                 self.assertEqual(done.returncode, 0)
 
+    def test_a_flag_must_suit_some_file(self):
+        self.write("b.comp", SAXPY)
+        self.write("c.vert", "#version 450\nvoid main() { gl_Position = vec4(1); }")
+        self.shoal("compile", "a.spv", "--emit", "ir", "-o", "d.ir")
+        for command in "stats", "verify":
+            for flag, unsuited, suited in [
+                ("-DUNUSED", "a.spv", "b.comp"),
+                ("--instanced=0", "b.comp", "c.vert"),
+                ("--spec=0=1", "d.ir", "a.spv"),
+            ]:
+                with self.subTest(command, flag=flag):
+                    self.refuses(2, "the input", command, flag, unsuited)
+                    self.shoal(command, flag, unsuited, suited)
+            for flags, said in ("d.ir --wave 32", b"of 64"), ("a.spv -t a660 --max-scalar-regs 1", b"needs"):
+                done = self.call(command, *flags.split())
+                self.assertIn(said, done.stdout + done.stderr)
+                self.assertNotEqual(done.returncode, 0)
+
     def test_order_does_not_depend_on_jobs(self):
         """There are more files than the ring has slots, most of them quick failures."""
         for i in range(1100):

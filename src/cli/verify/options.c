@@ -2,19 +2,12 @@
 #include "cli/verify/options.h"
 
 #include "cli/files.h"
+#include "cli/input_flags.h"
 #include "cli/launch.h"
 #include "support/formats.h"
 
 /* The ELF header's EI_OSABI, and its value ELFOSABI_AMDGPU_HSA. */
 enum { OS_ABI_OFFSET = 7, OS_ABI_HSA = 64 };
-
-static void refuse_flags(Context *context, const Arguments *arguments, const char *const *flags,
-                         const char *beside)
-{
-    for (; *flags; flags++)
-        if (argument(arguments, *flags))
-            fail(context, STATUS_USAGE, "--%s has no effect with %s", *flags, beside);
-}
 
 static void require_agreement(Context *context, bool agrees, const char *flag)
 {
@@ -48,8 +41,8 @@ static void check_layout(Context *context, const Interface *interface, const Opt
 
 static void choose_object(Context *context, const Arguments *arguments, CodeChoice *choice)
 {
-    refuse_flags(context, arguments, (const char *[]){"optimize", "max-regs", "max-scalar-regs", NULL},
-                 "--object, which is compiled already");
+    refuse_flags(context, arguments, "optimize max-regs max-scalar-regs",
+                 "has no effect with --object, which is compiled already");
     Buffer bytes = read_file(context, argument(arguments, "object"));
     choice->object = program_from_object(context, (const uint8_t *)bytes.data, bytes.size);
     const Target *target = view_object(context, bytes.data, bytes.size).target;
@@ -77,9 +70,8 @@ CodeChoice choose_code(Context *context, const Arguments *arguments)
     if (argument(arguments, "object")) {
         choose_object(context, arguments, &choice);
     } else if (runs_in_interpreter(arguments)) {
-        refuse_flags(context, arguments,
-                     (const char *[]){"abi", "binding", "max-regs", "max-scalar-regs", NULL},
-                     "-t ir, which is no chip");
+        refuse_flags(context, arguments, "abi binding max-regs max-scalar-regs",
+                     "has no effect with -t ir, which is no chip");
         PUSH(&context->arena, choice.targets, NULL);
     } else {
         choice.targets = chosen_targets(context, arguments);

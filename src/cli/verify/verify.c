@@ -3,6 +3,7 @@
  * First a search finds a few sets of inputs on which the reference run is well defined. Then
  * the code is compared twice: compiled with --exact, and as it is compiled by default. */
 #include "cli/compile_flags.h"
+#include "cli/input_flags.h"
 #include "cli/launch.h"
 #include "cli/shader_search.h"
 #include "cli/verify/options.h"
@@ -22,6 +23,7 @@ typedef struct Verification {
     Options options;
     const Program *object; /* NULL to compile the shader */
     uint64_t seed, step_limit, trials;
+    unsigned traits; /* of all shaders so far */
     Finding finding;
     uint64_t results[2];      /* how many each comparison had a bound for */
     RunStatistics statistics; /* of the compiled code's last run */
@@ -175,12 +177,19 @@ static Finding compare_all(Context *context, Verification *verification, const S
                                              verification->statistics.cycles)};
 }
 
+static void check_budget(void *user, const Shader *shader, const char *step)
+{
+    (void)user;
+    if (strcmp(step, "emit") == 0)
+        check_scalar_budget(shader, "the shader");
+}
+
 static void verify_shader(Context *context, void *data)
 {
     Verification *verification = data;
     SourceOptions source = source_options(context, verification->arguments);
     Spirv spirv = load_spirv(context, verification->path, &source);
-    Job job = {.options = verification->options, .target = verification->target};
+    Job job = {.options = verification->options, .target = verification->target, .observe = check_budget};
     const Program *programs[2] = {NULL, NULL}; /* exact, and with inexact rewrites */
     if (verification->object) {
         programs[!job.options.exact] = verification->object;
@@ -195,6 +204,10 @@ static void verify_shader(Context *context, void *data)
     if (any->interface->stage != subject.shader->interface.stage)
         fail(context, STATUS_INVALID, "the object is of another stage");
     check_formats(context, &subject.shader->interface);
+    if (spirv.text_ir)
+        check_flags_held(context, verification->arguments, verification->path, &subject.shader->interface,
+                         any->wave_size);
+    verification->traits |= traits_of(&spirv, &subject.shader->interface);
 
     Search *search = search_inputs(context, &subject, verification->seed, verification->trials);
     if (!search->count) {
@@ -234,6 +247,7 @@ static Status verify_file(Verification *verification)
         bool named = !strncmp(context.message, verification->path, strlen(verification->path));
         cli_complain("%s%s%s", named ? "" : verification->path, named ? "" : ": ", context.message);
         verification->finding.verdict = VERDICT_REFUSED;
+        verification->traits = HAS_EVERYTHING;
     }
     context_release(&context);
     return status;
@@ -284,6 +298,7 @@ static ExitCode verify(Context *context, const Arguments *arguments)
         counts[verdict]++;
         matches[i % targets.count] += verdict == VERDICT_MATCH;
     }
+    refuse_unsuited_flags(context, arguments, verification.traits);
     printf("%u match, %u differ, %u inconclusive\n", counts[VERDICT_MATCH], counts[VERDICT_DIFFER],
            counts[VERDICT_INCONCLUSIVE] + counts[VERDICT_REFUSED]);
     return code != EXIT_OK ? code : judge_run(arguments, targets, matches, counts[VERDICT_INCONCLUSIVE]);
