@@ -93,7 +93,7 @@ static inline Backend *adreno_backend(const Shader *shader)
 
 static inline Fields *adreno_fields(const Instr *instr)
 {
-    return (Fields *)instr->imm;
+    return (Fields *)instr->imm.words;
 }
 
 /* Past MACRO_END for the IR's own opcodes. */

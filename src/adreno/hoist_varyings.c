@@ -22,7 +22,7 @@ static bool can_hoist(const Instr *instr)
     const uint32_t varyings = 1 << SYSTEM_VIEW_INDEX | 1 << SYSTEM_POINT_COORD | 1 << SYSTEM_PRIMITIVE_ID |
                               1 << SYSTEM_LAYER | 1 << SYSTEM_VIEWPORT;
     if (instr->op == IR_SYSTEM_VALUE)
-        return varyings >> instr->imm[0] & 1;
+        return varyings >> instr->imm.io.slot & 1;
     if (instr->op == IR_INTERPOLATE)
         instr = ir_src(instr, 0)->def;
     return instr->op == IR_LOAD_INPUT || (instr->op == IR_BARYCENTRIC && !ir_needs_helpers(instr));

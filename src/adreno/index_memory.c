@@ -3,8 +3,8 @@
  *
  *     load buffer, (i << 4) + (j << 2), offset 8    ->    load buffer, (i << 2) + j, offset 8
  *
- * imm[IMM_OFFSET] still counts bytes, and is left small enough for the instruction. A uniform buffer is
- * indexed by vec4 if the component is known, and otherwise by dword with imm[IMM_ALIGN] set to 4. */
+ * imm.access.offset still counts bytes, and is left small enough for the instruction. A uniform buffer is
+ * indexed by vec4 if the component is known, and otherwise by dword with imm.access.align set to 4. */
 #include "adreno/backend.h"
 #include "support/bits.h"
 
@@ -26,7 +26,7 @@ unsigned adreno_index_shift(const Instr *access)
 {
     const Value *data = access->op == IR_STORE ? ir_src(access, 2) : access->dests;
     if (access->spaces == SPACE_UNIFORM)
-        return access->imm[IMM_ALIGN] >= 16 ? 4 : 2;
+        return access->imm.access.align >= 16 ? 4 : 2;
     /* A 64-bit atomic counts in the descriptor's 16-bit elements (Mesa's ir3_nir_lower_io_offsets.c). */
     if (access->op == IR_ATOMIC && access->spaces == SPACE_STORAGE && data->type.bits == 64)
         return 1;
@@ -117,13 +117,13 @@ static void index_access(Indexer *x, Instr *access)
     Builder b = ir_builder_at(x->shader, ir_before(access));
     b.location = access->location;
     Value *offset = ir_src(access, 1);
-    uint32_t bytes = access->imm[IMM_OFFSET];
+    uint32_t bytes = access->imm.access.offset;
     bool fixed = ir_is_const(offset);
     if (fixed)
         bytes += (uint32_t)ir_const_bits(offset);
     bool by_vec4s = access->spaces == SPACE_UNIFORM && (fixed || opt_low_zeros(x->shader, offset) >= 4);
     if (access->spaces == SPACE_UNIFORM)
-        access->imm[IMM_ALIGN] = by_vec4s || access->imm[IMM_ALIGN] >= 16 ? 16 : 4;
+        access->imm.access.align = by_vec4s || access->imm.access.align >= 16 ? 16 : 4;
 
     unsigned shift = adreno_index_shift(access);
     uint32_t kept = bytes; /* consts take any offset */
@@ -141,7 +141,7 @@ static void index_access(Indexer *x, Instr *access)
     if (bytes && !(access->flags & INSTR_NO_WRAP) && !fixed && opt_upper_bound(x->shader, offset) > INT32_MAX)
         shift += SIGNED;
     ir_set_src(&access->srcs[1], fixed ? ir_const(&b, 32, addend) : displaced(x, &b, offset, shift, addend));
-    access->imm[IMM_OFFSET] = kept;
+    access->imm.access.offset = kept;
 }
 
 static void index_memory(Shader *shader)

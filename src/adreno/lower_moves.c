@@ -45,7 +45,7 @@ static void swap(Lowerer *l, Place a, Place b)
 
 static void access_slot(Lowerer *l, Place data)
 {
-    uint32_t address = round_up(l->shader->scratch_bytes, 4) + 2 * l->at->imm[0];
+    uint32_t address = round_up(l->shader->scratch_bytes, 4) + 2 * l->at->imm.spill.slot;
     bool far = address >= l->base_address + OFFSET_RANGE;
     if (far)
         put(l, adreno_make_move(l->shader, l->base, adreno_number(address, 2)));

@@ -25,7 +25,7 @@ static unsigned access_bytes(const Shader *shader, const Access *access)
 static bool lacks_atomic(const Shader *shader, const Instr *atomic)
 {
     (void)shader;
-    Combine combine = atomic->imm[atomic->op == IR_ATOMIC ? IMM_ATOMIC_OP : 3];
+    Combine combine = ir_atomic_combine(atomic);
     bool is_signed = combine == COMBINE_SMIN || combine == COMBINE_SMAX;
     return (is_signed && atomic->dests->type.bits == 64) || combine == COMBINE_IMUL ||
            (combine >= COMBINE_FADD && combine <= COMBINE_FMAX);
@@ -43,7 +43,8 @@ static Value *build_image(Rebuild *r, const Instr *instr, IrOp op, Type type, ui
     uint16_t roles[IR_MAX_SOURCES];
     Recipe recipe = {
         .op = op, .type = type, .srcs = srcs, .roles = roles, .spaces = op == instr->op ? instr->spaces : 0};
-    memcpy(recipe.imm, instr->imm, (op == instr->op ? IR_IMMEDIATES : IMM_NUMBER) * sizeof(*recipe.imm));
+    recipe.imm = op == instr->op ? instr->imm
+                                 : (Immediates){.image = {instr->imm.image.dim, instr->imm.image.arrayed}};
     IR_FOR_SRCS (src, instr) {
         if (kept >> src->mods & 1) {
             roles[recipe.src_count] = src->mods;
@@ -61,11 +62,11 @@ static Value *build_image(Rebuild *r, const Instr *instr, IrOp op, Type type, ui
 static Value *gradient_lod(Rebuild *r, const Instr *sample)
 {
     Builder *b = &r->builder;
-    if (sample->imm[IMM_DIM] == DIM_CUBE)
+    if (sample->imm.image.dim == DIM_CUBE)
         fail(b->shader->context, STATUS_UNSUPPORTED,
              "MinLod with Grad on a cube image is not supported for Adreno");
     unsigned axes = ir_count_role(sample, ROLE_DDX);
-    Value *size = build_image(r, sample, IR_IMAGE_SIZE, ir_vector(32, axes + sample->imm[IMM_ARRAYED]),
+    Value *size = build_image(r, sample, IR_IMAGE_SIZE, ir_vector(32, axes + sample->imm.image.arrayed),
                               1 << ROLE_IMAGE, ir_const(b, 32, 0));
     Value *squares[2] = {ir_float(b, 32, 0), ir_float(b, 32, 0)};
     for (unsigned i = 0; i < 2 * axes; i++) {
@@ -146,8 +147,8 @@ static void pad_byte_buffers(Shader *shader)
             if ((instr->op != IR_LOAD && instr->op != IR_STORE) || instr->spaces != SPACE_STORAGE)
                 continue;
             if ((instr->op == IR_STORE ? ir_src(instr, 2) : instr->dests)->type.bits == 8 ||
-                instr->imm[IMM_ALIGN] == 1)
-                shader->interface.resources.items[ir_src(instr, 0)->def->imm[0]].format =
+                instr->imm.access.align == 1)
+                shader->interface.resources.items[ir_src(instr, 0)->def->imm.descriptor.resource].format =
                     format_from_name("R16_UINT")->id;
         }
     }

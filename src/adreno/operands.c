@@ -372,10 +372,11 @@ Operand adreno_resize(Selector *s, Operand operand, bool half)
     if (operand.kind == OPERAND_CONST && half)
         return (Operand){.bits = operand.bits, .kind = OPERAND_CONST, .half = true};
     Value *value = operand.value;
-    if (value && !value->link && can_resize(value))
-        value->link = adreno_twin(s, value, half)->dests;
-    if (value && value->link)
-        return value_operand(value->link);
+    Value *resized = value ? value_map_get(&s->resized, value) : NULL;
+    if (value && !resized && can_resize(value))
+        resized = value_map_set(s->scratch, &s->resized, value, adreno_twin(s, value, half)->dests);
+    if (resized)
+        return value_operand(resized);
     return adreno_convert(s, adreno_unsigned_type(operand.half), adreno_unsigned_type(half), operand);
 }
 

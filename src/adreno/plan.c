@@ -25,11 +25,11 @@ typedef struct Planner {
 
 uint32_t adreno_parameter_of(const Instr *system_value)
 {
-    switch (system_value->imm[0]) {
+    switch (system_value->imm.system.which) {
     case SYSTEM_WORKGROUP_COUNT:
-        return ADRENO_PARAMETER_GROUP_COUNT + system_value->imm[1];
+        return ADRENO_PARAMETER_GROUP_COUNT + system_value->imm.system.component;
     case SYSTEM_WORKGROUP_ID:
-        return ADRENO_PARAMETER_BASE_GROUP + system_value->imm[1];
+        return ADRENO_PARAMETER_BASE_GROUP + system_value->imm.system.component;
     case SYSTEM_DRAW_INDEX:
         return ADRENO_PARAMETER_DRAW_INDEX;
     case SYSTEM_BASE_VERTEX:
@@ -48,7 +48,7 @@ static bool fixed_range(const Shader *shader, const Instr *load, Range *range)
     const Value *handle = ir_src(load, 0), *element = ir_src(handle->def, 0), *index = ir_src(load, 1);
     if (!ir_is_const(element) || !ir_is_const(index))
         return false;
-    uint32_t start = 4 * (uint32_t)ir_const_bits(index) + load->imm[IMM_OFFSET] / 4;
+    uint32_t start = 4 * (uint32_t)ir_const_bits(index) + load->imm.access.offset / 4;
     *range = (Range){adreno_resource(shader, handle)->set,
                      adreno_fixed_slot(shader, handle),
                      start,
@@ -104,7 +104,7 @@ static uint32_t fixed_push_end(const Instr *load)
 {
     if (!ir_is_const(ir_src(load, 1)))
         return 0;
-    uint64_t end = ir_const_bits(ir_src(load, 1)) + load->imm[IMM_OFFSET] / 4 + load->dests->type.count;
+    uint64_t end = ir_const_bits(ir_src(load, 1)) + load->imm.access.offset / 4 + load->dests->type.count;
     return end <= MAX_PUSH_DWORDS ? (uint32_t)end : 0;
 }
 
@@ -194,8 +194,9 @@ static bool is_free(Planner *p, const Instr *instr)
     case IR_HIGH:
         return ir_src(instr, 0)->type.bits == 64;
     case IR_SYSTEM_VALUE:
-        return adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT && instr->imm[0] != SYSTEM_WORKGROUP_ID &&
-               instr->imm[0] != SYSTEM_INSTANCE_INDEX;
+        return adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT &&
+               instr->imm.system.which != SYSTEM_WORKGROUP_ID &&
+               instr->imm.system.which != SYSTEM_INSTANCE_INDEX;
     case IR_LOAD:
         return adreno_loaded_const(p->shader, p->plan, instr) != NO_CONST;
     default:

@@ -48,7 +48,7 @@ static inline unsigned adreno_part_count(Type type)
 
 static inline const Resource *adreno_resource(const Shader *shader, const Value *handle)
 {
-    return &shader->interface.resources.items[handle->def->imm[0]];
+    return &shader->interface.resources.items[handle->def->imm.descriptor.resource];
 }
 
 /* That of a handle's element 0. */
@@ -56,7 +56,7 @@ static inline uint32_t adreno_first_slot(const Shader *shader, const Value *hand
 {
     const Resource *resource = adreno_resource(shader, handle);
     return resource->offset / ADRENO_DESCRIPTOR_BYTES +
-           (handle->def->imm[1] && resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER);
+           (handle->def->imm.descriptor.is_sampler && resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER);
 }
 
 static inline uint32_t adreno_slot_stride(const Shader *shader, const Value *handle)

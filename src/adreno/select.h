@@ -7,6 +7,7 @@
 #define SHOAL_ADRENO_SELECT_H
 
 #include "adreno/plan.h"
+#include "ir/value_map.h"
 #include "support/bits.h"
 
 typedef enum OperandKind {
@@ -68,9 +69,10 @@ typedef struct Selector {
     AdrenoLaunch *launch;
     Plan *plan;
     Arena *scratch;
-    Operand **parts; /* by generic id */
-    Placement part;  /* PLACED_IN_PREAMBLE or PLACED_IN_BODY */
-    Block *preamble; /* or NULL */
+    ValueMap resized; /* the half copy of a full machine value, or the reverse */
+    Operand **parts;  /* by generic id */
+    Placement part;   /* PLACED_IN_PREAMBLE or PLACED_IN_BODY */
+    Block *preamble;  /* or NULL */
     Cursor cursor;
     uint32_t location;
     uint32_t age; /* counts instructions */

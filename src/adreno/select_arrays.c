@@ -21,7 +21,7 @@ void adreno_place_arrays(Selector *s)
     uint32_t room = MIN(adreno_register_budget(s->shader, FILE_FIBER, FIBER_UNITS) / 2, MAX_ARRAY_UNITS);
     IR_FOR_BLOCKS (block, old) {
         IR_FOR_INSTRS (instr, block) {
-            uint32_t local = instr->imm[IMM_LOCAL];
+            uint32_t local = instr->imm.local.index;
             if ((instr->op != IR_LOAD_LOCAL && instr->op != IR_STORE_LOCAL) || placed[local])
                 continue;
             placed[local] = true;
@@ -62,7 +62,7 @@ static Operand *elements_of(Selector *s, uint32_t local)
 
 static void access_memory(Selector *s, const Instr *access, Operand index, uint32_t first)
 {
-    uint32_t local = access->imm[IMM_LOCAL], shift = is_half(s, local) ? 1 : 2;
+    uint32_t local = access->imm.local.index, shift = is_half(s, local) ? 1 : 2;
     Operand address = index.kind == OPERAND_LITERAL
                           ? literal(index.bits << shift, false)
                           : adreno_alu2(s, ADRENO_SHL_B, index, literal(shift, false));
@@ -82,7 +82,7 @@ static void access_memory(Selector *s, const Instr *access, Operand index, uint3
 
 static void access_relative(Selector *s, const Instr *access, Operand index, uint32_t first)
 {
-    uint32_t local = access->imm[IMM_LOCAL];
+    uint32_t local = access->imm.local.index;
     bool stores = access->op == IR_STORE_LOCAL, half = is_half(s, local);
     if (!s->arrays[local].whole)
         elements_of(s, local);
@@ -107,7 +107,7 @@ static void access_relative(Selector *s, const Instr *access, Operand index, uin
 
 void adreno_select_array(Selector *s, const Instr *instr)
 {
-    uint32_t local = instr->imm[IMM_LOCAL], first = instr->imm[IMM_OFFSET],
+    uint32_t local = instr->imm.local.index, first = instr->imm.local.offset,
              last = s->old->locals.items[local].length - 1;
     Array *array = &s->arrays[local];
     Operand index = source(s, instr, 0);

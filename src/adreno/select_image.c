@@ -84,7 +84,7 @@ void adreno_set_texture(Selector *s, Instr *instr, const Value *image, const Val
 static AdrenoType texel_type(const Instr *instr, unsigned bits)
 {
     static const AdrenoType types[] = {ADRENO_TYPE_F16, ADRENO_TYPE_S16, ADRENO_TYPE_U16};
-    return types[instr->imm[IMM_NUMBER]] + (bits == 32);
+    return types[instr->imm.image.number] + (bits == 32);
 }
 
 /* Leaves the components in `mask` in their places of `result`. */
@@ -94,10 +94,10 @@ static void texture(Selector *s, const Instr *generic, AdrenoOpcode opcode, Fiel
     bool half = adreno_type_is_half(fields.type);
     Instr *instr = adreno_new(s, opcode, half, highest_bit(fields.mask) + 1,
                               sources[1].count ? 2 : sources[0].count != 0);
-    ImageDim dim = generic->imm[IMM_DIM];
+    ImageDim dim = generic->imm.image.dim;
     const Src *sampler = ir_find_role(generic, ROLE_SAMPLER);
     fields.flags |= dim == DIM_3D || (dim == DIM_CUBE && generic->op != IR_FETCH) ? ADRENO_FLAG_3D : 0;
-    fields.flags |= generic->imm[IMM_ARRAYED] && opcode != ADRENO_GETLOD ? ADRENO_FLAG_ARRAY : 0;
+    fields.flags |= generic->imm.image.arrayed && opcode != ADRENO_GETLOD ? ADRENO_FLAG_ARRAY : 0;
     *adreno_fields(instr) = fields;
     if (opcode == ADRENO_SAMGQ && s->shader->interface.stage == STAGE_VERTEX)
         instr->dests->flags |= VALUE_EARLY_CLOBBER; /* it is encoded as four */
@@ -130,7 +130,7 @@ static void select_sample(Selector *s, const Instr *instr, Operand result[4])
     Pack sources[2] = {0}, *first = &sources[0], *second = &sources[1];
     Fields fields = {.type = texel_type(instr, instr->dests->type.bits),
                      .mask = (uint8_t)adreno_used_components(instr->dests)};
-    AdrenoOpcode opcode = instr->op == IR_GATHER ? ADRENO_GATHER4R + instr->imm[3]
+    AdrenoOpcode opcode = instr->op == IR_GATHER ? ADRENO_GATHER4R + instr->imm.image.component
                           : fetches              ? ADRENO_ISAML
                                                  : ADRENO_SAM;
 
@@ -177,7 +177,7 @@ static void select_size(Selector *s, const Instr *instr, Operand result[4])
         adreno_set_resource(s, query, ir_src(instr, 0), 0);
         adreno_split(s, adreno_put(s, query)->dests, result);
         /* A storage cube is an array of faces. There are fewer than 2^15 of them. */
-        if (instr->imm[IMM_DIM] == DIM_CUBE && instr->imm[IMM_ARRAYED])
+        if (instr->imm.image.dim == DIM_CUBE && instr->imm.image.arrayed)
             result[2] = adreno_alu2(
                 s, ADRENO_SHR_B,
                 adreno_alu2(s, ADRENO_MULL_U, result[2], literal(divide_up(1 << 18, CUBE_FACES), false)),
@@ -185,7 +185,7 @@ static void select_size(Selector *s, const Instr *instr, Operand result[4])
         return;
     }
     Pack sources[2] = {0};
-    bool is_buffer = instr->imm[IMM_DIM] == DIM_BUFFER, arrayed = instr->imm[IMM_ARRAYED];
+    bool is_buffer = instr->imm.image.dim == DIM_BUFFER, arrayed = instr->imm.image.arrayed;
     if (!is_buffer && !add_role(s, &sources[0], instr, ROLE_LOD))
         add(&sources[0], literal(0, false));
     Fields fields = {.type = ADRENO_TYPE_U32,
@@ -197,7 +197,7 @@ static void select_size(Selector *s, const Instr *instr, Operand result[4])
 
 static void select_storage(Selector *s, const Instr *access, Operand result[4])
 {
-    if (access->imm[IMM_DIM] == DIM_2D_MULTISAMPLED)
+    if (access->imm.image.dim == DIM_2D_MULTISAMPLED)
         fail(s->shader->context, STATUS_UNSUPPORTED, "StorageImageMultisample: %s has no such images",
              s->chip->name);
     Pack place = {0}, data = {0};
@@ -207,8 +207,8 @@ static void select_storage(Selector *s, const Instr *access, Operand result[4])
     Value *coords = adreno_collect(s, place.parts, place.count);
     if (access->op == IR_IMAGE_ATOMIC) {
         const Src *expected = ir_find_role(access, ROLE_EXPECTED);
-        adreno_resource_atomic(s, access, access->imm[3], coords, ir_find_role(access, ROLE_DATA)->value,
-                               expected ? expected->value : NULL);
+        adreno_resource_atomic(s, access, access->imm.image.combine, coords,
+                               ir_find_role(access, ROLE_DATA)->value, expected ? expected->value : NULL);
         result[0] = operand_of(s, access->dests);
         return;
     }

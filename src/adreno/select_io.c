@@ -44,25 +44,28 @@ static unsigned input_for(const Selector *s, SystemValue which)
 
 static unsigned barycentric_input(const Instr *barycentric)
 {
-    SamplePoint at = barycentric->imm[1];
-    return (barycentric->imm[0] ? ADRENO_SYSTEM_LINEAR_CENTER : ADRENO_SYSTEM_PERSPECTIVE_CENTER) +
+    SamplePoint at = barycentric->imm.barycentric.at;
+    return (barycentric->imm.barycentric.linear ? ADRENO_SYSTEM_LINEAR_CENTER
+                                                : ADRENO_SYSTEM_PERSPECTIVE_CENTER) +
            (at >= AT_SAMPLE ? 0 : at);
 }
 
 /* Whether the hardware can sample it before the wave starts: plain 2D, at two neighbouring varyings. */
 static bool can_prefetch(const Selector *s, const Instr *sample)
 {
-    if (sample->src_count != 4 || sample->imm[IMM_DIM] != DIM_2D || sample->imm[IMM_NUMBER] != NUMBER_FLOAT ||
-        sample->block->within || ir_count_role(sample, ROLE_COORD) != 2 || s->shader->options->unoptimized)
+    if (sample->src_count != 4 || sample->imm.image.dim != DIM_2D ||
+        sample->imm.image.number != NUMBER_FLOAT || sample->block->within ||
+        ir_count_role(sample, ROLE_COORD) != 2 || s->shader->options->unoptimized)
         return false;
     const Src *coords = ir_find_role(sample, ROLE_COORD);
     const Instr *x = coords[0].value->def, *y = coords[1].value->def;
     const Value *image = ir_src(sample, 0), *sampler = ir_find_role(sample, ROLE_SAMPLER)->value;
-    if (x->op != IR_INTERPOLATE || y->op != IR_INTERPOLATE || x->imm[0] != y->imm[0] ||
-        x->imm[1] + 1 != y->imm[1] || ir_src(x, 0) != ir_src(y, 0) || x->dests->type.bits != 32)
+    if (x->op != IR_INTERPOLATE || y->op != IR_INTERPOLATE || x->imm.io.slot != y->imm.io.slot ||
+        x->imm.io.component + 1 != y->imm.io.component || ir_src(x, 0) != ir_src(y, 0) ||
+        x->dests->type.bits != 32)
         return false;
     const Instr *at = ir_src(x, 0)->def;
-    return at->op == IR_BARYCENTRIC && !at->imm[0] && at->imm[1] == AT_CENTER &&
+    return at->op == IR_BARYCENTRIC && !at->imm.barycentric.linear && at->imm.barycentric.at == AT_CENTER &&
            ir_is_const(ir_src(image->def, 0)) && ir_is_const(ir_src(sampler->def, 0)) &&
            MAX(adreno_fixed_slot(s->shader, image), adreno_fixed_slot(s->shader, sampler)) <= UINT16_MAX &&
            adreno_resource(s->shader, image)->set == adreno_resource(s->shader, sampler)->set;
@@ -83,21 +86,21 @@ static void note_needs(Selector *s, Needs *needs, const Instr *instr)
 {
     unsigned input;
     s->launch->needs_helpers |= s->shader->interface.stage == STAGE_FRAGMENT && ir_needs_helpers(instr) &&
-                                (instr->op != IR_BARYCENTRIC || instr->imm[1] >= AT_SAMPLE);
+                                (instr->op != IR_BARYCENTRIC || instr->imm.barycentric.at >= AT_SAMPLE);
     switch (instr->op) {
     case IR_CLOCK:
         refuse(s, "a shader clock (TimeAMD, OpReadClockKHR)");
     case IR_LOAD_VERTEX:
         refuse(s, "InterpolateAtVertexAMD");
     case IR_SYSTEM_VALUE:
-        if (instr->imm[0] == SYSTEM_PULL_MODEL)
+        if (instr->imm.system.which == SYSTEM_PULL_MODEL)
             refuse(s, "BaryCoordPullModelAMD");
-        input = input_for(s, instr->imm[0]);
-        s->counts_lanes |= instr->imm[0] == SYSTEM_LANE;
+        input = input_for(s, instr->imm.system.which);
+        s->counts_lanes |= instr->imm.system.which == SYSTEM_LANE;
         if (input < NO_INPUT) {
             needs->system |= 1U << input;
         } else if (input > NO_INPUT) {
-            needs->components[input] |= 1U << instr->imm[1];
+            needs->components[input] |= 1U << instr->imm.system.component;
             needs->flat[input] = input == ADRENO_SLOT_POINT_COORD ? 0 : 1;
             needs->system |= input == ADRENO_SLOT_POINT_COORD ? 1U << ADRENO_SYSTEM_PERSPECTIVE_CENTER : 0;
         }
@@ -106,14 +109,16 @@ static void note_needs(Selector *s, Needs *needs, const Instr *instr)
         IR_FOR_USES (use, instr->dests)
             if (use->user->op == IR_SPLIT)
                 refuse(s, "a BaryCoord built-in of SPV_AMD_shader_explicit_vertex_parameter");
-        s->extrapolates[instr->imm[0]] |= instr->imm[1] >= AT_SAMPLE;
+        s->extrapolates[instr->imm.barycentric.linear] |= instr->imm.barycentric.at >= AT_SAMPLE;
         needs->system |= 1U << barycentric_input(instr);
-        needs->system |= !instr->imm[0] && instr->imm[1] >= AT_SAMPLE ? 1U << ADRENO_SYSTEM_CENTER_RHW : 0;
+        needs->system |= !instr->imm.barycentric.linear && instr->imm.barycentric.at >= AT_SAMPLE
+                             ? 1U << ADRENO_SYSTEM_CENTER_RHW
+                             : 0;
         break;
     case IR_LOAD_INPUT:
     case IR_INTERPOLATE:
-        needs->components[instr->imm[0]] |= 1U << instr->imm[1];
-        needs->flat[instr->imm[0]] |= instr->op == IR_LOAD_INPUT ? 1U << instr->imm[1] : 0;
+        needs->components[instr->imm.io.slot] |= 1U << instr->imm.io.component;
+        needs->flat[instr->imm.io.slot] |= instr->op == IR_LOAD_INPUT ? 1U << instr->imm.io.component : 0;
         break;
     case IR_IS_HELPER:
         needs->system |= 1U << ADRENO_SYSTEM_SAMPLE_MASK;
@@ -124,7 +129,8 @@ static void note_needs(Selector *s, Needs *needs, const Instr *instr)
         break;
     default:
         s->counts_lanes |= instr->op == IR_READ_LANE || instr->op == IR_SHUFFLE ||
-                           instr->op == IR_QUAD_SWIZZLE || (instr->op == IR_REDUCE && instr->imm[1]);
+                           instr->op == IR_QUAD_SWIZZLE ||
+                           (instr->op == IR_REDUCE && instr->imm.reduce.cluster);
     }
 }
 
@@ -206,7 +212,7 @@ void adreno_make_inputs(Selector *s)
         unsigned mask = adreno_used_components(sample->dests);
         bool half = sample->dests->type.bits == 16;
         PUSH(arena, s->launch->prefetches,
-             (AdrenoPrefetch){s->varying_positions[x->imm[0]][x->imm[1]],
+             (AdrenoPrefetch){s->varying_positions[x->imm.io.slot][x->imm.io.component],
                               adreno_fixed_slot(s->shader, ir_src(sample, 0)),
                               adreno_fixed_slot(s->shader, ir_find_role(sample, ROLE_SAMPLER)->value),
                               adreno_resource(s->shader, ir_src(sample, 0))->set, 0, mask, half});
@@ -313,8 +319,9 @@ static Operand workgroup_id(Selector *s, unsigned component)
 
 static Operand select_system_value(Selector *s, const Instr *instr)
 {
-    SystemValue which = instr->imm[0];
-    unsigned component = instr->imm[1], input = input_for(s, which), parameter = adreno_parameter_of(instr);
+    SystemValue which = instr->imm.system.which;
+    unsigned component = instr->imm.system.component, input = input_for(s, which),
+             parameter = adreno_parameter_of(instr);
     if (which == SYSTEM_LANE)
         return adreno_lane(s);
     if (which == SYSTEM_WAVE_SIZE)
@@ -354,16 +361,16 @@ static void select_barycentric(Selector *s, const Instr *instr)
 {
     Operand *parts = adreno_define(s, instr->dests), offset[2] = {source(s, instr, 0), source(s, instr, 1)};
     const Operand *given = s->system_parts[barycentric_input(instr)];
-    if (instr->imm[1] < AT_SAMPLE) {
+    if (instr->imm.barycentric.at < AT_SAMPLE) {
         memcpy(parts, given, 2 * sizeof(*parts));
         return;
     }
-    if (instr->imm[1] == AT_SAMPLE)
+    if (instr->imm.barycentric.at == AT_SAMPLE)
         sample_offset(s, offset[0], offset);
-    const Plane *planes = s->planes[instr->imm[0]];
+    const Plane *planes = s->planes[instr->imm.barycentric.linear];
     for (unsigned i = 0; i < 2; i++)
         parts[i] = extrapolate(s, &planes[i], offset);
-    if (instr->imm[0])
+    if (instr->imm.barycentric.linear)
         return;
     Operand w = adreno_alu1(s, ADRENO_RCP, extrapolate(s, &planes[2], offset));
     for (unsigned i = 0; i < 2; i++)
@@ -375,7 +382,8 @@ static AdrenoType half_type(const Varying *varyings, uint32_t count, const Instr
 {
     static const AdrenoType types[] = {ADRENO_TYPE_F16, ADRENO_TYPE_S16, ADRENO_TYPE_U16};
     for (uint32_t i = 0; i < count; i++)
-        if (varyings[i].location == access->imm[0] && varyings[i].component_mask >> access->imm[1] & 1)
+        if (varyings[i].location == access->imm.io.slot &&
+            varyings[i].component_mask >> access->imm.io.component & 1)
             return types[varyings[i].number];
     return ADRENO_TYPE_F16;
 }
@@ -383,8 +391,9 @@ static AdrenoType half_type(const Varying *varyings, uint32_t count, const Instr
 static Operand select_input(Selector *s, const Instr *instr)
 {
     const Interface *interface = &s->shader->interface;
-    Operand x = interface->stage == STAGE_VERTEX ? s->attributes[instr->imm[0]][instr->imm[1]]
-                                                 : read_varying(s, instr->imm[0], instr->imm[1], NULL, false);
+    Operand x = interface->stage == STAGE_VERTEX
+                    ? s->attributes[instr->imm.io.slot][instr->imm.io.component]
+                    : read_varying(s, instr->imm.io.slot, instr->imm.io.component, NULL, false);
     if (instr->dests->type.bits == 32)
         return x;
     AdrenoType type = half_type(interface->inputs.items, interface->inputs.count, instr);
@@ -401,7 +410,7 @@ static void select_output(Selector *s, const Instr *instr)
         AdrenoType type = half_type(interface->outputs.items, interface->outputs.count, instr);
         x = adreno_convert(s, type, type + 1, x);
     }
-    s->outputs[instr->imm[0]][instr->imm[1]] = x;
+    s->outputs[instr->imm.io.slot][instr->imm.io.component] = x;
 }
 
 void adreno_select_io(Selector *s, const Instr *instr)
@@ -417,12 +426,12 @@ void adreno_select_io(Selector *s, const Instr *instr)
         break;
     case IR_INTERPOLATE:
         result =
-            read_varying(s, instr->imm[0], instr->imm[1],
+            read_varying(s, instr->imm.io.slot, instr->imm.io.component,
                          adreno_collect(s, s->parts[ir_src(instr, 0)->id], 2), instr->dests->type.bits == 16);
         break;
     case IR_DDX:
     case IR_DDY:
-        result = derivative(s, source(s, instr, 0), instr->op == IR_DDY, instr->imm[0]);
+        result = derivative(s, source(s, instr, 0), instr->op == IR_DDY, instr->imm.derivative.is_fine);
         break;
     case IR_IS_HELPER:
         result = adreno_compare(s, ADRENO_CMPS_S, ADRENO_COND_EQ,

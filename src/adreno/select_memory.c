@@ -71,7 +71,7 @@ static void select_addressed(Selector *s, const Instr *access)
     Operand offset = source(s, access, 1);
     ir_set_src(instr->srcs, global ? global_address(s, s->parts[ir_src(access, 0)->id], offset)
                                    : adreno_in_register(s, offset));
-    adreno_fields(instr)->offset = (int32_t)access->imm[IMM_OFFSET];
+    adreno_fields(instr)->offset = (int32_t)access->imm.access.offset;
     finish_access(s, instr, access);
 }
 
@@ -89,7 +89,7 @@ static void select_storage(Selector *s, const Instr *access)
                               access);
     Fields *fields = adreno_fields(instr);
     ir_set_src(instr->srcs, adreno_in_register(s, source(s, access, 1)));
-    fields->offset = (int32_t)(access->imm[IMM_OFFSET] >> adreno_index_shift(access));
+    fields->offset = (int32_t)(access->imm.access.offset >> adreno_index_shift(access));
     if (cached) {
         fields->flags = ADRENO_FLAG_VECTOR;
         fields->mask = (uint8_t)low_mask(fields->count);
@@ -119,7 +119,7 @@ static void select_uniform(Selector *s, const Instr *load)
     Operand index = source(s, load, 1), *parts = adreno_define(s, load->dests), loaded[4];
     Instr *ldc = adreno_new(s, ADRENO_LDC, false, by_vec4 ? count : 4, 3);
     *adreno_fields(ldc) =
-        (Fields){.offset = (int32_t)load->imm[IMM_OFFSET] / 4, .count = ldc->dests->type.count};
+        (Fields){.offset = (int32_t)load->imm.access.offset / 4, .count = ldc->dests->type.count};
     set_index(s, ldc->srcs, by_vec4 ? index : adreno_alu2(s, ADRENO_SHR_B, index, literal(2, false)));
     adreno_set_resource(s, ldc, ir_src(load, 0), 0);
     adreno_split(s, adreno_put(s, ldc)->dests, by_vec4 ? parts : loaded);
@@ -140,7 +140,7 @@ static void select_indexed_consts(Selector *s, const Instr *load, uint32_t first
 {
     Operand index = source(s, load, 1), *parts = adreno_define(s, load->dests);
     unsigned count = load->dests->type.count;
-    first += load->imm[IMM_OFFSET] / 4;
+    first += load->imm.access.offset / 4;
     if (first + count > MAX_RELATIVE) {
         index = adreno_add_literal(s, index, first);
         first = 0;
@@ -159,7 +159,7 @@ static void select_data(Selector *s, const Instr *load)
 {
     const Operand base[2] = {const_operand(ADRENO_PARAMETER_DATA_ADDRESS),
                              const_operand(ADRENO_PARAMETER_DATA_ADDRESS + 1)};
-    Operand index = adreno_add_literal(s, source(s, load, 1), load->imm[IMM_OFFSET] / 4);
+    Operand index = adreno_add_literal(s, source(s, load, 1), load->imm.access.offset / 4);
     if (s->chip->generation >= 7)
         index = adreno_alu2(s, ADRENO_SHL_B, index, literal(2, false));
     Instr *instr = new_access(s, ADRENO_LDG_A, load);
@@ -227,7 +227,7 @@ void adreno_resource_atomic(Selector *s, const Instr *atomic, Combine combine, V
 
 static void select_atomic(Selector *s, const Instr *atomic)
 {
-    Combine combine = atomic->imm[IMM_ATOMIC_OP];
+    Combine combine = atomic->imm.access.combine;
     Operand data[4], offset = source(s, atomic, 1);
     if (atomic->spaces == SPACE_STORAGE) {
         adreno_resource_atomic(s, atomic, combine, adreno_in_register(s, offset), ir_src(atomic, 2),
@@ -237,7 +237,7 @@ static void select_atomic(Selector *s, const Instr *atomic)
     bool global = atomic->spaces == SPACE_GLOBAL;
     Instr *instr = new_atomic(s, atomic, combine, global ? ADRENO_ATOMIC_G_ADD : ADRENO_ATOMIC_ADD,
                               adreno_part_count(atomic->dests->type));
-    offset = adreno_add_literal(s, offset, atomic->imm[IMM_OFFSET]);
+    offset = adreno_add_literal(s, offset, atomic->imm.access.offset);
     ir_set_src(&instr->srcs[0], global ? global_address(s, s->parts[ir_src(atomic, 0)->id], offset)
                                        : adreno_in_register(s, offset));
     ir_set_src(&instr->srcs[1],
@@ -254,13 +254,13 @@ static void put_barrier(Selector *s, AdrenoOpcode opcode, uint32_t flags)
 
 static void select_barrier(Selector *s, const Instr *barrier)
 {
-    Scope execution = barrier->imm[0], scope = barrier->imm[1];
+    Scope execution = barrier->imm.barrier.execution, scope = barrier->imm.barrier.scope;
     bool device = barrier->spaces & SPACES_DEVICE;
-    if (barrier->spaces & (SPACES_DEVICE | SPACE_SHARED) && barrier->imm[2])
+    if (barrier->spaces & (SPACES_DEVICE | SPACE_SHARED) && barrier->imm.barrier.order)
         put_barrier(s, ADRENO_FENCE,
                     ADRENO_FLAG_READ | ADRENO_FLAG_WRITE |
                         (device ? ADRENO_FLAG_GLOBAL | ADRENO_FLAG_LOCAL : 0));
-    if (device && scope == SCOPE_DEVICE && barrier->imm[2] & ORDER_ACQUIRE &&
+    if (device && scope == SCOPE_DEVICE && barrier->imm.barrier.order & ORDER_ACQUIRE &&
         adreno_chip_has_opcode(s->chip, ADRENO_CCINV))
         put_barrier(s, ADRENO_CCINV, 0);
     if (execution >= SCOPE_WORKGROUP)

@@ -102,7 +102,7 @@ static Operand select_quad(Selector *s, const Instr *instr)
 {
     enum { IDENTITY = 0xe4, EACH_LANE = 0x55 };
     Operand x = source(s, instr, 0);
-    unsigned lanes = instr->imm[0], first = lanes & 3;
+    unsigned lanes = instr->imm.quad.lanes, first = lanes & 3;
     bool swaps = lanes == (IDENTITY ^ first * EACH_LANE), broadcasts = lanes == first * EACH_LANE;
     if (lanes == IDENTITY)
         return x;
@@ -143,9 +143,10 @@ static Operand from_lower_half(Selector *s, Operand x, unsigned shift, Operand o
 
 static Operand select_reduction(Selector *s, const Instr *instr)
 {
-    Combine combine = instr->imm[0];
-    bool reduces = instr->op == IR_REDUCE, exclusive = !reduces && instr->imm[1];
-    uint32_t wave = s->shader->wave_size, size = reduces && instr->imm[1] ? MIN(instr->imm[1], wave) : wave;
+    Combine combine = instr->imm.reduce.combine;
+    bool reduces = instr->op == IR_REDUCE, exclusive = !reduces && instr->imm.scan.exclusive;
+    uint32_t wave = s->shader->wave_size,
+             size = reduces && instr->imm.reduce.cluster ? MIN(instr->imm.reduce.cluster, wave) : wave;
     Operand x = source(s, instr, 0), earlier = ABSENT, cluster = ABSENT;
     if (reduces && all_fibers_are_active(s)) {
         for (uint32_t distance = 1; distance < size; distance *= 2)

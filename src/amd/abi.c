@@ -10,7 +10,7 @@ static void note_push(Needs *needs, const Instr *load)
 {
     Value *offset = ir_src(load, 1);
     uint64_t first =
-        ir_is_const(offset) ? (uint32_t)(ir_const_bits(offset) + load->imm[IMM_OFFSET]) / 4 : UINT32_MAX;
+        ir_is_const(offset) ? (uint32_t)(ir_const_bits(offset) + load->imm.access.offset) / 4 : UINT32_MAX;
     if (first + dwords_of(load->dests) > MAX_INLINE_PUSH)
         needs->args |= 1 << AMD_ARG_PUSH_POINTER;
     else
@@ -23,7 +23,7 @@ static Needs find_needs(Selector *s)
     IR_FOR_BLOCKS (block, s->old) {
         IR_FOR_INSTRS (instr, block) {
             if (instr->op == IR_DESCRIPTOR) {
-                uint32_t set = s->shader->interface.resources.items[instr->imm[0]].set;
+                uint32_t set = s->shader->interface.resources.items[instr->imm.descriptor.resource].set;
                 if (set >= MAX_SETS)
                     fail(s->shader->context, STATUS_LIMIT, "descriptor set %u: the last is %u", set,
                          MAX_SETS - 1);
@@ -32,11 +32,11 @@ static Needs find_needs(Selector *s)
             } else if (instr->op == IR_LOAD && instr->spaces == SPACE_PUSH) {
                 note_push(&needs, instr);
             } else if (instr->op == IR_SYSTEM_VALUE) {
-                needs.system[instr->imm[0]] |= 1 << instr->imm[1];
+                needs.system[instr->imm.system.which] |= 1 << instr->imm.system.component;
             } else if (s->shader->interface.stage == STAGE_FRAGMENT) {
                 amd_note_fragment_needs(s, &needs, instr);
             } else if (instr->op == IR_LOAD_INPUT) {
-                needs.attributes[instr->imm[0]] |= 1 << instr->imm[1];
+                needs.attributes[instr->imm.io.slot] |= 1 << instr->imm.io.component;
             }
         }
     }
@@ -220,8 +220,8 @@ static Operand system_value(Selector *s, const Instr *instr)
 {
     const Inputs *inputs = &s->inputs;
     const uint32_t *size = s->shader->interface.workgroup_size;
-    unsigned component = instr->imm[1];
-    switch (instr->imm[0]) {
+    unsigned component = instr->imm.system.component;
+    switch (instr->imm.system.which) {
     case SYSTEM_LOCAL_ID:
         if (!s->chip->has_packed_ids || (!component && size[1] * size[2] == 1))
             return inputs->local_id[component];
@@ -245,7 +245,7 @@ static Operand system_value(Selector *s, const Instr *instr)
     case SYSTEM_BASE_INSTANCE:
     case SYSTEM_DRAW_INDEX:
     case SYSTEM_VIEW_INDEX:
-        return inputs->args[AMD_ARG_BASE_VERTEX + instr->imm[0] - SYSTEM_BASE_VERTEX];
+        return inputs->args[AMD_ARG_BASE_VERTEX + instr->imm.system.which - SYSTEM_BASE_VERTEX];
     default:
         return amd_fragment_value(s, instr);
     }

@@ -15,7 +15,7 @@ typedef struct Combiner {
 typedef struct Candidate {
     unsigned op, count;
     Operand srcs[4];
-    uint32_t imm[IR_IMMEDIATES];
+    Immediates imm;
 } Candidate;
 
 Candidate amd_candidate(const Instr *instr);

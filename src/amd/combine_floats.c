@@ -42,8 +42,9 @@ static bool only_feeds_adds(const Value *product, unsigned add)
     unsigned count = 0;
     IR_FOR_USES (use, product) {
         const Instr *user = use->user;
-        if (amd_op(user) != add || user->flags & INSTR_EXACT || user->imm[VALU_DPP] || ++count > MAX_USERS ||
-            ir_src(user, 0) == ir_src(user, 1) || user->block->loop_depth > product->def->block->loop_depth)
+        if (amd_op(user) != add || user->flags & INSTR_EXACT || user->imm.words[VALU_DPP] ||
+            ++count > MAX_USERS || ir_src(user, 0) == ir_src(user, 1) ||
+            user->block->loop_depth > product->def->block->loop_depth)
             return false;
     }
     return true;
@@ -102,8 +103,8 @@ static bool as_mixed(const Combiner *c, const Instr *instr, Candidate *mixed)
     unsigned mix = fused ? AMD_V_FMA_MIX_F32 : AMD_V_MAD_MIX_F32;
     bool is_multiply_add = op == mix || op == (fused ? AMD_V_FMA_F32 : AMD_V_MAD_F32);
     /* The unfused form flushes every denormal, the halves' too. */
-    if ((!is_multiply_add && op != AMD_V_ADD_F32 && op != AMD_V_MUL_F32) || instr->imm[VALU_OMOD] ||
-        instr->imm[VALU_DPP] || !amd_has_op(c->chip->gen, mix) ||
+    if ((!is_multiply_add && op != AMD_V_ADD_F32 && op != AMD_V_MUL_F32) || instr->imm.words[VALU_OMOD] ||
+        instr->imm.words[VALU_DPP] || !amd_has_op(c->chip->gen, mix) ||
         (!fused && !(flushes(c, 16) && flushes(c, 32))))
         return false;
     *mixed = amd_candidate(instr);
@@ -209,7 +210,8 @@ static Instr *modifiable(const Src *src, unsigned flag, unsigned uses)
 {
     Instr *def = src->value && !src->mods ? src->value->def : NULL;
     if (!def || !(amd_info(def)->flags & flag) || amd_info(def)->dst[0] != amd_info(src->user)->dst[0] ||
-        def->imm[VALU_DPP] || def->imm[VALU_HIGH] || def->dests->cls != CLASS_VGPR || !amd_is_vector_alu(def))
+        def->imm.words[VALU_DPP] || def->imm.words[VALU_HIGH] || def->dests->cls != CLASS_VGPR ||
+        !amd_is_vector_alu(def))
         return NULL;
     IR_FOR_USES (use, src->value)
         if (!uses--)
@@ -220,10 +222,10 @@ static Instr *modifiable(const Src *src, unsigned flag, unsigned uses)
 static void hand_over(Combiner *c, Instr *instr, Instr *def, unsigned field, uint32_t value)
 {
     Candidate modified = amd_candidate(def);
-    modified.imm[field] = value;
+    modified.imm.words[field] = value;
     if (!amd_is_encodable(c, &modified))
         return;
-    def->imm[field] = value;
+    def->imm.words[field] = value;
     ir_replace_uses(instr->dests, def->dests);
     ir_remove(instr);
 }
@@ -248,8 +250,8 @@ static bool is_saturation(const Instr *instr)
 {
     unsigned op = amd_op(instr);
     return (op == AMD_V_MAX_F32 || op == AMD_V_MAX_F16 || op == AMD_V_MAX_F64 || op == AMD_V_PK_MAX_F16) &&
-           instr->imm[VALU_CLAMP] && !instr->imm[VALU_OMOD] && ir_src(instr, 0) == ir_src(instr, 1) &&
-           instr->srcs[0].mods == instr->srcs[1].mods;
+           instr->imm.words[VALU_CLAMP] && !instr->imm.words[VALU_OMOD] &&
+           ir_src(instr, 0) == ir_src(instr, 1) && instr->srcs[0].mods == instr->srcs[1].mods;
 }
 
 /* Has the instruction that computes the high half write it beside the low one. */
@@ -261,7 +263,7 @@ static bool pack_in_place(Combiner *c, Instr *instr)
         return false;
     Candidate joined = amd_candidate(high);
     joined.op += (amd_info(high)->flags & AMD_MIX) != 0;
-    joined.imm[VALU_HIGH] = 1;
+    joined.imm.words[VALU_HIGH] = 1;
     joined.srcs[joined.count++] = amd_operand(&instr->srcs[1]);
     if (!amd_offer(c, instr, &joined))
         return false;
@@ -303,7 +305,7 @@ static bool load_in_place(Combiner *c, Instr *instr)
 static bool is_half_result(const Src *src)
 {
     return src->kind == SRC_VALUE && amd_info(src->value->def)->dst[0] == AMD_TYPE_F16 &&
-           !src->value->def->imm[VALU_HIGH];
+           !src->value->def->imm.words[VALU_HIGH];
 }
 
 static void combine_pack(Combiner *c, Instr *instr)

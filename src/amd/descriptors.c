@@ -17,7 +17,7 @@ typedef struct Descriptor {
 
 static const Resource *resource_of(const Selector *s, const Instr *def)
 {
-    return &s->shader->interface.resources.items[def->imm[0]];
+    return &s->shader->interface.resources.items[def->imm.descriptor.resource];
 }
 
 static Descriptor locate(const Selector *s, const Instr *def)
@@ -27,7 +27,7 @@ static Descriptor locate(const Selector *s, const Instr *def)
     Descriptor found = {s->state->launch.abi == AMD_ABI_HSA ? 0 : resource->set, resource->offset,
                         amd_descriptor_sizes.bytes[resource->kind] / 4, .stride = resource->stride};
     if (resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
-        bool is_sampler = def->imm[1];
+        bool is_sampler = def->imm.descriptor.is_sampler;
         found.offset += is_sampler ? AMD_IMAGE_BYTES : 0;
         found.dwords = (is_sampler ? AMD_SAMPLER_BYTES : AMD_IMAGE_BYTES) / 4;
     }

@@ -33,7 +33,7 @@ static Value *find_copy(Legalizer *l, const Src *src, AmdClass cls)
         if (from->units == src->units &&
             (src->kind == SRC_CONSTANT ? src_is_constant(from, src->constant) : from->value == src->value)) {
             r->last_use = l->now;
-            return copy->dests;
+            return ir_dest(copy);
         }
     }
     return NULL;
@@ -134,7 +134,7 @@ static void legalize_instr(Legalizer *l, Instr *instr)
     const AmdChip *chip = amd_chip(l->shader);
     bool is_vector = amd_is_vector_alu(instr);
     bool is_legal = reads_only_plain_vgprs(instr);
-    if (!is_legal && is_vector && instr->src_count > 1 && !instr->imm[VALU_DPP]) {
+    if (!is_legal && is_vector && instr->src_count > 1 && !instr->imm.words[VALU_DPP]) {
         add_to_subtract(instr);
         if (src_is_vgpr(&instr->srcs[0]) && !src_is_vgpr(&instr->srcs[1]))
             amd_commute(chip->gen, instr);

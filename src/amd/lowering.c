@@ -25,11 +25,10 @@ static bool lacks_atomic(const Shader *shader, const Instr *atomic)
 {
     AmdGen gen = amd_chip(shader)->gen;
     bool is_image = atomic->op == IR_IMAGE_ATOMIC;
-    AmdFormat format = !is_image                            ? amd_memory_format(gen, atomic->spaces)
-                       : atomic->imm[IMM_DIM] == DIM_BUFFER ? AMD_FORMAT_MUBUF
-                                                            : AMD_FORMAT_MIMG;
-    return !amd_find_atomic(gen, format, atomic->imm[IMM_ATOMIC_OP + is_image], atomic->dests->type.bits,
-                            true);
+    AmdFormat format = !is_image                             ? amd_memory_format(gen, atomic->spaces)
+                       : atomic->imm.image.dim == DIM_BUFFER ? AMD_FORMAT_MUBUF
+                                                             : AMD_FORMAT_MIMG;
+    return !amd_find_atomic(gen, format, ir_atomic_combine(atomic), atomic->dests->type.bits, true);
 }
 
 /* A lane's index is a bit field of the local ID where rows of the workgroup fill whole waves. */
@@ -38,9 +37,9 @@ static bool lower_system_value(Rebuild *r, const Instr *instr, Value **result)
     Builder *b = &r->builder;
     const Shader *shader = b->shader;
     unsigned lanes = amd_workgroup_lanes(shader), width = shader->interface.workgroup_size[0];
-    if (instr->imm[0] == SYSTEM_WAVE_INDEX && lanes <= shader->wave_size)
+    if (instr->imm.system.which == SYSTEM_WAVE_INDEX && lanes <= shader->wave_size)
         *result = ir_const(b, 32, 0);
-    else if (instr->imm[0] == SYSTEM_LANE && shader->interface.stage == STAGE_COMPUTE &&
+    else if (instr->imm.system.which == SYSTEM_LANE && shader->interface.stage == STAGE_COMPUTE &&
              (width == lanes || width % shader->wave_size == 0))
         *result = ir_op_imm(b, IR_AND, ir_system_value(b, SYSTEM_LOCAL_ID, 0), shader->wave_size - 1);
     else

@@ -232,7 +232,7 @@ static inline bool amd_is_vector_alu(const Instr *instr)
 
 static inline bool amd_is_dual(const Instr *instr)
 {
-    return amd_is_vector_alu(instr) && instr->imm[VALU_DUAL] && !instr->imm[VALU_DPP];
+    return amd_is_vector_alu(instr) && instr->imm.words[VALU_DUAL] && !instr->imm.words[VALU_DPP];
 }
 
 /* Whether the source is the half that a load leaves alone, which an earlier load may yet be writing. */

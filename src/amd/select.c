@@ -98,15 +98,16 @@ Operand amd_dword(Selector *s, Operand vector, unsigned index)
     Value *value = vector.value;
     if (vector.units == DWORD_UNITS)
         return vector;
-    if (!value->link) {
+    Value *dwords = value_map_get(&s->splits, value);
+    if (!dwords) {
         Instr *def = value->def;
         Emitter e = amd_emitter(s->shader, ir_after(is_head(def) ? last_head(s, def) : def));
         Instr *split = amd_insert(&e, IR_SPLIT, vector.units / DWORD_UNITS, &vector, 1);
         IR_FOR_DESTS (dest, split)
             amd_set_dest(dest, vector.cls, 1);
-        value->link = split->dests;
+        dwords = value_map_set(s->scratch, &s->splits, value, split->dests);
     }
-    return value_operand(&value->link[index]);
+    return value_operand(&dwords[index]);
 }
 
 /* The vector that these are all the pieces of, in order, or NULL. */
@@ -273,8 +274,8 @@ unsigned amd_used_components(const Value *vector)
 static NumberKind number_at(const Varying *varyings, unsigned count, const Instr *instr)
 {
     for (unsigned i = 0; i < count; i++)
-        if (varyings[i].location == instr->imm[0] % SLOT_SECOND_COLOR &&
-            varyings[i].component_mask >> instr->imm[1] & 1)
+        if (varyings[i].location == instr->imm.io.slot % SLOT_SECOND_COLOR &&
+            varyings[i].component_mask >> instr->imm.io.component & 1)
             return varyings[i].number;
     return NUMBER_FLOAT;
 }
@@ -293,7 +294,8 @@ static void select_input(Selector *s, Instr *instr)
     if (s->shader->interface.stage == STAGE_FRAGMENT)
         amd_select_fragment(s, instr);
     else
-        amd_define(s, instr, amd_narrow_input(s, instr, s->attributes[instr->imm[0]][instr->imm[1]]));
+        amd_define(s, instr,
+                   amd_narrow_input(s, instr, s->attributes[instr->imm.io.slot][instr->imm.io.component]));
 }
 
 static void select_output(Selector *s, Instr *instr)
@@ -306,13 +308,13 @@ static void select_output(Selector *s, Instr *instr)
         output = number == NUMBER_FLOAT ? EMIT(&s->e, AMD_V_CVT_F32_F16, output)
                                         : amd_extract(s, output, 0, 16, number == NUMBER_SIGNED);
     }
-    s->outputs[instr->imm[0]][instr->imm[1]] = output;
+    s->outputs[instr->imm.io.slot][instr->imm.io.component] = output;
 }
 
 Instr *amd_export(Selector *s, unsigned target, const Operand values[4])
 {
     Instr *export = amd_build(&s->e, AMD_EXP, values, 4);
-    export->imm[EXP_TARGET] = target;
+    export->imm.words[EXP_TARGET] = target;
     return export;
 }
 
@@ -322,10 +324,10 @@ Instr *amd_export(Selector *s, unsigned target, const Operand values[4])
 static void select_clock(Selector *s, Instr *instr)
 {
     AmdOp op = chip_has(s, AMD_S_MEMREALTIME) ? AMD_S_MEMREALTIME : AMD_S_SENDMSG_RTN_B64;
-    if (instr->imm[0] <= SCOPE_SUBGROUP && chip_has(s, AMD_S_MEMTIME))
+    if (instr->imm.clock.scope <= SCOPE_SUBGROUP && chip_has(s, AMD_S_MEMTIME))
         op = AMD_S_MEMTIME;
     Operand now = result_of(amd_build(&s->e, op, NULL, 0));
-    amd_build(&s->e, AMD_S_WAITCNT, NULL, 0)->imm[SALU_IMM] =
+    amd_build(&s->e, AMD_S_WAITCNT, NULL, 0)->imm.words[SALU_IMM] =
         amd_pack_wait(s->chip->gen, (AmdWait){.vm = AMD_NO_WAIT, .exp = AMD_NO_WAIT, .lgkm = 0});
     amd_define(s, instr, now);
 }

@@ -7,6 +7,7 @@
 #define SHOAL_AMD_SELECT_H
 
 #include "amd/machine.h"
+#include "ir/value_map.h"
 #include "opt/opt.h"
 
 enum { MAX_SETS = 32, MAX_INLINE_PUSH = 64, REMEMBERED = 16 };
@@ -51,6 +52,7 @@ typedef struct Selector {
 
     Operand *values;    /* by generic id */
     uint8_t *deferred;  /* by generic id: for a boolean that its one user computes, its depth */
+    ValueMap splits;    /* the first of the dwords that a machine value was split into */
     Block **blocks;     /* by generic index */
     VEC(Instr *) heads; /* by machine index: the last phi or head instruction, once it has been looked for */
     struct Frame *frames;

@@ -10,19 +10,19 @@ enum { FLOAT_MINUS_HALF = 0xbf000000 };
 
 static AmdPixelInput barycentric_input(const Instr *instr)
 {
-    unsigned at = instr->imm[1];
-    return (instr->imm[0] ? AMD_PS_LINEAR_SAMPLE : AMD_PS_PERSP_SAMPLE) + (at == AT_OWN_SAMPLE ? 0
-                                                                           : at == AT_CENTROID
-                                                                               ? AMD_PS_PERSP_CENTROID
-                                                                               : AMD_PS_PERSP_CENTER);
+    unsigned at = instr->imm.barycentric.at;
+    return (instr->imm.barycentric.linear ? AMD_PS_LINEAR_SAMPLE : AMD_PS_PERSP_SAMPLE) +
+           (at == AT_OWN_SAMPLE ? 0
+            : at == AT_CENTROID ? AMD_PS_PERSP_CENTROID
+                                : AMD_PS_PERSP_CENTER);
 }
 
 void amd_note_fragment_needs(const Selector *s, Needs *needs, const Instr *instr)
 {
     if (instr->op == IR_BARYCENTRIC) {
         needs->pixel_inputs |= 1 << barycentric_input(instr);
-        needs->slopes[instr->imm[0]] |= instr->imm[1] >= AT_SAMPLE;
-        if (instr->imm[1] == AT_SAMPLE)
+        needs->slopes[instr->imm.barycentric.linear] |= instr->imm.barycentric.at >= AT_SAMPLE;
+        if (instr->imm.barycentric.at == AT_SAMPLE)
             needs->args |= 1 << AMD_ARG_SAMPLES;
     }
     bool is_subgroup_op = instr->op >= IR_BALLOT && instr->op <= IR_SCAN;
@@ -154,8 +154,8 @@ static unsigned find_parameter(Selector *s, AmdParameter wanted)
 
 static Operand at_attribute(Instr *instr, unsigned attribute, unsigned channel)
 {
-    instr->imm[INTERP_ATTRIBUTE] = attribute;
-    instr->imm[INTERP_CHANNEL] = channel;
+    instr->imm.words[INTERP_ATTRIBUTE] = attribute;
+    instr->imm.words[INTERP_CHANNEL] = channel;
     return result_of(instr);
 }
 
@@ -177,7 +177,7 @@ static Operand read_vertex(Selector *s, AmdParameter parameter, unsigned channel
     if (chip_has(s, AMD_LDS_PARAM_LOAD))
         return amd_move_lanes(s, load_parameter(s, attribute, channel), vertex * IN_EVERY_LANE);
     Instr *move = amd_build(&s->e, AMD_V_INTERP_MOV_F32, NULL, 0);
-    move->imm[INTERP_VERTEX] = vertex;
+    move->imm.words[INTERP_VERTEX] = vertex;
     return at_attribute(move, attribute, channel);
 }
 
@@ -201,14 +201,16 @@ static Operand interpolate(Selector *s, unsigned slot, unsigned channel, const O
 static Operand select_input(Selector *s, const Instr *instr)
 {
     if (instr->op == IR_LOAD_VERTEX) {
-        AmdParameter parameter = {.slot = instr->imm[0], .flat = true, .passthrough = true};
-        return amd_narrow_input(s, instr, read_vertex(s, parameter, instr->imm[1], instr->imm[IMM_VERTEX]));
+        AmdParameter parameter = {.slot = instr->imm.io.slot, .flat = true, .passthrough = true};
+        return amd_narrow_input(s, instr,
+                                read_vertex(s, parameter, instr->imm.io.component, instr->imm.io.vertex));
     }
     Operand ij[2];
     bool flat = instr->op == IR_LOAD_INPUT;
     for (unsigned i = 0; i < 2 && !flat; i++)
         ij[i] = amd_dword(s, get_src(s, instr, 0), i);
-    return amd_narrow_input(s, instr, interpolate(s, instr->imm[0], instr->imm[1], flat ? NULL : ij));
+    return amd_narrow_input(s, instr,
+                            interpolate(s, instr->imm.io.slot, instr->imm.io.component, flat ? NULL : ij));
 }
 
 static Operand sample_offsets(Selector *s, Operand sample)
@@ -221,7 +223,7 @@ static Operand sample_offsets(Selector *s, Operand sample)
     Instr *load =
         BUILD(&s->e, AMD_BUFFER_LOAD_DWORDX2, amd_integer(s, IR_SHL, index, imm32(lowest_bit(PAIR_BYTES))),
               undef_operand(0), table, imm32(0));
-    load->imm[MEM_OFFSET] = AMD_RING_SAMPLE_POSITIONS - PAIR_BYTES;
+    load->imm.words[MEM_OFFSET] = AMD_RING_SAMPLE_POSITIONS - PAIR_BYTES;
     load->flags |= INSTR_REORDERS;
     load->spaces = SPACE_UNIFORM;
     return result_of(load);
@@ -232,14 +234,15 @@ static Operand select_barycentric(Selector *s, const Instr *instr)
     const Operand *center = s->inputs.pixel[barycentric_input(instr)];
     Operand ij[] = {center[0], center[1]};
     Operand positions =
-        instr->imm[1] == AT_SAMPLE ? sample_offsets(s, get_src(s, instr, 0)) : undef_operand(0);
-    for (unsigned axis = 0; axis < 2 && instr->imm[1] >= AT_SAMPLE; axis++) {
+        instr->imm.barycentric.at == AT_SAMPLE ? sample_offsets(s, get_src(s, instr, 0)) : undef_operand(0);
+    for (unsigned axis = 0; axis < 2 && instr->imm.barycentric.at >= AT_SAMPLE; axis++) {
         Operand offset =
-            instr->imm[1] == AT_OFFSET
+            instr->imm.barycentric.at == AT_OFFSET
                 ? get_src(s, instr, axis)
                 : EMIT(&s->e, AMD_V_ADD_F32, amd_dword(s, positions, axis), imm32(FLOAT_MINUS_HALF));
         for (unsigned i = 0; i < 2; i++)
-            ij[i] = EMIT(&s->e, AMD_V_FMA_F32, s->slopes[instr->imm[0]][axis][i], offset, ij[i]);
+            ij[i] =
+                EMIT(&s->e, AMD_V_FMA_F32, s->slopes[instr->imm.barycentric.linear][axis][i], offset, ij[i]);
     }
     return amd_collect(s, ij, 2);
 }
@@ -247,8 +250,8 @@ static Operand select_barycentric(Selector *s, const Instr *instr)
 Operand amd_fragment_value(Selector *s, const Instr *instr)
 {
     Operand(*pixel)[3] = s->inputs.pixel;
-    unsigned component = instr->imm[1];
-    switch (instr->imm[0]) {
+    unsigned component = instr->imm.system.component;
+    switch (instr->imm.system.which) {
     case SYSTEM_FRAG_COORD:
         return component == 3 ? EMIT(&s->e, AMD_V_RCP_F32, pixel[AMD_PS_POS_W][0])
                               : pixel[AMD_PS_POS_X + component][0];
@@ -272,8 +275,8 @@ Operand amd_fragment_value(Selector *s, const Instr *instr)
             amd_integer(s, IR_SHL, imm32(1), amd_extract(s, pixel[AMD_PS_ANCILLARY][0], 8, 4, false)));
     case SYSTEM_PRIMITIVE_ID:
     case SYSTEM_VIEWPORT:
-        return interpolate(s, instr->imm[0] == SYSTEM_VIEWPORT ? SLOT_VIEWPORT : AMD_SLOT_PRIMITIVE_ID, 0,
-                           NULL);
+        return interpolate(
+            s, instr->imm.system.which == SYSTEM_VIEWPORT ? SLOT_VIEWPORT : AMD_SLOT_PRIMITIVE_ID, 0, NULL);
     default:
         amd_refuse(s, instr);
     }
@@ -292,7 +295,7 @@ void amd_select_fragment(Selector *s, Instr *instr)
     else if (instr->op == IR_DDX || instr->op == IR_DDY)
         amd_define(s, instr,
                    amd_derivative(s, get_src(s, instr, 0), instr->dests->type.bits, instr->op == IR_DDY,
-                                  instr->imm[0]));
+                                  instr->imm.derivative.is_fine));
     else
         amd_define(s, instr, select_input(s, instr));
 }
@@ -328,7 +331,7 @@ static Instr *export_color(Selector *s, unsigned target, const Operand *color, A
                 EMIT(&s->e, AMD_V_CVT_PKRTZ_F16_F32, half[0].kind == SRC_UNDEF ? imm32(0) : half[0],
                      half[1].kind == SRC_UNDEF ? imm32(0) : half[1]);
     Instr *export = amd_export(s, target, pairs);
-    export->imm[EXP_COMPRESSED] = s->chip->gen < AMD_GFX11;
+    export->imm.words[EXP_COMPRESSED] = s->chip->gen < AMD_GFX11;
     return export;
 }
 
@@ -364,7 +367,7 @@ static void put_primitive_id_last(Selector *s)
     parameters[id] = other;
     IR_FOR_BLOCKS (block, s->shader) {
         IR_FOR_INSTRS (instr, block) {
-            uint32_t *attribute = &instr->imm[INTERP_ATTRIBUTE];
+            uint32_t *attribute = &instr->imm.words[INTERP_ATTRIBUTE];
             if (amd_info(instr)->flags & AMD_ATTRIBUTE && (*attribute == id || *attribute == count - 1))
                 *attribute ^= id ^ (count - 1);
         }
@@ -405,6 +408,6 @@ void amd_end_fragment(Selector *s)
         return;
     if (!last)
         last = amd_export(s, amd_null_target(s->shader), depth);
-    last->imm[EXP_DONE] = 1;
-    last->imm[EXP_VALID_MASK] = s->chip->gen < AMD_GFX11;
+    last->imm.words[EXP_DONE] = 1;
+    last->imm.words[EXP_VALID_MASK] = s->chip->gen < AMD_GFX11;
 }

@@ -48,7 +48,7 @@ static bool has_nonzero(Selector *s, const Instr *instr, Role role)
 /* gfx9 stores a row of texels as an image of height 1. */
 static bool is_padded(const Selector *s, const Instr *instr)
 {
-    return s->chip->gen == AMD_GFX9 && instr->imm[IMM_DIM] == DIM_1D;
+    return s->chip->gen == AMD_GFX9 && instr->imm.image.dim == DIM_1D;
 }
 
 static AmdDim hardware_dim(const Selector *s, const Instr *instr, bool samples)
@@ -60,9 +60,9 @@ static AmdDim hardware_dim(const Selector *s, const Instr *instr, bool samples)
         [DIM_CUBE] = {AMD_DIM_CUBE, AMD_DIM_CUBE},
         [DIM_2D_MULTISAMPLED] = {AMD_DIM_2D_MSAA, AMD_DIM_2D_MSAA_ARRAY},
     };
-    if (instr->imm[IMM_DIM] == DIM_CUBE && !samples)
+    if (instr->imm.image.dim == DIM_CUBE && !samples)
         return AMD_DIM_2D_ARRAY;
-    return dims[is_padded(s, instr) ? DIM_2D : instr->imm[IMM_DIM]][instr->imm[IMM_ARRAYED] != 0];
+    return dims[is_padded(s, instr) ? DIM_2D : instr->imm.image.dim][instr->imm.image.arrayed != 0];
 }
 
 static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Address *address, Operand data,
@@ -77,8 +77,8 @@ static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Addre
     for (unsigned i = 1; apart && i < address->count; i++)
         srcs[count++] = address->items[i];
     Instr *image = amd_build(&s->e, op, srcs, count);
-    image->imm[IMAGE_DMASK] = channels;
-    image->imm[IMAGE_DIM] = hardware_dim(s, instr, samples || op == AMD_IMAGE_GET_RESINFO);
+    image->imm.words[IMAGE_DMASK] = channels;
+    image->imm.words[IMAGE_DIM] = hardware_dim(s, instr, samples || op == AMD_IMAGE_GET_RESINFO);
     if (image->dest_count)
         amd_set_dest(image->dests, CLASS_VGPR,
                      amd_ops[op].detail & AMD_IMAGE_GATHER && samples ? 4 : count_bits(channels));
@@ -90,7 +90,7 @@ static void mark_access(Selector *s, const Instr *instr, Instr *access)
     bool is_storage = instr->op >= IR_IMAGE_LOAD;
     access->spaces = SPACE_IMAGE;
     access->flags |= is_storage ? instr->flags & (INSTR_REORDERS | INSTR_VOLATILE) : INSTR_REORDERS;
-    access->imm[MEM_CACHE] = amd_cache_bits(s->chip, instr);
+    access->imm.words[MEM_CACHE] = amd_cache_bits(s->chip, instr);
 }
 
 /* The hardware returns only the channels asked for, with no gaps. */
@@ -160,7 +160,7 @@ static void add_cube(Selector *s, Address *address, const Instr *instr, Operand 
 /* gfx803 gathers integers as if it took the nearest texel, which is half a texel off. */
 static bool is_off_center(const Selector *s, const Instr *instr)
 {
-    return s->chip->gen == AMD_GFX8 && instr->op == IR_GATHER && instr->imm[IMM_NUMBER] != NUMBER_FLOAT;
+    return s->chip->gen == AMD_GFX8 && instr->op == IR_GATHER && instr->imm.image.number != NUMBER_FLOAT;
 }
 
 static void recenter(Selector *s, const Instr *instr, Operand coordinates[2])
@@ -180,7 +180,7 @@ static void add_sampled_coordinates(Selector *s, Address *address, const Instr *
     Operand layer = undef_operand(1);
     if (ir_find_role(instr, ROLE_LAYER))
         layer = EMIT(&s->e, AMD_V_RNDNE_F32, get_role(s, instr, ROLE_LAYER, 0));
-    if (instr->imm[IMM_DIM] == DIM_CUBE) {
+    if (instr->imm.image.dim == DIM_CUBE) {
         if (is_off_center(s, instr))
             fail(s->shader->context, STATUS_UNSUPPORTED, "gathering from an integer cube map on %s",
                  s->chip->name);
@@ -197,7 +197,7 @@ static void add_sampled_coordinates(Selector *s, Address *address, const Instr *
         recenter(s, instr, &address->items[address->count - 2]);
     if (is_padded(s, instr))
         add(address, imm32(FLOAT_HALF));
-    if (instr->imm[IMM_ARRAYED])
+    if (instr->imm.image.arrayed)
         add(address, layer.kind == SRC_UNDEF ? imm32(0) : layer);
 }
 
@@ -274,7 +274,7 @@ static Operand select_sample(Selector *s, const Instr *instr)
     AmdOp op = AMD_IMAGE_GET_LOD;
     if (instr->op == IR_GATHER) {
         op = find_sample_op(s, instr, form | AMD_IMAGE_GATHER);
-        channels = form & AMD_IMAGE_COMPARE ? 1 : 1 << instr->imm[IMM_NUMBER + 1];
+        channels = form & AMD_IMAGE_COMPARE ? 1 : 1 << instr->imm.image.component;
     } else if (instr->op == IR_SAMPLE) {
         op = find_sample_op(s, instr, form);
     }
@@ -294,7 +294,8 @@ static Operand get_data(Selector *s, const Instr *instr)
         for (unsigned i = 0, total = ir_count_role(instr, role); i < total; i++)
             parts[count++] = instr->op == IR_IMAGE_ATOMIC ? amd_get(s, ir_find_role(instr, role)->value)
                                                           : get_role(s, instr, role, i);
-    const Resource *resource = &s->shader->interface.resources.items[ir_src(instr, 0)->def->imm[0]];
+    const Resource *resource =
+        &s->shader->interface.resources.items[ir_src(instr, 0)->def->imm.descriptor.resource];
     const Format *format = format_from_id(resource->format);
     if (format && instr->op == IR_IMAGE_STORE)
         count = MIN(count, format->channel_count);
@@ -304,7 +305,7 @@ static Operand get_data(Selector *s, const Instr *instr)
 static Operand select_access(Selector *s, const Instr *instr)
 {
     bool is_atomic = instr->op == IR_IMAGE_ATOMIC, writes = is_atomic || instr->op == IR_IMAGE_STORE;
-    bool is_buffer = instr->imm[IMM_DIM] == DIM_BUFFER, has_level = has_nonzero(s, instr, ROLE_LOD);
+    bool is_buffer = instr->imm.image.dim == DIM_BUFFER, has_level = has_nonzero(s, instr, ROLE_LOD);
     Address address = {.count = 0};
     add_role(s, &address, instr, ROLE_COORD);
     for (unsigned i = 0; i < address.count && has_nonzero(s, instr, ROLE_OFFSET); i++)
@@ -322,12 +323,12 @@ static Operand select_access(Selector *s, const Instr *instr)
         op = (writes ? AMD_BUFFER_STORE_FORMAT_X : AMD_BUFFER_LOAD_FORMAT_X) + highest_bit(channels);
     }
     if (is_atomic && !(op = amd_find_atomic(s->chip->gen, is_buffer ? AMD_FORMAT_MUBUF : AMD_FORMAT_MIMG,
-                                            instr->imm[IMM_NUMBER + 1], instr->dests->type.bits, true)))
+                                            instr->imm.image.combine, instr->dests->type.bits, true)))
         amd_refuse(s, instr);
     Instr *access;
     if (is_buffer) {
         access = BUILD(&s->e, op, address.items[0], data, amd_descriptor(s, ir_src(instr, 0)), imm32(0));
-        access->imm[MEM_INDEXED] = 1;
+        access->imm.words[MEM_INDEXED] = 1;
     } else {
         access = build_image(s, instr, op, &address, data, channels);
     }
@@ -354,7 +355,7 @@ static Operand texel_buffer_size(Selector *s, const Instr *instr)
 static Operand select_query(Selector *s, const Instr *instr)
 {
     enum { LEVELS_WORD = 3, DEPTH_CHANNEL = 4, LEVELS_CHANNEL = 8 };
-    if (instr->imm[IMM_DIM] == DIM_BUFFER)
+    if (instr->imm.image.dim == DIM_BUFFER)
         return texel_buffer_size(s, instr);
     if (instr->op == IR_IMAGE_SAMPLES) {
         /* A multisampled image keeps the logarithm of the count as its last level. */
@@ -369,7 +370,7 @@ static Operand select_query(Selector *s, const Instr *instr)
     Instr *query = build_image(s, instr, AMD_IMAGE_GET_RESINFO, &address, undef_operand(0), channels);
     mark_access(s, instr, query);
     Operand size = spread(s, result_of(query), used, count);
-    if (instr->imm[IMM_DIM] != DIM_CUBE || !(channels & DEPTH_CHANNEL))
+    if (instr->imm.image.dim != DIM_CUBE || !(channels & DEPTH_CHANNEL))
         return size;
     Operand layers = amd_integer(s, IR_UMUL_HIGH, amd_dword(s, size, 2), imm32(UINT32_MAX / 6 + 1));
     return amd_collect(s, OPERANDS(amd_dword(s, size, 0), amd_dword(s, size, 1), layers));

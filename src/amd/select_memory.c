@@ -70,7 +70,7 @@ bool amd_loads_scalar(const Instr *load)
 {
     bool unchanging =
         load->flags & INSTR_REORDERS || load->spaces & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
-    return load->op == IR_LOAD && unchanging && !is_divergent(load->dests) && load->imm[IMM_ALIGN] >= 4 &&
+    return load->op == IR_LOAD && unchanging && !is_divergent(load->dests) && load->imm.access.align >= 4 &&
            !(load->flags & INSTR_VOLATILE) && !(load->spaces & (SPACE_SHARED | SPACE_SCRATCH));
 }
 
@@ -103,7 +103,7 @@ Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t cons
     }
     AmdOp first = base.units == 2 * DWORD_UNITS ? AMD_S_LOAD_DWORD : AMD_S_BUFFER_LOAD_DWORD;
     Instr *load = BUILD(&s->e, first + highest_bit(dwords), base, offset);
-    load->imm[MEM_OFFSET] = constant;
+    load->imm.words[MEM_OFFSET] = constant;
     load->flags |= INSTR_REORDERS;
     load->spaces = SPACE_UNIFORM;
     return result_of(load);
@@ -186,7 +186,8 @@ static Operand load_push_constants(Selector *s, Transfer *t)
 /* Only the sum of a VGPR and the instruction's offset wraps as the IR's does. */
 static bool may_wrap(const Transfer *t)
 {
-    return t->instr->imm[IMM_OFFSET] && !(t->instr->flags & INSTR_NO_WRAP) && t->offset.kind != SRC_CONSTANT;
+    return t->instr->imm.access.offset && !(t->instr->flags & INSTR_NO_WRAP) &&
+           t->offset.kind != SRC_CONSTANT;
 }
 
 static Operand select_scalar_load(Selector *s, Transfer *t)
@@ -224,7 +225,7 @@ static AmdOp find_op(Selector *s, const Transfer *t, AmdFormat format)
 {
     const Instr *instr = t->instr;
     if (instr->op == IR_ATOMIC) {
-        Combine combine = instr->imm[IMM_ATOMIC_OP];
+        Combine combine = instr->imm.access.combine;
         AmdOp op = AMD_NONE;
         if (format == AMD_FORMAT_DS && !instr->dests->uses)
             op = amd_find_atomic(s->chip->gen, format, combine, instr->dests->type.bits, false);
@@ -270,7 +271,8 @@ static Operand take_scalar_term(Selector *s, Transfer *t)
     if (!is_vgpr(t->offset)) {
         term = t->offset;
         t->offset = undef_operand(1);
-    } else if (sum->op == IR_IADD && sum->flags & INSTR_NO_WRAP && t->constant == t->instr->imm[IMM_OFFSET]) {
+    } else if (sum->op == IR_IADD && sum->flags & INSTR_NO_WRAP &&
+               t->constant == t->instr->imm.access.offset) {
         Operand a = get_src(s, sum, 0), b = get_src(s, sum, 1);
         if (is_vgpr(a) != is_vgpr(b)) {
             t->offset = is_vgpr(a) ? a : b;
@@ -325,7 +327,7 @@ static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)
     if (instr->op == IR_ATOMIC && amd_ops[op].detail == AMD_ACCESS_CMPSWAP)
         return BUILD(&s->e, op, t->offset, get_src(s, instr, 3), get_src(s, instr, 2));
     bool is_load = instr->op == IR_LOAD;
-    if (instr->op == IR_ATOMIC || instr->imm[IMM_ALIGN] >= t->bytes)
+    if (instr->op == IR_ATOMIC || instr->imm.access.align >= t->bytes)
         return amd_build(&s->e, op, (Operand[]){t->offset, t->data}, is_load ? 1 : 2);
 
     /* Two halves, each aligned, at offsets that count halves. */
@@ -340,13 +342,13 @@ static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)
         is_load ? BUILD(&s->e, half == 4 ? AMD_DS_READ2_B32 : AMD_DS_READ2_B64, t->offset)
                 : BUILD(&s->e, half == 4 ? AMD_DS_WRITE2_B32 : AMD_DS_WRITE2_B64, t->offset,
                         amd_slice(s, t->data, 0, half / 4), amd_slice(s, t->data, half / 4, half / 4));
-    access->imm[MEM_OFFSET_1] = kept + 1;
+    access->imm.words[MEM_OFFSET_1] = kept + 1;
     return access;
 }
 
 Operand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords)
 {
-    if (!(atomic->imm[MEM_CACHE] & CACHE_GLC)) {
+    if (!(atomic->imm.words[MEM_CACHE] & CACHE_GLC)) {
         atomic->dest_count = 0;
         return undef_operand(dwords);
     }
@@ -362,7 +364,7 @@ void amd_select_memory(Selector *s, Instr *instr)
     bool is_load = instr->op == IR_LOAD;
     Value *data = is_load ? instr->dests : ir_src(instr, 2);
     Transfer t = {instr, get_src(s, instr, 1), is_load ? undef_operand(0) : amd_get(s, data),
-                  instr->imm[IMM_OFFSET], data->type.bits / 8u * data->type.count};
+                  instr->imm.access.offset, data->type.bits / 8u * data->type.count};
     if (instr->spaces == SPACE_PUSH && t.offset.kind == SRC_CONSTANT) {
         amd_define(s, instr, load_push_constants(s, &t));
         return;
@@ -381,11 +383,11 @@ void amd_select_memory(Selector *s, Instr *instr)
                     : format == AMD_FORMAT_MUBUF   ? access_buffer(s, &t, op)
                     : format == AMD_FORMAT_SCRATCH ? access_scratch(s, &t, op)
                                                    : access_global(s, &t, op);
-    access->imm[MEM_OFFSET] = t.constant;
+    access->imm.words[MEM_OFFSET] = t.constant;
     access->spaces = instr->spaces;
     access->flags |= instr->flags & (INSTR_REORDERS | INSTR_VOLATILE);
     if (format != AMD_FORMAT_DS)
-        access->imm[MEM_CACHE] = amd_cache_bits(s->chip, instr);
+        access->imm.words[MEM_CACHE] = amd_cache_bits(s->chip, instr);
     if (instr->op == IR_ATOMIC && format != AMD_FORMAT_DS)
         amd_define(s, instr, amd_atomic_result(s, access, dwords_of(data)));
     else if (access->dest_count)
@@ -395,17 +397,17 @@ void amd_select_memory(Selector *s, Instr *instr)
 /* A workgroup stays on one compute unit, and so shares its cache; a wave sees its own accesses in order. */
 void amd_select_barrier(Selector *s, Instr *instr)
 {
-    Scope execution = instr->imm[0], scope = instr->imm[1];
+    Scope execution = instr->imm.barrier.execution, scope = instr->imm.barrier.scope;
     bool one_wave = amd_workgroup_lanes(s->shader) <= s->shader->wave_size;
     unsigned spaces = instr->spaces & (SPACE_SHARED | SPACES_DEVICE), waited = spaces;
     if (scope <= SCOPE_SUBGROUP || one_wave)
         waited &= scope == SCOPE_DEVICE ? SPACES_DEVICE : 0;
     Instr *wait = amd_insert(&s->e, IR_OP_COUNT + AMD_MEMORY_BARRIER, 0, NULL, 0);
     wait->spaces = spaces;
-    wait->imm[0] = waited;
+    wait->imm.words[0] = waited;
     if (execution >= SCOPE_WORKGROUP && !one_wave)
         amd_build(&s->e, AMD_S_BARRIER, NULL, 0);
-    if (scope < SCOPE_DEVICE || !(spaces & SPACES_DEVICE) || !(instr->imm[2] & ORDER_ACQUIRE))
+    if (scope < SCOPE_DEVICE || !(spaces & SPACES_DEVICE) || !(instr->imm.barrier.order & ORDER_ACQUIRE))
         return;
     static const uint16_t invalidations[] = {AMD_BUFFER_GL1_INV, AMD_BUFFER_GL0_INV, AMD_BUFFER_WBINVL1};
     for (unsigned i = 0; i < COUNT_OF(invalidations); i++)

@@ -49,8 +49,8 @@ static Instr *build_dpp(Selector *s, AmdOp op, Operand a, Operand b, Operand old
     if (old.kind != SRC_UNDEF)
         srcs[count++] = old;
     Instr *instr = amd_build(&s->e, op, srcs, count);
-    instr->imm[VALU_DPP] = DPP_PRESENT | control;
-    instr->imm[VALU_SKIPPED] = skipped;
+    instr->imm.words[VALU_DPP] = DPP_PRESENT | control;
+    instr->imm.words[VALU_SKIPPED] = skipped;
     if (old.kind != SRC_UNDEF && old.cls <= CLASS_SGPR)
         instr->srcs[count - 1].flags |= SRC_TIED;
     return instr;
@@ -127,7 +127,7 @@ static Instr *cross_rows(Selector *s, Operand value, uint64_t lanes)
 static Instr *swizzle_xor(Selector *s, Operand value, unsigned mask)
 {
     Instr *swizzle = BUILD(&s->e, AMD_DS_SWIZZLE_B32, value);
-    swizzle->imm[MEM_OFFSET] = SWIZZLE_ALL_BITS | mask << SWIZZLE_XOR_SHIFT;
+    swizzle->imm.words[MEM_OFFSET] = SWIZZLE_ALL_BITS | mask << SWIZZLE_XOR_SHIFT;
     return swizzle;
 }
 
@@ -186,7 +186,7 @@ static Operand shift_up(Sequence *q, Operand total)
 
 static Operand select_reduction(Selector *s, const Instr *instr)
 {
-    Combine how = instr->imm[0];
+    Combine how = instr->imm.reduce.combine;
     unsigned bits = instr->dests->type.bits;
     Operand value = get_src(s, instr, 0);
     if (bits == 16 && how < COMBINE_FADD) {
@@ -203,9 +203,10 @@ static Operand select_reduction(Selector *s, const Instr *instr)
     Operand total = enter_whole(&q, value, q.identity);
     if (instr->op == IR_REDUCE)
         total = reduce(&q, total,
-                       instr->imm[1] ? MIN(instr->imm[1], s->shader->wave_size) : s->shader->wave_size);
+                       instr->imm.reduce.cluster ? MIN(instr->imm.reduce.cluster, s->shader->wave_size)
+                                                 : s->shader->wave_size);
     else
-        total = instr->imm[1] ? shift_up(&q, scan(&q, total)) : scan(&q, total);
+        total = instr->imm.scan.exclusive ? shift_up(&q, scan(&q, total)) : scan(&q, total);
     return leave_whole(&q, total);
 }
 
@@ -281,7 +282,7 @@ static Operand select_exchange(Selector *s, const Instr *instr)
     if (!is_divergent(ir_src(instr, 0)))
         return value;
     if (instr->op == IR_QUAD_SWIZZLE)
-        return amd_move_lanes(s, value, instr->imm[0]);
+        return amd_move_lanes(s, value, instr->imm.quad.lanes);
     Value *lane = ir_src(instr, 1);
     if (instr->op == IR_SHUFFLE_XOR)
         return shuffle_xor(s, value, amd_get(s, lane));

@@ -192,12 +192,12 @@ static void emit_step(Assigner *a, const Step *step)
     } else if (step->kind == STEP_SPILL) {
         Instr *spill = emit(a, IR_SPILL, 0, 1);
         set_source(a, spill->srcs, from, operand->units);
-        spill->imm[0] = a->pl.p->cells.items[operand->cell].slot;
+        spill->imm.spill.slot = a->pl.p->cells.items[operand->cell].slot;
         use->spills++;
     } else if (step->kind == STEP_RELOAD) {
         Instr *reload = emit(a, IR_RELOAD, 1, 0);
         set_dest(a, reload->dests, to, operand->units);
-        reload->imm[0] = a->pl.p->cells.items[operand->cell].slot;
+        reload->imm.spill.slot = a->pl.p->cells.items[operand->cell].slot;
         use->reloads++;
     }
 }

@@ -141,9 +141,9 @@ static void check_sources(const Checker *c, const Instr *instr)
 
 static const Names **slot_of(const Checker *c, const Instr *instr, unsigned units)
 {
-    if (instr->imm[0] % units || instr->imm[0] + units > c->shader->file_use[c->file].slots)
+    if (instr->imm.spill.slot % units || instr->imm.spill.slot + units > c->shader->file_use[c->file].slots)
         reject(c, instr, NULL, "has a slot that is misaligned or outside the spill area");
-    return &c->now[c->registers + instr->imm[0]];
+    return &c->now[c->registers + instr->imm.spill.slot];
 }
 
 /* Returns false for an instruction that allocation did not add. */

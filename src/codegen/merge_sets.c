@@ -246,7 +246,7 @@ static bool joins_own_vector(Merger *m, const Instr *collect)
         if (!of || of->set != set || of->offset != m->of[first->id].offset + (int)piece.to_offset)
             return false;
     }
-    if (!fit_together(set, set_of(m, collect->dests), m->of[first->id].offset))
+    if (!fit_together(set, set_of(m, ir_dest(collect)), m->of[first->id].offset))
         return false;
     absorb(m, set, m->of[collect->dests->id].set, m->of[first->id].offset);
     set->is_one_vector = true;

@@ -57,7 +57,7 @@ static inline Cursor edge_copy_point(Block *pred)
 static inline bool next_piece(const Instr *instr, Piece *piece)
 {
     if (!piece->to) {
-        piece->to = instr->dests;
+        piece->to = ir_dest(instr);
         piece->from = instr->srcs;
     } else {
         piece->to_offset += instr->op == IR_COLLECT ? piece->units : 0;

@@ -37,17 +37,27 @@ static Translator translator_new(Shader *shader)
 
 static Value *get(Translator *t, Place place, Type type)
 {
-    return ir_build(
-        &t->b,
-        &(Recipe){IR_LOAD_LOCAL, type, 0, SPACE_LOCAL, {place.component, place.local}, 1, &t->zero, NULL});
+    return ir_build(&t->b, &(Recipe){IR_LOAD_LOCAL,
+                                     type,
+                                     0,
+                                     SPACE_LOCAL,
+                                     {.local = {place.component, place.local}},
+                                     1,
+                                     &t->zero,
+                                     NULL});
 }
 
 static void set(Translator *t, Place place, Value *value)
 {
     Value *srcs[] = {t->zero, value};
-    ir_build(
-        &t->b,
-        &(Recipe){IR_STORE_LOCAL, IR_VOID, 0, SPACE_LOCAL, {place.component, place.local}, 2, srcs, NULL});
+    ir_build(&t->b, &(Recipe){IR_STORE_LOCAL,
+                              IR_VOID,
+                              0,
+                              SPACE_LOCAL,
+                              {.local = {place.component, place.local}},
+                              2,
+                              srcs,
+                              NULL});
 }
 
 static void move_to(Translator *t, Cursor cursor, const Instr *about)

@@ -89,7 +89,7 @@ static void write_bitcast(Writer *w, const Instr *instr)
 
 static const char *buffer_of(const Writer *w, const Value *handle)
 {
-    uint32_t resource = handle->def->imm[0];
+    uint32_t resource = handle->def->imm.descriptor.resource;
     if (w->shader->interface.resources.items[resource].count == 1)
         return w->resources[resource];
     return c_format(w, "sh_element(&sh_g->launch->bindings[%u], %s)", resource, bits_of(w, handle->def, 0));
@@ -99,7 +99,7 @@ static const char *buffer_of(const Writer *w, const Value *handle)
 static const char *pointer_to(const Writer *w, const Instr *instr, unsigned component, unsigned bits)
 {
     const char *offset =
-        c_format(w, "%s + %uu", bits_of(w, instr, 1), instr->imm[IMM_OFFSET] + component * bits / 8);
+        c_format(w, "%s + %uu", bits_of(w, instr, 1), instr->imm.access.offset + component * bits / 8);
     if (instr->spaces == SPACE_GLOBAL)
         return c_format(w, "sh_global(sh_g->launch, %s + (%s), %u)", bits_of(w, instr, 0), offset, bits / 8);
     const char *buffer = instr->spaces == SPACE_SHARED     ? "sh_shared"
@@ -136,7 +136,7 @@ static const char *combine(const Writer *w, Combine how, unsigned bits, const ch
 static void write_atomic(Writer *w, const Instr *instr)
 {
     unsigned bits = instr->dests->type.bits;
-    Combine how = instr->imm[IMM_ATOMIC_OP];
+    Combine how = instr->imm.access.combine;
     const char *old = c_format(w, "sh_old%u", instr->dests->id);
     const char *data = bits_of(w, instr, 2);
     const char *pointer = pointer_to(w, instr, 0, bits);
@@ -152,12 +152,12 @@ static void write_atomic(Writer *w, const Instr *instr)
 
 static void write_local_access(Writer *w, const Instr *instr)
 {
-    uint32_t index = instr->imm[IMM_LOCAL];
+    uint32_t index = instr->imm.local.index;
     const CLocal *local = &w->locals[index];
     uint32_t length = w->shader->locals.items[index].length;
     const Value *data = instr->op == IR_LOAD_LOCAL ? instr->dests : ir_src(instr, 1);
     for (unsigned c = 0; c < data->type.count; c++) {
-        uint32_t offset = instr->imm[IMM_OFFSET] + c;
+        uint32_t offset = instr->imm.access.offset + c;
         const char *element =
             ir_is_const(ir_src(instr, 0))
                 ? c_element(w, index, (offset + (uint32_t)ir_const_bits(ir_src(instr, 0))) % length)
@@ -222,8 +222,9 @@ static void write_reduction(Writer *w, const Instr *instr)
 {
     unsigned bits = instr->dests->type.bits;
     uint32_t wave = w->shader->wave_size;
-    uint32_t cluster = instr->op == IR_REDUCE && instr->imm[1] ? MIN(instr->imm[1], wave) : wave;
-    bool is_exclusive = instr->op == IR_SCAN && instr->imm[1];
+    uint32_t cluster =
+        instr->op == IR_REDUCE && instr->imm.reduce.cluster ? MIN(instr->imm.reduce.cluster, wave) : wave;
+    bool is_exclusive = instr->op == IR_SCAN && instr->imm.scan.exclusive;
     const char *type = c_type(bits, false);
     c_line(
         w,
@@ -231,10 +232,10 @@ static void write_reduction(Writer *w, const Instr *instr)
         type);
     c_line(w, "    %s sh_x = sh_g->offers[sh_l];", type);
     c_line(w, "    if (sh_l %% %u == 0) sh_sum = %#llx, sh_any = 0;", cluster,
-           (unsigned long long)ir_combine_identity(instr->imm[0], bits));
+           (unsigned long long)ir_combine_identity(instr->imm.reduce.combine, bits));
     c_line(w, "    sh_g->results[sh_l] = sh_sum;");
     c_line(w, "    if (sh_g->active[sh_l]) sh_sum = sh_any++ ? (%s) : sh_x;",
-           combine(w, instr->imm[0], bits, "sh_sum", "sh_x"));
+           combine(w, instr->imm.reduce.combine, bits, "sh_sum", "sh_x"));
     if (!is_exclusive)
         c_line(w, "    sh_g->results[sh_l] = sh_sum;");
     c_line(w, "}");
@@ -247,7 +248,7 @@ static const char *lane_read(const Writer *w, const Instr *instr)
     if (instr->op == IR_READ_FIRST)
         return "sh_g->first_lane";
     if (instr->op == IR_QUAD_SWIZZLE)
-        return c_format(w, "(sh_lane & ~3u) | (%uu >> sh_lane %% 4 * 2 & 3)", instr->imm[0]);
+        return c_format(w, "(sh_lane & ~3u) | (%uu >> sh_lane %% 4 * 2 & 3)", instr->imm.quad.lanes);
     return c_format(w, "(%s%s) %% SH_WAVE", instr->op == IR_SHUFFLE_XOR ? "sh_lane ^ " : "",
                     bits_of(w, instr, 1));
 }
@@ -312,13 +313,14 @@ static void write_instr(Writer *w, const Instr *instr)
         write_local_access(w, instr);
         break;
     case IR_SYSTEM_VALUE:
-        define(w, instr->dests, 0, system_value(w, instr->imm[0], instr->imm[1]), false);
+        define(w, instr->dests, 0, system_value(w, instr->imm.system.which, instr->imm.system.component),
+               false);
         break;
     case IR_CLOCK:
         fail(w->shader->context, STATUS_UNSUPPORTED,
              "the C back end has no shader clock (TimeAMD, OpReadClockKHR)");
     case IR_BARRIER:
-        if (instr->imm[1] == SCOPE_DEVICE)
+        if (instr->imm.barrier.scope == SCOPE_DEVICE)
             c_line(w, "atomic_thread_fence(memory_order_seq_cst);");
         if (instr->index)
             write_stop(w, instr, "0");

@@ -14,13 +14,14 @@ static void number_stops(Writer *w)
     uint64_t *meets = bitset_new(w->arena, w->shader->construct_count);
     IR_FOR_BLOCKS (block, w->shader) {
         IR_FOR_INSTRS (instr, block) {
-            bool is_subgroup = instr->op == IR_BARRIER ? instr->imm[0] == SCOPE_SUBGROUP
+            bool is_subgroup = instr->op == IR_BARRIER ? instr->imm.barrier.execution == SCOPE_SUBGROUP
                                                        : ir_generic_ops[instr->op].flags & OP_CONVERGENT;
             for (const Construct *c = block->within; is_subgroup && c && !bitset_has(meets, c->index);
                  c = c->parent)
                 bitset_add(meets, c->index);
             bool is_back_edge = instr->op == IR_JUMP && block->next->kind == BLOCK_EXIT;
-            bool stops = is_subgroup || (instr->op == IR_BARRIER && instr->imm[0] != SCOPE_NONE) ||
+            bool stops = is_subgroup ||
+                         (instr->op == IR_BARRIER && instr->imm.barrier.execution != SCOPE_NONE) ||
                          (is_back_edge && bitset_has(meets, block->within->index));
             instr->index = stops ? ++w->stop_count : 0;
         }
@@ -52,8 +53,8 @@ static void note_uses(LiveWalk *walk, const Instr *instr)
         if (!ir_is_const(value) && !ir_is_undef(value))
             note(walk, value->id, true);
     }
-    if (instr->op == IR_LOAD_LOCAL && !walk->w->locals[instr->imm[IMM_LOCAL]].is_array)
-        note(walk, walk->w->shader->value_count + instr->imm[IMM_LOCAL], true);
+    if (instr->op == IR_LOAD_LOCAL && !walk->w->locals[instr->imm.local.index].is_array)
+        note(walk, walk->w->shader->value_count + instr->imm.local.index, true);
 }
 
 static void note_definitions(LiveWalk *walk, const Instr *instr)
@@ -62,9 +63,9 @@ static void note_definitions(LiveWalk *walk, const Instr *instr)
     IR_FOR_DESTS (dest, instr)
         note(walk, dest->id, false);
     if (instr->op == IR_STORE_LOCAL && ir_is_const(ir_src(instr, 0)) && !ir_const_bits(ir_src(instr, 0)) &&
-        !instr->imm[IMM_OFFSET] &&
-        ir_src(instr, 1)->type.count == shader->locals.items[instr->imm[IMM_LOCAL]].length)
-        note(walk, shader->value_count + instr->imm[IMM_LOCAL], false);
+        !instr->imm.access.offset &&
+        ir_src(instr, 1)->type.count == shader->locals.items[instr->imm.local.index].length)
+        note(walk, shader->value_count + instr->imm.local.index, false);
 }
 
 static void find_saved(LiveWalk *walk, const Liveness *live, const Block *block)

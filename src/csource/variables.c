@@ -97,7 +97,7 @@ static bool is_made_float(const Writer *w, const Value *value)
 
 static void note_local_access(Writer *w, const Instr *instr)
 {
-    CLocal *local = &w->locals[instr->imm[IMM_LOCAL]];
+    CLocal *local = &w->locals[instr->imm.local.index];
     const Value *data = instr->op == IR_LOAD_LOCAL ? instr->dests : ir_src(instr, 1);
     local->is_array |= !ir_is_const(ir_src(instr, 0));
     local->is_float |= bitset_has(w->floats, data->id);
@@ -118,7 +118,7 @@ void c_name_variables(Writer *w)
             }
             if (instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL) {
                 note_local_access(w, instr);
-                w->locals[instr->imm[IMM_LOCAL]].name = "";
+                w->locals[instr->imm.local.index].name = "";
             }
         }
     }

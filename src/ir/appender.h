@@ -3,6 +3,7 @@
 #define SHOAL_IR_APPENDER_H
 
 #include "ir/builder.h"
+#include "ir/value_map.h"
 
 /* What a variable holds from some point on. */
 typedef struct Definition {
@@ -45,6 +46,8 @@ struct Appender {
     Value *constants[RECENT_CONSTANTS]; /* a cache ahead of the table */
     NumberedInstr *table;               /* open addressing; a power of two */
     uint32_t table_size, table_used;
+
+    ValueMap carried; /* the phi that carries a value out of its construct */
 
     VEC(Variable) variables;
     Bindings log;     /* what each write replaced, once for each variable and stretch */

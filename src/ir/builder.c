@@ -33,8 +33,9 @@ Builder ir_builder_at(Shader *shader, Cursor cursor)
 static inline uint32_t hash_recipe(const Recipe *recipe, Value *const *srcs)
 {
     const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = (recipe->op | recipe->type.bits << 16 | (uint64_t)recipe->imm[0] << 32) * multiplier;
-    hash += recipe->imm[1];
+    uint64_t hash =
+        (recipe->op | recipe->type.bits << 16 | (uint64_t)recipe->imm.words[0] << 32) * multiplier;
+    hash += recipe->imm.words[1];
     for (unsigned i = 0; i < recipe->src_count; i++)
         hash = (hash + srcs[i]->id) * multiplier;
     return (uint32_t)((hash ^ hash >> 32) * multiplier >> 32);
@@ -44,7 +45,7 @@ static inline bool is_twin(const Instr *instr, const Recipe *recipe, Value *cons
 {
     if (instr->op != recipe->op || instr->src_count != recipe->src_count || instr->spaces != recipe->spaces ||
         !ir_same_type(instr->dests->type, recipe->type) || (instr->flags ^ flags) & ~(DEMANDS | PROMISES) ||
-        memcmp(instr->imm, recipe->imm, sizeof(instr->imm)) != 0)
+        memcmp(&instr->imm, &recipe->imm, sizeof(instr->imm)) != 0)
         return false;
     for (unsigned i = 0; i < recipe->src_count; i++) {
         if (instr->srcs[i].value != srcs[i] || (recipe->roles && instr->srcs[i].mods != recipe->roles[i]))
@@ -79,23 +80,21 @@ static inline __attribute__((always_inline)) Instr *create(Builder *b, const Rec
     Shader *shader = b->shader;
     bool is_leaf = recipe->op == IR_CONST || recipe->op == IR_UNDEF;
     Instr *instr = arena_raw(shader->body, sizeof(Instr) + sizeof(Value) + recipe->src_count * sizeof(Src));
-    Value *dest = (Value *)(instr + 1);
+    Value *dest = instr->dests;
     Src *src = (Src *)(dest + 1);
     Cursor cursor = is_leaf ? ir_block_start(shader->first) : b->cursor;
     Instr *prev = cursor.before ? cursor.before->prev : cursor.block->last;
-    const uint32_t *imm = recipe->imm;
     *instr = (Instr){.prev = prev,
                      .next = cursor.before,
                      .block = cursor.block,
                      .srcs = src,
-                     .dests = dest,
                      .op = (uint16_t)recipe->op,
                      .flags = (uint16_t)flags,
                      .spaces = recipe->spaces,
                      .dest_count = recipe->type.count != 0,
                      .src_count = recipe->src_count,
                      .location = is_leaf ? 0 : b->location,
-                     .imm = {imm[0], imm[1], imm[2], imm[3], imm[4]}};
+                     .imm = recipe->imm};
     *(prev ? &prev->next : &cursor.block->first) = instr;
     *(cursor.before ? &cursor.before->prev : &cursor.block->last) = instr;
     *dest = (Value){.def = instr, .id = shader->value_count, .type = recipe->type, .reg = NO_REGISTER};
@@ -124,11 +123,13 @@ static Value *create_unnumbered(Builder *b, Recipe recipe, Value *const *srcs, u
 }
 
 /* A phi that carried a result out of its old place is undefined on paths where the result now exists. */
-static void move_to_end(Block *block, Instr *instr)
+static void move_to_end(Builder *b, Block *block, Instr *instr)
 {
     ir_move(ir_before_terminator(block), instr);
-    IR_FOR_DESTS (dest, instr)
-        dest->link = NULL;
+    IR_FOR_DESTS (dest, instr) {
+        if (value_map_get(&b->appender->carried, dest))
+            b->appender->carried.by_id[dest->id] = NULL;
+    }
 }
 
 /* Brings a twin from an arm that has ended into scope, by moving it ahead of that arm's branch. Its operands
@@ -149,9 +150,9 @@ static bool hoist(Builder *b, Instr *twin)
         block = block->within->before;
     }
     Instr *split = twin->next;
-    move_to_end(block, twin);
+    move_to_end(b, block, twin);
     if (split && split->op == IR_SPLIT && ir_src(split, 0) == twin->dests)
-        move_to_end(block, split);
+        move_to_end(b, block, split);
     return true;
 }
 
@@ -182,7 +183,7 @@ static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, c
 
 static Value *number_constant(Builder *b, Type type, uint64_t bits)
 {
-    Recipe recipe = {.op = IR_CONST, .type = type, .imm = {(uint32_t)bits, (uint32_t)(bits >> 32)}};
+    Recipe recipe = {.op = IR_CONST, .type = type, .imm.constant = {(uint32_t)bits, (uint32_t)(bits >> 32)}};
     return find_or_create(b, &recipe, NULL, 0);
 }
 
@@ -361,8 +362,7 @@ static Instr *split_of(Builder *b, Value *vector)
 
 Value *ir_extract(Builder *b, Value *vector, unsigned component)
 {
-    while (vector->flags & VALUE_REPLACED)
-        vector = vector->link;
+    vector = ir_current(vector);
     Type type = vector->type;
     ENSURE(b->shader->context, component < type.count);
     if (type.count == 1)
@@ -430,6 +430,6 @@ Value *ir_build(Builder *b, const Recipe *recipe)
 Value *ir_system_value(Builder *b, SystemValue which, unsigned component)
 {
     Type type = ir_scalar(which == SYSTEM_FRONT_FACING ? 1 : 32);
-    return find_or_create(b, &(Recipe){.op = IR_SYSTEM_VALUE, .type = type, .imm = {which, component}}, NULL,
-                          0);
+    return find_or_create(b, &(Recipe){.op = IR_SYSTEM_VALUE, .type = type, .imm.system = {which, component}},
+                          NULL, 0);
 }

@@ -66,7 +66,7 @@ typedef struct Recipe {
     Type type;      /* IR_VOID for no destination */
     uint16_t flags; /* added to the builder's */
     uint16_t spaces;
-    uint32_t imm[IR_IMMEDIATES];
+    Immediates imm;
     unsigned src_count;
     Value *const *srcs;
     const uint16_t *roles; /* for OP_IMAGE, one for each source */

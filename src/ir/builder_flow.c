@@ -37,7 +37,7 @@ void ir_builder_finish(Builder *b)
 
 Construct *ir_begin_if(Builder *b, Value *condition, ConstructHint hint)
 {
-    terminate(b, IR_IF, condition)->imm[0] = hint;
+    terminate(b, IR_IF, condition)->imm.branch.hint = hint;
     Construct *branch = start_block(b, BLOCK_THEN)->construct;
     variables_enter(b, branch);
     return branch;
@@ -107,7 +107,7 @@ void ir_close_header_phi(Builder *b, Instr *phi, Value *value)
     ir_replace_uses(phi->dests, entry);
     ir_remove(phi);
     phi->dests->flags |= VALUE_REPLACED;
-    phi->dests->link = entry;
+    phi->srcs->value = entry;
 }
 
 Value *ir_merge(Builder *b, Value *from_then, Value *from_else)
@@ -146,10 +146,11 @@ static Value *carry_out(Builder *b, Value *value)
 
 Value *ir_reach_block(Builder *b, Value *value, const Block *block)
 {
-    while (value->flags & VALUE_REPLACED || !ir_in_scope(value->def->block, block)) {
-        if (!value->link)
-            value->link = carry_out(b, value);
-        value = value->link;
+    ValueMap *carried = &b->appender->carried;
+    for (value = ir_current(value); !ir_in_scope(value->def->block, block);) {
+        Value *phi = value_map_get(carried, value);
+        value = ir_current(
+            phi ? phi : value_map_set(&b->shader->context->scratch, carried, value, carry_out(b, value)));
     }
     return value;
 }
@@ -163,7 +164,6 @@ Value *ir_reach(Builder *b, Value *value)
         return ir_reach_block(b, value, b->cursor.block);
     /* A handle may not pass through a phi. */
     Value *index = ir_src(def, 0);
-    Recipe recipe = {IR_DESCRIPTOR, value->type, def->flags, def->spaces, {def->imm[0], def->imm[1]}, 1,
-                     &index,        NULL};
+    Recipe recipe = {IR_DESCRIPTOR, value->type, def->flags, def->spaces, def->imm, 1, &index, NULL};
     return ir_build(b, &recipe);
 }

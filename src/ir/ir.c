@@ -84,13 +84,10 @@ Instr *ir_instr_new(Shader *shader, unsigned op, unsigned dest_count, unsigned s
 {
     Instr *instr =
         arena_raw(shader->body, sizeof(Instr) + dest_count * sizeof(Value) + src_count * sizeof(Src));
-    Value *dests = (Value *)(instr + 1);
+    Value *dests = instr->dests;
     Src *srcs = (Src *)(dests + dest_count);
-    *instr = (Instr){.op = (uint16_t)op,
-                     .dests = dests,
-                     .srcs = srcs,
-                     .dest_count = (uint16_t)dest_count,
-                     .src_count = src_count};
+    *instr =
+        (Instr){.op = (uint16_t)op, .srcs = srcs, .dest_count = (uint16_t)dest_count, .src_count = src_count};
     for (unsigned i = 0; i < dest_count; i++)
         dests[i] = (Value){.def = instr, .id = shader->value_count++, .reg = NO_REGISTER};
     for (unsigned i = 0; i < src_count; i++)

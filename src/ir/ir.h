@@ -76,7 +76,7 @@ typedef enum ValueFlag {
     VALUE_FIXED = 1 << 1,           /* machine: must be defined in `reg` */
     VALUE_PREFERS = 1 << 2,         /* machine: `reg` would be best */
     VALUE_EARLY_CLOBBER = 1 << 3,   /* machine: shares no register with a source */
-    VALUE_REPLACED = 1 << 4,        /* a phi that the builder removed; `link` stands for it */
+    VALUE_REPLACED = 1 << 4,        /* a phi that the builder removed; see ir_current() */
     VALUE_HAS_FACTS = 1 << 5,       /* generic: `facts` is filled in, and so is the next flag */
     VALUE_PLAINLY_UNIFORM = 1 << 6, /* generic: uniform, as can be seen without divergence analysis */
     VALUE_SOLE_USE = 1 << 7,        /* generic, a hint: it had one use before the last rebuild */
@@ -91,13 +91,14 @@ typedef struct Facts {
 struct Value {
     Instr *def;
     Src *uses;
-    Value *link; /* the builder's: the phi that carries this value out of its construct */
     uint32_t id; /* below Shader.value_count */
     Type type;
     uint8_t flags;
-    uint8_t cls;  /* register class; 0 in generic code */
-    uint16_t reg; /* in 16-bit units from the start of the class's file; NO_REGISTER before allocation */
-    Facts facts;  /* the optimizer's */
+    uint8_t cls; /* register class; 0 in generic code */
+    union {
+        uint16_t reg; /* machine: in 16-bit units from the start of the class's file, or NO_REGISTER */
+        Facts facts;  /* generic: the optimizer's */
+    };
 };
 
 /* Generic sources are all values. Machine code may also have the other kinds. */
@@ -148,11 +149,34 @@ typedef enum InstrFlag {
     INSTR_FENCE = 1 << 11,     /* machine: this one acts as if its opcode had OP_FENCE and OP_EFFECT */
 } InstrFlag;
 
+/* What an instruction says besides its operands; opcodes.def gives the names in text. Every member fills the
+ * union, so that its initializer clears the words that it does not name. */
+typedef union Immediates {
+    uint32_t words[IR_IMMEDIATES]; /* for hashing and text; a target lays its own fields over them */
+    /* clang-format off */
+    struct { uint32_t low, high, unused[3]; } constant;
+    struct { uint32_t hint, unused[4]; } branch;
+    struct { uint32_t slot, unused[4]; } spill;
+    struct { uint32_t resource, is_sampler, unused[3]; } descriptor;
+    struct { uint32_t offset, align, combine, scope, unused; } access; /* `combine` and `scope`: of an atomic */
+    struct { uint32_t offset, index, unused[3]; } local;               /* `index` is in Shader.locals */
+    struct { uint32_t dim, arrayed, number; union { uint32_t component, combine; }; uint32_t scope; } image;
+    struct { uint32_t execution, scope, order, unused[2]; } barrier;
+    struct { uint32_t which, component, unused[3]; } system;
+    struct { uint32_t scope, unused[4]; } clock;
+    struct { uint32_t lanes, unused[4]; } quad;
+    struct { uint32_t combine, cluster, unused[3]; } reduce;
+    struct { uint32_t combine, exclusive, unused[3]; } scan;
+    struct { uint32_t slot, component, vertex, unused[2]; } io;
+    struct { uint32_t linear, at, unused[3]; } barycentric;
+    struct { uint32_t is_fine, unused[4]; } derivative;
+    /* clang-format on */
+} Immediates;
+
 struct Instr {
     Instr *prev, *next;
     Block *block; /* NULL when not inserted */
     Src *srcs;
-    Value *dests;
     uint16_t op;
     uint16_t flags;
     uint16_t spaces; /* Space bits: one for an access, any for a barrier */
@@ -160,12 +184,13 @@ struct Instr {
     uint32_t src_count;
     uint32_t index;    /* any pass may overwrite it */
     uint32_t location; /* 0 for none, else 1 + an index into Shader.locations */
-    uint32_t imm[IR_IMMEDIATES];
+    Immediates imm;
+    Value dests[];
 };
 
 /* Memory. Sources are base, byte offset, then data. The base is a handle for the two buffer spaces, a
  * 64-bit address for SPACE_GLOBAL, and undef otherwise. The access is at the base plus, modulo 2^32,
- * the offset source and imm[IMM_OFFSET]; that address is a multiple of imm[IMM_ALIGN]. Data has 8 bits
+ * the offset source and imm.access.offset; that address is a multiple of imm.access.align. Data has 8 bits
  * or more. Atomics are relaxed: barriers around them give them their order. */
 typedef enum Space {
     SPACE_UNIFORM = 1 << 0,
@@ -179,9 +204,6 @@ typedef enum Space {
     SPACE_IMAGE = 1 << 8,
     SPACES_DEVICE = SPACE_STORAGE | SPACE_GLOBAL | SPACE_IMAGE,
 } Space;
-
-enum { IMM_OFFSET = 0, IMM_ALIGN = 1, IMM_LOCAL = 1, IMM_ATOMIC_OP = 2, IMM_ATOMIC_SCOPE = 3 };
-enum { IMM_DIM = 0, IMM_ARRAYED = 1, IMM_NUMBER = 2 };
 
 /* Text IR stores the numbers of the enums from here to Role, so new members go at the end. */
 typedef enum Scope { SCOPE_NONE, SCOPE_SUBGROUP, SCOPE_WORKGROUP, SCOPE_DEVICE } Scope;
@@ -237,7 +259,6 @@ typedef enum SystemValue {
  * clip and cull distances at their SLOT_ numbers. There is no terminate: a lane is demoted to a helper,
  * which runs on but writes no memory and no output, and the reader steers it to the end if it must. */
 typedef enum SamplePoint { AT_CENTER, AT_CENTROID, AT_OWN_SAMPLE, AT_SAMPLE, AT_OFFSET } SamplePoint;
-enum { IMM_VERTEX = 2 };
 
 /* Images. Each source is a scalar with a role in `mods`; a role repeats for each of its components, in
  * order. Texels have 4 components of 32 bits, or of 16; a `sample` that compares has 1. The reader
@@ -492,7 +513,7 @@ void ir_remove_dead_code(Shader *shader);
 #define IR_FOR_SRCS(src, instr)                                                                              \
     for (Src *src = (instr)->srcs; src < (instr)->srcs + (instr)->src_count; src++)
 #define IR_FOR_DESTS(dest, instr)                                                                            \
-    for (Value *dest = (instr)->dests; dest < (instr)->dests + (instr)->dest_count; dest++)
+    for (Value *dest = ir_dest(instr); dest < (instr)->dests + (instr)->dest_count; dest++)
 #define IR_FOR_USES(use, value)                                                                              \
     for (Src *use = (value)->uses, *use##_next; use && (use##_next = use->next_use, 1); use = use##_next)
 
@@ -528,9 +549,23 @@ static inline uint32_t ir_op_flags(const Shader *shader, const Instr *instr)
     return ir_op_info(shader, instr->op)->flags | (instr->flags & INSTR_FENCE ? OP_FENCE | OP_EFFECT : 0);
 }
 
+static inline Value *ir_dest(const Instr *instr)
+{
+    return (Value *)instr->dests;
+}
+
 static inline Value *ir_src(const Instr *instr, unsigned index)
 {
     return instr->srcs[index].value;
+}
+
+/* What stands for a phi that the builder has removed, as it turned out to be trivial; else the value itself.
+ */
+static inline Value *ir_current(Value *value)
+{
+    while (value->flags & VALUE_REPLACED)
+        value = value->def->srcs->value;
+    return value;
 }
 
 static inline bool ir_has_one_use(const Value *value)
@@ -546,7 +581,12 @@ static inline bool ir_is_const(const Value *value)
 /* A constant's bits, extended with zeros. */
 static inline uint64_t ir_const_bits(const Value *value)
 {
-    return value->def->imm[0] | (uint64_t)value->def->imm[1] << 32;
+    return value->def->imm.constant.low | (uint64_t)value->def->imm.constant.high << 32;
+}
+
+static inline Combine ir_atomic_combine(const Instr *atomic)
+{
+    return atomic->op == IR_IMAGE_ATOMIC ? atomic->imm.image.combine : atomic->imm.access.combine;
 }
 
 static inline bool ir_is_undef(const Value *value)

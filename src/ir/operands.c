@@ -64,7 +64,7 @@ uint32_t ir_roles_of(IrOp op)
 
 unsigned ir_image_axes(const Instr *instr)
 {
-    uint32_t dim = instr->imm[IMM_DIM];
+    uint32_t dim = instr->imm.image.dim;
     bool samples = ir_roles_of(instr->op) >> ROLE_SAMPLER & 1;
     return dim == DIM_1D || dim == DIM_BUFFER ? 1 : dim == DIM_3D || (dim == DIM_CUBE && samples) ? 3 : 2;
 }
@@ -72,7 +72,7 @@ unsigned ir_image_axes(const Instr *instr)
 unsigned ir_image_result_count(const Instr *instr)
 {
     if (instr->op == IR_IMAGE_SIZE)
-        return ir_image_axes(instr) + (instr->imm[IMM_ARRAYED] != 0);
+        return ir_image_axes(instr) + (instr->imm.image.arrayed != 0);
     if (instr->op == IR_QUERY_LOD)
         return 2;
     bool is_texel = instr->op != IR_IMAGE_ATOMIC && ir_roles_of(instr->op) >> ROLE_COORD & 1;
@@ -84,7 +84,7 @@ bool ir_needs_helpers(const Instr *instr)
     if (instr->op == IR_SAMPLE)
         return !ir_find_role(instr, ROLE_LOD) && !ir_find_role(instr, ROLE_DDX);
     if (instr->op == IR_BARYCENTRIC)
-        return instr->imm[1] == AT_SAMPLE || instr->imm[1] == AT_OFFSET;
+        return instr->imm.barycentric.at == AT_SAMPLE || instr->imm.barycentric.at == AT_OFFSET;
     return ir_generic_ops[instr->op].flags & OP_NEEDS_HELPERS;
 }
 

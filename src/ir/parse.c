@@ -367,8 +367,8 @@ static Value *define_literal(Parser *p, const Operand *operand)
     bool is_const = operand->src.kind == SRC_CONSTANT;
     Instr *instr = ir_instr_new(p->shader, is_const ? IR_CONST : IR_UNDEF, 1, 0);
     instr->dests->type = operand->type;
-    instr->imm[0] = is_const ? (uint32_t)operand->src.constant : 0;
-    instr->imm[1] = is_const ? (uint32_t)(operand->src.constant >> 32) : 0;
+    instr->imm.constant.low = is_const ? (uint32_t)operand->src.constant : 0;
+    instr->imm.constant.high = is_const ? (uint32_t)(operand->src.constant >> 32) : 0;
     ir_insert(ir_block_start(p->shader->first), instr);
     PUSH(p->scratch, p->unnamed, instr->dests);
     return instr->dests;
@@ -415,7 +415,7 @@ static void parse_detail(Parser *p, Instr *instr)
         if (accept_key(p, immediate.name, (size_t)immediate.length)) {
             bool negative = !immediate.words && accept(p, '-');
             uint32_t value = (uint32_t)parse_enum_or_number(p, immediate.words, UINT32_MAX);
-            instr->imm[i] = negative ? 0 - value : value;
+            instr->imm.words[i] = negative ? 0 - value : value;
             return;
         }
     }
@@ -468,19 +468,19 @@ static void list_opcodes(Parser *p)
 static void note_in_interface(Interface *io, const Instr *instr)
 {
     unsigned op = instr->op;
-    bool asks_of_wave =
-        op == IR_SYSTEM_VALUE && instr->imm[0] >= SYSTEM_LANE && instr->imm[0] <= SYSTEM_WAVE_SIZE;
+    bool asks_of_wave = op == IR_SYSTEM_VALUE && instr->imm.system.which >= SYSTEM_LANE &&
+                        instr->imm.system.which <= SYSTEM_WAVE_SIZE;
     if (asks_of_wave || (op >= IR_BALLOT && op <= IR_SCAN))
         io->flags |= INTERFACE_USES_SUBGROUPS;
     if (op == IR_IMAGE_STORE || op == IR_IMAGE_ATOMIC ||
         ((op == IR_STORE || op == IR_ATOMIC) && instr->spaces & SPACES_DEVICE))
         io->flags |= INTERFACE_WRITES_MEMORY;
-    if (op == IR_BARRIER && instr->imm[0] >= SCOPE_WORKGROUP)
+    if (op == IR_BARRIER && instr->imm.barrier.execution >= SCOPE_WORKGROUP)
         io->flags |= INTERFACE_USES_BARRIER;
     if (op == IR_DEMOTE_IF)
         io->flags |= INTERFACE_DISCARDS;
-    if (op == IR_STORE_OUTPUT && instr->imm[0] < SLOT_COUNT)
-        io->slots_written |= UINT64_C(1) << instr->imm[0];
+    if (op == IR_STORE_OUTPUT && instr->imm.io.slot < SLOT_COUNT)
+        io->slots_written |= UINT64_C(1) << instr->imm.io.slot;
 }
 
 static void parse_instruction(Parser *p)
@@ -504,8 +504,8 @@ static void parse_instruction(Parser *p)
     }
 
     Instr *instr = ir_instr_new(p->shader, op, p->dests.count, p->operands.count);
-    instr->imm[0] = (uint32_t)constant;
-    instr->imm[1] = (uint32_t)(constant >> 32);
+    instr->imm.constant.low = (uint32_t)constant;
+    instr->imm.constant.high = (uint32_t)(constant >> 32);
     for (uint32_t i = 0; i < p->dests.count; i++) {
         const Dest *dest = &p->dests.items[i];
         instr->dests[i] = dest->value;

@@ -208,15 +208,15 @@ void ir_print_instr(const Shader *shader, const Instr *instr, Buffer *text)
     }
     if (instr->op == IR_CONST) {
         buffer_text(text, " ");
-        print_number(text, instr->imm[0] | (uint64_t)instr->imm[1] << 32, NULL);
+        print_number(text, instr->imm.constant.low | (uint64_t)instr->imm.constant.high << 32, NULL);
     }
     List details = {text, " [", "]", false};
     list_flags(&details, instr->spaces, ir_space_words);
     for (unsigned i = instr->op == IR_CONST ? 2 : 0; i < IR_IMMEDIATES; i++) {
         Immediate immediate = ir_immediate(shader, instr->op, i);
-        if (instr->imm[i] || (immediate.words && immediate.words != ir_hint_words)) {
+        if (instr->imm.words[i] || (immediate.words && immediate.words != ir_hint_words)) {
             buffer_printf(list_item(&details), "%.*s=", immediate.length, immediate.name);
-            print_number(text, instr->imm[i], immediate.words);
+            print_number(text, instr->imm.words[i], immediate.words);
         }
     }
     list_flags(&details, instr->flags, ir_instr_flag_words);

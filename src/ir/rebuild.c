@@ -34,9 +34,7 @@ Value *ir_rebuilt_slowly(Rebuild *r, const Value *old)
     if (!*value && ir_is_undef(old))
         *value = ir_undef(&r->builder, old->type);
     ENSURE(r->old->context, *value);
-    while ((*value)->flags & VALUE_REPLACED)
-        *value = (*value)->link;
-    return *value;
+    return *value = ir_current(*value);
 }
 
 static Value *copy_arithmetic(Rebuild *r, const Instr *instr)
@@ -63,7 +61,7 @@ Value *ir_rebuild_instr(Rebuild *r, const Instr *instr, Value *const *srcs)
         .src_count = instr->src_count,
         .srcs = srcs ? srcs : own,
     };
-    memcpy(recipe.imm, instr->imm, sizeof(recipe.imm));
+    recipe.imm = instr->imm;
     if (ir_generic_ops[instr->op].flags & OP_IMAGE) {
         for (unsigned i = 0; i < instr->src_count; i++)
             roles[i] = instr->srcs[i].mods;

@@ -15,7 +15,7 @@ static void open_construct(Shader *shader, Block *block)
     construct->before = before;
     construct->first = block;
     construct->is_loop = block->kind == BLOCK_HEADER;
-    construct->hint = construct->is_loop ? HINT_NONE : (uint8_t)before->last->imm[0];
+    construct->hint = construct->is_loop ? HINT_NONE : (uint8_t)before->last->imm.branch.hint;
     construct->index = shader->construct_count++;
     block->construct = block->within = construct;
     block->loop_depth += construct->is_loop;

@@ -29,8 +29,8 @@ static void tighten_declarations(Shader *shader)
 static bool is_combined(const Shader *shader, const Instr *descriptor)
 {
     const Interface *io = &shader->interface;
-    return descriptor->op == IR_DESCRIPTOR && descriptor->imm[0] < io->resources.count &&
-           io->resources.items[descriptor->imm[0]].kind == RESOURCE_COMBINED_IMAGE_SAMPLER;
+    return descriptor->op == IR_DESCRIPTOR && descriptor->imm.descriptor.resource < io->resources.count &&
+           io->resources.items[descriptor->imm.descriptor.resource].kind == RESOURCE_COMBINED_IMAGE_SAMPLER;
 }
 
 static void tighten_details(const Shader *shader, Instr *instr)
@@ -38,13 +38,15 @@ static void tighten_details(const Shader *shader, Instr *instr)
     unsigned op = instr->op;
     instr->flags &= (uint16_t) ~(INSTR_HEAD | INSTR_FENCE);
     if (op == IR_UNDEF)
-        instr->imm[0] = instr->imm[1] = 0;
+        instr->imm.constant.low = instr->imm.constant.high = 0;
     if (op == IR_BARYCENTRIC)
-        instr->imm[0] = instr->imm[0] != 0;
-    if (op == IR_DESCRIPTOR || op == IR_SCAN)
-        instr->imm[1] = instr->imm[1] && (op == IR_SCAN || is_combined(shader, instr));
+        instr->imm.barycentric.linear = instr->imm.barycentric.linear != 0;
+    if (op == IR_DESCRIPTOR)
+        instr->imm.descriptor.is_sampler = instr->imm.descriptor.is_sampler && is_combined(shader, instr);
+    if (op == IR_SCAN)
+        instr->imm.scan.exclusive = instr->imm.scan.exclusive != 0;
     if (ir_generic_ops[op].flags & OP_IMAGE)
-        instr->imm[IMM_ARRAYED] = instr->imm[IMM_ARRAYED] != 0;
+        instr->imm.image.arrayed = instr->imm.image.arrayed != 0;
 }
 
 /* Of an instruction with one source and one destination. */
@@ -110,7 +112,7 @@ static void split_phi(Shader *shader, Instr *phi, Cursor after_phis)
         pred = pred->kind == BLOCK_BREAK && pred->prev && pred->prev->last ? pred->prev : pred;
         const Instr *split = insert_split(shader, ir_before(pred->last), ir_src(phi, i));
         for (unsigned c = 0; c < type.count; c++)
-            ir_set_src(&ir_src(whole, c)->def->srcs[i], &split->dests[c]);
+            ir_set_src(&ir_src(whole, c)->def->srcs[i], &ir_dest(split)[c]);
     }
     ir_remove(phi);
 }
@@ -124,12 +126,13 @@ static void tighten_image(Shader *shader, Instr *instr)
     }
     Src *sampler = ir_find_role(instr, ROLE_SAMPLER);
     const Instr *handle = sampler ? sampler->value->def : NULL;
-    if (handle && is_combined(shader, handle) && !handle->imm[1] && handle->src_count == 1) {
+    if (handle && is_combined(shader, handle) && !handle->imm.descriptor.is_sampler &&
+        handle->src_count == 1) {
         Instr *twin = ir_instr_new(shader, IR_DESCRIPTOR, 1, 1);
         twin->dests->type = sampler->value->type;
         twin->flags = handle->flags;
-        twin->imm[0] = handle->imm[0];
-        twin->imm[1] = 1;
+        twin->imm.descriptor.resource = handle->imm.descriptor.resource;
+        twin->imm.descriptor.is_sampler = 1;
         ir_copy_src(twin->srcs, handle->srcs);
         ir_insert(ir_before(instr), twin);
         ir_set_src(sampler, twin->dests);
@@ -156,7 +159,7 @@ static void tighten_image(Shader *shader, Instr *instr)
     result->type.count = (uint8_t)ir_image_result_count(instr);
     const Instr *split = insert_split(shader, ir_after(instr), result);
     for (uint32_t i = 0; i < part->src_count; i++)
-        ir_set_src(&part->srcs[i], &split->dests[i]);
+        ir_set_src(&part->srcs[i], &ir_dest(split)[i]);
 }
 
 static bool reads_only_values(const Instr *instr)

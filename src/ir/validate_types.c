@@ -120,8 +120,8 @@ static const Resource *resource_of(const Validator *v, const Value *handle)
 {
     const Interface *interface = &v->shader->interface;
     require(v, handle->def->op == IR_DESCRIPTOR, "a handle must come straight from a descriptor");
-    require(v, handle->def->imm[0] < interface->resources.count, "no such resource");
-    return &interface->resources.items[handle->def->imm[0]];
+    require(v, handle->def->imm.descriptor.resource < interface->resources.count, "no such resource");
+    return &interface->resources.items[handle->def->imm.descriptor.resource];
 }
 
 static void check_buffer(const Validator *v, const Value *handle)
@@ -145,10 +145,10 @@ static void check_access(const Validator *v)
     require(v, instr->op == IR_LOAD || !(spaces & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT)),
             "this memory space cannot be written");
     require(v, data->type.bits >= 8, "memory holds no booleans");
-    require(v, is_power_of_two(instr->imm[IMM_ALIGN]), "the alignment must be a power of two");
+    require(v, is_power_of_two(instr->imm.access.align), "the alignment must be a power of two");
     require(v,
             instr->op != IR_ATOMIC || (spaces != SPACE_SCRATCH && data->type.bits >= 32 &&
-                                       instr->imm[IMM_ALIGN] >= data->type.bits / 8u),
+                                       instr->imm.access.align >= data->type.bits / 8u),
             "an atomic needs 32 or 64 aligned bits outside scratch");
 }
 
@@ -156,8 +156,8 @@ static void check_local(const Validator *v)
 {
     const Instr *instr = v->instr;
     Type type = instr->op == IR_LOAD_LOCAL ? instr->dests->type : ir_src(instr, 1)->type;
-    require(v, instr->imm[IMM_LOCAL] < v->shader->locals.count, "no such local");
-    require(v, type.bits == v->shader->locals.items[instr->imm[IMM_LOCAL]].bits,
+    require(v, instr->imm.local.index < v->shader->locals.count, "no such local");
+    require(v, type.bits == v->shader->locals.items[instr->imm.local.index].bits,
             "the local has another width");
 }
 
@@ -165,8 +165,8 @@ static void check_local(const Validator *v)
 static void check_roles(const Validator *v, const uint32_t *counts)
 {
     const Instr *instr = v->instr;
-    ImageDim dim = instr->imm[IMM_DIM];
-    uint32_t roles = ir_roles_of(instr->op), arrayed = instr->imm[IMM_ARRAYED];
+    ImageDim dim = instr->imm.image.dim;
+    uint32_t roles = ir_roles_of(instr->op), arrayed = instr->imm.image.arrayed;
     bool samples = roles >> ROLE_SAMPLER & 1, is_atomic = instr->op == IR_IMAGE_ATOMIC;
     unsigned axes = ir_image_axes(instr);
     require(v,
@@ -191,7 +191,7 @@ static void check_roles(const Validator *v, const uint32_t *counts)
         [ROLE_OFFSET] = counts[ROLE_OFFSET] && dim != DIM_CUBE ? axes : 0,
         [ROLE_SAMPLE] = dim == DIM_2D_MULTISAMPLED,
         [ROLE_DATA] = is_atomic ? 1 : counts[ROLE_DATA],
-        [ROLE_EXPECTED] = instr->imm[IMM_NUMBER + 1] == COMBINE_COMPARE_EXCHANGE,
+        [ROLE_EXPECTED] = instr->imm.image.combine == COMBINE_COMPARE_EXCHANGE,
     };
     for (Role role = ROLE_IMAGE; role <= ROLE_EXPECTED; role++)
         require(v, counts[role] == (roles >> role & 1 ? wanted[role] : 0),
@@ -225,8 +225,8 @@ static void check_image(const Validator *v)
     for (uint32_t i = 0; i <= counts[ROLE_SAMPLER]; i++) {
         const Value *handle = ir_src(instr, i);
         ResourceKind kind = resource_of(v, handle)->kind;
-        bool is_sampler =
-            kind == RESOURCE_COMBINED_IMAGE_SAMPLER ? handle->def->imm[1] : kind == RESOURCE_SAMPLER;
+        bool is_sampler = kind == RESOURCE_COMBINED_IMAGE_SAMPLER ? handle->def->imm.descriptor.is_sampler
+                                                                  : kind == RESOURCE_SAMPLER;
         require(v, is_sampler == (i == 1), "an image's handle and a sampler's are mixed up");
     }
 }
@@ -238,13 +238,15 @@ static void check_system_value(const Validator *v)
         [SYSTEM_LOCAL_ID] = 2,   [SYSTEM_WORKGROUP_ID] = 2, [SYSTEM_WORKGROUP_COUNT] = 2,
         [SYSTEM_FRAG_COORD] = 3, [SYSTEM_POINT_COORD] = 1,  [SYSTEM_SAMPLE_POSITION] = 1,
         [SYSTEM_PULL_MODEL] = 2};
-    SystemValue which = v->instr->imm[0];
+    SystemValue which = v->instr->imm.system.which;
     unsigned stages = which == SYSTEM_LANE || which == SYSTEM_WAVE_SIZE ? COMPUTE | VERTEX | FRAGMENT
                       : which < SYSTEM_VERTEX_INDEX                     ? COMPUTE
                       : which < SYSTEM_VIEW_INDEX                       ? VERTEX
                       : which == SYSTEM_VIEW_INDEX                      ? VERTEX | FRAGMENT
                                                                         : FRAGMENT;
-    require(v, stages >> v->shader->interface.stage & 1 && v->instr->imm[1] <= last_components[which],
+    require(v,
+            stages >> v->shader->interface.stage & 1 &&
+                v->instr->imm.system.component <= last_components[which],
             "the stage has no such system value");
 }
 
@@ -252,7 +254,7 @@ static void check_varying(Validator *v)
 {
     const Instr *instr = v->instr;
     Type type = instr->op == IR_STORE_OUTPUT ? ir_src(instr, 0)->type : instr->dests->type;
-    uint32_t slot = instr->imm[0], component = instr->imm[1];
+    uint32_t slot = instr->imm.io.slot, component = instr->imm.io.component;
     require(v, v->shader->interface.stage != STAGE_COMPUTE, "a compute shader has no inputs or outputs");
     require(v, is_scalar(type, 16) || is_scalar(type, 32), "inputs and outputs are scalars of 16 or 32 bits");
     bool is_attribute = instr->op != IR_STORE_OUTPUT && v->shader->interface.stage == STAGE_VERTEX;
@@ -291,9 +293,9 @@ static bool fits_opcode(const Instr *instr)
     case IR_F2F_RTZ:
         return to.bits < from.bits;
     case IR_QUAD_SWIZZLE:
-        return instr->imm[0] <= UINT8_MAX;
+        return instr->imm.quad.lanes <= UINT8_MAX;
     case IR_GATHER:
-        return instr->imm[IMM_NUMBER + 1] < 4;
+        return instr->imm.image.component < 4;
     case IR_PACK:
         return to.bits == 2 * from.bits;
     case IR_HIGH:
@@ -308,17 +310,18 @@ static bool fits_opcode(const Instr *instr)
     case IR_DDY:
         return to.bits != 64;
     case IR_SYSTEM_VALUE:
-        return is_scalar(to, instr->imm[0] == SYSTEM_FRONT_FACING ? 1 : 32);
+        return is_scalar(to, instr->imm.system.which == SYSTEM_FRONT_FACING ? 1 : 32);
     case IR_BALLOT:
         return ir_same_type(to, ir_vector(32, 4));
     case IR_REDUCE:
     case IR_SCAN:
-        return can_combine(instr->imm[0], to.bits) &&
-               (instr->imm[1] <= 1 || (instr->op == IR_REDUCE && is_power_of_two(instr->imm[1])));
+        return can_combine(instr->imm.reduce.combine, to.bits) &&
+               (instr->imm.reduce.cluster <= 1 ||
+                (instr->op == IR_REDUCE && is_power_of_two(instr->imm.reduce.cluster)));
     case IR_BARYCENTRIC:
-        return ir_same_type(to, ir_vector(32, 2)) && instr->imm[0] <= 1;
+        return ir_same_type(to, ir_vector(32, 2)) && instr->imm.barycentric.linear <= 1;
     case IR_LOAD_VERTEX:
-        return instr->imm[IMM_VERTEX] < 3;
+        return instr->imm.io.vertex < 3;
     case IR_QUERY_LOD:
         return ir_same_type(to, ir_vector(32, 2));
     case IR_INTERPOLATE:
@@ -335,8 +338,8 @@ void validate_generic_operands(Validator *v)
     require(v, op < IR_INPUT || op > IR_RELOAD, "the opcode is for machine code only");
     check_signature(v);
     for (unsigned i = 0; i < IR_IMMEDIATES && *ir_generic_ops[op].immediates; i++) {
-        Words words = instr->imm[i] ? ir_immediate(v->shader, op, i).words : NULL;
-        require(v, !words || instr->imm[i] < ir_word_count(words), "an immediate is out of range");
+        Words words = instr->imm.words[i] ? ir_immediate(v->shader, op, i).words : NULL;
+        require(v, !words || instr->imm.words[i] < ir_word_count(words), "an immediate is out of range");
     }
     require(v, fits_opcode(instr), "the types or immediates do not fit the opcode");
     require(v, !(instr->flags & (INSTR_HEAD | INSTR_FENCE)), "the flag is for machine code only");
@@ -344,7 +347,9 @@ void validate_generic_operands(Validator *v)
     if (op == IR_PHI || op == IR_COLLECT || op == IR_SPLIT || op == IR_COPY)
         check_data_movement(v);
     else if (op == IR_DESCRIPTOR)
-        require(v, instr->imm[1] <= (resource_of(v, instr->dests)->kind == RESOURCE_COMBINED_IMAGE_SAMPLER),
+        require(v,
+                instr->imm.descriptor.is_sampler <=
+                    (resource_of(v, instr->dests)->kind == RESOURCE_COMBINED_IMAGE_SAMPLER),
                 "only a combined image sampler has a part to choose");
     else if (op == IR_BUFFER_SIZE)
         check_buffer(v, ir_src(instr, 0));

@@ -33,7 +33,7 @@ static Sum split_rounded(Builder *b, const Instr *instr, unsigned dropped, unsig
     uint32_t low = sum.constant & (uint32_t)low_mask(dropped);
     bool no_wrap = sum.constant && cannot_wrap(b->shader, sum);
     if (sum.constant == low || (needs_range && !no_wrap))
-        return (Sum){instr->dests, 0, true};
+        return (Sum){ir_dest(instr), 0, true};
     if (low && opt_low_zeros(b->shader, sum.rest) < dropped)
         sum.rest = rebuild(b, IR_IADD, sum.rest, ir_const(b, 32, low), no_wrap);
     return (Sum){rebuild(b, instr->op, sum.rest, ir_src(instr, 1), false),
@@ -46,12 +46,12 @@ static Sum split(Builder *b, Value *value, unsigned spare, unsigned depth)
     const Instr *instr = value->def;
     Sum whole = {value, 0, true};
     if (instr->op == IR_CONST)
-        return (Sum){ir_const(b, 32, 0), instr->imm[0], true};
+        return (Sum){ir_const(b, 32, 0), instr->imm.constant.low, true};
     if (depth++ == MAX_DEPTH || instr->src_count != 2 || instr->op == IR_PHI)
         return whole;
     Value *x = ir_src(instr, 0), *y = ir_src(instr, 1);
     bool no_wrap = instr->flags & INSTR_NO_WRAP;
-    uint32_t constant = ir_is_const(y) ? y->def->imm[0] : 0;
+    uint32_t constant = ir_is_const(y) ? y->def->imm.constant.low : 0;
     switch (instr->op) {
     case IR_OR:
         if (facts_ones(b->shader, x) & facts_ones(b->shader, y))
@@ -93,7 +93,7 @@ bool address_has_constant(const Value *offset, unsigned depth)
 {
     const Instr *instr = offset->def;
     if (instr->op == IR_CONST || depth == MAX_DEPTH)
-        return instr->op == IR_CONST && instr->imm[0];
+        return instr->op == IR_CONST && instr->imm.constant.low;
     if (instr->op == IR_IADD || instr->op == IR_ISUB || instr->op == IR_OR)
         return address_has_constant(ir_src(instr, 1), depth + 1) ||
                address_has_constant(ir_src(instr, 0), depth + 1);
@@ -106,10 +106,10 @@ void address_gather_constants(Builder *b, Value **offset, Recipe *access)
     uint16_t flags = b->flags;
     Sum sum = split(b, *offset, 0, b->shader->options->unoptimized ? MAX_DEPTH : 0);
     b->flags = flags;
-    sum.no_wrap &= access->flags & INSTR_NO_WRAP || !access->imm[IMM_OFFSET];
-    sum.constant += access->imm[IMM_OFFSET];
+    sum.no_wrap &= access->flags & INSTR_NO_WRAP || !access->imm.access.offset;
+    sum.constant += access->imm.access.offset;
     *offset = sum.rest;
-    access->imm[IMM_OFFSET] = sum.constant;
+    access->imm.access.offset = sum.constant;
     access->flags =
         (uint16_t)((access->flags & ~INSTR_NO_WRAP) | (cannot_wrap(b->shader, sum) ? INSTR_NO_WRAP : 0));
 }
@@ -119,13 +119,13 @@ void address_gather_base(Rebuild *r, const Instr *instr, Value **base, Value *of
     if (instr->spaces != SPACE_GLOBAL || r->old->options->unoptimized)
         return;
     const Instr *sum = ir_src(instr, 0)->def;
-    uint64_t reach = facts_max(r->builder.shader, offset) + access->imm[IMM_OFFSET];
+    uint64_t reach = facts_max(r->builder.shader, offset) + access->imm.access.offset;
     for (unsigned depth = 0; depth < MAX_DEPTH && sum->op == IR_IADD && ir_is_const(ir_src(sum, 1));
          depth++) {
         uint64_t constant = ir_const_bits(ir_src(sum, 1));
         if (constant > INT32_MAX || (reach += constant) > UINT32_MAX)
             return;
-        access->imm[IMM_OFFSET] += (uint32_t)constant;
+        access->imm.access.offset += (uint32_t)constant;
         *base = ir_rebuilt_src(r, sum, 0);
         sum = ir_src(sum, 0)->def;
     }

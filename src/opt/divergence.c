@@ -16,15 +16,15 @@ static bool is_divergent_by_nature(const Lowering *lowering, const Instr *instr)
 {
     switch (instr->op) {
     case IR_SYSTEM_VALUE:
-        if (instr->imm[0] == SYSTEM_VIEW_INDEX)
+        if (instr->imm.system.which == SYSTEM_VIEW_INDEX)
             return lowering && lowering->mixes_views;
-        return !facts_is_uniform_system_value(instr->imm[0]);
+        return !facts_is_uniform_system_value(instr->imm.system.which);
     case IR_LOAD:
     case IR_IMAGE_LOAD:
         return instr->spaces == SPACE_SCRATCH ||
                (lowering && lowering->loads_tear && !facts_is_unchanging(instr));
     case IR_REDUCE:
-        return instr->imm[1] != 0;
+        return instr->imm.reduce.cluster != 0;
     /* A quad that a branch has split gets any value, which must not stand for the whole wave. */
     case IR_DDX:
     case IR_DDY:

@@ -34,9 +34,9 @@ static Facts system_facts(const Shader *shader, const Instr *instr)
     const uint32_t *size = shader->interface.workgroup_size;
     uint32_t last = size[0] * size[1] * size[2] - 1, wave = shader->wave_size ? shader->wave_size : MAX_WAVE;
     bool is_compute = shader->interface.stage == STAGE_COMPUTE;
-    switch (instr->imm[0]) {
+    switch (instr->imm.system.which) {
     case SYSTEM_LOCAL_ID:
-        return bounded(size[instr->imm[1] % 3] - 1, 0);
+        return bounded(size[instr->imm.system.component % 3] - 1, 0);
     case SYSTEM_LOCAL_INDEX:
         return bounded(last, 0);
     case SYSTEM_LANE:
@@ -155,7 +155,7 @@ static void learn(const Shader *shader, Value *value, unsigned depth)
     bool uniform = false;
     if (instr->op == IR_SYSTEM_VALUE) {
         facts = system_facts(shader, instr);
-        uniform = facts_is_uniform_system_value(instr->imm[0]);
+        uniform = facts_is_uniform_system_value(instr->imm.system.which);
     } else if ((depth < MAX_DEPTH || !instr->src_count) && follows_operands(instr)) {
         Facts any = {0};
         uniform = instr->op != IR_PHI;
@@ -168,7 +168,7 @@ static void learn(const Shader *shader, Value *value, unsigned depth)
         if (value->type.bits == 64 || value->type.count > 1)
             facts = unknown;
         else if (instr->op == IR_CONST)
-            facts = (Facts){instr->imm[0], instr->imm[0]};
+            facts = (Facts){instr->imm.constant.low, instr->imm.constant.low};
         else if (instr->op == IR_PHI || instr->op == IR_READ_FIRST)
             facts = any;
         else if (ir_generic_ops[instr->op].flags & OP_EVALUATES)
@@ -216,13 +216,13 @@ static void learn_counter(const Shader *shader, const Instr *phi)
     Facts start = facts_of(shader, ir_src(phi, 0));
     Facts step = facts_of(shader, ir_src(next, ir_src(next, 0) == phi->dests));
     const Edges *exit = &phi->block->construct->after->edges[CFG_LOGICAL];
-    uint64_t max = facts_max(shader, phi->dests);
+    uint64_t max = facts_max(shader, ir_dest(phi));
     for (uint32_t i = 0; i < MIN(exit->preds.count, BREAKS_TO_TRY); i++) {
         uint64_t bound =
             bound_from_break(shader, ir_src(exit->preds.items[i]->prev->last, 0)->def, phi, step.max);
         max = MIN(max, MAX(bound, start.max));
     }
-    set_facts(phi->dests, bounded(max, MIN(zeros_of(start), zeros_of(step))));
+    set_facts(ir_dest(phi), bounded(max, MIN(zeros_of(start), zeros_of(step))));
 }
 
 void facts_learn_counters(const Shader *shader)

@@ -9,7 +9,7 @@ static bool is_valid_handle(const Shader *shader, const Value *handle)
 {
     const Interface *interface = &shader->interface;
     return ir_is_const(ir_src(handle->def, 0)) &&
-           is_surely_bound(interface, &interface->resources.items[handle->def->imm[0]]);
+           is_surely_bound(interface, &interface->resources.items[handle->def->imm.descriptor.resource]);
 }
 
 static unsigned speculation_cost(const Shader *shader, const Instr *instr)

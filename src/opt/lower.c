@@ -85,11 +85,11 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
              ir_generic_ops[op].flags & OP_IMAGE)
         *result = lower_access(r, instr);
     else if (op == IR_SYSTEM_VALUE)
-        *result = lower_system_value(&r->builder, instr->imm[0], instr->imm[1]);
+        *result = lower_system_value(&r->builder, instr->imm.system.which, instr->imm.system.component);
     else if (op >= IR_VOTE_ANY && op <= IR_SCAN)
         *result = lower_subgroup(&r->builder, op, instr->src_count ? ir_rebuilt_src(r, instr, 0) : NULL,
-                                 instr->src_count > 1 ? ir_rebuilt_src(r, instr, 1) : NULL, instr->imm[0],
-                                 instr->imm[1]);
+                                 instr->src_count > 1 ? ir_rebuilt_src(r, instr, 1) : NULL,
+                                 instr->imm.words[0], instr->imm.words[1]);
     else if (op == IR_BITCAST)
         *result = lower_bitcast(r, instr);
     else if (op == IR_DESCRIPTOR)

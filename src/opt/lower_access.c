@@ -20,7 +20,7 @@ static void start_draft(Draft *draft, Rebuild *r, const Instr *instr)
                              .src_count = instr->src_count,
                              .srcs = draft->srcs,
                              .roles = ir_generic_ops[instr->op].flags & OP_IMAGE ? draft->roles : NULL};
-    memcpy(draft->recipe.imm, instr->imm, sizeof(instr->imm));
+    draft->recipe.imm = instr->imm;
     for (unsigned i = 0; i < instr->src_count; i++) {
         draft->srcs[i] = ir_rebuilt_src(r, instr, i);
         draft->roles[i] = instr->srcs[i].mods;
@@ -35,7 +35,7 @@ static Value *swap_until_unchanged(Builder *b, Draft *draft)
     while (is_image && draft->roles[data] != ROLE_DATA)
         data++;
     draft->roles[expected] = ROLE_EXPECTED;
-    uint32_t *combine = &recipe->imm[IMM_ATOMIC_OP + is_image];
+    uint32_t *combine = is_image ? &recipe->imm.image.combine : &recipe->imm.access.combine;
     if (*combine == COMBINE_COMPARE_EXCHANGE)
         fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no such %u-bit atomic",
              recipe->type.bits);
@@ -71,7 +71,7 @@ static bool can_be_one_per_wave(const Builder *b, const Draft *draft)
 {
     const Shader *shader = b->shader;
     const uint32_t *size = shader->interface.workgroup_size;
-    uint32_t combine = draft->recipe.imm[IMM_ATOMIC_OP];
+    uint32_t combine = draft->recipe.imm.access.combine;
     return !shader->options->unoptimized && size[0] * size[1] * size[2] > 1 &&
            draft->recipe.type.bits == 32 && combine < COMBINE_FADD &&
            !(draft->recipe.flags & INSTR_VOLATILE) && shader->lowering->one_atomic_per_wave &&
@@ -81,7 +81,7 @@ static bool can_be_one_per_wave(const Builder *b, const Draft *draft)
 
 static Value *one_per_wave(Builder *b, Draft *draft, bool is_used)
 {
-    Combine combine = draft->recipe.imm[IMM_ATOMIC_OP];
+    Combine combine = draft->recipe.imm.access.combine;
     Value *data = draft->srcs[2];
     draft->srcs[2] = lower_subgroup(b, IR_REDUCE, data, NULL, combine, 0);
     ir_begin_if(b, lower_subgroup(b, IR_ELECT, NULL, NULL, 0, 0), HINT_NONE);
@@ -127,7 +127,7 @@ static Value *for_each_handle(Builder *b, Draft *draft, const Instr *instr)
                          .type = ir_scalar(32),
                          .flags = handle->flags & ~INSTR_NONUNIFORM,
                          .spaces = handle->spaces,
-                         .imm = {handle->imm[0], handle->imm[1]},
+                         .imm = handle->imm,
                          .src_count = 1,
                          .srcs = &first};
         draft->srcs[i] = ir_build(b, &recipe);

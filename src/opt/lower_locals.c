@@ -45,7 +45,7 @@ static const Value *stored_component(const Instr *store, unsigned component)
 
 static void note_access(Shader *shader, LocalPlan *plan, const Instr *instr, bool is_settled)
 {
-    const Local *local = &shader->locals.items[instr->imm[IMM_LOCAL]];
+    const Local *local = &shader->locals.items[instr->imm.local.index];
     bool is_direct = ir_is_const(ir_src(instr, 0));
     plan->is_indexed |= !is_direct && !is_settled;
     plan->is_read |= instr->op == IR_LOAD_LOCAL;
@@ -55,7 +55,7 @@ static void note_access(Shader *shader, LocalPlan *plan, const Instr *instr, boo
         add_to_span(&plan->indexed_stores, instr->block->index);
     plan->varies |= !is_direct || local->length > MAX_VALUES;
     for (unsigned i = 0; !plan->varies && i < ir_src(instr, 1)->type.count; i++) {
-        uint32_t element = (uint32_t)ir_const_bits(ir_src(instr, 0)) + instr->imm[IMM_OFFSET] + i;
+        uint32_t element = (uint32_t)ir_const_bits(ir_src(instr, 0)) + instr->imm.local.offset + i;
         const Value *value = stored_component(instr, i);
         plan->varies = !ir_is_const(value) || value->type.count > 1 || element >= local->length;
         if (plan->varies)
@@ -117,7 +117,7 @@ void locals_plan(Locals *locals, Shader *shader, bool loops_settle_indices)
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
             if (instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL)
-                note_access(shader, &locals->plans[instr->imm[IMM_LOCAL]], instr,
+                note_access(shader, &locals->plans[instr->imm.local.index], instr,
                             loops_settle_indices && block->loop_depth);
             if (instr->op == IR_STORE_LOCAL && ir_is_const(ir_src(instr, 0)))
                 PUSH(arena, stores, instr);
@@ -136,10 +136,10 @@ void locals_plan(Locals *locals, Shader *shader, bool loops_settle_indices)
     }
     for (uint32_t i = 0; i < stores.count; i++) {
         const Instr *store = stores.items[i];
-        const LocalPlan *plan = &locals->plans[store->imm[IMM_LOCAL]];
+        const LocalPlan *plan = &locals->plans[store->imm.local.index];
         for (unsigned k = 0; plan->home == HOME_VALUES && k < ir_src(store, 1)->type.count; k++) {
-            uint32_t element = (uint32_t)ir_const_bits(ir_src(store, 0)) + store->imm[IMM_OFFSET] + k;
-            if (element < shader->locals.items[store->imm[IMM_LOCAL]].length)
+            uint32_t element = (uint32_t)ir_const_bits(ir_src(store, 0)) + store->imm.local.offset + k;
+            if (element < shader->locals.items[store->imm.local.index].length)
                 add_to_span(&spans.items[plan->start + element], store->block->index);
         }
     }
@@ -208,7 +208,7 @@ static void access_indexed(Builder *b, LocalAccess *access)
         Recipe recipe = {.op = access->is_store ? IR_STORE_LOCAL : IR_LOAD_LOCAL,
                          .type = access->is_store ? IR_VOID : ir_scalar(access->local->bits),
                          .spaces = SPACE_LOCAL,
-                         .imm = {access->offset + i, access->number},
+                         .imm.local = {access->offset + i, access->number},
                          .src_count = 1 + access->is_store,
                          .srcs = (Value *[]){access->index, access->components[i]}};
         access->components[i] = ir_build(b, &recipe);
@@ -231,7 +231,7 @@ static void access_memory(Builder *b, LocalAccess *access)
                      .type = access->is_store ? IR_VOID : ir_vector(size * 8, access->count),
                      .flags = (access->offset ? 0 : INSTR_NO_WRAP) | (is_table ? INSTR_REORDERS : 0),
                      .spaces = is_table ? SPACE_CONSTANT : SPACE_SCRATCH,
-                     .imm = {access->plan->start + access->offset * size, size},
+                     .imm.access = {access->plan->start + access->offset * size, size},
                      .src_count = 2 + access->is_store,
                      .srcs = srcs};
     address_gather_constants(b, &srcs[1], &recipe);
@@ -251,8 +251,8 @@ static void access_memory(Builder *b, LocalAccess *access)
 Value *lower_local_access(const Locals *locals, Rebuild *r, const Instr *instr)
 {
     Builder *b = &r->builder;
-    LocalAccess access = {.number = instr->imm[IMM_LOCAL],
-                          .offset = instr->imm[IMM_OFFSET],
+    LocalAccess access = {.number = instr->imm.local.index,
+                          .offset = instr->imm.local.offset,
                           .index = ir_rebuilt_src(r, instr, 0),
                           .is_store = instr->op == IR_STORE_LOCAL};
     access.local = &b->shader->locals.items[access.number];

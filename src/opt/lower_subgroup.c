@@ -149,7 +149,7 @@ Value *lower_subgroup(Builder *b, IrOp op, Value *data, Value *index, uint32_t i
     }
     Recipe recipe = {.op = op,
                      .type = ir_scalar(bits),
-                     .imm = {imm0, imm1},
+                     .imm.words = {imm0, imm1},
                      .src_count = !!data + !!index,
                      .srcs = (Value *[]){data, index}};
     return ir_build(b, &recipe);

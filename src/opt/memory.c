@@ -57,8 +57,8 @@ static Value *build_access(Builder *b, const Instr *model, Address address, Reci
     fit_offset(b, model, &address);
     recipe.flags = (uint16_t)((model->flags & ~INSTR_NO_WRAP) | (address.no_wrap ? INSTR_NO_WRAP : 0));
     recipe.spaces = model->spaces;
-    recipe.imm[IMM_OFFSET] = address.constant;
-    recipe.imm[IMM_ALIGN] = address.align;
+    recipe.imm.access.offset = address.constant;
+    recipe.imm.access.align = address.align;
     recipe.src_count = 2 + !!data + !!expected;
     recipe.srcs = (Value *[]){address.base, address.offset, data, expected};
     return ir_build(b, &recipe);
@@ -240,10 +240,12 @@ static void store_within_word(Rebuild *r, const Run *run, uint32_t at, uint32_t 
         build_access(b, run->model, address, (Recipe){.op = IR_STORE}, data, NULL);
         return;
     }
-    Recipe atomic = {.op = IR_ATOMIC, .type = ir_scalar(32), .imm = {0, 0, COMBINE_AND, SCOPE_DEVICE}};
+    Recipe atomic = {.op = IR_ATOMIC,
+                     .type = ir_scalar(32),
+                     .imm.access = {.combine = COMBINE_AND, .scope = SCOPE_DEVICE}};
     Value *none = ir_undef(b, ir_scalar(32));
     build_access(b, run->model, address, atomic, others, none);
-    atomic.imm[IMM_ATOMIC_OP] = COMBINE_OR;
+    atomic.imm.access.combine = COMBINE_OR;
     build_access(b, run->model, address, atomic, data, none);
 }
 
@@ -274,10 +276,10 @@ static Value *rebuild_atomic(Rebuild *r, const Instr *atomic)
     Value *srcs[4];
     for (unsigned i = 0; i < 4; i++)
         srcs[i] = ir_rebuilt_src(r, atomic, i);
-    Address address = {srcs[0], srcs[1], atomic->imm[IMM_OFFSET], atomic->imm[IMM_ALIGN],
+    Address address = {srcs[0], srcs[1], atomic->imm.access.offset, atomic->imm.access.align,
                        atomic->flags & INSTR_NO_WRAP};
     Recipe recipe = {.op = IR_ATOMIC, .type = atomic->dests->type};
-    memcpy(recipe.imm, atomic->imm, sizeof(recipe.imm));
+    recipe.imm = atomic->imm;
     return build_access(&r->builder, atomic, address, recipe, srcs[2], srcs[3]);
 }
 
@@ -287,8 +289,8 @@ static Value *select_from_table(Rebuild *r, const Instr *load)
     Builder *b = &r->builder;
     uint32_t words[32], count = b->shader->constant_data.count / WORD, other = 0, mask = 0;
     Type type = load->dests->type;
-    if (load->spaces != SPACE_CONSTANT || type.bits != 32 || load->imm[IMM_ALIGN] < WORD || type.count > 2 ||
-        !count || count > COUNT_OF(words) || b->shader->options->unoptimized)
+    if (load->spaces != SPACE_CONSTANT || type.bits != 32 || load->imm.access.align < WORD ||
+        type.count > 2 || !count || count > COUNT_OF(words) || b->shader->options->unoptimized)
         return NULL;
     memcpy(words, b->shader->constant_data.items, count * WORD);
     for (uint32_t i = 0; i < count; i++) {
@@ -297,7 +299,7 @@ static Value *select_from_table(Rebuild *r, const Instr *load)
             return NULL;
         mask |= (uint32_t)(words[i] != words[0]) << i;
     }
-    Value *offset = ir_op_imm(b, IR_IADD, ir_rebuilt_src(r, load, 1), load->imm[IMM_OFFSET]);
+    Value *offset = ir_op_imm(b, IR_IADD, ir_rebuilt_src(r, load, 1), load->imm.access.offset);
     Value *index = ir_op_imm(b, IR_USHR, offset, 2), *components[2];
     Value *bits = ir_op2(b, IR_USHR, ir_const(b, 32, mask), index);
     Value *first = ir_const(b, 32, words[0]), *second = ir_const(b, 32, other);

@@ -44,7 +44,7 @@ static inline const Value *memory_data(const Instr *instr)
 
 static inline int64_t memory_offset(const Instr *instr)
 {
-    return sign_extend(instr->imm[IMM_OFFSET], 32);
+    return sign_extend(instr->imm.access.offset, 32);
 }
 
 /* A bit for each component of `value` that is used. */

@@ -90,7 +90,7 @@ static bool may_overlap(const Shader *shader, const Group *stores, const Instr *
     }
     return store->spaces != SPACE_STORAGE || instr->spaces != SPACE_STORAGE ||
            !((store->flags | instr->flags) & INSTR_RESTRICT) ||
-           ir_src(store, 0)->def->imm[0] == ir_src(instr, 0)->def->imm[0];
+           ir_src(store, 0)->def->imm.descriptor.resource == ir_src(instr, 0)->def->imm.descriptor.resource;
 }
 
 static Group *join(Finder *f, Group *group, Member *member)
@@ -292,7 +292,7 @@ static Member *cut_run(Finder *f, const Group *group, Member *first)
         run->is_halves &= memory_data(instr)->type.bits == 16 && at % 2 == 0;
         /* A branch may be there to test for the alignment that a load within it claims. */
         if (is_fixed || instr->block == group->first->block)
-            learn_alignment(run, instr->imm[IMM_ALIGN], memory_offset(instr));
+            learn_alignment(run, instr->imm.access.align, memory_offset(instr));
         member->run = run;
     }
     run->is_halves &= run->align >= 2 && run->phase % 2 == 0;

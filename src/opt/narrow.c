@@ -31,7 +31,7 @@ static bool can_narrow(const Shader *shader, const Instr *instr)
         if (!survives(src->value))
             return false;
     }
-    return !facts_uniform(shader, instr->dests);
+    return !facts_uniform(shader, ir_dest(instr));
 }
 
 static Web *root_of(Web *webs, uint32_t id)

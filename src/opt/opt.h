@@ -6,7 +6,7 @@
  * - 64-bit values appear only in const, undef, phi, `pack` (of two 32-bit halves), `high` and u2u (to 32
  *   bits), as a global address or an atomic's data, and in the opcodes that the target has at 64 bits.
  * - The data of a load or store is 1x8, 1x16 or Nx32 (or Nx16 if MemoryRules.half_vectors), of a size that
- *   Lowering.access_bytes gave, and imm[IMM_OFFSET] obeys MemoryRules.
+ *   Lowering.access_bytes gave, and imm.access.offset obeys MemoryRules.
  * - `bitcast` is only between 2x16 and 32 bits, and only for a target that has pairs. Other vectors come
  *   from `collect` and memory, image and subgroup instructions, and are taken apart by `split`.
  * - A comparison may be negated by `not`; as a rule, constants are folded, and one that can commute is
@@ -33,9 +33,9 @@ typedef struct Access {
 } Access;
 
 typedef struct MemoryRules {
-    uint32_t max_offset; /* the largest imm[IMM_OFFSET]; what is over stays in the offset source */
+    uint32_t max_offset; /* the largest imm.access.offset; what is over stays in the offset source */
     /* Whether the hardware's sum of the two offsets wraps at 2^32, as the IR's does. If not, an access has
-     * an imm[IMM_OFFSET] only together with INSTR_NO_WRAP. */
+     * an imm.access.offset only together with INSTR_NO_WRAP. */
     bool wraps;
     bool lanes_wrap;   /* the same, but only for an access that is not Access.is_uniform */
     bool half_vectors; /* 16-bit data stays Nx16, instead of being packed into words */

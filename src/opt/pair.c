@@ -289,7 +289,7 @@ static bool pair_pack(Pairer *p, Instr *pack)
 static Value *seed_of(const Instr *instr)
 {
     if (instr->op == IR_PHI)
-        return instr->block->kind == BLOCK_HEADER ? instr->dests : NULL;
+        return instr->block->kind == BLOCK_HEADER ? ir_dest(instr) : NULL;
     return instr->op == IR_F2F || instr->op == IR_STORE_OUTPUT ? ir_src(instr, 0) : NULL;
 }
 

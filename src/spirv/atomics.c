@@ -32,8 +32,9 @@ void spv_barrier(Reader *r, Scope execution, Scope scope, unsigned order, unsign
     if (execution == SCOPE_WORKGROUP)
         r->shader->interface.flags |= INTERFACE_USES_BARRIER;
     if (execution || scope)
-        ir_build(&r->builder,
-                 &(Recipe){.op = IR_BARRIER, .spaces = (uint16_t)spaces, .imm = {execution, scope, order}});
+        ir_build(&r->builder, &(Recipe){.op = IR_BARRIER,
+                                        .spaces = (uint16_t)spaces,
+                                        .imm.barrier = {execution, scope, order}});
 }
 
 static unsigned order_of(uint32_t semantics)
@@ -100,8 +101,8 @@ static void access_atomically(Reader *r, const Pointer *pointer, Value **old, co
                                : data ? IR_IMAGE_STORE
                                       : IR_IMAGE_LOAD,
                          .flags = flags};
-        recipe.imm[IMM_NUMBER + 1] = plain ? 0 : r->row->detail;
-        recipe.imm[IMM_NUMBER + 2] = plain ? 0 : scope;
+        recipe.imm.image.combine = plain ? 0 : r->row->detail;
+        recipe.imm.image.scope = plain ? 0 : scope;
         *old = spv_access_texel(r, pointer, recipe, data, expected);
         return;
     }
@@ -110,9 +111,9 @@ static void access_atomically(Reader *r, const Pointer *pointer, Value **old, co
     recipe.type = type;
     recipe.flags = (uint16_t)((recipe.flags | flags) & ~INSTR_REORDERS);
     recipe.src_count = !plain ? 4 : data ? 3 : 2;
-    recipe.imm[IMM_ALIGN] = pointer->type->natural_size;
-    recipe.imm[IMM_ATOMIC_OP] = plain ? 0 : r->row->detail;
-    recipe.imm[IMM_ATOMIC_SCOPE] = plain ? 0 : scope;
+    recipe.imm.access.align = pointer->type->natural_size;
+    recipe.imm.access.combine = plain ? 0 : r->row->detail;
+    recipe.imm.access.scope = plain ? 0 : scope;
     *old = ir_build(&r->builder, &recipe);
 }
 

@@ -32,11 +32,11 @@ static void begin_with(Reader *r, ImageOp *op, const Pointer *handle, const Data
     op->handle = handle;
     op->image = image;
     op->offsets = NULL;
-    op->recipe = (Recipe){.op = opcode, .imm = {[IMM_DIM] = image->dim, [IMM_ARRAYED] = image->arrayed}};
+    op->recipe = (Recipe){.op = opcode, .imm.image = {image->dim, image->arrayed}};
     if (flags & (OP_READS | OP_WRITES)) {
         spv_require(r, image->is_storage == (writes || opcode == IR_IMAGE_LOAD),
                     "the image is of the wrong kind");
-        op->recipe.imm[IMM_NUMBER] = image->number;
+        op->recipe.imm.image.number = image->number;
         op->recipe.spaces = SPACE_IMAGE;
         op->recipe.flags = image->is_storage ? spv_memory_flags(handle, writes) : INSTR_REORDERS;
     }
@@ -261,7 +261,7 @@ static uint32_t add_operands(Reader *r, ImageOp *op, uint32_t operand, uint32_t 
         op->recipe.flags |= INSTR_NONTEMPORAL;
     if (mask & (SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask) &&
         op->image->number != NUMBER_FLOAT)
-        op->recipe.imm[IMM_NUMBER] = mask & SpvImageOperandsSignExtendMask ? NUMBER_SIGNED : NUMBER_UNSIGNED;
+        op->recipe.imm.image.number = mask & SpvImageOperandsSignExtendMask ? NUMBER_SIGNED : NUMBER_UNSIGNED;
     return mask;
 }
 
@@ -333,7 +333,7 @@ static void gather(Reader *r, const Pointer *handle)
     if (r->opcode == SpvOpImageDrefGather)
         add_operand(r, &op, ROLE_COMPARE, 5, TYPE_FLOAT, 1);
     else
-        op.recipe.imm[IMM_NUMBER + 1] = spv_constant(r, spv_word(r, 5)) % 4;
+        op.recipe.imm.image.component = spv_constant(r, spv_word(r, 5)) % 4;
     add_operands(r, &op, 6, 0);
     finish_texel(r, &op, 4);
 }
@@ -410,8 +410,8 @@ Value *spv_access_texel(Reader *r, const Pointer *pointer, Recipe recipe, Value 
     ImageOp op;
     begin_with(r, &op, pointer, pointer->global->element, recipe.op);
     op.recipe.flags = (uint16_t)((op.recipe.flags | recipe.flags) & ~INSTR_REORDERS);
-    for (unsigned i = IMM_NUMBER + 1; i < IR_IMMEDIATES; i++)
-        op.recipe.imm[i] = recipe.imm[i];
+    op.recipe.imm.image.combine = recipe.imm.image.combine;
+    op.recipe.imm.image.scope = recipe.imm.image.scope;
     add_coordinates(&op, pointer->texel, false);
     if (op.image->dim == DIM_2D_MULTISAMPLED)
         add_source(&op, ROLE_SAMPLE, pointer->sample);

@@ -57,7 +57,7 @@ Recipe spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **srcs)
     return (Recipe){.op = op,
                     .flags = spv_memory_flags(pointer, store) | (wraps ? 0 : INSTR_NO_WRAP),
                     .spaces = pointer->space,
-                    .imm = {[IMM_OFFSET] = pointer->constant},
+                    .imm.access.offset = pointer->constant,
                     .src_count = 2,
                     .srcs = srcs};
 }
@@ -78,7 +78,7 @@ static void transfer_vector(Reader *r, const Transfer *t, const Pointer *pointer
         align = MAX(align, 1U << lowest_bit(pointer->constant | pointer->scale | BASE_ALIGN));
     if (t->access.align)
         align = MAX(align, 1U << lowest_bit((pointer->constant - t->start) | t->access.align | BASE_ALIGN));
-    recipe.imm[IMM_ALIGN] = align;
+    recipe.imm.access.align = align;
     recipe.flags |= t->access.flags;
     if (t->access.flags & (INSTR_VOLATILE | INSTR_COHERENT) && pointer->space & SPACES_DEVICE)
         recipe.flags &= (uint16_t)~INSTR_REORDERS;

@@ -117,7 +117,7 @@ static void transfer_local(Reader *r, const Transfer *t, Leaf *leaf, Place place
     Value *srcs[2] = {scaled(r, t->dynamic, place.scale)};
     Recipe recipe = {.op = t->store ? IR_STORE_LOCAL : IR_LOAD_LOCAL,
                      .spaces = SPACE_LOCAL,
-                     .imm = {[IMM_OFFSET] = place.constant, [IMM_LOCAL] = leaf->place},
+                     .imm.local = {place.constant, leaf->place},
                      .src_count = 1,
                      .srcs = srcs};
     spv_move_vector(r, &recipe, srcs, ir_vector(leaf->bits, count), data, 1);
@@ -142,8 +142,7 @@ static void load_constant(Reader *r, const Transfer *t, Leaf *leaf, Place place,
     Recipe recipe = {.op = IR_LOAD,
                      .flags = INSTR_REORDERS | (shader->options->robust ? 0 : INSTR_NO_WRAP),
                      .spaces = SPACE_CONSTANT,
-                     .imm = {[IMM_OFFSET] = offset,
-                             [IMM_ALIGN] = 1U << lowest_bit(offset | place.scale * bytes | TABLE_ALIGN)},
+                     .imm.access = {offset, 1U << lowest_bit(offset | place.scale * bytes | TABLE_ALIGN)},
                      .src_count = 2,
                      .srcs = srcs};
     spv_move_vector(r, &recipe, srcs, ir_vector(leaf->bits, count), data, 1);

@@ -235,7 +235,7 @@ Value *spv_barycentrics(Reader *r, bool linear, const SampleSite *site)
     Value *where[] = {site->x ? site->x : undefined(r, 32), site->y ? site->y : undefined(r, 32)};
     return ir_build(&r->builder, &(Recipe){.op = IR_BARYCENTRIC,
                                            .type = ir_vector(32, 2),
-                                           .imm = {linear, site->at},
+                                           .imm.barycentric = {linear, site->at},
                                            .src_count = 2,
                                            .srcs = where});
 }
@@ -244,16 +244,16 @@ static Value *read_varying(Reader *r, const Port *port, unsigned bits, const Sam
 {
     Builder *b = &r->builder;
     Recipe recipe = {
-        .op = IR_LOAD_INPUT, .type = ir_scalar(MIN(bits, 32)), .imm = {port->slot, port->component}};
+        .op = IR_LOAD_INPUT, .type = ir_scalar(MIN(bits, 32)), .imm.io = {port->slot, port->component}};
     recipe.flags = port->decorated & DECORATED(RELAXED) ? INSTR_RELAXED : 0;
     if (site && site->at_vertex) {
         recipe.op = IR_LOAD_VERTEX;
-        recipe.imm[IMM_VERTEX] = site->vertex;
+        recipe.imm.io.vertex = site->vertex;
     }
     if (recipe.op == IR_LOAD_VERTEX || r->shader->interface.stage == STAGE_VERTEX ||
         port->decorated & DECORATED(FLAT)) {
         Value *low = ir_build(b, &recipe);
-        recipe.imm[1]++;
+        recipe.imm.io.component++;
         return bits == 64 ? op2(r, IR_PACK, low, ir_build(b, &recipe)) : low;
     }
     SampleSite own = {.at = port->decorated & DECORATED(CENTROID) ? AT_CENTROID : AT_CENTER};
@@ -318,7 +318,7 @@ static void store_output(Reader *r, const Port *port, Value *value, uint8_t stor
     interface->slots_written |= UINT64_C(1) << port->slot;
     ir_build(&r->builder, &(Recipe){.op = IR_STORE_OUTPUT,
                                     .flags = port->decorated & DECORATED(RELAXED) ? INSTR_RELAXED : 0,
-                                    .imm = {port->slot, port->component},
+                                    .imm.io = {port->slot, port->component},
                                     .src_count = 1,
                                     .srcs = &value});
     if (port->decorated & DECORATED(INVARIANT))

@@ -152,7 +152,7 @@ void spv_finish_resources(Reader *r)
         DescriptorUse use = r->descriptors.items[i];
         const Resource *found =
             bsearch(&unsorted[use.resource], resources, count, sizeof(Resource), compare_bindings);
-        use.instr->imm[0] = (uint32_t)(found - resources);
-        use.instr->imm[1] &= found->kind == RESOURCE_COMBINED_IMAGE_SAMPLER;
+        use.instr->imm.descriptor.resource = (uint32_t)(found - resources);
+        use.instr->imm.descriptor.is_sampler &= found->kind == RESOURCE_COMBINED_IMAGE_SAMPLER;
     }
 }

@@ -103,7 +103,7 @@ static inline Value *copy_sign(Reader *r, Value *magnitude, Value *sign)
 /* An instruction with one source, a result of its type, and up to two immediates. */
 static inline Value *unary(Reader *r, IrOp op, Value *x, uint32_t first, uint32_t second)
 {
-    Recipe recipe = {.op = op, .type = x->type, .imm = {first, second}, .src_count = 1, .srcs = &x};
+    Recipe recipe = {.op = op, .type = x->type, .imm.words = {first, second}, .src_count = 1, .srcs = &x};
     return ir_build(&r->builder, &recipe);
 }
 

@@ -122,7 +122,7 @@ SPOILER(loses_phi_move,
         instr->op == IR_MOVE && instr->srcs->kind == SRC_REGISTER && instr->next->op == IR_COPY &&
             instr->next->dests->uses && instr->next->dests->uses->user->op == IR_PHI,
         ir_remove(instr))
-SPOILER(misaligns_slot, instr->op == IR_SPILL && instr->srcs->units == 2, instr->imm[0]++)
+SPOILER(misaligns_slot, instr->op == IR_SPILL && instr->srcs->units == 2, instr->imm.spill.slot++)
 SPOILER(clobbers_flag, instr->op == TOY_MIX && instr->dests->cls == TOY_FLAG,
         ir_insert(ir_after(instr), ir_instr_new(shader, TOY_MIX_CLOBBERING, 0, 0)))
 

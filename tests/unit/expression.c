@@ -61,7 +61,7 @@ Value *expression_input(Builder *b, unsigned number, unsigned width, bool is_uni
     Recipe recipe = {.op = IR_LOAD,
                      .type = ir_scalar(width),
                      .spaces = is_uniform ? SPACE_PUSH : SPACE_SCRATCH,
-                     .imm = {number},
+                     .imm.words = {number},
                      .src_count = 2,
                      .srcs = (Value *[]){zero, zero}};
     return ir_build(b, &recipe);
@@ -116,7 +116,7 @@ void expression_evaluate(const Shader *shader, const uint64_t inputs[MAX_INPUTS]
     IR_FOR_INSTRS (instr, shader->first) {
         Outcome *outcome = &outcomes[instr->dests->id];
         if (instr->op == IR_LOAD)
-            *outcome = (Outcome){.bits = inputs[instr->imm[0]]};
+            *outcome = (Outcome){.bits = inputs[instr->imm.words[0]]};
         else if (!instr->src_count)
             *outcome = (Outcome){.bits = ir_const_bits(instr->dests), .is_undefined = instr->op == IR_UNDEF};
         else

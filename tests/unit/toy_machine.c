@@ -94,7 +94,7 @@ static uint16_t *storage(Machine *m, const Value *dest)
 
 static void run_mix(Machine *m, const Instr *instr)
 {
-    uint64_t hash = instr->imm[0];
+    uint64_t hash = instr->imm.words[0];
     /* As in hardware, an early-clobber destination is spoilt before the sources are read. */
     IR_FOR_DESTS (dest, instr) {
         if (dest->flags & VALUE_EARLY_CLOBBER)
@@ -135,9 +135,10 @@ static void run_instr(Machine *m, const Instr *instr)
                    instr->srcs->units * sizeof(uint16_t));
     } else if (instr->op == IR_SPILL) {
         for (unsigned unit = 0; unit < instr->srcs->units; unit++)
-            m->slots[classes[instr->srcs->cls].file][instr->imm[0] + unit] = read_unit(m, instr->srcs, unit);
+            m->slots[classes[instr->srcs->cls].file][instr->imm.words[0] + unit] =
+                read_unit(m, instr->srcs, unit);
     } else if (instr->op == IR_RELOAD) {
-        memcpy(storage(m, instr->dests), &m->slots[classes[instr->dests->cls].file][instr->imm[0]],
+        memcpy(storage(m, instr->dests), &m->slots[classes[instr->dests->cls].file][instr->imm.words[0]],
                ir_units(instr->dests) * sizeof(uint16_t));
     } else if (instr->op != IR_PHI) {
         run_mix(m, instr);

@@ -20,7 +20,7 @@ static unsigned below(Generator *g, unsigned limit)
 static Instr *append(Generator *g, unsigned op, unsigned dest_count, unsigned src_count)
 {
     Instr *instr = ir_instr_new(g->shader, op, dest_count, src_count);
-    instr->imm[0] = op >= IR_OP_COUNT && op != TOY_BRANCH ? below(g, 1000) : 0;
+    instr->imm.words[0] = op >= IR_OP_COUNT && op != TOY_BRANCH ? below(g, 1000) : 0;
     ir_insert(ir_block_end(g->shader->last), instr);
     return instr;
 }

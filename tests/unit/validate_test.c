@@ -282,7 +282,7 @@ static void give_wild_location(Shader *shader)
 
 static void give_wild_hint(Shader *shader)
 {
-    shader->first->last->imm[0] = 9;
+    shader->first->last->imm.words[0] = 9;
 }
 
 static void change_class(Shader *shader)
@@ -409,7 +409,7 @@ static void edit_roles(Context *context, void *data)
     ir_remove_role(shader, sample, ROLE_BIAS);
     ir_add_role(shader, sample, ROLE_LOD, ir_const(&b, 32, 7));
     ir_add_role(shader, sample, ROLE_COORD, ir_const(&b, 32, 5));
-    sample->imm[IMM_DIM] = DIM_2D;
+    sample->imm.image.dim = DIM_2D;
     ir_validate(shader, STATUS_INVALID, "after the edits");
     ir_print_instr(shader, sample, data);
 }

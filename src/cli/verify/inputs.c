@@ -56,7 +56,7 @@ static Use use_by(Trial *trial, const Src *src, unsigned depth)
     if (user->op == IR_LOAD || user->op == IR_STORE || user->op == IR_ATOMIC)
         return index == 0 ? USE_ADDRESS : index == 1 ? USE_INTEGER : USE_COPIED;
     if (info->flags & OP_IMAGE)
-        return src->mods == ROLE_DATA ? (user->imm[IMM_NUMBER] == NUMBER_FLOAT ? USE_FLOAT : USE_INTEGER)
+        return src->mods == ROLE_DATA ? (user->imm.image.number == NUMBER_FLOAT ? USE_FLOAT : USE_INTEGER)
                : ir_find_role(user, ROLE_SAMPLER) && src->mods != ROLE_OFFSET ? USE_FLOAT
                                                                               : USE_INTEGER;
     if (user->op == IR_STORE_OUTPUT || (user->op == IR_STORE_LOCAL && index == 1))
@@ -116,7 +116,7 @@ uint64_t trial_supply(void *user, const Instr *load, unsigned component, const u
     bool is_parameter = load->spaces & (SPACE_PUSH | SPACE_UNIFORM);
     Use use = use_of(trial, load->dests, 0);
     /* A counter that hands out places starts small, or they would all lie outside their buffer. */
-    if (load->op == IR_ATOMIC && load->imm[IMM_ATOMIC_OP] == COMBINE_IADD && load->dests->uses)
+    if (load->op == IR_ATOMIC && load->imm.access.combine == COMBINE_IADD && load->dests->uses)
         return trial->inputs.integer_limit ? trial->inputs.usual : 0;
     if (use == USE_ADDRESS && bits >= 32) {
         bool upper = bits == 32 && component % 2;
@@ -292,7 +292,7 @@ static bool uses_address(const Instr *instr)
 
 static bool reads_point_coord(const Instr *instr)
 {
-    return instr->op == IR_SYSTEM_VALUE && instr->imm[0] == SYSTEM_POINT_COORD;
+    return instr->op == IR_SYSTEM_VALUE && instr->imm.system.which == SYSTEM_POINT_COORD;
 }
 
 /* Quads scattered over a triangle in perspective. Some lanes are helpers, unless subgroup operations would

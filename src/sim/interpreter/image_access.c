@@ -3,7 +3,7 @@
 #include "sim/texel.h"
 #include "sim/texture.h"
 
-enum { IMM_GATHER_COMPONENT = 3, IMM_IMAGE_ATOMIC_OP = 3, ROLE_COUNT = ROLE_EXPECTED + 1 };
+enum { ROLE_COUNT = ROLE_EXPECTED + 1 };
 
 /* One lane's sources. Those that the instruction lacks are zero. */
 typedef struct Operands {
@@ -77,8 +77,8 @@ static void write_texel(const Wave *wave, const Instr *instr, uint32_t lane, con
         uint64_t bits = type.bits == 64
                             ? (c ? 0 : texel[0] | (uint64_t)texel[1] << 32)
                             : narrow_word(texel[c % 4], type.bits,
-                                          converts ? (NumberKind)instr->imm[IMM_NUMBER] : NUMBER_UNSIGNED);
-        bool is_float = converts && instr->imm[IMM_NUMBER] == NUMBER_FLOAT;
+                                          converts ? (NumberKind)instr->imm.image.number : NUMBER_UNSIGNED);
+        bool is_float = converts && instr->imm.image.number == NUMBER_FLOAT;
         cells[c * wave->size] =
             (Cell){bits, is_float    ? error + relaxed_error(wave, instr, type.bits, NUMBER_FLOAT, bits)
                          : error > 0 ? UNSPECIFIED
@@ -92,7 +92,7 @@ static void write_texel(const Wave *wave, const Instr *instr, uint32_t lane, con
 static float sample_error(const Instr *instr, const Image *image, const Sampler *sampler,
                           const SampleRequest *request, float source_error)
 {
-    bool cube = instr->imm[IMM_DIM] == DIM_CUBE;
+    bool cube = instr->imm.image.dim == DIM_CUBE;
     if (source_error == 0 && !cube)
         return 0;
     float lod[2] = {0, -1};
@@ -127,8 +127,7 @@ static void sample_quad(const Wave *wave, const Instr *instr, uint32_t first)
         if (instr->op == IR_SAMPLE) {
             texture_sample(device, image, sampler, &requests[lane % 4], texel);
         } else if (instr->op == IR_GATHER) {
-            texture_gather(device, image, sampler, &requests[lane % 4], instr->imm[IMM_GATHER_COMPONENT],
-                           texel);
+            texture_gather(device, image, sampler, &requests[lane % 4], instr->imm.image.component, texel);
         } else {
             float lod[2];
             texture_query_lod(image, sampler, &requests[lane % 4], lod);
@@ -142,16 +141,16 @@ static void sample_quad(const Wave *wave, const Instr *instr, uint32_t first)
 static void query_size(const Instr *instr, const Image *image, uint32_t level, uint32_t size[4])
 {
     texture_query_size(image, level, size);
-    if (instr->imm[IMM_DIM] == DIM_1D)
+    if (instr->imm.image.dim == DIM_1D)
         size[1] = size[2];
-    if (instr->imm[IMM_DIM] == DIM_CUBE)
+    if (instr->imm.image.dim == DIM_CUBE)
         size[2] /= 6;
 }
 
 static void run_image_atomic(const Wave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
                              uint8_t *bytes)
 {
-    Combine combine = (Combine)instr->imm[IMM_IMAGE_ATOMIC_OP];
+    Combine combine = (Combine)instr->imm.image.combine;
     unsigned bits = instr->dests->type.bits;
     Cell old = {0}, data = {operands->bits[ROLE_DATA][0], operands->data_error};
     if (bytes) {
@@ -178,8 +177,8 @@ static void store_texel(const Wave *wave, const Instr *instr, uint32_t lane, con
     float error = operands->data_error;
     for (unsigned c = 0; c < 4; c++) {
         unsigned width = operands->widths[ROLE_DATA];
-        texel[c] = widen_to_word(operands->bits[ROLE_DATA][c], width, (NumberKind)instr->imm[IMM_NUMBER]);
-        error += relaxed_error(wave, instr, width, (NumberKind)instr->imm[IMM_NUMBER],
+        texel[c] = widen_to_word(operands->bits[ROLE_DATA][c], width, (NumberKind)instr->imm.image.number);
+        error += relaxed_error(wave, instr, width, (NumberKind)instr->imm.image.number,
                                operands->bits[ROLE_DATA][c]);
     }
     if (operands->widths[ROLE_DATA] == 64)

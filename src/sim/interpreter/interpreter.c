@@ -253,7 +253,7 @@ static bool run_wave(Wave *wave)
             execute(wave, instr);
         } else {
             wave->synchronized = analysis ? ++analysis->clock : 0;
-            if (instr->imm[0] >= SCOPE_WORKGROUP)
+            if (instr->imm.barrier.execution >= SCOPE_WORKGROUP)
                 break;
         }
     }

@@ -28,7 +28,7 @@ static void run_descriptor(const Wave *wave, const Instr *instr)
 {
     const Launch *launch = wave->interpreter->launch;
     const Interface *interface = &wave->interpreter->shader->interface;
-    const Resource *resource = &interface->resources.items[instr->imm[0]];
+    const Resource *resource = &interface->resources.items[instr->imm.descriptor.resource];
     const Cell *elements = source_cells(wave, instr, 0);
     const Descriptor *found = NULL;
     FOR_ACTIVE (lane, wave) {
@@ -47,7 +47,7 @@ static Place place_of(const Wave *wave, const Instr *instr, uint32_t lane)
     const Interpreter *interpreter = wave->interpreter;
     const Shader *shader = interpreter->shader;
     uint64_t offset =
-        (uint32_t)(decisive_bits(wave, lane, source_cells(wave, instr, 1)[lane]) + instr->imm[IMM_OFFSET]);
+        (uint32_t)(decisive_bits(wave, lane, source_cells(wave, instr, 1)[lane]) + instr->imm.access.offset);
     switch (instr->spaces) {
     case SPACE_SHARED:
         return (Place){interpreter->shared, shader->interface.shared_bytes, offset, "workgroup memory"};
@@ -112,7 +112,7 @@ static void access_component(const Wave *wave, const Instr *instr, uint32_t lane
         return;
     Cell stored = *cell;
     if (instr->op == IR_ATOMIC) {
-        Combine combine = (Combine)instr->imm[IMM_ATOMIC_OP];
+        Combine combine = (Combine)instr->imm.access.combine;
         Cell data = source_cells(wave, instr, 2)[lane], expected = source_cells(wave, instr, 3)[lane];
         stored.bits = atomic_result(wave, combine, 8 * size, cell->bits, data.bits, expected.bits);
         stored.error = atomic_error(wave, combine, 8 * size, *cell, data, expected);
@@ -135,9 +135,9 @@ static void run_access(const Wave *wave, const Instr *instr)
             continue;
         }
         Place place = place_of(wave, instr, lane);
-        if (wave->interpreter->analysis && instr->imm[IMM_ALIGN] && place.offset % instr->imm[IMM_ALIGN])
+        if (wave->interpreter->analysis && instr->imm.access.align && place.offset % instr->imm.access.align)
             interpreter_fault(wave, instr, FAULT_UNDEFINED, "the address is not a multiple of %u",
-                              instr->imm[IMM_ALIGN]);
+                              instr->imm.access.align);
         for (unsigned c = 0; c < value->type.count; c++)
             access_component(wave, instr, lane, reach(wave, instr, place, c, size), c, size,
                              &cells[c * wave->size + lane]);
@@ -147,13 +147,13 @@ static void run_access(const Wave *wave, const Instr *instr)
 static void run_local(const Wave *wave, const Instr *instr)
 {
     const Layout *layout = wave->interpreter->layout;
-    uint32_t local = instr->imm[IMM_LOCAL], length = layout->shader->locals.items[local].length;
+    uint32_t local = instr->imm.local.index, length = layout->shader->locals.items[local].length;
     const Value *value = instr->op == IR_STORE_LOCAL ? ir_src(instr, 1) : instr->dests;
     Cell *cells = cells_of(wave, value);
     FOR_ACTIVE (lane, wave) {
         Cell *array = wave->locals + (size_t)lane * layout->local_scalars + layout->first_scalar[local];
-        uint32_t index =
-            (uint32_t)decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]) + instr->imm[IMM_OFFSET];
+        uint32_t index = (uint32_t)decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]) +
+                         instr->imm.access.offset;
         for (unsigned c = 0; c < value->type.count; c++, index++) {
             Cell *cell = &cells[c * wave->size + lane];
             if (index >= length && instr->op == IR_STORE_LOCAL && wave->interpreter->analysis)

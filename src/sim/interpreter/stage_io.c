@@ -3,8 +3,6 @@
 #include "sim/fixed_function.h"
 #include "sim/interpreter/wave.h"
 
-enum { IMM_SLOT = 0, IMM_COMPONENT = 1, IMM_LINEAR = 0, IMM_AT = 1 };
-
 /* Hardware finds the barycentrics at an offset from their derivatives, which ignores perspective. */
 static const float EXTRAPOLATION_ERROR = 0.005f;
 
@@ -46,8 +44,8 @@ static uint32_t system_value(const Wave *wave, const Instr *instr, uint32_t lane
     const Interpreter *interpreter = wave->interpreter;
     const Launch *launch = interpreter->launch;
     const uint32_t *size = interpreter->shader->interface.workgroup_size;
-    uint32_t component = instr->imm[IMM_COMPONENT], index = wave->index * wave->size + lane;
-    switch (instr->imm[0]) {
+    uint32_t component = instr->imm.io.component, index = wave->index * wave->size + lane;
+    switch (instr->imm.system.which) {
     case SYSTEM_LOCAL_ID:
         return component == 0   ? index % size[0]
                : component == 1 ? index / size[0] % size[1]
@@ -77,17 +75,17 @@ static uint32_t system_value(const Wave *wave, const Instr *instr, uint32_t lane
     case SYSTEM_VIEW_INDEX:
         return launch->view_index;
     default:
-        return interpreter->fragments
-                   ? fragment_value(interpreter->fragments, (SystemValue)instr->imm[0], component, lane)
-                   : 0;
+        return interpreter->fragments ? fragment_value(interpreter->fragments,
+                                                       (SystemValue)instr->imm.system.which, component, lane)
+                                      : 0;
     }
 }
 
 static NumberKind number_at(const Varying *varyings, uint32_t count, const Instr *instr)
 {
-    uint32_t slot = instr->imm[IMM_SLOT] == SLOT_SECOND_COLOR ? 0 : instr->imm[IMM_SLOT];
+    uint32_t slot = instr->imm.io.slot == SLOT_SECOND_COLOR ? 0 : instr->imm.io.slot;
     for (uint32_t i = 0; i < count; i++)
-        if (varyings[i].location == slot && varyings[i].component_mask >> instr->imm[IMM_COMPONENT] & 1)
+        if (varyings[i].location == slot && varyings[i].component_mask >> instr->imm.io.component & 1)
             return varyings[i].number;
     return NUMBER_FLOAT;
 }
@@ -110,8 +108,8 @@ static void run_input(const Wave *wave, const Instr *instr)
     const Interpreter *interpreter = wave->interpreter;
     const Interface *interface = &interpreter->shader->interface;
     NumberKind number = number_at(interface->inputs.items, interface->inputs.count, instr);
-    uint32_t slot = instr->imm[IMM_SLOT], component = instr->imm[IMM_COMPONENT];
-    uint32_t vertex = instr->op == IR_LOAD_VERTEX ? instr->imm[IMM_VERTEX] : 0;
+    uint32_t slot = instr->imm.io.slot, component = instr->imm.io.component;
+    uint32_t vertex = instr->op == IR_LOAD_VERTEX ? instr->imm.io.vertex : 0;
     FOR_ACTIVE (lane, wave) {
         uint32_t words[4];
         float error = 0;
@@ -143,7 +141,7 @@ static void run_input(const Wave *wave, const Instr *instr)
 static void run_barycentric(const Wave *wave, const Instr *instr)
 {
     const FragmentBatch *batch = wave->interpreter->fragments;
-    SamplePoint at = (SamplePoint)instr->imm[IMM_AT];
+    SamplePoint at = (SamplePoint)instr->imm.barycentric.at;
     FOR_ACTIVE (lane, wave) {
         uint32_t first = (uint32_t)source_cells(wave, instr, 0)[lane].bits;
         float offset[2] = {f32_from_bits(first),
@@ -157,9 +155,9 @@ static void run_barycentric(const Wave *wave, const Instr *instr)
             offset[1] -= 0.5f;
         }
         if (at == AT_SAMPLE || at == AT_OFFSET)
-            fragment_barycentrics_at(batch, lane, !instr->imm[IMM_LINEAR], offset, ij);
+            fragment_barycentrics_at(batch, lane, !instr->imm.barycentric.linear, offset, ij);
         else
-            fragment_barycentrics(batch, lane, !instr->imm[IMM_LINEAR], at, ij);
+            fragment_barycentrics(batch, lane, !instr->imm.barycentric.linear, at, ij);
         for (unsigned i = 0; i < 2; i++)
             cells_of(wave, instr->dests)[i * wave->size + lane] =
                 (Cell){f32_to_bits(ij[i]), error + (at >= AT_SAMPLE ? EXTRAPOLATION_ERROR : 0)};
@@ -178,11 +176,11 @@ static void run_output(const Wave *wave, const Instr *instr)
         if (has_lane(wave->helpers, lane))
             continue;
         if (interpreter->analysis) {
-            interpreter->analysis->output_errors[lane][instr->imm[IMM_SLOT]][instr->imm[IMM_COMPONENT]] =
+            interpreter->analysis->output_errors[lane][instr->imm.io.slot][instr->imm.io.component] =
                 cell.error + relaxed_error(wave, instr, ir_src(instr, 0)->type.bits, number, cell.bits);
             interpreter->analysis->writes_undefined |= cell.error == UNSPECIFIED;
         }
-        outputs[lane].slots[instr->imm[IMM_SLOT]][instr->imm[IMM_COMPONENT]] =
+        outputs[lane].slots[instr->imm.io.slot][instr->imm.io.component] =
             widen_to_word(cell.bits, ir_src(instr, 0)->type.bits, number);
     }
 }
@@ -209,7 +207,7 @@ void interpret_stage(Wave *wave, const Instr *instr)
         FOR_ACTIVE (lane, wave) {
             uint32_t bits = system_value(wave, instr, lane);
             /* Some chips are given w, and take its reciprocal. */
-            bool over_w = instr->imm[0] == SYSTEM_FRAG_COORD && instr->imm[IMM_COMPONENT] == 3;
+            bool over_w = instr->imm.system.which == SYSTEM_FRAG_COORD && instr->imm.io.component == 3;
             cells_of(wave, instr->dests)[lane] =
                 (Cell){bits, over_w ? rounding_error(f32_from_bits(bits), 32) : 0};
         }

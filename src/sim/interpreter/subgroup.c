@@ -2,8 +2,6 @@
 
 #include "sim/interpreter/wave.h"
 
-enum { IMM_COMBINE = 0, IMM_CLUSTER = 1, IMM_EXCLUSIVE = 1, IMM_FINE = 0, IMM_LANES = 0 };
-
 /* An inactive lane still has whatever it computed last, as in hardware. */
 static Cell cell_of_lane(const Wave *wave, const Cell *row, uint64_t lane)
 {
@@ -46,9 +44,9 @@ static void run_vote(const Wave *wave, const Instr *instr, Cell *result)
 /* Pairs, then pairs of pairs, with the identity in the inactive lanes. */
 static void run_reduce(const Wave *wave, const Instr *instr, Cell *result)
 {
-    Combine combine = (Combine)instr->imm[IMM_COMBINE];
+    Combine combine = (Combine)instr->imm.reduce.combine;
     unsigned bits = instr->dests->type.bits;
-    uint32_t cluster = instr->imm[IMM_CLUSTER] ? MIN(instr->imm[IMM_CLUSTER], wave->size) : wave->size;
+    uint32_t cluster = instr->imm.reduce.cluster ? MIN(instr->imm.reduce.cluster, wave->size) : wave->size;
     const Cell *data = source_cells(wave, instr, 0);
     Cell sums[MAX_LANES];
     for (uint32_t lane = 0; lane < wave->size; lane++)
@@ -63,21 +61,21 @@ static void run_reduce(const Wave *wave, const Instr *instr, Cell *result)
 
 static void run_scan(const Wave *wave, const Instr *instr, Cell *result)
 {
-    Combine combine = (Combine)instr->imm[IMM_COMBINE];
+    Combine combine = (Combine)instr->imm.reduce.combine;
     unsigned bits = instr->dests->type.bits;
     const Cell *data = source_cells(wave, instr, 0);
     Cell sum = {ir_combine_identity(combine, bits), 0};
     FOR_ACTIVE (lane, wave) {
         Cell before = sum;
         sum = combine_cells(wave, combine, bits, sum, data[lane]);
-        result[lane] = instr->imm[IMM_EXCLUSIVE] ? before : sum;
+        result[lane] = instr->imm.scan.exclusive ? before : sum;
     }
 }
 
 static Cell derivative(const Wave *wave, const Instr *instr, const Cell *data, uint32_t lane)
 {
     unsigned bits = instr->dests->type.bits;
-    uint32_t step = instr->op == IR_DDX ? 1 : 2, from = lane & ~(instr->imm[IMM_FINE] ? step : 3);
+    uint32_t step = instr->op == IR_DDX ? 1 : 2, from = lane & ~(instr->imm.derivative.is_fine ? step : 3);
     Cell negated = cell_of_lane(wave, data, from);
     negated.bits ^= UINT64_C(1) << (bits - 1);
     return evaluate_cells(wave, IR_FADD, instr->flags, bits, bits,
@@ -91,7 +89,7 @@ static Cell read_other_lane(const Wave *wave, const Instr *instr, uint32_t lane)
     case IR_READ_FIRST:
         return data[wave->lanes[0]];
     case IR_QUAD_SWIZZLE:
-        return cell_of_lane(wave, data, (lane & ~3u) | (instr->imm[IMM_LANES] >> 2 * (lane % 4) & 3));
+        return cell_of_lane(wave, data, (lane & ~3u) | (instr->imm.quad.lanes >> 2 * (lane % 4) & 3));
     case IR_DDX:
     case IR_DDY:
         return derivative(wave, instr, data, lane);
