@@ -30,7 +30,7 @@ def random(target):
 MISTAKES = [
     (
         "an instruction is moved across a write of the lane mask",
-        "src/codegen/dependences.h",
+        "src/codegen/schedule/dependences.h",
         "!(ir_op_flags(shader, first->prev) & OP_FENCE)",
         "shader",
         random("gfx1030"),
@@ -39,7 +39,7 @@ MISTAKES = [
         "an instruction is merged with a twin under another lane mask",
         "src/ir/builder.c",
         "if (op_flags & OP_PURE)",
-        "if (op_flags & OP_PURE || (op_flags & OP_CONVERGENT && recipe->type.count))",
+        "if (op_flags & OP_PURE || (op_flags & OP_CONVERGENT && tmpl->type.count))",
         ("shoal", "tests/run_amber.py tests/amber/compute -k reconvergence"),
     ),
     (
@@ -51,7 +51,7 @@ MISTAKES = [
     ),
     (
         "a need for helper lanes does not reach earlier code",
-        "src/amd/select_fragment.c",
+        "src/amd/select/fragment.c",
         "amd_write_exec(s, AMD_S_WQM_B32, OPERANDS(exec_operand(s->shader)));",
         "",
         random("gfx1030"),
@@ -65,7 +65,7 @@ MISTAKES = [
     ),
     (
         "a pending load is forgotten at the back edge",
-        "src/amd/insert_waits.c",
+        "src/amd/passes/insert_waits.c",
         "if (!header || header->index > block->index) {",
         "if (true) {",
         random("gfx1030"),
@@ -93,7 +93,7 @@ MISTAKES = [
     ),
     (
         "a mixed-precision multiply-add flushes denormals that must survive",
-        "src/amd/combine_floats.c",
+        "src/amd/passes/combine_floats.c",
         "(flushes(c, 16) && flushes(c, 32))",
         "flushes(c, 32)",
         FLOAT_CONTROLS,
@@ -107,14 +107,14 @@ MISTAKES = [
     ),
     (
         "an early-clobber destination takes a killed source's register",
-        "src/codegen/cells.c",
+        "src/codegen/regalloc/cells.c",
         "def->is_early = dest->flags & VALUE_EARLY_CLOBBER;",
         "def->is_early = false;",
         ALLOCATION,
     ),
     (
         "a spill slot is counted in registers where bytes are meant",
-        "src/amd/lower_moves.c",
+        "src/amd/passes/lower_moves.c",
         "+ 4 * slot;",
         "+ slot;",
         random("gfx1030"),

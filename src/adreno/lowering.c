@@ -41,21 +41,21 @@ static Value *build_image(Rebuild *r, const Instr *instr, IrOp op, Type type, ui
 {
     Value *srcs[IR_MAX_SOURCES];
     uint16_t roles[IR_MAX_SOURCES];
-    Recipe recipe = {
+    InstrTemplate tmpl = {
         .op = op, .type = type, .srcs = srcs, .roles = roles, .spaces = op == instr->op ? instr->spaces : 0};
-    recipe.imm = op == instr->op ? instr->imm
-                                 : (Immediates){.image = {instr->imm.image.dim, instr->imm.image.arrayed}};
+    tmpl.imm = op == instr->op ? instr->imm
+                               : (Immediates){.image = {instr->imm.image.dim, instr->imm.image.arrayed}};
     IR_FOR_SRCS (src, instr) {
         if (kept >> src->mods & 1) {
-            roles[recipe.src_count] = src->mods;
-            srcs[recipe.src_count++] = ir_rebuilt(r, src->value);
+            roles[tmpl.src_count] = src->mods;
+            srcs[tmpl.src_count++] = ir_rebuilt(r, src->value);
         }
     }
     if (lod) {
-        roles[recipe.src_count] = ROLE_LOD;
-        srcs[recipe.src_count++] = lod;
+        roles[tmpl.src_count] = ROLE_LOD;
+        srcs[tmpl.src_count++] = lod;
     }
-    return ir_build(&r->builder, &recipe);
+    return ir_build(&r->builder, &tmpl);
 }
 
 /* The log2 of the longer gradient, in texels. */
@@ -106,7 +106,7 @@ static void begin(Rebuild *r)
 static Value *is_helper(Builder *b)
 {
     return ir_op2(b, IR_OR, ir_variable_read(b, adreno_backend(b->shader)->demoted_variable),
-                  ir_build(b, &(Recipe){.op = IR_IS_HELPER, .type = ir_scalar(1)}));
+                  ir_build(b, &(InstrTemplate){.op = IR_IS_HELPER, .type = ir_scalar(1)}));
 }
 
 /* A helper's atomics return anything, so it might never leave the loop of compare-exchange. */

@@ -1,5 +1,5 @@
 /* What the optimizer must take out of a shader before selection sees it. */
-#include "amd/select.h"
+#include "amd/select/select.h"
 
 static unsigned access_bytes(const Shader *shader, const Access *access)
 {

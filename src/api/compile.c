@@ -1,8 +1,8 @@
 /* Running the steps of a compile. Each starts and ends with the scratch arena as the caller left it. */
 #include "api/compile.h"
 
-#include "codegen/line_table.h"
 #include "ir/text.h"
+#include "object/line_table.h"
 #include "opt/opt.h"
 #include "spirv/spirv.h"
 

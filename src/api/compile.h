@@ -3,8 +3,8 @@
 #ifndef SHOAL_API_COMPILE_H
 #define SHOAL_API_COMPILE_H
 
-#include "codegen/elf_note.h"
 #include "codegen/target.h"
+#include "object/elf_note.h"
 
 #define DEFAULT_TARGET "gfx1030"
 enum { GENERIC_WAVE_SIZE = 64, COMPILE_BYTE_LIMIT = 1 << 30 };

@@ -7,7 +7,7 @@
 #include "cli/native.h"
 #include "cli/outputs.h"
 #include "codegen/codegen.h"
-#include "codegen/out_of_ssa.h"
+#include "codegen/regalloc/out_of_ssa.h"
 #include "csource/csource.h"
 #include "ir/text.h"
 #include "opt/opt.h"

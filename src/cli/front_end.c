@@ -4,7 +4,7 @@
 #include "cli/source/hlsl.h"
 #include "cli/source/scan.h"
 #include "cli/source/translation.h"
-#include "codegen/elf_note.h"
+#include "object/elf_note.h"
 
 #include <stdio.h>
 

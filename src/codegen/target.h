@@ -2,8 +2,8 @@
 #ifndef SHOAL_CODEGEN_TARGET_H
 #define SHOAL_CODEGEN_TARGET_H
 
-#include "codegen/elf_note.h"
 #include "ir/pass.h"
+#include "object/elf_note.h"
 
 typedef struct Target Target;
 

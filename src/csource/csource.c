@@ -1,5 +1,5 @@
 /* The file as a whole: what it binds, the sizes that the runtime needs, the runtime, and the shader. */
-#include "codegen/out_of_ssa.h"
+#include "codegen/regalloc/out_of_ssa.h"
 #include "csource/writer.h"
 
 static const unsigned char RUNTIME[] = {

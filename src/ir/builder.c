@@ -30,25 +30,24 @@ Builder ir_builder_at(Shader *shader, Cursor cursor)
         .shader = shader, .cursor = cursor, .location = cursor.before ? cursor.before->location : 0};
 }
 
-static inline uint32_t hash_recipe(const Recipe *recipe, Value *const *srcs)
+static inline uint32_t hash_template(const InstrTemplate *tmpl, Value *const *srcs)
 {
     const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash =
-        (recipe->op | recipe->type.bits << 16 | (uint64_t)recipe->imm.words[0] << 32) * multiplier;
-    hash += recipe->imm.words[1];
-    for (unsigned i = 0; i < recipe->src_count; i++)
+    uint64_t hash = (tmpl->op | tmpl->type.bits << 16 | (uint64_t)tmpl->imm.words[0] << 32) * multiplier;
+    hash += tmpl->imm.words[1];
+    for (unsigned i = 0; i < tmpl->src_count; i++)
         hash = (hash + srcs[i]->id) * multiplier;
     return (uint32_t)((hash ^ hash >> 32) * multiplier >> 32);
 }
 
-static inline bool is_twin(const Instr *instr, const Recipe *recipe, Value *const *srcs, unsigned flags)
+static inline bool is_twin(const Instr *instr, const InstrTemplate *tmpl, Value *const *srcs, unsigned flags)
 {
-    if (instr->op != recipe->op || instr->src_count != recipe->src_count || instr->spaces != recipe->spaces ||
-        !ir_same_type(instr->dests->type, recipe->type) || (instr->flags ^ flags) & ~(DEMANDS | PROMISES) ||
-        memcmp(&instr->imm, &recipe->imm, sizeof(instr->imm)) != 0)
+    if (instr->op != tmpl->op || instr->src_count != tmpl->src_count || instr->spaces != tmpl->spaces ||
+        !ir_same_type(instr->dests->type, tmpl->type) || (instr->flags ^ flags) & ~(DEMANDS | PROMISES) ||
+        memcmp(&instr->imm, &tmpl->imm, sizeof(instr->imm)) != 0)
         return false;
-    for (unsigned i = 0; i < recipe->src_count; i++) {
-        if (instr->srcs[i].value != srcs[i] || (recipe->roles && instr->srcs[i].mods != recipe->roles[i]))
+    for (unsigned i = 0; i < tmpl->src_count; i++) {
+        if (instr->srcs[i].value != srcs[i] || (tmpl->roles && instr->srcs[i].mods != tmpl->roles[i]))
             return false;
     }
     return true;
@@ -74,12 +73,12 @@ void ir_builder_expect(Builder *b, uint32_t values)
 }
 
 /* Most of a compile's instructions are born here, so each field is written once. */
-static inline __attribute__((always_inline)) Instr *create(Builder *b, const Recipe *recipe,
+static inline __attribute__((always_inline)) Instr *create(Builder *b, const InstrTemplate *tmpl,
                                                            Value *const *srcs, unsigned flags)
 {
     Shader *shader = b->shader;
-    bool is_leaf = recipe->op == IR_CONST || recipe->op == IR_UNDEF;
-    Instr *instr = arena_raw(shader->body, sizeof(Instr) + sizeof(Value) + recipe->src_count * sizeof(Src));
+    bool is_leaf = tmpl->op == IR_CONST || tmpl->op == IR_UNDEF;
+    Instr *instr = arena_raw(shader->body, sizeof(Instr) + sizeof(Value) + tmpl->src_count * sizeof(Src));
     Value *dest = instr->dests;
     Src *src = (Src *)(dest + 1);
     Cursor cursor = is_leaf ? ir_block_start(shader->first) : b->cursor;
@@ -88,18 +87,18 @@ static inline __attribute__((always_inline)) Instr *create(Builder *b, const Rec
                      .next = cursor.before,
                      .block = cursor.block,
                      .srcs = src,
-                     .op = (uint16_t)recipe->op,
+                     .op = (uint16_t)tmpl->op,
                      .flags = (uint16_t)flags,
-                     .spaces = recipe->spaces,
-                     .dest_count = recipe->type.count != 0,
-                     .src_count = recipe->src_count,
+                     .spaces = tmpl->spaces,
+                     .dest_count = tmpl->type.count != 0,
+                     .src_count = tmpl->src_count,
                      .location = is_leaf ? 0 : b->location,
-                     .imm = recipe->imm};
+                     .imm = tmpl->imm};
     *(prev ? &prev->next : &cursor.block->first) = instr;
     *(cursor.before ? &cursor.before->prev : &cursor.block->last) = instr;
-    *dest = (Value){.def = instr, .id = shader->value_count, .type = recipe->type, .reg = NO_REGISTER};
+    *dest = (Value){.def = instr, .id = shader->value_count, .type = tmpl->type, .reg = NO_REGISTER};
     shader->value_count += instr->dest_count;
-    for (unsigned i = 0; i < recipe->src_count; i++, src++) {
+    for (unsigned i = 0; i < tmpl->src_count; i++, src++) {
         Value *value = srcs[i];
         *src = (Src){.value = value,
                      .user = instr,
@@ -108,7 +107,7 @@ static inline __attribute__((always_inline)) Instr *create(Builder *b, const Rec
                      .kind = SRC_VALUE,
                      .units = (uint8_t)ir_units(value),
                      .reg = NO_REGISTER,
-                     .mods = recipe->roles ? recipe->roles[i] : 0};
+                     .mods = tmpl->roles ? tmpl->roles[i] : 0};
         if (value->uses)
             value->uses->use_link = &src->next_use;
         value->uses = src;
@@ -116,9 +115,9 @@ static inline __attribute__((always_inline)) Instr *create(Builder *b, const Rec
     return instr;
 }
 
-static Value *create_unnumbered(Builder *b, Recipe recipe, Value *const *srcs, unsigned flags)
+static Value *create_unnumbered(Builder *b, InstrTemplate tmpl, Value *const *srcs, unsigned flags)
 {
-    Instr *instr = create(b, &recipe, srcs, flags);
+    Instr *instr = create(b, &tmpl, srcs, flags);
     return instr->dest_count ? instr->dests : NULL;
 }
 
@@ -156,20 +155,20 @@ static bool hoist(Builder *b, Instr *twin)
     return true;
 }
 
-/* Inlined, it sheds the work on whatever parts of the recipe a caller leaves empty. */
-static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, const Recipe *recipe,
+/* Inlined, it sheds the work on whatever parts of the template a caller leaves empty. */
+static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, const InstrTemplate *tmpl,
                                                                    Value *const *srcs, unsigned flags)
 {
     Appender *a = b->appender;
-    if (!a || (!b->shader->simplify && recipe->op != IR_CONST && recipe->op != IR_UNDEF))
-        return create_unnumbered(b, *recipe, srcs, flags);
+    if (!a || (!b->shader->simplify && tmpl->op != IR_CONST && tmpl->op != IR_UNDEF))
+        return create_unnumbered(b, *tmpl, srcs, flags);
     if (a->table_used * 3 >= a->table_size * 2)
         ir_builder_expect(b, MAX(a->table_size * 2, FIRST_GUESS));
-    uint32_t hash = hash_recipe(recipe, srcs);
+    uint32_t hash = hash_template(tmpl, srcs);
     uint32_t at = hash & (a->table_size - 1);
     for (unsigned probes = MAX_PROBES; a->table[at].instr && probes--; at = (at + 1) & (a->table_size - 1)) {
         Instr *twin = a->table[at].instr;
-        if (a->table[at].hash != hash || !is_twin(twin, recipe, srcs, flags))
+        if (a->table[at].hash != hash || !is_twin(twin, tmpl, srcs, flags))
             continue;
         if (!twin->block || (!ir_in_scope(twin->block, b->cursor.block) && !hoist(b, twin)))
             break; /* it can never be in scope again, so the new one takes its place */
@@ -177,14 +176,15 @@ static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, c
         return twin->dests;
     }
     a->table_used += !a->table[at].instr;
-    a->table[at] = (NumberedInstr){create(b, recipe, srcs, flags), hash};
+    a->table[at] = (NumberedInstr){create(b, tmpl, srcs, flags), hash};
     return a->table[at].instr->dests;
 }
 
 static Value *number_constant(Builder *b, Type type, uint64_t bits)
 {
-    Recipe recipe = {.op = IR_CONST, .type = type, .imm.constant = {(uint32_t)bits, (uint32_t)(bits >> 32)}};
-    return find_or_create(b, &recipe, NULL, 0);
+    InstrTemplate tmpl = {
+        .op = IR_CONST, .type = type, .imm.constant = {(uint32_t)bits, (uint32_t)(bits >> 32)}};
+    return find_or_create(b, &tmpl, NULL, 0);
 }
 
 Value *ir_const_of(Builder *b, Type type, uint64_t bits)
@@ -211,7 +211,7 @@ Value *ir_float(Builder *b, unsigned width, double value)
 
 Value *ir_undef(Builder *b, Type type)
 {
-    return find_or_create(b, &(Recipe){.op = IR_UNDEF, .type = type}, NULL, 0);
+    return find_or_create(b, &(InstrTemplate){.op = IR_UNDEF, .type = type}, NULL, 0);
 }
 
 static inline Value *reach(Builder *b, Value *value)
@@ -278,8 +278,8 @@ Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
         if (simpler)
             return simpler;
     }
-    Recipe recipe = {.op = op, .type = type, .src_count = count};
-    return find_or_create(b, &recipe, operands, b->flags & (DEMANDS | PROMISES));
+    InstrTemplate tmpl = {.op = op, .type = type, .src_count = count};
+    return find_or_create(b, &tmpl, operands, b->flags & (DEMANDS | PROMISES));
 }
 
 Value *ir_op3(Builder *b, IrOp op, Value *x, Value *y, Value *z)
@@ -334,8 +334,8 @@ Value *ir_collect(Builder *b, Value *const *components, unsigned count)
     }
     if (whole)
         return ir_src(split, 0);
-    Recipe recipe = {.op = IR_COLLECT, .type = ir_vector(srcs[0]->type.bits, count), .src_count = count};
-    return find_or_create(b, &recipe, srcs, 0);
+    InstrTemplate tmpl = {.op = IR_COLLECT, .type = ir_vector(srcs[0]->type.bits, count), .src_count = count};
+    return find_or_create(b, &tmpl, srcs, 0);
 }
 
 /* A vector has one split, right after its definition, so the components go wherever it could. */
@@ -388,48 +388,48 @@ Value *ir_bitcast(Builder *b, Type type, Value *x)
         return x;
     if (b->shader->simplify && ir_is_const(x) && type.bits * type.count == 32 && type.bits >= 16)
         return ir_const_of(b, type, ir_const_bits(x));
-    return find_or_create(b, &(Recipe){.op = IR_BITCAST, .type = type, .src_count = 1}, &x, 0);
+    return find_or_create(b, &(InstrTemplate){.op = IR_BITCAST, .type = type, .src_count = 1}, &x, 0);
 }
 
-static bool is_numbered(const Recipe *recipe, unsigned flags)
+static bool is_numbered(const InstrTemplate *tmpl, unsigned flags)
 {
-    uint32_t op_flags = ir_generic_ops[recipe->op].flags;
+    uint32_t op_flags = ir_generic_ops[tmpl->op].flags;
     if (op_flags & OP_PURE)
         return true;
     /* An earlier twin ran with at least as much of its quad, so its derivatives are no worse. */
-    if (recipe->op == IR_DDX || recipe->op == IR_DDY)
+    if (tmpl->op == IR_DDX || tmpl->op == IR_DDY)
         return true;
     return op_flags & OP_READS && !(op_flags & OP_WRITES) &&
            (flags & (INSTR_REORDERS | INSTR_VOLATILE)) == INSTR_REORDERS;
 }
 
-Value *ir_build(Builder *b, const Recipe *recipe)
+Value *ir_build(Builder *b, const InstrTemplate *tmpl)
 {
-    unsigned flags = b->flags | recipe->flags;
-    if (ir_generic_ops[recipe->op].flags & OP_EVALUATES) {
+    unsigned flags = b->flags | tmpl->flags;
+    if (ir_generic_ops[tmpl->op].flags & OP_EVALUATES) {
         uint16_t outer = b->flags;
         b->flags = (uint16_t)flags;
-        Value *result = ir_alu(b, recipe->op, recipe->type, recipe->srcs);
+        Value *result = ir_alu(b, tmpl->op, tmpl->type, tmpl->srcs);
         b->flags = outer;
         return result;
     }
-    if (recipe->op == IR_COLLECT)
-        return ir_collect(b, recipe->srcs, recipe->src_count);
-    if (recipe->op == IR_BITCAST)
-        return ir_bitcast(b, recipe->type, recipe->srcs[0]);
+    if (tmpl->op == IR_COLLECT)
+        return ir_collect(b, tmpl->srcs, tmpl->src_count);
+    if (tmpl->op == IR_BITCAST)
+        return ir_bitcast(b, tmpl->type, tmpl->srcs[0]);
 
     Value *srcs[IR_MAX_SOURCES];
-    ENSURE(b->shader->context, recipe->src_count <= IR_MAX_SOURCES);
-    for (unsigned i = 0; i < recipe->src_count; i++)
-        srcs[i] = reach(b, recipe->srcs[i]);
-    if (is_numbered(recipe, flags))
-        return find_or_create(b, recipe, srcs, flags);
-    return create_unnumbered(b, *recipe, srcs, flags);
+    ENSURE(b->shader->context, tmpl->src_count <= IR_MAX_SOURCES);
+    for (unsigned i = 0; i < tmpl->src_count; i++)
+        srcs[i] = reach(b, tmpl->srcs[i]);
+    if (is_numbered(tmpl, flags))
+        return find_or_create(b, tmpl, srcs, flags);
+    return create_unnumbered(b, *tmpl, srcs, flags);
 }
 
 Value *ir_system_value(Builder *b, SystemValue which, unsigned component)
 {
     Type type = ir_scalar(which == SYSTEM_FRONT_FACING ? 1 : 32);
-    return find_or_create(b, &(Recipe){.op = IR_SYSTEM_VALUE, .type = type, .imm.system = {which, component}},
-                          NULL, 0);
+    return find_or_create(
+        b, &(InstrTemplate){.op = IR_SYSTEM_VALUE, .type = type, .imm.system = {which, component}}, NULL, 0);
 }

@@ -61,7 +61,7 @@ Value *ir_bitcast(Builder *b, Type type, Value *x);
 enum { IR_MAX_SOURCES = 32 };
 
 /* Any instruction with at most one destination, phis and terminators aside. */
-typedef struct Recipe {
+typedef struct InstrTemplate {
     IrOp op;
     Type type;      /* IR_VOID for no destination */
     uint16_t flags; /* added to the builder's */
@@ -70,11 +70,11 @@ typedef struct Recipe {
     unsigned src_count;
     Value *const *srcs;
     const uint16_t *roles; /* for OP_IMAGE, one for each source */
-} Recipe;
+} InstrTemplate;
 
 /* Returns the destination, or NULL if there is none. OP_PURE instructions, derivatives and INSTR_REORDERS
  * reads are numbered. */
-Value *ir_build(Builder *b, const Recipe *recipe);
+Value *ir_build(Builder *b, const InstrTemplate *tmpl);
 Value *ir_system_value(Builder *b, SystemValue which, unsigned component);
 
 /* The rest needs an appending builder. */

@@ -164,6 +164,6 @@ Value *ir_reach(Builder *b, Value *value)
         return ir_reach_block(b, value, b->cursor.block);
     /* A handle may not pass through a phi. */
     Value *index = ir_src(def, 0);
-    Recipe recipe = {IR_DESCRIPTOR, value->type, def->flags, def->spaces, def->imm, 1, &index, NULL};
-    return ir_build(b, &recipe);
+    InstrTemplate tmpl = {IR_DESCRIPTOR, value->type, def->flags, def->spaces, def->imm, 1, &index, NULL};
+    return ir_build(b, &tmpl);
 }

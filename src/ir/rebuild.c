@@ -53,7 +53,7 @@ Value *ir_rebuild_instr(Rebuild *r, const Instr *instr, Value *const *srcs)
     for (unsigned i = 0; !srcs && i < instr->src_count; i++)
         own[i] = ir_rebuilt_src(r, instr, i);
     uint16_t roles[IR_MAX_SOURCES];
-    Recipe recipe = {
+    InstrTemplate tmpl = {
         .op = instr->op,
         .type = instr->dest_count ? instr->dests->type : IR_VOID,
         .flags = instr->flags,
@@ -61,13 +61,13 @@ Value *ir_rebuild_instr(Rebuild *r, const Instr *instr, Value *const *srcs)
         .src_count = instr->src_count,
         .srcs = srcs ? srcs : own,
     };
-    recipe.imm = instr->imm;
+    tmpl.imm = instr->imm;
     if (ir_generic_ops[instr->op].flags & OP_IMAGE) {
         for (unsigned i = 0; i < instr->src_count; i++)
             roles[i] = instr->srcs[i].mods;
-        recipe.roles = roles;
+        tmpl.roles = roles;
     }
-    return ir_build(&r->builder, &recipe);
+    return ir_build(&r->builder, &tmpl);
 }
 
 /* What describes an access or a handle stays off the arithmetic that a lowering builds around it. */

@@ -101,7 +101,7 @@ bool address_has_constant(const Value *offset, unsigned depth)
     return scales && ir_is_const(ir_src(instr, 1)) && address_has_constant(ir_src(instr, 0), depth + 1);
 }
 
-void address_gather_constants(Builder *b, Value **offset, Recipe *access)
+void address_gather_constants(Builder *b, Value **offset, InstrTemplate *access)
 {
     uint16_t flags = b->flags;
     Sum sum = split(b, *offset, 0, b->shader->options->unoptimized ? MAX_DEPTH : 0);
@@ -114,7 +114,7 @@ void address_gather_constants(Builder *b, Value **offset, Recipe *access)
         (uint16_t)((access->flags & ~INSTR_NO_WRAP) | (cannot_wrap(b->shader, sum) ? INSTR_NO_WRAP : 0));
 }
 
-void address_gather_base(Rebuild *r, const Instr *instr, Value **base, Value *offset, Recipe *access)
+void address_gather_base(Rebuild *r, const Instr *instr, Value **base, Value *offset, InstrTemplate *access)
 {
     if (instr->spaces != SPACE_GLOBAL || r->old->options->unoptimized)
         return;

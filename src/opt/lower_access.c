@@ -5,7 +5,7 @@
 
 /* An instruction about to be built, with sources that may be changed. */
 typedef struct Draft {
-    Recipe recipe;
+    InstrTemplate tmpl;
     Value *srcs[IR_MAX_SOURCES];
     uint16_t roles[IR_MAX_SOURCES];
 } Draft;
@@ -13,14 +13,14 @@ typedef struct Draft {
 static void start_draft(Draft *draft, Rebuild *r, const Instr *instr)
 {
     ENSURE(r->old->context, instr->src_count < IR_MAX_SOURCES);
-    draft->recipe = (Recipe){.op = instr->op,
-                             .type = instr->dest_count ? instr->dests->type : IR_VOID,
-                             .flags = instr->flags,
-                             .spaces = instr->spaces,
-                             .src_count = instr->src_count,
-                             .srcs = draft->srcs,
-                             .roles = ir_generic_ops[instr->op].flags & OP_IMAGE ? draft->roles : NULL};
-    draft->recipe.imm = instr->imm;
+    draft->tmpl = (InstrTemplate){.op = instr->op,
+                                  .type = instr->dest_count ? instr->dests->type : IR_VOID,
+                                  .flags = instr->flags,
+                                  .spaces = instr->spaces,
+                                  .src_count = instr->src_count,
+                                  .srcs = draft->srcs,
+                                  .roles = ir_generic_ops[instr->op].flags & OP_IMAGE ? draft->roles : NULL};
+    draft->tmpl.imm = instr->imm;
     for (unsigned i = 0; i < instr->src_count; i++) {
         draft->srcs[i] = ir_rebuilt_src(r, instr, i);
         draft->roles[i] = instr->srcs[i].mods;
@@ -29,24 +29,23 @@ static void start_draft(Draft *draft, Rebuild *r, const Instr *instr)
 
 static Value *swap_until_unchanged(Builder *b, Draft *draft)
 {
-    Recipe *recipe = &draft->recipe;
-    bool is_image = recipe->op == IR_IMAGE_ATOMIC;
-    unsigned data = is_image ? 0 : 2, expected = is_image ? recipe->src_count++ : 3;
+    InstrTemplate *tmpl = &draft->tmpl;
+    bool is_image = tmpl->op == IR_IMAGE_ATOMIC;
+    unsigned data = is_image ? 0 : 2, expected = is_image ? tmpl->src_count++ : 3;
     while (is_image && draft->roles[data] != ROLE_DATA)
         data++;
     draft->roles[expected] = ROLE_EXPECTED;
-    uint32_t *combine = is_image ? &recipe->imm.image.combine : &recipe->imm.access.combine;
+    uint32_t *combine = is_image ? &tmpl->imm.image.combine : &tmpl->imm.access.combine;
     if (*combine == COMBINE_COMPARE_EXCHANGE)
-        fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no such %u-bit atomic",
-             recipe->type.bits);
-    uint32_t guess = ir_variable_new(b, recipe->type);
-    ir_variable_write(b, guess, ir_const_of(b, recipe->type, 0));
+        fail(b->shader->context, STATUS_UNSUPPORTED, "the target has no such %u-bit atomic", tmpl->type.bits);
+    uint32_t guess = ir_variable_new(b, tmpl->type);
+    ir_variable_write(b, guess, ir_const_of(b, tmpl->type, 0));
     ir_begin_loop(b, HINT_DONT_UNROLL);
     draft->srcs[expected] = ir_variable_read(b, guess);
     if (*combine != COMBINE_EXCHANGE)
         draft->srcs[data] = ir_op2(b, ir_combine_op(*combine), draft->srcs[expected], draft->srcs[data]);
     *combine = COMBINE_COMPARE_EXCHANGE;
-    Value *found = ir_build(b, recipe);
+    Value *found = ir_build(b, tmpl);
     ir_break_if(b, ir_op2(b, IR_IEQ, found, draft->srcs[expected]));
     ir_variable_write(b, guess, found);
     ir_variable_drop(b, guess);
@@ -71,21 +70,20 @@ static bool can_be_one_per_wave(const Builder *b, const Draft *draft)
 {
     const Shader *shader = b->shader;
     const uint32_t *size = shader->interface.workgroup_size;
-    uint32_t combine = draft->recipe.imm.access.combine;
-    return !shader->options->unoptimized && size[0] * size[1] * size[2] > 1 &&
-           draft->recipe.type.bits == 32 && combine < COMBINE_FADD &&
-           !(draft->recipe.flags & INSTR_VOLATILE) && shader->lowering->one_atomic_per_wave &&
-           facts_uniform(shader, draft->srcs[0]) && facts_uniform(shader, draft->srcs[1]) &&
-           !looks_elected(b);
+    uint32_t combine = draft->tmpl.imm.access.combine;
+    return !shader->options->unoptimized && size[0] * size[1] * size[2] > 1 && draft->tmpl.type.bits == 32 &&
+           combine < COMBINE_FADD && !(draft->tmpl.flags & INSTR_VOLATILE) &&
+           shader->lowering->one_atomic_per_wave && facts_uniform(shader, draft->srcs[0]) &&
+           facts_uniform(shader, draft->srcs[1]) && !looks_elected(b);
 }
 
 static Value *one_per_wave(Builder *b, Draft *draft, bool is_used)
 {
-    Combine combine = draft->recipe.imm.access.combine;
+    Combine combine = draft->tmpl.imm.access.combine;
     Value *data = draft->srcs[2];
     draft->srcs[2] = lower_subgroup(b, IR_REDUCE, data, NULL, combine, 0);
     ir_begin_if(b, lower_subgroup(b, IR_ELECT, NULL, NULL, 0, 0), HINT_NONE);
-    Value *before = ir_build(b, &draft->recipe);
+    Value *before = ir_build(b, &draft->tmpl);
     ir_end_if(b);
     if (!is_used)
         return before;
@@ -102,7 +100,7 @@ static Value *build_draft(Builder *b, Draft *draft, const Instr *instr)
         if (instr->op == IR_ATOMIC && can_be_one_per_wave(b, draft))
             return one_per_wave(b, draft, instr->dests->uses);
     }
-    return ir_build(b, &draft->recipe);
+    return ir_build(b, &draft->tmpl);
 }
 
 static bool is_varying_handle(const Shader *shader, Value *value)
@@ -123,14 +121,14 @@ static Value *for_each_handle(Builder *b, Draft *draft, const Instr *instr)
         Value *first = lower_subgroup(b, IR_READ_FIRST, ir_src(handle, 0), NULL, 0, 0);
         Value *same = ir_op2(b, IR_IEQ, first, ir_src(handle, 0));
         turn = turn ? ir_op2(b, IR_AND, turn, same) : same;
-        Recipe recipe = {.op = IR_DESCRIPTOR,
-                         .type = ir_scalar(32),
-                         .flags = handle->flags & ~INSTR_NONUNIFORM,
-                         .spaces = handle->spaces,
-                         .imm = handle->imm,
-                         .src_count = 1,
-                         .srcs = &first};
-        draft->srcs[i] = ir_build(b, &recipe);
+        InstrTemplate tmpl = {.op = IR_DESCRIPTOR,
+                              .type = ir_scalar(32),
+                              .flags = handle->flags & ~INSTR_NONUNIFORM,
+                              .spaces = handle->spaces,
+                              .imm = handle->imm,
+                              .src_count = 1,
+                              .srcs = &first};
+        draft->srcs[i] = ir_build(b, &tmpl);
     }
     ir_begin_if(b, turn, HINT_DONT_FLATTEN);
     Value *result = build_draft(b, draft, instr), *components[IR_MAX_COMPONENTS];
@@ -150,8 +148,8 @@ Value *lower_access(Rebuild *r, const Instr *instr)
     Draft draft;
     start_draft(&draft, r, instr);
     if (instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC) {
-        address_gather_base(r, instr, &draft.srcs[0], draft.srcs[1], &draft.recipe);
-        address_gather_constants(b, &draft.srcs[1], &draft.recipe);
+        address_gather_base(r, instr, &draft.srcs[0], draft.srcs[1], &draft.tmpl);
+        address_gather_constants(b, &draft.srcs[1], &draft.tmpl);
     }
     if (shader->lowering && shader->lowering->uniform_handles &&
         (is_varying_handle(shader, draft.srcs[0]) ||

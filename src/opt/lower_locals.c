@@ -205,13 +205,13 @@ static void access_values(Builder *b, LocalAccess *access)
 static void access_indexed(Builder *b, LocalAccess *access)
 {
     for (unsigned i = 0; i < access->count; i++) {
-        Recipe recipe = {.op = access->is_store ? IR_STORE_LOCAL : IR_LOAD_LOCAL,
-                         .type = access->is_store ? IR_VOID : ir_scalar(access->local->bits),
-                         .spaces = SPACE_LOCAL,
-                         .imm.local = {access->offset + i, access->number},
-                         .src_count = 1 + access->is_store,
-                         .srcs = (Value *[]){access->index, access->components[i]}};
-        access->components[i] = ir_build(b, &recipe);
+        InstrTemplate tmpl = {.op = access->is_store ? IR_STORE_LOCAL : IR_LOAD_LOCAL,
+                              .type = access->is_store ? IR_VOID : ir_scalar(access->local->bits),
+                              .spaces = SPACE_LOCAL,
+                              .imm.local = {access->offset + i, access->number},
+                              .src_count = 1 + access->is_store,
+                              .srcs = (Value *[]){access->index, access->components[i]}};
+        access->components[i] = ir_build(b, &tmpl);
     }
 }
 
@@ -227,21 +227,21 @@ static void access_memory(Builder *b, LocalAccess *access)
         access->offset = 0;
     }
     Value *srcs[3] = {ir_undef(b, ir_scalar(32)), ir_op_imm(b, IR_IMUL, index, size)};
-    Recipe recipe = {.op = access->is_store ? IR_STORE : IR_LOAD,
-                     .type = access->is_store ? IR_VOID : ir_vector(size * 8, access->count),
-                     .flags = (access->offset ? 0 : INSTR_NO_WRAP) | (is_table ? INSTR_REORDERS : 0),
-                     .spaces = is_table ? SPACE_CONSTANT : SPACE_SCRATCH,
-                     .imm.access = {access->plan->start + access->offset * size, size},
-                     .src_count = 2 + access->is_store,
-                     .srcs = srcs};
-    address_gather_constants(b, &srcs[1], &recipe);
+    InstrTemplate tmpl = {.op = access->is_store ? IR_STORE : IR_LOAD,
+                          .type = access->is_store ? IR_VOID : ir_vector(size * 8, access->count),
+                          .flags = (access->offset ? 0 : INSTR_NO_WRAP) | (is_table ? INSTR_REORDERS : 0),
+                          .spaces = is_table ? SPACE_CONSTANT : SPACE_SCRATCH,
+                          .imm.access = {access->plan->start + access->offset * size, size},
+                          .src_count = 2 + access->is_store,
+                          .srcs = srcs};
+    address_gather_constants(b, &srcs[1], &tmpl);
     for (unsigned i = 0; access->is_store && local->bits == 1 && i < access->count; i++) {
         Value *one = ir_const(b, 32, 1);
         access->components[i] = ir_op3(b, IR_SELECT, access->components[i], one, ir_const(b, 32, 0));
     }
     if (access->is_store)
         srcs[2] = ir_collect(b, access->components, access->count);
-    Value *loaded = ir_build(b, &recipe);
+    Value *loaded = ir_build(b, &tmpl);
     for (unsigned i = 0; loaded && i < access->count; i++) {
         Value *component = ir_extract(b, loaded, i);
         access->components[i] = local->bits == 1 ? ir_op_imm(b, IR_INE, component, 0) : component;

@@ -65,7 +65,8 @@ static Value *lane_is_active(Builder *b, Value *ballot, Value *lane)
 static Value *combine_in_loop(Builder *b, IrOp op, Value *data, Combine combine, uint32_t extent)
 {
     Value *all = ir_const(b, 1, 1), *own = lower_system_value(b, SYSTEM_LANE, 0);
-    Value *ballot = ir_build(b, &(Recipe){.op = IR_BALLOT, .type = {32, 4}, .src_count = 1, .srcs = &all});
+    Value *ballot =
+        ir_build(b, &(InstrTemplate){.op = IR_BALLOT, .type = {32, 4}, .src_count = 1, .srcs = &all});
     uint32_t counter = ir_variable_new(b, ir_scalar(32)), total = ir_variable_new(b, data->type);
     ir_variable_write(b, counter, ir_const(b, 32, 0));
     ir_variable_write(b, total, ir_const(b, data->type.bits, ir_combine_identity(combine, data->type.bits)));
@@ -147,10 +148,10 @@ Value *lower_subgroup(Builder *b, IrOp op, Value *data, Value *index, uint32_t i
             return without_opcode(b, op, data, index, imm0, imm1);
         return through_32_bits(b, op, data, index, imm0, imm1);
     }
-    Recipe recipe = {.op = op,
-                     .type = ir_scalar(bits),
-                     .imm.words = {imm0, imm1},
-                     .src_count = !!data + !!index,
-                     .srcs = (Value *[]){data, index}};
-    return ir_build(b, &recipe);
+    InstrTemplate tmpl = {.op = op,
+                          .type = ir_scalar(bits),
+                          .imm.words = {imm0, imm1},
+                          .src_count = !!data + !!index,
+                          .srcs = (Value *[]){data, index}};
+    return ir_build(b, &tmpl);
 }

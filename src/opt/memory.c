@@ -50,18 +50,18 @@ static void fit_offset(Builder *b, const Instr *model, Address *address)
     address->no_wrap |= !kept || facts_max(b->shader, address->offset) + kept <= UINT32_MAX;
 }
 
-/* `recipe` lacks only its address. */
-static Value *build_access(Builder *b, const Instr *model, Address address, Recipe recipe, Value *data,
+/* `tmpl` lacks only its address. */
+static Value *build_access(Builder *b, const Instr *model, Address address, InstrTemplate tmpl, Value *data,
                            Value *expected)
 {
     fit_offset(b, model, &address);
-    recipe.flags = (uint16_t)((model->flags & ~INSTR_NO_WRAP) | (address.no_wrap ? INSTR_NO_WRAP : 0));
-    recipe.spaces = model->spaces;
-    recipe.imm.access.offset = address.constant;
-    recipe.imm.access.align = address.align;
-    recipe.src_count = 2 + !!data + !!expected;
-    recipe.srcs = (Value *[]){address.base, address.offset, data, expected};
-    return ir_build(b, &recipe);
+    tmpl.flags = (uint16_t)((model->flags & ~INSTR_NO_WRAP) | (address.no_wrap ? INSTR_NO_WRAP : 0));
+    tmpl.spaces = model->spaces;
+    tmpl.imm.access.offset = address.constant;
+    tmpl.imm.access.align = address.align;
+    tmpl.src_count = 2 + !!data + !!expected;
+    tmpl.srcs = (Value *[]){address.base, address.offset, data, expected};
+    return ir_build(b, &tmpl);
 }
 
 static unsigned ask_aligned(Rebuild *r, const Run *run, uint32_t align, uint32_t bytes)
@@ -181,8 +181,9 @@ static void load_chunk(Rebuild *r, Run *run, Chunk *chunk)
         unsigned words = MAX(chunk->realigned_words, 1), unit = chunk->realigned_words ? WORD : size;
         Value *shift;
         Address address = unit_around(r, run, chunk->start, unit, &shift);
-        chunk->loaded = build_access(b, run->model, address,
-                                     (Recipe){.op = IR_LOAD, .type = ir_vector(unit * 8, words)}, NULL, NULL);
+        chunk->loaded =
+            build_access(b, run->model, address,
+                         (InstrTemplate){.op = IR_LOAD, .type = ir_vector(unit * 8, words)}, NULL, NULL);
         for (unsigned i = 0; i < words; i++) {
             Value *bits = ir_convert(b, IR_U2U, 32, ir_extract(b, chunk->loaded, i));
             if (i + 1 < words)
@@ -191,8 +192,8 @@ static void load_chunk(Rebuild *r, Run *run, Chunk *chunk)
             bytes_write(b, bytes + i * WORD, ir_convert(b, IR_U2U, 32, bits));
         }
     } else {
-        Recipe recipe = {.op = IR_LOAD, .type = type_of_access(run, size)};
-        chunk->loaded = build_access(b, run->model, address_in(r, run, chunk->start), recipe, NULL, NULL);
+        InstrTemplate tmpl = {.op = IR_LOAD, .type = type_of_access(run, size)};
+        chunk->loaded = build_access(b, run->model, address_in(r, run, chunk->start), tmpl, NULL, NULL);
         bytes_write(b, bytes, chunk->loaded);
     }
     memcpy(run->bytes + chunk->start, bytes, wanted * sizeof(Byte));
@@ -234,15 +235,15 @@ static void store_within_word(Rebuild *r, const Run *run, uint32_t at, uint32_t 
         ir_op2(b, IR_SHL, ir_convert(b, IR_U2U, 32, bytes_read(b, run->bytes + at, size * 8)), shift);
     Value *others = ir_op1(b, IR_NOT, ir_op2(b, IR_SHL, ir_const(b, 32, low_mask(size * 8)), shift));
     if (run->model->spaces == SPACE_SCRATCH) {
-        Value *word =
-            build_access(b, run->model, address, (Recipe){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
+        Value *word = build_access(b, run->model, address,
+                                   (InstrTemplate){.op = IR_LOAD, .type = ir_scalar(32)}, NULL, NULL);
         data = ir_op2(b, IR_OR, ir_op2(b, IR_AND, word, others), data);
-        build_access(b, run->model, address, (Recipe){.op = IR_STORE}, data, NULL);
+        build_access(b, run->model, address, (InstrTemplate){.op = IR_STORE}, data, NULL);
         return;
     }
-    Recipe atomic = {.op = IR_ATOMIC,
-                     .type = ir_scalar(32),
-                     .imm.access = {.combine = COMBINE_AND, .scope = SCOPE_DEVICE}};
+    InstrTemplate atomic = {.op = IR_ATOMIC,
+                            .type = ir_scalar(32),
+                            .imm.access = {.combine = COMBINE_AND, .scope = SCOPE_DEVICE}};
     Value *none = ir_undef(b, ir_scalar(32));
     build_access(b, run->model, address, atomic, others, none);
     atomic.imm.access.combine = COMBINE_OR;
@@ -267,7 +268,7 @@ static void rebuild_store(Rebuild *r, Run *run, const Instr *store)
         }
         ENSURE(r->old->context, size <= left);
         Value *data = bytes_read_vector(b, run->bytes + at, type_of_access(run, size));
-        build_access(b, run->model, address_in(r, run, at), (Recipe){.op = IR_STORE}, data, NULL);
+        build_access(b, run->model, address_in(r, run, at), (InstrTemplate){.op = IR_STORE}, data, NULL);
     }
 }
 
@@ -278,9 +279,9 @@ static Value *rebuild_atomic(Rebuild *r, const Instr *atomic)
         srcs[i] = ir_rebuilt_src(r, atomic, i);
     Address address = {srcs[0], srcs[1], atomic->imm.access.offset, atomic->imm.access.align,
                        atomic->flags & INSTR_NO_WRAP};
-    Recipe recipe = {.op = IR_ATOMIC, .type = atomic->dests->type};
-    recipe.imm = atomic->imm;
-    return build_access(&r->builder, atomic, address, recipe, srcs[2], srcs[3]);
+    InstrTemplate tmpl = {.op = IR_ATOMIC, .type = atomic->dests->type};
+    tmpl.imm = atomic->imm;
+    return build_access(&r->builder, atomic, address, tmpl, srcs[2], srcs[3]);
 }
 
 /* Constant data of a few words that take only two values, such as the corners of a quad, is a mask. */

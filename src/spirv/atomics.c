@@ -32,9 +32,9 @@ void spv_barrier(Reader *r, Scope execution, Scope scope, unsigned order, unsign
     if (execution == SCOPE_WORKGROUP)
         r->shader->interface.flags |= INTERFACE_USES_BARRIER;
     if (execution || scope)
-        ir_build(&r->builder, &(Recipe){.op = IR_BARRIER,
-                                        .spaces = (uint16_t)spaces,
-                                        .imm.barrier = {execution, scope, order}});
+        ir_build(&r->builder, &(InstrTemplate){.op = IR_BARRIER,
+                                               .spaces = (uint16_t)spaces,
+                                               .imm.barrier = {execution, scope, order}});
 }
 
 static unsigned order_of(uint32_t semantics)
@@ -97,24 +97,24 @@ static void access_atomically(Reader *r, const Pointer *pointer, Value **old, co
     Type type = r->opcode == SpvOpAtomicStore ? IR_VOID : ir_scalar(pointer->type->bits);
     uint16_t flags = plain || atomic->is_volatile ? INSTR_VOLATILE | INSTR_COHERENT : 0;
     if (pointer->texel) {
-        Recipe recipe = {.op = !plain ? IR_IMAGE_ATOMIC
-                               : data ? IR_IMAGE_STORE
-                                      : IR_IMAGE_LOAD,
-                         .flags = flags};
-        recipe.imm.image.combine = plain ? 0 : r->row->detail;
-        recipe.imm.image.scope = plain ? 0 : scope;
-        *old = spv_access_texel(r, pointer, recipe, data, expected);
+        InstrTemplate tmpl = {.op = !plain ? IR_IMAGE_ATOMIC
+                                    : data ? IR_IMAGE_STORE
+                                           : IR_IMAGE_LOAD,
+                              .flags = flags};
+        tmpl.imm.image.combine = plain ? 0 : r->row->detail;
+        tmpl.imm.image.scope = plain ? 0 : scope;
+        *old = spv_access_texel(r, pointer, tmpl, data, expected);
         return;
     }
     Value *srcs[4] = {NULL, NULL, data, expected ? expected : undefined(r, pointer->type->bits)};
-    Recipe recipe = spv_address(r, pointer, !plain ? IR_ATOMIC : data ? IR_STORE : IR_LOAD, srcs);
-    recipe.type = type;
-    recipe.flags = (uint16_t)((recipe.flags | flags) & ~INSTR_REORDERS);
-    recipe.src_count = !plain ? 4 : data ? 3 : 2;
-    recipe.imm.access.align = pointer->type->natural_size;
-    recipe.imm.access.combine = plain ? 0 : r->row->detail;
-    recipe.imm.access.scope = plain ? 0 : scope;
-    *old = ir_build(&r->builder, &recipe);
+    InstrTemplate tmpl = spv_address(r, pointer, !plain ? IR_ATOMIC : data ? IR_STORE : IR_LOAD, srcs);
+    tmpl.type = type;
+    tmpl.flags = (uint16_t)((tmpl.flags | flags) & ~INSTR_REORDERS);
+    tmpl.src_count = !plain ? 4 : data ? 3 : 2;
+    tmpl.imm.access.align = pointer->type->natural_size;
+    tmpl.imm.access.combine = plain ? 0 : r->row->detail;
+    tmpl.imm.access.scope = plain ? 0 : scope;
+    *old = ir_build(&r->builder, &tmpl);
 }
 
 void spv_atomic(Reader *r)

@@ -87,7 +87,7 @@ static Value *derive(Reader *r, uint32_t built_in, unsigned component)
     case SpvBuiltInDeviceIndex:
         return word(r, 0);
     case SpvBuiltInHelperInvocation:
-        return ir_build(b, &(Recipe){.op = IR_IS_HELPER, .type = ir_scalar(1)});
+        return ir_build(b, &(InstrTemplate){.op = IR_IS_HELPER, .type = ir_scalar(1)});
     case SpvBuiltInBaryCoordNoPerspAMD:
     case SpvBuiltInBaryCoordNoPerspCentroidAMD:
     case SpvBuiltInBaryCoordNoPerspSampleAMD:
@@ -119,8 +119,8 @@ void spv_clock_result(Reader *r, Scope scope)
     const DataType *type = r->type;
     spv_require(r, type->base == TYPE_INT && type->bits >= 32 && type->bits * type->length == 64,
                 "a clock is one 64-bit integer, or two of 32 bits");
-    Value *now =
-        ir_build(&r->builder, &(Recipe){.op = IR_CLOCK, .type = ir_scalar(64), .imm.clock.scope = scope});
+    Value *now = ir_build(&r->builder,
+                          &(InstrTemplate){.op = IR_CLOCK, .type = ir_scalar(64), .imm.clock.scope = scope});
     Value **result = spv_result(r);
     result[0] = convert(r, IR_U2U, type->bits, now);
     if (type->length == 2)

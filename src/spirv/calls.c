@@ -97,7 +97,7 @@ void spv_return(Reader *r)
 void spv_demote_if(Reader *r, Value *condition)
 {
     r->shader->interface.flags |= INTERFACE_DISCARDS;
-    ir_build(&r->builder, &(Recipe){.op = IR_DEMOTE_IF, .src_count = 1, .srcs = &condition});
+    ir_build(&r->builder, &(InstrTemplate){.op = IR_DEMOTE_IF, .src_count = 1, .srcs = &condition});
 }
 
 void spv_demote(Reader *r)

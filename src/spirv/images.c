@@ -4,7 +4,7 @@
 typedef struct ImageOp {
     const Pointer *handle;
     const DataType *image;
-    Recipe recipe;
+    InstrTemplate tmpl;
     Value *srcs[IR_MAX_SOURCES];
     uint16_t roles[IR_MAX_SOURCES];
     Value **offsets; /* four pairs, for a gather */
@@ -12,16 +12,16 @@ typedef struct ImageOp {
 
 static void add_source(ImageOp *op, Role role, Value *value)
 {
-    op->roles[op->recipe.src_count] = role;
-    op->srcs[op->recipe.src_count++] = value;
+    op->roles[op->tmpl.src_count] = role;
+    op->srcs[op->tmpl.src_count++] = value;
 }
 
 static Value *build(Reader *r, ImageOp *op, Type type)
 {
-    op->recipe.type = type;
-    op->recipe.srcs = op->srcs;
-    op->recipe.roles = op->roles;
-    return ir_build(&r->builder, &op->recipe);
+    op->tmpl.type = type;
+    op->tmpl.srcs = op->srcs;
+    op->tmpl.roles = op->roles;
+    return ir_build(&r->builder, &op->tmpl);
 }
 
 static void begin_with(Reader *r, ImageOp *op, const Pointer *handle, const DataType *image, IrOp opcode)
@@ -32,13 +32,13 @@ static void begin_with(Reader *r, ImageOp *op, const Pointer *handle, const Data
     op->handle = handle;
     op->image = image;
     op->offsets = NULL;
-    op->recipe = (Recipe){.op = opcode, .imm.image = {image->dim, image->arrayed}};
+    op->tmpl = (InstrTemplate){.op = opcode, .imm.image = {image->dim, image->arrayed}};
     if (flags & (OP_READS | OP_WRITES)) {
         spv_require(r, image->is_storage == (writes || opcode == IR_IMAGE_LOAD),
                     "the image is of the wrong kind");
-        op->recipe.imm.image.number = image->number;
-        op->recipe.spaces = SPACE_IMAGE;
-        op->recipe.flags = image->is_storage ? spv_memory_flags(handle, writes) : INSTR_REORDERS;
+        op->tmpl.imm.image.number = image->number;
+        op->tmpl.spaces = SPACE_IMAGE;
+        op->tmpl.flags = image->is_storage ? spv_memory_flags(handle, writes) : INSTR_REORDERS;
     }
     if (writes)
         r->shader->interface.flags |= INTERFACE_WRITES_MEMORY;
@@ -227,8 +227,7 @@ static uint32_t add_operands(Reader *r, ImageOp *op, uint32_t operand, uint32_t 
     };
     uint32_t mask = operand < r->length ? r->words[operand++] : 0;
     bool sampled = op->roles[1] == ROLE_SAMPLER, multisampled = op->image->dim == DIM_2D_MULTISAMPLED;
-    allowed |=
-        ALWAYS | (op->image->dim == DIM_CUBE ? 0 : OFFSET) | (op->recipe.op == IR_GATHER ? OFFSETS : 0);
+    allowed |= ALWAYS | (op->image->dim == DIM_CUBE ? 0 : OFFSET) | (op->tmpl.op == IR_GATHER ? OFFSETS : 0);
     spv_require(r,
                 !(mask & ~(allowed | SpvImageOperandsSampleMask)) &&
                     count_bits(mask & (OFFSET | OFFSETS)) <= 1 &&
@@ -256,12 +255,12 @@ static uint32_t add_operands(Reader *r, ImageOp *op, uint32_t operand, uint32_t 
     if (mask & SpvImageOperandsOffsetsMask)
         add_offsets(r, op, operand);
     if (demands && op->image->is_storage)
-        op->recipe.flags = (uint16_t)((op->recipe.flags | demands) & ~INSTR_REORDERS);
+        op->tmpl.flags = (uint16_t)((op->tmpl.flags | demands) & ~INSTR_REORDERS);
     if (mask & SpvImageOperandsNontemporalMask)
-        op->recipe.flags |= INSTR_NONTEMPORAL;
+        op->tmpl.flags |= INSTR_NONTEMPORAL;
     if (mask & (SpvImageOperandsSignExtendMask | SpvImageOperandsZeroExtendMask) &&
         op->image->number != NUMBER_FLOAT)
-        op->recipe.imm.image.number = mask & SpvImageOperandsSignExtendMask ? NUMBER_SIGNED : NUMBER_UNSIGNED;
+        op->tmpl.imm.image.number = mask & SpvImageOperandsSignExtendMask ? NUMBER_SIGNED : NUMBER_UNSIGNED;
     return mask;
 }
 
@@ -285,7 +284,7 @@ static void finish_texel(Reader *r, ImageOp *op, unsigned components)
             add_source(op, ROLE_OFFSET, op->offsets[2 * i]);
             add_source(op, ROLE_OFFSET, op->offsets[2 * i + 1]);
             texel = build(r, op, ir_vector(32, components));
-            op->recipe.src_count -= 2;
+            op->tmpl.src_count -= 2;
         }
         result[i] = convert(r, narrow, r->type->bits, ir_extract(&r->builder, texel, op->offsets ? 3 : i));
     }
@@ -333,7 +332,7 @@ static void gather(Reader *r, const Pointer *handle)
     if (r->opcode == SpvOpImageDrefGather)
         add_operand(r, &op, ROLE_COMPARE, 5, TYPE_FLOAT, 1);
     else
-        op.recipe.imm.image.component = spv_constant(r, spv_word(r, 5)) % 4;
+        op.tmpl.imm.image.component = spv_constant(r, spv_word(r, 5)) % 4;
     add_operands(r, &op, 6, 0);
     finish_texel(r, &op, 4);
 }
@@ -405,19 +404,19 @@ void spv_texel_pointer(Reader *r)
     r->result.pointer = pointer;
 }
 
-Value *spv_access_texel(Reader *r, const Pointer *pointer, Recipe recipe, Value *data, Value *expected)
+Value *spv_access_texel(Reader *r, const Pointer *pointer, InstrTemplate tmpl, Value *data, Value *expected)
 {
     ImageOp op;
-    begin_with(r, &op, pointer, pointer->global->element, recipe.op);
-    op.recipe.flags = (uint16_t)((op.recipe.flags | recipe.flags) & ~INSTR_REORDERS);
-    op.recipe.imm.image.combine = recipe.imm.image.combine;
-    op.recipe.imm.image.scope = recipe.imm.image.scope;
+    begin_with(r, &op, pointer, pointer->global->element, tmpl.op);
+    op.tmpl.flags = (uint16_t)((op.tmpl.flags | tmpl.flags) & ~INSTR_REORDERS);
+    op.tmpl.imm.image.combine = tmpl.imm.image.combine;
+    op.tmpl.imm.image.scope = tmpl.imm.image.scope;
     add_coordinates(&op, pointer->texel, false);
     if (op.image->dim == DIM_2D_MULTISAMPLED)
         add_source(&op, ROLE_SAMPLE, pointer->sample);
-    if (recipe.op == IR_IMAGE_LOAD)
+    if (tmpl.op == IR_IMAGE_LOAD)
         return ir_extract(&r->builder, build(r, &op, ir_vector(32, 4)), 0);
-    if (recipe.op == IR_IMAGE_STORE) {
+    if (tmpl.op == IR_IMAGE_STORE) {
         add_texel(r, &op, &data, 1);
         return build(r, &op, IR_VOID);
     }
@@ -433,7 +432,7 @@ static void query_image(Reader *r, const Pointer *handle)
     begin(r, &op, handle, r->row->detail);
     if (r->opcode == SpvOpImageQuerySizeLod)
         add_operand(r, &op, ROLE_LOD, 4, TYPE_INT, 1);
-    unsigned count = op.recipe.op == IR_IMAGE_SIZE ? axes(op.image, false) + op.image->arrayed : 1;
+    unsigned count = op.tmpl.op == IR_IMAGE_SIZE ? axes(op.image, false) + op.image->arrayed : 1;
     Value **result = spv_vector_result(r, TYPE_INT, count);
     Value *answer = build(r, &op, ir_vector(32, count));
     for (unsigned i = 0; i < count; i++)

@@ -5,20 +5,20 @@
 /* What every buffer, push constant block and wide workgroup variable starts at a multiple of. */
 enum { BASE_ALIGN = 16 };
 
-void spv_move_vector(Reader *r, Recipe *recipe, Value **srcs, Type type, Value **data, uint32_t step)
+void spv_move_vector(Reader *r, InstrTemplate *tmpl, Value **srcs, Type type, Value **data, uint32_t step)
 {
     Builder *b = &r->builder;
     bool booleans = type.bits == 1;
-    if (ir_generic_ops[recipe->op].flags & OP_WRITES) {
+    if (ir_generic_ops[tmpl->op].flags & OP_WRITES) {
         Value *components[4];
         for (unsigned i = 0; i < type.count; i++)
             components[i] = booleans ? choose(r, data[i * step], word(r, 1), word(r, 0)) : data[i * step];
-        srcs[recipe->src_count++] = ir_collect(b, components, type.count);
-        ir_build(b, recipe);
+        srcs[tmpl->src_count++] = ir_collect(b, components, type.count);
+        ir_build(b, tmpl);
         return;
     }
-    recipe->type = booleans ? ir_vector(32, type.count) : type;
-    Value *loaded = ir_build(b, recipe);
+    tmpl->type = booleans ? ir_vector(32, type.count) : type;
+    Value *loaded = ir_build(b, tmpl);
     for (unsigned i = 0; i < type.count; i++) {
         Value *component = ir_extract(b, loaded, i);
         data[i * step] = booleans ? op_imm(r, IR_INE, component, 0) : component;
@@ -41,7 +41,7 @@ uint16_t spv_memory_flags(const Pointer *pointer, bool store)
     return flags | (constant ? INSTR_REORDERS : 0);
 }
 
-Recipe spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **srcs)
+InstrTemplate spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **srcs)
 {
     bool store = op != IR_LOAD;
     spv_require(r, !store || !(pointer->space & (SPACE_UNIFORM | SPACE_PUSH)),
@@ -54,12 +54,12 @@ Recipe spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **srcs)
         srcs[0] = pointer->space == SPACE_GLOBAL ? pointer->base : undefined(r, 32);
     srcs[1] = pointer->dynamic ? pointer->dynamic : word(r, 0);
     bool wraps = pointer->may_wrap || r->shader->options->robust;
-    return (Recipe){.op = op,
-                    .flags = spv_memory_flags(pointer, store) | (wraps ? 0 : INSTR_NO_WRAP),
-                    .spaces = pointer->space,
-                    .imm.access.offset = pointer->constant,
-                    .src_count = 2,
-                    .srcs = srcs};
+    return (InstrTemplate){.op = op,
+                           .flags = spv_memory_flags(pointer, store) | (wraps ? 0 : INSTR_NO_WRAP),
+                           .spaces = pointer->space,
+                           .imm.access.offset = pointer->constant,
+                           .src_count = 2,
+                           .srcs = srcs};
 }
 
 typedef struct Transfer {
@@ -72,17 +72,17 @@ static void transfer_vector(Reader *r, const Transfer *t, const Pointer *pointer
                             uint32_t step)
 {
     Value *srcs[3];
-    Recipe recipe = spv_address(r, pointer, t->store ? IR_STORE : IR_LOAD, srcs);
+    InstrTemplate tmpl = spv_address(r, pointer, t->store ? IR_STORE : IR_LOAD, srcs);
     uint32_t align = type.bits == 1 ? 4 : type.bits / 8U;
     if (pointer->space != SPACE_GLOBAL)
         align = MAX(align, 1U << lowest_bit(pointer->constant | pointer->scale | BASE_ALIGN));
     if (t->access.align)
         align = MAX(align, 1U << lowest_bit((pointer->constant - t->start) | t->access.align | BASE_ALIGN));
-    recipe.imm.access.align = align;
-    recipe.flags |= t->access.flags;
+    tmpl.imm.access.align = align;
+    tmpl.flags |= t->access.flags;
     if (t->access.flags & (INSTR_VOLATILE | INSTR_COHERENT) && pointer->space & SPACES_DEVICE)
-        recipe.flags &= (uint16_t)~INSTR_REORDERS;
-    spv_move_vector(r, &recipe, srcs, type, data, step);
+        tmpl.flags &= (uint16_t)~INSTR_REORDERS;
+    spv_move_vector(r, &tmpl, srcs, type, data, step);
 }
 
 void spv_enter_member(Reader *r, Pointer *pointer, uint32_t index)

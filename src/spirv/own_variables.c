@@ -102,7 +102,7 @@ static Value *scaled(Reader *r, Value *index, uint32_t scale)
     uint16_t flags = r->shader->options->robust ? 0 : INSTR_NO_WRAP;
     return ir_build(
         &r->builder,
-        &(Recipe){.op = IR_IMUL, .type = ir_scalar(32), .flags = flags, .src_count = 2, .srcs = srcs});
+        &(InstrTemplate){.op = IR_IMUL, .type = ir_scalar(32), .flags = flags, .src_count = 2, .srcs = srcs});
 }
 
 static void transfer_local(Reader *r, const Transfer *t, Leaf *leaf, Place place, Value **data,
@@ -115,12 +115,12 @@ static void transfer_local(Reader *r, const Transfer *t, Leaf *leaf, Place place
              (Local){spv_name_of(r, t->storage->id), leaf->length, (uint8_t)stored_bits(leaf)});
     }
     Value *srcs[2] = {scaled(r, t->dynamic, place.scale)};
-    Recipe recipe = {.op = t->store ? IR_STORE_LOCAL : IR_LOAD_LOCAL,
-                     .spaces = SPACE_LOCAL,
-                     .imm.local = {place.constant, leaf->place},
-                     .src_count = 1,
-                     .srcs = srcs};
-    spv_move_vector(r, &recipe, srcs, ir_vector(leaf->bits, count), data, 1);
+    InstrTemplate tmpl = {.op = t->store ? IR_STORE_LOCAL : IR_LOAD_LOCAL,
+                          .spaces = SPACE_LOCAL,
+                          .imm.local = {place.constant, leaf->place},
+                          .src_count = 1,
+                          .srcs = srcs};
+    spv_move_vector(r, &tmpl, srcs, ir_vector(leaf->bits, count), data, 1);
 }
 
 static void load_constant(Reader *r, const Transfer *t, Leaf *leaf, Place place, Value **data, uint32_t count)
@@ -139,13 +139,14 @@ static void load_constant(Reader *r, const Transfer *t, Leaf *leaf, Place place,
     }
     uint32_t offset = leaf->place + place.constant * bytes;
     Value *srcs[2] = {undefined(r, 32), scaled(r, t->dynamic, place.scale * bytes)};
-    Recipe recipe = {.op = IR_LOAD,
-                     .flags = INSTR_REORDERS | (shader->options->robust ? 0 : INSTR_NO_WRAP),
-                     .spaces = SPACE_CONSTANT,
-                     .imm.access = {offset, 1U << lowest_bit(offset | place.scale * bytes | TABLE_ALIGN)},
-                     .src_count = 2,
-                     .srcs = srcs};
-    spv_move_vector(r, &recipe, srcs, ir_vector(leaf->bits, count), data, 1);
+    InstrTemplate tmpl = {
+        .op = IR_LOAD,
+        .flags = INSTR_REORDERS | (shader->options->robust ? 0 : INSTR_NO_WRAP),
+        .spaces = SPACE_CONSTANT,
+        .imm.access = {offset, 1U << lowest_bit(offset | place.scale * bytes | TABLE_ALIGN)},
+        .src_count = 2,
+        .srcs = srcs};
+    spv_move_vector(r, &tmpl, srcs, ir_vector(leaf->bits, count), data, 1);
 }
 
 static Value *read_scalar(Reader *r, const Transfer *t, const Leaf *leaf, uint32_t index)

@@ -233,37 +233,37 @@ const Pointer *spv_interpolant(Reader *r, uint32_t operand)
 Value *spv_barycentrics(Reader *r, bool linear, const SampleSite *site)
 {
     Value *where[] = {site->x ? site->x : undefined(r, 32), site->y ? site->y : undefined(r, 32)};
-    return ir_build(&r->builder, &(Recipe){.op = IR_BARYCENTRIC,
-                                           .type = ir_vector(32, 2),
-                                           .imm.barycentric = {linear, site->at},
-                                           .src_count = 2,
-                                           .srcs = where});
+    return ir_build(&r->builder, &(InstrTemplate){.op = IR_BARYCENTRIC,
+                                                  .type = ir_vector(32, 2),
+                                                  .imm.barycentric = {linear, site->at},
+                                                  .src_count = 2,
+                                                  .srcs = where});
 }
 
 static Value *read_varying(Reader *r, const Port *port, unsigned bits, const SampleSite *site)
 {
     Builder *b = &r->builder;
-    Recipe recipe = {
+    InstrTemplate tmpl = {
         .op = IR_LOAD_INPUT, .type = ir_scalar(MIN(bits, 32)), .imm.io = {port->slot, port->component}};
-    recipe.flags = port->decorated & DECORATED(RELAXED) ? INSTR_RELAXED : 0;
+    tmpl.flags = port->decorated & DECORATED(RELAXED) ? INSTR_RELAXED : 0;
     if (site && site->at_vertex) {
-        recipe.op = IR_LOAD_VERTEX;
-        recipe.imm.io.vertex = site->vertex;
+        tmpl.op = IR_LOAD_VERTEX;
+        tmpl.imm.io.vertex = site->vertex;
     }
-    if (recipe.op == IR_LOAD_VERTEX || r->shader->interface.stage == STAGE_VERTEX ||
+    if (tmpl.op == IR_LOAD_VERTEX || r->shader->interface.stage == STAGE_VERTEX ||
         port->decorated & DECORATED(FLAT)) {
-        Value *low = ir_build(b, &recipe);
-        recipe.imm.io.component++;
-        return bits == 64 ? op2(r, IR_PACK, low, ir_build(b, &recipe)) : low;
+        Value *low = ir_build(b, &tmpl);
+        tmpl.imm.io.component++;
+        return bits == 64 ? op2(r, IR_PACK, low, ir_build(b, &tmpl)) : low;
     }
     SampleSite own = {.at = port->decorated & DECORATED(CENTROID) ? AT_CENTROID : AT_CENTER};
     if (port->decorated & DECORATED(SAMPLE))
         own.at = AT_OWN_SAMPLE;
     Value *weights = spv_barycentrics(r, port->decorated & DECORATED(NO_PERSPECTIVE), site ? site : &own);
-    recipe.op = IR_INTERPOLATE;
-    recipe.src_count = 1;
-    recipe.srcs = &weights;
-    return ir_build(b, &recipe);
+    tmpl.op = IR_INTERPOLATE;
+    tmpl.src_count = 1;
+    tmpl.srcs = &weights;
+    return ir_build(b, &tmpl);
 }
 
 Value *spv_read_port(Reader *r, const Port *port, unsigned bits, const SampleSite *site)
@@ -316,11 +316,11 @@ static void store_output(Reader *r, const Port *port, Value *value, uint8_t stor
     spv_require(r, !(stored[port->slot] >> port->component & 1), "two variables are the same output");
     stored[port->slot] |= (uint8_t)(1U << port->component);
     interface->slots_written |= UINT64_C(1) << port->slot;
-    ir_build(&r->builder, &(Recipe){.op = IR_STORE_OUTPUT,
-                                    .flags = port->decorated & DECORATED(RELAXED) ? INSTR_RELAXED : 0,
-                                    .imm.io = {port->slot, port->component},
-                                    .src_count = 1,
-                                    .srcs = &value});
+    ir_build(&r->builder, &(InstrTemplate){.op = IR_STORE_OUTPUT,
+                                           .flags = port->decorated & DECORATED(RELAXED) ? INSTR_RELAXED : 0,
+                                           .imm.io = {port->slot, port->component},
+                                           .src_count = 1,
+                                           .srcs = &value});
     if (port->decorated & DECORATED(INVARIANT))
         PUSH(r->arena, r->invariant_outputs, ir_reach(&r->builder, value));
     if (port->capture_offset == NONE)

@@ -589,11 +589,11 @@ typedef struct Access {
 
 void spv_access_memory(Reader *r, const Pointer *pointer, Value **data, bool store, Access access);
 /* Fills in all of a memory instruction but its data, in `srcs[0]` and `srcs[1]`. */
-Recipe spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **srcs);
+InstrTemplate spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **srcs);
 uint16_t spv_memory_flags(const Pointer *pointer, bool store);
 /* Finishes a load or store of a scalar or vector, whose components lie `step` apart in `data`. A store's
  * data is added to `srcs`. Booleans take 32 bits. */
-void spv_move_vector(Reader *r, Recipe *recipe, Value **srcs, Type type, Value **data, uint32_t step);
+void spv_move_vector(Reader *r, InstrTemplate *tmpl, Value **srcs, Type type, Value **data, uint32_t step);
 void spv_enter_member(Reader *r, Pointer *pointer, uint32_t index);
 uint32_t spv_enter_element(Reader *r, Pointer *pointer); /* the first one; returns the stride */
 uint32_t spv_block_size(Reader *r, const DataType *type);
@@ -637,7 +637,7 @@ Value *spv_ballot_has(Reader *r, Value *const *words, Value *lane);
 /* images.c */
 
 /* A load, store or atomic of the texel; `data` and `expected` may be NULL. */
-Value *spv_access_texel(Reader *r, const Pointer *pointer, Recipe recipe, Value *data, Value *expected);
+Value *spv_access_texel(Reader *r, const Pointer *pointer, InstrTemplate tmpl, Value *data, Value *expected);
 
 /* extended.c, and the handlers of its sets: glsl.c, amd_extensions.c and debug_lines.c */
 

@@ -103,15 +103,16 @@ static inline Value *copy_sign(Reader *r, Value *magnitude, Value *sign)
 /* An instruction with one source, a result of its type, and up to two immediates. */
 static inline Value *unary(Reader *r, IrOp op, Value *x, uint32_t first, uint32_t second)
 {
-    Recipe recipe = {.op = op, .type = x->type, .imm.words = {first, second}, .src_count = 1, .srcs = &x};
-    return ir_build(&r->builder, &recipe);
+    InstrTemplate tmpl = {
+        .op = op, .type = x->type, .imm.words = {first, second}, .src_count = 1, .srcs = &x};
+    return ir_build(&r->builder, &tmpl);
 }
 
 /* Likewise with two sources. */
 static inline Value *binary(Reader *r, IrOp op, Value *x, Value *y)
 {
     return ir_build(&r->builder,
-                    &(Recipe){.op = op, .type = x->type, .src_count = 2, .srcs = (Value *[]){x, y}});
+                    &(InstrTemplate){.op = op, .type = x->type, .src_count = 2, .srcs = (Value *[]){x, y}});
 }
 
 /* An index that is out of range picks the first. */

@@ -45,7 +45,7 @@ void spv_elect(Reader *r)
 {
     begin(r, true);
     *spv_vector_result(r, TYPE_BOOL, 1) =
-        ir_build(&r->builder, &(Recipe){.op = IR_ELECT, .type = ir_scalar(1)});
+        ir_build(&r->builder, &(InstrTemplate){.op = IR_ELECT, .type = ir_scalar(1)});
 }
 
 void spv_vote(Reader *r)
@@ -81,8 +81,9 @@ void spv_quad_vote(Reader *r)
 
 void spv_build_ballot(Reader *r, Value *vote, Value **words)
 {
-    Recipe recipe = {.op = IR_BALLOT, .type = ir_vector(32, BALLOT_WORDS), .src_count = 1, .srcs = &vote};
-    Value *ballot = ir_build(&r->builder, &recipe);
+    InstrTemplate tmpl = {
+        .op = IR_BALLOT, .type = ir_vector(32, BALLOT_WORDS), .src_count = 1, .srcs = &vote};
+    Value *ballot = ir_build(&r->builder, &tmpl);
     for (unsigned i = 0; i < BALLOT_WORDS; i++)
         words[i] = ir_extract(&r->builder, ballot, i);
 }

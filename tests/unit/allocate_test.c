@@ -1,6 +1,6 @@
 /* Scheduling and allocation on random programs, judged by the checker and by running them; and the checker
  * itself, on allocations spoilt in each way that it must notice. */
-#include "codegen/allocate.h"
+#include "codegen/regalloc/allocate.h"
 #include "ir/text.h"
 #include "toy_machine.h"
 

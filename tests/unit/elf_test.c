@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "codegen/elf_note.h"
+#include "object/elf_note.h"
 
 #include <cmocka.h>
 

@@ -58,13 +58,13 @@ uint64_t random_float(uint64_t *seed, unsigned width, bool moderate)
 Value *expression_input(Builder *b, unsigned number, unsigned width, bool is_uniform)
 {
     Value *zero = ir_const(b, 32, 0);
-    Recipe recipe = {.op = IR_LOAD,
-                     .type = ir_scalar(width),
-                     .spaces = is_uniform ? SPACE_PUSH : SPACE_SCRATCH,
-                     .imm.words = {number},
-                     .src_count = 2,
-                     .srcs = (Value *[]){zero, zero}};
-    return ir_build(b, &recipe);
+    InstrTemplate tmpl = {.op = IR_LOAD,
+                          .type = ir_scalar(width),
+                          .spaces = is_uniform ? SPACE_PUSH : SPACE_SCRATCH,
+                          .imm.words = {number},
+                          .src_count = 2,
+                          .srcs = (Value *[]){zero, zero}};
+    return ir_build(b, &tmpl);
 }
 
 static bool is_undefined(const Instr *instr, const uint64_t srcs[3])

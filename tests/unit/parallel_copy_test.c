@@ -1,5 +1,5 @@
 /* Every parallel copy over a few locations, against a direct evaluation. */
-#include "codegen/parallel_copy.h"
+#include "codegen/regalloc/parallel_copy.h"
 
 #include <stdarg.h>
 

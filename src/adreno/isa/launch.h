@@ -5,7 +5,7 @@
 #define SHOAL_ADRENO_ISA_LAUNCH_H
 
 #include "adreno/isa/chips.h"
-#include "codegen/elf_note.h"
+#include "object/elf_note.h"
 
 /* What the hardware can put in registers before a wave starts. Vectors take consecutive registers. */
 typedef enum AdrenoSystemValue {

@@ -10,7 +10,7 @@
  *   %M  a move, up to its first destination              %A  an alias, likewise */
 #include "adreno/isa/layouts.h"
 
-#include "codegen/elf.h"
+#include "object/elf.h"
 #include "support/float_bits.h"
 
 static const char *const type_names[] = {"f16", "f32", "u16", "u32", "s16", "s32", "u8", "u8_32"};

@@ -1,6 +1,6 @@
 /* Words to AmdInstr: the table unpacks the fields, and each format undoes what the encoder did to them. */
 #include "amd/isa/fields.h"
-#include "codegen/elf.h"
+#include "object/elf.h"
 #include "support/bits.h"
 
 /* A mark that is a prefix of another comes after it. */

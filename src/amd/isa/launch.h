@@ -4,8 +4,8 @@
 #define SHOAL_AMD_ISA_LAUNCH_H
 
 #include "amd/isa/chips.h"
-#include "codegen/elf_note.h"
 #include "object/descriptor_layout.h"
+#include "object/elf_note.h"
 
 /* Objects store the numbers of every enum here, so new members go at the end. */
 typedef enum AmdAbi { AMD_ABI_VULKAN, AMD_ABI_HSA } AmdAbi;

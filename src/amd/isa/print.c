@@ -1,7 +1,7 @@
 /* Instructions as text, letter for letter as LLVM 19 disassembles them. */
 #include "amd/isa/print.h"
 #include "amd/isa/fields.h"
-#include "codegen/elf.h"
+#include "object/elf.h"
 #include "support/bits.h"
 
 typedef struct Printer {

@@ -1,0 +1,260 @@
+/* Selects texture and storage image instructions. */
+#include "adreno/select/select.h"
+
+enum {
+    MAX_INLINE_SLOT = 15,
+    MAX_A1_SLOT = 255,
+    A1_SLOT_SHIFT = 3,
+    LOD_STEPS = 256,
+    CUBE_FACES = 6,
+    LEAST_LOD = -64
+};
+
+/* The components of a vector source, as it is put together. */
+typedef struct Pack {
+    Operand parts[12];
+    unsigned count;
+} Pack;
+
+static void add(Pack *pack, Operand operand)
+{
+    pack->parts[pack->count++] = operand;
+}
+
+/* Returns how many components it has. */
+static unsigned add_role(const Selector *s, Pack *pack, const Instr *instr, Role role)
+{
+    unsigned before = pack->count;
+    IR_FOR_SRCS (src, instr)
+        if (src->mods == role)
+            add(pack, operand_of(s, src->value));
+    return pack->count - before;
+}
+
+/* The texture unit has no 1D images, only 2D ones of one row. */
+static void add_padded(const Selector *s, Pack *pack, const Instr *instr, Role role, Operand second)
+{
+    if (add_role(s, pack, instr, role) == 1)
+        add(pack, second);
+}
+
+unsigned adreno_used_components(const Value *vector)
+{
+    unsigned mask = 0;
+    IR_FOR_USES (use, vector) {
+        if (use->user->op != IR_SPLIT)
+            return (unsigned)low_mask(vector->type.count);
+        for (unsigned i = 0; i < use->user->dest_count; i++)
+            mask |= (unsigned)(use->user->dests[i].uses != NULL) << i;
+    }
+    return mask ? mask : 1;
+}
+
+void adreno_set_texture(Selector *s, Instr *instr, const Value *image, const Value *sampler)
+{
+    Fields *fields = adreno_fields(instr);
+    const Operand slots[2] = {operand_of(s, image), sampler ? operand_of(s, sampler) : literal(0, false)};
+    fields->set = (uint8_t)adreno_resource(s->shader, image)->set;
+    fields->flags |= ADRENO_FLAG_BINDLESS;
+    uint32_t sampler_set = sampler ? adreno_resource(s->shader, sampler)->set : fields->set, in_a1 = 0;
+    bool fixed = slots[0].kind == OPERAND_LITERAL && slots[1].kind == OPERAND_LITERAL;
+    uint32_t highest = fixed ? MAX(slots[0].bits, slots[1].bits) : UINT32_MAX;
+    bool uses_a1 = sampler_set != fields->set || (highest > MAX_INLINE_SLOT && highest <= MAX_A1_SLOT);
+
+    if (highest > MAX_A1_SLOT) {
+        ir_resize_srcs(s->shader, instr, 3);
+        ir_set_src(&instr->srcs[2], adreno_collect(s, slots, 2));
+        if (!fixed && (image->flags | (sampler ? sampler->flags : 0)) & VALUE_DIVERGENT)
+            fields->flags |= ADRENO_FLAG_NONUNIFORM;
+    } else {
+        fields->texture = (uint8_t)slots[0].bits;
+        fields->sampler = (uint8_t)slots[1].bits;
+        if (uses_a1) {
+            uint8_t *moved = s->chip->generation >= 7 ? &fields->sampler : &fields->texture;
+            in_a1 = *moved;
+            *moved = 0;
+        }
+    }
+    if (uses_a1) {
+        fields->flags |= ADRENO_FLAG_A1;
+        adreno_use_address(s, instr, 1, literal(in_a1 << A1_SLOT_SHIFT | sampler_set, true));
+    }
+}
+
+static AdrenoType texel_type(const Instr *instr, unsigned bits)
+{
+    static const AdrenoType types[] = {ADRENO_TYPE_F16, ADRENO_TYPE_S16, ADRENO_TYPE_U16};
+    return types[instr->imm.image.number] + (bits == 32);
+}
+
+/* Leaves the components in `mask` in their places of `result`. */
+static void texture(Selector *s, const Instr *generic, AdrenoOpcode opcode, Fields fields,
+                    const Pack sources[2], Operand result[4])
+{
+    bool half = adreno_type_is_half(fields.type);
+    Instr *instr = adreno_new(s, opcode, half, highest_bit(fields.mask) + 1,
+                              sources[1].count ? 2 : sources[0].count != 0);
+    ImageDim dim = generic->imm.image.dim;
+    const Src *sampler = ir_find_role(generic, ROLE_SAMPLER);
+    fields.flags |= dim == DIM_3D || (dim == DIM_CUBE && generic->op != IR_FETCH) ? ADRENO_FLAG_3D : 0;
+    fields.flags |= generic->imm.image.arrayed && opcode != ADRENO_GETLOD ? ADRENO_FLAG_ARRAY : 0;
+    *adreno_fields(instr) = fields;
+    if (opcode == ADRENO_SAMGQ && s->shader->interface.stage == STAGE_VERTEX)
+        instr->dests->flags |= VALUE_EARLY_CLOBBER; /* it is encoded as four */
+    instr->flags = INSTR_REORDERS;
+    instr->spaces = SPACE_IMAGE;
+    for (unsigned i = 0; i < instr->src_count; i++)
+        ir_set_src(&instr->srcs[i], adreno_collect(s, sources[i].parts, sources[i].count));
+    adreno_set_texture(s, instr, ir_src(generic, 0),
+                       sampler && adreno_opcodes[opcode].flags & ADRENO_OP_SAMPLER ? sampler->value : NULL);
+    for (unsigned i = 0; i < 4; i++)
+        result[i] = (Operand){.kind = OPERAND_UNDEF, .half = half};
+    adreno_split(s, adreno_put(s, instr)->dests, result);
+}
+
+static void query_lod(Selector *s, const Instr *instr, Operand result[4])
+{
+    Pack sources[2] = {0};
+    add_padded(s, &sources[0], instr, ROLE_COORD, float_literal(0.5, false));
+    texture(s, instr, ADRENO_GETLOD, (Fields){.type = ADRENO_TYPE_S32, .mask = 3}, sources, result);
+    for (unsigned i = 0; i < 2; i++)
+        result[i] =
+            adreno_alu2(s, ADRENO_MUL_F, adreno_convert(s, ADRENO_TYPE_S32, ADRENO_TYPE_F32, result[i]),
+                        float_literal(1.0 / LOD_STEPS, false));
+}
+
+static void select_sample(Selector *s, const Instr *instr, Operand result[4])
+{
+    const Operand zero = literal(0, false);
+    bool fetches = instr->op == IR_FETCH;
+    Pack sources[2] = {0}, *first = &sources[0], *second = &sources[1];
+    Fields fields = {.type = texel_type(instr, instr->dests->type.bits),
+                     .mask = (uint8_t)adreno_used_components(instr->dests)};
+    AdrenoOpcode opcode = instr->op == IR_GATHER ? ADRENO_GATHER4R + instr->imm.image.component
+                          : fetches              ? ADRENO_ISAML
+                                                 : ADRENO_SAM;
+
+    add_padded(s, first, instr, ROLE_COORD, fetches ? zero : float_literal(0.5, false));
+    fields.flags |= add_role(s, first, instr, ROLE_COMPARE) ? ADRENO_FLAG_SHADOW : 0;
+    /* The hardware truncates a layer, which has to be rounded. */
+    if (add_role(s, first, instr, ROLE_LAYER) && !fetches)
+        first->parts[first->count - 1] = adreno_alu1(s, ADRENO_RNDNE_F, first->parts[first->count - 1]);
+    if (add_role(s, first, instr, ROLE_SAMPLE))
+        opcode = ADRENO_ISAMM;
+    if (ir_find_role(instr, ROLE_DDX)) {
+        opcode = ADRENO_SAMGQ;
+        while (first->count < 4)
+            add(first, zero);
+        add_padded(s, first, instr, ROLE_DDX, zero);
+        add_padded(s, first, instr, ROLE_DDY, zero);
+    }
+
+    add_padded(s, second, instr, ROLE_OFFSET, zero);
+    fields.flags |= second->count ? ADRENO_FLAG_OFFSETS : 0;
+    /* The preamble has no quads. Its coordinates are uniform, so their level is the least there is. */
+    if (s->part == PLACED_IN_PREAMBLE && ir_needs_helpers(instr)) {
+        opcode = ADRENO_SAML;
+        add(second, float_literal(LEAST_LOD, false));
+    } else if (add_role(s, second, instr, ROLE_BIAS))
+        opcode = ADRENO_SAMB;
+    if (opcode == ADRENO_ISAML && !add_role(s, second, instr, ROLE_LOD))
+        add(second, zero);
+    else if (opcode == ADRENO_SAM && add_role(s, second, instr, ROLE_LOD))
+        opcode = ADRENO_SAML;
+    if (instr->op == IR_GATHER && (ir_find_role(instr, ROLE_LOD) || opcode == ADRENO_SAMB))
+        fail(s->shader->context, STATUS_UNSUPPORTED,
+             "ImageGatherBiasLodAMD: %s gathers only from the base level", s->chip->name);
+    texture(s, instr, opcode, fields, sources, result);
+}
+
+static void select_size(Selector *s, const Instr *instr, Operand result[4])
+{
+    ResourceKind kind = adreno_resource(s->shader, ir_src(instr, 0))->kind;
+    unsigned count = instr->dests->type.count;
+    if (kind == RESOURCE_STORAGE_IMAGE || kind == RESOURCE_STORAGE_TEXEL_BUFFER) {
+        Instr *query = adreno_new(s, ADRENO_RESINFO, false, 3, 3);
+        *adreno_fields(query) = (Fields){.type = ADRENO_TYPE_U32, .count = 1, .dimensions = (uint8_t)count};
+        adreno_set_resource(s, query, ir_src(instr, 0), 0);
+        adreno_split(s, adreno_put(s, query)->dests, result);
+        /* A storage cube is an array of faces. There are fewer than 2^15 of them. */
+        if (instr->imm.image.dim == DIM_CUBE && instr->imm.image.arrayed)
+            result[2] = adreno_alu2(
+                s, ADRENO_SHR_B,
+                adreno_alu2(s, ADRENO_MULL_U, result[2], literal(divide_up(1 << 18, CUBE_FACES), false)),
+                literal(18, false));
+        return;
+    }
+    Pack sources[2] = {0};
+    bool is_buffer = instr->imm.image.dim == DIM_BUFFER, arrayed = instr->imm.image.arrayed;
+    if (!is_buffer && !add_role(s, &sources[0], instr, ROLE_LOD))
+        add(&sources[0], literal(0, false));
+    Fields fields = {.type = ADRENO_TYPE_U32,
+                     .mask = (uint8_t)(low_mask(count - arrayed) | (arrayed ? 8 : 0))};
+    texture(s, instr, is_buffer ? ADRENO_GETBUF : ADRENO_GETSIZE, fields, sources, result);
+    if (arrayed)
+        result[count - 1] = result[3];
+}
+
+static void select_storage(Selector *s, const Instr *access, Operand result[4])
+{
+    if (access->imm.image.dim == DIM_2D_MULTISAMPLED)
+        fail(s->shader->context, STATUS_UNSUPPORTED, "StorageImageMultisample: %s has no such images",
+             s->chip->name);
+    Pack place = {0}, data = {0};
+    add_role(s, &place, access, ROLE_COORD);
+    add_role(s, &place, access, ROLE_LAYER);
+    add_role(s, &data, access, ROLE_DATA);
+    Value *coords = adreno_collect(s, place.parts, place.count);
+    if (access->op == IR_IMAGE_ATOMIC) {
+        const Src *expected = ir_find_role(access, ROLE_EXPECTED);
+        adreno_resource_atomic(s, access, access->imm.image.combine, coords,
+                               ir_find_role(access, ROLE_DATA)->value, expected ? expected->value : NULL);
+        result[0] = operand_of(s, access->dests);
+        return;
+    }
+    bool stores = access->op == IR_IMAGE_STORE,
+         half = stores ? data.parts[0].half : access->dests->type.bits == 16;
+    unsigned count = stores ? data.count : highest_bit(adreno_used_components(access->dests)) + 1;
+    while (stores && count > 1 && data.parts[count - 1].kind == OPERAND_UNDEF)
+        count--;
+    Instr *instr = adreno_new(s, stores ? ADRENO_STIB : ADRENO_LDIB, half, stores ? 0 : count, 3);
+    *adreno_fields(instr) = (Fields){.flags = ADRENO_FLAG_TYPED,
+                                     .type = texel_type(access, half ? 16 : 32),
+                                     .count = (uint8_t)count,
+                                     .dimensions = (uint8_t)place.count};
+    instr->flags = access->flags & (INSTR_REORDERS | INSTR_VOLATILE);
+    instr->spaces = SPACE_IMAGE;
+    ir_set_src(&instr->srcs[0], coords);
+    if (stores)
+        ir_set_src(&instr->srcs[1], adreno_collect(s, data.parts, count));
+    adreno_set_resource(s, instr, ir_src(access, 0), 0);
+    adreno_put(s, instr);
+    for (unsigned i = 0; i < 4; i++)
+        result[i] = (Operand){.kind = OPERAND_UNDEF, .half = half};
+    if (!stores)
+        adreno_split(s, instr->dests, result);
+}
+
+void adreno_select_image(Selector *s, const Instr *instr)
+{
+    Operand result[4];
+    for (unsigned i = 0; i < ADRENO_MAX_PREFETCHES; i++)
+        if (s->prefetched[i] == instr)
+            return;
+    if (instr->op == IR_QUERY_LOD) {
+        query_lod(s, instr, result);
+    } else if (instr->op == IR_IMAGE_SIZE) {
+        select_size(s, instr, result);
+    } else if (instr->op == IR_IMAGE_LEVELS || instr->op == IR_IMAGE_SAMPLES) {
+        unsigned component = instr->op == IR_IMAGE_LEVELS ? 2 : 3;
+        texture(s, instr, ADRENO_GETINFO,
+                (Fields){.type = ADRENO_TYPE_U32, .mask = (uint8_t)(1 << component)}, (Pack[2]){0}, result);
+        result[0] = result[component];
+    } else if (instr->op >= IR_IMAGE_LOAD) {
+        select_storage(s, instr, result);
+    } else {
+        select_sample(s, instr, result);
+    }
+    if (instr->dest_count)
+        memcpy(adreno_define(s, instr->dests), result, instr->dests->type.count * sizeof(*result));
+}

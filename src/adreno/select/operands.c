@@ -1,0 +1,393 @@
+/* Makes machine instructions from operands. A literal or a const goes straight into each source that may
+ * take it, with operands swapped where that helps, and through a register otherwise. */
+#include "adreno/select/select.h"
+
+enum { MAX_IMMEDIATE = 511, MAX_SHIFT3_IMMEDIATE = 4095, LITERAL_TABLE_SIZE = 2 * CONST_CAPACITY };
+/* A register that holds a literal or const is used again for this many instructions. */
+enum { LOADED_LIFE = 48 };
+
+Operand *adreno_define(Selector *s, const Value *value)
+{
+    return s->parts[value->id] = RAW_ARRAY(s->scratch, Operand, adreno_part_count(value->type));
+}
+
+void adreno_set_dest(Value *dest, bool half, unsigned count)
+{
+    dest->type = ir_vector(half ? 16 : 32, count);
+    dest->cls = half ? CLASS_HALF : CLASS_FULL;
+}
+
+Instr *adreno_new(Selector *s, unsigned opcode, bool half, unsigned count, unsigned src_count)
+{
+    Instr *instr = ir_instr_new(s->shader, IR_OP_COUNT + opcode, count != 0, src_count);
+    if (count)
+        adreno_set_dest(instr->dests, half, count);
+    return instr;
+}
+
+Instr *adreno_put(Selector *s, Instr *instr)
+{
+    instr->location = s->location;
+    ir_insert(s->cursor, instr);
+    s->age++;
+    return instr;
+}
+
+void adreno_enter_block(Selector *s, Block *block)
+{
+    s->cursor = ir_block_end(block);
+    s->age += LOADED_LIFE;
+    s->addresses[0].value = s->addresses[1].value = NULL;
+}
+
+static bool same_operand(Operand a, Operand b)
+{
+    return a.kind == b.kind && a.value == b.value && a.bits == b.bits && a.half == b.half;
+}
+
+static void set_constant(Src *src, uint32_t constant, bool half, unsigned mods)
+{
+    ir_set_src_constant(src, constant, half ? 1 : 2);
+    src->mods = (uint16_t)mods;
+}
+
+static Instr *move(Selector *s, AdrenoType from, AdrenoType to, Operand operand)
+{
+    Instr *instr = adreno_new(s, ADRENO_MOV, adreno_type_is_half(to), 1, 1);
+    adreno_fields(instr)->source_type = from;
+    adreno_fields(instr)->type = to;
+    if (operand.kind == OPERAND_VALUE)
+        ir_set_src(instr->srcs, operand.value);
+    else
+        set_constant(instr->srcs, operand.bits, operand.half, operand.kind >= OPERAND_CONST ? MOD_CONST : 0);
+    return adreno_put(s, instr);
+}
+
+Value *adreno_load(Selector *s, Operand operand)
+{
+    if (operand.kind >= OPERAND_CONST) {
+        AdrenoType type =
+            operand.kind == OPERAND_FLOAT_CONST ? ADRENO_TYPE_F16 : adreno_unsigned_type(operand.half);
+        return move(s, type, type, operand)->dests;
+    }
+    Instr *copy = ir_instr_new(s->shader, IR_COPY, 1, 1);
+    adreno_set_dest(copy->dests, operand.half, 1);
+    adreno_set_copied(s, copy->srcs, operand.kind == OPERAND_UNDEF ? literal(0, operand.half) : operand);
+    return adreno_put(s, copy)->dests;
+}
+
+Value *adreno_in_register(Selector *s, Operand operand)
+{
+    if (is_plain(operand))
+        return operand.value;
+    uint32_t key = operand.value ? operand.value->id : operand.bits;
+    Loaded *loaded = &s->loaded[(key * 0x9e3779b1U >> 20) % LOADED_COUNT];
+    if (!loaded->value || !same_operand(loaded->from, operand) || s->age - loaded->age >= LOADED_LIFE)
+        *loaded = (Loaded){operand, adreno_load(s, operand), 0};
+    loaded->age = s->age;
+    return loaded->value;
+}
+
+void adreno_set_copied(Selector *s, Src *src, Operand operand)
+{
+    if (operand.kind == OPERAND_LITERAL)
+        ir_set_src_constant(src, operand.bits, operand.half ? 1 : 2);
+    else if (operand.kind >= OPERAND_VALUE)
+        ir_set_src(src, operand.kind == OPERAND_VALUE ? operand.value : adreno_load(s, operand));
+    else
+        src->units = operand.half ? 1 : 2;
+}
+
+Value *adreno_collect(Selector *s, const Operand *parts, unsigned count)
+{
+    if (count == 1)
+        return adreno_in_register(s, parts[0]);
+
+    const Instr *split = parts[0].value ? parts[0].value->def : NULL;
+    bool intact =
+        split && split->op == IR_SPLIT && split->dest_count == count && split->dests->cls != CLASS_SHARED;
+    for (unsigned i = 0; intact && i < count; i++)
+        intact = parts[i].value == &split->dests[i];
+    if (intact)
+        return ir_src(split, 0);
+
+    uint32_t key = count;
+    for (unsigned i = 0; i < count; i++)
+        key = (key + (parts[i].value ? parts[i].value->id : parts[i].bits)) * 0x9e3779b1U;
+    Collected *known = &s->collected[(key >> 20) % COLLECTED_COUNT];
+    bool same = known->value && known->value->type.count == count && s->age - known->age < LOADED_LIFE;
+    for (unsigned i = 0; same && i < count; i++)
+        same = same_operand(known->parts[i], parts[i]);
+    if (same)
+        return known->value;
+
+    Instr *collect = ir_instr_new(s->shader, IR_COLLECT, 1, count);
+    adreno_set_dest(collect->dests, parts[0].half, count);
+    for (unsigned i = 0; i < count; i++)
+        adreno_set_copied(s, &collect->srcs[i], parts[i]);
+    if (count <= COUNT_OF(known->parts)) {
+        *known = (Collected){.value = collect->dests, .age = s->age};
+        memcpy(known->parts, parts, count * sizeof(*parts));
+    }
+    return adreno_put(s, collect)->dests;
+}
+
+void adreno_split(Selector *s, Value *vector, Operand *parts)
+{
+    if (vector->type.count == 1) {
+        parts[0] = value_operand(vector);
+        return;
+    }
+    Instr *split = ir_instr_new(s->shader, IR_SPLIT, vector->type.count, 1);
+    ir_set_src(split->srcs, vector);
+    for (unsigned i = 0; i < vector->type.count; i++) {
+        split->dests[i].type = ir_scalar(vector->type.bits);
+        split->dests[i].cls = vector->cls;
+        parts[i] = value_operand(&split->dests[i]);
+    }
+    adreno_put(s, split);
+}
+
+/* A half const is narrowed as the reading instruction's kind says, which must be how it was widened. */
+static bool reads_const(Operand operand, bool is_float)
+{
+    return operand.kind == (operand.half && is_float ? OPERAND_FLOAT_CONST : OPERAND_CONST);
+}
+
+Operand adreno_convert(Selector *s, AdrenoType from, AdrenoType to, Operand operand)
+{
+    if (operand.kind != OPERAND_VALUE && !reads_const(operand, from <= ADRENO_TYPE_F32))
+        operand = value_operand(adreno_in_register(s, operand));
+    return value_operand(move(s, from, to, operand)->dests);
+}
+
+/* NO_CONST once the file is full. */
+static uint32_t literal_const(Selector *s, uint32_t bits)
+{
+    if (!s->literal_table)
+        s->literal_table = NEW_ARRAY(s->scratch, uint16_t, LITERAL_TABLE_SIZE);
+    uint32_t at = (bits * 0x9e3779b1U >> 16) % LITERAL_TABLE_SIZE;
+    while (s->literal_table[at] && s->launch->immediates.items[s->literal_table[at] - 1] != bits)
+        at = (at + 1) % LITERAL_TABLE_SIZE;
+    if (!s->literal_table[at]) {
+        if (s->plan->literals + s->launch->immediates.count >= CONST_CAPACITY ||
+            (s->chip->preamble_loads_consts && !s->plan->has_preamble))
+            return NO_CONST;
+        PUSH(&s->shader->context->arena, s->launch->immediates, bits);
+        s->literal_table[at] = (uint16_t)s->launch->immediates.count;
+    }
+    return s->plan->literals + s->literal_table[at] - 1;
+}
+
+static uint32_t widened(Operand operand, bool is_float)
+{
+    if (!operand.half)
+        return operand.bits;
+    return is_float ? f32_to_bits((float)float_decode(operand.bits, 16))
+                    : (uint32_t)sign_extend(operand.bits, 16);
+}
+
+static bool set_immediate(Src *src, Operand operand, const AdrenoOpcodeInfo *info)
+{
+    uint32_t bits = widened(operand, info->kind == ADRENO_KIND_FLOAT);
+    if (info->kind == ADRENO_KIND_FLOAT) {
+        for (unsigned i = 0; i < ADRENO_FLOAT_IMMEDIATES; i++) {
+            if (f32_to_bits(adreno_float_immediates[i]) == (bits & INT32_MAX)) {
+                set_constant(src, i, operand.half, MOD_FLOAT | (bits >> 31 ? MOD_NEG : 0));
+                return true;
+            }
+        }
+        return false;
+    }
+    if (info->format == ADRENO_FORMAT_SHIFT3 ? bits > MAX_SHIFT3_IMMEDIATE
+                                             : bits + MAX_IMMEDIATE > 2 * MAX_IMMEDIATE)
+        return false;
+    set_constant(src, bits, operand.half, 0);
+    return true;
+}
+
+/* The bits of a literal once its modifiers are applied, as an opcode of this kind applies them. */
+static uint32_t modified(Operand operand, AdrenoKind kind)
+{
+    uint32_t sign = operand.half ? 1U << 15 : 1U << 31, bits = operand.bits;
+    bool negates = (operand.mods & MOD_ABS && bits & sign) != ((operand.mods & MOD_NEG) != 0);
+    if (!negates)
+        return bits;
+    return kind == ADRENO_KIND_FLOAT ? bits ^ sign : kind == ADRENO_KIND_BITS ? ~bits : -bits;
+}
+
+enum { TAKES_IMMEDIATE = 1, TAKES_CONST = 2, TAKES_SHARED = 4 };
+
+/* Returns what the source used up of `takes`. */
+static unsigned set_source(Selector *s, Src *src, Operand operand, const AdrenoOpcodeInfo *info,
+                           unsigned takes)
+{
+    bool is_float = info->kind == ADRENO_KIND_FLOAT;
+    if (operand.kind == OPERAND_UNDEF)
+        operand = literal(0, operand.half);
+    if (operand.kind == OPERAND_LITERAL) {
+        operand = literal(modified(operand, info->kind), operand.half);
+        if (takes & TAKES_IMMEDIATE && set_immediate(src, operand, info))
+            return TAKES_IMMEDIATE;
+        uint32_t number = takes & TAKES_CONST ? literal_const(s, widened(operand, is_float)) : NO_CONST;
+        if (number != NO_CONST) {
+            set_constant(src, number, operand.half, MOD_CONST);
+            return TAKES_CONST | TAKES_SHARED;
+        }
+    } else if (takes & TAKES_CONST && reads_const(operand, is_float)) {
+        set_constant(src, operand.bits, operand.half, MOD_CONST | operand.mods);
+        return TAKES_CONST | TAKES_SHARED;
+    }
+    bool shared = takes & TAKES_SHARED && operand.kind == OPERAND_VALUE && operand.value->cls == CLASS_SHARED;
+    ir_set_src(src, shared ? operand.value : adreno_in_register(s, operand));
+    src->mods = operand.mods;
+    return shared ? TAKES_CONST | TAKES_SHARED : 0;
+}
+
+static void add_address(Selector *s, Instr *instr, Value *address)
+{
+    ir_resize_srcs(s->shader, instr, instr->src_count + 1);
+    ir_set_src(&instr->srcs[instr->src_count - 1], address);
+    instr->srcs[instr->src_count - 1].mods = MOD_HIDDEN;
+}
+
+/* Whether a relative move would still read the same: neither a0.x nor its array has been written since. */
+static bool is_current(const Selector *s, const Instr *move)
+{
+    if (adreno_opcode(move) != ADRENO_MOV || !(move->srcs->mods & MOD_RELATIVE) ||
+        ir_src(move, 1) != s->addresses[0].value)
+        return false;
+    for (unsigned i = 0; move->srcs->value && i < s->register_array_count; i++)
+        if (s->arrays[s->register_arrays[i]].whole == move->srcs->value)
+            return true;
+    return !move->srcs->value;
+}
+
+/* Lets one source of an instruction of category 2, or of a mad or sel, do a relative read itself. */
+static void fold_relative(Selector *s, Instr *instr)
+{
+    bool is_cat2 = adreno_info(instr)->category == 2;
+    for (unsigned i = 0; i < instr->src_count; i += is_cat2 ? 1 : 2) {
+        Src *src = &instr->srcs[i];
+        const Src *other = &instr->srcs[(i + 1) % instr->src_count];
+        if (!src->value || !is_current(s, src->value->def))
+            continue;
+        const Instr *move = src->value->def;
+        if (is_cat2 && !move->srcs->value && (other->mods & MOD_CONST || other->cls == CLASS_SHARED))
+            continue;
+        /* The hardware misreads c<a0.x + 0> as a third source. */
+        if (i == 2 && !move->srcs->value && !move->srcs->constant)
+            continue;
+        unsigned mods = src->mods;
+        ir_copy_src(src, move->srcs);
+        src->mods |= mods;
+        adreno_fields(instr)->offset = adreno_fields(move)->offset;
+        add_address(s, instr, ir_src(move, 1));
+        return;
+    }
+}
+
+Operand adreno_alu(Selector *s, AdrenoOpcode opcode, Operand a, Operand b, Operand c)
+{
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[opcode];
+    Instr *instr = adreno_new(s, opcode, a.half, 1, info->sources);
+    if (info->category == 3) {
+        bool swap = info->flags & ADRENO_OP_COMMUTATIVE && !is_plain(b) && is_plain(a);
+        unsigned takes = TAKES_SHARED | (info->format == ADRENO_FORMAT_SHIFT3 ? TAKES_IMMEDIATE
+                                         : info->format == ADRENO_FORMAT_ALU3 ? TAKES_CONST
+                                                                              : 0);
+        set_source(s, &instr->srcs[0], swap ? b : a, info, takes);
+        set_source(s, &instr->srcs[1], swap ? a : b, info, 0);
+        set_source(s, &instr->srcs[2], c, info, takes);
+    } else {
+        unsigned takes = info->category == 2 ? TAKES_IMMEDIATE | TAKES_CONST | TAKES_SHARED : 0;
+        takes &= ~set_source(s, &instr->srcs[0], a, info, takes);
+        if (info->sources > 1)
+            set_source(s, &instr->srcs[1], b, info, takes);
+    }
+    if (s->addresses[0].value && (info->category == 2 || info->format == ADRENO_FORMAT_ALU3))
+        fold_relative(s, instr);
+    return value_operand(adreno_put(s, instr)->dests);
+}
+
+Operand adreno_compare(Selector *s, AdrenoOpcode opcode, AdrenoCondition condition, Operand a, Operand b)
+{
+    Value *result = adreno_alu2(s, opcode, a, b).value;
+    adreno_fields(result->def)->condition = condition;
+    adreno_set_dest(result, true, 1);
+    return value_operand(result);
+}
+
+Instr *adreno_twin(Selector *s, const Value *value, bool half)
+{
+    Instr *def = value->def, *twin = adreno_new(s, adreno_opcode(def), half, 1, def->src_count);
+    for (unsigned i = 0; i < def->src_count; i++)
+        ir_copy_src(&twin->srcs[i], &def->srcs[i]);
+    *adreno_fields(twin) = *adreno_fields(def);
+    twin->location = def->location;
+    ir_insert(ir_after(def), twin);
+    return twin;
+}
+
+/* Whether the instruction that made `value` can just as well write it at the other width. */
+static bool can_resize(const Value *value)
+{
+    bool narrows = value->type.bits == 32;
+    if (adreno_fields(value->def)->flags & ADRENO_FLAG_SAT || value->cls == CLASS_SHARED)
+        return false;
+    switch (adreno_opcode(value->def)) {
+    case ADRENO_CMPS_F:
+    case ADRENO_CMPS_U:
+    case ADRENO_CMPS_S:
+        return true;
+    case ADRENO_AND_B:
+    case ADRENO_OR_B:
+    case ADRENO_XOR_B:
+    case ADRENO_SHR_B:
+    case ADRENO_MIN_U:
+    case ADRENO_MAX_U:
+    case ADRENO_SHRM:
+        return narrows || value->def->srcs->units == 1;
+    case ADRENO_ADD_U:
+    case ADRENO_SUB_U:
+    case ADRENO_SHL_B:
+    case ADRENO_ASHR_B:
+    case ADRENO_MULL_U:
+    case ADRENO_SHLM:
+    case ADRENO_SHRG:
+    case ADRENO_SHLG:
+    case ADRENO_ANDG:
+        return narrows;
+    default:
+        return false;
+    }
+}
+
+Operand adreno_resize(Selector *s, Operand operand, bool half)
+{
+    if (operand.half == half)
+        return operand;
+    if (operand.kind <= OPERAND_LITERAL && operand.kind != OPERAND_VALUE)
+        return literal(operand.bits, half);
+    if (operand.kind == OPERAND_CONST && half)
+        return (Operand){.bits = operand.bits, .kind = OPERAND_CONST, .half = true};
+    Value *value = operand.value;
+    Value *resized = value ? value_map_get(&s->resized, value) : NULL;
+    if (value && !resized && can_resize(value))
+        resized = value_map_set(s->scratch, &s->resized, value, adreno_twin(s, value, half)->dests);
+    if (resized)
+        return value_operand(resized);
+    return adreno_convert(s, adreno_unsigned_type(operand.half), adreno_unsigned_type(half), operand);
+}
+
+void adreno_use_address(Selector *s, Instr *instr, unsigned which, Operand value)
+{
+    struct Address *address = &s->addresses[which];
+    if (!address->value || !same_operand(address->source, value)) {
+        AdrenoType type = which ? ADRENO_TYPE_U16 : ADRENO_TYPE_S16;
+        *address = (struct Address){value, move(s, type, type, adreno_resize(s, value, true))->dests};
+        address->value->cls = CLASS_ADDRESS;
+        address->value->reg = (uint16_t)which;
+    }
+    add_address(s, instr, address->value);
+}

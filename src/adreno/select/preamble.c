@@ -1,0 +1,322 @@
+/* Divides a generic shader between preamble and body, and lays out the const file.
+ *
+ * A walk forward finds the uniform values. A walk back gives a const to each that the body uses, and keeps
+ * in the preamble what those depend on. The preamble is straight-line code: it runs both arms of an `if` and
+ * selects, so it takes from inside control flow only what cannot fault. */
+#include "adreno/select/preamble.h"
+
+#include "support/bits.h"
+
+enum {
+    RANGE_GAP = 64,
+    LEAST_RANGE_LOADS = 5,
+    MAX_RANGE_DWORDS = 640,
+    MAX_DATA_DWORDS = 256,
+    MAX_PUSH_DWORDS = 256,
+    LITERAL_ROOM = 64
+};
+
+typedef struct Planner {
+    Shader *shader;
+    Plan *plan;
+    uint32_t range_dwords;
+    bool reads_data;
+} Planner;
+
+uint32_t adreno_parameter_of(const Instr *system_value)
+{
+    switch (system_value->imm.system.which) {
+    case SYSTEM_WORKGROUP_COUNT:
+        return ADRENO_PARAMETER_GROUP_COUNT + system_value->imm.system.component;
+    case SYSTEM_WORKGROUP_ID:
+        return ADRENO_PARAMETER_BASE_GROUP + system_value->imm.system.component;
+    case SYSTEM_DRAW_INDEX:
+        return ADRENO_PARAMETER_DRAW_INDEX;
+    case SYSTEM_BASE_VERTEX:
+        return ADRENO_PARAMETER_BASE_VERTEX;
+    case SYSTEM_BASE_INSTANCE:
+    case SYSTEM_INSTANCE_INDEX:
+        return ADRENO_PARAMETER_BASE_INSTANCE;
+    default:
+        return ADRENO_PARAMETER_COUNT;
+    }
+}
+
+/* The dwords that a load from a uniform buffer reads, if they are fixed. */
+static bool fixed_range(const Shader *shader, const Instr *load, Range *range)
+{
+    const Value *handle = ir_src(load, 0), *element = ir_src(handle->def, 0), *index = ir_src(load, 1);
+    if (!ir_is_const(element) || !ir_is_const(index))
+        return false;
+    uint32_t start = 4 * (uint32_t)ir_const_bits(index) + load->imm.access.offset / 4;
+    *range = (Range){adreno_resource(shader, handle)->set,
+                     adreno_fixed_slot(shader, handle),
+                     start,
+                     start + load->dests->type.count,
+                     0,
+                     1};
+    return true;
+}
+
+/* An element of a descriptor array need not be bound unless the shader gets to it. */
+static bool has_valid_descriptors(const Shader *shader, const Instr *instr)
+{
+    IR_FOR_SRCS (src, instr) {
+        const Value *element = src->value->def->op == IR_DESCRIPTOR ? ir_src(src->value->def, 0) : NULL;
+        if (element && instr->block->within &&
+            (!is_surely_bound(&shader->interface, adreno_resource(shader, src->value)) ||
+             !ir_is_const(element) || ir_const_bits(element)))
+            return false;
+    }
+    return true;
+}
+
+static void promote(Planner *p, const Instr *load)
+{
+    Plan *plan = p->plan;
+    Range wanted;
+    if (!fixed_range(p->shader, load, &wanted))
+        return;
+    wanted.start -= wanted.start % CONST_ALIGN;
+    wanted.end = round_up(wanted.end, CONST_ALIGN);
+    Range *range = plan->ranges, *end = range + plan->range_count;
+    while (range < end && (range->set != wanted.set || range->slot != wanted.slot ||
+                           wanted.start > range->end + RANGE_GAP || range->start > wanted.end + RANGE_GAP))
+        range++;
+    uint32_t dwords = p->range_dwords;
+    if (range < end) {
+        wanted.start = MIN(wanted.start, range->start);
+        wanted.end = MAX(wanted.end, range->end);
+        wanted.loads += range->loads;
+        dwords -= range->end - range->start;
+    }
+    dwords += wanted.end - wanted.start;
+    if (dwords > MAX_RANGE_DWORDS || range == plan->ranges + MAX_RANGES)
+        return;
+    *range = wanted;
+    plan->range_count += range == end;
+    p->range_dwords = dwords;
+}
+
+/* The dword after those that a load of push constants reads, or 0 if its place varies or is beyond all that
+ * there can be, as in code that is never reached. */
+static uint32_t fixed_push_end(const Instr *load)
+{
+    if (!ir_is_const(ir_src(load, 1)))
+        return 0;
+    uint64_t end = ir_const_bits(ir_src(load, 1)) + load->imm.access.offset / 4 + load->dests->type.count;
+    return end <= MAX_PUSH_DWORDS ? (uint32_t)end : 0;
+}
+
+uint32_t adreno_loaded_const(const Shader *shader, const Plan *plan, const Instr *load)
+{
+    Range wanted;
+    if (load->spaces == SPACE_UNIFORM && fixed_range(shader, load, &wanted)) {
+        for (const Range *range = plan->ranges; range < plan->ranges + plan->range_count; range++)
+            if (range->set == wanted.set && range->slot == wanted.slot && range->start <= wanted.start &&
+                wanted.end <= range->end)
+                return range->first + wanted.start - range->start;
+    }
+    if (load->spaces == SPACE_PUSH && fixed_push_end(load))
+        return plan->push + fixed_push_end(load) - load->dests->type.count;
+    return NO_CONST;
+}
+
+static void note_reads(Planner *p, const Instr *instr)
+{
+    Plan *plan = p->plan;
+    if (instr->op == IR_SYSTEM_VALUE && adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT)
+        plan->parameters = MAX(plan->parameters, adreno_parameter_of(instr) + 1);
+    if (instr->op == IR_LOAD && instr->spaces == SPACE_PUSH) {
+        uint32_t end = fixed_push_end(instr);
+        end = end ? end : divide_up(p->shader->interface.push_bytes, 4);
+        if (end > MAX_PUSH_DWORDS)
+            fail(p->shader->context, STATUS_LIMIT, "more than %u bytes of push constants",
+                 4 * MAX_PUSH_DWORDS);
+        plan->push_dwords = MAX(plan->push_dwords, end);
+    }
+    if (instr->op == IR_LOAD && instr->spaces == SPACE_UNIFORM && !p->shader->options->unoptimized &&
+        has_valid_descriptors(p->shader, instr))
+        promote(p, instr);
+    p->reads_data |= instr->op == IR_LOAD && instr->spaces == SPACE_CONSTANT;
+}
+
+static void find_reads(Planner *p)
+{
+    Plan *plan = p->plan;
+    IR_FOR_BLOCKS (block, p->shader)
+        IR_FOR_INSTRS (instr, block)
+            note_reads(p, instr);
+    /* ldc.k waits for its a1.x, in which time a few values are loaded and stored one by one. */
+    for (uint32_t i = plan->range_count; i--;)
+        if (plan->ranges[i].loads < LEAST_RANGE_LOADS)
+            plan->ranges[i] = plan->ranges[--plan->range_count];
+}
+
+/* Whether it may run once for all invocations, and where the program would not have run it. */
+static bool may_hoist(const Shader *shader, const Instr *instr)
+{
+    uint32_t flags = ir_generic_ops[instr->op].flags;
+    if (flags & OP_EVALUATES)
+        return true;
+    bool certain = !instr->block->within;
+    if (!has_valid_descriptors(shader, instr))
+        return false;
+    switch (instr->op) {
+    case IR_PHI:
+        return instr->block->kind == BLOCK_MERGE;
+    case IR_LOAD:
+        if (instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE))
+            return instr->spaces == SPACE_UNIFORM || instr->flags & INSTR_REORDERS;
+        return certain && instr->spaces & (SPACE_PUSH | SPACE_CONSTANT);
+    case IR_SAMPLE:
+    case IR_FETCH:
+        return instr->flags & INSTR_REORDERS;
+    default:
+        return instr->op == IR_BUFFER_SIZE || (flags & OP_IMAGE && flags & OP_PURE);
+    }
+}
+
+static bool is_free(Planner *p, const Instr *instr)
+{
+    switch (instr->op) {
+    case IR_CONST:
+    case IR_UNDEF:
+    case IR_COLLECT:
+    case IR_SPLIT:
+    case IR_DESCRIPTOR:
+    case IR_FNEG:
+    case IR_FABS:
+        return true;
+    case IR_PACK:
+        return instr->dests->type.bits == 64;
+    case IR_U2U:
+    case IR_HIGH:
+        return ir_src(instr, 0)->type.bits == 64;
+    case IR_SYSTEM_VALUE:
+        return adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT &&
+               instr->imm.system.which != SYSTEM_WORKGROUP_ID &&
+               instr->imm.system.which != SYSTEM_INSTANCE_INDEX;
+    case IR_LOAD:
+        return adreno_loaded_const(p->shader, p->plan, instr) != NO_CONST;
+    default:
+        return false;
+    }
+}
+
+static Value *merge_condition(const Instr *phi)
+{
+    return ir_src(phi->block->construct->before->last, 0);
+}
+
+/* Takes the first `most` that may be hoisted, and returns how many it took. */
+static uint32_t find_uniform(Planner *p, uint32_t most)
+{
+    uint8_t *placements = p->plan->placements;
+    uint32_t taken = 0;
+    memset(placements, 0, p->shader->value_count);
+    IR_FOR_BLOCKS (block, p->shader) {
+        IR_FOR_INSTRS (instr, block) {
+            uint8_t placement = instr->dest_count ? PLACED_UNIFORM : 0;
+            IR_FOR_SRCS (src, instr)
+                placement &= placements[src->value->id];
+            if (placement && instr->op == IR_PHI && block->kind == BLOCK_MERGE)
+                placement &= placements[merge_condition(instr)->id];
+            if (!placement)
+                continue;
+            if (is_free(p, instr))
+                placement |= PLACED_FREE;
+            else if (taken < most && may_hoist(p->shader, instr))
+                taken++;
+            else
+                continue;
+            IR_FOR_DESTS (dest, instr)
+                placements[dest->id] = placement;
+        }
+    }
+    return taken;
+}
+
+static uint8_t wanted_by_users(const Plan *plan, const Instr *instr)
+{
+    uint8_t wanted = 0;
+    IR_FOR_DESTS (dest, instr) {
+        IR_FOR_USES (use, dest) {
+            const Instr *user = use->user;
+            uint8_t placement = user->dest_count ? plan->placements[user->dests->id] : 0;
+            if (placement & PLACED_UNIFORM)
+                wanted |= placement & (PLACED_IN_BODY | PLACED_IN_PREAMBLE);
+            else if (user->op != IR_IF || plan->kept[user->block->next->construct->index])
+                wanted |= PLACED_IN_BODY;
+        }
+    }
+    return wanted;
+}
+
+/* Returns how many consts the preamble's results take. An instruction is placed as its first result says. */
+static uint32_t place_uniform(Planner *p)
+{
+    uint8_t *placements = p->plan->placements;
+    bool *kept = p->plan->kept;
+    uint32_t stored = 0;
+    memset(kept, 0, p->shader->construct_count);
+    IR_FOR_BLOCKS_REVERSE (block, p->shader) {
+        bool has_work = block->kind == BLOCK_HEADER || block->kind == BLOCK_EXIT;
+        IR_FOR_INSTRS_REVERSE (instr, block) {
+            uint8_t placement = instr->dest_count ? placements[instr->dests->id] : 0;
+            if (!(placement & PLACED_UNIFORM)) {
+                placement = PLACED_IN_BODY;
+                has_work |= instr->op == IR_IF ? kept[block->next->construct->index] : instr->op != IR_JUMP;
+                if (instr->op == IR_PHI)
+                    kept[block->construct->index] = true;
+            } else {
+                placement |= wanted_by_users(p->plan, instr);
+            }
+            if (placement & PLACED_UNIFORM && placement & PLACED_IN_BODY && !(placement & PLACED_FREE)) {
+                placement = PLACED_UNIFORM | PLACED_IN_PREAMBLE | PLACED_STORED;
+                stored += adreno_part_count(instr->dests->type);
+            }
+            if (instr->op == IR_PHI && placement & PLACED_IN_PREAMBLE)
+                placements[merge_condition(instr)->def->dests->id] |= PLACED_IN_PREAMBLE;
+            IR_FOR_DESTS (dest, instr)
+                placements[dest->id] = placement;
+        }
+        if (has_work && block->within)
+            kept[block->within->index] = true;
+    }
+    return stored;
+}
+
+Plan *adreno_plan(Shader *shader)
+{
+    Arena *scratch = &shader->context->scratch;
+    const AdrenoChip *chip = adreno_chip(shader);
+    Plan *plan = NEW(scratch, Plan);
+    plan->placements = RAW_ARRAY(scratch, uint8_t, shader->value_count);
+    plan->kept = RAW_ARRAY(scratch, bool, shader->construct_count);
+    Planner p = {.shader = shader, .plan = plan};
+    uint32_t align = chip->preamble_loads_consts ? CONST_ALIGN : 4,
+             data = divide_up(shader->constant_data.count, 4);
+
+    find_reads(&p);
+    for (uint32_t most = shader->options->unoptimized ? 0 : UINT32_MAX;;) {
+        uint32_t taken = find_uniform(&p, most), stored = place_uniform(&p);
+        bool data_fits = p.reads_data && data <= MAX_DATA_DWORDS && p.range_dwords + data <= MAX_RANGE_DWORDS;
+        if (p.reads_data && !data_fits)
+            plan->parameters = MAX(plan->parameters, ADRENO_PARAMETER_DATA_ADDRESS + 2);
+        plan->push = round_up(plan->parameters, align);
+        plan->results = plan->push + round_up(plan->push_dwords, align);
+        uint32_t next = round_up(plan->results + stored, align);
+        plan->data = data_fits ? next : NO_CONST;
+        next += data_fits ? round_up(data, align) : 0;
+        for (Range *range = plan->ranges; range < plan->ranges + plan->range_count; range++) {
+            range->first = round_up(next, CONST_ALIGN);
+            next = range->first + range->end - range->start;
+        }
+        plan->literals = next;
+        plan->has_preamble = stored || plan->range_count || (chip->preamble_loads_consts && next);
+        if (!stored || next + LITERAL_ROOM <= CONST_CAPACITY)
+            return plan;
+        most = taken / 2;
+    }
+}

@@ -1,0 +1,287 @@
+/* Booleans: comparisons and logic, as lane masks and in SCC.
+ *
+ * A boolean with one user close by is left for that user to compute, since only the user knows whether it
+ * wants a mask, its negation or SCC. A mask instruction's `index` says what is known of inactive lanes. */
+#include "amd/select/select.h"
+
+/* Otherwise, if the index is the selector's epoch, the inactive lanes are clear. */
+#define ALL_LANES_AGREE UINT32_MAX
+
+enum { MAX_DEFERRED_DEPTH = 8, MAX_DEFERRED_DISTANCE = 12 };
+
+static const struct Comparison {
+    uint16_t scalar, vector[3]; /* 16, 32 and 64 bits */
+} comparisons[IR_OP_COUNT] = {
+    [IR_IEQ] = {AMD_S_CMP_EQ_U32, {AMD_V_CMP_EQ_U16, AMD_V_CMP_EQ_U32, AMD_V_CMP_EQ_U64}},
+    [IR_INE] = {AMD_S_CMP_LG_U32, {AMD_V_CMP_NE_U16, AMD_V_CMP_NE_U32, AMD_V_CMP_NE_U64}},
+    [IR_ULT] = {AMD_S_CMP_LT_U32, {AMD_V_CMP_LT_U16, AMD_V_CMP_LT_U32, AMD_V_CMP_LT_U64}},
+    [IR_UGE] = {AMD_S_CMP_GE_U32, {AMD_V_CMP_GE_U16, AMD_V_CMP_GE_U32, AMD_V_CMP_GE_U64}},
+    [IR_SLT] = {AMD_S_CMP_LT_I32, {AMD_V_CMP_LT_I16, AMD_V_CMP_LT_I32, AMD_V_CMP_LT_I64}},
+    [IR_SGE] = {AMD_S_CMP_GE_I32, {AMD_V_CMP_GE_I16, AMD_V_CMP_GE_I32, AMD_V_CMP_GE_I64}},
+    [IR_FEQ] = {AMD_NONE, {AMD_V_CMP_EQ_F16, AMD_V_CMP_EQ_F32, AMD_V_CMP_EQ_F64}},
+    [IR_FNE] = {AMD_NONE, {AMD_V_CMP_NEQ_F16, AMD_V_CMP_NEQ_F32, AMD_V_CMP_NEQ_F64}},
+    [IR_FLT] = {AMD_NONE, {AMD_V_CMP_LT_F16, AMD_V_CMP_LT_F32, AMD_V_CMP_LT_F64}},
+    [IR_FGE] = {AMD_NONE, {AMD_V_CMP_GE_F16, AMD_V_CMP_GE_F32, AMD_V_CMP_GE_F64}},
+};
+
+static bool is_whole(Operand mask)
+{
+    return mask.kind == SRC_CONSTANT || (mask.kind == SRC_VALUE && mask.value->def->index == ALL_LANES_AGREE);
+}
+
+static bool is_clear(const Selector *s, Operand mask)
+{
+    return all_lanes_active(s) || is_constant(mask, 0) || mask.kind == SRC_REGISTER ||
+           (mask.kind == SRC_VALUE && mask.value->def->index == s->epoch);
+}
+
+Operand amd_mask_logic(Selector *s, AmdOp op, Operand a, Operand b)
+{
+    Instr *instr = amd_build_scc(&s->e, amd_mask_op(s->shader, op), OPERANDS(a, b));
+    /* SCC stays hidden until a test asks for it, so that it does not bind the scheduler. */
+    instr->dest_count = 1;
+    s->e.scc = NULL;
+    bool clear = op == AMD_S_AND_B32 ? is_clear(s, a) || is_clear(s, b)
+                 : op == AMD_S_ANDN2_B32
+                     ? is_clear(s, a)
+                     : (op == AMD_S_OR_B32 || op == AMD_S_XOR_B32) && is_clear(s, a) && is_clear(s, b);
+    instr->index = is_whole(a) && is_whole(b) ? ALL_LANES_AGREE : clear ? s->epoch : 0;
+    instr->dests->flags |= VALUE_PREFERS;
+    instr->dests->reg = AMD_VCC * DWORD_UNITS;
+    return result_of(instr);
+}
+
+static Operand invert_mask(Selector *s, Operand mask)
+{
+    if (mask.kind == SRC_CONSTANT)
+        return constant_operand(~mask.constant, s->mask_dwords);
+    Instr *instr = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_NOT_B32), mask);
+    instr->index = is_whole(mask) ? ALL_LANES_AGREE : 0;
+    return result_of(instr);
+}
+
+Operand amd_active_only(Selector *s, Operand mask)
+{
+    return is_clear(s, mask) ? mask : amd_mask_logic(s, AMD_S_AND_B32, mask, exec_operand(s->shader));
+}
+
+Operand amd_merge_masks(Selector *s, Operand old, Operand mask, bool old_is_clear)
+{
+    Operand exec = exec_operand(s->shader);
+    if (old.kind == SRC_UNDEF || mask.kind == SRC_UNDEF)
+        return old.kind == SRC_UNDEF ? mask : old;
+    if (is_constant(mask, UINT64_MAX))
+        return amd_mask_logic(s, AMD_S_OR_B32, old, exec);
+    if (is_constant(old, UINT64_MAX))
+        return amd_mask_logic(s, AMD_S_ORN2_B32, mask, exec);
+    if (!old_is_clear && !is_constant(old, 0))
+        old = amd_mask_logic(s, AMD_S_ANDN2_B32, old, exec);
+    if (is_constant(mask, 0))
+        return old;
+    mask = amd_active_only(s, mask);
+    return is_constant(old, 0) ? mask : amd_mask_logic(s, AMD_S_OR_B32, old, mask);
+}
+
+Operand amd_compare(Selector *s, AmdOp op, Operand a, Operand b)
+{
+    Instr *compare = BUILD(&s->e, op, a, b);
+    compare->index = s->epoch;
+    return result_of(compare);
+}
+
+static bool is_scalar_comparison(const Selector *s, const Instr *instr)
+{
+    if (!comparisons[instr->op].scalar)
+        return false;
+    unsigned bits = ir_src(instr, 0)->type.bits;
+    return (bits == 32 || (bits == 64 && (instr->op == IR_IEQ || instr->op == IR_INE))) &&
+           !is_vgpr(s->values[ir_src(instr, 0)->id]) && !is_vgpr(s->values[ir_src(instr, 1)->id]);
+}
+
+/* Whether SCC is the natural place of the value. */
+static bool is_tested_cheaply(const Selector *s, const Value *value)
+{
+    if (value->def->op == IR_NOT)
+        value = ir_src(value->def, 0);
+    return is_scalar_comparison(s, value->def) || value->def->op == IR_VOTE_ANY ||
+           value->def->op == IR_VOTE_ALL;
+}
+
+bool amd_is_fresh_comparison(const Selector *s, const Value *value)
+{
+    while (s->deferred[value->id] && value->def->op == IR_NOT)
+        value = ir_src(value->def, 0);
+    return s->deferred[value->id] && comparisons[value->def->op].vector[0] &&
+           !is_scalar_comparison(s, value->def);
+}
+
+/* Sets SCC to whether an active lane has its bit. */
+static void test_mask(Selector *s, Operand mask)
+{
+    Instr *last = s->e.cursor.block->last;
+    bool hides_scc = mask.kind == SRC_VALUE && last && mask.value == last->dests &&
+                     amd_op(last) >= AMD_S_AND_B32 && amd_op(last) <= AMD_S_XNOR_B64;
+    if (hides_scc && (is_whole(mask) || is_clear(s, mask))) {
+        last->dest_count = 2;
+        s->e.scc = &last->dests[1];
+    } else {
+        amd_build_scc(&s->e, amd_mask_op(s->shader, AMD_S_AND_B32), OPERANDS(mask, exec_operand(s->shader)));
+    }
+}
+
+/* Returns whether SCC is the negation. A bitwise operation says for nothing whether its result is zero. */
+static bool compare_scalars(Selector *s, const Instr *instr)
+{
+    Value *left = ir_src(instr, 0);
+    Operand a = amd_get(s, left), b = get_src(s, instr, 1);
+    const Instr *def = a.kind == SRC_VALUE ? a.value->def : NULL;
+    if ((instr->op == IR_IEQ || instr->op == IR_INE) && is_constant(b, 0) && def && ir_has_one_use(left) &&
+        left->def->block == s->block && def->src_count == 2 && def->srcs[1].kind != SRC_REGISTER &&
+        ((amd_op(def) >= AMD_S_AND_B32 && amd_op(def) <= AMD_S_ASHR_I64) || amd_op(def) == AMD_S_BFE_U32)) {
+        amd_build_scc(&s->e, amd_op(def), OPERANDS(amd_operand(&def->srcs[0]), amd_operand(&def->srcs[1])));
+        return instr->op == IR_IEQ;
+    }
+    AmdOp op = comparisons[instr->op].scalar;
+    if (left->type.bits == 64)
+        op = instr->op == IR_IEQ ? AMD_S_CMP_EQ_U64 : AMD_S_CMP_LG_U64;
+    BUILD(&s->e, op, a, b);
+    return false;
+}
+
+bool amd_test(Selector *s, Value *value)
+{
+    bool inverted = false;
+    for (unsigned left = MAX_NEGATIONS; left && value->def->op == IR_NOT;
+         left--, value = ir_src(value->def, 0)) {
+        Value *inner = ir_src(value->def, 0);
+        if (!s->deferred[value->id] && s->deferred[inner->id] && !is_scalar_comparison(s, inner->def))
+            break;
+        inverted = !inverted;
+    }
+    if (s->scc_of == value && s->e.scc && s->e.scc == s->scc_value)
+        return inverted ^ s->scc_inverted;
+    Instr *def = value->def;
+    bool is_vote = (def->op == IR_VOTE_ANY || def->op == IR_VOTE_ALL) && s->deferred[value->id];
+    bool negated = is_vote && def->op == IR_VOTE_ALL;
+    if (is_scalar_comparison(s, def))
+        negated = compare_scalars(s, def);
+    else
+        test_mask(s, amd_get_mask(s, is_vote ? ir_src(def, 0) : value, negated));
+    s->scc_of = value;
+    s->scc_value = s->e.scc;
+    s->scc_inverted = negated;
+    return inverted ^ negated;
+}
+
+static Operand choose_mask(Selector *s, Value *condition, Operand if_true, Operand if_false)
+{
+    bool inverted = amd_test(s, condition);
+    Instr *choice = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_CSELECT_B32), inverted ? if_false : if_true,
+                          inverted ? if_true : if_false, scc_operand(s));
+    choice->index = is_whole(if_true) && is_whole(if_false)         ? ALL_LANES_AGREE
+                    : is_clear(s, if_true) && is_clear(s, if_false) ? s->epoch
+                                                                    : 0;
+    return result_of(choice);
+}
+
+Operand amd_whole_mask(Selector *s, Value *value)
+{
+    if (!s->deferred[value->id] && is_whole(s->values[value->id]))
+        return s->values[value->id];
+    return choose_mask(s, value, mask_constant(s, true), mask_constant(s, false));
+}
+
+static bool is_nan_test(const Value *value, IrOp op)
+{
+    return value->def->op == op && ir_src(value->def, 0) == ir_src(value->def, 1);
+}
+
+static Operand compute_logic(Selector *s, Instr *instr, bool invert)
+{
+    Value *a = ir_src(instr, 0), *b = ir_src(instr, 1);
+    /* De Morgan: the negation goes into the operands that are yet to be computed. */
+    bool pushes = invert && instr->op != IR_XOR && s->deferred[a->id] && s->deferred[b->id];
+    IrOp op = !pushes ? instr->op : instr->op == IR_AND ? IR_OR : IR_AND;
+
+    IrOp nan_test = instr->op == IR_AND ? IR_FEQ : IR_FNE;
+    if (op != IR_XOR && is_nan_test(a, nan_test) && is_nan_test(b, nan_test) &&
+        ir_same_type(ir_src(a->def, 0)->type, ir_src(b->def, 0)->type)) {
+        AmdOp ordered = comparisons[IR_FEQ].vector[ir_src(a->def, 0)->type.bits / 32] + AMD_V_CMP_O_F32 -
+                        AMD_V_CMP_EQ_F32;
+        return amd_compare(s, (instr->op == IR_AND) != invert ? ordered : amd_inverse_compare(ordered),
+                           get_src(s, a->def, 0), get_src(s, b->def, 0));
+    }
+    if (op != IR_XOR && (!invert || pushes)) {
+        for (unsigned i = 0; i < 2; i++) {
+            Value *tested = i ? a : b, *other = i ? b : a;
+            if (!s->deferred[tested->id] || !is_tested_cheaply(s, tested))
+                continue;
+            Operand mask = amd_get_mask(s, other, pushes), fixed = mask_constant(s, op == IR_OR);
+            return instr->op == IR_AND ? choose_mask(s, tested, mask, fixed)
+                                       : choose_mask(s, tested, fixed, mask);
+        }
+    }
+    Operand left = amd_get_mask(s, a, pushes), right = amd_get_mask(s, b, pushes);
+    AmdOp logic = op == IR_AND ? AMD_S_AND_B32 : op == IR_OR ? AMD_S_OR_B32 : AMD_S_XOR_B32;
+    if (invert && !pushes)
+        logic = op == IR_AND ? AMD_S_NAND_B32 : op == IR_OR ? AMD_S_NOR_B32 : AMD_S_XNOR_B32;
+    return amd_mask_logic(s, logic, left, right);
+}
+
+static Operand compute_choice(Selector *s, Instr *instr, bool invert)
+{
+    Value *condition = ir_src(instr, 0);
+    Operand a = amd_get_mask(s, ir_src(instr, 1), invert), b = amd_get_mask(s, ir_src(instr, 2), invert);
+    if (!is_divergent(condition))
+        return choose_mask(s, condition, a, b);
+    Operand mask = amd_get(s, condition);
+    a = amd_mask_logic(s, AMD_S_AND_B32, a, mask);
+    return amd_mask_logic(s, AMD_S_OR_B32, a, amd_mask_logic(s, AMD_S_ANDN2_B32, b, mask));
+}
+
+static Operand compute_mask(Selector *s, Instr *instr, bool invert)
+{
+    if (instr->op == IR_NOT)
+        return amd_get_mask(s, ir_src(instr, 0), !invert);
+    if (is_tested_cheaply(s, instr->dests))
+        return choose_mask(s, instr->dests, mask_constant(s, !invert), mask_constant(s, invert));
+    if (instr->op == IR_SELECT)
+        return compute_choice(s, instr, invert);
+    if (instr->op == IR_AND || instr->op == IR_OR || instr->op == IR_XOR)
+        return compute_logic(s, instr, invert);
+    AmdOp op = comparisons[instr->op].vector[ir_src(instr, 0)->type.bits / 32];
+    if (op == AMD_NONE)
+        amd_refuse(s, instr);
+    bool is_float = !comparisons[instr->op].scalar;
+    Operand a = is_float ? amd_get_float(s, ir_src(instr, 0)) : get_src(s, instr, 0);
+    Operand b = is_float ? amd_get_float(s, ir_src(instr, 1)) : get_src(s, instr, 1);
+    return amd_compare(s, invert ? amd_inverse_compare(op) : op, a, b);
+}
+
+Operand amd_get_mask(Selector *s, Value *value, bool invert)
+{
+    if (s->deferred[value->id])
+        return compute_mask(s, value->def, invert);
+    if (invert && value->def->op == IR_NOT && !s->deferred[ir_src(value->def, 0)->id])
+        return amd_get_mask(s, ir_src(value->def, 0), false);
+    Operand mask = s->values[value->id];
+    if (mask.kind == SRC_UNDEF)
+        return mask_constant(s, false);
+    return invert ? invert_mask(s, mask) : mask;
+}
+
+void amd_select_bool(Selector *s, Instr *instr)
+{
+    Value *dest = instr->dests;
+    unsigned depth = 1;
+    IR_FOR_SRCS (src, instr)
+        depth = MAX(depth, s->deferred[src->value->id] + 1u);
+    s->deferred[dest->id] = depth;
+    const Instr *user = ir_has_one_use(dest) ? dest->uses->user : NULL;
+    if (user && user->block == instr->block && user->op != IR_PHI && depth < MAX_DEFERRED_DEPTH &&
+        (user->index - instr->index <= MAX_DEFERRED_DISTANCE || user == user->block->last) &&
+        (instr->op < IR_BALLOT || user->index == instr->index + 1))
+        return;
+    amd_define(s, instr, compute_mask(s, instr, false));
+    s->deferred[dest->id] = 0;
+}

@@ -1,0 +1,458 @@
+/* Control flow: EXEC, the linear graph and phis. Blocks in capitals are in the logical graph too.
+ *
+ *     BEFORE: save EXEC; EXEC &= condition            BEFORE: save EXEC
+ *       THEN ...        | skip                        HEADER ...
+ *     flip: EXEC = saved & ~EXEC                        BREAK: all = EXEC; EXEC &= condition; copies
+ *       ELSE ...        | skip                          test: EXEC = all & ~EXEC
+ *     MERGE: EXEC = saved                               STAY ...        | out
+ *                                                     EXIT: EXEC = saved
+ *
+ * A uniform `if` or break is a plain branch. tidy_exec.c drops the parts that turn out to be idle.
+ * A phi of lane masks becomes logic under each predecessor's EXEC, joined by phis of the linear graph. */
+#include "amd/select/select.h"
+
+typedef struct Frame {
+    bool divergent;
+    Operand active; /* on entry; for a divergent construct, what it restores */
+    uint32_t saved;
+    Block *skip;
+    Operand *early; /* for each phi after the construct: see its users */
+} Frame;
+
+enum { MAX_GUESS_DEPTH = 4 };
+
+static Block *machine_block(Selector *s, const Block *block)
+{
+    if (!s->blocks[block->index])
+        s->blocks[block->index] = ir_block_new(s->shader);
+    return s->blocks[block->index];
+}
+
+static void append(Selector *s, Block *block, unsigned loop_depth)
+{
+    block->loop_depth = loop_depth;
+    ir_block_append(s->shader, block);
+    s->e.cursor = ir_block_end(block);
+    s->e.scc = NULL;
+    s->epoch++;
+}
+
+static void jump(Selector *s, Block *to)
+{
+    amd_insert(&s->e, IR_JUMP, 0, NULL, 0);
+    ir_add_edge(s->shader, CFG_LINEAR, s->e.cursor.block, to);
+}
+
+static void branch(Selector *s, AmdOp op, Operand tested, Block *taken, Block *other)
+{
+    Instr *instr = amd_build(&s->e, op, &tested, tested.kind != SRC_UNDEF);
+    if (amd_ops[op].flags & AMD_READS_VCC) {
+        instr->srcs->flags = SRC_FIXED;
+        instr->srcs->reg = AMD_VCC * DWORD_UNITS;
+    }
+    ir_add_edge(s->shader, CFG_LINEAR, s->e.cursor.block, taken);
+    ir_add_edge(s->shader, CFG_LINEAR, s->e.cursor.block, other);
+}
+
+static void branch_on(Selector *s, Value *condition, Block *taken, Block *other)
+{
+    if (amd_is_fresh_comparison(s, condition)) {
+        branch(s, AMD_S_CBRANCH_VCCNZ, amd_get(s, condition), taken, other);
+        return;
+    }
+    AmdOp op = amd_test(s, condition) ? AMD_S_CBRANCH_SCC0 : AMD_S_CBRANCH_SCC1;
+    branch(s, op, scc_operand(s), taken, other);
+}
+
+Instr *amd_write_exec(Selector *s, AmdOp op, const Operand *srcs, unsigned count)
+{
+    Instr *instr = amd_build(&s->e, amd_mask_op(s->shader, op), srcs, count);
+    if (!(amd_ops[op].flags & AMD_WRITES_EXEC))
+        amd_place_dest(instr->dests, exec_operand(s->shader));
+    s->active = undef_operand(0);
+    s->epoch++;
+    return instr;
+}
+
+Guard amd_begin_guard(Selector *s, AmdOp op)
+{
+    Block *from = s->e.cursor.block, *body = ir_block_new(s->shader);
+    Guard guard = {ir_block_new(s->shader), ir_block_new(s->shader)};
+    branch(s, op, amd_ops[op].flags & AMD_READS_SCC ? scc_operand(s) : undef_operand(0), body, guard.skip);
+    ir_add_edge(s->shader, CFG_LOGICAL, from, body);
+    ir_add_edge(s->shader, CFG_LOGICAL, from, guard.skip);
+    append(s, body, 0);
+    return guard;
+}
+
+void amd_end_guard(Selector *s, Guard guard)
+{
+    for (unsigned i = 0; i < 2; i++) {
+        ir_add_edge(s->shader, CFG_LOGICAL, s->e.cursor.block, guard.after);
+        jump(s, guard.after);
+        append(s, i ? guard.after : guard.skip, 0);
+    }
+}
+
+/* Phis. */
+
+static unsigned count_phis(const Block *block)
+{
+    unsigned count = 0;
+    IR_FOR_PHIS (phi, block)
+        count++;
+    return count;
+}
+
+static Instr *new_phi(Selector *s, Block *block, AmdClass cls, unsigned dwords, unsigned pred_count)
+{
+    Instr *phi = ir_instr_new(s->shader, IR_PHI, 1, pred_count);
+    amd_set_dest(phi->dests, cls, dwords);
+    IR_FOR_SRCS (src, phi)
+        src->units = dwords * DWORD_UNITS;
+    ir_insert(ir_block_start(block), phi);
+    return phi;
+}
+
+static Operand join(Selector *s, Block *block, Operand first, Operand second)
+{
+    if (first.kind == second.kind && (first.kind == SRC_UNDEF || first.constant == second.constant))
+        return first;
+    Instr *phi = new_phi(s, block, CLASS_SGPR, first.units / DWORD_UNITS, 2);
+    amd_set_src(&phi->srcs[0], first);
+    amd_set_src(&phi->srcs[1], second);
+    return result_of(phi);
+}
+
+/* A guess, for a uniform value that selection may not have reached. Either answer gives right code. */
+static bool ends_in_vgpr(const Selector *s, const Value *value, unsigned depth)
+{
+    const Instr *def = value->def;
+    if (s->values[value->id].kind != SRC_UNDEF)
+        return is_vgpr(s->values[value->id]);
+    if (def->op != IR_PHI && def->op != IR_SELECT)
+        return amd_is_float_op(def->op);
+    for (unsigned i = def->op == IR_SELECT; depth < MAX_GUESS_DEPTH && i < MIN(def->src_count, 3); i++)
+        if (ends_in_vgpr(s, ir_src(def, i), depth + 1))
+            return true;
+    return false;
+}
+
+static Operand phi_source(Selector *s, Value *value, bool scalar)
+{
+    if (ir_is_undef(value))
+        return s->values[value->id];
+    return scalar ? amd_get_scalar(s, value) : amd_get(s, value);
+}
+
+/* For a phi whose predecessors are the same in the machine code. */
+static void feed_phi(Selector *s, Instr *phi, unsigned pred, const Operand *source, bool per_lane)
+{
+    Value *dest = phi->dests;
+    Operand *result = &s->values[dest->id];
+    if (!pred) {
+        bool is_mask = dest->type.bits == 1;
+        bool vector = !is_mask && (per_lane || is_divergent(dest) || ends_in_vgpr(s, dest, 0));
+        *result = result_of(new_phi(s, machine_block(s, phi->block), vector ? CLASS_VGPR : CLASS_SGPR,
+                                    is_mask ? s->mask_dwords : dwords_of(dest), phi->src_count));
+    }
+    amd_set_src(&result->value->def->srcs[pred],
+                source ? *source : phi_source(s, ir_src(phi, pred), !is_vgpr(*result)));
+}
+
+static bool is_empty_else(const Construct *branch)
+{
+    return branch->second->next == branch->after && branch->second->first->op == IR_JUMP;
+}
+
+/* One arm defines it and all lanes may read it, so the wave carries it out. */
+static bool is_carried(const Instr *phi)
+{
+    return !is_divergent(phi->dests) && (ir_is_undef(ir_src(phi, 0)) || ir_is_undef(ir_src(phi, 1)));
+}
+
+static Operand carried_source(Selector *s, Value *value)
+{
+    return value->type.bits == 1 && !ir_is_undef(value) ? amd_whole_mask(s, value)
+                                                        : phi_source(s, value, true);
+}
+
+/* `if`. */
+
+/* Marks as fences the comparisons and logic that were computed for EXEC alone, which keeps them together and
+ * tells tidy_exec.c that it may merge them with the write. Returns how many comparisons there are. */
+static unsigned mark_private(Operand mask, uint32_t first_id)
+{
+    Instr *def = mask.kind == SRC_VALUE && mask.value->id >= first_id ? mask.value->def : NULL;
+    if (!def || (mask.value->uses && !ir_has_one_use(mask.value)))
+        return 0;
+    unsigned count = amd_is_vector_compare(amd_op(def));
+    for (unsigned i = 0; i < 2 && amd_op(def) >= AMD_S_CSELECT_B32 && amd_op(def) <= AMD_S_NOR_B64; i++)
+        count += mark_private(amd_operand(&def->srcs[i]), first_id);
+    def->flags |= count ? INSTR_FENCE : 0;
+    return count;
+}
+
+static Operand get_condition(Selector *s, Value *condition)
+{
+    uint32_t first_id = s->shader->value_count;
+    Operand mask = amd_get(s, condition);
+    mark_private(mask, first_id);
+    return mask;
+}
+
+static void save_exec(Selector *s, Frame *frame)
+{
+    if (s->active.kind != SRC_UNDEF)
+        return;
+    Instr *save = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
+    s->active = frame->active = result_of(save);
+    frame->saved = save->imm.words[SALU_SAVED] = save->dests->id + 1;
+}
+
+/* Narrows EXEC to `mask`, and notes in `frame` how to get it back. */
+static Instr *narrow_exec(Selector *s, Frame *frame, Operand mask, bool reuses)
+{
+    const Instr *def = mask.kind == SRC_VALUE ? mask.value->def : NULL;
+    bool negated =
+        def && amd_op(def) == amd_mask_op(s->shader, AMD_S_NOT_B32) && chip_has(s, AMD_S_ANDN1_SAVEEXEC_B64);
+    if (negated)
+        mask = amd_operand(def->srcs);
+    if (reuses && s->active.kind != SRC_UNDEF)
+        return amd_write_exec(s, negated ? AMD_S_ANDN2_B32 : AMD_S_AND_B32,
+                              OPERANDS(exec_operand(s->shader), mask));
+    Instr *save = amd_write_exec(s, negated ? AMD_S_ANDN1_SAVEEXEC_B32 : AMD_S_AND_SAVEEXEC_B32, &mask, 1);
+    frame->active = result_of(save);
+    frame->saved = save->imm.words[SALU_SAVED] = save->dests->id + 1;
+    return save;
+}
+
+static void flip_exec(Selector *s, const Frame *frame)
+{
+    amd_write_exec(s, AMD_S_ANDN2_B32, OPERANDS(frame->active, exec_operand(s->shader)))
+        ->imm.words[SALU_SAVED] = frame->saved;
+}
+
+static void open_if(Selector *s, Block *block)
+{
+    Construct *construct = block->next->construct;
+    Frame *frame = &s->frames[construct->index];
+    Value *condition = ir_src(block->last, 0);
+    *frame = (Frame){is_divergent(condition), s->active, .saved = s->saved};
+    Block *then = machine_block(s, construct->first);
+    if (!frame->divergent) {
+        branch_on(s, condition, then, machine_block(s, construct->second));
+        return;
+    }
+    /* With the second arm's values in place beforehand, an empty one needs no copies, and so no EXEC. */
+    Operand *early = frame->early = RAW_ARRAY(s->scratch, Operand, count_phis(construct->after));
+    IR_FOR_PHIS (phi, construct->after) {
+        Value *other = ir_src(phi, 1);
+        bool is_mask = other->type.bits == 1;
+        if (is_carried(phi) || ir_is_undef(other))
+            *early = undef_operand(is_mask ? s->mask_dwords : dwords_of(other));
+        else if (!is_empty_else(construct))
+            *early = is_mask && !ir_is_undef(ir_src(phi, 0)) ? mask_constant(s, false)
+                                                             : undef_operand(is_mask ? s->mask_dwords : 0);
+        else
+            *early = is_mask ? amd_get(s, other) : amd_copy(&s->e, CLASS_VGPR, amd_get(s, other));
+        early++;
+    }
+    if (condition->def->op == IR_AND && s->deferred[condition->id])
+        save_exec(s, frame);
+    narrow_exec(s, frame, get_condition(s, condition), true);
+    frame->skip = ir_block_new(s->shader);
+    branch(s, AMD_S_CBRANCH_EXECNZ, undef_operand(0), then, frame->skip);
+}
+
+/* Leaves an arm and the way around it, both for `next`. */
+static void close_arm(Selector *s, Frame *frame, Block *next)
+{
+    unsigned depth = s->e.cursor.block->loop_depth;
+    jump(s, next);
+    append(s, frame->skip, depth);
+    jump(s, next);
+}
+
+static void leave_divergent_then(Selector *s, Construct *construct, Frame *frame)
+{
+    Block *flip = ir_block_new(s->shader);
+    Operand *early = frame->early;
+    IR_FOR_PHIS (phi, construct->after) {
+        Value *value = ir_src(phi, 0);
+        if (is_carried(phi))
+            *early = join(s, flip, carried_source(s, value), *early);
+        else if (value->type.bits == 1)
+            *early = join(s, flip, amd_merge_masks(s, *early, phi_source(s, value, false), false), *early);
+        else
+            feed_phi(s, phi, 0, NULL, true);
+        early++;
+    }
+    close_arm(s, frame, flip);
+    append(s, flip, construct->before->loop_depth);
+    flip_exec(s, frame);
+    frame->skip = ir_block_new(s->shader);
+    branch(s, AMD_S_CBRANCH_EXECNZ, undef_operand(0), machine_block(s, construct->second), frame->skip);
+}
+
+static void leave_divergent_else(Selector *s, Construct *construct, Frame *frame)
+{
+    Block *merge = machine_block(s, construct->after);
+    Operand *early = frame->early;
+    IR_FOR_PHIS (phi, construct->after) {
+        Value *value = ir_src(phi, 1);
+        Operand *result = &s->values[phi->dests->id];
+        if (is_carried(phi))
+            *result = ir_is_undef(value) ? *early : join(s, merge, carried_source(s, value), *early);
+        else if (value->type.bits != 1)
+            feed_phi(s, phi, 1, early->kind == SRC_UNDEF ? NULL : early, true);
+        else if (is_empty_else(construct))
+            *result = *early;
+        else
+            *result = join(s, merge, amd_merge_masks(s, *early, phi_source(s, value, false), true), *early);
+        early++;
+    }
+    close_arm(s, frame, merge);
+}
+
+/* Loops. */
+
+/* In a divergent loop a lane mask for EXIT is gathered over the iterations, in `early`. */
+static void open_loop(Selector *s, Construct *loop)
+{
+    Frame *frame = &s->frames[loop->index];
+    *frame = (Frame){opt_loop_is_divergent(loop), s->active, .saved = s->saved};
+    if (!frame->divergent)
+        return;
+    save_exec(s, frame);
+    Operand *early = frame->early = RAW_ARRAY(s->scratch, Operand, 2 * count_phis(loop->after));
+    IR_FOR_PHIS (phi, loop->after) {
+        if (phi->dests->type.bits != 1)
+            continue;
+        early[0] = early[1] =
+            result_of(new_phi(s, machine_block(s, loop->first), CLASS_SGPR, s->mask_dwords, 2));
+        early += 2;
+    }
+}
+
+static void close_loop(Selector *s, Construct *loop)
+{
+    Operand *early = s->frames[loop->index].early;
+    IR_FOR_PHIS (phi, loop->after) {
+        if (early && phi->dests->type.bits == 1) {
+            amd_set_src(&early[0].value->def->srcs[1], early[1]);
+            early += 2;
+        }
+    }
+}
+
+/* The lanes that stay set their bits too, and set them again when they leave. */
+static void feed_exit(Selector *s, const Block *from, Construct *loop)
+{
+    Frame *frame = &s->frames[loop->index];
+    unsigned pred = ir_pred_index(loop->after, CFG_LOGICAL, from);
+    Operand *early = frame->early;
+    IR_FOR_PHIS (phi, loop->after) {
+        if (frame->divergent && phi->dests->type.bits == 1) {
+            early[1] = amd_merge_masks(s, early[1], phi_source(s, ir_src(phi, pred), false), false);
+            feed_phi(s, phi, pred, &early[1], true);
+            early += 2;
+        } else {
+            feed_phi(s, phi, pred, NULL, frame->divergent);
+        }
+    }
+}
+
+/* Ends the block before a BREAK, and writes the BREAK. */
+static void select_break(Selector *s, Block *block)
+{
+    Block *leaving = block->next, *from = s->e.cursor.block;
+    Construct *loop = leaving->construct;
+    Value *condition = ir_src(block->last, 0);
+    Block *copies = machine_block(s, leaving), *stay = machine_block(s, leaving->next);
+    Block *exit = machine_block(s, loop->after);
+    feed_exit(s, leaving, loop);
+    ir_add_edge(s->shader, CFG_LOGICAL, copies, exit);
+    if (!is_divergent(condition)) {
+        branch_on(s, condition, copies, stay);
+        append(s, copies, from->loop_depth);
+        jump(s, exit);
+        return;
+    }
+    Operand mask = get_condition(s, condition);
+    jump(s, copies);
+    append(s, copies, from->loop_depth);
+    copies->flags |= BLOCK_BREAKS;
+    Frame all = {0};
+    narrow_exec(s, &all, mask, false)->flags |= INSTR_HEAD;
+
+    Block *test = ir_block_new(s->shader), *out = ir_block_new(s->shader);
+    jump(s, test);
+    append(s, test, from->loop_depth);
+    flip_exec(s, &all);
+    branch(s, AMD_S_CBRANCH_EXECZ, undef_operand(0), out, stay);
+    append(s, out, from->loop_depth);
+    jump(s, exit);
+}
+
+void amd_start_flow(Selector *s)
+{
+    s->blocks = NEW_ARRAY(s->scratch, Block *, s->old->block_count);
+    s->frames = NEW_ARRAY(s->scratch, Frame, s->old->construct_count);
+    s->blocks[0] = s->shader->first;
+    s->epoch = 1;
+    if (s->shader->interface.stage == STAGE_COMPUTE &&
+        amd_workgroup_lanes(s->shader) % s->shader->wave_size == 0)
+        s->active = mask_constant(s, true);
+}
+
+void amd_enter_block(Selector *s, Block *block)
+{
+    if (block->kind == BLOCK_PLAIN || block->kind == BLOCK_BREAK)
+        return;
+    append(s, machine_block(s, block), block->loop_depth);
+    const Frame *frame = &s->frames[block->construct->index];
+    bool is_after = block->kind == BLOCK_MERGE || block->kind == BLOCK_EXIT;
+    if (frame->divergent && is_after) {
+        Instr *restore = amd_write_exec(s, AMD_S_MOV_B32, &frame->active, 1);
+        restore->flags |= INSTR_HEAD;
+        restore->imm.words[SALU_SAVED] = frame->saved;
+    }
+    if (frame->divergent && !is_after) {
+        s->active = undef_operand(0);
+    } else if (block->kind != BLOCK_STAY) {
+        s->active = frame->active;
+        s->saved = frame->saved;
+    }
+}
+
+void amd_leave_block(Selector *s, Block *block)
+{
+    if (block->kind == BLOCK_BREAK)
+        return;
+    Block *const *succs = block->edges[CFG_LOGICAL].succs, *next = succs[0];
+    for (unsigned i = 0; i < 2 && succs[i]; i++)
+        ir_add_edge(s->shader, CFG_LOGICAL, s->e.cursor.block, machine_block(s, succs[i]));
+    if (block->last->op == IR_END) {
+        if (s->shader->interface.stage != STAGE_COMPUTE)
+            (s->shader->interface.stage == STAGE_VERTEX ? amd_end_vertex : amd_end_fragment)(s);
+        amd_insert(&s->e, IR_END, 0, NULL, 0);
+    } else if (block->last->op == IR_IF) {
+        open_if(s, block);
+    } else if (block->last->op == IR_BREAK_IF) {
+        select_break(s, block);
+    } else {
+        Construct *construct = next->construct;
+        Frame *frame = &s->frames[construct->index];
+        unsigned pred = ir_pred_index(next, CFG_LOGICAL, block);
+        if (!construct->is_loop && frame->divergent) {
+            (pred ? leave_divergent_else : leave_divergent_then)(s, construct, frame);
+            return;
+        }
+        if (construct->is_loop)
+            (pred ? close_loop : open_loop)(s, construct);
+        IR_FOR_PHIS (phi, next)
+            feed_phi(s, phi, pred, NULL, false);
+        jump(s, machine_block(s, next));
+    }
+}

@@ -1,0 +1,150 @@
+/* Loads descriptors.
+ *
+ * The first few that have constant indices are loaded at the start of the shader, neighbours by one
+ * instruction, and kept. Any other is loaded where it is used, and shared with the uses that follow soon. */
+#include "amd/select/select.h"
+
+enum { MAX_HOISTED_SGPRS = 48, WIDEST_LOAD = 16, REACH = 256, MAX_REMEMBERED = 32 };
+
+typedef struct Descriptor {
+    uint32_t set, offset, dwords;
+    Value *index; /* NULL if it is a constant, and in `offset` */
+    uint32_t stride;
+    Operand loaded;
+    const Block *block; /* generic; NULL if it is loaded at the start */
+    uint32_t last_use;
+} Descriptor;
+
+static const Resource *resource_of(const Selector *s, const Instr *def)
+{
+    return &s->shader->interface.resources.items[def->imm.descriptor.resource];
+}
+
+static Descriptor locate(const Selector *s, const Instr *def)
+{
+    const Resource *resource = resource_of(s, def);
+    Value *index = ir_src(def, 0);
+    Descriptor found = {s->state->launch.abi == AMD_ABI_HSA ? 0 : resource->set, resource->offset,
+                        amd_descriptor_sizes.bytes[resource->kind] / 4, .stride = resource->stride};
+    if (resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
+        bool is_sampler = def->imm.descriptor.is_sampler;
+        found.offset += is_sampler ? AMD_IMAGE_BYTES : 0;
+        found.dwords = (is_sampler ? AMD_SAMPLER_BYTES : AMD_IMAGE_BYTES) / 4;
+    }
+    if (ir_is_const(index))
+        found.offset += ir_const_bits(index) * resource->stride;
+    else
+        found.index = index;
+    return found;
+}
+
+/* A mutable binding has descriptors of different kinds in one place. */
+static bool is_same(const Descriptor *a, const Descriptor *b)
+{
+    return a->set == b->set && a->offset == b->offset && a->dwords == b->dwords && a->index == b->index &&
+           (!a->index || a->stride == b->stride);
+}
+
+static Operand set_address(Selector *s, uint32_t set)
+{
+    const Inputs *inputs = &s->inputs;
+    if (s->state->launch.abi == AMD_ABI_HSA)
+        return inputs->args[AMD_ARG_KERNARG_POINTER];
+    if (s->set_addresses[set].kind == SRC_UNDEF) {
+        Emitter was = amd_enter_prologue(s);
+        Operand address = inputs->sets[set];
+        if (address.kind == SRC_UNDEF)
+            address = amd_scalar_load(s, amd_long_address(s, inputs->args[AMD_ARG_SET_TABLE]), imm32(0),
+                                      4 * set, 1);
+        s->set_addresses[set] = amd_long_address(s, address);
+        s->e = was;
+    }
+    return s->set_addresses[set];
+}
+
+/* Under hsa, what is loaded is a pointer and a size. */
+static Operand finish(Selector *s, Operand words, unsigned first, unsigned dwords)
+{
+    Operand loaded = amd_slice(s, words, first, dwords);
+    return s->state->launch.abi == AMD_ABI_HSA ? amd_raw_buffer(s, loaded, amd_dword(s, loaded, 2)) : loaded;
+}
+
+/* Keeps the list sorted by place. The end of an unsized array may lie past the set's memory. */
+void amd_note_descriptor(Selector *s, const Instr *def)
+{
+    Descriptor wanted = locate(s, def);
+    if (wanted.index || ir_const_bits(ir_src(def, 0)) >= resource_of(s, def)->count ||
+        s->hoisted_sgprs + wanted.dwords > MAX_HOISTED_SGPRS)
+        return;
+    for (unsigned i = 0; i < s->descriptors.count; i++)
+        if (is_same(&s->descriptors.items[i], &wanted))
+            return;
+    s->hoisted_sgprs += wanted.dwords;
+    PUSH(s->scratch, s->descriptors, wanted);
+    Descriptor *at = &LAST(s->descriptors);
+    for (; at > s->descriptors.items &&
+           (at[-1].set != wanted.set ? at[-1].set > wanted.set : at[-1].offset > wanted.offset);
+         at--)
+        at[0] = at[-1];
+    *at = wanted;
+}
+
+void amd_hoist_descriptors(Selector *s)
+{
+    Descriptor *all = s->descriptors.items;
+    for (unsigned i = 0, count; i < s->descriptors.count; i += count) {
+        unsigned dwords = all[i].dwords;
+        count = 1;
+        for (unsigned j = i + 1, sum = dwords;
+             j < s->descriptors.count && all[j].set == all[i].set && all[j].offset == all[i].offset + 4 * sum;
+             j++) {
+            sum += all[j].dwords;
+            if (sum <= WIDEST_LOAD && is_power_of_two(sum)) {
+                dwords = sum;
+                count = j + 1 - i;
+            }
+        }
+        Emitter was = amd_enter_prologue(s);
+        Operand words = amd_scalar_load(s, set_address(s, all[i].set), imm32(0), all[i].offset, dwords);
+        for (unsigned j = i; j < i + count; j++)
+            all[j].loaded = finish(s, words, (all[j].offset - all[i].offset) / 4, all[j].dwords);
+        s->e = was;
+    }
+}
+
+/* A value may leave a loop only through a phi. */
+static bool is_at_hand(const Selector *s, const Descriptor *known)
+{
+    const Construct *within = known->block ? known->block->within : NULL;
+    return !known->block ||
+           (ir_dominates(known->block, s->block, CFG_LOGICAL) && s->now - known->last_use <= REACH &&
+            (!within || s->block->index < within->after->index));
+}
+
+Operand amd_descriptor(Selector *s, Value *handle)
+{
+    Descriptor wanted = locate(s, handle->def), *oldest = NULL;
+    for (unsigned i = 0; i < s->descriptors.count; i++) {
+        Descriptor *known = &s->descriptors.items[i];
+        if (is_same(known, &wanted) && is_at_hand(s, known)) {
+            known->last_use = s->now;
+            return known->loaded;
+        }
+        if (known->block && (!oldest || known->last_use < oldest->last_use))
+            oldest = known;
+    }
+    Operand address = set_address(s, wanted.set), offset = imm32(0);
+    if (wanted.index)
+        offset = amd_integer(s, IR_IMUL, amd_get_scalar(s, wanted.index), imm32(wanted.stride));
+    Operand words = amd_scalar_load(s, address, offset, wanted.offset, wanted.dwords);
+    if (wanted.index && wanted.index->def->op == IR_READ_FIRST && s->block->loop_depth)
+        words.value->def->flags |= INSTR_NONUNIFORM;
+    wanted.loaded = finish(s, words, 0, wanted.dwords);
+    wanted.block = s->block;
+    wanted.last_use = s->now;
+    if (oldest && s->descriptors.count == MAX_REMEMBERED)
+        *oldest = wanted;
+    else
+        PUSH(s->scratch, s->descriptors, wanted);
+    return wanted.loaded;
+}

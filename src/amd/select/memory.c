@@ -1,0 +1,416 @@
+/* Loads, stores, atomics and barriers. A uniform read of memory that nothing writes goes to the scalar unit.
+ */
+#include "amd/select/select.h"
+
+enum { MAX_SCALAR_OFFSET = 0xfffff, MAX_LDS_OFFSET = 0xffff, MAX_LDS_ELEMENT = 255 };
+
+/* The table lists the loads and stores of buffer, flat, global and scratch memory in the same order. */
+static const uint16_t buffer_loads[] = {AMD_BUFFER_LOAD_UBYTE,   AMD_BUFFER_LOAD_USHORT,
+                                        AMD_BUFFER_LOAD_DWORD,   AMD_BUFFER_LOAD_DWORDX2,
+                                        AMD_BUFFER_LOAD_DWORDX3, AMD_BUFFER_LOAD_DWORDX4};
+static const uint16_t buffer_stores[] = {AMD_BUFFER_STORE_BYTE,    AMD_BUFFER_STORE_SHORT,
+                                         AMD_BUFFER_STORE_DWORD,   AMD_BUFFER_STORE_DWORDX2,
+                                         AMD_BUFFER_STORE_DWORDX3, AMD_BUFFER_STORE_DWORDX4};
+static const uint16_t lds_loads[] = {AMD_DS_READ_U8,  AMD_DS_READ_U16, AMD_DS_READ_B32,
+                                     AMD_DS_READ_B64, AMD_DS_READ_B96, AMD_DS_READ_B128};
+static const uint16_t lds_stores[] = {AMD_DS_WRITE_B8,  AMD_DS_WRITE_B16, AMD_DS_WRITE_B32,
+                                      AMD_DS_WRITE_B64, AMD_DS_WRITE_B96, AMD_DS_WRITE_B128};
+
+/* An access on its way to becoming an instruction. */
+typedef struct Transfer {
+    const Instr *instr;
+    Operand offset, data; /* `data` is SRC_UNDEF for a load */
+    uint32_t constant;
+    unsigned bytes;
+} Transfer;
+
+static AmdAccess atomic_access(Combine combine)
+{
+    static const uint8_t accesses[] = {
+        [COMBINE_IADD] = AMD_ACCESS_ADD,
+        [COMBINE_UMIN] = AMD_ACCESS_UMIN,
+        [COMBINE_UMAX] = AMD_ACCESS_UMAX,
+        [COMBINE_SMIN] = AMD_ACCESS_SMIN,
+        [COMBINE_SMAX] = AMD_ACCESS_SMAX,
+        [COMBINE_AND] = AMD_ACCESS_AND,
+        [COMBINE_OR] = AMD_ACCESS_OR,
+        [COMBINE_XOR] = AMD_ACCESS_XOR,
+        [COMBINE_FADD] = AMD_ACCESS_FADD,
+        [COMBINE_FMIN] = AMD_ACCESS_FMIN,
+        [COMBINE_FMAX] = AMD_ACCESS_FMAX,
+        [COMBINE_EXCHANGE] = AMD_ACCESS_SWAP,
+        [COMBINE_COMPARE_EXCHANGE] = AMD_ACCESS_CMPSWAP,
+    };
+    return accesses[combine];
+}
+
+AmdOp amd_find_atomic(AmdGen gen, AmdFormat format, Combine combine, unsigned bits, bool returns)
+{
+    AmdType type = format == AMD_FORMAT_MIMG ? AMD_TYPE_VARIES : bits == 64 ? AMD_TYPE_V64 : AMD_TYPE_V32;
+    AmdAccess access = atomic_access(combine);
+    for (AmdOp op = AMD_DS_ADD_U32; access && bits >= 32 && op < AMD_OP_COUNT; op++) {
+        const AmdOpInfo *info = &amd_ops[op];
+        if (info->format == format && info->detail == access && amd_is_atomic(op) && amd_has_op(gen, op) &&
+            (returns ? info->dst[0] == type : !info->dst[0] && info->src[1] == type))
+            return op;
+    }
+    return AMD_NONE;
+}
+
+AmdFormat amd_memory_format(AmdGen gen, Space space)
+{
+    if (space == SPACE_GLOBAL)
+        return amd_has_op(gen, AMD_GLOBAL_LOAD_DWORD) ? AMD_FORMAT_GLOBAL : AMD_FORMAT_FLAT;
+    if (space == SPACE_SCRATCH && amd_has_op(gen, AMD_SCRATCH_LOAD_DWORD))
+        return AMD_FORMAT_SCRATCH;
+    return space == SPACE_SHARED ? AMD_FORMAT_DS : AMD_FORMAT_MUBUF;
+}
+
+bool amd_loads_scalar(const Instr *load)
+{
+    bool unchanging =
+        load->flags & INSTR_REORDERS || load->spaces & (SPACE_UNIFORM | SPACE_PUSH | SPACE_CONSTANT);
+    return load->op == IR_LOAD && unchanging && !is_divergent(load->dests) && load->imm.access.align >= 4 &&
+           !(load->flags & INSTR_VOLATILE) && !(load->spaces & (SPACE_SHARED | SPACE_SCRATCH));
+}
+
+unsigned amd_cache_bits(const AmdChip *chip, const Instr *access)
+{
+    unsigned bits = access->flags & INSTR_NONTEMPORAL ? CACHE_SLC : 0;
+    uint32_t flags = ir_generic_ops[access->op].flags;
+    if (flags & OP_READS && flags & OP_WRITES)
+        return access->dests->uses ? CACHE_GLC : 0;
+    if (!(access->flags & (INSTR_COHERENT | INSTR_VOLATILE)))
+        return bits;
+    /* Before gfx11 a store without GLC may leave its line in the nearest cache. A load must pass by the two
+     * nearer ones of gfx10. */
+    if (flags & OP_WRITES)
+        return bits | (chip->gen < AMD_GFX11 ? CACHE_GLC : 0);
+    bool has_gl1_bit = chip->gen == AMD_GFX10 || chip->gen == AMD_GFX10_3;
+    return bits | CACHE_GLC | (has_gl1_bit ? CACHE_DLC : 0);
+}
+
+Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned dwords)
+{
+    if (offset.kind == SRC_CONSTANT) {
+        constant += offset.constant;
+        offset = undef_operand(1);
+    }
+    if (constant > MAX_SCALAR_OFFSET || (constant && offset.kind != SRC_UNDEF && s->chip->gen < AMD_GFX9)) {
+        offset =
+            offset.kind == SRC_UNDEF ? imm32(constant) : amd_integer(s, IR_IADD, offset, imm32(constant));
+        constant = 0;
+    }
+    AmdOp first = base.units == 2 * DWORD_UNITS ? AMD_S_LOAD_DWORD : AMD_S_BUFFER_LOAD_DWORD;
+    Instr *load = BUILD(&s->e, first + highest_bit(dwords), base, offset);
+    load->imm.words[MEM_OFFSET] = constant;
+    load->flags |= INSTR_REORDERS;
+    load->spaces = SPACE_UNIFORM;
+    return result_of(load);
+}
+
+/* Push constants and constant data are read through descriptors too, which keeps a stray index harmless. */
+static Operand buffer_of(Selector *s, const Instr *instr, Transfer *t)
+{
+    if (instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE))
+        return amd_descriptor(s, ir_src(instr, 0));
+    if (instr->spaces == SPACE_SCRATCH)
+        return register_operand(CLASS_SPECIAL, amd_scratch_descriptor(s->chip), 4);
+    uint32_t start = 0;
+    bool is_push = instr->spaces == SPACE_PUSH;
+    Operand *buffer = is_push ? &s->push_buffer : &s->constant_buffer;
+    Operand address = is_push ? amd_push_address(s, &start) : undef_operand(2);
+    t->constant += start;
+    if (buffer->kind == SRC_UNDEF) {
+        Emitter was = amd_enter_prologue(s);
+        if (!is_push) {
+            Instr *find = amd_insert(&s->e, IR_OP_COUNT + AMD_CONSTANT_ADDRESS, 1, NULL, 0);
+            amd_set_dest(find->dests, CLASS_SGPR, 2);
+            address = result_of(find);
+        }
+        uint32_t bytes = is_push ? s->shader->interface.push_bytes : s->shader->constant_data.count;
+        *buffer = amd_raw_buffer(s, address, imm32(start + round_up(bytes, 4)));
+        s->e = was;
+    }
+    return *buffer;
+}
+
+/* Loads the dwords in `used`, and those between that cost no further instruction. */
+static void load_used(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned used,
+                      Operand *parts)
+{
+    while (used) {
+        unsigned first = lowest_bit(used), span = highest_bit(used) + 1 - first;
+        unsigned dwords = 1u << highest_bit(span);
+        while (dwords > 1 && !(used >> (first + dwords / 2) & low_mask(dwords / 2)))
+            dwords /= 2;
+        Operand loaded = amd_scalar_load(s, base, offset, constant + 4 * first, dwords);
+        for (unsigned i = 0; i < dwords; i++)
+            parts[first + i] = amd_dword(s, loaded, i);
+        used &= ~low_mask(first + dwords);
+    }
+}
+
+/* `parts` has those that need no load; the others are SRC_UNDEF. A load may run past the last dword that is
+ * used, but not past the last that the shader reads. */
+static Operand load_scalars(Selector *s, const Transfer *t, Operand base, Operand offset, Operand *parts)
+{
+    unsigned count = divide_up(t->bytes, 4), used = amd_used_components(t->instr->dests);
+    for (unsigned i = 0; i < count; i++) {
+        used &= ~((unsigned)(parts[i].kind != SRC_UNDEF) << i);
+        parts[i].units = DWORD_UNITS;
+    }
+    unsigned first = used ? lowest_bit(used) : 0, span = used ? highest_bit(used) + 1 - first : 0;
+    unsigned rounded = span > 1 ? 2u << highest_bit(span - 1) : span;
+    if (rounded > span && rounded <= count) {
+        first = MIN(first, count - rounded);
+        used = low_mask(rounded) << first;
+    }
+    load_used(s, base, offset, t->constant, used, parts);
+    return amd_collect(s, parts, count);
+}
+
+/* Those that came in SGPRs are taken from there, and the rest are loaded together. */
+static Operand load_push_constants(Selector *s, Transfer *t)
+{
+    Operand parts[IR_MAX_COMPONENTS];
+    uint32_t byte = t->offset.constant + t->constant, start;
+    for (unsigned i = 0; i < divide_up(t->bytes, 4); i++)
+        parts[i] = amd_push_dword(s, byte / 4 + i);
+    Operand address = amd_push_address(s, &start);
+    t->constant = byte / 4 * 4;
+    Operand loaded = load_scalars(s, t, address, imm32(start), parts);
+    return byte % 4 ? amd_extract(s, loaded, byte % 4 * 8, t->bytes * 8, false) : loaded;
+}
+
+/* Only the sum of a VGPR and the instruction's offset wraps as the IR's does. */
+static bool may_wrap(const Transfer *t)
+{
+    return t->instr->imm.access.offset && !(t->instr->flags & INSTR_NO_WRAP) &&
+           t->offset.kind != SRC_CONSTANT;
+}
+
+static Operand select_scalar_load(Selector *s, Transfer *t)
+{
+    const Instr *instr = t->instr;
+    Operand base =
+        instr->spaces == SPACE_GLOBAL ? amd_get_scalar(s, ir_src(instr, 0)) : buffer_of(s, instr, t);
+    Operand offset = amd_to_scalar(s, t->offset);
+    /* The hardware drops the low two bits of each part of the address apart. */
+    if ((t->constant % 4 && offset.kind != SRC_CONSTANT) || may_wrap(t)) {
+        offset = amd_integer(s, IR_IADD, offset, imm32(t->constant));
+        t->constant = 0;
+    }
+    if (instr->spaces == SPACE_GLOBAL && opt_low_zeros(s->old, ir_src(instr, 1)) < 2) {
+        base = amd_add64(s, IR_IADD, base, amd_collect(s, OPERANDS(offset, imm32(0))));
+        offset = imm32(0);
+    }
+    if (instr->spaces == SPACE_GLOBAL && t->constant % 4) {
+        base = amd_add64(s, IR_IADD, base, constant_operand(t->constant, 2));
+        t->constant = 0;
+    }
+    return load_scalars(s, t, base, offset, (Operand[IR_MAX_COMPONENTS]){{.kind = SRC_UNDEF}});
+}
+
+/* Whether every user extends the sign, so that the load may as well. */
+static bool wants_sign(const Value *value)
+{
+    IR_FOR_USES (use, value)
+        if (use->user->op != IR_S2S)
+            return false;
+    return true;
+}
+
+static AmdOp find_op(Selector *s, const Transfer *t, AmdFormat format)
+{
+    const Instr *instr = t->instr;
+    if (instr->op == IR_ATOMIC) {
+        Combine combine = instr->imm.access.combine;
+        AmdOp op = AMD_NONE;
+        if (format == AMD_FORMAT_DS && !instr->dests->uses)
+            op = amd_find_atomic(s->chip->gen, format, combine, instr->dests->type.bits, false);
+        if (!op && !(op = amd_find_atomic(s->chip->gen, format, combine, instr->dests->type.bits, true)))
+            amd_refuse(s, instr);
+        return op;
+    }
+    bool is_load = instr->op == IR_LOAD;
+    unsigned size = t->bytes < 4 ? t->bytes - 1 : t->bytes / 4 + 1;
+    ENSURE(s->shader->context, size < COUNT_OF(lds_loads));
+    int sign = is_load && t->bytes < 4 && wants_sign(instr->dests);
+    if (format == AMD_FORMAT_DS)
+        return is_load ? lds_loads[size] - sign : lds_stores[size];
+    AmdOp op = is_load ? buffer_loads[size] + sign : buffer_stores[size];
+    return op - AMD_BUFFER_LOAD_UBYTE +
+           (format == AMD_FORMAT_FLAT      ? AMD_FLAT_LOAD_UBYTE
+            : format == AMD_FORMAT_GLOBAL  ? AMD_GLOBAL_LOAD_UBYTE
+            : format == AMD_FORMAT_SCRATCH ? AMD_SCRATCH_LOAD_UBYTE
+                                           : AMD_BUFFER_LOAD_UBYTE);
+}
+
+/* Leaves in `constant` only what the instruction's field holds; a constant address becomes SRC_UNDEF if it
+ * all fits, and `may_omit`. */
+static void settle_offset(Selector *s, Transfer *t, uint32_t limit, bool may_omit)
+{
+    if (t->offset.kind == SRC_CONSTANT) {
+        uint32_t sum = t->offset.constant + t->constant;
+        t->constant = sum & limit;
+        t->offset = sum <= limit && may_omit ? undef_operand(1) : imm32(sum - t->constant);
+    } else if (t->constant > limit) {
+        t->offset = amd_integer(s, IR_IADD, t->offset, imm32(t->constant));
+        t->constant = 0;
+    }
+}
+
+/* A uniform term of the offset may ride in the scalar offset, which is not checked against the size. */
+static Operand take_scalar_term(Selector *s, Transfer *t)
+{
+    Operand term = imm32(0);
+    const Instr *sum = ir_src(t->instr, 1)->def;
+    if (s->shader->options->robust || t->offset.kind == SRC_UNDEF || may_wrap(t))
+        return term;
+    if (!is_vgpr(t->offset)) {
+        term = t->offset;
+        t->offset = undef_operand(1);
+    } else if (sum->op == IR_IADD && sum->flags & INSTR_NO_WRAP &&
+               t->constant == t->instr->imm.access.offset) {
+        Operand a = get_src(s, sum, 0), b = get_src(s, sum, 1);
+        if (is_vgpr(a) != is_vgpr(b)) {
+            t->offset = is_vgpr(a) ? a : b;
+            term = is_vgpr(a) ? b : a;
+        }
+    }
+    return term;
+}
+
+static Instr *access_buffer(Selector *s, Transfer *t, AmdOp op)
+{
+    Operand buffer = buffer_of(s, t->instr, t);
+    settle_offset(s, t, MAX_BUFFER_OFFSET, true);
+    Operand scalar = t->instr->spaces == SPACE_SCRATCH ? imm32(0) : take_scalar_term(s, t);
+    return BUILD(&s->e, op, t->offset, t->data, buffer, scalar);
+}
+
+static Instr *access_global(Selector *s, Transfer *t, AmdOp op)
+{
+    Operand base = get_src(s, t->instr, 0);
+    bool has_scalar_base = amd_ops[op].format == AMD_FORMAT_GLOBAL;
+    settle_offset(s, t, amd_max_flat_offset(s->chip), false);
+    if (has_scalar_base && !is_divergent(ir_src(t->instr, 0)))
+        return BUILD(&s->e, op, t->offset, t->data, amd_to_scalar(s, base));
+    if (!is_constant(t->offset, 0))
+        base = amd_add64(s, IR_IADD, base, amd_collect(s, OPERANDS(t->offset, imm32(0))));
+    Operand srcs[] = {base, t->data, undef_operand(2)};
+    return amd_build(&s->e, op, srcs, has_scalar_base ? 3 : t->data.kind == SRC_UNDEF ? 1 : 2);
+}
+
+static Instr *access_scratch(Selector *s, Transfer *t, AmdOp op)
+{
+    settle_offset(s, t, amd_max_flat_offset(s->chip), s->chip->gen >= AMD_GFX10_3);
+    Operand none = undef_operand(1);
+    return BUILD(&s->e, op, is_vgpr(t->offset) ? t->offset : none, t->data,
+                 is_vgpr(t->offset) ? none : t->offset);
+}
+
+/* Neighbouring accesses share one sum. */
+static Operand rebase(Selector *s, Operand address, uint32_t constant)
+{
+    Remembered *sum = amd_recall(s, AMD_V_ADD_NC_U32, address, constant);
+    if (sum->result.kind == SRC_UNDEF)
+        sum->result = amd_integer(s, IR_IADD, address, imm32(constant));
+    return sum->result;
+}
+
+static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)
+{
+    const Instr *instr = t->instr;
+    settle_offset(s, t, MAX_LDS_OFFSET, false);
+    if (instr->op == IR_ATOMIC && amd_ops[op].detail == AMD_ACCESS_CMPSWAP)
+        return BUILD(&s->e, op, t->offset, get_src(s, instr, 3), get_src(s, instr, 2));
+    bool is_load = instr->op == IR_LOAD;
+    if (instr->op == IR_ATOMIC || instr->imm.access.align >= t->bytes)
+        return amd_build(&s->e, op, (Operand[]){t->offset, t->data}, is_load ? 1 : 2);
+
+    /* Two halves, each aligned, at offsets that count halves. */
+    unsigned half = t->bytes / 2, kept = t->constant % half ? 0 : t->constant / half % (MAX_LDS_ELEMENT + 1);
+    kept = kept == MAX_LDS_ELEMENT ? 0 : kept;
+    uint32_t rest = t->constant - kept * half;
+    if (rest)
+        t->offset =
+            t->offset.kind == SRC_CONSTANT ? imm32(t->offset.constant + rest) : rebase(s, t->offset, rest);
+    t->constant = kept;
+    Instr *access =
+        is_load ? BUILD(&s->e, half == 4 ? AMD_DS_READ2_B32 : AMD_DS_READ2_B64, t->offset)
+                : BUILD(&s->e, half == 4 ? AMD_DS_WRITE2_B32 : AMD_DS_WRITE2_B64, t->offset,
+                        amd_slice(s, t->data, 0, half / 4), amd_slice(s, t->data, half / 4, half / 4));
+    access->imm.words[MEM_OFFSET_1] = kept + 1;
+    return access;
+}
+
+Operand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords)
+{
+    if (!(atomic->imm.words[MEM_CACHE] & CACHE_GLC)) {
+        atomic->dest_count = 0;
+        return undef_operand(dwords);
+    }
+    if (amd_info(atomic)->format != AMD_FORMAT_MUBUF && amd_info(atomic)->format != AMD_FORMAT_MIMG)
+        return result_of(atomic);
+    atomic->srcs[1].flags |= SRC_TIED;
+    amd_set_dest(atomic->dests, CLASS_VGPR, atomic->srcs[1].units / DWORD_UNITS);
+    return amd_slice(s, result_of(atomic), 0, dwords);
+}
+
+void amd_select_memory(Selector *s, Instr *instr)
+{
+    bool is_load = instr->op == IR_LOAD;
+    Value *data = is_load ? instr->dests : ir_src(instr, 2);
+    Transfer t = {instr, get_src(s, instr, 1), is_load ? undef_operand(0) : amd_get(s, data),
+                  instr->imm.access.offset, data->type.bits / 8u * data->type.count};
+    if (instr->spaces == SPACE_PUSH && t.offset.kind == SRC_CONSTANT) {
+        amd_define(s, instr, load_push_constants(s, &t));
+        return;
+    }
+    if (amd_loads_scalar(instr)) {
+        amd_define(s, instr, select_scalar_load(s, &t));
+        return;
+    }
+    AmdFormat format = amd_memory_format(s->chip->gen, instr->spaces);
+    AmdOp op = find_op(s, &t, format);
+    if (format != AMD_FORMAT_DS && instr->op == IR_ATOMIC)
+        t.data = amd_ops[op].detail == AMD_ACCESS_CMPSWAP
+                     ? amd_collect_in(s, CLASS_VGPR, OPERANDS(t.data, get_src(s, instr, 3)))
+                     : amd_to_vgpr(s, t.data);
+    Instr *access = format == AMD_FORMAT_DS        ? access_lds(s, &t, op)
+                    : format == AMD_FORMAT_MUBUF   ? access_buffer(s, &t, op)
+                    : format == AMD_FORMAT_SCRATCH ? access_scratch(s, &t, op)
+                                                   : access_global(s, &t, op);
+    access->imm.words[MEM_OFFSET] = t.constant;
+    access->spaces = instr->spaces;
+    access->flags |= instr->flags & (INSTR_REORDERS | INSTR_VOLATILE);
+    if (format != AMD_FORMAT_DS)
+        access->imm.words[MEM_CACHE] = amd_cache_bits(s->chip, instr);
+    if (instr->op == IR_ATOMIC && format != AMD_FORMAT_DS)
+        amd_define(s, instr, amd_atomic_result(s, access, dwords_of(data)));
+    else if (access->dest_count)
+        amd_define(s, instr, result_of(access));
+}
+
+/* A workgroup stays on one compute unit, and so shares its cache; a wave sees its own accesses in order. */
+void amd_select_barrier(Selector *s, Instr *instr)
+{
+    Scope execution = instr->imm.barrier.execution, scope = instr->imm.barrier.scope;
+    bool one_wave = amd_workgroup_lanes(s->shader) <= s->shader->wave_size;
+    unsigned spaces = instr->spaces & (SPACE_SHARED | SPACES_DEVICE), waited = spaces;
+    if (scope <= SCOPE_SUBGROUP || one_wave)
+        waited &= scope == SCOPE_DEVICE ? SPACES_DEVICE : 0;
+    Instr *wait = amd_insert(&s->e, IR_OP_COUNT + AMD_MEMORY_BARRIER, 0, NULL, 0);
+    wait->spaces = spaces;
+    wait->imm.words[0] = waited;
+    if (execution >= SCOPE_WORKGROUP && !one_wave)
+        amd_build(&s->e, AMD_S_BARRIER, NULL, 0);
+    if (scope < SCOPE_DEVICE || !(spaces & SPACES_DEVICE) || !(instr->imm.barrier.order & ORDER_ACQUIRE))
+        return;
+    static const uint16_t invalidations[] = {AMD_BUFFER_GL1_INV, AMD_BUFFER_GL0_INV, AMD_BUFFER_WBINVL1};
+    for (unsigned i = 0; i < COUNT_OF(invalidations); i++)
+        if (chip_has(s, invalidations[i]))
+            amd_build(&s->e, invalidations[i], NULL, 0);
+}

@@ -1,0 +1,78 @@
+/* Joins two accesses to workgroup memory that differ only in their offsets into one ds_read2 or ds_write2.
+ *
+ * A second load moves up to the first, and a first store down to the second, so nothing that could conflict
+ * may lie between them. */
+#include "amd/passes/combine.h"
+
+enum { WINDOW = 24, MAX_ELEMENT = 255, WIDE_STRIDE = 64 };
+
+/* One access, then two; the table lists the form with the wide stride next. */
+static const struct Row {
+    uint16_t single, paired;
+    uint8_t bytes;
+} rows[] = {
+    {AMD_DS_READ_B32, AMD_DS_READ2_B32, 4},
+    {AMD_DS_READ_B64, AMD_DS_READ2_B64, 8},
+    {AMD_DS_WRITE_B32, AMD_DS_WRITE2_B32, 4},
+    {AMD_DS_WRITE_B64, AMD_DS_WRITE2_B64, 8},
+};
+
+/* The bytes that each unit of the two offsets would stand for, or 0 if they cannot be expressed. */
+static unsigned common_stride(const struct Row *row, const Instr *a, const Instr *b)
+{
+    uint32_t first = a->imm.words[MEM_OFFSET], second = b->imm.words[MEM_OFFSET];
+    for (unsigned stride = row->bytes; stride <= row->bytes * WIDE_STRIDE && first != second;
+         stride *= WIDE_STRIDE)
+        if ((first | second) % stride == 0 && MAX(first, second) / stride <= MAX_ELEMENT)
+            return stride;
+    return 0;
+}
+
+static void join(Shader *shader, const struct Row *row, Instr *first, Instr *second, unsigned stride)
+{
+    bool loads = first->dest_count;
+    Emitter e = amd_emitter(shader, ir_before(loads ? first : second));
+    Operand srcs[3] = {amd_operand(first->srcs)};
+    for (unsigned i = 0; i < 2 && !loads; i++)
+        srcs[1 + i] = amd_operand(&(i ? second : first)->srcs[1]);
+    Instr *pair = amd_build(&e, row->paired + (stride != row->bytes), srcs, loads ? 1 : 3);
+    pair->spaces = SPACE_SHARED;
+    pair->imm.words[MEM_OFFSET] = first->imm.words[MEM_OFFSET] / stride;
+    pair->imm.words[MEM_OFFSET_1] = second->imm.words[MEM_OFFSET] / stride;
+    Instr *split = loads ? amd_insert(&e, IR_SPLIT, 2, OPERANDS(result_of(pair))) : NULL;
+    for (unsigned i = 0; i < 2; i++) {
+        Instr *single = i ? second : first;
+        if (loads) {
+            amd_set_dest(&split->dests[i], CLASS_VGPR, row->bytes / 4);
+            ir_replace_uses(single->dests, &split->dests[i]);
+        }
+        ir_remove(single);
+    }
+}
+
+static bool same_address(const Src *a, const Src *b)
+{
+    return a->kind == SRC_CONSTANT ? src_is_constant(b, a->constant) : a->value && a->value == b->value;
+}
+
+void amd_pair_lds(Shader *shader, Instr *second)
+{
+    const struct Row *row = rows;
+    while (row < rows + COUNT_OF(rows) && row->single != amd_op(second))
+        row++;
+    if (row == rows + COUNT_OF(rows) || second->flags & INSTR_VOLATILE)
+        return;
+    uint32_t conflicts = OP_WRITES | (second->dest_count ? 0 : OP_READS);
+    Instr *first = second->prev;
+    for (unsigned i = 0; first && i < WINDOW; i++, first = first->prev) {
+        unsigned stride = first->op == second->op && !(first->flags & INSTR_VOLATILE) &&
+                                  same_address(first->srcs, second->srcs)
+                              ? common_stride(row, first, second)
+                              : 0;
+        uint32_t flags = ir_op_flags(shader, first);
+        if (stride)
+            join(shader, row, first, second, stride);
+        if (stride || flags & (OP_FENCE | OP_EFFECT) || (flags & conflicts && first->spaces & SPACE_SHARED))
+            return;
+    }
+}

@@ -1,0 +1,268 @@
+/* The note is a 32-bit version and then a record. A record is a run of entries: a 32-bit tag, a 32-bit
+ * length in bytes, and a value padded to 4 bytes. A value is a string without its NUL, a record, or all the
+ * elements of a numeric field, 32 bits each (64 for a 64-bit field). A list of records repeats its tag.
+ * The tables alone bound the recursion here. */
+#include "object/elf_note.h"
+
+#include "support/bits.h"
+
+enum { TAG_TARGET = 1, TAG_INTERFACE, TAG_LAUNCH };
+
+static const NoteField resource_fields[] = {
+    NOTE_STRING(Resource, name),   NOTE_LIMITED(Resource, kind, RESOURCE_INPUT_ATTACHMENT),
+    NOTE_NUMBER(Resource, set),    NOTE_NUMBER(Resource, binding),
+    NOTE_NUMBER(Resource, count),  NOTE_NUMBER(Resource, offset),
+    NOTE_NUMBER(Resource, stride), NOTE_BOOL(Resource, has_offset),
+    NOTE_BOOL(Resource, written),  NOTE_LIMITED(Resource, dim, DIM_2D_MULTISAMPLED),
+    NOTE_BOOL(Resource, arrayed),  NOTE_LIMITED(Resource, number, NUMBER_UNSIGNED),
+    NOTE_NUMBER(Resource, format), {0},
+};
+
+static const NoteField varying_fields[] = {
+    NOTE_STRING(Varying, name),
+    NOTE_LIMITED(Varying, location, SLOT_LOCATIONS - 1),
+    NOTE_LIMITED(Varying, index, 1),
+    NOTE_LIMITED(Varying, component_mask, 15),
+    NOTE_LIMITED(Varying, bits, 32),
+    NOTE_LIMITED(Varying, number, NUMBER_UNSIGNED),
+    NOTE_LIMITED(Varying, interpolation, INTERPOLATE_FLAT),
+    NOTE_BOOL(Varying, relaxed),
+    NOTE_NUMBER(Varying, format),
+    {0},
+};
+
+static const NoteField capture_fields[] = {
+    NOTE_LIMITED(Capture, slot, SLOT_COUNT - 1),
+    NOTE_LIMITED(Capture, component, 3),
+    NOTE_LIMITED(Capture, buffer, FEEDBACK_BUFFERS - 1),
+    NOTE_NUMBER(Capture, offset),
+    {0},
+};
+
+static const NoteField interface_fields[] = {
+    NOTE_STRING(Interface, entry),
+    NOTE_LIMITED(Interface, stage, STAGE_FRAGMENT),
+    NOTE_NUMBER(Interface, flags),
+    NOTE_ARRAY(Interface, workgroup_size, 0),
+    NOTE_NUMBER(Interface, push_bytes),
+    NOTE_NUMBER(Interface, shared_bytes),
+    NOTE_LIMITED(Interface, clip_distances, 8),
+    NOTE_LIMITED(Interface, cull_distances, 8),
+    NOTE_NUMBER(Interface, slots_written),
+    NOTE_ARRAY(Interface, feedback_strides, 0),
+    NOTE_RECORD_VEC(Interface, resources, resource_fields),
+    NOTE_RECORD_VEC(Interface, inputs, varying_fields),
+    NOTE_RECORD_VEC(Interface, outputs, varying_fields),
+    NOTE_RECORD_VEC(Interface, captures, capture_fields),
+    {0},
+};
+
+/* Any VEC, copied in and out as bytes. */
+typedef VEC(char) AnyVec;
+
+static AnyVec elements_of(const NoteField *field, const void *object)
+{
+    AnyVec elements = {(char *)object + field->offset, field->count, field->count};
+    if (!field->count)
+        memcpy(&elements, (const char *)object + field->offset, sizeof(elements));
+    return elements;
+}
+
+typedef union Number {
+    uint8_t u8;
+    uint16_t u16;
+    uint32_t u32;
+    uint64_t u64;
+} Number;
+
+static uint64_t get_number(const void *place, uint32_t size)
+{
+    Number number;
+    memcpy(&number, place, size);
+    return size == 1 ? number.u8 : size == 2 ? number.u16 : size == 4 ? number.u32 : number.u64;
+}
+
+static void set_number(void *place, uint32_t size, uint64_t value)
+{
+    Number number = size == 1   ? (Number){.u8 = (uint8_t)value}
+                    : size == 2 ? (Number){.u16 = (uint16_t)value}
+                    : size == 4 ? (Number){.u32 = (uint32_t)value}
+                                : (Number){.u64 = value};
+    memcpy(place, &number, size);
+}
+
+static size_t begin_entry(Buffer *out, uint32_t tag)
+{
+    buffer_integer(out, tag, 4);
+    buffer_integer(out, 0, 4);
+    return out->size;
+}
+
+static void end_entry(Buffer *out, size_t start)
+{
+    for (unsigned i = 0; i < 4; i++)
+        out->data[start - 4 + i] = (char)((out->size - start) >> 8 * i);
+    buffer_align(out, 4);
+}
+
+static void write_string(Buffer *out, uint32_t tag, const char *text)
+{
+    size_t start = begin_entry(out, tag);
+    buffer_text(out, text ? text : "");
+    end_entry(out, start);
+}
+
+static void write_record(Buffer *out, uint32_t tag, const NoteField *fields, const void *object)
+{
+    size_t record = begin_entry(out, tag);
+    for (const NoteField *field = fields; field->name; field++) {
+        AnyVec elements = elements_of(field, object);
+        tag = (uint32_t)(field - fields) + 1;
+        if (field->kind == NOTE_KIND_STRING) {
+            write_string(out, tag, *(const char **)elements.items);
+        } else if (field->kind == NOTE_KIND_RECORD) {
+            for (size_t i = 0; i < elements.count; i++)
+                write_record(out, tag, field->fields, elements.items + i * field->size);
+        } else {
+            size_t start = begin_entry(out, tag);
+            for (size_t i = 0; i < elements.count; i++)
+                buffer_integer(out, get_number(elements.items + i * field->size, field->size),
+                               MAX(field->size, 4));
+            end_entry(out, start);
+        }
+    }
+    end_entry(out, record);
+}
+
+void note_add(Arena *arena, Elf *elf, const char *target, const Interface *interface,
+              const NoteField *launch_fields, const void *launch)
+{
+    Buffer out = {.arena = arena};
+    buffer_integer(&out, NOTE_VERSION, 4);
+    write_string(&out, TAG_TARGET, target);
+    write_record(&out, TAG_INTERFACE, interface_fields, interface);
+    write_record(&out, TAG_LAUNCH, launch_fields, launch);
+    PUSH(arena, elf->notes, (ElfNote){NOTE_OWNER, NOTE_TYPE, out.data, out.size});
+}
+
+typedef struct Entry {
+    uint32_t tag;
+    const char *bytes;
+    size_t size;
+} Entry;
+
+/* Takes the first entry off a record. */
+static Entry next_entry(Context *context, Entry *record)
+{
+    uint64_t size = record->size < 8 ? 0 : read_integer(record->bytes + 4, 4),
+             padded = 8 + (size + 3) / 4 * 4;
+    if (padded > record->size)
+        fail(context, STATUS_INVALID, "the object's launch note is truncated");
+    Entry entry = {(uint32_t)read_integer(record->bytes, 4), record->bytes + 8, size};
+    record->bytes += padded;
+    record->size -= padded;
+    return entry;
+}
+
+/* Where element `index` of a field goes. A VEC grows by one. */
+static void *new_element(Arena *arena, const NoteField *field, void *object, size_t index)
+{
+    AnyVec elements = elements_of(field, object);
+    if (field->count)
+        return elements.items + index * field->size;
+    if (elements.count == elements.capacity)
+        elements.items = vec_grow(arena, elements.items, &elements.capacity, field->size);
+    char *element = elements.items + (size_t)elements.count++ * field->size;
+    memcpy((char *)object + field->offset, &elements, sizeof(elements));
+    return memset(element, 0, field->size);
+}
+
+static void read_numbers(Context *context, Entry entry, const NoteField *field, void *object)
+{
+    uint32_t width = MAX(field->size, 4);
+    for (size_t i = 0; i < entry.size / width && (!field->count || i < field->count); i++) {
+        uint64_t value = read_integer(entry.bytes + i * width, width);
+        if (value > (field->limit ? field->limit : low_mask(8 * field->size)))
+            fail(context, STATUS_INVALID, "`%s` in the object's launch note is out of range", field->name);
+        set_number(new_element(&context->arena, field, object, i), field->size, value);
+    }
+}
+
+static void read_record(Context *context, Entry record, const NoteField *fields, void *object)
+{
+    uint32_t known = 0;
+    for (; fields[known].name; known++)
+        if (fields[known].kind == NOTE_KIND_STRING)
+            *(const char **)elements_of(&fields[known], object).items = "";
+    while (record.size) {
+        Entry entry = next_entry(context, &record);
+        if (entry.tag < 1 || entry.tag > known)
+            continue;
+        const NoteField *field = &fields[entry.tag - 1];
+        if (field->kind == NOTE_KIND_NUMBER)
+            read_numbers(context, entry, field, object);
+        else if (field->kind == NOTE_KIND_RECORD)
+            read_record(context, entry, field->fields, new_element(&context->arena, field, object, 0));
+        else
+            *(const char **)elements_of(field, object).items =
+                arena_string(&context->arena, entry.bytes, entry.size);
+    }
+}
+
+const char *note_read(Context *context, const Elf *elf, Interface *interface, const NoteField *launch_fields,
+                      void *launch)
+{
+    const ElfNote *note = elf_find_note(elf, NOTE_OWNER, NOTE_TYPE);
+    if (!note)
+        return NULL;
+    if (note->size < 4 || read_integer(note->data, 4) != NOTE_VERSION)
+        fail(context, STATUS_UNSUPPORTED, "the object's launch note is not of version %d", NOTE_VERSION);
+    const char *target = NULL;
+    uint32_t seen = 0;
+    for (Entry record = {0, (const char *)note->data + 4, note->size - 4}; record.size;) {
+        Entry entry = next_entry(context, &record);
+        seen |= entry.tag <= TAG_LAUNCH ? 1U << entry.tag : 0;
+        if (entry.tag == TAG_TARGET)
+            target = arena_string(&context->arena, entry.bytes, entry.size);
+        else if (entry.tag == TAG_INTERFACE && interface)
+            read_record(context, entry, interface_fields, interface);
+        else if (entry.tag == TAG_LAUNCH && launch)
+            read_record(context, entry, launch_fields, launch);
+    }
+    if (seen >> 1 != low_mask(TAG_LAUNCH))
+        fail(context, STATUS_INVALID, "the object's launch note lacks its target, interface or launch state");
+    return target;
+}
+
+static void list_values(Arena *arena, NamedValues *values, const char *prefix, const NoteField *fields,
+                        const void *object)
+{
+    for (const NoteField *field = fields; field->name; field++) {
+        AnyVec elements = elements_of(field, object);
+        if (!field->count) {
+            Buffer name = {.arena = arena};
+            buffer_printf(&name, "%s%s.count", prefix, field->name);
+            PUSH(arena, *values, (NamedValue){name.data, elements.count});
+        }
+        for (size_t i = 0; i < elements.count && field->kind != NOTE_KIND_STRING; i++) {
+            const char *element = elements.items + i * field->size;
+            Buffer name = {.arena = arena};
+            buffer_printf(&name, "%s%s", prefix, field->name);
+            if (field->count != 1)
+                buffer_printf(&name, "[%zu]", i);
+            if (field->kind == NOTE_KIND_NUMBER) {
+                PUSH(arena, *values, (NamedValue){name.data, get_number(element, field->size)});
+            } else {
+                buffer_text(&name, ".");
+                list_values(arena, values, name.data, field->fields, element);
+            }
+        }
+    }
+}
+
+NamedValues note_values(Arena *arena, const NoteField *fields, const void *object)
+{
+    NamedValues values = {0};
+    list_values(arena, &values, "", fields, object);
+    return values;
+}
