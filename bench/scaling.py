@@ -92,6 +92,32 @@ def many_calls(n: int) -> str:
     return shader(each(n, lambda i: f"x = f{i}(x, y) + z;"), functions)
 
 
+def live_values_by_branches(n: int) -> str:
+    """Every value is live across every branch."""
+    return shader(
+        each(n, lambda i: f"float v{i} = data[id + {i * 64}u];")
+        + each(n, lambda i: f"if (x > {i}.5) {{ data[uint(z) + {i}u] = y; y += z; }} x = x * z + y;")
+        + each(n, lambda i: f"x = x * y + v{i};")
+    )
+
+
+def breaks_by_variables(n: int) -> str:
+    """Every variable changes in the loop, and is wanted after each of its breaks."""
+    return shader(
+        each(n, lambda i: f"float v{i} = {i}.5;")
+        + "while (x < y) {"
+        + each(n, lambda i: f"x = x * z + v{i}; v{i} = x; if (x > {i}.25) break;")
+        + "}"
+        + each(n, lambda i: f"y = y * z + v{i};")
+    )
+
+
+def loop_depth(n: int) -> str:
+    """Each loop's counter lives through all the loops within it. They are uniform, for Adreno's sake."""
+    opening = each(n, lambda i: f"for (uint i{i} = 0u; i{i} < gl_NumWorkGroups.x; i{i}++) {{ x = x * y - z;")
+    return shader(opening + each(n, lambda i: f"data[id + i{n - 1 - i}] = x; }}"))
+
+
 FAMILIES: dict[Callable[[int], str], int] = {
     straight_line: 60,
     many_blocks: 40,
@@ -101,6 +127,9 @@ FAMILIES: dict[Callable[[int], str], int] = {
     live_values: 50,
     phi_chain: 50,
     many_calls: 30,
+    live_values_by_branches: 40,
+    breaks_by_variables: 40,
+    loop_depth: 8,
 }
 
 
