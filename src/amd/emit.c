@@ -154,7 +154,8 @@ static void put_block(Writer *w, const Block *block, const BranchPlan *plan)
         if (instr->op == IR_END) {
             put(w, &(AmdInstr){.op = AMD_S_ENDPGM});
         } else if (amd_op(instr) == AMD_CONSTANT_ADDRESS) {
-            put_address(w, instr->dests->reg / DWORD_UNITS, w->constant_data, false, instr->imm.words[0]);
+            put_address(w, instr->dests->reg / DWORD_UNITS, w->constant_data, false,
+                        amd_imm(instr)->constant_address.waits);
         } else if (amd_op(instr) == AMD_EXIT_IF_NONE) {
             w->starts[w->early_exit] = 1;
             put_branch(w, AMD_S_CBRANCH_EXECZ, w->early_exit);

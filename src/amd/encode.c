@@ -80,19 +80,19 @@ static void describe_vector_alu(const Shader *shader, const Instr *instr, AmdIns
 {
     enum { ALL_ROWS = 0xf };
     Encoding encoding = amd_encoding(amd_chip(shader)->gen, instr);
-    bool high = instr->imm.words[VALU_HIGH];
+    bool high = amd_imm(instr)->valu.high;
     if (encoding != ENCODING_SHORT)
         describe_sources(instr, encoding, out);
-    out->clamp = instr->imm.words[VALU_CLAMP];
-    out->omod = instr->imm.words[VALU_OMOD];
+    out->clamp = amd_imm(instr)->valu.clamp;
+    out->omod = amd_imm(instr)->valu.omod;
     if (encoding == ENCODING_SDWA) {
         out->extension = AMD_EXT_SDWA;
         out->dst_sel = high ? AMD_SEL_WORD_1 : AMD_SEL_DWORD;
         out->dst_unused = high ? AMD_UNUSED_PRESERVE : AMD_UNUSED_PAD;
     } else if (encoding == ENCODING_DPP) {
         out->extension = AMD_EXT_DPP;
-        out->dpp = instr->imm.words[VALU_DPP] & ~DPP_PRESENT;
-        out->row_mask = ALL_ROWS & ~instr->imm.words[VALU_SKIPPED];
+        out->dpp = amd_imm(instr)->valu.dpp & ~DPP_PRESENT;
+        out->row_mask = ALL_ROWS & ~amd_imm(instr)->valu.skipped_rows;
         out->bank_mask = ALL_ROWS;
         out->e64 = amd_chip(shader)->has_vop3_dpp && has_far_half(instr, out);
         out->fetch_inactive = instr->srcs->cls == CLASS_WHOLE && amd_chip(shader)->gen >= AMD_GFX11;
@@ -106,8 +106,8 @@ static void describe_vector_alu(const Shader *shader, const Instr *instr, AmdIns
 
 static void describe_image(const Shader *shader, const Instr *instr, AmdInstr *out)
 {
-    out->dmask = instr->imm.words[IMAGE_DMASK];
-    out->dim = instr->imm.words[IMAGE_DIM];
+    out->dmask = amd_imm(instr)->image.dmask;
+    out->dim = amd_imm(instr)->image.dim;
     out->unorm = amd_info(instr)->unit != AMD_UNIT_SAMPLE;
     bool in_a_row = true;
     for (unsigned i = AMD_MAX_SRCS; i < instr->src_count; i++) {
@@ -121,29 +121,29 @@ static void describe_image(const Shader *shader, const Instr *instr, AmdInstr *o
 static void describe_memory(const Shader *shader, const Instr *instr, AmdInstr *out)
 {
     AmdFormat format = amd_info(instr)->format;
-    out->glc = instr->imm.words[MEM_CACHE] & CACHE_GLC;
-    out->slc = instr->imm.words[MEM_CACHE] & CACHE_SLC;
-    out->dlc = instr->imm.words[MEM_CACHE] & CACHE_DLC;
+    out->glc = amd_imm(instr)->memory.cache & CACHE_GLC;
+    out->slc = amd_imm(instr)->memory.cache & CACHE_SLC;
+    out->dlc = amd_imm(instr)->memory.cache & CACHE_DLC;
     if (format == AMD_FORMAT_MIMG) {
         describe_image(shader, instr, out);
         return;
     }
-    out->offset = (int32_t)instr->imm.words[MEM_OFFSET];
+    out->offset = (int32_t)amd_imm(instr)->memory.offset;
     if (format == AMD_FORMAT_DS)
-        out->offset1 = instr->imm.words[MEM_OFFSET_1];
+        out->offset1 = amd_imm(instr)->ds.offset1;
     if ((format == AMD_FORMAT_MUBUF || format == AMD_FORMAT_MTBUF) && instr->src_count) {
-        out->idxen = instr->imm.words[MEM_INDEXED];
+        out->idxen = amd_imm(instr)->memory.indexed;
         out->offen = out->src[0] != AMD_OFF && instr->srcs[0].units > (out->idxen ? DWORD_UNITS : 0);
-        out->format = instr->imm.words[MEM_FORMAT];
+        out->format = amd_imm(instr)->memory.format;
     }
 }
 
 static void describe_export(const Instr *instr, AmdInstr *out)
 {
-    out->target = instr->imm.words[EXP_TARGET];
-    out->compressed = instr->imm.words[EXP_COMPRESSED];
-    out->done = instr->imm.words[EXP_DONE];
-    out->valid_mask = instr->imm.words[EXP_VALID_MASK];
+    out->target = amd_imm(instr)->exp.target;
+    out->compressed = amd_imm(instr)->exp.compressed;
+    out->done = amd_imm(instr)->exp.done;
+    out->valid_mask = amd_imm(instr)->exp.valid_mask;
     for (unsigned i = 0; i < AMD_MAX_SRCS; i++)
         if (out->src[i] != AMD_OFF)
             out->enable |= out->compressed ? 3 << 2 * i : 1 << i;
@@ -164,17 +164,17 @@ void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out)
         if (amd_is_dual(instr))
             add_partner(shader, instr->next, out);
     } else if (info->format == AMD_FORMAT_VINTERP) {
-        out->wait = AMD_MAX_EXPCNT - instr->imm.words[VINTERP_WAIT];
+        out->wait = AMD_MAX_EXPCNT - amd_imm(instr)->vinterp.wait;
     } else if (info->format == AMD_FORMAT_SOPK || info->format == AMD_FORMAT_SOPP) {
-        out->imm = instr->imm.words[SALU_IMM];
+        out->imm = amd_imm(instr)->salu.simm16;
     } else if (amd_returns_message(out->op)) {
         out->imm = AMD_MSG_REALTIME; /* the only one that a shader sends */
     } else if (info->format == AMD_FORMAT_EXP) {
         describe_export(instr, out);
     } else if (info->flags & AMD_ATTRIBUTE) {
-        out->attribute = instr->imm.words[INTERP_ATTRIBUTE];
-        out->channel = instr->imm.words[INTERP_CHANNEL];
-        out->vertex = (FROM_P0 + instr->imm.words[INTERP_VERTEX]) % 3;
+        out->attribute = amd_imm(instr)->interp.attribute;
+        out->channel = amd_imm(instr)->interp.channel;
+        out->vertex = (FROM_P0 + amd_imm(instr)->interp.vertex) % 3;
     } else if (info->format == AMD_FORMAT_SMEM || info->format >= AMD_FORMAT_DS) {
         describe_memory(shader, instr, out);
     }
@@ -187,11 +187,10 @@ unsigned amd_encode_plain(const Shader *shader, const Instr *instr, uint32_t wor
     AmdGen gen = amd_chip(shader)->gen;
     const AmdOpInfo *info = amd_info(instr);
     const Src *srcs = instr->srcs;
-    const uint32_t *imm = instr->imm.words;
     if (info->format != AMD_FORMAT_VALU || (info->dst[0] != AMD_TYPE_F32 && info->dst[0] != AMD_TYPE_I32) ||
         (info->src[0] != AMD_TYPE_F32 && info->src[0] != AMD_TYPE_I32) || info->dst[1] ||
-        (info->src[2] && !(info->flags & AMD_TIED)) ||
-        imm[0] | imm[1] | imm[2] | imm[3] | imm[4] | srcs[0].mods || instr->dests->cls != CLASS_VGPR ||
+        (info->src[2] && !(info->flags & AMD_TIED)) || amd_has_modifiers(instr) ||
+        amd_imm(instr)->valu.dual || srcs[0].mods || instr->dests->cls != CLASS_VGPR ||
         (srcs[0].kind != SRC_CONSTANT && srcs[0].cls > CLASS_SGPR))
         return 0;
     AmdFormat format = amd_format(gen, amd_op(instr));

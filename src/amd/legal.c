@@ -48,14 +48,14 @@ Encoding amd_encoding(AmdGen gen, const Instr *instr)
     unsigned mods = 0;
     IR_FOR_SRCS (src, instr)
         mods |= src->mods;
-    if (instr->imm.words[VALU_DPP])
+    if (amd_imm(instr)->valu.dpp)
         return ENCODING_DPP;
-    if ((mods & MOD_PART || instr->imm.words[VALU_HIGH]) && !selects_by_opsel(gen, instr))
+    if ((mods & MOD_PART || amd_imm(instr)->valu.high) && !selects_by_opsel(gen, instr))
         return ENCODING_SDWA;
     if (amd_info(instr)->flags & AMD_NO_VOP3)
         return ENCODING_SHORT;
-    if (amd_format(gen, amd_op(instr)) >= AMD_FORMAT_VOP3 || mods || instr->imm.words[VALU_CLAMP] ||
-        instr->imm.words[VALU_OMOD] || instr->imm.words[VALU_HIGH] ||
+    if (amd_format(gen, amd_op(instr)) >= AMD_FORMAT_VOP3 || mods || amd_imm(instr)->valu.clamp ||
+        amd_imm(instr)->valu.omod || amd_imm(instr)->valu.high ||
         (instr->src_count > 1 && !src_is_vgpr(&instr->srcs[1])))
         return ENCODING_LONG;
     return ENCODING_SHORT;
@@ -105,15 +105,14 @@ static Fault check_modifiers(const AmdChip *chip, const Instr *instr, Encoding e
         if (part && (opsel ? part < MOD_WORD_0 || (!packed && !amd_is_16_bit(info->src[i])) : i > 1))
             return broken("a part of a register that the opcode cannot select");
     }
-    if ((instr->imm.words[VALU_CLAMP] && !(info->flags & AMD_CLAMP) && encoding != ENCODING_SDWA) ||
-        (instr->imm.words[VALU_OMOD] && !(info->flags & AMD_OMOD)))
+    if ((amd_imm(instr)->valu.clamp && !(info->flags & AMD_CLAMP) && encoding != ENCODING_SDWA) ||
+        (amd_imm(instr)->valu.omod && !(info->flags & AMD_OMOD)))
         return broken("an output modifier that the opcode lacks");
     if (encoding == ENCODING_SDWA && !(chip->has_sdwa && has_short && info->flags & AMD_SDWA &&
-                                       (chip->has_sdwa_scalar || !instr->imm.words[VALU_OMOD])))
+                                       (chip->has_sdwa_scalar || !amd_imm(instr)->valu.omod)))
         return broken("no SDWA form");
     if (encoding == ENCODING_DPP) {
-        bool parts =
-            instr->imm.words[VALU_HIGH] || instr->imm.words[VALU_CLAMP] || instr->imm.words[VALU_OMOD];
+        bool parts = amd_imm(instr)->valu.high || amd_imm(instr)->valu.clamp || amd_imm(instr)->valu.omod;
         IR_FOR_SRCS (src, instr)
             parts |= (src->mods & MOD_PART) != 0;
         if (parts || !has_short || !(info->flags & AMD_DPP) || misplaces_dpp(amd_op(instr)))
@@ -233,7 +232,7 @@ static const char *check_source_count(const Instr *instr)
     count += info->flags & AMD_READS_VCC && info->unit == AMD_UNIT_BRANCH;
     count += info->flags & AMD_D16_HI && info->flags & AMD_LOADS;
     bool may_add = info->format == AMD_FORMAT_MIMG ||
-                   (amd_is_vector_alu(instr) && (instr->imm.words[VALU_DPP] || instr->imm.words[VALU_HIGH]));
+                   (amd_is_vector_alu(instr) && (amd_imm(instr)->valu.dpp || amd_imm(instr)->valu.high));
     return instr->src_count == count || (instr->src_count > count && may_add) ? NULL
                                                                               : "the wrong number of sources";
 }
@@ -299,13 +298,10 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
     /* Most instructions have no modifier, and at most one source that is neither a VGPR nor an inline
      * constant. */
     const AmdChip *chip = amd_chip(shader);
-    const uint32_t *imm = instr->imm.words;
     unsigned on_bus = scalars | literals;
     bool literal_fits =
         !literals || (chip->has_vop3_literal && instr->srcs[lowest_bit(literals)].units == DWORD_UNITS);
-    if (literal_fits &&
-        !(mods | (on_bus & (on_bus - 1)) | imm[VALU_CLAMP] | imm[VALU_OMOD] | imm[VALU_HIGH] |
-          imm[VALU_DPP]) &&
+    if (literal_fits && !(mods | (on_bus & (on_bus - 1))) && !amd_has_modifiers(instr) &&
         !(info->flags & (AMD_NO_VOP3 | AMD_TIED)))
         return NO_FAULT;
     return check_vector_alu(chip, instr, scalars, literals);

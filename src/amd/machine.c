@@ -166,7 +166,7 @@ Instr *amd_insert_control(Shader *shader, Instr *before, AmdOp op, uint32_t imm)
     Emitter e = amd_emitter(shader, ir_before(before));
     e.flags = before->flags & INSTR_HEAD;
     Instr *instr = amd_build(&e, op, NULL, 0);
-    instr->imm.words[SALU_IMM] = imm;
+    amd_imm(instr)->salu.simm16 = imm;
     return instr;
 }
 

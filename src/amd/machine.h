@@ -8,6 +8,7 @@
 #ifndef SHOAL_AMD_MACHINE_H
 #define SHOAL_AMD_MACHINE_H
 
+#include "amd/immediates.h"
 #include "amd/isa/instr.h"
 #include "amd/isa/launch.h"
 #include "codegen/codegen.h"
@@ -28,8 +29,8 @@ typedef enum AmdClass {
 
 enum {
     AMD_ENTER_WHOLE = AMD_OP_COUNT, /* whole, old EXEC = active ? source 1 : source 0; all lanes go on */
-    AMD_MEMORY_BARRIER,             /* orders Instr.spaces, and waits for those in imm[0] */
-    AMD_CONSTANT_ADDRESS,           /* of Shader.constant_data; with imm[0], it waits after s_getpc_b64 */
+    AMD_MEMORY_BARRIER,             /* orders Instr.spaces, and waits for some of them */
+    AMD_CONSTANT_ADDRESS,           /* of Shader.constant_data */
     AMD_EXIT_IF_NONE,               /* ends a wave that has no active lane */
     AMD_MACHINE_OP_COUNT,
 };
@@ -46,18 +47,6 @@ typedef enum Modifier {
     MOD_PART = 7 << 4,
     MOD_HI_FROM_LO = 1 << 7,
 } Modifier;
-
-/* Instr.imm, by format. */
-enum { VALU_CLAMP, VALU_OMOD, VALU_HIGH, VALU_DPP, VALU_SKIPPED }; /* HIGH: the result goes to bits 31:16 */
-enum { DPP_PRESENT = 1 << 12 };    /* with the control; VALU_SKIPPED has a bit for each row left alone */
-enum { VALU_DUAL = VALU_SKIPPED }; /* without DPP: it issues together with the next instruction */
-enum { SALU_IMM, SALU_SAVED = 0 }; /* SAVED: a number that pairs a saving of EXEC with its readers */
-enum { MEM_OFFSET, MEM_CACHE, MEM_INDEXED, MEM_FORMAT, MEM_OFFSET_1 = 2 };
-enum { CACHE_GLC = 1, CACHE_SLC = 2, CACHE_DLC = 4 };
-enum { IMAGE_DMASK, IMAGE_DIM = 2 }; /* further addresses follow the sampler's place */
-enum { EXP_TARGET, EXP_COMPRESSED, EXP_DONE, EXP_VALID_MASK };
-enum { INTERP_ATTRIBUTE, INTERP_CHANNEL, INTERP_VERTEX };
-enum { VINTERP_WAIT, AMD_MAX_EXPCNT = 7 }; /* how far below the most the count of parameter loads must be */
 
 /* Block.flags. */
 enum { BLOCK_BREAKS = 1 }; /* holds the copies for lanes that leave a loop before the others */
@@ -232,7 +221,7 @@ static inline bool amd_is_vector_alu(const Instr *instr)
 
 static inline bool amd_is_dual(const Instr *instr)
 {
-    return amd_is_vector_alu(instr) && instr->imm.words[VALU_DUAL] && !instr->imm.words[VALU_DPP];
+    return amd_is_vector_alu(instr) && amd_imm(instr)->valu.dual && !amd_imm(instr)->valu.dpp;
 }
 
 /* Whether the source is the half that a load leaves alone, which an earlier load may yet be writing. */

@@ -76,7 +76,7 @@ static const Fusion fusions[] = {
 Candidate amd_candidate(const Instr *instr)
 {
     Candidate candidate = {.op = amd_op(instr), .count = MIN(instr->src_count, COUNT_OF(candidate.srcs))};
-    candidate.imm = instr->imm;
+    candidate.imm.generic = instr->imm;
     for (unsigned i = 0; i < candidate.count; i++)
         candidate.srcs[i] = amd_operand(&instr->srcs[i]);
     return candidate;
@@ -90,7 +90,7 @@ bool amd_is_encodable(const Combiner *c, const Candidate *candidate)
     Instr trial = {.op = IR_OP_COUNT + candidate->op, .srcs = srcs, .src_count = candidate->count};
     const AmdOpInfo *info = &amd_ops[candidate->op];
 
-    trial.imm = candidate->imm;
+    trial.imm = candidate->imm.generic;
     for (unsigned i = 0; i < candidate->count; i++) {
         const Operand *operand = &candidate->srcs[i];
         srcs[i] = (Src){.kind = operand->kind,
@@ -123,7 +123,7 @@ bool amd_offer(Combiner *c, Instr *instr, const Candidate *candidate)
     for (unsigned i = 0; i < candidate->count; i++)
         amd_set_src(&instr->srcs[i], candidate->srcs[i]);
     amd_set_op(instr, candidate->op);
-    instr->imm = candidate->imm;
+    instr->imm = candidate->imm.generic;
     for (unsigned i = 0; i < count; i++)
         if (old[i] && old[i]->def->block && ir_is_dead(c->shader, old[i]->def))
             ir_remove_with_dead_sources(c->shader, old[i]->def);
@@ -132,9 +132,7 @@ bool amd_offer(Combiner *c, Instr *instr, const Candidate *candidate)
 
 bool amd_is_plain(const Instr *instr)
 {
-    const uint32_t *imm = instr->imm.words;
-    return instr->op >= IR_OP_COUNT && !(imm[0] | imm[1] | imm[2] | imm[3]) &&
-           instr->dests->cls <= CLASS_SGPR &&
+    return instr->op >= IR_OP_COUNT && !amd_has_modifiers(instr) && instr->dests->cls <= CLASS_SGPR &&
            (instr->dest_count == 1 ||
             (instr->dest_count == 2 && !instr->dests[1].uses && instr->dests[1].cls != CLASS_SCC));
 }
@@ -193,7 +191,7 @@ static bool fuse(Combiner *c, Instr *instr, const Fusion *row, unsigned at)
 static bool fuse_by_table(Combiner *c, Instr *instr)
 {
     unsigned op = amd_op(instr), first = c->first_fusion[op];
-    if (!first || instr->imm.words[0] | instr->imm.words[1] | instr->imm.words[2] | instr->imm.words[3] ||
+    if (!first || amd_has_modifiers(instr) ||
         (instr->dest_count == 2 && instr->dests[1].cls != CLASS_SCC && instr->dests[1].uses))
         return false;
     for (const Fusion *row = &fusions[first - 1]; row < fusions + COUNT_OF(fusions) && row->outer == op;
@@ -309,7 +307,7 @@ static unsigned part_for(const Src *src, Operand *from)
 
 static void select_parts(Combiner *c, Instr *instr)
 {
-    if (amd_info(instr)->format != AMD_FORMAT_VALU || instr->imm.words[VALU_DPP] || instr->src_count > 3)
+    if (amd_info(instr)->format != AMD_FORMAT_VALU || amd_imm(instr)->valu.dpp || instr->src_count > 3)
         return;
     for (unsigned i = 0; i < instr->src_count; i++) {
         Operand from;
@@ -330,11 +328,11 @@ static void select_parts(Combiner *c, Instr *instr)
 /* Both must run under the same EXEC; `index` counts the fences before an instruction. */
 static void fold_dpp(Combiner *c, Instr *instr)
 {
-    for (unsigned at = 0; at < MIN(instr->src_count, 2) && !instr->imm.words[VALU_DPP]; at++) {
+    for (unsigned at = 0; at < MIN(instr->src_count, 2) && !amd_imm(instr)->valu.dpp; at++) {
         const Value *value = ir_src(instr, at);
         const Instr *move = value ? value->def : NULL;
-        if (!move || amd_op(move) != AMD_V_MOV_B32 || !move->imm.words[VALU_DPP] || move->src_count > 1 ||
-            move->imm.words[VALU_SKIPPED] || !ir_has_one_use(value) || move->index != instr->index ||
+        if (!move || amd_op(move) != AMD_V_MOV_B32 || !amd_imm(move)->valu.dpp || move->src_count > 1 ||
+            amd_imm(move)->valu.skipped_rows || !ir_has_one_use(value) || move->index != instr->index ||
             value->cls != CLASS_VGPR || move->srcs->cls != CLASS_VGPR || instr->src_count > 2 ||
             amd_is_vector_compare(amd_op(instr)))
             continue;
@@ -342,7 +340,7 @@ static void fold_dpp(Combiner *c, Instr *instr)
         crossed.op = at ? amd_ops[crossed.op].swapped : crossed.op;
         crossed.srcs[1] = crossed.srcs[!at];
         crossed.srcs[0] = with_mods(amd_operand(move->srcs), instr->srcs[at].mods);
-        crossed.imm.words[VALU_DPP] = move->imm.words[VALU_DPP];
+        crossed.imm.valu.dpp = amd_imm(move)->valu.dpp;
         amd_offer(c, instr, &crossed);
     }
 }
@@ -355,8 +353,8 @@ static void combine_instr(Combiner *c, Instr *instr)
             fold_scalar_shift(c, instr);
         return;
     }
-    c->has_dpp |= instr->imm.words[VALU_DPP] != 0;
-    if (instr->imm.words[VALU_DPP] || instr->dests->cls > CLASS_SGPR)
+    c->has_dpp |= amd_imm(instr)->valu.dpp != 0;
+    if (amd_imm(instr)->valu.dpp || instr->dests->cls > CLASS_SGPR)
         return;
     if (amd_info(instr)->src[0] != AMD_TYPE_I32 || op == AMD_V_PERM_B32)
         amd_combine_floats(c, instr);

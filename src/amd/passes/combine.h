@@ -15,7 +15,7 @@ typedef struct Combiner {
 typedef struct Candidate {
     unsigned op, count;
     Operand srcs[4];
-    Immediates imm;
+    AmdImmediates imm;
 } Candidate;
 
 Candidate amd_candidate(const Instr *instr);

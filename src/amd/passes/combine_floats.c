@@ -42,7 +42,7 @@ static bool only_feeds_adds(const Value *product, unsigned add)
     unsigned count = 0;
     IR_FOR_USES (use, product) {
         const Instr *user = use->user;
-        if (amd_op(user) != add || user->flags & INSTR_EXACT || user->imm.words[VALU_DPP] ||
+        if (amd_op(user) != add || user->flags & INSTR_EXACT || amd_imm(user)->valu.dpp ||
             ++count > MAX_USERS || ir_src(user, 0) == ir_src(user, 1) ||
             user->block->loop_depth > product->def->block->loop_depth)
             return false;
@@ -103,8 +103,8 @@ static bool as_mixed(const Combiner *c, const Instr *instr, Candidate *mixed)
     unsigned mix = fused ? AMD_V_FMA_MIX_F32 : AMD_V_MAD_MIX_F32;
     bool is_multiply_add = op == mix || op == (fused ? AMD_V_FMA_F32 : AMD_V_MAD_F32);
     /* The unfused form flushes every denormal, the halves' too. */
-    if ((!is_multiply_add && op != AMD_V_ADD_F32 && op != AMD_V_MUL_F32) || instr->imm.words[VALU_OMOD] ||
-        instr->imm.words[VALU_DPP] || !amd_has_op(c->chip->gen, mix) ||
+    if ((!is_multiply_add && op != AMD_V_ADD_F32 && op != AMD_V_MUL_F32) || amd_imm(instr)->valu.omod ||
+        amd_imm(instr)->valu.dpp || !amd_has_op(c->chip->gen, mix) ||
         (!fused && !(flushes(c, 16) && flushes(c, 32))))
         return false;
     *mixed = amd_candidate(instr);
@@ -210,7 +210,7 @@ static Instr *modifiable(const Src *src, unsigned flag, unsigned uses)
 {
     Instr *def = src->value && !src->mods ? src->value->def : NULL;
     if (!def || !(amd_info(def)->flags & flag) || amd_info(def)->dst[0] != amd_info(src->user)->dst[0] ||
-        def->imm.words[VALU_DPP] || def->imm.words[VALU_HIGH] || def->dests->cls != CLASS_VGPR ||
+        amd_imm(def)->valu.dpp || amd_imm(def)->valu.high || def->dests->cls != CLASS_VGPR ||
         !amd_is_vector_alu(def))
         return NULL;
     IR_FOR_USES (use, src->value)
@@ -219,13 +219,14 @@ static Instr *modifiable(const Src *src, unsigned flag, unsigned uses)
     return def;
 }
 
-static void hand_over(Combiner *c, Instr *instr, Instr *def, unsigned field, uint32_t value)
+static void hand_over(Combiner *c, Instr *instr, Instr *def, bool clamp, unsigned omod)
 {
     Candidate modified = amd_candidate(def);
-    modified.imm.words[field] = value;
+    modified.imm.valu.clamp |= clamp;
+    modified.imm.valu.omod |= omod;
     if (!amd_is_encodable(c, &modified))
         return;
-    def->imm.words[field] = value;
+    *amd_imm(def) = modified.imm;
     ir_replace_uses(instr->dests, def->dests);
     ir_remove(instr);
 }
@@ -242,7 +243,7 @@ static void fold_scale(Combiner *c, Instr *instr)
         Instr *def = instr->srcs[1].constant == factors[omod] ? modifiable(instr->srcs, AMD_OMOD, 1) : NULL;
         /* A product is better left for an add to take in. */
         if (def && amd_is_plain(def) && !only_feeds_adds(instr->dests, AMD_V_ADD_F32))
-            hand_over(c, instr, def, VALU_OMOD, omod);
+            hand_over(c, instr, def, false, omod);
     }
 }
 
@@ -250,8 +251,8 @@ static bool is_saturation(const Instr *instr)
 {
     unsigned op = amd_op(instr);
     return (op == AMD_V_MAX_F32 || op == AMD_V_MAX_F16 || op == AMD_V_MAX_F64 || op == AMD_V_PK_MAX_F16) &&
-           instr->imm.words[VALU_CLAMP] && !instr->imm.words[VALU_OMOD] &&
-           ir_src(instr, 0) == ir_src(instr, 1) && instr->srcs[0].mods == instr->srcs[1].mods;
+           amd_imm(instr)->valu.clamp && !amd_imm(instr)->valu.omod && ir_src(instr, 0) == ir_src(instr, 1) &&
+           instr->srcs[0].mods == instr->srcs[1].mods;
 }
 
 /* Has the instruction that computes the high half write it beside the low one. */
@@ -263,7 +264,7 @@ static bool pack_in_place(Combiner *c, Instr *instr)
         return false;
     Candidate joined = amd_candidate(high);
     joined.op += (amd_info(high)->flags & AMD_MIX) != 0;
-    joined.imm.words[VALU_HIGH] = 1;
+    joined.imm.valu.high = 1;
     joined.srcs[joined.count++] = amd_operand(&instr->srcs[1]);
     if (!amd_offer(c, instr, &joined))
         return false;
@@ -305,7 +306,7 @@ static bool load_in_place(Combiner *c, Instr *instr)
 static bool is_half_result(const Src *src)
 {
     return src->kind == SRC_VALUE && amd_info(src->value->def)->dst[0] == AMD_TYPE_F16 &&
-           !src->value->def->imm.words[VALU_HIGH];
+           !amd_imm(src->value->def)->valu.high;
 }
 
 static void combine_pack(Combiner *c, Instr *instr)
@@ -341,7 +342,7 @@ void amd_combine_floats(Combiner *c, Instr *instr)
     } else if (is_saturation(instr)) {
         Instr *def = modifiable(instr->srcs, AMD_CLAMP, 2);
         if (def)
-            hand_over(c, instr, def, VALU_CLAMP, 1);
+            hand_over(c, instr, def, true, 0);
     } else if (amd_info(instr)->flags & AMD_CLAMP) {
         if (op == AMD_V_MUL_F32)
             fold_scale(c, instr);

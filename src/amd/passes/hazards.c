@@ -92,13 +92,13 @@ static bool writes_scalar(const Instr *instr)
 
 static bool waits_on(const Instr *instr, unsigned field)
 {
-    return amd_op(instr) == AMD_S_WAITCNT_DEPCTR && !(instr->imm.words[SALU_IMM] & field);
+    return amd_op(instr) == AMD_S_WAITCNT_DEPCTR && !(amd_imm(instr)->salu.simm16 & field);
 }
 
 static AmdWait counts_of(const Search *search, const Instr *instr)
 {
     return amd_op(instr) == AMD_S_WAITCNT
-               ? amd_unpack_wait(amd_chip(search->shader)->gen, instr->imm.words[SALU_IMM])
+               ? amd_unpack_wait(amd_chip(search->shader)->gen, amd_imm(instr)->salu.simm16)
                : (AmdWait){1, 1, 1};
 }
 
@@ -109,7 +109,7 @@ static void wait_on(Shader *shader, Instr *before, unsigned field)
     Instr *wait = before->prev;
     if (!wait || amd_op(wait) != AMD_S_WAITCNT_DEPCTR)
         wait = amd_insert_control(shader, before, AMD_S_WAITCNT_DEPCTR, ALL_COUNTERS);
-    wait->imm.words[SALU_IMM] &= ~field;
+    amd_imm(wait)->salu.simm16 &= ~field;
 }
 
 /* GCN. */
@@ -118,7 +118,7 @@ static unsigned wait_states_needed(const Instr *earlier, const Instr *subject)
 {
     const AmdOpInfo *info = amd_info(subject);
     unsigned op = amd_op(subject);
-    bool is_dpp = amd_is_vector_alu(subject) && subject->imm.words[VALU_DPP];
+    bool is_dpp = amd_is_vector_alu(subject) && amd_imm(subject)->valu.dpp;
     if (is_valu(earlier)) {
         if ((is_dpp && amd_writes_exec(earlier)) || (is_vmem(subject) && feeds(earlier, subject, false)))
             return 5;
@@ -142,8 +142,8 @@ static int probe_wait_states(Search *search, const Instr *earlier)
         search->stage = MAX(search->stage, needed - search->passed);
     /* A jump or a branch may come to nothing. */
     if (earlier != earlier->block->last && earlier->op != IR_INPUT)
-        search->passed += amd_op(earlier) == AMD_S_NOP ? earlier->imm.words[SALU_IMM] + 1 : 1;
-    bool may_need_more = is_vmem(search->subject) || search->subject->imm.words[VALU_DPP] ||
+        search->passed += amd_op(earlier) == AMD_S_NOP ? amd_imm(earlier)->salu.simm16 + 1 : 1;
+    bool may_need_more = is_vmem(search->subject) || amd_imm(search->subject)->valu.dpp ||
                          amd_info(search->subject)->flags & AMD_CROSS_LANE;
     return search->passed + search->stage >= (may_need_more ? LONGEST_WAIT : 1) ||
                    (!earlier->prev && !earlier->block->prev)
@@ -341,7 +341,7 @@ static void cure_mask_write(Shader *shader, Instr *writer)
                      : dest->reg >= AMD_VCC * DWORD_UNITS ? AMD_DEPCTR_VA_VCC
                                                           : AMD_DEPCTR_VA_SDST;
     if (amd_op(writer) == AMD_CONSTANT_ADDRESS)
-        writer->imm.words[0] = 1; /* it is its own first reader */
+        amd_imm(writer)->constant_address.waits = 1; /* it is its own first reader */
     Instr *reader = writer->next;
     for (unsigned left = BUDGET; reader->next && left; reader = reader->next, left--) {
         bool reads = feeds(writer, reader, false);

@@ -71,7 +71,7 @@ static void announce_delays(Shader *shader, Block *block)
         unsigned delay =
             unit >= AMD_UNIT_VALU && unit <= AMD_UNIT_DOUBLE_TRANS ? dependence(shader, instr) : 0;
         if (delay && open && distance <= LONGEST_SKIP) {
-            open->imm.words[SALU_IMM] |= distance << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT;
+            amd_imm(open)->salu.simm16 |= distance << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT;
             open = NULL;
         } else if (delay) {
             open = amd_insert_control(shader, instr, AMD_S_DELAY_ALU, delay);

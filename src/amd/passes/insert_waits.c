@@ -119,7 +119,7 @@ static void need_barrier(const Waiter *w, Wait *wait, unsigned spaces)
 
 static Wait read_wait(const Waiter *w, const Instr *instr)
 {
-    AmdWait counts = amd_unpack_wait(w->chip->gen, instr->imm.words[SALU_IMM]);
+    AmdWait counts = amd_unpack_wait(w->chip->gen, amd_imm(instr)->salu.simm16);
     return (Wait){
         {[COUNTER_VM] = counts.vm, [COUNTER_LGKM] = counts.lgkm, [COUNTER_EXP] = counts.exp}, false, false};
 }
@@ -160,7 +160,7 @@ static void emit_wait(Waiter *w, Instr *before, Wait wait)
     retire(w, &wait);
     if (amd_info(before)->format == AMD_FORMAT_VINTERP && !exporting &&
         wait.counts[COUNTER_EXP] != AMD_NO_WAIT) {
-        before->imm.words[VINTERP_WAIT] = AMD_MAX_EXPCNT - wait.counts[COUNTER_EXP];
+        amd_imm(before)->vinterp.wait = AMD_MAX_EXPCNT - wait.counts[COUNTER_EXP];
         wait.counts[COUNTER_EXP] = AMD_NO_WAIT;
     }
     if (memcmp(wait.counts, NO_WAIT.counts, COUNTER_COUNT) != 0) {
@@ -173,12 +173,12 @@ static void emit_wait(Waiter *w, Instr *before, Wait wait)
         }
         for (unsigned i = 0; i < COUNTER_COUNT; i++)
             wait.counts[i] = MIN(wait.counts[i], earlier.counts[i]);
-        w->last_wait->imm.words[SALU_IMM] =
+        amd_imm(w->last_wait)->salu.simm16 =
             amd_pack_wait(w->chip->gen, (AmdWait){wait.counts[COUNTER_VM], wait.counts[COUNTER_EXP],
                                                   wait.counts[COUNTER_LGKM]});
     }
     if (wait.lds_issued)
-        amd_build(&e, AMD_S_WAITCNT_DEPCTR, NULL, 0)->imm.words[SALU_IMM] = UINT16_MAX & ~AMD_DEPCTR_VM_VSRC;
+        amd_imm(amd_build(&e, AMD_S_WAITCNT_DEPCTR, NULL, 0))->salu.simm16 = UINT16_MAX & ~AMD_DEPCTR_VM_VSRC;
     if (wait.stores)
         BUILD(&e, AMD_S_WAITCNT_VSCNT, register_operand(CLASS_SPECIAL, AMD_NULL, 1));
 }
@@ -273,7 +273,7 @@ static void visit_instr(Waiter *w, Instr *instr)
         return;
     }
     if (op == AMD_MEMORY_BARRIER)
-        need_barrier(w, &wait, instr->imm.words[0]);
+        need_barrier(w, &wait, amd_imm(instr)->barrier.waited);
     else if (w->now.flights.count)
         need_operands(w, &wait, instr);
     if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
@@ -368,8 +368,8 @@ static void insert_waits(Shader *shader)
         IR_FOR_INSTRS (instr, block) {
             if (amd_op(instr) == AMD_MEMORY_BARRIER) {
                 PUSH(w.arena, barriers, instr);
-                w.has_barrier |= instr->imm.words[0] != 0;
-                w.lds_pending |= lds_stage(&w, instr->imm.words[0]);
+                w.has_barrier |= amd_imm(instr)->barrier.waited != 0;
+                w.lds_pending |= lds_stage(&w, amd_imm(instr)->barrier.waited);
             }
         }
     }

@@ -134,7 +134,7 @@ static void legalize_instr(Legalizer *l, Instr *instr)
     const AmdChip *chip = amd_chip(l->shader);
     bool is_vector = amd_is_vector_alu(instr);
     bool is_legal = reads_only_plain_vgprs(instr);
-    if (!is_legal && is_vector && instr->src_count > 1 && !instr->imm.words[VALU_DPP]) {
+    if (!is_legal && is_vector && instr->src_count > 1 && !amd_imm(instr)->valu.dpp) {
         add_to_subtract(instr);
         if (src_is_vgpr(&instr->srcs[0]) && !src_is_vgpr(&instr->srcs[1]))
             amd_commute(chip->gen, instr);

@@ -86,7 +86,7 @@ static void transfer_vgpr(Emitter *e, Operand reg, unsigned slot, bool spills)
         access = BUILD(e, spills ? AMD_BUFFER_STORE_DWORD : AMD_BUFFER_LOAD_DWORD, undef_operand(1), data,
                        register_operand(CLASS_SPECIAL, amd_scratch_descriptor(chip), 4),
                        base.kind == SRC_UNDEF ? imm32(0) : base);
-    access->imm.words[MEM_OFFSET] = offset & limit;
+    amd_imm(access)->memory.offset = offset & limit;
     access->spaces = SPACE_SCRATCH;
     if (!spills)
         amd_place_dest(access->dests, reg);
@@ -117,7 +117,7 @@ static void set_up_scratch(Emitter *e)
     if (e->shader->interface.stage != STAGE_COMPUTE) {
         Operand rings = base;
         base = register_operand(CLASS_SGPR, spare_sgpr(e).constant / DWORD_UNITS, 2);
-        put(e, AMD_S_LOAD_DWORDX2, base, OPERANDS(rings, undef_operand(1)))->imm.words[MEM_OFFSET] =
+        amd_imm(put(e, AMD_S_LOAD_DWORDX2, base, OPERANDS(rings, undef_operand(1))))->memory.offset =
             AMD_RING_SCRATCH;
     }
     Operand sum = !has_flat ? register_operand(CLASS_SPECIAL, amd_scratch_descriptor(e->chip), 4)
@@ -133,7 +133,7 @@ static void set_up_scratch(Emitter *e)
         move(e, dword_of(sum, 3), is_hsa ? dword_of(base, 3) : imm32(SCRATCH_FORMAT_WORD));
     }
     for (unsigned i = 0; i < 2 && e->chip->gen >= AMD_GFX10; i++)
-        BUILD(e, AMD_S_SETREG_B32, dword_of(sum, i))->imm.words[SALU_IMM] =
+        amd_imm(BUILD(e, AMD_S_SETREG_B32, dword_of(sum, i)))->salu.simm16 =
             AMD_HWREG(AMD_HWREG_FLAT_SCRATCH_LO + i, 0, 32);
 }
 

@@ -106,7 +106,7 @@ static void pair_duals(Shader *shader)
                 continue;
             if (partner != instr->next)
                 ir_move(ir_after(instr), partner);
-            instr->imm.words[VALU_DUAL] = 1;
+            amd_imm(instr)->valu.dual = 1;
             instr = partner;
         }
     }

@@ -28,8 +28,8 @@ void amd_shrink_multiply_add(const Shader *shader, Instr *instr)
     AmdGen gen = amd_chip(shader)->gen;
     const uint16_t *forms = amd_short_forms(instr);
     Src *srcs = instr->srcs;
-    if (srcs[0].mods | srcs[1].mods | srcs[2].mods || instr->imm.words[VALU_CLAMP] ||
-        instr->imm.words[VALU_OMOD] || instr->imm.words[VALU_HIGH])
+    if (srcs[0].mods | srcs[1].mods | srcs[2].mods || amd_imm(instr)->valu.clamp ||
+        amd_imm(instr)->valu.omod || amd_imm(instr)->valu.high)
         return;
     AmdOp form = AMD_NONE;
     if (shader->allocated && is_dest(instr, &srcs[2]) && src_is_vgpr(&srcs[1]))
@@ -51,7 +51,7 @@ void amd_shrink_multiply_add(const Shader *shader, Instr *instr)
 /* SOPK holds a 16-bit constant in the instruction's own word. */
 static void take_constant(Shader *shader, Instr *instr, AmdOp op, unsigned src)
 {
-    instr->imm.words[SALU_IMM] = (uint16_t)instr->srcs[src].constant;
+    amd_imm(instr)->salu.simm16 = (uint16_t)instr->srcs[src].constant;
     amd_set_op(instr, op);
     ir_resize_srcs(shader, instr, src);
 }
@@ -77,10 +77,9 @@ static void shrink_scalar(Shader *shader, Instr *instr)
 static void pair_moves(Shader *shader, Instr *second)
 {
     Instr *first = second->prev;
-    if (!first || amd_op(first) != AMD_V_MOV_B32 || first->imm.words[VALU_DPP] ||
-        second->imm.words[VALU_DPP] || first->srcs->mods | second->srcs->mods ||
-        first->dests->cls != CLASS_VGPR || second->dests->cls != CLASS_VGPR ||
-        dest_overlaps(first->dests, second->srcs))
+    if (!first || amd_op(first) != AMD_V_MOV_B32 || amd_imm(first)->valu.dpp || amd_imm(second)->valu.dpp ||
+        first->srcs->mods | second->srcs->mods || first->dests->cls != CLASS_VGPR ||
+        second->dests->cls != CLASS_VGPR || dest_overlaps(first->dests, second->srcs))
         return;
     const Instr *low = first->dests->reg < second->dests->reg ? first : second,
                 *high = low == first ? second : first;

@@ -58,7 +58,7 @@ static void become_plain(Shader *shader, Instr *save, AmdOp op)
     amd_set_src(&save->srcs[0], exec_operand(shader));
     amd_set_src(&save->srcs[1], mask);
     amd_place_dest(save->dests, exec_operand(shader));
-    save->imm.words[SALU_SAVED] = 0;
+    amd_imm(save)->salu.saved = 0;
 }
 
 static bool is_op(const Shader *shader, const Instr *instr, AmdOp op)
@@ -79,14 +79,14 @@ static void simplify_break(Shader *shader, Block *block)
 static bool saves_exec(const Instr *instr)
 {
     return amd_info(instr)->format <= AMD_FORMAT_SOP1 && instr->dest_count &&
-           instr->dests->cls == CLASS_SGPR && instr->op >= IR_OP_COUNT && instr->imm.words[SALU_SAVED];
+           instr->dests->cls == CLASS_SGPR && instr->op >= IR_OP_COUNT && amd_imm(instr)->salu.saved;
 }
 
 /* Walks backward, so a saving is met after all its readers. Returns whether EXEC is read from here on. */
 static bool drop_unseen_writes(Shader *shader, Block *block, bool seen, uint64_t *restored)
 {
     IR_FOR_INSTRS_REVERSE (instr, block) {
-        if (saves_exec(instr) && !bitset_has(restored, instr->imm.words[SALU_SAVED])) {
+        if (saves_exec(instr) && !bitset_has(restored, amd_imm(instr)->salu.saved)) {
             if (!amd_writes_exec(instr)) {
                 ir_remove(instr);
                 continue;
@@ -100,7 +100,7 @@ static bool drop_unseen_writes(Shader *shader, Block *block, bool seen, uint64_t
                 continue;
             }
             if (amd_info(instr)->unit == AMD_UNIT_SALU)
-                bitset_add(restored, instr->imm.words[SALU_SAVED]);
+                bitset_add(restored, amd_imm(instr)->salu.saved);
             seen = false;
         }
         seen = seen || amd_reads_exec(instr);
@@ -236,7 +236,7 @@ static void tidy_exec(Shader *shader)
             simplify_break(shader, block);
         IR_FOR_INSTRS (instr, block)
             if (instr->op >= IR_OP_COUNT && amd_info(instr)->format <= AMD_FORMAT_SOP1)
-                last_saved = MAX(last_saved, instr->imm.words[SALU_SAVED]);
+                last_saved = MAX(last_saved, amd_imm(instr)->salu.saved);
     }
     uint64_t *restored = bitset_new(scratch, last_saved + 1), *seen_at_start = bitset_new(scratch, index);
     IR_FOR_BLOCKS_REVERSE (block, shader) {

@@ -255,7 +255,7 @@ static Operand select_float(Selector *s, const Instr *instr)
     if (instr->op == IR_FSAT)
         srcs[count++] = srcs[0];
     Instr *result = amd_build(&s->e, op, srcs, count);
-    result->imm.words[VALU_CLAMP] = instr->op == IR_FSAT;
+    amd_imm(result)->valu.clamp = instr->op == IR_FSAT;
     /* gfx803's minimum and maximum pass denormals on in every mode. */
     bool chooses = instr->op == IR_FMIN || instr->op == IR_FMAX || instr->op == IR_FSAT;
     if (chooses && s->chip->gen == AMD_GFX8 && instr->flags & INSTR_KEEP_SPECIAL &&
@@ -397,7 +397,7 @@ static Operand select_conversion(Selector *s, const Instr *instr)
 static Operand select_saturating_sum(Selector *s, const Instr *instr, Operand a, Operand b)
 {
     Instr *sum = BUILD(&s->e, instr->op == IR_SADD_SAT ? AMD_V_ADD_NC_I32 : vector_op(s, IR_IADD), a, b);
-    sum->imm.words[VALU_CLAMP] = 1;
+    amd_imm(sum)->valu.clamp = 1;
     return result_of(sum);
 }
 

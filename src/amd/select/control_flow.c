@@ -207,7 +207,7 @@ static void save_exec(Selector *s, Frame *frame)
         return;
     Instr *save = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
     s->active = frame->active = result_of(save);
-    frame->saved = save->imm.words[SALU_SAVED] = save->dests->id + 1;
+    frame->saved = amd_imm(save)->salu.saved = save->dests->id + 1;
 }
 
 /* Narrows EXEC to `mask`, and notes in `frame` how to get it back. */
@@ -223,14 +223,14 @@ static Instr *narrow_exec(Selector *s, Frame *frame, Operand mask, bool reuses)
                               OPERANDS(exec_operand(s->shader), mask));
     Instr *save = amd_write_exec(s, negated ? AMD_S_ANDN1_SAVEEXEC_B32 : AMD_S_AND_SAVEEXEC_B32, &mask, 1);
     frame->active = result_of(save);
-    frame->saved = save->imm.words[SALU_SAVED] = save->dests->id + 1;
+    frame->saved = amd_imm(save)->salu.saved = save->dests->id + 1;
     return save;
 }
 
 static void flip_exec(Selector *s, const Frame *frame)
 {
-    amd_write_exec(s, AMD_S_ANDN2_B32, OPERANDS(frame->active, exec_operand(s->shader)))
-        ->imm.words[SALU_SAVED] = frame->saved;
+    amd_imm(amd_write_exec(s, AMD_S_ANDN2_B32, OPERANDS(frame->active, exec_operand(s->shader))))
+        ->salu.saved = frame->saved;
 }
 
 static void open_if(Selector *s, Block *block)
@@ -416,7 +416,7 @@ void amd_enter_block(Selector *s, Block *block)
     if (frame->divergent && is_after) {
         Instr *restore = amd_write_exec(s, AMD_S_MOV_B32, &frame->active, 1);
         restore->flags |= INSTR_HEAD;
-        restore->imm.words[SALU_SAVED] = frame->saved;
+        amd_imm(restore)->salu.saved = frame->saved;
     }
     if (frame->divergent && !is_after) {
         s->active = undef_operand(0);

@@ -154,8 +154,8 @@ static unsigned find_parameter(Selector *s, AmdParameter wanted)
 
 static Operand at_attribute(Instr *instr, unsigned attribute, unsigned channel)
 {
-    instr->imm.words[INTERP_ATTRIBUTE] = attribute;
-    instr->imm.words[INTERP_CHANNEL] = channel;
+    amd_imm(instr)->interp.attribute = attribute;
+    amd_imm(instr)->interp.channel = channel;
     return result_of(instr);
 }
 
@@ -177,7 +177,7 @@ static Operand read_vertex(Selector *s, AmdParameter parameter, unsigned channel
     if (chip_has(s, AMD_LDS_PARAM_LOAD))
         return amd_move_lanes(s, load_parameter(s, attribute, channel), vertex * IN_EVERY_LANE);
     Instr *move = amd_build(&s->e, AMD_V_INTERP_MOV_F32, NULL, 0);
-    move->imm.words[INTERP_VERTEX] = vertex;
+    amd_imm(move)->interp.vertex = vertex;
     return at_attribute(move, attribute, channel);
 }
 
@@ -223,7 +223,7 @@ static Operand sample_offsets(Selector *s, Operand sample)
     Instr *load =
         BUILD(&s->e, AMD_BUFFER_LOAD_DWORDX2, amd_integer(s, IR_SHL, index, imm32(lowest_bit(PAIR_BYTES))),
               undef_operand(0), table, imm32(0));
-    load->imm.words[MEM_OFFSET] = AMD_RING_SAMPLE_POSITIONS - PAIR_BYTES;
+    amd_imm(load)->memory.offset = AMD_RING_SAMPLE_POSITIONS - PAIR_BYTES;
     load->flags |= INSTR_REORDERS;
     load->spaces = SPACE_UNIFORM;
     return result_of(load);
@@ -331,7 +331,7 @@ static Instr *export_color(Selector *s, unsigned target, const Operand *color, A
                 EMIT(&s->e, AMD_V_CVT_PKRTZ_F16_F32, half[0].kind == SRC_UNDEF ? imm32(0) : half[0],
                      half[1].kind == SRC_UNDEF ? imm32(0) : half[1]);
     Instr *export = amd_export(s, target, pairs);
-    export->imm.words[EXP_COMPRESSED] = s->chip->gen < AMD_GFX11;
+    amd_imm(export)->exp.compressed = s->chip->gen < AMD_GFX11;
     return export;
 }
 
@@ -367,7 +367,7 @@ static void put_primitive_id_last(Selector *s)
     parameters[id] = other;
     IR_FOR_BLOCKS (block, s->shader) {
         IR_FOR_INSTRS (instr, block) {
-            uint32_t *attribute = &instr->imm.words[INTERP_ATTRIBUTE];
+            uint32_t *attribute = &amd_imm(instr)->interp.attribute;
             if (amd_info(instr)->flags & AMD_ATTRIBUTE && (*attribute == id || *attribute == count - 1))
                 *attribute ^= id ^ (count - 1);
         }
@@ -408,6 +408,6 @@ void amd_end_fragment(Selector *s)
         return;
     if (!last)
         last = amd_export(s, amd_null_target(s->shader), depth);
-    last->imm.words[EXP_DONE] = 1;
-    last->imm.words[EXP_VALID_MASK] = s->chip->gen < AMD_GFX11;
+    amd_imm(last)->exp.done = 1;
+    amd_imm(last)->exp.valid_mask = s->chip->gen < AMD_GFX11;
 }

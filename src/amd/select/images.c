@@ -77,8 +77,8 @@ static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Addre
     for (unsigned i = 1; apart && i < address->count; i++)
         srcs[count++] = address->items[i];
     Instr *image = amd_build(&s->e, op, srcs, count);
-    image->imm.words[IMAGE_DMASK] = channels;
-    image->imm.words[IMAGE_DIM] = hardware_dim(s, instr, samples || op == AMD_IMAGE_GET_RESINFO);
+    amd_imm(image)->image.dmask = channels;
+    amd_imm(image)->image.dim = hardware_dim(s, instr, samples || op == AMD_IMAGE_GET_RESINFO);
     if (image->dest_count)
         amd_set_dest(image->dests, CLASS_VGPR,
                      amd_ops[op].detail & AMD_IMAGE_GATHER && samples ? 4 : count_bits(channels));
@@ -90,7 +90,7 @@ static void mark_access(Selector *s, const Instr *instr, Instr *access)
     bool is_storage = instr->op >= IR_IMAGE_LOAD;
     access->spaces = SPACE_IMAGE;
     access->flags |= is_storage ? instr->flags & (INSTR_REORDERS | INSTR_VOLATILE) : INSTR_REORDERS;
-    access->imm.words[MEM_CACHE] = amd_cache_bits(s->chip, instr);
+    amd_imm(access)->memory.cache = amd_cache_bits(s->chip, instr);
 }
 
 /* The hardware returns only the channels asked for, with no gaps. */
@@ -328,7 +328,7 @@ static Operand select_access(Selector *s, const Instr *instr)
     Instr *access;
     if (is_buffer) {
         access = BUILD(&s->e, op, address.items[0], data, amd_descriptor(s, ir_src(instr, 0)), imm32(0));
-        access->imm.words[MEM_INDEXED] = 1;
+        amd_imm(access)->memory.indexed = 1;
     } else {
         access = build_image(s, instr, op, &address, data, channels);
     }

@@ -103,7 +103,7 @@ Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t cons
     }
     AmdOp first = base.units == 2 * DWORD_UNITS ? AMD_S_LOAD_DWORD : AMD_S_BUFFER_LOAD_DWORD;
     Instr *load = BUILD(&s->e, first + highest_bit(dwords), base, offset);
-    load->imm.words[MEM_OFFSET] = constant;
+    amd_imm(load)->memory.offset = constant;
     load->flags |= INSTR_REORDERS;
     load->spaces = SPACE_UNIFORM;
     return result_of(load);
@@ -342,13 +342,13 @@ static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)
         is_load ? BUILD(&s->e, half == 4 ? AMD_DS_READ2_B32 : AMD_DS_READ2_B64, t->offset)
                 : BUILD(&s->e, half == 4 ? AMD_DS_WRITE2_B32 : AMD_DS_WRITE2_B64, t->offset,
                         amd_slice(s, t->data, 0, half / 4), amd_slice(s, t->data, half / 4, half / 4));
-    access->imm.words[MEM_OFFSET_1] = kept + 1;
+    amd_imm(access)->ds.offset1 = kept + 1;
     return access;
 }
 
 Operand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords)
 {
-    if (!(atomic->imm.words[MEM_CACHE] & CACHE_GLC)) {
+    if (!(amd_imm(atomic)->memory.cache & CACHE_GLC)) {
         atomic->dest_count = 0;
         return undef_operand(dwords);
     }
@@ -383,11 +383,11 @@ void amd_select_memory(Selector *s, Instr *instr)
                     : format == AMD_FORMAT_MUBUF   ? access_buffer(s, &t, op)
                     : format == AMD_FORMAT_SCRATCH ? access_scratch(s, &t, op)
                                                    : access_global(s, &t, op);
-    access->imm.words[MEM_OFFSET] = t.constant;
+    amd_imm(access)->memory.offset = t.constant;
     access->spaces = instr->spaces;
     access->flags |= instr->flags & (INSTR_REORDERS | INSTR_VOLATILE);
     if (format != AMD_FORMAT_DS)
-        access->imm.words[MEM_CACHE] = amd_cache_bits(s->chip, instr);
+        amd_imm(access)->memory.cache = amd_cache_bits(s->chip, instr);
     if (instr->op == IR_ATOMIC && format != AMD_FORMAT_DS)
         amd_define(s, instr, amd_atomic_result(s, access, dwords_of(data)));
     else if (access->dest_count)
@@ -404,7 +404,7 @@ void amd_select_barrier(Selector *s, Instr *instr)
         waited &= scope == SCOPE_DEVICE ? SPACES_DEVICE : 0;
     Instr *wait = amd_insert(&s->e, IR_OP_COUNT + AMD_MEMORY_BARRIER, 0, NULL, 0);
     wait->spaces = spaces;
-    wait->imm.words[0] = waited;
+    amd_imm(wait)->barrier.waited = waited;
     if (execution >= SCOPE_WORKGROUP && !one_wave)
         amd_build(&s->e, AMD_S_BARRIER, NULL, 0);
     if (scope < SCOPE_DEVICE || !(spaces & SPACES_DEVICE) || !(instr->imm.barrier.order & ORDER_ACQUIRE))

@@ -20,7 +20,7 @@ static const struct Row {
 /* The bytes that each unit of the two offsets would stand for, or 0 if they cannot be expressed. */
 static unsigned common_stride(const struct Row *row, const Instr *a, const Instr *b)
 {
-    uint32_t first = a->imm.words[MEM_OFFSET], second = b->imm.words[MEM_OFFSET];
+    uint32_t first = amd_imm(a)->memory.offset, second = amd_imm(b)->memory.offset;
     for (unsigned stride = row->bytes; stride <= row->bytes * WIDE_STRIDE && first != second;
          stride *= WIDE_STRIDE)
         if ((first | second) % stride == 0 && MAX(first, second) / stride <= MAX_ELEMENT)
@@ -37,8 +37,8 @@ static void join(Shader *shader, const struct Row *row, Instr *first, Instr *sec
         srcs[1 + i] = amd_operand(&(i ? second : first)->srcs[1]);
     Instr *pair = amd_build(&e, row->paired + (stride != row->bytes), srcs, loads ? 1 : 3);
     pair->spaces = SPACE_SHARED;
-    pair->imm.words[MEM_OFFSET] = first->imm.words[MEM_OFFSET] / stride;
-    pair->imm.words[MEM_OFFSET_1] = second->imm.words[MEM_OFFSET] / stride;
+    amd_imm(pair)->memory.offset = amd_imm(first)->memory.offset / stride;
+    amd_imm(pair)->ds.offset1 = amd_imm(second)->memory.offset / stride;
     Instr *split = loads ? amd_insert(&e, IR_SPLIT, 2, OPERANDS(result_of(pair))) : NULL;
     for (unsigned i = 0; i < 2; i++) {
         Instr *single = i ? second : first;

@@ -314,7 +314,7 @@ static void select_output(Selector *s, Instr *instr)
 Instr *amd_export(Selector *s, unsigned target, const Operand values[4])
 {
     Instr *export = amd_build(&s->e, AMD_EXP, values, 4);
-    export->imm.words[EXP_TARGET] = target;
+    amd_imm(export)->exp.target = target;
     return export;
 }
 
@@ -327,7 +327,7 @@ static void select_clock(Selector *s, Instr *instr)
     if (instr->imm.clock.scope <= SCOPE_SUBGROUP && chip_has(s, AMD_S_MEMTIME))
         op = AMD_S_MEMTIME;
     Operand now = result_of(amd_build(&s->e, op, NULL, 0));
-    amd_build(&s->e, AMD_S_WAITCNT, NULL, 0)->imm.words[SALU_IMM] =
+    amd_imm(amd_build(&s->e, AMD_S_WAITCNT, NULL, 0))->salu.simm16 =
         amd_pack_wait(s->chip->gen, (AmdWait){.vm = AMD_NO_WAIT, .exp = AMD_NO_WAIT, .lgkm = 0});
     amd_define(s, instr, now);
 }

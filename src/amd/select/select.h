@@ -60,7 +60,7 @@ typedef struct Selector {
     uint32_t now;       /* how many generic instructions have been */
 
     Operand active;   /* what EXEC holds, if a constant or a value has the same; else SRC_UNDEF */
-    uint32_t saved;   /* its number for SALU_SAVED */
+    uint32_t saved;   /* its number for `salu.saved` */
     uint32_t epoch;   /* changes with EXEC, and with the block */
     Value *scc_of;    /* the generic boolean in `e.scc`, */
     Value *scc_value; /* if that is still this value */

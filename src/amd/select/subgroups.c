@@ -49,8 +49,8 @@ static Instr *build_dpp(Selector *s, AmdOp op, Operand a, Operand b, Operand old
     if (old.kind != SRC_UNDEF)
         srcs[count++] = old;
     Instr *instr = amd_build(&s->e, op, srcs, count);
-    instr->imm.words[VALU_DPP] = DPP_PRESENT | control;
-    instr->imm.words[VALU_SKIPPED] = skipped;
+    amd_imm(instr)->valu.dpp = DPP_PRESENT | control;
+    amd_imm(instr)->valu.skipped_rows = skipped;
     if (old.kind != SRC_UNDEF && old.cls <= CLASS_SGPR)
         instr->srcs[count - 1].flags |= SRC_TIED;
     return instr;
@@ -127,7 +127,7 @@ static Instr *cross_rows(Selector *s, Operand value, uint64_t lanes)
 static Instr *swizzle_xor(Selector *s, Operand value, unsigned mask)
 {
     Instr *swizzle = BUILD(&s->e, AMD_DS_SWIZZLE_B32, value);
-    swizzle->imm.words[MEM_OFFSET] = SWIZZLE_ALL_BITS | mask << SWIZZLE_XOR_SHIFT;
+    amd_imm(swizzle)->memory.offset = SWIZZLE_ALL_BITS | mask << SWIZZLE_XOR_SHIFT;
     return swizzle;
 }
 

@@ -80,8 +80,8 @@ static void export_parameter(Selector *s, unsigned index, const Operand values[4
         words[i] = values[i].kind == SRC_UNDEF ? undef_operand(1) : values[i];
     Operand data = amd_collect_in(s, CLASS_VGPR, words, 4);
     Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORDX4, s->ring_index, data, s->ring, s->ring_offset);
-    store->imm.words[MEM_OFFSET] = PARAMETER_BYTES * index;
-    store->imm.words[MEM_INDEXED] = 1;
+    amd_imm(store)->memory.offset = PARAMETER_BYTES * index;
+    amd_imm(store)->memory.indexed = 1;
     store->spaces = SPACE_STORAGE;
 }
 
@@ -138,7 +138,7 @@ static void ask_for_room(Selector *s)
     Operand request = amd_integer(s, IR_OR, amd_integer(s, IR_SHL, primitives, imm32(PRIMITIVES_SHIFT)),
                                   amd_extract(s, inputs->group_info, 12, COUNT_BITS, false));
     amd_place_dest(request.value, register_operand(CLASS_SPECIAL, AMD_M0, 1));
-    amd_build(&s->e, AMD_S_SENDMSG, NULL, 0)->imm.words[SALU_IMM] = AMD_MSG_GS_ALLOC_REQ;
+    amd_imm(amd_build(&s->e, AMD_S_SENDMSG, NULL, 0))->salu.simm16 = AMD_MSG_GS_ALLOC_REQ;
     amd_end_guard(s, first_wave);
 }
 
@@ -148,7 +148,7 @@ static void wait_for_ring(Selector *s)
     if (!s->chip->has_attribute_ring)
         return;
     Instr *wait = amd_insert(&s->e, IR_OP_COUNT + AMD_MEMORY_BARRIER, 0, NULL, 0);
-    wait->imm.words[0] = wait->spaces = SPACE_STORAGE;
+    amd_imm(wait)->barrier.waited = wait->spaces = SPACE_STORAGE;
 }
 
 static void hand_on_primitives(Selector *s)
@@ -161,7 +161,7 @@ static void hand_on_primitives(Selector *s)
     if (s->chip->has_attribute_ring)
         export_primitive_id(s);
     wait_for_ring(s);
-    amd_export(s, AMD_EXP_PRIM, (Operand[4]){inputs->primitive})->imm.words[EXP_DONE] = 1;
+    amd_imm(amd_export(s, AMD_EXP_PRIM, (Operand[4]){inputs->primitive}))->exp.done = 1;
     if (!s->chip->has_attribute_ring)
         export_primitive_id(s);
     amd_end_guard(s, any);
@@ -176,9 +176,9 @@ static Operand fetch(Selector *s, Operand buffer, Operand index, unsigned format
                                    AMD_BUFFER_LOAD_DWORDX4};
     Instr *load = BUILD(&s->e, format ? AMD_TBUFFER_LOAD_FORMAT_X + count - 1 : raw[count - 1], index,
                         undef_operand(0), buffer, imm32(0));
-    load->imm.words[MEM_OFFSET] = offset;
-    load->imm.words[MEM_INDEXED] = 1;
-    load->imm.words[MEM_FORMAT] = format;
+    amd_imm(load)->memory.offset = offset;
+    amd_imm(load)->memory.indexed = 1;
+    amd_imm(load)->memory.format = format;
     load->flags |= INSTR_REORDERS;
     load->spaces = SPACE_UNIFORM;
     return result_of(load);
@@ -320,7 +320,7 @@ static void export_positions(Selector *s)
                                                                   : imm32(i < 3 ? 0 : FLOAT_ONE);
     unsigned target = AMD_EXP_POS;
     Instr *last = amd_export(s, target++, position);
-    last->imm.words[EXP_VALID_MASK] =
+    amd_imm(last)->exp.valid_mask =
         s->chip->gen == AMD_GFX10; /* without it, RDNA1 can lose the first export */
 
     Operand misc[] = {outputs[SLOT_POINT_SIZE][0], none, outputs[SLOT_LAYER][0], outputs[SLOT_VIEWPORT][0]};
@@ -333,7 +333,7 @@ static void export_positions(Selector *s)
         last = amd_export(s, target++, misc);
     for (unsigned i = 0; i < divide_up(interface->clip_distances + interface->cull_distances, 4); i++)
         last = amd_export(s, target++, outputs[SLOT_DISTANCE_0 + i]);
-    last->imm.words[EXP_DONE] = 1;
+    amd_imm(last)->exp.done = 1;
 }
 
 /* For a legacy shader the hardware says how many of the wave's vertices fit, and where they go. A primitive
@@ -365,8 +365,8 @@ static void write_feedback(Selector *s)
             uint32_t far = capture->offset & ~MAX_BUFFER_OFFSET;
             Operand at = far ? amd_integer(s, IR_IADD, offset, imm32(far)) : offset;
             Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORD, at, value, buffer, imm32(0));
-            store->imm.words[MEM_OFFSET] = capture->offset - far;
-            store->imm.words[MEM_CACHE] = CACHE_SLC;
+            amd_imm(store)->memory.offset = capture->offset - far;
+            amd_imm(store)->memory.cache = CACHE_SLC;
             store->spaces = SPACE_STORAGE;
         }
     }
