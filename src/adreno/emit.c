@@ -1,5 +1,5 @@
 /* From allocated IR to instruction words, the launch state and the object. */
-#include "adreno/code.h"
+#include "adreno/passes/flat_code.h"
 #include "codegen/codegen.h"
 #include "support/bits.h"
 

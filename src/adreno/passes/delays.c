@@ -2,7 +2,7 @@
  *
  * One walk carries the writes of the last few slots, and a forward branch hands them to its target. A back
  * edge cannot change the loop's start any more, so it looks at it, and idles before the branch. */
-#include "adreno/code.h"
+#include "adreno/passes/flat_code.h"
 
 typedef struct Write {
     Span span;

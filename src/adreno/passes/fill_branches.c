@@ -6,7 +6,7 @@
  *     cmps p0.x ; (idle) ; br p0.x ; cmps p0.x ; (idle) ; br p0.x
  *         ->    cmps p0.x ; cmps p0.y ; (idle) ; br p0.x ; br p0.y
  */
-#include "adreno/code.h"
+#include "adreno/passes/flat_code.h"
 #include "support/bits.h"
 
 enum { LOOKAHEAD = 12, LOOKBACK = 16, PREDICATES = 4 };

@@ -4,7 +4,7 @@
  * A divergent branch parks the fibers that are bound for the later address. So does any forward branch that
  * passes over parked fibers, which then run first. Fibers that leave a loop wait through all of its later
  * iterations, which a walk learns only at the back edge; so it is repeated until it learns nothing. */
-#include "adreno/code.h"
+#include "adreno/passes/flat_code.h"
 
 /* By step. */
 typedef struct Parking {

@@ -3,7 +3,7 @@
  * The walk carries which registers await a result and which are still to be read. Shared registers follow the
  * wave: after a jump, fibers parked at the next step run with what the jumpers left outstanding in those.
  * A back edge that brings something new has its loop walked again. Flags are only added, so that ends. */
-#include "adreno/code.h"
+#include "adreno/passes/flat_code.h"
 #include "support/bits.h"
 
 /* What a unit may be waiting for. */

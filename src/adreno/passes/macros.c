@@ -1,7 +1,7 @@
 /* Expands the macros for subgroup operations. Fibers talk through the shared registers that allocation
  * leaves alone: a move to one takes the value of the first active fiber, and getone branches for all others.
  */
-#include "adreno/code.h"
+#include "adreno/passes/flat_code.h"
 
 static const Place shared = {CLASS_SHARED, 2, SHARED_TEMPORARY};
 

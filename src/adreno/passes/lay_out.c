@@ -1,5 +1,5 @@
 /* Lays the blocks out as one list of steps, with macros expanded and needless jumps left out. */
-#include "adreno/code.h"
+#include "adreno/passes/flat_code.h"
 #include "codegen/codegen.h"
 
 enum { MAX_PREDICATED = 12 };

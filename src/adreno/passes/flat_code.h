@@ -1,6 +1,6 @@
 /* Allocated code laid out as one list, on which the passes that know nothing of blocks work. */
-#ifndef SHOAL_ADRENO_CODE_H
-#define SHOAL_ADRENO_CODE_H
+#ifndef SHOAL_ADRENO_PASSES_FLAT_CODE_H
+#define SHOAL_ADRENO_PASSES_FLAT_CODE_H
 
 #include "adreno/backend.h"
 #include "support/bits.h"
