@@ -1,7 +1,7 @@
 /* From an allocated instruction of the IR to the fields of the ISA, in the shortest encoding that holds it.
  */
 #include "amd/isa/fields.h"
-#include "amd/machine.h"
+#include "amd/legal.h"
 
 static unsigned source_code(const Shader *shader, const Instr *instr, unsigned index, AmdInstr *out)
 {
@@ -95,7 +95,7 @@ static void describe_vector_alu(const Shader *shader, const Instr *instr, AmdIns
         out->row_mask = ALL_ROWS & ~amd_imm(instr)->valu.skipped_rows;
         out->bank_mask = ALL_ROWS;
         out->e64 = amd_chip(shader)->has_vop3_dpp && has_far_half(instr, out);
-        out->fetch_inactive = instr->srcs->cls == CLASS_WHOLE && amd_chip(shader)->gen >= AMD_GFX11;
+        out->fetch_inactive = instr->srcs->cls == CLASS_LINEAR && amd_chip(shader)->gen >= AMD_GFX11;
         out->bound_ctrl = amd_info(instr)->src[instr->src_count - 1] != AMD_TYPE_NONE;
     } else {
         out->opsel |= high && !(amd_info(instr)->flags & AMD_MIX) ? AMD_OPSEL_DST : 0;

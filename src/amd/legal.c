@@ -1,6 +1,7 @@
 /* What the hardware accepts as the operands of each opcode. The validator reports the first fault of an
  * instruction, the legalizer cures it, and the combiner asks before it commits. */
-#include "amd/machine.h"
+#include "amd/legal.h"
+#include "amd/build.h"
 
 static const Fault NO_FAULT = {0};
 

@@ -22,16 +22,16 @@ typedef enum AmdClass {
     CLASS_SGPR,
     CLASS_SCC,
     CLASS_SPECIAL, /* EXEC, M0, NULL and what points to scratch, by their operand codes */
-    CLASS_WHOLE,   /* VGPRs above the allocated ones, whose inactive lanes may be written */
+    CLASS_LINEAR,  /* linear VGPRs: above the allocated ones, and their inactive lanes may be written */
     CLASS_SHARED,  /* gfx10's VGPRs that both halves of a wave64 see */
     CLASS_COUNT,
 } AmdClass;
 
 enum {
-    AMD_ENTER_WHOLE = AMD_OP_COUNT, /* whole, old EXEC = active ? source 1 : source 0; all lanes go on */
-    AMD_MEMORY_BARRIER,             /* orders Instr.spaces, and waits for some of them */
-    AMD_CONSTANT_ADDRESS,           /* of Shader.constant_data */
-    AMD_EXIT_IF_NONE,               /* ends a wave that has no active lane */
+    AMD_ENTER_WWM = AMD_OP_COUNT, /* whole wave mode: linear VGPR, old EXEC = active ? source 1 : source 0 */
+    AMD_MEMORY_BARRIER,           /* orders Instr.spaces, and waits for some of them */
+    AMD_CONSTANT_ADDRESS,         /* of Shader.constant_data */
+    AMD_EXIT_IF_NONE,             /* ends a wave that has no active lane */
     AMD_MACHINE_OP_COUNT,
 };
 
@@ -57,10 +57,10 @@ typedef struct AmdState {
     AmdResources resources;
     AmdKernargs kernargs;
     struct Lowering *lowering;
-    uint32_t whole_vgprs;
+    uint32_t linear_vgprs;
     uint32_t scratch_base_sgpr, scratch_offset_sgpr; /* where they arrive, if there is scratch */
     bool uses_spare_sgprs;
-    bool starts_in_quads; /* its first write of EXEC turns the helper lanes on */
+    bool starts_in_wqm; /* its first write of EXEC turns the helper lanes on */
     uint32_t launch_sgprs, launch_vgprs;
     bool before_legalize; /* a source may still be of a kind that a copy would put right */
 } AmdState;
@@ -90,75 +90,11 @@ unsigned amd_workgroup_lanes(const Shader *shader);
 /* After allocation: sets the size of scratch, and refuses a shader that no launch could make room for. */
 void amd_settle_resources(Shader *shader);
 /* After allocation: where the registers that it does not hand out start, in dwords. */
-unsigned amd_first_whole_vgpr(const Shader *shader);
+unsigned amd_first_linear_vgpr(const Shader *shader);
 unsigned amd_first_spill_vgpr(const Shader *shader);
 unsigned amd_used_vgprs(const Shader *shader);        /* shared VGPRs follow */
 unsigned amd_spare_sgprs(const Shader *shader);       /* an aligned pair that is free between instructions */
 unsigned amd_scratch_descriptor(const AmdChip *chip); /* its first SGPR, where scratch needs one */
-
-/* legal.c */
-typedef struct Fault {
-    const char *what; /* NULL if there is none */
-    uint8_t src;
-    uint8_t cure; /* the class to copy that source to, or 0 */
-} Fault;
-
-typedef enum Encoding { ENCODING_SHORT, ENCODING_LONG, ENCODING_SDWA, ENCODING_DPP } Encoding;
-
-/* The numbers, files and sizes of the operands, which nothing can put right afterwards. */
-const char *amd_check_shape(const Shader *shader, const Instr *instr);
-/* The rest, for an instruction of the right shape. */
-Fault amd_find_fault(const Shader *shader, const Instr *instr);
-/* What a vector ALU instruction needs, if its lane masks are in VCC. */
-Encoding amd_encoding(AmdGen gen, const Instr *instr);
-AmdType amd_source_type(const Instr *instr, unsigned src);
-bool amd_is_literal(const Instr *instr, unsigned src);
-/* Whether it has no VOP3 form as it stands, so that its lane masks must be in VCC. */
-bool amd_needs_vcc(const AmdChip *chip, const Instr *instr);
-
-/* A source that is yet to be given to an instruction. */
-typedef struct Operand {
-    union {
-        Value *value;
-        uint64_t constant; /* or the register, in units */
-    };
-    uint8_t kind, cls, units;
-    uint16_t mods;
-} Operand;
-
-typedef struct Emitter {
-    Shader *shader;
-    const AmdChip *chip;
-    Cursor cursor;
-    uint16_t flags;
-    uint32_t location;
-    Value *scc; /* what the last instruction to write SCC left there, if it is wanted */
-} Emitter;
-
-Emitter amd_emitter(Shader *shader, Cursor cursor);
-/* Any opcode of the IR's numbering; the caller sets the destinations. */
-Instr *amd_insert(Emitter *e, unsigned op, unsigned dest_count, const Operand *srcs, unsigned src_count);
-/* Gives the instruction its row's destinations; a comparison has SCC. */
-Instr *amd_build(Emitter *e, AmdOp op, const Operand *srcs, unsigned src_count);
-/* The same with SCC as one more destination. */
-Instr *amd_build_scc(Emitter *e, AmdOp op, const Operand *srcs, unsigned src_count);
-/* An instruction with an immediate and no operands: a wait, a nop or a hint. */
-Instr *amd_insert_control(Shader *shader, Instr *before, AmdOp op, uint32_t imm);
-Operand amd_copy(Emitter *e, AmdClass cls, Operand from);
-void amd_set_dest(Value *dest, AmdClass cls, unsigned dwords);
-void amd_place_dest(Value *dest, Operand reg); /* in a register that is not allocated, or after allocation */
-void amd_set_src(Src *src, Operand operand);
-Operand amd_operand(const Src *src);
-Operand amd_register(const Src *src); /* the same after allocation, when a value is known by its register */
-/* The size of the bit field of another value that an instruction yields, or 0 if it is something else. */
-unsigned amd_field_of(const Instr *def, Operand *from, unsigned *offset, bool *is_signed);
-bool amd_reads_exec(const Instr *instr);
-/* Exchanges sources 0 and 1, if some opcode of the chip does the same that way. */
-bool amd_commute(AmdGen gen, Instr *instr);
-
-#define OPERANDS(...) (const Operand[]){__VA_ARGS__}, sizeof((const Operand[]){__VA_ARGS__}) / sizeof(Operand)
-#define BUILD(e, op, ...) amd_build(e, op, OPERANDS(__VA_ARGS__))
-#define EMIT(e, op, ...) result_of(BUILD(e, op, __VA_ARGS__))
 
 static inline const AmdChip *amd_chip(const Shader *shader)
 {
@@ -233,13 +169,13 @@ static inline bool is_kept_half(const Src *src)
 
 static inline bool is_vector_class(unsigned cls)
 {
-    return cls == CLASS_VGPR || cls >= CLASS_WHOLE;
+    return cls == CLASS_VGPR || cls >= CLASS_LINEAR;
 }
 
 /* A register's operand code, after allocation. */
 static inline unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg)
 {
-    unsigned first = cls == CLASS_WHOLE    ? amd_first_whole_vgpr(shader)
+    unsigned first = cls == CLASS_LINEAR   ? amd_first_linear_vgpr(shader)
                      : cls == CLASS_SHARED ? amd_used_vgprs(shader)
                                            : 0;
     return cls == CLASS_SCC ? AMD_SCC : (is_vector_class(cls) ? AMD_VGPR : 0) + first + reg / DWORD_UNITS;
@@ -294,59 +230,7 @@ static inline bool writes_any_source(const Instr *writer, const Instr *reader)
     return false;
 }
 
-static inline Operand value_operand(Value *value)
-{
-    return (Operand){.value = value, .kind = SRC_VALUE, .cls = value->cls, .units = ir_units(value)};
-}
-
-static inline Operand result_of(Instr *instr)
-{
-    return value_operand(instr->dests);
-}
-
-static inline Operand constant_operand(uint64_t bits, unsigned dwords)
-{
-    return (Operand){
-        .constant = bits & low_mask(32 * dwords), .kind = SRC_CONSTANT, .units = dwords * DWORD_UNITS};
-}
-
-static inline Operand imm32(uint32_t bits)
-{
-    return constant_operand(bits, 1);
-}
-
-static inline Operand undef_operand(unsigned dwords)
-{
-    return (Operand){.kind = SRC_UNDEF, .units = dwords * DWORD_UNITS};
-}
-
-static inline Operand register_operand(AmdClass cls, unsigned dword, unsigned dwords)
-{
-    return (Operand){
-        .constant = dword * DWORD_UNITS, .kind = SRC_REGISTER, .cls = cls, .units = dwords * DWORD_UNITS};
-}
-
-static inline Operand exec_operand(const Shader *shader)
-{
-    return register_operand(CLASS_SPECIAL, AMD_EXEC, shader->wave_size / 32);
-}
-
-static inline Operand with_mods(Operand operand, unsigned mods)
-{
-    operand.mods = mods;
-    return operand;
-}
-
-static inline bool is_vgpr(Operand operand)
-{
-    return is_vector_class(operand.cls);
-}
-
-static inline bool is_constant(Operand operand, uint64_t bits)
-{
-    return operand.kind == SRC_CONSTANT && operand.constant == (bits & low_mask(16 * operand.units));
-}
-
+bool amd_reads_exec(const Instr *instr);
 /* The form of a scalar opcode for a lane mask, given that for 32 bits. */
 AmdOp amd_mask_op(const Shader *shader, AmdOp op);
 

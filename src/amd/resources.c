@@ -70,7 +70,7 @@ static unsigned spill_vgprs(const Shader *shader)
 static unsigned vgpr_budget(const Shader *shader, unsigned demand)
 {
     const AmdState *state = amd_state(shader);
-    unsigned kept = state->whole_vgprs + spill_vgprs(shader), shared = state->resources.shared_vgprs;
+    unsigned kept = state->linear_vgprs + spill_vgprs(shader), shared = state->resources.shared_vgprs;
     unsigned least_waves = divide_up(workgroup_waves(shader), amd_chip(shader)->simds_per_cu);
     unsigned waves = MAX(amd_occupancy(shader, MIN(demand + kept, AMD_MAX_VGPRS)), least_waves);
     unsigned granule = vgpr_granule(shader);
@@ -106,14 +106,14 @@ unsigned amd_register_budget(const Shader *shader, unsigned file, unsigned deman
     return DWORD_UNITS * (file == FILE_VGPR ? vgpr_budget(shader, dwords) : sgpr_budget(shader, dwords));
 }
 
-unsigned amd_first_whole_vgpr(const Shader *shader)
+unsigned amd_first_linear_vgpr(const Shader *shader)
 {
     return MAX(divide_up(shader->file_use[FILE_VGPR].used, DWORD_UNITS), amd_state(shader)->launch_vgprs);
 }
 
 unsigned amd_first_spill_vgpr(const Shader *shader)
 {
-    return amd_first_whole_vgpr(shader) + amd_state(shader)->whole_vgprs;
+    return amd_first_linear_vgpr(shader) + amd_state(shader)->linear_vgprs;
 }
 
 /* Shared VGPRs follow all that the hardware allocates, used or not. */

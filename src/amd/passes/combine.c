@@ -92,7 +92,7 @@ bool amd_is_encodable(const Combiner *c, const Candidate *candidate)
 
     trial.imm = candidate->imm.generic;
     for (unsigned i = 0; i < candidate->count; i++) {
-        const Operand *operand = &candidate->srcs[i];
+        const AmdOperand *operand = &candidate->srcs[i];
         srcs[i] = (Src){.kind = operand->kind,
                         .cls = operand->cls,
                         .units = operand->units,
@@ -255,7 +255,7 @@ static bool fold_into_add(Combiner *c, Instr *instr)
     bool subtracts = amd_op(instr) == AMD_V_SUB_NC_U32;
     for (unsigned at = subtracts; at < 2 && amd_is_plain(instr); at++) {
         const Instr *inner = amd_sole_producer(&instr->srcs[at]);
-        Operand other = amd_operand(&instr->srcs[!at]);
+        AmdOperand other = amd_operand(&instr->srcs[!at]);
         if (!inner || instr->srcs[at].mods || other.mods)
             continue;
         unsigned op = amd_op(inner);
@@ -282,7 +282,7 @@ static bool fold_into_add(Combiner *c, Instr *instr)
 }
 
 /* The modifiers with which `src` could read the source of the extract that computes it, or 0. */
-static unsigned part_for(const Src *src, Operand *from)
+static unsigned part_for(const Src *src, AmdOperand *from)
 {
     const Instr *extract =
         src->value && amd_info(src->value->def)->dst[0] != AMD_TYPE_F32 && !(src->mods & MOD_PART)
@@ -310,7 +310,7 @@ static void select_parts(Combiner *c, Instr *instr)
     if (amd_info(instr)->format != AMD_FORMAT_VALU || amd_imm(instr)->valu.dpp || instr->src_count > 3)
         return;
     for (unsigned i = 0; i < instr->src_count; i++) {
-        Operand from;
+        AmdOperand from;
         unsigned mods = part_for(&instr->srcs[i], &from);
         if (!mods)
             continue;

@@ -2,7 +2,8 @@
 #ifndef SHOAL_AMD_PASSES_COMBINE_H
 #define SHOAL_AMD_PASSES_COMBINE_H
 
-#include "amd/machine.h"
+#include "amd/build.h"
+#include "amd/legal.h"
 
 typedef struct Combiner {
     Shader *shader;
@@ -14,7 +15,7 @@ typedef struct Combiner {
 /* What an ALU instruction might become; it keeps its destination. */
 typedef struct Candidate {
     unsigned op, count;
-    Operand srcs[4];
+    AmdOperand srcs[4];
     AmdImmediates imm;
 } Candidate;
 

@@ -22,7 +22,7 @@ static bool flushes(const Combiner *c, unsigned bits)
 }
 
 /* What `operand` becomes under the negation and absolute value in `mods`. */
-static Operand apply_signs(Operand operand, unsigned mods, unsigned bits, bool packed)
+static AmdOperand apply_signs(AmdOperand operand, unsigned mods, unsigned bits, bool packed)
 {
     if (operand.kind == SRC_CONSTANT && !packed && !operand.mods) {
         uint64_t sign = UINT64_C(1) << (bits - 1);
@@ -134,9 +134,9 @@ static bool only_feeds_arithmetic(const Value *value)
 }
 
 /* Reads a 16-bit value where it lies: in the register that it was shifted down from, if it was. */
-static Operand pick_half(Operand half)
+static AmdOperand pick_half(AmdOperand half)
 {
-    Operand whole;
+    AmdOperand whole;
     unsigned offset;
     bool is_signed;
     if (amd_is_plain(half.value->def) && amd_field_of(half.value->def, &whole, &offset, &is_signed) == 16 &&
@@ -154,7 +154,7 @@ static void widen_in_place(Combiner *c, Instr *instr)
     if (!any || !as_mixed(c, instr, &mixed))
         return;
     any = false;
-    for (Operand *src = mixed.srcs; src < mixed.srcs + mixed.count; src++) {
+    for (AmdOperand *src = mixed.srcs; src < mixed.srcs + mixed.count; src++) {
         const Instr *widen = src->kind == SRC_VALUE && !(src->mods & MOD_PART) ? src->value->def : NULL;
         if (!widen || amd_op(widen) != AMD_V_CVT_F32_F16 || !amd_is_plain(widen) ||
             widen->srcs->kind != SRC_VALUE || !only_feeds_arithmetic(src->value))

@@ -5,7 +5,7 @@
  * assumes the worst; the cure that follows ends later searches early, so the pass stays linear. What a
  * workaround inserts is checked like any other instruction. The hazards' names are LLVM's and those of Mesa's
  * README-ISA.md. */
-#include "amd/machine.h"
+#include "amd/build.h"
 
 enum { BUDGET = 192, ALL_COUNTERS = 0xffff, LONGEST_WAIT = 5 };
 
@@ -166,7 +166,7 @@ static void cure_gcn(Shader *shader, Instr *instr)
     if (unit_of(instr) == AMD_UNIT_BRANCH && amd_info(instr)->flags & AMD_READS_VCC &&
         search_from(shader, instr, probe_vcc_halves)) {
         Emitter e = amd_emitter(shader, ir_before(instr));
-        Operand vcc = amd_register(instr->srcs);
+        AmdOperand vcc = amd_register(instr->srcs);
         amd_place_dest(BUILD(&e, AMD_S_MOV_B64, vcc)->dests, vcc);
     }
     int missing = is_valu(instr) || is_vmem(instr) || amd_info(instr)->flags & AMD_READS_M0
@@ -239,7 +239,7 @@ static bool cure_permlane(Shader *shader, Instr *instr)
         !search_from(shader, instr, probe_cmpx))
         return false;
     Emitter e = amd_emitter(shader, ir_before(instr));
-    Operand dest = register_operand(instr->dests->cls, instr->dests->reg / DWORD_UNITS, 1);
+    AmdOperand dest = register_operand(instr->dests->cls, instr->dests->reg / DWORD_UNITS, 1);
     amd_place_dest(BUILD(&e, AMD_V_MOV_B32, dest)->dests, dest);
     return true;
 }
@@ -247,7 +247,7 @@ static bool cure_permlane(Shader *shader, Instr *instr)
 static void cure_rdna1(Shader *shader, Instr *instr)
 {
     Emitter e = amd_emitter(shader, ir_before(instr));
-    Operand null = register_operand(CLASS_SPECIAL, AMD_NULL, 1);
+    AmdOperand null = register_operand(CLASS_SPECIAL, AMD_NULL, 1);
     e.flags = instr->flags & INSTR_HEAD;
     if (is_valu(instr)) {
         if (writes_scalar(instr) && search_from(shader, instr, probe_scalar_loads))

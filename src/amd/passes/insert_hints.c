@@ -1,6 +1,6 @@
 /* Instructions that change nothing but timing: s_clause keeps a run of loads together, and s_delay_alu tells
  * gfx11 to give the ALUs to another wave while this one waits for a result. */
-#include "amd/machine.h"
+#include "amd/build.h"
 
 enum { SHORTEST_CLAUSE = 3, LONGEST_CLAUSE = 32 };
 

@@ -4,7 +4,7 @@
  * counter is sure to retire after it; where paths meet, the lists are joined. A loop that leaves
  * something in flight over its back edge is walked once more, knowing that; the back edge waits for any rest.
  */
-#include "amd/machine.h"
+#include "amd/build.h"
 
 typedef enum Counter { COUNTER_VM, COUNTER_LGKM, COUNTER_EXP, COUNTER_COUNT } Counter;
 

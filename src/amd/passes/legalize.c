@@ -3,7 +3,8 @@
  * Selection and combining put constants and SGPRs wherever they like. A copy is shared by the instructions
  * that follow it in its block, so a constant that does not fit is loaded once. Of two literals in one
  * instruction, the one with more uses goes to an SGPR. */
-#include "amd/machine.h"
+#include "amd/build.h"
+#include "amd/legal.h"
 
 enum {
     RECENT_COPIES = 16,

@@ -2,28 +2,28 @@
  *
  * None of it may touch SCC, which can be live anywhere. A spilled SGPR goes to a lane of a VGPR that is
  * kept for the purpose, and a spilled VGPR to scratch, after the shader's own. */
-#include "amd/machine.h"
+#include "amd/build.h"
 
-static Operand dest_operand(const Value *dest)
+static AmdOperand dest_operand(const Value *dest)
 {
     return register_operand(dest->cls, dest->reg / DWORD_UNITS, ir_units(dest) / DWORD_UNITS);
 }
 
-static Operand dword_of(Operand operand, unsigned index)
+static AmdOperand dword_of(AmdOperand operand, unsigned index)
 {
     if (operand.kind == SRC_CONSTANT)
         return imm32(operand.constant >> 32 * index);
     return register_operand(operand.cls, operand.constant / DWORD_UNITS + index, 1);
 }
 
-static Instr *put(Emitter *e, AmdOp op, Operand to, const Operand *srcs, unsigned count)
+static Instr *put(Emitter *e, AmdOp op, AmdOperand to, const AmdOperand *srcs, unsigned count)
 {
     Instr *instr = amd_build(e, op, srcs, count);
     amd_place_dest(instr->dests, to);
     return instr;
 }
 
-static void move(Emitter *e, Operand to, Operand from)
+static void move(Emitter *e, AmdOperand to, AmdOperand from)
 {
     unsigned dwords = to.units / DWORD_UNITS;
     bool is_pair = dwords == 2 && !is_vgpr(to) &&
@@ -37,13 +37,13 @@ static void move(Emitter *e, Operand to, Operand from)
         put(e, is_vgpr(to) ? AMD_V_MOV_B32 : AMD_S_MOV_B32, dword_of(to, i), OPERANDS(dword_of(from, i)));
 }
 
-static Operand spare_sgpr(Emitter *e)
+static AmdOperand spare_sgpr(Emitter *e)
 {
     amd_state(e->shader)->uses_spare_sgprs = true;
     return register_operand(CLASS_SGPR, amd_spare_sgprs(e->shader), 1);
 }
 
-static void swap(Emitter *e, Operand a, Operand b)
+static void swap(Emitter *e, AmdOperand a, AmdOperand b)
 {
     if (!is_vgpr(a)) {
         move(e, spare_sgpr(e), a);
@@ -57,22 +57,22 @@ static void swap(Emitter *e, Operand a, Operand b)
     }
 }
 
-static void transfer_sgpr(Emitter *e, Operand reg, unsigned slot, bool spills)
+static void transfer_sgpr(Emitter *e, AmdOperand reg, unsigned slot, bool spills)
 {
     unsigned lanes = e->shader->wave_size;
-    Operand holder = register_operand(CLASS_VGPR, amd_first_spill_vgpr(e->shader) + slot / lanes, 1);
+    AmdOperand holder = register_operand(CLASS_VGPR, amd_first_spill_vgpr(e->shader) + slot / lanes, 1);
     if (spills)
         put(e, AMD_V_WRITELANE_B32, holder, OPERANDS(reg, imm32(slot % lanes), holder));
     else
         put(e, AMD_V_READLANE_B32, reg, OPERANDS(holder, imm32(slot % lanes)));
 }
 
-static void transfer_vgpr(Emitter *e, Operand reg, unsigned slot, bool spills)
+static void transfer_vgpr(Emitter *e, AmdOperand reg, unsigned slot, bool spills)
 {
     const AmdChip *chip = e->chip;
     uint32_t offset = round_up(e->shader->scratch_bytes, 4) + 4 * slot;
     uint32_t limit = amd_max_scratch_offset(chip);
-    Operand data = spills ? reg : undef_operand(0), base = undef_operand(1);
+    AmdOperand data = spills ? reg : undef_operand(0), base = undef_operand(1);
     if (offset > limit || (chip->flat_offset_bits && chip->gen < AMD_GFX10_3)) {
         /* A buffer's scalar offset is not swizzled: it counts the bytes of all lanes. */
         base = spare_sgpr(e);
@@ -92,11 +92,11 @@ static void transfer_vgpr(Emitter *e, Operand reg, unsigned slot, bool spills)
         amd_place_dest(access->dests, reg);
 }
 
-static void enter_whole(Emitter *e, const Instr *instr)
+static void enter_wwm(Emitter *e, const Instr *instr)
 {
     Shader *shader = e->shader;
-    Operand saved = dest_operand(&instr->dests[1]), whole = dest_operand(instr->dests);
-    Operand filler = amd_register(&instr->srcs[0]);
+    AmdOperand saved = dest_operand(&instr->dests[1]), whole = dest_operand(instr->dests);
+    AmdOperand filler = amd_register(&instr->srcs[0]);
     put(e, amd_mask_op(shader, AMD_S_OR_SAVEEXEC_B32), saved,
         OPERANDS(constant_operand(UINT64_MAX, shader->wave_size / 32)));
     if (!e->chip->has_vop3_literal && amd_inline_constant(AMD_TYPE_I32, filler.constant) == AMD_LITERAL) {
@@ -112,17 +112,17 @@ static void set_up_scratch(Emitter *e)
     enum { SWIZZLE_TO_HIGH_ADDRESS = 0x7fff0000, SCRATCH_FORMAT_WORD = 0x00e80000 };
     const AmdState *state = amd_state(e->shader);
     bool is_hsa = state->launch.abi == AMD_ABI_HSA, has_flat = e->chip->flat_offset_bits;
-    Operand base = register_operand(CLASS_SGPR, state->scratch_base_sgpr, 2);
-    Operand wave_offset = register_operand(CLASS_SGPR, state->scratch_offset_sgpr, 1);
+    AmdOperand base = register_operand(CLASS_SGPR, state->scratch_base_sgpr, 2);
+    AmdOperand wave_offset = register_operand(CLASS_SGPR, state->scratch_offset_sgpr, 1);
     if (e->shader->interface.stage != STAGE_COMPUTE) {
-        Operand rings = base;
+        AmdOperand rings = base;
         base = register_operand(CLASS_SGPR, spare_sgpr(e).constant / DWORD_UNITS, 2);
         amd_imm(put(e, AMD_S_LOAD_DWORDX2, base, OPERANDS(rings, undef_operand(1))))->memory.offset =
             AMD_RING_SCRATCH;
     }
-    Operand sum = !has_flat ? register_operand(CLASS_SPECIAL, amd_scratch_descriptor(e->chip), 4)
-                  : e->chip->gen == AMD_GFX9 ? register_operand(CLASS_SPECIAL, AMD_FLAT_SCRATCH, 2)
-                                             : base;
+    AmdOperand sum = !has_flat ? register_operand(CLASS_SPECIAL, amd_scratch_descriptor(e->chip), 4)
+                     : e->chip->gen == AMD_GFX9 ? register_operand(CLASS_SPECIAL, AMD_FLAT_SCRATCH, 2)
+                                                : base;
     Instr *low = amd_build_scc(e, AMD_S_ADD_U32, OPERANDS(dword_of(base, 0), wave_offset));
     amd_place_dest(low->dests, dword_of(sum, 0));
     put(e, AMD_S_ADDC_U32, dword_of(sum, 1),
@@ -147,10 +147,10 @@ static bool lower_instr(Shader *shader, Instr *instr)
     } else if (instr->op == IR_SWAP) {
         swap(&e, amd_register(&instr->srcs[0]), amd_register(&instr->srcs[1]));
     } else if (spills || instr->op == IR_RELOAD) {
-        Operand reg = spills ? amd_register(instr->srcs) : dest_operand(instr->dests);
+        AmdOperand reg = spills ? amd_register(instr->srcs) : dest_operand(instr->dests);
         (is_vgpr(reg) ? transfer_vgpr : transfer_sgpr)(&e, reg, instr->imm.spill.slot / DWORD_UNITS, spills);
-    } else if (amd_op(instr) == AMD_ENTER_WHOLE) {
-        enter_whole(&e, instr);
+    } else if (amd_op(instr) == AMD_ENTER_WWM) {
+        enter_wwm(&e, instr);
     } else {
         return false;
     }
@@ -174,7 +174,7 @@ static void keep_inputs_whole(Shader *shader)
         Emitter e = amd_emitter(shader, ir_before(early));
         put(&e, amd_mask_op(shader, AMD_S_MOV_B32), exec_operand(shader),
             OPERANDS(constant_operand(UINT64_MAX, shader->wave_size / 32)));
-    } else if (early && amd_state(shader)->starts_in_quads) {
+    } else if (early && amd_state(shader)->starts_in_wqm) {
         for (Instr *instr = widen->prev, *end = early->prev, *prev; instr != end; instr = prev) {
             prev = instr->prev;
             if (moves_vgpr(instr))

@@ -2,7 +2,8 @@
  *
  * The second of a pair may come from a little further down, past instructions that it has nothing to do with.
  * The first is marked, and the encoder writes the two as one. */
-#include "amd/machine.h"
+#include "amd/build.h"
+#include "amd/legal.h"
 
 enum { WINDOW = 8, BANKS = 4 };
 

@@ -1,5 +1,6 @@
 /* Picks shorter opcodes, now that it is known which operands share a register. */
-#include "amd/machine.h"
+#include "amd/build.h"
+#include "amd/legal.h"
 
 /* A multiply-add, then its forms: into the addend, with a literal factor, with a literal addend. */
 static const uint16_t multiply_adds[][4] = {
@@ -83,7 +84,7 @@ static void pair_moves(Shader *shader, Instr *second)
         return;
     const Instr *low = first->dests->reg < second->dests->reg ? first : second,
                 *high = low == first ? second : first;
-    Operand from = amd_register(low->srcs), above = amd_register(high->srcs);
+    AmdOperand from = amd_register(low->srcs), above = amd_register(high->srcs);
     if (high->dests->reg != low->dests->reg + DWORD_UNITS || from.kind != above.kind || from.cls != above.cls)
         return;
     if (from.kind == SRC_CONSTANT) {

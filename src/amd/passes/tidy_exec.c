@@ -3,7 +3,7 @@
  * A short arm runs even with no lane active, in place of the branch around it. A write of EXEC that nothing
  * sees goes, and with the last reader of a saved EXEC goes the saving. What is then left of an `if` or a
  * break is often a comparison and an AND, which is one v_cmpx. */
-#include "amd/machine.h"
+#include "amd/build.h"
 
 /* In instructions. A taken branch costs about as much as this many idle ones. */
 enum { MAX_IDLE_COST = 12, MEMORY_COST = 4, FUSE_WINDOW = 16 };
@@ -52,7 +52,7 @@ static void drop_skip(Shader *shader, Block *block)
 
 static void become_plain(Shader *shader, Instr *save, AmdOp op)
 {
-    Operand mask = amd_register(save->srcs);
+    AmdOperand mask = amd_register(save->srcs);
     ir_resize_srcs(shader, save, 2);
     amd_set_op(save, amd_mask_op(shader, op));
     amd_set_src(&save->srcs[0], exec_operand(shader));
@@ -160,7 +160,7 @@ static Instr *split_logic(Shader *shader, Instr *narrow, Instr *logic)
     for (unsigned i = 0; i < COUNT_OF(rows); i++) {
         if (!is_op(shader, logic, rows[i].logic) || !is_op(shader, narrow, rows[i].narrow))
             continue;
-        Operand first = amd_register(&logic->srcs[0]), second = amd_register(&logic->srcs[1]);
+        AmdOperand first = amd_register(&logic->srcs[0]), second = amd_register(&logic->srcs[1]);
         ir_move(ir_before(narrow), logic);
         for (unsigned j = 0; j < 2; j++) {
             Instr *step = j ? logic : narrow;

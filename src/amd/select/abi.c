@@ -44,10 +44,10 @@ static Needs find_needs(Selector *s)
 }
 
 typedef struct Arrival {
-    Operand *operand, reg;
+    AmdOperand *operand, reg;
 } Arrival;
 
-void amd_arrive(Selector *s, Operand *operand, AmdClass cls, unsigned dwords)
+void amd_arrive(Selector *s, AmdOperand *operand, AmdClass cls, unsigned dwords)
 {
     uint32_t *next = cls == CLASS_VGPR ? &s->state->launch_vgprs : &s->state->launch_sgprs;
     /* Dword by dword, since a user SGPR pair need not be aligned. */
@@ -56,7 +56,7 @@ void amd_arrive(Selector *s, Operand *operand, AmdClass cls, unsigned dwords)
             PUSH(s->scratch, s->arrivals, (Arrival){operand, register_operand(cls, *next, 1)});
 }
 
-static void add_arg(Selector *s, AmdArgKind kind, unsigned index, Operand *operand)
+static void add_arg(Selector *s, AmdArgKind kind, unsigned index, AmdOperand *operand)
 {
     PUSH(&s->shader->context->arena, s->state->launch.args, (AmdArg){kind, s->state->launch_sgprs, index});
     amd_arrive(s, operand, CLASS_SGPR, amd_arg_sgprs(kind));
@@ -143,7 +143,7 @@ static void build_input(Selector *s)
         input->dests[i].flags = VALUE_FIXED;
     }
     for (unsigned i = 0, count; i < input->dest_count; i += count) {
-        Operand parts[4], *operand = arrivals[i].operand;
+        AmdOperand parts[4], *operand = arrivals[i].operand;
         for (count = 0; i + count < input->dest_count && arrivals[i + count].operand == operand; count++)
             parts[count] = value_operand(&input->dests[i + count]);
         *operand = amd_collect(s, parts, count);
@@ -174,26 +174,26 @@ void amd_begin_shader(Selector *s)
 }
 
 /* The move is explicit because the argument's own register seldom has a free neighbour. */
-Operand amd_long_address(Selector *s, Operand address)
+AmdOperand amd_long_address(Selector *s, AmdOperand address)
 {
     if (address.kind == SRC_VALUE && address.value->def->op == IR_INPUT)
         address = EMIT(&s->e, AMD_S_MOV_B32, address);
     return amd_collect(s, OPERANDS(address, imm32(s->chip->address_high)));
 }
 
-Operand amd_raw_buffer(Selector *s, Operand address, Operand bytes)
+AmdOperand amd_raw_buffer(Selector *s, AmdOperand address, AmdOperand bytes)
 {
-    Operand high = amd_extract(s, amd_dword(s, address, 1), 0, 16, false);
+    AmdOperand high = amd_extract(s, amd_dword(s, address, 1), 0, 16, false);
     return amd_collect(
         s, OPERANDS(amd_dword(s, address, 0), high, bytes, imm32(amd_raw_buffer_word(s->chip->gen))));
 }
 
-Operand amd_push_dword(Selector *s, unsigned index)
+AmdOperand amd_push_dword(Selector *s, unsigned index)
 {
     return index < MAX_INLINE_PUSH ? s->inputs.push[index] : undef_operand(1);
 }
 
-Operand amd_push_address(Selector *s, uint32_t *offset)
+AmdOperand amd_push_address(Selector *s, uint32_t *offset)
 {
     *offset = s->state->kernargs.push_offset;
     if (s->state->launch.abi == AMD_ABI_HSA)
@@ -206,9 +206,9 @@ Operand amd_push_address(Selector *s, uint32_t *offset)
     return s->push_address;
 }
 
-static Operand workgroup_count(Selector *s, unsigned component)
+static AmdOperand workgroup_count(Selector *s, unsigned component)
 {
-    const Operand *args = s->inputs.args;
+    const AmdOperand *args = s->inputs.args;
     if (args[AMD_ARG_GROUPS].kind != SRC_UNDEF)
         return amd_dword(s, args[AMD_ARG_GROUPS], component);
     bool is_hsa = s->state->launch.abi == AMD_ABI_HSA;
@@ -216,7 +216,7 @@ static Operand workgroup_count(Selector *s, unsigned component)
                            s->state->kernargs.groups_offset + 4 * component, 1);
 }
 
-static Operand system_value(Selector *s, const Instr *instr)
+static AmdOperand system_value(Selector *s, const Instr *instr)
 {
     const Inputs *inputs = &s->inputs;
     const uint32_t *size = s->shader->interface.workgroup_size;

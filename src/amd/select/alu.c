@@ -82,15 +82,15 @@ static AmdOp vector_op(const Selector *s, IrOp op)
     return chip_has(s, found) ? found : op == IR_IADD ? AMD_V_ADD_CO_U32 : AMD_V_SUB_CO_U32;
 }
 
-Operand amd_integer(Selector *s, IrOp op, Operand a, Operand b)
+AmdOperand amd_integer(Selector *s, IrOp op, AmdOperand a, AmdOperand b)
 {
     const struct IntegerRow *row = &integer_rows[op];
     unsigned count = amd_ops[row->vector].src[1] ? 2 : 1;
     bool scalar = !is_vgpr(a) && !is_vgpr(b);
     if (scalar && chip_has(s, row->scalar))
-        return result_of(amd_build(&s->e, row->scalar, (Operand[]){a, b}, count));
-    Operand result = result_of(
-        amd_build(&s->e, vector_op(s, op), row->reversed ? (Operand[]){b, a} : (Operand[]){a, b}, count));
+        return result_of(amd_build(&s->e, row->scalar, (AmdOperand[]){a, b}, count));
+    AmdOperand result = result_of(amd_build(
+        &s->e, vector_op(s, op), row->reversed ? (AmdOperand[]){b, a} : (AmdOperand[]){a, b}, count));
     return scalar ? amd_to_scalar(s, result) : result;
 }
 
@@ -103,7 +103,7 @@ static unsigned loaded_bits(const Instr *def)
 }
 
 /* `offset` + `bits` is at most 32. */
-Operand amd_extract(Selector *s, Operand from, unsigned offset, unsigned bits, bool is_signed)
+AmdOperand amd_extract(Selector *s, AmdOperand from, unsigned offset, unsigned bits, bool is_signed)
 {
     if (from.kind == SRC_CONSTANT) {
         uint64_t field = from.constant >> offset & low_mask(bits);
@@ -112,7 +112,7 @@ Operand amd_extract(Selector *s, Operand from, unsigned offset, unsigned bits, b
     const Instr *def = from.value->def;
     if (!offset && loaded_bits(def) == bits && is_signed == ((amd_info(def)->flags & AMD_SIGNED) != 0))
         return from;
-    Operand inner;
+    AmdOperand inner;
     unsigned inner_offset;
     bool inner_signed;
     unsigned inner_bits = amd_field_of(def, &inner, &inner_offset, &inner_signed);
@@ -134,9 +134,9 @@ Operand amd_extract(Selector *s, Operand from, unsigned offset, unsigned bits, b
 }
 
 /* Steps from a value shifted right by 16 to the value itself, and says so. */
-static bool take_high_half(Operand *half)
+static bool take_high_half(AmdOperand *half)
 {
-    Operand whole;
+    AmdOperand whole;
     unsigned offset;
     bool is_signed;
     if (half->kind != SRC_VALUE || amd_field_of(half->value->def, &whole, &offset, &is_signed) != 16 ||
@@ -146,7 +146,7 @@ static bool take_high_half(Operand *half)
     return true;
 }
 
-Operand amd_pack_halves(Selector *s, Operand low, Operand high)
+AmdOperand amd_pack_halves(Selector *s, AmdOperand low, AmdOperand high)
 {
     if (low.kind == SRC_CONSTANT && high.kind == SRC_CONSTANT)
         return imm32((low.constant & 0xffff) | high.constant << 16);
@@ -155,7 +155,7 @@ Operand amd_pack_halves(Selector *s, Operand low, Operand high)
     if (is_constant(low, 0))
         return amd_integer(s, IR_SHL, high, imm32(16));
     bool scalar = !is_vgpr(low) && !is_vgpr(high);
-    Operand low_word = low, high_word = high;
+    AmdOperand low_word = low, high_word = high;
     bool low_is_high = take_high_half(&low_word), high_is_high = take_high_half(&high_word);
     if (!low_is_high && high_is_high && low.kind == high_word.kind && low.value == high_word.value)
         return low;
@@ -172,25 +172,26 @@ Operand amd_pack_halves(Selector *s, Operand low, Operand high)
     return EMIT(&s->e, AMD_V_PERM_B32, high_word, low_word, imm32(bytes));
 }
 
-Operand amd_add64(Selector *s, IrOp op, Operand a, Operand b)
+AmdOperand amd_add64(Selector *s, IrOp op, AmdOperand a, AmdOperand b)
 {
-    Operand a0 = amd_dword(s, a, 0), a1 = amd_dword(s, a, 1), b0 = amd_dword(s, b, 0),
-            b1 = amd_dword(s, b, 1);
+    AmdOperand a0 = amd_dword(s, a, 0), a1 = amd_dword(s, a, 1), b0 = amd_dword(s, b, 0),
+               b1 = amd_dword(s, b, 1);
     bool adds = op == IR_IADD;
     if (!is_vgpr(a) && !is_vgpr(b)) {
-        Operand low = result_of(amd_build_scc(&s->e, adds ? AMD_S_ADD_U32 : AMD_S_SUB_U32, OPERANDS(a0, b0)));
-        Operand high = EMIT(&s->e, adds ? AMD_S_ADDC_U32 : AMD_S_SUBB_U32, a1, b1, scc_operand(s));
+        AmdOperand low =
+            result_of(amd_build_scc(&s->e, adds ? AMD_S_ADD_U32 : AMD_S_SUB_U32, OPERANDS(a0, b0)));
+        AmdOperand high = EMIT(&s->e, adds ? AMD_S_ADDC_U32 : AMD_S_SUBB_U32, a1, b1, scc_operand(s));
         return amd_collect(s, OPERANDS(low, high));
     }
     Instr *low = BUILD(&s->e, adds ? AMD_V_ADD_CO_U32 : AMD_V_SUB_CO_U32, a0, b0);
-    Operand high =
+    AmdOperand high =
         EMIT(&s->e, adds ? AMD_V_ADD_CO_CI_U32 : AMD_V_SUB_CO_CI_U32, a1, b1, value_operand(&low->dests[1]));
     return amd_collect(s, OPERANDS(result_of(low), high));
 }
 
-static Operand select_integer64(Selector *s, const Instr *instr)
+static AmdOperand select_integer64(Selector *s, const Instr *instr)
 {
-    Operand a = get_src(s, instr, 0), b = get_src(s, instr, 1);
+    AmdOperand a = get_src(s, instr, 0), b = get_src(s, instr, 1);
     if (instr->op == IR_IADD || instr->op == IR_ISUB)
         return amd_add64(s, instr->op, a, b);
     unsigned shift = instr->op - IR_SHL;
@@ -211,7 +212,7 @@ static bool strip_negations(Value **value)
 }
 
 /* A source of a packed instruction: its halves may come from either half of one register. */
-static Operand get_pair(Selector *s, Value *value, bool is_float)
+static AmdOperand get_pair(Selector *s, Value *value, bool is_float)
 {
     unsigned negate = 0;
     if (is_float && strip_negations(&value))
@@ -222,19 +223,19 @@ static Operand get_pair(Selector *s, Value *value, bool is_float)
         for (unsigned i = 0; i < 2; i++)
             if (is_float && strip_negations(&halves[i]))
                 mods ^= i ? MOD_NEG_HI : MOD_NEG;
-        Operand low = amd_get(s, halves[0]), high = amd_get(s, halves[1]);
+        AmdOperand low = amd_get(s, halves[0]), high = amd_get(s, halves[1]);
         mods |= take_high_half(&low) ? MOD_WORD_1 : 0;
         mods |= take_high_half(&high) ? 0 : MOD_HI_FROM_LO;
         if (low.kind == SRC_VALUE && high.kind == SRC_VALUE && low.value == high.value)
             return with_mods(low, mods);
     }
-    Operand pair = amd_get(s, value);
+    AmdOperand pair = amd_get(s, value);
     if (pair.kind == SRC_CONSTANT && pair.constant >> 16 == (pair.constant & 0xffff))
         return with_mods(imm32(pair.constant & 0xffff), negate | MOD_HI_FROM_LO);
     return with_mods(pair, negate);
 }
 
-static Operand select_float(Selector *s, const Instr *instr)
+static AmdOperand select_float(Selector *s, const Instr *instr)
 {
     const struct FloatRow *row = &float_rows[instr->op];
     Type type = ir_src(instr, 0)->type;
@@ -244,7 +245,7 @@ static Operand select_float(Selector *s, const Instr *instr)
         op = AMD_V_MAD_F32;
     if (!chip_has(s, op))
         amd_refuse(s, instr);
-    Operand srcs[3];
+    AmdOperand srcs[3];
     unsigned count = instr->src_count;
     for (unsigned i = 0; i < count; i++) {
         Value *value = ir_src(instr, i);
@@ -265,17 +266,17 @@ static Operand select_float(Selector *s, const Instr *instr)
     return result_of(result);
 }
 
-static Operand select_sign(Selector *s, const Instr *instr)
+static AmdOperand select_sign(Selector *s, const Instr *instr)
 {
     Type type = instr->dests->type;
     uint32_t sign = type.bits > 16 ? 0x80000000 : type.count > 1 ? 0x80008000 : 0x8000;
-    Operand value = get_src(s, instr, 0), top = amd_dword(s, value, type.bits == 64);
+    AmdOperand value = get_src(s, instr, 0), top = amd_dword(s, value, type.bits == 64);
     top = instr->op == IR_FNEG ? amd_integer(s, IR_XOR, top, imm32(sign))
                                : amd_integer(s, IR_AND, top, imm32(~sign));
     return type.bits == 64 ? amd_collect(s, OPERANDS(amd_dword(s, value, 0), top)) : top;
 }
 
-static Operand select_multiply(Selector *s, const Instr *instr, Operand a, Operand b)
+static AmdOperand select_multiply(Selector *s, const Instr *instr, AmdOperand a, AmdOperand b)
 {
     enum { MOST_24_BITS = 0xffffff };
     Value *x = ir_src(instr, 0), *y = ir_src(instr, 1);
@@ -289,9 +290,9 @@ static Operand select_multiply(Selector *s, const Instr *instr, Operand a, Opera
     return amd_integer(s, IR_IMUL, a, b);
 }
 
-static Operand select_field(Selector *s, const Instr *instr)
+static AmdOperand select_field(Selector *s, const Instr *instr)
 {
-    Operand value = get_src(s, instr, 0), offset = get_src(s, instr, 1), bits = get_src(s, instr, 2);
+    AmdOperand value = get_src(s, instr, 0), offset = get_src(s, instr, 1), bits = get_src(s, instr, 2);
     bool is_signed = instr->op == IR_SBFE;
     if (offset.kind == SRC_CONSTANT && bits.kind == SRC_CONSTANT) {
         unsigned first = offset.constant % 32, count = MIN(bits.constant % 32, 32 - first);
@@ -301,11 +302,11 @@ static Operand select_field(Selector *s, const Instr *instr)
         return EMIT(&s->e, is_signed ? AMD_V_BFE_I32 : AMD_V_BFE_U32, value, offset, bits);
     /* The scalar unit reads seven bits of the size, where the IR means five. */
     bits = bits.kind == SRC_CONSTANT ? imm32(bits.constant % 32) : amd_integer(s, IR_AND, bits, imm32(31));
-    Operand control = amd_pack_halves(s, offset, bits);
+    AmdOperand control = amd_pack_halves(s, offset, bits);
     return EMIT(&s->e, is_signed ? AMD_S_BFE_I32 : AMD_S_BFE_U32, value, control);
 }
 
-static Operand select_choice(Selector *s, const Instr *instr)
+static AmdOperand select_choice(Selector *s, const Instr *instr)
 {
     Value *condition = ir_src(instr, 0), *choices[2] = {ir_src(instr, 2), ir_src(instr, 1)};
     for (unsigned left = MAX_NEGATIONS;
@@ -315,7 +316,7 @@ static Operand select_choice(Selector *s, const Instr *instr)
         choices[0] = choices[1];
         choices[1] = first;
     }
-    Operand no = amd_get(s, choices[0]), yes = amd_get(s, choices[1]);
+    AmdOperand no = amd_get(s, choices[0]), yes = amd_get(s, choices[1]);
     unsigned dwords = dwords_of(instr->dests);
     if (!is_divergent(condition) && !is_vgpr(no) && !is_vgpr(yes)) {
         bool inverted = amd_test(s, condition);
@@ -327,33 +328,33 @@ static Operand select_choice(Selector *s, const Instr *instr)
         yes = amd_get_float(s, choices[1]);
     }
     /* Two high halves are chosen where they lie. */
-    Operand no_word = no, yes_word = yes;
+    AmdOperand no_word = no, yes_word = yes;
     bool in_high_halves = ir_same_type(instr->dests->type, ir_scalar(16)) && take_high_half(&no_word) &&
                           take_high_half(&yes_word);
     no = in_high_halves ? no_word : no;
     yes = in_high_halves ? yes_word : yes;
     /* The short encoding wants a VGPR as the value for true. */
     bool swaps = s->deferred[condition->id] && is_vgpr(no) && !is_vgpr(yes);
-    Operand mask = amd_get_mask(s, condition, swaps), parts[2];
+    AmdOperand mask = amd_get_mask(s, condition, swaps), parts[2];
     for (unsigned i = 0; i < dwords; i++) {
-        Operand a = dwords > 1 ? amd_dword(s, no, i) : no, b = dwords > 1 ? amd_dword(s, yes, i) : yes;
+        AmdOperand a = dwords > 1 ? amd_dword(s, no, i) : no, b = dwords > 1 ? amd_dword(s, yes, i) : yes;
         parts[i] = EMIT(&s->e, AMD_V_CNDMASK_B32, swaps ? b : a, swaps ? a : b, mask);
     }
     return in_high_halves ? amd_extract(s, parts[0], 16, 16, false) : amd_collect(s, parts, dwords);
 }
 
-static Operand select_resize(Selector *s, const Instr *instr)
+static AmdOperand select_resize(Selector *s, const Instr *instr)
 {
     unsigned from = ir_src(instr, 0)->type.bits, to = instr->dests->type.bits;
     bool is_signed = instr->op == IR_S2S;
     const Instr *shift = ir_src(instr, 0)->def;
     if (from == 64 && shift->op == IR_USHR && is_divergent(instr->dests) &&
         opt_upper_bound(s->old, ir_src(shift, 1)) < 32) {
-        Operand pair = get_src(s, shift, 0);
+        AmdOperand pair = get_src(s, shift, 0);
         return EMIT(&s->e, AMD_V_ALIGNBIT_B32, amd_dword(s, pair, 1), amd_dword(s, pair, 0),
                     get_src(s, shift, 1));
     }
-    Operand value = amd_dword(s, get_src(s, instr, 0), 0);
+    AmdOperand value = amd_dword(s, get_src(s, instr, 0), 0);
     if (from < 32 && to > from)
         value = amd_extract(s, value, 0, from, is_signed);
     if (to < 64)
@@ -361,7 +362,8 @@ static Operand select_resize(Selector *s, const Instr *instr)
     return amd_collect(s, OPERANDS(value, is_signed ? amd_integer(s, IR_SSHR, value, imm32(31)) : imm32(0)));
 }
 
-static Operand convert(Selector *s, const Instr *instr, IrOp op, unsigned to, unsigned from, Operand value)
+static AmdOperand convert(Selector *s, const Instr *instr, IrOp op, unsigned to, unsigned from,
+                          AmdOperand value)
 {
     AmdOp found = conversions[op - IR_U2F][from / 32][to / 32];
     if (found != AMD_NONE)
@@ -380,12 +382,12 @@ static Operand convert(Selector *s, const Instr *instr, IrOp op, unsigned to, un
     return from_integer ? EMIT(&s->e, AMD_V_CVT_F16_F32, value) : value;
 }
 
-static Operand select_conversion(Selector *s, const Instr *instr)
+static AmdOperand select_conversion(Selector *s, const Instr *instr)
 {
     Value *source = ir_src(instr, 0);
     unsigned from = source->type.bits, to = instr->dests->type.bits;
     IrOp op = instr->op;
-    Operand value = op == IR_U2F || op == IR_S2F ? amd_get(s, source) : amd_get_float(s, source);
+    AmdOperand value = op == IR_U2F || op == IR_S2F ? amd_get(s, source) : amd_get_float(s, source);
     bool truncates = ir_float_mode(s->shader, to).rounding == ROUND_ZERO;
     if (op == IR_F2F_RTZ && from == 32)
         return EMIT(&s->e, AMD_V_CVT_PKRTZ_F16_F32, value, imm32(0));
@@ -394,29 +396,29 @@ static Operand select_conversion(Selector *s, const Instr *instr)
     return convert(s, instr, MIN(op, IR_F2F), to, from, value);
 }
 
-static Operand select_saturating_sum(Selector *s, const Instr *instr, Operand a, Operand b)
+static AmdOperand select_saturating_sum(Selector *s, const Instr *instr, AmdOperand a, AmdOperand b)
 {
     Instr *sum = BUILD(&s->e, instr->op == IR_SADD_SAT ? AMD_V_ADD_NC_I32 : vector_op(s, IR_IADD), a, b);
     amd_imm(sum)->valu.clamp = 1;
     return result_of(sum);
 }
 
-static Operand select_dot(Selector *s, const Instr *instr, Operand a, Operand b)
+static AmdOperand select_dot(Selector *s, const Instr *instr, AmdOperand a, AmdOperand b)
 {
-    Operand sum = get_src(s, instr, 2);
+    AmdOperand sum = get_src(s, instr, 2);
     if (instr->op == IR_UDOT4 || chip_has(s, AMD_V_DOT4_I32_I8))
         return EMIT(&s->e, instr->op == IR_UDOT4 ? AMD_V_DOT4_U32_U8 : AMD_V_DOT4_I32_I8, a, b, sum);
     /* Here negation marks a source as signed. */
     return EMIT(&s->e, AMD_V_DOT4_I32_IU8, with_mods(a, MOD_NEG), with_mods(b, MOD_NEG), sum);
 }
 
-static Operand select_integer(Selector *s, const Instr *instr)
+static AmdOperand select_integer(Selector *s, const Instr *instr)
 {
     const struct IntegerRow *row = &integer_rows[instr->op];
     if (instr->dests->type.count > 1 && row->packed)
         return EMIT(&s->e, row->packed, get_pair(s, ir_src(instr, 0), false),
                     get_pair(s, ir_src(instr, 1), false));
-    Operand a = get_src(s, instr, 0), b = instr->src_count > 1 ? get_src(s, instr, 1) : imm32(0);
+    AmdOperand a = get_src(s, instr, 0), b = instr->src_count > 1 ? get_src(s, instr, 1) : imm32(0);
     switch (instr->op) {
     case IR_IMUL:
         return select_multiply(s, instr, a, b);
@@ -432,7 +434,7 @@ static Operand select_integer(Selector *s, const Instr *instr)
     case IR_BIT_COUNT:
         return is_vgpr(a) ? EMIT(&s->e, AMD_V_BCNT_U32_B32, a, b) : EMIT(&s->e, AMD_S_BCNT1_I32_B32, a);
     case IR_BIT_SELECT: {
-        Operand c = get_src(s, instr, 2);
+        AmdOperand c = get_src(s, instr, 2);
         if (is_vgpr(a) || is_vgpr(b) || is_vgpr(c))
             return EMIT(&s->e, AMD_V_BFI_B32, a, b, c);
         return amd_integer(s, IR_XOR, amd_integer(s, IR_AND, amd_integer(s, IR_XOR, b, c), a), c);
@@ -440,7 +442,7 @@ static Operand select_integer(Selector *s, const Instr *instr)
     case IR_FIND_UMSB:
     case IR_FIND_SMSB: {
         /* 31 - n for a count of 0 to 31, and -1 for -1. */
-        Operand count = amd_integer(s, instr->op, a, b);
+        AmdOperand count = amd_integer(s, instr->op, a, b);
         return amd_integer(s, IR_SMAX, amd_integer(s, IR_XOR, count, imm32(31)), imm32(UINT32_MAX));
     }
     default:
@@ -450,7 +452,7 @@ static Operand select_integer(Selector *s, const Instr *instr)
     }
 }
 
-static Operand select_value(Selector *s, const Instr *instr)
+static AmdOperand select_value(Selector *s, const Instr *instr)
 {
     switch (instr->op) {
     case IR_SELECT:

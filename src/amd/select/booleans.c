@@ -24,18 +24,18 @@ static const struct Comparison {
     [IR_FGE] = {AMD_NONE, {AMD_V_CMP_GE_F16, AMD_V_CMP_GE_F32, AMD_V_CMP_GE_F64}},
 };
 
-static bool is_whole(Operand mask)
+static bool is_whole(AmdOperand mask)
 {
     return mask.kind == SRC_CONSTANT || (mask.kind == SRC_VALUE && mask.value->def->index == ALL_LANES_AGREE);
 }
 
-static bool is_clear(const Selector *s, Operand mask)
+static bool is_clear(const Selector *s, AmdOperand mask)
 {
     return all_lanes_active(s) || is_constant(mask, 0) || mask.kind == SRC_REGISTER ||
            (mask.kind == SRC_VALUE && mask.value->def->index == s->epoch);
 }
 
-Operand amd_mask_logic(Selector *s, AmdOp op, Operand a, Operand b)
+AmdOperand amd_mask_logic(Selector *s, AmdOp op, AmdOperand a, AmdOperand b)
 {
     Instr *instr = amd_build_scc(&s->e, amd_mask_op(s->shader, op), OPERANDS(a, b));
     /* SCC stays hidden until a test asks for it, so that it does not bind the scheduler. */
@@ -51,7 +51,7 @@ Operand amd_mask_logic(Selector *s, AmdOp op, Operand a, Operand b)
     return result_of(instr);
 }
 
-static Operand invert_mask(Selector *s, Operand mask)
+static AmdOperand invert_mask(Selector *s, AmdOperand mask)
 {
     if (mask.kind == SRC_CONSTANT)
         return constant_operand(~mask.constant, s->mask_dwords);
@@ -60,14 +60,14 @@ static Operand invert_mask(Selector *s, Operand mask)
     return result_of(instr);
 }
 
-Operand amd_active_only(Selector *s, Operand mask)
+AmdOperand amd_active_only(Selector *s, AmdOperand mask)
 {
     return is_clear(s, mask) ? mask : amd_mask_logic(s, AMD_S_AND_B32, mask, exec_operand(s->shader));
 }
 
-Operand amd_merge_masks(Selector *s, Operand old, Operand mask, bool old_is_clear)
+AmdOperand amd_merge_masks(Selector *s, AmdOperand old, AmdOperand mask, bool old_is_clear)
 {
-    Operand exec = exec_operand(s->shader);
+    AmdOperand exec = exec_operand(s->shader);
     if (old.kind == SRC_UNDEF || mask.kind == SRC_UNDEF)
         return old.kind == SRC_UNDEF ? mask : old;
     if (is_constant(mask, UINT64_MAX))
@@ -82,7 +82,7 @@ Operand amd_merge_masks(Selector *s, Operand old, Operand mask, bool old_is_clea
     return is_constant(old, 0) ? mask : amd_mask_logic(s, AMD_S_OR_B32, old, mask);
 }
 
-Operand amd_compare(Selector *s, AmdOp op, Operand a, Operand b)
+AmdOperand amd_compare(Selector *s, AmdOp op, AmdOperand a, AmdOperand b)
 {
     Instr *compare = BUILD(&s->e, op, a, b);
     compare->index = s->epoch;
@@ -116,7 +116,7 @@ bool amd_is_fresh_comparison(const Selector *s, const Value *value)
 }
 
 /* Sets SCC to whether an active lane has its bit. */
-static void test_mask(Selector *s, Operand mask)
+static void test_mask(Selector *s, AmdOperand mask)
 {
     Instr *last = s->e.cursor.block->last;
     bool hides_scc = mask.kind == SRC_VALUE && last && mask.value == last->dests &&
@@ -133,7 +133,7 @@ static void test_mask(Selector *s, Operand mask)
 static bool compare_scalars(Selector *s, const Instr *instr)
 {
     Value *left = ir_src(instr, 0);
-    Operand a = amd_get(s, left), b = get_src(s, instr, 1);
+    AmdOperand a = amd_get(s, left), b = get_src(s, instr, 1);
     const Instr *def = a.kind == SRC_VALUE ? a.value->def : NULL;
     if ((instr->op == IR_IEQ || instr->op == IR_INE) && is_constant(b, 0) && def && ir_has_one_use(left) &&
         left->def->block == s->block && def->src_count == 2 && def->srcs[1].kind != SRC_REGISTER &&
@@ -173,7 +173,7 @@ bool amd_test(Selector *s, Value *value)
     return inverted ^ negated;
 }
 
-static Operand choose_mask(Selector *s, Value *condition, Operand if_true, Operand if_false)
+static AmdOperand choose_mask(Selector *s, Value *condition, AmdOperand if_true, AmdOperand if_false)
 {
     bool inverted = amd_test(s, condition);
     Instr *choice = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_CSELECT_B32), inverted ? if_false : if_true,
@@ -184,7 +184,7 @@ static Operand choose_mask(Selector *s, Value *condition, Operand if_true, Opera
     return result_of(choice);
 }
 
-Operand amd_whole_mask(Selector *s, Value *value)
+AmdOperand amd_whole_mask(Selector *s, Value *value)
 {
     if (!s->deferred[value->id] && is_whole(s->values[value->id]))
         return s->values[value->id];
@@ -196,7 +196,7 @@ static bool is_nan_test(const Value *value, IrOp op)
     return value->def->op == op && ir_src(value->def, 0) == ir_src(value->def, 1);
 }
 
-static Operand compute_logic(Selector *s, Instr *instr, bool invert)
+static AmdOperand compute_logic(Selector *s, Instr *instr, bool invert)
 {
     Value *a = ir_src(instr, 0), *b = ir_src(instr, 1);
     /* De Morgan: the negation goes into the operands that are yet to be computed. */
@@ -216,30 +216,30 @@ static Operand compute_logic(Selector *s, Instr *instr, bool invert)
             Value *tested = i ? a : b, *other = i ? b : a;
             if (!s->deferred[tested->id] || !is_tested_cheaply(s, tested))
                 continue;
-            Operand mask = amd_get_mask(s, other, pushes), fixed = mask_constant(s, op == IR_OR);
+            AmdOperand mask = amd_get_mask(s, other, pushes), fixed = mask_constant(s, op == IR_OR);
             return instr->op == IR_AND ? choose_mask(s, tested, mask, fixed)
                                        : choose_mask(s, tested, fixed, mask);
         }
     }
-    Operand left = amd_get_mask(s, a, pushes), right = amd_get_mask(s, b, pushes);
+    AmdOperand left = amd_get_mask(s, a, pushes), right = amd_get_mask(s, b, pushes);
     AmdOp logic = op == IR_AND ? AMD_S_AND_B32 : op == IR_OR ? AMD_S_OR_B32 : AMD_S_XOR_B32;
     if (invert && !pushes)
         logic = op == IR_AND ? AMD_S_NAND_B32 : op == IR_OR ? AMD_S_NOR_B32 : AMD_S_XNOR_B32;
     return amd_mask_logic(s, logic, left, right);
 }
 
-static Operand compute_choice(Selector *s, Instr *instr, bool invert)
+static AmdOperand compute_choice(Selector *s, Instr *instr, bool invert)
 {
     Value *condition = ir_src(instr, 0);
-    Operand a = amd_get_mask(s, ir_src(instr, 1), invert), b = amd_get_mask(s, ir_src(instr, 2), invert);
+    AmdOperand a = amd_get_mask(s, ir_src(instr, 1), invert), b = amd_get_mask(s, ir_src(instr, 2), invert);
     if (!is_divergent(condition))
         return choose_mask(s, condition, a, b);
-    Operand mask = amd_get(s, condition);
+    AmdOperand mask = amd_get(s, condition);
     a = amd_mask_logic(s, AMD_S_AND_B32, a, mask);
     return amd_mask_logic(s, AMD_S_OR_B32, a, amd_mask_logic(s, AMD_S_ANDN2_B32, b, mask));
 }
 
-static Operand compute_mask(Selector *s, Instr *instr, bool invert)
+static AmdOperand compute_mask(Selector *s, Instr *instr, bool invert)
 {
     if (instr->op == IR_NOT)
         return amd_get_mask(s, ir_src(instr, 0), !invert);
@@ -253,18 +253,18 @@ static Operand compute_mask(Selector *s, Instr *instr, bool invert)
     if (op == AMD_NONE)
         amd_refuse(s, instr);
     bool is_float = !comparisons[instr->op].scalar;
-    Operand a = is_float ? amd_get_float(s, ir_src(instr, 0)) : get_src(s, instr, 0);
-    Operand b = is_float ? amd_get_float(s, ir_src(instr, 1)) : get_src(s, instr, 1);
+    AmdOperand a = is_float ? amd_get_float(s, ir_src(instr, 0)) : get_src(s, instr, 0);
+    AmdOperand b = is_float ? amd_get_float(s, ir_src(instr, 1)) : get_src(s, instr, 1);
     return amd_compare(s, invert ? amd_inverse_compare(op) : op, a, b);
 }
 
-Operand amd_get_mask(Selector *s, Value *value, bool invert)
+AmdOperand amd_get_mask(Selector *s, Value *value, bool invert)
 {
     if (s->deferred[value->id])
         return compute_mask(s, value->def, invert);
     if (invert && value->def->op == IR_NOT && !s->deferred[ir_src(value->def, 0)->id])
         return amd_get_mask(s, ir_src(value->def, 0), false);
-    Operand mask = s->values[value->id];
+    AmdOperand mask = s->values[value->id];
     if (mask.kind == SRC_UNDEF)
         return mask_constant(s, false);
     return invert ? invert_mask(s, mask) : mask;

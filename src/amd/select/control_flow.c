@@ -13,10 +13,10 @@
 
 typedef struct Frame {
     bool divergent;
-    Operand active; /* on entry; for a divergent construct, what it restores */
+    AmdOperand active; /* on entry; for a divergent construct, what it restores */
     uint32_t saved;
     Block *skip;
-    Operand *early; /* for each phi after the construct: see its users */
+    AmdOperand *early; /* for each phi after the construct: see its users */
 } Frame;
 
 enum { MAX_GUESS_DEPTH = 4 };
@@ -43,7 +43,7 @@ static void jump(Selector *s, Block *to)
     ir_add_edge(s->shader, CFG_LINEAR, s->e.cursor.block, to);
 }
 
-static void branch(Selector *s, AmdOp op, Operand tested, Block *taken, Block *other)
+static void branch(Selector *s, AmdOp op, AmdOperand tested, Block *taken, Block *other)
 {
     Instr *instr = amd_build(&s->e, op, &tested, tested.kind != SRC_UNDEF);
     if (amd_ops[op].flags & AMD_READS_VCC) {
@@ -64,7 +64,7 @@ static void branch_on(Selector *s, Value *condition, Block *taken, Block *other)
     branch(s, op, scc_operand(s), taken, other);
 }
 
-Instr *amd_write_exec(Selector *s, AmdOp op, const Operand *srcs, unsigned count)
+Instr *amd_write_exec(Selector *s, AmdOp op, const AmdOperand *srcs, unsigned count)
 {
     Instr *instr = amd_build(&s->e, amd_mask_op(s->shader, op), srcs, count);
     if (!(amd_ops[op].flags & AMD_WRITES_EXEC))
@@ -114,7 +114,7 @@ static Instr *new_phi(Selector *s, Block *block, AmdClass cls, unsigned dwords, 
     return phi;
 }
 
-static Operand join(Selector *s, Block *block, Operand first, Operand second)
+static AmdOperand join(Selector *s, Block *block, AmdOperand first, AmdOperand second)
 {
     if (first.kind == second.kind && (first.kind == SRC_UNDEF || first.constant == second.constant))
         return first;
@@ -138,7 +138,7 @@ static bool ends_in_vgpr(const Selector *s, const Value *value, unsigned depth)
     return false;
 }
 
-static Operand phi_source(Selector *s, Value *value, bool scalar)
+static AmdOperand phi_source(Selector *s, Value *value, bool scalar)
 {
     if (ir_is_undef(value))
         return s->values[value->id];
@@ -146,10 +146,10 @@ static Operand phi_source(Selector *s, Value *value, bool scalar)
 }
 
 /* For a phi whose predecessors are the same in the machine code. */
-static void feed_phi(Selector *s, Instr *phi, unsigned pred, const Operand *source, bool per_lane)
+static void feed_phi(Selector *s, Instr *phi, unsigned pred, const AmdOperand *source, bool per_lane)
 {
     Value *dest = phi->dests;
-    Operand *result = &s->values[dest->id];
+    AmdOperand *result = &s->values[dest->id];
     if (!pred) {
         bool is_mask = dest->type.bits == 1;
         bool vector = !is_mask && (per_lane || is_divergent(dest) || ends_in_vgpr(s, dest, 0));
@@ -171,7 +171,7 @@ static bool is_carried(const Instr *phi)
     return !is_divergent(phi->dests) && (ir_is_undef(ir_src(phi, 0)) || ir_is_undef(ir_src(phi, 1)));
 }
 
-static Operand carried_source(Selector *s, Value *value)
+static AmdOperand carried_source(Selector *s, Value *value)
 {
     return value->type.bits == 1 && !ir_is_undef(value) ? amd_whole_mask(s, value)
                                                         : phi_source(s, value, true);
@@ -181,7 +181,7 @@ static Operand carried_source(Selector *s, Value *value)
 
 /* Marks as fences the comparisons and logic that were computed for EXEC alone, which keeps them together and
  * tells tidy_exec.c that it may merge them with the write. Returns how many comparisons there are. */
-static unsigned mark_private(Operand mask, uint32_t first_id)
+static unsigned mark_private(AmdOperand mask, uint32_t first_id)
 {
     Instr *def = mask.kind == SRC_VALUE && mask.value->id >= first_id ? mask.value->def : NULL;
     if (!def || (mask.value->uses && !ir_has_one_use(mask.value)))
@@ -193,10 +193,10 @@ static unsigned mark_private(Operand mask, uint32_t first_id)
     return count;
 }
 
-static Operand get_condition(Selector *s, Value *condition)
+static AmdOperand get_condition(Selector *s, Value *condition)
 {
     uint32_t first_id = s->shader->value_count;
-    Operand mask = amd_get(s, condition);
+    AmdOperand mask = amd_get(s, condition);
     mark_private(mask, first_id);
     return mask;
 }
@@ -211,7 +211,7 @@ static void save_exec(Selector *s, Frame *frame)
 }
 
 /* Narrows EXEC to `mask`, and notes in `frame` how to get it back. */
-static Instr *narrow_exec(Selector *s, Frame *frame, Operand mask, bool reuses)
+static Instr *narrow_exec(Selector *s, Frame *frame, AmdOperand mask, bool reuses)
 {
     const Instr *def = mask.kind == SRC_VALUE ? mask.value->def : NULL;
     bool negated =
@@ -245,7 +245,7 @@ static void open_if(Selector *s, Block *block)
         return;
     }
     /* With the second arm's values in place beforehand, an empty one needs no copies, and so no EXEC. */
-    Operand *early = frame->early = RAW_ARRAY(s->scratch, Operand, count_phis(construct->after));
+    AmdOperand *early = frame->early = RAW_ARRAY(s->scratch, AmdOperand, count_phis(construct->after));
     IR_FOR_PHIS (phi, construct->after) {
         Value *other = ir_src(phi, 1);
         bool is_mask = other->type.bits == 1;
@@ -277,7 +277,7 @@ static void close_arm(Selector *s, Frame *frame, Block *next)
 static void leave_divergent_then(Selector *s, Construct *construct, Frame *frame)
 {
     Block *flip = ir_block_new(s->shader);
-    Operand *early = frame->early;
+    AmdOperand *early = frame->early;
     IR_FOR_PHIS (phi, construct->after) {
         Value *value = ir_src(phi, 0);
         if (is_carried(phi))
@@ -298,10 +298,10 @@ static void leave_divergent_then(Selector *s, Construct *construct, Frame *frame
 static void leave_divergent_else(Selector *s, Construct *construct, Frame *frame)
 {
     Block *merge = machine_block(s, construct->after);
-    Operand *early = frame->early;
+    AmdOperand *early = frame->early;
     IR_FOR_PHIS (phi, construct->after) {
         Value *value = ir_src(phi, 1);
-        Operand *result = &s->values[phi->dests->id];
+        AmdOperand *result = &s->values[phi->dests->id];
         if (is_carried(phi))
             *result = ir_is_undef(value) ? *early : join(s, merge, carried_source(s, value), *early);
         else if (value->type.bits != 1)
@@ -325,7 +325,7 @@ static void open_loop(Selector *s, Construct *loop)
     if (!frame->divergent)
         return;
     save_exec(s, frame);
-    Operand *early = frame->early = RAW_ARRAY(s->scratch, Operand, 2 * count_phis(loop->after));
+    AmdOperand *early = frame->early = RAW_ARRAY(s->scratch, AmdOperand, 2 * count_phis(loop->after));
     IR_FOR_PHIS (phi, loop->after) {
         if (phi->dests->type.bits != 1)
             continue;
@@ -337,7 +337,7 @@ static void open_loop(Selector *s, Construct *loop)
 
 static void close_loop(Selector *s, Construct *loop)
 {
-    Operand *early = s->frames[loop->index].early;
+    AmdOperand *early = s->frames[loop->index].early;
     IR_FOR_PHIS (phi, loop->after) {
         if (early && phi->dests->type.bits == 1) {
             amd_set_src(&early[0].value->def->srcs[1], early[1]);
@@ -351,7 +351,7 @@ static void feed_exit(Selector *s, const Block *from, Construct *loop)
 {
     Frame *frame = &s->frames[loop->index];
     unsigned pred = ir_pred_index(loop->after, CFG_LOGICAL, from);
-    Operand *early = frame->early;
+    AmdOperand *early = frame->early;
     IR_FOR_PHIS (phi, loop->after) {
         if (frame->divergent && phi->dests->type.bits == 1) {
             early[1] = amd_merge_masks(s, early[1], phi_source(s, ir_src(phi, pred), false), false);
@@ -379,7 +379,7 @@ static void select_break(Selector *s, Block *block)
         jump(s, exit);
         return;
     }
-    Operand mask = get_condition(s, condition);
+    AmdOperand mask = get_condition(s, condition);
     jump(s, copies);
     append(s, copies, from->loop_depth);
     copies->flags |= BLOCK_BREAKS;

@@ -10,7 +10,7 @@ typedef struct Descriptor {
     uint32_t set, offset, dwords;
     Value *index; /* NULL if it is a constant, and in `offset` */
     uint32_t stride;
-    Operand loaded;
+    AmdOperand loaded;
     const Block *block; /* generic; NULL if it is loaded at the start */
     uint32_t last_use;
 } Descriptor;
@@ -45,14 +45,14 @@ static bool is_same(const Descriptor *a, const Descriptor *b)
            (!a->index || a->stride == b->stride);
 }
 
-static Operand set_address(Selector *s, uint32_t set)
+static AmdOperand set_address(Selector *s, uint32_t set)
 {
     const Inputs *inputs = &s->inputs;
     if (s->state->launch.abi == AMD_ABI_HSA)
         return inputs->args[AMD_ARG_KERNARG_POINTER];
     if (s->set_addresses[set].kind == SRC_UNDEF) {
         Emitter was = amd_enter_prologue(s);
-        Operand address = inputs->sets[set];
+        AmdOperand address = inputs->sets[set];
         if (address.kind == SRC_UNDEF)
             address = amd_scalar_load(s, amd_long_address(s, inputs->args[AMD_ARG_SET_TABLE]), imm32(0),
                                       4 * set, 1);
@@ -63,9 +63,9 @@ static Operand set_address(Selector *s, uint32_t set)
 }
 
 /* Under hsa, what is loaded is a pointer and a size. */
-static Operand finish(Selector *s, Operand words, unsigned first, unsigned dwords)
+static AmdOperand finish(Selector *s, AmdOperand words, unsigned first, unsigned dwords)
 {
-    Operand loaded = amd_slice(s, words, first, dwords);
+    AmdOperand loaded = amd_slice(s, words, first, dwords);
     return s->state->launch.abi == AMD_ABI_HSA ? amd_raw_buffer(s, loaded, amd_dword(s, loaded, 2)) : loaded;
 }
 
@@ -105,7 +105,7 @@ void amd_hoist_descriptors(Selector *s)
             }
         }
         Emitter was = amd_enter_prologue(s);
-        Operand words = amd_scalar_load(s, set_address(s, all[i].set), imm32(0), all[i].offset, dwords);
+        AmdOperand words = amd_scalar_load(s, set_address(s, all[i].set), imm32(0), all[i].offset, dwords);
         for (unsigned j = i; j < i + count; j++)
             all[j].loaded = finish(s, words, (all[j].offset - all[i].offset) / 4, all[j].dwords);
         s->e = was;
@@ -121,7 +121,7 @@ static bool is_at_hand(const Selector *s, const Descriptor *known)
             (!within || s->block->index < within->after->index));
 }
 
-Operand amd_descriptor(Selector *s, Value *handle)
+AmdOperand amd_descriptor(Selector *s, Value *handle)
 {
     Descriptor wanted = locate(s, handle->def), *oldest = NULL;
     for (unsigned i = 0; i < s->descriptors.count; i++) {
@@ -133,10 +133,10 @@ Operand amd_descriptor(Selector *s, Value *handle)
         if (known->block && (!oldest || known->last_use < oldest->last_use))
             oldest = known;
     }
-    Operand address = set_address(s, wanted.set), offset = imm32(0);
+    AmdOperand address = set_address(s, wanted.set), offset = imm32(0);
     if (wanted.index)
         offset = amd_integer(s, IR_IMUL, amd_get_scalar(s, wanted.index), imm32(wanted.stride));
-    Operand words = amd_scalar_load(s, address, offset, wanted.offset, wanted.dwords);
+    AmdOperand words = amd_scalar_load(s, address, offset, wanted.offset, wanted.dwords);
     if (wanted.index && wanted.index->def->op == IR_READ_FIRST && s->block->loop_depth)
         words.value->def->flags |= INSTR_NONUNIFORM;
     wanted.loaded = finish(s, words, 0, wanted.dwords);

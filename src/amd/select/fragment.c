@@ -57,7 +57,7 @@ void amd_add_fragment_inputs(Selector *s, Needs *needs)
 }
 
 /* Both coarse derivatives of a value are lanes of its difference from the quad's first lane. */
-Operand amd_derivative(Selector *s, Operand value, unsigned bits, bool vertical, bool fine)
+AmdOperand amd_derivative(Selector *s, AmdOperand value, unsigned bits, bool vertical, bool fine)
 {
     enum {
         LANE_0 = 0x00,
@@ -71,7 +71,7 @@ Operand amd_derivative(Selector *s, Operand value, unsigned bits, bool vertical,
     AmdOp subtract = bits == 16 ? AMD_V_SUB_F16 : AMD_V_SUB_F32;
     value = amd_to_vgpr(s, value);
     if (fine) {
-        Operand first = amd_move_lanes(s, value, vertical ? TOP : LEFT);
+        AmdOperand first = amd_move_lanes(s, value, vertical ? TOP : LEFT);
         return EMIT(&s->e, subtract, amd_move_lanes(s, value, vertical ? BOTTOM : RIGHT), first);
     }
     Remembered *difference = amd_recall(s, subtract, value, 0);
@@ -85,13 +85,13 @@ void amd_begin_fragment(Selector *s, const Needs *needs)
     s->last_quad_use = needs->last_quad_use;
     if (!s->last_quad_use)
         return;
-    s->state->starts_in_quads = true;
+    s->state->starts_in_wqm = true;
     s->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
     amd_write_exec(s, AMD_S_WQM_B32, OPERANDS(exec_operand(s->shader)));
 
     /* Interpolation at an offset is defined even where a pixel's neighbours have taken another path. */
     for (unsigned linear = 0; linear < 2; linear++) {
-        const Operand *center = s->inputs.pixel[linear ? AMD_PS_LINEAR_CENTER : AMD_PS_PERSP_CENTER];
+        const AmdOperand *center = s->inputs.pixel[linear ? AMD_PS_LINEAR_CENTER : AMD_PS_PERSP_CENTER];
         for (unsigned i = 0; i < 4 && needs->slopes[linear]; i++)
             s->slopes[linear][i / 2][i % 2] = amd_derivative(s, center[i % 2], 32, i / 2, false);
     }
@@ -107,7 +107,7 @@ static bool needs_quads_after(const Selector *s, const Instr *instr)
 static void select_demote(Selector *s, const Instr *instr)
 {
     enum { WORTH_LEAVING = 24 };
-    Operand demoted = get_src(s, instr, 0), exec = exec_operand(s->shader);
+    AmdOperand demoted = get_src(s, instr, 0), exec = exec_operand(s->shader);
     if (is_constant(demoted, 0))
         return;
     if (needs_quads_after(s, instr)) {
@@ -152,7 +152,7 @@ static unsigned find_parameter(Selector *s, AmdParameter wanted)
     return launch->parameters.count - 1;
 }
 
-static Operand at_attribute(Instr *instr, unsigned attribute, unsigned channel)
+static AmdOperand at_attribute(Instr *instr, unsigned attribute, unsigned channel)
 {
     amd_imm(instr)->interp.attribute = attribute;
     amd_imm(instr)->interp.channel = channel;
@@ -160,17 +160,17 @@ static Operand at_attribute(Instr *instr, unsigned attribute, unsigned channel)
 }
 
 /* gfx11 loads a parameter into the lanes of each quad, active or not, so it goes where nothing else lives. */
-static Operand load_parameter(Selector *s, unsigned attribute, unsigned channel)
+static AmdOperand load_parameter(Selector *s, unsigned attribute, unsigned channel)
 {
     enum { IN_FLIGHT = 4 };
     Instr *load = amd_build(&s->e, AMD_LDS_PARAM_LOAD, NULL, 0);
     unsigned temporary = s->parameter_loads++ % IN_FLIGHT;
-    amd_place_dest(load->dests, register_operand(CLASS_WHOLE, temporary, 1));
-    s->state->whole_vgprs = MAX(s->state->whole_vgprs, temporary + 1);
+    amd_place_dest(load->dests, register_operand(CLASS_LINEAR, temporary, 1));
+    s->state->linear_vgprs = MAX(s->state->linear_vgprs, temporary + 1);
     return at_attribute(load, attribute, channel);
 }
 
-static Operand read_vertex(Selector *s, AmdParameter parameter, unsigned channel, unsigned vertex)
+static AmdOperand read_vertex(Selector *s, AmdParameter parameter, unsigned channel, unsigned vertex)
 {
     enum { IN_EVERY_LANE = 0x55 };
     unsigned attribute = find_parameter(s, parameter);
@@ -182,30 +182,30 @@ static Operand read_vertex(Selector *s, AmdParameter parameter, unsigned channel
 }
 
 /* With `ij` NULL, the value at the provoking vertex. */
-static Operand interpolate(Selector *s, unsigned slot, unsigned channel, const Operand *ij)
+static AmdOperand interpolate(Selector *s, unsigned slot, unsigned channel, const AmdOperand *ij)
 {
     if (!ij)
         return read_vertex(s, (AmdParameter){.slot = slot, .flat = true}, channel, 0);
     unsigned attribute = find_parameter(s, (AmdParameter){.slot = slot});
     if (chip_has(s, AMD_LDS_PARAM_LOAD)) {
-        Operand quad = load_parameter(s, attribute, channel);
+        AmdOperand quad = load_parameter(s, attribute, channel);
         return EMIT(&s->e, AMD_V_INTERP_P2_F32_INREG, quad, ij[1],
                     EMIT(&s->e, AMD_V_INTERP_P10_F32, quad, ij[0], quad));
     }
-    Operand partial = at_attribute(BUILD(&s->e, AMD_V_INTERP_P1_F32, ij[0]), attribute, channel);
+    AmdOperand partial = at_attribute(BUILD(&s->e, AMD_V_INTERP_P1_F32, ij[0]), attribute, channel);
     Instr *sum = BUILD(&s->e, AMD_V_INTERP_P2_F32, ij[1], partial);
     sum->srcs[1].flags = SRC_TIED;
     return at_attribute(sum, attribute, channel);
 }
 
-static Operand select_input(Selector *s, const Instr *instr)
+static AmdOperand select_input(Selector *s, const Instr *instr)
 {
     if (instr->op == IR_LOAD_VERTEX) {
         AmdParameter parameter = {.slot = instr->imm.io.slot, .flat = true, .passthrough = true};
         return amd_narrow_input(s, instr,
                                 read_vertex(s, parameter, instr->imm.io.component, instr->imm.io.vertex));
     }
-    Operand ij[2];
+    AmdOperand ij[2];
     bool flat = instr->op == IR_LOAD_INPUT;
     for (unsigned i = 0; i < 2 && !flat; i++)
         ij[i] = amd_dword(s, get_src(s, instr, 0), i);
@@ -213,13 +213,13 @@ static Operand select_input(Selector *s, const Instr *instr)
                             interpolate(s, instr->imm.io.slot, instr->imm.io.component, flat ? NULL : ij));
 }
 
-static Operand sample_offsets(Selector *s, Operand sample)
+static AmdOperand sample_offsets(Selector *s, AmdOperand sample)
 {
     enum { MAX_SAMPLE = 15, PAIR_BYTES = 8 };
-    Operand index = amd_integer(s, IR_IADD, amd_integer(s, IR_AND, sample, imm32(MAX_SAMPLE)),
-                                s->inputs.args[AMD_ARG_SAMPLES]);
-    Operand table = amd_raw_buffer(s, s->inputs.args[AMD_ARG_RING_TABLE],
-                                   imm32(AMD_RING_SAMPLE_POSITIONS + (2 * MAX_SAMPLE + 1) * PAIR_BYTES));
+    AmdOperand index = amd_integer(s, IR_IADD, amd_integer(s, IR_AND, sample, imm32(MAX_SAMPLE)),
+                                   s->inputs.args[AMD_ARG_SAMPLES]);
+    AmdOperand table = amd_raw_buffer(s, s->inputs.args[AMD_ARG_RING_TABLE],
+                                      imm32(AMD_RING_SAMPLE_POSITIONS + (2 * MAX_SAMPLE + 1) * PAIR_BYTES));
     Instr *load =
         BUILD(&s->e, AMD_BUFFER_LOAD_DWORDX2, amd_integer(s, IR_SHL, index, imm32(lowest_bit(PAIR_BYTES))),
               undef_operand(0), table, imm32(0));
@@ -229,14 +229,14 @@ static Operand sample_offsets(Selector *s, Operand sample)
     return result_of(load);
 }
 
-static Operand select_barycentric(Selector *s, const Instr *instr)
+static AmdOperand select_barycentric(Selector *s, const Instr *instr)
 {
-    const Operand *center = s->inputs.pixel[barycentric_input(instr)];
-    Operand ij[] = {center[0], center[1]};
-    Operand positions =
+    const AmdOperand *center = s->inputs.pixel[barycentric_input(instr)];
+    AmdOperand ij[] = {center[0], center[1]};
+    AmdOperand positions =
         instr->imm.barycentric.at == AT_SAMPLE ? sample_offsets(s, get_src(s, instr, 0)) : undef_operand(0);
     for (unsigned axis = 0; axis < 2 && instr->imm.barycentric.at >= AT_SAMPLE; axis++) {
-        Operand offset =
+        AmdOperand offset =
             instr->imm.barycentric.at == AT_OFFSET
                 ? get_src(s, instr, axis)
                 : EMIT(&s->e, AMD_V_ADD_F32, amd_dword(s, positions, axis), imm32(FLOAT_MINUS_HALF));
@@ -247,9 +247,9 @@ static Operand select_barycentric(Selector *s, const Instr *instr)
     return amd_collect(s, ij, 2);
 }
 
-Operand amd_fragment_value(Selector *s, const Instr *instr)
+AmdOperand amd_fragment_value(Selector *s, const Instr *instr)
 {
-    Operand(*pixel)[3] = s->inputs.pixel;
+    AmdOperand(*pixel)[3] = s->inputs.pixel;
     unsigned component = instr->imm.system.component;
     switch (instr->imm.system.which) {
     case SYSTEM_FRAG_COORD:
@@ -304,7 +304,7 @@ void amd_select_fragment(Selector *s, Instr *instr)
  */
 static AmdExportFormat export_format(const Selector *s, unsigned slot)
 {
-    const Operand *color = s->outputs[slot];
+    const AmdOperand *color = s->outputs[slot];
     const Format *format = slot < COUNT_OF(s->shader->options->color_formats)
                                ? format_from_id(s->shader->options->color_formats[slot])
                                : NULL;
@@ -320,12 +320,12 @@ static AmdExportFormat export_format(const Selector *s, unsigned slot)
     return written == 1 ? AMD_EXPORT_32_R : written <= 3 ? AMD_EXPORT_32_GR : AMD_EXPORT_32_ABGR;
 }
 
-static Instr *export_color(Selector *s, unsigned target, const Operand *color, AmdExportFormat format)
+static Instr *export_color(Selector *s, unsigned target, const AmdOperand *color, AmdExportFormat format)
 {
     if (format != AMD_EXPORT_FP16)
         return amd_export(s, target, color);
-    Operand pairs[4] = {undef_operand(1), undef_operand(1), undef_operand(1), undef_operand(1)};
-    for (const Operand *half = color; half < color + 4; half += 2)
+    AmdOperand pairs[4] = {undef_operand(1), undef_operand(1), undef_operand(1), undef_operand(1)};
+    for (const AmdOperand *half = color; half < color + 4; half += 2)
         if (half[0].kind != SRC_UNDEF || half[1].kind != SRC_UNDEF)
             pairs[(half - color) / 2] =
                 EMIT(&s->e, AMD_V_CVT_PKRTZ_F16_F32, half[0].kind == SRC_UNDEF ? imm32(0) : half[0],
@@ -340,14 +340,15 @@ static Instr *export_color(Selector *s, unsigned target, const Operand *color, A
 static void interleave_colors(Selector *s)
 {
     enum { NEIGHBOUR = 0xb1 };
-    Operand exec = exec_operand(s->shader), *first = s->outputs[0], *second = s->outputs[SLOT_SECOND_COLOR];
+    AmdOperand exec = exec_operand(s->shader), *first = s->outputs[0],
+               *second = s->outputs[SLOT_SECOND_COLOR];
     if (s->live.kind == SRC_UNDEF)
         s->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec);
     amd_write_exec(s, AMD_S_WQM_B32, &exec, 1);
-    Operand even = amd_copy(&s->e, CLASS_SGPR, constant_operand(UINT64_MAX / 3, s->mask_dwords));
+    AmdOperand even = amd_copy(&s->e, CLASS_SGPR, constant_operand(UINT64_MAX / 3, s->mask_dwords));
     for (unsigned i = 0; i < 4; i++) {
-        Operand a = amd_to_vgpr(s, first[i].kind == SRC_UNDEF ? imm32(0) : first[i]);
-        Operand b = amd_to_vgpr(s, second[i].kind == SRC_UNDEF ? imm32(0) : second[i]);
+        AmdOperand a = amd_to_vgpr(s, first[i].kind == SRC_UNDEF ? imm32(0) : first[i]);
+        AmdOperand b = amd_to_vgpr(s, second[i].kind == SRC_UNDEF ? imm32(0) : second[i]);
         first[i] = EMIT(&s->e, AMD_V_CNDMASK_B32, amd_move_lanes(s, b, NEIGHBOUR), a, even);
         second[i] = EMIT(&s->e, AMD_V_CNDMASK_B32, b, amd_move_lanes(s, a, NEIGHBOUR), even);
     }
@@ -390,8 +391,8 @@ void amd_end_fragment(Selector *s)
     /* The helpers that the wave was launched with cover no sample, so they may export. */
     if (s->live.kind != SRC_UNDEF && (interleaves || s->shader->interface.flags & INTERFACE_DISCARDS))
         amd_write_exec(s, AMD_S_MOV_B32, &s->live, 1);
-    Operand depth[] = {s->outputs[SLOT_DEPTH][0], s->outputs[SLOT_STENCIL][0],
-                       s->outputs[SLOT_SAMPLE_MASK][0], undef_operand(1)};
+    AmdOperand depth[] = {s->outputs[SLOT_DEPTH][0], s->outputs[SLOT_STENCIL][0],
+                          s->outputs[SLOT_SAMPLE_MASK][0], undef_operand(1)};
     Instr *last = NULL;
     if (s->shader->interface.slots_written >> SLOT_DEPTH & 7)
         last = amd_export(s, AMD_EXP_MRTZ, depth);

@@ -13,16 +13,16 @@ enum {
 };
 
 typedef struct Address {
-    Operand items[AMD_MAX_ADDRESSES];
+    AmdOperand items[AMD_MAX_ADDRESSES];
     unsigned count;
 } Address;
 
-static void add(Address *address, Operand operand)
+static void add(Address *address, AmdOperand operand)
 {
     address->items[address->count++] = operand;
 }
 
-static Operand get_role(Selector *s, const Instr *instr, Role role, unsigned component)
+static AmdOperand get_role(Selector *s, const Instr *instr, Role role, unsigned component)
 {
     Value *value = ir_find_role(instr, role)[component].value;
     if (value->type.bits != 32)
@@ -65,11 +65,11 @@ static AmdDim hardware_dim(const Selector *s, const Instr *instr, bool samples)
     return dims[is_padded(s, instr) ? DIM_2D : instr->imm.image.dim][instr->imm.image.arrayed != 0];
 }
 
-static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Address *address, Operand data,
+static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Address *address, AmdOperand data,
                           unsigned channels)
 {
     bool samples = amd_ops[op].unit == AMD_UNIT_SAMPLE, apart = address->count <= s->chip->max_nsa;
-    Operand srcs[AMD_MAX_SRCS + AMD_MAX_ADDRESSES] = {
+    AmdOperand srcs[AMD_MAX_SRCS + AMD_MAX_ADDRESSES] = {
         apart ? address->items[0] : amd_collect_in(s, CLASS_VGPR, address->items, address->count), data,
         amd_descriptor(s, ir_src(instr, 0)),
         samples ? amd_descriptor(s, ir_find_role(instr, ROLE_SAMPLER)->value) : undef_operand(0)};
@@ -94,60 +94,60 @@ static void mark_access(Selector *s, const Instr *instr, Instr *access)
 }
 
 /* The hardware returns only the channels asked for, with no gaps. */
-static Operand spread(Selector *s, Operand packed, unsigned channels, unsigned count)
+static AmdOperand spread(Selector *s, AmdOperand packed, unsigned channels, unsigned count)
 {
-    Operand parts[4];
+    AmdOperand parts[4];
     for (unsigned i = 0, next = 0; i < count; i++)
         parts[i] = channels >> i & 1 ? amd_dword(s, packed, next++) : undef_operand(1);
     return amd_collect(s, parts, count);
 }
 
-static Operand choose(Selector *s, Operand mask, Operand if_true, Operand if_false)
+static AmdOperand choose(Selector *s, AmdOperand mask, AmdOperand if_true, AmdOperand if_false)
 {
     return EMIT(&s->e, AMD_V_CNDMASK_B32, if_false, if_true, mask);
 }
 
-static Operand multiply_add(Selector *s, Operand a, Operand b, Operand c)
+static AmdOperand multiply_add(Selector *s, AmdOperand a, AmdOperand b, AmdOperand c)
 {
     return EMIT(&s->e, s->chip->has_fast_fma ? AMD_V_FMA_F32 : AMD_V_MAD_F32, a, b, c);
 }
 
 /* The derivatives of a face's two coordinates, each a quotient by the major axis. */
-static void add_cube_gradients(Selector *s, Address *address, const Instr *instr, const Operand *face,
-                               Operand major, Operand inverse)
+static void add_cube_gradients(Selector *s, Address *address, const Instr *instr, const AmdOperand *face,
+                               AmdOperand major, AmdOperand inverse)
 {
-    Operand is_z = amd_compare(s, AMD_V_CMP_GE_F32, face[2], imm32(FLOAT_FOUR));
-    Operand is_x = amd_compare(s, AMD_V_CMP_LT_F32, face[2], imm32(FLOAT_TWO));
-    Operand is_y = amd_mask_logic(s, AMD_S_NOR_B32, is_x, is_z);
-    Operand one = imm32(FLOAT_ONE), minus_one = imm32(FLOAT_ONE | FLOAT_SIGN);
-    Operand sign = choose(s, amd_compare(s, AMD_V_CMP_GE_F32, major, imm32(0)), one, minus_one);
-    Operand signs[] = {choose(s, is_y, one, choose(s, is_z, sign, with_mods(sign, MOD_NEG))),
-                       choose(s, is_y, sign, minus_one)};
+    AmdOperand is_z = amd_compare(s, AMD_V_CMP_GE_F32, face[2], imm32(FLOAT_FOUR));
+    AmdOperand is_x = amd_compare(s, AMD_V_CMP_LT_F32, face[2], imm32(FLOAT_TWO));
+    AmdOperand is_y = amd_mask_logic(s, AMD_S_NOR_B32, is_x, is_z);
+    AmdOperand one = imm32(FLOAT_ONE), minus_one = imm32(FLOAT_ONE | FLOAT_SIGN);
+    AmdOperand sign = choose(s, amd_compare(s, AMD_V_CMP_GE_F32, major, imm32(0)), one, minus_one);
+    AmdOperand signs[] = {choose(s, is_y, one, choose(s, is_z, sign, with_mods(sign, MOD_NEG))),
+                          choose(s, is_y, sign, minus_one)};
     for (Role role = ROLE_DDX; role <= ROLE_DDY; role++) {
-        Operand x = get_role(s, instr, role, 0), y = get_role(s, instr, role, 1),
-                z = get_role(s, instr, role, 2);
-        Operand along[] = {choose(s, is_x, z, x), choose(s, is_y, z, y)};
-        Operand growth = EMIT(&s->e, AMD_V_MUL_F32, choose(s, is_z, z, choose(s, is_y, y, x)), sign);
+        AmdOperand x = get_role(s, instr, role, 0), y = get_role(s, instr, role, 1),
+                   z = get_role(s, instr, role, 2);
+        AmdOperand along[] = {choose(s, is_x, z, x), choose(s, is_y, z, y)};
+        AmdOperand growth = EMIT(&s->e, AMD_V_MUL_F32, choose(s, is_z, z, choose(s, is_y, y, x)), sign);
         growth = EMIT(&s->e, AMD_V_MUL_F32, EMIT(&s->e, AMD_V_ADD_F32, growth, growth), inverse);
         for (unsigned i = 0; i < 2; i++) {
-            Operand change = multiply_add(s, with_mods(face[i], MOD_NEG), growth,
-                                          EMIT(&s->e, AMD_V_MUL_F32, along[i], signs[i]));
+            AmdOperand change = multiply_add(s, with_mods(face[i], MOD_NEG), growth,
+                                             EMIT(&s->e, AMD_V_MUL_F32, along[i], signs[i]));
             add(address, EMIT(&s->e, AMD_V_MUL_F32, change, inverse));
         }
     }
 }
 
 /* The hardware takes a face's coordinates from 1 to 2, and eight faces to a layer. */
-static void add_cube(Selector *s, Address *address, const Instr *instr, Operand layer)
+static void add_cube(Selector *s, Address *address, const Instr *instr, AmdOperand layer)
 {
-    Operand direction[3];
+    AmdOperand direction[3];
     for (unsigned i = 0; i < 3; i++)
         direction[i] = amd_get_float(s, ir_find_role(instr, ROLE_COORD)[i].value);
-    Operand face[] = {result_of(amd_build(&s->e, AMD_V_CUBESC_F32, direction, 3)),
-                      result_of(amd_build(&s->e, AMD_V_CUBETC_F32, direction, 3)),
-                      result_of(amd_build(&s->e, AMD_V_CUBEID_F32, direction, 3))};
-    Operand major = result_of(amd_build(&s->e, AMD_V_CUBEMA_F32, direction, 3));
-    Operand inverse = EMIT(&s->e, AMD_V_RCP_F32, with_mods(major, MOD_ABS));
+    AmdOperand face[] = {result_of(amd_build(&s->e, AMD_V_CUBESC_F32, direction, 3)),
+                         result_of(amd_build(&s->e, AMD_V_CUBETC_F32, direction, 3)),
+                         result_of(amd_build(&s->e, AMD_V_CUBEID_F32, direction, 3))};
+    AmdOperand major = result_of(amd_build(&s->e, AMD_V_CUBEMA_F32, direction, 3));
+    AmdOperand inverse = EMIT(&s->e, AMD_V_RCP_F32, with_mods(major, MOD_ABS));
     if (ir_find_role(instr, ROLE_DDX))
         add_cube_gradients(s, address, instr, face, major, inverse);
     for (unsigned i = 0; i < 2; i++)
@@ -163,13 +163,13 @@ static bool is_off_center(const Selector *s, const Instr *instr)
     return s->chip->gen == AMD_GFX8 && instr->op == IR_GATHER && instr->imm.image.number != NUMBER_FLOAT;
 }
 
-static void recenter(Selector *s, const Instr *instr, Operand coordinates[2])
+static void recenter(Selector *s, const Instr *instr, AmdOperand coordinates[2])
 {
     Instr *size =
         build_image(s, instr, AMD_IMAGE_GET_RESINFO, &(Address){{imm32(0)}, 1}, undef_operand(0), 3);
     mark_access(s, instr, size);
     for (unsigned i = 0; i < 2; i++) {
-        Operand texel =
+        AmdOperand texel =
             EMIT(&s->e, AMD_V_RCP_F32, EMIT(&s->e, AMD_V_CVT_F32_U32, amd_dword(s, result_of(size), i)));
         coordinates[i] = multiply_add(s, texel, imm32(FLOAT_HALF | FLOAT_SIGN), coordinates[i]);
     }
@@ -177,7 +177,7 @@ static void recenter(Selector *s, const Instr *instr, Operand coordinates[2])
 
 static void add_sampled_coordinates(Selector *s, Address *address, const Instr *instr)
 {
-    Operand layer = undef_operand(1);
+    AmdOperand layer = undef_operand(1);
     if (ir_find_role(instr, ROLE_LAYER))
         layer = EMIT(&s->e, AMD_V_RNDNE_F32, get_role(s, instr, ROLE_LAYER, 0));
     if (instr->imm.image.dim == DIM_CUBE) {
@@ -201,13 +201,13 @@ static void add_sampled_coordinates(Selector *s, Address *address, const Instr *
         add(address, layer.kind == SRC_UNDEF ? imm32(0) : layer);
 }
 
-static Operand pack_offsets(Selector *s, const Instr *instr)
+static AmdOperand pack_offsets(Selector *s, const Instr *instr)
 {
     enum { OFFSET_BITS = 6 };
     uint32_t fixed = 0;
-    Operand packed = undef_operand(1);
+    AmdOperand packed = undef_operand(1);
     for (unsigned i = 0, count = ir_count_role(instr, ROLE_OFFSET); i < count; i++) {
-        Operand offset = amd_extract(s, get_role(s, instr, ROLE_OFFSET, i), 0, OFFSET_BITS, false);
+        AmdOperand offset = amd_extract(s, get_role(s, instr, ROLE_OFFSET, i), 0, OFFSET_BITS, false);
         if (offset.kind == SRC_CONSTANT) {
             fixed |= offset.constant << 8 * i;
             continue;
@@ -230,22 +230,22 @@ static AmdOp find_sample_op(Selector *s, const Instr *instr, unsigned form)
 }
 
 /* Where the coordinates do not change, the hardware gives 0 for the level before clamping, not log2(0). */
-static Operand mend_level(Selector *s, const Instr *instr, Operand levels)
+static AmdOperand mend_level(Selector *s, const Instr *instr, AmdOperand levels)
 {
     enum { FLOAT_INFINITY = 0x7f800000 };
-    Operand width = imm32(0);
+    AmdOperand width = imm32(0);
     for (unsigned i = 0, count = ir_count_role(instr, ROLE_COORD); i < count; i++) {
-        Operand coordinate = amd_to_vgpr(s, get_role(s, instr, ROLE_COORD, i));
+        AmdOperand coordinate = amd_to_vgpr(s, get_role(s, instr, ROLE_COORD, i));
         for (unsigned vertical = 0; vertical < 2; vertical++)
             width = EMIT(&s->e, AMD_V_ADD_F32,
                          with_mods(amd_derivative(s, coordinate, 32, vertical, false), MOD_ABS), width);
     }
-    Operand level = choose(s, amd_compare(s, AMD_V_CMP_NEQ_F32, width, imm32(0)), amd_dword(s, levels, 1),
-                           imm32(FLOAT_INFINITY | FLOAT_SIGN));
+    AmdOperand level = choose(s, amd_compare(s, AMD_V_CMP_NEQ_F32, width, imm32(0)), amd_dword(s, levels, 1),
+                              imm32(FLOAT_INFINITY | FLOAT_SIGN));
     return amd_collect(s, OPERANDS(amd_dword(s, levels, 0), level));
 }
 
-static Operand select_sample(Selector *s, const Instr *instr)
+static AmdOperand select_sample(Selector *s, const Instr *instr)
 {
     Address address = {.count = 0};
     unsigned form = 0;
@@ -282,13 +282,13 @@ static Operand select_sample(Selector *s, const Instr *instr)
     mark_access(s, instr, sample);
     if (instr->op == IR_GATHER)
         return result_of(sample);
-    Operand result = spread(s, result_of(sample), channels, instr->dests->type.count);
+    AmdOperand result = spread(s, result_of(sample), channels, instr->dests->type.count);
     return instr->op == IR_QUERY_LOD && channels & 2 ? mend_level(s, instr, result) : result;
 }
 
-static Operand get_data(Selector *s, const Instr *instr)
+static AmdOperand get_data(Selector *s, const Instr *instr)
 {
-    Operand parts[4];
+    AmdOperand parts[4];
     unsigned count = 0;
     for (Role role = ROLE_DATA; role <= ROLE_EXPECTED; role++)
         for (unsigned i = 0, total = ir_count_role(instr, role); i < total; i++)
@@ -302,7 +302,7 @@ static Operand get_data(Selector *s, const Instr *instr)
     return amd_collect_in(s, CLASS_VGPR, parts, count);
 }
 
-static Operand select_access(Selector *s, const Instr *instr)
+static AmdOperand select_access(Selector *s, const Instr *instr)
 {
     bool is_atomic = instr->op == IR_IMAGE_ATOMIC, writes = is_atomic || instr->op == IR_IMAGE_STORE;
     bool is_buffer = instr->imm.image.dim == DIM_BUFFER, has_level = has_nonzero(s, instr, ROLE_LOD);
@@ -315,7 +315,7 @@ static Operand select_access(Selector *s, const Instr *instr)
     add_role(s, &address, instr, ROLE_LAYER);
     add_role(s, &address, instr, has_level ? ROLE_LOD : ROLE_SAMPLE);
 
-    Operand data = writes ? get_data(s, instr) : undef_operand(0);
+    AmdOperand data = writes ? get_data(s, instr) : undef_operand(0);
     unsigned channels = writes ? low_mask(data.units / DWORD_UNITS) : amd_used_components(instr->dests);
     AmdOp op = (writes ? AMD_IMAGE_STORE : AMD_IMAGE_LOAD) + has_level;
     if (is_buffer) {
@@ -338,28 +338,28 @@ static Operand select_access(Selector *s, const Instr *instr)
     return writes ? data : spread(s, result_of(access), channels, instr->dests->type.count);
 }
 
-static Operand texel_buffer_size(Selector *s, const Instr *instr)
+static AmdOperand texel_buffer_size(Selector *s, const Instr *instr)
 {
     enum { STRIDE_WORD = 1, SIZE_WORD = 2 };
-    Operand buffer = amd_descriptor(s, ir_src(instr, 0)), size = amd_dword(s, buffer, SIZE_WORD);
+    AmdOperand buffer = amd_descriptor(s, ir_src(instr, 0)), size = amd_dword(s, buffer, SIZE_WORD);
     if (s->chip->gen != AMD_GFX8)
         return size;
     /* gfx803 holds the size in bytes. A texel has a power of two of them, or twelve. */
-    Operand stride = amd_extract(s, amd_dword(s, buffer, STRIDE_WORD), 16, 14, false);
+    AmdOperand stride = amd_extract(s, amd_dword(s, buffer, STRIDE_WORD), 16, 14, false);
     size = amd_integer(s, IR_USHR, size, amd_integer(s, IR_FIND_LSB, stride, imm32(0)));
-    Operand third = amd_integer(s, IR_UMUL_HIGH, size, imm32(UINT32_MAX / 3 + 1));
+    AmdOperand third = amd_integer(s, IR_UMUL_HIGH, size, imm32(UINT32_MAX / 3 + 1));
     BUILD(&s->e, AMD_S_CMP_EQ_U32, stride, imm32(12));
     return EMIT(&s->e, AMD_S_CSELECT_B32, third, size, scc_operand(s));
 }
 
-static Operand select_query(Selector *s, const Instr *instr)
+static AmdOperand select_query(Selector *s, const Instr *instr)
 {
     enum { LEVELS_WORD = 3, DEPTH_CHANNEL = 4, LEVELS_CHANNEL = 8 };
     if (instr->imm.image.dim == DIM_BUFFER)
         return texel_buffer_size(s, instr);
     if (instr->op == IR_IMAGE_SAMPLES) {
         /* A multisampled image keeps the logarithm of the count as its last level. */
-        Operand word = amd_dword(s, amd_descriptor(s, ir_src(instr, 0)), LEVELS_WORD);
+        AmdOperand word = amd_dword(s, amd_descriptor(s, ir_src(instr, 0)), LEVELS_WORD);
         return amd_integer(s, IR_SHL, imm32(1), amd_extract(s, word, 16, 4, false));
     }
     Address address = {{ir_find_role(instr, ROLE_LOD) ? get_role(s, instr, ROLE_LOD, 0) : imm32(0)}, 1};
@@ -369,10 +369,10 @@ static Operand select_query(Selector *s, const Instr *instr)
                                                      : used;
     Instr *query = build_image(s, instr, AMD_IMAGE_GET_RESINFO, &address, undef_operand(0), channels);
     mark_access(s, instr, query);
-    Operand size = spread(s, result_of(query), used, count);
+    AmdOperand size = spread(s, result_of(query), used, count);
     if (instr->imm.image.dim != DIM_CUBE || !(channels & DEPTH_CHANNEL))
         return size;
-    Operand layers = amd_integer(s, IR_UMUL_HIGH, amd_dword(s, size, 2), imm32(UINT32_MAX / 6 + 1));
+    AmdOperand layers = amd_integer(s, IR_UMUL_HIGH, amd_dword(s, size, 2), imm32(UINT32_MAX / 6 + 1));
     return amd_collect(s, OPERANDS(amd_dword(s, size, 0), amd_dword(s, size, 1), layers));
 }
 
@@ -381,9 +381,10 @@ void amd_select_image(Selector *s, Instr *instr)
     if (instr->dest_count && instr->dests->type.bits == 16)
         amd_refuse(s, instr);
     bool is_query = instr->op >= IR_IMAGE_SIZE && instr->op <= IR_IMAGE_SAMPLES;
-    Operand result = is_query                                                     ? select_query(s, instr)
-                     : ir_find_role(instr, ROLE_SAMPLER) && instr->op != IR_FETCH ? select_sample(s, instr)
-                                                                                  : select_access(s, instr);
+    AmdOperand result = is_query ? select_query(s, instr)
+                        : ir_find_role(instr, ROLE_SAMPLER) && instr->op != IR_FETCH
+                            ? select_sample(s, instr)
+                            : select_access(s, instr);
     if (instr->dest_count)
         amd_define(s, instr, result);
 }

@@ -19,7 +19,7 @@ static const uint16_t lds_stores[] = {AMD_DS_WRITE_B8,  AMD_DS_WRITE_B16, AMD_DS
 /* An access on its way to becoming an instruction. */
 typedef struct Transfer {
     const Instr *instr;
-    Operand offset, data; /* `data` is SRC_UNDEF for a load */
+    AmdOperand offset, data; /* `data` is SRC_UNDEF for a load */
     uint32_t constant;
     unsigned bytes;
 } Transfer;
@@ -90,7 +90,8 @@ unsigned amd_cache_bits(const AmdChip *chip, const Instr *access)
     return bits | CACHE_GLC | (has_gl1_bit ? CACHE_DLC : 0);
 }
 
-Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned dwords)
+AmdOperand amd_scalar_load(Selector *s, AmdOperand base, AmdOperand offset, uint32_t constant,
+                           unsigned dwords)
 {
     if (offset.kind == SRC_CONSTANT) {
         constant += offset.constant;
@@ -110,7 +111,7 @@ Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t cons
 }
 
 /* Push constants and constant data are read through descriptors too, which keeps a stray index harmless. */
-static Operand buffer_of(Selector *s, const Instr *instr, Transfer *t)
+static AmdOperand buffer_of(Selector *s, const Instr *instr, Transfer *t)
 {
     if (instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE))
         return amd_descriptor(s, ir_src(instr, 0));
@@ -118,8 +119,8 @@ static Operand buffer_of(Selector *s, const Instr *instr, Transfer *t)
         return register_operand(CLASS_SPECIAL, amd_scratch_descriptor(s->chip), 4);
     uint32_t start = 0;
     bool is_push = instr->spaces == SPACE_PUSH;
-    Operand *buffer = is_push ? &s->push_buffer : &s->constant_buffer;
-    Operand address = is_push ? amd_push_address(s, &start) : undef_operand(2);
+    AmdOperand *buffer = is_push ? &s->push_buffer : &s->constant_buffer;
+    AmdOperand address = is_push ? amd_push_address(s, &start) : undef_operand(2);
     t->constant += start;
     if (buffer->kind == SRC_UNDEF) {
         Emitter was = amd_enter_prologue(s);
@@ -136,15 +137,15 @@ static Operand buffer_of(Selector *s, const Instr *instr, Transfer *t)
 }
 
 /* Loads the dwords in `used`, and those between that cost no further instruction. */
-static void load_used(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned used,
-                      Operand *parts)
+static void load_used(Selector *s, AmdOperand base, AmdOperand offset, uint32_t constant, unsigned used,
+                      AmdOperand *parts)
 {
     while (used) {
         unsigned first = lowest_bit(used), span = highest_bit(used) + 1 - first;
         unsigned dwords = 1u << highest_bit(span);
         while (dwords > 1 && !(used >> (first + dwords / 2) & low_mask(dwords / 2)))
             dwords /= 2;
-        Operand loaded = amd_scalar_load(s, base, offset, constant + 4 * first, dwords);
+        AmdOperand loaded = amd_scalar_load(s, base, offset, constant + 4 * first, dwords);
         for (unsigned i = 0; i < dwords; i++)
             parts[first + i] = amd_dword(s, loaded, i);
         used &= ~low_mask(first + dwords);
@@ -153,7 +154,8 @@ static void load_used(Selector *s, Operand base, Operand offset, uint32_t consta
 
 /* `parts` has those that need no load; the others are SRC_UNDEF. A load may run past the last dword that is
  * used, but not past the last that the shader reads. */
-static Operand load_scalars(Selector *s, const Transfer *t, Operand base, Operand offset, Operand *parts)
+static AmdOperand load_scalars(Selector *s, const Transfer *t, AmdOperand base, AmdOperand offset,
+                               AmdOperand *parts)
 {
     unsigned count = divide_up(t->bytes, 4), used = amd_used_components(t->instr->dests);
     for (unsigned i = 0; i < count; i++) {
@@ -171,15 +173,15 @@ static Operand load_scalars(Selector *s, const Transfer *t, Operand base, Operan
 }
 
 /* Those that came in SGPRs are taken from there, and the rest are loaded together. */
-static Operand load_push_constants(Selector *s, Transfer *t)
+static AmdOperand load_push_constants(Selector *s, Transfer *t)
 {
-    Operand parts[IR_MAX_COMPONENTS];
+    AmdOperand parts[IR_MAX_COMPONENTS];
     uint32_t byte = t->offset.constant + t->constant, start;
     for (unsigned i = 0; i < divide_up(t->bytes, 4); i++)
         parts[i] = amd_push_dword(s, byte / 4 + i);
-    Operand address = amd_push_address(s, &start);
+    AmdOperand address = amd_push_address(s, &start);
     t->constant = byte / 4 * 4;
-    Operand loaded = load_scalars(s, t, address, imm32(start), parts);
+    AmdOperand loaded = load_scalars(s, t, address, imm32(start), parts);
     return byte % 4 ? amd_extract(s, loaded, byte % 4 * 8, t->bytes * 8, false) : loaded;
 }
 
@@ -190,12 +192,12 @@ static bool may_wrap(const Transfer *t)
            t->offset.kind != SRC_CONSTANT;
 }
 
-static Operand select_scalar_load(Selector *s, Transfer *t)
+static AmdOperand select_scalar_load(Selector *s, Transfer *t)
 {
     const Instr *instr = t->instr;
-    Operand base =
+    AmdOperand base =
         instr->spaces == SPACE_GLOBAL ? amd_get_scalar(s, ir_src(instr, 0)) : buffer_of(s, instr, t);
-    Operand offset = amd_to_scalar(s, t->offset);
+    AmdOperand offset = amd_to_scalar(s, t->offset);
     /* The hardware drops the low two bits of each part of the address apart. */
     if ((t->constant % 4 && offset.kind != SRC_CONSTANT) || may_wrap(t)) {
         offset = amd_integer(s, IR_IADD, offset, imm32(t->constant));
@@ -209,7 +211,7 @@ static Operand select_scalar_load(Selector *s, Transfer *t)
         base = amd_add64(s, IR_IADD, base, constant_operand(t->constant, 2));
         t->constant = 0;
     }
-    return load_scalars(s, t, base, offset, (Operand[IR_MAX_COMPONENTS]){{.kind = SRC_UNDEF}});
+    return load_scalars(s, t, base, offset, (AmdOperand[IR_MAX_COMPONENTS]){{.kind = SRC_UNDEF}});
 }
 
 /* Whether every user extends the sign, so that the load may as well. */
@@ -262,9 +264,9 @@ static void settle_offset(Selector *s, Transfer *t, uint32_t limit, bool may_omi
 }
 
 /* A uniform term of the offset may ride in the scalar offset, which is not checked against the size. */
-static Operand take_scalar_term(Selector *s, Transfer *t)
+static AmdOperand take_scalar_term(Selector *s, Transfer *t)
 {
-    Operand term = imm32(0);
+    AmdOperand term = imm32(0);
     const Instr *sum = ir_src(t->instr, 1)->def;
     if (s->shader->options->robust || t->offset.kind == SRC_UNDEF || may_wrap(t))
         return term;
@@ -273,7 +275,7 @@ static Operand take_scalar_term(Selector *s, Transfer *t)
         t->offset = undef_operand(1);
     } else if (sum->op == IR_IADD && sum->flags & INSTR_NO_WRAP &&
                t->constant == t->instr->imm.access.offset) {
-        Operand a = get_src(s, sum, 0), b = get_src(s, sum, 1);
+        AmdOperand a = get_src(s, sum, 0), b = get_src(s, sum, 1);
         if (is_vgpr(a) != is_vgpr(b)) {
             t->offset = is_vgpr(a) ? a : b;
             term = is_vgpr(a) ? b : a;
@@ -284,35 +286,35 @@ static Operand take_scalar_term(Selector *s, Transfer *t)
 
 static Instr *access_buffer(Selector *s, Transfer *t, AmdOp op)
 {
-    Operand buffer = buffer_of(s, t->instr, t);
+    AmdOperand buffer = buffer_of(s, t->instr, t);
     settle_offset(s, t, MAX_BUFFER_OFFSET, true);
-    Operand scalar = t->instr->spaces == SPACE_SCRATCH ? imm32(0) : take_scalar_term(s, t);
+    AmdOperand scalar = t->instr->spaces == SPACE_SCRATCH ? imm32(0) : take_scalar_term(s, t);
     return BUILD(&s->e, op, t->offset, t->data, buffer, scalar);
 }
 
 static Instr *access_global(Selector *s, Transfer *t, AmdOp op)
 {
-    Operand base = get_src(s, t->instr, 0);
+    AmdOperand base = get_src(s, t->instr, 0);
     bool has_scalar_base = amd_ops[op].format == AMD_FORMAT_GLOBAL;
     settle_offset(s, t, amd_max_flat_offset(s->chip), false);
     if (has_scalar_base && !is_divergent(ir_src(t->instr, 0)))
         return BUILD(&s->e, op, t->offset, t->data, amd_to_scalar(s, base));
     if (!is_constant(t->offset, 0))
         base = amd_add64(s, IR_IADD, base, amd_collect(s, OPERANDS(t->offset, imm32(0))));
-    Operand srcs[] = {base, t->data, undef_operand(2)};
+    AmdOperand srcs[] = {base, t->data, undef_operand(2)};
     return amd_build(&s->e, op, srcs, has_scalar_base ? 3 : t->data.kind == SRC_UNDEF ? 1 : 2);
 }
 
 static Instr *access_scratch(Selector *s, Transfer *t, AmdOp op)
 {
     settle_offset(s, t, amd_max_flat_offset(s->chip), s->chip->gen >= AMD_GFX10_3);
-    Operand none = undef_operand(1);
+    AmdOperand none = undef_operand(1);
     return BUILD(&s->e, op, is_vgpr(t->offset) ? t->offset : none, t->data,
                  is_vgpr(t->offset) ? none : t->offset);
 }
 
 /* Neighbouring accesses share one sum. */
-static Operand rebase(Selector *s, Operand address, uint32_t constant)
+static AmdOperand rebase(Selector *s, AmdOperand address, uint32_t constant)
 {
     Remembered *sum = amd_recall(s, AMD_V_ADD_NC_U32, address, constant);
     if (sum->result.kind == SRC_UNDEF)
@@ -328,7 +330,7 @@ static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)
         return BUILD(&s->e, op, t->offset, get_src(s, instr, 3), get_src(s, instr, 2));
     bool is_load = instr->op == IR_LOAD;
     if (instr->op == IR_ATOMIC || instr->imm.access.align >= t->bytes)
-        return amd_build(&s->e, op, (Operand[]){t->offset, t->data}, is_load ? 1 : 2);
+        return amd_build(&s->e, op, (AmdOperand[]){t->offset, t->data}, is_load ? 1 : 2);
 
     /* Two halves, each aligned, at offsets that count halves. */
     unsigned half = t->bytes / 2, kept = t->constant % half ? 0 : t->constant / half % (MAX_LDS_ELEMENT + 1);
@@ -346,7 +348,7 @@ static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)
     return access;
 }
 
-Operand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords)
+AmdOperand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords)
 {
     if (!(amd_imm(atomic)->memory.cache & CACHE_GLC)) {
         atomic->dest_count = 0;

@@ -32,7 +32,7 @@ static void join(Shader *shader, const struct Row *row, Instr *first, Instr *sec
 {
     bool loads = first->dest_count;
     Emitter e = amd_emitter(shader, ir_before(loads ? first : second));
-    Operand srcs[3] = {amd_operand(first->srcs)};
+    AmdOperand srcs[3] = {amd_operand(first->srcs)};
     for (unsigned i = 0; i < 2 && !loads; i++)
         srcs[1 + i] = amd_operand(&(i ? second : first)->srcs[1]);
     Instr *pair = amd_build(&e, row->paired + (stride != row->bytes), srcs, loads ? 1 : 3);

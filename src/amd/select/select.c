@@ -9,23 +9,23 @@ void amd_refuse(Selector *s, const Instr *instr)
 }
 
 /* An undefined value is zero to an instruction; phis and vectors look at `values` and keep it undefined. */
-Operand amd_get(Selector *s, Value *value)
+AmdOperand amd_get(Selector *s, Value *value)
 {
     if (value->type.bits == 1)
         return amd_get_mask(s, value, false);
-    Operand operand = s->values[value->id];
+    AmdOperand operand = s->values[value->id];
     if (operand.kind != SRC_UNDEF)
         return operand;
     unsigned dwords = dwords_of(value);
     return dwords <= 2 ? constant_operand(0, dwords) : amd_collect_in(s, CLASS_VGPR, &operand, 1);
 }
 
-Operand amd_get_scalar(Selector *s, Value *value)
+AmdOperand amd_get_scalar(Selector *s, Value *value)
 {
     return amd_to_scalar(s, amd_get(s, value));
 }
 
-Operand amd_get_float(Selector *s, Value *value)
+AmdOperand amd_get_float(Selector *s, Value *value)
 {
     bool negate = false, absolute = false;
     for (unsigned left = MAX_NEGATIONS; left && (value->def->op == IR_FNEG || value->def->op == IR_FABS);
@@ -33,7 +33,7 @@ Operand amd_get_float(Selector *s, Value *value)
         negate ^= value->def->op == IR_FNEG && !absolute;
         absolute |= value->def->op == IR_FABS;
     }
-    Operand operand = amd_get(s, value);
+    AmdOperand operand = amd_get(s, value);
     if (operand.kind != SRC_CONSTANT)
         return with_mods(operand, (negate ? MOD_NEG : 0) | (absolute ? MOD_ABS : 0));
     uint64_t sign = UINT64_C(1) << (value->type.bits - 1);
@@ -41,16 +41,16 @@ Operand amd_get_float(Selector *s, Value *value)
     return operand;
 }
 
-void amd_define(Selector *s, const Instr *instr, Operand result)
+void amd_define(Selector *s, const Instr *instr, AmdOperand result)
 {
     s->values[instr->dests->id] = result;
 }
 
-Operand amd_to_scalar(Selector *s, Operand operand)
+AmdOperand amd_to_scalar(Selector *s, AmdOperand operand)
 {
     if (!is_vgpr(operand))
         return operand;
-    Operand parts[IR_MAX_COMPONENTS];
+    AmdOperand parts[IR_MAX_COMPONENTS];
     unsigned count = operand.units / DWORD_UNITS;
     for (unsigned i = 0; i < count; i++) {
         parts[i] = amd_dword(s, operand, i);
@@ -60,7 +60,7 @@ Operand amd_to_scalar(Selector *s, Operand operand)
     return amd_collect(s, parts, count);
 }
 
-Operand amd_to_vgpr(Selector *s, Operand operand)
+AmdOperand amd_to_vgpr(Selector *s, AmdOperand operand)
 {
     return is_vgpr(operand) ? operand : amd_copy(&s->e, CLASS_VGPR, operand);
 }
@@ -81,7 +81,7 @@ static Instr *last_head(Selector *s, Instr *head)
 }
 
 /* A vector is split once, where it is defined; its `link` leads to the first piece. */
-Operand amd_dword(Selector *s, Operand vector, unsigned index)
+AmdOperand amd_dword(Selector *s, AmdOperand vector, unsigned index)
 {
     while (vector.kind == SRC_VALUE && vector.value->def->op == IR_COLLECT) {
         const Src *part = vector.value->def->srcs;
@@ -111,7 +111,7 @@ Operand amd_dword(Selector *s, Operand vector, unsigned index)
 }
 
 /* The vector that these are all the pieces of, in order, or NULL. */
-static Value *rejoined(const Operand *parts, unsigned count)
+static Value *rejoined(const AmdOperand *parts, unsigned count)
 {
     const Instr *split = parts[0].kind == SRC_VALUE ? parts[0].value->def : NULL;
     if (!split || split->op != IR_SPLIT || split->dest_count != count)
@@ -122,7 +122,7 @@ static Value *rejoined(const Operand *parts, unsigned count)
     return ir_src(split, 0);
 }
 
-Operand amd_collect_in(Selector *s, AmdClass cls, const Operand *parts, unsigned count)
+AmdOperand amd_collect_in(Selector *s, AmdClass cls, const AmdOperand *parts, unsigned count)
 {
     Value *whole = count == 1 && parts->kind == SRC_VALUE ? parts->value : rejoined(parts, count);
     if (whole && whole->cls == cls)
@@ -135,7 +135,7 @@ Operand amd_collect_in(Selector *s, AmdClass cls, const Operand *parts, unsigned
     return result_of(collect);
 }
 
-Operand amd_collect(Selector *s, const Operand *parts, unsigned count)
+AmdOperand amd_collect(Selector *s, const AmdOperand *parts, unsigned count)
 {
     if (count == 1)
         return parts[0];
@@ -148,17 +148,17 @@ Operand amd_collect(Selector *s, const Operand *parts, unsigned count)
     return amd_collect_in(s, cls, parts, count);
 }
 
-Operand amd_slice(Selector *s, Operand vector, unsigned first, unsigned dwords)
+AmdOperand amd_slice(Selector *s, AmdOperand vector, unsigned first, unsigned dwords)
 {
     if (vector.units == dwords * DWORD_UNITS)
         return vector;
-    Operand parts[IR_MAX_COMPONENTS];
+    AmdOperand parts[IR_MAX_COMPONENTS];
     for (unsigned i = 0; i < dwords; i++)
         parts[i] = amd_dword(s, vector, first + i);
     return amd_collect(s, parts, dwords);
 }
 
-Remembered *amd_recall(Selector *s, AmdOp what, Operand from, uint32_t constant)
+Remembered *amd_recall(Selector *s, AmdOp what, AmdOperand from, uint32_t constant)
 {
     Remembered *known = &s->remembered[(from.value->id + constant / 1024) % REMEMBERED];
     if (known->epoch != s->epoch || known->from != from.value || known->what != what ||
@@ -177,7 +177,7 @@ Emitter amd_enter_prologue(Selector *s)
 
 static void select_collect(Selector *s, Instr *instr)
 {
-    Operand parts[IR_MAX_COMPONENTS];
+    AmdOperand parts[IR_MAX_COMPONENTS];
     unsigned count = 0, step = instr->dests->type.bits == 16 ? 2 : 1;
     for (unsigned i = 0; i < instr->src_count; i += step) {
         Value *part = ir_src(instr, i);
@@ -203,7 +203,7 @@ static bool feeds_integers(const Value *value)
 
 static void settle_file(Selector *s, Value *value)
 {
-    Operand *operand = &s->values[value->id];
+    AmdOperand *operand = &s->values[value->id];
     if (!is_divergent(value) && is_vgpr(*operand) && value->type.count == 1 && feeds_integers(value))
         *operand = amd_to_scalar(s, *operand);
 }
@@ -220,13 +220,13 @@ static bool may_tear(const Selector *s, const Instr *load)
 
 static void select_split(Selector *s, Instr *instr)
 {
-    Operand vector = s->values[ir_src(instr, 0)->id];
+    AmdOperand vector = s->values[ir_src(instr, 0)->id];
     for (unsigned i = 0; i < instr->dest_count; i++) {
         Value *dest = &instr->dests[i];
         if (!dest->uses)
             continue;
         unsigned bit = i * dest->type.bits;
-        Operand part = amd_dword(s, vector, bit / 32);
+        AmdOperand part = amd_dword(s, vector, bit / 32);
         if (dest->type.bits == 64)
             part = amd_collect(s, OPERANDS(part, amd_dword(s, vector, bit / 32 + 1)));
         s->values[dest->id] = bit % 32 ? amd_extract(s, part, bit % 32, dest->type.bits, false) : part;
@@ -280,7 +280,7 @@ static NumberKind number_at(const Varying *varyings, unsigned count, const Instr
     return NUMBER_FLOAT;
 }
 
-Operand amd_narrow_input(Selector *s, const Instr *instr, Operand value)
+AmdOperand amd_narrow_input(Selector *s, const Instr *instr, AmdOperand value)
 {
     const Interface *interface = &s->shader->interface;
     if (instr->dests->type.bits == 32 ||
@@ -302,7 +302,7 @@ static void select_output(Selector *s, Instr *instr)
 {
     const Interface *interface = &s->shader->interface;
     Value *value = ir_src(instr, 0);
-    Operand output = s->values[value->id];
+    AmdOperand output = s->values[value->id];
     if (value->type.bits == 16 && output.kind != SRC_UNDEF) {
         NumberKind number = number_at(interface->outputs.items, interface->outputs.count, instr);
         output = number == NUMBER_FLOAT ? EMIT(&s->e, AMD_V_CVT_F32_F16, output)
@@ -311,7 +311,7 @@ static void select_output(Selector *s, Instr *instr)
     s->outputs[instr->imm.io.slot][instr->imm.io.component] = output;
 }
 
-Instr *amd_export(Selector *s, unsigned target, const Operand values[4])
+Instr *amd_export(Selector *s, unsigned target, const AmdOperand values[4])
 {
     Instr *export = amd_build(&s->e, AMD_EXP, values, 4);
     amd_imm(export)->exp.target = target;
@@ -326,7 +326,7 @@ static void select_clock(Selector *s, Instr *instr)
     AmdOp op = chip_has(s, AMD_S_MEMREALTIME) ? AMD_S_MEMREALTIME : AMD_S_SENDMSG_RTN_B64;
     if (instr->imm.clock.scope <= SCOPE_SUBGROUP && chip_has(s, AMD_S_MEMTIME))
         op = AMD_S_MEMTIME;
-    Operand now = result_of(amd_build(&s->e, op, NULL, 0));
+    AmdOperand now = result_of(amd_build(&s->e, op, NULL, 0));
     amd_imm(amd_build(&s->e, AMD_S_WAITCNT, NULL, 0))->salu.simm16 =
         amd_pack_wait(s->chip->gen, (AmdWait){.vm = AMD_NO_WAIT, .exp = AMD_NO_WAIT, .lgkm = 0});
     amd_define(s, instr, now);
@@ -410,7 +410,7 @@ static void select_shader(Shader *shader)
     s->state->before_legalize = true;
     s->scratch = scratch;
     s->mask_dwords = shader->wave_size / 32;
-    s->values = NEW_ARRAY(scratch, Operand, s->old->value_count);
+    s->values = NEW_ARRAY(scratch, AmdOperand, s->old->value_count);
     s->deferred = NEW_ARRAY(scratch, uint8_t, s->old->value_count);
     s->e = amd_emitter(shader, ir_block_end(shader->first));
 

@@ -6,7 +6,7 @@
 #ifndef SHOAL_AMD_SELECT_SELECT_H
 #define SHOAL_AMD_SELECT_SELECT_H
 
-#include "amd/machine.h"
+#include "amd/build.h"
 #include "ir/value_map.h"
 #include "opt/opt.h"
 
@@ -19,17 +19,17 @@ enum { MAX_NEGATIONS = 8 };
 typedef struct Remembered {
     const Value *from;
     uint32_t what, constant, epoch;
-    Operand result;
+    AmdOperand result;
 } Remembered;
 
 /* The registers that a wave starts with. One that the shader does not need is SRC_UNDEF. */
 typedef struct Inputs {
-    Operand args[AMD_ARG_KIND_COUNT];
-    Operand sets[MAX_SETS], push[MAX_INLINE_PUSH];
-    Operand workgroup_id[3], workgroup_info, local_id[3];
-    Operand primitive_mask, pixel[AMD_PS_INPUT_COUNT][3];
-    Operand vertex_id, instance_id, primitive_id, primitive, group_info, wave_info;
-    Operand feedback_config, feedback_index, feedback_offsets[FEEDBACK_BUFFERS];
+    AmdOperand args[AMD_ARG_KIND_COUNT];
+    AmdOperand sets[MAX_SETS], push[MAX_INLINE_PUSH];
+    AmdOperand workgroup_id[3], workgroup_info, local_id[3];
+    AmdOperand primitive_mask, pixel[AMD_PS_INPUT_COUNT][3];
+    AmdOperand vertex_id, instance_id, primitive_id, primitive, group_info, wave_info;
+    AmdOperand feedback_config, feedback_index, feedback_offsets[FEEDBACK_BUFFERS];
 } Inputs;
 
 /* What the shader reads. */
@@ -50,7 +50,7 @@ typedef struct Selector {
     Arena *scratch;
     unsigned mask_dwords;
 
-    Operand *values;    /* by generic id */
+    AmdOperand *values; /* by generic id */
     uint8_t *deferred;  /* by generic id: for a boolean that its one user computes, its depth */
     ValueMap splits;    /* the first of the dwords that a machine value was split into */
     Block **blocks;     /* by generic index */
@@ -59,70 +59,70 @@ typedef struct Selector {
     const Block *block; /* the generic one being read */
     uint32_t now;       /* how many generic instructions have been */
 
-    Operand active;   /* what EXEC holds, if a constant or a value has the same; else SRC_UNDEF */
-    uint32_t saved;   /* its number for `salu.saved` */
-    uint32_t epoch;   /* changes with EXEC, and with the block */
-    Value *scc_of;    /* the generic boolean in `e.scc`, */
-    Value *scc_value; /* if that is still this value */
+    AmdOperand active; /* what EXEC holds, if a constant or a value has the same; else SRC_UNDEF */
+    uint32_t saved;    /* its number for `salu.saved` */
+    uint32_t epoch;    /* changes with EXEC, and with the block */
+    Value *scc_of;     /* the generic boolean in `e.scc`, */
+    Value *scc_value;  /* if that is still this value */
     bool scc_inverted;
 
     Inputs inputs;
     VEC(struct Arrival) arrivals;
-    Operand attributes[SLOT_LOCATIONS][4], outputs[SLOT_COUNT][4];
-    Operand slopes[2][2][2]; /* of the barycentrics at the center: by linear, axis and component */
-    Operand live;            /* the lanes that are not helpers, while there are any */
+    AmdOperand attributes[SLOT_LOCATIONS][4], outputs[SLOT_COUNT][4];
+    AmdOperand slopes[2][2][2]; /* of the barycentrics at the center: by linear, axis and component */
+    AmdOperand live;            /* the lanes that are not helpers, while there are any */
     const Instr *last_quad_use;
     unsigned parameter_loads;
-    Operand ring, ring_offset, ring_index; /* gfx11 stores varyings there */
-    Instr *prologue_end;                   /* what is computed once for the whole shader goes before this */
-    Operand set_addresses[MAX_SETS], constant_buffer, push_buffer, push_address;
+    AmdOperand ring, ring_offset, ring_index; /* gfx11 stores varyings there */
+    Instr *prologue_end; /* what is computed once for the whole shader goes before this */
+    AmdOperand set_addresses[MAX_SETS], constant_buffer, push_buffer, push_address;
     VEC(struct Descriptor) descriptors;
     unsigned hoisted_sgprs;
     Remembered remembered[REMEMBERED];
 } Selector;
 
 /* select.c */
-Operand amd_get(Selector *s, Value *value);
-Operand amd_get_scalar(Selector *s, Value *value); /* of a uniform value */
-Operand amd_get_float(Selector *s, Value *value);  /* with negation and absolute value as modifiers */
-void amd_define(Selector *s, const Instr *instr, Operand result);
-Operand amd_to_scalar(Selector *s, Operand operand);
-Operand amd_to_vgpr(Selector *s, Operand operand);
-Operand amd_dword(Selector *s, Operand vector, unsigned index);
-Operand amd_slice(Selector *s, Operand vector, unsigned first, unsigned dwords);
-Operand amd_collect(Selector *s, const Operand *parts, unsigned count); /* in VGPRs if any part is */
-Operand amd_collect_in(Selector *s, AmdClass cls, const Operand *parts, unsigned count);
+AmdOperand amd_get(Selector *s, Value *value);
+AmdOperand amd_get_scalar(Selector *s, Value *value); /* of a uniform value */
+AmdOperand amd_get_float(Selector *s, Value *value);  /* with negation and absolute value as modifiers */
+void amd_define(Selector *s, const Instr *instr, AmdOperand result);
+AmdOperand amd_to_scalar(Selector *s, AmdOperand operand);
+AmdOperand amd_to_vgpr(Selector *s, AmdOperand operand);
+AmdOperand amd_dword(Selector *s, AmdOperand vector, unsigned index);
+AmdOperand amd_slice(Selector *s, AmdOperand vector, unsigned first, unsigned dwords);
+AmdOperand amd_collect(Selector *s, const AmdOperand *parts, unsigned count); /* in VGPRs if any part is */
+AmdOperand amd_collect_in(Selector *s, AmdClass cls, const AmdOperand *parts, unsigned count);
 unsigned amd_used_components(const Value *vector); /* a bit for each; never 0 */
-Operand amd_narrow_input(Selector *s, const Instr *instr, Operand value);
-Instr *amd_export(Selector *s, unsigned target, const Operand values[4]);
+AmdOperand amd_narrow_input(Selector *s, const Instr *instr, AmdOperand value);
+Instr *amd_export(Selector *s, unsigned target, const AmdOperand values[4]);
 /* Its result is SRC_UNDEF, for the caller to set, unless it was computed under this EXEC and is still known.
  */
-Remembered *amd_recall(Selector *s, AmdOp what, Operand from, uint32_t constant);
+Remembered *amd_recall(Selector *s, AmdOp what, AmdOperand from, uint32_t constant);
 /* Moves the cursor to the start of the shader, and returns the emitter to put back. */
 Emitter amd_enter_prologue(Selector *s);
 _Noreturn void amd_refuse(Selector *s, const Instr *instr);
 
 /* select_alu.c. These pick the scalar unit unless an operand is in a VGPR. */
 void amd_select_alu(Selector *s, Instr *instr);
-Operand amd_integer(Selector *s, IrOp op, Operand a, Operand b);
-Operand amd_add64(Selector *s, IrOp op, Operand a, Operand b);
-Operand amd_extract(Selector *s, Operand from, unsigned offset, unsigned bits, bool is_signed);
-Operand amd_pack_halves(Selector *s, Operand low, Operand high);
+AmdOperand amd_integer(Selector *s, IrOp op, AmdOperand a, AmdOperand b);
+AmdOperand amd_add64(Selector *s, IrOp op, AmdOperand a, AmdOperand b);
+AmdOperand amd_extract(Selector *s, AmdOperand from, unsigned offset, unsigned bits, bool is_signed);
+AmdOperand amd_pack_halves(Selector *s, AmdOperand low, AmdOperand high);
 bool amd_is_float_op(IrOp op);
 
 /* select_bool.c */
 void amd_select_bool(Selector *s, Instr *instr);
-Operand amd_get_mask(Selector *s, Value *value, bool invert);
+AmdOperand amd_get_mask(Selector *s, Value *value, bool invert);
 /* Puts a uniform boolean, or its negation, in SCC, and returns whether it was the negation. */
 bool amd_test(Selector *s, Value *value);
 /* Whether its mask is yet to come from a vector comparison, which clears the inactive lanes. */
 bool amd_is_fresh_comparison(const Selector *s, const Value *value);
-Operand amd_whole_mask(Selector *s, Value *value); /* of a uniform boolean: all ones or all zeros */
-Operand amd_mask_logic(Selector *s, AmdOp op, Operand a, Operand b);
-Operand amd_active_only(Selector *s, Operand mask);
+AmdOperand amd_whole_mask(Selector *s, Value *value); /* of a uniform boolean: all ones or all zeros */
+AmdOperand amd_mask_logic(Selector *s, AmdOp op, AmdOperand a, AmdOperand b);
+AmdOperand amd_active_only(Selector *s, AmdOperand mask);
 /* `mask` in the active lanes and `old` in the others. */
-Operand amd_merge_masks(Selector *s, Operand old, Operand mask, bool old_is_clear);
-Operand amd_compare(Selector *s, AmdOp op, Operand a, Operand b);
+AmdOperand amd_merge_masks(Selector *s, AmdOperand old, AmdOperand mask, bool old_is_clear);
+AmdOperand amd_compare(Selector *s, AmdOp op, AmdOperand a, AmdOperand b);
 
 /* select_flow.c */
 typedef struct Guard {
@@ -135,39 +135,40 @@ void amd_end_guard(Selector *s, Guard guard);
 void amd_start_flow(Selector *s);
 void amd_enter_block(Selector *s, Block *block);
 void amd_leave_block(Selector *s, Block *block);
-Instr *amd_write_exec(Selector *s, AmdOp op, const Operand *srcs, unsigned count);
+Instr *amd_write_exec(Selector *s, AmdOp op, const AmdOperand *srcs, unsigned count);
 
 /* abi.c */
 void amd_begin_shader(Selector *s);
 void amd_add_ring_table(Selector *s);
 void amd_add_user_sgprs(Selector *s, const Needs *needs);
 /* The next launch registers of a file will be found in `operand`; with NULL they are passed over. */
-void amd_arrive(Selector *s, Operand *operand, AmdClass cls, unsigned dwords);
+void amd_arrive(Selector *s, AmdOperand *operand, AmdClass cls, unsigned dwords);
 void amd_select_system_value(Selector *s, Instr *instr);
-Operand amd_long_address(Selector *s, Operand address);
+AmdOperand amd_long_address(Selector *s, AmdOperand address);
 
-Operand amd_push_dword(Selector *s, unsigned index); /* SRC_UNDEF if it is not in an SGPR */
-Operand amd_push_address(Selector *s, uint32_t *offset);
-Operand amd_raw_buffer(Selector *s, Operand address, Operand bytes);
+AmdOperand amd_push_dword(Selector *s, unsigned index); /* SRC_UNDEF if it is not in an SGPR */
+AmdOperand amd_push_address(Selector *s, uint32_t *offset);
+AmdOperand amd_raw_buffer(Selector *s, AmdOperand address, AmdOperand bytes);
 
 /* descriptors.c */
 void amd_note_descriptor(Selector *s, const Instr *def);
 void amd_hoist_descriptors(Selector *s);
-Operand amd_descriptor(Selector *s, Value *handle);
+AmdOperand amd_descriptor(Selector *s, Value *handle);
 
 /* select_memory.c */
 void amd_select_memory(Selector *s, Instr *instr);
 void amd_select_barrier(Selector *s, Instr *instr);
 /* From an address or through a buffer descriptor; `offset` is a constant or an SGPR, `dwords` a power of two.
  */
-Operand amd_scalar_load(Selector *s, Operand base, Operand offset, uint32_t constant, unsigned dwords);
+AmdOperand amd_scalar_load(Selector *s, AmdOperand base, AmdOperand offset, uint32_t constant,
+                           unsigned dwords);
 bool amd_loads_scalar(const Instr *load);
 unsigned amd_cache_bits(const AmdChip *chip, const Instr *access);
 AmdFormat amd_memory_format(AmdGen gen, Space space);
 AmdOp amd_find_atomic(AmdGen gen, AmdFormat format, Combine combine, unsigned bits,
                       bool returns); /* or AMD_NONE */
 /* Gives an atomic the result that arrives in its data's registers. */
-Operand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords);
+AmdOperand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords);
 
 /* select_image.c */
 void amd_select_image(Selector *s, Instr *instr);
@@ -182,14 +183,14 @@ void amd_note_fragment_needs(const Selector *s, Needs *needs, const Instr *instr
 void amd_add_fragment_inputs(Selector *s, Needs *needs);
 void amd_begin_fragment(Selector *s, const Needs *needs);
 void amd_select_fragment(Selector *s, Instr *instr);
-Operand amd_fragment_value(Selector *s, const Instr *instr);
-Operand amd_derivative(Selector *s, Operand value, unsigned bits, bool vertical, bool fine);
+AmdOperand amd_fragment_value(Selector *s, const Instr *instr);
+AmdOperand amd_derivative(Selector *s, AmdOperand value, unsigned bits, bool vertical, bool fine);
 void amd_end_fragment(Selector *s);
 
 /* select_subgroup.c */
 void amd_select_subgroup(Selector *s, Instr *instr);
-Operand amd_lane_index(Selector *s, Operand mask); /* how many bits of `mask` are below the lane */
-Operand amd_move_lanes(Selector *s, Operand value, unsigned dpp_control);
+AmdOperand amd_lane_index(Selector *s, AmdOperand mask); /* how many bits of `mask` are below the lane */
+AmdOperand amd_move_lanes(Selector *s, AmdOperand value, unsigned dpp_control);
 
 static inline bool chip_has(const Selector *s, AmdOp op)
 {
@@ -206,17 +207,17 @@ static inline unsigned dwords_of(const Value *value)
     return divide_up((unsigned)value->type.bits * value->type.count, 32);
 }
 
-static inline Operand get_src(Selector *s, const Instr *instr, unsigned index)
+static inline AmdOperand get_src(Selector *s, const Instr *instr, unsigned index)
 {
     return amd_get(s, ir_src(instr, index));
 }
 
-static inline Operand mask_constant(const Selector *s, bool value)
+static inline AmdOperand mask_constant(const Selector *s, bool value)
 {
     return constant_operand(value ? UINT64_MAX : 0, s->mask_dwords);
 }
 
-static inline Operand scc_operand(const Selector *s)
+static inline AmdOperand scc_operand(const Selector *s)
 {
     return value_operand(s->e.scc);
 }

@@ -13,9 +13,9 @@ enum { TOTAL, SPARE, SECOND_SPARE }; /* the whole-wave temporaries */
 typedef struct Sequence {
     Selector *s;
     bool whole;
-    Operand saved; /* EXEC */
+    AmdOperand saved; /* EXEC */
     AmdOp op;
-    Operand identity;
+    AmdOperand identity;
 } Sequence;
 
 static const uint16_t combine_ops[][2] = {
@@ -34,17 +34,17 @@ static const uint16_t combine_ops[][2] = {
     [COMBINE_FMAX] = {AMD_V_MAX_F32, AMD_V_MAX_F16},
 };
 
-Operand amd_lane_index(Selector *s, Operand mask)
+AmdOperand amd_lane_index(Selector *s, AmdOperand mask)
 {
-    Operand count = EMIT(&s->e, AMD_V_MBCNT_LO_U32_B32, amd_dword(s, mask, 0), imm32(0));
+    AmdOperand count = EMIT(&s->e, AMD_V_MBCNT_LO_U32_B32, amd_dword(s, mask, 0), imm32(0));
     return s->mask_dwords == 1 ? count : EMIT(&s->e, AMD_V_MBCNT_HI_U32_B32, amd_dword(s, mask, 1), count);
 }
 
 /* `old` is what lanes keep that are in a skipped row or have no lane to read; it may be SRC_UNDEF. */
-static Instr *build_dpp(Selector *s, AmdOp op, Operand a, Operand b, Operand old, unsigned control,
+static Instr *build_dpp(Selector *s, AmdOp op, AmdOperand a, AmdOperand b, AmdOperand old, unsigned control,
                         unsigned skipped)
 {
-    Operand srcs[3] = {a, b};
+    AmdOperand srcs[3] = {a, b};
     unsigned count = op == AMD_V_MOV_B32 ? 1 : 2;
     if (old.kind != SRC_UNDEF)
         srcs[count++] = old;
@@ -56,82 +56,81 @@ static Instr *build_dpp(Selector *s, AmdOp op, Operand a, Operand b, Operand old
     return instr;
 }
 
-Operand amd_move_lanes(Selector *s, Operand value, unsigned control)
+AmdOperand amd_move_lanes(Selector *s, AmdOperand value, unsigned control)
 {
     return result_of(build_dpp(s, AMD_V_MOV_B32, value, value, undef_operand(1), control, 0));
 }
 
-static Operand keep_in(Sequence *q, unsigned temporary, Instr *instr)
+static AmdOperand keep_in(Sequence *q, unsigned temporary, Instr *instr)
 {
     if (q->whole) {
-        amd_place_dest(instr->dests, register_operand(CLASS_WHOLE, temporary, 1));
-        q->s->state->whole_vgprs = MAX(q->s->state->whole_vgprs, temporary + 1);
+        amd_place_dest(instr->dests, register_operand(CLASS_LINEAR, temporary, 1));
+        q->s->state->linear_vgprs = MAX(q->s->state->linear_vgprs, temporary + 1);
     }
     return result_of(instr);
 }
 
 /* Turns every lane on, and returns `value` with `filler` in those that were off. */
-static Operand enter_whole(Sequence *q, Operand value, Operand filler)
+static AmdOperand enter_wwm(Sequence *q, AmdOperand value, AmdOperand filler)
 {
     Selector *s = q->s;
     q->whole = !all_lanes_active(s);
     if (!q->whole)
         return amd_to_vgpr(s, value);
-    Instr *enter =
-        amd_insert(&s->e, IR_OP_COUNT + AMD_ENTER_WHOLE, 2, OPERANDS(filler, amd_to_vgpr(s, value)));
+    Instr *enter = amd_insert(&s->e, IR_OP_COUNT + AMD_ENTER_WWM, 2, OPERANDS(filler, amd_to_vgpr(s, value)));
     amd_set_dest(&enter->dests[1], CLASS_SGPR, s->mask_dwords);
     q->saved = value_operand(&enter->dests[1]);
     return keep_in(q, TOTAL, enter);
 }
 
-static Operand leave_whole(Sequence *q, Operand result)
+static AmdOperand leave_wwm(Sequence *q, AmdOperand result)
 {
     Selector *s = q->s;
     if (!q->whole)
         return result;
-    Operand active = s->active;
+    AmdOperand active = s->active;
     amd_write_exec(s, AMD_S_MOV_B32, &q->saved, 1);
     s->active = active;
     return is_vgpr(result) ? EMIT(&s->e, AMD_V_MOV_B32, result) : result;
 }
 
-static Operand read_lane(Selector *s, Operand value, unsigned lane)
+static AmdOperand read_lane(Selector *s, AmdOperand value, unsigned lane)
 {
     return EMIT(&s->e, AMD_V_READLANE_B32, value, imm32(lane));
 }
 
-static Operand combine(Sequence *q, Operand other, Operand total)
+static AmdOperand combine(Sequence *q, AmdOperand other, AmdOperand total)
 {
     return keep_in(q, TOTAL, BUILD(&q->s->e, q->op, other, total));
 }
 
 /* Combines `total` with the lanes of `other` that `control` picks. If `partial`, some lanes have none. */
-static Operand combine_dpp(Sequence *q, Operand other, Operand total, unsigned control, unsigned skipped,
-                           bool partial)
+static AmdOperand combine_dpp(Sequence *q, AmdOperand other, AmdOperand total, unsigned control,
+                              unsigned skipped, bool partial)
 {
     Selector *s = q->s;
-    Operand none = undef_operand(1);
+    AmdOperand none = undef_operand(1);
     if (amd_format(s->chip->gen, q->op) == AMD_FORMAT_VOP2)
         return keep_in(q, TOTAL, build_dpp(s, q->op, other, total, partial ? total : none, control, skipped));
-    Operand old = partial ? keep_in(q, SECOND_SPARE, BUILD(&s->e, AMD_V_MOV_B32, q->identity)) : none;
+    AmdOperand old = partial ? keep_in(q, SECOND_SPARE, BUILD(&s->e, AMD_V_MOV_B32, q->identity)) : none;
     return combine(
         q, keep_in(q, SECOND_SPARE, build_dpp(s, AMD_V_MOV_B32, other, other, old, control, skipped)), total);
 }
 
 /* Each lane reads the lane of the other row of its 32 that the four bits for it in `lanes` name. */
-static Instr *cross_rows(Selector *s, Operand value, uint64_t lanes)
+static Instr *cross_rows(Selector *s, AmdOperand value, uint64_t lanes)
 {
     return BUILD(&s->e, AMD_V_PERMLANEX16_B32, value, imm32(lanes), imm32(lanes >> 32), undef_operand(1));
 }
 
-static Instr *swizzle_xor(Selector *s, Operand value, unsigned mask)
+static Instr *swizzle_xor(Selector *s, AmdOperand value, unsigned mask)
 {
     Instr *swizzle = BUILD(&s->e, AMD_DS_SWIZZLE_B32, value);
     amd_imm(swizzle)->memory.offset = SWIZZLE_ALL_BITS | mask << SWIZZLE_XOR_SHIFT;
     return swizzle;
 }
 
-static Operand reduce(Sequence *q, Operand total, unsigned cluster)
+static AmdOperand reduce(Sequence *q, AmdOperand total, unsigned cluster)
 {
     static const uint16_t controls[] = {QUAD_XOR_1, QUAD_XOR_2, AMD_DPP_ROW_HALF_MIRROR, AMD_DPP_ROW_MIRROR};
     Selector *s = q->s;
@@ -151,7 +150,7 @@ static Operand reduce(Sequence *q, Operand total, unsigned cluster)
     return cluster == s->shader->wave_size && q->whole ? read_lane(s, total, 0) : total;
 }
 
-static Operand scan(Sequence *q, Operand total)
+static AmdOperand scan(Sequence *q, AmdOperand total)
 {
     Selector *s = q->s;
     for (unsigned distance = 1; distance < ROW_LANES; distance *= 2)
@@ -164,15 +163,15 @@ static Operand scan(Sequence *q, Operand total)
                         true);
     if (s->mask_dwords == 1)
         return total;
-    Operand low_half = keep_in(q, SPARE, BUILD(&s->e, AMD_V_MOV_B32, read_lane(s, total, 31)));
+    AmdOperand low_half = keep_in(q, SPARE, BUILD(&s->e, AMD_V_MOV_B32, read_lane(s, total, 31)));
     return combine_dpp(q, low_half, total, QUAD_SAME, LOW_ROWS, true);
 }
 
 /* Moves every value up a lane, and gives the first lane the identity. */
-static Operand shift_up(Sequence *q, Operand total)
+static AmdOperand shift_up(Sequence *q, AmdOperand total)
 {
     Selector *s = q->s;
-    Operand shifted = keep_in(q, SPARE, BUILD(&s->e, AMD_V_MOV_B32, q->identity));
+    AmdOperand shifted = keep_in(q, SPARE, BUILD(&s->e, AMD_V_MOV_B32, q->identity));
     unsigned control = s->chip->has_dpp_broadcast ? AMD_DPP_WAVE_SHR : AMD_DPP_ROW_SHR + 1;
     shifted = keep_in(q, SPARE, build_dpp(s, AMD_V_MOV_B32, total, total, shifted, control, 0));
     for (unsigned lane = ROW_LANES; lane < s->shader->wave_size && control != AMD_DPP_WAVE_SHR;
@@ -184,11 +183,11 @@ static Operand shift_up(Sequence *q, Operand total)
     return shifted;
 }
 
-static Operand select_reduction(Selector *s, const Instr *instr)
+static AmdOperand select_reduction(Selector *s, const Instr *instr)
 {
     Combine how = instr->imm.reduce.combine;
     unsigned bits = instr->dests->type.bits;
-    Operand value = get_src(s, instr, 0);
+    AmdOperand value = get_src(s, instr, 0);
     if (bits == 16 && how < COMBINE_FADD) {
         value = amd_extract(s, value, 0, bits, how == COMBINE_SMIN || how == COMBINE_SMAX);
         bits = 32;
@@ -200,24 +199,24 @@ static Operand select_reduction(Selector *s, const Instr *instr)
     if (!chip_has(s, q.op))
         q.op = AMD_V_ADD_CO_U32;
     s->e.flags |= INSTR_EXACT;
-    Operand total = enter_whole(&q, value, q.identity);
+    AmdOperand total = enter_wwm(&q, value, q.identity);
     if (instr->op == IR_REDUCE)
         total = reduce(&q, total,
                        instr->imm.reduce.cluster ? MIN(instr->imm.reduce.cluster, s->shader->wave_size)
                                                  : s->shader->wave_size);
     else
         total = instr->imm.scan.exclusive ? shift_up(&q, scan(&q, total)) : scan(&q, total);
-    return leave_whole(&q, total);
+    return leave_wwm(&q, total);
 }
 
 /* Lane i reads lane i ^ 32, into `temporary` if the sequence is on all lanes. gfx10 has only one way between
  * the halves: the VGPRs that they share. */
-static Operand swap_halves(Sequence *q, Operand value, unsigned temporary)
+static AmdOperand swap_halves(Sequence *q, AmdOperand value, unsigned temporary)
 {
     Selector *s = q->s;
     if (chip_has(s, AMD_V_PERMLANE64_B32))
         return keep_in(q, temporary, BUILD(&s->e, AMD_V_PERMLANE64_B32, value));
-    Operand shared[2], result = undef_operand(1);
+    AmdOperand shared[2], result = undef_operand(1);
     s->state->resources.shared_vgprs = 2 * s->chip->vgpr_granule; /* the fewest that can be had */
     for (unsigned half = 0; half < 2; half++) {
         Instr *move =
@@ -233,22 +232,22 @@ static Operand swap_halves(Sequence *q, Operand value, unsigned temporary)
 }
 
 /* From gfx10, ds_bpermute_b32 reaches only the 32 lanes of its own half. */
-static Operand shuffle(Selector *s, Operand value, Operand lane)
+static AmdOperand shuffle(Selector *s, AmdOperand value, AmdOperand lane)
 {
-    Operand address = amd_to_vgpr(s, amd_integer(s, IR_SHL, lane, imm32(2)));
-    Operand near = EMIT(&s->e, AMD_DS_BPERMUTE_B32, address, value);
+    AmdOperand address = amd_to_vgpr(s, amd_integer(s, IR_SHL, lane, imm32(2)));
+    AmdOperand near = EMIT(&s->e, AMD_DS_BPERMUTE_B32, address, value);
     if (s->mask_dwords == 1 || !s->chip->has_wave32)
         return near;
     Sequence q = {s, .whole = !all_lanes_active(s)};
-    Operand own_address = keep_in(&q, SPARE, BUILD(&s->e, AMD_V_MOV_B32, address));
-    Operand swapped = swap_halves(&q, enter_whole(&q, value, imm32(0)), TOTAL);
-    Operand far =
-        leave_whole(&q, keep_in(&q, TOTAL, BUILD(&s->e, AMD_DS_BPERMUTE_B32, own_address, swapped)));
-    Operand difference = amd_integer(s, IR_XOR, lane, amd_lane_index(s, mask_constant(s, true)));
+    AmdOperand own_address = keep_in(&q, SPARE, BUILD(&s->e, AMD_V_MOV_B32, address));
+    AmdOperand swapped = swap_halves(&q, enter_wwm(&q, value, imm32(0)), TOTAL);
+    AmdOperand far =
+        leave_wwm(&q, keep_in(&q, TOTAL, BUILD(&s->e, AMD_DS_BPERMUTE_B32, own_address, swapped)));
+    AmdOperand difference = amd_integer(s, IR_XOR, lane, amd_lane_index(s, mask_constant(s, true)));
     return EMIT(&s->e, AMD_V_CNDMASK_B32, far, near, amd_compare(s, AMD_V_CMP_LT_U32, difference, imm32(32)));
 }
 
-static Operand shuffle_xor(Selector *s, Operand value, Operand mask)
+static AmdOperand shuffle_xor(Selector *s, AmdOperand value, AmdOperand mask)
 {
     static const uint16_t controls[ROW_LANES] = {QUAD_SAME,
                                                  QUAD_XOR_1,
@@ -271,9 +270,9 @@ static Operand shuffle_xor(Selector *s, Operand value, Operand mask)
     return shuffle(s, value, amd_integer(s, IR_XOR, amd_lane_index(s, mask_constant(s, true)), mask));
 }
 
-static Operand select_exchange(Selector *s, const Instr *instr)
+static AmdOperand select_exchange(Selector *s, const Instr *instr)
 {
-    Operand value = get_src(s, instr, 0);
+    AmdOperand value = get_src(s, instr, 0);
     if (!is_vgpr(value))
         return value;
     if (instr->op == IR_READ_FIRST)
@@ -288,28 +287,28 @@ static Operand select_exchange(Selector *s, const Instr *instr)
         return shuffle_xor(s, value, amd_get(s, lane));
     if (instr->op == IR_SHUFFLE && is_divergent(lane))
         return shuffle(s, value, amd_get(s, lane));
-    Operand index = amd_get_scalar(s, lane);
+    AmdOperand index = amd_get_scalar(s, lane);
     return EMIT(&s->e, AMD_V_READLANE_B32, value,
                 index.kind == SRC_CONSTANT ? imm32(index.constant % s->shader->wave_size) : index);
 }
 
-static Operand select_ballot(Selector *s, const Instr *instr)
+static AmdOperand select_ballot(Selector *s, const Instr *instr)
 {
-    Operand mask = get_src(s, instr, 0);
+    AmdOperand mask = get_src(s, instr, 0);
     if (is_constant(mask, UINT64_MAX) && !all_lanes_active(s))
         mask = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
     else
         mask = amd_active_only(s, mask);
-    Operand parts[] = {mask, constant_operand(0, 2), imm32(0)};
+    AmdOperand parts[] = {mask, constant_operand(0, 2), imm32(0)};
     return amd_collect(s, parts, s->mask_dwords == 1 ? 3 : 2);
 }
 
-static Operand select_elect(Selector *s)
+static AmdOperand select_elect(Selector *s)
 {
-    Operand one = constant_operand(1, s->mask_dwords);
+    AmdOperand one = constant_operand(1, s->mask_dwords);
     if (s->shader->interface.stage == STAGE_COMPUTE && all_lanes_active(s))
         return amd_copy(&s->e, CLASS_SGPR, one);
-    Operand first = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_FF1_I32_B32), exec_operand(s->shader));
+    AmdOperand first = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_FF1_I32_B32), exec_operand(s->shader));
     return EMIT(&s->e, amd_mask_op(s->shader, AMD_S_LSHL_B32), one, first);
 }
 

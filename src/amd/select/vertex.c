@@ -56,7 +56,7 @@ void amd_add_vertex_inputs(Selector *s, Needs *needs)
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
         amd_arrive(s, &inputs->feedback_offsets[i], CLASS_SGPR, resources->feedback_buffers >> i & 1);
 
-    Operand *instance = resources->instance_id ? &inputs->instance_id : NULL;
+    AmdOperand *instance = resources->instance_id ? &inputs->instance_id : NULL;
     amd_arrive(s, &inputs->vertex_id, CLASS_VGPR, 1);
     amd_arrive(s, s->chip->gen < AMD_GFX10 ? instance : NULL, CLASS_VGPR, !ngg || instance);
     amd_arrive(s, ngg ? NULL : &inputs->primitive_id, CLASS_VGPR, !ngg || instance);
@@ -69,16 +69,16 @@ static bool is_parameter(const Selector *s, unsigned slot)
            slot != SLOT_POINT_SIZE && slot != SLOT_LAYER;
 }
 
-static void export_parameter(Selector *s, unsigned index, const Operand values[4])
+static void export_parameter(Selector *s, unsigned index, const AmdOperand values[4])
 {
     if (!s->chip->has_attribute_ring) {
         amd_export(s, AMD_EXP_PARAM + index, values);
         return;
     }
-    Operand words[4];
+    AmdOperand words[4];
     for (unsigned i = 0; i < 4; i++)
         words[i] = values[i].kind == SRC_UNDEF ? undef_operand(1) : values[i];
-    Operand data = amd_collect_in(s, CLASS_VGPR, words, 4);
+    AmdOperand data = amd_collect_in(s, CLASS_VGPR, words, 4);
     Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORDX4, s->ring_index, data, s->ring, s->ring_offset);
     amd_imm(store)->memory.offset = PARAMETER_BYTES * index;
     amd_imm(store)->memory.indexed = 1;
@@ -89,8 +89,8 @@ static void export_primitive_id(Selector *s)
 {
     /* The ring takes four registers in a row. The vertex ID lies in the last, and is spared a move by going
      * along. */
-    Operand values[4] = {s->inputs.primitive_id, undef_operand(1), undef_operand(1),
-                         s->chip->has_attribute_ring ? s->inputs.vertex_id : undef_operand(1)};
+    AmdOperand values[4] = {s->inputs.primitive_id, undef_operand(1), undef_operand(1),
+                            s->chip->has_attribute_ring ? s->inputs.vertex_id : undef_operand(1)};
     export_parameter(s, s->state->launch.parameters.count - 1, values);
 }
 
@@ -98,8 +98,9 @@ static void export_primitive_id(Selector *s)
 static void find_ring(Selector *s)
 {
     enum { STRIDE_SHIFT = 16, OFFSET_BITS = 15, OFFSET_SHIFT = 9 };
-    Operand words = amd_scalar_load(s, s->inputs.args[AMD_ARG_RING_TABLE], imm32(0), AMD_RING_ATTRIBUTES, 4);
-    Operand stride = imm32(PARAMETER_BYTES * s->state->launch.parameters.count << STRIDE_SHIFT);
+    AmdOperand words =
+        amd_scalar_load(s, s->inputs.args[AMD_ARG_RING_TABLE], imm32(0), AMD_RING_ATTRIBUTES, 4);
+    AmdOperand stride = imm32(PARAMETER_BYTES * s->state->launch.parameters.count << STRIDE_SHIFT);
     s->ring =
         amd_collect(s, OPERANDS(amd_dword(s, words, 0), amd_integer(s, IR_OR, amd_dword(s, words, 1), stride),
                                 amd_dword(s, words, 2), amd_dword(s, words, 3)));
@@ -111,15 +112,15 @@ static void find_ring_index(Selector *s)
 {
     if (!s->chip->has_attribute_ring)
         return;
-    Operand wave = amd_extract(s, s->inputs.wave_info, 24, 4, false);
+    AmdOperand wave = amd_extract(s, s->inputs.wave_info, 24, 4, false);
     s->ring_index = EMIT(&s->e, AMD_V_LSHL_ADD_U32, wave, imm32(lowest_bit(s->shader->wave_size)),
                          amd_lane_index(s, mask_constant(s, true)));
 }
 
 /* Turns on the first lanes: as many as bits 22:16 of `count` say. */
-static void activate(Selector *s, Operand count)
+static void activate(Selector *s, AmdOperand count)
 {
-    Operand lanes = EMIT(&s->e, AMD_S_BFE_U64, constant_operand(UINT64_MAX, 2), count);
+    AmdOperand lanes = EMIT(&s->e, AMD_S_BFE_U64, constant_operand(UINT64_MAX, 2), count);
     if (s->mask_dwords == 1) {
         amd_write_exec(s, AMD_S_MOV_B32, OPERANDS(amd_dword(s, lanes, 0)));
         return;
@@ -134,9 +135,9 @@ static void ask_for_room(Selector *s)
     const Inputs *inputs = &s->inputs;
     amd_build_scc(&s->e, AMD_S_AND_B32, OPERANDS(inputs->wave_info, imm32(WAVE_IN_GROUP)));
     Guard first_wave = amd_begin_guard(s, AMD_S_CBRANCH_SCC0);
-    Operand primitives = amd_extract(s, inputs->group_info, 22, COUNT_BITS, false);
-    Operand request = amd_integer(s, IR_OR, amd_integer(s, IR_SHL, primitives, imm32(PRIMITIVES_SHIFT)),
-                                  amd_extract(s, inputs->group_info, 12, COUNT_BITS, false));
+    AmdOperand primitives = amd_extract(s, inputs->group_info, 22, COUNT_BITS, false);
+    AmdOperand request = amd_integer(s, IR_OR, amd_integer(s, IR_SHL, primitives, imm32(PRIMITIVES_SHIFT)),
+                                     amd_extract(s, inputs->group_info, 12, COUNT_BITS, false));
     amd_place_dest(request.value, register_operand(CLASS_SPECIAL, AMD_M0, 1));
     amd_imm(amd_build(&s->e, AMD_S_SENDMSG, NULL, 0))->salu.simm16 = AMD_MSG_GS_ALLOC_REQ;
     amd_end_guard(s, first_wave);
@@ -161,7 +162,7 @@ static void hand_on_primitives(Selector *s)
     if (s->chip->has_attribute_ring)
         export_primitive_id(s);
     wait_for_ring(s);
-    amd_imm(amd_export(s, AMD_EXP_PRIM, (Operand[4]){inputs->primitive}))->exp.done = 1;
+    amd_imm(amd_export(s, AMD_EXP_PRIM, (AmdOperand[4]){inputs->primitive}))->exp.done = 1;
     if (!s->chip->has_attribute_ring)
         export_primitive_id(s);
     amd_end_guard(s, any);
@@ -169,8 +170,8 @@ static void hand_on_primitives(Selector *s)
     amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
 }
 
-static Operand fetch(Selector *s, Operand buffer, Operand index, unsigned format, unsigned offset,
-                     unsigned count)
+static AmdOperand fetch(Selector *s, AmdOperand buffer, AmdOperand index, unsigned format, unsigned offset,
+                        unsigned count)
 {
     static const uint16_t raw[] = {AMD_BUFFER_LOAD_DWORD, AMD_BUFFER_LOAD_DWORDX2, AMD_BUFFER_LOAD_DWORDX3,
                                    AMD_BUFFER_LOAD_DWORDX4};
@@ -207,7 +208,7 @@ static const Format *attribute_format(Selector *s, unsigned location)
 }
 
 /* gfx803 reads a two-bit alpha as unsigned. The exponents of 0, 1/3, 2/3 and 1 end in those two bits. */
-static Operand restore_sign(Selector *s, Operand alpha, FormatType type)
+static AmdOperand restore_sign(Selector *s, AmdOperand alpha, FormatType type)
 {
     enum { EXPONENT_SHIFT = 23, FLOAT_MINUS_ONE = 0xbf800000 };
     if (type == FORMAT_SINT)
@@ -217,13 +218,14 @@ static Operand restore_sign(Selector *s, Operand alpha, FormatType type)
                     amd_extract(s, EMIT(&s->e, AMD_V_CVT_U32_F32, alpha), 0, 2, true));
     if (type != FORMAT_SNORM)
         return alpha;
-    Operand number = EMIT(&s->e, AMD_V_CVT_F32_I32, amd_extract(s, alpha, EXPONENT_SHIFT, 2, true));
+    AmdOperand number = EMIT(&s->e, AMD_V_CVT_F32_I32, amd_extract(s, alpha, EXPONENT_SHIFT, 2, true));
     return EMIT(&s->e, AMD_V_MAX_F32, number, imm32(FLOAT_MINUS_ONE));
 }
 
 /* Channels of 32 bits or more need no conversion; a layout that the hardware lacks is read a channel at a
  * time. */
-static void fetch_attribute(Selector *s, unsigned location, unsigned used, Operand buffer, Operand index)
+static void fetch_attribute(Selector *s, unsigned location, unsigned used, AmdOperand buffer,
+                            AmdOperand index)
 {
     const Format *format = attribute_format(s, location);
     unsigned bits = format->channels[0].bits, code = bits >= 32 ? 0 : amd_buffer_format(s->chip->gen, format);
@@ -240,10 +242,10 @@ static void fetch_attribute(Selector *s, unsigned location, unsigned used, Opera
     }
     unsigned first = bits >= 32 && wanted ? lowest_bit(wanted) : 0;
     bool together = wanted && (bits >= 32 || code);
-    Operand loaded =
+    AmdOperand loaded =
         together ? fetch(s, buffer, index, code, 4 * first, highest_bit(wanted) + 1 - first) : imm32(0);
     for (unsigned i = 0; i < 4; i++) {
-        Operand *channel = &s->attributes[location][i];
+        AmdOperand *channel = &s->attributes[location][i];
         if (i >= present || !(used >> i & 1))
             *channel = imm32(i < 3 ? 0 : format_is_integer(format) ? 1 : FLOAT_ONE);
         else
@@ -260,7 +262,7 @@ static void fetch_attributes(Selector *s, const uint32_t *used)
     enum { WORDS = AMD_BUFFER_BYTES / 4, MOST_TOGETHER = 4, EARLY_LOCATIONS = 4 };
     const Inputs *inputs = &s->inputs;
     Emitter was = amd_enter_prologue(s);
-    Operand table = amd_long_address(s, inputs->args[AMD_ARG_VERTEX_BUFFERS]);
+    AmdOperand table = amd_long_address(s, inputs->args[AMD_ARG_VERTEX_BUFFERS]);
     s->e = was;
     for (unsigned first = 0, count; first < SLOT_LOCATIONS; first += count) {
         count = used[first] ? MOST_TOGETHER : 1;
@@ -269,7 +271,7 @@ static void fetch_attributes(Selector *s, const uint32_t *used)
         if (!used[first])
             continue;
         was = first < EARLY_LOCATIONS ? amd_enter_prologue(s) : s->e;
-        Operand buffers = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * first, WORDS * count);
+        AmdOperand buffers = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * first, WORDS * count);
         s->e = was;
         for (unsigned location = first; location < first + count; location++) {
             bool is_instanced = s->shader->options->instanced_attributes >> location & 1;
@@ -298,7 +300,7 @@ void amd_begin_vertex(Selector *s, const Needs *needs)
     if (launch->ngg)
         hand_on_primitives(s);
 
-    Operand range = inputs->args[AMD_ARG_FEEDBACK_RANGE];
+    AmdOperand range = inputs->args[AMD_ARG_FEEDBACK_RANGE];
     if (range.kind != SRC_UNDEF)
         inputs->feedback_index = EMIT(&s->e, AMD_V_ADD3_U32, amd_dword(s, range, 0), inputs->vertex_id,
                                       amd_integer(s, IR_IMUL, inputs->instance_id, amd_dword(s, range, 1)));
@@ -313,8 +315,8 @@ void amd_begin_vertex(Selector *s, const Needs *needs)
 static void export_positions(Selector *s)
 {
     const Interface *interface = &s->shader->interface;
-    Operand(*outputs)[4] = s->outputs;
-    Operand position[4], none = undef_operand(1);
+    AmdOperand(*outputs)[4] = s->outputs;
+    AmdOperand position[4], none = undef_operand(1);
     for (unsigned i = 0; i < 4; i++)
         position[i] = outputs[SLOT_POSITION][i].kind != SRC_UNDEF ? outputs[SLOT_POSITION][i]
                                                                   : imm32(i < 3 ? 0 : FLOAT_ONE);
@@ -323,7 +325,8 @@ static void export_positions(Selector *s)
     amd_imm(last)->exp.valid_mask =
         s->chip->gen == AMD_GFX10; /* without it, RDNA1 can lose the first export */
 
-    Operand misc[] = {outputs[SLOT_POINT_SIZE][0], none, outputs[SLOT_LAYER][0], outputs[SLOT_VIEWPORT][0]};
+    AmdOperand misc[] = {outputs[SLOT_POINT_SIZE][0], none, outputs[SLOT_LAYER][0],
+                         outputs[SLOT_VIEWPORT][0]};
     if (misc[3].kind != SRC_UNDEF && s->chip->gen >= AMD_GFX9) {
         misc[2] = amd_pack_halves(s, misc[2].kind == SRC_UNDEF ? imm32(0) : misc[2], misc[3]);
         misc[3] = none;
@@ -343,27 +346,27 @@ static void write_feedback(Selector *s)
     const Inputs *inputs = &s->inputs;
     const Interface *interface = &s->shader->interface;
     bool ngg = s->state->launch.ngg;
-    Operand number = ngg ? inputs->feedback_index : amd_lane_index(s, mask_constant(s, true));
-    Operand end = ngg ? amd_dword(s, inputs->args[AMD_ARG_FEEDBACK_RANGE], 2)
-                      : amd_extract(s, inputs->feedback_config, 16, 7, false);
+    AmdOperand number = ngg ? inputs->feedback_index : amd_lane_index(s, mask_constant(s, true));
+    AmdOperand end = ngg ? amd_dword(s, inputs->args[AMD_ARG_FEEDBACK_RANGE], 2)
+                         : amd_extract(s, inputs->feedback_config, 16, 7, false);
     amd_write_exec(s, AMD_S_AND_B32,
                    OPERANDS(exec_operand(s->shader), amd_compare(s, AMD_V_CMP_LT_U32, number, end)));
-    Operand vertex = ngg ? number : amd_integer(s, IR_IADD, number, inputs->feedback_index);
-    Operand table = amd_long_address(s, inputs->args[AMD_ARG_FEEDBACK_BUFFERS]);
+    AmdOperand vertex = ngg ? number : amd_integer(s, IR_IADD, number, inputs->feedback_index);
+    AmdOperand table = amd_long_address(s, inputs->args[AMD_ARG_FEEDBACK_BUFFERS]);
     for (uint32_t buffers = feedback_buffers(interface); buffers; buffers &= buffers - 1) {
         unsigned index = lowest_bit(buffers);
-        Operand buffer = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * index, 4);
-        Operand offset = amd_integer(s, IR_IMUL, vertex, imm32(interface->feedback_strides[index]));
+        AmdOperand buffer = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * index, 4);
+        AmdOperand offset = amd_integer(s, IR_IMUL, vertex, imm32(interface->feedback_strides[index]));
         if (!ngg)
             offset = amd_integer(s, IR_IADD, offset,
                                  amd_integer(s, IR_SHL, inputs->feedback_offsets[index], imm32(2)));
         for (const Capture *capture = interface->captures.items; capture <= &LAST(interface->captures);
              capture++) {
-            Operand value = s->outputs[capture->slot][capture->component];
+            AmdOperand value = s->outputs[capture->slot][capture->component];
             if (capture->buffer != index || value.kind == SRC_UNDEF)
                 continue;
             uint32_t far = capture->offset & ~MAX_BUFFER_OFFSET;
-            Operand at = far ? amd_integer(s, IR_IADD, offset, imm32(far)) : offset;
+            AmdOperand at = far ? amd_integer(s, IR_IADD, offset, imm32(far)) : offset;
             Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORD, at, value, buffer, imm32(0));
             amd_imm(store)->memory.offset = capture->offset - far;
             amd_imm(store)->memory.cache = CACHE_SLC;

@@ -1,0 +1,169 @@
+/* Making and editing AMD instructions. */
+#include "amd/build.h"
+
+Emitter amd_emitter(Shader *shader, Cursor cursor)
+{
+    return (Emitter){shader, amd_chip(shader), cursor,
+                     .location = cursor.before ? cursor.before->location : 0};
+}
+
+void amd_set_dest(Value *dest, AmdClass cls, unsigned dwords)
+{
+    dest->type = ir_vector(32, dwords);
+    dest->cls = cls;
+}
+
+void amd_place_dest(Value *dest, AmdOperand reg)
+{
+    amd_set_dest(dest, reg.cls, reg.units / DWORD_UNITS);
+    dest->reg = reg.constant;
+    dest->flags = 0;
+    if (reg.cls == CLASS_SPECIAL && reg.constant != AMD_NULL * DWORD_UNITS)
+        dest->def->flags |= INSTR_FENCE;
+}
+
+static inline void set_src(Src *src, AmdOperand operand)
+{
+    if (operand.kind == SRC_VALUE) {
+        ir_set_src(src, operand.value);
+        if (operand.cls > CLASS_SGPR)
+            src->reg = operand.value->reg;
+    } else if (operand.kind == SRC_CONSTANT) {
+        ir_set_src_constant(src, operand.constant, operand.units);
+    } else if (operand.kind == SRC_REGISTER) {
+        ir_set_src_register(src, operand.cls, operand.constant, operand.units);
+    } else {
+        ir_set_src(src, NULL);
+        src->units = operand.units;
+    }
+    src->mods = operand.mods;
+}
+
+void amd_set_src(Src *src, AmdOperand operand)
+{
+    set_src(src, operand);
+}
+
+AmdOperand amd_register(const Src *src)
+{
+    return (AmdOperand){.constant = src->kind == SRC_CONSTANT ? src->constant : src->reg,
+                        .kind = src_is_register(src) ? SRC_REGISTER : src->kind,
+                        .cls = src_is_register(src) ? src->cls : 0,
+                        .units = src->units,
+                        .mods = src->mods};
+}
+
+AmdOperand amd_operand(const Src *src)
+{
+    return src->kind == SRC_VALUE ? with_mods(value_operand(src->value), src->mods) : amd_register(src);
+}
+
+Instr *amd_insert(Emitter *e, unsigned op, unsigned dest_count, const AmdOperand *srcs, unsigned src_count)
+{
+    Instr *instr = ir_instr_new(e->shader, op, dest_count, src_count);
+    instr->flags = e->flags;
+    instr->location = e->location;
+    for (unsigned i = 0; srcs && i < src_count; i++)
+        set_src(&instr->srcs[i], srcs[i]);
+    if (ir_op_info(e->shader, op)->clobbers)
+        e->scc = NULL;
+    ir_insert(e->cursor, instr);
+    return instr;
+}
+
+static Instr *build(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_count, bool with_scc)
+{
+    const AmdOpInfo *info = &amd_ops[op];
+    unsigned dest_count = (info->dst[0] != AMD_TYPE_NONE) + (info->dst[1] != AMD_TYPE_NONE);
+    Instr *instr = amd_insert(e, IR_OP_COUNT + op, dest_count + with_scc, srcs, src_count);
+    for (unsigned i = 0; i < dest_count; i++) {
+        Value *dest = &instr->dests[i];
+        AmdType type = info->dst[i];
+        amd_set_dest(dest, type <= AMD_TYPE_MASK ? CLASS_SGPR : CLASS_VGPR,
+                     amd_type_dwords(type, e->shader->wave_size));
+        if (type == AMD_TYPE_MASK) {
+            dest->flags |= VALUE_PREFERS;
+            dest->reg = AMD_VCC * DWORD_UNITS;
+        }
+    }
+    if (with_scc) {
+        e->scc = &instr->dests[dest_count];
+        amd_place_dest(e->scc, register_operand(CLASS_SCC, 0, 1));
+    }
+    return instr;
+}
+
+Instr *amd_build(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_count)
+{
+    return build(e, op, srcs, src_count, amd_ops[op].format == AMD_FORMAT_SOPC);
+}
+
+Instr *amd_build_scc(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_count)
+{
+    return build(e, op, srcs, src_count, true);
+}
+
+Instr *amd_insert_control(Shader *shader, Instr *before, AmdOp op, uint32_t imm)
+{
+    Emitter e = amd_emitter(shader, ir_before(before));
+    e.flags = before->flags & INSTR_HEAD;
+    Instr *instr = amd_build(&e, op, NULL, 0);
+    amd_imm(instr)->salu.simm16 = imm;
+    return instr;
+}
+
+AmdOperand amd_copy(Emitter *e, AmdClass cls, AmdOperand from)
+{
+    from.mods = 0;
+    Instr *copy = amd_insert(e, IR_COPY, 1, &from, 1);
+    amd_set_dest(copy->dests, cls, from.units / DWORD_UNITS);
+    return result_of(copy);
+}
+
+bool amd_commute(AmdGen gen, Instr *instr)
+{
+    AmdOp swapped = amd_info(instr)->swapped;
+    if (swapped == AMD_NONE || !amd_has_op(gen, swapped))
+        return false;
+    amd_set_op(instr, swapped);
+    ir_swap_srcs(&instr->srcs[0], &instr->srcs[1]);
+    return true;
+}
+
+unsigned amd_field_of(const Instr *def, AmdOperand *from, unsigned *offset, bool *is_signed)
+{
+    unsigned op = amd_op(def);
+    const Src *srcs = def->srcs;
+    *is_signed = op == AMD_V_BFE_I32 || op == AMD_S_BFE_I32 || op == AMD_V_ASHRREV_I32;
+    switch (op) {
+    case AMD_V_BFE_U32:
+    case AMD_V_BFE_I32:
+        *from = amd_operand(&srcs[0]);
+        *offset = srcs[1].constant % 32;
+        return srcs[1].kind == SRC_CONSTANT && srcs[2].kind == SRC_CONSTANT
+                   ? MIN(srcs[2].constant % 32, 32 - *offset)
+                   : 0;
+    case AMD_S_BFE_U32:
+    case AMD_S_BFE_I32:
+        *from = amd_operand(&srcs[0]);
+        *offset = srcs[1].constant % 32;
+        return srcs[1].kind == SRC_CONSTANT ? MIN(srcs[1].constant >> 16, 32 - *offset) : 0;
+    case AMD_V_LSHRREV_B32:
+    case AMD_V_ASHRREV_I32:
+    case AMD_S_LSHR_B32: {
+        bool reversed = op != AMD_S_LSHR_B32;
+        *from = amd_operand(&srcs[reversed]);
+        *offset = srcs[!reversed].constant % 32;
+        return srcs[!reversed].kind == SRC_CONSTANT && !from->mods ? 32 - *offset : 0;
+    }
+    case AMD_V_AND_B32:
+    case AMD_S_AND_B32:
+        *from = amd_operand(&srcs[0]);
+        *offset = 0;
+        return srcs[1].kind == SRC_CONSTANT && is_power_of_two(srcs[1].constant + 1) && !from->mods
+                   ? count_bits(srcs[1].constant)
+                   : 0;
+    default:
+        return 0;
+    }
+}
