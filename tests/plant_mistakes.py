@@ -58,7 +58,7 @@ MISTAKES = [
     ),
     (
         "a fact about a counter outlives the back edge",
-        "src/opt/facts.c",
+        "src/opt/known_bits.c",
         "(before_step ? step : 0)",
         "(before_step ? step : 0) * 0",
         random("ir"),
@@ -72,7 +72,7 @@ MISTAKES = [
     ),
     (
         "more bits of a shift count are read than the IR means",
-        "src/opt/lower_arithmetic.c",
+        "src/lower/arithmetic.c",
         "IR_AND, srcs[i], bits - 1)",
         "IR_AND, srcs[i], 31)",
         LOWERINGS,
@@ -135,7 +135,7 @@ MISTAKES = [
     ),
     (
         "a counter's bound ignores an inverted exit condition",
-        "src/opt/facts.c",
+        "src/opt/known_bits.c",
         "test->op != IR_UGE && test->op != IR_SGE",
         "test->op != IR_UGE && test->op != IR_SGE && test->op != IR_ULT",
         ("shoal", "tests/run_amber.py tests/amber/compute -k loop_counters"),

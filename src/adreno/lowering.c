@@ -1,6 +1,6 @@
 /* Tells the optimizer what Adreno lacks, and lowers what only Adreno needs lowered. */
 #include "adreno/backend.h"
-#include "opt/lower.h"
+#include "lower/lower.h"
 #include "support/bits.h"
 #include "support/formats.h"
 
@@ -180,8 +180,10 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering)
         lowering->lacks[lacking[i]] = W16 | W32;
     if (!chip->has_dot_product)
         lowering->lacks[IR_UDOT4] = lowering->lacks[IR_SDOT4] = W32;
-    for (IrOp op = IR_READ_FIRST; op <= IR_SCAN; op++)
-        lowering->lacks[op] = W1 | W8 | W64;
+    for (IrOp op = 0; op < IR_OP_COUNT; op++) {
+        if (ir_op_is(op, OP_SUBGROUP) && ir_result_type(op) == SIGNATURE_SHARED_BITS)
+            lowering->lacks[op] = W1 | W8 | W64;
+    }
     lowering->lacks[IR_SELECT] = W64;
 
     /* What does not fit an instruction's offset field is added by index_memory.c, where it scales best. */

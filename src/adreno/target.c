@@ -3,11 +3,12 @@
 
 #include "adreno/backend.h"
 #include "codegen/codegen.h"
+#include "lower/pipeline.h"
 #include "object/descriptor_layout.h"
 #include "support/bits.h"
 
 static const Pass *const pipeline[] = {
-    OPT_PASSES,
+    GENERIC_PASSES,
     &adreno_index_memory, /* before selection, so that uniform parts of an index reach the preamble */
     &adreno_hoist_varyings,
     &adreno_select,

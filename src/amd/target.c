@@ -1,11 +1,12 @@
 /* The AMD family: its pipeline, its description for the shared machine passes, and its chips. */
 #include "amd/amd.h"
 #include "amd/machine.h"
+#include "lower/pipeline.h"
 #include "opt/opt.h"
 
 static const Pass *const pipeline[] = {
     &amd_pass_lower_helpers, /* first, so that the optimizer tidies what it adds */
-    OPT_PASSES,
+    GENERIC_PASSES,
     &amd_pass_select,
     &amd_pass_combine,
     &amd_pass_legalize, /* after combining, which would otherwise have to see through its copies */

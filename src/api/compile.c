@@ -2,6 +2,7 @@
 #include "api/compile.h"
 
 #include "ir/text.h"
+#include "lower/pipeline.h"
 #include "object/line_table.h"
 #include "opt/opt.h"
 #include "spirv/spirv.h"
@@ -80,7 +81,7 @@ Shader *compile_parse(Context *context, const Job *job, const char *text)
 
 const Pass *const *compile_pipeline(const Target *target)
 {
-    return target ? target->family->pipeline : opt_generic_pipeline;
+    return target ? target->family->pipeline : targetless_pipeline;
 }
 
 void compile_run_pass(const Job *job, Shader *shader, const Pass *pass)

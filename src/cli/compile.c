@@ -10,7 +10,7 @@
 #include "codegen/regalloc/out_of_ssa.h"
 #include "csource/csource.h"
 #include "ir/text.h"
-#include "opt/opt.h"
+#include "lower/pipeline.h"
 
 #include <stdio.h>
 
@@ -210,7 +210,7 @@ const Command compile_command = {
 
 static const Pass *const *generic_passes(Context *context)
 {
-    const Pass *const *const lists[] = {opt_all_passes, codegen_out_of_ssa_passes};
+    const Pass *const *const lists[] = {named_generic_passes, codegen_out_of_ssa_passes};
     VEC(const Pass *) passes = {0};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         for (const Pass *const *pass = lists[i]; *pass; pass++)

@@ -91,9 +91,9 @@ static const char *const TEMPLATES[IR_OP_COUNT] = {
 };
 /* clang-format on */
 
-bool c_takes_float(char signature, unsigned bits)
+bool c_takes_float(SignatureType type, unsigned bits)
 {
-    return (signature == 'f' || signature == 'F') && bits >= 32;
+    return (type == SIGNATURE_SHARED_FLOAT || type == SIGNATURE_OWN_FLOAT) && bits >= 32;
 }
 
 static const char *flushed(const Writer *w, const char *expression, unsigned bits)
@@ -104,13 +104,12 @@ static const char *flushed(const Writer *w, const char *expression, unsigned bit
 
 static const char *expand(const Writer *w, IrOp op, unsigned bits, unsigned src_bits, const char *const *srcs)
 {
-    const char *kinds = ir_generic_ops[op].signature + 2;
     Buffer text = {.arena = w->arena};
     for (const char *at = TEMPLATES[op]; *at; at++) {
         unsigned index = (unsigned)(at[1] - '0');
         if (*at == '#')
             buffer_printf(&text, "(int%u_t)%s", src_bits, srcs[index]);
-        else if (*at == '$' && kinds[index] == 'f' && op != IR_FNEG && op != IR_FABS)
+        else if (*at == '$' && ir_src_type(op, index) == 'f' && op != IR_FNEG && op != IR_FABS)
             /* Halves are worked out as doubles, so that they are rounded once. */
             buffer_printf(&text, src_bits == 16 ? "(double)sh_float16(%s)" : "%s",
                           flushed(w, srcs[index], src_bits));
@@ -133,17 +132,18 @@ const char *c_arithmetic(const Writer *w, IrOp op, unsigned bits, unsigned src_b
     if (bits == 16 && (op == IR_FNEG || op == IR_FABS))
         return c_format(w, op == IR_FNEG ? "%s ^ 0x8000" : "%s & 0x7fff", srcs[0]);
     const char *expression = expand(w, op, bits, src_bits, srcs);
-    char result = ir_generic_ops[op].signature[0];
-    if (result != 'f' && result != 'F')
-        return bits < 32 && result != 'b' ? c_format(w, "(%s) & %#x", expression, (unsigned)low_mask(bits))
-                                          : expression;
+    SignatureType result = ir_result_type(op);
+    if (!ir_gives_float(op))
+        return bits < 32 && result != SIGNATURE_BOOLEAN
+                   ? c_format(w, "(%s) & %#x", expression, (unsigned)low_mask(bits))
+                   : expression;
     if (op == IR_FNEG || op == IR_FABS)
         return expression;
     bool toward_zero =
         op == IR_F2F_RTZ || (op != IR_F2F_RTE && ir_float_mode(w->shader, bits).rounding == ROUND_ZERO);
     if (bits == 16)
         expression = c_format(w, "sh_half(%s, %d)", expression, toward_zero);
-    else if (bits == 32 && src_bits == 64 && ir_generic_ops[op].signature[2] == 'f')
+    else if (bits == 32 && src_bits == 64 && ir_takes_float(op, 0))
         expression = c_format(w, "sh_narrow(%s, %d)", expression, toward_zero);
     else if (toward_zero)
         fail(w->shader->context, STATUS_UNSUPPORTED,

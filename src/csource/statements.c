@@ -45,18 +45,17 @@ static void write_arithmetic(Writer *w, const Instr *instr)
 {
     ENSURE(w->shader->context, ir_generic_ops[instr->op].flags & OP_EVALUATES);
     const Value *dest = instr->dests;
-    const char *signature = ir_generic_ops[instr->op].signature;
     bool selects_floats = instr->op == IR_SELECT && bitset_has(w->floats, dest->id);
     for (unsigned c = 0; c < dest->type.count; c++) {
         const char *srcs[3];
         for (unsigned i = 0; i < instr->src_count; i++) {
             Type type = ir_src(instr, i)->type;
-            bool as_float = c_takes_float(signature[2 + i], type.bits) || (selects_floats && i);
+            bool as_float = c_takes_float(ir_src_type(instr->op, i), type.bits) || (selects_floats && i);
             srcs[i] = c_operand(w, ir_src(instr, i), c % type.count, as_float);
         }
         unsigned src_bits = ir_src(instr, instr->op == IR_SELECT)->type.bits;
         define(w, dest, c, c_arithmetic(w, instr->op, dest->type.bits, src_bits, srcs),
-               selects_floats || c_takes_float(signature[0], dest->type.bits));
+               selects_floats || c_takes_float(ir_result_type(instr->op), dest->type.bits));
     }
 }
 
@@ -128,7 +127,7 @@ static void write_access(Writer *w, const Instr *instr)
 static const char *combine(const Writer *w, Combine how, unsigned bits, const char *x, const char *y)
 {
     IrOp op = ir_combine_op(how);
-    bool is_float = c_takes_float(ir_generic_ops[op].signature[0], bits);
+    bool is_float = c_takes_float(ir_result_type(op), bits);
     const char *srcs[] = {c_recast(w, x, bits, false, is_float), c_recast(w, y, bits, false, is_float)};
     return c_recast(w, c_arithmetic(w, op, bits, bits, srcs), bits, is_float, false);
 }

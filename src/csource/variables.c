@@ -78,8 +78,8 @@ static const char *safe_name(const Writer *w, uint64_t *taken, const char *sourc
 static bool is_used_as_float(const Value *value)
 {
     for (const Src *use = value->uses; use; use = use->next_use) {
-        const OpInfo *info = &ir_generic_ops[use->user->op];
-        if (info->flags & OP_EVALUATES && info->signature[2 + (use - use->user->srcs)] == 'f')
+        IrOp op = use->user->op;
+        if (ir_op_is(op, OP_EVALUATES) && ir_takes_float(op, (unsigned)(use - use->user->srcs)))
             return true;
     }
     return false;
@@ -88,11 +88,9 @@ static bool is_used_as_float(const Value *value)
 static bool is_made_float(const Writer *w, const Value *value)
 {
     const Instr *def = value->def;
-    char result = ir_generic_ops[def->op].signature[0];
     if (def->op == IR_SELECT || def->op == IR_COLLECT)
         return bitset_has(w->floats, ir_src(def, MIN(def->src_count - 1, 1))->id) || is_used_as_float(value);
-    return ir_generic_ops[def->op].flags & OP_EVALUATES ? result == 'f' || result == 'F'
-                                                        : is_used_as_float(value);
+    return ir_generic_ops[def->op].flags & OP_EVALUATES ? ir_gives_float(def->op) : is_used_as_float(value);
 }
 
 static void note_local_access(Writer *w, const Instr *instr)

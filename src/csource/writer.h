@@ -40,7 +40,7 @@ const char *c_operand(const Writer *w, const Value *value, unsigned component, b
 /* expressions.c: an OP_EVALUATES opcode. Operands and result are floats where the signature says so and they
  * have 32 bits or more, and otherwise bits. */
 const char *c_arithmetic(const Writer *w, IrOp op, unsigned bits, unsigned src_bits, const char *const *srcs);
-bool c_takes_float(char signature, unsigned bits);
+bool c_takes_float(SignatureType type, unsigned bits);
 
 /* stops.c: numbers the stops in Instr.index (0 elsewhere), and finds what each must save. */
 void c_find_stops(Writer *w);

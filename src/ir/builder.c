@@ -232,7 +232,7 @@ static bool comes_after(const Value *x, const Value *y)
 static bool folds_as_it_runs(const Shader *shader, IrOp op, Type type, unsigned src_bits,
                              const uint64_t srcs[3], uint64_t result)
 {
-    if (op == IR_FMAD || op == IR_FDIV || (op >= IR_FFRACT && op <= IR_FCOS_TURNS))
+    if (ir_op_is(op, OP_APPROXIMATE))
         return false;
     /* Until the target has been prepared, it is not known whether it flushes denormals. */
     if (!shader->target || shader->lowering)
@@ -249,7 +249,7 @@ static bool folds_as_it_runs(const Shader *shader, IrOp op, Type type, unsigned 
 Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
 {
     const OpInfo *info = &ir_generic_ops[op];
-    unsigned count = !info->signature[3] ? 1 : !info->signature[4] ? 2 : 3;
+    unsigned count = ir_alu_src_counts[op];
     Value *operands[3] = {0};
     bool constant = true;
     for (unsigned i = 0; i < count; i++) {
@@ -307,7 +307,7 @@ Value *ir_op2(Builder *b, IrOp op, Value *x, Value *y)
 Value *ir_op_imm(Builder *b, IrOp op, Value *x, uint64_t y)
 {
     return ir_op2(b, op, x,
-                  ir_const_of(b, ir_generic_ops[op].signature[3] == 'w' ? ir_scalar(32) : x->type, y));
+                  ir_const_of(b, ir_src_type(op, 1) == SIGNATURE_WORD ? ir_scalar(32) : x->type, y));
 }
 
 Value *ir_convert(Builder *b, IrOp op, unsigned bits, Value *x)

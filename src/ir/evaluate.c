@@ -276,20 +276,17 @@ static uint64_t evaluate_float(IrOp op, unsigned bits, unsigned src_bits, const 
 static uint64_t evaluate_scalar(IrOp op, unsigned bits, unsigned src_bits, const uint64_t srcs[3],
                                 const FloatMode modes[3])
 {
-    const char *signature = ir_generic_ops[op].signature;
-    uint64_t result;
+    unsigned count = ir_alu_src_counts[op];
+    uint64_t operands[3] = {srcs[0], count > 1 ? srcs[1] : 0, count > 2 ? srcs[2] : 0}, result;
     if (op == IR_U2F || op == IR_S2F) {
         int64_t value = sign_extend(srcs[0], src_bits);
         bool negative = op == IR_S2F && value < 0;
         result = round_real(from_integer(negative ? 0 - (uint64_t)value : srcs[0], negative), bits,
                             modes[bits / 32]);
-    } else if (signature[2] == 'f' && op != IR_FNEG && op != IR_FABS) {
-        uint64_t operands[3] = {srcs[0], signature[3] ? srcs[1] : 0,
-                                signature[3] && signature[4] ? srcs[2] : 0};
+    } else if (ir_takes_float(op, 0) && op != IR_FNEG && op != IR_FABS) {
         result = evaluate_float(op, bits, src_bits, operands, modes);
     } else {
-        result = evaluate_integer(op, src_bits, srcs[0], signature[3] ? srcs[1] : 0,
-                                  signature[3] && signature[4] ? srcs[2] : 0);
+        result = evaluate_integer(op, src_bits, operands[0], operands[1], operands[2]);
     }
     return result & low_mask(bits);
 }
@@ -301,7 +298,7 @@ uint64_t ir_evaluate(IrOp op, Type type, unsigned src_bits, const uint64_t srcs[
     if (op == IR_SELECT)
         return srcs[0] ? srcs[1] : srcs[2];
     uint64_t low[3] = {0}, high[3] = {0};
-    for (unsigned i = 0; ir_generic_ops[op].signature[2 + i]; i++) {
+    for (unsigned i = 0; i < ir_alu_src_counts[op]; i++) {
         low[i] = srcs[i] & 0xffff;
         high[i] = srcs[i] >> 16;
     }

@@ -8,6 +8,12 @@ const OpInfo ir_generic_ops[IR_OP_COUNT] = {
 #undef OP
 };
 
+const uint8_t ir_alu_src_counts[IR_OP_COUNT] = {
+#define OP(id, name, signature, flags, immediates) (uint8_t)(sizeof(signature) - sizeof("x:")),
+#include "ir/opcodes.def"
+#undef OP
+};
+
 static void start_body(Shader *shader)
 {
     shader->first = shader->last = NULL;
@@ -39,6 +45,11 @@ Shader *ir_take_body(Shader *shader)
     arena_rewind(shader->body, (ArenaMark){0});
     start_body(shader);
     return old;
+}
+
+void ir_drop_old_body(Shader *shader)
+{
+    arena_rewind(shader->previous_body, (ArenaMark){0});
 }
 
 Block *ir_block_new(Shader *shader)

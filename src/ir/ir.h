@@ -50,6 +50,20 @@ typedef enum OpFlag {
     OP_TERMINATOR = 1 << 10,
     OP_IMAGE = 1 << 11, /* its sources have roles */
     OP_ALU = OP_PURE | OP_EVALUATES,
+    /* The kinds of generic opcodes; see ir_op_is(). */
+    OP_LEAF = 1 << 12,        /* const and undef */
+    OP_REGROUPS = 1 << 13,    /* passes bits on unchanged: phi, collect, split, copy, bitcast */
+    OP_MACHINE = 1 << 14,     /* only in machine code */
+    OP_INTEGER = 1 << 15,     /* arithmetic, logic or a comparison, of integers or booleans */
+    OP_FLOAT = 1 << 16,       /* arithmetic or a comparison, of floats */
+    OP_COMPARES = 1 << 17,    /* with one of the last two */
+    OP_CONVERTS = 1 << 18,    /* to any width, which the builder must be told; not pack or high */
+    OP_DIVIDES = 1 << 19,     /* an integer quotient or remainder */
+    OP_APPROXIMATE = 1 << 20, /* a target may give other bits than ir_evaluate() does */
+    OP_MEMORY = 1 << 21,      /* descriptors, barriers, and accesses to all but images */
+    OP_SUBGROUP = 1 << 22,
+    OP_QUERIES = 1 << 23, /* the size, levels or samples of an image */
+    OP_STORAGE = 1 << 24, /* accesses a storage image or texel buffer */
 } OpFlag;
 
 typedef struct OpInfo {
@@ -61,6 +75,45 @@ typedef struct OpInfo {
 } OpInfo;
 
 extern const OpInfo ir_generic_ops[IR_OP_COUNT];
+extern const uint8_t ir_alu_src_counts[IR_OP_COUNT]; /* of OP_EVALUATES opcodes */
+
+/* The letters of a signature in opcodes.def. "Shared" ones all have the instruction's width. */
+typedef enum SignatureType {
+    SIGNATURE_SHARED_FLOAT = 'f',
+    SIGNATURE_SHARED_INTEGER = 'i',
+    SIGNATURE_SHARED_BITS = 'x',
+    SIGNATURE_OWN_FLOAT = 'F',
+    SIGNATURE_OWN_INTEGER = 'I',
+    SIGNATURE_BOOLEAN = 'b',
+    SIGNATURE_WORD = 'w',
+} SignatureType;
+
+/* Whether a generic opcode has any of `flags`. */
+static inline bool ir_op_is(unsigned op, uint32_t flags)
+{
+    return ir_generic_ops[op].flags & flags;
+}
+
+/* These are for a generic opcode that has a result. */
+static inline SignatureType ir_result_type(unsigned op)
+{
+    return (SignatureType)ir_generic_ops[op].signature[0];
+}
+
+static inline SignatureType ir_src_type(unsigned op, unsigned index)
+{
+    return (SignatureType)ir_generic_ops[op].signature[2 + index];
+}
+
+static inline bool ir_gives_float(unsigned op)
+{
+    return ir_result_type(op) == SIGNATURE_SHARED_FLOAT || ir_result_type(op) == SIGNATURE_OWN_FLOAT;
+}
+
+static inline bool ir_takes_float(unsigned op, unsigned index)
+{
+    return ir_src_type(op, index) == SIGNATURE_SHARED_FLOAT;
+}
 
 /* Values. */
 
@@ -401,7 +454,7 @@ struct Shader {
     const Options *options;
     const struct Target *target;     /* NULL for the interpreter */
     const MachineInfo *machine;      /* NULL in generic code */
-    const struct Lowering *lowering; /* see opt/opt.h; NULL for the interpreter */
+    const struct Lowering *lowering; /* see opt/capabilities.h; NULL for the interpreter */
     bool accesses_are_legal;         /* lowering has done the work of the `memory` pass too */
     Simplifier *simplify;            /* NULL makes every builder plain */
     void *backend;                   /* the target's own state */
@@ -441,8 +494,9 @@ typedef struct Cursor {
 /* A shader with one empty block. `options` must outlive it. */
 Shader *ir_shader_new(Context *context, const Options *options);
 /* Gives `shader` a new body of one empty block, and returns a copy that holds the old one. This is how
- * selection and rebuilding start. The old body stays readable until the next call. */
+ * selection and rebuilding start. The old body stays readable until the next call of either of these. */
 Shader *ir_take_body(Shader *shader);
+void ir_drop_old_body(Shader *shader);
 
 Block *ir_block_new(Shader *shader); /* not yet in the list, so that edges may lead to it */
 void ir_block_append(Shader *shader, Block *block);

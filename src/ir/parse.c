@@ -457,7 +457,8 @@ static void list_opcodes(Parser *p)
     unsigned count = IR_OP_COUNT + (machine ? machine->op_count : 0);
     for (unsigned op = 0; op < count; op++) {
         const char *name = ir_op_info(p->shader, op)->name;
-        bool hidden = machine && op > IR_RELOAD && op < IR_OP_COUNT;
+        bool hidden =
+            machine && op < IR_OP_COUNT && !ir_op_is(op, OP_LEAF | OP_REGROUPS | OP_TERMINATOR | OP_MACHINE);
         if (name && !hidden)
             PUSH(p->scratch, p->opcodes, (Name){name, op, NULL});
     }
@@ -470,7 +471,7 @@ static void note_in_interface(Interface *io, const Instr *instr)
     unsigned op = instr->op;
     bool asks_of_wave = op == IR_SYSTEM_VALUE && instr->imm.system.which >= SYSTEM_LANE &&
                         instr->imm.system.which <= SYSTEM_WAVE_SIZE;
-    if (asks_of_wave || (op >= IR_BALLOT && op <= IR_SCAN))
+    if (asks_of_wave || (op < IR_OP_COUNT && ir_op_is(op, OP_SUBGROUP)))
         io->flags |= INTERFACE_USES_SUBGROUPS;
     if (op == IR_IMAGE_STORE || op == IR_IMAGE_ATOMIC ||
         ((op == IR_STORE || op == IR_ATOMIC) && instr->spaces & SPACES_DEVICE))

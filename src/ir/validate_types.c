@@ -63,7 +63,8 @@ static bool takes_handle(const Instr *instr, unsigned index)
 {
     if (ir_generic_ops[instr->op].flags & OP_IMAGE)
         return instr->srcs[index].mods <= ROLE_SAMPLER;
-    return !index && instr->op >= IR_BUFFER_SIZE && instr->op <= IR_ATOMIC;
+    return !index && (instr->op == IR_BUFFER_SIZE || instr->op == IR_LOAD || instr->op == IR_STORE ||
+                      instr->op == IR_ATOMIC);
 }
 
 static void check_signature(const Validator *v)
@@ -335,7 +336,7 @@ void validate_generic_operands(Validator *v)
 {
     const Instr *instr = v->instr;
     unsigned op = instr->op;
-    require(v, op < IR_INPUT || op > IR_RELOAD, "the opcode is for machine code only");
+    require(v, !ir_op_is(op, OP_MACHINE), "the opcode is for machine code only");
     check_signature(v);
     for (unsigned i = 0; i < IR_IMMEDIATES && *ir_generic_ops[op].immediates; i++) {
         Words words = instr->imm.words[i] ? ir_immediate(v->shader, op, i).words : NULL;
@@ -453,7 +454,7 @@ void validate_machine_operands(const Validator *v)
     }
     if (op == IR_PHI || op == IR_COLLECT || op == IR_SPLIT || op == IR_COPY) {
         check_machine_data_movement(v);
-    } else if (op >= IR_MOVE && op <= IR_RELOAD) {
+    } else if (op == IR_MOVE || op == IR_SWAP || op == IR_SPILL || op == IR_RELOAD) {
         require(v, shader->allocated, "move, swap, spill and reload come from allocation");
         require(v, instr->dest_count == (op == IR_SWAP ? 2 : op != IR_SPILL), "wrong number of destinations");
         require(v, instr->src_count == (op == IR_SWAP ? 2 : op != IR_RELOAD), "wrong number of sources");

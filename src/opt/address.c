@@ -1,8 +1,8 @@
 /* Takes the constant out of an offset, so that neighbouring accesses come to share the rest:
  *
  *     load (((i + 3) << 2) + base) << 1      becomes      load ((i << 2) + base) << 1, offset 24 */
-#include "opt/facts.h"
-#include "opt/lower.h"
+#include "opt/address.h"
+#include "opt/known_bits.h"
 
 enum { MAX_DEPTH = 8 };
 

@@ -1,6 +1,5 @@
 /* Joins pairs of shifts and masks into bit-field extractions, for a target that has them. It comes last, so
  * that the rewrite rules need know only one form. */
-#include "opt/lower.h"
 #include "opt/passes.h"
 
 static void make_field(Shader *shader, Instr *instr, IrOp op, unsigned offset, unsigned count)
@@ -18,7 +17,7 @@ static void make_field(Shader *shader, Instr *instr, IrOp op, unsigned offset, u
 
 void opt_bit_fields(Shader *shader)
 {
-    if (lower_lacks(shader->lowering, IR_UBFE, 32) || lower_lacks(shader->lowering, IR_SBFE, 32))
+    if (lowering_lacks(shader->lowering, IR_UBFE, 32) || lowering_lacks(shader->lowering, IR_SBFE, 32))
         return;
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {

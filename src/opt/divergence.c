@@ -2,7 +2,7 @@
  *
  * Everything starts uniform, and divergence spreads along uses from what is divergent by nature. Since a
  * value leaves a construct only through a phi, a divergent branch affects only the phis after it. */
-#include "opt/facts.h"
+#include "opt/known_bits.h"
 #include "opt/passes.h"
 
 typedef struct Spread {

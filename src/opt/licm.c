@@ -56,7 +56,7 @@ static bool try_hoist(Instr *instr, Allowance *allowances)
     return true;
 }
 
-void opt_hoist(Shader *shader)
+void opt_licm(Shader *shader)
 {
     Allowance *allowances = NEW_ARRAY(&shader->context->scratch, Allowance, shader->construct_count);
     IR_FOR_BLOCKS (block, shader) {

@@ -4,8 +4,7 @@
 #define SHOAL_OPT_MATCHER_H
 
 #include "ir/evaluate.h"
-#include "opt/facts.h"
-#include "opt/lower.h"
+#include "opt/known_bits.h"
 
 /* Returns the replacement or NULL, and leaves the builder's flags for the caller to restore. */
 typedef Value *Matcher(Builder *b, unsigned result_bits, Value *const *srcs);
@@ -77,6 +76,6 @@ static inline bool is_products(const Value *value, unsigned depth)
 #define RULE_log2(x) highest_bit(x)
 #define RULE_mask(x) low_mask((unsigned)(x))
 /* Of the target. */
-#define RULE_has(op, width) (b->shader->lowering && !lower_lacks(b->shader->lowering, op, width))
+#define RULE_has(op, width) (b->shader->lowering && !lowering_lacks(b->shader->lowering, op, width))
 
 #endif

@@ -2,8 +2,8 @@
  *
  * Relaxed instructions that feed one another form a web. A web is narrowed as a whole, and only if it is
  * large beside the conversions at its edge. Uniform work is left alone: it takes no per-lane register. */
-#include "opt/facts.h"
-#include "opt/lower.h"
+#include "opt/known_bits.h"
+#include "opt/passes.h"
 
 #include <math.h>
 
@@ -21,9 +21,16 @@ static bool survives(const Value *value)
     return magnitude == 0 || (magnitude >= 0x1p-14 && magnitude <= 65504);
 }
 
+/* These would lose their range or their period in 16 bits, or have an operand or result that is no float. */
+static const bool needs_32_bits[IR_OP_COUNT] = {
+    [IR_FDIV] = true,       [IR_FSIN] = true,  [IR_FCOS] = true,        [IR_FSIN_TURNS] = true,
+    [IR_FCOS_TURNS] = true, [IR_LDEXP] = true, [IR_FREXP_FRACT] = true, [IR_FREXP_EXP] = true,
+    [IR_FEQ] = true,        [IR_FNE] = true,   [IR_FLT] = true,         [IR_FGE] = true,
+};
+
 static bool can_narrow(const Shader *shader, const Instr *instr)
 {
-    bool is_suited = instr->op >= IR_FADD && instr->op <= IR_FLOG2 && instr->op != IR_FDIV;
+    bool is_suited = ir_op_is(instr->op, OP_FLOAT) && !needs_32_bits[instr->op];
     if (!is_suited || (instr->flags & (INSTR_RELAXED | INSTR_EXACT | INSTR_KEEP_SPECIAL)) != INSTR_RELAXED ||
         !ir_same_type(instr->dests->type, ir_scalar(32)))
         return false;

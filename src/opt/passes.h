@@ -1,20 +1,24 @@
-/* The optimizer's passes, each in the file of its name. pipeline.c says why they stand in their order. */
+/* The optimizer's passes, each in the file of its name. lower/pipeline.c gives why they stand in their order.
+ */
 #ifndef SHOAL_OPT_PASSES_H
 #define SHOAL_OPT_PASSES_H
 
 #include "opt/opt.h"
 
 void opt_unroll(Shader *shader);
-void opt_promote(Shader *shader); /* lower.c */
-void opt_lower(Shader *shader);
-void opt_memory(Shader *shader);
-void opt_pair(Shader *shader);
-void opt_hoist(Shader *shader);
+void opt_vectorize_halves(Shader *shader);
+void opt_licm(Shader *shader);
 void opt_sink(Shader *shader);
 void opt_bit_fields(Shader *shader);
 void opt_divergence(Shader *shader);
 
-/* pipeline.c: from now on, all arithmetic that is built is legal. With no target, for a 32-bit one. */
-void opt_require_lowering(Shader *shader);
+/* narrow.c */
+
+/* The values to compute in 16 bits, as a set of ids; NULL if there are none. */
+const uint64_t *narrow_choose(Shader *shader);
+Value *narrow_instr(Rebuild *r, const Instr *instr);
+
+/* if_conversion.c: for each construct, whether it is an `if` that is better as selects. */
+const bool *if_conversion_choose(const Shader *shader);
 
 #endif

@@ -40,7 +40,7 @@ static bool can_move(const Instr *instr)
         return instr->spaces & (SPACE_PUSH | SPACE_UNIFORM) && !(instr->flags & INSTR_VOLATILE) &&
                ir_is_const(ir_src(instr, 1));
     return (ir_generic_ops[instr->op].flags & (OP_PURE | OP_NEEDS_HELPERS)) == OP_PURE &&
-           instr->op > IR_UNDEF && instr->op != IR_SPLIT && instr->op != IR_COPY &&
+           !ir_op_is(instr->op, OP_LEAF) && instr->op != IR_SPLIT && instr->op != IR_COPY &&
            instr->op != IR_SYSTEM_VALUE;
 }
 
@@ -48,7 +48,7 @@ static bool frees_registers(const Instr *instr)
 {
     unsigned operands = 0;
     IR_FOR_SRCS (src, instr)
-        operands += src->value->def->op > IR_UNDEF && src->value->def->op != IR_DESCRIPTOR;
+        operands += !ir_op_is(src->value->def->op, OP_LEAF) && src->value->def->op != IR_DESCRIPTOR;
     return operands <= 1 || instr->op == IR_COLLECT;
 }
 

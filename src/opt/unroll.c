@@ -1,7 +1,7 @@
 /* Chooses the loops to write out. A loop's trips are counted by running the few instructions that its
  * breaks depend on. The rebuild is right whatever the count, so a mistake here costs only size. */
+#include "opt/unroll.h"
 #include "ir/evaluate.h"
-#include "opt/lower.h"
 #include "opt/passes.h"
 
 enum {
@@ -225,7 +225,9 @@ static void measure_block(Shader *shader, const Block *block, Unroller *unroller
             PUSH(&shader->context->scratch, unroller->indices, ir_src(instr, 0));
         if (is_local && follows_counters(ir_src(instr, 0), NULL, 0))
             follows_counters(ir_src(instr, 0), loops, 0);
-        loops[block->within->index].size += !is_local && instr->op > IR_END && instr->op != IR_DESCRIPTOR;
+        loops[block->within->index].size += !is_local &&
+                                            !ir_op_is(instr->op, OP_LEAF | OP_REGROUPS | OP_TERMINATOR) &&
+                                            instr->op != IR_DESCRIPTOR;
         loops[block->within->index].work++;
         loops[block->within->index].own_size++;
     }

@@ -70,7 +70,7 @@ Value *expression_input(Builder *b, unsigned number, unsigned width, bool is_uni
 static bool is_undefined(const Instr *instr, const uint64_t srcs[3])
 {
     unsigned width = instr->dests->type.bits, is_signed = instr->op == IR_F2S;
-    if (instr->op >= IR_UDIV && instr->op <= IR_SMOD)
+    if (ir_op_is(instr->op, OP_DIVIDES))
         return !srcs[1];
     if ((instr->op != IR_F2U && instr->op != IR_F2S) || width == 32)
         return false;

@@ -2,7 +2,7 @@
  * the result has only what the target has and computes what the opcode does. */
 #include "expression.h"
 
-#include "opt/lower.h"
+#include "lower/lower.h"
 
 #include <float.h>
 #include <math.h>
@@ -25,7 +25,7 @@ typedef struct Case {
 
 static bool is_approximate(IrOp op)
 {
-    return op == IR_FMAD || op == IR_FDIV || op == IR_FFRACT || (op >= IR_FRCP && op <= IR_FCOS_TURNS);
+    return ir_op_is(op, OP_APPROXIMATE);
 }
 
 static unsigned width_of(const Case *c, char letter)
@@ -52,7 +52,7 @@ static bool is_legal(const Lowering *lowering, const Instr *instr)
     if (strchr("IF", ir_generic_ops[instr->op].signature[0]))
         return from != 8 && to != 8 &&
                !(lowering->lacks[instr->op] & MAX(from, to) & W32 && instr->op >= IR_F2F_RTZ);
-    return !lower_lacks(lowering, instr->op, from);
+    return !lowering_lacks(lowering, instr->op, from);
 }
 
 static bool agree(const Case *c, Outcome expected, Outcome actual)
@@ -93,7 +93,7 @@ static void check_variant(Context *context, void *data)
         for (unsigned k = 0; letters[k]; k++)
             inputs[k] = ir_is_const(srcs[k]) ? ir_const_bits(srcs[k]) : random_operand(c, letters[k]);
         /* A quotient goes wrong first beside a multiple of the divisor. */
-        if (c->op >= IR_UDIV && c->op <= IR_SMOD && inputs[1] && sample % 2)
+        if (ir_op_is(c->op, OP_DIVIDES) && inputs[1] && sample % 2)
             inputs[0] = (inputs[0] - inputs[0] % inputs[1] - sample / 2 % 2) & low_mask(c->operand_width);
         expression_evaluate(shader, inputs, outcomes);
         is_right = agree(c, outcomes[plain->id], outcomes[lowered->id]);
@@ -123,7 +123,7 @@ static bool is_well_typed(const Case *c)
 
 static void check_case(Case *c)
 {
-    unsigned variants = c->op >= IR_UDIV && c->op <= IR_SMOD ? DIVISION_VARIANTS : VARIANTS;
+    unsigned variants = ir_op_is(c->op, OP_DIVIDES) ? DIVISION_VARIANTS : VARIANTS;
     Status status = STATUS_OK;
     for (unsigned variant = 0; variant < variants && status == STATUS_OK; variant++) {
         Context context;

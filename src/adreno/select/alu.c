@@ -354,9 +354,11 @@ static AdrenoType type_of(AdrenoKind kind, unsigned bits)
 static Operand select_conversion(Selector *s, const Instr *instr)
 {
     enum { F = ADRENO_KIND_FLOAT, U = ADRENO_KIND_UNSIGNED, S = ADRENO_KIND_SIGNED };
-    static const uint8_t kinds[][2] = {{U, U}, {S, S}, {U, F}, {S, F}, {F, U},
-                                       {F, S}, {F, F}, {F, F}, {F, F}};
-    const uint8_t *kind = kinds[instr->op - IR_U2U];
+    static const uint8_t kinds[][2] = {
+        [IR_U2U] = {U, U}, [IR_S2S] = {S, S}, [IR_U2F] = {U, F},     [IR_S2F] = {S, F},     [IR_F2U] = {F, U},
+        [IR_F2S] = {F, S}, [IR_F2F] = {F, F}, [IR_F2F_RTE] = {F, F}, [IR_F2F_RTZ] = {F, F},
+    };
+    const uint8_t *kind = kinds[instr->op];
     unsigned from = ir_src(instr, 0)->type.bits, to = instr->dests->type.bits;
     Operand x = source(s, instr, 0);
 
@@ -459,7 +461,7 @@ static Operand select_special(Selector *s, const Instr *instr)
     case IR_HIGH:
         return ir_src(instr, 0)->type.bits == 64 ? s->parts[ir_src(instr, 0)->id][1] : high_half(s, x);
     default:
-        return instr->op >= IR_U2U && instr->op <= IR_F2F_RTZ ? select_conversion(s, instr) : ABSENT;
+        return ir_op_is(instr->op, OP_CONVERTS) ? select_conversion(s, instr) : ABSENT;
     }
 }
 

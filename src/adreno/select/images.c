@@ -250,7 +250,7 @@ void adreno_select_image(Selector *s, const Instr *instr)
         texture(s, instr, ADRENO_GETINFO,
                 (Fields){.type = ADRENO_TYPE_U32, .mask = (uint8_t)(1 << component)}, (Pack[2]){0}, result);
         result[0] = result[component];
-    } else if (instr->op >= IR_IMAGE_LOAD) {
+    } else if (ir_op_is(instr->op, OP_STORAGE)) {
         select_storage(s, instr, result);
     } else {
         select_sample(s, instr, result);

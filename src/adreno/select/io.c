@@ -180,7 +180,7 @@ void adreno_make_inputs(Selector *s)
     Needs needs = {0};
     IR_FOR_BLOCKS (block, s->old)
         IR_FOR_INSTRS (instr, block)
-            if (instr->op >= IR_SYSTEM_VALUE)
+            if (!ir_op_is(instr->op, OP_EVALUATES | OP_LEAF | OP_REGROUPS | OP_MEMORY | OP_TERMINATOR))
                 note_needs(s, &needs, instr);
     limit_prefetches(s, &needs);
     s->launch->needs_helpers |= ir_subgroups_need_helpers(s->shader);

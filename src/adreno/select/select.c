@@ -38,13 +38,13 @@ static void select_instr(Selector *s, const Instr *instr)
         adreno_select_alu(s, instr);
     else if (ir_generic_ops[op].flags & OP_IMAGE)
         adreno_select_image(s, instr);
-    else if (op <= IR_SPLIT)
+    else if (ir_op_is(op, OP_LEAF | OP_REGROUPS))
         select_structure(s, instr);
     else if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)
         adreno_select_array(s, instr);
-    else if (op >= IR_DESCRIPTOR && op <= IR_BARRIER)
+    else if (ir_op_is(op, OP_MEMORY))
         adreno_select_memory(s, instr);
-    else if (op >= IR_BALLOT && op <= IR_SCAN)
+    else if (ir_op_is(op, OP_SUBGROUP))
         adreno_select_subgroup(s, instr);
     else
         adreno_select_io(s, instr);
@@ -65,10 +65,9 @@ static void jump(Selector *s)
 static bool read_as_float(const Value *value)
 {
     IR_FOR_USES (use, value) {
-        const char *sources = strchr(ir_generic_ops[use->user->op].signature, ':') + 1;
         bool keeps_denormals = (use->user->op == IR_FNEG || use->user->op == IR_FABS) &&
                                (use->user->flags & INSTR_INVARIANT) == INSTR_INVARIANT;
-        if (*sources != 'f' || keeps_denormals || !(ir_generic_ops[use->user->op].flags & OP_EVALUATES))
+        if (!ir_op_is(use->user->op, OP_EVALUATES) || !ir_takes_float(use->user->op, 0) || keeps_denormals)
             return false;
     }
     return value->type.bits == 16;

@@ -62,16 +62,16 @@ static const struct IntegerRow {
 
 /* By the operand's width, then the result's. */
 static const uint16_t conversions[][3][3] = {
-    {{AMD_V_CVT_F16_U16}, {0, AMD_V_CVT_F32_U32, AMD_V_CVT_F64_U32}},
-    {{AMD_V_CVT_F16_I16}, {0, AMD_V_CVT_F32_I32, AMD_V_CVT_F64_I32}},
-    {{AMD_V_CVT_U16_F16}, {0, AMD_V_CVT_U32_F32}, {0, AMD_V_CVT_U32_F64}},
-    {{AMD_V_CVT_I16_F16}, {0, AMD_V_CVT_I32_F32}, {0, AMD_V_CVT_I32_F64}},
-    {{0, AMD_V_CVT_F32_F16}, {AMD_V_CVT_F16_F32, 0, AMD_V_CVT_F64_F32}, {0, AMD_V_CVT_F32_F64}},
+    [IR_U2F] = {{AMD_V_CVT_F16_U16}, {0, AMD_V_CVT_F32_U32, AMD_V_CVT_F64_U32}},
+    [IR_S2F] = {{AMD_V_CVT_F16_I16}, {0, AMD_V_CVT_F32_I32, AMD_V_CVT_F64_I32}},
+    [IR_F2U] = {{AMD_V_CVT_U16_F16}, {0, AMD_V_CVT_U32_F32}, {0, AMD_V_CVT_U32_F64}},
+    [IR_F2S] = {{AMD_V_CVT_I16_F16}, {0, AMD_V_CVT_I32_F32}, {0, AMD_V_CVT_I32_F64}},
+    [IR_F2F] = {{0, AMD_V_CVT_F32_F16}, {AMD_V_CVT_F16_F32, 0, AMD_V_CVT_F64_F32}, {0, AMD_V_CVT_F32_F64}},
 };
 
 bool amd_is_float_op(IrOp op)
 {
-    return (op >= IR_FADD && op <= IR_FREXP_FRACT) || op == IR_U2F || op == IR_S2F || op == IR_F2F ||
+    return (ir_op_is(op, OP_FLOAT) && ir_gives_float(op)) || op == IR_U2F || op == IR_S2F || op == IR_F2F ||
            op == IR_INTERPOLATE;
 }
 
@@ -194,11 +194,15 @@ static AmdOperand select_integer64(Selector *s, const Instr *instr)
     AmdOperand a = get_src(s, instr, 0), b = get_src(s, instr, 1);
     if (instr->op == IR_IADD || instr->op == IR_ISUB)
         return amd_add64(s, instr->op, a, b);
-    unsigned shift = instr->op - IR_SHL;
-    if (shift > IR_SSHR - IR_SHL)
+    AmdOp shift = AMD_V_LSHLREV_B64;
+    if (instr->op == IR_USHR)
+        shift = AMD_V_LSHRREV_B64;
+    else if (instr->op == IR_SSHR)
+        shift = AMD_V_ASHRREV_I64;
+    else if (instr->op != IR_SHL)
         amd_refuse(s, instr);
     if (is_vgpr(a) || is_vgpr(b))
-        return EMIT(&s->e, AMD_V_LSHLREV_B64 + shift, b, a);
+        return EMIT(&s->e, shift, b, a);
     return EMIT(&s->e, integer_rows[instr->op].scalar + 1, a, b);
 }
 
@@ -365,7 +369,7 @@ static AmdOperand select_resize(Selector *s, const Instr *instr)
 static AmdOperand convert(Selector *s, const Instr *instr, IrOp op, unsigned to, unsigned from,
                           AmdOperand value)
 {
-    AmdOp found = conversions[op - IR_U2F][from / 32][to / 32];
+    AmdOp found = conversions[op][from / 32][to / 32];
     if (found != AMD_NONE)
         return result_of(amd_build(&s->e, found, &value, 1));
     if (from == 32 && to == 32)
@@ -391,9 +395,10 @@ static AmdOperand select_conversion(Selector *s, const Instr *instr)
     bool truncates = ir_float_mode(s->shader, to).rounding == ROUND_ZERO;
     if (op == IR_F2F_RTZ && from == 32)
         return EMIT(&s->e, AMD_V_CVT_PKRTZ_F16_F32, value, imm32(0));
-    if (op > IR_F2F && truncates != (op == IR_F2F_RTZ))
+    bool names_rounding = op == IR_F2F_RTE || op == IR_F2F_RTZ;
+    if (names_rounding && truncates != (op == IR_F2F_RTZ))
         amd_refuse(s, instr);
-    return convert(s, instr, MIN(op, IR_F2F), to, from, value);
+    return convert(s, instr, names_rounding ? IR_F2F : op, to, from, value);
 }
 
 static AmdOperand select_saturating_sum(Selector *s, const Instr *instr, AmdOperand a, AmdOperand b)
@@ -476,9 +481,9 @@ static AmdOperand select_value(Selector *s, const Instr *instr)
                           : amd_extract(s, get_src(s, instr, 0), bits, bits, false);
     }
     default:
-        if (instr->op >= IR_U2F && instr->op <= IR_F2F_RTZ)
+        if (ir_op_is(instr->op, OP_CONVERTS))
             return select_conversion(s, instr);
-        if (instr->op >= IR_FADD && instr->op <= IR_FREXP_EXP)
+        if (ir_op_is(instr->op, OP_FLOAT))
             return select_float(s, instr);
         return instr->dests->type.bits == 64 ? select_integer64(s, instr) : select_integer(s, instr);
     }

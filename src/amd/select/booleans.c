@@ -280,7 +280,7 @@ void amd_select_bool(Selector *s, Instr *instr)
     const Instr *user = ir_has_one_use(dest) ? dest->uses->user : NULL;
     if (user && user->block == instr->block && user->op != IR_PHI && depth < MAX_DEFERRED_DEPTH &&
         (user->index - instr->index <= MAX_DEFERRED_DISTANCE || user == user->block->last) &&
-        (instr->op < IR_BALLOT || user->index == instr->index + 1))
+        (ir_op_is(instr->op, OP_PURE) || user->index == instr->index + 1))
         return;
     amd_define(s, instr, compute_mask(s, instr, false));
     s->deferred[dest->id] = 0;

@@ -25,7 +25,7 @@ void amd_note_fragment_needs(const Selector *s, Needs *needs, const Instr *instr
         if (instr->imm.barycentric.at == AT_SAMPLE)
             needs->args |= 1 << AMD_ARG_SAMPLES;
     }
-    bool is_subgroup_op = instr->op >= IR_BALLOT && instr->op <= IR_SCAN;
+    bool is_subgroup_op = ir_op_is(instr->op, OP_SUBGROUP);
     if (ir_needs_helpers(instr) || (is_subgroup_op && ir_subgroups_need_helpers(s->shader)))
         needs->last_quad_use = instr;
 }

@@ -87,7 +87,7 @@ static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Addre
 
 static void mark_access(Selector *s, const Instr *instr, Instr *access)
 {
-    bool is_storage = instr->op >= IR_IMAGE_LOAD;
+    bool is_storage = ir_op_is(instr->op, OP_STORAGE);
     access->spaces = SPACE_IMAGE;
     access->flags |= is_storage ? instr->flags & (INSTR_REORDERS | INSTR_VOLATILE) : INSTR_REORDERS;
     amd_imm(access)->memory.cache = amd_cache_bits(s->chip, instr);
@@ -380,7 +380,7 @@ void amd_select_image(Selector *s, Instr *instr)
 {
     if (instr->dest_count && instr->dests->type.bits == 16)
         amd_refuse(s, instr);
-    bool is_query = instr->op >= IR_IMAGE_SIZE && instr->op <= IR_IMAGE_SAMPLES;
+    bool is_query = ir_op_is(instr->op, OP_QUERIES);
     AmdOperand result = is_query ? select_query(s, instr)
                         : ir_find_role(instr, ROLE_SAMPLER) && instr->op != IR_FETCH
                             ? select_sample(s, instr)

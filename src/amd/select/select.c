@@ -1,6 +1,6 @@
 /* The walk of instruction selection, and the machine operands that generic values become. */
 #include "amd/select/select.h"
-#include "opt/facts.h"
+#include "opt/known_bits.h"
 
 void amd_refuse(Selector *s, const Instr *instr)
 {
@@ -194,7 +194,7 @@ static bool feeds_integers(const Value *value)
 {
     IR_FOR_USES (use, value) {
         const Instr *user = use->user;
-        if ((user->op >= IR_IADD && user->op <= IR_SGE) || user->op == IR_DESCRIPTOR ||
+        if (ir_op_is(user->op, OP_INTEGER) || user->op == IR_DESCRIPTOR ||
             (user->op == IR_LOAD && amd_loads_scalar(user)))
             return true;
     }

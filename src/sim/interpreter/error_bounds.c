@@ -84,14 +84,9 @@ static uint64_t evaluate(const Operation *operation, const uint64_t operands[3])
     return ir_evaluate(operation->op, type, operation->src_bits, operands, modes);
 }
 
-static bool gives_float(IrOp op)
-{
-    return (ir_generic_ops[op].signature[0] | ('a' - 'A')) == 'f';
-}
-
 static double corner_error(const Operation *operation, uint64_t result)
 {
-    double error = 0, value = gives_float(operation->op) ? float_decode(result, operation->bits) : 0;
+    double error = 0, value = ir_gives_float(operation->op) ? float_decode(result, operation->bits) : 0;
     uint64_t ends[3][2];
     unsigned loose = 0;
     for (unsigned i = 0; i < 3; i++) {
@@ -112,7 +107,7 @@ static double corner_error(const Operation *operation, uint64_t result)
         if (other == result)
             continue;
         double distance =
-            gives_float(operation->op) ? fabs(float_decode(other, operation->bits) - value) : UNSPECIFIED;
+            ir_gives_float(operation->op) ? fabs(float_decode(other, operation->bits) - value) : UNSPECIFIED;
         error = isnan(distance) ? UNSPECIFIED : fmax(error, distance);
     }
     return error;
@@ -255,7 +250,7 @@ Cell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags,
     Cell cells[3] = {operands[0], operands[1], operands[2]};
     Operation operation = {interpreter, op, bits, src_bits, 0, cells, {0}};
     bool narrowed = is_narrowed(analysis, flags), unspecified = false, carried = false;
-    for (const char *kind = ir_generic_ops[op].signature + 2; *kind == 'f'; kind++, operation.floats++) {
+    for (; ir_takes_float(op, operation.floats); operation.floats++) {
         double value = operation.values[operation.floats] =
             float_decode(cells[operation.floats].bits, src_bits);
         if (narrowed && float_decode(float_encode(value, 16, ROUND_EVEN), 16) != value)
@@ -271,7 +266,7 @@ Cell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags,
         return (Cell){result.bits, is_absorbed(&operation) ? 0 : UNSPECIFIED};
 
     double error = carried ? carried_error(&operation, result.bits) : 0;
-    if (gives_float(op)) {
+    if (ir_gives_float(op)) {
         double value = float_decode(result.bits, bits);
         bool loose = carried || narrowed || (analysis->inexact && !(flags & INSTR_EXACT));
         if (isnan(value)) /* a NaN, with any sign and payload */

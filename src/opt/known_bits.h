@@ -1,6 +1,6 @@
 /* What is known of a value wherever it is used: worked out on demand, and remembered in the value. */
-#ifndef SHOAL_OPT_FACTS_H
-#define SHOAL_OPT_FACTS_H
+#ifndef SHOAL_OPT_KNOWN_BITS_H
+#define SHOAL_OPT_KNOWN_BITS_H
 
 #include "opt/opt.h"
 

@@ -7,7 +7,8 @@
  *   refine      edits in place, by use counts, which are final only now
  *   divergence  of the final instructions
  *   motion      weighs registers by divergence, and changes none */
-#include "opt/lower.h"
+#include "lower/pipeline.h"
+#include "lower/lower.h"
 #include "opt/passes.h"
 
 static unsigned aligned_words(const Shader *shader, const Access *access)
@@ -18,7 +19,7 @@ static unsigned aligned_words(const Shader *shader, const Access *access)
     return MIN(access->bytes & ~3u, 16);
 }
 
-void opt_require_lowering(Shader *shader)
+void lower_from_now_on(Shader *shader)
 {
     static const Lowering plain = {
         .max_select_length = 8,
@@ -40,27 +41,27 @@ static void simplify(Shader *shader)
 
 static void refine(Shader *shader)
 {
-    opt_require_lowering(shader);
-    opt_pair(shader);
+    lower_from_now_on(shader);
+    opt_vectorize_halves(shader);
     opt_bit_fields(shader);
 }
 
 static void motion(Shader *shader)
 {
-    opt_hoist(shader);
+    opt_licm(shader);
     opt_sink(shader);
 }
 
 static const Pass unroll_pass = {"unroll", opt_unroll, true};
-const Pass opt_pass_lower = {"lower", opt_lower, false};
-const Pass opt_pass_memory = {"memory", opt_memory, false};
-const Pass opt_pass_refine = {"refine", refine, true};
-const Pass opt_pass_divergence = {"divergence", opt_divergence, false};
-const Pass opt_pass_motion = {"motion", motion, true};
-static const Pass promote_pass = {"promote", opt_promote, true};
+const Pass lower_pass = {"lower", lower_for_target, false};
+const Pass memory_pass = {"memory", lower_memory, false};
+const Pass refine_pass = {"refine", refine, true};
+const Pass divergence_pass = {"divergence", opt_divergence, false};
+const Pass motion_pass = {"motion", motion, true};
+static const Pass promote_pass = {"promote", lower_for_any_target, true};
 static const Pass simplify_pass = {"simplify", simplify, true};
 static const Pass dead_code_pass = {"dead-code", ir_remove_dead_code, true};
 
-const Pass *const opt_generic_pipeline[] = {&promote_pass, &simplify_pass, &opt_pass_divergence, NULL};
-const Pass *const opt_all_passes[] = {OPT_PASSES,     &unroll_pass,    &promote_pass,
-                                      &simplify_pass, &dead_code_pass, NULL};
+const Pass *const targetless_pipeline[] = {&promote_pass, &simplify_pass, &divergence_pass, NULL};
+const Pass *const named_generic_passes[] = {GENERIC_PASSES, &unroll_pass,    &promote_pass,
+                                            &simplify_pass, &dead_code_pass, NULL};

@@ -1,6 +1,6 @@
 /* Values as strings of bytes, lowest first. Writing values and reading others back over the same bytes is
  * how bitcasts are lowered and how the data of loads and stores is cut up and joined. */
-#include "opt/lower.h"
+#include "lower/lower.h"
 
 static void write_scalar(Byte *bytes, Value *value)
 {
@@ -16,7 +16,7 @@ void bytes_write(Builder *b, Byte *bytes, Value *value)
         if (ir_is_undef(component))
             component = ir_const(b, component->type.bits, 0);
         /* Each of its bytes may now be a use. */
-        if (b->shader->lowering && !lower_lacks(b->shader->lowering, IR_UBFE, 32))
+        if (b->shader->lowering && !lowering_lacks(b->shader->lowering, IR_UBFE, 32))
             component->flags &= (uint8_t)~VALUE_SOLE_USE;
         if (component->type.bits == 64) {
             write_scalar(bytes, ir_convert(b, IR_U2U, 32, component));

@@ -2,10 +2,11 @@
  *
  * A chunk of a run is loaded when the first of its loads that wants it is reached. A run of stores is
  * written at the last of them, so bytes that were overwritten in the meantime are written once. */
-#include "opt/memory.h"
 #include "ir/structure.h"
-#include "opt/facts.h"
+#include "lower/lower.h"
+#include "opt/known_bits.h"
 #include "opt/passes.h"
+#include "opt/vectorize_memory.h"
 
 enum { WORD = 4, MAX_ACCESS_BYTES = IR_MAX_COMPONENTS * WORD };
 
@@ -343,15 +344,15 @@ static bool flatten(Rebuild *r, const Construct *branch)
     return ((MemoryPass *)r->user)->flattened[branch->index];
 }
 
-void opt_memory(Shader *shader)
+void lower_memory(Shader *shader)
 {
     static const RebuildHooks hooks = {.lower = rebuild_access, .flatten = flatten, .reshapes = true};
     if (shader->accesses_are_legal)
         return;
-    opt_require_lowering(shader);
+    lower_from_now_on(shader);
     ir_remove_dead_code(shader);
     facts_learn_counters(shader);
-    MemoryPass pass = {memory_find_runs(shader), flatten_choose(shader)};
+    MemoryPass pass = {memory_find_runs(shader), if_conversion_choose(shader)};
     ir_rebuild(shader, &hooks, &pass);
     ir_remove_dead_code(shader);
 }

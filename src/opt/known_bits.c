@@ -1,6 +1,6 @@
 /* Upper bounds, possible bits and plain uniformity. A fact follows from operands alone, never from a flag
  * or from the branch that a use stands in, so it stays true however the value is moved or shared. */
-#include "opt/facts.h"
+#include "opt/known_bits.h"
 
 #include <math.h>
 
@@ -271,7 +271,6 @@ static bool is_canonical(const Value *value, unsigned depth)
 {
     const Instr *instr = value->def;
     unsigned bits = value->type.bits;
-    char result = ir_generic_ops[instr->op].signature[0];
     if (depth > MAX_UNCACHED_DEPTH)
         return false;
     switch (instr->op) {
@@ -284,7 +283,7 @@ static bool is_canonical(const Value *value, unsigned depth)
     case IR_SELECT:
         return is_canonical(ir_src(instr, 1), depth + 1) && is_canonical(ir_src(instr, 2), depth + 1);
     default:
-        return result == 'f' || result == 'F';
+        return ir_gives_float(instr->op);
     }
 }
 

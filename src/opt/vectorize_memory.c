@@ -3,8 +3,8 @@
  * A group is the accesses of one kind at one base and offset source that nothing separates. Loads are
  * separated by a write that may alias them; stores by any other access that may, and by the end of a block.
  * Each group is then sorted by constant offset and cut at its gaps. */
-#include "opt/facts.h"
-#include "opt/memory.h"
+#include "opt/vectorize_memory.h"
+#include "opt/known_bits.h"
 #include "opt/passes.h"
 
 #include "ir/structure.h"

@@ -1,24 +1,12 @@
 /* Replaces the arithmetic that a target lacks. This is a Simplifier, so whatever a replacement builds comes
  * here in its turn, and every path leads toward 32 bits and simpler opcodes. */
+#include "lower/lower.h"
 #include "opt/matcher.h"
 
 #define FORBIDS_INEXACT(flags) false
-#include "opt/lowerings.inc"
+#include "lower/lowerings.inc"
 
 #define PI 3.14159265358979323846
-
-bool lower_lacks(const Lowering *lowering, IrOp op, unsigned bits)
-{
-    if (op >= IR_UDIV && op <= IR_SMOD)
-        return true;
-    if (bits == 32 || bits == 1)
-        return lowering->lacks[op] & bits;
-    if (op == IR_PACK || op == IR_HIGH)
-        return bits == 16;
-    if (bits == 64 && ir_generic_ops[op].signature[2] != 'f')
-        return !lowering->has_int64[op] || lowering->lacks[op] & bits;
-    return bits == 8 || lowering->lacks[op] & bits;
-}
 
 static bool lacks_conversion(const Lowering *lowering, IrOp op, unsigned from, unsigned to)
 {
@@ -35,7 +23,7 @@ static bool lacks_conversion(const Lowering *lowering, IrOp op, unsigned from, u
         return lacking || to == 8 || to == 64 || (from | to) == (W16 | W64);
     case IR_PACK:
     case IR_HIGH:
-        return lower_lacks(lowering, op, MAX(from, to));
+        return lowering_lacks(lowering, op, MAX(from, to));
     default:
         return lowering->lacks[op] & (from | to) || (from | to) == (W16 | W64);
     }
@@ -57,7 +45,7 @@ static const uint8_t extensions[IR_OP_COUNT] = {
 
 static Value *extend(Builder *b, IrOp op, Value *x)
 {
-    if (ir_generic_ops[op].signature[2] == 'f')
+    if (ir_takes_float(op, 0))
         return ir_convert(b, IR_F2F, 32, x);
     if (extensions[op] == EXTEND_ANYHOW && x->def->op == IR_U2U && SRC(x, 0)->type.bits == 32)
         return SRC(x, 0);
@@ -66,18 +54,19 @@ static Value *extend(Builder *b, IrOp op, Value *x)
 
 static Value *widen(Builder *b, IrOp op, unsigned bits, Value *const *srcs)
 {
-    const char *signature = ir_generic_ops[op].signature;
     Value *wide[3] = {0};
-    for (unsigned i = 0; signature[2 + i]; i++) {
-        char letter = signature[2 + i];
-        wide[i] = letter == 'b' || letter == 'w' ? srcs[i] : extend(b, op, srcs[i]);
-        if (letter == 'w')
+    for (unsigned i = 0; i < ir_alu_src_counts[op]; i++) {
+        if (ir_src_type(op, i) == SIGNATURE_BOOLEAN)
+            wide[i] = srcs[i];
+        else if (ir_src_type(op, i) == SIGNATURE_WORD)
             wide[i] = ir_op_imm(b, IR_AND, srcs[i], bits - 1);
+        else
+            wide[i] = extend(b, op, srcs[i]);
     }
     Value *result = ir_op3(b, op, wide[0], wide[1], wide[2]);
-    if (signature[0] == 'b' || signature[0] == 'w')
+    if (ir_result_type(op) == SIGNATURE_BOOLEAN || ir_result_type(op) == SIGNATURE_WORD)
         return result;
-    return ir_convert(b, signature[0] == 'f' ? IR_F2F : IR_U2U, bits, result);
+    return ir_convert(b, ir_gives_float(op) ? IR_F2F : IR_U2U, bits, result);
 }
 
 static Value *replace(Builder *b, IrOp op, Type type, Value *const *srcs, bool converts)
@@ -88,7 +77,7 @@ static Value *replace(Builder *b, IrOp op, Type type, Value *const *srcs, bool c
     if (op == IR_UDIV || op == IR_UREM)
         return lower_division(b, op, srcs[0], srcs[1]);
     /* These have one right answer, which a rewrite of their steps would lose. */
-    if (op == IR_FFMA || (op >= IR_LDEXP && op <= IR_FREXP_EXP))
+    if (op == IR_FFMA || op == IR_LDEXP || op == IR_FREXP_FRACT || op == IR_FREXP_EXP)
         b->flags |= INSTR_EXACT | INSTR_KEEP_SPECIAL;
     if (op == IR_FFMA && bits < 64)
         return lower_fma(b, srcs);
@@ -109,16 +98,16 @@ Value *lower_simplify(Builder *b, IrOp op, Type type, Value *const *srcs)
         Value *halves[2];
         for (unsigned i = 0; i < 2; i++) {
             Value *operands[3] = {0};
-            for (unsigned k = 0; ir_generic_ops[op].signature[2 + k]; k++)
+            for (unsigned k = 0; k < ir_alu_src_counts[op]; k++)
                 operands[k] = ir_extract(b, srcs[k], i % srcs[k]->type.count);
             halves[i] = ir_alu(b, op, ir_scalar(16), operands);
         }
         return ir_collect(b, halves, 2);
     }
     unsigned bits = srcs[op == IR_SELECT]->type.bits;
-    bool converts = ir_generic_ops[op].signature[0] == 'I' || ir_generic_ops[op].signature[0] == 'F';
+    bool converts = ir_op_is(op, OP_CONVERTS) || op == IR_PACK || op == IR_HIGH;
     if (!(converts ? lacks_conversion(shader->lowering, op, bits, type.bits)
-                   : lower_lacks(shader->lowering, op, bits)))
+                   : lowering_lacks(shader->lowering, op, bits)))
         return NULL;
     uint16_t flags = b->flags;
     b->flags &= (uint16_t)~INSTR_NO_WRAP;
@@ -136,7 +125,7 @@ static Value *multiply_add(Builder *b, Value *x, double factor, double addend)
 static Value *reduce_angle(Builder *b, IrOp op, Value *angle)
 {
     IrOp in_turns = op == IR_FSIN ? IR_FSIN_TURNS : IR_FCOS_TURNS;
-    if (lower_lacks(b->shader->lowering, op, 32))
+    if (lowering_lacks(b->shader->lowering, op, 32))
         return ir_op1(b, in_turns, ir_op1(b, IR_FFRACT, multiply_add(b, angle, 0.5 / PI, 0)));
     return ir_op1(b, op,
                   multiply_add(b, ir_op1(b, IR_FFRACT, multiply_add(b, angle, 0.5 / PI, 0.5)), 2 * PI, -PI));

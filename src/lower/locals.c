@@ -1,7 +1,8 @@
 /* Finds each Local a home. One that is indexed only by constants, as most are once loops are unrolled,
  * becomes values. One that only ever holds a table of constants becomes constant data. */
-#include "opt/facts.h"
-#include "opt/lower.h"
+#include "lower/lower.h"
+#include "opt/address.h"
+#include "opt/known_bits.h"
 
 typedef enum Home { HOME_NONE, HOME_VALUES, HOME_INDEXED, HOME_TABLE, HOME_SCRATCH } Home;
 

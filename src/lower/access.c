@@ -1,7 +1,8 @@
 /* Accesses to buffers and images that need control flow around them: a loop over the values of a handle,
  * a loop of compare-exchange, and the election of one lane to make an atomic for its whole wave. */
-#include "opt/facts.h"
-#include "opt/lower.h"
+#include "lower/lower.h"
+#include "opt/address.h"
+#include "opt/known_bits.h"
 
 /* An instruction about to be built, with sources that may be changed. */
 typedef struct Draft {

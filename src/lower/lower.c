@@ -4,10 +4,12 @@
  * Rebuilding is what the optimizer's time goes to, so this one also does the work of its neighbours where it
  * can: it unrolls, if the fate of every Local can be foreseen, or else merges accesses, if their offsets are
  * already what they will be. */
-#include "opt/lower.h"
-#include "opt/facts.h"
-#include "opt/memory.h"
+#include "lower/lower.h"
+#include "opt/address.h"
+#include "opt/known_bits.h"
 #include "opt/passes.h"
+#include "opt/unroll.h"
+#include "opt/vectorize_memory.h"
 
 typedef struct Lowerer {
     Locals locals;
@@ -86,7 +88,7 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
         *result = lower_access(r, instr);
     else if (op == IR_SYSTEM_VALUE)
         *result = lower_system_value(&r->builder, instr->imm.system.which, instr->imm.system.component);
-    else if (op >= IR_VOTE_ANY && op <= IR_SCAN)
+    else if (ir_op_is(op, OP_SUBGROUP) && op != IR_BALLOT)
         *result = lower_subgroup(&r->builder, op, instr->src_count ? ir_rebuilt_src(r, instr, 0) : NULL,
                                  instr->src_count > 1 ? ir_rebuilt_src(r, instr, 1) : NULL,
                                  instr->imm.words[0], instr->imm.words[1]);
@@ -105,7 +107,7 @@ static bool accesses_are_final(const Shader *shader)
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
             IrOp op = instr->op;
-            if (op < IR_DESCRIPTOR || op > IR_STORE_LOCAL)
+            if (!ir_op_is(op, OP_MEMORY) || op == IR_BARRIER)
                 continue;
             bool is_access = op == IR_LOAD || op == IR_STORE;
             if (is_access ? instr->spaces == SPACE_GLOBAL || address_has_constant(ir_src(instr, 1), 0)
@@ -126,9 +128,9 @@ static void rebuild(Shader *shader, bool lowers)
         lowerer.unroller = NULL;
     }
     if (lowers)
-        opt_require_lowering(shader);
+        lower_from_now_on(shader);
     locals_plan(&lowerer.locals, shader, lowerer.unroller);
-    lowerer.flattened = flatten_choose(shader);
+    lowerer.flattened = if_conversion_choose(shader);
     lowerer.narrowed = narrow_choose(shader);
     facts_learn_counters(shader);
     shader->accesses_are_legal = lowers && !unrolls && accesses_are_final(shader);
@@ -139,12 +141,12 @@ static void rebuild(Shader *shader, bool lowers)
         ir_remove_dead_code(shader);
 }
 
-void opt_promote(Shader *shader)
+void lower_for_any_target(Shader *shader)
 {
     rebuild(shader, false);
 }
 
-void opt_lower(Shader *shader)
+void lower_for_target(Shader *shader)
 {
     rebuild(shader, true);
 }

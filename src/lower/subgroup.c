@@ -1,5 +1,5 @@
 /* System values that follow from others, and subgroup operations at the widths that a target lacks. */
-#include "opt/lower.h"
+#include "lower/lower.h"
 
 static bool derives(const Shader *shader, SystemValue which)
 {
@@ -142,9 +142,9 @@ Value *lower_subgroup(Builder *b, IrOp op, Value *data, Value *index, uint32_t i
         return data;
     if (op == IR_REDUCE && bits == 1 && !imm1 && imm0 != COMBINE_XOR)
         return lower_subgroup(b, imm0 == COMBINE_AND ? IR_VOTE_ALL : IR_VOTE_ANY, data, NULL, 0, 0);
-    if (ir_generic_ops[op].signature[0] == 'b' ? lowering && lowering->lacks[op]
-                                               : lowering && lower_lacks(lowering, op, bits)) {
-        if (ir_generic_ops[op].signature[0] == 'b' || bits == 32 || (bits == 64 && combines && !is_bitwise))
+    bool is_vote = ir_result_type(op) == SIGNATURE_BOOLEAN;
+    if (lowering && (is_vote ? lowering->lacks[op] : lowering_lacks(lowering, op, bits))) {
+        if (is_vote || bits == 32 || (bits == 64 && combines && !is_bitwise))
             return without_opcode(b, op, data, index, imm0, imm1);
         return through_32_bits(b, op, data, index, imm0, imm1);
     }

@@ -1,7 +1,7 @@
 /* Unsigned division as multiplication by an inverse. All that depends on the divisor alone comes first, so
  * that value numbering shares it among divisions, and a quotient shares its work with the remainder. */
-#include "opt/facts.h"
-#include "opt/lower.h"
+#include "lower/lower.h"
+#include "opt/known_bits.h"
 
 /* A float estimate is off by at most 8 parts in 2^23: conversions, two ulps of frcp, and two products. With
  * this bias it is never too large, and each step finds STEP_BITS bits of the quotient. */
@@ -128,7 +128,7 @@ Value *lower_division(Builder *b, IrOp op, Value *dividend, Value *divisor)
 {
     const Shader *shader = b->shader;
     uint64_t max = facts_max(shader, dividend), constant = ir_is_const(divisor) ? ir_const_bits(divisor) : 0;
-    bool has_high = !lower_lacks(shader->lowering, IR_UMUL_HIGH, 32);
+    bool has_high = !lowering_lacks(shader->lowering, IR_UMUL_HIGH, 32);
     b->flags = INSTR_EXACT | INSTR_KEEP_SPECIAL;
     if (constant) {
         Value *quotient = divide_by_constant(b, dividend, constant);

@@ -1,8 +1,8 @@
 /* Which loads and stores may be done as one. */
-#ifndef SHOAL_OPT_MEMORY_H
-#define SHOAL_OPT_MEMORY_H
+#ifndef SHOAL_OPT_VECTORIZE_MEMORY_H
+#define SHOAL_OPT_VECTORIZE_MEMORY_H
 
-#include "opt/lower.h"
+#include "opt/opt.h"
 
 /* Part of a run of loads that one instruction fetches. */
 typedef struct Chunk {
@@ -21,7 +21,7 @@ typedef struct Run {
     uint32_t stores_left;
     bool no_wrap, is_halves;
     bool *needed; /* by byte, for loads */
-    Byte *bytes;
+    struct Byte *bytes;
     VEC(Chunk) chunks;
 } Run;
 
@@ -34,8 +34,6 @@ typedef struct Member {
 
 /* By Instr.index, which it sets, for every load and store. */
 Member *memory_find_runs(Shader *shader);
-/* A rebuild's `lower` hook, for one that unrolls nothing. */
-bool memory_rebuild_instr(const Member *members, Rebuild *r, const Instr *instr, Value **result);
 
 static inline const Value *memory_data(const Instr *instr)
 {

@@ -1,6 +1,6 @@
 /* Chooses the branches to replace with selects: those whose arms are short and can do no harm when run
  * by lanes that did not ask for them. */
-#include "opt/lower.h"
+#include "opt/passes.h"
 
 enum { MAX_COST = 14, MAX_HINTED_COST = 64, DIVISION_COST = 16, UNSAFE = 1 << 16 };
 
@@ -44,7 +44,7 @@ static unsigned speculation_cost(const Shader *shader, const Instr *instr)
     }
 }
 
-const bool *flatten_choose(const Shader *shader)
+const bool *if_conversion_choose(const Shader *shader)
 {
     Arena *arena = &shader->context->scratch;
     bool *chosen = NEW_ARRAY(arena, bool, shader->construct_count);

@@ -2,7 +2,7 @@
  * each as two floats, and the small parts are added with rounding to odd, so that only the last sum rounds
  * (Boldo and Melquiond, "Emulation of FMA and Correctly Rounded Sums: Proved Algorithms Using Rounding to
  * Odd"). The builder must be exact, and 32-bit arithmetic must round to even. */
-#include "opt/lower.h"
+#include "lower/lower.h"
 
 enum { FRACTION_BITS = 23, SIGN_BIT = 31, FREXP_BIAS = 126 };
 

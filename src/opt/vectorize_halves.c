@@ -293,7 +293,7 @@ static Value *seed_of(const Instr *instr)
     return instr->op == IR_F2F || instr->op == IR_STORE_OUTPUT ? ir_src(instr, 0) : NULL;
 }
 
-void opt_pair(Shader *shader)
+void opt_vectorize_halves(Shader *shader)
 {
     if (!shader->lowering->has_pairs[IR_FADD])
         return;
