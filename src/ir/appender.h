@@ -5,35 +5,7 @@
 #include "ir/builder.h"
 #include "ir/value_map.h"
 
-/* What a variable holds from some point on. */
-typedef struct Definition {
-    Value *value;    /* NULL if undefined; it may lie in a construct since closed */
-    uint32_t serial; /* the number of constructs opened before it: later loops need a phi for it */
-    const Construct *inner_loop;
-    struct Definition *inner; /* that phi, in `inner_loop` */
-} Definition;
-
-typedef struct Variable {
-    Definition *current;
-    Definition *saved; /* while a construct is being closed */
-    uint32_t logged_in, seen_in;
-    Type type;
-    bool dropped;
-} Variable;
-
-typedef struct Binding {
-    uint32_t variable;
-    Definition *definition;
-} Binding;
-
-typedef VEC(Binding) Bindings;
-
-typedef struct OpenConstruct {
-    Construct *construct;
-    uint32_t log_start;
-    Bindings bindings;    /* what the first arm wrote, or the loop's header phis */
-    VEC(uint32_t) breaks; /* the length of the log at each */
-} OpenConstruct;
+typedef struct Variables Variables;
 
 typedef struct NumberedInstr {
     Instr *instr;
@@ -49,10 +21,7 @@ struct Appender {
 
     ValueMap carried; /* the phi that carries a value out of its construct */
 
-    VEC(Variable) variables;
-    Bindings log;     /* what each write replaced, once for each variable and stretch */
-    uint32_t stretch; /* changes whenever control flow is added */
-    VEC(OpenConstruct) ifs, loops;
+    Variables *variables; /* NULL until there is a variable or control flow */
 };
 
 /* builder_flow.c: like ir_reach(), for a use at the end of `block`. */
@@ -64,5 +33,6 @@ void variables_else(Builder *b);
 void variables_merge(Builder *b);
 void variables_break(Builder *b);
 void variables_exit(Builder *b);
+bool variables_have_break(const Builder *b); /* in the innermost open loop */
 
 #endif

@@ -20,7 +20,6 @@ Builder ir_builder_append(Shader *shader)
 {
     Arena *arena = &shader->context->scratch;
     Appender *appender = NEW(arena, Appender);
-    appender->stretch = 1;
     return (Builder){.shader = shader, .cursor = ir_block_end(shader->first), .appender = appender};
 }
 

@@ -104,9 +104,30 @@ Value *ir_reach(Builder *b, Value *value);
 /* Variables become SSA values as the shader is built. They are numbered from 0 and start undefined, once
  * for the whole shader: writing undef to one that is fresh in each iteration spares it the loop's phi. */
 uint32_t ir_variable_new(Builder *b, Type type);
-Value *ir_variable_read(Builder *b, uint32_t variable);
-void ir_variable_write(Builder *b, uint32_t variable, Value *value);
-/* A promise that it is never read again, which spares it phis. */
-void ir_variable_drop(Builder *b, uint32_t variable);
+/* A row of variables that are undefined here, and cheaper: they must be dropped before any arm or loop that
+ * is open now ends. Returns the first. Builder.loop_writes is given `tag` in place of their numbers. */
+uint32_t ir_variables_new(Builder *b, Type type, uint32_t count, uint32_t tag);
+uint32_t ir_variable_count(Builder *b);
+void ir_variables_read(Builder *b, uint32_t first, uint32_t count, Value **values);
+void ir_variables_write(Builder *b, uint32_t first, uint32_t count, Value *const *values); /* NULL is undef */
+/* A promise that no more reads of them will be built, which spares them phis. */
+void ir_variables_drop(Builder *b, uint32_t first, uint32_t count);
+
+static inline Value *ir_variable_read(Builder *b, uint32_t variable)
+{
+    Value *value;
+    ir_variables_read(b, variable, 1, &value);
+    return value;
+}
+
+static inline void ir_variable_write(Builder *b, uint32_t variable, Value *value)
+{
+    ir_variables_write(b, variable, 1, &value);
+}
+
+static inline void ir_variable_drop(Builder *b, uint32_t variable)
+{
+    ir_variables_drop(b, variable, 1);
+}
 
 #endif

@@ -19,7 +19,6 @@ static Block *start_block(Builder *b, BlockKind kind)
     ir_block_append(b->shader, block);
     ir_link_block(b->shader, block);
     b->cursor = ir_block_end(block);
-    b->appender->stretch++;
     return block;
 }
 
@@ -75,8 +74,7 @@ void ir_break_if(Builder *b, Value *condition)
 
 void ir_end_loop(Builder *b)
 {
-    ENSURE(b->shader->context, b->appender->loops.count);
-    if (!LAST(b->appender->loops).breaks.count)
+    if (!variables_have_break(b))
         ir_break_if(b, ir_const(b, 1, 0));
     jump_to_new(b, BLOCK_EXIT);
     variables_exit(b);

@@ -1,194 +1,387 @@
-/* SSA construction for structured code, as it is built.
+/* SSA construction for structured code, in the one pass that builds it (Brandis and Mössenböck, "Single-pass
+ * generation of static single-assignment form for structured languages", 1994).
  *
- * Each variable has a current definition, and a log of what writes replaced lets an arm or a loop be
- * undone when it closes; only what it wrote is looked at. A loop's phi is made when a definition from
- * before the loop is first wanted inside it, and removed again if the loop turns out not to change it. */
+ *     x = a;  if (c) { x = b; }  use(x)          if (c) { }  x1 = phi(b, a);  use(x1)
+ *
+ * Each variable has a current definition. A log of what writes replaced lets an arm or a loop be undone when
+ * it closes, so only what it wrote is looked at. A loop's phi is made when a definition from before the loop
+ * is first wanted inside it, and removed again if the loop turns out not to change it. The form is pruned as
+ * far as ir_variables_drop() tells: a variable that is not live gets no phi. */
 #include "ir/appender.h"
+#include "ir/structure.h"
+
+/* What a variable holds from some point on. */
+typedef struct Definition {
+    Value *value;        /* NULL if undefined; it may lie in a construct since closed */
+    uint32_t serial;     /* loops with this Construct.index or a higher one need a phi for it */
+    uint32_t header_phi; /* 1 + the index of the last such phi in Variables.header_phis, or 0 */
+} Definition;
+
+typedef struct Variable {
+    Definition current;
+    uint32_t logged_in; /* the stretch in which a write needs no more logging */
+    uint32_t slot;      /* in Variables.written, if that entry names this variable */
+    uint32_t tag;
+    Type type;
+    uint16_t dropped : 1;
+    uint16_t phi_depth : 15; /* 1 + the depth of the outermost open loop that has a phi for it, or 0 */
+} Variable;
+
+typedef struct HeaderPhi {
+    Definition definition;
+    uint32_t loop, variable;
+} HeaderPhi;
+
+typedef struct Overwritten {
+    Definition definition;
+    uint32_t variable;
+} Overwritten;
+
+/* What a variable held at the end of an arm or a loop's body. */
+typedef struct Written {
+    Value *value;
+    uint32_t variable;
+} Written;
+
+typedef struct OpenArms {
+    uint32_t log_start, written_start;
+} OpenArms;
+
+typedef struct OpenLoop {
+    Construct *construct;
+    uint32_t log_start;
+    VEC(uint32_t) header_phis;
+    VEC(uint32_t) breaks; /* the length of the log at each */
+} OpenLoop;
+
+struct Variables {
+    VEC(Variable) all;
+    uint32_t stretch;     /* changes whenever control flow is added */
+    uint32_t loop_serial; /* 1 + the index of the innermost open loop, or 0 */
+    VEC(Overwritten) log; /* once for each variable and stretch */
+    VEC(Written) written; /* a stack, for the open ifs' first arms and the construct being closed */
+    VEC(HeaderPhi) header_phis;
+    VEC(OpenArms) ifs;
+    VEC(OpenLoop) loops;
+};
 
 static Arena *arena_of(const Builder *b)
 {
     return &b->shader->context->scratch;
 }
 
-static Definition *new_definition(Builder *b, Value *value, uint32_t serial)
+static Variables *variables_of(Builder *b)
 {
-    Definition *definition = RAW_ARRAY(arena_of(b), Definition, 1);
-    *definition = (Definition){.value = value, .serial = serial};
-    return definition;
+    Appender *a = b->appender;
+    if (!a->variables) {
+        a->variables = NEW(arena_of(b), Variables);
+        a->variables->stretch = 1;
+    }
+    return a->variables;
+}
+
+/* A dropped variable still goes round each open loop that read it through a phi. */
+static bool is_live(const Variable *v)
+{
+    return !v->dropped || v->phi_depth;
+}
+
+static void make_room(Builder *b, Variables *s, uint32_t count)
+{
+    enum { LEAST_CAPACITY = 64 };
+    s->all.capacity = MAX(MAX(s->all.capacity * 2, LEAST_CAPACITY), s->all.count + count);
+    Variable *moved = RAW_ARRAY(arena_of(b), Variable, s->all.capacity);
+    if (s->all.count)
+        memcpy(moved, s->all.items, s->all.count * sizeof(Variable));
+    s->all.items = moved;
+}
+
+uint32_t ir_variables_new(Builder *b, Type type, uint32_t count, uint32_t tag)
+{
+    Variables *s = variables_of(b);
+    if (count > s->all.capacity - s->all.count)
+        make_room(b, s, count);
+    uint32_t first = s->all.count;
+    s->all.count += count;
+    Variable fresh = {
+        .current.serial = b->shader->construct_count, .logged_in = s->stretch, .tag = tag, .type = type};
+    for (Variable *v = s->all.items + first; count--; v++)
+        *v = fresh;
+    return first;
 }
 
 uint32_t ir_variable_new(Builder *b, Type type)
 {
-    Appender *a = b->appender;
-    PUSH(arena_of(b), a->variables, (Variable){.current = new_definition(b, NULL, 0), .type = type});
-    return a->variables.count - 1;
+    uint32_t variable = ir_variables_new(b, type, 1, 0);
+    b->appender->variables->all.items[variable] = (Variable){.tag = variable, .type = type};
+    return variable;
 }
 
-void ir_variable_drop(Builder *b, uint32_t variable)
+uint32_t ir_variable_count(Builder *b)
 {
-    b->appender->variables.items[variable].dropped = true;
+    return variables_of(b)->all.count;
 }
 
-void ir_variable_write(Builder *b, uint32_t variable, Value *value)
+void ir_variables_drop(Builder *b, uint32_t first, uint32_t count)
 {
-    Appender *a = b->appender;
-    Variable *v = &a->variables.items[variable];
-    ENSURE(b->shader->context, !value || ir_same_type(value->type, v->type));
-    value = value && ir_is_undef(value) ? NULL : value;
-    if (v->logged_in == a->stretch) {
-        v->current->value = value;
-        return;
+    for (uint32_t i = first; i < first + count; i++)
+        b->appender->variables->all.items[i].dropped = true;
+}
+
+static void log_write(Builder *b, Variables *s, Variable *v)
+{
+    PUSH(arena_of(b), s->log, (Overwritten){v->current, (uint32_t)(v - s->all.items)});
+    v->logged_in = s->stretch;
+    v->current = (Definition){.serial = b->shader->construct_count};
+}
+
+static inline void assign(Builder *b, Variables *s, Variable *v, Value *value)
+{
+    if (v->logged_in != s->stretch)
+        log_write(b, s, v);
+    v->current.value = value && ir_is_undef(value) ? NULL : value;
+}
+
+void ir_variables_write(Builder *b, uint32_t first, uint32_t count, Value *const *values)
+{
+    Variables *s = b->appender->variables;
+    for (uint32_t i = 0; i < count; i++) {
+        Variable *v = &s->all.items[first + i];
+        ENSURE(b->shader->context, !values[i] || ir_same_type(values[i]->type, v->type));
+        assign(b, s, v, values[i]);
     }
-    v->logged_in = a->stretch;
-    PUSH(arena_of(b), a->log, (Binding){variable, v->current});
-    v->current = new_definition(b, value, b->shader->construct_count);
 }
 
-static Value *or_undef(Builder *b, uint32_t variable, Value *value)
+static Value *or_undef(Builder *b, const Variable *v, Value *value)
 {
-    return value ? value : ir_undef(b, b->appender->variables.items[variable].type);
+    return value ? value : ir_undef(b, v->type);
 }
 
-/* What the variable holds inside the open loops, or NULL if it is undefined. */
-static Value *current_value(Builder *b, uint32_t variable)
+/* The depth of the outermost open loop that began after the definition. */
+static uint32_t first_later_loop(const Variables *s, const Definition *definition)
 {
-    Appender *a = b->appender;
-    const Variable *v = &a->variables.items[variable];
-    Definition *definition = v->current;
-    uint32_t depth = a->loops.count;
-    while (depth && a->loops.items[depth - 1].construct->index >= definition->serial)
-        depth--;
-    for (; depth < a->loops.count; depth++, definition = definition->inner) {
-        OpenConstruct *open = &a->loops.items[depth];
-        Construct *loop = open->construct;
-        if (definition->inner_loop == loop)
-            continue;
-        if (b->loop_writes && !b->loop_writes(b, loop, variable))
-            break;
-        Instr *phi = ir_phi_new(b, loop->first, v->type, 2);
-        ir_set_phi_src(b, phi, 0, or_undef(b, variable, definition->value));
-        definition->inner_loop = loop;
-        definition->inner = new_definition(b, phi->dests, loop->index + 1);
-        PUSH(arena_of(b), open->bindings, (Binding){variable, definition->inner});
+    uint32_t low = 0, high = s->loops.count;
+    while (low < high) {
+        uint32_t middle = (low + high) / 2;
+        if (s->loops.items[middle].construct->index < definition->serial)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void add_header_phi(Builder *b, Variable *v, Definition *entering, uint32_t depth)
+{
+    Variables *s = b->appender->variables;
+    OpenLoop *open = &s->loops.items[depth];
+    uint32_t loop = open->construct->index;
+    Instr *phi = ir_phi_new(b, open->construct->first, v->type, 2);
+    ir_set_phi_src(b, phi, 0, or_undef(b, v, entering->value));
+    if (!v->phi_depth || v->phi_depth > depth)
+        v->phi_depth = depth + 1;
+    entering->header_phi = s->header_phis.count + 1;
+    PUSH(arena_of(b), open->header_phis, s->header_phis.count);
+    PUSH(arena_of(b), s->header_phis,
+         (HeaderPhi){{phi->dests, loop + 1}, loop, (uint32_t)(v - s->all.items)});
+}
+
+/* Follows a definition from before the innermost loop through the phis of the loops that may write it. */
+static Value *value_in_loops(Builder *b, Variables *s, Variable *v)
+{
+    Definition *definition = &v->current;
+    for (uint32_t depth = first_later_loop(s, definition); definition->serial < s->loop_serial; depth++) {
+        const Construct *loop = s->loops.items[depth].construct;
+        uint32_t phi = definition->header_phi;
+        if (!phi || s->header_phis.items[phi - 1].loop != loop->index) {
+            if (b->loop_writes && !b->loop_writes(b, loop, v->tag)) {
+                definition->serial = b->shader->construct_count; /* so as not to ask again */
+                break;
+            }
+            add_header_phi(b, v, definition, depth);
+            phi = s->header_phis.count;
+        }
+        definition = &s->header_phis.items[phi - 1].definition;
     }
     return definition->value;
 }
 
-Value *ir_variable_read(Builder *b, uint32_t variable)
+/* NULL if it is undefined. */
+static inline Value *current_value(Builder *b, Variables *s, Variable *v)
 {
-    return ir_reach(b, or_undef(b, variable, current_value(b, variable)));
+    return v->current.serial >= s->loop_serial ? v->current.value : value_in_loops(b, s, v);
+}
+
+void ir_variables_read(Builder *b, uint32_t first, uint32_t count, Value **values)
+{
+    Variables *s = b->appender->variables;
+    for (uint32_t i = 0; i < count; i++) {
+        Variable *v = &s->all.items[first + i];
+        Value *value = or_undef(b, v, current_value(b, s, v));
+        const Block *block = value->def->block;
+        values[i] = block && ir_in_scope(block, b->cursor.block) ? value : ir_reach(b, value);
+    }
 }
 
 void variables_enter(Builder *b, Construct *construct)
 {
-    Appender *a = b->appender;
-    OpenConstruct open = {.construct = construct, .log_start = a->log.count};
-    if (construct->is_loop)
-        PUSH(arena_of(b), a->loops, open);
-    else
-        PUSH(arena_of(b), a->ifs, open);
-}
-
-/* The variables written since `log_start`, with what they hold now. Each gets `seen_in` for this stretch. */
-static Bindings written_since(Builder *b, uint32_t log_start)
-{
-    Appender *a = b->appender;
-    Bindings written = {0};
-    for (uint32_t i = log_start; i < a->log.count; i++) {
-        uint32_t variable = a->log.items[i].variable;
-        Variable *v = &a->variables.items[variable];
-        if (v->seen_in != a->stretch && !v->dropped)
-            PUSH(arena_of(b), written, (Binding){variable, v->current});
-        v->seen_in = a->stretch;
-        v->saved = v->current;
+    Variables *s = variables_of(b);
+    s->stretch++;
+    if (construct->is_loop) {
+        PUSH(arena_of(b), s->loops, (OpenLoop){.construct = construct, .log_start = s->log.count});
+        s->loop_serial = construct->index + 1;
+    } else {
+        PUSH(arena_of(b), s->ifs, (OpenArms){s->log.count, s->written.count});
     }
-    return written;
 }
 
-static void undo_to(Appender *a, uint32_t log_length)
+/* The variable's entry among those of `written` from `start` on, or NULL. */
+static const Written *find_written(const Variables *s, uint32_t start, uint32_t variable)
 {
-    while (a->log.count > log_length) {
-        Binding replaced = a->log.items[--a->log.count];
-        a->variables.items[replaced.variable].current = replaced.definition;
+    uint32_t slot = s->all.items[variable].slot;
+    bool found = slot >= start && slot < s->written.count && s->written.items[slot].variable == variable;
+    return found ? &s->written.items[slot] : NULL;
+}
+
+/* Adds to `written` the live variables in the log from `log_start` on. Returns where they start. */
+static uint32_t list_written(Builder *b, Variables *s, uint32_t log_start)
+{
+    uint32_t start = s->written.count;
+    for (uint32_t i = log_start; i < s->log.count; i++) {
+        uint32_t variable = s->log.items[i].variable;
+        Variable *v = &s->all.items[variable];
+        if (is_live(v) && !find_written(s, start, variable)) {
+            v->slot = s->written.count;
+            PUSH(arena_of(b), s->written, (Written){v->current.value, variable});
+        }
+    }
+    return start;
+}
+
+static void undo_to(Variables *s, uint32_t log_length)
+{
+    while (s->log.count > log_length) {
+        const Overwritten *last = &s->log.items[--s->log.count];
+        s->all.items[last->variable].current = last->definition;
     }
 }
 
 void variables_else(Builder *b)
 {
-    OpenConstruct *open = &LAST(b->appender->ifs);
-    open->bindings = written_since(b, open->log_start);
-    undo_to(b->appender, open->log_start);
+    Variables *s = b->appender->variables;
+    s->stretch++;
+    list_written(b, s, LAST(s->ifs).log_start);
+    undo_to(s, LAST(s->ifs).log_start);
 }
 
-static void merge_variable(Builder *b, uint32_t variable, Value *from_then, Value *from_else)
+static void merge_variable(Builder *b, Variables *s, Variable *v, Value *from_then, Value *from_else)
 {
     /* With one side undefined, the other is carried out only if it is ever read. */
     Value *either = from_then ? from_then : from_else;
-    ir_variable_write(b, variable, from_then && from_else ? ir_merge(b, from_then, from_else) : either);
+    assign(b, s, v, from_then && from_else ? ir_merge(b, from_then, from_else) : either);
 }
 
 void variables_merge(Builder *b)
 {
-    Appender *a = b->appender;
-    OpenConstruct open = a->ifs.items[--a->ifs.count];
-    Bindings in_else = written_since(b, open.log_start);
-    undo_to(a, open.log_start);
-    for (uint32_t i = 0; i < open.bindings.count; i++) {
-        Binding then = open.bindings.items[i];
-        const Variable *v = &a->variables.items[then.variable];
-        if (!v->dropped)
-            merge_variable(b, then.variable, then.definition->value,
-                           v->seen_in == a->stretch ? v->saved->value : current_value(b, then.variable));
+    Variables *s = b->appender->variables;
+    OpenArms open = s->ifs.items[--s->ifs.count];
+    s->stretch++;
+    uint32_t else_start = list_written(b, s, open.log_start);
+    undo_to(s, open.log_start);
+    for (uint32_t i = open.written_start; i < else_start; i++) {
+        Written then = s->written.items[i];
+        Variable *v = &s->all.items[then.variable];
+        const Written *other = find_written(s, else_start, then.variable);
+        if (is_live(v))
+            merge_variable(b, s, v, then.value, other ? other->value : current_value(b, s, v));
     }
-    for (uint32_t i = 0; i < in_else.count; i++) {
-        Binding other = in_else.items[i];
-        if (a->variables.items[other.variable].logged_in != a->stretch)
-            merge_variable(b, other.variable, current_value(b, other.variable), other.definition->value);
+    for (uint32_t i = else_start; i < s->written.count; i++) {
+        Written other = s->written.items[i];
+        Variable *v = &s->all.items[other.variable];
+        if (v->logged_in != s->stretch)
+            merge_variable(b, s, v, current_value(b, s, v), other.value);
     }
+    s->written.count = open.written_start;
 }
 
 void variables_break(Builder *b)
 {
-    PUSH(arena_of(b), LAST(b->appender->loops).breaks, b->appender->log.count);
+    Variables *s = b->appender->variables;
+    s->stretch++;
+    PUSH(arena_of(b), LAST(s->loops).breaks, s->log.count);
 }
 
-static Value *exit_value(Builder *b, uint32_t variable, Value **at_break, uint32_t break_count)
+bool variables_have_break(const Builder *b)
+{
+    const Variables *s = b->appender->variables;
+    ENSURE(b->shader->context, s && s->loops.count);
+    return LAST(s->loops).breaks.count;
+}
+
+static bool outlives_loop(const Variables *s, const Variable *v)
+{
+    return !v->dropped || (v->phi_depth && v->phi_depth < s->loops.count);
+}
+
+/* Undoes the innermost loop, and returns for each written variable its value at each break. */
+static Value **values_at_breaks(Builder *b, Variables *s, uint32_t written_start)
+{
+    const OpenLoop *open = &LAST(s->loops);
+    uint32_t count = s->written.count - written_start, breaks = open->breaks.count;
+    Value **values = RAW_ARRAY(arena_of(b), Value *, (size_t)count * breaks);
+    for (uint32_t i = breaks; i--;) {
+        undo_to(s, open->breaks.items[i]);
+        for (uint32_t w = 0; w < count; w++) {
+            Variable *v = &s->all.items[s->written.items[written_start + w].variable];
+            if (outlives_loop(s, v))
+                values[(size_t)w * breaks + i] = current_value(b, s, v);
+        }
+    }
+    undo_to(s, open->log_start);
+    return values;
+}
+
+static void close_header_phis(Builder *b, Variables *s, uint32_t written_start)
+{
+    const OpenLoop *open = &LAST(s->loops);
+    for (uint32_t i = 0; i < open->header_phis.count; i++) {
+        const HeaderPhi *phi = &s->header_phis.items[open->header_phis.items[i]];
+        Variable *v = &s->all.items[phi->variable];
+        const Written *written = find_written(s, written_start, phi->variable);
+        Value *back = written ? written->value : phi->definition.value;
+        ir_close_header_phi(b, phi->definition.value->def, or_undef(b, v, back));
+        if (v->phi_depth == s->loops.count)
+            v->phi_depth = 0;
+    }
+}
+
+static Value *exit_value(Builder *b, const Variable *v, Value *const *at_break, uint32_t break_count)
 {
     uint32_t same = 1;
     while (same < break_count && at_break[same] == at_break[0])
         same++;
     if (same == break_count)
         return at_break[0];
-    Instr *phi = ir_phi_new(b, b->cursor.block, b->appender->variables.items[variable].type, break_count);
+    Instr *phi = ir_phi_new(b, b->cursor.block, v->type, break_count);
     for (uint32_t i = 0; i < break_count; i++)
-        ir_set_phi_src(b, phi, i, or_undef(b, variable, at_break[i]));
+        ir_set_phi_src(b, phi, i, or_undef(b, v, at_break[i]));
     return phi->dests;
 }
 
 void variables_exit(Builder *b)
 {
-    Appender *a = b->appender;
-    OpenConstruct *open = &LAST(a->loops);
-    Bindings written = written_since(b, open->log_start);
-    uint32_t break_count = open->breaks.count;
-    Value **at_break = RAW_ARRAY(arena_of(b), Value *, (size_t)written.count * break_count);
-    for (uint32_t i = break_count; i--;) {
-        undo_to(a, open->breaks.items[i]);
-        for (uint32_t w = 0; w < written.count; w++)
-            at_break[(size_t)w * break_count + i] = current_value(b, written.items[w].variable);
+    Variables *s = b->appender->variables;
+    s->stretch++;
+    uint32_t breaks = LAST(s->loops).breaks.count;
+    uint32_t start = list_written(b, s, LAST(s->loops).log_start);
+    Value *const *at_break = values_at_breaks(b, s, start);
+    close_header_phis(b, s, start);
+    s->loops.count--;
+    s->loop_serial = s->loops.count ? LAST(s->loops).construct->index + 1 : 0;
+    for (uint32_t i = start; i < s->written.count; i++, at_break += breaks) {
+        Variable *v = &s->all.items[s->written.items[i].variable];
+        if (is_live(v))
+            assign(b, s, v, exit_value(b, v, at_break, breaks));
     }
-    undo_to(a, open->log_start);
-
-    for (uint32_t i = 0; i < open->bindings.count; i++) {
-        Binding header = open->bindings.items[i];
-        const Variable *v = &a->variables.items[header.variable];
-        Value *back = v->seen_in == a->stretch ? v->saved->value : header.definition->value;
-        ir_close_header_phi(b, header.definition->value->def, or_undef(b, header.variable, back));
-    }
-    a->loops.count--;
-    for (uint32_t w = 0; w < written.count; w++) {
-        uint32_t variable = written.items[w].variable;
-        ir_variable_write(b, variable,
-                          exit_value(b, variable, &at_break[(size_t)w * break_count], break_count));
-    }
+    s->written.count = start;
 }
