@@ -23,9 +23,11 @@ set(SHOAL_GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${SHOAL_GENERATED})
 include_directories(src include ${SHOAL_GENERATED})
 
-# The compiler: all of src but the simulators, the command, and the generators in folders named gen.
-file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
-list(FILTER compiler_sources EXCLUDE REGEX "^src/(sim|cli)/|/gen/")
+# The compiler: all of src but the simulators, the tools, the command, and the generators in folders named gen.
+set(tool_folders "amber|frontend|host|report|runtime|stats|verify")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
+set(compiler_sources ${sources})
+list(FILTER compiler_sources EXCLUDE REGEX "^src/(sim|cli|${tool_folders})/|/gen/")
 add_library(shoal_objects OBJECT ${compiler_sources})
 
 # The objects are joined into one, from which every library is made. An optimized build inlines across files
@@ -59,12 +61,16 @@ if(SHOAL_TOOLS)
   add_library(shoal_sim STATIC ${sim_sources})
   target_link_libraries(shoal_sim PUBLIC shoal_core)
 
+  list(FILTER sources INCLUDE REGEX "^src/(${tool_folders})/")
+  add_library(shoal_tools STATIC ${sources})
+  target_compile_definitions(shoal_tools PUBLIC _XOPEN_SOURCE=700)
+  target_link_libraries(shoal_tools PUBLIC shoal_sim PNG::PNG Threads::Threads ${CMAKE_DL_LIBS} ${SHOAL_CJSON} ${SHOAL_CSV})
+
   # The commands are a library too, so that tests can call them.
   file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.c)
   list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main\\.c$")
   add_library(shoal_cli STATIC ${cli_sources})
-  target_compile_definitions(shoal_cli PUBLIC _XOPEN_SOURCE=700)
-  target_link_libraries(shoal_cli PUBLIC shoal_sim PNG::PNG Threads::Threads ${CMAKE_DL_LIBS} ${SHOAL_CJSON} ${SHOAL_CSV})
+  target_link_libraries(shoal_cli PUBLIC shoal_tools)
 
   add_executable(shoal src/cli/main.c)
   target_link_libraries(shoal PRIVATE shoal_cli)
@@ -98,5 +104,5 @@ foreach(step ${build_steps})
   include(${step})
 endforeach()
 if(SHOAL_TOOLS)
-  target_include_directories(shoal_cli SYSTEM PRIVATE ${spirv_include})
+  target_include_directories(shoal_tools SYSTEM PRIVATE ${spirv_include})
 endif()

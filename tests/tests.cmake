@@ -51,7 +51,7 @@ if(SHOAL_FUZZ)
 else()
   add_library(shoal_fuzz OBJECT ${fuzz_sources})
 endif()
-target_link_libraries(shoal_fuzz PRIVATE shoal_cli)
+target_link_libraries(shoal_fuzz PRIVATE shoal_tools)
 include(${tests}/lavapipe/build.cmake)
 
 # Random programs; docs/testing.md says how to run more of them.

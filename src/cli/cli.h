@@ -5,7 +5,7 @@
 #ifndef SHOAL_CLI_CLI_H
 #define SHOAL_CLI_CLI_H
 
-#include "cli/text.h"
+#include "host/text.h"
 #include "support/buffer.h"
 
 typedef enum ExitCode { EXIT_OK, EXIT_REFUSED, EXIT_USAGE, EXIT_FAULT } ExitCode;

@@ -1,8 +1,8 @@
 /* Choosing the command, running it, and describing it. Help and completion come from the same tables
  * as parsing, so they cannot disagree. */
 #include "cli/cli.h"
-#include "cli/files.h"
-#include "cli/outputs.h"
+#include "host/files.h"
+#include "host/outputs.h"
 #include "shoal.h"
 
 #include <signal.h>

@@ -1,16 +1,16 @@
 /* shoal compile and shoal opt: one shader in, one output. Dumps and times go to standard error. */
 #include "cli/compile_flags.h"
-#include "cli/figures.h"
-#include "cli/files.h"
 #include "cli/input_flags.h"
-#include "cli/named_files.h"
-#include "cli/native.h"
-#include "cli/outputs.h"
 #include "codegen/codegen.h"
 #include "codegen/regalloc/out_of_ssa.h"
 #include "csource/csource.h"
+#include "frontend/named_files.h"
+#include "host/files.h"
+#include "host/outputs.h"
 #include "ir/text.h"
 #include "lower/pipeline.h"
+#include "runtime/native.h"
+#include "stats/figures.h"
 
 #include <stdio.h>
 
@@ -156,8 +156,10 @@ static ExitCode compile(Context *context, const Arguments *arguments)
     Build build = compile_module(context, &job, path, &spirv);
     check_flags_held(context, arguments, path, &build.shader->interface, build.shader->wave_size);
     check_scalar_budget(build.shader, path);
-    if (source.debug_lines)
-        find_source_texts(build.shader, &spirv, source.source_roots, emit == EMIT_ASM);
+    const char *advice =
+        source.debug_lines ? find_source_texts(build.shader, &spirv, source.source_roots) : NULL;
+    if (advice && emit == EMIT_ASM)
+        cli_complain("%s", advice);
     if (emit == EMIT_REGS)
         compile_run_pass(&job, build.shader, &codegen_out_of_ssa);
     const Watcher *watcher = job.user;

@@ -1,21 +1,23 @@
-/* From the flags of compile_flags, and a file, to a compile. */
+/* What the flags of compile_flags mean. */
 #ifndef SHOAL_CLI_COMPILE_FLAGS_H
 #define SHOAL_CLI_COMPILE_FLAGS_H
 
-#include "api/compile.h"
-#include "cli/front_end.h"
+#include "cli/cli.h"
+#include "frontend/module.h"
 
+SourceOptions source_options(Context *context, const Arguments *arguments);
 Options compile_options(Context *context, const Arguments *arguments);
+/* The inverse: the flags, on one line, from which compile_options() gives these. */
+const char *spell_compile_options(Context *context, const Options *options);
+
 /* What --target names: one chip, or a list with commas, or all. */
 const Target *chosen_target(Context *context, const Arguments *arguments);
-typedef VEC(const Target *) Targets;
 Targets chosen_targets(Context *context, const Arguments *arguments);
 
-/* Calls `body`, and if it fails puts "PATH: " before the message. */
-void about_file(Context *context, const char *path, void (*body)(Context *context, void *data), void *data);
-/* SPIR-V or generic text IR, before any pass. */
-Shader *read_module(Context *context, const Job *job, const Spirv *spirv);
-/* The whole compile, with the path in any message. */
-Build compile_module(Context *context, const Job *job, const char *path, const Spirv *spirv);
+/* A command that runs shaders also takes the targets `c` and `ir`. */
+bool runs_as_c(const Arguments *arguments);
+bool runs_in_interpreter(const Arguments *arguments);
+/* NULL for those two. */
+const Target *running_target(Context *context, const Arguments *arguments);
 
 #endif

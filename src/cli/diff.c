@@ -1,7 +1,8 @@
 /* shoal diff: what changed between two runs of shoal stats.
  *
  * Totals cover only the shaders that compiled in both runs, so a failure never shows as a gain. */
-#include "cli/comparison.h"
+#include "cli/cli.h"
+#include "stats/comparison.h"
 
 #include <inttypes.h>
 #include <math.h>

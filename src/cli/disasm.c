@@ -1,8 +1,8 @@
 /* shoal disasm and shoal targets: what the chips are, and what their code says. */
 #include "cli/compile_flags.h"
-#include "cli/files.h"
 #include "cli/input_flags.h"
-#include "cli/outputs.h"
+#include "host/files.h"
+#include "host/outputs.h"
 
 #include <inttypes.h>
 #include <stdio.h>

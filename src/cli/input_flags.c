@@ -89,15 +89,6 @@ void check_flags_held(Context *context, const Arguments *arguments, const char *
                      format_string(context, "describes a draw, and %s is a compute shader", path));
 }
 
-/* Adreno's shared registers cannot be spilled, so its allocator takes no budget for them. */
-void check_scalar_budget(const Shader *shader, const char *path)
-{
-    uint32_t budget = shader->options->max_regs[1], used = (shader->file_use[1].used + 1) / 2;
-    if (budget && used > budget && shader->target->family->vacate_wave_file)
-        fail(shader->context, STATUS_LIMIT, "--max-scalar-regs %u: %s needs %u on %s", budget, path, used,
-             shader->target->name);
-}
-
 Spirv spirv_of_only_input(Context *context, const Arguments *arguments, const char *path, Buffer bytes,
                           const SourceOptions *options)
 {

@@ -18,7 +18,6 @@ void refuse_flags_for_object(Context *context, const Arguments *arguments, const
 /* Those that the shader, once read, contradicts. */
 void check_flags_held(Context *context, const Arguments *arguments, const char *path,
                       const Interface *interface, uint32_t wave_size);
-void check_scalar_budget(const Shader *shader, const char *path);
 
 /* spirv_of_file() for a command's only input. */
 Spirv spirv_of_only_input(Context *context, const Arguments *arguments, const char *path, Buffer bytes,

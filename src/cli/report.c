@@ -1,267 +1,32 @@
-/* shoal report: gathers a shader's source, code and figures as JSON, and puts them in report_page.html. */
-#include "cli/compile_flags.h"
-#include "cli/figures.h"
-#include "cli/files.h"
+/* shoal report: one shader in, one page out. */
 #include "cli/input_flags.h"
-#include "cli/json.h"
-#include "cli/named_files.h"
-#include "cli/outputs.h"
-#include "ir/spelling.h"
-#include "shoal.h"
+#include "host/files.h"
+#include "host/outputs.h"
+#include "report/page.h"
 
-#include <stdlib.h>
-
-#define DATA_MARKER "@DATA@"
-
-static const unsigned char page[] = {
-#include "cli/report_page.inc"
-    0};
-
-typedef struct Report {
-    Context *context;
-    const char *path;
-    const Arguments *arguments;
-    Strings source_roots;
-    Spirv spirv;
-    Job job;
-    Build build;         /* for the target at hand */
-    SourceText *sources; /* the same for every target; NULL until one has compiled */
-    cJSON *data;
-} Report;
-
-/* A page is made to be passed on, and #include reaches anywhere. So an included file that lies outside the
- * allowed folders is shown only if some of the code comes from it. */
-static void drop_idle_includes(const Report *report, Shader *shader)
+static void inspect(const void *user, const Shader *shader)
 {
-    Context *context = report->context;
-    bool *has_code = NEW_ARRAY(&context->arena, bool, shader->files.count + 1);
-    for (uint32_t i = 0; i < shader->locations.count; i++)
-        has_code[shader->locations.items[i].file] = true;
-    for (uint32_t i = 0; i < shader->files.count; i++) {
-        SourceFile *file = &shader->files.items[i];
-        for (uint32_t j = 1; j < report->spirv.sources.count && !has_code[i]; j++) {
-            if (strcmp(file->name, report->spirv.sources.items[j].name) == 0 &&
-                !may_read_named(context, report->path, report->source_roots, file->name))
-                file->text = NULL;
-        }
-    }
-}
-
-static void add_sources(Report *report)
-{
-    Arena *arena = &report->context->arena;
-    Shader *shader = report->build.shader;
-    find_source_texts(shader, &report->spirv, report->source_roots, true);
-    drop_idle_includes(report, shader);
-    json_add_text(arena, report->data, "stage", ir_stage_words[shader->interface.stage]);
-    json_add_text(arena, report->data, "entry", shader->interface.entry);
-    cJSON *files = cJSON_AddArrayToObject(report->data, "files");
-    report->sources = NEW_ARRAY(arena, SourceText, shader->files.count + 1);
-    for (uint32_t i = 0; i < shader->files.count; i++) {
-        report->sources[i] = source_text(arena, &shader->files.items[i]);
-        cJSON *file = json_append(files);
-        json_add_text(arena, file, "name", shader->files.items[i].name);
-        json_add_text(arena, file, "text", report->sources[i].text);
-    }
-}
-
-static void add_place(const Report *report, cJSON *object, Location at)
-{
-    const SourceText *source = &report->sources[at.file];
-    cJSON_AddNumberToObject(object, "file", at.file);
-    cJSON_AddNumberToObject(object, "line",
-                            source->lines.count ? source_line_index(source, at.line) : at.line);
-}
-
-/* Blocks that hold no code are passed over: an edge to one leads to whatever follows it. */
-static const Block *first_with_code(const Shader *shader, const Block *block, const uint32_t *numbers)
-{
-    for (uint32_t steps = 0; block && !numbers[block->index] && steps < shader->block_count; steps++)
-        block = block->edges[CFG_LINEAR].succs[0];
-    return block && numbers[block->index] ? block : NULL;
-}
-
-static void add_code(const Report *report, cJSON *target)
-{
-    Arena *arena = &report->context->arena;
-    const Shader *shader = report->build.shader;
-    const Block **blocks = NEW_ARRAY(arena, const Block *, shader->block_count);
-    IR_FOR_BLOCKS (block, shader)
-        blocks[block->index] = block;
-    uint32_t *numbers = NEW_ARRAY(arena, uint32_t, shader->block_count); /* on the page, plus one */
-    VEC(const Block *) shown = {0};
-
-    cJSON *instructions = cJSON_AddArrayToObject(target, "instructions");
-    Listing listing = build_listing(&report->build);
-    for (uint32_t i = 0; i < listing.count; i++) {
-        const CodeRecord *record = listing.items[i].record;
-        if (!record)
-            continue;
-        ENSURE(report->context, record->block < shader->block_count && blocks[record->block]);
-        if (!numbers[record->block]) {
-            PUSH(arena, shown, blocks[record->block]);
-            numbers[record->block] = shown.count;
-        }
-        cJSON *instruction = json_append(instructions);
-        json_add_text(arena, instruction, "text",
-                      listing.items[i].text + strspn(listing.items[i].text, " \t"));
-        cJSON_AddNumberToObject(instruction, "offset", record->offset);
-        cJSON_AddNumberToObject(instruction, "block", numbers[record->block] - 1);
-        cJSON_AddNumberToObject(instruction, "depth", blocks[record->block]->loop_depth);
-        cJSON_AddNumberToObject(instruction, "slots", record->slots);
-        cJSON_AddNumberToObject(instruction, "live", record->live_regs);
-        if (record->location)
-            add_place(report, instruction, shader->locations.items[record->location - 1]);
-    }
-
-    cJSON *graph = cJSON_AddArrayToObject(target, "blocks");
-    for (uint32_t i = 0; i < shown.count; i++) {
-        cJSON *node = json_append(graph), *successors = cJSON_AddArrayToObject(node, "successors");
-        cJSON_AddBoolToObject(node, "divergent", shader->target->family->diverges(shader, shown.items[i]));
-        for (unsigned j = 0; j < 2; j++) {
-            const Block *succ = first_with_code(shader, shown.items[i]->edges[CFG_LINEAR].succs[j], numbers);
-            if (succ)
-                cJSON_AddItemToArray(successors, cJSON_CreateNumber(numbers[succ->index] - 1));
-        }
-    }
-}
-
-/* The steps are the most registers that still allow each number of waves. */
-static void add_occupancy(const Report *report, cJSON *target)
-{
-    Context *context = report->context;
-    const Shader *shader = report->build.shader;
-    const Compiled *compiled = &report->build.compiled;
-    unsigned (*occupancy)(const Shader *, unsigned) = shader->target->family->occupancy;
-    cJSON *steps = cJSON_AddArrayToObject(target, "steps");
-    unsigned better_regs = 0, better_waves = 0;
-    for (unsigned regs = 1; regs <= MAX_FILE_UNITS / 2; regs++) {
-        unsigned waves = occupancy(shader, regs);
-        if (!waves || (regs < MAX_FILE_UNITS / 2 && occupancy(shader, regs + 1) == waves))
-            continue;
-        cJSON *step = json_append(steps);
-        cJSON_AddNumberToObject(step, "registers", regs);
-        cJSON_AddNumberToObject(step, "waves", waves);
-        if (regs < compiled->vgprs && waves > compiled->waves) {
-            better_regs = regs;
-            better_waves = waves;
-        }
-    }
-
-    /* The other limits are found by asking what would fit without each. */
-    Shader bare = *shader;
-    bare.interface.shared_bytes = 0;
-    bool by_shared = occupancy(&bare, 1) > compiled->waves;
-    bare.interface.workgroup_size[0] = compiled->wave;
-    bare.interface.workgroup_size[1] = bare.interface.workgroup_size[2] = 1;
-    bool by_group = occupancy(&bare, 1) > compiled->waves;
-    bare.file_use[1].used = 0;
-    bool by_scalars = occupancy(&bare, 1) > compiled->waves;
-    const char *reason =
-        better_waves
-            ? format_string(context,
-                            "Registers are the limit: with %u fewer, down to %u, %u waves would fit.",
-                            compiled->vgprs - better_regs, better_regs, better_waves)
-        : by_shared  ? format_string(context,
-                                     "Workgroup memory, %u bytes, is the limit; fewer registers gain nothing.",
-                                     compiled->lds_bytes)
-        : by_group   ? "The workgroup's size is the limit; fewer registers gain nothing."
-        : by_scalars ? "Scalar registers are the limit; fewer per-lane registers gain nothing."
-                     : "That is the most the chip runs of this shader; fewer registers gain nothing.";
-    cJSON_AddStringToObject(target, "occupancy",
-                            format_string(context, "%u waves of %u fit at once, with %u registers a lane. %s",
-                                          compiled->waves, compiled->wave, compiled->vgprs, reason));
-}
-
-/* A warning that starts with FILE:LINE: is linked to that line. */
-static void add_warnings(const Report *report, cJSON *target)
-{
-    const Shader *shader = report->build.shader;
-    cJSON *warnings = cJSON_AddArrayToObject(target, "warnings");
-    for (uint32_t i = 0; i < shader->warnings.count; i++) {
-        const char *text = shader->warnings.items[i];
-        cJSON *warning = json_append(warnings);
-        for (uint32_t file = 0; file < shader->files.count; file++) {
-            size_t length = strlen(shader->files.items[file].name);
-            if (strncmp(text, shader->files.items[file].name, length) != 0 || text[length] != ':')
-                continue;
-            char *rest;
-            add_place(report, warning, (Location){file, (uint32_t)strtoul(text + length + 1, &rest, 10), 0});
-            text = rest + strspn(rest, ": ");
-            break;
-        }
-        json_add_text(&report->context->arena, warning, "text", text);
-    }
-}
-
-static void compile_for_target(Context *context, void *data)
-{
-    Report *report = data;
-    report->build = compile_module(context, &report->job, report->path, &report->spirv);
-    const Shader *shader = report->build.shader;
-    check_flags_held(context, report->arguments, report->path, &shader->interface, shader->wave_size);
-    check_scalar_budget(shader, report->path);
-}
-
-static void describe_target(Report *report, cJSON *target)
-{
-    if (!report->sources)
-        add_sources(report);
-    cJSON *numbers = cJSON_AddObjectToObject(target, "figures");
-    const uint64_t *values = figure_values(&report->context->arena, &report->build);
-    cJSON_AddNumberToObject(numbers, "wave", report->build.compiled.wave);
-    for (const Figure *figure = figures; figure->name; figure++) {
-        if (!(figure->flags & FIGURE_COST))
-            cJSON_AddNumberToObject(numbers, figure->name, (double)values[figure - figures]);
-    }
-    add_code(report, target);
-    add_occupancy(report, target);
-    add_warnings(report, target);
+    const Arguments *arguments = user;
+    check_flags_held(shader->context, arguments, arguments->operands.items[0], &shader->interface,
+                     shader->wave_size);
 }
 
 static ExitCode write_report(Context *context, const Arguments *arguments)
 {
-    const char *out = argument(arguments, "output");
-    Report report = {context, arguments->operands.items[0], arguments,
-                     .job.options = compile_options(context, arguments)};
-    Targets targets = chosen_targets(context, arguments);
+    const char *path = arguments->operands.items[0], *out = argument(arguments, "output");
+    PageRequest request = {path, .options = compile_options(context, arguments), .inspect = inspect,
+                           .user = arguments};
+    request.targets = chosen_targets(context, arguments);
     if (!out)
         fail(context, STATUS_USAGE, "report needs -o OUT.html");
     SourceOptions source = source_options(context, arguments);
-    source.debug_lines = report.job.options.debug_lines = report.job.options.perf_warnings = true;
-    report.source_roots = source.source_roots;
-    report.spirv =
-        spirv_of_only_input(context, arguments, report.path, read_file(context, report.path), &source);
-
-    report.data = cJSON_CreateObject();
-    json_add_text(&context->arena, report.data, "name", report.path);
-    cJSON_AddStringToObject(report.data, "version", SHOAL_VERSION);
-    cJSON *list = cJSON_AddArrayToObject(report.data, "targets");
-    Status status = STATUS_OK;
-    /* A chip that refuses the shader gets a row that says so, as long as another takes it. */
-    for (uint32_t i = 0; i < targets.count && status != STATUS_INTERNAL; i++) {
-        cJSON *target = json_append(list);
-        report.job.target = targets.items[i];
-        cJSON_AddStringToObject(target, "name", report.job.target->name);
-        status = context_run(context, compile_for_target, &report);
-        if (status == STATUS_OK)
-            describe_target(&report, target);
-        else
-            json_add_text(&context->arena, target, "error", context->message);
-    }
-    Buffer json = {.arena = &context->arena}, html = {.arena = &context->arena};
-    json_finish(&json, report.data);
-    if (!report.sources || status == STATUS_INTERNAL)
-        fail(context, status, "%s", context->message);
-
-    /* With no < in it, the data cannot end its script element. */
-    const char *marker = strstr((const char *)page, DATA_MARKER);
-    buffer_append(&html, page, (size_t)(marker - (const char *)page));
-    Strings pieces = split_string(context, json.data, '<');
-    for (uint32_t i = 0; i < pieces.count; i++)
-        buffer_printf(&html, "%s%s", i ? "\\u003c" : "", pieces.items[i]);
-    buffer_text(&html, marker + strlen(DATA_MARKER));
-    add_output(context, out, html.data, html.size);
+    source.debug_lines = true;
+    request.source_roots = source.source_roots;
+    request.spirv = spirv_of_only_input(context, arguments, path, read_file(context, path), &source);
+    Page page = report_page(context, &request);
+    if (page.advice)
+        cli_complain("%s", page.advice);
+    add_output(context, out, page.html.data, page.html.size);
     return EXIT_OK;
 }
 

@@ -1,9 +1,9 @@
 /* shoal run: an AmberScript file, or one dispatch of a compute shader over buffers from files. */
-#include "cli/amber/script.h"
-#include "cli/files.h"
+#include "amber/amber.h"
 #include "cli/input_flags.h"
-#include "cli/launch.h"
-#include "cli/outputs.h"
+#include "host/files.h"
+#include "host/outputs.h"
+#include "runtime/runtime.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -95,6 +95,12 @@ static void save_buffers(Device *device, const Launch *launch, const char *folde
     }
 }
 
+static Job running_job(Context *context, const Arguments *arguments)
+{
+    const Target *target = running_target(context, arguments);
+    return (Job){.options = compile_options(context, arguments), .target = target};
+}
+
 static const Program *load_program(Context *context, const Arguments *arguments, const char *path)
 {
     Buffer file = read_file(context, path);
@@ -104,8 +110,9 @@ static const Program *load_program(Context *context, const Arguments *arguments,
         return program_from_object(context, (const uint8_t *)file.data, file.size);
     }
     SourceOptions options = source_options(context, arguments);
-    const Program *program = compile_program(context, arguments, path,
-                                             spirv_of_only_input(context, arguments, path, file, &options));
+    Spirv spirv = spirv_of_only_input(context, arguments, path, file, &options);
+    Job job = running_job(context, arguments);
+    const Program *program = compile_program(context, &job, runs_as_c(arguments), path, spirv);
     check_flags_held(context, arguments, path, program->interface, program->wave_size);
     return program;
 }
@@ -154,11 +161,21 @@ static void run_script(Device *device, const Arguments *arguments, const char *p
     if (argument(arguments, "dump-spirv"))
         refuse_flags(context, arguments, "png out counts max-steps objects",
                      "does not go with --dump-spirv, which runs nothing");
-    /* Wrong values are refused even if nothing is compiled. */
-    running_target(context, arguments);
-    compile_options(context, arguments);
-    Strings roots = source_options(context, arguments).source_roots;
-    amber_run(device, arguments, amber_parse(context, path, read_text(context, path).data, roots));
+    AmberOptions options = {
+        .job = running_job(context, arguments),
+        .source = source_options(context, arguments),
+        .as_c = runs_as_c(arguments),
+        .spirv_cache = argument(arguments, "spirv-cache"),
+        .objects = argument(arguments, "objects"),
+        .dump = argument(arguments, "dump-spirv"),
+        .picture = argument(arguments, "png"),
+        .buffers = argument(arguments, "out"),
+        .spell_options = spell_compile_options,
+    };
+    options.object_target = argument(arguments, "target") ? options.job.target : NULL;
+    Script *script = amber_parse(context, path, read_text(context, path).data, options.source.source_roots);
+    refuse_source_flags(context, arguments, path, amber_translate(context, &options, script));
+    amber_run(device, &options, script);
 }
 
 static ExitCode run(Context *context, const Arguments *arguments)

@@ -1,8 +1,8 @@
 /* Which files of a folder are shaders. Source whose name gives no stage may be one, or an include file. */
 #include "cli/shader_search.h"
 
-#include "cli/files.h"
 #include "cli/input_flags.h"
+#include "host/files.h"
 
 static bool may_be_shader(const char *path)
 {

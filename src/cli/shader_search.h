@@ -2,7 +2,8 @@
 #ifndef SHOAL_CLI_SHADER_SEARCH_H
 #define SHOAL_CLI_SHADER_SEARCH_H
 
-#include "cli/front_end.h"
+#include "cli/cli.h"
+#include "frontend/frontend.h"
 
 /* Each file, and the shaders under each folder. One line on standard error counts the source files that are
  * passed over. Fails on a folder that gives no shader. */

@@ -3,14 +3,13 @@
  * Workers take files in order, and leave each file's finished text in a ring, from which the main thread
  * prints in the same order. So the output does not depend on -j, and memory not on the number of files. */
 #include "cli/compile_flags.h"
-#include "cli/figures.h"
-#include "cli/files.h"
 #include "cli/input_flags.h"
-#include "cli/json.h"
 #include "cli/shader_search.h"
+#include "host/files.h"
 #include "ir/spelling.h"
+#include "stats/figures.h"
+#include "stats/rows.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
@@ -24,15 +23,13 @@
 
 enum { RING_SLOTS = 1024, MOST_WORKERS = 256, BAR_WIDTH = 30 };
 
-typedef enum StatsFormat { STATS_TABLE, STATS_CSV, STATS_JSON } StatsFormat;
-
-typedef struct Slot {
+typedef struct FileResult {
     bool ready;
     char *text; /* from malloc; NULL if memory ran out */
     uint32_t failures;
     unsigned traits;
     ExitCode code;
-} Slot;
+} FileResult;
 
 typedef struct Stats {
     const Arguments *arguments;
@@ -40,129 +37,27 @@ typedef struct Stats {
     Targets targets;
     Options options;
     SourceOptions source;
-    StatsFormat format;
+    StatsStyle style;
     uint32_t repeat;
-    size_t name_width;
     bool on_terminal;
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t changed;
     uint32_t taken, printed;
-    Slot ring[RING_SLOTS];
+    FileResult ring[RING_SLOTS];
 } Stats;
-
-typedef struct Row {
-    const char *file, *stage, *target, *error;
-    uint32_t wave;
-    uint64_t *values; /* NULL after an error */
-} Row;
 
 /* The work on one file. */
 typedef struct Task {
     const Stats *stats;
     const char *path;
+    bool is_first;
     Spirv spirv;
     Job job;
-    Row row;
+    StatsRow row;
     Buffer text;
-    Slot slot;
+    FileResult slot;
 } Task;
-
-static bool starts_formula(const char *text)
-{
-    return *text && strchr("=+-@'\t\r\n ", *text);
-}
-
-/* A spreadsheet would run =x.spv, and turn 0012 or 1-2 into a number or a date. After ./ it is text, and
- * still the same file. */
-static const char *spreadsheet_name(Context *context, const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    bool is_text =
-        !starts_formula(path) && (*path == '/' || (dot && (isalpha((unsigned char)dot[1]) || dot[1] == '/')));
-    return is_text ? path : format_string(context, "./%s", path);
-}
-
-static void append_csv_text(Buffer *out, const char *text)
-{
-    bool quoted = strpbrk(text, ",;\"\t\r\n") || has_suffix(text, " ");
-    buffer_printf(out, "%s%s", quoted ? "\"" : "", starts_formula(text) ? "'" : "");
-    for (; *text; text++)
-        buffer_printf(out, *text == '"' ? "\"%c" : "%c", *text);
-    buffer_text(out, quoted ? "\"" : "");
-}
-
-/* The header if `row` is NULL. */
-static void append_csv(Context *context, Buffer *out, const Row *row)
-{
-    if (row) {
-        append_csv_text(out, spreadsheet_name(context, row->file));
-        buffer_printf(out, row->values ? ",%s,%s,%u" : ",%s,%s,", row->stage, row->target, row->wave);
-    } else {
-        buffer_text(out, "file,stage,target,wave");
-    }
-    for (const Figure *figure = figures; figure->name; figure++) {
-        if (figure->flags & FIGURE_EXTRA && !(figure[-1].flags & FIGURE_EXTRA)) {
-            buffer_text(out, ",");
-            append_csv_text(out, row ? row->error : "error");
-        }
-        buffer_printf(out, ",%s", row ? "" : figure->name);
-        if (row && row->values)
-            buffer_printf(out, "%" PRIu64, row->values[figure - figures]);
-    }
-    if (row)
-        buffer_printf(out, ",%d\n", STATISTICS_VERSION);
-    else
-        buffer_text(out, ",version\n");
-}
-
-/* In characters, not bytes. */
-static size_t text_width(const char *text)
-{
-    size_t width = 0;
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}
-
-/* The header if `row` is NULL. */
-static void append_table(const Stats *stats, Buffer *out, const Row *row)
-{
-    size_t start = out->size;
-    const char *name = row ? row->file : "file";
-    buffer_printf(out, "%s%*s  %-8s  %-7s", name, (int)(stats->name_width - text_width(name)), "",
-                  row ? row->stage : "stage", row ? row->target : "target");
-    if (row && !row->values)
-        buffer_printf(out, "  error: %s", row->error);
-    else
-        buffer_printf(out, row ? "  %4u" : "  wave", row ? row->wave : 0);
-    for (const Figure *figure = figures; !(figure->flags & FIGURE_EXTRA); figure++) {
-        if (!row)
-            buffer_printf(out, "  %s", figure->name);
-        else if (row->values)
-            buffer_printf(out, "  %*" PRIu64, (int)strlen(figure->name), row->values[figure - figures]);
-    }
-    replace_controls(out->data + start);
-    buffer_text(out, "\n");
-}
-
-/* Each row starts with its comma, and the printer drops the first. */
-static void append_json(Buffer *out, const Row *row)
-{
-    cJSON *object = cJSON_CreateObject();
-    json_add_text(out->arena, object, "file", row->file);
-    json_add_text(out->arena, object, "stage", row->stage);
-    json_add_text(out->arena, object, "target", row->target);
-    if (row->values) {
-        cJSON_AddNumberToObject(object, "wave", row->wave);
-        for (const Figure *figure = figures; figure->name; figure++)
-            cJSON_AddNumberToObject(object, figure->name, (double)row->values[figure - figures]);
-    }
-    json_add_text(out->arena, object, "error", row->error);
-    cJSON_AddNumberToObject(object, "version", STATISTICS_VERSION);
-    buffer_text(out, ",\n");
-    json_finish(out, object);
-}
 
 static void load(Context *context, void *data)
 {
@@ -173,7 +68,7 @@ static void load(Context *context, void *data)
 static void note_stage(void *user, const Shader *shader, const char *step)
 {
     (void)step;
-    ((Row *)user)->stage = ir_stage_words[shader->interface.stage];
+    ((StatsRow *)user)->stage = ir_stage_words[shader->interface.stage];
 }
 
 static void compile_once(Context *context, void *data)
@@ -229,7 +124,8 @@ static void run_task(Context *context, void *data)
     Status loaded = context_run(context, load, task);
     for (uint32_t i = 0; i < stats->targets.count; i++) {
         task->job = (Job){stats->options, stats->targets.items[i], note_stage, &task->row};
-        task->row = (Row){task->path, "", task->job.target->name, loaded ? context->message : "", 0, NULL};
+        task->row =
+            (StatsRow){task->path, "", task->job.target->name, loaded ? context->message : "", 0, NULL};
         Status status = loaded ? loaded : measure(context, task);
         task->slot.traits |= status == STATUS_OK ? 0 : HAS_EVERYTHING;
         task->slot.failures += status != STATUS_OK;
@@ -239,12 +135,7 @@ static void run_task(Context *context, void *data)
             task->row.file = without_controls(context, task->row.file);
             task->row.error = without_controls(context, task->row.error);
         }
-        if (stats->format == STATS_CSV)
-            append_csv(context, &task->text, &task->row);
-        else if (stats->format == STATS_JSON)
-            append_json(&task->text, &task->row);
-        else
-            append_table(stats, &task->text, &task->row);
+        stats_append_row(&task->text, stats->style, &task->row, task->is_first && i == 0);
     }
     task->slot.text = strdup(task->text.data);
 }
@@ -262,7 +153,8 @@ static void *work(void *data)
         pthread_mutex_unlock(&stats->lock);
         Context context;
         context_init(&context, NULL);
-        Task task = {stats, stats->files.items[index], .text.arena = &context.arena, .slot.ready = true};
+        Task task = {stats, stats->files.items[index], index == 0, .text.arena = &context.arena,
+                     .slot.ready = true};
         context_run(&context, run_task, &task);
         context_release(&context);
         pthread_mutex_lock(&stats->lock);
@@ -273,14 +165,14 @@ static void *work(void *data)
     return NULL;
 }
 
-static Slot next_slot(Stats *stats)
+static FileResult next_slot(Stats *stats)
 {
     pthread_mutex_lock(&stats->lock);
-    Slot *place = &stats->ring[stats->printed % RING_SLOTS];
+    FileResult *place = &stats->ring[stats->printed % RING_SLOTS];
     while (!place->ready)
         pthread_cond_wait(&stats->changed, &stats->lock);
-    Slot slot = *place;
-    *place = (Slot){0};
+    FileResult slot = *place;
+    *place = (FileResult){0};
     stats->printed++;
     pthread_cond_broadcast(&stats->changed);
     pthread_mutex_unlock(&stats->lock);
@@ -295,17 +187,17 @@ static void show_progress(uint32_t done, uint32_t total)
 }
 
 /* Returns the sum of the slots. Its `ready` is false if it stopped early, for want of memory or output. */
-static Slot print_rows(Stats *stats)
+static FileResult print_rows(Stats *stats)
 {
     bool progress = stats->files.count > 1 && isatty(STDERR_FILENO);
-    Slot sum = {.ready = true};
+    FileResult sum = {.ready = true};
     for (uint32_t i = 0; i < stats->files.count && sum.ready; i++) {
         if (progress)
             show_progress(i, stats->files.count);
-        Slot slot = next_slot(stats);
+        FileResult slot = next_slot(stats);
         if (progress)
             fputs("\r\033[K", stderr);
-        sum.ready = slot.text && fputs(slot.text + (stats->format == STATS_JSON && !i), stdout) != EOF;
+        sum.ready = slot.text && fputs(slot.text, stdout) != EOF;
         sum.failures += slot.failures;
         sum.traits |= slot.traits;
         sum.code = MAX(sum.code, slot.code);
@@ -314,13 +206,13 @@ static Slot print_rows(Stats *stats)
     return sum;
 }
 
-static Slot run_workers(Stats *stats, uint32_t wanted)
+static FileResult run_workers(Stats *stats, uint32_t wanted)
 {
     pthread_t workers[MOST_WORKERS];
     uint32_t count = 0;
     while (count < wanted && pthread_create(&workers[count], NULL, work, stats) == 0)
         count++;
-    Slot sum = count ? print_rows(stats) : (Slot){0};
+    FileResult sum = count ? print_rows(stats) : (FileResult){0};
     pthread_mutex_lock(&stats->lock);
     stats->taken = stats->files.count;
     pthread_cond_broadcast(&stats->changed);
@@ -340,9 +232,8 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
         .targets = chosen_targets(context, arguments),
         .options = compile_options(context, arguments),
         .source = source_options(context, arguments),
-        .format = (StatsFormat)argument_choice(context, arguments, "format", formats, STATS_TABLE),
+        .style.format = (StatsFormat)argument_choice(context, arguments, "format", formats, STATS_TABLE),
         .repeat = (uint32_t)argument_number(context, arguments, "repeat", 1, 10000, 1),
-        .name_width = strlen("file"),
         .on_terminal = isatty(STDOUT_FILENO),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -350,8 +241,7 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     uint64_t workers = argument_number(context, arguments, "jobs", 1, UINT32_MAX, (uint64_t)MAX(cores, 1));
     stats.files = find_shaders(context, arguments);
-    for (uint32_t i = 0; i < stats.files.count; i++)
-        stats.name_width = MAX(stats.name_width, text_width(stats.files.items[i]));
+    stats.style = stats_style(stats.style.format, stats.files);
 #ifdef __GLIBC__
     /* Otherwise each compile's larger blocks go back to the kernel, and the next faults them in again. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -359,16 +249,10 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
 #endif
 
     Buffer header = {.arena = &context->arena};
-    if (stats.format == STATS_CSV)
-        append_csv(context, &header, NULL);
-    else if (stats.format == STATS_JSON)
-        buffer_printf(&header, "{\"version\":%d,\"shaders\":[", STATISTICS_VERSION);
-    else
-        append_table(&stats, &header, NULL);
+    stats_append_header(&header, stats.style);
     fputs(header.data, stdout);
-    Slot sum = run_workers(&stats, (uint32_t)MIN(MIN(workers, MOST_WORKERS), stats.files.count));
-    if (stats.format == STATS_JSON)
-        fputs("\n]}\n", stdout);
+    FileResult sum = run_workers(&stats, (uint32_t)MIN(MIN(workers, MOST_WORKERS), stats.files.count));
+    fputs(stats_footer(stats.style), stdout);
     flush_output(context);
     if (!sum.ready)
         fail(context, STATUS_NO_MEMORY, "out of memory");

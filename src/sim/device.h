@@ -2,8 +2,8 @@
  * the simulators.
  *
  * A launcher puts data in device memory, describes a Launch and calls device_dispatch() or draws. The
- * program's executor is told to begin, which is where it does a driver's work (hardware descriptors, code
- * upload, scratch), and is then handed workgroups, vertices or quads. Whatever it allocates from then on, in
+ * program's executor is told to begin, which is where src/runtime does a driver's work, and is then handed
+ * workgroups, vertices or quads. Whatever it allocates from then on, in
  * device memory or from `context->scratch`, is freed when the launch ends. Errors leave through
  * device_fault() or fail(). */
 #ifndef SHOAL_SIM_DEVICE_H
@@ -144,9 +144,6 @@ struct Program {
     uint32_t wave_size;
     void *code; /* the executor's own */
 };
-
-/* Loads an ELF object for whichever simulator runs its machine. The bytes must outlive the program. */
-Program *program_from_object(Context *context, const uint8_t *bytes, size_t size);
 
 void device_init(Device *device, Context *context);
 /* Runs `launch->groups` workgroups, x fastest, one after another. */

@@ -1,12 +1,12 @@
 /* A libFuzzer target for each parser; FUZZ_TARGET in the environment picks one. Any refusal is fine. A crash,
  * a sanitizer's report or an internal error is a finding. tests/fuzz/run builds and starts this. */
+#include "amber/amber.h"
 #include "api/compile.h"
-#include "cli/amber/script.h"
-#include "cli/files.h"
-#include "cli/sheet.h"
 #include "csource/csource.h"
+#include "host/files.h"
 #include "ir/text.h"
 #include "mutate.h"
+#include "stats/sheet.h"
 #include "support/formats.h"
 
 #include <stdio.h>

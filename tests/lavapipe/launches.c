@@ -1,7 +1,7 @@
 /* What the linker puts in place of shoal's own compiling, dispatching, drawing, clearing and resolving. */
 #include "driver.h"
 
-#include "cli/launch.h"
+#include "runtime/runtime.h"
 #include "support/formats.h"
 
 enum { SETS = 8 };
@@ -26,12 +26,13 @@ static const VkDescriptorType DESCRIPTOR_TYPES[] = {
 void __real_device_clear(Device *device, const Image *image, const uint32_t texel[4]);
 
 /* The interface is empty, so that shoal's reader has no part in the result. */
-Program *__wrap_compile_program(Context *context, const Arguments *arguments, const char *name, Spirv spirv)
+Program *__wrap_compile_program(Context *context, const Job *job, bool as_c, const char *name, Spirv spirv)
 {
+    (void)as_c;
     (void)name;
     Module *module = NEW(&context->arena, Module);
     Program *program = NEW(&context->arena, Program);
-    *module = (Module){spirv, compile_options(context, arguments)};
+    *module = (Module){spirv, job->options};
     *program = (Program){.interface = NEW(&context->arena, Interface), .code = module};
     return program;
 }

@@ -3,10 +3,11 @@
 #include "run.h"
 
 #include "api/compile.h"
-#include "cli/files.h"
-#include "cli/launch.h"
-#include "cli/native.h"
+#include "cli/compile_flags.h"
 #include "csource/csource.h"
+#include "host/files.h"
+#include "runtime/native.h"
+#include "runtime/runtime.h"
 #include "shoal.h"
 #include "sim/interpreter/interpreter.h"
 
@@ -295,12 +296,10 @@ static Case case_of(Context *context, const Arguments *arguments, const char *na
 {
     static const uint32_t budgets[][2] = {{24, 32}, {24, 32}, {20, 48}, {32, 28}, {48, 40}};
     uint64_t state = ~seed;
-    Arguments chosen = {0};
-    add_compile_flag(context, &chosen, "target", name);
     Case test = {.wishes = {.seed = seed, .features = ~0U}, .name = name};
     bool is_c = !strcmp(name, "c"), is_amd = name[0] == 'g', is_adreno = name[0] == 'a';
-    test.target = runs_in_interpreter(&chosen) || is_c ? NULL : target_named(context, name);
-    test.wave_size = extreme_wave_size(context, &chosen, next_random(&state) % 2);
+    test.target = !strcmp(name, "ir") || is_c ? NULL : target_named(context, name);
+    test.wave_size = extreme_wave_size(test.target, next_random(&state) % 2);
     memcpy(test.max_regs, budgets[next_random(&state) % COUNT_OF(budgets)], sizeof(test.max_regs));
     test.tiny_unoptimized = next_random(&state) % 5 == 0;
     test.exact = next_random(&state) % 10 == 0;

@@ -2,7 +2,7 @@
  * output as the shader left it. */
 #include "run.h"
 
-#include "cli/launch.h"
+#include "runtime/runtime.h"
 #include "sim/texel.h"
 #include "support/float_bits.h"
 

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 #include "adreno/isa/instr.h"
+#include "runtime/runtime.h"
 #include "sim/adreno/adreno.h"
 #include "support/float_bits.h"
 

@@ -1,6 +1,6 @@
 /* shoal.h as an embedder meets it. Only the making of SPIR-V and of a locale reaches inside. */
-#include "cli/files.h"
-#include "cli/front_end.h"
+#include "frontend/frontend.h"
+#include "host/files.h"
 #include "shoal.h"
 #include "support/float_bits.h"
 

@@ -9,7 +9,7 @@
 #include "amd/isa/instr.h"
 #include "amd/isa/object.h"
 #include "api/compile.h"
-#include "cli/front_end.h"
+#include "runtime/runtime.h"
 #include "sim/draw.h"
 #include "sim/interpreter/interpreter.h"
 #include "support/bits.h"

@@ -1,5 +1,5 @@
-/* The driver's and the fixed-function hardware's part: sets up a launch from an object's launch state, starts
- * waves with the registers that it names, and collects their outputs. */
+/* The fixed-function hardware's part: checks an object's launch state, starts waves with the registers that
+ * it names, and collects their outputs. */
 #include "sim/adreno/wave.h"
 
 #include <math.h>
@@ -7,8 +7,6 @@
 
 #include "sim/fixed_function.h"
 
-/* Generation 6 has 128 bytes of push constants that all stages share, outside their own consts. */
-enum { SHARED_PUSH_FIRST = 4 * 504 };
 /* An output that was never written: a NaN, and no likely integer. */
 #define UNWRITTEN_OUTPUT 0x7fdead00U
 
@@ -63,97 +61,6 @@ static void check_launch_state(const Machine *machine, uint64_t fibers)
         device_fault(machine->device, FAULT_CODE, "the launch state: %s", fault);
 }
 
-typedef struct Contents {
-    const uint8_t *bytes;
-    uint64_t size, address;
-} Contents;
-
-static Contents upload_block(Machine *machine, const void *bytes, size_t size, const char *name)
-{
-    Contents block = {.size = size,
-                      .address = memory_allocate(&machine->device->memory, size / 64 * 64 + 64, name)};
-    uint8_t *copy = device_bytes(machine->device, block.address, size + 1);
-    block.bytes = size ? memcpy(copy, bytes, size) : copy;
-    return block;
-}
-
-static Contents upload_dwords(Machine *machine, const uint32_t *dwords, uint32_t count, const char *name)
-{
-    Buffer bytes = {.arena = &machine->device->context->scratch};
-    for (uint32_t i = 0; i < count; i++)
-        buffer_integer(&bytes, dwords[i], 4);
-    return upload_block(machine, bytes.data, bytes.size, name);
-}
-
-static Contents upload_parameters(Machine *machine, uint64_t data_address)
-{
-    const Launch *launch = machine->launch;
-    uint32_t parameters[ADRENO_PARAMETER_COUNT] = {
-        [ADRENO_PARAMETER_WAVE_SIZE] = machine->state->wave_size,
-        [ADRENO_PARAMETER_WAVE_SIZE_LOG2] = highest_bit(machine->state->wave_size),
-        [ADRENO_PARAMETER_DRAW_INDEX] = launch->draw_index,
-        [ADRENO_PARAMETER_BASE_VERTEX] = launch->base_vertex,
-        [ADRENO_PARAMETER_BASE_INSTANCE] = launch->base_instance,
-        [ADRENO_PARAMETER_VIEW_INDEX] = launch->view_index,
-        [ADRENO_PARAMETER_DATA_ADDRESS] = (uint32_t)data_address,
-        [ADRENO_PARAMETER_DATA_ADDRESS + 1] = (uint32_t)(data_address >> 32),
-        [ADRENO_PARAMETER_SAMPLES] = launch->samples,
-    };
-    memcpy(&parameters[ADRENO_PARAMETER_GROUP_COUNT], launch->groups, sizeof(launch->groups));
-    memcpy(&parameters[ADRENO_PARAMETER_WORKGROUP_SIZE], machine->interface->workgroup_size,
-           sizeof(launch->groups));
-    return upload_dwords(machine, parameters, ADRENO_PARAMETER_COUNT, "the driver's parameters");
-}
-
-static void upload_consts(Machine *machine, const AdrenoUpload *upload, const Contents *block)
-{
-    bool is_shared_push = upload->block == ADRENO_BLOCK_PUSH && upload->first >= SHARED_PUSH_FIRST &&
-                          machine->chip->generation == 6;
-    bool is_draw_parameters =
-        upload->block == ADRENO_BLOCK_PARAMETERS && machine->interface->stage == STAGE_VERTEX;
-    if (machine->chip->preamble_loads_consts && upload->block != ADRENO_BLOCK_PUSH && !is_draw_parameters)
-        device_fault(machine->device, FAULT_CODE,
-                     "the launch state: this chip's driver uploads only push constants and draw parameters");
-    if (upload->first + upload->count > (is_shared_push ? CONST_DWORDS : 4 * machine->state->const_vec4s))
-        device_fault(machine->device, FAULT_CODE,
-                     "the launch state: an upload goes beyond the declared consts");
-    for (uint32_t i = 0; i < upload->count; i++) {
-        uint64_t at = 4 * ((uint64_t)upload->start + i);
-        machine->const_declared[upload->first + i] = true;
-        machine->const_known[upload->first + i] = at < block->size;
-        machine->consts[upload->first + i] =
-            at < block->size ? (uint32_t)read_integer(block->bytes + at, 4) : 0;
-    }
-}
-
-static void provide_blocks(Machine *machine, const AdrenoObject *object)
-{
-    enum { PLAIN_BUFFERS = 16 };
-    const AdrenoLaunch *state = machine->state;
-    Contents blocks[ADRENO_BLOCK_COUNT];
-    blocks[ADRENO_BLOCK_IMMEDIATES] =
-        upload_dwords(machine, state->immediates.items, state->immediates.count, "the immediates");
-    blocks[ADRENO_BLOCK_PUSH] =
-        upload_block(machine, machine->launch->push, MAX_PUSH_BYTES, "the push constants");
-    blocks[ADRENO_BLOCK_DATA] = upload_block(machine, object->data, object->data_size, "the constant data");
-    blocks[ADRENO_BLOCK_PARAMETERS] = upload_parameters(machine, blocks[ADRENO_BLOCK_DATA].address);
-    memset(machine->const_declared, true, 4 * (size_t)state->const_vec4s);
-    for (uint32_t i = 0; i < state->uploads.count; i++)
-        upload_consts(machine, &state->uploads.items[i], &blocks[state->uploads.items[i].block]);
-    machine->plain_buffers =
-        (SlotTable){NEW_ARRAY(&machine->device->context->scratch, Slot, PLAIN_BUFFERS), PLAIN_BUFFERS};
-    for (uint32_t i = 0; i < state->buffers.count; i++) {
-        const AdrenoBuffer *buffer = &state->buffers.items[i];
-        const Contents *block = &blocks[buffer->block];
-        uint64_t start = MIN(4 * (uint64_t)buffer->start, block->size);
-        if (buffer->index >= PLAIN_BUFFERS)
-            device_fault(machine->device, FAULT_CODE,
-                         "the launch state: there are 16 buffers outside the sets");
-        machine->plain_buffers.slots[buffer->index] =
-            uniform_buffer_slot(block->address + start, block->size - start);
-    }
-}
-
 static Storage new_storage(Arena *arena, uint32_t size, uint32_t copies)
 {
     return (Storage){NEW_ARRAY(arena, uint8_t, size * copies), NEW_ARRAY(arena, uint8_t, size * copies),
@@ -171,9 +78,8 @@ static Wave *new_wave(Machine *machine)
     return wave;
 }
 
-static void *begin(Device *device, const Program *program, const Launch *launch)
+void *adrenosim_begin(Device *device, const AdrenoObject *object, const Launch *launch)
 {
-    const AdrenoObject *object = program->code;
     const AdrenoLaunch *state = &object->launch;
     Arena *arena = &device->context->scratch;
     Machine *machine = NEW(arena, Machine);
@@ -188,8 +94,6 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     machine->occupancy = adreno_occupancy(object->chip, &object->interface, state);
     decode_program(machine, object);
     check_launch_state(machine, fibers);
-    bind_descriptors(machine);
-    provide_blocks(machine, object);
     for (uint32_t i = 0; i < state->varyings.count; i++)
         machine->varyings[state->varyings.items[i].position] = &state->varyings.items[i];
     machine->shared = new_storage(arena, state->shared_bytes, 1);
@@ -198,6 +102,19 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     for (uint32_t i = 0; i < machine->wave_count; i++)
         machine->waves[i] = new_wave(machine);
     return machine;
+}
+
+void adrenosim_bind(void *state, const AdrenosimSetup *setup)
+{
+    Machine *machine = state;
+    Arena *arena = &machine->device->context->scratch;
+    for (unsigned set = 0; set < MAX_SETS; set++)
+        machine->sets[set] = decode_descriptors(arena, setup->sets[set]);
+    machine->plain_buffers = decode_descriptors(arena, setup->plain_buffers);
+    memcpy(machine->consts, setup->consts, sizeof(setup->consts));
+    memcpy(machine->const_known, setup->const_known, sizeof(setup->const_known));
+    memcpy(machine->const_declared, setup->const_uploaded, sizeof(setup->const_uploaded));
+    memset(machine->const_declared, true, 4 * (size_t)machine->state->const_vec4s);
 }
 
 /* What a wave is started for. */
@@ -273,14 +190,28 @@ static void write_inputs(Wave *wave, AdrenoOperand reg, uint32_t mask, uint32_t 
     }
 }
 
+static Stage stage_of_system_value(AdrenoSystemValue which)
+{
+    if (which <= ADRENO_SYSTEM_WORKGROUP_ID)
+        return STAGE_COMPUTE;
+    return which <= ADRENO_SYSTEM_VIEW_INDEX ? STAGE_VERTEX : STAGE_FRAGMENT;
+}
+
+static unsigned system_value_components(AdrenoSystemValue which)
+{
+    bool is_barycentric = which >= ADRENO_SYSTEM_PERSPECTIVE_CENTER && which <= ADRENO_SYSTEM_LINEAR_SAMPLE;
+    if (is_barycentric)
+        return 2;
+    if (stage_of_system_value(which) == STAGE_COMPUTE)
+        return 3;
+    return which == ADRENO_SYSTEM_FRAG_COORD ? 4 : 1;
+}
+
 static void load_system_value(Wave *wave, const Work *work, const AdrenoInput *input)
 {
     AdrenoSystemValue which = input->value;
-    Stage stage = which <= ADRENO_SYSTEM_WORKGROUP_ID ? STAGE_COMPUTE
-                  : which <= ADRENO_SYSTEM_VIEW_INDEX ? STAGE_VERTEX
-                                                      : STAGE_FRAGMENT;
-    bool is_pair = which >= ADRENO_SYSTEM_PERSPECTIVE_CENTER && which <= ADRENO_SYSTEM_LINEAR_SAMPLE;
-    uint32_t mask = stage == STAGE_COMPUTE ? 7 : is_pair ? 3 : which == ADRENO_SYSTEM_FRAG_COORD ? 15 : 1;
+    Stage stage = stage_of_system_value(which);
+    uint32_t mask = (uint32_t)low_mask(system_value_components(which));
     AdrenoOperand reg =
         adreno_register(input->reg, which == ADRENO_SYSTEM_FACE || which == ADRENO_SYSTEM_SAMPLE_ID);
     if (stage != wave->machine->interface->stage || is_shared(reg) != (which == ADRENO_SYSTEM_WORKGROUP_ID))
@@ -312,7 +243,7 @@ static void start_wave(Wave *wave, const Work *work)
         load_system_value(wave, work, &state->inputs.items[i]);
 }
 
-static void run_workgroup(void *state, const uint32_t id[3])
+void adrenosim_run_workgroup(void *state, const uint32_t id[3])
 {
     Machine *machine = state;
     const uint32_t *size = machine->interface->workgroup_size, wave_size = machine->state->wave_size;
@@ -386,7 +317,7 @@ static void finish_alone(Wave *wave, Outputs *outputs)
     clock_finish(wave);
 }
 
-static void run_vertices(void *state, VertexBatch *batch)
+void adrenosim_run_vertices(void *state, VertexBatch *batch)
 {
     Machine *machine = state;
     Wave *wave = machine->waves[0];
@@ -426,7 +357,7 @@ uint32_t varying_value(const Wave *wave, uint32_t position, unsigned lane, bool 
     return f32_to_bits(fmaf(j, at[2] - at[0], fmaf(i, at[1] - at[0], at[0])));
 }
 
-static void run_fragments(void *state, FragmentBatch *batch)
+void adrenosim_run_fragments(void *state, FragmentBatch *batch)
 {
     Machine *machine = state;
     Wave *wave = machine->waves[0];
@@ -434,23 +365,4 @@ static void run_fragments(void *state, FragmentBatch *batch)
     for (uint32_t i = 0; i < machine->state->prefetches.count; i++)
         run_prefetch(wave, &machine->state->prefetches.items[i]);
     finish_alone(wave, batch->outputs);
-}
-
-static Program *adreno_program(Context *context, const AdrenoObject *object)
-{
-    static const Executor executor = {begin, run_workgroup, NULL, run_vertices, run_fragments};
-    AdrenoObject *copy = NEW(&context->arena, AdrenoObject);
-    Program *program = NEW(&context->arena, Program);
-    *copy = *object;
-    *program = (Program){&executor, &copy->interface, copy->launch.wave_size, copy};
-    return program;
-}
-
-Program *adreno_program_from_elf(Context *context, const uint8_t *bytes, size_t size)
-{
-    Elf elf = elf_read(context, bytes, size);
-    AdrenoObject object;
-    if (!adreno_object_from_elf(context, &elf, &object))
-        fail(context, STATUS_UNSUPPORTED, "the object is for no chip that a simulator runs");
-    return adreno_program(context, &object);
 }

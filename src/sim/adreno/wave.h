@@ -106,8 +106,6 @@ typedef struct Storage {
     uint32_t size;
 } Storage;
 
-typedef enum SlotKind { SLOT_IS_EMPTY, SLOT_IS_UNIFORM_BUFFER, SLOT_IS_TEXTURE, SLOT_IS_SAMPLER } SlotKind;
-
 /* A descriptor as the hardware reads it, and what its words say. Storage buffers are textures. */
 typedef struct Slot {
     SlotKind kind;
@@ -122,8 +120,6 @@ typedef struct SlotTable {
     Slot *slots;
     uint32_t count;
 } SlotTable;
-
-enum { MAX_SETS = 8, CONST_DWORDS = 4 * ADRENO_CONST_VEC4S };
 
 typedef struct Wave Wave;
 
@@ -261,8 +257,7 @@ void run_prefetch(Wave *wave, const AdrenoPrefetch *prefetch);
 void wave_run(Wave *wave);
 
 /* descriptors.c */
-void bind_descriptors(Machine *machine);
-Slot uniform_buffer_slot(uint64_t address, uint64_t size);
+SlotTable decode_descriptors(Arena *arena, DescriptorTable table);
 const Slot *wave_slot(const Wave *wave, const SlotTable *table, uint32_t index, SlotKind kind);
 
 /* timing.c */

@@ -1,5 +1,6 @@
 /* Scalar loads, and buffer, global and scratch instructions. */
 #include "sim/amd/descriptors.h"
+#include "sim/amd/wave.h"
 #include "sim/texel.h"
 #include "support/float_bits.h"
 

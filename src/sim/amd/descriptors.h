@@ -1,9 +1,11 @@
-/* The hardware's buffer, image and sampler descriptors: written as a driver would, and read as the memory and
- * texture units do. */
+/* The hardware's buffer, image and sampler descriptors, read as the memory and texture units do. */
 #ifndef SHOAL_SIM_AMD_DESCRIPTORS_H
 #define SHOAL_SIM_AMD_DESCRIPTORS_H
 
-#include "sim/amd/wave.h"
+#include "amd/isa/instr.h"
+#include "amd/isa/object.h"
+#include "sim/image.h"
+#include "support/formats.h"
 
 typedef enum RangeCheck { CHECK_INDEX_AND_OFFSET, CHECK_INDEX, CHECK_NOTHING, CHECK_RAW } RangeCheck;
 
@@ -21,21 +23,16 @@ typedef struct BufferView {
 /* A descriptor's choice for a component: a constant, or a channel by its place in memory. */
 enum { SELECT_ZERO = 0, SELECT_ONE = 1, SELECT_FIRST = 4 };
 
-BufferView amdsim_raw_buffer(AmdGen gen, uint64_t address, uint64_t size);
-/* Whole elements of `format` that lie `stride` apart. */
-BufferView amdsim_typed_buffer(AmdGen gen, uint64_t address, uint64_t size, uint32_t stride,
-                               const Format *format);
+/* The choice that gives a format's channel, and those of all four as a descriptor packs them. */
+unsigned amdsim_channel_select(const Format *format, unsigned channel);
+uint32_t amdsim_format_selects(const Format *format);
+/* 0 if the hardware has no images of the format. */
+unsigned amdsim_image_format_code(AmdGen gen, const Format *format);
 
-void amdsim_encode_buffer(AmdGen gen, const BufferView *view, uint32_t words[4]);
 BufferView amdsim_decode_buffer(AmdGen gen, const uint32_t words[4]);
 /* A Vulkan format with the layout that a buffer format's code stands for, or NULL. */
 const Format *amdsim_decode_buffer_format(AmdGen gen, unsigned code);
-
-/* Returns false if the hardware has no such format or size. */
-bool amdsim_encode_image(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8]);
 Image amdsim_decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim);
-
-void amdsim_encode_sampler(const Sampler *sampler, uint32_t words[4]);
 Sampler amdsim_decode_sampler(const uint32_t words[4]);
 
 #endif

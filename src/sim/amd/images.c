@@ -1,6 +1,7 @@
 /* Image instructions: unpacks each lane's addresses into a request to the shared texture unit. A read with an
  * undefined address gives an undefined result, since helper lanes may have one. */
 #include "sim/amd/descriptors.h"
+#include "sim/amd/wave.h"
 #include "sim/texture.h"
 #include "support/float_bits.h"
 

@@ -6,7 +6,7 @@
 static void check_sgprs(Wave *wave, Range range)
 {
     enum { VCC_SGPRS = 2, WITH_FLAT_SCRATCH = 6 };
-    Code *code = wave->machine->code;
+    AmdsimCode *code = wave->machine->code;
     const AmdChip *chip = wave->chip;
     unsigned end = range.first + range.count;
     bool flat_scratch = chip->sgpr_file && range.first >= AMD_FLAT_SCRATCH && end <= AMD_FLAT_SCRATCH + 2;
@@ -200,7 +200,7 @@ static void (*executor_of(AmdOp op))(Wave *)
 
 const Step *amdsim_fetch_step(Wave *wave)
 {
-    Code *code = wave->machine->code;
+    AmdsimCode *code = wave->machine->code;
     uint32_t end = code->object.launch.instruction_bytes, pc = wave->pc;
     if (pc >= end || pc % 4)
         amdsim_fault(wave, FAULT_CODE, "execution goes on at 0x%x, outside the code", pc);

@@ -104,7 +104,7 @@ void amdsim_time_wait(Wave *wave, Queue queue, uint64_t ticket)
 
 static unsigned resident_waves(const Machine *machine)
 {
-    const Code *code = machine->code;
+    const AmdsimCode *code = machine->code;
     const AmdChip *chip = code->object.chip;
     unsigned halves = 64 / code->object.launch.wave_size,
              lds = round_up(code->object.launch.lds_bytes, chip->lds_granule);

@@ -7,12 +7,11 @@
 #define SHOAL_SIM_AMD_WAVE_H
 
 #include "amd/isa/instr.h"
-#include "amd/isa/object.h"
-#include "sim/device.h"
+#include "sim/amd/amd_sim.h"
 #include "support/bits.h"
 #include "support/formats.h"
 
-enum { LANES = 64, SCALAR_REGISTERS = 128, REGISTER_CODES = AMD_OFF };
+enum { LANES = AMDSIM_MOST_LANES, SCALAR_REGISTERS = 128, REGISTER_CODES = AMD_OFF };
 
 #define FOR_LANES(lane, mask)                                                                                \
     for (uint64_t left_ = (mask), lane; left_ && (lane = lowest_bit(left_), true); left_ &= left_ - 1)
@@ -43,13 +42,13 @@ typedef struct Step {
     uint8_t read_count, write_count;
 } Step;
 
-typedef struct Code {
+struct AmdsimCode {
     AmdObject object;
     AmdResources resources;
     Step **steps; /* by word; decoded when first reached */
     /* Before gfx10, VCC and FLAT_SCRATCH take the top of the allocation if the code uses them. */
     uint32_t sgprs_named, sgprs_reserved;
-} Code;
+};
 
 /* Operations of one queue complete in order, but for scalar loads. */
 typedef enum Queue {
@@ -156,10 +155,10 @@ typedef struct Graphics Graphics;
 /* One launch. */
 struct Machine {
     Device *device;
-    Code *code;
+    AmdsimCode *code;
     const Launch *launch;
     uint64_t code_address;
-    Word user_sgprs[48];
+    Word user_sgprs[AMDSIM_USER_SGPRS];
     Wave *waves;
     uint32_t wave_count;
     uint8_t *lds, *lds_undefined;
@@ -308,16 +307,9 @@ Word amdsim_store_data(const Wave *wave, unsigned lane, unsigned code);
 void amdsim_deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer);
 uint32_t amdsim_component_data(const Wave *wave, unsigned lane, unsigned index, FormatType type);
 
-/* driver.c: the registers that the hardware fills in when it starts a wave. */
+/* dispatch.c: the registers that the hardware fills in when it starts a wave. */
 void amdsim_give_sgpr(Wave *wave, unsigned *next, uint32_t value);
 void amdsim_give_scratch_offset(Wave *wave, unsigned sgpr);
 void amdsim_give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value);
-
-/* The ring holds a parameter of this many vertices together. A wave's part of it starts at some offset. */
-enum { ATTRIBUTE_RING_GROUP = 32, ATTRIBUTE_RING_START = 1024 };
-
-/* graphics.c */
-void amdsim_run_vertices(void *state, VertexBatch *batch);
-void amdsim_run_fragments(void *state, FragmentBatch *batch);
 
 #endif

@@ -1,0 +1,365 @@
+/* Runs a script's steps in order. Every buffer lies in device memory from start to end. */
+#include "amber/script.h"
+
+#include "amber/picture.h"
+#include "host/files.h"
+#include "host/outputs.h"
+#include "support/float_bits.h"
+
+#include <inttypes.h>
+
+typedef struct Runner {
+    Device *device;
+    const AmberOptions *options;
+    Script *script;
+    const Step *step;
+    uint32_t object_count;      /* of the programs that came from --objects */
+    const AmberBuffer *picture; /* the first colour attachment of the last draw or clear */
+} Runner;
+
+Image amber_view(const AmberBuffer *buffer, uint32_t base_level)
+{
+    Image image = buffer->image;
+    image.base_level = MIN(base_level, image.levels - 1);
+    image.levels -= image.base_level;
+    image.dim = image.samples > 1 ? DIM_2D_MULTISAMPLED : image.dim;
+    return image;
+}
+
+static void upload(Device *device, AmberBuffer *buffer)
+{
+    Image *image = &buffer->image;
+    uint64_t size = amber_buffer_size(buffer), given = MIN(size, buffer->initial.size);
+    image->address = allocate_buffer(device, buffer->name, size, buffer->initial.data, given);
+    buffer->has_contents = given;
+    /* As in Amber, data for the first level alone starts each of the others too. */
+    for (uint32_t level = 1; level < image->levels; level++) {
+        uint64_t start = image_level_offset(image, level), end = image_level_offset(image, level + 1);
+        if (given && start >= given && end <= size)
+            memcpy(device_bytes(device, image->address + start, end - start), buffer->initial.data,
+                   MIN(end - start, given));
+    }
+}
+
+static Descriptor describe(Context *context, const Binding *binding)
+{
+    Descriptor descriptor = binding->descriptor;
+    AmberBuffer *buffer = binding->buffer;
+    if (!buffer)
+        return descriptor;
+    buffer->has_contents = true;
+    uint64_t size = amber_buffer_size(buffer), offset = descriptor.address;
+    if (descriptor.size == UINT64_MAX)
+        descriptor.size = size - MIN(offset, size);
+    if (!descriptor.size || offset + descriptor.size > size)
+        fail(context, STATUS_INVALID,
+             "the range bound at set %u, binding %u is not within the %" PRIu64 " bytes of '%s'",
+             descriptor.set, descriptor.binding, size, buffer->name);
+    descriptor.address += buffer->image.address;
+    descriptor.image = amber_view(buffer, binding->base_level);
+    if (descriptor.kind == RESOURCE_UNIFORM_TEXEL_BUFFER ||
+        descriptor.kind == RESOURCE_STORAGE_TEXEL_BUFFER) {
+        descriptor.image.dim = DIM_BUFFER;
+        descriptor.image.width = (uint32_t)(size / buffer->type.format->bytes);
+        descriptor.image.height = descriptor.image.depth = descriptor.image.layers = descriptor.image.levels =
+            1;
+    }
+    return descriptor;
+}
+
+static Launch launch_of(Device *device, const Pipeline *pipeline)
+{
+    Descriptor *descriptors = NEW_ARRAY(&device->context->scratch, Descriptor, pipeline->bindings.count);
+    for (uint32_t i = 0; i < pipeline->bindings.count; i++)
+        descriptors[i] = describe(device->context, &pipeline->bindings.items[i]);
+    Launch launch = {.descriptors = descriptors, .descriptor_count = pipeline->bindings.count, .samples = 1};
+    if (pipeline->push_constants) {
+        uint64_t size = MIN(amber_buffer_size(pipeline->push_constants), MAX_PUSH_BYTES);
+        memcpy(launch.push, device_bytes(device, pipeline->push_constants->image.address, size), size);
+    }
+    return launch;
+}
+
+static void run_dispatch(Device *device, const Step *step)
+{
+    const Program *program = step->pipeline->programs[STAGE_COMPUTE];
+    Launch launch = launch_of(device, step->pipeline);
+    memcpy(launch.groups, step->groups, sizeof(launch.groups));
+    check_bindings(device->context, program->interface, &launch);
+    device_dispatch(device, program, &launch);
+}
+
+static Image target_view(RenderTarget target)
+{
+    if (!target.buffer)
+        return (Image){0};
+    target.buffer->has_contents = true;
+    target.buffer->shown_level = target.base_level;
+    return amber_view(target.buffer, target.base_level);
+}
+
+/* After a draw or a clear. */
+static void resolve(Runner *runner, const Pipeline *pipeline)
+{
+    runner->picture = NULL;
+    for (uint32_t i = 0, next = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
+        const AmberBuffer *result = pipeline->colors[i].buffer;
+        if (result && result->image.samples > 1 && next < pipeline->resolve_count) {
+            Image from = target_view(pipeline->colors[i]);
+            pipeline->resolves[next]->has_contents = true;
+            result = pipeline->resolves[next++];
+            device_resolve(runner->device, &from, &result->image);
+        }
+        runner->picture = runner->picture ? runner->picture : result;
+    }
+}
+
+/* Makes the vertices of DRAW_RECT or DRAW_GRID, in Amber's order, which shaders can see. */
+static Attribute grid_vertices(Device *device, const Step *step, Draw *draw)
+{
+    static const uint8_t STRIP[][2] = {{0, 1}, {0, 0}, {1, 1}, {1, 0}};
+    static const uint8_t LIST[][2] = {{1, 1}, {0, 1}, {0, 0}, {1, 1}, {0, 0}, {1, 0}};
+    bool strip = step->kind == STEP_DRAW_RECT;
+    uint32_t corners = strip ? COUNT_OF(STRIP) : COUNT_OF(LIST);
+    const uint32_t *cells = step->grid.cells;
+    draw->topology = strip ? TOPOLOGY_TRIANGLE_STRIP : TOPOLOGY_TRIANGLE_LIST;
+    draw->count = cells[0] * cells[1] * corners;
+    draw->instances = 1;
+
+    float(*vertices)[2] = arena_raw(&device->context->scratch, draw->count * sizeof(*vertices));
+    for (unsigned axis = 0; axis < 2; axis++) {
+        float whole = (float)(axis ? draw->state.height : draw->state.width);
+        float start = step->grid.position[axis] / whole * 2 - 1,
+              width = step->grid.size[axis] / whole * 2 / (float)cells[axis];
+        for (uint32_t i = 0; i < draw->count; i++) {
+            uint32_t cell = axis ? i / corners / cells[0] : i / corners % cells[0];
+            vertices[i][axis] = start + width * (float)(cell + (strip ? STRIP : LIST)[i % corners][axis]);
+        }
+    }
+    uint64_t size = draw->count * sizeof(*vertices);
+    device->memory.transient = true; /* so they go when the draw ends */
+    return (Attribute){format_from_name(RECTANGLE_FORMAT)->id,
+                       allocate_buffer(device, "the rectangle", size, vertices, size), size,
+                       sizeof(*vertices), false};
+}
+
+static void use_vertex_data(const Step *step, Launch *launch, Draw *draw)
+{
+    const Pipeline *pipeline = step->pipeline;
+    for (unsigned location = 0; location < SLOT_LOCATIONS; location++) {
+        const VertexData *data = &pipeline->vertex_data[location];
+        uint64_t size = data->buffer ? amber_buffer_size(data->buffer) : 0;
+        if (data->buffer)
+            launch->attributes[location] =
+                (Attribute){data->format, data->buffer->image.address + data->offset,
+                            size - MIN(size, data->offset), data->stride, data->per_instance};
+    }
+    draw->topology = step->array.topology;
+    draw->first = step->array.first;
+    draw->count = step->array.count;
+    draw->instances = step->array.instances;
+    launch->base_instance = step->array.first_instance;
+    if (step->array.indexed) {
+        draw->index_address = pipeline->indices->image.address;
+        draw->index_bytes = pipeline->indices->type.size;
+    } else {
+        launch->base_vertex = draw->first;
+    }
+}
+
+static void run_draw(Runner *runner, const Step *step)
+{
+    const Pipeline *pipeline = step->pipeline;
+    Launch launch = launch_of(runner->device, pipeline);
+    Draw draw = {.vertex = step->kind == STEP_DRAW_ARRAY ? pipeline->programs[STAGE_VERTEX]
+                                                         : pipeline->rectangle_program,
+                 .fragment = pipeline->programs[STAGE_FRAGMENT],
+                 .launch = &launch,
+                 .state = pipeline->state,
+                 .depth_stencil = target_view(pipeline->depth_stencil)};
+    draw.state.depth_unrestricted = runner->script->depth_unrestricted;
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
+        draw.colors[i] = target_view(pipeline->colors[i]);
+        launch.samples = MAX(launch.samples, draw.colors[i].samples);
+    }
+    for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
+        if (pipeline->feedback[i])
+            launch.feedback[i] = (FeedbackBuffer){pipeline->feedback[i]->image.address,
+                                                  amber_buffer_size(pipeline->feedback[i])};
+    check_bindings(runner->device->context, draw.vertex->interface, &launch);
+    check_bindings(runner->device->context, draw.fragment->interface, &launch);
+    if (step->kind == STEP_DRAW_ARRAY)
+        use_vertex_data(step, &launch, &draw);
+    else
+        launch.attributes[0] = grid_vertices(runner->device, step, &draw);
+    device_draw(runner->device, &draw);
+    resolve(runner, pipeline);
+}
+
+static void run_clear(Runner *runner, const Pipeline *pipeline)
+{
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
+        Image image = target_view(pipeline->colors[i]);
+        bool integer = image.format && format_is_integer(format_from_id(image.format));
+        uint32_t texel[4];
+        for (unsigned c = 0; c < 4; c++)
+            texel[c] =
+                integer ? pipeline->clear_color[c] : f32_to_bits((float)pipeline->clear_color[c] / 255);
+        device_clear(runner->device, &image, texel);
+    }
+    Image image = target_view(pipeline->depth_stencil);
+    device_clear(runner->device, &image,
+                 (uint32_t[4]){f32_to_bits(pipeline->clear_depth), pipeline->clear_stencil});
+    resolve(runner, pipeline);
+}
+
+static void run_copy(Device *device, const AmberBuffer *from, AmberBuffer *to)
+{
+    to->has_contents = from->has_contents;
+    uint64_t size = amber_buffer_size(from);
+    if (size != amber_buffer_size(to))
+        fail(device->context, STATUS_INVALID, "'%s' and '%s' differ in size", from->name, to->name);
+    memcpy(device_bytes(device, to->image.address, size), device_bytes(device, from->image.address, size),
+           size);
+}
+
+static void run_step(Runner *runner, const Step *step)
+{
+    Device *device = runner->device;
+    ArenaMark mark = arena_mark(&device->context->scratch);
+    runner->step = step;
+    switch (step->kind) {
+    case STEP_DISPATCH:
+        run_dispatch(device, step);
+        break;
+    case STEP_DRAW_RECT:
+    case STEP_DRAW_GRID:
+    case STEP_DRAW_ARRAY:
+        run_draw(runner, step);
+        break;
+    case STEP_CLEAR:
+        run_clear(runner, step->pipeline);
+        break;
+    case STEP_CLEAR_COLOR:
+        memcpy(step->pipeline->clear_color, step->clear.values, sizeof(step->clear.values));
+        break;
+    case STEP_CLEAR_DEPTH:
+        step->pipeline->clear_depth = step->clear.depth;
+        break;
+    case STEP_CLEAR_STENCIL:
+        step->pipeline->clear_stencil = step->clear.values[0];
+        break;
+    case STEP_COPY:
+        run_copy(device, step->buffer, step->other);
+        break;
+    case STEP_REPEAT:
+        /* The last time is left to the caller, who goes on with the next step. */
+        for (uint32_t time = 1; time < step->repeat.times; time++)
+            for (uint32_t i = 1; i <= step->repeat.steps; i++)
+                run_step(runner, step + i);
+        break;
+    default:
+        amber_expect(device, step);
+    }
+    arena_rewind(&device->context->scratch, mark);
+}
+
+static void compile_steps(Context *context, void *data)
+{
+    Runner *runner = data;
+    const Script *script = runner->script;
+    for (uint32_t i = 0; i < script->steps.count; i++) {
+        runner->step = &script->steps.items[i];
+        if (runner->step->kind <= STEP_DRAW_ARRAY)
+            runner->object_count += amber_compile(context, runner->options, script, runner->step);
+    }
+}
+
+static void run_steps(Context *context, void *data)
+{
+    (void)context;
+    Runner *runner = data;
+    for (uint32_t i = 0; i < runner->script->steps.count; i++)
+        run_step(runner, &runner->script->steps.items[i]);
+}
+
+/* Calls `body`, and if it fails puts the step's line before the message. */
+static void about_step(Runner *runner, void (*body)(Context *context, void *data))
+{
+    Context *context = runner->device->context;
+    Status status = context_run(context, body, runner);
+    if (status != STATUS_OK)
+        fail(context, status, "%s:%u: %s", runner->script->path, runner->step->line, context->message);
+}
+
+static bool has_step(const Script *script, StepKind first, StepKind last)
+{
+    for (uint32_t i = 0; i < script->steps.count; i++) {
+        if (script->steps.items[i].kind >= first && script->steps.items[i].kind <= last)
+            return true;
+    }
+    return false;
+}
+
+/* A script without shaders may test its own data. One with them must at least clear or copy. */
+static void require_work(Context *context, const Script *script)
+{
+    bool works = has_step(script, STEP_DISPATCH, STEP_CLEAR) || has_step(script, STEP_COPY, STEP_COPY);
+    if (!works && (script->shaders.count || !has_step(script, STEP_EXPECT_VALUES, STEP_EXPECT_HISTOGRAM)))
+        fail(context, STATUS_INVALID, "%s: the script has nothing to run: it lacks a RUN", script->path);
+}
+
+/* Without a draw, the picture is the last image bound for storage. */
+static const AmberBuffer *stored_image(const Script *script)
+{
+    const AmberBuffer *found = NULL;
+    for (uint32_t i = 0; i < script->steps.count; i++) {
+        const Pipeline *pipeline = script->steps.items[i].pipeline;
+        for (uint32_t j = 0; pipeline && j < pipeline->bindings.count; j++)
+            if (pipeline->bindings.items[j].descriptor.kind == RESOURCE_STORAGE_IMAGE)
+                found = pipeline->bindings.items[j].buffer;
+    }
+    return found;
+}
+
+static void save_buffers(Device *device, const Script *script, const char *folder)
+{
+    add_output_folder(device->context, folder);
+    for (uint32_t i = 0; i < script->buffers.count; i++) {
+        const AmberBuffer *buffer = script->buffers.items[i];
+        uint64_t size = amber_buffer_size(buffer);
+        add_output(device->context, amber_path(device->context, folder, buffer->name, ".bin"),
+                   device_bytes(device, buffer->image.address, size), size);
+    }
+}
+
+void amber_run(Device *device, const AmberOptions *options, Script *script)
+{
+    Context *context = device->context;
+    for (uint32_t i = 0; i < script->buffers.count; i++)
+        upload(device, script->buffers.items[i]);
+    Runner runner = {.device = device, .options = options, .script = script};
+    about_step(&runner, compile_steps);
+    const char *objects = options->objects, *dump = options->dump;
+    if (objects && !runner.object_count)
+        fail(context, STATUS_INVALID, "--objects: %s %s", objects,
+             is_folder(objects) ? "holds no PIPELINE.STAGE.o for a shader that the script runs"
+                                : "is no folder");
+    if (dump)
+        add_output_folder(context, dump);
+    else
+        about_step(&runner, run_steps);
+    require_work(context, script);
+
+    const char *png = options->picture;
+    const AmberBuffer *buffer = runner.picture ? runner.picture : stored_image(script);
+    if (png && !buffer)
+        fail(context, STATUS_INVALID, "%s: nothing was drawn, so there is no picture for --png",
+             script->path);
+    if (png) {
+        Image image = amber_view(buffer, buffer->shown_level);
+        picture_write(context, png, picture_of_image(device, &image));
+    }
+    if (options->buffers)
+        save_buffers(device, script, options->buffers);
+}

@@ -1,0 +1,185 @@
+/* An AmberScript file once parsed. Names are resolved and every buffer has its final size, so running it
+ * needs no more checks of the script's own consistency. */
+#ifndef SHOAL_AMBER_SCRIPT_H
+#define SHOAL_AMBER_SCRIPT_H
+
+#include "amber/amber.h"
+#include "sim/draw.h"
+#include "support/formats.h"
+
+enum { STAGE_COUNT = STAGE_FRAGMENT + 1 };
+
+/* Of the vertices that DRAW_RECT and DRAW_GRID make. */
+#define RECTANGLE_FORMAT "R32G32_SFLOAT"
+
+/* One number within an element of a buffer. */
+typedef struct DataField {
+    uint32_t offset, bytes;
+    NumberKind number;
+} DataField;
+
+typedef struct DataType {
+    const char *name;
+    VEC(DataField) fields;
+    uint32_t size, alignment; /* `size` is also the stride of a buffer's elements */
+    const Format *format;     /* what an image or attribute of this type has; NULL for a matrix or a struct */
+} DataType;
+
+/* Each named thing starts with its name, so one list type and one lookup serve them all. */
+typedef VEC(void *) NamedList;
+
+typedef struct AmberBuffer {
+    const char *name;
+    DataType type;
+    Buffer initial;
+    uint32_t count;       /* elements; of an image, those of level 0 */
+    Image image;          /* its address is the buffer's, once the script runs */
+    bool has_contents;    /* it has an initializer, or a step could have written to it */
+    bool may_wrap;        /* its type is a Vulkan format, whose numbers are raw bits */
+    bool has_wrapped;     /* so no EXPECT may rest on it */
+    uint32_t shown_level; /* the level last drawn to, which is the one that EXPECT sees */
+} AmberBuffer;
+
+typedef struct AmberSampler {
+    const char *name;
+    Sampler sampler;
+} AmberSampler;
+
+typedef struct AmberShader {
+    const char *name;
+    bool multi; /* each ATTACH gives the stage */
+    bool is_binary;
+    SourceOptions options;
+    Source source;
+    Spirv spirv;
+} AmberShader;
+
+typedef struct Attachment {
+    AmberShader *shader;
+    const char *entry;
+    VEC(SpecValue) specializations;
+    Strings optimizations;     /* flags of spirv-opt */
+    const char *subgroup_size; /* a number, MIN, MAX or NULL */
+} Attachment;
+
+typedef struct Binding {
+    Descriptor descriptor; /* `address` is an offset, and a `size` of UINT64_MAX the rest of the buffer */
+    AmberBuffer *buffer;
+    uint32_t base_level;
+} Binding;
+
+typedef struct RenderTarget {
+    AmberBuffer *buffer;
+    uint32_t base_level;
+} RenderTarget;
+
+typedef struct VertexData {
+    AmberBuffer *buffer;
+    uint32_t format, offset, stride, per_instance;
+} VertexData;
+
+typedef struct Pipeline {
+    const char *name;
+    bool graphics, has_viewport;
+    Attachment stages[STAGE_COUNT];
+    VEC(Binding) bindings;
+    AmberBuffer *push_constants, *indices, *feedback[FEEDBACK_BUFFERS], *resolves[MAX_COLOR_ATTACHMENTS];
+    uint32_t resolve_count;
+    RenderTarget colors[MAX_COLOR_ATTACHMENTS], depth_stencil;
+    VertexData vertex_data[SLOT_LOCATIONS];
+    RenderState state;
+    /* What running the script changes. */
+    uint32_t clear_color[4], clear_stencil;
+    float clear_depth;
+    const Program *programs[STAGE_COUNT];
+    const Program *rectangle_program; /* the vertex shader, for the vertices of DRAW_RECT and DRAW_GRID */
+    Strings dumped;                   /* the names that --dump-spirv has written */
+} Pipeline;
+
+typedef enum StepKind {
+    STEP_DISPATCH,
+    STEP_DRAW_RECT,
+    STEP_DRAW_GRID,
+    STEP_DRAW_ARRAY,
+    STEP_CLEAR,
+    STEP_CLEAR_COLOR,
+    STEP_CLEAR_DEPTH,
+    STEP_CLEAR_STENCIL,
+    STEP_COPY,
+    STEP_REPEAT,
+    STEP_EXPECT_VALUES,
+    STEP_EXPECT_COLOR,
+    STEP_EXPECT_SAME,
+    STEP_EXPECT_RMSE,
+    STEP_EXPECT_HISTOGRAM,
+} StepKind;
+
+/* A literal, both as an integer field and as a float field would take it. */
+typedef struct Number {
+    uint64_t integer;
+    double real;
+    bool is_integer, is_percent;
+    bool is_hex; /* it gives bits, so it may set those of a negative number */
+} Number;
+
+typedef struct Step {
+    StepKind kind;
+    uint32_t line;
+    Pipeline *pipeline;
+    AmberBuffer *buffer, *other;
+    union {
+        uint32_t groups[3];
+        struct {
+            float position[2], size[2];
+            uint32_t cells[2];
+        } grid;
+        struct {
+            Topology topology;
+            bool indexed;
+            uint32_t first, count, first_instance, instances;
+        } array;
+        struct {
+            uint32_t values[4];
+            float depth;
+        } clear;
+        struct {
+            uint32_t times, steps; /* the steps that follow this one */
+        } repeat;
+        struct {
+            uint32_t position[2], size[2]; /* for values, position[0] is a byte offset */
+            Compare compare;
+            VEC(Number) values, tolerances;
+        } expect;
+    };
+} Step;
+
+struct Script {
+    const char *path;
+    Strings source_roots;
+    NamedList shaders, buffers, samplers, pipelines;
+    VEC(Step) steps;
+    bool robust;             /* it asks for robustBufferAccess */
+    bool depth_unrestricted; /* or for VK_EXT_depth_range_unrestricted */
+};
+
+/* The bytes of all levels and samples of a buffer. */
+uint64_t amber_buffer_size(const AmberBuffer *buffer);
+/* The field that holds the number with this index in a buffer, its offset counted from the buffer's start. */
+DataField amber_field(const DataType *type, uint64_t index);
+
+/* Whether the field can hold the number, after rounding if it is a float. */
+bool amber_fits(DataField field, Number value);
+
+/* The buffer as an image whose first level is this one. */
+Image amber_view(const AmberBuffer *buffer, uint32_t base_level);
+
+/* The file in `folder` for something that the script names. A name cannot lead out of the folder. */
+const char *amber_path(Context *context, const char *folder, const char *name, const char *extension);
+
+/* Compiles the programs that a RUN needs into its pipeline. With --dump-spirv, only writes them out.
+ * Returns how many came from --objects. */
+uint32_t amber_compile(Context *context, const AmberOptions *options, const Script *script, const Step *step);
+/* Fails, saying what was expected and what is there, unless the expectation holds. */
+void amber_expect(Device *device, const Step *step);
+
+#endif

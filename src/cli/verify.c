@@ -1,0 +1,144 @@
+/* shoal verify: a verdict for each shader and target, and one for the whole run. */
+#include "verify/verify.h"
+
+#include "cli/input_flags.h"
+#include "cli/shader_search.h"
+#include "cli/verify_flags.h"
+
+#include <stdio.h>
+
+enum { DEFAULT_STEP_LIMIT = 100000, DEFAULT_TRIALS = 32 };
+
+typedef struct VerifyRun {
+    const Arguments *arguments;
+    bool names_target;
+    unsigned traits; /* of all shaders so far */
+    /* The shader at hand. */
+    const char *path;
+    VerifyOptions options;
+    Finding finding;
+} VerifyRun;
+
+static const Flag verify_flags[] = {
+    {"seed", 0, "N", "picks the inputs (default 0)"},
+    {"trials", 0, "N", "how many sets of inputs to choose among (default 32)"},
+    {"max-steps", 0, "N", "the most instructions of the interpreter for one workgroup"},
+    {"object", 0, "FILE", "check this ELF object, within the tolerance, in place of compiling the shader"},
+    {"strict", 0, NULL, "exit 1 if any shader is inconclusive"},
+    {"verbose", 'v', NULL,
+     "also list the shaders that match, with the instructions executed and cycles modelled"},
+    {0},
+};
+
+static void inspect(void *user, const Spirv *spirv, const Shader *shader, uint32_t wave_size)
+{
+    VerifyRun *run = user;
+    if (spirv->text_ir)
+        check_flags_held(shader->context, run->arguments, run->path, &shader->interface, wave_size);
+    run->traits |= traits_of(spirv, &shader->interface);
+}
+
+static void verify_one(Context *context, void *data)
+{
+    VerifyRun *run = data;
+    SourceOptions source = source_options(context, run->arguments);
+    Spirv spirv = load_spirv(context, run->path, &source);
+    run->finding = verify_shader(context, &run->options, run->path, &spirv);
+}
+
+static void print_finding(Context *context, void *data)
+{
+    static const char *const WORDS[] = {"match", "differs", "inconclusive"};
+    const VerifyRun *run = data;
+    const char *target = run->names_target ? run->options.target->name : "";
+    char *line = format_string(context, "%s: %s%s%s: %s", WORDS[run->finding.verdict], run->path,
+                               *target ? " on " : "", target, run->finding.reason);
+    replace_controls(line);
+    puts(line);
+    fflush(stdout);
+}
+
+/* Each shader has a context of its own, so that a folder of them takes no more memory than one. */
+static Status verify_file(VerifyRun *run)
+{
+    Context context;
+    context_init(&context, NULL);
+    Status status = context_run(&context, verify_one, run);
+    if (status == STATUS_OK && (run->finding.verdict != VERDICT_MATCH || argument(run->arguments, "verbose")))
+        status = context_run(&context, print_finding, run);
+    if (status != STATUS_OK) {
+        bool named = !strncmp(context.message, run->path, strlen(run->path));
+        cli_complain("%s%s%s", named ? "" : run->path, named ? "" : ": ", context.message);
+        run->finding.verdict = VERDICT_REFUSED;
+        run->traits = HAS_EVERYTHING;
+    }
+    context_release(&context);
+    return status;
+}
+
+/* For a run in which nothing differed and nothing was refused. `matches` is by target. */
+static ExitCode judge_run(const Arguments *arguments, Targets targets, const uint32_t *matches,
+                          uint32_t inconclusive)
+{
+    for (uint32_t i = 0; i < targets.count; i++) {
+        if (matches[i])
+            continue;
+        cli_complain("nothing was verified%s%s", targets.count > 1 ? " on " : "",
+                     targets.count > 1 ? targets.items[i]->name : "");
+        return EXIT_REFUSED;
+    }
+    if (!inconclusive || !argument(arguments, "strict"))
+        return EXIT_OK;
+    cli_complain("%u inconclusive, which --strict does not allow", inconclusive);
+    return EXIT_REFUSED;
+}
+
+static ExitCode verify(Context *context, const Arguments *arguments)
+{
+    CodeChoice choice = choose_code(context, arguments);
+    Targets targets = choice.targets;
+    VerifyRun run = {
+        .arguments = arguments,
+        .names_target = targets.count > 1,
+        .options.compile = choice.options,
+        .options.object = choice.object,
+        .options.seed = argument_number(context, arguments, "seed", 0, UINT64_MAX, 0),
+        .options.trials = argument_number(context, arguments, "trials", 1, UINT16_MAX, DEFAULT_TRIALS),
+        .options.step_limit =
+            argument_number(context, arguments, "max-steps", 1, UINT32_MAX, DEFAULT_STEP_LIMIT),
+        .options.inspect = inspect,
+        .options.user = &run,
+    };
+    Strings paths = find_shaders(context, arguments);
+    if (choice.object && paths.count > 1)
+        fail(context, STATUS_USAGE, "--object is the code of one shader, not of %u", paths.count);
+
+    uint32_t counts[VERDICT_COUNT] = {0}, *matches = NEW_ARRAY(&context->arena, uint32_t, targets.count);
+    ExitCode code = EXIT_OK;
+    for (uint32_t i = 0; i < paths.count * targets.count; i++) {
+        run.path = paths.items[i / targets.count];
+        run.options.target = targets.items[i % targets.count];
+        ExitCode own = cli_exit_code(verify_file(&run));
+        Verdict verdict = run.finding.verdict;
+        code = MAX(code, verdict == VERDICT_DIFFER ? EXIT_REFUSED : own);
+        counts[verdict]++;
+        matches[i % targets.count] += verdict == VERDICT_MATCH;
+    }
+    refuse_unsuited_flags(context, arguments, run.traits);
+    printf("%u match, %u differ, %u inconclusive\n", counts[VERDICT_MATCH], counts[VERDICT_DIFFER],
+           counts[VERDICT_INCONCLUSIVE] + counts[VERDICT_REFUSED]);
+    return code != EXIT_OK ? code : judge_run(arguments, targets, matches, counts[VERDICT_INCONCLUSIVE]);
+}
+
+const Command verify_command = {
+    .name = "verify",
+    .operands = "PATH...",
+    .least_operands = 1,
+    .most_operands = UINT32_MAX,
+    .summary = "Check compiled code against the interpreter, on generated inputs",
+    .examples = "shoal verify blur.frag -t a660\n"
+                "shoal verify shaders/ --seed 7 --strict\n",
+    .flags = verify_flags,
+    .compiles = true,
+    .run = verify,
+};

@@ -1,0 +1,63 @@
+/* Getting SPIR-V from what people have: a binary as it is, GLSL and HLSL through glslang, and SPIR-V
+ * assembly through spirv-as. */
+#ifndef SHOAL_FRONTEND_FRONTEND_H
+#define SHOAL_FRONTEND_FRONTEND_H
+
+#include "host/text.h"
+#include "ir/interface.h"
+#include "support/buffer.h"
+
+typedef enum Language { LANGUAGE_GLSL, LANGUAGE_HLSL, LANGUAGE_SPIRV_ASSEMBLY } Language;
+
+#define REGISTER_CLASSES "btsu"
+#define ALL_SPACES UINT32_MAX
+
+/* What to add to the HLSL registers of one class, in one space or all, to give their bindings. */
+typedef struct RegisterShift {
+    char letter;
+    uint32_t space, amount;
+} RegisterShift;
+
+typedef VEC(RegisterShift) RegisterShifts;
+
+/* All zero is a valid choice. */
+typedef struct SourceOptions {
+    bool has_language, has_stage; /* otherwise the file's name gives them */
+    Language language;
+    Stage stage;
+    const char *entry;      /* the function that HLSL starts in; NULL for main */
+    const char *target_env; /* spv1.0 to spv1.6, vulkan1.0 to vulkan1.3 or vulkan1.1spv1.4; NULL for spv1.6 */
+    bool debug_lines;
+    bool relaxed; /* take GLSL written for OpenGL */
+    Strings include_folders, defines;
+    RegisterShifts shifts;
+    Strings source_roots;
+    const char *script; /* the one that brings the source, if any; what it includes is then a named file */
+} SourceOptions;
+
+typedef struct Source {
+    const char *name; /* for messages; includes are looked for beside it */
+    const char *text;
+    uint32_t lines_before; /* where the text stands within that file */
+} Source;
+
+typedef struct Spirv {
+    const uint32_t *words;
+    size_t size;         /* in bytes */
+    VEC(Source) sources; /* every file that went into it, the given one first; a module's has no text */
+    bool is_translated;
+    Language language;   /* that it was translated from */
+    const char *text_ir; /* instead of the words, from a file named .ir */
+} Spirv;
+
+Spirv load_spirv(Context *context, const char *path, const SourceOptions *options);
+/* The same for a file that has been read. */
+Spirv spirv_of_file(Context *context, const char *path, Buffer bytes, const SourceOptions *options);
+Spirv translate_source(Context *context, const Source *source, const SourceOptions *options);
+/* By its magic number, in either byte order. */
+bool is_spirv(const void *bytes, size_t size);
+bool is_source_name(const char *path);
+/* Whether a file met in a folder is a shader, as opposed to an include file or anything else. */
+bool is_shader_file(const char *path);
+
+#endif

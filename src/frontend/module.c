@@ -1,0 +1,44 @@
+/* Reading a module as SPIR-V or text IR, and compiling it within the limit on memory. */
+#include "frontend/module.h"
+
+#include "host/files.h"
+
+Shader *read_module(Context *context, const Job *job, const Spirv *spirv)
+{
+    Shader *shader = spirv->text_ir ? compile_parse(context, job, spirv->text_ir)
+                                    : compile_read(context, job, spirv->words, spirv->size);
+    if (shader->machine)
+        fail(context, STATUS_UNSUPPORTED, "machine IR is a debug dump, which only `shoal opt` takes");
+    return shader;
+}
+
+typedef struct ModuleCompile {
+    const Job *job;
+    const Spirv *spirv;
+    Build build;
+} ModuleCompile;
+
+static void compile_loaded(Context *context, void *data)
+{
+    ModuleCompile *compile = data;
+    context->byte_limit = context->bytes_held + COMPILE_BYTE_LIMIT;
+    Shader *shader = read_module(context, compile->job, compile->spirv);
+    compile->build = compile_finish(compile->job, shader);
+    context->byte_limit = 0;
+}
+
+Build compile_module(Context *context, const Job *job, const char *path, const Spirv *spirv)
+{
+    ModuleCompile compile = {job, spirv, {0}};
+    about_file(context, path, compile_loaded, &compile);
+    return compile.build;
+}
+
+/* Adreno's shared registers cannot be spilled, so its allocator takes no budget for them. */
+void check_scalar_budget(const Shader *shader, const char *path)
+{
+    uint32_t budget = shader->options->max_regs[1], used = (shader->file_use[1].used + 1) / 2;
+    if (budget && used > budget && shader->target->family->vacate_wave_file)
+        fail(shader->context, STATUS_LIMIT, "--max-scalar-regs %u: %s needs %u on %s", budget, path, used,
+             shader->target->name);
+}

@@ -1,0 +1,16 @@
+/* Writing JSON with cJSON, from text that may hold any bytes. */
+#ifndef SHOAL_HOST_JSON_H
+#define SHOAL_HOST_JSON_H
+
+#include "support/buffer.h"
+
+#include <cjson/cJSON.h>
+
+/* JSON must be UTF-8, so a byte that is not is read as Latin-1. */
+void json_add_text(Arena *arena, cJSON *object, const char *key, const char *text);
+/* Adds a new object to an array, and returns it. */
+cJSON *json_append(cJSON *array);
+/* Appends the value on one line, and deletes it. */
+void json_finish(Buffer *out, cJSON *value);
+
+#endif

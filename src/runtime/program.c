@@ -1,0 +1,50 @@
+/* Making a Program from a module or an object. The machine in an object's ELF header picks its driver. */
+#include "runtime/runtime.h"
+
+#include "csource/csource.h"
+#include "runtime/drivers.h"
+#include "runtime/native.h"
+#include "sim/interpreter/interpreter.h"
+
+enum { ELF_MACHINE_OFFSET = 18, LEAST_GENERIC_WAVE = 32 };
+
+typedef struct Loader {
+    uint32_t machine;
+    Program *(*load)(Context *context, const uint8_t *bytes, size_t size);
+} Loader;
+
+static const Loader LOADERS[] = {
+    {ELF_MACHINE_NONE, adreno_program_load},
+    {ELF_MACHINE_AMDGPU, amd_program_load},
+    {0, NULL},
+};
+
+Program *program_from_object(Context *context, const uint8_t *bytes, size_t size)
+{
+    if (size < ELF_MACHINE_OFFSET + 2 || !elf_has_magic(bytes, size))
+        fail(context, STATUS_INVALID, "not an ELF object");
+    uint32_t machine = (uint32_t)read_integer(bytes + ELF_MACHINE_OFFSET, 2);
+    for (const Loader *loader = LOADERS; loader->load; loader++)
+        if (loader->machine == machine)
+            return loader->load(context, bytes, size);
+    fail(context, STATUS_UNSUPPORTED, "no simulator runs ELF machine %u", machine);
+}
+
+Program *compile_program(Context *context, const Job *job, bool as_c, const char *name, Spirv spirv)
+{
+    Job adjusted = *job;
+    if (as_c)
+        csource_adjust_options(&adjusted.options);
+    Build build = compile_module(context, &adjusted, name, &spirv);
+    const Buffer *object = &build.compiled.object;
+    if (job->target)
+        return program_from_object(context, (const uint8_t *)object->data, object->size);
+    return as_c ? program_from_c(build.shader, name) : program_from_ir(build.shader);
+}
+
+uint32_t extreme_wave_size(const Target *target, bool greatest)
+{
+    if (!target)
+        return greatest ? MAX_LANES : LEAST_GENERIC_WAVE;
+    return greatest ? target->most_wave : target->least_wave;
+}

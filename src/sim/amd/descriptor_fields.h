@@ -1,0 +1,39 @@
+/* The fields of AMD's descriptors, from the manuals' "Buffer Resource", "Image Resource" and "Image Sampler"
+ * tables. Images are linear and packed, so the tiling and pitch fields stay zero. */
+#ifndef SHOAL_SIM_AMD_DESCRIPTOR_FIELDS_H
+#define SHOAL_SIM_AMD_DESCRIPTOR_FIELDS_H
+
+#include "amd/isa/chips.h"
+#include "sim/bit_field.h"
+
+/* Those that every generation has in the same place. */
+static const DescriptorField BUFFER_ADDRESS = {0, 48}, STRIDE = {48, 14}, RECORDS = {64, 32},
+                             SELECTS = {96, 12}, INDEX_STRIDE = {117, 2}, ADD_TID = {119, 1};
+static const DescriptorField IMAGE_ADDRESS = {0, 40}, HEIGHT = {78, 14}, BASE_LEVEL = {108, 4},
+                             LAST_LEVEL = {112, 4}, TYPE = {124, 4}, DEPTH = {128, 13};
+static const DescriptorField CLAMPS[3] = {{0, 3}, {3, 3}, {6, 3}}, COMPARE = {12, 3}, UNNORMALIZED = {15, 1},
+                             MIN_LOD = {32, 12}, MAX_LOD = {44, 12}, LOD_BIAS = {64, 14},
+                             MAG_FILTER = {84, 2}, MIN_FILTER = {86, 2}, MIP_FILTER = {90, 2},
+                             BORDER = {126, 2};
+
+enum { FIRST_IMAGE_TYPE = 8, ADDRESS_SHIFT = 8, LOD_ONE = 256, SELECT_BITS = 3, DATA_FORMAT_BITS = 4 };
+
+typedef enum FormatNumbering {
+    NUMBERING_GCN,
+    NUMBERING_RDNA,
+    NUMBERING_RDNA3,
+    NUMBERING_COUNT
+} FormatNumbering;
+
+/* What differs between generations. */
+typedef struct DescriptorFormat {
+    DescriptorField swizzle, element_size, buffer_format, buffer_number, buffer_level, oob_select;
+    DescriptorField image_format, width, image_level, last_array;
+    FormatNumbering numbering;
+    bool records_are_bytes; /* whatever the stride */
+    bool lacks_tiled_1d;    /* so drivers make 1D images 2D */
+} DescriptorFormat;
+
+extern const DescriptorFormat amdsim_descriptor_formats[AMD_GEN_COUNT];
+
+#endif

@@ -1,0 +1,33 @@
+/* The numeric columns of shoal stats, which diff and report also read. */
+#ifndef SHOAL_STATS_FIGURES_H
+#define SHOAL_STATS_FIGURES_H
+
+#include "api/compile.h"
+
+/* Of CSV and JSON, where each row has it so that it survives a spreadsheet. A row without one is of version
+ * 1, in which scratch_bytes on AMD are those of a wave. */
+enum { STATISTICS_VERSION = 2 };
+
+typedef enum FigureFlag {
+    FIGURE_MORE_IS_BETTER = 1 << 0,
+    FIGURE_HEADLINE = 1 << 1, /* diff lists its worst regressions */
+    FIGURE_EXTRA = 1 << 2,    /* comes after `error` in CSV, and is left out of the table */
+    FIGURE_COST = 1 << 3,     /* of compiling, not of the code */
+    FIGURE_ADRENO = 1 << 4,   /* always 0 on AMD */
+} FigureFlag;
+
+typedef struct Figure {
+    const char *name; /* NULL ends the list */
+    uint32_t flags;
+} Figure;
+
+extern const Figure figures[];
+
+/* NULL if there is none. */
+const Figure *figure_named(const char *name);
+/* By index into `figures`; 0 for those that the target lacks, and for the costs. */
+uint64_t *figure_values(Arena *arena, const Build *build);
+
+double thread_time_us(void);
+
+#endif

@@ -1,0 +1,111 @@
+/* Running one trial on both sides. */
+#include "verify/trial.h"
+
+#include "opt/opt.h"
+
+/* Machine code takes several instructions for some of the IR's, and spills. */
+enum { MACHINE_STEPS_FACTOR = 64 };
+
+typedef struct Run {
+    Trial *trial;
+    const Program *program;
+    Results *results;
+} Run;
+
+static void run_launch(Context *context, void *data)
+{
+    (void)context;
+    const Run *run = data;
+    Trial *trial = run->trial;
+    const Executor *executor = run->program->executor;
+    void *state = executor->begin(&trial->device, run->program, &trial->launch);
+    if (run->results == &trial->expected)
+        analysis_attach(state, &trial->analysis);
+    VertexBatch vertices = trial->vertices;
+    FragmentBatch fragments = trial->fragments;
+    vertices.outputs = fragments.outputs = run->results->outputs;
+    if (vertices.count)
+        executor->run_vertices(state, &vertices);
+    if (fragments.count)
+        executor->run_fragments(state, &fragments);
+    for (uint32_t lane = 0; lane < fragments.count; lane++)
+        run->results->discarded[lane] =
+            fragments.fragments[lane].discarded || !fragments.fragments[lane].coverage;
+    for (uint32_t x = 0; x < trial->launch.groups[0] && !trial->lanes; x++) {
+        device_reset_steps(&trial->device);
+        executor->run_workgroup(state, (uint32_t[3]){x, 0, 0});
+    }
+}
+
+static void launch(Context *context, void *data)
+{
+    (void)context;
+    device_launch(&((Run *)data)->trial->device, run_launch, data);
+}
+
+static Status run_reference(Trial *trial, bool inexact, uint32_t order)
+{
+    static const Lowering LACKS_NOTHING;
+    Context *context = trial->device.context;
+    const Subject *subject = trial->subject;
+    const Lowering *lowering = subject->lowering ? subject->lowering : &LACKS_NOTHING;
+    Analysis *analysis = memset(&trial->analysis, 0, sizeof(trial->analysis));
+    analysis->arena = &context->arena;
+    analysis->inexact = inexact;
+    analysis->narrows_relaxed = lowering->narrows_relaxed;
+    analysis->reduces_angles = lowering->reduce_angles;
+    memcpy(analysis->flush_is_optional, subject->flush_is_optional, sizeof(subject->flush_is_optional));
+    analysis->order = order;
+    analysis->lacks = lowering->lacks;
+    analysis->supply = order == ORDER_OPEN ? trial_supply : NULL;
+    analysis->user = trial;
+    analysis->blocks_reached = NEW_ARRAY(&context->arena, bool, subject->shader->block_count);
+    memset(&trial->expected, 0, sizeof(trial->expected));
+    trial->device.step_limit = subject->step_limit;
+    return context_run(context, launch, &(Run){trial, subject->reference, &trial->expected});
+}
+
+Status trial_run_reference(Trial *trial, bool inexact)
+{
+    return run_reference(trial, inexact, ORDER_OPEN);
+}
+
+/* The bytes of each region, as they are now or as they will be. */
+static uint8_t **memory_of(Trial *trial, bool copies)
+{
+    Arena *arena = &trial->device.context->arena;
+    const Memory *memory = &trial->device.memory;
+    uint8_t **bytes = NEW_ARRAY(arena, uint8_t *, memory->regions.count);
+    for (uint32_t i = 0; i < memory->regions.count; i++) {
+        const Region *region = &memory->regions.items[i];
+        bytes[i] =
+            copies ? memcpy(arena_raw(arena, region->size), region->bytes, region->size) : region->bytes;
+    }
+    return bytes;
+}
+
+Status trial_run_program(Trial *trial, const Program *program)
+{
+    bool runs_again = trial->analysis.any_atomic;
+    trial->expected_memory = memory_of(trial, true);
+    analysis_undo_writes(&trial->analysis, &trial->device.memory);
+    for (const FeedbackBuffer *buffer = trial->launch.feedback;
+         buffer < trial->launch.feedback + FEEDBACK_BUFFERS; buffer++)
+        if (buffer->size)
+            memset(device_bytes(&trial->device, buffer->address, buffer->size), 0, buffer->size);
+    trial->initial_memory = runs_again ? memory_of(trial, true) : NULL;
+    trial->device.step_limit = trial->subject->step_limit * MACHINE_STEPS_FACTOR;
+    Status status = context_run(trial->device.context, launch, &(Run){trial, program, &trial->actual});
+    trial->actual_memory = memory_of(trial, runs_again);
+    return status;
+}
+
+Status trial_run_in_order(Trial *trial, uint32_t order)
+{
+    const Memory *memory = &trial->device.memory;
+    for (uint32_t i = 0; i < memory->regions.count; i++) {
+        const Region *region = &memory->regions.items[i];
+        trial->expected_memory[i] = memcpy(region->bytes, trial->initial_memory[i], region->size);
+    }
+    return run_reference(trial, trial->analysis.inexact, order);
+}

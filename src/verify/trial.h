@@ -1,0 +1,101 @@
+/* One run of a shader on made-up inputs. The same Inputs always give the same run. */
+#ifndef SHOAL_VERIFY_TRIAL_H
+#define SHOAL_VERIFY_TRIAL_H
+
+#include "host/text.h"
+#include "sim/interpreter/analysis.h"
+#include "support/formats.h"
+#include "verify/verify.h"
+
+enum { MAX_PARAMETERS = 256 };
+
+/* An integer in the push constants or a uniform buffer. These are sizes, strides and modes, which decide
+ * whether a run stays in bounds, so they are searched for. */
+typedef struct Parameter {
+    uint64_t key; /* where it lies */
+    uint32_t value;
+} Parameter;
+
+typedef struct Inputs {
+    uint64_t seed;
+    uint32_t usual;         /* the value of a parameter that is not listed */
+    uint32_t integer_limit; /* integers in other memory and in inputs lie below it; 0 for no limit */
+    bool positive;          /* floats are */
+    uint32_t groups;
+    uint32_t parameter_count; /* a run lists those that it reads */
+    Parameter parameters[MAX_PARAMETERS];
+} Inputs;
+
+/* What stays the same from one trial of a shader to the next. */
+typedef struct Subject {
+    const Shader *shader; /* as the module has it */
+    const Program *reference;
+    const struct Lowering *lowering; /* of the target; NULL for the interpreter */
+    uint64_t step_limit;
+    bool flush_is_optional[3]; /* as in Analysis */
+} Subject;
+
+/* What a run leaves behind, apart from memory. */
+typedef struct Results {
+    Outputs outputs[MAX_LANES];
+    bool discarded[MAX_LANES];
+} Results;
+
+typedef struct Trial {
+    const Subject *subject;
+    Inputs inputs;
+    Device device;
+    Launch launch;
+    VertexBatch vertices;
+    FragmentBatch fragments;
+    Primitive primitive;
+    Outputs corners[3];
+    uint32_t lanes;       /* of the batch; 0 for a dispatch */
+    uint64_t pointees[8]; /* the buffers that addresses in the inputs point to */
+    uint32_t pointers_made;
+    uint8_t *uses; /* by value id, what a load's result is used as, once that is known */
+    Analysis analysis;
+    Results expected, actual;
+    uint8_t **initial_memory, **expected_memory, **actual_memory; /* by region */
+} Trial;
+
+/* inputs.c: makes the resources and stage inputs, in the context's arena. */
+Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs);
+uint64_t trial_supply(void *user, const Instr *load, unsigned component, const uint8_t *bytes);
+
+/* trial.c: each run returns the status of the run, with the reason in the context's message. The reference
+ * runs first; the other run starts from the memory that the reference started from. */
+Status trial_run_reference(Trial *trial, bool inexact);
+Status trial_run_program(Trial *trial, const Program *program);
+/* After those two: the reference again, from the same memory, with its atomics in an order of Analysis. */
+Status trial_run_in_order(Trial *trial, uint32_t order);
+
+/* compare.c */
+
+/* How many results the reference's run has a bound for. */
+uint64_t trial_bounded_results(const Trial *trial);
+/* Inconclusive if memory differs only where a lost lane may have made it so. */
+Finding trial_compare(Trial *trial);
+bool numbers_agree(const Trial *trial, uint64_t expected, uint64_t actual, unsigned bits, double error);
+/* What an output may lose beyond its own bound, on the way to its attachment. */
+float export_error(const Trial *trial, unsigned slot, uint32_t expected);
+bool holds_captures(const Trial *trial, const Region *region);
+/* NULL for a buffer. */
+const Format *format_of_region(const Trial *trial, const Region *region);
+
+/* orders.c: compares up to the order of the atomics. It replaces the trial's analysis. A finding that is
+ * inconclusive with no reason means that the reference is not well defined in some order. */
+Finding trial_compare_orders(Trial *trial);
+
+enum { MAX_KEPT = 6 };
+
+typedef struct Search {
+    Inputs kept[MAX_KEPT]; /* the last reaches the most; each of the others, something that it does not */
+    uint32_t count;
+    char reason[512]; /* if none is kept, why */
+} Search;
+
+/* search.c: `trials` sets the effort. */
+Search *search_inputs(Context *context, const Subject *subject, uint64_t seed, uint64_t trials);
+
+#endif

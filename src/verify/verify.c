@@ -1,0 +1,211 @@
+/* Judging one shader. First a search finds a few sets of inputs on which the reference run is well defined.
+ * Then the code is compared twice: compiled exactly, and as it is compiled by default. */
+#include "verify/verify.h"
+
+#include "sim/interpreter/interpreter.h"
+#include "verify/trial.h"
+
+#include <inttypes.h>
+
+enum { RETRIES = 2 };
+
+typedef struct Verification {
+    const VerifyOptions *options;
+    uint64_t results[2];      /* how many each comparison had a bound for */
+    RunStatistics statistics; /* of the compiled code's last run */
+} Verification;
+
+static Finding excuse(Context *context, const char *why, const char *difference)
+{
+    return (Finding){VERDICT_INCONCLUSIVE, .reason = format_string(context, "%s; %s", why, difference)};
+}
+
+static const char LOST_LANE[] = "a branch or an address depends on an undefined or inexact value";
+
+/* For code that stopped where the reference did not. */
+static Finding judge_fault(Context *context, Trial *trial)
+{
+    const char *message = format_string(context, "%s", context->message);
+    Fault fault = trial->device.fault;
+    const Analysis *analysis = &trial->analysis;
+    /* What an atomic returns is open, but not undefined. */
+    bool orders = analysis->any_atomic && fault == FAULT_UNDEFINED;
+    bool is_lost = (orders && trial_run_in_order(trial, ORDER_ASCENDING) != STATUS_OK) || analysis->any_lost;
+    bool writes_undefined = fault == FAULT_UNDEFINED && analysis->writes_undefined;
+    if (fault == FAULT_CODE || fault == FAULT_NONE || !(is_lost || writes_undefined))
+        return (Finding){VERDICT_DIFFER, .reason = message};
+    Finding finding = excuse(context, writes_undefined ? "it writes an undefined value" : LOST_LANE, message);
+    finding.bad_inputs = fault == FAULT_UNDEFINED;
+    return finding;
+}
+
+static Finding judge_results(Context *context, Trial *trial)
+{
+    Finding finding = trial_compare(trial);
+    const char *why = LOST_LANE;
+    if (finding.verdict != VERDICT_DIFFER && trial->analysis.any_atomic) {
+        Finding ordered = trial_compare_orders(trial);
+        finding = ordered.reason || ordered.verdict == VERDICT_MATCH ? ordered : finding;
+        why = !ordered.reason ? why : "the results depend on the order of the atomics";
+    }
+    if (finding.verdict == VERDICT_INCONCLUSIVE)
+        return excuse(context, why, finding.reason);
+    if (finding.verdict == VERDICT_MATCH && finding.skips_lanes && !finding.compared)
+        return excuse(context, why, "every lane differs");
+    return finding;
+}
+
+/* One run of each side. It counts only if it reaches the blocks in `*wanted`; if that is NULL, it sets them.
+ */
+static Finding run_trial(Context *context, Verification *verification, const Subject *subject,
+                         const Inputs *inputs, const Program *program, bool inexact, const bool **wanted)
+{
+    Trial *trial = trial_new(context, subject, inputs);
+    if (trial_run_reference(trial, inexact) != STATUS_OK)
+        return (Finding){VERDICT_INCONCLUSIVE, format_string(context, "%s", context->message),
+                         .bad_inputs = true};
+    for (uint32_t i = 0; *wanted && i < subject->shader->block_count; i++)
+        if ((*wanted)[i] && !trial->analysis.blocks_reached[i])
+            return (Finding){.verdict = VERDICT_INCONCLUSIVE};
+    *wanted = *wanted ? *wanted : trial->analysis.blocks_reached;
+    trial->device.statistics = (RunStatistics){0};
+    Status status = trial_run_program(trial, program);
+    verification->statistics = trial->device.statistics;
+    return status == STATUS_OK ? judge_results(context, trial) : judge_fault(context, trial);
+}
+
+/* A float that happens to lie at a threshold seldom does so again with other numbers, and a mistake stays. */
+static Finding compare(Context *context, Verification *verification, const Subject *subject, Inputs inputs,
+                       const Program *program, bool inexact)
+{
+    const bool *reached = NULL;
+    Finding finding = run_trial(context, verification, subject, &inputs, program, inexact, &reached);
+    for (uint32_t i = 0; i < RETRIES && finding.verdict == VERDICT_INCONCLUSIVE && !finding.bad_inputs; i++) {
+        inputs.seed += 4; /* its low bits choose the samplers' wrapping and the primitive's face */
+        Finding retried = run_trial(context, verification, subject, &inputs, program, inexact, &reached);
+        finding = retried.verdict == VERDICT_INCONCLUSIVE ? finding : retried;
+    }
+    finding.reached = reached;
+    if (finding.verdict != VERDICT_MATCH)
+        finding.reason =
+            format_string(context, "%s: %s", inexact ? "within tolerance" : "bit for bit", finding.reason);
+    return finding;
+}
+
+/* The module with no rewrite at all, but with the wave size and the float modes that the target chose. */
+static Subject read_subject(Context *context, const Verification *verification, Job job, const Spirv *spirv,
+                            uint32_t wave_size)
+{
+    job.options.unoptimized = true;
+    job.options.wave_size = wave_size;
+    Shader *shader = read_module(context, &job, spirv);
+    Subject subject = {shader,
+                       program_from_ir(shader),
+                       job.target ? job.target->family->lowering(shader) : NULL,
+                       verification->options->step_limit,
+                       {false}};
+    job.target = NULL;
+    const FloatMode *asked = read_module(context, &job, spirv)->float_modes;
+    for (size_t i = 0; i < COUNT_OF(subject.flush_is_optional); i++)
+        subject.flush_is_optional[i] =
+            asked[i].denormals == DENORMALS_ANY && shader->float_modes[i].denormals == DENORMALS_FLUSH;
+    return subject;
+}
+
+/* `programs` and `subjects` are the exact ones, and those with inexact rewrites. */
+static Finding compare_all(Context *context, Verification *verification, const Search *search,
+                           const Program *const programs[2], const Subject subjects[2])
+{
+    Finding open = {.verdict = VERDICT_MATCH};
+    bool counted = !programs[0]; /* the side whose blocks are */
+    uint32_t blocks = subjects[counted].shader->block_count, reached_count = 0;
+    bool *reached = NEW_ARRAY(&context->arena, bool, blocks);
+    for (uint32_t i = 0; i < 2 * search->count; i++) {
+        bool inexact = i % 2;
+        if (!programs[inexact])
+            continue;
+        Finding finding = compare(context, verification, &subjects[inexact], search->kept[i / 2],
+                                  programs[inexact], inexact);
+        if (finding.verdict == VERDICT_DIFFER)
+            return finding;
+        /* Inputs on which the shader itself is not defined are passed over, unless they are the best. */
+        bool is_best = i / 2 + 1 == search->count;
+        if (finding.verdict == VERDICT_INCONCLUSIVE && (is_best || !finding.bad_inputs))
+            open = finding;
+        for (uint32_t block = 0; finding.verdict == VERDICT_MATCH && inexact == counted && block < blocks;
+             block++) {
+            reached_count += finding.reached[block] && !reached[block];
+            reached[block] |= finding.reached[block];
+        }
+        verification->results[inexact] += finding.compared;
+    }
+    if (open.verdict == VERDICT_INCONCLUSIVE)
+        return open;
+    if (!verification->results[0] && !verification->results[1])
+        return (Finding){VERDICT_INCONCLUSIVE, .reason = "no result has a bound, so none was compared"};
+    return (Finding){VERDICT_MATCH,
+                     .reason = format_string(context,
+                                             "%u of %u blocks reached, %" PRIu64 " and %" PRIu64
+                                             " results bounded, %" PRIu64 " instructions, %" PRIu64 " cycles",
+                                             reached_count, blocks, verification->results[0],
+                                             verification->results[1], verification->statistics.instructions,
+                                             verification->statistics.cycles)};
+}
+
+static void check_budget(void *user, const Shader *shader, const char *step)
+{
+    (void)user;
+    if (strcmp(step, "emit") == 0)
+        check_scalar_budget(shader, "the shader");
+}
+
+/* A 64-bit number reaches the shader as unsigned halves, and a missing one has no default. */
+static void check_format(Context *context, const Varying *varying, const char *what)
+{
+    const Format *format = format_from_id(varying->format);
+    if (!format)
+        return;
+    bool holds_integers = format_is_integer(format) || format->channels[0].bits == 64;
+    bool too_short = format->channels[0].bits == 64 && varying->component_mask >> format->bytes / 4;
+    if (holds_integers == (varying->number == NUMBER_FLOAT) || too_short)
+        fail(context, STATUS_INVALID, "%s does not suit the type of the %s at location %u", format->name,
+             what, varying->location);
+}
+
+/* Fails if an attribute or a colour has a format of another kind of number, which Vulkan leaves undefined. */
+static void check_formats(Context *context, const Interface *interface)
+{
+    for (uint32_t i = 0; i < interface->inputs.count; i++)
+        check_format(context, &interface->inputs.items[i], "attribute");
+    for (uint32_t i = 0; i < interface->outputs.count; i++)
+        check_format(context, &interface->outputs.items[i], "colour");
+}
+
+Finding verify_shader(Context *context, const VerifyOptions *options, const char *path, const Spirv *spirv)
+{
+    Verification verification = {.options = options};
+    Job job = {.options = options->compile, .target = options->target, .observe = check_budget};
+    const Program *programs[2] = {NULL, NULL}; /* exact, and with inexact rewrites */
+    if (options->object) {
+        programs[!job.options.exact] = options->object;
+    } else {
+        programs[1] = job.options.exact ? NULL : compile_program(context, &job, false, path, *spirv);
+        job.options.exact = true;
+        job.options.wave_size = programs[1] ? programs[1]->wave_size : job.options.wave_size;
+        programs[0] = compile_program(context, &job, false, path, *spirv);
+    }
+    const Program *any = programs[programs[1] != NULL];
+    Subject subject = read_subject(context, &verification, job, spirv, any->wave_size);
+    if (any->interface->stage != subject.shader->interface.stage)
+        fail(context, STATUS_INVALID, "the object is of another stage");
+    check_formats(context, &subject.shader->interface);
+    options->inspect(options->user, spirv, subject.shader, any->wave_size);
+
+    Search *search = search_inputs(context, &subject, options->seed, options->trials);
+    if (!search->count)
+        return (Finding){VERDICT_INCONCLUSIVE, .reason = search->reason};
+    /* The reader itself expands some functions differently when it need not be exact. */
+    job.options.exact = false;
+    Subject subjects[2] = {subject, read_subject(context, &verification, job, spirv, any->wave_size)};
+    return compare_all(context, &verification, search, programs, subjects);
+}
