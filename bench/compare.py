@@ -2,13 +2,13 @@
 """Prints shoal beside Mesa on the corpus, for each application and stage.
 
 A ratio is shoal's figure over Mesa's: the geometric mean over a group's shaders, and on the summary rows
-over the groups. Code is compared with whichever release of Mesa does better on that row.
+over the groups. Code is compared with whichever release of Mesa does better on that row, and so is
+compile time on Adreno.
 """
 
 from __future__ import annotations
 
 import os
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
@@ -19,7 +19,6 @@ from statistics import geometric_mean
 
 from chart import bar_chart
 from tools import (
-    CORPUS,
     SHOAL,
     STAGES,
     Peer,
@@ -31,13 +30,17 @@ from tools import (
     group_of,
     is_adreno,
     parse_rows,
+    peak_resident_kib,
     peers_of,
     print_table,
     shoal_rows,
+    stop,
+    timed_peers_of,
     uses_images,
 )
 
 EMPTY_SHADER = "#version 450\nvoid main() {}\n"
+HEADLINE = "compute and fragment"
 
 
 @dataclass
@@ -46,8 +49,8 @@ class Measurement:
     ours: Rows
     code: dict[Peer, Rows]
     shaders: list[str]  # those that every compiler accepted
-    their_us: dict[str, float] = field(default_factory=dict)
-    empty_us: dict[str, float] = field(default_factory=dict)  # Mesa's time for an empty shader, by stage
+    timed: dict[Peer, Rows] = field(default_factory=dict)
+    empty_us: dict[Peer, dict[str, float]] = field(default_factory=dict)  # for an empty shader, by stage
 
     def instructions(self, shader: str, peer: Peer) -> float:
         return number(self.ours[shader], "instructions") / number(self.code[peer][shader], "instructions")
@@ -59,12 +62,23 @@ class Measurement:
         lanes = number(theirs, "waves") * (32 if in_waves_of_32 else number(theirs, "wave"))
         return number(ours, "waves") * number(ours, "wave") / lanes
 
-    def speed(self, shader: str, net: bool) -> float:
-        fixed = self.empty_us[shader.split("/")[0]] if net else 0
-        return max(self.their_us[shader] - fixed, 1) / max(number(self.ours[shader], "compile_us"), 1)
+    def speed(self, shader: str, peer: Peer, net: bool) -> float:
+        fixed = self.empty_us[peer][shader.split("/")[0]] if net else 0
+        theirs = number(self.timed[peer][shader], "compile_us") - fixed
+        return max(theirs, 1) / max(number(self.ours[shader], "compile_us"), 1)
 
-    def is_timed(self) -> bool:
-        return bool(self.their_us)
+    def mean_speed(self, shaders: Sequence[str], peer: Peer, net: bool) -> float:
+        return mean_of_groups(shaders, lambda shader: self.speed(shader, peer, net))
+
+    def fastest_peer(self, shaders: Sequence[str]) -> Peer:
+        return min(self.timed, key=lambda peer: self.mean_speed(shaders, peer, True))
+
+    def net_speed(self, shaders: Sequence[str]) -> float:
+        return self.mean_speed(shaders, self.fastest_peer(shaders), True)
+
+    def groups(self) -> dict[str, list[str]]:
+        names = dict.fromkeys(map(group_of, self.shaders))
+        return {name: [shader for shader in self.shaders if group_of(shader) == name] for name in names}
 
 
 def number(row: Row, column: str) -> float:
@@ -99,6 +113,9 @@ def time_empty_shaders(peer: Peer) -> dict[str, float]:
         for stage, path in paths.items():
             glsl_to_spirv(EMPTY_SHADER, stage, Path(path))
         rows = parse_rows(peer.run(list(paths.values()), "--repeat", "20"))
+    for row in rows.values():
+        if row["error"]:
+            stop(f"{peer.name} refuses an empty shader: {row['error']}")
     return {stage: number(rows[path], "compile_us") for stage, path in paths.items()}
 
 
@@ -107,17 +124,16 @@ def measure(target: str, shaders: Sequence[str], repeat: int) -> Measurement:
     peers = peers_of(target)
     code = {peer: peer.figures() for peer in peers}
     options = ["-j", "1", "--repeat", str(repeat)] if repeat else ["-j", "2"]
-    result = Measurement(target, {}, code, [])
+    result = Measurement(target, {}, code, [], {peer: {} for peer in timed_peers_of(target) if repeat})
     # Taking turns, a group at a time, lets a change in the machine's load fall on both sides alike.
     for group in sorted({group_of(shader) for shader in shaders}):
         members = [shader for shader in shaders if group_of(shader) == group]
         result.ours |= compile_like(target, members, code[peers[-1]], options)
-        if repeat:
-            timed = parse_rows(peers[-1].run(members, "--repeat", str(repeat)))
-            result.their_us |= {shader: number(row, "compile_us") for shader, row in timed.items()}
-    if repeat:
-        result.empty_us = time_empty_shaders(peers[-1])
-    result.shaders = [s for s in shaders if not any(r[s]["error"] for r in (result.ours, *code.values()))]
+        for peer, rows in result.timed.items():
+            rows |= parse_rows(peer.run(members, "--repeat", str(repeat)))
+    result.empty_us = {peer: time_empty_shaders(peer) for peer in result.timed}
+    sides = result.ours, *code.values(), *result.timed.values()
+    result.shaders = [shader for shader in shaders if not any(rows[shader]["error"] for rows in sides)]
     return result
 
 
@@ -125,6 +141,7 @@ def table_row(label: str, shaders: Sequence[str], m: Measurement) -> dict[str, s
     code = {peer: mean_of_groups(shaders, lambda s: m.instructions(s, peer)) for peer in m.code}
     best = max(code, key=lambda peer: code[peer])
     occupancy = min(mean_of_groups(shaders, lambda s: m.occupancy(s, peer)) for peer in m.code)
+    counts_spills = [rows for rows in m.code.values() if rows[shaders[0]]["spills"]]  # Turnip 26 does not
     row = {
         m.target: label,
         "shaders": str(len(shaders)),
@@ -133,24 +150,27 @@ def table_row(label: str, shaders: Sequence[str], m: Measurement) -> dict[str, s
         "ratio": f"{code[best]:.3f}",
         "occupancy": f"{occupancy:.3f}",
         "spills": f"{total(m.ours, shaders, 'spills')}/"
-        f"{min(total(rows, shaders, 'spills') for rows in m.code.values())}",
+        f"{min(total(rows, shaders, 'spills') for rows in counts_spills)}",
     }
     if is_adreno(m.target):
         row["preamble"] = "/".join(
             f"{total(rows, shaders, 'preamble_instructions')}" for rows in (m.ours, m.code[best])
         )
     row["ms"] = f"{total(m.ours, shaders, 'compile_us') / 1000:,.1f}"
-    if m.is_timed():
-        row["Mesa ms"] = f"{sum(m.their_us[s] for s in shaders) / 1000:,.1f}"
-        row["speed-up"] = f"{mean_of_groups(shaders, lambda s: m.speed(s, False)):.1f}"
-        row["net"] = f"{mean_of_groups(shaders, lambda s: m.speed(s, True)):.1f}"
+    if m.timed:
+        fastest = m.fastest_peer(shaders)
+        row["Mesa ms"] = f"{total(m.timed[fastest], shaders, 'compile_us') / 1000:,.1f}"
+        row["speed-up"] = f"{m.mean_speed(shaders, fastest, False):.1f}"
+        row["net"] = f"{m.net_speed(shaders):.1f}"
+        if len(m.timed) > 1:
+            row["against"] = fastest.name
     return row
 
 
 def summary(m: Measurement) -> list[dict[str, str]]:
-    sets = {group: [s for s in m.shaders if group_of(s) == group] for group in map(group_of, m.shaders)}
+    sets = m.groups()
     sets |= {stage: [s for s in m.shaders if s.startswith(stage)] for stage in STAGES}
-    sets["compute and fragment"] = sets["compute"] + sets["fragment"] if sets["fragment"] else []
+    sets[HEADLINE] = sets["compute"] + sets["fragment"] if sets["fragment"] else []
     if sets["compute"]:
         sets["compute, no images"] = [s for s in sets["compute"] if not uses_images(s)]
     return [table_row(label, shaders, m) for label, shaders in sets.items() if shaders]
@@ -178,20 +198,22 @@ def print_worst(m: Measurement, count: int) -> None:
     print(f"Mesa's listing of the first: {best_peer(first).listing(first)}\n")
 
 
-def peak_memory_kib(target: str, shader: str) -> int:
-    """GNU time starts the process, as a child of this one would inherit Python's resident size."""
-    command: list[str | Path] = ["time", "-f", "%M", SHOAL, "compile", "-t", target, "-o", "-", shader]
-    return int(subprocess.run(command, cwd=CORPUS, capture_output=True, check=True).stderr.split()[-1])
-
-
 def print_extremes(m: Measurement) -> None:
+    speeds = {name: m.net_speed(group) for name, group in m.groups().items() if not name.startswith("vertex")}
+    if speeds:
+        name = min(speeds, key=lambda name: speeds[name])
+        print(f"Least net speed-up of a compute or fragment group: {speeds[name]:.1f}, {name}\n")
     large = [s for s in m.shaders if number(m.ours[s], "instructions") > 100]
     if large:
-        slowest = min(large, key=lambda s: m.speed(s, True))
-        print(f"Least net speed-up above 100 instructions: {m.speed(slowest, True):.1f}, {slowest}\n")
+        slowest = min(large, key=lambda s: m.net_speed([s]))
+        print(f"Least net speed-up above 100 instructions: {m.net_speed([slowest]):.1f}, {slowest}\n")
     hungriest = sorted(m.shaders, key=lambda s: -number(m.ours[s], "peak_bytes"))[:5]
-    kib, shader = max((peak_memory_kib(m.target, s), s) for s in hungriest)
+    kib, shader = max(
+        (peak_resident_kib([SHOAL, "compile", "-t", m.target, "-o", "-", s]), s) for s in hungriest
+    )
     print(f"Most memory, as the whole process's resident size: {kib / 1024:.1f} MiB, {shader}\n")
+    heap = number(m.ours[hungriest[0]], "peak_bytes")
+    print(f"Most memory, as the compile's peak heap: {heap / 2**20:.1f} MiB, {hungriest[0]}\n")
 
 
 def main() -> int:
@@ -211,7 +233,7 @@ def main() -> int:
             print_table(summary(m))
         if m.shaders and arguments.worst:
             print_worst(m, arguments.worst)
-        if m.shaders and m.is_timed():
+        if m.shaders and m.timed:
             print_extremes(m)
             speed_ups[target] = {row[target]: float(row["net"]) for row in summary(m) if "/" in row[target]}
         errors = [row for row in m.ours.values() if row["error"]]

@@ -6,21 +6,28 @@ Copies its input to its output, and into the part of docs/benchmarks.md that is 
 
 import re
 import sys
+from pathlib import Path
 
 from tools import BENCH, stop
 
 PAGE = BENCH.parent / "docs/benchmarks.md"
 
 
+def replace_part(page: Path, name: str, body: str) -> None:
+    marked = re.compile(rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)")
+    text, count = marked.subn(lambda part: f"{part[1]}\n{body}\n\n{part[2]}", page.read_text())
+    if not count:
+        stop(f"{page.name} has no part marked {name}")
+    page.write_text(text)
+
+
 def main(name: str) -> None:
     text = sys.stdin.read()
     print(text, end="")
-    body = text.strip("\n") if text.startswith("|") else "\n".join(("```text", text.strip("\n"), "```"))
-    marked = re.compile(rf"(?s)(<!-- {name} -->\n).*?(<!-- end -->)")
-    page, count = marked.subn(lambda part: f"{part[1]}\n{body}\n\n{part[2]}", PAGE.read_text())
-    if not count or not text:
+    if not text:
         stop(f"nothing to record as {name}")
-    PAGE.write_text(page)
+    body = text.strip("\n")
+    replace_part(PAGE, name, body if text.startswith("|") else f"```text\n{body}\n```")
 
 
 if __name__ == "__main__":

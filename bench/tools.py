@@ -118,10 +118,8 @@ class Peer:
         return f"{'Turnip' if is_adreno(self.target) else 'ACO'} {self.release}"
 
     def run(self, shaders: Sequence[str], *options: str | Path) -> str:
-        command: list[str | Path] = [BENCH / "peers/peer", self.target, "--mesa", str(self.release)]
-        if is_adreno(self.target):
-            command = [BENCH / "peers/peer-adreno", self.target]
-        return run_for_csv([*command, *options, *shaders])
+        script = BENCH / "peers" / ("peer-adreno" if is_adreno(self.target) else "peer")
+        return run_for_csv([script, self.target, "--mesa", str(self.release), *options, *shaders])
 
     def figures(self) -> Rows:
         """Code figures for the whole corpus. They never change, so they are kept, with the listings."""
@@ -140,16 +138,38 @@ class Peer:
 
 
 def peers_of(target: str) -> list[Peer]:
-    """The last is the one that compile time is compared with."""
-    return [Peer(target, 25)] if is_adreno(target) else [Peer(target, 25), Peer(target, 26)]
+    """Those that code is compared with, the newest last."""
+    return [Peer(target, 25), Peer(target, 26)]
 
 
-def print_table(rows: Sequence[Row]) -> None:
-    """As Markdown, which also reads well in a terminal."""
+def timed_peers_of(target: str) -> list[Peer]:
+    """Those that compile time is compared with."""
+    return peers_of(target) if is_adreno(target) else [Peer(target, 26)]
+
+
+def peak_resident_kib(command: Sequence[str | Path]) -> int:
+    """GNU time starts the process, as a child of this one would inherit Python's resident size."""
+    done = subprocess.run(
+        ["time", "-f", "%M", *command],
+        cwd=CORPUS,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        check=True,
+    )
+    return int(done.stderr.split()[-1])
+
+
+def format_table(rows: Sequence[Row], text_columns: int = 1) -> str:
+    """As Markdown, which also reads well in a terminal. The first columns hold text, and the rest numbers."""
     widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
-    first = next(iter(widths))
-    rule = {name: "-" * width if name == first else "-" * (width - 1) + ":" for name, width in widths.items()}
+    texts = list(widths)[:text_columns]
+    rule = {name: "-" * width if name in texts else "-" * (width - 1) + ":" for name, width in widths.items()}
+    lines = []
     for row in {name: name for name in widths}, rule, *rows:
-        cells = (row[name].ljust(w) if name == first else row[name].rjust(w) for name, w in widths.items())
-        print(f"| {' | '.join(cells)} |")
-    print(flush=True)
+        cells = (row[name].ljust(w) if name in texts else row[name].rjust(w) for name, w in widths.items())
+        lines.append(f"| {' | '.join(cells)} |\n")
+    return "".join(lines)
+
+
+def print_table(rows: Sequence[Row], text_columns: int = 1) -> None:
+    print(format_table(rows, text_columns), flush=True)
