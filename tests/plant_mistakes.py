@@ -31,8 +31,8 @@ MISTAKES = [
     (
         "an instruction is moved across a write of the lane mask",
         "src/codegen/schedule/dependences.h",
-        "!(ir_op_flags(shader, first->prev) & OP_FENCE)",
-        "shader",
+        "ir_op_info(shader, above->op)->flags & OP_FENCE",
+        "!shader",
         random("gfx1030"),
     ),
     (

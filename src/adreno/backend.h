@@ -139,6 +139,7 @@ static inline uint32_t adreno_invocations(const Shader *shader)
 /* machine.c */
 extern const MachineInfo adreno_machine;
 unsigned adreno_issue_cycles(const Shader *shader, const Instr *instr);
+Timing adreno_timing(const Shader *shader, const Instr *instr);
 unsigned adreno_latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src);
 /* Whether the scalar ALU runs it. */
 bool adreno_is_scalar(const AdrenoChip *chip, const Instr *instr);

@@ -426,6 +426,8 @@ void adreno_emit(Shader *shader, Compiled *compiled)
                            compiled->image.data,       shader->constant_data.items, compiled->code_bytes,
                            shader->constant_data.count};
     Elf elf = adreno_object_to_elf(&context->arena, &object);
+    compiled->launch = launch;
+    compiled->launch_fields = adreno_launch_fields;
     compiled->object = elf_write(&context->arena, &elf);
     buffer_align(&compiled->image, 8 * ADRENO_LINE_WORDS);
     if (shader->constant_data.count)

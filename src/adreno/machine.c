@@ -87,16 +87,21 @@ unsigned adreno_issue_cycles(const Shader *shader, const Instr *instr)
 /* What a result that is waited for with a sync flag is taken to cost, in slots. */
 enum { SS_LATENCY = 10, SY_LATENCY = 40 };
 
+Timing adreno_timing(const Shader *shader, const Instr *instr)
+{
+    const AdrenoOpcodeInfo *info = adreno_info(instr);
+    Timing timing = {adreno_issue_cycles(shader, instr), instr->dest_count ? LATENCY_BY_READER : 1};
+    if (info && info->flags & (ADRENO_OP_SS | ADRENO_OP_SY))
+        timing.latency = info->flags & ADRENO_OP_SY ? SY_LATENCY : SS_LATENCY;
+    else if (instr->op < IR_OP_COUNT && instr->op != IR_COPY)
+        timing.latency = 0;
+    return timing;
+}
+
 unsigned adreno_latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src)
 {
     const AdrenoChip *chip = adreno_chip(shader);
-    const AdrenoOpcodeInfo *info = adreno_info(producer);
-    if (info && info->flags & (ADRENO_OP_SS | ADRENO_OP_SY))
-        return info->flags & ADRENO_OP_SY ? SY_LATENCY : SS_LATENCY;
-    if (producer->op < IR_OP_COUNT && producer->op != IR_COPY)
-        return 0;
-    if (!producer->dest_count || src >= consumer->src_count ||
-        consumer->srcs[src].mods == (MOD_HIDDEN | MOD_RELATIVE))
+    if (consumer->srcs[src].mods == (MOD_HIDDEN | MOD_RELATIVE))
         return 1;
     if (producer->dests->cls == CLASS_SHARED)
         return consumer->dest_count && consumer->dests->cls == CLASS_SHARED ? 0 : 1;

@@ -285,5 +285,7 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
                         .code_bytes = image->size,
                         .sgprs = compiled->sgprs,
                         .vgprs = compiled->vgprs};
+    compiled->launch = &state->launch;
+    compiled->launch_fields = amd_launch_fields;
     compiled->object = amd_write_object(context, &object, NULL);
 }

@@ -98,9 +98,7 @@ static void disassemble(Context *context, const Target *target, unsigned wave_si
 }
 
 /* In cycles of a wave32 on RDNA; the memory figures are those of a hit in the nearest cache but one. */
-static const struct {
-    uint16_t issue, latency;
-} timings[] = {
+static const Timing timings[] = {
     [AMD_UNIT_SALU] = {1, 2},           [AMD_UNIT_BRANCH] = {1, 1},  [AMD_UNIT_CONTROL] = {1, 1},
     [AMD_UNIT_SMEM] = {1, 40},          [AMD_UNIT_VALU] = {1, 5},    [AMD_UNIT_WIDE] = {2, 6},
     [AMD_UNIT_MULTIPLY] = {4, 8},       [AMD_UNIT_TRANS] = {4, 10},  [AMD_UNIT_DOUBLE] = {16, 22},
@@ -108,20 +106,25 @@ static const struct {
     [AMD_UNIT_SAMPLE] = {1, 360},       [AMD_UNIT_EXPORT] = {1, 16},
 };
 
-static unsigned issue_cycles(const Shader *shader, const Instr *instr)
+static Timing timing(const Shader *shader, const Instr *instr)
 {
     if (instr->op < IR_OP_COUNT)
-        return instr->op == IR_COPY;
-    return timings[amd_info(instr)->unit].issue *
-           (amd_is_valu(amd_op(instr) % AMD_OP_COUNT) ? shader->wave_size / 32 : 1);
+        return (Timing){instr->op == IR_COPY, instr->op == IR_COPY};
+    Timing result = timings[amd_info(instr)->unit];
+    if (amd_is_valu(amd_op(instr) % AMD_OP_COUNT))
+        result.issue *= shader->wave_size / 32;
+    else if (instr->spaces)
+        result.latency = LATENCY_BY_READER;
+    return result;
 }
 
+/* A load into a high half need not wait for the low one, if both go through the same unit. */
 static unsigned latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src)
 {
-    if (producer->op < IR_OP_COUNT ||
-        (is_kept_half(&consumer->srcs[src]) && amd_info(producer)->unit == amd_info(consumer)->unit))
-        return issue_cycles(shader, producer);
-    return timings[amd_info(producer)->unit].latency;
+    (void)shader;
+    unsigned unit = amd_info(producer)->unit;
+    bool follows = is_kept_half(&consumer->srcs[src]) && amd_info(consumer)->unit == unit;
+    return follows ? timings[unit].issue : timings[unit].latency;
 }
 
 static bool diverges(const Shader *shader, const Block *block)
@@ -145,7 +148,7 @@ static const Family family = {
     .register_budget = amd_register_budget,
     .occupancy = amd_occupancy,
     .diverges = diverges,
-    .issue_cycles = issue_cycles,
+    .timing = timing,
     .latency = latency,
 };
 

@@ -1,4 +1,5 @@
-/* Running the steps of a compile. Each starts and ends with the scratch arena as the caller left it. */
+/* Running the steps of a compile. Each starts and ends with the scratch arena as the caller left it,
+ * and the body that a pass replaces ends with that pass. */
 #include "api/compile.h"
 
 #include "ir/text.h"
@@ -24,6 +25,7 @@ static Shader *start_shader(Context *context, const Job *job)
 static void end_step(const Job *job, Shader *shader, const char *step, ArenaMark mark)
 {
     arena_rewind(&shader->context->scratch, mark);
+    arena_rewind(shader->previous_body, (ArenaMark){0});
     if (job->observe)
         job->observe(job->user, shader, step);
     if (job->options.validate) {
@@ -91,6 +93,21 @@ void compile_run_pass(const Job *job, Shader *shader, const Pass *pass)
     end_step(job, shader, pass->name, mark);
 }
 
+static void add_line_table(const Shader *shader, Compiled *compiled)
+{
+    Arena *scratch = &shader->context->scratch;
+    LineTable table = {.entry = shader->interface.entry, .code_bytes = compiled->code_bytes};
+    for (uint32_t i = 0; i < shader->files.count; i++)
+        PUSH(scratch, table.files, shader->files.items[i].name);
+    Location at = {0};
+    for (uint32_t i = 0; i < compiled->records.count; i++) {
+        const CodeRecord *record = &compiled->records.items[i];
+        at = record->location ? shader->locations.items[record->location - 1] : (Location){.file = at.file};
+        PUSH(scratch, table.rows, (LineRow){record->offset, at.file, at.line, at.column});
+    }
+    line_table_add(shader->context, &compiled->object, &table);
+}
+
 Build compile_finish(const Job *job, Shader *shader)
 {
     for (const Pass *const *pass = compile_pipeline(job->target); *pass; pass++) {
@@ -105,7 +122,7 @@ Build compile_finish(const Job *job, Shader *shader)
     build.compiled.image.arena = build.compiled.object.arena = &context->arena;
     job->target->family->emit(shader, &build.compiled);
     if (job->options.debug_lines && shader->files.count)
-        codegen_add_line_table(shader, &build.compiled);
+        add_line_table(shader, &build.compiled);
     arena_rewind(&context->scratch, mark);
     if (job->observe)
         job->observe(job->user, shader, "emit");
@@ -131,12 +148,10 @@ NamedValues build_statistics(const Build *build)
         {"lds_bytes", compiled->lds_bytes},
         {"waves", compiled->waves},
     };
-    Arena *arena = &build->shader->context->arena;
-    NamedValues values = {0};
-    for (size_t i = 0; i < COUNT_OF(common); i++)
-        PUSH(arena, values, common[i]);
+    uint32_t count = COUNT_OF(common) + compiled->statistics.count;
+    NamedValues values = {RAW_ARRAY(&build->shader->context->arena, NamedValue, count), count, count};
+    memcpy(values.items, common, sizeof(common));
     for (uint32_t i = 0; i < compiled->statistics.count; i++)
-        PUSH(arena, values,
-             (NamedValue){compiled->statistics.items[i].name, compiled->statistics.items[i].value});
+        values.items[COUNT_OF(common) + i] = compiled->statistics.items[i];
     return values;
 }

@@ -79,9 +79,11 @@ static void reflect(ShoalResult *result, const Interface *io)
 
 static void add_values(ShoalResult *result, ShoalValues list, NamedValues values)
 {
+    ShoalValue *items = RAW_ARRAY(&result->context.arena, ShoalValue, values.count);
     for (uint32_t i = 0; i < values.count; i++)
-        PUSH(&result->context.arena, result->values[list],
-             (ShoalValue){values.items[i].name, values.items[i].value});
+        items[i] = (ShoalValue){values.items[i].name, values.items[i].value};
+    result->values[list].items = items;
+    result->values[list].count = values.count;
 }
 
 static void compile(Context *context, void *data)
@@ -109,9 +111,10 @@ static void compile(Context *context, void *data)
         result->text.arena = &context->arena;
         csource_emit(result->build.shader, &result->text);
     } else if (job.target) {
-        const Buffer *object = &result->build.compiled.object;
+        const Compiled *compiled = &result->build.compiled;
         add_values(result, SHOAL_VALUES_STATISTICS, build_statistics(&result->build));
-        add_values(result, SHOAL_VALUES_LAUNCH, view_object(context, object->data, object->size).launch);
+        add_values(result, SHOAL_VALUES_LAUNCH,
+                   note_values(&context->arena, compiled->launch_fields, compiled->launch));
     }
     result->succeeded = true;
 }

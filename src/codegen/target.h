@@ -24,6 +24,8 @@ typedef struct Compiled {
     uint32_t wave, instructions, vgprs, sgprs, spills, scratch_bytes, lds_bytes, waves;
     NamedValues statistics; /* the family's further columns */
     VEC(CodeRecord) records;
+    const void *launch; /* the family's launch state, as the object's note holds it */
+    const NoteField *launch_fields;
 } Compiled;
 
 typedef struct RegisterFile {
@@ -36,6 +38,14 @@ typedef struct RegisterFile {
      * values), and of more. */
     uint8_t half_class, full_class;
 } RegisterFile;
+
+/* For the schedulers, in cycles. */
+typedef struct Timing {
+    uint16_t issue;   /* in which the instruction keeps the next from issuing */
+    uint16_t latency; /* from its issue until a reader of its result may issue, or LATENCY_BY_READER */
+} Timing;
+
+enum { LATENCY_BY_READER = UINT16_MAX };
 
 typedef struct Family {
     const MachineInfo *machine;
@@ -69,9 +79,9 @@ typedef struct Family {
     /* For reports: whether lanes may part ways at the end of a block of finished machine code. */
     bool (*diverges)(const Shader *shader, const Block *block);
 
-    /* For the schedulers: the cycles in which `instr` keeps the next from issuing, and those from the
-     * issue of `producer` until `consumer` may issue and read it as source `src`. */
-    unsigned (*issue_cycles)(const Shader *shader, const Instr *instr);
+    /* Not asked of a phi, a split or a collect, which take no time. */
+    Timing (*timing)(const Shader *shader, const Instr *instr);
+    /* Where the producer's is LATENCY_BY_READER: the latency until `consumer` may read it as source `src`. */
     unsigned (*latency)(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src);
     unsigned exposed_latency; /* the longest that the hardware does not wait for, so that nops must fill it */
 } Family;

@@ -7,6 +7,7 @@
 #include "support/bits.h"
 
 enum { TAG_TARGET = 1, TAG_INTERFACE, TAG_LAUNCH };
+enum { ENTRY_HEADER_BYTES = 8, USUAL_NOTE_BYTES = 2048, USUAL_VALUE_COUNT = 64 };
 
 static const NoteField resource_fields[] = {
     NOTE_STRING(Resource, name),   NOTE_LIMITED(Resource, kind, RESOURCE_INPUT_ATTACHMENT),
@@ -75,72 +76,87 @@ typedef union Number {
     uint64_t u64;
 } Number;
 
-static uint64_t get_number(const void *place, uint32_t size)
+static inline uint64_t get_number(const void *place, uint32_t size)
 {
     Number number;
+    if (size == sizeof(number.u32)) {
+        memcpy(&number.u32, place, sizeof(number.u32));
+        return number.u32;
+    }
+    if (size == sizeof(number.u8))
+        return *(const uint8_t *)place;
     memcpy(&number, place, size);
-    return size == 1 ? number.u8 : size == 2 ? number.u16 : size == 4 ? number.u32 : number.u64;
+    return size == sizeof(number.u16) ? number.u16 : number.u64;
 }
 
 static void set_number(void *place, uint32_t size, uint64_t value)
 {
-    Number number = size == 1   ? (Number){.u8 = (uint8_t)value}
-                    : size == 2 ? (Number){.u16 = (uint16_t)value}
-                    : size == 4 ? (Number){.u32 = (uint32_t)value}
-                                : (Number){.u64 = value};
+    Number number = {.u64 = value};
+    if (size == sizeof(number.u8))
+        number.u8 = (uint8_t)value;
+    else if (size == sizeof(number.u16))
+        number.u16 = (uint16_t)value;
+    else if (size == sizeof(number.u32))
+        number.u32 = (uint32_t)value;
     memcpy(place, &number, size);
 }
 
-static size_t begin_entry(Buffer *out, uint32_t tag)
+/* Adds an entry, and returns where its `size` bytes go. */
+static inline char *add_entry(Buffer *out, uint32_t tag, size_t size)
 {
-    buffer_integer(out, tag, 4);
-    buffer_integer(out, 0, 4);
-    return out->size;
-}
-
-static void end_entry(Buffer *out, size_t start)
-{
-    for (unsigned i = 0; i < 4; i++)
-        out->data[start - 4 + i] = (char)((out->size - start) >> 8 * i);
-    buffer_align(out, 4);
+    char *entry = buffer_claim(out, ENTRY_HEADER_BYTES + size);
+    write_integer(entry, tag, 4);
+    write_integer(entry + 4, size, 4);
+    return entry + ENTRY_HEADER_BYTES;
 }
 
 static void write_string(Buffer *out, uint32_t tag, const char *text)
 {
-    size_t start = begin_entry(out, tag);
-    buffer_text(out, text ? text : "");
-    end_entry(out, start);
+    size_t length = text ? strlen(text) : 0;
+    memcpy(add_entry(out, tag, length), text ? text : "", length);
+    buffer_align(out, 4);
 }
 
-static void write_record(Buffer *out, uint32_t tag, const NoteField *fields, const void *object)
+static void write_numbers(Buffer *out, uint32_t tag, const NoteField *field, AnyVec elements)
 {
-    size_t record = begin_entry(out, tag);
-    for (const NoteField *field = fields; field->name; field++) {
+    uint32_t width = MAX(field->size, 4);
+    char *value = add_entry(out, tag, (size_t)elements.count * width);
+    for (size_t i = 0; i < elements.count; i++)
+        write_integer(value + i * width, get_number(elements.items + i * field->size, field->size), width);
+}
+
+static void write_record(Buffer *out, uint32_t record_tag, const NoteField *fields, const char *object)
+{
+    add_entry(out, record_tag, 0);
+    size_t start = out->size;
+    uint32_t tag = 1;
+    for (const NoteField *field = fields; field->name; field++, tag++) {
+        if (field->kind == NOTE_KIND_NUMBER && field->count == 1 && field->size <= 4) {
+            uint64_t number = get_number(object + field->offset, field->size);
+            write_integer(add_entry(out, tag, 4), number, 4);
+            continue;
+        }
         AnyVec elements = elements_of(field, object);
-        tag = (uint32_t)(field - fields) + 1;
-        if (field->kind == NOTE_KIND_STRING) {
+        if (field->kind == NOTE_KIND_NUMBER) {
+            write_numbers(out, tag, field, elements);
+        } else if (field->kind == NOTE_KIND_STRING) {
             write_string(out, tag, *(const char **)elements.items);
-        } else if (field->kind == NOTE_KIND_RECORD) {
+        } else {
             for (size_t i = 0; i < elements.count; i++)
                 write_record(out, tag, field->fields, elements.items + i * field->size);
-        } else {
-            size_t start = begin_entry(out, tag);
-            for (size_t i = 0; i < elements.count; i++)
-                buffer_integer(out, get_number(elements.items + i * field->size, field->size),
-                               MAX(field->size, 4));
-            end_entry(out, start);
         }
     }
-    end_entry(out, record);
+    write_integer(out->data + start - 4, out->size - start, 4);
 }
 
 void note_add(Arena *arena, Elf *elf, const char *target, const Interface *interface,
               const NoteField *launch_fields, const void *launch)
 {
     Buffer out = {.arena = arena};
+    buffer_reserve(&out, USUAL_NOTE_BYTES);
     buffer_integer(&out, NOTE_VERSION, 4);
     write_string(&out, TAG_TARGET, target);
-    write_record(&out, TAG_INTERFACE, interface_fields, interface);
+    write_record(&out, TAG_INTERFACE, interface_fields, (const char *)interface);
     write_record(&out, TAG_LAUNCH, launch_fields, launch);
     PUSH(arena, elf->notes, (ElfNote){NOTE_OWNER, NOTE_TYPE, out.data, out.size});
 }
@@ -234,35 +250,57 @@ const char *note_read(Context *context, const Elf *elf, Interface *interface, co
     return target;
 }
 
-static void list_values(Arena *arena, NamedValues *values, const char *prefix, const NoteField *fields,
+/* The start of a value's name. */
+typedef struct Path {
+    const char *text; /* ends in a NUL */
+    size_t length;
+} Path;
+
+/* Appends `separator`, unless the path is empty, and `part`. */
+static Path extend(Arena *arena, Path path, char separator, const char *part)
+{
+    size_t length = strlen(part);
+    if (!path.length)
+        return (Path){part, length};
+    char *text = arena_raw(arena, path.length + 1 + length + 1);
+    memcpy(text, path.text, path.length);
+    text[path.length] = separator;
+    memcpy(text + path.length + 1, part, length + 1);
+    return (Path){text, path.length + 1 + length};
+}
+
+static Path subscript(Arena *arena, Path path, uint32_t index)
+{
+    char part[] = "4294967295]";
+    char *digits = part + sizeof(part) - sizeof("]");
+    do
+        *--digits = (char)('0' + index % 10);
+    while (index /= 10);
+    return extend(arena, path, '[', digits);
+}
+
+static void list_values(Arena *arena, NamedValues *values, Path record, const NoteField *fields,
                         const void *object)
 {
     for (const NoteField *field = fields; field->name; field++) {
         AnyVec elements = elements_of(field, object);
-        if (!field->count) {
-            Buffer name = {.arena = arena};
-            buffer_printf(&name, "%s%s.count", prefix, field->name);
-            PUSH(arena, *values, (NamedValue){name.data, elements.count});
-        }
-        for (size_t i = 0; i < elements.count && field->kind != NOTE_KIND_STRING; i++) {
-            const char *element = elements.items + i * field->size;
-            Buffer name = {.arena = arena};
-            buffer_printf(&name, "%s%s", prefix, field->name);
-            if (field->count != 1)
-                buffer_printf(&name, "[%zu]", i);
-            if (field->kind == NOTE_KIND_NUMBER) {
-                PUSH(arena, *values, (NamedValue){name.data, get_number(element, field->size)});
-            } else {
-                buffer_text(&name, ".");
-                list_values(arena, values, name.data, field->fields, element);
-            }
+        Path whole = extend(arena, record, '.', field->name);
+        if (!field->count)
+            PUSH(arena, *values, (NamedValue){extend(arena, whole, '.', "count").text, elements.count});
+        for (uint32_t i = 0; i < elements.count && field->kind != NOTE_KIND_STRING; i++) {
+            const char *element = elements.items + (size_t)i * field->size;
+            Path name = field->count == 1 ? whole : subscript(arena, whole, i);
+            if (field->kind == NOTE_KIND_NUMBER)
+                PUSH(arena, *values, (NamedValue){name.text, get_number(element, field->size)});
+            else
+                list_values(arena, values, name, field->fields, element);
         }
     }
 }
 
 NamedValues note_values(Arena *arena, const NoteField *fields, const void *object)
 {
-    NamedValues values = {0};
-    list_values(arena, &values, "", fields, object);
+    NamedValues values = {RAW_ARRAY(arena, NamedValue, USUAL_VALUE_COUNT), 0, USUAL_VALUE_COUNT};
+    list_values(arena, &values, (Path){"", 0}, fields, object);
     return values;
 }

@@ -218,22 +218,26 @@ Buffer elf_write(Arena *arena, Elf *elf)
 {
     Writer w = {.arena = arena, .elf = elf, .shared = elf->type == ELF_SHARED};
     w.count = elf->sections.count + (w.shared ? DERIVED_COUNT : DYNSYM);
-    w.sections = NEW_ARRAY(arena, ElfSection, elf->sections.count + DERIVED_COUNT);
+    w.sections = RAW_ARRAY(arena, ElfSection, elf->sections.count + DERIVED_COUNT);
     w.derived = w.sections + elf->sections.count;
     for (uint32_t i = 0; i < elf->sections.count; i++)
         w.sections[i] = elf->sections.items[i];
     for (Derived i = 0; i < DERIVED_COUNT; i++)
         w.derived[i] = derived_sections[i].section;
 
-    /* The tables hold addresses, which follow from their sizes: the first round finds the sizes. */
     make_notes(&w);
     make_symbols(&w);
-    make_dynamic(&w);
+    if (w.shared)
+        make_dynamic(&w);
     uint64_t section_table = align_to(place_sections(&w), 8);
-    make_symbols(&w);
-    make_dynamic(&w);
+    /* A shared object's tables hold addresses, which follow from the sizes that the first round found. */
+    if (w.shared) {
+        make_symbols(&w);
+        make_dynamic(&w);
+    }
 
     Buffer out = {.arena = arena};
+    buffer_reserve(&out, section_table + (size_t)(w.count + 1) * ELF_SECTION_BYTES);
     write_header(&w, &out, section_table);
     if (w.shared) {
         write_segment(&out, SEGMENT_LOAD, MAY_READ, &w.regions[REGION_READ]);
@@ -242,13 +246,17 @@ Buffer elf_write(Arena *arena, Elf *elf)
         write_segment(&out, SEGMENT_DYNAMIC, MAY_READ | MAY_WRITE, &w.derived[DYNAMIC]);
         write_segment(&out, SEGMENT_NOTE, MAY_READ, &w.derived[NOTES]);
     }
-    buffer_extend(&out, section_table - out.size);
-    for (uint32_t i = 0; i < w.count; i++) {
-        if (w.sections[i].data)
-            memcpy(out.data + w.sections[i].file_offset, w.sections[i].data, w.sections[i].size);
-        if (i < elf->sections.count)
-            elf->sections.items[i] = w.sections[i];
+    for (Region region = 0; region < REGION_COUNT; region++) {
+        for (const ElfSection *section = w.sections; section < w.sections + w.count; section++) {
+            if (region_of(section) != region || !section->data)
+                continue;
+            buffer_extend(&out, section->file_offset - out.size);
+            buffer_append(&out, section->data, section->size);
+        }
     }
+    buffer_extend(&out, section_table - out.size);
+    for (uint32_t i = 0; i < elf->sections.count; i++)
+        elf->sections.items[i] = w.sections[i];
     write_section_table(&w, &out);
     return out;
 }

@@ -28,16 +28,10 @@ static void add_string(Buffer *out, const char *string)
     buffer_append(out, string, strlen(string) + 1);
 }
 
-static void patch(char *at, uint64_t value, unsigned size)
-{
-    for (unsigned i = 0; i < size; i++)
-        at[i] = (char)(value >> 8 * i);
-}
-
 /* Fills in a 32-bit length at `at`, of all that follows it. */
 static void patch_length(Buffer *out, size_t at)
 {
-    patch(out->data + at, out->size - at - 4, 4);
+    write_integer(out->data + at, out->size - at - 4, 4);
 }
 
 static void add_step(Buffer *out, uint8_t opcode, int64_t operand)
@@ -46,7 +40,7 @@ static void add_step(Buffer *out, uint8_t opcode, int64_t operand)
     add_leb128(out, operand);
 }
 
-static void write_lines(Buffer *out, const Shader *shader, const Compiled *compiled, uint64_t address)
+static void write_lines(Buffer *out, const LineTable *table, uint64_t address)
 {
     /* Instruction size, operations in one, is_stmt, line base and range, the first special opcode, each
      * standard opcode's operand count, and an empty list of folders. */
@@ -56,8 +50,8 @@ static void write_lines(Buffer *out, const Shader *shader, const Compiled *compi
     size_t header_length_at = out->size;
     buffer_extend(out, 4);
     buffer_append(out, parameters, sizeof(parameters));
-    for (uint32_t i = 0; i < shader->files.count; i++) {
-        add_string(out, *shader->files.items[i].name ? shader->files.items[i].name : "unnamed");
+    for (uint32_t i = 0; i < table->files.count; i++) {
+        add_string(out, *table->files.items[i] ? table->files.items[i] : "unnamed");
         buffer_extend(out, 3); /* no folder, time or size */
     }
     buffer_extend(out, 1);
@@ -65,33 +59,27 @@ static void write_lines(Buffer *out, const Shader *shader, const Compiled *compi
 
     buffer_append(out, (uint8_t[]){0, 1 + ADDRESS_BYTES, DW_LNE_SET_ADDRESS}, 3);
     buffer_integer(out, address, ADDRESS_BYTES);
-    Location last = {0, 1, 0};
-    uint32_t offset = 0;
-    for (uint32_t i = 0; i < compiled->records.count; i++) {
-        const CodeRecord *record = &compiled->records.items[i];
-        /* Line 0 is DWARF's mark for code that belongs to no line. */
-        Location at =
-            record->location ? shader->locations.items[record->location - 1] : (Location){last.file, 0, 0};
-        if (i && memcmp(&at, &last, sizeof(at)) == 0)
+    LineRow last = {.line = 1};
+    for (uint32_t i = 0; i < table->rows.count; i++) {
+        LineRow at = table->rows.items[i];
+        if (i && at.file == last.file && at.line == last.line && at.column == last.column)
             continue;
-        add_step(out, DW_LNS_ADVANCE_PC, record->offset - offset);
+        add_step(out, DW_LNS_ADVANCE_PC, at.offset - last.offset);
         add_step(out, DW_LNS_ADVANCE_LINE, (int64_t)at.line - last.line);
         if (at.file != last.file)
             add_step(out, DW_LNS_SET_FILE, at.file + 1);
         if (at.column != last.column)
             add_step(out, DW_LNS_SET_COLUMN, at.column);
         buffer_integer(out, DW_LNS_COPY, 1);
-        offset = record->offset;
         last = at;
     }
-    add_step(out, DW_LNS_ADVANCE_PC, compiled->code_bytes - offset);
+    add_step(out, DW_LNS_ADVANCE_PC, table->code_bytes - last.offset);
     buffer_append(out, (uint8_t[]){0, 1, DW_LNE_END_SEQUENCE}, 3);
     patch_length(out, 0);
 }
 
 /* The unit is named for the source, and its one child for the entry point. */
-static void write_unit(Buffer *abbreviations, Buffer *info, const Shader *shader, uint64_t address,
-                       uint32_t size)
+static void write_unit(Buffer *abbreviations, Buffer *info, const LineTable *table, uint64_t address)
 {
     static const uint8_t extent[] = {DW_AT_NAME,   DW_FORM_STRING, DW_AT_LOW_PC,
                                      DW_FORM_ADDR, DW_AT_HIGH_PC,  DW_FORM_DATA4};
@@ -105,9 +93,9 @@ static void write_unit(Buffer *abbreviations, Buffer *info, const Shader *shader
                       (uint8_t[]){code, is_unit ? DW_TAG_COMPILE_UNIT : DW_TAG_SUBPROGRAM, is_unit}, 3);
         buffer_append(abbreviations, extent, sizeof(extent));
         buffer_integer(info, code, 1);
-        add_string(info, is_unit ? shader->files.items[0].name : shader->interface.entry);
+        add_string(info, is_unit ? table->files.items[0] : table->entry);
         buffer_integer(info, address, ADDRESS_BYTES);
-        buffer_integer(info, size, 4);
+        buffer_integer(info, table->code_bytes, 4);
         if (is_unit) {
             buffer_append(abbreviations, (uint8_t[]){DW_AT_STMT_LIST, DW_FORM_SEC_OFFSET}, 2);
             buffer_extend(info, 4);
@@ -132,33 +120,32 @@ static void append_sections(Arena *scratch, Buffer *file, const char *const *nam
                   read_integer(headers.data + names_header + SH_SIZE, 8));
     for (unsigned i = 0; i < count; i++) {
         char *header = buffer_extend(&headers, ELF_SECTION_BYTES);
-        patch(header + SH_NAME, strings.size, 4);
-        patch(header + SH_TYPE, ELF_PROGBITS, 4);
-        patch(header + SH_OFFSET, file->size, 8);
-        patch(header + SH_SIZE, contents[i].size, 8);
-        patch(header + SH_ADDRALIGN, 1, 8);
+        write_integer(header + SH_NAME, strings.size, 4);
+        write_integer(header + SH_TYPE, ELF_PROGBITS, 4);
+        write_integer(header + SH_OFFSET, file->size, 8);
+        write_integer(header + SH_SIZE, contents[i].size, 8);
+        write_integer(header + SH_ADDRALIGN, 1, 8);
         add_string(&strings, names[i]);
         buffer_append(file, contents[i].data, contents[i].size);
     }
-    patch(headers.data + names_header + SH_OFFSET, file->size, 8);
-    patch(headers.data + names_header + SH_SIZE, strings.size, 8);
+    write_integer(headers.data + names_header + SH_OFFSET, file->size, 8);
+    write_integer(headers.data + names_header + SH_SIZE, strings.size, 8);
     buffer_append(file, strings.data, strings.size);
     buffer_align(file, 8);
-    patch(file->data + E_SHOFF, file->size, 8);
-    patch(file->data + E_SHNUM, old_count + count, 2);
+    write_integer(file->data + E_SHOFF, file->size, 8);
+    write_integer(file->data + E_SHNUM, old_count + count, 2);
     buffer_append(file, headers.data, headers.size);
 }
 
-void codegen_add_line_table(const Shader *shader, Compiled *compiled)
+void line_table_add(Context *context, Buffer *object, const LineTable *table)
 {
     static const char *const names[] = {".debug_abbrev", ".debug_info", ".debug_line"};
-    Context *context = shader->context;
     Arena *scratch = &context->scratch;
-    Elf elf = elf_read(context, compiled->object.data, compiled->object.size);
+    Elf elf = elf_read(context, object->data, object->size);
     const ElfSection *text = elf_find_section(&elf, ".text");
     ENSURE(context, text);
     Buffer contents[] = {{.arena = scratch}, {.arena = scratch}, {.arena = scratch}};
-    write_unit(&contents[0], &contents[1], shader, text->address, compiled->code_bytes);
-    write_lines(&contents[2], shader, compiled, text->address);
-    append_sections(scratch, &compiled->object, names, contents, COUNT_OF(names));
+    write_unit(&contents[0], &contents[1], table, text->address);
+    write_lines(&contents[2], table, text->address);
+    append_sections(scratch, object, names, contents, COUNT_OF(names));
 }

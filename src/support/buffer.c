@@ -4,35 +4,27 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static void widen(Buffer *buffer, size_t size)
+void buffer_reserve(Buffer *buffer, size_t size)
 {
+    if (size < buffer->capacity - buffer->size)
+        return;
     size_t capacity = MAX(buffer->capacity * 2, buffer->size + size + 64);
     char *data = arena_raw(buffer->arena, capacity);
     if (buffer->size)
         memcpy(data, buffer->data, buffer->size);
+    data[buffer->size] = '\0';
     buffer->data = data;
     buffer->capacity = capacity;
 }
 
-/* Adds `size` bytes for the caller to fill in. */
-static inline char *claim(Buffer *buffer, size_t size)
-{
-    if (size >= buffer->capacity - buffer->size)
-        widen(buffer, size);
-    char *start = buffer->data + buffer->size;
-    buffer->size += size;
-    start[size] = '\0';
-    return start;
-}
-
 void *buffer_extend(Buffer *buffer, size_t size)
 {
-    return memset(claim(buffer, size), 0, size);
+    return memset(buffer_claim(buffer, size), 0, size);
 }
 
 void buffer_append(Buffer *buffer, const void *bytes, size_t size)
 {
-    void *start = claim(buffer, size);
+    void *start = buffer_claim(buffer, size);
     if (size)
         memcpy(start, bytes, size);
 }
@@ -50,7 +42,7 @@ void buffer_printf(Buffer *buffer, const char *format, ...)
     int length = vsnprintf(line, sizeof(line), format, arguments);
     va_end(arguments);
     size_t size = length > 0 ? (size_t)length : 0;
-    char *start = claim(buffer, size);
+    char *start = buffer_claim(buffer, size);
     if (size < sizeof(line)) {
         memcpy(start, line, size);
         return;
@@ -85,13 +77,6 @@ void buffer_fixed(Buffer *buffer, double value)
     size_t start = buffer->size;
     buffer_printf(buffer, "%f", value);
     restore_point(buffer, start);
-}
-
-void buffer_integer(Buffer *buffer, uint64_t value, unsigned size)
-{
-    uint8_t *bytes = (uint8_t *)claim(buffer, size);
-    for (unsigned i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(value >> 8 * i);
 }
 
 void buffer_align(Buffer *buffer, size_t alignment)

@@ -1,15 +1,20 @@
-/* Arenas and failure. Chunks double up to a cap, so small compiles stay small and large ones waste little. */
+/* Arenas and failure.
+ *
+ * All chunks have one size, so that what any arena rewinds serves every other, and no arena holds much that
+ * it does not use. A block too large for a chunk is an allocation of its own, and goes back to the allocator
+ * as soon as it is rewound. */
 #include "support/context.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FIRST_CHUNK_BYTES = 32 << 10, LARGEST_CHUNK_BYTES = 1 << 20 };
+enum { CHUNK_BYTES = 32 << 10 };
 
 struct ArenaChunk {
     ArenaChunk *older;
     size_t size; /* with this header */
+    char *end;   /* Arena.end while this is the newest: for a large block, that of the chunk in use */
 };
 
 void context_init(Context *context, const Allocator *allocator)
@@ -21,16 +26,21 @@ void context_init(Context *context, const Allocator *allocator)
         context->allocator = *allocator;
 }
 
+static void release_chunk(Context *context, ArenaChunk *chunk)
+{
+    context->bytes_held -= chunk->size;
+    ARENA_OPEN(chunk, chunk->size);
+    if (context->allocator.allocate)
+        context->allocator.release(context->allocator.user, chunk, chunk->size);
+    else
+        free(chunk);
+}
+
 static void release_chunks(Context *context, ArenaChunk *chunk)
 {
     while (chunk) {
         ArenaChunk *older = chunk->older;
-        context->bytes_held -= chunk->size;
-        ARENA_OPEN(chunk, chunk->size);
-        if (context->allocator.allocate)
-            context->allocator.release(context->allocator.user, chunk, chunk->size);
-        else
-            free(chunk);
+        release_chunk(context, chunk);
         chunk = older;
     }
 }
@@ -78,18 +88,16 @@ _Noreturn void fail(Context *context, Status status, const char *format, ...)
     longjmp(*context->escape, 1);
 }
 
-static ArenaChunk *take_chunk(Arena *arena, size_t needed)
+static ArenaChunk *take_chunk(Context *context, size_t size)
 {
-    Context *context = arena->context;
-    for (ArenaChunk **link = &context->spare; *link; link = &(*link)->older) {
-        ArenaChunk *chunk = *link;
-        if (chunk->size >= needed) {
-            *link = chunk->older;
-            return chunk;
-        }
+    if (size == CHUNK_BYTES && context->spare) {
+        ArenaChunk *chunk = context->spare;
+        context->spare = chunk->older;
+        return chunk;
     }
-    size_t size = arena->chunks ? MIN(arena->chunks->size * 2, LARGEST_CHUNK_BYTES) : FIRST_CHUNK_BYTES;
-    size = MAX(size, needed);
+    /* Spare chunks make way for a large block, so that it does not raise the peak by itself. */
+    for (size_t freed = 0; context->spare && freed < size; freed += CHUNK_BYTES)
+        release_chunk(context, take_chunk(context, CHUNK_BYTES));
     if (context->byte_limit && context->bytes_held + size > context->byte_limit)
         fail(context, STATUS_LIMIT, "needs more than the limit of %zu MiB of memory",
              context->byte_limit >> 20);
@@ -117,11 +125,14 @@ void *arena_grow(Arena *arena, size_t size)
     if (size > SIZE_MAX / 4)
         fail(arena->context, STATUS_NO_MEMORY, "out of memory");
     size_t room = (size + ARENA_GAP + 7) & ~(size_t)7;
-    ArenaChunk *chunk = take_chunk(arena, room + sizeof(ArenaChunk));
+    ArenaChunk *chunk = take_chunk(arena->context, MAX(room + sizeof(ArenaChunk), CHUNK_BYTES));
+    if (chunk->size == CHUNK_BYTES) {
+        arena->next = (char *)(chunk + 1) + room;
+        arena->end = (char *)chunk + CHUNK_BYTES;
+    }
+    chunk->end = arena->end;
     chunk->older = arena->chunks;
     arena->chunks = chunk;
-    arena->next = (char *)(chunk + 1) + room;
-    arena->end = (char *)chunk + chunk->size;
     ARENA_OPEN(chunk + 1, size);
     return chunk + 1;
 }
@@ -136,12 +147,16 @@ void arena_rewind(Arena *arena, ArenaMark mark)
     while (arena->chunks != mark.chunk) {
         ArenaChunk *chunk = arena->chunks;
         arena->chunks = chunk->older;
+        if (chunk->size != CHUNK_BYTES) {
+            release_chunk(arena->context, chunk);
+            continue;
+        }
         chunk->older = arena->context->spare;
         arena->context->spare = chunk;
         ARENA_CLOSE(chunk + 1, chunk->size - sizeof(*chunk));
     }
     arena->next = mark.next;
-    arena->end = mark.chunk ? (char *)mark.chunk + mark.chunk->size : NULL;
+    arena->end = mark.chunk ? mark.chunk->end : NULL;
     ARENA_CLOSE(arena->next, (uintptr_t)arena->end - (uintptr_t)arena->next);
 }
 

@@ -30,10 +30,10 @@ static unsigned register_budget(const Shader *shader, unsigned file, unsigned de
     return MIN(demand, shader->options->max_regs[file] * 2);
 }
 
-static unsigned issue_cycles(const Shader *shader, const Instr *instr)
+static Timing timing(const Shader *shader, const Instr *instr)
 {
     (void)shader;
-    return 1 + instr->src_count / 3;
+    return (Timing){1 + instr->src_count / 3, LATENCY_BY_READER};
 }
 
 static unsigned latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src)
@@ -51,7 +51,7 @@ static const Family family = {
                .widest_move = 4,
                .round_robin = true}},
     .register_budget = register_budget,
-    .issue_cycles = issue_cycles,
+    .timing = timing,
     .latency = latency,
 };
 

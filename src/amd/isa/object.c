@@ -25,18 +25,13 @@ static Buffer padded_code(Arena *arena, const AmdObject *object)
     uint32_t padding[AMD_MAX_WORDS], data = amd_constant_data_offset(gen, object->launch.instruction_bytes);
     amd_encode(gen, &(AmdInstr){.op = amd_has_op(gen, AMD_S_CODE_END) ? AMD_S_CODE_END : AMD_S_NOP}, padding);
     Buffer code = {.arena = arena};
+    buffer_reserve(&code, MAX(data, object->code_bytes));
     buffer_append(&code, object->code, object->launch.instruction_bytes);
     while (code.size < data)
         buffer_integer(&code, padding[0], 4);
     if (object->code_bytes > data)
         buffer_append(&code, object->code + data, object->code_bytes - data);
     return code;
-}
-
-static void store_integer(void *bytes, uint64_t value, unsigned size)
-{
-    for (unsigned i = 0; i < size; i++)
-        ((uint8_t *)bytes)[i] = (uint8_t)(value >> 8 * i);
 }
 
 static unsigned hsa_properties(Context *context, const AmdLaunch *launch)
@@ -63,13 +58,13 @@ static Buffer write_hsa_object(Context *context, const AmdObject *object, Elf *e
     Buffer metadata = hsa_write_metadata(context, object, name.data, &kernarg_bytes);
 
     uint8_t *descriptor = NEW_ARRAY(arena, uint8_t, HSA_DESCRIPTOR_BYTES);
-    store_integer(descriptor + HSA_LDS_BYTES, launch->lds_bytes, 4);
-    store_integer(descriptor + HSA_SCRATCH_BYTES, launch->scratch_bytes, 4);
-    store_integer(descriptor + HSA_KERNARG_BYTES, kernarg_bytes, 4);
-    store_integer(descriptor + HSA_RSRC1, launch->rsrc1, 4);
-    store_integer(descriptor + HSA_RSRC2, launch->rsrc2, 4);
-    store_integer(descriptor + HSA_RSRC3, launch->rsrc3, 4);
-    store_integer(descriptor + HSA_PROPERTIES, hsa_properties(context, launch), 2);
+    write_integer(descriptor + HSA_LDS_BYTES, launch->lds_bytes, 4);
+    write_integer(descriptor + HSA_SCRATCH_BYTES, launch->scratch_bytes, 4);
+    write_integer(descriptor + HSA_KERNARG_BYTES, kernarg_bytes, 4);
+    write_integer(descriptor + HSA_RSRC1, launch->rsrc1, 4);
+    write_integer(descriptor + HSA_RSRC2, launch->rsrc2, 4);
+    write_integer(descriptor + HSA_RSRC3, launch->rsrc3, 4);
+    write_integer(descriptor + HSA_PROPERTIES, hsa_properties(context, launch), 2);
 
     elf->type = ELF_SHARED;
     elf->flags |= object->chip->has_xnack ? XNACK_OFF : 0;
@@ -82,7 +77,7 @@ static Buffer write_hsa_object(Context *context, const AmdObject *object, Elf *e
     PUSH(arena, elf->notes, (ElfNote){HSA_NOTE_OWNER, HSA_NOTE_TYPE, metadata.data, metadata.size});
     Buffer file = elf_write(arena, elf);
     const ElfSection *sections = elf->sections.items;
-    store_integer(file.data + sections[rodata].file_offset + HSA_ENTRY_OFFSET,
+    write_integer(file.data + sections[rodata].file_offset + HSA_ENTRY_OFFSET,
                   sections[text].address - sections[rodata].address, 8);
     return file;
 }

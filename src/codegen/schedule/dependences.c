@@ -1,216 +1,296 @@
-/* Values give dependences directly. All else that has state is a *track*: each unit of a physical
- * register, each kind of memory, and the order of effects. A track's readers may pass one another, and so
- * may the instructions that merely clobber it. */
+/* Builds a region's dependence graph in one walk from its end, so that each node's edges are consecutive.
+ *
+ * SSA values give their true dependences through their use lists. All else that has state is a *resource*: a
+ * physical register, a kind of memory, the order of effects. A resource remembers its next writer and who
+ * reads or clobbers it before then, which gives the true, anti and output dependences. Its readers may pass
+ * one another, and so may the instructions that merely clobber it. */
 #include "codegen/schedule/dependences.h"
 
-enum {
-    TRACK_EFFECTS,
-    TRACK_DEVICE_MEMORY,
-    TRACK_SHARED_MEMORY,
-    TRACK_PRIVATE_MEMORY,
-    TRACK_CONSTANT_MEMORY,
-    FIRST_REGISTER_TRACK,
-    TRACKS_PER_CLASS = 32, /* a pinned register is known by its unit modulo this */
-    EVEN_UNITS = 0x55555555,
-    NO_SOURCE = -1,
+#include "support/bits.h"
+
+enum { MAX_CLASSES = 32, NO_SOURCE = UINT16_MAX };
+enum { PINNED_DWORDS = 16 }; /* a pinned register is known by its dword modulo this */
+enum { FILE_DWORDS = MAX_FILE_UNITS / 2 };
+
+typedef enum MemoryKind {
+    MEMORY_DEVICE,
+    MEMORY_SHARED,
+    MEMORY_PRIVATE,
+    MEMORY_CONSTANT,
+    MEMORY_KINDS
+} MemoryKind;
+
+typedef struct ResourceUsers {
+    uint32_t writer;              /* a node; 0 for none, as the first node is below no other */
+    uint32_t readers, clobberers; /* lists in DagBuilder.links, where 0 ends a list */
+} ResourceUsers;
+
+typedef struct UserLink {
+    uint32_t node, src, next;
+} UserLink;
+
+/* A dword of registers is one resource, kept as its low half, until the region names a half of it. */
+typedef enum DwordState { DWORD_UNSEEN, DWORD_WHOLE, DWORD_HALVED } DwordState;
+typedef ResourceUsers DwordUsers[2];
+
+typedef struct ClassResources {
+    uint16_t first_dword, dword_mask; /* a mask of 0 if its registers are not yet given out */
+    uint32_t dwords_seen;             /* of a pinned class, a bit for each */
+    uint32_t clobberers;              /* all so far: an unseen register starts with these */
+} ClassResources;
+
+struct DagBuilder {
+    const Shader *shader;
+    const Family *family;
+    Arena *arena;
+    DagNode *nodes;
+    uint32_t current; /* the node being added; those after it are done */
+    VEC(Dependence) edges;
+    VEC(UserLink) links;
+
+    ResourceUsers effects, memory[MEMORY_KINDS];
+    uint32_t dword_count;
+    uint8_t *states; /* a DwordState for each dword */
+    DwordUsers *dwords;
+    ClassResources classes[MAX_CLASSES];
 };
 
-typedef struct Track {
-    uint32_t stamp;
-    uint32_t writer;            /* 1 + a node */
-    uint32_t readers, clobbers; /* lists in Dependences.links, since the writer */
-} Track;
-
-typedef struct TrackLink {
-    uint32_t node, next;
-} TrackLink;
-
-Dependences dependences_new(Shader *shader)
+DagBuilder *dag_builder_new(const Shader *shader)
 {
     Arena *arena = &shader->context->scratch;
-    uint32_t count = FIRST_REGISTER_TRACK + shader->machine->class_count * TRACKS_PER_CLASS;
-    count += shader->allocated ? MAX_REGISTER_FILES * MAX_FILE_UNITS : 0;
-    return (Dependences){.shader = shader, .tracks = NEW_ARRAY(arena, Track, count)};
-}
-
-/* Makes the newest node depend on `earlier`. */
-static inline void depend(Dependences *g, uint32_t earlier, uint32_t latency)
-{
-    uint32_t later = g->nodes.count - 1;
-    Node *node = &g->nodes.items[earlier];
-    Dependence *newest = &g->edges.items[node->dependents];
-    if (earlier == later)
-        return;
-    if (node->dependents && newest->later == later) {
-        newest->latency = MAX(newest->latency, latency);
-        return;
-    }
-    PUSH(&g->shader->context->scratch, g->edges, (Dependence){later, latency, node->dependents});
-    node->dependents = g->edges.count - 1;
-    LAST(g->nodes).waiting++;
-}
-
-static void depend_on_list(Dependences *g, uint32_t link)
-{
-    for (; link; link = g->links.items[link].next)
-        depend(g, g->links.items[link].node, 0);
-}
-
-static void join_list(Dependences *g, uint32_t *list)
-{
-    PUSH(&g->shader->context->scratch, g->links, (TrackLink){g->nodes.count - 1, *list});
-    *list = g->links.count - 1;
-}
-
-static Track *track_at(const Dependences *g, unsigned index)
-{
-    Track *track = &g->tracks[index];
-    if (track->stamp != g->stamp)
-        *track = (Track){.stamp = g->stamp};
-    return track;
-}
-
-static void read_track(Dependences *g, unsigned index, int src)
-{
-    Track *track = track_at(g, index);
-    const Instr *reader = LAST(g->nodes).instr;
-    if (track->writer) {
-        const Instr *writer = g->nodes.items[track->writer - 1].instr;
-        const Family *family = g->shader->target->family;
-        depend(g, track->writer - 1,
-               src == NO_SOURCE ? 0 : family->latency(g->shader, writer, reader, (unsigned)src));
-    }
-    depend_on_list(g, track->clobbers);
-    join_list(g, &track->readers);
-}
-
-static void write_track(Dependences *g, unsigned index, bool only_clobbers)
-{
-    Track *track = track_at(g, index);
-    if (track->writer)
-        depend(g, track->writer - 1, 0);
-    depend_on_list(g, track->readers);
-    if (only_clobbers) {
-        join_list(g, &track->clobbers);
-        return;
-    }
-    depend_on_list(g, track->clobbers);
-    *track = (Track){.stamp = g->stamp, .writer = g->nodes.count};
-}
-
-/* The track of a unit of a physical register. */
-static unsigned register_track(const MachineInfo *machine, unsigned cls, unsigned unit)
-{
-    const RegisterClass *info = &machine->classes[cls];
-    if (info->pinned)
-        return FIRST_REGISTER_TRACK + cls * TRACKS_PER_CLASS + unit % TRACKS_PER_CLASS;
-    return FIRST_REGISTER_TRACK + machine->class_count * TRACKS_PER_CLASS + info->file * MAX_FILE_UNITS +
-           unit % MAX_FILE_UNITS;
-}
-
-static bool is_in_graph(const Dependences *g, const Instr *instr)
-{
-    return instr->index < g->nodes.count && g->nodes.items[instr->index].instr == instr;
-}
-
-/* A split or collect takes no time, so latency is asked of the instructions on either side of it. */
-static void depend_on_value(Dependences *g, const Src *src)
-{
-    const Instr *def = src->value->def;
-    if (!is_in_graph(g, def))
-        return;
-    const Instr *producer = def->op == IR_SPLIT ? ir_src(def, 0)->def : def;
-    const Src *use = src->user->op == IR_COLLECT ? src->user->dests->uses : src;
-    bool is_timed = use && use->user->op != IR_PHI && use->user->op != IR_SPLIT &&
-                    use->user->op != IR_COLLECT && producer->op != IR_COLLECT && producer->op != IR_SPLIT &&
-                    producer->op != IR_PHI;
-    const Family *family = g->shader->target->family;
-    depend(g, def->index,
-           is_timed ? family->latency(g->shader, producer, use->user, (unsigned)(use - use->user->srcs)) : 0);
-}
-
-static void add_register_dependences(Dependences *g, const Instr *instr)
-{
-    const RegisterClass *classes = g->shader->machine->classes;
-    bool allocated = g->shader->allocated;
-    unsigned stride = g->has_halves ? 1 : 2;
-    IR_FOR_SRCS (src, instr) {
-        if (src->value && !classes[src->cls].pinned) {
-            depend_on_value(g, src);
-        } else if ((src->value || src->kind == SRC_REGISTER) && (allocated || classes[src->cls].pinned)) {
-            unsigned reg = src->value ? src->value->reg : src->reg;
-            for (unsigned unit = reg; unit < reg + MAX(src->units, 1U); unit += stride)
-                read_track(g, register_track(g->shader->machine, src->cls, unit), (int)(src - instr->srcs));
+    DagBuilder *b = RAW_ARRAY(arena, DagBuilder, 1);
+    b->shader = shader;
+    b->family = shader->target->family;
+    b->arena = arena;
+    b->dword_count = shader->allocated ? MAX_REGISTER_FILES * FILE_DWORDS : 0;
+    for (unsigned cls = 0; cls < shader->machine->class_count; cls++) {
+        const RegisterClass *info = &shader->machine->classes[cls];
+        b->classes[cls].first_dword = info->pinned ? b->dword_count : info->file * FILE_DWORDS;
+        b->classes[cls].dword_mask = shader->allocated ? FILE_DWORDS - 1 : 0;
+        if (info->pinned) {
+            b->classes[cls].dword_mask = PINNED_DWORDS - 1;
+            b->dword_count += PINNED_DWORDS;
         }
     }
-    IR_FOR_DESTS (dest, instr) {
-        unsigned units = allocated || classes[dest->cls].pinned ? MAX(ir_units(dest), 1U) : 0;
-        for (unsigned i = 0; i < units; i += stride)
-            write_track(g, register_track(g->shader->machine, dest->cls, dest->reg + i), false);
-    }
-    for (uint32_t clobbers = ir_op_info(g->shader, instr->op)->clobbers; clobbers; clobbers &= clobbers - 1) {
-        unsigned cls = lowest_bit(clobbers);
-        for (uint32_t units = g->pinned_units[cls] & (g->has_halves ? UINT32_MAX : EVEN_UNITS); units;
-             units &= units - 1)
-            write_track(g, register_track(g->shader->machine, cls, lowest_bit(units)), true);
-    }
+    b->states = RAW_ARRAY(arena, uint8_t, b->dword_count);
+    b->dwords = RAW_ARRAY(arena, DwordUsers, b->dword_count);
+    return b;
 }
 
-static void add_memory_dependences(Dependences *g, const Instr *instr)
+static inline void add_edge(DagBuilder *b, uint32_t later, uint32_t latency)
 {
-    static const uint16_t spaces_of[FIRST_REGISTER_TRACK] = {
-        [TRACK_DEVICE_MEMORY] = SPACES_DEVICE | SPACE_UNIFORM,
-        [TRACK_SHARED_MEMORY] = SPACE_SHARED,
-        [TRACK_PRIVATE_MEMORY] = SPACE_SCRATCH | SPACE_LOCAL,
-        [TRACK_CONSTANT_MEMORY] = SPACE_PUSH | SPACE_CONSTANT,
+    PUSH(b->arena, b->edges, (Dependence){later, latency});
+    b->nodes[later].pred_count++;
+}
+
+/* Resources. An instruction that uses one twice does not depend on itself. */
+
+static inline void precede(DagBuilder *b, uint32_t node)
+{
+    if (node > b->current)
+        add_edge(b, node, 0);
+}
+
+static void precede_all(DagBuilder *b, uint32_t list)
+{
+    for (; list; list = b->links.items[list].next)
+        precede(b, b->links.items[list].node);
+}
+
+static inline void join(DagBuilder *b, uint32_t *list, unsigned src)
+{
+    PUSH(b->arena, b->links, (UserLink){b->current, src, *list});
+    *list = b->links.count - 1;
+}
+
+static inline void add_reader(DagBuilder *b, ResourceUsers *users, unsigned src)
+{
+    precede(b, users->writer);
+    if (users->clobberers)
+        precede_all(b, users->clobberers);
+    join(b, &users->readers, src);
+}
+
+static inline void add_writer(DagBuilder *b, ResourceUsers *users)
+{
+    const DagNode *writer = &b->nodes[b->current];
+    for (uint32_t at = users->readers; at; at = b->links.items[at].next) {
+        UserLink reader = b->links.items[at];
+        unsigned latency = reader.src == NO_SOURCE ? 0 : writer->timing.latency;
+        if (latency == LATENCY_BY_READER)
+            latency = b->family->latency(b->shader, writer->instr, b->nodes[reader.node].instr, reader.src);
+        add_edge(b, reader.node, latency);
+    }
+    /* Any reader already stands between this writer and what overwrites it. */
+    if (!users->readers)
+        precede(b, users->writer);
+    if (users->clobberers)
+        precede_all(b, users->clobberers);
+    *users = (ResourceUsers){.writer = b->current};
+}
+
+static void add_clobberer(DagBuilder *b, ResourceUsers *users)
+{
+    precede(b, users->writer);
+    precede_all(b, users->readers);
+    join(b, &users->clobberers, NO_SOURCE);
+}
+
+/* Registers. */
+
+/* Returns the dword that holds `unit`, in at least the state that is wanted. */
+static inline unsigned open_dword(DagBuilder *b, ClassResources *cls, unsigned unit, DwordState wanted)
+{
+    unsigned within = unit / 2 & cls->dword_mask;
+    unsigned dword = cls->first_dword + within;
+    if (b->states[dword] >= wanted)
+        return dword;
+    if (b->states[dword] == DWORD_UNSEEN) {
+        b->dwords[dword][0] = (ResourceUsers){.clobberers = cls->clobberers};
+        cls->dwords_seen |= 1U << within % PINNED_DWORDS;
+    }
+    if (wanted == DWORD_HALVED)
+        b->dwords[dword][1] = b->dwords[dword][0];
+    b->states[dword] = wanted;
+    return dword;
+}
+
+/* The resource that starts at `*unit`, of a register that ends at `end`. Moves `*unit` past it. */
+static inline ResourceUsers *next_resource(DagBuilder *b, ClassResources *cls, unsigned *unit, unsigned end)
+{
+    unsigned half = *unit % 2;
+    unsigned dword = open_dword(b, cls, *unit, half || *unit + 1 >= end ? DWORD_HALVED : DWORD_WHOLE);
+    *unit += b->states[dword] == DWORD_WHOLE ? 2 : 1;
+    return &b->dwords[dword][half];
+}
+
+static void read_register(DagBuilder *b, const Src *src, unsigned index)
+{
+    unsigned unit = src->value ? src->value->reg : src->reg;
+    unsigned end = unit + src->units;
+    do
+        add_reader(b, next_resource(b, &b->classes[src->cls], &unit, end), index);
+    while (unit < end);
+}
+
+static void write_register(DagBuilder *b, const Value *dest)
+{
+    unsigned unit = dest->reg;
+    unsigned end = unit + ir_units(dest);
+    do
+        add_writer(b, next_resource(b, &b->classes[dest->cls], &unit, end));
+    while (unit < end);
+}
+
+static void clobber_class(DagBuilder *b, ClassResources *cls)
+{
+    for (uint32_t seen = cls->dwords_seen; seen; seen &= seen - 1) {
+        unsigned dword = cls->first_dword + lowest_bit(seen);
+        add_clobberer(b, &b->dwords[dword][0]);
+        if (b->states[dword] == DWORD_HALVED)
+            add_clobberer(b, &b->dwords[dword][1]);
+    }
+    join(b, &cls->clobberers, NO_SOURCE);
+}
+
+/* Memory and effects. */
+
+static void order_memory(DagBuilder *b, const Instr *instr, uint32_t flags)
+{
+    static const uint16_t spaces_of[MEMORY_KINDS] = {
+        [MEMORY_DEVICE] = SPACES_DEVICE | SPACE_UNIFORM,
+        [MEMORY_SHARED] = SPACE_SHARED,
+        [MEMORY_PRIVATE] = SPACE_SCRATCH | SPACE_LOCAL,
+        [MEMORY_CONSTANT] = SPACE_PUSH | SPACE_CONSTANT,
     };
-    uint32_t flags = ir_op_flags(g->shader, instr);
     bool writes = flags & OP_WRITES || instr->flags & INSTR_VOLATILE;
     if (writes || flags & OP_EFFECT)
-        write_track(g, TRACK_EFFECTS, false);
+        add_writer(b, &b->effects);
     if (!writes && (!(flags & OP_READS) || instr->flags & INSTR_REORDERS))
         return;
-    for (unsigned track = TRACK_DEVICE_MEMORY; track < FIRST_REGISTER_TRACK; track++) {
-        if (instr->spaces && !(instr->spaces & spaces_of[track]))
+    for (MemoryKind kind = 0; kind < MEMORY_KINDS; kind++) {
+        if (instr->spaces && !(instr->spaces & spaces_of[kind]))
             continue;
         if (writes)
-            write_track(g, track, false);
+            add_writer(b, &b->memory[kind]);
         else
-            read_track(g, track, NO_SOURCE);
+            add_reader(b, &b->memory[kind], NO_SOURCE);
     }
 }
 
-static inline void note_register(Dependences *g, unsigned cls, unsigned reg, unsigned units)
+/* Values. */
+
+static inline bool takes_no_time(const Instr *instr)
 {
-    bool pinned = g->shader->machine->classes[cls].pinned;
-    g->has_halves |= (pinned || g->shader->allocated) && (reg | units) % 2;
-    for (unsigned unit = reg; pinned && unit < reg + MAX(units, 1U); unit++)
-        g->pinned_units[cls] |= 1U << unit % TRACKS_PER_CLASS;
+    return instr->op == IR_SPLIT || instr->op == IR_COLLECT || instr->op == IR_PHI;
 }
 
-void dependences_find(Dependences *g, Instr *first, const Instr *last)
+/* Latency passes through a split and a collect: it is that of the instructions on either side. */
+static inline void add_value_edges(DagBuilder *b, const Value *value, const Instr *producer, unsigned latency,
+                                   uint32_t count)
 {
-    Arena *arena = &g->shader->context->scratch;
-    g->stamp++;
-    g->has_halves = false;
-    g->nodes.count = g->edges.count = g->links.count = 0;
-    PUSH(arena, g->edges, (Dependence){0});
-    PUSH(arena, g->links, (TrackLink){0});
-    for (const Instr *instr = first; instr != last->next; instr = instr->next) {
-        IR_FOR_SRCS (src, instr) {
-            if (src->value || src->kind == SRC_REGISTER)
-                note_register(g, src->cls, src->value ? src->value->reg : src->reg, src->units);
-        }
-        IR_FOR_DESTS (dest, instr)
-            note_register(g, dest->cls, dest->reg, ir_units(dest));
+    for (const Src *use = value->uses; use; use = use->next_use) {
+        uint32_t later = use->user->index;
+        if (later <= b->current || later >= count || b->nodes[later].instr != use->user)
+            continue;
+        const Src *read = use->user->op == IR_COLLECT ? use->user->dests->uses : use;
+        unsigned cycles = read && !takes_no_time(read->user) ? latency : 0;
+        if (cycles == LATENCY_BY_READER)
+            cycles = b->family->latency(b->shader, producer, read->user, (unsigned)(read - read->user->srcs));
+        add_edge(b, later, cycles);
     }
-    for (Instr *instr = first; instr != last->next; instr = instr->next) {
-        bool is_free = instr->op == IR_SPLIT || instr->op == IR_COLLECT;
-        instr->index = g->nodes.count;
-        PUSH(arena, g->nodes,
-             (Node){.instr = instr,
-                    .cycles = is_free ? 0 : g->shader->target->family->issue_cycles(g->shader, instr)});
-        add_register_dependences(g, instr);
-        add_memory_dependences(g, instr);
+}
+
+/* As the walk goes backward, what an instruction does last comes first. */
+static inline void add_node(DagBuilder *b, Instr *instr, uint32_t count)
+{
+    const Instr *producer = instr->op == IR_SPLIT ? ir_src(instr, 0)->def : instr;
+    Timing timing = takes_no_time(producer) ? (Timing){0, 0} : b->family->timing(b->shader, producer);
+    DagNode *node = &b->nodes[b->current];
+    *node = (DagNode){.instr = instr, .first_edge = b->edges.count, .timing = timing};
+    if (producer != instr)
+        node->timing.issue = 0;
+    instr->index = b->current;
+
+    const OpInfo *info = ir_op_info(b->shader, instr->op);
+    for (uint32_t classes = info->clobbers; classes; classes &= classes - 1)
+        clobber_class(b, &b->classes[lowest_bit(classes)]);
+    IR_FOR_DESTS (dest, instr) {
+        if (b->classes[dest->cls].dword_mask)
+            write_register(b, dest);
+        else
+            add_value_edges(b, dest, producer, timing.latency, count);
     }
+    for (uint32_t i = 0; i < instr->src_count; i++) {
+        const Src *src = &instr->srcs[i];
+        if (b->classes[src->cls].dword_mask && (src->value || src->kind == SRC_REGISTER))
+            read_register(b, src, i);
+    }
+    if (info->flags & (OP_READS | OP_WRITES | OP_EFFECT) || instr->flags & (INSTR_VOLATILE | INSTR_FENCE))
+        order_memory(b, instr, ir_op_flags(b->shader, instr));
+    node->end_edge = b->edges.count;
+}
+
+Dag dag_build(DagBuilder *b, Region region)
+{
+    enum { USUAL_EDGES_PER_NODE = 3 };
+    b->nodes = RAW_ARRAY(b->arena, DagNode, region.count);
+    b->edges.count = 0;
+    b->edges.capacity = USUAL_EDGES_PER_NODE * region.count;
+    b->edges.items = RAW_ARRAY(b->arena, Dependence, b->edges.capacity);
+    b->links.count = 1;
+    b->links.capacity = b->shader->allocated ? b->edges.capacity : region.count + 1;
+    b->links.items = RAW_ARRAY(b->arena, UserLink, b->links.capacity);
+    b->effects = (ResourceUsers){0};
+    memset(b->memory, 0, sizeof(b->memory));
+    memset(b->states, DWORD_UNSEEN, b->dword_count);
+    for (unsigned cls = 0; cls < b->shader->machine->class_count; cls++)
+        b->classes[cls].dwords_seen = b->classes[cls].clobberers = 0;
+
+    Instr *instr = region.last;
+    for (uint32_t i = region.count; i--; instr = instr->prev) {
+        b->current = i;
+        add_node(b, instr, region.count);
+    }
+    return (Dag){b->nodes, b->edges.items, region.count, b->edges.count};
 }

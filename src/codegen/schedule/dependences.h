@@ -1,46 +1,68 @@
-/* What must come before what, within a run of machine instructions that has no fence but its last. */
+/* Scheduling regions, and the dependence graph (DAG) of one: what must come before what. */
 #ifndef SHOAL_CODEGEN_SCHEDULE_DEPENDENCES_H
 #define SHOAL_CODEGEN_SCHEDULE_DEPENDENCES_H
 
 #include "codegen/target.h"
 
+/* Consecutive machine instructions, of which only the last may be a fence. */
+typedef struct Region {
+    Instr *first, *last;
+    uint32_t count;
+    bool has_load; /* before the last */
+} Region;
+
+static inline bool is_load(const Instr *instr)
+{
+    return instr->spaces && instr->dest_count;
+}
+
+/* The longest that ends at `last`, up to `limit` instructions. */
+static inline Region region_ending_at(const Shader *shader, Instr *last, uint32_t limit)
+{
+    Region region = {last, last, 1, false};
+    for (Instr *above = last->prev; above && region.count < limit; above = above->prev) {
+        if (above->op == IR_PHI || above->flags & (INSTR_HEAD | INSTR_FENCE) ||
+            ir_op_info(shader, above->op)->flags & OP_FENCE)
+            break;
+        region.first = above;
+        region.count++;
+        if (is_load(above))
+            region.has_load = true;
+    }
+    return region;
+}
+
+/* For laying a new order from the top: `above` is NULL at the start of the block. Returns `instr`. */
+static inline Instr *link_below(Block *block, Instr *above, Instr *instr)
+{
+    instr->prev = above;
+    *(above ? &above->next : &block->first) = instr;
+    return instr;
+}
+
 typedef struct Dependence {
     uint32_t later;   /* a node */
     uint32_t latency; /* in cycles, from issue to issue */
-    uint32_t next;    /* of the same earlier node; 0 ends the list */
 } Dependence;
 
-typedef struct Node {
+typedef struct DagNode {
     Instr *instr;
-    uint32_t dependents; /* its first in Dependences.edges */
-    uint32_t waiting;    /* how many nodes it depends on */
-    uint32_t urgency;    /* the scheduler's */
-    uint32_t cycles;
-} Node;
+    uint32_t first_edge, end_edge; /* to those that depend on it; one may be listed twice */
+    uint32_t pred_count;           /* the edges that lead to it */
+    Timing timing;
+} DagNode;
 
-typedef struct Dependences {
-    Shader *shader;
-    VEC(Node) nodes; /* in program order */
-    VEC(Dependence) edges;
-    struct Track *tracks;
-    VEC(struct TrackLink) links;
-    uint32_t stamp;
-    bool has_halves; /* if the run names no half register, the track of a low half stands for both */
-    uint32_t pinned_units[32]; /* by class: a bit for each track that anything uses */
-} Dependences;
+typedef struct Dag {
+    DagNode *nodes; /* in program order */
+    Dependence *edges;
+    uint32_t count, edge_count;
+} Dag;
 
-/* The first instruction of the run that ends at `last`. */
-static inline Instr *run_start(const Shader *shader, Instr *last)
-{
-    Instr *first = last;
-    while (first->prev && first->prev->op != IR_PHI && !(first->prev->flags & INSTR_HEAD) &&
-           !(ir_op_flags(shader, first->prev) & OP_FENCE))
-        first = first->prev;
-    return first;
-}
+typedef struct DagBuilder DagBuilder;
 
-Dependences dependences_new(Shader *shader);
-/* Replaces the graph with that of `first` to `last`, and sets each one's Instr.index to its node. */
-void dependences_find(Dependences *graph, Instr *first, const Instr *last);
+/* Both are in the scratch arena, which may be rewound to drop a graph and keep the builder. */
+DagBuilder *dag_builder_new(const Shader *shader);
+/* Sets each Instr.index to the instruction's node. */
+Dag dag_build(DagBuilder *builder, Region region);
 
 #endif

@@ -1,279 +1,333 @@
-/* List scheduling, before and after allocation: from a window of the instructions still to come, take the
- * one that stalls least, and of those the one with the longest path ahead.
+/* Top-down list scheduling, before and after allocation (Gibbons and Muchnick, "Efficient instruction
+ * scheduling for a pipelined architecture", 1986). From a window of the instructions still to come, it takes
+ * the one that stalls least, and of those the one with the longest critical path ahead.
+ *
+ *     a = load; x = a + 1; b = load; y = b + 1    =>    a = load; b = load; x = a + 1; y = b + 1
  *
  * Before allocation each waiting instruction knows the register pressure that it would meet if the rest
  * ran in its given order. Another may jump the queue only if that stays within the limit for all whom it
  * passes, so scheduling never costs a wave. */
 #include "codegen/codegen.h"
-#include "codegen/schedule/pressure.h"
+#include "codegen/schedule/pressure_scheduling.h"
+#include "support/bits.h"
 
 enum {
     WINDOW_BEFORE_ALLOCATION = 32,
     WINDOW_AFTER_ALLOCATION = 16,
-    MOST_PASSING = 4096, /* then the oldest goes: each choice searches from it */
-    COST_OF_NOP = 100,   /* in cycles of waiting, which other waves can fill */
+    LONGEST_REGION = 1 << 30, /* which bounds the memory */
+    COST_OF_NOP = 100,        /* in cycles of waiting, which other waves can fill */
     /* Units left free below the budget, with an eighth of it, so that vectors find a place without moves. */
     ELBOW_ROOM = 4,
     /* Where the hardware waits by itself, other waves hide a latency below this, and it moves nothing. */
     LONG_LATENCY = 24,
 };
 
-typedef struct Waiter {
-    uint32_t prev, next;
-    uint32_t earliest; /* cycle */
-    uint32_t earliest_slot;
+/* A node that has not issued. */
+typedef struct Candidate {
+    uint32_t blockers; /* the edges from nodes that have not issued, and one more until it is in the window */
+    uint32_t critical_path;
+    uint32_t earliest_cycle, earliest_slot;
+    /* Before allocation. */
+    uint32_t prev, next; /* in the queue: those that have not issued, in their given order */
     Units pressure;
-} Waiter;
+} Candidate;
+
+/* A node in the low half, inverted, and its urgency in the high half: the greatest goes first. */
+typedef uint64_t Priority;
 
 typedef struct Scheduler {
-    Shader *shader;
-    Dependences graph;
-    VEC(Waiter) queue;   /* by node */
-    VEC(uint64_t) ready; /* a bit for each node that waits for no other and has not issued */
-    uint32_t tolerance;  /* the stall that is not worth a change of order */
-    unsigned window;
-    uint32_t slot; /* a second clock, which stands still while the wave waits: waits fill no delay slots */
-
-    /* Before allocation. */
-    Pressure *pressure;
-    uint32_t *uses_left; /* by value: within the run, plus one if it lives on */
+    const Shader *shader;
+    DagBuilder *builder;
+    uint32_t window;
+    uint32_t tolerance; /* the stall that is not worth a change of order */
+    uint32_t exposed_latency;
+    Pressure *pressure; /* NULL after allocation */
     Units limit;
+
+    /* The region. */
+    Dag dag;
+    Candidate *candidates; /* by node */
+    uint32_t head;         /* of the queue */
+    uint32_t cycle;
+    uint32_t slot;   /* a second clock, which stands still while the wave waits: waits fill no delay slots */
+    unsigned clause; /* the spaces that the last instruction accessed */
+    uint32_t ready_count;
+    Priority ready[1 + WINDOW_BEFORE_ALLOCATION]; /* ascending, after a 0 */
 } Scheduler;
 
-static void measure_run(Scheduler *s)
+/* The ready list. */
+
+static inline uint32_t node_of(Priority priority)
 {
-    const Node *nodes = s->graph.nodes.items;
-    for (uint32_t i = 0; i < s->graph.nodes.count; i++) {
-        IR_FOR_SRCS (src, nodes[i].instr) {
-            if (src->value)
-                s->uses_left[src->value->id] = pressure_is_live(s->pressure, src->value);
-        }
-    }
-    for (uint32_t i = s->graph.nodes.count; i--;) {
-        IR_FOR_SRCS (src, nodes[i].instr) {
-            if (src->value)
-                s->uses_left[src->value->id]++;
-        }
-        s->queue.items[i].pressure = pressure_step_back(s->pressure, nodes[i].instr);
-    }
+    return ~(uint32_t)priority;
 }
 
-/* How many more units are live after the instruction than before, were it to run now. */
-static Units growth_of(const Scheduler *s, const Instr *instr)
+/* A split goes at once: it takes no time, and the latency of its source runs from it. */
+static inline void unblock(Scheduler *s, uint32_t node)
 {
-    Units growth = {0};
-    IR_FOR_DESTS (dest, instr)
-        pressure_add(s->pressure, &growth, dest, dest->uses != NULL);
-    IR_FOR_SRCS (src, instr) {
-        if (src->value && !--s->uses_left[src->value->id])
-            pressure_add(s->pressure, &growth, src->value, -1);
-    }
-    IR_FOR_SRCS (src, instr) {
-        if (src->value)
-            s->uses_left[src->value->id]++;
-    }
-    return growth;
+    if (--s->candidates[node].blockers)
+        return;
+    bool is_split = s->dag.nodes[node].instr->op == IR_SPLIT;
+    Priority priority = (Priority)(is_split ? UINT32_MAX : s->candidates[node].critical_path) << 32 | ~node;
+    Priority *place = &s->ready[++s->ready_count];
+    for (; place[-1] > priority; place--)
+        *place = place[-1];
+    *place = priority;
 }
 
-static bool has_room(const Scheduler *s, const Instr *instr, Units passed)
+static inline uint32_t take_ready(Scheduler *s, Priority *place)
 {
-    Units growth = growth_of(s, instr);
-    for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
-        if (growth.in[file] > 0 && passed.in[file] + growth.in[file] > s->limit.in[file])
+    Priority carried = s->ready[s->ready_count];
+    for (Priority *at = &s->ready[s->ready_count--]; at != place;) {
+        Priority lower = *--at;
+        *at = carried;
+        carried = lower;
+    }
+    return node_of(carried);
+}
+
+/* Register pressure. */
+
+static inline Units units_defined(const Pressure *p, const Instr *instr)
+{
+    Units undone = {0};
+    pressure_undefine(p, instr, &undone);
+    return -undone;
+}
+
+/* Whether the node may pass all that are before it in the queue. */
+static bool has_room(const Scheduler *s, uint32_t node)
+{
+    const Pressure *p = s->pressure;
+    const Instr *instr = s->dag.nodes[node].instr;
+    Units growth = units_defined(p, instr);
+    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        const Lifetime *lifetime = src->value ? &p->lifetimes[src->value->id] : NULL;
+        if (lifetime && lifetime->region == p->stamp &&
+            (lifetime->uses == 1 || (lifetime->uses == 2 && src + 1 < end && src[1].value == src->value)))
+            growth -= pressure_of_src(p, src);
+    }
+    Units grows = growth > 0;
+    if (!units_any(grows))
+        return true;
+    Units most = units_select(grows, s->limit - growth, (Units){INT32_MAX, INT32_MAX});
+    for (uint32_t passed = s->head; passed != node; passed = s->candidates[passed].next) {
+        if (units_any(s->candidates[passed].pressure > most))
             return false;
     }
     return true;
 }
 
-/* Lower is better. Loads of one kind are kept together, so that they form clauses and share waits. */
-static inline uint64_t rank_of(const Scheduler *s, uint32_t index, uint32_t now, unsigned spaces)
+static inline bool may_issue(const Scheduler *s, uint32_t node)
 {
-    const Node *node = &s->graph.nodes.items[index];
-    const Waiter *waiter = &s->queue.items[index];
-    if (node->instr->op == IR_SPLIT)
-        return 0;
-    uint32_t urgency = spaces && node->instr->spaces == spaces ? UINT32_MAX - 1 : node->urgency;
-    uint32_t stall = (waiter->earliest > now + s->tolerance ? waiter->earliest - now : 0) +
-                     (waiter->earliest_slot > s->slot ? waiter->earliest_slot - s->slot : 0) * COST_OF_NOP;
-    return (uint64_t)stall << 32 | (UINT32_MAX - urgency);
+    return !s->pressure || node == s->head || has_room(s, node);
 }
 
-/* The best of the ready nodes from `head`, which is one, up to `end`. */
-static uint32_t choose(Scheduler *s, uint32_t head, uint32_t end, uint32_t now, unsigned spaces)
+/* Takes the node out of the queue, and adds to the pressure that those whom it passes will meet. */
+static inline void leave_queue(Scheduler *s, uint32_t node)
 {
-    const Waiter *queue = s->queue.items;
-    uint32_t best = head;
-    uint32_t unpassed = head;
-    uint64_t best_rank = rank_of(s, head, now, spaces);
-    Units passed = queue[head].pressure;
-    for (uint32_t word = head / 64; best_rank && word * 64 < end; word++) {
-        for (uint64_t bits = s->ready.items[word] & low_mask(MIN(end - word * 64, 64)); bits;
-             bits &= bits - 1) {
-            uint32_t index = word * 64 + lowest_bit(bits);
-            uint64_t rank = index == head ? UINT64_MAX : rank_of(s, index, now, spaces);
-            if (rank >= best_rank)
-                continue;
-            for (; s->pressure && unpassed != index; unpassed = queue[unpassed].next) {
-                for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
-                    passed.in[file] = MAX(passed.in[file], queue[unpassed].pressure.in[file]);
-            }
-            if (!s->pressure || has_room(s, s->graph.nodes.items[index].instr, passed)) {
-                best = index;
-                best_rank = rank;
-            }
+    const Pressure *p = s->pressure;
+    const Instr *instr = s->dag.nodes[node].instr;
+    Candidate *candidates = s->candidates;
+    Units growth = {0};
+    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        Lifetime *lifetime = src->value ? &p->lifetimes[src->value->id] : NULL;
+        if (lifetime && !--lifetime->uses && lifetime->region == p->stamp)
+            growth -= pressure_of_src(p, src);
+    }
+    if (node == s->head) {
+        s->head = candidates[node].next;
+        return;
+    }
+    growth += units_defined(p, instr);
+    if (units_any(growth)) {
+        for (uint32_t passed = s->head; passed != node; passed = candidates[passed].next)
+            candidates[passed].pressure += growth;
+    }
+    candidates[candidates[node].prev].next = candidates[node].next;
+    candidates[candidates[node].next].prev = candidates[node].prev;
+}
+
+/* Choosing. The head of the queue is always ready, and may always issue. */
+
+static inline uint32_t stall_of(const Scheduler *s, const Candidate *candidate)
+{
+    uint32_t stall = 0;
+    if (candidate->earliest_cycle > s->cycle + s->tolerance)
+        stall = candidate->earliest_cycle - s->cycle;
+    if (candidate->earliest_slot > s->slot)
+        stall += (candidate->earliest_slot - s->slot) * COST_OF_NOP;
+    return stall;
+}
+
+static inline bool stalls(const Scheduler *s, const Candidate *candidate)
+{
+    return candidate->earliest_slot > s->slot || candidate->earliest_cycle > s->cycle + s->tolerance;
+}
+
+/* Accesses of one kind are kept together, in their order, so that they form clauses and share waits. Returns
+ * one that does not stall, a split that goes before it, or NULL. */
+static Priority *continue_clause(Scheduler *s)
+{
+    Priority *best = NULL;
+    for (Priority *at = &s->ready[s->ready_count]; *at; at--) {
+        uint32_t node = node_of(*at);
+        const Instr *instr = s->dag.nodes[node].instr;
+        if (instr->op == IR_SPLIT && may_issue(s, node))
+            return at;
+        if (instr->spaces == s->clause && (!best || node < node_of(*best)) &&
+            !stalls(s, &s->candidates[node]) && may_issue(s, node))
+            best = at;
+    }
+    return best;
+}
+
+static inline Priority *choose(Scheduler *s)
+{
+    Priority *top = &s->ready[s->ready_count];
+    if (s->ready_count == 1)
+        return top;
+    Priority *best = s->clause ? continue_clause(s) : NULL;
+    if (best)
+        return best;
+    for (Priority *at = top; *at; at--) {
+        if (!stalls(s, &s->candidates[node_of(*at)]) && may_issue(s, node_of(*at)))
+            return at;
+    }
+    uint32_t least = UINT32_MAX;
+    for (Priority *at = top; *at; at--) {
+        uint32_t stall = stall_of(s, &s->candidates[node_of(*at)]);
+        if (stall && stall < least && may_issue(s, node_of(*at))) {
+            least = stall;
+            best = at;
         }
     }
     return best;
 }
 
-static void account_for(Scheduler *s, uint32_t head, uint32_t chosen)
+static inline void issue(Scheduler *s, uint32_t chosen)
 {
-    const Instr *instr = s->graph.nodes.items[chosen].instr;
-    Units growth = head == chosen ? (Units){0} : growth_of(s, instr);
-    for (uint32_t i = head; i != chosen && (growth.in[0] || growth.in[1]); i = s->queue.items[i].next) {
-        for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
-            s->queue.items[i].pressure.in[file] += growth.in[file];
-    }
-    IR_FOR_SRCS (src, instr) {
-        if (src->value)
-            s->uses_left[src->value->id]--;
-    }
-}
-
-/* Returns the cycle in which the next may issue. */
-static uint32_t issue(Scheduler *s, uint32_t chosen, uint32_t now)
-{
-    Dependences *g = &s->graph;
-    const Node *node = &g->nodes.items[chosen];
-    if (node->instr->op != IR_SPLIT) {
-        now = MAX(now, s->queue.items[chosen].earliest);
-        s->slot = MAX(s->slot, s->queue.items[chosen].earliest_slot);
-    }
-    for (uint32_t e = node->dependents; e; e = g->edges.items[e].next) {
-        const Dependence *edge = &g->edges.items[e];
-        Waiter *later = &s->queue.items[edge->later];
-        later->earliest = MAX(later->earliest, now + edge->latency);
-        if (edge->latency <= s->shader->target->family->exposed_latency)
-            later->earliest_slot = MAX(later->earliest_slot, s->slot + edge->latency);
-        if (!--g->nodes.items[edge->later].waiting)
-            bitset_add(s->ready.items, edge->later);
-    }
-    s->slot += node->cycles;
-    return now + node->cycles;
-}
-
-/* The longest path ahead of each node. With a tolerance it counts the long latencies alone, and a path that
- * only waits for a load already issued is in no hurry. */
-static void find_urgencies(const Scheduler *s)
-{
-    const Dependences *g = &s->graph;
-    for (uint32_t i = g->nodes.count; i--;) {
-        Node *node = &g->nodes.items[i];
-        node->urgency = s->tolerance ? 0 : node->cycles;
-        for (uint32_t e = node->dependents; e; e = g->edges.items[e].next) {
-            const Dependence *edge = &g->edges.items[e];
-            uint32_t ahead = g->nodes.items[edge->later].urgency;
-            node->urgency =
-                MAX(node->urgency, ahead + (ahead || edge->latency > s->tolerance ? edge->latency : 0));
+    const DagNode *node = &s->dag.nodes[chosen];
+    uint32_t cycle = MAX(s->cycle, s->candidates[chosen].earliest_cycle);
+    uint32_t slot = MAX(s->slot, s->candidates[chosen].earliest_slot);
+    const Dependence *end = &s->dag.edges[node->end_edge];
+    for (const Dependence *edge = &s->dag.edges[node->first_edge]; edge < end; edge++) {
+        if (edge->latency) {
+            Candidate *later = &s->candidates[edge->later];
+            later->earliest_cycle = MAX(later->earliest_cycle, cycle + edge->latency);
+            if (edge->latency <= s->exposed_latency)
+                later->earliest_slot = MAX(later->earliest_slot, slot + edge->latency);
         }
-        /* Whatever reads memory, a later block is waiting for it. */
-        if (s->tolerance && !node->urgency && node->instr->spaces && node->instr->dest_count)
-            node->urgency = s->tolerance;
+        unblock(s, edge->later);
+    }
+    s->cycle = cycle + node->timing.issue;
+    s->slot = slot + node->timing.issue;
+    if (node->timing.issue)
+        s->clause = node->instr->spaces;
+}
+
+/* Regions. */
+
+/* With a tolerance a critical path counts the long latencies alone, and one that only waits for a load
+ * already issued is in no hurry. */
+static inline uint32_t critical_path(const Scheduler *s, const DagNode *node)
+{
+    uint32_t longest = s->tolerance ? 0 : node->timing.issue;
+    const Dependence *end = &s->dag.edges[node->end_edge];
+    for (const Dependence *edge = &s->dag.edges[node->first_edge]; edge < end; edge++) {
+        uint32_t ahead = s->candidates[edge->later].critical_path;
+        if (ahead || edge->latency > s->tolerance)
+            longest = MAX(longest, ahead + edge->latency);
+    }
+    /* Whatever reads memory, a later block is waiting for it. */
+    return !longest && is_load(node->instr) ? s->tolerance : longest;
+}
+
+static void start_region(Scheduler *s, Region region)
+{
+    s->dag = dag_build(s->builder, region);
+    s->candidates = RAW_ARRAY(&s->shader->context->scratch, Candidate, region.count);
+    s->head = s->cycle = s->slot = s->clause = s->ready_count = 0;
+    if (s->pressure)
+        s->pressure->stamp++;
+    for (uint32_t i = region.count; i--;) {
+        const DagNode *node = &s->dag.nodes[i];
+        Candidate *candidate = &s->candidates[i];
+        candidate->blockers = node->pred_count + 1;
+        candidate->critical_path = critical_path(s, node);
+        candidate->earliest_cycle = candidate->earliest_slot = 0;
+        if (s->pressure) {
+            candidate->prev = i - 1;
+            candidate->next = i + 1;
+            candidate->pressure = pressure_step_back(s->pressure, node->instr);
+        }
     }
 }
 
-static void schedule_run(Scheduler *s, Instr *first, Instr *last)
+/* Each choice lets one more node into the window. The region's last never enters it, and stays last. */
+static void schedule_region(Scheduler *s, Region region)
 {
     Arena *arena = &s->shader->context->scratch;
-    Dependences *g = &s->graph;
-    dependences_find(g, first, last);
-    find_urgencies(s);
-    s->queue.count = s->ready.count = 0;
-    for (uint32_t i = 0; i < g->nodes.count; i++) {
-        PUSH(arena, s->queue, (Waiter){.prev = i - 1, .next = i + 1});
-        if (i % 64 == 0)
-            PUSH(arena, s->ready, 0);
-        if (!g->nodes.items[i].waiting)
-            bitset_add(s->ready.items, i);
-    }
-    if (s->pressure)
-        measure_run(s);
-
-    /* Each choice lets one more node into the window. The run's last one stays last. */
-    uint32_t now = 0;
-    uint32_t head = 0;
-    unsigned spaces = 0;
-    for (uint32_t issued = 0; issued + 1 < g->nodes.count; issued++) {
-        uint32_t end = MIN(issued + s->window, g->nodes.count - 1);
-        uint32_t chosen = issued - head < MOST_PASSING ? choose(s, head, end, now, spaces) : head;
-        const Waiter *waiter = &s->queue.items[chosen];
-        const Node *node = &g->nodes.items[chosen];
+    ArenaMark mark = arena_mark(arena);
+    start_region(s, region);
+    uint32_t last = region.count - 1;
+    for (uint32_t node = 0; node < MIN(s->window, last); node++)
+        unblock(s, node);
+    Block *block = region.last->block;
+    Instr *above = region.first->prev;
+    for (uint32_t entering = s->window; s->ready_count; entering++) {
+        uint32_t chosen = take_ready(s, choose(s));
+        above = link_below(block, above, s->dag.nodes[chosen].instr);
         if (s->pressure)
-            account_for(s, head, chosen);
-        if (chosen == head) {
-            head = waiter->next;
-        } else {
-            ir_move(ir_before(g->nodes.items[head].instr), node->instr);
-            s->queue.items[waiter->prev].next = waiter->next;
-            s->queue.items[waiter->next].prev = waiter->prev;
-        }
-        bitset_remove(s->ready.items, chosen);
-        now = issue(s, chosen, now);
-        spaces = node->cycles ? node->instr->spaces : spaces;
+            leave_queue(s, chosen);
+        issue(s, chosen);
+        if (entering < last)
+            unblock(s, entering);
     }
-}
-
-/* With a tolerance, only reads of memory give cause to reorder. */
-static bool may_gain(const Scheduler *s, const Instr *first, const Instr *last)
-{
-    if (first == last || first->next == last)
-        return false;
-    while (s->tolerance && first != last && !(first->spaces && first->dest_count))
-        first = first->next;
-    return first != last;
+    link_below(block, above, region.last);
+    arena_rewind(arena, mark);
 }
 
 static void schedule_block(Scheduler *s, const Block *block)
 {
+    if (s->pressure)
+        pressure_start_at_end(s->pressure, block);
+    const Instr *tracked = block->last; /* the tracker stands below it */
     for (Instr *last = block->last; last && last->op != IR_PHI;) {
-        Instr *first = run_start(s->shader, last);
-        Instr *before = first->prev;
-        if (may_gain(s, first, last)) {
-            schedule_run(s, first, last);
-        } else {
-            for (const Instr *instr = last; s->pressure && instr != before; instr = instr->prev)
-                pressure_step_back(s->pressure, instr);
-        }
-        last = before;
+        Region region = region_ending_at(s->shader, last, LONGEST_REGION);
+        last = region.first->prev;
+        /* With a tolerance, only reads of memory give cause to reorder. */
+        if (region.count <= 2 || (s->tolerance && !region.has_load))
+            continue;
+        for (; s->pressure && tracked != region.last; tracked = tracked->prev)
+            pressure_step_back(s->pressure, tracked);
+        schedule_region(s, region);
+        tracked = last;
     }
 }
 
-static Scheduler scheduler_new(Shader *shader, unsigned window)
+static Scheduler scheduler_new(const Shader *shader, unsigned window)
 {
-    return (Scheduler){.shader = shader, .graph = dependences_new(shader), .window = window};
+    return (Scheduler){.shader = shader,
+                       .builder = dag_builder_new(shader),
+                       .window = window,
+                       .exposed_latency = shader->target->family->exposed_latency};
 }
 
 static void schedule(Shader *shader)
 {
-    Arena *arena = &shader->context->scratch;
     Scheduler s = scheduler_new(shader, WINDOW_BEFORE_ALLOCATION);
-    Pressure pressure = pressure_new(shader);
+    Pressure pressure = pressure_analyze(shader);
     s.pressure = &pressure;
-    s.tolerance = shader->target->family->exposed_latency ? 0 : LONG_LATENCY;
-    s.uses_left = RAW_ARRAY(arena, uint32_t, shader->value_count);
-    Units peak = relieve_pressure(&pressure, &s.graph);
+    s.tolerance = s.exposed_latency ? 0 : LONG_LATENCY;
+    Units peak = schedule_for_pressure(shader, &pressure, s.builder);
     for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
         int budget =
-            (int)shader->target->family->register_budget(shader, file, round_up((unsigned)peak.in[file], 2));
-        s.limit.in[file] =
-            budget < peak.in[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM - budget / 8;
+            (int)shader->target->family->register_budget(shader, file, round_up((unsigned)peak[file], 2));
+        s.limit[file] = budget < peak[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM - budget / 8;
     }
-    IR_FOR_BLOCKS (block, shader) {
-        if (may_gain(&s, block->first, block->last)) {
-            pressure_at_end_of(&pressure, block);
-            schedule_block(&s, block);
-        }
-    }
+    IR_FOR_BLOCKS (block, shader)
+        schedule_block(&s, block);
 }
 
 static void reschedule(Shader *shader)

@@ -1,43 +1,107 @@
-/* Register pressure of machine SSA, followed backward through a block. Sizes are in units. */
+/* Register pressure of machine SSA: its peak in each block, and a tracker that follows it through one.
+ *
+ * A value counts whole from its definition to its last use, so a vector and its components count twice while
+ * both live. That errs on the safe side. The figures only guide the schedulers: no code is wrong if they are.
+ */
 #ifndef SHOAL_CODEGEN_SCHEDULE_PRESSURE_H
 #define SHOAL_CODEGEN_SCHEDULE_PRESSURE_H
 
-#include "codegen/schedule/dependences.h"
-#include "ir/liveness.h"
+#include "ir/ir.h"
 
-typedef struct Units {
-    int in[MAX_REGISTER_FILES];
-} Units;
+/* 16-bit units in each register file. Operators act on each file, and a comparison gives a mask. */
+typedef int32_t Units __attribute__((vector_size(MAX_REGISTER_FILES * sizeof(int32_t))));
+
+static inline Units units_select(Units mask, Units if_set, Units if_clear)
+{
+    return (if_set & mask) | (if_clear & ~mask);
+}
+
+static inline Units units_max(Units a, Units b)
+{
+    return units_select(a > b, a, b);
+}
+
+static inline bool units_any(Units units)
+{
+    return (uint64_t)units != 0;
+}
+
+typedef struct Lifetime {
+    uint32_t end;    /* a point, as pressure.c numbers them; 0 if nothing uses the value */
+    uint32_t region; /* the tracker's stamp when it met the last use, going backward */
+    uint32_t uses;   /* since then, less those issued */
+} Lifetime;
+
+typedef struct BlockPressure {
+    Units live_out; /* with what its successor's phis read */
+    Units peak;
+    uint32_t last_uses; /* a list in Pressure.links: values that end both here and in another arm */
+} BlockPressure;
 
 typedef struct Pressure {
-    Shader *shader;
-    const RegisterClass *classes;
-    const Liveness *live;
-    const Value **values; /* by id */
-    uint32_t *live_at;    /* by value: `stamp` while it is live */
-    uint32_t stamp;
-    Units now, peak; /* the peak since the end of the block */
+    Lifetime *lifetimes;   /* by value */
+    BlockPressure *blocks; /* by index */
+    VEC(struct ValueLink) links;
+    Units *class_masks; /* by class: all ones for the file that it takes room in */
+
+    /* The tracker. */
+    Units now;
+    uint32_t point;              /* of the block's instructions */
+    uint32_t block_stamp, stamp; /* those of the block's last region, and of the current one */
 } Pressure;
 
-Pressure pressure_new(Shader *shader);
-void pressure_at_end_of(Pressure *p, const Block *block);
-/* Returns the pressure at the instruction. */
-Units pressure_step_back(Pressure *p, const Instr *instr);
+/* In the scratch arena. It stays right while instructions only move within their blocks. */
+Pressure pressure_analyze(const Shader *shader);
+void pressure_start_at_end(Pressure *p, const Block *block);
 
-static inline bool pressure_is_live(const Pressure *p, const Value *value)
+static inline Units pressure_of_dest(const Pressure *p, const Value *dest)
 {
-    return p->live_at[value->id] == p->stamp;
+    return p->class_masks[dest->cls] & (int32_t)ir_units(dest);
 }
 
-static inline void pressure_add(const Pressure *p, Units *units, const Value *value, int sign)
+static inline Units pressure_of_src(const Pressure *p, const Src *src)
 {
-    const RegisterClass *cls = &p->classes[value->cls];
-    if (!cls->pinned)
-        units->in[cls->file] += sign * (int)ir_units(value);
+    return p->class_masks[src->cls] & (int32_t)src->units;
 }
 
-/* relieve.c: returns the shader's peak, after reordering the blocks that set it where that gains a wave or
- * spares a spill. */
-Units relieve_pressure(Pressure *p, Dependences *graph);
+/* Of a value that is read above the tracker, in its block: whether nothing below needs it. */
+static inline bool pressure_is_dead_below(const Pressure *p, const Lifetime *lifetime)
+{
+    return lifetime->region < p->block_stamp && lifetime->end == p->point;
+}
+
+/* Takes an instruction's results off `now`. Returns the pressure just after it, where unused ones count. */
+static inline Units pressure_undefine(const Pressure *p, const Instr *instr, Units *now)
+{
+    Units after = *now;
+    IR_FOR_DESTS (dest, instr) {
+        if (dest->uses)
+            *now -= pressure_of_dest(p, dest);
+        else
+            after += pressure_of_dest(p, dest);
+    }
+    return after;
+}
+
+/* Moves the tracker above the instruction, and returns the pressure at it. */
+static inline Units pressure_step_back(Pressure *p, const Instr *instr)
+{
+    Units now = p->now;
+    Units after = pressure_undefine(p, instr, &now);
+    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        if (!src->value)
+            continue;
+        Lifetime *lifetime = &p->lifetimes[src->value->id];
+        if (pressure_is_dead_below(p, lifetime)) {
+            lifetime->region = p->stamp;
+            lifetime->uses = 1;
+            now += pressure_of_src(p, src);
+        } else {
+            lifetime->uses++;
+        }
+    }
+    p->now = now;
+    return units_max(after, now);
+}
 
 #endif

@@ -1,180 +1,218 @@
-/* Lowers the demand for per-lane registers, one step of occupancy at a time.
+/* Pressure scheduling: lowers the demand for per-lane registers, one step of occupancy at a time.
  *
- * Each block that is over the next step is scheduled again from its end, always taking the instruction that
- * leaves the fewest registers live. That order hides no latency, so it is kept only if every such block comes
- * under the step; the scheduler then moves loads up again as far as the new budget allows. */
-#include "codegen/schedule/pressure.h"
+ * Each block that is over the next step gets a bottom-up list schedule that always takes the instruction
+ * that leaves the fewest registers live. That order hides no latency, so it is kept only if every such block
+ * comes under the step; the list scheduler then moves loads up again as far as the new budget allows.
+ *
+ *     a = load; b = load; c = load; d = load        a = load; b = load; x = a + b
+ *     x = a + b; y = c + d                     =>   c = load; d = load; y = c + d */
+#include "codegen/schedule/pressure_scheduling.h"
+
+#include "support/bits.h"
 
 enum { MOST_CANDIDATES = 12, PROBE_UNITS = 8 };
 
-typedef struct Reliever {
-    Pressure *p;
-    Dependences *graph;
-    Arena *arena;
-    int *peaks;             /* by block, of file 0 */
-    uint64_t *tried;        /* blocks */
-    VEC(Instr *) originals; /* the instructions of each block changed for this step, in their old order */
-} Reliever;
+/* A block's instructions as they were. */
+typedef struct SavedOrder {
+    Instr **instrs;
+    uint32_t count;
+    struct SavedOrder *older;
+} SavedOrder;
 
-typedef struct Need {
-    uint32_t dependents_left;
+typedef struct PressureScheduler {
+    Shader *shader;
+    Arena *arena;
+    Pressure *p;
+    DagBuilder *builder;
+    uint64_t *tried;   /* blocks */
+    SavedOrder *saved; /* the blocks changed for this step */
+} PressureScheduler;
+
+typedef struct NodePreds {
+    uint32_t succs_left;
     uint32_t first; /* where the nodes that it depends on start */
-} Need;
+} NodePreds;
 
 /* How many more units would be live above the instruction than are below it. */
-static int growth_above(const Pressure *p, const Instr *instr)
+static inline int growth_above(const Pressure *p, const Instr *instr)
 {
     Units growth = {0};
-    IR_FOR_DESTS (dest, instr)
-        pressure_add(p, &growth, dest, -pressure_is_live(p, dest));
-    IR_FOR_SRCS (src, instr) {
-        if (src->value && !pressure_is_live(p, src->value) &&
-            (src == instr->srcs || src[-1].value != src->value))
-            pressure_add(p, &growth, src->value, 1);
+    pressure_undefine(p, instr, &growth);
+    const Value *previous = NULL;
+    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        if (src->value && src->value != previous && pressure_is_dead_below(p, &p->lifetimes[src->value->id]))
+            growth += pressure_of_src(p, src);
+        previous = src->value;
     }
-    return growth.in[0];
+    return growth[0];
 }
 
 /* Turns the edges round. Each node's list is in program order. */
-static uint32_t *find_needs(Arena *arena, const Dependences *g, Need *needs)
+static uint32_t *list_preds(Arena *arena, const Dag *dag, NodePreds *preds)
 {
-    uint32_t *earlier = RAW_ARRAY(arena, uint32_t, g->edges.count);
-    for (uint32_t i = 0, end = 0; i < g->nodes.count; i++) {
-        end += g->nodes.items[i].waiting;
-        needs[i] = (Need){0, end};
+    uint32_t *earlier = RAW_ARRAY(arena, uint32_t, dag->edge_count);
+    for (uint32_t i = 0, end = 0; i < dag->count; i++) {
+        end += dag->nodes[i].pred_count;
+        preds[i] = (NodePreds){dag->nodes[i].end_edge - dag->nodes[i].first_edge, end};
     }
-    for (uint32_t i = g->nodes.count; i--;) {
-        for (uint32_t e = g->nodes.items[i].dependents; e; e = g->edges.items[e].next) {
-            earlier[--needs[g->edges.items[e].later].first] = i;
-            needs[i].dependents_left++;
-        }
+    for (uint32_t i = dag->count, e = 0; i--;) {
+        for (; e < dag->nodes[i].end_edge; e++)
+            earlier[--preds[dag->edges[e].later].first] = i;
     }
     return earlier;
 }
 
-static void reorder_run(Reliever *r, Instr *first, Instr *last)
+/* Of equals, the latest to become ready: that finishes one expression before starting another. */
+static uint32_t choose(const Pressure *p, const Dag *dag, const uint32_t *ready, uint32_t count)
 {
-    const Dependences *g = r->graph;
-    dependences_find(r->graph, first, last);
-    Need *needs = RAW_ARRAY(r->arena, Need, g->nodes.count);
-    const uint32_t *earlier = find_needs(r->arena, g, needs);
-    uint32_t *ready = RAW_ARRAY(r->arena, uint32_t, g->nodes.count);
+    uint32_t best = count - 1;
+    int least = best ? growth_above(p, dag->nodes[ready[best]].instr) : 0;
+    for (uint32_t i = best; i-- && i + MOST_CANDIDATES >= count;) {
+        int growth = growth_above(p, dag->nodes[ready[i]].instr);
+        if (growth < least && (growth <= 0 || ready[i] > ready[best])) {
+            least = growth;
+            best = i;
+        }
+    }
+    return best;
+}
+
+/* Returns its peak. */
+static Units reorder_region(PressureScheduler *s, Region region)
+{
+    ArenaMark mark = arena_mark(s->arena);
+    Dag dag = dag_build(s->builder, region);
+    NodePreds *preds = RAW_ARRAY(s->arena, NodePreds, dag.count);
+    const uint32_t *earlier = list_preds(s->arena, &dag, preds);
+    uint32_t *ready = RAW_ARRAY(s->arena, uint32_t, dag.count);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < g->nodes.count; i++) {
-        if (!needs[i].dependents_left)
+    for (uint32_t i = 0; i < dag.count; i++) {
+        if (!preds[i].succs_left)
             ready[count++] = i;
     }
+    Units peak = {0};
     for (Instr *below = NULL; count;) {
-        /* Of equals, the latest to become ready: that finishes one expression before starting another. */
-        uint32_t best = count - 1;
-        int least = growth_above(r->p, g->nodes.items[ready[best]].instr);
-        for (uint32_t i = best; below && i-- && i + MOST_CANDIDATES >= count;) {
-            int growth = growth_above(r->p, g->nodes.items[ready[i]].instr);
-            if (growth < least && (growth <= 0 || ready[i] > ready[best])) {
-                least = growth;
-                best = i;
-            }
-        }
+        /* The region's last stays last. */
+        uint32_t best = below ? choose(s->p, &dag, ready, count) : count - 1;
         uint32_t chosen = ready[best];
-        memmove(&ready[best], &ready[best + 1], (--count - best) * sizeof(*ready));
-        Instr *instr = g->nodes.items[chosen].instr;
-        if (below)
+        for (count--; best < count; best++)
+            ready[best] = ready[best + 1];
+        Instr *instr = dag.nodes[chosen].instr;
+        if (below && instr->next != below)
             ir_move(ir_before(below), instr);
         below = instr;
-        pressure_step_back(r->p, instr);
-        for (uint32_t i = 0; i < g->nodes.items[chosen].waiting; i++) {
-            uint32_t need = earlier[needs[chosen].first + i];
-            if (!--needs[need].dependents_left)
-                ready[count++] = need;
+        peak = units_max(peak, pressure_step_back(s->p, instr));
+        const uint32_t *pred = &earlier[preds[chosen].first];
+        for (const uint32_t *end = pred + dag.nodes[chosen].pred_count; pred < end; pred++) {
+            if (!--preds[*pred].succs_left)
+                ready[count++] = *pred;
         }
     }
+    arena_rewind(s->arena, mark);
+    return peak;
 }
 
-static void restore_orders(Reliever *r, uint32_t from)
+static void save_order(PressureScheduler *s, const Block *block)
 {
-    for (uint32_t i = from; i < r->originals.count; i++)
-        ir_move(ir_block_end(r->originals.items[i]->block), r->originals.items[i]);
-    r->originals.count = from;
+    uint32_t count = 0;
+    for (const Instr *instr = block->first; instr; instr = instr->next)
+        count++;
+    SavedOrder *saved = RAW_ARRAY(s->arena, SavedOrder, 1);
+    *saved = (SavedOrder){RAW_ARRAY(s->arena, Instr *, count), 0, s->saved};
+    for (Instr *instr = block->first; instr; instr = instr->next)
+        saved->instrs[saved->count++] = instr;
+    s->saved = saved;
 }
 
-/* Returns its new peak in each file. */
-static Units reorder_block(Reliever *r, Block *block)
+static void restore_newest_order(PressureScheduler *s)
 {
-    uint32_t start = r->originals.count;
-    IR_FOR_INSTRS (instr, block)
-        PUSH(r->arena, r->originals, instr);
-    pressure_at_end_of(r->p, block);
+    const SavedOrder *saved = s->saved;
+    Block *block = saved->instrs[0]->block;
+    Instr *above = NULL;
+    for (uint32_t i = 0; i < saved->count; i++)
+        above = link_below(block, above, saved->instrs[i]);
+    above->next = NULL;
+    block->last = above;
+    s->saved = saved->older;
+}
+
+/* Returns its new peak in each file, or none if it stays as it was. */
+static Units reorder_block(PressureScheduler *s, Block *block)
+{
+    save_order(s, block);
+    pressure_start_at_end(s->p, block);
+    Units peak = {0};
     for (Instr *last = block->last; last && last->op != IR_PHI;) {
-        Instr *first = run_start(r->p->shader, last);
-        Instr *before = first->prev;
-        reorder_run(r, first, last);
-        last = before;
+        Region region = region_ending_at(s->shader, last, UINT32_MAX);
+        last = region.first->prev;
+        peak = units_max(peak, reorder_region(s, region));
     }
-    bitset_add(r->tried, block->index);
-    if (r->p->peak.in[0] >= r->peaks[block->index]) {
-        restore_orders(r, start);
+    bitset_add(s->tried, block->index);
+    if (peak[0] >= s->p->blocks[block->index].peak[0]) {
+        restore_newest_order(s);
         return (Units){0};
     }
-    r->peaks[block->index] = r->p->peak.in[0];
-    return r->p->peak;
+    s->p->blocks[block->index].peak = peak;
+    return peak;
 }
 
-static int budget_for(const Shader *shader, int demand)
+static int budget_for(const Shader *shader, unsigned file, int demand)
 {
-    return (int)shader->target->family->register_budget(shader, 0, round_up((unsigned)demand, 2));
+    return (int)shader->target->family->register_budget(shader, file, round_up((unsigned)demand, 2));
 }
 
-/* The budget of the next step down, or 0. */
-static int next_goal(const Shader *shader, int peak)
+/* The budget of the next step down from `budget`, or 0. */
+static int next_goal(const Shader *shader, int peak, int budget)
 {
-    int budget = budget_for(shader, peak);
     if (budget < peak)
         return budget;
     for (int demand = peak - PROBE_UNITS; demand > 0; demand -= PROBE_UNITS) {
-        if (budget_for(shader, demand) < budget)
-            return budget_for(shader, demand);
+        int lower = budget_for(shader, 0, demand);
+        if (lower < budget)
+            return lower;
     }
     return 0;
 }
 
-Units relieve_pressure(Pressure *p, Dependences *graph)
+/* Returns the shader's peak, or stops early with one over the goal if no spill is at stake. */
+static Units reorder_blocks_over(PressureScheduler *s, int goal, bool spills)
 {
-    Shader *shader = p->shader;
+    Units reached = {0};
+    for (Block *block = s->shader->first; block && (spills || reached[0] <= goal); block = block->next) {
+        const BlockPressure *pressure = &s->p->blocks[block->index];
+        if (pressure->peak[0] > goal && !bitset_has(s->tried, block->index))
+            reached = units_max(reached, reorder_block(s, block));
+        reached[0] = MAX(reached[0], pressure->peak[0]);
+    }
+    return reached;
+}
+
+Units schedule_for_pressure(Shader *shader, Pressure *p, DagBuilder *builder)
+{
     Arena *arena = &shader->context->scratch;
-    Reliever r = {
-        p,  graph, arena, RAW_ARRAY(arena, int, shader->block_count), bitset_new(arena, shader->block_count),
-        {0}};
+    PressureScheduler s = {shader, arena, p, builder, bitset_new(arena, shader->block_count), NULL};
     Units peak = {0};
     int floor = 0; /* no order helps with what is live between blocks */
-    IR_FOR_BLOCKS (block, shader) {
-        pressure_at_end_of(p, block);
-        floor = MAX(floor, p->now.in[0]);
-        for (const Instr *instr = block->last; instr && instr->op != IR_PHI; instr = instr->prev)
-            pressure_step_back(p, instr);
-        r.peaks[block->index] = p->peak.in[0];
-        for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
-            peak.in[file] = MAX(peak.in[file], p->peak.in[file]);
+    for (uint32_t i = 0; i < shader->block_count; i++) {
+        floor = MAX(floor, p->blocks[i].live_out[0]);
+        peak = units_max(peak, p->blocks[i].peak);
     }
-    int wave_limit =
-        (int)shader->target->family->register_budget(shader, 1, round_up((unsigned)peak.in[1], 2));
-    for (int goal; (goal = next_goal(shader, peak.in[0])) > floor;) {
-        bool spills = budget_for(shader, peak.in[0]) < peak.in[0];
-        Units reached = {{0, peak.in[1]}};
-        for (Block *block = shader->first; block && (spills || reached.in[0] <= goal); block = block->next) {
-            if (r.peaks[block->index] > goal && !bitset_has(r.tried, block->index)) {
-                int per_wave = reorder_block(&r, block).in[1];
-                reached.in[1] = MAX(reached.in[1], per_wave);
-            }
-            reached.in[0] = MAX(reached.in[0], r.peaks[block->index]);
+    int per_wave_limit = budget_for(shader, 1, peak[1]) * 3 / 4;
+    for (;;) {
+        int budget = budget_for(shader, 0, peak[0]);
+        int goal = next_goal(shader, peak[0], budget);
+        if (goal <= floor)
+            return peak;
+        bool spills = budget < peak[0];
+        Units reached = reorder_blocks_over(&s, goal, spills);
+        if ((reached[0] > goal && !spills) || reached[1] > MAX(peak[1], per_wave_limit)) {
+            while (s.saved)
+                restore_newest_order(&s);
+            return peak;
         }
-        if ((reached.in[0] > goal && !spills) || reached.in[1] > MAX(peak.in[1], wave_limit * 3 / 4)) {
-            restore_orders(&r, 0);
-            break;
-        }
-        r.originals.count = 0;
-        peak = reached;
-        if (reached.in[0] > goal)
-            break;
+        s.saved = NULL;
+        peak = (Units){reached[0], MAX(reached[1], peak[1])};
+        if (peak[0] > goal)
+            return peak;
     }
-    return peak;
 }
