@@ -19,12 +19,12 @@ typedef struct AmberOptions {
     const char *(*spell_options)(Context *context, const Options *options);
 } AmberOptions;
 
-typedef struct Script Script;
+typedef struct AmberScript AmberScript;
 
-Script *amber_parse(Context *context, const char *path, const char *text, Strings source_roots);
+AmberScript *amber_parse(Context *context, const char *path, const char *text, Strings source_roots);
 /* Gives each shader its SPIR-V. Returns a bit for each Language that the script has source in. */
-unsigned amber_translate(Context *context, const AmberOptions *options, Script *script);
+unsigned amber_translate(Context *context, const AmberOptions *options, AmberScript *script);
 /* After that. Files are left with add_output(). */
-void amber_run(Device *device, const AmberOptions *options, Script *script);
+void amber_run(Device *device, const AmberOptions *options, AmberScript *script);
 
 #endif

@@ -11,7 +11,7 @@ enum { VEC4_BYTES = 16, MAX_STRUCT_BYTES = 1 << 20, MAX_FIELDS = 1 << 22 };
 
 typedef struct Struct {
     const char *name;
-    DataType layouts[2]; /* std430 and std140 */
+    AmberType layouts[2]; /* std430 and std140 */
 } Struct;
 
 static const struct Scalar {
@@ -33,10 +33,10 @@ static NumberKind number_kind(FormatType type)
 }
 
 /* A script gives a format's numbers as raw bits, in memory order; a packed format is one number. */
-static DataType type_of_format(Parser *parser, const Format *format, Layout layout)
+static AmberType type_of_format(AmberParser *parser, const Format *format, PackingRule layout)
 {
     Arena *arena = &parser->context->arena;
-    DataType type = {.name = format->name, .size = format->bytes, .format = format};
+    AmberType type = {.name = format->name, .size = format->bytes, .format = format};
     uint32_t bytes = format->channels[0].bits / 8u;
     if (format->flags & FORMAT_PACKED || bytes == 3) {
         PUSH(arena, type.fields, (DataField){0, format->bytes, NUMBER_UNSIGNED});
@@ -53,7 +53,7 @@ static DataType type_of_format(Parser *parser, const Format *format, Layout layo
     return type;
 }
 
-static void add_fields(Parser *parser, DataType *to, const DataType *from, uint32_t offset)
+static void add_fields(AmberParser *parser, AmberType *to, const AmberType *from, uint32_t offset)
 {
     parser->fields += from->fields.count;
     if (parser->fields > MAX_FIELDS)
@@ -66,7 +66,8 @@ static void add_fields(Parser *parser, DataType *to, const DataType *from, uint3
 }
 
 /* `column_stride` is 0 for the layout's own. */
-static DataType numeric_type(Parser *parser, const char *name, Layout layout, uint32_t column_stride)
+static AmberType numeric_type(AmberParser *parser, const char *name, PackingRule layout,
+                              uint32_t column_stride)
 {
     char inner[16] = "", columns[2] = "1", rows[2] = "1";
     int end = 0;
@@ -85,20 +86,20 @@ static DataType numeric_type(Parser *parser, const char *name, Layout layout, ui
 
     uint8_t bits[4] = {0};
     memset(bits, scalar->bits, (size_t)(rows[0] - '0'));
-    DataType column = type_of_format(parser, format_from_layout(scalar->type, bits), layout);
+    AmberType column = type_of_format(parser, format_from_layout(scalar->type, bits), layout);
     if (layout == LAYOUT_STD140 && (array || matrix))
         column.size = column.alignment = round_up(column.size, VEC4_BYTES);
     if (!matrix)
         return column;
     if (column_stride && column_stride < LAST(column.fields).offset + LAST(column.fields).bytes)
         parser_fail(parser, "a MATRIX_STRIDE of %u is less than a column", column_stride);
-    DataType type = {.name = name, .alignment = column.alignment};
+    AmberType type = {.name = name, .alignment = column.alignment};
     for (char c = '0'; c < columns[0]; c++, type.size += column_stride ? column_stride : column.size)
         add_fields(parser, &type, &column, type.size);
     return type;
 }
 
-DataType data_type_named(Parser *parser, const char *name, Layout layout)
+AmberType data_type_named(AmberParser *parser, const char *name, PackingRule layout)
 {
     const Struct *declared = find_named(&parser->structs, name);
     if (declared && !declared->layouts[0].size)
@@ -109,7 +110,7 @@ DataType data_type_named(Parser *parser, const char *name, Layout layout)
     return format ? type_of_format(parser, format, layout) : numeric_type(parser, name, layout, 0);
 }
 
-static void parse_member(Parser *parser, DataType layouts[2])
+static void parse_member(AmberParser *parser, AmberType layouts[2])
 {
     const char *type_name = parse_word(parser, "a type");
     parse_word(parser, "a name for the member");
@@ -122,10 +123,10 @@ static void parse_member(Parser *parser, DataType layouts[2])
         else
             break;
     }
-    for (Layout layout = LAYOUT_STD430; layout <= LAYOUT_STD140; layout++) {
-        DataType *type = &layouts[layout];
-        DataType member = matrix_stride ? numeric_type(parser, type_name, layout, matrix_stride)
-                                        : data_type_named(parser, type_name, layout);
+    for (PackingRule layout = LAYOUT_STD430; layout <= LAYOUT_STD140; layout++) {
+        AmberType *type = &layouts[layout];
+        AmberType member = matrix_stride ? numeric_type(parser, type_name, layout, matrix_stride)
+                                         : data_type_named(parser, type_name, layout);
         uint32_t used = type->fields.count ? LAST(type->fields).offset + LAST(type->fields).bytes : 0;
         uint32_t offset = given_offset == UINT32_MAX ? round_up(type->size, member.alignment) : given_offset;
         if (layout == LAYOUT_STD430 && offset < used)
@@ -139,12 +140,12 @@ static void parse_member(Parser *parser, DataType layouts[2])
     }
 }
 
-void parse_struct(Parser *parser, void *owner)
+void parse_struct(AmberParser *parser, void *owner)
 {
     (void)owner;
     Struct *declared = parse_definition(parser, &parser->structs, sizeof(Struct), "struct");
     uint32_t stride = accept_word(parser, "STRIDE") ? parse_uint32(parser, 1, MAX_STRUCT_BYTES) : 0;
-    DataType layouts[2] = {{.name = declared->name}, {.name = declared->name, .alignment = VEC4_BYTES}};
+    AmberType layouts[2] = {{.name = declared->name}, {.name = declared->name, .alignment = VEC4_BYTES}};
     for (end_line(parser); in_block(parser); end_line(parser))
         parse_member(parser, layouts);
     if (!layouts[0].size)
@@ -158,16 +159,16 @@ void parse_struct(Parser *parser, void *owner)
     }
 }
 
-DataField amber_field(const DataType *type, uint64_t index)
+DataField amber_field(const AmberType *type, uint64_t index)
 {
     DataField field = type->fields.items[index % type->fields.count];
     field.offset += (uint32_t)(index / type->fields.count) * type->size;
     return field;
 }
 
-Number parse_value(Parser *parser, DataField field)
+AmberNumber parse_value(AmberParser *parser, DataField field)
 {
-    Number value = parse_number(parser);
+    AmberNumber value = parse_number(parser);
     if (field.number != NUMBER_FLOAT && !value.is_integer)
         parser_fail(parser, "expected an integer, not %g", value.real);
     if (value.is_percent)
@@ -175,7 +176,7 @@ Number parse_value(Parser *parser, DataField field)
     return value;
 }
 
-bool amber_fits(DataField field, Number value)
+bool amber_fits(DataField field, AmberNumber value)
 {
     unsigned width = 8 * field.bytes;
     if (field.number == NUMBER_FLOAT)
@@ -187,7 +188,7 @@ bool amber_fits(DataField field, Number value)
     return value.integer <= low_mask(width - (is_signed && !value.is_hex));
 }
 
-bool data_fits(DataField field, Number value)
+bool data_fits(DataField field, AmberNumber value)
 {
     DataField other = field;
     if (field.number != NUMBER_FLOAT)
@@ -195,14 +196,14 @@ bool data_fits(DataField field, Number value)
     return amber_fits(field, value) || amber_fits(other, value);
 }
 
-void require_fit(const Parser *parser, DataField field, Number value)
+void require_fit(const AmberParser *parser, DataField field, AmberNumber value)
 {
     if (!data_fits(field, value))
         parser_fail(parser, "%.*g does not fit %s of %u bits", value.is_integer ? 20 : 9, value.real,
                     field.number == NUMBER_FLOAT ? "a float" : "an integer", 8 * field.bytes);
 }
 
-void write_value(uint8_t *bytes, DataField field, Number value)
+void write_value(uint8_t *bytes, DataField field, AmberNumber value)
 {
     uint64_t bits = value.integer;
     /* Amber makes a half by truncating a float, and scripts' expected values rest on that. */

@@ -11,8 +11,8 @@
 typedef struct Runner {
     Device *device;
     const AmberOptions *options;
-    Script *script;
-    const Step *step;
+    AmberScript *script;
+    const AmberStep *step;
     uint32_t object_count;      /* of the programs that came from --objects */
     const AmberBuffer *picture; /* the first colour attachment of the last draw or clear */
 } Runner;
@@ -41,7 +41,7 @@ static void upload(Device *device, AmberBuffer *buffer)
     }
 }
 
-static Descriptor describe(Context *context, const Binding *binding)
+static Descriptor describe(Context *context, const AmberBinding *binding)
 {
     Descriptor descriptor = binding->descriptor;
     AmberBuffer *buffer = binding->buffer;
@@ -67,7 +67,7 @@ static Descriptor describe(Context *context, const Binding *binding)
     return descriptor;
 }
 
-static Launch launch_of(Device *device, const Pipeline *pipeline)
+static Launch launch_of(Device *device, const AmberPipeline *pipeline)
 {
     Descriptor *descriptors = NEW_ARRAY(&device->context->scratch, Descriptor, pipeline->bindings.count);
     for (uint32_t i = 0; i < pipeline->bindings.count; i++)
@@ -80,7 +80,7 @@ static Launch launch_of(Device *device, const Pipeline *pipeline)
     return launch;
 }
 
-static void run_dispatch(Device *device, const Step *step)
+static void run_dispatch(Device *device, const AmberStep *step)
 {
     const Program *program = step->pipeline->programs[STAGE_COMPUTE];
     Launch launch = launch_of(device, step->pipeline);
@@ -99,7 +99,7 @@ static Image target_view(RenderTarget target)
 }
 
 /* After a draw or a clear. */
-static void resolve(Runner *runner, const Pipeline *pipeline)
+static void resolve(Runner *runner, const AmberPipeline *pipeline)
 {
     runner->picture = NULL;
     for (uint32_t i = 0, next = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
@@ -115,7 +115,7 @@ static void resolve(Runner *runner, const Pipeline *pipeline)
 }
 
 /* Makes the vertices of DRAW_RECT or DRAW_GRID, in Amber's order, which shaders can see. */
-static Attribute grid_vertices(Device *device, const Step *step, Draw *draw)
+static Attribute grid_vertices(Device *device, const AmberStep *step, Draw *draw)
 {
     static const uint8_t STRIP[][2] = {{0, 1}, {0, 0}, {1, 1}, {1, 0}};
     static const uint8_t LIST[][2] = {{1, 1}, {0, 1}, {0, 0}, {1, 1}, {0, 0}, {1, 0}};
@@ -143,9 +143,9 @@ static Attribute grid_vertices(Device *device, const Step *step, Draw *draw)
                        sizeof(*vertices), false};
 }
 
-static void use_vertex_data(const Step *step, Launch *launch, Draw *draw)
+static void use_vertex_data(const AmberStep *step, Launch *launch, Draw *draw)
 {
-    const Pipeline *pipeline = step->pipeline;
+    const AmberPipeline *pipeline = step->pipeline;
     for (unsigned location = 0; location < SLOT_LOCATIONS; location++) {
         const VertexData *data = &pipeline->vertex_data[location];
         uint64_t size = data->buffer ? amber_buffer_size(data->buffer) : 0;
@@ -167,9 +167,9 @@ static void use_vertex_data(const Step *step, Launch *launch, Draw *draw)
     }
 }
 
-static void run_draw(Runner *runner, const Step *step)
+static void run_draw(Runner *runner, const AmberStep *step)
 {
-    const Pipeline *pipeline = step->pipeline;
+    const AmberPipeline *pipeline = step->pipeline;
     Launch launch = launch_of(runner->device, pipeline);
     Draw draw = {.vertex = step->kind == STEP_DRAW_ARRAY ? pipeline->programs[STAGE_VERTEX]
                                                          : pipeline->rectangle_program,
@@ -196,7 +196,7 @@ static void run_draw(Runner *runner, const Step *step)
     resolve(runner, pipeline);
 }
 
-static void run_clear(Runner *runner, const Pipeline *pipeline)
+static void run_clear(Runner *runner, const AmberPipeline *pipeline)
 {
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
         Image image = target_view(pipeline->colors[i]);
@@ -223,7 +223,7 @@ static void run_copy(Device *device, const AmberBuffer *from, AmberBuffer *to)
            size);
 }
 
-static void run_step(Runner *runner, const Step *step)
+static void run_step(Runner *runner, const AmberStep *step)
 {
     Device *device = runner->device;
     ArenaMark mark = arena_mark(&device->context->scratch);
@@ -264,13 +264,29 @@ static void run_step(Runner *runner, const Step *step)
     arena_rewind(&device->context->scratch, mark);
 }
 
+typedef enum StepRole { STEP_SETS_STATE, STEP_LAUNCHES, STEP_WRITES, STEP_CHECKS } StepRole;
+
+static const StepRole step_roles[] = {
+    [STEP_DISPATCH] = STEP_LAUNCHES,
+    [STEP_DRAW_RECT] = STEP_LAUNCHES,
+    [STEP_DRAW_GRID] = STEP_LAUNCHES,
+    [STEP_DRAW_ARRAY] = STEP_LAUNCHES,
+    [STEP_CLEAR] = STEP_WRITES,
+    [STEP_COPY] = STEP_WRITES,
+    [STEP_EXPECT_VALUES] = STEP_CHECKS,
+    [STEP_EXPECT_COLOR] = STEP_CHECKS,
+    [STEP_EXPECT_SAME] = STEP_CHECKS,
+    [STEP_EXPECT_RMSE] = STEP_CHECKS,
+    [STEP_EXPECT_HISTOGRAM] = STEP_CHECKS,
+};
+
 static void compile_steps(Context *context, void *data)
 {
     Runner *runner = data;
-    const Script *script = runner->script;
+    const AmberScript *script = runner->script;
     for (uint32_t i = 0; i < script->steps.count; i++) {
         runner->step = &script->steps.items[i];
-        if (runner->step->kind <= STEP_DRAW_ARRAY)
+        if (step_roles[runner->step->kind] == STEP_LAUNCHES)
             runner->object_count += amber_compile(context, runner->options, script, runner->step);
     }
 }
@@ -292,29 +308,23 @@ static void about_step(Runner *runner, void (*body)(Context *context, void *data
         fail(context, status, "%s:%u: %s", runner->script->path, runner->step->line, context->message);
 }
 
-static bool has_step(const Script *script, StepKind first, StepKind last)
+/* A script without shaders may test its own data. One with them must at least clear or copy. */
+static void require_work(Context *context, const AmberScript *script)
 {
     for (uint32_t i = 0; i < script->steps.count; i++) {
-        if (script->steps.items[i].kind >= first && script->steps.items[i].kind <= last)
-            return true;
+        StepRole role = step_roles[script->steps.items[i].kind];
+        if (role == STEP_LAUNCHES || role == STEP_WRITES || (role == STEP_CHECKS && !script->shaders.count))
+            return;
     }
-    return false;
-}
-
-/* A script without shaders may test its own data. One with them must at least clear or copy. */
-static void require_work(Context *context, const Script *script)
-{
-    bool works = has_step(script, STEP_DISPATCH, STEP_CLEAR) || has_step(script, STEP_COPY, STEP_COPY);
-    if (!works && (script->shaders.count || !has_step(script, STEP_EXPECT_VALUES, STEP_EXPECT_HISTOGRAM)))
-        fail(context, STATUS_INVALID, "%s: the script has nothing to run: it lacks a RUN", script->path);
+    fail(context, STATUS_INVALID, "%s: the script has nothing to run: it lacks a RUN", script->path);
 }
 
 /* Without a draw, the picture is the last image bound for storage. */
-static const AmberBuffer *stored_image(const Script *script)
+static const AmberBuffer *stored_image(const AmberScript *script)
 {
     const AmberBuffer *found = NULL;
     for (uint32_t i = 0; i < script->steps.count; i++) {
-        const Pipeline *pipeline = script->steps.items[i].pipeline;
+        const AmberPipeline *pipeline = script->steps.items[i].pipeline;
         for (uint32_t j = 0; pipeline && j < pipeline->bindings.count; j++)
             if (pipeline->bindings.items[j].descriptor.kind == RESOURCE_STORAGE_IMAGE)
                 found = pipeline->bindings.items[j].buffer;
@@ -322,7 +332,7 @@ static const AmberBuffer *stored_image(const Script *script)
     return found;
 }
 
-static void save_buffers(Device *device, const Script *script, const char *folder)
+static void save_buffers(Device *device, const AmberScript *script, const char *folder)
 {
     add_output_folder(device->context, folder);
     for (uint32_t i = 0; i < script->buffers.count; i++) {
@@ -333,7 +343,7 @@ static void save_buffers(Device *device, const Script *script, const char *folde
     }
 }
 
-void amber_run(Device *device, const AmberOptions *options, Script *script)
+void amber_run(Device *device, const AmberOptions *options, AmberScript *script)
 {
     Context *context = device->context;
     for (uint32_t i = 0; i < script->buffers.count; i++)

@@ -7,39 +7,40 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const Number VALUE_TOLERANCE = {.real = 1e-6, .is_percent = true}, COLOR_TOLERANCE = {.real = 0.002};
+static const AmberNumber VALUE_TOLERANCE = {.real = 1e-6, .is_percent = true},
+                         COLOR_TOLERANCE = {.real = 0.002};
 
 /* The bytes of the level that was last drawn to, and of those after it. */
-typedef struct Contents {
+typedef struct ShownBytes {
     const uint8_t *bytes;
     uint64_t size;
-} Contents;
+} ShownBytes;
 
-static Contents contents_of(Device *device, const AmberBuffer *buffer)
+static ShownBytes contents_of(Device *device, const AmberBuffer *buffer)
 {
     uint64_t size = amber_buffer_size(buffer);
     uint64_t start = MIN(image_level_offset(&buffer->image, buffer->shown_level), size);
-    return (Contents){device_bytes(device, buffer->image.address, size) + start, size - start};
+    return (ShownBytes){device_bytes(device, buffer->image.address, size) + start, size - start};
 }
 
-static Number number_of_bits(DataField field, uint64_t bits)
+static AmberNumber number_of_bits(DataField field, uint64_t bits)
 {
     unsigned width = 8 * field.bytes;
     if (field.number == NUMBER_FLOAT)
-        return (Number){.integer = bits, .real = float_decode(bits, width)};
+        return (AmberNumber){.integer = bits, .real = float_decode(bits, width)};
     if (field.number == NUMBER_SIGNED)
-        return (Number){(uint64_t)sign_extend(bits, width), (double)sign_extend(bits, width), true};
-    return (Number){bits & low_mask(width), (double)(bits & low_mask(width)), true};
+        return (AmberNumber){(uint64_t)sign_extend(bits, width), (double)sign_extend(bits, width), true};
+    return (AmberNumber){bits & low_mask(width), (double)(bits & low_mask(width)), true};
 }
 
-static Number read_value(const uint8_t *bytes, DataField field)
+static AmberNumber read_value(const uint8_t *bytes, DataField field)
 {
     uint64_t bits = 0;
     memcpy(&bits, bytes + field.offset, field.bytes);
     return number_of_bits(field, bits);
 }
 
-static const char *spell(Context *context, DataField field, Number value)
+static const char *spell(Context *context, DataField field, AmberNumber value)
 {
     if (field.number == NUMBER_FLOAT)
         return format_string(context, "%.*g", field.bytes == 8 ? 17 : 9, value.real);
@@ -48,19 +49,19 @@ static const char *spell(Context *context, DataField field, Number value)
     return format_string(context, "%" PRIu64, value.integer);
 }
 
-static Number tolerance_for(const Step *step, uint32_t component, Number otherwise)
+static AmberNumber tolerance_for(const AmberStep *step, uint32_t component, AmberNumber otherwise)
 {
     uint32_t count = step->expect.tolerances.count;
     return count ? step->expect.tolerances.items[component < count ? component : 0] : otherwise;
 }
 
 /* A percentage is one of `base`. */
-static double allowance(double base, Number tolerance)
+static double allowance(double base, AmberNumber tolerance)
 {
     return tolerance.is_percent ? tolerance.real / 100 * fabs(base) : tolerance.real;
 }
 
-static bool is_near(double value, double base, Number tolerance)
+static bool is_near(double value, double base, AmberNumber tolerance)
 {
     if (!isfinite(value) || !isfinite(base))
         return value == base || (isnan(value) && isnan(base));
@@ -68,7 +69,7 @@ static bool is_near(double value, double base, Number tolerance)
 }
 
 /* Integers are compared as numbers, so one that its field cannot hold equals nothing there. */
-static bool integer_holds(const Step *step, uint32_t component, Number actual, Number expected)
+static bool integer_holds(const AmberStep *step, uint32_t component, AmberNumber actual, AmberNumber expected)
 {
     bool same_sign = (actual.real < 0) == (expected.real < 0);
     bool greater = same_sign ? actual.integer > expected.integer : expected.real < 0;
@@ -81,7 +82,8 @@ static bool integer_holds(const Step *step, uint32_t component, Number actual, N
     return distance <= allowance(expected.real, tolerance_for(step, component, VALUE_TOLERANCE));
 }
 
-static bool value_holds(const Step *step, uint32_t component, DataField field, Number actual, Number expected)
+static bool value_holds(const AmberStep *step, uint32_t component, DataField field, AmberNumber actual,
+                        AmberNumber expected)
 {
     Compare compare = step->expect.compare;
     if (field.number != NUMBER_FLOAT)
@@ -92,7 +94,7 @@ static bool value_holds(const Step *step, uint32_t component, DataField field, N
     return compare_holds(compare, actual.real, expected.real);
 }
 
-static void expect_values(Device *device, const Step *step)
+static void expect_values(Device *device, const AmberStep *step)
 {
     static const char *const RELATIONS[] = {
         [COMPARE_LESS] = "less than ",       [COMPARE_EQUAL] = "",
@@ -100,14 +102,14 @@ static void expect_values(Device *device, const Step *step)
         [COMPARE_NOT_EQUAL] = "other than ", [COMPARE_GREATER_EQUAL] = "at least "};
     Context *context = device->context;
     const AmberBuffer *buffer = step->buffer;
-    Contents contents = contents_of(device, buffer);
+    ShownBytes contents = contents_of(device, buffer);
     for (uint32_t i = 0; i < step->expect.values.count; i++) {
         DataField field = amber_field(&buffer->type, i);
         field.offset += step->expect.position[0];
         if ((uint64_t)field.offset + field.bytes > contents.size)
             fail(context, STATUS_INVALID, "EXPECT reads byte %u of '%s', which has %" PRIu64, field.offset,
                  buffer->name, contents.size);
-        Number actual = read_value(contents.bytes, field), expected = step->expect.values.items[i];
+        AmberNumber actual = read_value(contents.bytes, field), expected = step->expect.values.items[i];
         bool fits = amber_fits(field, expected);
         if (fits && field.number != NUMBER_FLOAT)
             expected = number_of_bits(field, expected.integer);
@@ -121,7 +123,7 @@ static void expect_values(Device *device, const Step *step)
     }
 }
 
-static void expect_color(Device *device, const Step *step)
+static void expect_color(Device *device, const AmberStep *step)
 {
     const AmberBuffer *buffer = step->buffer;
     const Format *format = buffer->type.format;
@@ -173,12 +175,12 @@ static double histogram_distance(const uint8_t *a, const uint8_t *b, uint64_t pi
     return greatest;
 }
 
-static void expect_buffers(Device *device, const Step *step)
+static void expect_buffers(Device *device, const AmberStep *step)
 {
     Context *context = device->context;
-    const DataType *type = &step->buffer->type;
+    const AmberType *type = &step->buffer->type;
     const char *name = step->buffer->name, *other = step->other->name;
-    Contents a = contents_of(device, step->buffer), b = contents_of(device, step->other);
+    ShownBytes a = contents_of(device, step->buffer), b = contents_of(device, step->other);
     if (strcmp(type->name, step->other->type.name) != 0 || type->size != step->other->type.size ||
         a.size != b.size)
         fail(context, STATUS_INVALID, "'%s' and '%s' differ in type or size", name, other);
@@ -189,7 +191,7 @@ static void expect_buffers(Device *device, const Step *step)
     double distance = 0;
     for (uint64_t i = 0; i < count; i++) {
         DataField field = amber_field(type, i);
-        Number actual = read_value(a.bytes, field), expected = read_value(b.bytes, field);
+        AmberNumber actual = read_value(a.bytes, field), expected = read_value(b.bytes, field);
         distance += (actual.real - expected.real) * (actual.real - expected.real);
         if (step->kind == STEP_EXPECT_SAME && actual.integer != expected.integer)
             fail(context, STATUS_INVALID,
@@ -210,7 +212,7 @@ static void expect_buffers(Device *device, const Step *step)
              step->expect.tolerances.items[0].real, distance);
 }
 
-void amber_expect(Device *device, const Step *step)
+void amber_expect(Device *device, const AmberStep *step)
 {
     if (step->kind == STEP_EXPECT_VALUES)
         expect_values(device, step);

@@ -30,14 +30,14 @@ uint64_t amber_buffer_size(const AmberBuffer *buffer)
     return elements_in_all_levels(buffer) * buffer->type.size;
 }
 
-static void set_count(Parser *parser, AmberBuffer *buffer, double count)
+static void set_count(AmberParser *parser, AmberBuffer *buffer, double count)
 {
     if (count * buffer->type.size * buffer->image.samples > MAX_SCRIPT_BYTES)
         parser_fail(parser, "'%s' is larger than the limit of %d bytes", buffer->name, MAX_SCRIPT_BYTES);
     buffer->count = (uint32_t)count;
 }
 
-static void count_texels(Parser *parser, AmberBuffer *buffer)
+static void count_texels(AmberParser *parser, AmberBuffer *buffer)
 {
     const Image *image = &buffer->image;
     double count = (double)image->width * image->height * image->depth * image->layers;
@@ -46,7 +46,7 @@ static void count_texels(Parser *parser, AmberBuffer *buffer)
     set_count(parser, buffer, count);
 }
 
-void resize_image(Parser *parser, AmberBuffer *buffer, uint64_t width, uint64_t height)
+void resize_image(AmberParser *parser, AmberBuffer *buffer, uint64_t width, uint64_t height)
 {
     if (MAX(width, height) > MAX_FRAMEBUFFER_SIZE)
         parser_fail(parser, "'%s' is wider or higher than %d pixels", buffer->name, MAX_FRAMEBUFFER_SIZE);
@@ -55,21 +55,21 @@ void resize_image(Parser *parser, AmberBuffer *buffer, uint64_t width, uint64_t 
     count_texels(parser, buffer);
 }
 
-static void set_type(Parser *parser, AmberBuffer *buffer, const char *name, Layout layout)
+static void set_type(AmberParser *parser, AmberBuffer *buffer, const char *name, PackingRule layout)
 {
     buffer->type = data_type_named(parser, name, layout);
     buffer->may_wrap = format_from_name(name);
     buffer->image.format = buffer->type.format ? buffer->type.format->id : 0;
 }
 
-static AmberBuffer *begin_buffer(Parser *parser, AmberBuffer *buffer)
+static AmberBuffer *begin_buffer(AmberParser *parser, AmberBuffer *buffer)
 {
     buffer->image = SINGLE_TEXEL;
     buffer->initial.arena = &parser->context->arena;
     return buffer;
 }
 
-AmberBuffer *add_buffer(Parser *parser, const char *name, const char *format)
+AmberBuffer *add_buffer(AmberParser *parser, const char *name, const char *format)
 {
     AmberBuffer *buffer = begin_buffer(parser, NEW(&parser->context->arena, AmberBuffer));
     buffer->name = name;
@@ -78,7 +78,7 @@ AmberBuffer *add_buffer(Parser *parser, const char *name, const char *format)
     return buffer;
 }
 
-static uint8_t *extend(Parser *parser, AmberBuffer *buffer, uint64_t size)
+static uint8_t *extend(AmberParser *parser, AmberBuffer *buffer, uint64_t size)
 {
     parser->initial_bytes += size;
     if (parser->initial_bytes > MAX_SCRIPT_BYTES)
@@ -87,7 +87,7 @@ static uint8_t *extend(Parser *parser, AmberBuffer *buffer, uint64_t size)
 }
 
 /* Conformance scripts fill textures with numbers too wide for their channels, which Amber wraps. */
-static void write_data(Parser *parser, AmberBuffer *buffer, DataField field, Number value)
+static void write_data(AmberParser *parser, AmberBuffer *buffer, DataField field, AmberNumber value)
 {
     if (buffer->may_wrap && field.number != NUMBER_FLOAT)
         buffer->has_wrapped |= !data_fits(field, value);
@@ -97,7 +97,7 @@ static void write_data(Parser *parser, AmberBuffer *buffer, DataField field, Num
 }
 
 /* Up to END, or for a file of its own up to its end. */
-static void parse_data(Parser *parser, AmberBuffer *buffer, bool (*more)(Parser *parser))
+static void parse_data(AmberParser *parser, AmberBuffer *buffer, bool (*more)(AmberParser *parser))
 {
     for (uint64_t i = 0; more(parser); i++) {
         if (i % buffer->type.fields.count == 0)
@@ -108,9 +108,9 @@ static void parse_data(Parser *parser, AmberBuffer *buffer, bool (*more)(Parser 
 }
 
 /* As in Amber, an integer field takes the whole part of a float here. */
-static Number parse_series_number(Parser *parser, const DataType *type)
+static AmberNumber parse_series_number(AmberParser *parser, const AmberType *type)
 {
-    Number number = parse_value(parser, (DataField){.number = NUMBER_FLOAT});
+    AmberNumber number = parse_value(parser, (DataField){.number = NUMBER_FLOAT});
     if (number.is_integer)
         return number;
     if (number.real >= -0x1p63 && number.real < 0x1p63)
@@ -123,7 +123,7 @@ static Number parse_series_number(Parser *parser, const DataType *type)
 }
 
 /* The next number of a series in an integer field. False if 64 bits cannot hold it. */
-static bool add_integers(Number *sum, Number increment)
+static bool add_integers(AmberNumber *sum, AmberNumber increment)
 {
     bool was_negative = sum->real < 0 && sum->integer, falls = increment.real < 0 && increment.integer;
     bool carry = sum->integer + increment.integer < sum->integer;
@@ -133,15 +133,15 @@ static bool add_integers(Number *sum, Number increment)
     return sign == 0 || (sign == -1 && (int64_t)sum->integer < 0);
 }
 
-static void parse_series(Parser *parser, AmberBuffer *buffer, bool increases)
+static void parse_series(AmberParser *parser, AmberBuffer *buffer, bool increases)
 {
-    Number value = parse_series_number(parser, &buffer->type), increment = {.real = -0.0};
+    AmberNumber value = parse_series_number(parser, &buffer->type), increment = {.real = -0.0};
     if (increases) {
         require_word(parser, "INC_BY");
         increment = parse_series_number(parser, &buffer->type);
     }
     extend(parser, buffer, amber_buffer_size(buffer));
-    Number whole = value;
+    AmberNumber whole = value;
     bool is_whole = true;
     for (uint64_t i = 0, count = elements_in_all_levels(buffer) * buffer->type.fields.count; i < count; i++) {
         DataField field = amber_field(&buffer->type, i);
@@ -153,7 +153,7 @@ static void parse_series(Parser *parser, AmberBuffer *buffer, bool increases)
     }
 }
 
-static void parse_file(Parser *parser, AmberBuffer *buffer)
+static void parse_file(AmberParser *parser, AmberBuffer *buffer)
 {
     enum { TEXT, BINARY, PNG };
     Context *context = parser->context;
@@ -161,7 +161,7 @@ static void parse_file(Parser *parser, AmberBuffer *buffer)
     int kind = find_choice("TEXT BINARY PNG", word);
     const char *path = named_file(parser, kind < 0 ? word : parse_word(parser, "a file"));
     if (kind == TEXT) {
-        Parser file = {.context = context, .path = path, .at = read_text(context, path).data, .line = 1};
+        AmberParser file = {.context = context, .path = path, .at = read_text(context, path).data, .line = 1};
         parse_data(&file, buffer, skip_lines);
     } else if (kind == BINARY) {
         Buffer bytes = read_file(context, path);
@@ -175,7 +175,7 @@ static void parse_file(Parser *parser, AmberBuffer *buffer)
     }
 }
 
-static void parse_initializer(Parser *parser, AmberBuffer *buffer)
+static void parse_initializer(AmberParser *parser, AmberBuffer *buffer)
 {
     if (accept_word(parser, "DATA"))
         parse_data(parser, buffer, in_block);
@@ -187,7 +187,7 @@ static void parse_initializer(Parser *parser, AmberBuffer *buffer)
         parse_series(parser, buffer, true);
 }
 
-static void check_levels_and_samples(Parser *parser, const Image *image)
+static void check_levels_and_samples(AmberParser *parser, const Image *image)
 {
     if (!image->levels || image->levels > MAX_LEVELS)
         parser_fail(parser, "MIP_LEVELS must be from 1 to %d", MAX_LEVELS);
@@ -195,18 +195,18 @@ static void check_levels_and_samples(Parser *parser, const Image *image)
         parser_fail(parser, "SAMPLES must be 1, 2, 4, 8 or 16");
 }
 
-void parse_buffer(Parser *parser, void *owner)
+void parse_buffer(AmberParser *parser, void *owner)
 {
-    Script *script = owner;
+    AmberScript *script = owner;
     AmberBuffer *buffer =
         begin_buffer(parser, parse_definition(parser, &script->buffers, sizeof(*buffer), "buffer"));
     Image *image = &buffer->image;
     bool is_format = parse_choice(parser, "DATA_TYPE FORMAT");
     const char *type = parse_word(parser, "a type");
-    bool std140 = accept_word(parser, "STD140");
-    if (!std140)
+    PackingRule layout = accept_word(parser, "STD140") ? LAYOUT_STD140 : LAYOUT_STD430;
+    if (layout == LAYOUT_STD430)
         accept_word(parser, "STD430");
-    set_type(parser, buffer, type, is_format ? LAYOUT_TIGHT : std140 ? LAYOUT_STD140 : LAYOUT_STD430);
+    set_type(parser, buffer, type, is_format ? LAYOUT_TIGHT : layout);
 
     const Option options[] = {
         {"MIP_LEVELS", OPTION_UNSIGNED, &image->levels, NULL},
@@ -232,9 +232,9 @@ void parse_buffer(Parser *parser, void *owner)
                     amber_buffer_size(buffer), buffer->initial.size);
 }
 
-void parse_image(Parser *parser, void *owner)
+void parse_image(AmberParser *parser, void *owner)
 {
-    Script *script = owner;
+    AmberScript *script = owner;
     AmberBuffer *buffer =
         begin_buffer(parser, parse_definition(parser, &script->buffers, sizeof(*buffer), "buffer"));
     Image *image = &buffer->image;
@@ -263,8 +263,16 @@ void parse_image(Parser *parser, void *owner)
                     buffer->name);
     check_levels_and_samples(parser, image);
 
-    image->dim = dims[DIM_CUBE] ? DIM_CUBE : dims[DIM_3D] ? DIM_3D : dims[DIM_1D] ? DIM_1D : DIM_2D;
-    image->height = image->dim == DIM_1D ? 1 : image->dim == DIM_CUBE ? image->width : image->height;
+    image->dim = DIM_2D;
+    if (dims[DIM_CUBE]) {
+        image->dim = DIM_CUBE;
+        image->height = image->width;
+    } else if (dims[DIM_3D]) {
+        image->dim = DIM_3D;
+    } else if (dims[DIM_1D]) {
+        image->dim = DIM_1D;
+        image->height = 1;
+    }
     image->depth = image->dim == DIM_3D ? image->depth : 1;
     image->arrayed = layers && image->dim != DIM_3D;
     image->layers =

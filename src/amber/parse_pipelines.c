@@ -5,20 +5,20 @@ enum { DEFAULT_FRAMEBUFFER_SIZE = 250 };
 
 static const char STAGE_NAMES[] = "compute vertex fragment";
 
-static AmberBuffer *parse_buffer_name(Parser *parser)
+static AmberBuffer *parse_buffer_name(AmberParser *parser)
 {
     return parse_reference(parser, &parser->script->buffers, "buffer");
 }
 
-static void require_format(Parser *parser, const AmberBuffer *buffer)
+static void require_format(AmberParser *parser, const AmberBuffer *buffer)
 {
     if (!buffer->image.format)
         parser_fail(parser, "'%s' holds matrices or structs, which have no format", buffer->name);
 }
 
-static void parse_attach(Parser *parser, void *owner)
+static void parse_attach(AmberParser *parser, void *owner)
 {
-    Pipeline *pipeline = owner;
+    AmberPipeline *pipeline = owner;
     AmberShader *shader = parse_reference(parser, &parser->script->shaders, "shader");
     Stage stage = shader->options.stage;
     if (accept_word(parser, "TYPE"))
@@ -34,18 +34,18 @@ static void parse_attach(Parser *parser, void *owner)
     while (accept_word(parser, "SPECIALIZE")) {
         uint32_t id = parse_uint32(parser, 0, UINT32_MAX);
         require_word(parser, "AS");
-        DataType type = data_type_named(parser, parse_word(parser, "a type"), LAYOUT_STD430);
+        AmberType type = data_type_named(parser, parse_word(parser, "a type"), LAYOUT_STD430);
         if (type.fields.count != 1 || !type.format)
             parser_fail(parser, "a specialization constant is a scalar");
         uint64_t bits = 0;
-        Number value = parse_value(parser, type.fields.items[0]);
+        AmberNumber value = parse_value(parser, type.fields.items[0]);
         require_fit(parser, type.fields.items[0], value);
         write_value((uint8_t *)&bits, type.fields.items[0], value);
         PUSH(&parser->context->arena, attachment->specializations, (SpecValue){id, SPEC_BITS, bits});
     }
 }
 
-static Attachment *parse_attached(Parser *parser, Pipeline *pipeline)
+static Attachment *parse_attached(AmberParser *parser, AmberPipeline *pipeline)
 {
     const AmberShader *shader = parse_reference(parser, &parser->script->shaders, "shader");
     end_line(parser);
@@ -55,7 +55,7 @@ static Attachment *parse_attached(Parser *parser, Pipeline *pipeline)
     parser_fail(parser, "the shader '%s' is not attached", shader->name);
 }
 
-static void parse_optimization(Parser *parser, void *owner)
+static void parse_optimization(AmberParser *parser, void *owner)
 {
     Attachment *attachment = parse_attached(parser, owner);
     attachment->optimizations = (Strings){0};
@@ -67,7 +67,7 @@ static void parse_optimization(Parser *parser, void *owner)
     }
 }
 
-static void parse_subgroup(Parser *parser, void *owner)
+static void parse_subgroup(AmberParser *parser, void *owner)
 {
     Attachment *attachment = parse_attached(parser, owner);
     bool implied; /* subgroups are always filled in order, and of one size */
@@ -85,7 +85,8 @@ static void parse_subgroup(Parser *parser, void *owner)
     }
 }
 
-static void add_bindings(Parser *parser, Pipeline *pipeline, Binding *bindings, uint32_t count, bool whole)
+static void add_bindings(AmberParser *parser, AmberPipeline *pipeline, AmberBinding *bindings, uint32_t count,
+                         bool whole)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < pipeline->bindings.count; i++) {
@@ -99,13 +100,14 @@ static void add_bindings(Parser *parser, Pipeline *pipeline, Binding *bindings, 
         PUSH(&parser->context->arena, pipeline->bindings, bindings[i]);
 }
 
-static uint32_t parse_base_level(Parser *parser, const AmberBuffer *buffer)
+static uint32_t parse_base_level(AmberParser *parser, const AmberBuffer *buffer)
 {
     return accept_word(parser, "BASE_MIP_LEVEL") ? parse_uint32(parser, 0, buffer->image.levels - 1) : 0;
 }
 
 /* From DESCRIPTOR_SET on, for `count` array elements. */
-static void parse_descriptors(Parser *parser, Pipeline *pipeline, Binding *bindings, uint32_t count)
+static void parse_descriptors(AmberParser *parser, AmberPipeline *pipeline, AmberBinding *bindings,
+                              uint32_t count)
 {
     if (accept_word(parser, "KERNEL"))
         parser_refuse(parser, "OpenCL (KERNEL)");
@@ -138,7 +140,7 @@ static void parse_descriptors(Parser *parser, Pipeline *pipeline, Binding *bindi
 }
 
 /* False if the next word is not one of the uses that need no descriptor. */
-static bool accept_fixed_use(Parser *parser, Pipeline *pipeline, AmberBuffer *buffer)
+static bool accept_fixed_use(AmberParser *parser, AmberPipeline *pipeline, AmberBuffer *buffer)
 {
     if (accept_word(parser, "push_constant")) {
         if (amber_buffer_size(buffer) > MAX_PUSH_BYTES)
@@ -165,13 +167,13 @@ static bool accept_fixed_use(Parser *parser, Pipeline *pipeline, AmberBuffer *bu
     return true;
 }
 
-static bool at_word(const Parser *parser, const char *word)
+static bool at_word(const AmberParser *parser, const char *word)
 {
-    Parser ahead = *parser;
+    AmberParser ahead = *parser;
     return accept_word(&ahead, word);
 }
 
-static void parse_bind(Parser *parser, void *owner)
+static void parse_bind(AmberParser *parser, void *owner)
 {
     enum { BUFFER, BUFFER_ARRAY, SAMPLER, SAMPLER_ARRAY, ACCELERATION_STRUCTURE };
     /* In the order of ResourceKind. */
@@ -181,9 +183,9 @@ static void parse_bind(Parser *parser, void *owner)
     uint32_t what = parse_choice(parser, "BUFFER BUFFER_ARRAY SAMPLER SAMPLER_ARRAY ACCELERATION_STRUCTURE");
     if (what == ACCELERATION_STRUCTURE)
         parser_refuse(parser, "ray tracing (ACCELERATION_STRUCTURE)");
-    VEC(Binding) bindings = {0};
+    VEC(AmberBinding) bindings = {0};
     do {
-        Binding binding = {.descriptor.kind = RESOURCE_SAMPLER};
+        AmberBinding binding = {.descriptor.kind = RESOURCE_SAMPLER};
         if (what < SAMPLER)
             binding.buffer = parse_buffer_name(parser);
         else
@@ -212,14 +214,14 @@ static void parse_bind(Parser *parser, void *owner)
     parse_descriptors(parser, owner, bindings.items, bindings.count);
 }
 
-static void parse_vertex_data(Parser *parser, void *owner)
+static void parse_vertex_data(AmberParser *parser, void *owner)
 {
-    Pipeline *pipeline = owner;
+    AmberPipeline *pipeline = owner;
     AmberBuffer *buffer = parse_buffer_name(parser);
     require_word(parser, "LOCATION");
     VertexData *data = &pipeline->vertex_data[parse_uint32(parser, 0, SLOT_LOCATIONS - 1)];
     *data = (VertexData){.buffer = buffer};
-    DataType type = buffer->type;
+    AmberType type = buffer->type;
     const Option options[] = {
         {"RATE", OPTION_CHOICE, &data->per_instance, "vertex instance"},
         {"OFFSET", OPTION_UNSIGNED, &data->offset, NULL},
@@ -236,25 +238,25 @@ static void parse_vertex_data(Parser *parser, void *owner)
     data->stride = data->stride ? data->stride : type.size;
 }
 
-static void parse_index_data(Parser *parser, void *owner)
+static void parse_index_data(AmberParser *parser, void *owner)
 {
-    Pipeline *pipeline = owner;
-    const DataType *type = &(pipeline->indices = parse_buffer_name(parser))->type;
+    AmberPipeline *pipeline = owner;
+    const AmberType *type = &(pipeline->indices = parse_buffer_name(parser))->type;
     if (type->fields.count != 1 || type->fields.items[0].number == NUMBER_FLOAT ||
         type->size > sizeof(uint32_t))
         parser_fail(parser, "indices are integers of 8, 16 or 32 bits");
 }
 
-static void parse_framebuffer_size(Parser *parser, void *owner)
+static void parse_framebuffer_size(AmberParser *parser, void *owner)
 {
-    Pipeline *pipeline = owner;
+    AmberPipeline *pipeline = owner;
     pipeline->state.width = parse_uint32(parser, 1, MAX_FRAMEBUFFER_SIZE);
     pipeline->state.height = parse_uint32(parser, 1, MAX_FRAMEBUFFER_SIZE);
 }
 
-static void parse_viewport(Parser *parser, void *owner)
+static void parse_viewport(AmberParser *parser, void *owner)
 {
-    Pipeline *pipeline = owner;
+    AmberPipeline *pipeline = owner;
     Viewport *viewport = &pipeline->state.viewport;
     pipeline->has_viewport = true;
     *viewport = (Viewport){.x = parse_float(parser), .max_depth = 1};
@@ -269,22 +271,22 @@ static void parse_viewport(Parser *parser, void *owner)
     }
 }
 
-static void parse_polygon_mode(Parser *parser, void *owner)
+static void parse_polygon_mode(AmberParser *parser, void *owner)
 {
-    Pipeline *pipeline = owner;
+    AmberPipeline *pipeline = owner;
     pipeline->state.polygon_mode = (PolygonMode)parse_choice(parser, "fill line point");
 }
 
-static void parse_option_block(Parser *parser, const Option *options)
+static void parse_option_block(AmberParser *parser, const Option *options)
 {
     while (in_block(parser))
         if (!accept_option(parser, options))
             parser_unexpected(parser);
 }
 
-static void parse_depth(Parser *parser, void *owner)
+static void parse_depth(AmberParser *parser, void *owner)
 {
-    RenderState *state = &((Pipeline *)owner)->state;
+    RenderState *state = &((AmberPipeline *)owner)->state;
     bool biased;
     const Option options[] = {
         {"TEST", OPTION_ON_OFF, &state->depth_test, NULL},
@@ -303,12 +305,12 @@ static void parse_depth(Parser *parser, void *owner)
     parse_option_block(parser, options);
 }
 
-static void parse_stencil(Parser *parser, void *owner)
+static void parse_stencil(AmberParser *parser, void *owner)
 {
     enum { FRONT, BACK, BOTH };
     static const char OPS[] = "keep zero replace increment_and_clamp decrement_and_clamp invert "
                               "increment_and_wrap decrement_and_wrap";
-    RenderState *state = &((Pipeline *)owner)->state;
+    RenderState *state = &((AmberPipeline *)owner)->state;
     uint32_t faces = parse_choice(parser, "front back front_and_back");
     StencilFace *face = &state->stencil[faces == BACK];
     const Option options[] = {
@@ -327,7 +329,7 @@ static void parse_stencil(Parser *parser, void *owner)
         state->stencil[BACK] = *face;
 }
 
-static void parse_blend(Parser *parser, void *owner)
+static void parse_blend(AmberParser *parser, void *owner)
 {
     static const char FACTORS[] =
         "zero one src_color one_minus_src_color dst_color one_minus_dst_color src_alpha "
@@ -335,7 +337,7 @@ static void parse_blend(Parser *parser, void *owner)
         "one_minus_constant_color constant_alpha one_minus_constant_alpha "
         "src_alpha_saturate src1_color one_minus_src1_color src1_alpha one_minus_src1_alpha";
     static const char OPS[] = "add subtract|substract reverse_subtract|reverse_substract min max";
-    RenderState *state = &((Pipeline *)owner)->state;
+    RenderState *state = &((AmberPipeline *)owner)->state;
     const Option options[] = {
         {"SRC_COLOR_FACTOR", OPTION_CHOICE, &state->color_blend.source, FACTORS},
         {"DST_COLOR_FACTOR", OPTION_CHOICE, &state->color_blend.dest, FACTORS},
@@ -365,7 +367,7 @@ static const Statement STATEMENTS[] = {
     {0},
 };
 
-static void size_attachments(Parser *parser, Pipeline *pipeline)
+static void size_attachments(AmberParser *parser, AmberPipeline *pipeline)
 {
     RenderState *state = &pipeline->state;
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
@@ -382,7 +384,7 @@ static void size_attachments(Parser *parser, Pipeline *pipeline)
         state->viewport = (Viewport){0, 0, (float)state->width, (float)state->height, 0, 1};
 }
 
-static void parse_body(Parser *parser, Pipeline *pipeline)
+static void parse_body(AmberParser *parser, AmberPipeline *pipeline)
 {
     for (end_line(parser); in_block(parser); end_line(parser)) {
         if (accept_word(parser, "COMPILE_OPTIONS") || accept_word(parser, "SET"))
@@ -400,14 +402,14 @@ static void parse_body(Parser *parser, Pipeline *pipeline)
     size_attachments(parser, pipeline);
 }
 
-void parse_pipeline(Parser *parser, void *owner)
+void parse_pipeline(AmberParser *parser, void *owner)
 {
     enum { COMPUTE, GRAPHICS, RAY_TRACING };
-    Script *script = owner;
+    AmberScript *script = owner;
     uint32_t kind = parse_choice(parser, "compute graphics ray_tracing|raytracing");
     if (kind == RAY_TRACING)
         parser_refuse(parser, "ray tracing");
-    Pipeline *pipeline = parse_definition(parser, &script->pipelines, sizeof(*pipeline), "pipeline");
+    AmberPipeline *pipeline = parse_definition(parser, &script->pipelines, sizeof(*pipeline), "pipeline");
     const StencilFace face = {
         .compare = COMPARE_ALWAYS, .compare_mask = UINT32_MAX, .write_mask = UINT32_MAX};
     pipeline->graphics = kind == GRAPHICS;
@@ -421,13 +423,13 @@ void parse_pipeline(Parser *parser, void *owner)
     parse_body(parser, pipeline);
 }
 
-void parse_derived_pipeline(Parser *parser, void *owner)
+void parse_derived_pipeline(AmberParser *parser, void *owner)
 {
-    Script *script = owner;
-    Pipeline *pipeline = parse_definition(parser, &script->pipelines, sizeof(*pipeline), "pipeline");
+    AmberScript *script = owner;
+    AmberPipeline *pipeline = parse_definition(parser, &script->pipelines, sizeof(*pipeline), "pipeline");
     const char *name = pipeline->name;
     require_word(parser, "FROM");
-    const Pipeline *parent = parse_reference(parser, &script->pipelines, "pipeline");
+    const AmberPipeline *parent = parse_reference(parser, &script->pipelines, "pipeline");
     if (parent == pipeline)
         parser_fail(parser, "the pipeline '%s' is derived from itself", name);
     *pipeline = *parent;
@@ -438,7 +440,7 @@ void parse_derived_pipeline(Parser *parser, void *owner)
     parse_body(parser, pipeline);
 }
 
-static AmberBuffer *default_buffer(Parser *parser, const char *name, const char *format)
+static AmberBuffer *default_buffer(AmberParser *parser, const char *name, const char *format)
 {
     AmberBuffer *buffer = find_named(&parser->script->buffers, name);
     buffer = buffer ? buffer : add_buffer(parser, name, format);
@@ -446,10 +448,10 @@ static AmberBuffer *default_buffer(Parser *parser, const char *name, const char 
     return buffer;
 }
 
-void add_default_attachments(Parser *parser)
+void add_default_attachments(AmberParser *parser)
 {
     for (uint32_t i = 0; i < parser->script->pipelines.count; i++) {
-        Pipeline *pipeline = parser->script->pipelines.items[i];
+        AmberPipeline *pipeline = parser->script->pipelines.items[i];
         bool has_color = !pipeline->graphics;
         for (unsigned location = 0; location < MAX_COLOR_ATTACHMENTS; location++)
             has_color |= pipeline->colors[location].buffer != NULL;

@@ -34,15 +34,15 @@ static const char PASSTHROUGH[] = "OpCapability Shader\n"
                                   "OpFunctionEnd\n";
 
 /* The reader names any capability that a shader needs and shoal lacks, so features need no list here. */
-static void parse_feature(Parser *parser, void *owner)
+static void parse_feature(AmberParser *parser, void *owner)
 {
-    Script *script = owner;
+    AmberScript *script = owner;
     const char *name = parse_word(parser, "a name");
     script->robust |= !strcmp(name, "robustBufferAccess");
     script->depth_unrestricted |= !strcmp(name, "VK_EXT_depth_range_unrestricted");
 }
 
-static void parse_engine_data(Parser *parser, void *owner)
+static void parse_engine_data(AmberParser *parser, void *owner)
 {
     (void)owner;
     require_word(parser, "ENGINE_DATA");
@@ -50,13 +50,13 @@ static void parse_engine_data(Parser *parser, void *owner)
     parse_uint32(parser, 0, UINT32_MAX);
 }
 
-static void refuse_ray_tracing(Parser *parser, void *owner)
+static void refuse_ray_tracing(AmberParser *parser, void *owner)
 {
     (void)owner;
     parser_refuse(parser, "ray tracing (ACCELERATION_STRUCTURE)");
 }
 
-static void parse_virtual_file(Parser *parser, void *owner)
+static void parse_virtual_file(AmberParser *parser, void *owner)
 {
     (void)owner;
     VirtualFile *file = parse_definition(parser, &parser->virtual_files, sizeof(*file), "virtual file");
@@ -64,7 +64,7 @@ static void parse_virtual_file(Parser *parser, void *owner)
 }
 
 /* The virtual file that a line of the file `includer` includes, or NULL. */
-static const VirtualFile *included_file(Parser *parser, const char *includer, const char *line)
+static const VirtualFile *included_file(AmberParser *parser, const char *includer, const char *line)
 {
     const char *open = after_directive(line, "include");
     if (!open || (*open != '"' && *open != '<'))
@@ -76,7 +76,8 @@ static const VirtualFile *included_file(Parser *parser, const char *includer, co
     return file ? file : find_named(&parser->virtual_files, name);
 }
 
-static void expand_includes(Parser *parser, const char *name, const char *text, unsigned depth, Buffer *out)
+static void expand_includes(AmberParser *parser, const char *name, const char *text, unsigned depth,
+                            Buffer *out)
 {
     if (depth > MAX_INCLUDE_DEPTH || out->size > MAX_SOURCE_BYTES)
         parser_fail(parser, "the virtual file '%s' is included too deeply or too often", name);
@@ -91,7 +92,7 @@ static void expand_includes(Parser *parser, const char *name, const char *text, 
     }
 }
 
-static Buffer decode_hex(Parser *parser, const char *text)
+static Buffer decode_hex(AmberParser *parser, const char *text)
 {
     Buffer bytes = {.arena = &parser->context->arena};
     for (char *end; *(text += strspn(text, " \t\n,")); text = end) {
@@ -103,7 +104,7 @@ static Buffer decode_hex(Parser *parser, const char *text)
     return bytes;
 }
 
-static void parse_shader_source(Parser *parser, AmberShader *shader)
+static void parse_shader_source(AmberParser *parser, AmberShader *shader)
 {
     enum { HEX = LANGUAGE_SPIRV_ASSEMBLY + 1, BINARY, OPENCL };
     Context *context = parser->context;
@@ -146,17 +147,17 @@ static void parse_shader_source(Parser *parser, AmberShader *shader)
     shader->options.language = (Language)language;
 }
 
-static void parse_shader(Parser *parser, void *owner)
+static void parse_shader(AmberParser *parser, void *owner)
 {
-    enum { MULTI = STAGE_COUNT, GEOMETRY, TESSELLATION };
-    Script *script = owner;
+    enum { MULTI = STAGE_COUNT, GEOMETRY, TESSELLATION, RAY_TRACING };
+    AmberScript *script = owner;
     uint32_t type = parse_choice(parser, "compute vertex fragment multi geometry "
                                          "tessellation_control|tessellation_evaluation "
                                          "ray_generation|any_hit|closest_hit|miss|intersection|callable");
+    static const char *const refused[] = {
+        [GEOMETRY] = "a geometry shader", [TESSELLATION] = "tessellation", [RAY_TRACING] = "ray tracing"};
     if (type > MULTI)
-        parser_refuse(parser, type == GEOMETRY       ? "a geometry shader"
-                              : type == TESSELLATION ? "tessellation"
-                                                     : "ray tracing");
+        parser_refuse(parser, refused[type]);
     AmberShader *shader = parse_definition(parser, &script->shaders, sizeof(*shader), "shader");
     shader->multi = type == MULTI;
     shader->options =
@@ -169,7 +170,7 @@ static void parse_shader(Parser *parser, void *owner)
     }
 }
 
-static void parse_sampler(Parser *parser, void *owner)
+static void parse_sampler(AmberParser *parser, void *owner)
 {
     static const char FILTERS[] = "nearest linear";
     static const char WRAPS[] =
@@ -177,7 +178,7 @@ static void parse_sampler(Parser *parser, void *owner)
     static const char BORDERS[] =
         "float_transparent_black|int_transparent_black float_opaque_black|int_opaque_black "
         "float_opaque_white|int_opaque_white";
-    Script *script = owner;
+    AmberScript *script = owner;
     AmberSampler *named = parse_definition(parser, &script->samplers, sizeof(*named), "sampler");
     Sampler *sampler = &named->sampler;
     bool implied;
@@ -224,12 +225,12 @@ static const Statement STATEMENTS[] = {
     {0},
 };
 
-Script *amber_parse(Context *context, const char *path, const char *text, Strings source_roots)
+AmberScript *amber_parse(Context *context, const char *path, const char *text, Strings source_roots)
 {
-    Script *script = NEW(&context->arena, Script);
+    AmberScript *script = NEW(&context->arena, AmberScript);
     script->path = path;
     script->source_roots = source_roots;
-    Parser parser = {.context = context, .script = script, .path = path, .at = text, .line = 1};
+    AmberParser parser = {.context = context, .script = script, .path = path, .at = text, .line = 1};
     if (strncmp(text, "#!amber", strlen("#!amber")) != 0)
         parser_fail(&parser, "an AmberScript file starts with #!amber");
     for (; skip_lines(&parser); end_line(&parser))

@@ -3,15 +3,15 @@
 
 enum { MAX_GRID_CELLS = 1 << 22, MAX_GROUPS = INT32_MAX };
 
-static Pipeline *parse_graphics_pipeline(Parser *parser)
+static AmberPipeline *parse_graphics_pipeline(AmberParser *parser)
 {
-    Pipeline *pipeline = parse_reference(parser, &parser->script->pipelines, "pipeline");
+    AmberPipeline *pipeline = parse_reference(parser, &parser->script->pipelines, "pipeline");
     if (!pipeline->graphics)
         parser_fail(parser, "'%s' is not a graphics pipeline", pipeline->name);
     return pipeline;
 }
 
-static void parse_grid(Parser *parser, Step *step)
+static void parse_grid(AmberParser *parser, AmberStep *step)
 {
     require_word(parser, "POS");
     for (unsigned i = 0; i < 2; i++)
@@ -28,7 +28,7 @@ static void parse_grid(Parser *parser, Step *step)
 }
 
 /* How many vertices the first per-vertex buffer holds, or UINT32_MAX if there is none. */
-static uint32_t vertex_count(const Pipeline *pipeline)
+static uint32_t vertex_count(const AmberPipeline *pipeline)
 {
     for (unsigned location = 0; location < SLOT_LOCATIONS; location++) {
         const VertexData *data = &pipeline->vertex_data[location];
@@ -41,7 +41,7 @@ static uint32_t vertex_count(const Pipeline *pipeline)
     return UINT32_MAX;
 }
 
-static void parse_draw_array(Parser *parser, Step *step)
+static void parse_draw_array(AmberParser *parser, AmberStep *step)
 {
     static const char TOPOLOGIES[] =
         "POINT_LIST LINE_LIST LINE_STRIP TRIANGLE_LIST TRIANGLE_STRIP "
@@ -62,7 +62,7 @@ static void parse_draw_array(Parser *parser, Step *step)
     };
     while (accept_option(parser, options)) {
     }
-    const Pipeline *pipeline = step->pipeline;
+    const AmberPipeline *pipeline = step->pipeline;
     if (step->array.indexed && !pipeline->indices)
         parser_fail(parser, "an INDEXED draw needs INDEX_DATA");
     uint32_t available = step->array.indexed ? pipeline->indices->count : vertex_count(pipeline);
@@ -74,9 +74,9 @@ static void parse_draw_array(Parser *parser, Step *step)
         step->array.count = available - step->array.first;
 }
 
-static void parse_run(Parser *parser, void *owner)
+static void parse_run(AmberParser *parser, void *owner)
 {
-    Step *step = owner;
+    AmberStep *step = owner;
     accept_word(parser, "TIMED_EXECUTION");
     step->pipeline = parse_reference(parser, &parser->script->pipelines, "pipeline");
     if (!step->pipeline->graphics) {
@@ -92,9 +92,9 @@ static void parse_run(Parser *parser, void *owner)
         parse_grid(parser, step);
 }
 
-static void parse_copy(Parser *parser, void *owner)
+static void parse_copy(AmberParser *parser, void *owner)
 {
-    Step *step = owner;
+    AmberStep *step = owner;
     step->kind = STEP_COPY;
     AmberBuffer *from = step->buffer = parse_reference(parser, &parser->script->buffers, "buffer");
     require_word(parser, "TO");
@@ -107,14 +107,14 @@ static void parse_copy(Parser *parser, void *owner)
     to->image.format = to->type.format ? to->type.format->id : 0;
 }
 
-static void parse_tolerances(Parser *parser, Step *step)
+static void parse_tolerances(AmberParser *parser, AmberStep *step)
 {
     do
         PUSH(&parser->context->arena, step->expect.tolerances, parse_number(parser));
     while (at_number(parser) && step->expect.tolerances.count < 4);
 }
 
-static void parse_expect_color(Parser *parser, Step *step)
+static void parse_expect_color(AmberParser *parser, AmberStep *step)
 {
     step->kind = STEP_EXPECT_COLOR;
     if (!step->buffer->type.format)
@@ -125,12 +125,12 @@ static void parse_expect_color(Parser *parser, Step *step)
         step->expect.size[i] = parse_uint32(parser, 1, INT32_MAX);
     for (uint32_t channels = 3 + parse_choice(parser, "EQ_RGB EQ_RGBA"); channels; channels--)
         PUSH(&parser->context->arena, step->expect.values,
-             (Number){.real = parse_uint32(parser, 0, UINT8_MAX)});
+             (AmberNumber){.real = parse_uint32(parser, 0, UINT8_MAX)});
     if (accept_word(parser, "TOLERANCE"))
         parse_tolerances(parser, step);
 }
 
-static void parse_expect_values(Parser *parser, Step *step)
+static void parse_expect_values(AmberParser *parser, AmberStep *step)
 {
     step->kind = STEP_EXPECT_VALUES;
     if (accept_word(parser, "TOLERANCE"))
@@ -139,12 +139,12 @@ static void parse_expect_values(Parser *parser, Step *step)
     if (step->expect.tolerances.count && step->expect.compare != COMPARE_EQUAL)
         parser_fail(parser, "TOLERANCE goes only with EQ");
     do {
-        Number value = parse_value(parser, amber_field(&step->buffer->type, step->expect.values.count));
+        AmberNumber value = parse_value(parser, amber_field(&step->buffer->type, step->expect.values.count));
         PUSH(&parser->context->arena, step->expect.values, value);
     } while (!at_line_end(parser));
 }
 
-static AmberBuffer *parse_checked_buffer(Parser *parser)
+static AmberBuffer *parse_checked_buffer(AmberParser *parser)
 {
     AmberBuffer *buffer = parse_reference(parser, &parser->script->buffers, "buffer");
     if (buffer->has_wrapped)
@@ -153,9 +153,9 @@ static AmberBuffer *parse_checked_buffer(Parser *parser)
     return buffer;
 }
 
-static void parse_expect(Parser *parser, void *owner)
+static void parse_expect(AmberParser *parser, void *owner)
 {
-    Step *step = owner;
+    AmberStep *step = owner;
     step->buffer = parse_checked_buffer(parser);
     uint32_t form = parse_choice(parser, "IDX EQ_BUFFER RMSE_BUFFER EQ_HISTOGRAM_EMD_BUFFER");
     if (form) {
@@ -174,7 +174,7 @@ static void parse_expect(Parser *parser, void *owner)
         parse_expect_values(parser, step);
 }
 
-static bool accept_clear(Parser *parser, Step *step)
+static bool accept_clear(AmberParser *parser, AmberStep *step)
 {
     static const char *const KEYWORDS[] = {"CLEAR", "CLEAR_COLOR", "CLEAR_DEPTH", "CLEAR_STENCIL"};
     uint32_t which = 0;
@@ -190,11 +190,11 @@ static bool accept_clear(Parser *parser, Step *step)
     return true;
 }
 
-static bool accept_repeatable(Parser *parser)
+static bool accept_repeatable(AmberParser *parser)
 {
     static const Statement STATEMENTS[] = {
         {"RUN", parse_run}, {"COPY", parse_copy}, {"EXPECT", parse_expect}, {0}};
-    Step step;
+    AmberStep step;
     memset(&step, 0, sizeof(step));
     step.line = parser->line;
     if (!accept_statement(parser, STATEMENTS, &step) && !accept_clear(parser, &step))
@@ -203,13 +203,13 @@ static bool accept_repeatable(Parser *parser)
     return true;
 }
 
-bool accept_step(Parser *parser)
+bool accept_step(AmberParser *parser)
 {
     if (!accept_word(parser, "REPEAT"))
         return accept_repeatable(parser);
-    Script *script = parser->script;
+    AmberScript *script = parser->script;
     uint32_t at = script->steps.count, times = parse_uint32(parser, 1, UINT32_MAX);
-    PUSH(&parser->context->arena, script->steps, (Step){.kind = STEP_REPEAT, .repeat.times = times});
+    PUSH(&parser->context->arena, script->steps, (AmberStep){.kind = STEP_REPEAT, .repeat.times = times});
     for (end_line(parser); in_block(parser); end_line(parser))
         if (!accept_repeatable(parser))
             parser_unexpected(parser);

@@ -42,9 +42,8 @@ void picture_write(Context *context, const char *path, Picture picture)
 Picture picture_of_image(Device *device, const Image *image)
 {
     const Format *from = format_from_id(image->format);
-    FormatType type = format_is_integer(from)     ? FORMAT_UINT
-                      : from->type == FORMAT_SRGB ? FORMAT_SRGB
-                                                  : FORMAT_UNORM;
+    FormatType normalized = from->type == FORMAT_SRGB ? FORMAT_SRGB : FORMAT_UNORM;
+    FormatType type = format_is_integer(from) ? FORMAT_UINT : normalized;
     const Format *to = format_from_layout(type, (uint8_t[]){8, 8, 8, 8});
     uint32_t extent[3];
     image_extent(image, image->base_level, extent);

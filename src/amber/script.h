@@ -18,19 +18,19 @@ typedef struct DataField {
     NumberKind number;
 } DataField;
 
-typedef struct DataType {
+typedef struct AmberType {
     const char *name;
     VEC(DataField) fields;
     uint32_t size, alignment; /* `size` is also the stride of a buffer's elements */
     const Format *format;     /* what an image or attribute of this type has; NULL for a matrix or a struct */
-} DataType;
+} AmberType;
 
 /* Each named thing starts with its name, so one list type and one lookup serve them all. */
 typedef VEC(void *) NamedList;
 
 typedef struct AmberBuffer {
     const char *name;
-    DataType type;
+    AmberType type;
     Buffer initial;
     uint32_t count;       /* elements; of an image, those of level 0 */
     Image image;          /* its address is the buffer's, once the script runs */
@@ -62,11 +62,11 @@ typedef struct Attachment {
     const char *subgroup_size; /* a number, MIN, MAX or NULL */
 } Attachment;
 
-typedef struct Binding {
+typedef struct AmberBinding {
     Descriptor descriptor; /* `address` is an offset, and a `size` of UINT64_MAX the rest of the buffer */
     AmberBuffer *buffer;
     uint32_t base_level;
-} Binding;
+} AmberBinding;
 
 typedef struct RenderTarget {
     AmberBuffer *buffer;
@@ -78,11 +78,11 @@ typedef struct VertexData {
     uint32_t format, offset, stride, per_instance;
 } VertexData;
 
-typedef struct Pipeline {
+typedef struct AmberPipeline {
     const char *name;
     bool graphics, has_viewport;
     Attachment stages[STAGE_COUNT];
-    VEC(Binding) bindings;
+    VEC(AmberBinding) bindings;
     AmberBuffer *push_constants, *indices, *feedback[FEEDBACK_BUFFERS], *resolves[MAX_COLOR_ATTACHMENTS];
     uint32_t resolve_count;
     RenderTarget colors[MAX_COLOR_ATTACHMENTS], depth_stencil;
@@ -94,9 +94,9 @@ typedef struct Pipeline {
     const Program *programs[STAGE_COUNT];
     const Program *rectangle_program; /* the vertex shader, for the vertices of DRAW_RECT and DRAW_GRID */
     Strings dumped;                   /* the names that --dump-spirv has written */
-} Pipeline;
+} AmberPipeline;
 
-typedef enum StepKind {
+typedef enum AmberStepKind {
     STEP_DISPATCH,
     STEP_DRAW_RECT,
     STEP_DRAW_GRID,
@@ -112,20 +112,20 @@ typedef enum StepKind {
     STEP_EXPECT_SAME,
     STEP_EXPECT_RMSE,
     STEP_EXPECT_HISTOGRAM,
-} StepKind;
+} AmberStepKind;
 
 /* A literal, both as an integer field and as a float field would take it. */
-typedef struct Number {
+typedef struct AmberNumber {
     uint64_t integer;
     double real;
     bool is_integer, is_percent;
     bool is_hex; /* it gives bits, so it may set those of a negative number */
-} Number;
+} AmberNumber;
 
-typedef struct Step {
-    StepKind kind;
+typedef struct AmberStep {
+    AmberStepKind kind;
     uint32_t line;
-    Pipeline *pipeline;
+    AmberPipeline *pipeline;
     AmberBuffer *buffer, *other;
     union {
         uint32_t groups[3];
@@ -148,16 +148,16 @@ typedef struct Step {
         struct {
             uint32_t position[2], size[2]; /* for values, position[0] is a byte offset */
             Compare compare;
-            VEC(Number) values, tolerances;
+            VEC(AmberNumber) values, tolerances;
         } expect;
     };
-} Step;
+} AmberStep;
 
-struct Script {
+struct AmberScript {
     const char *path;
     Strings source_roots;
     NamedList shaders, buffers, samplers, pipelines;
-    VEC(Step) steps;
+    VEC(AmberStep) steps;
     bool robust;             /* it asks for robustBufferAccess */
     bool depth_unrestricted; /* or for VK_EXT_depth_range_unrestricted */
 };
@@ -165,10 +165,10 @@ struct Script {
 /* The bytes of all levels and samples of a buffer. */
 uint64_t amber_buffer_size(const AmberBuffer *buffer);
 /* The field that holds the number with this index in a buffer, its offset counted from the buffer's start. */
-DataField amber_field(const DataType *type, uint64_t index);
+DataField amber_field(const AmberType *type, uint64_t index);
 
 /* Whether the field can hold the number, after rounding if it is a float. */
-bool amber_fits(DataField field, Number value);
+bool amber_fits(DataField field, AmberNumber value);
 
 /* The buffer as an image whose first level is this one. */
 Image amber_view(const AmberBuffer *buffer, uint32_t base_level);
@@ -178,8 +178,9 @@ const char *amber_path(Context *context, const char *folder, const char *name, c
 
 /* Compiles the programs that a RUN needs into its pipeline. With --dump-spirv, only writes them out.
  * Returns how many came from --objects. */
-uint32_t amber_compile(Context *context, const AmberOptions *options, const Script *script, const Step *step);
+uint32_t amber_compile(Context *context, const AmberOptions *options, const AmberScript *script,
+                       const AmberStep *step);
 /* Fails, saying what was expected and what is there, unless the expectation holds. */
-void amber_expect(Device *device, const Step *step);
+void amber_expect(Device *device, const AmberStep *step);
 
 #endif

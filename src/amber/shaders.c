@@ -48,7 +48,8 @@ static const char *cached_path(Context *context, const char *folder, const Amber
 }
 
 /* The command's options, with what the script says of this shader. */
-static void merge_options(Context *context, const Script *script, AmberShader *shader, SourceOptions options)
+static void merge_options(Context *context, const AmberScript *script, AmberShader *shader,
+                          SourceOptions options)
 {
     const char *own = shader->options.target_env;
     if (own && options.target_env && strcmp(own, options.target_env) != 0)
@@ -74,7 +75,7 @@ static bool is_new(Context *context, Strings *names, const char *name)
     return true;
 }
 
-unsigned amber_translate(Context *context, const AmberOptions *options, Script *script)
+unsigned amber_translate(Context *context, const AmberOptions *options, AmberScript *script)
 {
     const char *folder = options->spirv_cache;
     if (folder)
@@ -148,7 +149,7 @@ static void require_subgroup_size(Context *context, const Attachment *attachment
     job->options.wave_size = size;
 }
 
-static void add_vertex_formats(const Step *step, Options *options)
+static void add_vertex_formats(const AmberStep *step, Options *options)
 {
     if (step->kind != STEP_DRAW_ARRAY) {
         options->vertex_formats[0] = format_from_name(RECTANGLE_FORMAT)->id;
@@ -163,9 +164,10 @@ static void add_vertex_formats(const Step *step, Options *options)
     }
 }
 
-static Job job_for_stage(Context *context, Job job, const Script *script, const Step *step, Stage stage)
+static Job job_for_stage(Context *context, Job job, const AmberScript *script, const AmberStep *step,
+                         Stage stage)
 {
-    const Pipeline *pipeline = step->pipeline;
+    const AmberPipeline *pipeline = step->pipeline;
     const Attachment *attachment = &pipeline->stages[stage];
     job.options.robust |= script->robust;
     job.options.has_stage = true;
@@ -199,8 +201,8 @@ static const Program *load_object(Context *context, const Target *asked, const c
     return program_from_object(context, (const uint8_t *)bytes.data, bytes.size);
 }
 
-static const Program *compile_stage(Context *context, const AmberOptions *options, const Script *script,
-                                    const Step *step, Stage stage, uint32_t *object_count)
+static const Program *compile_stage(Context *context, const AmberOptions *options, const AmberScript *script,
+                                    const AmberStep *step, Stage stage, uint32_t *object_count)
 {
     const Attachment *attachment = &step->pipeline->stages[stage];
     Optimization module = {attachment->optimizations, attachment->shader->spirv};
@@ -223,9 +225,10 @@ static const Program *compile_stage(Context *context, const AmberOptions *option
     return compile_program(context, &job, options->as_c, attachment->shader->name, module.spirv);
 }
 
-uint32_t amber_compile(Context *context, const AmberOptions *options, const Script *script, const Step *step)
+uint32_t amber_compile(Context *context, const AmberOptions *options, const AmberScript *script,
+                       const AmberStep *step)
 {
-    Pipeline *pipeline = step->pipeline;
+    AmberPipeline *pipeline = step->pipeline;
     uint32_t object_count = 0;
     for (Stage stage = STAGE_COMPUTE; stage <= STAGE_FRAGMENT; stage++) {
         bool rectangle = stage == STAGE_VERTEX && step->kind != STEP_DRAW_ARRAY;

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
-void parser_fail(const Parser *parser, const char *format, ...)
+void parser_fail(const AmberParser *parser, const char *format, ...)
 {
     char message[sizeof(parser->context->message)];
     va_list arguments;
@@ -22,13 +22,13 @@ void parser_fail(const Parser *parser, const char *format, ...)
     fail(parser->context, STATUS_INVALID, "%s:%u: %s", parser->path, parser->line, message);
 }
 
-void parser_refuse(const Parser *parser, const char *what)
+void parser_refuse(const AmberParser *parser, const char *what)
 {
     fail(parser->context, STATUS_UNSUPPORTED, "%s:%u: %s is not supported", parser->path, parser->line, what);
 }
 
 /* Moves to the next word of this statement, and returns its length. */
-static size_t peek(Parser *parser)
+static size_t peek(AmberParser *parser)
 {
     for (;;) {
         parser->at += strspn(parser->at, " \t\r,");
@@ -42,7 +42,7 @@ static size_t peek(Parser *parser)
     }
 }
 
-static _Noreturn void expected(Parser *parser, const char *what)
+static _Noreturn void expected(AmberParser *parser, const char *what)
 {
     size_t length = peek(parser);
     if (!length)
@@ -50,18 +50,18 @@ static _Noreturn void expected(Parser *parser, const char *what)
     parser_fail(parser, "expected %s, not '%.*s'", what, (int)MIN(length, 80), parser->at);
 }
 
-void parser_unexpected(Parser *parser)
+void parser_unexpected(AmberParser *parser)
 {
     size_t length = peek(parser);
     parser_fail(parser, "unexpected '%.*s'", (int)MIN(length, 80), parser->at);
 }
 
-bool at_line_end(Parser *parser)
+bool at_line_end(AmberParser *parser)
 {
     return !peek(parser);
 }
 
-bool at_number(Parser *parser)
+bool at_number(AmberParser *parser)
 {
     size_t length = peek(parser);
     const char *digits = parser->at + (*parser->at == '-' || *parser->at == '+');
@@ -71,13 +71,13 @@ bool at_number(Parser *parser)
     return isdigit((unsigned char)digits[*digits == '.']);
 }
 
-void end_line(Parser *parser)
+void end_line(AmberParser *parser)
 {
     if (!at_line_end(parser))
         parser_unexpected(parser);
 }
 
-bool skip_lines(Parser *parser)
+bool skip_lines(AmberParser *parser)
 {
     while (at_line_end(parser) && *parser->at) {
         parser->at++;
@@ -86,14 +86,14 @@ bool skip_lines(Parser *parser)
     return *parser->at;
 }
 
-bool in_block(Parser *parser)
+bool in_block(AmberParser *parser)
 {
     if (!skip_lines(parser))
         expected(parser, "END");
     return !accept_word(parser, "END");
 }
 
-bool accept_word(Parser *parser, const char *word)
+bool accept_word(AmberParser *parser, const char *word)
 {
     size_t length = peek(parser);
     if (length != strlen(word) || memcmp(parser->at, word, length) != 0)
@@ -102,13 +102,13 @@ bool accept_word(Parser *parser, const char *word)
     return true;
 }
 
-void require_word(Parser *parser, const char *word)
+void require_word(AmberParser *parser, const char *word)
 {
     if (!accept_word(parser, word))
         expected(parser, word);
 }
 
-const char *parse_word(Parser *parser, const char *what)
+const char *parse_word(AmberParser *parser, const char *what)
 {
     size_t length = peek(parser);
     if (!length)
@@ -122,14 +122,14 @@ const char *parse_word(Parser *parser, const char *what)
     return arena_string(&parser->context->arena, start, length);
 }
 
-Number parse_number(Parser *parser)
+AmberNumber parse_number(AmberParser *parser)
 {
     if (!at_number(parser))
         expected(parser, "a number");
     const char *text = parser->at, *word_end = text + peek(parser);
     char *real_end, *integer_end;
     errno = 0;
-    Number number = {.real = strtod(text, &real_end)};
+    AmberNumber number = {.real = strtod(text, &real_end)};
     if (errno && isinf(number.real))
         expected(parser, "a number that a double can hold");
     errno = 0;
@@ -146,19 +146,19 @@ Number parse_number(Parser *parser)
     return number;
 }
 
-uint32_t parse_uint32(Parser *parser, uint32_t least, uint32_t most)
+uint32_t parse_uint32(AmberParser *parser, uint32_t least, uint32_t most)
 {
-    Parser before = *parser;
-    Number number = parse_number(parser);
+    AmberParser before = *parser;
+    AmberNumber number = parse_number(parser);
     if (!number.is_integer || number.is_percent || number.integer < least || number.integer > most)
         expected(&before, format_string(parser->context, "a whole number from %u to %u", least, most));
     return (uint32_t)number.integer;
 }
 
-float parse_float(Parser *parser)
+float parse_float(AmberParser *parser)
 {
     const DataField field = {.bytes = sizeof(float), .number = NUMBER_FLOAT};
-    Number number = parse_value(parser, field);
+    AmberNumber number = parse_value(parser, field);
     require_fit(parser, field, number);
     return (float)number.real;
 }
@@ -175,16 +175,16 @@ int find_choice(const char *choices, const char *word)
     return -1;
 }
 
-uint32_t parse_choice(Parser *parser, const char *choices)
+uint32_t parse_choice(AmberParser *parser, const char *choices)
 {
-    Parser before = *parser;
+    AmberParser before = *parser;
     int index = at_line_end(parser) ? -1 : find_choice(choices, parse_word(parser, ""));
     if (index < 0)
         expected(&before, format_string(parser->context, "one of (%s)", choices));
     return (uint32_t)index;
 }
 
-bool accept_option(Parser *parser, const Option *options)
+bool accept_option(AmberParser *parser, const Option *options)
 {
     while (options->keyword && !accept_word(parser, options->keyword))
         options++;
@@ -201,7 +201,7 @@ bool accept_option(Parser *parser, const Option *options)
     return true;
 }
 
-bool accept_statement(Parser *parser, const Statement *statements, void *owner)
+bool accept_statement(AmberParser *parser, const Statement *statements, void *owner)
 {
     while (statements->keyword && !accept_word(parser, statements->keyword))
         statements++;
@@ -210,7 +210,7 @@ bool accept_statement(Parser *parser, const Statement *statements, void *owner)
     return statements->keyword;
 }
 
-const char *named_file(Parser *parser, const char *name)
+const char *named_file(AmberParser *parser, const char *name)
 {
     Context *context = parser->context;
     const char *path = path_beside(context, parser->path, strcmp(name, "-") ? name : "./-");
@@ -231,7 +231,7 @@ static const char *closing_end(const char *line)
     return NULL;
 }
 
-Source parse_text(Parser *parser)
+Source parse_text(AmberParser *parser)
 {
     end_line(parser);
     Source source = {.name = parser->path, .lines_before = parser->line};
@@ -257,7 +257,7 @@ void *find_named(const NamedList *list, const char *name)
     return NULL;
 }
 
-void *parse_reference(Parser *parser, const NamedList *list, const char *what)
+void *parse_reference(AmberParser *parser, const NamedList *list, const char *what)
 {
     const char *name = parse_word(parser, format_string(parser->context, "the name of a %s", what));
     void *found = find_named(list, name);
@@ -266,7 +266,7 @@ void *parse_reference(Parser *parser, const NamedList *list, const char *what)
     return found;
 }
 
-void *parse_definition(Parser *parser, NamedList *list, size_t size, const char *what)
+void *parse_definition(AmberParser *parser, NamedList *list, size_t size, const char *what)
 {
     const char *name = parse_word(parser, format_string(parser->context, "a name for the %s", what));
     if (find_named(list, name))

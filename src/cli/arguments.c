@@ -146,7 +146,8 @@ int argument_choice(Context *context, const Arguments *arguments, const char *fl
     for (int i = 0; choices[i]; i++) {
         if (strcmp(choices[i], text) == 0)
             return i;
-        buffer_printf(&list, "%s%s", i == 0 ? "" : choices[i + 1] ? ", " : " or ", choices[i]);
+        const char *joint = choices[i + 1] ? ", " : " or ";
+        buffer_printf(&list, "%s%s", i ? joint : "", choices[i]);
     }
     fail(context, STATUS_USAGE, "--%s takes %s, not '%s'", flag, list.data, text);
 }

@@ -19,10 +19,16 @@ static const Command *const commands[] = {
 
 ExitCode cli_exit_code(Status status)
 {
-    return status == STATUS_OK         ? EXIT_OK
-           : status == STATUS_USAGE    ? EXIT_USAGE
-           : status == STATUS_INTERNAL ? EXIT_FAULT
-                                       : EXIT_REFUSED;
+    switch (status) {
+    case STATUS_OK:
+        return EXIT_OK;
+    case STATUS_USAGE:
+        return EXIT_USAGE;
+    case STATUS_INTERNAL:
+        return EXIT_FAULT;
+    default:
+        return EXIT_REFUSED;
+    }
 }
 
 void cli_complain(const char *format, ...)

@@ -93,8 +93,10 @@ static void append_make_word(Buffer *rule, const char *path)
 {
     if (strpbrk(path, "\n\r\t"))
         fail(rule->arena->context, STATUS_INVALID, "--depfile: a Make rule cannot name %s", path);
-    for (; *path; path++)
-        buffer_printf(rule, *path == '$' ? "$%c" : strchr(" #:", *path) ? "\\%c" : "%c", *path);
+    for (; *path; path++) {
+        const char *escape = strchr(" #:", *path) ? "\\" : "";
+        buffer_printf(rule, "%s%c", *path == '$' ? "$" : escape, *path);
+    }
 }
 
 /* Each include also gets an empty rule, so that deleting one does not stop Make. */

@@ -19,10 +19,9 @@ enum { DEFAULT_TOP = 5 };
 static void print_change(const Figure *figure, const uint64_t values[SIDES])
 {
     double change = percent_change(values), harm = percent_harm(figure, values);
+    const char *color = harm > 0 ? RED : GREEN;
     printf(" %12" PRIu64 " %12" PRIu64 " %s", values[BEFORE], values[AFTER],
-           cli_color(harm > 0   ? RED
-                     : harm < 0 ? GREEN
-                                : ""));
+           harm == 0 ? "" : cli_color(color));
     if (isinf(change))
         printf("%9s", "new");
     else
@@ -52,13 +51,13 @@ static void print_totals(Context *context, Comparison *c)
 
 static int compare_harm(const void *a, const void *b)
 {
-    const Pair *first = a, *second = b;
+    const EntryPair *first = a, *second = b;
     if (first->harm != second->harm)
         return first->harm > second->harm ? -1 : 1;
     return compare_entries(first->entries[AFTER], second->entries[AFTER]);
 }
 
-static void print_entry(Context *context, const Entry *entry)
+static void print_entry(Context *context, const StatsEntry *entry)
 {
     char *line = format_string(context, "%s (%s)%s%s", entry->file, entry->target, *entry->error ? ": " : "",
                                entry->error);
@@ -70,7 +69,7 @@ static void print_regressions(Context *context, Comparison *c, const Figure *fig
 {
     uint64_t totals[SIDES];
     comparison_sum(context, c, figure, totals);
-    qsort(c->pairs.items, c->pairs.count, sizeof(Pair), compare_harm);
+    qsort(c->pairs.items, c->pairs.count, sizeof(EntryPair), compare_harm);
     for (uint32_t i = 0; i < MIN(c->pairs.count, most) && c->pairs.items[i].harm > 0; i++) {
         if (!i)
             printf("\nWorst regressions in %s:\n", figure->name);
@@ -79,7 +78,7 @@ static void print_regressions(Context *context, Comparison *c, const Figure *fig
     }
 }
 
-static void print_entries(Context *context, const char *title, Entries entries, uint32_t most)
+static void print_entries(Context *context, const char *title, StatsEntries entries, uint32_t most)
 {
     if (entries.count)
         printf("\n%s: %u\n", title, entries.count);
@@ -213,9 +212,9 @@ static ExitCode diff(Context *context, const Arguments *arguments)
         if (listed && comparison_has(&c, figure))
             print_regressions(context, &c, figure, top);
     }
-    Entries added = {0}, added_broken = {0};
+    StatsEntries added = {0}, added_broken = {0};
     for (uint32_t i = 0; i < c.alone[AFTER].count; i++) {
-        const Entry *entry = c.alone[AFTER].items[i];
+        const StatsEntry *entry = c.alone[AFTER].items[i];
         if (*entry->error)
             PUSH(&context->arena, added_broken, entry);
         else

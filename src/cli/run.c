@@ -173,7 +173,8 @@ static void run_script(Device *device, const Arguments *arguments, const char *p
         .spell_options = spell_compile_options,
     };
     options.object_target = argument(arguments, "target") ? options.job.target : NULL;
-    Script *script = amber_parse(context, path, read_text(context, path).data, options.source.source_roots);
+    AmberScript *script =
+        amber_parse(context, path, read_text(context, path).data, options.source.source_roots);
     refuse_source_flags(context, arguments, path, amber_translate(context, &options, script));
     amber_run(device, &options, script);
 }

@@ -22,7 +22,7 @@ static void refuse_what_c_lacks(const Shader *shader)
     }
 }
 
-static void write_heading(Writer *w)
+static void write_heading(CWriter *w)
 {
     const Shader *shader = w->shader;
     const Interface *interface = &shader->interface;
@@ -49,7 +49,7 @@ static void write_heading(Writer *w)
     c_line(w, "};\n");
 }
 
-static void write_constant_data(Writer *w)
+static void write_constant_data(CWriter *w)
 {
     buffer_text(w->text, "\nstatic const unsigned char sh_constant_data[] = {");
     for (uint32_t i = 0; i < w->shader->constant_data.count; i++)
@@ -57,7 +57,7 @@ static void write_constant_data(Writer *w)
     buffer_text(w->text, "0};\n\n");
 }
 
-static void write_variables(Writer *w)
+static void write_variables(CWriter *w)
 {
     const Shader *shader = w->shader;
     c_line(w, "const uint32_t sh_lane = sh_index %% SH_WAVE;");
@@ -103,7 +103,7 @@ void csource_emit(Shader *shader, Buffer *text)
     refuse_what_c_lacks(shader);
     codegen_phi_webs_to_registers.run(shader);
     Buffer body = {.arena = &shader->context->scratch};
-    Writer w = {.shader = shader, .arena = body.arena, .text = &body, .depth = 1};
+    CWriter w = {.shader = shader, .arena = body.arena, .text = &body, .depth = 1};
     c_name_variables(&w);
     c_find_stops(&w);
     write_variables(&w);

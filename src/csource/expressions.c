@@ -96,13 +96,14 @@ bool c_takes_float(SignatureType type, unsigned bits)
     return (type == SIGNATURE_SHARED_FLOAT || type == SIGNATURE_OWN_FLOAT) && bits >= 32;
 }
 
-static const char *flushed(const Writer *w, const char *expression, unsigned bits)
+static const char *flushed(const CWriter *w, const char *expression, unsigned bits)
 {
     bool flushes = ir_float_mode(w->shader, bits).denormals == DENORMALS_FLUSH;
     return flushes ? c_format(w, "sh_flush%u(%s)", bits, expression) : expression;
 }
 
-static const char *expand(const Writer *w, IrOp op, unsigned bits, unsigned src_bits, const char *const *srcs)
+static const char *expand(const CWriter *w, IrOp op, unsigned bits, unsigned src_bits,
+                          const char *const *srcs)
 {
     Buffer text = {.arena = w->arena};
     for (const char *at = TEMPLATES[op]; *at; at++) {
@@ -126,7 +127,7 @@ static const char *expand(const Writer *w, IrOp op, unsigned bits, unsigned src_
     return text.data;
 }
 
-const char *c_arithmetic(const Writer *w, IrOp op, unsigned bits, unsigned src_bits, const char *const *srcs)
+const char *c_arithmetic(const CWriter *w, IrOp op, unsigned bits, unsigned src_bits, const char *const *srcs)
 {
     ENSURE(w->shader->context, TEMPLATES[op]);
     if (bits == 16 && (op == IR_FNEG || op == IR_FABS))

@@ -6,7 +6,7 @@
 
 enum { DEEPEST_INDENT = 24 };
 
-void c_line(Writer *w, const char *format, ...)
+void c_line(CWriter *w, const char *format, ...)
 {
     if (w->location) {
         const Location *location = &w->shader->locations.items[w->location - 1];
@@ -28,12 +28,12 @@ void c_line(Writer *w, const char *format, ...)
     buffer_text(w->text, "\n");
 }
 
-static const char *bits_of(const Writer *w, const Instr *instr, unsigned src)
+static const char *bits_of(const CWriter *w, const Instr *instr, unsigned src)
 {
     return c_operand(w, ir_src(instr, src), 0, false);
 }
 
-static void define(Writer *w, const Value *value, unsigned component, const char *expression, bool is_float)
+static void define(CWriter *w, const Value *value, unsigned component, const char *expression, bool is_float)
 {
     bool to_float = bitset_has(w->floats, value->id);
     if (value->uses)
@@ -41,7 +41,7 @@ static void define(Writer *w, const Value *value, unsigned component, const char
                c_recast(w, expression, value->type.bits, is_float, to_float));
 }
 
-static void write_arithmetic(Writer *w, const Instr *instr)
+static void write_arithmetic(CWriter *w, const Instr *instr)
 {
     ENSURE(w->shader->context, ir_generic_ops[instr->op].flags & OP_EVALUATES);
     const Value *dest = instr->dests;
@@ -59,20 +59,28 @@ static void write_arithmetic(Writer *w, const Instr *instr)
     }
 }
 
-static void write_regrouping(Writer *w, const Instr *instr)
+static void write_regrouping(CWriter *w, const Instr *instr)
 {
     for (unsigned d = 0; d < instr->dest_count; d++) {
         const Value *dest = &instr->dests[d];
         bool as_float = bitset_has(w->floats, dest->id);
         for (unsigned c = 0; c < dest->type.count; c++) {
-            const Value *from = ir_src(instr, instr->op == IR_COLLECT ? c : instr->op == IR_COPY ? d : 0);
-            unsigned component = instr->op == IR_SPLIT ? d : instr->op == IR_COPY ? c : 0;
+            unsigned source = 0, component = 0;
+            if (instr->op == IR_COLLECT) {
+                source = c;
+            } else if (instr->op == IR_SPLIT) {
+                component = d;
+            } else if (instr->op == IR_COPY) {
+                source = d;
+                component = c;
+            }
+            const Value *from = ir_src(instr, source);
             define(w, dest, c, c_operand(w, from, component, as_float), as_float);
         }
     }
 }
 
-static void write_bitcast(Writer *w, const Instr *instr)
+static void write_bitcast(CWriter *w, const Instr *instr)
 {
     const Value *from = ir_src(instr, 0);
     unsigned bits = instr->dests->type.bits;
@@ -86,7 +94,7 @@ static void write_bitcast(Writer *w, const Instr *instr)
     }
 }
 
-static const char *buffer_of(const Writer *w, const Value *handle)
+static const char *buffer_of(const CWriter *w, const Value *handle)
 {
     uint32_t resource = handle->def->imm.descriptor.resource;
     if (w->shader->interface.resources.items[resource].count == 1)
@@ -94,22 +102,33 @@ static const char *buffer_of(const Writer *w, const Value *handle)
     return c_format(w, "sh_element(&sh_g->launch->bindings[%u], %s)", resource, bits_of(w, handle->def, 0));
 }
 
+static const char *memory_of(const CWriter *w, const Instr *instr)
+{
+    switch (instr->spaces) {
+    case SPACE_SHARED:
+        return "sh_shared";
+    case SPACE_PUSH:
+        return "sh_push";
+    case SPACE_CONSTANT:
+        return "sh_constants";
+    case SPACE_SCRATCH:
+        return "sh_scratch";
+    default:
+        return buffer_of(w, ir_src(instr, 0));
+    }
+}
+
 /* A pointer to one component, which is NULL out of bounds. */
-static const char *pointer_to(const Writer *w, const Instr *instr, unsigned component, unsigned bits)
+static const char *pointer_to(const CWriter *w, const Instr *instr, unsigned component, unsigned bits)
 {
     const char *offset =
         c_format(w, "%s + %uu", bits_of(w, instr, 1), instr->imm.access.offset + component * bits / 8);
     if (instr->spaces == SPACE_GLOBAL)
         return c_format(w, "sh_global(sh_g->launch, %s + (%s), %u)", bits_of(w, instr, 0), offset, bits / 8);
-    const char *buffer = instr->spaces == SPACE_SHARED     ? "sh_shared"
-                         : instr->spaces == SPACE_PUSH     ? "sh_push"
-                         : instr->spaces == SPACE_CONSTANT ? "sh_constants"
-                         : instr->spaces == SPACE_SCRATCH  ? "sh_scratch"
-                                                           : buffer_of(w, ir_src(instr, 0));
-    return c_format(w, "sh_at(%s, %s, %u)", buffer, offset, bits / 8);
+    return c_format(w, "sh_at(%s, %s, %u)", memory_of(w, instr), offset, bits / 8);
 }
 
-static void write_access(Writer *w, const Instr *instr)
+static void write_access(CWriter *w, const Instr *instr)
 {
     const Value *data = instr->op == IR_LOAD ? instr->dests : ir_src(instr, 2);
     const char *kind =
@@ -124,7 +143,7 @@ static void write_access(Writer *w, const Instr *instr)
 }
 
 /* On bits. */
-static const char *combine(const Writer *w, Combine how, unsigned bits, const char *x, const char *y)
+static const char *combine(const CWriter *w, Combine how, unsigned bits, const char *x, const char *y)
 {
     IrOp op = ir_combine_op(how);
     bool is_float = c_takes_float(ir_result_type(op), bits);
@@ -132,24 +151,25 @@ static const char *combine(const Writer *w, Combine how, unsigned bits, const ch
     return c_recast(w, c_arithmetic(w, op, bits, bits, srcs), bits, is_float, false);
 }
 
-static void write_atomic(Writer *w, const Instr *instr)
+static void write_atomic(CWriter *w, const Instr *instr)
 {
     unsigned bits = instr->dests->type.bits;
     Combine how = instr->imm.access.combine;
     const char *old = c_format(w, "sh_old%u", instr->dests->id);
     const char *data = bits_of(w, instr, 2);
     const char *pointer = pointer_to(w, instr, 0, bits);
-    const char *result = how == COMBINE_EXCHANGE ? data
-                         : how == COMBINE_COMPARE_EXCHANGE
-                             ? c_format(w, "%s == %s ? %s : %s", old, bits_of(w, instr, 3), data, old)
-                             : combine(w, how, bits, old, data);
+    const char *result = data;
+    if (how == COMBINE_COMPARE_EXCHANGE)
+        result = c_format(w, "%s == %s ? %s : %s", old, bits_of(w, instr, 3), data, old);
+    else if (how != COMBINE_EXCHANGE)
+        result = combine(w, how, bits, old, data);
     c_line(w, "%s %s;", c_type(bits, false), old);
     c_line(w, "do %s = sh_load_atomic%u(%s); while (!sh_replace%u(%s, %s, %s));", old, bits, pointer, bits,
            pointer, old, result);
     define(w, instr->dests, 0, old, false);
 }
 
-static void write_local_access(Writer *w, const Instr *instr)
+static void write_local_access(CWriter *w, const Instr *instr)
 {
     uint32_t index = instr->imm.local.index;
     const CLocal *local = &w->locals[index];
@@ -168,7 +188,7 @@ static void write_local_access(Writer *w, const Instr *instr)
     }
 }
 
-static const char *system_value(const Writer *w, SystemValue which, unsigned component)
+static const char *system_value(const CWriter *w, SystemValue which, unsigned component)
 {
     const uint32_t *size = w->shader->interface.workgroup_size;
     switch (which) {
@@ -191,10 +211,10 @@ static const char *system_value(const Writer *w, SystemValue which, unsigned com
     }
 }
 
-static void write_stop(Writer *w, const Instr *instr, const char *offer)
+static void write_stop(CWriter *w, const Instr *instr, const char *offer)
 {
     const Shader *shader = w->shader;
-    const LiveSet *saved = &w->saved[instr->index];
+    const LiveSet *saved = &w->saved[c_stop_at(w, instr)];
     Buffer save = {.arena = w->arena};
     Buffer restore = {.arena = w->arena};
     uint32_t slot = 0;
@@ -212,12 +232,12 @@ static void write_stop(Writer *w, const Instr *instr, const char *offer)
         }
     }
     w->most_saved = MAX(w->most_saved, slot);
-    c_line(w, "%ssh_i->offer = %s; return %u;", slot ? save.data : "", offer, instr->index);
-    c_line(w, "sh_stop%u:;%s", instr->index, slot ? restore.data : "");
+    c_line(w, "%ssh_i->offer = %s; return %u;", slot ? save.data : "", offer, c_stop_at(w, instr));
+    c_line(w, "sh_stop%u:;%s", c_stop_at(w, instr), slot ? restore.data : "");
 }
 
 /* The first active lane works out every lane's result. */
-static void write_reduction(Writer *w, const Instr *instr)
+static void write_reduction(CWriter *w, const Instr *instr)
 {
     unsigned bits = instr->dests->type.bits;
     uint32_t wave = w->shader->wave_size;
@@ -242,7 +262,7 @@ static void write_reduction(Writer *w, const Instr *instr)
            c_format(w, "sh_g->results[sh_lane | %u]", instr->op == IR_REDUCE ? cluster - 1 : 0), false);
 }
 
-static const char *lane_read(const Writer *w, const Instr *instr)
+static const char *lane_read(const CWriter *w, const Instr *instr)
 {
     if (instr->op == IR_READ_FIRST)
         return "sh_g->first_lane";
@@ -252,9 +272,26 @@ static const char *lane_read(const Writer *w, const Instr *instr)
                     bits_of(w, instr, 1));
 }
 
-static void write_subgroup_operation(Writer *w, const Instr *instr)
+/* One component of what the lanes have offered one another at a stop. */
+static const char *subgroup_result(CWriter *w, const Instr *instr, unsigned component)
 {
     const char *any = "(sh_g->ballot[0] | sh_g->ballot[1] | sh_g->ballot[2] | sh_g->ballot[3])";
+    switch (instr->op) {
+    case IR_BALLOT:
+        return c_format(w, "sh_g->ballot[%u]", component);
+    case IR_VOTE_ANY:
+        return c_format(w, "%s != 0", any);
+    case IR_VOTE_ALL:
+        return c_format(w, "%s == 0", any);
+    case IR_ELECT:
+        return "sh_lane == sh_g->first_lane";
+    default:
+        return c_format(w, "sh_g->offers[%s]", lane_read(w, instr));
+    }
+}
+
+static void write_subgroup_operation(CWriter *w, const Instr *instr)
+{
     write_stop(w, instr,
                instr->src_count
                    ? c_format(w, "%s%s", instr->op == IR_VOTE_ALL ? "!" : "", bits_of(w, instr, 0))
@@ -264,17 +301,11 @@ static void write_subgroup_operation(Writer *w, const Instr *instr)
         return;
     }
     for (unsigned c = 0; c < instr->dests->type.count; c++) {
-        define(w, instr->dests, c,
-               instr->op == IR_BALLOT     ? c_format(w, "sh_g->ballot[%u]", c)
-               : instr->op == IR_VOTE_ANY ? c_format(w, "%s != 0", any)
-               : instr->op == IR_VOTE_ALL ? c_format(w, "%s == 0", any)
-               : instr->op == IR_ELECT    ? "sh_lane == sh_g->first_lane"
-                                          : c_format(w, "sh_g->offers[%s]", lane_read(w, instr)),
-               false);
+        define(w, instr->dests, c, subgroup_result(w, instr, c), false);
     }
 }
 
-static void write_instr(Writer *w, const Instr *instr)
+static void write_instr(CWriter *w, const Instr *instr)
 {
     switch (instr->op) {
     case IR_CONST:
@@ -321,18 +352,18 @@ static void write_instr(Writer *w, const Instr *instr)
     case IR_BARRIER:
         if (instr->imm.barrier.scope == SCOPE_DEVICE)
             c_line(w, "atomic_thread_fence(memory_order_seq_cst);");
-        if (instr->index)
+        if (c_stop_at(w, instr))
             write_stop(w, instr, "0");
         break;
     default:
-        if (instr->index)
+        if (c_stop_at(w, instr))
             write_subgroup_operation(w, instr);
         else
             write_arithmetic(w, instr);
     }
 }
 
-static void start_block(Writer *w, const Block *block)
+static void start_block(CWriter *w, const Block *block)
 {
     if (block->kind == BLOCK_EXIT) {
         c_line(w, "SH_ITERATE();");
@@ -351,7 +382,7 @@ static void start_block(Writer *w, const Block *block)
     w->depth += block->kind == BLOCK_THEN || block->kind == BLOCK_ELSE || block->kind == BLOCK_HEADER;
 }
 
-void c_write_body(Writer *w)
+void c_write_body(CWriter *w)
 {
     IR_FOR_BLOCKS (block, w->shader) {
         start_block(w, block);

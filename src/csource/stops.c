@@ -2,14 +2,14 @@
 #include "csource/writer.h"
 
 typedef struct LiveWalk {
-    Writer *w;
+    CWriter *w;
     Liveness *live; /* to report to; NULL while walking backward */
     const Block *block;
     uint32_t *position; /* by variable: 1 + its index in `members`, or 0 */
     VEC(uint32_t) members;
 } LiveWalk;
 
-static void number_stops(Writer *w)
+static void number_stops(CWriter *w)
 {
     uint64_t *meets = bitset_new(w->arena, w->shader->construct_count);
     IR_FOR_BLOCKS (block, w->shader) {
@@ -23,7 +23,8 @@ static void number_stops(Writer *w)
             bool stops = is_subgroup ||
                          (instr->op == IR_BARRIER && instr->imm.barrier.execution != SCOPE_NONE) ||
                          (is_back_edge && bitset_has(meets, block->within->index));
-            instr->index = stops ? ++w->stop_count : 0;
+            instr->index = w->stops.count;
+            PUSH(w->arena, w->stops, stops ? ++w->stop_count : 0);
         }
     }
 }
@@ -70,7 +71,7 @@ static void note_definitions(LiveWalk *walk, const Instr *instr)
 
 static void find_saved(LiveWalk *walk, const Liveness *live, const Block *block)
 {
-    Writer *w = walk->w;
+    CWriter *w = walk->w;
     while (walk->members.count)
         note(walk, LAST(walk->members), false);
     for (unsigned s = 0; s < 2 && block->edges[CFG_LOGICAL].succs[s]; s++) {
@@ -81,16 +82,16 @@ static void find_saved(LiveWalk *walk, const Liveness *live, const Block *block)
     IR_FOR_INSTRS_REVERSE (instr, block) {
         note_definitions(walk, instr);
         note_uses(walk, instr);
-        if (!instr->index)
+        if (!c_stop_at(w, instr))
             continue;
-        LiveSet *saved = &w->saved[instr->index];
+        LiveSet *saved = &w->saved[c_stop_at(w, instr)];
         saved->items = RAW_ARRAY(w->arena, uint32_t, walk->members.count);
         for (; saved->count < walk->members.count; saved->count++)
             saved->items[saved->count] = walk->members.items[saved->count];
     }
 }
 
-void c_find_stops(Writer *w)
+void c_find_stops(CWriter *w)
 {
     Shader *shader = w->shader;
     number_stops(w);

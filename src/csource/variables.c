@@ -16,7 +16,7 @@ static const char RESERVED[] =
     " static_assert struct switch thread_local true trunc typede typeo typeof_unqual union unix unsigned"
     " void volatile while ";
 
-const char *c_format(const Writer *w, const char *format, ...)
+const char *c_format(const CWriter *w, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -39,7 +39,7 @@ static bool is_digit(char c)
     return c >= '0' && c <= '9';
 }
 
-static bool is_reserved(const Writer *w, const char *name)
+static bool is_reserved(const CWriter *w, const char *name)
 {
     int length = (int)strlen(name);
     bool has_lower = false;
@@ -55,7 +55,7 @@ static bool is_reserved(const Writer *w, const char *name)
 
 /* `taken` is a Bloom filter with one hash: a false alarm only adds a suffix that was not needed. A suffix
  * could make a component's name of `v1`, and a macro of `M_PI`, so such names are dropped. */
-static const char *safe_name(const Writer *w, uint64_t *taken, const char *source, const char *unnamed,
+static const char *safe_name(const CWriter *w, uint64_t *taken, const char *source, const char *unnamed,
                              uint32_t number)
 {
     char name[LONGEST_NAME + 1];
@@ -85,7 +85,7 @@ static bool is_used_as_float(const Value *value)
     return false;
 }
 
-static bool is_made_float(const Writer *w, const Value *value)
+static bool is_made_float(const CWriter *w, const Value *value)
 {
     const Instr *def = value->def;
     if (def->op == IR_SELECT || def->op == IR_COLLECT)
@@ -93,7 +93,7 @@ static bool is_made_float(const Writer *w, const Value *value)
     return ir_generic_ops[def->op].flags & OP_EVALUATES ? ir_gives_float(def->op) : is_used_as_float(value);
 }
 
-static void note_local_access(Writer *w, const Instr *instr)
+static void note_local_access(CWriter *w, const Instr *instr)
 {
     CLocal *local = &w->locals[instr->imm.local.index];
     const Value *data = instr->op == IR_LOAD_LOCAL ? instr->dests : ir_src(instr, 1);
@@ -101,7 +101,7 @@ static void note_local_access(Writer *w, const Instr *instr)
     local->is_float |= bitset_has(w->floats, data->id);
 }
 
-void c_name_variables(Writer *w)
+void c_name_variables(CWriter *w)
 {
     Shader *shader = w->shader;
     w->values = NEW_ARRAY(w->arena, const Value *, shader->value_count);
@@ -135,29 +135,31 @@ void c_name_variables(Writer *w)
 
 const char *c_type(unsigned bits, bool is_float)
 {
-    return bits == 64 ? (is_float ? "double" : "uint64_t") : is_float ? "float" : "uint32_t";
+    if (is_float)
+        return bits == 64 ? "double" : "float";
+    return bits == 64 ? "uint64_t" : "uint32_t";
 }
 
-const char *c_name(const Writer *w, const Value *value, unsigned component)
+const char *c_name(const CWriter *w, const Value *value, unsigned component)
 {
     return value->type.count > 1 ? c_format(w, "v%u_%u", value->id, component)
                                  : c_format(w, "v%u", value->id);
 }
 
-const char *c_element(const Writer *w, uint32_t local, uint32_t element)
+const char *c_element(const CWriter *w, uint32_t local, uint32_t element)
 {
     const CLocal *variable = &w->locals[local];
     bool is_scalar = w->shader->locals.items[local].length == 1 && !variable->is_array;
     return is_scalar ? variable->name : c_format(w, "%s[%u]", variable->name, element);
 }
 
-const char *c_recast(const Writer *w, const char *expression, unsigned bits, bool is_float, bool to_float)
+const char *c_recast(const CWriter *w, const char *expression, unsigned bits, bool is_float, bool to_float)
 {
     return is_float == to_float ? expression
                                 : c_format(w, "sh_%s%u(%s)", to_float ? "float" : "bits", bits, expression);
 }
 
-const char *c_operand(const Writer *w, const Value *value, unsigned component, bool as_float)
+const char *c_operand(const CWriter *w, const Value *value, unsigned component, bool as_float)
 {
     unsigned bits = value->type.bits;
     if (!ir_is_const(value) && !ir_is_undef(value))
@@ -167,11 +169,7 @@ const char *c_operand(const Writer *w, const Value *value, unsigned component, b
     double number = as_float ? float_decode(constant, bits) : NAN;
     if (isfinite(number) && number == trunc(number) && fabs(number) < 1e6 && !signbit(number))
         return c_format(w, "%u.0%s", (unsigned)number, bits == 32 ? "f" : "");
-    return c_recast(w,
-                    c_format(w,
-                             bits == 64        ? "UINT64_C(%#llx)"
-                             : constant > 4096 ? "%#llxu"
-                                               : "%lluu",
-                             (unsigned long long)constant),
-                    bits, false, as_float);
+    const char *narrow = constant > 4096 ? "%#llxu" : "%lluu";
+    const char *literal = c_format(w, bits == 64 ? "UINT64_C(%#llx)" : narrow, (unsigned long long)constant);
+    return c_recast(w, literal, bits, false, as_float);
 }

@@ -11,7 +11,7 @@ typedef struct CLocal {
     bool is_array; /* kept with the invocation; otherwise a C variable, which stops save */
 } CLocal;
 
-typedef struct Writer {
+typedef struct CWriter {
     Shader *shader;
     Arena *arena;
     Buffer *text;
@@ -24,29 +24,37 @@ typedef struct Writer {
 
     /* Liveness is of values, and from Shader.value_count up of the locals that are not arrays. */
     uint32_t stop_count, most_saved;
-    LiveSet *saved; /* by stop */
-} Writer;
+    VEC(uint32_t) stops; /* by Instr.index */
+    LiveSet *saved;      /* by stop */
+} CWriter;
 
 /* variables.c */
-void c_name_variables(Writer *w);
-const char *c_format(const Writer *w, const char *format, ...) PRINTF_LIKE(2, 3);
+void c_name_variables(CWriter *w);
+const char *c_format(const CWriter *w, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *c_type(unsigned bits, bool is_float);
-const char *c_name(const Writer *w, const Value *value, unsigned component);
-const char *c_element(const Writer *w, uint32_t local, uint32_t element);
+const char *c_name(const CWriter *w, const Value *value, unsigned component);
+const char *c_element(const CWriter *w, uint32_t local, uint32_t element);
 /* Between a float and its bits. */
-const char *c_recast(const Writer *w, const char *expression, unsigned bits, bool is_float, bool to_float);
-const char *c_operand(const Writer *w, const Value *value, unsigned component, bool as_float);
+const char *c_recast(const CWriter *w, const char *expression, unsigned bits, bool is_float, bool to_float);
+const char *c_operand(const CWriter *w, const Value *value, unsigned component, bool as_float);
 
 /* expressions.c: an OP_EVALUATES opcode. Operands and result are floats where the signature says so and they
  * have 32 bits or more, and otherwise bits. */
-const char *c_arithmetic(const Writer *w, IrOp op, unsigned bits, unsigned src_bits, const char *const *srcs);
+const char *c_arithmetic(const CWriter *w, IrOp op, unsigned bits, unsigned src_bits,
+                         const char *const *srcs);
 bool c_takes_float(SignatureType type, unsigned bits);
 
-/* stops.c: numbers the stops in Instr.index (0 elsewhere), and finds what each must save. */
-void c_find_stops(Writer *w);
+/* stops.c: numbers the instructions and the stops, and finds what each stop must save. */
+void c_find_stops(CWriter *w);
+
+/* The stop's number, from 1; 0 if the instruction is none. */
+static inline uint32_t c_stop_at(const CWriter *w, const Instr *instr)
+{
+    return w->stops.items[instr->index];
+}
 
 /* statements.c */
-void c_line(Writer *w, const char *format, ...) PRINTF_LIKE(2, 3);
-void c_write_body(Writer *w);
+void c_line(CWriter *w, const char *format, ...) PRINTF_LIKE(2, 3);
+void c_write_body(CWriter *w);
 
 #endif

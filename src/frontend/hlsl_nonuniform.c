@@ -28,17 +28,17 @@ const char hlsl_nonuniform_definition[] =
     "[[vk::constant_id(2046)]] const int shoal_zero = 0; " OVERLOADS("uint") OVERLOADS("int")
         OVERLOAD("float") "\n";
 
-typedef struct Id {
+typedef struct TracedId {
     uint32_t variable; /* the one that a pointer leads into */
     bool is_local;     /* a Function or Private variable */
     bool is_descriptor;
     bool tainted, decorated;
-} Id;
+} TracedId;
 
 typedef struct Module {
     const uint32_t *words, *end;
     uint32_t bound;
-    Id *ids;
+    TracedId *ids;
     bool changed;
     bool taints_all; /* the flow of values is not followed through calls, nor for ever */
 } Module;
@@ -66,7 +66,7 @@ static SpvOp opcode_of(const uint32_t *instruction)
 }
 
 /* ID 0 stands for a word that is missing or is no ID. */
-static Id *operand(const Module *module, const uint32_t *instruction, uint32_t index)
+static TracedId *operand(const Module *module, const uint32_t *instruction, uint32_t index)
 {
     bool valid = index < length_of(instruction) && instruction[index] < module->bound;
     return &module->ids[valid ? instruction[index] : 0];
@@ -83,7 +83,7 @@ static bool is_marker(const uint32_t *at)
            at[3] == MARKER_SPEC_ID;
 }
 
-static void set(Module *module, const Id *id, bool *flag)
+static void set(Module *module, const TracedId *id, bool *flag)
 {
     if (id == module->ids || *flag)
         return;
@@ -93,7 +93,7 @@ static void set(Module *module, const Id *id, bool *flag)
 static void visit_value(Module *module, const uint32_t *at)
 {
     SpvOp opcode = opcode_of(at);
-    Id *result = operand(module, at, 2), *first = operand(module, at, 3);
+    TracedId *result = operand(module, at, 2), *first = operand(module, at, 3);
     if (opcode == SpvOpVariable) {
         result->variable = (uint32_t)(result - module->ids);
         result->is_local = at[3] == SpvStorageClassFunction || at[3] == SpvStorageClassPrivate;
@@ -128,10 +128,10 @@ static void sweep(Module *module)
         bool has_result, has_type;
         SpvHasResultAndType(opcode, &has_result, &has_type);
         if (is_marker(at)) {
-            Id *marker = operand(module, at, 1);
+            TracedId *marker = operand(module, at, 1);
             set(module, marker, &marker->tainted);
         } else if (opcode == SpvOpStore || opcode == SpvOpCopyMemory) {
-            Id *variable = &module->ids[operand(module, at, 1)->variable];
+            TracedId *variable = &module->ids[operand(module, at, 1)->variable];
             if (variable->is_local && operand(module, at, 2)->tainted)
                 set(module, variable, &variable->tainted);
         } else if (has_type && length_of(at) > 3 && opcode != SpvOpConstant && opcode != SpvOpFunction) {
@@ -182,7 +182,7 @@ Buffer hlsl_decorate_nonuniform(Context *context, Buffer input)
             return input;
     }
     module.bound = words[3];
-    module.ids = NEW_ARRAY(&context->arena, Id, (size_t)module.bound + 1);
+    module.ids = NEW_ARRAY(&context->arena, TracedId, (size_t)module.bound + 1);
     unsigned sweeps = 0;
     do
         sweep(&module);

@@ -1,23 +1,30 @@
 /* Writing JSON, with text made valid UTF-8 on the way. */
 #include "host/json.h"
 
-/* The length of the well-formed sequence at `bytes`, or 0 (Unicode, table 3-7). */
+/* The well-formed sequences of several bytes (Unicode, table 3-7). Bytes after the second are 0x80 to 0xbf.
+ */
+static const struct {
+    uint8_t first_lead, last_lead, least_second, most_second, length;
+} sequences[] = {
+    {0xc2, 0xdf, 0x80, 0xbf, 2}, {0xe0, 0xe0, 0xa0, 0xbf, 3}, {0xe1, 0xec, 0x80, 0xbf, 3},
+    {0xed, 0xed, 0x80, 0x9f, 3}, {0xee, 0xef, 0x80, 0xbf, 3}, {0xf0, 0xf0, 0x90, 0xbf, 4},
+    {0xf1, 0xf3, 0x80, 0xbf, 4}, {0xf4, 0xf4, 0x80, 0x8f, 4},
+};
+
+/* The length of the well-formed sequence at `bytes`, or 0. */
 static size_t sequence_length(const unsigned char *bytes)
 {
-    unsigned lead = bytes[0];
-    size_t length = lead < 0x80   ? 1
-                    : lead < 0xc2 ? 0
-                    : lead < 0xe0 ? 2
-                    : lead < 0xf0 ? 3
-                    : lead < 0xf5 ? 4
-                                  : 0;
-    unsigned low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    unsigned high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    for (size_t i = 1; i < length; i++, low = 0x80, high = 0xbf) {
-        if (bytes[i] < low || bytes[i] > high)
-            return 0;
+    if (bytes[0] < 0x80)
+        return 1;
+    for (size_t row = 0; row < COUNT_OF(sequences); row++) {
+        if (bytes[0] < sequences[row].first_lead || bytes[0] > sequences[row].last_lead)
+            continue;
+        bool holds = bytes[1] >= sequences[row].least_second && bytes[1] <= sequences[row].most_second;
+        for (size_t i = 2; holds && i < sequences[row].length; i++)
+            holds = bytes[i] >= 0x80 && bytes[i] <= 0xbf;
+        return holds ? sequences[row].length : 0;
     }
-    return length;
+    return 0;
 }
 
 static const char *as_utf8(Arena *arena, const char *text)

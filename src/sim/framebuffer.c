@@ -81,7 +81,8 @@ static bool test_sample(const Raster *raster, uint32_t lane, uint32_t sample, co
             outputs && writes_slot(raster, SLOT_STENCIL) ? outputs->slots[SLOT_STENCIL][0] : face->reference;
         bool passes = compare_holds(face->compare, reference & face->compare_mask & UINT8_MAX,
                                     old & face->compare_mask);
-        StencilOp op = !passes ? face->fail : depth_passes ? face->pass : face->depth_fail;
+        StencilOp if_passes = depth_passes ? face->pass : face->depth_fail;
+        StencilOp op = passes ? if_passes : face->fail;
         texel_set_bits(bytes, format->channels[channel], update_stencil(face, op, old, reference));
         if (!passes)
             return false;

@@ -1,4 +1,4 @@
-/* Where an image's levels lie in memory. */
+/* Where an image's levels lie in memory, and Vulkan's comparison operators. */
 #include "sim/image.h"
 
 #include "support/formats.h"
@@ -32,5 +32,6 @@ bool compare_holds(Compare compare, double a, double b)
     /* An operator's number is the set of outcomes that it accepts. */
     if (compare == COMPARE_NOT_EQUAL || compare == COMPARE_ALWAYS)
         return compare == COMPARE_ALWAYS || a != b;
-    return compare & (a < b ? COMPARE_LESS : a == b ? COMPARE_EQUAL : a > b ? COMPARE_GREATER : 0);
+    return (compare & COMPARE_LESS && a < b) || (compare & COMPARE_EQUAL && a == b) ||
+           (compare & COMPARE_GREATER && a > b);
 }

@@ -1,4 +1,4 @@
-/* Regions stay sorted by address; a new one goes after the last in its window. */
+/* The device's address space. Regions stay sorted by address; a new one goes after the last in its window. */
 #include "sim/memory.h"
 
 #include <inttypes.h>

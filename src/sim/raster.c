@@ -301,9 +301,9 @@ static double depth_bias(const Raster *raster, const Corner corners[3])
                                             : ilogbf((float)fmin(greatest, FLT_MAX)) - (FLT_MANT_DIG - 1);
     double bias =
         state->bias_slope * fmax(fabs(plane->per_x), fabs(plane->per_y)) + ldexp(state->bias_constant, step);
-    return state->bias_clamp > 0   ? fmin(bias, state->bias_clamp)
-           : state->bias_clamp < 0 ? fmax(bias, state->bias_clamp)
-                                   : bias;
+    if (state->bias_clamp > 0)
+        return fmin(bias, state->bias_clamp);
+    return state->bias_clamp < 0 ? fmax(bias, state->bias_clamp) : bias;
 }
 
 static void draw_triangle(Raster *raster, const Outputs *const vertices[3])

@@ -58,7 +58,11 @@ static FormatType channel_type(const Format *format, unsigned channel)
 /* A NaN becomes zero. */
 static double clamp(double value, double low, double high)
 {
-    return isnan(value) ? 0 : value < low ? low : value > high ? high : value;
+    if (isnan(value))
+        return 0;
+    if (value < low)
+        return low;
+    return value > high ? high : value;
 }
 
 static uint32_t unpack_channel(FormatType type, uint64_t bits, unsigned width)

@@ -34,7 +34,9 @@ typedef struct Lookup {
 /* A NaN becomes `low`. */
 static double clamp(double value, double low, double high)
 {
-    return value > high ? high : value >= low ? value : low;
+    if (value > high)
+        return high;
+    return value >= low ? value : low;
 }
 
 static uint32_t one_of(const Format *format)
@@ -53,7 +55,9 @@ void texture_cube_vector(uint32_t face, float s, float t, float major, float vec
 static uint32_t cube_face(const float direction[3])
 {
     float x = fabsf(direction[0]), y = fabsf(direction[1]), z = fabsf(direction[2]);
-    uint32_t axis = z >= x && z >= y ? 2 : y >= x ? 1 : 0;
+    uint32_t axis = y >= x ? 1 : 0;
+    if (z >= x && z >= y)
+        axis = 2;
     return 2 * axis + (direction[axis] < 0);
 }
 
@@ -68,7 +72,10 @@ static Lookup begin_lookup(Device *device, const Image *image, const Sampler *sa
 {
     Lookup lookup = {.device = device, .image = image, .sampler = sampler, .request = request};
     lookup.format = format_from_id(image->format);
-    lookup.dimensions = image->dim == DIM_3D ? 3 : image->dim == DIM_1D || image->dim == DIM_BUFFER ? 1 : 2;
+    static const uint8_t dimensions[] = {
+        [DIM_1D] = 1,   [DIM_BUFFER] = 1, [DIM_2D] = 2, [DIM_2D_MULTISAMPLED] = 2,
+        [DIM_CUBE] = 2, [DIM_3D] = 3};
+    lookup.dimensions = dimensions[image->dim];
     memcpy(lookup.coord, request->coord, sizeof(lookup.coord));
     memcpy(lookup.gradients[0], request->ddx, sizeof(request->ddx));
     memcpy(lookup.gradients[1], request->ddy, sizeof(request->ddy));

@@ -1,4 +1,4 @@
-/* Copies between an image and its wide twin, which has the same shape and so the same order of texels. */
+/* Copies between an image and its wide copy, which has the same shape and so the same order of texels. */
 #include "sim/widen.h"
 
 #include "sim/texel.h"

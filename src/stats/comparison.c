@@ -12,12 +12,12 @@ enum { LEAST_AMD_WAVE = 32 };
 
 int compare_entries(const void *a, const void *b)
 {
-    const Entry *first = a, *second = b;
+    const StatsEntry *first = a, *second = b;
     int order = strcmp(first->key, second->key);
     return order ? order : strcasecmp(first->target, second->target);
 }
 
-bool is_amd_entry(const Entry *entry)
+bool is_amd_entry(const StatsEntry *entry)
 {
     return strncasecmp(entry->target, "gfx", 3) == 0;
 }
@@ -51,12 +51,12 @@ static void load_entries(Context *context, Side *side)
     int file = sheet_column(sheet, "file"), stage = sheet_column(sheet, "stage");
     int target = sheet_column(sheet, "target"), error = sheet_column(sheet, "error");
     side->count = sheet->rows.count;
-    side->entries = NEW_ARRAY(&context->arena, Entry, side->count);
+    side->entries = NEW_ARRAY(&context->arena, StatsEntry, side->count);
     for (uint32_t i = 0; i < side->count; i++) {
         const SheetRow *row = &sheet->rows.items[i];
-        Entry *entry = &side->entries[i];
-        *entry = (Entry){sheet_text(row, file), sheet_text(row, stage), sheet_text(row, target),
-                         sheet_text(row, error), .row = row};
+        StatsEntry *entry = &side->entries[i];
+        *entry = (StatsEntry){sheet_text(row, file), sheet_text(row, stage), sheet_text(row, target),
+                              sheet_text(row, error), .row = row};
         entry->key = entry->file + (strncmp(entry->file, "./", 2) == 0 ? 2 : 0);
         if (!*entry->error && lacks_figures(sheet, row))
             entry->error = "it has no figures";
@@ -71,7 +71,7 @@ static void migrate_scratch(Context *context, Side *side)
     int version = sheet_column(sheet, "version"), scratch = sheet_column(sheet, "scratch_bytes");
     int wave = sheet_column(sheet, "wave");
     bool is_later = false;
-    for (Entry *entry = side->entries; entry < side->entries + side->count; entry++) {
+    for (StatsEntry *entry = side->entries; entry < side->entries + side->count; entry++) {
         entry->scratch_lanes = 1;
         if (version_of(context, sheet, entry->row, version) > 1 || !is_amd_entry(entry) || *entry->error ||
             scratch < 0)
@@ -92,15 +92,15 @@ static void load_side(Context *context, const char *path, Side *side)
     static const char *const labels[] = {"file", "target", "wave", "error", "version"};
     side->sheet = sheet_parse(context, path, read_text(context, path));
     for (size_t i = 0; i < COUNT_OF(labels); i++)
-        sheet_refuse_twins(context, &side->sheet, labels[i]);
+        sheet_refuse_duplicates(context, &side->sheet, labels[i]);
     for (const Figure *figure = figures; figure->name; figure++)
-        sheet_refuse_twins(context, &side->sheet, figure->name);
+        sheet_refuse_duplicates(context, &side->sheet, figure->name);
     load_entries(context, side);
     migrate_scratch(context, side);
     if (!side->count)
         fail(context, STATUS_INVALID, "%s: no rows follow the header", path);
-    qsort(side->entries, side->count, sizeof(Entry), compare_entries);
-    for (const Entry *entry = side->entries + 1; entry < side->entries + side->count; entry++) {
+    qsort(side->entries, side->count, sizeof(StatsEntry), compare_entries);
+    for (const StatsEntry *entry = side->entries + 1; entry < side->entries + side->count; entry++) {
         if (compare_entries(entry - 1, entry) == 0)
             fail(context, STATUS_INVALID, "%s: rows %u and %u are both %s on %s", path,
                  MIN(entry[-1].row->number, entry->row->number),
@@ -120,7 +120,7 @@ static void shorten_keys(Side *side)
         side->entries[j].key += shared;
 }
 
-static void match_pair(Arena *arena, Comparison *c, const Entry *before, const Entry *after)
+static void match_pair(Arena *arena, Comparison *c, const StatsEntry *before, const StatsEntry *after)
 {
     if (*after->error && *before->error)
         PUSH(arena, c->still_broken, after);
@@ -131,17 +131,19 @@ static void match_pair(Arena *arena, Comparison *c, const Entry *before, const E
     else if (*before->stage && *after->stage && strcasecmp(before->stage, after->stage) != 0)
         PUSH(arena, c->restaged, after);
     else
-        PUSH(arena, c->pairs, (Pair){.entries = {before, after}});
+        PUSH(arena, c->pairs, (EntryPair){.entries = {before, after}});
 }
 
 static void match_entries(Context *context, Comparison *c)
 {
     Arena *arena = &context->arena;
-    const Entry *before = c->sides[BEFORE].entries, *before_end = before + c->sides[BEFORE].count;
-    const Entry *after = c->sides[AFTER].entries, *after_end = after + c->sides[AFTER].count;
+    const StatsEntry *before = c->sides[BEFORE].entries, *before_end = before + c->sides[BEFORE].count;
+    const StatsEntry *after = c->sides[AFTER].entries, *after_end = after + c->sides[AFTER].count;
     c->alone[BEFORE].count = c->alone[AFTER].count = 0;
     while (before < before_end || after < after_end) {
-        int order = before == before_end ? 1 : after == after_end ? -1 : compare_entries(before, after);
+        int order = before == before_end ? 1 : -1;
+        if (before < before_end && after < after_end)
+            order = compare_entries(before, after);
         if (order < 0)
             PUSH(arena, c->alone[BEFORE], before);
         else if (order > 0)
@@ -157,7 +159,9 @@ static void match_entries(Context *context, Comparison *c)
 double percent_change(const uint64_t values[SIDES])
 {
     double change = (double)values[AFTER] - (double)values[BEFORE];
-    return change == 0 ? 0 : values[BEFORE] ? 100 * change / (double)values[BEFORE] : INFINITY;
+    if (change == 0)
+        return 0;
+    return values[BEFORE] ? 100 * change / (double)values[BEFORE] : INFINITY;
 }
 
 double percent_harm(const Figure *figure, const uint64_t values[SIDES])
@@ -184,7 +188,7 @@ void comparison_sum(Context *context, Comparison *c, const Figure *figure, uint6
         int column = sheet_column(sheet, figure->name);
         totals[side] = 0;
         for (uint32_t i = 0; i < c->pairs.count; i++) {
-            const Entry *entry = c->pairs.items[i].entries[side];
+            const StatsEntry *entry = c->pairs.items[i].entries[side];
             uint64_t value = sheet_number(context, sheet, entry->row, column);
             if (is_scratch && c->sides[side].scratch_of_waves)
                 value /= entry->scratch_lanes;

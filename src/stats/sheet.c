@@ -89,7 +89,7 @@ int sheet_column(const Sheet *sheet, const char *name)
     return find_heading(&sheet->header, name);
 }
 
-void sheet_refuse_twins(Context *context, const Sheet *sheet, const char *name)
+void sheet_refuse_duplicates(Context *context, const Sheet *sheet, const char *name)
 {
     int first = sheet_column(sheet, name);
     for (uint32_t i = (uint32_t)(first + 1); i < sheet->header.cells.count; i++) {

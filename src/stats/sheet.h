@@ -22,7 +22,7 @@ Sheet sheet_parse(Context *context, const char *path, Buffer text);
 /* The index of a column, or -1. */
 int sheet_column(const Sheet *sheet, const char *name);
 /* Fails if two columns have this name. */
-void sheet_refuse_twins(Context *context, const Sheet *sheet, const char *name);
+void sheet_refuse_duplicates(Context *context, const Sheet *sheet, const char *name);
 /* Empty if the row has no such column. */
 const char *sheet_text(const SheetRow *row, int column);
 /* Fails unless the cell is a whole number that can be read in one way only. */

@@ -37,7 +37,7 @@ static uint64_t make_float(uint64_t random, unsigned bits, bool positive)
 }
 
 /* Without a limit an integer may well be packed floats, so each half of it is a moderate one. */
-static uint64_t make_integer(const Inputs *inputs, uint64_t random, unsigned bits)
+static uint64_t make_integer(const TrialInputs *inputs, uint64_t random, unsigned bits)
 {
     if (inputs->integer_limit)
         return random % inputs->integer_limit;
@@ -52,12 +52,15 @@ static Use use_by(Trial *trial, const Src *src, unsigned depth)
     const OpInfo *info = &ir_generic_ops[user->op];
     size_t index = (size_t)(src - user->srcs);
     bool wide = src->value->type.bits * src->value->type.count == 64;
-    if (user->op == IR_LOAD || user->op == IR_STORE || user->op == IR_ATOMIC)
-        return index == 0 ? USE_ADDRESS : index == 1 ? USE_INTEGER : USE_COPIED;
-    if (info->flags & OP_IMAGE)
-        return src->mods == ROLE_DATA ? (user->imm.image.number == NUMBER_FLOAT ? USE_FLOAT : USE_INTEGER)
-               : ir_find_role(user, ROLE_SAMPLER) && src->mods != ROLE_OFFSET ? USE_FLOAT
-                                                                              : USE_INTEGER;
+    if (user->op == IR_LOAD || user->op == IR_STORE || user->op == IR_ATOMIC) {
+        static const Use uses[] = {USE_ADDRESS, USE_INTEGER};
+        return index < COUNT_OF(uses) ? uses[index] : USE_COPIED;
+    }
+    if (info->flags & OP_IMAGE) {
+        bool is_float = src->mods == ROLE_DATA ? user->imm.image.number == NUMBER_FLOAT
+                                               : ir_find_role(user, ROLE_SAMPLER) && src->mods != ROLE_OFFSET;
+        return is_float ? USE_FLOAT : USE_INTEGER;
+    }
     if (user->op == IR_STORE_OUTPUT || (user->op == IR_STORE_LOCAL && index == 1))
         return USE_COPIED;
     if (info->flags & OP_EVALUATES && info->signature[2 + index] == 'f')
@@ -86,7 +89,7 @@ static Use use_of(Trial *trial, const Value *value, unsigned depth)
     return trial->uses[value->id] = (uint8_t)use;
 }
 
-static uint32_t parameter_at(Inputs *inputs, uint64_t key)
+static uint32_t parameter_at(TrialInputs *inputs, uint64_t key)
 {
     for (uint32_t i = 0; i < inputs->parameter_count; i++)
         if (inputs->parameters[i].key == key)
@@ -138,25 +141,25 @@ static const Format *format_like(NumberKind number, unsigned bits, unsigned chan
 {
     uint8_t widths[4] = {0};
     memset(widths, (int)bits, channels);
-    return format_from_layout(number == NUMBER_FLOAT    ? floats
-                              : number == NUMBER_SIGNED ? FORMAT_SINT
-                                                        : FORMAT_UINT,
-                              widths);
+    FormatType integers = number == NUMBER_SIGNED ? FORMAT_SINT : FORMAT_UINT;
+    return format_from_layout(number == NUMBER_FLOAT ? floats : integers, widths);
 }
 
 static void fill_texels(Trial *trial, const Format *format, uint64_t address, uint64_t count, uint64_t stride,
                         bool positive)
 {
     uint8_t *bytes = device_bytes(&trial->device, address, count * stride);
+    uint32_t integer_limit = trial->inputs.integer_limit ? trial->inputs.integer_limit : 128;
     for (uint64_t i = 0; i < count; i++) {
         uint32_t texel[4];
         for (unsigned c = 0; c < 4; c++) {
             uint64_t random = scramble(trial->inputs.seed, address + 4 * i + c);
-            texel[c] =
-                format_is_integer(format)
-                    ? (uint32_t)(random % (trial->inputs.integer_limit ? trial->inputs.integer_limit : 128))
-                : positive ? f32_to_bits((float)fraction_of(random))
-                           : (uint32_t)make_float(random, 32, false);
+            if (format_is_integer(format))
+                texel[c] = (uint32_t)(random % integer_limit);
+            else if (positive)
+                texel[c] = f32_to_bits((float)fraction_of(random));
+            else
+                texel[c] = (uint32_t)make_float(random, 32, false);
         }
         texel_pack(format, texel, bytes + i * stride);
     }
@@ -172,14 +175,13 @@ static Image make_image(Trial *trial, const Resource *resource, const char *name
                          : format_like(resource->number, 8, 4, FORMAT_UNORM);
     ImageDim dim = resource->dim;
     uint32_t size = storage ? STORAGE_SIZE : SAMPLED_SIZE;
+    uint32_t height = dim == DIM_CUBE ? size : size / 2;
     Image image = {
         .format = format->id,
         .dim = dim,
         .arrayed = resource->arrayed,
         .width = dim == DIM_BUFFER ? size * size : size,
-        .height = dim == DIM_1D || dim == DIM_BUFFER ? 1
-                  : dim == DIM_CUBE                  ? size
-                                                     : size / 2,
+        .height = dim == DIM_1D || dim == DIM_BUFFER ? 1 : height,
         .depth = dim == DIM_3D ? IMAGE_LAYERS : 1,
         .layers = (resource->arrayed ? IMAGE_LAYERS : 1) * (dim == DIM_CUBE ? 6 : 1),
         .samples = dim == DIM_2D_MULTISAMPLED ? 4 : 1,
@@ -340,7 +342,7 @@ static void make_fragments(Trial *trial)
     }
 }
 
-Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs)
+Trial *trial_new(Context *context, const Subject *subject, const TrialInputs *inputs)
 {
     Trial *trial = NEW(&context->arena, Trial);
     const Shader *shader = subject->shader;

@@ -21,19 +21,19 @@ typedef enum Quality {
     QUALITY_DEFINED
 } Quality;
 
-typedef struct Candidate {
-    Inputs inputs;
+typedef struct RatedInputs {
+    TrialInputs inputs;
     Quality quality;
     uint32_t weight; /* the instructions in the blocks reached */
     bool *reached;
-} Candidate;
+} RatedInputs;
 
 typedef struct Climb {
     const Subject *subject;
-    Search *search;
+    InputSearch *search;
     uint32_t *weights; /* by block */
     bool *reached;     /* by any candidate */
-    Candidate best, latest, candidates[MAX_CANDIDATES];
+    RatedInputs best, latest, candidates[MAX_CANDIDATES];
     uint32_t candidate_count;
     uint64_t steps;
 } Climb;
@@ -51,18 +51,18 @@ static const struct Start {
 static const uint32_t SWEPT_VALUES[] = {4096, 0, 1};
 static const uint32_t OTHER_VALUES[] = {0, 1, 2, 3, 4, 5, 8, 16, 31, 32, 64, 100, 128, 256, 512, 1024, 2600};
 
-static Inputs next_inputs(const Inputs *best, uint64_t seed, uint32_t number)
+static TrialInputs next_inputs(const TrialInputs *best, uint64_t seed, uint32_t number)
 {
     uint64_t random = scramble(seed, number);
     if (number < COUNT_OF(STARTS)) {
         const struct Start *start = &STARTS[number];
-        return (Inputs){.seed = random,
-                        .usual = start->usual,
-                        .integer_limit = start->integer_limit,
-                        .positive = start->positive,
-                        .groups = start->groups};
+        return (TrialInputs){.seed = random,
+                             .usual = start->usual,
+                             .integer_limit = start->integer_limit,
+                             .positive = start->positive,
+                             .groups = start->groups};
     }
-    Inputs inputs = *best;
+    TrialInputs inputs = *best;
     uint32_t count = inputs.parameter_count, turn = (number - COUNT_OF(STARTS)) / 2;
     if (number % 2 && turn < count * COUNT_OF(SWEPT_VALUES)) {
         inputs.parameters[turn % count].value = SWEPT_VALUES[turn / count];
@@ -93,15 +93,15 @@ static Quality quality_of(const Trial *trial, Status status)
 }
 
 /* Fills in `climb->latest`. */
-static void try_inputs(Context *context, Climb *climb, const Inputs *inputs)
+static void try_inputs(Context *context, Climb *climb, const TrialInputs *inputs)
 {
     ArenaMark mark = arena_mark(&context->arena);
     Trial *trial = trial_new(context, climb->subject, inputs);
     Status status = trial_run_reference(trial, false);
     if (status != STATUS_OK && trial->device.fault == FAULT_NONE)
         fail(context, status, "%s", context->message);
-    Candidate *latest = &climb->latest;
-    *latest = (Candidate){trial->inputs, quality_of(trial, status), 0, latest->reached};
+    RatedInputs *latest = &climb->latest;
+    *latest = (RatedInputs){trial->inputs, quality_of(trial, status), 0, latest->reached};
     for (uint32_t i = 0; i < climb->subject->shader->block_count; i++) {
         latest->reached[i] = trial->analysis.blocks_reached[i];
         latest->weight += latest->reached[i] ? climb->weights[i] : 0;
@@ -113,7 +113,7 @@ static void try_inputs(Context *context, Climb *climb, const Inputs *inputs)
 }
 
 /* The weight of what a candidate reaches beyond `reached`, to which it is added if `adds`. */
-static uint32_t novelty(const Climb *climb, const Candidate *candidate, bool *reached, bool adds)
+static uint32_t novelty(const Climb *climb, const RatedInputs *candidate, bool *reached, bool adds)
 {
     uint32_t weight = 0;
     for (uint32_t i = 0; i < climb->subject->shader->block_count; i++) {
@@ -125,8 +125,8 @@ static uint32_t novelty(const Climb *climb, const Candidate *candidate, bool *re
 
 static void judge_latest(Context *context, Climb *climb)
 {
-    Candidate latest = climb->latest;
-    const Candidate *best = &climb->best;
+    RatedInputs latest = climb->latest;
+    const RatedInputs *best = &climb->best;
     /* An inconclusive search also moves sideways, since the way out may take several changes. */
     bool better = latest.quality != best->quality
                       ? latest.quality > best->quality
@@ -146,11 +146,11 @@ static void judge_latest(Context *context, Climb *climb)
 /* Takes the best, then whichever adds most. */
 static void choose(Context *context, const Climb *climb)
 {
-    Search *search = climb->search;
+    InputSearch *search = climb->search;
     uint32_t blocks = climb->subject->shader->block_count;
     bool *reached = NEW_ARRAY(&context->arena, bool, blocks);
-    for (const Candidate *next = &climb->best; next && search->count < MAX_KEPT;) {
-        memmove(search->kept + 1, search->kept, search->count++ * sizeof(Inputs));
+    for (const RatedInputs *next = &climb->best; next && search->count < MAX_KEPT;) {
+        memmove(search->kept + 1, search->kept, search->count++ * sizeof(TrialInputs));
         search->kept[0] = next->inputs;
         novelty(climb, next, reached, true);
         next = NULL;
@@ -162,13 +162,13 @@ static void choose(Context *context, const Climb *climb)
     }
 }
 
-Search *search_inputs(Context *context, const Subject *subject, uint64_t seed, uint64_t trials)
+InputSearch *search_inputs(Context *context, const Subject *subject, uint64_t seed, uint64_t trials)
 {
     Arena *arena = &context->arena;
     uint32_t blocks = subject->shader->block_count, everything = 0;
     Climb *climb = NEW(arena, Climb);
     climb->subject = subject;
-    climb->search = NEW(arena, Search);
+    climb->search = NEW(arena, InputSearch);
     climb->weights = NEW_ARRAY(arena, uint32_t, blocks);
     climb->reached = NEW_ARRAY(arena, bool, blocks);
     climb->latest.reached = NEW_ARRAY(arena, bool, blocks);
@@ -181,12 +181,12 @@ Search *search_inputs(Context *context, const Subject *subject, uint64_t seed, u
     for (uint32_t number = 0; climb->best.quality < QUALITY_DEFINED || climb->best.weight < everything;
          number++) {
         Quality quality = climb->best.quality;
-        uint64_t effort = trials * (quality == QUALITY_DEFINED     ? 1
-                                    : quality == QUALITY_UNDECIDED ? UNDECIDED_PERSISTENCE
-                                                                   : INCONCLUSIVE_PERSISTENCE);
+        uint64_t persistence =
+            quality == QUALITY_UNDECIDED ? UNDECIDED_PERSISTENCE : INCONCLUSIVE_PERSISTENCE;
+        uint64_t effort = quality == QUALITY_DEFINED ? trials : trials * persistence;
         if (number >= effort || climb->steps >= effort * STEPS_PER_TRIAL)
             break;
-        Inputs inputs = next_inputs(&climb->best.inputs, seed, number);
+        TrialInputs inputs = next_inputs(&climb->best.inputs, seed, number);
         try_inputs(context, climb, &inputs);
         judge_latest(context, climb);
     }

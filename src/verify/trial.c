@@ -6,16 +6,16 @@
 /* Machine code takes several instructions for some of the IR's, and spills. */
 enum { MACHINE_STEPS_FACTOR = 64 };
 
-typedef struct Run {
+typedef struct TrialRun {
     Trial *trial;
     const Program *program;
     Results *results;
-} Run;
+} TrialRun;
 
 static void run_launch(Context *context, void *data)
 {
     (void)context;
-    const Run *run = data;
+    const TrialRun *run = data;
     Trial *trial = run->trial;
     const Executor *executor = run->program->executor;
     void *state = executor->begin(&trial->device, run->program, &trial->launch);
@@ -40,7 +40,7 @@ static void run_launch(Context *context, void *data)
 static void launch(Context *context, void *data)
 {
     (void)context;
-    device_launch(&((Run *)data)->trial->device, run_launch, data);
+    device_launch(&((TrialRun *)data)->trial->device, run_launch, data);
 }
 
 static Status run_reference(Trial *trial, bool inexact, uint32_t order)
@@ -62,7 +62,7 @@ static Status run_reference(Trial *trial, bool inexact, uint32_t order)
     analysis->blocks_reached = NEW_ARRAY(&context->arena, bool, subject->shader->block_count);
     memset(&trial->expected, 0, sizeof(trial->expected));
     trial->device.step_limit = subject->step_limit;
-    return context_run(context, launch, &(Run){trial, subject->reference, &trial->expected});
+    return context_run(context, launch, &(TrialRun){trial, subject->reference, &trial->expected});
 }
 
 Status trial_run_reference(Trial *trial, bool inexact)
@@ -95,7 +95,7 @@ Status trial_run_program(Trial *trial, const Program *program)
             memset(device_bytes(&trial->device, buffer->address, buffer->size), 0, buffer->size);
     trial->initial_memory = runs_again ? memory_of(trial, true) : NULL;
     trial->device.step_limit = trial->subject->step_limit * MACHINE_STEPS_FACTOR;
-    Status status = context_run(trial->device.context, launch, &(Run){trial, program, &trial->actual});
+    Status status = context_run(trial->device.context, launch, &(TrialRun){trial, program, &trial->actual});
     trial->actual_memory = memory_of(trial, runs_again);
     return status;
 }

@@ -1,4 +1,4 @@
-/* One run of a shader on made-up inputs. The same Inputs always give the same run. */
+/* One run of a shader on made-up inputs. The same TrialInputs always give the same run. */
 #ifndef SHOAL_VERIFY_TRIAL_H
 #define SHOAL_VERIFY_TRIAL_H
 
@@ -16,7 +16,7 @@ typedef struct Parameter {
     uint32_t value;
 } Parameter;
 
-typedef struct Inputs {
+typedef struct TrialInputs {
     uint64_t seed;
     uint32_t usual;         /* the value of a parameter that is not listed */
     uint32_t integer_limit; /* integers in other memory and in inputs lie below it; 0 for no limit */
@@ -24,7 +24,7 @@ typedef struct Inputs {
     uint32_t groups;
     uint32_t parameter_count; /* a run lists those that it reads */
     Parameter parameters[MAX_PARAMETERS];
-} Inputs;
+} TrialInputs;
 
 /* What stays the same from one trial of a shader to the next. */
 typedef struct Subject {
@@ -43,7 +43,7 @@ typedef struct Results {
 
 typedef struct Trial {
     const Subject *subject;
-    Inputs inputs;
+    TrialInputs inputs;
     Device device;
     Launch launch;
     VertexBatch vertices;
@@ -60,7 +60,7 @@ typedef struct Trial {
 } Trial;
 
 /* inputs.c: makes the resources and stage inputs, in the context's arena. */
-Trial *trial_new(Context *context, const Subject *subject, const Inputs *inputs);
+Trial *trial_new(Context *context, const Subject *subject, const TrialInputs *inputs);
 uint64_t trial_supply(void *user, const Instr *load, unsigned component, const uint8_t *bytes);
 
 /* trial.c: each run returns the status of the run, with the reason in the context's message. The reference
@@ -89,13 +89,14 @@ Finding trial_compare_orders(Trial *trial);
 
 enum { MAX_KEPT = 6 };
 
-typedef struct Search {
-    Inputs kept[MAX_KEPT]; /* the last reaches the most; each of the others, something that it does not */
+typedef struct InputSearch {
+    TrialInputs
+        kept[MAX_KEPT]; /* the last reaches the most; each of the others, something that it does not */
     uint32_t count;
     char reason[512]; /* if none is kept, why */
-} Search;
+} InputSearch;
 
 /* search.c: `trials` sets the effort. */
-Search *search_inputs(Context *context, const Subject *subject, uint64_t seed, uint64_t trials);
+InputSearch *search_inputs(Context *context, const Subject *subject, uint64_t seed, uint64_t trials);
 
 #endif

@@ -58,7 +58,7 @@ static Finding judge_results(Context *context, Trial *trial)
 /* One run of each side. It counts only if it reaches the blocks in `*wanted`; if that is NULL, it sets them.
  */
 static Finding run_trial(Context *context, Verification *verification, const Subject *subject,
-                         const Inputs *inputs, const Program *program, bool inexact, const bool **wanted)
+                         const TrialInputs *inputs, const Program *program, bool inexact, const bool **wanted)
 {
     Trial *trial = trial_new(context, subject, inputs);
     if (trial_run_reference(trial, inexact) != STATUS_OK)
@@ -75,8 +75,8 @@ static Finding run_trial(Context *context, Verification *verification, const Sub
 }
 
 /* A float that happens to lie at a threshold seldom does so again with other numbers, and a mistake stays. */
-static Finding compare(Context *context, Verification *verification, const Subject *subject, Inputs inputs,
-                       const Program *program, bool inexact)
+static Finding compare(Context *context, Verification *verification, const Subject *subject,
+                       TrialInputs inputs, const Program *program, bool inexact)
 {
     const bool *reached = NULL;
     Finding finding = run_trial(context, verification, subject, &inputs, program, inexact, &reached);
@@ -113,7 +113,7 @@ static Subject read_subject(Context *context, const Verification *verification, 
 }
 
 /* `programs` and `subjects` are the exact ones, and those with inexact rewrites. */
-static Finding compare_all(Context *context, Verification *verification, const Search *search,
+static Finding compare_all(Context *context, Verification *verification, const InputSearch *search,
                            const Program *const programs[2], const Subject subjects[2])
 {
     Finding open = {.verdict = VERDICT_MATCH};
@@ -201,7 +201,7 @@ Finding verify_shader(Context *context, const VerifyOptions *options, const char
     check_formats(context, &subject.shader->interface);
     options->inspect(options->user, spirv, subject.shader, any->wave_size);
 
-    Search *search = search_inputs(context, &subject, options->seed, options->trials);
+    InputSearch *search = search_inputs(context, &subject, options->seed, options->trials);
     if (!search->count)
         return (Finding){VERDICT_INCONCLUSIVE, .reason = search->reason};
     /* The reader itself expands some functions differently when it need not be exact. */

@@ -34,12 +34,23 @@ static void require(const Wave *wave, bool holds, const char *complaint)
         amdsim_fault(wave, FAULT_CODE, "%s", complaint);
 }
 
-/* A triangle in the passthrough format: three vertex indices, ten bits apart. */
+/* Where fields start in an NGG wave's SGPRs (gs_tg_info, merged_wave_info), in a legacy wave's
+ * streamout_config, in the ANCILLARY VGPR, and in M0 for GS_ALLOC_REQ. */
+enum {
+    GROUP_VERTICES_SHIFT = 12,
+    GROUP_PRIMITIVES_SHIFT = 22,
+    WAVE_PRIMITIVES_SHIFT = 8,
+    WAVE_COUNT_SHIFT = 28
+};
+enum { STREAMOUT_VERTICES_SHIFT = 16, SAMPLE_ID_SHIFT = 8, LAYER_SHIFT = 16, REQUEST_PRIMITIVES_SHIFT = 12 };
+enum { VERTEX_INDEX_BITS = 10 };
+
+/* A triangle in the passthrough format: three vertex indices. */
 static uint32_t connectivity(const Graphics *graphics, unsigned lane)
 {
     uint32_t word = 0;
     for (unsigned i = 0; i < 3; i++)
-        word |= (3 * lane + i) % graphics->vertices->count << 10 * i;
+        word |= (3 * lane + i) % graphics->vertices->count << VERTEX_INDEX_BITS * i;
     return word;
 }
 
@@ -50,8 +61,8 @@ static void start_primitive_wave(Wave *wave)
     uint32_t count = graphics->vertices->count, primitives = graphics->primitives = divide_up(count, 3);
     unsigned next = GROUP_INFO;
     require(wave, wave->chip->has_ngg, "this chip has no primitive shaders");
-    amdsim_give_sgpr(wave, &next, count << 12 | primitives << 22);
-    amdsim_give_sgpr(wave, &next, count | primitives << 8 | 1 << 28);
+    amdsim_give_sgpr(wave, &next, count << GROUP_VERTICES_SHIFT | primitives << GROUP_PRIMITIVES_SHIFT);
+    amdsim_give_sgpr(wave, &next, count | primitives << WAVE_PRIMITIVES_SHIFT | 1 << WAVE_COUNT_SHIFT);
     amdsim_give_scratch_offset(wave, RING_OFFSET);
     if (wave->chip->has_attribute_ring)
         wave->sgprs[RING_OFFSET] = defined(ATTRIBUTE_RING_START / RING_UNIT);
@@ -70,7 +81,8 @@ static void start_legacy_wave(Wave *wave)
     unsigned next = resources->user_sgprs;
     require(wave, !wave->chip->has_attribute_ring, "this chip has no legacy vertex shaders");
     if (resources->feedback_buffers) {
-        amdsim_give_sgpr(wave, &next, resources->feedback_buffers | batch->feedback_count << 16);
+        amdsim_give_sgpr(wave, &next,
+                         resources->feedback_buffers | batch->feedback_count << STREAMOUT_VERTICES_SHIFT);
         amdsim_give_sgpr(wave, &next, batch->feedback_first);
     }
     for (unsigned i = 0; i < count_bits(resources->feedback_buffers); i++)
@@ -211,7 +223,7 @@ static uint32_t pixel_input(const FragmentBatch *batch, unsigned lane, AmdPixelI
     case AMD_PS_FRONT_FACE:
         return f32_to_bits(batch->primitive->front_facing ? 1 : -1);
     case AMD_PS_ANCILLARY:
-        return batch->sample << 8 | batch->primitive->layer << 16;
+        return batch->sample << SAMPLE_ID_SHIFT | batch->primitive->layer << LAYER_SHIFT;
     case AMD_PS_SAMPLE_COVERAGE:
         return fragment->coverage;
     case AMD_PS_POS_FIXED:
@@ -293,7 +305,9 @@ void amdsim_send_message(Wave *wave)
     require(wave, wave->step->instr.imm == AMD_MSG_GS_ALLOC_REQ && graphics && graphics->primitives,
             "this message is not simulated here");
     uint64_t request = amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0");
-    require(wave, !graphics->allocated && request == (graphics->vertices->count | graphics->primitives << 12),
+    require(wave,
+            !graphics->allocated &&
+                request == (graphics->vertices->count | graphics->primitives << REQUEST_PRIMITIVES_SHIFT),
             "M0 must ask, once, for the group's vertices and primitives");
     graphics->allocated = true;
 }
@@ -319,9 +333,9 @@ static void read_parameter(const Wave *wave, uint32_t values[3])
         return;
     }
     unsigned bits = parameter.fp16 ? 16 : 32;
-    values[0] = parameter.slot < SLOT_COUNT ? primitive->vertices[0]->slots[parameter.slot][instr->channel]
-                : parameter.slot == AMD_SLOT_PRIMITIVE_ID ? primitive->id
-                                                          : 0;
+    values[0] = parameter.slot == AMD_SLOT_PRIMITIVE_ID ? primitive->id : 0;
+    if (parameter.slot < SLOT_COUNT)
+        values[0] = primitive->vertices[0]->slots[parameter.slot][instr->channel];
     for (unsigned i = 1; i < 3; i++) {
         values[i] = parameter.slot == AMD_SLOT_POINT_COORD && instr->channel == i - 1 ? f32_to_bits(1) : 0;
         for (unsigned at = 0; !parameter.flat && parameter.slot < SLOT_COUNT && at < 32; at += bits) {
@@ -335,12 +349,12 @@ static void read_parameter(const Wave *wave, uint32_t values[3])
 }
 
 /* `p` times a barycentric plus `sum`, where `p` and `sum` may be halves of their words. */
-typedef struct Term {
+typedef struct InterpolationTerm {
     Word word;
     unsigned bits, half;
-} Term;
+} InterpolationTerm;
 
-static void interpolate(Wave *wave, unsigned lane, const Term terms[3], Word *result)
+static void interpolate(Wave *wave, unsigned lane, const InterpolationTerm terms[3], Word *result)
 {
     const AmdInstr *instr = &wave->step->instr;
     unsigned bits = wave->step->info->dst[0] == AMD_TYPE_F16 ? 16 : 32,
@@ -358,33 +372,35 @@ static void interpolate(Wave *wave, unsigned lane, const Term terms[3], Word *re
     uint32_t value = amdsim_fused_multiply_add(x[0], x[1], x[2], bits, rtz ? ROUND_ZERO : ROUND_EVEN);
     double real = float_decode(value, bits);
     if (instr->clamp)
-        value = (uint32_t)float_encode(real > 1 ? 1 : real > 0 ? real : 0, bits, ROUND_EVEN);
+        value = (uint32_t)float_encode(real > 0 ? MIN(real, 1) : 0, bits, ROUND_EVEN);
     result[lane] = vgpr(wave, instr->dst[0])[lane];
     merge_word(&result[lane], (Word){value << first, undefined ? UINT32_MAX : 0},
                (uint32_t)low_mask(bits) << first);
 }
 
 /* On gfx11 the parameters are in the first three lanes of each quad. */
-static void terms_from_registers(const Wave *wave, unsigned lane, Term terms[3])
+static void terms_from_registers(const Wave *wave, unsigned lane, InterpolationTerm terms[3])
 {
     const AmdInstr *instr = &wave->step->instr;
     bool second = instr->op == AMD_V_INTERP_P2_F32_INREG || wave->step->info->dst[0] == AMD_TYPE_F16;
     unsigned bits = wave->step->info->flags & AMD_OPSEL_11 ? 16 : 32, quad = lane & ~3u;
-    terms[0] = (Term){vgpr(wave, instr->src[0])[quad + 1 + second], bits, instr->opsel & 1};
-    terms[1] = (Term){vgpr(wave, instr->src[1])[lane], 32, 0};
-    terms[2] = second ? (Term){vgpr(wave, instr->src[2])[lane], 32, 0}
-                      : (Term){vgpr(wave, instr->src[2])[quad], bits, instr->opsel >> 2 & 1};
+    terms[0] = (InterpolationTerm){vgpr(wave, instr->src[0])[quad + 1 + second], bits, instr->opsel & 1};
+    terms[1] = (InterpolationTerm){vgpr(wave, instr->src[1])[lane], 32, 0};
+    terms[2] = second ? (InterpolationTerm){vgpr(wave, instr->src[2])[lane], 32, 0}
+                      : (InterpolationTerm){vgpr(wave, instr->src[2])[quad], bits, instr->opsel >> 2 & 1};
 }
 
-static void terms_from_parameter(const Wave *wave, unsigned lane, const uint32_t values[3], Term terms[3])
+static void terms_from_parameter(const Wave *wave, unsigned lane, const uint32_t values[3],
+                                 InterpolationTerm terms[3])
 {
     const AmdInstr *instr = &wave->step->instr;
     bool second = instr->op == AMD_V_INTERP_P2_F32 || instr->op == AMD_V_INTERP_P2_F16;
     unsigned bits = wave->step->info->format == AMD_FORMAT_VINTRP ? 32 : 16;
-    terms[0] = (Term){defined(values[1 + second]), bits, instr->high};
-    terms[1] = (Term){vgpr(wave, instr->src[0])[lane], 32, 0};
-    terms[2] = (Term){instr->src[1] == AMD_OFF ? defined(values[0]) : vgpr(wave, instr->src[1])[lane],
-                      second ? 32 : bits, !second && instr->high};
+    terms[0] = (InterpolationTerm){defined(values[1 + second]), bits, instr->high};
+    terms[1] = (InterpolationTerm){vgpr(wave, instr->src[0])[lane], 32, 0};
+    terms[2] =
+        (InterpolationTerm){instr->src[1] == AMD_OFF ? defined(values[0]) : vgpr(wave, instr->src[1])[lane],
+                            second ? 32 : bits, !second && instr->high};
 }
 
 void amdsim_execute_interpolation(Wave *wave)
@@ -400,7 +416,7 @@ void amdsim_execute_interpolation(Wave *wave)
     if (instr->op == AMD_LDS_PARAM_LOAD)
         lanes = amdsim_integer_result(DO_WHOLE_QUADS, (IntegerMode){.bits = 64}, 0, lanes, 0, 0);
     FOR_LANES (lane, lanes) {
-        Term terms[3];
+        InterpolationTerm terms[3];
         if (instr->op == AMD_LDS_PARAM_LOAD || instr->op == AMD_V_INTERP_MOV_F32) {
             unsigned which = instr->op == AMD_LDS_PARAM_LOAD ? lane % 4 : (instr->vertex + 1u) % 3;
             result[lane] = defined(which < 3 ? values[which] : 0);
@@ -438,9 +454,8 @@ static void export_position(const Wave *wave, unsigned lane, unsigned index, Out
         outputs->slots[SLOT_POINT_SIZE][0] =
             control & AMD_VS_OUT_POINT_SIZE ? exported_value(wave, lane, 0) : 0;
         outputs->slots[SLOT_LAYER][0] = control & AMD_VS_OUT_LAYER ? z & UINT16_MAX : 0;
-        outputs->slots[SLOT_VIEWPORT][0] = !(control & AMD_VS_OUT_VIEWPORT) ? 0
-                                           : packs_viewport                 ? z >> 16
-                                                                            : exported(wave, lane, 3).value;
+        uint32_t viewport = packs_viewport ? z >> 16 : exported(wave, lane, 3).value;
+        outputs->slots[SLOT_VIEWPORT][0] = control & AMD_VS_OUT_VIEWPORT ? viewport : 0;
         return;
     }
     bool writes_position = wave->machine->code->object.interface.slots_written >> SLOT_POSITION & 1;
@@ -467,7 +482,7 @@ static void export_from_vertices(Wave *wave, Graphics *graphics)
     VertexBatch *batch = graphics->vertices;
     unsigned position = instr->target - AMD_EXP_POS, parameter = instr->target - AMD_EXP_PARAM;
     require(wave, !launch->ngg || graphics->allocated || wave->chip->gen >= AMD_GFX11,
-            "an export comes before the request for room");
+            "an export comes before GS_ALLOC_REQ");
     if (instr->target == AMD_EXP_PRIM) {
         require(wave, launch->ngg && instr->done && wave->exec == low_mask(graphics->primitives),
                 "the primitive export must be done, by exactly the primitives' lanes");
@@ -542,11 +557,9 @@ static void export_color(Wave *wave, unsigned index, uint64_t lanes, int shift, 
              declared = declared_components(interface, slot);
     FOR_LANES (channel, channels) {
         bool alpha_is_second = format == AMD_EXPORT_32_AR && channel && wave->chip->gen >= AMD_GFX10;
+        unsigned unpacked_word = alpha_is_second ? 1 : channel, word = packed ? channel / 2 : unpacked_word;
         FOR_LANES (lane, lanes) {
-            Bits bits = word_bits(exported(wave, lane + shift,
-                                           packed            ? channel / 2
-                                           : alpha_is_second ? 1
-                                                             : channel));
+            Bits bits = word_bits(exported(wave, lane + shift, word));
             if (packed)
                 bits = extend_bits((Bits){bits.value >> channel % 2 * 16, bits.undefined >> channel % 2 * 16},
                                    16, false);

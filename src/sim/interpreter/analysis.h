@@ -14,10 +14,10 @@
 
 #define UNSPECIFIED INFINITY
 
-typedef struct Cell {
+typedef struct LaneCell {
     uint64_t bits;
     float error; /* if neither zero nor UNSPECIFIED, the bits are a float's */
-} Cell;
+} LaneCell;
 
 /* An access to a byte. `scope` is how far apart the accesses that it stands for were, with no barrier
  * between. */

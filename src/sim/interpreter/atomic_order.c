@@ -11,7 +11,7 @@ uint64_t scramble(uint64_t seed, uint64_t key)
     return x ^ x >> 31;
 }
 
-static bool is_ordered(const Wave *wave)
+static bool is_ordered(const IrWave *wave)
 {
     const Analysis *analysis = wave->interpreter->analysis;
     return analysis && analysis->order != ORDER_OPEN;
@@ -29,7 +29,8 @@ uint32_t next_in_order(const Interpreter *interpreter, uint32_t count)
                                          : 0;
 }
 
-float atomic_error(const Wave *wave, Combine combine, unsigned bits, Cell old, Cell data, Cell expected)
+float atomic_error(const IrWave *wave, Combine combine, unsigned bits, LaneCell old, LaneCell data,
+                   LaneCell expected)
 {
     if (combine == COMBINE_EXCHANGE)
         return is_ordered(wave) ? data.error : UNSPECIFIED;
@@ -41,7 +42,7 @@ float atomic_error(const Wave *wave, Combine combine, unsigned bits, Cell old, C
     return old.error + data.error + (magnitude > 0 ? rounding_error(magnitude, bits) : 0);
 }
 
-float atomic_return_error(const Wave *wave, Cell old)
+float atomic_return_error(const IrWave *wave, LaneCell old)
 {
     return is_ordered(wave) ? old.error : UNSPECIFIED;
 }

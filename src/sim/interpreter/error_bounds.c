@@ -10,14 +10,14 @@
 /* In units in the last place: the reference's rounding and the other side's, with room for reassociation. */
 enum { ROUNDING_ULPS = 4 };
 
-typedef struct Operation {
+typedef struct BoundedOperation {
     const Interpreter *interpreter;
     IrOp op;
     unsigned bits, src_bits;
     unsigned floats; /* how many of the first operands are floats */
-    const Cell *operands;
+    const LaneCell *operands;
     double values[3];
-} Operation;
+} BoundedOperation;
 
 float rounding_error(double value, unsigned bits)
 {
@@ -32,7 +32,7 @@ static bool is_narrowed(const Analysis *analysis, uint16_t flags)
     return analysis && analysis->inexact && analysis->narrows_relaxed && flags & INSTR_RELAXED;
 }
 
-float relaxed_error(const Wave *wave, const Instr *instr, unsigned width, NumberKind number, uint64_t bits)
+float relaxed_error(const IrWave *wave, const Instr *instr, unsigned width, NumberKind number, uint64_t bits)
 {
     if (number != NUMBER_FLOAT || width != 32 || !is_narrowed(wave->interpreter->analysis, instr->flags))
         return 0;
@@ -71,7 +71,7 @@ static uint64_t evaluate32(const Interpreter *interpreter, IrOp op, uint64_t a, 
     return ir_evaluate(op, ir_scalar(32), 32, (uint64_t[3]){a, b, c}, interpreter->shader->float_modes);
 }
 
-static uint64_t evaluate(const Operation *operation, const uint64_t operands[3])
+static uint64_t evaluate(const BoundedOperation *operation, const uint64_t operands[3])
 {
     if (operation->bits == 32 && operation->src_bits == 32)
         return evaluate32(operation->interpreter, operation->op, operands[0], operands[1], operands[2]);
@@ -84,7 +84,7 @@ static uint64_t evaluate(const Operation *operation, const uint64_t operands[3])
     return ir_evaluate(operation->op, type, operation->src_bits, operands, modes);
 }
 
-static double corner_error(const Operation *operation, uint64_t result)
+static double corner_error(const BoundedOperation *operation, uint64_t result)
 {
     double error = 0, value = ir_gives_float(operation->op) ? float_decode(result, operation->bits) : 0;
     uint64_t ends[3][2];
@@ -114,7 +114,7 @@ static double corner_error(const Operation *operation, uint64_t result)
 }
 
 /* The error that the operands' errors cause. */
-static double carried_error(const Operation *operation, uint64_t result)
+static double carried_error(const BoundedOperation *operation, uint64_t result)
 {
     const double *values = operation->values;
     double first = operation->operands[0].error, second = operation->operands[1].error;
@@ -130,11 +130,11 @@ static double carried_error(const Operation *operation, uint64_t result)
     case IR_FFRACT:
         return floor(values[0] - 2 * first) == floor(values[0] + 2 * first) ? first : 1;
     case IR_FEQ:
-    case IR_FNE:
-        return operation->operands[0].bits == operation->operands[1].bits ||
-                       fabs(values[0] - values[1]) <= 2 * (first + second)
-                   ? (isnan(values[0]) ? 0 : UNSPECIFIED)
-                   : 0;
+    case IR_FNE: {
+        bool may_be_equal = operation->operands[0].bits == operation->operands[1].bits ||
+                            fabs(values[0] - values[1]) <= 2 * (first + second);
+        return may_be_equal && !isnan(values[0]) ? UNSPECIFIED : 0;
+    }
     case IR_FRCP:
     case IR_FDIV: {
         unsigned divisor = operation->op == IR_FDIV;
@@ -155,7 +155,7 @@ static bool is_short(double value)
 }
 
 /* The error that the operation itself may add, with its result rounded to `width` bits. */
-static double own_error(const Operation *operation, double result, unsigned width, bool loose)
+static double own_error(const BoundedOperation *operation, double result, unsigned width, bool loose)
 {
     const double *v = operation->values;
     bool short_operands = is_short(v[0]) && is_short(v[1]) && is_short(result);
@@ -194,7 +194,7 @@ static double own_error(const Operation *operation, double result, unsigned widt
 }
 
 /* Whether an integer result is one that the IR leaves open. */
-static bool is_open(const Operation *operation)
+static bool is_open(const BoundedOperation *operation)
 {
     switch (operation->op) {
     case IR_UDIV:
@@ -217,7 +217,7 @@ static bool is_open(const Operation *operation)
 }
 
 /* Whether an exact operand decides the result by itself. */
-static bool is_absorbed(const Operation *operation)
+static bool is_absorbed(const BoundedOperation *operation)
 {
     uint64_t absorbing = operation->op == IR_OR ? low_mask(operation->bits) : 0;
     for (unsigned i = 0;
@@ -229,7 +229,7 @@ static bool is_absorbed(const Operation *operation)
 
 /* A flush that Vulkan does not ask for goes with its operation, as when x * 1 becomes x, and gfx803's minimum
  * and maximum make none. */
-static double unflushed_error(const Operation *operation)
+static double unflushed_error(const BoundedOperation *operation)
 {
     const Analysis *analysis = operation->interpreter->analysis;
     if (!analysis->inexact || !analysis->flush_is_optional[operation->src_bits / 32])
@@ -243,12 +243,12 @@ static double unflushed_error(const Operation *operation)
     return error;
 }
 
-Cell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags, unsigned bits,
-                        unsigned src_bits, const Cell operands[3])
+LaneCell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags, unsigned bits,
+                            unsigned src_bits, const LaneCell operands[3])
 {
     const Analysis *analysis = interpreter->analysis;
-    Cell cells[3] = {operands[0], operands[1], operands[2]};
-    Operation operation = {interpreter, op, bits, src_bits, 0, cells, {0}};
+    LaneCell cells[3] = {operands[0], operands[1], operands[2]};
+    BoundedOperation operation = {interpreter, op, bits, src_bits, 0, cells, {0}};
     bool narrowed = is_narrowed(analysis, flags), unspecified = false, carried = false;
     for (; ir_takes_float(op, operation.floats); operation.floats++) {
         double value = operation.values[operation.floats] =
@@ -261,16 +261,16 @@ Cell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags,
         unspecified |= i < operation.floats ? cells[i].error == UNSPECIFIED : cells[i].error > 0;
         carried |= cells[i].error > 0;
     }
-    Cell result = {evaluate(&operation, (uint64_t[3]){cells[0].bits, cells[1].bits, cells[2].bits}), 0};
+    LaneCell result = {evaluate(&operation, (uint64_t[3]){cells[0].bits, cells[1].bits, cells[2].bits}), 0};
     if (unspecified || is_open(&operation))
-        return (Cell){result.bits, is_absorbed(&operation) ? 0 : UNSPECIFIED};
+        return (LaneCell){result.bits, is_absorbed(&operation) ? 0 : UNSPECIFIED};
 
     double error = carried ? carried_error(&operation, result.bits) : 0;
     if (ir_gives_float(op)) {
         double value = float_decode(result.bits, bits);
         bool loose = carried || narrowed || (analysis->inexact && !(flags & INSTR_EXACT));
         if (isnan(value)) /* a NaN, with any sign and payload */
-            return (Cell){result.bits, analysis->inexact || error > 0 ? UNSPECIFIED : FLT_MIN};
+            return (LaneCell){result.bits, analysis->inexact || error > 0 ? UNSPECIFIED : FLT_MIN};
         if (narrowed && float_decode(float_encode(value, 16, ROUND_EVEN), 16) != value)
             error += fabs(value) > 0x1p15 ? UNSPECIFIED : rounding_error(value, 16);
         if (isfinite(value))

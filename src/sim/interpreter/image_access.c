@@ -12,11 +12,11 @@ typedef struct Operands {
     float error, data_error; /* the sums over the other sources, and over the data */
 } Operands;
 
-static Operands operands_of(const Wave *wave, const Instr *instr, uint32_t lane)
+static Operands operands_of(const IrWave *wave, const Instr *instr, uint32_t lane)
 {
     Operands operands = {0};
     IR_FOR_SRCS (src, instr) {
-        Cell cell = cells_of(wave, src->value)[lane];
+        LaneCell cell = cells_of(wave, src->value)[lane];
         operands.bits[src->mods][operands.counts[src->mods]++ % 4] = cell.bits;
         operands.widths[src->mods] = src->value->type.bits;
         *(src->mods == ROLE_DATA ? &operands.data_error : &operands.error) += cell.error;
@@ -67,22 +67,22 @@ static TexelAddress address_of(const Operands *operands)
     return address;
 }
 
-static void write_texel(const Wave *wave, const Instr *instr, uint32_t lane, const uint32_t texel[4],
+static void write_texel(const IrWave *wave, const Instr *instr, uint32_t lane, const uint32_t texel[4],
                         float error)
 {
     Type type = instr->dests->type;
-    Cell *cells = cells_of(wave, instr->dests) + lane;
+    LaneCell *cells = cells_of(wave, instr->dests) + lane;
     bool converts = ir_generic_ops[instr->op].flags & OP_READS;
+    NumberKind number = converts ? (NumberKind)instr->imm.image.number : NUMBER_UNSIGNED;
     for (unsigned c = 0; c < type.count; c++) {
-        uint64_t bits = type.bits == 64
-                            ? (c ? 0 : texel[0] | (uint64_t)texel[1] << 32)
-                            : narrow_word(texel[c % 4], type.bits,
-                                          converts ? (NumberKind)instr->imm.image.number : NUMBER_UNSIGNED);
-        bool is_float = converts && instr->imm.image.number == NUMBER_FLOAT;
-        cells[c * wave->size] =
-            (Cell){bits, is_float    ? error + relaxed_error(wave, instr, type.bits, NUMBER_FLOAT, bits)
-                         : error > 0 ? UNSPECIFIED
-                                     : 0};
+        LaneCell cell = {.error = error > 0 ? UNSPECIFIED : 0};
+        if (type.bits != 64)
+            cell.bits = narrow_word(texel[c % 4], type.bits, number);
+        else if (c == 0)
+            cell.bits = texel[0] | (uint64_t)texel[1] << 32;
+        if (number == NUMBER_FLOAT)
+            cell.error = error + relaxed_error(wave, instr, type.bits, NUMBER_FLOAT, cell.bits);
+        cells[c * wave->size] = cell;
     }
 }
 
@@ -103,7 +103,7 @@ static float sample_error(const Instr *instr, const Image *image, const Sampler 
     return 4 * source_error * (float)image->width + 4.0f / 256;
 }
 
-static void sample_quad(const Wave *wave, const Instr *instr, uint32_t first)
+static void sample_quad(const IrWave *wave, const Instr *instr, uint32_t first)
 {
     Device *device = wave->interpreter->device;
     SampleRequest requests[4];
@@ -147,29 +147,29 @@ static void query_size(const Instr *instr, const Image *image, uint32_t level, u
         size[2] /= 6;
 }
 
-static void run_image_atomic(const Wave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
+static void run_image_atomic(const IrWave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
                              uint8_t *bytes)
 {
     Combine combine = (Combine)instr->imm.image.combine;
     unsigned bits = instr->dests->type.bits;
-    Cell old = {0}, data = {operands->bits[ROLE_DATA][0], operands->data_error};
+    LaneCell old = {0}, data = {operands->bits[ROLE_DATA][0], operands->data_error};
     if (bytes) {
         memcpy(&old.bits, bytes, bits / 8);
         uint64_t result =
             atomic_result(wave, combine, bits, old.bits, data.bits, operands->bits[ROLE_EXPECTED][0]);
         if (wave->interpreter->analysis) {
             old.error = shadow_read(wave, instr, lane, bytes, bits / 8, 0);
-            Cell expected = {operands->bits[ROLE_EXPECTED][0], operands->error};
+            LaneCell expected = {operands->bits[ROLE_EXPECTED][0], operands->error};
             shadow_write(wave, instr, lane, bytes, bits / 8, 0, &result,
                          atomic_error(wave, combine, bits, old, data, expected));
         }
         memcpy(bytes, &result, bits / 8);
     }
     cells_of(wave, instr->dests)[lane] =
-        (Cell){old.bits, bytes ? atomic_return_error(wave, old) : UNSPECIFIED};
+        (LaneCell){old.bits, bytes ? atomic_return_error(wave, old) : UNSPECIFIED};
 }
 
-static void store_texel(const Wave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
+static void store_texel(const IrWave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
                         const Image *image, const TexelAddress *address)
 {
     Device *device = wave->interpreter->device;
@@ -193,7 +193,7 @@ static void store_texel(const Wave *wave, const Instr *instr, uint32_t lane, con
     texture_store(device, image, address, texel);
 }
 
-static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
+static void access_texel(const IrWave *wave, const Instr *instr, uint32_t lane)
 {
     Device *device = wave->interpreter->device;
     const Image *image = &descriptor_of_lane(wave, instr, ir_src(instr, 0), lane)->image;
@@ -203,12 +203,12 @@ static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
     uint32_t texel[4] = {0};
     switch (instr->op) {
     case IR_IMAGE_STORE:
-        decisive_bits(wave, lane, (Cell){0, operands.error});
+        decisive_bits(wave, lane, (LaneCell){0, operands.error});
         if (!helper)
             store_texel(wave, instr, lane, &operands, image, &address);
         return;
     case IR_IMAGE_ATOMIC:
-        decisive_bits(wave, lane, (Cell){0, operands.error});
+        decisive_bits(wave, lane, (LaneCell){0, operands.error});
         if (image->format && format_from_id(image->format)->bytes != instr->dests->type.bits / 8)
             interpreter_fault(wave, instr, FAULT_UNDEFINED,
                               "the image's texels are not as wide as the atomic");
@@ -236,7 +236,7 @@ static void access_texel(const Wave *wave, const Instr *instr, uint32_t lane)
     write_texel(wave, instr, lane, texel, operands.error);
 }
 
-void interpret_image(Wave *wave, const Instr *instr)
+void interpret_image(IrWave *wave, const Instr *instr)
 {
     if (instr->op == IR_SAMPLE || instr->op == IR_GATHER || instr->op == IR_QUERY_LOD) {
         for (uint32_t first = 0; first < wave->size; first += 4)

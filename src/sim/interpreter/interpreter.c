@@ -11,7 +11,7 @@ enum { DEFAULT_WAVE_SIZE = 64, MAX_INVOCATIONS = 1024 };
 
 #define MAX_STATE_BYTES (UINT64_C(1) << 31)
 
-void interpreter_fault(const Wave *wave, const Instr *instr, Fault fault, const char *format, ...)
+void interpreter_fault(const IrWave *wave, const Instr *instr, Fault fault, const char *format, ...)
 {
     const Shader *shader = wave->interpreter->shader;
     char message[256], line[32] = "";
@@ -24,7 +24,7 @@ void interpreter_fault(const Wave *wave, const Instr *instr, Fault fault, const 
     device_fault(wave->interpreter->device, fault, "%s%s: %s", ir_generic_ops[instr->op].name, line, message);
 }
 
-uint64_t decisive_bits(const Wave *wave, uint32_t lane, Cell cell)
+uint64_t decisive_bits(const IrWave *wave, uint32_t lane, LaneCell cell)
 {
     Analysis *analysis = wave->interpreter->analysis;
     if (cell.error > 0 && analysis)
@@ -51,7 +51,7 @@ static bool count_local_uses(const Value *value, uint32_t *count)
 }
 
 /* Scalars that live within one block, which most do, share rows. */
-static uint32_t assign_rows(Context *context, Layout *layout)
+static uint32_t assign_rows(Context *context, RowLayout *layout)
 {
     uint32_t *uses_left = NEW_ARRAY(&context->scratch, uint32_t, layout->shader->value_count),
              constant_rows = 0;
@@ -81,25 +81,27 @@ static uint32_t assign_rows(Context *context, Layout *layout)
     return constant_rows;
 }
 
-static void fill_constant(const Layout *layout, const Instr *instr, uint32_t wave_size)
+static void fill_constant(const RowLayout *layout, const Instr *instr, uint32_t wave_size)
 {
     Type type = instr->dests->type;
-    Cell *cells =
+    LaneCell *cells =
         layout->constants + (size_t)(layout->first_row[instr->dests->id] & ~CONSTANT_ROW) * wave_size;
     for (uint32_t i = 0; i < type.count * wave_size; i++)
-        cells[i] = instr->op == IR_UNDEF
-                       ? (Cell){0, UNSPECIFIED}
-                       : (Cell){ir_const_bits(instr->dests) >> i / wave_size * 16 & low_mask(type.bits), 0};
+        cells[i] =
+            instr->op == IR_UNDEF
+                ? (LaneCell){0, UNSPECIFIED}
+                : (LaneCell){ir_const_bits(instr->dests) >> i / wave_size * 16 & low_mask(type.bits), 0};
 }
 
-static Layout *lay_out(const Shader *shader, uint32_t wave_size)
+static RowLayout *lay_out(const Shader *shader, uint32_t wave_size)
 {
     Context *context = shader->context;
     ArenaMark mark = arena_mark(&context->scratch);
-    Layout *layout = NEW(&context->arena, Layout);
+    RowLayout *layout = NEW(&context->arena, RowLayout);
     layout->shader = shader;
     layout->first_row = NEW_ARRAY(&context->arena, uint32_t, shader->value_count);
-    layout->constants = RAW_ARRAY(&context->arena, Cell, (size_t)assign_rows(context, layout) * wave_size);
+    layout->constants =
+        RAW_ARRAY(&context->arena, LaneCell, (size_t)assign_rows(context, layout) * wave_size);
     IR_FOR_BLOCKS (block, shader)
         IR_FOR_INSTRS (instr, block)
             if (instr->op == IR_CONST || instr->op == IR_UNDEF)
@@ -114,7 +116,7 @@ static Layout *lay_out(const Shader *shader, uint32_t wave_size)
     return layout;
 }
 
-static void activate(Wave *wave, Lanes lanes)
+static void activate(IrWave *wave, Lanes lanes)
 {
     if (lanes == wave->active)
         return;
@@ -126,14 +128,14 @@ static void activate(Wave *wave, Lanes lanes)
 }
 
 /* Gives the phis of a block's successor their values in the active lanes, all at once. */
-static void cross_edge(Wave *wave, const Block *from)
+static void cross_edge(IrWave *wave, const Block *from)
 {
     const Block *to = from->edges[CFG_LOGICAL].succs[0];
     uint32_t pred = ir_pred_index(to, CFG_LOGICAL, from);
     for (int writing = 0; writing < 2; writing++) {
-        Cell *held = wave->interpreter->phi_cells;
+        LaneCell *held = wave->interpreter->phi_cells;
         IR_FOR_PHIS (phi, to) {
-            Cell *cells = cells_of(wave, writing ? phi->dests : ir_src(phi, pred));
+            LaneCell *cells = cells_of(wave, writing ? phi->dests : ir_src(phi, pred));
             for (unsigned c = 0; c < phi->dests->type.count; c++, cells += wave->size, held += wave->size)
                 FOR_ACTIVE (lane, wave)
                     *(writing ? &cells[lane] : &held[lane]) = writing ? held[lane] : cells[lane];
@@ -141,9 +143,9 @@ static void cross_edge(Wave *wave, const Block *from)
     }
 }
 
-static Lanes lanes_where(const Wave *wave, const Instr *branch)
+static Lanes lanes_where(const IrWave *wave, const Instr *branch)
 {
-    const Cell *condition = source_cells(wave, branch, 0);
+    const LaneCell *condition = source_cells(wave, branch, 0);
     Lanes lanes = 0;
     FOR_ACTIVE (lane, wave)
         lanes |= (Lanes)decisive_bits(wave, lane, condition[lane]) << lane;
@@ -151,7 +153,7 @@ static Lanes lanes_where(const Wave *wave, const Instr *branch)
 }
 
 /* Returns the next block with an active lane, or NULL at the end. */
-static const Block *branch(Wave *wave, const Instr *instr)
+static const Block *branch(IrWave *wave, const Instr *instr)
 {
     if (instr->op == IR_END)
         return NULL;
@@ -184,7 +186,7 @@ static const Block *branch(Wave *wave, const Instr *instr)
     return waiting ? construct->second : target;
 }
 
-static void execute(Wave *wave, const Instr *instr)
+static void execute(IrWave *wave, const Instr *instr)
 {
     switch (instr->op) {
     case IR_DESCRIPTOR:
@@ -217,7 +219,7 @@ static void execute(Wave *wave, const Instr *instr)
     }
 }
 
-static void execute_shuffled(Wave *wave, const Instr *instr)
+static void execute_shuffled(IrWave *wave, const Instr *instr)
 {
     uint8_t ascending[MAX_LANES];
     memcpy(ascending, wave->lanes, sizeof(ascending));
@@ -232,7 +234,7 @@ static void execute_shuffled(Wave *wave, const Instr *instr)
 
 /* Runs to the end, or past the next barrier of the workgroup. Returns false if it stopped short of that, to
  * let another wave's atomics come between its own. */
-static bool run_wave(Wave *wave)
+static bool run_wave(IrWave *wave)
 {
     Analysis *analysis = wave->interpreter->analysis;
     while (wave->next) {
@@ -262,28 +264,28 @@ static bool run_wave(Wave *wave)
 
 static void run_to_barrier(Interpreter *interpreter)
 {
-    Wave *waiting[MAX_INVOCATIONS];
+    IrWave *waiting[MAX_INVOCATIONS];
     uint32_t count = interpreter->wave_count;
     for (uint32_t i = 0; i < count; i++)
         waiting[i] = &interpreter->waves[count - 1 - i];
     while (count) {
-        Wave **chosen = &waiting[count - 1 - next_in_order(interpreter, count)];
+        IrWave **chosen = &waiting[count - 1 - next_in_order(interpreter, count)];
         if (run_wave(*chosen))
             *chosen = waiting[--count];
     }
 }
 
-static void start_wave(Wave *wave, uint32_t population)
+static void start_wave(IrWave *wave, uint32_t population)
 {
     const Interpreter *interpreter = wave->interpreter;
     wave->next = interpreter->shader->first->first;
     wave->helpers = 0;
     activate(wave, ~(Lanes)0 >> (MAX_LANES - population));
     size_t lane_bytes =
-        interpreter->layout->local_scalars * sizeof(Cell) + interpreter->shader->scratch_bytes;
+        interpreter->layout->local_scalars * sizeof(LaneCell) + interpreter->shader->scratch_bytes;
     device_spend(interpreter->device, lane_bytes * population / BYTES_CLEARED_PER_STEP);
     for (size_t i = 0; i < (size_t)interpreter->layout->local_scalars * population; i++)
-        wave->locals[i] = (Cell){0, UNSPECIFIED};
+        wave->locals[i] = (LaneCell){0, UNSPECIFIED};
     memset(wave->scratch, 0, (size_t)interpreter->shader->scratch_bytes * population);
     interpreter->device->statistics.waves++;
 }
@@ -297,7 +299,7 @@ static uint64_t invocations_of(const Interface *interface)
 static void *begin(Device *device, const Program *program, const Launch *launch)
 {
     Arena *arena = &device->context->scratch;
-    const Layout *layout = program->code;
+    const RowLayout *layout = program->code;
     const Shader *shader = layout->shader;
     uint32_t size = program->wave_size;
     uint64_t invocations = invocations_of(program->interface);
@@ -307,21 +309,21 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     *interpreter = (Interpreter){.device = device, .launch = launch, .shader = shader, .layout = layout};
     interpreter->wave_count = divide_up((uint32_t)invocations, size);
     uint64_t lane_bytes =
-        ((uint64_t)layout->rows + layout->local_scalars) * sizeof(Cell) + shader->scratch_bytes;
+        ((uint64_t)layout->rows + layout->local_scalars) * sizeof(LaneCell) + shader->scratch_bytes;
     if (lane_bytes * size * interpreter->wave_count + shader->interface.shared_bytes > MAX_STATE_BYTES)
         fail(device->context, STATUS_LIMIT, "the interpreter would need more than 2 GiB for one workgroup");
 
-    interpreter->waves = NEW_ARRAY(arena, Wave, interpreter->wave_count);
-    interpreter->phi_cells = RAW_ARRAY(arena, Cell, (size_t)layout->phi_rows * size);
+    interpreter->waves = NEW_ARRAY(arena, IrWave, interpreter->wave_count);
+    interpreter->phi_cells = RAW_ARRAY(arena, LaneCell, (size_t)layout->phi_rows * size);
     interpreter->shared = arena_raw(arena, shader->interface.shared_bytes);
     for (uint32_t i = 0; i < interpreter->wave_count; i++)
-        interpreter->waves[i] = (Wave){
+        interpreter->waves[i] = (IrWave){
             .interpreter = interpreter,
             .index = i,
             .size = size,
             .constructs = NEW_ARRAY(arena, struct Divergence, shader->construct_count + 1),
-            .cells = NEW_ARRAY(arena, Cell, (size_t)layout->rows * size),
-            .locals = RAW_ARRAY(arena, Cell, (size_t)layout->local_scalars * size),
+            .cells = NEW_ARRAY(arena, LaneCell, (size_t)layout->rows * size),
+            .locals = RAW_ARRAY(arena, LaneCell, (size_t)layout->local_scalars * size),
             .scratch = arena_raw(arena, (size_t)shader->scratch_bytes * size),
         };
     return interpreter;
@@ -335,7 +337,7 @@ static void run_workgroup(void *state, const uint32_t id[3])
     interpreter->groups_begun++;
     device_spend(interpreter->device, interpreter->shader->interface.shared_bytes / BYTES_CLEARED_PER_STEP);
     memset(interpreter->shared, 0, interpreter->shader->interface.shared_bytes);
-    for (Wave *wave = interpreter->waves; wave < interpreter->waves + interpreter->wave_count; wave++)
+    for (IrWave *wave = interpreter->waves; wave < interpreter->waves + interpreter->wave_count; wave++)
         start_wave(wave, MIN(wave->size, invocations - wave->index * wave->size));
     for (bool running = true; running;) {
         running = false;
@@ -360,7 +362,7 @@ static void run_vertices(void *state, VertexBatch *batch)
 static void run_fragments(void *state, FragmentBatch *batch)
 {
     Interpreter *interpreter = state;
-    Wave *wave = interpreter->waves;
+    IrWave *wave = interpreter->waves;
     interpreter->fragments = batch;
     start_wave(wave, batch->count);
     FOR_ACTIVE (lane, wave)

@@ -9,13 +9,14 @@
 #define UNBOUND UINT32_MAX
 
 /* The bytes that one lane can reach, and where among them its access starts. */
-typedef struct Place {
+typedef struct AccessWindow {
     uint8_t *bytes;
     uint64_t size, offset;
     const char *name;
-} Place;
+} AccessWindow;
 
-const Descriptor *descriptor_of_lane(const Wave *wave, const Instr *instr, const Value *handle, uint32_t lane)
+const Descriptor *descriptor_of_lane(const IrWave *wave, const Instr *instr, const Value *handle,
+                                     uint32_t lane)
 {
     uint64_t index = decisive_bits(wave, lane, cells_of(wave, handle)[lane]);
     if (index >= wave->interpreter->launch->descriptor_count)
@@ -24,12 +25,12 @@ const Descriptor *descriptor_of_lane(const Wave *wave, const Instr *instr, const
     return &wave->interpreter->launch->descriptors[index];
 }
 
-static void run_descriptor(const Wave *wave, const Instr *instr)
+static void run_descriptor(const IrWave *wave, const Instr *instr)
 {
     const Launch *launch = wave->interpreter->launch;
     const Interface *interface = &wave->interpreter->shader->interface;
     const Resource *resource = &interface->resources.items[instr->imm.descriptor.resource];
-    const Cell *elements = source_cells(wave, instr, 0);
+    const LaneCell *elements = source_cells(wave, instr, 0);
     const Descriptor *found = NULL;
     FOR_ACTIVE (lane, wave) {
         if (!found || found->element != elements[lane].bits)
@@ -38,11 +39,11 @@ static void run_descriptor(const Wave *wave, const Instr *instr)
         if (found && !descriptor_serves(interface, found, resource))
             found = NULL;
         cells_of(wave, instr->dests)[lane] =
-            (Cell){found ? (uint64_t)(found - launch->descriptors) : UNBOUND, elements[lane].error};
+            (LaneCell){found ? (uint64_t)(found - launch->descriptors) : UNBOUND, elements[lane].error};
     }
 }
 
-static Place place_of(const Wave *wave, const Instr *instr, uint32_t lane)
+static AccessWindow place_of(const IrWave *wave, const Instr *instr, uint32_t lane)
 {
     const Interpreter *interpreter = wave->interpreter;
     const Shader *shader = interpreter->shader;
@@ -50,33 +51,37 @@ static Place place_of(const Wave *wave, const Instr *instr, uint32_t lane)
         (uint32_t)(decisive_bits(wave, lane, source_cells(wave, instr, 1)[lane]) + instr->imm.access.offset);
     switch (instr->spaces) {
     case SPACE_SHARED:
-        return (Place){interpreter->shared, shader->interface.shared_bytes, offset, "workgroup memory"};
+        return (AccessWindow){interpreter->shared, shader->interface.shared_bytes, offset,
+                              "workgroup memory"};
     case SPACE_PUSH:
-        return (Place){(uint8_t *)interpreter->launch->push, MAX_PUSH_BYTES, offset, "the push constants"};
+        return (AccessWindow){(uint8_t *)interpreter->launch->push, MAX_PUSH_BYTES, offset,
+                              "the push constants"};
     case SPACE_CONSTANT:
-        return (Place){shader->constant_data.items, shader->constant_data.count, offset, "the constant data"};
+        return (AccessWindow){shader->constant_data.items, shader->constant_data.count, offset,
+                              "the constant data"};
     case SPACE_SCRATCH:
-        return (Place){wave->scratch + (size_t)lane * shader->scratch_bytes, shader->scratch_bytes, offset,
-                       "private memory"};
+        return (AccessWindow){wave->scratch + (size_t)lane * shader->scratch_bytes, shader->scratch_bytes,
+                              offset, "private memory"};
     case SPACE_GLOBAL: {
         uint64_t address = decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]) + offset;
         const Region *region = memory_region(&interpreter->device->memory, address);
         if (!region)
             interpreter_fault(wave, instr, FAULT_BOUNDS, "address 0x%" PRIx64 " is outside every buffer",
                               address);
-        return (Place){region->bytes, region->size, (address & MEMORY_ADDRESS_MASK) - region->address,
-                       "its buffer"};
+        return (AccessWindow){region->bytes, region->size, (address & MEMORY_ADDRESS_MASK) - region->address,
+                              "its buffer"};
     }
     default: {
         const Descriptor *buffer = descriptor_of_lane(wave, instr, ir_src(instr, 0), lane);
-        return (Place){device_bytes(interpreter->device, buffer->address, buffer->size), buffer->size, offset,
-                       "its buffer"};
+        return (AccessWindow){device_bytes(interpreter->device, buffer->address, buffer->size), buffer->size,
+                              offset, "its buffer"};
     }
     }
 }
 
 /* The bytes of one component, or NULL if they are out of bounds and the access may go on without them. */
-static uint8_t *reach(const Wave *wave, const Instr *instr, Place place, unsigned component, unsigned size)
+static uint8_t *reach(const IrWave *wave, const Instr *instr, AccessWindow place, unsigned component,
+                      unsigned size)
 {
     uint64_t offset = place.offset + (uint64_t)component * size;
     if (offset + size <= place.size)
@@ -89,7 +94,7 @@ static uint8_t *reach(const Wave *wave, const Instr *instr, Place place, unsigne
     return NULL;
 }
 
-uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
+uint64_t atomic_result(const IrWave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
                        uint64_t expected)
 {
     if (combine == COMBINE_EXCHANGE || combine == COMBINE_COMPARE_EXCHANGE)
@@ -98,22 +103,22 @@ uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_
                        wave->interpreter->shader->float_modes);
 }
 
-static void access_component(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes,
-                             unsigned component, unsigned size, Cell *cell)
+static void access_component(const IrWave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes,
+                             unsigned component, unsigned size, LaneCell *cell)
 {
     bool analyzed = wave->interpreter->analysis && instr->spaces & ~(SPACE_SCRATCH | SPACE_CONSTANT);
     if (instr->op != IR_STORE)
-        *cell = (Cell){0, bytes && analyzed ? shadow_read(wave, instr, lane, bytes, size, component) : 0};
+        *cell = (LaneCell){0, bytes && analyzed ? shadow_read(wave, instr, lane, bytes, size, component) : 0};
     if (!bytes)
         return;
     if (instr->op != IR_STORE)
         memcpy(&cell->bits, bytes, size);
     if (instr->op == IR_LOAD)
         return;
-    Cell stored = *cell;
+    LaneCell stored = *cell;
     if (instr->op == IR_ATOMIC) {
         Combine combine = (Combine)instr->imm.access.combine;
-        Cell data = source_cells(wave, instr, 2)[lane], expected = source_cells(wave, instr, 3)[lane];
+        LaneCell data = source_cells(wave, instr, 2)[lane], expected = source_cells(wave, instr, 3)[lane];
         stored.bits = atomic_result(wave, combine, 8 * size, cell->bits, data.bits, expected.bits);
         stored.error = atomic_error(wave, combine, 8 * size, *cell, data, expected);
         cell->error = atomic_return_error(wave, *cell);
@@ -123,18 +128,18 @@ static void access_component(const Wave *wave, const Instr *instr, uint32_t lane
     memcpy(bytes, &stored.bits, size);
 }
 
-static void run_access(const Wave *wave, const Instr *instr)
+static void run_access(const IrWave *wave, const Instr *instr)
 {
     const Value *value = instr->op == IR_STORE ? ir_src(instr, 2) : instr->dests;
-    Cell *cells = cells_of(wave, value);
+    LaneCell *cells = cells_of(wave, value);
     unsigned size = value->type.bits / 8u;
     FOR_ACTIVE (lane, wave) {
         if (instr->op != IR_LOAD && instr->spaces != SPACE_SCRATCH && has_lane(wave->helpers, lane)) {
             if (instr->op == IR_ATOMIC)
-                cells[lane] = (Cell){0, UNSPECIFIED};
+                cells[lane] = (LaneCell){0, UNSPECIFIED};
             continue;
         }
-        Place place = place_of(wave, instr, lane);
+        AccessWindow place = place_of(wave, instr, lane);
         if (wave->interpreter->analysis && instr->imm.access.align && place.offset % instr->imm.access.align)
             interpreter_fault(wave, instr, FAULT_UNDEFINED, "the address is not a multiple of %u",
                               instr->imm.access.align);
@@ -144,30 +149,30 @@ static void run_access(const Wave *wave, const Instr *instr)
     }
 }
 
-static void run_local(const Wave *wave, const Instr *instr)
+static void run_local(const IrWave *wave, const Instr *instr)
 {
-    const Layout *layout = wave->interpreter->layout;
+    const RowLayout *layout = wave->interpreter->layout;
     uint32_t local = instr->imm.local.index, length = layout->shader->locals.items[local].length;
     const Value *value = instr->op == IR_STORE_LOCAL ? ir_src(instr, 1) : instr->dests;
-    Cell *cells = cells_of(wave, value);
+    LaneCell *cells = cells_of(wave, value);
     FOR_ACTIVE (lane, wave) {
-        Cell *array = wave->locals + (size_t)lane * layout->local_scalars + layout->first_scalar[local];
+        LaneCell *array = wave->locals + (size_t)lane * layout->local_scalars + layout->first_scalar[local];
         uint32_t index = (uint32_t)decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]) +
                          instr->imm.access.offset;
         for (unsigned c = 0; c < value->type.count; c++, index++) {
-            Cell *cell = &cells[c * wave->size + lane];
+            LaneCell *cell = &cells[c * wave->size + lane];
             if (index >= length && instr->op == IR_STORE_LOCAL && wave->interpreter->analysis)
                 interpreter_fault(wave, instr, FAULT_BOUNDS, "index %u is outside a private array of %u",
                                   index, length);
             if (instr->op == IR_LOAD_LOCAL)
-                *cell = index < length ? array[index] : (Cell){0, UNSPECIFIED};
+                *cell = index < length ? array[index] : (LaneCell){0, UNSPECIFIED};
             else if (index < length)
                 array[index] = *cell;
         }
     }
 }
 
-void interpret_memory(Wave *wave, const Instr *instr)
+void interpret_memory(IrWave *wave, const Instr *instr)
 {
     if (instr->op == IR_DESCRIPTOR)
         run_descriptor(wave, instr);
@@ -178,5 +183,5 @@ void interpret_memory(Wave *wave, const Instr *instr)
     else
         FOR_ACTIVE (lane, wave)
             cells_of(wave, instr->dests)[lane] =
-                (Cell){(uint32_t)descriptor_of_lane(wave, instr, ir_src(instr, 0), lane)->size, 0};
+                (LaneCell){(uint32_t)descriptor_of_lane(wave, instr, ir_src(instr, 0), lane)->size, 0};
 }

@@ -40,31 +40,40 @@ void analysis_undo_writes(Analysis *analysis, const Memory *memory)
     }
 }
 
-static Touch touch_by(const Wave *wave, uint32_t lane)
+static Touch touch_by(const IrWave *wave, uint32_t lane)
 {
     const Interpreter *interpreter = wave->interpreter;
     return (Touch){(interpreter->groups_begun << GROUP_SHIFT) + wave->index * wave->size + lane + 1,
                    interpreter->analysis->clock, SCOPE_NONE};
 }
 
+/* The least scope that holds two invocations, whose numbers differ in the bits of `apart`. */
+static Scope scope_between(const IrWave *wave, uint32_t apart)
+{
+    if (apart >> GROUP_SHIFT)
+        return SCOPE_DEVICE;
+    if (apart >= wave->size)
+        return SCOPE_WORKGROUP;
+    return apart ? SCOPE_SUBGROUP : SCOPE_NONE;
+}
+
 /* The narrowest scope that holds both accesses, if they race; else SCOPE_NONE. */
-static Scope race_scope(const Wave *wave, Touch earlier, Touch now)
+static Scope race_scope(const IrWave *wave, Touch earlier, Touch now)
 {
     if (!earlier.invocation)
         return SCOPE_NONE;
     uint32_t apart = (earlier.invocation - 1) ^ (now.invocation - 1);
-    Scope scope = apart >> GROUP_SHIFT  ? SCOPE_DEVICE
-                  : apart >= wave->size ? SCOPE_WORKGROUP
-                  : apart               ? SCOPE_SUBGROUP
-                                        : SCOPE_NONE;
+    Scope scope = scope_between(wave, apart);
     scope = MAX(scope, (Scope)earlier.scope);
-    uint32_t barrier = scope == SCOPE_SUBGROUP    ? wave->synchronized
-                       : scope == SCOPE_WORKGROUP ? wave->interpreter->synchronized
-                                                  : 0;
+    uint32_t barrier = 0;
+    if (scope == SCOPE_SUBGROUP)
+        barrier = wave->synchronized;
+    else if (scope == SCOPE_WORKGROUP)
+        barrier = wave->interpreter->synchronized;
     return earlier.clock < barrier ? SCOPE_NONE : scope;
 }
 
-static Shadow *shadow_of(const Wave *wave, const Instr *instr, uint8_t *byte)
+static Shadow *shadow_of(const IrWave *wave, const Instr *instr, uint8_t *byte)
 {
     Analysis *analysis = wave->interpreter->analysis;
     ShadowPage **link = page_link(analysis, byte);
@@ -80,7 +89,7 @@ static Shadow *shadow_of(const Wave *wave, const Instr *instr, uint8_t *byte)
     return shadow;
 }
 
-static _Noreturn void report_race(const Wave *wave, const Instr *instr, const char *other)
+static _Noreturn void report_race(const IrWave *wave, const Instr *instr, const char *other)
 {
     interpreter_fault(wave, instr, FAULT_RACE, "races with another invocation's %s in %s memory", other,
                       instr->spaces == SPACE_SHARED ? "workgroup" : "device");
@@ -93,7 +102,7 @@ static const Value *written_value(const Instr *instr)
     return instr->op == IR_STORE ? ir_src(instr, 2) : ir_find_role(instr, ROLE_DATA)->value;
 }
 
-float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
+float shadow_read(const IrWave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
                   unsigned component)
 {
     Analysis *analysis = wave->interpreter->analysis;
@@ -120,7 +129,7 @@ float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *
     return error;
 }
 
-void shadow_write(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
+void shadow_write(const IrWave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
                   unsigned component, const void *data, float error)
 {
     uint32_t site = 4 * written_value(instr)->id + component % 4;

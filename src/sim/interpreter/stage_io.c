@@ -39,17 +39,17 @@ static uint32_t fragment_value(const FragmentBatch *batch, SystemValue which, ui
     }
 }
 
-static uint32_t system_value(const Wave *wave, const Instr *instr, uint32_t lane)
+static uint32_t system_value(const IrWave *wave, const Instr *instr, uint32_t lane)
 {
     const Interpreter *interpreter = wave->interpreter;
     const Launch *launch = interpreter->launch;
     const uint32_t *size = interpreter->shader->interface.workgroup_size;
     uint32_t component = instr->imm.io.component, index = wave->index * wave->size + lane;
     switch (instr->imm.system.which) {
-    case SYSTEM_LOCAL_ID:
-        return component == 0   ? index % size[0]
-               : component == 1 ? index / size[0] % size[1]
-                                : index / size[0] / size[1];
+    case SYSTEM_LOCAL_ID: {
+        const uint32_t id[3] = {index % size[0], index / size[0] % size[1], index / size[0] / size[1]};
+        return id[MIN(component, 2)];
+    }
     case SYSTEM_WORKGROUP_ID:
         return interpreter->group ? interpreter->group[component % 3] : 0;
     case SYSTEM_WORKGROUP_COUNT:
@@ -103,7 +103,7 @@ uint32_t widen_to_word(uint64_t value, unsigned bits, NumberKind number)
     return (uint32_t)(number == NUMBER_SIGNED ? (uint64_t)sign_extend(value, bits) : value);
 }
 
-static void run_input(const Wave *wave, const Instr *instr)
+static void run_input(const IrWave *wave, const Instr *instr)
 {
     const Interpreter *interpreter = wave->interpreter;
     const Interface *interface = &interpreter->shader->interface;
@@ -118,7 +118,7 @@ static void run_input(const Wave *wave, const Instr *instr)
         else
             words[component] = interpreter->fragments->primitive->vertices[vertex]->slots[slot][component];
         if (instr->op == IR_INTERPOLATE) {
-            const Cell *ij = source_cells(wave, instr, 0) + lane;
+            const LaneCell *ij = source_cells(wave, instr, 0) + lane;
             float first = f32_from_bits(words[component]), value = first;
             for (unsigned i = 0; i < 2; i++) {
                 float other =
@@ -134,11 +134,11 @@ static void run_input(const Wave *wave, const Instr *instr)
         if (instr->op == IR_INTERPOLATE && width == 16)
             error += rounding_error(1, 16); /* chips round the steps in their own ways */
         cells_of(wave, instr->dests)[lane] =
-            (Cell){bits, error + relaxed_error(wave, instr, width, number, bits)};
+            (LaneCell){bits, error + relaxed_error(wave, instr, width, number, bits)};
     }
 }
 
-static void run_barycentric(const Wave *wave, const Instr *instr)
+static void run_barycentric(const IrWave *wave, const Instr *instr)
 {
     const FragmentBatch *batch = wave->interpreter->fragments;
     SamplePoint at = (SamplePoint)instr->imm.barycentric.at;
@@ -160,11 +160,11 @@ static void run_barycentric(const Wave *wave, const Instr *instr)
             fragment_barycentrics(batch, lane, !instr->imm.barycentric.linear, at, ij);
         for (unsigned i = 0; i < 2; i++)
             cells_of(wave, instr->dests)[i * wave->size + lane] =
-                (Cell){f32_to_bits(ij[i]), error + (at >= AT_SAMPLE ? EXTRAPOLATION_ERROR : 0)};
+                (LaneCell){f32_to_bits(ij[i]), error + (at >= AT_SAMPLE ? EXTRAPOLATION_ERROR : 0)};
     }
 }
 
-static void run_output(const Wave *wave, const Instr *instr)
+static void run_output(const IrWave *wave, const Instr *instr)
 {
     const Interpreter *interpreter = wave->interpreter;
     const Interface *interface = &interpreter->shader->interface;
@@ -172,7 +172,7 @@ static void run_output(const Wave *wave, const Instr *instr)
     Outputs *outputs =
         interpreter->vertices ? interpreter->vertices->outputs : interpreter->fragments->outputs;
     FOR_ACTIVE (lane, wave) {
-        Cell cell = source_cells(wave, instr, 0)[lane];
+        LaneCell cell = source_cells(wave, instr, 0)[lane];
         if (has_lane(wave->helpers, lane))
             continue;
         if (interpreter->analysis) {
@@ -185,7 +185,7 @@ static void run_output(const Wave *wave, const Instr *instr)
     }
 }
 
-static void run_demote(Wave *wave, const Instr *instr)
+static void run_demote(IrWave *wave, const Instr *instr)
 {
     FOR_ACTIVE (lane, wave) {
         if (!decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]))
@@ -195,7 +195,7 @@ static void run_demote(Wave *wave, const Instr *instr)
     }
 }
 
-void interpret_stage(Wave *wave, const Instr *instr)
+void interpret_stage(IrWave *wave, const Instr *instr)
 {
     const Interpreter *interpreter = wave->interpreter;
     bool any_graphics = instr->op == IR_LOAD_INPUT || instr->op == IR_STORE_OUTPUT;
@@ -209,17 +209,17 @@ void interpret_stage(Wave *wave, const Instr *instr)
             /* Some chips are given w, and take its reciprocal. */
             bool over_w = instr->imm.system.which == SYSTEM_FRAG_COORD && instr->imm.io.component == 3;
             cells_of(wave, instr->dests)[lane] =
-                (Cell){bits, over_w ? rounding_error(f32_from_bits(bits), 32) : 0};
+                (LaneCell){bits, over_w ? rounding_error(f32_from_bits(bits), 32) : 0};
         }
         break;
     case IR_CLOCK:
         FOR_ACTIVE (lane, wave)
             cells_of(wave, instr->dests)[lane] =
-                (Cell){interpreter->device->statistics.instructions, UNSPECIFIED};
+                (LaneCell){interpreter->device->statistics.instructions, UNSPECIFIED};
         break;
     case IR_IS_HELPER:
         FOR_ACTIVE (lane, wave)
-            cells_of(wave, instr->dests)[lane] = (Cell){has_lane(wave->helpers, lane), 0};
+            cells_of(wave, instr->dests)[lane] = (LaneCell){has_lane(wave->helpers, lane), 0};
         break;
     case IR_BARYCENTRIC:
         run_barycentric(wave, instr);

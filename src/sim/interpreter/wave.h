@@ -10,20 +10,20 @@
 __extension__ typedef unsigned __int128 Lanes __attribute__((aligned(8)));
 
 /* A row is one component of one value, with a cell for each lane. */
-typedef struct Layout {
+typedef struct RowLayout {
     const Shader *shader;
     uint32_t *first_row; /* by value id; with CONSTANT_ROW set, among the rows that all waves share */
     uint32_t rows, phi_rows;
-    Cell *constants;
+    LaneCell *constants;
     uint32_t *first_scalar; /* by Local */
     uint32_t local_scalars;
-} Layout;
+} RowLayout;
 
 #define CONSTANT_ROW UINT32_C(0x80000000)
 
 typedef struct Interpreter Interpreter;
 
-typedef struct Wave {
+typedef struct IrWave {
     Interpreter *interpreter;
     uint32_t index, size;
     const Instr *next; /* NULL once it has ended */
@@ -33,20 +33,20 @@ typedef struct Wave {
     struct Divergence {
         Lanes entered, waiting; /* those that entered a construct, and of an `if`, those for its ELSE */
     } * constructs;
-    Cell *cells, *locals;
+    LaneCell *cells, *locals;
     uint8_t *scratch;
     uint32_t synchronized; /* the analysis's clock at its last barrier */
-} Wave;
+} IrWave;
 
 struct Interpreter {
     Device *device;
     const Launch *launch;
     const Shader *shader;
-    const Layout *layout;
+    const RowLayout *layout;
     Analysis *analysis; /* may be NULL */
-    Wave *waves;
+    IrWave *waves;
     uint32_t wave_count;
-    Cell *phi_cells;
+    LaneCell *phi_cells;
     uint8_t *shared;
     /* What is running now. */
     const uint32_t *group;
@@ -65,28 +65,28 @@ static inline bool has_lane(Lanes lanes, uint32_t lane)
 }
 
 /* The row of a value's first component; component c is `c * wave->size` cells further. */
-static inline Cell *cells_of(const Wave *wave, const Value *value)
+static inline LaneCell *cells_of(const IrWave *wave, const Value *value)
 {
-    const Layout *layout = wave->interpreter->layout;
+    const RowLayout *layout = wave->interpreter->layout;
     uint32_t row = layout->first_row[value->id];
     return (row & CONSTANT_ROW ? layout->constants : wave->cells) +
            (size_t)(row & ~CONSTANT_ROW) * wave->size;
 }
 
-static inline const Cell *source_cells(const Wave *wave, const Instr *instr, unsigned index)
+static inline const LaneCell *source_cells(const IrWave *wave, const Instr *instr, unsigned index)
 {
     return cells_of(wave, ir_src(instr, index));
 }
 
 /* Names the instruction, with its source line if that is known. */
-_Noreturn void interpreter_fault(const Wave *wave, const Instr *instr, Fault fault, const char *format, ...)
+_Noreturn void interpreter_fault(const IrWave *wave, const Instr *instr, Fault fault, const char *format, ...)
     PRINTF_LIKE(4, 5);
 /* The bits of a cell that an address, an index or a branch depends on. */
-uint64_t decisive_bits(const Wave *wave, uint32_t lane, Cell cell);
-const Descriptor *descriptor_of_lane(const Wave *wave, const Instr *instr, const Value *handle,
+uint64_t decisive_bits(const IrWave *wave, uint32_t lane, LaneCell cell);
+const Descriptor *descriptor_of_lane(const IrWave *wave, const Instr *instr, const Value *handle,
                                      uint32_t lane);
 /* What an atomic leaves in memory. */
-uint64_t atomic_result(const Wave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
+uint64_t atomic_result(const IrWave *wave, Combine combine, unsigned bits, uint64_t old, uint64_t data,
                        uint64_t expected);
 
 /* Between a number of 16 or 32 bits and the word that a texel, an input or an output holds. */
@@ -94,28 +94,29 @@ uint64_t narrow_word(uint32_t word, unsigned bits, NumberKind number);
 uint32_t widen_to_word(uint64_t value, unsigned bits, NumberKind number);
 
 /* An OP_EVALUATES opcode on scalars. */
-Cell evaluate_cells(const Wave *wave, IrOp op, uint16_t flags, unsigned bits, unsigned src_bits,
-                    const Cell operands[3]);
+LaneCell evaluate_cells(const IrWave *wave, IrOp op, uint16_t flags, unsigned bits, unsigned src_bits,
+                        const LaneCell operands[3]);
 
 /* error_bounds.c: the same with the error of its result, for an analysis. */
-Cell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags, unsigned bits,
-                        unsigned src_bits, const Cell operands[3]);
+LaneCell analyze_arithmetic(const Interpreter *interpreter, IrOp op, uint16_t flags, unsigned bits,
+                            unsigned src_bits, const LaneCell operands[3]);
 /* What one rounding to a float of this width may change. */
 float rounding_error(double value, unsigned bits);
 
 /* What a float loses if the analysis lets this instruction pass it on in 16 bits; else 0. */
-float relaxed_error(const Wave *wave, const Instr *instr, unsigned width, NumberKind number, uint64_t bits);
+float relaxed_error(const IrWave *wave, const Instr *instr, unsigned width, NumberKind number, uint64_t bits);
 
 /* shadow.c: each is called before the bytes change, and needs an analysis. A read returns the error of what
  * it finds. */
-float shadow_read(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
+float shadow_read(const IrWave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
                   unsigned component);
-void shadow_write(const Wave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
+void shadow_write(const IrWave *wave, const Instr *instr, uint32_t lane, uint8_t *bytes, unsigned size,
                   unsigned component, const void *data, float error);
 
 /* atomic_order.c: the errors of what an atomic leaves in memory, and of what it returns. */
-float atomic_error(const Wave *wave, Combine combine, unsigned bits, Cell old, Cell data, Cell expected);
-float atomic_return_error(const Wave *wave, Cell old);
+float atomic_error(const IrWave *wave, Combine combine, unsigned bits, LaneCell old, LaneCell data,
+                   LaneCell expected);
+float atomic_return_error(const IrWave *wave, LaneCell old);
 bool shuffles_atomics(const Interpreter *interpreter);
 /* Which of `count` waves or lanes goes next. */
 uint32_t next_in_order(const Interpreter *interpreter, uint32_t count);
@@ -125,10 +126,10 @@ static inline bool is_atomic(const Instr *instr)
     return instr->op == IR_ATOMIC || instr->op == IR_IMAGE_ATOMIC;
 }
 
-void interpret_values(Wave *wave, const Instr *instr);
-void interpret_memory(Wave *wave, const Instr *instr);
-void interpret_subgroup(Wave *wave, const Instr *instr);
-void interpret_stage(Wave *wave, const Instr *instr);
-void interpret_image(Wave *wave, const Instr *instr);
+void interpret_values(IrWave *wave, const Instr *instr);
+void interpret_memory(IrWave *wave, const Instr *instr);
+void interpret_subgroup(IrWave *wave, const Instr *instr);
+void interpret_stage(IrWave *wave, const Instr *instr);
+void interpret_image(IrWave *wave, const Instr *instr);
 
 #endif
