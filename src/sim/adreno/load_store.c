@@ -57,12 +57,6 @@ static void give(Access *a, uint32_t index, unsigned lane, uint32_t value)
     set_known(&a->results[index], a->results[index].known[0] | lane_bit(lane));
 }
 
-static void write_integer(uint8_t *bytes, uint64_t value, uint32_t size)
-{
-    for (uint32_t i = 0; i < size; i++)
-        bytes[i] = (uint8_t)(value >> 8 * i);
-}
-
 static void require_aligned(const Access *a, uint64_t address, unsigned lane)
 {
     if (address % a->bytes && !has_lane(a->wave->helpers, lane))
