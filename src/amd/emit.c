@@ -74,7 +74,7 @@ static void put_words(Writer *w, AmdOp op, const uint32_t *words, unsigned count
 static void put(Writer *w, const AmdInstr *instr)
 {
     uint32_t words[AMD_MAX_WORDS];
-    unsigned count = amd_encode(w->chip->gen, instr, words);
+    unsigned count = amd_encode(w->chip, instr, words);
     if (!count)
         fail(w->shader->context, STATUS_INTERNAL, "%s cannot encode this %s", w->chip->name,
              amd_ops[instr->op].name);
@@ -136,7 +136,7 @@ static void put_branch(Writer *w, AmdOp op, uint32_t target)
         return;
     }
     /* On RDNA1 a spill may still be reading its address from the spare SGPRs. */
-    bool waits = w->chip->hazards == AMD_HAZARDS_RDNA1;
+    bool waits = w->chip->errata & AMD_VMEMtoScalarWriteHazard;
     if (op != AMD_S_BRANCH)
         put(w, &(AmdInstr){opposite_branch(op), .imm = LONG_BRANCH_WORDS + waits});
     if (waits)
@@ -196,14 +196,14 @@ static bool put_program(Writer *w, const BranchPlan *plans)
     }
     if (w->starts[w->early_exit])
         put_early_exit(w);
-    w->starts[w->constant_data] = amd_constant_data_offset(w->chip->gen, 4 * w->words.count) / 4;
+    w->starts[w->constant_data] = amd_constant_data_offset(w->chip, 4 * w->words.count) / 4;
 
     enum { RDNA1_BAD_DISTANCE = 0x3f };
     bool reaches = true;
     for (unsigned i = 0; i < w->patches.count; i++) {
         const Patch *patch = &w->patches.items[i];
         int64_t distance = (int64_t)w->starts[patch->target] - patch->origin;
-        bool is_faulty = distance == RDNA1_BAD_DISTANCE && w->chip->hazards == AMD_HAZARDS_RDNA1;
+        bool is_faulty = distance == RDNA1_BAD_DISTANCE && w->chip->errata & AMD_Offset3fBug;
         if (!patch->is_literal && (distance != (int16_t)distance || is_faulty)) {
             uint8_t *form = &w->forms.items[patch->branch];
             *form = is_faulty && *form == BRANCH_SHORT ? BRANCH_PADDED : BRANCH_LONG;

@@ -155,10 +155,10 @@ void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out)
     const AmdOpInfo *info = amd_info(instr);
     *out = (AmdInstr){
         .op = amd_op(instr), .dst = {AMD_OFF, AMD_OFF}, .src = {AMD_OFF, AMD_OFF, AMD_OFF, AMD_OFF}};
-    for (unsigned i = 0; i < MIN(instr->dest_count, AMD_MAX_DSTS); i++)
+    for (unsigned i = 0; i < MIN(instr->dest_count, AMD_MAX_DSTS) && info->dst[i]; i++)
         out->dst[i] = amd_register_code(shader, instr->dests[i].cls, instr->dests[i].reg);
     for (unsigned i = 0; i < MIN(instr->src_count, AMD_MAX_SRCS); i++)
-        out->src[i] = source_code(shader, instr, i, out);
+        out->src[i] = info->src[i] ? source_code(shader, instr, i, out) : AMD_OFF;
     if (amd_is_vector_alu(instr)) {
         describe_vector_alu(shader, instr, out);
         if (amd_is_dual(instr))
@@ -194,7 +194,7 @@ unsigned amd_encode_plain(const Shader *shader, const Instr *instr, uint32_t wor
         (srcs[0].kind != SRC_CONSTANT && srcs[0].cls > CLASS_SGPR))
         return 0;
     AmdFormat format = amd_format(gen, amd_op(instr));
-    uint32_t word = instr->dests->reg / DWORD_UNITS << DST_SHIFT, number = info->number[gen];
+    uint32_t word = instr->dests->reg / DWORD_UNITS << DST_SHIFT, number = info->on[gen].number;
     if (format == AMD_FORMAT_VOP1)
         word |= (uint32_t)VOP1_MARK << VOP2_SHIFT | (number - amd_vop1_base(gen)) << SRC1_SHIFT;
     else if (format == AMD_FORMAT_VOP2 && src_is_vgpr(&srcs[1]) && srcs[1].cls == CLASS_VGPR && !srcs[1].mods)

@@ -6,7 +6,6 @@
 #include "ir/ir.h"
 
 enum { DPP_PRESENT = 1 << 12 };
-enum { CACHE_GLC = 1, CACHE_SLC = 2, CACHE_DLC = 4 };
 enum { AMD_MAX_EXPCNT = 7 };
 
 typedef union __attribute__((may_alias)) AmdImmediates {
@@ -24,7 +23,7 @@ typedef union __attribute__((may_alias)) AmdImmediates {
         uint32_t simm16; /* SOPK and SOPP */
         uint32_t saved;  /* SOP1 and SOP2: a number that pairs a saving of EXEC with its readers */
     } salu;
-    /* `cache` has CACHE_ bits, and the same place in the next two. */
+    /* `cache` has CACHE_GLC and its kin, and the same place in the next two. */
     struct {
         uint32_t offset, cache, indexed, format;
     } memory;

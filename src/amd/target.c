@@ -94,7 +94,7 @@ static void disassemble(Context *context, const Target *target, unsigned wave_si
 {
     (void)context;
     const AmdChip *chip = target->chip;
-    amd_print_code(text, chip->gen, wave_size, code, size, offsets ? print_offset : NULL, NULL);
+    amd_print_code(text, chip, wave_size, code, size, offsets ? print_offset : NULL, NULL);
 }
 
 /* In cycles of a wave32 on RDNA; the memory figures are those of a hit in the nearest cache but one. */

@@ -187,7 +187,7 @@ static uint16_t pick_immediate(Sampler *s, AmdOp op)
 {
     switch (op) {
     case AMD_S_WAITCNT:
-        return amd_pack_wait(s->chip->gen, (AmdWait){pick(s, 70), pick(s, 9), pick(s, 70)});
+        return amd_pack_wait(s->chip, (AmdWait){{pick(s, 70), pick(s, 9), pick(s, 70)}});
     case AMD_S_WAITCNT_DEPCTR:
         return 0xffff & ~(pick(s, 2) ? AMD_DEPCTR_VA_VDST : AMD_DEPCTR_SA_SDST);
     case AMD_S_DELAY_ALU:
@@ -224,9 +224,9 @@ static AmdInstr pick_instruction(Sampler *s, AmdOp op, unsigned variant)
     const AmdOpInfo *info = &amd_ops[op];
     AmdInstr instr = {.op = op, .imm = pick_immediate(s, op), .literal = 0x1234};
     for (unsigned i = 0; i < AMD_MAX_DSTS; i++)
-        instr.dst[i] = pick_register(s, info->dst[i]);
+        instr.dst[i] = info->dst[i] ? pick_register(s, info->dst[i]) : AMD_OFF;
     for (unsigned i = 0; i < AMD_MAX_SRCS; i++)
-        instr.src[i] = pick_register(s, info->src[i]);
+        instr.src[i] = info->src[i] ? pick_register(s, info->src[i]) : AMD_OFF;
     if (info->flags & AMD_ATTRIBUTE) {
         instr.attribute = pick(s, 32);
         instr.channel = pick(s, 4);
@@ -236,7 +236,7 @@ static AmdInstr pick_instruction(Sampler *s, AmdOp op, unsigned variant)
         instr.wait = pick(s, 8);
     s->bus_used = false;
     if (info->format <= AMD_FORMAT_SOPC && !(info->flags & (AMD_READS_M0 | AMD_BRANCHES))) {
-        instr.src[0] = pick_source(s, info->src[0], true);
+        instr.src[0] = info->src[0] ? pick_source(s, info->src[0], true) : AMD_OFF;
     } else if (op == AMD_S_WAITCNT_VSCNT) {
         instr.src[0] = AMD_NULL;
     } else if (info->format == AMD_FORMAT_VALU || info->format == AMD_FORMAT_VOP3P) {
@@ -304,19 +304,19 @@ static void check_chip(Context *context, void *data)
         for (unsigned variant = 0; variant < SAMPLES_PER_OPCODE || (!encoded && variant < 100); variant++) {
             AmdInstr instr = pick_instruction(s, op, variant % SAMPLES_PER_OPCODE), decoded;
             uint32_t words[AMD_MAX_WORDS], again[AMD_MAX_WORDS];
-            unsigned count = amd_encode(gen, &instr, words);
+            unsigned count = amd_encode(s->chip, &instr, words);
             if (!count || (op == AMD_S_SENDMSG && gen == AMD_GFX8 && ++encoded))
                 continue;
             encoded++;
-            assert_int_equal(amd_decode(gen, (const uint8_t *)words, 4 * count, &decoded), count);
-            assert_int_equal(amd_decode(gen, (const uint8_t *)words, 4 * count - 1, &(AmdInstr){0}), 0);
-            assert_int_equal(amd_encode(gen, &decoded, again), count);
+            assert_int_equal(amd_decode(s->chip, (const uint8_t *)words, 4 * count, &decoded), count);
+            assert_int_equal(amd_decode(s->chip, (const uint8_t *)words, 4 * count - 1, &(AmdInstr){0}), 0);
+            assert_int_equal(amd_encode(s->chip, &decoded, again), count);
             assert_memory_equal(words, again, 4 * count);
 
             size_t text_start = text.size, bytes_start = bytes.size;
             Buffer decoded_text = {.arena = &context->arena};
-            amd_print(&text, gen, s->wave_size, &instr);
-            amd_print(&decoded_text, gen, s->wave_size, &decoded);
+            amd_print(&text, s->chip, s->wave_size, &instr);
+            amd_print(&decoded_text, s->chip, s->wave_size, &decoded);
             assert_string_equal(text.data + text_start, decoded_text.data);
             for (unsigned i = 0; i < 4 * count; i++)
                 buffer_printf(&bytes, "%c0x%02x", i ? ',' : '[', words[i / 4] >> i % 4 * 8 & 0xff);
@@ -350,13 +350,13 @@ static void refuses_what_does_not_fit(void **state)
         {AMD_V_ADD_F32, {AMD_VGPR}, {AMD_LITERAL, AMD_VGPR}, .e64 = true},
         {AMD_V_CMP_LT_F32, {4}, {AMD_VGPR, AMD_VGPR}, .e64 = false},
         {AMD_S_LOAD_DWORD, {0}, {1, AMD_OFF}, .offset = 0},
-        {AMD_DS_READ2_B32, {AMD_VGPR}, {AMD_VGPR}, .offset = 256},
+        {AMD_DS_READ2_B32, {AMD_VGPR}, {AMD_VGPR, AMD_OFF, AMD_OFF}, .offset = 256},
         {AMD_GLOBAL_LOAD_DWORD, {AMD_VGPR}, {AMD_VGPR, AMD_OFF, AMD_OFF}, .offset = 4096},
         {AMD_V_FMAC_F32, {AMD_VGPR}, {AMD_VGPR, AMD_VGPR}, .e64 = false},
     };
     uint32_t words[AMD_MAX_WORDS];
     for (size_t i = 0; i < COUNT_OF(refused); i++)
-        assert_int_equal(amd_encode(AMD_GFX9, &refused[i], words), 0);
+        assert_int_equal(amd_encode(amd_find_chip("gfx900"), &refused[i], words), 0);
 }
 
 static void inverts_comparisons(void **state)
@@ -370,6 +370,8 @@ static void inverts_comparisons(void **state)
     assert_int_equal(amd_inverse_compare(AMD_V_CMP_CLASS_F32), AMD_NONE);
     assert_int_equal(amd_inverse_compare(AMD_DS_READ_B32), AMD_NONE);
     assert_int_equal(amd_exec_compare(AMD_V_CMP_GE_U64), AMD_V_CMPX_GE_U64);
+    assert_int_equal(amd_constant_compare(AMD_S_CMP_LE_U32), AMD_S_CMPK_LE_U32);
+    assert_int_equal(amd_constant_compare(AMD_S_CMP_EQ_U64), AMD_NONE);
 }
 
 #define CHIP_TEST(name)                                                                                      \

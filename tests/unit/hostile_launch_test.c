@@ -88,7 +88,7 @@ static size_t decoded_size(const Trial *trial, const uint8_t *code, size_t size)
 {
     const char *chip = TARGETS[trial->target];
     if (is_amd(trial->target))
-        return 4 * (size_t)amd_decode(amd_find_chip(chip)->gen, code, size, &(AmdInstr){0});
+        return 4 * (size_t)amd_decode(amd_find_chip(chip), code, size, &(AmdInstr){0});
     return adreno_decode(adreno_find_chip(chip), read_integer(code, 8), &(AdrenoInstr){0}) ? 8 : 0;
 }
 

@@ -23,17 +23,37 @@ const AmdDataFormat amd_data_formats[AMD_DATA_FORMAT_COUNT] = {
     {"32_32_32_32", {32, 32, 32, 32}, INTEGER | FLOAT, INTEGER | FLOAT},
 };
 
+static const struct {
+    bool is_unified, is_reduced;
+} numberings[AMD_GEN_COUNT] = {
+    [AMD_GFX10] = {.is_unified = true},
+    [AMD_GFX10_3] = {.is_unified = true},
+    [AMD_GFX11] = {.is_unified = true, .is_reduced = true},
+};
+
+bool amd_has_unified_formats(AmdGen gen)
+{
+    return numberings[gen].is_unified;
+}
+
+static unsigned joined_pair(unsigned data, unsigned number)
+{
+    static const AmdBits DATA_FORMAT = {0, 4}, NUM_FORMAT = {4, 3};
+    return amd_put_bits(data, DATA_FORMAT) | amd_put_bits(number, NUM_FORMAT);
+}
+
 static unsigned numbers_of(AmdGen gen, unsigned data)
 {
-    return gen >= AMD_GFX11 ? amd_data_formats[data].numbers_on_gfx11 : amd_data_formats[data].numbers;
+    return numberings[gen].is_reduced ? amd_data_formats[data].reduced_numbers
+                                      : amd_data_formats[data].numbers;
 }
 
 unsigned amd_join_buffer_format(AmdGen gen, unsigned data, unsigned number)
 {
     if (!(numbers_of(gen, data) >> number & 1))
         return 0;
-    if (gen < AMD_GFX10)
-        return data | number << 4;
+    if (!numberings[gen].is_unified)
+        return joined_pair(data, number);
     unsigned code = 1 + count_bits(numbers_of(gen, data) & low_mask(number));
     while (data--)
         code += count_bits(numbers_of(gen, data));
@@ -46,7 +66,7 @@ bool amd_split_buffer_format(AmdGen gen, unsigned code, unsigned *data, unsigned
     for (*data = 0; *data < AMD_DATA_FORMAT_COUNT; ++*data)
         for (*number = 0; *number < AMD_NUMBER_FORMAT_COUNT; ++*number)
             if (numbers_of(gen, *data) >> *number & 1 &&
-                code == (gen < AMD_GFX10 ? *data | *number << 4 : ++rank))
+                code == (numberings[gen].is_unified ? ++rank : joined_pair(*data, *number)))
                 return true;
     return false;
 }

@@ -2,37 +2,96 @@
  * figures are from AMD's ISA manuals, Mesa's ac_gpu_info.c and ACO, and LLVM's AMDGPUUsage. */
 #include "amd/isa/chips.h"
 
-#define GCN                                                                                                  \
-    .hazards = AMD_HAZARDS_WAIT_STATES, .vgpr_file = 256, .vgpr_granule = 4, .sgpr_file = 800,               \
-    .sgpr_granule = 16, .sgpr_limit = 102, .simds_per_cu = 4, .lds_granule = 512, .scratch_granule = 1024,   \
-    .constant_bus_limit = 1, .max_lgkmcnt = 15, .has_sdwa = true, .has_dpp_broadcast = true,                 \
-    .cmpx_writes_sgpr = true
+/* clang-format off */
+#define BEFORE_RDNA3 \
+    .code_line_bytes = 64, .scratch_granule = 1024, \
+    .has_sdwa = true, .has_compressed_exports = true, .has_export_valid_mask = true, .has_null_export = true
 
-#define RDNA                                                                                                 \
-    .address_high = 0xffff8000, .sgpr_limit = 106, .simds_per_cu = 2, .constant_bus_limit = 2,               \
-    .max_vmcnt = 63, .max_lgkmcnt = 63, .has_wave32 = true, .has_vop3_literal = true, .has_null = true,      \
-    .has_vscnt = true, .has_fast_fma = true, .has_ngg = true
+#define SINCE_GCN5 \
+    .address_high = 0xffff8000, \
+    .has_opsel = true, .has_fast_fma = true, .has_min_max_denorm_modes = true, \
+    .has_packed_d16 = true, .has_smem_sgpr_and_offset = true, .has_unaligned_lds = true, \
+    .has_gs_alloc_req = true
 
-#define RDNA2                                                                                                \
-    RDNA, .architecture = "RDNA2", .gen = AMD_GFX10_3, .hazards = AMD_HAZARDS_RDNA2, .vgpr_file = 512,       \
-          .vgpr_granule = 8, .max_waves = 16, .lds_granule = 1024, .scratch_granule = 1024,                  \
-          .flat_offset_bits = 12, .max_nsa = 13, .has_sdwa = true, .has_sdwa_scalar = true
+#define SINCE_RDNA1 \
+    SINCE_GCN5, \
+    .sgpr_limit = 106, .simds_per_cu = 2, .prefetched_lines = 3, .constant_bus_limit = 2, \
+    .has_wave32 = true, .has_vop3_literal = true, .has_null = true, .has_dpp8 = true, \
+    .has_fast_shift64 = true, \
+    .has_image_dim = true, .has_g16 = true, .has_dlc = true, .has_vscnt = true, \
+    .samples_out_of_order = true, .has_oob_select = true, .has_flat_scratch_hwreg = true, \
+    .instance_id_vgpr = 3, .has_wgp_mode = true, .has_ngg = true
 
-#define RDNA3(file, granule)                                                                                 \
-    RDNA, .architecture = "RDNA3", .gen = AMD_GFX11, .hazards = AMD_HAZARDS_RDNA3, .vgpr_file = file,        \
-          .vgpr_granule = granule, .max_waves = 16, .lds_granule = 1024, .scratch_granule = 256,             \
-          .flat_offset_bits = 13, .max_nsa = 5, .has_vop3_dpp = true, .has_vopd = true,                      \
-          .has_packed_ids = true, .has_scratch_setup = true, .has_attribute_ring = true
+#define SINCE_RDNA2 \
+    SINCE_RDNA1, \
+    .max_waves = 16, .lds_granule = 1024, \
+    .has_shader_cycles = true, .has_scratch_st_mode = true, .distances_use_side_bus = true
+
+#define CACHE(load, store) \
+    .cache = {.coherent_load = (load), .coherent_store = (store), .nontemporal = CACHE_SLC, \
+              .returning_atomic = CACHE_GLC}
+
+#define GCN \
+    BEFORE_RDNA3, CACHE(CACHE_GLC, CACHE_GLC), \
+    .vgpr_file = 256, .vgpr_granule = 4, .sgpr_file = 800, .sgpr_granule = 16, .sgpr_limit = 102, \
+    .simds_per_cu = 4, .lds_granule = 512, .constant_bus_limit = 1, \
+    .has_dpp_broadcast = true, .cmpx_writes_sgpr = true, \
+    .instance_id_vgpr = 1, .needs_pixel_export = true
+
+#define GCN_ERRATA (AMD_ManualWaitStates | AMD_PartialVccWriteHazard | AMD_DppReversedShiftBug)
+
+#define GCN4 \
+    GCN, .architecture = "GCN4", .gen = AMD_GFX8, .max_waves = 8, \
+    .counters = {[AMD_VMCNT] = {{0, 4}}, [AMD_EXPCNT] = {{4, 3}}, [AMD_LGKMCNT] = {{8, 4}}}, \
+    .counts_records_in_bytes = true, .has_swizzle_element_size = true, .lds_needs_m0 = true, \
+    .errata = GCN_ERRATA | AMD_UnsignedAlphaBug | AMD_IntegerGatherBug | AMD_TrigReducedRange
+
+#define GCN5 \
+    GCN, SINCE_GCN5, .architecture = "GCN5", .gen = AMD_GFX9, .max_waves = 10, \
+    .counters = {[AMD_VMCNT] = {{0, 4}, {14, 2}}, [AMD_EXPCNT] = {{4, 3}}, [AMD_LGKMCNT] = {{8, 4}}}, \
+    .flat_offset_bits = 13, .has_sdwa_scalar = true, .has_xnack = true, \
+    .errata = GCN_ERRATA | AMD_ReadM0MovRelInterpHazard | AMD_NegativeScratchOffsetBug
+
+/* A coherent load must pass by the two nearer caches. */
+#define RDNA1_AND_2 \
+    BEFORE_RDNA3, CACHE(CACHE_GLC | CACHE_DLC, CACHE_GLC), \
+    .counters = {[AMD_VMCNT] = {{0, 4}, {14, 2}}, [AMD_EXPCNT] = {{4, 3}}, [AMD_LGKMCNT] = {{8, 6}}}, \
+    .vgpr_file = 512, .flat_offset_bits = 12, .has_sdwa_scalar = true
+
+#define RDNA1 \
+    SINCE_RDNA1, RDNA1_AND_2, .architecture = "RDNA1", .gen = AMD_GFX10, \
+    .vgpr_granule = 4, .max_waves = 20, .lds_granule = 512, .max_nsa = 5, .has_xnack = true, \
+    .errata = AMD_VMEMtoScalarWriteHazard | AMD_SMEMtoVectorWriteHazard | AMD_VcmpxExecWARHazard | \
+              AMD_VcmpxPermlaneHazard | AMD_LdsBranchVmemWARHazard | AMD_NsaCannotFollowWritelane | \
+              AMD_NSAClauseBug | AMD_Offset3fBug | AMD_FlatSegmentOffsetBug | AMD_InstFwdPrefetchBug | \
+              AMD_LdsMisalignedBug | AMD_NegativeUnalignedScratchOffsetBug | AMD_DlcStoreBug | \
+              AMD_DppReversedShiftBug
+
+#define RDNA2 \
+    SINCE_RDNA2, RDNA1_AND_2, .architecture = "RDNA2", .gen = AMD_GFX10_3, \
+    .vgpr_granule = 8, .max_nsa = 13, \
+    .errata = AMD_ExecWriteToNsaHazard | AMD_DlcStoreBug | AMD_DppReversedShiftBug
+
+/* A store leaves no line in the nearest cache, so a coherent one needs no bit. */
+#define RDNA3(file, granule) \
+    SINCE_RDNA2, CACHE(CACHE_GLC, 0), .architecture = "RDNA3", .gen = AMD_GFX11, \
+    .vgpr_file = (file), .vgpr_granule = (granule), .scratch_granule = 256, .code_line_bytes = 128, \
+    .counters = {[AMD_VMCNT] = {{10, 6}}, [AMD_EXPCNT] = {{0, 3}}, [AMD_LGKMCNT] = {{4, 6}}}, \
+    .has_true16 = true, .swaps_m0_and_null = true, .has_vop3_dpp = true, .has_vopd = true, \
+    .dpp_fetches_inactive = true, .discards_v_nop = true, \
+    .flat_offset_bits = 13, .max_nsa = 5, .has_partial_nsa = true, .loads_touch_all_lanes = true, \
+    .has_scratch_svs_mode = true, .has_ds_cmpstore = true, \
+    .has_packed_ids = true, .has_scratch_setup = true, .has_dealloc_vgprs = true, \
+    .has_attribute_ring = true, \
+    .errata = AMD_VcmpxPermlaneHazard | AMD_VALUTransUseHazard | AMD_VALUPartialForwardingHazard | \
+              AMD_VALUMaskWriteHazard | AMD_LdsDirectVALUHazard | AMD_LdsDirectVMEMHazard | \
+              AMD_NopBeforeDeallocVGPRs
+/* clang-format on */
 
 const AmdChip amd_chips[AMD_CHIP_COUNT] = {
-    {"gfx803", "GCN4", "Radeon RX 460 to RX 590", AMD_GFX8, 0x2a, GCN, .max_waves = 8, .max_vmcnt = 15,
-     .lds_needs_m0 = true},
-    {"gfx900", "GCN5", "Radeon RX Vega 56 and 64, Instinct MI25", AMD_GFX9, 0x2c, GCN, .max_waves = 10,
-     .address_high = 0xffff8000, .max_vmcnt = 63, .flat_offset_bits = 13, .has_sdwa_scalar = true,
-     .has_fast_fma = true, .has_xnack = true},
-    {"gfx1010", "RDNA1", "Radeon RX 5600 XT, RX 5700 and RX 5700 XT", AMD_GFX10, 0x33, AMD_HAZARDS_RDNA1,
-     RDNA, .vgpr_file = 512, .vgpr_granule = 4, .max_waves = 20, .lds_granule = 512, .scratch_granule = 1024,
-     .flat_offset_bits = 12, .max_nsa = 5, .has_xnack = true, .has_sdwa = true, .has_sdwa_scalar = true},
+    {"gfx803", .products = "Radeon RX 460 to RX 590", .elf_machine = 0x2a, GCN4},
+    {"gfx900", .products = "Radeon RX Vega 56 and 64, Instinct MI25", .elf_machine = 0x2c, GCN5},
+    {"gfx1010", .products = "Radeon RX 5600 XT, RX 5700 and RX 5700 XT", .elf_machine = 0x33, RDNA1},
     {"gfx1030", .products = "Radeon RX 6800 to RX 6950 XT, Pro W6800", .elf_machine = 0x36, RDNA2},
     {"gfx1031", .products = "Radeon RX 6700 to RX 6750 XT", .elf_machine = 0x37, RDNA2},
     {"gfx1032", .products = "Radeon RX 6600 to RX 6650 XT", .elf_machine = 0x38, RDNA2},

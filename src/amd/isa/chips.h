@@ -1,5 +1,5 @@
-/* What each supported AMD chip has. Code asks for a capability, and compares generations only where an
- * encoding or a register layout changed. */
+/* What each supported AMD chip has: a row of sizes, named features and errata. Code asks the row. The
+ * generation only indexes tables: of opcode numbers, of encodings and of descriptor layouts. */
 #ifndef SHOAL_AMD_ISA_CHIPS_H
 #define SHOAL_AMD_ISA_CHIPS_H
 
@@ -7,20 +7,64 @@
 
 typedef enum AmdGen { AMD_GFX8, AMD_GFX9, AMD_GFX10, AMD_GFX10_3, AMD_GFX11, AMD_GEN_COUNT } AmdGen;
 
-/* The families of dependencies that the hardware does not interlock; docs/amd-simulator.md lists the rules.
- */
-typedef enum AmdHazards {
-    AMD_HAZARDS_WAIT_STATES,
-    AMD_HAZARDS_RDNA1,
-    AMD_HAZARDS_RDNA2,
-    AMD_HAZARDS_RDNA3,
-} AmdHazards;
+/* Errata, and dependencies that the hardware does not interlock, under the names that LLVM or ACO gives them;
+ * those marked * have none there. docs/amd.md says where each is worked around. */
+typedef enum AmdErratum {
+    AMD_ManualWaitStates = 1 << 0, /* * the Vega manual's "Manually Inserted Wait States" */
+    AMD_ReadM0MovRelInterpHazard = 1 << 1,
+    AMD_PartialVccWriteHazard = 1 << 2, /* * LLVM's partialVCCWritesUpdateVCCZ(), denied */
+    AMD_NegativeScratchOffsetBug = 1 << 3,
+    AMD_UnsignedAlphaBug = 1 << 4, /* * a typed load takes a 2-bit alpha as unsigned */
+    AMD_IntegerGatherBug = 1 << 5, /* * a gather of integers is off by half a texel */
+    AMD_TrigReducedRange = 1 << 6,
+    AMD_DppReversedShiftBug = 1 << 7, /* * DPP on a shift applies to source 1 */
+    AMD_VMEMtoScalarWriteHazard = 1 << 8,
+    AMD_SMEMtoVectorWriteHazard = 1 << 9,
+    AMD_VcmpxExecWARHazard = 1 << 10,
+    AMD_VcmpxPermlaneHazard = 1 << 11,
+    AMD_LdsBranchVmemWARHazard = 1 << 12,
+    AMD_NsaCannotFollowWritelane = 1 << 13,
+    AMD_NSAClauseBug = 1 << 14,
+    AMD_Offset3fBug = 1 << 15,
+    AMD_FlatSegmentOffsetBug = 1 << 16,
+    AMD_InstFwdPrefetchBug = 1 << 17,
+    AMD_LdsMisalignedBug = 1 << 18,
+    AMD_NegativeUnalignedScratchOffsetBug = 1 << 19,
+    AMD_DlcStoreBug = 1 << 20,          /* * DLC on a store or an atomic can hang */
+    AMD_ExecWriteToNsaHazard = 1 << 21, /* * ACO's "SALU EXEC write followed by NSA MIMG instruction" */
+    AMD_VALUTransUseHazard = 1 << 22,
+    AMD_VALUPartialForwardingHazard = 1 << 23,
+    AMD_VALUMaskWriteHazard = 1 << 24,
+    AMD_LdsDirectVALUHazard = 1 << 25,
+    AMD_LdsDirectVMEMHazard = 1 << 26,
+    AMD_NopBeforeDeallocVGPRs = 1 << 27,
+} AmdErratum;
+
+/* The counters that s_waitcnt names. */
+typedef enum AmdCounter { AMD_VMCNT, AMD_EXPCNT, AMD_LGKMCNT, AMD_COUNTER_COUNT } AmdCounter;
+
+/* Some bits of a word. */
+typedef struct AmdBits {
+    uint8_t first, count;
+} AmdBits;
+
+/* Where a counter lies in the operand of s_waitcnt. */
+typedef struct AmdCounterField {
+    AmdBits low, high;
+} AmdCounterField;
+
+enum { CACHE_GLC = 1, CACHE_SLC = 2, CACHE_DLC = 4 };
+
+/* The cache bits that each kind of access needs. */
+typedef struct AmdCachePolicy {
+    uint8_t coherent_load, coherent_store, nontemporal, returning_atomic;
+} AmdCachePolicy;
 
 typedef struct AmdChip {
     char name[8], architecture[8], products[48]; /* arrays, so that static tables can point to them */
     AmdGen gen;
-    uint32_t elf_machine; /* EF_AMDGPU_MACH */
-    AmdHazards hazards;
+    uint32_t elf_machine;  /* EF_AMDGPU_MACH */
+    uint64_t errata;       /* AmdErratum */
     uint32_t address_high; /* the upper half of every 32-bit "short" address of the vulkan ABI */
 
     /* One SIMD. Vector registers are counted for wave64; a wave32 has twice as many, in granules twice as
@@ -32,30 +76,72 @@ typedef struct AmdChip {
     uint16_t simds_per_cu;
     uint16_t lds_granule;     /* bytes; allocation, not the unit of LDS_SIZE */
     uint16_t scratch_granule; /* bytes for a wave */
+    uint8_t code_line_bytes;  /* of the instruction cache */
+    uint8_t prefetched_lines; /* of code, past the last instruction */
 
+    AmdCounterField counters[AMD_COUNTER_COUNT];
+    AmdCachePolicy cache;
+
+    /* The ALUs. */
     uint8_t constant_bus_limit; /* 64-bit shifts always have 1 */
-    uint8_t max_vmcnt, max_lgkmcnt;
-    uint8_t flat_offset_bits; /* signed, of global and scratch instructions; 0 for no offset */
-    uint8_t max_nsa;          /* image addresses that may lie apart; 0 for none */
-
     bool has_wave32;
     bool has_vop3_literal;
+    bool has_opsel;
+    bool has_true16;        /* a short encoding names either half of v0 to v127 */
     bool has_null;          /* the operand AMD_NULL */
-    bool has_vscnt;         /* stores are counted apart from loads */
+    bool swaps_m0_and_null; /* in the encoding */
     bool has_sdwa;          /* on gfx803: VGPR sources only, no output modifier, and comparisons write VCC */
     bool has_sdwa_scalar;   /* SDWA without those limits */
-    bool has_dpp_broadcast; /* row_bcast and the wave shifts; else row_share, row_xmask and DPP8 */
+    bool has_dpp_broadcast; /* row_bcast and the wave shifts; else row_share and row_xmask */
+    bool has_dpp8;
     bool has_vop3_dpp;
+    bool dpp_fetches_inactive; /* a linear VGPR is read with the FI bit */
     bool has_vopd;
-    bool has_fast_fma;      /* v_fma_f32 runs at full rate */
-    bool has_packed_ids;    /* the local invocation ID arrives in v0, 10 bits to a dimension */
-    bool has_scratch_setup; /* the launcher points FLAT_SCRATCH at each wave's area */
-    bool has_ngg;
-    bool has_attribute_ring;    /* varyings go through memory, and there are no legacy vertex shaders */
-    bool has_xnack;             /* it can replay a faulting access, which shoal's code does not allow for */
-    bool wave32_needs_16_sgprs; /* an HSA kernel must be launched with that many initialized */
+    bool has_fast_fma;             /* v_fma_f32 runs at full rate */
+    bool has_fast_shift64;         /* a 64-bit shift costs no more than two moves */
+    bool has_min_max_denorm_modes; /* else v_min and v_max never flush */
+    bool cmpx_writes_sgpr;         /* v_cmpx has a destination beside EXEC */
+    bool discards_v_nop;           /* so that it separates no two instructions */
+    bool has_shader_cycles;        /* the hardware register */
+
+    /* Memory. */
+    uint8_t flat_offset_bits; /* signed, of global and scratch instructions; 0 for no offset */
+    uint8_t max_nsa;          /* image addresses that may lie apart; 0 for none */
+    bool has_partial_nsa;     /* the last of them stands for all that remain */
+    bool has_image_dim;       /* the instruction says what the addresses are; else the descriptor does */
+    bool has_g16;             /* else A16 makes the gradients 16-bit too */
+    bool has_packed_d16;
+    bool has_dlc;
+    bool has_vscnt;             /* stores are counted apart from loads */
+    bool samples_out_of_order;  /* against other loads */
+    bool loads_touch_all_lanes; /* a pending load must be waited for even by other lanes */
+    bool has_smem_sgpr_and_offset;
+    bool has_scratch_st_mode;     /* a scratch address with neither a VGPR nor an SGPR */
+    bool has_scratch_svs_mode;    /* with both */
+    bool has_flat_scratch_hwreg;  /* FLAT_SCRATCH is a hardware register, and no SGPR pair */
+    bool has_oob_select;          /* a buffer's descriptor chooses its range check */
+    bool counts_records_in_bytes; /* even where the buffer has a stride */
+    bool has_swizzle_element_size;
+    bool has_ds_cmpstore; /* the new value comes before the comparand */
+    bool has_unaligned_lds;
     bool lds_needs_m0;
-    bool cmpx_writes_sgpr; /* v_cmpx has a destination beside EXEC */
+    bool has_xnack; /* it can replay a faulting access, which shoal's code does not allow for */
+
+    /* Launches and exports. */
+    uint8_t instance_id_vgpr;   /* among a vertex's */
+    bool has_wgp_mode;          /* with MEM_ORDERED and SHARED_VGPR_CNT */
+    bool has_packed_ids;        /* the local invocation ID arrives in v0, 10 bits to a dimension */
+    bool has_scratch_setup;     /* the launcher points FLAT_SCRATCH at each wave's area */
+    bool wave32_needs_16_sgprs; /* UserSGPRInit16Bug: an HSA kernel must start with that many initialized */
+    bool has_gs_alloc_req;
+    bool has_dealloc_vgprs;
+    bool has_ngg;
+    bool has_attribute_ring; /* varyings go through memory, and there are no legacy vertex shaders */
+    bool has_compressed_exports;
+    bool has_export_valid_mask;
+    bool has_null_export;
+    bool needs_pixel_export; /* even from a fragment shader that neither writes nor discards */
+    bool distances_use_side_bus;
 } AmdChip;
 
 enum { AMD_CHIP_COUNT = 14, AMD_MAX_VGPRS = 256, AMD_MAX_LDS_BYTES = 65536 };
@@ -64,5 +150,21 @@ extern const AmdChip amd_chips[AMD_CHIP_COUNT];
 /* Each returns NULL if there is none. */
 const AmdChip *amd_find_chip(const char *name);
 const AmdChip *amd_chip_of_machine(uint32_t elf_machine);
+
+static inline uint32_t amd_get_bits(uint32_t word, AmdBits bits)
+{
+    return word >> bits.first & ((1u << bits.count) - 1);
+}
+
+/* Drops what the field cannot hold. */
+static inline uint32_t amd_put_bits(uint32_t value, AmdBits bits)
+{
+    return (value & ((1u << bits.count) - 1)) << bits.first;
+}
+
+static inline unsigned amd_counter_limit(const AmdChip *chip, AmdCounter counter)
+{
+    return (1u << (chip->counters[counter].low.count + chip->counters[counter].high.count)) - 1;
+}
 
 #endif

@@ -3,54 +3,61 @@
 #include "object/elf.h"
 #include "support/bits.h"
 
-/* A mark that is a prefix of another comes after it. */
-static const uint8_t matching_order[] = {
-    AMD_FORMAT_SOP1,    AMD_FORMAT_SOPC,   AMD_FORMAT_SOPP,    AMD_FORMAT_SOPK,   AMD_FORMAT_SOP2,
-    AMD_FORMAT_SMEM,    AMD_FORMAT_VOP1,   AMD_FORMAT_VOPC,    AMD_FORMAT_VOP2,   AMD_FORMAT_VOP3P,
-    AMD_FORMAT_VOP3,    AMD_FORMAT_VINTRP, AMD_FORMAT_VINTERP, AMD_FORMAT_LDSDIR, AMD_LAYOUT_VOPD,
-    AMD_FORMAT_DS,      AMD_FORMAT_MUBUF,  AMD_FORMAT_MTBUF,   AMD_FORMAT_FLAT,   AMD_FORMAT_GLOBAL,
-    AMD_FORMAT_SCRATCH, AMD_FORMAT_MIMG,   AMD_FORMAT_EXP,
-};
-
-static void unpack(AmdGen gen, unsigned layout, const uint32_t *words, AmdFields *fields)
+/* Returns AMD_LAYOUT_COUNT if there is none. */
+static unsigned find_layout(AmdGen gen, uint32_t word)
 {
-    for (const AmdField *field = amd_layouts[layout].fields; field->gens; field++) {
-        if (!(field->gens >> gen & 1))
-            continue;
-        uint32_t value = words[field->first / 32] >> field->first % 32 & (uint32_t)low_mask(field->bits);
-        value <<= field->shift;
-        if (field->kind == AMD_FIELD_VGPR)
-            value += AMD_VGPR;
-        else if (field->kind == AMD_FIELD_OPERAND)
-            value = field->shift ? value : amd_hardware_code(gen, value);
-        else if (field->kind == AMD_FIELD_SIGNED)
-            value = (uint32_t)sign_extend(value, field->bits);
-        char *member = (char *)fields + field->member;
-        if (field->size == 1)
-            *(uint8_t *)member |= (uint8_t)value;
-        else if (field->size == 2)
-            *(uint16_t *)member |= (uint16_t)value;
-        else
-            *(uint32_t *)member |= value;
+#define MARK(gens, value, mask) || (amd_gen_in(gen, gens) && (word & (mask)) == (value))
+#define LAYOUT(id, words, marks, fields)                                                                     \
+    if (false marks)                                                                                         \
+        return id;
+#include "amd/isa/layouts.def"
+    return AMD_LAYOUT_COUNT;
+}
+
+static uint32_t field_value(const AmdChip *chip, const uint32_t *words, AmdFieldKind kind, unsigned shift,
+                            unsigned first, unsigned bits)
+{
+    uint32_t value = amd_get_bits(words[first / 32], (AmdBits){first % 32, bits}) << shift;
+    if (kind == AMD_FIELD_VGPR)
+        return AMD_VGPR + value;
+    if (kind == AMD_FIELD_OPERAND && !shift)
+        return amd_hardware_code(chip, value);
+    return kind == AMD_FIELD_SIGNED ? (uint32_t)sign_extend(value, bits) : value;
+}
+
+static void unpack(const AmdChip *chip, unsigned layout, const uint32_t *words, AmdFields *into)
+{
+#define FIELD(gens, kind, shift, member, first, bits)                                                        \
+    if (amd_gen_in(chip->gen, gens))                                                                         \
+        into->member |= field_value(chip, words, AMD_FIELD_##kind, shift, first, bits);
+#define LAYOUT(id, word_count, marks, fields)                                                                \
+    case id:                                                                                                 \
+        fields break;
+    switch (layout) {
+#include "amd/isa/layouts.def"
     }
 }
 
-static AmdOp find_op(AmdGen gen, unsigned layout, int number)
+static AmdOp find_op(AmdGen gen, unsigned layout, unsigned number)
 {
     if (layout == AMD_LAYOUT_VOPD)
         return amd_vopd_op(number);
     if (layout == AMD_FORMAT_VOP1 && number >= AMD_VOP1_COUNT)
         return AMD_NONE;
-    number += layout == AMD_FORMAT_VOP1 ? amd_vop1_base(gen) : layout == AMD_FORMAT_VOP2 ? AMD_VOP2_BASE : 0;
-    unsigned format = layout >= AMD_FORMAT_VOP1 && layout <= AMD_FORMAT_VOP3 ? AMD_FORMAT_VALU : layout;
+    if (layout == AMD_FORMAT_VOP1)
+        number += amd_vop1_base(gen);
+    else if (layout == AMD_FORMAT_VOP2)
+        number += AMD_VOP2_BASE;
+    unsigned format =
+        amd_is_short_valu_format(layout) || layout == AMD_FORMAT_VOP3 ? AMD_FORMAT_VALU : layout;
     for (AmdOp op = 1; op < AMD_OP_COUNT; op++)
-        if (amd_ops[op].number[gen] == number && amd_ops[op].format == format)
+        if (amd_ops[op].on[gen].number == number && amd_has_op(gen, op) && amd_ops[op].format == format)
             return op;
     return AMD_NONE;
 }
 
 /* Returns false if the generation or the opcode lacks the extension that source 0 selects. */
-static bool read_extension(AmdGen gen, unsigned layout, const uint32_t *word, AmdFields *fields)
+static bool read_extension(const AmdChip *chip, unsigned layout, const uint32_t *word, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
     unsigned code = instr->src[0], extension;
@@ -67,18 +74,18 @@ static bool read_extension(AmdGen gen, unsigned layout, const uint32_t *word, Am
     } else {
         return true;
     }
-    unpack(gen, extension, word, fields);
+    unpack(chip, extension, word, fields);
     instr->src[0] = fields->extended_src;
     for (unsigned i = 0; i < 2; i++)
         if (fields->scalar_src >> i & 1)
             instr->src[i] -= AMD_VGPR;
-    bool is_short = amd_layouts[layout].words == 1;
+    bool is_short = amd_layout_words(layout) == 1;
     if (code == AMD_CODE_SDWA)
-        return amd_ops[instr->op].flags & AMD_SDWA && is_short && gen < AMD_GFX11 &&
+        return amd_ops[instr->op].flags & AMD_SDWA && is_short && chip->has_sdwa &&
                MAX(instr->dst_sel, MAX(instr->src_sel[0], instr->src_sel[1])) <= AMD_SEL_DWORD &&
                instr->dst_unused <= AMD_UNUSED_PRESERVE;
-    return amd_ops[instr->op].flags & AMD_DPP && (is_short || gen >= AMD_GFX11) &&
-           (code == AMD_CODE_DPP || gen >= AMD_GFX10);
+    return amd_ops[instr->op].flags & AMD_DPP && (is_short || chip->has_vop3_dpp) &&
+           (code == AMD_CODE_DPP || chip->has_dpp8);
 }
 
 static void read_half(AmdInstr *instr, uint16_t *code, unsigned type, unsigned opsel)
@@ -95,15 +102,17 @@ static void imply_source(const AmdOpInfo *info, uint16_t *src, unsigned dst)
     if (info->flags & AMD_LITERAL_1) {
         src[2] = src[1];
         src[1] = AMD_LITERAL;
+    } else if (info->flags & AMD_LITERAL_2) {
+        src[2] = AMD_LITERAL;
     } else {
-        src[2] = info->flags & AMD_LITERAL_2 ? AMD_LITERAL : info->flags & AMD_TIED ? dst : AMD_VCC;
+        src[2] = info->flags & AMD_TIED ? dst : AMD_VCC;
     }
 }
 
-static void restore_short(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
+static void restore_short(const AmdChip *chip, const AmdOpInfo *info, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
-    if (gen >= AMD_GFX11) {
+    if (chip->has_true16) {
         read_half(instr, &instr->src[0], info->src[0], 1);
         read_half(instr, &instr->src[1], info->src[1], info->flags & AMD_LITERAL_1 ? 4 : 2);
         read_half(instr, &instr->dst[0], info->dst[0], AMD_OPSEL_DST | (info->flags & AMD_TIED ? 4 : 0));
@@ -111,7 +120,7 @@ static void restore_short(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
     imply_source(info, instr->src, instr->dst[0]);
     instr->dst[1] = AMD_VCC;
     if (info->dst[0] == AMD_TYPE_S32)
-        instr->dst[0] = amd_hardware_code(gen, instr->dst[0] - AMD_VGPR);
+        instr->dst[0] = amd_hardware_code(chip, instr->dst[0] - AMD_VGPR);
     if (info->dst[0] == AMD_TYPE_MASK && !fields->has_sdst)
         instr->dst[0] = AMD_VCC;
     if (amd_is_swap(instr->op)) {
@@ -134,10 +143,10 @@ static bool restore_vopd(AmdFields *fields)
     return instr->dual.op != AMD_NONE;
 }
 
-static void restore_smem(AmdGen gen, AmdFields *fields)
+static void restore_smem(const AmdChip *chip, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
-    if (gen >= AMD_GFX10) {
+    if (chip->has_null) {
         instr->src[1] = instr->src[1] == AMD_NULL ? AMD_OFF : instr->src[1];
         return;
     }
@@ -147,9 +156,9 @@ static void restore_smem(AmdGen gen, AmdFields *fields)
         instr->offset = 0;
 }
 
-static void restore_ds(AmdGen gen, const AmdOpInfo *info, AmdInstr *instr)
+static void restore_ds(const AmdChip *chip, const AmdOpInfo *info, AmdInstr *instr)
 {
-    if (gen >= AMD_GFX11 && info->detail == AMD_ACCESS_CMPSWAP) {
+    if (chip->has_ds_cmpstore && info->detail == AMD_ACCESS_CMPSWAP) {
         uint16_t comparand = instr->src[2];
         instr->src[2] = instr->src[1];
         instr->src[1] = comparand;
@@ -160,24 +169,24 @@ static void restore_ds(AmdGen gen, const AmdOpInfo *info, AmdInstr *instr)
     }
 }
 
-static void restore_segment(AmdGen gen, unsigned layout, AmdFields *fields)
+static void restore_segment(const AmdChip *chip, unsigned layout, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
     unsigned saddr = instr->src[2];
-    if (saddr == AMD_NO_SADDR || (saddr == AMD_NULL && gen >= AMD_GFX10))
+    if (saddr == AMD_NO_SADDR || (saddr == AMD_NULL && chip->has_null))
         instr->src[2] = AMD_OFF;
-    bool has_vaddr =
-        gen >= AMD_GFX11 ? fields->has_vaddr : saddr == (gen >= AMD_GFX10 ? AMD_NULL : AMD_NO_SADDR);
+    unsigned vaddr_only = chip->has_null ? AMD_NULL : AMD_NO_SADDR;
+    bool has_vaddr = chip->has_scratch_svs_mode ? fields->has_vaddr : saddr == vaddr_only;
     if (layout == AMD_FORMAT_SCRATCH && !has_vaddr)
         instr->src[0] = AMD_OFF;
     if (amd_is_atomic(instr->op) && !instr->glc)
         instr->dst[0] = AMD_OFF;
 }
 
-static bool restore_image(AmdGen gen, const uint32_t *words, AmdFields *fields)
+static bool restore_image(const AmdChip *chip, const uint32_t *words, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
-    if (gen < AMD_GFX10)
+    if (!chip->has_image_dim)
         instr->dim = fields->is_array ? AMD_DIM_2D_ARRAY : AMD_DIM_2D;
     if (!fields->nsa_words)
         return true;
@@ -185,11 +194,10 @@ static bool restore_image(AmdGen gen, const uint32_t *words, AmdFields *fields)
     instr->nsa_count = (uint8_t)MIN(further, fields->nsa_words * 4u);
     for (unsigned i = 0; i < instr->nsa_count; i++)
         instr->nsa[i] = AMD_VGPR + (words[2 + i / 4] >> i % 4 * 8 & UINT8_MAX);
-    /* On gfx11 the last address stands for all that remain. */
-    return further && (further == instr->nsa_count || gen >= AMD_GFX11);
+    return further && (further == instr->nsa_count || chip->has_partial_nsa);
 }
 
-static bool restore(AmdGen gen, unsigned layout, const uint32_t *words, AmdFields *fields)
+static bool restore(const AmdChip *chip, unsigned layout, const uint32_t *words, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
     const AmdOpInfo *info = &amd_ops[instr->op];
@@ -201,17 +209,17 @@ static bool restore(AmdGen gen, unsigned layout, const uint32_t *words, AmdField
         instr->src[0] = instr->op == AMD_S_SETREG_IMM32_B32 ? AMD_LITERAL : instr->dst[0];
         return true;
     case AMD_FORMAT_SMEM:
-        restore_smem(gen, fields);
+        restore_smem(chip, fields);
         return true;
     case AMD_FORMAT_VOP1:
     case AMD_FORMAT_VOP2:
     case AMD_FORMAT_VOPC:
-        restore_short(gen, info, fields);
+        restore_short(chip, info, fields);
         return true;
     case AMD_FORMAT_VOP3:
         instr->e64 = true;
         if (amd_is_scalar_type(info->dst[0]))
-            instr->dst[0] = amd_hardware_code(gen, instr->dst[0] - AMD_VGPR);
+            instr->dst[0] = amd_hardware_code(chip, instr->dst[0] - AMD_VGPR);
         return !(info->flags & (AMD_LITERAL_1 | AMD_LITERAL_2)) && !amd_is_swap(instr->op);
     case AMD_FORMAT_VOP3P:
         if (info->flags & AMD_MIX) {
@@ -226,20 +234,20 @@ static bool restore(AmdGen gen, unsigned layout, const uint32_t *words, AmdField
     case AMD_LAYOUT_VOPD:
         return restore_vopd(fields);
     case AMD_FORMAT_DS:
-        restore_ds(gen, info, instr);
+        restore_ds(chip, info, instr);
         return true;
     case AMD_FORMAT_MUBUF:
     case AMD_FORMAT_MTBUF:
     case AMD_FORMAT_MIMG:
         instr->dst[0] = amd_is_atomic(instr->op) && !instr->glc ? AMD_OFF : instr->src[1];
         if (layout == AMD_FORMAT_MIMG)
-            return restore_image(gen, words, fields);
+            return restore_image(chip, words, fields);
         instr->src[0] = instr->offen || instr->idxen ? instr->src[0] : AMD_OFF;
         return instr->src[3] != AMD_LITERAL;
     case AMD_FORMAT_FLAT:
     case AMD_FORMAT_GLOBAL:
     case AMD_FORMAT_SCRATCH:
-        restore_segment(gen, layout, fields);
+        restore_segment(chip, layout, fields);
         return true;
     case AMD_FORMAT_EXP:
         for (unsigned i = 0; i < 4; i++)
@@ -252,11 +260,11 @@ static bool restore(AmdGen gen, unsigned layout, const uint32_t *words, AmdField
 }
 
 /* Sets the operands that the row ties or lacks, and returns whether a literal follows. */
-static bool complete_operands(AmdGen gen, AmdInstr *instr)
+static bool complete_operands(const AmdChip *chip, AmdInstr *instr)
 {
     const AmdOpInfo *info = &amd_ops[instr->op];
     bool literal = false;
-    if (info->flags & AMD_WRITES_EXEC && info->dst[0] == AMD_TYPE_MASK && gen >= AMD_GFX10)
+    if (info->flags & AMD_WRITES_EXEC && info->dst[0] == AMD_TYPE_MASK && !chip->cmpx_writes_sgpr)
         instr->dst[0] = AMD_EXEC;
     if (info->flags & AMD_TIED)
         instr->src[amd_last_src(info)] = instr->dst[0];
@@ -269,37 +277,33 @@ static bool complete_operands(AmdGen gen, AmdInstr *instr)
     return literal;
 }
 
-unsigned amd_decode(AmdGen gen, const uint8_t *bytes, size_t size, AmdInstr *instr)
+unsigned amd_decode(const AmdChip *chip, const uint8_t *bytes, size_t size, AmdInstr *instr)
 {
     uint32_t words[AMD_MAX_WORDS] = {0};
     for (size_t i = 0; i < MIN(size / 4, AMD_MAX_WORDS); i++)
         words[i] = (uint32_t)read_integer(bytes + 4 * i, 4);
-    unsigned layout = AMD_LAYOUT_COUNT;
-    for (size_t i = 0; i < COUNT_OF(matching_order) && layout == AMD_LAYOUT_COUNT; i++) {
-        const AmdLayout *candidate = &amd_layouts[matching_order[i]];
-        if (candidate->mask[gen] && (words[0] & candidate->mask[gen]) == candidate->match[gen])
-            layout = matching_order[i];
-    }
+    unsigned layout = find_layout(chip->gen, words[0]);
     if (layout == AMD_LAYOUT_COUNT)
         return 0;
 
     AmdFields fields = {0};
-    unpack(gen, layout, words, &fields);
-    AmdOp op = find_op(gen, layout, fields.number);
+    unpack(chip, layout, words, &fields);
+    AmdOp op = find_op(chip->gen, layout, fields.number);
     if (layout == AMD_FORMAT_VOP3) {
         fields = (AmdFields){0};
-        unpack(gen, amd_vop3_layout(&amd_ops[op]), words, &fields);
+        unpack(chip, amd_vop3_layout(&amd_ops[op]), words, &fields);
     }
     fields.instr.op = op;
-    unsigned count = amd_layouts[layout].words + fields.nsa_words;
-    bool extensible = layout >= AMD_FORMAT_VOP1 && layout <= AMD_FORMAT_VOP3P;
-    if (op == AMD_NONE || (extensible && !read_extension(gen, layout, words + count, &fields)))
+    unsigned count = amd_layout_words(layout) + fields.nsa_words;
+    bool extensible =
+        amd_is_short_valu_format(layout) || layout == AMD_FORMAT_VOP3 || layout == AMD_FORMAT_VOP3P;
+    if (op == AMD_NONE || (extensible && !read_extension(chip, layout, words + count, &fields)))
         return 0;
     bool extended = fields.instr.extension != AMD_EXT_NONE;
-    if (!restore(gen, layout, words, &fields))
+    if (!restore(chip, layout, words, &fields))
         return 0;
-    if (complete_operands(gen, &fields.instr)) {
-        if (extended || (count > 1 && gen < AMD_GFX10))
+    if (complete_operands(chip, &fields.instr)) {
+        if (extended || (count > 1 && !chip->has_vop3_literal))
             return 0;
         fields.instr.literal = words[count++];
     }

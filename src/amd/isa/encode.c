@@ -3,48 +3,57 @@
 #include "amd/isa/fields.h"
 #include "support/bits.h"
 
-static uint32_t member_value(const AmdFields *fields, const AmdField *field)
+typedef struct Packed {
+    uint64_t bits;
+    uint32_t excess; /* nonzero once a value has not fitted */
+} Packed;
+
+/* All but `value` are constants, so each field becomes a few instructions. An operand that is AMD_OFF leaves
+ * its field zero. */
+static inline __attribute__((always_inline)) void pack_field(Packed *packed, const AmdChip *chip,
+                                                             uint32_t value, AmdFieldKind kind,
+                                                             unsigned shift, unsigned first, unsigned bits)
 {
-    const char *member = (const char *)fields + field->member;
-    if (field->size == 1)
-        return *(const uint8_t *)member;
-    return field->size == 2 ? *(const uint16_t *)member : *(const uint32_t *)member;
+    uint32_t mask = (1u << bits) - 1;
+    if (kind == AMD_FIELD_VGPR) {
+        packed->excess |= (value - AMD_VGPR) & AMD_OFF;
+    } else if (kind == AMD_FIELD_OPERAND) {
+        value = amd_hardware_code(chip, value) % AMD_OFF;
+        packed->excess |= value & ~(mask << shift);
+    } else if (kind == AMD_FIELD_SIGNED) {
+        packed->excess |= (value + (mask + 1) / 2) & ~mask;
+    } else if (kind == AMD_FIELD_NUMBER) {
+        packed->excess |= value & ~mask;
+    }
+    packed->bits |= (uint64_t)(value >> shift & mask) << first;
 }
 
-static bool pack(AmdGen gen, unsigned layout, const AmdFields *fields, uint32_t *words)
+/* Returns the number of words, or 0. It may write one more. */
+static unsigned pack(const AmdChip *chip, unsigned layout, const AmdFields *from, uint32_t *words)
 {
-    uint32_t excess = 0;
-    uint64_t packed = amd_layouts[layout].match[gen];
-    for (const AmdField *field = amd_layouts[layout].fields; field->gens; field++) {
-        if (!(field->gens >> gen & 1))
-            continue;
-        uint32_t value = member_value(fields, field), mask = (1u << field->bits) - 1;
-        if (field->kind >= AMD_FIELD_OPERAND && value == AMD_OFF)
-            continue;
-        if (field->kind == AMD_FIELD_VGPR) {
-            value -= AMD_VGPR;
-        } else if (field->kind == AMD_FIELD_OPERAND) {
-            excess |= value & ((1u << field->shift) - 1);
-            value = amd_hardware_code(gen, value) >> field->shift;
-        } else if (field->kind == AMD_FIELD_SLICE) {
-            value = value >> field->shift & mask;
-        } else if (field->kind == AMD_FIELD_SIGNED) {
-            excess |= (value + (mask + 1) / 2) & ~mask;
-            value &= mask;
-        }
-        excess |= value & ~mask;
-        packed |= (uint64_t)value << field->first;
+    AmdGen gen = chip->gen;
+    Packed packed = {0};
+    unsigned size = 0;
+#define MARK(gens, value, mask) packed.bits |= amd_gen_in(gen, gens) ? (uint32_t)(value) : 0;
+#define FIELD(gens, kind, shift, member, first, bits)                                                        \
+    if (amd_gen_in(gen, gens))                                                                               \
+        pack_field(&packed, chip, from->member, AMD_FIELD_##kind, shift, first, bits);
+#define LAYOUT(id, word_count, marks, fields)                                                                \
+    case id:                                                                                                 \
+        size = word_count;                                                                                   \
+        marks fields break;
+    switch (layout) {
+#include "amd/isa/layouts.def"
     }
-    words[0] = (uint32_t)packed;
-    if (amd_layouts[layout].words == 2)
-        words[1] = (uint32_t)(packed >> 32);
-    return !excess;
+    words[0] = (uint32_t)packed.bits;
+    words[1] = (uint32_t)(packed.bits >> 32);
+    return packed.excess ? 0 : size;
 }
 
 /* A scalar register in a field that is otherwise a VGPR's. */
-static uint16_t as_vgpr_field(AmdGen gen, unsigned code)
+static uint16_t as_vgpr_field(const AmdChip *chip, unsigned code)
 {
-    return code < AMD_VGPR ? AMD_VGPR + amd_hardware_code(gen, code) : 0;
+    return code < AMD_VGPR ? AMD_VGPR + amd_hardware_code(chip, code) : 0;
 }
 
 /* On gfx11 the top bit of a short encoding's register field selects the half of a 16-bit operand. */
@@ -56,7 +65,7 @@ static bool place_half(uint16_t *code, unsigned type, bool high)
     return *code - AMD_VGPR < (high ? 256 : 128);
 }
 
-static bool place_sdwa(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
+static bool place_sdwa(const AmdChip *chip, const AmdOpInfo *info, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
     for (unsigned i = 0; i < 2; i++) {
@@ -67,49 +76,52 @@ static bool place_sdwa(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
     }
     if (!info->src[1])
         instr->src_sel[1] = 0;
-    return info->flags & AMD_SDWA && gen < AMD_GFX11 &&
-           (gen > AMD_GFX8 || !(fields->scalar_src | instr->omod));
+    return info->flags & AMD_SDWA && chip->has_sdwa &&
+           (chip->has_sdwa_scalar || !(fields->scalar_src | instr->omod));
 }
 
-static bool place_short(AmdGen gen, const AmdOpInfo *info, AmdFormat format, AmdFields *fields)
+static bool place_short(const AmdChip *chip, const AmdOpInfo *info, AmdFormat format, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
     bool sdwa = instr->extension == AMD_EXT_SDWA;
-    bool fits = sdwa || !(instr->clamp | instr->omod);
-    fits &= sdwa || instr->extension == AMD_EXT_DPP || !(instr->neg | instr->abs);
-    fits &= info->dst[1] != AMD_TYPE_MASK || instr->dst[1] == AMD_VCC;
-    fits &= info->src[2] != AMD_TYPE_MASK || instr->src[2] == AMD_VCC;
+    if ((instr->clamp | instr->omod && !sdwa) ||
+        (instr->neg | instr->abs && !sdwa && instr->extension != AMD_EXT_DPP) ||
+        (info->dst[1] == AMD_TYPE_MASK && instr->dst[1] != AMD_VCC) ||
+        (info->src[2] == AMD_TYPE_MASK && instr->src[2] != AMD_VCC))
+        return false;
     if (format == AMD_FORMAT_VOPC) {
-        fields->has_sdst = instr->dst[0] != AMD_VCC && !(info->flags & AMD_WRITES_EXEC && gen >= AMD_GFX10);
-        fits &= !fields->has_sdst || (sdwa && gen > AMD_GFX8);
+        fields->has_sdst =
+            instr->dst[0] != AMD_VCC && !(info->flags & AMD_WRITES_EXEC && !chip->cmpx_writes_sgpr);
+        if (fields->has_sdst && !(sdwa && chip->has_sdwa_scalar))
+            return false;
         instr->dst[0] = fields->has_sdst ? instr->dst[0] : AMD_OFF;
     } else {
-        fields->number -= format == AMD_FORMAT_VOP2 ? AMD_VOP2_BASE : amd_vop1_base(gen);
+        fields->number -= format == AMD_FORMAT_VOP2 ? AMD_VOP2_BASE : amd_vop1_base(chip->gen);
         if (info->dst[0] == AMD_TYPE_S32)
-            instr->dst[0] = as_vgpr_field(gen, instr->dst[0]);
+            instr->dst[0] = as_vgpr_field(chip, instr->dst[0]);
     }
     if (info->flags & AMD_LITERAL_1)
         instr->src[1] = instr->src[2];
-    if (gen < AMD_GFX11)
-        return fits && !instr->opsel && (!sdwa || place_sdwa(gen, info, fields));
-    return fits && !sdwa && place_half(&instr->src[0], info->src[0], instr->opsel & 1) &&
+    if (!chip->has_true16)
+        return !instr->opsel && (!sdwa || place_sdwa(chip, info, fields));
+    return !sdwa && place_half(&instr->src[0], info->src[0], instr->opsel & 1) &&
            place_half(&instr->src[1], info->src[1], instr->opsel & (info->flags & AMD_LITERAL_1 ? 4 : 2)) &&
            place_half(&instr->dst[0], info->dst[0], instr->opsel & AMD_OPSEL_DST);
 }
 
-static bool place_vop3(AmdGen gen, const AmdOpInfo *info, AmdInstr *instr)
+static bool place_vop3(const AmdChip *chip, const AmdOpInfo *info, AmdInstr *instr)
 {
-    if (info->flags & AMD_WRITES_EXEC && gen >= AMD_GFX10)
+    if (info->flags & AMD_WRITES_EXEC && !chip->cmpx_writes_sgpr)
         instr->dst[0] = AMD_EXEC;
     if (amd_is_scalar_type(info->dst[0]))
-        instr->dst[0] = as_vgpr_field(gen, instr->dst[0]);
+        instr->dst[0] = as_vgpr_field(chip, instr->dst[0]);
     /* LLVM has no way to write a modifier on the literal of a double. */
-    for (unsigned i = 0; i < 3; i++)
-        if (info->src[i] == AMD_TYPE_F64 && instr->src[i] == AMD_LITERAL &&
-            (instr->neg | instr->abs) >> i & 1)
+    unsigned modified = instr->neg | instr->abs;
+    for (unsigned i = 0; modified >> i; i++)
+        if (modified >> i & 1 && instr->src[i] == AMD_LITERAL && info->src[i] == AMD_TYPE_F64)
             return false;
     return !(info->flags & AMD_NO_VOP3) && !(instr->abs && info->dst[1]) &&
-           !(instr->opsel && gen == AMD_GFX8);
+           (!instr->opsel || chip->has_opsel);
 }
 
 static bool place_vopd(AmdFields *fields)
@@ -128,12 +140,12 @@ static bool place_vopd(AmdFields *fields)
            !(instr->neg | instr->abs | instr->clamp | instr->omod | instr->opsel);
 }
 
-static bool place_smem(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
+static bool place_smem(const AmdChip *chip, const AmdOpInfo *info, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
     if (!info->src[0])
         return true;
-    if (gen >= AMD_GFX10) {
+    if (chip->has_null) {
         instr->src[1] = instr->src[1] == AMD_OFF ? AMD_NULL : instr->src[1];
         return true;
     }
@@ -144,12 +156,12 @@ static bool place_smem(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
         instr->src[1] = AMD_OFF;
         return instr->offset < AMD_ZERO;
     }
-    return gen == AMD_GFX9 || !fields->has_soffset;
+    return chip->has_smem_sgpr_and_offset || !fields->has_soffset;
 }
 
-static bool place_ds(AmdGen gen, const AmdOpInfo *info, AmdInstr *instr)
+static bool place_ds(const AmdChip *chip, const AmdOpInfo *info, AmdInstr *instr)
 {
-    if (gen >= AMD_GFX11 && info->detail == AMD_ACCESS_CMPSWAP) {
+    if (chip->has_ds_cmpstore && info->detail == AMD_ACCESS_CMPSWAP) {
         uint16_t comparand = instr->src[1];
         instr->src[1] = instr->src[2];
         instr->src[2] = comparand;
@@ -161,23 +173,23 @@ static bool place_ds(AmdGen gen, const AmdOpInfo *info, AmdInstr *instr)
     return fits;
 }
 
-static bool place_segment(AmdGen gen, AmdFormat format, AmdFields *fields)
+static bool place_segment(const AmdChip *chip, AmdFormat format, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
     bool has_vaddr = instr->src[0] != AMD_OFF, has_saddr = instr->src[2] != AMD_OFF;
     if (amd_is_atomic(instr->op) && !instr->glc)
         instr->dst[0] = AMD_OFF;
-    if (!has_saddr && gen >= AMD_GFX10)
-        instr->src[2] = has_vaddr || gen >= AMD_GFX11 ? AMD_NULL : AMD_NO_SADDR;
+    if (!has_saddr && chip->has_null)
+        instr->src[2] = has_vaddr || chip->has_scratch_svs_mode ? AMD_NULL : AMD_NO_SADDR;
     else if (!has_saddr && format != AMD_FORMAT_FLAT)
         instr->src[2] = AMD_NO_SADDR;
     if (format != AMD_FORMAT_SCRATCH)
-        return has_vaddr && (gen > AMD_GFX8 || !instr->offset);
+        return has_vaddr && (chip->flat_offset_bits || !instr->offset);
     fields->has_vaddr = has_vaddr;
-    return gen >= AMD_GFX11 || has_vaddr != has_saddr || (!has_vaddr && gen == AMD_GFX10_3);
+    return has_vaddr != has_saddr || (has_vaddr ? chip->has_scratch_svs_mode : chip->has_scratch_st_mode);
 }
 
-static bool place_image(AmdGen gen, AmdFields *fields)
+static bool place_image(const AmdChip *chip, AmdFields *fields)
 {
     const AmdInstr *instr = &fields->instr;
     fields->is_array = amd_dim_is_layered(instr->dim);
@@ -185,17 +197,17 @@ static bool place_image(AmdGen gen, AmdFields *fields)
     for (unsigned i = 0; i < instr->nsa_count && i < COUNT_OF(instr->nsa); i++)
         if (!amd_is_vgpr(instr->nsa[i]))
             return false;
-    return gen >= AMD_GFX10 || !instr->nsa_count;
+    return chip->max_nsa || !instr->nsa_count;
 }
 
 /* Returns the layout, or AMD_LAYOUT_COUNT. */
-static unsigned place(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
+static unsigned place(const AmdChip *chip, const AmdOpInfo *info, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
-    unsigned layout = amd_format(gen, instr->op);
+    unsigned layout = amd_format(chip->gen, instr->op);
     bool fits = true;
     if (instr->extension == AMD_EXT_VOPD)
-        return gen >= AMD_GFX11 && place_vopd(fields) ? AMD_LAYOUT_VOPD : AMD_LAYOUT_COUNT;
+        return chip->has_vopd && place_vopd(fields) ? AMD_LAYOUT_VOPD : AMD_LAYOUT_COUNT;
     switch (instr->e64 && info->format == AMD_FORMAT_VALU ? AMD_FORMAT_VOP3 : layout) {
     case AMD_FORMAT_SOP1:
         if (amd_returns_message(instr->op))
@@ -206,16 +218,16 @@ static unsigned place(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
             instr->dst[0] = instr->src[0];
         break;
     case AMD_FORMAT_SMEM:
-        fits = place_smem(gen, info, fields);
+        fits = place_smem(chip, info, fields);
         break;
     case AMD_FORMAT_VOP1:
     case AMD_FORMAT_VOP2:
     case AMD_FORMAT_VOPC:
-        fits = place_short(gen, info, layout, fields);
+        fits = place_short(chip, info, layout, fields);
         break;
     case AMD_FORMAT_VOP3:
         layout = amd_vop3_layout(info);
-        fits = place_vop3(gen, info, instr);
+        fits = place_vop3(chip, info, instr);
         break;
     case AMD_FORMAT_VOP3P:
         if (info->flags & AMD_MIX)
@@ -228,10 +240,10 @@ static unsigned place(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
             instr->src[0] = AMD_VGPR + instr->vertex;
         break;
     case AMD_FORMAT_DS:
-        fits = place_ds(gen, info, instr);
+        fits = place_ds(chip, info, instr);
         break;
     case AMD_FORMAT_MIMG:
-        fits = place_image(gen, fields);
+        fits = place_image(chip, fields);
         instr->src[1] = info->src[1] ? instr->src[1] : instr->dst[0];
         break;
     case AMD_FORMAT_MUBUF:
@@ -243,13 +255,13 @@ static unsigned place(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
     case AMD_FORMAT_FLAT:
     case AMD_FORMAT_GLOBAL:
     case AMD_FORMAT_SCRATCH:
-        fits = place_segment(gen, layout, fields);
+        fits = place_segment(chip, layout, fields);
         break;
     case AMD_FORMAT_EXP:
-        for (unsigned i = 0; i < 4; i++)
+        for (unsigned i = 0; i < AMD_MAX_SRCS; i++)
             if (!(instr->compressed ? instr->enable >> 2 * i & 3 : instr->enable >> i & 1))
                 instr->src[i] = AMD_OFF;
-        fits = gen < AMD_GFX11 || !instr->compressed;
+        fits = chip->has_compressed_exports || !instr->compressed;
         break;
     default:
         break;
@@ -257,12 +269,23 @@ static unsigned place(AmdGen gen, const AmdOpInfo *info, AmdFields *fields)
     return fits ? layout : AMD_LAYOUT_COUNT;
 }
 
-static unsigned encode_extended(AmdGen gen, unsigned layout, AmdFields *fields, uint32_t *words)
+static bool allows_dpp(const AmdChip *chip, const AmdInstr *instr, unsigned layout)
+{
+    if (!(amd_ops[instr->op].flags & AMD_DPP) || (instr->extension == AMD_EXT_DPP8 && !chip->has_dpp8))
+        return false;
+    return chip->has_vop3_dpp || layout == AMD_FORMAT_VOP1 || layout == AMD_FORMAT_VOP2;
+}
+
+/* SDWA and DPP: a code in source 0 announces one more word, which holds that source. */
+static unsigned encode_extended(const AmdChip *chip, unsigned layout, AmdFields *fields, uint32_t *words)
 {
     AmdInstr *instr = &fields->instr;
-    unsigned size = amd_layouts[layout].words, extension;
+    bool is_sdwa = instr->extension == AMD_EXT_SDWA;
+    if (is_sdwa ? !amd_is_short_valu_format(layout) : !allows_dpp(chip, instr, layout))
+        return 0;
+    unsigned extension;
     fields->extended_src = instr->src[0];
-    if (instr->extension == AMD_EXT_SDWA) {
+    if (is_sdwa) {
         instr->src[0] = AMD_CODE_SDWA;
         extension = layout == AMD_FORMAT_VOPC ? AMD_LAYOUT_SDWA_COMPARE : AMD_LAYOUT_SDWA;
     } else if (instr->extension == AMD_EXT_DPP) {
@@ -272,52 +295,52 @@ static unsigned encode_extended(AmdGen gen, unsigned layout, AmdFields *fields, 
         instr->src[0] = instr->fetch_inactive ? AMD_CODE_DPP8_FI : AMD_CODE_DPP8;
         extension = AMD_LAYOUT_DPP8;
     }
-    bool fits = amd_ops[instr->op].flags & (extension >= AMD_LAYOUT_DPP ? AMD_DPP : AMD_SDWA) &&
-                (extension < AMD_LAYOUT_DPP ? size == 1
-                                            : gen >= AMD_GFX11 || (size == 1 && layout != AMD_FORMAT_VOPC)) &&
-                (extension != AMD_LAYOUT_DPP8 || gen >= AMD_GFX10) && pack(gen, layout, fields, words);
+    unsigned size = pack(chip, layout, fields, words);
     if (size == 2)
         instr->neg = instr->abs = 0;
-    return fits && pack(gen, extension, fields, words + size) ? size + 1 : 0;
+    return size && pack(chip, extension, fields, words + size) ? size + 1 : 0;
 }
 
-unsigned amd_encode(AmdGen gen, const AmdInstr *instr, uint32_t words[AMD_MAX_WORDS])
+static void pack_addresses(const AmdFields *fields, uint32_t *words)
+{
+    for (unsigned i = 0; i < fields->instr.nsa_count; i++) {
+        uint32_t vgpr = fields->instr.nsa[i] - AMD_VGPR;
+        words[i / 4] = i % 4 ? words[i / 4] | vgpr << i % 4 * 8 : vgpr;
+    }
+}
+
+static bool has_literal(const AmdInstr *instr)
+{
+    const uint16_t *src = instr->src;
+    return src[0] == AMD_LITERAL || src[1] == AMD_LITERAL || src[2] == AMD_LITERAL ||
+           amd_ops[instr->op].flags & (AMD_LITERAL_1 | AMD_LITERAL_2) || instr->op == AMD_S_SETREG_IMM32_B32;
+}
+
+unsigned amd_encode(const AmdChip *chip, const AmdInstr *instr, uint32_t words[AMD_MAX_WORDS])
 {
     const AmdOpInfo *info = &amd_ops[instr->op];
-    if (info->number[gen] < 0)
+    if (!amd_has_op(chip->gen, instr->op))
         return 0;
-    AmdFields fields = {.instr = *instr, .number = (uint16_t)info->number[gen]};
-    bool literal = instr->op == AMD_S_SETREG_IMM32_B32 || info->flags & (AMD_LITERAL_1 | AMD_LITERAL_2);
+    AmdFields fields = {.instr = *instr, .number = info->on[chip->gen].number};
     if (info->flags & AMD_TIED)
         fields.instr.src[amd_last_src(info)] = AMD_OFF;
-    for (unsigned i = 0; i < AMD_MAX_SRCS; i++) {
-        if (!info->src[i])
-            fields.instr.src[i] = AMD_OFF;
-        literal |= fields.instr.src[i] == AMD_LITERAL;
-    }
-    if (!info->dst[0])
-        fields.instr.dst[0] = AMD_OFF;
-
-    unsigned layout = place(gen, info, &fields);
+    unsigned layout = place(chip, info, &fields);
     if (layout == AMD_LAYOUT_COUNT)
         return 0;
+    bool literal = has_literal(instr);
     if (layout == AMD_LAYOUT_VOPD)
         literal |= instr->dual.src[0] == AMD_LITERAL ||
                    amd_ops[instr->dual.op].flags & (AMD_LITERAL_1 | AMD_LITERAL_2);
     else if (instr->extension)
-        return literal ? 0 : encode_extended(gen, layout, &fields, words);
-    if (!pack(gen, layout, &fields, words))
-        return 0;
+        return literal ? 0 : encode_extended(chip, layout, &fields, words);
 
-    unsigned size = amd_layouts[layout].words;
-    if (layout == AMD_FORMAT_MIMG) {
-        memset(words + size, 0, fields.nsa_words * sizeof(*words));
-        for (unsigned i = 0; i < instr->nsa_count; i++)
-            words[size + i / 4] |= (uint32_t)(instr->nsa[i] - AMD_VGPR) << i % 4 * 8;
+    unsigned size = pack(chip, layout, &fields, words);
+    if (size && fields.nsa_words) {
+        pack_addresses(&fields, words + size);
         return size + fields.nsa_words;
     }
-    if (!literal)
+    if (!size || !literal)
         return size;
     words[size] = instr->literal;
-    return size == 1 || (gen >= AMD_GFX10 && layout != AMD_FORMAT_VINTERP) ? size + 1 : 0;
+    return size == 1 || (chip->has_vop3_literal && layout != AMD_FORMAT_VINTERP) ? size + 1 : 0;
 }

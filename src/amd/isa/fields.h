@@ -1,4 +1,4 @@
-/* Where each field of each encoding lies: the one table that both the encoder and the decoder follow. */
+/* What the encoder and the decoder share: the terms of layouts.def. */
 #ifndef SHOAL_AMD_ISA_FIELDS_H
 #define SHOAL_AMD_ISA_FIELDS_H
 
@@ -21,19 +21,24 @@ typedef enum AmdFieldKind {
     AMD_FIELD_VGPR,
 } AmdFieldKind;
 
-typedef struct AmdField {
-    uint8_t gens; /* a bit for each; 0 ends a list */
-    uint8_t kind, shift;
-    uint8_t member, size; /* in AmdFields */
-    uint8_t first, bits;
-} AmdField;
+/* Sets of generations. */
+enum {
+    G8 = 1 << AMD_GFX8,
+    G9 = 1 << AMD_GFX9,
+    G10 = 1 << AMD_GFX10 | 1 << AMD_GFX10_3,
+    G11 = 1 << AMD_GFX11,
+    GCN = G8 | G9,
+    RDNA = G10 | G11,
+    TO_10 = GCN | G10,
+    FROM_9 = G9 | RDNA,
+    ALL = GCN | RDNA,
+};
 
-typedef struct AmdLayout {
-    const AmdField *fields;
-    uint8_t words;
-    uint32_t match[AMD_GEN_COUNT],
-        mask[AMD_GEN_COUNT]; /* of the first word; a mask of 0 where there is none */
-} AmdLayout;
+/* The first test folds away most of those on the way to an instruction's words. */
+static inline bool amd_gen_in(AmdGen gen, unsigned gens)
+{
+    return gens == ALL || gens & 1u << gen;
+}
 
 /* The layouts beyond one for each AmdFormat. The last four are an extension's word. */
 enum {
@@ -47,16 +52,22 @@ enum {
     AMD_LAYOUT_COUNT,
 };
 
-extern const AmdLayout amd_layouts[AMD_LAYOUT_COUNT];
+static inline unsigned amd_layout_words(unsigned layout)
+{
+#define LAYOUT(id, words, marks, fields) [id] = words,
+    static const uint8_t sizes[AMD_LAYOUT_COUNT] = {
+#include "amd/isa/layouts.def"
+    };
+    return sizes[layout];
+}
 
 /* What source 0 holds to select an extension. */
 enum { AMD_CODE_DPP8 = 233, AMD_CODE_DPP8_FI = 234, AMD_CODE_SDWA = 249, AMD_CODE_DPP = 250 };
 enum { AMD_NO_SADDR = 0x7f };
 
-/* gfx11 exchanges the codes of M0 and NULL. */
-static inline unsigned amd_hardware_code(AmdGen gen, unsigned code)
+static inline unsigned amd_hardware_code(const AmdChip *chip, unsigned code)
 {
-    return gen >= AMD_GFX11 && (code | 1) == AMD_NULL ? code ^ 1 : code;
+    return (code | 1) == AMD_NULL ? code ^ chip->swaps_m0_and_null : code;
 }
 
 static inline unsigned amd_vop3_layout(const AmdOpInfo *info)

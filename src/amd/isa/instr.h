@@ -1,8 +1,8 @@
 /* One AMD instruction as a plain struct that is the same on every generation, and its bytes and text.
  *
  * Operands stand where the opcode's row has them, those that a short encoding implies included: an e32
- * comparison has AMD_VCC as dst[0]. Operands beyond the row are ignored by amd_encode(), as is the tied
- * source; amd_decode() gives AMD_OFF for the former. Memory instructions share one order:
+ * comparison has AMD_VCC as dst[0]. An operand that the row lacks is AMD_OFF, or 0 in a scalar format.
+ * amd_encode() ignores the tied source. Memory instructions share one order:
  *
  *            src[0]          src[1]          src[2]                       src[3]
  *   SMEM     base            offset or OFF
@@ -103,7 +103,14 @@ enum {
     AMD_HWREG_FLAT_SCRATCH_HI = 21,
     AMD_HWREG_CYCLES = 29
 };
-#define AMD_HWREG(id, first, bits) ((id) | (first) << 6 | ((bits)-1) << 11)
+static const AmdBits AMD_HWREG_ID = {0, 6}, AMD_HWREG_OFFSET = {6, 5}, AMD_HWREG_SIZE = {11, 5};
+#define AMD_HWREG(id, first, bits)                                                                           \
+    (amd_put_bits(id, AMD_HWREG_ID) | amd_put_bits(first, AMD_HWREG_OFFSET) |                                \
+     amd_put_bits((bits)-1, AMD_HWREG_SIZE))
+
+/* The fields of s_delay_alu: what the next instruction waits for, how far on a second one is, and what that
+ * waits for. */
+static const AmdBits AMD_DELAY_INSTID0 = {0, 4}, AMD_DELAY_INSTSKIP = {4, 3}, AMD_DELAY_INSTID1 = {7, 9};
 
 enum { AMD_MSG_DEALLOC_VGPRS = 3, AMD_MSG_GS_ALLOC_REQ = 9, AMD_MSG_REALTIME = 0x83 };
 
@@ -169,20 +176,20 @@ typedef struct AmdInstr {
 
 /* Returns the number of words, or 0 if the generation lacks the opcode or the encoding cannot hold a value.
  */
-unsigned amd_encode(AmdGen gen, const AmdInstr *instr, uint32_t words[AMD_MAX_WORDS]);
+unsigned amd_encode(const AmdChip *chip, const AmdInstr *instr, uint32_t words[AMD_MAX_WORDS]);
 /* Returns the number of words, or 0 if the bytes do not start with an instruction that shoal knows. */
-unsigned amd_decode(AmdGen gen, const uint8_t *bytes, size_t size, AmdInstr *instr);
+unsigned amd_decode(const AmdChip *chip, const uint8_t *bytes, size_t size, AmdInstr *instr);
 
 /* The text that LLVM gives, with no newline. */
-void amd_print(Buffer *out, AmdGen gen, unsigned wave_size, const AmdInstr *instr);
+void amd_print(Buffer *out, const AmdChip *chip, unsigned wave_size, const AmdInstr *instr);
 /* A listing that llvm-mc accepts, with labels for branches and `.long` for what does not decode. `comment`
  * may be NULL; it is called before each instruction's line. */
-void amd_print_code(Buffer *out, AmdGen gen, unsigned wave_size, const uint8_t *code, size_t size,
+void amd_print_code(Buffer *out, const AmdChip *chip, unsigned wave_size, const uint8_t *code, size_t size,
                     void (*comment)(Buffer *out, size_t offset, void *data), void *data);
 
 /* How many registers an operand spans. With `nsa_count`, src[0] is one address. */
-unsigned amd_dst_dwords(AmdGen gen, unsigned wave_size, const AmdInstr *instr, unsigned index);
-unsigned amd_src_dwords(AmdGen gen, unsigned wave_size, const AmdInstr *instr, unsigned index);
+unsigned amd_dst_dwords(const AmdChip *chip, unsigned wave_size, const AmdInstr *instr, unsigned index);
+unsigned amd_src_dwords(const AmdChip *chip, unsigned wave_size, const AmdInstr *instr, unsigned index);
 /* How many address registers an image instruction reads, going by its `dim`. */
 unsigned amd_image_addresses(const AmdInstr *instr);
 
@@ -212,12 +219,26 @@ static inline AmdInstr amd_second_half(const AmdInstr *pair)
 
 /* The operand of s_waitcnt. A count at or above the counter's limit does not wait. */
 typedef struct AmdWait {
-    unsigned vm, exp, lgkm;
+    uint8_t counts[AMD_COUNTER_COUNT];
 } AmdWait;
 enum { AMD_NO_WAIT = 255 };
 
-uint16_t amd_pack_wait(AmdGen gen, AmdWait wait);
+static inline AmdWait amd_no_wait(void)
+{
+    AmdWait wait;
+    memset(wait.counts, AMD_NO_WAIT, sizeof(wait.counts));
+    return wait;
+}
+
+static inline AmdWait amd_wait_for(AmdCounter counter, unsigned count)
+{
+    AmdWait wait = amd_no_wait();
+    wait.counts[counter] = (uint8_t)count;
+    return wait;
+}
+
+uint16_t amd_pack_wait(const AmdChip *chip, AmdWait wait);
 /* Gives AMD_NO_WAIT for a counter at its limit. */
-AmdWait amd_unpack_wait(AmdGen gen, uint16_t imm);
+AmdWait amd_unpack_wait(const AmdChip *chip, uint16_t imm);
 
 #endif

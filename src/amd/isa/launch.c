@@ -65,31 +65,32 @@ typedef enum RsrcField {
 
 /* Which of rsrc1 to rsrc3 holds a field, from which bit, in how many; all zero where the stage lacks it. The
  * positions, like those of the other registers here, are from Mesa's src/amd/registers. */
-typedef struct Place {
+typedef struct RsrcBits {
     uint8_t word, first, bits;
-} Place;
+} RsrcBits;
 
 /* clang-format off */
-#define EVERY_STAGE(...) {{__VA_ARGS__}, {__VA_ARGS__}, {__VA_ARGS__}, {__VA_ARGS__}}
-static const Place places[RSRC_FIELDS][HARDWARE_STAGES] = {
+#define GRAPHICS(...) [PIXEL] = {__VA_ARGS__}, [VERTEX] = {__VA_ARGS__}, [PRIMITIVE] = {__VA_ARGS__}
+#define EVERY_STAGE(...) {[COMPUTE] = {__VA_ARGS__}, GRAPHICS(__VA_ARGS__)}
+static const RsrcBits places[RSRC_FIELDS][HARDWARE_STAGES] = {
     [VGPRS] = EVERY_STAGE(1, 0, 6),
     [SGPRS] = EVERY_STAGE(1, 6, 4),
     [FLOAT_MODE] = EVERY_STAGE(1, 12, 8),
     [DX10_CLAMP] = EVERY_STAGE(1, 21, 1),
     [IEEE_MODE] = EVERY_STAGE(1, 23, 1),
     [WGP_MODE] = {[COMPUTE] = {1, 29, 1}, [PRIMITIVE] = {1, 27, 1}},
-    [MEM_ORDERED] = {{1, 30, 1}, {1, 25, 1}, {1, 27, 1}, {1, 25, 1}},
+    [MEM_ORDERED] = {[COMPUTE] = {1, 30, 1}, [PIXEL] = {1, 25, 1}, [VERTEX] = {1, 27, 1}, [PRIMITIVE] = {1, 25, 1}},
     [SCRATCH_EN] = EVERY_STAGE(2, 0, 1),
     [USER_SGPR] = EVERY_STAGE(2, 1, 5),
-    [USER_SGPR_MSB] = {{0}, {2, 27, 1}, {2, 27, 1}, {2, 27, 1}},
+    [USER_SGPR_MSB] = {GRAPHICS(2, 27, 1)},
     [TGID_EN] = {[COMPUTE] = {2, 7, 3}},
     [TG_SIZE_EN] = {[COMPUTE] = {2, 10, 1}},
-    [VGPR_COMP_CNT] = {{2, 11, 2}, {0}, {1, 24, 2}, {2, 16, 2}},
+    [VGPR_COMP_CNT] = {[COMPUTE] = {2, 11, 2}, [VERTEX] = {1, 24, 2}, [PRIMITIVE] = {2, 16, 2}},
     [GS_VGPR_COMP_CNT] = {[PRIMITIVE] = {1, 29, 2}},
     [LDS_SIZE] = {[COMPUTE] = {2, 15, 9}, [PRIMITIVE] = {2, 19, 8}},
     [SO_BASE_EN] = {[VERTEX] = {2, 8, 4}},
     [SO_EN] = {[VERTEX] = {2, 12, 1}},
-    [SHARED_VGPR_CNT] = {{3, 0, 4}, {2, 28, 4}, {2, 28, 4}, {2, 28, 4}},
+    [SHARED_VGPR_CNT] = {[COMPUTE] = {3, 0, 4}, GRAPHICS(2, 28, 4)},
 };
 /* clang-format on */
 
@@ -97,10 +98,9 @@ enum { SGPR_UNIT = 8, SHARED_VGPR_UNIT = 8, LDS_UNIT = 512, VCC_SGPRS = 2, FLAT_
 
 static HardwareStage hardware_stage(Stage stage, const AmdLaunch *launch)
 {
-    return stage == STAGE_COMPUTE    ? COMPUTE
-           : stage == STAGE_FRAGMENT ? PIXEL
-           : launch->ngg             ? PRIMITIVE
-                                     : VERTEX;
+    if (stage == STAGE_VERTEX)
+        return launch->ngg ? PRIMITIVE : VERTEX;
+    return stage == STAGE_COMPUTE ? COMPUTE : PIXEL;
 }
 
 static unsigned vgpr_unit(const AmdLaunch *launch)
@@ -109,12 +109,6 @@ static unsigned vgpr_unit(const AmdLaunch *launch)
 }
 
 enum { PRIMITIVE_ID_COMPONENT = 2 }; /* of a legacy vertex shader's VGPRs */
-
-/* The instance ID is the second of a vertex's VGPRs before gfx10, and the fourth from then on. */
-static unsigned instance_id_component(const AmdChip *chip)
-{
-    return chip->gen >= AMD_GFX10 ? 3 : 1;
-}
 
 unsigned amd_arg_sgprs(AmdArgKind kind)
 {
@@ -158,10 +152,12 @@ static void finish_pixel_state(const AmdChip *chip, const Interface *interface, 
     bool depth = writes_slot(interface, SLOT_DEPTH), stencil = writes_slot(interface, SLOT_STENCIL);
     bool mask = writes_slot(interface, SLOT_SAMPLE_MASK), early = flags & INTERFACE_EARLY_FRAGMENT_TESTS;
     bool writes = flags & INTERFACE_WRITES_MEMORY;
-    launch->spi_shader_z_format = mask      ? AMD_EXPORT_32_ABGR
-                                  : stencil ? AMD_EXPORT_32_GR
-                                  : depth   ? AMD_EXPORT_32_R
-                                            : 0;
+    if (mask)
+        launch->spi_shader_z_format = AMD_EXPORT_32_ABGR;
+    else if (stencil)
+        launch->spi_shader_z_format = AMD_EXPORT_32_GR;
+    else
+        launch->spi_shader_z_format = depth ? AMD_EXPORT_32_R : AMD_EXPORT_ZERO;
     launch->db_shader_control = depth * Z_EXPORT | stencil * STENCIL_EXPORT | mask * MASK_EXPORT |
                                 (flags & INTERFACE_DISCARDS ? KILL : 0) | early * DEPTH_BEFORE_SHADER |
                                 (writes ? EXEC_ON_NOOP : 0) |
@@ -176,7 +172,7 @@ static void finish_pixel_state(const AmdChip *chip, const Interface *interface, 
         packed = format ? packed << 4 | format : packed;
     }
     /* With no memory for exports the hardware skips them, and so would never learn of a discarded pixel. */
-    bool exports = chip->gen < AMD_GFX10 || flags & INTERFACE_DISCARDS;
+    bool exports = chip->needs_pixel_export || flags & INTERFACE_DISCARDS;
     launch->spi_shader_col_format =
         !packed && !launch->spi_shader_z_format && exports ? AMD_EXPORT_32_R : packed;
 }
@@ -191,7 +187,7 @@ static void finish_vertex_state(const AmdChip *chip, const Interface *interface,
                     writes_slot(interface, SLOT_VIEWPORT) * AMD_VS_OUT_VIEWPORT;
     uint32_t vectors = (misc ? AMD_VS_OUT_MISC : 0) | (distances ? AMD_VS_OUT_DISTANCES_0 : 0) |
                        (distances > 4 ? AMD_VS_OUT_DISTANCES_1 : 0);
-    bool side_bus = misc || (vectors && chip->gen >= AMD_GFX10_3);
+    bool side_bus = misc || (vectors && chip->distances_use_side_bus);
     launch->pa_cl_vs_out_cntl = clip | cull << CULL_SHIFT | misc | vectors | side_bus * AMD_VS_OUT_SIDE_BUS;
     launch->spi_shader_pos_format = 0;
     for (unsigned i = 0; i <= count_bits(vectors); i++)
@@ -218,8 +214,8 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
         [FLOAT_MODE] = resources.float_mode,
         [DX10_CLAMP] = 1,
         [IEEE_MODE] = resources.ieee_mode,
-        [WGP_MODE] = resources.wgp_mode && chip->gen >= AMD_GFX10,
-        [MEM_ORDERED] = chip->gen >= AMD_GFX10,
+        [WGP_MODE] = resources.wgp_mode && chip->has_wgp_mode,
+        [MEM_ORDERED] = chip->has_wgp_mode,
         [SCRATCH_EN] = launch->scratch_bytes != 0,
         [USER_SGPR] = user,
         [USER_SGPR_MSB] = user / 32,
@@ -227,7 +223,7 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
             resources.workgroup_id[0] | resources.workgroup_id[1] << 1 | resources.workgroup_id[2] << 2,
         [TG_SIZE_EN] = resources.workgroup_info,
         [VGPR_COMP_CNT] = stage == COMPUTE ? MAX(resources.local_ids, 1) - 1
-                                           : MAX(resources.instance_id * instance_id_component(chip),
+                                           : MAX(resources.instance_id * chip->instance_id_vgpr,
                                                  (stage == VERTEX) * PRIMITIVE_ID_COMPONENT),
         [GS_VGPR_COMP_CNT] = 2,
         /* The command processor fills this in for an HSA kernel. */
@@ -239,7 +235,7 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
     };
     uint32_t words[4] = {0};
     for (unsigned field = 0; field < RSRC_FIELDS; field++) {
-        Place place = places[field][stage];
+        RsrcBits place = places[field][stage];
         words[place.word] |= (values[field] & (uint32_t)low_mask(place.bits)) << place.first;
     }
     launch->rsrc1 = words[1];
@@ -255,24 +251,23 @@ AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLau
 {
     uint32_t words[4] = {0, launch->rsrc1, launch->rsrc2, launch->rsrc3}, values[RSRC_FIELDS];
     for (unsigned field = 0; field < RSRC_FIELDS; field++) {
-        Place place = places[field][hardware_stage(stage, launch)];
+        RsrcBits place = places[field][hardware_stage(stage, launch)];
         values[field] = words[place.word] >> place.first & (uint32_t)low_mask(place.bits);
     }
-    bool rdna = chip->gen >= AMD_GFX10;
     return (AmdResources){
         .vgprs = MIN((values[VGPRS] + 1) * vgpr_unit(launch), AMD_MAX_VGPRS),
         .sgprs = chip->sgpr_file ? (values[SGPRS] + 1) * SGPR_UNIT : chip->sgpr_limit,
-        .shared_vgprs = rdna ? values[SHARED_VGPR_CNT] * SHARED_VGPR_UNIT : 0,
+        .shared_vgprs = chip->has_wgp_mode ? values[SHARED_VGPR_CNT] * SHARED_VGPR_UNIT : 0,
         .user_sgprs = values[USER_SGPR] + 32 * values[USER_SGPR_MSB],
         .float_mode = values[FLOAT_MODE],
         .ieee_mode = values[IEEE_MODE],
-        .wgp_mode = rdna && values[WGP_MODE],
+        .wgp_mode = chip->has_wgp_mode && values[WGP_MODE],
         .scratch = values[SCRATCH_EN],
         .workgroup_id = {values[TGID_EN] & 1, values[TGID_EN] & 2, values[TGID_EN] & 4},
         .workgroup_info = values[TG_SIZE_EN],
         .feedback_buffers = values[SO_EN] ? values[SO_BASE_EN] : 0,
         .local_ids = MIN(values[VGPR_COMP_CNT] + 1, 3),
-        .instance_id = values[VGPR_COMP_CNT] >= instance_id_component(chip),
+        .instance_id = values[VGPR_COMP_CNT] >= chip->instance_id_vgpr,
         .primitive_id = values[VGPR_COMP_CNT] >= PRIMITIVE_ID_COMPONENT,
     };
 }
@@ -280,15 +275,21 @@ AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLau
 uint32_t amd_raw_buffer_word(AmdGen gen)
 {
     enum {
-        XYZW = 0xfac,
-        GCN_32_FLOAT = 0x27000,
-        RDNA_32_FLOAT = 0x16000,
+        DST_SEL_XYZW = 0xfac,
+        NUM_FORMAT_FLOAT = 7 << 12,
+        DATA_FORMAT_32 = 4 << 15,
+        FORMAT_32_FLOAT = 22 << 12,
         RESOURCE_LEVEL = 1 << 24,
-        OOB_RAW = 3 << 28
+        OOB_SELECT_RAW = 3 << 28,
     };
-    if (gen < AMD_GFX10)
-        return XYZW | GCN_32_FLOAT;
-    return XYZW | RDNA_32_FLOAT | OOB_RAW | (gen < AMD_GFX11 ? RESOURCE_LEVEL : 0);
+    static const uint32_t words[AMD_GEN_COUNT] = {
+        [AMD_GFX8] = NUM_FORMAT_FLOAT | DATA_FORMAT_32,
+        [AMD_GFX9] = NUM_FORMAT_FLOAT | DATA_FORMAT_32,
+        [AMD_GFX10] = FORMAT_32_FLOAT | OOB_SELECT_RAW | RESOURCE_LEVEL,
+        [AMD_GFX10_3] = FORMAT_32_FLOAT | OOB_SELECT_RAW | RESOURCE_LEVEL,
+        [AMD_GFX11] = FORMAT_32_FLOAT | OOB_SELECT_RAW,
+    };
+    return DST_SEL_XYZW | words[gen];
 }
 
 const DescriptorSizes amd_descriptor_sizes = {

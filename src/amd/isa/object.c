@@ -6,24 +6,23 @@
 
 enum {
     CODE_ALIGNMENT = 256,
-    CACHE_LINE = 64,
-    PREFETCHED_LINES = 3,
     MACHINE_MASK = 0xff,
     XNACK_OFF = 0x200,
     MESA_OS_ABI = 66,
 };
 
-uint32_t amd_constant_data_offset(AmdGen gen, uint32_t instruction_bytes)
+uint32_t amd_constant_data_offset(const AmdChip *chip, uint32_t instruction_bytes)
 {
-    uint32_t line = gen >= AMD_GFX11 ? 2 * CACHE_LINE : CACHE_LINE;
-    return round_up(instruction_bytes, line) + (gen >= AMD_GFX10 ? PREFETCHED_LINES * line : 0);
+    uint32_t line = chip->code_line_bytes;
+    return round_up(instruction_bytes, line) + chip->prefetched_lines * line;
 }
 
 static Buffer padded_code(Arena *arena, const AmdObject *object)
 {
-    AmdGen gen = object->chip->gen;
-    uint32_t padding[AMD_MAX_WORDS], data = amd_constant_data_offset(gen, object->launch.instruction_bytes);
-    amd_encode(gen, &(AmdInstr){.op = amd_has_op(gen, AMD_S_CODE_END) ? AMD_S_CODE_END : AMD_S_NOP}, padding);
+    const AmdChip *chip = object->chip;
+    uint32_t padding[AMD_MAX_WORDS], data = amd_constant_data_offset(chip, object->launch.instruction_bytes);
+    amd_encode(chip, &(AmdInstr){.op = amd_has_op(chip->gen, AMD_S_CODE_END) ? AMD_S_CODE_END : AMD_S_NOP},
+               padding);
     Buffer code = {.arena = arena};
     buffer_reserve(&code, MAX(data, object->code_bytes));
     buffer_append(&code, object->code, object->launch.instruction_bytes);

@@ -36,7 +36,7 @@ typedef struct AmdObject {
 
 /* Where constant data may start: after the padding that instruction prefetch needs. amd_write_object() writes
  * that padding, whether or not `code` has room for it. */
-uint32_t amd_constant_data_offset(AmdGen gen, uint32_t instruction_bytes);
+uint32_t amd_constant_data_offset(const AmdChip *chip, uint32_t instruction_bytes);
 
 /* Describes the object in `elf`, to which the caller may have added sections that are not loaded, and returns
  * the file. `elf` may be NULL. */

@@ -23,86 +23,122 @@ enum {
 #define ACCESS(name) AMD_ACCESS_##name
 #define IMAGE(name) AMD_IMAGE_##name
 #define F(name) AMD_##name
-#define LIST(...) {__VA_ARGS__}
+#define VALU_FORMAT(n, vop1) \
+    ((n) < AMD_VOP2_BASE                                ? AMD_FORMAT_VOPC \
+     : (n) < AMD_VOP2_BASE + AMD_VOP2_COUNT             ? AMD_FORMAT_VOP2 \
+     : (n) >= (vop1) && (n) < (vop1) + AMD_VOP1_COUNT ? AMD_FORMAT_VOP1 \
+                                                        : AMD_FORMAT_VOP3)
+#define GFX8(n) [AMD_GFX8] = {n, true, VALU_FORMAT(n, AMD_GCN_VOP1_BASE)},
+#define GFX9(n) [AMD_GFX9] = {n, true, VALU_FORMAT(n, AMD_GCN_VOP1_BASE)},
+#define GFX10_1(n) [AMD_GFX10] = {n, true, VALU_FORMAT(n, AMD_RDNA_VOP1_BASE)},
+#define GFX10_3(n) [AMD_GFX10_3] = {n, true, VALU_FORMAT(n, AMD_RDNA_VOP1_BASE)},
+#define GFX11(n) [AMD_GFX11] = {n, true, VALU_FORMAT(n, AMD_RDNA_VOP1_BASE)},
+#define GCN(n) GFX8(n) GFX9(n)
+#define GFX10(n) GFX10_1(n) GFX10_3(n)
 #define TWO(a, b, ...) {AMD_TYPE_##a, AMD_TYPE_##b}
 #define FOUR(a, b, c, d, ...) {AMD_TYPE_##a, AMD_TYPE_##b, AMD_TYPE_##c, AMD_TYPE_##d}
 #define DSTS(...) TWO(__VA_ARGS__, NONE, NONE)
 #define SRCS(...) FOUR(__VA_ARGS__, NONE, NONE, NONE, NONE)
 #define OP(id, name, format, numbers, dsts, srcs, unit, swapped, detail, flags) \
-    {name, LIST numbers, DSTS dsts, SRCS srcs, AMD_FORMAT_##format, AMD_UNIT_##unit, AMD_##swapped, detail, flags},
+    {name, {numbers}, DSTS dsts, SRCS srcs, AMD_FORMAT_##format, AMD_UNIT_##unit, AMD_##swapped, detail, flags},
 /* clang-format on */
 
 const AmdOpInfo amd_ops[AMD_OP_COUNT] = {
-    {.name = "none", .number = {-1, -1, -1, -1, -1}},
+    {.name = "none"},
 #include "amd/isa/opcodes.def"
 };
 
 static const struct {
     uint16_t op;
-    uint8_t first, last;
+    uint8_t gens; /* a bit for each */
     const char *name;
 } spellings[] = {
-#define NAME(op, first, last, name) {AMD_##op, AMD_##first, AMD_##last, name},
+#define NAME(op, first, last, name) {AMD_##op, (2 << AMD_##last) - (1 << AMD_##first), name},
 #include "amd/isa/names.def"
 };
 
-static const uint16_t vopd_ops[] = {
-    AMD_V_FMAC_F32,      AMD_V_FMAAK_F32,
-    AMD_V_FMAMK_F32,     AMD_V_MUL_F32,
-    AMD_V_ADD_F32,       AMD_V_SUB_F32,
-    AMD_V_SUBREV_F32,    AMD_V_MUL_LEGACY_F32,
-    AMD_V_MOV_B32,       AMD_V_CNDMASK_B32,
-    AMD_V_MAX_F32,       AMD_V_MIN_F32,
-    AMD_V_DOT2C_F32_F16, [AMD_VOPD_X_COUNT] = AMD_V_ADD_NC_U32,
-    AMD_V_LSHLREV_B32,   AMD_V_AND_B32,
+/* One more than the opcode's number as a half of a VOPD pair. */
+static const uint8_t vopd_numbers[AMD_OP_COUNT] = {
+    [AMD_V_FMAC_F32] = 1 + 0,       [AMD_V_FMAAK_F32] = 1 + 1,      [AMD_V_FMAMK_F32] = 1 + 2,
+    [AMD_V_MUL_F32] = 1 + 3,        [AMD_V_ADD_F32] = 1 + 4,        [AMD_V_SUB_F32] = 1 + 5,
+    [AMD_V_SUBREV_F32] = 1 + 6,     [AMD_V_MUL_LEGACY_F32] = 1 + 7, [AMD_V_MOV_B32] = 1 + 8,
+    [AMD_V_CNDMASK_B32] = 1 + 9,    [AMD_V_MAX_F32] = 1 + 10,       [AMD_V_MIN_F32] = 1 + 11,
+    [AMD_V_DOT2C_F32_F16] = 1 + 12, [AMD_V_ADD_NC_U32] = 1 + 16,    [AMD_V_LSHLREV_B32] = 1 + 17,
+    [AMD_V_AND_B32] = 1 + 18,
 };
 
 const char *amd_op_name(AmdGen gen, AmdOp op)
 {
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (spellings[i].op == op && gen >= spellings[i].first && gen <= spellings[i].last)
+        if (spellings[i].op == op && spellings[i].gens >> gen & 1)
             return spellings[i].name;
     return amd_ops[op].name;
 }
 
+/* clang-format off */
+#define ONE_WAY(kind, other_kind, a, b) \
+    [AMD_##kind##_##a] = {AMD_##kind##_##b, AMD_##other_kind##_##a}, [AMD_##other_kind##_##a] = {AMD_##other_kind##_##b}
+#define VECTOR(a, b) ONE_WAY(V_CMP, V_CMPX, a, b), ONE_WAY(V_CMP, V_CMPX, b, a)
+#define SCALAR(a, b) ONE_WAY(S_CMP, S_CMPK, a, b), ONE_WAY(S_CMP, S_CMPK, b, a)
+#define OPPOSITES(a, b) [AMD_##a] = {AMD_##b}, [AMD_##b] = {AMD_##a}
+#define FLOATS(t) VECTOR(LT_##t, NLT_##t), VECTOR(EQ_##t, NEQ_##t), VECTOR(LE_##t, NLE_##t), \
+    VECTOR(GT_##t, NGT_##t), VECTOR(LG_##t, NLG_##t), VECTOR(GE_##t, NGE_##t), VECTOR(O_##t, U_##t), \
+    [AMD_V_CMP_CLASS_##t] = {AMD_NONE, AMD_V_CMPX_CLASS_##t}
+#define INTEGERS(t) VECTOR(LT_##t, GE_##t), VECTOR(EQ_##t, NE_##t), VECTOR(LE_##t, GT_##t)
+#define SCALARS(t) SCALAR(LT_##t, GE_##t), SCALAR(EQ_##t, LG_##t), SCALAR(LE_##t, GT_##t)
+
+static const struct {
+    uint16_t inverse;
+    uint16_t other_form; /* v_cmpx or s_cmpk */
+} conditions[AMD_OP_COUNT] = {
+    FLOATS(F16), FLOATS(F32), FLOATS(F64),
+    INTEGERS(I16), INTEGERS(U16), INTEGERS(I32), INTEGERS(U32), INTEGERS(I64), INTEGERS(U64),
+    SCALARS(I32), SCALARS(U32), OPPOSITES(S_CMP_EQ_U64, S_CMP_LG_U64),
+    OPPOSITES(S_CBRANCH_SCC0, S_CBRANCH_SCC1),
+    OPPOSITES(S_CBRANCH_VCCZ, S_CBRANCH_VCCNZ),
+    OPPOSITES(S_CBRANCH_EXECZ, S_CBRANCH_EXECNZ),
+};
+/* clang-format on */
+
 AmdOp amd_inverse_compare(AmdOp op)
 {
-    const AmdOpInfo *info = &amd_ops[op];
-    if (!info->detail)
-        return AMD_NONE;
-    if (amd_is_vector_compare(op)) {
-        bool is_float =
-            info->src[0] == AMD_TYPE_F16 || info->src[0] == AMD_TYPE_F32 || info->src[0] == AMD_TYPE_F64;
-        return (AmdOp)(op - info->detail + ((is_float ? COND_O | COND_U : COND_O) ^ info->detail));
-    }
-    for (AmdOp other = AMD_S_CMP_EQ_I32; info->unit == AMD_UNIT_SALU && other <= AMD_S_CMPK_LE_U32; other++) {
-        const AmdOpInfo *twin = &amd_ops[other];
-        if (twin->format == info->format && twin->flags == info->flags && twin->src[0] == info->src[0] &&
-            twin->detail == (COND_O ^ info->detail))
-            return other;
-    }
-    return AMD_NONE;
+    return (AmdOp)conditions[op].inverse;
+}
+
+AmdOp amd_exec_compare(AmdOp op)
+{
+    return amd_is_vector_compare(op) ? (AmdOp)conditions[op].other_form : AMD_NONE;
+}
+
+AmdOp amd_constant_compare(AmdOp op)
+{
+    return amd_ops[op].format == AMD_FORMAT_SOPC ? (AmdOp)conditions[op].other_form : AMD_NONE;
 }
 
 bool amd_keeps_other_half(AmdGen gen, AmdOp op)
 {
-    if (gen != AMD_GFX9)
-        return gen > AMD_GFX9;
-    return amd_ops[op].flags &
-           (AMD_OPSEL_9 | AMD_TIED | AMD_LITERAL_1 | AMD_LITERAL_2 | AMD_MIX | AMD_ATTRIBUTE);
+    static const struct {
+        bool always;
+        uint32_t with_flags;
+    } keeps[AMD_GEN_COUNT] = {
+        [AMD_GFX9] = {.with_flags =
+                          AMD_OPSEL_9 | AMD_TIED | AMD_LITERAL_1 | AMD_LITERAL_2 | AMD_MIX | AMD_ATTRIBUTE},
+        [AMD_GFX10] = {.always = true},
+        [AMD_GFX10_3] = {.always = true},
+        [AMD_GFX11] = {.always = true},
+    };
+    return keeps[gen].always || amd_ops[op].flags & keeps[gen].with_flags;
 }
 
 int amd_vopd_number(AmdOp op)
 {
-    for (int number = 0; op != AMD_NONE && number < (int)COUNT_OF(vopd_ops); number++)
-        if (vopd_ops[number] == op)
-            return number;
-    return -1;
+    return vopd_numbers[op] - 1;
 }
 
 AmdOp amd_vopd_op(unsigned number)
 {
-    return number < COUNT_OF(vopd_ops) ? (AmdOp)vopd_ops[number] : AMD_NONE;
+    const uint8_t *found = memchr(vopd_numbers, (int)number + 1, AMD_OP_COUNT);
+    return found ? (AmdOp)(found - vopd_numbers) : AMD_NONE;
 }
 
 unsigned amd_type_dwords(AmdType type, unsigned wave_size)

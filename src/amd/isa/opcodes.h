@@ -82,6 +82,16 @@ typedef enum AmdUnit {
     AMD_UNIT_EXPORT,
 } AmdUnit;
 
+/* Sets of units, for amd_unit_in(). */
+enum {
+    AMD_UNITS_TRANS = 1 << AMD_UNIT_TRANS | 1 << AMD_UNIT_DOUBLE_TRANS,
+    AMD_UNITS_VALU = 1 << AMD_UNIT_VALU | 1 << AMD_UNIT_WIDE | 1 << AMD_UNIT_MULTIPLY | 1 << AMD_UNIT_DOUBLE |
+                     AMD_UNITS_TRANS,
+    AMD_UNITS_VMEM = 1 << AMD_UNIT_VMEM | 1 << AMD_UNIT_SAMPLE,
+    AMD_UNITS_LANE_MEMORY = 1 << AMD_UNIT_LDS | AMD_UNITS_VMEM | 1 << AMD_UNIT_EXPORT,
+    AMD_UNITS_VECTOR = AMD_UNITS_VALU | AMD_UNITS_LANE_MEMORY, /* all that obey EXEC */
+};
+
 /* Every vector instruction reads EXEC without saying so here. */
 typedef enum AmdFlag {
     AMD_READS_SCC = 1 << 0,
@@ -166,13 +176,20 @@ enum {
 
 enum { AMD_MAX_DSTS = 2, AMD_MAX_SRCS = 4 };
 
+/* An opcode on one generation. */
+typedef struct AmdOpNumber {
+    uint16_t number;
+    bool exists;
+    uint8_t valu_format; /* if the row is a VALU's: its shortest AmdFormat */
+} AmdOpNumber;
+
 typedef struct AmdOpInfo {
     const char *name;
-    int16_t number[AMD_GEN_COUNT];
+    AmdOpNumber on[AMD_GEN_COUNT];
     uint8_t dst[AMD_MAX_DSTS], src[AMD_MAX_SRCS]; /* AmdType */
     uint8_t format;                               /* AmdFormat */
     uint8_t unit;                                 /* AmdUnit */
-    uint16_t swapped; /* what does the same with sources 0 and 1 exchanged: itself, a twin, or AMD_NONE */
+    uint16_t swapped; /* what does the same with sources 0 and 1 exchanged: itself, another, or AMD_NONE */
     uint8_t detail;
     uint32_t flags;
 } AmdOpInfo;
@@ -181,36 +198,44 @@ extern const AmdOpInfo amd_ops[AMD_OP_COUNT];
 
 /* Where the short encodings lie among the VOP3 numbers. */
 enum { AMD_VOP2_BASE = 0x100, AMD_VOP2_COUNT = 0x40, AMD_VOP1_COUNT = 0x80 };
+enum { AMD_GCN_VOP1_BASE = 0x140, AMD_RDNA_VOP1_BASE = 0x180 };
 
-static inline int amd_vop1_base(AmdGen gen)
+static inline unsigned amd_vop1_base(AmdGen gen)
 {
-    return gen >= AMD_GFX10 ? 0x180 : 0x140;
+    return amd_ops[AMD_V_NOP].on[gen].number;
 }
 
 static inline bool amd_has_op(AmdGen gen, AmdOp op)
 {
-    return amd_ops[op].number[gen] >= 0;
+    return amd_ops[op].on[gen].exists;
 }
 
 /* The shortest encoding of an opcode that the generation has. */
 static inline AmdFormat amd_format(AmdGen gen, AmdOp op)
 {
-    int number = amd_ops[op].number[gen], vop1 = number - amd_vop1_base(gen);
-    if (amd_ops[op].format != AMD_FORMAT_VALU)
-        return (AmdFormat)amd_ops[op].format;
-    if (number < AMD_VOP2_BASE + AMD_VOP2_COUNT)
-        return number < AMD_VOP2_BASE ? AMD_FORMAT_VOPC : AMD_FORMAT_VOP2;
-    return vop1 >= 0 && vop1 < AMD_VOP1_COUNT ? AMD_FORMAT_VOP1 : AMD_FORMAT_VOP3;
+    const AmdOpInfo *info = &amd_ops[op];
+    return (AmdFormat)(info->format == AMD_FORMAT_VALU ? info->on[gen].valu_format : info->format);
+}
+
+static inline bool amd_is_short_valu_format(unsigned format)
+{
+    return format == AMD_FORMAT_VOP1 || format == AMD_FORMAT_VOP2 || format == AMD_FORMAT_VOPC;
+}
+
+static inline bool amd_unit_in(unsigned unit, unsigned units)
+{
+    return units >> unit & 1;
 }
 
 static inline bool amd_is_valu(AmdOp op)
 {
-    return amd_ops[op].unit >= AMD_UNIT_VALU && amd_ops[op].unit <= AMD_UNIT_DOUBLE_TRANS;
+    return amd_unit_in(amd_ops[op].unit, AMD_UNITS_VALU);
 }
 
+/* It takes the back end's pseudo-instructions too. */
 static inline bool amd_is_vector_compare(AmdOp op)
 {
-    return op >= AMD_V_CMP_LT_F16 && op <= AMD_V_CMPX_GE_U64;
+    return op < AMD_OP_COUNT && amd_ops[op].dst[0] == AMD_TYPE_MASK;
 }
 
 static inline bool amd_is_swap(AmdOp op)
@@ -231,18 +256,20 @@ static inline bool amd_is_16_bit(AmdType type)
 /* Whether the VOP3 form selects halves. Hardware has more such opcodes than LLVM 19 can write down. */
 static inline bool amd_has_opsel(AmdGen gen, AmdOp op)
 {
-    return amd_ops[op].flags & ((gen >= AMD_GFX9 ? AMD_OPSEL_9 : 0) | (gen >= AMD_GFX10 ? AMD_OPSEL_10 : 0) |
-                                (gen >= AMD_GFX11 ? AMD_OPSEL_11 : 0));
+    static const uint32_t flags[AMD_GEN_COUNT] = {
+        [AMD_GFX9] = AMD_OPSEL_9,
+        [AMD_GFX10] = AMD_OPSEL_9 | AMD_OPSEL_10,
+        [AMD_GFX10_3] = AMD_OPSEL_9 | AMD_OPSEL_10,
+        [AMD_GFX11] = AMD_OPSEL_9 | AMD_OPSEL_10 | AMD_OPSEL_11,
+    };
+    return amd_ops[op].flags & flags[gen];
 }
 
-/* The v_cmpx form of a v_cmp. */
-static inline AmdOp amd_exec_compare(AmdOp op)
-{
-    return (AmdOp)(op + (AMD_V_CMPX_LT_F16 - AMD_V_CMP_LT_F16));
-}
+/* Each of these gives AMD_NONE if there is no such opcode. */
+AmdOp amd_inverse_compare(AmdOp op);  /* the comparison or branch that holds exactly when `op` does not */
+AmdOp amd_exec_compare(AmdOp op);     /* the v_cmpx of a v_cmp */
+AmdOp amd_constant_compare(AmdOp op); /* the s_cmpk of an s_cmp */
 
-/* The scalar or vector comparison that is true exactly when `op` is false, or AMD_NONE. */
-AmdOp amd_inverse_compare(AmdOp op);
 /* Whether a vector ALU result of 16 bits leaves the other half of its register; otherwise it is zeroed. */
 bool amd_keeps_other_half(AmdGen gen, AmdOp op);
 /* The opcode's number as a half of a VOPD pair, or -1. Numbers from AMD_VOPD_X_COUNT on go second only. */

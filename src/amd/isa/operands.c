@@ -13,35 +13,52 @@ static const uint64_t float_constants[3][AMD_INV_2PI - AMD_HALF + 1] = {
 
 static unsigned constant_width(AmdType type)
 {
-    return amd_is_16_bit(type) ? 16 : amd_type_dwords(type, 64) == 2 ? 64 : 32;
+    if (amd_is_16_bit(type))
+        return 16;
+    bool is_pair = type == AMD_TYPE_S64 || type == AMD_TYPE_MASK || type == AMD_TYPE_I64 ||
+                   type == AMD_TYPE_F64 || type == AMD_TYPE_V64;
+    return is_pair ? 64 : 32;
 }
 
 /* A pair of 16-bit floats gets the constant in its low half; 16-bit integers get the 32-bit float's bits. */
 static const uint64_t *constants_of(AmdType type)
 {
-    return float_constants[type == AMD_TYPE_F16 || type == AMD_TYPE_F16X2 ? 0
-                           : constant_width(type) == 64                   ? 2
-                                                                          : 1];
+    if (type == AMD_TYPE_F16 || type == AMD_TYPE_F16X2)
+        return float_constants[0];
+    return float_constants[constant_width(type) == 64 ? 2 : 1];
+}
+
+static unsigned integer_constant(int64_t integer)
+{
+    return (unsigned)(integer >= 0 ? AMD_ZERO + integer : AMD_MINUS_ONE - 1 - integer);
 }
 
 unsigned amd_inline_constant(AmdType type, uint64_t bits)
 {
+    enum { LEAST = -16, MOST = 64 };
+    if (bits <= MOST)
+        return AMD_ZERO + (unsigned)bits;
     unsigned width = constant_width(type);
     int64_t integer = sign_extend(bits, width);
-    if (integer >= -16 && integer <= 64)
-        return (unsigned)(integer >= 0 ? AMD_ZERO + integer : AMD_MINUS_ONE - 1 - integer);
+    if (integer >= LEAST && integer <= MOST)
+        return integer_constant(integer);
+    /* The powers of two ascend, each before its negation. */
     const uint64_t *constants = constants_of(type);
-    for (unsigned i = 0; i < COUNT_OF(float_constants[0]); i++)
-        if (constants[i] == (bits & low_mask(width)))
-            return AMD_HALF + i;
-    return AMD_LITERAL;
+    bits &= low_mask(width);
+    uint64_t sign = constants[0] ^ constants[1], magnitude = bits & ~sign;
+    for (unsigned i = 0; i < AMD_INV_2PI - AMD_HALF && magnitude >= constants[i]; i += 2)
+        if (magnitude == constants[i])
+            return AMD_HALF + i + (bits != magnitude);
+    return bits == constants[AMD_INV_2PI - AMD_HALF] ? AMD_INV_2PI : AMD_LITERAL;
 }
 
 uint64_t amd_constant_bits(AmdType type, unsigned code)
 {
-    uint64_t bits = code >= AMD_HALF        ? constants_of(type)[code - AMD_HALF]
-                    : code >= AMD_MINUS_ONE ? (uint64_t)(AMD_MINUS_ONE - 1) - code
-                                            : code - AMD_ZERO;
+    uint64_t bits = code - AMD_ZERO;
+    if (code >= AMD_HALF)
+        bits = constants_of(type)[code - AMD_HALF];
+    else if (code >= AMD_MINUS_ONE)
+        bits = (uint64_t)(AMD_MINUS_ONE - 1) - code;
     return bits & low_mask(constant_width(type));
 }
 
@@ -59,31 +76,31 @@ unsigned amd_image_addresses(const AmdInstr *instr)
            divide_up(body, 1 + instr->a16);
 }
 
-static unsigned data_dwords(AmdGen gen, const AmdInstr *instr)
+static unsigned data_dwords(const AmdChip *chip, const AmdInstr *instr)
 {
     const AmdOpInfo *info = &amd_ops[instr->op];
-    unsigned packing = gen > AMD_GFX8 && (instr->d16 || info->flags & AMD_D16) ? 2 : 1;
+    unsigned packing = chip->has_packed_d16 && (instr->d16 || info->flags & AMD_D16) ? 2 : 1;
     if (info->format != AMD_FORMAT_MIMG)
         return divide_up(info->detail - AMD_ACCESS_FORMAT_1 + 1, packing);
     return divide_up(info->detail & AMD_IMAGE_GATHER ? 4 : MAX(count_bits(instr->dmask), 1), packing);
 }
 
-unsigned amd_dst_dwords(AmdGen gen, unsigned wave_size, const AmdInstr *instr, unsigned index)
+unsigned amd_dst_dwords(const AmdChip *chip, unsigned wave_size, const AmdInstr *instr, unsigned index)
 {
     const AmdOpInfo *info = &amd_ops[instr->op];
     if (info->dst[index] != AMD_TYPE_VARIES)
         return amd_type_dwords(info->dst[index], wave_size);
     bool compares = amd_is_atomic(instr->op) && info->detail == AMD_ACCESS_CMPSWAP;
-    return divide_up(data_dwords(gen, instr), 1 + compares);
+    return divide_up(data_dwords(chip, instr), 1 + compares);
 }
 
-unsigned amd_src_dwords(AmdGen gen, unsigned wave_size, const AmdInstr *instr, unsigned index)
+unsigned amd_src_dwords(const AmdChip *chip, unsigned wave_size, const AmdInstr *instr, unsigned index)
 {
     const AmdOpInfo *info = &amd_ops[instr->op];
     if (info->src[index] != AMD_TYPE_VARIES)
         return amd_type_dwords(info->src[index], wave_size);
     if (index)
-        return data_dwords(gen, instr);
+        return data_dwords(chip, instr);
     if (info->format == AMD_FORMAT_MIMG)
         return instr->nsa_count ? 1 : amd_image_addresses(instr);
     if (info->format == AMD_FORMAT_GLOBAL)
@@ -91,32 +108,24 @@ unsigned amd_src_dwords(AmdGen gen, unsigned wave_size, const AmdInstr *instr, u
     return instr->offen + instr->idxen;
 }
 
-static AmdWait wait_limits(AmdGen gen)
+uint16_t amd_pack_wait(const AmdChip *chip, AmdWait wait)
 {
-    return (AmdWait){.vm = gen > AMD_GFX8 ? 63 : 15, .exp = 7, .lgkm = gen >= AMD_GFX10 ? 63 : 15};
+    uint32_t imm = 0;
+    for (AmdCounter counter = 0; counter < AMD_COUNTER_COUNT; counter++) {
+        AmdCounterField field = chip->counters[counter];
+        unsigned count = MIN(wait.counts[counter], amd_counter_limit(chip, counter));
+        imm |= amd_put_bits(count, field.low) | amd_put_bits(count >> field.low.count, field.high);
+    }
+    return (uint16_t)imm;
 }
 
-uint16_t amd_pack_wait(AmdGen gen, AmdWait wait)
+AmdWait amd_unpack_wait(const AmdChip *chip, uint16_t imm)
 {
-    AmdWait limit = wait_limits(gen);
-    unsigned vm = MIN(wait.vm, limit.vm), exp = MIN(wait.exp, limit.exp), lgkm = MIN(wait.lgkm, limit.lgkm);
-    if (gen >= AMD_GFX11)
-        return (uint16_t)(exp | lgkm << 4 | vm << 10);
-    return (uint16_t)((vm & 15) | exp << 4 | lgkm << 8 | vm >> 4 << 14);
-}
-
-static unsigned wait_count(unsigned bits, unsigned limit)
-{
-    return (bits & limit) == limit ? AMD_NO_WAIT : bits & limit;
-}
-
-AmdWait amd_unpack_wait(AmdGen gen, uint16_t imm)
-{
-    AmdWait limit = wait_limits(gen);
-    bool moved = gen >= AMD_GFX11;
-    return (AmdWait){
-        .vm = wait_count(moved ? imm >> 10 : (imm & 15) | imm >> 14 << 4, limit.vm),
-        .exp = wait_count(moved ? imm : imm >> 4, limit.exp),
-        .lgkm = wait_count(moved ? imm >> 4 : imm >> 8, limit.lgkm),
-    };
+    AmdWait wait;
+    for (AmdCounter counter = 0; counter < AMD_COUNTER_COUNT; counter++) {
+        AmdCounterField field = chip->counters[counter];
+        unsigned count = amd_get_bits(imm, field.low) | amd_get_bits(imm, field.high) << field.low.count;
+        wait.counts[counter] = count == amd_counter_limit(chip, counter) ? AMD_NO_WAIT : count;
+    }
+    return wait;
 }

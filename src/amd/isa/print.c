@@ -6,7 +6,7 @@
 
 typedef struct Printer {
     Buffer *out;
-    AmdGen gen;
+    const AmdChip *chip;
     unsigned wave_size;
     const AmdInstr *instr;
     const AmdOpInfo *info;
@@ -24,7 +24,7 @@ static void print_flag(Printer *p, bool set, const char *text)
         buffer_printf(p->out, " %s", text);
 }
 
-static const char *special_name(AmdGen gen, unsigned code, unsigned dwords)
+static const char *special_name(const AmdChip *chip, unsigned code, unsigned dwords)
 {
     static const struct {
         uint16_t code;
@@ -45,7 +45,7 @@ static const char *special_name(AmdGen gen, unsigned code, unsigned dwords)
         {AMD_SCC, "src_scc", NULL},
         {AMD_OFF, "off", NULL},
     };
-    for (size_t i = 0; i < COUNT_OF(names) && (code >= AMD_VCC || gen < AMD_GFX10); i++)
+    for (size_t i = 0; i < COUNT_OF(names) && (code >= AMD_VCC || !chip->has_flat_scratch_hwreg); i++)
         if (names[i].code == code)
             return dwords > 1 && names[i].pair ? names[i].pair : names[i].single;
     return NULL;
@@ -53,7 +53,7 @@ static const char *special_name(AmdGen gen, unsigned code, unsigned dwords)
 
 static void print_register(Printer *p, unsigned code, unsigned dwords)
 {
-    const char *name = special_name(p->gen, code, dwords);
+    const char *name = special_name(p->chip, code, dwords);
     char file = code >= AMD_VGPR ? 'v' : 's';
     if (name)
         buffer_text(p->out, name);
@@ -84,7 +84,7 @@ static void print_dst(Printer *p, unsigned index)
     if (!p->info->dst[index])
         return;
     separate(p);
-    print_register(p, p->instr->dst[index], amd_dst_dwords(p->gen, p->wave_size, p->instr, index));
+    print_register(p, p->instr->dst[index], amd_dst_dwords(p->chip, p->wave_size, p->instr, index));
 }
 
 static void print_src(Printer *p, unsigned index)
@@ -106,7 +106,7 @@ static void print_src(Printer *p, unsigned index)
     else if (is_constant)
         print_constant(p, code, p->info->flags & AMD_MIX ? AMD_TYPE_F16 : p->info->src[index]);
     else
-        print_register(p, code, amd_src_dwords(p->gen, p->wave_size, instr, index));
+        print_register(p, code, amd_src_dwords(p->chip, p->wave_size, instr, index));
     buffer_text(p->out, abs ? "|" : "");
     buffer_text(p->out, call ? ")" : "");
 }
@@ -128,7 +128,7 @@ static void print_sopk(Printer *p)
 {
     const AmdInstr *instr = p->instr;
     if (instr->op == AMD_S_SETREG_B32 || instr->op == AMD_S_SETREG_IMM32_B32) {
-        amd_print_hardware_register(p->out, p->gen, instr->imm);
+        amd_print_hardware_register(p->out, p->chip, instr->imm);
         p->operands = 1;
         if (instr->op == AMD_S_SETREG_B32) {
             print_src(p, 0);
@@ -141,7 +141,7 @@ static void print_sopk(Printer *p)
     print_operands(p);
     buffer_text(p->out, ",");
     if (instr->op == AMD_S_GETREG_B32)
-        amd_print_hardware_register(p->out, p->gen, instr->imm);
+        amd_print_hardware_register(p->out, p->chip, instr->imm);
     else
         buffer_printf(p->out, " 0x%x", instr->imm);
 }
@@ -150,7 +150,7 @@ static void print_cache_flags(Printer *p)
 {
     print_flag(p, p->instr->glc, "glc");
     print_flag(p, p->instr->slc, "slc");
-    print_flag(p, p->instr->dlc && p->gen >= AMD_GFX10, "dlc");
+    print_flag(p, p->instr->dlc && p->chip->has_dlc, "dlc");
 }
 
 static void print_smem(Printer *p)
@@ -163,7 +163,7 @@ static void print_smem(Printer *p)
     bool has_register = instr->src[1] != AMD_OFF;
     if (has_register)
         print_src(p, 1);
-    if (!has_register && !instr->offset && p->gen >= AMD_GFX10)
+    if (!has_register && !instr->offset && p->chip->has_null)
         buffer_text(p->out, ", null");
     else if (!has_register || instr->offset)
         buffer_printf(p->out, "%s%s0x%x", has_register ? " offset:" : ", ", instr->offset < 0 ? "-" : "",
@@ -220,11 +220,11 @@ static void print_attribute(Printer *p)
 static void print_valu_suffix(Printer *p)
 {
     const AmdInstr *instr = p->instr;
-    AmdFormat format = amd_format(p->gen, instr->op);
-    bool is_short = format <= AMD_FORMAT_VOPC && !instr->e64;
-    bool has_both = format <= AMD_FORMAT_VOPC && !(p->info->flags & AMD_NO_VOP3);
+    AmdFormat format = amd_format(p->chip->gen, instr->op);
+    bool is_short = amd_is_short_valu_format(format) && !instr->e64;
+    bool has_both = amd_is_short_valu_format(format) && !(p->info->flags & AMD_NO_VOP3);
     if (instr->extension == AMD_EXT_SDWA)
-        buffer_text(p->out, format == AMD_FORMAT_VOPC && p->gen == AMD_GFX8 ? "" : "_sdwa");
+        buffer_text(p->out, format == AMD_FORMAT_VOPC && !p->chip->has_sdwa_scalar ? "" : "_sdwa");
     else if (instr->extension)
         buffer_text(p->out, !is_short ? "_e64_dpp" : format == AMD_FORMAT_VOPC ? "" : "_dpp");
     else if (has_both && p->info->dst[0])
@@ -236,7 +236,7 @@ static void print_valu(Printer *p)
     static const char *const output_modifiers[] = {"", " mul:2", " mul:4", " div:2"};
     const AmdInstr *instr = p->instr;
     print_valu_suffix(p);
-    if (!(p->info->flags & AMD_WRITES_EXEC && p->gen >= AMD_GFX10))
+    if (!(p->info->flags & AMD_WRITES_EXEC) || p->chip->cmpx_writes_sgpr)
         print_dst(p, 0);
     if (!amd_is_swap(instr->op))
         print_dst(p, 1);
@@ -281,7 +281,7 @@ static void print_offset(Printer *p, const char *name, int32_t offset)
 static void print_ds(Printer *p)
 {
     const AmdInstr *instr = p->instr;
-    bool swapped = p->gen >= AMD_GFX11 && p->info->detail == AMD_ACCESS_CMPSWAP;
+    bool swapped = p->chip->has_ds_cmpstore && p->info->detail == AMD_ACCESS_CMPSWAP;
     print_dst(p, 0);
     print_src(p, 0);
     print_src(p, 1 + swapped);
@@ -318,7 +318,7 @@ static void print_buffer(Printer *p)
     print_src(p, 2);
     print_src(p, 3);
     if (p->info->format == AMD_FORMAT_MTBUF)
-        amd_print_buffer_format(p->out, p->gen, instr->format);
+        amd_print_buffer_format(p->out, p->chip, instr->format);
     print_flag(p, instr->idxen, "idxen");
     print_flag(p, instr->offen, "offen");
     print_offset(p, "offset", instr->offset);
@@ -340,10 +340,10 @@ static void print_image_addresses(Printer *p)
     const AmdInstr *instr = p->instr;
     AmdInstr shortest = *instr;
     /* Before gfx10 the words do not say how many there are, and LLVM shows the fewest. */
-    shortest.dim = p->gen < AMD_GFX10 ? AMD_DIM_1D : instr->dim;
-    shortest.a16 |= p->gen < AMD_GFX10;
+    shortest.dim = p->chip->has_image_dim ? instr->dim : AMD_DIM_1D;
+    shortest.a16 |= !p->chip->has_image_dim;
     unsigned count = amd_image_addresses(&shortest);
-    if (p->gen < AMD_GFX10 && !amd_is_atomic(instr->op) && p->info->detail & AMD_IMAGE_GRADIENTS)
+    if (!p->chip->has_image_dim && !amd_is_atomic(instr->op) && p->info->detail & AMD_IMAGE_GRADIENTS)
         count--;
     buffer_text(p->out, instr->nsa_count ? ", [" : ", ");
     print_register(p, instr->src[0], instr->nsa_count ? 1 : count > 12 ? 16 : count);
@@ -365,12 +365,12 @@ static void print_image(Printer *p)
     print_src(p, 3);
     if (instr->dmask)
         buffer_printf(p->out, " dmask:0x%x", instr->dmask);
-    if (p->gen >= AMD_GFX10)
+    if (p->chip->has_image_dim)
         buffer_printf(p->out, " dim:SQ_RSRC_IMG_%s", dims[instr->dim & 7]);
     print_flag(p, instr->unorm, "unorm");
     print_cache_flags(p);
     print_flag(p, instr->a16, "a16");
-    print_flag(p, p->gen < AMD_GFX10 && amd_dim_is_layered(instr->dim), "da");
+    print_flag(p, !p->chip->has_image_dim && amd_dim_is_layered(instr->dim), "da");
     print_flag(p, instr->d16, "d16");
 }
 
@@ -384,19 +384,19 @@ static void print_export(Printer *p)
     }
     print_flag(p, instr->done, "done");
     print_flag(p, instr->compressed, "compr");
-    print_flag(p, instr->valid_mask && p->gen < AMD_GFX11, "vm");
+    print_flag(p, instr->valid_mask && p->chip->has_export_valid_mask, "vm");
 }
 
 static void print_dual_half(Printer *p, const AmdInstr *half)
 {
-    Printer inner = {p->out, p->gen, p->wave_size, half, &amd_ops[half->op], 0};
-    buffer_printf(p->out, "v_dual_%s", amd_op_name(p->gen, half->op) + strlen("v_"));
+    Printer inner = {p->out, p->chip, p->wave_size, half, &amd_ops[half->op], 0};
+    buffer_printf(p->out, "v_dual_%s", amd_op_name(p->chip->gen, half->op) + strlen("v_"));
     print_dst(&inner, 0);
     for (unsigned i = 0; i < named_sources(inner.info) && inner.info->src[i] != AMD_TYPE_MASK; i++)
         print_src(&inner, i);
 }
 
-void amd_print(Buffer *out, AmdGen gen, unsigned wave_size, const AmdInstr *instr)
+void amd_print(Buffer *out, const AmdChip *chip, unsigned wave_size, const AmdInstr *instr)
 {
     static void (*const printers[])(Printer *) = {
         [AMD_FORMAT_SOP2] = print_operands,
@@ -419,7 +419,7 @@ void amd_print(Buffer *out, AmdGen gen, unsigned wave_size, const AmdInstr *inst
         [AMD_FORMAT_MIMG] = print_image,
         [AMD_FORMAT_EXP] = print_export,
     };
-    Printer p = {out, gen, wave_size, instr, &amd_ops[instr->op], 0};
+    Printer p = {out, chip, wave_size, instr, &amd_ops[instr->op], 0};
     if (instr->extension == AMD_EXT_VOPD) {
         AmdInstr second = amd_second_half(instr);
         print_dual_half(&p, instr);
@@ -427,12 +427,12 @@ void amd_print(Buffer *out, AmdGen gen, unsigned wave_size, const AmdInstr *inst
         print_dual_half(&p, &second);
         return;
     }
-    buffer_text(out, amd_op_name(gen, instr->op));
+    buffer_text(out, amd_op_name(chip->gen, instr->op));
     printers[p.info->format](&p);
     if (amd_returns_message(instr->op))
         buffer_text(out, ",");
     if (p.info->format == AMD_FORMAT_SOPP || amd_returns_message(instr->op))
-        amd_print_control(out, gen, instr);
+        amd_print_control(out, chip, instr);
 }
 
 /* The word that a branch at `word` leads to, or -1 for any other instruction. */
@@ -444,7 +444,7 @@ static int64_t branch_target(const AmdInstr *instr, size_t word)
                : -1;
 }
 
-void amd_print_code(Buffer *out, AmdGen gen, unsigned wave_size, const uint8_t *code, size_t size,
+void amd_print_code(Buffer *out, const AmdChip *chip, unsigned wave_size, const uint8_t *code, size_t size,
                     void (*comment)(Buffer *out, size_t offset, void *data), void *data)
 {
     enum { STARTS = 1, TARGETED = 2, LABELLED = STARTS | TARGETED };
@@ -452,14 +452,14 @@ void amd_print_code(Buffer *out, AmdGen gen, unsigned wave_size, const uint8_t *
     uint8_t *marks = NEW_ARRAY(out->arena, uint8_t, words + 1);
     AmdInstr instr;
     for (size_t word = 0, count; word < words; word += MAX(count, 1)) {
-        count = amd_decode(gen, code + 4 * word, size - 4 * word, &instr);
+        count = amd_decode(chip, code + 4 * word, size - 4 * word, &instr);
         int64_t target = count ? branch_target(&instr, word) : -1;
         marks[word] |= STARTS;
         if ((uint64_t)target < words)
             marks[target] |= TARGETED;
     }
     for (size_t word = 0, count; word < words; word += MAX(count, 1)) {
-        count = amd_decode(gen, code + 4 * word, size - 4 * word, &instr);
+        count = amd_decode(chip, code + 4 * word, size - 4 * word, &instr);
         int64_t target = count ? branch_target(&instr, word) : -1;
         if (marks[word] == LABELLED)
             buffer_printf(out, ".L%zx:\n", 4 * word);
@@ -469,9 +469,9 @@ void amd_print_code(Buffer *out, AmdGen gen, unsigned wave_size, const uint8_t *
         if (!count)
             buffer_printf(out, ".long 0x%08x", (unsigned)read_integer(code + 4 * word, 4));
         else if ((uint64_t)target < words && marks[target] == LABELLED)
-            buffer_printf(out, "%s .L%zx", amd_op_name(gen, instr.op), 4 * (size_t)target);
+            buffer_printf(out, "%s .L%zx", amd_op_name(chip->gen, instr.op), 4 * (size_t)target);
         else
-            amd_print(out, gen, wave_size, &instr);
+            amd_print(out, chip, wave_size, &instr);
         buffer_text(out, "\n");
     }
 }

@@ -5,11 +5,11 @@
 #include "amd/isa/instr.h"
 
 /* Each prints a space and the symbolic form of an immediate, or nothing where LLVM leaves it out. */
-void amd_print_control(Buffer *out, AmdGen gen, const AmdInstr *instr);
-void amd_print_hardware_register(Buffer *out, AmdGen gen, unsigned imm);
+void amd_print_control(Buffer *out, const AmdChip *chip, const AmdInstr *instr);
+void amd_print_hardware_register(Buffer *out, const AmdChip *chip, unsigned imm);
 void amd_print_swizzle(Buffer *out, unsigned offset);
 void amd_print_dpp(Buffer *out, const AmdInstr *instr);
-void amd_print_buffer_format(Buffer *out, AmdGen gen, unsigned code);
+void amd_print_buffer_format(Buffer *out, const AmdChip *chip, unsigned code);
 void amd_print_export_target(Buffer *out, unsigned target);
 
 #endif

@@ -3,20 +3,16 @@
 #include "amd/isa/print.h"
 #include "support/bits.h"
 
-static void print_wait(Buffer *out, AmdGen gen, unsigned imm)
+static void print_wait(Buffer *out, const AmdChip *chip, unsigned imm)
 {
-    AmdWait wait = amd_unpack_wait(gen, (uint16_t)imm);
-    if (MIN(wait.vm, MIN(wait.exp, wait.lgkm)) == AMD_NO_WAIT) {
-        buffer_printf(out, " vmcnt(%u) expcnt(7) lgkmcnt(%u)", gen > AMD_GFX8 ? 63 : 15,
-                      gen > AMD_GFX9 ? 63 : 15);
-        return;
-    }
-    if (wait.vm != AMD_NO_WAIT)
-        buffer_printf(out, " vmcnt(%u)", wait.vm);
-    if (wait.exp != AMD_NO_WAIT)
-        buffer_printf(out, " expcnt(%u)", wait.exp);
-    if (wait.lgkm != AMD_NO_WAIT)
-        buffer_printf(out, " lgkmcnt(%u)", wait.lgkm);
+    static const char *const names[AMD_COUNTER_COUNT] = {
+        [AMD_VMCNT] = "vmcnt", [AMD_EXPCNT] = "expcnt", [AMD_LGKMCNT] = "lgkmcnt"};
+    AmdWait wait = amd_unpack_wait(chip, (uint16_t)imm), none = amd_no_wait();
+    bool shows_limits = !memcmp(&wait, &none, sizeof(wait));
+    for (AmdCounter counter = 0; counter < AMD_COUNTER_COUNT; counter++)
+        if (shows_limits || wait.counts[counter] != AMD_NO_WAIT)
+            buffer_printf(out, " %s(%u)", names[counter],
+                          MIN(wait.counts[counter], amd_counter_limit(chip, counter)));
 }
 
 static void print_delay(Buffer *out, unsigned imm)
@@ -36,7 +32,8 @@ static void print_delay(Buffer *out, unsigned imm)
         "SALU_CYCLE_3",
     };
     static const char *const skips[] = {NULL, "NEXT", "SKIP_1", "SKIP_2", "SKIP_3", "SKIP_4"};
-    unsigned first = imm & 15, skip = imm >> 4 & 7, second = imm >> 7;
+    unsigned first = amd_get_bits(imm, AMD_DELAY_INSTID0), skip = amd_get_bits(imm, AMD_DELAY_INSTSKIP),
+             second = amd_get_bits(imm, AMD_DELAY_INSTID1);
     if (!imm || MAX(first, second) >= COUNT_OF(dependencies) || skip >= COUNT_OF(skips)) {
         buffer_printf(out, " %u", imm);
         return;
@@ -49,24 +46,24 @@ static void print_delay(Buffer *out, unsigned imm)
         buffer_printf(out, "%s instid1(%s)", first || skip ? " |" : "", dependencies[second]);
 }
 
-static void print_message(Buffer *out, AmdGen gen, unsigned imm)
+static void print_message(Buffer *out, const AmdChip *chip, unsigned imm)
 {
-    if (imm == AMD_MSG_GS_ALLOC_REQ && gen > AMD_GFX8)
+    if (imm == AMD_MSG_GS_ALLOC_REQ && chip->has_gs_alloc_req)
         buffer_text(out, " sendmsg(MSG_GS_ALLOC_REQ)");
-    else if (imm == AMD_MSG_DEALLOC_VGPRS && gen >= AMD_GFX11)
+    else if (imm == AMD_MSG_DEALLOC_VGPRS && chip->has_dealloc_vgprs)
         buffer_text(out, " sendmsg(MSG_DEALLOC_VGPRS)");
-    else if (imm == AMD_MSG_REALTIME && gen >= AMD_GFX11)
+    else if (imm == AMD_MSG_REALTIME && amd_has_op(chip->gen, AMD_S_SENDMSG_RTN_B64))
         buffer_text(out, " sendmsg(MSG_RTN_GET_REALTIME)");
     else
         buffer_printf(out, " %u", imm);
 }
 
-void amd_print_control(Buffer *out, AmdGen gen, const AmdInstr *instr)
+void amd_print_control(Buffer *out, const AmdChip *chip, const AmdInstr *instr)
 {
     unsigned imm = instr->imm;
     switch (instr->op) {
     case AMD_S_WAITCNT:
-        print_wait(out, gen, imm);
+        print_wait(out, chip, imm);
         break;
     case AMD_S_DELAY_ALU:
         print_delay(out, imm);
@@ -74,7 +71,7 @@ void amd_print_control(Buffer *out, AmdGen gen, const AmdInstr *instr)
     case AMD_S_SENDMSG:
     case AMD_S_SENDMSG_RTN_B32:
     case AMD_S_SENDMSG_RTN_B64:
-        print_message(out, gen, imm);
+        print_message(out, chip, imm);
         break;
     case AMD_S_ENDPGM:
     case AMD_S_BARRIER:
@@ -91,14 +88,15 @@ void amd_print_control(Buffer *out, AmdGen gen, const AmdInstr *instr)
     }
 }
 
-void amd_print_hardware_register(Buffer *out, AmdGen gen, unsigned imm)
+void amd_print_hardware_register(Buffer *out, const AmdChip *chip, unsigned imm)
 {
-    unsigned id = imm & 63, first = imm >> 6 & 31, bits = (imm >> 11) + 1;
+    unsigned id = amd_get_bits(imm, AMD_HWREG_ID), first = amd_get_bits(imm, AMD_HWREG_OFFSET),
+             bits = amd_get_bits(imm, AMD_HWREG_SIZE) + 1;
     if (id == AMD_HWREG_MODE)
         buffer_text(out, " hwreg(HW_REG_MODE");
-    else if ((id | 1) == AMD_HWREG_FLAT_SCRATCH_HI && gen >= AMD_GFX10)
+    else if ((id | 1) == AMD_HWREG_FLAT_SCRATCH_HI && chip->has_flat_scratch_hwreg)
         buffer_printf(out, " hwreg(HW_REG_FLAT_SCR_%s", id & 1 ? "HI" : "LO");
-    else if (id == AMD_HWREG_CYCLES && gen >= AMD_GFX10_3)
+    else if (id == AMD_HWREG_CYCLES && chip->has_shader_cycles)
         buffer_text(out, " hwreg(HW_REG_SHADER_CYCLES");
     else
         buffer_printf(out, " hwreg(%u", id);
@@ -160,16 +158,16 @@ void amd_print_dpp(Buffer *out, const AmdInstr *instr)
         buffer_text(out, " fi:1");
 }
 
-void amd_print_buffer_format(Buffer *out, AmdGen gen, unsigned code)
+void amd_print_buffer_format(Buffer *out, const AmdChip *chip, unsigned code)
 {
     static const char *const numbers[] = {"UNORM", "SNORM", "USCALED", "SSCALED",
                                           "UINT",  "SINT",  NULL,      "FLOAT"};
     unsigned data, number;
-    if (!amd_split_buffer_format(gen, code, &data, &number))
+    if (!amd_split_buffer_format(chip->gen, code, &data, &number))
         buffer_printf(out, " format:%u", code);
     else if (code == 1)
         return;
-    else if (gen >= AMD_GFX10)
+    else if (amd_has_unified_formats(chip->gen))
         buffer_printf(out, " format:[BUF_FMT_%s_%s]", amd_data_formats[data].name, numbers[number]);
     else if (data == 1)
         buffer_printf(out, " format:[BUF_NUM_FORMAT_%s]", numbers[number]);

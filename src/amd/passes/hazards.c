@@ -98,8 +98,8 @@ static bool waits_on(const Instr *instr, unsigned field)
 static AmdWait counts_of(const Search *search, const Instr *instr)
 {
     return amd_op(instr) == AMD_S_WAITCNT
-               ? amd_unpack_wait(amd_chip(search->shader)->gen, amd_imm(instr)->salu.simm16)
-               : (AmdWait){1, 1, 1};
+               ? amd_unpack_wait(amd_chip(search->shader), amd_imm(instr)->salu.simm16)
+               : amd_no_wait();
 }
 
 static void wait_on(Shader *shader, Instr *before, unsigned field)
@@ -185,7 +185,8 @@ static int probe_memory_reads(Search *search, const Instr *earlier)
     if (is_valu(earlier) || waits_on(earlier, AMD_DEPCTR_VM_VSRC))
         return SAFE;
     AmdWait counts = counts_of(search, earlier);
-    search->stage |= (counts.vm ? 0 : LOADS_DONE) | (counts.lgkm ? 0 : LDS_DONE);
+    search->stage |=
+        (counts.counts[AMD_VMCNT] ? 0 : LOADS_DONE) | (counts.counts[AMD_LGKMCNT] ? 0 : LDS_DONE);
     bool is_open = is_vmem(earlier) ? !(earlier->dest_count && search->stage & LOADS_DONE)
                                     : unit_of(earlier) == AMD_UNIT_LDS && !(search->stage & LDS_DONE);
     return is_open && (amd_writes_exec(search->subject) || feeds(search->subject, earlier, false)) ? UNSAFE
@@ -195,7 +196,7 @@ static int probe_memory_reads(Search *search, const Instr *earlier)
 /* SMEMtoVectorWriteHazard. */
 static int probe_scalar_loads(Search *search, const Instr *earlier)
 {
-    if (is_salu(earlier) || !counts_of(search, earlier).lgkm)
+    if (is_salu(earlier) || !counts_of(search, earlier).counts[AMD_LGKMCNT])
         return SAFE;
     return unit_of(earlier) == AMD_UNIT_SMEM && feeds(search->subject, earlier, false) ? UNSAFE : GO_ON;
 }
@@ -389,11 +390,12 @@ static void cure_rdna3(Shader *shader, Instr *instr)
 
 static void cure_hazards(Shader *shader)
 {
-    static void (*const cures[])(Shader *, Instr *) = {[AMD_HAZARDS_WAIT_STATES] = cure_gcn,
-                                                       [AMD_HAZARDS_RDNA1] = cure_rdna1,
-                                                       [AMD_HAZARDS_RDNA2] = cure_rdna2,
-                                                       [AMD_HAZARDS_RDNA3] = cure_rdna3};
-    void (*cure)(Shader *, Instr *) = cures[amd_chip(shader)->hazards];
+    static void (*const cures[])(Shader *, Instr *) = {[AMD_GFX8] = cure_gcn,
+                                                       [AMD_GFX9] = cure_gcn,
+                                                       [AMD_GFX10] = cure_rdna1,
+                                                       [AMD_GFX10_3] = cure_rdna2,
+                                                       [AMD_GFX11] = cure_rdna3};
+    void (*cure)(Shader *, Instr *) = cures[amd_chip(shader)->gen];
     IR_FOR_BLOCKS (block, shader) {
         Instr *checked = NULL;
         for (Instr *instr = block->first; instr; instr = checked ? checked->next : block->first) {

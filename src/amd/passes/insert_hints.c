@@ -15,7 +15,7 @@ static bool joins_clause(const AmdChip *chip, const Instr *first, const Instr *i
     return (info->unit == AMD_UNIT_VMEM || info->unit == AMD_UNIT_SAMPLE) && instr->dest_count &&
            !amd_is_atomic(amd_op(instr)) && info->unit == amd_info(first)->unit &&
            info->format == amd_info(first)->format &&
-           (instr->src_count <= AMD_MAX_SRCS || chip->hazards != AMD_HAZARDS_RDNA1);
+           (instr->src_count <= AMD_MAX_SRCS || !(chip->errata & AMD_NSAClauseBug));
 }
 
 static void mark_clauses(Shader *shader, Block *block)

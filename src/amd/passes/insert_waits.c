@@ -119,9 +119,12 @@ static void need_barrier(const Waiter *w, Wait *wait, unsigned spaces)
 
 static Wait read_wait(const Waiter *w, const Instr *instr)
 {
-    AmdWait counts = amd_unpack_wait(w->chip->gen, amd_imm(instr)->salu.simm16);
-    return (Wait){
-        {[COUNTER_VM] = counts.vm, [COUNTER_LGKM] = counts.lgkm, [COUNTER_EXP] = counts.exp}, false, false};
+    AmdWait counts = amd_unpack_wait(w->chip, amd_imm(instr)->salu.simm16);
+    return (Wait){{[COUNTER_VM] = counts.counts[AMD_VMCNT],
+                   [COUNTER_LGKM] = counts.counts[AMD_LGKMCNT],
+                   [COUNTER_EXP] = counts.counts[AMD_EXPCNT]},
+                  false,
+                  false};
 }
 
 static void retire(Waiter *w, const Wait *wait)
@@ -173,9 +176,9 @@ static void emit_wait(Waiter *w, Instr *before, Wait wait)
         }
         for (unsigned i = 0; i < COUNTER_COUNT; i++)
             wait.counts[i] = MIN(wait.counts[i], earlier.counts[i]);
-        amd_imm(w->last_wait)->salu.simm16 =
-            amd_pack_wait(w->chip->gen, (AmdWait){wait.counts[COUNTER_VM], wait.counts[COUNTER_EXP],
-                                                  wait.counts[COUNTER_LGKM]});
+        amd_imm(w->last_wait)->salu.simm16 = amd_pack_wait(
+            w->chip,
+            (AmdWait){{wait.counts[COUNTER_VM], wait.counts[COUNTER_EXP], wait.counts[COUNTER_LGKM]}});
     }
     if (wait.lds_issued)
         amd_imm(amd_build(&e, AMD_S_WAITCNT_DEPCTR, NULL, 0))->salu.simm16 = UINT16_MAX & ~AMD_DEPCTR_VM_VSRC;
@@ -360,8 +363,9 @@ static Block *leave_block(Waiter *w, Block *block)
 static void insert_waits(Shader *shader)
 {
     const AmdChip *chip = amd_chip(shader);
-    Waiter w = {shader, chip, &shader->context->scratch,
-                .limits = {chip->max_vmcnt, chip->max_lgkmcnt, AMD_MAX_EXPCNT}};
+    Waiter w = {
+        shader, chip, &shader->context->scratch,
+        .limits = {amd_counter_limit(chip, AMD_VMCNT), amd_counter_limit(chip, AMD_LGKMCNT), AMD_MAX_EXPCNT}};
     w.exits = NEW_ARRAY(w.arena, State, shader->block_count);
     VEC(Instr *) barriers = {0};
     IR_FOR_BLOCKS (block, shader) {

@@ -76,18 +76,13 @@ bool amd_loads_scalar(const Instr *load)
 
 unsigned amd_cache_bits(const AmdChip *chip, const Instr *access)
 {
-    unsigned bits = access->flags & INSTR_NONTEMPORAL ? CACHE_SLC : 0;
+    unsigned bits = access->flags & INSTR_NONTEMPORAL ? chip->cache.nontemporal : 0;
     uint32_t flags = ir_generic_ops[access->op].flags;
     if (flags & OP_READS && flags & OP_WRITES)
-        return access->dests->uses ? CACHE_GLC : 0;
+        return access->dests->uses ? chip->cache.returning_atomic : 0;
     if (!(access->flags & (INSTR_COHERENT | INSTR_VOLATILE)))
         return bits;
-    /* Before gfx11 a store without GLC may leave its line in the nearest cache. A load must pass by the two
-     * nearer ones of gfx10. */
-    if (flags & OP_WRITES)
-        return bits | (chip->gen < AMD_GFX11 ? CACHE_GLC : 0);
-    bool has_gl1_bit = chip->gen == AMD_GFX10 || chip->gen == AMD_GFX10_3;
-    return bits | CACHE_GLC | (has_gl1_bit ? CACHE_DLC : 0);
+    return bits | (flags & OP_WRITES ? chip->cache.coherent_store : chip->cache.coherent_load);
 }
 
 AmdOperand amd_scalar_load(Selector *s, AmdOperand base, AmdOperand offset, uint32_t constant,

@@ -328,7 +328,7 @@ static void select_clock(Selector *s, Instr *instr)
         op = AMD_S_MEMTIME;
     AmdOperand now = result_of(amd_build(&s->e, op, NULL, 0));
     amd_imm(amd_build(&s->e, AMD_S_WAITCNT, NULL, 0))->salu.simm16 =
-        amd_pack_wait(s->chip->gen, (AmdWait){.vm = AMD_NO_WAIT, .exp = AMD_NO_WAIT, .lgkm = 0});
+        amd_pack_wait(s->chip, amd_wait_for(AMD_LGKMCNT, 0));
     amd_define(s, instr, now);
 }
 

@@ -118,7 +118,7 @@ void amdsim_run_atomic(Wave *wave, unsigned lane, uint8_t *bytes)
 {
     const AmdInstr *instr = &wave->step->instr;
     AmdAccess access = wave->step->info->detail;
-    unsigned dwords = amd_dst_dwords(wave->chip->gen, wave->size, instr, 0);
+    unsigned dwords = amd_dst_dwords(wave->chip, wave->size, instr, 0);
     uint64_t old = 0, operands[2] = {0};
     amdsim_check_helper_lanes(wave);
     for (unsigned i = 0; i < (access == AMD_ACCESS_CMPSWAP ? 2 : 1); i++)
@@ -163,7 +163,7 @@ static bool has_16_bit_components(const Wave *wave)
 /* gfx803 gives each 16-bit component a register of its own. */
 static unsigned components_per_register(const Wave *wave)
 {
-    return has_16_bit_components(wave) && wave->chip->gen > AMD_GFX8 ? 2 : 1;
+    return has_16_bit_components(wave) && wave->chip->has_packed_d16 ? 2 : 1;
 }
 
 void amdsim_deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer)

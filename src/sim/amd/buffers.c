@@ -40,7 +40,7 @@ void amdsim_execute_scalar_memory(Wave *wave)
     if (info->src[0] == AMD_TYPE_S128) {
         uint64_t stride = base >> 48 & 0x3fff;
         size = scalar_address(wave, instr->src[0] + 2, AMD_TYPE_S32) *
-               (stride && wave->chip->gen > AMD_GFX8 ? stride : 1);
+               (stride && !wave->chip->counts_records_in_bytes ? stride : 1);
     }
     if (info->src[0] == AMD_TYPE_S128 ? instr->offset < 0 : (int64_t)offset < 0 && instr->src[1] != AMD_OFF)
         amdsim_fault(wave, FAULT_CODE, "the offset is negative");
@@ -102,10 +102,10 @@ static bool is_in_range(const Wave *wave, const BufferAccess *access, uint32_t o
     uint64_t end = (uint64_t)offset + size;
     bool structured = view->stride && (wave->step->instr.idxen || view->adds_lane);
     bool bytes_fit = end + access->scalar_offset <= view->records, index_fits = access->index < view->records;
-    if (wave->chip->gen < AMD_GFX10) {
+    if (!wave->chip->has_oob_select) {
         if (view->adds_lane && !wave->step->instr.idxen)
             return true;
-        if (wave->chip->gen == AMD_GFX8)
+        if (wave->chip->counts_records_in_bytes)
             return end + access->scalar_offset + (uint64_t)access->index * view->stride <= view->records;
         return structured ? index_fits : bytes_fit;
     }
@@ -147,7 +147,7 @@ static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *acce
     uint32_t texel[4] = {0};
     if (bytes && info->flags & AMD_LOADS)
         texel_unpack(format, bytes, texel);
-    if (bytes && wave->chip->gen == AMD_GFX8 && info->format == AMD_FORMAT_MTBUF &&
+    if (bytes && wave->chip->errata & AMD_UnsignedAlphaBug && info->format == AMD_FORMAT_MTBUF &&
         format->channels[3].bits == 2)
         texel[3] = unsigned_alpha(format->type, bytes[3] >> 6);
     for (unsigned i = 0; i < count; i++) {
@@ -180,8 +180,8 @@ void amdsim_execute_buffer(Wave *wave)
     unsigned code = info->format == AMD_FORMAT_MTBUF ? instr->format : access.view.format,
              count = data_registers(wave);
     const Format *format = formatted ? amdsim_decode_buffer_format(wave->chip->gen, code) : NULL;
-    bool is_gfx8_swizzled = wave->chip->gen == AMD_GFX8 && access.view.element_bytes;
-    if (is_gfx8_swizzled && 4 * count > access.view.element_bytes)
+    bool has_elements = wave->chip->has_swizzle_element_size && access.view.element_bytes;
+    if (has_elements && 4 * count > access.view.element_bytes)
         amdsim_fault(wave, FAULT_CODE, "the access is wider than an element of the swizzled buffer");
     FOR_LANES (lane, wave->exec) {
         access.index = (uint32_t)lane_address(wave, instr->idxen ? instr->src[0] : AMD_OFF, 1, lane) +
@@ -194,7 +194,7 @@ void amdsim_execute_buffer(Wave *wave)
         } else if (amd_is_atomic(instr->op)) {
             atomic_at(wave, lane, buffer_address(&access, access.offset),
                       is_in_range(wave, &access, access.offset, 4 * count));
-        } else if (is_gfx8_swizzled && sum > UINT32_MAX) {
+        } else if (has_elements && sum > UINT32_MAX) {
             miss_scratch(wave, lane, 0, sum);
         } else {
             for (uint32_t i = 0, offset = access.offset; i < count; i++, offset += 4)
@@ -224,7 +224,7 @@ void amdsim_execute_flat(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
-    unsigned dwords = amd_src_dwords(wave->chip->gen, wave->size, instr, 0), count = data_registers(wave);
+    unsigned dwords = amd_src_dwords(wave->chip, wave->size, instr, 0), count = data_registers(wave);
     FOR_LANES (lane, wave->exec) {
         uint64_t address = scalar_address(wave, instr->src[2], info->src[2]) +
                            lane_address(wave, instr->src[0], dwords, lane) + (uint64_t)instr->offset;

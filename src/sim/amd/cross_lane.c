@@ -17,7 +17,7 @@ unsigned amdsim_dpp_operand(const Wave *wave, const AmdInstr *instr)
     case AMD_V_LSHLREV_B16:
     case AMD_V_LSHRREV_B16:
     case AMD_V_ASHRREV_I16:
-        return wave->chip->gen < AMD_GFX11;
+        return (wave->chip->errata & AMD_DppReversedShiftBug) != 0;
     default:
         return 0;
     }

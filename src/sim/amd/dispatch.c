@@ -53,7 +53,7 @@ void *amdsim_begin(Device *device, AmdsimCode *code, const Launch *launch, const
         machine->waves[i] = (Wave){.machine = machine, .chip = object->chip, .index = i, .size = size};
         machine->waves[i].vgprs =
             arena_raw(arena, (code->resources.vgprs + code->resources.shared_vgprs) * sizeof(Word[LANES]));
-        machine->waves[i].in_flight = RAW_ARRAY(arena, InFlight, MAX_IN_FLIGHT);
+        machine->waves[i].pending = RAW_ARRAY(arena, PendingAccess, MAX_IN_FLIGHT);
     }
     machine->scratch_address = setup->scratch_address;
     machine->scratch_per_wave = setup->scratch_per_wave;

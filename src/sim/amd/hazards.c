@@ -14,6 +14,11 @@ static void forbid(const Wave *wave, bool happens, const char *rule)
         amdsim_fault(wave, FAULT_CODE, "hazard: %s", rule);
 }
 
+static void forbid_under(const Wave *wave, AmdErratum erratum, bool happens, const char *rule)
+{
+    forbid(wave, happens && wave->chip->errata & erratum, rule);
+}
+
 static ScalarSet scalars_of(const Range *ranges, unsigned count)
 {
     ScalarSet set = {{0}};
@@ -65,7 +70,7 @@ static bool holds_wide_store_data(const Wave *wave, const Step *store, unsigned 
     if (!store || store->info->unit != AMD_UNIT_VMEM || !store->info->src[1] ||
         store->info->format == AMD_FORMAT_MIMG)
         return false;
-    Range data = {store->instr.src[1], amd_src_dwords(wave->chip->gen, wave->size, &store->instr, 1), false};
+    Range data = {store->instr.src[1], amd_src_dwords(wave->chip, wave->size, &store->instr, 1), false};
     return data.count > 2 && range_has(data, code) && store->instr.src[3] >= SCALAR_REGISTERS;
 }
 
@@ -92,7 +97,7 @@ static void check_wait_states(Wave *wave, const Step *step)
         forbid(wave,
                code == AMD_M0 && within(h, h->salu_wrote_m0, 1) &&
                    (instr->op == AMD_S_SENDMSG ||
-                    (wave->chip->gen == AMD_GFX9 && step->info->flags & AMD_READS_M0 &&
+                    (wave->chip->errata & AMD_ReadM0MovRelInterpHazard && step->info->flags & AMD_READS_M0 &&
                      (!valu || step->info->flags & AMD_ATTRIBUTE))),
                "this use of M0 needs 1 wait state after an SALU write");
     }
@@ -105,8 +110,9 @@ static void check_wait_states(Wave *wave, const Step *step)
                    (instr->src[i] == AMD_EXECZ && within(h, exec, 5)),
                "VCCZ and EXECZ as data need 5 wait states after a VALU write");
     /* Known from LLVM, not from the manual. */
-    forbid(wave, h->vccz_is_stale && step->info->unit == AMD_UNIT_BRANCH && step->info->flags & AMD_READS_VCC,
-           "VCCZ is stale after a write of half of VCC");
+    forbid_under(wave, AMD_PartialVccWriteHazard,
+                 h->vccz_is_stale && step->info->unit == AMD_UNIT_BRANCH && step->info->flags & AMD_READS_VCC,
+                 "VCCZ is stale after a write of half of VCC");
     if (step->info->format == AMD_FORMAT_SOPK && step->info->unit == AMD_UNIT_CONTROL) {
         uint64_t *set = &h->set_register[instr->imm % COUNT_OF(h->set_register)];
         forbid(wave, within(h, *set, 2), "a hardware register needs 2 wait states after s_setreg");
@@ -130,31 +136,31 @@ static void check_cmpx_then_permlane(Wave *wave, const Step *step)
     unsigned op = step->instr.op;
     forbid(wave, wave->hazards.after_cmpx && is_permlane(op),
            "v_permlane needs another VALU instruction after v_cmpx");
-    if (amd_is_valu(op) && (op != AMD_V_NOP || wave->chip->gen >= AMD_GFX11))
+    if (amd_is_valu(op) && (op != AMD_V_NOP || wave->chip->discards_v_nop))
         wave->hazards.after_cmpx = step->info->flags & AMD_WRITES_EXEC;
 }
 
-static void check_rdna1_scalars(Wave *wave, const Step *step)
+static void check_scalar_overwrites(Wave *wave, const Step *step)
 {
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
     ScalarSet reads = scalars_of(step->reads, step->read_count),
               writes = scalars_of(step->writes, step->write_count);
-    AmdWait wait =
-        instr->op == AMD_S_WAITCNT ? amd_unpack_wait(wave->chip->gen, instr->imm) : (AmdWait){1, 1, 1};
+    AmdWait wait = instr->op == AMD_S_WAITCNT ? amd_unpack_wait(wave->chip, instr->imm) : amd_no_wait();
     bool valu = amd_is_valu(instr->op), drains = valu || waits_on(instr, AMD_DEPCTR_VM_VSRC);
     Queue queue = amdsim_queue_of(wave, step);
 
-    if (drains || !wait.vm)
+    if (drains || !wait.counts[AMD_VMCNT])
         h->read_by_load = no_scalars;
-    if (drains || !wait.lgkm)
+    if (drains || !wait.counts[AMD_LGKMCNT])
         h->read_by_lds = no_scalars;
     if (drains || (instr->op == AMD_S_WAITCNT_VSCNT && !instr->imm))
         h->read_by_store = no_scalars;
     /* LLVM shows that the implied write of s_and_saveexec and its kin is safe. */
     ScalarSet named = scalars_of(step->writes, MIN(step->write_count, 1));
-    forbid(wave, meet(named, h->read_by_load) || meet(named, h->read_by_store) || meet(named, h->read_by_lds),
-           "a scalar write of a register that a memory instruction may still read");
+    forbid_under(wave, AMD_VMEMtoScalarWriteHazard,
+                 meet(named, h->read_by_load) || meet(named, h->read_by_store) || meet(named, h->read_by_lds),
+                 "a scalar write of a register that a memory instruction may still read");
     if (queue <= QUEUE_LDS) {
         ScalarSet *set = queue == QUEUE_LOAD    ? &h->read_by_load
                          : queue == QUEUE_STORE ? &h->read_by_store
@@ -163,51 +169,59 @@ static void check_rdna1_scalars(Wave *wave, const Step *step)
         join(set, exec_set);
     }
 
-    forbid(wave, valu && meet(writes, h->read_by_smem),
-           "a VALU write of an SGPR that a scalar load may still read");
+    forbid_under(wave, AMD_SMEMtoVectorWriteHazard, valu && meet(writes, h->read_by_smem),
+                 "a VALU write of an SGPR that a scalar load may still read");
     if (step->info->unit == AMD_UNIT_SMEM)
         join(&h->read_by_smem, reads);
-    else if (!wait.lgkm || step->info->unit == AMD_UNIT_SALU)
+    else if (!wait.counts[AMD_LGKMCNT] || step->info->unit == AMD_UNIT_SALU)
         h->read_by_smem = no_scalars;
 
-    forbid(wave, valu && meet(writes, exec_set) && h->exec_read_by_scalar,
-           "a VALU write of EXEC after a scalar read of it");
+    forbid_under(wave, AMD_VcmpxExecWARHazard, valu && meet(writes, exec_set) && h->exec_read_by_scalar,
+                 "a VALU write of EXEC after a scalar read of it");
     if (!valu && step->info->unit != AMD_UNIT_BRANCH && meet(reads, exec_set))
         h->exec_read_by_scalar = true;
     else if ((valu && meet(writes, every_scalar)) || waits_on(instr, AMD_DEPCTR_SA_SDST))
         h->exec_read_by_scalar = false;
 }
 
-static void check_rdna1(Wave *wave, const Step *step)
+static void check_branches(Wave *wave, const Step *step)
 {
     enum { LDS = 1, MEMORY = 2, BAD_BRANCH = 0x3f };
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
-    const AmdInstr *previous = wave->previous ? &wave->previous->instr : &(AmdInstr){0};
     unsigned format = step->info->format;
-    check_rdna1_scalars(wave, step);
-    check_cmpx_then_permlane(wave, step);
 
-    unsigned access = format == AMD_FORMAT_DS                               ? LDS
-                      : is_vector_memory(step) && format != AMD_FORMAT_FLAT ? MEMORY
-                                                                            : 0;
-    forbid(wave, access && h->accessed_before_branch & ~access,
-           "LDS and vector memory on the two sides of a branch need s_waitcnt_vscnt null, 0");
+    unsigned access = format == AMD_FORMAT_DS ? LDS : 0;
+    if (is_vector_memory(step) && format != AMD_FORMAT_FLAT)
+        access = MEMORY;
+    forbid_under(wave, AMD_LdsBranchVmemWARHazard, access && h->accessed_before_branch & ~access,
+                 "LDS and vector memory on the two sides of a branch need s_waitcnt_vscnt null, 0");
     if (access || (instr->op == AMD_S_WAITCNT_VSCNT && !instr->imm)) {
         h->accessed = (uint8_t)access;
         h->accessed_before_branch = 0;
     } else if (format == AMD_FORMAT_SOPP && step->info->unit == AMD_UNIT_BRANCH) {
         h->accessed_before_branch |= h->accessed;
-        forbid(wave, instr->imm == BAD_BRANCH, "a branch over 0x3f words");
+        forbid_under(wave, AMD_Offset3fBug, instr->imm == BAD_BRANCH, "a branch over 0x3f words");
     }
-    forbid(wave, instr->nsa_count && previous->op == AMD_V_WRITELANE_B32,
-           "scattered image addresses right after v_writelane");
-    forbid(wave, instr->nsa_count && h->clause_left, "scattered image addresses in a clause");
-    forbid(wave, format == AMD_FORMAT_FLAT && instr->offset, "an offset on a flat instruction");
-    forbid(wave, instr->op == AMD_S_INST_PREFETCH, "s_inst_prefetch can hang this chip");
 }
 
-static void check_rdna2(Wave *wave, const Step *step)
+/* The errata that one instruction, or it and the one before, can show. */
+static void check_forms(Wave *wave, const Step *step)
+{
+    const Hazards *h = &wave->hazards;
+    const AmdInstr *instr = &step->instr;
+    const AmdInstr *previous = wave->previous ? &wave->previous->instr : &(AmdInstr){0};
+    forbid_under(wave, AMD_NsaCannotFollowWritelane, instr->nsa_count && previous->op == AMD_V_WRITELANE_B32,
+                 "scattered image addresses right after v_writelane");
+    forbid_under(wave, AMD_NSAClauseBug, instr->nsa_count && h->clause_left,
+                 "scattered image addresses in a clause");
+    forbid_under(wave, AMD_FlatSegmentOffsetBug, step->info->format == AMD_FORMAT_FLAT && instr->offset,
+                 "an offset on a flat instruction");
+    forbid_under(wave, AMD_InstFwdPrefetchBug, instr->op == AMD_S_INST_PREFETCH,
+                 "s_inst_prefetch can hang this chip");
+}
+
+static void check_exec_write_to_nsa(Wave *wave, const Step *step)
 {
     enum { LONG_NSA_BYTES = 16 };
     const Step *previous = wave->previous;
@@ -306,12 +320,13 @@ static void check_parameter_load(Wave *wave, const Step *step)
     const Hazards *h = &wave->hazards;
     unsigned index = step->instr.dst[0] - AMD_VGPR, wait = step->instr.wait;
     uint64_t used = h->valu_used[index];
-    forbid(wave, is_recent(h, used, 15) && (h->last_trans >= used || wait > h->now - used),
-           "lds_param_load overwrites a VGPR that a VALU instruction may still use");
-    forbid(wave,
-           h->memory_used[index] > h->memory_drained &&
-               h->memory_ticket[index] > wave->waits.done[h->memory_queue[index]],
-           "lds_param_load overwrites a VGPR that a memory instruction may still use");
+    forbid_under(wave, AMD_LdsDirectVALUHazard,
+                 is_recent(h, used, 15) && (h->last_trans >= used || wait > h->now - used),
+                 "lds_param_load overwrites a VGPR that a VALU instruction may still use");
+    forbid_under(wave, AMD_LdsDirectVMEMHazard,
+                 h->memory_used[index] > h->memory_drained &&
+                     h->memory_ticket[index] > wave->waits.done[h->memory_queue[index]],
+                 "lds_param_load overwrites a VGPR that a memory instruction may still use");
 }
 
 static void record_valu(Hazards *h, const Step *step)
@@ -331,7 +346,7 @@ static void record_valu(Hazards *h, const Step *step)
     }
 }
 
-static void check_rdna3(Wave *wave, const Step *step)
+static void check_dependency_counters(Wave *wave, const Step *step)
 {
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
@@ -342,21 +357,21 @@ static void check_rdna3(Wave *wave, const Step *step)
     uint64_t clock = wave->machine->device->statistics.instructions;
     h->valu_drained = waited & AMD_DEPCTR_VA_VDST ? h->now : h->valu_drained;
     h->memory_drained = waited & AMD_DEPCTR_VM_VSRC ? clock : h->memory_drained;
-    check_cmpx_then_permlane(wave, step);
-    if (wave->size == 64)
+    if (wave->size == 64 && wave->chip->errata & AMD_VALUMaskWriteHazard)
         check_mask_writes(wave, step, reads, writes, waited);
-    forbid(wave,
-           instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_DEALLOC_VGPRS &&
-               (!wave->previous || wave->previous->instr.op != AMD_S_NOP),
-           "releasing the VGPRs needs an s_nop first");
+    forbid_under(wave, AMD_NopBeforeDeallocVGPRs,
+                 instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_DEALLOC_VGPRS &&
+                     (!wave->previous || wave->previous->instr.op != AMD_S_NOP),
+                 "releasing the VGPRs needs an s_nop first");
 
     if (amd_is_valu(instr->op)) {
         FOR_READS (code, step) {
             uint64_t number = code >= AMD_VGPR ? h->trans_number[code - AMD_VGPR] : 0;
-            forbid(wave, number && is_recent(h, h->valu_wrote[code], 6) && h->trans_count - number < 2,
-                   "the result of a transcendental instruction is read too soon");
+            forbid_under(wave, AMD_VALUTransUseHazard,
+                         number && is_recent(h, h->valu_wrote[code], 6) && h->trans_count - number < 2,
+                         "the result of a transcendental instruction is read too soon");
         }
-        if (wave->size == 64)
+        if (wave->size == 64 && wave->chip->errata & AMD_VALUPartialForwardingHazard)
             check_partial_forwarding(wave, step);
         record_valu(h, step);
     } else if (queue == QUEUE_LDS_PARAMETER) {
@@ -389,7 +404,8 @@ static void check_clause(Wave *wave, const Step *step)
         h->clause_first = h->clause_first ? h->clause_first : step;
         forbid(wave,
                step->instr.op != AMD_S_NOP &&
-                   (step->info->unit < AMD_UNIT_SMEM || clause_kind(step) != clause_kind(h->clause_first)),
+                   (!amd_unit_in(step->info->unit, 1 << AMD_UNIT_SMEM | AMD_UNITS_VECTOR) ||
+                    clause_kind(step) != clause_kind(h->clause_first)),
                "a clause holds instructions of different kinds");
     } else if (step->instr.op == AMD_S_CLAUSE) {
         h->clause_left = (step->instr.imm & 63) + 1;
@@ -399,14 +415,27 @@ static void check_clause(Wave *wave, const Step *step)
 
 void amdsim_check_hazards(Wave *wave)
 {
-    static void (*const families[])(Wave *, const Step *) = {
-        [AMD_HAZARDS_WAIT_STATES] = check_wait_states,
-        [AMD_HAZARDS_RDNA1] = check_rdna1,
-        [AMD_HAZARDS_RDNA2] = check_rdna2,
-        [AMD_HAZARDS_RDNA3] = check_rdna3,
+    /* Errata that share their bookkeeping share a check. */
+    static const struct {
+        uint64_t errata;
+        void (*check)(Wave *, const Step *);
+    } checks[] = {
+        {AMD_ManualWaitStates | AMD_PartialVccWriteHazard, check_wait_states},
+        {AMD_VMEMtoScalarWriteHazard | AMD_SMEMtoVectorWriteHazard | AMD_VcmpxExecWARHazard,
+         check_scalar_overwrites},
+        {AMD_VcmpxPermlaneHazard, check_cmpx_then_permlane},
+        {AMD_LdsBranchVmemWARHazard | AMD_Offset3fBug, check_branches},
+        {AMD_NsaCannotFollowWritelane | AMD_NSAClauseBug | AMD_FlatSegmentOffsetBug | AMD_InstFwdPrefetchBug,
+         check_forms},
+        {AMD_ExecWriteToNsaHazard, check_exec_write_to_nsa},
+        {AMD_VALUTransUseHazard | AMD_VALUPartialForwardingHazard | AMD_VALUMaskWriteHazard |
+             AMD_LdsDirectVALUHazard | AMD_LdsDirectVMEMHazard | AMD_NopBeforeDeallocVGPRs,
+         check_dependency_counters},
     };
     forbid(wave, wave->step->instr.nsa_count >= MAX(wave->chip->max_nsa, 1),
            "too many scattered image addresses");
-    families[wave->chip->hazards](wave, wave->step);
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (wave->chip->errata & checks[i].errata)
+            checks[i].check(wave, wave->step);
     check_clause(wave, wave->step);
 }

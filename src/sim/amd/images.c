@@ -85,7 +85,7 @@ static SampleRequest read_request(ImageAccess *access, unsigned lane)
     SampleRequest request = {0};
     unsigned detail = access->detail, axes = axes_of[access->dim];
     bool a16 = access->instr->a16;
-    bool g16 = access->wave->chip->gen < AMD_GFX10 ? a16 : access->wave->step->info->flags & AMD_G16;
+    bool g16 = access->wave->chip->has_g16 ? access->wave->step->info->flags & AMD_G16 : a16;
     start_lane(access, lane);
     uint32_t offsets = detail & AMD_IMAGE_OFFSET ? next_address(access, false) : 0;
     for (unsigned i = 0; i < 3; i++)
@@ -102,7 +102,8 @@ static SampleRequest read_request(ImageAccess *access, unsigned lane)
     request.has_min_lod = detail & AMD_IMAGE_MIN_LOD;
     request.min_lod = request.has_min_lod ? next_float(access, a16) : 0;
     /* gfx803 gathers integers as if the filter were the nearest texel's, which is half a texel further on. */
-    if (access->wave->chip->gen == AMD_GFX8 && access->is_integer && detail & AMD_IMAGE_GATHER) {
+    if (access->wave->chip->errata & AMD_IntegerGatherBug && access->is_integer &&
+        detail & AMD_IMAGE_GATHER) {
         uint32_t size[3];
         texture_query_size(&access->image, 0, size);
         for (unsigned i = 0; i < 2; i++)
@@ -190,7 +191,7 @@ static void access_texel(ImageAccess *access, unsigned lane)
     amdsim_require_defined(wave, (Bits){0, access->undefined}, "the address");
     amdsim_check_helper_lanes(wave);
     if (amd_is_atomic(access->instr->op)) {
-        if (format && format->bytes != 4 * amd_dst_dwords(wave->chip->gen, wave->size, access->instr, 0))
+        if (format && format->bytes != 4 * amd_dst_dwords(wave->chip, wave->size, access->instr, 0))
             amdsim_fault(wave, FAULT_CODE, "the atomic is not as wide as the image's texels");
         amdsim_run_atomic(wave, lane, texture_texel(device, &access->image, &address));
         return;
@@ -240,7 +241,7 @@ void amdsim_execute_image(Wave *wave)
     AmdDim type;
     amdsim_read_descriptor(wave, instr->src[2], 8, words);
     access.image = amdsim_decode_image(wave->chip->gen, words, &type);
-    access.dim = wave->chip->gen >= AMD_GFX10 ? (AmdDim)instr->dim : address_dim(instr, type);
+    access.dim = wave->chip->has_image_dim ? (AmdDim)instr->dim : address_dim(instr, type);
     access.is_integer = access.image.format && format_is_integer(format_from_id(access.image.format));
     if (instr->src[3] != AMD_OFF) {
         amdsim_read_descriptor(wave, instr->src[3], 4, words);

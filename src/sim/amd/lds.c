@@ -68,9 +68,11 @@ static void run_lds_atomic(Wave *wave, unsigned lane, uint32_t address, unsigned
 static unsigned required_alignment(const Wave *wave, unsigned bytes)
 {
     bool erratum =
-        wave->chip->hazards == AMD_HAZARDS_RDNA1 && wave->machine->code->resources.wgp_mode && bytes > 4;
-    bool strict = erratum || wave->chip->gen == AMD_GFX8 || amd_is_atomic(wave->step->instr.op);
-    return strict ? (bytes == 12 ? 16 : bytes) : wave->step->info->flags & AMD_TWO_ADDRESSES ? 4 : 1;
+        wave->chip->errata & AMD_LdsMisalignedBug && wave->machine->code->resources.wgp_mode && bytes > 4;
+    bool strict = erratum || !wave->chip->has_unaligned_lds || amd_is_atomic(wave->step->instr.op);
+    if (strict)
+        return bytes == 12 ? 16 : bytes;
+    return wave->step->info->flags & AMD_TWO_ADDRESSES ? 4 : 1;
 }
 
 /* Without an address register, lanes take consecutive dwords from M0. */

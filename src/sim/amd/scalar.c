@@ -108,10 +108,10 @@ static void branch(Wave *wave, const AmdInstr *instr)
 static void access_hardware_register(Wave *wave, const AmdInstr *instr)
 {
     enum { FLOAT_MODE_BITS = 0xff };
-    unsigned id = instr->imm & 63, first = instr->imm >> 6 & 31;
-    uint32_t mask = (uint32_t)low_mask((instr->imm >> 11) + 1) << first;
+    unsigned id = amd_get_bits(instr->imm, AMD_HWREG_ID), first = amd_get_bits(instr->imm, AMD_HWREG_OFFSET);
+    uint32_t mask = (uint32_t)low_mask(amd_get_bits(instr->imm, AMD_HWREG_SIZE) + 1) << first;
     Word mode = defined(wave->mode), clock = defined((uint32_t)wave->timing.now), *word = &mode;
-    if ((id | 1) == AMD_HWREG_FLAT_SCRATCH_HI && wave->chip->gen >= AMD_GFX10)
+    if ((id | 1) == AMD_HWREG_FLAT_SCRATCH_HI && wave->chip->has_flat_scratch_hwreg)
         word = &wave->flat_scratch[id & 1];
     else if (id == AMD_HWREG_CYCLES)
         word = &clock;
@@ -148,7 +148,7 @@ void amdsim_execute_control(Wave *wave)
         amdsim_execute_waitcnt(wave);
         break;
     case AMD_S_WAITCNT_VSCNT:
-        amdsim_wait_for(wave, QUEUE_STORE, instr->imm & 63);
+        amdsim_wait_for(wave, QUEUE_STORE, amd_get_bits(instr->imm, AMD_HWREG_ID));
         break;
     case AMD_S_WAITCNT_DEPCTR:
         if (!(instr->imm & AMD_DEPCTR_VM_VSRC) && !wave->machine->code->resources.wgp_mode)

@@ -47,19 +47,19 @@ static void add_range(Wave *wave, Step *step, bool writes, Range range)
 static void list_operands(Wave *wave, Step *step, const AmdInstr *instr)
 {
     const AmdOpInfo *info = &amd_ops[instr->op];
-    AmdGen gen = wave->chip->gen;
+    const AmdChip *chip = wave->chip;
     for (unsigned i = 0; i < AMD_MAX_DSTS; i++)
-        add_range(
-            wave, step, true,
-            (Range){instr->dst[i], amd_dst_dwords(gen, wave->size, instr, i), info->dst[i] == AMD_TYPE_MASK});
+        add_range(wave, step, true,
+                  (Range){instr->dst[i], amd_dst_dwords(chip, wave->size, instr, i),
+                          info->dst[i] == AMD_TYPE_MASK});
     for (unsigned i = 0; i < AMD_MAX_SRCS; i++) {
-        Range range = {instr->src[i], amd_src_dwords(gen, wave->size, instr, i),
+        Range range = {instr->src[i], amd_src_dwords(chip, wave->size, instr, i),
                        info->src[i] == AMD_TYPE_MASK};
         bool wants_vgpr = info->src[i] >= AMD_TYPE_V32, wants_scalar = amd_is_scalar_type(info->src[i]);
         if (range.first != AMD_OFF && (amd_is_vgpr(range.first) ? wants_scalar : wants_vgpr))
             amdsim_fault(wave, FAULT_CODE, "source %u is in the wrong register file", i);
         /* Before gfx10 the image's descriptor decides how many addresses there are. */
-        if (!i && info->format == AMD_FORMAT_MIMG && gen < AMD_GFX10)
+        if (!i && info->format == AMD_FORMAT_MIMG && !chip->has_image_dim)
             range.count = 1;
         add_range(wave, step, false, range);
     }
@@ -157,15 +157,17 @@ static void check_dual_issue(Wave *wave, const AmdInstr *instr)
 static void check_memory_fields(const Wave *wave, const Step *step)
 {
     const AmdInstr *instr = &step->instr;
-    AmdGen gen = wave->chip->gen;
+    const AmdChip *chip = wave->chip;
     unsigned operands = step->info->detail == AMD_ACCESS_CMPSWAP ? 2 : 1;
     if (step->info->format == AMD_FORMAT_MIMG && amd_is_atomic(instr->op) &&
         (instr->d16 || (instr->dmask != low_mask(operands) && instr->dmask != low_mask(2 * operands))))
         amdsim_fault(wave, FAULT_CODE, "an image atomic works on 32 or 64 bits");
-    if (instr->dlc && step->info->flags & AMD_STORES && gen < AMD_GFX11)
+    if (instr->dlc && step->info->flags & AMD_STORES && chip->errata & AMD_DlcStoreBug)
         amdsim_fault(wave, FAULT_CODE, "hazard: dlc on a store or an atomic can hang this chip");
     if (step->info->format == AMD_FORMAT_SCRATCH && instr->offset < 0 &&
-        (instr->src[0] == AMD_OFF ? gen == AMD_GFX9 : gen == AMD_GFX10 && instr->offset % 4))
+        (instr->src[0] == AMD_OFF
+             ? chip->errata & AMD_NegativeScratchOffsetBug
+             : chip->errata & AMD_NegativeUnalignedScratchOffsetBug && instr->offset % 4))
         amdsim_fault(wave, FAULT_CODE, "hazard: this negative scratch offset does not work");
 }
 
@@ -186,7 +188,7 @@ static void (*executor_of(AmdOp op))(Wave *)
         [AMD_FORMAT_MIMG] = amdsim_execute_image,
         [AMD_FORMAT_EXP] = amdsim_execute_export,
     };
-    if (info->unit <= AMD_UNIT_CONTROL)
+    if (amd_unit_in(info->unit, 1 << AMD_UNIT_SALU | 1 << AMD_UNIT_BRANCH | 1 << AMD_UNIT_CONTROL))
         return info->unit == AMD_UNIT_SALU ? amdsim_execute_scalar : amdsim_execute_control;
     if (info->flags & AMD_ATTRIBUTE)
         return amdsim_execute_interpolation;
@@ -209,7 +211,7 @@ const Step *amdsim_fetch_step(Wave *wave)
 
     Step *step = NEW(&wave->machine->device->context->arena, Step);
     step->offset = pc;
-    step->bytes = 4 * amd_decode(wave->chip->gen, code->object.code + pc, end - pc, &step->instr);
+    step->bytes = 4 * amd_decode(wave->chip, code->object.code + pc, end - pc, &step->instr);
     if (!step->bytes)
         device_fault(wave->machine->device, FAULT_CODE, "%s: unknown instruction 0x%08x at 0x%x",
                      wave->chip->name, (unsigned)read_integer(code->object.code + pc, MIN(end - pc, 4)), pc);

@@ -66,10 +66,10 @@ void amdsim_time_step(Wave *wave)
             start = MAX(start, timing->ready[range->first + i]);
     if (step->info->flags & AMD_READS_SCC)
         start = MAX(start, timing->ready[AMD_SCC]);
-    if (step->info->unit >= AMD_UNIT_VALU)
+    if (amd_unit_in(step->info->unit, AMD_UNITS_VECTOR))
         start = MAX(start, timing->ready[AMD_EXEC]);
     /* On gfx11 a stall that no s_delay_alu announced holds up the pipeline for every wave. */
-    if (wave->chip->gen >= AMD_GFX11 && amd_is_valu(instr->op) && !(timing->delayed & 1))
+    if (amd_has_op(wave->chip->gen, AMD_S_DELAY_ALU) && amd_is_valu(instr->op) && !(timing->delayed & 1))
         timing->busy[PIPE_VALU] += start - earliest;
     timing->delayed >>= instr->op != AMD_S_DELAY_ALU;
     if (instr->op == AMD_S_DELAY_ALU)

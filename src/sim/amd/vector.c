@@ -222,7 +222,7 @@ static FloatRules float_rules(const Pass *pass)
     bool approximates = operation >= DO_EXP && operation <= DO_SQRT && bits == 32;
     bool always = operation == DO_FMAD || approximates || (operation == DO_FDOT_2 && bits == 32);
     bool never = operation == DO_DIV_SCALE ||
-                 (wave->chip->gen == AMD_GFX8 && operation >= DO_FMIN && operation <= DO_FMEDIAN);
+                 (!wave->chip->has_min_max_denorm_modes && operation >= DO_FMIN && operation <= DO_FMEDIAN);
     FloatRules rules = {
         .semantics = pass->semantics,
         .condition = pass->info->detail,
@@ -231,7 +231,7 @@ static FloatRules float_rules(const Pass *pass)
         .flush = always || (!never && !(mode_field(wave, DENORMALS, bits) & KEEP_OUTPUTS)),
         .rounding = approximates ? ROUND_EVEN : roundings[mode_field(wave, ROUNDING, bits)],
         .clamp = pass->instr->clamp,
-        .narrow_range = wave->chip->gen == AMD_GFX8,
+        .narrow_range = wave->chip->errata & AMD_TrigReducedRange,
         .via_32_bits = pass->info->flags & AMD_MIX && bits == 16,
     };
     if (!(mode_field(wave, DENORMALS, bits) & KEEP_OUTPUTS) && !wave->machine->code->resources.ieee_mode)

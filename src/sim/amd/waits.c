@@ -19,13 +19,21 @@ Queue amdsim_queue_of(const Wave *wave, const Step *step)
             return QUEUE_COUNT;
         return step->write_count || !wave->chip->has_vscnt ? QUEUE_LOAD : QUEUE_STORE;
     case AMD_UNIT_EXPORT:
-        return target >= AMD_EXP_PARAM                           ? QUEUE_PARAMETER
-               : target >= AMD_EXP_POS && target <= AMD_EXP_PRIM ? QUEUE_POSITION
-                                                                 : QUEUE_COLOR;
+        if (target >= AMD_EXP_PARAM)
+            return QUEUE_PARAMETER;
+        return target >= AMD_EXP_POS && target <= AMD_EXP_PRIM ? QUEUE_POSITION : QUEUE_COLOR;
     default:
         return step->info->unit == AMD_UNIT_CONTROL && step->info->format == AMD_FORMAT_SOP1 ? QUEUE_SCALAR
                                                                                              : QUEUE_COUNT;
     }
+}
+
+/* vscnt has the size of vmcnt. */
+static AmdCounter counter_of(Queue queue)
+{
+    if (queue == QUEUE_LOAD || queue == QUEUE_STORE)
+        return AMD_VMCNT;
+    return queue == QUEUE_LDS || queue == QUEUE_SCALAR ? AMD_LGKMCNT : AMD_EXPCNT;
 }
 
 static bool is_export(Queue queue)
@@ -39,9 +47,9 @@ static void retire(Wave *wave, Queue queue, uint64_t ticket)
     uint32_t kept = 0;
     waits->done[queue] = ticket;
     for (uint32_t i = 0; i < waits->count; i++) {
-        InFlight operation = wave->in_flight[i];
+        PendingAccess operation = wave->pending[i];
         if (operation.queue != queue || operation.ticket > ticket)
-            wave->in_flight[kept++] = operation;
+            wave->pending[kept++] = operation;
         else
             for (unsigned n = 0; n < operation.range.count; n++)
                 waits->users[operation.range.first + n]--;
@@ -61,27 +69,27 @@ void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding)
 
 void amdsim_execute_waitcnt(Wave *wave)
 {
-    AmdWait wait = amd_unpack_wait(wave->chip->gen, wave->step->instr.imm);
-    amdsim_wait_for(wave, QUEUE_LOAD, wait.vm);
-    amdsim_wait_for(wave, QUEUE_LDS, wait.lgkm);
-    amdsim_wait_for(wave, QUEUE_SCALAR, wait.lgkm);
+    AmdWait wait = amd_unpack_wait(wave->chip, wave->step->instr.imm);
+    amdsim_wait_for(wave, QUEUE_LOAD, wait.counts[AMD_VMCNT]);
+    amdsim_wait_for(wave, QUEUE_LDS, wait.counts[AMD_LGKMCNT]);
+    amdsim_wait_for(wave, QUEUE_SCALAR, wait.counts[AMD_LGKMCNT]);
     for (Queue queue = QUEUE_COLOR; queue <= QUEUE_LDS_PARAMETER; queue++)
-        amdsim_wait_for(wave, queue, wait.exp);
+        amdsim_wait_for(wave, queue, wait.counts[AMD_EXPCNT]);
 }
 
 /* Loads of one kind write their registers in order; from gfx10, sampling is a kind of its own. */
-static bool follows_in_order(const Wave *wave, const InFlight *earlier)
+static bool follows_in_order(const Wave *wave, const PendingAccess *earlier)
 {
     return earlier->queue == amdsim_queue_of(wave, wave->step) && earlier->queue != QUEUE_SCALAR &&
-           (wave->chip->gen < AMD_GFX10 || earlier->step->info->unit == wave->step->info->unit);
+           (!wave->chip->samples_out_of_order || earlier->step->info->unit == wave->step->info->unit);
 }
 
 static void check_range(Wave *wave, Range range, uint64_t lanes, bool writes)
 {
-    bool any_lane = range.first < AMD_VGPR || wave->chip->gen >= AMD_GFX11;
+    bool any_lane = range.first < AMD_VGPR || wave->chip->loads_touch_all_lanes;
     for (unsigned code = range.first; code < range.first + range.count; code++) {
         for (uint32_t i = 0; wave->waits.users[code] && i < wave->waits.count; i++) {
-            const InFlight *operation = &wave->in_flight[i];
+            const PendingAccess *operation = &wave->pending[i];
             bool exported = is_export(operation->queue);
             if (!range_has(operation->range, code) ||
                 !(operation->lanes & lanes || (any_lane && !exported)) ||
@@ -118,20 +126,16 @@ void amdsim_check_waits(Wave *wave)
 
 void amdsim_issue_operation(Wave *wave)
 {
-    enum { MAX_EXPCNT = 7 };
     const Step *step = wave->step;
     Queue queue = amdsim_queue_of(wave, step);
     if (queue == QUEUE_COUNT)
         return;
     /* The hardware stalls when a counter is full. */
-    unsigned limit = queue <= QUEUE_STORE ? wave->chip->max_vmcnt
-                     : queue == QUEUE_LDS ? wave->chip->max_lgkmcnt
-                                          : MAX_EXPCNT;
-    amdsim_wait_for(wave, queue, limit - 1);
+    amdsim_wait_for(wave, queue, amd_counter_limit(wave->chip, counter_of(queue)) - 1);
     uint64_t ticket = ++wave->waits.issued[queue];
     const Range *ranges = is_export(queue) ? step->reads : step->writes;
     for (unsigned i = 0; i < (is_export(queue) ? step->read_count : step->write_count); i++) {
-        wave->in_flight[wave->waits.count++] = (InFlight){step, ranges[i], queue, ticket, wave->exec};
+        wave->pending[wave->waits.count++] = (PendingAccess){step, ranges[i], queue, ticket, wave->exec};
         for (unsigned n = 0; n < ranges[i].count; n++)
             wave->waits.users[ranges[i].first + n]++;
     }

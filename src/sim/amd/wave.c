@@ -13,7 +13,7 @@ const char *amdsim_describe(const Wave *wave, const Step *step)
 {
     Buffer text = {.arena = &wave->machine->device->context->scratch};
     buffer_text(&text, "`");
-    amd_print(&text, wave->chip->gen, wave->size, &step->instr);
+    amd_print(&text, wave->chip, wave->size, &step->instr);
     buffer_printf(&text, "` at 0x%x", step->offset);
     return text.data;
 }
@@ -83,7 +83,7 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
         .index = wave->index,
         .size = wave->size,
         .vgprs = wave->vgprs,
-        .in_flight = wave->in_flight,
+        .pending = wave->pending,
         .mode = resources->float_mode,
         .scc = {0, 1},
     };
@@ -153,7 +153,7 @@ static void start_step(Wave *wave)
     const Step *step = wave->step = amdsim_fetch_step(wave);
     Bits exec = wave->size == 64 ? pair_bits(wave->sgprs[AMD_EXEC], wave->sgprs[AMD_EXEC_HI])
                                  : word_bits(wave->sgprs[AMD_EXEC]);
-    if (step->info->unit >= AMD_UNIT_VALU)
+    if (amd_unit_in(step->info->unit, AMD_UNITS_VECTOR))
         amdsim_require_defined(wave, exec, "the condition that set EXEC");
     wave->exec = exec.value;
     wave->pc += step->bytes;

@@ -64,12 +64,12 @@ typedef enum Queue {
 } Queue;
 
 /* Registers that an operation has yet to write or, if it is an export, to read. */
-typedef struct InFlight {
+typedef struct PendingAccess {
     const Step *step;
     Range range;
     Queue queue;
     uint64_t ticket, lanes;
-} InFlight;
+} PendingAccess;
 
 enum { QUEUE_DEPTH = 64, MAX_IN_FLIGHT = 2 * QUEUE_DEPTH + SCALAR_REGISTERS + 128 };
 
@@ -77,7 +77,7 @@ typedef struct Waits {
     uint64_t issued[QUEUE_COUNT], done[QUEUE_COUNT]; /* tickets count from 1 */
     uint64_t lds_sent; /* in CU mode: these have reached the LDS, which serves all waves in order */
     uint64_t lds_done_at_barrier, lds_issued_at_barrier;
-    uint16_t users[REGISTER_CODES]; /* how many of `in_flight` cover each register */
+    uint16_t users[REGISTER_CODES]; /* how many of `pending` cover each register */
     uint32_t count;
 } Waits;
 
@@ -133,7 +133,7 @@ struct Wave {
     Word sgprs[SCALAR_REGISTERS], flat_scratch[2];
     Word (*vgprs)[LANES];
     uint32_t undefined_before_xor[LANES]; /* of the last VGPR that another was xored into */
-    InFlight *in_flight;
+    PendingAccess *pending;
     Waits waits;
     Hazards hazards;
     Timing timing;
