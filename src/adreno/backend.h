@@ -111,13 +111,7 @@ static inline const AdrenoOpcodeInfo *adreno_info(const Instr *instr)
 static inline bool adreno_is_alu(const Instr *instr)
 {
     const AdrenoOpcodeInfo *info = adreno_info(instr);
-    return info && info->category >= 1 && info->category <= 3;
-}
-
-/* Mesa's disassembler, the only outside check of the encoding, rejects a dot product that has no (nopN). */
-static inline unsigned adreno_least_nops(const Instr *instr)
-{
-    return adreno_opcode(instr) == ADRENO_DP4ACC;
+    return info && info->flags & ADRENO_OP_ALU;
 }
 
 static inline bool adreno_is_register(const Src *src)
@@ -136,65 +130,6 @@ static inline uint32_t adreno_invocations(const Shader *shader)
     return size[0] * size[1] * size[2];
 }
 
-/* machine.c */
 extern const MachineInfo adreno_machine;
-unsigned adreno_issue_cycles(const Shader *shader, const Instr *instr);
-Timing adreno_timing(const Shader *shader, const Instr *instr);
-unsigned adreno_latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src);
-/* Whether the scalar ALU runs it. */
-bool adreno_is_scalar(const AdrenoChip *chip, const Instr *instr);
-/* The slots between an ALU write to a register of class `written` and its read as source `src`. */
-unsigned adreno_delay(const AdrenoChip *chip, unsigned written, const Instr *reader, unsigned src);
-
-/* check.c */
-const char *adreno_check(const Shader *shader, const Instr *instr);
-
-/* occupancy.c */
-unsigned adreno_wave_size(const Shader *shader, unsigned footprint);
-unsigned adreno_waves(const Shader *shader, unsigned regs);
-unsigned adreno_register_budget(const Shader *shader, unsigned file, unsigned demand);
-
-/* allocated.c: making instructions on registers that are already chosen. */
-typedef struct Place {
-    uint8_t cls; /* 0 for an immediate; both 0 with `units` for no operand */
-    uint8_t units;
-    uint32_t at; /* the register, or the immediate */
-} Place;
-
-#define NO_PLACE ((Place){0, 0, 0})
-
-static inline Place adreno_dest_place(const Value *dest)
-{
-    return (Place){dest->cls, (uint8_t)ir_units(dest), dest->reg};
-}
-
-static inline Place adreno_src_place(const Src *src)
-{
-    bool is_register = adreno_is_register(src);
-    return (Place){is_register ? src->cls : 0, src->units, is_register ? src->reg : (uint32_t)src->constant};
-}
-
-static inline Place adreno_number(uint32_t bits, unsigned units)
-{
-    return (Place){0, (uint8_t)units, bits};
-}
-
-/* Neither inserts what it makes. A move converts between the widths of its operands. */
-Instr *adreno_make(Shader *shader, unsigned opcode, Place dest, Place a, Place b);
-Instr *adreno_make_move(Shader *shader, Place dest, Place source);
-
-/* lowering.c */
-void adreno_describe_lowering(Shader *shader, Lowering *lowering);
-
-/* index_memory.c: the log2 of the bytes that source 1 of a load, store or atomic counts after that pass. */
-unsigned adreno_index_shift(const Instr *access);
-
-/* scalarize.c: makes every shared value a fiber's. */
-void adreno_unscalarize(Shader *shader);
-
-/* The passes, in their order. */
-extern const Pass adreno_index_memory, adreno_hoist_varyings, adreno_select, adreno_alias, adreno_scalarize,
-    adreno_schedule, adreno_lower_moves, adreno_fill_branches;
-void adreno_emit(Shader *shader, Compiled *compiled);
 
 #endif

@@ -1,5 +1,7 @@
 /* The limits on operands that the hardware has and the encoding does not enforce, as Mesa's
  * ir3_valid_flags() and ir3_valid_immediate() know them. */
+#include "adreno/check.h"
+
 #include "adreno/backend.h"
 
 typedef enum Kind {
@@ -31,9 +33,9 @@ static unsigned allowed_kinds(const AdrenoOpcodeInfo *info, unsigned index, bool
     case ADRENO_FORMAT_DOT:
         if (index == 1)
             return scalar ? KIND_SHARED : KIND_FIBER;
-        return KINDS_REGISTER | (info->format == ADRENO_FORMAT_ALU3     ? KIND_CONST
-                                 : info->format == ADRENO_FORMAT_SHIFT3 ? KIND_IMMEDIATE
-                                                                        : 0);
+        if (info->format == ADRENO_FORMAT_DOT)
+            return KINDS_REGISTER;
+        return KINDS_REGISTER | (info->format == ADRENO_FORMAT_ALU3 ? KIND_CONST : KIND_IMMEDIATE);
     case ADRENO_FORMAT_FUNCTION:
         return scalar ? KIND_SHARED : KIND_FIBER;
     case ADRENO_FORMAT_SHUFFLE:
@@ -93,8 +95,8 @@ static const char *check_dest(const AdrenoChip *chip, const Instr *instr)
 {
     const AdrenoOpcodeInfo *info = adreno_info(instr);
     unsigned opcode = adreno_opcode(instr), cls = instr->dests->cls;
-    bool is_select = opcode >= ADRENO_SEL_B16 && opcode <= ADRENO_SEL_F32;
-    bool is_bitwise = opcode >= ADRENO_AND_B && opcode <= ADRENO_XOR_B;
+    bool is_select = info->flags & ADRENO_OP_SELECT;
+    bool is_bitwise = info->flags & ADRENO_OP_LOGIC;
     if (cls == CLASS_PREDICATE && info->format != ADRENO_FORMAT_COMPARE && !is_bitwise)
         return "only a comparison or a bit operation writes a predicate";
     if (cls == CLASS_ADDRESS && opcode != ADRENO_MOV)
@@ -114,7 +116,7 @@ const char *adreno_check(const Shader *shader, const Instr *instr)
 {
     const AdrenoOpcodeInfo *info = adreno_info(instr);
     const AdrenoChip *chip = adreno_chip(shader);
-    if (!info || (adreno_opcode(instr) == ADRENO_ALIAS_RT && chip->has_alias))
+    if (!info || (adreno_opcode(instr) == ADRENO_ALIAS_RT && adreno_chip_has_opcode(chip, ADRENO_ALIAS_RT)))
         return NULL;
     if (!adreno_chip_has_opcode(chip, adreno_opcode(instr)))
         return "the chip lacks this opcode";

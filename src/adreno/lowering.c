@@ -1,5 +1,6 @@
 /* Tells the optimizer what Adreno lacks, and lowers what only Adreno needs lowered. */
 #include "adreno/backend.h"
+#include "adreno/pipeline.h"
 #include "lower/lower.h"
 #include "support/bits.h"
 #include "support/formats.h"
@@ -178,7 +179,7 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering)
     };
     for (size_t i = 0; i < COUNT_OF(lacking); i++)
         lowering->lacks[lacking[i]] = W16 | W32;
-    if (!chip->has_dot_product)
+    if (!adreno_chip_has_opcode(chip, ADRENO_DP4ACC))
         lowering->lacks[IR_UDOT4] = lowering->lacks[IR_SDOT4] = W32;
     for (IrOp op = 0; op < IR_OP_COUNT; op++) {
         if (ir_op_is(op, OP_SUBGROUP) && ir_result_type(op) == SIGNATURE_SHARED_BITS)

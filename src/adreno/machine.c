@@ -1,5 +1,6 @@
 /* Adreno's instructions and registers as the shared passes see them, and their timing. */
-#include "adreno/backend.h"
+#include "adreno/check.h"
+#include "adreno/timing.h"
 
 #define HAS(flags, name) (((flags)&ADRENO_OP_##name) != 0)
 #define IS(id, name) (ADRENO_##id == ADRENO_##name)
@@ -52,45 +53,13 @@ const MachineInfo adreno_machine = {
     .check = adreno_check,
 };
 
-bool adreno_is_scalar(const AdrenoChip *chip, const Instr *instr)
-{
-    if (!instr->dest_count || instr->dests->cls != CLASS_SHARED || !chip->has_scalar_alu)
-        return false;
-    const Src *first = instr->srcs;
-    return adreno_is_alu(instr) && instr->src_count &&
-           (!adreno_is_register(first) || first->cls == CLASS_SHARED);
-}
-
-unsigned adreno_delay(const AdrenoChip *chip, unsigned written, const Instr *reader, unsigned src)
-{
-    const AdrenoOpcodeInfo *info = adreno_info(reader);
-    if (adreno_opcode(reader) == ADRENO_END)
-        return 0;
-    if (!adreno_is_alu(reader) || written >= CLASS_ADDRESS)
-        return chip->other_delay;
-    unsigned delay = reader->srcs[src].cls == written ? chip->alu_delay : chip->other_delay;
-    /* Mesa 26 does not trust all_cat3_lag (ir3_src_read_delay()). */
-    bool late = src == 2 && info->flags & ADRENO_OP_MAD;
-    return late ? delay - chip->third_source_lag : delay;
-}
-
-unsigned adreno_issue_cycles(const Shader *shader, const Instr *instr)
-{
-    if (instr->op < IR_OP_COUNT)
-        return instr->op == IR_COPY && instr->dests->cls != CLASS_SHARED;
-    /* Only ALU instructions are known to fill delay slots. */
-    return adreno_is_alu(instr) && !adreno_is_scalar(adreno_chip(shader), instr)
-               ? instr->dest_count + adreno_least_nops(instr)
-               : 0;
-}
-
 /* What a result that is waited for with a sync flag is taken to cost, in slots. */
 enum { SS_LATENCY = 10, SY_LATENCY = 40 };
 
 Timing adreno_timing(const Shader *shader, const Instr *instr)
 {
     const AdrenoOpcodeInfo *info = adreno_info(instr);
-    Timing timing = {adreno_issue_cycles(shader, instr), instr->dest_count ? LATENCY_BY_READER : 1};
+    Timing timing = {adreno_filled_slots(adreno_chip(shader), instr), instr->dest_count ? LATENCY_BY_READER : 1};
     if (info && info->flags & (ADRENO_OP_SS | ADRENO_OP_SY))
         timing.latency = info->flags & ADRENO_OP_SY ? SY_LATENCY : SS_LATENCY;
     else if (instr->op < IR_OP_COUNT && instr->op != IR_COPY)

@@ -1,4 +1,6 @@
 /* How many registers a shader may take, and the wave size and waves per core that follow. */
+#include "adreno/occupancy.h"
+
 #include "adreno/backend.h"
 #include "support/bits.h"
 

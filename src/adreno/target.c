@@ -2,6 +2,9 @@
 #include "adreno/adreno.h"
 
 #include "adreno/backend.h"
+#include "adreno/occupancy.h"
+#include "adreno/pipeline.h"
+#include "adreno/timing.h"
 #include "codegen/codegen.h"
 #include "lower/pipeline.h"
 #include "object/descriptor_layout.h"

@@ -63,7 +63,7 @@ static UploadedBlock upload_parameters(AdrenoDriver *driver, uint64_t data_addre
 static void upload_consts(AdrenoDriver *driver, const AdrenoUpload *upload, const UploadedBlock *block)
 {
     bool is_shared_push = upload->block == ADRENO_BLOCK_PUSH && upload->first >= SHARED_PUSH_FIRST &&
-                          driver->chip->generation == 6;
+                          driver->chip->has_shared_push_consts;
     bool is_draw_parameters =
         upload->block == ADRENO_BLOCK_PARAMETERS && driver->interface->stage == STAGE_VERTEX;
     if (driver->chip->preamble_loads_consts && upload->block != ADRENO_BLOCK_PUSH && !is_draw_parameters)

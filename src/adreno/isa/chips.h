@@ -15,27 +15,53 @@ enum {
     ADRENO_LINE_WORDS = 16, /* instructions are uploaded, fetched and cached in lines of this many */
 };
 
+/* Groups of opcodes that not every chip has. A row of opcodes.def names its group among its flags. */
+typedef enum AdrenoOpcodeGroup {
+    ADRENO_GROUP_SAD = 1 << 24,
+    ADRENO_GROUP_DOT = 1 << 25,
+    ADRENO_GROUP_ALIAS = 1 << 26,
+    ADRENO_GROUP_STSC = 1 << 27,
+    ADRENO_GROUP_CCINV = 1 << 28,
+    ADRENO_GROUP_LOCK = 1 << 29,
+    ADRENO_GROUPS = 0x3f << 24,
+} AdrenoOpcodeGroup;
+
 typedef struct AdrenoChip {
     const char *name;
-    uint8_t generation;           /* 6 or 7; it picks between encodings */
+
+    /* Sizes. */
     uint8_t register_file;        /* vec4s per fiber that two waves of 64 may have each */
     uint16_t compute_const_vec4s; /* other stages have ADRENO_CONST_VEC4S */
     uint8_t descriptor_sets;
+    uint8_t buffer_element_bytes; /* of a storage buffer's descriptor, and so the unit of resinfo */
+
     /* Slots between an ALU write and a read by the ALU at the same width, or by anything else. */
     uint8_t alu_delay, other_delay;
-    uint8_t third_source_lag;     /* how many slots late mad and madsh read their third source */
-    bool all_cat3_lag;            /* so does the rest of category 3 in Mesa 25.0, though not in 26 */
-    uint8_t buffer_element_bytes; /* of a storage buffer's descriptor, and so the unit of resinfo */
+    uint8_t third_source_lag; /* how many slots late mad and madsh read their third source */
+    bool all_cat3_lag;        /* so does the rest of category 3 in Mesa 25.0, though not in 26 */
+
+    /* Features. */
+    uint32_t opcode_groups;
     bool has_storage_16bit;
     bool has_storage_8bit; /* through a second descriptor, in the slot after the first */
-    bool has_scalar_alu, has_sad, has_getfiberid, has_quad_operations;
-    bool has_dot_product;    /* dp2acc and dp4acc */
+    bool has_scalar_alu, has_getfiberid, has_quad_operations;
     bool has_signed_dot;     /* dp4acc takes a signed second source with ADRENO_FLAG_HIGH, and saturates */
     bool has_buffer_offsets; /* immediate offsets on ldib, stib and isam, and isam.v */
     bool has_64bit_atomics;
-    bool predication_needs_nops; /* 5 idle slots after the second of predt and predf, 7 after prede */
-    bool has_early_preamble, has_alias;
-    bool preamble_loads_consts; /* the driver uploads only push constants and a draw's parameters */
+    bool has_early_preamble;
+    bool has_shared_push_consts; /* the stages share the push constants from c504.x on */
+    bool preamble_loads_consts;  /* the driver uploads only push constants and a draw's parameters */
+
+    /* Encodings. */
+    bool a1_holds_sampler;   /* a texture instruction's a1.x has the sampler's index, not the texture's */
+    bool ldg_a_counts_bytes; /* the register offset of ldg.a and stg.a is in bytes, not shifted dwords */
+
+    /* Errata, by their names in Mesa's freedreno_devices.py. */
+    bool predtf_nop_quirk;        /* 5 idle slots must follow the second of predt and predf */
+    bool prede_nop_quirk;         /* 7 must follow prede */
+    bool alias_mova_quirk;        /* alias.tex between mova and (ul) may hang */
+    bool alias_predication_quirk; /* so may one under predication */
+    bool cs_lock_unlock_quirk;    /* a compute shader must end in lock and unlock */
 } AdrenoChip;
 
 enum { ADRENO_CHIP_COUNT = 3 };

@@ -1,28 +1,78 @@
-/* One walk over a layout serves both directions. Each field passes through transfer(), which in encoding
- * stores the wanted value in the word, and in both directions returns what the word holds; from that the
- * walk builds the instruction that the word means. An encoding is right if this equals what was wanted, and a
- * decoding if the walk has explained every set bit. */
-#include "adreno/isa/layouts.h"
+/* Encodes and decodes. One walk over a format's fields serves both directions.
+ *
+ * Each field passes through transfer(), which in encoding stores the wanted value in the word, and in both
+ * directions returns what the word holds; from that the walk builds the instruction that the word means. An
+ * encoding is right if this equals what was wanted, and a decoding if the walk has explained every set bit.
+ * The rows of layouts.def expand to calls, so each format compiles to straight shifts and masks. */
+#include "adreno/isa/instr.h"
 
 #include "support/bits.h"
+
+/* Bits that every word has. */
+enum { JP_BIT = 59, SY_BIT = 60, CATEGORY_LOW = 61 };
+
+/* Bits of a source of categories 1 to 4, from its lowest. */
+enum {
+    SOURCE_RELATIVE_CONST = 10, /* of a relative one */
+    SOURCE_HALF_FLOAT = 10,     /* of a float immediate */
+    SOURCE_RELATIVE = 11,
+    SOURCE_FLOAT = 11, /* of an immediate */
+    SOURCE_CONST = 12, /* or in category 3, whatever else than a register the format takes */
+    SOURCE_IMMEDIATE = 13,
+    SOURCE_NEG = 14,
+    SOURCE_ABS = 15,
+};
+
+/* Bits of a texture instruction's sources and descriptors. */
+enum {
+    TEXTURE_SOURCE_0 = 1,
+    TEXTURE_SOURCE_1 = 9,
+    TEXTURE_SET_HIGH = 19,
+    TEXTURE_SAMPLER = 21, /* or the register with both indices, or the index that a1.x lacks */
+    TEXTURE_TEXTURE = 25,
+    TEXTURE_MODE = 29,
+    TEXTURE_SET_LOW = 47,
+    TEXTURE_HAS_MODE = 51,
+};
+
+/* Bits of a memory instruction's descriptor. */
+enum {
+    DESCRIPTOR_SET = 1,
+    DESCRIPTOR_IN_REGISTER = 6,
+    DESCRIPTOR_NONUNIFORM = 7,
+    DESCRIPTOR_BINDLESS = 8,
+    DESCRIPTOR_INDEX = 41,
+};
+
+/* Which operands are half. */
+typedef enum Widths {
+    WIDTHS_FULL,
+    WIDTHS_MOVE,    /* by the two types */
+    WIDTHS_ALU,     /* by FULL or the opcode, and CONVERT */
+    WIDTHS_TEXTURE, /* the destination by the type, sources 0 and 1 by FULL */
+    WIDTHS_DATA,    /* the destination and source 1 by the type */
+    WIDTHS_SHUFFLE, /* the destination and source 0 by the type */
+} Widths;
 
 typedef struct Walk {
     const AdrenoChip *chip;
     const AdrenoOpcodeInfo *info;
     const AdrenoInstr *want; /* all zero when decoding */
-    AdrenoInstr got;
+    AdrenoInstr *got;        /* starts as zero */
     uint64_t word, explained;
     bool encoding, mismatch;
     bool half_sources, convert;
 } Walk;
 
-static inline uint32_t transfer(Walk *w, unsigned low, unsigned width, uint32_t value)
+static uint32_t transfer(Walk *w, unsigned low, unsigned width, uint32_t value)
 {
-    uint64_t mask = ((UINT64_C(1) << width) - 1) << low;
-    w->explained |= mask;
-    if (w->encoding)
-        w->word |= (uint64_t)value << low & mask;
-    return (uint32_t)((w->word & mask) >> low);
+    uint64_t mask = low_mask(width);
+    if (w->encoding) {
+        w->word |= (value & mask) << low;
+        return (uint32_t)(value & mask);
+    }
+    w->explained |= mask << low;
+    return (uint32_t)(w->word >> low & mask);
 }
 
 static int32_t transfer_signed(Walk *w, unsigned low, unsigned width, int32_t value)
@@ -38,7 +88,7 @@ static void transfer_fixed(Walk *w, unsigned low, unsigned width, uint32_t value
 static void transfer_flag(Walk *w, unsigned bit, uint32_t flag, bool inverted)
 {
     if (transfer(w, bit, 1, !(w->want->flags & flag) == inverted) != inverted)
-        w->got.flags |= flag;
+        w->got->flags |= flag;
 }
 
 /* An operand as wanted, and where the one that the word means goes. */
@@ -48,7 +98,12 @@ typedef struct OperandPair {
 
 static OperandPair source(Walk *w, unsigned index)
 {
-    return (OperandPair){w->want->src[index], &w->got.src[index]};
+    return (OperandPair){w->want->src[index], &w->got->src[index]};
+}
+
+static OperandPair dest(Walk *w, unsigned index)
+{
+    return (OperandPair){w->want->dst[index], &w->got->dst[index]};
 }
 
 static void transfer_operand(Walk *w, OperandPair pair, AdrenoOperandKind kind, unsigned low, unsigned width)
@@ -71,8 +126,9 @@ static bool is_relative(AdrenoOperand operand)
 /* The twelve bits that categories 1 to 4 share. */
 static void register_or_relative(Walk *w, OperandPair pair, unsigned low)
 {
-    if (transfer(w, low + 11, 1, is_relative(pair.want))) {
-        bool is_const = transfer(w, low + 10, 1, pair.want.kind == ADRENO_OPERAND_RELATIVE_CONST);
+    if (transfer(w, low + SOURCE_RELATIVE, 1, is_relative(pair.want))) {
+        bool is_const =
+            transfer(w, low + SOURCE_RELATIVE_CONST, 1, pair.want.kind == ADRENO_OPERAND_RELATIVE_CONST);
         pair.got->kind = is_const ? ADRENO_OPERAND_RELATIVE_CONST : ADRENO_OPERAND_RELATIVE;
         pair.got->value = transfer_signed(w, low, 10, pair.want.value);
     } else {
@@ -83,15 +139,16 @@ static void register_or_relative(Walk *w, OperandPair pair, unsigned low)
 static void alu_source(Walk *w, OperandPair pair, unsigned low)
 {
     AdrenoOperandKind kind = pair.want.kind;
-    transfer_modifier(w, pair, low + 14, ADRENO_MOD_NEG);
-    transfer_modifier(w, pair, low + 15, ADRENO_MOD_ABS);
-    if (transfer(w, low + 12, 1, kind == ADRENO_OPERAND_CONST)) {
+    transfer_modifier(w, pair, low + SOURCE_NEG, ADRENO_MOD_NEG);
+    transfer_modifier(w, pair, low + SOURCE_ABS, ADRENO_MOD_ABS);
+    if (transfer(w, low + SOURCE_CONST, 1, kind == ADRENO_OPERAND_CONST)) {
         transfer_operand(w, pair, ADRENO_OPERAND_CONST, low, 11);
-    } else if (!transfer(w, low + 13, 1, kind == ADRENO_OPERAND_IMMEDIATE || kind == ADRENO_OPERAND_FLOAT)) {
+    } else if (!transfer(w, low + SOURCE_IMMEDIATE, 1,
+                         kind == ADRENO_OPERAND_IMMEDIATE || kind == ADRENO_OPERAND_FLOAT)) {
         register_or_relative(w, pair, low);
-    } else if (transfer(w, low + 11, 1, kind == ADRENO_OPERAND_FLOAT)) {
+    } else if (transfer(w, low + SOURCE_FLOAT, 1, kind == ADRENO_OPERAND_FLOAT)) {
         transfer_operand(w, pair, ADRENO_OPERAND_FLOAT, low, 10);
-        transfer_fixed(w, low + 10, 1, w->half_sources);
+        transfer_fixed(w, low + SOURCE_HALF_FLOAT, 1, w->half_sources);
         w->mismatch |= pair.got->value >= ADRENO_FLOAT_IMMEDIATES;
     } else {
         pair.got->kind = ADRENO_OPERAND_IMMEDIATE;
@@ -101,13 +158,13 @@ static void alu_source(Walk *w, OperandPair pair, unsigned low)
 
 static void move_source(Walk *w, OperandPair pair, unsigned kind_bits)
 {
-    AdrenoType type = w->got.source_type;
+    AdrenoType type = w->got->source_type;
     bool is_alias = w->info->format == ADRENO_FORMAT_ALIAS;
     if (transfer(w, kind_bits, 1, pair.want.kind == ADRENO_OPERAND_CONST)) {
         transfer_operand(w, pair, ADRENO_OPERAND_CONST, 0, 11);
     } else if (transfer(w, kind_bits + 1, 1, pair.want.kind == ADRENO_OPERAND_IMMEDIATE)) {
         bool narrow = type == ADRENO_TYPE_F16 || type == ADRENO_TYPE_S16;
-        narrow = is_alias ? adreno_type_is_half(w->got.type) : narrow;
+        narrow = is_alias ? adreno_type_is_half(w->got->type) : narrow;
         transfer_operand(w, pair, ADRENO_OPERAND_IMMEDIATE, 0, narrow ? 16 : 32);
         /* A 16-bit pattern may be given sign-extended. */
         if (narrow && w->encoding && sign_extend((uint32_t)pair.got->value, 16) == pair.want.value)
@@ -119,20 +176,20 @@ static void move_source(Walk *w, OperandPair pair, unsigned kind_bits)
     }
 }
 
-static void repeat_or_nop(Walk *w, unsigned second_bit)
+/* (rptN) with the (r) bit of each source, or (nopN) in the first two of those bits. */
+static void repeat_or_nop(Walk *w, unsigned low, unsigned r0, unsigned r1, unsigned r2)
 {
-    enum { FIRST_BIT = 43, THIRD_BIT = 29 };
-    w->got.repeat = transfer(w, 40, 2, w->want->repeat);
-    if (!w->got.repeat) {
-        w->got.nop = transfer(w, FIRST_BIT, 1, w->want->nop) | transfer(w, second_bit, 1, w->want->nop >> 1)
-                                                                   << 1;
+    w->got->repeat = transfer(w, low, 2, w->want->repeat);
+    if (!w->got->repeat) {
+        w->got->nop = transfer(w, r0, 1, w->want->nop);
+        w->got->nop |= transfer(w, r1, 1, w->want->nop >> 1) << 1;
         return;
     }
-    transfer_modifier(w, source(w, 0), FIRST_BIT, ADRENO_MOD_ADVANCE);
+    transfer_modifier(w, source(w, 0), r0, ADRENO_MOD_ADVANCE);
     if (w->info->sources > 1)
-        transfer_modifier(w, source(w, 1), second_bit, ADRENO_MOD_ADVANCE);
+        transfer_modifier(w, source(w, 1), r1, ADRENO_MOD_ADVANCE);
     if (w->info->sources > 2)
-        transfer_modifier(w, source(w, 2), THIRD_BIT, ADRENO_MOD_ADVANCE);
+        transfer_modifier(w, source(w, 2), r2, ADRENO_MOD_ADVANCE);
 }
 
 static void texture_descriptor(Walk *w)
@@ -145,53 +202,55 @@ static void texture_descriptor(Walk *w)
     const AdrenoInstr *want = w->want;
     unsigned sampler_bits = w->info->flags & ADRENO_OP_SAMPLER ? 4 : 0, texture_bits = 7;
     bool indirect = want->src[2].kind != ADRENO_OPERAND_NONE;
-    if (transfer(w, 51, 1, indirect || want->flags & BINDLESS)) {
+    if (transfer(w, TEXTURE_HAS_MODE, 1, indirect || want->flags & BINDLESS)) {
         unsigned mode = indirect ? 0 : FIRST_IMMEDIATE_MODE;
         while (mode < 7 && modes[mode] != (want->flags & (BINDLESS | NONUNIFORM | A1)))
             mode++;
-        mode = transfer(w, 29, 3, mode);
-        w->got.flags |= modes[mode];
+        mode = transfer(w, TEXTURE_MODE, 3, mode);
+        w->got->flags |= modes[mode];
         if (modes[mode] & BINDLESS)
-            w->got.set = transfer(w, 47, 1, want->set) | transfer(w, 19, 2, want->set >> 1) << 1;
+            w->got->set = transfer(w, TEXTURE_SET_LOW, 1, want->set) |
+                          transfer(w, TEXTURE_SET_HIGH, 2, want->set >> 1) << 1;
         texture_bits = 4;
         if (mode < FIRST_IMMEDIATE_MODE) {
-            transfer_operand(w, source(w, 2), ADRENO_OPERAND_REGISTER, 21, 8);
-            w->got.src[2].modifiers = modes[mode] & BINDLESS ? 0 : ADRENO_MOD_HALF;
+            transfer_operand(w, source(w, 2), ADRENO_OPERAND_REGISTER, TEXTURE_SAMPLER, 8);
+            w->got->src[2].modifiers = modes[mode] & BINDLESS ? 0 : ADRENO_MOD_HALF;
             return;
         }
         if (modes[mode] & A1) {
-            if (w->chip->generation >= 7)
-                w->got.texture = transfer(w, 21, 8, want->texture);
+            if (w->chip->a1_holds_sampler)
+                w->got->texture = transfer(w, TEXTURE_SAMPLER, 8, want->texture);
             else
-                w->got.sampler = transfer(w, 21, 2 * sampler_bits, want->sampler);
+                w->got->sampler = transfer(w, TEXTURE_SAMPLER, 2 * sampler_bits, want->sampler);
             return;
         }
     }
-    w->got.sampler = transfer(w, 21, sampler_bits, want->sampler);
-    w->got.texture = transfer(w, 25, texture_bits, want->texture);
+    w->got->sampler = transfer(w, TEXTURE_SAMPLER, sampler_bits, want->sampler);
+    w->got->texture = transfer(w, TEXTURE_TEXTURE, texture_bits, want->texture);
 }
 
 static void sampling(Walk *w)
 {
     if (w->info->sources > 0)
-        transfer_operand(w, source(w, 0), ADRENO_OPERAND_REGISTER, 1, 8);
-    if (w->info->sources > 1 || w->got.flags & ADRENO_FLAG_OFFSETS)
-        transfer_operand(w, source(w, 1), ADRENO_OPERAND_REGISTER, 9, 8);
+        transfer_operand(w, source(w, 0), ADRENO_OPERAND_REGISTER, TEXTURE_SOURCE_0, 8);
+    if (w->info->sources > 1 || w->got->flags & ADRENO_FLAG_OFFSETS)
+        transfer_operand(w, source(w, 1), ADRENO_OPERAND_REGISTER, TEXTURE_SOURCE_1, 8);
     else if (w->info->format == ADRENO_FORMAT_ISAM)
-        w->got.offset = (int32_t)transfer(w, 9, 8, (uint32_t)w->want->offset);
+        w->got->offset = (int32_t)transfer(w, TEXTURE_SOURCE_1, 8, (uint32_t)w->want->offset);
     if (w->info->flags & ADRENO_OP_TEXTURE)
         texture_descriptor(w);
 }
 
 static void resource(Walk *w)
 {
-    transfer_flag(w, 8, ADRENO_FLAG_BINDLESS, false);
-    if (w->got.flags & ADRENO_FLAG_BINDLESS)
-        w->got.set = transfer(w, 1, 3, w->want->set);
-    transfer_flag(w, 7, ADRENO_FLAG_NONUNIFORM, false);
-    bool indirect = w->got.flags & ADRENO_FLAG_NONUNIFORM ||
-                    transfer(w, 6, 1, w->want->src[2].kind == ADRENO_OPERAND_REGISTER);
-    transfer_operand(w, source(w, 2), indirect ? ADRENO_OPERAND_REGISTER : ADRENO_OPERAND_IMMEDIATE, 41, 8);
+    transfer_flag(w, DESCRIPTOR_BINDLESS, ADRENO_FLAG_BINDLESS, false);
+    if (w->got->flags & ADRENO_FLAG_BINDLESS)
+        w->got->set = transfer(w, DESCRIPTOR_SET, 3, w->want->set);
+    transfer_flag(w, DESCRIPTOR_NONUNIFORM, ADRENO_FLAG_NONUNIFORM, false);
+    bool indirect = w->got->flags & ADRENO_FLAG_NONUNIFORM ||
+                    transfer(w, DESCRIPTOR_IN_REGISTER, 1, w->want->src[2].kind == ADRENO_OPERAND_REGISTER);
+    transfer_operand(w, source(w, 2), indirect ? ADRENO_OPERAND_REGISTER : ADRENO_OPERAND_IMMEDIATE,
+                     DESCRIPTOR_INDEX, 8);
 }
 
 static bool wants_half_sources(const Walk *w)
@@ -201,105 +260,61 @@ static bool wants_half_sources(const Walk *w)
     return (src[0].modifiers | src[1].modifiers | third) & ADRENO_MOD_HALF;
 }
 
-static void operand_field(Walk *w, const AdrenoField *field)
+static void predicate(Walk *w, OperandPair pair, unsigned low)
 {
-    OperandPair pair = {*(const AdrenoOperand *)((const char *)w->want + field->what),
-                        (AdrenoOperand *)((char *)&w->got + field->what)};
-    switch (field->role) {
-    case ROLE_MODIFIER:
-        transfer_modifier(w, pair, field->low, field->extra);
-        break;
-    case ROLE_PREDICATE:
-        transfer_operand(w, pair, ADRENO_OPERAND_REGISTER, field->low, field->width);
-        pair.got->value += ADRENO_REG_P0;
-        break;
-    case ROLE_REGISTER:
-        transfer_operand(w, pair, ADRENO_OPERAND_REGISTER, field->low, field->width);
-        break;
-    case ROLE_IMMEDIATE:
-        transfer_operand(w, pair, ADRENO_OPERAND_IMMEDIATE, field->low, field->width);
-        break;
-    case ROLE_EITHER: {
-        bool other = transfer(w, field->extra, 1, pair.want.kind == field->width);
-        transfer_operand(w, pair, other ? field->width : ADRENO_OPERAND_REGISTER, field->low, 8);
-        break;
-    }
-    case ROLE_ALU_SOURCE:
-        alu_source(w, pair, field->low);
-        break;
-    case ROLE_CAT3_SOURCE:
-        if (transfer(w, field->low + 12, 1, pair.want.kind == field->extra))
-            transfer_operand(w, pair, field->extra, field->low,
-                             field->extra == ADRENO_OPERAND_CONST ? 11 : 12);
-        else
-            register_or_relative(w, pair, field->low);
-        break;
-    case ROLE_MOVE_SOURCE:
-        move_source(w, pair, field->extra);
-        break;
-    default: /* ROLE_ALIAS_TARGET */
-        w->got.type = transfer(w, 50, 1, w->want->type) | transfer(w, 48, 1, w->want->type >> 1) << 1;
-        if (w->got.opcode == ADRENO_ALIAS_RT)
-            transfer_operand(w, pair, ADRENO_OPERAND_IMMEDIATE, field->low, 5);
-        else
-            transfer_operand(w, pair, ADRENO_OPERAND_REGISTER, field->low, field->width);
-    }
+    transfer_modifier(w, pair, low, ADRENO_MOD_NEG);
+    transfer_operand(w, pair, ADRENO_OPERAND_REGISTER, low + 1, 2);
+    pair.got->value += ADRENO_REG_P0;
 }
 
-static void walk_field(Walk *w, const AdrenoField *field)
+/* A register, or with `bit` set the `other` kind. */
+static void register_or(Walk *w, OperandPair pair, AdrenoOperandKind other, unsigned bit, unsigned low)
 {
-    const AdrenoInstr *want = w->want;
-    unsigned low = field->low, width = field->width;
-    switch (field->role) {
-    case ROLE_FIXED:
-        transfer_fixed(w, low, width, field->what);
-        break;
-    case ROLE_NUMBER:
-        transfer_fixed(w, low, width, w->info->number >> field->what);
-        break;
-    case ROLE_FLAG:
-        transfer_flag(w, low, field->what, field->extra);
-        break;
-    case ROLE_BYTE:
-        ((uint8_t *)&w->got)[field->what] =
-            transfer(w, low, width, ((const uint8_t *)want)[field->what] - field->extra) + field->extra;
-        break;
-    case ROLE_COUNT:
-        w->got.count = transfer(w, low, width, want->count - field->extra) + field->extra;
-        break;
-    case ROLE_OFFSET: {
-        uint32_t part = transfer(w, low, width, (uint32_t)want->offset >> field->what);
-        w->got.offset |= (int32_t)((field->extra ? (uint32_t)sign_extend(part, width) : part) << field->what);
-        break;
-    }
-    case ROLE_NONZERO:
-        transfer_fixed(w, low, 1, w->got.offset != 0);
-        break;
-    case ROLE_REPEAT:
-        repeat_or_nop(w, field->extra);
-        break;
-    case ROLE_FULL:
-        if (w->info->sources)
-            w->half_sources = !transfer(w, low, 1, !wants_half_sources(w));
-        break;
-    case ROLE_CONVERT:
-        if (w->got.dst[0].value < ADRENO_REG_P0)
-            w->convert = transfer(w, low, 1, w->half_sources == !(want->dst[0].modifiers & ADRENO_MOD_HALF));
-        break;
-    case ROLE_SAMPLING:
-        sampling(w);
-        break;
-    case ROLE_RESOURCE:
-        resource(w);
-        break;
-    default:
-        operand_field(w, field);
-    }
+    bool is_other = transfer(w, bit, 1, pair.want.kind == other);
+    transfer_operand(w, pair, is_other ? other : ADRENO_OPERAND_REGISTER, low, 8);
 }
 
-static void set_widths(Walk *w, AdrenoWidths widths)
+static void cat3_source(Walk *w, OperandPair pair, unsigned low, AdrenoOperandKind other)
 {
-    AdrenoInstr *got = &w->got;
+    if (transfer(w, low + SOURCE_CONST, 1, pair.want.kind == other))
+        transfer_operand(w, pair, other, low, other == ADRENO_OPERAND_CONST ? 11 : 12);
+    else
+        register_or_relative(w, pair, low);
+}
+
+static void alias_target(Walk *w, unsigned low, unsigned type_bit_0, unsigned type_bit_1)
+{
+    w->got->type = transfer(w, type_bit_0, 1, w->want->type);
+    w->got->type |= transfer(w, type_bit_1, 1, w->want->type >> 1) << 1;
+    if (w->got->opcode == ADRENO_ALIAS_RT)
+        transfer_operand(w, dest(w, 0), ADRENO_OPERAND_IMMEDIATE, low, 5);
+    else
+        transfer_operand(w, dest(w, 0), ADRENO_OPERAND_REGISTER, low, 8);
+}
+
+/* The bits of `offset` from its bit `from`. */
+static void offset_part(Walk *w, unsigned low, unsigned width, unsigned from, bool ends_in_sign)
+{
+    uint32_t part = transfer(w, low, width, (uint32_t)w->want->offset >> from);
+    w->got->offset |= (int32_t)((ends_in_sign ? (uint32_t)sign_extend(part, width) : part) << from);
+}
+
+static void full_sources(Walk *w, unsigned bit)
+{
+    if (w->info->sources)
+        w->half_sources = !transfer(w, bit, 1, !wants_half_sources(w));
+}
+
+/* Whether the destination has the other width than the sources. */
+static void converts(Walk *w, unsigned bit)
+{
+    if (w->got->dst[0].value < ADRENO_REG_P0)
+        w->convert = transfer(w, bit, 1, w->half_sources == !(w->want->dst[0].modifiers & ADRENO_MOD_HALF));
+}
+
+static void set_widths(Walk *w, Widths widths)
+{
+    AdrenoInstr *got = w->got;
     bool typed = adreno_type_is_half(got->type), dests = typed;
     unsigned sources = 0; /* a bit for each that is half */
     switch (widths) {
@@ -322,7 +337,7 @@ static void set_widths(Walk *w, AdrenoWidths widths)
         sources = typed ? 1 : 0;
         break;
     }
-    for (unsigned i = 0; i < 4; i++) {
+    for (unsigned i = 0; (dests || sources) && i < 4; i++) {
         if (dests && got->dst[i].kind)
             got->dst[i].modifiers |= ADRENO_MOD_HALF;
         if (sources >> i & 1 && got->src[i].kind)
@@ -330,23 +345,70 @@ static void set_widths(Walk *w, AdrenoWidths widths)
     }
 }
 
+/* The kinds of field. */
+/* clang-format off */
+#define D(n) dest(w, n)
+#define S(n) source(w, n)
+#define FIXED(low, width, value) transfer_fixed(w, low, width, value)
+#define SET(bit) FIXED(bit, 1, 1)
+#define NUMBER(low, width, from) FIXED(low, width, w->info->number >> (from)) /* the opcode's, from that bit */
+#define FLAG(bit, name) transfer_flag(w, bit, ADRENO_FLAG_##name, false)
+#define NOT_FLAG(bit, name) transfer_flag(w, bit, ADRENO_FLAG_##name, true)
+#define MEMBER(low, width, name) (void)(w->got->name = transfer(w, low, width, w->want->name))
+#define LESS_ONE(low, width, name) (void)(w->got->name = transfer(w, low, width, w->want->name - 1) + 1)
+#define OFFSET(low, width, from) offset_part(w, low, width, from, false)
+#define SIGNED_OFFSET(low, width, from) offset_part(w, low, width, from, true)
+#define HAS_OFFSET(bit) FIXED(bit, 1, w->got->offset != 0)
+#define REPEAT_OR_NOP(low, r0, r1, r2) repeat_or_nop(w, low, r0, r1, r2)
+#define FULL(bit) full_sources(w, bit)
+#define CONVERT(bit) converts(w, bit)
+#define MODIFIER(bit, operand, name) transfer_modifier(w, operand, bit, ADRENO_MOD_##name)
+#define PREDICATE(low, operand) predicate(w, operand, low)
+#define REGISTER(low, operand) transfer_operand(w, operand, ADRENO_OPERAND_REGISTER, low, 8)
+#define IMMEDIATE(low, width, operand) transfer_operand(w, operand, ADRENO_OPERAND_IMMEDIATE, low, width)
+#define REGISTER_OR(kind, bit, low, operand) register_or(w, operand, ADRENO_OPERAND_##kind, bit, low)
+#define ALU_SOURCE(low, operand) alu_source(w, operand, low)
+#define CAT3_SOURCE(low, operand, kind) cat3_source(w, operand, low, ADRENO_OPERAND_##kind)
+#define MOVE_SOURCE(kind_bits) move_source(w, S(0), kind_bits)
+#define ALIAS_TARGET(low, type_bit_0, type_bit_1) alias_target(w, low, type_bit_0, type_bit_1)
+#define TEXTURE_SOURCES sampling(w)
+#define DESCRIPTOR resource(w)
+#define IF_CHIP(feature, with, without) (w->chip->feature ? (with) : (without))
+
+/* Decoding tries opcode after opcode, and the first field tells most of them apart. */
+#define FORMAT(name, widths, syntax, first, ...) \
+    case ADRENO_FORMAT_##name:                   \
+        first;                                   \
+        if (w->mismatch)                         \
+            return;                              \
+        __VA_ARGS__;                             \
+        set_widths(w, WIDTHS_##widths);          \
+        break;
+/* clang-format on */
+
 static void walk(Walk *w, AdrenoOpcode opcode)
 {
-    w->got.opcode = opcode;
+    w->got->opcode = opcode;
     w->info = &adreno_opcodes[opcode];
     w->half_sources = w->info->flags & ADRENO_OP_HALF;
-    const AdrenoLayout *layout = &adreno_layouts[w->info->format];
-    const AdrenoField *field = layout->fields;
-    if (w->chip->generation >= 7 && layout->generation_7_fields)
-        field = layout->generation_7_fields;
-    transfer_fixed(w, 61, 3, w->info->category);
-    transfer_flag(w, 60, ADRENO_FLAG_SY, false);
-    transfer_flag(w, 59, ADRENO_FLAG_JP, false);
-    for (; field->role != ROLE_END && !w->mismatch; field++)
-        walk_field(w, field);
-    w->mismatch |= w->got.condition > ADRENO_COND_NE;
-    if (!w->mismatch)
-        set_widths(w, layout->widths);
+    FIXED(CATEGORY_LOW, 3, w->info->category);
+    FLAG(SY_BIT, SY);
+    FLAG(JP_BIT, JP);
+    switch (w->info->format) {
+#include "adreno/isa/layouts.def"
+    }
+    w->mismatch |= w->got->condition > ADRENO_COND_NE;
+}
+
+/* A copy of the walk from which all that decoding alone needs is folded away. */
+__attribute__((flatten, noinline)) static bool walk_to_encode(const AdrenoChip *chip,
+                                                              const AdrenoInstr *restrict want,
+                                                              AdrenoInstr *restrict got, uint64_t *word)
+{
+    Walk w = {.chip = chip, .want = want, .got = got, .encoding = true};
+    walk(&w, want->opcode);
+    *word = w.word;
+    return !w.mismatch;
 }
 
 static bool same_operand(AdrenoOperand a, AdrenoOperand b)
@@ -360,17 +422,17 @@ static bool same_operand(AdrenoOperand a, AdrenoOperand b)
 
 static const char *first_difference(const AdrenoInstr *a, const AdrenoInstr *b)
 {
-#define MEMBER(name)                                                                                         \
+#define NAMED(name)                                                                                          \
     {                                                                                                        \
 #name, offsetof(AdrenoInstr, name), sizeof(a->name)                                                  \
     }
     static const struct {
         const char *name;
         size_t offset, size;
-    } members[] = {MEMBER(count), MEMBER(flags),       MEMBER(offset),   MEMBER(repeat),    MEMBER(nop),
-                   MEMBER(type),  MEMBER(source_type), MEMBER(rounding), MEMBER(condition), MEMBER(mask),
-                   MEMBER(shift), MEMBER(dimensions),  MEMBER(set),      MEMBER(texture),   MEMBER(sampler)};
-#undef MEMBER
+    } members[] = {NAMED(count), NAMED(flags),       NAMED(offset),   NAMED(repeat),    NAMED(nop),
+                   NAMED(type),  NAMED(source_type), NAMED(rounding), NAMED(condition), NAMED(mask),
+                   NAMED(shift), NAMED(dimensions),  NAMED(set),      NAMED(texture),   NAMED(sampler)};
+#undef NAMED
     static const char *const sources[] = {"source 0", "source 1", "source 2", "source 3"};
     for (unsigned i = 0; i < 4; i++) {
         if (!same_operand(a->dst[i], b->dst[i]))
@@ -387,26 +449,28 @@ static const char *first_difference(const AdrenoInstr *a, const AdrenoInstr *b)
     return members[i].name;
 }
 
+static const AdrenoInstr no_instr;
+
 const char *adreno_encode(const AdrenoChip *chip, const AdrenoInstr *instr, uint64_t *word)
 {
     if (!adreno_chip_has_opcode(chip, instr->opcode))
         return "opcode";
-    Walk w = {.chip = chip, .want = instr, .encoding = true};
-    walk(&w, instr->opcode);
-    *word = w.word;
-    return w.mismatch ? "condition or float immediate" : first_difference(instr, &w.got);
+    AdrenoInstr got = no_instr;
+    if (!walk_to_encode(chip, instr, &got, word))
+        return "condition or float immediate";
+    return memcmp(instr, &got, sizeof(got)) == 0 ? NULL : first_difference(instr, &got);
 }
 
 bool adreno_decode(const AdrenoChip *chip, uint64_t word, AdrenoInstr *instr)
 {
-    static const AdrenoInstr nothing;
     for (AdrenoOpcode opcode = 0; opcode < ADRENO_OPCODE_COUNT; opcode++) {
-        if (adreno_opcodes[opcode].category != word >> 61 || !adreno_chip_has_opcode(chip, opcode))
+        if (adreno_opcodes[opcode].category != word >> CATEGORY_LOW || !adreno_chip_has_opcode(chip, opcode))
             continue;
-        Walk w = {.chip = chip, .want = &nothing, .word = word};
+        AdrenoInstr got = no_instr;
+        Walk w = {.chip = chip, .want = &no_instr, .got = &got, .word = word};
         walk(&w, opcode);
         if (!w.mismatch && !(word & ~w.explained)) {
-            *instr = w.got;
+            *instr = got;
             return true;
         }
     }

@@ -86,18 +86,29 @@ typedef enum AdrenoOpcodeFlag {
     ADRENO_OP_SAMPLER = 1 << 9,
     ADRENO_OP_HELPERS = 1 << 10, /* reads the rest of its quad */
     ADRENO_OP_UNTYPED = 1 << 11, /* its type is not printed */
+    ADRENO_OP_ALU = 1 << 12,     /* categories 1 to 3, whose results are waited for with delay slots */
+    ADRENO_OP_LOGIC = 1 << 13,   /* and, or, xor, not: may write a predicate */
+    ADRENO_OP_SELECT = 1 << 14,
+    ADRENO_OP_GATHER = 1 << 15, /* the low two bits of its number are the component */
+    ADRENO_OP_GRADIENTS = 1 << 16,
+    ADRENO_OP_WRITES_CONSTS = 1 << 17,
+    ADRENO_OP_NO_FALLTHROUGH = 1 << 18,
+    ADRENO_OP_SYNC_BEFORE = 1 << 19, /* it always has (ss) and (sy) */
+    ADRENO_OP_SYNC_AFTER = 1 << 20,  /* the next instruction has */
+    ADRENO_OP_SS_AFTER = 1 << 21,    /* the next has (ss), as in Mesa, which gives no reason */
 } AdrenoOpcodeFlag;
 
 typedef struct AdrenoOpcodeInfo {
     const char *name;
     uint8_t category, format;
-    uint16_t number;
     uint8_t dests, sources; /* one past the last that it always has */
+    uint32_t flags;         /* and its AdrenoOpcodeGroup, if any */
+    uint16_t number;
     uint8_t kind;
-    uint16_t flags;
 } AdrenoOpcodeInfo;
 
 extern const AdrenoOpcodeInfo adreno_opcodes[ADRENO_OPCODE_COUNT];
+extern const char *const adreno_syntax[ADRENO_FORMAT_COUNT]; /* print.c lists the escapes */
 
 /* Register numbers are 4 * n + component, in units of the operand's width. */
 enum {
@@ -224,13 +235,21 @@ static inline bool adreno_type_is_half(AdrenoType type)
     return type % 2 == 0;
 }
 
+static inline bool adreno_has_ss_bit(const AdrenoOpcodeInfo *info)
+{
+    return info->category != 5 && info->category != 6;
+}
+
 /* Issue slots, as Mesa's statistics count them. */
 static inline uint32_t adreno_slots(const AdrenoInstr *instr)
 {
     return 1U + instr->repeat + instr->nop;
 }
 
-bool adreno_chip_has_opcode(const AdrenoChip *chip, AdrenoOpcode opcode);
+static inline bool adreno_chip_has_opcode(const AdrenoChip *chip, AdrenoOpcode opcode)
+{
+    return !(adreno_opcodes[opcode].flags & ADRENO_GROUPS & ~chip->opcode_groups);
+}
 
 /* Returns NULL, or the name of a member that the word cannot hold. It checks no operand limit beyond that. */
 const char *adreno_encode(const AdrenoChip *chip, const AdrenoInstr *instr, uint64_t *word);

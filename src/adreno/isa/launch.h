@@ -58,7 +58,7 @@ typedef enum AdrenoBlock {
 } AdrenoBlock;
 
 /* The driver copies `count` dwords from dword `start` of a block to the consts from `first`. Push constants
- * from c504.x on are the ones that generation 6 shares between stages, which lie outside `const_vec4s`. */
+ * from c504.x on are the ones of has_shared_push_consts, which lie outside `const_vec4s`. */
 typedef struct AdrenoUpload {
     AdrenoBlock block;
     uint32_t start, count, first;

@@ -8,7 +8,7 @@
  *   %s  shape of an access    %r  kind of descriptor     %x  register offset of ldg.a and stg.a
  *   %u  .u of ldc             %b  scope of a barrier     %T  all that follows a texture's mnemonic
  *   %M  a move, up to its first destination              %A  an alias, likewise */
-#include "adreno/isa/layouts.h"
+#include "adreno/isa/instr.h"
 
 #include "object/elf.h"
 #include "support/float_bits.h"
@@ -154,7 +154,7 @@ static void print_texture(const Printer *p)
         if (i == 0 && instr->offset)
             buffer_printf(p->out, "%+d", instr->offset);
     }
-    bool a1_holds_sampler = p->chip->generation >= 7;
+    bool a1_holds_sampler = p->chip->a1_holds_sampler;
     if (!indirect && p->info->flags & ADRENO_OP_SAMPLER && !(uses_a1 && a1_holds_sampler))
         buffer_printf(p->out, ", s#%u", instr->sampler);
     if (!indirect && p->info->flags & ADRENO_OP_TEXTURE && !(uses_a1 && !a1_holds_sampler))
@@ -171,9 +171,9 @@ static void print_offset(const Printer *p)
 static void print_register_offset(const Printer *p)
 {
     const AdrenoInstr *instr = p->instr;
-    buffer_text(p->out, p->chip->generation < 7 && !instr->shift ? "+(" : "+");
+    buffer_text(p->out, !p->chip->ldg_a_counts_bytes && !instr->shift ? "+(" : "+");
     print_operand(p, 2, true);
-    if (p->chip->generation >= 7) {
+    if (p->chip->ldg_a_counts_bytes) {
         buffer_printf(p->out, "+%d", instr->offset);
         return;
     }
@@ -285,7 +285,7 @@ void adreno_print(Buffer *out, const AdrenoChip *chip, const AdrenoInstr *instr)
     if (instr->nop && format != ADRENO_FORMAT_VARYING)
         buffer_printf(out, "(nop%u) ", instr->nop);
     PUT_FLAG(p, UL, "(ul)");
-    for (const char *at = adreno_layouts[format].syntax; *at; at++) {
+    for (const char *at = adreno_syntax[format]; *at; at++) {
         if (*at != '%')
             buffer_append(out, at, 1);
         else if (*++at == '-')

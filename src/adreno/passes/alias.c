@@ -5,6 +5,7 @@
  * The source becomes absent, and its components follow as hidden ones, which the encoder turns into aliases.
  * A vector that several instructions share is cheaper left in registers. */
 #include "adreno/backend.h"
+#include "adreno/pipeline.h"
 
 /* The immediate or const that a register was loaded from, if nothing else reads that register. */
 static const Src *constant_behind(const Src *src)
@@ -64,10 +65,10 @@ static bool takes_aliases(const Instr *instr)
 
 static void alias(Shader *shader)
 {
-    if (!adreno_chip(shader)->has_alias)
+    if (!adreno_chip_has_opcode(adreno_chip(shader), ADRENO_ALIAS_TEX))
         return;
     IR_FOR_BLOCKS (block, shader) {
-        bool is_safe = false;
+        bool is_safe = !adreno_chip(shader)->alias_mova_quirk;
         IR_FOR_INSTRS (instr, block) {
             if (!takes_aliases(instr))
                 continue;

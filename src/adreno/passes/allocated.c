@@ -1,7 +1,7 @@
 /* Makes instructions whose registers are already chosen. */
-#include "adreno/backend.h"
+#include "adreno/passes/allocated.h"
 
-static void set_source(Src *src, Place place)
+static void set_source(Src *src, PhysOperand place)
 {
     if (place.cls)
         ir_set_src_register(src, place.cls, place.at, place.units);
@@ -9,7 +9,7 @@ static void set_source(Src *src, Place place)
         ir_set_src_constant(src, place.at, place.units);
 }
 
-Instr *adreno_make(Shader *shader, unsigned opcode, Place dest, Place a, Place b)
+Instr *adreno_make(Shader *shader, unsigned opcode, PhysOperand dest, PhysOperand a, PhysOperand b)
 {
     Instr *instr = ir_instr_new(shader, IR_OP_COUNT + opcode, dest.units != 0, b.units ? 2 : a.units != 0);
     if (dest.units) {
@@ -25,9 +25,9 @@ Instr *adreno_make(Shader *shader, unsigned opcode, Place dest, Place a, Place b
     return instr;
 }
 
-Instr *adreno_make_move(Shader *shader, Place dest, Place source)
+Instr *adreno_make_move(Shader *shader, PhysOperand dest, PhysOperand source)
 {
-    Instr *move = adreno_make(shader, ADRENO_MOV, dest, source, NO_PLACE);
+    Instr *move = adreno_make(shader, ADRENO_MOV, dest, source, NO_OPERAND);
     adreno_fields(move)->type = adreno_unsigned_type(dest.units == 1);
     adreno_fields(move)->source_type = adreno_unsigned_type(source.units == 1);
     return move;

@@ -6,37 +6,21 @@
  *     cmps p0.x ; (idle) ; br p0.x ; cmps p0.x ; (idle) ; br p0.x
  *         ->    cmps p0.x ; cmps p0.y ; (idle) ; br p0.x ; br p0.y
  */
-#include "adreno/passes/flat_code.h"
+#include "adreno/passes/spans.h"
+#include "adreno/pipeline.h"
+#include "adreno/timing.h"
 #include "support/bits.h"
 
 enum { LOOKAHEAD = 12, LOOKBACK = 16, PREDICATES = 4 };
 
-typedef struct Units {
-    uint64_t words[UNIT_WORDS];
-} Units;
-
-static void include(Units *units, Span span)
-{
-    for (unsigned word = span.start / 64; 64 * word < span.end; word++)
-        units->words[word] |= adreno_span_bits(span, word);
-}
-
-static bool touches(const Units *units, Span span)
-{
-    for (unsigned word = span.start / 64; 64 * word < span.end; word++)
-        if (units->words[word] & adreno_span_bits(span, word))
-            return true;
-    return false;
-}
-
 /* What is live into each block. */
-static Units *find_live(Shader *shader)
+static UnitSet *find_live(Shader *shader)
 {
     Arena *scratch = &shader->context->scratch;
-    Units *live = NEW_ARRAY(scratch, Units, shader->block_count),
-          *written = NEW_ARRAY(scratch, Units, shader->block_count);
+    UnitSet *live = NEW_ARRAY(scratch, UnitSet, shader->block_count),
+            *written = NEW_ARRAY(scratch, UnitSet, shader->block_count);
     IR_FOR_BLOCKS (block, shader) {
-        Units *killed = &written[block->index];
+        UnitSet *killed = &written[block->index];
         IR_FOR_INSTRS (instr, block) {
             IR_FOR_SRCS (src, instr) {
                 Span span =
@@ -45,7 +29,7 @@ static Units *find_live(Shader *shader)
                     live[block->index].words[word] |= adreno_span_bits(span, word) & ~killed->words[word];
             }
             IR_FOR_DESTS (dest, instr)
-                include(killed, adreno_dest_span(dest));
+                adreno_include(killed, adreno_dest_span(dest));
         }
     }
     for (uint64_t added = 1; added;) {
@@ -69,7 +53,7 @@ typedef struct Gap {
     Shader *shader;
     Block *block;
     int idle;
-    Units awaited;       /* what the last instructions load, or read late: touching it would wait */
+    UnitSet awaited;     /* what the last instructions load, or read late: touching it would wait */
     unsigned predicates; /* those in use */
 } Gap;
 
@@ -82,9 +66,9 @@ static Gap measure_gap(Shader *shader, Block *block)
     for (const Instr *instr = block->last->prev; instr && seen++ < LOOKBACK; instr = instr->prev) {
         if (instr->dest_count && instr->dests->cls == CLASS_PREDICATE)
             gap.idle = MAX(gap.idle, adreno_chip(shader)->other_delay - slots);
-        slots += (int)adreno_issue_cycles(shader, instr);
+        slots += (int)adreno_filled_slots(adreno_chip(shader), instr);
         for (unsigned i = 0; !adreno_is_alu(instr) && instr->op != IR_INPUT && i < instr->dest_count; i++)
-            include(&gap.awaited, adreno_dest_span(&instr->dests[i]));
+            adreno_include(&gap.awaited, adreno_dest_span(&instr->dests[i]));
     }
     return gap;
 }
@@ -104,7 +88,7 @@ static bool is_ready(const Gap *gap, const Instr *instr)
                 adreno_delay(chip, earlier->dests->cls, instr, i) > slots)
                 return false;
         }
-        slots += adreno_issue_cycles(gap->shader, earlier);
+        slots += adreno_filled_slots(adreno_chip(gap->shader), earlier);
     }
     return true;
 }
@@ -136,9 +120,9 @@ static bool claim_predicate(Gap *gap, Instr *compare)
     return true;
 }
 
-static void fill_from(Gap *gap, Block *next, Units *live_next, const Units *live_other)
+static void fill_from(Gap *gap, Block *next, UnitSet *live_next, const UnitSet *live_other)
 {
-    Units read = {0}, written = {0}; /* by what stays behind */
+    UnitSet read = {0}, written = {0}; /* by what stays behind */
     unsigned seen = 0;
     for (Instr *instr = next->first, *following; gap->idle > 0 && instr != next->last && seen++ < LOOKAHEAD;
          instr = following) {
@@ -146,31 +130,31 @@ static void fill_from(Gap *gap, Block *next, Units *live_next, const Units *live
         bool movable = adreno_is_alu(instr) && instr->dest_count == 1 && instr->dests->cls != CLASS_SHARED &&
                        instr->dests->cls != CLASS_ADDRESS;
         IR_FOR_SRCS (src, instr)
-            movable &= !(src->mods & MOD_HIDDEN) && !touches(&written, adreno_src_span(src)) &&
-                       !touches(&gap->awaited, adreno_src_span(src));
+            movable &= !(src->mods & MOD_HIDDEN) && !adreno_touches(&written, adreno_src_span(src)) &&
+                       !adreno_touches(&gap->awaited, adreno_src_span(src));
         if (movable && is_ready(gap, instr)) {
             Span dest = adreno_dest_span(instr->dests);
             if (instr->dests->cls == CLASS_PREDICATE
                     ? claim_predicate(gap, instr)
-                    : !touches(&read, dest) && !touches(&written, dest) && !touches(live_other, dest) &&
-                          !touches(&gap->awaited, dest)) {
+                    : !adreno_touches(&read, dest) && !adreno_touches(&written, dest) &&
+                          !adreno_touches(live_other, dest) && !adreno_touches(&gap->awaited, dest)) {
                 ir_move(ir_before_terminator(gap->block), instr);
-                include(live_next, dest);
+                adreno_include(live_next, dest);
                 gap->idle--;
                 continue;
             }
         }
         IR_FOR_SRCS (src, instr)
             if (adreno_is_register(src))
-                include(&read, adreno_span(src->cls, src->reg, src->units));
+                adreno_include(&read, adreno_span(src->cls, src->reg, src->units));
         IR_FOR_DESTS (dest, instr)
-            include(&written, adreno_dest_span(dest));
+            adreno_include(&written, adreno_dest_span(dest));
     }
 }
 
 static void fill_branches(Shader *shader)
 {
-    Units *live = NULL;
+    UnitSet *live = NULL;
     IR_FOR_BLOCKS (block, shader) {
         Block *const *succs = block->edges[CFG_LOGICAL].succs;
         if (!succs[1] || !block->last->src_count)

@@ -1,101 +1,76 @@
-/* Allocated code laid out as one list, on which the passes that know nothing of blocks work. */
+/* Allocated code in its final order, with macros expanded and every branch spelt out, and the passes on it.
+ * These are what Mesa's ir3_legalize.c does: they add the flags and idle slots that the hardware needs. */
 #ifndef SHOAL_ADRENO_PASSES_FLAT_CODE_H
 #define SHOAL_ADRENO_PASSES_FLAT_CODE_H
 
-#include "adreno/backend.h"
-#include "support/bits.h"
+#include "adreno/passes/spans.h"
 
-/* All registers in one row of units: those of each fiber, the shared ones, a0.x and a1.x, the predicates,
- * and one that stands for all consts. */
-enum {
-    UNIT_SHARED = FIBER_UNITS,
-    UNIT_ADDRESS = UNIT_SHARED + SHARED_UNITS,
-    UNIT_PREDICATE = UNIT_ADDRESS + 2,
-    UNIT_CONSTS = UNIT_PREDICATE + 4,
-    UNIT_COUNT,
-    UNIT_WORDS = (UNIT_COUNT + 63) / 64,
-};
+enum { SYNC_FLAGS = ADRENO_FLAG_SS | ADRENO_FLAG_SY };
 
-typedef struct Span {
-    uint16_t start, end;
-} Span;
-
-typedef struct Step {
+typedef struct FlatInstr {
     Instr *instr;
-    uint32_t target; /* of a branch: a label while the list is made, then the index of a step */
-    uint32_t flags;  /* (sy), (ss), (jp), (ul), (ei) */
-    uint32_t block;
-    uint8_t idle; /* slots of nop before it. A branch to the step leads to them */
+    const AdrenoOpcodeInfo *info;
+    uint64_t reads, writes; /* the signatures of its operands */
+    uint32_t flags;         /* (sy), (ss), (jp), (ul), (ei) */
+    uint8_t idle;           /* slots of nop before it. A branch to it leads to them */
+} FlatInstr;
+
+/* A basic block: never empty, entered only at its start, with no branch but its last instruction. */
+typedef struct FlatBlock {
+    uint32_t start, end; /* in FlatCode.instrs */
+    const Block *origin; /* the IR block that it is made from */
+    uint32_t target;     /* of its branch: a label while the code is laid out, then the index of a block */
+    bool branches, diverges;
     bool is_target;
-    bool diverges;
-    bool passes_parked;     /* a branch over a place where fibers may wait, which then run first */
+    bool passes_parked;     /* it branches over a place where fibers may wait, which then run first */
     bool in_early_preamble; /* where a1.x is waited for with (ss), not slots */
-} Step;
+} FlatBlock;
 
-typedef struct Code {
+typedef struct FlatCode {
     Shader *shader;
-    VEC(Step) steps;
-    VEC(uint32_t) labels; /* the index of the step at each; the first are the blocks' */
+    VEC(FlatInstr) instrs;
+    VEC(FlatBlock) blocks;
+    bool has_relative_operands;
+
+    /* While it is laid out. */
+    VEC(uint32_t) labels; /* the block at each; the first are those of the IR's blocks */
     const Instr *source;  /* the instruction being laid out */
-} Code;
+    bool block_is_open;   /* the next instruction joins the last block */
+} FlatCode;
 
-static inline Span adreno_span(unsigned cls, unsigned reg, unsigned units)
+static inline FlatInstr *adreno_first(const FlatCode *code, const FlatBlock *block)
 {
-    static const uint16_t starts[CLASS_COUNT] = {
-        [CLASS_SHARED] = UNIT_SHARED, [CLASS_ADDRESS] = UNIT_ADDRESS, [CLASS_PREDICATE] = UNIT_PREDICATE};
-    return (Span){(uint16_t)(starts[cls] + reg), (uint16_t)(starts[cls] + reg + units)};
+    return &code->instrs.items[block->start];
 }
 
-static inline bool adreno_overlap(Span a, Span b)
+static inline FlatInstr *adreno_last(const FlatCode *code, const FlatBlock *block)
 {
-    return a.start < b.end && b.start < a.end;
+    return &code->instrs.items[block->end - 1];
 }
 
-/* The part of a span that lies in one word of a bit set. */
-static inline uint64_t adreno_span_bits(Span span, unsigned word)
+#define FOR_FLAT_INSTRS(flat, code, block)                                                                   \
+    for (FlatInstr *flat = adreno_first(code, block), *flat##_last = adreno_last(code, block);               \
+         flat <= flat##_last; flat++)
+
+static inline bool adreno_falls_through(const FlatCode *code, const FlatBlock *block)
 {
-    unsigned start = MAX(span.start, 64 * word) - 64 * word;
-    return low_mask(span.end - 64 * word) & ~low_mask(start);
+    return !(adreno_last(code, block)->info->flags & ADRENO_OP_NO_FALLTHROUGH);
 }
 
-static inline Span adreno_dest_span(const Value *dest)
-{
-    return adreno_span(dest->cls, dest->reg, ir_units(dest));
-}
-
-/* Empty for an immediate, and for the array that a relative destination lies in. */
-static inline Span adreno_src_span(const Src *src)
-{
-    if (adreno_is_register(src) && src->mods != (MOD_HIDDEN | MOD_RELATIVE))
-        return adreno_span(src->cls, src->reg, src->units);
-    return src->mods & MOD_CONST ? (Span){UNIT_CONSTS, UNIT_COUNT} : (Span){0, 0};
-}
-
-static inline bool adreno_is_branch(const Step *step)
-{
-    return adreno_info(step->instr)->flags & ADRENO_OP_BRANCH;
-}
-
-static inline bool adreno_falls_through(const Step *step)
-{
-    return adreno_opcode(step->instr) != ADRENO_JUMP && adreno_opcode(step->instr) != ADRENO_END;
-}
-
-/* lay_out.c */
-Code adreno_lay_out(Shader *shader);
-Step *adreno_add_step(Code *code, Instr *instr);
-void adreno_add_branch(Code *code, Instr *branch, uint32_t label, bool diverges);
-uint32_t adreno_new_label(Code *code);
-void adreno_place_label(Code *code, uint32_t label);
+/* flat_code.c: adding to the end. */
+FlatInstr *adreno_append(FlatCode *code, Instr *instr);
+void adreno_append_branch(FlatCode *code, Instr *branch, uint32_t label, bool diverges);
+uint32_t adreno_new_label(FlatCode *code);
+void adreno_place_label(FlatCode *code, uint32_t label);
 
 /* macros.c */
-void adreno_expand_macro(Code *code, const Instr *macro);
+void adreno_expand_macro(FlatCode *code, const Instr *macro);
 
-/* reconverge.c: sets (jp), and returns the depth of the branch stack. */
-uint32_t adreno_mark_reconvergence(Code *code);
-/* syncs.c: sets (ss) and (sy). One on an instruction with no such bit goes on the nop before it. */
-void adreno_insert_syncs(Code *code);
-/* delays.c: sets Step.idle. */
-void adreno_insert_delays(Code *code);
+/* The passes, in their order, each in the file of its name. */
+FlatCode adreno_lay_out(Shader *shader);
+uint32_t adreno_mark_reconvergence(FlatCode *code); /* returns the depth of the branch stack */
+void adreno_insert_syncs(FlatCode *code);
+void adreno_insert_delays(FlatCode *code);
+void adreno_mark_last_uses(FlatCode *code);
 
 #endif

@@ -3,6 +3,7 @@
  * One that is interpolated at a sample or an offset depends on other code and stays; emit.c then sets no
  * (ei). */
 #include "adreno/backend.h"
+#include "adreno/pipeline.h"
 
 /* The first demotion, or the branch into the outermost construct around it. */
 static Instr *before_any_demotion(Shader *shader)

@@ -5,7 +5,9 @@
  *
  * imm.access.offset still counts bytes, and is left small enough for the instruction. A uniform buffer is
  * indexed by vec4 if the component is known, and otherwise by dword with imm.access.align set to 4. */
+#include "adreno/passes/index_memory.h"
 #include "adreno/backend.h"
+#include "adreno/pipeline.h"
 #include "support/bits.h"
 
 enum { MAX_DEPTH = 6, LDIB_OFFSETS = 128, SIGNED = 32 };

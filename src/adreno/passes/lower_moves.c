@@ -2,6 +2,8 @@
  *
  * Spills lie in private memory after the shader's own, addressed from one register beyond the budget. */
 #include "adreno/backend.h"
+#include "adreno/passes/allocated.h"
+#include "adreno/pipeline.h"
 #include "support/bits.h"
 
 enum { OFFSET_RANGE = 4096 }; /* of stp and ldp, either way */
@@ -9,7 +11,7 @@ enum { OFFSET_RANGE = 4096 }; /* of stp and ldp, either way */
 typedef struct Lowerer {
     Shader *shader;
     Instr *at;
-    Place base;
+    PhysOperand base;
     uint32_t base_address;
 } Lowerer;
 
@@ -20,19 +22,19 @@ static Instr *put(Lowerer *l, Instr *instr)
     return instr;
 }
 
-static void swap(Lowerer *l, Place a, Place b)
+static void swap(Lowerer *l, PhysOperand a, PhysOperand b)
 {
     /* swz writes no shared register. A macro may be scheduled between these, so they avoid its temporaries.
      */
     if (a.cls == CLASS_SHARED) {
-        Place temporary = {CLASS_SHARED, 2, SHARED_SWAP_TEMPORARY};
+        PhysOperand temporary = {CLASS_SHARED, 2, SHARED_SWAP_TEMPORARY};
         put(l, adreno_make_move(l->shader, temporary, a));
         put(l, adreno_make_move(l->shader, a, b));
         put(l, adreno_make_move(l->shader, b, temporary));
         return;
     }
     Instr *swz = ir_instr_new(l->shader, IR_OP_COUNT + ADRENO_SWZ, 2, 2);
-    const Place places[2] = {a, b};
+    const PhysOperand places[2] = {a, b};
     for (unsigned i = 0; i < 2; i++) {
         swz->dests[i].type = ir_scalar(16 * a.units);
         swz->dests[i].cls = a.cls;
@@ -43,14 +45,14 @@ static void swap(Lowerer *l, Place a, Place b)
     put(l, swz);
 }
 
-static void access_slot(Lowerer *l, Place data)
+static void access_slot(Lowerer *l, PhysOperand data)
 {
     uint32_t address = round_up(l->shader->scratch_bytes, 4) + 2 * l->at->imm.spill.slot;
     bool far = address >= l->base_address + OFFSET_RANGE;
     if (far)
         put(l, adreno_make_move(l->shader, l->base, adreno_number(address, 2)));
-    Instr *access = l->at->op == IR_SPILL ? adreno_make(l->shader, ADRENO_STP, NO_PLACE, l->base, data)
-                                          : adreno_make(l->shader, ADRENO_LDP, data, l->base, NO_PLACE);
+    Instr *access = l->at->op == IR_SPILL ? adreno_make(l->shader, ADRENO_STP, NO_OPERAND, l->base, data)
+                                          : adreno_make(l->shader, ADRENO_LDP, data, l->base, NO_OPERAND);
     access->spaces = SPACE_SCRATCH;
     *adreno_fields(access) = (Fields){.type = adreno_unsigned_type(data.units == 1),
                                       .count = 1,
@@ -63,12 +65,12 @@ static void access_slot(Lowerer *l, Place data)
 static void lower(Lowerer *l)
 {
     const Instr *instr = l->at;
-    Place first = instr->dest_count ? adreno_dest_place(instr->dests) : adreno_src_place(instr->srcs);
+    PhysOperand first = instr->dest_count ? adreno_phys_dest(instr->dests) : adreno_phys_src(instr->srcs);
     ENSURE(l->shader->context, first.units <= 2);
     if (instr->op == IR_MOVE) {
-        put(l, adreno_make_move(l->shader, first, adreno_src_place(instr->srcs)));
+        put(l, adreno_make_move(l->shader, first, adreno_phys_src(instr->srcs)));
     } else if (instr->op == IR_SWAP) {
-        swap(l, first, adreno_src_place(&instr->srcs[1]));
+        swap(l, first, adreno_phys_src(&instr->srcs[1]));
     } else {
         ENSURE(l->shader->context, first.cls != CLASS_SHARED);
         access_slot(l, first);
@@ -80,7 +82,7 @@ static void lower_moves(Shader *shader)
     Lowerer l = {.shader = shader};
     struct FileUse *use = &shader->file_use[FILE_FIBER];
     if (use->slots) {
-        l.base = (Place){CLASS_FULL, 2, round_up(use->used, 2)};
+        l.base = (PhysOperand){CLASS_FULL, 2, round_up(use->used, 2)};
         l.base_address =
             round_up(shader->scratch_bytes, 4) + (2 * use->slots > OFFSET_RANGE ? OFFSET_RANGE : 0);
         use->used = l.base.at + 2;

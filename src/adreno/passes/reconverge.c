@@ -1,16 +1,16 @@
-/* Finds where fibers may be parked. Each such place gets (jp), and the branch stack holds as many as can be
- * occupied at once.
+/* Finds the reconvergence points, where fibers may be parked. Each such place gets (jp), and the branch stack
+ * holds as many as can be occupied at once.
  *
  * A divergent branch parks the fibers that are bound for the later address. So does any forward branch that
  * passes over parked fibers, which then run first. Fibers that leave a loop wait through all of its later
  * iterations, which a walk learns only at the back edge; so it is repeated until it learns nothing. */
 #include "adreno/passes/flat_code.h"
 
-/* By step. */
+/* By block. */
 typedef struct Parking {
     bool parks;
-    uint32_t since;       /* the first step during which fibers may wait here */
-    uint32_t opens, next; /* the list of the places whose `since` is this step; 0 ends it */
+    uint32_t since;       /* the first block during which fibers may wait here */
+    uint32_t opens, next; /* the list of the places whose `since` is this block; 0 ends it */
 } Parking;
 
 typedef struct Walker {
@@ -42,9 +42,9 @@ static void occupy(Walker *w, uint32_t place)
     *at = place;
 }
 
-static uint32_t walk(Walker *w, Step *steps, uint32_t count)
+static uint32_t walk(Walker *w, FlatCode *code)
 {
-    uint32_t deepest = 0;
+    uint32_t count = code->blocks.count, deepest = 0;
     for (uint32_t place = count; place--;) {
         Parking *parking = &w->places[place];
         if (parking->parks) {
@@ -53,18 +53,19 @@ static uint32_t walk(Walker *w, Step *steps, uint32_t count)
         }
     }
     for (uint32_t at = 0; at < count && deepest <= ADRENO_MAX_BRANCH_STACK; at++) {
+        FlatBlock *block = &code->blocks.items[at];
         if (w->occupied.count && LAST(w->occupied) == at) {
-            steps[at].flags |= ADRENO_FLAG_JP;
+            adreno_first(code, block)->flags |= ADRENO_FLAG_JP;
             w->occupied.count--;
         }
         for (uint32_t place = w->places[at].opens; place; place = w->places[place].next)
             occupy(w, place);
         w->places[at].opens = 0;
-        if (!adreno_is_branch(&steps[at]))
+        if (!block->branches)
             continue;
-        uint32_t target = steps[at].target, place = MAX(target, at + 1);
-        steps[at].passes_parked = target > at && w->occupied.count && LAST(w->occupied) < target;
-        if (steps[at].diverges || steps[at].passes_parked) {
+        uint32_t target = block->target, place = MAX(target, at + 1);
+        block->passes_parked = target > at && w->occupied.count && LAST(w->occupied) < target;
+        if (block->diverges || block->passes_parked) {
             extend(w, place, at);
             occupy(w, place);
         }
@@ -77,14 +78,14 @@ static uint32_t walk(Walker *w, Step *steps, uint32_t count)
     return deepest;
 }
 
-uint32_t adreno_mark_reconvergence(Code *code)
+uint32_t adreno_mark_reconvergence(FlatCode *code)
 {
     Arena *scratch = &code->shader->context->scratch;
-    Walker w = {.scratch = scratch, .places = NEW_ARRAY(scratch, Parking, code->steps.count)};
+    Walker w = {.scratch = scratch, .places = NEW_ARRAY(scratch, Parking, code->blocks.count)};
     uint32_t depth;
     do {
         w.learnt = false;
-        depth = walk(&w, code->steps.items, code->steps.count);
+        depth = walk(&w, code);
     } while (w.learnt && depth <= ADRENO_MAX_BRANCH_STACK);
     return depth;
 }

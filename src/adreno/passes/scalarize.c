@@ -6,6 +6,8 @@
  * Shared registers follow the wave's path, which passes through both arms of a divergent `if`. Only blocks
  * that no fiber skips get scalar instructions, so the allocator never writes one where that would matter. */
 #include "adreno/backend.h"
+#include "adreno/passes/allocated.h"
+#include "adreno/pipeline.h"
 
 /* The rest of the file is room for the scheduler, for the copies of phis and for vectors to find a place. */
 enum { MAX_LIVE_UNITS = 32 };
@@ -186,8 +188,8 @@ void adreno_unscalarize(Shader *shader)
             set_unit(instr, false);
             /* Only the scalar ALU reads the workgroup ID beside a const. */
             if (instr->src_count && instr->srcs->kind == SRC_REGISTER) {
-                Instr *move = adreno_make_move(shader, (Place){CLASS_FULL, 2, NO_REGISTER},
-                                               adreno_src_place(instr->srcs));
+                Instr *move = adreno_make_move(shader, (PhysOperand){CLASS_FULL, 2, NO_REGISTER},
+                                               adreno_phys_src(instr->srcs));
                 move->location = instr->location;
                 ir_insert(ir_before(instr), move);
                 ir_set_src(instr->srcs, move->dests);

@@ -1,160 +1,241 @@
-/* Places (ss) and (sy), which wait for all that is outstanding of their class.
+/* Places the sync flags (ss) and (sy), which wait for all that is outstanding of their class.
  *
- * The walk carries which registers await a result and which are still to be read. Shared registers follow the
- * wave: after a jump, fibers parked at the next step run with what the jumpers left outstanding in those.
- * A back edge that brings something new has its loop walked again. Flags are only added, so that ends. */
+ *     sam r0.x, r1.x ; add.f r2.x, r0.x, 1.0    ->    sam r0.x, r1.x ; (sy)add.f r2.x, r0.x, 1.0
+ *
+ * A forward dataflow analysis carries a scoreboard: which registers await a result (RAW and WAW hazards), and
+ * which are still to be read (WAR). Shared registers follow the wave: after a jump, fibers parked at the next
+ * block run with what the jumpers left outstanding in those. A back edge that brings something new has its
+ * loop walked again. Flags are only added, so that ends. A flag on an instruction with no such bit is left
+ * for delays.c to move. */
 #include "adreno/passes/flat_code.h"
-#include "support/bits.h"
+#include "adreno/timing.h"
 
 /* What a unit may be waiting for. */
-enum {
+typedef enum Event {
     RESULT_SS,
     RESULT_SY,
     RESULT_SCALAR, /* as RESULT_SS, but the scalar ALU need not wait for itself */
     READ_SS,
     READ_EITHER, /* by an instruction whose result (sy) waits for */
     READ_SCALAR,
-    HAZARD_COUNT,
+    EVENT_COUNT,
+} Event;
+
+/* Sets of events. */
+enum {
+    ALL_EVENTS = (1 << EVENT_COUNT) - 1,
+    RESULTS = 1 << RESULT_SS | 1 << RESULT_SY | 1 << RESULT_SCALAR,
+    SCALAR_EVENTS = 1 << RESULT_SCALAR | 1 << READ_SCALAR,
+    ENDED_BY_SS = ALL_EVENTS & ~(1 << RESULT_SY),
+    ENDED_BY_SY = 1 << RESULT_SY | 1 << READ_EITHER,
 };
 
-typedef struct Pending {
-    uint64_t units[UNIT_WORDS][HAZARD_COUNT];
-} Pending;
+#define FOR_EVENTS(event, set)                                                                               \
+    for (unsigned left = (set), event; left && (event = lowest_bit(left), 1); left &= left - 1)
 
-static void mark(Pending *pending, unsigned hazard, Span span)
+typedef struct Scoreboard {
+    unsigned events;            /* the set of those pending; the arrays hold nothing valid for the others */
+    uint64_t results, accesses; /* the signatures of the units that await a result, and any event */
+    uint64_t signatures[EVENT_COUNT];
+    UnitSet units[EVENT_COUNT];
+} Scoreboard;
+
+/* What the branches to a block leave pending, by event; NULL for nothing. */
+typedef struct Arrivals {
+    UnitSet *units[EVENT_COUNT];
+} Arrivals;
+
+static void summarize(Scoreboard *board)
 {
-    for (unsigned word = span.start / 64; 64 * word < span.end; word++)
-        pending->units[word][hazard] |= adreno_span_bits(span, word);
+    board->results = board->accesses = 0;
+    FOR_EVENTS (event, board->events) {
+        board->accesses |= board->signatures[event];
+        if (RESULTS >> event & 1)
+            board->results |= board->signatures[event];
+    }
 }
 
-static uint32_t flags_for(const Pending *pending, Span span, bool writes, bool scalar)
+static void start_event(Scoreboard *board, Event event, Span span)
+{
+    if (!(board->events >> event & 1)) {
+        board->events |= 1U << event;
+        board->signatures[event] = 0;
+        board->units[event] = (UnitSet){0};
+    }
+    uint64_t signature = adreno_signature(span);
+    adreno_include(&board->units[event], span);
+    board->signatures[event] |= signature;
+    board->accesses |= signature;
+    if (RESULTS >> event & 1)
+        board->results |= signature;
+}
+
+static void wait_for(Scoreboard *board, FlatInstr *flat, uint32_t flags)
+{
+    flat->flags |= flags;
+    if (flags & ADRENO_FLAG_SS)
+        board->events &= ~(unsigned)ENDED_BY_SS;
+    if (flags & ADRENO_FLAG_SY)
+        board->events &= ~(unsigned)ENDED_BY_SY;
+    if (flags & SYNC_FLAGS)
+        summarize(board);
+}
+
+/* The flags that end those of `events` which are pending on a span. */
+static uint32_t flags_for(const Scoreboard *board, Span span, unsigned events)
 {
     uint32_t flags = 0;
-    for (unsigned word = span.start / 64; 64 * word < span.end; word++) {
-        const uint64_t *units = pending->units[word];
-        uint64_t bits = adreno_span_bits(span, word),
-                 ss = units[RESULT_SS] | (scalar ? 0 : units[RESULT_SCALAR]);
-        if (writes)
-            ss |= units[READ_SS] | units[READ_EITHER] | (scalar ? 0 : units[READ_SCALAR]);
-        flags |= (bits & ss ? ADRENO_FLAG_SS : 0) | (bits & units[RESULT_SY] ? ADRENO_FLAG_SY : 0);
-    }
+    FOR_EVENTS (event, board->events & events)
+        if (adreno_touches(&board->units[event], span))
+            flags |= event == RESULT_SY ? ADRENO_FLAG_SY : ADRENO_FLAG_SS;
     return flags;
 }
 
-static void wait_for(Pending *pending, uint32_t flags)
+static void resolve_hazards(const AdrenoChip *chip, Scoreboard *board, FlatInstr *flat, uint32_t flags)
 {
-    for (unsigned word = 0; flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY) && word < UNIT_WORDS; word++) {
-        uint64_t *units = pending->units[word];
-        units[READ_EITHER] = 0;
-        if (flags & ADRENO_FLAG_SY)
-            units[RESULT_SY] = 0;
-        if (flags & ADRENO_FLAG_SS)
-            units[RESULT_SS] = units[RESULT_SCALAR] = units[READ_SS] = units[READ_SCALAR] = 0;
+    const Instr *instr = flat->instr;
+    unsigned events = adreno_is_scalar(chip, instr) ? ALL_EVENTS & ~SCALAR_EVENTS : ALL_EVENTS;
+    if (flat->reads & board->results)
+        IR_FOR_SRCS (src, instr)
+            flags |= flags_for(board, adreno_src_span(src), events & RESULTS);
+    wait_for(board, flat, flags);
+    if (flat->writes & board->accesses)
+        IR_FOR_DESTS (dest, instr)
+            wait_for(board, flat, flags_for(board, adreno_dest_span(dest), events));
+}
+
+static void start_events(const AdrenoChip *chip, Scoreboard *board, const FlatInstr *flat, bool writes_shared)
+{
+    const Instr *instr = flat->instr;
+    Event result = RESULT_SS, read = READ_SS;
+    if (adreno_is_scalar(chip, instr)) {
+        result = RESULT_SCALAR;
+        read = READ_SCALAR;
+    } else if (flat->info->flags & ADRENO_OP_SY) {
+        result = RESULT_SY;
+        read = instr->dest_count ? READ_EITHER : READ_SS;
+    }
+    IR_FOR_DESTS (dest, instr) {
+        start_event(board, result, adreno_dest_span(dest));
+        if (writes_shared && result == RESULT_SY)
+            start_event(board, RESULT_SS, adreno_dest_span(dest));
+    }
+    if (flat->info->flags & ADRENO_OP_WRITES_CONSTS)
+        start_event(board, result, CONSTS_SPAN);
+    IR_FOR_SRCS (src, instr)
+        if (adreno_is_register(src))
+            start_event(board, read, adreno_src_span(src));
+}
+
+static void walk_block(const FlatCode *code, const FlatBlock *block, Scoreboard *board)
+{
+    const AdrenoChip *chip = adreno_chip(code->shader);
+    const Span temporaries =
+        adreno_span(CLASS_SHARED, SHARED_TEMPORARY, SHARED_WORKGROUP_ID - SHARED_TEMPORARY);
+    FOR_FLAT_INSTRS (flat, code, block) {
+        const Instr *instr = flat->instr;
+        uint32_t op_flags = flat->info->flags, flags = flat->flags & SYNC_FLAGS;
+        bool writes_shared =
+            instr->dest_count && (instr->dests->cls == CLASS_SHARED || block->in_early_preamble);
+        if (op_flags & ADRENO_OP_ALU) {
+            if (flags || flat->reads & board->results || flat->writes & board->accesses)
+                resolve_hazards(chip, board, flat, flags);
+            if (writes_shared)
+                start_events(chip, board, flat, true);
+            continue;
+        }
+        if (op_flags & ADRENO_OP_SYNC_BEFORE)
+            flags |= SYNC_FLAGS;
+        /* The fibers that it wakes may be in a macro, which uses the same temporaries. */
+        if (op_flags & ADRENO_OP_BRANCH && block->passes_parked)
+            flags |= flags_for(board, temporaries, ALL_EVENTS);
+        resolve_hazards(chip, board, flat, flags);
+        if (flat->info->category != 0)
+            start_events(chip, board, flat, writes_shared);
+        if (op_flags & ADRENO_OP_SYNC_AFTER)
+            flat[1].flags |= SYNC_FLAGS;
+        if (op_flags & ADRENO_OP_SS_AFTER)
+            flat[1].flags |= ADRENO_FLAG_SS;
     }
 }
 
-/* Of each fiber's own registers, only the first `fiber_hazards` carry over. */
-static bool merge(Pending *into, const Pending *from, unsigned fiber_hazards)
+/* Of each fiber's own registers, only `fiber_events` carry over. Returns whether anything is new. */
+static bool arrive(Arena *scratch, Arrivals *arrivals, const Scoreboard *board, unsigned fiber_events)
 {
     uint64_t added = 0;
-    for (unsigned word = 0; word < UNIT_WORDS; word++) {
-        for (unsigned hazard = 0; hazard < (word < UNIT_SHARED / 64 ? fiber_hazards : HAZARD_COUNT);
-             hazard++) {
-            added |= from->units[word][hazard] & ~into->units[word][hazard];
-            into->units[word][hazard] |= from->units[word][hazard];
+    FOR_EVENTS (event, board->events) {
+        if (!arrivals->units[event])
+            arrivals->units[event] = NEW(scratch, UnitSet);
+        uint64_t *into = arrivals->units[event]->words;
+        const uint64_t *from = board->units[event].words;
+        for (unsigned word = fiber_events >> event & 1 ? 0 : UNIT_SHARED / 64; word < UNIT_WORDS; word++) {
+            added |= from[word] & ~into[word];
+            into[word] |= from[word];
         }
     }
     return added != 0;
 }
 
-static void run_step(const AdrenoChip *chip, Pending *pending, Step *step)
+static void resume(Scoreboard *board, const Arrivals *arrivals)
 {
-    const Instr *instr = step->instr;
-    const AdrenoOpcodeInfo *info = adreno_info(instr);
-    unsigned opcode = adreno_opcode(instr);
-    bool scalar = adreno_is_scalar(chip, instr);
-
-    IR_FOR_SRCS (src, instr)
-        step->flags |= flags_for(pending, adreno_src_span(src), false, scalar);
-    /* A branch may wake fibers that lie further on than the next step, whose macros use the same registers.
-     */
-    if (step->passes_parked)
-        step->flags |= flags_for(
-            pending, adreno_span(CLASS_SHARED, SHARED_TEMPORARY, SHARED_WORKGROUP_ID - SHARED_TEMPORARY),
-            true, false);
-    wait_for(pending, step->flags);
-    IR_FOR_DESTS (dest, instr) {
-        uint32_t flags = flags_for(pending, adreno_dest_span(dest), true, scalar);
-        wait_for(pending, flags);
-        step->flags |= flags;
+    board->events = 0;
+    for (Event event = 0; event < EVENT_COUNT; event++) {
+        if (!arrivals->units[event])
+            continue;
+        board->units[event] = *arrivals->units[event];
+        uint64_t signature = 0;
+        for (unsigned word = 0; word < UNIT_WORDS; word++)
+            signature |= board->units[event].words[word];
+        board->signatures[event] = signature;
+        board->events |= (unsigned)(signature != 0) << event;
     }
-
-    bool writes_shared = instr->dest_count && (instr->dests->cls == CLASS_SHARED || step->in_early_preamble);
-    if (info->category < 4 && !writes_shared)
-        return;
-    unsigned result = scalar ? RESULT_SCALAR : info->flags & ADRENO_OP_SY ? RESULT_SY : RESULT_SS;
-    IR_FOR_DESTS (dest, instr) {
-        mark(pending, result, adreno_dest_span(dest));
-        if (writes_shared && result == RESULT_SY)
-            mark(pending, RESULT_SS, adreno_dest_span(dest));
-    }
-    if (opcode == ADRENO_LDC_K || opcode == ADRENO_STSC || opcode == ADRENO_STC)
-        mark(pending, result, (Span){UNIT_CONSTS, UNIT_COUNT});
-    IR_FOR_SRCS (src, instr)
-        if (adreno_is_register(src))
-            mark(pending,
-                 scalar                                     ? READ_SCALAR
-                 : result == RESULT_SY && instr->dest_count ? READ_EITHER
-                                                            : READ_SS,
-                 adreno_src_span(src));
+    summarize(board);
 }
 
-void adreno_insert_syncs(Code *code)
+static void start_prefetches(Scoreboard *board, const AdrenoLaunch *launch)
 {
-    Arena *scratch = &code->shader->context->scratch;
-    const AdrenoChip *chip = adreno_chip(code->shader);
-    const AdrenoLaunch *launch = &adreno_backend(code->shader)->launch;
-    Step *steps = code->steps.items;
-    /* A derivative reads the registers of its whole quad, whichever way those fibers went. */
-    unsigned seen_by_others = launch->needs_helpers ? RESULT_SCALAR : 0;
-    Pending **arriving = NEW_ARRAY(scratch, Pending *, code->steps.count), pending = {0};
-
-    for (uint32_t at = 0; at < code->steps.count; at++) {
-        unsigned opcode = adreno_opcode(steps[at].instr);
-        bool after_barrier = at && adreno_info(steps[at - 1].instr)->category == 7 &&
-                             adreno_opcode(steps[at - 1].instr) < ADRENO_LOCK;
-        if (after_barrier || opcode == ADRENO_SHPE || opcode == ADRENO_BAR || opcode == ADRENO_LOCK)
-            steps[at].flags |= ADRENO_FLAG_SS | ADRENO_FLAG_SY;
-        unsigned previous = at ? adreno_opcode(steps[at - 1].instr) : ADRENO_NOP;
-        if (previous == ADRENO_PREDT || previous == ADRENO_RESINFO)
-            steps[at].flags |= ADRENO_FLAG_SS; /* as Mesa does, for no reason that it gives */
-        if (steps[at].is_target)
-            arriving[at] = NEW(scratch, Pending);
-    }
     for (uint32_t i = 0; i < launch->prefetches.count; i++) {
         const AdrenoPrefetch *prefetch = &launch->prefetches.items[i];
         unsigned units = prefetch->half ? 1 : 2;
-        mark(&pending, RESULT_SY,
-             adreno_span(CLASS_FULL, prefetch->reg * units, (highest_bit(prefetch->mask) + 1) * units));
+        start_event(
+            board, RESULT_SY,
+            adreno_span(CLASS_FULL, prefetch->reg * units, (highest_bit(prefetch->mask) + 1) * units));
     }
+}
+
+void adreno_insert_syncs(FlatCode *code)
+{
+    Arena *scratch = &code->shader->context->scratch;
+    const AdrenoLaunch *launch = &adreno_backend(code->shader)->launch;
+    const FlatBlock *blocks = code->blocks.items;
+    /* A derivative reads the registers of its whole quad, whichever way those fibers went. */
+    unsigned seen_by_others = launch->needs_helpers ? 1 << RESULT_SS | 1 << RESULT_SY : 0;
+    Arrivals *arrivals = NEW_ARRAY(scratch, Arrivals, code->blocks.count);
+    Scoreboard board;
+    resume(&board, &arrivals[0]);
+    start_prefetches(&board, launch);
 
     /* In a deep nest, walking each loop again at once is quadratic; past a budget they wait for the end. */
-    uint32_t stale = UINT32_MAX, patience = 4 * code->steps.count;
-    for (uint32_t at = 0; at < code->steps.count; at++) {
-        Step *step = &steps[at];
-        if (step->is_target) {
-            if (!at || adreno_falls_through(step - 1) || step->flags & ADRENO_FLAG_JP)
-                merge(arriving[at], &pending,
-                      !at || adreno_falls_through(step - 1) ? HAZARD_COUNT : seen_by_others);
-            pending = *arriving[at];
+    uint32_t stale = UINT32_MAX, patience = 4 * code->instrs.count;
+    for (uint32_t at = 0; at < code->blocks.count; at++) {
+        const FlatBlock *block = &blocks[at];
+        if (block->is_target) {
+            if (!at || adreno_falls_through(code, block - 1))
+                arrive(scratch, &arrivals[at], &board, ALL_EVENTS);
+            else if (adreno_first(code, block)->flags & ADRENO_FLAG_JP)
+                arrive(scratch, &arrivals[at], &board, seen_by_others);
+            resume(&board, &arrivals[at]);
         }
-        run_step(chip, &pending, step);
-        if (adreno_is_branch(step) && merge(arriving[step->target], &pending, HAZARD_COUNT) &&
-            step->target <= at)
-            stale = MIN(stale, step->target);
-        if (stale <= at && (at - stale < patience || at + 1 == code->steps.count)) {
-            patience -= MIN(patience, at - stale);
-            pending = *arriving[stale];
+        walk_block(code, block, &board);
+        if (block->branches && arrive(scratch, &arrivals[block->target], &board, ALL_EVENTS) &&
+            block->target <= at)
+            stale = MIN(stale, block->target);
+        if (stale > at)
+            continue;
+        uint32_t length = block->end - 1 - blocks[stale].start;
+        if (length < patience || at + 1 == code->blocks.count) {
+            patience -= MIN(patience, length);
+            board.events = 0;
             at = stale - 1;
             stale = UINT32_MAX;
         }

@@ -4,6 +4,9 @@
  * registers to interleave with are worth more than the waves. The second order stays only if it is much
  * shorter. */
 #include "adreno/backend.h"
+#include "adreno/occupancy.h"
+#include "adreno/pipeline.h"
+#include "adreno/timing.h"
 #include "codegen/codegen.h"
 
 enum {
@@ -36,7 +39,7 @@ static Estimate estimate(Shader *shader)
                 if (instr->op >= IR_OP_COUNT)
                     start = MAX(start, value->def->index + adreno_delay(chip, value->cls, instr, i));
             }
-            unsigned slots = adreno_issue_cycles(shader, instr);
+            unsigned slots = adreno_filled_slots(adreno_chip(shader), instr);
             idle += start - now;
             now = start + slots;
             instr->index = slots ? now : instr->op == IR_COLLECT ? latest : 0;

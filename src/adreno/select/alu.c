@@ -205,7 +205,7 @@ static Operand fuse_integer_sum(Selector *s, const Instr *sum, unsigned side)
     if (inner->src_count != 2 || !absorbs(s, sum, term, inner->op))
         return ABSENT;
     Value *x = ir_src(inner, 0), *y = ir_src(inner, 1);
-    if (inner->op == IR_IADD && s->chip->has_sad)
+    if (inner->op == IR_IADD && adreno_chip_has_opcode(s->chip, ADRENO_SAD_S32))
         return sum_of_three(s, operand_of(s, x), operand_of(s, y), operand_of(s, rest));
     if (term->type.bits != 32)
         return ABSENT;

@@ -2,6 +2,7 @@
  *
  * As many as fit stay in registers, in SSA form: a write through a0.x makes a new vector tied to the old
  * one, and an access at a constant index only names an element. The rest go to private memory. */
+#include "adreno/occupancy.h"
 #include "adreno/select/select.h"
 
 enum { MAX_ARRAY_UNITS = 128 };

@@ -70,7 +70,7 @@ void adreno_set_texture(Selector *s, Instr *instr, const Value *image, const Val
         fields->texture = (uint8_t)slots[0].bits;
         fields->sampler = (uint8_t)slots[1].bits;
         if (uses_a1) {
-            uint8_t *moved = s->chip->generation >= 7 ? &fields->sampler : &fields->texture;
+            uint8_t *moved = s->chip->a1_holds_sampler ? &fields->sampler : &fields->texture;
             in_a1 = *moved;
             *moved = 0;
         }

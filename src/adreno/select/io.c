@@ -490,7 +490,8 @@ static unsigned alias_color(Selector *s, unsigned slot, const Operand parts[4], 
 {
     enum { COLORS = 8 };
     unsigned aliased = 0;
-    if (!s->chip->has_alias || !s->preamble || s->shader->interface.stage != STAGE_FRAGMENT || slot >= COLORS)
+    if (!adreno_chip_has_opcode(s->chip, ADRENO_ALIAS_RT) || !s->preamble ||
+        s->shader->interface.stage != STAGE_FRAGMENT || slot >= COLORS)
         return 0;
     for (unsigned i = highest_bit(mask);
          i > lowest_bit(mask) && parts[i].kind == OPERAND_LITERAL && !parts[i].half; i--) {

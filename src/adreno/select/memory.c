@@ -1,4 +1,5 @@
 /* Selects loads, stores, atomics and barriers, and the instructions that fill the const file. */
+#include "adreno/passes/index_memory.h"
 #include "adreno/select/select.h"
 
 enum { MAX_INDEX_IMMEDIATE = 255, MAX_RELATIVE = 511, MAX_STC_OFFSET = 255 };
@@ -160,7 +161,7 @@ static void select_data(Selector *s, const Instr *load)
     const Operand base[2] = {const_operand(ADRENO_PARAMETER_DATA_ADDRESS),
                              const_operand(ADRENO_PARAMETER_DATA_ADDRESS + 1)};
     Operand index = adreno_add_literal(s, source(s, load, 1), load->imm.access.offset / 4);
-    if (s->chip->generation >= 7)
+    if (s->chip->ldg_a_counts_bytes)
         index = adreno_alu2(s, ADRENO_SHL_B, index, literal(2, false));
     Instr *instr = new_access(s, ADRENO_LDG_A, load);
     ir_set_src(&instr->srcs[0], adreno_collect(s, base, 2));

@@ -4,6 +4,7 @@
  *                                   ->  (empty)                   ->
  */
 #include "adreno/select/select.h"
+#include "adreno/pipeline.h"
 
 static void select_structure(Selector *s, const Instr *instr)
 {

@@ -70,7 +70,7 @@ static uint8_t *global_bytes(const Access *a, unsigned lane, uint32_t size)
     const AdrenoInstr *instr = a->instr;
     Machine *machine = a->wave->machine;
     uint64_t address = a->address[0].lanes[lane] | (uint64_t)a->address[1].lanes[lane] << 32;
-    if (!instr->src[2].kind || machine->chip->generation >= 7)
+    if (!instr->src[2].kind || machine->chip->ldg_a_counts_bytes)
         address += (uint64_t)instr->offset + (instr->src[2].kind ? a->extra.lanes[lane] : 0);
     else
         address += 4 * (((uint64_t)a->extra.lanes[lane] << instr->shift) + (uint64_t)instr->offset);

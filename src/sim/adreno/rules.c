@@ -60,10 +60,10 @@ static const char *flow_rule(const Machine *machine, uint32_t pc)
         return "of category 0, only nop repeats";
     if (instr->opcode == ADRENO_SHPE && ~instr->flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY))
         return "shpe needs both (ss) and (sy)";
-    if (!machine->chip->predication_needs_nops || !is_predication(instr->opcode))
+    if (instr->opcode == ADRENO_PREDE && machine->chip->prede_nop_quirk && !idles_for(machine, pc + 1, 7))
+        return "prede must be followed by 7 idle slots";
+    if (!machine->chip->predtf_nop_quirk || !is_predication(instr->opcode) || instr->opcode == ADRENO_PREDE)
         return NULL;
-    if (instr->opcode == ADRENO_PREDE)
-        return idles_for(machine, pc + 1, 7) ? NULL : "prede must be followed by 7 idle slots";
     uint32_t before = pc;
     while (before && !is_predication(machine->code[before - 1].opcode))
         before--;

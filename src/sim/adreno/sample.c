@@ -26,7 +26,7 @@ typedef struct Sampling {
 
 static bool has_gradients(AdrenoOpcode opcode)
 {
-    return opcode == ADRENO_SAMGQ || (opcode >= ADRENO_SAMGP0 && opcode <= ADRENO_SAMGP3);
+    return adreno_opcodes[opcode].flags & ADRENO_OP_GRADIENTS;
 }
 
 static void find_places(Sampling *s)
@@ -86,7 +86,7 @@ static const Slot *lane_slot(const Sampling *s, unsigned lane, SlotKind kind)
         wave_fault(s->wave, FAULT_BOUNDS, "no texture is bound outside a descriptor set");
     if (instr->flags & ADRENO_FLAG_A1) {
         set = is_sampler ? s->a1.lanes[lane] % MAX_SETS : set;
-        if (is_sampler == (machine->chip->generation >= 7))
+        if (is_sampler == machine->chip->a1_holds_sampler)
             index = s->a1.lanes[lane] >> SET_BITS;
     }
     if (s->counts[2]) {
@@ -193,8 +193,8 @@ static void filter(const Sampling *s, const Image *image, unsigned lane, uint32_
         texture_query_lod(image, sampler, &request, lod);
         for (unsigned i = 0; i < 2; i++)
             texel[i] = (uint32_t)lrintf(ldexpf(fminf(fmaxf(lod[i], -128), 128), LOD_FRACTION_BITS));
-    } else if (opcode >= ADRENO_GATHER4R && opcode <= ADRENO_GATHER4A) {
-        texture_gather(device, image, sampler, &request, opcode - ADRENO_GATHER4R, texel);
+    } else if (adreno_opcodes[opcode].flags & ADRENO_OP_GATHER) {
+        texture_gather(device, image, sampler, &request, adreno_opcodes[opcode].number % 4, texel);
     } else {
         texture_sample(device, image, sampler, &request, texel);
     }
@@ -238,7 +238,7 @@ static bool leaves_work_to_next(const Wave *wave)
     AdrenoOpcode opcode = wave->instr->opcode;
     if (opcode == ADRENO_SAMGQ && wave->machine->interface->stage == STAGE_VERTEX)
         wave_fault(wave, FAULT_CODE, "a vertex shader needs samgp0 to samgp3 in place of samgq");
-    if (opcode < ADRENO_SAMGP0 || opcode > ADRENO_SAMGP3)
+    if (!has_gradients(opcode) || opcode == ADRENO_SAMGQ)
         return false;
     int direction = opcode == ADRENO_SAMGP0 ? 1 : -1;
     const AdrenoInstr *code = wave->machine->code;

@@ -1,0 +1,18 @@
+/* What target.c puts together: the passes in their order, and the steps before and after them. */
+#ifndef SHOAL_ADRENO_PIPELINE_H
+#define SHOAL_ADRENO_PIPELINE_H
+
+#include "codegen/target.h"
+#include "opt/opt.h"
+
+void adreno_describe_lowering(Shader *shader, Lowering *lowering);
+
+extern const Pass adreno_index_memory, adreno_hoist_varyings, adreno_select, adreno_alias, adreno_scalarize,
+    adreno_schedule, adreno_lower_moves, adreno_fill_branches;
+
+/* Undoes `scalarize`: makes every shared value a fiber's. */
+void adreno_unscalarize(Shader *shader);
+
+void adreno_emit(Shader *shader, Compiled *compiled);
+
+#endif

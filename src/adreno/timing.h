@@ -1,0 +1,51 @@
+/* When an instruction may issue, in the slots that the compiler has to count. */
+#ifndef SHOAL_ADRENO_TIMING_H
+#define SHOAL_ADRENO_TIMING_H
+
+#include "adreno/backend.h"
+
+/* Mesa's disassembler, the only outside check of the encoding, rejects a dot product that has no (nopN). */
+static inline unsigned adreno_least_nops(const Instr *instr)
+{
+    return adreno_opcode(instr) == ADRENO_DP4ACC;
+}
+
+/* Whether the scalar ALU runs it. */
+static inline bool adreno_is_scalar(const AdrenoChip *chip, const Instr *instr)
+{
+    if (!instr->dest_count || instr->dests->cls != CLASS_SHARED || !chip->has_scalar_alu)
+        return false;
+    const Src *first = instr->srcs;
+    return adreno_is_alu(instr) && instr->src_count &&
+           (!adreno_is_register(first) || first->cls == CLASS_SHARED);
+}
+
+/* The delay slots that it fills. Only the fibers' ALU instructions are known to fill any. */
+static inline unsigned adreno_filled_slots(const AdrenoChip *chip, const Instr *instr)
+{
+    if (instr->op < IR_OP_COUNT)
+        return instr->op == IR_COPY && instr->dests->cls != CLASS_SHARED;
+    if (!adreno_is_alu(instr) || adreno_is_scalar(chip, instr))
+        return 0;
+    return instr->dest_count + adreno_least_nops(instr);
+}
+
+/* The slots between an ALU write to a register of class `written` and its read as source `src`. */
+static inline unsigned adreno_delay(const AdrenoChip *chip, unsigned written, const Instr *reader,
+                                    unsigned src)
+{
+    if (!adreno_is_alu(reader))
+        return adreno_opcode(reader) == ADRENO_END ? 0 : chip->other_delay;
+    if (written >= CLASS_ADDRESS)
+        return chip->other_delay;
+    unsigned delay = reader->srcs[src].cls == written ? chip->alu_delay : chip->other_delay;
+    /* Mesa 26 does not trust all_cat3_lag (ir3_src_read_delay()). */
+    bool late = src == 2 && adreno_info(reader)->flags & ADRENO_OP_MAD;
+    return late ? delay - chip->third_source_lag : delay;
+}
+
+/* For the schedulers; see Family. */
+Timing adreno_timing(const Shader *shader, const Instr *instr);
+unsigned adreno_latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src);
+
+#endif
