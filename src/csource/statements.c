@@ -367,7 +367,7 @@ static void start_block(CWriter *w, const Block *block)
 {
     if (block->kind == BLOCK_EXIT) {
         c_line(w, "SH_ITERATE();");
-        if (block->prev->last->index)
+        if (c_stop_at(w, block->prev->last))
             write_stop(w, block->prev->last, "0");
     }
     bool is_empty_else =
