@@ -248,7 +248,7 @@ static uint64_t argument_value(AmdDriver *driver, AmdArg arg)
     case AMD_ARG_DISPATCH_POINTER: return write_dispatch_packet(driver);
     case AMD_ARG_KERNARG_POINTER:  return write_kernargs(driver);
     case AMD_ARG_FLAT_SCRATCH_INIT:
-        return object->chip->gen > AMD_GFX8 ? driver->setup.scratch_address : (uint64_t)object->launch.scratch_bytes << 32;
+        return object->chip->flat_scratch_is_pointer ? driver->setup.scratch_address : (uint64_t)object->launch.scratch_bytes << 32;
     case AMD_ARG_SCRATCH_SIZE:     return object->launch.scratch_bytes;
     case AMD_ARG_RING_TABLE:       return write_ring_table(driver);
     case AMD_ARG_VERTEX_BUFFERS:   return write_vertex_buffers(driver);
@@ -268,7 +268,7 @@ static void set_user_sgprs(AmdDriver *driver)
     const AmdLaunch *launch = &driver->object->launch;
     bool is_compute = driver->object->interface.stage == STAGE_COMPUTE;
     unsigned count = driver->resources->user_sgprs;
-    if (count > (is_compute || driver->object->chip->gen == AMD_GFX8 ? 16 : 32))
+    if (count > (is_compute || !driver->object->chip->has_32_user_sgprs ? 16 : 32))
         device_fault(driver->device, FAULT_CODE, "%u user SGPRs are more than the hardware loads", count);
     for (uint32_t i = 0; i < launch->args.count; i++) {
         AmdArg arg = launch->args.items[i];

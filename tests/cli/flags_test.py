@@ -127,6 +127,11 @@ class FlagsTest(CommandTest):
         self.shoal("run", "a.amber", "--dump-spirv", "out", "--target-env", "spv1.3", "--exact", "-DK=1")
         self.assertEqual(Path("out/p.compute.spv").read_bytes()[4:8], b"\0\3\1\0")
         self.assertRegex(Path("out/p.compute.args").read_text(), "^--exact --stage")
+        flags = "--optimize 0 --robust --max-regs 40 --binding 0:0=64,32 --stage compute --entry main"
+        specs = "--spec 0=-3 --spec 1=2.5000000000000000 --spec 2=0xff --spec 3=7 --wave 32"
+        given = flags.split()[:-4] + specs.replace("2.5000000000000000", "2.5").split()
+        self.shoal("run", "a.amber", "--dump-spirv", "out", *given)
+        self.assertEqual(Path("out/p.compute.args").read_text(), f"{flags} {specs}\n")
         self.write("own.amber", SCRIPT % ("TARGET_ENV spv1.3", "SUBGROUP s\nREQUIRED_SIZE 64\nEND"))
         self.check(
             2,

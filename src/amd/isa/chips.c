@@ -11,6 +11,7 @@
     .address_high = 0xffff8000, \
     .has_opsel = true, .has_fast_fma = true, .has_min_max_denorm_modes = true, \
     .has_packed_d16 = true, .has_smem_sgpr_and_offset = true, .has_unaligned_lds = true, \
+    .flat_scratch_is_pointer = true, .has_32_user_sgprs = true, .packs_viewport_with_layer = true, \
     .has_gs_alloc_req = true
 
 #define SINCE_RDNA1 \
@@ -20,11 +21,13 @@
     .has_fast_shift64 = true, \
     .has_image_dim = true, .has_g16 = true, .has_dlc = true, .has_vscnt = true, \
     .samples_out_of_order = true, .has_oob_select = true, .has_flat_scratch_hwreg = true, \
+    .exports_32_ar_alpha_second = true, \
     .instance_id_vgpr = 3, .has_wgp_mode = true, .has_ngg = true
 
 #define SINCE_RDNA2 \
     SINCE_RDNA1, \
     .max_waves = 16, .lds_granule = 1024, \
+    .has_wave_id_in_tg_size = true, .has_per_primitive_exports = true, \
     .has_shader_cycles = true, .has_scratch_st_mode = true, .distances_use_side_bus = true
 
 #define CACHE(load, store) \
@@ -82,7 +85,7 @@
     .flat_offset_bits = 13, .max_nsa = 5, .has_partial_nsa = true, .loads_touch_all_lanes = true, \
     .has_scratch_svs_mode = true, .has_ds_cmpstore = true, \
     .has_packed_ids = true, .has_scratch_setup = true, .has_dealloc_vgprs = true, \
-    .has_attribute_ring = true, \
+    .has_attribute_ring = true, .interleaves_dual_source = true, \
     .errata = AMD_VcmpxPermlaneHazard | AMD_VALUTransUseHazard | AMD_VALUPartialForwardingHazard | \
               AMD_VALUMaskWriteHazard | AMD_LdsDirectVALUHazard | AMD_LdsDirectVMEMHazard | \
               AMD_NopBeforeDeallocVGPRs

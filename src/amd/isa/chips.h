@@ -128,11 +128,18 @@ typedef struct AmdChip {
     bool has_xnack; /* it can replay a faulting access, which shoal's code does not allow for */
 
     /* Launches and exports. */
-    uint8_t instance_id_vgpr;   /* among a vertex's */
-    bool has_wgp_mode;          /* with MEM_ORDERED and SHARED_VGPR_CNT */
-    bool has_packed_ids;        /* the local invocation ID arrives in v0, 10 bits to a dimension */
-    bool has_scratch_setup;     /* the launcher points FLAT_SCRATCH at each wave's area */
-    bool wave32_needs_16_sgprs; /* UserSGPRInit16Bug: an HSA kernel must start with that many initialized */
+    uint8_t instance_id_vgpr;     /* among a vertex's */
+    bool has_wgp_mode;            /* with MEM_ORDERED and SHARED_VGPR_CNT */
+    bool has_packed_ids;          /* the local invocation ID arrives in v0, 10 bits to a dimension */
+    bool has_scratch_setup;       /* the launcher points FLAT_SCRATCH at each wave's area */
+    bool wave32_needs_16_sgprs;   /* UserSGPRInit16Bug: an HSA kernel must start with that many initialized */
+    bool flat_scratch_is_pointer; /* else FLAT_SCRATCH_INIT holds an offset and a size */
+    bool has_32_user_sgprs;       /* in graphics stages; else 16, as in compute */
+    bool has_wave_id_in_tg_size;
+    bool has_per_primitive_exports;
+    bool packs_viewport_with_layer;
+    bool exports_32_ar_alpha_second; /* else as the fourth word */
+    bool interleaves_dual_source;
     bool has_gs_alloc_req;
     bool has_dealloc_vgprs;
     bool has_ngg;

@@ -97,7 +97,7 @@ static void start_compute_wave(Wave *wave, const uint32_t id[3])
     unsigned first = wave->index * wave->size, count = MIN(workgroup_lanes(interface) - first, wave->size);
     unsigned next = resources->user_sgprs;
     uint32_t index =
-        wave->index << ORDERED_ID | (wave->chip->gen >= AMD_GFX10_3 ? wave->index << WAVE_ID : 0);
+        wave->index << ORDERED_ID | (wave->chip->has_wave_id_in_tg_size ? wave->index << WAVE_ID : 0);
     amdsim_wave_reset(wave, low_mask(count));
     for (unsigned i = 0; i < 3; i++)
         if (resources->workgroup_id[i])

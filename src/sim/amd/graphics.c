@@ -163,7 +163,7 @@ static void run_vertex_wave(Machine *machine, VertexBatch *batch)
         if (!launch->ngg && machine->code->resources.primitive_id)
             amdsim_give_vgpr(wave, PRIMITIVE_ID, lane, FIRST_PRIMITIVE_ID + lane / 3);
         if (machine->code->resources.instance_id)
-            amdsim_give_vgpr(wave, first + (wave->chip->gen >= AMD_GFX10 ? 3 : 1), lane,
+            amdsim_give_vgpr(wave, first + wave->chip->instance_id_vgpr, lane,
                              batch->instance - machine->launch->base_instance);
     }
     amdsim_run_waves(machine);
@@ -287,7 +287,7 @@ void amdsim_run_fragments(void *state, FragmentBatch *batch)
     uint32_t expected = color_exports(launch) | (launch->spi_shader_z_format ? 1 << AMD_EXP_MRTZ : 0);
     require(wave,
             graphics.finished ||
-                (wave->chip->gen >= AMD_GFX10 && !expected && !discards && !graphics.exported),
+                (!wave->chip->needs_pixel_export && !expected && !discards && !graphics.exported),
             "the wave ends without an export marked done");
     require(wave, !discards || launch->spi_shader_col_format || launch->spi_shader_z_format,
             "with no export format, no pixel can be discarded");
@@ -300,7 +300,7 @@ void amdsim_run_fragments(void *state, FragmentBatch *batch)
 void amdsim_send_message(Wave *wave)
 {
     Graphics *graphics = wave->machine->graphics;
-    if (wave->step->instr.imm == AMD_MSG_DEALLOC_VGPRS && wave->chip->gen >= AMD_GFX11)
+    if (wave->step->instr.imm == AMD_MSG_DEALLOC_VGPRS && wave->chip->has_dealloc_vgprs)
         return;
     require(wave, wave->step->instr.imm == AMD_MSG_GS_ALLOC_REQ && graphics && graphics->primitives,
             "this message is not simulated here");
@@ -448,7 +448,7 @@ static uint32_t exported_value(const Wave *wave, unsigned lane, unsigned index)
 static void export_position(const Wave *wave, unsigned lane, unsigned index, Outputs *outputs)
 {
     uint32_t control = launch_of(wave)->pa_cl_vs_out_cntl;
-    bool has_misc = control & AMD_VS_OUT_MISC, packs_viewport = wave->chip->gen > AMD_GFX8;
+    bool has_misc = control & AMD_VS_OUT_MISC, packs_viewport = wave->chip->packs_viewport_with_layer;
     if (index == 1 && has_misc) {
         uint32_t z = exported(wave, lane, 2).value;
         outputs->slots[SLOT_POINT_SIZE][0] =
@@ -468,7 +468,7 @@ static void export_position(const Wave *wave, unsigned lane, unsigned index, Out
  * vertex's. */
 static bool exports_primitive_ids(const Wave *wave, const Graphics *graphics)
 {
-    unsigned stride = launch_of(wave)->ngg && wave->chip->gen >= AMD_GFX10_3 ? 1 : 3;
+    unsigned stride = launch_of(wave)->ngg && wave->chip->has_per_primitive_exports ? 1 : 3;
     for (unsigned i = 0; i < divide_up(graphics->vertices->count, 3); i++)
         if (!(wave->exec >> i * stride & 1) || exported_value(wave, i * stride, 0) != FIRST_PRIMITIVE_ID + i)
             return false;
@@ -481,7 +481,7 @@ static void export_from_vertices(Wave *wave, Graphics *graphics)
     const AmdLaunch *launch = launch_of(wave);
     VertexBatch *batch = graphics->vertices;
     unsigned position = instr->target - AMD_EXP_POS, parameter = instr->target - AMD_EXP_PARAM;
-    require(wave, !launch->ngg || graphics->allocated || wave->chip->gen >= AMD_GFX11,
+    require(wave, !launch->ngg || graphics->allocated || wave->chip->has_attribute_ring,
             "an export comes before GS_ALLOC_REQ");
     if (instr->target == AMD_EXP_PRIM) {
         require(wave, launch->ngg && instr->done && wave->exec == low_mask(graphics->primitives),
@@ -549,14 +549,15 @@ static void export_color(Wave *wave, unsigned index, uint64_t lanes, int shift, 
     bool packed = format >= AMD_EXPORT_FP16 && format <= AMD_EXPORT_SINT16;
     require(wave,
             target < COLOR_TARGETS && format &&
-                (wave->chip->gen >= AMD_GFX11 || packed == wave->step->instr.compressed),
+                (!wave->chip->has_compressed_exports || packed == wave->step->instr.compressed),
             "the export does not fit SPI_SHADER_COL_FORMAT");
     unsigned slot =
         target == 1 && interface->slots_written >> SLOT_SECOND_COLOR & 1 ? SLOT_SECOND_COLOR : target;
     unsigned channels = launch_of(wave)->cb_shader_mask >> 4 * target & 15,
              declared = declared_components(interface, slot);
     FOR_LANES (channel, channels) {
-        bool alpha_is_second = format == AMD_EXPORT_32_AR && channel && wave->chip->gen >= AMD_GFX10;
+        bool alpha_is_second =
+            format == AMD_EXPORT_32_AR && channel && wave->chip->exports_32_ar_alpha_second;
         unsigned unpacked_word = alpha_is_second ? 1 : channel, word = packed ? channel / 2 : unpacked_word;
         FOR_LANES (lane, lanes) {
             Bits bits = word_bits(exported(wave, lane + shift, word));
@@ -577,10 +578,10 @@ static void export_from_fragments(Wave *wave, Graphics *graphics)
     const AmdInstr *instr = &wave->step->instr;
     uint64_t lanes = wave->exec & ~wave->machine->helper_lanes;
     unsigned odd = instr->target - AMD_EXP_DUAL_SOURCE;
-    bool interleaves = wave->chip->gen >= AMD_GFX11 &&
+    bool interleaves = wave->chip->interleaves_dual_source &&
                        wave->machine->code->object.interface.slots_written >> SLOT_SECOND_COLOR & 1;
     require(wave, !graphics->finished, "an export follows the one marked done");
-    require(wave, !instr->done || instr->valid_mask || wave->chip->gen >= AMD_GFX11,
+    require(wave, !instr->done || instr->valid_mask || !wave->chip->has_export_valid_mask,
             "the last export lacks the valid mask");
     graphics->finished = instr->done;
     if (instr->done)
@@ -601,7 +602,7 @@ static void export_from_fragments(Wave *wave, Graphics *graphics)
                          graphics->fragments->outputs);
         graphics->exported |= 1 << odd;
     } else {
-        require(wave, instr->target == AMD_EXP_NULL && wave->chip->gen < AMD_GFX11,
+        require(wave, instr->target == AMD_EXP_NULL && wave->chip->has_null_export,
                 "a fragment shader has no such export");
     }
 }
