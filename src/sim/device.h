@@ -3,9 +3,8 @@
  *
  * A launcher puts data in device memory, describes a Launch and calls device_dispatch() or draws. The
  * program's executor is told to begin, which is where src/runtime does a driver's work, and is then handed
- * workgroups, vertices or quads. Whatever it allocates from then on, in
- * device memory or from `context->scratch`, is freed when the launch ends. Errors leave through
- * device_fault() or fail(). */
+ * workgroups, vertices or quads. Whatever it allocates from then on, in device memory or from
+ * `context->scratch`, is freed when the launch ends. Errors leave through device_fault() or fail(). */
 #ifndef SHOAL_SIM_DEVICE_H
 #define SHOAL_SIM_DEVICE_H
 
