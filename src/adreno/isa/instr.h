@@ -240,6 +240,15 @@ static inline bool adreno_has_ss_bit(const AdrenoOpcodeInfo *info)
     return info->category != 5 && info->category != 6;
 }
 
+static inline AdrenoType adreno_number_type(AdrenoKind kind, bool half)
+{
+    if (kind == ADRENO_KIND_FLOAT)
+        return half ? ADRENO_TYPE_F16 : ADRENO_TYPE_F32;
+    if (kind == ADRENO_KIND_SIGNED)
+        return half ? ADRENO_TYPE_S16 : ADRENO_TYPE_S32;
+    return half ? ADRENO_TYPE_U16 : ADRENO_TYPE_U32;
+}
+
 /* Issue slots, as Mesa's statistics count them. */
 static inline uint32_t adreno_slots(const AdrenoInstr *instr)
 {

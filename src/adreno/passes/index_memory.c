@@ -8,6 +8,7 @@
 #include "adreno/passes/index_memory.h"
 #include "adreno/backend.h"
 #include "adreno/pipeline.h"
+#include "ir/unused.h"
 #include "support/bits.h"
 
 enum { MAX_DEPTH = 6, LDIB_OFFSETS = 128, SIGNED = 32 };
@@ -20,8 +21,10 @@ typedef struct Quotient {
 
 typedef struct Indexer {
     Shader *shader;
+    uint32_t value_count; /* before the pass */
+    /* NULL until an offset is not a constant. */
     Quotient **quotients, **sums; /* by id: those with no addend, and those with one */
-    Instr **last_phis;            /* by block */
+    Instr **last_phis;            /* by block; NULL until it is asked for */
 } Indexer;
 
 unsigned adreno_index_shift(const Instr *access)
@@ -42,7 +45,9 @@ static bool cannot_wrap(const Shader *shader, const Instr *instr)
     if (instr->flags & INSTR_NO_WRAP)
         return true;
     uint64_t a = opt_upper_bound(shader, ir_src(instr, 0)), b = opt_upper_bound(shader, ir_src(instr, 1));
-    return (instr->op == IR_IADD ? a + b : instr->op == IR_IMUL ? a * b : a << MIN(b, 31)) <= UINT32_MAX;
+    if (instr->op == IR_SHL)
+        return a << MIN(b, 31) <= UINT32_MAX;
+    return (instr->op == IR_IADD ? a + b : a * b) <= UINT32_MAX;
 }
 
 /* Whether it can be divided with no shift to the right. */
@@ -70,6 +75,16 @@ static Value *remember(Indexer *x, const Value *value, unsigned shift, uint32_t 
     return result;
 }
 
+static Cursor after_definition(Indexer *x, Instr *def)
+{
+    if (def->op != IR_PHI)
+        return ir_after(def);
+    Instr **last = &x->last_phis[def->block->index];
+    if (!*last)
+        *last = ir_after_phis(def->block).before->prev;
+    return ir_after(*last);
+}
+
 /* value >> shift, made once, beside the value. */
 static Value *quotient(Indexer *x, Value *value, unsigned shift)
 {
@@ -84,7 +99,7 @@ static Value *quotient(Indexer *x, Value *value, unsigned shift)
             return known->value;
 
     Instr *def = value->def;
-    Builder b = ir_builder_at(x->shader, ir_after(def->op == IR_PHI ? x->last_phis[def->block->index] : def));
+    Builder b = ir_builder_at(x->shader, after_definition(x, def));
     b.location = def->location;
     Value *result;
     if (shift > SIGNED) {
@@ -104,6 +119,12 @@ static Value *quotient(Indexer *x, Value *value, unsigned shift)
 /* (offset >> shift) + addend, shared with the latest accesses of the block. */
 static Value *displaced(Indexer *x, Builder *b, Value *offset, unsigned shift, uint32_t addend)
 {
+    if (!x->quotients) {
+        Arena *scratch = &x->shader->context->scratch;
+        x->quotients = NEW_ARRAY(scratch, Quotient *, x->value_count);
+        x->sums = NEW_ARRAY(scratch, Quotient *, x->value_count);
+        x->last_phis = NEW_ARRAY(scratch, Instr *, x->shader->block_count);
+    }
     Value *index = quotient(x, offset, shift);
     if (!addend)
         return index;
@@ -146,22 +167,20 @@ static void index_access(Indexer *x, Instr *access)
     access->imm.access.offset = kept;
 }
 
+static bool is_indexed(const Instr *instr)
+{
+    return instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE | SPACE_PUSH | SPACE_CONSTANT) &&
+           (instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC);
+}
+
 static void index_memory(Shader *shader)
 {
-    Arena *scratch = &shader->context->scratch;
-    Indexer x = {shader, NEW_ARRAY(scratch, Quotient *, shader->value_count),
-                 NEW_ARRAY(scratch, Quotient *, shader->value_count),
-                 RAW_ARRAY(scratch, Instr *, shader->block_count)};
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            if (instr->op == IR_PHI)
-                x.last_phis[block->index] = instr;
-            else if ((instr->op == IR_LOAD || instr->op == IR_STORE || instr->op == IR_ATOMIC) &&
-                     instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE | SPACE_PUSH | SPACE_CONSTANT))
+    Indexer x = {.shader = shader, .value_count = shader->value_count};
+    IR_FOR_BLOCKS (block, shader)
+        IR_FOR_INSTRS (instr, block)
+            if (is_indexed(instr))
                 index_access(&x, instr);
-        }
-    }
-    ir_remove_dead_code(shader);
+    ir_remove_unused(shader);
 }
 
 const Pass adreno_index_memory = {"index-memory", index_memory, false};

@@ -1,7 +1,8 @@
-/* Moves uniform arithmetic to the scalar ALU, whose results need no delay slots and no fiber's register.
+/* Scalarization: moves uniform arithmetic to the scalar ALU, whose results need no delay slots and no fiber's
+ * register.
  *
- * All that might be scalar is assumed to be, and gives that up if a source is per fiber, if a user would need
- * a move to read it, or if shared registers run out. So no instruction is added.
+ * The analysis is optimistic: all that might be scalar is assumed to be, and gives that up if a source is per
+ * fiber, if a user would need a move to read it, or if shared registers run out. So no instruction is added.
  *
  * Shared registers follow the wave's path, which passes through both arms of a divergent `if`. Only blocks
  * that no fiber skips get scalar instructions, so the allocator never writes one where that would matter. */
@@ -14,7 +15,7 @@ enum { MAX_LIVE_UNITS = 32 };
 
 typedef struct Scalarizer {
     Shader *shader;
-    bool *scalar; /* by Instr.index */
+    bool *scalar; /* by the id of an instruction's first result */
     VEC(Instr *) changed;
 } Scalarizer;
 
@@ -40,10 +41,15 @@ static bool may_be_scalar(const Instr *instr)
     return info->category <= 4 && info->format != ADRENO_FORMAT_VARYING && info->format != ADRENO_FORMAT_DOT;
 }
 
-static bool is_shared(const Scalarizer *z, const Src *src)
+static inline bool is_scalar(const Scalarizer *z, const Instr *instr)
+{
+    return instr->dest_count && z->scalar[instr->dests->id];
+}
+
+static inline bool is_shared(const Scalarizer *z, const Src *src)
 {
     return adreno_is_register(src) &&
-           (src->cls == CLASS_SHARED || (src->value && z->scalar[src->value->def->index]));
+           (src->cls == CLASS_SHARED || (src->value && is_scalar(z, src->value->def)));
 }
 
 /* Whether an instruction that stays per fiber can read this source from a shared register. */
@@ -65,8 +71,8 @@ static bool takes_shared(const Scalarizer *z, const Src *src)
 
 static void give_up(Scalarizer *z, Instr *instr)
 {
-    if (z->scalar[instr->index]) {
-        z->scalar[instr->index] = false;
+    if (is_scalar(z, instr)) {
+        z->scalar[instr->dests->id] = false;
         PUSH(&z->shader->context->scratch, z->changed, instr);
     }
 }
@@ -77,8 +83,7 @@ static void check_sources(Scalarizer *z, Instr *instr)
         if (src->value && !is_shared(z, src))
             give_up(z, instr);
     IR_FOR_SRCS (src, instr)
-        if (src->value && !z->scalar[instr->index] && z->scalar[src->value->def->index] &&
-            !takes_shared(z, src))
+        if (src->value && !is_scalar(z, instr) && is_scalar(z, src->value->def) && !takes_shared(z, src))
             give_up(z, src->value->def);
 }
 
@@ -105,8 +110,12 @@ static uint32_t end_of_life(const Value *value, const uint32_t *loop_ends)
     return end;
 }
 
-static void limit_pressure(Scalarizer *z, uint32_t count)
+static void limit_pressure(Scalarizer *z)
 {
+    uint32_t count = 0;
+    IR_FOR_BLOCKS (block, z->shader)
+        IR_FOR_INSTRS (instr, block)
+            instr->index = count++;
     Arena *scratch = &z->shader->context->scratch;
     uint32_t *loop_ends = NEW_ARRAY(scratch, uint32_t, z->shader->block_count), live = 0;
     uint8_t *freed = NEW_ARRAY(scratch, uint8_t, count);
@@ -115,10 +124,10 @@ static void limit_pressure(Scalarizer *z, uint32_t count)
             loop_ends[block->index] = MAX(block->last->index, loop_ends[block->next->index]);
     IR_FOR_BLOCKS (block, z->shader) {
         IR_FOR_INSTRS (instr, block) {
-            if (z->scalar[instr->index] && live + instr->dest_count * ir_units(instr->dests) > MAX_LIVE_UNITS)
+            if (is_scalar(z, instr) && live + instr->dest_count * ir_units(instr->dests) > MAX_LIVE_UNITS)
                 give_up(z, instr);
-            IR_FOR_DESTS (dest, instr) {
-                if (z->scalar[instr->index] || dest->cls == CLASS_SHARED) {
+            if (is_scalar(z, instr) || (instr->dest_count && instr->dests->cls == CLASS_SHARED)) {
+                IR_FOR_DESTS (dest, instr) {
                     live += ir_units(dest);
                     freed[end_of_life(dest, loop_ends)] += ir_units(dest);
                 }
@@ -141,23 +150,33 @@ static void set_unit(Instr *instr, bool scalar)
     }
 }
 
+/* A phi's source that comes by a back edge is taken on trust. */
+static inline bool has_shared_sources(const Scalarizer *z, const Instr *instr)
+{
+    IR_FOR_SRCS (src, instr) {
+        if (src->value && !is_shared(z, src) &&
+            (instr->op != IR_PHI || src->value->def->block->index < instr->block->index))
+            return false;
+    }
+    return true;
+}
+
 static void scalarize(Shader *shader)
 {
     if (!adreno_chip(shader)->has_scalar_alu)
         return;
-    uint32_t count = 0;
-    IR_FOR_BLOCKS (block, shader)
-        IR_FOR_INSTRS (instr, block)
-            instr->index = count++;
-    Scalarizer z = {.shader = shader, .scalar = NEW_ARRAY(&shader->context->scratch, bool, count)};
+    Scalarizer z = {.shader = shader,
+                    .scalar = NEW_ARRAY(&shader->context->scratch, bool, shader->value_count)};
     VEC(Instr *) assumed = {0};
+    uint32_t units = 0; /* of all shared values */
     IR_FOR_BLOCKS (block, shader) {
-        for (Instr *instr = block->first; instr && block->flags & BLOCK_UNIFORM; instr = instr->next) {
-            bool scalar = true;
-            IR_FOR_SRCS (src, instr)
-                scalar &= !src->value || is_shared(&z, src) || src->value->def->index >= instr->index;
-            if (scalar && may_be_scalar(instr)) {
-                z.scalar[instr->index] = true;
+        for (Instr *instr = block->flags & BLOCK_UNIFORM ? block->first : NULL; instr; instr = instr->next) {
+            if (!instr->dest_count || !has_shared_sources(&z, instr))
+                continue;
+            if (instr->dests->cls == CLASS_SHARED) {
+                units += ir_units(instr->dests);
+            } else if (may_be_scalar(instr)) {
+                z.scalar[instr->dests->id] = true;
                 PUSH(&shader->context->scratch, assumed, instr);
             }
         }
@@ -166,17 +185,20 @@ static void scalarize(Shader *shader)
         check_sources(&z, assumed.items[i]);
         IR_FOR_DESTS (dest, assumed.items[i])
             IR_FOR_USES (use, dest)
-                if (!z.scalar[use->user->index] && !takes_shared(&z, use))
+                if (!is_scalar(&z, use->user) && !takes_shared(&z, use))
                     give_up(&z, assumed.items[i]);
     }
     settle(&z);
-    limit_pressure(&z, count);
-    settle(&z);
-
-    for (uint32_t i = 0; i < assumed.count; i++) {
-        if (z.scalar[assumed.items[i]->index])
-            set_unit(assumed.items[i], true);
+    for (uint32_t i = 0; i < assumed.count; i++)
+        if (is_scalar(&z, assumed.items[i]))
+            units += assumed.items[i]->dest_count * ir_units(assumed.items[i]->dests);
+    if (units > MAX_LIVE_UNITS) {
+        limit_pressure(&z);
+        settle(&z);
     }
+    for (uint32_t i = 0; i < assumed.count; i++)
+        if (is_scalar(&z, assumed.items[i]))
+            set_unit(assumed.items[i], true);
 }
 
 void adreno_unscalarize(Shader *shader)

@@ -1,12 +1,14 @@
 /* Selects arithmetic, comparisons and conversions, fusing two operations where one instruction does both. */
+#include "adreno/select/arithmetic.h"
 #include "adreno/select/select.h"
 
-#define ROW(op, opcode) [IR_##op] = {ADRENO_##opcode, 0}
+#define ROW(op, opcode) [IR_##op] = {ADRENO_##opcode}
+#define BY_WIDTH(op, full, half) [IR_##op] = {ADRENO_##full, .half_opcode = ADRENO_##half}
 #define COMPARISON(op, opcode, condition) [IR_##op] = {ADRENO_##opcode, ADRENO_COND_##condition}
 
 /* What becomes one instruction with the same sources. */
 static const struct {
-    uint8_t opcode, condition;
+    uint8_t opcode, condition, half_opcode;
 } direct[IR_OP_COUNT] = {
     ROW(IADD, ADD_U),
     ROW(ISUB, SUB_U),
@@ -33,10 +35,10 @@ static const struct {
     ROW(FTRUNC, TRUNC_F),
     ROW(FROUND, RNDNE_F),
     ROW(FRCP, RCP),
-    ROW(FRSQ, RSQ),
+    BY_WIDTH(FRSQ, RSQ, HRSQ),
     ROW(FSQRT, SQRT),
-    ROW(FEXP2, EXP2),
-    ROW(FLOG2, LOG2),
+    BY_WIDTH(FEXP2, EXP2, HEXP2),
+    BY_WIDTH(FLOG2, LOG2, HLOG2),
     ROW(FSIN, SIN),
     ROW(FCOS, COS),
     COMPARISON(IEQ, CMPS_S, EQ),
@@ -51,14 +53,8 @@ static const struct {
     COMPARISON(FGE, CMPS_F, GE),
 };
 
-static Operand with_mods(Operand operand, unsigned mods)
-{
-    operand.mods ^= mods;
-    return operand;
-}
-
 /* With the negations and, if `allowed`, the absolute values that lead to it as modifiers. */
-static Operand float_operand(const Selector *s, const Value *value, unsigned allowed)
+static inline SelOperand float_operand(const Selector *s, const Value *value, unsigned allowed)
 {
     unsigned mods = 0;
     for (;; value = ir_src(value->def, 0)) {
@@ -71,14 +67,15 @@ static Operand float_operand(const Selector *s, const Value *value, unsigned all
     }
 }
 
-static Operand typed_source(const Selector *s, const Instr *instr, unsigned index, AdrenoOpcode opcode)
+static inline SelOperand typed_source(const Selector *s, const Instr *instr, unsigned index,
+                                      AdrenoOpcode opcode)
 {
     if (index >= instr->src_count)
         return ABSENT;
     const Value *value = ir_src(instr, index);
     if (adreno_opcodes[opcode].kind == ADRENO_KIND_FLOAT)
         return float_operand(s, value, MOD_ABS);
-    if (opcode >= ADRENO_AND_B && opcode <= ADRENO_XOR_B && value->type.bits > 1 && made_by(s, value, IR_NOT))
+    if (adreno_opcodes[opcode].flags & ADRENO_OP_LOGIC && value->type.bits > 1 && made_by(s, value, IR_NOT))
         return with_mods(source(s, value->def, 0), MOD_NEG);
     return operand_of(s, value);
 }
@@ -91,21 +88,21 @@ static const Instr *absorbs(const Selector *s, const Instr *user, const Value *v
                : NULL;
 }
 
-static Operand saturated(Operand result)
+static SelOperand saturated(SelOperand result)
 {
     adreno_fields(result.value->def)->flags |= ADRENO_FLAG_SAT;
     return result;
 }
 
-static bool is_small(Operand operand)
+static bool is_small(SelOperand operand)
 {
     return is_plain(operand) || (operand.kind == OPERAND_LITERAL && operand.bits < 4096);
 }
 
-static Operand mad(Selector *s, const Instr *product, unsigned sign, Operand addend)
+static SelOperand mad(Selector *s, const Instr *product, unsigned sign, SelOperand addend)
 {
-    Operand a = with_mods(float_operand(s, ir_src(product, 0), 0), sign),
-            b = float_operand(s, ir_src(product, 1), 0);
+    SelOperand a = with_mods(float_operand(s, ir_src(product, 0), 0), sign),
+               b = float_operand(s, ir_src(product, 1), 0);
     return adreno_alu(s, a.half ? ADRENO_MAD_F16 : ADRENO_MAD_F32, a, b, addend);
 }
 
@@ -125,25 +122,33 @@ static bool only_added(const Value *product)
     return true;
 }
 
-/* mad rounds its product, so it serves exact code too (Mesa's ir3_nir_opt_algebraic_late.py). */
-static Operand fuse_float_sum(Selector *s, const Instr *sum)
+static bool can_fuse(const Instr *product)
 {
-    const Instr *best = NULL;
-    unsigned side = 0;
-    for (unsigned i = 0; i < 2; i++) {
-        const Value *term = ir_src(sum, i);
-        const Instr *product = made_by(s, made_by(s, term, IR_FNEG) ? ir_src(term->def, 0) : term, IR_FMUL);
-        if (!product || !only_added(product->dests) || ir_src(product, 0)->def->op == IR_FABS ||
-            ir_src(product, 1)->def->op == IR_FABS)
-            continue;
-        if (!best || ir_has_one_use(product->dests)) {
-            best = product;
-            side = i;
-        }
-    }
-    if (!best)
+    return only_added(product->dests) && ir_src(product, 0)->def->op != IR_FABS &&
+           ir_src(product, 1)->def->op != IR_FABS;
+}
+
+/* The product that a term of a sum is, negated or not, if a mad can take it. */
+static inline const Instr *fusable_product(const Selector *s, const Value *term)
+{
+    const Instr *product = made_by(s, made_by(s, term, IR_FNEG) ? ir_src(term->def, 0) : term, IR_FMUL);
+    return product && can_fuse(product) ? product : NULL;
+}
+
+/* Which term of a sum goes into the mad, given their products, of which one may be NULL. */
+static unsigned fused_side(const Instr *first, const Instr *second)
+{
+    return !first || (second && ir_has_one_use(second->dests));
+}
+
+/* mad rounds its product, so it serves exact code too (Mesa's ir3_nir_opt_algebraic_late.py). */
+static SelOperand fuse_float_sum(Selector *s, const Instr *sum)
+{
+    const Instr *products[2] = {fusable_product(s, ir_src(sum, 0)), fusable_product(s, ir_src(sum, 1))};
+    unsigned side = fused_side(products[0], products[1]);
+    if (!products[side])
         return ABSENT;
-    return mad(s, best, ir_src(sum, side) == best->dests ? 0 : MOD_NEG,
+    return mad(s, products[side], ir_src(sum, side) == products[side]->dests ? 0 : MOD_NEG,
                float_operand(s, ir_src(sum, 1 - side), 0));
 }
 
@@ -152,27 +157,12 @@ static uint32_t bound(const Selector *s, Value *value)
     return value->type.bits == 16 ? UINT16_MAX : opt_upper_bound(s->old, value);
 }
 
-Operand adreno_multiply(Selector *s, Operand a, uint32_t a_bound, Operand b, uint32_t b_bound)
-{
-    if (a.half)
-        return adreno_alu2(s, ADRENO_MUL_S24, a, b);
-    if (MAX(a_bound, b_bound) < 1U << 24)
-        return adreno_alu2(s, ADRENO_MUL_U24, a, b);
-    /* Each madsh adds the low half of one times the high half of the other. */
-    Operand product = adreno_alu2(s, ADRENO_MULL_U, a, b);
-    if (a_bound > UINT16_MAX && !(b.kind == OPERAND_LITERAL && !(b.bits & UINT16_MAX)))
-        product = adreno_alu(s, ADRENO_MADSH_M16, b, a, product);
-    if (b_bound > UINT16_MAX)
-        product = adreno_alu(s, ADRENO_MADSH_M16, a, b, product);
-    return product;
-}
-
 static bool fits_signed_24(const Selector *s, const Instr *product)
 {
     return opt_fits_signed(s->old, ir_src(product, 0), 24) && opt_fits_signed(s->old, ir_src(product, 1), 24);
 }
 
-static Operand select_product(Selector *s, const Instr *instr)
+static SelOperand select_product(Selector *s, const Instr *instr)
 {
     Value *x = ir_src(instr, 0), *y = ir_src(instr, 1);
     uint32_t x_bound = bound(s, x), y_bound = bound(s, y);
@@ -181,14 +171,7 @@ static Operand select_product(Selector *s, const Instr *instr)
     return adreno_multiply(s, operand_of(s, x), x_bound, operand_of(s, y), y_bound);
 }
 
-Operand adreno_add_literal(Selector *s, Operand operand, uint32_t addend)
-{
-    if (operand.kind == OPERAND_LITERAL)
-        return literal(operand.bits + addend, operand.half);
-    return addend ? adreno_alu2(s, ADRENO_ADD_U, operand, literal(addend, operand.half)) : operand;
-}
-
-static Operand sum_of_three(Selector *s, Operand a, Operand b, Operand c)
+static SelOperand sum_of_three(Selector *s, SelOperand a, SelOperand b, SelOperand c)
 {
     AdrenoOpcode opcode = a.half ? ADRENO_SAD_S16 : ADRENO_SAD_S32;
     if (is_plain(b))
@@ -198,7 +181,7 @@ static Operand sum_of_three(Selector *s, Operand a, Operand b, Operand c)
     return is_plain(c) ? adreno_alu(s, opcode, a, c, b) : ABSENT;
 }
 
-static Operand fuse_integer_sum(Selector *s, const Instr *sum, unsigned side)
+static SelOperand fuse_integer_sum(Selector *s, const Instr *sum, unsigned side)
 {
     Value *term = ir_src(sum, side), *rest = ir_src(sum, 1 - side);
     const Instr *inner = term->def;
@@ -224,7 +207,7 @@ static Operand fuse_integer_sum(Selector *s, const Instr *sum, unsigned side)
 }
 
 /* A shift or an AND, and the AND or OR of its result. */
-static Operand fuse_bits(Selector *s, const Instr *outer, unsigned side)
+static SelOperand fuse_bits(Selector *s, const Instr *outer, unsigned side)
 {
     static const struct {
         IrOp outer, inner;
@@ -238,22 +221,12 @@ static Operand fuse_bits(Selector *s, const Instr *outer, unsigned side)
         const Instr *inner = absorbs(s, outer, ir_src(outer, side), fusions[i].inner);
         if (!inner || outer->op != fusions[i].outer)
             continue;
-        Operand x = source(s, inner, 0), y = source(s, inner, 1), rest = source(s, outer, 1 - side);
+        SelOperand x = source(s, inner, 0), y = source(s, inner, 1), rest = source(s, outer, 1 - side);
         bool needs_mask = x.half && !y.half && (y.kind != OPERAND_LITERAL || y.bits > 15);
         if (is_plain(x) && is_small(y) && is_small(rest) && !needs_mask)
             return adreno_alu(s, fusions[i].opcode, adreno_resize(s, y, x.half), x, rest);
     }
     return ABSENT;
-}
-
-Operand adreno_choose(Selector *s, Operand condition, Operand if_true, Operand if_false)
-{
-    condition = adreno_resize(s, condition, if_true.half);
-    if (is_literal(if_true, 1) && is_literal(if_false, 0))
-        return condition;
-    if (is_literal(if_true, if_true.half ? UINT16_MAX : UINT32_MAX) && is_literal(if_false, 0))
-        return adreno_alu1(s, ADRENO_ABSNEG_S, with_mods(condition, MOD_NEG));
-    return adreno_alu(s, if_true.half ? ADRENO_SEL_B16 : ADRENO_SEL_B32, if_true, condition, if_false);
 }
 
 /* x != 0 ? (x & sign bit) | 1.0 : x. What sign.f makes of -0 and NaN is not known, and it flushes a denormal,
@@ -271,24 +244,24 @@ static bool is_sign(const Selector *s, const Instr *choice)
 }
 
 /* absneg.f flushes denormals. Where the optimizer cancels or folds a negation, nothing does. */
-static Operand select_negation(Selector *s, const Instr *instr)
+static SelOperand select_negation(Selector *s, const Instr *instr)
 {
     if ((instr->flags & INSTR_INVARIANT) != INSTR_INVARIANT || opt_is_canonical(instr->dests))
         return adreno_alu1(s, ADRENO_ABSNEG_F, float_operand(s, instr->dests, MOD_ABS));
-    Operand x = source(s, instr, 0);
+    SelOperand x = source(s, instr, 0);
     uint32_t sign = float_literal(-0.0, x.half).bits;
     if (instr->op == IR_FNEG)
         return adreno_alu2(s, ADRENO_XOR_B, x, literal(sign, x.half));
     return adreno_alu2(s, ADRENO_AND_B, x, literal(sign - 1, x.half));
 }
 
-static Operand select_choice(Selector *s, const Instr *instr)
+static SelOperand select_choice(Selector *s, const Instr *instr)
 {
     const Value *condition = ir_src(instr, 0);
     bool inverted = made_by(s, condition, IR_NOT);
     if (inverted)
         condition = ir_src(condition->def, 0);
-    Operand if_true = source(s, instr, 1 + inverted), if_false = source(s, instr, 2 - inverted);
+    SelOperand if_true = source(s, instr, 1 + inverted), if_false = source(s, instr, 2 - inverted);
 
     if (is_sign(s, instr))
         return adreno_alu1(s, ADRENO_SIGN_F, float_operand(s, ir_src(instr, 2), MOD_ABS));
@@ -304,54 +277,19 @@ static Operand select_choice(Selector *s, const Instr *instr)
     return adreno_choose(s, operand_of(s, condition), if_true, if_false);
 }
 
-Value *adreno_to_predicate(Selector *s, Operand condition, unsigned predicate)
-{
-    const Instr *def = condition.value ? condition.value->def : NULL;
-    unsigned opcode = def ? adreno_opcode(def) : ADRENO_NOP;
-    bool compares = opcode == ADRENO_CMPS_F || opcode == ADRENO_CMPS_U || opcode == ADRENO_CMPS_S;
-    Value *result;
-    /* Repeating a distant comparison would keep two registers alive in place of one half. */
-    if ((compares || opcode == ADRENO_AND_B || opcode == ADRENO_OR_B || opcode == ADRENO_XOR_B) &&
-        def->src_count == 2 && def->block == s->cursor.block) {
-        result = adreno_twin(s, condition.value, true)->dests;
-        ir_move(s->cursor, result->def);
-    } else {
-        result =
-            adreno_compare(s, ADRENO_CMPS_S, ADRENO_COND_NE, condition, literal(0, condition.half)).value;
-    }
-    result->cls = CLASS_PREDICATE;
-    result->reg = (uint16_t)predicate;
-    return result;
-}
-
-void adreno_set_predicate(Selector *s, Src *src, const Value *condition, unsigned predicate)
-{
-    for (; made_by(s, condition, IR_NOT); condition = ir_src(condition->def, 0))
-        src->mods ^= MOD_NEG;
-    ir_set_src(src, adreno_to_predicate(s, operand_of(s, condition), predicate));
-}
-
-static Operand select_saturation(Selector *s, const Instr *instr)
+static SelOperand select_saturation(Selector *s, const Instr *instr)
 {
     Value *value = source(s, instr, 0).value;
     const AdrenoOpcodeInfo *info = value ? adreno_info(value->def) : NULL;
     if (info && info->kind == ADRENO_KIND_FLOAT && ir_has_one_use(ir_src(instr, 0)) &&
         (info->format == ADRENO_FORMAT_ALU1 || info->format == ADRENO_FORMAT_ALU2 ||
          info->flags & ADRENO_OP_MAD))
-        return saturated(value_operand(adreno_twin(s, value, value->type.bits == 16)->dests));
-    Operand x = float_operand(s, ir_src(instr, 0), MOD_ABS);
+        return saturated(value_operand(adreno_copy_at_width(s, value, value->type.bits == 16)->dests));
+    SelOperand x = float_operand(s, ir_src(instr, 0), MOD_ABS);
     return saturated(adreno_alu2(s, ADRENO_MAX_F, x, literal(0, x.half)));
 }
 
-static AdrenoType type_of(AdrenoKind kind, unsigned bits)
-{
-    AdrenoType half = kind == ADRENO_KIND_FLOAT    ? ADRENO_TYPE_F16
-                      : kind == ADRENO_KIND_SIGNED ? ADRENO_TYPE_S16
-                                                   : ADRENO_TYPE_U16;
-    return bits == 32 ? half + 1 : half;
-}
-
-static Operand select_conversion(Selector *s, const Instr *instr)
+static SelOperand select_conversion(Selector *s, const Instr *instr)
 {
     enum { F = ADRENO_KIND_FLOAT, U = ADRENO_KIND_UNSIGNED, S = ADRENO_KIND_SIGNED };
     static const uint8_t kinds[][2] = {
@@ -360,7 +298,7 @@ static Operand select_conversion(Selector *s, const Instr *instr)
     };
     const uint8_t *kind = kinds[instr->op];
     unsigned from = ir_src(instr, 0)->type.bits, to = instr->dests->type.bits;
-    Operand x = source(s, instr, 0);
+    SelOperand x = source(s, instr, 0);
 
     if (instr->op == IR_U2U && from == 8)
         return adreno_resize(s, adreno_alu2(s, ADRENO_AND_B, x, literal(UINT8_MAX, true)), to < 32);
@@ -370,39 +308,39 @@ static Operand select_conversion(Selector *s, const Instr *instr)
     unsigned maker = x.value ? adreno_opcode(x.value->def) : ADRENO_NOP;
     if (instr->op == IR_F2F && !(instr->flags & INSTR_EXACT) && ir_has_one_use(ir_src(instr, 0)) &&
         maker == ADRENO_BARY_F && !x.half)
-        return value_operand(adreno_twin(s, x.value, true)->dests);
+        return value_operand(adreno_copy_at_width(s, x.value, true)->dests);
 
-    Operand result =
-        adreno_convert(s, from == 8 ? ADRENO_TYPE_U8 : type_of(kind[0], from), type_of(kind[1], to), x);
+    SelOperand result = adreno_convert(s, from == 8 ? ADRENO_TYPE_U8 : adreno_number_type(kind[0], from < 32),
+                                       adreno_number_type(kind[1], to < 32), x);
     if (kind[1] == F && instr->op != IR_F2F_RTZ && (kind[0] != F || to < from))
         adreno_fields(result.value->def)->rounding = ADRENO_ROUND_EVEN;
     return result;
 }
 
-static Operand high_half(Selector *s, Operand word)
+static SelOperand high_half(Selector *s, SelOperand word)
 {
     return adreno_resize(s, adreno_alu2(s, ADRENO_SHR_B, word, literal(16, false)), true);
 }
 
-static Operand select_bit_search(Selector *s, const Instr *instr)
+static SelOperand select_bit_search(Selector *s, const Instr *instr)
 {
-    Operand x = source(s, instr, 0);
+    SelOperand x = source(s, instr, 0);
     if (instr->op == IR_FIND_LSB)
         return adreno_alu1(s, ADRENO_CLZ_B, adreno_alu1(s, ADRENO_BFREV_B, x));
     /* 31 - n is n ^ 31, and the OR keeps the -1 that says there is none. */
-    Operand zeros = adreno_alu1(s, instr->op == IR_FIND_SMSB ? ADRENO_CLZ_S : ADRENO_CLZ_B, x);
-    Operand flipped = adreno_alu2(s, ADRENO_XOR_B, zeros, literal(31, false));
+    SelOperand zeros = adreno_alu1(s, instr->op == IR_FIND_SMSB ? ADRENO_CLZ_S : ADRENO_CLZ_B, x);
+    SelOperand flipped = adreno_alu2(s, ADRENO_XOR_B, zeros, literal(31, false));
     return adreno_alu(s, ADRENO_SHRG, literal(27, false), zeros, flipped);
 }
 
-static Operand select_dot(Selector *s, const Instr *instr)
+static SelOperand select_dot(Selector *s, const Instr *instr)
 {
-    Operand a = source(s, instr, 0), b = source(s, instr, 1), sum = source(s, instr, 2);
+    SelOperand a = source(s, instr, 0), b = source(s, instr, 1), sum = source(s, instr, 2);
     uint32_t flags = instr->op == IR_SDOT4 ? ADRENO_FLAG_MIXED | ADRENO_FLAG_HIGH : 0;
     if (flags && !s->chip->has_signed_dot) {
         /* Only the first source can be signed: a.b is a.(b + 128) less a.128. */
-        Operand bias = literal(0x80808080, false);
-        Operand excess = adreno_alu(s, ADRENO_DP4ACC, a, bias, literal(0, false));
+        SelOperand bias = literal(0x80808080, false);
+        SelOperand excess = adreno_alu(s, ADRENO_DP4ACC, a, bias, literal(0, false));
         adreno_fields(excess.value->def)->flags = flags = ADRENO_FLAG_MIXED;
         b = adreno_alu2(s, ADRENO_XOR_B, b, bias);
         sum = adreno_alu2(s, ADRENO_SUB_U, sum, excess);
@@ -413,9 +351,9 @@ static Operand select_dot(Selector *s, const Instr *instr)
 }
 
 /* ABSENT leaves it to the table. */
-static Operand select_special(Selector *s, const Instr *instr)
+static SelOperand select_special(Selector *s, const Instr *instr)
 {
-    Operand x = source(s, instr, 0), fused;
+    SelOperand fused;
     switch (instr->op) {
     case IR_SELECT:
         return select_choice(s, instr);
@@ -431,15 +369,18 @@ static Operand select_special(Selector *s, const Instr *instr)
         fused = fuse_bits(s, instr, 0);
         return fused.kind ? fused : fuse_bits(s, instr, 1);
     case IR_NOT:
-        return instr->dests->type.bits == 1 ? adreno_alu2(s, ADRENO_XOR_B, x, literal(1, true)) : ABSENT;
+        return instr->dests->type.bits == 1
+                   ? adreno_alu2(s, ADRENO_XOR_B, source(s, instr, 0), literal(1, true))
+                   : ABSENT;
     case IR_IMUL:
         return select_product(s, instr);
     case IR_IABS:
-        return adreno_alu1(s, ADRENO_ABSNEG_S, with_mods(x, MOD_ABS));
+        return adreno_alu1(s, ADRENO_ABSNEG_S, with_mods(source(s, instr, 0), MOD_ABS));
     case IR_BIT_COUNT:
-        fused = adreno_alu1(s, ADRENO_CBITS_B, adreno_resize(s, x, true));
+        fused = adreno_alu1(s, ADRENO_CBITS_B, adreno_resize(s, source(s, instr, 0), true));
         if (bound(s, ir_src(instr, 0)) > UINT16_MAX)
-            fused = adreno_alu2(s, ADRENO_ADD_U, fused, adreno_alu1(s, ADRENO_CBITS_B, high_half(s, x)));
+            fused = adreno_alu2(s, ADRENO_ADD_U, fused,
+                                adreno_alu1(s, ADRENO_CBITS_B, high_half(s, source(s, instr, 0))));
         return adreno_resize(s, fused, false);
     case IR_FIND_LSB:
     case IR_FIND_UMSB:
@@ -457,30 +398,31 @@ static Operand select_special(Selector *s, const Instr *instr)
         return select_saturation(s, instr);
     case IR_PACK:
         return adreno_alu(s, ADRENO_SHLG, literal(16, false), adreno_resize(s, source(s, instr, 1), false),
-                          adreno_resize(s, x, false));
+                          adreno_resize(s, source(s, instr, 0), false));
     case IR_HIGH:
-        return ir_src(instr, 0)->type.bits == 64 ? s->parts[ir_src(instr, 0)->id][1] : high_half(s, x);
+        return ir_src(instr, 0)->type.bits == 64 ? s->parts[ir_src(instr, 0)->id][1]
+                                                 : high_half(s, source(s, instr, 0));
     default:
         return ir_op_is(instr->op, OP_CONVERTS) ? select_conversion(s, instr) : ABSENT;
     }
 }
 
-static Operand select_direct(Selector *s, const Instr *instr)
+static SelOperand select_direct(Selector *s, const Instr *instr)
 {
     AdrenoOpcode opcode = direct[instr->op].opcode;
     if (!opcode)
         fail(s->shader->context, STATUS_INTERNAL, "no Adreno instruction for %s",
              ir_generic_ops[instr->op].name);
-    Operand a = typed_source(s, instr, 0, opcode), b = typed_source(s, instr, 1, opcode);
+    SelOperand a = typed_source(s, instr, 0, opcode), b = typed_source(s, instr, 1, opcode);
     if (adreno_opcodes[opcode].format == ADRENO_FORMAT_COMPARE)
         return adreno_compare(s, opcode, direct[instr->op].condition, a, b);
-    if (a.half && opcode >= ADRENO_RSQ && opcode <= ADRENO_EXP2)
-        opcode += ADRENO_HRSQ - ADRENO_RSQ;
+    if (a.half && direct[instr->op].half_opcode)
+        opcode = direct[instr->op].half_opcode;
     if (b.kind && a.half != b.half)
         b = b.kind == OPERAND_LITERAL
                 ? literal(b.bits & 15, true)
                 : adreno_alu2(s, ADRENO_AND_B, adreno_resize(s, b, true), literal(15, true));
-    Operand result = adreno_alu2(s, opcode, a, b);
+    SelOperand result = adreno_alu2(s, opcode, a, b);
     return instr->op == IR_UADD_SAT || instr->op == IR_SADD_SAT ? saturated(result) : result;
 }
 
@@ -488,7 +430,7 @@ void adreno_select_alu(Selector *s, const Instr *instr)
 {
     const Value *dest = instr->dests;
     if (instr->op == IR_PACK && dest->type.bits == 64) {
-        Operand *parts = adreno_define(s, dest);
+        SelOperand *parts = adreno_define(s, dest);
         parts[0] = source(s, instr, 0);
         parts[1] = source(s, instr, 1);
         return;
@@ -496,6 +438,6 @@ void adreno_select_alu(Selector *s, const Instr *instr)
     if (dest->type.bits == 64 ||
         (ir_src(instr, 0)->type.bits == 64 && instr->op != IR_U2U && instr->op != IR_HIGH))
         fail(s->shader->context, STATUS_UNSUPPORTED, "Float64: %s has no doubles", s->chip->name);
-    Operand result = select_special(s, instr);
+    SelOperand result = select_special(s, instr);
     *adreno_define(s, dest) = result.kind ? result : select_direct(s, instr);
 }

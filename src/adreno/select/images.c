@@ -1,22 +1,18 @@
 /* Selects texture and storage image instructions. */
+#include "adreno/select/descriptors.h"
+#include "adreno/select/inputs.h"
+#include "adreno/select/memory.h"
 #include "adreno/select/select.h"
 
-enum {
-    MAX_INLINE_SLOT = 15,
-    MAX_A1_SLOT = 255,
-    A1_SLOT_SHIFT = 3,
-    LOD_STEPS = 256,
-    CUBE_FACES = 6,
-    LEAST_LOD = -64
-};
+enum { LOD_STEPS = 256, CUBE_FACES = 6, LEAST_LOD = -64 };
 
 /* The components of a vector source, as it is put together. */
 typedef struct Pack {
-    Operand parts[12];
+    SelOperand parts[12];
     unsigned count;
 } Pack;
 
-static void add(Pack *pack, Operand operand)
+static void add(Pack *pack, SelOperand operand)
 {
     pack->parts[pack->count++] = operand;
 }
@@ -32,53 +28,10 @@ static unsigned add_role(const Selector *s, Pack *pack, const Instr *instr, Role
 }
 
 /* The texture unit has no 1D images, only 2D ones of one row. */
-static void add_padded(const Selector *s, Pack *pack, const Instr *instr, Role role, Operand second)
+static void add_padded(const Selector *s, Pack *pack, const Instr *instr, Role role, SelOperand second)
 {
     if (add_role(s, pack, instr, role) == 1)
         add(pack, second);
-}
-
-unsigned adreno_used_components(const Value *vector)
-{
-    unsigned mask = 0;
-    IR_FOR_USES (use, vector) {
-        if (use->user->op != IR_SPLIT)
-            return (unsigned)low_mask(vector->type.count);
-        for (unsigned i = 0; i < use->user->dest_count; i++)
-            mask |= (unsigned)(use->user->dests[i].uses != NULL) << i;
-    }
-    return mask ? mask : 1;
-}
-
-void adreno_set_texture(Selector *s, Instr *instr, const Value *image, const Value *sampler)
-{
-    Fields *fields = adreno_fields(instr);
-    const Operand slots[2] = {operand_of(s, image), sampler ? operand_of(s, sampler) : literal(0, false)};
-    fields->set = (uint8_t)adreno_resource(s->shader, image)->set;
-    fields->flags |= ADRENO_FLAG_BINDLESS;
-    uint32_t sampler_set = sampler ? adreno_resource(s->shader, sampler)->set : fields->set, in_a1 = 0;
-    bool fixed = slots[0].kind == OPERAND_LITERAL && slots[1].kind == OPERAND_LITERAL;
-    uint32_t highest = fixed ? MAX(slots[0].bits, slots[1].bits) : UINT32_MAX;
-    bool uses_a1 = sampler_set != fields->set || (highest > MAX_INLINE_SLOT && highest <= MAX_A1_SLOT);
-
-    if (highest > MAX_A1_SLOT) {
-        ir_resize_srcs(s->shader, instr, 3);
-        ir_set_src(&instr->srcs[2], adreno_collect(s, slots, 2));
-        if (!fixed && (image->flags | (sampler ? sampler->flags : 0)) & VALUE_DIVERGENT)
-            fields->flags |= ADRENO_FLAG_NONUNIFORM;
-    } else {
-        fields->texture = (uint8_t)slots[0].bits;
-        fields->sampler = (uint8_t)slots[1].bits;
-        if (uses_a1) {
-            uint8_t *moved = s->chip->a1_holds_sampler ? &fields->sampler : &fields->texture;
-            in_a1 = *moved;
-            *moved = 0;
-        }
-    }
-    if (uses_a1) {
-        fields->flags |= ADRENO_FLAG_A1;
-        adreno_use_address(s, instr, 1, literal(in_a1 << A1_SLOT_SHIFT | sampler_set, true));
-    }
 }
 
 static AdrenoType texel_type(const Instr *instr, unsigned bits)
@@ -89,7 +42,7 @@ static AdrenoType texel_type(const Instr *instr, unsigned bits)
 
 /* Leaves the components in `mask` in their places of `result`. */
 static void texture(Selector *s, const Instr *generic, AdrenoOpcode opcode, Fields fields,
-                    const Pack sources[2], Operand result[4])
+                    const Pack sources[2], SelOperand result[4])
 {
     bool half = adreno_type_is_half(fields.type);
     Instr *instr = adreno_new(s, opcode, half, highest_bit(fields.mask) + 1,
@@ -108,11 +61,11 @@ static void texture(Selector *s, const Instr *generic, AdrenoOpcode opcode, Fiel
     adreno_set_texture(s, instr, ir_src(generic, 0),
                        sampler && adreno_opcodes[opcode].flags & ADRENO_OP_SAMPLER ? sampler->value : NULL);
     for (unsigned i = 0; i < 4; i++)
-        result[i] = (Operand){.kind = OPERAND_UNDEF, .half = half};
+        result[i] = (SelOperand){.kind = OPERAND_UNDEF, .half = half};
     adreno_split(s, adreno_put(s, instr)->dests, result);
 }
 
-static void query_lod(Selector *s, const Instr *instr, Operand result[4])
+static void query_lod(Selector *s, const Instr *instr, SelOperand result[4])
 {
     Pack sources[2] = {0};
     add_padded(s, &sources[0], instr, ROLE_COORD, float_literal(0.5, false));
@@ -123,16 +76,18 @@ static void query_lod(Selector *s, const Instr *instr, Operand result[4])
                         float_literal(1.0 / LOD_STEPS, false));
 }
 
-static void select_sample(Selector *s, const Instr *instr, Operand result[4])
+static void select_sample(Selector *s, const Instr *instr, SelOperand result[4])
 {
-    const Operand zero = literal(0, false);
+    const SelOperand zero = literal(0, false);
     bool fetches = instr->op == IR_FETCH;
     Pack sources[2] = {0}, *first = &sources[0], *second = &sources[1];
     Fields fields = {.type = texel_type(instr, instr->dests->type.bits),
                      .mask = (uint8_t)adreno_used_components(instr->dests)};
-    AdrenoOpcode opcode = instr->op == IR_GATHER ? ADRENO_GATHER4R + instr->imm.image.component
-                          : fetches              ? ADRENO_ISAML
-                                                 : ADRENO_SAM;
+    static const AdrenoOpcode gathers[] = {ADRENO_GATHER4R, ADRENO_GATHER4G, ADRENO_GATHER4B,
+                                           ADRENO_GATHER4A};
+    AdrenoOpcode opcode = fetches ? ADRENO_ISAML : ADRENO_SAM;
+    if (instr->op == IR_GATHER)
+        opcode = gathers[instr->imm.image.component];
 
     add_padded(s, first, instr, ROLE_COORD, fetches ? zero : float_literal(0.5, false));
     fields.flags |= add_role(s, first, instr, ROLE_COMPARE) ? ADRENO_FLAG_SHADOW : 0;
@@ -167,7 +122,7 @@ static void select_sample(Selector *s, const Instr *instr, Operand result[4])
     texture(s, instr, opcode, fields, sources, result);
 }
 
-static void select_size(Selector *s, const Instr *instr, Operand result[4])
+static void select_size(Selector *s, const Instr *instr, SelOperand result[4])
 {
     ResourceKind kind = adreno_resource(s->shader, ir_src(instr, 0))->kind;
     unsigned count = instr->dests->type.count;
@@ -195,7 +150,7 @@ static void select_size(Selector *s, const Instr *instr, Operand result[4])
         result[count - 1] = result[3];
 }
 
-static void select_storage(Selector *s, const Instr *access, Operand result[4])
+static void select_storage(Selector *s, const Instr *access, SelOperand result[4])
 {
     if (access->imm.image.dim == DIM_2D_MULTISAMPLED)
         fail(s->shader->context, STATUS_UNSUPPORTED, "StorageImageMultisample: %s has no such images",
@@ -230,17 +185,16 @@ static void select_storage(Selector *s, const Instr *access, Operand result[4])
     adreno_set_resource(s, instr, ir_src(access, 0), 0);
     adreno_put(s, instr);
     for (unsigned i = 0; i < 4; i++)
-        result[i] = (Operand){.kind = OPERAND_UNDEF, .half = half};
+        result[i] = (SelOperand){.kind = OPERAND_UNDEF, .half = half};
     if (!stores)
         adreno_split(s, instr->dests, result);
 }
 
 void adreno_select_image(Selector *s, const Instr *instr)
 {
-    Operand result[4];
-    for (unsigned i = 0; i < ADRENO_MAX_PREFETCHES; i++)
-        if (s->prefetched[i] == instr)
-            return;
+    SelOperand result[4];
+    if (adreno_is_prefetched(s, instr))
+        return;
     if (instr->op == IR_QUERY_LOD) {
         query_lod(s, instr, result);
     } else if (instr->op == IR_IMAGE_SIZE) {

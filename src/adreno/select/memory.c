@@ -1,33 +1,15 @@
-/* Selects loads, stores, atomics and barriers, and the instructions that fill the const file. */
+/* Selects loads, stores, atomics and barriers. */
+#include "adreno/select/memory.h"
 #include "adreno/passes/index_memory.h"
+#include "adreno/select/arithmetic.h"
+#include "adreno/select/descriptors.h"
 #include "adreno/select/select.h"
 
-enum { MAX_INDEX_IMMEDIATE = 255, MAX_RELATIVE = 511, MAX_STC_OFFSET = 255 };
-/* An indirect draw of no instances uploads its parameters under the constlen of the vertex shader before it,
- * and hangs if they lie beyond. Mesa gives every vertex shader this much (tu_shader.cc). */
-enum { LEAST_VERTEX_CONST_VEC4S = 8 };
+enum { MAX_RELATIVE = 511 };
 
 static AdrenoType data_type(const Value *data)
 {
     return data->type.bits == 8 ? ADRENO_TYPE_U8 : adreno_unsigned_type(data->type.bits == 16);
-}
-
-static void set_index(Selector *s, Src *src, Operand index)
-{
-    if (index.kind == OPERAND_LITERAL && index.bits <= MAX_INDEX_IMMEDIATE)
-        ir_set_src_constant(src, index.bits, 2);
-    else
-        ir_set_src(src, adreno_in_register(s, index));
-}
-
-void adreno_set_resource(Selector *s, Instr *instr, const Value *handle, uint32_t slots_after)
-{
-    Fields *fields = adreno_fields(instr);
-    set_index(s, &instr->srcs[2], adreno_add_literal(s, operand_of(s, handle), slots_after));
-    fields->set = (uint8_t)adreno_resource(s->shader, handle)->set;
-    fields->flags |= ADRENO_FLAG_BINDLESS;
-    if (instr->srcs[2].value && handle->flags & VALUE_DIVERGENT)
-        fields->flags |= ADRENO_FLAG_NONUNIFORM;
 }
 
 /* With its data, if it is a store, and its place among other accesses. */
@@ -53,23 +35,25 @@ static void finish_access(Selector *s, Instr *instr, const Instr *access)
         adreno_split(s, instr->dests, adreno_define(s, access->dests));
 }
 
-static Value *global_address(Selector *s, const Operand *base, Operand offset)
+static Value *global_address(Selector *s, const SelOperand *base, SelOperand offset)
 {
     if (is_literal(offset, 0))
         return adreno_collect(s, base, 2);
-    Operand low = adreno_alu2(s, ADRENO_ADD_U, base[0], offset);
-    Operand carry = adreno_resize(s, adreno_compare(s, ADRENO_CMPS_U, ADRENO_COND_LT, low, offset), false);
-    return adreno_collect(s, (Operand[]){low, adreno_alu2(s, ADRENO_ADD_U, base[1], carry)}, 2);
+    SelOperand low = adreno_alu2(s, ADRENO_ADD_U, base[0], offset);
+    SelOperand carry = adreno_resize(s, adreno_compare(s, ADRENO_CMPS_U, ADRENO_COND_LT, low, offset), false);
+    return adreno_collect(s, (SelOperand[]){low, adreno_alu2(s, ADRENO_ADD_U, base[1], carry)}, 2);
 }
 
 static void select_addressed(Selector *s, const Instr *access)
 {
     bool stores = access->op == IR_STORE, global = access->spaces == SPACE_GLOBAL;
-    AdrenoOpcode opcode = global                           ? (stores ? ADRENO_STG : ADRENO_LDG)
-                          : access->spaces == SPACE_SHARED ? (stores ? ADRENO_STL : ADRENO_LDL)
-                                                           : (stores ? ADRENO_STP : ADRENO_LDP);
+    AdrenoOpcode opcode = stores ? ADRENO_STP : ADRENO_LDP;
+    if (global)
+        opcode = stores ? ADRENO_STG : ADRENO_LDG;
+    else if (access->spaces == SPACE_SHARED)
+        opcode = stores ? ADRENO_STL : ADRENO_LDL;
     Instr *instr = new_access(s, opcode, access);
-    Operand offset = source(s, access, 1);
+    SelOperand offset = source(s, access, 1);
     ir_set_src(instr->srcs, global ? global_address(s, s->parts[ir_src(access, 0)->id], offset)
                                    : adreno_in_register(s, offset));
     adreno_fields(instr)->offset = (int32_t)access->imm.access.offset;
@@ -83,11 +67,8 @@ static void select_storage(Selector *s, const Instr *access)
     /* The texture cache does not see stores, so it serves only what nothing writes. */
     bool cached = access->op == IR_LOAD && access->flags & INSTR_REORDERS && s->chip->has_buffer_offsets &&
                   data->type.bits > 8;
-    Instr *instr = new_access(s,
-                              cached                   ? ADRENO_ISAM
-                              : access->op == IR_STORE ? ADRENO_STIB
-                                                       : ADRENO_LDIB,
-                              access);
+    AdrenoOpcode uncached = access->op == IR_STORE ? ADRENO_STIB : ADRENO_LDIB;
+    Instr *instr = new_access(s, cached ? ADRENO_ISAM : uncached, access);
     Fields *fields = adreno_fields(instr);
     ir_set_src(instr->srcs, adreno_in_register(s, source(s, access, 1)));
     fields->offset = (int32_t)(access->imm.access.offset >> adreno_index_shift(access));
@@ -117,17 +98,17 @@ static void select_uniform(Selector *s, const Instr *load)
 {
     bool by_vec4 = adreno_index_shift(load) == 4;
     unsigned count = load->dests->type.count;
-    Operand index = source(s, load, 1), *parts = adreno_define(s, load->dests), loaded[4];
+    SelOperand index = source(s, load, 1), *parts = adreno_define(s, load->dests), loaded[4];
     Instr *ldc = adreno_new(s, ADRENO_LDC, false, by_vec4 ? count : 4, 3);
     *adreno_fields(ldc) =
         (Fields){.offset = (int32_t)load->imm.access.offset / 4, .count = ldc->dests->type.count};
-    set_index(s, ldc->srcs, by_vec4 ? index : adreno_alu2(s, ADRENO_SHR_B, index, literal(2, false)));
+    adreno_set_index(s, ldc->srcs, by_vec4 ? index : adreno_alu2(s, ADRENO_SHR_B, index, literal(2, false)));
     adreno_set_resource(s, ldc, ir_src(load, 0), 0);
     adreno_split(s, adreno_put(s, ldc)->dests, by_vec4 ? parts : loaded);
     if (by_vec4)
         return;
-    Operand odd = adreno_alu2(s, ADRENO_AND_B, index, literal(1, false));
-    Operand upper = adreno_alu2(s, ADRENO_AND_B, index, literal(2, false));
+    SelOperand odd = adreno_alu2(s, ADRENO_AND_B, index, literal(1, false));
+    SelOperand upper = adreno_alu2(s, ADRENO_AND_B, index, literal(2, false));
     for (unsigned i = 0; i < 2; i++)
         loaded[i] = adreno_alu(s, ADRENO_SEL_B32, loaded[i + 2], upper, loaded[i]);
     /* Two components are aligned as a pair. */
@@ -139,7 +120,7 @@ static void select_uniform(Selector *s, const Instr *load)
 
 static void select_indexed_consts(Selector *s, const Instr *load, uint32_t first)
 {
-    Operand index = source(s, load, 1), *parts = adreno_define(s, load->dests);
+    SelOperand index = source(s, load, 1), *parts = adreno_define(s, load->dests);
     unsigned count = load->dests->type.count;
     first += load->imm.access.offset / 4;
     if (first + count > MAX_RELATIVE) {
@@ -158,9 +139,9 @@ static void select_indexed_consts(Selector *s, const Instr *load, uint32_t first
 
 static void select_data(Selector *s, const Instr *load)
 {
-    const Operand base[2] = {const_operand(ADRENO_PARAMETER_DATA_ADDRESS),
-                             const_operand(ADRENO_PARAMETER_DATA_ADDRESS + 1)};
-    Operand index = adreno_add_literal(s, source(s, load, 1), load->imm.access.offset / 4);
+    const SelOperand base[2] = {const_operand(ADRENO_PARAMETER_DATA_ADDRESS),
+                                const_operand(ADRENO_PARAMETER_DATA_ADDRESS + 1)};
+    SelOperand index = adreno_add_literal(s, source(s, load, 1), load->imm.access.offset / 4);
     if (s->chip->ldg_a_counts_bytes)
         index = adreno_alu2(s, ADRENO_SHL_B, index, literal(2, false));
     Instr *instr = new_access(s, ADRENO_LDG_A, load);
@@ -169,35 +150,42 @@ static void select_data(Selector *s, const Instr *load)
     finish_access(s, instr, load);
 }
 
-/* Each family of atomics has its opcodes in the same order. */
-static Instr *new_atomic(Selector *s, const Instr *atomic, Combine combine, AdrenoOpcode add, unsigned count)
+typedef enum AtomicPlace { IN_SHARED, AT_ADDRESS, IN_RESOURCE, ATOMIC_PLACES } AtomicPlace;
+
+#define ATOMICS(name)                                                                                        \
+    {                                                                                                        \
+        [IN_SHARED] = ADRENO_ATOMIC_##name, [AT_ADDRESS] = ADRENO_ATOMIC_G_##name,                           \
+        [IN_RESOURCE] = ADRENO_ATOMIC_B_##name                                                               \
+    }
+
+static const uint8_t atomic_opcodes[][ATOMIC_PLACES] = {
+    [COMBINE_IADD] = ATOMICS(ADD),      [COMBINE_UMIN] = ATOMICS(MIN),
+    [COMBINE_UMAX] = ATOMICS(MAX),      [COMBINE_SMIN] = ATOMICS(MIN),
+    [COMBINE_SMAX] = ATOMICS(MAX),      [COMBINE_AND] = ATOMICS(AND),
+    [COMBINE_OR] = ATOMICS(OR),         [COMBINE_XOR] = ATOMICS(XOR),
+    [COMBINE_EXCHANGE] = ATOMICS(XCHG), [COMBINE_COMPARE_EXCHANGE] = ATOMICS(CMPXCHG),
+};
+
+static Instr *new_atomic(Selector *s, const Instr *atomic, Combine combine, AtomicPlace place, unsigned count)
 {
-    static const uint8_t opcodes[] = {
-        [COMBINE_IADD] = ADRENO_ATOMIC_ADD,      [COMBINE_UMIN] = ADRENO_ATOMIC_MIN,
-        [COMBINE_UMAX] = ADRENO_ATOMIC_MAX,      [COMBINE_SMIN] = ADRENO_ATOMIC_MIN,
-        [COMBINE_SMAX] = ADRENO_ATOMIC_MAX,      [COMBINE_AND] = ADRENO_ATOMIC_AND,
-        [COMBINE_OR] = ADRENO_ATOMIC_OR,         [COMBINE_XOR] = ADRENO_ATOMIC_XOR,
-        [COMBINE_EXCHANGE] = ADRENO_ATOMIC_XCHG, [COMBINE_COMPARE_EXCHANGE] = ADRENO_ATOMIC_CMPXCHG};
     unsigned bits = atomic->dests->type.bits;
     bool is_signed = combine == COMBINE_SMIN || combine == COMBINE_SMAX;
     if (bits != 32 && (bits != 64 || !s->chip->has_64bit_atomics || atomic->op != IR_ATOMIC ||
                        atomic->spaces == SPACE_SHARED))
         fail(s->shader->context, STATUS_UNSUPPORTED, "%s: %s has no such atomics on %u bits",
              bits == 64 ? "Int64Atomics" : "AtomicFloat16", s->chip->name, bits);
-    Instr *instr =
-        adreno_new(s, add + opcodes[combine] - ADRENO_ATOMIC_ADD, false, count, adreno_opcodes[add].sources);
-    *adreno_fields(instr) = (Fields){.type = bits == 64  ? ADRENO_TYPE_ATOMIC_64
-                                             : is_signed ? ADRENO_TYPE_S32
-                                                         : ADRENO_TYPE_U32,
-                                     .count = 1,
-                                     .dimensions = 1};
+    AdrenoOpcode opcode = atomic_opcodes[combine][place];
+    AdrenoType word = is_signed ? ADRENO_TYPE_S32 : ADRENO_TYPE_U32;
+    Instr *instr = adreno_new(s, opcode, false, count, adreno_opcodes[opcode].sources);
+    *adreno_fields(instr) =
+        (Fields){.type = bits == 64 ? ADRENO_TYPE_ATOMIC_64 : word, .count = 1, .dimensions = 1};
     instr->spaces = atomic->spaces;
     return instr;
 }
 
 /* Fills in the data, then any expected value; returns how many words that makes. */
 static unsigned atomic_data(const Selector *s, Combine combine, const Value *data, const Value *expected,
-                            Operand *parts)
+                            SelOperand *parts)
 {
     unsigned words = adreno_part_count(data->type);
     memcpy(parts, s->parts[data->id], words * sizeof(*parts));
@@ -210,10 +198,10 @@ static unsigned atomic_data(const Selector *s, Combine combine, const Value *dat
 void adreno_resource_atomic(Selector *s, const Instr *atomic, Combine combine, Value *place,
                             const Value *data, const Value *expected)
 {
-    Operand parts[6] = {{.kind = OPERAND_UNDEF}, {.kind = OPERAND_UNDEF}};
+    SelOperand parts[6] = {{.kind = OPERAND_UNDEF}, {.kind = OPERAND_UNDEF}};
     unsigned words = adreno_part_count(data->type),
              count = words + atomic_data(s, combine, data, expected, parts + words);
-    Instr *instr = new_atomic(s, atomic, combine, ADRENO_ATOMIC_B_ADD, count);
+    Instr *instr = new_atomic(s, atomic, combine, IN_RESOURCE, count);
     ir_resize_srcs(s->shader, instr, 4);
     ir_set_src(&instr->srcs[0], place);
     adreno_set_resource(s, instr, ir_src(atomic, 0), 0);
@@ -229,14 +217,14 @@ void adreno_resource_atomic(Selector *s, const Instr *atomic, Combine combine, V
 static void select_atomic(Selector *s, const Instr *atomic)
 {
     Combine combine = atomic->imm.access.combine;
-    Operand data[4], offset = source(s, atomic, 1);
+    SelOperand data[4], offset = source(s, atomic, 1);
     if (atomic->spaces == SPACE_STORAGE) {
         adreno_resource_atomic(s, atomic, combine, adreno_in_register(s, offset), ir_src(atomic, 2),
                                ir_src(atomic, 3));
         return;
     }
     bool global = atomic->spaces == SPACE_GLOBAL;
-    Instr *instr = new_atomic(s, atomic, combine, global ? ADRENO_ATOMIC_G_ADD : ADRENO_ATOMIC_ADD,
+    Instr *instr = new_atomic(s, atomic, combine, global ? AT_ADDRESS : IN_SHARED,
                               adreno_part_count(atomic->dests->type));
     offset = adreno_add_literal(s, offset, atomic->imm.access.offset);
     ir_set_src(&instr->srcs[0], global ? global_address(s, s->parts[ir_src(atomic, 0)->id], offset)
@@ -270,7 +258,7 @@ static void select_barrier(Selector *s, const Instr *barrier)
 
 static void select_buffer_size(Selector *s, const Instr *instr)
 {
-    Operand sizes[3];
+    SelOperand sizes[3];
     Instr *query = adreno_new(s, ADRENO_RESINFO, false, 3, 3);
     *adreno_fields(query) = (Fields){.type = ADRENO_TYPE_U32, .count = 1, .dimensions = 1};
     adreno_set_resource(s, query, ir_src(instr, 0), s->chip->has_storage_8bit);
@@ -280,25 +268,11 @@ static void select_buffer_size(Selector *s, const Instr *instr)
         unit == 1 ? sizes[0] : adreno_alu2(s, ADRENO_SHL_B, sizes[0], literal(lowest_bit(unit), false));
 }
 
-static void select_descriptor(Selector *s, const Instr *instr)
-{
-    uint32_t stride = adreno_slot_stride(s->shader, instr->dests);
-    Operand index = source(s, instr, 0);
-    if (index.kind == OPERAND_LITERAL)
-        index = literal(stride * index.bits, false);
-    else if (!is_power_of_two(stride))
-        index = adreno_alu2(s, ADRENO_MUL_U24, index, literal(stride, false));
-    else if (stride > 1)
-        index = adreno_alu2(s, ADRENO_SHL_B, index, literal(lowest_bit(stride), false));
-    *adreno_define(s, instr->dests) =
-        adreno_add_literal(s, index, adreno_first_slot(s->shader, instr->dests));
-}
-
 static void select_access(Selector *s, const Instr *access)
 {
     uint32_t first = access->op == IR_LOAD ? adreno_loaded_const(s->shader, s->plan, access) : NO_CONST;
     if (first != NO_CONST) {
-        Operand *parts = adreno_define(s, access->dests);
+        SelOperand *parts = adreno_define(s, access->dests);
         for (unsigned i = 0; i < access->dests->type.count; i++)
             parts[i] = const_operand(first + i);
     } else if (access->spaces == SPACE_PUSH) {
@@ -318,9 +292,7 @@ static void select_access(Selector *s, const Instr *access)
 
 void adreno_select_memory(Selector *s, const Instr *instr)
 {
-    if (instr->op == IR_DESCRIPTOR)
-        select_descriptor(s, instr);
-    else if (instr->op == IR_BUFFER_SIZE)
+    if (instr->op == IR_BUFFER_SIZE)
         select_buffer_size(s, instr);
     else if (instr->op == IR_ATOMIC)
         select_atomic(s, instr);
@@ -328,56 +300,4 @@ void adreno_select_memory(Selector *s, const Instr *instr)
         select_barrier(s, instr);
     else
         select_access(s, instr);
-}
-
-void adreno_store_consts(Selector *s, uint32_t first, const Operand *parts, unsigned count)
-{
-    Instr *stc = adreno_new(s, ADRENO_STC, false, 0, 2);
-    *adreno_fields(stc) =
-        (Fields){.type = ADRENO_TYPE_U32, .count = (uint8_t)count, .offset = first & MAX_STC_OFFSET};
-    ir_set_src(&stc->srcs[1], adreno_collect(s, parts, count));
-    if (first > MAX_STC_OFFSET) {
-        adreno_fields(stc)->flags = ADRENO_FLAG_A1;
-        adreno_use_address(s, stc, 1, literal(first & ~MAX_STC_OFFSET, true));
-    }
-    adreno_put(s, stc);
-}
-
-static void copy_range(Selector *s, Range range, uint32_t flags)
-{
-    Instr *ldc = adreno_new(s, ADRENO_LDC_K, false, 0, 3);
-    *adreno_fields(ldc) = (Fields){
-        .flags = flags, .set = (uint8_t)range.set, .count = (uint8_t)((range.end - range.start) / 4)};
-    set_index(s, &ldc->srcs[0], literal(range.start / 4, false));
-    set_index(s, &ldc->srcs[2], literal(range.slot, false));
-    adreno_use_address(s, ldc, 1, literal(range.first, true));
-    adreno_put(s, ldc);
-}
-
-void adreno_load_consts(Selector *s)
-{
-    Arena *arena = &s->shader->context->arena;
-    const Plan *plan = s->plan;
-    AdrenoLaunch *launch = s->launch;
-    const AdrenoUpload blocks[] = {
-        {ADRENO_BLOCK_PARAMETERS, 0, plan->parameters, 0},
-        {ADRENO_BLOCK_PUSH, 0, plan->push_dwords, plan->push},
-        {ADRENO_BLOCK_DATA, 0, plan->data == NO_CONST ? 0 : divide_up(s->shader->constant_data.count, 4),
-         plan->data},
-        {ADRENO_BLOCK_IMMEDIATES, 0, launch->immediates.count, plan->literals},
-    };
-    for (const AdrenoUpload *block = blocks; block < blocks + COUNT_OF(blocks); block++) {
-        if (block->count && s->chip->preamble_loads_consts) {
-            uint32_t index = launch->buffers.count;
-            PUSH(arena, launch->buffers, (AdrenoBuffer){block->block, 0, index});
-            copy_range(s, (Range){0, index, 0, round_up(block->count, 4), block->first, 0}, 0);
-        } else if (block->count) {
-            PUSH(arena, launch->uploads, *block);
-        }
-    }
-    for (uint32_t i = 0; i < plan->range_count; i++)
-        copy_range(s, plan->ranges[i], ADRENO_FLAG_BINDLESS);
-    launch->const_vec4s = round_up(plan->literals + launch->immediates.count, CONST_ALIGN) / 4;
-    if (s->shader->interface.stage == STAGE_VERTEX)
-        launch->const_vec4s = MAX(launch->const_vec4s, LEAST_VERTEX_CONST_VEC4S);
 }

@@ -1,14 +1,59 @@
 /* Makes machine instructions from operands. A literal or a const goes straight into each source that may
  * take it, with operands swapped where that helps, and through a register otherwise. */
-#include "adreno/select/select.h"
+#include "adreno/select/operands.h"
+
+#include "ir/value_map.h"
 
 enum { MAX_IMMEDIATE = 511, MAX_SHIFT3_IMMEDIATE = 4095, LITERAL_TABLE_SIZE = 2 * CONST_CAPACITY };
 /* A register that holds a literal or const is used again for this many instructions. */
 enum { LOADED_LIFE = 48 };
 
-Operand *adreno_define(Selector *s, const Value *value)
+/* A literal or const that was lately moved to a register. */
+typedef struct Loaded {
+    SelOperand from;
+    Value *value;
+    uint32_t age;
+} Loaded;
+
+/* Likewise, a vector that was lately put together. */
+typedef struct Collected {
+    SelOperand parts[4];
+    Value *value;
+    uint32_t age;
+} Collected;
+
+enum { COLLECTED_COUNT = 32, LOADED_COUNT = 64 };
+
+/* What a0.x or a1.x holds. */
+typedef struct Address {
+    SelOperand source;
+    Value *value;
+} Address;
+
+/* What has been made and may serve again. */
+typedef struct Operands {
+    Address addresses[2];
+    ValueMap resized;        /* the half copy of a full machine value, or the reverse */
+    uint16_t *literal_table; /* a hash table of 1 + the index in AdrenoLaunch.immediates */
+    Loaded loaded[LOADED_COUNT];
+    Collected *collected[COLLECTED_COUNT];
+} Operands;
+
+void adreno_start_operands(Selector *s)
 {
-    return s->parts[value->id] = RAW_ARRAY(s->scratch, Operand, adreno_part_count(value->type));
+    s->operands = NEW(s->scratch, Operands);
+}
+
+unsigned adreno_used_components(const Value *vector)
+{
+    unsigned mask = 0;
+    IR_FOR_USES (use, vector) {
+        if (use->user->op != IR_SPLIT)
+            return (unsigned)low_mask(vector->type.count);
+        for (unsigned i = 0; i < use->user->dest_count; i++)
+            mask |= (unsigned)(use->user->dests[i].uses != NULL) << i;
+    }
+    return mask ? mask : 1;
 }
 
 void adreno_set_dest(Value *dest, bool half, unsigned count)
@@ -37,12 +82,21 @@ void adreno_enter_block(Selector *s, Block *block)
 {
     s->cursor = ir_block_end(block);
     s->age += LOADED_LIFE;
-    s->addresses[0].value = s->addresses[1].value = NULL;
+    s->operands->addresses[0].value = s->operands->addresses[1].value = NULL;
 }
 
-static bool same_operand(Operand a, Operand b)
+static bool same_operand(SelOperand a, SelOperand b)
 {
     return a.kind == b.kind && a.value == b.value && a.bits == b.bits && a.half == b.half;
+}
+
+Value *adreno_new_phi(Selector *s, const Block *old, bool half, unsigned count)
+{
+    Instr *phi = ir_instr_new(s->shader, IR_PHI, 1, old->edges[CFG_LOGICAL].preds.count);
+    adreno_set_dest(phi->dests, half, count);
+    IR_FOR_SRCS (src, phi)
+        src->units = (uint8_t)ir_units(phi->dests);
+    return adreno_put(s, phi)->dests;
 }
 
 static void set_constant(Src *src, uint32_t constant, bool half, unsigned mods)
@@ -51,7 +105,7 @@ static void set_constant(Src *src, uint32_t constant, bool half, unsigned mods)
     src->mods = (uint16_t)mods;
 }
 
-static Instr *move(Selector *s, AdrenoType from, AdrenoType to, Operand operand)
+static Instr *move(Selector *s, AdrenoType from, AdrenoType to, SelOperand operand)
 {
     Instr *instr = adreno_new(s, ADRENO_MOV, adreno_type_is_half(to), 1, 1);
     adreno_fields(instr)->source_type = from;
@@ -63,8 +117,9 @@ static Instr *move(Selector *s, AdrenoType from, AdrenoType to, Operand operand)
     return adreno_put(s, instr);
 }
 
-Value *adreno_load(Selector *s, Operand operand)
+Value *adreno_load(Selector *s, SelOperand operand)
 {
+    ENSURE(s->shader->context, operand.kind != OPERAND_ABSENT);
     if (operand.kind >= OPERAND_CONST) {
         AdrenoType type =
             operand.kind == OPERAND_FLOAT_CONST ? ADRENO_TYPE_F16 : adreno_unsigned_type(operand.half);
@@ -76,19 +131,19 @@ Value *adreno_load(Selector *s, Operand operand)
     return adreno_put(s, copy)->dests;
 }
 
-Value *adreno_in_register(Selector *s, Operand operand)
+Value *adreno_in_register(Selector *s, SelOperand operand)
 {
     if (is_plain(operand))
         return operand.value;
     uint32_t key = operand.value ? operand.value->id : operand.bits;
-    Loaded *loaded = &s->loaded[(key * 0x9e3779b1U >> 20) % LOADED_COUNT];
+    Loaded *loaded = &s->operands->loaded[(key * 0x9e3779b1U >> 20) % LOADED_COUNT];
     if (!loaded->value || !same_operand(loaded->from, operand) || s->age - loaded->age >= LOADED_LIFE)
         *loaded = (Loaded){operand, adreno_load(s, operand), 0};
     loaded->age = s->age;
     return loaded->value;
 }
 
-void adreno_set_copied(Selector *s, Src *src, Operand operand)
+void adreno_set_copied(Selector *s, Src *src, SelOperand operand)
 {
     if (operand.kind == OPERAND_LITERAL)
         ir_set_src_constant(src, operand.bits, operand.half ? 1 : 2);
@@ -98,7 +153,7 @@ void adreno_set_copied(Selector *s, Src *src, Operand operand)
         src->units = operand.half ? 1 : 2;
 }
 
-Value *adreno_collect(Selector *s, const Operand *parts, unsigned count)
+Value *adreno_collect(Selector *s, const SelOperand *parts, unsigned count)
 {
     if (count == 1)
         return adreno_in_register(s, parts[0]);
@@ -114,8 +169,8 @@ Value *adreno_collect(Selector *s, const Operand *parts, unsigned count)
     uint32_t key = count;
     for (unsigned i = 0; i < count; i++)
         key = (key + (parts[i].value ? parts[i].value->id : parts[i].bits)) * 0x9e3779b1U;
-    Collected *known = &s->collected[(key >> 20) % COLLECTED_COUNT];
-    bool same = known->value && known->value->type.count == count && s->age - known->age < LOADED_LIFE;
+    Collected **slot = &s->operands->collected[(key >> 20) % COLLECTED_COUNT], *known = *slot;
+    bool same = known && known->value->type.count == count && s->age - known->age < LOADED_LIFE;
     for (unsigned i = 0; same && i < count; i++)
         same = same_operand(known->parts[i], parts[i]);
     if (same)
@@ -126,13 +181,16 @@ Value *adreno_collect(Selector *s, const Operand *parts, unsigned count)
     for (unsigned i = 0; i < count; i++)
         adreno_set_copied(s, &collect->srcs[i], parts[i]);
     if (count <= COUNT_OF(known->parts)) {
-        *known = (Collected){.value = collect->dests, .age = s->age};
+        if (!known)
+            known = *slot = RAW_ARRAY(s->scratch, Collected, 1);
+        known->value = collect->dests;
+        known->age = s->age;
         memcpy(known->parts, parts, count * sizeof(*parts));
     }
     return adreno_put(s, collect)->dests;
 }
 
-void adreno_split(Selector *s, Value *vector, Operand *parts)
+void adreno_split(Selector *s, Value *vector, SelOperand *parts)
 {
     if (vector->type.count == 1) {
         parts[0] = value_operand(vector);
@@ -149,12 +207,12 @@ void adreno_split(Selector *s, Value *vector, Operand *parts)
 }
 
 /* A half const is narrowed as the reading instruction's kind says, which must be how it was widened. */
-static bool reads_const(Operand operand, bool is_float)
+static bool reads_const(SelOperand operand, bool is_float)
 {
     return operand.kind == (operand.half && is_float ? OPERAND_FLOAT_CONST : OPERAND_CONST);
 }
 
-Operand adreno_convert(Selector *s, AdrenoType from, AdrenoType to, Operand operand)
+SelOperand adreno_convert(Selector *s, AdrenoType from, AdrenoType to, SelOperand operand)
 {
     if (operand.kind != OPERAND_VALUE && !reads_const(operand, from <= ADRENO_TYPE_F32))
         operand = value_operand(adreno_in_register(s, operand));
@@ -164,22 +222,23 @@ Operand adreno_convert(Selector *s, AdrenoType from, AdrenoType to, Operand oper
 /* NO_CONST once the file is full. */
 static uint32_t literal_const(Selector *s, uint32_t bits)
 {
-    if (!s->literal_table)
-        s->literal_table = NEW_ARRAY(s->scratch, uint16_t, LITERAL_TABLE_SIZE);
+    if (!s->operands->literal_table)
+        s->operands->literal_table = NEW_ARRAY(s->scratch, uint16_t, LITERAL_TABLE_SIZE);
     uint32_t at = (bits * 0x9e3779b1U >> 16) % LITERAL_TABLE_SIZE;
-    while (s->literal_table[at] && s->launch->immediates.items[s->literal_table[at] - 1] != bits)
+    while (s->operands->literal_table[at] &&
+           s->launch->immediates.items[s->operands->literal_table[at] - 1] != bits)
         at = (at + 1) % LITERAL_TABLE_SIZE;
-    if (!s->literal_table[at]) {
+    if (!s->operands->literal_table[at]) {
         if (s->plan->literals + s->launch->immediates.count >= CONST_CAPACITY ||
             (s->chip->preamble_loads_consts && !s->plan->has_preamble))
             return NO_CONST;
         PUSH(&s->shader->context->arena, s->launch->immediates, bits);
-        s->literal_table[at] = (uint16_t)s->launch->immediates.count;
+        s->operands->literal_table[at] = (uint16_t)s->launch->immediates.count;
     }
-    return s->plan->literals + s->literal_table[at] - 1;
+    return s->plan->literals + s->operands->literal_table[at] - 1;
 }
 
-static uint32_t widened(Operand operand, bool is_float)
+static uint32_t widened(SelOperand operand, bool is_float)
 {
     if (!operand.half)
         return operand.bits;
@@ -187,7 +246,7 @@ static uint32_t widened(Operand operand, bool is_float)
                     : (uint32_t)sign_extend(operand.bits, 16);
 }
 
-static bool set_immediate(Src *src, Operand operand, const AdrenoOpcodeInfo *info)
+static bool set_immediate(Src *src, SelOperand operand, const AdrenoOpcodeInfo *info)
 {
     uint32_t bits = widened(operand, info->kind == ADRENO_KIND_FLOAT);
     if (info->kind == ADRENO_KIND_FLOAT) {
@@ -207,20 +266,21 @@ static bool set_immediate(Src *src, Operand operand, const AdrenoOpcodeInfo *inf
 }
 
 /* The bits of a literal once its modifiers are applied, as an opcode of this kind applies them. */
-static uint32_t modified(Operand operand, AdrenoKind kind)
+static uint32_t modified(SelOperand operand, AdrenoKind kind)
 {
     uint32_t sign = operand.half ? 1U << 15 : 1U << 31, bits = operand.bits;
     bool negates = (operand.mods & MOD_ABS && bits & sign) != ((operand.mods & MOD_NEG) != 0);
     if (!negates)
         return bits;
-    return kind == ADRENO_KIND_FLOAT ? bits ^ sign : kind == ADRENO_KIND_BITS ? ~bits : -bits;
+    if (kind == ADRENO_KIND_FLOAT)
+        return bits ^ sign;
+    return kind == ADRENO_KIND_BITS ? ~bits : -bits;
 }
 
 enum { TAKES_IMMEDIATE = 1, TAKES_CONST = 2, TAKES_SHARED = 4 };
 
-/* Returns what the source used up of `takes`. */
-static unsigned set_source(Selector *s, Src *src, Operand operand, const AdrenoOpcodeInfo *info,
-                           unsigned takes)
+static unsigned set_other_source(Selector *s, Src *src, SelOperand operand, const AdrenoOpcodeInfo *info,
+                                 unsigned takes)
 {
     bool is_float = info->kind == ADRENO_KIND_FLOAT;
     if (operand.kind == OPERAND_UNDEF)
@@ -244,6 +304,17 @@ static unsigned set_source(Selector *s, Src *src, Operand operand, const AdrenoO
     return shared ? TAKES_CONST | TAKES_SHARED : 0;
 }
 
+/* Returns what the source used up of `takes`. */
+static inline unsigned set_source(Selector *s, Src *src, SelOperand operand, const AdrenoOpcodeInfo *info,
+                                  unsigned takes)
+{
+    if (!is_plain(operand))
+        return set_other_source(s, src, operand, info, takes);
+    ir_set_src(src, operand.value);
+    src->mods = operand.mods;
+    return 0;
+}
+
 static void add_address(Selector *s, Instr *instr, Value *address)
 {
     ir_resize_srcs(s->shader, instr, instr->src_count + 1);
@@ -255,10 +326,10 @@ static void add_address(Selector *s, Instr *instr, Value *address)
 static bool is_current(const Selector *s, const Instr *move)
 {
     if (adreno_opcode(move) != ADRENO_MOV || !(move->srcs->mods & MOD_RELATIVE) ||
-        ir_src(move, 1) != s->addresses[0].value)
+        ir_src(move, 1) != s->operands->addresses[0].value)
         return false;
     for (unsigned i = 0; move->srcs->value && i < s->register_array_count; i++)
-        if (s->arrays[s->register_arrays[i]].whole == move->srcs->value)
+        if (s->register_arrays[i] == move->srcs->value)
             return true;
     return !move->srcs->value;
 }
@@ -287,15 +358,17 @@ static void fold_relative(Selector *s, Instr *instr)
     }
 }
 
-Operand adreno_alu(Selector *s, AdrenoOpcode opcode, Operand a, Operand b, Operand c)
+SelOperand adreno_alu(Selector *s, AdrenoOpcode opcode, SelOperand a, SelOperand b, SelOperand c)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[opcode];
     Instr *instr = adreno_new(s, opcode, a.half, 1, info->sources);
     if (info->category == 3) {
         bool swap = info->flags & ADRENO_OP_COMMUTATIVE && !is_plain(b) && is_plain(a);
-        unsigned takes = TAKES_SHARED | (info->format == ADRENO_FORMAT_SHIFT3 ? TAKES_IMMEDIATE
-                                         : info->format == ADRENO_FORMAT_ALU3 ? TAKES_CONST
-                                                                              : 0);
+        unsigned takes = TAKES_SHARED;
+        if (info->format == ADRENO_FORMAT_SHIFT3)
+            takes |= TAKES_IMMEDIATE;
+        else if (info->format == ADRENO_FORMAT_ALU3)
+            takes |= TAKES_CONST;
         set_source(s, &instr->srcs[0], swap ? b : a, info, takes);
         set_source(s, &instr->srcs[1], swap ? a : b, info, 0);
         set_source(s, &instr->srcs[2], c, info, takes);
@@ -305,12 +378,13 @@ Operand adreno_alu(Selector *s, AdrenoOpcode opcode, Operand a, Operand b, Opera
         if (info->sources > 1)
             set_source(s, &instr->srcs[1], b, info, takes);
     }
-    if (s->addresses[0].value && (info->category == 2 || info->format == ADRENO_FORMAT_ALU3))
+    if (s->operands->addresses[0].value && (info->category == 2 || info->format == ADRENO_FORMAT_ALU3))
         fold_relative(s, instr);
     return value_operand(adreno_put(s, instr)->dests);
 }
 
-Operand adreno_compare(Selector *s, AdrenoOpcode opcode, AdrenoCondition condition, Operand a, Operand b)
+SelOperand adreno_compare(Selector *s, AdrenoOpcode opcode, AdrenoCondition condition, SelOperand a,
+                          SelOperand b)
 {
     Value *result = adreno_alu2(s, opcode, a, b).value;
     adreno_fields(result->def)->condition = condition;
@@ -318,15 +392,15 @@ Operand adreno_compare(Selector *s, AdrenoOpcode opcode, AdrenoCondition conditi
     return value_operand(result);
 }
 
-Instr *adreno_twin(Selector *s, const Value *value, bool half)
+Instr *adreno_copy_at_width(Selector *s, const Value *value, bool half)
 {
-    Instr *def = value->def, *twin = adreno_new(s, adreno_opcode(def), half, 1, def->src_count);
+    Instr *def = value->def, *copy = adreno_new(s, adreno_opcode(def), half, 1, def->src_count);
     for (unsigned i = 0; i < def->src_count; i++)
-        ir_copy_src(&twin->srcs[i], &def->srcs[i]);
-    *adreno_fields(twin) = *adreno_fields(def);
-    twin->location = def->location;
-    ir_insert(ir_after(def), twin);
-    return twin;
+        ir_copy_src(&copy->srcs[i], &def->srcs[i]);
+    *adreno_fields(copy) = *adreno_fields(def);
+    copy->location = def->location;
+    ir_insert(ir_after(def), copy);
+    return copy;
 }
 
 /* Whether the instruction that made `value` can just as well write it at the other width. */
@@ -363,29 +437,30 @@ static bool can_resize(const Value *value)
     }
 }
 
-Operand adreno_resize(Selector *s, Operand operand, bool half)
+SelOperand adreno_resize(Selector *s, SelOperand operand, bool half)
 {
     if (operand.half == half)
         return operand;
     if (operand.kind <= OPERAND_LITERAL && operand.kind != OPERAND_VALUE)
         return literal(operand.bits, half);
     if (operand.kind == OPERAND_CONST && half)
-        return (Operand){.bits = operand.bits, .kind = OPERAND_CONST, .half = true};
+        return (SelOperand){.bits = operand.bits, .kind = OPERAND_CONST, .half = true};
     Value *value = operand.value;
-    Value *resized = value ? value_map_get(&s->resized, value) : NULL;
+    Value *resized = value ? value_map_get(&s->operands->resized, value) : NULL;
     if (value && !resized && can_resize(value))
-        resized = value_map_set(s->scratch, &s->resized, value, adreno_twin(s, value, half)->dests);
+        resized = value_map_set(s->scratch, &s->operands->resized, value,
+                                adreno_copy_at_width(s, value, half)->dests);
     if (resized)
         return value_operand(resized);
     return adreno_convert(s, adreno_unsigned_type(operand.half), adreno_unsigned_type(half), operand);
 }
 
-void adreno_use_address(Selector *s, Instr *instr, unsigned which, Operand value)
+void adreno_use_address(Selector *s, Instr *instr, unsigned which, SelOperand value)
 {
-    struct Address *address = &s->addresses[which];
+    Address *address = &s->operands->addresses[which];
     if (!address->value || !same_operand(address->source, value)) {
         AdrenoType type = which ? ADRENO_TYPE_U16 : ADRENO_TYPE_S16;
-        *address = (struct Address){value, move(s, type, type, adreno_resize(s, value, true))->dests};
+        *address = (Address){value, move(s, type, type, adreno_resize(s, value, true))->dests};
         address->value->cls = CLASS_ADDRESS;
         address->value->reg = (uint16_t)which;
     }

@@ -1,8 +1,9 @@
 /* Divides a generic shader between preamble and body, and lays out the const file.
  *
- * A walk forward finds the uniform values. A walk back gives a const to each that the body uses, and keeps
- * in the preamble what those depend on. The preamble is straight-line code: it runs both arms of an `if` and
- * selects, so it takes from inside control flow only what cannot fault. */
+ * The preamble is uniform-value hoisting, as in Mesa's nir_opt_preamble: it runs once for a dispatch or draw.
+ * A walk forward finds the uniform values. A walk back over those gives a const to each that the body uses,
+ * and keeps in the preamble what those depend on. The preamble is straight-line code: it runs both arms of an
+ * `if` and selects, so it takes from inside control flow only what cannot fault. */
 #include "adreno/select/preamble.h"
 
 #include "support/bits.h"
@@ -18,7 +19,7 @@ enum {
 
 typedef struct Planner {
     Shader *shader;
-    Plan *plan;
+    PreamblePlan *plan;
     uint32_t range_dwords;
     bool reads_data;
 } Planner;
@@ -43,18 +44,18 @@ uint32_t adreno_parameter_of(const Instr *system_value)
 }
 
 /* The dwords that a load from a uniform buffer reads, if they are fixed. */
-static bool fixed_range(const Shader *shader, const Instr *load, Range *range)
+static bool fixed_range(const Shader *shader, const Instr *load, UboRange *range)
 {
     const Value *handle = ir_src(load, 0), *element = ir_src(handle->def, 0), *index = ir_src(load, 1);
     if (!ir_is_const(element) || !ir_is_const(index))
         return false;
     uint32_t start = 4 * (uint32_t)ir_const_bits(index) + load->imm.access.offset / 4;
-    *range = (Range){adreno_resource(shader, handle)->set,
-                     adreno_fixed_slot(shader, handle),
-                     start,
-                     start + load->dests->type.count,
-                     0,
-                     1};
+    *range = (UboRange){adreno_resource(shader, handle)->set,
+                        adreno_fixed_slot(shader, handle),
+                        start,
+                        start + load->dests->type.count,
+                        0,
+                        1};
     return true;
 }
 
@@ -73,13 +74,13 @@ static bool has_valid_descriptors(const Shader *shader, const Instr *instr)
 
 static void promote(Planner *p, const Instr *load)
 {
-    Plan *plan = p->plan;
-    Range wanted;
+    PreamblePlan *plan = p->plan;
+    UboRange wanted;
     if (!fixed_range(p->shader, load, &wanted))
         return;
     wanted.start -= wanted.start % CONST_ALIGN;
     wanted.end = round_up(wanted.end, CONST_ALIGN);
-    Range *range = plan->ranges, *end = range + plan->range_count;
+    UboRange *range = plan->ranges, *end = range + plan->range_count;
     while (range < end && (range->set != wanted.set || range->slot != wanted.slot ||
                            wanted.start > range->end + RANGE_GAP || range->start > wanted.end + RANGE_GAP))
         range++;
@@ -108,11 +109,11 @@ static uint32_t fixed_push_end(const Instr *load)
     return end <= MAX_PUSH_DWORDS ? (uint32_t)end : 0;
 }
 
-uint32_t adreno_loaded_const(const Shader *shader, const Plan *plan, const Instr *load)
+uint32_t adreno_loaded_const(const Shader *shader, const PreamblePlan *plan, const Instr *load)
 {
-    Range wanted;
+    UboRange wanted;
     if (load->spaces == SPACE_UNIFORM && fixed_range(shader, load, &wanted)) {
-        for (const Range *range = plan->ranges; range < plan->ranges + plan->range_count; range++)
+        for (const UboRange *range = plan->ranges; range < plan->ranges + plan->range_count; range++)
             if (range->set == wanted.set && range->slot == wanted.slot && range->start <= wanted.start &&
                 wanted.end <= range->end)
                 return range->first + wanted.start - range->start;
@@ -124,7 +125,11 @@ uint32_t adreno_loaded_const(const Shader *shader, const Plan *plan, const Instr
 
 static void note_reads(Planner *p, const Instr *instr)
 {
-    Plan *plan = p->plan;
+    PreamblePlan *plan = p->plan;
+    if (!ir_op_is(instr->op, OP_REGROUPS | OP_MEMORY))
+        PUSH(&p->shader->context->scratch, plan->stage_instrs, instr);
+    plan->has_arrays |= instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL;
+    plan->has_wide_phis |= instr->op == IR_PHI && adreno_part_count(instr->dests->type) > 1;
     if (instr->op == IR_SYSTEM_VALUE && adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT)
         plan->parameters = MAX(plan->parameters, adreno_parameter_of(instr) + 1);
     if (instr->op == IR_LOAD && instr->spaces == SPACE_PUSH) {
@@ -143,10 +148,11 @@ static void note_reads(Planner *p, const Instr *instr)
 
 static void find_reads(Planner *p)
 {
-    Plan *plan = p->plan;
+    PreamblePlan *plan = p->plan;
     IR_FOR_BLOCKS (block, p->shader)
-        IR_FOR_INSTRS (instr, block)
-            note_reads(p, instr);
+        for (const Instr *instr = block->first; instr != block->last; instr = instr->next)
+            if (!ir_op_is(instr->op, OP_EVALUATES | OP_LEAF))
+                note_reads(p, instr);
     /* ldc.k waits for its a1.x, in which time a few values are loaded and stored one by one. */
     for (uint32_t i = plan->range_count; i--;)
         if (plan->ranges[i].loads < LEAST_RANGE_LOADS)
@@ -209,35 +215,54 @@ static Value *merge_condition(const Instr *phi)
     return ir_src(phi->block->construct->before->last, 0);
 }
 
-/* Takes the first `most` that may be hoisted, and returns how many it took. */
+static void keep(PreamblePlan *plan, const Construct *construct)
+{
+    for (; construct && !plan->kept[construct->index]; construct = construct->parent)
+        plan->kept[construct->index] = true;
+}
+
+static inline bool has_uniform_sources(const uint8_t *placements, const Instr *instr)
+{
+    IR_FOR_SRCS (src, instr)
+        if (!(placements[src->value->id] & PLACED_UNIFORM))
+            return false;
+    return instr->op != IR_PHI || instr->block->kind != BLOCK_MERGE ||
+           placements[merge_condition(instr)->id] & PLACED_UNIFORM;
+}
+
+/* Takes the first `most` that may be hoisted, and returns how many it took. What is left keeps its
+ * constructs. */
 static uint32_t find_uniform(Planner *p, uint32_t most)
 {
-    uint8_t *placements = p->plan->placements;
+    PreamblePlan *plan = p->plan;
+    uint8_t *placements = plan->placements;
     uint32_t taken = 0;
-    memset(placements, 0, p->shader->value_count);
+    memset(placements, PLACED_IN_BODY, p->shader->value_count);
+    memset(plan->kept, 0, p->shader->construct_count);
+    plan->uniform.count = 0;
     IR_FOR_BLOCKS (block, p->shader) {
-        IR_FOR_INSTRS (instr, block) {
-            uint8_t placement = instr->dest_count ? PLACED_UNIFORM : 0;
-            IR_FOR_SRCS (src, instr)
-                placement &= placements[src->value->id];
-            if (placement && instr->op == IR_PHI && block->kind == BLOCK_MERGE)
-                placement &= placements[merge_condition(instr)->id];
-            if (!placement)
+        bool has_work = block->kind == BLOCK_HEADER;
+        for (Instr *instr = block->first; instr != block->last; instr = instr->next) {
+            bool uniform = instr->dest_count && has_uniform_sources(placements, instr);
+            bool is_cheap = uniform && is_free(p, instr);
+            if (!is_cheap && !(uniform && taken < most && may_hoist(p->shader, instr))) {
+                has_work = true;
+                if (instr->op == IR_PHI)
+                    keep(plan, block->construct);
                 continue;
-            if (is_free(p, instr))
-                placement |= PLACED_FREE;
-            else if (taken < most && may_hoist(p->shader, instr))
-                taken++;
-            else
-                continue;
+            }
+            taken += !is_cheap;
             IR_FOR_DESTS (dest, instr)
-                placements[dest->id] = placement;
+                placements[dest->id] = is_cheap ? PLACED_UNIFORM | PLACED_FREE : PLACED_UNIFORM;
+            PUSH(&p->shader->context->scratch, plan->uniform, instr);
         }
+        if (has_work)
+            keep(plan, block->within);
     }
     return taken;
 }
 
-static uint8_t wanted_by_users(const Plan *plan, const Instr *instr)
+static uint8_t wanted_by_users(const PreamblePlan *plan, const Instr *instr)
 {
     uint8_t wanted = 0;
     IR_FOR_DESTS (dest, instr) {
@@ -257,41 +282,27 @@ static uint8_t wanted_by_users(const Plan *plan, const Instr *instr)
 static uint32_t place_uniform(Planner *p)
 {
     uint8_t *placements = p->plan->placements;
-    bool *kept = p->plan->kept;
     uint32_t stored = 0;
-    memset(kept, 0, p->shader->construct_count);
-    IR_FOR_BLOCKS_REVERSE (block, p->shader) {
-        bool has_work = block->kind == BLOCK_HEADER || block->kind == BLOCK_EXIT;
-        IR_FOR_INSTRS_REVERSE (instr, block) {
-            uint8_t placement = instr->dest_count ? placements[instr->dests->id] : 0;
-            if (!(placement & PLACED_UNIFORM)) {
-                placement = PLACED_IN_BODY;
-                has_work |= instr->op == IR_IF ? kept[block->next->construct->index] : instr->op != IR_JUMP;
-                if (instr->op == IR_PHI)
-                    kept[block->construct->index] = true;
-            } else {
-                placement |= wanted_by_users(p->plan, instr);
-            }
-            if (placement & PLACED_UNIFORM && placement & PLACED_IN_BODY && !(placement & PLACED_FREE)) {
-                placement = PLACED_UNIFORM | PLACED_IN_PREAMBLE | PLACED_STORED;
-                stored += adreno_part_count(instr->dests->type);
-            }
-            if (instr->op == IR_PHI && placement & PLACED_IN_PREAMBLE)
-                placements[merge_condition(instr)->def->dests->id] |= PLACED_IN_PREAMBLE;
-            IR_FOR_DESTS (dest, instr)
-                placements[dest->id] = placement;
+    for (uint32_t i = p->plan->uniform.count; i--;) {
+        const Instr *instr = p->plan->uniform.items[i];
+        uint8_t placement = placements[instr->dests->id] | wanted_by_users(p->plan, instr);
+        if (placement & PLACED_IN_BODY && !(placement & PLACED_FREE)) {
+            placement = PLACED_UNIFORM | PLACED_IN_PREAMBLE | PLACED_STORED;
+            stored += adreno_part_count(instr->dests->type);
         }
-        if (has_work && block->within)
-            kept[block->within->index] = true;
+        if (instr->op == IR_PHI && placement & PLACED_IN_PREAMBLE)
+            placements[merge_condition(instr)->def->dests->id] |= PLACED_IN_PREAMBLE;
+        IR_FOR_DESTS (dest, instr)
+            placements[dest->id] = placement;
     }
     return stored;
 }
 
-Plan *adreno_plan(Shader *shader)
+PreamblePlan *adreno_plan(Shader *shader)
 {
     Arena *scratch = &shader->context->scratch;
     const AdrenoChip *chip = adreno_chip(shader);
-    Plan *plan = NEW(scratch, Plan);
+    PreamblePlan *plan = NEW(scratch, PreamblePlan);
     plan->placements = RAW_ARRAY(scratch, uint8_t, shader->value_count);
     plan->kept = RAW_ARRAY(scratch, bool, shader->construct_count);
     Planner p = {.shader = shader, .plan = plan};
@@ -309,7 +320,7 @@ Plan *adreno_plan(Shader *shader)
         uint32_t next = round_up(plan->results + stored, align);
         plan->data = data_fits ? next : NO_CONST;
         next += data_fits ? round_up(data, align) : 0;
-        for (Range *range = plan->ranges; range < plan->ranges + plan->range_count; range++) {
+        for (UboRange *range = plan->ranges; range < plan->ranges + plan->range_count; range++) {
             range->first = round_up(next, CONST_ALIGN);
             next = range->first + range->end - range->start;
         }

@@ -19,24 +19,26 @@ typedef enum Placement {
 } Placement;
 
 /* Dwords `start` to `end` of a uniform buffer, which the preamble copies to the consts from `first`. */
-typedef struct Range {
+typedef struct UboRange {
     uint32_t set, slot, start, end, first;
     uint32_t loads;
-} Range;
+} UboRange;
 
-typedef struct Plan {
-    uint8_t *placements; /* by value id */
-    bool *kept;          /* by construct: the body has need of it */
-    bool has_preamble;
+typedef struct PreamblePlan {
+    uint8_t *placements;             /* by value id */
+    bool *kept;                      /* by construct: the body has need of it */
+    VEC(Instr *) uniform;            /* those that are PLACED_UNIFORM, in order */
+    VEC(const Instr *) stage_instrs; /* those that may need something of the launch, in order */
+    bool has_preamble, has_arrays, has_wide_phis;
     uint32_t parameters, push_dwords;       /* how many are read */
     uint32_t push, results, data, literals; /* where each part starts; `data` may be NO_CONST */
-    Range ranges[MAX_RANGES];
+    UboRange ranges[MAX_RANGES];
     uint32_t range_count;
-} Plan;
+} PreamblePlan;
 
-Plan *adreno_plan(Shader *shader);
+PreamblePlan *adreno_plan(Shader *shader);
 /* The const that a load reads first, or NO_CONST unless it is fixed. */
-uint32_t adreno_loaded_const(const Shader *shader, const Plan *plan, const Instr *load);
+uint32_t adreno_loaded_const(const Shader *shader, const PreamblePlan *plan, const Instr *load);
 /* The parameter that a system value is or is added to, or ADRENO_PARAMETER_COUNT. */
 uint32_t adreno_parameter_of(const Instr *system_value);
 

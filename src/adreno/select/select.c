@@ -1,54 +1,106 @@
-/* The selection pass: the preamble, then the body block for block, with its branches and phis.
+/* Instruction selection by macro expansion with peephole patterns: the preamble, then the body block for
+ * block, with its branches and phis. This file is the dispatcher; selector.h has what lies below the files it
+ * calls.
  *
  *     entry: input; preamble.macro  ->  preamble: ...; stc        ->  body
  *                                   ->  (empty)                   ->
  */
 #include "adreno/select/select.h"
 #include "adreno/pipeline.h"
+#include "adreno/select/arithmetic.h"
+#include "adreno/select/arrays.h"
+#include "adreno/select/consts.h"
+#include "adreno/select/inputs.h"
+#include "adreno/select/subgroups.h"
+#include "adreno/select/varyings.h"
+#include "ir/unused.h"
 
-static void select_structure(Selector *s, const Instr *instr)
+static void select_constant(Selector *s, const Instr *instr)
 {
     const Value *dest = instr->dests;
-    if (instr->op == IR_SPLIT) {
-        for (unsigned i = 0; i < instr->dest_count; i++)
-            s->parts[dest[i].id] = s->parts[ir_src(instr, 0)->id] + i * adreno_part_count(dest->type);
-        return;
-    }
-    Operand *parts = adreno_define(s, dest);
+    SelOperand *parts = adreno_define(s, dest);
     bool half = dest->type.bits < 32;
-    unsigned width = dest->type.bits == 64 ? 2 : 1;
-    for (unsigned i = 0; i < adreno_part_count(dest->type); i++) {
-        if (instr->op == IR_CONST)
-            parts[i] = literal((uint32_t)(ir_const_bits(dest) >> (half ? 16 : 32) * i), half);
-        else if (instr->op == IR_UNDEF) /* even an undefined boolean has to be 0 or 1 */
-            parts[i] =
-                (Operand){.kind = dest->type.bits == 1 ? OPERAND_LITERAL : OPERAND_UNDEF, .half = half};
-        else if (instr->op == IR_COLLECT)
-            parts[i] = s->parts[ir_src(instr, i / width)->id][i % width];
-        else /* a phi in the preamble, where both arms have run */
-            parts[i] = adreno_choose(s, source(s, instr->block->construct->before->last, 0),
-                                     s->parts[ir_src(instr, 0)->id][i], s->parts[ir_src(instr, 1)->id][i]);
+    parts[0] = literal(instr->imm.constant.low, half);
+    if (adreno_part_count(dest->type) > 1)
+        parts[1] = literal(half ? instr->imm.constant.low >> 16 : instr->imm.constant.high, half);
+}
+
+static void select_undef(Selector *s, const Instr *instr)
+{
+    Type type = instr->dests->type;
+    SelOperand *parts = adreno_define(s, instr->dests);
+    /* Even an undefined boolean has to be 0 or 1. */
+    for (unsigned i = 0; i < adreno_part_count(type); i++)
+        parts[i] =
+            (SelOperand){.kind = type.bits == 1 ? OPERAND_LITERAL : OPERAND_UNDEF, .half = type.bits < 32};
+}
+
+static void select_collect(Selector *s, const Instr *instr)
+{
+    SelOperand *parts = adreno_define(s, instr->dests);
+    IR_FOR_SRCS (src, instr)
+        for (unsigned i = 0; i < adreno_part_count(src->value->type); i++)
+            *parts++ = s->parts[src->value->id][i];
+}
+
+static void select_split(Selector *s, const Instr *instr)
+{
+    SelOperand *parts = s->parts[ir_src(instr, 0)->id];
+    IR_FOR_DESTS (dest, instr) {
+        s->parts[dest->id] = parts;
+        parts += adreno_part_count(dest->type);
     }
 }
 
-static void select_instr(Selector *s, const Instr *instr)
+static void select_phi(Selector *s, const Instr *phi)
+{
+    SelOperand *parts = adreno_define(s, phi->dests);
+    for (unsigned i = 0; i < adreno_part_count(phi->dests->type); i++) {
+        if (s->part == PLACED_IN_BODY)
+            parts[i] = value_operand(adreno_new_phi(s, phi->block, phi->dests->type.bits < 32, 1));
+        else /* both arms have run */
+            parts[i] = adreno_choose(s, source(s, phi->block->construct->before->last, 0),
+                                     s->parts[ir_src(phi, 0)->id][i], s->parts[ir_src(phi, 1)->id][i]);
+    }
+}
+
+/* The rest go by their kind. */
+static SelectFunction *const by_opcode[IR_OP_COUNT] = {
+    [IR_CONST] = select_constant,
+    [IR_UNDEF] = select_undef,
+    [IR_COLLECT] = select_collect,
+    [IR_SPLIT] = select_split,
+    [IR_PHI] = select_phi,
+    [IR_DESCRIPTOR] = adreno_select_descriptor,
+    [IR_LOAD_LOCAL] = adreno_select_array,
+    [IR_STORE_LOCAL] = adreno_select_array,
+    [IR_SYSTEM_VALUE] = adreno_select_system_value,
+    [IR_IS_HELPER] = adreno_select_is_helper,
+    [IR_LOAD_INPUT] = adreno_select_input,
+    [IR_BARYCENTRIC] = adreno_select_barycentric,
+    [IR_INTERPOLATE] = adreno_select_interpolation,
+    [IR_DDX] = adreno_select_derivative,
+    [IR_DDY] = adreno_select_derivative,
+    [IR_STORE_OUTPUT] = adreno_select_output,
+    [IR_DEMOTE_IF] = adreno_select_demote,
+};
+
+static inline void select_instr(Selector *s, const Instr *instr)
 {
     IrOp op = instr->op;
     s->location = instr->location;
-    if (ir_generic_ops[op].flags & OP_EVALUATES)
+    if (ir_op_is(op, OP_EVALUATES))
         adreno_select_alu(s, instr);
-    else if (ir_generic_ops[op].flags & OP_IMAGE)
+    else if (by_opcode[op])
+        by_opcode[op](s, instr);
+    else if (ir_op_is(op, OP_IMAGE))
         adreno_select_image(s, instr);
-    else if (ir_op_is(op, OP_LEAF | OP_REGROUPS))
-        select_structure(s, instr);
-    else if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)
-        adreno_select_array(s, instr);
     else if (ir_op_is(op, OP_MEMORY))
         adreno_select_memory(s, instr);
     else if (ir_op_is(op, OP_SUBGROUP))
         adreno_select_subgroup(s, instr);
     else
-        adreno_select_io(s, instr);
+        fail(s->shader->context, STATUS_INTERNAL, "no Adreno instruction for %s", ir_generic_ops[op].name);
 }
 
 static void link(Shader *shader, Block *from, Block *to)
@@ -75,12 +127,12 @@ static bool read_as_float(const Value *value)
 }
 
 /* What the next stc will store. */
-typedef struct Group {
-    Operand parts[4];
+typedef struct StoreGroup {
+    SelOperand parts[4];
     uint32_t first, count;
-} Group;
+} StoreGroup;
 
-static void store_group(Selector *s, Group *group)
+static void store_group(Selector *s, StoreGroup *group)
 {
     if (group->count)
         adreno_store_consts(s, group->first, group->parts, group->count);
@@ -88,36 +140,39 @@ static void store_group(Selector *s, Group *group)
     group->count = 0;
 }
 
-/* Leaves the consts of the stored values in `stored`, by id. */
-static void select_preamble(Selector *s, Operand **stored)
+/* Returns the consts that it is in. */
+static SelOperand *store_value(Selector *s, StoreGroup *group, const Value *value)
 {
-    Group group = {.first = s->plan->results};
+    /* A vector is stored as it lies. */
+    if (value->type.count > 1)
+        store_group(s, group);
+    SelOperand *consts = RAW_ARRAY(s->scratch, SelOperand, adreno_part_count(value->type));
+    for (unsigned i = 0; i < adreno_part_count(value->type); i++) {
+        SelOperand part = s->parts[value->id][i];
+        bool as_float = part.half && read_as_float(value);
+        group->parts[group->count] = as_float ? adreno_convert(s, ADRENO_TYPE_F16, ADRENO_TYPE_F32, part)
+                                              : adreno_resize(s, part, false);
+        consts[i] = (SelOperand){.kind = as_float ? OPERAND_FLOAT_CONST : OPERAND_CONST,
+                                 .bits = group->first + group->count++,
+                                 .half = part.half};
+        if (group->count == COUNT_OF(group->parts) || (i && i + 1 == value->type.count))
+            store_group(s, group);
+    }
+    return consts;
+}
+
+/* Leaves the consts of the stored values in `stored`, by id. */
+static void select_preamble(Selector *s, SelOperand **stored)
+{
+    StoreGroup group = {.first = s->plan->results};
     s->part = PLACED_IN_PREAMBLE;
-    IR_FOR_BLOCKS (block, s->old) {
-        IR_FOR_INSTRS (instr, block) {
-            const Value *dest = instr->dests;
-            if (!instr->dest_count || !(s->plan->placements[dest->id] & PLACED_IN_PREAMBLE))
-                continue;
+    for (uint32_t i = 0; i < s->plan->uniform.count; i++) {
+        const Instr *instr = s->plan->uniform.items[i];
+        Placement placement = s->plan->placements[instr->dests->id];
+        if (placement & PLACED_IN_PREAMBLE)
             select_instr(s, instr);
-            if (!(s->plan->placements[dest->id] & PLACED_STORED))
-                continue;
-            /* A vector is stored as it lies. */
-            if (dest->type.count > 1)
-                store_group(s, &group);
-            stored[dest->id] = RAW_ARRAY(s->scratch, Operand, adreno_part_count(dest->type));
-            for (unsigned i = 0; i < adreno_part_count(dest->type); i++) {
-                Operand part = s->parts[dest->id][i];
-                bool as_float = part.half && read_as_float(dest);
-                group.parts[group.count] = as_float
-                                               ? adreno_convert(s, ADRENO_TYPE_F16, ADRENO_TYPE_F32, part)
-                                               : adreno_resize(s, part, false);
-                stored[dest->id][i] = (Operand){.kind = as_float ? OPERAND_FLOAT_CONST : OPERAND_CONST,
-                                                .bits = group.first + group.count++,
-                                                .half = part.half};
-                if (group.count == COUNT_OF(group.parts) || (i && i + 1 == dest->type.count))
-                    store_group(s, &group);
-            }
-        }
+        if (placement & PLACED_STORED)
+            stored[instr->dests->id] = store_value(s, &group, instr->dests);
     }
     store_group(s, &group);
 }
@@ -131,7 +186,7 @@ static Block *add_preamble(Selector *s)
     link(shader, shader->first, bypass);
     link(shader, shader->first, preamble);
 
-    Operand **stored = NEW_ARRAY(s->scratch, Operand *, s->old->value_count);
+    SelOperand **stored = RAW_ARRAY(s->scratch, SelOperand *, s->old->value_count);
     ir_block_append(shader, preamble);
     preamble->flags = BLOCK_UNIFORM | BLOCK_PREAMBLE;
     adreno_enter_block(s, preamble);
@@ -151,39 +206,6 @@ static Block *add_preamble(Selector *s)
     return preamble;
 }
 
-static Value *new_phi(Selector *s, const Block *old, bool half, unsigned count)
-{
-    Instr *phi = ir_instr_new(s->shader, IR_PHI, 1, old->edges[CFG_LOGICAL].preds.count);
-    adreno_set_dest(phi->dests, half, count);
-    IR_FOR_SRCS (src, phi)
-        src->units = (uint8_t)ir_units(phi->dests);
-    return adreno_put(s, phi)->dests;
-}
-
-static Value **array_end(const Selector *s, const Block *old, unsigned array)
-{
-    return &s->array_ends[old->index * MAX_REGISTER_ARRAYS + array];
-}
-
-/* An array gets a phi at each loop header, and wherever its versions differ. The phi's index names it. */
-static void enter_arrays(Selector *s, const Block *old)
-{
-    const Edges *edges = &old->edges[CFG_LOGICAL];
-    for (unsigned i = 0; i < s->register_array_count && edges->preds.count; i++) {
-        Value *whole = *array_end(s, edges->preds.items[0], i);
-        bool differs = old->kind == BLOCK_HEADER;
-        for (uint32_t pred = 1; pred < edges->preds.count; pred++)
-            differs |= *array_end(s, edges->preds.items[pred], i) != whole;
-        if (differs) {
-            const Local *local = &s->old->locals.items[s->register_arrays[i]];
-            whole = new_phi(s, old, local->bits < 32, local->length);
-            whole->def->index = i;
-        }
-        s->arrays[s->register_arrays[i]].whole = whole;
-        s->arrays[s->register_arrays[i]].is_split = false;
-    }
-}
-
 static void select_branch(Selector *s, const Instr *instr)
 {
     const Value *condition = ir_src(instr, 0);
@@ -194,11 +216,8 @@ static void select_branch(Selector *s, const Instr *instr)
     const Instr *def = condition->def;
     if (!inverted && def->block == instr->block &&
         (def->op == IR_VOTE_ANY || def->op == IR_VOTE_ALL || (def->op == IR_ELECT && instr->op == IR_IF))) {
-        Instr *vote = adreno_new(s,
-                                 def->op == IR_ELECT      ? ADRENO_GETONE
-                                 : def->op == IR_VOTE_ANY ? ADRENO_BANY
-                                                          : ADRENO_BALL,
-                                 false, 0, def->src_count);
+        AdrenoOpcode voting = def->op == IR_VOTE_ANY ? ADRENO_BANY : ADRENO_BALL;
+        Instr *vote = adreno_new(s, def->op == IR_ELECT ? ADRENO_GETONE : voting, false, 0, def->src_count);
         if (def->src_count)
             adreno_set_predicate(s, vote->srcs, ir_src(def, 0), 0);
         adreno_put(s, vote)->block->flags |= def->src_count ? 0 : BLOCK_DIVERGES;
@@ -210,8 +229,8 @@ static void select_branch(Selector *s, const Instr *instr)
                 ir_has_one_use(condition);
     for (unsigned i = 0; pair && i < 2; i++)
         pair = source(s, def, i).value && source(s, def, i).value->def->block == s->cursor.block;
-    AdrenoOpcode opcode = !pair ? ADRENO_BR : (def->op == IR_AND) != inverted ? ADRENO_BRAA : ADRENO_BRAO;
-    Instr *branch = adreno_new(s, opcode, false, 0, 1 + pair);
+    AdrenoOpcode on_both = (def->op == IR_AND) != inverted ? ADRENO_BRAA : ADRENO_BRAO;
+    Instr *branch = adreno_new(s, pair ? on_both : ADRENO_BR, false, 0, 1 + pair);
     for (unsigned i = 0; i < branch->src_count; i++) {
         branch->srcs[i].mods = inverted ? MOD_NEG : 0;
         adreno_set_predicate(s, &branch->srcs[i], pair ? ir_src(def, i) : condition, i);
@@ -221,20 +240,14 @@ static void select_branch(Selector *s, const Instr *instr)
 
 static void select_block(Selector *s, const Block *old)
 {
-    enter_arrays(s, old);
-    IR_FOR_INSTRS (instr, old) {
-        if (instr->dest_count && (!(s->plan->placements[instr->dests->id] & PLACED_IN_BODY)))
-            continue;
-        if (instr->op == IR_PHI) {
-            Operand *parts = adreno_define(s, instr->dests);
-            for (unsigned i = 0; i < adreno_part_count(instr->dests->type); i++)
-                parts[i] = value_operand(new_phi(s, old, instr->dests->type.bits < 32, 1));
-        } else if (instr != old->last) {
+    const uint8_t *placements = s->plan->placements;
+    if (s->register_array_count)
+        adreno_enter_arrays(s, old);
+    for (const Instr *instr = old->first; instr != old->last; instr = instr->next)
+        if (!instr->dest_count || placements[instr->dests->id] & PLACED_IN_BODY)
             select_instr(s, instr);
-        }
-    }
-    for (unsigned i = 0; i < s->register_array_count; i++)
-        *array_end(s, old, i) = adreno_whole_array(s, s->register_arrays[i]);
+    if (s->register_array_count)
+        adreno_leave_arrays(s, old);
 }
 
 static void select_terminator(Selector *s, const Instr *instr)
@@ -243,7 +256,7 @@ static void select_terminator(Selector *s, const Instr *instr)
     if (instr->op == IR_JUMP)
         jump(s);
     else if (instr->op == IR_END)
-        adreno_select_end(s);
+        adreno_select_end(s, instr);
     else
         select_branch(s, instr);
 }
@@ -262,9 +275,7 @@ static void fill_phis(Selector *s, const Block *old, Block *const *blocks)
                 adreno_set_copied(s, &s->parts[phi->dests->id][part].value->def->srcs[edge],
                                   s->parts[ir_src(phi, i)->id][part]);
         }
-        IR_FOR_PHIS (phi, block)
-            if (phi->dests->type.count > 1)
-                ir_set_src(&phi->srcs[edge], *array_end(s, pred, phi->index));
+        adreno_fill_array_phis(s, old, pred, edge);
     }
 }
 
@@ -288,10 +299,9 @@ static uint32_t flags_of(const Block *old, Block *const *blocks)
 static void select_body(Selector *s)
 {
     Block **blocks = RAW_ARRAY(s->scratch, Block *, s->old->block_count);
-    IR_FOR_BLOCKS (old, s->old)
-        blocks[old->index] = !old->prev           ? s->cursor.block
-                             : is_dropped(s, old) ? blocks[old->index - 1]
-                                                  : ir_block_new(s->shader);
+    blocks[0] = s->cursor.block;
+    for (const Block *old = s->old->first->next; old; old = old->next)
+        blocks[old->index] = is_dropped(s, old) ? blocks[old->index - 1] : ir_block_new(s->shader);
     s->part = PLACED_IN_BODY;
     IR_FOR_BLOCKS (old, s->old) {
         Block *block = blocks[old->index];
@@ -330,13 +340,17 @@ static void select_shader(Shader *shader)
     s->chip = adreno_chip(shader);
     s->launch = &adreno_backend(shader)->launch;
     s->scratch = scratch;
-    s->parts = NEW_ARRAY(scratch, Operand *, s->old->value_count);
+    s->parts = RAW_ARRAY(scratch, SelOperand *, s->old->value_count);
 
+    adreno_start_operands(s);
     adreno_enter_block(s, shader->first);
     adreno_make_inputs(s);
     adreno_place_arrays(s);
     s->preamble = s->plan->has_preamble ? add_preamble(s) : NULL;
     adreno_take_inputs(s);
+    if (s->inputs->counts_lanes && !s->chip->has_getfiberid)
+        s->lane = adreno_count_lanes(s);
+    adreno_find_planes(s);
     select_body(s);
     /* Only now are all literals known. */
     if (s->preamble) {
@@ -345,7 +359,12 @@ static void select_shader(Shader *shader)
     }
     s->location = 0;
     adreno_load_consts(s);
-    ir_remove_dead_code(shader);
+    /* An array, or a part of a wide value, may go round a loop for nothing. */
+    if (s->register_array_count || s->plan->has_wide_phis)
+        ir_remove_dead_code(shader);
+    else
+        ir_remove_unused(shader);
+    ir_drop_old_body(shader);
 }
 
 const Pass adreno_select = {"select", select_shader, false};

@@ -1,4 +1,7 @@
 /* Selects what the fibers of a wave do together. Most of it needs branches, and so becomes a macro. */
+#include "adreno/select/subgroups.h"
+
+#include "adreno/select/arithmetic.h"
 #include "adreno/select/select.h"
 
 static Instr *new_macro(Selector *s, unsigned macro, bool half, unsigned dest_count, unsigned src_count)
@@ -11,7 +14,7 @@ static Instr *new_macro(Selector *s, unsigned macro, bool half, unsigned dest_co
     return instr;
 }
 
-static Operand finish(Selector *s, Instr *instr)
+static SelOperand finish(Selector *s, Instr *instr)
 {
     return value_operand(adreno_put(s, instr)->dests);
 }
@@ -23,18 +26,18 @@ static const uint8_t combiners[] = {
     [COMBINE_FADD] = ADRENO_ADD_F, [COMBINE_FMUL] = ADRENO_MUL_F,  [COMBINE_FMIN] = ADRENO_MIN_F,
     [COMBINE_FMAX] = ADRENO_MAX_F};
 
-static Operand combined(Selector *s, Combine combine, Operand a, Operand b)
+static SelOperand combined(Selector *s, Combine combine, SelOperand a, SelOperand b)
 {
     return combine == COMBINE_IMUL ? adreno_multiply(s, a, UINT32_MAX, b, UINT32_MAX)
                                    : adreno_alu2(s, combiners[combine], a, b);
 }
 
-static Operand identity(Combine combine, bool half)
+static SelOperand identity(Combine combine, bool half)
 {
     return literal((uint32_t)ir_combine_identity(combine, half ? 16 : 32), half);
 }
 
-static Operand scan(Selector *s, Combine combine, Operand x, unsigned mode, Operand cluster)
+static SelOperand scan(Selector *s, Combine combine, SelOperand x, unsigned mode, SelOperand cluster)
 {
     Instr *macro = new_macro(s, MACRO_SCAN, x.half, 2, 3);
     ir_set_src(&macro->srcs[0], adreno_in_register(s, x));
@@ -46,13 +49,12 @@ static Operand scan(Selector *s, Combine combine, Operand x, unsigned mode, Oper
     return finish(s, macro);
 }
 
-/* Right only while all fibers are active. */
-Operand adreno_count_lanes(Selector *s)
+SelOperand adreno_count_lanes(Selector *s)
 {
     return scan(s, COMBINE_IADD, literal(1, false), 0, ABSENT);
 }
 
-Operand adreno_lane(Selector *s)
+SelOperand adreno_lane(Selector *s)
 {
     if (!s->chip->has_getfiberid)
         return s->lane;
@@ -62,7 +64,7 @@ Operand adreno_lane(Selector *s)
 }
 
 /* From the first active fiber for which `where` holds, or from the first if that is ABSENT. */
-static Operand read_fiber(Selector *s, Operand x, Operand where)
+static SelOperand read_fiber(Selector *s, SelOperand x, SelOperand where)
 {
     Instr *macro = new_macro(s, MACRO_READ, x.half, 1, where.kind ? 2 : 1);
     ir_set_src(&macro->srcs[0], adreno_in_register(s, x));
@@ -71,7 +73,7 @@ static Operand read_fiber(Selector *s, Operand x, Operand where)
     return finish(s, macro);
 }
 
-static Operand shuffle(Selector *s, AdrenoOpcode opcode, Operand x, Operand distance, bool divergent)
+static SelOperand shuffle(Selector *s, AdrenoOpcode opcode, SelOperand x, SelOperand distance, bool divergent)
 {
     Instr *instr =
         divergent ? new_macro(s, MACRO_SHUFFLE, x.half, 2, 2) : adreno_new(s, opcode, x.half, 1, 2);
@@ -84,31 +86,33 @@ static Operand shuffle(Selector *s, AdrenoOpcode opcode, Operand x, Operand dist
     return finish(s, instr);
 }
 
-static Operand select_shuffle(Selector *s, const Instr *instr)
+static SelOperand select_shuffle(Selector *s, const Instr *instr)
 {
-    Operand x = source(s, instr, 0), index = source(s, instr, 1);
+    SelOperand x = source(s, instr, 0), index = source(s, instr, 1);
     bool divergent = ir_src(instr, 1)->flags & VALUE_DIVERGENT && index.kind != OPERAND_LITERAL;
     if (instr->op == IR_SHUFFLE_XOR)
         return shuffle(s, ADRENO_SHFL_XOR, x, index, divergent);
     if (instr->op == IR_READ_LANE || !divergent)
         return read_fiber(s, x, adreno_compare(s, ADRENO_CMPS_S, ADRENO_COND_EQ, adreno_lane(s), index));
     /* As a rotation, a shift up or down takes a single round. */
-    Operand distance = adreno_alu2(s, ADRENO_SUB_U, index, adreno_lane(s));
+    SelOperand distance = adreno_alu2(s, ADRENO_SUB_U, index, adreno_lane(s));
     return shuffle(s, ADRENO_SHFL_RDOWN, x,
                    adreno_alu2(s, ADRENO_AND_B, distance, literal(s->shader->wave_size - 1, false)), true);
 }
 
-static Operand select_quad(Selector *s, const Instr *instr)
+static SelOperand select_quad(Selector *s, const Instr *instr)
 {
     enum { IDENTITY = 0xe4, EACH_LANE = 0x55 };
-    Operand x = source(s, instr, 0);
+    static const AdrenoOpcode swapping[] = {
+        [1] = ADRENO_QUAD_SHUFFLE_HORIZ, [2] = ADRENO_QUAD_SHUFFLE_VERT, [3] = ADRENO_QUAD_SHUFFLE_DIAG};
+    SelOperand x = source(s, instr, 0);
     unsigned lanes = instr->imm.quad.lanes, first = lanes & 3;
     bool swaps = lanes == (IDENTITY ^ first * EACH_LANE), broadcasts = lanes == first * EACH_LANE;
     if (lanes == IDENTITY)
         return x;
     if (s->chip->has_quad_operations && (swaps || broadcasts)) {
         Instr *quad =
-            adreno_new(s, ADRENO_QUAD_SHUFFLE_BRCST + (swaps ? first : 0), x.half, 1, swaps ? 1 : 2);
+            adreno_new(s, swaps ? swapping[first] : ADRENO_QUAD_SHUFFLE_BRCST, x.half, 1, swaps ? 1 : 2);
         *adreno_fields(quad) = (Fields){.type = adreno_unsigned_type(x.half), .mask = 1};
         ir_set_src(&quad->srcs[0], adreno_in_register(s, x));
         if (!swaps)
@@ -117,8 +121,9 @@ static Operand select_quad(Selector *s, const Instr *instr)
     }
     if (swaps)
         return shuffle(s, ADRENO_SHFL_XOR, x, literal(first, false), false);
-    Operand place = adreno_alu(s, ADRENO_SHLM, literal(1, false), adreno_lane(s), literal(6, false));
-    Operand distance = adreno_alu(s, ADRENO_SHRM, place, literal(lanes ^ IDENTITY, false), literal(3, false));
+    SelOperand place = adreno_alu(s, ADRENO_SHLM, literal(1, false), adreno_lane(s), literal(6, false));
+    SelOperand distance =
+        adreno_alu(s, ADRENO_SHRM, place, literal(lanes ^ IDENTITY, false), literal(3, false));
     return shuffle(s, ADRENO_SHFL_XOR, x, distance, true);
 }
 
@@ -129,7 +134,7 @@ static bool all_fibers_are_active(const Selector *s)
 }
 
 /* For the upper half of each group of 2 << `shift` fibers, the last active value of the lower half. */
-static Operand from_lower_half(Selector *s, Operand x, unsigned shift, Operand otherwise)
+static SelOperand from_lower_half(Selector *s, SelOperand x, unsigned shift, SelOperand otherwise)
 {
     Instr *instr = adreno_new(s, ADRENO_BRCST_ACTIVE, x.half, 1, 2);
     *adreno_fields(instr) =
@@ -141,13 +146,13 @@ static Operand from_lower_half(Selector *s, Operand x, unsigned shift, Operand o
     return finish(s, instr);
 }
 
-static Operand select_reduction(Selector *s, const Instr *instr)
+static SelOperand select_reduction(Selector *s, const Instr *instr)
 {
     Combine combine = instr->imm.reduce.combine;
     bool reduces = instr->op == IR_REDUCE, exclusive = !reduces && instr->imm.scan.exclusive;
     uint32_t wave = s->shader->wave_size,
              size = reduces && instr->imm.reduce.cluster ? MIN(instr->imm.reduce.cluster, wave) : wave;
-    Operand x = source(s, instr, 0), earlier = ABSENT, cluster = ABSENT;
+    SelOperand x = source(s, instr, 0), earlier = ABSENT, cluster = ABSENT;
     if (reduces && all_fibers_are_active(s)) {
         for (uint32_t distance = 1; distance < size; distance *= 2)
             x = combined(s, combine, x, shuffle(s, ADRENO_SHFL_XOR, x, literal(distance, false), false));
@@ -156,13 +161,13 @@ static Operand select_reduction(Selector *s, const Instr *instr)
 
     bool by_eights = s->chip->has_getfiberid && size >= 8;
     for (unsigned shift = 0; by_eights && shift < 3; shift++) {
-        Operand lower = from_lower_half(s, x, shift, identity(combine, x.half));
+        SelOperand lower = from_lower_half(s, x, shift, identity(combine, x.half));
         earlier = shift && exclusive ? combined(s, combine, lower, earlier) : lower;
         x = combined(s, combine, lower, x);
     }
     if (size < wave)
         cluster = adreno_alu2(s, ADRENO_SHR_B, adreno_lane(s), literal(lowest_bit(size), false));
-    Operand result =
+    SelOperand result =
         scan(s, combine, x, (reduces ? SCAN_GIVES_TOTAL : 0) | (by_eights ? SCAN_BY_EIGHTS : 0), cluster);
     return reduces || (exclusive && !by_eights) ? result
                                                 : combined(s, combine, result, exclusive ? earlier : x);
@@ -170,7 +175,7 @@ static Operand select_reduction(Selector *s, const Instr *instr)
 
 void adreno_select_subgroup(Selector *s, const Instr *instr)
 {
-    Operand *result = adreno_define(s, instr->dests);
+    SelOperand *result = adreno_define(s, instr->dests);
     Instr *macro;
     switch (instr->op) {
     case IR_BALLOT:

@@ -1,0 +1,124 @@
+/* Selects what a stage leaves to the fixed function after it: its outputs, which wait for `end`, and kills.
+ */
+#include "adreno/select/arithmetic.h"
+#include "adreno/select/select.h"
+#include "adreno/select/varyings.h"
+
+typedef struct Outputs {
+    uint64_t slots; /* those that are written; the others' parts are not set */
+    SelOperand parts[SLOT_COUNT][4];
+} Outputs;
+
+_Static_assert(SLOT_COUNT <= 64, "Outputs.slots has a bit for each");
+
+void adreno_select_output(Selector *s, const Instr *instr)
+{
+    const Interface *interface = &s->shader->interface;
+    unsigned slot = instr->imm.io.slot;
+    SelOperand x = source(s, instr, 0);
+    if (x.half && interface->stage == STAGE_VERTEX)
+        x = adreno_convert(
+            s, adreno_varying_type(interface->outputs.items, interface->outputs.count, instr, 16),
+            adreno_varying_type(interface->outputs.items, interface->outputs.count, instr, 32), x);
+    if (!s->outputs) {
+        s->outputs = RAW_ARRAY(s->scratch, Outputs, 1);
+        s->outputs->slots = 0;
+    }
+    if (!(s->outputs->slots >> slot & 1))
+        memset(s->outputs->parts[slot], 0, sizeof(s->outputs->parts[slot]));
+    s->outputs->slots |= UINT64_C(1) << slot;
+    s->outputs->parts[slot][instr->imm.io.component] = x;
+}
+
+void adreno_select_demote(Selector *s, const Instr *instr)
+{
+    Instr *kill = adreno_new(s, ADRENO_KILL, false, 0, 1);
+    adreno_set_predicate(s, kill->srcs, ir_src(instr, 0), 0);
+    adreno_put(s, kill);
+}
+
+/* A colour made of widened halves is left as halves, for the fixed function to widen. */
+static void narrow_color(SelOperand parts[4])
+{
+    SelOperand halves[4] = {0};
+    bool gains = false;
+    for (unsigned i = 0; i < 4; i++) {
+        const Instr *def = parts[i].value ? parts[i].value->def : NULL;
+        if (def && adreno_opcode(def) == ADRENO_MOV && adreno_fields(def)->source_type == ADRENO_TYPE_F16 &&
+            adreno_fields(def)->type == ADRENO_TYPE_F32 && def->srcs->value && def->src_count == 1) {
+            halves[i] = value_operand(def->srcs->value);
+            gains = true;
+        } else if (is_literal(parts[i], 0) || is_literal(parts[i], f32_to_bits(1))) {
+            halves[i] = float_literal(f32_from_bits(parts[i].bits), true);
+        } else if (parts[i].kind > OPERAND_UNDEF) {
+            return;
+        }
+    }
+    if (gains)
+        memcpy(parts, halves, sizeof(halves));
+}
+
+static bool is_float_color(const Interface *interface, unsigned slot)
+{
+    for (uint32_t i = 0; i < interface->outputs.count; i++)
+        if (interface->outputs.items[i].location == slot)
+            return interface->stage == STAGE_FRAGMENT && interface->outputs.items[i].number == NUMBER_FLOAT;
+    return false;
+}
+
+/* Has the preamble give the literal components of a colour, after the last that is computed. Returns them.
+ * As an effect, alias.rt stays behind every stc, and so behind every alias.tex, which may hang after it. */
+static unsigned alias_color(Selector *s, unsigned slot, const SelOperand parts[4], unsigned mask)
+{
+    enum { COLORS = 8 };
+    unsigned aliased = 0;
+    if (!adreno_chip_has_opcode(s->chip, ADRENO_ALIAS_RT) || !s->preamble ||
+        s->shader->interface.stage != STAGE_FRAGMENT || slot >= COLORS)
+        return 0;
+    for (unsigned i = highest_bit(mask);
+         i > lowest_bit(mask) && parts[i].kind == OPERAND_LITERAL && !parts[i].half; i--) {
+        Instr *alias = adreno_new(s, ADRENO_ALIAS_RT, false, 0, 1);
+        *adreno_fields(alias) = (Fields){.type = ADRENO_TYPE_U32, .offset = (int32_t)(4 * slot + i)};
+        ir_set_src_constant(alias->srcs, parts[i].bits, 2);
+        ir_insert(ir_before_terminator(s->preamble), alias);
+        aliased |= 1U << i;
+    }
+    return aliased;
+}
+
+/* `end` has a hidden source for each of AdrenoLaunch.outputs, whose register is set once it is known. */
+void adreno_select_end(Selector *s, const Instr *instr)
+{
+    (void)instr;
+    Value *vectors[SLOT_COUNT];
+    uint32_t count = 0;
+    for (uint64_t slots = s->outputs ? s->outputs->slots : 0; slots; slots &= slots - 1) {
+        unsigned slot = lowest_bit(slots);
+        SelOperand *parts = s->outputs->parts[slot];
+        if (parts[0].kind && is_float_color(&s->shader->interface, slot))
+            narrow_color(parts);
+        unsigned mask = 0;
+        for (unsigned i = 0; i < 4; i++)
+            mask |= (unsigned)(parts[i].kind > OPERAND_UNDEF) << i;
+        if (!mask)
+            continue;
+        bool half = parts[lowest_bit(mask)].half;
+        for (unsigned i = 0; i < 4; i++) {
+            if (mask >> i & 1 && parts[i].half != half)
+                fail(s->shader->context, STATUS_INVALID, "output %u has components of both 16 and 32 bits",
+                     slot);
+            parts[i].half = half;
+        }
+        unsigned aliased = alias_color(s, slot, parts, mask);
+        vectors[count++] = adreno_collect(s, parts, highest_bit(mask & ~aliased) + 1);
+        PUSH(&s->shader->context->arena, s->launch->outputs,
+             (AdrenoOutput){.slot = slot, .mask = mask, .half = half, .aliased = aliased});
+    }
+
+    Instr *end = adreno_new(s, ADRENO_END, false, 0, count);
+    for (unsigned i = 0; i < count; i++) {
+        ir_set_src(&end->srcs[i], vectors[i]);
+        end->srcs[i].mods = MOD_HIDDEN;
+    }
+    adreno_put(s, end);
+}
