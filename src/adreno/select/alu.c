@@ -426,9 +426,49 @@ static SelOperand select_direct(Selector *s, const Instr *instr)
     return instr->op == IR_UADD_SAT || instr->op == IR_SADD_SAT ? saturated(result) : result;
 }
 
+/* Whether every use takes a negation or an absolute value as a source modifier. mad has only the first. */
+static bool is_modifier_everywhere(const Instr *instr)
+{
+    IR_FOR_USES (use, instr->dests) {
+        IrOp op = use->user->op;
+        if (adreno_opcodes[direct[op].opcode].kind != ADRENO_KIND_FLOAT ||
+            (op == IR_FADD && instr->op == IR_FABS))
+            return false;
+    }
+    return true;
+}
+
+static bool is_fused_everywhere(const Selector *s, const Instr *product)
+{
+    if (s->plan->placements[product->dests->id] & PLACED_STORED || !can_fuse(product))
+        return false;
+    IR_FOR_USES (use, product->dests) {
+        const Src *term = use->user->op == IR_FNEG ? use->user->dests->uses : use;
+        const Instr *sum = term->user;
+        unsigned side = term != sum->srcs;
+        const Instr *rival = fusable_product(s, ir_src(sum, 1 - side));
+        unsigned chosen = side ? fused_side(rival, product) : fused_side(product, rival);
+        if (rival == product || chosen != side)
+            return false;
+    }
+    return true;
+}
+
+/* Whether its uses do all its work, so that it needs no instruction. */
+static inline bool is_folded(const Selector *s, const Instr *instr)
+{
+    if (instr->op == IR_FMUL)
+        return is_fused_everywhere(s, instr);
+    return (instr->op == IR_FNEG || instr->op == IR_FABS) && is_modifier_everywhere(instr);
+}
+
 void adreno_select_alu(Selector *s, const Instr *instr)
 {
     const Value *dest = instr->dests;
+    if (dest->type.bits != 64 && is_folded(s, instr)) {
+        *adreno_define(s, dest) = ABSENT;
+        return;
+    }
     if (instr->op == IR_PACK && dest->type.bits == 64) {
         SelOperand *parts = adreno_define(s, dest);
         parts[0] = source(s, instr, 0);
