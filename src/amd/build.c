@@ -22,7 +22,7 @@ void amd_place_dest(Value *dest, AmdOperand reg)
         dest->def->flags |= INSTR_FENCE;
 }
 
-static inline void set_src(Src *src, AmdOperand operand)
+void amd_set_src(Src *src, AmdOperand operand)
 {
     if (operand.kind == SRC_VALUE) {
         ir_set_src(src, operand.value);
@@ -39,11 +39,6 @@ static inline void set_src(Src *src, AmdOperand operand)
     src->mods = operand.mods;
 }
 
-void amd_set_src(Src *src, AmdOperand operand)
-{
-    set_src(src, operand);
-}
-
 AmdOperand amd_register(const Src *src)
 {
     return (AmdOperand){.constant = src->kind == SRC_CONSTANT ? src->constant : src->reg,
@@ -58,16 +53,69 @@ AmdOperand amd_operand(const Src *src)
     return src->kind == SRC_VALUE ? with_mods(value_operand(src->value), src->mods) : amd_register(src);
 }
 
+static inline void init_src(Src *src, Instr *user, const AmdOperand *operand)
+{
+    *src = (Src){.user = user,
+                 .kind = operand->kind,
+                 .cls = operand->cls,
+                 .units = operand->units,
+                 .reg = NO_REGISTER,
+                 .mods = operand->mods};
+    if (operand->kind != SRC_VALUE) {
+        if (operand->kind == SRC_CONSTANT)
+            src->constant = operand->constant;
+        else if (operand->kind == SRC_REGISTER)
+            src->reg = operand->constant;
+        return;
+    }
+    Value *value = src->value = operand->value;
+    src->next_use = value->uses;
+    src->use_link = &value->uses;
+    if (value->uses)
+        value->uses->use_link = &src->next_use;
+    value->uses = src;
+    if (operand->cls > CLASS_SGPR)
+        src->reg = value->reg;
+}
+
+/* Every machine instruction is born here, so each field is written once. The caller fills in the
+ * destinations. */
+static inline __attribute__((always_inline)) Instr *create(Emitter *e, unsigned op, unsigned dest_count,
+                                                           const AmdOperand *srcs, unsigned src_count)
+{
+    Instr *instr =
+        arena_raw(e->shader->body, sizeof(Instr) + dest_count * sizeof(Value) + src_count * sizeof(Src));
+    Src *src = (Src *)(instr->dests + dest_count);
+    Cursor cursor = e->cursor;
+    Instr **back = cursor.before ? &cursor.before->prev : &cursor.block->last, *prev = *back;
+    *instr = (Instr){.prev = prev,
+                     .next = cursor.before,
+                     .block = cursor.block,
+                     .srcs = src,
+                     .op = (uint16_t)op,
+                     .flags = e->flags,
+                     .dest_count = (uint16_t)dest_count,
+                     .src_count = src_count,
+                     .location = e->location};
+    *(prev ? &prev->next : &cursor.block->first) = instr;
+    *back = instr;
+    for (const Src *end = src + src_count; src != end; src++, srcs++)
+        init_src(src, instr, srcs);
+    return instr;
+}
+
+static inline void init_dest(Shader *shader, Instr *instr, unsigned index)
+{
+    instr->dests[index] = (Value){.def = instr, .id = shader->value_count++, .reg = NO_REGISTER};
+}
+
 Instr *amd_insert(Emitter *e, unsigned op, unsigned dest_count, const AmdOperand *srcs, unsigned src_count)
 {
-    Instr *instr = ir_instr_new(e->shader, op, dest_count, src_count);
-    instr->flags = e->flags;
-    instr->location = e->location;
-    for (unsigned i = 0; srcs && i < src_count; i++)
-        set_src(&instr->srcs[i], srcs[i]);
-    if (ir_op_info(e->shader, op)->clobbers)
+    Instr *instr = create(e, op, dest_count, srcs, src_count);
+    for (unsigned i = 0; i < dest_count; i++)
+        init_dest(e->shader, instr, i);
+    if (op >= IR_OP_COUNT && ir_op_info(e->shader, op)->clobbers)
         e->scc = NULL;
-    ir_insert(e->cursor, instr);
     return instr;
 }
 
@@ -79,7 +127,7 @@ static Instr *build(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_c
     for (unsigned i = 0; i < dest_count; i++) {
         Value *dest = &instr->dests[i];
         AmdType type = info->dst[i];
-        amd_set_dest(dest, type <= AMD_TYPE_MASK ? CLASS_SGPR : CLASS_VGPR,
+        amd_set_dest(dest, is_scalar_type(type) ? CLASS_SGPR : CLASS_VGPR,
                      amd_type_dwords(type, e->shader->wave_size));
         if (type == AMD_TYPE_MASK) {
             dest->flags |= VALUE_PREFERS;
@@ -95,7 +143,14 @@ static Instr *build(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_c
 
 Instr *amd_build(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_count)
 {
-    return build(e, op, srcs, src_count, amd_ops[op].format == AMD_FORMAT_SOPC);
+    /* Most write one VGPR and nothing else. */
+    const AmdOpInfo *info = &amd_ops[op];
+    if (info->dst[1] || (info->dst[0] != AMD_TYPE_F32 && info->dst[0] != AMD_TYPE_I32))
+        return build(e, op, srcs, src_count, info->format == AMD_FORMAT_SOPC);
+    Instr *instr = create(e, IR_OP_COUNT + op, 1, srcs, src_count);
+    init_dest(e->shader, instr, 0);
+    amd_set_dest(instr->dests, CLASS_VGPR, 1);
+    return instr;
 }
 
 Instr *amd_build_scc(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_count)

@@ -34,12 +34,12 @@ Instr *amd_build_scc(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_
 Instr *amd_insert_control(Shader *shader, Instr *before, AmdOp op, uint32_t imm);
 AmdOperand amd_copy(Emitter *e, AmdClass cls, AmdOperand from);
 void amd_set_dest(Value *dest, AmdClass cls, unsigned dwords);
-void amd_place_dest(Value *dest,
-                    AmdOperand reg); /* in a register that is not allocated, or after allocation */
+/* In a register that is not allocated, or after allocation. */
+void amd_place_dest(Value *dest, AmdOperand reg);
 void amd_set_src(Src *src, AmdOperand operand);
 AmdOperand amd_operand(const Src *src);
-AmdOperand
-amd_register(const Src *src); /* the same after allocation, when a value is known by its register */
+/* The same after allocation, when a value is known by its register. */
+AmdOperand amd_register(const Src *src);
 /* The size of the bit field of another value that an instruction yields, or 0 if it is something else. */
 unsigned amd_field_of(const Instr *def, AmdOperand *from, unsigned *offset, bool *is_signed);
 /* Exchanges sources 0 and 1, if some opcode of the chip does the same that way. */
@@ -90,6 +90,20 @@ static inline AmdOperand exec_operand(const Shader *shader)
 static inline AmdOperand with_mods(AmdOperand operand, unsigned mods)
 {
     operand.mods = mods;
+    return operand;
+}
+
+/* What `operand` becomes under the negation and absolute value in `mods`. */
+static inline AmdOperand with_signs(AmdOperand operand, unsigned mods, unsigned bits, bool packed)
+{
+    if (operand.kind == SRC_CONSTANT && !packed && !operand.mods) {
+        uint64_t sign = UINT64_C(1) << (bits - 1);
+        operand.constant = (operand.constant & ~(mods & MOD_ABS ? sign : 0)) ^ (mods & MOD_NEG ? sign : 0);
+        return operand;
+    }
+    if (mods & MOD_ABS)
+        operand.mods = (operand.mods & ~MOD_NEG) | MOD_ABS;
+    operand.mods ^= mods & (MOD_NEG | MOD_NEG_HI);
     return operand;
 }
 

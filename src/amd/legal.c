@@ -1,5 +1,5 @@
 /* What the hardware accepts as the operands of each opcode. The validator reports the first fault of an
- * instruction, the legalizer cures it, and the combiner asks before it commits. */
+ * instruction, the legalizer fixes it, and selection and the combiner ask before they merge two. */
 #include "amd/legal.h"
 #include "amd/build.h"
 
@@ -18,15 +18,18 @@ AmdType amd_source_type(const Instr *instr, unsigned src)
     return src < AMD_MAX_SRCS ? info->src[src] : AMD_TYPE_NONE;
 }
 
+static bool is_always_literal(const AmdOpInfo *info, unsigned src)
+{
+    return (src == 1 && info->flags & AMD_LITERAL_1) || (src == 2 && info->flags & AMD_LITERAL_2);
+}
+
 bool amd_is_literal(const Instr *instr, unsigned src)
 {
     enum { LARGEST_INLINE = 64 };
     const Src *operand = &instr->srcs[src];
     if (operand->kind != SRC_CONSTANT)
         return false;
-    return amd_info(instr)->flags & (src == 1   ? AMD_LITERAL_1
-                                     : src == 2 ? AMD_LITERAL_2
-                                                : 0) ||
+    return is_always_literal(amd_info(instr), src) ||
            (operand->constant > LARGEST_INLINE &&
             amd_inline_constant(amd_source_type(instr, src), operand->constant) == AMD_LITERAL);
 }
@@ -55,7 +58,7 @@ Encoding amd_encoding(AmdGen gen, const Instr *instr)
         return ENCODING_SDWA;
     if (amd_info(instr)->flags & AMD_NO_VOP3)
         return ENCODING_SHORT;
-    if (amd_format(gen, amd_op(instr)) >= AMD_FORMAT_VOP3 || mods || amd_imm(instr)->valu.clamp ||
+    if (!amd_is_short_valu_format(amd_format(gen, amd_op(instr))) || mods || amd_imm(instr)->valu.clamp ||
         amd_imm(instr)->valu.omod || amd_imm(instr)->valu.high ||
         (instr->src_count > 1 && !src_is_vgpr(&instr->srcs[1])))
         return ENCODING_LONG;
@@ -96,7 +99,7 @@ static Fault check_modifiers(const AmdChip *chip, const Instr *instr, Encoding e
 {
     const AmdOpInfo *info = amd_info(instr);
     bool packed = info->format == AMD_FORMAT_VOP3P, opsel = selects_by_opsel(chip->gen, instr);
-    bool has_short = amd_format(chip->gen, amd_op(instr)) < AMD_FORMAT_VOP3;
+    bool has_short = amd_is_short_valu_format(amd_format(chip->gen, amd_op(instr)));
     for (unsigned i = 0; i < instr->src_count; i++) {
         unsigned mods = instr->srcs[i].mods, part = mods & MOD_PART;
         bool halves = packed && !(info->flags & AMD_MIX);
@@ -127,7 +130,8 @@ static Fault check_constant_bus(const AmdChip *chip, const Instr *instr, unsigne
 {
     const AmdOpInfo *info = amd_info(instr);
     unsigned op = amd_op(instr), used = 0, seen = 0;
-    unsigned limit = op >= AMD_V_LSHLREV_B64 && op <= AMD_V_ASHRREV_I64 ? 1 : chip->constant_bus_limit;
+    bool is_wide_shift = op == AMD_V_LSHLREV_B64 || op == AMD_V_LSHRREV_B64 || op == AMD_V_ASHRREV_I64;
+    unsigned limit = is_wide_shift ? 1 : chip->constant_bus_limit;
     for (unsigned round = 0; round < 2; round++) {
         for (unsigned i = 0; i < instr->src_count; i++) {
             const Src *src = &instr->srcs[i];
@@ -175,9 +179,8 @@ static Fault check_vector_alu(const AmdChip *chip, const Instr *instr, unsigned 
         const Src *src = &instr->srcs[i];
         if (src_is_vgpr(src) || src->kind == SRC_UNDEF || info->src[i] <= AMD_TYPE_MASK)
             continue;
-        bool own_literal = info->flags & (i == 1 ? AMD_LITERAL_1 : i == 2 ? AMD_LITERAL_2 : 0);
         if (encoding == ENCODING_DPP || (encoding == ENCODING_SDWA && !chip->has_sdwa_scalar) ||
-            (encoding == ENCODING_SHORT && i && !own_literal) || src->flags & SRC_TIED)
+            (encoding == ENCODING_SHORT && i && !is_always_literal(info, i)) || src->flags & SRC_TIED)
             return (Fault){"a source that must be a VGPR", i, CLASS_VGPR};
     }
     fault = check_constant_bus(chip, instr, scalars, literals);
@@ -190,7 +193,7 @@ static Fault check_vector_alu(const AmdChip *chip, const Instr *instr, unsigned 
 /* Whether the source may be left out. */
 static bool is_optional(const AmdOpInfo *info, unsigned src)
 {
-    return info->format >= AMD_FORMAT_DS || info->format == AMD_FORMAT_SMEM ||
+    return amd_unit_in(info->unit, AMD_UNITS_LANE_MEMORY) || info->unit == AMD_UNIT_SMEM ||
            (info->flags & AMD_TIED && src && info->src[src] == AMD_TYPE_V32);
 }
 
@@ -264,6 +267,22 @@ const char *amd_check_shape(const Shader *shader, const Instr *instr)
     return NULL;
 }
 
+/* The common case: nothing but signs as modifiers, and too few SGPRs and literals to break any rule. */
+static inline bool is_plainly_legal(const AmdChip *chip, const Instr *instr, unsigned mods, unsigned scalars,
+                                    unsigned literals)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    unsigned signs = info->format == AMD_FORMAT_VALU && info->flags & AMD_NEG_ABS ? MOD_NEG | MOD_ABS : 0;
+    if (mods & ~signs || amd_has_modifiers(instr) || info->flags & (AMD_NO_VOP3 | AMD_TIED))
+        return false;
+    if (literals && !(chip->has_vop3_literal && is_power_of_two(literals) &&
+                      instr->srcs[lowest_bit(literals)].units == DWORD_UNITS))
+        return false;
+    unsigned on_bus = scalars | literals, after_first = on_bus & (on_bus - 1);
+    return !after_first ||
+           (is_power_of_two(after_first) && chip->constant_bus_limit > 1 && info->unit == AMD_UNIT_VALU);
+}
+
 Fault amd_find_fault(const Shader *shader, const Instr *instr)
 {
     const AmdOpInfo *info = amd_info(instr);
@@ -277,7 +296,7 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
         AmdType type = i < AMD_MAX_SRCS ? info->src[i] : AMD_TYPE_NONE;
         mods |= src->mods;
         if (src_is_vgpr(src)) {
-            if (type != AMD_TYPE_NONE && type <= AMD_TYPE_MASK)
+            if (is_scalar_type(type))
                 return broken("a VGPR where only a scalar can stand");
             continue;
         }
@@ -289,21 +308,44 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
             scalars |= 1u << i;
             continue;
         }
-        bool is_buffer_offset = i == 3 && info->format >= AMD_FORMAT_MUBUF && type == AMD_TYPE_S32;
+        bool is_buffer_offset = i == 3 && info->unit == AMD_UNIT_VMEM && type == AMD_TYPE_S32;
         if (type == AMD_TYPE_MASK || (!is_alu && !is_buffer_offset))
             return (Fault){"a constant where only a register can stand", i, CLASS_SGPR};
         literals |= (unsigned)amd_is_literal(instr, i) << i;
     }
     if (!is_vector)
         return check_literals(instr, literals, is_alu);
-    /* Most instructions have no modifier, and at most one source that is neither a VGPR nor an inline
-     * constant. */
     const AmdChip *chip = amd_chip(shader);
-    unsigned on_bus = scalars | literals;
-    bool literal_fits =
-        !literals || (chip->has_vop3_literal && instr->srcs[lowest_bit(literals)].units == DWORD_UNITS);
-    if (literal_fits && !(mods | (on_bus & (on_bus - 1))) && !amd_has_modifiers(instr) &&
-        !(info->flags & (AMD_NO_VOP3 | AMD_TIED)))
-        return NO_FAULT;
-    return check_vector_alu(chip, instr, scalars, literals);
+    return is_plainly_legal(chip, instr, mods, scalars, literals)
+               ? NO_FAULT
+               : check_vector_alu(chip, instr, scalars, literals);
+}
+
+bool amd_is_encodable(const Shader *shader, const Candidate *candidate)
+{
+    const AmdChip *chip = amd_chip(shader);
+    if (!amd_has_op(chip->gen, candidate->op))
+        return false;
+    Src srcs[COUNT_OF(candidate->srcs)];
+    Instr trial = {.op = IR_OP_COUNT + candidate->op, .srcs = srcs, .src_count = candidate->count};
+    const AmdOpInfo *info = &amd_ops[candidate->op];
+
+    trial.imm = candidate->imm.generic;
+    for (unsigned i = 0; i < candidate->count; i++) {
+        const AmdOperand *operand = &candidate->srcs[i];
+        srcs[i] = (Src){.kind = operand->kind,
+                        .cls = operand->cls,
+                        .units = operand->units,
+                        .mods = operand->mods,
+                        .reg = operand->kind == SRC_REGISTER ? operand->constant : NO_REGISTER};
+        if (operand->kind == SRC_VALUE)
+            srcs[i].value = operand->value;
+        else
+            srcs[i].constant = operand->constant;
+    }
+    if (info->src[2] == AMD_TYPE_MASK && amd_needs_vcc(chip, &trial))
+        return false;
+    /* A constant that does not fit goes to an SGPR, where others are likely to want it too. */
+    Fault fault = amd_find_fault(shader, &trial);
+    return !fault.what || (fault.copy_to == CLASS_SGPR && amd_is_vector_alu(&trial));
 }

@@ -1,5 +1,6 @@
 /* What the optimizer must take out of a shader before selection sees it. */
-#include "amd/select/select.h"
+#include "amd/select/memory_opcodes.h"
+#include "opt/opt.h"
 
 static unsigned access_bytes(const Shader *shader, const Access *access)
 {
@@ -13,7 +14,7 @@ static unsigned access_bytes(const Shader *shader, const Access *access)
         return MIN(MIN(align, bytes), 2);
     /* Through a descriptor, scratch interleaves the lanes' dwords, and an access may not span two. */
     if (access->space == SPACE_SCRATCH &&
-        amd_memory_format(amd_chip(shader)->gen, SPACE_SCRATCH) == AMD_FORMAT_MUBUF)
+        amd_memory_format(amd_chip(shader), SPACE_SCRATCH) == AMD_FORMAT_MUBUF)
         return 4;
     bytes = MIN(bytes / 4 * 4, 16);
     if (access->space != SPACE_SHARED || align >= 16)
@@ -23,12 +24,11 @@ static unsigned access_bytes(const Shader *shader, const Access *access)
 
 static bool lacks_atomic(const Shader *shader, const Instr *atomic)
 {
-    AmdGen gen = amd_chip(shader)->gen;
-    bool is_image = atomic->op == IR_IMAGE_ATOMIC;
-    AmdFormat format = !is_image                             ? amd_memory_format(gen, atomic->spaces)
-                       : atomic->imm.image.dim == DIM_BUFFER ? AMD_FORMAT_MUBUF
-                                                             : AMD_FORMAT_MIMG;
-    return !amd_find_atomic(gen, format, ir_atomic_combine(atomic), atomic->dests->type.bits, true);
+    const AmdChip *chip = amd_chip(shader);
+    AmdFormat format = amd_memory_format(chip, atomic->spaces);
+    if (atomic->op == IR_IMAGE_ATOMIC)
+        format = atomic->imm.image.dim == DIM_BUFFER ? AMD_FORMAT_MUBUF : AMD_FORMAT_MIMG;
+    return !amd_find_atomic(chip, format, ir_atomic_combine(atomic), atomic->dests->type.bits, true);
 }
 
 /* A lane's index is a bit field of the local ID where rows of the workgroup fill whole waves. */
@@ -109,11 +109,11 @@ const Lowering *amd_lowering(const Shader *shader)
         return state->lowering;
     const AmdChip *chip = amd_chip(shader);
     /* Before gfx10.3 the index comes only by a setting that an HSA dispatch packet does not have. */
-    bool lacks_wave_index = shader->options->abi == ABI_HSA && chip->gen < AMD_GFX10_3;
+    bool lacks_wave_index = shader->options->abi == ABI_HSA && !chip->has_wave_id_in_tg_size;
     Lowering *lowering = state->lowering = NEW(&shader->context->arena, Lowering);
     *lowering = (Lowering){
         .coarse_doubles = true,
-        .reduce_angles = chip->gen == AMD_GFX8,
+        .reduce_angles = chip->errata & AMD_TrigReducedRange,
         .uniform_handles = true,
         .one_atomic_per_wave = true,
         .scalar_unit = true,

@@ -53,7 +53,7 @@ static const char *check(const Shader *shader, const Instr *instr)
     if (wrong)
         return wrong;
     Fault fault = amd_find_fault(shader, instr);
-    return fault.cure && amd_state(shader)->before_legalize ? NULL : fault.what;
+    return fault.copy_to && amd_state(shader)->before_legalize ? NULL : fault.what;
 }
 
 const MachineInfo amd_machine = {ops,         AMD_MACHINE_OP_COUNT,      classes,
@@ -61,18 +61,27 @@ const MachineInfo amd_machine = {ops,         AMD_MACHINE_OP_COUNT,      classes
 
 AmdOp amd_mask_op(const Shader *shader, AmdOp op)
 {
-    if (shader->wave_size == 32)
-        return op;
-    switch (op) {
-    case AMD_S_AND_SAVEEXEC_B32:
-        return AMD_S_AND_SAVEEXEC_B64;
-    case AMD_S_OR_SAVEEXEC_B32:
-        return AMD_S_OR_SAVEEXEC_B64;
-    case AMD_S_ANDN1_SAVEEXEC_B32:
-        return AMD_S_ANDN1_SAVEEXEC_B64;
-    default:
-        return (AmdOp)(op + 1); /* the table lists each 64-bit form after its 32-bit one */
-    }
+#define WIDE(name) [AMD_S_##name##_B32] = AMD_S_##name##_B64
+    static const uint16_t wide[AMD_OP_COUNT] = {
+        WIDE(MOV),
+        WIDE(NOT),
+        WIDE(WQM),
+        WIDE(CSELECT),
+        WIDE(AND),
+        WIDE(OR),
+        WIDE(XOR),
+        WIDE(ANDN2),
+        WIDE(ORN2),
+        WIDE(NAND),
+        WIDE(NOR),
+        WIDE(XNOR),
+        WIDE(LSHL),
+        WIDE(FF1_I32),
+        WIDE(AND_SAVEEXEC),
+        WIDE(OR_SAVEEXEC),
+        WIDE(ANDN1_SAVEEXEC),
+    };
+    return shader->wave_size == 32 ? op : wide[op];
 }
 
 bool amd_reads_exec(const Instr *instr)
@@ -81,5 +90,6 @@ bool amd_reads_exec(const Instr *instr)
     IR_FOR_SRCS (src, instr)
         if (src_is_register(src) && is_exec(src->cls, src->reg))
             return true;
-    return info->flags & AMD_READS_EXEC || info->unit >= AMD_UNIT_VALU || amd_op(instr) == AMD_EXIT_IF_NONE;
+    return info->flags & AMD_READS_EXEC || amd_unit_in(info->unit, AMD_UNITS_VECTOR) ||
+           amd_op(instr) == AMD_EXIT_IF_NONE;
 }

@@ -129,7 +129,9 @@ static inline unsigned amd_null_target(const Shader *shader)
 {
     bool only_depth =
         !amd_state(shader)->launch.spi_shader_col_format && shader->interface.slots_written >> SLOT_DEPTH & 7;
-    return amd_chip(shader)->gen < AMD_GFX11 ? AMD_EXP_NULL : only_depth ? AMD_EXP_MRTZ : AMD_EXP_MRT;
+    if (amd_chip(shader)->has_null_export)
+        return AMD_EXP_NULL;
+    return only_depth ? AMD_EXP_MRTZ : AMD_EXP_MRT;
 }
 
 /* AMD_NONE for a generic opcode. */
@@ -167,6 +169,11 @@ static inline bool is_kept_half(const Src *src)
     return amd_info(load)->flags & AMD_D16_HI && load->dest_count && src == &load->srcs[load->src_count - 1];
 }
 
+static inline bool is_scalar_type(AmdType type)
+{
+    return type != AMD_TYPE_NONE && type <= AMD_TYPE_MASK;
+}
+
 static inline bool is_vector_class(unsigned cls)
 {
     return cls == CLASS_VGPR || cls >= CLASS_LINEAR;
@@ -175,10 +182,14 @@ static inline bool is_vector_class(unsigned cls)
 /* A register's operand code, after allocation. */
 static inline unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg)
 {
-    unsigned first = cls == CLASS_LINEAR   ? amd_first_linear_vgpr(shader)
-                     : cls == CLASS_SHARED ? amd_used_vgprs(shader)
-                                           : 0;
-    return cls == CLASS_SCC ? AMD_SCC : (is_vector_class(cls) ? AMD_VGPR : 0) + first + reg / DWORD_UNITS;
+    unsigned dword = reg / DWORD_UNITS;
+    if (cls == CLASS_VGPR)
+        return AMD_VGPR + dword;
+    if (cls == CLASS_LINEAR)
+        return AMD_VGPR + amd_first_linear_vgpr(shader) + dword;
+    if (cls == CLASS_SHARED)
+        return AMD_VGPR + amd_used_vgprs(shader) + dword;
+    return cls == CLASS_SCC ? AMD_SCC : dword;
 }
 
 static inline bool src_is_register(const Src *src)

@@ -28,7 +28,8 @@
     SINCE_RDNA1, \
     .max_waves = 16, .lds_granule = 1024, \
     .has_wave_id_in_tg_size = true, .has_per_primitive_exports = true, \
-    .has_shader_cycles = true, .has_scratch_st_mode = true, .distances_use_side_bus = true
+    .has_shader_cycles = true, .has_scratch_st_mode = true, .distances_use_side_bus = true, \
+    .prefers_ngg = true, .groups_in_sgprs = true
 
 #define CACHE(load, store) \
     .cache = {.coherent_load = (load), .coherent_store = (store), .nontemporal = CACHE_SLC, \
@@ -52,7 +53,7 @@
 #define GCN5 \
     GCN, SINCE_GCN5, .architecture = "GCN5", .gen = AMD_GFX9, .max_waves = 10, \
     .counters = {[AMD_VMCNT] = {{0, 4}, {14, 2}}, [AMD_EXPCNT] = {{4, 3}}, [AMD_LGKMCNT] = {{8, 4}}}, \
-    .flat_offset_bits = 13, .has_sdwa_scalar = true, .has_xnack = true, \
+    .flat_offset_bits = 13, .has_sdwa_scalar = true, .has_xnack = true, .stores_1d_as_2d = true, \
     .errata = GCN_ERRATA | AMD_ReadM0MovRelInterpHazard | AMD_NegativeScratchOffsetBug
 
 /* A coherent load must pass by the two nearer caches. */
@@ -64,6 +65,7 @@
 #define RDNA1 \
     SINCE_RDNA1, RDNA1_AND_2, .architecture = "RDNA1", .gen = AMD_GFX10, \
     .vgpr_granule = 4, .max_waves = 20, .lds_granule = 512, .max_nsa = 5, .has_xnack = true, \
+    .position_needs_valid_mask = true, \
     .errata = AMD_VMEMtoScalarWriteHazard | AMD_SMEMtoVectorWriteHazard | AMD_VcmpxExecWARHazard | \
               AMD_VcmpxPermlaneHazard | AMD_LdsBranchVmemWARHazard | AMD_NsaCannotFollowWritelane | \
               AMD_NSAClauseBug | AMD_Offset3fBug | AMD_FlatSegmentOffsetBug | AMD_InstFwdPrefetchBug | \

@@ -109,6 +109,7 @@ typedef struct AmdChip {
     uint8_t max_nsa;          /* image addresses that may lie apart; 0 for none */
     bool has_partial_nsa;     /* the last of them stands for all that remain */
     bool has_image_dim;       /* the instruction says what the addresses are; else the descriptor does */
+    bool stores_1d_as_2d;     /* with a height of 1 */
     bool has_g16;             /* else A16 makes the gradients 16-bit too */
     bool has_packed_d16;
     bool has_dlc;
@@ -143,7 +144,10 @@ typedef struct AmdChip {
     bool has_gs_alloc_req;
     bool has_dealloc_vgprs;
     bool has_ngg;
-    bool has_attribute_ring; /* varyings go through memory, and there are no legacy vertex shaders */
+    bool prefers_ngg;               /* to a legacy vertex shader */
+    bool groups_in_sgprs;           /* the ABI passes the workgroup counts, and not their address */
+    bool position_needs_valid_mask; /* without it, the first export can be lost */
+    bool has_attribute_ring;        /* varyings go through memory, and there are no legacy vertex shaders */
     bool has_compressed_exports;
     bool has_export_valid_mask;
     bool has_null_export;

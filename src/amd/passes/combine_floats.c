@@ -1,98 +1,12 @@
-/* The combiner's rules for floats: multiply-adds, mixed precision, output modifiers and packing.
+/* The combiner's rules for floats: mixed precision, output modifiers and packing.
  *
  * A rule that changes a rounding leaves INSTR_EXACT instructions alone, and one that loses a signed zero or
  * a denormal says what it needs. */
 #include "amd/passes/combine.h"
 
-enum { SIGN_MODS = MOD_NEG | MOD_NEG_HI };
-
-static const struct MultiplyAdd {
-    uint16_t add, multiply, fused;
-    uint8_t bits;
-} multiply_adds[] = {
-    {AMD_V_ADD_F32, AMD_V_MUL_F32, AMD_V_FMA_F32, 32},
-    {AMD_V_ADD_F16, AMD_V_MUL_F16, AMD_V_FMA_F16, 16},
-    {AMD_V_PK_ADD_F16, AMD_V_PK_MUL_F16, AMD_V_PK_FMA_F16, 16},
-    {AMD_V_ADD_F64, AMD_V_MUL_F64, AMD_V_FMA_F64, 64},
-};
-
 static bool flushes(const Combiner *c, unsigned bits)
 {
     return ir_float_mode(c->shader, bits).denormals == DENORMALS_FLUSH;
-}
-
-/* What `operand` becomes under the negation and absolute value in `mods`. */
-static AmdOperand apply_signs(AmdOperand operand, unsigned mods, unsigned bits, bool packed)
-{
-    if (operand.kind == SRC_CONSTANT && !packed && !operand.mods) {
-        uint64_t sign = UINT64_C(1) << (bits - 1);
-        operand.constant = (operand.constant & ~(mods & MOD_ABS ? sign : 0)) ^ (mods & MOD_NEG ? sign : 0);
-        return operand;
-    }
-    if (mods & MOD_ABS)
-        operand.mods = (operand.mods & ~MOD_NEG) | MOD_ABS;
-    operand.mods ^= mods & SIGN_MODS;
-    return operand;
-}
-
-/* A multiply that has to stay for another user is not worth repeating. */
-static bool only_feeds_adds(const Value *product, unsigned add)
-{
-    enum { MAX_USERS = 8 };
-    unsigned count = 0;
-    IR_FOR_USES (use, product) {
-        const Instr *user = use->user;
-        if (amd_op(user) != add || user->flags & INSTR_EXACT || amd_imm(user)->valu.dpp ||
-            ++count > MAX_USERS || ir_src(user, 0) == ir_src(user, 1) ||
-            user->block->loop_depth > product->def->block->loop_depth)
-            return false;
-    }
-    return true;
-}
-
-/* A product whose factor was a half has already become a mixed multiply-add of nothing. */
-static bool is_product(const Instr *instr, const struct MultiplyAdd *row)
-{
-    return amd_op(instr) == row->multiply ||
-           (row->bits == 32 && amd_info(instr)->flags & AMD_MIX && amd_info(instr)->dst[0] == AMD_TYPE_F32 &&
-            src_is_constant(&instr->srcs[2], 0) && instr->srcs[2].mods == MOD_NEG);
-}
-
-static bool fuse_multiply_add(Combiner *c, Instr *instr, const struct MultiplyAdd *row, unsigned at)
-{
-    const Src *src = &instr->srcs[at];
-    const Instr *product = amd_producer(src);
-    if (!product || !is_product(product, row) || (product->flags | instr->flags) & INSTR_EXACT ||
-        src->mods & (MOD_PART | MOD_HI_FROM_LO) || !only_feeds_adds(product->dests, row->add))
-        return false;
-    bool packed = amd_info(instr)->format == AMD_FORMAT_VOP3P;
-    Candidate fused = amd_candidate(instr);
-    fused.op = amd_op(product) != row->multiply ? amd_op(product) : row->fused;
-    if (fused.op == AMD_V_FMA_F32 && amd_prefers_mad(c->shader))
-        fused.op = AMD_V_MAD_F32;
-    else if (fused.op == AMD_V_FMA_F32 && !c->chip->has_fast_fma)
-        return false;
-    fused.count = 3;
-    fused.srcs[2] = fused.srcs[!at];
-    /* The sign goes to a constant if there is one, which spares a modifier. */
-    unsigned signed_factor = product->srcs[1].kind == SRC_CONSTANT;
-    for (unsigned i = 0; i < 2; i++)
-        fused.srcs[i] =
-            apply_signs(amd_operand(&product->srcs[i]),
-                        src->mods & (i == signed_factor ? SIGN_MODS | MOD_ABS : MOD_ABS), row->bits, packed);
-    return amd_offer(c, instr, &fused);
-}
-
-static void form_multiply_add(Combiner *c, Instr *instr)
-{
-    for (const struct MultiplyAdd *row = multiply_adds; row < multiply_adds + COUNT_OF(multiply_adds);
-         row++) {
-        if (amd_op(instr) != row->add)
-            continue;
-        unsigned first = !(ir_src(instr, 0) && ir_has_one_use(ir_src(instr, 0)));
-        if (!fuse_multiply_add(c, instr, row, first))
-            fuse_multiply_add(c, instr, row, !first);
-    }
 }
 
 /* Whether the instruction is a 32-bit multiply-add, or can be written as one with the same result. */
@@ -159,7 +73,7 @@ static void widen_in_place(Combiner *c, Instr *instr)
         if (!widen || amd_op(widen) != AMD_V_CVT_F32_F16 || !amd_is_plain(widen) ||
             widen->srcs->kind != SRC_VALUE || !only_feeds_arithmetic(src->value))
             continue;
-        *src = apply_signs(amd_operand(widen->srcs), src->mods, 16, false);
+        *src = with_signs(amd_operand(widen->srcs), src->mods, 16, false);
         if (!(src->mods & MOD_PART))
             *src = pick_half(*src);
         any = true;
@@ -193,15 +107,23 @@ static void form_dot_product(Combiner *c, Instr *instr)
                                         amd_operand(&inner->srcs[2])}});
 }
 
+void amd_fold_widenings(Combiner *c, Instr *instr)
+{
+    if (amd_info(instr)->dst[0] != AMD_TYPE_F32)
+        return;
+    widen_in_place(c, instr);
+    form_dot_product(c, instr);
+}
+
 /* The hardware may round once where the source rounds twice. */
-static void narrow_in_place(Combiner *c, Instr *instr)
+void amd_fold_narrowing(Combiner *c, Instr *instr)
 {
     const Instr *wide = amd_sole_producer(instr->srcs);
     Candidate mixed;
     if (!wide || instr->srcs->mods || !amd_is_plain(instr) || (instr->flags | wide->flags) & INSTR_EXACT ||
         !as_mixed(c, wide, &mixed))
         return;
-    mixed.op++; /* the table lists the forms for 32 bits, the low half and the high half in that order */
+    mixed.op = mixed.op == AMD_V_FMA_MIX_F32 ? AMD_V_FMA_MIXLO_F16 : AMD_V_MAD_MIXLO_F16;
     amd_offer(c, instr, &mixed);
 }
 
@@ -224,7 +146,7 @@ static void hand_over(Combiner *c, Instr *instr, Instr *def, bool clamp, unsigne
     Candidate modified = amd_candidate(def);
     modified.imm.valu.clamp |= clamp;
     modified.imm.valu.omod |= omod;
-    if (!amd_is_encodable(c, &modified))
+    if (!amd_is_encodable(c->shader, &modified))
         return;
     *amd_imm(def) = modified.imm;
     ir_replace_uses(instr->dests, def->dests);
@@ -232,27 +154,26 @@ static void hand_over(Combiner *c, Instr *instr, Instr *def, bool clamp, unsigne
 }
 
 /* The output modifier does nothing where denormals are kept, and turns -0 into +0. */
-static void fold_scale(Combiner *c, Instr *instr)
+void amd_fold_scale(Combiner *c, Instr *instr)
 {
     static const uint32_t factors[] = {
         [AMD_OMOD_MUL_2] = 0x40000000, [AMD_OMOD_MUL_4] = 0x40800000, [AMD_OMOD_DIV_2] = 0x3f000000};
-    if (instr->srcs[1].kind != SRC_CONSTANT || !amd_is_plain(instr) || !flushes(c, 32) ||
-        instr->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL))
+    if (!amd_is_plain(instr) || !flushes(c, 32) || instr->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL))
         return;
     for (unsigned omod = AMD_OMOD_MUL_2; omod < COUNT_OF(factors); omod++) {
         Instr *def = instr->srcs[1].constant == factors[omod] ? modifiable(instr->srcs, AMD_OMOD, 1) : NULL;
-        /* A product is better left for an add to take in. */
-        if (def && amd_is_plain(def) && !only_feeds_adds(instr->dests, AMD_V_ADD_F32))
+        if (def && amd_is_plain(def))
             hand_over(c, instr, def, false, omod);
     }
 }
 
-static bool is_saturation(const Instr *instr)
+void amd_fold_saturation(Combiner *c, Instr *instr)
 {
-    unsigned op = amd_op(instr);
-    return (op == AMD_V_MAX_F32 || op == AMD_V_MAX_F16 || op == AMD_V_MAX_F64 || op == AMD_V_PK_MAX_F16) &&
-           amd_imm(instr)->valu.clamp && !amd_imm(instr)->valu.omod && ir_src(instr, 0) == ir_src(instr, 1) &&
-           instr->srcs[0].mods == instr->srcs[1].mods;
+    if (amd_imm(instr)->valu.omod || ir_src(instr, 0) != ir_src(instr, 1) || instr->srcs[1].mods)
+        return;
+    Instr *def = modifiable(instr->srcs, AMD_CLAMP, 2);
+    if (def)
+        hand_over(c, instr, def, true, 0);
 }
 
 /* Has the instruction that computes the high half write it beside the low one. */
@@ -260,10 +181,11 @@ static bool pack_in_place(Combiner *c, Instr *instr)
 {
     const Instr *high = amd_sole_producer(&instr->srcs[0]);
     if (!high || amd_info(high)->dst[0] != AMD_TYPE_F16 || !amd_is_vector_alu(high) ||
-        high->index != instr->index || !src_is_vgpr(&instr->srcs[1]))
+        !shares_exec(c, high) || !src_is_vgpr(&instr->srcs[1]))
         return false;
     Candidate joined = amd_candidate(high);
-    joined.op += (amd_info(high)->flags & AMD_MIX) != 0;
+    if (amd_info(high)->flags & AMD_MIX)
+        joined.op = joined.op == AMD_V_FMA_MIXLO_F16 ? AMD_V_FMA_MIXHI_F16 : AMD_V_MAD_MIXHI_F16;
     joined.imm.valu.high = 1;
     joined.srcs[joined.count++] = amd_operand(&instr->srcs[1]);
     if (!amd_offer(c, instr, &joined))
@@ -284,8 +206,7 @@ static bool load_in_place(Combiner *c, Instr *instr)
     Value *high = ir_src(instr, 0), *low = ir_src(instr, 1);
     Instr *load = high && ir_has_one_use(high) && low->cls == CLASS_VGPR ? high->def : NULL;
     for (unsigned i = 0; load && i < COUNT_OF(loads); i++) {
-        if (amd_op(load) != loads[i][0] || !amd_has_op(c->chip->gen, loads[i][1]) ||
-            load->index != instr->index)
+        if (amd_op(load) != loads[i][0] || !amd_has_op(c->chip->gen, loads[i][1]) || !shares_exec(c, load))
             continue;
         const Instr *earlier = load->prev;
         for (unsigned left = WINDOW; earlier && earlier != low->def && left; left--)
@@ -309,7 +230,7 @@ static bool is_half_result(const Src *src)
            !amd_imm(src->value->def)->valu.high;
 }
 
-static void combine_pack(Combiner *c, Instr *instr)
+void amd_combine_pack(Combiner *c, Instr *instr)
 {
     enum { LOW_HALVES = 0x05040100 };
     if (!src_is_constant(&instr->srcs[2], LOW_HALVES))
@@ -330,29 +251,4 @@ static void combine_pack(Combiner *c, Instr *instr)
         amd_offer(c, instr,
                   &(Candidate){AMD_V_PACK_B32_F16, 2,
                                .srcs = {amd_operand(&instr->srcs[1]), amd_operand(&instr->srcs[0])}});
-}
-
-void amd_combine_floats(Combiner *c, Instr *instr)
-{
-    unsigned op = amd_op(instr);
-    if (op == AMD_V_PERM_B32) {
-        combine_pack(c, instr);
-    } else if (op == AMD_V_CVT_F16_F32) {
-        narrow_in_place(c, instr);
-    } else if (is_saturation(instr)) {
-        Instr *def = modifiable(instr->srcs, AMD_CLAMP, 2);
-        if (def)
-            hand_over(c, instr, def, true, 0);
-    } else if (amd_info(instr)->flags & AMD_CLAMP) {
-        if (op == AMD_V_MUL_F32)
-            fold_scale(c, instr);
-        if (!instr->block)
-            return;
-        form_multiply_add(c, instr);
-        c->has_halves |= op == AMD_V_CVT_F32_F16 || op == AMD_V_FMA_MIX_F32;
-        if (c->has_halves) {
-            widen_in_place(c, instr);
-            form_dot_product(c, instr);
-        }
-    }
 }

@@ -1,8 +1,10 @@
-/* Makes every source one that its instruction can read, by commuting or by a copy.
+/* Operand legalization: makes every source one that its instruction can read, by commuting or by a copy.
  *
  * Selection and combining put constants and SGPRs wherever they like. A copy is shared by the instructions
  * that follow it in its block, so a constant that does not fit is loaded once. Of two literals in one
- * instruction, the one with more uses goes to an SGPR. */
+ * instruction, the one with more uses goes to an SGPR.
+ *
+ *     r = v_fma_f32 s0, s1, s2      ->      t = copy s2 (a VGPR);  r = v_fma_f32 s0, s1, t */
 #include "amd/build.h"
 #include "amd/legal.h"
 
@@ -16,6 +18,7 @@ enum {
 
 typedef struct Legalizer {
     Shader *shader;
+    const AmdChip *chip;
     struct Recent {
         Instr *copy;
         uint32_t last_use;
@@ -50,11 +53,11 @@ static unsigned count_uses(const Src *constant)
     return count;
 }
 
-static void cure(Legalizer *l, Instr *instr, Fault fault)
+static void copy_source(Legalizer *l, Instr *instr, Fault fault)
 {
     Src *src = &instr->srcs[fault.src];
-    Value *copy = src->flags & SRC_TIED ? NULL : find_copy(l, src, fault.cure);
-    for (unsigned i = 0; !copy && fault.cure == CLASS_SGPR && i < fault.src; i++) {
+    Value *copy = src->flags & SRC_TIED ? NULL : find_copy(l, src, fault.copy_to);
+    for (unsigned i = 0; !copy && fault.copy_to == CLASS_SGPR && i < fault.src; i++) {
         Src *other = &instr->srcs[i];
         if (amd_is_literal(instr, i) &&
             ((copy = find_copy(l, other, CLASS_SGPR)) || count_uses(other) > count_uses(src)))
@@ -66,10 +69,10 @@ static void cure(Legalizer *l, Instr *instr, Fault fault)
         if (pieces && ir_has_one_use(src->value)) {
             /* The pieces may as well go straight there. */
             ir_move(e.cursor, pieces);
-            src->value->cls = src->cls = fault.cure;
+            src->value->cls = src->cls = fault.copy_to;
             return;
         }
-        copy = amd_copy(&e, fault.cure, amd_operand(src)).value;
+        copy = amd_copy(&e, fault.copy_to, amd_operand(src)).value;
         struct Recent *oldest = l->recent;
         for (struct Recent *r = l->recent; r < l->recent + RECENT_COPIES; r++)
             oldest = r->last_use < oldest->last_use ? r : oldest;
@@ -79,20 +82,17 @@ static void cure(Legalizer *l, Instr *instr, Fault fault)
     ir_set_src(src, copy);
 }
 
-/* A subtraction has the short encoding that an addition with a modifier lacks. */
+/* A subtraction has the short encoding that an addition with one negated source lacks. */
 static void add_to_subtract(Instr *instr)
 {
-    unsigned op = amd_op(instr);
-    if (op != AMD_V_ADD_F32 && op != AMD_V_ADD_F16)
+    bool second_is_negated = instr->srcs[1].mods & MOD_NEG;
+    if (amd_op(instr) == AMD_V_ADD_F32)
+        amd_set_op(instr, second_is_negated ? AMD_V_SUB_F32 : AMD_V_SUBREV_F32);
+    else if (amd_op(instr) == AMD_V_ADD_F16)
+        amd_set_op(instr, second_is_negated ? AMD_V_SUB_F16 : AMD_V_SUBREV_F16);
+    else
         return;
-    Src *a = &instr->srcs[0], *b = &instr->srcs[1];
-    if ((a->mods ^ b->mods) & MOD_NEG) {
-        bool wide = op == AMD_V_ADD_F32;
-        amd_set_op(instr, b->mods & MOD_NEG ? (wide ? AMD_V_SUB_F32 : AMD_V_SUB_F16)
-                                            : (wide ? AMD_V_SUBREV_F32 : AMD_V_SUBREV_F16));
-        a->mods &= ~MOD_NEG;
-        b->mods &= ~MOD_NEG;
-    }
+    instr->srcs[second_is_negated].mods &= ~MOD_NEG;
 }
 
 static void fix_masks_in_vcc(Instr *instr)
@@ -122,33 +122,39 @@ static void keep_masks_apart(Instr *instr)
             mask->flags |= VALUE_EARLY_CLOBBER;
 }
 
-static bool reads_only_plain_vgprs(const Instr *instr)
+static inline bool reads_only_vgprs(const Instr *instr)
 {
     IR_FOR_SRCS (src, instr)
-        if (src->cls != CLASS_VGPR || src->kind != SRC_VALUE || src->mods)
+        if (src->cls != CLASS_VGPR || src->kind != SRC_VALUE)
             return false;
     return true;
 }
 
-static void legalize_instr(Legalizer *l, Instr *instr)
+static void fix_sources(Legalizer *l, Instr *instr)
 {
-    const AmdChip *chip = amd_chip(l->shader);
-    bool is_vector = amd_is_vector_alu(instr);
-    bool is_legal = reads_only_plain_vgprs(instr);
-    if (!is_legal && is_vector && instr->src_count > 1 && !amd_imm(instr)->valu.dpp) {
-        add_to_subtract(instr);
-        if (src_is_vgpr(&instr->srcs[0]) && !src_is_vgpr(&instr->srcs[1]))
+    for (Fault fault; (fault = amd_find_fault(l->shader, instr)).copy_to;)
+        copy_source(l, instr, fault);
+}
+
+static inline void legalize_vector_alu(Legalizer *l, Instr *instr)
+{
+    const AmdChip *chip = l->chip;
+    const AmdOpInfo *info = amd_info(instr);
+    Src *srcs = instr->srcs;
+    if (instr->src_count > 1 && !amd_imm(instr)->valu.dpp) {
+        if ((srcs[0].mods ^ srcs[1].mods) & MOD_NEG)
+            add_to_subtract(instr);
+        if (!src_is_vgpr(&srcs[1]) && src_is_vgpr(&srcs[0]))
             amd_commute(chip->gen, instr);
     }
-    if (!chip->has_vop3_literal && amd_short_forms(instr))
-        amd_shrink_multiply_add(l->shader, instr);
-    for (Fault fault; !is_legal && (fault = amd_find_fault(l->shader, instr)).cure;)
-        cure(l, instr, fault);
-    if (is_vector && amd_short_forms(instr) && src_is_vgpr(&instr->srcs[2]))
-        instr->srcs[2].flags |= SRC_HINT;
-    const AmdOpInfo *info = amd_info(instr);
-    if (!is_vector ||
-        (info->dst[0] != AMD_TYPE_MASK && info->dst[1] != AMD_TYPE_MASK && info->src[2] != AMD_TYPE_MASK))
+    if (!reads_only_vgprs(instr)) {
+        if (!chip->has_vop3_literal && amd_short_forms(instr))
+            amd_shrink_multiply_add(l->shader, instr);
+        fix_sources(l, instr);
+    }
+    if (instr->src_count == 3 && src_is_vgpr(&srcs[2]) && amd_short_forms(instr))
+        srcs[2].flags |= SRC_HINT;
+    if (info->dst[0] != AMD_TYPE_MASK && info->dst[1] != AMD_TYPE_MASK && info->src[2] != AMD_TYPE_MASK)
         return;
     if (amd_needs_vcc(chip, instr))
         fix_masks_in_vcc(instr);
@@ -158,12 +164,16 @@ static void legalize_instr(Legalizer *l, Instr *instr)
 
 static void legalize(Shader *shader)
 {
-    Legalizer l = {.shader = shader};
+    Legalizer l = {.shader = shader, .chip = amd_chip(shader)};
     IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
+        for (Instr *instr = block->first; instr; instr = instr->next) {
             l.now++;
-            if (instr->op >= IR_OP_COUNT)
-                legalize_instr(&l, instr);
+            if (instr->op < IR_OP_COUNT)
+                continue;
+            if (amd_is_vector_alu(instr))
+                legalize_vector_alu(&l, instr);
+            else if (!reads_only_vgprs(instr))
+                fix_sources(&l, instr);
         }
     }
     amd_state(shader)->before_legalize = false;

@@ -60,7 +60,8 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
 
 static void lower_helpers(Shader *shader)
 {
-    if (shader->interface.stage != STAGE_FRAGMENT)
+    if (shader->interface.stage != STAGE_FRAGMENT ||
+        !(shader->interface.flags & (INTERFACE_DISCARDS | INTERFACE_WRITES_MEMORY)))
         return;
     Helpers helpers = {.quads = ir_subgroups_need_helpers(shader)};
     bool nested = false, needed = false, writes = false;

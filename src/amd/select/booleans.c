@@ -1,11 +1,22 @@
 /* Booleans: comparisons and logic, as lane masks and in SCC.
  *
  * A boolean with one user close by is left for that user to compute, since only the user knows whether it
- * wants a mask, its negation or SCC. A mask instruction's `index` says what is known of inactive lanes. */
-#include "amd/select/select.h"
+ * wants a mask, its negation or SCC. Knowing which masks are clear in the inactive lanes spares ANDs with
+ * EXEC. */
+#include "amd/select/booleans.h"
 
-/* Otherwise, if the index is the selector's epoch, the inactive lanes are clear. */
+/* What is known of a mask's inactive lanes: nothing, that they agree with all the others, or else an epoch of
+ * the selector in which they are clear. */
+#define LANES_UNKNOWN 0
 #define ALL_LANES_AGREE UINT32_MAX
+
+typedef struct Booleans {
+    VEC(uint32_t) inactive_lanes; /* by machine id, from `first_id` on */
+    uint32_t first_id;
+    Value *scc_of;    /* the generic boolean in the emitter's `scc`, */
+    Value *scc_value; /* if that is still this value */
+    bool scc_inverted;
+} Booleans;
 
 enum { MAX_DEFERRED_DEPTH = 8, MAX_DEFERRED_DISTANCE = 12 };
 
@@ -24,15 +35,104 @@ static const struct Comparison {
     [IR_FGE] = {AMD_NONE, {AMD_V_CMP_GE_F16, AMD_V_CMP_GE_F32, AMD_V_CMP_GE_F64}},
 };
 
-static bool is_whole(AmdOperand mask)
+void amd_start_booleans(Selector *s)
 {
-    return mask.kind == SRC_CONSTANT || (mask.kind == SRC_VALUE && mask.value->def->index == ALL_LANES_AGREE);
+    s->booleans = NEW(s->scratch, Booleans);
+}
+
+/* Masks are noted as they are made, so their ids rise. */
+static AmdOperand note_lanes(Selector *s, Instr *instr, uint32_t known)
+{
+    Booleans *b = s->booleans;
+    if (!b->inactive_lanes.count)
+        b->first_id = instr->dests->id;
+    while (b->first_id + b->inactive_lanes.count < instr->dests->id)
+        PUSH(s->scratch, b->inactive_lanes, LANES_UNKNOWN);
+    PUSH(s->scratch, b->inactive_lanes, known);
+    return result_of(instr);
+}
+
+static bool is_known(const Selector *s, AmdOperand mask, uint32_t known)
+{
+    const Booleans *b = s->booleans;
+    uint32_t at = mask.kind == SRC_VALUE ? mask.value->id - b->first_id : UINT32_MAX;
+    return at < b->inactive_lanes.count && b->inactive_lanes.items[at] == known;
+}
+
+static bool is_whole(const Selector *s, AmdOperand mask)
+{
+    return mask.kind == SRC_CONSTANT || is_known(s, mask, ALL_LANES_AGREE);
 }
 
 static bool is_clear(const Selector *s, AmdOperand mask)
 {
     return all_lanes_active(s) || is_constant(mask, 0) || mask.kind == SRC_REGISTER ||
-           (mask.kind == SRC_VALUE && mask.value->def->index == s->epoch);
+           is_known(s, mask, s->epoch);
+}
+
+/* Of a mask computed from `a` and `b`. */
+static uint32_t known_lanes(const Selector *s, AmdOperand a, AmdOperand b, bool clear)
+{
+    if (is_whole(s, a) && is_whole(s, b))
+        return ALL_LANES_AGREE;
+    return clear ? s->epoch : LANES_UNKNOWN;
+}
+
+static bool leaves_clear(AmdOp op, bool a_is_clear, bool b_is_clear)
+{
+    switch (op) {
+    case AMD_S_AND_B32:
+        return a_is_clear || b_is_clear;
+    case AMD_S_ANDN2_B32:
+        return a_is_clear;
+    case AMD_S_OR_B32:
+    case AMD_S_XOR_B32:
+        return a_is_clear && b_is_clear;
+    default:
+        return false;
+    }
+}
+
+bool amd_is_scalar_logic(unsigned op)
+{
+    switch (op) {
+    case AMD_S_AND_B32:
+    case AMD_S_AND_B64:
+    case AMD_S_OR_B32:
+    case AMD_S_OR_B64:
+    case AMD_S_XOR_B32:
+    case AMD_S_XOR_B64:
+    case AMD_S_ANDN2_B32:
+    case AMD_S_ANDN2_B64:
+    case AMD_S_ORN2_B32:
+    case AMD_S_ORN2_B64:
+    case AMD_S_NAND_B32:
+    case AMD_S_NAND_B64:
+    case AMD_S_NOR_B32:
+    case AMD_S_NOR_B64:
+    case AMD_S_XNOR_B32:
+    case AMD_S_XNOR_B64:
+        return true;
+    default:
+        return false;
+    }
+}
+
+/* Whether it has two sources, and sets SCC if its result is not zero. */
+static bool tests_result(unsigned op)
+{
+    switch (op) {
+    case AMD_S_LSHL_B32:
+    case AMD_S_LSHL_B64:
+    case AMD_S_LSHR_B32:
+    case AMD_S_LSHR_B64:
+    case AMD_S_ASHR_I32:
+    case AMD_S_ASHR_I64:
+    case AMD_S_BFE_U32:
+        return true;
+    default:
+        return amd_is_scalar_logic(op);
+    }
 }
 
 AmdOperand amd_mask_logic(Selector *s, AmdOp op, AmdOperand a, AmdOperand b)
@@ -41,14 +141,9 @@ AmdOperand amd_mask_logic(Selector *s, AmdOp op, AmdOperand a, AmdOperand b)
     /* SCC stays hidden until a test asks for it, so that it does not bind the scheduler. */
     instr->dest_count = 1;
     s->e.scc = NULL;
-    bool clear = op == AMD_S_AND_B32 ? is_clear(s, a) || is_clear(s, b)
-                 : op == AMD_S_ANDN2_B32
-                     ? is_clear(s, a)
-                     : (op == AMD_S_OR_B32 || op == AMD_S_XOR_B32) && is_clear(s, a) && is_clear(s, b);
-    instr->index = is_whole(a) && is_whole(b) ? ALL_LANES_AGREE : clear ? s->epoch : 0;
     instr->dests->flags |= VALUE_PREFERS;
     instr->dests->reg = AMD_VCC * DWORD_UNITS;
-    return result_of(instr);
+    return note_lanes(s, instr, known_lanes(s, a, b, leaves_clear(op, is_clear(s, a), is_clear(s, b))));
 }
 
 static AmdOperand invert_mask(Selector *s, AmdOperand mask)
@@ -56,8 +151,7 @@ static AmdOperand invert_mask(Selector *s, AmdOperand mask)
     if (mask.kind == SRC_CONSTANT)
         return constant_operand(~mask.constant, s->mask_dwords);
     Instr *instr = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_NOT_B32), mask);
-    instr->index = is_whole(mask) ? ALL_LANES_AGREE : 0;
-    return result_of(instr);
+    return note_lanes(s, instr, known_lanes(s, mask, mask, false));
 }
 
 AmdOperand amd_active_only(Selector *s, AmdOperand mask)
@@ -84,9 +178,7 @@ AmdOperand amd_merge_masks(Selector *s, AmdOperand old, AmdOperand mask, bool ol
 
 AmdOperand amd_compare(Selector *s, AmdOp op, AmdOperand a, AmdOperand b)
 {
-    Instr *compare = BUILD(&s->e, op, a, b);
-    compare->index = s->epoch;
-    return result_of(compare);
+    return note_lanes(s, BUILD(&s->e, op, a, b), s->epoch);
 }
 
 static bool is_scalar_comparison(const Selector *s, const Instr *instr)
@@ -119,9 +211,9 @@ bool amd_is_fresh_comparison(const Selector *s, const Value *value)
 static void test_mask(Selector *s, AmdOperand mask)
 {
     Instr *last = s->e.cursor.block->last;
-    bool hides_scc = mask.kind == SRC_VALUE && last && mask.value == last->dests &&
-                     amd_op(last) >= AMD_S_AND_B32 && amd_op(last) <= AMD_S_XNOR_B64;
-    if (hides_scc && (is_whole(mask) || is_clear(s, mask))) {
+    bool hides_scc =
+        mask.kind == SRC_VALUE && last && mask.value == last->dests && amd_is_scalar_logic(amd_op(last));
+    if (hides_scc && (is_whole(s, mask) || is_clear(s, mask))) {
         last->dest_count = 2;
         s->e.scc = &last->dests[1];
     } else {
@@ -136,8 +228,8 @@ static bool compare_scalars(Selector *s, const Instr *instr)
     AmdOperand a = amd_get(s, left), b = get_src(s, instr, 1);
     const Instr *def = a.kind == SRC_VALUE ? a.value->def : NULL;
     if ((instr->op == IR_IEQ || instr->op == IR_INE) && is_constant(b, 0) && def && ir_has_one_use(left) &&
-        left->def->block == s->block && def->src_count == 2 && def->srcs[1].kind != SRC_REGISTER &&
-        ((amd_op(def) >= AMD_S_AND_B32 && amd_op(def) <= AMD_S_ASHR_I64) || amd_op(def) == AMD_S_BFE_U32)) {
+        left->def->block == s->now->block && def->src_count == 2 && def->srcs[1].kind != SRC_REGISTER &&
+        tests_result(amd_op(def))) {
         amd_build_scc(&s->e, amd_op(def), OPERANDS(amd_operand(&def->srcs[0]), amd_operand(&def->srcs[1])));
         return instr->op == IR_IEQ;
     }
@@ -158,8 +250,9 @@ bool amd_test(Selector *s, Value *value)
             break;
         inverted = !inverted;
     }
-    if (s->scc_of == value && s->e.scc && s->e.scc == s->scc_value)
-        return inverted ^ s->scc_inverted;
+    Booleans *b = s->booleans;
+    if (b->scc_of == value && s->e.scc && s->e.scc == b->scc_value)
+        return inverted ^ b->scc_inverted;
     Instr *def = value->def;
     bool is_vote = (def->op == IR_VOTE_ANY || def->op == IR_VOTE_ALL) && s->deferred[value->id];
     bool negated = is_vote && def->op == IR_VOTE_ALL;
@@ -167,9 +260,9 @@ bool amd_test(Selector *s, Value *value)
         negated = compare_scalars(s, def);
     else
         test_mask(s, amd_get_mask(s, is_vote ? ir_src(def, 0) : value, negated));
-    s->scc_of = value;
-    s->scc_value = s->e.scc;
-    s->scc_inverted = negated;
+    b->scc_of = value;
+    b->scc_value = s->e.scc;
+    b->scc_inverted = negated;
     return inverted ^ negated;
 }
 
@@ -178,15 +271,13 @@ static AmdOperand choose_mask(Selector *s, Value *condition, AmdOperand if_true,
     bool inverted = amd_test(s, condition);
     Instr *choice = BUILD(&s->e, amd_mask_op(s->shader, AMD_S_CSELECT_B32), inverted ? if_false : if_true,
                           inverted ? if_true : if_false, scc_operand(s));
-    choice->index = is_whole(if_true) && is_whole(if_false)         ? ALL_LANES_AGREE
-                    : is_clear(s, if_true) && is_clear(s, if_false) ? s->epoch
-                                                                    : 0;
-    return result_of(choice);
+    return note_lanes(s, choice,
+                      known_lanes(s, if_true, if_false, is_clear(s, if_true) && is_clear(s, if_false)));
 }
 
 AmdOperand amd_whole_mask(Selector *s, Value *value)
 {
-    if (!s->deferred[value->id] && is_whole(s->values[value->id]))
+    if (!s->deferred[value->id] && is_whole(s, s->values[value->id]))
         return s->values[value->id];
     return choose_mask(s, value, mask_constant(s, true), mask_constant(s, false));
 }
@@ -198,18 +289,27 @@ static bool is_nan_test(const Value *value, IrOp op)
 
 static AmdOperand compute_logic(Selector *s, Instr *instr, bool invert)
 {
+    static const struct {
+        uint16_t plain, inverted;
+    } logic[IR_OP_COUNT] = {
+        [IR_AND] = {AMD_S_AND_B32, AMD_S_NAND_B32},
+        [IR_OR] = {AMD_S_OR_B32, AMD_S_NOR_B32},
+        [IR_XOR] = {AMD_S_XOR_B32, AMD_S_XNOR_B32},
+    };
+    static const uint16_t ordered_compares[] = {AMD_V_CMP_O_F16, AMD_V_CMP_O_F32, AMD_V_CMP_O_F64};
     Value *a = ir_src(instr, 0), *b = ir_src(instr, 1);
     /* De Morgan: the negation goes into the operands that are yet to be computed. */
     bool pushes = invert && instr->op != IR_XOR && s->deferred[a->id] && s->deferred[b->id];
-    IrOp op = !pushes ? instr->op : instr->op == IR_AND ? IR_OR : IR_AND;
+    IrOp op = instr->op;
+    if (pushes)
+        op = op == IR_AND ? IR_OR : IR_AND;
 
     IrOp nan_test = instr->op == IR_AND ? IR_FEQ : IR_FNE;
     if (op != IR_XOR && is_nan_test(a, nan_test) && is_nan_test(b, nan_test) &&
         ir_same_type(ir_src(a->def, 0)->type, ir_src(b->def, 0)->type)) {
-        AmdOp ordered = comparisons[IR_FEQ].vector[ir_src(a->def, 0)->type.bits / 32] + AMD_V_CMP_O_F32 -
-                        AMD_V_CMP_EQ_F32;
+        AmdOp ordered = ordered_compares[ir_src(a->def, 0)->type.bits / 32];
         return amd_compare(s, (instr->op == IR_AND) != invert ? ordered : amd_inverse_compare(ordered),
-                           get_src(s, a->def, 0), get_src(s, b->def, 0));
+                           amd_get_float(s, ir_src(a->def, 0)), amd_get_float(s, ir_src(b->def, 0)));
     }
     if (op != IR_XOR && (!invert || pushes)) {
         for (unsigned i = 0; i < 2; i++) {
@@ -222,10 +322,7 @@ static AmdOperand compute_logic(Selector *s, Instr *instr, bool invert)
         }
     }
     AmdOperand left = amd_get_mask(s, a, pushes), right = amd_get_mask(s, b, pushes);
-    AmdOp logic = op == IR_AND ? AMD_S_AND_B32 : op == IR_OR ? AMD_S_OR_B32 : AMD_S_XOR_B32;
-    if (invert && !pushes)
-        logic = op == IR_AND ? AMD_S_NAND_B32 : op == IR_OR ? AMD_S_NOR_B32 : AMD_S_XNOR_B32;
-    return amd_mask_logic(s, logic, left, right);
+    return amd_mask_logic(s, invert && !pushes ? logic[op].inverted : logic[op].plain, left, right);
 }
 
 static AmdOperand compute_choice(Selector *s, Instr *instr, bool invert)
@@ -234,7 +331,7 @@ static AmdOperand compute_choice(Selector *s, Instr *instr, bool invert)
     AmdOperand a = amd_get_mask(s, ir_src(instr, 1), invert), b = amd_get_mask(s, ir_src(instr, 2), invert);
     if (!is_divergent(condition))
         return choose_mask(s, condition, a, b);
-    AmdOperand mask = amd_get(s, condition);
+    AmdOperand mask = amd_get_mask(s, condition, false);
     a = amd_mask_logic(s, AMD_S_AND_B32, a, mask);
     return amd_mask_logic(s, AMD_S_OR_B32, a, amd_mask_logic(s, AMD_S_ANDN2_B32, b, mask));
 }
@@ -275,7 +372,8 @@ void amd_select_bool(Selector *s, Instr *instr)
     Value *dest = instr->dests;
     unsigned depth = 1;
     IR_FOR_SRCS (src, instr)
-        depth = MAX(depth, s->deferred[src->value->id] + 1u);
+        if (src->value->type.bits == 1)
+            depth = MAX(depth, s->deferred[src->value->id] + 1u);
     s->deferred[dest->id] = depth;
     const Instr *user = ir_has_one_use(dest) ? dest->uses->user : NULL;
     if (user && user->block == instr->block && user->op != IR_PHI && depth < MAX_DEFERRED_DEPTH &&

@@ -7,9 +7,12 @@
  *     MERGE: EXEC = saved                               STAY ...        | out
  *                                                     EXIT: EXEC = saved
  *
- * A uniform `if` or break is a plain branch. tidy_exec.c drops the parts that turn out to be idle.
+ * An empty ELSE, which can hold only copies, starts with the flip and is never skipped. A uniform `if` or
+ * break is a plain branch. tidy_exec.c drops the parts that turn out to be idle.
  * A phi of lane masks becomes logic under each predecessor's EXEC, joined by phis of the linear graph. */
-#include "amd/select/select.h"
+#include "amd/select/control_flow.h"
+#include "amd/select/booleans.h"
+#include "opt/opt.h"
 
 typedef struct Frame {
     bool divergent;
@@ -19,13 +22,20 @@ typedef struct Frame {
     AmdOperand *early; /* for each phi after the construct: see its users */
 } Frame;
 
+typedef struct Flow {
+    Block **blocks; /* by generic index */
+    Frame *frames;  /* by construct */
+    uint32_t saved; /* the `salu.saved` of the instruction that made Selector.active */
+} Flow;
+
 enum { MAX_GUESS_DEPTH = 4 };
 
 static Block *machine_block(Selector *s, const Block *block)
 {
-    if (!s->blocks[block->index])
-        s->blocks[block->index] = ir_block_new(s->shader);
-    return s->blocks[block->index];
+    Block **made = &s->flow->blocks[block->index];
+    if (!*made)
+        *made = ir_block_new(s->shader);
+    return *made;
 }
 
 static void append(Selector *s, Block *block, unsigned loop_depth)
@@ -57,21 +67,11 @@ static void branch(Selector *s, AmdOp op, AmdOperand tested, Block *taken, Block
 static void branch_on(Selector *s, Value *condition, Block *taken, Block *other)
 {
     if (amd_is_fresh_comparison(s, condition)) {
-        branch(s, AMD_S_CBRANCH_VCCNZ, amd_get(s, condition), taken, other);
+        branch(s, AMD_S_CBRANCH_VCCNZ, amd_get_mask(s, condition, false), taken, other);
         return;
     }
     AmdOp op = amd_test(s, condition) ? AMD_S_CBRANCH_SCC0 : AMD_S_CBRANCH_SCC1;
     branch(s, op, scc_operand(s), taken, other);
-}
-
-Instr *amd_write_exec(Selector *s, AmdOp op, const AmdOperand *srcs, unsigned count)
-{
-    Instr *instr = amd_build(&s->e, amd_mask_op(s->shader, op), srcs, count);
-    if (!(amd_ops[op].flags & AMD_WRITES_EXEC))
-        amd_place_dest(instr->dests, exec_operand(s->shader));
-    s->active = undef_operand(0);
-    s->epoch++;
-    return instr;
 }
 
 Guard amd_begin_guard(Selector *s, AmdOp op)
@@ -124,6 +124,12 @@ static AmdOperand join(Selector *s, Block *block, AmdOperand first, AmdOperand s
     return result_of(phi);
 }
 
+static bool gives_float(IrOp op)
+{
+    return (ir_op_is(op, OP_FLOAT) && ir_gives_float(op)) || op == IR_U2F || op == IR_S2F || op == IR_F2F ||
+           op == IR_INTERPOLATE;
+}
+
 /* A guess, for a uniform value that selection may not have reached. Either answer gives right code. */
 static bool ends_in_vgpr(const Selector *s, const Value *value, unsigned depth)
 {
@@ -131,7 +137,7 @@ static bool ends_in_vgpr(const Selector *s, const Value *value, unsigned depth)
     if (s->values[value->id].kind != SRC_UNDEF)
         return is_vgpr(s->values[value->id]);
     if (def->op != IR_PHI && def->op != IR_SELECT)
-        return amd_is_float_op(def->op);
+        return gives_float(def->op);
     for (unsigned i = def->op == IR_SELECT; depth < MAX_GUESS_DEPTH && i < MIN(def->src_count, 3); i++)
         if (ends_in_vgpr(s, ir_src(def, i), depth + 1))
             return true;
@@ -142,7 +148,8 @@ static AmdOperand phi_source(Selector *s, Value *value, bool scalar)
 {
     if (ir_is_undef(value))
         return s->values[value->id];
-    return scalar ? amd_get_scalar(s, value) : amd_get(s, value);
+    AmdOperand source = amd_get_any(s, value);
+    return scalar ? amd_to_scalar(s, source) : source;
 }
 
 /* For a phi whose predecessors are the same in the machine code. */
@@ -186,8 +193,10 @@ static unsigned mark_private(AmdOperand mask, uint32_t first_id)
     Instr *def = mask.kind == SRC_VALUE && mask.value->id >= first_id ? mask.value->def : NULL;
     if (!def || (mask.value->uses && !ir_has_one_use(mask.value)))
         return 0;
-    unsigned count = amd_is_vector_compare(amd_op(def));
-    for (unsigned i = 0; i < 2 && amd_op(def) >= AMD_S_CSELECT_B32 && amd_op(def) <= AMD_S_NOR_B64; i++)
+    unsigned op = amd_op(def), count = amd_is_vector_compare(op);
+    bool joins = op == AMD_S_CSELECT_B32 || op == AMD_S_CSELECT_B64 ||
+                 (amd_is_scalar_logic(op) && op != AMD_S_XNOR_B32 && op != AMD_S_XNOR_B64);
+    for (unsigned i = 0; i < 2 && joins; i++)
         count += mark_private(amd_operand(&def->srcs[i]), first_id);
     def->flags |= count ? INSTR_FENCE : 0;
     return count;
@@ -196,7 +205,7 @@ static unsigned mark_private(AmdOperand mask, uint32_t first_id)
 static AmdOperand get_condition(Selector *s, Value *condition)
 {
     uint32_t first_id = s->shader->value_count;
-    AmdOperand mask = amd_get(s, condition);
+    AmdOperand mask = amd_get_mask(s, condition, false);
     mark_private(mask, first_id);
     return mask;
 }
@@ -227,18 +236,19 @@ static Instr *narrow_exec(Selector *s, Frame *frame, AmdOperand mask, bool reuse
     return save;
 }
 
-static void flip_exec(Selector *s, const Frame *frame)
+static Instr *flip_exec(Selector *s, const Frame *frame)
 {
-    amd_imm(amd_write_exec(s, AMD_S_ANDN2_B32, OPERANDS(frame->active, exec_operand(s->shader))))
-        ->salu.saved = frame->saved;
+    Instr *flip = amd_write_exec(s, AMD_S_ANDN2_B32, OPERANDS(frame->active, exec_operand(s->shader)));
+    amd_imm(flip)->salu.saved = frame->saved;
+    return flip;
 }
 
 static void open_if(Selector *s, Block *block)
 {
     Construct *construct = block->next->construct;
-    Frame *frame = &s->frames[construct->index];
+    Frame *frame = &s->flow->frames[construct->index];
     Value *condition = ir_src(block->last, 0);
-    *frame = (Frame){is_divergent(condition), s->active, .saved = s->saved};
+    *frame = (Frame){is_divergent(condition), s->active, .saved = s->flow->saved};
     Block *then = machine_block(s, construct->first);
     if (!frame->divergent) {
         branch_on(s, condition, then, machine_block(s, construct->second));
@@ -251,11 +261,12 @@ static void open_if(Selector *s, Block *block)
         bool is_mask = other->type.bits == 1;
         if (is_carried(phi) || ir_is_undef(other))
             *early = undef_operand(is_mask ? s->mask_dwords : dwords_of(other));
-        else if (!is_empty_else(construct))
-            *early = is_mask && !ir_is_undef(ir_src(phi, 0)) ? mask_constant(s, false)
-                                                             : undef_operand(is_mask ? s->mask_dwords : 0);
+        else if (is_empty_else(construct))
+            *early = is_mask ? amd_get_mask(s, other, false) : amd_copy(&s->e, CLASS_VGPR, amd_get(s, other));
+        else if (is_mask && !ir_is_undef(ir_src(phi, 0)))
+            *early = mask_constant(s, false);
         else
-            *early = is_mask ? amd_get(s, other) : amd_copy(&s->e, CLASS_VGPR, amd_get(s, other));
+            *early = undef_operand(is_mask ? s->mask_dwords : 0);
         early++;
     }
     if (condition->def->op == IR_AND && s->deferred[condition->id])
@@ -276,7 +287,7 @@ static void close_arm(Selector *s, Frame *frame, Block *next)
 
 static void leave_divergent_then(Selector *s, Construct *construct, Frame *frame)
 {
-    Block *flip = ir_block_new(s->shader);
+    Block *flip = is_empty_else(construct) ? machine_block(s, construct->second) : ir_block_new(s->shader);
     AmdOperand *early = frame->early;
     IR_FOR_PHIS (phi, construct->after) {
         Value *value = ir_src(phi, 0);
@@ -289,6 +300,8 @@ static void leave_divergent_then(Selector *s, Construct *construct, Frame *frame
         early++;
     }
     close_arm(s, frame, flip);
+    if (is_empty_else(construct))
+        return;
     append(s, flip, construct->before->loop_depth);
     flip_exec(s, frame);
     frame->skip = ir_block_new(s->shader);
@@ -298,21 +311,27 @@ static void leave_divergent_then(Selector *s, Construct *construct, Frame *frame
 static void leave_divergent_else(Selector *s, Construct *construct, Frame *frame)
 {
     Block *merge = machine_block(s, construct->after);
+    bool is_empty = is_empty_else(construct);
     AmdOperand *early = frame->early;
     IR_FOR_PHIS (phi, construct->after) {
         Value *value = ir_src(phi, 1);
         AmdOperand *result = &s->values[phi->dests->id];
-        if (is_carried(phi))
-            *result = ir_is_undef(value) ? *early : join(s, merge, carried_source(s, value), *early);
+        if (is_carried(phi) && ir_is_undef(value))
+            *result = *early;
+        else if (is_carried(phi))
+            *result = is_empty ? carried_source(s, value) : join(s, merge, carried_source(s, value), *early);
         else if (value->type.bits != 1)
             feed_phi(s, phi, 1, early->kind == SRC_UNDEF ? NULL : early, true);
-        else if (is_empty_else(construct))
+        else if (is_empty)
             *result = *early;
         else
             *result = join(s, merge, amd_merge_masks(s, *early, phi_source(s, value, false), true), *early);
         early++;
     }
-    close_arm(s, frame, merge);
+    if (is_empty)
+        jump(s, merge);
+    else
+        close_arm(s, frame, merge);
 }
 
 /* Loops. */
@@ -320,8 +339,8 @@ static void leave_divergent_else(Selector *s, Construct *construct, Frame *frame
 /* In a divergent loop a lane mask for EXIT is gathered over the iterations, in `early`. */
 static void open_loop(Selector *s, Construct *loop)
 {
-    Frame *frame = &s->frames[loop->index];
-    *frame = (Frame){opt_loop_is_divergent(loop), s->active, .saved = s->saved};
+    Frame *frame = &s->flow->frames[loop->index];
+    *frame = (Frame){opt_loop_is_divergent(loop), s->active, .saved = s->flow->saved};
     if (!frame->divergent)
         return;
     save_exec(s, frame);
@@ -337,7 +356,7 @@ static void open_loop(Selector *s, Construct *loop)
 
 static void close_loop(Selector *s, Construct *loop)
 {
-    AmdOperand *early = s->frames[loop->index].early;
+    AmdOperand *early = s->flow->frames[loop->index].early;
     IR_FOR_PHIS (phi, loop->after) {
         if (early && phi->dests->type.bits == 1) {
             amd_set_src(&early[0].value->def->srcs[1], early[1]);
@@ -349,7 +368,7 @@ static void close_loop(Selector *s, Construct *loop)
 /* The lanes that stay set their bits too, and set them again when they leave. */
 static void feed_exit(Selector *s, const Block *from, Construct *loop)
 {
-    Frame *frame = &s->frames[loop->index];
+    Frame *frame = &s->flow->frames[loop->index];
     unsigned pred = ir_pred_index(loop->after, CFG_LOGICAL, from);
     AmdOperand *early = frame->early;
     IR_FOR_PHIS (phi, loop->after) {
@@ -397,9 +416,10 @@ static void select_break(Selector *s, Block *block)
 
 void amd_start_flow(Selector *s)
 {
-    s->blocks = NEW_ARRAY(s->scratch, Block *, s->old->block_count);
-    s->frames = NEW_ARRAY(s->scratch, Frame, s->old->construct_count);
-    s->blocks[0] = s->shader->first;
+    s->flow = NEW(s->scratch, Flow);
+    s->flow->blocks = NEW_ARRAY(s->scratch, Block *, s->old->block_count);
+    s->flow->frames = RAW_ARRAY(s->scratch, Frame, s->old->construct_count);
+    s->flow->blocks[0] = s->shader->first;
     s->epoch = 1;
     if (s->shader->interface.stage == STAGE_COMPUTE &&
         amd_workgroup_lanes(s->shader) % s->shader->wave_size == 0)
@@ -411,18 +431,20 @@ void amd_enter_block(Selector *s, Block *block)
     if (block->kind == BLOCK_PLAIN || block->kind == BLOCK_BREAK)
         return;
     append(s, machine_block(s, block), block->loop_depth);
-    const Frame *frame = &s->frames[block->construct->index];
+    const Frame *frame = &s->flow->frames[block->construct->index];
     bool is_after = block->kind == BLOCK_MERGE || block->kind == BLOCK_EXIT;
     if (frame->divergent && is_after) {
         Instr *restore = amd_write_exec(s, AMD_S_MOV_B32, &frame->active, 1);
         restore->flags |= INSTR_HEAD;
         amd_imm(restore)->salu.saved = frame->saved;
     }
+    if (frame->divergent && block->kind == BLOCK_ELSE && is_empty_else(block->construct))
+        flip_exec(s, frame)->flags |= INSTR_HEAD;
     if (frame->divergent && !is_after) {
         s->active = undef_operand(0);
     } else if (block->kind != BLOCK_STAY) {
         s->active = frame->active;
-        s->saved = frame->saved;
+        s->flow->saved = frame->saved;
     }
 }
 
@@ -434,8 +456,6 @@ void amd_leave_block(Selector *s, Block *block)
     for (unsigned i = 0; i < 2 && succs[i]; i++)
         ir_add_edge(s->shader, CFG_LOGICAL, s->e.cursor.block, machine_block(s, succs[i]));
     if (block->last->op == IR_END) {
-        if (s->shader->interface.stage != STAGE_COMPUTE)
-            (s->shader->interface.stage == STAGE_VERTEX ? amd_end_vertex : amd_end_fragment)(s);
         amd_insert(&s->e, IR_END, 0, NULL, 0);
     } else if (block->last->op == IR_IF) {
         open_if(s, block);
@@ -443,7 +463,7 @@ void amd_leave_block(Selector *s, Block *block)
         select_break(s, block);
     } else {
         Construct *construct = next->construct;
-        Frame *frame = &s->frames[construct->index];
+        Frame *frame = &s->flow->frames[construct->index];
         unsigned pred = ir_pred_index(next, CFG_LOGICAL, block);
         if (!construct->is_loop && frame->divergent) {
             (pred ? leave_divergent_else : leave_divergent_then)(s, construct, frame);

@@ -2,7 +2,10 @@
  *
  * The first few that have constant indices are loaded at the start of the shader, neighbours by one
  * instruction, and kept. Any other is loaded where it is used, and shared with the uses that follow soon. */
-#include "amd/select/select.h"
+#include "amd/select/descriptors.h"
+#include "amd/select/arguments.h"
+#include "amd/select/integers.h"
+#include "amd/select/scalar_loads.h"
 
 enum { MAX_HOISTED_SGPRS = 48, WIDEST_LOAD = 16, REACH = 256, MAX_REMEMBERED = 32 };
 
@@ -14,6 +17,17 @@ typedef struct Descriptor {
     const Block *block; /* generic; NULL if it is loaded at the start */
     uint32_t last_use;
 } Descriptor;
+
+typedef struct Descriptors {
+    VEC(Descriptor) known;
+    unsigned hoisted_sgprs;
+    AmdOperand set_addresses[MAX_SETS], push_buffer, constant_buffer;
+} Descriptors;
+
+void amd_start_descriptors(Selector *s)
+{
+    s->descriptors = NEW(s->scratch, Descriptors);
+}
 
 static const Resource *resource_of(const Selector *s, const Instr *def)
 {
@@ -47,19 +61,18 @@ static bool is_same(const Descriptor *a, const Descriptor *b)
 
 static AmdOperand set_address(Selector *s, uint32_t set)
 {
-    const Inputs *inputs = &s->inputs;
     if (s->state->launch.abi == AMD_ABI_HSA)
-        return inputs->args[AMD_ARG_KERNARG_POINTER];
-    if (s->set_addresses[set].kind == SRC_UNDEF) {
+        return argument(s, AMD_ARG_KERNARG_POINTER);
+    if (s->descriptors->set_addresses[set].kind == SRC_UNDEF) {
         Emitter was = amd_enter_prologue(s);
-        AmdOperand address = inputs->sets[set];
+        AmdOperand address = s->arguments->sets[set];
         if (address.kind == SRC_UNDEF)
-            address = amd_scalar_load(s, amd_long_address(s, inputs->args[AMD_ARG_SET_TABLE]), imm32(0),
-                                      4 * set, 1);
-        s->set_addresses[set] = amd_long_address(s, address);
+            address =
+                amd_scalar_load(s, amd_long_address(s, argument(s, AMD_ARG_SET_TABLE)), imm32(0), 4 * set, 1);
+        s->descriptors->set_addresses[set] = amd_long_address(s, address);
         s->e = was;
     }
-    return s->set_addresses[set];
+    return s->descriptors->set_addresses[set];
 }
 
 /* Under hsa, what is loaded is a pointer and a size. */
@@ -74,15 +87,15 @@ void amd_note_descriptor(Selector *s, const Instr *def)
 {
     Descriptor wanted = locate(s, def);
     if (wanted.index || ir_const_bits(ir_src(def, 0)) >= resource_of(s, def)->count ||
-        s->hoisted_sgprs + wanted.dwords > MAX_HOISTED_SGPRS)
+        s->descriptors->hoisted_sgprs + wanted.dwords > MAX_HOISTED_SGPRS)
         return;
-    for (unsigned i = 0; i < s->descriptors.count; i++)
-        if (is_same(&s->descriptors.items[i], &wanted))
+    for (unsigned i = 0; i < s->descriptors->known.count; i++)
+        if (is_same(&s->descriptors->known.items[i], &wanted))
             return;
-    s->hoisted_sgprs += wanted.dwords;
-    PUSH(s->scratch, s->descriptors, wanted);
-    Descriptor *at = &LAST(s->descriptors);
-    for (; at > s->descriptors.items &&
+    s->descriptors->hoisted_sgprs += wanted.dwords;
+    PUSH(s->scratch, s->descriptors->known, wanted);
+    Descriptor *at = &LAST(s->descriptors->known);
+    for (; at > s->descriptors->known.items &&
            (at[-1].set != wanted.set ? at[-1].set > wanted.set : at[-1].offset > wanted.offset);
          at--)
         at[0] = at[-1];
@@ -91,12 +104,12 @@ void amd_note_descriptor(Selector *s, const Instr *def)
 
 void amd_hoist_descriptors(Selector *s)
 {
-    Descriptor *all = s->descriptors.items;
-    for (unsigned i = 0, count; i < s->descriptors.count; i += count) {
+    Descriptor *all = s->descriptors->known.items;
+    for (unsigned i = 0, count; i < s->descriptors->known.count; i += count) {
         unsigned dwords = all[i].dwords;
         count = 1;
-        for (unsigned j = i + 1, sum = dwords;
-             j < s->descriptors.count && all[j].set == all[i].set && all[j].offset == all[i].offset + 4 * sum;
+        for (unsigned j = i + 1, sum = dwords; j < s->descriptors->known.count && all[j].set == all[i].set &&
+                                               all[j].offset == all[i].offset + 4 * sum;
              j++) {
             sum += all[j].dwords;
             if (sum <= WIDEST_LOAD && is_power_of_two(sum)) {
@@ -112,22 +125,28 @@ void amd_hoist_descriptors(Selector *s)
     }
 }
 
-/* A value may leave a loop only through a phi. */
+/* A block dominates what follows it in its arm or its loop, and a value may leave those only through a phi.
+ */
 static bool is_at_hand(const Selector *s, const Descriptor *known)
 {
-    const Construct *within = known->block ? known->block->within : NULL;
-    return !known->block ||
-           (ir_dominates(known->block, s->block, CFG_LOGICAL) && s->now - known->last_use <= REACH &&
-            (!within || s->block->index < within->after->index));
+    if (!known->block)
+        return true;
+    if (s->now->index - known->last_use > REACH)
+        return false;
+    const Construct *within = known->block->within;
+    if (!within)
+        return true;
+    const Block *end = within->is_loop || known->block->in_else ? within->after : within->second;
+    return s->now->block->index < end->index;
 }
 
 AmdOperand amd_descriptor(Selector *s, Value *handle)
 {
     Descriptor wanted = locate(s, handle->def), *oldest = NULL;
-    for (unsigned i = 0; i < s->descriptors.count; i++) {
-        Descriptor *known = &s->descriptors.items[i];
+    for (unsigned i = 0; i < s->descriptors->known.count; i++) {
+        Descriptor *known = &s->descriptors->known.items[i];
         if (is_same(known, &wanted) && is_at_hand(s, known)) {
-            known->last_use = s->now;
+            known->last_use = s->now->index;
             return known->loaded;
         }
         if (known->block && (!oldest || known->last_use < oldest->last_use))
@@ -137,14 +156,35 @@ AmdOperand amd_descriptor(Selector *s, Value *handle)
     if (wanted.index)
         offset = amd_integer(s, IR_IMUL, amd_get_scalar(s, wanted.index), imm32(wanted.stride));
     AmdOperand words = amd_scalar_load(s, address, offset, wanted.offset, wanted.dwords);
-    if (wanted.index && wanted.index->def->op == IR_READ_FIRST && s->block->loop_depth)
-        words.value->def->flags |= INSTR_NONUNIFORM;
+    if (wanted.index && wanted.index->def->op == IR_READ_FIRST && s->now->block->loop_depth)
+        words.value->def->flags |= INSTR_NONUNIFORM; /* in a waterfall loop, for --perf-warnings */
     wanted.loaded = finish(s, words, 0, wanted.dwords);
-    wanted.block = s->block;
-    wanted.last_use = s->now;
-    if (oldest && s->descriptors.count == MAX_REMEMBERED)
+    wanted.block = s->now->block;
+    wanted.last_use = s->now->index;
+    if (oldest && s->descriptors->known.count == MAX_REMEMBERED)
         *oldest = wanted;
     else
-        PUSH(s->scratch, s->descriptors, wanted);
+        PUSH(s->scratch, s->descriptors->known, wanted);
     return wanted.loaded;
+}
+
+/* Reading these through a descriptor keeps a stray index harmless. */
+AmdOperand amd_constant_buffer(Selector *s, Space space, uint32_t *start)
+{
+    bool is_push = space == SPACE_PUSH;
+    AmdOperand *buffer = is_push ? &s->descriptors->push_buffer : &s->descriptors->constant_buffer;
+    *start = 0;
+    AmdOperand address = is_push ? amd_push_address(s, start) : undef_operand(2);
+    if (buffer->kind == SRC_UNDEF) {
+        Emitter was = amd_enter_prologue(s);
+        if (!is_push) {
+            Instr *find = amd_insert(&s->e, IR_OP_COUNT + AMD_CONSTANT_ADDRESS, 1, NULL, 0);
+            amd_set_dest(find->dests, CLASS_SGPR, 2);
+            address = result_of(find);
+        }
+        uint32_t bytes = is_push ? s->shader->interface.push_bytes : s->shader->constant_data.count;
+        *buffer = amd_raw_buffer(s, address, imm32(*start + round_up(bytes, 4)));
+        s->e = was;
+    }
+    return *buffer;
 }

@@ -1,36 +1,40 @@
 /* Fragment shaders: their inputs, helper lanes and exports.
  *
- * A shader that takes derivatives runs on whole quads from its start, with the lanes of real pixels in
- * `live`, and goes back to those alone once nothing later needs a helper. Under maximal
+ * A shader that takes derivatives runs in whole quad mode (WQM) from its start, with the lanes of real pixels
+ * in `live`, and goes back to those alone (exact mode) once nothing later needs a helper. Under maximal
  * reconvergence every subgroup operation needs them. Varyings travel as 32 bits. */
-#include "amd/select/select.h"
+#include "amd/select/booleans.h"
+#include "amd/select/integers.h"
+#include "amd/select/scalar_loads.h"
+#include "amd/select/stages.h"
+#include "amd/select/subgroups.h"
+#include "amd/select/varyings.h"
 #include "support/formats.h"
 
 enum { FLOAT_MINUS_HALF = 0xbf000000 };
+/* The fields of the ancillary input. */
+enum { SAMPLE_ID_SHIFT = 8, SAMPLE_ID_BITS = 4, LAYER_SHIFT = 16, LAYER_BITS = 13 };
 
-static AmdPixelInput barycentric_input(const Instr *instr)
+typedef struct FragmentStage {
+    AmdOperand primitive_mask, pixel[AMD_PS_INPUT_COUNT][3];
+    AmdOperand slopes[2][2][2]; /* of the barycentrics at the center: by linear, axis and component */
+    AmdOperand live;            /* the lanes that are not helpers, while there are any */
+    const Instr *last_quad_use;
+    unsigned parameter_loads;
+    AmdOperand outputs[SLOT_COUNT][4];
+} FragmentStage;
+
+AmdPixelInput amd_barycentric_input(const Instr *instr)
 {
-    unsigned at = instr->imm.barycentric.at;
-    return (instr->imm.barycentric.linear ? AMD_PS_LINEAR_SAMPLE : AMD_PS_PERSP_SAMPLE) +
-           (at == AT_OWN_SAMPLE ? 0
-            : at == AT_CENTROID ? AMD_PS_PERSP_CENTROID
-                                : AMD_PS_PERSP_CENTER);
+    bool linear = instr->imm.barycentric.linear;
+    if (instr->imm.barycentric.at == AT_OWN_SAMPLE)
+        return linear ? AMD_PS_LINEAR_SAMPLE : AMD_PS_PERSP_SAMPLE;
+    if (instr->imm.barycentric.at == AT_CENTROID)
+        return linear ? AMD_PS_LINEAR_CENTROID : AMD_PS_PERSP_CENTROID;
+    return linear ? AMD_PS_LINEAR_CENTER : AMD_PS_PERSP_CENTER;
 }
 
-void amd_note_fragment_needs(const Selector *s, Needs *needs, const Instr *instr)
-{
-    if (instr->op == IR_BARYCENTRIC) {
-        needs->pixel_inputs |= 1 << barycentric_input(instr);
-        needs->slopes[instr->imm.barycentric.linear] |= instr->imm.barycentric.at >= AT_SAMPLE;
-        if (instr->imm.barycentric.at == AT_SAMPLE)
-            needs->args |= 1 << AMD_ARG_SAMPLES;
-    }
-    bool is_subgroup_op = ir_op_is(instr->op, OP_SUBGROUP);
-    if (ir_needs_helpers(instr) || (is_subgroup_op && ir_subgroups_need_helpers(s->shader)))
-        needs->last_quad_use = instr;
-}
-
-void amd_add_fragment_inputs(Selector *s, Needs *needs)
+static void add_inputs(Selector *s, Needs *needs)
 {
     enum { ANY_BARYCENTRIC = (1 << AMD_PS_LINE_STIPPLE) - 1, PERSPECTIVE = (1 << AMD_PS_LINEAR_SAMPLE) - 1 };
     const uint32_t *system = needs->system;
@@ -47,78 +51,55 @@ void amd_add_fragment_inputs(Selector *s, Needs *needs)
         enabled |= 1 << AMD_PS_PERSP_CENTER;
     s->state->launch.spi_ps_input_ena = enabled;
 
+    s->fragment = NEW(s->scratch, FragmentStage);
     amd_add_user_sgprs(s, needs);
-    amd_arrive(s, &s->inputs.primitive_mask, CLASS_SGPR, 1);
+    amd_arrive(s, &s->fragment->primitive_mask, CLASS_SGPR, 1);
     for (uint32_t left = enabled; left; left &= left - 1) {
         unsigned input = lowest_bit(left), vgprs = amd_pixel_input_vgpr(1 << input, input + 1);
         for (unsigned i = 0; i < vgprs; i++)
-            amd_arrive(s, &s->inputs.pixel[input][i], CLASS_VGPR, 1);
+            amd_arrive(s, &s->fragment->pixel[input][i], CLASS_VGPR, 1);
     }
 }
 
-/* Both coarse derivatives of a value are lanes of its difference from the quad's first lane. */
-AmdOperand amd_derivative(Selector *s, AmdOperand value, unsigned bits, bool vertical, bool fine)
+static void begin(Selector *s, const Needs *needs)
 {
-    enum {
-        LANE_0 = 0x00,
-        LANE_1 = 0x55,
-        LANE_2 = 0xaa,
-        LEFT = 0xa0,
-        RIGHT = 0xf5,
-        TOP = 0x44,
-        BOTTOM = 0xee
-    };
-    AmdOp subtract = bits == 16 ? AMD_V_SUB_F16 : AMD_V_SUB_F32;
-    value = amd_to_vgpr(s, value);
-    if (fine) {
-        AmdOperand first = amd_move_lanes(s, value, vertical ? TOP : LEFT);
-        return EMIT(&s->e, subtract, amd_move_lanes(s, value, vertical ? BOTTOM : RIGHT), first);
-    }
-    Remembered *difference = amd_recall(s, subtract, value, 0);
-    if (difference->result.kind == SRC_UNDEF)
-        difference->result = EMIT(&s->e, subtract, value, amd_move_lanes(s, value, LANE_0));
-    return amd_move_lanes(s, difference->result, vertical ? LANE_2 : LANE_1);
-}
-
-void amd_begin_fragment(Selector *s, const Needs *needs)
-{
-    s->last_quad_use = needs->last_quad_use;
-    if (!s->last_quad_use)
+    s->fragment->last_quad_use = needs->last_quad_use;
+    if (!s->fragment->last_quad_use)
         return;
     s->state->starts_in_wqm = true;
-    s->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
+    s->fragment->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
     amd_write_exec(s, AMD_S_WQM_B32, OPERANDS(exec_operand(s->shader)));
 
     /* Interpolation at an offset is defined even where a pixel's neighbours have taken another path. */
     for (unsigned linear = 0; linear < 2; linear++) {
-        const AmdOperand *center = s->inputs.pixel[linear ? AMD_PS_LINEAR_CENTER : AMD_PS_PERSP_CENTER];
+        const AmdOperand *center = s->fragment->pixel[linear ? AMD_PS_LINEAR_CENTER : AMD_PS_PERSP_CENTER];
         for (unsigned i = 0; i < 4 && needs->slopes[linear]; i++)
-            s->slopes[linear][i / 2][i % 2] = amd_derivative(s, center[i % 2], 32, i / 2, false);
+            s->fragment->slopes[linear][i / 2][i % 2] = amd_derivative(s, center[i % 2], 32, i / 2, false);
     }
 }
 
 static bool needs_quads_after(const Selector *s, const Instr *instr)
 {
-    const Instr *last = s->last_quad_use;
-    return last && (last->block == instr->block ? last->index > instr->index
-                                                : last->block->index > instr->block->index);
+    const Instr *last = s->fragment->last_quad_use;
+    return last && last->index > instr->index;
 }
 
 static void select_demote(Selector *s, const Instr *instr)
 {
     enum { WORTH_LEAVING = 24 };
-    AmdOperand demoted = get_src(s, instr, 0), exec = exec_operand(s->shader);
+    AmdOperand demoted = amd_get_mask(s, ir_src(instr, 0), false), exec = exec_operand(s->shader);
     if (is_constant(demoted, 0))
         return;
     if (needs_quads_after(s, instr)) {
-        s->live = amd_mask_logic(s, AMD_S_ANDN2_B32, s->live, demoted);
+        s->fragment->live = amd_mask_logic(s, AMD_S_ANDN2_B32, s->fragment->live, demoted);
         /* Subgroup operations would show that a quad of helpers had left. */
         if (ir_subgroups_need_helpers(s->shader))
             return;
-        amd_write_exec(s, AMD_S_WQM_B32, &s->live, 1);
+        amd_write_exec(s, AMD_S_WQM_B32, &s->fragment->live, 1);
     } else {
-        amd_write_exec(s, AMD_S_ANDN2_B32, OPERANDS(s->live.kind == SRC_UNDEF ? exec : s->live, demoted));
-        s->live = undef_operand(0);
+        amd_write_exec(s, AMD_S_ANDN2_B32,
+                       OPERANDS(s->fragment->live.kind == SRC_UNDEF ? exec : s->fragment->live, demoted));
+        s->fragment->live = undef_operand(0);
     }
     /* With no lane active, a loop would never end and a uniform value would be made up. RDNA would also skip
      * every export but the last, and Mesa reports that exports with no lane can hang it. */
@@ -136,7 +117,7 @@ static unsigned find_parameter(Selector *s, AmdParameter wanted)
     AmdLaunch *launch = &s->state->launch;
     if (!launch->parameters.count) {
         Emitter was = amd_enter_prologue(s);
-        amd_place_dest(BUILD(&s->e, AMD_S_MOV_B32, s->inputs.primitive_mask)->dests,
+        amd_place_dest(BUILD(&s->e, AMD_S_MOV_B32, s->fragment->primitive_mask)->dests,
                        register_operand(CLASS_SPECIAL, AMD_M0, 1));
         s->e = was;
     }
@@ -164,7 +145,7 @@ static AmdOperand load_parameter(Selector *s, unsigned attribute, unsigned chann
 {
     enum { IN_FLIGHT = 4 };
     Instr *load = amd_build(&s->e, AMD_LDS_PARAM_LOAD, NULL, 0);
-    unsigned temporary = s->parameter_loads++ % IN_FLIGHT;
+    unsigned temporary = s->fragment->parameter_loads++ % IN_FLIGHT;
     amd_place_dest(load->dests, register_operand(CLASS_LINEAR, temporary, 1));
     s->state->linear_vgprs = MAX(s->state->linear_vgprs, temporary + 1);
     return at_attribute(load, attribute, channel);
@@ -217,8 +198,8 @@ static AmdOperand sample_offsets(Selector *s, AmdOperand sample)
 {
     enum { MAX_SAMPLE = 15, PAIR_BYTES = 8 };
     AmdOperand index = amd_integer(s, IR_IADD, amd_integer(s, IR_AND, sample, imm32(MAX_SAMPLE)),
-                                   s->inputs.args[AMD_ARG_SAMPLES]);
-    AmdOperand table = amd_raw_buffer(s, s->inputs.args[AMD_ARG_RING_TABLE],
+                                   argument(s, AMD_ARG_SAMPLES));
+    AmdOperand table = amd_raw_buffer(s, argument(s, AMD_ARG_RING_TABLE),
                                       imm32(AMD_RING_SAMPLE_POSITIONS + (2 * MAX_SAMPLE + 1) * PAIR_BYTES));
     Instr *load =
         BUILD(&s->e, AMD_BUFFER_LOAD_DWORDX2, amd_integer(s, IR_SHL, index, imm32(lowest_bit(PAIR_BYTES))),
@@ -231,7 +212,7 @@ static AmdOperand sample_offsets(Selector *s, AmdOperand sample)
 
 static AmdOperand select_barycentric(Selector *s, const Instr *instr)
 {
-    const AmdOperand *center = s->inputs.pixel[barycentric_input(instr)];
+    const AmdOperand *center = s->fragment->pixel[amd_barycentric_input(instr)];
     AmdOperand ij[] = {center[0], center[1]};
     AmdOperand positions =
         instr->imm.barycentric.at == AT_SAMPLE ? sample_offsets(s, get_src(s, instr, 0)) : undef_operand(0);
@@ -241,15 +222,15 @@ static AmdOperand select_barycentric(Selector *s, const Instr *instr)
                 ? get_src(s, instr, axis)
                 : EMIT(&s->e, AMD_V_ADD_F32, amd_dword(s, positions, axis), imm32(FLOAT_MINUS_HALF));
         for (unsigned i = 0; i < 2; i++)
-            ij[i] =
-                EMIT(&s->e, AMD_V_FMA_F32, s->slopes[instr->imm.barycentric.linear][axis][i], offset, ij[i]);
+            ij[i] = EMIT(&s->e, AMD_V_FMA_F32, s->fragment->slopes[instr->imm.barycentric.linear][axis][i],
+                         offset, ij[i]);
     }
     return amd_collect(s, ij, 2);
 }
 
-AmdOperand amd_fragment_value(Selector *s, const Instr *instr)
+static AmdOperand system_value(Selector *s, const Instr *instr)
 {
-    AmdOperand(*pixel)[3] = s->inputs.pixel;
+    AmdOperand(*pixel)[3] = s->fragment->pixel;
     unsigned component = instr->imm.system.component;
     switch (instr->imm.system.which) {
     case SYSTEM_FRAG_COORD:
@@ -264,15 +245,16 @@ AmdOperand amd_fragment_value(Selector *s, const Instr *instr)
     case SYSTEM_PULL_MODEL:
         return pixel[AMD_PS_PERSP_PULL_MODEL][component];
     case SYSTEM_SAMPLE_ID:
-        return amd_extract(s, pixel[AMD_PS_ANCILLARY][0], 8, 4, false);
+        return amd_extract(s, pixel[AMD_PS_ANCILLARY][0], SAMPLE_ID_SHIFT, SAMPLE_ID_BITS, false);
     case SYSTEM_LAYER:
-        return amd_extract(s, pixel[AMD_PS_ANCILLARY][0], 16, 13, false);
+        return amd_extract(s, pixel[AMD_PS_ANCILLARY][0], LAYER_SHIFT, LAYER_BITS, false);
     case SYSTEM_SAMPLE_MASK:
         if (!(s->shader->interface.flags & INTERFACE_SAMPLE_SHADING))
             return pixel[AMD_PS_SAMPLE_COVERAGE][0];
         return amd_integer(
             s, IR_AND, pixel[AMD_PS_SAMPLE_COVERAGE][0],
-            amd_integer(s, IR_SHL, imm32(1), amd_extract(s, pixel[AMD_PS_ANCILLARY][0], 8, 4, false)));
+            amd_integer(s, IR_SHL, imm32(1),
+                        amd_extract(s, pixel[AMD_PS_ANCILLARY][0], SAMPLE_ID_SHIFT, SAMPLE_ID_BITS, false)));
     case SYSTEM_PRIMITIVE_ID:
     case SYSTEM_VIEWPORT:
         return interpolate(
@@ -282,20 +264,19 @@ AmdOperand amd_fragment_value(Selector *s, const Instr *instr)
     }
 }
 
-void amd_select_fragment(Selector *s, Instr *instr)
+static void select_io(Selector *s, Instr *instr)
 {
-    if (instr->op == IR_DEMOTE_IF)
+    AmdOperand live = s->fragment->live;
+    if (instr->op == IR_STORE_OUTPUT)
+        s->fragment->outputs[instr->imm.io.slot][instr->imm.io.component] = amd_widen_output(s, instr);
+    else if (instr->op == IR_DEMOTE_IF)
         select_demote(s, instr);
     else if (instr->op == IR_IS_HELPER)
         amd_define(s, instr,
-                   s->live.kind == SRC_UNDEF ? mask_constant(s, false)
-                                             : EMIT(&s->e, amd_mask_op(s->shader, AMD_S_NOT_B32), s->live));
+                   live.kind == SRC_UNDEF ? mask_constant(s, false)
+                                          : EMIT(&s->e, amd_mask_op(s->shader, AMD_S_NOT_B32), live));
     else if (instr->op == IR_BARYCENTRIC)
         amd_define(s, instr, select_barycentric(s, instr));
-    else if (instr->op == IR_DDX || instr->op == IR_DDY)
-        amd_define(s, instr,
-                   amd_derivative(s, get_src(s, instr, 0), instr->dests->type.bits, instr->op == IR_DDY,
-                                  instr->imm.derivative.is_fine));
     else
         amd_define(s, instr, select_input(s, instr));
 }
@@ -304,7 +285,9 @@ void amd_select_fragment(Selector *s, Instr *instr)
  */
 static AmdExportFormat export_format(const Selector *s, unsigned slot)
 {
-    const AmdOperand *color = s->outputs[slot];
+    if (!(s->shader->interface.slots_written >> slot & 1))
+        return AMD_EXPORT_ZERO;
+    const AmdOperand *color = s->fragment->outputs[slot];
     const Format *format = slot < COUNT_OF(s->shader->options->color_formats)
                                ? format_from_id(s->shader->options->color_formats[slot])
                                : NULL;
@@ -317,7 +300,9 @@ static AmdExportFormat export_format(const Selector *s, unsigned slot)
         format->type != FORMAT_SSCALED &&
         MAX(format->channels[0].bits, format->channels[1].bits) <= (format->type == FORMAT_SFLOAT ? 16 : 10))
         return AMD_EXPORT_FP16;
-    return written == 1 ? AMD_EXPORT_32_R : written <= 3 ? AMD_EXPORT_32_GR : AMD_EXPORT_32_ABGR;
+    if (written == 1)
+        return AMD_EXPORT_32_R;
+    return written <= 3 ? AMD_EXPORT_32_GR : AMD_EXPORT_32_ABGR;
 }
 
 static Instr *export_color(Selector *s, unsigned target, const AmdOperand *color, AmdExportFormat format)
@@ -331,7 +316,7 @@ static Instr *export_color(Selector *s, unsigned target, const AmdOperand *color
                 EMIT(&s->e, AMD_V_CVT_PKRTZ_F16_F32, half[0].kind == SRC_UNDEF ? imm32(0) : half[0],
                      half[1].kind == SRC_UNDEF ? imm32(0) : half[1]);
     Instr *export = amd_export(s, target, pairs);
-    amd_imm(export)->exp.compressed = s->chip->gen < AMD_GFX11;
+    amd_imm(export)->exp.compressed = s->chip->has_compressed_exports;
     return export;
 }
 
@@ -340,10 +325,10 @@ static Instr *export_color(Selector *s, unsigned target, const AmdOperand *color
 static void interleave_colors(Selector *s)
 {
     enum { NEIGHBOUR = 0xb1 };
-    AmdOperand exec = exec_operand(s->shader), *first = s->outputs[0],
-               *second = s->outputs[SLOT_SECOND_COLOR];
-    if (s->live.kind == SRC_UNDEF)
-        s->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec);
+    AmdOperand exec = exec_operand(s->shader), *first = s->fragment->outputs[0],
+               *second = s->fragment->outputs[SLOT_SECOND_COLOR];
+    if (s->fragment->live.kind == SRC_UNDEF)
+        s->fragment->live = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec);
     amd_write_exec(s, AMD_S_WQM_B32, &exec, 1);
     AmdOperand even = amd_copy(&s->e, CLASS_SGPR, constant_operand(UINT64_MAX / 3, s->mask_dwords));
     for (unsigned i = 0; i < 4; i++) {
@@ -375,24 +360,25 @@ static void put_primitive_id_last(Selector *s)
     }
 }
 
-void amd_end_fragment(Selector *s)
+static void end_shader(Selector *s)
 {
     enum { COLOR_TARGETS = 8, FORMAT_BITS = 4 };
     bool has_second = s->shader->interface.slots_written >> SLOT_SECOND_COLOR & 1;
-    bool interleaves = has_second && s->chip->gen >= AMD_GFX11;
+    bool interleaves = has_second && s->chip->interleaves_dual_source;
     put_primitive_id_last(s);
-    if (s->live.kind != SRC_UNDEF && s->shader->interface.flags & INTERFACE_DISCARDS &&
+    if (s->fragment->live.kind != SRC_UNDEF && s->shader->interface.flags & INTERFACE_DISCARDS &&
         ir_subgroups_need_helpers(s->shader)) {
-        amd_write_exec(s, AMD_S_WQM_B32, &s->live, 1);
+        amd_write_exec(s, AMD_S_WQM_B32, &s->fragment->live, 1);
         amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
     }
     if (interleaves)
         interleave_colors(s);
     /* The helpers that the wave was launched with cover no sample, so they may export. */
-    if (s->live.kind != SRC_UNDEF && (interleaves || s->shader->interface.flags & INTERFACE_DISCARDS))
-        amd_write_exec(s, AMD_S_MOV_B32, &s->live, 1);
-    AmdOperand depth[] = {s->outputs[SLOT_DEPTH][0], s->outputs[SLOT_STENCIL][0],
-                          s->outputs[SLOT_SAMPLE_MASK][0], undef_operand(1)};
+    if (s->fragment->live.kind != SRC_UNDEF &&
+        (interleaves || s->shader->interface.flags & INTERFACE_DISCARDS))
+        amd_write_exec(s, AMD_S_MOV_B32, &s->fragment->live, 1);
+    AmdOperand depth[] = {s->fragment->outputs[SLOT_DEPTH][0], s->fragment->outputs[SLOT_STENCIL][0],
+                          s->fragment->outputs[SLOT_SAMPLE_MASK][0], undef_operand(1)};
     Instr *last = NULL;
     if (s->shader->interface.slots_written >> SLOT_DEPTH & 7)
         last = amd_export(s, AMD_EXP_MRTZ, depth);
@@ -402,13 +388,19 @@ void amd_end_fragment(Selector *s)
         AmdExportFormat format = has_second ? AMD_EXPORT_32_ABGR : export_format(s, slot);
         s->state->launch.spi_shader_col_format |= (uint32_t)format << FORMAT_BITS * slot;
         if (format != AMD_EXPORT_ZERO)
-            last =
-                export_color(s, target++, s->outputs[has_second && slot ? SLOT_SECOND_COLOR : slot], format);
+            last = export_color(s, target++,
+                                s->fragment->outputs[has_second && slot ? SLOT_SECOND_COLOR : slot], format);
     }
-    if (!last && s->chip->gen >= AMD_GFX10 && !(s->shader->interface.flags & INTERFACE_DISCARDS))
+    if (!last && !s->chip->needs_pixel_export && !(s->shader->interface.flags & INTERFACE_DISCARDS))
         return;
     if (!last)
         last = amd_export(s, amd_null_target(s->shader), depth);
     amd_imm(last)->exp.done = 1;
-    amd_imm(last)->exp.valid_mask = s->chip->gen < AMD_GFX11;
+    amd_imm(last)->exp.valid_mask = s->chip->has_export_valid_mask;
 }
+
+const StageSelector amd_fragment_stage = {.add_inputs = add_inputs,
+                                          .begin = begin,
+                                          .system_value = system_value,
+                                          .select_io = select_io,
+                                          .end = end_shader};

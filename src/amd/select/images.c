@@ -1,6 +1,12 @@
 /* Sampling, image access and queries. The address of a sample lists, of those that it has: the packed
  * offsets, the bias, the value to compare, the gradients, the coordinates, and the level or its minimum. */
-#include "amd/select/select.h"
+#include "amd/select/images.h"
+#include "amd/select/booleans.h"
+#include "amd/select/descriptors.h"
+#include "amd/select/integers.h"
+#include "amd/select/memory.h"
+#include "amd/select/memory_opcodes.h"
+#include "amd/select/subgroups.h"
 #include "support/formats.h"
 
 enum {
@@ -22,19 +28,24 @@ static void add(Address *address, AmdOperand operand)
     address->items[address->count++] = operand;
 }
 
-static AmdOperand get_role(Selector *s, const Instr *instr, Role role, unsigned component)
+static AmdOperand get_word(Selector *s, Value *value)
 {
-    Value *value = ir_find_role(instr, role)[component].value;
     if (value->type.bits != 32)
         fail(s->shader->context, STATUS_UNSUPPORTED, "%u-bit image operands on %s", value->type.bits,
              s->chip->name);
     return amd_get(s, value);
 }
 
+static AmdOperand get_role(Selector *s, const Instr *instr, Role role, unsigned component)
+{
+    return get_word(s, ir_find_role(instr, role)[component].value);
+}
+
 static void add_role(Selector *s, Address *address, const Instr *instr, Role role)
 {
-    for (unsigned i = 0, count = ir_count_role(instr, role); i < count; i++)
-        add(address, get_role(s, instr, role, i));
+    IR_FOR_SRCS (src, instr)
+        if (src->mods == role)
+            add(address, get_word(s, src->value));
 }
 
 static bool has_nonzero(Selector *s, const Instr *instr, Role role)
@@ -45,10 +56,9 @@ static bool has_nonzero(Selector *s, const Instr *instr, Role role)
     return false;
 }
 
-/* gfx9 stores a row of texels as an image of height 1. */
 static bool is_padded(const Selector *s, const Instr *instr)
 {
-    return s->chip->gen == AMD_GFX9 && instr->imm.image.dim == DIM_1D;
+    return s->chip->stores_1d_as_2d && instr->imm.image.dim == DIM_1D;
 }
 
 static AmdDim hardware_dim(const Selector *s, const Instr *instr, bool samples)
@@ -69,10 +79,11 @@ static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Addre
                           unsigned channels)
 {
     bool samples = amd_ops[op].unit == AMD_UNIT_SAMPLE, apart = address->count <= s->chip->max_nsa;
-    AmdOperand srcs[AMD_MAX_SRCS + AMD_MAX_ADDRESSES] = {
-        apart ? address->items[0] : amd_collect_in(s, CLASS_VGPR, address->items, address->count), data,
-        amd_descriptor(s, ir_src(instr, 0)),
-        samples ? amd_descriptor(s, ir_find_role(instr, ROLE_SAMPLER)->value) : undef_operand(0)};
+    AmdOperand srcs[AMD_MAX_SRCS + AMD_MAX_ADDRESSES];
+    srcs[0] = apart ? address->items[0] : amd_collect_in(s, CLASS_VGPR, address->items, address->count);
+    srcs[1] = data;
+    srcs[2] = amd_descriptor(s, ir_src(instr, 0));
+    srcs[3] = samples ? amd_descriptor(s, ir_find_role(instr, ROLE_SAMPLER)->value) : undef_operand(0);
     unsigned count = apart && address->count > 1 ? AMD_MAX_SRCS : AMD_MAX_SRCS - !samples;
     for (unsigned i = 1; apart && i < address->count; i++)
         srcs[count++] = address->items[i];
@@ -157,10 +168,10 @@ static void add_cube(Selector *s, Address *address, const Instr *instr, AmdOpera
     add(address, face[2]);
 }
 
-/* gfx803 gathers integers as if it took the nearest texel, which is half a texel off. */
 static bool is_off_center(const Selector *s, const Instr *instr)
 {
-    return s->chip->gen == AMD_GFX8 && instr->op == IR_GATHER && instr->imm.image.number != NUMBER_FLOAT;
+    return s->chip->errata & AMD_IntegerGatherBug && instr->op == IR_GATHER &&
+           instr->imm.image.number != NUMBER_FLOAT;
 }
 
 static void recenter(Selector *s, const Instr *instr, AmdOperand coordinates[2])
@@ -215,22 +226,42 @@ static AmdOperand pack_offsets(Selector *s, const Instr *instr)
         offset = i ? amd_integer(s, IR_SHL, offset, imm32(8 * i)) : offset;
         packed = packed.kind == SRC_UNDEF ? offset : amd_integer(s, IR_OR, packed, offset);
     }
-    return packed.kind == SRC_UNDEF ? imm32(fixed)
-           : fixed                  ? amd_integer(s, IR_OR, packed, imm32(fixed))
-                                    : packed;
+    if (packed.kind == SRC_UNDEF)
+        return imm32(fixed);
+    return fixed ? amd_integer(s, IR_OR, packed, imm32(fixed)) : packed;
 }
 
-static AmdOp find_sample_op(Selector *s, const Instr *instr, unsigned form)
+/* clang-format off */
+#define FORMS(name, level, form) \
+    [form] = AMD_IMAGE_##name##level, \
+    [(form) | AMD_IMAGE_OFFSET] = AMD_IMAGE_##name##level##_O, \
+    [(form) | AMD_IMAGE_COMPARE] = AMD_IMAGE_##name##_C##level, \
+    [(form) | AMD_IMAGE_COMPARE | AMD_IMAGE_OFFSET] = AMD_IMAGE_##name##_C##level##_O
+#define LEVELS(name, form) \
+    FORMS(name, , form), \
+    FORMS(name, _CL, (form) | AMD_IMAGE_MIN_LOD), \
+    FORMS(name, _L, (form) | AMD_IMAGE_LOD), \
+    FORMS(name, _LZ, (form) | AMD_IMAGE_LOD_ZERO), \
+    FORMS(name, _B, (form) | AMD_IMAGE_BIAS), \
+    FORMS(name, _B_CL, (form) | AMD_IMAGE_BIAS | AMD_IMAGE_MIN_LOD)
+/* clang-format on */
+
+static AmdOp find_sample_op(Selector *s, const Instr *instr, uint8_t form)
 {
-    for (AmdOp op = AMD_IMAGE_SAMPLE; op < AMD_IMAGE_GET_LOD; op++)
-        if (amd_ops[op].detail == form && chip_has(s, op))
-            return op;
+    static const uint16_t ops[UINT8_MAX + 1] = {
+        LEVELS(SAMPLE, 0),
+        LEVELS(GATHER4, AMD_IMAGE_GATHER),
+        FORMS(SAMPLE, _D, AMD_IMAGE_GRADIENTS),
+        FORMS(SAMPLE, _D_CL, AMD_IMAGE_GRADIENTS | AMD_IMAGE_MIN_LOD),
+    };
+    if (chip_has(s, ops[form]))
+        return ops[form];
     fail(s->shader->context, STATUS_UNSUPPORTED, "%s has no `%s` with these operands", s->chip->name,
          ir_generic_ops[instr->op].name);
 }
 
 /* Where the coordinates do not change, the hardware gives 0 for the level before clamping, not log2(0). */
-static AmdOperand mend_level(Selector *s, const Instr *instr, AmdOperand levels)
+static AmdOperand fix_level(Selector *s, const Instr *instr, AmdOperand levels)
 {
     enum { FLOAT_INFINITY = 0x7f800000 };
     AmdOperand width = imm32(0);
@@ -247,26 +278,32 @@ static AmdOperand mend_level(Selector *s, const Instr *instr, AmdOperand levels)
 
 static AmdOperand select_sample(Selector *s, const Instr *instr)
 {
-    Address address = {.count = 0};
-    unsigned form = 0;
-    if (has_nonzero(s, instr, ROLE_OFFSET)) {
+    Address address;
+    address.count = 0;
+    unsigned form = 0, roles = 0;
+    IR_FOR_SRCS (src, instr)
+        roles |= 1u << src->mods;
+    if (roles & 1 << ROLE_OFFSET && has_nonzero(s, instr, ROLE_OFFSET)) {
         form |= AMD_IMAGE_OFFSET;
         add(&address, pack_offsets(s, instr));
     }
-    if (has_nonzero(s, instr, ROLE_BIAS)) {
+    if (roles & 1 << ROLE_BIAS && has_nonzero(s, instr, ROLE_BIAS)) {
         form |= AMD_IMAGE_BIAS;
         add_role(s, &address, instr, ROLE_BIAS);
     }
-    add_role(s, &address, instr, ROLE_COMPARE);
+    if (roles & 1 << ROLE_COMPARE) {
+        form |= AMD_IMAGE_COMPARE;
+        add_role(s, &address, instr, ROLE_COMPARE);
+    }
     add_sampled_coordinates(s, &address, instr);
-    form |= (ir_find_role(instr, ROLE_COMPARE) ? AMD_IMAGE_COMPARE : 0) |
-            (ir_find_role(instr, ROLE_DDX) ? AMD_IMAGE_GRADIENTS : 0);
-    if (has_nonzero(s, instr, ROLE_LOD)) {
+    if (roles & 1 << ROLE_DDX)
+        form |= AMD_IMAGE_GRADIENTS;
+    if (roles & 1 << ROLE_LOD && has_nonzero(s, instr, ROLE_LOD)) {
         form |= AMD_IMAGE_LOD;
         add_role(s, &address, instr, ROLE_LOD);
-    } else if (ir_find_role(instr, ROLE_LOD) || (instr->op == IR_GATHER && !(form & AMD_IMAGE_BIAS))) {
+    } else if (roles & 1 << ROLE_LOD || (instr->op == IR_GATHER && !(form & AMD_IMAGE_BIAS))) {
         form |= AMD_IMAGE_LOD_ZERO;
-    } else if (ir_find_role(instr, ROLE_MIN_LOD)) {
+    } else if (roles & 1 << ROLE_MIN_LOD) {
         form |= AMD_IMAGE_MIN_LOD;
         add_role(s, &address, instr, ROLE_MIN_LOD);
     }
@@ -283,7 +320,7 @@ static AmdOperand select_sample(Selector *s, const Instr *instr)
     if (instr->op == IR_GATHER)
         return result_of(sample);
     AmdOperand result = spread(s, result_of(sample), channels, instr->dests->type.count);
-    return instr->op == IR_QUERY_LOD && channels & 2 ? mend_level(s, instr, result) : result;
+    return instr->op == IR_QUERY_LOD && channels & 2 ? fix_level(s, instr, result) : result;
 }
 
 static AmdOperand get_data(Selector *s, const Instr *instr)
@@ -304,6 +341,10 @@ static AmdOperand get_data(Selector *s, const Instr *instr)
 
 static AmdOperand select_access(Selector *s, const Instr *instr)
 {
+    static const uint16_t buffer_loads[] = {AMD_BUFFER_LOAD_FORMAT_X, AMD_BUFFER_LOAD_FORMAT_XY,
+                                            AMD_BUFFER_LOAD_FORMAT_XYZ, AMD_BUFFER_LOAD_FORMAT_XYZW};
+    static const uint16_t buffer_stores[] = {AMD_BUFFER_STORE_FORMAT_X, AMD_BUFFER_STORE_FORMAT_XY,
+                                             AMD_BUFFER_STORE_FORMAT_XYZ, AMD_BUFFER_STORE_FORMAT_XYZW};
     bool is_atomic = instr->op == IR_IMAGE_ATOMIC, writes = is_atomic || instr->op == IR_IMAGE_STORE;
     bool is_buffer = instr->imm.image.dim == DIM_BUFFER, has_level = has_nonzero(s, instr, ROLE_LOD);
     Address address = {.count = 0};
@@ -317,12 +358,14 @@ static AmdOperand select_access(Selector *s, const Instr *instr)
 
     AmdOperand data = writes ? get_data(s, instr) : undef_operand(0);
     unsigned channels = writes ? low_mask(data.units / DWORD_UNITS) : amd_used_components(instr->dests);
-    AmdOp op = (writes ? AMD_IMAGE_STORE : AMD_IMAGE_LOAD) + has_level;
+    AmdOp op = writes ? AMD_IMAGE_STORE : AMD_IMAGE_LOAD;
+    if (has_level)
+        op = writes ? AMD_IMAGE_STORE_MIP : AMD_IMAGE_LOAD_MIP;
     if (is_buffer) {
         channels = low_mask(highest_bit(channels) + 1);
-        op = (writes ? AMD_BUFFER_STORE_FORMAT_X : AMD_BUFFER_LOAD_FORMAT_X) + highest_bit(channels);
+        op = (writes ? buffer_stores : buffer_loads)[highest_bit(channels)];
     }
-    if (is_atomic && !(op = amd_find_atomic(s->chip->gen, is_buffer ? AMD_FORMAT_MUBUF : AMD_FORMAT_MIMG,
+    if (is_atomic && !(op = amd_find_atomic(s->chip, is_buffer ? AMD_FORMAT_MUBUF : AMD_FORMAT_MIMG,
                                             instr->imm.image.combine, instr->dests->type.bits, true)))
         amd_refuse(s, instr);
     Instr *access;
@@ -342,9 +385,9 @@ static AmdOperand texel_buffer_size(Selector *s, const Instr *instr)
 {
     enum { STRIDE_WORD = 1, SIZE_WORD = 2 };
     AmdOperand buffer = amd_descriptor(s, ir_src(instr, 0)), size = amd_dword(s, buffer, SIZE_WORD);
-    if (s->chip->gen != AMD_GFX8)
+    if (!s->chip->counts_records_in_bytes)
         return size;
-    /* gfx803 holds the size in bytes. A texel has a power of two of them, or twelve. */
+    /* A texel has a power of two of bytes, or twelve. */
     AmdOperand stride = amd_extract(s, amd_dword(s, buffer, STRIDE_WORD), 16, 14, false);
     size = amd_integer(s, IR_USHR, size, amd_integer(s, IR_FIND_LSB, stride, imm32(0)));
     AmdOperand third = amd_integer(s, IR_UMUL_HIGH, size, imm32(UINT32_MAX / 3 + 1));
@@ -364,9 +407,9 @@ static AmdOperand select_query(Selector *s, const Instr *instr)
     }
     Address address = {{ir_find_role(instr, ROLE_LOD) ? get_role(s, instr, ROLE_LOD, 0) : imm32(0)}, 1};
     unsigned used = amd_used_components(instr->dests), count = instr->dests->type.count;
-    unsigned channels = instr->op == IR_IMAGE_LEVELS ? LEVELS_CHANNEL
-                        : is_padded(s, instr)        ? (used & 1) | (used & 2) << 1
-                                                     : used;
+    unsigned channels = is_padded(s, instr) ? (used & 1) | (used & 2) << 1 : used;
+    if (instr->op == IR_IMAGE_LEVELS)
+        channels = LEVELS_CHANNEL;
     Instr *query = build_image(s, instr, AMD_IMAGE_GET_RESINFO, &address, undef_operand(0), channels);
     mark_access(s, instr, query);
     AmdOperand size = spread(s, result_of(query), used, count);
@@ -380,11 +423,13 @@ void amd_select_image(Selector *s, Instr *instr)
 {
     if (instr->dest_count && instr->dests->type.bits == 16)
         amd_refuse(s, instr);
-    bool is_query = ir_op_is(instr->op, OP_QUERIES);
-    AmdOperand result = is_query ? select_query(s, instr)
-                        : ir_find_role(instr, ROLE_SAMPLER) && instr->op != IR_FETCH
-                            ? select_sample(s, instr)
-                            : select_access(s, instr);
+    AmdOperand result;
+    if (ir_op_is(instr->op, OP_QUERIES))
+        result = select_query(s, instr);
+    else if (instr->op != IR_FETCH && ir_find_role(instr, ROLE_SAMPLER))
+        result = select_sample(s, instr);
+    else
+        result = select_access(s, instr);
     if (instr->dest_count)
         amd_define(s, instr, result);
 }

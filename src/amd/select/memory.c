@@ -1,20 +1,14 @@
 /* Loads, stores, atomics and barriers. A uniform read of memory that nothing writes goes to the scalar unit.
  */
-#include "amd/select/select.h"
+#include "amd/select/memory.h"
+#include "amd/select/arguments.h"
+#include "amd/select/descriptors.h"
+#include "amd/select/integers.h"
+#include "amd/select/memory_opcodes.h"
+#include "amd/select/scalar_loads.h"
+#include "opt/opt.h"
 
-enum { MAX_SCALAR_OFFSET = 0xfffff, MAX_LDS_OFFSET = 0xffff, MAX_LDS_ELEMENT = 255 };
-
-/* The table lists the loads and stores of buffer, flat, global and scratch memory in the same order. */
-static const uint16_t buffer_loads[] = {AMD_BUFFER_LOAD_UBYTE,   AMD_BUFFER_LOAD_USHORT,
-                                        AMD_BUFFER_LOAD_DWORD,   AMD_BUFFER_LOAD_DWORDX2,
-                                        AMD_BUFFER_LOAD_DWORDX3, AMD_BUFFER_LOAD_DWORDX4};
-static const uint16_t buffer_stores[] = {AMD_BUFFER_STORE_BYTE,    AMD_BUFFER_STORE_SHORT,
-                                         AMD_BUFFER_STORE_DWORD,   AMD_BUFFER_STORE_DWORDX2,
-                                         AMD_BUFFER_STORE_DWORDX3, AMD_BUFFER_STORE_DWORDX4};
-static const uint16_t lds_loads[] = {AMD_DS_READ_U8,  AMD_DS_READ_U16, AMD_DS_READ_B32,
-                                     AMD_DS_READ_B64, AMD_DS_READ_B96, AMD_DS_READ_B128};
-static const uint16_t lds_stores[] = {AMD_DS_WRITE_B8,  AMD_DS_WRITE_B16, AMD_DS_WRITE_B32,
-                                      AMD_DS_WRITE_B64, AMD_DS_WRITE_B96, AMD_DS_WRITE_B128};
+enum { MAX_LDS_OFFSET = 0xffff, MAX_LDS_ELEMENT = 255, MAX_VECTOR_BYTES = 16 };
 
 /* An access on its way to becoming an instruction. */
 typedef struct Transfer {
@@ -23,48 +17,6 @@ typedef struct Transfer {
     uint32_t constant;
     unsigned bytes;
 } Transfer;
-
-static AmdAccess atomic_access(Combine combine)
-{
-    static const uint8_t accesses[] = {
-        [COMBINE_IADD] = AMD_ACCESS_ADD,
-        [COMBINE_UMIN] = AMD_ACCESS_UMIN,
-        [COMBINE_UMAX] = AMD_ACCESS_UMAX,
-        [COMBINE_SMIN] = AMD_ACCESS_SMIN,
-        [COMBINE_SMAX] = AMD_ACCESS_SMAX,
-        [COMBINE_AND] = AMD_ACCESS_AND,
-        [COMBINE_OR] = AMD_ACCESS_OR,
-        [COMBINE_XOR] = AMD_ACCESS_XOR,
-        [COMBINE_FADD] = AMD_ACCESS_FADD,
-        [COMBINE_FMIN] = AMD_ACCESS_FMIN,
-        [COMBINE_FMAX] = AMD_ACCESS_FMAX,
-        [COMBINE_EXCHANGE] = AMD_ACCESS_SWAP,
-        [COMBINE_COMPARE_EXCHANGE] = AMD_ACCESS_CMPSWAP,
-    };
-    return accesses[combine];
-}
-
-AmdOp amd_find_atomic(AmdGen gen, AmdFormat format, Combine combine, unsigned bits, bool returns)
-{
-    AmdType type = format == AMD_FORMAT_MIMG ? AMD_TYPE_VARIES : bits == 64 ? AMD_TYPE_V64 : AMD_TYPE_V32;
-    AmdAccess access = atomic_access(combine);
-    for (AmdOp op = AMD_DS_ADD_U32; access && bits >= 32 && op < AMD_OP_COUNT; op++) {
-        const AmdOpInfo *info = &amd_ops[op];
-        if (info->format == format && info->detail == access && amd_is_atomic(op) && amd_has_op(gen, op) &&
-            (returns ? info->dst[0] == type : !info->dst[0] && info->src[1] == type))
-            return op;
-    }
-    return AMD_NONE;
-}
-
-AmdFormat amd_memory_format(AmdGen gen, Space space)
-{
-    if (space == SPACE_GLOBAL)
-        return amd_has_op(gen, AMD_GLOBAL_LOAD_DWORD) ? AMD_FORMAT_GLOBAL : AMD_FORMAT_FLAT;
-    if (space == SPACE_SCRATCH && amd_has_op(gen, AMD_SCRATCH_LOAD_DWORD))
-        return AMD_FORMAT_SCRATCH;
-    return space == SPACE_SHARED ? AMD_FORMAT_DS : AMD_FORMAT_MUBUF;
-}
 
 bool amd_loads_scalar(const Instr *load)
 {
@@ -85,50 +37,16 @@ unsigned amd_cache_bits(const AmdChip *chip, const Instr *access)
     return bits | (flags & OP_WRITES ? chip->cache.coherent_store : chip->cache.coherent_load);
 }
 
-AmdOperand amd_scalar_load(Selector *s, AmdOperand base, AmdOperand offset, uint32_t constant,
-                           unsigned dwords)
-{
-    if (offset.kind == SRC_CONSTANT) {
-        constant += offset.constant;
-        offset = undef_operand(1);
-    }
-    if (constant > MAX_SCALAR_OFFSET || (constant && offset.kind != SRC_UNDEF && s->chip->gen < AMD_GFX9)) {
-        offset =
-            offset.kind == SRC_UNDEF ? imm32(constant) : amd_integer(s, IR_IADD, offset, imm32(constant));
-        constant = 0;
-    }
-    AmdOp first = base.units == 2 * DWORD_UNITS ? AMD_S_LOAD_DWORD : AMD_S_BUFFER_LOAD_DWORD;
-    Instr *load = BUILD(&s->e, first + highest_bit(dwords), base, offset);
-    amd_imm(load)->memory.offset = constant;
-    load->flags |= INSTR_REORDERS;
-    load->spaces = SPACE_UNIFORM;
-    return result_of(load);
-}
-
-/* Push constants and constant data are read through descriptors too, which keeps a stray index harmless. */
 static AmdOperand buffer_of(Selector *s, const Instr *instr, Transfer *t)
 {
     if (instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE))
         return amd_descriptor(s, ir_src(instr, 0));
     if (instr->spaces == SPACE_SCRATCH)
         return register_operand(CLASS_SPECIAL, amd_scratch_descriptor(s->chip), 4);
-    uint32_t start = 0;
-    bool is_push = instr->spaces == SPACE_PUSH;
-    AmdOperand *buffer = is_push ? &s->push_buffer : &s->constant_buffer;
-    AmdOperand address = is_push ? amd_push_address(s, &start) : undef_operand(2);
+    uint32_t start;
+    AmdOperand buffer = amd_constant_buffer(s, instr->spaces, &start);
     t->constant += start;
-    if (buffer->kind == SRC_UNDEF) {
-        Emitter was = amd_enter_prologue(s);
-        if (!is_push) {
-            Instr *find = amd_insert(&s->e, IR_OP_COUNT + AMD_CONSTANT_ADDRESS, 1, NULL, 0);
-            amd_set_dest(find->dests, CLASS_SGPR, 2);
-            address = result_of(find);
-        }
-        uint32_t bytes = is_push ? s->shader->interface.push_bytes : s->shader->constant_data.count;
-        *buffer = amd_raw_buffer(s, address, imm32(start + round_up(bytes, 4)));
-        s->e = was;
-    }
-    return *buffer;
+    return buffer;
 }
 
 /* Loads the dwords in `used`, and those between that cost no further instruction. */
@@ -221,27 +139,16 @@ static bool wants_sign(const Value *value)
 static AmdOp find_op(Selector *s, const Transfer *t, AmdFormat format)
 {
     const Instr *instr = t->instr;
-    if (instr->op == IR_ATOMIC) {
-        Combine combine = instr->imm.access.combine;
-        AmdOp op = AMD_NONE;
-        if (format == AMD_FORMAT_DS && !instr->dests->uses)
-            op = amd_find_atomic(s->chip->gen, format, combine, instr->dests->type.bits, false);
-        if (!op && !(op = amd_find_atomic(s->chip->gen, format, combine, instr->dests->type.bits, true)))
-            amd_refuse(s, instr);
-        return op;
-    }
-    bool is_load = instr->op == IR_LOAD;
-    unsigned size = t->bytes < 4 ? t->bytes - 1 : t->bytes / 4 + 1;
-    ENSURE(s->shader->context, size < COUNT_OF(lds_loads));
-    int sign = is_load && t->bytes < 4 && wants_sign(instr->dests);
-    if (format == AMD_FORMAT_DS)
-        return is_load ? lds_loads[size] - sign : lds_stores[size];
-    AmdOp op = is_load ? buffer_loads[size] + sign : buffer_stores[size];
-    return op - AMD_BUFFER_LOAD_UBYTE +
-           (format == AMD_FORMAT_FLAT      ? AMD_FLAT_LOAD_UBYTE
-            : format == AMD_FORMAT_GLOBAL  ? AMD_GLOBAL_LOAD_UBYTE
-            : format == AMD_FORMAT_SCRATCH ? AMD_SCRATCH_LOAD_UBYTE
-                                           : AMD_BUFFER_LOAD_UBYTE);
+    ENSURE(s->shader->context, t->bytes <= MAX_VECTOR_BYTES);
+    if (instr->op == IR_LOAD)
+        return amd_find_load(format, t->bytes, t->bytes < 4 && wants_sign(instr->dests));
+    if (instr->op == IR_STORE)
+        return amd_find_store(format, t->bytes);
+    AmdOp op = amd_find_atomic(s->chip, format, instr->imm.access.combine, instr->dests->type.bits,
+                               instr->dests->uses != NULL);
+    if (op == AMD_NONE)
+        amd_refuse(s, instr);
+    return op;
 }
 
 /* Leaves in `constant` only what the instruction's field holds; a constant address becomes SRC_UNDEF if it
@@ -297,12 +204,13 @@ static Instr *access_global(Selector *s, Transfer *t, AmdOp op)
     if (!is_constant(t->offset, 0))
         base = amd_add64(s, IR_IADD, base, amd_collect(s, OPERANDS(t->offset, imm32(0))));
     AmdOperand srcs[] = {base, t->data, undef_operand(2)};
-    return amd_build(&s->e, op, srcs, has_scalar_base ? 3 : t->data.kind == SRC_UNDEF ? 1 : 2);
+    unsigned flat_count = t->data.kind == SRC_UNDEF ? 1 : 2;
+    return amd_build(&s->e, op, srcs, has_scalar_base ? 3 : flat_count);
 }
 
 static Instr *access_scratch(Selector *s, Transfer *t, AmdOp op)
 {
-    settle_offset(s, t, amd_max_flat_offset(s->chip), s->chip->gen >= AMD_GFX10_3);
+    settle_offset(s, t, amd_max_flat_offset(s->chip), s->chip->has_scratch_st_mode);
     AmdOperand none = undef_operand(1);
     return BUILD(&s->e, op, is_vgpr(t->offset) ? t->offset : none, t->data,
                  is_vgpr(t->offset) ? none : t->offset);
@@ -356,6 +264,20 @@ AmdOperand amd_atomic_result(Selector *s, Instr *atomic, unsigned dwords)
     return amd_slice(s, result_of(atomic), 0, dwords);
 }
 
+static Instr *build_access(Selector *s, Transfer *t, AmdOp op)
+{
+    switch (amd_ops[op].format) {
+    case AMD_FORMAT_DS:
+        return access_lds(s, t, op);
+    case AMD_FORMAT_MUBUF:
+        return access_buffer(s, t, op);
+    case AMD_FORMAT_SCRATCH:
+        return access_scratch(s, t, op);
+    default:
+        return access_global(s, t, op);
+    }
+}
+
 void amd_select_memory(Selector *s, Instr *instr)
 {
     bool is_load = instr->op == IR_LOAD;
@@ -370,16 +292,13 @@ void amd_select_memory(Selector *s, Instr *instr)
         amd_define(s, instr, select_scalar_load(s, &t));
         return;
     }
-    AmdFormat format = amd_memory_format(s->chip->gen, instr->spaces);
+    AmdFormat format = amd_memory_format(s->chip, instr->spaces);
     AmdOp op = find_op(s, &t, format);
     if (format != AMD_FORMAT_DS && instr->op == IR_ATOMIC)
         t.data = amd_ops[op].detail == AMD_ACCESS_CMPSWAP
                      ? amd_collect_in(s, CLASS_VGPR, OPERANDS(t.data, get_src(s, instr, 3)))
                      : amd_to_vgpr(s, t.data);
-    Instr *access = format == AMD_FORMAT_DS        ? access_lds(s, &t, op)
-                    : format == AMD_FORMAT_MUBUF   ? access_buffer(s, &t, op)
-                    : format == AMD_FORMAT_SCRATCH ? access_scratch(s, &t, op)
-                                                   : access_global(s, &t, op);
+    Instr *access = build_access(s, &t, op);
     amd_imm(access)->memory.offset = t.constant;
     access->spaces = instr->spaces;
     access->flags |= instr->flags & (INSTR_REORDERS | INSTR_VOLATILE);

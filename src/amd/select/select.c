@@ -1,179 +1,117 @@
-/* The walk of instruction selection, and the machine operands that generic values become. */
-#include "amd/select/select.h"
+/* Instruction selection: a survey of what the generic shader reads, then one walk that writes the machine
+ * one.
+ *
+ * This is macro expansion, one generic instruction at a time, except that a boolean, a negation or a product
+ * may be deferred to its users. A source may be left in a file that its instruction cannot read; legalize.c
+ * fixes that.
+ *
+ *     c = ult a, b;  y = select c, 1, x      ->      m = v_cmp_ge_u32 a, b;  y = v_cndmask_b32 1, x, m
+ *
+ * The other files lie below this one, and each calls only those whose headers it includes. */
+#include "amd/select/alu.h"
+#include "amd/select/booleans.h"
+#include "amd/select/control_flow.h"
+#include "amd/select/descriptors.h"
+#include "amd/select/floats.h"
+#include "amd/select/images.h"
+#include "amd/select/integers.h"
+#include "amd/select/memory.h"
+#include "amd/select/stages.h"
+#include "amd/select/subgroups.h"
 #include "opt/known_bits.h"
 
-void amd_refuse(Selector *s, const Instr *instr)
+static const StageSelector *stage_of(const Selector *s)
 {
-    fail(s->shader->context, STATUS_UNSUPPORTED, "%s has no %u-bit `%s`", s->chip->name,
-         instr->dest_count ? instr->dests->type.bits : 32, ir_generic_ops[instr->op].name);
+    static const StageSelector *const stages[] = {
+        [STAGE_COMPUTE] = &amd_compute_stage,
+        [STAGE_VERTEX] = &amd_vertex_stage,
+        [STAGE_FRAGMENT] = &amd_fragment_stage,
+    };
+    return stages[s->shader->interface.stage];
 }
 
-/* An undefined value is zero to an instruction; phis and vectors look at `values` and keep it undefined. */
-AmdOperand amd_get(Selector *s, Value *value)
+/* The survey. */
+
+static void note_push(Needs *needs, const Instr *load)
 {
-    if (value->type.bits == 1)
-        return amd_get_mask(s, value, false);
-    AmdOperand operand = s->values[value->id];
-    if (operand.kind != SRC_UNDEF)
-        return operand;
-    unsigned dwords = dwords_of(value);
-    return dwords <= 2 ? constant_operand(0, dwords) : amd_collect_in(s, CLASS_VGPR, &operand, 1);
+    Value *offset = ir_src(load, 1);
+    uint64_t first =
+        ir_is_const(offset) ? (uint32_t)(ir_const_bits(offset) + load->imm.access.offset) / 4 : UINT32_MAX;
+    if (first + dwords_of(load->dests) > MAX_INLINE_PUSH)
+        needs->args |= 1 << AMD_ARG_PUSH_POINTER;
+    else
+        needs->push |= (uint64_t)amd_used_components(load->dests) << first;
 }
 
-AmdOperand amd_get_scalar(Selector *s, Value *value)
+static void note_needs(Selector *s, Needs *needs, const Instr *instr)
 {
-    return amd_to_scalar(s, amd_get(s, value));
-}
-
-AmdOperand amd_get_float(Selector *s, Value *value)
-{
-    bool negate = false, absolute = false;
-    for (unsigned left = MAX_NEGATIONS; left && (value->def->op == IR_FNEG || value->def->op == IR_FABS);
-         left--, value = ir_src(value->def, 0)) {
-        negate ^= value->def->op == IR_FNEG && !absolute;
-        absolute |= value->def->op == IR_FABS;
+    switch (instr->op) {
+    case IR_DESCRIPTOR: {
+        uint32_t set = s->shader->interface.resources.items[instr->imm.descriptor.resource].set;
+        if (set >= MAX_SETS)
+            fail(s->shader->context, STATUS_LIMIT, "descriptor set %u: the last is %u", set, MAX_SETS - 1);
+        needs->sets |= 1u << set;
+        amd_note_descriptor(s, instr);
+        return;
     }
-    AmdOperand operand = amd_get(s, value);
-    if (operand.kind != SRC_CONSTANT)
-        return with_mods(operand, (negate ? MOD_NEG : 0) | (absolute ? MOD_ABS : 0));
-    uint64_t sign = UINT64_C(1) << (value->type.bits - 1);
-    operand.constant = (operand.constant & ~(absolute ? sign : 0)) ^ (negate ? sign : 0);
-    return operand;
-}
-
-void amd_define(Selector *s, const Instr *instr, AmdOperand result)
-{
-    s->values[instr->dests->id] = result;
-}
-
-AmdOperand amd_to_scalar(Selector *s, AmdOperand operand)
-{
-    if (!is_vgpr(operand))
-        return operand;
-    AmdOperand parts[IR_MAX_COMPONENTS];
-    unsigned count = operand.units / DWORD_UNITS;
-    for (unsigned i = 0; i < count; i++) {
-        parts[i] = amd_dword(s, operand, i);
-        if (is_vgpr(parts[i]))
-            parts[i] = EMIT(&s->e, AMD_V_READFIRSTLANE_B32, parts[i]);
+    case IR_LOAD:
+        if (instr->spaces == SPACE_PUSH)
+            note_push(needs, instr);
+        return;
+    case IR_SYSTEM_VALUE:
+        needs->system[instr->imm.system.which] |= 1 << instr->imm.system.component;
+        return;
+    case IR_LOAD_INPUT:
+        if (s->shader->interface.stage == STAGE_VERTEX)
+            needs->attributes[instr->imm.io.slot] |= 1 << instr->imm.io.component;
+        return;
+    case IR_BARYCENTRIC:
+        needs->pixel_inputs |= 1 << amd_barycentric_input(instr);
+        needs->slopes[instr->imm.barycentric.linear] |= ir_needs_helpers(instr);
+        if (instr->imm.barycentric.at == AT_SAMPLE)
+            needs->args |= 1 << AMD_ARG_SAMPLES;
+        break;
+    default:
+        break;
     }
-    return amd_collect(s, parts, count);
+    if (ir_needs_helpers(instr) || (ir_op_is(instr->op, OP_SUBGROUP) && ir_subgroups_need_helpers(s->shader)))
+        needs->last_quad_use = instr;
 }
 
-AmdOperand amd_to_vgpr(Selector *s, AmdOperand operand)
+/* Also numbers the instructions. */
+static void survey(Selector *s, Needs *needs)
 {
-    return is_vgpr(operand) ? operand : amd_copy(&s->e, CLASS_VGPR, operand);
-}
-
-static bool is_head(const Instr *instr)
-{
-    return instr && (instr->op == IR_PHI || instr->flags & INSTR_HEAD);
-}
-
-static Instr *last_head(Selector *s, Instr *head)
-{
-    while (s->heads.count <= head->block->index)
-        PUSH(s->scratch, s->heads, NULL);
-    Instr **last = &s->heads.items[head->block->index];
-    for (*last = *last ? *last : head; is_head((*last)->next);)
-        *last = (*last)->next;
-    return *last;
-}
-
-/* A vector is split once, where it is defined; its `link` leads to the first piece. */
-AmdOperand amd_dword(Selector *s, AmdOperand vector, unsigned index)
-{
-    while (vector.kind == SRC_VALUE && vector.value->def->op == IR_COLLECT) {
-        const Src *part = vector.value->def->srcs;
-        for (; index >= part->units / DWORD_UNITS; part++)
-            index -= part->units / DWORD_UNITS;
-        vector = amd_operand(part);
+    uint32_t index = 0;
+    IR_FOR_BLOCKS (block, s->old) {
+        for (Instr *instr = block->first; instr; instr = instr->next) {
+            instr->index = index++;
+            if (!ir_op_is(instr->op, OP_EVALUATES | OP_LEAF | OP_REGROUPS | OP_TERMINATOR))
+                note_needs(s, needs, instr);
+        }
     }
-    if (vector.kind == SRC_UNDEF)
-        return imm32(0);
-    if (vector.kind == SRC_CONSTANT)
-        return imm32(vector.constant >> 32 * index);
-    if (vector.kind == SRC_REGISTER)
-        return register_operand(vector.cls, vector.constant / DWORD_UNITS + index, 1);
-    Value *value = vector.value;
-    if (vector.units == DWORD_UNITS)
-        return vector;
-    Value *dwords = value_map_get(&s->splits, value);
-    if (!dwords) {
-        Instr *def = value->def;
-        Emitter e = amd_emitter(s->shader, ir_after(is_head(def) ? last_head(s, def) : def));
-        Instr *split = amd_insert(&e, IR_SPLIT, vector.units / DWORD_UNITS, &vector, 1);
-        IR_FOR_DESTS (dest, split)
-            amd_set_dest(dest, vector.cls, 1);
-        dwords = value_map_set(s->scratch, &s->splits, value, split->dests);
-    }
-    return value_operand(&dwords[index]);
+    needs->args |= needs->system[SYSTEM_VIEW_INDEX] << AMD_ARG_VIEW_INDEX;
 }
 
-/* The vector that these are all the pieces of, in order, or NULL. */
-static Value *rejoined(const AmdOperand *parts, unsigned count)
+static void begin_shader(Selector *s)
 {
-    const Instr *split = parts[0].kind == SRC_VALUE ? parts[0].value->def : NULL;
-    if (!split || split->op != IR_SPLIT || split->dest_count != count)
-        return NULL;
-    for (unsigned i = 0; i < count; i++)
-        if (parts[i].kind != SRC_VALUE || parts[i].value != &split->dests[i])
-            return NULL;
-    return ir_src(split, 0);
+    Needs needs = {0};
+    amd_start_flow(s);
+    amd_start_booleans(s);
+    amd_start_descriptors(s);
+    survey(s, &needs);
+    amd_start_arguments(s, &needs);
+    stage_of(s)->add_inputs(s, &needs);
+    amd_receive_arguments(s);
+    if (s->chip->lds_needs_m0 && s->shader->interface.shared_bytes)
+        amd_place_dest(BUILD(&s->e, AMD_S_MOV_B32, imm32(UINT32_MAX))->dests,
+                       register_operand(CLASS_SPECIAL, AMD_M0, 1));
+    s->prologue_end = amd_insert(&s->e, IR_COPY, 0, NULL, 0);
+    amd_hoist_descriptors(s);
+    if (stage_of(s)->begin)
+        stage_of(s)->begin(s, &needs);
 }
 
-AmdOperand amd_collect_in(Selector *s, AmdClass cls, const AmdOperand *parts, unsigned count)
-{
-    Value *whole = count == 1 && parts->kind == SRC_VALUE ? parts->value : rejoined(parts, count);
-    if (whole && whole->cls == cls)
-        return value_operand(whole);
-    unsigned units = 0;
-    for (unsigned i = 0; i < count; i++)
-        units += parts[i].units;
-    Instr *collect = amd_insert(&s->e, IR_COLLECT, 1, parts, count);
-    amd_set_dest(collect->dests, cls, units / DWORD_UNITS);
-    return result_of(collect);
-}
-
-AmdOperand amd_collect(Selector *s, const AmdOperand *parts, unsigned count)
-{
-    if (count == 1)
-        return parts[0];
-    if (count == 2 && parts[0].kind == SRC_CONSTANT && parts[1].kind == SRC_CONSTANT &&
-        parts[0].units + parts[1].units == 2 * DWORD_UNITS)
-        return constant_operand(parts[0].constant | parts[1].constant << 32, 2);
-    AmdClass cls = CLASS_SGPR;
-    for (unsigned i = 0; i < count; i++)
-        cls = is_vgpr(parts[i]) ? CLASS_VGPR : cls;
-    return amd_collect_in(s, cls, parts, count);
-}
-
-AmdOperand amd_slice(Selector *s, AmdOperand vector, unsigned first, unsigned dwords)
-{
-    if (vector.units == dwords * DWORD_UNITS)
-        return vector;
-    AmdOperand parts[IR_MAX_COMPONENTS];
-    for (unsigned i = 0; i < dwords; i++)
-        parts[i] = amd_dword(s, vector, first + i);
-    return amd_collect(s, parts, dwords);
-}
-
-Remembered *amd_recall(Selector *s, AmdOp what, AmdOperand from, uint32_t constant)
-{
-    Remembered *known = &s->remembered[(from.value->id + constant / 1024) % REMEMBERED];
-    if (known->epoch != s->epoch || known->from != from.value || known->what != what ||
-        known->constant != constant)
-        *known = (Remembered){from.value, what, constant, s->epoch, undef_operand(0)};
-    return known;
-}
-
-Emitter amd_enter_prologue(Selector *s)
-{
-    Emitter was = s->e;
-    s->e.cursor = ir_before(s->prologue_end);
-    s->e.flags = 0;
-    return was;
-}
+/* The instructions that belong to no other file. */
 
 static void select_collect(Selector *s, Instr *instr)
 {
@@ -250,7 +188,7 @@ static void select_undef(Selector *s, Instr *instr)
 
 static void select_same_bits(Selector *s, Instr *instr)
 {
-    amd_define(s, instr, get_src(s, instr, 0));
+    amd_define(s, instr, amd_get_any(s, ir_src(instr, 0)));
 }
 
 static void select_buffer_size(Selector *s, Instr *instr)
@@ -259,66 +197,6 @@ static void select_buffer_size(Selector *s, Instr *instr)
     amd_define(s, instr, amd_dword(s, amd_descriptor(s, ir_src(instr, 0)), SIZE_WORD));
 }
 
-unsigned amd_used_components(const Value *vector)
-{
-    unsigned used = 0;
-    IR_FOR_USES (use, vector) {
-        if (use->user->op != IR_SPLIT)
-            return low_mask(vector->type.count);
-        for (unsigned i = 0; i < use->user->dest_count; i++)
-            used |= (use->user->dests[i].uses != NULL) << i;
-    }
-    return used ? used : 1;
-}
-
-static NumberKind number_at(const Varying *varyings, unsigned count, const Instr *instr)
-{
-    for (unsigned i = 0; i < count; i++)
-        if (varyings[i].location == instr->imm.io.slot % SLOT_SECOND_COLOR &&
-            varyings[i].component_mask >> instr->imm.io.component & 1)
-            return varyings[i].number;
-    return NUMBER_FLOAT;
-}
-
-AmdOperand amd_narrow_input(Selector *s, const Instr *instr, AmdOperand value)
-{
-    const Interface *interface = &s->shader->interface;
-    if (instr->dests->type.bits == 32 ||
-        number_at(interface->inputs.items, interface->inputs.count, instr) != NUMBER_FLOAT)
-        return value;
-    return EMIT(&s->e, AMD_V_CVT_F16_F32, value);
-}
-
-static void select_input(Selector *s, Instr *instr)
-{
-    if (s->shader->interface.stage == STAGE_FRAGMENT)
-        amd_select_fragment(s, instr);
-    else
-        amd_define(s, instr,
-                   amd_narrow_input(s, instr, s->attributes[instr->imm.io.slot][instr->imm.io.component]));
-}
-
-static void select_output(Selector *s, Instr *instr)
-{
-    const Interface *interface = &s->shader->interface;
-    Value *value = ir_src(instr, 0);
-    AmdOperand output = s->values[value->id];
-    if (value->type.bits == 16 && output.kind != SRC_UNDEF) {
-        NumberKind number = number_at(interface->outputs.items, interface->outputs.count, instr);
-        output = number == NUMBER_FLOAT ? EMIT(&s->e, AMD_V_CVT_F32_F16, output)
-                                        : amd_extract(s, output, 0, 16, number == NUMBER_SIGNED);
-    }
-    s->outputs[instr->imm.io.slot][instr->imm.io.component] = output;
-}
-
-Instr *amd_export(Selector *s, unsigned target, const AmdOperand values[4])
-{
-    Instr *export = amd_build(&s->e, AMD_EXP, values, 4);
-    amd_imm(export)->exp.target = target;
-    return export;
-}
-
-/* Phis are made by their predecessors, and descriptors are loaded by their users. */
 /* From gfx10.3 the cycle counter has only 20 bits and soon wraps, so the real-time clock serves every scope.
  * These reads finish in any order, so each is waited for. */
 static void select_clock(Selector *s, Instr *instr)
@@ -332,12 +210,69 @@ static void select_clock(Selector *s, Instr *instr)
     amd_define(s, instr, now);
 }
 
+/* Phis are made by their predecessors, and descriptors are loaded by their users. */
 static void select_nothing(Selector *s, Instr *instr)
 {
     (void)s;
     (void)instr;
 }
 
+static void select_load(Selector *s, Instr *instr)
+{
+    (instr->op == IR_LOAD ? amd_select_memory : amd_select_image)(s, instr);
+    if (may_tear(s, instr))
+        amd_define(s, instr, amd_to_scalar(s, s->values[instr->dests->id]));
+    settle_file(s, instr->dests);
+}
+
+/* Only the vector unit has these, but they give integers. */
+static void select_vector_integer(Selector *s, Instr *instr)
+{
+    (instr->op == IR_IMAGE_SIZE ? amd_select_image : amd_select_conversion)(s, instr);
+    settle_file(s, instr->dests);
+}
+
+static void select_system_value(Selector *s, Instr *instr)
+{
+    SystemValue which = instr->imm.system.which;
+    if (which == SYSTEM_LANE)
+        amd_define(s, instr, amd_lane_index(s, mask_constant(s, true)));
+    else if (which == SYSTEM_WAVE_SIZE)
+        amd_define(s, instr, imm32(s->shader->wave_size));
+    else if (which == SYSTEM_VIEW_INDEX)
+        amd_define(s, instr, argument(s, AMD_ARG_VIEW_INDEX));
+    else
+        amd_define(s, instr, stage_of(s)->system_value(s, instr));
+}
+
+static void select_io(Selector *s, Instr *instr)
+{
+    if (!stage_of(s)->select_io)
+        amd_refuse(s, instr);
+    stage_of(s)->select_io(s, instr);
+}
+
+/* The walk. */
+
+static void select_by_kind(Selector *s, Instr *instr)
+{
+    if (ir_op_is(instr->op, OP_IMAGE))
+        amd_select_image(s, instr);
+    else if (ir_op_is(instr->op, OP_SUBGROUP))
+        amd_select_subgroup(s, instr);
+    else if (!ir_op_is(instr->op, OP_EVALUATES))
+        amd_refuse(s, instr);
+    else if (instr->dests->type.bits == 1)
+        amd_select_bool(s, instr);
+    else if (ir_op_is(instr->op, OP_FLOAT))
+        amd_select_float(s, instr);
+    else if (ir_op_is(instr->op, OP_CONVERTS) && ir_gives_float(instr->op))
+        amd_select_conversion(s, instr);
+    else
+        amd_select_alu(s, instr);
+}
+
+/* Any other goes by its kind. */
 static void (*const selectors[IR_OP_COUNT])(Selector *s, Instr *instr) = {
     [IR_CONST] = select_constant,
     [IR_UNDEF] = select_undef,
@@ -346,62 +281,75 @@ static void (*const selectors[IR_OP_COUNT])(Selector *s, Instr *instr) = {
     [IR_SPLIT] = select_split,
     [IR_COPY] = select_same_bits,
     [IR_BITCAST] = select_same_bits,
+    [IR_FADD] = amd_select_sum,
+    [IR_FMUL] = amd_select_product,
+    [IR_FNEG] = amd_select_sign,
+    [IR_FABS] = amd_select_sign,
+    [IR_F2U] = select_vector_integer,
+    [IR_F2S] = select_vector_integer,
     [IR_DESCRIPTOR] = select_nothing,
     [IR_BUFFER_SIZE] = select_buffer_size,
-    [IR_LOAD] = amd_select_memory,
+    [IR_LOAD] = select_load,
     [IR_STORE] = amd_select_memory,
     [IR_ATOMIC] = amd_select_memory,
     [IR_BARRIER] = amd_select_barrier,
-    [IR_SYSTEM_VALUE] = amd_select_system_value,
+    [IR_SYSTEM_VALUE] = select_system_value,
     [IR_CLOCK] = select_clock,
-    [IR_BALLOT] = amd_select_subgroup,
     [IR_VOTE_ANY] = amd_select_bool,
     [IR_VOTE_ALL] = amd_select_bool,
-    [IR_ELECT] = amd_select_subgroup,
-    [IR_READ_FIRST] = amd_select_subgroup,
-    [IR_READ_LANE] = amd_select_subgroup,
-    [IR_SHUFFLE] = amd_select_subgroup,
-    [IR_SHUFFLE_XOR] = amd_select_subgroup,
-    [IR_QUAD_SWIZZLE] = amd_select_subgroup,
-    [IR_REDUCE] = amd_select_subgroup,
-    [IR_SCAN] = amd_select_subgroup,
-    [IR_LOAD_INPUT] = select_input,
-    [IR_LOAD_VERTEX] = amd_select_fragment,
-    [IR_BARYCENTRIC] = amd_select_fragment,
-    [IR_INTERPOLATE] = amd_select_fragment,
-    [IR_STORE_OUTPUT] = select_output,
-    [IR_DDX] = amd_select_fragment,
-    [IR_DDY] = amd_select_fragment,
-    [IR_DEMOTE_IF] = amd_select_fragment,
-    [IR_IS_HELPER] = amd_select_fragment,
+    [IR_LOAD_INPUT] = select_io,
+    [IR_LOAD_VERTEX] = select_io,
+    [IR_BARYCENTRIC] = select_io,
+    [IR_INTERPOLATE] = select_io,
+    [IR_STORE_OUTPUT] = select_io,
+    [IR_DEMOTE_IF] = select_io,
+    [IR_IS_HELPER] = select_io,
+    [IR_DDX] = amd_select_derivative,
+    [IR_DDY] = amd_select_derivative,
+    [IR_IMAGE_SIZE] = select_vector_integer,
+    [IR_IMAGE_LOAD] = select_load,
 };
 
-static void select_instr(Selector *s, Instr *instr)
+static inline void turn_to(Selector *s, const Instr *instr)
 {
-    s->now++;
+    s->now = instr;
     s->e.location = instr->location;
-    s->e.flags = instr->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL);
-    if (selectors[instr->op])
-        selectors[instr->op](s, instr);
-    else if (ir_generic_ops[instr->op].flags & OP_IMAGE)
-        amd_select_image(s, instr);
-    else if (!(ir_generic_ops[instr->op].flags & OP_EVALUATES))
-        amd_refuse(s, instr);
-    else if (instr->dests->type.bits == 1)
-        amd_select_bool(s, instr);
-    else
-        amd_select_alu(s, instr);
-    if ((instr->op == IR_LOAD || instr->op == IR_IMAGE_LOAD) && may_tear(s, instr))
-        amd_define(s, instr, amd_to_scalar(s, s->values[instr->dests->id]));
-    if (instr->op == IR_F2U || instr->op == IR_F2S || instr->op == IR_LOAD || instr->op == IR_IMAGE_SIZE)
-        settle_file(s, instr->dests);
+    s->e.flags = instr->flags & INSTR_INVARIANT;
+}
+
+static void select_block(Selector *s, Block *block)
+{
+    amd_enter_block(s, block);
+    for (Instr *instr = block->first, *last = block->last; instr != last; instr = instr->next) {
+        turn_to(s, instr);
+        (selectors[instr->op] ? selectors[instr->op] : select_by_kind)(s, instr);
+    }
+    turn_to(s, block->last);
+    if (block->last->op == IR_END && stage_of(s)->end)
+        stage_of(s)->end(s);
+    amd_leave_block(s, block);
+}
+
+/* Users look through vectors and bit fields, which may leave those unused. Walking backward, only a phi can
+ * be the last user of something that the walk has passed. */
+static void remove_unused(Shader *shader)
+{
+    IR_FOR_BLOCKS_REVERSE (block, shader) {
+        for (Instr *instr = block->last; instr; instr = instr->prev) {
+            if (!instr->dest_count || instr->dests->uses || !instr->block || !ir_is_dead(shader, instr))
+                continue;
+            if (instr->op == IR_PHI)
+                ir_remove_with_dead_sources(shader, instr);
+            else
+                ir_remove(instr);
+        }
+    }
 }
 
 static void select_shader(Shader *shader)
 {
     Arena *scratch = &shader->context->scratch;
     Selector *s = NEW(scratch, Selector);
-    ir_find_dominators(shader, CFG_LOGICAL);
     s->old = ir_take_body(shader);
     shader->machine = &amd_machine;
     s->shader = shader;
@@ -412,24 +360,14 @@ static void select_shader(Shader *shader)
     s->mask_dwords = shader->wave_size / 32;
     s->values = NEW_ARRAY(scratch, AmdOperand, s->old->value_count);
     s->deferred = NEW_ARRAY(scratch, uint8_t, s->old->value_count);
+    s->product_places = RAW_ARRAY(scratch, Instr *, s->old->value_count);
     s->e = amd_emitter(shader, ir_block_end(shader->first));
 
-    amd_start_flow(s);
-    amd_begin_shader(s);
-    IR_FOR_BLOCKS (block, s->old) {
-        uint32_t index = 0;
-        IR_FOR_INSTRS (instr, block)
-            instr->index = index++;
-        s->block = block;
-        amd_enter_block(s, block);
-        for (Instr *instr = block->first; instr != block->last; instr = instr->next)
-            select_instr(s, instr);
-        s->e.location = block->last->location;
-        s->e.flags = 0;
-        amd_leave_block(s, block);
-    }
+    begin_shader(s);
+    IR_FOR_BLOCKS (block, s->old)
+        select_block(s, block);
     ir_remove(s->prologue_end);
-    ir_remove_dead_code(shader);
+    remove_unused(shader);
 }
 
 const Pass amd_pass_select = {"amd-select", select_shader, false};

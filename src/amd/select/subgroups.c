@@ -1,23 +1,26 @@
-/* Operations across lanes.
+/* Operations across lanes, mostly by DPP: reductions, scans, shuffles, ballots and derivatives.
  *
- * A reduction or scan needs every lane to take part. Where some may be inactive it turns them all on, and
- * then touches only registers that allocation does not own, since an inactive lane of any other may hold
+ * A reduction or scan needs every lane to take part. Where some may be inactive it turns them all on (whole
+ * wave mode, WWM), and then touches only linear VGPRs, since an inactive lane of an allocated one may hold
  * the value of a lane on another path. */
-#include "amd/select/select.h"
+#include "amd/select/subgroups.h"
+#include "amd/select/booleans.h"
+#include "amd/select/integers.h"
 
 enum { ROW_LANES = 16, ODD_ROWS = 0xa, EVEN_ROWS = 0x5, LOW_ROWS = 0x3, HIGH_ROWS = 0xc };
 enum { QUAD_SAME = 0xe4, QUAD_XOR_1 = 0xb1, QUAD_XOR_2 = 0x4e, QUAD_XOR_3 = 0x1b };
 enum { SWIZZLE_ALL_BITS = 0x1f, SWIZZLE_XOR_SHIFT = 10 };
-enum { TOTAL, SPARE, SECOND_SPARE }; /* the whole-wave temporaries */
+enum { TOTAL, SPARE, SECOND_SPARE }; /* the linear VGPRs */
 
 typedef struct Sequence {
     Selector *s;
-    bool whole;
+    bool in_wwm;
     AmdOperand saved; /* EXEC */
     AmdOp op;
     AmdOperand identity;
 } Sequence;
 
+/* For 32 bits, and for floats of 16. */
 static const uint16_t combine_ops[][2] = {
     [COMBINE_IADD] = {AMD_V_ADD_NC_U32},
     [COMBINE_IMUL] = {AMD_V_MUL_LO_U32},
@@ -63,7 +66,7 @@ AmdOperand amd_move_lanes(Selector *s, AmdOperand value, unsigned control)
 
 static AmdOperand keep_in(Sequence *q, unsigned temporary, Instr *instr)
 {
-    if (q->whole) {
+    if (q->in_wwm) {
         amd_place_dest(instr->dests, register_operand(CLASS_LINEAR, temporary, 1));
         q->s->state->linear_vgprs = MAX(q->s->state->linear_vgprs, temporary + 1);
     }
@@ -74,8 +77,8 @@ static AmdOperand keep_in(Sequence *q, unsigned temporary, Instr *instr)
 static AmdOperand enter_wwm(Sequence *q, AmdOperand value, AmdOperand filler)
 {
     Selector *s = q->s;
-    q->whole = !all_lanes_active(s);
-    if (!q->whole)
+    q->in_wwm = !all_lanes_active(s);
+    if (!q->in_wwm)
         return amd_to_vgpr(s, value);
     Instr *enter = amd_insert(&s->e, IR_OP_COUNT + AMD_ENTER_WWM, 2, OPERANDS(filler, amd_to_vgpr(s, value)));
     amd_set_dest(&enter->dests[1], CLASS_SGPR, s->mask_dwords);
@@ -86,7 +89,7 @@ static AmdOperand enter_wwm(Sequence *q, AmdOperand value, AmdOperand filler)
 static AmdOperand leave_wwm(Sequence *q, AmdOperand result)
 {
     Selector *s = q->s;
-    if (!q->whole)
+    if (!q->in_wwm)
         return result;
     AmdOperand active = s->active;
     amd_write_exec(s, AMD_S_MOV_B32, &q->saved, 1);
@@ -147,7 +150,7 @@ static AmdOperand reduce(Sequence *q, AmdOperand total, unsigned cluster)
     }
     if (cluster == 64)
         return read_lane(s, combine(q, read_lane(s, total, 0), total), 63);
-    return cluster == s->shader->wave_size && q->whole ? read_lane(s, total, 0) : total;
+    return cluster == s->shader->wave_size && q->in_wwm ? read_lane(s, total, 0) : total;
 }
 
 static AmdOperand scan(Sequence *q, AmdOperand total)
@@ -177,7 +180,7 @@ static AmdOperand shift_up(Sequence *q, AmdOperand total)
     for (unsigned lane = ROW_LANES; lane < s->shader->wave_size && control != AMD_DPP_WAVE_SHR;
          lane += ROW_LANES) {
         Instr *write = BUILD(&s->e, AMD_V_WRITELANE_B32, read_lane(s, total, lane - 1), imm32(lane), shifted);
-        write->srcs[2].flags = q->whole ? 0 : SRC_TIED;
+        write->srcs[2].flags = q->in_wwm ? 0 : SRC_TIED;
         shifted = keep_in(q, SPARE, write);
     }
     return shifted;
@@ -188,7 +191,7 @@ static AmdOperand select_reduction(Selector *s, const Instr *instr)
     Combine how = instr->imm.reduce.combine;
     unsigned bits = instr->dests->type.bits;
     AmdOperand value = get_src(s, instr, 0);
-    if (bits == 16 && how < COMBINE_FADD) {
+    if (bits == 16 && !combine_ops[how][1]) {
         value = amd_extract(s, value, 0, bits, how == COMBINE_SMIN || how == COMBINE_SMAX);
         bits = 32;
     }
@@ -238,7 +241,7 @@ static AmdOperand shuffle(Selector *s, AmdOperand value, AmdOperand lane)
     AmdOperand near = EMIT(&s->e, AMD_DS_BPERMUTE_B32, address, value);
     if (s->mask_dwords == 1 || !s->chip->has_wave32)
         return near;
-    Sequence q = {s, .whole = !all_lanes_active(s)};
+    Sequence q = {s, .in_wwm = !all_lanes_active(s)};
     AmdOperand own_address = keep_in(&q, SPARE, BUILD(&s->e, AMD_V_MOV_B32, address));
     AmdOperand swapped = swap_halves(&q, enter_wwm(&q, value, imm32(0)), TOTAL);
     AmdOperand far =
@@ -272,7 +275,7 @@ static AmdOperand shuffle_xor(Selector *s, AmdOperand value, AmdOperand mask)
 
 static AmdOperand select_exchange(Selector *s, const Instr *instr)
 {
-    AmdOperand value = get_src(s, instr, 0);
+    AmdOperand value = amd_get_any(s, ir_src(instr, 0));
     if (!is_vgpr(value))
         return value;
     if (instr->op == IR_READ_FIRST)
@@ -294,7 +297,7 @@ static AmdOperand select_exchange(Selector *s, const Instr *instr)
 
 static AmdOperand select_ballot(Selector *s, const Instr *instr)
 {
-    AmdOperand mask = get_src(s, instr, 0);
+    AmdOperand mask = amd_get_mask(s, ir_src(instr, 0), false);
     if (is_constant(mask, UINT64_MAX) && !all_lanes_active(s))
         mask = EMIT(&s->e, amd_mask_op(s->shader, AMD_S_MOV_B32), exec_operand(s->shader));
     else
@@ -314,9 +317,43 @@ static AmdOperand select_elect(Selector *s)
 
 void amd_select_subgroup(Selector *s, Instr *instr)
 {
+    if (instr->op == IR_BALLOT)
+        amd_define(s, instr, select_ballot(s, instr));
+    else if (instr->op == IR_ELECT)
+        amd_define(s, instr, select_elect(s));
+    else if (instr->op == IR_REDUCE || instr->op == IR_SCAN)
+        amd_define(s, instr, select_reduction(s, instr));
+    else
+        amd_define(s, instr, select_exchange(s, instr));
+}
+
+/* Both coarse derivatives of a value are lanes of its difference from the quad's first lane. */
+AmdOperand amd_derivative(Selector *s, AmdOperand value, unsigned bits, bool vertical, bool fine)
+{
+    enum {
+        LANE_0 = 0x00,
+        LANE_1 = 0x55,
+        LANE_2 = 0xaa,
+        LEFT = 0xa0,
+        RIGHT = 0xf5,
+        TOP = 0x44,
+        BOTTOM = 0xee
+    };
+    AmdOp subtract = bits == 16 ? AMD_V_SUB_F16 : AMD_V_SUB_F32;
+    value = amd_to_vgpr(s, value);
+    if (fine) {
+        AmdOperand first = amd_move_lanes(s, value, vertical ? TOP : LEFT);
+        return EMIT(&s->e, subtract, amd_move_lanes(s, value, vertical ? BOTTOM : RIGHT), first);
+    }
+    Remembered *difference = amd_recall(s, subtract, value, 0);
+    if (difference->result.kind == SRC_UNDEF)
+        difference->result = EMIT(&s->e, subtract, value, amd_move_lanes(s, value, LANE_0));
+    return amd_move_lanes(s, difference->result, vertical ? LANE_2 : LANE_1);
+}
+
+void amd_select_derivative(Selector *s, Instr *instr)
+{
     amd_define(s, instr,
-               instr->op == IR_BALLOT                           ? select_ballot(s, instr)
-               : instr->op == IR_ELECT                          ? select_elect(s)
-               : instr->op == IR_REDUCE || instr->op == IR_SCAN ? select_reduction(s, instr)
-                                                                : select_exchange(s, instr));
+               amd_derivative(s, get_src(s, instr, 0), instr->dests->type.bits, instr->op == IR_DDY,
+                              instr->imm.derivative.is_fine));
 }

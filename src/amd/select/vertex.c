@@ -1,12 +1,30 @@
 /* Vertex shaders: attribute fetch, transform feedback and exports.
  *
- * From RDNA2 on, one runs as a primitive shader in passthrough mode, unless it has feedback and the chip has
- * legacy ones: the group's first wave asks for room, each wave hands its primitives on, and only then do its
- * vertices run. The primitive ID is always exported, since the fragment shader is not known. */
+ * From RDNA2 on, one runs as an NGG primitive shader in passthrough mode, unless it has feedback and the chip
+ * has legacy ones: the group's first wave sends GS_ALLOC_REQ, each wave hands its primitives on, and only
+ * then do its vertices run. The primitive ID is always exported, since the fragment shader is not known. */
 #include "amd/isa/buffer_formats.h"
-#include "amd/select/select.h"
+#include "amd/select/booleans.h"
+#include "amd/select/control_flow.h"
+#include "amd/select/integers.h"
+#include "amd/select/scalar_loads.h"
+#include "amd/select/stages.h"
+#include "amd/select/subgroups.h"
+#include "amd/select/varyings.h"
 
 enum { PARAMETER_BYTES = 16 };
+/* The fields of an NGG wave's and group's information, and of a legacy shader's feedback configuration. */
+enum { WAVE_VERTICES_SHIFT = 0, WAVE_PRIMITIVES_SHIFT = 8, WAVE_INDEX_SHIFT = 24, WAVE_INDEX_BITS = 4 };
+enum { GROUP_VERTICES_SHIFT = 12, GROUP_PRIMITIVES_SHIFT = 22, GROUP_COUNT_BITS = 9 };
+enum { FEEDBACK_VERTICES_SHIFT = 16, FEEDBACK_VERTICES_BITS = 7 };
+
+typedef struct VertexStage {
+    AmdOperand vertex_id, instance_id, primitive_id, primitive, group_info, wave_info;
+    AmdOperand feedback_config, feedback_index, feedback_offsets[FEEDBACK_BUFFERS];
+    AmdOperand ring, ring_offset, ring_index; /* the attribute ring */
+    AmdOperand *attributes[SLOT_LOCATIONS];   /* four components, for those that are read */
+    AmdOperand outputs[SLOT_COUNT][4];
+} VertexStage;
 
 static uint32_t feedback_buffers(const Interface *interface)
 {
@@ -16,9 +34,9 @@ static uint32_t feedback_buffers(const Interface *interface)
     return buffers;
 }
 
-void amd_add_vertex_inputs(Selector *s, Needs *needs)
+static void add_inputs(Selector *s, Needs *needs)
 {
-    Inputs *inputs = &s->inputs;
+    VertexStage *inputs = s->vertex = NEW(s->scratch, VertexStage);
     const Interface *interface = &s->shader->interface;
     AmdResources *resources = &s->state->resources;
     uint32_t fetched = 0, instanced = s->shader->options->instanced_attributes;
@@ -28,7 +46,7 @@ void amd_add_vertex_inputs(Selector *s, Needs *needs)
          counts_vertices = has_feedback && s->chip->has_attribute_ring;
     resources->feedback_buffers = counts_vertices ? 0 : feedback_buffers(interface);
     resources->instance_id = needs->system[SYSTEM_INSTANCE_INDEX] || fetched & instanced || counts_vertices;
-    bool ngg = s->state->launch.ngg = s->chip->gen >= AMD_GFX10_3 && !resources->feedback_buffers;
+    bool ngg = s->state->launch.ngg = s->chip->prefers_ngg && !resources->feedback_buffers;
 
     needs->args |=
         (fetched != 0) << AMD_ARG_VERTEX_BUFFERS | has_feedback << AMD_ARG_FEEDBACK_BUFFERS |
@@ -43,7 +61,7 @@ void amd_add_vertex_inputs(Selector *s, Needs *needs)
         amd_arrive(s, &inputs->group_info, CLASS_SGPR, 1);
         amd_arrive(s, &inputs->wave_info, CLASS_SGPR, 1);
         amd_arrive(s, NULL, CLASS_SGPR, 1);
-        amd_arrive(s, s->chip->has_attribute_ring ? &s->ring_offset : NULL, CLASS_SGPR, 1);
+        amd_arrive(s, s->chip->has_attribute_ring ? &s->vertex->ring_offset : NULL, CLASS_SGPR, 1);
         amd_arrive(s, NULL, CLASS_SGPR, 2);
         amd_arrive(s, &inputs->primitive, CLASS_VGPR, 1);
         amd_arrive(s, NULL, CLASS_VGPR, 1);
@@ -58,9 +76,9 @@ void amd_add_vertex_inputs(Selector *s, Needs *needs)
 
     AmdOperand *instance = resources->instance_id ? &inputs->instance_id : NULL;
     amd_arrive(s, &inputs->vertex_id, CLASS_VGPR, 1);
-    amd_arrive(s, s->chip->gen < AMD_GFX10 ? instance : NULL, CLASS_VGPR, !ngg || instance);
+    amd_arrive(s, s->chip->instance_id_vgpr == 1 ? instance : NULL, CLASS_VGPR, !ngg || instance);
     amd_arrive(s, ngg ? NULL : &inputs->primitive_id, CLASS_VGPR, !ngg || instance);
-    amd_arrive(s, instance, CLASS_VGPR, instance && s->chip->gen >= AMD_GFX10);
+    amd_arrive(s, instance, CLASS_VGPR, instance && s->chip->instance_id_vgpr == 3);
 }
 
 static bool is_parameter(const Selector *s, unsigned slot)
@@ -79,7 +97,8 @@ static void export_parameter(Selector *s, unsigned index, const AmdOperand value
     for (unsigned i = 0; i < 4; i++)
         words[i] = values[i].kind == SRC_UNDEF ? undef_operand(1) : values[i];
     AmdOperand data = amd_collect_in(s, CLASS_VGPR, words, 4);
-    Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORDX4, s->ring_index, data, s->ring, s->ring_offset);
+    Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORDX4, s->vertex->ring_index, data, s->vertex->ring,
+                         s->vertex->ring_offset);
     amd_imm(store)->memory.offset = PARAMETER_BYTES * index;
     amd_imm(store)->memory.indexed = 1;
     store->spaces = SPACE_STORAGE;
@@ -89,8 +108,8 @@ static void export_primitive_id(Selector *s)
 {
     /* The ring takes four registers in a row. The vertex ID lies in the last, and is spared a move by going
      * along. */
-    AmdOperand values[4] = {s->inputs.primitive_id, undef_operand(1), undef_operand(1),
-                            s->chip->has_attribute_ring ? s->inputs.vertex_id : undef_operand(1)};
+    AmdOperand values[4] = {s->vertex->primitive_id, undef_operand(1), undef_operand(1),
+                            s->chip->has_attribute_ring ? s->vertex->vertex_id : undef_operand(1)};
     export_parameter(s, s->state->launch.parameters.count - 1, values);
 }
 
@@ -98,28 +117,29 @@ static void export_primitive_id(Selector *s)
 static void find_ring(Selector *s)
 {
     enum { STRIDE_SHIFT = 16, OFFSET_BITS = 15, OFFSET_SHIFT = 9 };
-    AmdOperand words =
-        amd_scalar_load(s, s->inputs.args[AMD_ARG_RING_TABLE], imm32(0), AMD_RING_ATTRIBUTES, 4);
+    AmdOperand words = amd_scalar_load(s, argument(s, AMD_ARG_RING_TABLE), imm32(0), AMD_RING_ATTRIBUTES, 4);
     AmdOperand stride = imm32(PARAMETER_BYTES * s->state->launch.parameters.count << STRIDE_SHIFT);
-    s->ring =
+    s->vertex->ring =
         amd_collect(s, OPERANDS(amd_dword(s, words, 0), amd_integer(s, IR_OR, amd_dword(s, words, 1), stride),
                                 amd_dword(s, words, 2), amd_dword(s, words, 3)));
-    s->ring_offset =
-        amd_integer(s, IR_SHL, amd_extract(s, s->ring_offset, 0, OFFSET_BITS, false), imm32(OFFSET_SHIFT));
+    s->vertex->ring_offset = amd_integer(
+        s, IR_SHL, amd_extract(s, s->vertex->ring_offset, 0, OFFSET_BITS, false), imm32(OFFSET_SHIFT));
 }
 
 static void find_ring_index(Selector *s)
 {
     if (!s->chip->has_attribute_ring)
         return;
-    AmdOperand wave = amd_extract(s, s->inputs.wave_info, 24, 4, false);
-    s->ring_index = EMIT(&s->e, AMD_V_LSHL_ADD_U32, wave, imm32(lowest_bit(s->shader->wave_size)),
-                         amd_lane_index(s, mask_constant(s, true)));
+    AmdOperand wave = amd_extract(s, s->vertex->wave_info, WAVE_INDEX_SHIFT, WAVE_INDEX_BITS, false);
+    s->vertex->ring_index = EMIT(&s->e, AMD_V_LSHL_ADD_U32, wave, imm32(lowest_bit(s->shader->wave_size)),
+                                 amd_lane_index(s, mask_constant(s, true)));
 }
 
-/* Turns on the first lanes: as many as bits 22:16 of `count` say. */
-static void activate(Selector *s, AmdOperand count)
+/* Turns on the first lanes: as many as a field of the wave's information says. */
+static void activate(Selector *s, unsigned field_shift)
 {
+    enum { BFE_WIDTH_SHIFT = 16 };
+    AmdOperand count = amd_integer(s, IR_SHL, s->vertex->wave_info, imm32(BFE_WIDTH_SHIFT - field_shift));
     AmdOperand lanes = EMIT(&s->e, AMD_S_BFE_U64, constant_operand(UINT64_MAX, 2), count);
     if (s->mask_dwords == 1) {
         amd_write_exec(s, AMD_S_MOV_B32, OPERANDS(amd_dword(s, lanes, 0)));
@@ -129,15 +149,18 @@ static void activate(Selector *s, AmdOperand count)
     s->epoch++;
 }
 
-static void ask_for_room(Selector *s)
+static void send_gs_alloc_req(Selector *s)
 {
-    enum { WAVE_IN_GROUP = 0x0f000000, PRIMITIVES_SHIFT = 12, COUNT_BITS = 9 };
-    const Inputs *inputs = &s->inputs;
-    amd_build_scc(&s->e, AMD_S_AND_B32, OPERANDS(inputs->wave_info, imm32(WAVE_IN_GROUP)));
+    enum { PRIMITIVES_SHIFT = 12 };
+    const VertexStage *inputs = s->vertex;
+    amd_build_scc(&s->e, AMD_S_AND_B32,
+                  OPERANDS(inputs->wave_info, imm32(low_mask(WAVE_INDEX_BITS) << WAVE_INDEX_SHIFT)));
     Guard first_wave = amd_begin_guard(s, AMD_S_CBRANCH_SCC0);
-    AmdOperand primitives = amd_extract(s, inputs->group_info, 22, COUNT_BITS, false);
-    AmdOperand request = amd_integer(s, IR_OR, amd_integer(s, IR_SHL, primitives, imm32(PRIMITIVES_SHIFT)),
-                                     amd_extract(s, inputs->group_info, 12, COUNT_BITS, false));
+    AmdOperand primitives =
+        amd_extract(s, inputs->group_info, GROUP_PRIMITIVES_SHIFT, GROUP_COUNT_BITS, false);
+    AmdOperand request =
+        amd_integer(s, IR_OR, amd_integer(s, IR_SHL, primitives, imm32(PRIMITIVES_SHIFT)),
+                    amd_extract(s, inputs->group_info, GROUP_VERTICES_SHIFT, GROUP_COUNT_BITS, false));
     amd_place_dest(request.value, register_operand(CLASS_SPECIAL, AMD_M0, 1));
     amd_imm(amd_build(&s->e, AMD_S_SENDMSG, NULL, 0))->salu.simm16 = AMD_MSG_GS_ALLOC_REQ;
     amd_end_guard(s, first_wave);
@@ -154,9 +177,9 @@ static void wait_for_ring(Selector *s)
 
 static void hand_on_primitives(Selector *s)
 {
-    const Inputs *inputs = &s->inputs;
-    (s->chip->has_attribute_ring ? find_ring : ask_for_room)(s);
-    activate(s, amd_integer(s, IR_SHL, inputs->wave_info, imm32(8)));
+    const VertexStage *inputs = s->vertex;
+    (s->chip->has_attribute_ring ? find_ring : send_gs_alloc_req)(s);
+    activate(s, WAVE_PRIMITIVES_SHIFT);
     Guard any = amd_begin_guard(s, AMD_S_CBRANCH_EXECNZ);
     find_ring_index(s);
     if (s->chip->has_attribute_ring)
@@ -166,7 +189,7 @@ static void hand_on_primitives(Selector *s)
     if (!s->chip->has_attribute_ring)
         export_primitive_id(s);
     amd_end_guard(s, any);
-    activate(s, amd_integer(s, IR_SHL, inputs->wave_info, imm32(16)));
+    activate(s, WAVE_VERTICES_SHIFT);
     amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
 }
 
@@ -175,8 +198,9 @@ static AmdOperand fetch(Selector *s, AmdOperand buffer, AmdOperand index, unsign
 {
     static const uint16_t raw[] = {AMD_BUFFER_LOAD_DWORD, AMD_BUFFER_LOAD_DWORDX2, AMD_BUFFER_LOAD_DWORDX3,
                                    AMD_BUFFER_LOAD_DWORDX4};
-    Instr *load = BUILD(&s->e, format ? AMD_TBUFFER_LOAD_FORMAT_X + count - 1 : raw[count - 1], index,
-                        undef_operand(0), buffer, imm32(0));
+    static const uint16_t typed[] = {AMD_TBUFFER_LOAD_FORMAT_X, AMD_TBUFFER_LOAD_FORMAT_XY,
+                                     AMD_TBUFFER_LOAD_FORMAT_XYZ, AMD_TBUFFER_LOAD_FORMAT_XYZW};
+    Instr *load = BUILD(&s->e, (format ? typed : raw)[count - 1], index, undef_operand(0), buffer, imm32(0));
     amd_imm(load)->memory.offset = offset;
     amd_imm(load)->memory.indexed = 1;
     amd_imm(load)->memory.format = format;
@@ -244,25 +268,28 @@ static void fetch_attribute(Selector *s, unsigned location, unsigned used, AmdOp
     bool together = wanted && (bits >= 32 || code);
     AmdOperand loaded =
         together ? fetch(s, buffer, index, code, 4 * first, highest_bit(wanted) + 1 - first) : imm32(0);
+    s->vertex->attributes[location] = RAW_ARRAY(s->scratch, AmdOperand, 4);
+    uint32_t one = format_is_integer(format) ? 1 : FLOAT_ONE;
     for (unsigned i = 0; i < 4; i++) {
-        AmdOperand *channel = &s->attributes[location][i];
+        AmdOperand *channel = &s->vertex->attributes[location][i];
         if (i >= present || !(used >> i & 1))
-            *channel = imm32(i < 3 ? 0 : format_is_integer(format) ? 1 : FLOAT_ONE);
+            *channel = imm32(i < 3 ? 0 : one);
         else
             *channel = together ? amd_dword(s, loaded, places[i] - first)
                                 : fetch(s, buffer, index, single_code, places[i] * bits / 8, 1);
     }
-    if (s->chip->gen == AMD_GFX8 && format->channels[3].bits == 2 && used >> 3 & 1)
-        s->attributes[location][3] = restore_sign(s, s->attributes[location][3], format->type);
+    if (s->chip->errata & AMD_UnsignedAlphaBug && format->channels[3].bits == 2 && used >> 3 & 1)
+        s->vertex->attributes[location][3] =
+            restore_sign(s, s->vertex->attributes[location][3], format->type);
 }
 
 /* The descriptors of neighbouring locations are loaded together. */
 static void fetch_attributes(Selector *s, const uint32_t *used)
 {
     enum { WORDS = AMD_BUFFER_BYTES / 4, MOST_TOGETHER = 4, EARLY_LOCATIONS = 4 };
-    const Inputs *inputs = &s->inputs;
+    const VertexStage *inputs = s->vertex;
     Emitter was = amd_enter_prologue(s);
-    AmdOperand table = amd_long_address(s, inputs->args[AMD_ARG_VERTEX_BUFFERS]);
+    AmdOperand table = amd_long_address(s, argument(s, AMD_ARG_VERTEX_BUFFERS));
     s->e = was;
     for (unsigned first = 0, count; first < SLOT_LOCATIONS; first += count) {
         count = used[first] ? MOST_TOGETHER : 1;
@@ -283,14 +310,15 @@ static void fetch_attributes(Selector *s, const uint32_t *used)
     }
 }
 
-void amd_begin_vertex(Selector *s, const Needs *needs)
+static void begin(Selector *s, const Needs *needs)
 {
-    Inputs *inputs = &s->inputs;
+    VertexStage *inputs = s->vertex;
     AmdLaunch *launch = &s->state->launch;
     Arena *arena = &s->shader->context->arena;
-    for (unsigned slot = 0; slot < SLOT_DEPTH; slot++)
-        if (is_parameter(s, slot))
-            PUSH(arena, launch->parameters, (AmdParameter){.slot = slot});
+    for (uint64_t slots = s->shader->interface.slots_written & low_mask(SLOT_DEPTH); slots;
+         slots &= slots - 1)
+        if (is_parameter(s, lowest_bit(slots)))
+            PUSH(arena, launch->parameters, (AmdParameter){.slot = lowest_bit(slots)});
     if (launch->parameters.count >= SLOT_LOCATIONS)
         fail(s->shader->context, STATUS_LIMIT, "more than %u vertex outputs", SLOT_LOCATIONS - 1);
     /* The ring has room for one parameter of the vertex even if there is none (RADV's radv_shader_info.c). */
@@ -300,34 +328,62 @@ void amd_begin_vertex(Selector *s, const Needs *needs)
     if (launch->ngg)
         hand_on_primitives(s);
 
-    AmdOperand range = inputs->args[AMD_ARG_FEEDBACK_RANGE];
+    AmdOperand range = argument(s, AMD_ARG_FEEDBACK_RANGE);
     if (range.kind != SRC_UNDEF)
         inputs->feedback_index = EMIT(&s->e, AMD_V_ADD3_U32, amd_dword(s, range, 0), inputs->vertex_id,
                                       amd_integer(s, IR_IMUL, inputs->instance_id, amd_dword(s, range, 1)));
-    if (inputs->args[AMD_ARG_BASE_VERTEX].kind != SRC_UNDEF)
-        inputs->vertex_id = amd_integer(s, IR_IADD, inputs->vertex_id, inputs->args[AMD_ARG_BASE_VERTEX]);
+    if (argument(s, AMD_ARG_BASE_VERTEX).kind != SRC_UNDEF)
+        inputs->vertex_id = amd_integer(s, IR_IADD, inputs->vertex_id, argument(s, AMD_ARG_BASE_VERTEX));
     if (s->state->resources.instance_id)
         inputs->instance_id =
-            amd_integer(s, IR_IADD, inputs->instance_id, inputs->args[AMD_ARG_BASE_INSTANCE]);
+            amd_integer(s, IR_IADD, inputs->instance_id, argument(s, AMD_ARG_BASE_INSTANCE));
     fetch_attributes(s, needs->attributes);
+}
+
+static AmdOperand system_value(Selector *s, const Instr *instr)
+{
+    switch (instr->imm.system.which) {
+    case SYSTEM_VERTEX_INDEX:
+        return s->vertex->vertex_id;
+    case SYSTEM_INSTANCE_INDEX:
+        return s->vertex->instance_id;
+    case SYSTEM_BASE_VERTEX:
+        return argument(s, AMD_ARG_BASE_VERTEX);
+    case SYSTEM_BASE_INSTANCE:
+        return argument(s, AMD_ARG_BASE_INSTANCE);
+    case SYSTEM_DRAW_INDEX:
+        return argument(s, AMD_ARG_DRAW_INDEX);
+    default:
+        amd_refuse(s, instr);
+    }
+}
+
+static void select_io(Selector *s, Instr *instr)
+{
+    unsigned slot = instr->imm.io.slot, component = instr->imm.io.component;
+    if (instr->op == IR_STORE_OUTPUT)
+        s->vertex->outputs[slot][component] = amd_widen_output(s, instr);
+    else if (instr->op == IR_LOAD_INPUT)
+        amd_define(s, instr, amd_narrow_input(s, instr, s->vertex->attributes[slot][component]));
+    else
+        amd_refuse(s, instr);
 }
 
 static void export_positions(Selector *s)
 {
     const Interface *interface = &s->shader->interface;
-    AmdOperand(*outputs)[4] = s->outputs;
+    AmdOperand(*outputs)[4] = s->vertex->outputs;
     AmdOperand position[4], none = undef_operand(1);
     for (unsigned i = 0; i < 4; i++)
         position[i] = outputs[SLOT_POSITION][i].kind != SRC_UNDEF ? outputs[SLOT_POSITION][i]
                                                                   : imm32(i < 3 ? 0 : FLOAT_ONE);
     unsigned target = AMD_EXP_POS;
     Instr *last = amd_export(s, target++, position);
-    amd_imm(last)->exp.valid_mask =
-        s->chip->gen == AMD_GFX10; /* without it, RDNA1 can lose the first export */
+    amd_imm(last)->exp.valid_mask = s->chip->position_needs_valid_mask;
 
     AmdOperand misc[] = {outputs[SLOT_POINT_SIZE][0], none, outputs[SLOT_LAYER][0],
                          outputs[SLOT_VIEWPORT][0]};
-    if (misc[3].kind != SRC_UNDEF && s->chip->gen >= AMD_GFX9) {
+    if (misc[3].kind != SRC_UNDEF && s->chip->packs_viewport_with_layer) {
         misc[2] = amd_pack_halves(s, misc[2].kind == SRC_UNDEF ? imm32(0) : misc[2], misc[3]);
         misc[3] = none;
     }
@@ -343,16 +399,17 @@ static void export_positions(Selector *s)
  * shader numbers them itself. */
 static void write_feedback(Selector *s)
 {
-    const Inputs *inputs = &s->inputs;
+    const VertexStage *inputs = s->vertex;
     const Interface *interface = &s->shader->interface;
     bool ngg = s->state->launch.ngg;
     AmdOperand number = ngg ? inputs->feedback_index : amd_lane_index(s, mask_constant(s, true));
-    AmdOperand end = ngg ? amd_dword(s, inputs->args[AMD_ARG_FEEDBACK_RANGE], 2)
-                         : amd_extract(s, inputs->feedback_config, 16, 7, false);
+    AmdOperand end =
+        ngg ? amd_dword(s, argument(s, AMD_ARG_FEEDBACK_RANGE), 2)
+            : amd_extract(s, inputs->feedback_config, FEEDBACK_VERTICES_SHIFT, FEEDBACK_VERTICES_BITS, false);
     amd_write_exec(s, AMD_S_AND_B32,
                    OPERANDS(exec_operand(s->shader), amd_compare(s, AMD_V_CMP_LT_U32, number, end)));
     AmdOperand vertex = ngg ? number : amd_integer(s, IR_IADD, number, inputs->feedback_index);
-    AmdOperand table = amd_long_address(s, inputs->args[AMD_ARG_FEEDBACK_BUFFERS]);
+    AmdOperand table = amd_long_address(s, argument(s, AMD_ARG_FEEDBACK_BUFFERS));
     for (uint32_t buffers = feedback_buffers(interface); buffers; buffers &= buffers - 1) {
         unsigned index = lowest_bit(buffers);
         AmdOperand buffer = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * index, 4);
@@ -362,7 +419,7 @@ static void write_feedback(Selector *s)
                                  amd_integer(s, IR_SHL, inputs->feedback_offsets[index], imm32(2)));
         for (const Capture *capture = interface->captures.items; capture <= &LAST(interface->captures);
              capture++) {
-            AmdOperand value = s->outputs[capture->slot][capture->component];
+            AmdOperand value = s->vertex->outputs[capture->slot][capture->component];
             if (capture->buffer != index || value.kind == SRC_UNDEF)
                 continue;
             uint32_t far = capture->offset & ~MAX_BUFFER_OFFSET;
@@ -375,7 +432,7 @@ static void write_feedback(Selector *s)
     }
 }
 
-void amd_end_vertex(Selector *s)
+static void end_shader(Selector *s)
 {
     const AmdLaunch *launch = &s->state->launch;
     if (!s->chip->has_attribute_ring)
@@ -383,7 +440,7 @@ void amd_end_vertex(Selector *s)
     find_ring_index(s);
     for (unsigned i = 0; i + 1 < launch->parameters.count; i++)
         if (is_parameter(s, launch->parameters.items[i].slot))
-            export_parameter(s, i, s->outputs[launch->parameters.items[i].slot]);
+            export_parameter(s, i, s->vertex->outputs[launch->parameters.items[i].slot]);
     wait_for_ring(s);
     if (s->chip->has_attribute_ring)
         export_positions(s);
@@ -392,3 +449,9 @@ void amd_end_vertex(Selector *s)
     if (s->shader->interface.captures.count)
         write_feedback(s);
 }
+
+const StageSelector amd_vertex_stage = {.add_inputs = add_inputs,
+                                        .begin = begin,
+                                        .system_value = system_value,
+                                        .select_io = select_io,
+                                        .end = end_shader};

@@ -6,19 +6,18 @@
 
 enum { WINDOW = 24, MAX_ELEMENT = 255, WIDE_STRIDE = 64 };
 
-/* One access, then two; the table lists the form with the wide stride next. */
-static const struct Row {
-    uint16_t single, paired;
+static const struct Pairing {
+    uint16_t single, paired, paired_wide;
     uint8_t bytes;
 } rows[] = {
-    {AMD_DS_READ_B32, AMD_DS_READ2_B32, 4},
-    {AMD_DS_READ_B64, AMD_DS_READ2_B64, 8},
-    {AMD_DS_WRITE_B32, AMD_DS_WRITE2_B32, 4},
-    {AMD_DS_WRITE_B64, AMD_DS_WRITE2_B64, 8},
+    {AMD_DS_READ_B32, AMD_DS_READ2_B32, AMD_DS_READ2ST64_B32, 4},
+    {AMD_DS_READ_B64, AMD_DS_READ2_B64, AMD_DS_READ2ST64_B64, 8},
+    {AMD_DS_WRITE_B32, AMD_DS_WRITE2_B32, AMD_DS_WRITE2ST64_B32, 4},
+    {AMD_DS_WRITE_B64, AMD_DS_WRITE2_B64, AMD_DS_WRITE2ST64_B64, 8},
 };
 
 /* The bytes that each unit of the two offsets would stand for, or 0 if they cannot be expressed. */
-static unsigned common_stride(const struct Row *row, const Instr *a, const Instr *b)
+static unsigned common_stride(const struct Pairing *row, const Instr *a, const Instr *b)
 {
     uint32_t first = amd_imm(a)->memory.offset, second = amd_imm(b)->memory.offset;
     for (unsigned stride = row->bytes; stride <= row->bytes * WIDE_STRIDE && first != second;
@@ -28,14 +27,14 @@ static unsigned common_stride(const struct Row *row, const Instr *a, const Instr
     return 0;
 }
 
-static void join(Shader *shader, const struct Row *row, Instr *first, Instr *second, unsigned stride)
+static void join(Shader *shader, const struct Pairing *row, Instr *first, Instr *second, unsigned stride)
 {
     bool loads = first->dest_count;
     Emitter e = amd_emitter(shader, ir_before(loads ? first : second));
     AmdOperand srcs[3] = {amd_operand(first->srcs)};
     for (unsigned i = 0; i < 2 && !loads; i++)
         srcs[1 + i] = amd_operand(&(i ? second : first)->srcs[1]);
-    Instr *pair = amd_build(&e, row->paired + (stride != row->bytes), srcs, loads ? 1 : 3);
+    Instr *pair = amd_build(&e, stride == row->bytes ? row->paired : row->paired_wide, srcs, loads ? 1 : 3);
     pair->spaces = SPACE_SHARED;
     amd_imm(pair)->memory.offset = amd_imm(first)->memory.offset / stride;
     amd_imm(pair)->ds.offset1 = amd_imm(second)->memory.offset / stride;
@@ -57,7 +56,7 @@ static bool same_address(const Src *a, const Src *b)
 
 void amd_pair_lds(Shader *shader, Instr *second)
 {
-    const struct Row *row = rows;
+    const struct Pairing *row = rows;
     while (row < rows + COUNT_OF(rows) && row->single != amd_op(second))
         row++;
     if (row == rows + COUNT_OF(rows) || second->flags & INSTR_VOLATILE)
