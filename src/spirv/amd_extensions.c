@@ -1,6 +1,10 @@
 /* AMD's extended instruction sets. All but the clock and the vertex parameters are composed from the IR's
  * primitives, so that every target takes them. */
+#include "spirv/arithmetic.h"
+#include "spirv/extended.h"
+#include "spirv/own_variables.h"
 #include "spirv/shorthand.h"
+#include "spirv/subgroups.h"
 
 #include <spirv/unified1/AMD_gcn_shader.h>
 #include <spirv/unified1/AMD_shader_ballot.h>
@@ -9,28 +13,41 @@
 
 enum { FIRST = EXTENDED_OPERANDS };
 
-/* Each of the three functions comes for floats, unsigned and signed integers, in this order. */
+typedef struct Trinary {
+    uint8_t first, second; /* the median has two different ones: the minimum, then the maximum */
+    bool floats;
+} Trinary;
+
+static const Trinary trinaries[] = {
+    [AMD_shader_trinary_minmaxFMin3AMD] = {IR_FMIN, IR_FMIN, true},
+    [AMD_shader_trinary_minmaxUMin3AMD] = {IR_UMIN, IR_UMIN, false},
+    [AMD_shader_trinary_minmaxSMin3AMD] = {IR_SMIN, IR_SMIN, false},
+    [AMD_shader_trinary_minmaxFMax3AMD] = {IR_FMAX, IR_FMAX, true},
+    [AMD_shader_trinary_minmaxUMax3AMD] = {IR_UMAX, IR_UMAX, false},
+    [AMD_shader_trinary_minmaxSMax3AMD] = {IR_SMAX, IR_SMAX, false},
+    [AMD_shader_trinary_minmaxFMid3AMD] = {IR_FMIN, IR_FMAX, true},
+    [AMD_shader_trinary_minmaxUMid3AMD] = {IR_UMIN, IR_UMAX, false},
+    [AMD_shader_trinary_minmaxSMid3AMD] = {IR_SMIN, IR_SMAX, false},
+};
+
 static Value *trinary(Reader *r, Value **x)
 {
-    static const IrOp least[] = {IR_FMIN, IR_UMIN, IR_SMIN}, greatest[] = {IR_FMAX, IR_UMAX, IR_SMAX};
-    uint32_t which = r->words[4], kind = (which - AMD_shader_trinary_minmaxFMin3AMD) % COUNT_OF(least);
-    IrOp min = least[kind], max = greatest[kind];
-    if (which >= AMD_shader_trinary_minmaxFMid3AMD) {
-        Value *low = op2(r, min, x[0], x[1]), *high = op2(r, max, x[0], x[1]);
-        return op2(r, max, low, op2(r, min, high, x[2]));
-    }
-    IrOp op = which >= AMD_shader_trinary_minmaxFMax3AMD ? max : min;
-    return op2(r, op, op2(r, op, x[0], x[1]), x[2]);
+    IrOp first = trinaries[r->words[4]].first, second = trinaries[r->words[4]].second;
+    Value *low = op2(r, first, x[0], x[1]);
+    if (first == second)
+        return op2(r, first, low, x[2]);
+    Value *high = op2(r, second, x[0], x[1]);
+    return op2(r, second, low, op2(r, first, high, x[2]));
 }
 
 void spv_amd_trinary_minmax(Reader *r)
 {
+    static const Componentwise of_floats = {"f:fff", .function = trinary},
+                               of_integers = {"i:iii", .function = trinary};
     uint32_t which = r->words[4];
-    spv_require(r, which >= AMD_shader_trinary_minmaxFMin3AMD && which <= AMD_shader_trinary_minmaxSMid3AMD,
+    spv_require(r, which && which < COUNT_OF(trinaries),
                 "SPV_AMD_shader_trinary_minmax has no such instruction");
-    bool floats = (which - AMD_shader_trinary_minmaxFMin3AMD) % 3 == 0;
-    spv_componentwise(r, &(Componentwise){.signature = floats ? "f:fff" : "i:iii", .function = trinary},
-                      FIRST);
+    spv_componentwise(r, trinaries[which].floats ? &of_floats : &of_integers, FIRST);
 }
 
 static Value *lane_of(Reader *r)
@@ -168,5 +185,5 @@ void spv_amd_vertex_parameter(Reader *r)
     const Pointer *input = spv_interpolant(r, FIRST);
     SampleSite site = {.at_vertex = true, .vertex = spv_constant(r, spv_word(r, FIRST + 1))};
     spv_require(r, site.vertex < 3, "the vertex is not 0, 1 or 2");
-    spv_access_own(r, input, spv_result(r), false, &site);
+    spv_load_own(r, input, spv_result(r), &site);
 }

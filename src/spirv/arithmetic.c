@@ -1,62 +1,95 @@
 /* The core instruction set's arithmetic on scalars and vectors. */
+#include "spirv/arithmetic.h"
+#include "spirv/instructions.h"
 #include "spirv/shorthand.h"
 
 #include <math.h>
 
-/* `shared` is the width of the f, h and i operands so far, or 0. */
-static bool fits_letter(char letter, const DataType *type, unsigned *shared)
+/* Adds to `widths` that of an f, h or i. Widths are powers of two, so they agree if one bit is set. */
+static inline bool fits_letter(char letter, const DataType *type, unsigned *widths)
 {
-    TypeKind base = letter == 'b' ? TYPE_BOOL : letter == 'i' || letter == 'I' ? TYPE_INT : TYPE_FLOAT;
-    if (type->base != base || (letter == 'h' && type->bits == 64))
-        return false;
-    if (letter == 'b' || letter == 'F' || letter == 'I')
-        return true;
-    if (!*shared)
-        *shared = type->bits;
-    return *shared == type->bits;
+    static const struct {
+        uint8_t base, widths, shared_widths;
+    } letters[] = {
+        ['b'] = {TYPE_BOOL, 1},
+        ['i'] = {TYPE_INT, 8 | 16 | 32 | 64, UINT8_MAX},
+        ['I'] = {TYPE_INT, 8 | 16 | 32 | 64},
+        ['f'] = {TYPE_FLOAT, 16 | 32 | 64, UINT8_MAX},
+        ['h'] = {TYPE_FLOAT, 16 | 32, UINT8_MAX},
+        ['F'] = {TYPE_FLOAT, 16 | 32 | 64},
+    };
+    unsigned char row = (unsigned char)letter;
+    *widths |= type->bits & letters[row].shared_widths;
+    return type->base == letters[row].base && type->bits & letters[row].widths && !(*widths & (*widths - 1));
+}
+
+/* Returns how many there are. */
+static inline unsigned fetch_operands(Reader *r, const char *signature, uint32_t first, Value **operands[3])
+{
+    const DataType *type = r->type;
+    const char *letters = signature + 2;
+    unsigned widths = 0, count = 0;
+    uint32_t decorated = 0;
+    spv_require(r, fits_letter(signature[0], type, &widths), "the result has the wrong type");
+    for (; letters[count]; count++) {
+        Id *id = spv_operand(r, first + count);
+        if (id->type != type || letters[count] != signature[0]) {
+            if (id->type->length != type->length || !fits_letter(letters[count], id->type, &widths))
+                spv_wrong_type(r, first + count);
+            if (id->type->base == TYPE_FLOAT)
+                r->builder.flags |= spv_float_flags(r, id->type);
+        }
+        decorated |= id->decorated;
+        operands[count] = spv_scalars(r, id);
+    }
+    r->result->decorated |= decorated & DECORATED(NONUNIFORM);
+    return count;
 }
 
 static Value *apply(Reader *r, const Componentwise *operation, Value **x, unsigned count)
 {
     const char *signature = operation->signature;
+    IrOp op = operation->op;
     if (operation->function)
         return operation->function(r, x);
     if (count == 1 && (signature[0] == 'F' || signature[0] == 'I'))
-        return convert(r, operation->op, r->type->bits, x[0]);
+        return convert(r, op, r->type->bits, x[0]);
     if (signature[3] == 'I')
         x[1] = convert(r, IR_U2U, 32, x[1]);
-    return ir_op3(&r->builder, operation->op, x[operation->swaps], x[count > 1 && !operation->swaps],
-                  x[count - 1]);
+    Value *result =
+        ir_op3(&r->builder, op, x[operation->swaps], x[count > 1 && !operation->swaps], x[count - 1]);
+    return op == IR_FNEG || op == IR_FABS ? flushed(r, result) : result;
+}
+
+/* Most are one instruction of the IR, on two operands of the result's type. */
+static bool is_plain_binary(const Componentwise *operation, unsigned count)
+{
+    return count == 2 && !operation->function && operation->signature[3] == operation->signature[0] &&
+           !operation->negates;
 }
 
 void spv_componentwise(Reader *r, const Componentwise *operation, uint32_t first_operand)
 {
-    const char *letters = operation->signature + 2;
-    unsigned shared = 0, count = 0;
     Value **operands[3];
-    spv_require(r, fits_letter(operation->signature[0], r->type, &shared), "the result has the wrong type");
-    for (; letters[count]; count++) {
-        Id *id = spv_operand(r, first_operand + count);
-        if (id->type->length != r->type->length || !fits_letter(letters[count], id->type, &shared))
-            spv_fail(r, STATUS_INVALID, "%%%u has the wrong type", r->words[first_operand + count]);
-        if (id->type->base == TYPE_FLOAT && id->type != r->type)
-            r->builder.flags |= spv_float_flags(r, id->type);
-        r->result.decorated |= id->decorated & DECORATED(NONUNIFORM);
-        operands[count] = spv_scalars(r, id);
-    }
+    unsigned count = fetch_operands(r, operation->signature, first_operand, operands);
+    const DataType *type = r->type;
     /* The integer steps of a longer formula need all their bits. */
-    if (!operation->function || r->type->base == TYPE_FLOAT)
+    if (!operation->function || type->base == TYPE_FLOAT)
         spv_relax(r);
-    if (r->result.decorated & DECORATED(NO_UNSIGNED_WRAP) && !operation->function && operation->op != IR_ISUB)
+    if (r->result->decorated & DECORATED(NO_UNSIGNED_WRAP) && !operation->function &&
+        operation->op != IR_ISUB)
         r->builder.flags |= INSTR_NO_WRAP;
     Value **result = spv_result(r);
-    for (uint32_t i = 0; i < r->type->length; i++) {
+    if (is_plain_binary(operation, count)) {
+        for (uint32_t i = 0; i < type->length; i++)
+            result[i] = ir_op2(&r->builder, operation->op, operands[0][i], operands[1][i]);
+        return;
+    }
+    for (uint32_t i = 0; i < type->length; i++) {
         Value *x[3] = {0};
         for (unsigned k = 0; k < count; k++)
             x[k] = operands[k][i];
         result[i] = apply(r, operation, x, count);
-        if (operation->op == IR_FNEG || operation->op == IR_FABS)
-            result[i] = flushed(r, result[i]);
         if (operation->negates)
             result[i] = op1(r, IR_NOT, result[i]);
     }
@@ -65,7 +98,7 @@ void spv_componentwise(Reader *r, const Componentwise *operation, uint32_t first
 static Value *convert_float(Reader *r, Value **x)
 {
     IrOp op = IR_F2F;
-    if (r->result.decorated & DECORATED(ROUNDING) && r->type->bits < x[0]->type.bits) {
+    if (r->result->decorated & DECORATED(ROUNDING) && r->type->bits < x[0]->type.bits) {
         uint32_t mode = spv_decorations(r, r->words[2], NULL, 0).values[DECOR_ROUNDING];
         if (mode != SpvFPRoundingModeRTE && mode != SpvFPRoundingModeRTZ)
             spv_fail(r, STATUS_UNSUPPORTED, "only the FPRoundingModes RTE and RTZ are supported");
@@ -141,22 +174,32 @@ static Value *less_or_greater(Reader *r, Value **x)
     return op2(r, IR_OR, less, op2(r, IR_FLT, x[1], x[0]));
 }
 
-static Value *derivative(Reader *r, Value **x)
+static Value *derivative(Reader *r, IrOp op, Value *x)
 {
-    /* The opcodes run x, y, width: first plain, then fine, then coarse. */
-    uint32_t axis = (r->opcode - SpvOpDPdx) % 3;
-    bool fine = (r->opcode - SpvOpDPdx) / 3 == 1;
-    Value *first = unary(r, axis == 1 ? IR_DDY : IR_DDX, x[0], fine, 0);
-    if (axis < 2)
-        return first;
-    first = op1(r, IR_FABS, first);
-    return add(r, first, op1(r, IR_FABS, unary(r, IR_DDY, x[0], fine, 0)));
+    bool fine = r->opcode == SpvOpDPdxFine || r->opcode == SpvOpDPdyFine || r->opcode == SpvOpFwidthFine;
+    return unary(r, op, x, fine, 0);
+}
+
+static Value *derivative_x(Reader *r, Value **x)
+{
+    return derivative(r, IR_DDX, x[0]);
+}
+
+static Value *derivative_y(Reader *r, Value **x)
+{
+    return derivative(r, IR_DDY, x[0]);
+}
+
+static Value *derivative_width(Reader *r, Value **x)
+{
+    Value *across = op1(r, IR_FABS, derivative_x(r, x));
+    return add(r, across, op1(r, IR_FABS, derivative_y(r, x)));
 }
 
 void spv_arithmetic(Reader *r)
 {
     static const Componentwise operations[] = {
-#define ARITHMETIC(opcode, flags, letters, ...) {.signature = (letters), __VA_ARGS__},
+#define ARITHMETIC(opcode, flags, letters, ...) {.signature = letters, __VA_ARGS__},
 #include "spirv/arithmetic.def"
 #undef ARITHMETIC
     };
@@ -243,7 +286,8 @@ void spv_integer_dot(Reader *r)
 {
     Builder *b = &r->builder;
     const DataType *type = spv_operand(r, 3)->type;
-    bool packed = type->length == 1, x_signed = r->row->detail & 1, y_signed = r->row->detail & 2;
+    bool packed = type->length == 1, x_signed = r->row->detail & DOT_FIRST_SIGNED,
+         y_signed = r->row->detail & DOT_SECOND_SIGNED;
     spv_require(r, type->base == TYPE_INT && (!packed || type->bits == 32), "it needs integer vectors");
     Value **x = spv_value(r, 3, type);
     Value **y = spv_value(r, 4, type);
@@ -261,7 +305,7 @@ void spv_integer_dot(Reader *r)
             sum = sum ? op2(r, IR_IADD, sum, product) : product;
         }
     }
-    if (r->opcode >= SpvOpSDotAccSat)
+    if (r->row->detail & DOT_ACCUMULATES)
         sum = op2(r, x_signed ? IR_SADD_SAT : IR_UADD_SAT, sum, *spv_value(r, 5, r->type));
     *result = sum;
 }

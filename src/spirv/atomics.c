@@ -1,4 +1,7 @@
 /* Barriers, and atomics, whose memory order becomes barriers around them. */
+#include "spirv/instructions.h"
+#include "spirv/memory.h"
+#include "spirv/roots.h"
 #include "spirv/shorthand.h"
 
 Scope spv_scope(Reader *r, uint32_t operand)
@@ -97,20 +100,19 @@ static void access_atomically(Reader *r, const Pointer *pointer, Value **old, co
     Type type = r->opcode == SpvOpAtomicStore ? IR_VOID : ir_scalar(pointer->type->bits);
     uint16_t flags = plain || atomic->is_volatile ? INSTR_VOLATILE | INSTR_COHERENT : 0;
     if (pointer->texel) {
-        InstrTemplate tmpl = {.op = !plain ? IR_IMAGE_ATOMIC
-                                    : data ? IR_IMAGE_STORE
-                                           : IR_IMAGE_LOAD,
-                              .flags = flags};
+        IrOp plain_op = data ? IR_IMAGE_STORE : IR_IMAGE_LOAD;
+        InstrTemplate tmpl = {.op = plain ? plain_op : IR_IMAGE_ATOMIC, .flags = flags};
         tmpl.imm.image.combine = plain ? 0 : r->row->detail;
         tmpl.imm.image.scope = plain ? 0 : scope;
         *old = spv_access_texel(r, pointer, tmpl, data, expected);
         return;
     }
     Value *srcs[4] = {NULL, NULL, data, expected ? expected : undefined(r, pointer->type->bits)};
-    InstrTemplate tmpl = spv_address(r, pointer, !plain ? IR_ATOMIC : data ? IR_STORE : IR_LOAD, srcs);
+    IrOp plain_op = data ? IR_STORE : IR_LOAD;
+    InstrTemplate tmpl = spv_address(r, pointer, plain ? plain_op : IR_ATOMIC, srcs);
     tmpl.type = type;
     tmpl.flags = (uint16_t)((tmpl.flags | flags) & ~INSTR_REORDERS);
-    tmpl.src_count = !plain ? 4 : data ? 3 : 2;
+    tmpl.src_count = plain ? 2 + (data != NULL) : 4;
     tmpl.imm.access.align = pointer->type->natural_size;
     tmpl.imm.access.combine = plain ? 0 : r->row->detail;
     tmpl.imm.access.scope = plain ? 0 : scope;

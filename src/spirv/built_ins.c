@@ -1,5 +1,8 @@
 /* Built-in inputs, from the IR's system values, and the clock. */
+#include "spirv/instructions.h"
+#include "spirv/io_variables.h"
 #include "spirv/shorthand.h"
+#include "spirv/subgroups.h"
 
 enum { COMPUTE = 1 << STAGE_COMPUTE, VERTEX = 1 << STAGE_VERTEX, FRAGMENT = 1 << STAGE_FRAGMENT, ANY = 7 };
 enum { DERIVED = UINT8_MAX };

@@ -1,5 +1,7 @@
 /* Calls, which are inlined as they are met, and the ways out of a function. */
 #include "spirv/control.h"
+#include "spirv/instructions.h"
+#include "spirv/own_variables.h"
 #include "spirv/shorthand.h"
 
 static void bind_parameters(Reader *r, const Function *function)
@@ -7,13 +9,16 @@ static void bind_parameters(Reader *r, const Function *function)
     uint32_t call_at = r->at;
     for (uint32_t i = 0; i < function->parameters.count; i++) {
         spv_seek(r, function->parameters.items[i]);
-        uint32_t parameter = r->words[2];
+        Id *parameter = &r->ids[r->words[2]];
         const DataType *type = spv_type(r, 1);
         spv_seek(r, call_at);
-        spv_spend(r, 1);
-        Id *argument = spv_operand(r, 4 + i);
+        const Id *argument = spv_operand(r, 4 + i);
         spv_require(r, spv_same_shape(r, argument->type, type), "an argument has the wrong type");
-        spv_define(r, parameter, argument);
+        parameter->kind = argument->kind;
+        parameter->type = argument->type;
+        parameter->bits = argument->bits; /* the widest member of its union */
+        parameter->decorated |= argument->decorated & DECORATED(NONUNIFORM);
+        spv_publish(r, parameter);
     }
 }
 
@@ -26,15 +31,16 @@ void spv_begin_call(Reader *r, Function *function)
     spv_require(r, !function->first->phis_end, "the function's first block has an OpPhi");
     bind_parameters(r, function);
     Region *region = spv_new_region(r, REGION_CALL, NULL);
-    spv_spend(r, sizeof(Region) / sizeof(Value *));
+    spv_spend(r, sizeof(Region) / sizeof(Value *) + function->parameters.count);
     region->call = (Call){.function = function,
-                          .live_variables = r->live_variables.count,
+                          .live_rows = r->live_rows.count,
                           .caller = c->call,
                           .block = r->block,
                           .visit = r->visit,
                           .at = r->at,
                           .location = r->builder.location};
-    region->call.result = spv_new_variables(r, function->result);
+    region->call.result = spv_new_variables(r, function->result, true);
+    c->call_start = r->builder.cursor.block;
     spv_push_region(r, region);
     c->call = region;
     function->call = ++c->calls;
@@ -46,13 +52,13 @@ void spv_call(Reader *r)
 {
     Function *function = spv_of_kind(r, 3, ID_FUNCTION)->function;
     spv_require(r, spv_same_shape(r, r->type, function->result), "the result has the wrong type");
+    r->result->kind = ID_DECLARED; /* until it returns */
     spv_begin_call(r, function);
 }
 
 void spv_end_call(Reader *r, const Call *call, bool returns)
 {
     Control *c = r->control;
-    const DataType *type = call->function->result;
     call->function->call = 0;
     c->call = call->caller;
     if (returns && call->caller) {
@@ -61,13 +67,13 @@ void spv_end_call(Reader *r, const Call *call, bool returns)
         r->block = call->block;
         r->builder.location = call->location;
         c->next = call->at + r->length;
-        Id result = {.kind = ID_VALUE, .type = spv_type(r, 1), .scalars = spv_new_scalars(r, type)};
-        for (uint32_t i = 0; i < type->scalars; i++)
-            result.scalars[i] = ir_variable_read(&r->builder, call->result + i);
-        spv_define(r, r->words[2], &result);
+        ir_variables_read(&r->builder, call->result.first, call->result.count, spv_define_value(r));
+        for (uint32_t i = 4; i < r->length; i++) {
+            if (r->ids[r->words[i]].kind == ID_POINTER)
+                spv_count_read(r, &r->ids[r->words[i]]);
+        }
     }
-    while (r->live_variables.count > call->live_variables)
-        ir_variable_drop(&r->builder, r->live_variables.items[--r->live_variables.count]);
+    spv_drop_variables(r, call->live_rows);
     if (!call->caller)
         spv_close_ifs(r, 0);
 }
@@ -82,8 +88,7 @@ void spv_set_result(Reader *r)
         return;
     Value **scalars = spv_value(r, 1, type);
     spv_spend(r, type->scalars);
-    for (uint32_t i = 0; i < type->scalars; i++)
-        ir_variable_write(&r->builder, call->result + i, scalars[i]);
+    ir_variables_write(&r->builder, call->result.first, call->result.count, scalars);
 }
 
 void spv_return(Reader *r)

@@ -1,15 +1,11 @@
 /* Putting values together and taking them apart, which for flat arrays of scalars makes no code. */
+#include "spirv/instructions.h"
 #include "spirv/shorthand.h"
 
 static void copy_scalars(Value **to, Value *const *from, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         to[i] = from[i];
-}
-
-static bool is_composite(const DataType *type)
-{
-    return type->kind >= TYPE_VECTOR && type->kind <= TYPE_STRUCT;
 }
 
 static const DataType *part_type(const DataType *type, uint32_t index)
@@ -21,29 +17,33 @@ void spv_copy_object(Reader *r)
 {
     Id *from = spv_operand(r, 3);
     spv_require(r, spv_same_shape(r, from->type, r->type), "the result has the wrong type");
-    r->result.kind = from->kind;
-    r->result.decorated |= from->decorated & DECORATED(NONUNIFORM);
-    if (from->kind == ID_VALUE)
-        r->result.scalars = spv_scalars(r, from);
+    r->result->decorated |= from->decorated & DECORATED(NONUNIFORM);
+    if (from->kind == ID_POINTER || from->kind == ID_HANDLE)
+        r->result->pointer = from->pointer;
     else
-        r->result.pointer = from->pointer;
+        r->result->scalars = spv_scalars(r, from);
+    r->result->kind = from->kind;
 }
 
 void spv_construct(Reader *r)
 {
     const DataType *type = r->type;
     bool vector = type->kind == TYPE_VECTOR;
-    spv_require(r, vector || (is_composite(type) && r->length - 3 == type->length),
+    spv_require(r, vector || (spv_is_composite(type) && r->length - 3 == type->length),
                 "the operands do not make up the result");
     Value **result = spv_result(r);
     uint32_t filled = 0;
     for (uint32_t i = 3; i < r->length; i++) {
-        const DataType *part = vector ? spv_operand(r, i)->type : part_type(type, i - 3);
-        spv_require(r,
-                    !vector || (part->base == type->base && part->bits == type->bits &&
-                                part->length <= type->length - filled),
-                    "the operands do not make up the result");
-        copy_scalars(result + filled, spv_value(r, i, part), part->scalars);
+        Id *id = spv_operand(r, i);
+        const DataType *part = id->type;
+        if (vector)
+            spv_require(r,
+                        part->base == type->base && part->bits == type->bits &&
+                            part->length <= type->length - filled,
+                        "the operands do not make up the result");
+        else if (!spv_same_shape(r, part, part_type(type, i - 3)))
+            spv_wrong_type(r, i);
+        copy_scalars(result + filled, spv_scalars(r, id), part->scalars);
         filled += part->scalars;
     }
     spv_require(r, filled == type->scalars, "the operands do not make up the result");
@@ -51,7 +51,7 @@ void spv_construct(Reader *r)
 
 void spv_replicate(Reader *r)
 {
-    spv_require(r, is_composite(r->type), "the result must be a composite");
+    spv_require(r, spv_is_composite(r->type), "the result must be a composite");
     Value **result = spv_result(r);
     spv_spend(r, r->type->length);
     for (uint32_t i = 0; i < r->type->length; i++) {
@@ -68,7 +68,7 @@ static uint32_t find_part(Reader *r, const DataType **type, uint32_t operand)
     for (; operand < r->length; operand++) {
         const DataType *whole = *type;
         uint32_t index = r->words[operand];
-        spv_require(r, is_composite(whole) && index < whole->length, "an index is out of range");
+        spv_require(r, spv_is_composite(whole) && index < whole->length, "an index is out of range");
         *type = part_type(whole, index);
         first += whole->kind == TYPE_STRUCT ? whole->members[index].first_scalar : index * (*type)->scalars;
     }
@@ -79,9 +79,9 @@ void spv_extract(Reader *r)
 {
     Id *whole = spv_operand(r, 3);
     const DataType *part = whole->type;
-    r->result.kind = ID_VALUE;
-    r->result.scalars = spv_scalars(r, whole);
-    r->result.scalars += find_part(r, &part, 4);
+    r->result->kind = ID_VALUE;
+    r->result->scalars = spv_scalars(r, whole);
+    r->result->scalars += find_part(r, &part, 4);
     spv_require(r, spv_same_shape(r, part, r->type), "the result has the wrong type");
 }
 
@@ -115,9 +115,10 @@ void spv_shuffle_vectors(Reader *r)
     for (uint32_t i = 0; i < r->type->length; i++) {
         uint32_t index = r->words[5 + i];
         spv_require(r, index == NONE || index < first_length + second_length, "an index is out of range");
-        result[i] = index == NONE          ? undefined(r, r->type->bits)
-                    : index < first_length ? first[index]
-                                           : second[index - first_length];
+        if (index == NONE)
+            result[i] = undefined(r, r->type->bits);
+        else
+            result[i] = index < first_length ? first[index] : second[index - first_length];
     }
 }
 
@@ -178,7 +179,7 @@ void spv_bitcast(Reader *r)
                 "the operand and the result must be numbers or addresses of one size");
     Value **scalars = spv_scalars(r, from);
     Value **result = spv_result(r);
-    r->result.decorated |= from->decorated & DECORATED(NONUNIFORM);
+    r->result->decorated |= from->decorated & DECORATED(NONUNIFORM);
     if (type->bits == from->type->bits) {
         copy_scalars(result, scalars, type->length);
         return;

@@ -1,15 +1,15 @@
-/* Constants and their specialization. Every scalar of a constant is an IR constant or undefined, at -O0
- * too; an undefined one counts as 0 where its value is needed. */
+/* Constants and their specialization. Every scalar of a constant is a literal, an IR constant or undefined,
+ * at -O0 too; an undefined one counts as 0 where its value is needed. */
 #include "ir/evaluate.h"
-#include "spirv/reader.h"
+#include "spirv/instructions.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 void spv_undefined(Reader *r)
 {
-    r->result.kind = ID_VALUE;
-    r->result.scalars = NULL;
+    r->result->kind = ID_LITERAL;
+    r->result->bits = 0;
     /* One that cannot be split into scalars is refused only if it is used. */
     if (r->opcode == SpvOpConstantNull || r->type->scalars > MAX_VALUE_SCALARS)
         return;
@@ -82,12 +82,13 @@ void spv_scalar_constant(Reader *r)
         spv_require(r, type->kind == TYPE_BOOL, "the result must be a boolean");
     }
     const Options *options = r->shader->options;
-    if (r->row->detail && r->result.decorated & DECORATED(SPEC_ID)) {
+    if (r->row->detail && r->result->decorated & DECORATED(SPEC_ID)) {
         uint32_t id = spv_decorations(r, r->words[2], NULL, 0).values[DECOR_SPEC_ID];
         for (uint32_t i = 0; i < options->spec_count; i++)
             bits = options->specs[i].id == id ? specialized(r, &options->specs[i]) : bits;
     }
-    *spv_result(r) = ir_const(&r->builder, type->bits, bits);
+    r->result->kind = ID_LITERAL;
+    r->result->bits = bits & low_mask(type->bits);
 }
 
 /* What a plain builder left of one operation on constants, which is a few instructions deep. */
@@ -108,7 +109,7 @@ void spv_constant_operation(Reader *r)
 {
     uint32_t opcode = spv_word(r, 3);
     const Row *row = spv_row(opcode);
-    if (!row || !(row->flags & ROW_SPEC))
+    if (!(row->flags & ROW_SPEC))
         spv_refuse(r, "constant operation", NAMES_Op, opcode);
     uint32_t *words = RAW_ARRAY(r->arena, uint32_t, r->length - 1);
     memcpy(words, r->words, 3 * sizeof(uint32_t));
@@ -120,5 +121,5 @@ void spv_constant_operation(Reader *r)
     row->handler(r);
     spv_seek(r, r->at);
     for (uint32_t i = 0; i < r->type->scalars; i++)
-        r->result.scalars[i] = evaluate(r, r->result.scalars[i]);
+        r->result->scalars[i] = evaluate(r, r->result->scalars[i]);
 }

@@ -1,6 +1,8 @@
 /* Walking the blocks of functions in structured order; see control.h. Each block is translated at most
  * once for each call, and one that would need translating twice shows unstructured control flow. */
 #include "spirv/control.h"
+#include "spirv/instructions.h"
+#include "spirv/own_variables.h"
 #include "spirv/shorthand.h"
 
 static Function *function_of(const Reader *r)
@@ -38,70 +40,74 @@ static void prepare(Reader *r, Label *label)
 {
     if (label->prepared_in == label->function->call)
         return;
-    uint32_t at = r->at;
     label->prepared_in = label->function->call;
-    label->idom = NULL;
-    label->first_phi = r->usages.count;
+    label->idom = VISIT_NONE;
+    if (!label->phis_end)
+        return;
+    uint32_t at = r->at;
+    label->phis = (VariableRow){ir_variable_count(&r->builder), 0};
     for (bool found = seek_phi(r, label, true); found; found = seek_phi(r, label, false))
-        spv_new_variables(r, spv_type(r, 1));
-    label->phi_count = r->usages.count - label->first_phi;
+        label->phis.count += spv_new_variables(r, spv_type(r, 1), false).count;
     spv_seek(r, at);
 }
 
 static void drop_phis(Reader *r, const Label *label)
 {
-    for (uint32_t i = 0; i < label->phi_count; i++)
-        ir_variable_drop(&r->builder, label->first_phi + i);
+    ir_variables_drop(&r->builder, label->phis.first, label->phis.count);
 }
 
 static void read_phis(Reader *r, const Label *label)
 {
-    uint32_t variable = label->first_phi;
+    uint32_t variable = label->phis.first;
     for (bool found = seek_phi(r, label, true); found; found = seek_phi(r, label, false)) {
-        Id phi = {.kind = ID_VALUE, .type = spv_type(r, 1)};
-        phi.scalars = spv_new_scalars(r, phi.type);
-        for (uint32_t i = 0; i < phi.type->scalars; i++)
-            phi.scalars[i] = ir_variable_read(&r->builder, variable++);
-        spv_define(r, r->words[2], &phi);
+        Value **scalars = spv_define_value(r);
+        ir_variables_read(&r->builder, variable, r->type->scalars, scalars);
+        variable += r->type->scalars;
     }
 }
 
-void spv_take_edge(Reader *r, const Label *from, Label *to)
+static void write_phis(Reader *r, const Label *from, const Label *to)
 {
-    prepare(r, to);
-    if (!to->idom)
-        to->idom = r->visit;
-    while (to->idom->depth >= r->dominators.count || r->dominators.items[to->idom->depth] != to->idom) {
-        to->idom = to->idom->idom;
-        spv_spend(r, 1);
-    }
-
-    uint32_t at = r->at, variable = to->first_phi;
+    uint32_t at = r->at, variable = to->phis.first;
     for (bool found = seek_phi(r, to, true); found; found = seek_phi(r, to, false)) {
         uint32_t operand = 3;
         while (operand + 1 < r->length && r->words[operand + 1] != from->id)
             operand += 2;
         spv_require(r, operand + 1 < r->length, "it has no value for one of its block's predecessors");
-        spv_spend(r, operand / 16);
         const DataType *type = spv_type(r, 1);
         Value **scalars = spv_value(r, operand, type);
-        spv_spend(r, type->scalars);
-        for (uint32_t i = 0; i < type->scalars; i++)
-            ir_variable_write(&r->builder, variable++, scalars[i]);
+        spv_spend(r, operand / 16 + type->scalars);
+        ir_variables_write(&r->builder, variable, type->scalars, scalars);
+        variable += type->scalars;
     }
     spv_seek(r, at);
 }
 
-void spv_resume_visit(Reader *r, Visit *visit)
+/* The nearest common dominator of a visit and the one in hand. */
+static uint32_t common_dominator(Reader *r, uint32_t visit)
 {
-    while (r->dominators.count <= visit->depth)
-        PUSH(r->arena, r->dominators, NULL);
-    r->dominators.count = visit->depth + 1;
+    for (; !r->visits.items[visit].dominates; r->work++)
+        visit = r->visits.items[visit].idom;
+    return visit;
+}
+
+void spv_take_edge(Reader *r, const Label *from, Label *to)
+{
+    prepare(r, to);
+    to->idom = to->idom == VISIT_NONE ? r->visit : common_dominator(r, to->idom);
+    if (to->phis_end)
+        write_phis(r, from, to);
+}
+
+void spv_resume_visit(Reader *r, uint32_t visit)
+{
+    Visit *visits = r->visits.items;
+    uint32_t common = common_dominator(r, visit);
+    for (uint32_t i = r->visit; i != common; i = visits[i].idom)
+        visits[i].dominates = false;
+    for (uint32_t i = visit; i != common; i = visits[i].idom)
+        visits[i].dominates = true;
     r->visit = visit;
-    for (; visit && r->dominators.items[visit->depth] != visit; visit = visit->idom) {
-        r->dominators.items[visit->depth] = visit;
-        spv_spend(r, 1);
-    }
 }
 
 Region *spv_new_region(Reader *r, RegionKind kind, Label *label)
@@ -109,9 +115,10 @@ Region *spv_new_region(Reader *r, RegionKind kind, Label *label)
     Control *c = r->control;
     Region *region = c->spare ? c->spare : RAW_ARRAY(r->arena, Region, 1);
     c->spare = c->spare ? c->spare->parent : NULL;
-    memset(region, 0, sizeof(*region));
     region->kind = kind;
+    region->parent = region->hidden = NULL;
     region->label = label;
+    region->depth = 0;
     if (label) {
         region->hidden = label->region;
         label->region = region;
@@ -151,9 +158,23 @@ static bool repeats(Reader *r, const Label *header, const Label *next, const Lab
         return false;
     spv_seek(r, next->terminator);
     Id *condition = r->opcode == SpvOpBranchConditional ? spv_id(r, spv_word(r, 1)) : NULL;
-    if (!condition || !condition->is_constant || condition->type->kind != TYPE_BOOL)
+    if (!condition || !spv_is_constant(condition) || condition->type->kind != TYPE_BOOL)
         return true;
     return spv_label(r, known_target(r, *spv_scalars(r, condition))) != merge;
+}
+
+static ConstructHint loop_hint(uint32_t control)
+{
+    if (control & SpvLoopControlUnrollMask)
+        return HINT_UNROLL;
+    return control & SpvLoopControlDontUnrollMask ? HINT_DONT_UNROLL : HINT_NONE;
+}
+
+static ConstructHint selection_hint(uint32_t control)
+{
+    if (control & SpvSelectionControlFlattenMask)
+        return HINT_FLATTEN;
+    return control & SpvSelectionControlDontFlattenMask ? HINT_DONT_FLATTEN : HINT_NONE;
 }
 
 /* Returns whether it is a real loop. */
@@ -175,15 +196,12 @@ static bool begin_loop(Reader *r, Label *header)
                             .merge_at = merge->at,
                             .work_before = r->work};
         spv_push_region(r, loop);
-        spv_begin_loop(r, loop,
-                       wishes & SpvLoopControlUnrollMask       ? HINT_UNROLL
-                       : wishes & SpvLoopControlDontUnrollMask ? HINT_DONT_UNROLL
-                                                               : HINT_NONE);
+        spv_begin_loop(r, loop, loop_hint(wishes));
         merge->region = loop;
         prepare(r, merge);
         begin_region(r, REGION_BACK_EDGE, header);
         /* A lane that returns leaves in the same iteration, so its result need not go round. */
-        spv_clear_variables(r, c->call->call.result, header->function->result);
+        spv_clear_variables(r, c->call->call.result);
     } else {
         begin_region(r, REGION_MERGE, merge);
     }
@@ -198,13 +216,14 @@ void spv_enter(Reader *r, Label *label)
         r, label->visited_in != label->function->call,
         "the control flow is unstructured: a block is reached that is no merge block or continue target");
     label->visited_in = label->function->call;
-    Visit *visit = RAW_ARRAY(r->arena, Visit, 1);
-    *visit = (Visit){label->idom, label->idom ? label->idom->depth + 1 : 0};
-    spv_resume_visit(r, visit);
+    PUSH(r->arena, r->visits, (Visit){.idom = label->idom == VISIT_NONE ? VISIT_GLOBALS : label->idom});
+    spv_resume_visit(r, r->visits.count - 1);
     bool is_header = opcode_at(r, label->merge) == SpvOpLoopMerge && begin_loop(r, label);
-    read_phis(r, label);
-    if (!is_header)
-        drop_phis(r, label);
+    if (label->phis_end) {
+        read_phis(r, label);
+        if (!is_header)
+            drop_phis(r, label);
+    }
     r->block = label;
     r->control->next = label->at + (r->module[label->at] >> SpvWordCountShift);
 }
@@ -275,10 +294,7 @@ Label *spv_begin_selection(Reader *r)
     uint32_t at = r->at;
     spv_seek(r, r->block->merge);
     Label *merge = spv_label(r, 1);
-    uint32_t wishes = spv_word(r, 2);
-    r->control->hint = wishes & SpvSelectionControlFlattenMask       ? HINT_FLATTEN
-                       : wishes & SpvSelectionControlDontFlattenMask ? HINT_DONT_FLATTEN
-                                                                     : HINT_NONE;
+    r->control->hint = selection_hint(spv_word(r, 2));
     begin_region(r, REGION_MERGE, merge);
     spv_seek(r, at);
     return merge;
@@ -429,6 +445,7 @@ void spv_translate_entry(Reader *r, Function *entry)
     c->flow.count = 1;
     spv_require(r, !entry->parameters.count && entry->result->kind == TYPE_VOID,
                 "an entry point has no parameters and no result");
+    spv_resume_visit(r, VISIT_GLOBALS);
     spv_begin_call(r, entry);
     c->entry = c->call;
     while (c->region) {
@@ -437,13 +454,8 @@ void spv_translate_entry(Reader *r, Function *entry)
             continue;
         }
         spv_seek(r, c->next);
-        spv_spend(r, 1 + r->length / 4);
-        c->next += r->length;
-        const Row *row = spv_row(r->opcode);
-        if (!row)
-            spv_refuse(r, "instruction", NAMES_Op, r->opcode);
-        if (c->flow.count > 1 && r->block->has_code && !(row->flags & ROW_ENDS))
+        if (c->flow.count > 1 && r->block->has_code && r->at != r->block->terminator)
             spv_guard(r);
-        spv_translate(r, row);
+        spv_translate_block(r);
     }
 }

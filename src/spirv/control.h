@@ -8,12 +8,15 @@
  *
  *     if (c) { A; return; }  B            if (c) { A } else { B }
  *     loop { if (c) { A; break; }  B }    loop { if (c) { A }  break_if c  B }
+ *     the same, after very many breaks    loop { if (c) { A } else { B }  break_if c }
  *
  * Waiting lanes run no code, so a phi can be a variable that is written on each edge. */
 #ifndef SHOAL_SPIRV_CONTROL_H
 #define SHOAL_SPIRV_CONTROL_H
 
-#include "spirv/reader.h"
+#include "spirv/scan.h"
+
+typedef struct Region Region;
 
 typedef enum RegionKind {
     REGION_MERGE,     /* goes on at its label */
@@ -38,21 +41,22 @@ typedef struct Loop {
     const Function *function;
     uint32_t call; /* its number */
     uint32_t header_at, merge_at;
-    uint32_t first_variable; /* builder variables from here on are its own */
-    /* The first two say which lanes left it to return, and to end the invocation. These are their goals. */
-    Region *escapes[2];
+    /* Two builder variables say which lanes left it to return, and to end the invocation. */
+    uint32_t first_escape;
+    Region *escapes[2]; /* their goals */
     bool breaks;
+    bool funnels;         /* lanes that leave wait for one last break_if, at its end */
     uint32_t break_count; /* of its break_ifs */
     uint64_t work_before; /* Reader.work when it began */
 } Loop;
 
 typedef struct Call {
     Function *function;
-    uint32_t result, live_variables;
+    VariableRow result;
+    uint32_t live_rows; /* how many Reader.live_rows were the callers' */
     Region *caller;
     Label *block; /* the caller's */
-    Visit *visit;
-    uint32_t at, location;
+    uint32_t visit, at, location;
 } Call;
 
 struct Region {
@@ -99,7 +103,8 @@ typedef struct Control {
     Region *region, *loop, *call, *entry; /* the innermost of each */
     Region *spare;
     uint32_t calls, loops, walks;
-    uint32_t next; /* the word offset to go on from in Reader.block */
+    uint32_t next;           /* the word offset to go on from in Reader.block */
+    const Block *call_start; /* the IR block in which the last call began */
     ConstructHint hint;
 } Control;
 
@@ -120,15 +125,17 @@ void spv_begin_second_arm(Reader *r, const Region *first_arm);
 bool spv_arrive(Reader *r, Region *region);
 void spv_begin_loop(Reader *r, Region *region, ConstructHint hint);
 void spv_end_loop(Reader *r, Region *region);
+bool spv_loop_writes(Builder *b, const Construct *construct, uint32_t tag);
 
 /* control.c */
 
+void spv_translate_entry(Reader *r, Function *entry);
 Label *spv_label(Reader *r, uint32_t operand);
-Region *spv_new_region(Reader *r, RegionKind kind, Label *label);
+Region *spv_new_region(Reader *r, RegionKind kind, Label *label); /* the caller fills in its kind's part */
 void spv_push_region(Reader *r, Region *region);
 /* Notes a way from the block in hand to `to`, and writes the phis there as for an edge from `from`. */
 void spv_take_edge(Reader *r, const Label *from, Label *to);
-void spv_resume_visit(Reader *r, Visit *visit);
+void spv_resume_visit(Reader *r, uint32_t visit);
 void spv_enter(Reader *r, Label *label); /* to translate it; spv_go_to() may instead jump to a goal */
 void spv_go_to(Reader *r, Label *label);
 /* Where the blocks from `label` on leave their region, not counting ways out of inner constructs; or NULL.

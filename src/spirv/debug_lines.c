@@ -1,6 +1,6 @@
 /* Names, source files and lines, from the core's debug instructions and from
  * NonSemantic.Shader.DebugInfo. Without Options.debug_lines, only names are kept. */
-#include "spirv/reader.h"
+#include "spirv/extended.h"
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
@@ -11,7 +11,9 @@ void spv_debug_name(Reader *r)
 
 void spv_debug_string(Reader *r)
 {
-    r->result = (Id){.kind = ID_STRING, .number = r->at};
+    Id *id = &r->ids[r->words[1]];
+    id->kind = ID_STRING;
+    id->number = r->at;
 }
 
 static const char *string_operand(Reader *r, uint32_t operand)
@@ -72,7 +74,7 @@ static void locate(Reader *r, Location location)
 void spv_line(Reader *r)
 {
     r->builder.location = 0;
-    if (r->shader->options->debug_lines && r->opcode == SpvOpLine && r->visit)
+    if (r->shader->options->debug_lines && r->opcode == SpvOpLine && r->control)
         locate(r, (Location){file_named(r, 1), spv_word(r, 2), spv_word(r, 3)});
 }
 
@@ -82,9 +84,10 @@ void spv_debug_info(Reader *r)
         return;
     switch (r->words[4]) {
     case NonSemanticShaderDebugInfo100DebugSource:
-        r->result = (Id){.kind = ID_SOURCE_FILE, .number = file_named(r, 5)};
+        r->result->number = file_named(r, 5);
+        r->result->kind = ID_SOURCE_FILE;
         if (r->length > 6) {
-            start_text(r, r->result.number);
+            start_text(r, r->result->number);
             add_text(r, string_operand(r, 6));
         }
         break;

@@ -1,45 +1,59 @@
 /* Decorations, kept as a list for each id until what they decorate is declared. Others than those here
  * are hints, or need a capability that is refused. */
-#include "spirv/reader.h"
+#include "spirv/decorations.h"
+#include "spirv/instructions.h"
 
-static const uint16_t known[] = {
-    [DECOR_SPEC_ID] = SpvDecorationSpecId,
-    [DECOR_ARRAY_STRIDE] = SpvDecorationArrayStride,
-    [DECOR_MATRIX_STRIDE] = SpvDecorationMatrixStride,
-    [DECOR_OFFSET] = SpvDecorationOffset,
-    [DECOR_BUILT_IN] = SpvDecorationBuiltIn,
-    [DECOR_LOCATION] = SpvDecorationLocation,
-    [DECOR_COMPONENT] = SpvDecorationComponent,
-    [DECOR_INDEX] = SpvDecorationIndex,
-    [DECOR_SET] = SpvDecorationDescriptorSet,
-    [DECOR_BINDING] = SpvDecorationBinding,
-    [DECOR_XFB_BUFFER] = SpvDecorationXfbBuffer,
-    [DECOR_XFB_STRIDE] = SpvDecorationXfbStride,
-    [DECOR_ROUNDING] = SpvDecorationFPRoundingMode,
-    [DECOR_FAST_MATH] = SpvDecorationFPFastMathMode,
-    [DECOR_RELAXED] = SpvDecorationRelaxedPrecision,
-    [DECOR_NO_CONTRACTION] = SpvDecorationNoContraction,
-    [DECOR_NO_UNSIGNED_WRAP] = SpvDecorationNoUnsignedWrap,
-    [DECOR_NONUNIFORM] = SpvDecorationNonUniform,
-    [DECOR_BLOCK] = SpvDecorationBlock,
-    [DECOR_BUFFER_BLOCK] = SpvDecorationBufferBlock,
-    [DECOR_ROW_MAJOR] = SpvDecorationRowMajor,
-    [DECOR_FLAT] = SpvDecorationFlat,
-    [DECOR_NO_PERSPECTIVE] = SpvDecorationNoPerspective,
-    [DECOR_CENTROID] = SpvDecorationCentroid,
-    [DECOR_SAMPLE] = SpvDecorationSample,
-    [DECOR_INVARIANT] = SpvDecorationInvariant,
-    [DECOR_COHERENT] = SpvDecorationCoherent,
-    [DECOR_VOLATILE] = SpvDecorationVolatile,
-    [DECOR_RESTRICT] = SpvDecorationRestrict,
-    [DECOR_ALIASED] = SpvDecorationAliased,
-    [DECOR_NON_WRITABLE] = SpvDecorationNonWritable,
-};
+typedef struct Annotation {
+    uint32_t next, member, value;
+    Decoration decoration;
+} Annotation;
 
-static void annotate(Reader *r, uint32_t target, Annotation annotation)
+static Decoration decoration_of(uint32_t number)
+{
+    /* clang-format off */
+    switch (number) {
+    case SpvDecorationSpecId:             return DECOR_SPEC_ID;
+    case SpvDecorationArrayStride:        return DECOR_ARRAY_STRIDE;
+    case SpvDecorationMatrixStride:       return DECOR_MATRIX_STRIDE;
+    case SpvDecorationOffset:             return DECOR_OFFSET;
+    case SpvDecorationBuiltIn:            return DECOR_BUILT_IN;
+    case SpvDecorationLocation:           return DECOR_LOCATION;
+    case SpvDecorationComponent:          return DECOR_COMPONENT;
+    case SpvDecorationIndex:              return DECOR_INDEX;
+    case SpvDecorationDescriptorSet:      return DECOR_SET;
+    case SpvDecorationBinding:            return DECOR_BINDING;
+    case SpvDecorationXfbBuffer:          return DECOR_XFB_BUFFER;
+    case SpvDecorationXfbStride:          return DECOR_XFB_STRIDE;
+    case SpvDecorationFPRoundingMode:     return DECOR_ROUNDING;
+    case SpvDecorationFPFastMathMode:     return DECOR_FAST_MATH;
+    case SpvDecorationRelaxedPrecision:   return DECOR_RELAXED;
+    case SpvDecorationNoContraction:      return DECOR_NO_CONTRACTION;
+    case SpvDecorationNoUnsignedWrap:     return DECOR_NO_UNSIGNED_WRAP;
+    case SpvDecorationNonUniform:         return DECOR_NONUNIFORM;
+    case SpvDecorationBlock:              return DECOR_BLOCK;
+    case SpvDecorationBufferBlock:        return DECOR_BUFFER_BLOCK;
+    case SpvDecorationRowMajor:           return DECOR_ROW_MAJOR;
+    case SpvDecorationFlat:               return DECOR_FLAT;
+    case SpvDecorationNoPerspective:      return DECOR_NO_PERSPECTIVE;
+    case SpvDecorationCentroid:           return DECOR_CENTROID;
+    case SpvDecorationSample:             return DECOR_SAMPLE;
+    case SpvDecorationInvariant:          return DECOR_INVARIANT;
+    case SpvDecorationCoherent:           return DECOR_COHERENT;
+    case SpvDecorationVolatile:           return DECOR_VOLATILE;
+    case SpvDecorationRestrict:           return DECOR_RESTRICT;
+    case SpvDecorationAliased:            return DECOR_ALIASED;
+    case SpvDecorationNonWritable:        return DECOR_NON_WRITABLE;
+    /* Such an input is not interpolated either. The instruction that reads it names the vertex. */
+    case SpvDecorationExplicitInterpAMD:  return DECOR_FLAT;
+    default:                              return DECOR_IGNORED;
+    }
+    /* clang-format on */
+}
+
+static inline void annotate(Reader *r, uint32_t target, Annotation annotation)
 {
     Id *id = spv_id(r, target);
-    spv_require(r, !id->kind, "it follows what it decorates");
+    spv_require(r, !spv_is_defined(id), "it follows what it decorates");
     if (annotation.member == NONE)
         id->decorated |= UINT32_C(1) << annotation.decoration;
     if (annotation.decoration == DECOR_BUILT_IN && annotation.value == SpvBuiltInWorkgroupSize)
@@ -52,16 +66,11 @@ static void annotate(Reader *r, uint32_t target, Annotation annotation)
 void spv_decorate(Reader *r)
 {
     uint32_t operand = 2 + r->row->detail;
-    uint32_t number = spv_word(r, operand);
-    /* Such an input is not interpolated either. The instruction that reads it names the vertex. */
-    if (number == SpvDecorationExplicitInterpAMD)
-        number = SpvDecorationFlat;
-    Annotation annotation = {.member = r->row->detail ? r->words[2] : NONE};
-    while (annotation.decoration < COUNT_OF(known) && known[annotation.decoration] != number)
-        annotation.decoration++;
+    Annotation annotation = {.decoration = decoration_of(spv_word(r, operand))};
+    annotation.member = r->row->detail ? r->words[2] : NONE;
     if (annotation.decoration < DECOR_VALUED)
         annotation.value = spv_word(r, operand + 1);
-    if (annotation.decoration < COUNT_OF(known))
+    if (annotation.decoration != DECOR_IGNORED)
         annotate(r, r->words[1], annotation);
 }
 
@@ -78,12 +87,12 @@ void spv_decorate_group(Reader *r)
     }
 }
 
-Decorations spv_decorations(Reader *r, uint32_t id, Member *members, uint32_t member_count)
+Decorations spv_decorations(Reader *r, uint32_t id, StructMember *members, uint32_t member_count)
 {
     Decorations own = {0};
     for (uint32_t i = r->ids[id].annotations; i; i = r->annotations.items[i - 1].next) {
         const Annotation *annotation = &r->annotations.items[i - 1];
-        spv_spend(r, 1);
+        r->work++;
         spv_require(r, annotation->member == NONE || annotation->member < member_count,
                     "a member that it lacks is decorated");
         Decorations *to = annotation->member == NONE ? &own : &members[annotation->member].decorations;

@@ -1,5 +1,5 @@
 /* Refusals: each is one line with the word offset and the instruction's name. */
-#include "spirv/reader.h"
+#include "spirv/operands.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -94,4 +94,12 @@ void spv_refuse(Reader *r, const char *what, NameKind kind, uint32_t number)
     if (kind == NAMES_Op)
         spv_fail(r, STATUS_UNSUPPORTED, "the instruction is not supported");
     spv_fail(r, STATUS_UNSUPPORTED, "the %s %s is not supported", what, name);
+}
+
+void spv_check_growth(Reader *r)
+{
+    enum { STEPS_BETWEEN_CHECKS = 64 };
+    if (r->work > MAX_WORK || r->shader->value_count > MAX_VALUES || r->context->bytes_held > r->byte_limit)
+        spv_fail(r, STATUS_LIMIT, "the shader grows too large as it is inlined and split into scalars");
+    r->next_check = r->work + STEPS_BETWEEN_CHECKS;
 }

@@ -1,5 +1,5 @@
 /* The extended instruction sets that a module may import. */
-#include "spirv/reader.h"
+#include "spirv/extended.h"
 
 static const InstructionSet sets[] = {
     {"GLSL.std.450", spv_glsl, .makes_code = true},
@@ -16,10 +16,12 @@ static const InstructionSet sets[] = {
 
 void spv_import(Reader *r)
 {
+    Id *id = &r->ids[r->words[1]];
     const char *name = spv_string(r, 2, NULL);
     for (const InstructionSet *set = sets; set < sets + COUNT_OF(sets); set++) {
         if (strncmp(name, set->name, strlen(set->name) + !set->is_prefix) == 0) {
-            r->result = (Id){.kind = ID_INSTRUCTION_SET, .set = set};
+            id->kind = ID_INSTRUCTION_SET;
+            id->set = set;
             return;
         }
     }
@@ -35,6 +37,6 @@ const InstructionSet *spv_instruction_set(Reader *r)
 void spv_extended(Reader *r)
 {
     const InstructionSet *set = spv_instruction_set(r);
-    spv_require(r, r->visit || !set->makes_code, "it cannot stand outside a function");
+    spv_require(r, r->control || !set->makes_code, "it cannot stand outside a function");
     set->handler(r);
 }

@@ -1,9 +1,13 @@
 /* Groups of lanes, and the ifs and breaks that keep the waiting ones from running; see control.h. */
 #include "spirv/control.h"
+#include "spirv/own_variables.h"
 #include "spirv/shorthand.h"
 
 /* Beyond this many ifs in a row, one flag stands for them all, so a long list of exits nests no deeper. */
 enum { MOST_OPEN_IFS = 12 };
+
+/* Each break gives each variable a phi source. Once a loop has this many of both, it funnels the rest. */
+enum { MANY_BREAKS = 16, MANY_EXIT_SOURCES = 4096 };
 
 static Lanes *find(Flow *flow, const Region *goal)
 {
@@ -46,6 +50,12 @@ static void all_run(Control *c)
 static bool leaves_loop(const Control *c, const Region *goal)
 {
     return goal && goal->depth <= c->loop->depth;
+}
+
+/* Whether a break_if may stand within this many open ifs. */
+static bool may_break(const Control *c, uint32_t ifs)
+{
+    return c->loop && c->loop->ifs == ifs && !c->loop->loop.funnels;
 }
 
 static void check_nesting(Reader *r)
@@ -141,12 +151,14 @@ static void break_out(Reader *r)
         unsigned escape = lanes.goal == c->entry;
         loop->escapes[escape] = lanes.goal;
         escaping |= 1U << escape;
-        ir_variable_write(b, loop->first_variable + escape, leaving == 1 ? boolean(r, true) : lanes.mask);
+        ir_variable_write(b, loop->first_escape + escape, leaving == 1 ? boolean(r, true) : lanes.mask);
     }
     ir_break_if(b, condition);
     loop->break_count++;
+    loop->funnels = loop->break_count >= MANY_BREAKS &&
+                    (uint64_t)loop->break_count * r->live_variables >= MANY_EXIT_SOURCES;
     for (; escaping; escaping &= escaping - 1)
-        ir_variable_write(b, loop->first_variable + lowest_bit(escaping), boolean(r, false));
+        ir_variable_write(b, loop->first_escape + lowest_bit(escaping), boolean(r, false));
     c->flow = staying;
 }
 
@@ -156,7 +168,7 @@ void spv_guard(Reader *r)
     if (c->flow.count == 1)
         return;
     r->builder.flags = 0;
-    if (c->loop && c->ifs.count == c->loop->ifs)
+    if (may_break(c, c->ifs.count))
         break_out(r);
     if (c->flow.count == 1)
         return;
@@ -209,7 +221,7 @@ void spv_begin_second_arm(Reader *r, const Region *first_arm)
 /* Whether the `if` at this depth stands right in the loop, and all these lanes are about to break. */
 static bool all_break(const Control *c, uint32_t depth, const Flow *flow)
 {
-    bool all = c->loop && c->loop->ifs == depth;
+    bool all = may_break(c, depth);
     for (unsigned i = 0; all && i < flow->count; i++)
         all = leaves_loop(c, flow->groups[i].goal);
     return all;
@@ -248,9 +260,9 @@ void spv_begin_loop(Reader *r, Region *region, ConstructHint hint)
     while (c->loops_by_construct.count <= construct->index)
         PUSH(r->arena, c->loops_by_construct, region);
     region->outer_loop = c->loop;
-    region->loop.first_variable = r->usages.count;
+    region->loop.first_escape = ir_variable_count(b);
     for (unsigned i = 0; i < COUNT_OF(region->loop.escapes); i++)
-        ir_variable_write(b, spv_new_variable(r, 1, NULL), boolean(r, false));
+        ir_variable_write(b, ir_variable_new(b, ir_scalar(1)), boolean(r, false));
     c->loop = region;
     c->loops++;
 }
@@ -263,7 +275,7 @@ void spv_end_loop(Reader *r, Region *region)
     spv_close_ifs(r, region->ifs);
     break_out(r);
     /* The builder looks, at each break, at each variable that the loop wrote. */
-    spv_spend(r, 1 + MIN(r->live_variables.count, r->work - loop->work_before) * loop->break_count / 4);
+    spv_spend(r, 1 + MIN(r->live_variables, r->work - loop->work_before) * loop->break_count / 4);
     ir_end_loop(b);
     c->loop = region->outer_loop;
     c->loops--;
@@ -272,22 +284,22 @@ void spv_end_loop(Reader *r, Region *region)
     Value *escaped = NULL;
     for (unsigned i = 0; i < COUNT_OF(loop->escapes); i++) {
         if (loop->escapes[i]) {
-            Value *mask = ir_variable_read(b, loop->first_variable + i);
+            Value *mask = ir_variable_read(b, loop->first_escape + i);
             join(r, &c->flow, loop->escapes[i], mask);
             escaped = escaped ? op2(r, IR_OR, escaped, mask) : mask;
         }
-        ir_variable_drop(b, loop->first_variable + i);
+        ir_variable_drop(b, loop->first_escape + i);
     }
     if (loop->breaks)
         join(r, &c->flow, region, escaped ? op1(r, IR_NOT, escaped) : NULL);
 }
 
-bool spv_loop_writes(Builder *b, const Construct *construct, uint32_t variable)
+bool spv_loop_writes(Builder *b, const Construct *construct, uint32_t tag)
 {
     const Reader *r = (const Reader *)b;
     const Loop *loop = &r->control->loops_by_construct.items[construct->index]->loop;
-    const Usage *usage = r->usages.items[variable];
-    if (!usage || usage->written_elsewhere || variable >= loop->first_variable)
+    const Usage *usage = spv_usage_of_tag(r, tag);
+    if (!usage || usage->written_elsewhere)
         return true;
     /* Nothing recurses, so the loop cannot call a function that was already running when it began. */
     if (usage->home != loop->function)

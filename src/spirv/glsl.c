@@ -1,4 +1,7 @@
 /* GLSL.std.450, composed from the IR's primitives to the precision that Vulkan asks for. */
+#include "spirv/arithmetic.h"
+#include "spirv/extended.h"
+#include "spirv/own_variables.h"
 #include "spirv/shorthand.h"
 
 #include <math.h>
@@ -168,7 +171,7 @@ static Value *power(Reader *r, Value **x)
 {
     /* For invariance, the choice may not rest on how much the builder has been able to fold. */
     bool may_expand =
-        r->builder.invariant ? spv_operand(r, FIRST + 1)->is_constant : !(r->builder.flags & INSTR_EXACT);
+        r->builder.invariant ? spv_is_constant(spv_operand(r, FIRST + 1)) : !(r->builder.flags & INSTR_EXACT);
     bool known = may_expand && ir_is_const(x[1]);
     double exponent = known ? float_decode(ir_const_bits(x[1]), x[1]->type.bits) : 0;
     if (exponent == 0.5)
@@ -182,12 +185,24 @@ static Value *power(Reader *r, Value **x)
     return (int)exponent % 2 ? mul(r, even, x[0]) : even;
 }
 
-static Value *clamp(Reader *r, Value **x)
+static Value *clamp_with(Reader *r, IrOp min, IrOp max, Value **x)
 {
-    uint32_t which = r->words[4];
-    IrOp min = which == GLSLstd450UClamp ? IR_UMIN : which == GLSLstd450SClamp ? IR_SMIN : IR_FMIN;
-    IrOp max = which == GLSLstd450UClamp ? IR_UMAX : which == GLSLstd450SClamp ? IR_SMAX : IR_FMAX;
     return op2(r, min, op2(r, max, x[0], x[1]), x[2]);
+}
+
+static Value *clamp_float(Reader *r, Value **x)
+{
+    return clamp_with(r, IR_FMIN, IR_FMAX, x);
+}
+
+static Value *clamp_unsigned(Reader *r, Value **x)
+{
+    return clamp_with(r, IR_UMIN, IR_UMAX, x);
+}
+
+static Value *clamp_signed(Reader *r, Value **x)
+{
+    return clamp_with(r, IR_SMIN, IR_SMAX, x);
 }
 
 static Value *mix(Reader *r, Value **x)
@@ -240,9 +255,8 @@ static Value *bit_position(Reader *r, IrOp op, Value *x)
 static Value *find_bit(Reader *r, Value **x)
 {
     uint32_t which = r->words[4];
-    IrOp op = which == GLSLstd450FindILsb   ? IR_FIND_LSB
-              : which == GLSLstd450FindSMsb ? IR_FIND_SMSB
-                                            : IR_FIND_UMSB;
+    IrOp from_the_top = which == GLSLstd450FindSMsb ? IR_FIND_SMSB : IR_FIND_UMSB;
+    IrOp op = which == GLSLstd450FindILsb ? IR_FIND_LSB : from_the_top;
     return convert(r, IR_S2S, r->type->bits, bit_position(r, op, x[0]));
 }
 
@@ -469,7 +483,7 @@ static void interpolate(Reader *r)
         site.x = widen(r, offset[0]);
         site.y = widen(r, offset[1]);
     }
-    spv_access_own(r, input, spv_vector_result(r, TYPE_FLOAT, r->type->length), false, &site);
+    spv_load_own(r, input, spv_vector_result(r, TYPE_FLOAT, r->type->length), &site);
 }
 
 typedef struct Extended {
@@ -477,9 +491,9 @@ typedef struct Extended {
     Handler *handler; /* in place of `each` */
 } Extended;
 
-#define DIRECT(name, letters, ir) [GLSLstd450##name] = {.each = {.signature = (letters), .op = (ir)}}
+#define DIRECT(name, letters, ir) [GLSLstd450##name] = {.each = {.signature = letters, .op = (ir)}}
 #define FORMULA(name, letters, formula)                                                                      \
-    [GLSLstd450##name] = {.each = {.signature = (letters), .function = (formula)}}
+    [GLSLstd450##name] = {.each = {.signature = letters, .function = (formula)}}
 #define WHOLE(name, function) [GLSLstd450##name] = {.handler = (function)}
 
 static const Extended functions[] = {
@@ -530,10 +544,10 @@ static const Extended functions[] = {
     DIRECT(NMax, "f:ff", IR_FMAX),
     DIRECT(UMax, "i:ii", IR_UMAX),
     DIRECT(SMax, "i:ii", IR_SMAX),
-    FORMULA(FClamp, "f:fff", clamp),
-    FORMULA(NClamp, "f:fff", clamp),
-    FORMULA(UClamp, "i:iii", clamp),
-    FORMULA(SClamp, "i:iii", clamp),
+    FORMULA(FClamp, "f:fff", clamp_float),
+    FORMULA(NClamp, "f:fff", clamp_float),
+    FORMULA(UClamp, "i:iii", clamp_unsigned),
+    FORMULA(SClamp, "i:iii", clamp_signed),
     FORMULA(FMix, "f:fff", mix),
     FORMULA(Step, "f:ff", step),
     FORMULA(SmoothStep, "f:fff", smooth_step),
@@ -569,11 +583,11 @@ void spv_glsl(Reader *r)
 {
     uint32_t which = r->words[4];
     const Extended *function = &functions[which < COUNT_OF(functions) ? which : GLSLstd450Bad];
-    if (which >= GLSLstd450NMin)
+    if (which == GLSLstd450NMin || which == GLSLstd450NMax || which == GLSLstd450NClamp)
         r->builder.flags |= INSTR_KEEP_SPECIAL;
     if (function->handler)
         function->handler(r);
-    else if (function->each.signature)
+    else if (*function->each.signature)
         spv_componentwise(r, &function->each, FIRST);
     else
         spv_fail(r, STATUS_INVALID, "GLSL.std.450 has no instruction %u", which);

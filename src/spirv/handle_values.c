@@ -4,6 +4,7 @@
  * An image or a sampler is two scalars: the number of its root (see roots.c), and its index. A sampled image
  * has two more for its sampler, whose root is 0 if the image's descriptor holds it. */
 #include "spirv/control.h"
+#include "spirv/roots.h"
 #include "spirv/shorthand.h"
 
 enum { ROOT, INDEX, SAMPLER };
@@ -81,7 +82,7 @@ static Pointer *find_handle(Reader *r, const DataType *type, Value *const *scala
 {
     Trace trace;
     bool traced = trace_number(r, &trace, scalars[ROOT]);
-    RootSet found = {0}, *all = &r->handle_roots;
+    RootSet found = {0}, *all = spv_roots_of(r, 0);
     all->used_in_loop |= !traced && r->control->loop;
     spv_spend(r, 4 + all->variables.count);
     if (may_be_absent && (!traced || is_traced(&trace, 0)))

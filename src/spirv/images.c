@@ -1,4 +1,8 @@
 /* Image instructions. Their sources are gathered by role, and the descriptors are made at each use. */
+#include "spirv/instructions.h"
+#include "spirv/io_variables.h"
+#include "spirv/memory.h"
+#include "spirv/roots.h"
 #include "spirv/shorthand.h"
 
 typedef struct ImageOp {
@@ -87,7 +91,7 @@ static void visit_sampler(Reader *r, const Pointer *sampler, Value **results, co
     visit->handler(r, &both);
     r->builder.flags = flags;
     for (uint32_t i = 0; i < visit->roots.result_count; i++)
-        results[i] = r->result.scalars[i];
+        results[i] = r->result->scalars[i];
 }
 
 static void visit_image(Reader *r, const Pointer *image, Value **results, const void *data)
@@ -119,7 +123,8 @@ static void for_each_image(Reader *r, uint32_t operand, TypeKind kind, ImageHand
         visit.roots.widths = spv_widths(r, r->type);
     }
     spv_visit_roots(r, &handle, visit.roots, results);
-    r->result.scalars = results;
+    if (results)
+        r->result->scalars = results;
 }
 
 void spv_sampled_image(Reader *r)
@@ -130,28 +135,35 @@ void spv_sampled_image(Reader *r)
     both[0] = *handle_of(r, 3, TYPE_IMAGE);
     both[1] = *handle_of(r, 4, TYPE_SAMPLER);
     both[0].sampler = &both[1];
-    r->result.kind = ID_HANDLE;
-    r->result.pointer = both;
+    r->result->kind = ID_HANDLE;
+    r->result->pointer = both;
 }
 
 void spv_image_of(Reader *r)
 {
     spv_require(r, r->type->kind == TYPE_IMAGE, "the result has the wrong type");
-    r->result.pointer = handle_of(r, 3, TYPE_SAMPLED_IMAGE);
-    r->result.kind = ID_HANDLE;
+    r->result->pointer = handle_of(r, 3, TYPE_SAMPLED_IMAGE);
+    r->result->kind = ID_HANDLE;
 }
 
 /* How many coordinates there are, the layer aside. Unless it is sampled, a cube's face is its layer. */
 static unsigned axes(const DataType *image, bool sampled)
 {
-    return image->dim == DIM_1D || image->dim == DIM_BUFFER              ? 1
-           : image->dim == DIM_3D || (image->dim == DIM_CUBE && sampled) ? 3
-                                                                         : 2;
+    if (image->dim == DIM_1D || image->dim == DIM_BUFFER)
+        return 1;
+    return image->dim == DIM_3D || (image->dim == DIM_CUBE && sampled) ? 3 : 2;
 }
 
 static bool has_layer(const DataType *image, bool sampled)
 {
     return image->arrayed || (image->dim == DIM_CUBE && !sampled);
+}
+
+static IrOp conversion_of(NumberKind number)
+{
+    if (number == NUMBER_FLOAT)
+        return IR_F2F;
+    return number == NUMBER_SIGNED ? IR_S2S : IR_U2U;
 }
 
 /* The first `count` components of an operand, made 32 bits wide. */
@@ -161,12 +173,9 @@ static Value **numbers(Reader *r, uint32_t operand, TypeKind base, unsigned coun
     if (id->type->base != base || id->type->length < count)
         spv_fail(r, STATUS_INVALID, "%%%u has the wrong type", r->words[operand]);
     Value **given = spv_scalars(r, id), **wide = spv_new_scalars(r, id->type);
+    IrOp op = conversion_of(spv_number_kind(id->type));
     for (unsigned i = 0; i < count; i++)
-        wide[i] = convert(r,
-                          base == TYPE_FLOAT    ? IR_F2F
-                          : id->type->is_signed ? IR_S2S
-                                                : IR_U2U,
-                          32, given[i]);
+        wide[i] = convert(r, op, 32, given[i]);
     return wide;
 }
 
@@ -273,9 +282,7 @@ static void finish_texel(Reader *r, ImageOp *op, unsigned components)
 {
     spv_require(r, r->type->length <= components, "the result has too many components");
     Value **result = spv_vector_result(r, texel_base(op), r->type->length);
-    IrOp narrow = texel_base(op) == TYPE_FLOAT         ? IR_F2F
-                  : op->image->number == NUMBER_SIGNED ? IR_S2S
-                                                       : IR_U2U;
+    IrOp narrow = conversion_of(op->image->number);
     spv_relax(r);
     Value *texel = op->offsets ? NULL : build(r, op, ir_vector(32, components));
     for (uint32_t i = 0; i < r->type->length; i++) {
@@ -292,13 +299,12 @@ static void finish_texel(Reader *r, ImageOp *op, unsigned components)
 
 static void sample(Reader *r, const Pointer *handle)
 {
-    enum { EXPLICIT = 1, COMPARES = 2, PROJECTS = 4 }; /* how the opcodes are numbered */
     enum { LEVELS = SpvImageOperandsLodMask | SpvImageOperandsGradMask };
-    uint32_t form = r->opcode - SpvOpImageSampleImplicitLod;
+    uint32_t form = r->row->detail;
     ImageOp op;
     begin(r, &op, handle, IR_SAMPLE);
-    Value *reference = form & COMPARES ? *numbers(r, 5, TYPE_FLOAT, 1) : NULL;
-    if (form & PROJECTS) {
+    Value *reference = form & SAMPLE_COMPARES ? *numbers(r, 5, TYPE_FLOAT, 1) : NULL;
+    if (form & SAMPLE_PROJECTS) {
         unsigned count = axes(op.image, true);
         spv_require(r, !op.image->arrayed && op.image->dim != DIM_CUBE,
                     "this image cannot be projected onto");
@@ -312,9 +318,11 @@ static void sample(Reader *r, const Pointer *handle)
     }
     if (reference)
         add_source(&op, ROLE_COMPARE, reference);
-    uint32_t allowed = SpvImageOperandsMinLodMask | (form & EXPLICIT ? LEVELS : SpvImageOperandsBiasMask);
+    uint32_t allowed =
+        SpvImageOperandsMinLodMask | (form & SAMPLE_EXPLICIT ? LEVELS : SpvImageOperandsBiasMask);
     uint32_t mask = add_operands(r, &op, reference ? 6 : 5, allowed);
-    spv_require(r, count_bits(mask & LEVELS) == (form & EXPLICIT), "it needs either Lod or Grad");
+    spv_require(r, count_bits(mask & LEVELS) == (form & SAMPLE_EXPLICIT ? 1 : 0),
+                "it needs either Lod or Grad");
     finish_texel(r, &op, reference ? 1 : 4);
 }
 
@@ -395,13 +403,15 @@ void spv_texel_pointer(Reader *r)
     }
     spv_require(r, pointer->space == SPACE_IMAGE && pointer->type->kind == TYPE_IMAGE, "it needs an image");
     const DataType *texel = r->type->kind == TYPE_POINTER ? r->type->element : NULL;
-    spv_require(r, texel && texel->bits == 32 && texel->kind <= TYPE_FLOAT,
+    spv_require(r, texel && texel->bits == 32 && spv_is_numeric_or_bool(texel),
                 "the result must point to a 32-bit number");
-    pointer->texel = coordinates_of(r, pointer->type, 4, false);
-    pointer->sample = *numbers(r, 5, TYPE_INT, 1);
+    Texel *place = RAW_ARRAY(r->arena, Texel, 1);
+    place->coordinates = coordinates_of(r, pointer->type, 4, false);
+    place->sample = *numbers(r, 5, TYPE_INT, 1);
+    pointer->texel = place;
     pointer->type = texel;
-    r->result.kind = ID_POINTER;
-    r->result.pointer = pointer;
+    r->result->kind = ID_POINTER;
+    r->result->pointer = pointer;
 }
 
 Value *spv_access_texel(Reader *r, const Pointer *pointer, InstrTemplate tmpl, Value *data, Value *expected)
@@ -411,9 +421,9 @@ Value *spv_access_texel(Reader *r, const Pointer *pointer, InstrTemplate tmpl, V
     op.tmpl.flags = (uint16_t)((op.tmpl.flags | tmpl.flags) & ~INSTR_REORDERS);
     op.tmpl.imm.image.combine = tmpl.imm.image.combine;
     op.tmpl.imm.image.scope = tmpl.imm.image.scope;
-    add_coordinates(&op, pointer->texel, false);
+    add_coordinates(&op, pointer->texel->coordinates, false);
     if (op.image->dim == DIM_2D_MULTISAMPLED)
-        add_source(&op, ROLE_SAMPLE, pointer->sample);
+        add_source(&op, ROLE_SAMPLE, pointer->texel->sample);
     if (tmpl.op == IR_IMAGE_LOAD)
         return ir_extract(&r->builder, build(r, &op, ir_vector(32, 4)), 0);
     if (tmpl.op == IR_IMAGE_STORE) {

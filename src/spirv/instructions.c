@@ -1,29 +1,37 @@
 /* From an opcode to its handler, and what all handlers need done before and after. */
-#include "spirv/reader.h"
+#include "spirv/instructions.h"
+#include "spirv/modes.h"
 
 enum {
     ANYWHERE = ROW_GLOBAL | ROW_BODY,
     TYPE = ROW_GLOBAL | ROW_RESULT,
-    CONSTANT = ROW_GLOBAL | ROW_VALUE,
-    VALUE = ROW_BODY | ROW_VALUE,
+    CONSTANT = ROW_GLOBAL | ROW_TYPED,
+    VALUE = ROW_BODY | ROW_TYPED,
     SUBGROUP = VALUE | ROW_SUBGROUP,
-    END = ROW_BODY | ROW_ENDS,
+    END = ROW_BODY | ROW_ENDS | ROW_NO_CODE,
 };
 
-const Row *spv_row(uint32_t opcode)
-{
-    enum {
+enum {
+    ROW_OF_THE_UNSUPPORTED,
 #define INSTRUCTION(opcode, ...) ROW_OF_##opcode,
 #include "spirv/instructions.def"
 #undef INSTRUCTION
-        FIRST_ARITHMETIC
-    };
-    enum {
+    FIRST_ARITHMETIC
+};
+
+enum {
 #define ARITHMETIC(opcode, ...) ROW_OF_##opcode,
 #include "spirv/arithmetic.def"
 #undef ARITHMETIC
-    };
-    static const Row rows[] = {
+};
+
+static void refuse(Reader *r)
+{
+    spv_refuse(r, "instruction", NAMES_Op, r->opcode);
+}
+
+const Row spv_rows[] = {
+    {refuse, ANYWHERE, 0},
 #define INSTRUCTION(opcode, flags, handler, detail) {spv_##handler, flags, detail},
 #define ARITHMETIC(opcode, flags, ...) {spv_arithmetic, VALUE | (flags), ROW_OF_##opcode},
 #include "spirv/instructions.def"
@@ -31,56 +39,81 @@ const Row *spv_row(uint32_t opcode)
 #include "spirv/arithmetic.def"
 #undef INSTRUCTION
 #undef ARITHMETIC
-    };
-    static const uint16_t row_numbers[] = {
-#define INSTRUCTION(opcode, ...) [opcode] = 1 + ROW_OF_##opcode,
-#define ARITHMETIC(opcode, ...) [opcode] = 1 + FIRST_ARITHMETIC + ROW_OF_##opcode,
+};
+
+const uint16_t spv_row_numbers[OPCODE_LIMIT] = {
+#define INSTRUCTION(opcode, ...) [opcode] = ROW_OF_##opcode,
+#define ARITHMETIC(opcode, ...) [opcode] = FIRST_ARITHMETIC + ROW_OF_##opcode,
 #include "spirv/arithmetic.def"
 #include "spirv/instructions.def"
 #undef INSTRUCTION
 #undef ARITHMETIC
-    };
-    return opcode < COUNT_OF(row_numbers) && row_numbers[opcode] ? &rows[row_numbers[opcode] - 1] : NULL;
-}
+};
 
 uint16_t spv_float_flags(Reader *r, const DataType *type)
 {
-    uint32_t id = r->words[2];
-    if (type->base != TYPE_FLOAT && type->kind != TYPE_MATRIX)
-        return 0;
-    uint16_t flags = r->ids[id].decorated & DECORATED(FAST_MATH)
-                         ? spv_fast_math_flags(spv_decorations(r, id, NULL, 0).values[DECOR_FAST_MATH])
-                         : r->float_flags[type->bits / 32];
-    /* A multiplication by 1 must stay if it is there to flush. */
-    return flags |
-           (ir_float_mode(r->shader, type->bits).denormals == DENORMALS_FLUSH ? INSTR_KEEP_SPECIAL : 0);
+    if (type->float_class == NOT_FLOAT || !(r->result->decorated & DECORATED(FAST_MATH)))
+        return r->result_flags[type->float_class];
+    uint32_t mode = spv_decorations(r, r->words[2], NULL, 0).values[DECOR_FAST_MATH];
+    return spv_result_flags(r, type->float_class, spv_fast_math_flags(mode));
 }
 
-void spv_translate(Reader *r, const Row *row)
+static uint16_t decorated_flags(Reader *r)
+{
+    return spv_float_flags(r, r->type) | (r->result->decorated & DECORATED(NO_CONTRACTION) ? INSTR_EXACT : 0);
+}
+
+/* The handler fills in the result's Id, which cannot be an operand until it has returned. */
+static inline __attribute__((always_inline)) void translate(Reader *r, const Row *row)
 {
     r->row = row;
-    r->result.kind = ID_NONE;
-    r->builder.flags = r->shader->options->exact ? INSTR_EXACT | INSTR_KEEP_SPECIAL : 0;
-    if (row->flags & ROW_FRAGMENT)
-        spv_require(r, r->shader->interface.stage == STAGE_FRAGMENT, "it is for fragment shaders only");
-    /* The first pass over the module has checked the result's id. */
-    uint32_t id = row->flags & ROW_TYPED ? r->words[2] : row->flags & ROW_RESULT ? r->words[1] : 0;
-    if (row->flags & ROW_TYPED) {
-        r->result.type = r->type = spv_type(r, 1);
-        r->result.decorated = r->ids[id].decorated;
-        r->builder.flags |= spv_float_flags(r, r->type);
-        if (r->result.decorated & DECORATED(NO_CONTRACTION))
-            r->builder.flags |= INSTR_EXACT;
+    if (!(row->flags & ROW_TYPED)) {
+        r->builder.flags = r->result_flags[NOT_FLOAT];
+        row->handler(r);
+        return;
     }
+    const DataType *type = r->type = spv_type(r, 1);
+    Id *result = r->result = &r->ids[r->words[2]];
+    result->type = type;
+    r->builder.flags = r->result_flags[type->float_class];
+    if (result->decorated & (DECORATED(FAST_MATH) | DECORATED(NO_CONTRACTION)))
+        r->builder.flags = decorated_flags(r);
     row->handler(r);
-    if (r->result.kind)
-        spv_define(r, id, &r->result);
+    if (result->kind & ID_IS_OPERAND)
+        spv_publish(r, result);
 }
 
-void spv_relax(Reader *r)
+bool spv_translate_declarations(Reader *r)
 {
-    if (r->result.decorated & DECORATED(RELAXED))
-        r->builder.flags |= INSTR_RELAXED;
+    uint16_t needed = r->opcode == SpvOpFunctionEnd ? ANYWHERE : ROW_GLOBAL;
+    while (spv_advance(r)) {
+        const Row *row = spv_row(r->opcode);
+        spv_declare_result(r, row);
+        if ((row->flags & needed) == needed) {
+            translate(r, row);
+        } else if (r->opcode == SpvOpFunction) {
+            return true;
+        } else {
+            spv_require(r, row->flags & ROW_GLOBAL, "it cannot stand outside a function");
+            spv_fail(r, STATUS_INVALID, "it cannot follow the functions");
+        }
+    }
+    return false;
+}
+
+void spv_translate_block(Reader *r)
+{
+    uint16_t refused = r->shader->interface.stage == STAGE_FRAGMENT ? 0 : ROW_FRAGMENT;
+    for (;;) {
+        const Row *row = spv_row(r->opcode);
+        uint32_t next = r->at + r->length;
+        spv_spend(r, 1 + r->length / 4);
+        spv_require(r, !(row->flags & refused), "it is for fragment shaders only");
+        translate(r, row);
+        if (row->flags & (ROW_ENDS | ROW_CALLS))
+            return;
+        spv_seek(r, next);
+    }
 }
 
 void spv_ignore(Reader *r)

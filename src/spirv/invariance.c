@@ -4,7 +4,7 @@
  * What feeds an output is known only once the shader has been read. So a shader with such an output is read
  * with Builder.invariant set, and no inexact rule has fired by now. The next rebuild applies them to whatever
  * is left unmarked. To mark too much costs only speed. */
-#include "spirv/reader.h"
+#include "spirv/invariance.h"
 
 /* The ways in which a value depends on others that are not its operands. */
 typedef enum Dependence {

@@ -1,4 +1,6 @@
 /* Linear algebra. A matrix's scalars run column by column. */
+#include "spirv/arithmetic.h"
+#include "spirv/instructions.h"
 #include "spirv/shorthand.h"
 
 typedef struct Matrix {
@@ -81,7 +83,10 @@ static Value *minor_of(Reader *r, Matrix m, unsigned rows, unsigned columns)
     for (unsigned left = rows; left; left &= left - 1, negative = !negative) {
         unsigned row = lowest_bit(left);
         Value *term = mul(r, first[row], minor_of(r, m, rows ^ 1U << row, columns & (columns - 1)));
-        sum = !sum ? term : negative ? sub(r, sum, term) : add(r, sum, term);
+        if (sum)
+            sum = negative ? sub(r, sum, term) : add(r, sum, term);
+        else
+            sum = term;
     }
     return sum;
 }

@@ -1,5 +1,6 @@
 /* Loads and stores of buffers, push constants and workgroup memory, by their layouts. Each scalar or
  * vector that lies together is one access. */
+#include "spirv/memory.h"
 #include "spirv/shorthand.h"
 
 /* What every buffer, push constant block and wide workgroup variable starts at a multiple of. */
@@ -62,14 +63,14 @@ InstrTemplate spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **sr
                            .srcs = srcs};
 }
 
-typedef struct Transfer {
+typedef struct MemoryTransfer {
     bool store;
     Access access;
     uint32_t start; /* the constant offset that `access.align` holds for */
-} Transfer;
+} MemoryTransfer;
 
-static void transfer_vector(Reader *r, const Transfer *t, const Pointer *pointer, Type type, Value **data,
-                            uint32_t step)
+static void transfer_vector(Reader *r, const MemoryTransfer *t, const Pointer *pointer, Type type,
+                            Value **data, uint32_t step)
 {
     Value *srcs[3];
     InstrTemplate tmpl = spv_address(r, pointer, t->store ? IR_STORE : IR_LOAD, srcs);
@@ -87,7 +88,7 @@ static void transfer_vector(Reader *r, const Transfer *t, const Pointer *pointer
 
 void spv_enter_member(Reader *r, Pointer *pointer, uint32_t index)
 {
-    const Member *member = &pointer->type->members[index];
+    const StructMember *member = &pointer->type->members[index];
     const Decorations *decorations = &member->decorations;
     pointer->type = member->type;
     if (pointer->natural) {
@@ -117,15 +118,17 @@ uint32_t spv_enter_element(Reader *r, Pointer *pointer)
     return whole->bits / 8U;
 }
 
-static void transfer(Reader *r, const Transfer *t, const Pointer *pointer, Value **data)
+static void transfer(Reader *r, const MemoryTransfer *t, const Pointer *pointer, Value **data)
 {
     const DataType *type = pointer->type;
-    Pointer inner = *pointer;
     spv_spend(r, 1);
     spv_require(r, type->kind != TYPE_VOID && !spv_is_handle(type), "memory cannot hold this type");
     if (type->base && (type->length == 1 || !pointer->component_stride)) {
         transfer_vector(r, t, pointer, ir_vector(type->bits, type->length), data, 1);
-    } else if (type->kind == TYPE_STRUCT) {
+        return;
+    }
+    Pointer inner = *pointer;
+    if (type->kind == TYPE_STRUCT) {
         for (uint32_t i = 0; i < type->length; i++, inner = *pointer) {
             spv_enter_member(r, &inner, i);
             transfer(r, t, &inner, data + type->members[i].first_scalar);
@@ -143,7 +146,7 @@ static void transfer(Reader *r, const Transfer *t, const Pointer *pointer, Value
 
 void spv_access_memory(Reader *r, const Pointer *pointer, Value **data, bool store, Access access)
 {
-    transfer(r, &(Transfer){store, access, pointer->constant}, pointer, data);
+    transfer(r, &(MemoryTransfer){store, access, pointer->constant}, pointer, data);
 }
 
 /* The end of its last byte. `member` holds the matrix layout. */
@@ -205,9 +208,10 @@ void spv_zero_shared(Reader *r)
     Interface *interface = &r->shader->interface;
     for (uint32_t i = 0; i < r->globals.count && interface->stage == STAGE_COMPUTE; i++) {
         GlobalVariable *variable = r->globals.items[i];
+        if (variable->storage != SpvStorageClassWorkgroup || !variable->initializer)
+            continue;
         spv_seek(r, variable->at);
-        if (variable->storage == SpvStorageClassWorkgroup && variable->initializer)
-            spv_place_shared(r, variable);
+        spv_place_shared(r, variable);
     }
     if (!interface->shared_bytes)
         return;
@@ -221,7 +225,7 @@ void spv_zero_shared(Reader *r)
     ir_break_if(b, op_imm(r, IR_UGE, phi->dests, size));
     Value *zeros[] = {word(r, 0), word(r, 0), word(r, 0), word(r, 0)};
     Pointer pointer = {.space = SPACE_SHARED, .dynamic = phi->dests, .scale = BASE_ALIGN};
-    transfer_vector(r, &(Transfer){.store = true}, &pointer, ir_vector(32, COUNT_OF(zeros)), zeros, 1);
+    transfer_vector(r, &(MemoryTransfer){.store = true}, &pointer, ir_vector(32, COUNT_OF(zeros)), zeros, 1);
     ir_set_phi_src(b, phi, 1, op_imm(r, IR_IADD, phi->dests, invocations * BASE_ALIGN));
     ir_end_loop(b);
     spv_barrier(r, SCOPE_WORKGROUP, SCOPE_WORKGROUP, ORDER_ACQUIRE | ORDER_RELEASE, SPACE_SHARED);

@@ -1,5 +1,6 @@
 /* Capabilities and execution modes. Whatever is not listed here is refused by name. */
-#include "spirv/reader.h"
+#include "spirv/modes.h"
+#include "spirv/instructions.h"
 
 /* clang-format off */
 static const uint16_t capabilities[] = {
@@ -124,7 +125,7 @@ void spv_execution_mode(Reader *r)
         modes[width_index(r)].rounding = ROUND_ZERO;
         break;
     case SpvExecutionModeSignedZeroInfNanPreserve:
-        r->float_flags[width_index(r)] |= INSTR_KEEP_SPECIAL;
+        r->mode_flags[FLOAT_16 + width_index(r)] |= INSTR_KEEP_SPECIAL;
         break;
     case NewerExecutionModeFPFastMathDefault:
         PUSH(r->arena, r->fast_math_defaults, r->at);
@@ -143,6 +144,23 @@ void spv_execution_mode(Reader *r)
     default:
         spv_refuse(r, "execution mode", NAMES_ExecutionMode, mode);
     }
+    spv_update_float_flags(r);
+}
+
+uint16_t spv_result_flags(const Reader *r, FloatClass float_class, uint16_t asked)
+{
+    uint16_t flags = r->shader->options->exact ? INSTR_EXACT | INSTR_KEEP_SPECIAL : asked;
+    /* A multiplication by 1 must stay if it is there to flush. */
+    if (float_class != NOT_FLOAT &&
+        r->shader->float_modes[float_class - FLOAT_16].denormals == DENORMALS_FLUSH)
+        flags |= INSTR_KEEP_SPECIAL;
+    return flags;
+}
+
+void spv_update_float_flags(Reader *r)
+{
+    for (FloatClass i = NOT_FLOAT; i < FLOAT_CLASSES; i++)
+        r->result_flags[i] = spv_result_flags(r, i, r->mode_flags[i]);
 }
 
 uint16_t spv_fast_math_flags(uint32_t mode)
@@ -165,7 +183,7 @@ static void find_workgroup_size(Reader *r)
     uint32_t *size = r->shader->interface.workgroup_size;
     bool compute = r->shader->interface.stage == STAGE_COMPUTE;
     Id *built_in = r->size_built_in ? spv_id(r, r->size_built_in) : NULL;
-    spv_require(r, !built_in || (built_in->is_constant && spv_is_vector(built_in->type, TYPE_INT, 3)),
+    spv_require(r, !built_in || (spv_is_constant(built_in) && spv_is_vector(built_in->type, TYPE_INT, 3)),
                 "WorkgroupSize must be a constant vector of three integers");
     uint64_t invocations = 1;
     for (unsigned i = 0; i < 3; i++) {
@@ -187,13 +205,14 @@ static void find_workgroup_size(Reader *r)
 void spv_finish_modes(Reader *r)
 {
     /* Once one type has a default, those without one get no fast math at all. */
-    for (size_t i = 0; r->fast_math_defaults.count && i < COUNT_OF(r->float_flags); i++)
-        r->float_flags[i] = spv_fast_math_flags(0);
+    for (FloatClass i = FLOAT_16; r->fast_math_defaults.count && i < FLOAT_CLASSES; i++)
+        r->mode_flags[i] = spv_fast_math_flags(0);
     for (uint32_t i = 0; i < r->fast_math_defaults.count; i++) {
         spv_seek(r, r->fast_math_defaults.items[i]);
         const DataType *type = spv_type(r, 3);
         spv_require(r, type->kind == TYPE_FLOAT, "FPFastMathDefault needs a float type");
-        r->float_flags[type->bits / 32] = spv_fast_math_flags(spv_constant(r, spv_word(r, 4)));
+        r->mode_flags[type->float_class] = spv_fast_math_flags(spv_constant(r, spv_word(r, 4)));
+        spv_update_float_flags(r);
     }
     spv_seek(r, r->entry_at);
     find_workgroup_size(r);

@@ -1,5 +1,11 @@
 /* The module as a whole: its header, its entry points, and the order in which it is read. */
-#include "spirv/reader.h"
+#include "spirv/control.h"
+#include "spirv/instructions.h"
+#include "spirv/invariance.h"
+#include "spirv/memory.h"
+#include "spirv/modes.h"
+#include "spirv/own_variables.h"
+#include "spirv/roots.h"
 #include "spirv/spirv.h"
 
 enum { HEADER_VERSION = 1, HEADER_BOUND = 3 };
@@ -17,28 +23,27 @@ static void open_module(Reader *r, const void *bytes, size_t size)
     if (size % 4 || r->size < HEADER_WORDS)
         spv_fail(r, STATUS_INVALID, "word %u: the module is truncated", r->size);
 
-    uint32_t *words = memcpy(RAW_ARRAY(r->arena, uint32_t, r->size), bytes, size);
-    for (uint32_t i = 0; swapped && i < r->size; i++)
-        words[i] = __builtin_bswap32(words[i]);
+    const uint32_t *words = bytes;
+    if (swapped || (uintptr_t)bytes % _Alignof(uint32_t)) {
+        uint32_t *copy = memcpy(RAW_ARRAY(r->arena, uint32_t, r->size), bytes, size);
+        for (uint32_t i = 0; swapped && i < r->size; i++)
+            copy[i] = __builtin_bswap32(copy[i]);
+        words = copy;
+    }
     r->module = words;
     uint32_t major = words[HEADER_VERSION] >> 16, minor = words[HEADER_VERSION] >> 8 & 0xff;
     if (major != 1 || minor > 6)
         spv_fail(r, STATUS_UNSUPPORTED, "word 1: SPIR-V %u.%u is not supported", major, minor);
-    r->bound = words[HEADER_BOUND];
-    if (r->bound > MAX_ID_BOUND)
+    if (words[HEADER_BOUND] > MAX_ID_BOUND)
         spv_fail(r, STATUS_LIMIT, "word 3: the id bound is above %d", MAX_ID_BOUND);
+    r->last_id = MAX(words[HEADER_BOUND], 1) - 1;
 }
 
-/* Takes up the instruction after the one in hand, or the first. */
-static bool advance(Reader *r)
+/* Takes up the header, as if it were an instruction. */
+static void rewind_module(Reader *r)
 {
-    uint32_t at = r->at ? r->at + r->length : HEADER_WORDS;
-    if (at == r->size)
-        return false;
-    spv_seek(r, at);
-    spv_require(r, r->length, "the word count is 0");
-    spv_require(r, r->length <= r->size - at, "the module is truncated");
-    return true;
+    r->at = r->entry_points = 0;
+    r->length = HEADER_WORDS;
 }
 
 typedef struct EntryPoint {
@@ -47,26 +52,40 @@ typedef struct EntryPoint {
     Stage stage;
 } EntryPoint;
 
+static EntryPoint entry_point_in_hand(Reader *r)
+{
+    uint32_t model = spv_word(r, 1);
+    EntryPoint entry = {.name = spv_string(r, 3, NULL), .supported = true, .stage = STAGE_COMPUTE};
+    if (model == SpvExecutionModelVertex)
+        entry.stage = STAGE_VERTEX;
+    else if (model == SpvExecutionModelFragment)
+        entry.stage = STAGE_FRAGMENT;
+    else
+        entry.supported = model == SpvExecutionModelGLCompute;
+    return entry;
+}
+
+/* The search ends at the first name or decoration after an entry point, since none may follow those. */
 static bool next_entry_point(Reader *r, EntryPoint *entry)
 {
-    while (advance(r) && r->opcode != SpvOpFunction) {
+    while (spv_advance(r) && r->opcode != SpvOpFunction) {
+        if (r->entry_points && (r->opcode == SpvOpName || r->opcode == SpvOpDecorate))
+            break;
         if (r->opcode != SpvOpEntryPoint)
             continue;
         if (++r->entry_points > MAX_ENTRY_POINTS)
             spv_fail(r, STATUS_LIMIT, "the module has more than %d entry points", MAX_ENTRY_POINTS);
-        uint32_t model = spv_word(r, 1);
-        *entry = (EntryPoint){
-            .name = spv_string(r, 3, NULL),
-            .supported = model == SpvExecutionModelGLCompute || model == SpvExecutionModelVertex ||
-                         model == SpvExecutionModelFragment,
-            .stage = model == SpvExecutionModelVertex     ? STAGE_VERTEX
-                     : model == SpvExecutionModelFragment ? STAGE_FRAGMENT
-                                                          : STAGE_COMPUTE,
-        };
+        *entry = entry_point_in_hand(r);
+        r->entry_points_end = r->at + r->length;
         return true;
     }
-    r->at = r->entry_points = 0;
+    rewind_module(r);
     return false;
+}
+
+void spv_entry_point(Reader *r)
+{
+    spv_require(r, r->at < r->entry_points_end, "it cannot follow names or decorations");
 }
 
 static _Noreturn void fail_listing_entry_points(Reader *r, const char *problem)
@@ -87,6 +106,7 @@ static void choose_entry_point(Reader *r)
     const Options *options = r->shader->options;
     EntryPoint entry, chosen = {0};
     unsigned matches = 0;
+    rewind_module(r);
     while (next_entry_point(r, &entry)) {
         if ((options->entry && strcmp(options->entry, entry.name) != 0) ||
             (options->has_stage && (!entry.supported || entry.stage != options->stage)))
@@ -104,40 +124,31 @@ static void choose_entry_point(Reader *r)
     r->shader->interface.entry = chosen.name;
     r->shader->interface.stage = chosen.stage;
     r->shader->interface.workgroup_size[0] = 0;
-    r->at = 0;
 }
 
 static void read_declarations(Reader *r)
 {
-    bool seen_function = false;
-    while (advance(r)) {
-        const Row *row = spv_row(r->opcode);
-        if (row && row->flags & ROW_RESULT) {
-            Id *id = spv_id(r, spv_word(r, row->flags & ROW_TYPED ? 2 : 1));
-            bool announced = id->kind && r->opcode != SpvOpTypePointer;
-            spv_require(r, !id->declared && !announced, "its result id is defined twice");
-            id->declared = true;
-        }
-        seen_function |= r->opcode == SpvOpFunction;
-        if (r->function || r->opcode == SpvOpFunction) {
-            spv_scan(r, row);
-            continue;
-        }
-        if (!row)
-            spv_refuse(r, "instruction", NAMES_Op, r->opcode);
-        spv_require(r, row->flags & ROW_GLOBAL, "it cannot stand outside a function");
-        spv_require(r, !seen_function || row->flags & ROW_BODY, "it cannot follow the functions");
-        spv_translate(r, row);
-    }
-    spv_require(r, !r->function, "the module is truncated");
+    rewind_module(r);
+    while (spv_translate_declarations(r))
+        spv_scan_function(r);
     spv_finish_scan(r);
+}
+
+static void make_first_visits(Reader *r)
+{
+    PUSH(r->arena, r->visits, (Visit){0});
+    PUSH(r->arena, r->visits, (Visit){.dominates = true});
+    PUSH(r->arena, r->visits, (Visit){.idom = VISIT_CONSTANTS});
+    r->visit = VISIT_CONSTANTS;
 }
 
 static void translate_module(Reader *r)
 {
     Shader *shader = r->shader;
     choose_entry_point(r);
-    r->ids = NEW_ARRAY(r->arena, Id, r->bound);
+    r->ids = NEW_ARRAY(r->arena, Id, r->last_id + 1);
+    make_first_visits(r);
+    spv_update_float_flags(r);
     r->byte_limit = r->byte_limit ? r->byte_limit : r->context->bytes_held + MAX_GROWTH_BYTES;
     r->builder = ir_builder_append(shader);
     r->builder.loop_writes = spv_loop_writes;
@@ -147,19 +158,20 @@ static void translate_module(Reader *r)
 
     r->builder.flags = 0;
     r->builder.location = 0;
-    spv_begin_ports(r);
+    spv_begin_io(r);
     for (uint32_t i = 0; i < r->globals.count; i++) {
         GlobalVariable *variable = r->globals.items[i];
+        if (variable->storage != SpvStorageClassPrivate)
+            continue;
         spv_seek(r, variable->at);
-        if (variable->storage == SpvStorageClassPrivate)
-            variable->own = spv_new_storage(r, variable->id, variable->type, variable->initializer);
+        variable->own = spv_new_storage(r, variable->id, variable->type, variable->initializer);
     }
     spv_zero_shared(r);
     spv_seek(r, r->entry_at);
     spv_translate_entry(r, spv_of_kind(r, 2, ID_FUNCTION)->function);
 
     r->builder.flags = 0;
-    spv_finish_ports(r);
+    spv_finish_io(r);
     ir_builder_finish(&r->builder);
     spv_finish_resources(r);
     spv_mark_invariant(r);
@@ -177,7 +189,7 @@ void spirv_read(Shader *shader, const void *bytes, size_t size)
             return;
         /* See roots.c. The limits on growth hold for all readings together. */
         start.found_roots = reader.found_roots;
-        start.work = reader.work + reader.size + reader.bound;
+        start.work = reader.work + reader.size + reader.last_id;
         start.byte_limit = reader.byte_limit;
         *shader = empty;
         ir_take_body(shader);

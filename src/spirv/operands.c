@@ -1,5 +1,6 @@
 /* Fetching an instruction's operands and defining its result. What comes back has been checked. */
-#include "spirv/reader.h"
+#include "spirv/operands.h"
+#include "spirv/roots.h"
 
 const char *spv_string(Reader *r, uint32_t operand, uint32_t *next)
 {
@@ -8,8 +9,11 @@ const char *spv_string(Reader *r, uint32_t operand, uint32_t *next)
         last++;
     size_t size = (size_t)(last + 1 - operand) * 4;
     char *text = arena_raw(&r->context->arena, size);
-    for (size_t i = 0; i < size; i++)
-        text[i] = (char)(r->words[operand + i / 4] >> i % 4 * 8);
+    for (uint32_t i = operand; i <= last; i++) {
+        uint32_t word = r->words[i];
+        uint8_t bytes[] = {(uint8_t)word, (uint8_t)(word >> 8), (uint8_t)(word >> 16), (uint8_t)(word >> 24)};
+        memcpy(text + (i - operand) * sizeof(bytes), bytes, sizeof(bytes));
+    }
     if (next)
         *next = last + 1;
     return text;
@@ -30,12 +34,12 @@ const char *spv_name_of(Reader *r, uint32_t id)
 static Id *defined_id(Reader *r, uint32_t number)
 {
     Id *id = spv_id(r, number);
-    if (!id->kind)
+    if (!spv_is_defined(id))
         spv_fail(r, STATUS_INVALID, "%%%u is used before its definition", number);
     return id;
 }
 
-Id *spv_of_kind(Reader *r, uint32_t operand, IdKind kind)
+void spv_wrong_kind(Reader *r, uint32_t operand, IdKind kind)
 {
     static const char *const kinds[] = {
         [ID_TYPE] = "a type",
@@ -45,41 +49,30 @@ Id *spv_of_kind(Reader *r, uint32_t operand, IdKind kind)
         [ID_INSTRUCTION_SET] = "an instruction set",
         [ID_SOURCE_FILE] = "a source file",
     };
-    Id *id = defined_id(r, spv_word(r, operand));
-    if (id->kind != kind)
-        spv_fail(r, STATUS_INVALID, "%%%u is not %s", r->words[operand], kinds[kind]);
-    return id;
+    defined_id(r, r->words[operand]);
+    spv_fail(r, STATUS_INVALID, "%%%u is not %s", r->words[operand], kinds[kind]);
 }
 
-const DataType *spv_type(Reader *r, uint32_t operand)
+void spv_wrong_operand(Reader *r, uint32_t operand)
 {
-    return spv_of_kind(r, operand, ID_TYPE)->defined_type;
+    uint32_t number = r->words[operand];
+    const Id *id = defined_id(r, number);
+    if (!(id->kind & ID_IS_OPERAND))
+        spv_fail(r, STATUS_INVALID, "%%%u is not a value", number);
+    if (id == r->result && id->visit == VISIT_NONE)
+        spv_fail(r, STATUS_INVALID, "%%%u is used before its definition", number);
+    if (!r->control)
+        spv_fail(r, STATUS_INVALID, "%%%u is not a constant", number);
+    spv_fail(r, STATUS_INVALID, "%%%u is used where its definition does not dominate", number);
 }
 
-Id *spv_operand(Reader *r, uint32_t operand)
+void spv_wrong_type(Reader *r, uint32_t operand)
 {
-    Id *id = defined_id(r, spv_word(r, operand));
-    if (id->kind < ID_VALUE || id->kind > ID_HANDLE)
-        spv_fail(r, STATUS_INVALID, "%%%u is not a value", r->words[operand]);
-    if (!r->visit && !id->is_constant)
-        spv_fail(r, STATUS_INVALID, "%%%u is not a constant", r->words[operand]);
-    const Visit *visit = id->visit;
-    if (visit && (visit->depth >= r->dominators.count || r->dominators.items[visit->depth] != visit))
-        spv_fail(r, STATUS_INVALID, "%%%u is used where its definition does not dominate", r->words[operand]);
-    return id;
+    spv_fail(r, STATUS_INVALID, "%%%u has the wrong type", r->words[operand]);
 }
 
-Value **spv_new_scalars(Reader *r, const DataType *type)
+Value **spv_make_scalars(Reader *r, Id *id)
 {
-    spv_require_value(r, type);
-    spv_spend(r, type->scalars);
-    return RAW_ARRAY(r->arena, Value *, type->scalars);
-}
-
-Value **spv_scalars(Reader *r, Id *id)
-{
-    if (id->kind == ID_VALUE && id->scalars)
-        return id->scalars;
     Value **scalars = spv_new_scalars(r, id->type);
     if (id->kind == ID_HANDLE) {
         spv_handle_scalars(r, id->type, id->pointer, scalars);
@@ -91,28 +84,16 @@ Value **spv_scalars(Reader *r, Id *id)
     }
     const uint8_t *widths = spv_widths(r, id->type);
     for (uint32_t i = 0; i < id->type->scalars; i++)
-        scalars[i] = ir_const(&r->builder, widths[i], 0);
+        scalars[i] = ir_const(&r->builder, widths[i], id->bits);
+    id->kind = ID_VALUE;
     return id->scalars = scalars;
-}
-
-static _Noreturn void wrong_type(Reader *r, uint32_t operand)
-{
-    spv_fail(r, STATUS_INVALID, "%%%u has the wrong type", r->words[operand]);
-}
-
-Value **spv_value(Reader *r, uint32_t operand, const DataType *type)
-{
-    Id *id = spv_operand(r, operand);
-    if (id->type != type && !spv_same_shape(r, id->type, type))
-        wrong_type(r, operand);
-    return spv_scalars(r, id);
 }
 
 Value **spv_vector(Reader *r, uint32_t operand, TypeKind base, uint32_t length)
 {
     Id *id = spv_operand(r, operand);
     if (!spv_is_vector(id->type, base, length))
-        wrong_type(r, operand);
+        spv_wrong_type(r, operand);
     return spv_scalars(r, id);
 }
 
@@ -129,7 +110,7 @@ Value *spv_integer(Reader *r, uint32_t operand, IrOp extend)
 Id *spv_constant_id(Reader *r, uint32_t number)
 {
     Id *id = defined_id(r, number);
-    if (!id->is_constant)
+    if (!spv_is_constant(id))
         spv_fail(r, STATUS_INVALID, "%%%u is not a constant", number);
     return id;
 }
@@ -139,13 +120,16 @@ uint32_t spv_constant(Reader *r, uint32_t number)
     Id *id = spv_constant_id(r, number);
     if (id->type->kind != TYPE_INT)
         spv_fail(r, STATUS_INVALID, "%%%u is not an integer", number);
-    return (uint32_t)MIN(ir_const_bits(*spv_scalars(r, id)), UINT32_MAX);
+    uint64_t bits = id->kind == ID_LITERAL ? id->bits : ir_const_bits(*id->scalars);
+    return (uint32_t)MIN(bits, UINT32_MAX);
 }
 
-Value **spv_result(Reader *r)
+Value **spv_define_value(Reader *r)
 {
-    r->result.kind = ID_VALUE;
-    return r->result.scalars = spv_new_scalars(r, r->type);
+    r->result = &r->ids[r->words[2]];
+    r->result->type = r->type = spv_type(r, 1);
+    r->result->visit = r->visit;
+    return spv_result(r);
 }
 
 Value **spv_vector_result(Reader *r, TypeKind base, uint32_t length)
@@ -164,17 +148,10 @@ static Pointer *decorate_copy(Reader *r, const Pointer *pointer, uint32_t decora
     return copy;
 }
 
-void spv_define(Reader *r, uint32_t number, const Id *as)
+/* A copy or a parameter may ask for more than what it is made from did. */
+void spv_decorate_pointer(Reader *r, Id *id)
 {
-    Id *id = &r->ids[number];
-    id->kind = as->kind;
-    id->type = as->type;
-    id->visit = r->visit;
-    id->is_constant = !r->visit && as->kind == ID_VALUE;
-    id->decorated |= as->decorated & DECORATED(NONUNIFORM);
-    memcpy(&id->scalars, &as->scalars, sizeof(id->scalars));
-    /* A copy or a parameter may ask for more than what it is made from did. */
-    uint32_t demands = id->decorated & (DECORATED(NONUNIFORM) | DECORATED_SHARING);
-    if (demands && (id->kind == ID_POINTER || id->kind == ID_HANDLE))
-        id->pointer = decorate_copy(r, id->pointer, demands);
+    if (id->kind == ID_POINTER || id->kind == ID_HANDLE)
+        id->pointer =
+            decorate_copy(r, id->pointer, id->decorated & (DECORATED(NONUNIFORM) | DECORATED_SHARING));
 }

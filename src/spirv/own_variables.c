@@ -3,6 +3,9 @@
  * A variable is cut into leaves, one for each scalar or vector member, each holding that member of all the
  * elements of the arrays around it. A leaf that is indexed by a non-constant becomes a Local, and any other
  * a builder variable for each scalar. A variable that only ever holds one constant needs neither. */
+#include "spirv/own_variables.h"
+#include "spirv/control.h"
+#include "spirv/memory.h"
 #include "spirv/shorthand.h"
 
 enum { MOST_VARIABLES_IN_LEAF = 1024, MOST_SELECTED_CONSTANTS = 4 };
@@ -19,49 +22,85 @@ typedef struct Leaf {
 
 struct Storage {
     uint32_t id;
-    Leaf *leaves;
     Value **constants;
-    const Port *ports;
+    const IoScalar *io_scalars;
+    Leaf leaves[];
 };
 
 /* Scalars of a leaf from `constant` + `dynamic` * `scale` on. */
-typedef struct Place {
+typedef struct LeafPosition {
     uint32_t leaf, constant, scale;
-} Place;
+} LeafPosition;
 
-typedef struct Transfer {
+typedef struct LeafTransfer {
     Storage *storage;
     Value *dynamic;
     uint32_t span;
     Value **data; /* NULL to fill in the leaves' `order` instead */
     bool store;
     const SampleSite *site;
-} Transfer;
+} LeafTransfer;
 
-uint32_t spv_new_variable(Reader *r, unsigned bits, const Usage *usage)
+/* Marks the tag of a builder variable as a SPIR-V variable's id. */
+enum { TAG_IS_ID = 1 << 30 };
+
+const Usage *spv_usage_of_tag(const Reader *r, uint32_t tag)
 {
-    uint32_t variable = ir_variable_new(&r->builder, ir_scalar(bits));
-    spv_spend(r, 4);
-    PUSH(r->arena, r->usages, usage);
-    PUSH(r->arena, r->live_variables, variable);
-    ir_variable_write(&r->builder, variable, NULL);
-    return variable;
+    return tag & TAG_IS_ID ? r->ids[tag - TAG_IS_ID].usage : NULL;
 }
 
-uint32_t spv_new_variables(Reader *r, const DataType *type)
+static uint32_t new_variables(Reader *r, unsigned bits, uint32_t count, uint32_t id, bool scoped)
 {
-    uint32_t first = r->usages.count;
-    const uint8_t *widths = spv_widths(r, type);
-    for (uint32_t i = 0; i < type->scalars; i++)
-        spv_new_variable(r, widths[i], NULL);
+    Builder *b = &r->builder;
+    spv_spend(r, (uint64_t)count * 4);
+    if (scoped)
+        return ir_variables_new(b, ir_scalar(bits), count, TAG_IS_ID | id);
+    uint32_t first = ir_variable_count(b);
+    for (uint32_t i = 0; i < count; i++)
+        ir_variable_write(b, ir_variable_new(b, ir_scalar(bits)), NULL);
     return first;
 }
 
-void spv_clear_variables(Reader *r, uint32_t first, const DataType *type)
+static void keep_until_return(Reader *r, VariableRow row)
 {
-    spv_spend(r, type->scalars);
-    for (uint32_t i = 0; i < type->scalars; i++)
-        ir_variable_write(&r->builder, first + i, NULL);
+    PUSH(r->arena, r->live_rows, row);
+    r->live_variables += row.count;
+}
+
+void spv_drop_variables(Reader *r, uint32_t rows_kept)
+{
+    while (r->live_rows.count > rows_kept) {
+        VariableRow row = r->live_rows.items[--r->live_rows.count];
+        ir_variables_drop(&r->builder, row.first, row.count);
+        r->live_variables -= row.count;
+    }
+}
+
+VariableRow spv_new_variables(Reader *r, const DataType *type, bool scoped)
+{
+    VariableRow row = {0, type->scalars};
+    if (type->bits) {
+        row.first = new_variables(r, type->bits, type->scalars, 0, scoped);
+    } else if (type->scalars) {
+        const uint8_t *widths = spv_widths(r, type);
+        row.first = ir_variable_count(&r->builder);
+        for (uint32_t i = 0; i < type->scalars; i++)
+            new_variables(r, widths[i], 1, 0, scoped);
+    }
+    keep_until_return(r, row);
+    return row;
+}
+
+void spv_clear_variables(Reader *r, VariableRow row)
+{
+    spv_spend(r, row.count);
+    for (uint32_t i = 0; i < row.count; i++)
+        ir_variable_write(&r->builder, row.first + i, NULL);
+}
+
+static Leaf leaf_of(const DataType *type, uint32_t repeats, LeafKind kind)
+{
+    return (Leaf){.kind = kind, .bits = type->bits, .length = repeats * type->length, .place = NONE};
 }
 
 /* Those that lie in an array or a matrix start as LEAF_LOCAL. */
@@ -69,7 +108,7 @@ static void list_leaves(Reader *r, const DataType *type, Leaf *leaves, uint32_t 
 {
     spv_spend(r, 1);
     if (type->base) {
-        *leaves = (Leaf){.kind = kind, .bits = type->bits, .length = repeats * type->length, .place = NONE};
+        *leaves = leaf_of(type, repeats, kind);
     } else if (type->kind == TYPE_ARRAY || type->kind == TYPE_MATRIX) {
         list_leaves(r, type->element, leaves, repeats * type->length, LEAF_LOCAL);
     } else {
@@ -78,14 +117,17 @@ static void list_leaves(Reader *r, const DataType *type, Leaf *leaves, uint32_t 
     }
 }
 
-static Storage *new_storage(Reader *r, const DataType *type)
+static inline Storage *new_storage(Reader *r, const DataType *type)
 {
     if (type->scalars > MAX_LOCAL_SCALARS)
         spv_fail(r, STATUS_LIMIT, "a variable is unsized, or has more than %d scalars", MAX_LOCAL_SCALARS);
-    spv_spend(r, type->leaves * 4);
-    Storage *storage = NEW(r->arena, Storage);
-    storage->leaves = RAW_ARRAY(r->arena, Leaf, type->leaves);
-    list_leaves(r, type, storage->leaves, 1, LEAF_VARIABLES);
+    spv_spend(r, (uint64_t)type->leaves * 4);
+    Storage *storage = arena_raw(r->arena, sizeof(Storage) + type->leaves * sizeof(Leaf));
+    *storage = (Storage){0};
+    if (type->base)
+        storage->leaves[0] = leaf_of(type, 1, LEAF_VARIABLES);
+    else
+        list_leaves(r, type, storage->leaves, 1, LEAF_VARIABLES);
     return storage;
 }
 
@@ -96,8 +138,10 @@ static unsigned stored_bits(const Leaf *leaf)
 
 static Value *scaled(Reader *r, Value *index, uint32_t scale)
 {
-    if (!index || scale == 1)
-        return index ? index : word(r, 0);
+    if (!index)
+        return word(r, 0);
+    if (scale == 1)
+        return index;
     Value *srcs[] = {index, word(r, scale)};
     uint16_t flags = r->shader->options->robust ? 0 : INSTR_NO_WRAP;
     return ir_build(
@@ -105,7 +149,7 @@ static Value *scaled(Reader *r, Value *index, uint32_t scale)
         &(InstrTemplate){.op = IR_IMUL, .type = ir_scalar(32), .flags = flags, .src_count = 2, .srcs = srcs});
 }
 
-static void transfer_local(Reader *r, const Transfer *t, Leaf *leaf, Place place, Value **data,
+static void transfer_local(Reader *r, const LeafTransfer *t, Leaf *leaf, LeafPosition place, Value **data,
                            uint32_t count)
 {
     Shader *shader = r->shader;
@@ -123,7 +167,8 @@ static void transfer_local(Reader *r, const Transfer *t, Leaf *leaf, Place place
     spv_move_vector(r, &tmpl, srcs, ir_vector(leaf->bits, count), data, 1);
 }
 
-static void load_constant(Reader *r, const Transfer *t, Leaf *leaf, Place place, Value **data, uint32_t count)
+static void load_constant(Reader *r, const LeafTransfer *t, Leaf *leaf, LeafPosition place, Value **data,
+                          uint32_t count)
 {
     enum { TABLE_ALIGN = 16 };
     Shader *shader = r->shader;
@@ -149,22 +194,19 @@ static void load_constant(Reader *r, const Transfer *t, Leaf *leaf, Place place,
     spv_move_vector(r, &tmpl, srcs, ir_vector(leaf->bits, count), data, 1);
 }
 
-static Value *read_scalar(Reader *r, const Transfer *t, const Leaf *leaf, uint32_t index)
+static Value *read_scalar(Reader *r, const LeafTransfer *t, const Leaf *leaf, uint32_t index)
 {
     if (leaf->kind == LEAF_VARIABLES)
         return ir_variable_read(&r->builder, leaf->place + index);
     if (leaf->kind == LEAF_CONSTANT)
         return t->storage->constants[leaf->order[index]];
-    return spv_read_port(r, &t->storage->ports[leaf->order[index]], leaf->bits, t->site);
+    return spv_read_input(r, &t->storage->io_scalars[leaf->order[index]], leaf->bits, t->site);
 }
 
 /* With a dynamic index, this looks at every scalar that it could mean. */
-static void transfer_scalar(Reader *r, const Transfer *t, const Leaf *leaf, Place place, Value **datum)
+static void transfer_scalar(Reader *r, const LeafTransfer *t, const Leaf *leaf, LeafPosition place,
+                            Value **datum)
 {
-    if (!t->dynamic && t->store) {
-        ir_variable_write(&r->builder, leaf->place + place.constant, *datum);
-        return;
-    }
     if (!t->store)
         *datum = read_scalar(r, t, leaf, place.constant);
     for (uint32_t i = !t->store; t->dynamic && i < t->span && place.constant + i * place.scale < leaf->length;
@@ -180,13 +222,14 @@ static void transfer_scalar(Reader *r, const Transfer *t, const Leaf *leaf, Plac
     }
 }
 
-static void transfer(Reader *r, const Transfer *t, const DataType *type, Place place, uint32_t first)
+static void transfer(Reader *r, const LeafTransfer *t, const DataType *type, LeafPosition place,
+                     uint32_t first)
 {
     spv_spend(r, 1);
     if (type->kind == TYPE_STRUCT) {
         for (uint32_t i = 0; i < type->length; i++) {
-            const Member *member = &type->members[i];
-            Place inner = {place.leaf + member->first_leaf, place.constant, place.scale};
+            const StructMember *member = &type->members[i];
+            LeafPosition inner = {place.leaf + member->first_leaf, place.constant, place.scale};
             transfer(r, t, member->type, inner, first + member->first_scalar);
         }
         return;
@@ -198,6 +241,11 @@ static void transfer(Reader *r, const Transfer *t, const DataType *type, Place p
         transfer_local(r, t, leaf, place, t->data + first, type->length);
     } else if (type->base && leaf->kind == LEAF_CONSTANT && t->dynamic && t->span > MOST_SELECTED_CONSTANTS) {
         load_constant(r, t, leaf, place, t->data + first, type->length);
+    } else if (type->base && leaf->kind == LEAF_VARIABLES && !t->dynamic) {
+        if (t->store)
+            ir_variables_write(&r->builder, leaf->place + place.constant, type->length, t->data + first);
+        else
+            ir_variables_read(&r->builder, leaf->place + place.constant, type->length, t->data + first);
     } else {
         for (uint32_t i = 0; i < type->length; i++, place.constant++) {
             if (!type->base)
@@ -210,15 +258,42 @@ static void transfer(Reader *r, const Transfer *t, const DataType *type, Place p
     }
 }
 
-void spv_access_own(Reader *r, const Pointer *pointer, Value **data, bool store, const SampleSite *site)
+static void transfer_pointee(Reader *r, const Pointer *pointer, Value **data, bool store,
+                             const SampleSite *site)
 {
-    Storage *storage = pointer->own;
-    spv_require(r, !store || !storage->ports, "an input cannot be written");
-    /* The one store to such a variable is of its constant. */
-    if (store && storage->constants)
+    LeafTransfer t = {pointer->own, pointer->dynamic, pointer->span, data, store, site};
+    transfer(r, &t, pointer->type, (LeafPosition){pointer->leaf, pointer->constant, pointer->scale}, 0);
+}
+
+/* Most pointees are a scalar or vector in builder variables. Returns the first, or else NONE. */
+static uint32_t plain_variables(const Pointer *pointer)
+{
+    if (!pointer->type->base || pointer->dynamic)
+        return NONE;
+    const Leaf *leaf = &pointer->own->leaves[pointer->leaf];
+    return leaf->kind == LEAF_VARIABLES ? leaf->place + pointer->constant * pointer->type->length : NONE;
+}
+
+void spv_load_own(Reader *r, const Pointer *pointer, Value **data, const SampleSite *site)
+{
+    uint32_t first = plain_variables(pointer);
+    if (first != NONE)
+        ir_variables_read(&r->builder, first, pointer->type->length, data);
+    else
+        transfer_pointee(r, pointer, data, false, site);
+}
+
+void spv_store_own(Reader *r, const Pointer *pointer, Value **data)
+{
+    uint32_t first = plain_variables(pointer);
+    if (first != NONE) {
+        ir_variables_write(&r->builder, first, pointer->type->length, data);
         return;
-    Transfer t = {storage, pointer->dynamic, pointer->span, data, store, site};
-    transfer(r, &t, pointer->type, (Place){pointer->leaf, pointer->constant, pointer->scale}, 0);
+    }
+    spv_require(r, !pointer->own->io_scalars, "an input cannot be written");
+    /* The one store to a constant variable is of its constant. */
+    if (!pointer->own->constants)
+        transfer_pointee(r, pointer, data, true, NULL);
 }
 
 static Storage *new_read_only(Reader *r, const DataType *type, LeafKind kind)
@@ -229,14 +304,14 @@ static Storage *new_read_only(Reader *r, const DataType *type, LeafKind kind)
         storage->leaves[i].kind = kind;
         storage->leaves[i].order = RAW_ARRAY(r->arena, uint32_t, storage->leaves[i].length);
     }
-    transfer(r, &(Transfer){.storage = storage}, type, (Place){0}, 0);
+    transfer(r, &(LeafTransfer){.storage = storage}, type, (LeafPosition){0}, 0);
     return storage;
 }
 
-Storage *spv_new_input(Reader *r, const DataType *type, const Port *ports)
+Storage *spv_new_input(Reader *r, const DataType *type, const IoScalar *io_scalars)
 {
     Storage *storage = new_read_only(r, type, LEAF_INPUT);
-    storage->ports = ports;
+    storage->io_scalars = io_scalars;
     return storage;
 }
 
@@ -248,41 +323,58 @@ static Id *constant_of_type(Reader *r, uint32_t id, const DataType *type)
     return constant;
 }
 
-Storage *spv_new_storage(Reader *r, uint32_t id, const DataType *type, uint32_t initializer)
+static Storage *constant_storage(Reader *r, uint32_t id, const DataType *type)
 {
-    Usage *usage = r->ids[id].usage;
-    bool named = usage && r->shader->options->named_variables && *spv_name_of(r, id);
-    if (usage) {
-        const Usage *set = spv_usage_set(usage);
-        usage->indexed = set->indexed;
-        usage->written_elsewhere = set->written_elsewhere;
+    Id *constant = constant_of_type(r, id, type);
+    if (!constant->table) {
+        constant->table = new_read_only(r, type, LEAF_CONSTANT);
+        constant->table->constants = spv_scalars(r, constant);
     }
-    if (usage && !named && !usage->written_elsewhere && usage->writes == !initializer &&
-        (initializer || usage->stored_constant)) {
-        Id *constant = constant_of_type(r, initializer ? initializer : usage->stored_constant, type);
-        if (!constant->table) {
-            constant->table = new_read_only(r, type, LEAF_CONSTANT);
-            constant->table->constants = spv_scalars(r, constant);
-        }
-        return constant->table;
-    }
+    return constant->table;
+}
 
-    Storage *storage = new_storage(r, type);
-    storage->id = id;
-    for (Leaf *leaf = storage->leaves; leaf < storage->leaves + type->leaves; leaf++) {
-        bool indexed = usage && (usage->indexed || leaf->length > MOST_VARIABLES_IN_LEAF);
-        if (named || (leaf->kind == LEAF_LOCAL && indexed)) {
+/* Gives builder variables to the leaves that need no Local. An output has no `usage`. */
+static VariableRow place_leaves(Reader *r, Storage *storage, uint32_t count, const Usage *usage, bool named)
+{
+    bool scoped = !r->control || r->control->call_start == r->builder.cursor.block;
+    VariableRow row = {0};
+    for (Leaf *leaf = storage->leaves; leaf < storage->leaves + count; leaf++) {
+        if (named || (leaf->kind == LEAF_LOCAL && usage &&
+                      (usage->indexed || leaf->length > MOST_VARIABLES_IN_LEAF))) {
             leaf->kind = LEAF_LOCAL;
             continue;
         }
         leaf->kind = LEAF_VARIABLES;
-        leaf->place = r->usages.count;
-        for (uint32_t i = 0; i < leaf->length; i++)
-            spv_new_variable(r, leaf->bits, usage);
+        leaf->place = new_variables(r, leaf->bits, leaf->length, storage->id, scoped);
+        row = (VariableRow){leaf->place - row.count, row.count + leaf->length};
+    }
+    keep_until_return(r, row);
+    return row;
+}
+
+Storage *spv_new_storage(Reader *r, uint32_t id, const DataType *type, uint32_t initializer)
+{
+    Usage *usage = r->ids[id].usage;
+    bool named = usage && r->shader->options->named_variables && *spv_name_of(r, id);
+    if (usage && usage->set) {
+        const Usage *set = spv_usage_set(usage);
+        usage->indexed = set->indexed;
+        usage->written_elsewhere = set->written_elsewhere;
+    }
+    if (usage && usage->writes == !initializer && (initializer || usage->stored_constant) && !named &&
+        !usage->written_elsewhere)
+        return constant_storage(r, initializer ? initializer : usage->stored_constant, type);
+
+    Storage *storage = new_storage(r, type);
+    storage->id = id;
+    VariableRow row = place_leaves(r, storage, type->leaves, usage, named);
+    if (usage && r->control) {
+        usage->variables = row;
+        usage->reads_left = usage->reads;
     }
     if (initializer) {
         Value **scalars = spv_scalars(r, constant_of_type(r, initializer, type));
-        spv_access_own(r, &(Pointer){.type = type, .own = storage}, scalars, true, NULL);
+        spv_store_own(r, &(Pointer){.type = type, .own = storage}, scalars);
     }
     return storage;
 }

@@ -7,6 +7,7 @@
  *     an image or a sampler   the index          its root's number
  *
  * Each pointer type knows the roots that its values may have; see roots.c. */
+#include "spirv/roots.h"
 #include "spirv/shorthand.h"
 
 enum { ROOT_BITS = 7 };
@@ -43,9 +44,9 @@ Value *spv_pointer_bits(Reader *r, const Id *id)
 
 const Pointer *spv_pointer_from_bits(Reader *r, Id *id)
 {
-    DataType *type = r->ids[id->type->id].defined_type;
+    const DataType *type = id->type;
     Value *bits = *spv_scalars(r, id);
-    Pointer *pointer = NEW(r->arena, Pointer);
+    Pointer *pointer = RAW_ARRAY(r->arena, Pointer, 1);
     spv_spend(r, 4);
     *pointer = (Pointer){.type = type->element, .space = SPACE_GLOBAL, .base = bits};
     if (type->storage == SpvStorageClassPhysicalStorageBuffer)
@@ -60,7 +61,7 @@ const Pointer *spv_pointer_from_bits(Reader *r, Id *id)
     Value *high = op1(r, IR_HIGH, bits);
     if (type->storage == SpvStorageClassUniformConstant && spv_is_handle(type->element)) {
         *pointer = (Pointer){.type = type->element, .space = SPACE_IMAGE, .base = low};
-        pointer->choice = spv_choose_among(r, &type->roots, high);
+        pointer->choice = spv_choose_among(r, spv_roots_of(r, type->id), high);
         return pointer;
     }
     if (type->storage != SpvStorageClassStorageBuffer && type->storage != SpvStorageClassUniform)
@@ -68,6 +69,7 @@ const Pointer *spv_pointer_from_bits(Reader *r, Id *id)
                  spv_name(r, NAMES_StorageClass, type->storage));
     pointer->space = SPACE_STORAGE;
     pointer->base = op_imm(r, IR_USHR, high, ROOT_BITS);
-    pointer->choice = spv_choose_among(r, &type->roots, op_imm(r, IR_AND, high, low_mask(ROOT_BITS)));
+    pointer->choice =
+        spv_choose_among(r, spv_roots_of(r, type->id), op_imm(r, IR_AND, high, low_mask(ROOT_BITS)));
     return pointer;
 }

@@ -1,10 +1,15 @@
 /* Variables, access chains, loads and stores. A pointer is followed while reading, so that only its dynamic
  * indices make code. */
+#include "spirv/pointers.h"
+#include "spirv/instructions.h"
+#include "spirv/memory.h"
+#include "spirv/own_variables.h"
+#include "spirv/roots.h"
 #include "spirv/shorthand.h"
 
 static void declare_global(Reader *r, Pointer *pointer, uint32_t initializer)
 {
-    GlobalVariable *variable = pointer->global = NEW(r->arena, GlobalVariable);
+    GlobalVariable *variable = pointer->global = RAW_ARRAY(r->arena, GlobalVariable, 1);
     *variable = (GlobalVariable){.id = r->words[2],
                                  .at = r->at,
                                  .initializer = initializer,
@@ -55,13 +60,13 @@ static void declare_global(Reader *r, Pointer *pointer, uint32_t initializer)
     spv_declare_resource(r, variable, block, pointer->space);
 }
 
-static void set_result(Reader *r, const Pointer *pointer)
+/* For the caller to fill in. */
+static Pointer *pointer_result(Reader *r)
 {
     spv_require(r, r->type->kind == TYPE_POINTER, "the result must be a pointer");
-    spv_spend(r, 4);
-    r->result.kind = ID_POINTER;
-    r->result.pointer = RAW_ARRAY(r->arena, Pointer, 1);
-    *r->result.pointer = *pointer;
+    r->work += 4;
+    r->result->kind = ID_POINTER;
+    return r->result->pointer = RAW_ARRAY(r->arena, Pointer, 1);
 }
 
 void spv_variable(Reader *r)
@@ -69,15 +74,15 @@ void spv_variable(Reader *r)
     const DataType *type = r->type;
     spv_require(r, type->kind == TYPE_POINTER && type->element && type->storage == spv_word(r, 3),
                 "the result must be a pointer in its storage class");
-    spv_require(r, (type->storage == SpvStorageClassFunction) == (r->visit != NULL),
+    spv_require(r, (type->storage == SpvStorageClassFunction) == (r->control != NULL),
                 "functions, and only they, hold variables of the storage class Function");
-    Pointer pointer = {.type = type->element, .space = SPACE_LOCAL, .decorated = r->result.decorated};
+    Pointer *pointer = pointer_result(r);
+    *pointer = (Pointer){.type = type->element, .space = SPACE_LOCAL, .decorated = r->result->decorated};
     uint32_t initializer = r->length > 4 ? r->words[4] : 0;
-    if (r->visit)
-        pointer.own = spv_new_storage(r, r->words[2], pointer.type, initializer);
+    if (r->control)
+        pointer->own = spv_new_storage(r, r->words[2], pointer->type, initializer);
     else
-        declare_global(r, &pointer, initializer);
-    set_result(r, &pointer);
+        declare_global(r, pointer, initializer);
 }
 
 void spv_locate_shared(Reader *r, Pointer *pointer)
@@ -88,12 +93,12 @@ void spv_locate_shared(Reader *r, Pointer *pointer)
     pointer->global = NULL;
 }
 
-const Pointer *spv_pointer(Reader *r, uint32_t operand)
+const Pointer *spv_prepare_pointer(Reader *r, uint32_t operand)
 {
     Id *id = spv_operand(r, operand);
     if (id->kind == ID_HANDLE || id->type->kind != TYPE_POINTER || !id->type->element)
         spv_fail(r, STATUS_INVALID, "%%%u is not a pointer", r->words[operand]);
-    if (id->kind == ID_VALUE)
+    if (id->kind != ID_POINTER)
         return spv_pointer_from_bits(r, id);
     /* What a global variable needs is settled when it is first used, in the pointer that names it. */
     Pointer *pointer = id->pointer;
@@ -117,47 +122,80 @@ static Value *multiply_add(Reader *r, Value *index, uint64_t scale, Value *adden
     return addend ? op2(r, IR_IADD, addend, product) : product;
 }
 
-static void index_own(Reader *r, Pointer *pointer, Value *index)
+/* An index of an access chain. Most are constants, which need no IR. */
+typedef struct ChainIndex {
+    Value *value; /* NULL for a constant */
+    int64_t constant;
+} ChainIndex;
+
+static ChainIndex index_of(Value *value)
+{
+    if (ir_is_const(value))
+        return (ChainIndex){NULL, sign_extend(ir_const_bits(value), value->type.bits)};
+    return (ChainIndex){value, 0};
+}
+
+static inline ChainIndex index_operand(Reader *r, uint32_t operand)
+{
+    const Id *id = spv_operand(r, operand);
+    if (id->type->kind != TYPE_INT)
+        spv_wrong_type(r, operand);
+    if (id->kind == ID_LITERAL)
+        return (ChainIndex){NULL, sign_extend(id->bits, id->type->bits)};
+    return index_of(*id->scalars);
+}
+
+static ChainIndex as_32_bits(Reader *r, ChainIndex index)
+{
+    return index.value ? index_of(convert(r, IR_S2S, 32, index.value)) : index;
+}
+
+static void index_own(Reader *r, Pointer *pointer, ChainIndex index)
 {
     uint32_t length = pointer->type->length;
     pointer->type = pointer->type->element;
     pointer->constant *= length;
     pointer->scale *= length;
-    if (ir_is_const(index)) {
-        pointer->constant += (uint32_t)MIN(ir_const_bits(index), length - 1);
+    if (!index.value) {
+        pointer->constant += MIN((uint32_t)index.constant, length - 1);
         return;
     }
     pointer->span = pointer->dynamic ? pointer->span * pointer->scale : length;
-    pointer->dynamic = pointer->dynamic ? multiply_add(r, pointer->dynamic, pointer->scale, index) : index;
+    pointer->dynamic =
+        pointer->dynamic ? multiply_add(r, pointer->dynamic, pointer->scale, index.value) : index.value;
     pointer->scale = 1;
+}
+
+static bool is_small_step(const Pointer *pointer, ChainIndex index, uint32_t stride)
+{
+    return !index.value && (uint64_t)index.constant <= INT16_MAX && stride <= INT16_MAX &&
+           pointer->constant <= INT32_MAX;
 }
 
 /* An array with no size, behind an address, may be larger than 32 bits can span. */
 static void step_memory(Reader *r, Pointer *pointer, uint32_t operand, uint32_t stride, bool unbounded)
 {
-    Value *index = *spv_vector(r, operand, TYPE_INT, 1);
-    bool small = ir_is_const(index) &&
-                 (uint64_t)sign_extend(ir_const_bits(index), index->type.bits) <= INT16_MAX &&
-                 stride <= INT16_MAX && pointer->constant <= INT32_MAX;
-    if (pointer->space == SPACE_GLOBAL && unbounded && !small) {
+    ChainIndex index = index_operand(r, operand);
+    if (pointer->space == SPACE_GLOBAL && unbounded && !is_small_step(pointer, index, stride)) {
         r->builder.flags &= (uint16_t)~INSTR_NO_WRAP;
-        pointer->base = multiply_add(r, convert(r, IR_S2S, 64, index), stride, pointer->base);
+        Value *wide = convert(r, IR_S2S, 64, *spv_vector(r, operand, TYPE_INT, 1));
+        pointer->base = multiply_add(r, wide, stride, pointer->base);
         return;
     }
-    index = spv_integer(r, operand, IR_S2S);
-    if (ir_is_const(index)) {
-        pointer->constant += (uint32_t)ir_const_bits(index) * stride;
-        pointer->may_wrap |= ir_const_bits(index) > INT32_MAX;
+    index = as_32_bits(r, index);
+    if (!index.value) {
+        pointer->constant += (uint32_t)index.constant * stride;
+        pointer->may_wrap |= (uint32_t)index.constant > INT32_MAX;
         return;
     }
-    pointer->dynamic = multiply_add(r, index, stride, pointer->dynamic);
+    pointer->dynamic = multiply_add(r, index.value, stride, pointer->dynamic);
     pointer->scale |= stride;
 }
 
 static void follow_index(Reader *r, Pointer *pointer, uint32_t operand)
 {
     const DataType *type = pointer->type;
-    spv_require(r, type->kind >= TYPE_VECTOR && type->kind <= TYPE_STRUCT, "it has too many indices");
+    spv_require(r, spv_is_composite(type), "it has too many indices");
     if (type->kind == TYPE_STRUCT) {
         uint32_t index = spv_constant(r, r->words[operand]);
         spv_require(r, index < type->length, "the struct has no such member");
@@ -168,7 +206,7 @@ static void follow_index(Reader *r, Pointer *pointer, uint32_t operand)
             spv_enter_member(r, pointer, index);
         }
     } else if (pointer->own) {
-        index_own(r, pointer, spv_integer(r, operand, IR_S2S));
+        index_own(r, pointer, as_32_bits(r, index_operand(r, operand)));
     } else if (pointer->in_descriptors) {
         Value *index = spv_integer(r, operand, IR_S2S);
         pointer->base = pointer->base ? multiply_add(r, pointer->base, type->length, index) : index;
@@ -182,23 +220,24 @@ static void follow_index(Reader *r, Pointer *pointer, uint32_t operand)
 
 void spv_access_chain(Reader *r)
 {
-    Pointer pointer = *spv_pointer(r, 3);
-    const DataType *base_type = spv_operand(r, 3)->type;
+    const Pointer *base = spv_pointer(r, 3);
+    const DataType *base_type = r->ids[r->words[3]].type;
+    Pointer *pointer = pointer_result(r);
+    *pointer = *base;
     uint32_t operand = 4;
     if (r->row->detail) {
-        uint32_t stride = pointer.natural ? pointer.type->natural_size : base_type->stride;
-        if (!(pointer.space & (SPACE_GLOBAL | SPACE_STORAGE | SPACE_SHARED)) || pointer.in_descriptors ||
+        uint32_t stride = pointer->natural ? pointer->type->natural_size : base_type->stride;
+        if (!(pointer->space & (SPACE_GLOBAL | SPACE_STORAGE | SPACE_SHARED)) || pointer->in_descriptors ||
             !stride)
             spv_fail(r, STATUS_UNSUPPORTED, "it needs a pointer into memory, with an ArrayStride");
-        pointer.may_wrap |= pointer.space != SPACE_GLOBAL;
-        step_memory(r, &pointer, operand++, stride, true);
+        pointer->may_wrap |= pointer->space != SPACE_GLOBAL;
+        step_memory(r, pointer, operand++, stride, true);
     }
     /* An access out of bounds is undefined unless it is robust, so its address cannot have wrapped. */
-    if (!pointer.may_wrap && !r->shader->options->robust)
+    if (!pointer->may_wrap && !r->shader->options->robust)
         r->builder.flags |= INSTR_NO_WRAP;
     for (; operand < r->length; operand++)
-        follow_index(r, &pointer, operand);
-    set_result(r, &pointer);
+        follow_index(r, pointer, operand);
     spv_require(r, r->type->storage == base_type->storage, "the result is in another storage class");
 }
 
@@ -234,11 +273,18 @@ static void access_as(Reader *r, const Pointer *pointer, Value **data, bool stor
     spv_require(r, pointer->space != SPACE_IMAGE && !pointer->in_descriptors,
                 "this pointer cannot be accessed so");
     if (pointer->own) {
-        spv_access_own(r, pointer, data, store, NULL);
+        if (store)
+            spv_store_own(r, pointer, data);
+        else
+            spv_load_own(r, pointer, data, NULL);
+        return;
+    }
+    if (!pointer->choice) {
+        spv_access_memory(r, pointer, data, store, access);
         return;
     }
     RootVisit visit = {store ? store_to : load_from, &access, store ? 0 : pointer->type->scalars};
-    visit.widths = pointer->choice ? spv_widths(r, pointer->type) : NULL;
+    visit.widths = spv_widths(r, pointer->type);
     spv_visit_roots(r, pointer, visit, data);
 }
 
@@ -269,13 +315,16 @@ void spv_load(Reader *r)
     uint32_t operand = 4;
     spv_require(r, spv_same_shape(r, pointer->type, r->type), "the result has the wrong type");
     r->builder.flags = 0;
-    if (pointer->space != SPACE_IMAGE || pointer->texel) {
+    if (pointer->own) {
+        spv_load_own(r, pointer, spv_result(r), NULL);
+        spv_count_read(r, &r->ids[r->words[3]]);
+    } else if (pointer->space != SPACE_IMAGE || pointer->texel) {
         access_as(r, pointer, spv_result(r), false, memory_operands(r, &operand));
     } else if (pointer->in_descriptors) {
         load_handles(r, pointer, spv_result(r));
     } else {
-        r->result.kind = ID_HANDLE;
-        r->result.pointer = (Pointer *)pointer;
+        r->result->kind = ID_HANDLE;
+        r->result->pointer = (Pointer *)pointer;
     }
 }
 
@@ -284,7 +333,11 @@ void spv_store(Reader *r)
     const Pointer *pointer = spv_pointer(r, 1);
     uint32_t operand = 3;
     r->builder.flags = 0;
-    access_as(r, pointer, spv_value(r, 2, pointer->type), true, memory_operands(r, &operand));
+    Value **data = spv_value(r, 2, pointer->type);
+    if (pointer->own)
+        spv_store_own(r, pointer, data);
+    else
+        access_as(r, pointer, data, true, memory_operands(r, &operand));
 }
 
 void spv_copy_memory(Reader *r)

@@ -1,8 +1,14 @@
 /* Descriptor bindings. One enters the interface when translated code first uses it. */
+#include "spirv/memory.h"
 #include "spirv/shorthand.h"
 #include "support/sort.h"
 
 #include <stdlib.h>
+
+typedef struct DescriptorUse {
+    Instr *instr;
+    uint32_t resource; /* in order of first use */
+} DescriptorUse;
 
 static ResourceKind kind_of(const DataType *type, Space space)
 {
@@ -15,9 +21,9 @@ static ResourceKind kind_of(const DataType *type, Space space)
         return image->is_storage ? RESOURCE_STORAGE_TEXEL_BUFFER : RESOURCE_UNIFORM_TEXEL_BUFFER;
     if (image != type)
         return RESOURCE_COMBINED_IMAGE_SAMPLER;
-    return image->is_attachment ? RESOURCE_INPUT_ATTACHMENT
-           : image->is_storage  ? RESOURCE_STORAGE_IMAGE
-                                : RESOURCE_SAMPLED_IMAGE;
+    if (image->is_attachment)
+        return RESOURCE_INPUT_ATTACHMENT;
+    return image->is_storage ? RESOURCE_STORAGE_IMAGE : RESOURCE_SAMPLED_IMAGE;
 }
 
 static bool have_one_binding(const GlobalVariable *a, const GlobalVariable *b)
@@ -34,7 +40,8 @@ void spv_declare_resource(Reader *r, GlobalVariable *variable, const DataType *e
     variable->resource_kind = kind_of(element, space);
     variable->may_be_written = element->kind != TYPE_STRUCT;
     spv_spend(r, element->length);
-    for (uint32_t i = 0; element->kind == TYPE_STRUCT && i < element->length; i++)
+    for (uint32_t i = 0; element->kind == TYPE_STRUCT && i < element->length && !variable->may_be_written;
+         i++)
         variable->may_be_written |= !(element->members[i].decorations.has & DECORATED(NON_WRITABLE));
     variable->may_be_written &= !(variable->decorations.has & DECORATED(NON_WRITABLE));
     for (uint32_t i = 0; i < r->bound_variables.count; i++) {
@@ -118,6 +125,9 @@ Value *spv_descriptor(Reader *r, const Pointer *pointer, bool sampler, bool writ
 {
     uint32_t resource = resource_of(r, pointer->global);
     r->shader->interface.resources.items[resource].written |= written;
+    Value **last = &pointer->global->descriptors[sampler];
+    if (!pointer->base && can_reuse(r, *last))
+        return *last;
     Value *index = pointer->base ? pointer->base : word(r, 0);
     bool nonuniform = pointer->decorated & DECORATED(NONUNIFORM) && !ir_is_const(index);
     uint16_t flags = r->builder.flags;
@@ -126,6 +136,8 @@ Value *spv_descriptor(Reader *r, const Pointer *pointer, bool sampler, bool writ
     r->builder.flags = flags;
     if (!handle->uses && (!r->descriptors.count || LAST(r->descriptors).instr != handle->def))
         PUSH(r->arena, r->descriptors, (DescriptorUse){handle->def, resource});
+    if (!pointer->base)
+        *last = handle;
     return handle;
 }
 

@@ -8,8 +8,15 @@
  *
  * A loop may make an access before the reader has seen all that goes round it. Then the reader starts again,
  * and knows those roots from the beginning. */
+#include "spirv/roots.h"
 #include "spirv/control.h"
 #include "spirv/shorthand.h"
+
+/* By ids, which outlast a new start. */
+typedef struct FoundRoot {
+    uint32_t pointer_type; /* 0 for an image or a sampler */
+    uint32_t variable;
+} FoundRoot;
 
 static void number_root(Reader *r, GlobalVariable *variable)
 {
@@ -24,9 +31,12 @@ static void number_root(Reader *r, GlobalVariable *variable)
     }
 }
 
-static RootSet *set_of(Reader *r, uint32_t pointer_type)
+RootSet *spv_roots_of(Reader *r, uint32_t pointer_type)
 {
-    return pointer_type ? &r->ids[pointer_type].defined_type->roots : &r->handle_roots;
+    RootSet **set = pointer_type ? &r->ids[pointer_type].defined_type->roots : &r->handle_roots;
+    if (!*set)
+        *set = NEW(r->arena, RootSet);
+    return *set;
 }
 
 static bool insert(Reader *r, RootSet *set, GlobalVariable *variable)
@@ -43,7 +53,7 @@ static bool insert(Reader *r, RootSet *set, GlobalVariable *variable)
 
 static void add_root(Reader *r, uint32_t pointer_type, GlobalVariable *variable)
 {
-    RootSet *set = set_of(r, pointer_type);
+    RootSet *set = spv_roots_of(r, pointer_type);
     if (!insert(r, set, variable))
         return;
     PUSH(r->arena, r->found_roots, (FoundRoot){pointer_type, variable->id});
@@ -54,7 +64,7 @@ void spv_recall_roots(Reader *r)
 {
     for (uint32_t i = 0; i < r->found_roots.count; i++) {
         FoundRoot found = r->found_roots.items[i];
-        insert(r, set_of(r, found.pointer_type), r->ids[found.variable].pointer->global);
+        insert(r, spv_roots_of(r, found.pointer_type), r->ids[found.variable].pointer->global);
     }
 }
 

@@ -1,6 +1,7 @@
 /* The first look at functions: where their blocks lie, and how their variables are used. It makes no IR,
  * and what it finds about variables errs on the safe side. */
-#include "spirv/reader.h"
+#include "spirv/scan.h"
+#include "spirv/extended.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 
@@ -14,61 +15,79 @@ Usage *spv_usage_set(Usage *usage)
     return usage;
 }
 
-/* Nothing in a function is defined yet, so a pointer is a global variable or has no kind. */
-static Usage *usage_of(Reader *r, uint32_t operand)
+/* Nothing in a function is defined yet, so a pointer is a global variable or is only declared. */
+static inline Usage *usage_of(Reader *r, uint32_t operand)
 {
     const Id *id = spv_id(r, spv_word(r, operand));
-    return id->kind == ID_NONE || id->kind == ID_POINTER ? id->usage : NULL;
+    return id->kind == ID_DECLARED || id->kind == ID_POINTER ? id->usage : NULL;
 }
 
-static void note_write(Reader *r, uint32_t operand)
+static inline void note_read(Reader *r, uint32_t operand)
+{
+    Usage *usage = usage_of(r, operand);
+    if (usage)
+        usage->reads++;
+}
+
+static inline void note_write(Reader *r, const Function *function, uint32_t operand)
 {
     Usage *usage = usage_of(r, operand);
     if (!usage)
         return;
     if (!usage->home)
-        usage->home = r->function;
-    usage->written_elsewhere |= usage->is_parameter || usage->home != r->function;
-    usage->first_write = usage->writes++ ? usage->first_write : r->at;
+        usage->home = function;
+    usage->written_elsewhere |= usage->is_parameter || usage->home != function;
     usage->last_write = r->at;
-    if (r->opcode == SpvOpStore && usage->id == r->words[1] && spv_id(r, spv_word(r, 2))->is_constant)
+    if (usage->writes++)
+        return;
+    usage->first_write = r->at;
+    if (r->opcode == SpvOpStore && usage->id == r->words[1] && spv_is_constant(spv_id(r, spv_word(r, 2))))
         usage->stored_constant = r->words[2];
 }
 
-static void note_variable(Reader *r)
+static inline void note_variable(Reader *r, const Function *function)
 {
-    Usage *usage = r->ids[r->words[2]].usage = NEW(r->arena, Usage);
-    *usage = (Usage){.id = r->words[2], .home = r->function, .is_parameter = r->opcode != SpvOpVariable};
+    Usage *usage = r->ids[r->words[2]].usage = RAW_ARRAY(r->arena, Usage, 1);
+    *usage = (Usage){.id = r->words[2], .home = function, .is_parameter = r->opcode != SpvOpVariable};
 }
 
 static void note_chain(Reader *r)
 {
     Usage *usage = r->ids[r->words[2]].usage = usage_of(r, 3);
-    bool indexed = false;
-    for (uint32_t i = 4; i < r->length; i++)
-        indexed |= !spv_id(r, r->words[i])->is_constant;
-    if (usage)
-        usage->indexed |= indexed;
-    /* A discard may be all that keeps the index in range, or the same in every lane. */
-    r->demotion_shows |= indexed;
+    for (uint32_t i = 4; i < r->length; i++) {
+        if (spv_is_constant(spv_id(r, r->words[i])))
+            continue;
+        if (usage)
+            usage->indexed = true;
+        /* A discard may be all that keeps the index in range, or the same in every lane. */
+        r->demotion_shows = true;
+    }
 }
 
-static bool scan_extended(Reader *r)
+/* Returns whether it makes code. */
+static bool scan_extended(Reader *r, const Function *function)
 {
     const InstructionSet *set = spv_instruction_set(r);
     if (set->handler == spv_glsl && (r->words[4] == GLSLstd450Modf || r->words[4] == GLSLstd450Frexp))
-        note_write(r, EXTENDED_OPERANDS + 1);
+        note_write(r, function, EXTENDED_OPERANDS + 1);
     r->demotion_shows |= set->crosses_lanes;
     return set->makes_code;
 }
 
-static void scan_in_block(Reader *r, const Row *row)
+static inline const Row *next_in_function(Reader *r)
 {
-    Label *block = r->block;
-    bool is_code = !row || !(row->flags & (ROW_NO_CODE | ROW_ENDS));
+    spv_require(r, spv_advance(r), "the module is truncated");
+    const Row *row = spv_row(r->opcode);
+    spv_declare_result(r, row);
+    return row;
+}
+
+/* `last_code` is the word offset of the block's last instruction that makes code so far, or 0. */
+static inline void scan_in_block(Reader *r, Label *block, uint32_t *last_code)
+{
     switch (r->opcode) {
     case SpvOpVariable:
-        note_variable(r);
+        note_variable(r, block->function);
         break;
     case SpvOpAccessChain:
     case SpvOpInBoundsAccessChain:
@@ -78,19 +97,26 @@ static void scan_in_block(Reader *r, const Row *row)
     case SpvOpExpectKHR:
         note_chain(r);
         break;
+    case SpvOpLoad:
+    case SpvOpImageTexelPointer:
+        note_read(r, 3);
+        break;
     case SpvOpStore:
+        note_write(r, block->function, 1);
+        break;
     case SpvOpCopyMemory:
-        note_write(r, 1);
+        note_write(r, block->function, 1);
+        note_read(r, 2);
         break;
     case SpvOpExtInst:
     case NewerOpExtInstWithForwardRefsKHR:
-        is_code = scan_extended(r);
+        *last_code = scan_extended(r, block->function) ? r->at : *last_code;
         break;
     case SpvOpFunctionCall:
         PUSH(r->arena, r->calls, r->at);
         break;
     case SpvOpPhi:
-        spv_require(r, !block->has_code, "it must come first in its block");
+        spv_require(r, !*last_code, "it must come first in its block");
         block->phis_end = r->at + r->length;
         break;
     case SpvOpLoopMerge:
@@ -102,18 +128,41 @@ static void scan_in_block(Reader *r, const Row *row)
     default:
         break;
     }
-    spv_require(r, !is_code || !block->merge, "it stands between a merge instruction and its branch");
-    block->has_code |= is_code;
-    if (row && row->flags & ROW_ENDS) {
-        block->terminator = r->at;
-        r->block = NULL;
+}
+
+/* From the OpLabel in hand to its block's terminator. */
+static void scan_block(Reader *r, Function *function)
+{
+    Label *block = RAW_ARRAY(r->arena, Label, 1);
+    *block = (Label){.function = function, .id = r->words[1], .at = r->at};
+    *(function->last ? &function->last->next : &function->first) = block;
+    function->last = block;
+    r->ids[block->id].kind = ID_LABEL;
+    r->ids[block->id].label = block;
+
+    uint32_t last_code = 0;
+    for (;;) {
+        uint16_t flags = next_in_function(r)->flags;
+        if ((flags & (ROW_BODY | ROW_ENDS | ROW_SUBGROUP)) != ROW_BODY) {
+            spv_require(r, flags & ROW_BODY, "it cannot stand in a block");
+            if (flags & ROW_ENDS)
+                break;
+            r->demotion_shows = true;
+        }
+        last_code = flags & ROW_NO_CODE ? last_code : r->at;
+        scan_in_block(r, block, &last_code);
     }
-    r->demotion_shows |= row && row->flags & ROW_SUBGROUP;
+    block->terminator = r->at;
+    block->has_code = last_code != 0;
+    if (block->merge && last_code > block->merge) {
+        spv_seek(r, last_code);
+        spv_fail(r, STATUS_INVALID, "it stands between a merge instruction and its branch");
+    }
 }
 
 static Label *label_in(Reader *r, const Function *function, uint32_t id)
 {
-    const Id *found = id < r->bound ? &r->ids[id] : NULL;
+    const Id *found = id <= r->last_id ? &r->ids[id] : NULL;
     return found && found->kind == ID_LABEL && found->label->function == function ? found->label : NULL;
 }
 
@@ -149,46 +198,31 @@ static void scan_branches(Reader *r, Function *function)
     }
 }
 
-static void begin_function(Reader *r)
+static bool is_debug_information(Reader *r, const Function *function)
 {
-    spv_require(r, !r->function, "the function before it has no end");
-    r->function = NEW(r->arena, Function);
-    r->function->result = spv_type(r, 1);
-    spv_define(r, r->words[2], &(Id){.kind = ID_FUNCTION, .function = r->function});
+    if (r->opcode == SpvOpExtInst || r->opcode == NewerOpExtInstWithForwardRefsKHR)
+        return !scan_extended(r, function);
+    return r->opcode == SpvOpLine || r->opcode == SpvOpNoLine;
 }
 
-static void begin_block(Reader *r)
+void spv_scan_function(Reader *r)
 {
-    Function *function = r->function;
-    Label *label = r->block = NEW(r->arena, Label);
-    *label = (Label){.function = function, .id = r->words[1], .at = r->at};
-    *(function->last ? &function->last->next : &function->first) = label;
-    function->last = label;
-    spv_define(r, label->id, &(Id){.kind = ID_LABEL, .label = label});
-}
-
-void spv_scan(Reader *r, const Row *row)
-{
-    if (r->block) {
-        spv_require(r, !row || row->flags & ROW_BODY, "it cannot stand in a block");
-        scan_in_block(r, row);
-    } else if (r->opcode == SpvOpFunction) {
-        begin_function(r);
-    } else if (r->opcode == SpvOpLabel) {
-        begin_block(r);
-    } else if (r->opcode == SpvOpFunctionParameter && !r->function->first) {
-        PUSH(r->arena, r->function->parameters, r->at);
-        note_variable(r);
-    } else if (r->opcode == SpvOpFunctionEnd) {
-        scan_branches(r, r->function);
-        r->function = NULL;
-    } else {
-        spv_require(r,
-                    r->opcode == SpvOpLine || r->opcode == SpvOpNoLine ||
-                        ((r->opcode == SpvOpExtInst || r->opcode == NewerOpExtInstWithForwardRefsKHR) &&
-                         !scan_extended(r)),
-                    "it stands outside any block");
+    Function *function = NEW(r->arena, Function);
+    function->result = spv_type(r, 1);
+    r->ids[r->words[2]].kind = ID_FUNCTION;
+    r->ids[r->words[2]].function = function;
+    for (next_in_function(r); r->opcode != SpvOpFunctionEnd; next_in_function(r)) {
+        if (r->opcode == SpvOpLabel) {
+            scan_block(r, function);
+        } else if (r->opcode == SpvOpFunctionParameter && !function->first) {
+            PUSH(r->arena, function->parameters, r->at);
+            note_variable(r, function);
+        } else {
+            spv_require(r, r->opcode != SpvOpFunction, "the function before it has no end");
+            spv_require(r, is_debug_information(r, function), "it stands outside any block");
+        }
     }
+    scan_branches(r, function);
 }
 
 void spv_finish_scan(Reader *r)
@@ -200,7 +234,11 @@ void spv_finish_scan(Reader *r)
         for (uint32_t k = 0; k < callee->parameters.count; k++) {
             Usage *argument = usage_of(r, 4 + k);
             Usage *set = spv_usage_set(r->ids[r->module[callee->parameters.items[k] + 2]].usage);
-            if (!argument || (argument = spv_usage_set(argument)) == set)
+            if (!argument)
+                continue;
+            argument->reads++;
+            argument = spv_usage_set(argument);
+            if (argument == set)
                 continue;
             argument->set = set;
             set->indexed |= argument->indexed;

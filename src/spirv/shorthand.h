@@ -3,6 +3,7 @@
 #ifndef SHOAL_SPIRV_SHORTHAND_H
 #define SHOAL_SPIRV_SHORTHAND_H
 
+#include "ir/structure.h"
 #include "spirv/reader.h"
 
 static inline Value *op1(Reader *r, IrOp op, Value *x)
@@ -113,6 +114,12 @@ static inline Value *binary(Reader *r, IrOp op, Value *x, Value *y)
 {
     return ir_build(&r->builder,
                     &(InstrTemplate){.op = op, .type = x->type, .src_count = 2, .srcs = (Value *[]){x, y}});
+}
+
+/* Whether value numbering would return this earlier value, which may be NULL, if it were built again. */
+static inline bool can_reuse(const Reader *r, const Value *value)
+{
+    return value && r->shader->simplify && ir_in_scope(value->def->block, r->builder.cursor.block);
 }
 
 /* An index that is out of range picks the first. */

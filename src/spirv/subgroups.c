@@ -1,5 +1,9 @@
 /* Subgroup operations. A ballot has four words whatever the wave size; what lies beyond the wave folds away
  * once that size is known. */
+#include "spirv/subgroups.h"
+#include "spirv/instructions.h"
+#include "spirv/io_variables.h"
+#include "spirv/memory.h"
 #include "spirv/shorthand.h"
 
 /* Returns the first operand after the scope. */
@@ -63,10 +67,11 @@ void spv_all_equal(Reader *r)
     spv_require(r, base, "it needs a scalar or a vector");
     Value **x = spv_scalars(r, id);
     Value *differs = NULL;
+    IrOp unequal = base == TYPE_FLOAT ? IR_FNE : IR_INE;
     r->builder.flags |= spv_float_flags(r, id->type);
     for (uint32_t i = 0; i < id->type->length; i++) {
         Value *first = unary(r, IR_READ_FIRST, x[i], 0, 0);
-        Value *own = op2(r, base == TYPE_BOOL ? IR_XOR : base == TYPE_FLOAT ? IR_FNE : IR_INE, x[i], first);
+        Value *own = op2(r, base == TYPE_BOOL ? IR_XOR : unequal, x[i], first);
         differs = differs ? op2(r, IR_OR, differs, own) : own;
     }
     *spv_vector_result(r, TYPE_BOOL, 1) = op1(r, IR_NOT, unary(r, IR_VOTE_ANY, differs, 0, 0));
@@ -127,12 +132,11 @@ void spv_ballot_count(Reader *r)
     Value **words = ballot_operand(r, operand + 1);
     Value **result = spv_vector_result(r, TYPE_INT, 1);
     spv_require(r, operation <= SpvGroupOperationExclusiveScan, "it needs a reduction or a scan");
+    uint32_t scanned =
+        operation == SpvGroupOperationInclusiveScan ? SpvBuiltInSubgroupLeMask : SpvBuiltInSubgroupLtMask;
     Value *sum = NULL;
     for (unsigned i = 0; i < 4; i++) {
-        Value *mask = operation == SpvGroupOperationReduce ? whole_wave(r, i)
-                      : operation == SpvGroupOperationInclusiveScan
-                          ? spv_lane_mask(r, SpvBuiltInSubgroupLeMask, i)
-                          : spv_lane_mask(r, SpvBuiltInSubgroupLtMask, i);
+        Value *mask = operation == SpvGroupOperationReduce ? whole_wave(r, i) : spv_lane_mask(r, scanned, i);
         Value *count = op1(r, IR_BIT_COUNT, op2(r, IR_AND, words[i], mask));
         sum = sum ? op2(r, IR_IADD, sum, count) : count;
     }
@@ -221,14 +225,11 @@ void spv_exchange(Reader *r)
         result[i] = exchange(r, plan, x[i]);
 }
 
-void spv_reduce(Reader *r)
+static void reduce(Reader *r, TypeKind base)
 {
     enum { WIDEST_WAVE = 128 };
     uint32_t operand = begin(r, true), operation = spv_word(r, operand);
     Combine combine = r->row->detail;
-    TypeKind base = combine >= COMBINE_FADD ? TYPE_FLOAT : TYPE_INT;
-    if (r->opcode >= SpvOpGroupNonUniformLogicalAnd && r->opcode <= SpvOpGroupNonUniformLogicalXor)
-        base = TYPE_BOOL;
     Value **result = spv_vector_result(r, base, r->type->length);
     Value **x = spv_value(r, operand + 1, r->type);
     spv_require(r, operation <= SpvGroupOperationClusteredReduce, "it needs a reduction or a scan");
@@ -241,11 +242,27 @@ void spv_reduce(Reader *r)
     if (cluster >= (r->shader->wave_size ? r->shader->wave_size : WIDEST_WAVE))
         cluster = 0;
     for (uint32_t i = 0; i < r->type->length; i++) {
-        result[i] = scans ? unary(r, IR_SCAN, x[i], combine, operation == SpvGroupOperationExclusiveScan)
-                    : cluster == 1 ? x[i]
-                                   : unary(r, IR_REDUCE, x[i], combine, cluster);
+        if (scans)
+            result[i] = unary(r, IR_SCAN, x[i], combine, operation == SpvGroupOperationExclusiveScan);
+        else
+            result[i] = cluster == 1 ? x[i] : unary(r, IR_REDUCE, x[i], combine, cluster);
         /* A lone lane's value comes back as it was. */
         if (combine == COMBINE_FMIN || combine == COMBINE_FMAX)
             result[i] = flushed(r, result[i]);
     }
+}
+
+void spv_reduce_integers(Reader *r)
+{
+    reduce(r, TYPE_INT);
+}
+
+void spv_reduce_floats(Reader *r)
+{
+    reduce(r, TYPE_FLOAT);
+}
+
+void spv_reduce_booleans(Reader *r)
+{
+    reduce(r, TYPE_BOOL);
 }

@@ -1,6 +1,7 @@
 /* OpSwitch, as a row of tests. A case that ends in a break leaves the rest in its `if`'s other arm, and
  * one that falls through is followed by the next case, which also takes in the lanes that ran it. */
 #include "spirv/control.h"
+#include "spirv/instructions.h"
 #include "spirv/shorthand.h"
 
 typedef struct Switch {
@@ -58,7 +59,7 @@ static Region *case_at(Reader *r, Switch *all, Label *label, Value *selector)
     if (label->region)
         spv_check_goal(r, label->region);
     Region *region = spv_new_region(r, REGION_CASE, label);
-    region->choice.selector = selector;
+    region->choice = (Case){.selector = selector};
     PUSH(r->arena, all->cases, region);
     return region;
 }

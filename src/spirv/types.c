@@ -1,5 +1,6 @@
-/* Types, each with its size as scalars, as leaves and in workgroup memory. Sizes saturate at NONE. */
-#include "spirv/reader.h"
+/* Declaring and comparing types. Sizes saturate at NONE. */
+#include "spirv/types.h"
+#include "spirv/instructions.h"
 
 static uint32_t saturate(uint64_t size)
 {
@@ -8,7 +9,7 @@ static uint32_t saturate(uint64_t size)
 
 static uint32_t align_up(uint32_t size, uint32_t align)
 {
-    return saturate(((uint64_t)size + align - 1) / align * align);
+    return saturate(((uint64_t)size + align - 1) & ~(uint64_t)(align - 1));
 }
 
 static void make_scalar(DataType *type, unsigned bits)
@@ -34,6 +35,7 @@ static void make_number(Reader *r, DataType *type)
         (type->kind == TYPE_FLOAT && r->length > 3))
         spv_fail(r, STATUS_UNSUPPORTED, "this %u-bit type is not supported", bits);
     make_scalar(type, bits);
+    type->float_class = type->kind == TYPE_FLOAT ? FLOAT_16 + bits / 32 : NOT_FLOAT;
     type->is_signed = type->kind == TYPE_INT && spv_word(r, 3);
 }
 
@@ -63,12 +65,13 @@ static void make_sequence(Reader *r, DataType *type)
         return;
     spv_require(r, type->length >= 2 && type->length <= 4, "the length must be 2, 3 or 4");
     type->bits = element->bits;
+    type->float_class = element->float_class;
     if (type->kind == TYPE_MATRIX) {
         spv_require(r, element->kind == TYPE_VECTOR && element->base == TYPE_FLOAT,
                     "a column must hold floats");
         return;
     }
-    spv_require(r, element->kind <= TYPE_FLOAT, "a component must be a scalar");
+    spv_require(r, spv_is_numeric_or_bool(element), "a component must be a scalar");
     type->base = element->kind;
     type->is_signed = element->is_signed;
     if (type->length != 3)
@@ -78,20 +81,21 @@ static void make_sequence(Reader *r, DataType *type)
 static void make_struct(Reader *r, DataType *type)
 {
     type->length = r->length - 2;
-    type->members = NEW_ARRAY(r->arena, Member, type->length);
+    type->members = RAW_ARRAY(r->arena, StructMember, type->length);
     type->scalars = 0;
     spv_spend(r, type->length * 4);
     for (uint32_t i = 0; i < type->length; i++) {
         const DataType *inner = part(r, type, 2 + i);
         uint32_t offset = align_up(type->natural_size, inner->natural_align);
-        type->members[i] = (Member){.type = inner,
-                                    .first_scalar = type->scalars,
-                                    .first_leaf = type->leaves,
-                                    .natural_offset = offset};
+        type->members[i] = (StructMember){.type = inner,
+                                          .first_scalar = type->scalars,
+                                          .first_leaf = type->leaves,
+                                          .natural_offset = offset};
         type->scalars = saturate((uint64_t)type->scalars + inner->scalars);
         type->leaves = saturate((uint64_t)type->leaves + inner->leaves);
         type->natural_size = saturate((uint64_t)offset + inner->natural_size);
         type->natural_align = MAX(type->natural_align, inner->natural_align);
+        type->sharing |= inner->sharing;
     }
     type->natural_size = align_up(type->natural_size, type->natural_align);
 }
@@ -102,6 +106,9 @@ static void make_image(Reader *r, DataType *type)
     static const uint8_t formats[] = {0,  109, 97,  100, 37, 38, 103, 83,  122, 76, 91, 64,  77, 16,
                                       70, 9,   92,  78,  17, 71, 10,  108, 96,  42, 99, 102, 82, 21,
                                       75, 14,  107, 95,  41, 98, 68,  101, 81,  20, 74, 13};
+    static const uint8_t dims[] = {
+        [SpvDim1D] = DIM_1D,     [SpvDim2D] = DIM_2D,         [SpvDim3D] = DIM_3D,
+        [SpvDimCube] = DIM_CUBE, [SpvDimBuffer] = DIM_BUFFER, [SpvDimSubpassData] = DIM_2D};
     const DataType *texel = spv_type(r, 2);
     uint32_t format = spv_word(r, 8), dim = r->words[3];
     bool multisampled = r->words[6];
@@ -113,23 +120,21 @@ static void make_image(Reader *r, DataType *type)
     if (texel->bits == 64)
         spv_refuse(r, "capability", NAMES_Capability, SpvCapabilityInt64ImageEXT);
     type->is_attachment = dim == SpvDimSubpassData;
-    type->dim = dim == SpvDimBuffer ? DIM_BUFFER : type->is_attachment ? DIM_2D : (ImageDim)dim;
+    type->dim = dims[dim];
     type->arrayed = r->words[5];
     spv_require(r, !multisampled || type->dim == DIM_2D, "only a 2D image can be multisampled");
     spv_require(r, !type->arrayed || (type->dim != DIM_3D && dim < SpvDimBuffer), "it cannot have layers");
     if (multisampled)
         type->dim = DIM_2D_MULTISAMPLED;
     type->is_storage = r->words[7] == 2 && !type->is_attachment;
-    type->number = texel->kind == TYPE_FLOAT ? NUMBER_FLOAT
-                   : texel->is_signed        ? NUMBER_SIGNED
-                                             : NUMBER_UNSIGNED;
+    type->number = spv_number_kind(texel);
     type->format = formats[format];
 }
 
 static DataType *new_type(Reader *r, TypeKind kind)
 {
     spv_spend(r, sizeof(DataType) / sizeof(Value *));
-    DataType *type = NEW(r->arena, DataType);
+    DataType *type = RAW_ARRAY(r->arena, DataType, 1);
     *type = (DataType){.kind = kind, .id = r->words[1], .scalars = NONE, .natural_align = 1};
     if (kind == TYPE_POINTER) {
         make_scalar(type, 64);
@@ -141,15 +146,24 @@ static DataType *new_type(Reader *r, TypeKind kind)
 void spv_forward_pointer(Reader *r)
 {
     Id *id = spv_id(r, spv_word(r, 1));
-    spv_require(r, !id->declared, "it follows the type's declaration");
-    *id = (Id){.kind = ID_TYPE, .annotations = id->annotations, .defined_type = new_type(r, TYPE_POINTER)};
+    spv_require(r, id->kind == ID_NONE || spv_is_announced(id), "it follows the type's declaration");
+    id->defined_type = new_type(r, TYPE_POINTER);
+    id->kind = ID_TYPE;
+}
+
+static void decorate_type(Reader *r, DataType *type)
+{
+    Decorations decorations = spv_decorations(r, type->id, type->members, type->members ? type->length : 0);
+    type->decorated = decorations.has;
+    type->stride = decorations.values[DECOR_ARRAY_STRIDE];
+    for (uint32_t i = 0; type->members && i < type->length; i++)
+        type->sharing |= type->members[i].decorations.has & DECORATED_SHARING;
 }
 
 void spv_declare_type(Reader *r)
 {
-    const Id *id = &r->ids[r->words[1]];
-    DataType *type = id->kind ? id->defined_type : new_type(r, r->row->detail);
-    spv_require(r, type->kind == r->row->detail, "it was announced as a pointer");
+    Id *id = &r->ids[r->words[1]];
+    DataType *type = id->kind == ID_TYPE ? id->defined_type : new_type(r, r->row->detail);
     switch (type->kind) {
     case TYPE_VOID:
         type->scalars = 0;
@@ -184,21 +198,14 @@ void spv_declare_type(Reader *r)
     }
     if (spv_is_handle(type))
         make_handle(type);
-    Decorations decorations =
-        spv_decorations(r, r->words[1], type->members, type->members ? type->length : 0);
-    for (uint32_t i = 0; type->members && i < type->length; i++)
-        type->sharing |=
-            type->members[i].type->sharing | (type->members[i].decorations.has & DECORATED_SHARING);
-    type->decorated = decorations.has;
-    type->stride = decorations.values[DECOR_ARRAY_STRIDE];
-    r->result = (Id){.kind = ID_TYPE, .defined_type = type};
+    if (id->annotations)
+        decorate_type(r, type);
+    id->kind = ID_TYPE;
+    id->defined_type = type;
 }
 
-/* Front ends declare a struct again for each layout, and mix signed and unsigned integers. */
-bool spv_same_shape(Reader *r, const DataType *a, const DataType *b)
+bool spv_match_shapes(Reader *r, const DataType *a, const DataType *b)
 {
-    if (a == b)
-        return true;
     if (a->kind != b->kind || a->base != b->base || a->bits != b->bits || a->length != b->length ||
         a->storage != b->storage)
         return false;
@@ -208,12 +215,6 @@ bool spv_same_shape(Reader *r, const DataType *a, const DataType *b)
             return false;
     }
     return (a->kind != TYPE_ARRAY && a->kind != TYPE_MATRIX) || spv_same_shape(r, a->element, b->element);
-}
-
-void spv_require_value(Reader *r, const DataType *type)
-{
-    if (type->scalars > MAX_VALUE_SCALARS)
-        spv_fail(r, STATUS_LIMIT, "a value is unsized, or has more than %d scalars", MAX_VALUE_SCALARS);
 }
 
 static void list_widths(Reader *r, const DataType *type, uint8_t *widths)
