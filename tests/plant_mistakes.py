@@ -122,7 +122,7 @@ MISTAKES = [
     (
         "a saturation is formed as if NaN did not exist",
         "src/opt/rules.txt",
-        "~fmax(fmin(a, 1.0), 0.0)",
+        "inexact fmax(fmin(a, 1.0), 0.0)",
         "fmax(fmin(a, 1.0), 0.0)",
         RULES,
     ),

@@ -6,14 +6,32 @@
 #include "ir/evaluate.h"
 #include "opt/known_bits.h"
 
-/* Returns the replacement or NULL, and leaves the builder's flags for the caller to restore. */
+#include <math.h>
+
+/* Returns the replacement or NULL. */
 typedef Value *Matcher(Builder *b, unsigned result_bits, Value *const *srcs);
 
-#define REWRITE static Value *
+#define REWRITE static __attribute__((noinline)) Value *
 #define SRC(value, index) ir_src((value)->def, index)
 #ifndef FIRED
 #define FIRED(rule) (void)0
 #endif
+
+/* Around the building of a replacement, whose instructions get `flags`. */
+static inline uint16_t begin_rewrite(Builder *b, unsigned flags)
+{
+    uint16_t outer = b->flags;
+    b->flags = (uint16_t)flags;
+    b->depth++;
+    return outer;
+}
+
+static inline Value *end_rewrite(Builder *b, uint16_t outer_flags, Value *replacement)
+{
+    b->flags = outer_flags;
+    b->depth--;
+    return replacement;
+}
 
 static inline bool is_integer(const Value *constant, int64_t number)
 {
@@ -52,30 +70,32 @@ static inline bool is_products(const Value *value, unsigned depth)
     return value->def->op == IR_FMUL || (value->def->op == IR_FNEG && is_products(SRC(value, 0), depth + 1));
 }
 
-/* The width of the root's operands, its mask and its sign bit; the width of the result and its mask. */
-#define RULE_W bits
-#define RULE_MASK low_mask(bits)
-#define RULE_SIGN (UINT64_C(1) << (bits - 1))
-#define RULE_R result_bits
-#define RULE_RMASK low_mask(result_bits)
+/* The width of the root's operands, and two numbers of that width; likewise for its result. */
+#define RULE_bits bits
+#define RULE_all_ones low_mask(bits)
+#define RULE_sign_bit (UINT64_C(1) << (bits - 1))
+#define RULE_result_bits result_bits
+#define RULE_result_all_ones low_mask(result_bits)
 /* Of any value. */
 #define RULE_width(v) ((unsigned)(v)->type.bits)
-#define RULE_max(v) facts_max(b->shader, v)
-#define RULE_ones(v) facts_ones(b->shader, v)
-#define RULE_zeros(v) opt_low_zeros(b->shader, v)
-#define RULE_uniform(v) facts_uniform(b->shader, v)
-#define RULE_positive(v) facts_not_negative(v)
-#define RULE_canonical(v) opt_is_canonical(v)
-#define RULE_inverts(v) inverts_freely(v, 0)
-#define RULE_products(v) is_products(v, 0)
-#define RULE_product(v) is_products(v, 11)
+#define RULE_upper_bound(v) facts_max(b->shader, v)
+#define RULE_sign_is_clear(v) (facts_max(b->shader, v) >> ((v)->type.bits - 1) == 0)
+#define RULE_possible_bits(v) facts_ones(b->shader, v)
+#define RULE_low_zeros(v) opt_low_zeros(b->shader, v)
+#define RULE_is_uniform(v) facts_uniform(b->shader, v)
+#define RULE_is_not_negative(v) facts_not_negative(v)
+#define RULE_is_canonical(v) opt_is_canonical(v)
+#define RULE_inverts_freely(v) inverts_freely(v, 0)
+#define RULE_is_sum_of_products(v) is_products(v, 0)
+#define RULE_is_product(v) is_products(v, 11)
 /* Of a constant. */
-#define RULE_real(v) float_decode(ir_const_bits(v), (v)->type.bits)
+#define RULE_float_value(v) float_decode(ir_const_bits(v), (v)->type.bits)
 /* Of numbers. */
-#define RULE_pow2(x) is_power_of_two(x)
+#define RULE_is_power_of_two(x) is_power_of_two(x)
+#define RULE_fabs(x) fabs(x)
 #define RULE_log2(x) highest_bit(x)
-#define RULE_mask(x) low_mask((unsigned)(x))
+#define RULE_low_mask(x) low_mask((unsigned)(x))
 /* Of the target. */
-#define RULE_has(op, width) (b->shader->lowering && !lowering_lacks(b->shader->lowering, op, width))
+#define RULE_target_has(op, width) (b->shader->lowering && !lowering_lacks(b->shader->lowering, op, width))
 
 #endif

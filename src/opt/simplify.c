@@ -1,4 +1,5 @@
-/* The builder's simplifier: the matcher generated from rules.txt. */
+/* Peephole optimization (algebraic simplification, LLVM's InstCombine), as the builder's Simplifier: the
+ * matcher generated from rules.txt. */
 #include "opt/matcher.h"
 
 #define FORBIDS_INEXACT(flags) ((flags) & (INSTR_EXACT | INSTR_KEEP_SPECIAL) || ir_builds_invariant(b))
@@ -8,12 +9,7 @@ enum { MAX_REWRITE_DEPTH = 16 };
 
 Value *opt_simplify(Builder *b, IrOp op, Type type, Value *const *srcs)
 {
-    if (!matchers[op] || type.count > 1 || b->depth == MAX_REWRITE_DEPTH)
+    if (!matchers[op] || type.count > 1 || b->depth >= MAX_REWRITE_DEPTH)
         return NULL;
-    uint16_t flags = b->flags;
-    b->depth++;
-    Value *result = matchers[op](b, type.bits, srcs);
-    b->depth--;
-    b->flags = flags;
-    return result;
+    return matchers[op](b, type.bits, srcs);
 }

@@ -1,4 +1,4 @@
-/* The parser of rewrite rules. A line with alternatives in braces is expanded as text, and then read. */
+/* The parser of rewrite rules. A line that starts with `for` is expanded as text, and then read. */
 #include "opt/gen/rule_syntax.h"
 
 #include <ctype.h>
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LINE = 512, MAX_RULES = 2048, POOL_WORDS = 1 << 18 };
+enum { MAX_LINE = 1024, MAX_VARIABLES = 4, MAX_RULES = 2048, POOL_WORDS = 1 << 18 };
 
 static const RuleOpcode opcodes[] = {
 #define OP(id, name, signature, flags, immediates) {"IR_" #id, name, signature, #flags},
@@ -66,6 +66,18 @@ static const char *take_until(const char *token)
     return take((size_t)(end - parser.at));
 }
 
+/* Up to one of `ends` that stands in no parentheses. */
+static const char *take_balanced(const char *ends)
+{
+    size_t length = 0;
+    for (int depth = 0; depth || !parser.at[length] || !strchr(ends, parser.at[length]); length++) {
+        if (!parser.at[length])
+            rules_reject(parser.line, "expected one of", ends);
+        depth += (parser.at[length] == '(') - (parser.at[length] == ')');
+    }
+    return take(length);
+}
+
 static const char *take_word(void)
 {
     size_t length = strspn(parser.at, "abcdefghijklmnopqrstuvwxyz0123456789_.-");
@@ -87,22 +99,27 @@ static void find_opcode(Term *term, const char *name)
 static Term *parse_term(void)
 {
     Term *term = allocate(sizeof(Term));
-    if (accept("[")) {
+    find_opcode(term, "const");
+    term->opcode = NULL;
+    if (accept("const(")) {
         term->kind = TERM_FORMULA;
-        term->text = take_until("]");
-        expect("]");
+        term->text = take_balanced(")");
+        expect(")");
         return term;
     }
-    term->kind = accept("#") ? TERM_CONSTANT : TERM_NAME;
+    term->sole_use = accept("one_use ");
+    size_t digits = strspn(parser.at, "0123456789");
+    if (strncmp(parser.at + digits, "-bit ", strlen("-bit ")) == 0) {
+        term->bits = (unsigned)strtoul(take(digits), NULL, 10);
+        expect("-bit ");
+    }
+    term->kind = accept("const ") ? TERM_CONSTANT : TERM_NAME;
     const char *word = take_word();
     if (accept("=")) {
         term = parse_term();
         term->name = word;
         return term;
     }
-    if (accept("@"))
-        term->bits = (unsigned)strtoul(take_word(), NULL, 10);
-    term->sole_use = accept("'");
     if (!isalpha((unsigned char)word[0])) {
         term->kind = strchr(word, '.') ? TERM_FLOAT : TERM_INTEGER;
         term->text = word;
@@ -130,36 +147,73 @@ static void parse_rule(const char *text)
         rules_reject(parser.line, "out of room", "raise MAX_RULES");
     Rule *rule = &parser.rules[parser.rule_count++];
     parser.at = text;
-    *rule = (Rule){.line = parser.line, .inexact = accept("~")};
-    rule->keeps_no_wrap = accept("+");
+    *rule = (Rule){.line = parser.line, .inexact = accept("inexact ")};
+    rule->keeps_no_wrap = accept("keeps_no_wrap ");
     rule->pattern = parse_term();
     if (rule->pattern->kind != TERM_OPERATION)
         rules_reject(parser.line, "a pattern starts with an opcode", text);
     if (accept("if "))
-        rule->guard = take_until(" ->");
+        rule->guard = take_until("->");
     expect("->");
     rule->replacement = parse_term();
     if (accept("") && *parser.at)
         rules_reject(parser.line, "unexpected", parser.at);
 }
 
-/* Writes `line` with alternative `choice` of each list in braces. False if there is none so late. */
-static bool expand(const char *line, unsigned choice, char *out)
+/* One item, or several in parentheses. Returns their number. */
+static unsigned parse_tuple(const char *items[MAX_VARIABLES])
 {
-    bool in_list = false, found = choice == 0;
-    unsigned index = 0;
-    for (; *line; line++) {
-        if (*line == '{' || *line == '}') {
-            in_list = *line == '{';
-            index = 0;
-        } else if (in_list && *line == ';') {
-            found |= ++index == choice;
-        } else if (!in_list || index == choice) {
-            *out++ = *line;
+    bool is_tuple = accept("(");
+    unsigned count = 0;
+    do {
+        if (count == MAX_VARIABLES)
+            rules_reject(parser.line, "out of room", "raise MAX_VARIABLES");
+        parser.at += strspn(parser.at, " ");
+        items[count++] = take_balanced(is_tuple ? ",)" : ",: ");
+    } while (is_tuple && accept(","));
+    expect(is_tuple ? ")" : "");
+    return count;
+}
+
+/* Variables are the only words in capitals. */
+static void parse_instance(const char *body, const char *const *variables, const char *const *values,
+                           unsigned count)
+{
+    char text[MAX_LINE];
+    size_t length = 0;
+    while (*body) {
+        size_t taken = strspn(body, "ABCDEFGHIJKLMNOPQRSTUVWXYZ");
+        const char *value = NULL;
+        for (unsigned i = 0; i < count; i++) {
+            if (strlen(variables[i]) == taken && strncmp(variables[i], body, taken) == 0)
+                value = values[i];
         }
+        size_t size = value ? strlen(value) : 1;
+        if (length + size >= MAX_LINE)
+            rules_reject(parser.line, "out of room", "raise MAX_LINE");
+        memcpy(text + length, value ? value : body, size);
+        length += size;
+        body += value ? taken : 1;
     }
-    *out = 0;
-    return found;
+    text[length] = 0;
+    parse_rule(text);
+}
+
+static void parse_for(void)
+{
+    const char *variables[MAX_VARIABLES], *values[MAX_VARIABLES];
+    unsigned count = parse_tuple(variables);
+    expect("in ");
+    const char *list = parser.at;
+    (void)take_until(":");
+    const char *body = parser.at + 1;
+    do {
+        parser.at = list;
+        if (parse_tuple(values) != count)
+            rules_reject(parser.line, "expected a value for each variable", list);
+        list = accept(",") ? parser.at : NULL;
+        parse_instance(body, variables, values, count);
+    } while (list);
 }
 
 const Rule *rules_read(const char *path, unsigned *count)
@@ -170,7 +224,7 @@ const Rule *rules_read(const char *path, unsigned *count)
     FILE *file = fopen(path, "r");
     if (!file)
         rules_reject(0, "cannot open", path);
-    char line[MAX_LINE], expanded[MAX_LINE];
+    char line[MAX_LINE];
     size_t length = 0;
     while (fgets(line + length, (int)(MAX_LINE - length), file)) {
         parser.line++;
@@ -178,8 +232,11 @@ const Rule *rules_read(const char *path, unsigned *count)
         length = continuation ? (size_t)(continuation - line) : 0;
         if (continuation || line[0] == '\n' || strncmp(line, "//", 2) == 0)
             continue;
-        for (unsigned choice = 0; expand(line, choice, expanded); choice++)
-            parse_rule(expanded);
+        parser.at = line;
+        if (accept("for "))
+            parse_for();
+        else
+            parse_rule(line);
     }
     (void)fclose(file);
     *count = parser.rule_count;

@@ -1,5 +1,5 @@
-/* Reads a file of rewrite rules, whose syntax heads rules.txt, for the matcher's generator and the rules'
- * test. A malformed rule ends the program with a message that names its line. */
+/* Reads a file of rewrite rules, whose grammar is in docs/optimizer.md, for the matcher's generator and the
+ * rules' test. A malformed rule ends the program with a message that names its line. */
 #ifndef SHOAL_OPT_GEN_RULE_SYNTAX_H
 #define SHOAL_OPT_GEN_RULE_SYNTAX_H
 
@@ -23,7 +23,8 @@ typedef struct Term {
     const char *name; /* what it binds or refers to, or NULL */
     const char *text; /* of a number or a formula */
     const RuleOpcode *opcode;
-    unsigned op, bits; /* 0 bits for any width */
+    unsigned op;   /* that of `const` for all but an operation */
+    unsigned bits; /* 0 for any width */
     bool sole_use;
     unsigned src_count;
     struct Term *srcs[3];

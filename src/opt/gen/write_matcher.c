@@ -1,8 +1,9 @@
 /* write_matcher RULES OUT: turns a file of rules into C, for a file that includes opt/matcher.h.
  *
  * Each rule becomes a function that checks the guard and builds the replacement, operands first and from
- * left to right. Each opcode gets a function that tries its rules in order, every commuted form of a
- * pattern written out as one condition. `matchers` lists those by opcode. */
+ * left to right. Each opcode gets a function that switches on the opcode of source 0, and tries the rules
+ * that are left in order, each commuted form of a pattern as one condition. `matchers` lists those by opcode.
+ */
 #include "opt/gen/rule_syntax.h"
 
 #include <ctype.h>
@@ -98,6 +99,18 @@ static const Term *find_name(const char *name)
     return NULL;
 }
 
+/* The words whose first argument is a value or an opcode, and not a constant's number. */
+static const char words_of_values[] =
+    " upper_bound possible_bits low_zeros sign_is_clear width float_value is_uniform is_not_negative"
+    " is_canonical inverts_freely is_product is_sum_of_products target_has ";
+
+static void emit_opcode(Text name)
+{
+    emit("IR_");
+    for (const char *at = name.chars; *at; at++)
+        emit("%c", toupper((unsigned char)*at));
+}
+
 /* Every word of a guard or formula is a name from the pattern, or a RULE_ macro of opt/matcher.h. */
 static void emit_formula(const char *formula)
 {
@@ -116,11 +129,13 @@ static void emit_formula(const char *formula)
         const Term *term = find_name(word.chars);
         if (term && term->kind == TERM_CONSTANT && !wants_value)
             emit("ir_const_bits(v_%s)", word.chars);
+        else if (term)
+            emit("v_%s", word.chars);
+        else if (wants_value)
+            emit_opcode(word);
         else
-            emit(term ? "v_%s" : wants_value ? "IR_%s" : "RULE_%s", word.chars);
-        wants_value =
-            strstr(" max ones zeros width real uniform positive canonical inverts product products has ",
-                   text(" %s ", word.chars).chars);
+            emit("RULE_%s", word.chars);
+        wants_value = strstr(words_of_values, text(" %s ", word.chars).chars);
     }
 }
 
@@ -183,7 +198,7 @@ static Text emit_term(const Term *term, Text width)
     Text result = term->name ? text("v_%s", term->name) : text("t%u", temporaries++);
     emit("    Value *%s = ", result.chars);
     if (term->kind != TERM_OPERATION) {
-        bool is_float = term->kind == TERM_FLOAT || strstr(term->text, "real(");
+        bool is_float = term->kind == TERM_FLOAT || strstr(term->text, "float_value(");
         emit("%s(b, %s, ", is_float ? "ir_float" : "ir_const", width.chars);
         emit_formula(term->text);
     } else if (isupper((unsigned char)term->opcode->signature[0]) && term->src_count == 1) {
@@ -218,8 +233,15 @@ static void emit_replacement(unsigned index)
     emit(";\n    if (%s || !(", rule->inexact ? "FORBIDS_INEXACT(flags)" : "false");
     emit_formula(rule->guard ? rule->guard : "1");
     emit("))\n        return NULL;\n    FIRED(%u);\n", index);
-    emit("    b->flags = (uint16_t)(flags%s);\n", rule->keeps_no_wrap ? "" : " & ~(unsigned)INSTR_NO_WRAP");
-    emit("    return %s;\n}\n\n", emit_term(rule->replacement, text("result_bits")).chars);
+    emit("    uint16_t outer = begin_rewrite(b, flags%s);\n",
+         rule->keeps_no_wrap ? "" : " & ~(unsigned)INSTR_NO_WRAP");
+    emit("    return end_rewrite(b, outer, %s);\n}\n\n",
+         emit_term(rule->replacement, text("result_bits")).chars);
+}
+
+static const char *opcode_of(const Term *term)
+{
+    return term->opcode ? term->opcode->id : "IR_CONST";
 }
 
 static void emit_tests(const Match *match, unsigned i)
@@ -228,7 +250,7 @@ static void emit_tests(const Match *match, unsigned i)
     const char *path = match->paths[i].chars;
     Text op = path[0] == 's' ? text("op%s", path + 1) : text("%s->def->op", path);
     if (term->kind != TERM_NAME)
-        emit("%s == %s && ", op.chars, term->opcode ? term->opcode->id : "IR_CONST");
+        emit("%s == %s && ", op.chars, opcode_of(term));
     if (term->kind == TERM_INTEGER || term->kind == TERM_FLOAT)
         emit("%s(%s, %s) && ", term->kind == TERM_FLOAT ? "is_float" : "is_integer", path, term->text);
     if (term->bits)
@@ -248,11 +270,23 @@ static void emit_equalities(const Match *match)
     }
 }
 
-static void emit_attempts(unsigned index)
+static bool suits(const Match *match, const Term *first)
+{
+    for (unsigned i = 1; i <= rule->pattern->src_count; i++) {
+        if (strcmp(match->paths[i].chars, "s0") == 0 && match->terms[i]->kind != TERM_NAME)
+            return first && strcmp(opcode_of(first), opcode_of(match->terms[i])) == 0;
+    }
+    return true;
+}
+
+/* Those that can match when source 0 has the opcode of `first`, or if that is NULL one that no rule names. */
+static void emit_attempts(unsigned index, const Term *first)
 {
     Match match = {0};
     for (unsigned swaps = 0; swaps < 1u << match.commutable; swaps++) {
         lay_out(&match, swaps);
+        if (!suits(&match, first))
+            continue;
         emit("    if (");
         for (unsigned i = 1; i < match.count; i++)
             emit_tests(&match, i);
@@ -275,6 +309,15 @@ static void emit_attempts(unsigned index)
     }
 }
 
+static void emit_case(const Rule *rules, unsigned count, const Term *root, const Term *first)
+{
+    for (rule = rules; rule < rules + count; rule++) {
+        if (rule->pattern->op == root->op)
+            emit_attempts((unsigned)(rule - rules), first);
+    }
+    emit("    return NULL;\n");
+}
+
 static void emit_matcher(const Rule *rules, unsigned count, const Term *root)
 {
     emit("static Value *match_%s(Builder *b, unsigned result_bits, Value *const *srcs)\n{\n",
@@ -283,11 +326,21 @@ static void emit_matcher(const Rule *rules, unsigned count, const Term *root)
         emit("    Value *s%u = srcs[%u];\n    unsigned op%u = s%u->def->op;\n    (void)op%u;\n", k, k, k, k,
              k);
     emit("    unsigned bits = s%d->type.bits;\n    Value *result;\n", root->opcode->signature[2] == 'b');
-    for (rule = rules; rule < rules + count; rule++) {
-        if (rule->pattern->op == root->op)
-            emit_attempts((unsigned)(rule - rules));
+    emit("    switch (op0) {\n");
+    bool has_case[MAX_OPCODES] = {0};
+    for (const Rule *each = rules; each < rules + count; each++) {
+        for (unsigned k = 0; each->pattern->op == root->op && k <= is_commutable(each->pattern); k++) {
+            const Term *first = each->pattern->srcs[k];
+            if (first->kind == TERM_NAME || has_case[first->op])
+                continue;
+            has_case[first->op] = true;
+            emit("    case %s:\n", opcode_of(first));
+            emit_case(rules, count, root, first);
+        }
     }
-    emit("    return NULL;\n}\n\n");
+    emit("    default:\n");
+    emit_case(rules, count, root, NULL);
+    emit("    }\n}\n\n");
 }
 
 int main(int argc, char **argv)
