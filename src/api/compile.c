@@ -25,7 +25,7 @@ static Shader *start_shader(Context *context, const Job *job)
 static void end_step(const Job *job, Shader *shader, const char *step, ArenaMark mark)
 {
     arena_rewind(&shader->context->scratch, mark);
-    arena_rewind(shader->previous_body, (ArenaMark){0});
+    ir_drop_old_body(shader);
     if (job->observe)
         job->observe(job->user, shader, step);
     if (job->options.validate) {

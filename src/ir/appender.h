@@ -12,11 +12,8 @@ typedef struct NumberedInstr {
     uint32_t hash;
 } NumberedInstr;
 
-enum { RECENT_CONSTANTS = 64 };
-
 struct Appender {
-    Value *constants[RECENT_CONSTANTS]; /* a cache ahead of the table */
-    NumberedInstr *table;               /* open addressing; a power of two */
+    NumberedInstr *table; /* open addressing; a power of two */
     uint32_t table_size, table_used;
 
     ValueMap carried; /* the phi that carries a value out of its construct */

@@ -1,17 +1,28 @@
-/* Building instructions: fold, simplify, look for a twin, and only then allocate. */
+/* Building instructions: constant folding, peephole rules and global value numbering (GVN), all before the
+ * instruction exists, as in Click and Paleczny's "A Simple Graph-Based Intermediate Representation" (1995).
+ *
+ *     a = fadd x, y                        a = fadd x, y
+ *     b = fmul (fadd y, x), 1.0    gives   (b is a)
+ *
+ * An equivalent of an instruction has the same opcode, immediates and operands. That of arithmetic is sought
+ * among the users of its operands, which are few or none. Constants, loads and the like, which have no
+ * operand or share theirs with many, are kept in a hash table. */
 #include "ir/appender.h"
+#include "ir/creation.h"
 #include "ir/evaluate.h"
 #include "ir/structure.h"
 
 enum {
     LEAST_TABLE_SIZE = 64,
-    FIRST_GUESS = 128,
+    VALUES_PER_ENTRY = 4,
+    NEAR_USERS = 16,
     MAX_HOISTED_AGE = 400, /* in values; beyond it, a register costs more than an instruction saves */
     MAX_HOISTED_DEPTH = 8,
     MAX_SPECULATED_DEPTH = 2,
-    MAX_PROBES =
-        256, /* constants chosen to collide then lose their twins, and cannot make reading quadratic */
-    /* Twins may differ in these. The one that stays gets every demand, and only the shared promises. */
+    /* Past these an equivalent is missed, so that no shader can make the search quadratic. */
+    MAX_PROBES = 256,
+    MAX_USERS_SEEN = 512,
+    /* Equivalents may differ in these. The one that stays gets every demand, and only the shared promises. */
     DEMANDS = INSTR_EXACT | INSTR_KEEP_SPECIAL,
     PROMISES = INSTR_RELAXED | INSTR_NO_WRAP,
 };
@@ -29,35 +40,9 @@ Builder ir_builder_at(Shader *shader, Cursor cursor)
         .shader = shader, .cursor = cursor, .location = cursor.before ? cursor.before->location : 0};
 }
 
-static inline uint32_t hash_template(const InstrTemplate *tmpl, Value *const *srcs)
-{
-    const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t hash = (tmpl->op | tmpl->type.bits << 16 | (uint64_t)tmpl->imm.words[0] << 32) * multiplier;
-    hash += tmpl->imm.words[1];
-    for (unsigned i = 0; i < tmpl->src_count; i++)
-        hash = (hash + srcs[i]->id) * multiplier;
-    return (uint32_t)((hash ^ hash >> 32) * multiplier >> 32);
-}
-
-static inline bool is_twin(const Instr *instr, const InstrTemplate *tmpl, Value *const *srcs, unsigned flags)
-{
-    if (instr->op != tmpl->op || instr->src_count != tmpl->src_count || instr->spaces != tmpl->spaces ||
-        !ir_same_type(instr->dests->type, tmpl->type) || (instr->flags ^ flags) & ~(DEMANDS | PROMISES) ||
-        memcmp(&instr->imm, &tmpl->imm, sizeof(instr->imm)) != 0)
-        return false;
-    for (unsigned i = 0; i < tmpl->src_count; i++) {
-        if (instr->srcs[i].value != srcs[i] || (tmpl->roles && instr->srcs[i].mods != tmpl->roles[i]))
-            return false;
-    }
-    return true;
-}
-
-void ir_builder_expect(Builder *b, uint32_t values)
+static __attribute__((noinline)) void grow_table(Builder *b, uint32_t size)
 {
     Appender *a = b->appender;
-    uint32_t size = 2u << highest_bit(MAX(values, LEAST_TABLE_SIZE / 2));
-    if (size <= a->table_size)
-        return;
     NumberedInstr *table = NEW_ARRAY(&b->shader->context->scratch, NumberedInstr, size);
     for (uint32_t i = 0; i < a->table_size; i++) {
         if (!a->table[i].instr)
@@ -71,53 +56,50 @@ void ir_builder_expect(Builder *b, uint32_t values)
     a->table_size = size;
 }
 
-/* Most of a compile's instructions are born here, so each field is written once. */
-static inline __attribute__((always_inline)) Instr *create(Builder *b, const InstrTemplate *tmpl,
-                                                           Value *const *srcs, unsigned flags)
+void ir_builder_expect(Builder *b, uint32_t values)
+{
+    uint32_t size = 2u << highest_bit(MAX(values / VALUES_PER_ENTRY, LEAST_TABLE_SIZE / 2));
+    if (size > b->appender->table_size)
+        grow_table(b, size);
+}
+
+/* What all instructions have. Inlined where `src_count` is a constant, what takes one needs no loop. */
+typedef struct Expression {
+    IrOp op;
+    Type type;
+    unsigned src_count;
+    Value *const *srcs;
+} Expression;
+
+static ALWAYS_INLINE Instr *create(Builder *b, Expression e, unsigned flags, bool has_dest)
 {
     Shader *shader = b->shader;
-    bool is_leaf = tmpl->op == IR_CONST || tmpl->op == IR_UNDEF;
-    Instr *instr = arena_raw(shader->body, sizeof(Instr) + sizeof(Value) + tmpl->src_count * sizeof(Src));
-    Value *dest = instr->dests;
-    Src *src = (Src *)(dest + 1);
-    Cursor cursor = is_leaf ? ir_block_start(shader->first) : b->cursor;
-    Instr *prev = cursor.before ? cursor.before->prev : cursor.block->last;
-    *instr = (Instr){.prev = prev,
-                     .next = cursor.before,
-                     .block = cursor.block,
-                     .srcs = src,
-                     .op = (uint16_t)tmpl->op,
-                     .flags = (uint16_t)flags,
-                     .spaces = tmpl->spaces,
-                     .dest_count = tmpl->type.count != 0,
-                     .src_count = tmpl->src_count,
-                     .location = is_leaf ? 0 : b->location,
-                     .imm = tmpl->imm};
-    *(prev ? &prev->next : &cursor.block->first) = instr;
-    *(cursor.before ? &cursor.before->prev : &cursor.block->last) = instr;
-    *dest = (Value){.def = instr, .id = shader->value_count, .type = tmpl->type, .reg = NO_REGISTER};
-    shader->value_count += instr->dest_count;
-    for (unsigned i = 0; i < tmpl->src_count; i++, src++) {
-        Value *value = srcs[i];
-        *src = (Src){.value = value,
-                     .user = instr,
-                     .next_use = value->uses,
-                     .use_link = &value->uses,
-                     .kind = SRC_VALUE,
-                     .units = (uint8_t)ir_units(value),
-                     .reg = NO_REGISTER,
-                     .mods = tmpl->roles ? tmpl->roles[i] : 0};
-        if (value->uses)
-            value->uses->use_link = &src->next_use;
-        value->uses = src;
+    bool is_leaf = !e.src_count && (e.op == IR_CONST || e.op == IR_UNDEF);
+    Instr *instr = allocate_instr(shader, e.op, has_dest, e.src_count);
+    instr->flags = (uint16_t)flags;
+    instr->spaces = 0;
+    instr->location = is_leaf ? 0 : b->location;
+    link_instr(is_leaf ? ir_block_start(shader->first) : b->cursor, instr);
+    if (has_dest)
+        start_dest(instr->dests, instr, shader->value_count++, e.type);
+    Src *srcs = (Src *)(instr->dests + has_dest);
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < e.src_count; i++) {
+        start_src(&srcs[i], instr, true);
+        add_use(&srcs[i], e.srcs[i]);
     }
     return instr;
 }
 
-static Value *create_unnumbered(Builder *b, InstrTemplate tmpl, Value *const *srcs, unsigned flags)
+static ALWAYS_INLINE bool computes(const Instr *instr, Expression e)
 {
-    Instr *instr = create(b, &tmpl, srcs, flags);
-    return instr->dest_count ? instr->dests : NULL;
+    if (instr->op != e.op || instr->src_count != e.src_count)
+        return false;
+    for (unsigned i = 0; i < e.src_count; i++) {
+        if (instr->srcs[i].value != e.srcs[i])
+            return false;
+    }
+    return ir_same_type(instr->dests->type, e.type);
 }
 
 /* A phi that carried a result out of its old place is undefined on paths where the result now exists. */
@@ -130,72 +112,170 @@ static void move_to_end(Builder *b, Block *block, Instr *instr)
     }
 }
 
-/* Brings a twin from an arm that has ended into scope, by moving it ahead of that arm's branch. Its operands
- * are in scope here and older than it, so they are there too. */
-static bool hoist(Builder *b, Instr *twin)
+/* Code hoisting: brings an equivalent from an arm that has ended into scope, by moving it ahead of that arm's
+ * branch. Its operands are in scope here and older than it, so they are there too. */
+static bool hoist(Builder *b, Instr *earlier)
 {
-    bool is_input = twin->op == IR_LOAD_INPUT || twin->op == IR_SYSTEM_VALUE;
-    bool is_fixed = twin->op == IR_DESCRIPTOR
-                        ? ir_is_const(ir_src(twin, 0))
-                        : twin->op == IR_LOAD && twin->spaces == SPACE_PUSH && ir_is_const(ir_src(twin, 1));
-    bool is_near = b->shader->value_count - twin->dests->id <= MAX_HOISTED_AGE;
-    if (!b->hoists || !(is_input || (is_near && (is_fixed || ir_generic_ops[twin->op].flags & OP_EVALUATES))))
+    bool is_input = earlier->op == IR_LOAD_INPUT || earlier->op == IR_SYSTEM_VALUE;
+    bool is_fixed = earlier->op == IR_DESCRIPTOR ? ir_is_const(ir_src(earlier, 0))
+                                                 : earlier->op == IR_LOAD && earlier->spaces == SPACE_PUSH &&
+                                                       ir_is_const(ir_src(earlier, 1));
+    bool is_near = b->shader->value_count - earlier->dests->id <= MAX_HOISTED_AGE;
+    if (!b->hoists ||
+        !(is_input || (is_near && (is_fixed || ir_generic_ops[earlier->op].flags & OP_EVALUATES))))
         return false;
-    Block *block = twin->block;
+    Block *block = earlier->block;
     for (unsigned depth = 0; !ir_in_scope(block, b->cursor.block); depth++) {
         if (depth == (is_input || is_fixed ? MAX_HOISTED_DEPTH : MAX_SPECULATED_DEPTH))
             return false;
         block = block->within->before;
     }
-    Instr *split = twin->next;
-    move_to_end(b, block, twin);
-    if (split && split->op == IR_SPLIT && ir_src(split, 0) == twin->dests)
+    Instr *split = earlier->next;
+    move_to_end(b, block, earlier);
+    if (split && split->op == IR_SPLIT && ir_src(split, 0) == earlier->dests)
         move_to_end(b, block, split);
     return true;
 }
 
-/* Inlined, it sheds the work on whatever parts of the template a caller leaves empty. */
-static inline __attribute__((always_inline)) Value *find_or_create(Builder *b, const InstrTemplate *tmpl,
-                                                                   Value *const *srcs, unsigned flags)
+/* Whether an equivalent can stand for an instruction with `flags`; if so it now does. */
+static inline bool reuse(Builder *b, Instr *earlier, unsigned flags)
 {
-    Appender *a = b->appender;
-    if (!a || (!b->shader->simplify && tmpl->op != IR_CONST && tmpl->op != IR_UNDEF))
-        return create_unnumbered(b, *tmpl, srcs, flags);
-    if (a->table_used * 3 >= a->table_size * 2)
-        ir_builder_expect(b, MAX(a->table_size * 2, FIRST_GUESS));
-    uint32_t hash = hash_template(tmpl, srcs);
-    uint32_t at = hash & (a->table_size - 1);
-    for (unsigned probes = MAX_PROBES; a->table[at].instr && probes--; at = (at + 1) & (a->table_size - 1)) {
-        Instr *twin = a->table[at].instr;
-        if (a->table[at].hash != hash || !is_twin(twin, tmpl, srcs, flags))
-            continue;
-        if (!twin->block || (!ir_in_scope(twin->block, b->cursor.block) && !hoist(b, twin)))
-            break; /* it can never be in scope again, so the new one takes its place */
-        twin->flags = (uint16_t)((twin->flags | (flags & DEMANDS)) & (flags | ~(unsigned)PROMISES));
-        return twin->dests;
-    }
-    a->table_used += !a->table[at].instr;
-    a->table[at] = (NumberedInstr){create(b, tmpl, srcs, flags), hash};
-    return a->table[at].instr->dests;
+    if (!earlier->block || (!ir_in_scope(earlier->block, b->cursor.block) && !hoist(b, earlier)))
+        return false;
+    earlier->flags = (uint16_t)((earlier->flags | (flags & DEMANDS)) & (flags | ~(unsigned)PROMISES));
+    return true;
 }
 
-static Value *number_constant(Builder *b, Type type, uint64_t bits)
+/* Of its operands' lists of uses, so that what is often asked for is soon found. */
+static Instr *move_to_front(Instr *instr)
 {
-    InstrTemplate tmpl = {
-        .op = IR_CONST, .type = type, .imm.constant = {(uint32_t)bits, (uint32_t)(bits >> 32)}};
-    return find_or_create(b, &tmpl, NULL, 0);
+    IR_FOR_SRCS (src, instr)
+        ir_set_src(src, src->value);
+    return instr;
+}
+
+/* An equivalent uses every operand, so the search ends with the shorter of two lists of uses. It finds the
+ * latest: if that one is out of scope, so are the others. */
+static ALWAYS_INLINE Instr *find_among_users(Expression e)
+{
+    const Src *x = e.srcs[0]->uses, *y = e.srcs[e.src_count > 1]->uses;
+    for (unsigned seen = 0; x && y && seen < MAX_USERS_SEEN; seen++) {
+        if (computes(x->user, e))
+            return seen < NEAR_USERS ? x->user : move_to_front(x->user);
+        if (e.src_count > 1 && computes(y->user, e))
+            return seen < NEAR_USERS ? y->user : move_to_front(y->user);
+        x = x->next_use;
+        y = y->next_use;
+    }
+    return NULL;
+}
+
+/* For an opcode that has operands and no immediates. */
+static ALWAYS_INLINE Value *number_by_users(Builder *b, Expression e, unsigned flags)
+{
+    Instr *earlier = b->appender ? find_among_users(e) : NULL;
+    if (earlier && b->shader->simplify && reuse(b, earlier, flags))
+        return earlier->dests;
+    return create(b, e, flags, true)->dests;
+}
+
+static const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+
+static inline uint32_t finish_hash(uint64_t hash)
+{
+    return (uint32_t)((hash ^ hash >> 32) * golden_ratio >> 32);
+}
+
+static inline void make_room(Builder *b)
+{
+    if (b->appender->table_used >= b->appender->table_size / 2)
+        grow_table(b, MAX(b->appender->table_size * 4, 2 * LEAST_TABLE_SIZE));
+}
+
+/* The next entry from `*probe` on that has `hash`; or else the one to fill, which it empties. */
+static ALWAYS_INLINE NumberedInstr *next_entry(Appender *a, uint32_t hash, uint32_t *probe)
+{
+    for (;;) {
+        NumberedInstr *entry = &a->table[(hash + *probe) & (a->table_size - 1)];
+        if (!entry->instr || ++*probe > MAX_PROBES) {
+            a->table_used++;
+            *entry = (NumberedInstr){NULL, hash};
+            return entry;
+        }
+        if (entry->hash == hash)
+            return entry;
+    }
+}
+
+static inline bool is_constant(const Instr *instr, Type type, uint64_t bits)
+{
+    return instr->op == IR_CONST && ir_const_bits(instr->dests) == bits &&
+           ir_same_type(instr->dests->type, type);
+}
+
+static __attribute__((noinline)) Value *number_constant(Builder *b, Type type, uint64_t bits, uint32_t hash)
+{
+    NumberedInstr unnumbered = {0}, *entry = &unnumbered;
+    if (b->appender) {
+        make_room(b);
+        uint32_t probe = 0;
+        do
+            entry = next_entry(b->appender, hash, &probe);
+        while (entry->instr && !is_constant(entry->instr, type, bits));
+    }
+    if (!entry->instr || !entry->instr->block) {
+        entry->instr = create(b, (Expression){IR_CONST, type, 0, NULL}, 0, true);
+        entry->instr->imm.constant.low = (uint32_t)bits;
+        entry->instr->imm.constant.high = (uint32_t)(bits >> 32);
+    }
+    return entry->instr->dests;
 }
 
 Value *ir_const_of(Builder *b, Type type, uint64_t bits)
 {
     bits &= low_mask((unsigned)type.bits * type.count);
-    if (!b->appender)
-        return number_constant(b, type, bits);
-    Value **recent = &b->appender->constants[(bits ^ bits >> 23 ^ type.bits) % RECENT_CONSTANTS];
-    if (!*recent || ir_const_bits(*recent) != bits || !ir_same_type((*recent)->type, type) ||
-        !(*recent)->def->block)
-        *recent = number_constant(b, type, bits);
-    return *recent;
+    uint32_t hash = finish_hash(bits + ((uint64_t)type.bits << 48));
+    const Appender *a = b->appender;
+    Instr *likely = a && a->table ? a->table[hash & (a->table_size - 1)].instr : NULL;
+    if (likely && likely->block && is_constant(likely, type, bits))
+        return likely->dests;
+    return number_constant(b, type, bits, hash);
+}
+
+static inline bool has_attributes(const Instr *instr, const InstrTemplate *tmpl, unsigned flags)
+{
+    for (unsigned i = 0; tmpl->roles && i < tmpl->src_count; i++) {
+        if (instr->srcs[i].mods != tmpl->roles[i])
+            return false;
+    }
+    return instr->spaces == tmpl->spaces && !((instr->flags ^ flags) & ~(DEMANDS | PROMISES)) &&
+           memcmp(&instr->imm, &tmpl->imm, sizeof(instr->imm)) == 0;
+}
+
+static ALWAYS_INLINE Value *number_by_hash(Builder *b, const InstrTemplate *tmpl, Value *const *srcs,
+                                           unsigned flags, bool is_numbered)
+{
+    Expression e = {tmpl->op, tmpl->type, tmpl->src_count, srcs};
+    NumberedInstr unnumbered = {0}, *entry = &unnumbered;
+    if (is_numbered && b->appender) {
+        uint64_t sum =
+            tmpl->imm.words[0] + ((uint64_t)tmpl->imm.words[1] << 40) + (e.op << 24 | e.type.bits << 16);
+        for (unsigned i = 0; i < e.src_count; i++)
+            sum = sum * golden_ratio + srcs[i]->id;
+        uint32_t hash = finish_hash(sum), probe = 0;
+        make_room(b);
+        do
+            entry = next_entry(b->appender, hash, &probe);
+        while (entry->instr && !(computes(entry->instr, e) && has_attributes(entry->instr, tmpl, flags)));
+        if (entry->instr && reuse(b, entry->instr, flags))
+            return entry->instr->dests;
+    }
+    Instr *instr = entry->instr = create(b, e, flags, e.type.count != 0);
+    instr->spaces = tmpl->spaces;
+    instr->imm = tmpl->imm;
+    for (unsigned i = 0; tmpl->roles && i < e.src_count; i++)
+        instr->srcs[i].mods = tmpl->roles[i];
+    return e.type.count ? instr->dests : NULL;
 }
 
 Value *ir_const(Builder *b, unsigned width, uint64_t bits)
@@ -210,20 +290,15 @@ Value *ir_float(Builder *b, unsigned width, double value)
 
 Value *ir_undef(Builder *b, Type type)
 {
-    return find_or_create(b, &(InstrTemplate){.op = IR_UNDEF, .type = type}, NULL, 0);
+    return number_by_hash(b, &(InstrTemplate){.op = IR_UNDEF, .type = type}, NULL, 0, true);
 }
 
 static inline Value *reach(Builder *b, Value *value)
 {
     const Block *block = value->def->block;
-    return block == b->cursor.block || (block && ir_in_scope(block, b->cursor.block)) ? value
-                                                                                      : ir_reach(b, value);
-}
-
-/* The order of commuting operands: constants last, and otherwise the older first. */
-static bool comes_after(const Value *x, const Value *y)
-{
-    return ir_is_const(x) != ir_is_const(y) ? ir_is_const(x) : x->id > y->id;
+    if (block == b->cursor.block || (block && ir_in_scope(block, b->cursor.block)))
+        return value;
+    return ir_reach(b, value);
 }
 
 /* Whether the target would compute the same bits. What is a constant in one shader need not be in another:
@@ -245,52 +320,118 @@ static bool folds_as_it_runs(const Shader *shader, IrOp op, Type type, unsigned 
     return ir_evaluate(op, type, src_bits, srcs, flushing) == result;
 }
 
-Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
+/* Constant folding, of operands that are all constant or undefined. NULL if it must be left to the target. */
+static Value *fold(Builder *b, IrOp op, Type type, Value *const *operands)
 {
-    const OpInfo *info = &ir_generic_ops[op];
-    unsigned count = ir_alu_src_counts[op];
-    Value *operands[3] = {0};
-    bool constant = true;
-    for (unsigned i = 0; i < count; i++) {
-        operands[i] = reach(b, srcs[i]);
-        constant &= ir_is_const(operands[i]) || (ir_is_undef(operands[i]) && op != IR_SELECT);
+    uint64_t bits[3] = {0};
+    for (unsigned i = 0; i < ir_alu_src_counts[op]; i++) {
+        if (op == IR_SELECT && ir_is_undef(operands[i]))
+            return NULL;
+        bits[i] = ir_const_bits(operands[i]);
     }
-    Shader *shader = b->shader;
     /* A precise fma() must round as the others in its shader do, which the target decides. */
-    constant &= op != IR_FMAD || !(b->flags & INSTR_EXACT);
-    if (shader->simplify && constant) {
-        uint64_t bits[3] = {0};
-        for (unsigned i = 0; i < count; i++)
-            bits[i] = ir_const_bits(operands[i]);
-        unsigned src_bits = operands[op == IR_SELECT]->type.bits;
-        uint64_t result = ir_evaluate(op, type, src_bits, bits, shader->float_modes);
-        if (!ir_builds_invariant(b) || folds_as_it_runs(shader, op, type, src_bits, bits, result))
-            return ir_const_of(b, type, result);
-    }
-    if (shader->simplify) {
-        if (count > 1 && info->flags & OP_COMMUTES && comes_after(operands[0], operands[1])) {
+    if (op == IR_FMAD && b->flags & INSTR_EXACT)
+        return NULL;
+    unsigned src_bits = operands[op == IR_SELECT]->type.bits;
+    uint64_t result = ir_evaluate(op, type, src_bits, bits, b->shader->float_modes);
+    if (ir_builds_invariant(b) && !folds_as_it_runs(b->shader, op, type, src_bits, bits, result))
+        return NULL;
+    return ir_const_of(b, type, result);
+}
+
+static inline bool is_leaf(const Value *value)
+{
+    return ir_is_const(value) || ir_is_undef(value);
+}
+
+/* The order of commuting operands: constants last, and otherwise the older first. */
+static inline bool comes_after(const Value *x, const Value *y)
+{
+    if (ir_is_const(x) != ir_is_const(y))
+        return ir_is_const(x);
+    return x->id > y->id;
+}
+
+/* `operands` are in scope. */
+static ALWAYS_INLINE Value *build_alu(Builder *b, IrOp op, Type type, Value **operands, unsigned count)
+{
+    Simplifier *simplify = b->shader->simplify;
+    if (simplify) {
+        bool is_foldable =
+            is_leaf(operands[0]) && is_leaf(operands[count / 2]) && is_leaf(operands[count - 1]);
+        Value *simpler = is_foldable ? fold(b, op, type, operands) : NULL;
+        if (simpler)
+            return simpler;
+        if (count > 1 && ir_op_is(op, OP_COMMUTES) && comes_after(operands[0], operands[1])) {
             Value *first = operands[1];
             operands[1] = operands[0];
             operands[0] = first;
         }
-        Value *simpler = shader->simplify(b, op, type, operands);
+        simpler = simplify(b, op, type, operands);
         if (simpler)
             return simpler;
     }
-    InstrTemplate tmpl = {.op = op, .type = type, .src_count = count};
-    return find_or_create(b, &tmpl, operands, b->flags & (DEMANDS | PROMISES));
+    return number_by_users(b, (Expression){op, type, count, operands}, b->flags & (DEMANDS | PROMISES));
+}
+
+static Value *build_unary(Builder *b, IrOp op, Type type, Value *x)
+{
+    Value *operands[3];
+    operands[0] = reach(b, x);
+    return build_alu(b, op, type, operands, 1);
+}
+
+static Value *build_binary(Builder *b, IrOp op, Type type, Value *x, Value *y)
+{
+    Value *operands[3];
+    operands[0] = reach(b, x);
+    operands[1] = reach(b, y);
+    return build_alu(b, op, type, operands, 2);
+}
+
+static Value *build_ternary(Builder *b, IrOp op, Type type, Value *x, Value *y, Value *z)
+{
+    Value *operands[3];
+    operands[0] = reach(b, x);
+    operands[1] = reach(b, y);
+    operands[2] = reach(b, z);
+    return build_alu(b, op, type, operands, 3);
+}
+
+Value *ir_alu(Builder *b, IrOp op, Type type, Value *const *srcs)
+{
+    if (ir_alu_src_counts[op] == 2)
+        return build_binary(b, op, type, srcs[0], srcs[1]);
+    if (ir_alu_src_counts[op] == 1)
+        return build_unary(b, op, type, srcs[0]);
+    return build_ternary(b, op, type, srcs[0], srcs[1], srcs[2]);
+}
+
+static inline Type result_type(IrOp op, const Value *x, const Value *y)
+{
+    switch (ir_result_type(op)) {
+    case SIGNATURE_SHARED_FLOAT:
+    case SIGNATURE_SHARED_INTEGER:
+        return x->type;
+    case SIGNATURE_BOOLEAN:
+        return ir_scalar(1);
+    case SIGNATURE_WORD:
+        return ir_scalar(32);
+    default:
+        if (op == IR_PACK || op == IR_HIGH)
+            return ir_scalar(op == IR_PACK ? x->type.bits * 2 : x->type.bits / 2);
+        return op == IR_SELECT ? y->type : x->type;
+    }
 }
 
 Value *ir_op3(Builder *b, IrOp op, Value *x, Value *y, Value *z)
 {
-    char result = ir_generic_ops[op].signature[0];
-    Type type = result == 'b'     ? ir_scalar(1)
-                : result == 'w'   ? ir_scalar(32)
-                : op == IR_PACK   ? ir_scalar(x->type.bits * 2)
-                : op == IR_HIGH   ? ir_scalar(x->type.bits / 2)
-                : op == IR_SELECT ? y->type
-                                  : x->type;
-    return ir_alu(b, op, type, (Value *[]){x, y, z});
+    Type type = result_type(op, x, y);
+    if (ir_alu_src_counts[op] == 2)
+        return build_binary(b, op, type, x, y);
+    if (ir_alu_src_counts[op] == 1)
+        return build_unary(b, op, type, x);
+    return build_ternary(b, op, type, x, y, z);
 }
 
 Value *ir_op1(Builder *b, IrOp op, Value *x)
@@ -311,10 +452,9 @@ Value *ir_op_imm(Builder *b, IrOp op, Value *x, uint64_t y)
 
 Value *ir_convert(Builder *b, IrOp op, unsigned bits, Value *x)
 {
-    bool keeps_kind = op == IR_U2U || op == IR_S2S || op == IR_F2F || op == IR_F2F_RTE || op == IR_F2F_RTZ;
-    if (keeps_kind && x->type.bits == bits)
+    if (x->type.bits == bits && ir_op_is(op, OP_CONVERTS) && ir_gives_float(op) == ir_takes_float(op, 0))
         return x;
-    return ir_alu(b, op, ir_scalar(bits), (Value *[]){x, x, x});
+    return build_unary(b, op, ir_scalar(bits), x);
 }
 
 Value *ir_collect(Builder *b, Value *const *components, unsigned count)
@@ -333,8 +473,7 @@ Value *ir_collect(Builder *b, Value *const *components, unsigned count)
     }
     if (whole)
         return ir_src(split, 0);
-    InstrTemplate tmpl = {.op = IR_COLLECT, .type = ir_vector(srcs[0]->type.bits, count), .src_count = count};
-    return find_or_create(b, &tmpl, srcs, 0);
+    return number_by_users(b, (Expression){IR_COLLECT, ir_vector(srcs[0]->type.bits, count), count, srcs}, 0);
 }
 
 /* A vector has one split, right after its definition, so the components go wherever it could. */
@@ -387,7 +526,7 @@ Value *ir_bitcast(Builder *b, Type type, Value *x)
         return x;
     if (b->shader->simplify && ir_is_const(x) && type.bits * type.count == 32 && type.bits >= 16)
         return ir_const_of(b, type, ir_const_bits(x));
-    return find_or_create(b, &(InstrTemplate){.op = IR_BITCAST, .type = type, .src_count = 1}, &x, 0);
+    return number_by_users(b, (Expression){IR_BITCAST, type, 1, &x}, 0);
 }
 
 static bool is_numbered(const InstrTemplate *tmpl, unsigned flags)
@@ -395,7 +534,7 @@ static bool is_numbered(const InstrTemplate *tmpl, unsigned flags)
     uint32_t op_flags = ir_generic_ops[tmpl->op].flags;
     if (op_flags & OP_PURE)
         return true;
-    /* An earlier twin ran with at least as much of its quad, so its derivatives are no worse. */
+    /* An earlier equivalent ran with at least as much of its quad, so its derivatives are no worse. */
     if (tmpl->op == IR_DDX || tmpl->op == IR_DDY)
         return true;
     return op_flags & OP_READS && !(op_flags & OP_WRITES) &&
@@ -421,14 +560,13 @@ Value *ir_build(Builder *b, const InstrTemplate *tmpl)
     ENSURE(b->shader->context, tmpl->src_count <= IR_MAX_SOURCES);
     for (unsigned i = 0; i < tmpl->src_count; i++)
         srcs[i] = reach(b, tmpl->srcs[i]);
-    if (is_numbered(tmpl, flags))
-        return find_or_create(b, tmpl, srcs, flags);
-    return create_unnumbered(b, *tmpl, srcs, flags);
+    bool numbers = b->shader->simplify ? is_numbered(tmpl, flags) : ir_op_is(tmpl->op, OP_LEAF);
+    return number_by_hash(b, tmpl, srcs, flags, numbers);
 }
 
 Value *ir_system_value(Builder *b, SystemValue which, unsigned component)
 {
     Type type = ir_scalar(which == SYSTEM_FRONT_FACING ? 1 : 32);
-    return find_or_create(
-        b, &(InstrTemplate){.op = IR_SYSTEM_VALUE, .type = type, .imm.system = {which, component}}, NULL, 0);
+    InstrTemplate tmpl = {.op = IR_SYSTEM_VALUE, .type = type, .imm.system = {which, component}};
+    return number_by_hash(b, &tmpl, NULL, 0, b->shader->simplify != NULL);
 }

@@ -1,56 +1,79 @@
-/* Marks what effects depend on, and sweeps the rest. One backward walk settles all but what a back edge
- * needs, which is revisited from a list.
+/* Dead code elimination (DCE), in one backward walk.
  *
- * In optimized generic code a branch is itself needed only if something in its construct is. One that is
- * not gets the condition `true`, and the next rebuild drops the construct. */
+ * An instruction that has neither a use nor an effect goes at once, which may leave its operands without a
+ * use by the time the walk meets them. Only in a loop can dead values keep each other in use. So there, one
+ * whose users are not yet known to live is put in doubt; a live user lifts the doubt, and what is still in
+ * doubt when the walk has left the outermost loop is dead.
+ *
+ * In optimized generic code this is aggressive DCE (Cytron and others, 1991): a branch lives only if
+ * something in its construct does. One that does not gets the condition `true`, and the next rebuild drops
+ * the construct.
+ *
+ *     loop { i = phi 0, j;  j = iadd i, 1;  break_if (uge j, n) }     becomes     loop { break_if true } */
 #include "ir/builder.h"
 
-typedef struct Marker {
+typedef struct Sweep {
+    Shader *shader;
     Arena *arena;
-    uint64_t *wanted;      /* values */
-    uint64_t *passed_over; /* values whose instruction was not wanted when the walk met it */
-    uint64_t *needed;      /* constructs; NULL if all branches stay */
-    VEC(Instr *) revived, doubtful;
-} Marker;
+    uint64_t *in_doubt; /* by the id of an instruction's first destination */
+    uint64_t *needed;   /* constructs; NULL if all branches stay */
+    VEC(Instr *) doubted, revived;
+} Sweep;
 
-static inline void mark(Marker *m, const Value *value)
+static inline bool is_in_doubt(const Sweep *s, const Instr *instr)
 {
-    bitset_add(m->wanted, value->id);
-    if (bitset_has(m->passed_over, value->id)) {
-        IR_FOR_DESTS (dest, value->def)
-            bitset_remove(m->passed_over, dest->id);
-        PUSH(m->arena, m->revived, value->def);
+    return instr->block->loop_depth && bitset_has(s->in_doubt, instr->dests->id);
+}
+
+static inline void revive(Sweep *s, const Value *value)
+{
+    if (value && is_in_doubt(s, value->def)) {
+        bitset_remove(s->in_doubt, value->def->dests->id);
+        PUSH(s->arena, s->revived, value->def);
     }
 }
 
-static void mark_constructs(Marker *m, const Construct *construct)
+static void need_anew(Sweep *s, const Construct *construct)
 {
-    for (; construct && !bitset_has(m->needed, construct->index); construct = construct->parent) {
-        bitset_add(m->needed, construct->index);
+    for (; construct && !bitset_has(s->needed, construct->index); construct = construct->parent) {
+        bitset_add(s->needed, construct->index);
         if (!construct->is_loop)
-            mark(m, ir_src(construct->before->last, 0));
+            revive(s, ir_src(construct->before->last, 0));
         const Edges *exit = &construct->after->edges[CFG_LOGICAL];
         for (uint32_t i = 0; construct->is_loop && i < exit->preds.count; i++)
-            mark(m, ir_src(exit->preds.items[i]->prev->last, 0));
+            revive(s, ir_src(exit->preds.items[i]->prev->last, 0));
     }
 }
 
-static inline void mark_operands(Marker *m, const Instr *instr)
+static inline void need(Sweep *s, const Construct *construct)
 {
-    IR_FOR_SRCS (src, instr) {
-        if (src->value)
-            mark(m, src->value);
-    }
-    const Construct *construct = instr->op == IR_PHI ? instr->block->construct : instr->block->within;
-    if (m->needed && construct && !bitset_has(m->needed, construct->index))
-        mark_constructs(m, construct);
+    if (s->needed && construct && !bitset_has(s->needed, construct->index))
+        need_anew(s, construct);
 }
 
-static bool is_wanted(const Marker *m, const Instr *instr)
+static const Construct *construct_of_branch(const Instr *branch)
+{
+    return branch->op == IR_IF ? branch->block->next->construct : branch->block->within;
+}
+
+/* For a user of what `block` defines. The walk has met it, unless it is a phi at the end of a back edge. */
+static inline bool is_known_to_live(const Sweep *s, const Instr *user, const Block *block)
+{
+    if (user->op == IR_PHI && user->block->index <= block->index)
+        return false;
+    if (user->dest_count)
+        return !bitset_has(s->in_doubt, user->dests->id);
+    bool is_branch = user->op == IR_IF || user->op == IR_BREAK_IF;
+    return !s->needed || !is_branch || bitset_has(s->needed, construct_of_branch(user)->index);
+}
+
+static inline bool has_live_user(const Sweep *s, const Instr *instr)
 {
     IR_FOR_DESTS (dest, instr) {
-        if (bitset_has(m->wanted, dest->id))
-            return true;
+        for (const Src *use = dest->uses; use; use = use->next_use) {
+            if (is_known_to_live(s, use->user, instr->block))
+                return true;
+        }
     }
     return false;
 }
@@ -58,49 +81,104 @@ static bool is_wanted(const Marker *m, const Instr *instr)
 /* A loop that does nothing but read may be waiting for another invocation to write. */
 static bool may_poll(const Instr *instr)
 {
-    return instr->block->loop_depth && (instr->flags & INSTR_COHERENT || instr->spaces == SPACE_SHARED) &&
-           instr->dests->uses;
+    return instr->flags & INSTR_COHERENT || instr->spaces == SPACE_SHARED;
 }
 
-static void drop_branch(Shader *shader, const Marker *m, Instr *branch)
+static void keep_phi(Sweep *s, const Instr *phi)
 {
-    const Construct *construct = branch->op == IR_IF ? branch->block->next->construct : branch->block->within;
-    if (bitset_has(m->needed, construct->index))
-        return;
-    Builder b = ir_builder_at(shader, ir_before(branch));
-    ir_set_src(&branch->srcs[0], ir_const(&b, 1, 1));
+    need(s, phi->block->construct);
+    for (uint32_t i = 0; phi->block->loop_depth && i < phi->src_count; i++)
+        revive(s, ir_src(phi, i));
+}
+
+static void keep_revived(Sweep *s, const Instr *instr)
+{
+    need(s, instr->op == IR_PHI ? instr->block->construct : instr->block->within);
+    IR_FOR_SRCS (src, instr)
+        revive(s, src->value);
+}
+
+/* Once the walk is outside all loops, no more users can come to life. */
+static void settle_doubts(Sweep *s)
+{
+    while (s->revived.count)
+        keep_revived(s, s->revived.items[--s->revived.count]);
+    for (uint32_t i = 0; i < s->doubted.count; i++) {
+        Instr *instr = s->doubted.items[i];
+        if (instr->dest_count) {
+            if (is_in_doubt(s, instr))
+                ir_remove(instr);
+        } else if (!bitset_has(s->needed, construct_of_branch(instr)->index)) {
+            Builder b = ir_builder_at(s->shader, ir_before(instr));
+            ir_set_src(instr->srcs, ir_const(&b, 1, 1));
+        }
+    }
+    s->doubted.count = 0;
+}
+
+/* Whether it lives, as far as can be told yet. */
+static __attribute__((noinline)) bool judge(Sweep *s, Instr *instr)
+{
+    bool is_used = false;
+    IR_FOR_DESTS (dest, instr)
+        is_used |= dest->uses != NULL;
+    if ((is_used && (!instr->block->loop_depth || has_live_user(s, instr))) ||
+        ir_has_effect(s->shader, instr))
+        return true;
+    if (!is_used) {
+        ir_remove(instr);
+        return false;
+    }
+    bitset_add(s->in_doubt, instr->dests->id);
+    PUSH(s->arena, s->doubted, instr);
+    if (may_poll(instr))
+        need(s, instr->block->within);
+    return false;
+}
+
+/* Most instructions pass this test, of one use. */
+static inline bool plainly_lives(const uint64_t *in_doubt, const Instr *instr, bool in_loop)
+{
+    if (!instr->dest_count)
+        return true;
+    const Src *use = instr->dests->uses;
+    if (!use || !in_loop)
+        return use;
+    return use->user->op != IR_PHI && use->user->dest_count && !bitset_has(in_doubt, use->user->dests->id);
+}
+
+static inline __attribute__((always_inline)) void sweep_block(Sweep *s, Block *block, bool in_loop)
+{
+    const uint64_t *in_doubt = s->in_doubt;
+    bool has_life = false;
+    Instr *instr = block->last->prev;
+    for (; instr && instr->op != IR_PHI; instr = instr->prev) {
+        if (plainly_lives(in_doubt, instr, in_loop) || judge(s, instr))
+            has_life = true;
+    }
+    if (has_life)
+        need(s, block->within);
+    for (; instr; instr = instr->prev) {
+        if (plainly_lives(in_doubt, instr, in_loop) || judge(s, instr))
+            keep_phi(s, instr);
+    }
 }
 
 void ir_remove_dead_code(Shader *shader)
 {
-    Marker m = {.arena = &shader->context->scratch};
-    m.wanted = bitset_new(m.arena, shader->value_count);
-    m.passed_over = bitset_new(m.arena, shader->value_count);
+    Sweep s = {.shader = shader, .arena = &shader->context->scratch};
+    s.in_doubt = bitset_new(s.arena, shader->value_count);
     if (shader->simplify && !shader->machine)
-        m.needed = bitset_new(m.arena, shader->construct_count);
+        s.needed = bitset_new(s.arena, shader->construct_count);
     IR_FOR_BLOCKS_REVERSE (block, shader) {
-        IR_FOR_INSTRS_REVERSE (instr, block) {
-            if (m.needed && instr == block->last) {
-                if (instr->src_count)
-                    PUSH(m.arena, m.doubtful, instr);
-            } else if (is_wanted(&m, instr) || ir_has_effect(shader, instr)) {
-                mark_operands(&m, instr);
-            } else {
-                IR_FOR_DESTS (dest, instr)
-                    bitset_add(m.passed_over, dest->id);
-                PUSH(m.arena, m.doubtful, instr);
-                if (m.needed && may_poll(instr))
-                    mark_constructs(&m, block->within);
-            }
+        if (s.needed && block->last->src_count)
+            PUSH(s.arena, s.doubted, block->last);
+        if (block->loop_depth) {
+            sweep_block(&s, block, true);
+        } else {
+            if (s.doubted.count)
+                settle_doubts(&s);
+            sweep_block(&s, block, false);
         }
-    }
-    while (m.revived.count)
-        mark_operands(&m, m.revived.items[--m.revived.count]);
-    for (uint32_t i = 0; i < m.doubtful.count; i++) {
-        Instr *instr = m.doubtful.items[i];
-        if (!instr->dest_count)
-            drop_branch(shader, &m, instr);
-        else if (!is_wanted(&m, instr))
-            ir_remove(instr);
     }
 }

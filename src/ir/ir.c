@@ -1,6 +1,6 @@
 /* Creating and editing blocks and instructions. Every change of a source goes through here, which keeps
  * each value's list of uses exact. */
-#include "ir/ir.h"
+#include "ir/creation.h"
 
 const OpInfo ir_generic_ops[IR_OP_COUNT] = {
 #define OP(id, name, signature, flags, immediates) {name, signature, immediates, flags, 0},
@@ -78,6 +78,8 @@ uint32_t ir_pred_index(const Block *block, Cfg cfg, const Block *pred)
     /* Predecessors are nearly always in list order, and an exit may have very many. */
     Block *const *preds = block->edges[cfg].preds.items;
     uint32_t count = block->edges[cfg].preds.count;
+    if (count && preds[0] == pred)
+        return 0;
     uint32_t low = 0;
     for (uint32_t high = count; low + 1 < high;) {
         uint32_t middle = (low + high) / 2;
@@ -91,29 +93,31 @@ uint32_t ir_pred_index(const Block *block, Cfg cfg, const Block *pred)
     return index;
 }
 
+static ALWAYS_INLINE void start_undefined(Src *src, Instr *instr)
+{
+    start_src(src, instr, false);
+    src->value = NULL;
+    src->constant = 0;
+}
+
 Instr *ir_instr_new(Shader *shader, unsigned op, unsigned dest_count, unsigned src_count)
 {
-    Instr *instr =
-        arena_raw(shader->body, sizeof(Instr) + dest_count * sizeof(Value) + src_count * sizeof(Src));
-    Value *dests = instr->dests;
-    Src *srcs = (Src *)(dests + dest_count);
-    *instr =
-        (Instr){.op = (uint16_t)op, .srcs = srcs, .dest_count = (uint16_t)dest_count, .src_count = src_count};
-    for (unsigned i = 0; i < dest_count; i++)
-        dests[i] = (Value){.def = instr, .id = shader->value_count++, .reg = NO_REGISTER};
-    for (unsigned i = 0; i < src_count; i++)
-        srcs[i] = (Src){.user = instr, .reg = NO_REGISTER};
+    Instr *instr = allocate_instr(shader, op, dest_count, src_count);
+    instr->prev = instr->next = NULL;
+    instr->block = NULL;
+    instr->flags = instr->spaces = 0;
+    instr->location = 0;
+    Value *dest = instr->dests;
+    for (uint32_t id = shader->value_count; dest != (Value *)instr->srcs; shader->value_count = ++id)
+        start_dest(dest++, instr, id, IR_VOID);
+    for (Src *src = (Src *)dest; src_count; src_count--)
+        start_undefined(src++, instr);
     return instr;
 }
 
 void ir_insert(Cursor cursor, Instr *instr)
 {
-    Block *block = cursor.block;
-    instr->block = block;
-    instr->next = cursor.before;
-    instr->prev = cursor.before ? cursor.before->prev : block->last;
-    *(instr->prev ? &instr->prev->next : &block->first) = instr;
-    *(instr->next ? &instr->next->prev : &block->last) = instr;
+    link_instr(cursor, instr);
 }
 
 static void unlink_instr(Instr *instr)
@@ -132,14 +136,19 @@ void ir_move(Cursor cursor, Instr *instr)
     ir_insert(cursor, instr);
 }
 
-static void drop_use(Src *src)
+static inline void unlink_use(const Src *src)
 {
     if (src->value) {
         *src->use_link = src->next_use;
         if (src->next_use)
             src->next_use->use_link = src->use_link;
-        src->value = NULL;
     }
+}
+
+static inline void drop_use(Src *src)
+{
+    unlink_use(src);
+    src->value = NULL;
     src->constant = 0;
     src->kind = SRC_UNDEF;
 }
@@ -185,18 +194,15 @@ void ir_remove_with_dead_sources(Shader *shader, Instr *instr)
 
 void ir_set_src(Src *src, Value *value)
 {
-    drop_use(src);
-    if (!value)
+    if (!value) {
+        drop_use(src);
         return;
-    src->kind = SRC_VALUE;
-    src->value = value;
-    src->cls = value->cls;
+    }
+    unlink_use(src);
+    add_use(src, value);
     src->units = (uint8_t)ir_units(value);
-    src->next_use = value->uses;
-    src->use_link = &value->uses;
-    if (value->uses)
-        value->uses->use_link = &src->next_use;
-    value->uses = src;
+    src->cls = value->cls;
+    src->kind = SRC_VALUE;
 }
 
 void ir_set_src_constant(Src *src, uint64_t constant, unsigned units)
@@ -245,11 +251,13 @@ void ir_resize_srcs(Shader *shader, Instr *instr, unsigned src_count)
     unsigned first_dropped = src_count;
     if (src_count > instr->src_count) {
         instr->srcs = RAW_ARRAY(shader->body, Src, src_count);
-        for (unsigned i = 0; i < src_count; i++) {
-            instr->srcs[i] = (Src){.user = instr, .reg = NO_REGISTER};
-            if (i < instr->src_count)
-                ir_copy_src(&instr->srcs[i], &old[i]);
+        for (unsigned i = 0; i < instr->src_count; i++) {
+            instr->srcs[i] = old[i];
+            if (old[i].value)
+                add_use(&instr->srcs[i], old[i].value);
         }
+        for (unsigned i = instr->src_count; i < src_count; i++)
+            start_undefined(&instr->srcs[i], instr);
         first_dropped = 0;
     }
     for (unsigned i = first_dropped; i < instr->src_count; i++)

@@ -4,7 +4,7 @@
 
 #include "ir/evaluate.h"
 
-enum { MAX_IMPLYING_DEPTH = 6, MAX_ROTATED_TEST = 8 };
+enum { MAX_IMPLYING_DEPTH = 6, MAX_ROTATED_TEST = 8, VALUES_BETWEEN_CHECKS = 4096 };
 
 typedef enum Treatment { AS_BRANCH, ELSE_FIRST, THEN_ONLY, ELSE_ONLY, FLATTENED } Treatment;
 
@@ -24,6 +24,7 @@ typedef struct Walk {
     const RebuildHooks *hooks;
     Progress *progress; /* by construct */
     VEC(Value *) incoming;
+    uint32_t next_check; /* the count of values at which to check the limits again */
 } Walk;
 
 Value *ir_rebuilt_slowly(Rebuild *r, const Value *old)
@@ -37,11 +38,15 @@ Value *ir_rebuilt_slowly(Rebuild *r, const Value *old)
     return *value = ir_current(*value);
 }
 
-static Value *copy_arithmetic(Rebuild *r, const Instr *instr)
+static inline Value *copy_arithmetic(Rebuild *r, const Instr *instr)
 {
     Value *srcs[3];
-    for (unsigned i = 0; i < instr->src_count; i++)
-        srcs[i] = ir_rebuilt_src(r, instr, i);
+    srcs[0] = ir_rebuilt_src(r, instr, 0);
+    if (instr->src_count > 1) {
+        srcs[1] = ir_rebuilt_src(r, instr, 1);
+        if (instr->src_count > 2)
+            srcs[2] = ir_rebuilt_src(r, instr, 2);
+    }
     r->builder.flags = instr->flags;
     return ir_alu(&r->builder, instr->op, instr->dests->type, srcs);
 }
@@ -76,31 +81,61 @@ static uint16_t inherited_flags(const Instr *instr)
     return instr->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL | INSTR_RELAXED);
 }
 
+static __attribute__((noinline)) Value *lower_or_copy(Walk *w, const Instr *instr)
+{
+    Rebuild *r = &w->r;
+    Value *result = NULL;
+    r->builder.flags = inherited_flags(instr);
+    if (w->hooks->lower && w->hooks->lower(r, instr, &result))
+        return result;
+    return ir_op_is(instr->op, OP_EVALUATES) ? copy_arithmetic(r, instr) : ir_rebuild_instr(r, instr, NULL);
+}
+
+static void copy_split(Rebuild *r, const Instr *instr)
+{
+    for (unsigned i = 0; i < instr->dest_count; i++) {
+        Value *src = ir_rebuilt_src(r, instr, instr->op == IR_COPY ? i : 0);
+        r->values[instr->dests[i].id] = instr->op == IR_COPY ? src : ir_extract(&r->builder, src, i);
+    }
+}
+
+static void check_growth(Walk *w)
+{
+    const Shader *shader = w->r.builder.shader;
+    if (shader->value_count > REBUILD_MAX_VALUES || shader->context->bytes_held >> 20 >= REBUILD_MAX_MIB)
+        fail(shader->context, STATUS_LIMIT, "the shader grows too large as it is unrolled and lowered");
+    w->next_check = shader->value_count + VALUES_BETWEEN_CHECKS;
+}
+
 static void copy_body(Walk *w, Block *block)
 {
     Rebuild *r = &w->r;
+    const Shader *shader = r->builder.shader;
+    uint32_t telling_flags = OP_EVALUATES | w->hooks->lowered_arithmetic;
     for (const Instr *instr = ir_after_phis(block).before; instr != block->last; instr = instr->next) {
-        if (instr->op == IR_CONST || instr->op == IR_UNDEF)
+        uint32_t flags = ir_generic_ops[instr->op].flags, first_new = shader->value_count;
+        if (flags & OP_LEAF)
             continue;
-        if (instr->op == IR_SPLIT || instr->op == IR_COPY) {
-            for (unsigned i = 0; i < instr->dest_count; i++)
-                r->values[instr->dests[i].id] = instr->op == IR_COPY
-                                                    ? ir_rebuilt_src(r, instr, i)
-                                                    : ir_extract(&r->builder, ir_rebuilt_src(r, instr, 0), i);
+        if (first_new >= w->next_check)
+            check_growth(w);
+        Value *result;
+        if ((flags & telling_flags) == OP_EVALUATES) {
+            r->builder.location = instr->location;
+            result = copy_arithmetic(r, instr);
+        } else if (instr->op == IR_SPLIT || instr->op == IR_COPY) {
+            copy_split(r, instr);
             continue;
+        } else {
+            r->builder.location = instr->location;
+            result = lower_or_copy(w, instr);
+            if (!instr->dest_count || !result)
+                continue;
         }
-        r->builder.flags = inherited_flags(instr);
-        r->builder.location = instr->location;
-        Value *result = NULL;
-        uint32_t first_new = r->builder.shader->value_count;
-        if (!w->hooks->lower || !w->hooks->lower(r, instr, &result))
-            result = ir_generic_ops[instr->op].flags & OP_EVALUATES ? copy_arithmetic(r, instr)
-                                                                    : ir_rebuild_instr(r, instr, NULL);
-        if (!instr->dest_count || !result)
-            continue;
         r->values[instr->dests->id] = result;
-        bool sole = result->id >= first_new && ir_has_one_use(instr->dests);
-        result->flags = (uint8_t)((result->flags & ~VALUE_SOLE_USE) | (sole ? VALUE_SOLE_USE : 0));
+        if (result->id >= first_new && ir_has_one_use(instr->dests))
+            result->flags |= VALUE_SOLE_USE;
+        else
+            result->flags &= (uint8_t)~VALUE_SOLE_USE;
     }
     r->builder.flags = 0;
     r->builder.location = block->last->location;
@@ -390,4 +425,5 @@ void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user)
             break;
     }
     ir_builder_finish(&w.r.builder);
+    ir_drop_old_body(shader);
 }

@@ -13,10 +13,11 @@ typedef struct Rebuild Rebuild;
 /* All optional. Instructions and constructs handed to them are the old shader's. */
 typedef struct RebuildHooks {
     void (*begin)(Rebuild *r); /* at the start of the new entry block */
-    /* Sees all but constants, undefs, phis, splits and terminators, with the builder's flags and location
-     * set from `instr`. Returns false to have it copied, or true with its replacement in *result. */
+    /* Sees all but constants, undefs, phis, splits, terminators and most arithmetic, with the builder's flags
+     * and location set from `instr`. Returns false to have it copied, or true with its replacement in
+     * *result. */
     bool (*lower)(Rebuild *r, const Instr *instr, Value **result);
-    /* How many iterations to write out in line; asked on entry, when the values from before the loop are
+    /* How many iterations to unroll; asked on entry, when the values from before the loop are
      * known. It stops once a break is certain, and what is left stays a loop, so any answer is right. */
     uint32_t (*unroll)(Rebuild *r, const Construct *loop);
     /* Whether to run both arms and select; the hook answers for that being safe. */
@@ -24,6 +25,8 @@ typedef struct RebuildHooks {
     /* Puts an empty arm second, moves a loop's test to its end where the first is sure to fail, and shares
      * instructions between neighbouring branches. */
     bool reshapes;
+    /* `lower` sees an OP_EVALUATES instruction only if its opcode has one of these flags. */
+    uint32_t lowered_arithmetic;
 } RebuildHooks;
 
 struct Rebuild {
@@ -33,6 +36,10 @@ struct Rebuild {
     void *user;
 };
 
+/* The most values that a rebuild may make, and the most memory that the compile may hold by then. */
+enum { REBUILD_MAX_VALUES = 1 << 20, REBUILD_MAX_MIB = 448 };
+
+/* The old body is gone afterwards. Fails with STATUS_LIMIT if the shader grows too large. */
 void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user);
 
 Value *ir_rebuilt_slowly(Rebuild *r, const Value *old);

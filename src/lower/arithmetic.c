@@ -88,7 +88,8 @@ static Value *replace(Builder *b, IrOp op, Type type, Value *const *srcs, bool c
     return result;
 }
 
-Value *lower_simplify(Builder *b, IrOp op, Type type, Value *const *srcs)
+static __attribute__((noinline)) Value *simplify_or_replace(Builder *b, IrOp op, Type type,
+                                                            Value *const *srcs)
 {
     const Shader *shader = b->shader;
     Value *result = shader->options->unoptimized ? NULL : opt_simplify(b, op, type, srcs);
@@ -114,6 +115,17 @@ Value *lower_simplify(Builder *b, IrOp op, Type type, Value *const *srcs)
     result = replace(b, op, type, srcs, converts);
     b->flags = flags;
     return result;
+}
+
+Value *lower_simplify(Builder *b, IrOp op, Type type, Value *const *srcs)
+{
+    const Shader *shader = b->shader;
+    unsigned widths = type.bits | srcs[0]->type.bits;
+    bool is_plainly_legal = !(widths & (W8 | W16 | W64 | shader->lowering->lacks[op])) && type.count == 1 &&
+                            !ir_op_is(op, OP_DIVIDES);
+    if (is_plainly_legal && !shader->options->unoptimized)
+        return opt_simplify(b, op, type, srcs);
+    return simplify_or_replace(b, op, type, srcs);
 }
 
 static Value *multiply_add(Builder *b, Value *x, double factor, double addend)

@@ -108,21 +108,20 @@ static uint32_t add_scratch(Shader *shader, const Local *local)
     return start;
 }
 
-void locals_plan(Locals *locals, Shader *shader, bool loops_settle_indices)
+void locals_plan(Locals *locals, Shader *shader, const Survey *survey, bool loops_settle_indices)
 {
     Arena *arena = &shader->context->scratch;
     *locals = (Locals){.plans = NEW_ARRAY(arena, LocalPlan, shader->locals.count)};
     if (!shader->locals.count)
         return;
     VEC(const Instr *) stores = {0};
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            if (instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL)
-                note_access(shader, &locals->plans[instr->imm.local.index], instr,
-                            loops_settle_indices && block->loop_depth);
-            if (instr->op == IR_STORE_LOCAL && ir_is_const(ir_src(instr, 0)))
-                PUSH(arena, stores, instr);
-        }
+    for (uint32_t i = 0; i < survey->accesses.count; i++) {
+        const Instr *instr = survey->accesses.items[i];
+        if (instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL)
+            note_access(shader, &locals->plans[instr->imm.local.index], instr,
+                        loops_settle_indices && instr->block->loop_depth);
+        if (instr->op == IR_STORE_LOCAL && ir_is_const(ir_src(instr, 0)))
+            PUSH(arena, stores, instr);
     }
     VEC(BlockSpan) spans = {0};
     for (uint32_t i = 0; i < shader->locals.count; i++) {

@@ -102,17 +102,18 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
 }
 
 /* Whether lowering will neither add an access nor change one. */
-static bool accesses_are_final(const Shader *shader)
+static bool accesses_are_final(const Survey *survey)
 {
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            IrOp op = instr->op;
-            if (!ir_op_is(op, OP_MEMORY) || op == IR_BARRIER)
-                continue;
-            bool is_access = op == IR_LOAD || op == IR_STORE;
-            if (is_access ? instr->spaces == SPACE_GLOBAL || address_has_constant(ir_src(instr, 1), 0)
-                          : op != IR_DESCRIPTOR || !ir_is_const(ir_src(instr, 0)))
+    for (uint32_t i = 0; i < survey->accesses.count; i++) {
+        const Instr *instr = survey->accesses.items[i];
+        if (instr->op == IR_LOAD || instr->op == IR_STORE) {
+            if (instr->spaces == SPACE_GLOBAL || address_has_constant(ir_src(instr, 1), 0))
                 return false;
+        } else if (instr->op == IR_DESCRIPTOR) {
+            if (!ir_is_const(ir_src(instr, 0)))
+                return false;
+        } else if (ir_op_is(instr->op, OP_MEMORY) && instr->op != IR_BARRIER) {
+            return false;
         }
     }
     return true;
@@ -129,13 +130,19 @@ static void rebuild(Shader *shader, bool lowers)
     }
     if (lowers)
         lower_from_now_on(shader);
-    locals_plan(&lowerer.locals, shader, lowerer.unroller);
+    Survey survey = survey_shader(shader);
+    locals_plan(&lowerer.locals, shader, &survey, lowerer.unroller);
     lowerer.flattened = if_conversion_choose(shader);
-    lowerer.narrowed = narrow_choose(shader);
+    lowerer.narrowed = survey.instr_flags & INSTR_RELAXED ? narrow_choose(shader) : NULL;
     facts_learn_counters(shader);
-    shader->accesses_are_legal = lowers && !unrolls && accesses_are_final(shader);
-    lowerer.members = shader->accesses_are_legal ? memory_find_runs(shader) : NULL;
-    RebuildHooks hooks = {begin, lower, unroll, flatten, shader->accesses_are_legal};
+    shader->accesses_are_legal = lowers && !unrolls && accesses_are_final(&survey);
+    lowerer.members = shader->accesses_are_legal ? memory_find_runs(shader, &survey) : NULL;
+    RebuildHooks hooks = {.begin = begin,
+                          .lower = lower,
+                          .unroll = unroll,
+                          .flatten = flatten,
+                          .reshapes = shader->accesses_are_legal,
+                          .lowered_arithmetic = lowerer.narrowed ? OP_FLOAT : OP_APPROXIMATE};
     ir_rebuild(shader, &hooks, &lowerer);
     if (shader->accesses_are_legal)
         ir_remove_dead_code(shader);

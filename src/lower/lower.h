@@ -3,6 +3,7 @@
 #define SHOAL_LOWER_LOWER_H
 
 #include "opt/opt.h"
+#include "opt/survey.h"
 
 /* arithmetic.c */
 
@@ -27,7 +28,7 @@ typedef struct Locals {
 } Locals;
 
 /* Before the rebuild; then at its start, before any other variable is made. */
-void locals_plan(Locals *locals, Shader *shader, bool loops_settle_indices);
+void locals_plan(Locals *locals, Shader *shader, const Survey *survey, bool loops_settle_indices);
 void locals_begin(const Locals *locals, Builder *b);
 bool locals_loop_writes(const Locals *locals, const Construct *old_loop, uint32_t variable);
 Value *lower_local_access(const Locals *locals, Rebuild *r, const Instr *instr);

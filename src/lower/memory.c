@@ -335,8 +335,7 @@ bool memory_rebuild_instr(const Member *members, Rebuild *r, const Instr *instr,
 
 static bool rebuild_access(Rebuild *r, const Instr *instr, Value **result)
 {
-    return !(ir_generic_ops[instr->op].flags & OP_EVALUATES) &&
-           memory_rebuild_instr(((MemoryPass *)r->user)->members, r, instr, result);
+    return memory_rebuild_instr(((MemoryPass *)r->user)->members, r, instr, result);
 }
 
 static bool flatten(Rebuild *r, const Construct *branch)
@@ -352,7 +351,8 @@ void lower_memory(Shader *shader)
     lower_from_now_on(shader);
     ir_remove_dead_code(shader);
     facts_learn_counters(shader);
-    MemoryPass pass = {memory_find_runs(shader), if_conversion_choose(shader)};
+    Survey survey = survey_shader(shader);
+    MemoryPass pass = {memory_find_runs(shader, &survey), if_conversion_choose(shader)};
     ir_rebuild(shader, &hooks, &pass);
     ir_remove_dead_code(shader);
 }

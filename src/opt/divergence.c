@@ -1,12 +1,19 @@
-/* Marks the values that may differ between the active lanes of a wave.
+/* Divergence (uniformity) analysis: marks the values that may differ between the active lanes of a wave.
  *
- * Everything starts uniform, and divergence spreads along uses from what is divergent by nature. Since a
- * value leaves a construct only through a phi, a divergent branch affects only the phis after it. */
+ * A value is divergent by nature, or through an operand (data dependence), or as a phi after a divergent
+ * branch (sync dependence); a value leaves a construct only through such a phi. One forward walk settles all
+ * but what arrives by a back edge, which then spreads along uses.
+ *
+ *     lane = system_value lane           divergent
+ *     if (ult lane, 4) ... else ...
+ *     x = phi 1, 2                       divergent
+ *     y = read_first x                   uniform */
 #include "opt/known_bits.h"
 #include "opt/passes.h"
 
 typedef struct Spread {
     Arena *arena;
+    const Lowering *lowering;
     VEC(Value *) pending;
     uint64_t *divergent_constructs;
     bool has_wave_registers;
@@ -53,6 +60,63 @@ static bool is_uniform_by_nature(const Instr *instr)
            instr->op == IR_READ_FIRST || instr->op == IR_READ_LANE || instr->op == IR_REDUCE;
 }
 
+static const Construct *construct_of(const Instr *branch)
+{
+    return branch->op == IR_IF ? branch->block->next->construct : branch->block->within;
+}
+
+/* Of a phi after a divergent branch. The lanes of an arm that defines nothing get the other's value only if
+ * the wave holds it for them. */
+static bool mixes_paths(const Spread *spread, const Instr *phi)
+{
+    bool shares = spread->has_wave_registers && phi->block->kind == BLOCK_MERGE;
+    return !shares || (!ir_is_undef(ir_src(phi, 0)) && !ir_is_undef(ir_src(phi, 1)));
+}
+
+static inline bool has_divergent_operand(const Instr *instr)
+{
+    IR_FOR_SRCS (src, instr) {
+        if (src->value->flags & VALUE_DIVERGENT)
+            return true;
+    }
+    return false;
+}
+
+/* Of any but arithmetic, supposing that back edges bring uniform values. */
+static bool is_divergent_at_first(const Spread *spread, const Instr *instr)
+{
+    if (instr->op != IR_PHI)
+        return is_divergent_by_nature(spread->lowering, instr) ||
+               (has_divergent_operand(instr) && !is_uniform_by_nature(instr));
+    if (instr->block->kind == BLOCK_HEADER)
+        return ir_src(instr, 0)->flags & VALUE_DIVERGENT;
+    return has_divergent_operand(instr) ||
+           (bitset_has(spread->divergent_constructs, instr->block->construct->index) &&
+            mixes_paths(spread, instr));
+}
+
+static inline void set_divergence(Value *value, bool is_divergent)
+{
+    value->flags = (uint8_t)((value->flags & ~VALUE_DIVERGENT) | (is_divergent ? VALUE_DIVERGENT : 0));
+}
+
+static void walk_block(Spread *spread, const Block *block)
+{
+    for (Instr *instr = block->first; instr != block->last; instr = instr->next) {
+        if (ir_op_is(instr->op, OP_EVALUATES)) {
+            set_divergence(instr->dests, has_divergent_operand(instr));
+        } else if (instr->op == IR_CONST) {
+            set_divergence(instr->dests, false);
+        } else if (instr->dest_count) {
+            bool is_divergent = is_divergent_at_first(spread, instr);
+            IR_FOR_DESTS (dest, instr)
+                set_divergence(dest, is_divergent);
+        }
+    }
+    if (has_divergent_operand(block->last))
+        bitset_add(spread->divergent_constructs, construct_of(block->last)->index);
+}
+
 static void mark(Spread *spread, Instr *instr)
 {
     IR_FOR_DESTS (dest, instr) {
@@ -63,16 +127,13 @@ static void mark(Spread *spread, Instr *instr)
     }
 }
 
-static void mark_phis_after(Spread *spread, const Instr *branch)
+static void mark_phis_after(Spread *spread, const Construct *construct)
 {
-    const Construct *construct = branch->op == IR_IF ? branch->block->next->construct : branch->block->within;
     if (bitset_has(spread->divergent_constructs, construct->index))
         return;
     bitset_add(spread->divergent_constructs, construct->index);
-    /* The lanes of an arm that defines nothing get the other's value only if the wave holds it for them. */
-    bool shares = spread->has_wave_registers && !construct->is_loop;
     IR_FOR_PHIS (phi, construct->after) {
-        if (!shares || (!ir_is_undef(ir_src(phi, 0)) && !ir_is_undef(ir_src(phi, 1))))
+        if (mixes_paths(spread, phi))
             mark(spread, phi);
     }
 }
@@ -80,21 +141,23 @@ static void mark_phis_after(Spread *spread, const Instr *branch)
 void opt_divergence(Shader *shader)
 {
     Spread spread = {.arena = &shader->context->scratch,
+                     .lowering = shader->lowering,
                      .has_wave_registers = shader->lowering && shader->lowering->scalar_unit};
     spread.divergent_constructs = bitset_new(spread.arena, shader->construct_count);
     IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            IR_FOR_DESTS (dest, instr)
-                dest->flags &= (uint8_t)~VALUE_DIVERGENT;
-            if (is_divergent_by_nature(shader->lowering, instr))
-                mark(&spread, instr);
+        walk_block(&spread, block);
+        if (block->kind != BLOCK_EXIT)
+            continue;
+        IR_FOR_PHIS (phi, block->construct->first) {
+            if (has_divergent_operand(phi))
+                mark(&spread, phi);
         }
     }
     while (spread.pending.count) {
         const Value *value = spread.pending.items[--spread.pending.count];
         IR_FOR_USES (use, value) {
             if (use->user->op == IR_IF || use->user->op == IR_BREAK_IF)
-                mark_phis_after(&spread, use->user);
+                mark_phis_after(&spread, construct_of(use->user));
             else if (!is_uniform_by_nature(use->user))
                 mark(&spread, use->user);
         }

@@ -111,7 +111,7 @@ static Facts arithmetic_facts(const Instr *instr, unsigned bits)
     }
 }
 
-static void set_facts(Value *value, Facts facts)
+static inline void set_facts(Value *value, Facts facts)
 {
     facts.max = MIN(facts.max, (uint32_t)low_mask(value->type.bits * value->type.count));
     facts.ones &= fill_below(facts.max);
@@ -148,34 +148,53 @@ static bool follows_operands(const Instr *instr)
     }
 }
 
-static void learn(const Shader *shader, Value *value, unsigned depth)
+static Facts facts_from_operands(const Instr *instr, Type type)
+{
+    if (type.bits == 64 || type.count > 1)
+        return unknown;
+    if (instr->op == IR_PHI || instr->op == IR_READ_FIRST) {
+        Facts any = {0};
+        IR_FOR_SRCS (src, instr)
+            any = either(any, src->value->facts);
+        return any;
+    }
+    bool is_telling = ir_op_is(instr->op, OP_INTEGER) || instr->op == IR_SELECT || instr->op == IR_U2U;
+    return is_telling ? arithmetic_facts(instr, type.bits) : unknown;
+}
+
+static void learn_from_operands(const Shader *shader, Value *value, unsigned depth);
+
+static inline void learn(const Shader *shader, Value *value, unsigned depth)
+{
+    if (ir_is_const(value) && value->type.bits != 64 && value->type.count == 1) {
+        value->facts = (Facts){value->def->imm.constant.low, value->def->imm.constant.low};
+        value->flags |= VALUE_HAS_FACTS | VALUE_PLAINLY_UNIFORM;
+    } else {
+        learn_from_operands(shader, value, depth);
+    }
+}
+
+static void learn_from_operands(const Shader *shader, Value *value, unsigned depth)
 {
     const Instr *instr = value->def;
     Facts facts = unknown;
-    bool uniform = false;
+    unsigned uniform = 0;
     if (instr->op == IR_SYSTEM_VALUE) {
         facts = system_facts(shader, instr);
-        uniform = facts_is_uniform_system_value(instr->imm.system.which);
+        uniform = facts_is_uniform_system_value(instr->imm.system.which) ? VALUE_PLAINLY_UNIFORM : 0;
     } else if ((depth < MAX_DEPTH || !instr->src_count) && follows_operands(instr)) {
-        Facts any = {0};
-        uniform = instr->op != IR_PHI;
+        uniform = instr->op == IR_PHI ? 0 : VALUE_PLAINLY_UNIFORM;
         IR_FOR_SRCS (src, instr) {
             if (!(src->value->flags & VALUE_HAS_FACTS))
                 learn(shader, src->value, depth + 1);
-            uniform &= src->value->flags & VALUE_PLAINLY_UNIFORM || instr->op == IR_READ_FIRST;
-            any = either(any, src->value->facts);
+            uniform &= src->value->flags;
         }
-        if (value->type.bits == 64 || value->type.count > 1)
-            facts = unknown;
-        else if (instr->op == IR_CONST)
-            facts = (Facts){instr->imm.constant.low, instr->imm.constant.low};
-        else if (instr->op == IR_PHI || instr->op == IR_READ_FIRST)
-            facts = any;
-        else if (ir_generic_ops[instr->op].flags & OP_EVALUATES)
-            facts = arithmetic_facts(instr, value->type.bits);
+        if (instr->op == IR_READ_FIRST)
+            uniform = VALUE_PLAINLY_UNIFORM;
+        facts = facts_from_operands(instr, value->type);
     }
     set_facts(value, facts);
-    value->flags |= uniform ? VALUE_PLAINLY_UNIFORM : 0;
+    value->flags |= (uint8_t)uniform;
 }
 
 void facts_learn(const Shader *shader, Value *value)

@@ -11,7 +11,7 @@
 /* Returns the replacement or NULL. */
 typedef Value *Matcher(Builder *b, unsigned result_bits, Value *const *srcs);
 
-#define REWRITE static __attribute__((noinline)) Value *
+#define REWRITE static Value *
 #define SRC(value, index) ir_src((value)->def, index)
 #ifndef FIRED
 #define FIRED(rule) (void)0
@@ -38,9 +38,15 @@ static inline bool is_integer(const Value *constant, int64_t number)
     return ir_const_bits(constant) == ((uint64_t)number & low_mask(constant->type.bits));
 }
 
-static inline bool is_float(const Value *constant, double number)
+/* `number` is a literal, so all but the last step folds. It must be zero or a normal half. */
+static inline __attribute__((always_inline)) bool is_float(const Value *constant, double number)
 {
-    return f64_to_bits(float_decode(ir_const_bits(constant), constant->type.bits)) == f64_to_bits(number);
+    uint32_t single = f32_to_bits((float)number);
+    uint32_t half =
+        (single >> 16 & 0x8000) | (number == 0 ? 0 : ((single & INT32_MAX) >> 13) - ((127 - 15) << 10));
+    if (constant->type.bits == 32)
+        return constant->def->imm.constant.low == single;
+    return ir_const_bits(constant) == (constant->type.bits == 16 ? half : f64_to_bits(number));
 }
 
 /* A replacement meets the demands of all that it replaces, and makes only the promises that they share. */

@@ -34,6 +34,13 @@ static void add_readers(Readers *readers, const Value *value)
     }
 }
 
+/* A quick test that settles most: it looks at one use. */
+static inline bool is_read_in_own_block(const Instr *instr)
+{
+    const Instr *user = instr->dest_count && instr->dests->uses ? instr->dests->uses->user : NULL;
+    return user && user->block == instr->block && user->op != IR_PHI && user->op != IR_SPLIT;
+}
+
 static bool can_move(const Instr *instr)
 {
     if (instr->op == IR_LOAD)
@@ -79,9 +86,9 @@ void opt_sink(Shader *shader)
     }
     /* What is moved takes the index of its place. This is the first of those with each index. */
     Instr **fronts = NEW_ARRAY(&shader->context->scratch, Instr *, count);
-    IR_FOR_BLOCKS_REVERSE (block, shader) {
+    for (Block *block = shader->last->prev; block; block = block->prev) {
         IR_FOR_INSTRS_REVERSE (instr, block) {
-            Instr *place = can_move(instr) ? find_place(instr) : NULL;
+            Instr *place = !is_read_in_own_block(instr) && can_move(instr) ? find_place(instr) : NULL;
             if (!place)
                 continue;
             Cursor cursor = ir_before(fronts[place->index] ? fronts[place->index] : place);

@@ -41,7 +41,8 @@ typedef struct Finder {
     Shader *shader;
     Arena *arena;
     VEC(Group *) groups;
-    Group **loads; /* by the id of the offset source */
+    Group **loads; /* the latest for each offset source, in a hash table */
+    uint32_t load_mask;
     uint32_t position;
     Writes writes[ALIAS_CLASS_COUNT];
 } Finder;
@@ -97,7 +98,7 @@ static Group *join(Finder *f, Group *group, Member *member)
 {
     int64_t start = memory_offset(member->instr);
     if (!group) {
-        group = NEW(f->arena, Group);
+        group = RAW_ARRAY(f->arena, Group, 1);
         *group = (Group){.first = member->instr, .opened = f->position, .low = start, .high = start};
         PUSH(f->arena, f->groups, group);
     }
@@ -150,6 +151,14 @@ static bool can_share(const Group *group, const Instr *load)
     return false;
 }
 
+static Group **latest_loads(Finder *f, const Value *offset)
+{
+    uint32_t at = (uint32_t)(offset->id * UINT64_C(0x9e3779b97f4a7c15) >> 32);
+    while (f->loads[at & f->load_mask] && ir_src(f->loads[at & f->load_mask]->first, 1) != offset)
+        at++;
+    return &f->loads[at & f->load_mask];
+}
+
 static void add_load(Finder *f, Member *member, Writes *writes)
 {
     const Instr *load = member->instr;
@@ -165,7 +174,7 @@ static void add_load(Finder *f, Member *member, Writes *writes)
         written = stores->extended;
         break;
     }
-    Group **latest = &f->loads[ir_src(load, 1)->id], *group = *latest;
+    Group **latest = latest_loads(f, ir_src(load, 1)), *group = *latest;
     for (unsigned i = 0;
          group && !(can_join(group, load) && is_near(f, group, load) && can_share(group, load)); i++)
         group = i < SEARCH_LIMIT ? group->older : NULL;
@@ -273,7 +282,7 @@ static Member *cut_run(Finder *f, const Group *group, Member *first)
     bool is_fixed = model->spaces != SPACE_GLOBAL && ir_is_const(ir_src(model, 1));
     bool is_load = model->op == IR_LOAD;
     int64_t gap = !is_load ? 0 : model->dests->flags & VALUE_DIVERGENT ? MAX_GAP : MAX_UNIFORM_GAP;
-    Run *run = NEW(f->arena, Run);
+    Run *run = RAW_ARRAY(f->arena, Run, 1);
     *run = (Run){.model = model, .start = memory_offset(model), .align = 1, .no_wrap = true};
     run->is_halves = f->shader->lowering->memory[lowest_bit(model->spaces)].half_vectors;
     uint32_t base_align = model->spaces == SPACE_GLOBAL                     ? 1
@@ -302,34 +311,35 @@ static Member *cut_run(Finder *f, const Group *group, Member *first)
     return member;
 }
 
-Member *memory_find_runs(Shader *shader)
+/* Divergence decides how wide a load may be, and whether a read_first is needed. */
+static bool needs_divergence(const Shader *shader, const Survey *survey)
+{
+    for (uint32_t i = 0; i < survey->accesses.count && !survey->reads_first_lane; i++) {
+        Instr *instr = survey->accesses.items[i];
+        if (instr->op == IR_LOAD && !facts_uniform(shader, instr->dests))
+            return true;
+    }
+    return survey->reads_first_lane;
+}
+
+Member *memory_find_runs(Shader *shader, const Survey *survey)
 {
     Finder f = {.shader = shader, .arena = &shader->context->scratch};
-    VEC(Instr *) relevant = {0};
-    uint32_t count = 0;
-    bool may_diverge = false;
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            instr->index = ++f.position;
-            if (ir_generic_ops[instr->op].flags & (OP_READS | OP_WRITES | OP_FENCE | OP_TERMINATOR))
-                PUSH(f.arena, relevant, instr);
-            count += instr->op == IR_LOAD || instr->op == IR_STORE;
-            may_diverge = may_diverge || instr->op == IR_READ_FIRST ||
-                          (instr->op == IR_LOAD && !facts_uniform(shader, instr->dests));
-        }
-    }
-    if (may_diverge)
+    if (needs_divergence(shader, survey))
         opt_divergence(shader);
-    Member *members = NEW_ARRAY(f.arena, Member, count), *member = members;
-    f.loads = NEW_ARRAY(f.arena, Group *, shader->value_count);
-    for (uint32_t i = 0; i < relevant.count; i++) {
-        Instr *instr = relevant.items[i];
+    Member *members = NEW_ARRAY(f.arena, Member, survey->load_store_count), *member = members;
+    if (!survey->load_store_count)
+        return members;
+    f.load_mask = (uint32_t)low_mask(highest_bit(survey->load_store_count) + 2);
+    f.loads = NEW_ARRAY(f.arena, Group *, f.load_mask + 1);
+    for (uint32_t i = 0; i < survey->accesses.count; i++) {
+        Instr *instr = survey->accesses.items[i];
         f.position = instr->index;
         if (instr->op == IR_LOAD || instr->op == IR_STORE) {
             instr->index = (uint32_t)(member - members);
             member->instr = instr;
             add_access(&f, member++);
-        } else if (!(instr->flags & INSTR_REORDERS)) {
+        } else if (!(instr->flags & INSTR_REORDERS) && !ir_op_is(instr->op, OP_PURE)) {
             add_obstacle(&f, instr, ir_generic_ops[instr->op].flags);
         }
     }

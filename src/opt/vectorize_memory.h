@@ -3,6 +3,7 @@
 #define SHOAL_OPT_VECTORIZE_MEMORY_H
 
 #include "opt/opt.h"
+#include "opt/survey.h"
 
 /* Part of a run of loads that one instruction fetches. */
 typedef struct Chunk {
@@ -33,7 +34,7 @@ typedef struct Member {
 } Member;
 
 /* By Instr.index, which it sets, for every load and store. */
-Member *memory_find_runs(Shader *shader);
+Member *memory_find_runs(Shader *shader, const Survey *survey);
 
 static inline const Value *memory_data(const Instr *instr)
 {
