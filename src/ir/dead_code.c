@@ -84,11 +84,12 @@ static bool may_poll(const Instr *instr)
     return instr->flags & INSTR_COHERENT || instr->spaces == SPACE_SHARED;
 }
 
-static void keep_phi(Sweep *s, const Instr *phi)
+/* What it takes from a back edge may be another phi of its block, which the walk has yet to meet. */
+static void keep_phi(Sweep *s, Instr *phi)
 {
     need(s, phi->block->construct);
-    for (uint32_t i = 0; phi->block->loop_depth && i < phi->src_count; i++)
-        revive(s, ir_src(phi, i));
+    if (phi->block->loop_depth)
+        PUSH(s->arena, s->revived, phi);
 }
 
 static void keep_revived(Sweep *s, const Instr *instr)
