@@ -1,20 +1,10 @@
 /* Lays out the blocks, encodes them, and makes the object and its statistics.
  *
- * Branches start short. If one cannot reach, it is marked long and the code is written again; a long one
- * computes its target in the spare SGPRs, and may overwrite SCC, which is never live between blocks. */
+ * Branch relaxation: branches start short. If one cannot reach, it is marked long and the code is written
+ * again; a long one computes its target in the spare SGPRs, and may overwrite SCC, which is never live
+ * between blocks. */
+#include "amd/encode.h"
 #include "amd/isa/object.h"
-#include "amd/machine.h"
-
-typedef enum Count {
-    COUNT_VALU,
-    COUNT_SALU,
-    COUNT_VMEM,
-    COUNT_SMEM,
-    COUNT_LDS,
-    COUNT_BRANCHES,
-    COUNT_WAITS,
-    COUNTS
-} Count;
 
 typedef enum BranchForm { BRANCH_SHORT, BRANCH_PADDED, BRANCH_LONG } BranchForm;
 
@@ -31,6 +21,8 @@ typedef struct Writer {
     const AmdChip *chip;
     Compiled *compiled;
     Arena *arena;
+    AmdRegisterMap map;
+    bool keeps_records;
     VEC(uint32_t) words;
     VEC(Patch) patches;
     uint32_t *starts; /* by target, in words */
@@ -38,63 +30,23 @@ typedef struct Writer {
     VEC(uint8_t) forms; /* by branch */
     uint32_t branches;
     const Instr *source;
-    uint32_t counts[COUNTS];
+    uint32_t counts[AMD_UNIT_COUNT]; /* of instructions */
 } Writer;
 
-static Count count_of(AmdOp op)
+static inline void put(Writer *w, const AmdInstr *instr)
 {
-    switch (amd_ops[op].unit) {
-    case AMD_UNIT_SALU:
-        return COUNT_SALU;
-    case AMD_UNIT_BRANCH:
-        return COUNT_BRANCHES;
-    case AMD_UNIT_CONTROL:
-        return COUNT_WAITS;
-    case AMD_UNIT_SMEM:
-        return COUNT_SMEM;
-    case AMD_UNIT_LDS:
-        return COUNT_LDS;
-    default:
-        return amd_is_valu(op) ? COUNT_VALU : COUNT_VMEM;
-    }
-}
-
-static void put_words(Writer *w, AmdOp op, const uint32_t *words, unsigned count)
-{
-    if (w->shader->options->debug_lines)
+    while (w->words.count + AMD_MAX_WORDS > w->words.capacity)
+        w->words.items = vec_grow(w->arena, w->words.items, &w->words.capacity, sizeof(*w->words.items));
+    if (w->keeps_records)
         PUSH(&w->shader->context->arena, w->compiled->records,
              (CodeRecord){4 * w->words.count, w->source->location, w->source->block->index, 1,
                           w->source->index});
-    for (unsigned i = 0; i < count; i++)
-        PUSH(w->arena, w->words, words[i]);
-    w->compiled->instructions++;
-    w->counts[count_of(op)]++;
-}
-
-static void put(Writer *w, const AmdInstr *instr)
-{
-    uint32_t words[AMD_MAX_WORDS];
-    unsigned count = amd_encode(w->chip, instr, words);
+    const AmdOpInfo *info = &amd_ops[instr->op];
+    w->counts[info->unit]++;
+    unsigned count = amd_encode(w->chip, instr, w->words.items + w->words.count);
     if (!count)
-        fail(w->shader->context, STATUS_INTERNAL, "%s cannot encode this %s", w->chip->name,
-             amd_ops[instr->op].name);
-    put_words(w, instr->op, words, count);
-}
-
-/* When validating, the long way is taken, and the short cut held against it. */
-static void put_instr(Writer *w, const Instr *instr)
-{
-    uint32_t words[2];
-    unsigned count = amd_encode_plain(w->shader, instr, words), at = w->words.count;
-    if (count && !w->shader->options->validate) {
-        put_words(w, amd_op(instr), words, count);
-        return;
-    }
-    AmdInstr fields;
-    amd_describe(w->shader, instr, &fields);
-    put(w, &fields);
-    ENSURE(w->shader->context, !count || (w->words.count == at + count &&
-                                          !memcmp(words, &w->words.items[at], count * sizeof(*words))));
+        fail(w->shader->context, STATUS_INTERNAL, "%s cannot encode this %s", w->chip->name, info->name);
+    w->words.count += count;
 }
 
 static void put_wait(Writer *w, unsigned field)
@@ -116,12 +68,6 @@ static void put_address(Writer *w, unsigned pair, uint32_t target, bool backward
                        .src = {pair + 1, backward ? AMD_MINUS_ONE : AMD_ZERO}});
 }
 
-/* The table lists each conditional branch next to its opposite. */
-static AmdOp opposite_branch(AmdOp op)
-{
-    return (AmdOp)(AMD_S_CBRANCH_SCC0 + ((op - AMD_S_CBRANCH_SCC0) ^ 1));
-}
-
 static void put_branch(Writer *w, AmdOp op, uint32_t target)
 {
     enum { LONG_BRANCH_WORDS = 5 };
@@ -135,10 +81,10 @@ static void put_branch(Writer *w, AmdOp op, uint32_t target)
             put(w, &(AmdInstr){.op = AMD_S_NOP});
         return;
     }
-    /* On RDNA1 a spill may still be reading its address from the spare SGPRs. */
+    /* A spill may still be reading its address from the spare SGPRs. */
     bool waits = w->chip->errata & AMD_VMEMtoScalarWriteHazard;
     if (op != AMD_S_BRANCH)
-        put(w, &(AmdInstr){opposite_branch(op), .imm = LONG_BRANCH_WORDS + waits});
+        put(w, &(AmdInstr){amd_inverse_compare(op), .imm = LONG_BRANCH_WORDS + waits});
     if (waits)
         put_wait(w, AMD_DEPCTR_VM_VSRC);
     unsigned pair = amd_spare_sgprs(w->shader);
@@ -147,26 +93,39 @@ static void put_branch(Writer *w, AmdOp op, uint32_t target)
     put(w, &(AmdInstr){AMD_S_SETPC_B64, .src = {pair}});
 }
 
+static void put_pseudo_instr(Writer *w, const Instr *instr)
+{
+    if (amd_op(instr) == AMD_CONSTANT_ADDRESS) {
+        put_address(w, instr->dests->reg / DWORD_UNITS, w->constant_data, false,
+                    amd_imm(instr)->constant_address.waits);
+    } else if (amd_op(instr) == AMD_EXIT_IF_NONE) {
+        w->starts[w->early_exit] = 1;
+        put_branch(w, AMD_S_CBRANCH_EXECZ, w->early_exit);
+    } else {
+        ENSURE(w->shader->context, instr->op == IR_INPUT);
+    }
+}
+
 static void put_block(Writer *w, const Block *block, const BranchPlan *plan)
 {
-    for (const Instr *instr = block->first; instr; instr = instr->next) {
+    for (const Instr *instr = block->first; instr != block->last; instr = instr->next) {
         w->source = instr;
-        if (instr->op == IR_END) {
-            put(w, &(AmdInstr){.op = AMD_S_ENDPGM});
-        } else if (amd_op(instr) == AMD_CONSTANT_ADDRESS) {
-            put_address(w, instr->dests->reg / DWORD_UNITS, w->constant_data, false,
-                        amd_imm(instr)->constant_address.waits);
-        } else if (amd_op(instr) == AMD_EXIT_IF_NONE) {
-            w->starts[w->early_exit] = 1;
-            put_branch(w, AMD_S_CBRANCH_EXECZ, w->early_exit);
-        } else if (instr->op != IR_INPUT && instr != block->last) {
-            put_instr(w, instr);
-            instr = amd_is_dual(instr) ? instr->next : instr;
+        if (instr->op < IR_OP_COUNT || amd_op(instr) >= AMD_OP_COUNT) {
+            put_pseudo_instr(w, instr);
+            continue;
         }
+        AmdInstr fields;
+        amd_describe(w->chip, &w->map, instr, &fields);
+        put(w, &fields);
+        if (fields.extension == AMD_EXT_VOPD)
+            instr = instr->next;
     }
+    w->source = block->last;
+    if (block->last->op == IR_END)
+        put(w, &(AmdInstr){.op = AMD_S_ENDPGM});
     AmdOp op = amd_op(block->last);
     if (plan->branch)
-        put_branch(w, plan->inverted ? opposite_branch(op) : op, plan->branch->index);
+        put_branch(w, plan->inverted ? amd_inverse_compare(op) : op, plan->branch->index);
     if (plan->jump)
         put_branch(w, AMD_S_BRANCH, plan->jump->index);
 }
@@ -179,7 +138,7 @@ static void put_early_exit(Writer *w)
         return;
     w->starts[w->early_exit]++;
     put(w, &(AmdInstr){AMD_EXP, .src = {AMD_OFF, AMD_OFF, AMD_OFF, AMD_OFF}, .done = true,
-                       .target = amd_null_target(w->shader), .valid_mask = w->chip->gen < AMD_GFX11});
+                       .target = amd_null_target(w->shader), .valid_mask = w->chip->has_export_valid_mask});
     put(w, &(AmdInstr){.op = AMD_S_ENDPGM});
 }
 
@@ -187,7 +146,7 @@ static void put_early_exit(Writer *w)
 static bool put_program(Writer *w, const BranchPlan *plans)
 {
     w->words.count = w->patches.count = w->branches = w->starts[w->early_exit] = 0;
-    w->compiled->instructions = w->compiled->records.count = 0;
+    w->compiled->records.count = 0;
     memset(w->counts, 0, sizeof(w->counts));
     IR_FOR_BLOCKS (block, w->shader) {
         w->starts[block->index] = w->words.count;
@@ -198,12 +157,12 @@ static bool put_program(Writer *w, const BranchPlan *plans)
         put_early_exit(w);
     w->starts[w->constant_data] = amd_constant_data_offset(w->chip, 4 * w->words.count) / 4;
 
-    enum { RDNA1_BAD_DISTANCE = 0x3f };
+    enum { FAULTY_DISTANCE = 0x3f };
     bool reaches = true;
     for (unsigned i = 0; i < w->patches.count; i++) {
         const Patch *patch = &w->patches.items[i];
         int64_t distance = (int64_t)w->starts[patch->target] - patch->origin;
-        bool is_faulty = distance == RDNA1_BAD_DISTANCE && w->chip->errata & AMD_Offset3fBug;
+        bool is_faulty = distance == FAULTY_DISTANCE && w->chip->errata & AMD_Offset3fBug;
         if (!patch->is_literal && (distance != (int16_t)distance || is_faulty)) {
             uint8_t *form = &w->forms.items[patch->branch];
             *form = is_faulty && *form == BRANCH_SHORT ? BRANCH_PADDED : BRANCH_LONG;
@@ -228,7 +187,18 @@ static void count_registers(Shader *shader, Compiled *compiled)
 
 static void add_statistics(const Writer *w)
 {
-    static const char *const names[COUNTS] = {"valu", "salu", "vmem", "smem", "lds", "branches", "control"};
+    static const struct {
+        const char *name;
+        unsigned units;
+    } kinds[] = {
+        {"valu", AMD_UNITS_VALU},
+        {"salu", 1 << AMD_UNIT_SALU},
+        {"vmem", AMD_UNITS_VMEM | 1 << AMD_UNIT_EXPORT},
+        {"smem", 1 << AMD_UNIT_SMEM},
+        {"lds", 1 << AMD_UNIT_LDS},
+        {"branches", 1 << AMD_UNIT_BRANCH},
+        {"control", 1 << AMD_UNIT_CONTROL},
+    };
     const Shader *shader = w->shader;
     Arena *arena = &shader->context->arena;
     Compiled *compiled = w->compiled;
@@ -237,25 +207,36 @@ static void add_statistics(const Writer *w)
     compiled->spills = (vector->slots + scalar->slots) / DWORD_UNITS;
     compiled->scratch_bytes = amd_state(shader)->launch.scratch_bytes;
     compiled->lds_bytes = shader->interface.shared_bytes;
-    for (unsigned i = 0; i < COUNTS; i++)
-        PUSH(arena, compiled->statistics, (NamedValue){names[i], w->counts[i]});
+    compiled->instructions = 0;
+    for (unsigned i = 0; i < COUNT_OF(kinds); i++) {
+        uint32_t count = 0;
+        for (unsigned units = kinds[i].units; units; units &= units - 1)
+            count += w->counts[lowest_bit(units)];
+        compiled->instructions += count;
+        PUSH(arena, compiled->statistics, (NamedValue){kinds[i].name, count});
+    }
     PUSH(arena, compiled->statistics, (NamedValue){"spilled_sgprs", scalar->slots / DWORD_UNITS});
     PUSH(arena, compiled->statistics, (NamedValue){"spilled_vgprs", vector->slots / DWORD_UNITS});
 }
 
 void amd_emit_code(Shader *shader, Compiled *compiled)
 {
+    enum { USUAL_WORDS = 512 };
     Context *context = shader->context;
     AmdState *state = amd_state(shader);
     Writer w = {shader,
                 amd_chip(shader),
                 compiled,
                 &context->scratch,
+                amd_register_map(shader),
+                shader->options->debug_lines,
                 .early_exit = shader->block_count,
                 .constant_data = shader->block_count + 1};
     w.starts = NEW_ARRAY(w.arena, uint32_t, shader->block_count + 2);
     if (shader->options->debug_lines)
         codegen_count_live(shader);
+    w.words.capacity = USUAL_WORDS;
+    w.words.items = RAW_ARRAY(w.arena, uint32_t, USUAL_WORDS);
     const BranchPlan *plans = codegen_plan_branches(shader, 0);
     while (!put_program(&w, plans))
         continue;

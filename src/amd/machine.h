@@ -74,11 +74,6 @@ extern const Pass amd_pass_lower_helpers, amd_pass_select, amd_pass_combine, amd
 const struct Lowering *amd_lowering(const Shader *shader);
 void amd_emit_code(Shader *shader, Compiled *compiled);
 
-/* encode.c */
-void amd_describe(const Shader *shader, const Instr *instr, AmdInstr *out);
-/* A short cut past amd_describe() and amd_encode(), to the same words; or 0 if there is none. */
-unsigned amd_encode_plain(const Shader *shader, const Instr *instr, uint32_t words[2]);
-
 /* shrink.c: the opcodes that a multiply-add may shrink to, or NULL for any other instruction. */
 const uint16_t *amd_short_forms(const Instr *instr);
 void amd_shrink_multiply_add(const Shader *shader, Instr *instr);
@@ -177,19 +172,6 @@ static inline bool is_scalar_type(AmdType type)
 static inline bool is_vector_class(unsigned cls)
 {
     return cls == CLASS_VGPR || cls >= CLASS_LINEAR;
-}
-
-/* A register's operand code, after allocation. */
-static inline unsigned amd_register_code(const Shader *shader, unsigned cls, unsigned reg)
-{
-    unsigned dword = reg / DWORD_UNITS;
-    if (cls == CLASS_VGPR)
-        return AMD_VGPR + dword;
-    if (cls == CLASS_LINEAR)
-        return AMD_VGPR + amd_first_linear_vgpr(shader) + dword;
-    if (cls == CLASS_SHARED)
-        return AMD_VGPR + amd_used_vgprs(shader) + dword;
-    return cls == CLASS_SCC ? AMD_SCC : dword;
 }
 
 static inline bool src_is_register(const Src *src)

@@ -1,8 +1,8 @@
 /* Registers against occupancy, and where the registers lie that allocation does not hand out.
  *
- *     VGPRs:  allocated | whole-wave temporaries | lanes for spilled SGPRs | (shared VGPRs)
+ *     VGPRs:  allocated | linear VGPRs | lanes for spilled SGPRs | (shared VGPRs)
  *     SGPRs:  allocated | a spare pair | on gfx803, the scratch descriptor */
-#include "amd/machine.h"
+#include "amd/encode.h"
 
 enum { SPARE_SGPRS = 2, SCRATCH_SGPRS = 6, HIDDEN_SGPRS = 6 }; /* hidden: VCC, FLAT_SCRATCH, XNACK_MASK */
 enum { MAX_WORKGROUPS_PER_CU = 16, LEAST_REGISTERS = 16 };
@@ -121,6 +121,14 @@ unsigned amd_used_vgprs(const Shader *shader)
 {
     unsigned used = MAX(amd_first_spill_vgpr(shader) + spill_vgprs(shader), 1);
     return amd_state(shader)->resources.shared_vgprs ? round_up(used, vgpr_granule(shader)) : used;
+}
+
+AmdRegisterMap amd_register_map(const Shader *shader)
+{
+    return (AmdRegisterMap){{[CLASS_VGPR] = AMD_VGPR,
+                             [CLASS_SCC] = AMD_SCC,
+                             [CLASS_LINEAR] = AMD_VGPR + amd_first_linear_vgpr(shader),
+                             [CLASS_SHARED] = AMD_VGPR + amd_used_vgprs(shader)}};
 }
 
 void amd_settle_resources(Shader *shader)

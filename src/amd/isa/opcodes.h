@@ -81,6 +81,7 @@ typedef enum AmdUnit {
     AMD_UNIT_SAMPLE,
     AMD_UNIT_EXPORT,
 } AmdUnit;
+enum { AMD_UNIT_COUNT = AMD_UNIT_EXPORT + 1 };
 
 /* Sets of units, for amd_unit_in(). */
 enum {

@@ -1,16 +1,35 @@
-/* Separates the instructions that the hardware does not interlock; docs/amd-simulator.md lists the rules.
+/* The hazard recognizer: separates the instructions that the hardware does not interlock.
  *
- * Each rule is a probe that is shown the instructions before its subject, nearest first and along every
- * path, until it finds the hazard or something that ends it. A search has a budget, and one that runs out
- * assumes the worst; the cure that follows ends later searches early, so the pass stays linear. What a
- * workaround inserts is checked like any other instruction. The hazards' names are LLVM's and those of Mesa's
- * README-ISA.md. */
+ * The table at the end has a row for each erratum, and the chip's row picks from it. Each workaround has a
+ * probe that is shown the instructions before its subject, nearest first and along every path, until it finds
+ * the hazard or something that ends it. A search has a budget, and one that runs out assumes the worst; the
+ * workaround that follows ends later searches early, so the pass stays linear. What a workaround inserts is
+ * checked like any other instruction. Afterwards no path holds a hazard; the simulator checks that with rules
+ * of its own.
+ *
+ *     v0 = v_rcp_f32 v1              v0 = v_rcp_f32 v1
+ *     v2 = v_mul_f32 v0, v3    =>    s_waitcnt_depctr va_vdst(0)      (VALUTransUseHazard)
+ *                                    v2 = v_mul_f32 v0, v3
+ */
 #include "amd/build.h"
 
 enum { BUDGET = 192, ALL_COUNTERS = 0xffff, LONGEST_WAIT = 5 };
 
 /* A probe returns one of these, or how many wait states are missing. */
 enum { GO_ON = -1, SAFE = 0, UNSAFE = 1 };
+
+/* In vector instructions: how far back VALUTransUseHazard and VALUPartialForwardingHazard reach. */
+enum { TRANS_WINDOW = 7, FORWARDING_WINDOW = 8, FAR = UINT8_MAX };
+
+/* How many vector instructions have come, at least, since what those two need. It spares most searches. */
+typedef struct Distances {
+    uint8_t trans, exec_write;
+} Distances;
+
+typedef struct Recognizer {
+    Shader *shader;
+    Distances since;
+} Recognizer;
 
 /* Each path has its own copy. */
 typedef struct Search {
@@ -55,17 +74,17 @@ static AmdUnit unit_of(const Instr *instr)
 
 static bool is_valu(const Instr *instr)
 {
-    return unit_of(instr) >= AMD_UNIT_VALU && unit_of(instr) <= AMD_UNIT_DOUBLE_TRANS;
+    return amd_unit_in(amd_info(instr)->unit, AMD_UNITS_VALU);
 }
 
 static bool is_trans(const Instr *instr)
 {
-    return unit_of(instr) == AMD_UNIT_TRANS || unit_of(instr) == AMD_UNIT_DOUBLE_TRANS;
+    return amd_unit_in(amd_info(instr)->unit, AMD_UNITS_TRANS);
 }
 
 static bool is_vmem(const Instr *instr)
 {
-    return unit_of(instr) == AMD_UNIT_VMEM || unit_of(instr) == AMD_UNIT_SAMPLE;
+    return amd_unit_in(amd_info(instr)->unit, AMD_UNITS_VMEM);
 }
 
 static bool is_salu(const Instr *instr)
@@ -102,6 +121,13 @@ static AmdWait counts_of(const Search *search, const Instr *instr)
                : amd_no_wait();
 }
 
+static Emitter emitter_before(const Recognizer *r, Instr *instr)
+{
+    Emitter e = amd_emitter(r->shader, ir_before(instr));
+    e.flags = instr->flags & INSTR_HEAD;
+    return e;
+}
+
 static void wait_on(Shader *shader, Instr *before, unsigned field)
 {
     if (before->prev && amd_is_dual(before->prev))
@@ -112,8 +138,8 @@ static void wait_on(Shader *shader, Instr *before, unsigned field)
     amd_imm(wait)->salu.simm16 &= ~field;
 }
 
-/* GCN. */
-
+/* The cases of LLVM's checkDPPHazards(), checkVMEMHazards(), checkRWLaneHazards(), has12DWordStoreHazard()
+ * and checkReadM0Hazards(). */
 static unsigned wait_states_needed(const Instr *earlier, const Instr *subject)
 {
     const AmdOpInfo *info = amd_info(subject);
@@ -134,6 +160,13 @@ static unsigned wait_states_needed(const Instr *earlier, const Instr *subject)
            earlier->dests->reg == AMD_M0 * DWORD_UNITS;
 }
 
+static bool may_need_several_states(const Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    return amd_unit_in(info->unit, AMD_UNITS_VMEM) || info->flags & AMD_CROSS_LANE ||
+           (amd_imm(instr)->valu.dpp && amd_is_vector_alu(instr));
+}
+
 /* `stage` is the most that any instruction on the path has been found to lack. */
 static int probe_wait_states(Search *search, const Instr *earlier)
 {
@@ -143,12 +176,20 @@ static int probe_wait_states(Search *search, const Instr *earlier)
     /* A jump or a branch may come to nothing. */
     if (earlier != earlier->block->last && earlier->op != IR_INPUT)
         search->passed += amd_op(earlier) == AMD_S_NOP ? amd_imm(earlier)->salu.simm16 + 1 : 1;
-    bool may_need_more = is_vmem(search->subject) || amd_imm(search->subject)->valu.dpp ||
-                         amd_info(search->subject)->flags & AMD_CROSS_LANE;
-    return search->passed + search->stage >= (may_need_more ? LONGEST_WAIT : 1) ||
-                   (!earlier->prev && !earlier->block->prev)
-               ? (int)search->stage
-               : GO_ON;
+    bool is_settled =
+        search->passed + search->stage >= (may_need_several_states(search->subject) ? LONGEST_WAIT : 1);
+    bool is_first = !earlier->prev && !earlier->block->prev;
+    return is_settled || is_first ? (int)search->stage : GO_ON;
+}
+
+static void fix_manual_wait_states(const Recognizer *r, Instr *instr)
+{
+    bool may_follow_store = is_valu(instr) && (!instr->prev || is_vmem(instr->prev));
+    bool is_subject = amd_info(instr)->flags & AMD_READS_M0 || may_follow_store ||
+                      (may_need_several_states(instr) && unit_of(instr) != AMD_UNIT_LDS);
+    int missing = is_subject ? search_from(r->shader, instr, probe_wait_states) : 0;
+    if (missing)
+        amd_insert_control(r->shader, instr, AMD_S_NOP, missing - 1);
 }
 
 /* A write of one half of VCC, as by a swap or a reload, leaves VCCZ as it was. */
@@ -161,24 +202,16 @@ static int probe_vcc_halves(Search *search, const Instr *earlier)
     return GO_ON;
 }
 
-static void cure_gcn(Shader *shader, Instr *instr)
+static void fix_partial_vcc_write(const Recognizer *r, Instr *instr)
 {
-    if (unit_of(instr) == AMD_UNIT_BRANCH && amd_info(instr)->flags & AMD_READS_VCC &&
-        search_from(shader, instr, probe_vcc_halves)) {
-        Emitter e = amd_emitter(shader, ir_before(instr));
-        AmdOperand vcc = amd_register(instr->srcs);
-        amd_place_dest(BUILD(&e, AMD_S_MOV_B64, vcc)->dests, vcc);
-    }
-    int missing = is_valu(instr) || is_vmem(instr) || amd_info(instr)->flags & AMD_READS_M0
-                      ? search_from(shader, instr, probe_wait_states)
-                      : 0;
-    if (missing)
-        amd_insert_control(shader, instr, AMD_S_NOP, missing - 1);
+    if (!(amd_info(instr)->flags & AMD_READS_VCC) || !search_from(r->shader, instr, probe_vcc_halves))
+        return;
+    Emitter e = amd_emitter(r->shader, ir_before(instr));
+    AmdOperand vcc = amd_register(instr->srcs);
+    amd_place_dest(BUILD(&e, AMD_S_MOV_B64, vcc)->dests, vcc);
 }
 
-/* RDNA1. */
-
-/* VMEMtoScalarWriteHazard. `stage` notes the counters that have been waited down to zero. */
+/* `stage` notes the counters that have been waited down to zero. */
 static int probe_memory_reads(Search *search, const Instr *earlier)
 {
     enum { LOADS_DONE = 1, LDS_DONE = 2 };
@@ -193,7 +226,12 @@ static int probe_memory_reads(Search *search, const Instr *earlier)
                                                                                                    : GO_ON;
 }
 
-/* SMEMtoVectorWriteHazard. */
+static void fix_vmem_to_scalar_write(const Recognizer *r, Instr *instr)
+{
+    if (instr->op != IR_INPUT && writes_scalar(instr) && search_from(r->shader, instr, probe_memory_reads))
+        wait_on(r->shader, instr, AMD_DEPCTR_VM_VSRC);
+}
+
 static int probe_scalar_loads(Search *search, const Instr *earlier)
 {
     if (is_salu(earlier) || !counts_of(search, earlier).counts[AMD_LGKMCNT])
@@ -201,7 +239,14 @@ static int probe_scalar_loads(Search *search, const Instr *earlier)
     return unit_of(earlier) == AMD_UNIT_SMEM && feeds(search->subject, earlier, false) ? UNSAFE : GO_ON;
 }
 
-/* VcmpxExecWARHazard. */
+static void fix_smem_to_vector_write(const Recognizer *r, Instr *instr)
+{
+    if (!writes_scalar(instr) || !search_from(r->shader, instr, probe_scalar_loads))
+        return;
+    Emitter e = emitter_before(r, instr);
+    amd_place_dest(BUILD(&e, AMD_S_MOV_B32, imm32(0))->dests, register_operand(CLASS_SPECIAL, AMD_NULL, 1));
+}
+
 static int probe_exec_reads(Search *search, const Instr *earlier)
 {
     (void)search;
@@ -212,13 +257,31 @@ static int probe_exec_reads(Search *search, const Instr *earlier)
     return is_salu(earlier) && amd_reads_exec(earlier) ? UNSAFE : GO_ON;
 }
 
+static void fix_vcmpx_exec_war(const Recognizer *r, Instr *instr)
+{
+    if (amd_writes_exec(instr) && search_from(r->shader, instr, probe_exec_reads))
+        wait_on(r->shader, instr, AMD_DEPCTR_SA_SDST);
+}
+
 static int probe_cmpx(Search *search, const Instr *earlier)
 {
     (void)search;
     return is_valu(earlier) ? amd_writes_exec(earlier) : GO_ON;
 }
 
-/* LdsBranchVmemWARHazard. `stage` says that a branch has been passed. */
+/* The move is on the destination, so that no later instruction sees a new write. */
+static void fix_vcmpx_permlane(const Recognizer *r, Instr *instr)
+{
+    unsigned op = amd_op(instr);
+    if ((op != AMD_V_PERMLANEX16_B32 && op != AMD_V_PERMLANE64_B32) ||
+        !search_from(r->shader, instr, probe_cmpx))
+        return;
+    Emitter e = amd_emitter(r->shader, ir_before(instr));
+    AmdOperand dest = register_operand(instr->dests->cls, instr->dests->reg / DWORD_UNITS, 1);
+    amd_place_dest(BUILD(&e, AMD_V_MOV_B32, dest)->dests, dest);
+}
+
+/* `stage` says that a branch has been passed. */
 static int probe_other_memory(Search *search, const Instr *earlier)
 {
     if (amd_op(earlier) == AMD_S_WAITCNT_VSCNT)
@@ -232,43 +295,20 @@ static int probe_other_memory(Search *search, const Instr *earlier)
     return GO_ON;
 }
 
-/* VcmpxPermlaneHazard. The move is on the destination, so that no later instruction sees a new write. */
-static bool cure_permlane(Shader *shader, Instr *instr)
+static void fix_lds_branch_vmem_war(const Recognizer *r, Instr *instr)
 {
-    unsigned op = amd_op(instr);
-    if ((op != AMD_V_PERMLANEX16_B32 && op != AMD_V_PERMLANE64_B32) ||
-        !search_from(shader, instr, probe_cmpx))
-        return false;
-    Emitter e = amd_emitter(shader, ir_before(instr));
-    AmdOperand dest = register_operand(instr->dests->cls, instr->dests->reg / DWORD_UNITS, 1);
-    amd_place_dest(BUILD(&e, AMD_V_MOV_B32, dest)->dests, dest);
-    return true;
+    if (!search_from(r->shader, instr, probe_other_memory))
+        return;
+    Emitter e = emitter_before(r, instr);
+    BUILD(&e, AMD_S_WAITCNT_VSCNT, register_operand(CLASS_SPECIAL, AMD_NULL, 1));
 }
 
-static void cure_rdna1(Shader *shader, Instr *instr)
+static void fix_nsa_after_writelane(const Recognizer *r, Instr *instr)
 {
-    Emitter e = amd_emitter(shader, ir_before(instr));
-    AmdOperand null = register_operand(CLASS_SPECIAL, AMD_NULL, 1);
-    e.flags = instr->flags & INSTR_HEAD;
-    if (is_valu(instr)) {
-        if (writes_scalar(instr) && search_from(shader, instr, probe_scalar_loads))
-            amd_place_dest(BUILD(&e, AMD_S_MOV_B32, imm32(0))->dests, null);
-        if (amd_writes_exec(instr) && search_from(shader, instr, probe_exec_reads))
-            wait_on(shader, instr, AMD_DEPCTR_SA_SDST);
-        cure_permlane(shader, instr);
-    } else if (is_vmem(instr) || unit_of(instr) == AMD_UNIT_LDS) {
-        if (search_from(shader, instr, probe_other_memory))
-            BUILD(&e, AMD_S_WAITCNT_VSCNT, null);
-        if (amd_info(instr)->format == AMD_FORMAT_MIMG && instr->src_count > AMD_MAX_SRCS &&
-            (!instr->prev || amd_op(instr->prev) == AMD_V_WRITELANE_B32))
-            amd_insert_control(shader, instr, AMD_S_NOP, 0);
-    } else if (instr->op != IR_INPUT && writes_scalar(instr) &&
-               search_from(shader, instr, probe_memory_reads)) {
-        wait_on(shader, instr, AMD_DEPCTR_VM_VSRC);
-    }
+    if (amd_info(instr)->format == AMD_FORMAT_MIMG && instr->src_count > AMD_MAX_SRCS &&
+        (!instr->prev || amd_op(instr->prev) == AMD_V_WRITELANE_B32))
+        amd_insert_control(r->shader, instr, AMD_S_NOP, 0);
 }
-
-/* RDNA2. */
 
 static int probe_exec_write(Search *search, const Instr *earlier)
 {
@@ -277,39 +317,52 @@ static int probe_exec_write(Search *search, const Instr *earlier)
 }
 
 /* An NSA image instruction of four words or more can hang right after EXEC stops being zero. */
-static void cure_rdna2(Shader *shader, Instr *instr)
+static void fix_exec_write_to_nsa(const Recognizer *r, Instr *instr)
 {
     enum { ADDRESSES_IN_A_WORD = 4 };
     if (instr->src_count > AMD_MAX_SRCS + ADDRESSES_IN_A_WORD && amd_info(instr)->format == AMD_FORMAT_MIMG &&
-        search_from(shader, instr, probe_exec_write))
-        amd_insert_control(shader, instr, AMD_S_NOP, 0);
+        search_from(r->shader, instr, probe_exec_write))
+        amd_insert_control(r->shader, instr, AMD_S_NOP, 0);
 }
 
-/* RDNA3. Memory instructions and exports wait for every vector result. */
-
+/* Memory instructions and exports wait for every vector result. */
 static bool drains_valu(const Instr *instr)
 {
-    return unit_of(instr) >= AMD_UNIT_LDS || waits_on(instr, AMD_DEPCTR_VA_VDST);
+    return amd_unit_in(amd_info(instr)->unit, AMD_UNITS_LANE_MEMORY) || waits_on(instr, AMD_DEPCTR_VA_VDST);
 }
 
-/* VALUTransUseHazard. `stage` counts the transcendental instructions passed. */
+/* `stage` counts the transcendental instructions passed. */
 static int probe_trans(Search *search, const Instr *earlier)
 {
-    enum { SAFE_VALUS = 6, SAFE_TRANS = 2 };
+    enum { SAFE_TRANS = 2 };
     if (!is_valu(earlier))
         return drains_valu(earlier) ? SAFE : GO_ON;
     if (is_trans(earlier) && feeds(earlier, search->subject, true))
         return UNSAFE;
     search->stage += is_trans(earlier);
     search->passed += !amd_is_dual(earlier);
-    return search->passed > SAFE_VALUS || search->stage >= SAFE_TRANS ? SAFE : GO_ON;
+    return search->passed >= TRANS_WINDOW || search->stage >= SAFE_TRANS ? SAFE : GO_ON;
 }
 
-/* VALUPartialForwardingHazard. Looks for a write of one source, before it a scalar write of EXEC, and before
+static unsigned vgprs_read(const Instr *instr)
+{
+    unsigned vgprs = 0;
+    IR_FOR_SRCS (src, instr)
+        vgprs += src_is_vgpr(src) ? src->units / DWORD_UNITS : 0;
+    return vgprs;
+}
+
+static void fix_valu_trans_use(const Recognizer *r, Instr *instr)
+{
+    if (r->since.trans < TRANS_WINDOW && vgprs_read(instr) && search_from(r->shader, instr, probe_trans))
+        wait_on(r->shader, instr, AMD_DEPCTR_VA_VDST);
+}
+
+/* Looks for a write of one source, before it a scalar write of EXEC, and before
  * that a write of another. */
 static int probe_forwarding(Search *search, const Instr *earlier)
 {
-    enum { SEEK_LATER, SEEK_EXEC, SEEK_EARLIER, LATER_WINDOW = 5, WHOLE_WINDOW = 8 };
+    enum { SEEK_LATER, SEEK_EXEC, SEEK_EARLIER, LATER_WINDOW = 5 };
     if (!is_valu(earlier)) {
         search->stage += search->stage == SEEK_EXEC && amd_writes_exec(earlier);
         return drains_valu(earlier) ? SAFE : GO_ON;
@@ -317,7 +370,15 @@ static int probe_forwarding(Search *search, const Instr *earlier)
     if (search->stage != SEEK_EXEC && feeds(earlier, search->subject, true) &&
         search->stage++ == SEEK_EARLIER)
         return UNSAFE;
-    return ++search->passed >= (search->stage == SEEK_LATER ? LATER_WINDOW : WHOLE_WINDOW) ? SAFE : GO_ON;
+    return ++search->passed >= (search->stage == SEEK_LATER ? LATER_WINDOW : FORWARDING_WINDOW) ? SAFE
+                                                                                                : GO_ON;
+}
+
+static void fix_valu_partial_forwarding(const Recognizer *r, Instr *instr)
+{
+    if (r->since.exec_write < FORWARDING_WINDOW && vgprs_read(instr) > 1 &&
+        search_from(r->shader, instr, probe_forwarding))
+        wait_on(r->shader, instr, AMD_DEPCTR_VA_VDST);
 }
 
 static int probe_mask_reads(Search *search, const Instr *earlier)
@@ -332,15 +393,15 @@ static int probe_mask_reads(Search *search, const Instr *earlier)
     return GO_ON;
 }
 
-/* VALUMaskWriteHazard. The wait goes before the first reader, unless something waits of itself first. After
+/* The wait goes before the first reader, unless something waits of itself first. After
  * an SALU's write, the wait that the reader itself implies comes too late. */
-static void cure_mask_write(Shader *shader, Instr *writer)
+static void wait_for_mask_write(Shader *shader, Instr *writer)
 {
     bool by_valu = is_valu(writer);
     const Value *dest = &writer->dests[by_valu && writer->dest_count > 1];
-    unsigned field = !by_valu                             ? AMD_DEPCTR_SA_SDST
-                     : dest->reg >= AMD_VCC * DWORD_UNITS ? AMD_DEPCTR_VA_VCC
-                                                          : AMD_DEPCTR_VA_SDST;
+    unsigned field = AMD_DEPCTR_SA_SDST;
+    if (by_valu)
+        field = dest->reg >= AMD_VCC * DWORD_UNITS ? AMD_DEPCTR_VA_VCC : AMD_DEPCTR_VA_SDST;
     if (amd_op(writer) == AMD_CONSTANT_ADDRESS)
         amd_imm(writer)->constant_address.waits = 1; /* it is its own first reader */
     Instr *reader = writer->next;
@@ -357,53 +418,121 @@ static void cure_mask_write(Shader *shader, Instr *writer)
         wait_on(shader, reader, field);
 }
 
-/* LdsDirectVMEMHazard. */
+static void fix_valu_mask_write(const Recognizer *r, Instr *instr)
+{
+    bool writes_sgpr = false;
+    IR_FOR_DESTS (dest, instr)
+        writes_sgpr |= dest->cls == CLASS_SGPR;
+    if (writes_sgpr && (is_valu(instr) || is_salu(instr)) && search_from(r->shader, instr, probe_mask_reads))
+        wait_for_mask_write(r->shader, instr);
+}
+
 static int probe_vgpr_reads(Search *search, const Instr *earlier)
 {
     if (is_valu(earlier) || waits_on(earlier, AMD_DEPCTR_VM_VSRC))
         return SAFE;
-    return unit_of(earlier) >= AMD_UNIT_LDS && feeds(search->subject, earlier, true) ? UNSAFE : GO_ON;
+    return amd_unit_in(amd_info(earlier)->unit, AMD_UNITS_LANE_MEMORY) &&
+                   feeds(search->subject, earlier, true)
+               ? UNSAFE
+               : GO_ON;
 }
 
-static void cure_rdna3(Shader *shader, Instr *instr)
+static void fix_lds_direct_vmem(const Recognizer *r, Instr *instr)
 {
-    bool is_wave64 = shader->wave_size == 64;
-    if (amd_op(instr) == AMD_LDS_PARAM_LOAD && search_from(shader, instr, probe_vgpr_reads))
-        wait_on(shader, instr, AMD_DEPCTR_VM_VSRC);
-    if (is_valu(instr)) {
-        unsigned vgprs = 0;
-        IR_FOR_SRCS (src, instr)
-            vgprs += src_is_vgpr(src) ? src->units / DWORD_UNITS : 0;
-        if (cure_permlane(shader, instr))
-            return; /* a wait for the move may serve this too */
-        if ((vgprs && search_from(shader, instr, probe_trans)) ||
-            (is_wave64 && vgprs > 1 && search_from(shader, instr, probe_forwarding)))
-            wait_on(shader, instr, AMD_DEPCTR_VA_VDST);
+    if (amd_op(instr) == AMD_LDS_PARAM_LOAD && search_from(r->shader, instr, probe_vgpr_reads))
+        wait_on(r->shader, instr, AMD_DEPCTR_VM_VSRC);
+}
+
+enum {
+    SALU = 1 << AMD_UNIT_SALU | 1 << AMD_UNIT_CONTROL, /* with the pseudo-instructions */
+    BRANCH = 1 << AMD_UNIT_BRANCH,
+    SMEM = 1 << AMD_UNIT_SMEM,
+    LDS = 1 << AMD_UNIT_LDS,
+    VALU = AMD_UNITS_VALU,
+    VMEM = AMD_UNITS_VMEM,
+};
+
+typedef struct Workaround {
+    AmdErratum erratum;
+    uint16_t subjects; /* the units of the instructions that it may have to guard */
+    void (*fix)(const Recognizer *r, Instr *instr);
+    bool only_wave64;
+} Workaround;
+
+static const Workaround workarounds[] = {
+    {AMD_PartialVccWriteHazard, BRANCH, fix_partial_vcc_write},
+    {AMD_ManualWaitStates, SALU | VALU | LDS | VMEM, fix_manual_wait_states},
+    {AMD_VMEMtoScalarWriteHazard, SALU | BRANCH | SMEM, fix_vmem_to_scalar_write},
+    {AMD_SMEMtoVectorWriteHazard, VALU, fix_smem_to_vector_write},
+    {AMD_VcmpxExecWARHazard, VALU, fix_vcmpx_exec_war},
+    {AMD_VcmpxPermlaneHazard, 1 << AMD_UNIT_VALU, fix_vcmpx_permlane},
+    {AMD_LdsBranchVmemWARHazard, LDS | VMEM, fix_lds_branch_vmem_war},
+    {AMD_NsaCannotFollowWritelane, VMEM, fix_nsa_after_writelane},
+    {AMD_ExecWriteToNsaHazard, VMEM, fix_exec_write_to_nsa},
+    {AMD_LdsDirectVMEMHazard, LDS, fix_lds_direct_vmem},
+    {AMD_VALUTransUseHazard, VALU, fix_valu_trans_use},
+    {AMD_VALUPartialForwardingHazard, VALU, fix_valu_partial_forwarding, .only_wave64 = true},
+    {AMD_VALUMaskWriteHazard, SALU | VALU, fix_valu_mask_write, .only_wave64 = true},
+};
+
+/* The exit of a block that is yet to be visited is all zero, which assumes the worst. */
+static Distances distances_at_start(const Block *block, const Distances *exits)
+{
+    Distances since = {FAR, FAR};
+    const Edges *edges = &block->edges[CFG_LINEAR];
+    for (unsigned i = 0; i < edges->preds.count; i++) {
+        Distances exit = exits[edges->preds.items[i]->index];
+        since = (Distances){MIN(since.trans, exit.trans), MIN(since.exec_write, exit.exec_write)};
     }
-    bool writes_sgpr = false;
-    IR_FOR_DESTS (dest, instr)
-        writes_sgpr |= dest->cls == CLASS_SGPR;
-    if (is_wave64 && writes_sgpr && (is_valu(instr) || is_salu(instr)) &&
-        search_from(shader, instr, probe_mask_reads))
-        cure_mask_write(shader, instr);
+    return since;
 }
 
-static void cure_hazards(Shader *shader)
+static void advance(Distances *since, const Instr *instr)
 {
-    static void (*const cures[])(Shader *, Instr *) = {[AMD_GFX8] = cure_gcn,
-                                                       [AMD_GFX9] = cure_gcn,
-                                                       [AMD_GFX10] = cure_rdna1,
-                                                       [AMD_GFX10_3] = cure_rdna2,
-                                                       [AMD_GFX11] = cure_rdna3};
-    void (*cure)(Shader *, Instr *) = cures[amd_chip(shader)->gen];
+    if (!is_valu(instr)) {
+        since->exec_write = amd_writes_exec(instr) ? 0 : since->exec_write;
+        return;
+    }
+    since->exec_write += since->exec_write < FAR;
+    if (is_trans(instr))
+        since->trans = 0;
+    else if (since->trans < TRANS_WINDOW && !amd_is_dual(instr))
+        since->trans++;
+}
+
+static void fix_hazards(Shader *shader)
+{
+    uint64_t errata = amd_chip(shader)->errata;
+    uint32_t rows_of[AMD_UNIT_COUNT] = {0}; /* a bit for each workaround */
+    for (unsigned row = 0; row < COUNT_OF(workarounds); row++) {
+        if (!(errata & workarounds[row].erratum) || (workarounds[row].only_wave64 && shader->wave_size != 64))
+            continue;
+        for (unsigned units = workarounds[row].subjects; units; units &= units - 1)
+            rows_of[lowest_bit(units)] |= 1u << row;
+    }
+    Distances *exits = errata & (AMD_VALUTransUseHazard | AMD_VALUPartialForwardingHazard)
+                           ? NEW_ARRAY(&shader->context->scratch, Distances, shader->block_count)
+                           : NULL;
+    Recognizer r = {shader};
     IR_FOR_BLOCKS (block, shader) {
-        Instr *checked = NULL;
-        for (Instr *instr = block->first; instr; instr = checked ? checked->next : block->first) {
-            cure(shader, instr);
-            if (instr->prev == checked)
-                checked = instr;
+        if (exits)
+            r.since = distances_at_start(block, exits);
+        for (Instr *instr = block->first; instr;) {
+            Instr *checked = instr->prev;
+            for (uint32_t rows = rows_of[amd_info(instr)->unit]; rows && instr->prev == checked;
+                 rows &= rows - 1)
+                workarounds[lowest_bit(rows)].fix(&r, instr);
+            if (instr->prev != checked) {
+                instr = checked ? checked->next : block->first;
+                continue;
+            }
+            if (exits)
+                advance(&r.since, instr);
+            instr = instr->next;
         }
+        if (exits)
+            exits[block->index] = r.since;
     }
 }
 
-const Pass amd_pass_hazards = {"amd-hazards", cure_hazards, false};
+const Pass amd_pass_hazards = {"amd-hazards", fix_hazards, false};

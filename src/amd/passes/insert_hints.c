@@ -1,60 +1,108 @@
-/* Instructions that change nothing but timing: s_clause keeps a run of loads together, and s_delay_alu tells
- * gfx11 to give the ALUs to another wave while this one waits for a result. */
+/* Instructions that change nothing but timing. s_clause makes a hard clause of a run of loads, and
+ * s_delay_alu tells gfx11 to give the ALUs to another wave while this one waits for a result. Both look at
+ * one block at a time.
+ *
+ *     v0 = v_mul_f32 v1, v2          v0 = v_mul_f32 v1, v2
+ *     v3 = v_add_f32 v0, v4    =>    s_delay_alu instid0(VALU_DEP_1)
+ *                                    v3 = v_add_f32 v0, v4
+ */
 #include "amd/build.h"
 
 enum { SHORTEST_CLAUSE = 3, LONGEST_CLAUSE = 32 };
 
-/* The fields of s_delay_alu. A dependence counts instructions of its kind backward, from 1. */
-enum { DELAY_VALU = 0, DELAY_TRANS = 4, DELAY_SKIP_SHIFT = 4, DELAY_SECOND_SHIFT = 7 };
-enum { VALU_DEPTH = 4, TRANS_DEPTH = 3, LONGEST_SKIP = 5 };
+/* A dependence of s_delay_alu counts instructions of its kind backward, from 1. */
+enum { VALU_DEP = 0, TRANS32_DEP = 4, VALU_DEPTH = 4, TRANS_DEPTH = 3, LONGEST_SKIP = 5 };
+enum { VALU_CYCLES = 4, TRANS_CYCLES = 9, HISTORY = 32 }; /* with VOPD, two instructions to a cycle */
 
-/* RDNA1 cannot have scattered image addresses in a clause. */
+typedef struct IssueClock {
+    uint32_t cycles, valus, trans;
+} IssueClock;
+
+typedef struct Issued {
+    const Instr *instr;
+    uint64_t writes; /* see register_bits() */
+    IssueClock after;
+    bool is_trans, is_counted;
+} Issued;
+
+/* The latest vector ALU instructions of a block, since its last wait. */
+typedef struct History {
+    Issued ring[HISTORY];
+    uint32_t count;
+    IssueClock now;
+} History;
+
 static bool joins_clause(const AmdChip *chip, const Instr *first, const Instr *instr)
 {
     const AmdOpInfo *info = amd_info(instr);
-    return (info->unit == AMD_UNIT_VMEM || info->unit == AMD_UNIT_SAMPLE) && instr->dest_count &&
-           !amd_is_atomic(amd_op(instr)) && info->unit == amd_info(first)->unit &&
-           info->format == amd_info(first)->format &&
+    return info->unit == amd_info(first)->unit && info->format == amd_info(first)->format &&
+           instr->dest_count && !amd_is_atomic(amd_op(instr)) &&
            (instr->src_count <= AMD_MAX_SRCS || !(chip->errata & AMD_NSAClauseBug));
 }
 
 static void mark_clauses(Shader *shader, Block *block)
 {
-    for (Instr *first = block->first, *end; first; first = end) {
-        unsigned length = 0;
-        for (end = first; length < LONGEST_CLAUSE && joins_clause(amd_chip(shader), first, end);
-             end = end->next)
-            length++;
+    for (Instr *instr = block->first; instr; instr = instr->next) {
+        if (!amd_unit_in(amd_info(instr)->unit, AMD_UNITS_VMEM) ||
+            !joins_clause(amd_chip(shader), instr, instr))
+            continue;
+        Instr *first = instr;
+        unsigned length = 1;
+        for (; length < LONGEST_CLAUSE && joins_clause(amd_chip(shader), first, instr->next); length++)
+            instr = instr->next;
         if (length >= SHORTEST_CLAUSE)
             amd_insert_control(shader, first, AMD_S_CLAUSE, length - 1);
-        end = length ? end : first->next;
     }
 }
 
-/* A wave64 takes two cycles to issue, so its results are ready after half as many instructions. */
-static unsigned dependence(const Shader *shader, const Instr *instr)
+/* A bit for each register's number modulo 64, whatever its class: two that share none cannot overlap. */
+static uint64_t register_bits(unsigned reg, unsigned units)
 {
-    enum { VALU_CYCLES = 4, TRANS_CYCLES = 9 };
-    unsigned valus = 0, trans = 0, cycles = 0;
-    const Instr *partner = amd_is_dual(instr) ? instr->next : instr;
-    for (const Instr *earlier = instr->prev; earlier && cycles < TRANS_CYCLES; earlier = earlier->prev) {
-        AmdUnit unit = amd_info(earlier)->unit;
-        if (amd_op(earlier) == AMD_S_WAITCNT || amd_op(earlier) == AMD_S_WAITCNT_DEPCTR)
+    uint64_t bits = (UINT64_C(1) << units / DWORD_UNITS % 64) - 1;
+    unsigned first = reg / DWORD_UNITS % 64;
+    return bits << first | bits >> (-first % 64);
+}
+
+static uint64_t source_bits(const Instr *instr)
+{
+    uint64_t bits = 0;
+    IR_FOR_SRCS (src, instr)
+        if (src_is_register(src))
+            bits |= register_bits(src->reg, src->units);
+    return bits;
+}
+
+/* A wave64 takes two cycles to issue, so its results are ready after half as many instructions. */
+static void issue(History *history, const Instr *instr, bool is_first_half, unsigned cycles)
+{
+    bool is_trans = amd_info(instr)->unit == AMD_UNIT_TRANS, is_counted = !is_first_half && !is_trans;
+    history->now.cycles += is_first_half ? 0 : cycles;
+    history->now.valus += is_counted;
+    history->now.trans += is_trans;
+    uint64_t writes = 0;
+    IR_FOR_DESTS (dest, instr)
+        writes |= register_bits(dest->reg, ir_units(dest));
+    history->ring[history->count++ % HISTORY] = (Issued){instr, writes, history->now, is_trans, is_counted};
+}
+
+static unsigned dependence(const History *history, const Instr *instr, const Instr *partner)
+{
+    uint64_t reads = source_bits(instr) | (partner ? source_bits(partner) : 0);
+    IssueClock now = history->now;
+    for (uint32_t i = history->count; i--;) {
+        const Issued *earlier = &history->ring[i % HISTORY];
+        unsigned cycles = now.cycles - earlier->after.cycles;
+        if (cycles >= TRANS_CYCLES)
             break;
-        if (unit < AMD_UNIT_VALU || unit > AMD_UNIT_DOUBLE_TRANS) {
-            cycles += amd_op(earlier) != AMD_S_DELAY_ALU;
+        if (!(earlier->writes & reads) || !(writes_any_source(earlier->instr, instr) ||
+                                            (partner && writes_any_source(earlier->instr, partner))))
             continue;
-        }
-        bool is_trans = unit == AMD_UNIT_TRANS, counts = !amd_is_dual(earlier);
-        valus += counts && !is_trans;
-        trans += is_trans;
-        if (writes_any_source(earlier, instr) || writes_any_source(earlier, partner)) {
-            if (is_trans)
-                return trans <= TRANS_DEPTH ? DELAY_TRANS + trans : 0;
-            if (cycles < VALU_CYCLES && valus <= VALU_DEPTH)
-                return DELAY_VALU + valus;
-        }
-        cycles += counts * shader->wave_size / 32;
+        unsigned trans = now.trans - earlier->after.trans + 1;
+        unsigned valus = now.valus - earlier->after.valus + earlier->is_counted;
+        if (earlier->is_trans)
+            return trans <= TRANS_DEPTH ? TRANS32_DEP + trans : 0;
+        if (cycles < VALU_CYCLES && valus <= VALU_DEPTH)
+            return VALU_DEP + valus;
     }
     return 0;
 }
@@ -62,32 +110,44 @@ static unsigned dependence(const Shader *shader, const Instr *instr)
 /* One s_delay_alu speaks for two instructions that are close together. */
 static void announce_delays(Shader *shader, Block *block)
 {
+    History history;
+    history.count = 0;
+    history.now = (IssueClock){0};
     Instr *open = NULL;
-    unsigned distance = 0;
-    IR_FOR_INSTRS (instr, block) {
-        if (instr->prev && amd_is_dual(instr->prev))
+    unsigned distance = 0, cycles = shader->wave_size / 32;
+    for (Instr *instr = block->first; instr; instr = instr->next, distance++) {
+        if (!amd_unit_in(amd_info(instr)->unit, AMD_UNITS_VALU)) {
+            if (amd_op(instr) == AMD_S_WAITCNT || amd_op(instr) == AMD_S_WAITCNT_DEPCTR)
+                history.count = 0;
+            history.now.cycles++;
             continue;
-        AmdUnit unit = amd_info(instr)->unit;
-        unsigned delay =
-            unit >= AMD_UNIT_VALU && unit <= AMD_UNIT_DOUBLE_TRANS ? dependence(shader, instr) : 0;
+        }
+        Instr *partner = amd_is_dual(instr) ? instr->next : NULL;
+        unsigned delay = dependence(&history, instr, partner);
         if (delay && open && distance <= LONGEST_SKIP) {
-            amd_imm(open)->salu.simm16 |= distance << DELAY_SKIP_SHIFT | delay << DELAY_SECOND_SHIFT;
+            amd_imm(open)->salu.simm16 |=
+                amd_put_bits(distance, AMD_DELAY_INSTSKIP) | amd_put_bits(delay, AMD_DELAY_INSTID1);
             open = NULL;
         } else if (delay) {
-            open = amd_insert_control(shader, instr, AMD_S_DELAY_ALU, delay);
+            open = amd_insert_control(shader, instr, AMD_S_DELAY_ALU, amd_put_bits(delay, AMD_DELAY_INSTID0));
             distance = 0;
         }
-        distance++;
+        if (partner) {
+            issue(&history, instr, true, cycles);
+            instr = partner;
+        }
+        issue(&history, instr, false, cycles);
     }
 }
 
 static void insert_hints(Shader *shader)
 {
     AmdGen gen = amd_chip(shader)->gen;
+    bool has_clauses = amd_has_op(gen, AMD_S_CLAUSE), has_delays = amd_has_op(gen, AMD_S_DELAY_ALU);
     IR_FOR_BLOCKS (block, shader) {
-        if (amd_has_op(gen, AMD_S_CLAUSE))
+        if (has_clauses)
             mark_clauses(shader, block);
-        if (amd_has_op(gen, AMD_S_DELAY_ALU))
+        if (has_delays)
             announce_delays(shader, block);
     }
 }

@@ -1,231 +1,277 @@
-/* Inserts s_waitcnt before whatever needs the result of a load, or the registers of an export.
+/* Wait count insertion: puts s_waitcnt before whatever needs the result of a load, or the registers of an
+ * export.
  *
- * One walk in block order. The accesses in flight are a list, each with the number of later ones that its
- * counter is sure to retire after it; where paths meet, the lists are joined. A loop that leaves
- * something in flight over its back edge is walked once more, knowing that; the back edge waits for any rest.
+ * A forward data-flow pass in block order. The state is a list of pending events, each with the number of
+ * later ones that its counter is sure to retire after it; where paths meet, the lists are joined. A loop that
+ * leaves something pending over its back edge is walked once more, knowing that; the back edge waits for any
+ * rest. Afterwards no instruction, on any path, touches a register that a pending event may still write or
+ * export.
+ *
+ *     v0 = buffer_load_dword ...          v0 = buffer_load_dword ...
+ *     v1 = buffer_load_dword ...    =>    v1 = buffer_load_dword ...
+ *     v2 = v_add_f32 v0, v0               s_waitcnt vmcnt(1)
+ *                                         v2 = v_add_f32 v0, v0
  */
 #include "amd/build.h"
-
-typedef enum Counter { COUNTER_VM, COUNTER_LGKM, COUNTER_EXP, COUNTER_COUNT } Counter;
+#include "amd/encode.h"
 
 /* What a barrier waits for, besides loads from device memory. */
-enum { PENDING_STORE = 1, PENDING_LDS_ISSUE = 2, PENDING_LDS_END = 4 };
+enum { UNFINISHED_STORE = 1, UNFINISHED_LDS_ISSUE = 2, UNFINISHED_LDS_END = 4 };
 enum { JOIN_DISTANCE = 8, REGISTER_CODES = AMD_OFF };
+/* Second walks stop at this many visits for each instruction, which keeps a deep nest of loops linear. */
+enum { VISITS_PER_INSTR = 8 };
 
-typedef struct Flight {
-    uint16_t first, count; /* operand codes */
-    uint8_t counter;
-    bool unordered; /* only a count of zero shows that it is done */
+typedef struct PendingEvent {
+    uint16_t first; /* an operand code */
+    uint8_t count;
+    uint8_t counter; /* AmdCounter */
+    bool unordered;  /* only a count of zero shows that it is done */
     uint8_t later;
     uint8_t unit; /* the results of one unit are written in order; 0 if it is not known */
-} Flight;
+} PendingEvent;
 
-typedef struct State {
-    VEC(Flight) flights;
-    unsigned pending;
+/* The state at the end of a block. Blocks that change nothing share their events. */
+typedef struct BlockExit {
+    const PendingEvent *events;
+    uint16_t count;
+    uint8_t unfinished;
     bool repeated; /* at a back edge: the loop has been walked again */
-} State;
+} BlockExit;
 
 typedef struct Waiter {
     Shader *shader;
     const AmdChip *chip;
     Arena *arena;
-    State now, *exits; /* by block index */
+    AmdRegisterMap map;
+    BlockExit *exits; /* by block index */
+    uint64_t visits_left;
     bool has_barrier;
-    unsigned lds_pending; /* what the barriers wait for of an LDS access */
-    Instr *last_wait;     /* in this block, if nothing but exports has started since */
+    unsigned lds_unfinished; /* what the barriers wait for of an LDS access */
+
+    VEC(PendingEvent) events;
+    const PendingEvent *saved; /* a copy of the events, if one has been made since they last changed */
+    unsigned unfinished;
+    uint8_t busy[REGISTER_CODES]; /* how many events name each register */
+    Instr *last_wait;             /* in this block, if nothing but exports has started since */
     unsigned since_wait;
-    uint64_t busy[REGISTER_CODES / 64];
-    uint8_t limits[COUNTER_COUNT];
 } Waiter;
 
 typedef struct Wait {
-    uint8_t counts[COUNTER_COUNT];
+    AmdWait until;
     bool stores;
     bool lds_issued; /* from gfx10, LDS serves a compute unit in order: it is enough that the accesses have
                         left */
 } Wait;
 
-static const Wait NO_WAIT = {{AMD_NO_WAIT, AMD_NO_WAIT, AMD_NO_WAIT}, false, false};
+#define FOR_EVENTS(event, w)                                                                                 \
+    for (PendingEvent *event = (w)->events.items, *event##_end = event ? event + (w)->events.count : NULL;   \
+         event != event##_end; event++)
 
-static void mark_busy(Waiter *w, const Flight *flight)
+static Wait no_wait(void)
 {
-    for (unsigned i = 0; i < flight->count; i++)
-        bitset_add(w->busy, flight->first + i);
+    return (Wait){.until = amd_no_wait()};
 }
 
-static void need(Wait *wait, const Flight *flight)
+static bool counts_down(AmdWait wait)
 {
-    wait->counts[flight->counter] = MIN(wait->counts[flight->counter], flight->unordered ? 0 : flight->later);
+    AmdWait none = amd_no_wait();
+    return memcmp(&wait, &none, sizeof(wait)) != 0;
+}
+
+static bool is_needed(Wait wait)
+{
+    return counts_down(wait.until) || wait.stores || wait.lds_issued;
+}
+
+/* The largest value of its counter that shows the event to be done. */
+static unsigned done_at(const PendingEvent *event)
+{
+    return event->unordered ? 0 : event->later;
+}
+
+static void need(Wait *wait, const PendingEvent *event)
+{
+    wait->until.counts[event->counter] = MIN(wait->until.counts[event->counter], done_at(event));
+}
+
+static inline bool is_busy(const Waiter *w, unsigned first, unsigned units)
+{
+    if (units == DWORD_UNITS)
+        return w->busy[first];
+    for (unsigned i = 0; i < units / DWORD_UNITS; i++)
+        if (w->busy[first + i])
+            return true;
+    return false;
 }
 
 /* An export only reads its registers, so only a write has to wait for it. */
-static void need_flights(const Waiter *w, Wait *wait, unsigned first, unsigned count, const Instr *writer)
+static void need_registers(const Waiter *w, Wait *wait, unsigned first, unsigned units, const Instr *writer)
 {
-    for (unsigned i = 0; i < w->now.flights.count; i++) {
-        const Flight *flight = &w->now.flights.items[i];
-        bool harmless = writer ? !flight->unordered && flight->unit && flight->unit == amd_info(writer)->unit
-                               : flight->counter == COUNTER_EXP && flight->unordered;
-        if (flight->first < first + count && first < (unsigned)flight->first + flight->count && !harmless)
-            need(wait, flight);
+    unsigned end = first + units / DWORD_UNITS;
+    FOR_EVENTS (event, w) {
+        if (event->first >= end || first >= (unsigned)event->first + event->count)
+            continue;
+        bool harmless = writer ? !event->unordered && event->unit && event->unit == amd_info(writer)->unit
+                               : event->counter == AMD_EXPCNT && event->unordered;
+        if (!harmless)
+            need(wait, event);
     }
-}
-
-static inline void need_registers(const Waiter *w, Wait *wait, unsigned first, unsigned count,
-                                  const Instr *writer)
-{
-    bool busy = false;
-    for (unsigned i = 0; i < count; i++)
-        busy |= bitset_has(w->busy, first + i);
-    if (busy)
-        need_flights(w, wait, first, count, writer);
-}
-
-static void need_operands(const Waiter *w, Wait *wait, const Instr *instr)
-{
-    IR_FOR_SRCS (src, instr)
-        if (src_is_register(src) && !is_kept_half(src))
-            need_registers(w, wait, amd_register_code(w->shader, src->cls, src->reg),
-                           src->units / DWORD_UNITS, NULL);
-    IR_FOR_DESTS (dest, instr)
-        need_registers(w, wait, amd_register_code(w->shader, dest->cls, dest->reg),
-                       ir_units(dest) / DWORD_UNITS, instr);
-    if (amd_info(instr)->flags & AMD_WRITES_EXEC)
-        need_registers(w, wait, AMD_EXEC, 1, instr);
 }
 
 /* The order in which LDS accesses leave says nothing of their order against device memory. */
 static unsigned lds_stage(const Waiter *w, unsigned spaces)
 {
     if (spaces == SPACE_SHARED && amd_has_op(w->chip->gen, AMD_S_WAITCNT_DEPCTR))
-        return PENDING_LDS_ISSUE;
-    return spaces & SPACE_SHARED ? PENDING_LDS_END : 0;
+        return UNFINISHED_LDS_ISSUE;
+    return spaces & SPACE_SHARED ? UNFINISHED_LDS_END : 0;
 }
 
 static void need_barrier(const Waiter *w, Wait *wait, unsigned spaces)
 {
-    for (unsigned i = 0; i < w->now.flights.count && spaces & SPACES_DEVICE; i++)
-        if (w->now.flights.items[i].counter == COUNTER_VM)
-            need(wait, &w->now.flights.items[i]);
-    if (lds_stage(w, spaces) == PENDING_LDS_ISSUE)
-        wait->lds_issued = w->now.pending & PENDING_LDS_ISSUE;
-    else if (w->now.pending & lds_stage(w, spaces))
-        wait->counts[COUNTER_LGKM] = 0;
-    if (spaces & SPACES_DEVICE && w->now.pending & PENDING_STORE) {
-        wait->stores = w->chip->has_vscnt;
-        wait->counts[COUNTER_VM] = w->chip->has_vscnt ? wait->counts[COUNTER_VM] : 0;
-    }
+    FOR_EVENTS (event, w)
+        if (event->counter == AMD_VMCNT && spaces & SPACES_DEVICE)
+            need(wait, event);
+    if (lds_stage(w, spaces) == UNFINISHED_LDS_ISSUE)
+        wait->lds_issued = w->unfinished & UNFINISHED_LDS_ISSUE;
+    else if (w->unfinished & lds_stage(w, spaces))
+        wait->until.counts[AMD_LGKMCNT] = 0;
+    if (!(spaces & SPACES_DEVICE && w->unfinished & UNFINISHED_STORE))
+        return;
+    if (w->chip->has_vscnt)
+        wait->stores = true;
+    else
+        wait->until.counts[AMD_VMCNT] = 0;
 }
 
-static Wait read_wait(const Waiter *w, const Instr *instr)
+static void count_busy(Waiter *w, PendingEvent event, int change)
 {
-    AmdWait counts = amd_unpack_wait(w->chip, amd_imm(instr)->salu.simm16);
-    return (Wait){{[COUNTER_VM] = counts.counts[AMD_VMCNT],
-                   [COUNTER_LGKM] = counts.counts[AMD_LGKMCNT],
-                   [COUNTER_EXP] = counts.counts[AMD_EXPCNT]},
-                  false,
-                  false};
+    for (unsigned i = 0; i < event.count; i++)
+        w->busy[event.first + i] += change;
 }
 
-static void retire(Waiter *w, const Wait *wait)
+static void retire(Waiter *w, Wait wait)
 {
-    const uint8_t *counts = wait->counts;
-    w->now.pending &= ~((counts[COUNTER_LGKM] && !wait->lds_issued ? 0 : PENDING_LDS_ISSUE) |
-                        (counts[COUNTER_LGKM] ? 0 : PENDING_LDS_END) |
-                        ((w->chip->has_vscnt ? wait->stores : !counts[COUNTER_VM]) ? PENDING_STORE : 0));
-    memset(w->busy, 0, sizeof(w->busy));
+    const uint8_t *counts = wait.until.counts;
+    if (!counts[AMD_LGKMCNT])
+        w->unfinished &= ~(UNFINISHED_LDS_ISSUE | UNFINISHED_LDS_END);
+    if (wait.lds_issued)
+        w->unfinished &= ~UNFINISHED_LDS_ISSUE;
+    if (w->chip->has_vscnt ? wait.stores : !counts[AMD_VMCNT])
+        w->unfinished &= ~UNFINISHED_STORE;
     unsigned kept = 0;
-    for (unsigned i = 0; i < w->now.flights.count; i++) {
-        Flight flight = w->now.flights.items[i];
-        if (counts[flight.counter] > (flight.unordered ? 0 : flight.later)) {
-            w->now.flights.items[kept++] = flight;
-            mark_busy(w, &flight);
-        }
+    FOR_EVENTS (event, w) {
+        if (counts[event->counter] > done_at(event))
+            w->events.items[kept++] = *event;
+        else
+            count_busy(w, *event, -1);
     }
-    w->now.flights.count = kept;
+    w->events.count = kept;
+    w->saved = NULL;
+}
+
+static AmdWait counts_of(const Waiter *w, const Instr *waitcnt)
+{
+    return amd_unpack_wait(w->chip, amd_imm(waitcnt)->salu.simm16);
 }
 
 /* Loads that went out together come back together, so one wait serves for the users of several. */
-static bool may_join(const Waiter *w, const Instr *before, const Wait *wait)
+static bool may_join(const Waiter *w, const Instr *before, AmdWait wait)
 {
-    if (!w->last_wait || w->since_wait > JOIN_DISTANCE ||
-        (wait->counts[COUNTER_EXP] != AMD_NO_WAIT && w->last_wait != before->prev))
+    if (!w->last_wait || w->since_wait > JOIN_DISTANCE)
         return false;
-    return w->last_wait == before->prev || wait->counts[COUNTER_VM] == AMD_NO_WAIT ||
-           read_wait(w, w->last_wait).counts[COUNTER_VM] != AMD_NO_WAIT;
+    if (w->last_wait == before->prev)
+        return true;
+    return wait.counts[AMD_EXPCNT] == AMD_NO_WAIT &&
+           (wait.counts[AMD_VMCNT] == AMD_NO_WAIT ||
+            counts_of(w, w->last_wait).counts[AMD_VMCNT] != AMD_NO_WAIT);
+}
+
+static void emit_waitcnt(Waiter *w, Instr *before, AmdWait wait)
+{
+    if (!may_join(w, before, wait)) {
+        w->last_wait = amd_insert_control(w->shader, before, AMD_S_WAITCNT, amd_pack_wait(w->chip, wait));
+        w->since_wait = 0;
+        return;
+    }
+    AmdWait earlier = counts_of(w, w->last_wait);
+    for (AmdCounter counter = 0; counter < AMD_COUNTER_COUNT; counter++)
+        wait.counts[counter] = MIN(wait.counts[counter], earlier.counts[counter]);
+    amd_imm(w->last_wait)->salu.simm16 = amd_pack_wait(w->chip, wait);
 }
 
 static void emit_wait(Waiter *w, Instr *before, Wait wait)
 {
-    Emitter e = amd_emitter(w->shader, ir_before(before));
-    e.flags = before->flags & INSTR_HEAD;
-    bool exporting = bitset_has(w->busy, AMD_EXEC);
-    retire(w, &wait);
-    if (amd_info(before)->format == AMD_FORMAT_VINTERP && !exporting &&
-        wait.counts[COUNTER_EXP] != AMD_NO_WAIT) {
-        amd_imm(before)->vinterp.wait = AMD_MAX_EXPCNT - wait.counts[COUNTER_EXP];
-        wait.counts[COUNTER_EXP] = AMD_NO_WAIT;
+    if (!is_needed(wait))
+        return;
+    bool exporting = w->busy[AMD_EXEC];
+    retire(w, wait);
+    uint8_t *expcnt = &wait.until.counts[AMD_EXPCNT];
+    if (*expcnt != AMD_NO_WAIT && !exporting && amd_info(before)->format == AMD_FORMAT_VINTERP) {
+        amd_imm(before)->vinterp.wait = AMD_MAX_EXPCNT - *expcnt;
+        *expcnt = AMD_NO_WAIT;
     }
-    if (memcmp(wait.counts, NO_WAIT.counts, COUNTER_COUNT) != 0) {
-        Wait earlier = NO_WAIT;
-        if (may_join(w, before, &wait)) {
-            earlier = read_wait(w, w->last_wait);
-        } else {
-            w->last_wait = amd_build(&e, AMD_S_WAITCNT, NULL, 0);
-            w->since_wait = 0;
-        }
-        for (unsigned i = 0; i < COUNTER_COUNT; i++)
-            wait.counts[i] = MIN(wait.counts[i], earlier.counts[i]);
-        amd_imm(w->last_wait)->salu.simm16 = amd_pack_wait(
-            w->chip,
-            (AmdWait){{wait.counts[COUNTER_VM], wait.counts[COUNTER_EXP], wait.counts[COUNTER_LGKM]}});
-    }
+    if (counts_down(wait.until))
+        emit_waitcnt(w, before, wait.until);
     if (wait.lds_issued)
-        amd_imm(amd_build(&e, AMD_S_WAITCNT_DEPCTR, NULL, 0))->salu.simm16 = UINT16_MAX & ~AMD_DEPCTR_VM_VSRC;
-    if (wait.stores)
+        amd_insert_control(w->shader, before, AMD_S_WAITCNT_DEPCTR, UINT16_MAX & ~AMD_DEPCTR_VM_VSRC);
+    if (wait.stores) {
+        Emitter e = amd_emitter(w->shader, ir_before(before));
+        e.flags = before->flags & INSTR_HEAD;
         BUILD(&e, AMD_S_WAITCNT_VSCNT, register_operand(CLASS_SPECIAL, AMD_NULL, 1));
-}
-
-/* A count that the field cannot hold is rounded down, which only waits longer. */
-static void count_one(Waiter *w, Counter counter)
-{
-    for (unsigned i = 0; i < w->now.flights.count; i++) {
-        Flight *flight = &w->now.flights.items[i];
-        flight->later += flight->counter == counter && flight->later + 1 < w->limits[counter];
     }
 }
 
-static Flight *find_flight(const State *state, const Flight *like)
+static void wait_for_operands(Waiter *w, Instr *instr, const AmdOpInfo *info)
 {
-    for (unsigned i = 0; i < state->flights.count; i++) {
-        Flight *flight = &state->flights.items[i];
-        if (flight->first == like->first && flight->count == like->count && flight->counter == like->counter)
-            return flight;
-    }
+    Wait wait = no_wait();
+    IR_FOR_SRCS (src, instr)
+        if (src_is_register(src) && is_busy(w, amd_src_code(&w->map, src), src->units) && !is_kept_half(src))
+            need_registers(w, &wait, amd_src_code(&w->map, src), src->units, NULL);
+    IR_FOR_DESTS (dest, instr)
+        if (is_busy(w, amd_dest_code(&w->map, dest), ir_units(dest)))
+            need_registers(w, &wait, amd_dest_code(&w->map, dest), ir_units(dest), instr);
+    if (info->flags & AMD_WRITES_EXEC)
+        need_registers(w, &wait, AMD_EXEC, DWORD_UNITS, instr);
+    if (counts_down(wait.until))
+        emit_wait(w, instr, wait);
+}
+
+static PendingEvent *find_event(const Waiter *w, const PendingEvent *like)
+{
+    if (!w->busy[like->first])
+        return NULL;
+    FOR_EVENTS (event, w)
+        if (event->first == like->first && event->count == like->count && event->counter == like->counter)
+            return event;
     return NULL;
 }
 
-static void add_flight(Waiter *w, Flight flight)
+static inline void add_event(Waiter *w, PendingEvent event)
 {
-    Flight *same = bitset_has(w->busy, flight.first) ? find_flight(&w->now, &flight) : NULL;
+    PendingEvent *same = find_event(w, &event);
     if (same) {
-        same->later = MIN(same->later, flight.later);
-        same->unordered |= flight.unordered;
-        same->unit = same->unit == flight.unit ? flight.unit : 0;
+        same->later = MIN(same->later, event.later);
+        same->unordered |= event.unordered;
+        same->unit = same->unit == event.unit ? event.unit : 0;
         return;
     }
-    PUSH(w->arena, w->now.flights, flight);
-    mark_busy(w, &flight);
+    PUSH(w->arena, w->events, event);
+    count_busy(w, event, 1);
 }
 
-static void start_result(Waiter *w, const Instr *instr, Counter counter, bool unordered)
+static void start_result(Waiter *w, const Instr *instr, AmdCounter counter, bool unordered)
 {
-    const Value *dest = instr->dests;
-    if (!unordered)
-        count_one(w, counter);
+    if (!unordered) {
+        /* A count that the field cannot hold is rounded down, which only waits longer. */
+        unsigned most = amd_counter_limit(w->chip, counter) - 1;
+        FOR_EVENTS (event, w)
+            if (event->counter == counter && event->later < most)
+                event->later++;
+    }
     if (instr->dest_count)
-        add_flight(w, (Flight){amd_register_code(w->shader, dest->cls, dest->reg),
-                               ir_units(dest) / DWORD_UNITS, counter, unordered, 0, amd_info(instr)->unit});
+        add_event(w,
+                  (PendingEvent){amd_dest_code(&w->map, instr->dests), ir_units(instr->dests) / DWORD_UNITS,
+                                 counter, unordered, .unit = amd_info(instr)->unit});
 }
 
 /* Exports to different kinds of target finish in any order. */
@@ -233,154 +279,181 @@ static void start_export(Waiter *w, const Instr *instr)
 {
     IR_FOR_SRCS (src, instr)
         if (src_is_register(src))
-            add_flight(
-                w, (Flight){amd_register_code(w->shader, src->cls, src->reg), 1, COUNTER_EXP, true, 0, 0});
-    add_flight(w, (Flight){AMD_EXEC, 1, COUNTER_EXP, true, 0, 0});
+            add_event(w, (PendingEvent){amd_src_code(&w->map, src), 1, AMD_EXPCNT, .unordered = true});
+    add_event(w, (PendingEvent){AMD_EXEC, 1, AMD_EXPCNT, .unordered = true});
 }
 
-static void start_access(Waiter *w, const Instr *instr)
+static void start_access(Waiter *w, const Instr *instr, const AmdOpInfo *info)
 {
-    const AmdOpInfo *info = amd_info(instr);
-    bool stores = info->flags & AMD_STORES && instr->spaces != SPACE_SCRATCH;
-    if (info->unit == AMD_UNIT_SMEM) {
-        start_result(w, instr, COUNTER_LGKM, true);
-    } else if (info->unit == AMD_UNIT_EXPORT) {
+    w->saved = NULL;
+    if (info->unit == AMD_UNIT_EXPORT) {
         start_export(w, instr);
+        return;
+    }
+    w->last_wait = NULL;
+    if (info->unit == AMD_UNIT_SMEM || amd_op(instr) == AMD_S_SENDMSG_RTN_B64) {
+        start_result(w, instr, AMD_LGKMCNT, true);
     } else if (info->format == AMD_FORMAT_LDSDIR) {
-        start_result(w, instr, COUNTER_EXP, false);
+        start_result(w, instr, AMD_EXPCNT, false);
     } else if (info->unit == AMD_UNIT_LDS) {
-        start_result(w, instr, COUNTER_LGKM, false);
-        w->now.pending |= info->flags & (AMD_LOADS | AMD_STORES) ? w->lds_pending : 0;
+        start_result(w, instr, AMD_LGKMCNT, false);
+        w->unfinished |= info->flags & (AMD_LOADS | AMD_STORES) ? w->lds_unfinished : 0;
     } else if (info->flags & (AMD_LOADS | AMD_STORES)) {
         /* A flat access counts twice, in no order. */
         bool is_flat = info->format == AMD_FORMAT_FLAT;
         if (instr->dest_count || !w->chip->has_vscnt)
-            start_result(w, instr, COUNTER_VM, is_flat);
+            start_result(w, instr, AMD_VMCNT, is_flat);
         if (is_flat)
-            start_result(w, instr, COUNTER_LGKM, true);
-        w->now.pending |= stores ? PENDING_STORE : 0;
+            start_result(w, instr, AMD_LGKMCNT, true);
+        if (info->flags & AMD_STORES && instr->spaces != SPACE_SCRATCH)
+            w->unfinished |= UNFINISHED_STORE;
     }
 }
 
-static void visit_instr(Waiter *w, Instr *instr)
+/* Returns whether the instruction is a wait: selection's, or that of an earlier walk. */
+static bool pass_wait(Waiter *w, Instr *instr)
 {
     unsigned op = amd_op(instr);
-    Wait wait = NO_WAIT;
-    if (op == AMD_S_WAITCNT || op == AMD_S_WAITCNT_VSCNT || op == AMD_S_WAITCNT_DEPCTR) {
-        wait = op == AMD_S_WAITCNT ? read_wait(w, instr) : wait;
-        wait.stores = op == AMD_S_WAITCNT_VSCNT;
-        wait.lds_issued = op == AMD_S_WAITCNT_DEPCTR;
-        retire(w, &wait);
-        w->last_wait = op == AMD_S_WAITCNT ? instr : NULL;
-        w->since_wait = 0;
+    Wait wait = {op == AMD_S_WAITCNT ? counts_of(w, instr) : amd_no_wait(),
+                 .stores = op == AMD_S_WAITCNT_VSCNT, .lds_issued = op == AMD_S_WAITCNT_DEPCTR};
+    if (op != AMD_S_WAITCNT && !is_needed(wait))
+        return false;
+    retire(w, wait);
+    w->last_wait = op == AMD_S_WAITCNT ? instr : NULL;
+    w->since_wait = 0;
+    return true;
+}
+
+static void visit_block(Waiter *w, Block *block)
+{
+    uint64_t visits = 0;
+    for (Instr *instr = block->first; instr; instr = instr->next, visits++) {
+        const AmdOpInfo *info = amd_info(instr);
+        bool is_access = amd_unit_in(info->unit, 1 << AMD_UNIT_SMEM | AMD_UNITS_LANE_MEMORY);
+        if (info->unit == AMD_UNIT_CONTROL) {
+            if (pass_wait(w, instr))
+                continue;
+            is_access = amd_op(instr) == AMD_S_SENDMSG_RTN_B64;
+        }
+        if (instr->op == IR_OP_COUNT + AMD_MEMORY_BARRIER) {
+            Wait wait = no_wait();
+            need_barrier(w, &wait, amd_imm(instr)->barrier.waited);
+            emit_wait(w, instr, wait);
+        } else if (w->events.count) {
+            wait_for_operands(w, instr, info);
+        }
+        w->since_wait++;
+        if (is_access)
+            start_access(w, instr, info);
+    }
+    w->visits_left -= MIN(visits, w->visits_left);
+}
+
+static BlockExit save_state(Waiter *w)
+{
+    if (!w->saved && w->events.count)
+        w->saved = memcpy(RAW_ARRAY(w->arena, PendingEvent, w->events.count), w->events.items,
+                          w->events.count * sizeof(PendingEvent));
+    return (BlockExit){w->saved, w->events.count, w->unfinished};
+}
+
+/* Joins `exit` into the state, or with `replaces` makes it the state. */
+static void load_state(Waiter *w, const BlockExit *exit, bool replaces)
+{
+    w->unfinished = (replaces ? 0 : w->unfinished) | exit->unfinished;
+    if (exit->count ? exit->events == w->saved : !replaces)
         return;
+    if (replaces) {
+        FOR_EVENTS (event, w)
+            count_busy(w, *event, -1);
+        w->events.count = 0;
     }
-    if (op == AMD_MEMORY_BARRIER)
-        need_barrier(w, &wait, amd_imm(instr)->barrier.waited);
-    else if (w->now.flights.count)
-        need_operands(w, &wait, instr);
-    if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
-        emit_wait(w, instr, wait);
-    w->since_wait++;
-    if (op == AMD_S_SENDMSG_RTN_B64) {
-        start_result(w, instr, COUNTER_LGKM, true);
-        w->last_wait = NULL;
-    } else if (amd_info(instr)->unit == AMD_UNIT_SMEM || amd_info(instr)->unit >= AMD_UNIT_LDS) {
-        start_access(w, instr);
-        w->last_wait = amd_info(instr)->unit == AMD_UNIT_EXPORT ? w->last_wait : NULL;
-    }
+    w->saved = w->events.count ? NULL : exit->events;
+    for (unsigned i = 0; i < exit->count; i++)
+        add_event(w, exit->events[i]);
 }
 
 static void enter_block(Waiter *w, const Block *block)
 {
-    w->now = (State){.pending = 0};
-    w->last_wait = NULL;
-    memset(w->busy, 0, sizeof(w->busy));
     const Edges *edges = &block->edges[CFG_LINEAR];
-    for (unsigned i = 0; i < edges->preds.count; i++) {
-        const State *exit = &w->exits[edges->preds.items[i]->index];
-        w->now.pending |= exit->pending;
-        for (unsigned j = 0; j < exit->flights.count; j++)
-            add_flight(w, exit->flights.items[j]);
-    }
+    w->last_wait = NULL;
+    if (!edges->preds.count)
+        load_state(w, &(BlockExit){0}, true);
+    for (unsigned i = 0; i < edges->preds.count; i++)
+        load_state(w, &w->exits[edges->preds.items[i]->index], i == 0);
 }
 
 /* What the loop's header did not reckon with. */
-static Wait uncovered(Waiter *w, const Block *header)
+static Wait uncovered(Waiter *w, const Block *header, const BlockExit *latch)
 {
-    State latch = w->now;
+    Wait wait = no_wait();
     enter_block(w, header);
-    State known = w->now;
-    w->now = latch;
-    Wait wait = NO_WAIT;
-    for (unsigned i = 0; i < latch.flights.count; i++) {
-        const Flight *flight = &latch.flights.items[i], *same = find_flight(&known, flight);
-        if (!same || same->later > flight->later || same->unordered < flight->unordered ||
-            (same->unit && same->unit != flight->unit))
-            need(&wait, flight);
+    for (unsigned i = 0; i < latch->count; i++) {
+        const PendingEvent *event = &latch->events[i], *known = find_event(w, event);
+        if (!known || known->later > event->later || known->unordered < event->unordered ||
+            (known->unit && known->unit != event->unit))
+            need(&wait, event);
     }
+    load_state(w, latch, true);
     return wait;
 }
 
 /* A wait for them inside a loop would hold up its LDS loads in every iteration. */
 static void drain_scalar_loads(Waiter *w, Instr *before)
 {
-    Wait wait = NO_WAIT;
-    for (unsigned i = 0; i < w->now.flights.count && w->shader->interface.shared_bytes; i++)
-        if (w->now.flights.items[i].unit == AMD_UNIT_SMEM)
-            need(&wait, &w->now.flights.items[i]);
-    if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
-        emit_wait(w, before, wait);
+    Wait wait = no_wait();
+    FOR_EVENTS (event, w)
+        if (event->unit == AMD_UNIT_SMEM)
+            need(&wait, event);
+    emit_wait(w, before, wait);
 }
 
 /* Returns the block to visit next. */
 static Block *leave_block(Waiter *w, Block *block)
 {
     Block *header = block->edges[CFG_LINEAR].succs[0];
-    State *exit = &w->exits[block->index];
+    BlockExit *exit = &w->exits[block->index];
     if (!header || header->index > block->index) {
-        if (header && header->loop_depth > block->loop_depth)
+        if (header && header->loop_depth > block->loop_depth && w->shader->interface.shared_bytes)
             drain_scalar_loads(w, block->last);
-        *exit = w->now;
+        if (header)
+            *exit = save_state(w);
         return block->next;
     }
-    Wait wait = uncovered(w, header);
-    bool is_covered = !memcmp(&wait, &NO_WAIT, sizeof(wait));
-    if (!exit->repeated && (!is_covered || (w->has_barrier && w->now.pending))) {
-        *exit = w->now;
+    BlockExit latch = save_state(w);
+    Wait wait = uncovered(w, header, &latch);
+    if (!exit->repeated && w->visits_left && (is_needed(wait) || (w->has_barrier && w->unfinished))) {
+        *exit = latch;
         exit->repeated = true;
         return header;
     }
-    if (w->has_barrier && w->now.pending & ~exit->pending) {
+    if (w->has_barrier && w->unfinished & ~exit->unfinished) {
         need_barrier(w, &wait, SPACE_SHARED);
         need_barrier(w, &wait, SPACE_SHARED | SPACES_DEVICE);
     }
-    if (memcmp(&wait, &NO_WAIT, sizeof(wait)) != 0)
-        emit_wait(w, block->last, wait);
+    emit_wait(w, block->last, wait);
     return block->next;
 }
 
 static void insert_waits(Shader *shader)
 {
-    const AmdChip *chip = amd_chip(shader);
-    Waiter w = {
-        shader, chip, &shader->context->scratch,
-        .limits = {amd_counter_limit(chip, AMD_VMCNT), amd_counter_limit(chip, AMD_LGKMCNT), AMD_MAX_EXPCNT}};
-    w.exits = NEW_ARRAY(w.arena, State, shader->block_count);
+    Waiter w = {shader, amd_chip(shader), &shader->context->scratch, amd_register_map(shader)};
+    w.exits = NEW_ARRAY(w.arena, BlockExit, shader->block_count);
     VEC(Instr *) barriers = {0};
+    uint64_t instrs = 0;
     IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            if (amd_op(instr) == AMD_MEMORY_BARRIER) {
-                PUSH(w.arena, barriers, instr);
-                w.has_barrier |= amd_imm(instr)->barrier.waited != 0;
-                w.lds_pending |= lds_stage(&w, amd_imm(instr)->barrier.waited);
-            }
+        for (Instr *instr = block->first; instr; instr = instr->next, instrs++) {
+            if (instr->op != IR_OP_COUNT + AMD_MEMORY_BARRIER)
+                continue;
+            PUSH(w.arena, barriers, instr);
+            w.has_barrier |= amd_imm(instr)->barrier.waited != 0;
+            w.lds_unfinished |= lds_stage(&w, amd_imm(instr)->barrier.waited);
         }
     }
+    w.visits_left = VISITS_PER_INSTR * instrs;
     for (Block *block = shader->first; block; block = leave_block(&w, block)) {
         enter_block(&w, block);
-        IR_FOR_INSTRS (instr, block)
-            visit_instr(&w, instr);
+        visit_block(&w, block);
     }
     for (unsigned i = 0; i < barriers.count; i++)
         ir_remove(barriers.items[i]);

@@ -1,7 +1,12 @@
-/* Turns what allocation leaves (moves, swaps, spills and reloads) into instructions, and sets up scratch.
+/* Pseudo-instruction lowering: turns what allocation leaves (moves, swaps, spills and reloads) into machine
+ * instructions, and sets up scratch.
  *
- * None of it may touch SCC, which can be live anywhere. A spilled SGPR goes to a lane of a VGPR that is
- * kept for the purpose, and a spilled VGPR to scratch, after the shader's own. */
+ * None of it may touch SCC, which can be live anywhere. A spilled SGPR goes to a lane of a VGPR that is kept
+ * for the purpose, and a spilled VGPR to scratch, after the shader's own.
+ *
+ *     swap v0, v1                 =>    v_swap_b32 v0, v1
+ *     spill s4 to slot 3                v_writelane_b32 v9, s4, 3
+ */
 #include "amd/build.h"
 
 static AmdOperand dest_operand(const Value *dest)
@@ -73,7 +78,7 @@ static void transfer_vgpr(Emitter *e, AmdOperand reg, unsigned slot, bool spills
     uint32_t offset = round_up(e->shader->scratch_bytes, 4) + 4 * slot;
     uint32_t limit = amd_max_scratch_offset(chip);
     AmdOperand data = spills ? reg : undef_operand(0), base = undef_operand(1);
-    if (offset > limit || (chip->flat_offset_bits && chip->gen < AMD_GFX10_3)) {
+    if (offset > limit || (chip->flat_offset_bits && !chip->has_scratch_st_mode)) {
         /* A buffer's scalar offset is not swizzled: it counts the bytes of all lanes. */
         base = spare_sgpr(e);
         move(e, base, imm32((offset & ~limit) * (chip->flat_offset_bits ? 1 : e->shader->wave_size)));
@@ -109,7 +114,8 @@ static void enter_wwm(Emitter *e, const Instr *instr)
 /* The arguments that this reads and overwrites are not inputs of the shader proper. */
 static void set_up_scratch(Emitter *e)
 {
-    enum { SWIZZLE_TO_HIGH_ADDRESS = 0x7fff0000, SCRATCH_FORMAT_WORD = 0x00e80000 };
+    enum { SWIZZLE_TO_HIGH_ADDRESS = 0x7fff0000 };
+    enum { ELEMENT_SIZE_4 = 1 << 19, INDEX_STRIDE_64 = 3 << 21, ADD_TID_ENABLE = 1 << 23 };
     const AmdState *state = amd_state(e->shader);
     bool is_hsa = state->launch.abi == AMD_ABI_HSA, has_flat = e->chip->flat_offset_bits;
     AmdOperand base = register_operand(CLASS_SGPR, state->scratch_base_sgpr, 2);
@@ -120,9 +126,11 @@ static void set_up_scratch(Emitter *e)
         amd_imm(put(e, AMD_S_LOAD_DWORDX2, base, OPERANDS(rings, undef_operand(1))))->memory.offset =
             AMD_RING_SCRATCH;
     }
-    AmdOperand sum = !has_flat ? register_operand(CLASS_SPECIAL, amd_scratch_descriptor(e->chip), 4)
-                     : e->chip->gen == AMD_GFX9 ? register_operand(CLASS_SPECIAL, AMD_FLAT_SCRATCH, 2)
-                                                : base;
+    AmdOperand sum = base;
+    if (!has_flat)
+        sum = register_operand(CLASS_SPECIAL, amd_scratch_descriptor(e->chip), 4);
+    else if (!e->chip->has_flat_scratch_hwreg)
+        sum = register_operand(CLASS_SPECIAL, AMD_FLAT_SCRATCH, 2);
     Instr *low = amd_build_scc(e, AMD_S_ADD_U32, OPERANDS(dword_of(base, 0), wave_offset));
     amd_place_dest(low->dests, dword_of(sum, 0));
     put(e, AMD_S_ADDC_U32, dword_of(sum, 1),
@@ -130,14 +138,22 @@ static void set_up_scratch(Emitter *e)
                  register_operand(CLASS_SCC, 0, 1)));
     if (!has_flat) {
         move(e, dword_of(sum, 2), is_hsa ? dword_of(base, 2) : imm32(UINT32_MAX));
-        move(e, dword_of(sum, 3), is_hsa ? dword_of(base, 3) : imm32(SCRATCH_FORMAT_WORD));
+        move(e, dword_of(sum, 3),
+             is_hsa ? dword_of(base, 3) : imm32(ELEMENT_SIZE_4 | INDEX_STRIDE_64 | ADD_TID_ENABLE));
     }
-    for (unsigned i = 0; i < 2 && e->chip->gen >= AMD_GFX10; i++)
+    for (unsigned i = 0; i < 2 && e->chip->has_flat_scratch_hwreg; i++)
         amd_imm(BUILD(e, AMD_S_SETREG_B32, dword_of(sum, i)))->salu.simm16 =
             AMD_HWREG(AMD_HWREG_FLAT_SCRATCH_LO + i, 0, 32);
 }
 
-static bool lower_instr(Shader *shader, Instr *instr)
+static bool needs_lowering(const Instr *instr)
+{
+    if (instr->op >= IR_OP_COUNT)
+        return amd_op(instr) == AMD_ENTER_WWM;
+    return instr->op == IR_MOVE || instr->op == IR_SWAP || instr->op == IR_SPILL || instr->op == IR_RELOAD;
+}
+
+static void lower_instr(Shader *shader, Instr *instr)
 {
     Emitter e = amd_emitter(shader, ir_before(instr));
     bool spills = instr->op == IR_SPILL;
@@ -149,12 +165,10 @@ static bool lower_instr(Shader *shader, Instr *instr)
     } else if (spills || instr->op == IR_RELOAD) {
         AmdOperand reg = spills ? amd_register(instr->srcs) : dest_operand(instr->dests);
         (is_vgpr(reg) ? transfer_vgpr : transfer_sgpr)(&e, reg, instr->imm.spill.slot / DWORD_UNITS, spills);
-    } else if (amd_op(instr) == AMD_ENTER_WWM) {
-        enter_wwm(&e, instr);
     } else {
-        return false;
+        enter_wwm(&e, instr);
     }
-    return true;
+    ir_remove(instr);
 }
 
 static bool moves_vgpr(const Instr *instr)
@@ -174,7 +188,7 @@ static void keep_inputs_whole(Shader *shader)
         Emitter e = amd_emitter(shader, ir_before(early));
         put(&e, amd_mask_op(shader, AMD_S_MOV_B32), exec_operand(shader),
             OPERANDS(constant_operand(UINT64_MAX, shader->wave_size / 32)));
-    } else if (early && amd_state(shader)->starts_in_wqm) {
+    } else if (early) {
         for (Instr *instr = widen->prev, *end = early->prev, *prev; instr != end; instr = prev) {
             prev = instr->prev;
             if (moves_vgpr(instr))
@@ -186,11 +200,12 @@ static void keep_inputs_whole(Shader *shader)
 static void lower_moves(Shader *shader)
 {
     amd_settle_resources(shader);
-    keep_inputs_whole(shader);
+    if (amd_state(shader)->launch.ngg || amd_state(shader)->starts_in_wqm)
+        keep_inputs_whole(shader);
     IR_FOR_BLOCKS (block, shader)
         IR_FOR_INSTRS (instr, block)
-            if (lower_instr(shader, instr))
-                ir_remove(instr);
+            if (needs_lowering(instr))
+                lower_instr(shader, instr);
     if (amd_state(shader)->launch.scratch_bytes && !amd_chip(shader)->has_scratch_setup) {
         Instr *first = shader->first->first;
         Emitter e = amd_emitter(shader, first->op == IR_INPUT ? ir_after(first) : ir_before(first));

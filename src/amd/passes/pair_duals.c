@@ -1,7 +1,12 @@
-/* Pairs vector instructions of a wave32 for gfx11 to issue together, as VOPD.
+/* VOPD formation: pairs vector instructions of a wave32 for dual issue.
  *
- * The second of a pair may come from a little further down, past instructions that it has nothing to do with.
- * The first is marked, and the encoder writes the two as one. */
+ * Greedy, in a small window: the second of a pair may come from a little further down, past instructions that
+ * it has nothing to do with. The first is marked, and the encoder writes the two as one.
+ *
+ *     v0 = v_mul_f32 v2, v3
+ *     s0 = s_add_u32 s0, 4     =>    v_dual_mul_f32 v0, v2, v3 :: v_dual_add_f32 v1, v4, v5
+ *     v1 = v_add_f32 v4, v5          s0 = s_add_u32 s0, 4
+ */
 #include "amd/build.h"
 #include "amd/legal.h"
 

@@ -1,4 +1,9 @@
-/* Picks shorter opcodes, now that it is known which operands share a register. */
+/* Instruction shrinking: picks shorter opcodes, now that it is known which operands share a register. A
+ * peephole pass, which changes no register's value.
+ *
+ *     v0 = v_fma_f32 v1, v2, v0    =>    v0 = v_fmac_f32 v1, v2
+ *     s0 = s_mov_b32 1000                s0 = s_movk_i32 1000
+ */
 #include "amd/build.h"
 #include "amd/legal.h"
 
@@ -35,7 +40,7 @@ void amd_shrink_multiply_add(const Shader *shader, Instr *instr)
     AmdOp form = AMD_NONE;
     if (shader->allocated && is_dest(instr, &srcs[2]) && src_is_vgpr(&srcs[1]))
         form = forms[1];
-    else if (gen >= AMD_GFX11 && amd_is_16_bit(amd_info(instr)->dst[0]))
+    else if (amd_chip(shader)->has_true16 && amd_is_16_bit(amd_info(instr)->dst[0]))
         return; /* the other forms do not reach every register */
     else if (amd_is_literal(instr, 0) && src_is_vgpr(&srcs[1]) && src_is_vgpr(&srcs[2]))
         form = forms[2];
@@ -60,7 +65,7 @@ static void take_constant(Shader *shader, Instr *instr, AmdOp op, unsigned src)
 static void shrink_scalar(Shader *shader, Instr *instr)
 {
     unsigned op = amd_op(instr), last = instr->src_count - 1;
-    if (!instr->src_count || !amd_is_literal(instr, last))
+    if (!amd_is_literal(instr, last))
         return;
     uint32_t constant = instr->srcs[last].constant;
     bool fits_signed = (uint32_t)sign_extend(constant, 16) == constant;
@@ -69,12 +74,12 @@ static void shrink_scalar(Shader *shader, Instr *instr)
     else if ((op == AMD_S_MUL_I32 || (op == AMD_S_ADD_U32 && instr->dest_count == 1)) && fits_signed &&
              is_dest(instr, &instr->srcs[0]))
         take_constant(shader, instr, op == AMD_S_MUL_I32 ? AMD_S_MULK_I32 : AMD_S_ADDK_I32, last);
-    else if (op >= AMD_S_CMP_EQ_I32 && op <= AMD_S_CMP_LE_U32 && src_is_register(&instr->srcs[0]) &&
+    else if (amd_constant_compare(op) && src_is_register(&instr->srcs[0]) &&
              (amd_ops[op].flags & AMD_SIGNED ? fits_signed : constant <= UINT16_MAX))
-        take_constant(shader, instr, op - AMD_S_CMP_EQ_I32 + AMD_S_CMPK_EQ_I32, last);
+        take_constant(shader, instr, amd_constant_compare(op), last);
 }
 
-/* A 64-bit shift by nothing moves two registers for the price of one, from RDNA on. */
+/* A 64-bit shift by nothing moves two registers for the price of one. */
 static void pair_moves(Shader *shader, Instr *second)
 {
     Instr *first = second->prev;
@@ -103,17 +108,25 @@ static void pair_moves(Shader *shader, Instr *second)
     ir_remove(second);
 }
 
+static bool is_scalar_with_constant(const Instr *instr)
+{
+    return instr->src_count && instr->srcs[instr->src_count - 1].kind == SRC_CONSTANT &&
+           amd_info(instr)->unit == AMD_UNIT_SALU && amd_info(instr) != &amd_ops[AMD_NONE];
+}
+
 static void shrink(Shader *shader)
 {
-    AmdGen gen = amd_chip(shader)->gen;
+    bool pairs_moves = amd_chip(shader)->has_fast_shift64;
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
-            if (instr->op >= IR_OP_COUNT && amd_info(instr)->unit == AMD_UNIT_SALU)
-                shrink_scalar(shader, instr);
-            else if (amd_op(instr) == AMD_V_MOV_B32 && gen >= AMD_GFX10)
-                pair_moves(shader, instr);
-            else if (amd_short_forms(instr))
+            if (instr->src_count == 3 && amd_short_forms(instr)) {
                 amd_shrink_multiply_add(shader, instr);
+            } else if (instr->op == IR_OP_COUNT + AMD_V_MOV_B32) {
+                if (pairs_moves)
+                    pair_moves(shader, instr);
+            } else if (is_scalar_with_constant(instr)) {
+                shrink_scalar(shader, instr);
+            }
         }
     }
 }

@@ -1,12 +1,26 @@
-/* Drops the mask work and the branches that allocation has shown to be idle.
+/* EXEC mask optimization: drops the mask work and the branches that allocation has shown to be idle.
  *
- * A short arm runs even with no lane active, in place of the branch around it. A write of EXEC that nothing
- * sees goes, and with the last reader of a saved EXEC goes the saving. What is then left of an `if` or a
- * break is often a comparison and an AND, which is one v_cmpx. */
+ * A short arm runs even with no lane active, in place of the s_cbranch_execz around it. A backward liveness
+ * walk removes each write of EXEC that nothing sees, and with the last reader of a saved EXEC goes the
+ * saving. What is then left of an `if` or a break is often a comparison and an AND, which is one v_cmpx.
+ * Every instruction that reads EXEC still finds the same lanes in it.
+ *
+ *     vcc = v_cmp_gt_u32 s4, v0
+ *     s[0:1] = s_and_saveexec_b64 vcc          v_cmpx_gt_u32 s4, v0
+ *     ...                                =>    ...
+ *     exec = s_mov_b64 s[0:1]                  s_endpgm
+ *     s_endpgm
+ */
 #include "amd/build.h"
 
 /* In instructions. A taken branch costs about as much as this many idle ones. */
 enum { MAX_IDLE_COST = 12, MEMORY_COST = 4, FUSE_WINDOW = 16 };
+
+typedef struct ExecWalk {
+    Shader *shader;
+    VEC(uint64_t) restored; /* a bit for each saving of EXEC that has a reader */
+    VEC(Instr *) writes;    /* those that remain, last first */
+} ExecWalk;
 
 static Block *linear_next(const Block *block)
 {
@@ -25,9 +39,12 @@ static bool may_run_idle(const Block *block)
             unit == AMD_UNIT_SAMPLE || amd_writes_exec(instr) || amd_op(instr) == AMD_EXIT_IF_NONE ||
             amd_op(instr) == AMD_V_READFIRSTLANE_B32)
             return false;
-        cost += unit == AMD_UNIT_VMEM ? 2 * MEMORY_COST : unit == AMD_UNIT_LDS ? MEMORY_COST : 1;
-        for (const Instr *later = instr->next; unit >= AMD_UNIT_LDS && later != block->last;
-             later = later->next)
+        if (!amd_unit_in(unit, AMD_UNITS_LANE_MEMORY)) {
+            cost++;
+            continue;
+        }
+        cost += unit == AMD_UNIT_LDS ? MEMORY_COST : 2 * MEMORY_COST;
+        for (const Instr *later = instr->next; later != block->last; later = later->next)
             if (writes_any_source(instr, later))
                 return false;
     }
@@ -78,15 +95,31 @@ static void simplify_break(Shader *shader, Block *block)
 
 static bool saves_exec(const Instr *instr)
 {
-    return amd_info(instr)->format <= AMD_FORMAT_SOP1 && instr->dest_count &&
+    AmdFormat format = amd_info(instr)->format;
+    return (format == AMD_FORMAT_SOP1 || format == AMD_FORMAT_SOP2) && instr->dest_count &&
            instr->dests->cls == CLASS_SGPR && instr->op >= IR_OP_COUNT && amd_imm(instr)->salu.saved;
 }
 
-/* Walks backward, so a saving is met after all its readers. Returns whether EXEC is read from here on. */
-static bool drop_unseen_writes(Shader *shader, Block *block, bool seen, uint64_t *restored)
+static bool is_restored(const ExecWalk *walk, uint32_t saving)
 {
+    return saving / 64 < walk->restored.count && bitset_has(walk->restored.items, saving);
+}
+
+static void mark_restored(ExecWalk *walk, uint32_t saving)
+{
+    while (walk->restored.count <= saving / 64)
+        PUSH(&walk->shader->context->scratch, walk->restored, 0);
+    bitset_add(walk->restored.items, saving);
+}
+
+/* Walks backward, so a saving is met after all its readers. Returns whether EXEC is read from here on. */
+static bool drop_unseen_writes(ExecWalk *walk, Block *block, bool seen)
+{
+    Shader *shader = walk->shader;
     IR_FOR_INSTRS_REVERSE (instr, block) {
-        if (saves_exec(instr) && !bitset_has(restored, amd_imm(instr)->salu.saved)) {
+        if (seen && (!instr->dest_count || instr->dests->cls == CLASS_VGPR))
+            continue;
+        if (saves_exec(instr) && !is_restored(walk, amd_imm(instr)->salu.saved)) {
             if (!amd_writes_exec(instr)) {
                 ir_remove(instr);
                 continue;
@@ -100,7 +133,8 @@ static bool drop_unseen_writes(Shader *shader, Block *block, bool seen, uint64_t
                 continue;
             }
             if (amd_info(instr)->unit == AMD_UNIT_SALU)
-                bitset_add(restored, amd_imm(instr)->salu.saved);
+                mark_restored(walk, amd_imm(instr)->salu.saved);
+            PUSH(&shader->context->scratch, walk->writes, instr);
             seen = false;
         }
         seen = seen || amd_reads_exec(instr);
@@ -228,33 +262,29 @@ static void fuse_restore(Shader *shader, Instr *narrow)
 static void tidy_exec(Shader *shader)
 {
     Arena *scratch = &shader->context->scratch;
-    uint32_t index = 0, last_saved = 0;
+    uint32_t index = 0;
     IR_FOR_BLOCKS (block, shader) {
         block->index = index++;
         drop_skip(shader, block);
         if (block->flags & BLOCK_BREAKS)
             simplify_break(shader, block);
-        IR_FOR_INSTRS (instr, block)
-            if (instr->op >= IR_OP_COUNT && amd_info(instr)->format <= AMD_FORMAT_SOP1)
-                last_saved = MAX(last_saved, amd_imm(instr)->salu.saved);
     }
-    uint64_t *restored = bitset_new(scratch, last_saved + 1), *seen_at_start = bitset_new(scratch, index);
+    ExecWalk walk = {shader};
+    uint64_t *seen_at_start = bitset_new(scratch, index);
     IR_FOR_BLOCKS_REVERSE (block, shader) {
         bool seen = false;
         for (unsigned i = 0; i < 2; i++) {
             const Block *next = block->edges[CFG_LINEAR].succs[i];
             seen |= next && (next->index <= block->index || bitset_has(seen_at_start, next->index));
         }
-        if (drop_unseen_writes(shader, block, seen, restored))
+        if (drop_unseen_writes(&walk, block, seen))
             bitset_add(seen_at_start, block->index);
     }
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            if (instr->dest_count == 1 && is_exec(instr->dests->cls, instr->dests->reg))
-                fuse_narrowing(shader, instr);
-            if (instr->block && instr->dest_count == 1 && is_exec(instr->dests->cls, instr->dests->reg))
-                fuse_restore(shader, instr);
-        }
+    for (uint32_t i = walk.writes.count; i--;) {
+        Instr *write = walk.writes.items[i];
+        fuse_narrowing(shader, write);
+        if (write->block)
+            fuse_restore(shader, write);
     }
 }
 

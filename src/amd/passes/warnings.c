@@ -6,13 +6,13 @@ typedef enum Kind {
     SPILLS_VGPRS,
     SPILLS_SGPRS,
     ARRAY_IN_SCRATCH,
-    DESCRIPTOR_LOOP,
+    WATERFALL_LOOP,
     ONLY_CONSTANTS,
     KINDS
 } Kind;
 
-/* Selection leaves the flag on the load in the loop that takes one index at a time. */
-static bool loads_descriptor_in_turn(const Instr *instr)
+/* Selection leaves the flag on the load of the descriptor. */
+static bool is_in_waterfall_loop(const Instr *instr)
 {
     return amd_info(instr)->unit == AMD_UNIT_SMEM && instr->flags & INSTR_NONUNIFORM;
 }
@@ -36,9 +36,9 @@ static Kind kind_of(const Instr *instr)
         return src_is_vgpr(instr->srcs) ? SPILLS_VGPRS : SPILLS_SGPRS;
     if (instr->spaces == SPACE_SCRATCH)
         return ARRAY_IN_SCRATCH;
-    return loads_descriptor_in_turn(instr) ? DESCRIPTOR_LOOP
-           : has_only_constants(instr)     ? ONLY_CONSTANTS
-                                           : KINDS;
+    if (is_in_waterfall_loop(instr))
+        return WATERFALL_LOOP;
+    return has_only_constants(instr) ? ONLY_CONSTANTS : KINDS;
 }
 
 static void warn(Shader *shader, const Instr *instr, Kind kind)
@@ -52,7 +52,7 @@ static void warn(Shader *shader, const Instr *instr, Kind kind)
     if (kind == ARRAY_IN_SCRATCH)
         buffer_printf(&text, "%u bytes of arrays with variable indices are in scratch memory",
                       shader->scratch_bytes);
-    else if (kind == DESCRIPTOR_LOOP)
+    else if (kind == WATERFALL_LOOP)
         buffer_text(&text, "a non-uniform descriptor index takes a loop over the values in the wave");
     else if (kind == ONLY_CONSTANTS)
         buffer_printf(&text, "%s has only constant operands", amd_info(instr)->name);
