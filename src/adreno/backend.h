@@ -71,6 +71,7 @@ enum {
     BLOCK_TOP_LEVEL = 1 << 2,   /* every fiber runs it, once */
     BLOCK_UNIFORM = 1 << 3,     /* no fiber is parked while it runs */
     BLOCK_PREAMBLE = 1 << 4,    /* shpe goes after all that allocation adds to it */
+    BLOCK_RESCHEDULES = 1 << 5, /* it has new moves, or the register budget held its first schedule back */
 };
 
 typedef struct Backend {

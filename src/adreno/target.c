@@ -20,7 +20,7 @@ static const Pass *const pipeline[] = {
     &adreno_schedule,
     &codegen_allocate,
     &adreno_lower_moves,
-    &codegen_reschedule, /* after moves exist, as they need delay slots and can fill them */
+    &adreno_reschedule, /* after moves exist, as they need delay slots and can fill them */
     &adreno_fill_branches,
     NULL,
 };

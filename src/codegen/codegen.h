@@ -38,10 +38,22 @@
  * needs anyway. Keeps the order of memory accesses that may conflict (by OP_READS, OP_WRITES, spaces and
  * INSTR_REORDERS), of effects, of pinned registers and of SRC_REGISTER reads. */
 extern const Pass codegen_schedule;
+
+/* How a block's schedule came out, for a target that has an exposed latency. */
+typedef struct BlockSchedule {
+    uint32_t slots, idle; /* issue slots, and those of them that nops must fill */
+    bool is_cramped;      /* the register budget held an instruction back */
+    bool is_final; /* neither more registers nor a second round, which looks further ahead, would help */
+} BlockSchedule;
+
+/* Runs that pass on the blocks whose schedules, by block index, are not final, and replaces those. */
+void codegen_schedule_blocks(Shader *shader, BlockSchedule *schedules);
+
 /* Merges, spills, allocates and sequences copies. With Options.validate, proves the result. */
 extern const Pass codegen_allocate;
-/* After allocation and the lowering of moves: reorders each block to fill the gaps that latency leaves. */
-extern const Pass codegen_reschedule;
+/* After allocation and the lowering of moves: reorders each block that has any of `block_flags` in
+ * Block.flags, to fill the gaps that latency leaves. */
+void codegen_reschedule(Shader *shader, uint32_t block_flags);
 
 /* On allocated code: sets each Instr.index to the number of 32-bit registers of file 0 that are live. */
 void codegen_count_live(Shader *shader);

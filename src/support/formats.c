@@ -75,6 +75,8 @@ static const Format FORMATS[] = {
 
 const Format *format_from_id(uint32_t id)
 {
+    if (!id)
+        return NULL;
     /* The core formats are numbered from 1, so the search starts on the right row. */
     for (size_t i = id - 1 < COUNT_OF(FORMATS) ? id - 1 : 0; i < COUNT_OF(FORMATS); i++)
         if (FORMATS[i].id == id)

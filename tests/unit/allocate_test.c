@@ -39,7 +39,9 @@ static void compile_and_compare(Context *context, void *data)
     codegen_allocate.run(shader);
     trial->spills = shader->file_use[0].spills + shader->file_use[1].spills;
     ENSURE(context, undefined || toy_trace(shader, 1) == expected[0]);
-    codegen_reschedule.run(shader);
+    IR_FOR_BLOCKS (block, shader)
+        block->flags = 1;
+    codegen_reschedule(shader, 1);
     ENSURE(context, undefined || toy_trace(shader, 2) == expected[1]);
 }
 

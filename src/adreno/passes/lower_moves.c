@@ -97,6 +97,7 @@ static void lower_moves(Shader *shader)
                 continue;
             l.at = instr;
             lower(&l);
+            block->flags |= BLOCK_RESCHEDULES;
             ir_remove(instr);
         }
     }

@@ -2,11 +2,10 @@
  *
  * No other wave can use a slot that a nop takes. So where many waves fit and much of the code is idle, more
  * registers to interleave with are worth more than the waves. The second order stays only if it is much
- * shorter, and is not tried if the critical paths rule that out. */
+ * shorter. */
 #include "adreno/backend.h"
 #include "adreno/occupancy.h"
 #include "adreno/pipeline.h"
-#include "adreno/timing.h"
 #include "codegen/codegen.h"
 
 enum {
@@ -17,89 +16,70 @@ enum {
     LOOP_WEIGHT_LOG2 = 2
 };
 
+/* Weighted by loop depth, and without the preamble. */
 typedef struct Estimate {
     uint64_t slots, idle;
-    uint64_t least_slots; /* of any order: the longer of the critical path and the busy slots */
-    uint32_t instrs;
+    uint64_t avoidable_idle; /* in the blocks whose schedules are not final */
 } Estimate;
 
-/* The slot after a value's instruction, or 0 if it needs no delay. */
-typedef struct Done {
-    uint32_t in_order, at_best;
-} Done;
-
-static void estimate_block(const AdrenoChip *chip, const Block *block, Done *done, Estimate *total)
+static Estimate schedule_and_estimate(Shader *shader, BlockSchedule *schedules)
 {
-    uint32_t now = 0, busy = 0, critical_path = 0;
-    for (const Instr *instr = block->first; instr; instr = instr->next, total->instrs++) {
-        bool is_machine = instr->op >= IR_OP_COUNT;
-        Done ready = {0};
-        for (unsigned i = 0; i < instr->src_count && (is_machine || instr->op == IR_COLLECT); i++) {
-            const Value *value = ir_src(instr, i);
-            if (!value || value->def->block != block || !done[value->id].in_order)
-                continue;
-            unsigned delay = is_machine ? adreno_delay(chip, value->cls, instr, i) : 0;
-            ready.in_order = MAX(ready.in_order, done[value->id].in_order + delay);
-            ready.at_best = MAX(ready.at_best, done[value->id].at_best + delay);
-        }
-        Done result = ready;
-        if (instr->op != IR_COLLECT) {
-            unsigned slots = adreno_filled_slots(chip, instr);
-            busy += slots;
-            now = MAX(now, ready.in_order) + slots;
-            critical_path = MAX(critical_path, ready.at_best + slots);
-            result = slots ? (Done){now, ready.at_best + slots} : (Done){0};
-        }
-        IR_FOR_DESTS (dest, instr)
-            done[dest->id] = result;
-    }
-    if (block->flags & BLOCK_PREAMBLE)
-        return;
-    unsigned weight = LOOP_WEIGHT_LOG2 * MIN(block->loop_depth, 4);
-    total->slots += (uint64_t)now << weight;
-    total->idle += (uint64_t)(now - busy) << weight;
-    total->least_slots += (uint64_t)MAX(busy, critical_path) << weight;
-}
-
-/* Counts each block alone. */
-static Estimate estimate(const Shader *shader)
-{
-    Done *done = RAW_ARRAY(&shader->context->scratch, Done, shader->value_count);
+    codegen_schedule_blocks(shader, schedules);
     Estimate total = {0};
-    IR_FOR_BLOCKS (block, shader)
-        estimate_block(adreno_chip(shader), block, done, &total);
+    IR_FOR_BLOCKS (block, shader) {
+        const BlockSchedule *schedule = &schedules[block->index];
+        block->flags |= schedule->is_cramped ? BLOCK_RESCHEDULES : 0;
+        if (block->flags & BLOCK_PREAMBLE)
+            continue;
+        uint64_t weight = 1U << LOOP_WEIGHT_LOG2 * MIN(block->loop_depth, 4);
+        total.slots += schedule->slots * weight;
+        total.idle += schedule->idle * weight;
+        total.avoidable_idle += schedule->is_final ? 0 : schedule->idle * weight;
+    }
     return total;
 }
 
-static bool is_much_shorter(uint64_t slots, uint64_t than)
+static uint32_t count_instrs(const Shader *shader)
 {
-    return 100 * slots <= (100 - LEAST_GAIN_PERCENT) * than;
+    uint32_t count = 0;
+    IR_FOR_BLOCKS (block, shader) {
+        for (const Instr *instr = block->first; instr; instr = instr->next)
+            count++;
+    }
+    return count;
 }
 
 static void schedule(Shader *shader)
 {
     Backend *backend = adreno_backend(shader);
-    ArenaMark mark = arena_mark(&shader->context->scratch);
-    codegen_schedule.run(shader);
-    arena_rewind(&shader->context->scratch, mark);
+    BlockSchedule *schedules = NEW_ARRAY(&shader->context->scratch, BlockSchedule, shader->block_count);
+    Estimate before = schedule_and_estimate(shader, schedules);
+    if (100 * before.idle < LEAST_IDLE_PERCENT * before.slots ||
+        100 * before.avoidable_idle < LEAST_GAIN_PERCENT * before.slots)
+        return;
     if (shader->options->max_regs[FILE_FIBER] || adreno_waves(shader, backend->last_budget / 2) < LEAST_WAVES)
         return;
-    Estimate before = estimate(shader);
-    if (100 * before.idle < LEAST_IDLE_PERCENT * before.slots || before.instrs > MAX_INSTRS ||
-        !is_much_shorter(before.least_slots, before.slots))
+    uint32_t count = count_instrs(shader);
+    if (count > MAX_INSTRS)
         return;
 
-    Instr **order = RAW_ARRAY(&shader->context->scratch, Instr *, before.instrs), **next = order;
+    Instr **order = RAW_ARRAY(&shader->context->scratch, Instr *, count), **next = order;
     IR_FOR_BLOCKS (block, shader)
         IR_FOR_INSTRS (instr, block)
             *next++ = instr;
     backend->least_demand = backend->last_budget + 2;
-    codegen_schedule.run(shader);
+    Estimate after = schedule_and_estimate(shader, schedules);
     backend->least_demand = 0;
-    if (is_much_shorter(estimate(shader).slots, before.slots))
+    if (100 * after.slots <= (100 - LEAST_GAIN_PERCENT) * before.slots)
         return;
     for (Instr **instr = order; instr < next; instr++)
         ir_move(ir_block_end((*instr)->block), *instr);
 }
 
+static void reschedule(Shader *shader)
+{
+    codegen_reschedule(shader, BLOCK_RESCHEDULES);
+}
+
 const Pass adreno_schedule = {"schedule", schedule, true};
+const Pass adreno_reschedule = {"reschedule", reschedule, true};

@@ -8,7 +8,7 @@
 
 #include "support/bits.h"
 
-enum { MAX_CLASSES = 32, NO_SOURCE = UINT16_MAX };
+enum { MAX_CLASSES = 32, EDGES_AT_A_TIME = 256, NO_SOURCE = UINT16_MAX };
 enum { PINNED_DWORDS = 16 }; /* a pinned register is known by its dword modulo this */
 enum { FILE_DWORDS = MAX_FILE_UNITS / 2 };
 
@@ -20,14 +20,15 @@ typedef enum MemoryKind {
     MEMORY_KINDS
 } MemoryKind;
 
-typedef struct ResourceUsers {
-    uint32_t writer;              /* a node; 0 for none, as the first node is below no other */
-    uint32_t readers, clobberers; /* lists in DagBuilder.links, where 0 ends a list */
-} ResourceUsers;
-
 typedef struct UserLink {
-    uint32_t node, src, next;
+    uint32_t node, src;
+    const struct UserLink *next;
 } UserLink;
+
+typedef struct ResourceUsers {
+    uint32_t writer; /* a node; 0 for none, as the first node is below no other */
+    const UserLink *readers, *clobberers;
+} ResourceUsers;
 
 /* A dword of registers is one resource, kept as its low half, until the region names a half of it. */
 typedef enum DwordState { DWORD_UNSEEN, DWORD_WHOLE, DWORD_HALVED } DwordState;
@@ -36,7 +37,7 @@ typedef ResourceUsers DwordUsers[2];
 typedef struct ClassResources {
     uint16_t first_dword, dword_mask; /* a mask of 0 if its registers are not yet given out */
     uint32_t dwords_seen;             /* of a pinned class, a bit for each */
-    uint32_t clobberers;              /* all so far: an unseen register starts with these */
+    const UserLink *clobberers;       /* all so far: an unseen register starts with these */
 } ClassResources;
 
 struct DagBuilder {
@@ -45,8 +46,7 @@ struct DagBuilder {
     Arena *arena;
     DagNode *nodes;
     uint32_t current; /* the node being added; those after it are done */
-    VEC(Dependence) edges;
-    VEC(UserLink) links;
+    Dependence *next_edge, *room_end;
 
     ResourceUsers effects, memory[MEMORY_KINDS];
     uint32_t dword_count;
@@ -77,9 +77,22 @@ DagBuilder *dag_builder_new(const Shader *shader)
     return b;
 }
 
+/* Moves the current node's edges to where more fit. */
+static void make_edge_room(DagBuilder *b)
+{
+    DagNode *node = &b->nodes[b->current];
+    size_t count = (size_t)(b->next_edge - node->edges);
+    size_t room = 2 * count + EDGES_AT_A_TIME;
+    node->edges = memcpy(RAW_ARRAY(b->arena, Dependence, room), node->edges, count * sizeof(Dependence));
+    b->next_edge = node->edges + count;
+    b->room_end = node->edges + room;
+}
+
 static inline void add_edge(DagBuilder *b, uint32_t later, uint32_t latency)
 {
-    PUSH(b->arena, b->edges, (Dependence){later, latency});
+    if (b->next_edge == b->room_end)
+        make_edge_room(b);
+    *b->next_edge++ = (Dependence){later, latency};
     b->nodes[later].pred_count++;
 }
 
@@ -91,16 +104,17 @@ static inline void precede(DagBuilder *b, uint32_t node)
         add_edge(b, node, 0);
 }
 
-static void precede_all(DagBuilder *b, uint32_t list)
+static void precede_all(DagBuilder *b, const UserLink *list)
 {
-    for (; list; list = b->links.items[list].next)
-        precede(b, b->links.items[list].node);
+    for (; list; list = list->next)
+        precede(b, list->node);
 }
 
-static inline void join(DagBuilder *b, uint32_t *list, unsigned src)
+static inline void join(DagBuilder *b, const UserLink **list, unsigned src)
 {
-    PUSH(b->arena, b->links, (UserLink){b->current, src, *list});
-    *list = b->links.count - 1;
+    UserLink *link = RAW_ARRAY(b->arena, UserLink, 1);
+    *link = (UserLink){b->current, src, *list};
+    *list = link;
 }
 
 static inline void add_reader(DagBuilder *b, ResourceUsers *users, unsigned src)
@@ -114,12 +128,11 @@ static inline void add_reader(DagBuilder *b, ResourceUsers *users, unsigned src)
 static inline void add_writer(DagBuilder *b, ResourceUsers *users)
 {
     const DagNode *writer = &b->nodes[b->current];
-    for (uint32_t at = users->readers; at; at = b->links.items[at].next) {
-        UserLink reader = b->links.items[at];
-        unsigned latency = reader.src == NO_SOURCE ? 0 : writer->timing.latency;
+    for (const UserLink *reader = users->readers; reader; reader = reader->next) {
+        unsigned latency = reader->src == NO_SOURCE ? 0 : writer->timing.latency;
         if (latency == LATENCY_BY_READER)
-            latency = b->family->latency(b->shader, writer->instr, b->nodes[reader.node].instr, reader.src);
-        add_edge(b, reader.node, latency);
+            latency = b->family->latency(b->shader, writer->instr, b->nodes[reader->node].instr, reader->src);
+        add_edge(b, reader->node, latency);
     }
     /* Any reader already stands between this writer and what overwrites it. */
     if (!users->readers)
@@ -244,53 +257,58 @@ static inline void add_value_edges(DagBuilder *b, const Value *value, const Inst
 /* As the walk goes backward, what an instruction does last comes first. */
 static inline void add_node(DagBuilder *b, Instr *instr, uint32_t count)
 {
-    const Instr *producer = instr->op == IR_SPLIT ? ir_src(instr, 0)->def : instr;
-    Timing timing = takes_no_time(producer) ? (Timing){0, 0} : b->family->timing(b->shader, producer);
+    const Instr *producer = instr;
+    Timing timing = {0, 0};
+    if (!takes_no_time(instr)) {
+        timing = b->family->timing(b->shader, instr);
+    } else if (instr->op == IR_SPLIT && !takes_no_time(ir_src(instr, 0)->def)) {
+        producer = ir_src(instr, 0)->def;
+        timing.latency = b->family->timing(b->shader, producer).latency;
+    }
     DagNode *node = &b->nodes[b->current];
-    *node = (DagNode){.instr = instr, .first_edge = b->edges.count, .timing = timing};
-    if (producer != instr)
-        node->timing.issue = 0;
+    node->instr = instr;
+    node->edges = b->next_edge;
+    node->pred_count = 0;
+    node->timing = timing;
     instr->index = b->current;
 
     const OpInfo *info = ir_op_info(b->shader, instr->op);
     for (uint32_t classes = info->clobbers; classes; classes &= classes - 1)
         clobber_class(b, &b->classes[lowest_bit(classes)]);
-    IR_FOR_DESTS (dest, instr) {
+    const Value *dest = instr->dests;
+    for (unsigned left = instr->dest_count; left; left--, dest++) {
         if (b->classes[dest->cls].dword_mask)
             write_register(b, dest);
         else
             add_value_edges(b, dest, producer, timing.latency, count);
     }
-    for (uint32_t i = 0; i < instr->src_count; i++) {
-        const Src *src = &instr->srcs[i];
+    const Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
         if (b->classes[src->cls].dword_mask && (src->value || src->kind == SRC_REGISTER))
-            read_register(b, src, i);
+            read_register(b, src, instr->src_count - left);
     }
     if (info->flags & (OP_READS | OP_WRITES | OP_EFFECT) || instr->flags & (INSTR_VOLATILE | INSTR_FENCE))
         order_memory(b, instr, ir_op_flags(b->shader, instr));
-    node->end_edge = b->edges.count;
+    node->edges_end = b->next_edge;
 }
 
-Dag dag_build(DagBuilder *b, Region region)
+Dag dag_build(DagBuilder *restrict b, Region region)
 {
-    enum { USUAL_EDGES_PER_NODE = 3 };
     b->nodes = RAW_ARRAY(b->arena, DagNode, region.count);
-    b->edges.count = 0;
-    b->edges.capacity = USUAL_EDGES_PER_NODE * region.count;
-    b->edges.items = RAW_ARRAY(b->arena, Dependence, b->edges.capacity);
-    b->links.count = 1;
-    b->links.capacity = b->shader->allocated ? b->edges.capacity : region.count + 1;
-    b->links.items = RAW_ARRAY(b->arena, UserLink, b->links.capacity);
+    b->next_edge = RAW_ARRAY(b->arena, Dependence, EDGES_AT_A_TIME);
+    b->room_end = b->next_edge + EDGES_AT_A_TIME;
     b->effects = (ResourceUsers){0};
     memset(b->memory, 0, sizeof(b->memory));
     memset(b->states, DWORD_UNSEEN, b->dword_count);
-    for (unsigned cls = 0; cls < b->shader->machine->class_count; cls++)
-        b->classes[cls].dwords_seen = b->classes[cls].clobberers = 0;
+    for (unsigned cls = 0; cls < b->shader->machine->class_count; cls++) {
+        b->classes[cls].dwords_seen = 0;
+        b->classes[cls].clobberers = NULL;
+    }
 
     Instr *instr = region.last;
     for (uint32_t i = region.count; i--; instr = instr->prev) {
         b->current = i;
         add_node(b, instr, region.count);
     }
-    return (Dag){b->nodes, b->edges.items, region.count, b->edges.count};
+    return (Dag){b->nodes, region.count};
 }

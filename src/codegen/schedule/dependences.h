@@ -8,26 +8,18 @@
 typedef struct Region {
     Instr *first, *last;
     uint32_t count;
-    bool has_load; /* before the last */
 } Region;
-
-static inline bool is_load(const Instr *instr)
-{
-    return instr->spaces && instr->dest_count;
-}
 
 /* The longest that ends at `last`, up to `limit` instructions. */
 static inline Region region_ending_at(const Shader *shader, Instr *last, uint32_t limit)
 {
-    Region region = {last, last, 1, false};
+    Region region = {last, last, 1};
     for (Instr *above = last->prev; above && region.count < limit; above = above->prev) {
         if (above->op == IR_PHI || above->flags & (INSTR_HEAD | INSTR_FENCE) ||
             ir_op_info(shader, above->op)->flags & OP_FENCE)
             break;
         region.first = above;
         region.count++;
-        if (is_load(above))
-            region.has_load = true;
     }
     return region;
 }
@@ -47,15 +39,14 @@ typedef struct Dependence {
 
 typedef struct DagNode {
     Instr *instr;
-    uint32_t first_edge, end_edge; /* to those that depend on it; one may be listed twice */
+    Dependence *edges, *edges_end; /* to those that depend on it; one may be listed twice */
     uint32_t pred_count;           /* the edges that lead to it */
     Timing timing;
 } DagNode;
 
 typedef struct Dag {
     DagNode *nodes; /* in program order */
-    Dependence *edges;
-    uint32_t count, edge_count;
+    uint32_t count;
 } Dag;
 
 typedef struct DagBuilder DagBuilder;

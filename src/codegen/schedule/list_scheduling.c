@@ -14,8 +14,8 @@
 enum {
     WINDOW_BEFORE_ALLOCATION = 32,
     WINDOW_AFTER_ALLOCATION = 16,
-    LONGEST_REGION = 1 << 30, /* which bounds the memory */
-    COST_OF_NOP = 100,        /* in cycles of waiting, which other waves can fill */
+    LONGEST_REGION = 2048, /* which bounds the memory */
+    COST_OF_NOP = 100,     /* in cycles of waiting, which other waves can fill */
     /* Units left free below the budget, with an eighth of it, so that vectors find a place without moves. */
     ELBOW_ROOM = 4,
     /* Where the hardware waits by itself, other waves hide a latency below this, and it moves nothing. */
@@ -43,6 +43,7 @@ typedef struct Scheduler {
     uint32_t exposed_latency;
     Pressure *pressure; /* NULL after allocation */
     Units limit;
+    BlockSchedule outcome;
 
     /* The region. */
     Dag dag;
@@ -101,10 +102,11 @@ static bool has_room(const Scheduler *s, uint32_t node)
     const Pressure *p = s->pressure;
     const Instr *instr = s->dag.nodes[node].instr;
     Units growth = units_defined(p, instr);
-    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+    const Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
         const Lifetime *lifetime = src->value ? &p->lifetimes[src->value->id] : NULL;
         if (lifetime && lifetime->region == p->stamp &&
-            (lifetime->uses == 1 || (lifetime->uses == 2 && src + 1 < end && src[1].value == src->value)))
+            (lifetime->uses == 1 || (lifetime->uses == 2 && left > 1 && src[1].value == src->value)))
             growth -= pressure_of_src(p, src);
     }
     Units grows = growth > 0;
@@ -118,9 +120,12 @@ static bool has_room(const Scheduler *s, uint32_t node)
     return true;
 }
 
-static inline bool may_issue(const Scheduler *s, uint32_t node)
+static inline bool may_issue(Scheduler *s, uint32_t node)
 {
-    return !s->pressure || node == s->head || has_room(s, node);
+    if (!s->pressure || node == s->head || has_room(s, node))
+        return true;
+    s->outcome.is_cramped = true;
+    return false;
 }
 
 /* Takes the node out of the queue, and adds to the pressure that those whom it passes will meet. */
@@ -130,7 +135,8 @@ static inline void leave_queue(Scheduler *s, uint32_t node)
     const Instr *instr = s->dag.nodes[node].instr;
     Candidate *candidates = s->candidates;
     Units growth = {0};
-    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+    const Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
         Lifetime *lifetime = src->value ? &p->lifetimes[src->value->id] : NULL;
         if (lifetime && !--lifetime->uses && lifetime->region == p->stamp)
             growth -= pressure_of_src(p, src);
@@ -210,8 +216,7 @@ static inline void issue(Scheduler *s, uint32_t chosen)
     const DagNode *node = &s->dag.nodes[chosen];
     uint32_t cycle = MAX(s->cycle, s->candidates[chosen].earliest_cycle);
     uint32_t slot = MAX(s->slot, s->candidates[chosen].earliest_slot);
-    const Dependence *end = &s->dag.edges[node->end_edge];
-    for (const Dependence *edge = &s->dag.edges[node->first_edge]; edge < end; edge++) {
+    for (const Dependence *edge = node->edges, *end = node->edges_end; edge < end; edge++) {
         if (edge->latency) {
             Candidate *later = &s->candidates[edge->later];
             later->earliest_cycle = MAX(later->earliest_cycle, cycle + edge->latency);
@@ -220,6 +225,7 @@ static inline void issue(Scheduler *s, uint32_t chosen)
         }
         unblock(s, edge->later);
     }
+    s->outcome.idle += slot - s->slot;
     s->cycle = cycle + node->timing.issue;
     s->slot = slot + node->timing.issue;
     if (node->timing.issue)
@@ -228,13 +234,17 @@ static inline void issue(Scheduler *s, uint32_t chosen)
 
 /* Regions. */
 
+static inline bool is_load(const Instr *instr)
+{
+    return instr->spaces && instr->dest_count;
+}
+
 /* With a tolerance a critical path counts the long latencies alone, and one that only waits for a load
  * already issued is in no hurry. */
 static inline uint32_t critical_path(const Scheduler *s, const DagNode *node)
 {
     uint32_t longest = s->tolerance ? 0 : node->timing.issue;
-    const Dependence *end = &s->dag.edges[node->end_edge];
-    for (const Dependence *edge = &s->dag.edges[node->first_edge]; edge < end; edge++) {
+    for (const Dependence *edge = node->edges, *end = node->edges_end; edge < end; edge++) {
         uint32_t ahead = s->candidates[edge->later].critical_path;
         if (ahead || edge->latency > s->tolerance)
             longest = MAX(longest, ahead + edge->latency);
@@ -265,7 +275,7 @@ static void start_region(Scheduler *s, Region region)
 }
 
 /* Each choice lets one more node into the window. The region's last never enters it, and stays last. */
-static void schedule_region(Scheduler *s, Region region)
+static void schedule_region(Scheduler *restrict s, Region region)
 {
     Arena *arena = &s->shader->context->scratch;
     ArenaMark mark = arena_mark(arena);
@@ -285,25 +295,50 @@ static void schedule_region(Scheduler *s, Region region)
             unblock(s, entering);
     }
     link_below(block, above, region.last);
+    issue(s, last);
+    s->outcome.slots += s->slot;
     arena_rewind(arena, mark);
 }
 
-static void schedule_block(Scheduler *s, const Block *block)
+/* With a tolerance, only loads give cause to reorder. Cuts off what lies out of the last one's reach, or all.
+ */
+static Region trim_after_loads(Region region)
 {
-    if (s->pressure)
-        pressure_start_at_end(s->pressure, block);
+    uint32_t after = 0;
+    for (const Instr *instr = region.last; instr != region.first && !is_load(instr->prev);
+         instr = instr->prev)
+        after++;
+    if (after + 1 == region.count)
+        return (Region){0};
+    for (; after > WINDOW_BEFORE_ALLOCATION; after--, region.count--)
+        region.last = region.last->prev;
+    return region;
+}
+
+static BlockSchedule schedule_block(Scheduler *restrict s, const Block *block)
+{
+    s->outcome = (BlockSchedule){0};
+    bool exceeds_window = false;
     const Instr *tracked = block->last; /* the tracker stands below it */
     for (Instr *last = block->last; last && last->op != IR_PHI;) {
         Region region = region_ending_at(s->shader, last, LONGEST_REGION);
         last = region.first->prev;
-        /* With a tolerance, only reads of memory give cause to reorder. */
-        if (region.count <= 2 || (s->tolerance && !region.has_load))
+        if (s->tolerance)
+            region = trim_after_loads(region);
+        if (region.count <= 2) {
+            s->outcome.slots += region.count == 2; /* a fence fills no slot */
             continue;
+        }
+        if (s->pressure && tracked == block->last)
+            pressure_start_at_end(s->pressure, block);
         for (; s->pressure && tracked != region.last; tracked = tracked->prev)
             pressure_step_back(s->pressure, tracked);
         schedule_region(s, region);
         tracked = last;
+        exceeds_window |= region.count > s->window;
     }
+    s->outcome.is_final = !s->outcome.is_cramped && !(exceeds_window && s->outcome.idle);
+    return s->outcome;
 }
 
 static Scheduler scheduler_new(const Shader *shader, unsigned window)
@@ -314,28 +349,43 @@ static Scheduler scheduler_new(const Shader *shader, unsigned window)
                        .exposed_latency = shader->target->family->exposed_latency};
 }
 
-static void schedule(Shader *shader)
+static Units find_limit(const Shader *shader, Units peak)
 {
+    Units limit = {0};
+    for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
+        int budget = budget_for_demand(shader, file, peak[file]);
+        limit[file] = budget < peak[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM - budget / 8;
+    }
+    return limit;
+}
+
+void codegen_schedule_blocks(Shader *shader, BlockSchedule *schedules)
+{
+    ArenaMark mark = arena_mark(&shader->context->scratch);
     Scheduler s = scheduler_new(shader, WINDOW_BEFORE_ALLOCATION);
     Pressure pressure = pressure_analyze(shader);
     s.pressure = &pressure;
     s.tolerance = s.exposed_latency ? 0 : LONG_LATENCY;
-    Units peak = schedule_for_pressure(shader, &pressure, s.builder);
-    for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
-        int budget =
-            (int)shader->target->family->register_budget(shader, file, round_up((unsigned)peak[file], 2));
-        s.limit[file] = budget < peak[file] ? budget - 2 * ELBOW_ROOM : budget - ELBOW_ROOM - budget / 8;
+    s.limit = find_limit(shader, schedule_for_pressure(shader, &pressure, s.builder));
+    IR_FOR_BLOCKS (block, shader) {
+        if (!schedules[block->index].is_final)
+            schedules[block->index] = schedule_block(&s, block);
     }
-    IR_FOR_BLOCKS (block, shader)
-        schedule_block(&s, block);
+    arena_rewind(&shader->context->scratch, mark);
 }
 
-static void reschedule(Shader *shader)
+static void schedule(Shader *shader)
+{
+    codegen_schedule_blocks(shader, NEW_ARRAY(&shader->context->scratch, BlockSchedule, shader->block_count));
+}
+
+void codegen_reschedule(Shader *shader, uint32_t block_flags)
 {
     Scheduler s = scheduler_new(shader, WINDOW_AFTER_ALLOCATION);
-    IR_FOR_BLOCKS (block, shader)
-        schedule_block(&s, block);
+    IR_FOR_BLOCKS (block, shader) {
+        if (block->flags & block_flags)
+            schedule_block(&s, block);
+    }
 }
 
 const Pass codegen_schedule = {"schedule", schedule, true};
-const Pass codegen_reschedule = {"reschedule", reschedule, true};

@@ -90,7 +90,8 @@ static void find_loop_reads_of(PressureWalk *w, const BlockRanges *open, const B
 {
     uint32_t header = LAST(*open).first;
     for (const Instr *instr = block->last; instr && instr->op != IR_PHI; instr = instr->prev) {
-        for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        const Src *src = instr->srcs;
+        for (uint32_t left = instr->src_count; left; left--, src++) {
             if (src->value && src->value->def->block->index < header)
                 note_loop_read(w, open, src->value);
         }
@@ -229,7 +230,8 @@ static Units step_through(PressureWalk *w, const Block *block, Units now)
     const Instr *instr = block->last;
     for (; instr && instr->op != IR_PHI; instr = instr->prev) {
         peak = units_max(peak, pressure_undefine(p, instr, &now));
-        for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        const Src *src = instr->srcs;
+        for (uint32_t left = instr->src_count; left; left--, src++) {
             if (src->value && becomes_live(w, src->value, point))
                 now += pressure_of_src(p, src);
         }
@@ -247,12 +249,14 @@ Pressure pressure_analyze(const Shader *shader)
     Pressure p = {
         .lifetimes = NEW_ARRAY(arena, Lifetime, shader->value_count),
         .blocks = NEW_ARRAY(arena, BlockPressure, shader->block_count),
-        .class_masks = NEW_ARRAY(arena, Units, machine->class_count),
+        .one_unit = RAW_ARRAY(arena, uint64_t, machine->class_count),
     };
     PUSH(arena, p.links, (ValueLink){0});
     for (unsigned cls = 0; cls < machine->class_count; cls++) {
+        Units one = {0};
         if (!machine->classes[cls].pinned)
-            p.class_masks[cls][machine->classes[cls].file] = -1;
+            one[machine->classes[cls].file] = 1;
+        p.one_unit[cls] = (uint64_t)one;
     }
     PressureWalk w = {
         .shader = shader,

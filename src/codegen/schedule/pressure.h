@@ -42,7 +42,7 @@ typedef struct Pressure {
     Lifetime *lifetimes;   /* by value */
     BlockPressure *blocks; /* by index */
     VEC(struct ValueLink) links;
-    Units *class_masks; /* by class: all ones for the file that it takes room in */
+    uint64_t *one_unit; /* by class: the bits of a Units, which a plain multiplication scales */
 
     /* The tracker. */
     Units now;
@@ -56,12 +56,12 @@ void pressure_start_at_end(Pressure *p, const Block *block);
 
 static inline Units pressure_of_dest(const Pressure *p, const Value *dest)
 {
-    return p->class_masks[dest->cls] & (int32_t)ir_units(dest);
+    return (Units)(p->one_unit[dest->cls] * ir_units(dest));
 }
 
 static inline Units pressure_of_src(const Pressure *p, const Src *src)
 {
-    return p->class_masks[src->cls] & (int32_t)src->units;
+    return (Units)(p->one_unit[src->cls] * src->units);
 }
 
 /* Of a value that is read above the tracker, in its block: whether nothing below needs it. */
@@ -74,7 +74,8 @@ static inline bool pressure_is_dead_below(const Pressure *p, const Lifetime *lif
 static inline Units pressure_undefine(const Pressure *p, const Instr *instr, Units *now)
 {
     Units after = *now;
-    IR_FOR_DESTS (dest, instr) {
+    const Value *dest = instr->dests;
+    for (unsigned left = instr->dest_count; left; left--, dest++) {
         if (dest->uses)
             *now -= pressure_of_dest(p, dest);
         else
@@ -88,7 +89,8 @@ static inline Units pressure_step_back(Pressure *p, const Instr *instr)
 {
     Units now = p->now;
     Units after = pressure_undefine(p, instr, &now);
-    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+    const Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
         if (!src->value)
             continue;
         Lifetime *lifetime = &p->lifetimes[src->value->id];

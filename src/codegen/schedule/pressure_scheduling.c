@@ -39,7 +39,8 @@ static inline int growth_above(const Pressure *p, const Instr *instr)
     Units growth = {0};
     pressure_undefine(p, instr, &growth);
     const Value *previous = NULL;
-    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+    const Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
         if (src->value && src->value != previous && pressure_is_dead_below(p, &p->lifetimes[src->value->id]))
             growth += pressure_of_src(p, src);
         previous = src->value;
@@ -50,14 +51,15 @@ static inline int growth_above(const Pressure *p, const Instr *instr)
 /* Turns the edges round. Each node's list is in program order. */
 static uint32_t *list_preds(Arena *arena, const Dag *dag, NodePreds *preds)
 {
-    uint32_t *earlier = RAW_ARRAY(arena, uint32_t, dag->edge_count);
-    for (uint32_t i = 0, end = 0; i < dag->count; i++) {
+    uint32_t end = 0;
+    for (uint32_t i = 0; i < dag->count; i++) {
         end += dag->nodes[i].pred_count;
-        preds[i] = (NodePreds){dag->nodes[i].end_edge - dag->nodes[i].first_edge, end};
+        preds[i] = (NodePreds){(uint32_t)(dag->nodes[i].edges_end - dag->nodes[i].edges), end};
     }
-    for (uint32_t i = dag->count, e = 0; i--;) {
-        for (; e < dag->nodes[i].end_edge; e++)
-            earlier[--preds[dag->edges[e].later].first] = i;
+    uint32_t *earlier = RAW_ARRAY(arena, uint32_t, end);
+    for (uint32_t i = dag->count; i--;) {
+        for (const Dependence *edge = dag->nodes[i].edges; edge < dag->nodes[i].edges_end; edge++)
+            earlier[--preds[edge->later].first] = i;
     }
     return earlier;
 }
@@ -77,8 +79,8 @@ static uint32_t choose(const Pressure *p, const Dag *dag, const uint32_t *ready,
     return best;
 }
 
-/* Returns its peak. */
-static Units reorder_region(PressureScheduler *s, Region region)
+/* Returns its peak. Gives up as soon as that is over `most`. */
+static Units reorder_region(PressureScheduler *s, Region region, int most)
 {
     ArenaMark mark = arena_mark(s->arena);
     Dag dag = dag_build(s->builder, region);
@@ -91,7 +93,7 @@ static Units reorder_region(PressureScheduler *s, Region region)
             ready[count++] = i;
     }
     Units peak = {0};
-    for (Instr *below = NULL; count;) {
+    for (Instr *below = NULL; count && peak[0] <= most;) {
         /* The region's last stays last. */
         uint32_t best = below ? choose(s->p, &dag, ready, count) : count - 1;
         uint32_t chosen = ready[best];
@@ -136,19 +138,19 @@ static void restore_newest_order(PressureScheduler *s)
     s->saved = saved->older;
 }
 
-/* Returns its new peak in each file, or none if it stays as it was. */
-static Units reorder_block(PressureScheduler *s, Block *block)
+/* Keeps the new order if its peak is at most `most`, and then returns that peak in each file. */
+static Units reorder_block(PressureScheduler *s, Block *block, int most)
 {
     save_order(s, block);
     pressure_start_at_end(s->p, block);
     Units peak = {0};
-    for (Instr *last = block->last; last && last->op != IR_PHI;) {
+    for (Instr *last = block->last; last && last->op != IR_PHI && peak[0] <= most;) {
         Region region = region_ending_at(s->shader, last, UINT32_MAX);
         last = region.first->prev;
-        peak = units_max(peak, reorder_region(s, region));
+        peak = units_max(peak, reorder_region(s, region, most));
     }
     bitset_add(s->tried, block->index);
-    if (peak[0] >= s->p->blocks[block->index].peak[0]) {
+    if (peak[0] > most) {
         restore_newest_order(s);
         return (Units){0};
     }
@@ -156,7 +158,7 @@ static Units reorder_block(PressureScheduler *s, Block *block)
     return peak;
 }
 
-static int budget_for(const Shader *shader, unsigned file, int demand)
+int budget_for_demand(const Shader *shader, unsigned file, int demand)
 {
     return (int)shader->target->family->register_budget(shader, file, round_up((unsigned)demand, 2));
 }
@@ -167,7 +169,7 @@ static int next_goal(const Shader *shader, int peak, int budget)
     if (budget < peak)
         return budget;
     for (int demand = peak - PROBE_UNITS; demand > 0; demand -= PROBE_UNITS) {
-        int lower = budget_for(shader, 0, demand);
+        int lower = budget_for_demand(shader, 0, demand);
         if (lower < budget)
             return lower;
     }
@@ -181,7 +183,7 @@ static Units reorder_blocks_over(PressureScheduler *s, int goal, bool spills)
     for (Block *block = s->shader->first; block && (spills || reached[0] <= goal); block = block->next) {
         const BlockPressure *pressure = &s->p->blocks[block->index];
         if (pressure->peak[0] > goal && !bitset_has(s->tried, block->index))
-            reached = units_max(reached, reorder_block(s, block));
+            reached = units_max(reached, reorder_block(s, block, spills ? pressure->peak[0] - 1 : goal));
         reached[0] = MAX(reached[0], pressure->peak[0]);
     }
     return reached;
@@ -197,9 +199,9 @@ Units schedule_for_pressure(Shader *shader, Pressure *p, DagBuilder *builder)
         floor = MAX(floor, p->blocks[i].live_out[0]);
         peak = units_max(peak, p->blocks[i].peak);
     }
-    int per_wave_limit = budget_for(shader, 1, peak[1]) * 3 / 4;
+    int per_wave_limit = budget_for_demand(shader, 1, peak[1]) * 3 / 4;
     for (;;) {
-        int budget = budget_for(shader, 0, peak[0]);
+        int budget = budget_for_demand(shader, 0, peak[0]);
         int goal = next_goal(shader, peak[0], budget);
         if (goal <= floor)
             return peak;
