@@ -84,10 +84,13 @@ static Value *lower_min_lod(Rebuild *r, const Instr *sample)
 {
     enum { PLACE = 1 << ROLE_IMAGE | 1 << ROLE_SAMPLER | 1 << ROLE_COORD };
     Builder *b = &r->builder;
-    Value *lod = ir_find_role(sample, ROLE_DDX) ? gradient_lod(r, sample)
-                 : ir_find_role(sample, ROLE_LOD)
-                     ? role_value(r, sample, ROLE_LOD, 0)
-                     : ir_extract(b, build_image(r, sample, IR_QUERY_LOD, ir_vector(32, 2), PLACE, NULL), 1);
+    Value *lod;
+    if (ir_find_role(sample, ROLE_DDX))
+        lod = gradient_lod(r, sample);
+    else if (ir_find_role(sample, ROLE_LOD))
+        lod = role_value(r, sample, ROLE_LOD, 0);
+    else
+        lod = ir_extract(b, build_image(r, sample, IR_QUERY_LOD, ir_vector(32, 2), PLACE, NULL), 1);
     if (ir_find_role(sample, ROLE_BIAS))
         lod = ir_op2(b, IR_FADD, lod, role_value(r, sample, ROLE_BIAS, 0));
     return build_image(r, sample, IR_SAMPLE, sample->dests->type,
@@ -139,6 +142,14 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
     return true;
 }
 
+static bool has_storage_buffers(const Interface *interface)
+{
+    for (uint32_t i = 0; i < interface->resources.count; i++)
+        if (interface->resources.items[i].kind == RESOURCE_STORAGE_BUFFER)
+            return true;
+    return false;
+}
+
 /* Bytes may be reached through the words around them. Naming a buffer's format asks the driver to round its
  * range up to a word, so that the last is in bounds. */
 static void pad_byte_buffers(Shader *shader)
@@ -161,7 +172,7 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering)
                                    IR_FDIV,        IR_FFRACT,    IR_FSIN_TURNS, IR_FCOS_TURNS, IR_LDEXP,
                                    IR_FREXP_FRACT, IR_FREXP_EXP, IR_FFMA,       IR_FMAD};
     const AdrenoChip *chip = adreno_chip(shader);
-    if (chip->has_storage_16bit)
+    if (chip->has_storage_16bit && has_storage_buffers(&shader->interface))
         pad_byte_buffers(shader);
     *lowering = (Lowering){
         .reduce_angles = true,
@@ -181,10 +192,10 @@ void adreno_describe_lowering(Shader *shader, Lowering *lowering)
         lowering->lacks[lacking[i]] = W16 | W32;
     if (!adreno_chip_has_opcode(chip, ADRENO_DP4ACC))
         lowering->lacks[IR_UDOT4] = lowering->lacks[IR_SDOT4] = W32;
-    for (IrOp op = 0; op < IR_OP_COUNT; op++) {
-        if (ir_op_is(op, OP_SUBGROUP) && ir_result_type(op) == SIGNATURE_SHARED_BITS)
-            lowering->lacks[op] = W1 | W8 | W64;
-    }
+    static const IrOp moving_data[] = {IR_READ_FIRST,   IR_READ_LANE, IR_SHUFFLE, IR_SHUFFLE_XOR,
+                                       IR_QUAD_SWIZZLE, IR_REDUCE,    IR_SCAN};
+    for (size_t i = 0; i < COUNT_OF(moving_data); i++)
+        lowering->lacks[moving_data[i]] = W1 | W8 | W64;
     lowering->lacks[IR_SELECT] = W64;
 
     /* What does not fit an instruction's offset field is added by index_memory.c, where it scales best. */

@@ -45,10 +45,9 @@ unsigned adreno_register_budget(const Shader *shader, unsigned file, unsigned de
         MIN(MAX(divide_up(MAX(demand, backend->least_demand), UNITS_PER_VEC4), 1), MAX_FOOTPRINT);
     while (footprint > 1 && fibers_at(shader, footprint) < needed)
         footprint--;
-    unsigned fibers = fibers_at(shader, footprint), wave = adreno_wave_size(shader, footprint);
-    while (footprint < MAX_FOOTPRINT && fibers_at(shader, footprint + 1) == fibers &&
-           adreno_wave_size(shader, footprint + 1) == wave)
-        footprint++;
+    /* The most that as many pairs of waves may have. */
+    unsigned pair_fibers = MAX(fibers_at(shader, footprint) / 2, 1);
+    footprint = MIN(adreno_chip(shader)->register_file * 64U / pair_fibers, MAX_FOOTPRINT);
 
     unsigned budget = backend->last_budget = footprint * UNITS_PER_VEC4;
     uint32_t asked = shader->options->max_regs[FILE_FIBER];

@@ -213,10 +213,11 @@ typedef struct AdrenoInstr {
     uint16_t opcode, count;
     uint32_t flags;
     int32_t offset;
-    uint8_t repeat, nop; /* (rptN) and (nopN), never both; a nop instruction uses `repeat` */
     uint8_t type, source_type, rounding, condition;
     uint8_t mask, dimensions, shift;
+    uint8_t nop; /* (nopN) */
     uint8_t set, texture, sampler;
+    uint8_t repeat; /* (rptN), never with (nopN); a nop instruction uses it too */
     AdrenoOperand dst[4], src[4];
 } AdrenoInstr;
 

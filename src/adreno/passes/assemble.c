@@ -35,23 +35,23 @@ typedef struct Assembler {
 
 static const AdrenoInstr no_instr;
 
-static AdrenoOperand register_operand(unsigned cls, unsigned reg)
+static inline AdrenoOperand register_operand(unsigned cls, unsigned reg)
 {
     return adreno_register(adreno_register_number(cls, reg), cls == CLASS_HALF || cls == CLASS_ADDRESS);
 }
 
 static inline AdrenoOperand source_operand(const Src *src)
 {
-    AdrenoOperand operand = {.value = (int32_t)src->constant,
-                             .modifiers = src->units == 1 ? ADRENO_MOD_HALF : 0};
-    if (adreno_is_register(src))
-        operand = register_operand(src->cls, src->reg);
-    else if (src->mods & MOD_CONST)
-        operand.kind = src->mods & MOD_RELATIVE ? ADRENO_OPERAND_RELATIVE_CONST : ADRENO_OPERAND_CONST;
-    else
-        operand.kind = src->mods & MOD_FLOAT ? ADRENO_OPERAND_FLOAT : ADRENO_OPERAND_IMMEDIATE;
-    operand.modifiers |= src->mods & (MOD_NEG | MOD_ABS);
-    return operand;
+    unsigned modifiers = src->mods & (MOD_NEG | MOD_ABS);
+    if (adreno_is_register(src)) {
+        AdrenoOperand operand = register_operand(src->cls, src->reg);
+        operand.modifiers |= modifiers;
+        return operand;
+    }
+    AdrenoOperandKind kind = src->mods & MOD_FLOAT ? ADRENO_OPERAND_FLOAT : ADRENO_OPERAND_IMMEDIATE;
+    if (src->mods & MOD_CONST)
+        kind = src->mods & MOD_RELATIVE ? ADRENO_OPERAND_RELATIVE_CONST : ADRENO_OPERAND_CONST;
+    return (AdrenoOperand){(int32_t)src->constant, kind, modifiers | (src->units == 1 ? ADRENO_MOD_HALF : 0)};
 }
 
 static void make_relative(AdrenoInstr *out, AdrenoOperand *operand)
@@ -61,32 +61,32 @@ static void make_relative(AdrenoInstr *out, AdrenoOperand *operand)
     out->offset = 0;
 }
 
-static void translate(AdrenoInstr *out, const Instr *instr)
+static void translate(AdrenoInstr *restrict out, const Instr *instr)
 {
-    const Fields *f = adreno_fields(instr);
+    const Fields f = *adreno_fields(instr);
     *out = no_instr;
     out->opcode = (uint16_t)adreno_opcode(instr);
-    out->count = f->count;
-    out->flags = f->flags;
-    out->offset = f->offset;
-    out->repeat = f->repeat;
+    out->count = f.count;
+    out->flags = f.flags;
+    out->offset = f.offset;
+    out->repeat = f.repeat;
     out->nop = (uint8_t)adreno_least_nops(instr);
-    out->type = f->type;
-    out->source_type = f->source_type;
-    out->rounding = f->rounding;
-    out->condition = f->condition;
-    out->mask = f->mask;
-    out->dimensions = f->dimensions;
-    out->shift = f->shift;
-    out->set = f->set;
-    out->texture = f->texture;
-    out->sampler = f->sampler;
+    out->type = f.type;
+    out->source_type = f.source_type;
+    out->rounding = f.rounding;
+    out->condition = f.condition;
+    out->mask = f.mask;
+    out->dimensions = f.dimensions;
+    out->shift = f.shift;
+    out->set = f.set;
+    out->texture = f.texture;
+    out->sampler = f.sampler;
 
     AdrenoOperand *operand = out->dst;
     IR_FOR_DESTS (dest, instr)
         *operand++ = register_operand(dest->cls, dest->reg);
     if (out->opcode == ADRENO_ALIAS_RT) {
-        out->dst[0] = adreno_immediate(f->offset);
+        out->dst[0] = adreno_immediate(f.offset);
         out->offset = 0;
     } else if (out->opcode == ADRENO_BARY_F && !instr->dest_count) {
         out->dst[0] = adreno_register(ADRENO_REG_NONE, false);

@@ -10,10 +10,9 @@
 
 typedef struct Write {
     uint64_t signature;
-    Span span;
+    const Value *dest;
     int32_t done;   /* the slot after it */
     uint32_t until; /* in Delayer.passing, the target of the branch that follows it */
-    uint8_t cls;
     bool by_others; /* by fibers that went another way, which only a derivative reads */
 } Write;
 
@@ -23,38 +22,33 @@ typedef struct Delayer {
     const FlatCode *code;
     Arena *scratch;
     const AdrenoChip *chip;
-    Writes recent;
-    uint32_t oldest; /* those in `recent` before this one have settled */
-    Writes passing;  /* from just before the branches that span this block, timed from the branch */
+    Writes recent;  /* the latest last */
+    Writes passing; /* from just before the branches that span this block, timed from the branch */
     int32_t now;
 } Delayer;
-
-static int32_t counted_slots(const AdrenoChip *chip, const FlatInstr *flat)
-{
-    if (flat->info->category == 0)
-        return !(flat->info->flags & ADRENO_OP_BRANCH);
-    return (int32_t)adreno_filled_slots(chip, flat->instr);
-}
 
 /* The first slot in which `flat` has no need to wait for `write`. */
 static int32_t ready_after(const AdrenoChip *chip, const Write *write, const FlatInstr *flat)
 {
     const Instr *instr = flat->instr;
+    Span written = adreno_dest_span(write->dest);
     int32_t ready = 0;
     if (write->by_others && !(flat->info->flags & ADRENO_OP_HELPERS))
         return 0;
     for (unsigned i = 0; i < instr->src_count; i++)
-        if (adreno_overlap(adreno_src_span(&instr->srcs[i]), write->span))
-            ready = MAX(ready, write->done + (int32_t)adreno_delay(chip, write->cls, instr, i));
+        if (adreno_overlap(adreno_src_span(&instr->srcs[i]), written))
+            ready = MAX(ready, write->done + (int32_t)adreno_delay(chip, write->dest->cls, instr, i));
     return ready;
 }
 
 /* How many slots too early `flat` would be in slot `at`. */
 static inline int32_t shortfall(const Delayer *d, const FlatInstr *flat, int32_t at)
 {
-    int32_t ready = at;
-    for (const Write *write = d->recent.items + d->recent.count; write-- > d->recent.items + d->oldest;) {
-        if (write->signature & flat->reads && write->done + d->chip->other_delay > ready) {
+    int32_t ready = at, longest = d->chip->other_delay;
+    for (const Write *write = d->recent.items + d->recent.count; write != d->recent.items;) {
+        if ((--write)->done + longest <= ready)
+            break;
+        if (write->signature & flat->reads) {
             int32_t after = ready_after(d->chip, write, flat);
             ready = MAX(ready, after);
         }
@@ -65,49 +59,52 @@ static inline int32_t shortfall(const Delayer *d, const FlatInstr *flat, int32_t
 static int32_t shortfall_of_loop(const Delayer *d, const FlatInstr *flat)
 {
     int32_t worst = 0, settled = d->now;
-    for (uint32_t i = d->oldest; i < d->recent.count; i++)
+    for (uint32_t i = 0; i < d->recent.count; i++)
         settled = MAX(settled, d->recent.items[i].done + d->chip->other_delay);
     for (int32_t at = d->now + flat->idle; at < settled; at += flat->idle) {
         int32_t early = shortfall(d, flat, at);
         worst = MAX(worst, early);
         if (flat->info->flags & ADRENO_OP_BRANCH)
             return MAX(worst, settled - at);
-        at += counted_slots(d->chip, flat);
+        at += flat->slots;
         flat++;
     }
     return worst;
 }
 
-static bool has_settled(const Delayer *d, const Write *write)
-{
-    return write->done + d->chip->other_delay <= d->now;
-}
-
 static void forget_settled_writes(Delayer *d)
 {
     uint32_t kept = 0;
-    for (uint32_t i = d->oldest; i < d->recent.count; i++)
-        if (!has_settled(d, &d->recent.items[i]))
+    for (uint32_t i = 0; i < d->recent.count; i++)
+        if (d->recent.items[i].done + d->chip->other_delay > d->now)
             d->recent.items[kept++] = d->recent.items[i];
     d->recent.count = kept;
-    d->oldest = 0;
 }
 
+static bool same_write(const Write *a, const Write *b)
+{
+    return a->dest->reg == b->dest->reg && a->dest->cls == b->dest->cls && a->signature == b->signature &&
+           ir_units(a->dest) == ir_units(b->dest) && a->by_others == b->by_others;
+}
+
+/* Keeps `to` in the order of time, with the latest of any that are the same. */
 static void add_writes(Delayer *d, Writes *to, const Writes *from, int32_t shift)
 {
     for (uint32_t i = 0; i < from->count; i++) {
-        Write write = from->items[i], *same = to->items;
+        Write write = from->items[i];
         write.done += shift;
-        while (same < to->items + to->count &&
-               (same->span.start != write.span.start || same->span.end != write.span.end ||
-                same->cls != write.cls || same->by_others != write.by_others))
-            same++;
-        if (same == to->items + to->count) {
+        uint32_t at = 0;
+        while (at < to->count && !same_write(&to->items[at], &write))
+            at++;
+        if (at == to->count)
             PUSH(d->scratch, *to, write);
-            continue;
-        }
-        same->done = MAX(same->done, write.done);
-        same->until = MAX(same->until, write.until);
+        write.done = MAX(write.done, to->items[at].done);
+        write.until = MAX(write.until, to->items[at].until);
+        for (; at && to->items[at - 1].done > write.done; at--)
+            to->items[at] = to->items[at - 1];
+        for (; at + 1 < to->count && to->items[at + 1].done < write.done; at++)
+            to->items[at] = to->items[at + 1];
+        to->items[at] = write;
     }
 }
 
@@ -156,9 +153,7 @@ static void record_writes(Delayer *d, const FlatInstr *flat)
             continue;
         if (d->recent.count == d->recent.capacity)
             forget_settled_writes(d);
-        PUSH(d->scratch, d->recent,
-             (Write){
-                 .signature = flat->writes, .span = adreno_dest_span(dest), .done = done, .cls = dest->cls});
+        PUSH(d->scratch, d->recent, (Write){.signature = flat->writes, .dest = dest, .done = done});
     }
 }
 
@@ -166,8 +161,6 @@ static void walk_block(Delayer *d, const FlatBlock *block, bool loops)
 {
     FOR_FLAT_INSTRS (flat, d->code, block) {
         const AdrenoOpcodeInfo *info = flat->info;
-        while (d->oldest < d->recent.count && has_settled(d, &d->recent.items[d->oldest]))
-            d->oldest++;
         int32_t idle = shortfall(d, flat, d->now);
         if (loops && info->flags & ADRENO_OP_BRANCH) {
             int32_t early =
@@ -180,7 +173,7 @@ static void walk_block(Delayer *d, const FlatBlock *block, bool loops)
         d->now += flat->idle;
         if (info->flags & ADRENO_OP_ALU && !block->in_early_preamble)
             record_writes(d, flat);
-        d->now += counted_slots(d->chip, flat);
+        d->now += flat->slots;
     }
     forget_settled_writes(d);
 }

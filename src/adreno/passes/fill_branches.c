@@ -1,4 +1,5 @@
-/* Fills the idle slots between a comparison and its branch with arithmetic from after the branch.
+/* Delay-slot filling by speculation: fills the idle slots between a comparison and its branch with arithmetic
+ * from after the branch.
  *
  * An instruction may run early if the other path does not read its destination. The comparison for the next
  * branch comes too, into a predicate that is free, so a chain of tests waits only once:
@@ -13,64 +14,92 @@
 
 enum { LOOKAHEAD = 12, LOOKBACK = 16, PREDICATES = 4 };
 
-/* What is live into each block. */
-static UnitSet *find_live(Shader *shader)
+/* Adds a block's upward-exposed reads to `live`, and what it writes to `killed`. */
+static void find_local_liveness(const Block *block, UnitSet *restrict live, UnitSet *restrict killed)
+{
+    for (const Instr *instr = block->first; instr; instr = instr->next) {
+        IR_FOR_SRCS (src, instr) {
+            if (!adreno_is_register(src))
+                continue;
+            Span span = adreno_span(src->cls, src->reg, src->units);
+            FOR_SPAN_WORDS (word, span)
+                live->words[word] |= adreno_span_bits(span, word) & ~killed->words[word];
+        }
+        IR_FOR_DESTS (dest, instr)
+            adreno_include(killed, adreno_dest_span(dest));
+    }
+}
+
+/* What is live into each block that `from` can reach. */
+static UnitSet *find_live(const Shader *shader, const Block *from)
 {
     Arena *scratch = &shader->context->scratch;
-    UnitSet *live = NEW_ARRAY(scratch, UnitSet, shader->block_count),
-            *written = NEW_ARRAY(scratch, UnitSet, shader->block_count);
-    IR_FOR_BLOCKS (block, shader) {
-        UnitSet *killed = &written[block->index];
-        IR_FOR_INSTRS (instr, block) {
-            IR_FOR_SRCS (src, instr) {
-                Span span =
-                    adreno_is_register(src) ? adreno_span(src->cls, src->reg, src->units) : (Span){0, 0};
-                for (unsigned word = span.start / 64; 64 * word < span.end; word++)
-                    live[block->index].words[word] |= adreno_span_bits(span, word) & ~killed->words[word];
-            }
-            IR_FOR_DESTS (dest, instr)
-                adreno_include(killed, adreno_dest_span(dest));
-        }
+    while (from->loop_depth)
+        from = from->prev;
+    UnitSet *live = NEW_ARRAY(scratch, UnitSet, shader->block_count);
+    ArenaMark mark = arena_mark(scratch);
+    UnitSet *killed = NEW_ARRAY(scratch, UnitSet, shader->block_count);
+    bool has_loops = false;
+    for (const Block *block = from->next; block; block = block->next) {
+        find_local_liveness(block, &live[block->index], &killed[block->index]);
+        has_loops |= block->loop_depth != 0;
     }
-    for (uint64_t added = 1; added;) {
+    uint64_t added;
+    do {
         added = 0;
-        IR_FOR_BLOCKS_REVERSE (block, shader) {
+        for (const Block *block = shader->last; block != from; block = block->prev) {
             Block *const *succs = block->edges[CFG_LOGICAL].succs;
             for (unsigned i = 0; i < 2 && succs[i]; i++) {
                 for (unsigned word = 0; word < UNIT_WORDS; word++) {
-                    uint64_t through = live[succs[i]->index].words[word] & ~written[block->index].words[word];
+                    uint64_t through = live[succs[i]->index].words[word] & ~killed[block->index].words[word];
                     added |= through & ~live[block->index].words[word];
                     live[block->index].words[word] |= through;
                 }
             }
         }
-    }
+    } while (added && has_loops);
+    arena_rewind(scratch, mark);
     return live;
 }
 
 /* The end of a block that is being filled. */
 typedef struct Gap {
     Shader *shader;
+    UnitSet *live; /* by block; NULL until some instruction could move */
     Block *block;
     int idle;
     UnitSet awaited;     /* what the last instructions load, or read late: touching it would wait */
     unsigned predicates; /* those in use */
 } Gap;
 
-static Gap measure_gap(Shader *shader, Block *block)
+static void measure_gap(Gap *gap, Block *block)
 {
-    Gap gap = {.shader = shader, .block = block};
+    const AdrenoChip *chip = adreno_chip(gap->shader);
+    gap->block = block;
+    gap->idle = 0;
+    gap->awaited = (UnitSet){0};
+    gap->predicates = 0;
     IR_FOR_SRCS (src, block->last)
-        gap.predicates |= 1U << src->reg;
-    int slots = 0, seen = 0;
+        gap->predicates |= 1U << src->reg;
+    int owed = chip->other_delay, seen = 0;
     for (const Instr *instr = block->last->prev; instr && seen++ < LOOKBACK; instr = instr->prev) {
-        if (instr->dest_count && instr->dests->cls == CLASS_PREDICATE)
-            gap.idle = MAX(gap.idle, adreno_chip(shader)->other_delay - slots);
-        slots += (int)adreno_filled_slots(adreno_chip(shader), instr);
-        for (unsigned i = 0; !adreno_is_alu(instr) && instr->op != IR_INPUT && i < instr->dest_count; i++)
-            adreno_include(&gap.awaited, adreno_dest_span(&instr->dests[i]));
+        if (!adreno_is_alu(instr)) {
+            for (unsigned i = 0; instr->op != IR_INPUT && i < instr->dest_count; i++)
+                adreno_include(&gap->awaited, adreno_dest_span(&instr->dests[i]));
+        } else if (!gap->idle) {
+            gap->idle = instr->dests->cls == CLASS_PREDICATE ? owed : 0;
+            owed -= (int)adreno_filled_slots(chip, instr);
+            if (!gap->idle && owed <= 0)
+                return;
+        }
     }
-    return gap;
+}
+
+static bool is_live_into(Gap *gap, const Block *block, Span span)
+{
+    if (!gap->live)
+        gap->live = find_live(gap->shader, gap->block);
+    return adreno_touches(&gap->live[block->index], span);
 }
 
 /* Whether it could issue at the end of the block without idling first. */
@@ -120,50 +149,61 @@ static bool claim_predicate(Gap *gap, Instr *compare)
     return true;
 }
 
-static void fill_from(Gap *gap, Block *next, UnitSet *live_next, const UnitSet *live_other)
+/* What the instructions that stay behind read and write. */
+typedef struct Skipped {
+    UnitSet read, written;
+} Skipped;
+
+static bool may_move(Gap *gap, Instr *instr, const Skipped *skipped, const Block *other)
 {
-    UnitSet read = {0}, written = {0}; /* by what stays behind */
+    if (!adreno_is_alu(instr) || instr->dest_count != 1 || instr->dests->cls == CLASS_SHARED ||
+        instr->dests->cls == CLASS_ADDRESS)
+        return false;
+    IR_FOR_SRCS (src, instr) {
+        Span span = adreno_src_span(src);
+        if (src->mods & MOD_HIDDEN || adreno_touches(&skipped->written, span) ||
+            adreno_touches(&gap->awaited, span))
+            return false;
+    }
+    if (instr->dests->cls == CLASS_PREDICATE)
+        return is_ready(gap, instr) && claim_predicate(gap, instr);
+    Span dest = adreno_dest_span(instr->dests);
+    return !adreno_touches(&skipped->read, dest) && !adreno_touches(&skipped->written, dest) &&
+           !adreno_touches(&gap->awaited, dest) && is_ready(gap, instr) && !is_live_into(gap, other, dest);
+}
+
+static void fill_from(Gap *gap, Block *next, const Block *other)
+{
+    Skipped skipped = {0};
     unsigned seen = 0;
-    for (Instr *instr = next->first, *following; gap->idle > 0 && instr != next->last && seen++ < LOOKAHEAD;
-         instr = following) {
-        following = instr->next;
-        bool movable = adreno_is_alu(instr) && instr->dest_count == 1 && instr->dests->cls != CLASS_SHARED &&
-                       instr->dests->cls != CLASS_ADDRESS;
-        IR_FOR_SRCS (src, instr)
-            movable &= !(src->mods & MOD_HIDDEN) && !adreno_touches(&written, adreno_src_span(src)) &&
-                       !adreno_touches(&gap->awaited, adreno_src_span(src));
-        if (movable && is_ready(gap, instr)) {
-            Span dest = adreno_dest_span(instr->dests);
-            if (instr->dests->cls == CLASS_PREDICATE
-                    ? claim_predicate(gap, instr)
-                    : !adreno_touches(&read, dest) && !adreno_touches(&written, dest) &&
-                          !adreno_touches(live_other, dest) && !adreno_touches(&gap->awaited, dest)) {
-                ir_move(ir_before_terminator(gap->block), instr);
-                adreno_include(live_next, dest);
-                gap->idle--;
-                continue;
-            }
+    IR_FOR_INSTRS (instr, next) {
+        if (!gap->idle || instr == next->last || seen++ == LOOKAHEAD)
+            return;
+        if (may_move(gap, instr, &skipped, other)) {
+            ir_move(ir_before_terminator(gap->block), instr);
+            if (gap->live)
+                adreno_include(&gap->live[next->index], adreno_dest_span(instr->dests));
+            gap->idle--;
+            continue;
         }
         IR_FOR_SRCS (src, instr)
             if (adreno_is_register(src))
-                adreno_include(&read, adreno_span(src->cls, src->reg, src->units));
+                adreno_include(&skipped.read, adreno_span(src->cls, src->reg, src->units));
         IR_FOR_DESTS (dest, instr)
-            adreno_include(&written, adreno_dest_span(dest));
+            adreno_include(&skipped.written, adreno_dest_span(dest));
     }
 }
 
 static void fill_branches(Shader *shader)
 {
-    UnitSet *live = NULL;
+    Gap gap = {.shader = shader};
     IR_FOR_BLOCKS (block, shader) {
         Block *const *succs = block->edges[CFG_LOGICAL].succs;
         if (!succs[1] || !block->last->src_count)
             continue;
-        Gap gap = measure_gap(shader, block);
-        if (gap.idle > 0 && !live)
-            live = find_live(shader);
-        for (unsigned i = 0; gap.idle > 0 && i < 2; i++)
-            fill_from(&gap, succs[i], &live[succs[i]->index], &live[succs[1 - i]->index]);
+        measure_gap(&gap, block);
+        for (unsigned i = 0; gap.idle && i < 2; i++)
+            fill_from(&gap, succs[i], succs[1 - i]);
     }
 }
 

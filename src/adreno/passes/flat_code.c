@@ -1,6 +1,8 @@
 /* Adds instructions, branches and labels to the end of flat code, which divides it into basic blocks. */
 #include "adreno/passes/flat_code.h"
 
+#include "adreno/timing.h"
+
 static void open_block(FlatCode *code)
 {
     const Block *origin = code->source->block;
@@ -26,8 +28,11 @@ FlatInstr *adreno_append(FlatCode *code, Instr *instr)
         writes |= adreno_signature(adreno_dest_span(dest));
     if (mods & MOD_RELATIVE)
         code->has_relative_operands = true;
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[adreno_opcode(instr)];
+    unsigned slots = info->category == 0 ? !(info->flags & ADRENO_OP_BRANCH)
+                                         : adreno_filled_slots(adreno_chip(code->shader), instr);
     PUSH(&code->shader->context->scratch, code->instrs,
-         (FlatInstr){instr, &adreno_opcodes[adreno_opcode(instr)], reads, writes, 0, 0});
+         (FlatInstr){instr, info, reads, writes, .slots = (uint8_t)slots});
     LAST(code->blocks).end = code->instrs.count;
     return &LAST(code->instrs);
 }

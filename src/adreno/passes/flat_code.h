@@ -12,6 +12,7 @@ typedef struct FlatInstr {
     const AdrenoOpcodeInfo *info;
     uint64_t reads, writes; /* the signatures of its operands */
     uint32_t flags;         /* (sy), (ss), (jp), (ul), (ei) */
+    uint8_t slots;          /* the delay slots that it fills */
     uint8_t idle;           /* slots of nop before it. A branch to it leads to them */
 } FlatInstr;
 
