@@ -58,7 +58,7 @@ static inline bool adreno_falls_through(const FlatCode *code, const FlatBlock *b
     return !(adreno_last(code, block)->info->flags & ADRENO_OP_NO_FALLTHROUGH);
 }
 
-/* flat_code.c: adding to the end. */
+/* flat_code.c: adding to the end. An instruction's operands must not change once it is added. */
 FlatInstr *adreno_append(FlatCode *code, Instr *instr);
 void adreno_append_branch(FlatCode *code, Instr *branch, uint32_t label, bool diverges);
 uint32_t adreno_new_label(FlatCode *code);

@@ -133,9 +133,10 @@ static void combine(FlatCode *code, AdrenoOpcode opcode, PhysOperand dest, PhysO
         opcode = ADRENO_MUL_S24;
     add(code, opcode, dest, a, b);
     for (unsigned i = 0; opcode == ADRENO_MULL_U && i < 2; i++) {
-        Instr *madsh = add(code, ADRENO_MADSH_M16, dest, i ? a : b, i ? b : a);
+        Instr *madsh = adreno_make(code->shader, ADRENO_MADSH_M16, dest, i ? a : b, i ? b : a);
         ir_resize_srcs(code->shader, madsh, 3);
         ir_set_src_register(&madsh->srcs[2], dest.cls, dest.at, dest.units);
+        adreno_append(code, madsh);
     }
 }
 
