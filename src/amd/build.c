@@ -143,13 +143,21 @@ static Instr *build(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_c
 
 Instr *amd_build(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_count)
 {
-    /* Most write one VGPR and nothing else. */
+    /* Most write one register and nothing else. */
+    static const uint8_t one_register[AMD_TYPE_VARIES + 1] = {
+        [AMD_TYPE_S32] = CLASS_SGPR,   [AMD_TYPE_I16] = CLASS_VGPR,   [AMD_TYPE_F16] = CLASS_VGPR,
+        [AMD_TYPE_I16X2] = CLASS_VGPR, [AMD_TYPE_F16X2] = CLASS_VGPR, [AMD_TYPE_I32] = CLASS_VGPR,
+        [AMD_TYPE_F32] = CLASS_VGPR,   [AMD_TYPE_V32] = CLASS_VGPR,
+    };
     const AmdOpInfo *info = &amd_ops[op];
-    if (info->dst[1] || (info->dst[0] != AMD_TYPE_F32 && info->dst[0] != AMD_TYPE_I32))
+    AmdClass cls = one_register[info->dst[0]];
+    if (!cls || info->dst[1])
         return build(e, op, srcs, src_count, info->format == AMD_FORMAT_SOPC);
     Instr *instr = create(e, IR_OP_COUNT + op, 1, srcs, src_count);
     init_dest(e->shader, instr, 0);
-    amd_set_dest(instr->dests, CLASS_VGPR, 1);
+    amd_set_dest(instr->dests, cls, 1);
+    if (info->flags & AMD_WRITES_SCC)
+        e->scc = NULL;
     return instr;
 }
 

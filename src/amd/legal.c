@@ -267,22 +267,6 @@ const char *amd_check_shape(const Shader *shader, const Instr *instr)
     return NULL;
 }
 
-/* The common case: nothing but signs as modifiers, and too few SGPRs and literals to break any rule. */
-static inline bool is_plainly_legal(const AmdChip *chip, const Instr *instr, unsigned mods, unsigned scalars,
-                                    unsigned literals)
-{
-    const AmdOpInfo *info = amd_info(instr);
-    unsigned signs = info->format == AMD_FORMAT_VALU && info->flags & AMD_NEG_ABS ? MOD_NEG | MOD_ABS : 0;
-    if (mods & ~signs || amd_has_modifiers(instr) || info->flags & (AMD_NO_VOP3 | AMD_TIED))
-        return false;
-    if (literals && !(chip->has_vop3_literal && is_power_of_two(literals) &&
-                      instr->srcs[lowest_bit(literals)].units == DWORD_UNITS))
-        return false;
-    unsigned on_bus = scalars | literals, after_first = on_bus & (on_bus - 1);
-    return !after_first ||
-           (is_power_of_two(after_first) && chip->constant_bus_limit > 1 && info->unit == AMD_UNIT_VALU);
-}
-
 Fault amd_find_fault(const Shader *shader, const Instr *instr)
 {
     const AmdOpInfo *info = amd_info(instr);
@@ -290,11 +274,10 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
         return NO_FAULT;
     bool is_vector = amd_is_vector_alu(instr),
          is_alu = is_vector || info->unit == AMD_UNIT_SALU || info->unit == AMD_UNIT_CONTROL;
-    unsigned scalars = 0, literals = 0, mods = 0;
+    unsigned scalars = 0, literals = 0;
     for (unsigned i = 0; i < instr->src_count; i++) {
         const Src *src = &instr->srcs[i];
         AmdType type = i < AMD_MAX_SRCS ? info->src[i] : AMD_TYPE_NONE;
-        mods |= src->mods;
         if (src_is_vgpr(src)) {
             if (is_scalar_type(type))
                 return broken("a VGPR where only a scalar can stand");
@@ -315,10 +298,7 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
     }
     if (!is_vector)
         return check_literals(instr, literals, is_alu);
-    const AmdChip *chip = amd_chip(shader);
-    return is_plainly_legal(chip, instr, mods, scalars, literals)
-               ? NO_FAULT
-               : check_vector_alu(chip, instr, scalars, literals);
+    return check_vector_alu(amd_chip(shader), instr, scalars, literals);
 }
 
 bool amd_is_encodable(const Shader *shader, const Candidate *candidate)

@@ -76,9 +76,8 @@ static AmdOperand set_address(Selector *s, uint32_t set)
 }
 
 /* Under hsa, what is loaded is a pointer and a size. */
-static AmdOperand finish(Selector *s, AmdOperand words, unsigned first, unsigned dwords)
+static AmdOperand finish(Selector *s, AmdOperand loaded)
 {
-    AmdOperand loaded = amd_slice(s, words, first, dwords);
     return s->state->launch.abi == AMD_ABI_HSA ? amd_raw_buffer(s, loaded, amd_dword(s, loaded, 2)) : loaded;
 }
 
@@ -119,8 +118,11 @@ void amd_hoist_descriptors(Selector *s)
         }
         Emitter was = amd_enter_prologue(s);
         AmdOperand words = amd_scalar_load(s, set_address(s, all[i].set), imm32(0), all[i].offset, dwords);
-        for (unsigned j = i; j < i + count; j++)
-            all[j].loaded = finish(s, words, (all[j].offset - all[i].offset) / 4, all[j].dwords);
+        Value *pieces = count > 1 ? amd_insert(&s->e, IR_SPLIT, count, &words, 1)->dests : words.value;
+        for (unsigned j = 0; j < count; j++)
+            amd_set_dest(&pieces[j], CLASS_SGPR, all[i + j].dwords);
+        for (unsigned j = 0; j < count; j++)
+            all[i + j].loaded = finish(s, value_operand(&pieces[j]));
         s->e = was;
     }
 }
@@ -158,7 +160,7 @@ AmdOperand amd_descriptor(Selector *s, Value *handle)
     AmdOperand words = amd_scalar_load(s, address, offset, wanted.offset, wanted.dwords);
     if (wanted.index && wanted.index->def->op == IR_READ_FIRST && s->now->block->loop_depth)
         words.value->def->flags |= INSTR_NONUNIFORM; /* in a waterfall loop, for --perf-warnings */
-    wanted.loaded = finish(s, words, 0, wanted.dwords);
+    wanted.loaded = finish(s, words);
     wanted.block = s->now->block;
     wanted.last_use = s->now->index;
     if (oldest && s->descriptors->known.count == MAX_REMEMBERED)

@@ -183,9 +183,19 @@ static unsigned count_adds(const Instr *product)
     return count <= MAX_FUSING_ADDS ? count : 0;
 }
 
-static bool may_contract(const Selector *s, const Instr *product)
+static bool is_high_half(Selector *s, Value *factor)
+{
+    AmdOperand operand = amd_get_float(s, factor);
+    return amd_take_high_half(&operand);
+}
+
+static bool may_contract(Selector *s, const Instr *product)
 {
     AmdOp op = multiply_add_op(s, product->dests->type);
+    /* Without opsel, only a multiply can read a high half where it lies, by SDWA. */
+    if (op == AMD_V_FMA_F16 && !s->chip->has_opsel &&
+        (is_high_half(s, ir_src(product, 0)) || is_high_half(s, ir_src(product, 1))))
+        return false;
     return !(product->flags & INSTR_EXACT) && !s->shader->options->unoptimized && chip_has(s, op) &&
            (op != AMD_V_FMA_F32 || s->chip->has_fast_fma);
 }
