@@ -70,14 +70,20 @@ static Arena *arena_of(const Builder *b)
     return &b->shader->context->scratch;
 }
 
+static __attribute__((noinline)) Variables *start_variables(Builder *b)
+{
+    enum { FEW = 32 };
+    Variables *s = b->appender->variables = NEW(arena_of(b), Variables);
+    s->stretch = 1;
+    s->all.items = RAW_ARRAY(arena_of(b), Variable, s->all.capacity = 2 * FEW);
+    s->log.items = RAW_ARRAY(arena_of(b), Overwritten, s->log.capacity = FEW);
+    s->written.items = RAW_ARRAY(arena_of(b), Written, s->written.capacity = FEW);
+    return s;
+}
+
 static Variables *variables_of(Builder *b)
 {
-    Appender *a = b->appender;
-    if (!a->variables) {
-        a->variables = NEW(arena_of(b), Variables);
-        a->variables->stretch = 1;
-    }
-    return a->variables;
+    return b->appender->variables ? b->appender->variables : start_variables(b);
 }
 
 /* A dropped variable still goes round each open loop that read it through a phi. */
@@ -86,27 +92,22 @@ static bool is_live(const Variable *v)
     return !v->dropped || v->phi_depth;
 }
 
-static void make_room(Builder *b, Variables *s, uint32_t count)
-{
-    enum { LEAST_CAPACITY = 64 };
-    s->all.capacity = MAX(MAX(s->all.capacity * 2, LEAST_CAPACITY), s->all.count + count);
-    Variable *moved = RAW_ARRAY(arena_of(b), Variable, s->all.capacity);
-    if (s->all.count)
-        memcpy(moved, s->all.items, s->all.count * sizeof(Variable));
-    s->all.items = moved;
-}
-
 uint32_t ir_variables_new(Builder *b, Type type, uint32_t count, uint32_t tag)
 {
     Variables *s = variables_of(b);
-    if (count > s->all.capacity - s->all.count)
-        make_room(b, s, count);
+    while (count > s->all.capacity - s->all.count)
+        s->all.items = vec_grow(arena_of(b), s->all.items, &s->all.capacity, sizeof(Variable));
     uint32_t first = s->all.count;
     s->all.count += count;
-    Variable fresh = {
-        .current.serial = b->shader->construct_count, .logged_in = s->stretch, .tag = tag, .type = type};
-    for (Variable *v = s->all.items + first; count--; v++)
-        *v = fresh;
+    Definition undefined = {.serial = b->shader->construct_count};
+    for (Variable *v = s->all.items + first; count--; v++) {
+        v->current = undefined;
+        v->logged_in = s->stretch;
+        v->slot = 0;
+        v->tag = tag;
+        v->type = type;
+        v->dropped = v->phi_depth = 0;
+    }
     return first;
 }
 
@@ -124,11 +125,11 @@ uint32_t ir_variable_count(Builder *b)
 
 void ir_variables_drop(Builder *b, uint32_t first, uint32_t count)
 {
-    for (uint32_t i = first; i < first + count; i++)
-        b->appender->variables->all.items[i].dropped = true;
+    for (Variable *v = b->appender->variables->all.items + first; count--; v++)
+        v->dropped = true;
 }
 
-static void log_write(Builder *b, Variables *s, Variable *v)
+static inline void log_write(Builder *b, Variables *s, Variable *v)
 {
     PUSH(arena_of(b), s->log, (Overwritten){v->current, (uint32_t)(v - s->all.items)});
     v->logged_in = s->stretch;
@@ -145,10 +146,9 @@ static inline void assign(Builder *b, Variables *s, Variable *v, Value *value)
 void ir_variables_write(Builder *b, uint32_t first, uint32_t count, Value *const *values)
 {
     Variables *s = b->appender->variables;
-    for (uint32_t i = 0; i < count; i++) {
-        Variable *v = &s->all.items[first + i];
-        ENSURE(b->shader->context, !values[i] || ir_same_type(values[i]->type, v->type));
-        assign(b, s, v, values[i]);
+    for (Variable *v = s->all.items + first; count--; v++, values++) {
+        ENSURE(b->shader->context, !*values || memcmp(&(*values)->type, &v->type, sizeof(Type)) == 0);
+        assign(b, s, v, *values);
     }
 }
 
@@ -215,11 +215,11 @@ static inline Value *current_value(Builder *b, Variables *s, Variable *v)
 void ir_variables_read(Builder *b, uint32_t first, uint32_t count, Value **values)
 {
     Variables *s = b->appender->variables;
-    for (uint32_t i = 0; i < count; i++) {
-        Variable *v = &s->all.items[first + i];
+    const Block *here = b->cursor.block;
+    for (Variable *v = s->all.items + first; count--; v++) {
         Value *value = or_undef(b, v, current_value(b, s, v));
         const Block *block = value->def->block;
-        values[i] = block && ir_in_scope(block, b->cursor.block) ? value : ir_reach(b, value);
+        *values++ = block == here || (block && ir_in_scope(block, here)) ? value : ir_reach(b, value);
     }
 }
 

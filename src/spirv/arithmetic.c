@@ -61,13 +61,6 @@ static Value *apply(Reader *r, const Componentwise *operation, Value **x, unsign
     return op == IR_FNEG || op == IR_FABS ? flushed(r, result) : result;
 }
 
-/* Most are one instruction of the IR, on two operands of the result's type. */
-static bool is_plain_binary(const Componentwise *operation, unsigned count)
-{
-    return count == 2 && !operation->function && operation->signature[3] == operation->signature[0] &&
-           !operation->negates;
-}
-
 void spv_componentwise(Reader *r, const Componentwise *operation, uint32_t first_operand)
 {
     Value **operands[3];
@@ -80,11 +73,6 @@ void spv_componentwise(Reader *r, const Componentwise *operation, uint32_t first
         operation->op != IR_ISUB)
         r->builder.flags |= INSTR_NO_WRAP;
     Value **result = spv_result(r);
-    if (is_plain_binary(operation, count)) {
-        for (uint32_t i = 0; i < type->length; i++)
-            result[i] = ir_op2(&r->builder, operation->op, operands[0][i], operands[1][i]);
-        return;
-    }
     for (uint32_t i = 0; i < type->length; i++) {
         Value *x[3] = {0};
         for (unsigned k = 0; k < count; k++)
@@ -196,6 +184,28 @@ static Value *derivative_width(Reader *r, Value **x)
     return add(r, across, op1(r, IR_FABS, derivative_y(r, x)));
 }
 
+/* Most arithmetic is one opcode on two values of the result's type, with no decoration to heed. */
+static bool translate_plain_binary(Reader *r, const Componentwise *operation)
+{
+    const DataType *type = r->type;
+    bool of_floats = type->base == TYPE_FLOAT && memcmp(operation->signature, "f:ff", sizeof("f:ff")) == 0;
+    bool of_integers = type->base == TYPE_INT && memcmp(operation->signature, "i:ii", sizeof("i:ii")) == 0;
+    if (!(of_floats || of_integers) || operation->function)
+        return false;
+    Id *first = spv_operand(r, 3), *second = spv_operand(r, 4);
+    if (first->type != type || second->type != type ||
+        first->decorated | second->decorated | r->result->decorated)
+        return false;
+    Value **x = spv_scalars(r, first);
+    Value **y = spv_scalars(r, second);
+    Value **result = spv_result(r);
+    for (uint32_t i = 0; i < type->length; i++) {
+        Value *srcs[] = {x[i], y[i]};
+        result[i] = ir_alu(&r->builder, operation->op, ir_scalar(type->bits), srcs);
+    }
+    return true;
+}
+
 void spv_arithmetic(Reader *r)
 {
     static const Componentwise operations[] = {
@@ -203,7 +213,9 @@ void spv_arithmetic(Reader *r)
 #include "spirv/arithmetic.def"
 #undef ARITHMETIC
     };
-    spv_componentwise(r, &operations[r->row->detail], 3);
+    const Componentwise *operation = &operations[r->row->detail];
+    if (!translate_plain_binary(r, operation))
+        spv_componentwise(r, operation, 3);
 }
 
 void spv_wide_arithmetic(Reader *r)

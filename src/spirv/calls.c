@@ -18,7 +18,7 @@ static void bind_parameters(Reader *r, const Function *function)
         parameter->type = argument->type;
         parameter->bits = argument->bits; /* the widest member of its union */
         parameter->decorated |= argument->decorated & DECORATED(NONUNIFORM);
-        spv_publish(r, parameter);
+        spv_publish(r, parameter, r->visit);
     }
 }
 

@@ -4,8 +4,10 @@
 
 static void copy_scalars(Value **to, Value *const *from, uint32_t count)
 {
-    for (uint32_t i = 0; i < count; i++)
-        to[i] = from[i];
+    if (count == 1)
+        *to = *from;
+    else if (count)
+        memcpy(to, from, count * sizeof(Value *));
 }
 
 static const DataType *part_type(const DataType *type, uint32_t index)

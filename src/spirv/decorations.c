@@ -3,11 +3,6 @@
 #include "spirv/decorations.h"
 #include "spirv/instructions.h"
 
-typedef struct Annotation {
-    uint32_t next, member, value;
-    Decoration decoration;
-} Annotation;
-
 static Decoration decoration_of(uint32_t number)
 {
     /* clang-format off */

@@ -49,6 +49,12 @@ typedef struct Decorations {
     uint32_t values[DECOR_VALUED]; /* 0 where absent */
 } Decorations;
 
+/* One decoration, in the list of the id that it is for. */
+typedef struct Annotation {
+    uint32_t next, member, value;
+    Decoration decoration;
+} Annotation;
+
 typedef struct StructMember StructMember;
 
 /* An id's own decorations; those of a struct's members go into `members`. */

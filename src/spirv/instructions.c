@@ -41,7 +41,7 @@ const Row spv_rows[] = {
 #undef ARITHMETIC
 };
 
-const uint16_t spv_row_numbers[OPCODE_LIMIT] = {
+const uint16_t spv_row_numbers[OPCODE_LIMIT + 1] = {
 #define INSTRUCTION(opcode, ...) [opcode] = ROW_OF_##opcode,
 #define ARITHMETIC(opcode, ...) [opcode] = FIRST_ARITHMETIC + ROW_OF_##opcode,
 #include "spirv/arithmetic.def"
@@ -64,7 +64,7 @@ static uint16_t decorated_flags(Reader *r)
 }
 
 /* The handler fills in the result's Id, which cannot be an operand until it has returned. */
-static inline __attribute__((always_inline)) void translate(Reader *r, const Row *row)
+ALWAYS_INLINE void translate(Reader *r, const Row *row, uint32_t visit)
 {
     r->row = row;
     if (!(row->flags & ROW_TYPED)) {
@@ -72,25 +72,28 @@ static inline __attribute__((always_inline)) void translate(Reader *r, const Row
         row->handler(r);
         return;
     }
-    const DataType *type = r->type = spv_type(r, 1);
+    /* spv_declare_result() has seen both words. */
+    uint32_t type_id = r->words[1];
     Id *result = r->result = &r->ids[r->words[2]];
-    result->type = type;
+    if (type_id > r->last_id || r->ids[type_id].kind != ID_TYPE)
+        spv_wrong_kind(r, 1, ID_TYPE);
+    const DataType *type = r->type = result->type = r->ids[type_id].defined_type;
     r->builder.flags = r->result_flags[type->float_class];
     if (result->decorated & (DECORATED(FAST_MATH) | DECORATED(NO_CONTRACTION)))
         r->builder.flags = decorated_flags(r);
     row->handler(r);
     if (result->kind & ID_IS_OPERAND)
-        spv_publish(r, result);
+        spv_publish(r, result, visit);
 }
 
 bool spv_translate_declarations(Reader *r)
 {
-    uint16_t needed = r->opcode == SpvOpFunctionEnd ? ANYWHERE : ROW_GLOBAL;
+    uint32_t needed = r->opcode == SpvOpFunctionEnd ? ANYWHERE : ROW_GLOBAL;
     while (spv_advance(r)) {
         const Row *row = spv_row(r->opcode);
         spv_declare_result(r, row);
         if ((row->flags & needed) == needed) {
-            translate(r, row);
+            translate(r, row, r->opcode == SpvOpVariable ? VISIT_GLOBALS : VISIT_CONSTANTS);
         } else if (r->opcode == SpvOpFunction) {
             return true;
         } else {
@@ -103,15 +106,19 @@ bool spv_translate_declarations(Reader *r)
 
 void spv_translate_block(Reader *r)
 {
-    uint16_t refused = r->shader->interface.stage == STAGE_FRAGMENT ? 0 : ROW_FRAGMENT;
-    for (;;) {
+    for (uint32_t visit = r->visit;;) {
         const Row *row = spv_row(r->opcode);
         uint32_t next = r->at + r->length;
         spv_spend(r, 1 + r->length / 4);
-        spv_require(r, !(row->flags & refused), "it is for fragment shaders only");
-        translate(r, row);
-        if (row->flags & (ROW_ENDS | ROW_CALLS))
-            return;
+        if (row->flags & (ROW_FRAGMENT | ROW_ENDS | ROW_CALLS)) {
+            spv_require(r, !(row->flags & ROW_FRAGMENT) || r->shader->interface.stage == STAGE_FRAGMENT,
+                        "it is for fragment shaders only");
+            if (row->flags & (ROW_ENDS | ROW_CALLS)) {
+                translate(r, row, visit);
+                return;
+            }
+        }
+        translate(r, row, visit);
         spv_seek(r, next);
     }
 }

@@ -24,7 +24,7 @@ typedef enum RowFlag {
 /* A row of instructions.def. */
 struct Row {
     Handler *handler;
-    uint16_t flags;
+    uint32_t flags;
     uint8_t detail; /* the handler's own */
 };
 
@@ -35,20 +35,21 @@ enum { SAMPLE_EXPLICIT = 1 << 0, SAMPLE_COMPARES = 1 << 1, SAMPLE_PROJECTS = 1 <
 enum { OPCODE_LIMIT = SpvOpAtomicFAddEXT + 1 }; /* above the highest that has a row */
 
 extern const Row spv_rows[];
-extern const uint16_t spv_row_numbers[OPCODE_LIMIT];
+extern const uint16_t spv_row_numbers[OPCODE_LIMIT + 1];
 
 /* An instruction that is not supported has a row whose handler refuses it. */
 static inline const Row *spv_row(uint32_t opcode)
 {
-    return &spv_rows[opcode < OPCODE_LIMIT ? spv_row_numbers[opcode] : 0];
+    return &spv_rows[spv_row_numbers[MIN(opcode, OPCODE_LIMIT)]];
 }
 
 /* The first walk over the module does this for each instruction, so that no handler need check its result. */
 static inline void spv_declare_result(Reader *r, const Row *row)
 {
-    if (!(row->flags & ROW_RESULT_WORD))
+    uint32_t operand = row->flags & ROW_RESULT_WORD;
+    if (!operand)
         return;
-    Id *id = spv_id(r, spv_word(r, row->flags & ROW_RESULT_WORD));
+    Id *id = spv_id(r, spv_word(r, operand));
     if (id->kind == ID_NONE)
         id->kind = ID_DECLARED;
     else

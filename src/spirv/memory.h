@@ -26,6 +26,11 @@ void spv_zero_shared(Reader *r);
 
 /* resources.c */
 
+typedef struct DescriptorUse {
+    Instr *instr;
+    uint32_t resource; /* in order of first use */
+} DescriptorUse;
+
 void spv_declare_resource(Reader *r, GlobalVariable *variable, const DataType *element, Space space);
 Value *spv_descriptor(Reader *r, const Pointer *pointer, bool sampler, bool written);
 void spv_finish_resources(Reader *r);

@@ -134,11 +134,22 @@ static void read_declarations(Reader *r)
     spv_finish_scan(r);
 }
 
-static void make_first_visits(Reader *r)
+#define START_VEC(r, vec, room)                                                                              \
+    ((vec).capacity = (room), (vec).items = arena_raw((r)->arena, (vec).capacity * sizeof(*(vec).items)))
+
+static void start_tables(Reader *r)
 {
-    PUSH(r->arena, r->visits, (Visit){0});
-    PUSH(r->arena, r->visits, (Visit){.dominates = true});
-    PUSH(r->arena, r->visits, (Visit){.idom = VISIT_CONSTANTS});
+    enum { FEW = 32 };
+    r->ids = NEW_ARRAY(r->arena, Id, r->last_id + 1);
+    START_VEC(r, r->annotations, FEW);
+    START_VEC(r, r->globals, FEW);
+    START_VEC(r, r->live_rows, FEW);
+    START_VEC(r, r->descriptors, FEW);
+    START_VEC(r, r->visits, FEW);
+    r->visits.items[VISIT_NONE] = (Visit){0};
+    r->visits.items[VISIT_CONSTANTS] = (Visit){.dominates = true};
+    r->visits.items[VISIT_GLOBALS] = (Visit){.idom = VISIT_CONSTANTS};
+    r->visits.count = VISIT_GLOBALS + 1;
     r->visit = VISIT_CONSTANTS;
 }
 
@@ -146,8 +157,7 @@ static void translate_module(Reader *r)
 {
     Shader *shader = r->shader;
     choose_entry_point(r);
-    r->ids = NEW_ARRAY(r->arena, Id, r->last_id + 1);
-    make_first_visits(r);
+    start_tables(r);
     spv_update_float_flags(r);
     r->byte_limit = r->byte_limit ? r->byte_limit : r->context->bytes_held + MAX_GROWTH_BYTES;
     r->builder = ir_builder_append(shader);

@@ -136,10 +136,10 @@ static inline Value **spv_result(Reader *r)
     return r->result->scalars = scalars;
 }
 
-/* Lets an id that has been filled in be used wherever the block in hand dominates. */
-static inline void spv_publish(Reader *r, Id *id)
+/* Lets an id that has been filled in be used wherever that visit dominates. */
+static inline void spv_publish(Reader *r, Id *id, uint32_t visit)
 {
-    id->visit = r->control || id->kind != ID_POINTER ? r->visit : VISIT_GLOBALS;
+    id->visit = visit;
     if (id->decorated & (DECORATED(NONUNIFORM) | DECORATED_SHARING))
         spv_decorate_pointer(r, id);
 }

@@ -10,23 +10,6 @@
 
 enum { MOST_VARIABLES_IN_LEAF = 1024, MOST_SELECTED_CONSTANTS = 4 };
 
-typedef enum LeafKind { LEAF_VARIABLES, LEAF_LOCAL, LEAF_CONSTANT, LEAF_INPUT } LeafKind;
-
-typedef struct Leaf {
-    uint8_t kind, bits;
-    uint32_t length;
-    uint32_t
-        place; /* the first variable, the Local, or the offset in constant data; NONE until it is needed */
-    uint32_t *order; /* constants and inputs: where each scalar is in the whole value */
-} Leaf;
-
-struct Storage {
-    uint32_t id;
-    Value **constants;
-    const IoScalar *io_scalars;
-    Leaf leaves[];
-};
-
 /* Scalars of a leaf from `constant` + `dynamic` * `scale` on. */
 typedef struct LeafPosition {
     uint32_t leaf, constant, scale;
@@ -49,22 +32,29 @@ const Usage *spv_usage_of_tag(const Reader *r, uint32_t tag)
     return tag & TAG_IS_ID ? r->ids[tag - TAG_IS_ID].usage : NULL;
 }
 
-static uint32_t new_variables(Reader *r, unsigned bits, uint32_t count, uint32_t id, bool scoped)
+static uint32_t new_unscoped_variables(Builder *b, Type type, uint32_t count)
 {
-    Builder *b = &r->builder;
-    spv_spend(r, (uint64_t)count * 4);
-    if (scoped)
-        return ir_variables_new(b, ir_scalar(bits), count, TAG_IS_ID | id);
     uint32_t first = ir_variable_count(b);
     for (uint32_t i = 0; i < count; i++)
-        ir_variable_write(b, ir_variable_new(b, ir_scalar(bits)), NULL);
+        ir_variable_write(b, ir_variable_new(b, type), NULL);
     return first;
 }
 
-static void keep_until_return(Reader *r, VariableRow row)
+ALWAYS_INLINE uint32_t new_variables(Reader *r, unsigned bits, uint32_t count, uint32_t id, bool scoped)
 {
-    PUSH(r->arena, r->live_rows, row);
+    spv_spend(r, (uint64_t)count * 4);
+    return scoped ? ir_variables_new(&r->builder, ir_scalar(bits), count, TAG_IS_ID | id)
+                  : new_unscoped_variables(&r->builder, ir_scalar(bits), count);
+}
+
+/* A call's first row, which holds its result, may not join one of its caller's. */
+static inline void keep_until_return(Reader *r, VariableRow row, bool may_join)
+{
     r->live_variables += row.count;
+    if (may_join && r->live_rows.count && LAST(r->live_rows).first + LAST(r->live_rows).count == row.first)
+        LAST(r->live_rows).count += row.count;
+    else
+        PUSH(r->arena, r->live_rows, row);
 }
 
 void spv_drop_variables(Reader *r, uint32_t rows_kept)
@@ -78,16 +68,15 @@ void spv_drop_variables(Reader *r, uint32_t rows_kept)
 
 VariableRow spv_new_variables(Reader *r, const DataType *type, bool scoped)
 {
-    VariableRow row = {0, type->scalars};
+    VariableRow row = {ir_variable_count(&r->builder), type->scalars};
     if (type->bits) {
-        row.first = new_variables(r, type->bits, type->scalars, 0, scoped);
+        new_variables(r, type->bits, type->scalars, 0, scoped);
     } else if (type->scalars) {
         const uint8_t *widths = spv_widths(r, type);
-        row.first = ir_variable_count(&r->builder);
         for (uint32_t i = 0; i < type->scalars; i++)
             new_variables(r, widths[i], 1, 0, scoped);
     }
-    keep_until_return(r, row);
+    keep_until_return(r, row, false);
     return row;
 }
 
@@ -209,8 +198,7 @@ static void transfer_scalar(Reader *r, const LeafTransfer *t, const Leaf *leaf, 
 {
     if (!t->store)
         *datum = read_scalar(r, t, leaf, place.constant);
-    for (uint32_t i = !t->store; t->dynamic && i < t->span && place.constant + i * place.scale < leaf->length;
-         i++) {
+    for (uint32_t i = !t->store; i < t->span && place.constant + i * place.scale < leaf->length; i++) {
         uint32_t index = place.constant + i * place.scale;
         Value *meant = op_imm(r, IR_IEQ, t->dynamic, i);
         Value *held = read_scalar(r, t, leaf, index);
@@ -252,48 +240,23 @@ static void transfer(Reader *r, const LeafTransfer *t, const DataType *type, Lea
                 transfer(r, t, type->element, place, first + i * type->element->scalars);
             else if (!t->data)
                 leaf->order[place.constant] = first + i;
+            else if (!t->dynamic)
+                t->data[first + i] = read_scalar(r, t, leaf, place.constant);
             else
                 transfer_scalar(r, t, leaf, place, t->data + first + i);
         }
     }
 }
 
-static void transfer_pointee(Reader *r, const Pointer *pointer, Value **data, bool store,
-                             const SampleSite *site)
+void spv_transfer_own(Reader *r, const Pointer *pointer, Value **data, bool store, const SampleSite *site)
 {
-    LeafTransfer t = {pointer->own, pointer->dynamic, pointer->span, data, store, site};
-    transfer(r, &t, pointer->type, (LeafPosition){pointer->leaf, pointer->constant, pointer->scale}, 0);
-}
-
-/* Most pointees are a scalar or vector in builder variables. Returns the first, or else NONE. */
-static uint32_t plain_variables(const Pointer *pointer)
-{
-    if (!pointer->type->base || pointer->dynamic)
-        return NONE;
-    const Leaf *leaf = &pointer->own->leaves[pointer->leaf];
-    return leaf->kind == LEAF_VARIABLES ? leaf->place + pointer->constant * pointer->type->length : NONE;
-}
-
-void spv_load_own(Reader *r, const Pointer *pointer, Value **data, const SampleSite *site)
-{
-    uint32_t first = plain_variables(pointer);
-    if (first != NONE)
-        ir_variables_read(&r->builder, first, pointer->type->length, data);
-    else
-        transfer_pointee(r, pointer, data, false, site);
-}
-
-void spv_store_own(Reader *r, const Pointer *pointer, Value **data)
-{
-    uint32_t first = plain_variables(pointer);
-    if (first != NONE) {
-        ir_variables_write(&r->builder, first, pointer->type->length, data);
+    Storage *storage = pointer->own;
+    spv_require(r, !store || !storage->io_scalars, "an input cannot be written");
+    /* The one store to such a variable is of its constant. */
+    if (store && storage->constants)
         return;
-    }
-    spv_require(r, !pointer->own->io_scalars, "an input cannot be written");
-    /* The one store to a constant variable is of its constant. */
-    if (!pointer->own->constants)
-        transfer_pointee(r, pointer, data, true, NULL);
+    LeafTransfer t = {storage, pointer->dynamic, pointer->span, data, store, site};
+    transfer(r, &t, pointer->type, (LeafPosition){pointer->leaf, pointer->constant, pointer->scale}, 0);
 }
 
 static Storage *new_read_only(Reader *r, const DataType *type, LeafKind kind)
@@ -348,7 +311,7 @@ static VariableRow place_leaves(Reader *r, Storage *storage, uint32_t count, con
         leaf->place = new_variables(r, leaf->bits, leaf->length, storage->id, scoped);
         row = (VariableRow){leaf->place - row.count, row.count + leaf->length};
     }
-    keep_until_return(r, row);
+    keep_until_return(r, row, true);
     return row;
 }
 

@@ -61,7 +61,7 @@ static void declare_global(Reader *r, Pointer *pointer, uint32_t initializer)
 }
 
 /* For the caller to fill in. */
-static Pointer *pointer_result(Reader *r)
+static inline Pointer *pointer_result(Reader *r)
 {
     spv_require(r, r->type->kind == TYPE_POINTER, "the result must be a pointer");
     r->work += 4;

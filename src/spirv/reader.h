@@ -38,6 +38,9 @@ enum {
 
 #define NONE UINT32_MAX
 
+/* For the few functions that run for each instruction of a module. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 enum { HEADER_WORDS = 5 };
 
 typedef struct DataType DataType;

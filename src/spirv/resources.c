@@ -5,11 +5,6 @@
 
 #include <stdlib.h>
 
-typedef struct DescriptorUse {
-    Instr *instr;
-    uint32_t resource; /* in order of first use */
-} DescriptorUse;
-
 static ResourceKind kind_of(const DataType *type, Space space)
 {
     if (space != SPACE_IMAGE)

@@ -29,7 +29,7 @@ static inline void note_read(Reader *r, uint32_t operand)
         usage->reads++;
 }
 
-static inline void note_write(Reader *r, const Function *function, uint32_t operand)
+ALWAYS_INLINE void note_write(Reader *r, const Function *function, uint32_t operand)
 {
     Usage *usage = usage_of(r, operand);
     if (!usage)
@@ -74,7 +74,7 @@ static bool scan_extended(Reader *r, const Function *function)
     return set->makes_code;
 }
 
-static inline const Row *next_in_function(Reader *r)
+ALWAYS_INLINE const Row *next_in_function(Reader *r)
 {
     spv_require(r, spv_advance(r), "the module is truncated");
     const Row *row = spv_row(r->opcode);
@@ -142,7 +142,7 @@ static void scan_block(Reader *r, Function *function)
 
     uint32_t last_code = 0;
     for (;;) {
-        uint16_t flags = next_in_function(r)->flags;
+        uint32_t flags = next_in_function(r)->flags;
         if ((flags & (ROW_BODY | ROW_ENDS | ROW_SUBGROUP)) != ROW_BODY) {
             spv_require(r, flags & ROW_BODY, "it cannot stand in a block");
             if (flags & ROW_ENDS)
@@ -211,7 +211,10 @@ void spv_scan_function(Reader *r)
     function->result = spv_type(r, 1);
     r->ids[r->words[2]].kind = ID_FUNCTION;
     r->ids[r->words[2]].function = function;
-    for (next_in_function(r); r->opcode != SpvOpFunctionEnd; next_in_function(r)) {
+    for (;;) {
+        next_in_function(r);
+        if (r->opcode == SpvOpFunctionEnd)
+            break;
         if (r->opcode == SpvOpLabel) {
             scan_block(r, function);
         } else if (r->opcode == SpvOpFunctionParameter && !function->first) {

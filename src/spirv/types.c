@@ -131,7 +131,7 @@ static void make_image(Reader *r, DataType *type)
     type->format = formats[format];
 }
 
-static DataType *new_type(Reader *r, TypeKind kind)
+static inline DataType *new_type(Reader *r, TypeKind kind)
 {
     spv_spend(r, sizeof(DataType) / sizeof(Value *));
     DataType *type = RAW_ARRAY(r->arena, DataType, 1);
