@@ -104,6 +104,15 @@ bool is_shader_file(const char *path)
     return is_spirv(start, size);
 }
 
+static size_t environment_named(Context *context, const char *shader, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(environments); i++) {
+        if (strcmp(environments[i].name, name) == 0)
+            return i;
+    }
+    fail(context, STATUS_INVALID, "%s: unknown target environment '%s'", shader, name);
+}
+
 static void add_arguments(Context *context, Strings *argv, const char *first, const char *second)
 {
     PUSH(&context->arena, *argv, first);
@@ -125,9 +134,12 @@ static const char *scratch_path(Context *context, const Translation *translation
     return format_string(context, "%s/%s", translation->folder, name);
 }
 
-/* Runs `argv` on the shader's copy. Standard output goes to `output` if that is not NULL. */
-static void run_front_end(Context *context, const Translation *translation, Strings argv, const char *output)
+/* Runs `argv` on the shader's copy. Standard output goes to `output` if that is not NULL. Returns false if it
+ * crashed, and `may_crash`. */
+static bool run_front_end(Context *context, const Translation *translation, Strings argv, const char *output,
+                          bool may_crash)
 {
+    enum { SIGNALLED = 128 };
     bool is_assembly = translation->options.language == LANGUAGE_SPIRV_ASSEMBLY;
     const char *log = scratch_path(context, translation, "log");
     add_arguments(context, &argv, scratch_path(context, translation, "0"), NULL);
@@ -141,8 +153,15 @@ static void run_front_end(Context *context, const Translation *translation, Stri
         fail(context, STATUS_UNSUPPORTED, "%s: needs %s on PATH (Debian package %s)",
              translation->files.items[0].source.name, argv.items[0],
              is_assembly ? "spirv-tools" : "glslang-tools");
+    if (status > SIGNALLED && may_crash)
+        return false;
+    if (status > SIGNALLED)
+        fail(context, STATUS_INVALID,
+             "%s: %s crashed, with signal %d; try another --target-env, or a later %s",
+             translation->files.items[0].source.name, argv.items[0], status - SIGNALLED, argv.items[0]);
     if (status || !is_file(scratch_path(context, translation, "out")))
         fail_with_log(context, translation, argv.items[0], read_scratch_file(context, log).data);
+    return true;
 }
 
 /* The shader's tokens as the front end sees them. `copy` is the text that it would be given. */
@@ -158,11 +177,11 @@ static const char *preprocess(Context *context, const Translation *translation, 
     add_arguments(context, &argv, "-DVULKAN=100",
                   translation->options.language == LANGUAGE_HLSL ? "-D" : NULL);
     add_defines(context, &translation->options, &argv);
-    run_front_end(context, translation, argv, output);
+    run_front_end(context, translation, argv, output, false);
     return read_scratch_file(context, output).data;
 }
 
-static void run_glslang(Context *context, Translation *translation, bool is_preprocessed)
+static bool run_glslang(Context *context, Translation *translation, bool is_preprocessed, bool may_crash)
 {
     const SourceOptions *options = &translation->options;
     const char *rule = scratch_path(context, translation, "rule");
@@ -184,8 +203,10 @@ static void run_glslang(Context *context, Translation *translation, bool is_prep
         add_defines(context, options, &argv);
     add_arguments(context, &argv, "--depfile", rule);
     add_arguments(context, &argv, "-o", scratch_path(context, translation, "out"));
-    run_front_end(context, translation, argv, NULL);
+    if (!run_front_end(context, translation, argv, NULL, may_crash))
+        return false;
     reach_by_rule(context, translation, read_scratch_file(context, rule).data);
+    return true;
 }
 
 /* The stage that `#pragma shader_stage(...)` names, or NULL. The names are those of shaderc. */
@@ -210,6 +231,20 @@ static const char *stage_of_pragma(Context *context, const char *name, const cha
     return stage;
 }
 
+static bool lacks_nonuniform(Context *context, const Translation *translation, const char *copy)
+{
+    bool used = sources_have_token(translation, "NonUniformResourceIndex"), may_be_defined = false;
+    for (uint32_t i = 0; i < translation->options.defines.count; i++) {
+        const char *value = strchr(translation->options.defines.items[i], '=');
+        used |= value && has_token(value, "NonUniformResourceIndex");
+    }
+    for (uint32_t i = 0; used && i < translation->files.count; i++)
+        may_be_defined |= hlsl_defines_nonuniform(translation->files.items[i].code);
+    if (may_be_defined)
+        return !hlsl_defines_nonuniform(blank_comments(context, preprocess(context, translation, copy)));
+    return used;
+}
+
 /* Returns whether the shader's copy has been replaced by preprocessed text. */
 static bool prepare_hlsl(Context *context, Translation *translation)
 {
@@ -231,7 +266,8 @@ static bool prepare_hlsl(Context *context, Translation *translation)
              "%s: '%.*s' is an array of structured or byte-address buffers, which glslang's HLSL lacks; "
              "give shoal the SPIR-V from DXC",
              name, (int)array.length, array.start);
-    const char *shifted = hlsl_shift_registers(context, name, text, translation->options.shifts);
+    const char *shifted =
+        hlsl_shift_registers(context, name, text, translation->options.shifts, &translation->registers);
     if (!shifted) {
         write_copies(context, translation, NULL);
         return false;
@@ -252,7 +288,18 @@ static void translate_shader(Context *context, Translation *translation, const c
         fail(context, STATUS_INVALID,
              "%s: not SPIR-V, and its name gives no stage; use .comp, .vert or .frag, or --stage", name);
     bool is_hlsl = translation->options.language == LANGUAGE_HLSL;
-    run_glslang(context, translation, is_hlsl && prepare_hlsl(context, translation));
+    if (is_hlsl && lacks_nonuniform(context, translation, copy)) {
+        translation->marks_nonuniform = true;
+        translation->preamble = format_string(context, "#line 0\n%s", hlsl_nonuniform_definition);
+        write_copies(context, translation, NULL);
+    }
+    bool is_preprocessed = is_hlsl && prepare_hlsl(context, translation);
+    if (run_glslang(context, translation, is_preprocessed, is_hlsl && !translation->options.target_env))
+        return;
+    /* From SPIR-V 1.4 on, glslang 12's optimizer crashes on a structured buffer that is passed to a function.
+     */
+    translation->environment = environment_named(context, name, "spv1.3");
+    run_glslang(context, translation, is_preprocessed, false);
 }
 
 static void translate_in_folder(Context *context, const char *folder, void *data)
@@ -267,7 +314,7 @@ static void translate_in_folder(Context *context, const char *folder, void *data
         add_arguments(context, &argv, "spirv-as", NULL);
         add_arguments(context, &argv, "--target-env", environments[translation->environment].name);
         add_arguments(context, &argv, "-o", output);
-        run_front_end(context, translation, argv, NULL);
+        run_front_end(context, translation, argv, NULL, false);
     } else {
         translate_shader(context, translation, copy);
     }
@@ -305,41 +352,23 @@ static bool is_shadertoy(const Translation *translation)
            sources_have_token(translation, "mainImage");
 }
 
-static bool lacks_nonuniform(const Translation *translation)
-{
-    if (translation->options.language != LANGUAGE_HLSL)
-        return false;
-    bool used = sources_have_token(translation, "NonUniformResourceIndex");
-    for (uint32_t i = 0; i < translation->options.defines.count; i++) {
-        const char *value = strchr(translation->options.defines.items[i], '=');
-        used |= value && has_token(value, "NonUniformResourceIndex");
-    }
-    for (uint32_t i = 0; used && i < translation->files.count; i++)
-        used = !hlsl_defines_nonuniform(translation->files.items[i].code);
-    return used;
-}
-
 Spirv translate_source(Context *context, const Source *source, const SourceOptions *options)
 {
     Translation translation = {.options = *options, .preamble = ""};
     translation.options.language = language_of(context, source, options);
     translation.stage = options->has_stage ? stage_names[options->stage] : stage_of_name(source->name);
-    while (options->target_env &&
-           strcmp(environments[translation.environment].name, options->target_env) != 0) {
-        if (++translation.environment == COUNT_OF(environments))
-            fail(context, STATUS_INVALID, "%s: unknown target environment '%s'", source->name,
-                 options->target_env);
-    }
+    if (options->target_env)
+        translation.environment = environment_named(context, source->name, options->target_env);
     gather_sources(context, &translation, source);
     if (is_shadertoy(&translation)) {
         translation.preamble = shadertoy_frame;
         translation.stage = translation.stage ? translation.stage : stage_names[STAGE_FRAGMENT];
     }
-    bool nonuniform = lacks_nonuniform(&translation);
-    if (nonuniform)
-        translation.preamble = format_string(context, "#line 0\n%s", hlsl_nonuniform_definition);
     with_scratch_folder(context, translate_in_folder, &translation);
-    Buffer module = nonuniform ? hlsl_decorate_nonuniform(context, translation.module) : translation.module;
+    Buffer module = translation.module;
+    hlsl_check_bindings(context, source->name, translation.registers, module);
+    if (translation.marks_nonuniform)
+        module = hlsl_decorate_nonuniform(context, module);
 
     Spirv spirv = {.words = (const uint32_t *)module.data,
                    .size = module.size,

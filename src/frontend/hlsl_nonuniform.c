@@ -31,7 +31,7 @@ const char hlsl_nonuniform_definition[] =
 typedef struct TracedId {
     uint32_t variable; /* the one that a pointer leads into */
     bool is_local;     /* a Function or Private variable */
-    bool is_descriptor;
+    bool is_descriptor, is_handle;
     bool tainted, decorated;
 } TracedId;
 
@@ -97,8 +97,9 @@ static void visit_value(Module *module, const uint32_t *at)
     if (opcode == SpvOpVariable) {
         result->variable = (uint32_t)(result - module->ids);
         result->is_local = at[3] == SpvStorageClassFunction || at[3] == SpvStorageClassPrivate;
-        result->is_descriptor = at[3] == SpvStorageClassUniformConstant || at[3] == SpvStorageClassUniform ||
-                                at[3] == SpvStorageClassStorageBuffer;
+        result->is_handle = at[3] == SpvStorageClassUniformConstant;
+        result->is_descriptor =
+            result->is_handle || at[3] == SpvStorageClassUniform || at[3] == SpvStorageClassStorageBuffer;
         return;
     }
     if (is_access_chain(opcode) || opcode == SpvOpCopyObject)
@@ -111,8 +112,10 @@ static void visit_value(Module *module, const uint32_t *at)
             set(module, result, &result->tainted);
     }
 
-    bool chooses = is_access_chain(opcode) && first->is_descriptor &&
-                   (module->taints_all || operand(module, at, 4)->tainted);
+    /* Only a buffer has members, so every index of an image or a sampler is one of its descriptor's. */
+    bool index_is_tainted = first->is_handle ? result->tainted : operand(module, at, 4)->tainted;
+    bool chooses =
+        is_access_chain(opcode) && first->is_descriptor && (module->taints_all || index_is_tainted);
     bool passes_on = is_access_chain(opcode) || opcode == SpvOpLoad || opcode == SpvOpCopyObject ||
                      opcode == SpvOpImage || opcode == SpvOpImageTexelPointer || opcode == SpvOpSampledImage;
     bool has_sampler = opcode == SpvOpSampledImage && operand(module, at, 4)->decorated;

@@ -11,6 +11,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <spirv/unified1/spirv.h>
+
 enum {
     CLASS_STRIDE = 1000,
     MOST_BINDING = 0xfffe, /* glslang keeps a binding in 16 bits, and all ones is none */
@@ -24,8 +26,6 @@ typedef struct Register {
     uint64_t offset; /* the N of t0[N] */
     Token token;
 } Register;
-
-typedef VEC(Register) Registers;
 
 /* The digits that end a token after `prefix` characters. */
 static bool number_after(Token token, size_t prefix, uint64_t *number)
@@ -71,9 +71,9 @@ static Register parse_placement(const char **at)
     return found;
 }
 
-static Registers find_registers(Context *context, const char *code)
+static HlslRegisters find_registers(Context *context, const char *code)
 {
-    Registers registers = {0};
+    HlslRegisters registers = {0};
     bool overridden = false; /* an attribute of this declaration takes the place of its register */
     for (Token token; (token = next_token(&code)).length;) {
         Register found = {0};
@@ -103,14 +103,16 @@ static int compare(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+static int by_place(const Register *a, const Register *b)
+{
+    return a->space != b->space ? compare(a->space, b->space) : compare(binding_of(a), binding_of(b));
+}
+
 static int by_binding(const void *first, const void *second)
 {
     const Register *a = first, *b = second;
-    if (a->space != b->space)
-        return compare(a->space, b->space);
-    if (binding_of(a) != binding_of(b))
-        return compare(binding_of(a), binding_of(b));
-    return a->letter - b->letter;
+    int order = by_place(a, b);
+    return order ? order : a->letter - b->letter;
 }
 
 static int by_position(const void *first, const void *second)
@@ -183,10 +185,12 @@ static void shift_space(Context *context, const char *name, Register *registers,
     }
 }
 
-const char *hlsl_shift_registers(Context *context, const char *name, const char *text, RegisterShifts shifts)
+const char *hlsl_shift_registers(Context *context, const char *name, const char *text, RegisterShifts shifts,
+                                 HlslRegisters *found)
 {
     const char *code = blank_comments(context, text);
-    Registers registers = find_registers(context, code);
+    HlslRegisters registers = find_registers(context, code);
+    *found = registers;
     if (!registers.count)
         return NULL;
     qsort(registers.items, registers.count, sizeof(Register), by_binding);
@@ -211,4 +215,50 @@ const char *hlsl_shift_registers(Context *context, const char *name, const char 
         return NULL;
     buffer_text(&shifted, text + copied);
     return shifted.data;
+}
+
+/* The members of a struct take the bindings after its own, and a [[vk::binding]] may name a constant. */
+void hlsl_check_bindings(Context *context, const char *name, HlslRegisters registers, Buffer module)
+{
+    enum { BOUND = 3, HEADER_WORDS = 5 };
+    const uint32_t *words = (const uint32_t *)module.data;
+    size_t total = module.size / sizeof(*words);
+    if (!registers.count || total < HEADER_WORDS)
+        return;
+    Register *variables = NEW_ARRAY(&context->arena, Register, words[BOUND]);
+    for (size_t at = HEADER_WORDS; at + 4 <= total && words[at] >> SpvWordCountShift;
+         at += words[at] >> SpvWordCountShift) {
+        if (words[at] == (4U << SpvWordCountShift | SpvOpVariable) && words[at + 2] < words[BOUND] &&
+            words[at + 3] == SpvStorageClassPushConstant)
+            variables[words[at + 2]].letter = 0;
+        if (words[at] != (4U << SpvWordCountShift | SpvOpDecorate) || words[at + 1] >= words[BOUND])
+            continue;
+        Register *variable = &variables[words[at + 1]];
+        if (words[at + 2] == SpvDecorationDescriptorSet)
+            variable->space = words[at + 3];
+        if (words[at + 2] == SpvDecorationBinding) {
+            variable->number = words[at + 3];
+            variable->letter = PLACED;
+        }
+    }
+    uint32_t count = 0;
+    for (uint32_t id = 0; id < words[BOUND]; id++) {
+        if (variables[id].letter)
+            variables[count++] = variables[id];
+    }
+    qsort(variables, count, sizeof(Register), by_binding);
+    qsort(registers.items, registers.count, sizeof(Register), by_binding);
+    for (uint32_t first = 0, next = 0, at = 0; first < registers.count; first = next) {
+        const Register *reg = &registers.items[first];
+        while (next < registers.count && !by_place(&registers.items[next], reg))
+            next++;
+        uint32_t sharing = 0;
+        for (; at < count && by_place(&variables[at], reg) <= 0; at++)
+            sharing += !by_place(&variables[at], reg);
+        if (sharing > next - first && reg->letter != PLACED)
+            fail(context, STATUS_INVALID,
+                 "%s: %s of space %" PRIu64 " and another resource both become binding %" PRIu64
+                 "; move it with -fvk-%c-shift N SPACE",
+                 name, spell(context, reg), reg->space, binding_of(reg), reg->letter);
+    }
 }

@@ -5,7 +5,7 @@
 #ifndef SHOAL_FRONTEND_TRANSLATION_H
 #define SHOAL_FRONTEND_TRANSLATION_H
 
-#include "frontend/frontend.h"
+#include "frontend/hlsl.h"
 
 typedef struct SourceCopy {
     Source source;
@@ -22,6 +22,8 @@ typedef struct Translation {
     size_t environment;
     const char *folder;
     VEC(SourceCopy) files; /* the first is the shader, the rest what it may include */
+    HlslRegisters registers;
+    bool marks_nonuniform; /* the preamble defines NonUniformResourceIndex */
     Buffer module;
 } Translation;
 

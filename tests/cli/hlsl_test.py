@@ -98,6 +98,19 @@ class RegisterTest(CommandTest):
         self.write("a.comp.hlsl", SUBTRACT.replace("u0", "u0, space128"))
         self.refuses(1, "space128: .*up to 62", "compile", "a.comp.hlsl")
 
+    def test_a_binding_that_the_text_hides_is_not_shared(self):
+        out = "RWStructuredBuffer<uint> o : register(u1);\n"
+        members = "struct Pair { Buffer<uint> a; Buffer<uint> b; };\nPair p : register(t0);\n"
+        named = "static const int ONE = 1;\n[[vk::binding(ONE)]] StructuredBuffer<uint> a;\n"
+        for text in members + out + MAIN % "o[0] = p.b[0];", named + out + MAIN % "o[0] = a[1];":
+            self.refuses(1, "u1 of space 0 and another resource", "compile", self.write("a.comp.hlsl", text))
+            self.assertEqual(self.places(text, "-fvk-u-shift", "8", "all")["o"], (0, 9))
+
+    def test_a_buffer_as_an_argument(self):
+        text = "StructuredBuffer<uint> a : register(t0);\nRWStructuredBuffer<uint> b : register(u0);\n"
+        text += "void put(RWStructuredBuffer<uint> to, uint value) { to[0] = value; }\n"
+        self.assertEqual(self.places(text + MAIN % "put(b, a[0]);"), {"a": (0, 2000), "b": (0, 4000)})
+
     def test_shifts(self):
         for flags, gain, level in [
             ("-fvk-u-shift 1 0", 0, 1),
@@ -156,6 +169,18 @@ class NonUniformTest(CommandTest):
             self.shoal("compile", self.write("own.comp.hlsl", own % "NonUniformResourceIndex" + text))
         self.write("bad.comp.hlsl", text.replace("k + 9", "gone"))
         self.refuses(1, "bad.comp.hlsl:5: 'gone'", "compile", "bad.comp.hlsl")
+
+    def marks(self, declaration, texture):
+        text = declaration + "\nRWStructuredBuffer<uint> o : register(u9);\n"
+        text += "[numthreads(4, 1, 1)] void main(uint k : SV_GroupIndex) { o[k] = %s.Load(0); }\n" % texture
+        return self.shoal("compile", self.write("a.comp.hlsl", text), "--emit=ir").count("nonuniform")
+
+    def test_a_definition_counts_only_where_the_preprocessor_reaches_it(self):
+        own = "#ifdef CONSOLE\nuint NonUniformResourceIndex(uint i) { return i; }\n#endif\n"
+        self.assertEqual(self.marks(own + "Texture2D<uint> a[4];", "a[NonUniformResourceIndex(k)]"), 1)
+
+    def test_an_inner_index(self):
+        self.assertEqual(self.marks("Texture2D<uint> a[2][4];", "a[1][NonUniformResourceIndex(k)]"), 1)
 
 
 unittest.main()
