@@ -107,9 +107,9 @@ MISTAKES = [
     ),
     (
         "an early-clobber destination takes a killed source's register",
-        "src/codegen/regalloc/cells.c",
-        "def->is_early = dest->flags & VALUE_EARLY_CLOBBER;",
-        "def->is_early = false;",
+        "src/codegen/regalloc/operands.h",
+        "def.is_early = dest->flags & VALUE_EARLY_CLOBBER;",
+        "def.is_early = false;",
         ALLOCATION,
     ),
     (

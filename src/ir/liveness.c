@@ -114,42 +114,6 @@ void liveness_solve(Liveness *live)
     }
 }
 
-static void use_value(Liveness *live, const Block *block, const Value *value, const uint64_t *wanted)
-{
-    /* Within its own block, a use follows the definition. */
-    if (value && value->def->block != block && (!wanted || bitset_has(wanted, value->id))) {
-        live->variables[value->id].first_def = value->def->block;
-        liveness_use(live, block, value->id, ir_value_cfg(live->shader, value));
-    }
-}
-
-static void use_phi_sources(Liveness *live, const Block *block, Cfg cfg, const uint64_t *wanted)
-{
-    Block *succ = block->edges[cfg].succs[0];
-    if (!succ || !succ->first || succ->first->op != IR_PHI)
-        return;
-    uint32_t pred = ir_pred_index(succ, cfg, block);
-    IR_FOR_PHIS (phi, succ) {
-        if (ir_value_cfg(live->shader, phi->dests) == cfg)
-            use_value(live, block, ir_src(phi, pred), wanted);
-    }
-}
-
-Liveness *liveness_of_values(Shader *shader, const uint64_t *wanted)
-{
-    Liveness *live = liveness_new(shader, shader->value_count);
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            for (uint32_t i = 0; instr->op != IR_PHI && i < instr->src_count; i++)
-                use_value(live, block, ir_src(instr, i), wanted);
-        }
-        use_phi_sources(live, block, CFG_LOGICAL, wanted);
-        use_phi_sources(live, block, CFG_LINEAR, wanted);
-    }
-    liveness_solve(live);
-    return live;
-}
-
 bool liveness_is_live_in(const Liveness *live, const Block *block, uint32_t variable)
 {
     const LiveSet *set = &live->live_in[block->index];
@@ -162,12 +126,4 @@ bool liveness_is_live_in(const Liveness *live, const Block *block, uint32_t vari
             high = middle;
     }
     return low < set->count && set->items[low] == variable;
-}
-
-bool liveness_is_live_out(const Liveness *live, const Block *block, uint32_t variable, Cfg cfg)
-{
-    Block *const *succs = block->edges[cfg].succs;
-    return live->variables[variable].exposed &&
-           ((succs[0] && liveness_is_live_in(live, succs[0], variable)) ||
-            (succs[1] && liveness_is_live_in(live, succs[1], variable)));
 }

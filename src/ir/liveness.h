@@ -1,5 +1,6 @@
 /* Which variables are live into each block. A variable is any dense number: an SSA value, or something
- * with many definitions. The cost is the total size of the answer. */
+ * with many definitions. The cost is the total size of the answer, which may be quadratic; so this is for
+ * checks, reports and the C back end, and allocation uses live_ranges.h. */
 #ifndef SHOAL_IR_LIVENESS_H
 #define SHOAL_IR_LIVENESS_H
 
@@ -25,12 +26,6 @@ void liveness_use(Liveness *live, const Block *block, uint32_t variable, Cfg cfg
 void liveness_define(Liveness *live, const Block *block, uint32_t variable);
 void liveness_solve(Liveness *live);
 
-/* Of the values that `wanted` (by id) names, or all if it is NULL. A phi reads at the end of the
- * predecessor, and its result is not live into its block. */
-Liveness *liveness_of_values(Shader *shader, const uint64_t *wanted);
-
 bool liveness_is_live_in(const Liveness *live, const Block *block, uint32_t variable);
-/* Into a successor: being read by its phi does not count. */
-bool liveness_is_live_out(const Liveness *live, const Block *block, uint32_t variable, Cfg cfg);
 
 #endif

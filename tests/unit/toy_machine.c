@@ -1,7 +1,7 @@
 /* The toy machine's description, and its evaluator. */
 #include "toy_machine.h"
 
-#include "codegen/regalloc/merge_sets.h"
+#include "codegen/regalloc/pieces.h"
 
 static const OpInfo ops[] = {
     {"mix", NULL, "salt", OP_PURE, 0},         {"mix_clobbering", NULL, "salt", OP_PURE, 1U << TOY_FLAG},

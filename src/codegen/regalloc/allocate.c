@@ -6,21 +6,20 @@
 #include "codegen/regalloc/cells.h"
 
 /* Returns false, with nothing changed, if the file is too full and cannot spill. */
-static bool allocate_file(Shader *shader, Membership *sets, unsigned file)
+static bool allocate_file(Shader *shader, Webs *webs, Membership *sets, unsigned file)
 {
     const Family *family = shader->target->family;
-    CellProgram *p = cells_build(shader, sets, file);
-    if (!p->cells.count)
-        return true;
+    CellProgram *p = cells_new(shader, webs, sets, file);
+    cells_list_steps(p, webs->instr_count);
     cells_analyze(p);
     unsigned demand = p->demand;
     /* A forced budget gives way to what one instruction needs. */
-    unsigned least = round_up(p->least + (p->has_halves ? 4 : 0), 2);
+    unsigned least = round_up(p->least[p->has_halves] + (p->has_halves ? 4 : 0), 2);
     unsigned limit =
         MAX(family->register_budget(shader, file, round_up(MAX(p->safe_demand, least), 2)), least);
     unsigned wanted = MIN(family->register_budget(shader, file, round_up(demand, 2)), limit);
     ENSURE(shader->context, limit <= MAX_FILE_UNITS);
-    if (p->safe_demand > limit || p->narrow_demand > p->narrow_range) {
+    if (cells_need_spilling(p, limit)) {
         if (file && family->vacate_wave_file)
             return false;
         limit = MAX(limit - family->files[file].spill_units, least);
@@ -37,11 +36,11 @@ static bool allocate_file(Shader *shader, Membership *sets, unsigned file)
 static bool allocate_files(Shader *shader)
 {
     Arena *scratch = &shader->context->scratch;
-    isolate_webs(shader);
-    Membership *sets = find_merge_sets(shader, true);
+    Webs webs = isolate_webs(shader);
+    Membership *sets = find_merge_sets(shader, &webs);
     for (unsigned file = MAX_REGISTER_FILES; file--;) {
         ArenaMark mark = arena_mark(scratch);
-        if (!allocate_file(shader, sets, file))
+        if (webs.value_counts[file] && !allocate_file(shader, &webs, sets, file))
             return false;
         arena_rewind(scratch, mark);
     }
@@ -50,26 +49,40 @@ static bool allocate_files(Shader *shader)
 
 void allocate_registers(Shader *shader)
 {
+    Arena *scratch = &shader->context->scratch;
+    ArenaMark mark = arena_mark(scratch);
     if (allocate_files(shader))
         return;
+    arena_rewind(scratch, mark);
     shader->target->family->vacate_wave_file(shader);
     ENSURE(shader->context, allocate_files(shader));
 }
 
-/* Removes phis and copies, and makes each source a plain register. */
+/* Makes each source a plain register. Every use goes, so none is taken off its list singly. */
+static void forget_operands(const RegisterClass *classes, Instr *instr)
+{
+    for (Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        if (!src->value)
+            continue;
+        if (classes[src->cls].pinned)
+            src->reg = src->value->reg;
+        src->value->uses = NULL;
+        src->value = NULL;
+        src->constant = 0;
+        src->kind = SRC_REGISTER;
+    }
+}
+
+/* Also removes phis and copies. */
 static void forget_values(Shader *shader)
 {
     const RegisterClass *classes = shader->machine->classes;
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
+            forget_operands(classes, instr);
             if (instr->op == IR_PHI || is_copy_like(instr)) {
+                instr->src_count = 0;
                 ir_remove(instr);
-                continue;
-            }
-            IR_FOR_SRCS (src, instr) {
-                if (src->value)
-                    ir_set_src_register(src, src->cls, classes[src->cls].pinned ? src->value->reg : src->reg,
-                                        src->units);
             }
         }
     }

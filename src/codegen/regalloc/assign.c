@@ -1,350 +1,399 @@
-/* Allocation proper: one walk over the blocks that gives each operand its register, and writes out the
- * moves, spills and reloads. A block starts with the file as one predecessor left it; the others are
- * brought into line by a parallel copy at their end. */
-#include "codegen/regalloc/parallel_copy.h"
+/* Register assignment by tree scan (Colombet et al., "Graph-Coloring and Treescan Register Allocation Using
+ * Repairing"): one walk over the blocks that frees the registers of the cells that die, and gives each
+ * definition free ones.
+ *
+ * A block starts with the file as one predecessor left it; the others are brought into line by a parallel
+ * copy at their end. So a block costs what the file holds, however many values are spilled around it. */
+#include "codegen/regalloc/moves.h"
 #include "codegen/regalloc/placement.h"
 
-typedef struct CellMove {
-    unsigned to, from, units;
-} CellMove;
+/* The file at the end of a block, kept while a successor has yet to see it. */
+typedef struct FileSnapshot {
+    struct FileSnapshot *next_spare;
+    unsigned readers;
+    unsigned top; /* nothing lies above this */
+    uint64_t taken[FILE_WORDS];
+    uint32_t owner[MAX_FILE_UNITS];
+} FileSnapshot;
 
 typedef struct Assigner {
+    MoveWriter writer;
+    FileSnapshot **exits;   /* by block */
+    FileSnapshot **headers; /* by block, for the header of a loop: what it starts with */
+    FileSnapshot *spare;
     Placement pl;
-    Shader *shader;
-    CopyResolver resolver;
-    VEC(CellMove) moves; /* a parallel copy, with no fan-out */
-    const Block *previous;
-    Instr *before;
-    Instr *last_move;
-    uint16_t ***edge_regs; /* by block and predecessor: where that edge leaves each live cell */
-    uint16_t **entry_regs;
 } Assigner;
 
-static void set_dest(const Assigner *a, Value *dest, unsigned reg, unsigned units)
-{
-    dest->cls = units == 1 ? a->pl.file->half_class : a->pl.file->full_class;
-    dest->type = units == 1 ? ir_scalar(16) : ir_vector(32, units / 2);
-    dest->reg = (uint16_t)reg;
-}
+/* Steps. */
 
-static void set_source(const Assigner *a, Src *src, unsigned reg, unsigned units)
+/* The first definition in a group decides where all its cells are at home. */
+static void settle_group(Placement *pl, const CellRun *def, unsigned reg)
 {
-    ir_set_src_register(src, units == 1 ? a->pl.file->half_class : a->pl.file->full_class, reg, units);
-}
-
-static Instr *emit(Assigner *a, IrOp op, unsigned dest_count, unsigned src_count)
-{
-    Instr *instr = ir_instr_new(a->shader, op, dest_count, src_count);
-    instr->location = a->before->location;
-    instr->flags = a->before->flags & INSTR_HEAD;
-    ir_insert(ir_before(a->before), instr);
-    return instr;
-}
-
-static bool is_small_integer(uint64_t constant)
-{
-    return constant + 1 <= 65;
-}
-
-/* Makes the move before it twice as wide instead, if the two are halves of an aligned one. */
-static bool widens_last_move(Assigner *a, unsigned to, const Src *from)
-{
-    Instr *last = a->last_move;
-    unsigned units = from->units;
-    if (!last || last != a->before->prev || last->srcs->kind != from->kind || last->srcs->units != units ||
-        units * 2 > MAX(a->pl.file->widest_move, 2U) || (last->dests->reg ^ to) != units)
-        return false;
-    if (from->kind == SRC_CONSTANT) {
-        uint64_t low = to & units ? last->srcs->constant : from->constant;
-        uint64_t both = low | (to & units ? from->constant : last->srcs->constant) << 16 * units;
-        if (units > 1 && !is_small_integer(both))
-            return false;
-        ir_set_src_constant(last->srcs, both, units * 2);
-    } else {
-        if ((last->srcs->reg ^ from->reg) != units || (from->reg ^ to) & units)
-            return false;
-        set_source(a, last->srcs, from->reg & ~units, units * 2);
+    const Cell *cells = pl->cells;
+    const CellGroup *group = &pl->p->groups.items[cells[def->cell].group];
+    unsigned base = reg - cells[def->cell].offset;
+    bool fits = group->cell_count > def->count && base <= reg && base + group->units <= pl->limit &&
+                (base & (group->align - 1U)) == group->phase;
+    uint32_t first = fits ? group->first_cell : def->cell;
+    uint32_t end = first + (fits ? group->cell_count : def->count);
+    for (uint32_t id = first; id < end; id++) {
+        if (cells[id].next_def == NO_POSITION)
+            pl->cells[id].home = (uint16_t)(base + cells[id].offset);
+        else
+            placement_set_home(pl, id, base + cells[id].offset);
     }
-    set_dest(a, last->dests, to & ~units, units * 2);
+}
+
+static inline void put_result(Placement *pl, const CellRun *def, unsigned reg)
+{
+    if (pl->cells[def->cell].home == NO_REGISTER)
+        settle_group(pl, def, reg);
+    FOR_CELLS (id, def) {
+        placement_put(pl, id, reg);
+        reg += pl->cells[id].units;
+    }
+}
+
+static inline void lift_dead(Placement *pl, uint32_t deaths, bool unread)
+{
+    FOR_DEATHS(death, pl->p, deaths)
+    {
+        if (death->is_unread == unread)
+            placement_lift(pl, death->cell);
+    }
+}
+
+/* Takes back lift_dead() of the sources. */
+static void put_back(Placement *pl, const CellStep *step)
+{
+    FOR_DEATHS(death, pl->p, step->deaths)
+    {
+        if (!death->is_unread)
+            placement_put(pl, death->cell, pl->cells[death->cell].reg);
+    }
+}
+
+/* Returns NO_REGISTER, with nothing changed, if something would have to move. */
+static inline unsigned define_in_place(Placement *pl, const CellStep *step, const CellRun *def, unsigned hint)
+{
+    lift_dead(pl, step->deaths, false);
+    unsigned reg =
+        def->is_tied ? pl->cells[def->cell].reg : placement_choose(pl, def, hint, step->kind == STEP_RELOAD);
+    if (reg == NO_REGISTER)
+        put_back(pl, step);
+    else
+        put_result(pl, def, reg);
+    return reg;
+}
+
+static inline bool is_plain_dword(const Placement *pl, const Value *dest, uint32_t cell)
+{
+    return pl->cells[cell].group == LONE_DWORD_GROUP &&
+           !(dest->flags & (VALUE_FIXED | VALUE_PREFERS | VALUE_EARLY_CLOBBER));
+}
+
+/* The usual case, in which nothing has to move. A fixed operand keeps the register that it asked for, here
+ * and below, so the checker sees if it is not there. */
+static inline bool assign_instr_in_place(Placement *pl, const CellStep *step)
+{
+    const CellProgram *p = pl->p;
+    Instr *instr = step->instr;
+    uint32_t own_classes = p->own_classes;
+    unsigned flags = 0;
+    unsigned hint = NO_REGISTER;
+    for (Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        if (!(own_classes >> src->cls & 1) || !src->value)
+            continue;
+        const Cell *cell = &pl->cells[p->first_cell[src->value->id]];
+        if (src->flags || cell->units != src->units) {
+            CellRun use = cells_of_source(p, src);
+            if (!is_in_place(pl, &use))
+                return false;
+            flags |= src->flags;
+            hint = use.is_hint ? cell->reg : hint;
+        }
+        src->reg = cell->reg;
+    }
+    if (!step->written) {
+        lift_dead(pl, step->deaths, false);
+        return true;
+    }
+    Value *dest = instr->dests;
+    while (!(own_classes >> dest->cls & 1))
+        dest++;
+    if (ir_units(dest) != step->written || step->early)
+        return false;
+    uint32_t cell = p->first_cell[dest->id];
+    unsigned reg;
+    if (!flags && is_plain_dword(pl, dest, cell)) {
+        lift_dead(pl, step->deaths, false);
+        reg = placement_choose_dword(pl, cell);
+        if (reg == NO_REGISTER)
+            put_back(pl, step);
+        else
+            placement_put(pl, cell, reg);
+    } else {
+        CellRun def = cells_of_result(p, dest, flags & SRC_TIED);
+        reg = define_in_place(pl, step, &def, hint);
+    }
+    if (reg != NO_REGISTER)
+        dest->reg = (uint16_t)reg;
+    return reg != NO_REGISTER;
+}
+
+static bool assign_transfer_in_place(Assigner *a, const CellStep *step)
+{
+    Placement *pl = &a->pl;
+    const StepOperands *operands = &pl->operands;
+    cells_find_operands(pl->p, step, &pl->operands);
+    if (operands->use_count && !is_in_place(pl, operands->runs))
+        return false;
+    unsigned from = operands->use_count ? pl->cells[operands->runs->cell].reg : NO_REGISTER;
+    unsigned to = NO_REGISTER;
+    if (!operands->def_count)
+        lift_dead(pl, step->deaths, false);
+    else if ((to = define_in_place(pl, step, &operands->runs[operands->use_count], from)) == NO_REGISTER)
+        return false;
+    moves_write_transfer(&a->writer, step, to, from);
     return true;
 }
 
-static void emit_move(Assigner *a, unsigned to, const Src *from)
+static void write_registers(const Placement *pl, Instr *instr)
 {
-    if (widens_last_move(a, to, from))
-        return;
-    a->last_move = emit(a, IR_MOVE, 1, 1);
-    set_dest(a, a->last_move->dests, to, from->units);
-    ir_copy_src(a->last_move->srcs, from);
-}
-
-static void emit_copy(void *user, bool is_swap, uint32_t to, uint32_t from, unsigned units)
-{
-    Assigner *a = user;
-    if (!is_swap) {
-        Src src = {0};
-        set_source(a, &src, from, units);
-        emit_move(a, to, &src);
-        return;
-    }
-    Instr *swap = emit(a, IR_SWAP, 2, 2);
-    for (unsigned i = 0; i < 2; i++) {
-        set_dest(a, &swap->dests[i], i ? from : to, units);
-        set_source(a, &swap->srcs[i], i ? from : to, units);
-    }
-}
-
-static void add_cell_move(Assigner *a, uint32_t cell, unsigned to, unsigned from)
-{
-    PUSH(a->pl.p->arena, a->moves, (CellMove){to, from, a->pl.p->cells.items[cell].units});
-}
-
-/* Writes a register that no half can reach. What it held, if that is still wanted, takes the source's place.
- */
-static void move_beyond_halves(Assigner *a, CellMove *move)
-{
-    CellMove *reader = a->moves.items;
-    while (reader < a->moves.items + a->moves.count &&
-           (reader->from != move->to || reader->from == reader->to))
-        reader++;
-    bool is_wanted = reader < a->moves.items + a->moves.count;
-    emit_copy(a, is_wanted, move->to, move->from, 2);
-    if (is_wanted)
-        reader->from = move->from;
-    move->from = move->to;
-}
-
-/* The resolver may cut a dword in two, so moves to and from beyond the reach of halves go before and after.
- */
-static void emit_moves(Assigner *a)
-{
-    unsigned reach = a->pl.p->narrow_range;
-    if (!a->moves.count)
-        return;
-    if (!a->resolver.emit) {
-        a->resolver = copy_resolver_new(a->pl.p->arena, MAX_FILE_UNITS);
-        a->resolver.emit = emit_copy;
-        a->resolver.user = a;
-        a->resolver.pairs = true;
-    }
-    CellMove *end = a->moves.items + a->moves.count;
-    for (CellMove *move = a->moves.items; move < end; move++) {
-        if (move->to >= reach && move->to != move->from)
-            move_beyond_halves(a, move);
-    }
-    for (const CellMove *move = a->moves.items; move < end; move++) {
-        for (unsigned unit = 0; move->from < reach && unit < move->units; unit++)
-            copy_resolver_add(&a->resolver, move->to + unit, move->from + unit);
-    }
-    copy_resolver_run(&a->resolver);
-    for (const CellMove *move = a->moves.items; move < end; move++) {
-        if (move->from >= reach && move->from != move->to)
-            emit_copy(a, false, move->to, move->from, 2);
-    }
-    a->moves.count = 0;
-}
-
-static void emit_displacements(Assigner *a)
-{
-    Placement *pl = &a->pl;
-    for (uint32_t i = 0; i < pl->moved.count; i++) {
-        CellPlace *place = &pl->places[pl->moved.items[i]];
-        add_cell_move(a, pl->moved.items[i], place->reg, place->from);
-        place->from = NO_REGISTER;
-    }
-    pl->moved.count = 0;
-    emit_moves(a);
-}
-
-/* A fixed operand keeps the register that it asked for, so the checker sees if it is not there. */
-static void write_registers(Assigner *a, Instr *instr)
-{
-    const CellProgram *p = a->pl.p;
-    const RegisterClass *classes = a->shader->machine->classes;
+    const CellProgram *p = pl->p;
     IR_FOR_SRCS (src, instr) {
-        if (src->value && classes[src->cls].file == p->file && !classes[src->cls].pinned &&
-            !(src->flags & SRC_FIXED))
-            src->reg = a->pl.places[p->first_cell[src->value->id]].reg;
-    }
-    unsigned index = 0;
-    IR_FOR_DESTS (dest, instr) {
-        if (classes[dest->cls].file != p->file || classes[dest->cls].pinned)
-            continue;
-        dest->reg = dest->flags & VALUE_FIXED ? dest->reg : a->pl.def_regs[index];
-        index++;
-    }
-}
-
-static void emit_step(Assigner *a, const Step *step)
-{
-    const Operand *operand = step->operands;
-    struct FileUse *use = &a->shader->file_use[a->pl.p->file];
-    unsigned from = a->pl.places[operand->cell].reg;
-    unsigned to = a->pl.def_regs[0];
-    if (step->kind == STEP_INSTR) {
-        write_registers(a, step->instr);
-    } else if (step->kind == STEP_COPY && to != from) {
-        emit_copy(a, false, to, from, operand->units);
-    } else if (step->kind == STEP_CONSTANT) {
-        Src src = {0};
-        ir_set_src_constant(&src, step->constant & low_mask(16U * operand->units), operand->units);
-        emit_move(a, to, &src);
-    } else if (step->kind == STEP_SPILL) {
-        Instr *spill = emit(a, IR_SPILL, 0, 1);
-        set_source(a, spill->srcs, from, operand->units);
-        spill->imm.spill.slot = a->pl.p->cells.items[operand->cell].slot;
-        use->spills++;
-    } else if (step->kind == STEP_RELOAD) {
-        Instr *reload = emit(a, IR_RELOAD, 1, 0);
-        set_dest(a, reload->dests, to, operand->units);
-        reload->imm.spill.slot = a->pl.p->cells.items[operand->cell].slot;
-        use->reloads++;
-    }
-}
-
-/* The first definition in a group decides where all its cells are at home. */
-static void settle_group(Placement *pl, const Operand *def, unsigned reg)
-{
-    const Cell *cells = pl->p->cells.items;
-    const Group *group = &pl->p->groups.items[cells[def->cell].group];
-    unsigned base = reg - cells[def->cell].offset;
-    bool fits =
-        base <= reg && base + group->units <= pl->limit && (base & (group->align - 1U)) == group->phase;
-    uint32_t first = fits ? group->first_cell : def->cell;
-    for (uint32_t id = first; id < first + (fits ? group->cell_count : def->count); id++)
-        placement_set_home(pl, id, base + cells[id].offset);
-}
-
-static void assign_step(Assigner *a, const Step *step)
-{
-    Placement *pl = &a->pl;
-    const Cell *cells = pl->p->cells.items;
-    /* A copy that nothing reads is left over from a vector with a dead component. */
-    if (step->kind != STEP_INSTR && !step->use_count &&
-        step->operands->dies == low_mask(step->operands->count))
-        return;
-    a->before = step->instr;
-    placement_prepare(pl, step);
-    if (pl->moved.count)
-        emit_displacements(a);
-    emit_step(a, step);
-    FOR_USES_OF_STEP (use, step) {
-        for (uint64_t dies = use->dies; dies; dies &= dies - 1)
-            placement_lift(pl, use->cell + lowest_bit(dies));
+        if (src->value && cells_own_class(p, src->cls) && !(src->flags & SRC_FIXED))
+            src->reg = pl->cells[p->first_cell[src->value->id]].reg;
     }
     const uint16_t *reg = pl->def_regs;
-    FOR_DEFS_OF_STEP (def, step) {
-        if (pl->places[def->cell].home == NO_REGISTER && !def->is_lone)
-            settle_group(pl, def, *reg);
-        FOR_CELLS (id, def) {
-            placement_put(pl, id, (unsigned)*reg + cells[id].offset - cells[def->cell].offset);
-            if (cell_dies(def, id))
-                placement_lift(pl, id);
-        }
+    IR_FOR_DESTS (dest, instr) {
+        if (!cells_own_class(p, dest->cls))
+            continue;
+        dest->reg = dest->flags & VALUE_FIXED ? dest->reg : *reg;
         reg++;
     }
+}
+
+static void assign_with_moves(Assigner *a, const CellStep *step)
+{
+    Placement *pl = &a->pl;
+    const StepOperands *operands = &pl->operands;
+    placement_split(pl, step);
+    for (uint32_t i = 0; i < pl->moved.count; i++) {
+        Cell *cell = &pl->cells[pl->moved.items[i]];
+        moves_add(&a->writer, pl->moved.items[i], cell->reg, cell->from);
+        cell->from = NO_REGISTER;
+    }
+    pl->moved.count = 0;
+    moves_flush(&a->writer, step->instr);
+    if (step->kind == STEP_INSTR)
+        write_registers(pl, step->instr);
+    else
+        moves_write_transfer(&a->writer, step, operands->def_count ? pl->def_regs[0] : NO_REGISTER,
+                             pl->cells[operands->runs->cell].reg);
+    lift_dead(pl, step->deaths, false);
+    const uint16_t *reg = pl->def_regs;
+    FOR_DEF_RUNS(def, operands)
+    put_result(pl, def, *reg++);
+}
+
+/* Left over from a vector with a dead component. */
+static bool is_unread_transfer(const CellProgram *p, const CellStep *step)
+{
+    return step->has_unread && step->kind != STEP_COPY && cells_unread_units(p, step) == step->written;
+}
+
+static inline void assign_step(Assigner *a, const CellStep *step)
+{
+    Placement *pl = &a->pl;
+    if (step->kind != STEP_INSTR && is_unread_transfer(pl->p, step))
+        return;
+    if (!(step->kind == STEP_INSTR ? assign_instr_in_place(pl, step) : assign_transfer_in_place(a, step)))
+        assign_with_moves(a, step);
+    if (step->has_unread)
+        lift_dead(pl, step->deaths, true);
+}
+
+/* Edges. */
+
+/* The first unit of each cell in `taken`, and if there are halves, the second unit of each dword too. */
+#define FOR_TAKEN_UNITS(unit, pl, taken, top)                                                                \
+    for (unsigned word = 0, unit; word * 64 < (top); word++)                                                 \
+        for (uint64_t left = (taken)[word] & ((pl)->p->has_halves ? UINT64_MAX : EVEN_UNITS);                \
+             left && (unit = word * 64 + lowest_bit(left), 1); left &= left - 1)
+
+static unsigned file_top(const Placement *pl)
+{
+    const RegisterFile *file = pl->file;
+    bool uses_extra = file->extra_units && pl->taken[file->extra_start / 64] >> file->extra_start % 64;
+    return uses_extra ? MAX(pl->used, (unsigned)file->extra_start + file->extra_units) : pl->used;
+}
+
+static FileSnapshot *take_snapshot(Assigner *a, unsigned readers)
+{
+    const Placement *pl = &a->pl;
+    FileSnapshot *snapshot = a->spare;
+    if (snapshot)
+        a->spare = snapshot->next_spare;
+    else
+        snapshot = RAW_ARRAY(pl->p->arena, FileSnapshot, 1);
+    snapshot->readers = readers;
+    snapshot->top = file_top(pl);
+    memcpy(snapshot->taken, pl->taken, sizeof(pl->taken));
+    memcpy(snapshot->owner, pl->owner, snapshot->top * sizeof(*pl->owner));
+    return snapshot;
+}
+
+static void release(Assigner *a, FileSnapshot *snapshot)
+{
+    if (--snapshot->readers)
+        return;
+    snapshot->next_spare = a->spare;
+    a->spare = snapshot;
+}
+
+static bool is_current(const Placement *pl, const FileSnapshot *snapshot)
+{
+    return !memcmp(snapshot->taken, pl->taken, sizeof(pl->taken)) &&
+           !memcmp(snapshot->owner, pl->owner, snapshot->top * sizeof(*pl->owner));
+}
+
+static void restore(Placement *pl, const FileSnapshot *snapshot)
+{
+    if (is_current(pl, snapshot))
+        return;
+    memset(pl->owner, 0, file_top(pl) * sizeof(*pl->owner));
+    memcpy(pl->owner, snapshot->owner, snapshot->top * sizeof(*pl->owner));
+    memcpy(pl->taken, snapshot->taken, sizeof(pl->taken));
+    FOR_TAKEN_UNITS(unit, pl, snapshot->taken, snapshot->top)
+    {
+        Cell *cell = &pl->cells[snapshot->owner[unit]];
+        cell->reg = (uint16_t)(unit & (0U - cell->units));
+    }
+}
+
+/* At the end of `pred`, moves the cells from the snapshot's registers to their present ones, or back. */
+static void join_edge(Assigner *a, const Block *pred, const FileSnapshot *snapshot, bool is_back_edge)
+{
+    const Placement *pl = &a->pl;
+    if (is_current(pl, snapshot))
+        return;
+    ENSURE(pl->p->shader->context, !pred->edges[pl->p->cfg].succs[1]);
+    FOR_TAKEN_UNITS(unit, pl, snapshot->taken, snapshot->top)
+    {
+        uint32_t id = snapshot->owner[unit];
+        unsigned reg = pl->cells[id].reg;
+        if (reg != unit && !(unit & (pl->cells[id].units - 1U)))
+            moves_add(&a->writer, id, is_back_edge ? unit : reg, is_back_edge ? reg : unit);
+    }
+    moves_flush(&a->writer, pred->last);
+}
+
+static bool is_empty_block(const CellProgram *p, const Block *block)
+{
+    return p->blocks[block->index].start == p->blocks[block->index].end;
+}
+
+static void enter_join(Assigner *a, const Block *block)
+{
+    const CellProgram *p = a->pl.p;
+    const Edges *edges = &block->edges[p->cfg];
+    /* Copies would make an empty arm cost a branch, so such a predecessor has its way. */
+    const Block *leader = NULL;
+    unsigned back_edges = 0;
+    for (uint32_t e = 0; e < edges->preds.count; e++) {
+        const Block *pred = edges->preds.items[e];
+        if (pred->index >= block->index)
+            back_edges++;
+        else if (!leader || (is_empty_block(p, pred) && !is_empty_block(p, leader)))
+            leader = pred;
+    }
+    if (leader)
+        restore(&a->pl, a->exits[leader->index]);
+    for (uint32_t e = 0; e < edges->preds.count; e++) {
+        const Block *pred = edges->preds.items[e];
+        if (pred->index >= block->index)
+            continue;
+        if (pred != leader)
+            join_edge(a, pred, a->exits[pred->index], false);
+        release(a, a->exits[pred->index]);
+    }
+    if (back_edges)
+        a->headers[block->index] = take_snapshot(a, back_edges);
+}
+
+static bool falls_into(const Block *block, const Block *succ, Cfg cfg)
+{
+    return succ == block->next && succ->edges[cfg].preds.count == 1;
 }
 
 static void enter_block(Assigner *a, const Block *block)
 {
     Placement *pl = &a->pl;
-    const CellProgram *p = pl->p;
-    const Edges *edges = &block->edges[p->cfg];
-    /* Copies would make an empty arm cost a branch, so the smallest predecessor has its way. */
-    uint16_t *regs = NULL;
-    uint32_t fewest = UINT32_MAX;
-    for (uint32_t e = 0; e < edges->preds.count; e++) {
-        uint32_t steps = p->blocks[edges->preds.items[e]->index].steps.count;
-        if (a->edge_regs[block->index][e] && (!regs || (!steps && fewest))) {
-            regs = a->edge_regs[block->index][e];
-            fewest = steps;
-        }
-    }
-    a->entry_regs[block->index] = regs;
-    const LiveSet *live = &p->live->live_in[block->index];
-    /* A block that only the one before it leads to, and that is all that one leads to, finds all in place. */
-    if (edges->preds.count == 1 && edges->preds.items[0] == a->previous &&
-        !a->previous->edges[p->cfg].succs[1])
-        return;
-    for (unsigned word = 0; word < COUNT_OF(pl->taken); word++) {
-        while (pl->taken[word])
-            placement_lift(pl, pl->owner[word * 64 + lowest_bit(pl->taken[word])]);
-    }
-    for (uint32_t i = 0; i < live->count; i++)
-        placement_put(pl, live->items[i], regs[i]);
+    const Edges *edges = &block->edges[pl->p->cfg];
+    if (edges->preds.count != 1 || !falls_into(edges->preds.items[0], block, pl->p->cfg))
+        enter_join(a, block);
+    lift_dead(pl, pl->p->blocks[block->index].deaths, false);
 }
 
-static void leave_block(Assigner *a, const Block *block, const Block *succ)
+/* So that the other predecessors of a join leave each cell where the first has. */
+static void make_homes_here(Placement *pl)
 {
-    Placement *pl = &a->pl;
-    const CellProgram *p = pl->p;
-    const LiveSet *live = &p->live->live_in[succ->index];
-    uint32_t edge = ir_pred_index(succ, p->cfg, block);
-    uint16_t *regs = a->edge_regs[succ->index][edge] = RAW_ARRAY(p->arena, uint16_t, live->count);
-    bool sets_homes = !edge && succ->edges[p->cfg].preds.count > 1;
-    for (uint32_t i = 0; i < live->count; i++) {
-        const CellPlace *place = &pl->places[live->items[i]];
-        regs[i] = place->reg;
-        if (sets_homes && place->home != place->reg)
-            placement_set_home(pl, live->items[i], place->reg);
+    unsigned top = file_top(pl);
+    FOR_TAKEN_UNITS(unit, pl, pl->taken, top)
+    {
+        const Cell *cell = &pl->cells[pl->owner[unit]];
+        if (cell->home != cell->reg)
+            placement_set_home(pl, pl->owner[unit], cell->reg);
     }
 }
 
-static void join_edges(Assigner *a, const Block *block)
+static void leave_block(Assigner *a, const Block *block)
 {
-    const CellProgram *p = a->pl.p;
-    const Edges *edges = &block->edges[p->cfg];
-    const LiveSet *live = &p->live->live_in[block->index];
-    const uint16_t *to = a->entry_regs[block->index];
-    for (uint32_t e = 0; e < edges->preds.count; e++) {
-        const uint16_t *from = a->edge_regs[block->index][e];
-        if (from == to)
+    Cfg cfg = a->pl.p->cfg;
+    unsigned readers = 0;
+    for (unsigned s = 0; s < 2 && block->edges[cfg].succs[s]; s++) {
+        const Block *succ = block->edges[cfg].succs[s];
+        const Edges *edges = &succ->edges[cfg];
+        if (edges->preds.count > 1 && edges->preds.items[0] == block)
+            make_homes_here(&a->pl);
+        if (succ->index > block->index) {
+            readers += !falls_into(block, succ, cfg);
             continue;
-        ENSURE(a->shader->context, !edges->preds.items[e]->edges[p->cfg].succs[1]);
-        for (uint32_t i = 0; i < live->count; i++) {
-            if (to[i] != from[i])
-                add_cell_move(a, live->items[i], to[i], from[i]);
         }
-        a->before = edges->preds.items[e]->last;
-        emit_moves(a);
+        join_edge(a, block, a->headers[succ->index], true);
+        release(a, a->headers[succ->index]);
     }
+    if (readers)
+        a->exits[block->index] = take_snapshot(a, readers);
 }
 
 void cells_assign(CellProgram *p, unsigned wanted, unsigned limit)
 {
     Shader *shader = p->shader;
-    Assigner *a = NEW(p->arena, Assigner);
+    Assigner *a = RAW_ARRAY(p->arena, Assigner, 1);
     Placement *pl = &a->pl;
-    pl->p = p;
-    pl->file = &shader->target->family->files[p->file];
+    memset(a, 0, offsetof(Assigner, pl.owner));
+    memset(pl->owner, 0, sizeof(pl->owner));
+    memset(pl->claimant, 0, sizeof(pl->claimant));
+    a->writer.p = pl->p = p;
+    a->writer.file = pl->file = &shader->target->family->files[p->file];
+    pl->cells = p->cells.items;
     pl->wanted = wanted;
     pl->limit = limit;
-    pl->places =
-        memset(RAW_ARRAY(p->arena, CellPlace, p->cells.count), 0xff, p->cells.count * sizeof(CellPlace));
-    memset(pl->owner, 0xff, sizeof(pl->owner));
-    memset(pl->claimant, 0xff, sizeof(pl->claimant));
-    a->shader = shader;
-    a->entry_regs = NEW_ARRAY(p->arena, uint16_t *, shader->block_count);
-    a->edge_regs = NEW_ARRAY(p->arena, uint16_t **, shader->block_count);
-    IR_FOR_BLOCKS (block, shader)
-        a->edge_regs[block->index] = NEW_ARRAY(p->arena, uint16_t *, block->edges[p->cfg].preds.count);
+    a->exits = RAW_ARRAY(p->arena, FileSnapshot *, shader->block_count);
+    a->headers = RAW_ARRAY(p->arena, FileSnapshot *, shader->block_count);
 
     IR_FOR_BLOCKS (block, shader) {
         const CellBlock *b = &p->blocks[block->index];
-        Block *const *succs = block->edges[p->cfg].succs;
-        if (!b->steps.count && !succs[0] && !block->edges[p->cfg].preds.count)
+        if (block != shader->first && !block->edges[p->cfg].preds.count)
             continue;
-        pl->position = b->start;
         enter_block(a, block);
-        a->previous = block;
-        for (uint32_t i = 0; i < b->steps.count; i++) {
-            pl->position++;
-            assign_step(a, &b->steps.items[i]);
+        for (uint32_t position = b->start; position < b->end; position++) {
+            pl->position = position;
+            assign_step(a, &p->steps.items[position]);
         }
-        for (unsigned s = 0; s < 2 && succs[s]; s++)
-            leave_block(a, block, succs[s]);
+        leave_block(a, block);
     }
-    IR_FOR_BLOCKS (block, shader)
-        join_edges(a, block);
     shader->file_use[p->file].used = pl->used;
 }

@@ -1,134 +1,102 @@
-/* Where each cell is live and where it dies, and how many registers that takes. */
+/* Where each cell dies, and the register pressure that follows from that.
+ *
+ * A cell that one block mentions dies at its last step. The others have their live ranges found: they die at
+ * the last step of each block that they are not live out of, and on the edges that leave their range. */
 #include "codegen/regalloc/cells.h"
 
-/* Each operand is allowed a gap for its alignment, up to this many units in all. The steps with operands
- * enough to reach that take a launch's inputs or its outputs, which pack without gaps. */
-enum { MOST_PADDING = 48 };
+typedef struct CellAnalysis {
+    CellProgram *p;
+    VEC(Mention) mentions;
+} CellAnalysis;
 
-typedef struct Pressure {
-    uint32_t *live_in; /* by cell: the stamp of the block being walked, while it is live */
-    uint32_t stamp;
-    unsigned units, narrow;
-} Pressure;
-
-unsigned cells_step_room(const CellProgram *p, const Step *step, bool only_narrow)
+static void list_mentions(CellAnalysis *a, const Cell *cell)
 {
-    /* An operand that starts or ends with a half may strand the other half of that register. */
-    unsigned room = p->has_halves;
-    for (unsigned i = 0; i < step->use_count + step->def_count; i++) {
-        const Operand *operand = &step->operands[i];
-        const Cell *first = &p->cells.items[operand->cell];
-        if (only_narrow && !first->is_narrow)
-            continue;
-        if (i >= step->use_count && !operand->is_tied)
-            room += operand->units;
-        room += first->units == 1 || first[operand->count - 1].units == 1 ? 2 : 0;
+    const CellProgram *p = a->p;
+    a->mentions.count = 0;
+    for (CellVisit state = {cell->last, cell->latest_def, cell->visits, false}; state.last;) {
+        uint32_t block = p->steps.items[state.last].instr->block->index;
+        bool writes = state.latest_def >= p->blocks[block].start;
+        state = p->visits.items[state.earlier];
+        PUSH(p->arena, a->mentions, (Mention){block, state.reads_first, writes, false});
     }
-    return room;
 }
 
-static void find_live_sets(CellProgram *p)
+static void find_global_deaths(CellAnalysis *a, uint32_t id)
 {
-    Liveness *live = liveness_new(p->shader, p->cells.count);
-    uint32_t position = 1;
-    IR_FOR_BLOCKS (block, p->shader) {
-        CellBlock *b = &p->blocks[block->index];
-        b->start = position;
-        position = cell_block_end(b) + 1;
-        for (uint32_t i = 0; i < b->steps.count; i++) {
-            const Step *step = &b->steps.items[i];
-            FOR_USES_OF_STEP (use, step) {
-                FOR_CELLS (cell, use)
-                    liveness_use(live, block, cell, p->cfg);
-            }
-            FOR_DEFS_OF_STEP (def, step) {
-                FOR_CELLS (cell, def)
-                    liveness_define(live, block, cell);
-            }
-        }
-    }
-    liveness_solve(live);
-    p->live = live;
-}
-
-/* Returns whether that changed anything. */
-static inline bool set_live(CellProgram *p, Pressure *pressure, uint32_t id, bool live, uint32_t position)
-{
+    CellProgram *p = a->p;
     Cell *cell = &p->cells.items[id];
-    cell->last = MAX(cell->last, position);
-    if ((pressure->live_in[id] == pressure->stamp) == live)
-        return false;
-    pressure->live_in[id] = live ? pressure->stamp : 0;
-    unsigned change = live ? cell->units : 0U - cell->units;
-    pressure->units += change;
-    pressure->narrow += cell->is_narrow ? change : 0;
-    return true;
+    RangeFinder *finder = p->finder;
+    list_mentions(a, cell);
+    live_ranges_find(finder, a->mentions.items, a->mentions.count);
+    CellVisit state = {cell->last, cell->latest_def, cell->visits, false};
+    for (uint32_t i = 0; i < a->mentions.count; i++, state = p->visits.items[state.earlier]) {
+        if (!a->mentions.items[i].is_live_out)
+            cell_add_death(p, id, state.last, state.latest_def);
+    }
+    for (uint32_t i = 0; i < finder->dead_on_entry.count; i++) {
+        CellBlock *block = &p->blocks[finder->dead_on_entry.items[i]];
+        PUSH(p->arena, p->deaths, (Death){id, false, block->deaths});
+        block->deaths = p->deaths.count - 1;
+    }
+    if (finder->live_out.count)
+        cell->last = MAX(cell->last, p->blocks[finder->last_live_out].end);
 }
 
-static void walk_back_over(CellProgram *p, Pressure *pressure, CellBlock *block, uint32_t index)
+static void link_redefinitions(CellProgram *p)
 {
-    const Step *step = &block->steps.items[index];
-    uint32_t position = block->start + index + 1;
-    unsigned written = 0;
-    unsigned early = 0;
-    unsigned tied = 0;
-    unsigned read = 0;
-    unsigned padding = 2U * p->has_halves * (step->use_count + step->def_count);
-    FOR_DEFS_OF_STEP (def, step) {
-        def->dies = 0;
-        written += def->units;
-        tied += def->is_tied ? def->units : 0;
-        early += def->is_early && !def->is_tied ? def->units : 0;
-        padding += def->is_tied ? 0 : def->align;
-        FOR_CELLS (id, def) {
-            def->dies |= (uint64_t)!set_live(p, pressure, id, false, position) << (id - def->cell);
-            Cell *cell = &p->cells.items[id];
-            PUSH(p->arena, p->defs, (DefLink){position, cell->next_def});
-            cell->next_def = p->defs.count - 1;
-            cell->first = position;
-        }
+    for (uint32_t i = p->redefinitions.count; --i;) {
+        Redefinition *redefinition = &p->redefinitions.items[i];
+        Cell *cell = &p->cells.items[redefinition->next];
+        redefinition->next = cell->later_defs;
+        cell->later_defs = i;
     }
-    unsigned after = pressure->units + written;
-    FOR_USES_OF_STEP (use, step) {
-        use->dies = 0;
-        read += use->units;
-        padding += use->align;
-        FOR_CELLS (id, use)
-            use->dies |= (uint64_t)set_live(p, pressure, id, true, position) << (id - use->cell);
+}
+
+unsigned cells_unread_units(const CellProgram *p, const CellStep *step)
+{
+    unsigned units = 0;
+    FOR_DEATHS(death, p, step->deaths)
+    units += death->is_unread ? p->cells.items[death->cell].units : 0;
+    return units;
+}
+
+static void measure_pressure(CellProgram *p, const Block *block)
+{
+    CellBlock *b = &p->blocks[block->index];
+    const Block *pred = cells_forward_pred(p, block);
+    unsigned units = pred ? p->blocks[pred->index].exit : 0;
+    FOR_DEATHS(death, p, b->deaths)
+    units -= p->cells.items[death->cell].units;
+    b->entry = units;
+    unsigned peak = 0;
+    unsigned demand = p->demand;
+    for (const CellStep *step = &p->steps.items[b->start]; step < &p->steps.items[b->end]; step++) {
+        peak = MAX(peak, units + step->room);
+        demand = MAX(demand, units + step->early);
+        units = units + step->written - step->freed;
+        demand = MAX(demand, units);
+        if (step->has_unread)
+            units -= cells_unread_units(p, step);
     }
-    p->demand = MAX(p->demand, MAX(after, pressure->units + early));
-    p->least = MAX(p->least, read + written - tied + MIN(padding, MOST_PADDING));
-    unsigned room = p->has_halves ? cells_step_room(p, step, false) : written - tied;
-    block->peak = MAX(block->peak, pressure->units + room);
-    p->narrow_demand =
-        MAX(p->narrow_demand, pressure->narrow ? pressure->narrow + cells_step_room(p, step, true) : 0);
+    b->exit = units;
+    b->peak = MAX(peak, units) + p->has_halves;
+    p->demand = demand;
+    p->safe_demand = MAX(p->safe_demand, b->peak);
 }
 
 void cells_analyze(CellProgram *p)
 {
-    find_live_sets(p);
-    p->demand = p->safe_demand = p->narrow_demand = p->least = 0;
-    p->defs.count = 0;
-    PUSH(p->arena, p->defs, (DefLink){NO_POSITION, 0});
-    for (uint32_t i = 0; i < p->cells.count; i++)
-        p->cells.items[i].last = p->cells.items[i].next_def = 0;
-
-    Pressure pressure = {.live_in = NEW_ARRAY(p->arena, uint32_t, p->cells.count)};
-    IR_FOR_BLOCKS_REVERSE (block, p->shader) {
-        CellBlock *b = &p->blocks[block->index];
-        pressure = (Pressure){.live_in = pressure.live_in, .stamp = block->index + 1};
-        for (unsigned s = 0; s < 2 && block->edges[p->cfg].succs[s]; s++) {
-            const LiveSet *live = &p->live->live_in[block->edges[p->cfg].succs[s]->index];
-            for (uint32_t i = 0; i < live->count; i++)
-                set_live(p, &pressure, live->items[i], true, cell_block_end(b));
-        }
-        b->peak = pressure.units + p->has_halves;
-        for (uint32_t i = b->steps.count; i--;)
-            walk_back_over(p, &pressure, b, i);
-        p->safe_demand = MAX(p->safe_demand, b->peak);
-        if (pressure.units && !block->edges[p->cfg].preds.count)
-            fail(p->shader->context, STATUS_INTERNAL,
-                 "a value of register file %u is live into block %u, which nothing leads to", p->file,
-                 block->index);
+    CellAnalysis analysis = {.p = p};
+    link_redefinitions(p);
+    p->visits.items[0] = (CellVisit){0};
+    for (uint32_t id = 1; id < p->cells.count; id++) {
+        const Cell *cell = &p->cells.items[id];
+        if (cell->visits)
+            find_global_deaths(&analysis, id);
+        else if (cell->last)
+            cell_add_death(p, id, cell->last, cell->latest_def);
     }
+    p->demand = p->safe_demand = 0;
+    IR_FOR_BLOCKS (block, p->shader)
+        measure_pressure(p, block);
 }

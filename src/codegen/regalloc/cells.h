@@ -1,129 +1,221 @@
-/* One register file's view of a shader, on which spilling and allocation work.
+/* One register file's view of a shader, on which spilling and assignment work.
  *
  * Each column of a merge set, a dword or a half wide, is a *cell*: a variable that all the members over it
  * share. An operand is a run of cells. So phis are gone, a vector and its components are the same cells,
  * and a copy is a step only if its ends are different cells. Liveness, pressure, spilling and moves are
  * all per cell, which nests intervals without a tree of them; and as any cell fits any free register, a
- * vector can always be given room by moving cells aside. */
+ * vector can always be given room by moving cells aside.
+ *
+ * Operands stay in the IR, and there are no live sets: each step, and each block, lists the cells that die
+ * there. A *position* is the index of a step. Cell, step and list entry 0 stand for none. */
 #ifndef SHOAL_CODEGEN_REGALLOC_CELLS_H
 #define SHOAL_CODEGEN_REGALLOC_CELLS_H
 
 #include "codegen/regalloc/merge_sets.h"
-#include "codegen/target.h"
-#include "ir/liveness.h"
 
-enum { MOST_OPERAND_CELLS = 64 };
+enum { NO_CELL = 0, LONE_DWORD_GROUP = 0 };
 #define NO_POSITION UINT32_MAX
 
 typedef struct Cell {
     uint32_t group;
-    uint16_t offset; /* within the group, in units */
-    uint8_t units;   /* 1 or 2 */
-    bool is_narrow;  /* it must lie below CellProgram.narrow_range */
+    uint32_t last;                 /* it is never live after this position */
+    uint32_t next_def, later_defs; /* a position, and a list of the others; see cell_next_def() */
+    uint32_t latest_def, visits;   /* while steps are added; `visits` is a list */
+    uint16_t offset;               /* within the group, in units */
+    uint8_t units;                 /* 1 or 2 */
+    bool is_narrow;                /* it must lie below CellProgram.narrow_range */
+    bool among_halves;             /* some cell of its group is a half */
     bool holds_phi;
-    /* From cells_analyze(): it is never live outside these positions. */
-    uint32_t first, last;
-    uint32_t next_def; /* its first entry in CellProgram.defs; walks advance it */
-    uint32_t slot;
+
+    /* Assignment's. */
+    uint16_t reg;  /* while it is live */
+    uint16_t home; /* where it would best be defined next, or NO_REGISTER */
+    uint16_t from; /* if it has moved for this step, where it was; else NO_REGISTER */
 } Cell;
 
 /* The cells of one merge set, which would best be placed side by side. */
-typedef struct Group {
+typedef struct CellGroup {
     uint32_t first_cell;
     uint16_t cell_count, units;
     uint8_t align, phase; /* its first register is to be `phase`, modulo `align` */
-} Group;
-
-typedef struct Operand {
-    uint64_t dies; /* a bit for each cell: last read here, or written and never read */
-    uint32_t cell;
-    uint8_t count, units;
-    uint8_t align, phase;
-    uint16_t reg; /* the fixed or preferred one, or NO_REGISTER */
-    bool is_fixed, is_early, is_tied, is_hint;
-    bool is_lone; /* a definition of a dword with no merge set and no constraint */
-} Operand;
+} CellGroup;
 
 typedef enum StepKind { STEP_INSTR, STEP_COPY, STEP_CONSTANT, STEP_UNDEF, STEP_SPILL, STEP_RELOAD } StepKind;
 
-typedef struct Step {
-    Instr *instr;      /* what the step adds goes before this */
-    Operand *operands; /* the uses, of which no two share a cell, then the definitions */
-    uint32_t constant;
-    uint8_t kind, use_count, def_count;
-} Step;
+/* The operands of a step that is no instruction: a dword or a half. */
+typedef struct Transfer {
+    uint32_t to, from; /* first cells, or NO_CELL */
+    uint32_t constant; /* or the slot of a spill or reload */
+    uint16_t reg;      /* the fixed or preferred one, or NO_REGISTER */
+    uint8_t units;
+    bool is_fixed;
+} Transfer;
 
-typedef VEC(Step) Steps;
+/* Sizes are in units. */
+typedef struct CellStep {
+    Instr *instr;    /* what the step adds goes before this */
+    uint32_t deaths; /* a list */
+    uint32_t transfer;
+    uint16_t written, freed; /* the results, and the sources that die */
+    uint16_t room;           /* what it needs for certain, beyond the cells that are live before it */
+    uint8_t early;           /* the early-clobber results */
+    uint8_t kind : 7;
+    bool has_unread : 1; /* some result dies at once */
+} CellStep;
+
+typedef VEC(CellStep) CellSteps;
 
 typedef struct CellBlock {
-    Steps steps;
-    uint32_t start; /* its position; the steps have the following ones */
-    uint32_t peak;  /* the most units that it needs */
+    uint32_t start, end;  /* its steps, the last excluded */
+    uint32_t deaths;      /* a list of the cells that die on the edge into it */
+    uint32_t entry, exit; /* the units that are live there */
+    uint32_t peak;        /* the most that it needs */
 } CellBlock;
 
-/* The positions at which a cell is defined, as a list in rising order. Entry 0 ends every list. */
-typedef struct DefLink {
-    uint32_t position, next;
-} DefLink;
+typedef struct Death {
+    uint32_t cell : 31;
+    bool is_unread : 1; /* the step writes it and nothing reads it; else the step is its last reader */
+    uint32_t next;
+} Death;
+
+/* A definition other than the cell's first. */
+typedef struct Redefinition {
+    uint32_t position;
+    uint32_t next; /* while steps are added, the cell */
+} Redefinition;
+
+/* A block other than the first that mentions a cell, with the cell's state from before the block. */
+typedef struct CellVisit {
+    uint32_t last, latest_def;
+    uint32_t earlier : 31;
+    bool reads_first : 1;
+} CellVisit;
 
 typedef struct CellProgram {
     Shader *shader;
     Arena *arena;
+    const RegisterClass *classes;
     unsigned file;
     Cfg cfg;
-    VEC(Cell) cells;
-    VEC(Group) groups;
+    uint32_t own_classes; /* a bit for each that is allocated in this file */
+    Membership *sets;
+    RangeFinder *finder;
     uint32_t *first_cell; /* by value id */
-    CellBlock *blocks;
+    VEC(Cell) cells;
+    VEC(CellGroup) groups;
     unsigned narrow_range;
+    bool may_cut; /* if not, no cell is a half or narrow */
     bool has_halves;
 
-    /* From cells_analyze(). Sizes are in units. */
-    const Liveness *live;
-    VEC(DefLink) defs;
+    CellSteps steps;
+    VEC(Transfer) transfers;
+    CellBlock *blocks;
+    uint32_t block_start; /* while steps are added */
+    VEC(Death) deaths;
+    VEC(Redefinition) redefinitions;
+    VEC(CellVisit) visits;
+
+    /* In units. */
+    unsigned least[2];    /* what the operands of one step need; by `has_halves` */
     unsigned demand;      /* if results take the place of dying sources */
     unsigned safe_demand; /* with which allocation cannot fail */
-    unsigned narrow_demand;
-    unsigned least; /* what the operands of one step need */
 } CellProgram;
 
-CellProgram *cells_build(Shader *shader, Membership *sets, unsigned file);
-Step cells_single_step(CellProgram *p, StepKind kind, Instr *before, uint32_t cell);
+/* cells.c */
+CellProgram *cells_new(Shader *shader, Webs *webs, Membership *sets, unsigned file);
+void cells_give_group(CellProgram *p, const Value *value);
+bool cells_go_by_dwords(const CellProgram *p, const Piece *piece, unsigned at);
 
-/* cell_liveness.c */
+/* steps.c: both leave the program ready for cells_analyze(). */
+void cells_list_steps(CellProgram *p, uint32_t instr_count);
+void cells_replace_steps(CellProgram *p, const CellSteps *by_block);
+
+/* cell_liveness.c: completes the lists of deaths, and finds the demand. */
 void cells_analyze(CellProgram *p);
-/* What a step needs for certain beyond the cells that are live before it; or just its narrow ones. */
-unsigned cells_step_room(const CellProgram *p, const Step *step, bool only_narrow);
+unsigned cells_unread_units(const CellProgram *p, const CellStep *step);
 
-/* spill.c: adds spills and reloads until the safe demand is within `limit`. */
+/* spill.c */
+bool cells_need_spilling(const CellProgram *p, unsigned limit);
 void cells_spill(CellProgram *p, unsigned limit);
+
 /* assign.c: keeps below `wanted` if it can, and below `limit` always. */
 void cells_assign(CellProgram *p, unsigned wanted, unsigned limit);
 
-#define FOR_USES_OF_STEP(use, step)                                                                          \
-    for (Operand *use = (step)->operands; use < (step)->operands + (step)->use_count; use++)
-#define FOR_DEFS_OF_STEP(def, step)                                                                          \
-    for (Operand *def = (step)->operands + (step)->use_count;                                                \
-         def < (step)->operands + (step)->use_count + (step)->def_count; def++)
-#define FOR_CELLS(id, operand)                                                                               \
-    for (uint32_t id = (operand)->cell; id < (operand)->cell + (operand)->count; id++)
+#define FOR_DEATHS(death, p, list)                                                                           \
+    for (const Death *death = &(p)->deaths.items[list]; death->cell; death = &(p)->deaths.items[death->next])
 
-static inline bool cell_dies(const Operand *operand, uint32_t cell)
+static inline bool cells_own_class(const CellProgram *p, unsigned cls)
 {
-    return operand->dies >> (cell - operand->cell) & 1;
+    return p->own_classes >> cls & 1;
 }
 
-static inline uint32_t cell_block_end(const CellBlock *block)
+/* Some predecessor that comes before the block, or NULL. */
+static inline const Block *cells_forward_pred(const CellProgram *p, const Block *block)
 {
-    return block->start + block->steps.count + 1;
+    const Edges *edges = &block->edges[p->cfg];
+    for (uint32_t i = 0; i < edges->preds.count; i++) {
+        if (edges->preds.items[i]->index < block->index)
+            return edges->preds.items[i];
+    }
+    return NULL;
+}
+
+/* The cell that lies `units` after `from`, in its group or just past it. */
+static inline uint32_t cell_at(const CellProgram *p, uint32_t from, unsigned units)
+{
+    if (!p->cells.items[from].among_halves)
+        return from + units / 2;
+    while (units)
+        units -= p->cells.items[from++].units;
+    return from;
+}
+
+/* The offset of a set's first cell: even with respect to its alignment. */
+static inline int cells_set_base(const MergeSet *set)
+{
+    return set->low - (set->align > 1 && (set->low - set->anchor) % 2);
+}
+
+/* At a value's definition: returns its first cell. */
+static inline uint32_t cells_give(CellProgram *p, const Value *value)
+{
+    const Membership *member = &p->sets[value->id];
+    const RegisterClass *cls = &p->classes[value->cls];
+    uint32_t first = p->cells.count;
+    if (member->set) {
+        if (!member->set->first_cell)
+            cells_give_group(p, value);
+        first = cell_at(p, member->set->first_cell, (unsigned)(member->offset - cells_set_base(member->set)));
+    } else if (ir_units(value) == 2 && cls->align == 2 && !cls->range) {
+        PUSH(p->arena, p->cells, p->cells.items[NO_CELL]);
+    } else {
+        cells_give_group(p, value);
+    }
+    return p->first_cell[value->id] = first;
+}
+
+/* Notes that the cell dies where it was last read or written. */
+static inline void cell_add_death(CellProgram *p, uint32_t id, uint32_t last, uint32_t latest_def)
+{
+    CellStep *step = &p->steps.items[last];
+    bool is_unread = last == latest_def;
+    PUSH(p->arena, p->deaths, (Death){id, is_unread, step->deaths});
+    step->deaths = p->deaths.count - 1;
+    if (is_unread)
+        step->has_unread = true;
+    else
+        step->freed += p->cells.items[id].units;
 }
 
 /* The first position after `position` that defines the cell; `position` must never go back. */
 static inline uint32_t cell_next_def(const CellProgram *p, Cell *cell, uint32_t position)
 {
-    while (p->defs.items[cell->next_def].position <= position)
-        cell->next_def = p->defs.items[cell->next_def].next;
-    return p->defs.items[cell->next_def].position;
+    while (cell->next_def <= position) {
+        const Redefinition *next = &p->redefinitions.items[cell->later_defs];
+        cell->next_def = next->position;
+        cell->later_defs = next->next;
+    }
+    return cell->next_def;
 }
 
 #endif

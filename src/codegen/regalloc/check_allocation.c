@@ -5,7 +5,7 @@
  * phi's source also gains the phi's name; where edges meet, only what holds on all of them stays. A name
  * that is undefined on some path is held there by one more location, which stands for every other. */
 #include "codegen/regalloc/allocate.h"
-#include "codegen/regalloc/merge_sets.h"
+#include "codegen/regalloc/pieces.h"
 #include "ir/liveness.h"
 #include "support/sort.h"
 
@@ -58,13 +58,18 @@ static Name constant_name(uint64_t constant, unsigned unit)
     return unit < 4 ? CONSTANT_NAME | (constant >> 16 * unit & 0xffff) : UNDEFINED_NAME;
 }
 
+/* Follows the unit back through copies. */
 static Name name_of(const Value *value, unsigned unit)
 {
-    const Src *leaf;
-    value = unit_origin(value, &unit, &leaf);
-    return !leaf                        ? value_name(value, unit)
-           : leaf->kind == SRC_CONSTANT ? constant_name(leaf->constant, unit)
-                                        : UNDEFINED_NAME;
+    while (is_copy_like(value->def)) {
+        Piece piece = piece_at(value, unit);
+        unit = unit - piece.to_offset + piece.from_offset;
+        if (!piece.from->value)
+            return piece.from->kind == SRC_CONSTANT ? constant_name(piece.from->constant, unit)
+                                                    : UNDEFINED_NAME;
+        value = piece.from->value;
+    }
+    return value_name(value, unit);
 }
 
 static const Names *with(const Checker *c, const Names *names, Name name)

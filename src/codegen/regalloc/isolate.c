@@ -1,12 +1,14 @@
-/* Puts copies where two values must share registers, so that they always can:
+/* Conventional SSA by Sreedhar's method I: puts copies where two values must share registers, so that they
+ * always can.
  *
  *     a = ...; jump       a = ...; t = copy a; jump
  *     x = phi a, b   ->   x = phi t, u
  *
  * The copies are sequential, so they can be spilled one at a time. A phi that feeds another of its own
  * block is therefore saved first. */
-#include "codegen/regalloc/merge_sets.h"
-#include "codegen/target.h"
+#include "codegen/regalloc/isolate.h"
+
+#include "codegen/regalloc/pieces.h"
 
 static unsigned file_of(const Shader *shader, const Value *value)
 {
@@ -52,10 +54,11 @@ static void isolate_phis(Shader *shader, Block *block, Cfg cfg)
     }
 }
 
-static void isolate_crossings(Shader *shader, Instr *instr)
+static void isolate_crossings(Shader *shader, Webs *webs, Instr *instr)
 {
     for (unsigned i = 0; i < instr->src_count; i++) {
         Src *src = &instr->srcs[i];
+        webs->has_half_pieces |= src->units % 2;
         unsigned file = file_of(shader, &instr->dests[instr->op == IR_COPY ? i : 0]);
         if (src->value ? file_of(shader, src->value) == file : src->kind != SRC_REGISTER)
             continue;
@@ -66,12 +69,16 @@ static void isolate_crossings(Shader *shader, Instr *instr)
     }
 }
 
-static void isolate_constraints(Shader *shader, Instr *instr)
+/* Returns whether it has a tied source. */
+static bool isolate_constraints(Shader *shader, Instr *instr)
 {
+    const RegisterClass *classes = shader->machine->classes;
+    bool is_tied = false;
     IR_FOR_SRCS (src, instr) {
-        if (src->flags & SRC_TIED && !shader->machine->classes[instr->dests->cls].pinned) {
+        if (src->flags & SRC_TIED && !classes[instr->dests->cls].pinned) {
             isolate(shader, ir_before(instr), src, instr->dests);
-        } else if (src->flags & SRC_FIXED && src->value && !shader->machine->classes[src->cls].pinned) {
+            is_tied = true;
+        } else if (src->flags & SRC_FIXED && src->value && !classes[src->cls].pinned) {
             if (!(src->value->flags & (VALUE_FIXED | VALUE_PREFERS))) {
                 src->value->flags |= VALUE_PREFERS;
                 src->value->reg = src->reg;
@@ -79,18 +86,53 @@ static void isolate_constraints(Shader *shader, Instr *instr)
             isolate(shader, ir_before(instr), src, src->value);
         }
     }
+    return is_tied;
 }
 
-void isolate_webs(Shader *shader)
+static bool is_constrained(const Instr *instr)
 {
-    for (Block *block = shader->machine ? shader->first : NULL; block; block = block->next) {
-        for (Instr *instr = ir_after_phis(block).before; instr; instr = instr->next) {
-            if (is_copy_like(instr))
-                isolate_crossings(shader, instr);
-            else
-                isolate_constraints(shader, instr);
+    unsigned flags = 0;
+    IR_FOR_SRCS (src, instr)
+        flags |= src->flags;
+    return flags & (SRC_TIED | SRC_FIXED);
+}
+
+static inline void take_note(Shader *shader, Webs *webs, Instr *instr)
+{
+    Arena *arena = &shader->context->scratch;
+    instr->index = ++webs->instr_count;
+    if (instr->op == IR_PHI)
+        PUSH(arena, webs->phis, instr);
+    else if (instr->op == IR_SPLIT)
+        PUSH(arena, webs->splits, instr);
+    else if (instr->op == IR_COPY)
+        PUSH(arena, webs->copies, instr);
+    else if (instr->op == IR_COLLECT)
+        PUSH(arena, webs->collects, instr);
+}
+
+static void isolate_in_block(Shader *shader, Webs *webs, Block *block, uint32_t *class_counts)
+{
+    for (Instr *instr = block->first, *previous = NULL; instr; previous = instr, instr = instr->next) {
+        if (is_copy_like(instr)) {
+            if (shader->machine)
+                isolate_crossings(shader, webs, instr);
+        } else if (is_constrained(instr) && instr->op != IR_PHI && isolate_constraints(shader, instr)) {
+            PUSH(&shader->context->scratch, webs->tied, instr);
         }
+        while (instr->prev != previous) {
+            previous = previous ? previous->next : block->first;
+            class_counts[previous->dests->cls]++;
+            take_note(shader, webs, previous);
+        }
+        IR_FOR_DESTS (dest, instr)
+            class_counts[dest->cls]++;
+        take_note(shader, webs, instr);
     }
+}
+
+Webs isolate_webs(Shader *shader)
+{
     /* Per-lane copies come first: they may read a per-wave phi that the others are about to replace. */
     for (Cfg cfg = CFG_LOGICAL; cfg < CFG_COUNT; cfg++) {
         IR_FOR_BLOCKS (block, shader) {
@@ -98,4 +140,20 @@ void isolate_webs(Shader *shader)
                 isolate_phis(shader, block, cfg);
         }
     }
+    Webs webs = {0};
+    uint32_t class_counts[32] = {0};
+    IR_FOR_BLOCKS (block, shader)
+        isolate_in_block(shader, &webs, block, class_counts);
+    const MachineInfo *machine = shader->machine;
+    for (unsigned cls = 1; machine && cls < machine->class_count; cls++) {
+        webs.used_classes |= (uint32_t)(class_counts[cls] != 0) << cls;
+        if (!machine->classes[cls].pinned)
+            webs.value_counts[machine->classes[cls].file] += class_counts[cls];
+    }
+    for (unsigned file = 0; file < MAX_REGISTER_FILES; file++) {
+        Cfg cfg = machine ? machine->file_cfg[file] : CFG_LOGICAL;
+        if ((!machine || webs.value_counts[file]) && !webs.finders[cfg].nodes)
+            live_ranges_start(&webs.finders[cfg], shader, cfg);
+    }
+    return webs;
 }

@@ -1,10 +1,12 @@
-/* Joining merge sets. Only a value that dominates another can be live where that one is defined, so the
- * interference test is of such pairs. It finds them without walking the larger set's dominance forest, which
- * would make a long chain of phis quadratic: members are in program order, each with the furthest point that
- * it or an earlier one lives to, and a search finds those whose span meets that of the other set's member. */
+/* Aggressive coalescing into merge sets, with value-based interference.
+ *
+ * The interference test does not walk the larger set's dominance forest, which would make a long chain of
+ * phis quadratic: members are in program order, each with the furthest point that it or an earlier one lives
+ * to, and a search finds those whose span meets that of the other set's member. Liveness is found only for
+ * the values that such a test comes to. */
 #include "codegen/regalloc/merge_sets.h"
 
-#include "ir/liveness.h"
+#include "support/sort.h"
 
 enum {
     /* Budgets that keep the cost linear. A copy that they leave often still costs nothing, because the
@@ -12,84 +14,128 @@ enum {
     MOST_PAIRS_TRIED = 512,
     MOST_MEMBERS_SHIFTED = 512,
     MOST_USES_SEARCHED = 256,
+    MOST_RANGES_KEPT = 256,
     MOST_COPIES_FOLLOWED = 16,
     /* A set grows past this many units only by holding a value that wide. */
     WIDEST_CHAIN = 32,
+    USUAL_MEMBERS = 4,
 };
+
+typedef struct Lifetime {
+    uint32_t last_use;                 /* the greatest index of a user */
+    uint32_t horizon;                  /* no instruction after this index finds it live */
+    uint32_t first_range, range_count; /* in Merger.live_out */
+} Lifetime;
 
 typedef struct Merger {
     Shader *shader;
     Arena *arena;
     Membership *of;
-    const uint64_t *wanted; /* the values whose liveness may be asked for */
-    const Liveness *live;
-    uint32_t *last_use; /* by value: the greatest index of a user */
-    uint32_t *horizon;  /* by value: no instruction after this index finds it live */
+    VEC(Lifetime) lifetimes; /* by Membership.lifetime - 1 */
+    VEC(LiveRange) live_out;
+    VEC(Mention) mentions;
+    uint32_t *block_ends; /* by block: the index of its terminator */
+    RangeFinder *finders; /* by graph */
 } Merger;
 
-/* One step back, or NULL if the unit is not a copy of another value's. */
-static const Value *copied_from(const Value *value, unsigned *unit, const Src **leaf)
+/* Liveness. */
+
+static int latest_first(const void *a, const void *b)
 {
-    *leaf = NULL;
-    if (!is_copy_like(value->def))
-        return NULL;
-    Piece piece = {0};
-    while (next_piece(value->def, &piece)) {
-        if (piece.to == value && *unit - piece.to_offset < piece.units) {
-            *leaf = piece.from->value ? NULL : piece.from;
-            *unit = *unit - piece.to_offset + piece.from_offset;
-            return piece.from->value;
+    const Mention *x = a;
+    const Mention *y = b;
+    return (x->block < y->block) - (x->block > y->block);
+}
+
+static void list_mentions(Merger *m, const Value *value)
+{
+    const Block *home = value->def->block;
+    bool is_sorted = true;
+    m->mentions.count = 0;
+    for (const Src *use = value->uses; use; use = use->next_use) {
+        const Block *block = use->user->block;
+        if (block == home || (m->mentions.count && LAST(m->mentions).block == block->index))
+            continue;
+        is_sorted &= !m->mentions.count || LAST(m->mentions).block > block->index;
+        PUSH(m->arena, m->mentions, (Mention){block->index, .reads_first = true});
+    }
+    if (!is_sorted) {
+        Mention *mentions = m->mentions.items;
+        sort_stably(m->shader->context, mentions, m->mentions.count, sizeof(Mention), latest_first);
+        uint32_t distinct = 1;
+        for (uint32_t i = 1; i < m->mentions.count; i++) {
+            if (mentions[i].block != mentions[distinct - 1].block)
+                mentions[distinct++] = mentions[i];
         }
+        m->mentions.count = distinct;
     }
-    return NULL;
+    PUSH(m->arena, m->mentions, (Mention){home->index, .writes = true});
 }
 
-const Value *unit_origin(const Value *value, unsigned *unit, const Src **leaf)
+static void find_live_out(Merger *m, const Value *value, Lifetime *life)
 {
-    for (const Value *from; (from = copied_from(value, unit, leaf));)
-        value = from;
-    return value;
-}
-
-static const Value *near_origin(const Value *value, unsigned *unit)
-{
-    for (unsigned i = 0; i < MOST_COPIES_FOLLOWED; i++) {
-        const Src *leaf;
-        unsigned from_unit = *unit;
-        const Value *from = copied_from(value, &from_unit, &leaf);
-        if (!from)
-            break;
-        value = from;
-        *unit = from_unit;
+    Shader *shader = m->shader;
+    RangeFinder *finder = &m->finders[ir_value_cfg(shader, value)];
+    if (!m->block_ends) {
+        m->block_ends = RAW_ARRAY(m->arena, uint32_t, shader->block_count);
+        IR_FOR_BLOCKS (block, shader)
+            m->block_ends[block->index] = block->last->index;
     }
-    return value;
-}
-
-static bool agree_where_they_overlap(const Value *a, int a_offset, const Value *b, int b_offset)
-{
-    int end = MIN(a_offset + (int)merge_units(a), b_offset + (int)merge_units(b));
-    if (!is_copy_like(a->def) && !is_copy_like(b->def))
-        return false;
-    for (int at = MAX(a_offset, b_offset); at < end; at++) {
-        unsigned a_unit = (unsigned)(at - a_offset);
-        unsigned b_unit = (unsigned)(at - b_offset);
-        if (near_origin(a, &a_unit) != near_origin(b, &b_unit) || a_unit != b_unit)
-            return false;
+    list_mentions(m, value);
+    live_ranges_find(finder, m->mentions.items, m->mentions.count);
+    life->horizon = MAX(life->horizon, m->block_ends[finder->last_live_out] + 1);
+    life->first_range = m->live_out.count;
+    if (finder->live_out.count > MOST_RANGES_KEPT) {
+        PUSH(m->arena, m->live_out, (LiveRange){value->def->block->index, finder->last_live_out});
+    } else {
+        for (uint32_t i = 0; i < finder->live_out.count; i++)
+            PUSH(m->arena, m->live_out, finder->live_out.items[i]);
     }
-    return true;
+    life->range_count = m->live_out.count - life->first_range;
 }
 
-/* Whether `a`, which dominates `b`, is still needed when `b` is written. The pieces of a copy-like
- * instruction are written one by one, so its sources count as needed. */
-static bool is_live_at(const Merger *m, const Value *a, const Value *b, Cfg cfg)
+static void measure_lifetime(Merger *m, const Value *value)
+{
+    const Instr *terminator = value->def->block->last;
+    uint32_t last_use = value->def->index;
+    for (const Src *use = value->uses; use; use = use->next_use) {
+        /* A phi reads an isolating copy, at the end of that copy's block. */
+        const Instr *reader = use->user->op == IR_PHI ? terminator : use->user;
+        last_use = MAX(last_use, reader->index);
+    }
+    Lifetime life = {last_use, last_use, 0, 0};
+    if (last_use > terminator->index)
+        find_live_out(m, value, &life);
+    PUSH(m->arena, m->lifetimes, life);
+    m->of[value->id].lifetime = m->lifetimes.count;
+}
+
+/* Good until the next call. */
+static inline const Lifetime *lifetime_of(Merger *m, const Value *value)
+{
+    if (!m->of[value->id].lifetime)
+        measure_lifetime(m, value);
+    return &m->lifetimes.items[m->of[value->id].lifetime - 1];
+}
+
+/* Whether `a` is still needed when the later `b` is written. The pieces of a copy-like instruction are
+ * written one by one, so its sources count as needed. */
+static bool is_live_at(Merger *m, const Value *a, const Value *b)
 {
     const Instr *def = b->def;
-    if (a->def == def || liveness_is_live_out(m->live, def->block, a->id, cfg))
+    const Lifetime *life = lifetime_of(m, a);
+    if (a->def == def)
         return true;
+    if (life->horizon < def->index)
+        return false;
+    for (uint32_t i = 0; i < life->range_count; i++) {
+        const LiveRange *range = &m->live_out.items[life->first_range + i];
+        if (range->first <= def->block->index && def->block->index <= range->last)
+            return true;
+    }
     uint32_t first = def->index + !(b->flags & VALUE_EARLY_CLOBBER || is_copy_like(def));
-    uint32_t last = m->last_use[a->id];
-    if (last < first || last <= def->block->last->index)
-        return last >= first;
+    if (life->last_use <= def->block->last->index)
+        return life->last_use >= first;
     unsigned searched = 0;
     IR_FOR_USES (use, a) {
         if ((use->user->block == def->block && use->user->index >= first) || ++searched > MOST_USES_SEARCHED)
@@ -98,11 +144,61 @@ static bool is_live_at(const Merger *m, const Value *a, const Value *b, Cfg cfg)
     return false;
 }
 
+/* Interference. */
+
+/* Follows `unit` of the value back through copies, and lowers *run to how many units went the same way. */
+static const Value *near_origin(const Value *value, unsigned *unit, unsigned *run)
+{
+    for (unsigned i = 0; i < MOST_COPIES_FOLLOWED && is_copy_like(value->def); i++) {
+        Piece piece = piece_at(value, *unit);
+        *run = MIN(*run, piece.to_offset + piece.units - *unit);
+        if (!piece.from->value)
+            break;
+        value = piece.from->value;
+        *unit = *unit - piece.to_offset + piece.from_offset;
+    }
+    return value;
+}
+
+/* With unit 0 of `b` at unit `offset` of `a`. */
+static bool agree_where_they_overlap(const Value *a, const Value *b, int offset)
+{
+    int end = MIN((int)merge_units(a), offset + (int)merge_units(b));
+    for (int at = MAX(offset, 0); at < end;) {
+        unsigned a_unit = (unsigned)at;
+        unsigned b_unit = (unsigned)(at - offset);
+        unsigned run = (unsigned)(end - at);
+        if (near_origin(a, &a_unit, &run) != near_origin(b, &b_unit, &run) || a_unit != b_unit)
+            return false;
+        at += (int)run;
+    }
+    return true;
+}
+
+/* That unit 0 of `from` should be at unit `offset` of `to`. */
+typedef struct Affinity {
+    Value *to, *from;
+    int offset;
+} Affinity;
+
+static inline bool conflict(Merger *m, const Value *a, const Value *b, int offset, const Affinity *affinity)
+{
+    if (offset >= (int)merge_units(a) || -offset >= (int)merge_units(b))
+        return false;
+    if ((a == affinity->to && b == affinity->from) || (b == affinity->to && a == affinity->from))
+        return false;
+    bool live_together = a->def->index <= b->def->index ? is_live_at(m, a, b) : is_live_at(m, b, a);
+    return live_together && !agree_where_they_overlap(a, b, offset);
+}
+
 /* How many members are defined at or before `index`. */
-static uint32_t members_up_to(const MergeSet *set, uint32_t index)
+static inline uint32_t members_up_to(const MergeSet *set, uint32_t index)
 {
     uint32_t low = 0;
-    for (uint32_t high = set->members.count; low < high;) {
+    uint32_t high = set->members.count;
+    if (LAST(set->members).index <= index)
+        return high;
+    while (low < high) {
         uint32_t middle = (low + high) / 2;
         if (set->members.items[middle].index <= index)
             low = middle + 1;
@@ -112,71 +208,79 @@ static uint32_t members_up_to(const MergeSet *set, uint32_t index)
     return low;
 }
 
-static bool conflict(const Merger *m, const Value *a, int a_offset, const Value *b, int b_offset, Cfg cfg)
-{
-    if (a_offset >= b_offset + (int)merge_units(b) || b_offset >= a_offset + (int)merge_units(a))
-        return false;
-    const Value *first = a->def->index <= b->def->index ? a : b;
-    const Value *second = first == a ? b : a;
-    return m->horizon[first->id] >= second->def->index &&
-           ir_dominates(first->def->block, second->def->block, cfg) && is_live_at(m, first, second, cfg) &&
-           !agree_where_they_overlap(a, a_offset, b, b_offset);
-}
-
-static void measure_lives(Merger *m)
-{
-    Shader *shader = m->shader;
-    m->live = liveness_of_values(shader, m->wanted);
-    m->horizon = RAW_ARRAY(m->arena, uint32_t, shader->value_count);
-    memcpy(m->horizon, m->last_use, shader->value_count * sizeof(uint32_t));
-    IR_FOR_BLOCKS (block, shader) {
-        uint32_t reach = block->first->index;
-        for (Cfg cfg = CFG_LOGICAL; cfg < CFG_COUNT; cfg++) {
-            for (uint32_t i = 0; i < block->edges[cfg].preds.count; i++)
-                reach = MAX(reach, block->edges[cfg].preds.items[i]->last->index);
-        }
-        const LiveSet *live_in = &m->live->live_in[block->index];
-        for (uint32_t i = 0; i < live_in->count; i++)
-            m->horizon[live_in->items[i]] = MAX(m->horizon[live_in->items[i]], reach);
-    }
-}
-
 /* With `other` moved by `shift`. Past the budget, the answer is yes. */
-static bool interfere(Merger *m, MergeSet *set, const MergeSet *other, int shift, Cfg cfg)
+static bool interfere(Merger *m, MergeSet *set, const MergeSet *other, int shift, const Affinity *affinity)
 {
-    if (!m->live)
-        measure_lives(m);
-    Member *members = set->members.items;
-    for (; set->measured < set->members.count; set->measured++) {
-        uint32_t horizon = m->horizon[members[set->measured].value->id];
+    SetMember *members = set->members.items;
+    /* A set this small is searched sooner than it is measured. */
+    bool is_small = set->members.count <= 2 * USUAL_MEMBERS;
+    for (; !is_small && set->measured < set->members.count; set->measured++) {
+        uint32_t horizon = lifetime_of(m, members[set->measured].value)->horizon;
         members[set->measured].horizon =
             set->measured ? MAX(horizon, members[set->measured - 1].horizon) : horizon;
     }
     uint32_t tried = 0;
     for (uint32_t k = 0; k < other->members.count; k++) {
         const Value *b = other->members.items[k].value;
-        for (uint32_t i = members_up_to(set, m->horizon[b->id]);
-             i-- && members[i].horizon >= b->def->index;) {
+        int b_offset = m->of[b->id].offset + shift;
+        uint32_t i = is_small ? set->members.count : members_up_to(set, lifetime_of(m, b)->horizon);
+        while (i-- && (is_small || members[i].horizon >= b->def->index)) {
             const Value *a = members[i].value;
-            if (++tried > MOST_PAIRS_TRIED ||
-                conflict(m, a, m->of[a->id].offset, b, m->of[b->id].offset + shift, cfg))
+            if (++tried > MOST_PAIRS_TRIED || conflict(m, a, b, b_offset - m->of[a->id].offset, affinity))
                 return true;
         }
     }
     return false;
 }
 
-static MergeSet *set_of(Merger *m, Value *value)
+/* Joining. */
+
+static inline unsigned align_of(const Shader *shader, const Value *value)
 {
-    Membership *membership = &m->of[value->id];
-    if (!membership->set) {
-        const MachineInfo *machine = m->shader->machine;
-        MergeSet *set = membership->set = NEW(m->arena, MergeSet);
-        PUSH(m->arena, set->members, (Member){value, value->def->index, 0});
-        set->high = (int32_t)merge_units(value);
-        set->align = (uint16_t)(machine ? ir_class_align(&machine->classes[value->cls], ir_units(value)) : 2);
+    return value->cls ? ir_class_align(&shader->machine->classes[value->cls], ir_units(value)) : 2;
+}
+
+static inline void set_alone(const Shader *shader, MergeSet *set, SetMember *members, Value *value)
+{
+    members[0] = (SetMember){value, value->def->index, 0};
+    *set = (MergeSet){.members = {members, 1, 1},
+                      .high = (int32_t)merge_units(value),
+                      .align = (uint16_t)align_of(shader, value)};
+}
+
+MergeSet *merge_set_new(Shader *shader, Membership *sets, Value *value, uint32_t capacity)
+{
+    MergeSet *set = arena_raw(&shader->context->scratch, sizeof(MergeSet) + capacity * sizeof(SetMember));
+    set_alone(shader, set, (SetMember *)(set + 1), value);
+    set->members.capacity = capacity;
+    sets[value->id].set = set;
+    return set;
+}
+
+static inline void cover(MergeSet *set, int low, int high, unsigned align, int anchor)
+{
+    set->low = MIN(set->low, low);
+    set->high = MAX(set->high, high);
+    if (align > set->align) {
+        set->align = (uint16_t)align;
+        set->anchor = anchor;
     }
-    return membership->set;
+}
+
+/* Of a value that stands alone. */
+static inline void add_member(Merger *m, MergeSet *set, Value *value, int offset)
+{
+    SetMember member = {value, value->def->index, 0};
+    uint32_t at = set->members.count;
+    PUSH(m->arena, set->members, member);
+    SetMember *members = set->members.items;
+    for (; at && members[at - 1].index > member.index; at--)
+        members[at] = members[at - 1];
+    members[at] = member;
+    m->of[value->id].set = set;
+    m->of[value->id].offset = offset;
+    set->measured = MIN(set->measured, at);
+    cover(set, offset, offset + (int)merge_units(value), align_of(m->shader, value), offset);
 }
 
 static void absorb(Merger *m, MergeSet *set, const MergeSet *other, int shift)
@@ -184,161 +288,180 @@ static void absorb(Merger *m, MergeSet *set, const MergeSet *other, int shift)
     uint32_t own = set->members.count;
     for (uint32_t i = 0; i < other->members.count; i++) {
         Membership *membership = &m->of[other->members.items[i].value->id];
-        *membership = (Membership){set, membership->offset + shift};
+        membership->set = set;
+        membership->offset += shift;
         PUSH(m->arena, set->members, other->members.items[i]);
     }
-    Member *members = set->members.items;
+    SetMember *members = set->members.items;
     for (uint32_t theirs = other->members.count, at = set->members.count; theirs;) {
         bool own_is_later = own && members[own - 1].index > other->members.items[theirs - 1].index;
         members[--at] = own_is_later ? members[--own] : other->members.items[--theirs];
     }
     set->measured = MIN(set->measured, own);
     set->is_one_vector = false;
-    set->low = MIN(set->low, other->low + shift);
-    set->high = MAX(set->high, other->high + shift);
-    if (other->align > set->align) {
-        set->align = other->align;
-        set->anchor = other->anchor + shift;
-    }
+    cover(set, other->low + shift, other->high + shift, other->align, other->anchor + shift);
 }
 
-static bool fit_together(const MergeSet *a, const MergeSet *b, int shift)
+static inline bool fit_together(const MergeSet *a, const MergeSet *b, int shift)
 {
     int width = MAX(a->high, b->high + shift) - MIN(a->low, b->low + shift);
-    return b->members.count <= MOST_PAIRS_TRIED &&
-           a->members.count - members_up_to(a, b->members.items->index) <= MOST_MEMBERS_SHIFTED &&
-           (a->anchor - b->anchor - shift) % MIN(a->align, b->align) == 0 &&
-           width <= MAX(WIDEST_CHAIN, MAX(a->high - a->low, b->high - b->low));
+    bool shifts_few = a->members.count <= MOST_MEMBERS_SHIFTED ||
+                      a->members.count - members_up_to(a, b->members.items->index) <= MOST_MEMBERS_SHIFTED;
+    return b->members.count <= MOST_PAIRS_TRIED && shifts_few &&
+           !((unsigned)(a->anchor - b->anchor - shift) & (MIN(a->align, b->align) - 1U)) &&
+           (width <= WIDEST_CHAIN || width <= MAX(a->high - a->low, b->high - b->low));
 }
 
-/* Puts unit 0 of `b` at unit `offset` of `a`. */
-static void join(Merger *m, Value *a, Value *b, int offset, bool is_safe)
+/* If `is_safe`, the two sets are known to fit and not to interfere. */
+static void join(Merger *m, Affinity affinity, bool is_safe)
 {
-    MergeSet *large = set_of(m, a);
-    MergeSet *small = set_of(m, b);
-    int shift = m->of[a->id].offset + offset - m->of[b->id].offset;
-    if (large->members.count < small->members.count) {
-        large = small;
-        small = m->of[a->id].set;
+    Value *kept = affinity.to;
+    Value *added = affinity.from;
+    MergeSet *set = m->of[kept->id].set;
+    MergeSet *other = m->of[added->id].set;
+    if (set && set == other)
+        return;
+    int shift = m->of[kept->id].offset + affinity.offset - m->of[added->id].offset;
+    if (other && (!set || set->members.count < other->members.count)) {
+        kept = affinity.from;
+        added = affinity.to;
+        other = set;
+        set = m->of[kept->id].set;
         shift = -shift;
     }
-    if (large != small && (is_safe || (fit_together(large, small, shift) &&
-                                       !interfere(m, large, small, shift, ir_value_cfg(m->shader, a)))))
-        absorb(m, large, small, shift);
+    if (!set)
+        set = merge_set_new(m->shader, m->of, kept, USUAL_MEMBERS);
+    if (!is_safe) {
+        MergeSet alone;
+        SetMember member;
+        if (!other)
+            set_alone(m->shader, &alone, &member, added);
+        const MergeSet *tested = other ? other : &alone;
+        if (!fit_together(set, tested, shift) || interfere(m, set, tested, shift, &affinity))
+            return;
+    }
+    set->is_one_vector = false;
+    if (other)
+        absorb(m, set, other, shift);
+    else
+        add_member(m, set, added, shift);
 }
 
-/* Of generic values. */
-static bool may_share(const Value *from, const Value *to)
+static bool may_share(const Piece *piece)
 {
-    return !((from->flags ^ to->flags) & VALUE_DIVERGENT) && from->def->op != IR_CONST &&
-           from->def->op != IR_UNDEF;
+    const Value *from = piece->from->value;
+    if (!from || from->cls)
+        return from;
+    return !((from->flags ^ piece->to->flags) & VALUE_DIVERGENT) && !ir_is_const(from) && !ir_is_undef(from);
+}
+
+static void join_piece(Merger *m, const Piece *piece)
+{
+    int offset = (int)piece->to_offset - (int)piece->from_offset;
+    join(m, (Affinity){piece->to, piece->from->value, offset}, false);
+}
+
+/* Whether a part can join the set of its whole without a test, given that the set holds only other parts. */
+static inline bool is_plain_part(const Merger *m, const MergeSet *set, const Value *part, unsigned offset)
+{
+    return !m->of[part->id].set && set->anchor == 0 &&
+           !(offset & (MIN(set->align, align_of(m->shader, part)) - 1U));
+}
+
+static void coalesce_split(Merger *m, const Instr *split)
+{
+    Value *whole = ir_src(split, 0);
+    MergeSet *set =
+        m->of[whole->id].set ? NULL : merge_set_new(m->shader, m->of, whole, split->dest_count + 1U);
+    for (Piece piece = {0}; next_piece(split, &piece);) {
+        if (!may_share(&piece))
+            continue;
+        if (set && is_plain_part(m, set, piece.to, piece.from_offset)) {
+            add_member(m, set, piece.to, (int)piece.from_offset);
+        } else {
+            set = NULL;
+            join_piece(m, &piece);
+        }
+    }
+    if (set)
+        set->is_one_vector = true;
 }
 
 /* A collect that only gathers a run of one vector's components again needs no test. */
 static bool joins_own_vector(Merger *m, const Instr *collect)
 {
-    Value *first = ir_src(collect, 0);
+    const Value *first = ir_src(collect, 0);
     MergeSet *set = first ? m->of[first->id].set : NULL;
-    if (!set || !set->is_one_vector || m->of[collect->dests->id].set || !first->cls)
+    if (!set || !set->is_one_vector || !first->cls)
         return false;
+    int offset = m->of[first->id].offset;
     for (Piece piece = {0}; next_piece(collect, &piece);) {
         const Membership *of = piece.from->value ? &m->of[piece.from->value->id] : NULL;
-        if (!of || of->set != set || of->offset != m->of[first->id].offset + (int)piece.to_offset)
+        if (!of || of->set != set || of->offset != offset + (int)piece.to_offset)
             return false;
     }
-    if (!fit_together(set, set_of(m, ir_dest(collect)), m->of[first->id].offset))
+    MergeSet alone;
+    SetMember member;
+    set_alone(m->shader, &alone, &member, ir_dest(collect));
+    if (!fit_together(set, &alone, offset))
         return false;
-    absorb(m, set, m->of[collect->dests->id].set, m->of[first->id].offset);
-    set->is_one_vector = true;
+    add_member(m, set, ir_dest(collect), offset);
     return true;
 }
 
-static void coalesce_pieces(Merger *m, const Instr *instr)
+static void coalesce_collect(Merger *m, const Instr *collect)
 {
-    const Src *only_use = instr->op == IR_COPY ? instr->dests->uses : NULL;
+    MergeSet *set = NULL;
+    if (!m->of[collect->dests->id].set) {
+        if (joins_own_vector(m, collect))
+            return;
+        set = merge_set_new(m->shader, m->of, ir_dest(collect), collect->src_count + 1);
+    }
+    for (Piece piece = {0}; next_piece(collect, &piece);) {
+        if (!may_share(&piece))
+            continue;
+        if (set && is_plain_part(m, set, piece.from->value, piece.to_offset)) {
+            add_member(m, set, piece.from->value, (int)piece.to_offset);
+            continue;
+        }
+        uint32_t count = set ? set->members.count : 0;
+        join_piece(m, &piece);
+        if (set && (m->of[piece.to->id].set != set || set->members.count != count))
+            set = NULL;
+    }
+}
+
+static void coalesce_copy(Merger *m, const Instr *copy)
+{
+    const Src *only_use = copy->dests->uses;
     if (only_use && only_use->flags & SRC_FIXED)
         return; /* its source may have to be somewhere else at the same time */
-    if (instr->op == IR_COLLECT && joins_own_vector(m, instr))
-        return;
-    /* A vector that stands alone can only agree with its own components. */
-    bool is_safe = instr->op == IR_SPLIT && !m->of[ir_src(instr, 0)->id].set;
-    for (Piece piece = {0}; next_piece(instr, &piece);) {
-        Value *from = piece.from->value;
-        is_safe = is_safe && !m->of[piece.to->id].set && piece.from_offset % 2 == 0 &&
-                  set_of(m, piece.to)->align == 2 && set_of(m, from)->align >= 2;
-        if (from && (from->cls || may_share(from, piece.to)))
-            join(m, piece.to, from, (int)piece.to_offset - (int)piece.from_offset, is_safe);
-    }
-    if (is_safe)
-        m->of[ir_src(instr, 0)->id].set->is_one_vector = true;
-}
-
-typedef VEC(Instr *) InstrList;
-
-static void want_operands(uint64_t *wanted, const Instr *instr)
-{
-    IR_FOR_DESTS (dest, instr)
-        bitset_add(wanted, dest->id);
-    IR_FOR_SRCS (src, instr) {
-        if (src->value)
-            bitset_add(wanted, src->value->id);
+    for (Piece piece = {0}; next_piece(copy, &piece);) {
+        if (may_share(&piece))
+            join_piece(m, &piece);
     }
 }
 
-Membership *find_merge_sets(Shader *shader, bool coalesce)
+Membership *find_merge_sets(Shader *shader, Webs *webs)
 {
     Arena *arena = &shader->context->scratch;
-    Merger m = {.shader = shader, .arena = arena};
+    Merger m = {.shader = shader, .arena = arena, .finders = webs->finders};
     m.of = NEW_ARRAY(arena, Membership, shader->value_count);
-    m.last_use = NEW_ARRAY(arena, uint32_t, shader->value_count);
-    uint64_t *wanted = bitset_new(arena, shader->value_count);
-    InstrList phis = {0};
-    InstrList copies = {0};
-    ir_find_dominators(shader, CFG_LOGICAL);
-    ir_find_dominators(shader, CFG_LINEAR);
-
-    uint32_t index = 0;
-    IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
-            instr->index = ++index;
-            IR_FOR_DESTS (dest, instr)
-                m.last_use[dest->id] = index;
-            if (instr->op == IR_PHI) {
-                PUSH(arena, phis, instr);
-                want_operands(wanted, instr);
-                continue;
-            }
-            IR_FOR_SRCS (src, instr) {
-                if (!src->value)
-                    continue;
-                m.last_use[src->value->id] = index;
-                if (src->flags & SRC_TIED && !shader->machine->classes[src->cls].pinned) {
-                    bitset_add(wanted, instr->dests->id);
-                    join(&m, instr->dests, src->value, 0, true);
-                }
-            }
-            if (is_copy_like(instr)) {
-                PUSH(arena, copies, instr);
-                want_operands(wanted, instr);
-            }
+    for (uint32_t i = 0; i < webs->tied.count; i++) {
+        IR_FOR_SRCS (src, webs->tied.items[i]) {
+            if (src->flags & SRC_TIED)
+                join(&m, (Affinity){src->user->dests, src->value, 0}, true);
         }
     }
-    for (uint32_t i = 0; i < phis.count; i++) {
-        IR_FOR_SRCS (src, phis.items[i]) {
-            m.last_use[src->value->id] = src->value->def->block->last->index;
-            join(&m, phis.items[i]->dests, src->value, 0, true);
-        }
+    for (uint32_t i = 0; i < webs->phis.count; i++) {
+        IR_FOR_SRCS (src, webs->phis.items[i])
+            join(&m, (Affinity){src->user->dests, src->value, 0}, true);
     }
-    if (!coalesce || !copies.count)
-        return m.of;
-
-    m.wanted = wanted;
-    static const IrOp order[] = {IR_SPLIT, IR_COPY, IR_COLLECT};
-    for (unsigned o = 0; o < COUNT_OF(order); o++) {
-        for (uint32_t i = 0; i < copies.count; i++) {
-            if (copies.items[i]->op == order[o])
-                coalesce_pieces(&m, copies.items[i]);
-        }
-    }
+    for (uint32_t i = 0; i < webs->splits.count; i++)
+        coalesce_split(&m, webs->splits.items[i]);
+    for (uint32_t i = 0; i < webs->copies.count; i++)
+        coalesce_copy(&m, webs->copies.items[i]);
+    for (uint32_t i = 0; i < webs->collects.count; i++)
+        coalesce_collect(&m, webs->collects.items[i]);
     return m.of;
 }

@@ -8,16 +8,16 @@
 #include "ir/builder.h"
 
 /* One component of a register. */
-typedef struct Place {
+typedef struct LocalComponent {
     uint32_t local, component;
-} Place;
+} LocalComponent;
 
 typedef struct Translator {
     Builder b;
     Value *zero;
     uint32_t value_count, first_isolated; /* ids */
     uint32_t *first_place;                /* by value: 1 + an index into `places`, or 0 if it stays SSA */
-    VEC(Place) places;
+    VEC(LocalComponent) places;
     uint32_t temporaries[65]; /* by width: 1 + a local */
     CopyResolver resolver;
 } Translator;
@@ -35,7 +35,7 @@ static Translator translator_new(Shader *shader)
     return t;
 }
 
-static Value *get(Translator *t, Place place, Type type)
+static Value *get(Translator *t, LocalComponent place, Type type)
 {
     return ir_build(&t->b, &(InstrTemplate){IR_LOAD_LOCAL,
                                             type,
@@ -47,7 +47,7 @@ static Value *get(Translator *t, Place place, Type type)
                                             NULL});
 }
 
-static void set(Translator *t, Place place, Value *value)
+static void set(Translator *t, LocalComponent place, Value *value)
 {
     Value *srcs[] = {t->zero, value};
     ir_build(&t->b, &(InstrTemplate){IR_STORE_LOCAL,
@@ -84,7 +84,7 @@ static void give_register(Translator *t, const Membership *sets, Value *value)
     uint32_t local = add_register(shader, type);
     uint32_t first = t->places.count + 1;
     for (uint32_t i = 0; i < type.count; i++)
-        PUSH(&shader->context->scratch, t->places, (Place){local, i});
+        PUSH(&shader->context->scratch, t->places, (LocalComponent){local, i});
     t->first_place[value->id] = first;
     for (uint32_t i = 0; set && i < set->members.count; i++) {
         const Value *member = set->members.items[i].value;
@@ -106,7 +106,7 @@ static void emit_move(void *user, bool is_swap, uint32_t to, uint32_t from, unsi
     unsigned bits = shader->locals.items[t->places.items[to == spare ? from : to].local].bits;
     if (to == spare && !t->temporaries[bits])
         t->temporaries[bits] = add_register(shader, ir_scalar(bits)) + 1;
-    Place temporary = {t->temporaries[bits] - 1, 0};
+    LocalComponent temporary = {t->temporaries[bits] - 1, 0};
     set(t, to == spare ? temporary : t->places.items[to],
         get(t, from == spare ? temporary : t->places.items[from], ir_scalar(bits)));
 }
@@ -172,8 +172,8 @@ static void leave_ssa(Shader *shader, bool every_value)
     ir_remove_dead_code(shader);
     Translator t = translator_new(shader);
     t.first_isolated = shader->value_count;
-    isolate_webs(shader);
-    const Membership *sets = find_merge_sets(shader, true);
+    Webs webs = isolate_webs(shader);
+    const Membership *sets = find_merge_sets(shader, &webs);
     t.value_count = shader->value_count;
     t.first_place = NEW_ARRAY(arena, uint32_t, t.value_count);
     VEC(Instr *) instrs = {0};
@@ -206,7 +206,7 @@ static void leave_ssa(Shader *shader, bool every_value)
 }
 
 /* Makes the uses of `value` read a register instead: all, or those outside `block`. */
-static void read_from(Translator *t, Place place, Value *value, const Block *block)
+static void read_from(Translator *t, LocalComponent place, Value *value, const Block *block)
 {
     IR_FOR_USES (use, value) {
         Instr *user = use->user;
@@ -227,7 +227,7 @@ void block_phis_to_registers(Shader *shader, Block *block)
     Translator t = translator_new(shader);
     Cursor start = ir_after_phis(block);
     IR_FOR_PHIS (phi, block) {
-        Place place = {add_register(shader, phi->dests->type), 0};
+        LocalComponent place = {add_register(shader, phi->dests->type), 0};
         for (uint32_t edge = 0; edge < phi->src_count; edge++) {
             move_to(&t, edge_copy_point(block->edges[CFG_LOGICAL].preds.items[edge]), phi);
             set(&t, place, ir_src(phi, edge));
@@ -248,7 +248,7 @@ void block_values_to_registers(Shader *shader, Block *block)
                 use = use->next_use;
             if (!use || !can_have_register(dest))
                 continue;
-            Place place = {add_register(shader, dest->type), 0};
+            LocalComponent place = {add_register(shader, dest->type), 0};
             read_from(&t, place, dest, block);
             move_to(&t, instr->op == IR_PHI ? ir_after_phis(block) : ir_after(instr), instr);
             set(&t, place, dest);

@@ -1,75 +1,210 @@
 /* Spilling, after Braun and Hack, "Register Spilling and Live-Range Splitting for SSA-Form Programs": when
- * room is short, the cell whose next use is furthest goes. What a loop cannot hold goes before the loop.
+ * room is short, the cell whose next use is furthest goes (Belady's rule). What a loop cannot hold goes
+ * before the loop.
  *
- * A cell with one definition is stored there, once, or if that is a constant made again. Others are
- * stored when they go, unless their slot is already up to date. */
-#include "codegen/regalloc/cells.h"
+ * A cell with one definition is stored there, once; a constant is never stored, as rematerialization is
+ * cheaper. Others are stored when they go, unless their slot is already up to date. A live cell that is not
+ * resident is in its slot, so only the resident ones are tracked, and the rest cost nothing where they pass.
+ */
+#include "codegen/regalloc/operands.h"
 #include "support/sort.h"
 
-enum { IN_REGISTER = 1, IN_SLOT = 2, LOOP_EXIT_DISTANCE = 1 << 20 };
+enum {
+    LOOP_EXIT_DISTANCE = 1 << 20,
+    MOST_LOOPS_CLIMBED = 4, /* from a use or a step outward, which keeps deep nests linear */
+};
 
-typedef struct Loop {
-    const struct Loop *outer;
-    uint32_t start, end; /* positions */
+typedef struct SpillLoop {
+    struct SpillLoop *outer;
+    uint32_t start, end; /* positions, the last excluded */
+    uint32_t latch;
     unsigned peak;
-} Loop;
+    VEC(uint32_t) inputs; /* cells that it reads before it writes them */
+} SpillLoop;
 
 typedef struct SpillCell {
     uint32_t *uses; /* positions, between a 0 and a NO_POSITION; advanced to the next one */
-    uint32_t use_count;
-    const Step *only_def; /* NULL if there are more */
-    uint32_t def_depth, busy_at, resident_index;
-    uint8_t state;
-    bool is_remade, stored_at_def, has_slot;
+    uint32_t use_count, seen_at;
+    uint32_t first_def, def_depth;
+    uint32_t busy_at;
+    uint32_t resident; /* 1 + its index among them, or 0 */
+    uint32_t slot;
+    bool has_one_def, is_rematerialized, stored_at_def, has_slot;
 } SpillCell;
+
+typedef struct Resident {
+    uint32_t cell;
+    uint32_t next_use;  /* or an earlier use, if that has been passed since */
+    uint32_t is_stored; /* its slot is up to date; a word, so that sets compare as bytes */
+} Resident;
+
+typedef struct ResidentSet {
+    VEC(Resident) cells;
+    struct ResidentSet *next_spare;
+    unsigned readers;
+} ResidentSet;
+
+typedef struct SpillBlock {
+    SpillLoop *loop;
+    ResidentSet *exit, *entry; /* while a successor, or a back edge, has yet to see them */
+} SpillBlock;
 
 typedef struct Spiller {
     CellProgram *p;
     unsigned limit;
     SpillCell *cells;
-    VEC(uint32_t) resident;
+    SpillBlock *blocks;
+    CellSteps *steps; /* by block: the new ones */
+    VEC(Resident) resident;
     unsigned units, narrow;
-    uint8_t **entry; /* by block: the state of each live cell */
-    uint8_t ***exit; /* by block and predecessor: the same, as that edge leaves it */
-    Steps *steps;    /* by block: the new ones */
+    ResidentSet *spare;
+    uint32_t *marks, stamp; /* by cell */
     const Block *block;
-    const Loop *loop;
     uint32_t position;
+    StepOperands operands;
 } Spiller;
 
-static void index_cells(Spiller *s)
+/* What a step needs for certain of the narrow range, beyond the cells that are live before it. */
+static unsigned narrow_room(const CellProgram *p, const StepOperands *operands)
 {
-    CellProgram *p = s->p;
-    for (unsigned filling = 0; filling < 2; filling++) {
-        IR_FOR_BLOCKS (block, p->shader) {
-            const CellBlock *b = &p->blocks[block->index];
-            for (uint32_t i = 0; i < b->steps.count; i++) {
-                const Step *step = &b->steps.items[i];
-                FOR_USES_OF_STEP (use, step) {
-                    FOR_CELLS (id, use) {
-                        if (filling)
-                            s->cells[id].uses[s->cells[id].use_count] = b->start + i + 1;
-                        s->cells[id].use_count++;
-                    }
-                }
-                FOR_DEFS_OF_STEP (def, step) {
-                    FOR_CELLS (id, def) {
-                        bool is_only = !p->defs.items[p->cells.items[id].next_def].next && step->instr->next;
-                        s->cells[id].only_def = is_only ? step : NULL;
-                        s->cells[id].def_depth = block->loop_depth;
-                        /* The checker knows a phi by its own name, which a constant made again lacks. */
-                        s->cells[id].is_remade = is_only && !p->cells.items[id].holds_phi &&
-                                                 (step->kind == STEP_CONSTANT || step->kind == STEP_UNDEF);
-                    }
-                }
-            }
+    unsigned room = p->has_halves;
+    for (unsigned i = 0; i < operands->use_count + operands->def_count; i++) {
+        const CellRun *run = &operands->runs[i];
+        const Cell *first = &p->cells.items[run->cell];
+        if (!first->is_narrow)
+            continue;
+        if (i >= operands->use_count && !run->is_tied)
+            room += run->units;
+        room += first->units == 1 || first[run->count - 1].units == 1 ? 2 : 0;
+    }
+    return room;
+}
+
+static unsigned narrow_deaths(const CellProgram *p, uint32_t deaths)
+{
+    unsigned units = 0;
+    FOR_DEATHS(death, p, deaths)
+    units += p->cells.items[death->cell].is_narrow ? p->cells.items[death->cell].units : 0;
+    return units;
+}
+
+static bool overflows_narrow_range(const CellProgram *p)
+{
+    unsigned *exits = RAW_ARRAY(p->arena, unsigned, p->shader->block_count);
+    StepOperands operands;
+    IR_FOR_BLOCKS (block, p->shader) {
+        const CellBlock *b = &p->blocks[block->index];
+        const Block *pred = cells_forward_pred(p, block);
+        unsigned units = pred ? exits[pred->index] - narrow_deaths(p, b->deaths) : 0;
+        for (const CellStep *step = &p->steps.items[b->start]; step < &p->steps.items[b->end]; step++) {
+            cells_find_operands(p, step, &operands);
+            if (units && units + narrow_room(p, &operands) > p->narrow_range)
+                return true;
+            FOR_DEF_RUNS(def, &operands)
+            units += p->cells.items[def->cell].is_narrow ? def->units : 0;
+            units -= narrow_deaths(p, step->deaths);
         }
-        for (SpillCell *cell = s->cells; !filling && cell < s->cells + p->cells.count; cell++) {
-            cell->uses = NEW_ARRAY(p->arena, uint32_t, cell->use_count + 2) + 1;
-            cell->uses[cell->use_count] = NO_POSITION;
-            cell->use_count = 0;
+        exits[block->index] = units;
+    }
+    return false;
+}
+
+bool cells_need_spilling(const CellProgram *p, unsigned limit)
+{
+    return p->safe_demand > limit || (p->safe_demand > p->narrow_range && overflows_narrow_range(p));
+}
+
+/* Next uses. */
+
+/* The room that a lone spill or reload needs beyond its cell; every step keeps it too. */
+static unsigned margin(const Spiller *s)
+{
+    return s->p->has_halves ? 3 : 0;
+}
+
+static void find_loops(Spiller *s)
+{
+    const CellProgram *p = s->p;
+    SpillLoop *loop = NULL;
+    IR_FOR_BLOCKS (block, p->shader) {
+        const CellBlock *b = &p->blocks[block->index];
+        const Edges *edges = &block->edges[p->cfg];
+        uint32_t latch = 0;
+        for (uint32_t e = 0; e < edges->preds.count; e++)
+            latch = MAX(latch, edges->preds.items[e]->index);
+        if (edges->preds.count && latch >= block->index) {
+            SpillLoop *inner = NEW(p->arena, SpillLoop);
+            *inner =
+                (SpillLoop){.outer = loop, .start = b->start, .end = p->blocks[latch].end, .latch = latch};
+            loop = inner;
+        }
+        s->blocks[block->index].loop = loop;
+        if (loop)
+            loop->peak = MAX(loop->peak, b->peak + margin(s));
+        for (; loop && loop->latch <= block->index; loop = loop->outer) {
+            if (loop->outer)
+                loop->outer->peak = MAX(loop->outer->peak, loop->peak);
         }
     }
+}
+
+typedef struct CellUse {
+    uint32_t cell, position;
+} CellUse;
+
+typedef VEC(CellUse) CellUses;
+
+static void note_uses(Spiller *s, const Block *block, uint32_t position, CellUses *uses)
+{
+    cells_find_operands(s->p, &s->p->steps.items[position], &s->operands);
+    FOR_USE_RUNS(use, &s->operands)
+    {
+        FOR_CELLS (id, use) {
+            SpillCell *cell = &s->cells[id];
+            SpillLoop *loop = s->blocks[block->index].loop;
+            for (unsigned i = 0; loop && loop->start > cell->seen_at && i < MOST_LOOPS_CLIMBED; i++) {
+                PUSH(s->p->arena, loop->inputs, id);
+                loop = loop->outer;
+            }
+            PUSH(s->p->arena, *uses, (CellUse){id, position});
+            cell->use_count++;
+            cell->seen_at = position;
+        }
+    }
+    const CellStep *step = &s->p->steps.items[position];
+    FOR_DEF_RUNS(def, &s->operands)
+    {
+        FOR_CELLS (id, def) {
+            SpillCell *cell = &s->cells[id];
+            cell->has_one_def = !cell->first_def && step->instr->next;
+            cell->first_def = cell->first_def ? cell->first_def : position;
+            cell->def_depth = block->loop_depth;
+            cell->seen_at = position;
+            /* The checker knows a phi by its own name, which a constant made again lacks. */
+            cell->is_rematerialized = cell->has_one_def && !s->p->cells.items[id].holds_phi &&
+                                      (step->kind == STEP_CONSTANT || step->kind == STEP_UNDEF);
+        }
+    }
+}
+
+static void index_uses(Spiller *s)
+{
+    const CellProgram *p = s->p;
+    CellUses uses = {0};
+    IR_FOR_BLOCKS (block, p->shader) {
+        for (uint32_t position = p->blocks[block->index].start; position < p->blocks[block->index].end;
+             position++)
+            note_uses(s, block, position, &uses);
+    }
+    uint32_t *positions = RAW_ARRAY(p->arena, uint32_t, uses.count + 2 * (size_t)p->cells.count);
+    for (SpillCell *cell = s->cells; cell < s->cells + p->cells.count; cell++) {
+        *positions++ = 0;
+        positions += cell->use_count;
+        cell->uses = positions;
+        *positions++ = NO_POSITION;
+    }
+    for (uint32_t i = uses.count; i--;)
+        *--s->cells[uses.items[i].cell].uses = uses.items[i].position;
 }
 
 static uint32_t next_use(const Spiller *s, uint32_t id)
@@ -80,246 +215,342 @@ static uint32_t next_use(const Spiller *s, uint32_t id)
     return cell->uses[0];
 }
 
-static uint64_t distance(const Spiller *s, uint32_t id)
+static inline uint64_t distance(const Spiller *s, Resident *resident, const SpillLoop *loop)
 {
-    uint32_t next = next_use(s, id);
-    uint32_t previous = s->cells[id].uses[-1];
-    uint64_t exits = 0;
-    const Loop *loop = s->loop;
-    for (; loop && next > loop->end && previous < loop->start; loop = loop->outer)
-        exits += LOOP_EXIT_DISTANCE;
-    uint64_t ahead =
-        loop && next > loop->end ? loop->end - s->position + previous - loop->start : next - s->position;
-    return (exits + ahead) * (s->cells[id].is_remade ? 4 : 1);
+    if (resident->next_use < s->position)
+        resident->next_use = next_use(s, resident->cell);
+    const SpillCell *cell = &s->cells[resident->cell];
+    uint64_t ahead = resident->next_use - s->position;
+    for (unsigned exits = 0; loop && resident->next_use >= loop->end && exits < MOST_LOOPS_CLIMBED; exits++) {
+        uint32_t previous = cell->uses[-1];
+        if (previous >= loop->start) {
+            ahead = (uint64_t)exits * LOOP_EXIT_DISTANCE + loop->end - s->position + previous - loop->start;
+            break;
+        }
+        ahead += LOOP_EXIT_DISTANCE;
+        loop = loop->outer;
+    }
+    return cell->is_rematerialized ? ahead * 4 : ahead;
 }
 
-static void set_state(Spiller *s, uint32_t id, unsigned state)
+/* The resident cells. */
+
+static Resident *resident_of(const Spiller *s, uint32_t id)
 {
-    SpillCell *cell = &s->cells[id];
-    if ((cell->state ^ state) & IN_REGISTER) {
-        const Cell *shape = &s->p->cells.items[id];
-        unsigned change = state & IN_REGISTER ? shape->units : 0U - shape->units;
-        s->units += change;
-        s->narrow += shape->is_narrow ? change : 0;
-        if (state & IN_REGISTER) {
-            cell->resident_index = s->resident.count;
-            PUSH(s->p->arena, s->resident, id);
-        } else {
-            uint32_t last = s->resident.items[cell->resident_index] = LAST(s->resident);
-            s->cells[last].resident_index = cell->resident_index;
-            s->resident.count--;
-        }
+    return s->cells[id].resident ? &s->resident.items[s->cells[id].resident - 1] : NULL;
+}
+
+static void admit(Spiller *s, uint32_t id, bool is_stored)
+{
+    const Cell *cell = &s->p->cells.items[id];
+    s->units += cell->units;
+    s->narrow += cell->is_narrow ? cell->units : 0;
+    PUSH(s->p->arena, s->resident, (Resident){id, 0, is_stored});
+    s->cells[id].resident = s->resident.count;
+}
+
+static void drop(Spiller *s, uint32_t id)
+{
+    const Cell *cell = &s->p->cells.items[id];
+    Resident *resident = resident_of(s, id);
+    if (!resident)
+        return;
+    s->units -= cell->units;
+    s->narrow -= cell->is_narrow ? cell->units : 0;
+    *resident = s->resident.items[--s->resident.count];
+    s->cells[resident->cell].resident = s->cells[id].resident;
+    s->cells[id].resident = 0;
+}
+
+static void drop_dead(Spiller *s, uint32_t deaths, bool unread)
+{
+    FOR_DEATHS(death, s->p, deaths)
+    {
+        if (death->is_unread == unread)
+            drop(s, death->cell);
     }
-    cell->state = (uint8_t)state;
+}
+
+/* The cell to give up, or NO_CELL. */
+static uint32_t furthest(const Spiller *s, bool only_narrow)
+{
+    const SpillLoop *loop = s->blocks[s->block->index].loop;
+    uint32_t best = NO_CELL;
+    uint64_t best_distance = 0;
+    for (Resident *resident = s->resident.items; resident < s->resident.items + s->resident.count;
+         resident++) {
+        uint64_t far = distance(s, resident, loop);
+        if (far < best_distance || s->cells[resident->cell].busy_at == s->position ||
+            (only_narrow && !s->p->cells.items[resident->cell].is_narrow))
+            continue;
+        best = resident->cell;
+        best_distance = far;
+    }
+    return best;
+}
+
+/* Steps. */
+
+static CellStep single_step(CellProgram *p, StepKind kind, Instr *before, uint32_t id, uint32_t constant)
+{
+    PUSH(p->arena, p->transfers,
+         (Transfer){.to = kind == STEP_SPILL ? NO_CELL : id,
+                    .from = kind == STEP_SPILL ? id : NO_CELL,
+                    .constant = constant,
+                    .reg = NO_REGISTER,
+                    .units = p->cells.items[id].units});
+    return (CellStep){.instr = before, .transfer = p->transfers.count - 1, .kind = kind};
 }
 
 static void store(Spiller *s, const Block *block, Instr *before, uint32_t id)
 {
     SpillCell *cell = &s->cells[id];
-    if (cell->is_remade)
+    if (cell->is_rematerialized)
         return;
     cell->has_slot = true;
-    cell->stored_at_def |= cell->only_def && cell->def_depth <= block->loop_depth;
+    cell->stored_at_def |= cell->has_one_def && cell->def_depth <= block->loop_depth;
     if (!cell->stored_at_def)
-        PUSH(s->p->arena, s->steps[block->index], cells_single_step(s->p, STEP_SPILL, before, id));
+        PUSH(s->p->arena, s->steps[block->index], single_step(s->p, STEP_SPILL, before, id, 0));
 }
 
 static void reload(Spiller *s, const Block *block, Instr *before, uint32_t id)
 {
+    CellProgram *p = s->p;
     SpillCell *cell = &s->cells[id];
-    Step step = cells_single_step(s->p, cell->is_remade ? cell->only_def->kind : STEP_RELOAD, before, id);
-    if (cell->is_remade)
-        step.constant = cell->only_def->constant >> 16 * (id - cell->only_def->operands->cell);
-    cell->has_slot |= !cell->is_remade;
-    PUSH(s->p->arena, s->steps[block->index], step);
-}
-
-/* The resident cell to give up, or UINT32_MAX. */
-static uint32_t furthest(const Spiller *s, bool only_narrow)
-{
-    uint32_t best = UINT32_MAX;
-    uint64_t best_distance = 0;
-    for (uint32_t i = 0; i < s->resident.count; i++) {
-        uint32_t id = s->resident.items[i];
-        if (s->cells[id].busy_at == s->position || (only_narrow && !s->p->cells.items[id].is_narrow))
-            continue;
-        uint64_t far = distance(s, id);
-        if (far >= best_distance) {
-            best = id;
-            best_distance = far;
-        }
+    StepKind kind = STEP_RELOAD;
+    uint32_t constant = 0;
+    if (cell->is_rematerialized) {
+        const CellStep *def = &p->steps.items[cell->first_def];
+        const Transfer *transfer = &p->transfers.items[def->transfer];
+        kind = def->kind;
+        constant = transfer->constant >> 16 * (id - transfer->to);
     }
-    return best;
+    cell->has_slot |= !cell->is_rematerialized;
+    PUSH(p->arena, s->steps[block->index], single_step(p, kind, before, id, constant));
 }
 
-/* The room that a lone spill or reload needs beyond its cell; every step keeps it too. */
-static unsigned margin(const Spiller *s)
-{
-    return s->p->has_halves ? 3 : 0;
-}
-
-static void make_room(Spiller *s, Instr *before, unsigned room, unsigned narrow_room)
+static void make_room(Spiller *s, Instr *before, unsigned room, unsigned narrow)
 {
     for (;;) {
-        bool too_narrow = s->narrow && s->narrow + narrow_room > s->p->narrow_range;
-        uint32_t id = too_narrow || s->units + room > s->limit ? furthest(s, too_narrow) : UINT32_MAX;
-        if (id == UINT32_MAX)
+        bool too_narrow = s->narrow && s->narrow + narrow > s->p->narrow_range;
+        uint32_t id = too_narrow || s->units + room > s->limit ? furthest(s, too_narrow) : NO_CELL;
+        if (id == NO_CELL)
             return;
-        if (!(s->cells[id].state & IN_SLOT))
+        if (!resident_of(s, id)->is_stored)
             store(s, s->block, before, id);
-        set_state(s, id, IN_SLOT);
+        drop(s, id);
     }
 }
 
-static void spill_step(Spiller *s, const Step *step)
+static void spill_step(Spiller *s, const CellStep *step)
 {
-    unsigned room = cells_step_room(s->p, step, false) + margin(s);
-    unsigned narrow_room = cells_step_room(s->p, step, true) + margin(s);
-    FOR_USES_OF_STEP (use, step) {
+    const CellProgram *p = s->p;
+    const StepOperands *operands = &s->operands;
+    cells_find_operands(p, step, &s->operands);
+    unsigned room = step->room + p->has_halves + margin(s);
+    unsigned narrow = p->may_cut ? narrow_room(p, operands) + margin(s) : 0;
+    FOR_USE_RUNS(use, operands)
+    {
         FOR_CELLS (id, use) {
-            const Cell *cell = &s->p->cells.items[id];
-            unsigned missing = s->cells[id].state & IN_REGISTER ? 0 : cell->units;
+            const Cell *cell = &p->cells.items[id];
+            unsigned missing = s->cells[id].resident ? 0 : cell->units;
             s->cells[id].busy_at = s->position;
             room += missing;
-            narrow_room += cell->is_narrow ? missing : 0;
+            narrow += cell->is_narrow ? missing : 0;
         }
     }
-    make_room(s, step->instr, room, narrow_room);
-    FOR_USES_OF_STEP (use, step) {
+    make_room(s, step->instr, room, narrow);
+    FOR_USE_RUNS(use, operands)
+    {
         FOR_CELLS (id, use) {
-            if (!(s->cells[id].state & IN_REGISTER))
-                reload(s, s->block, step->instr, id);
-            set_state(s, id, cell_dies(use, id) ? 0 : s->cells[id].state | IN_REGISTER);
+            if (s->cells[id].resident)
+                continue;
+            reload(s, s->block, step->instr, id);
+            admit(s, id, true);
         }
     }
-    PUSH(s->p->arena, s->steps[s->block->index], *step);
-    FOR_DEFS_OF_STEP (def, step) {
+    drop_dead(s, step->deaths, false);
+    PUSH(p->arena, s->steps[s->block->index], *step);
+    FOR_DEF_RUNS(def, operands)
+    {
         FOR_CELLS (id, def)
-            set_state(s, id, cell_dies(def, id) ? 0 : IN_REGISTER | (step->kind == STEP_UNDEF ? IN_SLOT : 0));
+            admit(s, id, step->kind == STEP_UNDEF);
+    }
+    drop_dead(s, step->deaths, true);
+}
+
+/* Edges. */
+
+static ResidentSet *save_residents(Spiller *s, unsigned readers)
+{
+    ResidentSet *set = s->spare ? s->spare : NEW(s->p->arena, ResidentSet);
+    s->spare = set->next_spare;
+    set->readers = readers;
+    while (set->cells.capacity <= s->resident.count)
+        set->cells.items = vec_grow(s->p->arena, set->cells.items, &set->cells.capacity, sizeof(Resident));
+    set->cells.count = s->resident.count;
+    memcpy(set->cells.items, s->resident.items, s->resident.count * sizeof(Resident));
+    return set;
+}
+
+static void release(Spiller *s, ResidentSet *set)
+{
+    if (--set->readers)
+        return;
+    set->next_spare = s->spare;
+    s->spare = set;
+}
+
+static bool is_current(const Spiller *s, const ResidentSet *set)
+{
+    return set->cells.count == s->resident.count &&
+           !memcmp(set->cells.items, s->resident.items, set->cells.count * sizeof(Resident));
+}
+
+static void restore(Spiller *s, const ResidentSet *set)
+{
+    if (is_current(s, set))
+        return;
+    for (uint32_t i = 0; i < s->resident.count; i++)
+        s->cells[s->resident.items[i].cell].resident = 0;
+    s->resident.count = s->units = s->narrow = 0;
+    for (uint32_t i = 0; i < set->cells.count; i++) {
+        admit(s, set->cells.items[i].cell, false);
+        LAST(s->resident) = set->cells.items[i];
     }
 }
 
-static void open_loop(Spiller *s, const Block *latch)
+/* Keeps what is resident in `set` too. */
+static void intersect(Spiller *s, const ResidentSet *set)
+{
+    if (is_current(s, set))
+        return;
+    s->stamp++;
+    for (const Resident *other = set->cells.items; other < set->cells.items + set->cells.count; other++) {
+        Resident *resident = resident_of(s, other->cell);
+        s->marks[other->cell] = s->stamp;
+        if (resident)
+            resident->is_stored &= other->is_stored;
+    }
+    for (uint32_t i = s->resident.count; i--;) {
+        if (s->marks[s->resident.items[i].cell] != s->stamp)
+            drop(s, s->resident.items[i].cell);
+    }
+}
+
+/* Stores and reloads at the end of `pred`, which has `have`, to arrive at the present state. */
+static void join_edge(Spiller *s, const Block *pred, const ResidentSet *have)
+{
+    if (is_current(s, have))
+        return;
+    s->stamp++;
+    for (const Resident *had = have->cells.items; had < have->cells.items + have->cells.count; had++) {
+        const Resident *wanted = resident_of(s, had->cell);
+        s->marks[had->cell] = s->stamp;
+        if (!had->is_stored && (!wanted || wanted->is_stored))
+            store(s, pred, pred->last, had->cell);
+    }
+    for (uint32_t i = 0; i < s->resident.count; i++) {
+        if (s->marks[s->resident.items[i].cell] != s->stamp)
+            reload(s, pred, pred->last, s->resident.items[i].cell);
+    }
+}
+
+/* Starts from all that the loop reads (within reason, as each choice looks at them all), and gives up cells
+ * until its peak would fit. */
+static void open_loop(Spiller *s, const SpillLoop *loop)
 {
     CellProgram *p = s->p;
-    Loop *loop = NEW(p->arena, Loop);
-    *loop = (Loop){s->loop, s->position, cell_block_end(&p->blocks[latch->index]), 0};
-    for (uint32_t i = s->block->index; i <= latch->index; i++)
-        loop->peak = MAX(loop->peak, p->blocks[i].peak + margin(s));
-    s->loop = loop;
-
-    /* Start from all that the loop reads (within reason, as each choice looks at them all), and give up cells
-     * until its peak would fit. */
-    const LiveSet *live = &p->live->live_in[s->block->index];
-    unsigned peak = loop->peak;
-    for (uint32_t i = 0; i < live->count; i++) {
-        uint32_t id = live->items[i];
-        Cell *cell = &p->cells.items[id];
-        unsigned state = s->cells[id].state;
-        bool may_stay = s->units < s->limit * 2 || state & IN_REGISTER;
-        if (may_stay && cell_next_def(p, cell, s->position) <= loop->end)
-            state = IN_REGISTER;
-        else if (may_stay && next_use(s, id) <= loop->end)
-            state |= IN_REGISTER;
-        peak -= state & IN_REGISTER ? 0 : cell->units;
-        set_state(s, id, state);
+    for (uint32_t i = 0; i < loop->inputs.count && s->units < s->limit * 2; i++) {
+        if (!s->cells[loop->inputs.items[i]].resident)
+            admit(s, loop->inputs.items[i], true);
     }
-    while (peak > s->limit && s->resident.count) {
-        uint32_t id = furthest(s, false);
-        peak -= p->cells.items[id].units;
-        set_state(s, id, IN_SLOT);
-    }
+    for (Resident *resident = s->resident.items; resident < s->resident.items + s->resident.count; resident++)
+        resident->is_stored &=
+            cell_next_def(p, &p->cells.items[resident->cell], s->position - 1) >= loop->end;
+    unsigned own_peak = loop->peak - p->blocks[s->block->index].entry;
+    while (s->resident.count && s->units + own_peak > s->limit)
+        drop(s, own_peak >= s->limit ? LAST(s->resident).cell : furthest(s, false));
     while (s->narrow + margin(s) > p->narrow_range)
-        set_state(s, furthest(s, true), IN_SLOT);
+        drop(s, furthest(s, true));
 }
 
-static void enter_block(Spiller *s)
+static void enter_block(Spiller *s, const Block *block)
 {
-    CellProgram *p = s->p;
-    const Edges *edges = &s->block->edges[p->cfg];
-    const LiveSet *live = &p->live->live_in[s->block->index];
-    while (s->resident.count)
-        set_state(s, LAST(s->resident), 0);
-    while (s->loop && s->loop->end < s->position)
-        s->loop = s->loop->outer;
-    for (uint32_t i = 0; i < live->count; i++) {
-        unsigned state = IN_REGISTER | IN_SLOT;
-        for (uint32_t e = 0; e < edges->preds.count; e++)
-            state &= edges->preds.items[e]->index < s->block->index ? s->exit[s->block->index][e][i] : state;
-        set_state(s, live->items[i], state ? state : IN_SLOT);
-    }
-    const Block *latch = NULL;
+    const Edges *edges = &block->edges[s->p->cfg];
+    const Block *first = cells_forward_pred(s->p, block);
+    unsigned back_edges = 0;
+    if (first)
+        restore(s, s->blocks[first->index].exit);
     for (uint32_t e = 0; e < edges->preds.count; e++) {
-        if (edges->preds.items[e]->index >= (latch ? latch : s->block)->index)
-            latch = edges->preds.items[e];
+        const Block *pred = edges->preds.items[e];
+        if (pred->index >= block->index)
+            back_edges++;
+        else if (pred != first)
+            intersect(s, s->blocks[pred->index].exit);
     }
-    if (latch)
-        open_loop(s, latch);
+    if (back_edges) {
+        open_loop(s, s->blocks[block->index].loop);
+        s->blocks[block->index].entry = save_residents(s, back_edges);
+    }
+    for (uint32_t e = 0; e < edges->preds.count; e++) {
+        const Block *pred = edges->preds.items[e];
+        if (pred->index >= block->index)
+            continue;
+        if (edges->preds.count > 1)
+            join_edge(s, pred, s->blocks[pred->index].exit);
+        release(s, s->blocks[pred->index].exit);
+    }
+    drop_dead(s, s->p->blocks[block->index].deaths, false);
 }
 
-static uint8_t *snapshot(const Spiller *s, const Block *block)
+static void leave_block(Spiller *s, const Block *block)
 {
-    const LiveSet *live = &s->p->live->live_in[block->index];
-    uint8_t *states = RAW_ARRAY(s->p->arena, uint8_t, live->count);
-    for (uint32_t i = 0; i < live->count; i++)
-        states[i] = s->cells[live->items[i]].state;
-    return states;
+    Block *const *succs = block->edges[s->p->cfg].succs;
+    if (!succs[0])
+        return;
+    ResidentSet *exit = s->blocks[block->index].exit = save_residents(s, succs[1] ? 2 : 1);
+    if (succs[0]->index > block->index)
+        return;
+    restore(s, s->blocks[succs[0]->index].entry);
+    join_edge(s, block, exit);
+    release(s, s->blocks[succs[0]->index].entry);
+    release(s, exit);
 }
 
 static void spill_block(Spiller *s, const Block *block)
 {
-    CellProgram *p = s->p;
-    const CellBlock *b = &p->blocks[block->index];
+    const CellBlock *b = &s->p->blocks[block->index];
     s->block = block;
     s->position = b->start;
-    enter_block(s);
-    s->entry[block->index] = snapshot(s, block);
-    for (uint32_t i = 0; i < b->steps.count; i++) {
-        s->position++;
-        spill_step(s, &b->steps.items[i]);
-    }
-    for (unsigned i = 0; i < 2 && block->edges[p->cfg].succs[i]; i++) {
-        const Block *succ = block->edges[p->cfg].succs[i];
-        s->exit[succ->index][ir_pred_index(succ, p->cfg, block)] = snapshot(s, succ);
-    }
+    enter_block(s, block);
+    for (; s->position < b->end; s->position++)
+        spill_step(s, &s->p->steps.items[s->position]);
+    leave_block(s, block);
 }
 
-static void join_edges(Spiller *s, const Block *block)
-{
-    const Edges *edges = &block->edges[s->p->cfg];
-    const LiveSet *live = &s->p->live->live_in[block->index];
-    for (uint32_t e = 0; edges->preds.count > 1 && e < edges->preds.count; e++) {
-        const Block *pred = edges->preds.items[e];
-        const uint8_t *have = s->exit[block->index][e];
-        const uint8_t *want = s->entry[block->index];
-        for (uint32_t i = 0; i < live->count; i++) {
-            if (want[i] & ~have[i] & IN_SLOT)
-                store(s, pred, pred->last, live->items[i]);
-        }
-        for (uint32_t i = 0; i < live->count; i++) {
-            if (want[i] & ~have[i] & IN_REGISTER)
-                reload(s, pred, pred->last, live->items[i]);
-        }
-    }
-}
+/* Slots. */
 
-static void store_at_definitions(Spiller *s, const Block *block)
+static void store_at_definitions(Spiller *s, CellSteps *steps)
 {
     CellProgram *p = s->p;
-    const Steps *steps = &s->steps[block->index];
-    Steps all = {0};
-    for (uint32_t i = 0; i < steps->count; i++) {
-        const Step *step = &steps->items[i];
-        PUSH(p->arena, all, *step);
-        FOR_DEFS_OF_STEP (def, step) {
+    CellSteps all = {0};
+    for (const CellStep *step = steps->items; steps->count && step < steps->items + steps->count; step++) {
+        if (step->kind != STEP_SPILL || !s->cells[p->transfers.items[step->transfer].from].stored_at_def)
+            PUSH(p->arena, all, *step);
+        if (!step->written)
+            continue;
+        cells_find_operands(p, step, &s->operands);
+        Instr *before = step->kind == STEP_INSTR ? step->instr->next : step->instr;
+        FOR_DEF_RUNS(def, &s->operands)
+        {
             FOR_CELLS (id, def) {
-                Instr *before = step->kind == STEP_INSTR ? step->instr->next : step->instr;
-                if (s->cells[id].stored_at_def && step->kind != STEP_RELOAD)
-                    PUSH(p->arena, all, cells_single_step(p, STEP_SPILL, before, id));
+                if (s->cells[id].stored_at_def)
+                    PUSH(p->arena, all, single_step(p, STEP_SPILL, before, id, 0));
             }
         }
     }
-    p->blocks[block->index].steps = all;
+    *steps = all;
 }
 
 typedef struct SlotEvent {
@@ -341,7 +572,7 @@ static void assign_slots(Spiller *s)
     VEC(SlotEvent) events = {0};
     for (uint32_t id = 0; id < p->cells.count; id++) {
         if (s->cells[id].has_slot) {
-            PUSH(p->arena, events, (SlotEvent){(uint64_t)p->cells.items[id].first * 2, id});
+            PUSH(p->arena, events, (SlotEvent){(uint64_t)s->cells[id].first_def * 2, id});
             PUSH(p->arena, events, (SlotEvent){(uint64_t)p->cells.items[id].last * 2 + 1, id});
         }
     }
@@ -349,7 +580,7 @@ static void assign_slots(Spiller *s)
     VEC(uint32_t) spare = {0};
     uint32_t *size = &p->shader->file_use[p->file].slots;
     for (uint32_t i = 0; i < events.count; i++) {
-        Cell *cell = &p->cells.items[events.items[i].cell];
+        SpillCell *cell = &s->cells[events.items[i].cell];
         if (events.items[i].time % 2) {
             PUSH(p->arena, spare, cell->slot);
         } else if (spare.count) {
@@ -359,6 +590,15 @@ static void assign_slots(Spiller *s)
             *size += 2;
         }
     }
+    for (uint32_t b = 0; b < p->shader->block_count; b++) {
+        for (uint32_t i = 0; i < s->steps[b].count; i++) {
+            const CellStep *step = &s->steps[b].items[i];
+            if (step->kind != STEP_SPILL && step->kind != STEP_RELOAD)
+                continue;
+            Transfer *transfer = &p->transfers.items[step->transfer];
+            transfer->constant = s->cells[step->kind == STEP_SPILL ? transfer->from : transfer->to].slot;
+        }
+    }
 }
 
 void cells_spill(CellProgram *p, unsigned limit)
@@ -366,17 +606,18 @@ void cells_spill(CellProgram *p, unsigned limit)
     uint32_t block_count = p->shader->block_count;
     Spiller s = {.p = p, .limit = limit};
     s.cells = NEW_ARRAY(p->arena, SpillCell, p->cells.count);
-    s.entry = NEW_ARRAY(p->arena, uint8_t *, block_count);
-    s.exit = NEW_ARRAY(p->arena, uint8_t **, block_count);
-    s.steps = NEW_ARRAY(p->arena, Steps, block_count);
-    index_cells(&s);
-    IR_FOR_BLOCKS (block, p->shader)
-        s.exit[block->index] = NEW_ARRAY(p->arena, uint8_t *, block->edges[p->cfg].preds.count);
-    IR_FOR_BLOCKS (block, p->shader)
-        spill_block(&s, block);
-    IR_FOR_BLOCKS (block, p->shader)
-        join_edges(&s, block);
-    IR_FOR_BLOCKS (block, p->shader)
-        store_at_definitions(&s, block);
+    s.marks = NEW_ARRAY(p->arena, uint32_t, p->cells.count);
+    s.blocks = NEW_ARRAY(p->arena, SpillBlock, block_count);
+    s.steps = NEW_ARRAY(p->arena, CellSteps, block_count);
+    s.resident.items = vec_grow(p->arena, NULL, &s.resident.capacity, sizeof(Resident));
+    find_loops(&s);
+    index_uses(&s);
+    IR_FOR_BLOCKS (block, p->shader) {
+        if (block == p->shader->first || block->edges[p->cfg].preds.count)
+            spill_block(&s, block);
+    }
+    for (uint32_t b = 0; b < block_count; b++)
+        store_at_definitions(&s, &s.steps[b]);
     assign_slots(&s);
+    cells_replace_steps(p, s.steps);
 }

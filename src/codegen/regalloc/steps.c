@@ -1,0 +1,263 @@
+/* Lists the steps of one file: the instructions that touch it, and the pieces of copies that coalescing left.
+ *
+ * The same forward walk does the local part of liveness. Each cell remembers where it was last mentioned; a
+ * write in the same block shows that it died there, and a mention in another block is noted for
+ * cell_liveness.c. */
+#include "codegen/regalloc/operands.h"
+
+/* Each operand is allowed a gap for its alignment, up to this many units in all. The steps with operands
+ * enough to reach that take a launch's inputs or its outputs, which pack without gaps. */
+enum { MOST_PADDING = 48 };
+
+/* Sums over the operands of a step, in units. */
+typedef struct StepNeeds {
+    unsigned operands, read, written, tied, early, padding;
+    unsigned stranded; /* an operand that starts or ends with a half may waste the other half there */
+} StepNeeds;
+
+static void visit(CellProgram *p, Cell *cell, bool reads_first)
+{
+    PUSH(p->arena, p->visits, (CellVisit){cell->last, cell->latest_def, cell->visits, reads_first});
+    cell->visits = p->visits.count - 1;
+}
+
+/* Returns false if the step has read it already. */
+static inline bool read_cell(CellProgram *p, Cell *cell, uint32_t position)
+{
+    if (cell->last == position)
+        return false;
+    if (cell->last < p->block_start)
+        visit(p, cell, true);
+    cell->last = position;
+    return true;
+}
+
+static void write_again(CellProgram *p, uint32_t id, uint32_t position)
+{
+    Cell *cell = &p->cells.items[id];
+    if (cell->last < p->block_start)
+        visit(p, cell, false);
+    else
+        cell_add_death(p, id, cell->last, cell->latest_def);
+    PUSH(p->arena, p->redefinitions, (Redefinition){position, id});
+}
+
+static inline void write_cell(CellProgram *p, uint32_t id, uint32_t position)
+{
+    Cell *cell = &p->cells.items[id];
+    if (cell->last)
+        write_again(p, id, position);
+    else
+        cell->next_def = position;
+    cell->last = cell->latest_def = position;
+}
+
+static inline void read_run(CellProgram *p, StepNeeds *needs, uint32_t first, unsigned units, unsigned cls)
+{
+    Cell *cell = &p->cells.items[first];
+    uint32_t position = p->steps.count;
+    if (cell->units == units) {
+        if (!read_cell(p, cell, position))
+            return;
+        needs->read += units;
+        needs->padding += units;
+        needs->stranded += units % 2 * 2;
+    } else {
+        bool starts_with_half = cell->units == 1;
+        for (unsigned left = units; left; left -= cell++->units)
+            needs->read += read_cell(p, cell, position) ? cell->units : 0;
+        needs->padding += ir_class_align(&p->classes[cls], units);
+        needs->stranded += starts_with_half || cell[-1].units == 1 ? 2 : 0;
+    }
+    needs->operands++;
+}
+
+/* Returns the run's alignment. */
+static inline unsigned write_run(CellProgram *p, StepNeeds *needs, uint32_t first, unsigned units,
+                                 unsigned cls)
+{
+    const Cell *cells = p->cells.items;
+    needs->operands++;
+    needs->written += units;
+    if (cells[first].units == units) {
+        write_cell(p, first, p->steps.count);
+        needs->stranded += units % 2 * 2;
+        return units;
+    }
+    uint32_t end = cell_at(p, first, units);
+    for (uint32_t id = first; id < end; id++)
+        write_cell(p, id, p->steps.count);
+    needs->stranded += cells[first].units == 1 || cells[end - 1].units == 1 ? 2 : 0;
+    return ir_class_align(&p->classes[cls], units);
+}
+
+/* The step is in the array from now on, so that a cell can die at it, but counts only once it is closed. */
+static inline void open_step(CellProgram *p, Instr *instr, StepKind kind, uint32_t transfer)
+{
+    PUSH(p->arena, p->steps, (CellStep){.instr = instr, .transfer = transfer, .kind = kind});
+    p->steps.count--;
+}
+
+static inline void close_step(CellProgram *p, const StepNeeds *needs)
+{
+    CellStep *step = &p->steps.items[p->steps.count++];
+    step->written = (uint16_t)needs->written;
+    step->room = (uint16_t)(needs->written - needs->tied + needs->stranded);
+    step->early = (uint8_t)needs->early;
+    unsigned units = needs->read + needs->written - needs->tied;
+    p->least[false] = MAX(p->least[false], units + MIN(needs->padding, MOST_PADDING));
+    if (p->may_cut)
+        p->least[true] = MAX(p->least[true], units + MIN(needs->padding + 2 * needs->operands, MOST_PADDING));
+}
+
+static inline void add_instr_step(CellProgram *p, Instr *instr, bool gives_cells)
+{
+    StepNeeds needs = {0};
+    unsigned flags = 0;
+    uint32_t own_classes = p->own_classes;
+    open_step(p, instr, STEP_INSTR, 0);
+    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+        if (!(own_classes >> src->cls & 1) || !src->value)
+            continue;
+        read_run(p, &needs, p->first_cell[src->value->id], src->units, src->cls);
+        flags |= src->flags;
+    }
+    for (const Value *dest = instr->dests, *end = dest + instr->dest_count; dest < end; dest++) {
+        if (!(own_classes >> dest->cls & 1))
+            continue;
+        unsigned units = ir_units(dest);
+        uint32_t first = gives_cells ? cells_give(p, dest) : p->first_cell[dest->id];
+        unsigned align = write_run(p, &needs, first, units, dest->cls);
+        if (flags & SRC_TIED && dest == instr->dests) {
+            needs.tied = units;
+            continue;
+        }
+        needs.padding += align;
+        if (dest->flags & VALUE_EARLY_CLOBBER) {
+            needs.early += units;
+            ENSURE(p->shader->context, needs.early <= UINT8_MAX);
+        }
+    }
+    if (needs.operands)
+        close_step(p, &needs);
+}
+
+static void add_transfer_step(CellProgram *p, Instr *instr, StepKind kind, uint32_t index)
+{
+    const Transfer *transfer = &p->transfers.items[index];
+    unsigned cls = p->shader->target->family->files[p->file].full_class;
+    StepNeeds needs = {0};
+    open_step(p, instr, kind, index);
+    if (transfer->from)
+        read_run(p, &needs, transfer->from, transfer->units, cls);
+    if (transfer->to) {
+        unsigned align = write_run(p, &needs, transfer->to, transfer->units, cls);
+        needs.padding += align;
+    }
+    close_step(p, &needs);
+}
+
+/* `to` and `from` are the piece's first cells. */
+static void add_piece_steps(CellProgram *p, Instr *instr, const Piece *piece, uint32_t to, uint32_t from)
+{
+    for (unsigned at = 0, units; at < piece->units; at += units) {
+        units = !p->may_cut || cells_go_by_dwords(p, piece, at) ? 2 : 1;
+        Transfer transfer = {.to = cell_at(p, to, at), .reg = NO_REGISTER, .units = (uint8_t)units};
+        StepKind kind = STEP_UNDEF;
+        unsigned from_unit = piece->from_offset + at;
+        if (from) {
+            kind = STEP_COPY;
+            transfer.from = cell_at(p, from, at);
+        } else if (piece->from->kind == SRC_CONSTANT && from_unit < 4) {
+            kind = STEP_CONSTANT;
+            transfer.constant = (uint32_t)(piece->from->constant >> 16 * from_unit & low_mask(16 * units));
+        }
+        if (piece->to->flags & (VALUE_FIXED | VALUE_PREFERS)) {
+            transfer.reg = (uint16_t)(piece->to->reg + piece->to_offset + at);
+            transfer.is_fixed = piece->to->flags & VALUE_FIXED;
+        }
+        PUSH(p->arena, p->transfers, transfer);
+        add_transfer_step(p, instr, kind, p->transfers.count - 1);
+    }
+}
+
+static void add_copy_steps(CellProgram *p, Instr *instr)
+{
+    if (instr->op != IR_COPY && !cells_own_class(p, instr->dests->cls))
+        return;
+    for (Piece piece = {0}; next_piece(instr, &piece);) {
+        if (!cells_own_class(p, piece.to->cls))
+            continue;
+        if (!piece.to_offset)
+            cells_give(p, piece.to);
+        if (!piece.to->uses)
+            continue;
+        const Value *source = piece.from->value;
+        uint32_t to = cell_at(p, p->first_cell[piece.to->id], piece.to_offset);
+        uint32_t from = source ? cell_at(p, p->first_cell[source->id], piece.from_offset) : NO_CELL;
+        if (to != from)
+            add_piece_steps(p, instr, &piece, to, from);
+    }
+}
+
+static void give_phi_cells(CellProgram *p, const Value *phi)
+{
+    uint32_t first = cells_give(p, phi);
+    for (uint32_t id = first, end = cell_at(p, first, ir_units(phi)); id < end; id++)
+        p->cells.items[id].holds_phi = true;
+}
+
+#define RESERVE(arena, vec, room)                                                                            \
+    ((vec).capacity = (room), (vec).items = arena_raw(arena, (vec).capacity * sizeof(*(vec).items)))
+
+/* Leaves each list with its entry 0 alone. */
+static void empty_lists(CellProgram *p)
+{
+    p->steps.count = p->deaths.count = p->visits.count = p->redefinitions.count = 1;
+    p->deaths.items[0] = (Death){0};
+    p->redefinitions.items[0] = (Redefinition){NO_POSITION, 0};
+}
+
+void cells_list_steps(CellProgram *p, uint32_t instr_count)
+{
+    Shader *shader = p->shader;
+    p->blocks = RAW_ARRAY(p->arena, CellBlock, shader->block_count);
+    RESERVE(p->arena, p->steps, instr_count + 16);
+    RESERVE(p->arena, p->deaths, p->cells.capacity + shader->block_count);
+    RESERVE(p->arena, p->visits, shader->block_count * 2);
+    RESERVE(p->arena, p->redefinitions, shader->block_count + 8);
+    RESERVE(p->arena, p->transfers, 16);
+    empty_lists(p);
+    IR_FOR_BLOCKS (block, shader) {
+        p->block_start = p->steps.count;
+        for (Instr *instr = block->first; instr; instr = instr->next) {
+            if (is_copy_like(instr))
+                add_copy_steps(p, instr);
+            else if (instr->op != IR_PHI && instr->op != IR_JUMP)
+                add_instr_step(p, instr, true);
+            else if (instr->op == IR_PHI && cells_own_class(p, instr->dests->cls))
+                give_phi_cells(p, instr->dests);
+        }
+        p->blocks[block->index] = (CellBlock){.start = p->block_start, .end = p->steps.count};
+    }
+}
+
+void cells_replace_steps(CellProgram *p, const CellSteps *by_block)
+{
+    empty_lists(p);
+    for (Cell *cell = p->cells.items; cell < p->cells.items + p->cells.count; cell++) {
+        cell->last = cell->latest_def = cell->visits = cell->later_defs = 0;
+        cell->next_def = NO_POSITION;
+    }
+    for (uint32_t b = 0; b < p->shader->block_count; b++) {
+        p->block_start = p->steps.count;
+        for (uint32_t i = 0; i < by_block[b].count; i++) {
+            const CellStep *step = &by_block[b].items[i];
+            if (step->kind == STEP_INSTR)
+                add_instr_step(p, step->instr, false);
+            else
+                add_transfer_step(p, step->instr, step->kind, step->transfer);
+        }
+        p->blocks[b] = (CellBlock){.start = p->block_start, .end = p->steps.count};
+    }
+}
