@@ -21,7 +21,7 @@ typedef struct Writer {
     const AmdChip *chip;
     Compiled *compiled;
     Arena *arena;
-    AmdRegisterMap map;
+    AmdEncoder encoder;
     bool keeps_records;
     VEC(uint32_t) words;
     VEC(Patch) patches;
@@ -33,20 +33,33 @@ typedef struct Writer {
     uint32_t counts[AMD_UNIT_COUNT]; /* of instructions */
 } Writer;
 
-static inline void put(Writer *w, const AmdInstr *instr)
+/* Where the next instruction's words go. */
+static inline uint32_t *next_words(Writer *w)
 {
     while (w->words.count + AMD_MAX_WORDS > w->words.capacity)
         w->words.items = vec_grow(w->arena, w->words.items, &w->words.capacity, sizeof(*w->words.items));
-    if (w->keeps_records)
-        PUSH(&w->shader->context->arena, w->compiled->records,
-             (CodeRecord){4 * w->words.count, w->source->location, w->source->block->index, 1,
-                          w->source->index});
-    const AmdOpInfo *info = &amd_ops[instr->op];
-    w->counts[info->unit]++;
-    unsigned count = amd_encode(w->chip, instr, w->words.items + w->words.count);
+    return w->words.items + w->words.count;
+}
+
+static void record_source(Writer *w)
+{
+    PUSH(&w->shader->context->arena, w->compiled->records,
+         (CodeRecord){4 * w->words.count, w->source->location, w->source->block->index, 1, w->source->index});
+}
+
+static inline void keep_words(Writer *w, const AmdOpInfo *info, unsigned count)
+{
     if (!count)
         fail(w->shader->context, STATUS_INTERNAL, "%s cannot encode this %s", w->chip->name, info->name);
+    if (w->keeps_records)
+        record_source(w);
+    w->counts[info->unit]++;
     w->words.count += count;
+}
+
+static void put(Writer *w, const AmdInstr *instr)
+{
+    keep_words(w, &amd_ops[instr->op], amd_encode(w->chip, instr, next_words(w)));
 }
 
 static void put_wait(Writer *w, unsigned field)
@@ -110,14 +123,13 @@ static void put_block(Writer *w, const Block *block, const BranchPlan *plan)
 {
     for (const Instr *instr = block->first; instr != block->last; instr = instr->next) {
         w->source = instr;
-        if (instr->op < IR_OP_COUNT || amd_op(instr) >= AMD_OP_COUNT) {
+        const AmdOpInfo *info = amd_info(instr);
+        if (info == &amd_ops[AMD_NONE]) {
             put_pseudo_instr(w, instr);
             continue;
         }
-        AmdInstr fields;
-        amd_describe(w->chip, &w->map, instr, &fields);
-        put(w, &fields);
-        if (fields.extension == AMD_EXT_VOPD)
+        keep_words(w, info, amd_encode_instr(&w->encoder, instr, info, next_words(w)));
+        if (amd_imm(instr)->valu.dual && amd_is_dual(instr))
             instr = instr->next;
     }
     w->source = block->last;
@@ -228,7 +240,7 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
                 amd_chip(shader),
                 compiled,
                 &context->scratch,
-                amd_register_map(shader),
+                {amd_chip(shader), amd_register_map(shader)},
                 shader->options->debug_lines,
                 .early_exit = shader->block_count,
                 .constant_data = shader->block_count + 1};
@@ -245,8 +257,9 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
     *image = (Buffer){.arena = &context->arena};
     compiled->code_bytes = 4 * w.words.count;
     uint8_t *bytes = buffer_extend(image, compiled->code_bytes);
-    for (const uint32_t *word = w.words.items; word <= &LAST(w.words); word++, bytes += 4)
-        memcpy(bytes, (uint8_t[]){*word, *word >> 8, *word >> 16, *word >> 24}, 4);
+    const uint32_t *words = w.words.items;
+    for (size_t i = 0, count = w.words.count; i < count; i++)
+        write_integer(bytes + 4 * i, words[i], 4);
     if (shader->constant_data.count) {
         buffer_extend(image, 4 * w.starts[w.constant_data] - image->size);
         buffer_append(image, shader->constant_data.items, shader->constant_data.count);

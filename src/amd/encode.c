@@ -1,21 +1,49 @@
-/* From an allocated instruction of the IR to the fields of the ISA, in the shortest encoding that holds it.
+/* From an allocated instruction of the IR to its words, in the shortest encoding that holds it.
+ *
+ * There is one way there: describe the instruction as an AmdInstr, and give that to the ISA's encoder.
+ * Each common format has a copy of that way in which the format is a constant, for the reason that
+ * isa/encoder.h gives.
  */
 #include "amd/encode.h"
-#include "amd/isa/fields.h"
+#include "amd/isa/encoder.h"
 #include "amd/legal.h"
 
-static unsigned constant_code(const Instr *instr, const AmdOpInfo *info, unsigned index, AmdInstr *out)
+AMD_SPECIALIZED unsigned source_code(const AmdRegisterMap *map, const Instr *instr, const AmdOpInfo *info,
+                                     unsigned index, uint32_t *literal)
 {
-    static const uint32_t always_literal[AMD_MAX_SRCS] = {[1] = AMD_LITERAL_1, [2] = AMD_LITERAL_2};
-    uint64_t bits = instr->srcs[index].constant;
+    if (!info->src[index])
+        return AMD_OFF;
+    const Src *src = &instr->srcs[index];
+    if (src_is_register(src))
+        return amd_src_code(map, src);
+    if (src->kind != SRC_CONSTANT)
+        return AMD_OFF;
+    bool always_literal =
+        (index == 1 && info->flags & AMD_LITERAL_1) || (index == 2 && info->flags & AMD_LITERAL_2);
     AmdType type = info->flags & AMD_MIX ? amd_source_type(instr, index) : info->src[index];
-    unsigned code = info->flags & always_literal[index] ? AMD_LITERAL : amd_inline_constant(type, bits);
+    unsigned code = always_literal ? AMD_LITERAL : amd_inline_constant(type, src->constant);
     if (code == AMD_LITERAL)
-        out->literal = type == AMD_TYPE_F64 ? bits >> 32 : bits;
+        *literal = type == AMD_TYPE_F64 ? src->constant >> 32 : src->constant;
     return code;
 }
 
-static void describe_sources(const Instr *instr, const AmdOpInfo *info, Encoding encoding, AmdInstr *out)
+/* `out` starts as zero. */
+AMD_SPECIALIZED void describe_operands(const AmdRegisterMap *map, const Instr *instr, const AmdOpInfo *info,
+                                       AmdInstr *out)
+{
+    uint32_t literal = 0;
+    out->op = instr->op - IR_OP_COUNT;
+    out->src[0] = source_code(map, instr, info, 0, &literal);
+    out->src[1] = source_code(map, instr, info, 1, &literal);
+    out->src[2] = source_code(map, instr, info, 2, &literal);
+    out->src[3] = source_code(map, instr, info, 3, &literal);
+    out->literal = literal;
+    out->dst[0] = instr->dest_count && info->dst[0] ? amd_dest_code(map, &instr->dests[0]) : AMD_OFF;
+    out->dst[1] = info->dst[1] ? amd_dest_code(map, &instr->dests[1]) : AMD_OFF;
+}
+
+AMD_SPECIALIZED void describe_modifiers(const Instr *instr, const AmdOpInfo *info, Encoding encoding,
+                                        AmdInstr *out)
 {
     enum { EVERY_SOURCE = 7 };
     bool mixed = info->flags & AMD_MIX;
@@ -23,6 +51,10 @@ static void describe_sources(const Instr *instr, const AmdOpInfo *info, Encoding
         out->src_sel[0] = out->src_sel[1] = AMD_SEL_DWORD;
     else if (info->format == AMD_FORMAT_VOP3P && !mixed)
         out->opsel_hi = EVERY_SOURCE;
+    out->clamp = amd_imm(instr)->valu.clamp;
+    out->omod = amd_imm(instr)->valu.omod;
+    if (amd_imm(instr)->valu.high && encoding == ENCODING_LONG && !mixed)
+        out->opsel = AMD_OPSEL_DST;
     for (unsigned i = 0; i < MIN(instr->src_count, 3); i++) {
         unsigned mods = instr->srcs[i].mods, part = mods & MOD_PART, bit = 1u << i;
         if (!mods || !info->src[i])
@@ -44,74 +76,6 @@ static void describe_sources(const Instr *instr, const AmdOpInfo *info, Encoding
     }
 }
 
-static bool has_masks_in_vcc(const AmdChip *chip, const AmdOpInfo *info, const AmdInstr *out)
-{
-    if (info->flags & AMD_WRITES_EXEC && !chip->cmpx_writes_sgpr)
-        return true;
-    return (info->dst[0] != AMD_TYPE_MASK || out->dst[0] == AMD_VCC) &&
-           (info->dst[1] != AMD_TYPE_MASK || out->dst[1] == AMD_VCC) &&
-           (info->src[2] != AMD_TYPE_MASK || out->src[2] == AMD_VCC);
-}
-
-/* With true16, a short encoding spends a bit of each 16-bit operand on which half it is. */
-static bool has_far_half(const AmdChip *chip, const AmdOpInfo *info, const AmdInstr *out)
-{
-    enum { FIRST_FAR = AMD_VGPR + 128 };
-    if (!chip->has_true16)
-        return false;
-    for (unsigned i = 0; i < AMD_MAX_SRCS && info->src[i]; i++)
-        if (out->src[i] >= FIRST_FAR && amd_is_16_bit(info->src[i]))
-            return true;
-    return out->dst[0] >= FIRST_FAR && amd_is_16_bit(info->dst[0]);
-}
-
-static void add_partner(const AmdChip *chip, const AmdRegisterMap *map, const Instr *partner, AmdInstr *out)
-{
-    AmdInstr second;
-    amd_describe(chip, map, partner, &second);
-    uint32_t literal = out->literal | second.literal;
-    if (amd_vopd_number(out->op) >= AMD_VOPD_X_COUNT) {
-        AmdInstr first = second;
-        second = *out;
-        *out = first;
-    }
-    out->extension = AMD_EXT_VOPD;
-    out->literal = literal;
-    out->dual.op = second.op;
-    out->dual.dst = second.dst[0];
-    memcpy(out->dual.src, second.src, sizeof(out->dual.src));
-}
-
-static void describe_vector_alu(const AmdChip *chip, const Instr *instr, const AmdOpInfo *info, AmdInstr *out)
-{
-    enum { ALL_ROWS = 0xf };
-    Encoding encoding = amd_encoding(chip->gen, instr);
-    if (encoding == ENCODING_SHORT) {
-        out->e64 = !has_masks_in_vcc(chip, info, out) || has_far_half(chip, info, out);
-        return;
-    }
-    bool high = amd_imm(instr)->valu.high;
-    describe_sources(instr, info, encoding, out);
-    out->clamp = amd_imm(instr)->valu.clamp;
-    out->omod = amd_imm(instr)->valu.omod;
-    if (encoding == ENCODING_SDWA) {
-        out->extension = AMD_EXT_SDWA;
-        out->dst_sel = high ? AMD_SEL_WORD_1 : AMD_SEL_DWORD;
-        out->dst_unused = high ? AMD_UNUSED_PRESERVE : AMD_UNUSED_PAD;
-    } else if (encoding == ENCODING_DPP) {
-        out->extension = AMD_EXT_DPP;
-        out->dpp = amd_imm(instr)->valu.dpp & ~DPP_PRESENT;
-        out->row_mask = ALL_ROWS & ~amd_imm(instr)->valu.skipped_rows;
-        out->bank_mask = ALL_ROWS;
-        out->e64 = has_far_half(chip, info, out);
-        out->fetch_inactive = instr->srcs->cls == CLASS_LINEAR && chip->dpp_fetches_inactive;
-        out->bound_ctrl = info->src[instr->src_count - 1] != AMD_TYPE_NONE;
-    } else {
-        out->opsel |= high && !(info->flags & AMD_MIX) ? AMD_OPSEL_DST : 0;
-        out->e64 = true;
-    }
-}
-
 static void describe_image(const AmdRegisterMap *map, const Instr *instr, AmdInstr *out)
 {
     out->dmask = amd_imm(instr)->image.dmask;
@@ -126,7 +90,8 @@ static void describe_image(const AmdRegisterMap *map, const Instr *instr, AmdIns
     out->nsa_count = in_a_row ? 0 : out->nsa_count;
 }
 
-static void describe_memory(const AmdRegisterMap *map, const Instr *instr, AmdFormat format, AmdInstr *out)
+AMD_SPECIALIZED void describe_memory(const AmdRegisterMap *map, const Instr *instr, AmdFormat format,
+                                     AmdInstr *out)
 {
     const AmdImmediates *imm = amd_imm(instr);
     out->glc = imm->memory.cache & CACHE_GLC;
@@ -146,46 +111,29 @@ static void describe_memory(const AmdRegisterMap *map, const Instr *instr, AmdFo
     }
 }
 
-static void describe_export(const Instr *instr, AmdInstr *out)
+AMD_SPECIALIZED unsigned export_enable(const AmdInstr *out, unsigned index)
 {
-    out->target = amd_imm(instr)->exp.target;
-    out->compressed = amd_imm(instr)->exp.compressed;
-    out->done = amd_imm(instr)->exp.done;
-    out->valid_mask = amd_imm(instr)->exp.valid_mask;
-    for (unsigned i = 0; i < AMD_MAX_SRCS; i++)
-        if (out->src[i] != AMD_OFF)
-            out->enable |= out->compressed ? 3 << 2 * i : 1 << i;
+    if (out->src[index] == AMD_OFF)
+        return 0;
+    return out->compressed ? 3 << 2 * index : 1 << index;
 }
 
-void amd_describe(const AmdChip *chip, const AmdRegisterMap *map, const Instr *instr, AmdInstr *out)
+/* All but the operands, in a format with no extension. */
+AMD_SPECIALIZED void describe_fields(const AmdRegisterMap *map, const Instr *instr, const AmdOpInfo *info,
+                                     AmdFormat format, AmdInstr *out)
 {
     enum { FROM_P0 = 2 };
-    const AmdOpInfo *info = amd_info(instr);
     const AmdImmediates *imm = amd_imm(instr);
-    *out = (AmdInstr){
-        .op = amd_op(instr), .dst = {AMD_OFF, AMD_OFF}, .src = {AMD_OFF, AMD_OFF, AMD_OFF, AMD_OFF}};
-    if (info->dst[0] && instr->dest_count)
-        out->dst[0] = amd_dest_code(map, &instr->dests[0]);
-    if (info->dst[1])
-        out->dst[1] = amd_dest_code(map, &instr->dests[1]);
-    const Src *src = instr->srcs;
-    for (size_t i = 0, count = MIN(instr->src_count, AMD_MAX_SRCS); i < count; i++, src++) {
-        if (!info->src[i])
-            continue;
-        if (src_is_register(src))
-            out->src[i] = amd_src_code(map, src);
-        else if (src->kind == SRC_CONSTANT)
-            out->src[i] = constant_code(instr, info, i, out);
-    }
-    if (info->format == AMD_FORMAT_VALU || info->format == AMD_FORMAT_VOP3P) {
-        describe_vector_alu(chip, instr, info, out);
-        if (imm->valu.dual && !imm->valu.dpp)
-            add_partner(chip, map, instr->next, out);
-        return;
-    }
-    switch (info->format) {
+    switch (format) {
     case AMD_FORMAT_SOP2:
     case AMD_FORMAT_SOPC:
+    case AMD_FORMAT_VOP1:
+    case AMD_FORMAT_VOP2:
+    case AMD_FORMAT_VOPC:
+        break;
+    case AMD_FORMAT_VOP3:
+    case AMD_FORMAT_VOP3P:
+        describe_modifiers(instr, info, ENCODING_LONG, out);
         break;
     case AMD_FORMAT_SOP1:
         if (amd_returns_message(out->op))
@@ -205,9 +153,126 @@ void amd_describe(const AmdChip *chip, const AmdRegisterMap *map, const Instr *i
         out->vertex = (FROM_P0 + imm->interp.vertex) % 3;
         break;
     case AMD_FORMAT_EXP:
-        describe_export(instr, out);
+        out->target = imm->exp.target;
+        out->compressed = imm->exp.compressed;
+        out->done = imm->exp.done;
+        out->valid_mask = imm->exp.valid_mask;
+        out->enable =
+            export_enable(out, 0) | export_enable(out, 1) | export_enable(out, 2) | export_enable(out, 3);
         break;
     default:
-        describe_memory(map, instr, info->format, out);
+        describe_memory(map, instr, format, out);
     }
+}
+
+static AmdInstr operands_of(const AmdRegisterMap *map, const Instr *instr)
+{
+    AmdInstr out = {0};
+    describe_operands(map, instr, amd_info(instr), &out);
+    return out;
+}
+
+static unsigned encode_pair(const AmdEncoder *encoder, const Instr *first, uint32_t *words)
+{
+    bool is_y_only = amd_vopd_number(amd_op(first)) >= AMD_VOPD_X_COUNT;
+    AmdInstr x = operands_of(&encoder->map, is_y_only ? first->next : first);
+    AmdInstr y = operands_of(&encoder->map, is_y_only ? first : first->next);
+    x.extension = AMD_EXT_VOPD;
+    x.literal |= y.literal;
+    x.dual.op = y.op;
+    x.dual.dst = y.dst[0];
+    memcpy(x.dual.src, y.src, sizeof(x.dual.src));
+    return amd_encode(encoder->chip, &x, words);
+}
+
+static unsigned encode_extended(const AmdEncoder *encoder, const Instr *instr, Encoding encoding,
+                                uint32_t *words)
+{
+    enum { ALL_ROWS = 0xf };
+    const AmdOpInfo *info = amd_info(instr);
+    const AmdImmediates *imm = amd_imm(instr);
+    AmdInstr out = operands_of(&encoder->map, instr);
+    describe_modifiers(instr, info, encoding, &out);
+    if (encoding == ENCODING_SDWA) {
+        out.extension = AMD_EXT_SDWA;
+        out.dst_sel = imm->valu.high ? AMD_SEL_WORD_1 : AMD_SEL_DWORD;
+        out.dst_unused = imm->valu.high ? AMD_UNUSED_PRESERVE : AMD_UNUSED_PAD;
+    } else {
+        out.extension = AMD_EXT_DPP;
+        out.dpp = imm->valu.dpp & ~DPP_PRESENT;
+        out.row_mask = ALL_ROWS & ~imm->valu.skipped_rows;
+        out.bank_mask = ALL_ROWS;
+        out.fetch_inactive = instr->srcs->cls == CLASS_LINEAR && encoder->chip->dpp_fetches_inactive;
+        out.bound_ctrl = info->src[instr->src_count - 1] != AMD_TYPE_NONE;
+    }
+    unsigned size = amd_encode(encoder->chip, &out, words);
+    out.e64 = true;
+    return size ? size : amd_encode(encoder->chip, &out, words);
+}
+
+static unsigned encode_any_format(const AmdEncoder *encoder, const Instr *instr, uint32_t *words)
+{
+    AmdInstr out = operands_of(&encoder->map, instr);
+    describe_fields(&encoder->map, instr, amd_info(instr), amd_info(instr)->format, &out);
+    return amd_encode(encoder->chip, &out, words);
+}
+
+AMD_SPECIALIZED unsigned encode_as(const AmdEncoder *encoder, const Instr *instr, const AmdOpInfo *info,
+                                   AmdFormat format, uint32_t *words)
+{
+    AmdFields fields = {0};
+    describe_operands(&encoder->map, instr, info, &fields.instr);
+    describe_fields(&encoder->map, instr, info, format, &fields.instr);
+    return amd_encode_as(encoder->chip, info, format, &fields, words);
+}
+
+#define SPECIALIZE(format)                                                                                   \
+    static unsigned encode_##format(const AmdEncoder *encoder, const Instr *instr, const AmdOpInfo *info,    \
+                                    uint32_t *words)                                                         \
+    {                                                                                                        \
+        return encode_as(encoder, instr, info, AMD_FORMAT_##format, words);                                  \
+    }
+SPECIALIZE(VOP1)
+SPECIALIZE(VOP2)
+SPECIALIZE(VOPC)
+SPECIALIZE(VOP3)
+SPECIALIZE(SOP1)
+SPECIALIZE(SOP2)
+SPECIALIZE(SOPC)
+SPECIALIZE(SOPP)
+SPECIALIZE(SMEM)
+SPECIALIZE(VINTRP)
+SPECIALIZE(DS)
+SPECIALIZE(MUBUF)
+SPECIALIZE(EXP)
+
+typedef unsigned FormatEncoder(const AmdEncoder *, const Instr *, const AmdOpInfo *, uint32_t *);
+
+static FormatEncoder *const specialized[AMD_FORMAT_COUNT] = {
+    [AMD_FORMAT_VOP1] = encode_VOP1,     [AMD_FORMAT_VOP2] = encode_VOP2, [AMD_FORMAT_VOPC] = encode_VOPC,
+    [AMD_FORMAT_VOP3] = encode_VOP3,     [AMD_FORMAT_SOP1] = encode_SOP1, [AMD_FORMAT_SOP2] = encode_SOP2,
+    [AMD_FORMAT_SOPC] = encode_SOPC,     [AMD_FORMAT_SOPP] = encode_SOPP, [AMD_FORMAT_SMEM] = encode_SMEM,
+    [AMD_FORMAT_VINTRP] = encode_VINTRP, [AMD_FORMAT_DS] = encode_DS,     [AMD_FORMAT_MUBUF] = encode_MUBUF,
+    [AMD_FORMAT_EXP] = encode_EXP,
+};
+
+unsigned amd_encode_instr(const AmdEncoder *encoder, const Instr *instr, const AmdOpInfo *info,
+                          uint32_t words[AMD_MAX_WORDS])
+{
+    AmdGen gen = encoder->chip->gen;
+    if (!info->on[gen].exists)
+        return 0;
+    if (info->format != AMD_FORMAT_VALU) {
+        FormatEncoder *encode = specialized[info->format];
+        return encode ? encode(encoder, instr, info, words) : encode_any_format(encoder, instr, words);
+    }
+    Encoding encoding = amd_encoding(gen, instr);
+    if (encoding == ENCODING_SDWA || encoding == ENCODING_DPP)
+        return encode_extended(encoder, instr, encoding, words);
+    if (amd_imm(instr)->valu.dual)
+        return encode_pair(encoder, instr, words);
+    /* A short format refuses a lane mask that is not in VCC, and a half that it cannot reach. */
+    unsigned size =
+        encoding == ENCODING_SHORT ? specialized[info->on[gen].valu_format](encoder, instr, info, words) : 0;
+    return size ? size : encode_VOP3(encoder, instr, info, words);
 }

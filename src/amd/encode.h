@@ -21,7 +21,14 @@ static inline unsigned amd_dest_code(const AmdRegisterMap *map, const Value *des
     return map->first[dest->cls] + dest->reg / DWORD_UNITS;
 }
 
-/* Picks the shortest encoding. The first of a VOPD pair stands for both. */
-void amd_describe(const AmdChip *chip, const AmdRegisterMap *map, const Instr *instr, AmdInstr *out);
+typedef struct AmdEncoder {
+    const AmdChip *chip;
+    AmdRegisterMap map;
+} AmdEncoder;
+
+/* `info` is the instruction's row. The first of a VOPD pair stands for both. Returns the number of words, or
+ * 0. */
+unsigned amd_encode_instr(const AmdEncoder *encoder, const Instr *instr, const AmdOpInfo *info,
+                          uint32_t words[AMD_MAX_WORDS]);
 
 #endif

@@ -143,7 +143,7 @@ static inline void amd_set_op(Instr *instr, unsigned op)
 /* An empty row for generic opcodes and pseudo-instructions. */
 static inline const AmdOpInfo *amd_info(const Instr *instr)
 {
-    unsigned op = amd_op(instr);
+    size_t op = (size_t)instr->op - IR_OP_COUNT;
     return &amd_ops[op < AMD_OP_COUNT ? op : AMD_NONE];
 }
 

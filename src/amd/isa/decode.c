@@ -251,7 +251,7 @@ static bool restore(const AmdChip *chip, unsigned layout, const uint32_t *words,
         return true;
     case AMD_FORMAT_EXP:
         for (unsigned i = 0; i < 4; i++)
-            if (!(instr->compressed ? instr->enable >> 2 * i & 3 : instr->enable >> i & 1))
+            if (!amd_exports_source(instr, i))
                 instr->src[i] = AMD_OFF;
         return true;
     default:

@@ -42,7 +42,7 @@ static inline bool amd_gen_in(AmdGen gen, unsigned gens)
 
 /* The layouts beyond one for each AmdFormat. The last four are an extension's word. */
 enum {
-    AMD_LAYOUT_VOP3B = AMD_FORMAT_EXP + 1,
+    AMD_LAYOUT_VOP3B = AMD_FORMAT_COUNT,
     AMD_LAYOUT_VOP3_INTERP,
     AMD_LAYOUT_VOPD,
     AMD_LAYOUT_SDWA,
@@ -85,6 +85,11 @@ static inline bool amd_is_scalar_type(unsigned type)
 static inline bool amd_dim_is_layered(unsigned dim)
 {
     return dim >= AMD_DIM_CUBE && dim != AMD_DIM_2D_MSAA;
+}
+
+static inline bool amd_exports_source(const AmdInstr *instr, unsigned index)
+{
+    return instr->compressed ? instr->enable >> 2 * index & 3 : instr->enable >> index & 1;
 }
 
 static inline bool amd_returns_message(unsigned op)

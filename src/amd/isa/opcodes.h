@@ -37,6 +37,7 @@ typedef enum AmdFormat {
     AMD_FORMAT_MIMG,
     AMD_FORMAT_EXP,
 } AmdFormat;
+enum { AMD_FORMAT_COUNT = AMD_FORMAT_EXP + 1 };
 
 typedef enum AmdType {
     AMD_TYPE_NONE,
