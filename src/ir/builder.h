@@ -24,7 +24,7 @@ struct Builder {
     bool invariant;    /* treats each instruction as INSTR_INVARIANT, but does not mark it */
     Appender *appender;
     /* Optional. A variable that a loop cannot write needs no phi there, so its value stays known. */
-    bool (*loop_writes)(Builder *builder, const Construct *loop, uint32_t variable);
+    bool (*loop_writes)(Builder *builder, const Construct *loop, uint32_t tag);
     void *user;
 };
 

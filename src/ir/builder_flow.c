@@ -1,4 +1,7 @@
-/* Building control flow and phis, and carrying values out of the constructs that define them. */
+/* Building control flow and phis. A value leaves the construct that defines it only through a phi, as in
+ * loop-closed SSA (LCSSA) but for ifs too. Those phis are made when a use outside first asks for one:
+ *
+ *     if (c) { x = f(); }  use(x)          if (c) { x = f(); }  x1 = phi(x, undef);  use(x1) */
 #include "ir/appender.h"
 #include "ir/structure.h"
 

@@ -44,12 +44,19 @@ static void link_exit(Shader *shader, Block *exit)
     expect(shader, exit, exit->edges[CFG_LOGICAL].preds.count, "the loop has no break");
 }
 
+static IrOp terminator_before(const Block *block)
+{
+    if (block->kind == BLOCK_THEN)
+        return IR_IF;
+    return block->kind == BLOCK_BREAK ? IR_BREAK_IF : IR_JUMP;
+}
+
 void ir_link_block(Shader *shader, Block *block)
 {
     Block *prev = block->prev;
     Construct *open = prev->within;
-    IrOp leads_in = block->kind == BLOCK_THEN ? IR_IF : block->kind == BLOCK_BREAK ? IR_BREAK_IF : IR_JUMP;
-    expect(shader, block, prev->last && prev->last->op == leads_in, "it cannot follow that terminator");
+    expect(shader, block, prev->last && prev->last->op == terminator_before(block),
+           "it cannot follow that terminator");
     expect(shader, block, (prev->kind == BLOCK_BREAK) == (block->kind == BLOCK_STAY),
            "a stay block must follow a break block");
     block->construct = block->within = open;

@@ -1,4 +1,4 @@
-/* From SPIR-V's structured control flow to the IR's ifs and loops, in one pass, with no recursion.
+/* The structurizer: from SPIR-V's control flow to the IR's ifs and loops, in one pass, with no recursion.
  *
  * A Region is anything that lanes can jump to the end of: a selection, a loop, its body, a case, a call.
  * Lanes that have jumped are still active in the IR, and wait for their goal. The Flow sorts the active

@@ -1,4 +1,4 @@
-/* From an opcode to its handler, and what all handlers need done before and after. */
+/* The table of opcodes, and the loops that hand each instruction to its handler. */
 #include "spirv/instructions.h"
 #include "spirv/modes.h"
 

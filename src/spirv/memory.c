@@ -65,7 +65,7 @@ InstrTemplate spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **sr
 
 typedef struct MemoryTransfer {
     bool store;
-    Access access;
+    MemoryOperands access;
     uint32_t start; /* the constant offset that `access.align` holds for */
 } MemoryTransfer;
 
@@ -144,7 +144,7 @@ static void transfer(Reader *r, const MemoryTransfer *t, const Pointer *pointer,
     }
 }
 
-void spv_access_memory(Reader *r, const Pointer *pointer, Value **data, bool store, Access access)
+void spv_access_memory(Reader *r, const Pointer *pointer, Value **data, bool store, MemoryOperands access)
 {
     transfer(r, &(MemoryTransfer){store, access, pointer->constant}, pointer, data);
 }

@@ -6,12 +6,12 @@
 
 /* memory.c */
 
-typedef struct Access {
+typedef struct MemoryOperands {
     uint16_t flags;
     uint32_t align; /* 0 unless the instruction states it */
-} Access;
+} MemoryOperands;
 
-void spv_access_memory(Reader *r, const Pointer *pointer, Value **data, bool store, Access access);
+void spv_access_memory(Reader *r, const Pointer *pointer, Value **data, bool store, MemoryOperands access);
 /* Fills in all of a memory instruction but its data, in `srcs[0]` and `srcs[1]`. */
 InstrTemplate spv_address(Reader *r, const Pointer *pointer, IrOp op, Value **srcs);
 uint16_t spv_memory_flags(const Pointer *pointer, bool store);

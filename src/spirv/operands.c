@@ -1,4 +1,4 @@
-/* Fetching an instruction's operands and defining its result. What comes back has been checked. */
+/* The rarer operands and results, and the refusals of wrong ones; see operands.h. */
 #include "spirv/operands.h"
 #include "spirv/roots.h"
 

@@ -1,8 +1,9 @@
 /* Variables that belong to the invocation: Function, Private, Input and Output.
  *
- * A variable is cut into leaves, one for each scalar or vector member, each holding that member of all the
- * elements of the arrays around it. A leaf that is indexed by a non-constant becomes a Local, and any other
- * a builder variable for each scalar. A variable that only ever holds one constant needs neither. */
+ * Scalar replacement of aggregates (SROA): a variable is cut into leaves, one for each scalar or vector
+ * member, each holding that member of all the elements of the arrays around it. A leaf that is indexed by
+ * a non-constant becomes a Local, and any other a builder variable for each scalar. A variable that only
+ * ever holds one constant needs neither. */
 #include "spirv/own_variables.h"
 #include "spirv/control.h"
 #include "spirv/memory.h"

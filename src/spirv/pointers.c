@@ -242,9 +242,9 @@ void spv_access_chain(Reader *r)
 }
 
 /* Reads the memory operands that start at `*operand`, if there are any. */
-static Access memory_operands(Reader *r, uint32_t *operand)
+static MemoryOperands memory_operands(Reader *r, uint32_t *operand)
 {
-    Access access = {0};
+    MemoryOperands access = {0};
     uint32_t mask = *operand < r->length ? r->words[(*operand)++] : 0;
     if (mask & SpvMemoryAccessVolatileMask)
         access.flags |= INSTR_VOLATILE | INSTR_COHERENT;
@@ -260,15 +260,15 @@ static Access memory_operands(Reader *r, uint32_t *operand)
 
 static void load_from(Reader *r, const Pointer *pointer, Value **data, const void *access)
 {
-    spv_access_memory(r, pointer, data, false, *(const Access *)access);
+    spv_access_memory(r, pointer, data, false, *(const MemoryOperands *)access);
 }
 
 static void store_to(Reader *r, const Pointer *pointer, Value **data, const void *access)
 {
-    spv_access_memory(r, pointer, data, true, *(const Access *)access);
+    spv_access_memory(r, pointer, data, true, *(const MemoryOperands *)access);
 }
 
-static void access_as(Reader *r, const Pointer *pointer, Value **data, bool store, Access access)
+static void access_as(Reader *r, const Pointer *pointer, Value **data, bool store, MemoryOperands access)
 {
     spv_require(r, pointer->space != SPACE_IMAGE && !pointer->in_descriptors,
                 "this pointer cannot be accessed so");
@@ -290,7 +290,7 @@ static void access_as(Reader *r, const Pointer *pointer, Value **data, bool stor
 
 void spv_access(Reader *r, const Pointer *pointer, Value **data, bool store)
 {
-    access_as(r, pointer, data, store, (Access){0});
+    access_as(r, pointer, data, store, (MemoryOperands){0});
 }
 
 /* An array of images or samplers, which HLSL passes by value. */
@@ -346,8 +346,8 @@ void spv_copy_memory(Reader *r)
     const Pointer *from = spv_pointer(r, 2);
     spv_require(r, spv_same_shape(r, to->type, from->type), "the pointers are to different types");
     uint32_t operand = 3;
-    Access writing = memory_operands(r, &operand);
-    Access reading = operand < r->length ? memory_operands(r, &operand) : writing;
+    MemoryOperands writing = memory_operands(r, &operand);
+    MemoryOperands reading = operand < r->length ? memory_operands(r, &operand) : writing;
     Value **data = spv_new_scalars(r, from->type);
     if (from->space == SPACE_IMAGE && !from->texel)
         load_handles(r, from, data);

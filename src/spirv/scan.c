@@ -123,7 +123,7 @@ static inline void scan_in_block(Reader *r, Label *block, uint32_t *last_code)
     case SpvOpSelectionMerge:
         spv_require(r, !block->merge, "the block has two merge instructions");
         block->merge = r->at;
-        r->demotion_shows |= r->opcode == SpvOpLoopMerge;
+        block->function->has_loops |= r->opcode == SpvOpLoopMerge;
         break;
     default:
         break;
@@ -225,7 +225,9 @@ void spv_scan_function(Reader *r)
             spv_require(r, is_debug_information(r, function), "it stands outside any block");
         }
     }
-    scan_branches(r, function);
+    r->demotion_shows |= function->has_loops;
+    if (function->has_loops)
+        scan_branches(r, function);
 }
 
 void spv_finish_scan(Reader *r)

@@ -28,7 +28,7 @@ struct Label {
     uint32_t id;
     uint32_t at, merge, terminator; /* word offsets; `merge` is 0 if there is no merge instruction */
     uint32_t phis_end;              /* after the last OpPhi, or 0 */
-    uint32_t branches;              /* how many lead here */
+    uint32_t branches;              /* how many lead here, if the function has loops */
     bool has_code;                  /* more than a terminator and debug information */
     /* While the function is being inlined. The first two are numbers of calls. */
     uint32_t prepared_in, visited_in;
@@ -42,7 +42,8 @@ struct Function {
     const DataType *result;
     VEC(uint32_t) parameters; /* word offsets */
     Label *first, *last;
-    uint32_t call;         /* while it is being inlined, the number of that call; else 0 */
+    uint32_t call; /* while it is being inlined, the number of that call; else 0 */
+    bool has_loops;
     bool loops_contiguous; /* each loop's blocks lie between its header and its merge block */
 };
 

@@ -119,7 +119,8 @@ static inline Value *binary(Reader *r, IrOp op, Value *x, Value *y)
 /* Whether value numbering would return this earlier value, which may be NULL, if it were built again. */
 static inline bool can_reuse(const Reader *r, const Value *value)
 {
-    return value && r->shader->simplify && ir_in_scope(value->def->block, r->builder.cursor.block);
+    return value && r->shader->simplify && value->def->block &&
+           ir_in_scope(value->def->block, r->builder.cursor.block);
 }
 
 /* An index that is out of range picks the first. */
