@@ -257,9 +257,8 @@ typedef struct Path {
 } Path;
 
 /* Appends `separator`, unless the path is empty, and `part`. */
-static Path extend(Arena *arena, Path path, char separator, const char *part)
+static inline Path extend(Arena *arena, Path path, char separator, const char *part, size_t length)
 {
-    size_t length = strlen(part);
     if (!path.length)
         return (Path){part, length};
     char *text = arena_raw(arena, path.length + 1 + length + 1);
@@ -276,7 +275,7 @@ static Path subscript(Arena *arena, Path path, uint32_t index)
     do
         *--digits = (char)('0' + index % 10);
     while (index /= 10);
-    return extend(arena, path, '[', digits);
+    return extend(arena, path, '[', digits, (size_t)(part + sizeof(part) - 1 - digits));
 }
 
 static void list_values(Arena *arena, NamedValues *values, Path record, const NoteField *fields,
@@ -284,9 +283,15 @@ static void list_values(Arena *arena, NamedValues *values, Path record, const No
 {
     for (const NoteField *field = fields; field->name; field++) {
         AnyVec elements = elements_of(field, object);
-        Path whole = extend(arena, record, '.', field->name);
-        if (!field->count)
-            PUSH(arena, *values, (NamedValue){extend(arena, whole, '.', "count").text, elements.count});
+        Path whole = extend(arena, record, '.', field->name, field->name_length);
+        if (field->kind == NOTE_KIND_NUMBER && field->count == 1) {
+            PUSH(arena, *values, (NamedValue){whole.text, get_number(elements.items, field->size)});
+            continue;
+        }
+        if (!field->count) {
+            Path name = extend(arena, whole, '.', "count", strlen("count"));
+            PUSH(arena, *values, (NamedValue){name.text, elements.count});
+        }
         for (uint32_t i = 0; i < elements.count && field->kind != NOTE_KIND_STRING; i++) {
             const char *element = elements.items + (size_t)i * field->size;
             Path name = field->count == 1 ? whole : subscript(arena, whole, i);

@@ -17,6 +17,7 @@ typedef enum NoteKind { NOTE_KIND_NUMBER, NOTE_KIND_STRING, NOTE_KIND_RECORD } N
 typedef struct NoteField NoteField;
 struct NoteField {
     const char *name; /* NULL ends a table */
+    uint32_t name_length;
     NoteKind kind;
     uint32_t offset;
     uint32_t size;  /* of one element */
@@ -28,7 +29,8 @@ struct NoteField {
 #define NOTE_MEMBER(Type, member) (((Type *)0)->member)
 #define NOTE_FIELD(Type, member, kind, element, count, limit, fields)                                        \
     {                                                                                                        \
-#member, kind, offsetof(Type, member), sizeof(NOTE_MEMBER(Type, element)), count, limit, fields      \
+#member, sizeof(#member) - 1, kind, offsetof(Type, member), sizeof(NOTE_MEMBER(Type, element)),      \
+            count, limit, fields                                                                             \
     }
 
 /* Numbers are unsigned. Give every bool, enum and index its limit, so that no file can hold a wild one. */

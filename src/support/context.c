@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CHUNK_BYTES = 32 << 10 };
+enum { CHUNK_BYTES = 32 << 10, FIRST_VEC_ITEMS = 4 };
 
 struct ArenaChunk {
     ArenaChunk *older;
@@ -169,14 +169,22 @@ char *arena_string(Arena *arena, const char *text, size_t length)
     return copy;
 }
 
-void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size)
+static __attribute__((noinline)) void *double_vec(Arena *arena, const void *items, uint32_t *capacity,
+                                                  size_t item_size)
 {
     if (*capacity > UINT32_MAX / 2)
         fail(arena->context, STATUS_NO_MEMORY, "out of memory");
-    uint32_t wider = *capacity ? *capacity * 2 : 4;
-    void *moved = arena_raw(arena, wider * item_size);
-    if (*capacity)
-        memcpy(moved, items, *capacity * item_size);
-    *capacity = wider;
+    size_t size = *capacity * item_size;
+    void *moved = memcpy(arena_raw(arena, 2 * size), items, size);
+    *capacity *= 2;
     return moved;
+}
+
+void *vec_grow(Arena *arena, void *items, uint32_t *capacity, size_t item_size)
+{
+    if (*capacity)
+        return double_vec(arena, items, capacity, item_size);
+    void *first = arena_raw(arena, FIRST_VEC_ITEMS * item_size);
+    *capacity = FIRST_VEC_ITEMS;
+    return first;
 }

@@ -30,6 +30,36 @@ static void test_sorting_is_stable(void **state)
     }
 }
 
+static void fill_arena(Arena *arena)
+{
+    for (unsigned i = 0; i < 1000; i++)
+        memset(arena_raw(arena, 1000), 0xa5, 1000);
+}
+
+static void test_rewound_memory_is_shared_or_given_back(void **state)
+{
+    Context *context = *state;
+    Arena *first = arena_new(context), *second = arena_new(context);
+    fill_arena(first);
+    size_t held = context->bytes_held;
+    arena_rewind(first, (ArenaMark){0});
+    fill_arena(second);
+    assert_int_equal(context->bytes_held, held);
+
+    /* A large block leaves the chunk in use as it is, also for a mark that is made after it. */
+    char *before = arena_raw(first, 8);
+    held = context->bytes_held;
+    ArenaMark outer = arena_mark(first);
+    arena_raw(first, 1 << 20);
+    ArenaMark inner = arena_mark(first);
+    fill_arena(first);
+    arena_rewind(first, inner);
+    assert_ptr_equal(arena_raw(first, 8), before + 8 + ARENA_GAP);
+    size_t with_block = context->bytes_held;
+    arena_rewind(first, outer);
+    assert_true(with_block >= held + (1 << 20) && context->bytes_held < with_block - (1 << 20));
+}
+
 #if ARENA_GAP
 static void test_sanitizer_sees_blocks(void **state)
 {
@@ -64,6 +94,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_sorting_is_stable),
+        cmocka_unit_test(test_rewound_memory_is_shared_or_given_back),
 #if ARENA_GAP
         cmocka_unit_test(test_sanitizer_sees_blocks),
 #endif

@@ -2,7 +2,8 @@
  *
  * No other wave can use a slot that a nop takes. So where many waves fit and much of the code is idle, more
  * registers to interleave with are worth more than the waves. The second order stays only if it is much
- * shorter. */
+ * shorter. A block that the first round left with nothing to gain is not scheduled again, and after
+ * allocation only those with BLOCK_RESCHEDULES are. */
 #include "adreno/backend.h"
 #include "adreno/occupancy.h"
 #include "adreno/pipeline.h"

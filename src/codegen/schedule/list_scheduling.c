@@ -27,7 +27,7 @@ typedef struct Candidate {
     uint32_t blockers; /* the edges from nodes that have not issued, and one more until it is in the window */
     uint32_t critical_path;
     uint32_t earliest_cycle, earliest_slot;
-    /* Before allocation. */
+    /* Where pressure is tracked. */
     uint32_t prev, next; /* in the queue: those that have not issued, in their given order */
     Units pressure;
 } Candidate;
@@ -41,7 +41,7 @@ typedef struct Scheduler {
     uint32_t window;
     uint32_t tolerance; /* the stall that is not worth a change of order */
     uint32_t exposed_latency;
-    Pressure *pressure; /* NULL after allocation */
+    Pressure *pressure; /* NULL after allocation, and in a block that no order takes past the limit */
     Units limit;
     BlockSchedule outcome;
 
@@ -364,12 +364,13 @@ void codegen_schedule_blocks(Shader *shader, BlockSchedule *schedules)
     ArenaMark mark = arena_mark(&shader->context->scratch);
     Scheduler s = scheduler_new(shader, WINDOW_BEFORE_ALLOCATION);
     Pressure pressure = pressure_analyze(shader);
-    s.pressure = &pressure;
     s.tolerance = s.exposed_latency ? 0 : LONG_LATENCY;
     s.limit = find_limit(shader, schedule_for_pressure(shader, &pressure, s.builder));
     IR_FOR_BLOCKS (block, shader) {
-        if (!schedules[block->index].is_final)
-            schedules[block->index] = schedule_block(&s, block);
+        if (schedules[block->index].is_final)
+            continue;
+        s.pressure = units_any(pressure.blocks[block->index].worst > s.limit) ? &pressure : NULL;
+        schedules[block->index] = schedule_block(&s, block);
     }
     arena_rewind(&shader->context->scratch, mark);
 }

@@ -11,7 +11,7 @@
  *       if (c)  x = a + 1;    a was set aside, so this is a last use too
  *       else    y = a * 2;    the walk meets this one first
  *
- * Each file follows its own graph. */
+ * Each file follows its own graph. A value that leaves a loop without a phi counts up to the loop's end. */
 #include "codegen/schedule/pressure.h"
 
 typedef struct ValueLink {
@@ -226,10 +226,12 @@ static Units step_through(PressureWalk *w, const Block *block, Units now)
 {
     const Pressure *p = w->p;
     uint32_t point = point_within(block->index);
-    Units peak = {0};
+    Units peak = {0}, defined = {0};
     const Instr *instr = block->last;
     for (; instr && instr->op != IR_PHI; instr = instr->prev) {
-        peak = units_max(peak, pressure_undefine(p, instr, &now));
+        Units after = pressure_undefine(p, instr, &now);
+        peak = units_max(peak, after);
+        defined += after - now;
         const Src *src = instr->srcs;
         for (uint32_t left = instr->src_count; left; left--, src++) {
             if (src->value && becomes_live(w, src->value, point))
@@ -237,6 +239,7 @@ static Units step_through(PressureWalk *w, const Block *block, Units now)
         }
     }
     p->blocks[block->index].peak = units_max(peak, now);
+    p->blocks[block->index].worst = now + defined;
     for (; instr; instr = instr->prev)
         pressure_undefine(p, instr, &now);
     return now;

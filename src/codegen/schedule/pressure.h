@@ -35,6 +35,7 @@ typedef struct Lifetime {
 typedef struct BlockPressure {
     Units live_out; /* with what its successor's phis read */
     Units peak;
+    Units worst;        /* in any order: all that is live into the block or defined in it */
     uint32_t last_uses; /* a list in Pressure.links: values that end both here and in another arm */
 } BlockPressure;
 
