@@ -311,8 +311,10 @@ bool amd_is_encodable(const Shader *shader, const Candidate *candidate)
     const AmdOpInfo *info = &amd_ops[candidate->op];
 
     trial.imm = candidate->imm.generic;
+    unsigned mods = 0;
     for (unsigned i = 0; i < candidate->count; i++) {
         const AmdOperand *operand = &candidate->srcs[i];
+        mods |= operand->mods;
         srcs[i] = (Src){.kind = operand->kind,
                         .cls = operand->cls,
                         .units = operand->units,
@@ -325,6 +327,8 @@ bool amd_is_encodable(const Shader *shader, const Candidate *candidate)
     }
     if (info->src[2] == AMD_TYPE_MASK && amd_needs_vcc(chip, &trial))
         return false;
+    if (!mods && !amd_has_modifiers(&trial) && amd_is_vector_alu(&trial) && amd_fits_vector_alu(chip, &trial))
+        return true;
     /* A constant that does not fit goes to an SGPR, where others are likely to want it too. */
     Fault fault = amd_find_fault(shader, &trial);
     return !fault.what || (fault.copy_to == CLASS_SGPR && amd_is_vector_alu(&trial));

@@ -34,4 +34,67 @@ bool amd_is_literal(const Instr *instr, unsigned src);
 /* Whether it has no VOP3 form as it stands, so that its lane masks must be in VCC. */
 bool amd_needs_vcc(const AmdChip *chip, const Instr *instr);
 
+/* Two short cuts past amd_find_fault(), which most instructions take. Neither passes anything that a copy
+ * would fix; they do not ask whether the modifiers exist. The validator takes no short cut. */
+
+static inline bool is_vgpr_value(const Src *src)
+{
+    return src->cls == CLASS_VGPR && src->kind == SRC_VALUE;
+}
+
+/* Its sources are all VGPRs, or VOP3 or VOP3P has room for the others: on the constant bus, and for one
+ * literal. */
+static inline bool amd_fits_vector_alu(const AmdChip *chip, const Instr *instr)
+{
+    enum { LARGEST_INLINE = 64 };
+    enum {
+        ANY_WORD = 1 << AMD_TYPE_I16 | 1 << AMD_TYPE_F16 | 1 << AMD_TYPE_I16X2 | 1 << AMD_TYPE_F16X2 |
+                   1 << AMD_TYPE_I32 | 1 << AMD_TYPE_F32
+    };
+    const Src *src = instr->srcs, *end = src + instr->src_count;
+    unsigned on_bus = 0, literals = 0, mods = 0;
+    for (; src != end && is_vgpr_value(src); src++)
+        mods |= src->mods;
+    if (src == end)
+        return true;
+    const AmdOpInfo *info = amd_info(instr);
+    for (const uint8_t *type = &info->src[src - instr->srcs]; src != end; src++, type++) {
+        mods |= src->mods;
+        if (is_vgpr_value(src))
+            continue;
+        if (src->kind == SRC_CONSTANT && ANY_WORD >> *type & 1)
+            literals +=
+                src->constant > LARGEST_INLINE && amd_inline_constant(*type, src->constant) == AMD_LITERAL;
+        else if (src->kind == SRC_VALUE && (ANY_WORD | 1 << AMD_TYPE_MASK) >> *type & 1)
+            on_bus++;
+        else
+            return false;
+    }
+    const AmdImmediates *imm = amd_imm(instr);
+    if ((mods & MOD_PART && info->format != AMD_FORMAT_VOP3P) || imm->valu.dpp || imm->valu.high ||
+        info->flags & (AMD_NO_VOP3 | AMD_TIED | AMD_MIX))
+        return false;
+    return literals <= chip->has_vop3_literal &&
+           on_bus + literals <= (info->unit == AMD_UNIT_WIDE ? 1 : chip->constant_bus_limit);
+}
+
+/* Of any other instruction: its registers are of the files that its row names, and it has no constant but one
+ * word for the scalar ALU. */
+static inline bool amd_fits_row(const Instr *instr)
+{
+    const AmdOpInfo *info = amd_info(instr);
+    bool may_have_constant = info->unit == AMD_UNIT_SALU;
+    for (unsigned i = 0; i < instr->src_count; i++) {
+        const Src *src = &instr->srcs[i];
+        if (is_vgpr_value(src) || src->kind == SRC_UNDEF || src->cls == CLASS_SCC)
+            continue;
+        if (i >= AMD_MAX_SRCS || !is_scalar_type(info->src[i]))
+            return false;
+        if (src->kind == SRC_CONSTANT && !(may_have_constant && info->src[i] == AMD_TYPE_S32))
+            return false;
+        may_have_constant &= src->kind != SRC_CONSTANT;
+    }
+    return true;
+}
+
 #endif

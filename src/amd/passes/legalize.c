@@ -122,63 +122,6 @@ static void keep_masks_apart(Instr *instr)
             mask->flags |= VALUE_EARLY_CLOBBER;
 }
 
-/* Most instructions are spared the full rules by one of these two. Neither passes anything that a copy would
- * fix, and the validator applies the full rules to all. */
-
-static inline bool is_vgpr_value(const Src *src)
-{
-    return src->cls == CLASS_VGPR && src->kind == SRC_VALUE;
-}
-
-static inline bool is_literal(const Src *src, AmdType type)
-{
-    enum { LARGEST_INLINE = 64 };
-    return src->constant > LARGEST_INLINE && amd_inline_constant(type, src->constant) == AMD_LITERAL;
-}
-
-/* VOP3 can hold it: it has room on the constant bus, and for its one literal. */
-static inline bool fits_vop3(const AmdChip *chip, const Instr *instr)
-{
-    const AmdOpInfo *info = amd_info(instr);
-    unsigned on_bus = 0, literals = 0, mods = 0;
-    const uint8_t *type = info->src;
-    for (const Src *src = instr->srcs, *end = src + instr->src_count; src != end; src++, type++) {
-        mods |= src->mods;
-        if (is_vgpr_value(src))
-            continue;
-        bool is_word = *type == AMD_TYPE_F32 || *type == AMD_TYPE_I32;
-        if (src->kind == SRC_CONSTANT && is_word)
-            literals += is_literal(src, *type);
-        else if (src->kind == SRC_VALUE && (is_word || *type == AMD_TYPE_MASK))
-            on_bus++;
-        else
-            return false;
-    }
-    const AmdImmediates *imm = amd_imm(instr);
-    return !(mods & MOD_PART) && !(imm->valu.dpp | imm->valu.high) &&
-           !(info->flags & (AMD_NO_VOP3 | AMD_TIED | AMD_MIX)) && literals <= chip->has_vop3_literal &&
-           on_bus + literals <= (info->unit == AMD_UNIT_WIDE ? 1 : chip->constant_bus_limit);
-}
-
-/* Of any other instruction: its registers are of the files that its row names, and it has no constant but one
- * word for the scalar ALU. */
-static inline bool fits_row(const Instr *instr)
-{
-    const AmdOpInfo *info = amd_info(instr);
-    bool may_have_constant = info->unit == AMD_UNIT_SALU;
-    for (unsigned i = 0; i < instr->src_count; i++) {
-        const Src *src = &instr->srcs[i];
-        if (is_vgpr_value(src) || src->kind == SRC_UNDEF || src->cls == CLASS_SCC)
-            continue;
-        if (i >= AMD_MAX_SRCS || !is_scalar_type(info->src[i]))
-            return false;
-        if (src->kind == SRC_CONSTANT && !(may_have_constant && info->src[i] == AMD_TYPE_S32))
-            return false;
-        may_have_constant &= src->kind != SRC_CONSTANT;
-    }
-    return true;
-}
-
 static void fix_sources(Legalizer *l, Instr *instr)
 {
     for (Fault fault; (fault = amd_find_fault(l->shader, instr)).copy_to;)
@@ -196,7 +139,7 @@ static inline void legalize_vector_alu(Legalizer *l, Instr *instr)
         if (!src_is_vgpr(&srcs[1]) && src_is_vgpr(&srcs[0]))
             amd_commute(chip->gen, instr);
     }
-    if (!fits_vop3(chip, instr)) {
+    if (!amd_fits_vector_alu(chip, instr)) {
         if (!chip->has_vop3_literal && amd_short_forms(instr))
             amd_shrink_multiply_add(l->shader, instr);
         fix_sources(l, instr);
@@ -221,7 +164,7 @@ static void legalize(Shader *shader)
                 continue;
             if (amd_is_vector_alu(instr))
                 legalize_vector_alu(&l, instr);
-            else if (!fits_row(instr))
+            else if (!amd_fits_row(instr))
                 fix_sources(&l, instr);
         }
     }
