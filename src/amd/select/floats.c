@@ -183,18 +183,19 @@ static unsigned count_adds(const Instr *product)
     return count <= MAX_FUSING_ADDS ? count : 0;
 }
 
-static bool is_high_half(Selector *s, Value *factor)
+/* Whether a multiply of halves could read one where it lies, by SDWA. */
+static bool wants_sdwa(Selector *s, const Instr *product)
 {
-    AmdOperand operand = amd_get_float(s, factor);
-    return amd_take_high_half(&operand);
+    AmdOperand a = amd_get_float(s, ir_src(product, 0)), b = amd_get_float(s, ir_src(product, 1));
+    bool reads_high_half = amd_take_high_half(&a);
+    reads_high_half |= amd_take_high_half(&b);
+    return reads_high_half && is_vgpr(a) && is_vgpr(b);
 }
 
 static bool may_contract(Selector *s, const Instr *product)
 {
     AmdOp op = multiply_add_op(s, product->dests->type);
-    /* Without opsel, only a multiply can read a high half where it lies, by SDWA. */
-    if (op == AMD_V_FMA_F16 && !s->chip->has_opsel &&
-        (is_high_half(s, ir_src(product, 0)) || is_high_half(s, ir_src(product, 1))))
+    if (op == AMD_V_FMA_F16 && !s->chip->has_opsel && wants_sdwa(s, product))
         return false;
     return !(product->flags & INSTR_EXACT) && !s->shader->options->unoptimized && chip_has(s, op) &&
            (op != AMD_V_FMA_F32 || s->chip->has_fast_fma);
