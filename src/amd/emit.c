@@ -5,6 +5,8 @@
  * between blocks. */
 #include "amd/encode.h"
 #include "amd/isa/object.h"
+#include "amd/pipeline.h"
+#include "amd/resources.h"
 
 typedef enum BranchForm { BRANCH_SHORT, BRANCH_PADDED, BRANCH_LONG } BranchForm;
 

@@ -1,4 +1,6 @@
 /* What the optimizer must take out of a shader before selection sees it. */
+#include "amd/pipeline.h"
+#include "amd/resources.h"
 #include "amd/select/memory_opcodes.h"
 #include "opt/opt.h"
 

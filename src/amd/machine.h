@@ -1,4 +1,4 @@
-/* AMD machine code in the IR, and the passes over it.
+/* AMD machine code in the IR.
  *
  * An instruction has the operands of its opcode's row (see isa/instr.h), then SCC if it reads it or its
  * result there is wanted (VCC, for a branch on that), then the old value of the lanes or half that it
@@ -67,29 +67,9 @@ typedef struct AmdState {
 
 extern const MachineInfo amd_machine;
 
-extern const Pass amd_pass_lower_helpers, amd_pass_select, amd_pass_combine, amd_pass_legalize,
-    amd_pass_lower_moves, amd_pass_tidy_exec, amd_pass_shrink, amd_pass_insert_waits, amd_pass_pair_duals,
-    amd_pass_hazards, amd_pass_insert_hints, amd_pass_warnings;
-
-const struct Lowering *amd_lowering(const Shader *shader);
-void amd_emit_code(Shader *shader, Compiled *compiled);
-
 /* shrink.c: the opcodes that a multiply-add may shrink to, or NULL for any other instruction. */
 const uint16_t *amd_short_forms(const Instr *instr);
 void amd_shrink_multiply_add(const Shader *shader, Instr *instr);
-
-/* resources.c */
-unsigned amd_register_budget(const Shader *shader, unsigned file, unsigned demand);
-unsigned amd_occupancy(const Shader *shader, unsigned vgprs);
-unsigned amd_workgroup_lanes(const Shader *shader);
-/* After allocation: sets the size of scratch, and refuses a shader that no launch could make room for. */
-void amd_settle_resources(Shader *shader);
-/* After allocation: where the registers that it does not hand out start, in dwords. */
-unsigned amd_first_linear_vgpr(const Shader *shader);
-unsigned amd_first_spill_vgpr(const Shader *shader);
-unsigned amd_used_vgprs(const Shader *shader);        /* shared VGPRs follow */
-unsigned amd_spare_sgprs(const Shader *shader);       /* an aligned pair that is free between instructions */
-unsigned amd_scratch_descriptor(const AmdChip *chip); /* its first SGPR, where scratch needs one */
 
 static inline const AmdChip *amd_chip(const Shader *shader)
 {
@@ -119,11 +99,18 @@ static inline bool amd_prefers_mad(const Shader *shader)
            ir_float_mode(shader, 32).denormals == DENORMALS_FLUSH;
 }
 
+/* Depth, stencil and the sample mask share one export. */
+static inline bool amd_exports_depth(const Shader *shader)
+{
+    uint64_t slots =
+        UINT64_C(1) << SLOT_DEPTH | UINT64_C(1) << SLOT_STENCIL | UINT64_C(1) << SLOT_SAMPLE_MASK;
+    return shader->interface.slots_written & slots;
+}
+
 /* gfx11 has no target for a fragment shader's export of nothing, which must go to one that has memory. */
 static inline unsigned amd_null_target(const Shader *shader)
 {
-    bool only_depth =
-        !amd_state(shader)->launch.spi_shader_col_format && shader->interface.slots_written >> SLOT_DEPTH & 7;
+    bool only_depth = !amd_state(shader)->launch.spi_shader_col_format && amd_exports_depth(shader);
     if (amd_chip(shader)->has_null_export)
         return AMD_EXP_NULL;
     return only_depth ? AMD_EXP_MRTZ : AMD_EXP_MRT;

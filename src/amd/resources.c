@@ -2,6 +2,7 @@
  *
  *     VGPRs:  allocated | linear VGPRs | lanes for spilled SGPRs | (shared VGPRs)
  *     SGPRs:  allocated | a spare pair | on gfx803, the scratch descriptor */
+#include "amd/resources.h"
 #include "amd/encode.h"
 
 enum { SPARE_SGPRS = 2, SCRATCH_SGPRS = 6, HIDDEN_SGPRS = 6 }; /* hidden: VCC, FLAT_SCRATCH, XNACK_MASK */

@@ -1,6 +1,8 @@
 /* The AMD family: its pipeline, its description for the shared machine passes, and its chips. */
 #include "amd/amd.h"
 #include "amd/machine.h"
+#include "amd/pipeline.h"
+#include "amd/resources.h"
 #include "lower/pipeline.h"
 #include "opt/opt.h"
 

@@ -8,6 +8,7 @@
  *     spill s4 to slot 3                v_writelane_b32 v9, s4, 3
  */
 #include "amd/build.h"
+#include "amd/resources.h"
 
 static AmdOperand dest_operand(const Value *dest)
 {

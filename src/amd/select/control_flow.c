@@ -11,6 +11,7 @@
  * break is a plain branch. tidy_exec.c drops the parts that turn out to be idle.
  * A phi of lane masks becomes logic under each predecessor's EXEC, joined by phis of the linear graph. */
 #include "amd/select/control_flow.h"
+#include "amd/resources.h"
 #include "amd/select/booleans.h"
 #include "opt/opt.h"
 

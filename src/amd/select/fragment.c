@@ -380,7 +380,7 @@ static void end_shader(Selector *s)
     AmdOperand depth[] = {s->fragment->outputs[SLOT_DEPTH][0], s->fragment->outputs[SLOT_STENCIL][0],
                           s->fragment->outputs[SLOT_SAMPLE_MASK][0], undef_operand(1)};
     Instr *last = NULL;
-    if (s->shader->interface.slots_written >> SLOT_DEPTH & 7)
+    if (amd_exports_depth(s->shader))
         last = amd_export(s, AMD_EXP_MRTZ, depth);
 
     for (unsigned slot = 0, target = interleaves ? AMD_EXP_DUAL_SOURCE : AMD_EXP_MRT;

@@ -1,6 +1,7 @@
 /* Loads, stores, atomics and barriers. A uniform read of memory that nothing writes goes to the scalar unit.
  */
 #include "amd/select/memory.h"
+#include "amd/resources.h"
 #include "amd/select/arguments.h"
 #include "amd/select/descriptors.h"
 #include "amd/select/integers.h"

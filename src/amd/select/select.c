@@ -8,6 +8,7 @@
  *     c = ult a, b;  y = select c, 1, x      ->      m = v_cmp_ge_u32 a, b;  y = v_cndmask_b32 1, x, m
  *
  * The other files lie below this one, and each calls only those whose headers it includes. */
+#include "amd/resources.h"
 #include "amd/select/alu.h"
 #include "amd/select/booleans.h"
 #include "amd/select/control_flow.h"
