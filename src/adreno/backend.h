@@ -109,12 +109,6 @@ static inline const AdrenoOpcodeInfo *adreno_info(const Instr *instr)
     return adreno_opcode(instr) < ADRENO_OPCODE_COUNT ? &adreno_opcodes[adreno_opcode(instr)] : NULL;
 }
 
-static inline bool adreno_is_alu(const Instr *instr)
-{
-    const AdrenoOpcodeInfo *info = adreno_info(instr);
-    return info && info->flags & ADRENO_OP_ALU;
-}
-
 static inline bool adreno_is_register(const Src *src)
 {
     return src->kind == SRC_VALUE || src->kind == SRC_REGISTER;

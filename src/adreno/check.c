@@ -88,7 +88,9 @@ static const char *check_source(const Instr *instr, unsigned index, bool scalar)
     if ((info->kind == ADRENO_KIND_FLOAT) != ((src->mods & MOD_FLOAT) != 0))
         return "an immediate is not of the opcode's kind";
     uint32_t bits = (uint32_t)src->constant;
-    return (info->category == 3 ? bits > 4095 : bits + 511 > 1022) ? "an immediate is out of range" : NULL;
+    bool fits = info->category == 3 ? bits <= ADRENO_MAX_SHIFT3_IMMEDIATE
+                                    : bits + ADRENO_MAX_IMMEDIATE <= 2 * ADRENO_MAX_IMMEDIATE;
+    return fits ? NULL : "an immediate is out of range";
 }
 
 static const char *check_dest(const AdrenoChip *chip, const Instr *instr)

@@ -1,6 +1,6 @@
-/* Adreno's instructions and registers as the shared passes see them, and their timing. */
+/* Adreno's instructions and registers as the shared passes see them. */
+#include "adreno/backend.h"
 #include "adreno/check.h"
-#include "adreno/timing.h"
 
 #define HAS(flags, name) (((flags)&ADRENO_OP_##name) != 0)
 #define IS(id, name) (ADRENO_##id == ADRENO_##name)
@@ -52,27 +52,3 @@ const MachineInfo adreno_machine = {
     .file_cfg = {CFG_LOGICAL, CFG_LINEAR},
     .check = adreno_check,
 };
-
-/* What a result that is waited for with a sync flag is taken to cost, in slots. */
-enum { SS_LATENCY = 10, SY_LATENCY = 40 };
-
-Timing adreno_timing(const Shader *shader, const Instr *instr)
-{
-    const AdrenoOpcodeInfo *info = adreno_info(instr);
-    Timing timing = {adreno_filled_slots(adreno_chip(shader), instr), instr->dest_count ? LATENCY_BY_READER : 1};
-    if (info && info->flags & (ADRENO_OP_SS | ADRENO_OP_SY))
-        timing.latency = info->flags & ADRENO_OP_SY ? SY_LATENCY : SS_LATENCY;
-    else if (instr->op < IR_OP_COUNT && instr->op != IR_COPY)
-        timing.latency = 0;
-    return timing;
-}
-
-unsigned adreno_latency(const Shader *shader, const Instr *producer, const Instr *consumer, unsigned src)
-{
-    const AdrenoChip *chip = adreno_chip(shader);
-    if (consumer->srcs[src].mods == (MOD_HIDDEN | MOD_RELATIVE))
-        return 1;
-    if (producer->dests->cls == CLASS_SHARED)
-        return consumer->dest_count && consumer->dests->cls == CLASS_SHARED ? 0 : 1;
-    return 1 + adreno_delay(chip, producer->dests->cls, consumer, src);
-}

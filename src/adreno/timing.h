@@ -4,10 +4,23 @@
 
 #include "adreno/backend.h"
 
-/* Mesa's disassembler, the only outside check of the encoding, rejects a dot product that has no (nopN). */
+typedef struct OpTiming {
+    bool is_alu;
+    uint8_t least_nops;
+    uint16_t latency; /* as in Timing */
+} OpTiming;
+
+/* By Instr.op, so with rows for the IR's own opcodes and for macros. */
+extern const OpTiming adreno_op_timings[IR_OP_COUNT + MACRO_END];
+
+static inline bool adreno_is_alu(const Instr *instr)
+{
+    return adreno_op_timings[instr->op].is_alu;
+}
+
 static inline unsigned adreno_least_nops(const Instr *instr)
 {
-    return adreno_opcode(instr) == ADRENO_DP4ACC;
+    return adreno_op_timings[instr->op].least_nops;
 }
 
 /* Whether the scalar ALU runs it. */
@@ -23,11 +36,9 @@ static inline bool adreno_is_scalar(const AdrenoChip *chip, const Instr *instr)
 /* The delay slots that it fills. Only the fibers' ALU instructions are known to fill any. */
 static inline unsigned adreno_filled_slots(const AdrenoChip *chip, const Instr *instr)
 {
-    if (instr->op < IR_OP_COUNT)
+    if (!adreno_is_alu(instr))
         return instr->op == IR_COPY && instr->dests->cls != CLASS_SHARED;
-    if (!adreno_is_alu(instr) || adreno_is_scalar(chip, instr))
-        return 0;
-    return instr->dest_count + adreno_least_nops(instr);
+    return adreno_is_scalar(chip, instr) ? 0 : instr->dest_count + adreno_least_nops(instr);
 }
 
 /* The slots between an ALU write to a register of class `written` and its read as source `src`. */
@@ -40,7 +51,7 @@ static inline unsigned adreno_delay(const AdrenoChip *chip, unsigned written, co
         return chip->other_delay;
     unsigned delay = reader->srcs[src].cls == written ? chip->alu_delay : chip->other_delay;
     /* Mesa 26 does not trust all_cat3_lag (ir3_src_read_delay()). */
-    bool late = src == 2 && adreno_info(reader)->flags & ADRENO_OP_MAD;
+    bool late = src == 2 && adreno_opcodes[adreno_opcode(reader)].flags & ADRENO_OP_MAD;
     return late ? delay - chip->third_source_lag : delay;
 }
 

@@ -98,6 +98,8 @@ typedef enum AdrenoOpcodeFlag {
     ADRENO_OP_SS_AFTER = 1 << 21,    /* the next has (ss), as in Mesa, which gives no reason */
 } AdrenoOpcodeFlag;
 
+#define ADRENO_IS_ALU_CATEGORY(category) ((category) >= 1 && (category) <= 3)
+
 typedef struct AdrenoOpcodeInfo {
     const char *name;
     uint8_t category, format;
@@ -130,6 +132,10 @@ typedef enum AdrenoOperandKind {
     ADRENO_OPERAND_RELATIVE_CONST, /* c<a0.x + value> */
 } AdrenoOperandKind;
 
+enum {
+    ADRENO_MAX_IMMEDIATE = 511,
+    ADRENO_MAX_SHIFT3_IMMEDIATE = 4095
+}; /* the first, of category 2, either way */
 enum { ADRENO_FLOAT_IMMEDIATES = 12 };
 extern const float adreno_float_immediates[ADRENO_FLOAT_IMMEDIATES];
 

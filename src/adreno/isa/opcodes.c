@@ -1,7 +1,7 @@
 /* The tables of opcodes, of their syntax and of float immediates. */
 #include "adreno/isa/instr.h"
 
-#define IF_ALU(category) ((category) >= 1 && (category) <= 3 ? ADRENO_OP_ALU : 0)
+#define IF_ALU(category) (ADRENO_IS_ALU_CATEGORY(category) ? ADRENO_OP_ALU : 0)
 
 const AdrenoOpcodeInfo adreno_opcodes[ADRENO_OPCODE_COUNT] = {
 #define ADRENO_OPCODE(name, text, category, format, number, dests, sources, kind, flags)                     \

@@ -239,9 +239,10 @@ static void print_escape(const Printer *p, char escape)
         break;
     }
     case 'r':
-        buffer_text(out, instr->src[2].kind == ADRENO_OPERAND_IMMEDIATE ? ".imm"
-                         : instr->flags & ADRENO_FLAG_NONUNIFORM        ? ".nonuniform"
-                                                                        : ".uniform");
+        if (instr->src[2].kind == ADRENO_OPERAND_IMMEDIATE)
+            buffer_text(out, ".imm");
+        else
+            buffer_text(out, instr->flags & ADRENO_FLAG_NONUNIFORM ? ".nonuniform" : ".uniform");
         if (instr->flags & ADRENO_FLAG_BINDLESS)
             buffer_printf(out, ".base%u", instr->set);
         break;

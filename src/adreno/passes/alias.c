@@ -6,7 +6,6 @@
  * A vector that several instructions share is cheaper left in registers. */
 #include "adreno/backend.h"
 #include "adreno/pipeline.h"
-#include "ir/unused.h"
 
 /* The immediate or const that a register was loaded from, if nothing else reads that register. */
 static const Src *constant_behind(const Src *src)
@@ -79,7 +78,7 @@ static void alias(Shader *shader)
             alias_last_source(shader, instr);
         }
     }
-    ir_remove_unused(shader);
+    ir_remove_dead_code(shader);
 }
 
 const Pass adreno_alias = {"alias", alias, true};

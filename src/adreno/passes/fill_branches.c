@@ -14,19 +14,20 @@
 
 enum { LOOKAHEAD = 12, LOOKBACK = 16, PREDICATES = 4 };
 
+/* Liveness takes a sweep for each level of nested loops. If it needs more, all registers count as live. */
+enum { MAX_SWEEPS = 8 };
+
 /* Adds a block's upward-exposed reads to `live`, and what it writes to `killed`. */
 static void find_local_liveness(const Block *block, UnitSet *restrict live, UnitSet *restrict killed)
 {
-    for (const Instr *instr = block->first; instr; instr = instr->next) {
-        IR_FOR_SRCS (src, instr) {
-            if (!adreno_is_register(src))
-                continue;
-            Span span = adreno_span(src->cls, src->reg, src->units);
-            FOR_SPAN_WORDS (word, span)
-                live->words[word] |= adreno_span_bits(span, word) & ~killed->words[word];
-        }
-        IR_FOR_DESTS (dest, instr)
+    for (const Instr *instr = block->last; instr; instr = instr->prev) {
+        IR_FOR_DESTS (dest, instr) {
             adreno_include(killed, adreno_dest_span(dest));
+            adreno_exclude(live, adreno_dest_span(dest));
+        }
+        IR_FOR_SRCS (src, instr)
+            if (adreno_is_register(src))
+                adreno_include(live, adreno_span(src->cls, src->reg, src->units));
     }
 }
 
@@ -45,7 +46,12 @@ static UnitSet *find_live(const Shader *shader, const Block *from)
         has_loops |= block->loop_depth != 0;
     }
     uint64_t added;
+    unsigned sweeps = 0;
     do {
+        if (sweeps++ == MAX_SWEEPS) {
+            memset(live, 0xff, shader->block_count * sizeof(*live));
+            break;
+        }
         added = 0;
         for (const Block *block = shader->last; block != from; block = block->prev) {
             Block *const *succs = block->edges[CFG_LOGICAL].succs;

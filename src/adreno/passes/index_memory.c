@@ -8,7 +8,6 @@
 #include "adreno/passes/index_memory.h"
 #include "adreno/backend.h"
 #include "adreno/pipeline.h"
-#include "ir/unused.h"
 #include "support/bits.h"
 
 enum { MAX_DEPTH = 6, LDIB_OFFSETS = 128, SIGNED = 32 };
@@ -176,11 +175,17 @@ static bool is_indexed(const Instr *instr)
 static void index_memory(Shader *shader)
 {
     Indexer x = {.shader = shader, .value_count = shader->value_count};
-    IR_FOR_BLOCKS (block, shader)
-        IR_FOR_INSTRS (instr, block)
-            if (is_indexed(instr))
+    bool changed = false;
+    IR_FOR_BLOCKS (block, shader) {
+        for (Instr *instr = block->first; instr; instr = instr->next) {
+            if (is_indexed(instr)) {
                 index_access(&x, instr);
-    ir_remove_unused(shader);
+                changed = true;
+            }
+        }
+    }
+    if (changed)
+        ir_remove_dead_code(shader);
 }
 
 const Pass adreno_index_memory = {"index-memory", index_memory, false};

@@ -57,27 +57,41 @@ typedef struct UnitSet {
     uint64_t words[UNIT_WORDS];
 } UnitSet;
 
-/* The part of a span that lies in one word of a set. */
-static inline uint64_t adreno_span_bits(Span span, unsigned word)
+/* Nearly every span lies in one word of a set. */
+static inline bool adreno_is_in_one_word(Span span)
 {
-    if (span.start / 64 == span.end / 64)
-        return (UINT64_C(1) << span.end % 64) - (UINT64_C(1) << span.start % 64);
-    unsigned start = MAX(span.start, 64 * word) - 64 * word;
-    return low_mask(span.end - 64 * word) & ~low_mask(start);
+    return span.start / 64 == span.end / 64;
 }
 
-#define FOR_SPAN_WORDS(word, span) for (unsigned word = (span).start / 64; 64 * word < (span).end; word++)
+static inline uint64_t adreno_one_word_bits(Span span)
+{
+    return (UINT64_C(1) << span.end % 64) - (UINT64_C(1) << span.start % 64);
+}
 
 static inline void adreno_include(UnitSet *set, Span span)
 {
-    FOR_SPAN_WORDS (word, span)
-        set->words[word] |= adreno_span_bits(span, word);
+    if (adreno_is_in_one_word(span))
+        set->words[span.start / 64] |= adreno_one_word_bits(span);
+    else
+        for (uint32_t unit = span.start; unit < span.end; unit++)
+            bitset_add(set->words, unit);
+}
+
+static inline void adreno_exclude(UnitSet *set, Span span)
+{
+    if (adreno_is_in_one_word(span))
+        set->words[span.start / 64] &= ~adreno_one_word_bits(span);
+    else
+        for (uint32_t unit = span.start; unit < span.end; unit++)
+            bitset_remove(set->words, unit);
 }
 
 static inline bool adreno_touches(const UnitSet *set, Span span)
 {
-    FOR_SPAN_WORDS (word, span)
-        if (set->words[word] & adreno_span_bits(span, word))
+    if (adreno_is_in_one_word(span))
+        return set->words[span.start / 64] & adreno_one_word_bits(span);
+    for (uint32_t unit = span.start; unit < span.end; unit++)
+        if (bitset_has(set->words, unit))
             return true;
     return false;
 }

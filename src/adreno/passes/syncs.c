@@ -10,6 +10,10 @@
 #include "adreno/passes/flat_code.h"
 #include "adreno/timing.h"
 
+/* Walking nested loops again is quadratic or worse. Once that has cost as much as this many walks over the
+ * shader, a back edge that brings something new waits for it instead. */
+enum { MAX_WALKS = 8 };
+
 /* What a unit may be waiting for. */
 typedef enum Event {
     RESULT_SS,
@@ -159,21 +163,26 @@ static void walk_block(const FlatCode *code, const FlatBlock *block, Scoreboard 
     }
 }
 
-/* Of each fiber's own registers, only `fiber_events` carry over. Returns whether anything is new. */
-static bool arrive(Arena *scratch, Arrivals *arrivals, const Scoreboard *board, unsigned fiber_events)
+/* Of each fiber's own registers, only `fiber_events` carry over. */
+static void arrive(Arena *scratch, Arrivals *arrivals, const Scoreboard *board, unsigned fiber_events)
 {
-    uint64_t added = 0;
     FOR_EVENTS (event, board->events) {
         if (!arrivals->units[event])
             arrivals->units[event] = NEW(scratch, UnitSet);
-        uint64_t *into = arrivals->units[event]->words;
-        const uint64_t *from = board->units[event].words;
-        for (unsigned word = fiber_events >> event & 1 ? 0 : UNIT_SHARED / 64; word < UNIT_WORDS; word++) {
-            added |= from[word] & ~into[word];
-            into[word] |= from[word];
-        }
+        for (unsigned word = fiber_events >> event & 1 ? 0 : UNIT_SHARED / 64; word < UNIT_WORDS; word++)
+            arrivals->units[event]->words[word] |= board->units[event].words[word];
     }
-    return added != 0;
+}
+
+static bool brings_news(const Arrivals *arrivals, const Scoreboard *board)
+{
+    FOR_EVENTS (event, board->events) {
+        const UnitSet *known = arrivals->units[event];
+        for (unsigned word = 0; word < UNIT_WORDS; word++)
+            if (board->units[event].words[word] & ~(known ? known->words[word] : 0))
+                return true;
+    }
+    return false;
 }
 
 static void resume(Scoreboard *board, const Arrivals *arrivals)
@@ -215,8 +224,7 @@ void adreno_insert_syncs(FlatCode *code)
     resume(&board, &arrivals[0]);
     start_prefetches(&board, launch);
 
-    /* In a deep nest, walking each loop again at once is quadratic; past a budget they wait for the end. */
-    uint32_t stale = UINT32_MAX, patience = 4 * code->instrs.count;
+    uint64_t patience = (uint64_t)MAX_WALKS * code->instrs.count;
     for (uint32_t at = 0; at < code->blocks.count; at++) {
         const FlatBlock *block = &blocks[at];
         if (block->is_target) {
@@ -227,17 +235,21 @@ void adreno_insert_syncs(FlatCode *code)
             resume(&board, &arrivals[at]);
         }
         walk_block(code, block, &board);
-        if (block->branches && arrive(scratch, &arrivals[block->target], &board, ALL_EVENTS) &&
-            block->target <= at)
-            stale = MIN(stale, block->target);
-        if (stale > at)
+        if (!block->branches)
             continue;
-        uint32_t length = block->end - 1 - blocks[stale].start;
-        if (length < patience || at + 1 == code->blocks.count) {
-            patience -= MIN(patience, length);
+        uint32_t target = block->target;
+        if (target > at) {
+            arrive(scratch, &arrivals[target], &board, ALL_EVENTS);
+        } else if (brings_news(&arrivals[target], &board)) {
+            uint32_t length = block->end - blocks[target].start;
+            if (length > patience) {
+                wait_for(&board, adreno_last(code, block), SYNC_FLAGS);
+                continue;
+            }
+            patience -= length;
+            arrive(scratch, &arrivals[target], &board, ALL_EVENTS);
             board.events = 0;
-            at = stale - 1;
-            stale = UINT32_MAX;
+            at = target - 1;
         }
     }
 }

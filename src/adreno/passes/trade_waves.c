@@ -13,6 +13,7 @@ enum {
     LEAST_WAVES = 12,
     LEAST_IDLE_PERCENT = 25,
     LEAST_GAIN_PERCENT = 10,
+    LEAST_INSTRS = 64, /* fewer have too little to interleave */
     MAX_INSTRS = 2000,
     LOOP_WEIGHT_LOG2 = 2
 };
@@ -61,7 +62,7 @@ static void schedule(Shader *shader)
     if (shader->options->max_regs[FILE_FIBER] || adreno_waves(shader, backend->last_budget / 2) < LEAST_WAVES)
         return;
     uint32_t count = count_instrs(shader);
-    if (count > MAX_INSTRS)
+    if (count < LEAST_INSTRS || count > MAX_INSTRS)
         return;
 
     Instr **order = RAW_ARRAY(&shader->context->scratch, Instr *, count), **next = order;

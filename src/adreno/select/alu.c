@@ -103,7 +103,7 @@ static SelOperand mad(Selector *s, const Instr *product, unsigned sign, SelOpera
 {
     SelOperand a = with_mods(float_operand(s, ir_src(product, 0), 0), sign),
                b = float_operand(s, ir_src(product, 1), 0);
-    return adreno_alu(s, a.half ? ADRENO_MAD_F16 : ADRENO_MAD_F32, a, b, addend);
+    return adreno_alu3(s, a.half ? ADRENO_MAD_F16 : ADRENO_MAD_F32, a, b, addend);
 }
 
 /* Whether each use of a product can take it into a mad. */
@@ -142,12 +142,13 @@ static unsigned fused_side(const Instr *first, const Instr *second)
 }
 
 /* mad rounds its product, so it serves exact code too (Mesa's ir3_nir_opt_algebraic_late.py). */
-static SelOperand fuse_float_sum(Selector *s, const Instr *sum)
+static SelOperand select_float_sum(Selector *s, const Instr *sum)
 {
     const Instr *products[2] = {fusable_product(s, ir_src(sum, 0)), fusable_product(s, ir_src(sum, 1))};
     unsigned side = fused_side(products[0], products[1]);
     if (!products[side])
-        return ABSENT;
+        return adreno_alu2(s, ADRENO_ADD_F, float_operand(s, ir_src(sum, 0), MOD_ABS),
+                           float_operand(s, ir_src(sum, 1), MOD_ABS));
     return mad(s, products[side], ir_src(sum, side) == products[side]->dests ? 0 : MOD_NEG,
                float_operand(s, ir_src(sum, 1 - side), 0));
 }
@@ -175,10 +176,10 @@ static SelOperand sum_of_three(Selector *s, SelOperand a, SelOperand b, SelOpera
 {
     AdrenoOpcode opcode = a.half ? ADRENO_SAD_S16 : ADRENO_SAD_S32;
     if (is_plain(b))
-        return adreno_alu(s, opcode, a, b, c);
+        return adreno_alu3(s, opcode, a, b, c);
     if (is_plain(a))
-        return adreno_alu(s, opcode, b, a, c);
-    return is_plain(c) ? adreno_alu(s, opcode, a, c, b) : ABSENT;
+        return adreno_alu3(s, opcode, b, a, c);
+    return is_plain(c) ? adreno_alu3(s, opcode, a, c, b) : ABSENT;
 }
 
 static SelOperand fuse_integer_sum(Selector *s, const Instr *sum, unsigned side)
@@ -194,15 +195,15 @@ static SelOperand fuse_integer_sum(Selector *s, const Instr *sum, unsigned side)
         return ABSENT;
     /* Not mad.u24: Mesa never selects it, so nothing shows what it makes of a source's top byte. */
     if (inner->op == IR_IMUL && fits_signed_24(s, inner))
-        return adreno_alu(s, ADRENO_MAD_S24, operand_of(s, x), operand_of(s, y), operand_of(s, rest));
+        return adreno_alu3(s, ADRENO_MAD_S24, operand_of(s, x), operand_of(s, y), operand_of(s, rest));
     if (inner->op != IR_SHL || !ir_is_const(y) || !is_plain(operand_of(s, x)))
         return ABSENT;
     unsigned shift = ir_const_bits(y) & 31;
     if (shift < 23 && (shift >= 8 || opt_fits_signed(s->old, x, 24)))
-        return adreno_alu(s, ADRENO_MAD_S24, literal(1U << shift, false), operand_of(s, x),
-                          operand_of(s, rest));
+        return adreno_alu3(s, ADRENO_MAD_S24, literal(1U << shift, false), operand_of(s, x),
+                           operand_of(s, rest));
     if (bound(s, rest) < 1U << shift && is_small(operand_of(s, rest)))
-        return adreno_alu(s, ADRENO_SHLG, literal(shift, false), operand_of(s, x), operand_of(s, rest));
+        return adreno_alu3(s, ADRENO_SHLG, literal(shift, false), operand_of(s, x), operand_of(s, rest));
     return ABSENT;
 }
 
@@ -224,7 +225,7 @@ static SelOperand fuse_bits(Selector *s, const Instr *outer, unsigned side)
         SelOperand x = source(s, inner, 0), y = source(s, inner, 1), rest = source(s, outer, 1 - side);
         bool needs_mask = x.half && !y.half && (y.kind != OPERAND_LITERAL || y.bits > 15);
         if (is_plain(x) && is_small(y) && is_small(rest) && !needs_mask)
-            return adreno_alu(s, fusions[i].opcode, adreno_resize(s, y, x.half), x, rest);
+            return adreno_alu3(s, fusions[i].opcode, adreno_resize(s, y, x.half), x, rest);
     }
     return ABSENT;
 }
@@ -271,8 +272,8 @@ static SelOperand select_choice(Selector *s, const Instr *instr)
     if (test && is_literal(source(s, test, 1), 0) && is_plain(source(s, test, 0)) &&
         source(s, test, 0).half == if_true.half) {
         bool equal = test->op == IR_IEQ;
-        return adreno_alu(s, if_true.half ? ADRENO_SEL_B16 : ADRENO_SEL_B32, equal ? if_false : if_true,
-                          source(s, test, 0), equal ? if_true : if_false);
+        return adreno_alu3(s, if_true.half ? ADRENO_SEL_B16 : ADRENO_SEL_B32, equal ? if_false : if_true,
+                           source(s, test, 0), equal ? if_true : if_false);
     }
     return adreno_choose(s, operand_of(s, condition), if_true, if_false);
 }
@@ -330,7 +331,7 @@ static SelOperand select_bit_search(Selector *s, const Instr *instr)
     /* 31 - n is n ^ 31, and the OR keeps the -1 that says there is none. */
     SelOperand zeros = adreno_alu1(s, instr->op == IR_FIND_SMSB ? ADRENO_CLZ_S : ADRENO_CLZ_B, x);
     SelOperand flipped = adreno_alu2(s, ADRENO_XOR_B, zeros, literal(31, false));
-    return adreno_alu(s, ADRENO_SHRG, literal(27, false), zeros, flipped);
+    return adreno_alu3(s, ADRENO_SHRG, literal(27, false), zeros, flipped);
 }
 
 static SelOperand select_dot(Selector *s, const Instr *instr)
@@ -340,71 +341,14 @@ static SelOperand select_dot(Selector *s, const Instr *instr)
     if (flags && !s->chip->has_signed_dot) {
         /* Only the first source can be signed: a.b is a.(b + 128) less a.128. */
         SelOperand bias = literal(0x80808080, false);
-        SelOperand excess = adreno_alu(s, ADRENO_DP4ACC, a, bias, literal(0, false));
+        SelOperand excess = adreno_alu3(s, ADRENO_DP4ACC, a, bias, literal(0, false));
         adreno_fields(excess.value->def)->flags = flags = ADRENO_FLAG_MIXED;
         b = adreno_alu2(s, ADRENO_XOR_B, b, bias);
         sum = adreno_alu2(s, ADRENO_SUB_U, sum, excess);
     }
-    sum = adreno_alu(s, ADRENO_DP4ACC, a, b, sum);
+    sum = adreno_alu3(s, ADRENO_DP4ACC, a, b, sum);
     adreno_fields(sum.value->def)->flags = flags;
     return sum;
-}
-
-/* ABSENT leaves it to the table. */
-static SelOperand select_special(Selector *s, const Instr *instr)
-{
-    SelOperand fused;
-    switch (instr->op) {
-    case IR_SELECT:
-        return select_choice(s, instr);
-    case IR_IADD:
-        fused = fuse_integer_sum(s, instr, 0);
-        return fused.kind ? fused : fuse_integer_sum(s, instr, 1);
-    case IR_AND:
-    case IR_OR:
-        /* A branch does better with the two halves of its condition. */
-        if (instr->dests->type.bits == 1 && instr->dests->uses &&
-            ir_generic_ops[instr->dests->uses->user->op].flags & OP_TERMINATOR)
-            return ABSENT;
-        fused = fuse_bits(s, instr, 0);
-        return fused.kind ? fused : fuse_bits(s, instr, 1);
-    case IR_NOT:
-        return instr->dests->type.bits == 1
-                   ? adreno_alu2(s, ADRENO_XOR_B, source(s, instr, 0), literal(1, true))
-                   : ABSENT;
-    case IR_IMUL:
-        return select_product(s, instr);
-    case IR_IABS:
-        return adreno_alu1(s, ADRENO_ABSNEG_S, with_mods(source(s, instr, 0), MOD_ABS));
-    case IR_BIT_COUNT:
-        fused = adreno_alu1(s, ADRENO_CBITS_B, adreno_resize(s, source(s, instr, 0), true));
-        if (bound(s, ir_src(instr, 0)) > UINT16_MAX)
-            fused = adreno_alu2(s, ADRENO_ADD_U, fused,
-                                adreno_alu1(s, ADRENO_CBITS_B, high_half(s, source(s, instr, 0))));
-        return adreno_resize(s, fused, false);
-    case IR_FIND_LSB:
-    case IR_FIND_UMSB:
-    case IR_FIND_SMSB:
-        return select_bit_search(s, instr);
-    case IR_UDOT4:
-    case IR_SDOT4:
-        return select_dot(s, instr);
-    case IR_FADD:
-        return fuse_float_sum(s, instr);
-    case IR_FNEG:
-    case IR_FABS:
-        return select_negation(s, instr);
-    case IR_FSAT:
-        return select_saturation(s, instr);
-    case IR_PACK:
-        return adreno_alu(s, ADRENO_SHLG, literal(16, false), adreno_resize(s, source(s, instr, 1), false),
-                          adreno_resize(s, source(s, instr, 0), false));
-    case IR_HIGH:
-        return ir_src(instr, 0)->type.bits == 64 ? s->parts[ir_src(instr, 0)->id][1]
-                                                 : high_half(s, source(s, instr, 0));
-    default:
-        return ir_op_is(instr->op, OP_CONVERTS) ? select_conversion(s, instr) : ABSENT;
-    }
 }
 
 static SelOperand select_direct(Selector *s, const Instr *instr)
@@ -424,6 +368,60 @@ static SelOperand select_direct(Selector *s, const Instr *instr)
                 : adreno_alu2(s, ADRENO_AND_B, adreno_resize(s, b, true), literal(15, true));
     SelOperand result = adreno_alu2(s, opcode, a, b);
     return instr->op == IR_UADD_SAT || instr->op == IR_SADD_SAT ? saturated(result) : result;
+}
+
+static SelOperand select_integer_sum(Selector *s, const Instr *instr)
+{
+    SelOperand fused = fuse_integer_sum(s, instr, 0);
+    if (!fused.kind)
+        fused = fuse_integer_sum(s, instr, 1);
+    return fused.kind ? fused : select_direct(s, instr);
+}
+
+static SelOperand select_and_or(Selector *s, const Instr *instr)
+{
+    /* A branch does better with the two halves of its condition. */
+    const Src *use = instr->dests->uses;
+    if (instr->dests->type.bits == 1 && use && ir_op_is(use->user->op, OP_TERMINATOR))
+        return select_direct(s, instr);
+    SelOperand fused = fuse_bits(s, instr, 0);
+    if (!fused.kind)
+        fused = fuse_bits(s, instr, 1);
+    return fused.kind ? fused : select_direct(s, instr);
+}
+
+static SelOperand select_not(Selector *s, const Instr *instr)
+{
+    if (instr->dests->type.bits > 1)
+        return select_direct(s, instr);
+    return adreno_alu2(s, ADRENO_XOR_B, source(s, instr, 0), literal(1, true));
+}
+
+static SelOperand select_integer_abs(Selector *s, const Instr *instr)
+{
+    return adreno_alu1(s, ADRENO_ABSNEG_S, with_mods(source(s, instr, 0), MOD_ABS));
+}
+
+/* cbits counts 16 bits. */
+static SelOperand select_bit_count(Selector *s, const Instr *instr)
+{
+    SelOperand x = source(s, instr, 0), count = adreno_alu1(s, ADRENO_CBITS_B, adreno_resize(s, x, true));
+    if (bound(s, ir_src(instr, 0)) > UINT16_MAX)
+        count = adreno_alu2(s, ADRENO_ADD_U, count, adreno_alu1(s, ADRENO_CBITS_B, high_half(s, x)));
+    return adreno_resize(s, count, false);
+}
+
+static SelOperand select_pack(Selector *s, const Instr *instr)
+{
+    SelOperand low = adreno_resize(s, source(s, instr, 0), false);
+    SelOperand high = adreno_resize(s, source(s, instr, 1), false);
+    return adreno_alu3(s, ADRENO_SHLG, literal(16, false), high, low);
+}
+
+static SelOperand select_high(Selector *s, const Instr *instr)
+{
+    const Value *whole = ir_src(instr, 0);
+    return whole->type.bits == 64 ? s->parts[whole->id][1] : high_half(s, operand_of(s, whole));
 }
 
 /* Whether every use takes a negation or an absolute value as a source modifier. mad has only the first. */
@@ -454,23 +452,60 @@ static bool is_fused_everywhere(const Selector *s, const Instr *product)
     return true;
 }
 
-/* Whether its uses do all its work, so that it needs no instruction. */
-static inline bool is_folded(const Selector *s, const Instr *instr)
+/* These two give ABSENT where the uses do all the work. */
+static SelOperand select_float_product(Selector *s, const Instr *instr)
 {
-    if (instr->op == IR_FMUL)
-        return is_fused_everywhere(s, instr);
-    return (instr->op == IR_FNEG || instr->op == IR_FABS) && is_modifier_everywhere(instr);
+    if (is_fused_everywhere(s, instr))
+        return ABSENT;
+    return adreno_alu2(s, ADRENO_MUL_F, float_operand(s, ir_src(instr, 0), MOD_ABS),
+                       float_operand(s, ir_src(instr, 1), MOD_ABS));
 }
+
+static SelOperand select_modifier(Selector *s, const Instr *instr)
+{
+    return is_modifier_everywhere(instr) ? ABSENT : select_negation(s, instr);
+}
+
+typedef SelOperand Pattern(Selector *s, const Instr *instr);
+
+/* What is not simply its row of `direct`. */
+static Pattern *const patterns[IR_OP_COUNT] = {
+    [IR_SELECT] = select_choice,
+    [IR_IADD] = select_integer_sum,
+    [IR_IMUL] = select_product,
+    [IR_IABS] = select_integer_abs,
+    [IR_AND] = select_and_or,
+    [IR_OR] = select_and_or,
+    [IR_NOT] = select_not,
+    [IR_BIT_COUNT] = select_bit_count,
+    [IR_FIND_LSB] = select_bit_search,
+    [IR_FIND_UMSB] = select_bit_search,
+    [IR_FIND_SMSB] = select_bit_search,
+    [IR_UDOT4] = select_dot,
+    [IR_SDOT4] = select_dot,
+    [IR_FADD] = select_float_sum,
+    [IR_FMUL] = select_float_product,
+    [IR_FNEG] = select_modifier,
+    [IR_FABS] = select_modifier,
+    [IR_FSAT] = select_saturation,
+    [IR_U2U] = select_conversion,
+    [IR_S2S] = select_conversion,
+    [IR_U2F] = select_conversion,
+    [IR_S2F] = select_conversion,
+    [IR_F2U] = select_conversion,
+    [IR_F2S] = select_conversion,
+    [IR_F2F] = select_conversion,
+    [IR_F2F_RTE] = select_conversion,
+    [IR_F2F_RTZ] = select_conversion,
+    [IR_PACK] = select_pack,
+    [IR_HIGH] = select_high,
+};
 
 void adreno_select_alu(Selector *s, const Instr *instr)
 {
     const Value *dest = instr->dests;
-    if (dest->type.bits != 64 && is_folded(s, instr)) {
-        *adreno_define(s, dest) = ABSENT;
-        return;
-    }
-    if (instr->op == IR_PACK && dest->type.bits == 64) {
-        SelOperand *parts = adreno_define(s, dest);
+    SelOperand *parts = adreno_define(s, dest);
+    if (dest->type.bits == 64 && instr->op == IR_PACK) {
         parts[0] = source(s, instr, 0);
         parts[1] = source(s, instr, 1);
         return;
@@ -478,6 +513,5 @@ void adreno_select_alu(Selector *s, const Instr *instr)
     if (dest->type.bits == 64 ||
         (ir_src(instr, 0)->type.bits == 64 && instr->op != IR_U2U && instr->op != IR_HIGH))
         fail(s->shader->context, STATUS_UNSUPPORTED, "Float64: %s has no doubles", s->chip->name);
-    SelOperand result = select_special(s, instr);
-    *adreno_define(s, dest) = result.kind ? result : select_direct(s, instr);
+    *parts = patterns[instr->op] ? patterns[instr->op](s, instr) : select_direct(s, instr);
 }

@@ -10,9 +10,9 @@ SelOperand adreno_multiply(Selector *s, SelOperand a, uint32_t a_bound, SelOpera
     /* Each madsh adds the low half of one times the high half of the other. */
     SelOperand product = adreno_alu2(s, ADRENO_MULL_U, a, b);
     if (a_bound > UINT16_MAX && !(b.kind == OPERAND_LITERAL && !(b.bits & UINT16_MAX)))
-        product = adreno_alu(s, ADRENO_MADSH_M16, b, a, product);
+        product = adreno_alu3(s, ADRENO_MADSH_M16, b, a, product);
     if (b_bound > UINT16_MAX)
-        product = adreno_alu(s, ADRENO_MADSH_M16, a, b, product);
+        product = adreno_alu3(s, ADRENO_MADSH_M16, a, b, product);
     return product;
 }
 
@@ -30,7 +30,7 @@ SelOperand adreno_choose(Selector *s, SelOperand condition, SelOperand if_true, 
         return condition;
     if (is_literal(if_true, if_true.half ? UINT16_MAX : UINT32_MAX) && is_literal(if_false, 0))
         return adreno_alu1(s, ADRENO_ABSNEG_S, with_mods(condition, MOD_NEG));
-    return adreno_alu(s, if_true.half ? ADRENO_SEL_B16 : ADRENO_SEL_B32, if_true, condition, if_false);
+    return adreno_alu3(s, if_true.half ? ADRENO_SEL_B16 : ADRENO_SEL_B32, if_true, condition, if_false);
 }
 
 Value *adreno_to_predicate(Selector *s, SelOperand condition, unsigned predicate)

@@ -61,9 +61,9 @@ unsigned adreno_input_for(const Selector *s, SystemValue which)
 AdrenoSystemValue adreno_barycentric_input(const Instr *barycentric)
 {
     SamplePoint at = barycentric->imm.barycentric.at;
-    return (barycentric->imm.barycentric.linear ? ADRENO_SYSTEM_LINEAR_CENTER
-                                                : ADRENO_SYSTEM_PERSPECTIVE_CENTER) +
-           (at >= AT_SAMPLE ? 0 : at);
+    AdrenoSystemValue center =
+        barycentric->imm.barycentric.linear ? ADRENO_SYSTEM_LINEAR_CENTER : ADRENO_SYSTEM_PERSPECTIVE_CENTER;
+    return at >= AT_SAMPLE ? center : center + at;
 }
 
 /* Whether the hardware can sample it before the wave starts: plain 2D, at two neighbouring varyings. */

@@ -110,10 +110,10 @@ static void select_uniform(Selector *s, const Instr *load)
     SelOperand odd = adreno_alu2(s, ADRENO_AND_B, index, literal(1, false));
     SelOperand upper = adreno_alu2(s, ADRENO_AND_B, index, literal(2, false));
     for (unsigned i = 0; i < 2; i++)
-        loaded[i] = adreno_alu(s, ADRENO_SEL_B32, loaded[i + 2], upper, loaded[i]);
+        loaded[i] = adreno_alu3(s, ADRENO_SEL_B32, loaded[i + 2], upper, loaded[i]);
     /* Two components are aligned as a pair. */
     ENSURE(s->shader->context, count <= 2);
-    parts[0] = count == 1 ? adreno_alu(s, ADRENO_SEL_B32, loaded[1], odd, loaded[0]) : loaded[0];
+    parts[0] = count == 1 ? adreno_alu3(s, ADRENO_SEL_B32, loaded[1], odd, loaded[0]) : loaded[0];
     if (count == 2)
         parts[1] = loaded[1];
 }

@@ -4,7 +4,7 @@
 
 #include "ir/value_map.h"
 
-enum { MAX_IMMEDIATE = 511, MAX_SHIFT3_IMMEDIATE = 4095, LITERAL_TABLE_SIZE = 2 * CONST_CAPACITY };
+enum { LITERAL_TABLE_SIZE = 2 * CONST_CAPACITY };
 /* A register that holds a literal or const is used again for this many instructions. */
 enum { LOADED_LIFE = 48 };
 
@@ -258,8 +258,8 @@ static bool set_immediate(Src *src, SelOperand operand, const AdrenoOpcodeInfo *
         }
         return false;
     }
-    if (info->format == ADRENO_FORMAT_SHIFT3 ? bits > MAX_SHIFT3_IMMEDIATE
-                                             : bits + MAX_IMMEDIATE > 2 * MAX_IMMEDIATE)
+    if (info->format == ADRENO_FORMAT_SHIFT3 ? bits > ADRENO_MAX_SHIFT3_IMMEDIATE
+                                             : bits + ADRENO_MAX_IMMEDIATE > 2 * ADRENO_MAX_IMMEDIATE)
         return false;
     set_constant(src, bits, operand.half, 0);
     return true;
@@ -358,27 +358,37 @@ static void fold_relative(Selector *s, Instr *instr)
     }
 }
 
-SelOperand adreno_alu(Selector *s, AdrenoOpcode opcode, SelOperand a, SelOperand b, SelOperand c)
+SelOperand adreno_alu2(Selector *s, AdrenoOpcode opcode, SelOperand a, SelOperand b)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[opcode];
     Instr *instr = adreno_new(s, opcode, a.half, 1, info->sources);
-    if (info->category == 3) {
-        bool swap = info->flags & ADRENO_OP_COMMUTATIVE && !is_plain(b) && is_plain(a);
-        unsigned takes = TAKES_SHARED;
-        if (info->format == ADRENO_FORMAT_SHIFT3)
-            takes |= TAKES_IMMEDIATE;
-        else if (info->format == ADRENO_FORMAT_ALU3)
-            takes |= TAKES_CONST;
-        set_source(s, &instr->srcs[0], swap ? b : a, info, takes);
-        set_source(s, &instr->srcs[1], swap ? a : b, info, 0);
-        set_source(s, &instr->srcs[2], c, info, takes);
+    unsigned takes = info->category == 2 ? TAKES_IMMEDIATE | TAKES_CONST | TAKES_SHARED : 0;
+    takes &= ~set_source(s, &instr->srcs[0], a, info, takes);
+    if (info->sources > 1)
+        set_source(s, &instr->srcs[1], b, info, takes);
+    if (s->operands->addresses[0].value && info->category == 2)
+        fold_relative(s, instr);
+    return value_operand(adreno_put(s, instr)->dests);
+}
+
+SelOperand adreno_alu3(Selector *s, AdrenoOpcode opcode, SelOperand a, SelOperand b, SelOperand c)
+{
+    const AdrenoOpcodeInfo *info = &adreno_opcodes[opcode];
+    Instr *instr = adreno_new(s, opcode, a.half, 1, 3);
+    unsigned takes = TAKES_SHARED;
+    if (info->format == ADRENO_FORMAT_ALU3)
+        takes |= TAKES_CONST;
+    else if (info->format == ADRENO_FORMAT_SHIFT3)
+        takes |= TAKES_IMMEDIATE;
+    if (!is_plain(b) && is_plain(a) && info->flags & ADRENO_OP_COMMUTATIVE) {
+        set_source(s, &instr->srcs[0], b, info, takes);
+        set_source(s, &instr->srcs[1], a, info, 0);
     } else {
-        unsigned takes = info->category == 2 ? TAKES_IMMEDIATE | TAKES_CONST | TAKES_SHARED : 0;
-        takes &= ~set_source(s, &instr->srcs[0], a, info, takes);
-        if (info->sources > 1)
-            set_source(s, &instr->srcs[1], b, info, takes);
+        set_source(s, &instr->srcs[0], a, info, takes);
+        set_source(s, &instr->srcs[1], b, info, 0);
     }
-    if (s->operands->addresses[0].value && (info->category == 2 || info->format == ADRENO_FORMAT_ALU3))
+    set_source(s, &instr->srcs[2], c, info, takes);
+    if (s->operands->addresses[0].value && info->format == ADRENO_FORMAT_ALU3)
         fold_relative(s, instr);
     return value_operand(adreno_put(s, instr)->dests);
 }

@@ -29,8 +29,9 @@ void adreno_set_copied(Selector *s, Src *src, SelOperand operand);
 Value *adreno_collect(Selector *s, const SelOperand *parts, unsigned count);
 void adreno_split(Selector *s, Value *vector, SelOperand *parts);
 SelOperand adreno_convert(Selector *s, AdrenoType from, AdrenoType to, SelOperand operand);
-/* Categories 2 to 4. The result is as wide as the sources. */
-SelOperand adreno_alu(Selector *s, AdrenoOpcode opcode, SelOperand a, SelOperand b, SelOperand c);
+/* Categories 2 and 4, and category 3. The result is as wide as the sources. */
+SelOperand adreno_alu2(Selector *s, AdrenoOpcode opcode, SelOperand a, SelOperand b);
+SelOperand adreno_alu3(Selector *s, AdrenoOpcode opcode, SelOperand a, SelOperand b, SelOperand c);
 SelOperand adreno_compare(Selector *s, AdrenoOpcode opcode, AdrenoCondition condition, SelOperand a,
                           SelOperand b);
 /* A half or full copy of the ALU instruction that made `value`, beside it. */
@@ -41,14 +42,9 @@ SelOperand adreno_resize(Selector *s, SelOperand operand, bool half);
 void adreno_use_address(Selector *s, Instr *instr, unsigned which, SelOperand value);
 void adreno_enter_block(Selector *s, Block *block);
 
-static inline SelOperand adreno_alu2(Selector *s, AdrenoOpcode opcode, SelOperand a, SelOperand b)
-{
-    return adreno_alu(s, opcode, a, b, ABSENT);
-}
-
 static inline SelOperand adreno_alu1(Selector *s, AdrenoOpcode opcode, SelOperand a)
 {
-    return adreno_alu(s, opcode, a, ABSENT, ABSENT);
+    return adreno_alu2(s, opcode, a, ABSENT);
 }
 
 #endif

@@ -129,7 +129,6 @@ static void note_reads(Planner *p, const Instr *instr)
     if (!ir_op_is(instr->op, OP_REGROUPS | OP_MEMORY))
         PUSH(&p->shader->context->scratch, plan->stage_instrs, instr);
     plan->has_arrays |= instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL;
-    plan->has_wide_phis |= instr->op == IR_PHI && adreno_part_count(instr->dests->type) > 1;
     if (instr->op == IR_SYSTEM_VALUE && adreno_parameter_of(instr) < ADRENO_PARAMETER_COUNT)
         plan->parameters = MAX(plan->parameters, adreno_parameter_of(instr) + 1);
     if (instr->op == IR_LOAD && instr->spaces == SPACE_PUSH) {

@@ -29,7 +29,7 @@ typedef struct PreamblePlan {
     bool *kept;                      /* by construct: the body has need of it */
     VEC(Instr *) uniform;            /* those that are PLACED_UNIFORM, in order */
     VEC(const Instr *) stage_instrs; /* those that may need something of the launch, in order */
-    bool has_preamble, has_arrays, has_wide_phis;
+    bool has_preamble, has_arrays;
     uint32_t parameters, push_dwords;       /* how many are read */
     uint32_t push, results, data, literals; /* where each part starts; `data` may be NO_CONST */
     UboRange ranges[MAX_RANGES];

@@ -13,7 +13,6 @@
 #include "adreno/select/inputs.h"
 #include "adreno/select/subgroups.h"
 #include "adreno/select/varyings.h"
-#include "ir/unused.h"
 
 static void select_constant(Selector *s, const Instr *instr)
 {
@@ -359,11 +358,7 @@ static void select_shader(Shader *shader)
     }
     s->location = 0;
     adreno_load_consts(s);
-    /* An array, or a part of a wide value, may go round a loop for nothing. */
-    if (s->register_array_count || s->plan->has_wide_phis)
-        ir_remove_dead_code(shader);
-    else
-        ir_remove_unused(shader);
+    ir_remove_dead_code(shader);
     ir_drop_old_body(shader);
 }
 

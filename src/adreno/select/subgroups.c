@@ -121,9 +121,9 @@ static SelOperand select_quad(Selector *s, const Instr *instr)
     }
     if (swaps)
         return shuffle(s, ADRENO_SHFL_XOR, x, literal(first, false), false);
-    SelOperand place = adreno_alu(s, ADRENO_SHLM, literal(1, false), adreno_lane(s), literal(6, false));
+    SelOperand place = adreno_alu3(s, ADRENO_SHLM, literal(1, false), adreno_lane(s), literal(6, false));
     SelOperand distance =
-        adreno_alu(s, ADRENO_SHRM, place, literal(lanes ^ IDENTITY, false), literal(3, false));
+        adreno_alu3(s, ADRENO_SHRM, place, literal(lanes ^ IDENTITY, false), literal(3, false));
     return shuffle(s, ADRENO_SHFL_XOR, x, distance, true);
 }
 

@@ -61,8 +61,8 @@ void adreno_sample_offset(Selector *s, SelOperand sample, SelOperand offset[2])
 
 static SelOperand extrapolate(Selector *s, const Plane *plane, const SelOperand offset[2])
 {
-    SelOperand moved = adreno_alu(s, ADRENO_MAD_F32, offset[0], plane->slopes[0], plane->at_center);
-    return adreno_alu(s, ADRENO_MAD_F32, offset[1], plane->slopes[1], moved);
+    SelOperand moved = adreno_alu3(s, ADRENO_MAD_F32, offset[0], plane->slopes[0], plane->at_center);
+    return adreno_alu3(s, ADRENO_MAD_F32, offset[1], plane->slopes[1], moved);
 }
 
 void adreno_select_barycentric(Selector *s, const Instr *instr)

@@ -4,13 +4,13 @@
 
 #include <math.h>
 
-typedef struct Step {
+typedef struct AluRepetition {
     const AdrenoInstr *instr;
     const AdrenoOpcodeInfo *info;
     Lanes lanes;
     bool half;
     Vector sources[3], result;
-} Step;
+} AluRepetition;
 
 double float_operand(uint32_t bits, bool half)
 {
@@ -34,7 +34,11 @@ static bool holds(AdrenoCondition condition, bool less, bool equal, bool greater
         [ADRENO_COND_GT] = GREATER, [ADRENO_COND_GE] = GREATER | EQUAL,
         [ADRENO_COND_EQ] = EQUAL,   [ADRENO_COND_NE] = LESS | GREATER | UNORDERED,
     };
-    return accepted[condition] & (less ? LESS : equal ? EQUAL : greater ? GREATER : UNORDERED);
+    if (less)
+        return accepted[condition] & LESS;
+    if (equal)
+        return accepted[condition] & EQUAL;
+    return accepted[condition] & (greater ? GREATER : UNORDERED);
 }
 
 static double minimum(double a, double b)
@@ -59,7 +63,7 @@ static _Noreturn void unconfirmed(const Wave *wave)
         (results)[l] = (expression);                                                                         \
     break
 
-static void read_floats(const Step *s, unsigned source, double *values)
+static void read_floats(const AluRepetition *s, unsigned source, double *values)
 {
     unsigned modifiers = s->instr->src[source].modifiers;
     uint32_t sign = s->half ? 1U << 15 : 1U << 31;
@@ -68,7 +72,7 @@ static void read_floats(const Step *s, unsigned source, double *values)
         values[l] = float_operand((s->sources[source].lanes[l] & ~cleared) ^ flipped, s->half);
 }
 
-static void run_float(const Wave *wave, Step *s)
+static void run_float(const Wave *wave, AluRepetition *s)
 {
     double operands[3][MAX_LANES], r[MAX_LANES];
     const double *a = operands[0], *b = operands[1], *c = operands[2];
@@ -86,7 +90,7 @@ static void run_float(const Wave *wave, Step *s)
     case ADRENO_MAD_F32:  EACH(r, rounded_product(a[l], b[l], s->half) + c[l]);
     case ADRENO_MIN_F:    EACH(r, minimum(a[l], b[l]));
     case ADRENO_MAX_F:    EACH(r, -minimum(-a[l], -b[l]));
-    case ADRENO_SIGN_F:   EACH(r, a[l] > 0 ? 1 : a[l] < 0 ? -1 : a[l] == 0 ? a[l] : 0);
+    case ADRENO_SIGN_F:   EACH(r, a[l] == 0 ? a[l] : (float)((a[l] > 0) - (a[l] < 0)));
     case ADRENO_ABSNEG_F: EACH(r, a[l]);
     case ADRENO_FLOOR_F:  EACH(r, floor(a[l]));
     case ADRENO_CEIL_F:   EACH(r, ceil(a[l]));
@@ -140,7 +144,7 @@ static int64_t dot_product(const AdrenoInstr *instr, uint64_t a, uint64_t b, int
 }
 
 /* Extended as the opcode's kind says, with modifiers applied. */
-static void read_integers(const Step *s, unsigned source, int64_t *values)
+static void read_integers(const AluRepetition *s, unsigned source, int64_t *values)
 {
     unsigned bits = s->half ? 16 : 32, modifiers = s->instr->src[source].modifiers;
     bool is_signed = s->info->kind == ADRENO_KIND_SIGNED;
@@ -155,7 +159,7 @@ static void read_integers(const Step *s, unsigned source, int64_t *values)
             values[l] = is_signed && s->instr->opcode != ADRENO_CLZ_S ? -values[l] : values[l] ^ ones;
 }
 
-static void run_integer(const Wave *wave, Step *s)
+static void run_integer(const Wave *wave, AluRepetition *s)
 {
     int64_t operands[3][MAX_LANES], r[MAX_LANES];
     const int64_t *a = operands[0], *b = operands[1], *c = operands[2];
@@ -211,7 +215,7 @@ static void run_integer(const Wave *wave, Step *s)
         s->result.lanes[l] = (uint32_t)r[l];
 }
 
-static void convert_result(Step *s)
+static void convert_result(AluRepetition *s)
 {
     AdrenoOperand dst = s->instr->dst[0];
     uint32_t *result = s->result.lanes, mask = s->half ? UINT16_MAX : UINT32_MAX;
@@ -232,7 +236,7 @@ static void convert_result(Step *s)
 }
 
 /* A source that cannot change the result need not be initialized. */
-static void find_known_lanes(Step *s)
+static void find_known_lanes(AluRepetition *s)
 {
     const Vector *sources = s->sources;
     Lanes known = ALL_LANES;
@@ -267,7 +271,7 @@ static AdrenoOperand source_at(const AdrenoInstr *instr, unsigned source, unsign
     return advances ? component(operand, step) : operand;
 }
 
-static void run_varying(Wave *wave, Step *s, unsigned step)
+static void run_varying(Wave *wave, AluRepetition *s, unsigned step)
 {
     if (!wave->batch || wave->varyings_released)
         wave_fault(wave, FAULT_CODE,
@@ -291,7 +295,7 @@ static void run_varying(Wave *wave, Step *s, unsigned step)
     s->half = false;
 }
 
-static void run_step(Wave *wave, Step *s, unsigned step)
+static void run_step(Wave *wave, AluRepetition *s, unsigned step)
 {
     const AdrenoChip *chip = wave->machine->chip;
     unsigned lag = s->info->flags & ADRENO_OP_MAD || chip->all_cat3_lag ? chip->third_source_lag : 0;
@@ -314,7 +318,7 @@ static void run_step(Wave *wave, Step *s, unsigned step)
 void execute_alu(Wave *wave)
 {
     const AdrenoInstr *instr = wave->instr;
-    Step s;
+    AluRepetition s;
     s.instr = instr;
     s.info = &adreno_opcodes[instr->opcode];
     s.half = is_half(instr->src[0]);

@@ -37,7 +37,8 @@ static void shuffle(Wave *wave, Vector *result)
         if (delta != deltas.lanes[first_lane(wave->active)])
             wave_fault(wave, FAULT_UNDEFINED, "the distance of a shuffle differs between fibers");
         bool up = instr->opcode == ADRENO_SHFL_UP || instr->opcode == ADRENO_SHFL_RUP;
-        uint32_t from = instr->opcode == ADRENO_SHFL_XOR ? lane ^ delta : up ? lane - delta : lane + delta;
+        uint32_t shifted = up ? lane - delta : lane + delta;
+        uint32_t from = instr->opcode == ADRENO_SHFL_XOR ? lane ^ delta : shifted;
         if (instr->opcode == ADRENO_SHFL_RUP || instr->opcode == ADRENO_SHFL_RDOWN)
             from %= size;
         take_lane(result, lane, &source, from, wave->active);

@@ -198,7 +198,9 @@ static uint32_t delay_slots(const Wave *wave, const AdrenoOpcodeInfo *info)
     case ADRENO_SCT:
         return MAX(info->dests, info->sources);
     default:
-        return info->category > 3 ? 0 : wave->is_scalar ? instr->nop : adreno_slots(instr);
+        if (info->category > 3)
+            return 0;
+        return wave->is_scalar ? instr->nop : adreno_slots(instr);
     }
 }
 

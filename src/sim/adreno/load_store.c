@@ -12,7 +12,7 @@
 enum { MAX_COMPONENTS = 8 };
 
 /* The operands of one instruction. */
-typedef struct Access {
+typedef struct MemoryAccess {
     Wave *wave;
     const AdrenoInstr *instr;
     AdrenoFormat format;
@@ -20,9 +20,9 @@ typedef struct Access {
     AdrenoOperand data_operand;
     Vector address[4], extra, data[MAX_COMPONENTS], results[4];
     Lanes addressed; /* the active fibers, less helpers with no address */
-} Access;
+} MemoryAccess;
 
-static void read_address(Access *a, uint32_t count)
+static void read_address(MemoryAccess *a, uint32_t count)
 {
     Wave *wave = a->wave;
     a->address_count = count;
@@ -36,7 +36,7 @@ static void read_address(Access *a, uint32_t count)
     }
 }
 
-static void read_data(Access *a, AdrenoOperand operand, uint32_t count)
+static void read_data(MemoryAccess *a, AdrenoOperand operand, uint32_t count)
 {
     a->data_operand = operand;
     a->data_count = count;
@@ -44,20 +44,20 @@ static void read_data(Access *a, AdrenoOperand operand, uint32_t count)
         wave_read(a->wave, component(operand, i), a->wave->active, 0, &a->data[i]);
 }
 
-static uint32_t stored_value(const Access *a, uint32_t index, unsigned lane)
+static uint32_t stored_value(const MemoryAccess *a, uint32_t index, unsigned lane)
 {
     const Vector *data = &a->data[index];
     wave_require_known(a->wave, vector_known(data), lane_bit(lane), "the value to store");
     return data->lanes[lane];
 }
 
-static void give(Access *a, uint32_t index, unsigned lane, uint32_t value)
+static void give(MemoryAccess *a, uint32_t index, unsigned lane, uint32_t value)
 {
     a->results[index].lanes[lane] = value;
     set_known(&a->results[index], a->results[index].known[0] | lane_bit(lane));
 }
 
-static void require_aligned(const Access *a, uint64_t address, unsigned lane)
+static void require_aligned(const MemoryAccess *a, uint64_t address, unsigned lane)
 {
     if (address % a->bytes && !has_lane(a->wave->helpers, lane))
         wave_fault(a->wave, FAULT_UNDEFINED, "the address 0x%llx of fiber %u is not a multiple of %u",
@@ -65,7 +65,7 @@ static void require_aligned(const Access *a, uint64_t address, unsigned lane)
 }
 
 /* NULL for a helper that strays. */
-static uint8_t *global_bytes(const Access *a, unsigned lane, uint32_t size)
+static uint8_t *global_bytes(const MemoryAccess *a, unsigned lane, uint32_t size)
 {
     const AdrenoInstr *instr = a->instr;
     Machine *machine = a->wave->machine;
@@ -82,7 +82,7 @@ static uint8_t *global_bytes(const Access *a, unsigned lane, uint32_t size)
     return bytes;
 }
 
-static const Slot *lane_slot(const Access *a, unsigned lane, SlotKind kind)
+static const Slot *lane_slot(const MemoryAccess *a, unsigned lane, SlotKind kind)
 {
     const AdrenoInstr *instr = a->instr;
     const Machine *machine = a->wave->machine;
@@ -95,7 +95,7 @@ static const Slot *lane_slot(const Access *a, unsigned lane, SlotKind kind)
         a->extra.lanes[lane], kind);
 }
 
-static TexelAddress texel_address(const Access *a, const Image *image, unsigned lane)
+static TexelAddress texel_address(const MemoryAccess *a, const Image *image, unsigned lane)
 {
     TexelAddress address = {0};
     uint32_t dimensions = image->dim == DIM_3D ? 3 : image->dim == DIM_1D || image->dim == DIM_BUFFER ? 1 : 2;
@@ -106,7 +106,7 @@ static TexelAddress texel_address(const Access *a, const Image *image, unsigned 
 }
 
 /* Element `index` after the one that a fiber names, or NULL beyond the descriptor. */
-static uint8_t *buffer_element(const Access *a, const Slot *slot, unsigned lane, uint32_t index,
+static uint8_t *buffer_element(const MemoryAccess *a, const Slot *slot, unsigned lane, uint32_t index,
                                uint32_t unit)
 {
     if (slot->image.dim != DIM_BUFFER || slot->element_bytes > a->bytes)
@@ -118,7 +118,7 @@ static uint8_t *buffer_element(const Access *a, const Slot *slot, unsigned lane,
     return device_bytes(a->wave->machine->device, slot->image.address + start, a->bytes);
 }
 
-static void access_global(Access *a, bool storing)
+static void access_global(MemoryAccess *a, bool storing)
 {
     uint32_t count = a->instr->count;
     FOR_LANES (lane, storing ? a->addressed & ~a->wave->helpers : a->addressed) {
@@ -132,7 +132,7 @@ static void access_global(Access *a, bool storing)
     }
 }
 
-static void access_buffer(Access *a, bool storing)
+static void access_buffer(MemoryAccess *a, bool storing)
 {
     const AdrenoInstr *instr = a->instr;
     Device *device = a->wave->machine->device;
@@ -164,7 +164,7 @@ static void access_buffer(Access *a, bool storing)
 }
 
 /* Where a component lies in workgroup or private memory. A load beyond it gives no value, as UINT32_MAX. */
-static uint32_t storage_offset(const Access *a, const Storage *storage, unsigned lane, uint32_t index,
+static uint32_t storage_offset(const MemoryAccess *a, const Storage *storage, unsigned lane, uint32_t index,
                                bool storing)
 {
     uint32_t offset = a->address[0].lanes[lane] + (uint32_t)a->instr->offset + index * a->bytes;
@@ -177,7 +177,7 @@ static uint32_t storage_offset(const Access *a, const Storage *storage, unsigned
     return UINT32_MAX;
 }
 
-static void access_storage(Access *a, const Storage *storage, bool storing)
+static void access_storage(MemoryAccess *a, const Storage *storage, bool storing)
 {
     uint32_t bytes = a->bytes;
     for (uint32_t i = 0; i < a->instr->count; i++) {
@@ -199,7 +199,7 @@ static void access_storage(Access *a, const Storage *storage, bool storing)
     }
 }
 
-static uint64_t atomic_result(const Access *a, uint64_t old, uint64_t value, uint64_t expected)
+static uint64_t atomic_result(const MemoryAccess *a, uint64_t old, uint64_t value, uint64_t expected)
 {
     /* The number of an atomic, whatever its memory. */
     enum { ADD = 16, SUB, EXCHANGE, COMPARE_EXCHANGE = 21, MINIMUM, MAXIMUM, AND, OR, XOR };
@@ -220,7 +220,7 @@ static uint64_t atomic_result(const Access *a, uint64_t old, uint64_t value, uin
     /* clang-format on */
 }
 
-static uint8_t *atomic_bytes(Access *a, unsigned lane)
+static uint8_t *atomic_bytes(MemoryAccess *a, unsigned lane)
 {
     Machine *machine = a->wave->machine;
     if (a->format == ADRENO_FORMAT_ATOMIC_G)
@@ -237,7 +237,7 @@ static uint8_t *atomic_bytes(Access *a, unsigned lane)
     return texture_texel(machine->device, &slot->image, &address);
 }
 
-static unsigned run_atomic(Access *a)
+static unsigned run_atomic(MemoryAccess *a)
 {
     const AdrenoInstr *instr = a->instr;
     AdrenoOpcode opcode = instr->opcode;
@@ -245,9 +245,8 @@ static unsigned run_atomic(Access *a)
     bool compares = opcode == ADRENO_ATOMIC_CMPXCHG || opcode == ADRENO_ATOMIC_G_CMPXCHG ||
                     opcode == ADRENO_ATOMIC_B_CMPXCHG;
     a->bytes = 4 * words;
-    read_address(a, a->format == ADRENO_FORMAT_ATOMIC_G   ? 2
-                    : a->format == ADRENO_FORMAT_ATOMIC_B ? instr->dimensions
-                                                          : 1);
+    unsigned address_words = a->format == ADRENO_FORMAT_ATOMIC_G ? 2 : 1;
+    read_address(a, a->format == ADRENO_FORMAT_ATOMIC_B ? instr->dimensions : address_words);
     read_data(a, a->format == ADRENO_FORMAT_ATOMIC_B ? component(instr->dst[0], words) : instr->src[1],
               compares ? 2 * words : words);
     FOR_LANES (lane, a->addressed & ~a->wave->helpers) {
@@ -272,7 +271,7 @@ static unsigned run_atomic(Access *a)
     return (unsigned)low_mask(words);
 }
 
-static void query_size(Access *a)
+static void query_size(MemoryAccess *a)
 {
     FOR_LANES (lane, a->addressed) {
         const Image *image = &lane_slot(a, lane, SLOT_IS_TEXTURE)->image;
@@ -284,7 +283,7 @@ static void query_size(Access *a)
     }
 }
 
-static uint32_t uniform_dword(const Access *a, unsigned lane, uint32_t index)
+static uint32_t uniform_dword(const MemoryAccess *a, unsigned lane, uint32_t index)
 {
     const Slot *slot = lane_slot(a, lane, SLOT_IS_UNIFORM_BUFFER);
     uint64_t start = 16 * (uint64_t)a->address[0].lanes[lane] + 4 * (uint64_t)index;
@@ -293,7 +292,7 @@ static uint32_t uniform_dword(const Access *a, unsigned lane, uint32_t index)
     return (uint32_t)read_integer(device_bytes(a->wave->machine->device, slot->image.address + start, 4), 4);
 }
 
-static void load_uniform(Access *a)
+static void load_uniform(MemoryAccess *a)
 {
     const AdrenoInstr *instr = a->instr;
     FOR_LANES (lane, a->addressed) {
@@ -305,7 +304,7 @@ static void load_uniform(Access *a)
     }
 }
 
-static void store_consts(Access *a)
+static void store_consts(MemoryAccess *a)
 {
     Wave *wave = a->wave;
     Machine *machine = wave->machine;
@@ -353,7 +352,7 @@ static void store_consts(Access *a)
 }
 
 /* Returns a bit for each component of the result. */
-static unsigned run_access(Access *a, const AdrenoOpcodeInfo *info)
+static unsigned run_access(MemoryAccess *a, const AdrenoOpcodeInfo *info)
 {
     const AdrenoInstr *instr = a->instr;
     bool storing = info->flags & ADRENO_OP_STORE;
@@ -413,7 +412,7 @@ void execute_memory(Wave *wave)
     /* A load into no register only warms the descriptor cache. */
     if (info->dests && !(info->flags & ADRENO_OP_STORE) && instr->dst[0].value == ADRENO_REG_NONE)
         return;
-    Access a;
+    MemoryAccess a;
     a.wave = wave;
     a.instr = instr;
     a.format = info->format;

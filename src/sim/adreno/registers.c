@@ -29,16 +29,16 @@ void wave_fault(const Wave *wave, Fault fault, const char *format, ...)
 }
 
 /* A register's units. */
-typedef struct Place {
+typedef struct RegisterPlace {
     uint32_t unit, count;
     AdrenoOperand name;
-} Place;
+} RegisterPlace;
 
 typedef struct Name {
     char text[16];
 } Name;
 
-static Name name_of(Place place)
+static Name name_of(RegisterPlace place)
 {
     Name name;
     unsigned number = (unsigned)place.name.value & 255;
@@ -58,22 +58,22 @@ static bool in_footprint(const Wave *wave, int32_t number, bool half)
            (uint32_t)number < wave->machine->state->footprint * (half ? 8 : 4);
 }
 
-static Place place_of(const Wave *wave, AdrenoOperand reg)
+static RegisterPlace place_of(const Wave *wave, AdrenoOperand reg)
 {
     uint32_t number = (uint32_t)reg.value, count = is_half(reg) ? 1 : 2;
     if (in_footprint(wave, reg.value, is_half(reg)))
-        return (Place){number * count, count, reg};
+        return (RegisterPlace){number * count, count, reg};
     if (is_shared(reg))
-        return (Place){UNIT_SHARED + (number - ADRENO_REG_SHARED) * count, count, reg};
+        return (RegisterPlace){UNIT_SHARED + (number - ADRENO_REG_SHARED) * count, count, reg};
     if (number == ADRENO_REG_A0 || number == ADRENO_REG_A1)
-        return (Place){UNIT_A0 + number - ADRENO_REG_A0, 1, reg};
+        return (RegisterPlace){UNIT_A0 + number - ADRENO_REG_A0, 1, reg};
     if (number / 4 == ADRENO_REG_P0 / 4)
-        return (Place){UNIT_P0 + number % 4, 1, reg};
-    wave_fault(wave, FAULT_CODE, "%s is beyond the footprint of %u", name_of((Place){0, count, reg}).text,
-               wave->machine->state->footprint);
+        return (RegisterPlace){UNIT_P0 + number % 4, 1, reg};
+    wave_fault(wave, FAULT_CODE, "%s is beyond the footprint of %u",
+               name_of((RegisterPlace){0, count, reg}).text, wave->machine->state->footprint);
 }
 
-static bool is_shared_place(Place place)
+static bool is_shared_place(RegisterPlace place)
 {
     return place.unit >= UNIT_SHARED && place.unit < UNIT_A0;
 }
@@ -88,7 +88,7 @@ static bool on_alu(const Wave *wave)
     return category(wave) >= 1 && category(wave) <= 3;
 }
 
-static void check_hazards(const Wave *wave, Place place, const Unit *unit, Lanes lanes, bool writing)
+static void check_hazards(const Wave *wave, RegisterPlace place, const Unit *unit, Lanes lanes, bool writing)
 {
     unsigned hazards = unit->hazards & (writing ? EVERY_HAZARD : RESULT_HAZARDS);
     if (wave->is_scalar)
@@ -108,7 +108,7 @@ static void check_hazards(const Wave *wave, Place place, const Unit *unit, Lanes
     }
 }
 
-static void check_delay(const Wave *wave, Place place, const Unit *unit, unsigned step)
+static void check_delay(const Wave *wave, RegisterPlace place, const Unit *unit, unsigned step)
 {
     const AdrenoChip *chip = wave->machine->chip;
     bool forwarded = on_alu(wave) && place.unit < UNIT_A0 && unit->written_half == (place.count == 1);
@@ -121,7 +121,7 @@ static void check_delay(const Wave *wave, Place place, const Unit *unit, unsigne
 
 static void read_register(Wave *wave, AdrenoOperand reg, Lanes lanes, unsigned step, Vector *value)
 {
-    Place place = place_of(wave, reg);
+    RegisterPlace place = place_of(wave, reg);
     for (uint32_t i = 0; i < place.count; i++) {
         const Unit *unit = &wave->units[place.unit + i];
         if (unit->hazards)
@@ -255,7 +255,7 @@ void wave_read_known(Wave *wave, AdrenoOperand operand, Lanes lanes, const char 
     wave_require_known(wave, vector_known(value), lanes, use);
 }
 
-static void store_lanes(uint32_t *row, Place place, Lanes lanes, const Vector *value)
+static void store_lanes(uint32_t *row, RegisterPlace place, Lanes lanes, const Vector *value)
 {
     unsigned shift = place.unit % 2 * 16, first = first_lane(lanes), end = end_lane(lanes);
     uint32_t mask = (place.count == 2 ? UINT32_MAX : UINT16_MAX) << shift;
@@ -275,7 +275,7 @@ static void store_lanes(uint32_t *row, Place place, Lanes lanes, const Vector *v
 
 static void write_register(Wave *wave, AdrenoOperand reg, Lanes lanes, unsigned step, const Vector *value)
 {
-    Place place = place_of(wave, reg);
+    RegisterPlace place = place_of(wave, reg);
     bool shared = is_shared_place(place);
     /* An early preamble's a1.x is waited for with (ss), like a shared register. */
     bool early = place.unit == UNIT_A1 && wave->in_preamble && wave->machine->state->early_preamble;
@@ -335,7 +335,7 @@ void wave_hold(Wave *wave, AdrenoOperand operand, uint32_t count, Hazard hazard)
     for (uint32_t i = 0; i < count; i++) {
         if (hazard >= HAZARD_READ_SS && find_alias(wave, component(operand, i)))
             continue;
-        Place place = place_of(wave, component(operand, i));
+        RegisterPlace place = place_of(wave, component(operand, i));
         for (uint32_t index = place.unit; index < place.unit + place.count; index++) {
             Unit *unit = &wave->units[index];
             if (!unit->hazards)

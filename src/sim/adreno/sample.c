@@ -175,9 +175,8 @@ static void query_size(const Sampling *s, const Image *image, unsigned lane, uin
 {
     /* z shrinks with the level and w does not, so layers are read from w. */
     texture_query_size(image, (uint32_t)integer_at(s, s->first, 0, lane), texel);
-    texel[3] = image->dim == DIM_3D     ? image->depth
-               : image->dim == DIM_CUBE ? image->layers / 6
-                                        : image->layers;
+    uint32_t layers = image->dim == DIM_CUBE ? image->layers / 6 : image->layers;
+    texel[3] = image->dim == DIM_3D ? image->depth : layers;
     if (image->dim != DIM_3D)
         texel[2] = MAX(texel[3] >> (integer_at(s, s->first, 0, lane) & 31), 1);
 }

@@ -25,13 +25,17 @@ static inline bool has_lane(Lanes lanes, unsigned lane)
 /* MAX_LANES for none. */
 static inline unsigned first_lane(Lanes lanes)
 {
-    return (uint64_t)lanes ? lowest_bit((uint64_t)lanes) : lanes ? 64 + lowest_bit(lanes >> 64) : MAX_LANES;
+    if (!lanes)
+        return MAX_LANES;
+    return (uint64_t)lanes ? lowest_bit((uint64_t)lanes) : 64 + lowest_bit(lanes >> 64);
 }
 
 /* One past the last; 0 for none. */
 static inline unsigned end_lane(Lanes lanes)
 {
-    return lanes >> 64 ? 65 + highest_bit(lanes >> 64) : lanes ? 1 + highest_bit((uint64_t)lanes) : 0;
+    if (!lanes)
+        return 0;
+    return lanes >> 64 ? 65 + highest_bit(lanes >> 64) : 1 + highest_bit((uint64_t)lanes);
 }
 
 /* FOR_SPAN also visits the lanes between those of the set, which is faster where that does no harm. */
@@ -204,7 +208,9 @@ static inline bool is_per_fiber(AdrenoOperand operand)
 
 static inline uint32_t type_bytes(AdrenoType type)
 {
-    return type >= ADRENO_TYPE_U8 ? 1 : adreno_type_is_half(type) ? 2 : 4;
+    if (type == ADRENO_TYPE_U8 || type == ADRENO_TYPE_U8_32)
+        return 1;
+    return adreno_type_is_half(type) ? 2 : 4;
 }
 
 /* A later component of a vector. */
