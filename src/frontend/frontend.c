@@ -181,6 +181,19 @@ static const char *preprocess(Context *context, const Translation *translation, 
     return read_scratch_file(context, output).data;
 }
 
+/* glslang succeeds even where it has left out an operation that it cannot translate. */
+static void refuse_incomplete_module(Context *context, const Translation *translation)
+{
+    static const char heading[] = "Missing functionality: ";
+    const char *log = read_scratch_file(context, scratch_path(context, translation, "log")).data;
+    const char *missing = strstr(log, heading);
+    if (!missing)
+        return;
+    missing += strlen(heading);
+    fail(context, STATUS_UNSUPPORTED, "%s: glslang cannot translate all of it (%.*s); write that another way",
+         translation->files.items[0].source.name, (int)strcspn(missing, "\n"), missing);
+}
+
 static bool run_glslang(Context *context, Translation *translation, bool is_preprocessed, bool may_crash)
 {
     const SourceOptions *options = &translation->options;
@@ -205,6 +218,7 @@ static bool run_glslang(Context *context, Translation *translation, bool is_prep
     add_arguments(context, &argv, "-o", scratch_path(context, translation, "out"));
     if (!run_front_end(context, translation, argv, NULL, may_crash))
         return false;
+    refuse_incomplete_module(context, translation);
     reach_by_rule(context, translation, read_scratch_file(context, rule).data);
     return true;
 }

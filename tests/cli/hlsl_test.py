@@ -111,6 +111,11 @@ class RegisterTest(CommandTest):
         text += "void put(RWStructuredBuffer<uint> to, uint value) { to[0] = value; }\n"
         self.assertEqual(self.places(text + MAIN % "put(b, a[0]);"), {"a": (0, 2000), "b": (0, 4000)})
 
+    def test_what_glslang_leaves_out_is_refused(self):
+        text = "Buffer<uint> a, b;\nRWStructuredBuffer<uint> o;\n"
+        self.write("a.comp.hlsl", text + MAIN % "Buffer<uint> both[2] = {a, b}; o[0] = both[1][0];")
+        self.refuses(1, "glslang cannot translate all of it", "compile", "a.comp.hlsl")
+
     def test_shifts(self):
         for flags, gain, level in [
             ("-fvk-u-shift 1 0", 0, 1),
