@@ -194,48 +194,47 @@ static Image make_image(Trial *trial, const Resource *resource, const char *name
     return image;
 }
 
-/* The kinds of a mutable binding take turns at its elements. */
-static bool holds_kind(const Interface *interface, const Resource *resource, uint32_t element)
+static Descriptor make_descriptor(Trial *trial, const Resource *resource, uint32_t element)
 {
-    const Resource *first = resource, *last = resource;
-    while (first > interface->resources.items && same_binding(first - 1, resource))
-        first--;
-    while (last < &LAST(interface->resources) && same_binding(last + 1, resource))
-        last++;
-    return first + element % (last + 1 - first) == resource;
+    Context *context = trial->device.context;
+    const char *name =
+        format_string(context, "set %u, binding %u%s", resource->set, resource->binding,
+                      resource->count != 1 ? format_string(context, ", element %u", element) : "");
+    Wrap wrap = (resource->binding + trial->inputs.seed) % 2 ? WRAP_EDGE : WRAP_REPEAT;
+    Descriptor descriptor = {
+        .set = resource->set, .binding = resource->binding, .element = element, .kind = resource->kind};
+    descriptor.sampler = (Sampler){FILTER_LINEAR,      FILTER_LINEAR,           FILTER_LINEAR,
+                                   {wrap, wrap, wrap}, .compare = COMPARE_LESS, .max_lod = IMAGE_LEVELS};
+    if (resource->kind <= RESOURCE_STORAGE_BUFFER) {
+        descriptor.size = resource->kind == RESOURCE_UNIFORM_BUFFER ? UNIFORM_BYTES : BUFFER_BYTES;
+        descriptor.address = make_buffer(trial, name, descriptor.size);
+    } else if (resource->kind != RESOURCE_SAMPLER) {
+        descriptor.image = make_image(trial, resource, name);
+    }
+    return descriptor;
 }
 
 static void make_descriptors(Trial *trial)
 {
-    Context *context = trial->device.context;
+    Arena *arena = &trial->device.context->arena;
     const Interface *interface = &trial->subject->shader->interface;
+    const bool *is_heap = trial->subject->is_heap;
     VEC(Descriptor) descriptors = {0};
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
         uint32_t length = resource->count ? resource->count : UNSIZED_LENGTH;
+        if (is_heap && is_heap[i])
+            continue;
         for (uint32_t element = 0; element < length && (!element || descriptors.count < MAX_DESCRIPTORS);
-             element++) {
-            if (!holds_kind(interface, resource, element))
-                continue;
-            const char *name =
-                format_string(context, "set %u, binding %u%s", resource->set, resource->binding,
-                              length > 1 ? format_string(context, ", element %u", element) : "");
-            Wrap wrap = (resource->binding + trial->inputs.seed) % 2 ? WRAP_EDGE : WRAP_REPEAT;
-            Descriptor descriptor = {.set = resource->set,
-                                     .binding = resource->binding,
-                                     .element = element,
-                                     .kind = resource->kind};
-            descriptor.sampler =
-                (Sampler){FILTER_LINEAR,      FILTER_LINEAR,           FILTER_LINEAR,
-                          {wrap, wrap, wrap}, .compare = COMPARE_LESS, .max_lod = IMAGE_LEVELS};
-            if (resource->kind <= RESOURCE_STORAGE_BUFFER) {
-                descriptor.size = resource->kind == RESOURCE_UNIFORM_BUFFER ? UNIFORM_BYTES : BUFFER_BYTES;
-                descriptor.address = make_buffer(trial, name, descriptor.size);
-            } else if (resource->kind != RESOURCE_SAMPLER) {
-                descriptor.image = make_image(trial, resource, name);
-            }
-            PUSH(&context->arena, descriptors, descriptor);
-        }
+             element++)
+            PUSH(arena, descriptors, make_descriptor(trial, resource, element));
+    }
+    for (uint32_t i = 0; i < trial->inputs.element_count; i++) {
+        HeapElement element = trial->inputs.elements[i];
+        /* Where a heap's images differ in format, any of them may be the one that has atomics. */
+        if (!element.view.format && element.view.number != NUMBER_FLOAT)
+            element.view.format = format_like(element.view.number, 32, 1, FORMAT_SFLOAT)->id;
+        PUSH(arena, descriptors, make_descriptor(trial, &element.view, element.index));
     }
     trial->launch.descriptors = descriptors.items;
     trial->launch.descriptor_count = descriptors.count;

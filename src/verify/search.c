@@ -96,8 +96,18 @@ static Quality quality_of(const Trial *trial, Status status)
 static void try_inputs(Context *context, Climb *climb, const TrialInputs *inputs)
 {
     ArenaMark mark = arena_mark(&context->arena);
-    Trial *trial = trial_new(context, climb->subject, inputs);
-    Status status = trial_run_reference(trial, false);
+    TrialInputs known = *inputs;
+    known.element_count = 0;
+    Trial *trial;
+    Status status;
+    for (;;) {
+        trial = trial_new(context, climb->subject, &known);
+        status = trial_run_reference(trial, false);
+        if (!trial->found_element)
+            break;
+        known = trial->inputs;
+        arena_rewind(&context->arena, mark);
+    }
     if (status != STATUS_OK && trial->device.fault == FAULT_NONE)
         fail(context, status, "%s", context->message);
     RatedInputs *latest = &climb->latest;

@@ -58,6 +58,7 @@ static Status run_reference(Trial *trial, bool inexact, uint32_t order)
     analysis->order = order;
     analysis->lacks = lowering->lacks;
     analysis->supply = order == ORDER_OPEN ? trial_supply : NULL;
+    analysis->suits = subject->is_heap ? trial_element_suits : NULL;
     analysis->user = trial;
     analysis->blocks_reached = NEW_ARRAY(&context->arena, bool, subject->shader->block_count);
     memset(&trial->expected, 0, sizeof(trial->expected));

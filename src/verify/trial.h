@@ -7,7 +7,7 @@
 #include "support/formats.h"
 #include "verify/verify.h"
 
-enum { MAX_PARAMETERS = 256 };
+enum { MAX_PARAMETERS = 256, MAX_HEAP_ELEMENTS = 16 };
 
 /* An integer in the push constants or a uniform buffer. These are sizes, strides and modes, which decide
  * whether a run stays in bounds, so they are searched for. */
@@ -15,6 +15,12 @@ typedef struct Parameter {
     uint64_t key; /* where it lies */
     uint32_t value;
 } Parameter;
+
+typedef struct HeapElement {
+    Resource view; /* what the shader takes it for */
+    uint32_t index;
+    bool has_number; /* an access has told the view's kind of number */
+} HeapElement;
 
 typedef struct TrialInputs {
     uint64_t seed;
@@ -24,6 +30,8 @@ typedef struct TrialInputs {
     uint32_t groups;
     uint32_t parameter_count; /* a run lists those that it reads */
     Parameter parameters[MAX_PARAMETERS];
+    uint32_t element_count; /* a run adds those that it meets */
+    HeapElement elements[MAX_HEAP_ELEMENTS];
 } TrialInputs;
 
 /* What stays the same from one trial of a shader to the next. */
@@ -33,6 +41,7 @@ typedef struct Subject {
     const struct Lowering *lowering; /* of the target; NULL for the interpreter */
     uint64_t step_limit;
     bool flush_is_optional[3]; /* as in Analysis */
+    const bool *is_heap;       /* by resource; NULL if none is */
 } Subject;
 
 /* What a run leaves behind, apart from memory. */
@@ -53,7 +62,8 @@ typedef struct Trial {
     uint32_t lanes;       /* of the batch; 0 for a dispatch */
     uint64_t pointees[8]; /* the buffers that addresses in the inputs point to */
     uint32_t pointers_made;
-    uint8_t *uses; /* by value id, what a load's result is used as, once that is known */
+    bool found_element; /* the reference needed an element of a heap that was not bound */
+    uint8_t *uses;      /* by value id, what a load's result is used as, once that is known */
     Analysis analysis;
     Results expected, actual;
     uint8_t **initial_memory, **expected_memory, **actual_memory; /* by region */
@@ -62,6 +72,10 @@ typedef struct Trial {
 /* inputs.c: makes the resources and stage inputs, in the context's arena. */
 Trial *trial_new(Context *context, const Subject *subject, const TrialInputs *inputs);
 uint64_t trial_supply(void *user, const Instr *load, unsigned component, const uint8_t *bytes);
+
+/* heaps.c: a heap is a binding that is used as several kinds of descriptor, or of image. */
+const bool *find_heaps(Arena *arena, const Shader *shader);
+bool trial_element_suits(void *user, const Instr *descriptor, uint32_t element);
 
 /* trial.c: each run returns the status of the run, with the reason in the context's message. The reference
  * runs first; the other run starts from the memory that the reference started from. */

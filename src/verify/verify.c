@@ -103,7 +103,8 @@ static Subject read_subject(Context *context, const Verification *verification, 
                        program_from_ir(shader),
                        job.target ? job.target->family->lowering(shader) : NULL,
                        verification->options->step_limit,
-                       {false}};
+                       {false},
+                       find_heaps(&context->arena, shader)};
     job.target = NULL;
     const FloatMode *asked = read_module(context, &job, spirv)->float_modes;
     for (size_t i = 0; i < COUNT_OF(subject.flush_is_optional); i++)

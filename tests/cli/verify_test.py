@@ -229,6 +229,28 @@ class VerifyTest(CommandTest):
                     done = self.call("verify", "a.spv", "--object", "plain.o", *flags)
                     self.assertIn(b"1 differ", done.stdout)
 
+    def test_the_elements_of_a_heap_are_what_they_are_used_as(self):
+        heap = """#version 450
+            #extension GL_EXT_nonuniform_qualifier : require
+            layout(local_size_x = 8) in;
+            layout(push_constant) uniform Push { uint at; };
+            layout(binding = 0) uniform sampler2D flats[];
+            layout(binding = 0) uniform samplerCube cubes[];
+            layout(binding = 0) uniform usampler2DArray layers[];
+            layout(binding = BINDING) buffer Results { vec4 v[]; } results[];
+            void main() {
+                uint i = gl_LocalInvocationIndex;
+                vec4 sum = textureLod(flats[at], vec2(i), 0) + textureLod(cubes[at + 1], vec3(i, 0, 1), 0);
+                sum += textureSize(layers[at + 2], 0).z + texelFetch(layers[at + 2], ivec3(i, 0, 1), 0);
+                results[at + 4].v[i] = sum * SCALE;
+            }"""
+        for binding in "-DBINDING=0", "-DBINDING=1":
+            with self.subTest(binding):
+                self.spirv("a.spv", heap, binding, "-DSCALE=2")
+                self.shoal("verify", "a.spv", "-t", "gfx900,gfx1100,a660", "--strict")
+                self.shoal("compile", self.spirv("b.spv", heap, binding, "-DSCALE=3"), "-o", "b.o")
+                self.assertIn(b"1 differ", self.call("verify", "a.spv", "--object", "b.o").stdout)
+
     def test_a_denormal_need_not_be_flushed(self):
         body = "floats[i] = min(uintBitsToFloat(i + %d), abs(floats[i]));"
         self.shoal("verify", self.spirv("a.spv", COMPUTE % (body % 1)), "-t", "gfx803,gfx1030,a660")

@@ -55,6 +55,8 @@ typedef struct Analysis {
     /* Makes up one component of a load or an atomic whose bytes nothing has read or written yet. May be NULL.
      */
     uint64_t (*supply)(void *user, const Instr *load, unsigned component, const uint8_t *bytes);
+    /* Whether that element of the descriptor's array is what its uses take it for. May be NULL. */
+    bool (*suits)(void *user, const Instr *descriptor, uint32_t element);
     void *user;
     bool *blocks_reached; /* by index */
 

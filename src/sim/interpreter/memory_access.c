@@ -31,11 +31,15 @@ static void run_descriptor(const IrWave *wave, const Instr *instr)
     const Interface *interface = &wave->interpreter->shader->interface;
     const Resource *resource = &interface->resources.items[instr->imm.descriptor.resource];
     const LaneCell *elements = source_cells(wave, instr, 0);
+    const Analysis *analysis = wave->interpreter->analysis;
     const Descriptor *found = NULL;
     FOR_ACTIVE (lane, wave) {
         if (!found || found->element != elements[lane].bits)
             found =
                 launch_descriptor(launch, resource->set, resource->binding, (uint32_t)elements[lane].bits);
+        if (analysis && analysis->suits &&
+            !analysis->suits(analysis->user, instr, (uint32_t)elements[lane].bits))
+            found = NULL;
         if (found && !descriptor_serves(interface, found, resource))
             found = NULL;
         cells_of(wave, instr->dests)[lane] =
