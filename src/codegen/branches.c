@@ -1,4 +1,7 @@
-/* Threads jumps through the blocks that allocation left empty, and decides which edges fall through. */
+/* Jump threading and fall-through, after allocation: a jump to a block that holds only a jump goes straight
+ * to its target, and no block jumps to the next one that is emitted. The order of blocks stays.
+ *
+ *     A: branch c, B, C    B: jump D    C: ...    D: ...    =>    A: branch c, D    C: ...    D: ... */
 #include "codegen/codegen.h"
 
 static bool is_empty(const Block *block, uint32_t kept_flags)
@@ -6,23 +9,30 @@ static bool is_empty(const Block *block, uint32_t kept_flags)
     return block->prev && block->first->op == IR_JUMP && !(block->flags & kept_flags);
 }
 
-BranchPlan *codegen_plan_branches(Shader *shader, uint32_t kept_flags)
+/* By block: where control really goes from its start. Back edges are followed last. */
+static Block **thread_jumps(const Shader *shader, uint32_t kept_flags)
 {
-    Arena *arena = &shader->context->scratch;
-    BranchPlan *plans = NEW_ARRAY(arena, BranchPlan, shader->block_count);
-    /* Where control really goes from the start of each block. Back edges are followed afterwards. */
-    Block **leads_to = RAW_ARRAY(arena, Block *, shader->block_count);
+    Block **leads_to = RAW_ARRAY(&shader->context->scratch, Block *, shader->block_count);
     IR_FOR_BLOCKS_REVERSE (block, shader) {
         Block *succ = block->edges[CFG_LINEAR].succs[0];
-        bool threads = is_empty(block, kept_flags) && succ && succ != block;
-        leads_to[block->index] = !threads ? block : succ->index > block->index ? leads_to[succ->index] : succ;
+        if (!is_empty(block, kept_flags) || !succ || succ == block)
+            leads_to[block->index] = block;
+        else
+            leads_to[block->index] = succ->index > block->index ? leads_to[succ->index] : succ;
     }
-    IR_FOR_BLOCKS (block, shader) {
-        Block *through = leads_to[block->index];
-        if (through->index < block->index)
-            leads_to[block->index] = leads_to[through->index];
-        plans[block->index].skipped = block->prev && !(block->flags & kept_flags);
+    for (uint32_t i = 0; i < shader->block_count; i++) {
+        if (leads_to[i]->index < i)
+            leads_to[i] = leads_to[leads_to[i]->index];
     }
+    return leads_to;
+}
+
+BranchPlan *codegen_plan_branches(Shader *shader, uint32_t kept_flags)
+{
+    BranchPlan *plans = RAW_ARRAY(&shader->context->scratch, BranchPlan, shader->block_count);
+    Block *const *leads_to = thread_jumps(shader, kept_flags);
+    IR_FOR_BLOCKS (block, shader)
+        plans[block->index] = (BranchPlan){.skipped = block->prev && !(block->flags & kept_flags)};
     IR_FOR_BLOCKS (block, shader) {
         BranchPlan *plan = &plans[block->index];
         Block *const *succs = block->edges[CFG_LINEAR].succs;

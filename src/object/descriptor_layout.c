@@ -1,4 +1,7 @@
+/* Lays out descriptor sets: groups resources by binding, checks the bindings that the caller placed, and fits
+ * the others around them in one sweep by offset. */
 #include "object/descriptor_layout.h"
+
 #include "support/sort.h"
 
 #include <inttypes.h>

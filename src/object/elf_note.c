@@ -69,16 +69,16 @@ static AnyVec elements_of(const NoteField *field, const void *object)
     return elements;
 }
 
-typedef union Number {
+typedef union AnyNumber {
     uint8_t u8;
     uint16_t u16;
     uint32_t u32;
     uint64_t u64;
-} Number;
+} AnyNumber;
 
 static inline uint64_t get_number(const void *place, uint32_t size)
 {
-    Number number;
+    AnyNumber number;
     if (size == sizeof(number.u32)) {
         memcpy(&number.u32, place, sizeof(number.u32));
         return number.u32;
@@ -91,7 +91,7 @@ static inline uint64_t get_number(const void *place, uint32_t size)
 
 static void set_number(void *place, uint32_t size, uint64_t value)
 {
-    Number number = {.u64 = value};
+    AnyNumber number = {.u64 = value};
     if (size == sizeof(number.u8))
         number.u8 = (uint8_t)value;
     else if (size == sizeof(number.u16))
@@ -161,20 +161,20 @@ void note_add(Arena *arena, Elf *elf, const char *target, const Interface *inter
     PUSH(arena, elf->notes, (ElfNote){NOTE_OWNER, NOTE_TYPE, out.data, out.size});
 }
 
-typedef struct Entry {
+typedef struct NoteEntry {
     uint32_t tag;
     const char *bytes;
     size_t size;
-} Entry;
+} NoteEntry;
 
 /* Takes the first entry off a record. */
-static Entry next_entry(Context *context, Entry *record)
+static NoteEntry next_entry(Context *context, NoteEntry *record)
 {
-    uint64_t size = record->size < 8 ? 0 : read_integer(record->bytes + 4, 4),
-             padded = 8 + (size + 3) / 4 * 4;
+    uint64_t size = record->size < ENTRY_HEADER_BYTES ? 0 : read_integer(record->bytes + 4, 4);
+    uint64_t padded = ENTRY_HEADER_BYTES + (size + 3) / 4 * 4;
     if (padded > record->size)
         fail(context, STATUS_INVALID, "the object's launch note is truncated");
-    Entry entry = {(uint32_t)read_integer(record->bytes, 4), record->bytes + 8, size};
+    NoteEntry entry = {(uint32_t)read_integer(record->bytes, 4), record->bytes + ENTRY_HEADER_BYTES, size};
     record->bytes += padded;
     record->size -= padded;
     return entry;
@@ -193,7 +193,7 @@ static void *new_element(Arena *arena, const NoteField *field, void *object, siz
     return memset(element, 0, field->size);
 }
 
-static void read_numbers(Context *context, Entry entry, const NoteField *field, void *object)
+static void read_numbers(Context *context, NoteEntry entry, const NoteField *field, void *object)
 {
     uint32_t width = MAX(field->size, 4);
     for (size_t i = 0; i < entry.size / width && (!field->count || i < field->count); i++) {
@@ -204,14 +204,14 @@ static void read_numbers(Context *context, Entry entry, const NoteField *field, 
     }
 }
 
-static void read_record(Context *context, Entry record, const NoteField *fields, void *object)
+static void read_record(Context *context, NoteEntry record, const NoteField *fields, void *object)
 {
     uint32_t known = 0;
     for (; fields[known].name; known++)
         if (fields[known].kind == NOTE_KIND_STRING)
             *(const char **)elements_of(&fields[known], object).items = "";
     while (record.size) {
-        Entry entry = next_entry(context, &record);
+        NoteEntry entry = next_entry(context, &record);
         if (entry.tag < 1 || entry.tag > known)
             continue;
         const NoteField *field = &fields[entry.tag - 1];
@@ -235,8 +235,8 @@ const char *note_read(Context *context, const Elf *elf, Interface *interface, co
         fail(context, STATUS_UNSUPPORTED, "the object's launch note is not of version %d", NOTE_VERSION);
     const char *target = NULL;
     uint32_t seen = 0;
-    for (Entry record = {0, (const char *)note->data + 4, note->size - 4}; record.size;) {
-        Entry entry = next_entry(context, &record);
+    for (NoteEntry record = {0, (const char *)note->data + 4, note->size - 4}; record.size;) {
+        NoteEntry entry = next_entry(context, &record);
         seen |= entry.tag <= TAG_LAUNCH ? 1U << entry.tag : 0;
         if (entry.tag == TAG_TARGET)
             target = arena_string(&context->arena, entry.bytes, entry.size);
@@ -251,24 +251,24 @@ const char *note_read(Context *context, const Elf *elf, Interface *interface, co
 }
 
 /* The start of a value's name. */
-typedef struct Path {
+typedef struct ValueName {
     const char *text; /* ends in a NUL */
     size_t length;
-} Path;
+} ValueName;
 
 /* Appends `separator`, unless the path is empty, and `part`. */
-static inline Path extend(Arena *arena, Path path, char separator, const char *part, size_t length)
+static inline ValueName extend(Arena *arena, ValueName path, char separator, const char *part, size_t length)
 {
     if (!path.length)
-        return (Path){part, length};
+        return (ValueName){part, length};
     char *text = arena_raw(arena, path.length + 1 + length + 1);
     memcpy(text, path.text, path.length);
     text[path.length] = separator;
     memcpy(text + path.length + 1, part, length + 1);
-    return (Path){text, path.length + 1 + length};
+    return (ValueName){text, path.length + 1 + length};
 }
 
-static Path subscript(Arena *arena, Path path, uint32_t index)
+static ValueName subscript(Arena *arena, ValueName path, uint32_t index)
 {
     char part[] = "4294967295]";
     char *digits = part + sizeof(part) - sizeof("]");
@@ -278,23 +278,23 @@ static Path subscript(Arena *arena, Path path, uint32_t index)
     return extend(arena, path, '[', digits, (size_t)(part + sizeof(part) - 1 - digits));
 }
 
-static void list_values(Arena *arena, NamedValues *values, Path record, const NoteField *fields,
+static void list_values(Arena *arena, NamedValues *values, ValueName record, const NoteField *fields,
                         const void *object)
 {
     for (const NoteField *field = fields; field->name; field++) {
         AnyVec elements = elements_of(field, object);
-        Path whole = extend(arena, record, '.', field->name, field->name_length);
+        ValueName whole = extend(arena, record, '.', field->name, field->name_length);
         if (field->kind == NOTE_KIND_NUMBER && field->count == 1) {
             PUSH(arena, *values, (NamedValue){whole.text, get_number(elements.items, field->size)});
             continue;
         }
         if (!field->count) {
-            Path name = extend(arena, whole, '.', "count", strlen("count"));
+            ValueName name = extend(arena, whole, '.', "count", strlen("count"));
             PUSH(arena, *values, (NamedValue){name.text, elements.count});
         }
         for (uint32_t i = 0; i < elements.count && field->kind != NOTE_KIND_STRING; i++) {
             const char *element = elements.items + (size_t)i * field->size;
-            Path name = field->count == 1 ? whole : subscript(arena, whole, i);
+            ValueName name = field->count == 1 ? whole : subscript(arena, whole, i);
             if (field->kind == NOTE_KIND_NUMBER)
                 PUSH(arena, *values, (NamedValue){name.text, get_number(element, field->size)});
             else
@@ -306,6 +306,6 @@ static void list_values(Arena *arena, NamedValues *values, Path record, const No
 NamedValues note_values(Arena *arena, const NoteField *fields, const void *object)
 {
     NamedValues values = {RAW_ARRAY(arena, NamedValue, USUAL_VALUE_COUNT), 0, USUAL_VALUE_COUNT};
-    list_values(arena, &values, (Path){"", 0}, fields, object);
+    list_values(arena, &values, (ValueName){"", 0}, fields, object);
     return values;
 }

@@ -1,28 +1,28 @@
 /* Reads ELF64. Every access to the file goes through slice(), which checks it against what encloses it. */
 #include "object/elf.h"
 
-typedef struct Span {
+typedef struct FileSpan {
     Context *context;
     const uint8_t *bytes;
     uint64_t size;
-} Span;
+} FileSpan;
 
-static Span slice(Span whole, uint64_t offset, uint64_t size)
+static FileSpan slice(FileSpan whole, uint64_t offset, uint64_t size)
 {
     if (offset > whole.size || size > whole.size - offset)
         fail(whole.context, STATUS_INVALID,
              "the ELF object is truncated, or an offset in it is out of range");
-    return (Span){whole.context, whole.bytes + offset, size};
+    return (FileSpan){whole.context, whole.bytes + offset, size};
 }
 
-static uint64_t take(Span *span, unsigned size)
+static uint64_t take(FileSpan *span, unsigned size)
 {
     uint64_t value = read_integer(slice(*span, 0, size).bytes, size);
     *span = slice(*span, size, span->size - size);
     return value;
 }
 
-static const char *string_at(Span table, uint64_t offset)
+static const char *string_at(FileSpan table, uint64_t offset)
 {
     if (offset >= table.size || table.bytes[table.size - 1])
         fail(table.context, STATUS_INVALID, "a name in the ELF object lies outside its string table");
@@ -30,18 +30,18 @@ static const char *string_at(Span table, uint64_t offset)
 }
 
 /* The bytes of the section that the file numbers `index`. */
-static Span contents(Context *context, const Elf *elf, uint64_t index)
+static FileSpan contents(Context *context, const Elf *elf, uint64_t index)
 {
     if (index < 1 || index > elf->sections.count || !elf->sections.items[index - 1].data)
         fail(context, STATUS_INVALID, "the ELF object refers to a section that it lacks");
     const ElfSection *section = &elf->sections.items[index - 1];
-    return (Span){context, section->data, section->size};
+    return (FileSpan){context, section->data, section->size};
 }
 
-static void read_notes(Elf *elf, Span notes)
+static void read_notes(Elf *elf, FileSpan notes)
 {
     for (uint64_t at = 0; at < notes.size;) {
-        Span header = slice(notes, at, 12);
+        FileSpan header = slice(notes, at, 12);
         uint64_t owner_bytes = take(&header, 4), size = take(&header, 4);
         uint64_t data = (at + 12 + owner_bytes + 3) / 4 * 4;
         ElfNote note = {"", (uint32_t)take(&header, 4), slice(notes, data, size).bytes, size};
@@ -52,7 +52,7 @@ static void read_notes(Elf *elf, Span notes)
     }
 }
 
-static void read_symbols(Elf *elf, Span table, Span names)
+static void read_symbols(Elf *elf, FileSpan table, FileSpan names)
 {
     while (table.size) {
         ElfSymbol symbol = {.name = string_at(names, take(&table, 4))};
@@ -81,8 +81,8 @@ Elf elf_read(Context *context, const void *bytes, size_t size)
     if (size < IDENTITY_BYTES || !elf_has_magic(bytes, size) ||
         read_integer((const uint8_t *)bytes + 4, 2) != WIDE_LITTLE_ENDIAN)
         fail(context, STATUS_INVALID, "not a little-endian ELF64 object");
-    Span file = {context, bytes, size};
-    Span header = slice(file, IDENTITY_BYTES, ELF_HEADER_BYTES - IDENTITY_BYTES);
+    FileSpan file = {context, bytes, size};
+    FileSpan header = slice(file, IDENTITY_BYTES, ELF_HEADER_BYTES - IDENTITY_BYTES);
     Elf elf = {.os_abi = (uint32_t)take(&header, 1)};
     elf.abi_version = take(&header, 8) & 0xff;
     elf.type = (uint32_t)take(&header, 2);
@@ -92,11 +92,11 @@ Elf elf_read(Context *context, const void *bytes, size_t size)
     elf.flags = (uint32_t)take(&header, 4);
     take(&header, 8); /* the sizes of records */
     uint64_t count = take(&header, 2), names_index = take(&header, 2);
-    Span table = slice(file, table_offset, count * ELF_SECTION_BYTES);
+    FileSpan table = slice(file, table_offset, count * ELF_SECTION_BYTES);
 
     uint64_t symbols = 0, symbol_names = 0;
     for (uint64_t i = 1; i < count; i++) {
-        Span row = slice(table, i * ELF_SECTION_BYTES + 4, ELF_SECTION_BYTES - 4);
+        FileSpan row = slice(table, i * ELF_SECTION_BYTES + 4, ELF_SECTION_BYTES - 4);
         ElfSection section = {.type = (uint32_t)take(&row, 4)};
         section.flags = (uint32_t)take(&row, 8);
         section.address = take(&row, 8);
@@ -115,7 +115,7 @@ Elf elf_read(Context *context, const void *bytes, size_t size)
     /* Sections that shared their bytes could hold more notes than memory does. */
     uint64_t note_bytes = 0;
     for (uint64_t i = 1; i < count; i++) {
-        Span row = slice(table, i * ELF_SECTION_BYTES, 4);
+        FileSpan row = slice(table, i * ELF_SECTION_BYTES, 4);
         elf.sections.items[i - 1].name = string_at(contents(context, &elf, names_index), take(&row, 4));
         if (elf.sections.items[i - 1].type != ELF_NOTE)
             continue;

@@ -9,37 +9,53 @@ enum { MAY_EXECUTE = 1, MAY_WRITE = 2, MAY_READ = 4 };
 enum { TAG_END = 0, TAG_HASH = 4, TAG_STRTAB = 5, TAG_SYMTAB = 6, TAG_STRSZ = 10, TAG_SYMENT = 11 };
 enum { BINDING_GLOBAL = 1, VISIBILITY_PROTECTED = 3 };
 
-typedef enum Region { REGION_READ, REGION_CODE, REGION_WRITE, REGION_UNLOADED, REGION_COUNT } Region;
+typedef enum FileRegion { REGION_READ, REGION_CODE, REGION_WRITE, REGION_UNLOADED, REGION_COUNT } FileRegion;
 
 /* The sections that the writer adds after the caller's. Those from DYNSYM on are for shared objects. */
-typedef enum Derived { NOTES, SYMTAB, STRTAB, DYNSYM, DYNSTR, HASH, DYNAMIC, DERIVED_COUNT } Derived;
+typedef enum DerivedSection {
+    NOTES,
+    SYMTAB,
+    STRTAB,
+    DYNSYM,
+    DYNSTR,
+    HASH,
+    DYNAMIC,
+    DERIVED_COUNT
+} DerivedSection;
 
 static const struct {
     ElfSection section;
-    Derived link; /* NOTES for none */
+    DerivedSection link; /* NOTES for none */
     uint32_t entry_bytes;
 } derived_sections[DERIVED_COUNT] = {
-    [NOTES] = {{.name = ".note", ELF_NOTE, ELF_LOADED, 4}, NOTES, 0},
-    [SYMTAB] = {{.name = ".symtab", ELF_SYMTAB, 0, 8}, STRTAB, ELF_SYMBOL_BYTES},
-    [STRTAB] = {{.name = ".strtab", ELF_STRTAB, 0, 1}, NOTES, 0},
-    [DYNSYM] = {{.name = ".dynsym", ELF_DYNSYM, ELF_LOADED, 8}, DYNSTR, ELF_SYMBOL_BYTES},
-    [DYNSTR] = {{.name = ".dynstr", ELF_STRTAB, ELF_LOADED, 1}, NOTES, 0},
-    [HASH] = {{.name = ".hash", ELF_HASH, ELF_LOADED, 4}, DYNSYM, 4},
-    [DYNAMIC] = {{.name = ".dynamic", ELF_DYNAMIC, ELF_LOADED | ELF_WRITABLE, 8},
-                 DYNSTR,
-                 DYNAMIC_ENTRY_BYTES},
+    [NOTES] = {{.name = ".note", .type = ELF_NOTE, .flags = ELF_LOADED, .alignment = 4}},
+    [SYMTAB] = {{.name = ".symtab", .type = ELF_SYMTAB, .alignment = 8},
+                .link = STRTAB,
+                .entry_bytes = ELF_SYMBOL_BYTES},
+    [STRTAB] = {{.name = ".strtab", .type = ELF_STRTAB, .alignment = 1}},
+    [DYNSYM] = {{.name = ".dynsym", .type = ELF_DYNSYM, .flags = ELF_LOADED, .alignment = 8},
+                .link = DYNSTR,
+                .entry_bytes = ELF_SYMBOL_BYTES},
+    [DYNSTR] = {{.name = ".dynstr", .type = ELF_STRTAB, .flags = ELF_LOADED, .alignment = 1}},
+    [HASH] = {{.name = ".hash", .type = ELF_HASH, .flags = ELF_LOADED, .alignment = 4},
+              .link = DYNSYM,
+              .entry_bytes = 4},
+    [DYNAMIC] =
+        {{.name = ".dynamic", .type = ELF_DYNAMIC, .flags = ELF_LOADED | ELF_WRITABLE, .alignment = 8},
+         .link = DYNSTR,
+         .entry_bytes = DYNAMIC_ENTRY_BYTES},
 };
 
-typedef struct Writer {
+typedef struct ElfWriter {
     Arena *arena;
     const Elf *elf;
     bool shared;
     ElfSection *sections, *derived;
     uint32_t count;
     ElfSection regions[REGION_COUNT]; /* only their extents */
-} Writer;
+} ElfWriter;
 
-static Region region_of(const ElfSection *section)
+static FileRegion region_of(const ElfSection *section)
 {
     if (!(section->flags & ELF_LOADED))
         return REGION_UNLOADED;
@@ -59,7 +75,7 @@ static void fill(ElfSection *section, const Buffer *contents)
     section->size = contents->size;
 }
 
-static void make_notes(Writer *w)
+static void make_notes(ElfWriter *w)
 {
     Buffer out = {.arena = w->arena};
     for (uint32_t i = 0; i < w->elf->notes.count; i++) {
@@ -77,7 +93,7 @@ static void make_notes(Writer *w)
 }
 
 /* The section names follow the symbols' in .strtab, so that both symbol tables have the same bytes. */
-static void make_symbols(Writer *w)
+static void make_symbols(ElfWriter *w)
 {
     Buffer table = {.arena = w->arena}, names = {.arena = w->arena};
     buffer_extend(&table, ELF_SYMBOL_BYTES);
@@ -102,7 +118,7 @@ static void make_symbols(Writer *w)
     fill(&w->derived[DYNSTR], &names);
 }
 
-static void make_dynamic(Writer *w)
+static void make_dynamic(ElfWriter *w)
 {
     /* One bucket that chains every symbol is a valid table for any hash function. */
     Buffer hash = {.arena = w->arena}, dynamic = {.arena = w->arena};
@@ -126,7 +142,7 @@ static void make_dynamic(Writer *w)
     fill(&w->derived[DYNAMIC], &dynamic);
 }
 
-static uint32_t segment_count(const Writer *w)
+static uint32_t segment_count(const ElfWriter *w)
 {
     return w->shared ? REGION_UNLOADED + 2 : 0;
 }
@@ -137,10 +153,10 @@ static uint64_t align_to(uint64_t offset, uint32_t alignment)
 }
 
 /* Returns the end of the last section. */
-static uint64_t place_sections(Writer *w)
+static uint64_t place_sections(ElfWriter *w)
 {
     uint64_t offset = ELF_HEADER_BYTES + segment_count(w) * ELF_SEGMENT_BYTES;
-    for (Region region = 0; region < REGION_COUNT; region++) {
+    for (FileRegion region = 0; region < REGION_COUNT; region++) {
         ElfSection *extent = &w->regions[region];
         bool started = region == REGION_READ; /* the first segment includes the headers */
         extent->file_offset = started ? 0 : offset;
@@ -162,7 +178,7 @@ static uint64_t place_sections(Writer *w)
     return offset;
 }
 
-static void write_header(const Writer *w, Buffer *out, uint64_t section_table)
+static void write_header(const ElfWriter *w, Buffer *out, uint64_t section_table)
 {
     buffer_text(out, "\177ELF\2\1\1"); /* 64 bits, little-endian, version 1 */
     buffer_integer(out, w->elf->os_abi, 1);
@@ -192,14 +208,14 @@ static void write_segment(Buffer *out, uint32_t type, uint32_t access, const Elf
         buffer_integer(out, fields[i], 8);
 }
 
-static void write_section_table(const Writer *w, Buffer *out)
+static void write_section_table(const ElfWriter *w, Buffer *out)
 {
     uint32_t first_derived = w->elf->sections.count;
     size_t name = w->derived[DYNSTR].size;
     buffer_extend(out, ELF_SECTION_BYTES);
     for (uint32_t i = 0; i < w->count; i++) {
         const ElfSection *section = &w->sections[i];
-        Derived row = i < first_derived ? NOTES : i - first_derived, link = derived_sections[row].link;
+        DerivedSection row = i < first_derived ? NOTES : i - first_derived, link = derived_sections[row].link;
         buffer_integer(out, name, 4);
         buffer_integer(out, section->type ? section->type : ELF_PROGBITS, 4);
         buffer_integer(out, section->flags, 8);
@@ -216,13 +232,13 @@ static void write_section_table(const Writer *w, Buffer *out)
 
 Buffer elf_write(Arena *arena, Elf *elf)
 {
-    Writer w = {.arena = arena, .elf = elf, .shared = elf->type == ELF_SHARED};
+    ElfWriter w = {.arena = arena, .elf = elf, .shared = elf->type == ELF_SHARED};
     w.count = elf->sections.count + (w.shared ? DERIVED_COUNT : DYNSYM);
     w.sections = RAW_ARRAY(arena, ElfSection, elf->sections.count + DERIVED_COUNT);
     w.derived = w.sections + elf->sections.count;
     for (uint32_t i = 0; i < elf->sections.count; i++)
         w.sections[i] = elf->sections.items[i];
-    for (Derived i = 0; i < DERIVED_COUNT; i++)
+    for (DerivedSection i = 0; i < DERIVED_COUNT; i++)
         w.derived[i] = derived_sections[i].section;
 
     make_notes(&w);
@@ -246,7 +262,7 @@ Buffer elf_write(Arena *arena, Elf *elf)
         write_segment(&out, SEGMENT_DYNAMIC, MAY_READ | MAY_WRITE, &w.derived[DYNAMIC]);
         write_segment(&out, SEGMENT_NOTE, MAY_READ, &w.derived[NOTES]);
     }
-    for (Region region = 0; region < REGION_COUNT; region++) {
+    for (FileRegion region = 0; region < REGION_COUNT; region++) {
         for (const ElfSection *section = w.sections; section < w.sections + w.count; section++) {
             if (region_of(section) != region || !section->data)
                 continue;

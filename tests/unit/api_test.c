@@ -1,4 +1,6 @@
-/* shoal.h as an embedder meets it. Only the making of SPIR-V and of a locale reaches inside. */
+/* shoal.h as an embedder meets it. Only the making of SPIR-V and of a locale, and the reading of an object,
+ * reach inside. */
+#include "api/compile.h"
 #include "frontend/frontend.h"
 #include "host/files.h"
 #include "shoal.h"
@@ -103,6 +105,43 @@ static void test_compute_reflection(void **state)
         assert_int_equal(shoal_result_find(result, SHOAL_VALUES_LAUNCH, "wave_size")->value, 64);
         assert_null(shoal_result_find(result, SHOAL_VALUES_LAUNCH, "code_bytes"));
         shoal_result_destroy(result);
+    }
+}
+
+static void compare_with_object(Context *context, void *result)
+{
+    const void *object;
+    size_t size;
+    assert_int_equal(shoal_result_bytes(result, SHOAL_OUTPUT_OBJECT, &object, &size), SHOAL_OK);
+    NamedValues stored = view_object(context, object, size).launch;
+    for (uint32_t i = 0; i < stored.count; i++) {
+        const ShoalValue *value = shoal_result_value(result, SHOAL_VALUES_LAUNCH, i);
+        assert_string_equal(value->name, stored.items[i].name);
+        assert_int_equal(value->value, stored.items[i].value);
+    }
+    assert_null(shoal_result_value(result, SHOAL_VALUES_LAUNCH, stored.count));
+}
+
+static void test_launch_values_are_the_objects(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *target;
+        size_t module;
+        ShoalAbi abi;
+    } cases[] = {{"gfx1030", 0, SHOAL_ABI_VULKAN},
+                 {"gfx1030", 1, SHOAL_ABI_VULKAN},
+                 {"gfx1030", 0, SHOAL_ABI_HSA},
+                 {"a660", 0, SHOAL_ABI_VULKAN},
+                 {"a660", 1, SHOAL_ABI_VULKAN}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ShoalOptions *options = shoal_options_create(NULL);
+        shoal_options_set_target(options, cases[i].target);
+        shoal_options_set(options, SHOAL_OPTION_ABI, cases[i].abi);
+        ShoalResult *result = compiled(options, &modules[cases[i].module]);
+        assert_int_equal(context_run(&front_end, compare_with_object, result), STATUS_OK);
+        shoal_result_destroy(result);
+        shoal_options_destroy(options);
     }
 }
 
@@ -301,6 +340,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_compute_reflection),
         cmocka_unit_test(test_vertex_reflection),
+        cmocka_unit_test(test_launch_values_are_the_objects),
         cmocka_unit_test(test_errors),
         cmocka_unit_test(test_each_allocation_may_fail),
         cmocka_unit_test(test_threads_share_options),

@@ -292,7 +292,7 @@ static inline void add_node(DagBuilder *b, Instr *instr, uint32_t count)
     node->edges_end = b->next_edge;
 }
 
-Dag dag_build(DagBuilder *restrict b, Region region)
+Dag dag_build(DagBuilder *restrict b, SchedRegion region)
 {
     b->nodes = RAW_ARRAY(b->arena, DagNode, region.count);
     b->next_edge = RAW_ARRAY(b->arena, Dependence, EDGES_AT_A_TIME);

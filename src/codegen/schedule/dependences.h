@@ -5,15 +5,15 @@
 #include "codegen/target.h"
 
 /* Consecutive machine instructions, of which only the last may be a fence. */
-typedef struct Region {
+typedef struct SchedRegion {
     Instr *first, *last;
     uint32_t count;
-} Region;
+} SchedRegion;
 
 /* The longest that ends at `last`, up to `limit` instructions. */
-static inline Region region_ending_at(const Shader *shader, Instr *last, uint32_t limit)
+static inline SchedRegion region_ending_at(const Shader *shader, Instr *last, uint32_t limit)
 {
-    Region region = {last, last, 1};
+    SchedRegion region = {last, last, 1};
     for (Instr *above = last->prev; above && region.count < limit; above = above->prev) {
         if (above->op == IR_PHI || above->flags & (INSTR_HEAD | INSTR_FENCE) ||
             ir_op_info(shader, above->op)->flags & OP_FENCE)
@@ -54,6 +54,6 @@ typedef struct DagBuilder DagBuilder;
 /* Both are in the scratch arena, which may be rewound to drop a graph and keep the builder. */
 DagBuilder *dag_builder_new(const Shader *shader);
 /* Sets each Instr.index to the instruction's node. */
-Dag dag_build(DagBuilder *builder, Region region);
+Dag dag_build(DagBuilder *builder, SchedRegion region);
 
 #endif

@@ -253,7 +253,7 @@ static inline uint32_t critical_path(const Scheduler *s, const DagNode *node)
     return !longest && is_load(node->instr) ? s->tolerance : longest;
 }
 
-static void start_region(Scheduler *s, Region region)
+static void start_region(Scheduler *s, SchedRegion region)
 {
     s->dag = dag_build(s->builder, region);
     s->candidates = RAW_ARRAY(&s->shader->context->scratch, Candidate, region.count);
@@ -275,7 +275,7 @@ static void start_region(Scheduler *s, Region region)
 }
 
 /* Each choice lets one more node into the window. The region's last never enters it, and stays last. */
-static void schedule_region(Scheduler *restrict s, Region region)
+static void schedule_region(Scheduler *restrict s, SchedRegion region)
 {
     Arena *arena = &s->shader->context->scratch;
     ArenaMark mark = arena_mark(arena);
@@ -302,14 +302,14 @@ static void schedule_region(Scheduler *restrict s, Region region)
 
 /* With a tolerance, only loads give cause to reorder. Cuts off what lies out of the last one's reach, or all.
  */
-static Region trim_after_loads(Region region)
+static SchedRegion trim_after_loads(SchedRegion region)
 {
     uint32_t after = 0;
     for (const Instr *instr = region.last; instr != region.first && !is_load(instr->prev);
          instr = instr->prev)
         after++;
     if (after + 1 == region.count)
-        return (Region){0};
+        return (SchedRegion){0};
     for (; after > WINDOW_BEFORE_ALLOCATION; after--, region.count--)
         region.last = region.last->prev;
     return region;
@@ -321,7 +321,7 @@ static BlockSchedule schedule_block(Scheduler *restrict s, const Block *block)
     bool exceeds_window = false;
     const Instr *tracked = block->last; /* the tracker stands below it */
     for (Instr *last = block->last; last && last->op != IR_PHI;) {
-        Region region = region_ending_at(s->shader, last, LONGEST_REGION);
+        SchedRegion region = region_ending_at(s->shader, last, LONGEST_REGION);
         last = region.first->prev;
         if (s->tolerance)
             region = trim_after_loads(region);

@@ -80,7 +80,7 @@ static uint32_t choose(const Pressure *p, const Dag *dag, const uint32_t *ready,
 }
 
 /* Returns its peak. Gives up as soon as that is over `most`. */
-static Units reorder_region(PressureScheduler *s, Region region, int most)
+static Units reorder_region(PressureScheduler *s, SchedRegion region, int most)
 {
     ArenaMark mark = arena_mark(s->arena);
     Dag dag = dag_build(s->builder, region);
@@ -145,7 +145,7 @@ static Units reorder_block(PressureScheduler *s, Block *block, int most)
     pressure_start_at_end(s->p, block);
     Units peak = {0};
     for (Instr *last = block->last; last && last->op != IR_PHI && peak[0] <= most;) {
-        Region region = region_ending_at(s->shader, last, UINT32_MAX);
+        SchedRegion region = region_ending_at(s->shader, last, UINT32_MAX);
         last = region.first->prev;
         peak = units_max(peak, reorder_region(s, region, most));
     }
