@@ -153,9 +153,10 @@ static bool run_front_end(Context *context, const Translation *translation, Stri
         fail(context, STATUS_UNSUPPORTED, "%s: needs %s on PATH (Debian package %s)",
              translation->files.items[0].source.name, argv.items[0],
              is_assembly ? "spirv-tools" : "glslang-tools");
-    if (status > SIGNALLED && may_crash)
+    bool crashed = status > SIGNALLED && !is_assembly; /* spirv-as exits with negative numbers */
+    if (crashed && may_crash)
         return false;
-    if (status > SIGNALLED)
+    if (crashed)
         fail(context, STATUS_INVALID,
              "%s: %s crashed, with signal %d; try another --target-env, or a later %s",
              translation->files.items[0].source.name, argv.items[0], status - SIGNALLED, argv.items[0]);
