@@ -13,37 +13,47 @@
      : HAS(flags, AMD_CROSS_LANE) ? OP_CONVERGENT                                                            \
                                   : OP_PURE)
 
-#define IMMEDIATES(format)                                                                                   \
-    (IS(format, VALU) || IS(format, VOP3P)      ? "clamp,omod,high,dpp,skipped"                              \
-     : IS(format, SOP1) || IS(format, SOP2)     ? "saved"                                                    \
-     : IS(format, SOPK) || IS(format, SOPP)     ? "imm"                                                      \
-     : IS(format, SOPC)                         ? ""                                                         \
-     : IS(format, DS)                           ? "offset,cache,offset1"                                     \
-     : IS(format, MIMG)                         ? "dmask,cache,dim"                                          \
-     : IS(format, EXP)                          ? "target,compressed,done,vm"                                \
-     : IS(format, VINTERP)                      ? "wait"                                                     \
-     : IS(format, VINTRP) || IS(format, LDSDIR) ? "attribute,channel,vertex"                                 \
-                                                : "offset,cache,indexed,format")
+/* The fields of immediates.h, as text IR names them. */
+#define FIELDS_VALU "clamp,omod,high,dpp,skipped"
+#define FIELDS_VOP3P FIELDS_VALU
+#define FIELDS_SOP1 "saved"
+#define FIELDS_SOP2 FIELDS_SOP1
+#define FIELDS_SOPK "imm"
+#define FIELDS_SOPP FIELDS_SOPK
+#define FIELDS_SOPC ""
+#define FIELDS_DS "offset,cache,offset1"
+#define FIELDS_MIMG "dmask,cache,dim"
+#define FIELDS_EXP "target,compressed,done,vm"
+#define FIELDS_VINTERP "wait"
+#define FIELDS_VINTRP "attribute,channel,vertex"
+#define FIELDS_LDSDIR FIELDS_VINTRP
+#define FIELDS_SMEM "offset,cache,indexed,format"
+#define FIELDS_MUBUF FIELDS_SMEM
+#define FIELDS_MTBUF FIELDS_SMEM
+#define FIELDS_FLAT FIELDS_SMEM
+#define FIELDS_GLOBAL FIELDS_SMEM
+#define FIELDS_SCRATCH FIELDS_SMEM
 
 enum { CLOBBERS_SCC = 1 << CLASS_SCC };
 
 static const OpInfo ops[AMD_MACHINE_OP_COUNT] = {
     {"none", NULL, "", 0, 0},
 #define OP(id, name, format, numbers, dsts, srcs, unit, swapped, detail, flags)                              \
-    {name, NULL, IMMEDIATES(format), IR_FLAGS(format, flags), HAS(flags, AMD_WRITES_SCC) * CLOBBERS_SCC},
+    {name, NULL, FIELDS_##format, IR_FLAGS(format, flags), HAS(flags, AMD_WRITES_SCC) * CLOBBERS_SCC},
 #include "amd/isa/opcodes.def"
-    {"enter_wwm", NULL, "", OP_EFFECT | OP_FENCE, CLOBBERS_SCC},
+    {"enter_whole", NULL, "", OP_EFFECT | OP_FENCE, CLOBBERS_SCC},
     {"memory_barrier", NULL, "waited", OP_READS | OP_WRITES | OP_EFFECT, 0},
     {"constant_address", NULL, "waits", OP_PURE, CLOBBERS_SCC},
     {"exit_if_none", NULL, "", OP_EFFECT | OP_FENCE, 0},
 };
 
+/* Stored text IR has these names, and those of the opcodes. */
 static const RegisterClass classes[CLASS_COUNT] = {
     [CLASS_VGPR] = {"v", FILE_VGPR, DWORD_UNITS, DWORD_UNITS},
     [CLASS_SGPR] = {"s", FILE_SGPR, DWORD_UNITS, 4 * DWORD_UNITS},
     [CLASS_SCC] = {"scc", FILE_SGPR, DWORD_UNITS, DWORD_UNITS, .pinned = true},
     [CLASS_SPECIAL] = {"special", FILE_SGPR, DWORD_UNITS, DWORD_UNITS, .pinned = true},
-    [CLASS_LINEAR] = {"linear", FILE_SGPR, DWORD_UNITS, DWORD_UNITS, .pinned = true},
+    [CLASS_LINEAR] = {"whole", FILE_SGPR, DWORD_UNITS, DWORD_UNITS, .pinned = true},
     [CLASS_SHARED] = {"shared", FILE_SGPR, DWORD_UNITS, DWORD_UNITS, .pinned = true},
 };
 

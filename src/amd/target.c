@@ -34,12 +34,15 @@ static void choose_wave_size(Shader *shader)
              wave, chip->has_wave32 ? "32 or 64" : "64");
     bool fits_32 =
         chip->has_wave32 && shader->interface.stage == STAGE_COMPUTE && amd_workgroup_lanes(shader) <= 32;
-    shader->wave_size = wave ? wave : fits_32 ? 32 : 64;
+    if (!wave)
+        wave = fits_32 ? 32 : 64;
+    shader->wave_size = wave;
 }
 
 /* 16 and 64 bits share one mode. */
 static uint32_t choose_float_mode(Shader *shader)
 {
+    enum { ROUND_16_64_SHIFT = 2 };
     FloatMode *half = &shader->float_modes[0], *single = &shader->float_modes[1],
               *wide = &shader->float_modes[2];
     if (half->denormals && wide->denormals && half->denormals != wide->denormals)
@@ -51,7 +54,7 @@ static uint32_t choose_float_mode(Shader *shader)
     if (single->denormals == DENORMALS_ANY)
         single->denormals = DENORMALS_FLUSH;
     return (single->rounding == ROUND_ZERO ? AMD_ROUND_ZERO : 0) |
-           (half->rounding == ROUND_ZERO ? AMD_ROUND_ZERO << 2 : 0) |
+           (half->rounding == ROUND_ZERO ? AMD_ROUND_ZERO << ROUND_16_64_SHIFT : 0) |
            (single->denormals == DENORMALS_KEEP ? AMD_MODE_KEEP_DENORMALS_32 : 0) |
            (flushes ? 0 : AMD_MODE_KEEP_DENORMALS_16_64);
 }

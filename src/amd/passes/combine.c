@@ -13,8 +13,7 @@ typedef struct Fusion {
     uint16_t inner;
     uint8_t at; /* which of the outer instruction's sources may be the inner one's result */
     uint16_t result;
-    /* The result's sources: the inner instruction's 0 and 1, the outer one's other source x, and z for zero.
-     */
+    /* The result's sources: the inner one's 0 and 1, the outer one's other source x, and z for zero. */
     char order[4];
 } Fusion;
 

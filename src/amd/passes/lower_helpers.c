@@ -2,7 +2,9 @@
  *
  * A demoted lane only notes the fact in a variable, and runs on. So EXEC nests as it does in any shader, and
  * loses lanes only at a `demote_if` outside every construct. Afterwards `is_helper` tells of the lanes that
- * were helpers at the last of those. */
+ * were helpers at the last of those.
+ *
+ *     if a { demote_if true };  store      ->      demote_if a;  if !is_helper { store } */
 #include "amd/machine.h"
 #include "ir/rebuild.h"
 

@@ -1,7 +1,10 @@
 /* Joins two accesses to workgroup memory that differ only in their offsets into one ds_read2 or ds_write2.
  *
  * A second load moves up to the first, and a first store down to the second, so nothing that could conflict
- * may lie between them. */
+ * may lie between them.
+ *
+ *     x = ds_read_b32 a offset 0;  y = ds_read_b32 a offset 8      ->      x, y = ds_read2_b32 a offsets 0, 2
+ */
 #include "amd/passes/combine.h"
 
 enum { WINDOW = 24, MAX_ELEMENT = 255, WIDE_STRIDE = 64 };

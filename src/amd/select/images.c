@@ -383,12 +383,12 @@ static AmdOperand select_access(Selector *s, const Instr *instr)
 
 static AmdOperand texel_buffer_size(Selector *s, const Instr *instr)
 {
-    enum { STRIDE_WORD = 1, SIZE_WORD = 2 };
+    enum { STRIDE_WORD = 1, STRIDE_SHIFT = 16, STRIDE_BITS = 14, SIZE_WORD = 2 };
     AmdOperand buffer = amd_descriptor(s, ir_src(instr, 0)), size = amd_dword(s, buffer, SIZE_WORD);
     if (!s->chip->counts_records_in_bytes)
         return size;
     /* A texel has a power of two of bytes, or twelve. */
-    AmdOperand stride = amd_extract(s, amd_dword(s, buffer, STRIDE_WORD), 16, 14, false);
+    AmdOperand stride = amd_extract(s, amd_dword(s, buffer, STRIDE_WORD), STRIDE_SHIFT, STRIDE_BITS, false);
     size = amd_integer(s, IR_USHR, size, amd_integer(s, IR_FIND_LSB, stride, imm32(0)));
     AmdOperand third = amd_integer(s, IR_UMUL_HIGH, size, imm32(UINT32_MAX / 3 + 1));
     BUILD(&s->e, AMD_S_CMP_EQ_U32, stride, imm32(12));
@@ -397,13 +397,15 @@ static AmdOperand texel_buffer_size(Selector *s, const Instr *instr)
 
 static AmdOperand select_query(Selector *s, const Instr *instr)
 {
-    enum { LEVELS_WORD = 3, DEPTH_CHANNEL = 4, LEVELS_CHANNEL = 8 };
+    enum { LEVELS_WORD = 3, LAST_LEVEL_SHIFT = 16, LAST_LEVEL_BITS = 4 };
+    enum { DEPTH_CHANNEL = 4, LEVELS_CHANNEL = 8 };
     if (instr->imm.image.dim == DIM_BUFFER)
         return texel_buffer_size(s, instr);
     if (instr->op == IR_IMAGE_SAMPLES) {
         /* A multisampled image keeps the logarithm of the count as its last level. */
         AmdOperand word = amd_dword(s, amd_descriptor(s, ir_src(instr, 0)), LEVELS_WORD);
-        return amd_integer(s, IR_SHL, imm32(1), amd_extract(s, word, 16, 4, false));
+        return amd_integer(s, IR_SHL, imm32(1),
+                           amd_extract(s, word, LAST_LEVEL_SHIFT, LAST_LEVEL_BITS, false));
     }
     Address address = {{ir_find_role(instr, ROLE_LOD) ? get_role(s, instr, ROLE_LOD, 0) : imm32(0)}, 1};
     unsigned used = amd_used_components(instr->dests), count = instr->dests->type.count;

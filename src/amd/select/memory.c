@@ -244,10 +244,12 @@ static Instr *access_lds(Selector *s, Transfer *t, AmdOp op)
         t->offset =
             t->offset.kind == SRC_CONSTANT ? imm32(t->offset.constant + rest) : rebase(s, t->offset, rest);
     t->constant = kept;
-    Instr *access =
-        is_load ? BUILD(&s->e, half == 4 ? AMD_DS_READ2_B32 : AMD_DS_READ2_B64, t->offset)
-                : BUILD(&s->e, half == 4 ? AMD_DS_WRITE2_B32 : AMD_DS_WRITE2_B64, t->offset,
-                        amd_slice(s, t->data, 0, half / 4), amd_slice(s, t->data, half / 4, half / 4));
+    Instr *access;
+    if (is_load)
+        access = BUILD(&s->e, half == 4 ? AMD_DS_READ2_B32 : AMD_DS_READ2_B64, t->offset);
+    else
+        access = BUILD(&s->e, half == 4 ? AMD_DS_WRITE2_B32 : AMD_DS_WRITE2_B64, t->offset,
+                       amd_slice(s, t->data, 0, half / 4), amd_slice(s, t->data, half / 4, half / 4));
     amd_imm(access)->ds.offset1 = kept + 1;
     return access;
 }

@@ -374,9 +374,11 @@ static void export_positions(Selector *s)
     const Interface *interface = &s->shader->interface;
     AmdOperand(*outputs)[4] = s->vertex->outputs;
     AmdOperand position[4], none = undef_operand(1);
-    for (unsigned i = 0; i < 4; i++)
-        position[i] = outputs[SLOT_POSITION][i].kind != SRC_UNDEF ? outputs[SLOT_POSITION][i]
-                                                                  : imm32(i < 3 ? 0 : FLOAT_ONE);
+    for (unsigned i = 0; i < 4; i++) {
+        position[i] = outputs[SLOT_POSITION][i];
+        if (position[i].kind == SRC_UNDEF)
+            position[i] = imm32(i < 3 ? 0 : FLOAT_ONE);
+    }
     unsigned target = AMD_EXP_POS;
     Instr *last = amd_export(s, target++, position);
     amd_imm(last)->exp.valid_mask = s->chip->position_needs_valid_mask;
