@@ -49,20 +49,21 @@ static bool selects_by_opsel(AmdGen gen, const Instr *instr)
 
 Encoding amd_encoding(AmdGen gen, const Instr *instr)
 {
+    const AmdOpInfo *info = amd_info(instr);
     unsigned mods = 0;
-    IR_FOR_SRCS (src, instr)
+    const Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++)
         mods |= src->mods;
-    if (amd_imm(instr)->valu.dpp)
-        return ENCODING_DPP;
-    if ((mods & MOD_PART || amd_imm(instr)->valu.high) && !selects_by_opsel(gen, instr))
-        return ENCODING_SDWA;
-    if (amd_info(instr)->flags & AMD_NO_VOP3)
+    if (mods || amd_has_modifiers(instr)) {
+        if (amd_imm(instr)->valu.dpp)
+            return ENCODING_DPP;
+        if ((mods & MOD_PART || amd_imm(instr)->valu.high) && !selects_by_opsel(gen, instr))
+            return ENCODING_SDWA;
+    } else if (info->format == AMD_FORMAT_VALU && info->on[gen].valu_format != AMD_FORMAT_VOP3 &&
+               (instr->src_count < 2 || src_is_vgpr(&instr->srcs[1]))) {
         return ENCODING_SHORT;
-    if (!amd_is_short_valu_format(amd_format(gen, amd_op(instr))) || mods || amd_imm(instr)->valu.clamp ||
-        amd_imm(instr)->valu.omod || amd_imm(instr)->valu.high ||
-        (instr->src_count > 1 && !src_is_vgpr(&instr->srcs[1])))
-        return ENCODING_LONG;
-    return ENCODING_SHORT;
+    }
+    return info->flags & AMD_NO_VOP3 ? ENCODING_SHORT : ENCODING_LONG;
 }
 
 bool amd_needs_vcc(const AmdChip *chip, const Instr *instr)

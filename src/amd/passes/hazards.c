@@ -12,6 +12,7 @@
  *                                    v2 = v_mul_f32 v0, v3
  */
 #include "amd/build.h"
+#include "amd/passes/register_bits.h"
 
 enum { BUDGET = 192, ALL_COUNTERS = 0xffff, LONGEST_WAIT = 5 };
 
@@ -19,16 +20,19 @@ enum { BUDGET = 192, ALL_COUNTERS = 0xffff, LONGEST_WAIT = 5 };
 enum { GO_ON = -1, SAFE = 0, UNSAFE = 1 };
 
 /* In vector instructions: how far back VALUTransUseHazard and VALUPartialForwardingHazard reach. */
-enum { TRANS_WINDOW = 7, FORWARDING_WINDOW = 8, FAR = UINT8_MAX };
+enum { TRANS_WINDOW = 7, FORWARDING_WINDOW = 8 };
 
-/* How many vector instructions have come, at least, since what those two need. It spares most searches. */
-typedef struct Distances {
-    uint8_t trans, exec_write;
-} Distances;
+/* What may lie behind, on some path, of the things that four frequent errata need. It spares most searches.
+ */
+typedef struct Triggers {
+    uint64_t trans_results, lane_masks;  /* see register_bits.h */
+    uint8_t trans_left, exec_write_left; /* vector instructions until each is out of reach */
+    bool cmpx;
+} Triggers;
 
 typedef struct Recognizer {
     Shader *shader;
-    Distances since;
+    Triggers behind;
 } Recognizer;
 
 /* Each path has its own copy. */
@@ -354,7 +358,8 @@ static unsigned vgprs_read(const Instr *instr)
 
 static void fix_valu_trans_use(const Recognizer *r, Instr *instr)
 {
-    if (r->since.trans < TRANS_WINDOW && vgprs_read(instr) && search_from(r->shader, instr, probe_trans))
+    if (r->behind.trans_results & source_bits(instr) && vgprs_read(instr) &&
+        search_from(r->shader, instr, probe_trans))
         wait_on(r->shader, instr, AMD_DEPCTR_VA_VDST);
 }
 
@@ -376,9 +381,16 @@ static int probe_forwarding(Search *search, const Instr *earlier)
 
 static void fix_valu_partial_forwarding(const Recognizer *r, Instr *instr)
 {
-    if (r->since.exec_write < FORWARDING_WINDOW && vgprs_read(instr) > 1 &&
-        search_from(r->shader, instr, probe_forwarding))
+    if (vgprs_read(instr) > 1 && search_from(r->shader, instr, probe_forwarding))
         wait_on(r->shader, instr, AMD_DEPCTR_VA_VDST);
+}
+
+static bool reads_sgpr(const Instr *instr)
+{
+    IR_FOR_SRCS (src, instr)
+        if (src_is_register(src) && src->cls == CLASS_SGPR)
+            return true;
+    return false;
 }
 
 static int probe_mask_reads(Search *search, const Instr *earlier)
@@ -387,10 +399,7 @@ static int probe_mask_reads(Search *search, const Instr *earlier)
         return GO_ON;
     if (amd_info(earlier)->src[2] == AMD_TYPE_MASK)
         return writes_source(search->subject, &earlier->srcs[2]);
-    IR_FOR_SRCS (src, earlier)
-        if (src_is_register(src) && src->cls == CLASS_SGPR)
-            return SAFE;
-    return GO_ON;
+    return reads_sgpr(earlier) ? SAFE : GO_ON;
 }
 
 /* The wait goes before the first reader, unless something waits of itself first. After
@@ -420,10 +429,11 @@ static void wait_for_mask_write(Shader *shader, Instr *writer)
 
 static void fix_valu_mask_write(const Recognizer *r, Instr *instr)
 {
-    bool writes_sgpr = false;
+    bool writes_mask = false;
     IR_FOR_DESTS (dest, instr)
-        writes_sgpr |= dest->cls == CLASS_SGPR;
-    if (writes_sgpr && (is_valu(instr) || is_salu(instr)) && search_from(r->shader, instr, probe_mask_reads))
+        writes_mask |=
+            dest->cls == CLASS_SGPR && r->behind.lane_masks & register_bits(dest->reg, ir_units(dest));
+    if (writes_mask && (is_valu(instr) || is_salu(instr)) && search_from(r->shader, instr, probe_mask_reads))
         wait_for_mask_write(r->shader, instr);
 }
 
@@ -475,63 +485,99 @@ static const Workaround workarounds[] = {
     {AMD_VALUMaskWriteHazard, SALU | VALU, fix_valu_mask_write, .only_wave64 = true},
 };
 
-/* The exit of a block that is yet to be visited is all zero, which assumes the worst. */
-static Distances distances_at_start(const Block *block, const Distances *exits)
+static const uint64_t TRIGGERED_ERRATA = AMD_VcmpxPermlaneHazard | AMD_VALUTransUseHazard |
+                                         AMD_VALUPartialForwardingHazard | AMD_VALUMaskWriteHazard;
+
+static Triggers triggers_at_start(const Block *block, const Triggers *exits)
 {
-    Distances since = {FAR, FAR};
+    Triggers all = {0};
     const Edges *edges = &block->edges[CFG_LINEAR];
     for (unsigned i = 0; i < edges->preds.count; i++) {
-        Distances exit = exits[edges->preds.items[i]->index];
-        since = (Distances){MIN(since.trans, exit.trans), MIN(since.exec_write, exit.exec_write)};
+        if (edges->preds.items[i]->index >= block->index)
+            return (Triggers){UINT64_MAX, UINT64_MAX, TRANS_WINDOW, FORWARDING_WINDOW, true};
+        const Triggers *exit = &exits[edges->preds.items[i]->index];
+        all = (Triggers){all.trans_results | exit->trans_results, all.lane_masks | exit->lane_masks,
+                         MAX(all.trans_left, exit->trans_left),
+                         MAX(all.exec_write_left, exit->exec_write_left), all.cmpx || exit->cmpx};
     }
-    return since;
+    return all;
 }
 
-static void advance(Distances *since, const Instr *instr)
+static void pass_triggers(Triggers *behind, const Instr *instr)
 {
     if (!is_valu(instr)) {
-        since->exec_write = amd_writes_exec(instr) ? 0 : since->exec_write;
+        if (drains_valu(instr))
+            behind->trans_results = behind->trans_left = behind->exec_write_left = 0;
+        else if (amd_writes_exec(instr))
+            behind->exec_write_left = FORWARDING_WINDOW;
         return;
     }
-    since->exec_write += since->exec_write < FAR;
-    if (is_trans(instr))
-        since->trans = 0;
-    else if (since->trans < TRANS_WINDOW && !amd_is_dual(instr))
-        since->trans++;
+    behind->cmpx = amd_writes_exec(instr);
+    behind->exec_write_left -= behind->exec_write_left != 0;
+    if (is_trans(instr)) {
+        behind->trans_results |= dest_bits(instr);
+        behind->trans_left = TRANS_WINDOW;
+    } else if (behind->trans_left && !amd_is_dual(instr) && !--behind->trans_left) {
+        behind->trans_results = 0;
+    }
+    if (amd_info(instr)->src[2] == AMD_TYPE_MASK)
+        behind->lane_masks = register_bits(instr->srcs[2].reg, instr->srcs[2].units);
+    else if (behind->lane_masks && reads_sgpr(instr))
+        behind->lane_masks = 0;
+}
+
+static uint64_t possible_errata(const Triggers *behind)
+{
+    return ~TRIGGERED_ERRATA | (behind->cmpx ? AMD_VcmpxPermlaneHazard : 0) |
+           (behind->trans_results ? AMD_VALUTransUseHazard : 0) |
+           (behind->exec_write_left ? AMD_VALUPartialForwardingHazard : 0) |
+           (behind->lane_masks ? AMD_VALUMaskWriteHazard : 0);
+}
+
+/* Returns whether it put anything right before the instruction, which must then be checked first. */
+static bool apply_workarounds(const Recognizer *r, Instr *instr, const Workaround *const *by_bit,
+                              uint64_t errata)
+{
+    const Instr *checked = instr->prev;
+    for (; errata && instr->prev == checked; errata &= errata - 1)
+        by_bit[lowest_bit(errata)]->fix(r, instr);
+    return instr->prev != checked;
 }
 
 static void fix_hazards(Shader *shader)
 {
-    uint64_t errata = amd_chip(shader)->errata;
-    uint32_t rows_of[AMD_UNIT_COUNT] = {0}; /* a bit for each workaround */
-    for (unsigned row = 0; row < COUNT_OF(workarounds); row++) {
-        if (!(errata & workarounds[row].erratum) || (workarounds[row].only_wave64 && shader->wave_size != 64))
+    const Workaround *by_bit[64];
+    uint64_t errata_of[AMD_UNIT_COUNT] = {0}, errata = amd_chip(shader)->errata;
+    for (const Workaround *row = workarounds; row < workarounds + COUNT_OF(workarounds); row++) {
+        if (!(errata & row->erratum) || (row->only_wave64 && shader->wave_size != 64))
             continue;
-        for (unsigned units = workarounds[row].subjects; units; units &= units - 1)
-            rows_of[lowest_bit(units)] |= 1u << row;
+        by_bit[lowest_bit(row->erratum)] = row;
+        for (unsigned units = row->subjects; units; units &= units - 1)
+            errata_of[lowest_bit(units)] |= row->erratum;
     }
-    Distances *exits = errata & (AMD_VALUTransUseHazard | AMD_VALUPartialForwardingHazard)
-                           ? NEW_ARRAY(&shader->context->scratch, Distances, shader->block_count)
-                           : NULL;
+    bool has_triggers = errata & TRIGGERED_ERRATA;
+    Triggers *exits =
+        has_triggers ? RAW_ARRAY(&shader->context->scratch, Triggers, shader->block_count) : NULL;
     Recognizer r = {shader};
     IR_FOR_BLOCKS (block, shader) {
-        if (exits)
-            r.since = distances_at_start(block, exits);
+        if (has_triggers)
+            r.behind = triggers_at_start(block, exits);
         for (Instr *instr = block->first; instr;) {
-            Instr *checked = instr->prev;
-            for (uint32_t rows = rows_of[amd_info(instr)->unit]; rows && instr->prev == checked;
-                 rows &= rows - 1)
-                workarounds[lowest_bit(rows)].fix(&r, instr);
-            if (instr->prev != checked) {
-                instr = checked ? checked->next : block->first;
-                continue;
+            uint64_t possible = errata_of[amd_info(instr)->unit];
+            if (possible) {
+                Instr *checked = instr->prev;
+                if (apply_workarounds(&r, instr, by_bit,
+                                      has_triggers ? possible & possible_errata(&r.behind) : possible)) {
+                    instr = checked ? checked->next : block->first;
+                    continue;
+                }
             }
-            if (exits)
-                advance(&r.since, instr);
+            if (has_triggers)
+                pass_triggers(&r.behind, instr);
             instr = instr->next;
         }
-        if (exits)
-            exits[block->index] = r.since;
+        if (has_triggers)
+            exits[block->index] = r.behind;
     }
 }
 

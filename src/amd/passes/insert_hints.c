@@ -7,6 +7,7 @@
  *                                    v3 = v_add_f32 v0, v4
  */
 #include "amd/build.h"
+#include "amd/passes/register_bits.h"
 
 enum { SHORTEST_CLAUSE = 3, LONGEST_CLAUSE = 32 };
 
@@ -20,7 +21,7 @@ typedef struct IssueClock {
 
 typedef struct Issued {
     const Instr *instr;
-    uint64_t writes; /* see register_bits() */
+    uint64_t writes; /* see register_bits.h */
     IssueClock after;
     bool is_trans, is_counted;
 } Issued;
@@ -30,6 +31,7 @@ typedef struct History {
     Issued ring[HISTORY];
     uint32_t count;
     IssueClock now;
+    uint32_t trans_done; /* the cycle from which no transcendental result is outstanding */
 } History;
 
 static bool joins_clause(const AmdChip *chip, const Instr *first, const Instr *instr)
@@ -55,44 +57,28 @@ static void mark_clauses(Shader *shader, Block *block)
     }
 }
 
-/* A bit for each register's number modulo 64, whatever its class: two that share none cannot overlap. */
-static uint64_t register_bits(unsigned reg, unsigned units)
-{
-    uint64_t bits = (UINT64_C(1) << units / DWORD_UNITS % 64) - 1;
-    unsigned first = reg / DWORD_UNITS % 64;
-    return bits << first | bits >> (-first % 64);
-}
-
-static uint64_t source_bits(const Instr *instr)
-{
-    uint64_t bits = 0;
-    IR_FOR_SRCS (src, instr)
-        if (src_is_register(src))
-            bits |= register_bits(src->reg, src->units);
-    return bits;
-}
-
 /* A wave64 takes two cycles to issue, so its results are ready after half as many instructions. */
-static void issue(History *history, const Instr *instr, bool is_first_half, unsigned cycles)
+static inline void issue(History *history, const Instr *instr, bool is_first_half, unsigned cycles)
 {
     bool is_trans = amd_info(instr)->unit == AMD_UNIT_TRANS, is_counted = !is_first_half && !is_trans;
     history->now.cycles += is_first_half ? 0 : cycles;
     history->now.valus += is_counted;
     history->now.trans += is_trans;
-    uint64_t writes = 0;
-    IR_FOR_DESTS (dest, instr)
-        writes |= register_bits(dest->reg, ir_units(dest));
-    history->ring[history->count++ % HISTORY] = (Issued){instr, writes, history->now, is_trans, is_counted};
+    if (is_trans)
+        history->trans_done = history->now.cycles + TRANS_CYCLES;
+    history->ring[history->count++ % HISTORY] =
+        (Issued){instr, dest_bits(instr), history->now, is_trans, is_counted};
 }
 
 static unsigned dependence(const History *history, const Instr *instr, const Instr *partner)
 {
     uint64_t reads = source_bits(instr) | (partner ? source_bits(partner) : 0);
     IssueClock now = history->now;
+    unsigned reach = now.cycles < history->trans_done ? TRANS_CYCLES : VALU_CYCLES;
     for (uint32_t i = history->count; i--;) {
         const Issued *earlier = &history->ring[i % HISTORY];
         unsigned cycles = now.cycles - earlier->after.cycles;
-        if (cycles >= TRANS_CYCLES)
+        if (cycles >= reach)
             break;
         if (!(earlier->writes & reads) || !(writes_any_source(earlier->instr, instr) ||
                                             (partner && writes_any_source(earlier->instr, partner))))
@@ -111,7 +97,7 @@ static unsigned dependence(const History *history, const Instr *instr, const Ins
 static void announce_delays(Shader *shader, Block *block)
 {
     History history;
-    history.count = 0;
+    history.count = history.trans_done = 0;
     history.now = (IssueClock){0};
     Instr *open = NULL;
     unsigned distance = 0, cycles = shader->wave_size / 32;

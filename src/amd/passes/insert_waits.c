@@ -221,6 +221,19 @@ static void emit_wait(Waiter *w, Instr *before, Wait wait)
     }
 }
 
+static inline bool touches_busy(const Waiter *w, const Instr *instr)
+{
+    const Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++)
+        if (src_is_register(src) && is_busy(w, amd_src_code(&w->map, src), src->units))
+            return true;
+    const Value *dest = instr->dests;
+    for (uint32_t left = instr->dest_count; left; left--, dest++)
+        if (is_busy(w, amd_dest_code(&w->map, dest), ir_units(dest)))
+            return true;
+    return false;
+}
+
 static void wait_for_operands(Waiter *w, Instr *instr, const AmdOpInfo *info)
 {
     Wait wait = no_wait();
@@ -232,8 +245,7 @@ static void wait_for_operands(Waiter *w, Instr *instr, const AmdOpInfo *info)
             need_registers(w, &wait, amd_dest_code(&w->map, dest), ir_units(dest), instr);
     if (info->flags & AMD_WRITES_EXEC)
         need_registers(w, &wait, AMD_EXEC, DWORD_UNITS, instr);
-    if (counts_down(wait.until))
-        emit_wait(w, instr, wait);
+    emit_wait(w, instr, wait);
 }
 
 static PendingEvent *find_event(const Waiter *w, const PendingEvent *like)
@@ -329,21 +341,18 @@ static void visit_block(Waiter *w, Block *block)
     uint64_t visits = 0;
     for (Instr *instr = block->first; instr; instr = instr->next, visits++) {
         const AmdOpInfo *info = amd_info(instr);
-        bool is_access = amd_unit_in(info->unit, 1 << AMD_UNIT_SMEM | AMD_UNITS_LANE_MEMORY);
-        if (info->unit == AMD_UNIT_CONTROL) {
-            if (pass_wait(w, instr))
-                continue;
-            is_access = amd_op(instr) == AMD_S_SENDMSG_RTN_B64;
-        }
+        if (info->unit == AMD_UNIT_CONTROL && pass_wait(w, instr))
+            continue;
         if (instr->op == IR_OP_COUNT + AMD_MEMORY_BARRIER) {
             Wait wait = no_wait();
             need_barrier(w, &wait, amd_imm(instr)->barrier.waited);
             emit_wait(w, instr, wait);
-        } else if (w->events.count) {
+        } else if (w->events.count && (touches_busy(w, instr) || info->flags & AMD_WRITES_EXEC)) {
             wait_for_operands(w, instr, info);
         }
         w->since_wait++;
-        if (is_access)
+        if (amd_unit_in(info->unit, 1 << AMD_UNIT_SMEM | AMD_UNITS_LANE_MEMORY) ||
+            instr->op == IR_OP_COUNT + AMD_S_SENDMSG_RTN_B64)
             start_access(w, instr, info);
     }
     w->visits_left -= MIN(visits, w->visits_left);
