@@ -1,9 +1,7 @@
 /* From an allocated instruction of the IR to its words, in the shortest encoding that holds it.
  *
- * There is one way there: describe the instruction as an AmdInstr, and give that to the ISA's encoder.
- * Each common format has a copy of that way in which the format is a constant, for the reason that
- * isa/encoder.h gives.
- */
+ * There is one way there: describe the instruction as an AmdInstr, and give that to the ISA's encoder. The C
+ * compiler makes a copy of that way for each common format, for the reason that isa/encoder.h gives. */
 #include "amd/encode.h"
 #include "amd/isa/encoder.h"
 #include "amd/legal.h"
@@ -18,10 +16,9 @@ AMD_SPECIALIZED unsigned source_code(const AmdRegisterMap *map, const Instr *ins
         return amd_src_code(map, src);
     if (src->kind != SRC_CONSTANT)
         return AMD_OFF;
-    bool always_literal =
-        (index == 1 && info->flags & AMD_LITERAL_1) || (index == 2 && info->flags & AMD_LITERAL_2);
     AmdType type = info->flags & AMD_MIX ? amd_source_type(instr, index) : info->src[index];
-    unsigned code = always_literal ? AMD_LITERAL : amd_inline_constant(type, src->constant);
+    unsigned code =
+        amd_is_always_literal(info, index) ? AMD_LITERAL : amd_inline_constant(type, src->constant);
     if (code == AMD_LITERAL)
         *literal = type == AMD_TYPE_F64 ? src->constant >> 32 : src->constant;
     return code;

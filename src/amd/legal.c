@@ -18,18 +18,13 @@ AmdType amd_source_type(const Instr *instr, unsigned src)
     return src < AMD_MAX_SRCS ? info->src[src] : AMD_TYPE_NONE;
 }
 
-static bool is_always_literal(const AmdOpInfo *info, unsigned src)
-{
-    return (src == 1 && info->flags & AMD_LITERAL_1) || (src == 2 && info->flags & AMD_LITERAL_2);
-}
-
 bool amd_is_literal(const Instr *instr, unsigned src)
 {
     enum { LARGEST_INLINE = 64 };
     const Src *operand = &instr->srcs[src];
     if (operand->kind != SRC_CONSTANT)
         return false;
-    return is_always_literal(amd_info(instr), src) ||
+    return amd_is_always_literal(amd_info(instr), src) ||
            (operand->constant > LARGEST_INLINE &&
             amd_inline_constant(amd_source_type(instr, src), operand->constant) == AMD_LITERAL);
 }
@@ -181,7 +176,7 @@ static Fault check_vector_alu(const AmdChip *chip, const Instr *instr, unsigned 
         if (src_is_vgpr(src) || src->kind == SRC_UNDEF || info->src[i] <= AMD_TYPE_MASK)
             continue;
         if (encoding == ENCODING_DPP || (encoding == ENCODING_SDWA && !chip->has_sdwa_scalar) ||
-            (encoding == ENCODING_SHORT && i && !is_always_literal(info, i)) || src->flags & SRC_TIED)
+            (encoding == ENCODING_SHORT && i && !amd_is_always_literal(info, i)) || src->flags & SRC_TIED)
             return (Fault){"a source that must be a VGPR", i, CLASS_VGPR};
     }
     fault = check_constant_bus(chip, instr, scalars, literals);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Breaks each rule of the AMD validator, and trips each hazard that the back end cures.
+"""Breaks each rule of the AMD validator, and trips each hazard that the back end works around.
 
-Every case has a twin that differs only in keeping the rule.
+Every case has a control that differs only in keeping the rule.
 """
 
 import os
@@ -15,7 +15,7 @@ b0:
 V0, V1, V2, V3, S0, S1, S2 = (f"${r}:32" for r in ("v@0", "v@1", "v@2", "v@3", "s@0", "s@1", "s@2"))
 PAIR, BUFFER, VCC, EXEC, SCC = "$s@4:2x32", "$s@8:4x32", "$s@106:2x32", "$special@126:2x32", "$scc@0:32"
 
-# Target, the validator's complaint, an instruction that earns it, and the twin.
+# Target, the validator's complaint, an instruction that earns it, and the control.
 RULES = [
     ("gfx900", "an opcode that the chip lacks", f"{V0} = v_xnor_b32 {V0}, {V1}",
      f"{V0} = v_xor_b32 {V0}, {V1}"),
@@ -67,7 +67,7 @@ RULES = [
 LOAD, NOT = f"{V1} = buffer_load_dword {V0}, undef, {BUFFER}, {S0}", f"{V3} = v_not_b32 {V3}"
 CMPX = f"{EXEC} = v_cmpx_eq_u32 {V0}, {V1}"
 
-# Target, the cure, two instructions that need it between them, and what does as well in its place.
+# Target, the workaround, two instructions that need it between them, and what does as well in its place.
 HAZARDS = [
     ("gfx900", "s_nop [imm=4]", f"{S0} = v_readfirstlane_b32 {V0}", LOAD, [NOT] * 5),
     ("gfx900", "s_nop [imm=3]", f"{S0} = v_readfirstlane_b32 {V0}",
@@ -104,16 +104,16 @@ def opt(target, lines, name):
 
 def main():
     failures = []
-    for target, complaint, broken, twin in RULES:
-        refused, accepted = opt(target, [broken], "amd-shrink"), opt(target, [twin], "amd-shrink")
+    for target, complaint, broken, control in RULES:
+        refused, accepted = opt(target, [broken], "amd-shrink"), opt(target, [control], "amd-shrink")
         if not refused.returncode or complaint not in refused.stderr or accepted.returncode:
             failures.append(f"{target}, {complaint}: {refused.stderr}{accepted.stderr}")
-    for target, cure, first, second, filler in HAZARDS:
+    for target, workaround, first, second, filler in HAZARDS:
         close = opt(target, [first, second], "amd-hazards")
         apart = opt(target, [first, *filler, second], "amd-hazards")
         lines = [result.stdout.split("b0:")[-1].strip().splitlines() for result in (close, apart)]
         given = first.count("\n") + 3
-        if len(lines[0]) != given + 1 or cure not in lines[0][-3] or len(lines[1]) != given + len(filler):
+        if len(lines[0]) != given + 1 or workaround not in lines[0][-3] or len(lines[1]) != given + len(filler):
             failures.append(f"{target}, {second}: {close.stderr}{apart.stderr}{lines}")
     print(*failures, f"{len(RULES) + len(HAZARDS)} cases, {len(failures)} failed", sep="\n")
     return bool(failures)

@@ -91,9 +91,10 @@ unsigned amd_encode(const AmdChip *chip, const AmdInstr *instr, uint32_t words[A
     AmdFormat format = is_long ? AMD_FORMAT_VOP3 : amd_format(chip->gen, instr->op);
     if (!instr->extension)
         return amd_encode_as(chip, info, format, &fields, words);
+    drop_tied_source(info, &fields.instr);
     if (instr->extension == AMD_EXT_VOPD)
         return encode_vopd(chip, &fields, words);
-    if (has_literal(info, instr) || !place(chip, info, format, &fields))
+    if (has_literal(info, &fields.instr) || !place(chip, info, format, &fields))
         return 0;
     return encode_extended(chip, layout_of(info, format), &fields, words);
 }

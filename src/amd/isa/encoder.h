@@ -195,17 +195,21 @@ AMD_SPECIALIZED void place_export_source(AmdInstr *instr, unsigned index)
         instr->src[index] = AMD_OFF;
 }
 
+/* A tied source is the last, and only as the second or third could it land in a field. */
+AMD_SPECIALIZED void drop_tied_source(const AmdOpInfo *info, AmdInstr *instr)
+{
+    if (info->flags & AMD_TIED && !info->src[2])
+        instr->src[1] = AMD_OFF;
+    else if (info->flags & AMD_TIED && !info->src[3])
+        instr->src[2] = AMD_OFF;
+}
+
 /* Returns whether the format can hold the instruction. */
 AMD_SPECIALIZED bool place(const AmdChip *chip, const AmdOpInfo *info, AmdFormat format, AmdFields *fields)
 {
     AmdInstr *instr = &fields->instr;
     bool fits = true;
     fields->number = info->on[chip->gen].number;
-    /* A tied source is the last, and only as the second or third could it land in a field. */
-    if (info->flags & AMD_TIED && !info->src[2])
-        instr->src[1] = AMD_OFF;
-    else if (info->flags & AMD_TIED && !info->src[3])
-        instr->src[2] = AMD_OFF;
     switch (format) {
     case AMD_FORMAT_SOP1:
         if (amd_returns_message(instr->op))
@@ -287,6 +291,7 @@ AMD_SPECIALIZED bool has_literal(const AmdOpInfo *info, const AmdInstr *instr)
 AMD_SPECIALIZED unsigned amd_encode_as(const AmdChip *chip, const AmdOpInfo *info, AmdFormat format,
                                        AmdFields *fields, uint32_t words[AMD_MAX_WORDS])
 {
+    drop_tied_source(info, &fields->instr);
     bool literal = has_literal(info, &fields->instr) ||
                    (format == AMD_FORMAT_SOPK && fields->instr.op == AMD_S_SETREG_IMM32_B32);
     if (!place(chip, info, format, fields))

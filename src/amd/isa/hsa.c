@@ -212,7 +212,8 @@ static void skip_value(Reader *reader)
 {
     for (uint64_t left = 1; left; left--) {
         Item item = take_item(reader);
-        left += item.kind == MAP ? 2 * (uint64_t)item.value : item.kind == ARRAY ? item.value : 0;
+        if (item.kind == MAP || item.kind == ARRAY)
+            left += (uint64_t)item.value * (item.kind == MAP ? 2 : 1);
     }
 }
 

@@ -240,6 +240,11 @@ static inline bool amd_is_vector_compare(AmdOp op)
     return op < AMD_OP_COUNT && amd_ops[op].dst[0] == AMD_TYPE_MASK;
 }
 
+static inline bool amd_is_always_literal(const AmdOpInfo *info, unsigned src)
+{
+    return (src == 1 && info->flags & AMD_LITERAL_1) || (src == 2 && info->flags & AMD_LITERAL_2);
+}
+
 static inline bool amd_is_swap(AmdOp op)
 {
     return op == AMD_V_SWAP_B32 || op == AMD_V_SWAP_B16;

@@ -99,9 +99,12 @@ static void print_src(Printer *p, unsigned index)
     bool neg = modifies && instr->neg >> index & 1, abs = instr->abs >> index & 1;
     bool sext = instr->extension == AMD_EXT_SDWA && instr->sext >> index & 1;
     bool call = sext || (neg && is_constant && !abs);
-    buffer_text(p->out, sext ? "sext(" : call ? "neg(" : neg ? "-" : "");
+    if (sext)
+        buffer_text(p->out, "sext(");
+    else if (call || neg)
+        buffer_text(p->out, call ? "neg(" : "-");
     buffer_text(p->out, abs ? "|" : "");
-    if (p->info->flags & (index == 1 ? AMD_LITERAL_1 : index == 2 ? AMD_LITERAL_2 : 0))
+    if (amd_is_always_literal(p->info, index))
         buffer_printf(p->out, "0x%x", instr->literal);
     else if (is_constant)
         print_constant(p, code, p->info->flags & AMD_MIX ? AMD_TYPE_F16 : p->info->src[index]);
@@ -225,8 +228,10 @@ static void print_valu_suffix(Printer *p)
     bool has_both = amd_is_short_valu_format(format) && !(p->info->flags & AMD_NO_VOP3);
     if (instr->extension == AMD_EXT_SDWA)
         buffer_text(p->out, format == AMD_FORMAT_VOPC && !p->chip->has_sdwa_scalar ? "" : "_sdwa");
+    else if (instr->extension && !is_short)
+        buffer_text(p->out, "_e64_dpp");
     else if (instr->extension)
-        buffer_text(p->out, !is_short ? "_e64_dpp" : format == AMD_FORMAT_VOPC ? "" : "_dpp");
+        buffer_text(p->out, format == AMD_FORMAT_VOPC ? "" : "_dpp");
     else if (has_both && p->info->dst[0])
         buffer_text(p->out, is_short ? "_e32" : "_e64");
 }
@@ -346,7 +351,8 @@ static void print_image_addresses(Printer *p)
     if (!p->chip->has_image_dim && !amd_is_atomic(instr->op) && p->info->detail & AMD_IMAGE_GRADIENTS)
         count--;
     buffer_text(p->out, instr->nsa_count ? ", [" : ", ");
-    print_register(p, instr->src[0], instr->nsa_count ? 1 : count > 12 ? 16 : count);
+    unsigned tuple = count > 12 ? 16 : count;
+    print_register(p, instr->src[0], instr->nsa_count ? 1 : tuple);
     for (unsigned i = 0; i < instr->nsa_count; i++) {
         buffer_text(p->out, ", ");
         print_register(p, instr->nsa[i], i + 1 == instr->nsa_count && count > i + 1 ? count - i - 1 : 1);

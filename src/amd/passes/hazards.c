@@ -375,8 +375,8 @@ static int probe_forwarding(Search *search, const Instr *earlier)
     if (search->stage != SEEK_EXEC && feeds(earlier, search->subject, true) &&
         search->stage++ == SEEK_EARLIER)
         return UNSAFE;
-    return ++search->passed >= (search->stage == SEEK_LATER ? LATER_WINDOW : FORWARDING_WINDOW) ? SAFE
-                                                                                                : GO_ON;
+    unsigned window = search->stage == SEEK_LATER ? LATER_WINDOW : FORWARDING_WINDOW;
+    return ++search->passed >= window ? SAFE : GO_ON;
 }
 
 static void fix_valu_partial_forwarding(const Recognizer *r, Instr *instr)

@@ -2,14 +2,14 @@
  * reported once, at its first place. */
 #include "amd/machine.h"
 
-typedef enum Kind {
+typedef enum WarningKind {
     SPILLS_VGPRS,
     SPILLS_SGPRS,
     ARRAY_IN_SCRATCH,
     WATERFALL_LOOP,
     ONLY_CONSTANTS,
     KINDS
-} Kind;
+} WarningKind;
 
 /* Selection leaves the flag on the load of the descriptor. */
 static bool is_in_waterfall_loop(const Instr *instr)
@@ -30,7 +30,7 @@ static bool has_only_constants(const Instr *instr)
     return true;
 }
 
-static Kind kind_of(const Instr *instr)
+static WarningKind kind_of(const Instr *instr)
 {
     if (instr->op == IR_SPILL)
         return src_is_vgpr(instr->srcs) ? SPILLS_VGPRS : SPILLS_SGPRS;
@@ -41,7 +41,7 @@ static Kind kind_of(const Instr *instr)
     return has_only_constants(instr) ? ONLY_CONSTANTS : KINDS;
 }
 
-static void warn(Shader *shader, const Instr *instr, Kind kind)
+static void warn(Shader *shader, const Instr *instr, WarningKind kind)
 {
     Buffer text = {.arena = &shader->context->arena};
     if (instr->location) {
@@ -69,7 +69,7 @@ static void find_warnings(Shader *shader)
     unsigned reported = 1 << KINDS;
     for (Block *block = shader->first; block && shader->options->perf_warnings; block = block->next) {
         IR_FOR_INSTRS (instr, block) {
-            Kind kind = kind_of(instr);
+            WarningKind kind = kind_of(instr);
             if (!(reported >> kind & 1))
                 warn(shader, instr, kind);
             reported |= 1 << kind;

@@ -135,7 +135,9 @@ void amdsim_run_atomic(Wave *wave, unsigned lane, uint8_t *bytes)
 
 unsigned amdsim_access_bytes(const AmdOpInfo *info)
 {
-    return info->detail == AMD_ACCESS_BYTE ? 1 : info->detail == AMD_ACCESS_SHORT ? 2 : 4;
+    if (info->detail == AMD_ACCESS_BYTE)
+        return 1;
+    return info->detail == AMD_ACCESS_SHORT ? 2 : 4;
 }
 
 void amdsim_deliver_load(Wave *wave, unsigned lane, unsigned index, Word word)

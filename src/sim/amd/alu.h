@@ -5,32 +5,34 @@
 #include "sim/amd/wave.h"
 #include "support/float_bits.h"
 
-/* clang-format off */
 typedef enum Operation {
-    DO_NOTHING,
-    /* Bitwise. */
-    DO_AND, DO_OR, DO_AND_NOT, DO_OR_NOT, DO_NAND, DO_NOR, DO_XOR, DO_XNOR, DO_NOT, DO_BIT_SELECT, DO_SELECT,
-    DO_WHOLE_QUADS, DO_QUAD_MASK,
-    /* These move the bits of the first source, or of the first two, as the other sources say. */
-    DO_MOVE, DO_REVERSE, DO_REPLICATE, DO_SIGN_EXTEND_8, DO_SIGN_EXTEND_16, DO_SHL, DO_SHR, DO_SHL_1, DO_SHL_2, DO_SHL_3, DO_SHL_4,
-    DO_FIELD, DO_PACKED_FIELD,
-    DO_PACK_LL, DO_PACK_LH, DO_PACK_HL, DO_PACK_HH, DO_ALIGN_BITS, DO_ALIGN_BYTES, DO_PERMUTE,
-    /* A result bit depends on the source bits at and below it. */
-    DO_ADD, DO_SUB, DO_MUL, DO_MUL_24,
-    /* The other integer operations. */
-    DO_MUL_HIGH, DO_MUL_HIGH_24, DO_MIN, DO_MAX, DO_MEDIAN, DO_ABS, DO_DIFFERENCE, DO_SAD_8, DO_MASKED_SAD_8, DO_SAD_16, DO_DOT_2,
-    DO_DOT_4, DO_FIELD_MASK, DO_COUNT, DO_COUNT_BELOW_LOW, DO_COUNT_BELOW_HIGH, DO_LOWEST, DO_LEADING, DO_SET_BIT, DO_CLEAR_BIT,
-    DO_TEST_SET, DO_TEST_CLEAR, DO_PACK_SATURATED, DO_PACK_BYTES, DO_COMPARE,
-    /* Floats. */
-    DO_FADD, DO_FSUB, DO_FMUL, DO_FMA, DO_FMAD, DO_FMIN, DO_FMAX, DO_FMEDIAN, DO_LDEXP, DO_TRUNC, DO_CEIL, DO_FLOOR, DO_ROUND,
-    DO_FRACT, DO_EXP, DO_LOG, DO_RCP, DO_RSQ, DO_SQRT, DO_SIN, DO_COS, DO_MANTISSA, DO_CONVERT, DO_SIXTEENTHS,
-    DO_BYTE_0, DO_BYTE_1, DO_BYTE_2, DO_BYTE_3, DO_CUBE_FACE, DO_CUBE_S, DO_CUBE_T, DO_CUBE_MAJOR, DO_DIV_SCALE, DO_DIV_FMAS,
-    DO_DIV_FIXUP, DO_FDOT_2,
-    /* From floats to integers or to packed values. */
-    DO_TO_INTEGER, DO_TO_NEAREST, DO_TO_FLOOR, DO_EXPONENT, DO_NORMALIZE, DO_PACK_NORMALIZED, DO_PACK_INTEGERS, DO_PACK_RTZ,
-    DO_PACK_HALVES, DO_INSERT_BYTE, DO_FCOMPARE, DO_CLASS,
+#define OPERATION(name, traits) DO_##name,
+#include "sim/amd/operations.def"
+#undef OPERATION
 } Operation;
-/* clang-format on */
+
+typedef enum OperationTrait {
+    MOVES_BITS = 1 << 0, /* each bit of the result comes from particular bits of the sources */
+    MOVES_TWO = 1 << 1,  /* of two sources */
+    SCALES = 1 << 2,     /* a shift by a constant, before an addition */
+    ON_FLOATS = 1 << 3,
+    IS_BASIC = 1 << 4, /* the host's own arithmetic does it in the usual mode */
+    PICKS_OPERAND = 1 << 5,
+    APPROXIMATES = 1 << 6,
+    FROM_BYTE = 1 << 7,
+    GIVES_BITS = 1 << 8, /* an integer, or a packed value */
+    PACKS = 1 << 9,
+} OperationTrait;
+
+static inline bool has_trait(unsigned operation, OperationTrait trait)
+{
+    static const uint16_t table[] = {
+#define OPERATION(name, traits) traits,
+#include "sim/amd/operations.def"
+#undef OPERATION
+    };
+    return table[operation] & trait;
+}
 
 typedef enum SemanticFlag {
     IS_SIGNED = 1 << 0,

@@ -1,4 +1,5 @@
 /* Scalar loads, and buffer, global and scratch instructions. */
+#include "sim/amd/descriptor_fields.h"
 #include "sim/amd/descriptors.h"
 #include "sim/amd/wave.h"
 #include "sim/texel.h"
@@ -38,7 +39,7 @@ void amdsim_execute_scalar_memory(Wave *wave)
     uint64_t base = scalar_address(wave, instr->src[0], AMD_TYPE_S64), size = UINT64_MAX;
     uint64_t offset = scalar_address(wave, instr->src[1], AMD_TYPE_S32) + (uint64_t)instr->offset;
     if (info->src[0] == AMD_TYPE_S128) {
-        uint64_t stride = base >> 48 & 0x3fff;
+        uint64_t stride = base >> STRIDE.first & low_mask(STRIDE.bits);
         size = scalar_address(wave, instr->src[0] + 2, AMD_TYPE_S32) *
                (stride && !wave->chip->counts_records_in_bytes ? stride : 1);
     }
@@ -153,7 +154,7 @@ static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *acce
     for (unsigned i = 0; i < count; i++) {
         unsigned select = info->format == AMD_FORMAT_MTBUF ? SELECT_FIRST + i : access->view.select[i];
         bool has_channel = format && select - SELECT_FIRST < format->channel_count;
-        uint32_t constant = select != SELECT_ONE ? 0 : is_integer ? 1 : f32_to_bits(1);
+        uint32_t one = is_integer ? 1 : f32_to_bits(1), constant = select == SELECT_ONE ? one : 0;
         if (info->flags & AMD_LOADS)
             amdsim_deliver_component(
                 wave, lane, i, defined(has_channel ? texel[select - SELECT_FIRST] : constant), is_integer);

@@ -117,7 +117,7 @@ static void move_relative(Wave *wave, const AmdInstr *instr)
                     (reads ? instr->src[0] : instr->dst[0]);
     if (code - AMD_VGPR >= wave->machine->code->resources.vgprs)
         amdsim_fault(wave, FAULT_BOUNDS, "M0 leads beyond the declared VGPRs");
-    amdsim_check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
+    amdsim_check_read(wave, (RegisterRange){(uint16_t)code, 1, false}, wave->exec);
     unsigned from = reads ? code : instr->src[0];
     Bits scalar = amdsim_read_scalar(wave, amd_is_vgpr(from) ? AMD_OFF : from, AMD_TYPE_I32);
     FOR_LANES (lane, wave->exec)

@@ -24,7 +24,7 @@ AmdsimCode *amdsim_load(Context *context, const AmdObject *object)
     code->resources = amd_launch_resources(object->chip, object->interface.stage, &object->launch);
     if (code->resources.shared_vgprs)
         code->resources.vgprs = round_up(code->resources.vgprs, object->chip->vgpr_granule);
-    code->steps = NEW_ARRAY(&context->arena, Step *, divide_up(object->launch.instruction_bytes, 4));
+    code->steps = NEW_ARRAY(&context->arena, DecodedInstr *, divide_up(object->launch.instruction_bytes, 4));
     return code;
 }
 
@@ -53,7 +53,7 @@ void *amdsim_begin(Device *device, AmdsimCode *code, const Launch *launch, const
         machine->waves[i] = (Wave){.machine = machine, .chip = object->chip, .index = i, .size = size};
         machine->waves[i].vgprs =
             arena_raw(arena, (code->resources.vgprs + code->resources.shared_vgprs) * sizeof(Word[LANES]));
-        machine->waves[i].pending = RAW_ARRAY(arena, PendingAccess, MAX_IN_FLIGHT);
+        machine->waves[i].pending = RAW_ARRAY(arena, PendingAccess, MAX_PENDING);
     }
     machine->scratch_address = setup->scratch_address;
     machine->scratch_per_wave = setup->scratch_per_wave;

@@ -88,15 +88,25 @@ static double fraction(double x, unsigned bits)
     return part > below_one ? below_one : part;
 }
 
+static unsigned outcome(double a, double b)
+{
+    if (isunordered(a, b))
+        return AMD_UNORDERED;
+    if (a == b)
+        return AMD_EQUAL;
+    return a < b ? AMD_LESS : AMD_GREATER;
+}
+
 static double cube(Operation operation, double x, double y, double z)
 {
     unsigned axis = fabs(z) >= fabs(x) && fabs(z) >= fabs(y) ? 2 : fabs(y) >= fabs(x);
-    double major = axis == 2 ? z : axis ? y : x;
+    double major = (double[]){x, y, z}[axis];
     bool negative = major < 0;
+    double signed_z = negative ? -z : z, signed_x = negative ? -x : x;
     if (operation == DO_CUBE_S)
-        return axis == 0 ? (negative ? z : -z) : axis == 2 && negative ? -x : x;
+        return (double[]){-signed_z, x, signed_x}[axis];
     if (operation == DO_CUBE_T)
-        return axis != 1 ? -y : negative ? -z : z;
+        return axis == 1 ? signed_z : -y;
     return operation == DO_CUBE_FACE ? 2 * axis + negative : 2 * major;
 }
 
@@ -224,7 +234,12 @@ static unsigned class_of(uint64_t bits, unsigned width)
     double x = float_decode(bits, width);
     if (isnan(x))
         return bits >> (float_mantissa_bits(width) - 1) & 1 ? QUIET : SIGNALING;
-    unsigned size = isinf(x) ? 3 : x == 0 ? 0 : float_flush(bits, width) == bits ? 2 : 1;
+    enum { ZERO, DENORMAL, NORMAL, INFINITE };
+    unsigned size = float_flush(bits, width) == bits ? NORMAL : DENORMAL;
+    if (x == 0)
+        size = ZERO;
+    else if (isinf(x))
+        size = INFINITE;
     return signbit(x) ? NEGATIVE_ZERO - size : POSITIVE_ZERO + size;
 }
 
@@ -245,7 +260,7 @@ static uint64_t bits_result(const FloatRules *rules, const uint64_t src[3], doub
     case DO_PACK_HALVES:     return rules->flush_src[0] ? float_flush(src[0], 16) | float_flush(src[1], 16) << 16 : src[0] | src[1] << 16;
     case DO_INSERT_BYTE:     return (src[2] & ~(UINT64_C(0xff) << at)) | to_integer(nearbyint(a), 8, false) << at;
     case DO_CLASS:           return src[1] >> class_of(src[0], rules->src_bits[0]) & 1;
-    default:                 return !!(rules->condition & (a < b ? AMD_LESS : a == b ? AMD_EQUAL : a > b ? AMD_GREATER : AMD_UNORDERED));
+    default:                 return !!(rules->condition & outcome(a, b));
     }
     /* clang-format on */
 }
@@ -261,7 +276,7 @@ uint64_t amdsim_float_result(const FloatRules *rules, const uint64_t src[3], boo
         else
             x[i] = is_signed ? (double)sign_extend(src[i], rules->integer_bits) : (double)(uint32_t)src[i];
     }
-    if (semantics.first >= DO_TO_INTEGER)
+    if (has_trait(semantics.first, GIVES_BITS))
         return bits_result(rules, src, x[0], x[1]);
     double result = real_result(rules, semantics.first, src, x, condition);
     if (semantics.second)
@@ -274,6 +289,6 @@ uint64_t amdsim_float_result(const FloatRules *rules, const uint64_t src[3], boo
             decode(encode(result, rules->bits, rules->rounding, true), rules->bits, false) * rules->scale +
             0.0;
     if (rules->clamp)
-        result = result > 1 ? 1 : result > 0 ? result : 0;
+        result = result > 0 ? fmin(result, 1) : 0;
     return encode(result, rules->bits, rules->rounding, rules->flush);
 }

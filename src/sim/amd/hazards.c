@@ -3,7 +3,7 @@
 #include "sim/amd/wave.h"
 
 #define FOR_CODES(code, ranges, range_count)                                                                 \
-    for (const Range *range_ = (ranges); range_ < (ranges) + (range_count); range_++)                        \
+    for (const RegisterRange *range_ = (ranges); range_ < (ranges) + (range_count); range_++)                \
         for (unsigned code = range_->first; code < range_->first + range_->count; code++)
 #define FOR_READS(code, step) FOR_CODES (code, (step)->reads, (step)->read_count)
 #define FOR_WRITES(code, step) FOR_CODES (code, (step)->writes, (step)->write_count)
@@ -19,7 +19,7 @@ static void forbid_under(const Wave *wave, AmdErratum erratum, bool happens, con
     forbid(wave, happens && wave->chip->errata & erratum, rule);
 }
 
-static ScalarSet scalars_of(const Range *ranges, unsigned count)
+static ScalarSet scalars_of(const RegisterRange *ranges, unsigned count)
 {
     ScalarSet set = {{0}};
     FOR_CODES (code, ranges, count)
@@ -65,17 +65,18 @@ static bool within(const Hazards *hazards, uint64_t time, unsigned states)
     return time && hazards->now - time <= states;
 }
 
-static bool holds_wide_store_data(const Wave *wave, const Step *store, unsigned code)
+static bool holds_wide_store_data(const Wave *wave, const DecodedInstr *store, unsigned code)
 {
     if (!store || store->info->unit != AMD_UNIT_VMEM || !store->info->src[1] ||
         store->info->format == AMD_FORMAT_MIMG)
         return false;
-    Range data = {store->instr.src[1], amd_src_dwords(wave->chip, wave->size, &store->instr, 1), false};
+    RegisterRange data = {store->instr.src[1], amd_src_dwords(wave->chip, wave->size, &store->instr, 1),
+                          false};
     return data.count > 2 && range_has(data, code) && store->instr.src[3] >= SCALAR_REGISTERS;
 }
 
 /* Vega manual, "Manually Inserted Wait States". */
-static void check_wait_states(Wave *wave, const Step *step)
+static void check_wait_states(Wave *wave, const DecodedInstr *step)
 {
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
@@ -125,13 +126,13 @@ static void check_wait_states(Wave *wave, const Step *step)
         if (code == AMD_M0 && step->info->unit == AMD_UNIT_SALU)
             h->salu_wrote_m0 = h->now;
     }
-    for (const Range *written = step->writes; written < step->writes + step->write_count; written++)
+    for (const RegisterRange *written = step->writes; written < step->writes + step->write_count; written++)
         if (range_has(*written, AMD_VCC) || range_has(*written, AMD_VCC_HI))
             h->vccz_is_stale = written->count == 1;
     h->now += instr->op == AMD_S_NOP ? instr->imm & 15 : 0;
 }
 
-static void check_cmpx_then_permlane(Wave *wave, const Step *step)
+static void check_cmpx_then_permlane(Wave *wave, const DecodedInstr *step)
 {
     unsigned op = step->instr.op;
     forbid(wave, wave->hazards.after_cmpx && is_permlane(op),
@@ -140,7 +141,7 @@ static void check_cmpx_then_permlane(Wave *wave, const Step *step)
         wave->hazards.after_cmpx = step->info->flags & AMD_WRITES_EXEC;
 }
 
-static void check_scalar_overwrites(Wave *wave, const Step *step)
+static void check_scalar_overwrites(Wave *wave, const DecodedInstr *step)
 {
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
@@ -162,9 +163,8 @@ static void check_scalar_overwrites(Wave *wave, const Step *step)
                  meet(named, h->read_by_load) || meet(named, h->read_by_store) || meet(named, h->read_by_lds),
                  "a scalar write of a register that a memory instruction may still read");
     if (queue <= QUEUE_LDS) {
-        ScalarSet *set = queue == QUEUE_LOAD    ? &h->read_by_load
-                         : queue == QUEUE_STORE ? &h->read_by_store
-                                                : &h->read_by_lds;
+        ScalarSet *by_memory = queue == QUEUE_LOAD ? &h->read_by_load : &h->read_by_store;
+        ScalarSet *set = queue == QUEUE_LDS ? &h->read_by_lds : by_memory;
         join(set, reads);
         join(set, exec_set);
     }
@@ -184,7 +184,7 @@ static void check_scalar_overwrites(Wave *wave, const Step *step)
         h->exec_read_by_scalar = false;
 }
 
-static void check_branches(Wave *wave, const Step *step)
+static void check_branches(Wave *wave, const DecodedInstr *step)
 {
     enum { LDS = 1, MEMORY = 2, BAD_BRANCH = 0x3f };
     Hazards *h = &wave->hazards;
@@ -206,7 +206,7 @@ static void check_branches(Wave *wave, const Step *step)
 }
 
 /* The errata that one instruction, or it and the one before, can show. */
-static void check_forms(Wave *wave, const Step *step)
+static void check_forms(Wave *wave, const DecodedInstr *step)
 {
     const Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
@@ -221,10 +221,10 @@ static void check_forms(Wave *wave, const Step *step)
                  "s_inst_prefetch can hang this chip");
 }
 
-static void check_exec_write_to_nsa(Wave *wave, const Step *step)
+static void check_exec_write_to_nsa(Wave *wave, const DecodedInstr *step)
 {
     enum { LONG_NSA_BYTES = 16 };
-    const Step *previous = wave->previous;
+    const DecodedInstr *previous = wave->previous;
     forbid(wave,
            step->instr.nsa_count && step->bytes >= LONG_NSA_BYTES && previous &&
                previous->info->unit == AMD_UNIT_SALU &&
@@ -233,7 +233,7 @@ static void check_exec_write_to_nsa(Wave *wave, const Step *step)
 }
 
 /* The fields of s_waitcnt_depctr that an instruction waits on, whether it names them or not. */
-static unsigned implied_depctr(const Step *step, ScalarSet reads, ScalarSet writes)
+static unsigned implied_depctr(const DecodedInstr *step, ScalarSet reads, ScalarSet writes)
 {
     enum { SCALAR_WRITES = AMD_DEPCTR_SA_SDST | AMD_DEPCTR_VA_SDST | AMD_DEPCTR_VA_VCC };
     static const unsigned fields[] = {AMD_DEPCTR_SA_SDST, AMD_DEPCTR_VA_VCC, AMD_DEPCTR_VM_VSRC,
@@ -252,10 +252,10 @@ static unsigned implied_depctr(const Step *step, ScalarSet reads, ScalarSet writ
         return AMD_DEPCTR_VA_VDST | AMD_DEPCTR_VM_VSRC;
     if (info->unit == AMD_UNIT_SMEM)
         return SCALAR_WRITES;
+    if (info->unit == AMD_UNIT_BRANCH && info->flags & AMD_READS_VCC)
+        return AMD_DEPCTR_VA_VCC | AMD_DEPCTR_SA_SDST;
     if (info->unit == AMD_UNIT_BRANCH)
-        return info->flags & AMD_READS_VCC   ? AMD_DEPCTR_VA_VCC | AMD_DEPCTR_SA_SDST
-               : info->flags & AMD_READS_SCC ? AMD_DEPCTR_SA_SDST
-                                             : 0;
+        return info->flags & AMD_READS_SCC ? AMD_DEPCTR_SA_SDST : 0;
     if (info->unit == AMD_UNIT_SALU)
         return (meet(reads, numbered) ? AMD_DEPCTR_VA_SDST : 0) |
                (meet(reads, vcc_set) ? AMD_DEPCTR_VA_VCC : 0);
@@ -265,7 +265,7 @@ static unsigned implied_depctr(const Step *step, ScalarSet reads, ScalarSet writ
 }
 
 /* In wave64, a scalar that a VALU instruction has read as a lane mask is unsafe to read once rewritten. */
-static void check_mask_writes(Wave *wave, const Step *step, ScalarSet reads, ScalarSet writes,
+static void check_mask_writes(Wave *wave, const DecodedInstr *step, ScalarSet reads, ScalarSet writes,
                               unsigned waited)
 {
     Hazards *h = &wave->hazards;
@@ -297,10 +297,10 @@ static bool is_recent(const Hazards *h, uint64_t time, unsigned count)
     return time > h->valu_drained && h->now - time < count;
 }
 
-static void check_partial_forwarding(Wave *wave, const Step *step)
+static void check_partial_forwarding(Wave *wave, const DecodedInstr *step)
 {
     const Hazards *h = &wave->hazards;
-    for (const Range *later = step->reads; later < step->reads + step->read_count; later++) {
+    for (const RegisterRange *later = step->reads; later < step->reads + step->read_count; later++) {
         uint64_t second = h->valu_wrote[later->first];
         if (later->first < AMD_VGPR || !is_recent(h, second, 5))
             continue;
@@ -315,7 +315,7 @@ static void check_partial_forwarding(Wave *wave, const Step *step)
     }
 }
 
-static void check_parameter_load(Wave *wave, const Step *step)
+static void check_parameter_load(Wave *wave, const DecodedInstr *step)
 {
     const Hazards *h = &wave->hazards;
     unsigned index = step->instr.dst[0] - AMD_VGPR, wait = step->instr.wait;
@@ -329,7 +329,7 @@ static void check_parameter_load(Wave *wave, const Step *step)
                  "lds_param_load overwrites a VGPR that a memory instruction may still use");
 }
 
-static void record_valu(Hazards *h, const Step *step)
+static void record_valu(Hazards *h, const DecodedInstr *step)
 {
     bool trans = step->info->unit == AMD_UNIT_TRANS || step->info->unit == AMD_UNIT_DOUBLE_TRANS;
     h->now++;
@@ -346,7 +346,7 @@ static void record_valu(Hazards *h, const Step *step)
     }
 }
 
-static void check_dependency_counters(Wave *wave, const Step *step)
+static void check_dependency_counters(Wave *wave, const DecodedInstr *step)
 {
     Hazards *h = &wave->hazards;
     const AmdInstr *instr = &step->instr;
@@ -389,14 +389,14 @@ static void check_dependency_counters(Wave *wave, const Step *step)
     }
 }
 
-static unsigned clause_kind(const Step *step)
+static unsigned clause_kind(const DecodedInstr *step)
 {
-    return is_vector_memory(step)        ? AMD_UNIT_VMEM
-           : amd_is_valu(step->instr.op) ? AMD_UNIT_VALU
-                                         : step->info->unit;
+    if (is_vector_memory(step))
+        return AMD_UNIT_VMEM;
+    return amd_is_valu(step->instr.op) ? AMD_UNIT_VALU : step->info->unit;
 }
 
-static void check_clause(Wave *wave, const Step *step)
+static void check_clause(Wave *wave, const DecodedInstr *step)
 {
     Hazards *h = &wave->hazards;
     if (h->clause_left) {
@@ -418,7 +418,7 @@ void amdsim_check_hazards(Wave *wave)
     /* Errata that share their bookkeeping share a check. */
     static const struct {
         uint64_t errata;
-        void (*check)(Wave *, const Step *);
+        void (*check)(Wave *, const DecodedInstr *);
     } checks[] = {
         {AMD_ManualWaitStates | AMD_PartialVccWriteHazard, check_wait_states},
         {AMD_VMEMtoScalarWriteHazard | AMD_SMEMtoVectorWriteHazard | AMD_VcmpxExecWARHazard,

@@ -47,7 +47,7 @@ static uint32_t next_address(ImageAccess *access, bool is_half)
     unsigned code = address_register(access->instr, half / 2);
     if (code - AMD_VGPR >= wave->machine->code->resources.vgprs)
         amdsim_fault(wave, FAULT_CODE, "an address is beyond the declared VGPRs");
-    amdsim_check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
+    amdsim_check_read(wave, (RegisterRange){(uint16_t)code, 1, false}, wave->exec);
     Word word = vgpr(wave, code)[access->lane];
     uint32_t mask = is_half ? UINT16_MAX : UINT32_MAX;
     access->next_half = half + (is_half ? 1 : 2);

@@ -8,7 +8,9 @@ static uint64_t shift_right(uint64_t value, unsigned count, bool is_signed)
 
 static uint64_t narrow(uint64_t value, unsigned bits, bool is_signed)
 {
-    return !bits ? 0 : is_signed ? (uint64_t)sign_extend(value, bits) : value & low_mask(bits);
+    if (!bits)
+        return 0;
+    return is_signed ? (uint64_t)sign_extend(value, bits) : value & low_mask(bits);
 }
 
 static uint64_t field(uint64_t value, unsigned first, unsigned count, IntegerMode mode)
@@ -37,10 +39,15 @@ static uint64_t rearrange(Operation operation, uint64_t value, unsigned bits)
 {
     uint64_t result = 0;
     for (unsigned i = 0; i < (operation == DO_REPLICATE ? 64 : bits); i++) {
-        bool bit = operation == DO_REVERSE       ? value >> (bits - 1 - i) & 1
-                   : operation == DO_REPLICATE   ? value >> i / 2 & 1
-                   : operation == DO_WHOLE_QUADS ? value >> (i & ~3u) & 15
-                                                 : i < bits / 4 && value >> 4 * i & 15;
+        bool bit;
+        if (operation == DO_REVERSE)
+            bit = value >> (bits - 1 - i) & 1;
+        else if (operation == DO_REPLICATE)
+            bit = value >> i / 2 & 1;
+        else if (operation == DO_WHOLE_QUADS)
+            bit = value >> (i & ~3u) & 15;
+        else
+            bit = i < bits / 4 && value >> 4 * i & 15;
         result |= (uint64_t)bit << i;
     }
     return result;
@@ -51,10 +58,11 @@ static uint64_t permute(uint64_t bytes, uint64_t selectors, unsigned ones)
     uint64_t result = 0;
     for (unsigned at = 0; at < 32; at += 8) {
         unsigned select = selectors >> at & 0xff;
-        uint64_t byte = select < 8     ? bytes >> 8 * select & 0xff
-                        : select < 12  ? (bytes >> (16 * (select - 8) + 15) & 1) * 0xff
-                        : select == 12 ? 0
-                                       : ones;
+        uint64_t byte = select == 12 ? 0 : ones;
+        if (select < 8)
+            byte = bytes >> 8 * select & 0xff;
+        else if (select < 12)
+            byte = (bytes >> (16 * (select - 8) + 15) & 1) * 0xff;
         result |= byte << at;
     }
     return result;
@@ -223,9 +231,9 @@ uint64_t amdsim_integer_undefined(Operation operation, IntegerMode mode, Bits a,
         break;
     }
     /* clang-format on */
-    if (operation > DO_PERMUTE)
+    if (!has_trait(operation, MOVES_BITS))
         return all_if(either | c.undefined);
-    if (operation >= DO_PACK_LL)
+    if (has_trait(operation, MOVES_TWO))
         return all_if(c.undefined & last) |
                amdsim_integer_result(operation, mode, 0, a.undefined, b.undefined, c.value);
     uint64_t controls =

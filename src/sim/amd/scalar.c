@@ -25,7 +25,7 @@ static void move_relative(Wave *wave, const AmdInstr *instr)
     uint64_t code = index + (from ? instr->src[0] : instr->dst[0]);
     if (code >= MIN(wave->chip->sgpr_limit, wave->machine->code->resources.sgprs))
         amdsim_fault(wave, FAULT_BOUNDS, "M0 leads beyond the SGPRs");
-    amdsim_check_read(wave, (Range){(uint16_t)code, 1, false}, wave->exec);
+    amdsim_check_read(wave, (RegisterRange){(uint16_t)code, 1, false}, wave->exec);
     amdsim_write_scalar(wave, from ? instr->dst[0] : code, AMD_TYPE_S32,
                         amdsim_read_scalar(wave, from ? code : instr->src[0], AMD_TYPE_S32));
 }
@@ -69,7 +69,7 @@ void amdsim_execute_scalar(Wave *wave)
 
     bool swap = semantics.flags & IS_REVERSED;
     Bits scc = info->flags & AMD_READS_SCC ? word_bits(wave->scc) : none;
-    bool shifts_then_adds = semantics.first >= DO_SHL_1 && semantics.first <= DO_SHL_4;
+    bool shifts_then_adds = has_trait(semantics.first, SCALES);
     Bits wide = apply(semantics.first, mode, src[swap], shifts_then_adds ? none : src[!swap],
                       semantics.second ? none : scc);
     if (semantics.second)
@@ -94,10 +94,13 @@ static void branch(Wave *wave, const AmdInstr *instr)
         wave->pc = (uint32_t)MIN((target - wave->machine->code_address) & MEMORY_ADDRESS_MASK, UINT32_MAX);
         return;
     }
-    unsigned source = flags & AMD_READS_SCC    ? AMD_SCC
-                      : flags & AMD_READS_VCC  ? AMD_VCCZ
-                      : flags & AMD_READS_EXEC ? AMD_EXECZ
-                                               : AMD_ZERO;
+    unsigned source = AMD_ZERO;
+    if (flags & AMD_READS_SCC)
+        source = AMD_SCC;
+    else if (flags & AMD_READS_VCC)
+        source = AMD_VCCZ;
+    else if (flags & AMD_READS_EXEC)
+        source = AMD_EXECZ;
     bool taken_if_set = instr->op == AMD_S_CBRANCH_SCC1 || instr->op == AMD_S_CBRANCH_VCCZ ||
                         instr->op == AMD_S_CBRANCH_EXECZ;
     if (amdsim_require_defined(wave, amdsim_read_scalar(wave, source, AMD_TYPE_S32),

@@ -3,7 +3,7 @@
 #include "amd/isa/fields.h"
 #include "sim/amd/wave.h"
 
-static void check_sgprs(Wave *wave, Range range)
+static void check_sgprs(Wave *wave, RegisterRange range)
 {
     enum { VCC_SGPRS = 2, WITH_FLAT_SCRATCH = 6 };
     AmdsimCode *code = wave->machine->code;
@@ -24,7 +24,7 @@ static void check_sgprs(Wave *wave, Range range)
                      code->sgprs_named + code->sgprs_reserved, code->resources.sgprs);
 }
 
-static void add_range(Wave *wave, Step *step, bool writes, Range range)
+static void add_range(Wave *wave, DecodedInstr *step, bool writes, RegisterRange range)
 {
     const AmdResources *resources = &wave->machine->code->resources;
     unsigned code = range.first, vgprs = resources->vgprs + resources->shared_vgprs;
@@ -44,17 +44,17 @@ static void add_range(Wave *wave, Step *step, bool writes, Range range)
         step->reads[step->read_count++] = range;
 }
 
-static void list_operands(Wave *wave, Step *step, const AmdInstr *instr)
+static void list_operands(Wave *wave, DecodedInstr *step, const AmdInstr *instr)
 {
     const AmdOpInfo *info = &amd_ops[instr->op];
     const AmdChip *chip = wave->chip;
     for (unsigned i = 0; i < AMD_MAX_DSTS; i++)
         add_range(wave, step, true,
-                  (Range){instr->dst[i], amd_dst_dwords(chip, wave->size, instr, i),
-                          info->dst[i] == AMD_TYPE_MASK});
+                  (RegisterRange){instr->dst[i], amd_dst_dwords(chip, wave->size, instr, i),
+                                  info->dst[i] == AMD_TYPE_MASK});
     for (unsigned i = 0; i < AMD_MAX_SRCS; i++) {
-        Range range = {instr->src[i], amd_src_dwords(chip, wave->size, instr, i),
-                       info->src[i] == AMD_TYPE_MASK};
+        RegisterRange range = {instr->src[i], amd_src_dwords(chip, wave->size, instr, i),
+                               info->src[i] == AMD_TYPE_MASK};
         bool wants_vgpr = info->src[i] >= AMD_TYPE_V32, wants_scalar = amd_is_scalar_type(info->src[i]);
         if (range.first != AMD_OFF && (amd_is_vgpr(range.first) ? wants_scalar : wants_vgpr))
             amdsim_fault(wave, FAULT_CODE, "source %u is in the wrong register file", i);
@@ -65,11 +65,11 @@ static void list_operands(Wave *wave, Step *step, const AmdInstr *instr)
     }
     for (unsigned i = 0; i < instr->nsa_count; i++) {
         unsigned count = i + 1 < instr->nsa_count ? 1 : amd_image_addresses(instr) - instr->nsa_count;
-        add_range(wave, step, false, (Range){instr->nsa[i], count, false});
+        add_range(wave, step, false, (RegisterRange){instr->nsa[i], count, false});
     }
 }
 
-static void list_registers(Wave *wave, Step *step)
+static void list_registers(Wave *wave, DecodedInstr *step)
 {
     const AmdInstr *instr = &step->instr;
     uint32_t flags = step->info->flags;
@@ -83,18 +83,18 @@ static void list_registers(Wave *wave, Step *step)
         wave->chip->lds_needs_m0 && step->info->format == AMD_FORMAT_DS && !(flags & AMD_CROSS_LANE);
     if ((flags & AMD_READS_M0 && instr->op != AMD_S_SENDMSG) || limits_lds ||
         (instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_GS_ALLOC_REQ))
-        add_range(wave, step, false, (Range){AMD_M0, 1, false});
+        add_range(wave, step, false, (RegisterRange){AMD_M0, 1, false});
     if (flags & AMD_READS_VCC)
-        add_range(wave, step, false, (Range){AMD_VCC, mask, true});
+        add_range(wave, step, false, (RegisterRange){AMD_VCC, mask, true});
     if (flags & AMD_READS_EXEC)
-        add_range(wave, step, false, (Range){AMD_EXEC, mask, false});
+        add_range(wave, step, false, (RegisterRange){AMD_EXEC, mask, false});
     if (flags & AMD_WRITES_EXEC && instr->dst[0] != AMD_EXEC)
-        add_range(wave, step, true, (Range){AMD_EXEC, mask, false});
+        add_range(wave, step, true, (RegisterRange){AMD_EXEC, mask, false});
     if (step->info->format == AMD_FORMAT_SCRATCH && wave->chip->sgpr_file)
-        add_range(wave, step, false, (Range){AMD_FLAT_SCRATCH, 2, false});
+        add_range(wave, step, false, (RegisterRange){AMD_FLAT_SCRATCH, 2, false});
 }
 
-static void check_constant_bus(Wave *wave, const Step *step)
+static void check_constant_bus(Wave *wave, const DecodedInstr *step)
 {
     const AmdInstr *instr = &step->instr;
     unsigned count =
@@ -103,7 +103,7 @@ static void check_constant_bus(Wave *wave, const Step *step)
         count |= instr->dual.src[0] == AMD_LITERAL || instr->dual.src[1] == AMD_LITERAL ||
                  instr->dual.src[2] == AMD_LITERAL;
     for (unsigned i = 0; i < step->read_count; i++) {
-        Range range = step->reads[i];
+        RegisterRange range = step->reads[i];
         bool is_free = range.first >= AMD_VGPR || (instr->op == AMD_V_WRITELANE_B32 && range.first == AMD_M0);
         for (unsigned earlier = 0; earlier < i; earlier++)
             is_free |= step->reads[earlier].first == range.first;
@@ -115,10 +115,10 @@ static void check_constant_bus(Wave *wave, const Step *step)
 }
 
 /* RDNA2 manual, "Wave64 Destination Restrictions". */
-static void check_wave64_halves(Wave *wave, const Step *step)
+static void check_wave64_halves(Wave *wave, const DecodedInstr *step)
 {
-    for (const Range *written = step->writes; written < step->writes + step->write_count; written++)
-        for (const Range *read = step->reads; read < step->reads + step->read_count; read++)
+    for (const RegisterRange *written = step->writes; written < step->writes + step->write_count; written++)
+        for (const RegisterRange *read = step->reads; read < step->reads + step->read_count; read++)
             if (written->is_mask && !read->is_mask && range_has(*read, written->first) &&
                 written->first != AMD_EXEC)
                 amdsim_fault(wave, FAULT_CODE,
@@ -154,7 +154,7 @@ static void check_dual_issue(Wave *wave, const AmdInstr *instr)
 }
 
 /* The mask of an image atomic covers its data, and for a compare-and-swap the comparand too. */
-static void check_memory_fields(const Wave *wave, const Step *step)
+static void check_memory_fields(const Wave *wave, const DecodedInstr *step)
 {
     const AmdInstr *instr = &step->instr;
     const AmdChip *chip = wave->chip;
@@ -200,7 +200,7 @@ static void (*executor_of(AmdOp op))(Wave *)
                : executors[info->format];
 }
 
-const Step *amdsim_fetch_step(Wave *wave)
+const DecodedInstr *amdsim_fetch_step(Wave *wave)
 {
     AmdsimCode *code = wave->machine->code;
     uint32_t end = code->object.launch.instruction_bytes, pc = wave->pc;
@@ -209,7 +209,7 @@ const Step *amdsim_fetch_step(Wave *wave)
     if (code->steps[pc / 4])
         return code->steps[pc / 4];
 
-    Step *step = NEW(&wave->machine->device->context->arena, Step);
+    DecodedInstr *step = NEW(&wave->machine->device->context->arena, DecodedInstr);
     step->offset = pc;
     step->bytes = 4 * amd_decode(wave->chip, code->object.code + pc, end - pc, &step->instr);
     if (!step->bytes)

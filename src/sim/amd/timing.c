@@ -21,7 +21,7 @@ static const Cost costs[] = {
 
 enum { TAKEN_BRANCH_CYCLES = 8, GCN_ISSUE_CYCLES = 4 };
 
-static unsigned dwords_moved(const Step *step)
+static unsigned dwords_moved(const DecodedInstr *step)
 {
     unsigned dwords = 1;
     for (unsigned i = 0; i < step->write_count; i++)
@@ -33,7 +33,7 @@ static unsigned dwords_moved(const Step *step)
     return dwords;
 }
 
-static unsigned busy_cycles(const Wave *wave, const Step *step, Cost cost)
+static unsigned busy_cycles(const Wave *wave, const DecodedInstr *step, Cost cost)
 {
     unsigned unit = step->info->unit;
     if (cost.pipe == PIPE_SCALAR)
@@ -51,7 +51,7 @@ uint64_t amdsim_real_time(const Wave *wave)
 
 void amdsim_time_step(Wave *wave)
 {
-    const Step *step = wave->step;
+    const DecodedInstr *step = wave->step;
     const AmdInstr *instr = &step->instr;
     Timing *timing = &wave->timing;
     bool rdna = wave->chip->has_wave32;
@@ -61,7 +61,7 @@ void amdsim_time_step(Wave *wave)
         cost = (Cost){cost.pipe == PIPE_TRANS ? PIPE_VALU : cost.pipe, cost.busy, 0};
 
     uint64_t earliest = MAX(timing->now, timing->free[cost.pipe]), start = earliest;
-    for (const Range *range = step->reads; range < step->reads + step->read_count; range++)
+    for (const RegisterRange *range = step->reads; range < step->reads + step->read_count; range++)
         for (unsigned i = 0; i < range->count; i++)
             start = MAX(start, timing->ready[range->first + i]);
     if (step->info->flags & AMD_READS_SCC)
@@ -79,9 +79,8 @@ void amdsim_time_step(Wave *wave)
     timing->busy[cost.pipe] += busy;
     timing->busy[PIPE_VALU] += cost.pipe == PIPE_TRANS ? wave->size / 32 : 0;
     timing->free[cost.pipe] = start + busy;
-    timing->now =
-        start +
-        (instr->op == AMD_S_DELAY_ALU ? 0 : issue * (instr->op == AMD_S_NOP ? (instr->imm & 15u) + 1 : 1));
+    unsigned repeats = instr->op == AMD_S_NOP ? (instr->imm & 15u) + 1 : 1;
+    timing->now = start + (instr->op == AMD_S_DELAY_ALU ? 0 : issue * repeats);
     timing->now += wave->pc != step->offset + step->bytes ? TAKEN_BRANCH_CYCLES : 0;
 
     Queue queue = amdsim_queue_of(wave, step);
@@ -90,7 +89,7 @@ void amdsim_time_step(Wave *wave)
         timing->completion[queue][wave->waits.issued[queue] % QUEUE_DEPTH] = done;
     /* The second half of a wave64 instruction hides a cycle of the first half's latency. */
     done = queue != QUEUE_COUNT ? 0 : done - (rdna && wave->size == 64 && cost.pipe <= PIPE_TRANS);
-    for (const Range *range = step->writes; range < step->writes + step->write_count; range++)
+    for (const RegisterRange *range = step->writes; range < step->writes + step->write_count; range++)
         for (unsigned i = 0; i < range->count; i++)
             timing->ready[range->first + i] = done;
     if (step->info->flags & AMD_WRITES_SCC)

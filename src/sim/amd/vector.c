@@ -9,7 +9,7 @@ typedef struct Lanes {
 } Lanes;
 
 /* One pass over the lanes. A packed instruction makes one for each half. */
-typedef struct Pass {
+typedef struct AluPass {
     Wave *wave;
     const AmdInstr *instr;
     const AmdOpInfo *info;
@@ -22,7 +22,7 @@ typedef struct Pass {
     unsigned src_bits[3], dst_bits;
     Lanes src[3], result;
     Bits carry;
-} Pass;
+} AluPass;
 
 static unsigned type_bits(AmdType type)
 {
@@ -34,7 +34,7 @@ static bool is_pair(AmdType type)
     return type == AMD_TYPE_I16X2 || type == AMD_TYPE_F16X2;
 }
 
-static void fetch_through_dpp(Pass *pass, unsigned code, Lanes *out)
+static void fetch_through_dpp(AluPass *pass, unsigned code, Lanes *out)
 {
     const AmdInstr *instr = pass->instr;
     if (!amd_is_vgpr(code))
@@ -51,7 +51,7 @@ static void fetch_through_dpp(Pass *pass, unsigned code, Lanes *out)
     }
 }
 
-static void fetch(Pass *pass, unsigned index, AmdType type, Lanes *out)
+static void fetch(AluPass *pass, unsigned index, AmdType type, Lanes *out)
 {
     const AmdInstr *instr = pass->instr;
     unsigned code = instr->src[index];
@@ -70,9 +70,8 @@ static void fetch(Pass *pass, unsigned index, AmdType type, Lanes *out)
         }
     } else {
         /* An integer constant fills all 32 bits, whichever of them the instruction then selects. */
-        Bits bits = amdsim_read_scalar(
-            pass->wave, code,
-            amd_is_16_bit(type) ? (type == AMD_TYPE_F16 ? AMD_TYPE_F16X2 : AMD_TYPE_I32) : type);
+        AmdType widened = type == AMD_TYPE_F16 ? AMD_TYPE_F16X2 : AMD_TYPE_I32;
+        Bits bits = amdsim_read_scalar(pass->wave, code, amd_is_16_bit(type) ? widened : type);
         if (code == AMD_LITERAL && type == AMD_TYPE_I64)
             bits = extend_bits(bits, 32, pass->semantics.flags & IS_SIGNED);
         for (unsigned lane = 0; lane < pass->count; lane++) {
@@ -83,7 +82,7 @@ static void fetch(Pass *pass, unsigned index, AmdType type, Lanes *out)
 }
 
 /* Keeps `bits` bits from `first`, and extends them to 64. */
-static void select_field(const Pass *pass, Lanes *lanes, unsigned first, unsigned bits, bool is_signed)
+static void select_field(const AluPass *pass, Lanes *lanes, unsigned first, unsigned bits, bool is_signed)
 {
     uint64_t mask = low_mask(bits), sign = is_signed ? UINT64_C(1) << (bits - 1) : 0;
     for (unsigned lane = 0; lane < pass->count; lane++) {
@@ -94,7 +93,9 @@ static void select_field(const Pass *pass, Lanes *lanes, unsigned first, unsigne
 
 static unsigned select_bits(unsigned select)
 {
-    return select == AMD_SEL_DWORD ? 32 : select >= AMD_SEL_WORD_0 ? 16 : 8;
+    if (select == AMD_SEL_DWORD)
+        return 32;
+    return select >= AMD_SEL_WORD_0 ? 16 : 8;
 }
 
 static unsigned select_first(unsigned select)
@@ -102,7 +103,7 @@ static unsigned select_first(unsigned select)
     return select == AMD_SEL_DWORD ? 0 : select % 4 * select_bits(select);
 }
 
-static void read_source(Pass *pass, unsigned index)
+static void read_source(AluPass *pass, unsigned index)
 {
     const AmdInstr *instr = pass->instr;
     Lanes *out = &pass->src[index];
@@ -124,8 +125,8 @@ static void read_source(Pass *pass, unsigned index)
         high = instr->opsel & AMD_OPSEL_DST;
     if (instr->op == AMD_V_PK_FMAC_F16)
         high = pass->half;
-    bool is_signed =
-        pass->semantics.flags & IS_SIGNED && pass->semantics.first < DO_FADD && type != AMD_TYPE_MASK;
+    bool is_signed = pass->semantics.flags & IS_SIGNED && !has_trait(pass->semantics.first, ON_FLOATS) &&
+                     type != AMD_TYPE_MASK;
     if (bits == 16 || is_signed || instr->extension == AMD_EXT_SDWA)
         select_field(pass, out, bits == 16 && high ? 16 : 0, bits, is_signed);
 
@@ -148,8 +149,8 @@ static Bits lane_bits(const Lanes *lanes, unsigned lane)
     return (Bits){lanes->value[lane], lanes->undefined[lane]};
 }
 
-static void run_operation(Pass *pass, Operation operation, IntegerMode mode, const Lanes *a, const Lanes *b,
-                          const Lanes *c)
+static void run_operation(AluPass *pass, Operation operation, IntegerMode mode, const Lanes *a,
+                          const Lanes *b, const Lanes *c)
 {
     Lanes *result = &pass->result;
     for (unsigned lane = 0; pass->tainted && lane < pass->count; lane++)
@@ -161,7 +162,7 @@ static void run_operation(Pass *pass, Operation operation, IntegerMode mode, con
 }
 
 /* v_dot4_i32_iu8 has the signedness of each factor in its `neg` bit. */
-static void mixed_dot_product(Pass *pass)
+static void mixed_dot_product(AluPass *pass)
 {
     unsigned neg = pass->instr->neg;
     FOR_LANES (lane, pass->written) {
@@ -173,7 +174,7 @@ static void mixed_dot_product(Pass *pass)
     }
 }
 
-static void compute_integers(Pass *pass)
+static void compute_integers(AluPass *pass)
 {
     static const Lanes zeros;
     Semantics semantics = pass->semantics;
@@ -211,7 +212,7 @@ static unsigned mode_field(const Wave *wave, unsigned first, unsigned bits)
     return wave->mode >> (first + (bits == 32 ? 0 : 2)) & 3;
 }
 
-static FloatRules float_rules(const Pass *pass)
+static FloatRules float_rules(const AluPass *pass)
 {
     enum { ROUNDING = 0, DENORMALS = 4, KEEP_INPUTS = 1, KEEP_OUTPUTS = 2 };
     static const Rounding roundings[] = {ROUND_EVEN, ROUND_UP, ROUND_DOWN, ROUND_ZERO};
@@ -219,10 +220,10 @@ static FloatRules float_rules(const Pass *pass)
     const Wave *wave = pass->wave;
     Operation operation = pass->semantics.first;
     unsigned bits = operation == DO_PACK_RTZ ? 16 : pass->dst_bits;
-    bool approximates = operation >= DO_EXP && operation <= DO_SQRT && bits == 32;
+    bool approximates = has_trait(operation, APPROXIMATES) && bits == 32;
     bool always = operation == DO_FMAD || approximates || (operation == DO_FDOT_2 && bits == 32);
     bool never = operation == DO_DIV_SCALE ||
-                 (!wave->chip->has_min_max_denorm_modes && operation >= DO_FMIN && operation <= DO_FMEDIAN);
+                 (!wave->chip->has_min_max_denorm_modes && has_trait(operation, PICKS_OPERAND));
     FloatRules rules = {
         .semantics = pass->semantics,
         .condition = pass->info->detail,
@@ -249,9 +250,9 @@ static FloatRules float_rules(const Pass *pass)
 static uint64_t float_undefined(Operation operation, uint64_t a, uint64_t b, uint64_t c)
 {
     unsigned at = 8 * (operation - DO_BYTE_0);
-    if (operation >= DO_PACK_NORMALIZED && operation <= DO_PACK_HALVES)
+    if (has_trait(operation, PACKS))
         return (a ? 0xffff : 0) | (b ? 0xffff0000 : 0);
-    if (operation >= DO_BYTE_0 && operation <= DO_BYTE_3)
+    if (has_trait(operation, FROM_BYTE))
         a = a >> at & 0xff;
     return a | b | c ? UINT64_MAX : 0;
 }
@@ -264,25 +265,29 @@ static float single(uint64_t bits, uint32_t keep_denormals)
 }
 
 /* Most of the time goes to 32-bit sums and products in the host's own rounding mode. */
-static bool compute_on_host(Pass *pass, const FloatRules *rules, const Lanes *a, const Lanes *b)
+static bool compute_on_host(AluPass *pass, const FloatRules *rules, const Lanes *a, const Lanes *b)
 {
     Operation operation = pass->semantics.first;
-    if (operation > DO_FMA || pass->info->format != AMD_FORMAT_VALU || rules->bits != 32 ||
+    if (!has_trait(operation, IS_BASIC) || pass->info->format != AMD_FORMAT_VALU || rules->bits != 32 ||
         rules->rounding != ROUND_EVEN || rules->clamp || rules->scale != 0 ||
         pass->semantics.flags & IS_LEGACY)
         return false;
     uint32_t inputs = rules->flush_src[0] ? 0 : UINT32_MAX, outputs = rules->flush ? 0 : UINT32_MAX;
     for (unsigned lane = 0; lane < pass->count; lane++) {
         float x = single(a->value[lane], inputs), y = single(b->value[lane], inputs);
-        float result = operation == DO_FMA    ? fmaf(x, y, single(pass->src[2].value[lane], inputs))
-                       : operation == DO_FMUL ? x * y
-                                              : x + (operation == DO_FSUB ? -y : y);
+        float result;
+        if (operation == DO_FMA)
+            result = fmaf(x, y, single(pass->src[2].value[lane], inputs));
+        else if (operation == DO_FMUL)
+            result = x * y;
+        else
+            result = x + (operation == DO_FSUB ? -y : y);
         pass->result.value[lane] = f32_to_bits(single(f32_to_bits(result), outputs));
     }
     return true;
 }
 
-static void compute_floats(Pass *pass)
+static void compute_floats(AluPass *pass)
 {
     FloatRules rules = float_rules(pass);
     bool swap = pass->semantics.flags & IS_REVERSED;
@@ -306,12 +311,12 @@ static void compute_floats(Pass *pass)
     }
 }
 
-static void compute(Pass *pass)
+static void compute(AluPass *pass)
 {
     pass->tainted = false;
     for (unsigned i = 0; i < 3; i++)
         read_source(pass, i);
-    if (pass->semantics.first >= DO_FADD)
+    if (has_trait(pass->semantics.first, ON_FLOATS))
         compute_floats(pass);
     else
         compute_integers(pass);
@@ -319,13 +324,13 @@ static void compute(Pass *pass)
         memset(pass->result.undefined, 0, sizeof(pass->result.undefined));
 }
 
-static void write_mask(Pass *pass, unsigned code, Bits mask)
+static void write_mask(AluPass *pass, unsigned code, Bits mask)
 {
     amdsim_write_scalar(pass->wave, code, AMD_TYPE_MASK,
                         (Bits){mask.value & pass->written, mask.undefined & pass->written});
 }
 
-static void write_comparison(Pass *pass)
+static void write_comparison(AluPass *pass)
 {
     Bits mask = {0, 0};
     FOR_LANES (lane, pass->written) {
@@ -337,7 +342,7 @@ static void write_comparison(Pass *pass)
         write_mask(pass, AMD_EXEC, mask);
 }
 
-static void write_result(Pass *pass)
+static void write_result(AluPass *pass)
 {
     const AmdInstr *instr = pass->instr;
     Lanes *result = &pass->result;
@@ -369,7 +374,7 @@ static void write_result(Pass *pass)
         write_mask(pass, instr->dst[1], pass->carry);
 }
 
-static void evaluate(Wave *wave, const AmdInstr *instr, Pass *pass)
+static void evaluate(Wave *wave, const AmdInstr *instr, AluPass *pass)
 {
     pass->wave = wave;
     pass->instr = instr;
@@ -407,7 +412,7 @@ static unsigned xored_in(const AmdInstr *instr)
 
 /* Right after `b ^= a`, `a ^= b` gives what b held, however undefined a is. Three of them are gfx803's swap.
  */
-static void follow_xors(Wave *wave, Pass *pass)
+static void follow_xors(Wave *wave, AluPass *pass)
 {
     const AmdInstr *instr = pass->instr, *previous = wave->previous ? &wave->previous->instr : instr;
     bool undoes = xored_in(previous) == instr->dst[0] && previous->dst[0] == xored_in(instr);
@@ -421,7 +426,7 @@ static void follow_xors(Wave *wave, Pass *pass)
 void amdsim_execute_vector(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
-    Pass pass;
+    AluPass pass;
     if (instr->op == AMD_V_NOP)
         return;
     evaluate(wave, instr, &pass);
@@ -429,7 +434,7 @@ void amdsim_execute_vector(Wave *wave)
         follow_xors(wave, &pass);
     if (instr->extension == AMD_EXT_VOPD) {
         AmdInstr half = amd_second_half(instr);
-        Pass second;
+        AluPass second;
         evaluate(wave, &half, &second);
         write_result(&second);
     }

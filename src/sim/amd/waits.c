@@ -5,7 +5,7 @@
 static const char *const counter_names[QUEUE_COUNT] = {"vmcnt",  "vscnt",  "lgkmcnt", "lgkmcnt",
                                                        "expcnt", "expcnt", "expcnt",  "expcnt"};
 
-Queue amdsim_queue_of(const Wave *wave, const Step *step)
+Queue amdsim_queue_of(const Wave *wave, const DecodedInstr *step)
 {
     unsigned target = step->instr.target;
     switch (step->info->unit) {
@@ -84,7 +84,7 @@ static bool follows_in_order(const Wave *wave, const PendingAccess *earlier)
            (!wave->chip->samples_out_of_order || earlier->step->info->unit == wave->step->info->unit);
 }
 
-static void check_range(Wave *wave, Range range, uint64_t lanes, bool writes)
+static void check_range(Wave *wave, RegisterRange range, uint64_t lanes, bool writes)
 {
     bool any_lane = range.first < AMD_VGPR || wave->chip->loads_touch_all_lanes;
     for (unsigned code = range.first; code < range.first + range.count; code++) {
@@ -102,14 +102,14 @@ static void check_range(Wave *wave, Range range, uint64_t lanes, bool writes)
     }
 }
 
-void amdsim_check_read(Wave *wave, Range range, uint64_t lanes)
+void amdsim_check_read(Wave *wave, RegisterRange range, uint64_t lanes)
 {
     check_range(wave, range, lanes, false);
 }
 
 void amdsim_check_waits(Wave *wave)
 {
-    const Step *step = wave->step;
+    const DecodedInstr *step = wave->step;
     const AmdInstr *instr = &step->instr;
     if (step->info->format == AMD_FORMAT_VINTERP)
         amdsim_wait_for(wave, QUEUE_LDS_PARAMETER, instr->wait == 7 ? AMD_NO_WAIT : instr->wait);
@@ -126,14 +126,14 @@ void amdsim_check_waits(Wave *wave)
 
 void amdsim_issue_operation(Wave *wave)
 {
-    const Step *step = wave->step;
+    const DecodedInstr *step = wave->step;
     Queue queue = amdsim_queue_of(wave, step);
     if (queue == QUEUE_COUNT)
         return;
     /* The hardware stalls when a counter is full. */
     amdsim_wait_for(wave, queue, amd_counter_limit(wave->chip, counter_of(queue)) - 1);
     uint64_t ticket = ++wave->waits.issued[queue];
-    const Range *ranges = is_export(queue) ? step->reads : step->writes;
+    const RegisterRange *ranges = is_export(queue) ? step->reads : step->writes;
     for (unsigned i = 0; i < (is_export(queue) ? step->read_count : step->write_count); i++) {
         wave->pending[wave->waits.count++] = (PendingAccess){step, ranges[i], queue, ticket, wave->exec};
         for (unsigned n = 0; n < ranges[i].count; n++)

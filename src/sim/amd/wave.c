@@ -9,7 +9,7 @@ enum { STEPS_PER_TURN = 2048 };
 
 #define LOW_HALF UINT64_C(0xffffffff)
 
-const char *amdsim_describe(const Wave *wave, const Step *step)
+const char *amdsim_describe(const Wave *wave, const DecodedInstr *step)
 {
     Buffer text = {.arena = &wave->machine->device->context->scratch};
     buffer_text(&text, "`");
@@ -106,7 +106,7 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
 /* Lanes n and n + 32 of a shared VGPR are one register. The upper half of a wave64 instruction runs last. */
 static void mirror_shared_vgprs(Wave *wave)
 {
-    const Range *written = &wave->step->writes[0];
+    const RegisterRange *written = &wave->step->writes[0];
     if (!wave->step->write_count || written->first < AMD_VGPR + wave->machine->code->resources.vgprs)
         return;
     const AmdInstr *instr = &wave->step->instr;
@@ -123,7 +123,7 @@ static void mirror_shared_vgprs(Wave *wave)
  * share. */
 static bool may_tear(const Wave *wave)
 {
-    const Step *step = wave->step;
+    const DecodedInstr *step = wave->step;
     bool is_shared =
         step->info->format == AMD_FORMAT_DS || (step->info->unit == AMD_UNIT_VMEM && step->instr.glc);
     if (!is_shared || (step->info->flags & (AMD_LOADS | AMD_STORES)) != AMD_LOADS ||
@@ -150,7 +150,7 @@ static void execute_lanes(Wave *wave, uint64_t lanes)
 static void start_step(Wave *wave)
 {
     wave->previous = wave->step;
-    const Step *step = wave->step = amdsim_fetch_step(wave);
+    const DecodedInstr *step = wave->step = amdsim_fetch_step(wave);
     Bits exec = wave->size == 64 ? pair_bits(wave->sgprs[AMD_EXEC], wave->sgprs[AMD_EXEC_HI])
                                  : word_bits(wave->sgprs[AMD_EXEC]);
     if (amd_unit_in(step->info->unit, AMD_UNITS_VECTOR))

@@ -24,28 +24,28 @@ typedef struct Bits {
     uint64_t value, undefined;
 } Bits;
 
-typedef struct Range {
+typedef struct RegisterRange {
     uint16_t first, count; /* operand codes */
     bool is_mask;
-} Range;
+} RegisterRange;
 
 typedef struct Wave Wave;
 
 /* A decoded instruction that has passed the checks which need no state. */
-typedef struct Step {
+typedef struct DecodedInstr {
     AmdInstr instr;
     const AmdOpInfo *info;
     void (*execute)(Wave *wave);
     uint32_t offset, bytes;
     /* The registers that it names or implies, but for SCC and a vector instruction's use of EXEC. */
-    Range reads[AMD_MAX_ADDRESSES + AMD_MAX_SRCS], writes[3];
+    RegisterRange reads[AMD_MAX_ADDRESSES + AMD_MAX_SRCS], writes[3];
     uint8_t read_count, write_count;
-} Step;
+} DecodedInstr;
 
 struct AmdsimCode {
     AmdObject object;
     AmdResources resources;
-    Step **steps; /* by word; decoded when first reached */
+    DecodedInstr **steps; /* by word; decoded when first reached */
     /* Before gfx10, VCC and FLAT_SCRATCH take the top of the allocation if the code uses them. */
     uint32_t sgprs_named, sgprs_reserved;
 };
@@ -65,13 +65,13 @@ typedef enum Queue {
 
 /* Registers that an operation has yet to write or, if it is an export, to read. */
 typedef struct PendingAccess {
-    const Step *step;
-    Range range;
+    const DecodedInstr *step;
+    RegisterRange range;
     Queue queue;
     uint64_t ticket, lanes;
 } PendingAccess;
 
-enum { QUEUE_DEPTH = 64, MAX_IN_FLIGHT = 2 * QUEUE_DEPTH + SCALAR_REGISTERS + 128 };
+enum { QUEUE_DEPTH = 64, MAX_PENDING = 2 * QUEUE_DEPTH + SCALAR_REGISTERS + 128 };
 
 typedef struct Waits {
     uint64_t issued[QUEUE_COUNT], done[QUEUE_COUNT]; /* tickets count from 1 */
@@ -88,7 +88,7 @@ typedef struct ScalarSet {
 
 typedef struct Hazards {
     uint32_t clause_left;
-    const Step *clause_first;
+    const DecodedInstr *clause_first;
     /* Before gfx10 `now` counts wait states, and from gfx11 vector ALU instructions. Times count from 1. */
     uint64_t now, valu_wrote[REGISTER_CODES];
     uint64_t salu_wrote_m0, set_register[64];
@@ -125,7 +125,7 @@ struct Wave {
     uint32_t index, size;
     WaveState state;
     uint32_t pc;
-    const Step *step, *previous;
+    const DecodedInstr *step, *previous;
     uint64_t exec;          /* as the current instruction found it */
     bool is_between_halves; /* of a load */
     uint32_t mode;
@@ -167,7 +167,7 @@ struct Machine {
     uint8_t *scratch_undefined;
     uint64_t ring_address, ring_bytes; /* the attribute ring */
     VEC(Changes) changes;
-    const Step *stale_load; /* the last scalar load that met a change */
+    const DecodedInstr *stale_load; /* the last scalar load that met a change */
     uint64_t helper_lanes;
     Graphics *graphics;
 };
@@ -175,7 +175,7 @@ struct Machine {
 /* wave.c */
 _Noreturn void amdsim_fault(const Wave *wave, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The text of another instruction, for a message. */
-const char *amdsim_describe(const Wave *wave, const Step *step);
+const char *amdsim_describe(const Wave *wave, const DecodedInstr *step);
 /* Leaves every register undefined but for the user SGPRs and EXEC. */
 void amdsim_wave_reset(Wave *wave, uint64_t exec);
 void amdsim_run_waves(Machine *machine);
@@ -235,23 +235,23 @@ static inline void merge_word(Word *word, Word from, uint32_t mask)
     word->undefined = (word->undefined & ~mask) | (from.undefined & mask);
 }
 
-static inline bool range_has(Range range, unsigned code)
+static inline bool range_has(RegisterRange range, unsigned code)
 {
     return code - range.first < range.count;
 }
 
-static inline bool is_vector_memory(const Step *step)
+static inline bool is_vector_memory(const DecodedInstr *step)
 {
     return step->info->unit == AMD_UNIT_VMEM || step->info->unit == AMD_UNIT_SAMPLE;
 }
 
 /* steps.c */
-const Step *amdsim_fetch_step(Wave *wave);
+const DecodedInstr *amdsim_fetch_step(Wave *wave);
 
 /* waits.c */
-Queue amdsim_queue_of(const Wave *wave, const Step *step); /* QUEUE_COUNT for none */
+Queue amdsim_queue_of(const Wave *wave, const DecodedInstr *step); /* QUEUE_COUNT for none */
 void amdsim_check_waits(Wave *wave);
-void amdsim_check_read(Wave *wave, Range range, uint64_t lanes);
+void amdsim_check_read(Wave *wave, RegisterRange range, uint64_t lanes);
 void amdsim_issue_operation(Wave *wave);
 void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding);
 void amdsim_execute_waitcnt(Wave *wave);
