@@ -34,13 +34,13 @@ void spv_begin_call(Reader *r, Function *function)
     spv_spend(r, sizeof(Region) / sizeof(Value *) + function->parameters.count);
     region->call = (Call){.function = function,
                           .live_rows = r->live_rows.count,
+                          .start = r->builder.cursor.block,
                           .caller = c->call,
                           .block = r->block,
                           .visit = r->visit,
                           .at = r->at,
                           .location = r->builder.location};
     region->call.result = spv_new_variables(r, function->result, true);
-    c->call_start = r->builder.cursor.block;
     spv_push_region(r, region);
     c->call = region;
     function->call = ++c->calls;

@@ -54,6 +54,7 @@ typedef struct Call {
     Function *function;
     VariableRow result;
     uint32_t live_rows; /* how many Reader.live_rows were the callers' */
+    const Block *start; /* the IR block in which it began */
     Region *caller;
     Label *block; /* the caller's */
     uint32_t visit, at, location;
@@ -103,8 +104,7 @@ typedef struct Control {
     Region *region, *loop, *call, *entry; /* the innermost of each */
     Region *spare;
     uint32_t calls, loops, walks;
-    uint32_t next;           /* the word offset to go on from in Reader.block */
-    const Block *call_start; /* the IR block in which the last call began */
+    uint32_t next; /* the word offset to go on from in Reader.block */
     ConstructHint hint;
 } Control;
 

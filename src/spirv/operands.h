@@ -36,12 +36,14 @@ struct Id {
         struct Label *label;
         Function *function;
         const struct InstructionSet *set;
-        uint32_t number; /* a string's word offset, or an index in Shader.files */
+        struct {
+            uint32_t number; /* a string's word offset, or an index in Shader.files */
+            uint32_t file;   /* a string's: 1 + the index of the file that it names */
+        };
     };
     union {
         struct Usage *usage;   /* of the variable or parameter that a pointer comes from */
         struct Storage *table; /* a constant's, for all the variables that only ever hold it */
-        uint32_t file;         /* a string's: 1 + the index of the file that it names */
     };
 };
 
@@ -123,8 +125,12 @@ static inline Value **spv_value(Reader *r, uint32_t operand, const DataType *typ
 
 static inline Value **spv_new_scalars(Reader *r, const DataType *type)
 {
-    spv_require_value(r, type);
+    enum { MATRIX_SCALARS = 16 }; /* so few can wait for the next instruction's check of the limits */
     r->work += type->scalars;
+    if (type->scalars > MATRIX_SCALARS) {
+        spv_require_value(r, type);
+        spv_check_growth(r);
+    }
     return RAW_ARRAY(r->arena, Value *, type->scalars);
 }
 

@@ -300,7 +300,7 @@ static Storage *constant_storage(Reader *r, uint32_t id, const DataType *type)
 /* Gives builder variables to the leaves that need no Local. An output has no `usage`. */
 static VariableRow place_leaves(Reader *r, Storage *storage, uint32_t count, const Usage *usage, bool named)
 {
-    bool scoped = !r->control || r->control->call_start == r->builder.cursor.block;
+    bool scoped = !r->control || r->control->call->call.start == r->builder.cursor.block;
     VariableRow row = {0};
     for (Leaf *leaf = storage->leaves; leaf < storage->leaves + count; leaf++) {
         if (named || (leaf->kind == LEAF_LOCAL && usage &&

@@ -15,11 +15,10 @@ Usage *spv_usage_set(Usage *usage)
     return usage;
 }
 
-/* Nothing in a function is defined yet, so a pointer is a global variable or is only declared. */
+/* No constant has a table yet, so whatever is not a pointer has no usage either. */
 static inline Usage *usage_of(Reader *r, uint32_t operand)
 {
-    const Id *id = spv_id(r, spv_word(r, operand));
-    return id->kind == ID_DECLARED || id->kind == ID_POINTER ? id->usage : NULL;
+    return spv_id(r, spv_word(r, operand))->usage;
 }
 
 static inline void note_read(Reader *r, uint32_t operand)

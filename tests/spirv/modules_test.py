@@ -75,6 +75,7 @@ REFUSALS = {
     "the instruction set OpenCL.std ": dict(capabilities='%cl = OpExtInstImport "OpenCL.std"'),
     "OpEntryPoint: the execution model Geometry ": dict(model="Geometry"),
     "the execution mode PixelCenterInteger ": dict(modes="OpExecutionMode %main PixelCenterInteger"),
+    "OpEntryPoint: it cannot follow": dict(declarations='OpEntryPoint Vertex %main "late"'),
     "the workgroup size is missing": dict(modes=""),
     "more than 1024 invocations": dict(modes="OpExecutionMode %main LocalSize 65536 65536 1"),
     "OpTypeEvent: the instruction is not supported": dict(declarations="%event = OpTypeEvent"),
@@ -94,6 +95,7 @@ REFUSALS = {
     r"OpIAdd: %\d+ is used before its definition": dict(
         body="%y = OpIAdd %uint %z %x; %z = OpIAdd %uint %x %x"
     ),
+    r"OpCompositeConstruct: %\d+ is used before its": dict(body="%y = OpCompositeConstruct %vec2 %y"),
     r"OpStore: %\d+ is used where its definition does not dominate": dict(
         body=IF
         + "%a = OpLabel; %y = OpIAdd %uint %x %x; OpBranch %m; %b = OpLabel; OpBranch %m; %m = OpLabel;"
@@ -184,6 +186,13 @@ def repeating(code):
     return dict(tree, functions=tree["functions"].replace(leaf, leaf + copies))
 
 
+def large_constants(count):
+    return dict(
+        declarations="%n = OpConstant %uint 65536; %A = OpTypeArray %uint %n; %B = OpTypeArray %A %two;"
+        "%a = OpConstantNull %A;" + "".join(f"%b{i} = OpConstantComposite %B %a %a;" for i in range(count))
+    )
+
+
 def huge_array(storage):
     return dict(
         declarations=f"%n = OpConstant %uint 0x40000000; %A = OpTypeArray %uint %n; %B = OpTypeArray %A %n;"
@@ -225,6 +234,7 @@ class Modules(CommandTest):
             ("a value .* more than 131072 scalars", nested_types(60, 2)),
             ("grows too large", call_tree(40, 2)),
             ("OpControlBarrier: .*grows too large", repeating("OpControlBarrier %two %two %zero")),
+            ("OpConstantComposite: .*grows too large", large_constants(2000)),
             ("more than 4096 entry points", dict(modes='OpEntryPoint Vertex %main "other";' * 4096)),
             ("a variable .* more than 1048576 scalars", huge_array("Private")),
             ("workgroup memory exceeds", huge_array("Workgroup")),
