@@ -157,9 +157,8 @@ static bool run_front_end(Context *context, const Translation *translation, Stri
     if (crashed && may_crash)
         return false;
     if (crashed)
-        fail(context, STATUS_INVALID,
-             "%s: %s crashed, with signal %d; try another --target-env, or a later %s",
-             translation->files.items[0].source.name, argv.items[0], status - SIGNALLED, argv.items[0]);
+        fail(context, STATUS_INVALID, "%s: %s crashed, with signal %d; a later release may not",
+             translation->files.items[0].source.name, argv.items[0], status - SIGNALLED);
     if (status || !is_file(scratch_path(context, translation, "out")))
         fail_with_log(context, translation, argv.items[0], read_scratch_file(context, log).data);
     return true;
@@ -195,7 +194,8 @@ static void refuse_incomplete_module(Context *context, const Translation *transl
          translation->files.items[0].source.name, (int)strcspn(missing, "\n"), missing);
 }
 
-static bool run_glslang(Context *context, Translation *translation, bool is_preprocessed, bool may_crash)
+/* Only HLSL is optimized, which makes it legal. Returns false if glslang crashed while it `optimizes`. */
+static bool run_glslang(Context *context, Translation *translation, bool is_preprocessed, bool optimizes)
 {
     const SourceOptions *options = &translation->options;
     const char *rule = scratch_path(context, translation, "rule");
@@ -208,6 +208,8 @@ static bool run_glslang(Context *context, Translation *translation, bool is_prep
     if (options->language == LANGUAGE_HLSL) {
         add_arguments(context, &argv, "-D", "--auto-map-bindings");
         add_arguments(context, &argv, "-e", options->entry ? options->entry : "main");
+        if (!optimizes)
+            add_arguments(context, &argv, "-Od", NULL);
     }
     if (options->relaxed && options->language == LANGUAGE_GLSL) {
         add_arguments(context, &argv, "-R", "--auto-map-bindings");
@@ -217,7 +219,7 @@ static bool run_glslang(Context *context, Translation *translation, bool is_prep
         add_defines(context, options, &argv);
     add_arguments(context, &argv, "--depfile", rule);
     add_arguments(context, &argv, "-o", scratch_path(context, translation, "out"));
-    if (!run_front_end(context, translation, argv, NULL, may_crash))
+    if (!run_front_end(context, translation, argv, NULL, optimizes))
         return false;
     refuse_incomplete_module(context, translation);
     reach_by_rule(context, translation, read_scratch_file(context, rule).data);
@@ -282,7 +284,7 @@ static bool prepare_hlsl(Context *context, Translation *translation)
              "give shoal the SPIR-V from DXC",
              name, (int)array.length, array.start);
     const char *shifted =
-        hlsl_shift_registers(context, name, text, translation->options.shifts, &translation->registers);
+        hlsl_shift_registers(context, name, text, translation->options.shifts, &translation->claims);
     if (!shifted) {
         write_copies(context, translation, NULL);
         return false;
@@ -309,12 +311,10 @@ static void translate_shader(Context *context, Translation *translation, const c
         write_copies(context, translation, NULL);
     }
     bool is_preprocessed = is_hlsl && prepare_hlsl(context, translation);
-    if (run_glslang(context, translation, is_preprocessed, is_hlsl && !translation->options.target_env))
-        return;
     /* From SPIR-V 1.4 on, glslang 12's optimizer crashes on a structured buffer that is passed to a function.
      */
-    translation->environment = environment_named(context, name, "spv1.3");
-    run_glslang(context, translation, is_preprocessed, false);
+    if (!run_glslang(context, translation, is_preprocessed, is_hlsl))
+        run_glslang(context, translation, is_preprocessed, false);
 }
 
 static void translate_in_folder(Context *context, const char *folder, void *data)
@@ -381,7 +381,8 @@ Spirv translate_source(Context *context, const Source *source, const SourceOptio
     }
     with_scratch_folder(context, translate_in_folder, &translation);
     Buffer module = translation.module;
-    hlsl_check_bindings(context, source->name, translation.registers, module);
+    if (translation.options.language == LANGUAGE_HLSL)
+        hlsl_settle_bindings(context, source->name, translation.claims, module);
     if (translation.marks_nonuniform)
         module = hlsl_decorate_nonuniform(context, module);
 

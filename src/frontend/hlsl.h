@@ -8,14 +8,20 @@
 /* The same program, spelled so that glslang -E prints its literals as they were. */
 const char *hlsl_respell_literals(Context *context, const char *text);
 
-typedef VEC(struct Register) HlslRegisters;
+/* A binding that a declaration asks for. */
+typedef struct HlslClaim {
+    uint32_t set, binding;
+    const char *reg; /* as written; NULL for a [[vk::binding]] */
+} HlslClaim;
+
+typedef VEC(HlslClaim) HlslClaims;
 
 /* Renumbers the registers of preprocessed text so that each is its binding. NULL if all already are. */
 const char *hlsl_shift_registers(Context *context, const char *name, const char *text, RegisterShifts shifts,
-                                 HlslRegisters *found);
-/* Refuses a module in which a register shares its binding with a variable that the text did not show there.
- */
-void hlsl_check_bindings(Context *context, const char *name, HlslRegisters registers, Buffer module);
+                                 HlslClaims *claims);
+/* Moves each buffer's counter to a binding of its own, in place. Fails if a register shares its binding with
+ * a variable that made no claim to it. */
+void hlsl_settle_bindings(Context *context, const char *name, HlslClaims claims, Buffer module);
 
 /* The name of an array of structured or byte-address buffers that text, with its comments blanked, declares
  * and uses; its length is 0 if there is none. glslang takes such an array for one buffer. */

@@ -11,8 +11,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include <spirv/unified1/spirv.h>
-
 enum {
     CLASS_STRIDE = 1000,
     MOST_BINDING = 0xfffe, /* glslang keeps a binding in 16 bits, and all ones is none */
@@ -26,6 +24,8 @@ typedef struct Register {
     uint64_t offset; /* the N of t0[N] */
     Token token;
 } Register;
+
+typedef VEC(Register) Registers;
 
 /* The digits that end a token after `prefix` characters. */
 static bool number_after(Token token, size_t prefix, uint64_t *number)
@@ -71,9 +71,9 @@ static Register parse_placement(const char **at)
     return found;
 }
 
-static HlslRegisters find_registers(Context *context, const char *code)
+static Registers find_registers(Context *context, const char *code)
 {
-    HlslRegisters registers = {0};
+    Registers registers = {0};
     bool overridden = false; /* an attribute of this declaration takes the place of its register */
     for (Token token; (token = next_token(&code)).length;) {
         Register found = {0};
@@ -103,16 +103,14 @@ static int compare(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
-static int by_place(const Register *a, const Register *b)
-{
-    return a->space != b->space ? compare(a->space, b->space) : compare(binding_of(a), binding_of(b));
-}
-
 static int by_binding(const void *first, const void *second)
 {
     const Register *a = first, *b = second;
-    int order = by_place(a, b);
-    return order ? order : a->letter - b->letter;
+    if (a->space != b->space)
+        return compare(a->space, b->space);
+    if (binding_of(a) != binding_of(b))
+        return compare(binding_of(a), binding_of(b));
+    return a->letter - b->letter;
 }
 
 static int by_position(const void *first, const void *second)
@@ -186,11 +184,10 @@ static void shift_space(Context *context, const char *name, Register *registers,
 }
 
 const char *hlsl_shift_registers(Context *context, const char *name, const char *text, RegisterShifts shifts,
-                                 HlslRegisters *found)
+                                 HlslClaims *claims)
 {
     const char *code = blank_comments(context, text);
-    HlslRegisters registers = find_registers(context, code);
-    *found = registers;
+    Registers registers = find_registers(context, code);
     if (!registers.count)
         return NULL;
     qsort(registers.items, registers.count, sizeof(Register), by_binding);
@@ -199,6 +196,11 @@ const char *hlsl_shift_registers(Context *context, const char *name, const char 
             end++;
         shift_space(context, name, registers.items + first, end - first, shifts);
     }
+
+    for (const Register *reg = registers.items; reg < registers.items + registers.count; reg++)
+        PUSH(&context->arena, *claims,
+             (HlslClaim){(uint32_t)reg->space, (uint32_t)binding_of(reg),
+                         reg->letter == PLACED ? NULL : spell(context, reg)});
 
     qsort(registers.items, registers.count, sizeof(Register), by_position);
     Buffer shifted = {.arena = &context->arena};
@@ -215,50 +217,4 @@ const char *hlsl_shift_registers(Context *context, const char *name, const char 
         return NULL;
     buffer_text(&shifted, text + copied);
     return shifted.data;
-}
-
-/* The members of a struct take the bindings after its own, and a [[vk::binding]] may name a constant. */
-void hlsl_check_bindings(Context *context, const char *name, HlslRegisters registers, Buffer module)
-{
-    enum { BOUND = 3, HEADER_WORDS = 5 };
-    const uint32_t *words = (const uint32_t *)module.data;
-    size_t total = module.size / sizeof(*words);
-    if (!registers.count || total < HEADER_WORDS)
-        return;
-    Register *variables = NEW_ARRAY(&context->arena, Register, words[BOUND]);
-    for (size_t at = HEADER_WORDS; at + 4 <= total && words[at] >> SpvWordCountShift;
-         at += words[at] >> SpvWordCountShift) {
-        if (words[at] == (4U << SpvWordCountShift | SpvOpVariable) && words[at + 2] < words[BOUND] &&
-            words[at + 3] == SpvStorageClassPushConstant)
-            variables[words[at + 2]].letter = 0;
-        if (words[at] != (4U << SpvWordCountShift | SpvOpDecorate) || words[at + 1] >= words[BOUND])
-            continue;
-        Register *variable = &variables[words[at + 1]];
-        if (words[at + 2] == SpvDecorationDescriptorSet)
-            variable->space = words[at + 3];
-        if (words[at + 2] == SpvDecorationBinding) {
-            variable->number = words[at + 3];
-            variable->letter = PLACED;
-        }
-    }
-    uint32_t count = 0;
-    for (uint32_t id = 0; id < words[BOUND]; id++) {
-        if (variables[id].letter)
-            variables[count++] = variables[id];
-    }
-    qsort(variables, count, sizeof(Register), by_binding);
-    qsort(registers.items, registers.count, sizeof(Register), by_binding);
-    for (uint32_t first = 0, next = 0, at = 0; first < registers.count; first = next) {
-        const Register *reg = &registers.items[first];
-        while (next < registers.count && !by_place(&registers.items[next], reg))
-            next++;
-        uint32_t sharing = 0;
-        for (; at < count && by_place(&variables[at], reg) <= 0; at++)
-            sharing += !by_place(&variables[at], reg);
-        if (sharing > next - first && reg->letter != PLACED)
-            fail(context, STATUS_INVALID,
-                 "%s: %s of space %" PRIu64 " and another resource both become binding %" PRIu64
-                 "; move it with -fvk-%c-shift N SPACE",
-                 name, spell(context, reg), reg->space, binding_of(reg), reg->letter);
-    }
 }

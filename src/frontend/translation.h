@@ -22,7 +22,7 @@ typedef struct Translation {
     size_t environment;
     const char *folder;
     VEC(SourceCopy) files; /* the first is the shader, the rest what it may include */
-    HlslRegisters registers;
+    HlslClaims claims;
     bool marks_nonuniform; /* the preamble defines NonUniformResourceIndex */
     Buffer module;
 } Translation;

@@ -204,7 +204,9 @@ void spv_begin_io(Reader *r)
     spv_seek(r, r->entry_at);
     for (spv_string(r, 3, &operand); operand < r->length; operand++) {
         const Id *id = spv_id(r, r->words[operand]);
-        spv_require(r, id->kind == ID_POINTER, "its interface lists something that is not a global variable");
+        /* glslang 12 also lists the parameters that take HLSL's structured buffers. */
+        if (id->kind != ID_POINTER)
+            continue;
         GlobalVariable *variable = id->pointer->global;
         if (variable->own ||
             (variable->storage != SpvStorageClassInput && variable->storage != SpvStorageClassOutput))

@@ -90,12 +90,15 @@ void spv_enter_member(Reader *r, Pointer *pointer, uint32_t index)
 {
     const StructMember *member = &pointer->type->members[index];
     const Decorations *decorations = &member->decorations;
+    /* glslang gives none to the counter of an append buffer that is passed to a function. */
+    bool needs_offset = pointer->type->length > 1;
     pointer->type = member->type;
     if (pointer->natural) {
         pointer->constant += member->natural_offset;
         return;
     }
-    spv_require(r, decorations->has & DECORATED(OFFSET), "a member of a struct in a buffer has no Offset");
+    spv_require(r, decorations->has & DECORATED(OFFSET) || !needs_offset,
+                "a member of a struct in a buffer has no Offset");
     pointer->constant += decorations->values[DECOR_OFFSET];
     pointer->matrix_stride = decorations->values[DECOR_MATRIX_STRIDE];
     pointer->decorated = (pointer->decorated & ~DECORATED(ROW_MAJOR)) | decorations->has;

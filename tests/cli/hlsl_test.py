@@ -108,8 +108,21 @@ class RegisterTest(CommandTest):
 
     def test_a_buffer_as_an_argument(self):
         text = "StructuredBuffer<uint> a : register(t0);\nRWStructuredBuffer<uint> b : register(u0);\n"
+        text += "Texture2D unused;\nRWStructuredBuffer<uint> c : register(u0, space1);\n"
         text += "void put(RWStructuredBuffer<uint> to, uint value) { to[0] = value; }\n"
         self.assertEqual(self.places(text + MAIN % "put(b, a[0]);"), {"a": (0, 2000), "b": (0, 4000)})
+        apart = text.replace("t0", "t1") + MAIN % "put(b, a[0]); put(c, 1);"
+        self.assertEqual(self.places(apart), {"a": (0, 1), "b": (0, 0), "c": (1, 0)})
+
+    def test_an_append_buffer_as_an_argument(self):
+        text = "AppendStructuredBuffer<uint> list : register(u0);\n"
+        text += "void add(AppendStructuredBuffer<uint> to, uint value) { to.Append(value); }\n"
+        self.write("a.comp.hlsl", text + MAIN % "add(list, 7);")
+        self.write("words", struct.pack("<2I", 1, 2))
+        buffers = "--buffer", "0:0=words", "--buffer", "0:1=words"
+        self.shoal("run", "a.comp.hlsl", "--groups", "1", *buffers, "--out", "out")
+        self.assertEqual(struct.unpack("<2I", Path("out/0_0.bin").read_bytes()), (1, 7))
+        self.assertEqual(struct.unpack("<2I", Path("out/0_1.bin").read_bytes()), (2, 2))
 
     def test_what_glslang_leaves_out_is_refused(self):
         text = "Buffer<uint> a, b;\nRWStructuredBuffer<uint> o;\n"

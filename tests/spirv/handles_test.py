@@ -193,10 +193,10 @@ class Handles(CommandTest):
             with self.subTest(flags=flags):
                 self.shoal("run", "s.amber", "--validate", "--spirv-cache", "cache", *flags)
 
-    def run_hlsl(self, stage, source, script):
+    def run_hlsl(self, stage, source, script, *flags):
         for legalization in [], ["-Od"]:
             with self.subTest(legalization=legalization):
-                self.spirv("s.spv", source, "-D", "-e", "main", *legalization, stage=stage[:4])
+                self.spirv("s.spv", source, "-D", "-e", "main", *legalization, *flags, stage=stage[:4])
                 assembly = subprocess.check_output(["spirv-dis", "s.spv"], text=True)
                 self.run_assembly(stage, assembly, script)
 
@@ -205,6 +205,12 @@ class Handles(CommandTest):
 
     def test_derivatives(self):
         self.run_hlsl("fragment", FRAGMENT, FRAGMENT_SCRIPT)
+
+    def test_an_image_that_only_discarded_lanes_choose(self):
+        source = FRAGMENT.replace("return t.", "if (at.x > 1) discard; return ddx_fine(t.")
+        source = source.replace("at.xy);", "at.xy));")
+        script = FRAGMENT_SCRIPT.replace("EQ 2 4 2 6", "EQ 2 0 4 0")
+        self.run_hlsl("fragment", source, script, "--target-env", "vulkan1.3")  # where a discard demotes
 
     def test_combined_descriptors(self):
         self.run_assembly("compute", SELECTS, SELECTS_SCRIPT)
