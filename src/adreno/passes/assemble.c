@@ -61,7 +61,7 @@ static void make_relative(AdrenoInstr *out, AdrenoOperand *operand)
     out->offset = 0;
 }
 
-static void translate(AdrenoInstr *restrict out, const Instr *instr)
+static inline __attribute__((always_inline)) void translate(AdrenoInstr *restrict out, const Instr *instr)
 {
     const Fields f = *adreno_fields(instr);
     *out = no_instr;
@@ -94,6 +94,10 @@ static void translate(AdrenoInstr *restrict out, const Instr *instr)
 
     for (unsigned i = 0; i < instr->src_count; i++) {
         const Src *src = &instr->srcs[i];
+        if (adreno_is_register(src) && src->cls == CLASS_FULL && !src->mods) {
+            out->src[i] = register_operand(CLASS_FULL, src->reg);
+            continue;
+        }
         if (src->kind != SRC_UNDEF && !(src->mods & MOD_HIDDEN))
             out->src[i] = source_operand(src);
         if ((src->mods & (MOD_RELATIVE | MOD_CONST)) == MOD_RELATIVE)
@@ -131,7 +135,7 @@ static inline void release_held(Assembler *a)
 }
 
 /* Makes `next` the latest word. */
-static void advance(Assembler *a)
+static inline __attribute__((always_inline)) void advance(Assembler *a)
 {
     Context *context = a->shader->context;
     if (a->held)
