@@ -1,6 +1,7 @@
 /* Turns what allocation leaves (move, swap, spill, reload) into mov, swz, stp and ldp.
  *
- * Spills lie in private memory after the shader's own, addressed from one register beyond the budget. */
+ * Spills lie in private memory after the shader's own, addressed from one register beyond the budget. It
+ * moves to a slot that is out of an offset's reach, and back at the end of the block. */
 #include "adreno/backend.h"
 #include "adreno/passes/allocated.h"
 #include "adreno/pipeline.h"
@@ -12,7 +13,7 @@ typedef struct Lowerer {
     Shader *shader;
     Instr *at;
     PhysOperand base;
-    uint32_t base_address;
+    uint32_t base_address; /* what `base` holds at `at` */
 } Lowerer;
 
 static Instr *put(Lowerer *l, Instr *instr)
@@ -45,21 +46,24 @@ static void swap(Lowerer *l, PhysOperand a, PhysOperand b)
     put(l, swz);
 }
 
+static void set_base(Lowerer *l, uint32_t address)
+{
+    put(l, adreno_make_move(l->shader, l->base, adreno_number(address, 2)));
+    l->base_address = address;
+}
+
 static void access_slot(Lowerer *l, PhysOperand data)
 {
     uint32_t address = round_up(l->shader->scratch_bytes, 4) + 2 * l->at->imm.spill.slot;
-    bool far = address >= l->base_address + OFFSET_RANGE;
-    if (far)
-        put(l, adreno_make_move(l->shader, l->base, adreno_number(address, 2)));
+    if (address >= l->base_address + OFFSET_RANGE || address + OFFSET_RANGE < l->base_address)
+        set_base(l, address - address % 4);
     Instr *access = l->at->op == IR_SPILL ? adreno_make(l->shader, ADRENO_STP, NO_OPERAND, l->base, data)
                                           : adreno_make(l->shader, ADRENO_LDP, data, l->base, NO_OPERAND);
     access->spaces = SPACE_SCRATCH;
     *adreno_fields(access) = (Fields){.type = adreno_unsigned_type(data.units == 1),
                                       .count = 1,
-                                      .offset = far ? 0 : (int32_t)(address - l->base_address)};
+                                      .offset = (int32_t)address - (int32_t)l->base_address};
     put(l, access);
-    if (far)
-        put(l, adreno_make_move(l->shader, l->base, adreno_number(l->base_address, 2)));
 }
 
 static void lower(Lowerer *l)
@@ -81,14 +85,14 @@ static void lower_moves(Shader *shader)
 {
     Lowerer l = {.shader = shader};
     struct FileUse *use = &shader->file_use[FILE_FIBER];
+    uint32_t home = 0; /* what the base holds between blocks */
     if (use->slots) {
         l.base = (PhysOperand){CLASS_FULL, 2, round_up(use->used, 2)};
-        l.base_address =
-            round_up(shader->scratch_bytes, 4) + (2 * use->slots > OFFSET_RANGE ? OFFSET_RANGE : 0);
+        home = round_up(shader->scratch_bytes, 4) + (2 * use->slots > OFFSET_RANGE ? OFFSET_RANGE : 0);
         use->used = l.base.at + 2;
         Instr *first = shader->first->first;
         l.at = first->op == IR_INPUT ? first->next : first;
-        put(&l, adreno_make_move(shader, l.base, adreno_number(l.base_address, 2)));
+        set_base(&l, home);
     }
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
@@ -99,6 +103,10 @@ static void lower_moves(Shader *shader)
             lower(&l);
             block->flags |= BLOCK_RESCHEDULES;
             ir_remove(instr);
+        }
+        if (l.base_address != home && block->next) {
+            l.at = block->last;
+            set_base(&l, home);
         }
     }
 }
