@@ -127,8 +127,7 @@ void amd_hoist_descriptors(Selector *s)
     }
 }
 
-/* A block dominates what follows it in its arm or its loop, and a value may leave those only through a phi.
- */
+/* A block dominates what follows it in its arm or its loop, which a value leaves only through a phi. */
 static bool is_at_hand(const Selector *s, const Descriptor *known)
 {
     if (!known->block)

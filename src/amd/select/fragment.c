@@ -281,8 +281,7 @@ static void select_io(Selector *s, Instr *instr)
         amd_define(s, instr, select_input(s, instr));
 }
 
-/* Halves are exact enough for a target whose channels are floats of up to 16 bits or fractions of up to 10.
- */
+/* Halves are exact enough for channels that are floats of up to 16 bits or fractions of up to 10. */
 static AmdExportFormat export_format(const Selector *s, unsigned slot)
 {
     if (!(s->shader->interface.slots_written >> slot & 1))

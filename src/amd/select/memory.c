@@ -1,5 +1,4 @@
-/* Loads, stores, atomics and barriers. A uniform read of memory that nothing writes goes to the scalar unit.
- */
+/* Loads, stores, atomics and barriers. A uniform read of memory that nothing writes is a scalar load. */
 #include "amd/select/memory.h"
 #include "amd/resources.h"
 #include "amd/select/arguments.h"

@@ -4,8 +4,7 @@
 
 #include "amd/select/selector.h"
 
-/* From an address or through a buffer descriptor. `offset` is a constant or an SGPR; `dwords` a power of two.
- */
+/* `base` is an address or a descriptor, `offset` a constant or an SGPR, and `dwords` a power of two. */
 AmdOperand amd_scalar_load(Selector *s, AmdOperand base, AmdOperand offset, uint32_t constant,
                            unsigned dwords);
 AmdOperand amd_long_address(Selector *s, AmdOperand address); /* from the ABI's 32 bits */
