@@ -20,7 +20,8 @@ typedef struct Quotient {
 
 typedef struct Indexer {
     Shader *shader;
-    uint32_t value_count; /* before the pass */
+    uint32_t value_count;  /* before the pass */
+    VEC(Instr *) replaced; /* the definitions of byte offsets, that lost their last use */
     /* NULL until an offset is not a constant. */
     Quotient **quotients, **sums; /* by id: those with no addend, and those with one */
     Instr **last_phis;            /* by block; NULL until it is asked for */
@@ -164,6 +165,8 @@ static void index_access(Indexer *x, Instr *access)
         shift += SIGNED;
     ir_set_src(&access->srcs[1], fixed ? ir_const(&b, 32, addend) : displaced(x, &b, offset, shift, addend));
     access->imm.access.offset = kept;
+    if (!offset->uses)
+        PUSH(&x->shader->context->scratch, x->replaced, offset->def);
 }
 
 static bool is_indexed(const Instr *instr)
@@ -175,17 +178,15 @@ static bool is_indexed(const Instr *instr)
 static void index_memory(Shader *shader)
 {
     Indexer x = {.shader = shader, .value_count = shader->value_count};
-    bool changed = false;
-    IR_FOR_BLOCKS (block, shader) {
-        for (Instr *instr = block->first; instr; instr = instr->next) {
-            if (is_indexed(instr)) {
+    IR_FOR_BLOCKS (block, shader)
+        for (Instr *instr = block->first; instr; instr = instr->next)
+            if (is_indexed(instr))
                 index_access(&x, instr);
-                changed = true;
-            }
-        }
+    for (uint32_t i = 0; i < x.replaced.count; i++) {
+        Instr *offset = x.replaced.items[i];
+        if (offset->block && ir_is_dead(shader, offset))
+            ir_remove_with_dead_sources(shader, offset);
     }
-    if (changed)
-        ir_remove_dead_code(shader);
 }
 
 const Pass adreno_index_memory = {"index-memory", index_memory, false};
