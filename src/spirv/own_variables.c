@@ -253,7 +253,7 @@ void spv_transfer_own(Reader *r, const Pointer *pointer, Value **data, bool stor
 {
     Storage *storage = pointer->own;
     spv_require(r, !store || !storage->io_scalars, "an input cannot be written");
-    /* The one store to such a variable is of its constant. */
+    /* Any store to such a variable is of its constant. */
     if (store && storage->constants)
         return;
     LeafTransfer t = {storage, pointer->dynamic, pointer->span, data, store, site};
@@ -285,6 +285,22 @@ static Id *constant_of_type(Reader *r, uint32_t id, const DataType *type)
     spv_require(r, spv_same_shape(r, constant->type, type),
                 "the variable is given a constant of another type");
     return constant;
+}
+
+/* The id of all that the variable ever holds, or 0. Front ends may both initialize a table and store to it,
+ * or store to it again. A small one then stays a Local, which asks for the loops that index it to be
+ * unrolled. */
+static uint32_t sole_constant(const Usage *usage, const DataType *type, uint32_t initializer)
+{
+    enum { LARGE_TABLE_SCALARS = 256 };
+    if (usage->written_elsewhere)
+        return 0;
+    if (!usage->first_write)
+        return initializer;
+    if (initializer && initializer != usage->stored_constant)
+        return 0;
+    bool set_once = !initializer && usage->first_write == usage->last_write;
+    return set_once || type->scalars >= LARGE_TABLE_SCALARS ? usage->stored_constant : 0;
 }
 
 static Storage *constant_storage(Reader *r, uint32_t id, const DataType *type)
@@ -325,9 +341,9 @@ Storage *spv_new_storage(Reader *r, uint32_t id, const DataType *type, uint32_t 
         usage->indexed = set->indexed;
         usage->written_elsewhere = set->written_elsewhere;
     }
-    if (usage && usage->writes == !initializer && (initializer || usage->stored_constant) && !named &&
-        !usage->written_elsewhere)
-        return constant_storage(r, initializer ? initializer : usage->stored_constant, type);
+    uint32_t constant = usage && !named ? sole_constant(usage, type, initializer) : 0;
+    if (constant)
+        return constant_storage(r, constant, type);
 
     Storage *storage = new_storage(r, type);
     storage->id = id;

@@ -37,10 +37,14 @@ ALWAYS_INLINE void note_write(Reader *r, const Function *function, uint32_t oper
         usage->home = function;
     usage->written_elsewhere |= usage->is_parameter || usage->home != function;
     usage->last_write = r->at;
-    if (usage->writes++)
+    bool is_whole = r->opcode == SpvOpStore && usage->id == r->words[1];
+    if (usage->first_write) {
+        if (usage->stored_constant && !(is_whole && spv_word(r, 2) == usage->stored_constant))
+            usage->stored_constant = 0;
         return;
+    }
     usage->first_write = r->at;
-    if (r->opcode == SpvOpStore && usage->id == r->words[1] && spv_is_constant(spv_id(r, spv_word(r, 2))))
+    if (is_whole && spv_is_constant(spv_id(r, spv_word(r, 2))))
         usage->stored_constant = r->words[2];
 }
 

@@ -12,9 +12,9 @@ struct Usage {
     Usage *set;           /* union-find: arguments are joined with their parameters */
     const Function *home; /* a Private variable's is the first function that writes it */
     uint32_t id;
-    uint32_t writes, first_write, last_write; /* in `home`, by word offset */
-    uint32_t stored_constant;                 /* the id of a constant that is stored to the whole of it */
-    uint32_t reads;                           /* instructions that may read it, calls among them */
+    uint32_t first_write, last_write; /* in `home`, by word offset; 0 if it is never written */
+    uint32_t stored_constant; /* the id of the constant that every write stores to the whole of it, or 0 */
+    uint32_t reads;           /* instructions that may read it, calls among them */
     /* Of a Function variable, while its function is being inlined. */
     uint32_t reads_left;
     VariableRow variables;

@@ -257,6 +257,19 @@ class Modules(CommandTest):
         self.assertRegex(text, r"(?s) if .* store [^\n]*\(0\) .*merge.* store [^\n]*\(2\) ")
         self.assertEqual((text.count(" if "), text.count(" store ")), (1, 2))
 
+    def test_a_large_table_that_is_only_given_one_constant_is_data(self):
+        def has_local(stores):
+            declarations = f"""%n = OpConstant %uint 256; %A = OpTypeArray %uint %n
+                %twos = OpConstantComposite %A {"%two " * 256}; %zeros = OpConstantNull %A
+                %p = OpTypePointer Private %A; %q = OpTypePointer Private %uint
+                %v = OpVariable %p Private %twos"""
+            body = f"%e = OpAccessChain %q %v %x; {stores}; %y = OpLoad %uint %e; OpStore %word %y"
+            return "load_local" in self.ir(self.module(declarations=declarations, body=body), "-O0")
+
+        self.assertFalse(has_local("OpStore %v %twos; OpStore %v %twos"))
+        for stores in "OpStore %v %zeros", "OpStore %v %twos; OpStore %e %zero":
+            self.assertTrue(has_local(stores), stores)
+
     def test_an_unused_undefined_image_is_no_fault(self):
         self.ir(self.module(declarations="%I = OpTypeImage %float 2D 0 0 0 1 Unknown; %i = OpUndef %I"))
 
