@@ -169,7 +169,9 @@ static AmdInstr operands_of(const AmdRegisterMap *map, const Instr *instr)
     return out;
 }
 
-static unsigned encode_pair(const AmdEncoder *encoder, const Instr *first, uint32_t *words)
+/* This and the next two are rare, and stay out of line to keep amd_encode_instr() light. */
+static __attribute__((noinline)) unsigned encode_pair(const AmdEncoder *encoder, const Instr *first,
+                                                      uint32_t *words)
 {
     bool is_y_only = amd_vopd_number(amd_op(first)) >= AMD_VOPD_X_COUNT;
     AmdInstr x = operands_of(&encoder->map, is_y_only ? first->next : first);
@@ -182,8 +184,8 @@ static unsigned encode_pair(const AmdEncoder *encoder, const Instr *first, uint3
     return amd_encode(encoder->chip, &x, words);
 }
 
-static unsigned encode_extended(const AmdEncoder *encoder, const Instr *instr, Encoding encoding,
-                                uint32_t *words)
+static __attribute__((noinline)) unsigned encode_extended(const AmdEncoder *encoder, const Instr *instr,
+                                                          Encoding encoding, uint32_t *words)
 {
     enum { ALL_ROWS = 0xf };
     const AmdOpInfo *info = amd_info(instr);
@@ -207,7 +209,8 @@ static unsigned encode_extended(const AmdEncoder *encoder, const Instr *instr, E
     return size ? size : amd_encode(encoder->chip, &out, words);
 }
 
-static unsigned encode_any_format(const AmdEncoder *encoder, const Instr *instr, uint32_t *words)
+static __attribute__((noinline)) unsigned encode_any_format(const AmdEncoder *encoder, const Instr *instr,
+                                                            uint32_t *words)
 {
     AmdInstr out = operands_of(&encoder->map, instr);
     describe_fields(&encoder->map, instr, amd_info(instr), amd_info(instr)->format, &out);

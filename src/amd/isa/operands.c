@@ -2,49 +2,51 @@
 #include "amd/isa/instr.h"
 #include "support/bits.h"
 
-/* By width, from AMD_HALF on. */
-static const uint64_t float_constants[3][AMD_INV_2PI - AMD_HALF + 1] = {
-    {0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118},
-    {0x3f000000, 0xbf000000, 0x3f800000, 0xbf800000, 0x40000000, 0xc0000000, 0x40800000, 0xc0800000,
-     0x3e22f983},
-    {0x3fe0000000000000, 0xbfe0000000000000, 0x3ff0000000000000, 0xbff0000000000000, 0x4000000000000000,
-     0xc000000000000000, 0x4010000000000000, 0xc010000000000000, 0x3fc45f306dc9c882},
+enum { HALVES, FLOATS, DOUBLES };
+
+/* From AMD_HALF on: the powers of two ascend, each before its negation. */
+static const uint64_t float_constants[][AMD_INV_2PI - AMD_HALF + 1] = {
+    [HALVES] = {0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118},
+    [FLOATS] = {0x3f000000, 0xbf000000, 0x3f800000, 0xbf800000, 0x40000000, 0xc0000000, 0x40800000,
+                0xc0800000, 0x3e22f983},
+    [DOUBLES] = {0x3fe0000000000000, 0xbfe0000000000000, 0x3ff0000000000000, 0xbff0000000000000,
+                 0x4000000000000000, 0xc000000000000000, 0x4010000000000000, 0xc010000000000000,
+                 0x3fc45f306dc9c882},
 };
 
-static unsigned constant_width(AmdType type)
-{
-    if (amd_is_16_bit(type))
-        return 16;
-    bool is_pair = type == AMD_TYPE_S64 || type == AMD_TYPE_MASK || type == AMD_TYPE_I64 ||
-                   type == AMD_TYPE_F64 || type == AMD_TYPE_V64;
-    return is_pair ? 64 : 32;
-}
+typedef struct ConstantForm {
+    uint8_t width, floats;
+} ConstantForm;
 
 /* A pair of 16-bit floats gets the constant in its low half; 16-bit integers get the 32-bit float's bits. */
-static const uint64_t *constants_of(AmdType type)
+static inline ConstantForm constant_form(AmdType type)
 {
-    if (type == AMD_TYPE_F16 || type == AMD_TYPE_F16X2)
-        return float_constants[0];
-    return float_constants[constant_width(type) == 64 ? 2 : 1];
+    switch (type) {
+    case AMD_TYPE_I16:
+        return (ConstantForm){16, FLOATS};
+    case AMD_TYPE_F16:
+        return (ConstantForm){16, HALVES};
+    case AMD_TYPE_F16X2:
+        return (ConstantForm){32, HALVES};
+    case AMD_TYPE_S64:
+    case AMD_TYPE_MASK:
+    case AMD_TYPE_I64:
+    case AMD_TYPE_F64:
+    case AMD_TYPE_V64:
+        return (ConstantForm){64, DOUBLES};
+    default:
+        return (ConstantForm){32, FLOATS};
+    }
 }
 
-static unsigned integer_constant(int64_t integer)
-{
-    return (unsigned)(integer >= 0 ? AMD_ZERO + integer : AMD_MINUS_ONE - 1 - integer);
-}
-
-unsigned amd_inline_constant(AmdType type, uint64_t bits)
+static inline __attribute__((always_inline)) unsigned find_constant(ConstantForm form, uint64_t bits)
 {
     enum { LEAST = -16, MOST = 64 };
-    if (bits <= MOST)
-        return AMD_ZERO + (unsigned)bits;
-    unsigned width = constant_width(type);
-    int64_t integer = sign_extend(bits, width);
+    int64_t integer = sign_extend(bits, form.width);
     if (integer >= LEAST && integer <= MOST)
-        return integer_constant(integer);
-    /* The powers of two ascend, each before its negation. */
-    const uint64_t *constants = constants_of(type);
-    bits &= low_mask(width);
+        return (unsigned)(integer >= 0 ? AMD_ZERO + integer : AMD_MINUS_ONE - 1 - integer);
+    const uint64_t *constants = float_constants[form.floats];
+    bits &= low_mask(form.width);
     uint64_t sign = constants[0] ^ constants[1], magnitude = bits & ~sign;
     for (unsigned i = 0; i < AMD_INV_2PI - AMD_HALF && magnitude >= constants[i]; i += 2)
         if (magnitude == constants[i])
@@ -52,14 +54,23 @@ unsigned amd_inline_constant(AmdType type, uint64_t bits)
     return bits == constants[AMD_INV_2PI - AMD_HALF] ? AMD_INV_2PI : AMD_LITERAL;
 }
 
+unsigned amd_inline_constant(AmdType type, uint64_t bits)
+{
+    /* The common types get a copy with the form folded in. */
+    if (type == AMD_TYPE_F32 || type == AMD_TYPE_I32 || type == AMD_TYPE_S32)
+        return find_constant(constant_form(AMD_TYPE_F32), bits);
+    return find_constant(constant_form(type), bits);
+}
+
 uint64_t amd_constant_bits(AmdType type, unsigned code)
 {
+    ConstantForm form = constant_form(type);
     uint64_t bits = code - AMD_ZERO;
     if (code >= AMD_HALF)
-        bits = constants_of(type)[code - AMD_HALF];
+        bits = float_constants[form.floats][code - AMD_HALF];
     else if (code >= AMD_MINUS_ONE)
         bits = (uint64_t)(AMD_MINUS_ONE - 1) - code;
-    return bits & low_mask(constant_width(type));
+    return bits & low_mask(form.width);
 }
 
 unsigned amd_image_addresses(const AmdInstr *instr)
