@@ -108,12 +108,12 @@ def main():
         refused, accepted = opt(target, [broken], "amd-shrink"), opt(target, [control], "amd-shrink")
         if not refused.returncode or complaint not in refused.stderr or accepted.returncode:
             failures.append(f"{target}, {complaint}: {refused.stderr}{accepted.stderr}")
-    for target, workaround, first, second, filler in HAZARDS:
+    for target, fix, first, second, filler in HAZARDS:
         close = opt(target, [first, second], "amd-hazards")
         apart = opt(target, [first, *filler, second], "amd-hazards")
         lines = [result.stdout.split("b0:")[-1].strip().splitlines() for result in (close, apart)]
         given = first.count("\n") + 3
-        if len(lines[0]) != given + 1 or workaround not in lines[0][-3] or len(lines[1]) != given + len(filler):
+        if len(lines[0]) != given + 1 or fix not in lines[0][-3] or len(lines[1]) != given + len(filler):
             failures.append(f"{target}, {second}: {close.stderr}{apart.stderr}{lines}")
     print(*failures, f"{len(RULES) + len(HAZARDS)} cases, {len(failures)} failed", sep="\n")
     return bool(failures)
