@@ -2,7 +2,7 @@
 """Times the refusal of a module past each limit of docs/limits.md.
 
 Each is compiled by a process of its own, on a 256 KiB stack. The table gives that process's CPU time and peak
-resident size. It exits 1 unless each refusal but the last takes less than a second and 1 GiB.
+resident size. It exits 1 unless each refusal takes less than a second and 512 MiB.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from pathlib import Path
 from scaling import each, shader
 from tools import SHOAL, Row, glsl_to_spirv, print_table
 
-MOST_SECONDS, MOST_MIB, GIVE_UP_SECONDS = 1, 1024, 20
+MOST_SECONDS, MOST_MIB, GIVE_UP_SECONDS = 1, 512, 20
 NAMES_A_LIMIT = r"(more than|above|limit of) \d|grows too large"
 
 
@@ -61,6 +61,11 @@ LOOP = "while (x < y) x += data[uint(x)]; y = y * x;"
 DIVISION = "x = float(pack64(uvec2(floatBitsToUint(x), id)) / pack64(uvec2(id, floatBitsToUint(y))));"
 COPY = "a[id] = x; b = a; x = b[uint(y)];"
 
+# Small as it is read, but each division becomes a hundred instructions.
+WIDE_DIVISIONS = doubling(15, DIVISION).replace(
+    "450\n", "450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
+)
+
 PAST: dict[str, str] = {
     "module size": shader(""),
     "id bound": shader(""),
@@ -75,13 +80,9 @@ PAST: dict[str, str] = {
     "growth: loops": doubling(40, LOOP),
     "growth: array copies": doubling(40, COPY, "float a[100000], b[100000];"),
     "growth: local arrays": doubling(40, "float a[999]; a[id] = x; x = a[uint(y)];"),
+    "growth: 64-bit divisions": WIDE_DIVISIONS,
 }
 CHANGES: dict[str, Callable[[bytes], bytes]] = {"module size": pad, "id bound": raise_bound}
-
-# Small as it is read, but each division becomes a hundred instructions. Only the limit on memory stops it.
-WIDE_DIVISIONS = doubling(15, DIVISION).replace(
-    "450\n", "450\n#extension GL_EXT_shader_explicit_arithmetic_types : require\n"
-)
 
 
 def confine() -> None:
@@ -126,9 +127,6 @@ def main() -> int:
                 module.write_bytes(CHANGES.get(name, bytes)(module.read_bytes()))
                 rows.append(measure(name, module, target))
             passed &= all(map(is_quick_refusal, rows))
-            glsl_to_spirv(WIDE_DIVISIONS, "compute", module)
-            rows.append(measure("memory", module, target))
-            passed &= rows[-1]["outcome"] == "refused"
             print_table(rows)
     return 0 if passed else 1
 

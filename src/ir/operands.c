@@ -66,7 +66,9 @@ unsigned ir_image_axes(const Instr *instr)
 {
     uint32_t dim = instr->imm.image.dim;
     bool samples = ir_roles_of(instr->op) >> ROLE_SAMPLER & 1;
-    return dim == DIM_1D || dim == DIM_BUFFER ? 1 : dim == DIM_3D || (dim == DIM_CUBE && samples) ? 3 : 2;
+    if (dim == DIM_1D || dim == DIM_BUFFER)
+        return 1;
+    return dim == DIM_3D || (dim == DIM_CUBE && samples) ? 3 : 2;
 }
 
 unsigned ir_image_result_count(const Instr *instr)

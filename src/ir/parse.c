@@ -22,11 +22,11 @@ typedef struct Name {
 
 typedef VEC(Name) Names;
 
-typedef struct Operand {
+typedef struct ParsedOperand {
     Src src;
     const char *name; /* of a value */
     Type type;        /* of anything else */
-} Operand;
+} ParsedOperand;
 
 typedef struct Dest {
     Value value;
@@ -51,7 +51,7 @@ typedef struct Parser {
     VEC(EdgeName) edges;
     VEC(uint8_t) hints; /* by block */
     VEC(Dest) dests;    /* of the current line */
-    VEC(Operand) operands;
+    VEC(ParsedOperand) operands;
 } Parser;
 
 static char peek(Parser *p)
@@ -131,10 +131,11 @@ static bool accept_key(Parser *p, const char *key, size_t length)
 
 static unsigned digit_value(char digit)
 {
-    return digit >= '0' && digit <= '9'   ? (unsigned)(digit - '0')
-           : digit >= 'a' && digit <= 'f' ? (unsigned)(digit - 'a' + 10)
-           : digit >= 'A' && digit <= 'F' ? (unsigned)(digit - 'A' + 10)
-                                          : 16;
+    if (digit >= '0' && digit <= '9')
+        return (unsigned)(digit - '0');
+    if (digit >= 'a' && digit <= 'f')
+        return (unsigned)(digit - 'a' + 10);
+    return digit >= 'A' && digit <= 'F' ? (unsigned)(digit - 'A' + 10) : 16;
 }
 
 static uint64_t parse_digits(Parser *p, unsigned base, uint64_t limit)
@@ -162,7 +163,9 @@ static uint64_t parse_enum_or_number(Parser *p, Words words, uint64_t limit)
     int index = accept_one_of(p, words);
     if (index < 0 && words && digit_value(peek(p)) > 9)
         REJECT(p, "unknown name '%s'", parse_word(p, "a name"));
-    return index >= 0 ? (uint64_t)index : parse_number(p, words ? ir_word_count(words) - 1 : limit);
+    if (index >= 0)
+        return (uint64_t)index;
+    return parse_number(p, words ? ir_word_count(words) - 1 : limit);
 }
 
 static char parse_hex_byte(Parser *p)
@@ -329,9 +332,9 @@ static uint64_t parse_literal(Parser *p, Type *own, const Type *type)
     return float_encode(negative ? -value : value, width.bits, ROUND_EVEN);
 }
 
-static Operand parse_operand(Parser *p)
+static ParsedOperand parse_operand(Parser *p)
 {
-    Operand operand = {.src.reg = NO_REGISTER};
+    ParsedOperand operand = {.src.reg = NO_REGISTER};
     Src *src = &operand.src;
     for (uint16_t role = 1; ir_role_words[role] && !src->mods; role++)
         src->mods = ACCEPT_KEY(p, ir_role_words[role]) ? role : 0;
@@ -362,7 +365,7 @@ static Operand parse_operand(Parser *p)
 }
 
 /* In generic code, a literal or a typed undef is short for an instruction at the start of the shader. */
-static Value *define_literal(Parser *p, const Operand *operand)
+static Value *define_literal(Parser *p, const ParsedOperand *operand)
 {
     bool is_const = operand->src.kind == SRC_CONSTANT;
     Instr *instr = ir_instr_new(p->shader, is_const ? IR_CONST : IR_UNDEF, 1, 0);
@@ -374,7 +377,7 @@ static Value *define_literal(Parser *p, const Operand *operand)
     return instr->dests;
 }
 
-static void set_operand(Parser *p, Src *src, const Operand *operand)
+static void set_operand(Parser *p, Src *src, const ParsedOperand *operand)
 {
     const Src *parsed = &operand->src;
     unsigned units = (unsigned)operand->type.bits * operand->type.count / 16;

@@ -1,4 +1,4 @@
-/* Walks the old shader as one lane would, once through each arm and each iteration written out, and
+/* Walks the old shader as one lane would, once through each arm and each unrolled iteration, and
  * builds what it meets. The walk is a loop over blocks: each terminator says which comes next. */
 #include "ir/rebuild.h"
 
@@ -11,10 +11,10 @@ typedef enum Treatment { AS_BRANCH, ELSE_FIRST, THEN_ONLY, ELSE_ONLY, FLATTENED 
 typedef struct Progress {
     Treatment treatment;
     Value *condition;
-    uint32_t iterations_left; /* to write out, after the one under way */
-    bool in_line;             /* the iteration under way is written out */
+    uint32_t iterations_left; /* to unroll, after the one under way */
+    bool is_unrolled;         /* the iteration under way is unrolled */
     bool is_rotated;          /* its first test is made at the end of the iteration before */
-    uint32_t open_ifs;        /* one for each uncertain break written out: the rest lies in its else */
+    uint32_t open_ifs;        /* one for each uncertain break unrolled: the rest lies in its else */
     uint32_t first_variable;  /* one for each phi of the exit */
     Instr **header_phis;
 } Progress;
@@ -146,7 +146,9 @@ static int known(const Walk *w, const Value *condition)
 {
     if (!w->r.old->simplify)
         return -1;
-    return ir_is_const(condition) ? (int)ir_const_bits(condition) : ir_is_undef(condition) ? 1 : -1;
+    if (ir_is_const(condition))
+        return (int)ir_const_bits(condition);
+    return ir_is_undef(condition) ? 1 : -1;
 }
 
 static bool is_empty_arm(const Block *block)
@@ -237,11 +239,13 @@ static Block *leave_arm(Walk *w, const Construct *branch, bool is_else)
     IR_FOR_PHIS (phi, branch->after) {
         Value *x = from_arm(r, phi, p->treatment == ELSE_ONLY);
         Value *y = from_arm(r, phi, p->treatment != THEN_ONLY);
-        r->values[phi->dests->id] = p->treatment == AS_BRANCH    ? ir_merge(&r->builder, x, y)
-                                    : p->treatment == ELSE_FIRST ? ir_merge(&r->builder, y, x)
-                                    : p->treatment == FLATTENED
-                                        ? select_components(&r->builder, p->condition, x, y)
-                                        : x;
+        if (p->treatment == AS_BRANCH)
+            x = ir_merge(&r->builder, x, y);
+        else if (p->treatment == ELSE_FIRST)
+            x = ir_merge(&r->builder, y, x);
+        else if (p->treatment == FLATTENED)
+            x = select_components(&r->builder, p->condition, x, y);
+        r->values[phi->dests->id] = x;
     }
     return branch->after;
 }
@@ -259,7 +263,7 @@ static void take_edge(Walk *w, const Construct *loop, unsigned pred)
     }
 }
 
-/* Whether the header is nothing but a short test, which fails the first time. */
+/* Loop rotation: whether the header is nothing but a short test, which fails the first time. */
 static bool can_rotate(Walk *w, const Construct *loop)
 {
     Block *header = loop->first;
@@ -284,8 +288,8 @@ static Block *start_iteration(Walk *w, const Construct *loop, unsigned pred)
     Arena *arena = &r->old->context->scratch;
     Progress *p = &w->progress[loop->index];
     take_edge(w, loop, pred);
-    p->in_line = p->iterations_left > 0;
-    if (p->in_line) {
+    p->is_unrolled = p->iterations_left > 0;
+    if (p->is_unrolled) {
         p->iterations_left--;
         return loop->first;
     }
@@ -353,7 +357,7 @@ static Block *leave_loop(Walk *w, const Construct *loop, bool back_edge_is_taken
 {
     Builder *b = &w->r.builder;
     Progress *p = &w->progress[loop->index];
-    if (!p->in_line)
+    if (!p->is_unrolled)
         close_loop(w, loop, back_edge_is_taken);
     for (; p->open_ifs; p->open_ifs--)
         ir_end_if(b);
@@ -374,14 +378,14 @@ static Block *copy_break(Walk *w, const Block *block)
     int taken = known(w, condition);
     if (!taken)
         return block->next->next;
-    bool nests = p->in_line && taken < 0;
+    bool nests = p->is_unrolled && taken < 0;
     if (nests)
         ir_begin_if(b, condition, HINT_NONE);
     write_exit_values(w, block);
     if (nests)
         ir_begin_else(b);
     p->open_ifs += nests;
-    if (!p->in_line)
+    if (!p->is_unrolled)
         ir_break_if(b, taken > 0 ? ir_const(b, 1, 1) : condition);
     return taken > 0 ? leave_loop(w, loop, false) : block->next->next;
 }
@@ -397,8 +401,8 @@ static Block *follow_terminator(Walk *w, const Block *block)
     case BLOCK_BREAK:
         return copy_break(w, block);
     case BLOCK_EXIT:
-        return w->progress[next->construct->index].in_line ? start_iteration(w, next->construct, 1)
-                                                           : leave_loop(w, next->construct, true);
+        return w->progress[next->construct->index].is_unrolled ? start_iteration(w, next->construct, 1)
+                                                               : leave_loop(w, next->construct, true);
     default:
         return leave_arm(w, next->construct, next->kind == BLOCK_MERGE);
     }

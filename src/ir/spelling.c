@@ -133,9 +133,9 @@ const Field ir_local_fields[] = {
 uint64_t ir_field_get(const Field *field, const void *record, unsigned element)
 {
     const void *at = (const char *)record + field->offset + element * field->size;
-    return field->size == 1   ? *(const uint8_t *)at
-           : field->size == 4 ? *(const uint32_t *)at
-                              : *(const uint64_t *)at;
+    if (field->size == 1)
+        return *(const uint8_t *)at;
+    return field->size == 4 ? *(const uint32_t *)at : *(const uint64_t *)at;
 }
 
 void ir_field_set(const Field *field, void *record, unsigned element, uint64_t value)

@@ -128,14 +128,14 @@ static void tighten_image(Shader *shader, Instr *instr)
     const Instr *handle = sampler ? sampler->value->def : NULL;
     if (handle && is_combined(shader, handle) && !handle->imm.descriptor.is_sampler &&
         handle->src_count == 1) {
-        Instr *twin = ir_instr_new(shader, IR_DESCRIPTOR, 1, 1);
-        twin->dests->type = sampler->value->type;
-        twin->flags = handle->flags;
-        twin->imm.descriptor.resource = handle->imm.descriptor.resource;
-        twin->imm.descriptor.is_sampler = 1;
-        ir_copy_src(twin->srcs, handle->srcs);
-        ir_insert(ir_before(instr), twin);
-        ir_set_src(sampler, twin->dests);
+        Instr *part = ir_instr_new(shader, IR_DESCRIPTOR, 1, 1);
+        part->dests->type = sampler->value->type;
+        part->flags = handle->flags;
+        part->imm.descriptor.resource = handle->imm.descriptor.resource;
+        part->imm.descriptor.is_sampler = 1;
+        ir_copy_src(part->srcs, handle->srcs);
+        ir_insert(ir_before(instr), part);
+        ir_set_src(sampler, part->dests);
     }
     for (; sampler && sampler - instr->srcs > 1; sampler--)
         ir_swap_srcs(sampler, sampler - 1);

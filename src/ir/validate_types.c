@@ -47,8 +47,17 @@ static void check_letter(const Validator *v, char letter, const Value *value, Ty
     Type type = value->type;
     bool shared = letter == 'f' || letter == 'i' || letter == 'x';
     bool shape = type.count == 1 || (shared && is_pair(type) && ir_op_flags(v->shader, v->instr) & OP_PAIRS);
-    unsigned least = letter == 'f' || letter == 'F' ? 16 : letter == 'i' || letter == 'I' ? 8 : 1;
-    unsigned exact = letter == 'b' ? 1 : letter == 'w' || letter == 'h' ? 32 : letter == 'q' ? 64 : type.bits;
+    unsigned least = 1, exact = type.bits;
+    if (letter == 'f' || letter == 'F')
+        least = 16;
+    else if (letter == 'i' || letter == 'I')
+        least = 8;
+    else if (letter == 'b')
+        exact = 1;
+    else if (letter == 'w' || letter == 'h')
+        exact = 32;
+    else if (letter == 'q')
+        exact = 64;
     require(v, letter == 'v' || (shape && type.bits >= least && type.bits == exact),
             "an operand's type does not fit the opcode");
     require(v, letter != 'h' || value->def->op == IR_DESCRIPTOR,
@@ -240,11 +249,15 @@ static void check_system_value(const Validator *v)
         [SYSTEM_FRAG_COORD] = 3, [SYSTEM_POINT_COORD] = 1,  [SYSTEM_SAMPLE_POSITION] = 1,
         [SYSTEM_PULL_MODEL] = 2};
     SystemValue which = v->instr->imm.system.which;
-    unsigned stages = which == SYSTEM_LANE || which == SYSTEM_WAVE_SIZE ? COMPUTE | VERTEX | FRAGMENT
-                      : which < SYSTEM_VERTEX_INDEX                     ? COMPUTE
-                      : which < SYSTEM_VIEW_INDEX                       ? VERTEX
-                      : which == SYSTEM_VIEW_INDEX                      ? VERTEX | FRAGMENT
-                                                                        : FRAGMENT;
+    unsigned stages = FRAGMENT;
+    if (which == SYSTEM_LANE || which == SYSTEM_WAVE_SIZE)
+        stages = COMPUTE | VERTEX | FRAGMENT;
+    else if (which < SYSTEM_VERTEX_INDEX)
+        stages = COMPUTE;
+    else if (which < SYSTEM_VIEW_INDEX)
+        stages = VERTEX;
+    else if (which == SYSTEM_VIEW_INDEX)
+        stages = VERTEX | FRAGMENT;
     require(v,
             stages >> v->shader->interface.stage & 1 &&
                 v->instr->imm.system.component <= last_components[which],

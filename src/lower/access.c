@@ -1,5 +1,9 @@
-/* Accesses to buffers and images that need control flow around them: a loop over the values of a handle,
- * a loop of compare-exchange, and the election of one lane to make an atomic for its whole wave. */
+/* Accesses to buffers and images that need control flow around them: a waterfall loop over the values of a
+ * divergent handle, a compare-and-swap loop for an atomic that the target lacks, and the election of one lane
+ * to make an atomic for its whole wave (LLVM's atomic optimizer). The first turns `sample (descriptor i)`
+ * into
+ *
+ *     loop { j = read_first i;  if i == j { sample (descriptor j) };  break_if i == j } */
 #include "lower/lower.h"
 #include "opt/address.h"
 #include "opt/known_bits.h"
@@ -28,11 +32,12 @@ static void start_draft(Draft *draft, Rebuild *r, const Instr *instr)
     }
 }
 
-static Value *swap_until_unchanged(Builder *b, Draft *draft)
+static Value *compare_and_swap_loop(Builder *b, Draft *draft)
 {
     InstrTemplate *tmpl = &draft->tmpl;
     bool is_image = tmpl->op == IR_IMAGE_ATOMIC;
-    unsigned data = is_image ? 0 : 2, expected = is_image ? tmpl->src_count++ : 3;
+    unsigned data = is_image ? 0 : 2;
+    unsigned expected = is_image ? tmpl->src_count++ : 3;
     while (is_image && draft->roles[data] != ROLE_DATA)
         data++;
     draft->roles[expected] = ROLE_EXPECTED;
@@ -97,7 +102,7 @@ static Value *build_draft(Builder *b, Draft *draft, const Instr *instr)
     const Lowering *lowering = b->shader->lowering;
     if (lowering && (instr->op == IR_ATOMIC || instr->op == IR_IMAGE_ATOMIC)) {
         if (lowering->lacks_atomic && lowering->lacks_atomic(b->shader, instr))
-            return swap_until_unchanged(b, draft);
+            return compare_and_swap_loop(b, draft);
         if (instr->op == IR_ATOMIC && can_be_one_per_wave(b, draft))
             return one_per_wave(b, draft, instr->dests->uses);
     }
@@ -111,7 +116,7 @@ static bool is_varying_handle(const Shader *shader, Value *value)
 }
 
 /* Each time round, the lanes whose handles are those of the first active lane make the access and leave. */
-static Value *for_each_handle(Builder *b, Draft *draft, const Instr *instr)
+static Value *waterfall_loop(Builder *b, Draft *draft, const Instr *instr)
 {
     ir_begin_loop(b, HINT_DONT_UNROLL);
     Value *turn = NULL;
@@ -155,6 +160,6 @@ Value *lower_access(Rebuild *r, const Instr *instr)
     if (shader->lowering && shader->lowering->uniform_handles &&
         (is_varying_handle(shader, draft.srcs[0]) ||
          (instr->src_count > 1 && is_varying_handle(shader, draft.srcs[1]))))
-        return for_each_handle(b, &draft, instr);
+        return waterfall_loop(b, &draft, instr);
     return build_draft(b, &draft, instr);
 }

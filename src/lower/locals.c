@@ -1,5 +1,6 @@
-/* Finds each Local a home. One that is indexed only by constants, as most are once loops are unrolled,
- * becomes values. One that only ever holds a table of constants becomes constant data. */
+/* Scalar replacement of aggregates (SROA) and promotion to SSA values (mem2reg): finds each Local a home. One
+ * that is indexed only by constants, as most are once loops are unrolled, becomes values. One that only ever
+ * holds a table of constants becomes constant data. */
 #include "lower/lower.h"
 #include "opt/address.h"
 #include "opt/known_bits.h"
@@ -128,9 +129,11 @@ void locals_plan(Locals *locals, Shader *shader, const Survey *survey, bool loop
         const Local *local = &shader->locals.items[i];
         LocalPlan *plan = &locals->plans[i];
         plan->home = choose_home(shader, local, plan, spans.count);
-        plan->start = plan->home == HOME_TABLE     ? add_table(shader, local, plan)
-                      : plan->home == HOME_SCRATCH ? add_scratch(shader, local)
-                                                   : spans.count;
+        plan->start = spans.count;
+        if (plan->home == HOME_TABLE)
+            plan->start = add_table(shader, local, plan);
+        else if (plan->home == HOME_SCRATCH)
+            plan->start = add_scratch(shader, local);
         for (uint32_t k = 0; plan->home == HOME_VALUES && k < local->length; k++)
             PUSH(arena, spans, plan->indexed_stores);
     }
@@ -263,6 +266,11 @@ Value *lower_local_access(const Locals *locals, Rebuild *r, const Instr *instr)
         return NULL;
     for (unsigned i = 0; access.is_store && i < access.count; i++)
         access.components[i] = ir_extract(b, ir_rebuilt_src(r, instr, 1), i);
-    (home == HOME_VALUES ? access_values : home == HOME_INDEXED ? access_indexed : access_memory)(b, &access);
+    if (home == HOME_VALUES)
+        access_values(b, &access);
+    else if (home == HOME_INDEXED)
+        access_indexed(b, &access);
+    else
+        access_memory(b, &access);
     return access.is_store ? NULL : ir_collect(b, access.components, access.count);
 }

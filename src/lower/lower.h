@@ -54,8 +54,8 @@ Value *bytes_read(Builder *b, const Byte *bytes, unsigned bits);
 Value *bytes_read_vector(Builder *b, const Byte *bytes, Type type);
 
 /* memory.c: a rebuild's `lower` hook, for one that unrolls nothing. */
-struct Member;
-bool memory_rebuild_instr(const struct Member *members, Rebuild *r, const Instr *instr, Value **result);
+struct RunMember;
+bool memory_rebuild_instr(const struct RunMember *members, Rebuild *r, const Instr *instr, Value **result);
 void lower_memory(Shader *shader);
 
 /* lower.c */

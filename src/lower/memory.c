@@ -11,7 +11,7 @@
 enum { WORD = 4, MAX_ACCESS_BYTES = IR_MAX_COMPONENTS * WORD };
 
 typedef struct MemoryPass {
-    Member *members;
+    RunMember *members;
     const bool *flattened;
 } MemoryPass;
 
@@ -96,14 +96,15 @@ static unsigned words_to_realign(Rebuild *r, const Run *run, uint32_t at, uint32
         return 0;
     unsigned words = (bytes - align) / WORD + 1;
     words = MIN(words, ask_aligned(r, run, WORD, words * WORD) / WORD);
-    return words >= (align == 1 || ask_size(r, run, at, align) == WORD ? 2 : 3) ? words : 0;
+    unsigned least = align == 1 || ask_size(r, run, at, align) == WORD ? 2 : 3;
+    return words >= least ? words : 0;
 }
 
 static Type type_of_access(const Run *run, unsigned size)
 {
-    return size == 1                     ? ir_scalar(8)
-           : size == 2 || run->is_halves ? ir_vector(16, size / 2)
-                                         : ir_vector(32, size / WORD);
+    if (size == 1)
+        return ir_scalar(8);
+    return size == 2 || run->is_halves ? ir_vector(16, size / 2) : ir_vector(32, size / WORD);
 }
 
 /* Whether an answer of `size` to a request for `bytes` stands for the aligned unit around them. */
@@ -311,7 +312,7 @@ static Value *select_from_table(Rebuild *r, const Instr *load)
     return ir_collect(b, components, type.count);
 }
 
-bool memory_rebuild_instr(const Member *members, Rebuild *r, const Instr *instr, Value **result)
+bool memory_rebuild_instr(const RunMember *members, Rebuild *r, const Instr *instr, Value **result)
 {
     *result = instr->op == IR_LOAD ? select_from_table(r, instr) : NULL;
     if (*result)

@@ -1,4 +1,4 @@
-/* The optimizer's passes and their order. The builder simplifies all that it builds, so there is no loop
+/* The passes over generic IR, and their order. The builder simplifies all that it builds, so there is no loop
  * to a fixed point: a shader is rebuilt once or twice, and rarely three times.
  *
  *   lower       unrolls, so that arrays can become values; its output is in the target's terms, with

@@ -33,7 +33,9 @@ Value *lower_system_value(Builder *b, SystemValue which, unsigned component)
         return local_index_from_ids(b);
     if (which == SYSTEM_LANE && is_compute && size[0] == total && total <= shader->wave_size)
         return lower_system_value(b, SYSTEM_LOCAL_INDEX, 0);
-    uint32_t below = component == 0 ? 1 : component == 1 ? size[0] : size[0] * size[1];
+    uint32_t below = 1;
+    for (unsigned axis = 0; axis < MIN(component, 2); axis++)
+        below *= size[axis];
     if (!is_compute || !derives(shader, which)) {
         Value *value = ir_system_value(b, which, component);
         bool spans_waves = which == SYSTEM_LOCAL_ID && shader->wave_size && below % shader->wave_size == 0;
@@ -76,9 +78,11 @@ static Value *combine_in_loop(Builder *b, IrOp op, Value *data, Combine combine,
     Value *before = ir_variable_read(b, total);
     Value *after =
         ir_op2(b, ir_combine_op(combine), before, lower_subgroup(b, IR_READ_LANE, data, lane, 0, 0));
-    Value *counts = op == IR_SCAN ? (extent ? ir_op2(b, IR_ULT, lane, own) : ir_op2(b, IR_UGE, own, lane))
-                    : extent      ? ir_op_imm(b, IR_ULT, ir_op2(b, IR_XOR, lane, own), extent)
-                                  : NULL;
+    Value *counts = NULL;
+    if (op == IR_SCAN)
+        counts = extent ? ir_op2(b, IR_ULT, lane, own) : ir_op2(b, IR_UGE, own, lane);
+    else if (extent)
+        counts = ir_op_imm(b, IR_ULT, ir_op2(b, IR_XOR, lane, own), extent);
     ir_variable_write(b, total, counts ? ir_op3(b, IR_SELECT, counts, after, before) : after);
     ir_end_if(b);
     lane = ir_op_imm(b, IR_IADD, lane, 1);

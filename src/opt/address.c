@@ -29,7 +29,10 @@ static Value *rebuild(Builder *b, IrOp op, Value *x, Value *y, bool no_wrap)
 static Sum split_rounded(Builder *b, const Instr *instr, unsigned dropped, unsigned spare, unsigned depth)
 {
     bool shifts = instr->op == IR_USHR, needs_range = shifts && spare < dropped;
-    Sum sum = split(b, ir_src(instr, 0), needs_range ? 0 : shifts ? spare - dropped : spare, depth);
+    unsigned inner_spare = needs_range ? 0 : spare;
+    if (shifts && !needs_range)
+        inner_spare = spare - dropped;
+    Sum sum = split(b, ir_src(instr, 0), inner_spare, depth);
     uint32_t low = sum.constant & (uint32_t)low_mask(dropped);
     bool no_wrap = sum.constant && cannot_wrap(b->shader, sum);
     if (sum.constant == low || (needs_range && !no_wrap))
@@ -65,10 +68,11 @@ static Sum split(Builder *b, Value *value, unsigned spare, unsigned depth)
         if (!left.constant && !right.constant)
             return whole;
         no_wrap &= left.no_wrap && right.no_wrap && !subtracts;
-        return (Sum){ir_is_const(y)
-                         ? left.rest
-                         : rebuild(b, subtracts ? IR_ISUB : IR_IADD, left.rest, right.rest, no_wrap),
-                     subtracts ? left.constant - right.constant : left.constant + right.constant, no_wrap};
+        Sum sum = {left.rest, subtracts ? left.constant - right.constant : left.constant + right.constant,
+                   no_wrap};
+        if (!ir_is_const(y))
+            sum.rest = rebuild(b, subtracts ? IR_ISUB : IR_IADD, left.rest, right.rest, no_wrap);
+        return sum;
     }
     case IR_SHL:
     case IR_IMUL: {

@@ -1,5 +1,7 @@
 /* Joins pairs of shifts and masks into bit-field extractions, for a target that has them. It comes last, so
- * that the rewrite rules need know only one form. */
+ * that the rewrite rules need know only one form.
+ *
+ *     and (ushr x, 8), 0xff     becomes     ubfe x, 8, 8 */
 #include "opt/passes.h"
 
 static void make_field(Shader *shader, Instr *instr, IrOp op, unsigned offset, unsigned count)

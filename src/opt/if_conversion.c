@@ -1,5 +1,7 @@
-/* Chooses the branches to replace with selects: those whose arms are short and can do no harm when run
- * by lanes that did not ask for them. */
+/* If-conversion: chooses the branches that a rebuild replaces with selects. Their arms are short, and can do
+ * no harm when run by lanes that did not ask for them.
+ *
+ *     if c { t = fadd a, b };  x = phi t, a     becomes     t = fadd a, b;  x = select c, t, a */
 #include "opt/passes.h"
 
 enum { MAX_COST = 14, MAX_HINTED_COST = 64, DIVISION_COST = 16, UNSAFE = 1 << 16 };

@@ -1,5 +1,9 @@
-/* Upper bounds, possible bits and plain uniformity. A fact follows from operands alone, never from a flag
- * or from the branch that a use stands in, so it stays true however the value is moved or shared. */
+/* Known bits and range analysis: an upper bound, the bits that may be set, and plain uniformity.
+ *
+ *     shl (and x, 15), 2     is at most 60, and only the bits of 0x3c may be set
+ *
+ * A fact follows from operands alone, never from a flag or from the branch that a use stands in, so it stays
+ * true however the value is moved or shared. Induction variables are bounded by their loops' breaks. */
 #include "opt/known_bits.h"
 
 #include <math.h>

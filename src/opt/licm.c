@@ -1,5 +1,9 @@
-/* Moves out of a loop what it computes alike every time round. Each such value holds a register for the whole
- * loop, so a loop has a small allowance of them, and one that frees its operand's register costs nothing. */
+/* Loop-invariant code motion (LICM): moves out of a loop what it computes alike every time round.
+ *
+ *     loop { t = fmul a, b;  x = fmin x, t }     becomes     t = fmul a, b;  loop { x = fmin x, t }
+ *
+ * Only arithmetic moves, which is safe to speculate. Each such value holds a register for the whole loop, so
+ * a loop has a small allowance of them, and one that frees its operand's register costs nothing. */
 #include "opt/passes.h"
 
 enum { LANE_ALLOWANCE = 3, WAVE_ALLOWANCE = 8 };

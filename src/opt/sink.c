@@ -1,6 +1,10 @@
-/* Moves instructions down to the block that needs them, never into a loop: there they run less often, and
- * their results take a register for less time. One with several operands goes only a short way, since it
- * keeps those alive instead. */
+/* Code sinking: moves instructions down to the block that needs them, never into a loop. There they run less
+ * often, and their results take a register for less time.
+ *
+ *     t = frcp a;  if c { store t }     becomes     if c { t = frcp a;  store t }
+ *
+ * One with several operands goes only a short way, since it keeps those alive instead. Nothing that a
+ * derivative reads moves into a branch. */
 #include "ir/structure.h"
 #include "opt/passes.h"
 

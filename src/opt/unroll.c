@@ -1,5 +1,8 @@
-/* Chooses the loops to write out. A loop's trips are counted by running the few instructions that its
- * breaks depend on. The rebuild is right whatever the count, so a mistake here costs only size. */
+/* Loop unrolling: chooses the loops to unroll completely. A trip count is found by running the few
+ * instructions that the breaks depend on. The rebuild is right whatever the count, so a mistake here costs
+ * only size.
+ *
+ *     for (i = 0; i < 2; i++) s += a[i];     becomes     s += a[0];  s += a[1]; */
 #include "opt/unroll.h"
 #include "ir/evaluate.h"
 #include "opt/passes.h"
@@ -11,20 +14,23 @@ enum {
     MAX_FORCED_SIZE = 8192, /* of those that free an array from memory */
     BUDGET = 1 << 17,       /* of those that are asked for; a whole shader grows by twice this at most */
     MAX_WORK = 4 * BUDGET,  /* instructions of any kind that the copies of one loop take to walk */
+    MAX_VALUES = REBUILD_MAX_VALUES / 2, /* the rest of that limit is left for lowering */
+    DIVISION_SIZE = 32,
+    WIDE_DIVISION_SIZE = 256,
     MAX_INDEX_DEPTH = 8,
     MIN_BRANCH_SIZE = 8, /* a shorter one will most likely become selects */
     MAX_COUNTERS = 8,
-    MAX_UNCERTAIN_BREAKS = 16, /* each one written out nests the rest a level deeper */
+    MAX_UNCERTAIN_BREAKS = 16, /* each one unrolled nests the rest a level deeper */
     MAX_STEPS = 64,            /* to work out one value */
     ALL_STEPS = 1 << 24,       /* for all the loops of a shader */
     UNKNOWN_TRIPS = INT32_MAX,
 };
 
 typedef struct LoopInfo {
-    uint64_t size;      /* of one trip, with the loops inside it written out */
+    uint64_t size;      /* of one trip, with the loops inside it unrolled */
     uint64_t work;      /* likewise, but counting what will fold away or cost nothing */
     uint64_t own_size;  /* that, without those loops */
-    bool indexes_local; /* with an index that is a constant once it, and others like it, are written out */
+    bool indexes_local; /* with an index that is a constant once it, and others like it, are unrolled */
     bool has_loop, has_branch, is_chosen;
     uint32_t trips; /* as far as the old shader tells */
 } LoopInfo;
@@ -32,7 +38,7 @@ typedef struct LoopInfo {
 struct Unroller {
     LoopInfo *loops; /* by construct */
     uint64_t budget, steps;
-    bool fits_budget;           /* with room to spare, so that all that is chosen will be written out */
+    bool fits_budget;           /* with room to spare, so that all that is chosen will be unrolled */
     VEC(const Value *) indices; /* of Locals, in loops */
 };
 
@@ -180,9 +186,9 @@ static bool is_worth_it(const Construct *loop, const LoopInfo *info, uint32_t tr
         return true;
     if (!info->indexes_local && (info->has_loop || (info->has_branch && !uses_counter(loop))))
         return false;
-    uint64_t limit = loop->hint == HINT_UNROLL && !info->has_loop ? BUDGET
-                     : info->indexes_local                        ? MAX_FORCED_SIZE
-                                                                  : MAX_SIZE;
+    uint64_t limit = info->indexes_local ? MAX_FORCED_SIZE : MAX_SIZE;
+    if (loop->hint == HINT_UNROLL && !info->has_loop)
+        limit = BUDGET;
     return info->size * trips <= MIN(limit, budget);
 }
 
@@ -192,7 +198,8 @@ uint32_t unroll_count(Unroller *unroller, Rebuild *r, const Construct *loop)
     if (!unroller->budget)
         return 0;
     uint32_t trips = info->trips == UNKNOWN_TRIPS ? count_trips(unroller, r->old, loop, r) : info->trips;
-    bool is_chosen = is_worth_it(loop, info, trips, unroller->budget);
+    bool is_chosen = is_worth_it(loop, info, trips, unroller->budget) &&
+                     r->builder.shader->value_count + info->work * trips <= MAX_VALUES;
     uint64_t cost = is_chosen ? (info->own_size + 1) * trips : MAX_TRIPS;
     unroller->budget -= MIN(unroller->budget, cost);
     return is_chosen ? trips + 1 : 0;
@@ -216,6 +223,13 @@ static bool follows_counters(const Value *index, LoopInfo *loops, unsigned depth
     return true;
 }
 
+static unsigned lowered_size(const Instr *instr)
+{
+    if (!ir_op_is(instr->op, OP_DIVIDES))
+        return 1;
+    return instr->dests->type.bits == 64 ? WIDE_DIVISION_SIZE : DIVISION_SIZE;
+}
+
 static void measure_block(Shader *shader, const Block *block, Unroller *unroller)
 {
     LoopInfo *loops = unroller->loops;
@@ -228,7 +242,7 @@ static void measure_block(Shader *shader, const Block *block, Unroller *unroller
         loops[block->within->index].size += !is_local &&
                                             !ir_op_is(instr->op, OP_LEAF | OP_REGROUPS | OP_TERMINATOR) &&
                                             instr->op != IR_DESCRIPTOR;
-        loops[block->within->index].work++;
+        loops[block->within->index].work += lowered_size(instr);
         loops[block->within->index].own_size++;
     }
 }

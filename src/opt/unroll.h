@@ -6,7 +6,7 @@
 
 typedef struct Unroller Unroller;
 
-/* Of a shader without dead code. NULL if no loop is to be written out. */
+/* Of a shader without dead code. NULL if no loop is to be unrolled. */
 Unroller *unroll_plan(Shader *shader);
 uint32_t unroll_count(Unroller *unroller, Rebuild *r, const Construct *loop);
 /* Whether every index of a Local within a loop is sure to become a constant. */

@@ -1,4 +1,6 @@
-/* Does two 16-bit operations as one on a 2x16 vector.
+/* Superword-level parallelism (SLP; Larsen and Amarasinghe, 2000): two 16-bit operations as one packed one.
+ *
+ *     fadd a.x, b.x;  fadd a.y, b.y     becomes     fadd a, b     on 2x16 vectors
  *
  * From a seed, two values that are wanted side by side or look alike, it follows both operands in step for as
  * long as the opcodes agree, phis included. If that saves more than packing the operands costs, each pair

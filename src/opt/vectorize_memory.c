@@ -1,4 +1,7 @@
-/* Sorts loads and stores into runs.
+/* Load/store vectorization, with redundant load elimination and store-to-load forwarding: sorts accesses into
+ * runs, which lower/memory.c builds.
+ *
+ *     a = load p, +0;  b = load p, +4;  c = load p, +0     becomes     a, b = load p, +0;  (c is a)
  *
  * A group is the accesses of one kind at one base and offset source that nothing separates. Loads are
  * separated by a write that may alias them; stores by any other access that may, and by the end of a block.
@@ -23,7 +26,7 @@ typedef enum AliasClass { ALIAS_DEVICE, ALIAS_SHARED, ALIAS_SCRATCH, ALIAS_CLASS
 
 typedef struct Group {
     const Instr *first;
-    Member *members; /* latest first */
+    RunMember *members; /* latest first */
     uint32_t count;
     uint32_t opened, extended; /* positions of the first and last member */
     int64_t low, high;         /* the bytes that they span */
@@ -94,7 +97,7 @@ static bool may_overlap(const Shader *shader, const Group *stores, const Instr *
            ir_src(store, 0)->def->imm.descriptor.resource == ir_src(instr, 0)->def->imm.descriptor.resource;
 }
 
-static Group *join(Finder *f, Group *group, Member *member)
+static Group *join(Finder *f, Group *group, RunMember *member)
 {
     int64_t start = memory_offset(member->instr);
     if (!group) {
@@ -119,7 +122,7 @@ static bool can_stand_for(const Value *stored, const Value *loaded)
 
 static const Value *stored_value(const Group *stores, const Instr *load)
 {
-    const Member *member = stores->members;
+    const RunMember *member = stores->members;
     int64_t start = memory_offset(load);
     for (unsigned i = 0; member && i < SEARCH_LIMIT && can_join(stores, load); i++, member = member->next) {
         const Instr *store = member->instr;
@@ -142,7 +145,7 @@ static bool can_share(const Group *group, const Instr *load)
     if (group->first->block == load->block ||
         (load->spaces & (SPACE_PUSH | SPACE_UNIFORM) && ir_is_const(ir_src(load, 1))))
         return true;
-    const Member *member = group->members;
+    const RunMember *member = group->members;
     for (unsigned i = 0; member && i < SEARCH_LIMIT; i++, member = member->next) {
         int64_t skipped = memory_offset(load) - memory_offset(member->instr);
         if (skipped >= 0 && skipped + size_of(load) <= size_of(member->instr))
@@ -159,7 +162,7 @@ static Group **latest_loads(Finder *f, const Value *offset)
     return &f->loads[at & f->load_mask];
 }
 
-static void add_load(Finder *f, Member *member, Writes *writes)
+static void add_load(Finder *f, RunMember *member, Writes *writes)
 {
     const Instr *load = member->instr;
     uint32_t written = writes ? writes->forgotten : 0;
@@ -187,7 +190,7 @@ static void add_load(Finder *f, Member *member, Writes *writes)
     *latest = group;
 }
 
-static void add_store(Finder *f, Member *member, Writes *writes)
+static void add_store(Finder *f, RunMember *member, Writes *writes)
 {
     if (!writes->is_open || !can_join(writes->recent[0], member->instr)) {
         const Group *oldest = writes->recent[RECENT_WRITES - 1];
@@ -212,7 +215,7 @@ static void add_obstacle(Finder *f, const Instr *instr, uint32_t flags)
     }
 }
 
-static void add_access(Finder *f, Member *member)
+static void add_access(Finder *f, RunMember *member)
 {
     const Instr *instr = member->instr;
     const Options *options = f->shader->options;
@@ -236,17 +239,17 @@ static void add_access(Finder *f, Member *member)
 }
 
 /* By constant offset. Takes `count` members off the front of `*list`. */
-static Member *sort_members(Member **list, uint32_t count)
+static RunMember *sort_members(RunMember **list, uint32_t count)
 {
-    Member *sorted = *list, **tail = &sorted;
+    RunMember *sorted = *list, **tail = &sorted;
     if (count == 1) {
         *list = sorted->next;
         sorted->next = NULL;
         return sorted;
     }
-    Member *a = sort_members(list, count / 2), *b = sort_members(list, count - count / 2);
+    RunMember *a = sort_members(list, count / 2), *b = sort_members(list, count - count / 2);
     for (; a && b; tail = &(*tail)->next) {
-        Member **lower = memory_offset(a->instr) < memory_offset(b->instr) ? &a : &b;
+        RunMember **lower = memory_offset(a->instr) < memory_offset(b->instr) ? &a : &b;
         *tail = *lower;
         *lower = (*lower)->next;
     }
@@ -276,20 +279,21 @@ static void mark_needed(Run *run, const Instr *load)
 }
 
 /* Makes a run of the first members of a group's sorted list, and returns the rest. */
-static Member *cut_run(Finder *f, const Group *group, Member *first)
+static RunMember *cut_run(Finder *f, const Group *group, RunMember *first)
 {
     const Instr *model = first->instr;
     bool is_fixed = model->spaces != SPACE_GLOBAL && ir_is_const(ir_src(model, 1));
     bool is_load = model->op == IR_LOAD;
-    int64_t gap = !is_load ? 0 : model->dests->flags & VALUE_DIVERGENT ? MAX_GAP : MAX_UNIFORM_GAP;
+    int64_t load_gap = is_load && model->dests->flags & VALUE_DIVERGENT ? MAX_GAP : MAX_UNIFORM_GAP;
+    int64_t gap = is_load ? load_gap : 0;
     Run *run = RAW_ARRAY(f->arena, Run, 1);
     *run = (Run){.model = model, .start = memory_offset(model), .align = 1, .no_wrap = true};
     run->is_halves = f->shader->lowering->memory[lowest_bit(model->spaces)].half_vectors;
-    uint32_t base_align = model->spaces == SPACE_GLOBAL                     ? 1
-                          : model->spaces & (SPACE_STORAGE | SPACE_UNIFORM) ? 4
-                                                                            : 16;
+    uint32_t base_align = model->spaces & (SPACE_STORAGE | SPACE_UNIFORM) ? 4 : 16;
+    if (model->spaces == SPACE_GLOBAL)
+        base_align = 1;
     learn_alignment(run, MIN(base_align, 1u << MIN(opt_low_zeros(f->shader, ir_src(model, 1)), 4)), 0);
-    Member *member = first;
+    RunMember *member = first;
     for (; member; member = member->next) {
         const Instr *instr = member->instr;
         int64_t at = memory_offset(instr) - run->start;
@@ -322,12 +326,12 @@ static bool needs_divergence(const Shader *shader, const Survey *survey)
     return survey->reads_first_lane;
 }
 
-Member *memory_find_runs(Shader *shader, const Survey *survey)
+RunMember *memory_find_runs(Shader *shader, const Survey *survey)
 {
     Finder f = {.shader = shader, .arena = &shader->context->scratch};
     if (needs_divergence(shader, survey))
         opt_divergence(shader);
-    Member *members = NEW_ARRAY(f.arena, Member, survey->load_store_count), *member = members;
+    RunMember *members = NEW_ARRAY(f.arena, RunMember, survey->load_store_count), *member = members;
     if (!survey->load_store_count)
         return members;
     f.load_mask = (uint32_t)low_mask(highest_bit(survey->load_store_count) + 2);
@@ -345,7 +349,7 @@ Member *memory_find_runs(Shader *shader, const Survey *survey)
     }
     for (uint32_t i = 0; i < f.groups.count; i++) {
         Group *group = f.groups.items[i];
-        for (Member *rest = sort_members(&group->members, group->count); rest;)
+        for (RunMember *rest = sort_members(&group->members, group->count); rest;)
             rest = cut_run(&f, group, rest);
     }
     return members;

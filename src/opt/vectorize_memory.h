@@ -26,15 +26,15 @@ typedef struct Run {
     VEC(Chunk) chunks;
 } Run;
 
-typedef struct Member {
+typedef struct RunMember {
     const Instr *instr;
     Run *run;
     const Value *forwarded; /* for a load, what a store has just put there; it then has no run */
-    struct Member *next;
-} Member;
+    struct RunMember *next;
+} RunMember;
 
 /* By Instr.index, which it sets, for every load and store. */
-Member *memory_find_runs(Shader *shader, const Survey *survey);
+RunMember *memory_find_runs(Shader *shader, const Survey *survey);
 
 static inline const Value *memory_data(const Instr *instr)
 {

@@ -23,6 +23,12 @@ typedef struct Case {
     unsigned failures;
 } Case;
 
+static bool is_transcendental(IrOp op)
+{
+    return op == IR_FEXP2 || op == IR_FLOG2 || op == IR_FSIN || op == IR_FCOS || op == IR_FSIN_TURNS ||
+           op == IR_FCOS_TURNS;
+}
+
 static bool is_approximate(IrOp op)
 {
     return ir_op_is(op, OP_APPROXIMATE);
@@ -51,7 +57,8 @@ static bool is_legal(const Lowering *lowering, const Instr *instr)
         return to < 64 && (from < 64 || to == 32);
     if (strchr("IF", ir_generic_ops[instr->op].signature[0]))
         return from != 8 && to != 8 &&
-               !(lowering->lacks[instr->op] & MAX(from, to) & W32 && instr->op >= IR_F2F_RTZ);
+               !(lowering->lacks[instr->op] & MAX(from, to) & W32 &&
+                 (instr->op == IR_F2F_RTZ || !ir_op_is(instr->op, OP_CONVERTS)));
     return !lowering_lacks(lowering, instr->op, from);
 }
 
@@ -109,7 +116,7 @@ static bool is_well_typed(const Case *c)
     char operand = signature[c->op == IR_SELECT ? 3 : 2];
     unsigned from = c->operand_width, to = c->result_width;
     if (from != width_of(c, operand) || (from == 1 && operand != 'x') || (from < 16 && operand == 'f') ||
-        (from == 64 && ((c->op >= IR_FEXP2 && c->op <= IR_FCOS_TURNS))))
+        (from == 64 && is_transcendental(c->op)))
         return false;
     if (c->op == IR_PACK || c->op == IR_HIGH)
         return c->op == IR_PACK ? to == from * 2 : from == to * 2;
@@ -169,8 +176,12 @@ static void a_target_that_lacks_all_it_may(void **state)
         IR_FSAT,       IR_FCEIL,       IR_FTRUNC,    IR_FFRACT,   IR_FSQRT, IR_FSIN, IR_FCOS_TURNS,
         IR_LDEXP,      IR_FREXP_FRACT, IR_FREXP_EXP, IR_F2F_RTZ,  IR_PACK,  IR_HIGH, IR_FMAD};
     Lowering lowering = {0};
-    for (unsigned op = 0; op < IR_F2F; op++)
-        lowering.lacks[op] = op == IR_SELECT ? W1 | W16 : W16;
+    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
+        if (ir_op_is(op, OP_INTEGER | OP_FLOAT) ||
+            (ir_op_is(op, OP_CONVERTS) && !(ir_takes_float(op, 0) && ir_gives_float(op))))
+            lowering.lacks[op] = W16;
+    }
+    lowering.lacks[IR_SELECT] = W1 | W16;
     for (unsigned i = 0; i < COUNT_OF(lacking); i++)
         lowering.lacks[lacking[i]] |= W32;
     lowering.lacks[IR_FTRUNC] = lowering.lacks[IR_FCEIL] = lowering.lacks[IR_FSAT] = W_ALL;
