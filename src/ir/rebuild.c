@@ -94,6 +94,8 @@ static __attribute__((noinline)) Value *lower_or_copy(Walk *w, const Instr *inst
 static void copy_split(Rebuild *r, const Instr *instr)
 {
     for (unsigned i = 0; i < instr->dest_count; i++) {
+        if (!instr->dests[i].uses)
+            continue;
         Value *src = ir_rebuilt_src(r, instr, instr->op == IR_COPY ? i : 0);
         r->values[instr->dests[i].id] = instr->op == IR_COPY ? src : ir_extract(&r->builder, src, i);
     }

@@ -133,6 +133,8 @@ bool facts_is_uniform_system_value(SystemValue which)
 
 static bool follows_operands(const Instr *instr)
 {
+    if (ir_op_is(instr->op, OP_EVALUATES))
+        return true;
     switch (instr->op) {
     case IR_PHI:
         return instr->block->kind != BLOCK_HEADER;
@@ -148,7 +150,7 @@ static bool follows_operands(const Instr *instr)
     case IR_READ_FIRST:
         return true;
     default:
-        return ir_generic_ops[instr->op].flags & OP_EVALUATES;
+        return false;
     }
 }
 

@@ -92,7 +92,9 @@ void opt_sink(Shader *shader)
     Instr **fronts = NEW_ARRAY(&shader->context->scratch, Instr *, count);
     for (Block *block = shader->last->prev; block; block = block->prev) {
         IR_FOR_INSTRS_REVERSE (instr, block) {
-            Instr *place = !is_read_in_own_block(instr) && can_move(instr) ? find_place(instr) : NULL;
+            Instr *place = instr->op != IR_CONST && !is_read_in_own_block(instr) && can_move(instr)
+                               ? find_place(instr)
+                               : NULL;
             if (!place)
                 continue;
             Cursor cursor = ir_before(fronts[place->index] ? fronts[place->index] : place);

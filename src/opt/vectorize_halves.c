@@ -305,8 +305,10 @@ void opt_vectorize_halves(Shader *shader)
     Instr **last_phis = RAW_ARRAY(arena, Instr *, shader->block_count);
     uint32_t index = 0;
     IR_FOR_BLOCKS (block, shader) {
-        IR_FOR_INSTRS (instr, block) {
+        for (Instr *instr = block->first; instr; instr = instr->next) {
             instr->index = ++index;
+            if (ir_op_is(instr->op, OP_INTEGER | OP_FLOAT | OP_LEAF))
+                continue;
             if (instr->op == IR_PHI)
                 last_phis[block->index] = instr;
             Value *seed = seed_of(instr);
