@@ -34,7 +34,7 @@ static void watch(void *user, const Shader *shader, const char *step)
                 count++;
         }
         fprintf(stderr, "%-20s %9.0f us %8zu instructions %7zu KiB\n", step, spent, count,
-                shader->context->bytes_held >> 10);
+                shader->context->peak_bytes >> 10);
     }
     for (uint32_t i = 0; i < watcher->dumped.count; i++) {
         const char *name = watcher->dumped.items[i];

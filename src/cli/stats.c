@@ -95,7 +95,7 @@ static Status measure(Context *context, Task *task)
         context_init(&own, NULL);
         own.byte_limit = COMPILE_BYTE_LIMIT;
         Status status = context_run(&own, compile_once, task);
-        peak = own.bytes_held;
+        peak = own.peak_bytes;
         context_release(&own);
         least = fmin(least, thread_time_us() - start);
         if (status != STATUS_OK) {

@@ -106,6 +106,7 @@ static ArenaChunk *take_chunk(Context *context, size_t size)
     if (!chunk)
         fail(context, STATUS_NO_MEMORY, "out of memory");
     context->bytes_held += size;
+    context->peak_bytes = MAX(context->peak_bytes, context->bytes_held);
     chunk->size = size;
     ARENA_CLOSE(chunk + 1, size - sizeof(*chunk));
     return chunk;

@@ -77,7 +77,8 @@ struct Context {
     Arena *more_arenas;
     ArenaChunk *spare; /* rewound chunks, kept for reuse */
     Allocator allocator;
-    size_t bytes_held, byte_limit; /* a limit of 0 is none */
+    size_t bytes_held, peak_bytes;
+    size_t byte_limit; /* a limit of 0 is none */
     jmp_buf *escape;
     Status status;
     char message[512];

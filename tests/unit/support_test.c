@@ -57,6 +57,7 @@ static void test_rewound_memory_is_shared_or_given_back(void **state)
     assert_ptr_equal(arena_raw(first, 8), before + 8 + ARENA_GAP);
     size_t with_block = context->bytes_held;
     arena_rewind(first, outer);
+    assert_true(context->peak_bytes >= with_block);
     assert_true(with_block >= held + (1 << 20) && context->bytes_held < with_block - (1 << 20));
 }
 
