@@ -15,6 +15,7 @@ typedef struct FlowNode {
     /* The entry of the smallest region that this block is the exit of, or else the block itself; one further
      * up the same chain; and how many regions the chain has up to here. */
     uint32_t entry, jump, depth;
+    uint32_t sibling;                   /* the other way out of the fork that leads here, or 0 */
     uint32_t live_in, live_out, writes; /* the stamp of the latest variable of which that was so */
 } FlowNode;
 
@@ -73,6 +74,10 @@ void live_ranges_start(RangeFinder *finder, Shader *shader, Cfg cfg)
     IR_FOR_BLOCKS (block, shader) {
         FlowNode *node = &nodes[block->index];
         *node = (FlowNode){.edges = &block->edges[cfg], .jump = block->index};
+        if (node->edges->preds.count == 1) {
+            Block *const *succs = node->edges->preds.items[0]->edges[cfg].succs;
+            node->sibling = succs[1] ? succs[succs[0] == block]->index : 0;
+        }
         node->entry = find_region_entry(nodes, block->index);
         if (node->entry == block->index)
             continue;
@@ -98,67 +103,69 @@ static uint32_t mention_before(const Mention *mentions, uint32_t count, uint32_t
     return low < count ? mentions[low].block : 0;
 }
 
-static inline void add_live_out(RangeFinder *finder, uint32_t first, uint32_t last)
+/* The state of one search, apart from the finder so that it can stay in registers. */
+typedef struct RangeSearch {
+    FlowNode *nodes;
+    uint32_t stamp, last_live_out;
+    uint32_t *pending;
+    LiveRange *live_out;
+} RangeSearch;
+
+static inline void mark_live_in(RangeSearch *search, uint32_t block)
 {
-    FlowNode *node = &finder->nodes[first];
-    finder->live_out.items[finder->live_out.count++] = (LiveRange){first, last};
-    finder->last_live_out = MAX(finder->last_live_out, last);
-    node->live_out = finder->stamp;
-    if (node->writes != finder->stamp && node->live_in != finder->stamp) {
-        node->live_in = finder->stamp;
-        finder->worklist[finder->pending++] = first;
-    }
+    search->nodes[block].live_in = search->stamp;
+    *search->pending++ = block;
 }
 
-static void explore_preds(RangeFinder *finder, uint32_t block)
+static inline void mark_live_out(RangeSearch *search, uint32_t first, uint32_t last)
 {
-    const Edges *edges = finder->nodes[block].edges;
-    if (!edges->preds.count)
-        fail(finder->shader->context, STATUS_INTERNAL,
-             "a value is live into block %u, which nothing leads to", block);
-    for (uint32_t i = 0; i < edges->preds.count; i++) {
-        const Block *pred = edges->preds.items[i];
-        if (finder->nodes[pred->index].live_out == finder->stamp)
-            continue;
-        add_live_out(finder, pred->index, pred->index);
-        Block *const *succs = pred->edges[finder->cfg].succs;
-        if (succs[1])
-            finder->dead_on_entry.items[finder->dead_on_entry.count++] =
-                succs[succs[0]->index == block]->index;
-    }
+    FlowNode *node = &search->nodes[first];
+    if (node->live_out == search->stamp)
+        return;
+    node->live_out = search->stamp;
+    *search->live_out++ = (LiveRange){first, last};
+    search->last_live_out = MAX(search->last_live_out, last);
+    if (node->writes != search->stamp && node->live_in != search->stamp)
+        mark_live_in(search, first);
 }
 
 void live_ranges_find(RangeFinder *finder, Mention *mentions, uint32_t count)
 {
     FlowNode *nodes = finder->nodes;
     uint32_t stamp = ++finder->stamp;
-    finder->live_out.count = finder->dead_on_entry.count = finder->last_live_out = 0;
+    RangeSearch search = {nodes, stamp, 0, finder->worklist, finder->live_out.items};
+    uint32_t *siblings = finder->dead_on_entry.items;
+    uint32_t sibling_count = 0;
     for (const Mention *mention = mentions; mention < mentions + count; mention++) {
         if (mention->writes)
             nodes[mention->block].writes = stamp;
-        if (mention->reads_first) {
-            nodes[mention->block].live_in = stamp;
-            finder->worklist[finder->pending++] = mention->block;
-        }
+        if (mention->reads_first)
+            mark_live_in(&search, mention->block);
     }
-    while (finder->pending) {
-        uint32_t block = finder->worklist[--finder->pending];
-        uint32_t entry =
-            nodes[block].depth ? climb(nodes, block, mention_before(mentions, count, block)) : block;
-        if (entry == block)
-            explore_preds(finder, block);
-        else if (nodes[entry].live_out != stamp)
-            add_live_out(finder, entry, block - 1);
+    while (search.pending > finder->worklist) {
+        uint32_t block = *--search.pending;
+        const FlowNode *node = &nodes[block];
+        uint32_t entry = node->depth ? climb(nodes, block, mention_before(mentions, count, block)) : block;
+        if (entry != block) {
+            mark_live_out(&search, entry, block - 1);
+            continue;
+        }
+        const Edges *edges = node->edges;
+        if (!edges->preds.count)
+            fail(finder->shader->context, STATUS_INTERNAL,
+                 "a value is live into block %u, which nothing leads to", block);
+        for (uint32_t i = 0; i < edges->preds.count; i++)
+            mark_live_out(&search, edges->preds.items[i]->index, edges->preds.items[i]->index);
+        if (node->sibling)
+            siblings[sibling_count++] = node->sibling;
     }
     for (Mention *mention = mentions; mention < mentions + count; mention++)
         mention->is_live_out = nodes[mention->block].live_out == stamp;
-
-    /* So far these are the other ways out of each fork that the walk came through. */
-    uint32_t *others = finder->dead_on_entry.items;
-    uint32_t dead = 0;
-    for (uint32_t i = 0; i < finder->dead_on_entry.count; i++) {
-        if (nodes[others[i]].live_in != stamp)
-            others[dead++] = others[i];
+    finder->live_out.count = (uint32_t)(search.live_out - finder->live_out.items);
+    finder->last_live_out = search.last_live_out;
+    finder->dead_on_entry.count = 0;
+    for (uint32_t i = 0; i < sibling_count; i++) {
+        if (nodes[siblings[i]].live_in != stamp)
+            siblings[finder->dead_on_entry.count++] = siblings[i];
     }
-    finder->dead_on_entry.count = dead;
 }

@@ -22,7 +22,7 @@ typedef struct RangeFinder {
     Shader *shader;
     Cfg cfg;
     struct FlowNode *nodes;
-    uint32_t *worklist, pending, stamp;
+    uint32_t *worklist, stamp;
 
     /* The results for the latest variable, in no order. */
     struct {

@@ -10,7 +10,7 @@ static bool allocate_file(Shader *shader, Webs *webs, Membership *sets, unsigned
 {
     const Family *family = shader->target->family;
     CellProgram *p = cells_new(shader, webs, sets, file);
-    cells_list_steps(p, webs->instr_count);
+    cells_list_steps(p, webs);
     cells_analyze(p);
     unsigned demand = p->demand;
     /* A forced budget gives way to what one instruction needs. */

@@ -36,12 +36,8 @@ static void settle_group(Placement *pl, const CellRun *def, unsigned reg)
                 (base & (group->align - 1U)) == group->phase;
     uint32_t first = fits ? group->first_cell : def->cell;
     uint32_t end = first + (fits ? group->cell_count : def->count);
-    for (uint32_t id = first; id < end; id++) {
-        if (cells[id].next_def == NO_POSITION)
-            pl->cells[id].home = (uint16_t)(base + cells[id].offset);
-        else
-            placement_set_home(pl, id, base + cells[id].offset);
-    }
+    for (uint32_t id = first; id < end; id++)
+        placement_set_home(pl, id, base + cells[id].offset);
 }
 
 static inline void put_result(Placement *pl, const CellRun *def, unsigned reg)
@@ -54,91 +50,91 @@ static inline void put_result(Placement *pl, const CellRun *def, unsigned reg)
     }
 }
 
-static inline void lift_dead(Placement *pl, uint32_t deaths, bool unread)
+static inline void lift_dead(Placement *pl, uint32_t deaths)
 {
-    FOR_DEATHS(death, pl->p, deaths)
-    {
-        if (death->is_unread == unread)
-            placement_lift(pl, death->cell);
-    }
+    FOR_DEATHS (id, pl->p, deaths)
+        placement_lift(pl, id);
 }
 
-/* Takes back lift_dead() of the sources. */
-static void put_back(Placement *pl, const CellStep *step)
+/* With the dying sources lifted. Returns NO_REGISTER, with those put back, if something would have to move.
+ */
+static unsigned define_in_place(Placement *pl, const CellStep *step, const CellRun *def, unsigned hint)
 {
-    FOR_DEATHS(death, pl->p, step->deaths)
-    {
-        if (!death->is_unread)
-            placement_put(pl, death->cell, pl->cells[death->cell].reg);
-    }
-}
-
-/* Returns NO_REGISTER, with nothing changed, if something would have to move. */
-static inline unsigned define_in_place(Placement *pl, const CellStep *step, const CellRun *def, unsigned hint)
-{
-    lift_dead(pl, step->deaths, false);
     unsigned reg =
         def->is_tied ? pl->cells[def->cell].reg : placement_choose(pl, def, hint, step->kind == STEP_RELOAD);
-    if (reg == NO_REGISTER)
-        put_back(pl, step);
-    else
+    if (reg != NO_REGISTER) {
         put_result(pl, def, reg);
-    return reg;
+        return reg;
+    }
+    FOR_DEATHS (id, pl->p, step->deaths)
+        placement_put(pl, id, pl->cells[id].reg);
+    return NO_REGISTER;
 }
 
-static inline bool is_plain_dword(const Placement *pl, const Value *dest, uint32_t cell)
+/* For a dword that nothing constrains: its home, or if it stands alone any register. Else NO_REGISTER. */
+static inline unsigned choose_quickly(Placement *pl, uint32_t id)
 {
-    return pl->cells[cell].group == LONE_DWORD_GROUP &&
-           !(dest->flags & (VALUE_FIXED | VALUE_PREFERS | VALUE_EARLY_CLOBBER));
+    const Cell *cell = &pl->cells[id];
+    if (cell->group == LONE_DWORD_GROUP)
+        return placement_choose_dword(pl, id);
+    unsigned home = cell->home;
+    bool is_free = cell->units == 2 && !cell->is_narrow && home + 2 <= pl->limit && home % 2 == 0 &&
+                   !(pl->taken[home / 64] >> home % 64 & 3);
+    return is_free ? home : NO_REGISTER;
 }
 
-/* The usual case, in which nothing has to move. A fixed operand keeps the register that it asked for, here
- * and below, so the checker sees if it is not there. */
+/* Returns false if a source would have to move. */
+static bool check_sources(const Placement *pl, const Instr *instr, unsigned *flags, unsigned *hint)
+{
+    IR_FOR_SRCS (src, instr) {
+        if (!src->value || !cells_own_class(pl->p, src->cls))
+            continue;
+        CellRun use = cells_of_source(pl->p, src);
+        if ((use.count > 1 || use.is_fixed) && !is_in_place(pl, &use))
+            return false;
+        *flags |= src->flags;
+        *hint = use.is_hint ? pl->cells[use.cell].reg : *hint;
+    }
+    return true;
+}
+
+/* The usual case, in which nothing has to move. */
 static inline bool assign_instr_in_place(Placement *pl, const CellStep *step)
 {
     const CellProgram *p = pl->p;
     Instr *instr = step->instr;
-    uint32_t own_classes = p->own_classes;
     unsigned flags = 0;
     unsigned hint = NO_REGISTER;
-    for (Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
-        if (!(own_classes >> src->cls & 1) || !src->value)
-            continue;
-        const Cell *cell = &pl->cells[p->first_cell[src->value->id]];
-        if (src->flags || cell->units != src->units) {
-            CellRun use = cells_of_source(p, src);
-            if (!is_in_place(pl, &use))
-                return false;
-            flags |= src->flags;
-            hint = use.is_hint ? cell->reg : hint;
-        }
-        src->reg = cell->reg;
+    if (!step->is_plain && !check_sources(pl, instr, &flags, &hint))
+        return false;
+    Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
+        if (src->value && cells_own_class(p, src->cls))
+            src->reg = pl->cells[p->first_cell[src->value->id]].reg;
     }
     if (!step->written) {
-        lift_dead(pl, step->deaths, false);
+        lift_dead(pl, step->deaths);
         return true;
     }
     Value *dest = instr->dests;
-    while (!(own_classes >> dest->cls & 1))
+    while (!cells_own_class(p, dest->cls))
         dest++;
-    if (ir_units(dest) != step->written || step->early)
+    if (step->early || ir_units(dest) != step->written)
         return false;
+    lift_dead(pl, step->deaths);
     uint32_t cell = p->first_cell[dest->id];
-    unsigned reg;
-    if (!flags && is_plain_dword(pl, dest, cell)) {
-        lift_dead(pl, step->deaths, false);
-        reg = placement_choose_dword(pl, cell);
-        if (reg == NO_REGISTER)
-            put_back(pl, step);
-        else
-            placement_put(pl, cell, reg);
+    bool is_free_dword = step->written == 2 && !flags && !(dest->flags & (VALUE_FIXED | VALUE_PREFERS));
+    unsigned reg = is_free_dword ? choose_quickly(pl, cell) : NO_REGISTER;
+    if (reg != NO_REGISTER) {
+        placement_put(pl, cell, reg);
     } else {
         CellRun def = cells_of_result(p, dest, flags & SRC_TIED);
         reg = define_in_place(pl, step, &def, hint);
+        if (reg == NO_REGISTER)
+            return false;
     }
-    if (reg != NO_REGISTER)
-        dest->reg = (uint16_t)reg;
-    return reg != NO_REGISTER;
+    dest->reg = (uint16_t)reg;
+    return true;
 }
 
 static bool assign_transfer_in_place(Assigner *a, const CellStep *step)
@@ -150,14 +146,17 @@ static bool assign_transfer_in_place(Assigner *a, const CellStep *step)
         return false;
     unsigned from = operands->use_count ? pl->cells[operands->runs->cell].reg : NO_REGISTER;
     unsigned to = NO_REGISTER;
-    if (!operands->def_count)
-        lift_dead(pl, step->deaths, false);
-    else if ((to = define_in_place(pl, step, &operands->runs[operands->use_count], from)) == NO_REGISTER)
-        return false;
+    lift_dead(pl, step->deaths);
+    if (operands->def_count) {
+        to = define_in_place(pl, step, &operands->runs[operands->use_count], from);
+        if (to == NO_REGISTER)
+            return false;
+    }
     moves_write_transfer(&a->writer, step, to, from);
     return true;
 }
 
+/* A fixed operand keeps the register that it asked for, so the checker sees if it is not there. */
 static void write_registers(const Placement *pl, Instr *instr)
 {
     const CellProgram *p = pl->p;
@@ -180,9 +179,9 @@ static void assign_with_moves(Assigner *a, const CellStep *step)
     const StepOperands *operands = &pl->operands;
     placement_split(pl, step);
     for (uint32_t i = 0; i < pl->moved.count; i++) {
-        Cell *cell = &pl->cells[pl->moved.items[i]];
-        moves_add(&a->writer, pl->moved.items[i], cell->reg, cell->from);
-        cell->from = NO_REGISTER;
+        const MovedCell *moved = &pl->moved.items[i];
+        moves_add(&a->writer, moved->cell, pl->cells[moved->cell].reg, moved->from);
+        pl->cells[moved->cell].has_moved = false;
     }
     pl->moved.count = 0;
     moves_flush(&a->writer, step->instr);
@@ -191,16 +190,16 @@ static void assign_with_moves(Assigner *a, const CellStep *step)
     else
         moves_write_transfer(&a->writer, step, operands->def_count ? pl->def_regs[0] : NO_REGISTER,
                              pl->cells[operands->runs->cell].reg);
-    lift_dead(pl, step->deaths, false);
+    lift_dead(pl, step->deaths);
     const uint16_t *reg = pl->def_regs;
-    FOR_DEF_RUNS(def, operands)
-    put_result(pl, def, *reg++);
+    FOR_DEF_RUNS (def, operands)
+        put_result(pl, def, *reg++);
 }
 
 /* Left over from a vector with a dead component. */
 static bool is_unread_transfer(const CellProgram *p, const CellStep *step)
 {
-    return step->has_unread && step->kind != STEP_COPY && cells_unread_units(p, step) == step->written;
+    return step->unread && step->kind != STEP_COPY && cells_units_of(p, step->unread) == step->written;
 }
 
 static inline void assign_step(Assigner *a, const CellStep *step)
@@ -210,8 +209,7 @@ static inline void assign_step(Assigner *a, const CellStep *step)
         return;
     if (!(step->kind == STEP_INSTR ? assign_instr_in_place(pl, step) : assign_transfer_in_place(a, step)))
         assign_with_moves(a, step);
-    if (step->has_unread)
-        lift_dead(pl, step->deaths, true);
+    lift_dead(pl, step->unread);
 }
 
 /* Edges. */
@@ -265,8 +263,7 @@ static void restore(Placement *pl, const FileSnapshot *snapshot)
     memset(pl->owner, 0, file_top(pl) * sizeof(*pl->owner));
     memcpy(pl->owner, snapshot->owner, snapshot->top * sizeof(*pl->owner));
     memcpy(pl->taken, snapshot->taken, sizeof(pl->taken));
-    FOR_TAKEN_UNITS(unit, pl, snapshot->taken, snapshot->top)
-    {
+    FOR_TAKEN_UNITS (unit, pl, snapshot->taken, snapshot->top) {
         Cell *cell = &pl->cells[snapshot->owner[unit]];
         cell->reg = (uint16_t)(unit & (0U - cell->units));
     }
@@ -279,8 +276,7 @@ static void join_edge(Assigner *a, const Block *pred, const FileSnapshot *snapsh
     if (is_current(pl, snapshot))
         return;
     ENSURE(pl->p->shader->context, !pred->edges[pl->p->cfg].succs[1]);
-    FOR_TAKEN_UNITS(unit, pl, snapshot->taken, snapshot->top)
-    {
+    FOR_TAKEN_UNITS (unit, pl, snapshot->taken, snapshot->top) {
         uint32_t id = snapshot->owner[unit];
         unsigned reg = pl->cells[id].reg;
         if (reg != unit && !(unit & (pl->cells[id].units - 1U)))
@@ -333,15 +329,14 @@ static void enter_block(Assigner *a, const Block *block)
     const Edges *edges = &block->edges[pl->p->cfg];
     if (edges->preds.count != 1 || !falls_into(edges->preds.items[0], block, pl->p->cfg))
         enter_join(a, block);
-    lift_dead(pl, pl->p->blocks[block->index].deaths, false);
+    lift_dead(pl, pl->p->blocks[block->index].deaths);
 }
 
 /* So that the other predecessors of a join leave each cell where the first has. */
 static void make_homes_here(Placement *pl)
 {
     unsigned top = file_top(pl);
-    FOR_TAKEN_UNITS(unit, pl, pl->taken, top)
-    {
+    FOR_TAKEN_UNITS (unit, pl, pl->taken, top) {
         const Cell *cell = &pl->cells[pl->owner[unit]];
         if (cell->home != cell->reg)
             placement_set_home(pl, pl->owner[unit], cell->reg);

@@ -6,19 +6,30 @@
 
 typedef struct CellAnalysis {
     CellProgram *p;
-    VEC(Mention) mentions;
+    Mention *mentions; /* those that the finder saw last, with its answers */
+    uint32_t count;
 } CellAnalysis;
 
-static void list_mentions(CellAnalysis *a, const Cell *cell)
+/* Returns false if they are the same as before, as those of a vector's cells mostly are. */
+static bool list_mentions(CellAnalysis *a, const Cell *cell)
 {
     const CellProgram *p = a->p;
-    a->mentions.count = 0;
-    for (CellVisit state = {cell->last, cell->latest_def, cell->visits, false}; state.last;) {
-        uint32_t block = p->steps.items[state.last].instr->block->index;
-        bool writes = state.latest_def >= p->blocks[block].start;
-        state = p->visits.items[state.earlier];
-        PUSH(p->arena, a->mentions, (Mention){block, state.reads_first, writes, false});
+    const CellVisit now = {cell->last, cell->latest_def, cell->visits, false};
+    Mention *mention = a->mentions;
+    bool differ = false;
+    for (const CellVisit *state = &now; state->last; mention++) {
+        uint32_t block = p->steps.items[state->last].instr->block->index;
+        bool writes = state->latest_def >= p->blocks[block].start;
+        state = &p->visits.items[state->earlier];
+        if (mention->block != block || mention->reads_first != state->reads_first ||
+            mention->writes != writes) {
+            *mention = (Mention){block, state->reads_first, writes, false};
+            differ = true;
+        }
     }
+    differ |= mention != a->mentions + a->count;
+    a->count = (uint32_t)(mention - a->mentions);
+    return differ;
 }
 
 static void find_global_deaths(CellAnalysis *a, uint32_t id)
@@ -26,18 +37,16 @@ static void find_global_deaths(CellAnalysis *a, uint32_t id)
     CellProgram *p = a->p;
     Cell *cell = &p->cells.items[id];
     RangeFinder *finder = p->finder;
-    list_mentions(a, cell);
-    live_ranges_find(finder, a->mentions.items, a->mentions.count);
-    CellVisit state = {cell->last, cell->latest_def, cell->visits, false};
-    for (uint32_t i = 0; i < a->mentions.count; i++, state = p->visits.items[state.earlier]) {
-        if (!a->mentions.items[i].is_live_out)
-            cell_add_death(p, id, state.last, state.latest_def);
+    if (list_mentions(a, cell))
+        live_ranges_find(finder, a->mentions, a->count);
+    const CellVisit now = {cell->last, cell->latest_def, cell->visits, false};
+    const Mention *mention = a->mentions;
+    for (const CellVisit *state = &now; state->last; state = &p->visits.items[state->earlier]) {
+        if (!mention++->is_live_out)
+            cell_add_death(p, id, state->last, state->latest_def);
     }
-    for (uint32_t i = 0; i < finder->dead_on_entry.count; i++) {
-        CellBlock *block = &p->blocks[finder->dead_on_entry.items[i]];
-        PUSH(p->arena, p->deaths, (Death){id, false, block->deaths});
-        block->deaths = p->deaths.count - 1;
-    }
+    for (uint32_t i = 0; i < finder->dead_on_entry.count; i++)
+        cells_push_death(p, &p->blocks[finder->dead_on_entry.items[i]].deaths, id);
     if (finder->live_out.count)
         cell->last = MAX(cell->last, p->blocks[finder->last_live_out].end);
 }
@@ -52,21 +61,12 @@ static void link_redefinitions(CellProgram *p)
     }
 }
 
-unsigned cells_unread_units(const CellProgram *p, const CellStep *step)
-{
-    unsigned units = 0;
-    FOR_DEATHS(death, p, step->deaths)
-    units += death->is_unread ? p->cells.items[death->cell].units : 0;
-    return units;
-}
-
 static void measure_pressure(CellProgram *p, const Block *block)
 {
     CellBlock *b = &p->blocks[block->index];
     const Block *pred = cells_forward_pred(p, block);
     unsigned units = pred ? p->blocks[pred->index].exit : 0;
-    FOR_DEATHS(death, p, b->deaths)
-    units -= p->cells.items[death->cell].units;
+    units -= cells_units_of(p, b->deaths);
     b->entry = units;
     unsigned peak = 0;
     unsigned demand = p->demand;
@@ -75,8 +75,7 @@ static void measure_pressure(CellProgram *p, const Block *block)
         demand = MAX(demand, units + step->early);
         units = units + step->written - step->freed;
         demand = MAX(demand, units);
-        if (step->has_unread)
-            units -= cells_unread_units(p, step);
+        units -= cells_units_of(p, step->unread);
     }
     b->exit = units;
     b->peak = MAX(peak, units) + p->has_halves;
@@ -86,7 +85,7 @@ static void measure_pressure(CellProgram *p, const Block *block)
 
 void cells_analyze(CellProgram *p)
 {
-    CellAnalysis analysis = {.p = p};
+    CellAnalysis analysis = {p, NEW_ARRAY(p->arena, Mention, p->shader->block_count), 0};
     link_redefinitions(p);
     p->visits.items[0] = (CellVisit){0};
     for (uint32_t id = 1; id < p->cells.count; id++) {

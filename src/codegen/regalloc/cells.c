@@ -3,10 +3,16 @@
 
 enum { WIDEST_SET = 256 };
 
+/* The offset of a set's first cell: even with respect to its alignment. */
+static int set_base(const MergeSet *set)
+{
+    return set->low - (set->align > 1 && (set->low - set->anchor) & 1);
+}
+
 static unsigned place_in_set(const CellProgram *p, const Value *value)
 {
     const Membership *member = &p->sets[value->id];
-    return member->set ? (unsigned)(member->offset - cells_set_base(member->set)) : 0;
+    return member->set ? (unsigned)(member->offset - set_base(member->set)) : 0;
 }
 
 static bool is_aligned(const CellProgram *p, const Value *value)
@@ -46,9 +52,11 @@ static void cut_out_half(const CellProgram *p, Value *value, unsigned unit)
     halve(p, p->sets[value->id].set, place_in_set(p, value) + unit);
 }
 
-static void cut_pieces(const CellProgram *p, const InstrList *list)
+static void cut_pieces(const CellProgram *p, const Webs *webs, const InstrList *list)
 {
     for (uint32_t i = 0; i < list->count; i++) {
+        if (!(webs->classes.items[list->items[i]->index] & p->own_classes))
+            continue;
         for (Piece piece = {0}; next_piece(list->items[i], &piece);) {
             for (unsigned at = 0; cells_own_class(p, piece.to->cls) && at < piece.units; at++) {
                 if (cells_go_by_dwords(p, &piece, at)) {
@@ -81,48 +89,61 @@ static unsigned cut_at_members(const CellProgram *p, MergeSet *set)
     return range;
 }
 
-static void add_group(CellProgram *p, CellGroup group, const uint64_t *halved, unsigned range)
+/* Returns the first cell. */
+static inline uint32_t add_group(CellProgram *p, CellGroup group, const uint64_t *halved, unsigned range)
 {
-    Cell cell = p->cells.items[NO_CELL];
-    cell.group = p->groups.count;
-    cell.among_halves = group.units % 2 || group.align == 1 || halved;
-    if (!range && cell.among_halves)
+    bool among_halves = group.units % 2 || group.align == 1 || halved;
+    if (!range && among_halves)
         range = p->classes[p->shader->target->family->files[p->file].half_class].range;
-    cell.is_narrow = range != 0;
-    group.first_cell = p->cells.count;
-    for (unsigned offset = 0, units; offset < group.units; offset += units) {
-        bool is_half = cell.among_halves && (group.align == 1 || offset % 2 || offset + 1 == group.units ||
-                                             (halved && bitset_has(halved, offset / 2)));
-        units = is_half ? 1 : 2;
-        PUSH(p->arena, p->cells, cell);
-        LAST(p->cells).offset = (uint16_t)offset;
-        LAST(p->cells).units = (uint8_t)units;
+    while (p->cells.count + (among_halves ? group.units : group.units / 2U) > p->cells.capacity)
+        p->cells.items = vec_grow(p->arena, p->cells.items, &p->cells.capacity, sizeof(Cell));
+    Cell *first = &p->cells.items[p->cells.count];
+    Cell *cell = first;
+    Cell pattern = p->cells.items[NO_CELL];
+    pattern.group = p->groups.count;
+    pattern.among_halves = among_halves;
+    pattern.is_narrow = range != 0;
+    for (unsigned offset = 0; offset < group.units; offset += cell++->units) {
+        *cell = pattern;
+        cell->offset = (uint16_t)offset;
+        if (among_halves && (group.align == 1 || offset % 2 || offset + 1 == group.units ||
+                             (halved && bitset_has(halved, offset / 2))))
+            cell->units = 1;
     }
-    group.cell_count = (uint16_t)(p->cells.count - group.first_cell);
+    group.first_cell = p->cells.count;
+    group.cell_count = (uint16_t)(cell - first);
+    p->cells.count += group.cell_count;
     PUSH(p->arena, p->groups, group);
-    p->has_halves |= cell.among_halves;
+    if (among_halves)
+        p->has_halves = true;
     if (range)
         p->narrow_range = MIN(p->narrow_range, range);
+    return group.first_cell;
 }
 
 void cells_give_group(CellProgram *p, const Value *value)
 {
     MergeSet *set = p->sets[value->id].set;
-    const RegisterClass *cls = &p->classes[value->cls];
     if (!set) {
+        const RegisterClass *cls = &p->classes[value->cls];
         unsigned units = ir_units(value);
         CellGroup group = {.units = (uint16_t)units, .align = (uint8_t)ir_class_align(cls, units)};
-        add_group(p, group, NULL, cls->range);
+        p->first_cell[value->id] = add_group(p, group, NULL, cls->range);
         return;
     }
-    int base = cells_set_base(set);
+    int base = set_base(set);
     ENSURE(p->shader->context, set->high - base <= WIDEST_SET);
     unsigned range = p->may_cut ? cut_at_members(p, set) : 0;
     CellGroup group = {.units = (uint16_t)(set->high - base),
                        .align = (uint8_t)set->align,
                        .phase = (uint8_t)((unsigned)(base - set->anchor) & (set->align - 1U))};
-    set->first_cell = p->cells.count;
-    add_group(p, group, set->halved, range);
+    uint32_t first = add_group(p, group, set->halved, range);
+    set->has_cells = true;
+    for (const SetMember *member = set->members.items, *end = member + set->members.count; member < end;
+         member++) {
+        uint32_t id = member->value->id;
+        p->first_cell[id] = cell_at(p, first, (unsigned)(p->sets[id].offset - base));
+    }
 }
 
 CellProgram *cells_new(Shader *shader, Webs *webs, Membership *sets, unsigned file)
@@ -142,26 +163,22 @@ CellProgram *cells_new(Shader *shader, Webs *webs, Membership *sets, unsigned fi
         if (p->classes[cls].file != file || p->classes[cls].pinned)
             continue;
         p->own_classes |= 1U << cls;
+        p->dword_classes |= (uint32_t)(p->classes[cls].align == 2 && !p->classes[cls].range) << cls;
         p->may_cut |= webs->used_classes >> cls & 1 && (p->classes[cls].align == 1 || p->classes[cls].range);
     }
     p->first_cell = RAW_ARRAY(arena, uint32_t, shader->value_count);
     /* There is about a cell for each value; room for those spares most of the copying. */
-    p->cells.capacity = webs->value_counts[file] + 16;
-    p->cells.items = RAW_ARRAY(arena, Cell, p->cells.capacity);
+    RESERVE(arena, p->cells, webs->value_counts[file] + 16);
     /* Cell 0 is the pattern for the others. */
-    p->cells.items[p->cells.count++] = (Cell){.group = LONE_DWORD_GROUP,
-                                              .next_def = NO_POSITION,
-                                              .units = 2,
-                                              .home = NO_REGISTER,
-                                              .from = NO_REGISTER};
-    p->groups.capacity = 16;
-    p->groups.items = RAW_ARRAY(arena, CellGroup, p->groups.capacity);
-    p->groups.items[p->groups.count++] = (CellGroup){.cell_count = 1, .units = 2, .align = 2};
+    PUSH(arena, p->cells,
+         (Cell){.group = LONE_DWORD_GROUP, .next_def = NO_POSITION, .units = 2, .home = NO_REGISTER});
+    RESERVE(arena, p->groups, webs->value_counts[file] / 4 + 16);
+    PUSH(arena, p->groups, (CellGroup){.cell_count = 1, .units = 2, .align = 2});
     p->may_cut |= webs->has_half_pieces && shader->target->family->files[file].half_class;
     if (p->may_cut) {
-        cut_pieces(p, &webs->splits);
-        cut_pieces(p, &webs->copies);
-        cut_pieces(p, &webs->collects);
+        cut_pieces(p, webs, &webs->splits);
+        cut_pieces(p, webs, &webs->copies);
+        cut_pieces(p, webs, &webs->collects);
     }
     return p;
 }

@@ -23,14 +23,14 @@ typedef struct Cell {
     uint32_t latest_def, visits;   /* while steps are added; `visits` is a list */
     uint16_t offset;               /* within the group, in units */
     uint8_t units;                 /* 1 or 2 */
-    bool is_narrow;                /* it must lie below CellProgram.narrow_range */
-    bool among_halves;             /* some cell of its group is a half */
-    bool holds_phi;
+    bool is_narrow : 1;            /* it must lie below CellProgram.narrow_range */
+    bool among_halves : 1;         /* some cell of its group is a half */
+    bool holds_phi : 1;
 
     /* Assignment's. */
-    uint16_t reg;  /* while it is live */
-    uint16_t home; /* where it would best be defined next, or NO_REGISTER */
-    uint16_t from; /* if it has moved for this step, where it was; else NO_REGISTER */
+    bool has_moved : 1; /* for this step */
+    uint16_t reg;       /* while it is live */
+    uint16_t home;      /* where it would best be defined next, or NO_REGISTER */
 } Cell;
 
 /* The cells of one merge set, which would best be placed side by side. */
@@ -54,13 +54,14 @@ typedef struct Transfer {
 /* Sizes are in units. */
 typedef struct CellStep {
     Instr *instr;    /* what the step adds goes before this */
-    uint32_t deaths; /* a list */
+    uint32_t deaths; /* a list of the cells that it is the last to read */
+    uint32_t unread; /* and of those that it writes for nothing */
     uint32_t transfer;
-    uint16_t written, freed; /* the results, and the sources that die */
+    uint16_t written, freed; /* the results, and the deaths */
     uint16_t room;           /* what it needs for certain, beyond the cells that are live before it */
-    uint8_t early;           /* the early-clobber results */
-    uint8_t kind : 7;
-    bool has_unread : 1; /* some result dies at once */
+    uint16_t early;          /* the early-clobber results */
+    uint8_t kind;
+    bool is_plain; /* each source is one cell, and has no constraint */
 } CellStep;
 
 typedef VEC(CellStep) CellSteps;
@@ -73,9 +74,7 @@ typedef struct CellBlock {
 } CellBlock;
 
 typedef struct Death {
-    uint32_t cell : 31;
-    bool is_unread : 1; /* the step writes it and nothing reads it; else the step is its last reader */
-    uint32_t next;
+    uint32_t cell, next;
 } Death;
 
 /* A definition other than the cell's first. */
@@ -87,8 +86,8 @@ typedef struct Redefinition {
 /* A block other than the first that mentions a cell, with the cell's state from before the block. */
 typedef struct CellVisit {
     uint32_t last, latest_def;
-    uint32_t earlier : 31;
-    bool reads_first : 1;
+    uint32_t earlier;
+    bool reads_first;
 } CellVisit;
 
 typedef struct CellProgram {
@@ -97,7 +96,8 @@ typedef struct CellProgram {
     const RegisterClass *classes;
     unsigned file;
     Cfg cfg;
-    uint32_t own_classes; /* a bit for each that is allocated in this file */
+    uint32_t own_classes;   /* a bit for each that is allocated in this file */
+    uint32_t dword_classes; /* those of them whose dwords may go in any register */
     Membership *sets;
     RangeFinder *finder;
     uint32_t *first_cell; /* by value id */
@@ -117,6 +117,7 @@ typedef struct CellProgram {
 
     /* In units. */
     unsigned least[2];    /* what the operands of one step need; by `has_halves` */
+    unsigned most_dwords; /* a step with no more, and nothing else, cannot raise those */
     unsigned demand;      /* if results take the place of dying sources */
     unsigned safe_demand; /* with which allocation cannot fail */
 } CellProgram;
@@ -127,12 +128,11 @@ void cells_give_group(CellProgram *p, const Value *value);
 bool cells_go_by_dwords(const CellProgram *p, const Piece *piece, unsigned at);
 
 /* steps.c: both leave the program ready for cells_analyze(). */
-void cells_list_steps(CellProgram *p, uint32_t instr_count);
+void cells_list_steps(CellProgram *p, const Webs *webs);
 void cells_replace_steps(CellProgram *p, const CellSteps *by_block);
 
 /* cell_liveness.c: completes the lists of deaths, and finds the demand. */
 void cells_analyze(CellProgram *p);
-unsigned cells_unread_units(const CellProgram *p, const CellStep *step);
 
 /* spill.c */
 bool cells_need_spilling(const CellProgram *p, unsigned limit);
@@ -141,8 +141,9 @@ void cells_spill(CellProgram *p, unsigned limit);
 /* assign.c: keeps below `wanted` if it can, and below `limit` always. */
 void cells_assign(CellProgram *p, unsigned wanted, unsigned limit);
 
-#define FOR_DEATHS(death, p, list)                                                                           \
-    for (const Death *death = &(p)->deaths.items[list]; death->cell; death = &(p)->deaths.items[death->next])
+#define FOR_DEATHS(id, p, list)                                                                              \
+    for (uint32_t entry = (list), id; entry && (id = (p)->deaths.items[entry].cell, 1);                      \
+         entry = (p)->deaths.items[entry].next)
 
 static inline bool cells_own_class(const CellProgram *p, unsigned cls)
 {
@@ -170,41 +171,43 @@ static inline uint32_t cell_at(const CellProgram *p, uint32_t from, unsigned uni
     return from;
 }
 
-/* The offset of a set's first cell: even with respect to its alignment. */
-static inline int cells_set_base(const MergeSet *set)
-{
-    return set->low - (set->align > 1 && (set->low - set->anchor) % 2);
-}
-
-/* At a value's definition: returns its first cell. */
+/* At a value's definition: returns its first cell. A set's members all get theirs with the first of them. */
 static inline uint32_t cells_give(CellProgram *p, const Value *value)
 {
-    const Membership *member = &p->sets[value->id];
-    const RegisterClass *cls = &p->classes[value->cls];
-    uint32_t first = p->cells.count;
-    if (member->set) {
-        if (!member->set->first_cell)
-            cells_give_group(p, value);
-        first = cell_at(p, member->set->first_cell, (unsigned)(member->offset - cells_set_base(member->set)));
-    } else if (ir_units(value) == 2 && cls->align == 2 && !cls->range) {
+    const MergeSet *set = p->sets[value->id].set;
+    if (!set && ir_units(value) == 2 && p->dword_classes >> value->cls & 1) {
         PUSH(p->arena, p->cells, p->cells.items[NO_CELL]);
-    } else {
-        cells_give_group(p, value);
+        return p->first_cell[value->id] = p->cells.count - 1;
     }
-    return p->first_cell[value->id] = first;
+    if (!set || !set->has_cells)
+        cells_give_group(p, value);
+    return p->first_cell[value->id];
+}
+
+static inline void cells_push_death(CellProgram *p, uint32_t *list, uint32_t id)
+{
+    PUSH(p->arena, p->deaths, (Death){id, *list});
+    *list = p->deaths.count - 1;
 }
 
 /* Notes that the cell dies where it was last read or written. */
 static inline void cell_add_death(CellProgram *p, uint32_t id, uint32_t last, uint32_t latest_def)
 {
     CellStep *step = &p->steps.items[last];
-    bool is_unread = last == latest_def;
-    PUSH(p->arena, p->deaths, (Death){id, is_unread, step->deaths});
-    step->deaths = p->deaths.count - 1;
-    if (is_unread)
-        step->has_unread = true;
-    else
+    if (last == latest_def) {
+        cells_push_death(p, &step->unread, id);
+    } else {
         step->freed += p->cells.items[id].units;
+        cells_push_death(p, &step->deaths, id);
+    }
+}
+
+static inline unsigned cells_units_of(const CellProgram *p, uint32_t deaths)
+{
+    unsigned units = 0;
+    FOR_DEATHS (id, p, deaths)
+        units += p->cells.items[id].units;
+    return units;
 }
 
 /* The first position after `position` that defines the cell; `position` must never go back. */

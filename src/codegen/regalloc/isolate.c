@@ -54,11 +54,10 @@ static void isolate_phis(Shader *shader, Block *block, Cfg cfg)
     }
 }
 
-static void isolate_crossings(Shader *shader, Webs *webs, Instr *instr)
+static void isolate_crossings(Shader *shader, Instr *instr)
 {
     for (unsigned i = 0; i < instr->src_count; i++) {
         Src *src = &instr->srcs[i];
-        webs->has_half_pieces |= src->units % 2;
         unsigned file = file_of(shader, &instr->dests[instr->op == IR_COPY ? i : 0]);
         if (src->value ? file_of(shader, src->value) == file : src->kind != SRC_REGISTER)
             continue;
@@ -89,45 +88,76 @@ static bool isolate_constraints(Shader *shader, Instr *instr)
     return is_tied;
 }
 
-static bool is_constrained(const Instr *instr)
+static void note_copy_like(Arena *arena, Webs *webs, Instr *instr)
 {
-    unsigned flags = 0;
-    IR_FOR_SRCS (src, instr)
-        flags |= src->flags;
-    return flags & (SRC_TIED | SRC_FIXED);
-}
-
-static inline void take_note(Shader *shader, Webs *webs, Instr *instr)
-{
-    Arena *arena = &shader->context->scratch;
-    instr->index = ++webs->instr_count;
-    if (instr->op == IR_PHI)
-        PUSH(arena, webs->phis, instr);
-    else if (instr->op == IR_SPLIT)
+    if (instr->op == IR_SPLIT)
         PUSH(arena, webs->splits, instr);
     else if (instr->op == IR_COPY)
         PUSH(arena, webs->copies, instr);
-    else if (instr->op == IR_COLLECT)
+    else
         PUSH(arena, webs->collects, instr);
+}
+
+/* Puts copies before the instruction where it needs them. */
+static void isolate_sources(Shader *shader, Webs *webs, Instr *instr, uint32_t *class_counts)
+{
+    Arena *arena = &shader->context->scratch;
+    Instr *previous = instr->prev;
+    if (is_copy_like(instr))
+        isolate_crossings(shader, instr);
+    else if (isolate_constraints(shader, instr))
+        PUSH(arena, webs->tied, instr);
+    for (Instr *copy = previous ? previous->next : instr->block->first; copy != instr; copy = copy->next) {
+        class_counts[copy->dests->cls]++;
+        copy->index = webs->classes.count;
+        PUSH(arena, webs->classes, 1U << copy->dests->cls | (copy->srcs->value ? 1U << copy->srcs->cls : 0));
+        if (copy->op == IR_COPY)
+            note_copy_like(arena, webs, copy);
+    }
+}
+
+/* Whether its sources are all constants, or values of the class of its results. */
+static bool is_of_one_class(Webs *webs, const Instr *instr)
+{
+    bool is_one = instr->op != IR_COPY || instr->dest_count == 1;
+    IR_FOR_SRCS (src, instr) {
+        webs->has_half_pieces |= src->units % 2;
+        is_one &= src->value ? src->cls == instr->dests->cls : src->kind != SRC_REGISTER;
+    }
+    return is_one;
 }
 
 static void isolate_in_block(Shader *shader, Webs *webs, Block *block, uint32_t *class_counts)
 {
-    for (Instr *instr = block->first, *previous = NULL; instr; previous = instr, instr = instr->next) {
-        if (is_copy_like(instr)) {
-            if (shader->machine)
-                isolate_crossings(shader, webs, instr);
-        } else if (is_constrained(instr) && instr->op != IR_PHI && isolate_constraints(shader, instr)) {
-            PUSH(&shader->context->scratch, webs->tied, instr);
+    Arena *arena = &shader->context->scratch;
+    for (Instr *instr = block->first; instr; instr = instr->next) {
+        uint32_t classes = 0;
+        if (instr->op == IR_PHI) {
+            PUSH(arena, webs->phis, instr);
+        } else if (is_copy_like(instr)) {
+            if (shader->machine && !is_of_one_class(webs, instr))
+                isolate_sources(shader, webs, instr, class_counts);
+            note_copy_like(arena, webs, instr);
+        } else {
+            unsigned flags = 0;
+            const Src *src = instr->srcs;
+            for (uint32_t left = instr->src_count; left; left--, src++) {
+                flags |= src->flags;
+                classes |= src->value ? 1U << src->cls : 0;
+            }
+            if (flags & (SRC_TIED | SRC_FIXED)) {
+                isolate_sources(shader, webs, instr, class_counts);
+                IR_FOR_SRCS (isolated, instr)
+                    classes |= isolated->value ? 1U << isolated->cls : 0;
+            }
         }
-        while (instr->prev != previous) {
-            previous = previous ? previous->next : block->first;
-            class_counts[previous->dests->cls]++;
-            take_note(shader, webs, previous);
-        }
-        IR_FOR_DESTS (dest, instr)
+        const Value *dest = instr->dests;
+        for (unsigned left = instr->dest_count; left; left--, dest++) {
             class_counts[dest->cls]++;
-        take_note(shader, webs, instr);
+            classes |= 1U << dest->cls;
+        }
+        instr->index = webs->classes.count;
+        PUSH(arena, webs->classes, classes);
     }
 }
 
@@ -140,7 +170,13 @@ Webs isolate_webs(Shader *shader)
                 isolate_phis(shader, block, cfg);
         }
     }
+    Arena *arena = &shader->context->scratch;
     Webs webs = {0};
+    RESERVE(arena, webs.classes, shader->value_count + 2 * shader->block_count + 16);
+    RESERVE(arena, webs.splits, 16);
+    RESERVE(arena, webs.copies, shader->block_count + 16);
+    RESERVE(arena, webs.collects, 16);
+    webs.classes.items[webs.classes.count++] = 0;
     uint32_t class_counts[32] = {0};
     IR_FOR_BLOCKS (block, shader)
         isolate_in_block(shader, &webs, block, class_counts);

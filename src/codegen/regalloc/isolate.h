@@ -5,12 +5,17 @@
 #include "codegen/target.h"
 #include "ir/live_ranges.h"
 
+/* Gives an empty VEC room, which spares it its first doublings. */
+#define RESERVE(arena, vec, room)                                                                            \
+    ((vec).capacity = (room), (vec).items = arena_raw(arena, (vec).capacity * sizeof(*(vec).items)))
+
 typedef VEC(Instr *) InstrList;
 
 /* Each list is in program order. */
 typedef struct Webs {
     InstrList tied, phis, splits, copies, collects;
-    uint32_t instr_count;
+    /* By Instr.index: a bit for the class of each operand, or 0 once a copy is known to be free. */
+    VEC(uint32_t) classes;
     uint32_t value_counts[MAX_REGISTER_FILES]; /* of the values that are to be allocated */
     uint32_t used_classes;                     /* a bit for each */
     bool has_half_pieces;                      /* some copy-like instruction has a source of odd size */

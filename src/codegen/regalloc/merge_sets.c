@@ -120,14 +120,11 @@ static inline const Lifetime *lifetime_of(Merger *m, const Value *value)
 
 /* Whether `a` is still needed when the later `b` is written. The pieces of a copy-like instruction are
  * written one by one, so its sources count as needed. */
-static bool is_live_at(Merger *m, const Value *a, const Value *b)
+static bool is_live_at(const Merger *m, const Value *a, const Lifetime *life, const Value *b)
 {
     const Instr *def = b->def;
-    const Lifetime *life = lifetime_of(m, a);
     if (a->def == def)
         return true;
-    if (life->horizon < def->index)
-        return false;
     for (uint32_t i = 0; i < life->range_count; i++) {
         const LiveRange *range = &m->live_out.items[life->first_range + i];
         if (range->first <= def->block->index && def->block->index <= range->last)
@@ -183,12 +180,15 @@ typedef struct Affinity {
 
 static inline bool conflict(Merger *m, const Value *a, const Value *b, int offset, const Affinity *affinity)
 {
-    if (offset >= (int)merge_units(a) || -offset >= (int)merge_units(b))
+    if (offset > 0 ? offset >= (int)merge_units(a) : offset && -offset >= (int)merge_units(b))
         return false;
     if ((a == affinity->to && b == affinity->from) || (b == affinity->to && a == affinity->from))
         return false;
-    bool live_together = a->def->index <= b->def->index ? is_live_at(m, a, b) : is_live_at(m, b, a);
-    return live_together && !agree_where_they_overlap(a, b, offset);
+    const Value *first = a->def->index <= b->def->index ? a : b;
+    const Value *second = first == a ? b : a;
+    const Lifetime *life = lifetime_of(m, first);
+    return life->horizon >= second->def->index && is_live_at(m, first, life, second) &&
+           !agree_where_they_overlap(a, b, offset);
 }
 
 /* How many members are defined at or before `index`. */
@@ -268,18 +268,23 @@ static inline void cover(MergeSet *set, int low, int high, unsigned align, int a
 }
 
 /* Of a value that stands alone. */
-static inline void add_member(Merger *m, MergeSet *set, Value *value, int offset)
+static inline void insert_member(Merger *m, MergeSet *set, Value *value, int offset)
 {
-    SetMember member = {value, value->def->index, 0};
-    uint32_t at = set->members.count;
-    PUSH(m->arena, set->members, member);
-    SetMember *members = set->members.items;
-    for (; at && members[at - 1].index > member.index; at--)
-        members[at] = members[at - 1];
-    members[at] = member;
-    m->of[value->id].set = set;
-    m->of[value->id].offset = offset;
-    set->measured = MIN(set->measured, at);
+    uint32_t index = value->def->index;
+    SetMember *at = PUSH_ZEROED(m->arena, set->members);
+    for (; at > set->members.items && at[-1].index > index; at--)
+        *at = at[-1];
+    *at = (SetMember){value, index, 0};
+    Membership *membership = &m->of[value->id];
+    membership->set = set;
+    membership->offset = offset;
+    if (set->measured)
+        set->measured = MIN(set->measured, (uint32_t)(at - set->members.items));
+}
+
+static void add_member(Merger *m, MergeSet *set, Value *value, int offset)
+{
+    insert_member(m, set, value, offset);
     cover(set, offset, offset + (int)merge_units(value), align_of(m->shader, value), offset);
 }
 
@@ -298,8 +303,6 @@ static void absorb(Merger *m, MergeSet *set, const MergeSet *other, int shift)
         members[--at] = own_is_later ? members[--own] : other->members.items[--theirs];
     }
     set->measured = MIN(set->measured, own);
-    set->is_one_vector = false;
-    cover(set, other->low + shift, other->high + shift, other->align, other->anchor + shift);
 }
 
 static inline bool fit_together(const MergeSet *a, const MergeSet *b, int shift)
@@ -312,16 +315,16 @@ static inline bool fit_together(const MergeSet *a, const MergeSet *b, int shift)
            (width <= WIDEST_CHAIN || width <= MAX(a->high - a->low, b->high - b->low));
 }
 
-/* If `is_safe`, the two sets are known to fit and not to interfere. */
-static void join(Merger *m, Affinity affinity, bool is_safe)
+/* Returns whether the two are in one set as the affinity asks. */
+static bool join(Merger *m, Affinity affinity)
 {
     Value *kept = affinity.to;
     Value *added = affinity.from;
     MergeSet *set = m->of[kept->id].set;
     MergeSet *other = m->of[added->id].set;
-    if (set && set == other)
-        return;
     int shift = m->of[kept->id].offset + affinity.offset - m->of[added->id].offset;
+    if (set && set == other)
+        return !shift;
     if (other && (!set || set->members.count < other->members.count)) {
         kept = affinity.from;
         added = affinity.to;
@@ -331,60 +334,59 @@ static void join(Merger *m, Affinity affinity, bool is_safe)
     }
     if (!set)
         set = merge_set_new(m->shader, m->of, kept, USUAL_MEMBERS);
-    if (!is_safe) {
-        MergeSet alone;
-        SetMember member;
-        if (!other)
-            set_alone(m->shader, &alone, &member, added);
-        const MergeSet *tested = other ? other : &alone;
-        if (!fit_together(set, tested, shift) || interfere(m, set, tested, shift, &affinity))
-            return;
-    }
+    MergeSet alone;
+    SetMember member;
+    if (!other)
+        set_alone(m->shader, &alone, &member, added);
+    const MergeSet *tested = other ? other : &alone;
+    if (!fit_together(set, tested, shift) || interfere(m, set, tested, shift, &affinity))
+        return false;
     set->is_one_vector = false;
     if (other)
         absorb(m, set, other, shift);
     else
-        add_member(m, set, added, shift);
+        insert_member(m, set, added, shift);
+    cover(set, tested->low + shift, tested->high + shift, tested->align, tested->anchor + shift);
+    return true;
 }
 
-static bool may_share(const Piece *piece)
+static inline bool may_share(const Value *to, const Value *from)
 {
-    const Value *from = piece->from->value;
     if (!from || from->cls)
         return from;
-    return !((from->flags ^ piece->to->flags) & VALUE_DIVERGENT) && !ir_is_const(from) && !ir_is_undef(from);
-}
-
-static void join_piece(Merger *m, const Piece *piece)
-{
-    int offset = (int)piece->to_offset - (int)piece->from_offset;
-    join(m, (Affinity){piece->to, piece->from->value, offset}, false);
+    return !((from->flags ^ to->flags) & VALUE_DIVERGENT) && !ir_is_const(from) && !ir_is_undef(from);
 }
 
 /* Whether a part can join the set of its whole without a test, given that the set holds only other parts. */
 static inline bool is_plain_part(const Merger *m, const MergeSet *set, const Value *part, unsigned offset)
 {
-    return !m->of[part->id].set && set->anchor == 0 &&
-           !(offset & (MIN(set->align, align_of(m->shader, part)) - 1U));
+    unsigned align = align_of(m->shader, part);
+    return !m->of[part->id].set && align <= set->align && !(offset & (align - 1));
 }
 
-static void coalesce_split(Merger *m, const Instr *split)
+/* These return whether every piece is free. */
+
+static bool coalesce_split(Merger *m, const Instr *split)
 {
     Value *whole = ir_src(split, 0);
     MergeSet *set =
         m->of[whole->id].set ? NULL : merge_set_new(m->shader, m->of, whole, split->dest_count + 1U);
-    for (Piece piece = {0}; next_piece(split, &piece);) {
-        if (!may_share(&piece))
-            continue;
-        if (set && is_plain_part(m, set, piece.to, piece.from_offset)) {
-            add_member(m, set, piece.to, (int)piece.from_offset);
+    bool is_free = true;
+    unsigned offset = 0;
+    IR_FOR_DESTS (part, split) {
+        if (!may_share(part, whole)) {
+            is_free = false;
+        } else if (set && is_plain_part(m, set, part, offset)) {
+            insert_member(m, set, part, (int)offset);
         } else {
             set = NULL;
-            join_piece(m, &piece);
+            is_free &= join(m, (Affinity){part, whole, -(int)offset});
         }
+        offset += merge_units(part);
     }
     if (set)
         set->is_one_vector = true;
+    return is_free;
 }
 
 /* A collect that only gathers a run of one vector's components again needs no test. */
@@ -395,10 +397,11 @@ static bool joins_own_vector(Merger *m, const Instr *collect)
     if (!set || !set->is_one_vector || !first->cls)
         return false;
     int offset = m->of[first->id].offset;
-    for (Piece piece = {0}; next_piece(collect, &piece);) {
-        const Membership *of = piece.from->value ? &m->of[piece.from->value->id] : NULL;
-        if (!of || of->set != set || of->offset != offset + (int)piece.to_offset)
+    int next = offset;
+    IR_FOR_SRCS (src, collect) {
+        if (!src->value || m->of[src->value->id].set != set || m->of[src->value->id].offset != next)
             return false;
+        next += src->units;
     }
     MergeSet alone;
     SetMember member;
@@ -409,36 +412,62 @@ static bool joins_own_vector(Merger *m, const Instr *collect)
     return true;
 }
 
-static void coalesce_collect(Merger *m, const Instr *collect)
+static bool coalesce_collect(Merger *m, const Instr *collect)
 {
+    Value *whole = ir_dest(collect);
     MergeSet *set = NULL;
-    if (!m->of[collect->dests->id].set) {
+    if (!m->of[whole->id].set) {
         if (joins_own_vector(m, collect))
-            return;
-        set = merge_set_new(m->shader, m->of, ir_dest(collect), collect->src_count + 1);
+            return true;
+        set = merge_set_new(m->shader, m->of, whole, collect->src_count + 1);
     }
-    for (Piece piece = {0}; next_piece(collect, &piece);) {
-        if (!may_share(&piece))
-            continue;
-        if (set && is_plain_part(m, set, piece.from->value, piece.to_offset)) {
-            add_member(m, set, piece.from->value, (int)piece.to_offset);
-            continue;
-        }
-        uint32_t count = set ? set->members.count : 0;
-        join_piece(m, &piece);
-        if (set && (m->of[piece.to->id].set != set || set->members.count != count))
+    bool is_free = true;
+    unsigned offset = 0;
+    IR_FOR_SRCS (src, collect) {
+        if (!may_share(whole, src->value)) {
+            is_free = false;
+        } else if (set && is_plain_part(m, set, src->value, offset)) {
+            insert_member(m, set, src->value, (int)offset);
+        } else if (join(m, (Affinity){whole, src->value, (int)offset})) {
             set = NULL;
+        } else {
+            is_free = false;
+        }
+        offset += whole->cls ? src->units : 2;
     }
+    return is_free;
 }
 
-static void coalesce_copy(Merger *m, const Instr *copy)
+static bool coalesce_copy(Merger *m, const Instr *copy)
 {
     const Src *only_use = copy->dests->uses;
     if (only_use && only_use->flags & SRC_FIXED)
-        return; /* its source may have to be somewhere else at the same time */
-    for (Piece piece = {0}; next_piece(copy, &piece);) {
-        if (may_share(&piece))
-            join_piece(m, &piece);
+        return false; /* its source may have to be somewhere else at the same time */
+    bool is_free = true;
+    for (unsigned i = 0; i < copy->dest_count; i++) {
+        Value *to = ir_dest(copy) + i;
+        is_free &= may_share(to, ir_src(copy, i)) && join(m, (Affinity){to, ir_src(copy, i), 0});
+    }
+    return is_free;
+}
+
+static inline void coalesce_all(Merger *m, Webs *webs, const InstrList *list,
+                                bool (*coalesce)(Merger *, const Instr *))
+{
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (coalesce(m, list->items[i]))
+            webs->classes.items[list->items[i]->index] = 0;
+    }
+}
+
+/* Of a phi or an instruction with a tied source. Its result and its isolated sources still stand alone. */
+static void join_web(Merger *m, Instr *instr)
+{
+    uint32_t sources = instr->op == IR_PHI ? instr->src_count : 1;
+    MergeSet *set = merge_set_new(m->shader, m->of, instr->dests, 2 * sources + 1);
+    IR_FOR_SRCS (src, instr) {
+        if (instr->op == IR_PHI || src->flags & SRC_TIED)
+            insert_member(m, set, src->value, 0);
     }
 }
 
@@ -447,21 +476,15 @@ Membership *find_merge_sets(Shader *shader, Webs *webs)
     Arena *arena = &shader->context->scratch;
     Merger m = {.shader = shader, .arena = arena, .finders = webs->finders};
     m.of = NEW_ARRAY(arena, Membership, shader->value_count);
-    for (uint32_t i = 0; i < webs->tied.count; i++) {
-        IR_FOR_SRCS (src, webs->tied.items[i]) {
-            if (src->flags & SRC_TIED)
-                join(&m, (Affinity){src->user->dests, src->value, 0}, true);
-        }
-    }
-    for (uint32_t i = 0; i < webs->phis.count; i++) {
-        IR_FOR_SRCS (src, webs->phis.items[i])
-            join(&m, (Affinity){src->user->dests, src->value, 0}, true);
-    }
-    for (uint32_t i = 0; i < webs->splits.count; i++)
-        coalesce_split(&m, webs->splits.items[i]);
-    for (uint32_t i = 0; i < webs->copies.count; i++)
-        coalesce_copy(&m, webs->copies.items[i]);
-    for (uint32_t i = 0; i < webs->collects.count; i++)
-        coalesce_collect(&m, webs->collects.items[i]);
+    RESERVE(arena, m.lifetimes, 32);
+    RESERVE(arena, m.live_out, 32);
+    RESERVE(arena, m.mentions, 8);
+    for (uint32_t i = 0; i < webs->tied.count; i++)
+        join_web(&m, webs->tied.items[i]);
+    for (uint32_t i = 0; i < webs->phis.count; i++)
+        join_web(&m, webs->phis.items[i]);
+    coalesce_all(&m, webs, &webs->splits, coalesce_split);
+    coalesce_all(&m, webs, &webs->copies, coalesce_copy);
+    coalesce_all(&m, webs, &webs->collects, coalesce_collect);
     return m.of;
 }

@@ -22,11 +22,9 @@ typedef struct MergeSet {
     int32_t anchor;
     uint16_t align;     /* offset `anchor` must get a register that is a multiple of this */
     bool is_one_vector; /* every member is a part of the same value, in its place */
-    /* For cells.c, which finds them zero: a bit for each dword that is used as two halves, and the first
-     * cell.
-     */
-    uint32_t first_cell;
-    uint64_t *halved;
+    /* For cells.c, which finds them zero. */
+    bool has_cells;
+    uint64_t *halved; /* a bit for each dword that is used as two halves */
 } MergeSet;
 
 typedef struct Membership {

@@ -8,11 +8,9 @@ static inline uint32_t next_def(const Placement *pl, uint32_t cell)
     return cell_next_def(pl->p, &pl->cells[cell], pl->position);
 }
 
-void placement_set_home(Placement *pl, uint32_t cell, unsigned reg)
+/* Of the cells that are at home in a register, the one that lives longest has the claim. */
+void placement_claim(Placement *pl, uint32_t cell, unsigned reg)
 {
-    pl->cells[cell].home = (uint16_t)reg;
-    if (next_def(pl, cell) == NO_POSITION)
-        return;
     for (unsigned unit = reg; unit < reg + pl->cells[cell].units; unit++) {
         uint32_t rival = pl->claimant[unit];
         if (rival == NO_CELL || next_def(pl, rival) == NO_POSITION ||
@@ -24,11 +22,14 @@ void placement_set_home(Placement *pl, uint32_t cell, unsigned reg)
 
 static inline bool is_untaken(const Placement *pl, unsigned reg, unsigned units)
 {
-    for (unsigned end = reg + units; reg < end; reg = (reg | 63) + 1) {
-        if (pl->taken[reg / 64] >> reg % 64 & low_mask(end - reg))
-            return false;
+    for (;;) {
+        uint64_t taken = pl->taken[reg / 64] >> reg % 64;
+        unsigned clear = taken ? lowest_bit(taken) : 64 - reg % 64;
+        if (clear >= units || taken)
+            return clear >= units;
+        reg += clear;
+        units -= clear;
     }
-    return true;
 }
 
 static inline bool is_free_for(const Placement *pl, const CellRun *def, unsigned reg, unsigned top)
@@ -108,14 +109,22 @@ static bool is_good(const Placement *pl, const CellRun *def, unsigned reg, unsig
 
 static unsigned search(const Placement *pl, const CellRun *def, unsigned from, unsigned top, Care care)
 {
-    uint64_t starts = def->align > 1 ? EVEN_UNITS : UINT64_MAX;
     uint64_t onward = UINT64_MAX << from % 64;
     for (unsigned word = from / 64; word * 64 < top; word++, onward = UINT64_MAX) {
-        for (uint64_t free = ~pl->taken[word] & starts & onward; free; free &= free - 1) {
-            unsigned reg = word * 64 + lowest_bit(free);
+        /* A start is blocked by any taken unit of the run, as far as this word shows. */
+        uint64_t blocked = pl->taken[word];
+        for (unsigned run = 1, step; run < MIN(def->units, 64U); run += step) {
+            step = MIN(run, def->units - run);
+            blocked |= blocked >> step;
+        }
+        uint64_t starts = ~blocked & onward & (def->align > 1 ? EVEN_UNITS : UINT64_MAX);
+        for (; starts; starts &= starts - 1) {
+            unsigned reg = word * 64 + lowest_bit(starts);
             if (reg + def->units > top)
                 return NO_REGISTER;
-            if (!(reg & (def->align - 1U)) && is_free_for(pl, def, reg, top) && suits(pl, def, reg, care))
+            bool needs_look = def->is_early || reg % 64 + def->units > 64;
+            if (!(reg & (def->align - 1U)) && (!needs_look || is_free_for(pl, def, reg, top)) &&
+                suits(pl, def, reg, care))
                 return reg;
         }
     }

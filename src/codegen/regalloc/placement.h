@@ -7,6 +7,11 @@
 enum { FILE_WORDS = MAX_FILE_UNITS / 64 };
 #define EVEN_UNITS UINT64_C(0x5555555555555555)
 
+typedef struct MovedCell {
+    uint32_t cell;
+    unsigned from;
+} MovedCell;
+
 typedef struct Placement {
     CellProgram *p;
     Cell *cells;
@@ -14,7 +19,7 @@ typedef struct Placement {
     unsigned wanted, limit, used;
     unsigned rovers[2]; /* where round-robin searches start: of the whole file, and beyond the narrow range */
     uint32_t position;
-    VEC(uint32_t) moved;
+    VEC(MovedCell) moved;
 
     /* A bit for each unit. */
     uint64_t taken[FILE_WORDS];  /* not to be given to a definition */
@@ -30,7 +35,7 @@ typedef struct Placement {
 
 static inline uint64_t cell_bits(const Cell *cell, unsigned reg)
 {
-    return (uint64_t)(cell->units * 2 - 1) << reg % 64;
+    return (uint64_t)(cell->units | 1) << reg % 64;
 }
 
 static inline void placement_put(Placement *pl, uint32_t id, unsigned reg)
@@ -87,11 +92,20 @@ static inline bool is_in_place(const Placement *pl, const CellRun *use)
 
 /* placement.c */
 
-void placement_set_home(Placement *pl, uint32_t cell, unsigned reg);
+void placement_claim(Placement *pl, uint32_t cell, unsigned reg);
 /* Free registers for a definition, or NO_REGISTER. `hint` may be NO_REGISTER too. */
 unsigned placement_choose(Placement *pl, const CellRun *def, unsigned hint, bool is_reload);
-/* The same for a cell of LONE_DWORD_GROUP that has no constraint and no home. */
+/* The same for a cell of LONE_DWORD_GROUP that has no constraint. */
 unsigned placement_choose_dword(Placement *pl, uint32_t cell);
+
+static inline void placement_set_home(Placement *pl, uint32_t id, unsigned reg)
+{
+    Cell *cell = &pl->cells[id];
+    cell->home = (uint16_t)reg;
+    if ((cell->later_defs || cell->next_def > pl->position) &&
+        cell_next_def(pl->p, cell, pl->position) != NO_POSITION)
+        placement_claim(pl, id, reg);
+}
 
 /* splitting.c: moves cells until each use of the step is in place and each definition has room, and notes
  * them in `moved`. The caller then lifts the cells that die, and puts those that are defined. */

@@ -83,8 +83,8 @@ static unsigned narrow_room(const CellProgram *p, const StepOperands *operands)
 static unsigned narrow_deaths(const CellProgram *p, uint32_t deaths)
 {
     unsigned units = 0;
-    FOR_DEATHS(death, p, deaths)
-    units += p->cells.items[death->cell].is_narrow ? p->cells.items[death->cell].units : 0;
+    FOR_DEATHS (id, p, deaths)
+        units += p->cells.items[id].is_narrow ? p->cells.items[id].units : 0;
     return units;
 }
 
@@ -100,9 +100,9 @@ static bool overflows_narrow_range(const CellProgram *p)
             cells_find_operands(p, step, &operands);
             if (units && units + narrow_room(p, &operands) > p->narrow_range)
                 return true;
-            FOR_DEF_RUNS(def, &operands)
-            units += p->cells.items[def->cell].is_narrow ? def->units : 0;
-            units -= narrow_deaths(p, step->deaths);
+            FOR_DEF_RUNS (def, &operands)
+                units += p->cells.items[def->cell].is_narrow ? def->units : 0;
+            units -= narrow_deaths(p, step->deaths) + narrow_deaths(p, step->unread);
         }
         exits[block->index] = units;
     }
@@ -157,8 +157,7 @@ typedef VEC(CellUse) CellUses;
 static void note_uses(Spiller *s, const Block *block, uint32_t position, CellUses *uses)
 {
     cells_find_operands(s->p, &s->p->steps.items[position], &s->operands);
-    FOR_USE_RUNS(use, &s->operands)
-    {
+    FOR_USE_RUNS (use, &s->operands) {
         FOR_CELLS (id, use) {
             SpillCell *cell = &s->cells[id];
             SpillLoop *loop = s->blocks[block->index].loop;
@@ -172,8 +171,7 @@ static void note_uses(Spiller *s, const Block *block, uint32_t position, CellUse
         }
     }
     const CellStep *step = &s->p->steps.items[position];
-    FOR_DEF_RUNS(def, &s->operands)
-    {
+    FOR_DEF_RUNS (def, &s->operands) {
         FOR_CELLS (id, def) {
             SpillCell *cell = &s->cells[id];
             cell->has_one_def = !cell->first_def && step->instr->next;
@@ -262,13 +260,10 @@ static void drop(Spiller *s, uint32_t id)
     s->cells[id].resident = 0;
 }
 
-static void drop_dead(Spiller *s, uint32_t deaths, bool unread)
+static void drop_dead(Spiller *s, uint32_t deaths)
 {
-    FOR_DEATHS(death, s->p, deaths)
-    {
-        if (death->is_unread == unread)
-            drop(s, death->cell);
-    }
+    FOR_DEATHS (id, s->p, deaths)
+        drop(s, id);
 }
 
 /* The cell to give up, or NO_CELL. */
@@ -349,8 +344,7 @@ static void spill_step(Spiller *s, const CellStep *step)
     cells_find_operands(p, step, &s->operands);
     unsigned room = step->room + p->has_halves + margin(s);
     unsigned narrow = p->may_cut ? narrow_room(p, operands) + margin(s) : 0;
-    FOR_USE_RUNS(use, operands)
-    {
+    FOR_USE_RUNS (use, operands) {
         FOR_CELLS (id, use) {
             const Cell *cell = &p->cells.items[id];
             unsigned missing = s->cells[id].resident ? 0 : cell->units;
@@ -360,8 +354,7 @@ static void spill_step(Spiller *s, const CellStep *step)
         }
     }
     make_room(s, step->instr, room, narrow);
-    FOR_USE_RUNS(use, operands)
-    {
+    FOR_USE_RUNS (use, operands) {
         FOR_CELLS (id, use) {
             if (s->cells[id].resident)
                 continue;
@@ -369,14 +362,13 @@ static void spill_step(Spiller *s, const CellStep *step)
             admit(s, id, true);
         }
     }
-    drop_dead(s, step->deaths, false);
+    drop_dead(s, step->deaths);
     PUSH(p->arena, s->steps[s->block->index], *step);
-    FOR_DEF_RUNS(def, operands)
-    {
+    FOR_DEF_RUNS (def, operands) {
         FOR_CELLS (id, def)
             admit(s, id, step->kind == STEP_UNDEF);
     }
-    drop_dead(s, step->deaths, true);
+    drop_dead(s, step->unread);
 }
 
 /* Edges. */
@@ -501,7 +493,7 @@ static void enter_block(Spiller *s, const Block *block)
             join_edge(s, pred, s->blocks[pred->index].exit);
         release(s, s->blocks[pred->index].exit);
     }
-    drop_dead(s, s->p->blocks[block->index].deaths, false);
+    drop_dead(s, s->p->blocks[block->index].deaths);
 }
 
 static void leave_block(Spiller *s, const Block *block)
@@ -542,8 +534,7 @@ static void store_at_definitions(Spiller *s, CellSteps *steps)
             continue;
         cells_find_operands(p, step, &s->operands);
         Instr *before = step->kind == STEP_INSTR ? step->instr->next : step->instr;
-        FOR_DEF_RUNS(def, &s->operands)
-        {
+        FOR_DEF_RUNS (def, &s->operands) {
             FOR_CELLS (id, def) {
                 if (s->cells[id].stored_at_def)
                     PUSH(p->arena, all, single_step(p, STEP_SPILL, before, id, 0));

@@ -15,10 +15,9 @@ static void mark_taken(Placement *pl, unsigned reg, unsigned units)
 static void lift_to_move(Placement *pl, uint32_t id)
 {
     Cell *cell = &pl->cells[id];
-    if (cell->from == NO_REGISTER) {
-        cell->from = cell->reg;
-        PUSH(pl->p->arena, pl->moved, id);
-    }
+    if (!cell->has_moved)
+        PUSH(pl->p->arena, pl->moved, (MovedCell){id, cell->reg});
+    cell->has_moved = true;
     placement_lift(pl, id);
     cell->reg = NO_REGISTER;
 }
@@ -134,15 +133,13 @@ static unsigned clear_run(Placement *pl, const CellRun *operand, bool is_def)
 static bool place_uses(Placement *pl, const StepOperands *operands)
 {
     bool all_in_place = true;
-    FOR_USE_RUNS(use, operands)
-    {
+    FOR_USE_RUNS (use, operands) {
         if (use->is_fixed && !is_in_place(pl, use) && clear_run(pl, use, false) == NO_REGISTER)
             return false;
         if (use->is_fixed)
             lock(pl, use->reg, use->units);
     }
-    FOR_USE_RUNS(use, operands)
-    {
+    FOR_USE_RUNS (use, operands) {
         if (is_in_place(pl, use))
             lock(pl, pl->cells[use->cell].reg, use->units);
         else
@@ -161,20 +158,16 @@ static bool place_uses(Placement *pl, const StepOperands *operands)
 /* Lets definitions have the registers of the cells that die. */
 static void offer_dying_registers(Placement *pl, const CellStep *step)
 {
-    FOR_DEATHS(death, pl->p, step->deaths)
-    {
-        const Cell *cell = &pl->cells[death->cell];
-        if (!death->is_unread)
-            pl->taken[cell->reg / 64] &= ~cell_bits(cell, cell->reg);
-    }
+    FOR_DEATHS (id, pl->p, step->deaths)
+        pl->taken[pl->cells[id].reg / 64] &= ~cell_bits(&pl->cells[id], pl->cells[id].reg);
 }
 
 static bool place_defs(Placement *pl, const CellStep *step)
 {
     const StepOperands *operands = &pl->operands;
     unsigned hint = NO_REGISTER;
-    FOR_USE_RUNS(use, operands)
-    hint = use->is_hint ? pl->cells[use->cell].reg : hint;
+    FOR_USE_RUNS (use, operands)
+        hint = use->is_hint ? pl->cells[use->cell].reg : hint;
     offer_dying_registers(pl, step);
     const CellRun *defs = operands->runs + operands->use_count;
     for (unsigned constrained = 2; constrained--;) {
@@ -226,15 +219,15 @@ static void lay_out_cells(Placement *pl, Rank rank)
     enum { HALVES, STAYING, DWORDS };
     for (unsigned round = HALVES; round <= DWORDS; round++) {
         for (uint32_t i = 0; i < pl->moved.count; i++) {
-            uint32_t id = pl->moved.items[i];
-            const Cell *place = &pl->cells[id];
-            if (place->reg != NO_REGISTER || rank_of(pl, id) != rank ||
+            uint32_t id = pl->moved.items[i].cell;
+            unsigned from = pl->moved.items[i].from;
+            if (pl->cells[id].reg != NO_REGISTER || rank_of(pl, id) != rank ||
                 (pl->cells[id].units == 1) != (round == HALVES))
                 continue;
             if (round != STAYING)
                 ENSURE(pl->p->shader->context, put_anywhere(pl, id, false));
-            else if (rank == RANK_WIDE && is_empty(pl, place->from, 2))
-                placement_put(pl, id, place->from);
+            else if (rank == RANK_WIDE && is_empty(pl, from, 2))
+                placement_put(pl, id, from);
         }
     }
 }

@@ -9,10 +9,11 @@
  * enough to reach that take a launch's inputs or its outputs, which pack without gaps. */
 enum { MOST_PADDING = 48 };
 
-/* Sums over the operands of a step, in units. */
+/* Sums over the operands of a step that are not plain dwords, in units. */
 typedef struct StepNeeds {
-    unsigned operands, read, written, tied, early, padding;
-    unsigned stranded; /* an operand that starts or ends with a half may waste the other half there */
+    uint16_t operands, read, written, tied, early, padding;
+    uint16_t stranded; /* an operand that starts or ends with a half may waste the other half there */
+    bool has_constraint;
 } StepNeeds;
 
 static void visit(CellProgram *p, Cell *cell, bool reads_first)
@@ -52,7 +53,7 @@ static inline void write_cell(CellProgram *p, uint32_t id, uint32_t position)
     cell->last = cell->latest_def = position;
 }
 
-static inline void read_run(CellProgram *p, StepNeeds *needs, uint32_t first, unsigned units, unsigned cls)
+static void read_run(CellProgram *p, StepNeeds *needs, uint32_t first, unsigned units, unsigned cls)
 {
     Cell *cell = &p->cells.items[first];
     uint32_t position = p->steps.count;
@@ -64,82 +65,100 @@ static inline void read_run(CellProgram *p, StepNeeds *needs, uint32_t first, un
         needs->stranded += units % 2 * 2;
     } else {
         bool starts_with_half = cell->units == 1;
+        unsigned read = 0;
         for (unsigned left = units; left; left -= cell++->units)
-            needs->read += read_cell(p, cell, position) ? cell->units : 0;
+            read += read_cell(p, cell, position) ? cell->units : 0;
+        needs->read += read;
         needs->padding += ir_class_align(&p->classes[cls], units);
         needs->stranded += starts_with_half || cell[-1].units == 1 ? 2 : 0;
+        needs->has_constraint = true;
     }
     needs->operands++;
 }
 
-/* Returns the run's alignment. */
-static inline unsigned write_run(CellProgram *p, StepNeeds *needs, uint32_t first, unsigned units,
-                                 unsigned cls)
+static void write_run(CellProgram *p, StepNeeds *needs, uint32_t first, unsigned units, unsigned cls,
+                      bool is_tied)
 {
     const Cell *cells = p->cells.items;
-    needs->operands++;
-    needs->written += units;
-    if (cells[first].units == units) {
-        write_cell(p, first, p->steps.count);
-        needs->stranded += units % 2 * 2;
-        return units;
-    }
     uint32_t end = cell_at(p, first, units);
     for (uint32_t id = first; id < end; id++)
         write_cell(p, id, p->steps.count);
+    needs->operands++;
+    needs->written += units;
     needs->stranded += cells[first].units == 1 || cells[end - 1].units == 1 ? 2 : 0;
-    return ir_class_align(&p->classes[cls], units);
+    if (is_tied)
+        needs->tied = (uint16_t)units;
+    else
+        needs->padding += end == first + 1 ? units : ir_class_align(&p->classes[cls], units);
 }
 
 /* The step is in the array from now on, so that a cell can die at it, but counts only once it is closed. */
-static inline void open_step(CellProgram *p, Instr *instr, StepKind kind, uint32_t transfer)
+static inline CellStep *open_step(CellProgram *p, Instr *instr)
 {
-    PUSH(p->arena, p->steps, (CellStep){.instr = instr, .transfer = transfer, .kind = kind});
+    CellStep *step = PUSH_ZEROED(p->arena, p->steps);
+    step->instr = instr;
     p->steps.count--;
+    return step;
 }
 
-static inline void close_step(CellProgram *p, const StepNeeds *needs)
+static void close_step(CellProgram *p, CellStep *step, const StepNeeds *needs, unsigned dwords)
 {
-    CellStep *step = &p->steps.items[p->steps.count++];
-    step->written = (uint16_t)needs->written;
-    step->room = (uint16_t)(needs->written - needs->tied + needs->stranded);
-    step->early = (uint8_t)needs->early;
-    unsigned units = needs->read + needs->written - needs->tied;
-    p->least[false] = MAX(p->least[false], units + MIN(needs->padding, MOST_PADDING));
-    if (p->may_cut)
-        p->least[true] = MAX(p->least[true], units + MIN(needs->padding + 2 * needs->operands, MOST_PADDING));
+    step->written += needs->written;
+    step->room = (uint16_t)(step->written - needs->tied + needs->stranded);
+    step->early = needs->early;
+    step->is_plain = !needs->has_constraint;
+    unsigned units = 2 * dwords + needs->read + needs->written - needs->tied;
+    unsigned padding = 2 * dwords + needs->padding;
+    unsigned padding_among_halves = padding + 2 * (dwords + needs->operands);
+    p->least[false] = MAX(p->least[false], units + MIN(padding, MOST_PADDING));
+    p->least[true] = MAX(p->least[true], units + MIN(padding_among_halves, MOST_PADDING));
 }
 
 static inline void add_instr_step(CellProgram *p, Instr *instr, bool gives_cells)
 {
     StepNeeds needs = {0};
+    unsigned dwords = 0;
     unsigned flags = 0;
-    uint32_t own_classes = p->own_classes;
-    open_step(p, instr, STEP_INSTR, 0);
-    for (const Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
-        if (!(own_classes >> src->cls & 1) || !src->value)
+    uint32_t position = p->steps.count;
+    CellStep *step = open_step(p, instr);
+    const Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
+        if (!src->value || !cells_own_class(p, src->cls))
             continue;
-        read_run(p, &needs, p->first_cell[src->value->id], src->units, src->cls);
+        uint32_t first = p->first_cell[src->value->id];
+        Cell *cell = &p->cells.items[first];
         flags |= src->flags;
+        if (src->units == 2 && cell->units == 2)
+            dwords += read_cell(p, cell, position);
+        else
+            read_run(p, &needs, first, src->units, src->cls);
     }
-    for (const Value *dest = instr->dests, *end = dest + instr->dest_count; dest < end; dest++) {
-        if (!(own_classes >> dest->cls & 1))
+    const Value *dest = instr->dests;
+    for (unsigned left = instr->dest_count; left; left--, dest++) {
+        if (!cells_own_class(p, dest->cls))
             continue;
         unsigned units = ir_units(dest);
         uint32_t first = gives_cells ? cells_give(p, dest) : p->first_cell[dest->id];
-        unsigned align = write_run(p, &needs, first, units, dest->cls);
-        if (flags & SRC_TIED && dest == instr->dests) {
-            needs.tied = units;
+        bool is_tied = flags & SRC_TIED && dest == instr->dests;
+        if (units == 2 && p->cells.items[first].units == 2 && !is_tied &&
+            !(dest->flags & VALUE_EARLY_CLOBBER)) {
+            write_cell(p, first, position);
+            step->written += 2;
+            dwords++;
             continue;
         }
-        needs.padding += align;
-        if (dest->flags & VALUE_EARLY_CLOBBER) {
-            needs.early += units;
-            ENSURE(p->shader->context, needs.early <= UINT8_MAX);
-        }
+        write_run(p, &needs, first, units, dest->cls, is_tied);
+        needs.early += dest->flags & VALUE_EARLY_CLOBBER && !is_tied ? units : 0;
     }
-    if (needs.operands)
-        close_step(p, &needs);
+    p->steps.count++;
+    if (flags || needs.operands || dwords > p->most_dwords) {
+        needs.has_constraint |= flags != 0;
+        close_step(p, step, &needs, dwords);
+        p->most_dwords = MAX(p->most_dwords, dwords);
+    } else {
+        step->room = step->written;
+        step->is_plain = true;
+    }
 }
 
 static void add_transfer_step(CellProgram *p, Instr *instr, StepKind kind, uint32_t index)
@@ -147,14 +166,15 @@ static void add_transfer_step(CellProgram *p, Instr *instr, StepKind kind, uint3
     const Transfer *transfer = &p->transfers.items[index];
     unsigned cls = p->shader->target->family->files[p->file].full_class;
     StepNeeds needs = {0};
-    open_step(p, instr, kind, index);
+    CellStep *step = open_step(p, instr);
+    step->kind = (uint8_t)kind;
+    step->transfer = index;
     if (transfer->from)
         read_run(p, &needs, transfer->from, transfer->units, cls);
-    if (transfer->to) {
-        unsigned align = write_run(p, &needs, transfer->to, transfer->units, cls);
-        needs.padding += align;
-    }
-    close_step(p, &needs);
+    if (transfer->to)
+        write_run(p, &needs, transfer->to, transfer->units, cls, false);
+    p->steps.count++;
+    close_step(p, step, &needs, 0);
 }
 
 /* `to` and `from` are the piece's first cells. */
@@ -183,8 +203,6 @@ static void add_piece_steps(CellProgram *p, Instr *instr, const Piece *piece, ui
 
 static void add_copy_steps(CellProgram *p, Instr *instr)
 {
-    if (instr->op != IR_COPY && !cells_own_class(p, instr->dests->cls))
-        return;
     for (Piece piece = {0}; next_piece(instr, &piece);) {
         if (!cells_own_class(p, piece.to->cls))
             continue;
@@ -207,22 +225,18 @@ static void give_phi_cells(CellProgram *p, const Value *phi)
         p->cells.items[id].holds_phi = true;
 }
 
-#define RESERVE(arena, vec, room)                                                                            \
-    ((vec).capacity = (room), (vec).items = arena_raw(arena, (vec).capacity * sizeof(*(vec).items)))
-
 /* Leaves each list with its entry 0 alone. */
 static void empty_lists(CellProgram *p)
 {
     p->steps.count = p->deaths.count = p->visits.count = p->redefinitions.count = 1;
-    p->deaths.items[0] = (Death){0};
     p->redefinitions.items[0] = (Redefinition){NO_POSITION, 0};
 }
 
-void cells_list_steps(CellProgram *p, uint32_t instr_count)
+void cells_list_steps(CellProgram *p, const Webs *webs)
 {
     Shader *shader = p->shader;
     p->blocks = RAW_ARRAY(p->arena, CellBlock, shader->block_count);
-    RESERVE(p->arena, p->steps, instr_count + 16);
+    RESERVE(p->arena, p->steps, webs->classes.count - webs->phis.count - webs->splits.count + 16);
     RESERVE(p->arena, p->deaths, p->cells.capacity + shader->block_count);
     RESERVE(p->arena, p->visits, shader->block_count * 2);
     RESERVE(p->arena, p->redefinitions, shader->block_count + 8);
@@ -231,12 +245,14 @@ void cells_list_steps(CellProgram *p, uint32_t instr_count)
     IR_FOR_BLOCKS (block, shader) {
         p->block_start = p->steps.count;
         for (Instr *instr = block->first; instr; instr = instr->next) {
+            if (!(webs->classes.items[instr->index] & p->own_classes))
+                continue;
             if (is_copy_like(instr))
                 add_copy_steps(p, instr);
-            else if (instr->op != IR_PHI && instr->op != IR_JUMP)
-                add_instr_step(p, instr, true);
-            else if (instr->op == IR_PHI && cells_own_class(p, instr->dests->cls))
+            else if (instr->op == IR_PHI)
                 give_phi_cells(p, instr->dests);
+            else
+                add_instr_step(p, instr, true);
         }
         p->blocks[block->index] = (CellBlock){.start = p->block_start, .end = p->steps.count};
     }
