@@ -1,7 +1,7 @@
 /* Cuts merge sets into cells: dwords, and halves where some member or piece starts or ends in a dword. */
 #include "codegen/regalloc/cells.h"
 
-enum { WIDEST_SET = 256 };
+enum { WIDEST_SET = 256, SMALL_SHADER = 1024 };
 
 /* The offset of a set's first cell: even with respect to its alignment. */
 static int set_base(const MergeSet *set)
@@ -146,6 +146,17 @@ void cells_give_group(CellProgram *p, const Value *value)
     }
 }
 
+/* A small shader is not worth counting, as room that is left unused costs little. */
+static uint32_t estimate_steps(const CellProgram *p, const Webs *webs)
+{
+    if (webs->classes.count < SMALL_SHADER)
+        return webs->classes.count + 16;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < webs->classes.count; i++)
+        count += (webs->classes.items[i] & p->own_classes) != 0;
+    return count + count / 8 + 16;
+}
+
 CellProgram *cells_new(Shader *shader, Webs *webs, Membership *sets, unsigned file)
 {
     Arena *arena = &shader->context->scratch;
@@ -167,12 +178,13 @@ CellProgram *cells_new(Shader *shader, Webs *webs, Membership *sets, unsigned fi
         p->may_cut |= webs->used_classes >> cls & 1 && (p->classes[cls].align == 1 || p->classes[cls].range);
     }
     p->first_cell = RAW_ARRAY(arena, uint32_t, shader->value_count);
-    /* There is about a cell for each value; room for those spares most of the copying. */
-    RESERVE(arena, p->cells, webs->value_counts[file] + 16);
+    /* There is about a cell for each value, or each step; room for those spares most of the copying. */
+    p->step_estimate = estimate_steps(p, webs);
+    RESERVE(arena, p->cells, MIN(webs->value_counts[file] + 16, p->step_estimate));
     /* Cell 0 is the pattern for the others. */
     PUSH(arena, p->cells,
          (Cell){.group = LONE_DWORD_GROUP, .next_def = NO_POSITION, .units = 2, .home = NO_REGISTER});
-    RESERVE(arena, p->groups, webs->value_counts[file] / 4 + 16);
+    RESERVE(arena, p->groups, p->cells.capacity / 4 + 8);
     PUSH(arena, p->groups, (CellGroup){.cell_count = 1, .units = 2, .align = 2});
     p->may_cut |= webs->has_half_pieces && shader->target->family->files[file].half_class;
     if (p->may_cut) {

@@ -64,8 +64,6 @@ typedef struct CellStep {
     bool is_plain; /* each source is one cell, and has no constraint */
 } CellStep;
 
-typedef VEC(CellStep) CellSteps;
-
 typedef struct CellBlock {
     uint32_t start, end;  /* its steps, the last excluded */
     uint32_t deaths;      /* a list of the cells that die on the edge into it */
@@ -107,9 +105,10 @@ typedef struct CellProgram {
     bool may_cut; /* if not, no cell is a half or narrow */
     bool has_halves;
 
-    CellSteps steps;
+    VEC(CellStep) steps;
     VEC(Transfer) transfers;
     CellBlock *blocks;
+    uint32_t step_estimate;
     uint32_t block_start; /* while steps are added */
     VEC(Death) deaths;
     VEC(Redefinition) redefinitions;
@@ -127,9 +126,12 @@ CellProgram *cells_new(Shader *shader, Webs *webs, Membership *sets, unsigned fi
 void cells_give_group(CellProgram *p, const Value *value);
 bool cells_go_by_dwords(const CellProgram *p, const Piece *piece, unsigned at);
 
-/* steps.c: both leave the program ready for cells_analyze(). */
+/* steps.c */
 void cells_list_steps(CellProgram *p, const Webs *webs);
-void cells_replace_steps(CellProgram *p, const CellSteps *by_block);
+/* To list other steps in their place: clear them, and then add those of each block in turn and end it. */
+void cells_clear_steps(CellProgram *p);
+void cells_add_step(CellProgram *p, Instr *instr, StepKind kind, uint32_t transfer);
+void cells_end_block(CellProgram *p, const Block *block);
 
 /* cell_liveness.c: completes the lists of deaths, and finds the demand. */
 void cells_analyze(CellProgram *p);

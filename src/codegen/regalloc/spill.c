@@ -44,7 +44,19 @@ typedef struct ResidentSet {
     unsigned readers;
 } ResidentSet;
 
+/* What a CellStep is made from. */
+typedef struct PlannedStep {
+    Instr *instr;
+    uint32_t transfer;
+    uint8_t kind;
+    bool writes;
+} PlannedStep;
+
+typedef VEC(PlannedStep) PlannedSteps;
+
 typedef struct SpillBlock {
+    uint32_t end;            /* of its steps in Spiller.plan */
+    PlannedSteps edge_steps; /* which follow those */
     SpillLoop *loop;
     ResidentSet *exit, *entry; /* while a successor, or a back edge, has yet to see them */
 } SpillBlock;
@@ -54,7 +66,7 @@ typedef struct Spiller {
     unsigned limit;
     SpillCell *cells;
     SpillBlock *blocks;
-    CellSteps *steps; /* by block: the new ones */
+    PlannedSteps plan;
     VEC(Resident) resident;
     unsigned units, narrow;
     ResidentSet *spare;
@@ -189,6 +201,7 @@ static void index_uses(Spiller *s)
 {
     const CellProgram *p = s->p;
     CellUses uses = {0};
+    RESERVE(p->arena, uses, 2 * p->steps.count);
     IR_FOR_BLOCKS (block, p->shader) {
         for (uint32_t position = p->blocks[block->index].start; position < p->blocks[block->index].end;
              position++)
@@ -286,7 +299,7 @@ static uint32_t furthest(const Spiller *s, bool only_narrow)
 
 /* Steps. */
 
-static CellStep single_step(CellProgram *p, StepKind kind, Instr *before, uint32_t id, uint32_t constant)
+static PlannedStep single_step(CellProgram *p, StepKind kind, Instr *before, uint32_t id, uint32_t constant)
 {
     PUSH(p->arena, p->transfers,
          (Transfer){.to = kind == STEP_SPILL ? NO_CELL : id,
@@ -294,21 +307,21 @@ static CellStep single_step(CellProgram *p, StepKind kind, Instr *before, uint32
                     .constant = constant,
                     .reg = NO_REGISTER,
                     .units = p->cells.items[id].units});
-    return (CellStep){.instr = before, .transfer = p->transfers.count - 1, .kind = kind};
+    return (PlannedStep){before, p->transfers.count - 1, (uint8_t)kind, false};
 }
 
-static void store(Spiller *s, const Block *block, Instr *before, uint32_t id)
+static void store(Spiller *s, PlannedSteps *steps, Instr *before, uint32_t id)
 {
     SpillCell *cell = &s->cells[id];
     if (cell->is_rematerialized)
         return;
     cell->has_slot = true;
-    cell->stored_at_def |= cell->has_one_def && cell->def_depth <= block->loop_depth;
+    cell->stored_at_def |= cell->has_one_def && cell->def_depth <= before->block->loop_depth;
     if (!cell->stored_at_def)
-        PUSH(s->p->arena, s->steps[block->index], single_step(s->p, STEP_SPILL, before, id, 0));
+        PUSH(s->p->arena, *steps, single_step(s->p, STEP_SPILL, before, id, 0));
 }
 
-static void reload(Spiller *s, const Block *block, Instr *before, uint32_t id)
+static void reload(Spiller *s, PlannedSteps *steps, Instr *before, uint32_t id)
 {
     CellProgram *p = s->p;
     SpillCell *cell = &s->cells[id];
@@ -321,7 +334,7 @@ static void reload(Spiller *s, const Block *block, Instr *before, uint32_t id)
         constant = transfer->constant >> 16 * (id - transfer->to);
     }
     cell->has_slot |= !cell->is_rematerialized;
-    PUSH(p->arena, s->steps[block->index], single_step(p, kind, before, id, constant));
+    PUSH(p->arena, *steps, single_step(p, kind, before, id, constant));
 }
 
 static void make_room(Spiller *s, Instr *before, unsigned room, unsigned narrow)
@@ -332,7 +345,7 @@ static void make_room(Spiller *s, Instr *before, unsigned room, unsigned narrow)
         if (id == NO_CELL)
             return;
         if (!resident_of(s, id)->is_stored)
-            store(s, s->block, before, id);
+            store(s, &s->plan, before, id);
         drop(s, id);
     }
 }
@@ -358,12 +371,12 @@ static void spill_step(Spiller *s, const CellStep *step)
         FOR_CELLS (id, use) {
             if (s->cells[id].resident)
                 continue;
-            reload(s, s->block, step->instr, id);
+            reload(s, &s->plan, step->instr, id);
             admit(s, id, true);
         }
     }
     drop_dead(s, step->deaths);
-    PUSH(p->arena, s->steps[s->block->index], *step);
+    PUSH(p->arena, s->plan, (PlannedStep){step->instr, step->transfer, step->kind, step->written != 0});
     FOR_DEF_RUNS (def, operands) {
         FOR_CELLS (id, def)
             admit(s, id, step->kind == STEP_UNDEF);
@@ -440,11 +453,11 @@ static void join_edge(Spiller *s, const Block *pred, const ResidentSet *have)
         const Resident *wanted = resident_of(s, had->cell);
         s->marks[had->cell] = s->stamp;
         if (!had->is_stored && (!wanted || wanted->is_stored))
-            store(s, pred, pred->last, had->cell);
+            store(s, &s->blocks[pred->index].edge_steps, pred->last, had->cell);
     }
     for (uint32_t i = 0; i < s->resident.count; i++) {
         if (s->marks[s->resident.items[i].cell] != s->stamp)
-            reload(s, pred, pred->last, s->resident.items[i].cell);
+            reload(s, &s->blocks[pred->index].edge_steps, pred->last, s->resident.items[i].cell);
     }
 }
 
@@ -518,31 +531,11 @@ static void spill_block(Spiller *s, const Block *block)
     enter_block(s, block);
     for (; s->position < b->end; s->position++)
         spill_step(s, &s->p->steps.items[s->position]);
+    s->blocks[block->index].end = s->plan.count;
     leave_block(s, block);
 }
 
 /* Slots. */
-
-static void store_at_definitions(Spiller *s, CellSteps *steps)
-{
-    CellProgram *p = s->p;
-    CellSteps all = {0};
-    for (const CellStep *step = steps->items; steps->count && step < steps->items + steps->count; step++) {
-        if (step->kind != STEP_SPILL || !s->cells[p->transfers.items[step->transfer].from].stored_at_def)
-            PUSH(p->arena, all, *step);
-        if (!step->written)
-            continue;
-        cells_find_operands(p, step, &s->operands);
-        Instr *before = step->kind == STEP_INSTR ? step->instr->next : step->instr;
-        FOR_DEF_RUNS (def, &s->operands) {
-            FOR_CELLS (id, def) {
-                if (s->cells[id].stored_at_def)
-                    PUSH(p->arena, all, single_step(p, STEP_SPILL, before, id, 0));
-            }
-        }
-    }
-    *steps = all;
-}
 
 typedef struct SlotEvent {
     uint64_t time; /* twice the position, plus one for the end of a life */
@@ -581,13 +574,29 @@ static void assign_slots(Spiller *s)
             *size += 2;
         }
     }
-    for (uint32_t b = 0; b < p->shader->block_count; b++) {
-        for (uint32_t i = 0; i < s->steps[b].count; i++) {
-            const CellStep *step = &s->steps[b].items[i];
-            if (step->kind != STEP_SPILL && step->kind != STEP_RELOAD)
-                continue;
-            Transfer *transfer = &p->transfers.items[step->transfer];
-            transfer->constant = s->cells[step->kind == STEP_SPILL ? transfer->from : transfer->to].slot;
+}
+
+/* Adds the step to the program, and after it the stores of what it defines. */
+static void carry_out(Spiller *s, const PlannedStep *step)
+{
+    CellProgram *p = s->p;
+    if (step->kind == STEP_SPILL || step->kind == STEP_RELOAD) {
+        Transfer *transfer = &p->transfers.items[step->transfer];
+        const SpillCell *cell = &s->cells[step->kind == STEP_SPILL ? transfer->from : transfer->to];
+        if (step->kind == STEP_SPILL && cell->stored_at_def)
+            return;
+        transfer->constant = cell->slot;
+    }
+    cells_add_step(p, step->instr, step->kind, step->transfer);
+    if (!step->writes)
+        return;
+    cells_find_operands(p, &LAST(p->steps), &s->operands);
+    Instr *before = step->kind == STEP_INSTR ? step->instr->next : step->instr;
+    FOR_DEF_RUNS (def, &s->operands) {
+        FOR_CELLS (id, def) {
+            if (s->cells[id].stored_at_def)
+                cells_add_step(p, before, STEP_SPILL,
+                               single_step(p, STEP_SPILL, before, id, s->cells[id].slot).transfer);
         }
     }
 }
@@ -599,7 +608,7 @@ void cells_spill(CellProgram *p, unsigned limit)
     s.cells = NEW_ARRAY(p->arena, SpillCell, p->cells.count);
     s.marks = NEW_ARRAY(p->arena, uint32_t, p->cells.count);
     s.blocks = NEW_ARRAY(p->arena, SpillBlock, block_count);
-    s.steps = NEW_ARRAY(p->arena, CellSteps, block_count);
+    RESERVE(p->arena, s.plan, p->steps.count + p->steps.count / 4);
     s.resident.items = vec_grow(p->arena, NULL, &s.resident.capacity, sizeof(Resident));
     find_loops(&s);
     index_uses(&s);
@@ -607,8 +616,15 @@ void cells_spill(CellProgram *p, unsigned limit)
         if (block == p->shader->first || block->edges[p->cfg].preds.count)
             spill_block(&s, block);
     }
-    for (uint32_t b = 0; b < block_count; b++)
-        store_at_definitions(&s, &s.steps[b]);
     assign_slots(&s);
-    cells_replace_steps(p, s.steps);
+    cells_clear_steps(p);
+    uint32_t at = 0;
+    IR_FOR_BLOCKS (block, p->shader) {
+        const SpillBlock *b = &s.blocks[block->index];
+        for (; at < b->end; at++)
+            carry_out(&s, &s.plan.items[at]);
+        for (uint32_t i = 0; i < b->edge_steps.count; i++)
+            carry_out(&s, &b->edge_steps.items[i]);
+        cells_end_block(p, block);
+    }
 }

@@ -228,22 +228,27 @@ static void give_phi_cells(CellProgram *p, const Value *phi)
 /* Leaves each list with its entry 0 alone. */
 static void empty_lists(CellProgram *p)
 {
-    p->steps.count = p->deaths.count = p->visits.count = p->redefinitions.count = 1;
+    p->block_start = p->steps.count = p->deaths.count = p->visits.count = p->redefinitions.count = 1;
     p->redefinitions.items[0] = (Redefinition){NO_POSITION, 0};
+}
+
+void cells_end_block(CellProgram *p, const Block *block)
+{
+    p->blocks[block->index] = (CellBlock){.start = p->block_start, .end = p->steps.count};
+    p->block_start = p->steps.count;
 }
 
 void cells_list_steps(CellProgram *p, const Webs *webs)
 {
     Shader *shader = p->shader;
     p->blocks = RAW_ARRAY(p->arena, CellBlock, shader->block_count);
-    RESERVE(p->arena, p->steps, webs->classes.count - webs->phis.count - webs->splits.count + 16);
-    RESERVE(p->arena, p->deaths, p->cells.capacity + shader->block_count);
-    RESERVE(p->arena, p->visits, shader->block_count * 2);
-    RESERVE(p->arena, p->redefinitions, shader->block_count + 8);
+    RESERVE(p->arena, p->steps, p->step_estimate);
+    RESERVE(p->arena, p->deaths, p->cells.capacity + MIN(shader->block_count, p->step_estimate));
+    RESERVE(p->arena, p->visits, MIN(shader->block_count * 2, p->step_estimate));
+    RESERVE(p->arena, p->redefinitions, webs->phis.count + 8);
     RESERVE(p->arena, p->transfers, 16);
     empty_lists(p);
     IR_FOR_BLOCKS (block, shader) {
-        p->block_start = p->steps.count;
         for (Instr *instr = block->first; instr; instr = instr->next) {
             if (!(webs->classes.items[instr->index] & p->own_classes))
                 continue;
@@ -254,26 +259,23 @@ void cells_list_steps(CellProgram *p, const Webs *webs)
             else
                 add_instr_step(p, instr, true);
         }
-        p->blocks[block->index] = (CellBlock){.start = p->block_start, .end = p->steps.count};
+        cells_end_block(p, block);
     }
 }
 
-void cells_replace_steps(CellProgram *p, const CellSteps *by_block)
+void cells_clear_steps(CellProgram *p)
 {
     empty_lists(p);
     for (Cell *cell = p->cells.items; cell < p->cells.items + p->cells.count; cell++) {
         cell->last = cell->latest_def = cell->visits = cell->later_defs = 0;
         cell->next_def = NO_POSITION;
     }
-    for (uint32_t b = 0; b < p->shader->block_count; b++) {
-        p->block_start = p->steps.count;
-        for (uint32_t i = 0; i < by_block[b].count; i++) {
-            const CellStep *step = &by_block[b].items[i];
-            if (step->kind == STEP_INSTR)
-                add_instr_step(p, step->instr, false);
-            else
-                add_transfer_step(p, step->instr, step->kind, step->transfer);
-        }
-        p->blocks[b] = (CellBlock){.start = p->block_start, .end = p->steps.count};
-    }
+}
+
+void cells_add_step(CellProgram *p, Instr *instr, StepKind kind, uint32_t transfer)
+{
+    if (kind == STEP_INSTR)
+        add_instr_step(p, instr, false);
+    else
+        add_transfer_step(p, instr, kind, transfer);
 }
