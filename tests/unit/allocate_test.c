@@ -1,6 +1,8 @@
 /* Scheduling and allocation on random programs, judged by the checker and by running them; and the checker
  * itself, on allocations spoilt in each way that it must notice. */
 #include "codegen/regalloc/allocate.h"
+#include "ir/live_ranges.h"
+#include "ir/liveness.h"
 #include "ir/text.h"
 #include "toy_machine.h"
 
@@ -65,6 +67,71 @@ static void random_programs_keep_their_meaning(void **state)
     }
     assert_int_equal(failures, 0);
     assert_in_range(spilling, count / 8, count * 7 / 8);
+}
+
+/* A variable that the entry writes, and a few other blocks read or write. */
+static uint32_t mention_at_random(const Shader *shader, Liveness *live, Mention *mentions, uint64_t *state)
+{
+    uint32_t count = 0;
+    IR_FOR_BLOCKS_REVERSE (block, shader) {
+        *state = *state * UINT64_C(6364136223846793005) + 1;
+        uint32_t choice = (uint32_t)(*state >> 33) % (3 * shader->block_count);
+        Mention mention = {block->index, block->index && choice < 6,
+                           !block->index || (choice > 3 && choice < 8), false};
+        if (mention.reads_first)
+            liveness_use(live, block, 0, CFG_LOGICAL);
+        if (mention.writes)
+            liveness_define(live, block, 0);
+        if (mention.reads_first || mention.writes)
+            mentions[count++] = mention;
+    }
+    return count;
+}
+
+static bool is_live_out(const Liveness *live, const Block *block)
+{
+    Block *const *succs = block->edges[CFG_LOGICAL].succs;
+    return (succs[0] && liveness_is_live_in(live, succs[0], 0)) ||
+           (succs[1] && liveness_is_live_in(live, succs[1], 0));
+}
+
+static void compare_ranges_with_sets(Context *context, void *data)
+{
+    Trial *trial = data;
+    Shader *shader = toy_random_program(context, &trial->options, trial->seed, false);
+    Mention *mentions = RAW_ARRAY(&context->scratch, Mention, shader->block_count);
+    RangeFinder finder;
+    live_ranges_start(&finder, shader, CFG_LOGICAL);
+    for (uint64_t state = trial->seed, round = 0; round < 20; round++) {
+        Liveness *live = liveness_new(shader, 1);
+        live_ranges_find(&finder, mentions, mention_at_random(shader, live, mentions, &state));
+        liveness_solve(live);
+        IR_FOR_BLOCKS (block, shader) {
+            unsigned ranges = 0;
+            unsigned deaths = 0;
+            for (uint32_t i = 0; i < finder.live_out.count; i++)
+                ranges += finder.live_out.items[i].first <= block->index &&
+                          block->index <= finder.live_out.items[i].last;
+            for (uint32_t i = 0; i < finder.dead_on_entry.count; i++)
+                deaths += finder.dead_on_entry.items[i] == block->index;
+            bool dies = block->index && is_live_out(live, block->edges[CFG_LOGICAL].preds.items[0]) &&
+                        !liveness_is_live_in(live, block, 0);
+            ENSURE(context, ranges == is_live_out(live, block) && deaths == dies);
+        }
+    }
+}
+
+static void live_ranges_agree_with_live_sets(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        Context context;
+        context_init(&context, NULL);
+        Trial trial = trial_for(seed);
+        Status status = context_run(&context, compare_ranges_with_sets, &trial);
+        context_release(&context);
+        assert_int_equal(status, STATUS_OK);
+    }
 }
 
 static void allocate_and_spoil(Context *context, void *data)
@@ -175,6 +242,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_keep_their_meaning),
+        cmocka_unit_test(live_ranges_agree_with_live_sets),
         cmocka_unit_test(the_checker_notices_each_mistake),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

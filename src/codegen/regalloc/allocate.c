@@ -1,6 +1,16 @@
-/* Register allocation from end to end. The two files are independent once copies between them are plain
- * instructions, so each is spilled and assigned on its own; the per-wave file goes first, as its spills
- * take per-lane registers. */
+/* Register allocation from end to end: SSA-based and decoupled, so that spilling first brings the pressure
+ * within the budget and assignment then cannot fail.
+ *
+ *     isolate.c         copies around phis and constraints (conventional SSA)
+ *     merge_sets.c      coalescing
+ *   and for each register file:
+ *     cells.c, steps.c  the variables to allocate, and the steps that touch them
+ *     cell_liveness.c   where they die, and the pressure
+ *     spill.c           spilling and rematerialization, if the pressure is too high
+ *     assign.c          the registers (placement.c), live-range splitting (splitting.c), moves (moves.c)
+ *
+ * The two files are independent once copies between them are plain instructions. The per-wave file goes
+ * first, as its spills take per-lane registers. */
 #include "codegen/regalloc/allocate.h"
 
 #include "codegen/regalloc/cells.h"

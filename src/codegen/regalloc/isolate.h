@@ -11,7 +11,7 @@
 
 typedef VEC(Instr *) InstrList;
 
-/* Each list is in program order. */
+/* What isolation learns on its walk. Each list is in program order. */
 typedef struct Webs {
     InstrList tied, phis, splits, copies, collects;
     /* By Instr.index: a bit for the class of each operand, or 0 once a copy is known to be free. */

@@ -222,11 +222,19 @@ static bool interfere(Merger *m, MergeSet *set, const MergeSet *other, int shift
     uint32_t tried = 0;
     for (uint32_t k = 0; k < other->members.count; k++) {
         const Value *b = other->members.items[k].value;
+        uint32_t b_index = other->members.items[k].index;
         int b_offset = m->of[b->id].offset + shift;
-        uint32_t i = is_small ? set->members.count : members_up_to(set, lifetime_of(m, b)->horizon);
-        while (i-- && (is_small || members[i].horizon >= b->def->index)) {
-            const Value *a = members[i].value;
-            if (++tried > MOST_PAIRS_TRIED || conflict(m, a, b, b_offset - m->of[a->id].offset, affinity))
+        uint32_t count = is_small ? set->members.count : members_up_to(set, lifetime_of(m, b)->horizon);
+        uint32_t earliest = is_small ? 0 : b_index;
+        for (const SetMember *a = members + count; a > members && a[-1].horizon >= earliest;) {
+            a--;
+            /* Most are earlier ones that have died. */
+            const Membership *of = &m->of[a->value->id];
+            if (++tried > MOST_PAIRS_TRIED)
+                return true;
+            if (of->lifetime && m->lifetimes.items[of->lifetime - 1].horizon < b_index)
+                continue;
+            if (conflict(m, a->value, b, b_offset - of->offset, affinity))
                 return true;
         }
     }

@@ -34,12 +34,12 @@ typedef struct SpillCell {
 
 typedef struct Resident {
     uint32_t cell;
-    uint32_t next_use;  /* or an earlier use, if that has been passed since */
-    uint32_t is_stored; /* its slot is up to date; a word, so that sets compare as bytes */
+    uint32_t is_stored; /* its slot is up to date; a word, so that residents compare as bytes */
 } Resident;
 
 typedef struct ResidentSet {
     VEC(Resident) cells;
+    unsigned units, narrow;
     struct ResidentSet *next_spare;
     unsigned readers;
 } ResidentSet;
@@ -68,8 +68,13 @@ typedef struct Spiller {
     SpillBlock *blocks;
     PlannedSteps plan;
     VEC(Resident) resident;
+    /* Beside `resident`, from the first eviction in a block to its end: the position of each one's next use.
+     */
+    VEC(uint64_t) due;
+    bool knows_due;
     unsigned units, narrow;
     ResidentSet *spare;
+    VEC(uint32_t) leaving;
     uint32_t *marks, stamp; /* by cell */
     const Block *block;
     uint32_t position;
@@ -226,13 +231,14 @@ static uint32_t next_use(const Spiller *s, uint32_t id)
     return cell->uses[0];
 }
 
-static inline uint64_t distance(const Spiller *s, Resident *resident, const SpillLoop *loop)
+/* When the cell is next needed, counting the way round a loop, and each loop that must end first as long. */
+static uint64_t due_at(const Spiller *s, uint32_t id)
 {
-    if (resident->next_use < s->position)
-        resident->next_use = next_use(s, resident->cell);
-    const SpillCell *cell = &s->cells[resident->cell];
-    uint64_t ahead = resident->next_use - s->position;
-    for (unsigned exits = 0; loop && resident->next_use >= loop->end && exits < MOST_LOOPS_CLIMBED; exits++) {
+    const SpillLoop *loop = s->blocks[s->block->index].loop;
+    const SpillCell *cell = &s->cells[id];
+    uint32_t next = next_use(s, id);
+    uint64_t ahead = next - s->position;
+    for (unsigned exits = 0; loop && next >= loop->end && exits < MOST_LOOPS_CLIMBED; exits++) {
         uint32_t previous = cell->uses[-1];
         if (previous >= loop->start) {
             ahead = (uint64_t)exits * LOOP_EXIT_DISTANCE + loop->end - s->position + previous - loop->start;
@@ -241,7 +247,7 @@ static inline uint64_t distance(const Spiller *s, Resident *resident, const Spil
         ahead += LOOP_EXIT_DISTANCE;
         loop = loop->outer;
     }
-    return cell->is_rematerialized ? ahead * 4 : ahead;
+    return s->position + (cell->is_rematerialized ? ahead * 4 : ahead);
 }
 
 /* The resident cells. */
@@ -256,7 +262,9 @@ static void admit(Spiller *s, uint32_t id, bool is_stored)
     const Cell *cell = &s->p->cells.items[id];
     s->units += cell->units;
     s->narrow += cell->is_narrow ? cell->units : 0;
-    PUSH(s->p->arena, s->resident, (Resident){id, 0, is_stored});
+    PUSH(s->p->arena, s->resident, (Resident){id, is_stored});
+    if (s->knows_due)
+        PUSH(s->p->arena, s->due, 0);
     s->cells[id].resident = s->resident.count;
 }
 
@@ -269,6 +277,8 @@ static void drop(Spiller *s, uint32_t id)
     s->units -= cell->units;
     s->narrow -= cell->is_narrow ? cell->units : 0;
     *resident = s->resident.items[--s->resident.count];
+    if (s->knows_due)
+        s->due.items[resident - s->resident.items] = s->due.items[--s->due.count];
     s->cells[resident->cell].resident = s->cells[id].resident;
     s->cells[id].resident = 0;
 }
@@ -280,19 +290,24 @@ static void drop_dead(Spiller *s, uint32_t deaths)
 }
 
 /* The cell to give up, or NO_CELL. */
-static uint32_t furthest(const Spiller *s, bool only_narrow)
+static uint32_t furthest(Spiller *s, bool only_narrow)
 {
-    const SpillLoop *loop = s->blocks[s->block->index].loop;
+    if (!s->knows_due) {
+        s->knows_due = true;
+        s->due.count = 0;
+        for (uint32_t i = 0; i < s->resident.count; i++)
+            PUSH(s->p->arena, s->due, due_at(s, s->resident.items[i].cell));
+    }
     uint32_t best = NO_CELL;
-    uint64_t best_distance = 0;
-    for (Resident *resident = s->resident.items; resident < s->resident.items + s->resident.count;
-         resident++) {
-        uint64_t far = distance(s, resident, loop);
-        if (far < best_distance || s->cells[resident->cell].busy_at == s->position ||
-            (only_narrow && !s->p->cells.items[resident->cell].is_narrow))
+    uint64_t latest = 0;
+    for (uint32_t i = s->due.count; i--;) {
+        if (s->due.items[i] <= latest)
             continue;
-        best = resident->cell;
-        best_distance = far;
+        uint32_t id = s->resident.items[i].cell;
+        if (s->cells[id].busy_at == s->position || (only_narrow && !s->p->cells.items[id].is_narrow))
+            continue;
+        best = id;
+        latest = s->due.items[i];
     }
     return best;
 }
@@ -382,6 +397,13 @@ static void spill_step(Spiller *s, const CellStep *step)
             admit(s, id, step->kind == STEP_UNDEF);
     }
     drop_dead(s, step->unread);
+    s->position++;
+    for (unsigned i = 0; s->knows_due && i < operands->use_count + operands->def_count; i++) {
+        FOR_CELLS (id, &operands->runs[i]) {
+            if (s->cells[id].resident)
+                s->due.items[s->cells[id].resident - 1] = due_at(s, id);
+        }
+    }
 }
 
 /* Edges. */
@@ -391,6 +413,8 @@ static ResidentSet *save_residents(Spiller *s, unsigned readers)
     ResidentSet *set = s->spare ? s->spare : NEW(s->p->arena, ResidentSet);
     s->spare = set->next_spare;
     set->readers = readers;
+    set->units = s->units;
+    set->narrow = s->narrow;
     while (set->cells.capacity <= s->resident.count)
         set->cells.items = vec_grow(s->p->arena, set->cells.items, &set->cells.capacity, sizeof(Resident));
     set->cells.count = s->resident.count;
@@ -406,58 +430,71 @@ static void release(Spiller *s, ResidentSet *set)
     s->spare = set;
 }
 
-static bool is_current(const Spiller *s, const ResidentSet *set)
+/* The first index from `i` on at which the set differs from the present one, or where either ends. The sets
+ * at a join mostly have the same cells in the same order, and only the others need a look. */
+static uint32_t skip_common(const Spiller *s, const ResidentSet *set, uint32_t i)
 {
-    return set->cells.count == s->resident.count &&
-           !memcmp(set->cells.items, s->resident.items, set->cells.count * sizeof(Resident));
+    enum { STRIDE = 16 };
+    const Resident *a = s->resident.items;
+    const Resident *b = set->cells.items;
+    uint32_t end = MIN(s->resident.count, set->cells.count);
+    while (i + STRIDE <= end && !memcmp(a + i, b + i, STRIDE * sizeof(*a)))
+        i += STRIDE;
+    while (i < end && !memcmp(a + i, b + i, sizeof(*a)))
+        i++;
+    return i;
 }
+
+#define FOR_DIFFERENCES(i, s, set, count)                                                                    \
+    for (uint32_t i = skip_common(s, set, 0); i < (count); i = skip_common(s, set, i + 1))
 
 static void restore(Spiller *s, const ResidentSet *set)
 {
-    if (is_current(s, set))
-        return;
-    for (uint32_t i = 0; i < s->resident.count; i++)
+    FOR_DIFFERENCES (i, s, set, s->resident.count)
         s->cells[s->resident.items[i].cell].resident = 0;
-    s->resident.count = s->units = s->narrow = 0;
-    for (uint32_t i = 0; i < set->cells.count; i++) {
-        admit(s, set->cells.items[i].cell, false);
-        LAST(s->resident) = set->cells.items[i];
-    }
+    FOR_DIFFERENCES (i, s, set, set->cells.count)
+        s->cells[set->cells.items[i].cell].resident = i + 1;
+    /* It has held this many before. */
+    memcpy(s->resident.items, set->cells.items, set->cells.count * sizeof(Resident));
+    s->resident.count = set->cells.count;
+    s->units = set->units;
+    s->narrow = set->narrow;
 }
 
 /* Keeps what is resident in `set` too. */
 static void intersect(Spiller *s, const ResidentSet *set)
 {
-    if (is_current(s, set))
-        return;
     s->stamp++;
-    for (const Resident *other = set->cells.items; other < set->cells.items + set->cells.count; other++) {
+    FOR_DIFFERENCES (i, s, set, set->cells.count) {
+        const Resident *other = &set->cells.items[i];
         Resident *resident = resident_of(s, other->cell);
         s->marks[other->cell] = s->stamp;
         if (resident)
             resident->is_stored &= other->is_stored;
     }
-    for (uint32_t i = s->resident.count; i--;) {
+    FOR_DIFFERENCES (i, s, set, s->resident.count) {
         if (s->marks[s->resident.items[i].cell] != s->stamp)
-            drop(s, s->resident.items[i].cell);
+            PUSH(s->p->arena, s->leaving, s->resident.items[i].cell);
     }
+    while (s->leaving.count)
+        drop(s, s->leaving.items[--s->leaving.count]);
 }
 
 /* Stores and reloads at the end of `pred`, which has `have`, to arrive at the present state. */
 static void join_edge(Spiller *s, const Block *pred, const ResidentSet *have)
 {
-    if (is_current(s, have))
-        return;
+    PlannedSteps *steps = &s->blocks[pred->index].edge_steps;
     s->stamp++;
-    for (const Resident *had = have->cells.items; had < have->cells.items + have->cells.count; had++) {
+    FOR_DIFFERENCES (i, s, have, have->cells.count) {
+        const Resident *had = &have->cells.items[i];
         const Resident *wanted = resident_of(s, had->cell);
         s->marks[had->cell] = s->stamp;
         if (!had->is_stored && (!wanted || wanted->is_stored))
-            store(s, &s->blocks[pred->index].edge_steps, pred->last, had->cell);
+            store(s, steps, pred->last, had->cell);
     }
-    for (uint32_t i = 0; i < s->resident.count; i++) {
+    FOR_DIFFERENCES (i, s, have, s->resident.count) {
         if (s->marks[s->resident.items[i].cell] != s->stamp)
-            reload(s, &s->blocks[pred->index].edge_steps, pred->last, s->resident.items[i].cell);
+            reload(s, steps, pred->last, s->resident.items[i].cell);
     }
 }
 
@@ -529,8 +566,9 @@ static void spill_block(Spiller *s, const Block *block)
     s->block = block;
     s->position = b->start;
     enter_block(s, block);
-    for (; s->position < b->end; s->position++)
+    while (s->position < b->end)
         spill_step(s, &s->p->steps.items[s->position]);
+    s->knows_due = false;
     s->blocks[block->index].end = s->plan.count;
     leave_block(s, block);
 }
