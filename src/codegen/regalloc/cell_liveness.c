@@ -85,7 +85,8 @@ static void measure_pressure(CellProgram *p, const Block *block)
 
 void cells_analyze(CellProgram *p)
 {
-    CellAnalysis analysis = {p, NEW_ARRAY(p->arena, Mention, p->shader->block_count), 0};
+    CellAnalysis analysis = {p, NEW_ARRAY(p->arena, Mention, MIN(p->shader->block_count, p->visits.count)),
+                             0};
     link_redefinitions(p);
     p->visits.items[0] = (CellVisit){0};
     for (uint32_t id = 1; id < p->cells.count; id++) {

@@ -19,6 +19,7 @@ enum {
     /* A set grows past this many units only by holding a value that wide. */
     WIDEST_CHAIN = 32,
     USUAL_MEMBERS = 4,
+    MANY_BLOCKS = 256,
 };
 
 typedef struct Lifetime {
@@ -29,7 +30,8 @@ typedef struct Lifetime {
 
 typedef struct Merger {
     Shader *shader;
-    Arena *arena;
+    Arena *arena;     /* for the sets */
+    Arena *temporary; /* for the rest */
     Membership *of;
     VEC(Lifetime) lifetimes; /* by Membership.lifetime - 1 */
     VEC(LiveRange) live_out;
@@ -57,7 +59,7 @@ static void list_mentions(Merger *m, const Value *value)
         if (block == home || (m->mentions.count && LAST(m->mentions).block == block->index))
             continue;
         is_sorted &= !m->mentions.count || LAST(m->mentions).block > block->index;
-        PUSH(m->arena, m->mentions, (Mention){block->index, .reads_first = true});
+        PUSH(m->temporary, m->mentions, (Mention){block->index, .reads_first = true});
     }
     if (!is_sorted) {
         Mention *mentions = m->mentions.items;
@@ -69,7 +71,7 @@ static void list_mentions(Merger *m, const Value *value)
         }
         m->mentions.count = distinct;
     }
-    PUSH(m->arena, m->mentions, (Mention){home->index, .writes = true});
+    PUSH(m->temporary, m->mentions, (Mention){home->index, .writes = true});
 }
 
 static void find_live_out(Merger *m, const Value *value, Lifetime *life)
@@ -77,7 +79,7 @@ static void find_live_out(Merger *m, const Value *value, Lifetime *life)
     Shader *shader = m->shader;
     RangeFinder *finder = &m->finders[ir_value_cfg(shader, value)];
     if (!m->block_ends) {
-        m->block_ends = RAW_ARRAY(m->arena, uint32_t, shader->block_count);
+        m->block_ends = RAW_ARRAY(m->temporary, uint32_t, shader->block_count);
         IR_FOR_BLOCKS (block, shader)
             m->block_ends[block->index] = block->last->index;
     }
@@ -86,10 +88,10 @@ static void find_live_out(Merger *m, const Value *value, Lifetime *life)
     life->horizon = MAX(life->horizon, m->block_ends[finder->last_live_out] + 1);
     life->first_range = m->live_out.count;
     if (finder->live_out.count > MOST_RANGES_KEPT) {
-        PUSH(m->arena, m->live_out, (LiveRange){value->def->block->index, finder->last_live_out});
+        PUSH(m->temporary, m->live_out, (LiveRange){value->def->block->index, finder->last_live_out});
     } else {
         for (uint32_t i = 0; i < finder->live_out.count; i++)
-            PUSH(m->arena, m->live_out, finder->live_out.items[i]);
+            PUSH(m->temporary, m->live_out, finder->live_out.items[i]);
     }
     life->range_count = m->live_out.count - life->first_range;
 }
@@ -106,7 +108,7 @@ static void measure_lifetime(Merger *m, const Value *value)
     Lifetime life = {last_use, last_use, 0, 0};
     if (last_use > terminator->index)
         find_live_out(m, value, &life);
-    PUSH(m->arena, m->lifetimes, life);
+    PUSH(m->temporary, m->lifetimes, life);
     m->of[value->id].lifetime = m->lifetimes.count;
 }
 
@@ -484,9 +486,11 @@ Membership *find_merge_sets(Shader *shader, Webs *webs)
     Arena *arena = &shader->context->scratch;
     Merger m = {.shader = shader, .arena = arena, .finders = webs->finders};
     m.of = NEW_ARRAY(arena, Membership, shader->value_count);
-    RESERVE(arena, m.lifetimes, 32);
-    RESERVE(arena, m.live_out, 32);
-    RESERVE(arena, m.mentions, 8);
+    /* In a large shader, what is temporary is worth an arena of its own, to be given back. */
+    m.temporary = shader->block_count > MANY_BLOCKS ? arena_new(shader->context) : arena;
+    RESERVE(m.temporary, m.lifetimes, 32);
+    RESERVE(m.temporary, m.live_out, 32);
+    RESERVE(m.temporary, m.mentions, 8);
     for (uint32_t i = 0; i < webs->tied.count; i++)
         join_web(&m, webs->tied.items[i]);
     for (uint32_t i = 0; i < webs->phis.count; i++)
@@ -494,5 +498,7 @@ Membership *find_merge_sets(Shader *shader, Webs *webs)
     coalesce_all(&m, webs, &webs->splits, coalesce_split);
     coalesce_all(&m, webs, &webs->copies, coalesce_copy);
     coalesce_all(&m, webs, &webs->collects, coalesce_collect);
+    if (m.temporary != arena)
+        arena_rewind(m.temporary, (ArenaMark){0});
     return m.of;
 }

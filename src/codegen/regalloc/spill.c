@@ -63,6 +63,7 @@ typedef struct SpillBlock {
 
 typedef struct Spiller {
     CellProgram *p;
+    Arena *arena; /* given back at the end */
     unsigned limit;
     SpillCell *cells;
     SpillBlock *blocks;
@@ -150,7 +151,7 @@ static void find_loops(Spiller *s)
         for (uint32_t e = 0; e < edges->preds.count; e++)
             latch = MAX(latch, edges->preds.items[e]->index);
         if (edges->preds.count && latch >= block->index) {
-            SpillLoop *inner = NEW(p->arena, SpillLoop);
+            SpillLoop *inner = NEW(s->arena, SpillLoop);
             *inner =
                 (SpillLoop){.outer = loop, .start = b->start, .end = p->blocks[latch].end, .latch = latch};
             loop = inner;
@@ -179,10 +180,10 @@ static void note_uses(Spiller *s, const Block *block, uint32_t position, CellUse
             SpillCell *cell = &s->cells[id];
             SpillLoop *loop = s->blocks[block->index].loop;
             for (unsigned i = 0; loop && loop->start > cell->seen_at && i < MOST_LOOPS_CLIMBED; i++) {
-                PUSH(s->p->arena, loop->inputs, id);
+                PUSH(s->arena, loop->inputs, id);
                 loop = loop->outer;
             }
-            PUSH(s->p->arena, *uses, (CellUse){id, position});
+            PUSH(s->arena, *uses, (CellUse){id, position});
             cell->use_count++;
             cell->seen_at = position;
         }
@@ -206,13 +207,13 @@ static void index_uses(Spiller *s)
 {
     const CellProgram *p = s->p;
     CellUses uses = {0};
-    RESERVE(p->arena, uses, 2 * p->steps.count);
+    RESERVE(s->arena, uses, 2 * p->steps.count);
     IR_FOR_BLOCKS (block, p->shader) {
         for (uint32_t position = p->blocks[block->index].start; position < p->blocks[block->index].end;
              position++)
             note_uses(s, block, position, &uses);
     }
-    uint32_t *positions = RAW_ARRAY(p->arena, uint32_t, uses.count + 2 * (size_t)p->cells.count);
+    uint32_t *positions = RAW_ARRAY(s->arena, uint32_t, uses.count + 2 * (size_t)p->cells.count);
     for (SpillCell *cell = s->cells; cell < s->cells + p->cells.count; cell++) {
         *positions++ = 0;
         positions += cell->use_count;
@@ -262,9 +263,9 @@ static void admit(Spiller *s, uint32_t id, bool is_stored)
     const Cell *cell = &s->p->cells.items[id];
     s->units += cell->units;
     s->narrow += cell->is_narrow ? cell->units : 0;
-    PUSH(s->p->arena, s->resident, (Resident){id, is_stored});
+    PUSH(s->arena, s->resident, (Resident){id, is_stored});
     if (s->knows_due)
-        PUSH(s->p->arena, s->due, 0);
+        PUSH(s->arena, s->due, 0);
     s->cells[id].resident = s->resident.count;
 }
 
@@ -296,7 +297,7 @@ static uint32_t furthest(Spiller *s, bool only_narrow)
         s->knows_due = true;
         s->due.count = 0;
         for (uint32_t i = 0; i < s->resident.count; i++)
-            PUSH(s->p->arena, s->due, due_at(s, s->resident.items[i].cell));
+            PUSH(s->arena, s->due, due_at(s, s->resident.items[i].cell));
     }
     uint32_t best = NO_CELL;
     uint64_t latest = 0;
@@ -333,7 +334,7 @@ static void store(Spiller *s, PlannedSteps *steps, Instr *before, uint32_t id)
     cell->has_slot = true;
     cell->stored_at_def |= cell->has_one_def && cell->def_depth <= before->block->loop_depth;
     if (!cell->stored_at_def)
-        PUSH(s->p->arena, *steps, single_step(s->p, STEP_SPILL, before, id, 0));
+        PUSH(s->arena, *steps, single_step(s->p, STEP_SPILL, before, id, 0));
 }
 
 static void reload(Spiller *s, PlannedSteps *steps, Instr *before, uint32_t id)
@@ -349,7 +350,7 @@ static void reload(Spiller *s, PlannedSteps *steps, Instr *before, uint32_t id)
         constant = transfer->constant >> 16 * (id - transfer->to);
     }
     cell->has_slot |= !cell->is_rematerialized;
-    PUSH(p->arena, *steps, single_step(p, kind, before, id, constant));
+    PUSH(s->arena, *steps, single_step(p, kind, before, id, constant));
 }
 
 static void make_room(Spiller *s, Instr *before, unsigned room, unsigned narrow)
@@ -391,7 +392,7 @@ static void spill_step(Spiller *s, const CellStep *step)
         }
     }
     drop_dead(s, step->deaths);
-    PUSH(p->arena, s->plan, (PlannedStep){step->instr, step->transfer, step->kind, step->written != 0});
+    PUSH(s->arena, s->plan, (PlannedStep){step->instr, step->transfer, step->kind, step->written != 0});
     FOR_DEF_RUNS (def, operands) {
         FOR_CELLS (id, def)
             admit(s, id, step->kind == STEP_UNDEF);
@@ -410,13 +411,13 @@ static void spill_step(Spiller *s, const CellStep *step)
 
 static ResidentSet *save_residents(Spiller *s, unsigned readers)
 {
-    ResidentSet *set = s->spare ? s->spare : NEW(s->p->arena, ResidentSet);
+    ResidentSet *set = s->spare ? s->spare : NEW(s->arena, ResidentSet);
     s->spare = set->next_spare;
     set->readers = readers;
     set->units = s->units;
     set->narrow = s->narrow;
     while (set->cells.capacity <= s->resident.count)
-        set->cells.items = vec_grow(s->p->arena, set->cells.items, &set->cells.capacity, sizeof(Resident));
+        set->cells.items = vec_grow(s->arena, set->cells.items, &set->cells.capacity, sizeof(Resident));
     set->cells.count = s->resident.count;
     memcpy(set->cells.items, s->resident.items, s->resident.count * sizeof(Resident));
     return set;
@@ -474,7 +475,7 @@ static void intersect(Spiller *s, const ResidentSet *set)
     }
     FOR_DIFFERENCES (i, s, set, s->resident.count) {
         if (s->marks[s->resident.items[i].cell] != s->stamp)
-            PUSH(s->p->arena, s->leaving, s->resident.items[i].cell);
+            PUSH(s->arena, s->leaving, s->resident.items[i].cell);
     }
     while (s->leaving.count)
         drop(s, s->leaving.items[--s->leaving.count]);
@@ -594,8 +595,8 @@ static void assign_slots(Spiller *s)
     VEC(SlotEvent) events = {0};
     for (uint32_t id = 0; id < p->cells.count; id++) {
         if (s->cells[id].has_slot) {
-            PUSH(p->arena, events, (SlotEvent){(uint64_t)s->cells[id].first_def * 2, id});
-            PUSH(p->arena, events, (SlotEvent){(uint64_t)p->cells.items[id].last * 2 + 1, id});
+            PUSH(s->arena, events, (SlotEvent){(uint64_t)s->cells[id].first_def * 2, id});
+            PUSH(s->arena, events, (SlotEvent){(uint64_t)p->cells.items[id].last * 2 + 1, id});
         }
     }
     sort_stably(p->shader->context, events.items, events.count, sizeof(SlotEvent), by_time);
@@ -604,7 +605,7 @@ static void assign_slots(Spiller *s)
     for (uint32_t i = 0; i < events.count; i++) {
         SpillCell *cell = &s->cells[events.items[i].cell];
         if (events.items[i].time % 2) {
-            PUSH(p->arena, spare, cell->slot);
+            PUSH(s->arena, spare, cell->slot);
         } else if (spare.count) {
             cell->slot = spare.items[--spare.count];
         } else {
@@ -642,12 +643,12 @@ static void carry_out(Spiller *s, const PlannedStep *step)
 void cells_spill(CellProgram *p, unsigned limit)
 {
     uint32_t block_count = p->shader->block_count;
-    Spiller s = {.p = p, .limit = limit};
-    s.cells = NEW_ARRAY(p->arena, SpillCell, p->cells.count);
-    s.marks = NEW_ARRAY(p->arena, uint32_t, p->cells.count);
-    s.blocks = NEW_ARRAY(p->arena, SpillBlock, block_count);
-    RESERVE(p->arena, s.plan, p->steps.count + p->steps.count / 4);
-    s.resident.items = vec_grow(p->arena, NULL, &s.resident.capacity, sizeof(Resident));
+    Spiller s = {.p = p, .arena = arena_new(p->shader->context), .limit = limit};
+    s.cells = NEW_ARRAY(s.arena, SpillCell, p->cells.count);
+    s.marks = NEW_ARRAY(s.arena, uint32_t, p->cells.count);
+    s.blocks = NEW_ARRAY(s.arena, SpillBlock, block_count);
+    RESERVE(s.arena, s.plan, p->steps.count + p->steps.count / 4);
+    s.resident.items = vec_grow(s.arena, NULL, &s.resident.capacity, sizeof(Resident));
     find_loops(&s);
     index_uses(&s);
     IR_FOR_BLOCKS (block, p->shader) {
@@ -665,4 +666,5 @@ void cells_spill(CellProgram *p, unsigned limit)
             carry_out(&s, &b->edge_steps.items[i]);
         cells_end_block(p, block);
     }
+    arena_rewind(s.arena, (ArenaMark){0});
 }

@@ -246,7 +246,7 @@ void cells_list_steps(CellProgram *p, const Webs *webs)
     RESERVE(p->arena, p->deaths, p->cells.capacity + MIN(shader->block_count, p->step_estimate));
     RESERVE(p->arena, p->visits, MIN(shader->block_count * 2, p->step_estimate));
     RESERVE(p->arena, p->redefinitions, webs->phis.count + 8);
-    RESERVE(p->arena, p->transfers, 16);
+    RESERVE(p->arena, p->transfers, p->step_estimate / 16 + 8);
     empty_lists(p);
     IR_FOR_BLOCKS (block, shader) {
         for (Instr *instr = block->first; instr; instr = instr->next) {
