@@ -71,7 +71,8 @@ void allocate_registers(Shader *shader)
 /* Makes each source a plain register. Every use goes, so none is taken off its list singly. */
 static void forget_operands(const RegisterClass *classes, Instr *instr)
 {
-    for (Src *src = instr->srcs, *end = src + instr->src_count; src < end; src++) {
+    Src *src = instr->srcs;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
         if (!src->value)
             continue;
         if (classes[src->cls].pinned)

@@ -89,11 +89,14 @@ static bool check_sources(const Placement *pl, const Instr *instr, unsigned *fla
     IR_FOR_SRCS (src, instr) {
         if (!src->value || !cells_own_class(pl->p, src->cls))
             continue;
-        CellRun use = cells_of_source(pl->p, src);
-        if ((use.count > 1 || use.is_fixed) && !is_in_place(pl, &use))
-            return false;
+        const Cell *cell = &pl->cells[pl->p->first_cell[src->value->id]];
+        if (cell->units != src->units || src->flags & SRC_FIXED) {
+            CellRun use = cells_of_source(pl->p, src);
+            if (!is_in_place(pl, &use))
+                return false;
+        }
         *flags |= src->flags;
-        *hint = use.is_hint ? pl->cells[use.cell].reg : *hint;
+        *hint = src->flags & SRC_HINT ? cell->reg : *hint;
     }
     return true;
 }
@@ -119,7 +122,7 @@ static inline bool assign_instr_in_place(Placement *pl, const CellStep *step)
     Value *dest = instr->dests;
     while (!cells_own_class(p, dest->cls))
         dest++;
-    if (step->early || ir_units(dest) != step->written)
+    if (step->early || (instr->dest_count > 1 && ir_units(dest) != step->written))
         return false;
     lift_dead(pl, step->deaths);
     uint32_t cell = p->first_cell[dest->id];

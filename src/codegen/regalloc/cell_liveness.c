@@ -70,7 +70,8 @@ static void measure_pressure(CellProgram *p, const Block *block)
     b->entry = units;
     unsigned peak = 0;
     unsigned demand = p->demand;
-    for (const CellStep *step = &p->steps.items[b->start]; step < &p->steps.items[b->end]; step++) {
+    for (const CellStep *step = &p->steps.items[b->start], *end = &p->steps.items[b->end]; step < end;
+         step++) {
         peak = MAX(peak, units + step->room);
         demand = MAX(demand, units + step->early);
         units = units + step->written - step->freed;

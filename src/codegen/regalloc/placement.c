@@ -173,17 +173,31 @@ unsigned placement_choose(Placement *pl, const CellRun *def, unsigned hint, bool
     return NO_REGISTER;
 }
 
-/* Most results are such a dword, and take the first register that placement_choose() would look at. */
+static inline unsigned search_dword(const Placement *pl, uint32_t cell, unsigned from)
+{
+    for (; from < pl->wanted; from = (from | 63) + 1) {
+        uint64_t taken = pl->taken[from / 64];
+        for (uint64_t free = ~(taken | taken >> 1) & EVEN_UNITS & UINT64_MAX << from % 64; free;
+             free &= free - 1) {
+            unsigned reg = from / 64 * 64 + lowest_bit(free);
+            if (reg + 2 > pl->wanted)
+                return NO_REGISTER;
+            if (!(pl->claimant[reg] | pl->claimant[reg + 1]) || is_unclaimed(pl, cell, reg, pl->position))
+                return reg;
+        }
+    }
+    return NO_REGISTER;
+}
+
+/* Most results are such a dword, and find a register that nothing else will want. */
 unsigned placement_choose_dword(Placement *pl, uint32_t cell)
 {
-    unsigned from = pl->rovers[0];
-    uint64_t untaken = ~pl->taken[from / 64 % FILE_WORDS];
-    uint64_t free = untaken & untaken >> 1 & EVEN_UNITS & UINT64_MAX << from % 64;
-    for (; free && pl->p->narrow_range >= pl->wanted; free &= free - 1) {
-        unsigned reg = from / 64 * 64 + lowest_bit(free);
-        if (reg + 2 > pl->wanted)
-            break;
-        if (is_unclaimed(pl, cell, reg, pl->position)) {
+    if (pl->p->narrow_range >= pl->wanted) {
+        unsigned from = pl->rovers[0];
+        unsigned reg = search_dword(pl, cell, from);
+        if (reg == NO_REGISTER && from)
+            reg = search_dword(pl, cell, 0);
+        if (reg != NO_REGISTER) {
             pl->rovers[0] = pl->file->round_robin ? reg + 2 : 0;
             return reg;
         }

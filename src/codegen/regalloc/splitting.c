@@ -65,14 +65,16 @@ static bool put_anywhere(Placement *pl, uint32_t cell, bool may_go_home)
     return reg != NO_REGISTER;
 }
 
-/* How many moves it takes to have the operand at `reg`, or UINT32_MAX if it cannot be there. */
-static unsigned cost_at(const Placement *pl, const CellRun *operand, bool is_def, unsigned reg)
+/* How many moves it takes to have the operand at `reg`, or UINT32_MAX if it cannot be there for less than
+ * `bound`. */
+static unsigned cost_at(const Placement *pl, const CellRun *operand, bool is_def, unsigned reg,
+                        unsigned bound)
 {
     unsigned cost = 0;
     for (unsigned unit = reg; unit < reg + operand->units; unit++) {
         uint32_t owner = pl->owner[unit];
         bool is_dying = owner != NO_CELL && !bitset_has(pl->taken, unit);
-        if (is_locked(pl, unit) && !(is_def && is_dying && !operand->is_early))
+        if (cost >= bound || (is_locked(pl, unit) && !(is_def && is_dying && !operand->is_early)))
             return UINT32_MAX;
         if (owner == NO_CELL || is_dying || (!is_def && owner - operand->cell < operand->count))
             continue;
@@ -88,12 +90,13 @@ static unsigned cost_at(const Placement *pl, const CellRun *operand, bool is_def
 static unsigned find_cheapest(const Placement *pl, const CellRun *operand, bool is_def, unsigned top)
 {
     if (operand->is_fixed)
-        return cost_at(pl, operand, is_def, operand->reg) == UINT32_MAX ? NO_REGISTER : operand->reg;
+        return cost_at(pl, operand, is_def, operand->reg, UINT32_MAX) == UINT32_MAX ? NO_REGISTER
+                                                                                    : operand->reg;
     unsigned best = NO_REGISTER;
     unsigned least = UINT32_MAX;
     top = top_for(pl, operand->cell, top);
     for (unsigned reg = operand->phase; least && reg + operand->units <= top; reg += operand->align) {
-        unsigned cost = cost_at(pl, operand, is_def, reg);
+        unsigned cost = cost_at(pl, operand, is_def, reg, least);
         if (cost < least) {
             least = cost;
             best = reg;
