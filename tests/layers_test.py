@@ -20,7 +20,7 @@ MAY_INCLUDE = {
     "spirv": BASE,
     "opt": BASE,
     "lower": f"{BASE} opt",
-    "object": f"{BASE} codegen/target.h",
+    "object": "support ir/interface.h ir/options.h",
     "codegen": f"{BASE} object",
     "amd": MIDDLE,
     "amd/isa": f"{BASE} object",

@@ -63,7 +63,7 @@ typedef struct Family {
     /* Optional: lists, as comments, the work that an object's launch state has done before its first
      * instruction. */
     void (*list_launch_work)(Context *context, const uint8_t *object, size_t size, Buffer *text);
-    const struct Lowering *(*lowering)(const Shader *shader); /* see opt/opt.h */
+    const struct Lowering *(*lowering)(const Shader *shader); /* see opt/capabilities.h */
 
     RegisterFile files[MAX_REGISTER_FILES];
     /* How many units of `file`, from 0, allocation may use when the shader would like `demand`: all that

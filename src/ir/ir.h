@@ -235,7 +235,7 @@ struct Instr {
     uint16_t spaces; /* Space bits: one for an access, any for a barrier */
     uint16_t dest_count;
     uint32_t src_count;
-    uint32_t index;    /* any pass may overwrite it */
+    uint32_t index;    /* its position, in a numbering that the pass in hand has made */
     uint32_t location; /* 0 for none, else 1 + an index into Shader.locations */
     Immediates imm;
     Value dests[];
