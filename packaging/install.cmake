@@ -36,7 +36,7 @@ configure_file(packaging/shoal.pc.in shoal.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/shoal.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 install(FILES LICENSE TYPE DOC RENAME copyright)
-install(FILES README.md TYPE DOC OPTIONAL)
+install(FILES README.md CHANGELOG.md TYPE DOC OPTIONAL)
 install(DIRECTORY docs examples TYPE DOC OPTIONAL USE_SOURCE_PERMISSIONS)
 
 if(SHOAL_TOOLS)

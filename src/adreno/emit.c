@@ -61,8 +61,7 @@ static void warn(Shader *shader, const char *what, uint32_t amount)
 void adreno_emit(Shader *shader, Compiled *compiled)
 {
     Context *context = shader->context;
-    if (shader->options->debug_lines)
-        codegen_count_live(shader);
+    const uint32_t *live_regs = shader->options->debug_lines ? codegen_count_live(shader) : NULL;
     ArenaMark mark = arena_mark(&context->scratch);
     FlatCode code = adreno_lay_out(shader);
     finish_launch(shader, adreno_mark_reconvergence(&code));
@@ -71,7 +70,7 @@ void adreno_emit(Shader *shader, Compiled *compiled)
     adreno_insert_syncs(&code);
     adreno_insert_delays(&code);
     adreno_mark_last_uses(&code);
-    SlotCounts counts = adreno_assemble(&code, compiled);
+    SlotCounts counts = adreno_assemble(&code, live_regs, compiled);
     arena_rewind(&context->scratch, mark);
 
     const AdrenoLaunch *launch = &adreno_backend(shader)->launch;

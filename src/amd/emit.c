@@ -24,7 +24,7 @@ typedef struct Writer {
     Compiled *compiled;
     Arena *arena;
     AmdEncoder encoder;
-    bool keeps_records;
+    const uint32_t *live_regs; /* if it keeps records */
     VEC(uint32_t) words;
     VEC(Patch) patches;
     uint32_t *starts; /* by target, in words */
@@ -46,14 +46,15 @@ static inline uint32_t *next_words(Writer *w)
 static void record_source(Writer *w)
 {
     PUSH(&w->shader->context->arena, w->compiled->records,
-         (CodeRecord){4 * w->words.count, w->source->location, w->source->block->index, 1, w->source->index});
+         (CodeRecord){4 * w->words.count, w->source->location, w->source->block->index, 1,
+                      w->live_regs[w->source->index]});
 }
 
 static inline void keep_words(Writer *w, const AmdOpInfo *info, unsigned count)
 {
     if (!count)
         fail(w->shader->context, STATUS_INTERNAL, "%s cannot encode this %s", w->chip->name, info->name);
-    if (w->keeps_records)
+    if (w->live_regs)
         record_source(w);
     w->counts[info->unit]++;
     w->words.count += count;
@@ -248,7 +249,7 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
                 .constant_data = shader->block_count + 1};
     w.starts = NEW_ARRAY(w.arena, uint32_t, shader->block_count + 2);
     if (shader->options->debug_lines)
-        codegen_count_live(shader);
+        w.live_regs = codegen_count_live(shader);
     w.words.capacity = USUAL_WORDS;
     w.words.items = RAW_ARRAY(w.arena, uint32_t, USUAL_WORDS);
     const BranchPlan *plans = codegen_plan_branches(shader, 0);

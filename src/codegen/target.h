@@ -13,7 +13,7 @@ typedef struct CodeRecord {
     uint32_t location;  /* as in Instr */
     uint32_t block;     /* its index */
     uint32_t slots;     /* what it adds to `instructions` */
-    uint32_t live_regs; /* 32-bit per-lane registers in use: Instr.index, from codegen_count_live() */
+    uint32_t live_regs; /* 32-bit per-lane registers in use */
 } CodeRecord;
 
 /* The result of a compile, in the context's main arena. */

@@ -23,6 +23,7 @@ typedef struct Assembler {
     const Shader *shader;
     const AdrenoChip *chip;
     Compiled *compiled;
+    const uint32_t *live_regs;
     VEC(uint64_t) words; /* the last is still to be encoded from `held` */
     AdrenoInstr *held;   /* the latest word, or NULL at the start */
     AdrenoInstr *next;   /* where the one after it is made; these two take turns in `instrs` */
@@ -142,12 +143,12 @@ static inline __attribute__((always_inline)) void advance(Assembler *a)
         release_held(a);
     a->held = a->next;
     a->next = a->next == a->instrs ? a->instrs + 1 : a->instrs;
-    if (a->shader->options->debug_lines)
+    if (a->live_regs)
         PUSH(&context->arena, a->compiled->records,
              (CodeRecord){.offset = WORD_BYTES * a->words.count,
                           .location = a->flat->instr->location,
                           .block = a->block->origin->index,
-                          .live_regs = a->flat->instr->index});
+                          .live_regs = a->live_regs[a->flat->instr->index]});
     PUSH(&context->scratch, a->words, 0);
 }
 
@@ -323,10 +324,13 @@ static void add_instr(Assembler *a, const FlatInstr *flat, AdrenoInstr *before)
         add_further_parts(a);
 }
 
-SlotCounts adreno_assemble(const FlatCode *code, Compiled *compiled)
+SlotCounts adreno_assemble(const FlatCode *code, const uint32_t *live_regs, Compiled *compiled)
 {
     Context *context = code->shader->context;
-    Assembler a = {.shader = code->shader, .chip = adreno_chip(code->shader), .compiled = compiled};
+    Assembler a = {.shader = code->shader,
+                   .chip = adreno_chip(code->shader),
+                   .compiled = compiled,
+                   .live_regs = live_regs};
     a.next = a.instrs;
     a.words.items = RAW_ARRAY(&context->scratch, uint64_t, a.words.capacity = 2 * code->instrs.count);
     uint32_t *addresses = RAW_ARRAY(&context->scratch, uint32_t, code->blocks.count);

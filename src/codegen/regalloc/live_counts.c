@@ -89,7 +89,8 @@ static const Liveness *find_read_later(Shader *shader)
     return live;
 }
 
-static void count_in_block(Shader *shader, Block *block, const Liveness *live, Units written)
+static void count_in_block(Shader *shader, Block *block, const Liveness *live, Units written,
+                           uint32_t *counts)
 {
     /* Going backwards, a unit stops being written at the block's first write of it. */
     const Instr *first_write[MAX_FILE_UNITS] = {0};
@@ -119,14 +120,21 @@ static void count_in_block(Shader *shader, Block *block, const Liveness *live, U
             for (unsigned unit = src->reg; unit < read_end(shader, src); unit++)
                 bitset_add(read_later.words, unit);
         }
-        instr->index = MAX(after, count_dwords(&read_later, &written));
+        counts[instr->index] = MAX(after, count_dwords(&read_later, &written));
     }
 }
 
-void codegen_count_live(Shader *shader)
+const uint32_t *codegen_count_live(Shader *shader)
 {
+    uint32_t count = 0;
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block)
+            instr->index = ++count;
+    }
+    uint32_t *counts = NEW_ARRAY(&shader->context->scratch, uint32_t, count + 1);
     const Liveness *live = find_read_later(shader);
     const Units *written = find_written(shader);
     IR_FOR_BLOCKS (block, shader)
-        count_in_block(shader, block, live, written[block->index]);
+        count_in_block(shader, block, live, written[block->index], counts);
+    return counts;
 }
