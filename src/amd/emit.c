@@ -244,7 +244,7 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
                 compiled,
                 &context->scratch,
                 {amd_chip(shader), amd_register_map(shader)},
-                shader->options->debug_lines,
+                NULL,
                 .early_exit = shader->block_count,
                 .constant_data = shader->block_count + 1};
     w.starts = NEW_ARRAY(w.arena, uint32_t, shader->block_count + 2);
