@@ -455,7 +455,7 @@ void spv_translate_entry(Reader *r, Function *entry)
         }
         spv_seek(r, c->next);
         if (c->flow.count > 1 && r->block->has_code && r->at != r->block->terminator)
-            spv_guard(r);
+            spv_guard_block(r);
         spv_translate_block(r);
     }
 }

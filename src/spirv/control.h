@@ -111,6 +111,7 @@ typedef struct Control {
 /* flow.c */
 
 void spv_guard(Reader *r);
+void spv_guard_block(Reader *r);                    /* the same, before a block that has code */
 void spv_check_goal(Reader *r, const Region *goal); /* that a branch may lead there */
 /* Sends the running lanes to a goal; with NULL they are gone. */
 void spv_send(Reader *r, Region *goal);

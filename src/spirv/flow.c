@@ -7,7 +7,7 @@
 enum { MOST_OPEN_IFS = 12 };
 
 /* Each break gives each variable a phi source. Once a loop has this many of both, it funnels the rest. */
-enum { MANY_BREAKS = 16, MANY_EXIT_SOURCES = 4096 };
+enum { MANY_BREAKS = 4, MANY_EXIT_SOURCES = 4096 };
 
 static Lanes *find(Flow *flow, const Region *goal)
 {
@@ -210,6 +210,15 @@ void spv_limit_open_ifs(Reader *r)
     Control *c = r->control;
     if (c->ifs.count - c->region->ifs > MOST_OPEN_IFS)
         spv_close_ifs(r, c->region->ifs);
+}
+
+void spv_guard_block(Reader *r)
+{
+    Control *c = r->control;
+    /* In a nest of guards, each write would take a phi for each level. */
+    if (c->loop && c->loop->loop.funnels)
+        spv_close_ifs(r, c->region->ifs);
+    spv_guard(r);
 }
 
 void spv_begin_second_arm(Reader *r, const Region *first_arm)
