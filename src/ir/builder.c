@@ -31,6 +31,7 @@ Builder ir_builder_append(Shader *shader)
 {
     Arena *arena = &shader->context->scratch;
     Appender *appender = NEW(arena, Appender);
+    shader->census = (Census){.is_complete = !shader->value_count};
     return (Builder){.shader = shader, .cursor = ir_block_end(shader->first), .appender = appender};
 }
 
@@ -76,6 +77,8 @@ static ALWAYS_INLINE Instr *create(Builder *b, Expression e, unsigned flags, boo
     Shader *shader = b->shader;
     bool is_leaf = !e.src_count && (e.op == IR_CONST || e.op == IR_UNDEF);
     Instr *instr = allocate_instr(shader, e.op, has_dest, e.src_count);
+    shader->census.has_op[e.op] = true;
+    shader->census.widths |= e.type.bits;
     instr->flags = (uint16_t)flags;
     instr->spaces = 0;
     instr->location = is_leaf ? 0 : b->location;

@@ -168,6 +168,7 @@ static inline __attribute__((always_inline)) void sweep_block(Sweep *s, Block *b
 void ir_remove_dead_code(Shader *shader)
 {
     Sweep s = {.shader = shader, .arena = &shader->context->scratch};
+    ArenaMark mark = arena_mark(s.arena);
     s.in_doubt = bitset_new(s.arena, shader->value_count);
     if (shader->simplify && !shader->machine)
         s.needed = bitset_new(s.arena, shader->construct_count);
@@ -182,4 +183,5 @@ void ir_remove_dead_code(Shader *shader)
             sweep_block(&s, block, false);
         }
     }
+    arena_rewind(s.arena, mark);
 }

@@ -18,6 +18,7 @@ static void start_body(Shader *shader)
 {
     shader->first = shader->last = NULL;
     shader->block_count = shader->value_count = shader->construct_count = 0;
+    shader->census.is_complete = false;
     ir_block_append(shader, ir_block_new(shader));
 }
 
@@ -52,6 +53,11 @@ void ir_drop_old_body(Shader *shader)
     arena_rewind(shader->previous_body, (ArenaMark){0});
 }
 
+Arena *ir_planning_arena(const Shader *shader)
+{
+    return shader->previous_body;
+}
+
 Block *ir_block_new(Shader *shader)
 {
     return NEW(shader->body, Block);
@@ -70,7 +76,10 @@ void ir_add_edge(Shader *shader, Cfg cfg, Block *from, Block *to)
     Block **succs = from->edges[cfg].succs;
     ENSURE(shader->context, !succs[1]);
     succs[succs[0] != NULL] = to;
-    PUSH(shader->body, to->edges[cfg].preds, from);
+    Edges *edges = &to->edges[cfg];
+    if (!edges->preds.capacity) /* few blocks have more */
+        edges->preds.items = RAW_ARRAY(shader->body, Block *, edges->preds.capacity = 2);
+    PUSH(shader->body, edges->preds, from);
 }
 
 uint32_t ir_pred_index(const Block *block, Cfg cfg, const Block *pred)

@@ -447,6 +447,13 @@ typedef struct MachineInfo {
  * instruction's flags are in `builder->flags`. */
 typedef Value *Simplifier(Builder *builder, IrOp op, Type type, Value *const *srcs);
 
+/* What builders have put in a generic body, so that a pass need not walk one that has nothing for it. */
+typedef struct Census {
+    bool is_complete; /* the body began with an appending builder */
+    uint8_t widths;   /* each Type.bits is a bit of its own */
+    bool has_op[IR_OP_COUNT];
+} Census;
+
 struct Shader {
     Context *context;
     Arena *body; /* holds blocks, instructions and constructs, until the second ir_take_body() from now */
@@ -461,6 +468,7 @@ struct Shader {
 
     Block *first, *last;
     uint32_t block_count, value_count, construct_count;
+    Census census;
 
     Interface interface;
     uint32_t wave_size;       /* 0 until the options or the target decide */
@@ -497,6 +505,8 @@ Shader *ir_shader_new(Context *context, const Options *options);
  * selection and rebuilding start. The old body stays readable until the next call of either of these. */
 Shader *ir_take_body(Shader *shader);
 void ir_drop_old_body(Shader *shader);
+/* For what only the planning of a rebuild needs: ir_take_body() empties it. */
+Arena *ir_planning_arena(const Shader *shader);
 
 Block *ir_block_new(Shader *shader); /* not yet in the list, so that edges may lead to it */
 void ir_block_append(Shader *shader, Block *block);
@@ -601,6 +611,17 @@ static inline const OpInfo *ir_op_info(const Shader *shader, unsigned op)
 static inline uint32_t ir_op_flags(const Shader *shader, const Instr *instr)
 {
     return ir_op_info(shader, instr->op)->flags | (instr->flags & INSTR_FENCE ? OP_FENCE | OP_EFFECT : 0);
+}
+
+/* For an opcode that ir_alu() or ir_build() makes. */
+static inline bool ir_may_have_op(const Shader *shader, IrOp op)
+{
+    return !shader->census.is_complete || shader->census.has_op[op];
+}
+
+static inline bool ir_may_have_width(const Shader *shader, unsigned bits)
+{
+    return !shader->census.is_complete || shader->census.widths & bits;
 }
 
 static inline Value *ir_dest(const Instr *instr)

@@ -122,7 +122,7 @@ void locals_plan(Locals *locals, Shader *shader, const Survey *survey, bool loop
             note_access(shader, &locals->plans[instr->imm.local.index], instr,
                         loops_settle_indices && instr->block->loop_depth);
         if (instr->op == IR_STORE_LOCAL && ir_is_const(ir_src(instr, 0)))
-            PUSH(arena, stores, instr);
+            PUSH(ir_planning_arena(shader), stores, instr);
     }
     VEC(BlockSpan) spans = {0};
     for (uint32_t i = 0; i < shader->locals.count; i++) {

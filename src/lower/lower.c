@@ -122,11 +122,13 @@ static bool accesses_are_final(const Survey *survey)
 static void rebuild(Shader *shader, bool lowers)
 {
     ir_remove_dead_code(shader);
+    ArenaMark mark = arena_mark(&shader->context->scratch);
     Lowerer lowerer = {.unroller = unroll_plan(shader)};
     bool unrolls = lowerer.unroller;
     if (unrolls && !unroll_settles_indices(lowerer.unroller)) {
         unroll_alone(shader, lowerer.unroller);
         lowerer.unroller = NULL;
+        arena_rewind(&shader->context->scratch, mark);
     }
     if (lowers)
         lower_from_now_on(shader);

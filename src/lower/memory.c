@@ -147,7 +147,7 @@ static Address unit_around(Rebuild *r, const Run *run, uint32_t at, unsigned uni
 static void plan_chunks(Rebuild *r, Run *run)
 {
     Arena *arena = &r->old->context->scratch;
-    run->bytes = RAW_ARRAY(arena, Byte, run->size);
+    run->chunks.items = RAW_ARRAY(arena, Chunk, run->chunks.capacity = 1);
     for (uint32_t at = 0; at < run->size;) {
         if (!run->needed[at]) {
             at++;
@@ -169,7 +169,7 @@ static void plan_chunks(Rebuild *r, Run *run)
                 break;
             end = at + size;
         }
-        PUSH(arena, run->chunks, (Chunk){at, end, words, NULL});
+        PUSH(arena, run->chunks, (Chunk){.start = at, .end = end, .realigned_words = words});
         at = end;
     }
 }
@@ -198,13 +198,22 @@ static void load_chunk(Rebuild *r, Run *run, Chunk *chunk)
         chunk->loaded = build_access(b, run->model, address_in(r, run, chunk->start), tmpl, NULL, NULL);
         bytes_write(b, bytes, chunk->loaded);
     }
-    memcpy(run->bytes + chunk->start, bytes, wanted * sizeof(Byte));
+    unsigned each = bytes->value->type.bits / 8u, count = (wanted + each - 1) / each;
+    chunk->parts = RAW_ARRAY(&r->old->context->scratch, Value *, count);
+    for (unsigned i = 0; i < count; i++)
+        chunk->parts[i] = bytes[i * each].value;
+}
+
+static Byte loaded_byte(const Chunk *chunk, uint32_t at)
+{
+    unsigned each = chunk->parts[0]->type.bits / 8u;
+    return (Byte){chunk->parts[(at - chunk->start) >> lowest_bit(each)], (at - chunk->start) & (each - 1)};
 }
 
 static Value *rebuild_load(Rebuild *r, Run *run, const Instr *load)
 {
     Builder *b = &r->builder;
-    if (!run->bytes)
+    if (!run->chunks.items)
         plan_chunks(r, run);
     Type type = load->dests->type;
     uint32_t used = load->flags & INSTR_VOLATILE ? UINT32_MAX : memory_used_components(load->dests);
@@ -216,13 +225,16 @@ static Value *rebuild_load(Rebuild *r, Run *run, const Instr *load)
             components[i] = ir_undef(b, ir_scalar(type.bits));
             continue;
         }
-        for (uint32_t byte = at; byte < at + each; byte = chunk->end) {
+        Byte bytes[sizeof(uint64_t)];
+        for (uint32_t byte = at; byte < at + each;) {
             while (chunk->end <= byte)
                 chunk++;
             if (!chunk->loaded || !ir_in_scope(chunk->loaded->def->block, b->cursor.block))
                 load_chunk(r, run, chunk);
+            for (uint32_t end = MIN(chunk->end, at + each); byte < end; byte++)
+                bytes[byte - at] = loaded_byte(chunk, byte);
         }
-        components[i] = bytes_read(b, run->bytes + at, type.bits);
+        components[i] = bytes_read(b, bytes, type.bits);
     }
     return ir_collect(b, components, type.count);
 }

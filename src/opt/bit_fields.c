@@ -21,6 +21,9 @@ void opt_bit_fields(Shader *shader)
 {
     if (lowering_lacks(shader->lowering, IR_UBFE, 32) || lowering_lacks(shader->lowering, IR_SBFE, 32))
         return;
+    if (!(ir_may_have_op(shader, IR_USHR) && ir_may_have_op(shader, IR_AND)) &&
+        !(ir_may_have_op(shader, IR_SHL) && ir_may_have_op(shader, IR_SSHR)))
+        return;
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
             if ((instr->op != IR_AND && instr->op != IR_SSHR) || instr->dests->type.bits != 32)

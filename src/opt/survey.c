@@ -16,7 +16,7 @@ Survey survey_shader(const Shader *shader)
             survey.reads_first_lane |= instr->op == IR_READ_FIRST;
             survey.load_store_count += instr->op == IR_LOAD || instr->op == IR_STORE;
             if (!ir_op_is(instr->op, OP_SUBGROUP))
-                PUSH(&shader->context->scratch, survey.accesses, instr);
+                PUSH(ir_planning_arena(shader), survey.accesses, instr);
         }
     }
     survey.instr_flags = (uint16_t)instr_flags;

@@ -12,7 +12,7 @@ typedef struct Survey {
     bool reads_first_lane;
 } Survey;
 
-/* Numbers the instructions from 1, in Instr.index. */
+/* Numbers the instructions from 1, in Instr.index. The result lasts until the rebuild begins. */
 Survey survey_shader(const Shader *shader);
 
 #endif

@@ -297,7 +297,7 @@ static Value *seed_of(const Instr *instr)
 
 void opt_vectorize_halves(Shader *shader)
 {
-    if (!shader->lowering->has_pairs[IR_FADD])
+    if (!shader->lowering->has_pairs[IR_FADD] || !ir_may_have_width(shader, 16))
         return;
     Arena *arena = &shader->context->scratch;
     VEC(Instr *) packs = {0};

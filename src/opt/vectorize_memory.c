@@ -42,7 +42,8 @@ typedef struct Writes {
 
 typedef struct Finder {
     Shader *shader;
-    Arena *arena;
+    Arena *arena;    /* for the runs */
+    Arena *planning; /* for the rest */
     VEC(Group *) groups;
     Group **loads; /* the latest for each offset source, in a hash table */
     uint32_t load_mask;
@@ -101,9 +102,9 @@ static Group *join(Finder *f, Group *group, RunMember *member)
 {
     int64_t start = memory_offset(member->instr);
     if (!group) {
-        group = RAW_ARRAY(f->arena, Group, 1);
+        group = RAW_ARRAY(f->planning, Group, 1);
         *group = (Group){.first = member->instr, .opened = f->position, .low = start, .high = start};
-        PUSH(f->arena, f->groups, group);
+        PUSH(f->planning, f->groups, group);
     }
     member->next = group->members;
     group->members = member;
@@ -328,14 +329,14 @@ static bool needs_divergence(const Shader *shader, const Survey *survey)
 
 RunMember *memory_find_runs(Shader *shader, const Survey *survey)
 {
-    Finder f = {.shader = shader, .arena = &shader->context->scratch};
+    Finder f = {.shader = shader, .arena = &shader->context->scratch, .planning = ir_planning_arena(shader)};
     if (needs_divergence(shader, survey))
         opt_divergence(shader);
     RunMember *members = NEW_ARRAY(f.arena, RunMember, survey->load_store_count), *member = members;
     if (!survey->load_store_count)
         return members;
     f.load_mask = (uint32_t)low_mask(highest_bit(survey->load_store_count) + 2);
-    f.loads = NEW_ARRAY(f.arena, Group *, f.load_mask + 1);
+    f.loads = NEW_ARRAY(f.planning, Group *, f.load_mask + 1);
     for (uint32_t i = 0; i < survey->accesses.count; i++) {
         Instr *instr = survey->accesses.items[i];
         f.position = instr->index;

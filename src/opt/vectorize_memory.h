@@ -10,6 +10,7 @@ typedef struct Chunk {
     uint32_t start, end; /* in bytes from the start of the run */
     uint32_t realigned_words;
     Value *loaded; /* the latest instruction for it, or NULL */
+    Value **parts; /* what that gave: scalars of one width */
 } Chunk;
 
 /* Loads, or stores, of nearby bytes at one base and offset source. Nothing between the first and the last of
@@ -21,8 +22,8 @@ typedef struct Run {
     uint32_t align, phase; /* the address of the first byte is `phase` modulo `align` */
     uint32_t stores_left;
     bool no_wrap, is_halves;
-    bool *needed; /* by byte, for loads */
-    struct Byte *bytes;
+    bool *needed;       /* by byte, for loads */
+    struct Byte *bytes; /* for stores */
     VEC(Chunk) chunks;
 } Run;
 
