@@ -69,10 +69,10 @@ static inline void init_src(Src *src, Instr *user, const AmdOperand *operand)
         return;
     }
     Value *value = src->value = operand->value;
-    src->next_use = value->uses;
+    Src *next = src->next_use = value->uses;
+    /* With no next use, this store is idle; a branch around it would often be mispredicted. */
+    (next ? next : src)->use_link = &src->next_use;
     src->use_link = &value->uses;
-    if (value->uses)
-        value->uses->use_link = &src->next_use;
     value->uses = src;
     if (operand->cls > CLASS_SGPR)
         src->reg = value->reg;
@@ -127,7 +127,7 @@ static Instr *build(Emitter *e, AmdOp op, const AmdOperand *srcs, unsigned src_c
     for (unsigned i = 0; i < dest_count; i++) {
         Value *dest = &instr->dests[i];
         AmdType type = info->dst[i];
-        amd_set_dest(dest, is_scalar_type(type) ? CLASS_SGPR : CLASS_VGPR,
+        amd_set_dest(dest, amd_is_scalar_type(type) ? CLASS_SGPR : CLASS_VGPR,
                      amd_type_dwords(type, e->shader->wave_size));
         if (type == AMD_TYPE_MASK) {
             dest->flags |= VALUE_PREFERS;

@@ -42,13 +42,21 @@ static bool selects_by_opsel(AmdGen gen, const Instr *instr)
     return amd_info(instr)->format == AMD_FORMAT_VOP3P || amd_has_opsel(gen, amd_op(instr));
 }
 
+/* The first, the middle and the last are all of up to three sources, without a loop to mispredict. */
+static inline unsigned source_modifiers(const Instr *instr)
+{
+    const Src *srcs = instr->srcs;
+    uint32_t count = instr->src_count;
+    unsigned mods = count ? srcs[0].mods | srcs[count / 2].mods | srcs[count - 1].mods : 0;
+    for (uint32_t i = 1; count > 3 && i < count; i++)
+        mods |= srcs[i].mods;
+    return mods;
+}
+
 Encoding amd_encoding(AmdGen gen, const Instr *instr)
 {
     const AmdOpInfo *info = amd_info(instr);
-    unsigned mods = 0;
-    const Src *src = instr->srcs;
-    for (uint32_t left = instr->src_count; left; left--, src++)
-        mods |= src->mods;
+    unsigned mods = source_modifiers(instr);
     if (mods || amd_has_modifiers(instr)) {
         if (amd_imm(instr)->valu.dpp)
             return ENCODING_DPP;
@@ -131,7 +139,7 @@ static Fault check_constant_bus(const AmdChip *chip, const Instr *instr, unsigne
     for (unsigned round = 0; round < 2; round++) {
         for (unsigned i = 0; i < instr->src_count; i++) {
             const Src *src = &instr->srcs[i];
-            bool must_be_scalar = info->src[i] <= AMD_TYPE_MASK;
+            bool must_be_scalar = !amd_type_allows_vgpr(info->src[i]);
             if (!((scalars | literals) >> i & 1) || must_be_scalar == round)
                 continue;
             bool repeats = false;
@@ -173,7 +181,7 @@ static Fault check_vector_alu(const AmdChip *chip, const Instr *instr, unsigned 
         return fault;
     for (unsigned i = 0; i < MIN(instr->src_count, 3); i++) {
         const Src *src = &instr->srcs[i];
-        if (src_is_vgpr(src) || src->kind == SRC_UNDEF || info->src[i] <= AMD_TYPE_MASK)
+        if (src_is_vgpr(src) || src->kind == SRC_UNDEF || !amd_type_allows_vgpr(info->src[i]))
             continue;
         if (encoding == ENCODING_DPP || (encoding == ENCODING_SDWA && !chip->has_sdwa_scalar) ||
             (encoding == ENCODING_SHORT && i && !amd_is_always_literal(info, i)) || src->flags & SRC_TIED)
@@ -204,7 +212,7 @@ static const char *check_dests(const Shader *shader, const Instr *instr)
         return "the wrong number of destinations";
     for (unsigned i = 0; i < count; i++) {
         const Value *dest = &instr->dests[i];
-        if (is_vector_class(dest->cls) != (info->dst[i] > AMD_TYPE_MASK) || dest->cls == CLASS_SCC)
+        if (is_vector_class(dest->cls) != amd_type_allows_vgpr(info->dst[i]) || dest->cls == CLASS_SCC)
             return "a destination in the wrong register file";
         unsigned dwords = amd_type_dwords(info->dst[i], shader->wave_size);
         if (dwords && ir_units(dest) != dwords * DWORD_UNITS && !amd_is_atomic(amd_op(instr)))
@@ -275,13 +283,13 @@ Fault amd_find_fault(const Shader *shader, const Instr *instr)
         const Src *src = &instr->srcs[i];
         AmdType type = i < AMD_MAX_SRCS ? info->src[i] : AMD_TYPE_NONE;
         if (src_is_vgpr(src)) {
-            if (is_scalar_type(type))
+            if (amd_is_scalar_type(type))
                 return broken("a VGPR where only a scalar can stand");
             continue;
         }
         if (src->kind == SRC_UNDEF || !is_operand(info, src))
             continue;
-        if (type >= AMD_TYPE_V32 || type == AMD_TYPE_NONE)
+        if (amd_type_needs_vgpr(type) || type == AMD_TYPE_NONE)
             return (Fault){"a source that must be a VGPR", i, CLASS_VGPR};
         if (src->kind != SRC_CONSTANT) {
             scalars |= 1u << i;

@@ -39,11 +39,11 @@ bool amd_needs_vcc(const AmdChip *chip, const Instr *instr);
 
 static inline bool is_vgpr_value(const Src *src)
 {
-    return src->cls == CLASS_VGPR && src->kind == SRC_VALUE;
+    return (src->cls == CLASS_VGPR) & (src->kind == SRC_VALUE);
 }
 
-/* Its sources are all VGPRs, or VOP3 or VOP3P has room for the others: on the constant bus, and for one
- * literal. */
+/* It has up to three sources and all are VGPRs, or VOP3 or VOP3P has room for the others: on the constant
+ * bus, and for one literal. */
 static inline bool amd_fits_vector_alu(const AmdChip *chip, const Instr *instr)
 {
     enum { LARGEST_INLINE = 64 };
@@ -52,13 +52,13 @@ static inline bool amd_fits_vector_alu(const AmdChip *chip, const Instr *instr)
                    1 << AMD_TYPE_I32 | 1 << AMD_TYPE_F32
     };
     const Src *src = instr->srcs, *end = src + instr->src_count;
-    unsigned on_bus = 0, literals = 0, mods = 0;
-    for (; src != end && is_vgpr_value(src); src++)
-        mods |= src->mods;
-    if (src == end)
+    uint32_t count = instr->src_count;
+    if (!count ||
+        (count <= 3 && is_vgpr_value(src) & is_vgpr_value(src + count / 2) & is_vgpr_value(end - 1)))
         return true;
+    unsigned on_bus = 0, literals = 0, mods = 0;
     const AmdOpInfo *info = amd_info(instr);
-    for (const uint8_t *type = &info->src[src - instr->srcs]; src != end; src++, type++) {
+    for (const uint8_t *type = info->src; src != end; src++, type++) {
         mods |= src->mods;
         if (is_vgpr_value(src))
             continue;
@@ -86,9 +86,9 @@ static inline bool amd_fits_row(const Instr *instr)
     bool may_have_constant = info->unit == AMD_UNIT_SALU;
     for (unsigned i = 0; i < instr->src_count; i++) {
         const Src *src = &instr->srcs[i];
-        if (is_vgpr_value(src) || src->kind == SRC_UNDEF || src->cls == CLASS_SCC)
+        if (is_vgpr_value(src) | (src->kind == SRC_UNDEF) | (src->cls == CLASS_SCC))
             continue;
-        if (i >= AMD_MAX_SRCS || !is_scalar_type(info->src[i]))
+        if (i >= AMD_MAX_SRCS || !amd_is_scalar_type(info->src[i]))
             return false;
         if (src->kind == SRC_CONSTANT && !(may_have_constant && info->src[i] == AMD_TYPE_S32))
             return false;

@@ -60,15 +60,19 @@ typedef struct AmdState {
     uint32_t linear_vgprs;
     uint32_t scratch_base_sgpr, scratch_offset_sgpr; /* where they arrive, if there is scratch */
     bool uses_spare_sgprs;
-    bool starts_in_wqm; /* its first write of EXEC turns the helper lanes on */
+    bool lacks_barriers; /* selection has seen to it that there is no AMD_MEMORY_BARRIER */
+    bool starts_in_wqm;  /* its first write of EXEC turns the helper lanes on */
     uint32_t launch_sgprs, launch_vgprs;
     bool before_legalize; /* a source may still be of a kind that a copy would put right */
 } AmdState;
 
 extern const MachineInfo amd_machine;
 
-/* shrink.c: the opcodes that a multiply-add may shrink to, or NULL for any other instruction. */
-const uint16_t *amd_short_forms(const Instr *instr);
+/* shrink.c: by opcode, what a multiply-add may shrink to. */
+typedef struct AmdShortForms {
+    uint16_t into_addend, literal_factor, literal_addend;
+} AmdShortForms;
+extern const AmdShortForms amd_short_forms[AMD_MACHINE_OP_COUNT];
 void amd_shrink_multiply_add(const Shader *shader, Instr *instr);
 
 static inline const AmdChip *amd_chip(const Shader *shader)
@@ -139,6 +143,11 @@ static inline bool amd_is_vector_alu(const Instr *instr)
     return amd_info(instr)->format == AMD_FORMAT_VALU || amd_info(instr)->format == AMD_FORMAT_VOP3P;
 }
 
+static inline bool amd_has_short_forms(const Instr *instr)
+{
+    return amd_short_forms[amd_op(instr)].into_addend != AMD_NONE && instr->src_count == 3;
+}
+
 static inline bool amd_is_dual(const Instr *instr)
 {
     return amd_is_vector_alu(instr) && amd_imm(instr)->valu.dual && !amd_imm(instr)->valu.dpp;
@@ -151,14 +160,9 @@ static inline bool is_kept_half(const Src *src)
     return amd_info(load)->flags & AMD_D16_HI && load->dest_count && src == &load->srcs[load->src_count - 1];
 }
 
-static inline bool is_scalar_type(AmdType type)
-{
-    return type != AMD_TYPE_NONE && type <= AMD_TYPE_MASK;
-}
-
 static inline bool is_vector_class(unsigned cls)
 {
-    return cls == CLASS_VGPR || cls >= CLASS_LINEAR;
+    return (1U << CLASS_VGPR | 1U << CLASS_LINEAR | 1U << CLASS_SHARED) >> cls & 1;
 }
 
 static inline bool src_is_register(const Src *src)
@@ -168,7 +172,7 @@ static inline bool src_is_register(const Src *src)
 
 static inline bool src_is_vgpr(const Src *src)
 {
-    return src_is_register(src) && is_vector_class(src->cls);
+    return src_is_register(src) & is_vector_class(src->cls);
 }
 
 static inline bool src_is_constant(const Src *src, uint64_t bits)

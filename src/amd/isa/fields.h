@@ -77,11 +77,6 @@ static inline unsigned amd_vop3_layout(const AmdOpInfo *info)
     return info->dst[1] == AMD_TYPE_MASK ? AMD_LAYOUT_VOP3B : AMD_FORMAT_VOP3;
 }
 
-static inline bool amd_is_scalar_type(unsigned type)
-{
-    return type >= AMD_TYPE_S32 && type <= AMD_TYPE_MASK;
-}
-
 static inline bool amd_dim_is_layered(unsigned dim)
 {
     return dim >= AMD_DIM_CUBE && dim != AMD_DIM_2D_MSAA;

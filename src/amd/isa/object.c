@@ -26,8 +26,10 @@ static Buffer padded_code(Arena *arena, const AmdObject *object)
     Buffer code = {.arena = arena};
     buffer_reserve(&code, MAX(data, object->code_bytes));
     buffer_append(&code, object->code, object->launch.instruction_bytes);
-    while (code.size < data)
-        buffer_integer(&code, padding[0], 4);
+    size_t gap = data - code.size;
+    uint8_t *bytes = buffer_extend(&code, gap);
+    for (size_t at = 0; at + 4 <= gap; at += 4)
+        write_integer(bytes + at, padding[0], 4);
     if (object->code_bytes > data)
         buffer_append(&code, object->code + data, object->code_bytes - data);
     return code;

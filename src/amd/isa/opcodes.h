@@ -65,6 +65,29 @@ typedef enum AmdType {
     AMD_TYPE_VARIES, /* the instruction's fields give the size */
 } AmdType;
 
+static inline bool amd_is_scalar_type(AmdType type)
+{
+    enum {
+        SCALAR_TYPES = 1 << AMD_TYPE_S32 | 1 << AMD_TYPE_S64 | 1 << AMD_TYPE_S128 | 1 << AMD_TYPE_S256 |
+                       1 << AMD_TYPE_S512 | 1 << AMD_TYPE_MASK
+    };
+    return SCALAR_TYPES >> type & 1;
+}
+
+static inline bool amd_type_allows_vgpr(AmdType type)
+{
+    return type != AMD_TYPE_NONE && !amd_is_scalar_type(type);
+}
+
+static inline bool amd_type_needs_vgpr(AmdType type)
+{
+    enum {
+        VGPR_TYPES = 1 << AMD_TYPE_V32 | 1 << AMD_TYPE_V64 | 1 << AMD_TYPE_V96 | 1 << AMD_TYPE_V128 |
+                     1 << AMD_TYPE_VARIES
+    };
+    return VGPR_TYPES >> type & 1;
+}
+
 /* Where an instruction runs, which is also its class of latency. */
 typedef enum AmdUnit {
     AMD_UNIT_SALU,

@@ -48,9 +48,11 @@ static inline __attribute__((always_inline)) unsigned find_constant(ConstantForm
     const uint64_t *constants = float_constants[form.floats];
     bits &= low_mask(form.width);
     uint64_t sign = constants[0] ^ constants[1], magnitude = bits & ~sign;
-    for (unsigned i = 0; i < AMD_INV_2PI - AMD_HALF && magnitude >= constants[i]; i += 2)
-        if (magnitude == constants[i])
-            return AMD_HALF + i + (bits != magnitude);
+    /* Each power of two adds one to the exponent. */
+    enum { POWERS = (AMD_INV_2PI - AMD_HALF) / 2 };
+    uint64_t power = (magnitude - constants[0]) >> lowest_bit(constants[2] - constants[0]);
+    if (magnitude == constants[2 * (power % POWERS)])
+        return AMD_HALF + 2 * (unsigned)power + (bits != magnitude);
     return bits == constants[AMD_INV_2PI - AMD_HALF] ? AMD_INV_2PI : AMD_LITERAL;
 }
 

@@ -191,7 +191,7 @@ static bool fold_scalar_shift(Combiner *c, Instr *instr)
 }
 
 /* A bit count has an addend, and a boolean is a carry. */
-static bool fold_into_add(Combiner *c, Instr *instr)
+static void fold_into_add(Combiner *c, Instr *instr)
 {
     bool subtracts = amd_op(instr) == AMD_V_SUB_NC_U32;
     for (unsigned at = subtracts; at < 2 && amd_is_plain(instr); at++) {
@@ -204,13 +204,17 @@ static bool fold_into_add(Combiner *c, Instr *instr)
         AmdOperand other = amd_operand(&instr->srcs[!at]);
         if (!inner || other.mods)
             continue;
-        if (counts && src_is_constant(&inner->srcs[1], 0) && !subtracts)
-            return amd_offer(c, instr, &(Candidate){op, 2, .srcs = {amd_operand(inner->srcs), other}});
-        if (is_dot && src_is_constant(&inner->srcs[2], 0) && !subtracts)
-            return amd_offer(
+        if (counts && src_is_constant(&inner->srcs[1], 0) && !subtracts) {
+            amd_offer(c, instr, &(Candidate){op, 2, .srcs = {amd_operand(inner->srcs), other}});
+            return;
+        }
+        if (is_dot && src_is_constant(&inner->srcs[2], 0) && !subtracts) {
+            amd_offer(
                 c, instr,
                 &(Candidate){op, 3,
                              .srcs = {amd_operand(&inner->srcs[0]), amd_operand(&inner->srcs[1]), other}});
+            return;
+        }
         if (op != AMD_V_CNDMASK_B32 || !src_is_constant(&inner->srcs[0], 0) ||
             !src_is_constant(&inner->srcs[1], 1) || !is_vgpr(other))
             continue;
@@ -219,9 +223,8 @@ static bool fold_into_add(Combiner *c, Instr *instr)
                            amd_operand(&inner->srcs[2]));
         ir_replace_uses(instr->dests, sum->dests);
         ir_remove_with_dead_sources(c->shader, instr);
-        return true;
+        return;
     }
-    return false;
 }
 
 /* Whether the instruction yields a byte or a half of another value, which SDWA or opsel could pick. */
@@ -309,38 +312,20 @@ static void note_field(Combiner *c, const Instr *instr)
     c->has_fields = is_part(instr, &from, &offset, &bits, &is_signed);
 }
 
-static inline void combine_by_opcode(Combiner *c, Instr *instr)
+static void note_halves(Combiner *c, Instr *instr)
 {
-    switch (amd_op(instr)) {
-    case AMD_V_MUL_F32:
-        if (instr->srcs[1].kind == SRC_CONSTANT)
-            amd_fold_scale(c, instr);
-        break;
-    case AMD_V_MAX_F16:
-    case AMD_V_MAX_F32:
-    case AMD_V_MAX_F64:
-    case AMD_V_PK_MAX_F16:
-        if (amd_imm(instr)->valu.clamp)
-            amd_fold_saturation(c, instr);
-        break;
-    case AMD_V_CVT_F16_F32:
-        amd_fold_narrowing(c, instr);
-        break;
-    case AMD_V_CVT_F32_F16:
-    case AMD_V_FMA_MIX_F32:
-        c->has_halves = true;
-        break;
-    case AMD_V_PERM_B32:
-        amd_combine_pack(c, instr);
-        break;
-    case AMD_V_ADD_NC_U32:
-    case AMD_V_SUB_NC_U32:
-        fold_into_add(c, instr);
-        break;
-    default:
-        break;
-    }
+    (void)instr;
+    c->has_halves = true;
 }
+
+static void (*const vector_rules[AMD_MACHINE_OP_COUNT])(Combiner *c, Instr *instr) = {
+    [AMD_V_MUL_F32] = amd_fold_scale,         [AMD_V_MAX_F16] = amd_fold_saturation,
+    [AMD_V_MAX_F32] = amd_fold_saturation,    [AMD_V_MAX_F64] = amd_fold_saturation,
+    [AMD_V_PK_MAX_F16] = amd_fold_saturation, [AMD_V_CVT_F16_F32] = amd_fold_narrowing,
+    [AMD_V_CVT_F32_F16] = note_halves,        [AMD_V_FMA_MIX_F32] = note_halves,
+    [AMD_V_PERM_B32] = amd_combine_pack,      [AMD_V_ADD_NC_U32] = fold_into_add,
+    [AMD_V_SUB_NC_U32] = fold_into_add,
+};
 
 static inline void combine_vector_alu(Combiner *c, Instr *instr)
 {
@@ -350,7 +335,8 @@ static inline void combine_vector_alu(Combiner *c, Instr *instr)
     }
     if (instr->dests->cls > CLASS_SGPR)
         return;
-    combine_by_opcode(c, instr);
+    if (vector_rules[amd_op(instr)])
+        vector_rules[amd_op(instr)](c, instr);
     if (!instr->block)
         return;
     if (c->has_halves)

@@ -24,7 +24,7 @@ Instr *amd_sole_producer(const Src *src);
 
 /* combine_floats.c: each may remove `instr`. */
 void amd_fold_scale(Combiner *c, Instr *instr);      /* of v_mul_f32 */
-void amd_fold_saturation(Combiner *c, Instr *instr); /* of a maximum with `clamp` */
+void amd_fold_saturation(Combiner *c, Instr *instr); /* of a maximum */
 void amd_fold_narrowing(Combiner *c, Instr *instr);  /* of v_cvt_f16_f32 */
 void amd_fold_widenings(Combiner *c, Instr *instr);
 void amd_combine_pack(Combiner *c, Instr *instr); /* of v_perm_b32 */

@@ -158,7 +158,8 @@ void amd_fold_scale(Combiner *c, Instr *instr)
 {
     static const uint32_t factors[] = {
         [AMD_OMOD_MUL_2] = 0x40000000, [AMD_OMOD_MUL_4] = 0x40800000, [AMD_OMOD_DIV_2] = 0x3f000000};
-    if (!amd_is_plain(instr) || !flushes(c, 32) || instr->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL))
+    if (instr->srcs[1].kind != SRC_CONSTANT || !amd_is_plain(instr) || !flushes(c, 32) ||
+        instr->flags & (INSTR_EXACT | INSTR_KEEP_SPECIAL))
         return;
     for (unsigned omod = AMD_OMOD_MUL_2; omod < COUNT_OF(factors); omod++) {
         Instr *def = instr->srcs[1].constant == factors[omod] ? modifiable(instr->srcs, AMD_OMOD, 1) : NULL;
@@ -169,7 +170,8 @@ void amd_fold_scale(Combiner *c, Instr *instr)
 
 void amd_fold_saturation(Combiner *c, Instr *instr)
 {
-    if (amd_imm(instr)->valu.omod || ir_src(instr, 0) != ir_src(instr, 1) || instr->srcs[1].mods)
+    if (!amd_imm(instr)->valu.clamp || amd_imm(instr)->valu.omod || ir_src(instr, 0) != ir_src(instr, 1) ||
+        instr->srcs[1].mods)
         return;
     Instr *def = modifiable(instr->srcs, AMD_CLAMP, 2);
     if (def)

@@ -17,7 +17,7 @@
 
 /* What a barrier waits for, besides loads from device memory. */
 enum { UNFINISHED_STORE = 1, UNFINISHED_LDS_ISSUE = 2, UNFINISHED_LDS_END = 4 };
-enum { JOIN_DISTANCE = 8, REGISTER_CODES = AMD_OFF };
+enum { JOIN_DISTANCE = 8, REGISTER_CODES = AMD_OFF, STRIDE = sizeof(uint64_t) };
 /* Second walks stop at this many visits for each instruction, which keeps a deep nest of loops linear. */
 enum { VISITS_PER_INSTR = 8 };
 
@@ -43,16 +43,17 @@ typedef struct Waiter {
     const AmdChip *chip;
     Arena *arena;
     AmdRegisterMap map;
-    BlockExit *exits; /* by block index */
-    uint64_t visits_left;
+    BlockExit *exits;     /* by block index */
+    uint64_t visits_left; /* a first visit earns them, and any other spends one */
+    uint32_t blocks_visited;
     bool has_barrier;
     unsigned lds_unfinished; /* what the barriers wait for of an LDS access */
 
     VEC(PendingEvent) events;
     const PendingEvent *saved; /* a copy of the events, if one has been made since they last changed */
     unsigned unfinished;
-    uint8_t busy[REGISTER_CODES]; /* how many events name each register */
-    Instr *last_wait;             /* in this block, if nothing but exports has started since */
+    uint8_t busy[REGISTER_CODES + STRIDE]; /* how many events name each register */
+    Instr *last_wait;                      /* in this block, if nothing but exports has started since */
     unsigned since_wait;
 } Waiter;
 
@@ -94,14 +95,23 @@ static void need(Wait *wait, const PendingEvent *event)
     wait->until.counts[event->counter] = MIN(wait->until.counts[event->counter], done_at(event));
 }
 
+static inline uint64_t load_stride(const uint8_t *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, STRIDE);
+    return word;
+}
+
+/* Tests eight registers at a time, so that nearly every operand takes the same branches. */
 static inline bool is_busy(const Waiter *w, unsigned first, unsigned units)
 {
-    if (units == DWORD_UNITS)
-        return w->busy[first];
-    for (unsigned i = 0; i < units / DWORD_UNITS; i++)
-        if (w->busy[first + i])
-            return true;
-    return false;
+    static const uint8_t ones_then_zeros[2 * STRIDE] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
+    const uint8_t *counts = &w->busy[first];
+    unsigned dwords = units / DWORD_UNITS;
+    uint64_t busy = 0;
+    for (; dwords > STRIDE; dwords -= STRIDE, counts += STRIDE)
+        busy |= load_stride(counts);
+    return busy | (load_stride(counts) & load_stride(&ones_then_zeros[STRIDE - dwords]));
 }
 
 /* An export only reads its registers, so only a write has to wait for it. */
@@ -223,15 +233,16 @@ static void emit_wait(Waiter *w, Instr *before, Wait wait)
 
 static inline bool touches_busy(const Waiter *w, const Instr *instr)
 {
+    bool touches = false;
     const Src *src = instr->srcs;
-    for (uint32_t left = instr->src_count; left; left--, src++)
-        if (src_is_register(src) && is_busy(w, amd_src_code(&w->map, src), src->units))
-            return true;
+    for (uint32_t left = instr->src_count; left; left--, src++) {
+        unsigned if_register = -(unsigned)src_is_register(src);
+        touches |= is_busy(w, amd_src_code(&w->map, src) & if_register, src->units & if_register);
+    }
     const Value *dest = instr->dests;
     for (uint32_t left = instr->dest_count; left; left--, dest++)
-        if (is_busy(w, amd_dest_code(&w->map, dest), ir_units(dest)))
-            return true;
-    return false;
+        touches |= is_busy(w, amd_dest_code(&w->map, dest), ir_units(dest));
+    return touches;
 }
 
 static void wait_for_operands(Waiter *w, Instr *instr, const AmdOpInfo *info)
@@ -355,7 +366,12 @@ static void visit_block(Waiter *w, Block *block)
             instr->op == IR_OP_COUNT + AMD_S_SENDMSG_RTN_B64)
             start_access(w, instr, info);
     }
-    w->visits_left -= MIN(visits, w->visits_left);
+    if (block->index < w->blocks_visited) {
+        w->visits_left -= MIN(visits, w->visits_left);
+    } else {
+        w->blocks_visited = block->index + 1;
+        w->visits_left += (VISITS_PER_INSTR - 1) * visits;
+    }
 }
 
 static BlockExit save_state(Waiter *w)
@@ -449,9 +465,8 @@ static void insert_waits(Shader *shader)
     Waiter w = {shader, amd_chip(shader), &shader->context->scratch, amd_register_map(shader)};
     w.exits = NEW_ARRAY(w.arena, BlockExit, shader->block_count);
     VEC(Instr *) barriers = {0};
-    uint64_t instrs = 0;
-    IR_FOR_BLOCKS (block, shader) {
-        for (Instr *instr = block->first; instr; instr = instr->next, instrs++) {
+    for (Block *block = shader->first; block && !amd_state(shader)->lacks_barriers; block = block->next) {
+        for (Instr *instr = block->first; instr; instr = instr->next) {
             if (instr->op != IR_OP_COUNT + AMD_MEMORY_BARRIER)
                 continue;
             PUSH(w.arena, barriers, instr);
@@ -459,7 +474,6 @@ static void insert_waits(Shader *shader)
             w.lds_unfinished |= lds_stage(&w, amd_imm(instr)->barrier.waited);
         }
     }
-    w.visits_left = VISITS_PER_INSTR * instrs;
     for (Block *block = shader->first; block; block = leave_block(&w, block)) {
         enter_block(&w, block);
         visit_block(&w, block);

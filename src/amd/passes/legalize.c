@@ -136,15 +136,15 @@ static inline void legalize_vector_alu(Legalizer *l, Instr *instr)
     if (instr->src_count > 1 && !amd_imm(instr)->valu.dpp) {
         if ((srcs[0].mods ^ srcs[1].mods) & MOD_NEG)
             add_to_subtract(instr);
-        if (!src_is_vgpr(&srcs[1]) && src_is_vgpr(&srcs[0]))
+        if (src_is_vgpr(&srcs[0]) > src_is_vgpr(&srcs[1]))
             amd_commute(chip->gen, instr);
     }
     if (!amd_fits_vector_alu(chip, instr)) {
-        if (!chip->has_vop3_literal && amd_short_forms(instr))
+        if (!chip->has_vop3_literal && amd_has_short_forms(instr))
             amd_shrink_multiply_add(l->shader, instr);
         fix_sources(l, instr);
     }
-    if (instr->src_count == 3 && src_is_vgpr(&srcs[2]) && amd_short_forms(instr))
+    if (amd_has_short_forms(instr) && src_is_vgpr(&srcs[2]))
         srcs[2].flags |= SRC_HINT;
     if (info->dst[0] != AMD_TYPE_MASK && info->dst[1] != AMD_TYPE_MASK && info->src[2] != AMD_TYPE_MASK)
         return;

@@ -7,22 +7,13 @@
 #include "amd/build.h"
 #include "amd/legal.h"
 
-/* A multiply-add, then its forms: into the addend, with a literal factor, with a literal addend. */
-static const uint16_t multiply_adds[][4] = {
-    {AMD_V_FMA_F32, AMD_V_FMAC_F32, AMD_V_FMAMK_F32, AMD_V_FMAAK_F32},
-    {AMD_V_FMA_F16, AMD_V_FMAC_F16, AMD_V_FMAMK_F16, AMD_V_FMAAK_F16},
-    {AMD_V_MAD_F32, AMD_V_MAC_F32, AMD_V_MADMK_F32, AMD_V_MADAK_F32},
-    {AMD_V_DOT4_I32_I8, AMD_V_DOT4C_I32_I8},
-    {AMD_V_DOT2_F32_F16, AMD_V_DOT2C_F32_F16},
+const AmdShortForms amd_short_forms[AMD_MACHINE_OP_COUNT] = {
+    [AMD_V_FMA_F32] = {AMD_V_FMAC_F32, AMD_V_FMAMK_F32, AMD_V_FMAAK_F32},
+    [AMD_V_FMA_F16] = {AMD_V_FMAC_F16, AMD_V_FMAMK_F16, AMD_V_FMAAK_F16},
+    [AMD_V_MAD_F32] = {AMD_V_MAC_F32, AMD_V_MADMK_F32, AMD_V_MADAK_F32},
+    [AMD_V_DOT4_I32_I8] = {AMD_V_DOT4C_I32_I8},
+    [AMD_V_DOT2_F32_F16] = {AMD_V_DOT2C_F32_F16},
 };
-
-const uint16_t *amd_short_forms(const Instr *instr)
-{
-    for (unsigned i = 0; instr->src_count == 3 && i < COUNT_OF(multiply_adds); i++)
-        if (amd_op(instr) == multiply_adds[i][0])
-            return multiply_adds[i];
-    return NULL;
-}
 
 static bool is_dest(const Instr *instr, const Src *src)
 {
@@ -32,24 +23,24 @@ static bool is_dest(const Instr *instr, const Src *src)
 void amd_shrink_multiply_add(const Shader *shader, Instr *instr)
 {
     AmdGen gen = amd_chip(shader)->gen;
-    const uint16_t *forms = amd_short_forms(instr);
+    const AmdShortForms *forms = &amd_short_forms[amd_op(instr)];
     Src *srcs = instr->srcs;
     if (srcs[0].mods | srcs[1].mods | srcs[2].mods || amd_imm(instr)->valu.clamp ||
         amd_imm(instr)->valu.omod || amd_imm(instr)->valu.high)
         return;
     AmdOp form = AMD_NONE;
     if (shader->allocated && is_dest(instr, &srcs[2]) && src_is_vgpr(&srcs[1]))
-        form = forms[1];
+        form = forms->into_addend;
     else if (amd_chip(shader)->has_true16 && amd_is_16_bit(amd_info(instr)->dst[0]))
         return; /* the other forms do not reach every register */
     else if (amd_is_literal(instr, 0) && src_is_vgpr(&srcs[1]) && src_is_vgpr(&srcs[2]))
-        form = forms[2];
+        form = forms->literal_factor;
     else if (amd_is_literal(instr, 2) && src_is_vgpr(&srcs[1]) &&
              (shader->allocated || src_is_vgpr(&srcs[0])))
-        form = forms[3];
+        form = forms->literal_addend;
     if (!amd_has_op(gen, form))
         return;
-    if (form == forms[2])
+    if (form == forms->literal_factor)
         ir_swap_srcs(&srcs[0], &srcs[1]);
     amd_set_op(instr, form);
 }
@@ -110,8 +101,8 @@ static void pair_moves(Shader *shader, Instr *second)
 
 static bool is_scalar_with_constant(const Instr *instr)
 {
-    return instr->src_count && instr->srcs[instr->src_count - 1].kind == SRC_CONSTANT &&
-           amd_info(instr)->unit == AMD_UNIT_SALU && amd_info(instr) != &amd_ops[AMD_NONE];
+    return amd_info(instr)->unit == AMD_UNIT_SALU && amd_info(instr) != &amd_ops[AMD_NONE] &&
+           instr->src_count && instr->srcs[instr->src_count - 1].kind == SRC_CONSTANT;
 }
 
 static void shrink(Shader *shader)
@@ -119,7 +110,7 @@ static void shrink(Shader *shader)
     bool pairs_moves = amd_chip(shader)->has_fast_shift64;
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
-            if (instr->src_count == 3 && amd_short_forms(instr)) {
+            if (amd_has_short_forms(instr)) {
                 amd_shrink_multiply_add(shader, instr);
             } else if (instr->op == IR_OP_COUNT + AMD_V_MOV_B32) {
                 if (pairs_moves)

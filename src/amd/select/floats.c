@@ -114,6 +114,18 @@ void amd_select_float(Selector *s, Instr *instr)
         flush_choice(s, instr);
 }
 
+bool amd_defer_pair(Selector *s, const Instr *collect)
+{
+    const Value *pair = collect->dests;
+    if (!ir_same_type(pair->type, ir_vector(16, 2)) || collect->src_count != 2)
+        return false;
+    for (const Src *use = pair->uses; use; use = use->next_use)
+        if (float_rows[use->user->op].packed == AMD_NONE)
+            return false;
+    s->deferred[pair->id] = amd_pair_in_place(s, collect, true).kind != SRC_UNDEF;
+    return s->deferred[pair->id];
+}
+
 /* Negation and absolute value. */
 
 static bool has_modifier_form(const Instr *sign)

@@ -154,22 +154,29 @@ static bool strip_negations(Value **value)
     return count % 2;
 }
 
+AmdOperand amd_pair_in_place(Selector *s, const Instr *collect, bool is_float)
+{
+    Value *halves[2] = {ir_src(collect, 0), ir_src(collect, 1)};
+    unsigned mods = 0;
+    for (unsigned i = 0; i < 2; i++)
+        if (is_float && strip_negations(&halves[i]))
+            mods |= i ? MOD_NEG_HI : MOD_NEG;
+    AmdOperand low = amd_get(s, halves[0]), high = amd_get(s, halves[1]);
+    mods |= amd_take_high_half(&low) ? MOD_WORD_1 : 0;
+    mods |= amd_take_high_half(&high) ? 0 : MOD_HI_FROM_LO;
+    bool share_register = low.kind == SRC_VALUE && high.kind == SRC_VALUE && low.value == high.value;
+    return share_register ? with_mods(low, mods) : undef_operand(1);
+}
+
 AmdOperand amd_get_pair(Selector *s, Value *value, bool is_float)
 {
     unsigned negate = 0;
     if (is_float && strip_negations(&value))
         negate = MOD_NEG | MOD_NEG_HI;
     if (value->def->op == IR_COLLECT) {
-        Value *halves[2] = {ir_src(value->def, 0), ir_src(value->def, 1)};
-        unsigned mods = negate;
-        for (unsigned i = 0; i < 2; i++)
-            if (is_float && strip_negations(&halves[i]))
-                mods ^= i ? MOD_NEG_HI : MOD_NEG;
-        AmdOperand low = amd_get(s, halves[0]), high = amd_get(s, halves[1]);
-        mods |= amd_take_high_half(&low) ? MOD_WORD_1 : 0;
-        mods |= amd_take_high_half(&high) ? 0 : MOD_HI_FROM_LO;
-        if (low.kind == SRC_VALUE && high.kind == SRC_VALUE && low.value == high.value)
-            return with_mods(low, mods);
+        AmdOperand in_place = amd_pair_in_place(s, value->def, is_float);
+        if (in_place.kind != SRC_UNDEF)
+            return with_mods(in_place, in_place.mods ^ negate);
     }
     AmdOperand pair = amd_get(s, value);
     if (pair.kind == SRC_CONSTANT && pair.constant >> 16 == (pair.constant & 0xffff))

@@ -15,5 +15,7 @@ AmdOperand amd_pack_halves(Selector *s, AmdOperand low, AmdOperand high);
 bool amd_take_high_half(AmdOperand *half);
 /* A source of a packed instruction: its halves may come from either half of one register. */
 AmdOperand amd_get_pair(Selector *s, Value *value, bool is_float);
+/* The same for a collect of two halves, if they lie in one register; else SRC_UNDEF. */
+AmdOperand amd_pair_in_place(Selector *s, const Instr *collect, bool is_float);
 
 #endif

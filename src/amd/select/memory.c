@@ -320,7 +320,7 @@ void amd_select_barrier(Selector *s, Instr *instr)
     unsigned spaces = instr->spaces & (SPACE_SHARED | SPACES_DEVICE), waited = spaces;
     if (scope <= SCOPE_SUBGROUP || one_wave)
         waited &= scope == SCOPE_DEVICE ? SPACES_DEVICE : 0;
-    Instr *wait = amd_insert(&s->e, IR_OP_COUNT + AMD_MEMORY_BARRIER, 0, NULL, 0);
+    Instr *wait = amd_insert_barrier(s);
     wait->spaces = spaces;
     amd_imm(wait)->barrier.waited = waited;
     if (execution >= SCOPE_WORKGROUP && !one_wave)

@@ -116,6 +116,8 @@ static void begin_shader(Selector *s)
 
 static void select_collect(Selector *s, Instr *instr)
 {
+    if (amd_defer_pair(s, instr))
+        return;
     AmdOperand parts[IR_MAX_COMPONENTS];
     unsigned count = 0, step = instr->dests->type.bits == 16 ? 2 : 1;
     for (unsigned i = 0; i < instr->src_count; i += step) {
@@ -357,6 +359,7 @@ static void select_shader(Shader *shader)
     s->chip = amd_chip(shader);
     s->state = amd_state(shader);
     s->state->before_legalize = true;
+    s->state->lacks_barriers = true;
     s->scratch = scratch;
     s->mask_dwords = shader->wave_size / 32;
     s->values = NEW_ARRAY(scratch, AmdOperand, s->old->value_count);

@@ -156,6 +156,12 @@ unsigned amd_used_components(const Value *vector)
     return used ? used : 1;
 }
 
+Instr *amd_insert_barrier(Selector *s)
+{
+    s->state->lacks_barriers = false;
+    return amd_insert(&s->e, IR_OP_COUNT + AMD_MEMORY_BARRIER, 0, NULL, 0);
+}
+
 Instr *amd_write_exec(Selector *s, AmdOp op, const AmdOperand *srcs, unsigned count)
 {
     Instr *instr = amd_build(&s->e, amd_mask_op(s->shader, op), srcs, count);

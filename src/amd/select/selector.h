@@ -32,7 +32,7 @@ typedef struct Selector {
     Instr *prologue_end; /* what is computed once for the whole shader goes before this */
 
     /* By generic id. A value is deferred if its users compute it: `deferred` then has a boolean's depth, the
-     * number of adds that are yet to take in a product, or 1 for a negation. */
+     * number of adds that are yet to take in a product, or 1 for a negation or a pair of halves. */
     AmdOperand *values;
     uint8_t *deferred;
     Instr **product_places; /* of a deferred product: what it would have followed */
@@ -68,6 +68,7 @@ AmdOperand amd_collect(Selector *s, const AmdOperand *parts, unsigned count); /*
 AmdOperand amd_collect_in(Selector *s, AmdClass cls, const AmdOperand *parts, unsigned count);
 unsigned amd_used_components(const Value *vector); /* a bit for each; never 0 */
 
+Instr *amd_insert_barrier(Selector *s);
 /* `op` is the form for 32 lanes. */
 Instr *amd_write_exec(Selector *s, AmdOp op, const AmdOperand *srcs, unsigned count);
 /* Its result is SRC_UNDEF, for the caller to set, unless it is known from earlier under this EXEC. */

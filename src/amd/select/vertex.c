@@ -171,7 +171,7 @@ static void wait_for_ring(Selector *s)
 {
     if (!s->chip->has_attribute_ring)
         return;
-    Instr *wait = amd_insert(&s->e, IR_OP_COUNT + AMD_MEMORY_BARRIER, 0, NULL, 0);
+    Instr *wait = amd_insert_barrier(s);
     amd_imm(wait)->barrier.waited = wait->spaces = SPACE_STORAGE;
 }
 

@@ -104,10 +104,10 @@ static bool has_room(const Scheduler *s, uint32_t node)
     Units growth = units_defined(p, instr);
     const Src *src = instr->srcs;
     for (uint32_t left = instr->src_count; left; left--, src++) {
-        const Lifetime *lifetime = src->value ? &p->lifetimes[src->value->id] : NULL;
-        if (lifetime && lifetime->region == p->stamp &&
-            (lifetime->uses == 1 || (lifetime->uses == 2 && left > 1 && src[1].value == src->value)))
-            growth -= pressure_of_src(p, src);
+        const Lifetime *lifetime = pressure_lifetime_of(p, src);
+        bool is_repeated = (left > 1) & (src[left > 1].value == src->value);
+        bool is_last_use = (lifetime->uses == 1) | ((lifetime->uses == 2) & is_repeated);
+        growth -= pressure_of_src_if(p, src, is_last_use & (lifetime->region == p->stamp));
     }
     Units grows = growth > 0;
     if (!units_any(grows))
@@ -137,9 +137,9 @@ static inline void leave_queue(Scheduler *s, uint32_t node)
     Units growth = {0};
     const Src *src = instr->srcs;
     for (uint32_t left = instr->src_count; left; left--, src++) {
-        Lifetime *lifetime = src->value ? &p->lifetimes[src->value->id] : NULL;
-        if (lifetime && !--lifetime->uses && lifetime->region == p->stamp)
-            growth -= pressure_of_src(p, src);
+        Lifetime *lifetime = pressure_lifetime_of(p, src);
+        lifetime->uses--;
+        growth -= pressure_of_src_if(p, src, (lifetime->uses == 0) & (lifetime->region == p->stamp));
     }
     if (node == s->head) {
         s->head = candidates[node].next;
@@ -217,12 +217,10 @@ static inline void issue(Scheduler *s, uint32_t chosen)
     uint32_t cycle = MAX(s->cycle, s->candidates[chosen].earliest_cycle);
     uint32_t slot = MAX(s->slot, s->candidates[chosen].earliest_slot);
     for (const Dependence *edge = node->edges, *end = node->edges_end; edge < end; edge++) {
-        if (edge->latency) {
-            Candidate *later = &s->candidates[edge->later];
-            later->earliest_cycle = MAX(later->earliest_cycle, cycle + edge->latency);
-            if (edge->latency <= s->exposed_latency)
-                later->earliest_slot = MAX(later->earliest_slot, slot + edge->latency);
-        }
+        Candidate *later = &s->candidates[edge->later];
+        uint32_t exposed = edge->latency <= s->exposed_latency ? edge->latency : 0;
+        later->earliest_cycle = MAX(later->earliest_cycle, cycle + edge->latency);
+        later->earliest_slot = MAX(later->earliest_slot, slot + exposed);
         unblock(s, edge->later);
     }
     s->outcome.idle += slot - s->slot;
@@ -234,11 +232,6 @@ static inline void issue(Scheduler *s, uint32_t chosen)
 
 /* Regions. */
 
-static inline bool is_load(const Instr *instr)
-{
-    return instr->spaces && instr->dest_count;
-}
-
 /* With a tolerance a critical path counts the long latencies alone, and one that only waits for a load
  * already issued is in no hurry. */
 static inline uint32_t critical_path(const Scheduler *s, const DagNode *node)
@@ -246,11 +239,11 @@ static inline uint32_t critical_path(const Scheduler *s, const DagNode *node)
     uint32_t longest = s->tolerance ? 0 : node->timing.issue;
     for (const Dependence *edge = node->edges, *end = node->edges_end; edge < end; edge++) {
         uint32_t ahead = s->candidates[edge->later].critical_path;
-        if (ahead || edge->latency > s->tolerance)
-            longest = MAX(longest, ahead + edge->latency);
+        bool counts = (ahead != 0) | (edge->latency > s->tolerance);
+        longest = MAX(longest, (ahead + edge->latency) * counts);
     }
     /* Whatever reads memory, a later block is waiting for it. */
-    return !longest && is_load(node->instr) ? s->tolerance : longest;
+    return longest + s->tolerance * (!longest & is_load(node->instr));
 }
 
 static void start_region(Scheduler *s, SchedRegion region)
@@ -366,11 +359,12 @@ void codegen_schedule_blocks(Shader *shader, BlockSchedule *schedules)
     Pressure pressure = pressure_analyze(shader);
     s.tolerance = s.exposed_latency ? 0 : LONG_LATENCY;
     s.limit = find_limit(shader, schedule_for_pressure(shader, &pressure, s.builder));
-    IR_FOR_BLOCKS (block, shader) {
-        if (schedules[block->index].is_final)
+    for (uint32_t i = 0; i < shader->block_count; i++) {
+        const BlockPressure *of_block = &pressure.blocks[i];
+        if (schedules[i].is_final || (s.tolerance && !of_block->has_load))
             continue;
-        s.pressure = units_any(pressure.blocks[block->index].worst > s.limit) ? &pressure : NULL;
-        schedules[block->index] = schedule_block(&s, block);
+        s.pressure = units_any(of_block->worst > s.limit) ? &pressure : NULL;
+        schedules[i] = schedule_block(&s, of_block->block);
     }
     arena_rewind(&shader->context->scratch, mark);
 }

@@ -109,12 +109,14 @@ static void find_loop_reads_of(PressureWalk *w, const BlockRanges *open, const B
     }
 }
 
-static void find_loop_reads(PressureWalk *w)
+/* For the nest of loops that ends with `last`. */
+static void find_loop_reads(PressureWalk *w, const Block *last)
 {
+    const Block *first = last;
+    while (first->prev && first->prev->loop_depth)
+        first = first->prev;
     BlockRanges open = {0};
-    IR_FOR_BLOCKS (block, w->shader) {
-        if (!block->loop_depth)
-            continue;
+    for (const Block *block = first; block != last->next; block = block->next) {
         while (open.count && LAST(open).end <= block->index)
             open.count--;
         const Edges *edges = &block->edges[CFG_LINEAR];
@@ -188,13 +190,19 @@ static bool revive(PressureWalk *w, const Value *value, uint32_t point)
 /* The walk. */
 
 /* Returns whether the value was dead below this read. */
-static inline bool becomes_live(PressureWalk *w, const Value *value, uint32_t point)
+static inline bool becomes_live(PressureWalk *w, Lifetime *lifetime, const Value *value, uint32_t point)
 {
-    Lifetime *lifetime = &w->p->lifetimes[value->id];
-    if (lifetime->end && (lifetime->end < w->first_skipped || !revive(w, value, point)))
-        return false;
-    lifetime->end = point;
-    return true;
+    uint32_t end = lifetime->end;
+    if (end >= w->first_skipped && revive(w, value, point))
+        end = 0;
+    lifetime->end = end | (point & -(uint32_t)!end);
+    return !end;
+}
+
+static Units read_at_end(PressureWalk *w, const Value *value, uint32_t point)
+{
+    bool was_dead = becomes_live(w, &w->p->lifetimes[value->id], value, point);
+    return was_dead ? pressure_of_dest(w->p, value) : (Units){0};
 }
 
 static Units step_to_end_of(PressureWalk *w, const Block *block, Units now)
@@ -204,10 +212,8 @@ static Units step_to_end_of(PressureWalk *w, const Block *block, Units now)
     w->first_skipped = UINT32_MAX;
     for (unsigned file = 0; file < MAX_REGISTER_FILES; file++)
         now[file] = follow_edges(w, block, file, now[file]);
-    for (uint32_t at = w->loop_reads[block->index]; at; at = p->links.items[at].next) {
-        if (becomes_live(w, p->links.items[at].value, point))
-            now += pressure_of_dest(p, p->links.items[at].value);
-    }
+    for (uint32_t at = w->loop_reads[block->index]; at; at = p->links.items[at].next)
+        now += read_at_end(w, p->links.items[at].value, point);
     for (Cfg cfg = CFG_LOGICAL; cfg < CFG_COUNT; cfg++) {
         const Block *succ = successor_with_phis(block, cfg);
         if (!succ)
@@ -215,8 +221,8 @@ static Units step_to_end_of(PressureWalk *w, const Block *block, Units now)
         uint32_t edge = ir_pred_index(succ, cfg, block);
         IR_FOR_PHIS (phi, succ) {
             const Value *value = ir_value_cfg(w->shader, phi->dests) == cfg ? ir_src(phi, edge) : NULL;
-            if (value && becomes_live(w, value, point))
-                now += pressure_of_dest(p, value);
+            if (value)
+                now += read_at_end(w, value, point);
         }
     }
     return now;
@@ -227,17 +233,20 @@ static Units step_through(PressureWalk *w, const Block *block, Units now)
     const Pressure *p = w->p;
     uint32_t point = point_within(block->index);
     Units peak = {0}, defined = {0};
+    bool has_load = false;
     const Instr *instr = block->last;
     for (; instr && instr->op != IR_PHI; instr = instr->prev) {
         Units after = pressure_undefine(p, instr, &now);
         peak = units_max(peak, after);
         defined += after - now;
+        has_load |= is_load(instr);
         const Src *src = instr->srcs;
-        for (uint32_t left = instr->src_count; left; left--, src++) {
-            if (src->value && becomes_live(w, src->value, point))
-                now += pressure_of_src(p, src);
-        }
+        for (uint32_t left = instr->src_count; left; left--, src++)
+            now +=
+                pressure_of_src_if(p, src, becomes_live(w, pressure_lifetime_of(p, src), src->value, point));
     }
+    p->blocks[block->index].block = block;
+    p->blocks[block->index].has_load = has_load;
     p->blocks[block->index].peak = units_max(peak, now);
     p->blocks[block->index].worst = now + defined;
     for (; instr; instr = instr->prev)
@@ -249,11 +258,15 @@ Pressure pressure_analyze(const Shader *shader)
 {
     Arena *arena = &shader->context->scratch;
     const MachineInfo *machine = shader->machine;
+    Value *no_value = NEW(arena, Value);
+    no_value->id = shader->value_count;
     Pressure p = {
-        .lifetimes = NEW_ARRAY(arena, Lifetime, shader->value_count),
+        .lifetimes = NEW_ARRAY(arena, Lifetime, shader->value_count + 1),
+        .no_value = no_value,
         .blocks = NEW_ARRAY(arena, BlockPressure, shader->block_count),
         .one_unit = RAW_ARRAY(arena, uint64_t, machine->class_count),
     };
+    p.lifetimes[no_value->id] = (Lifetime){.end = point_within(0), .region = UINT32_MAX};
     PUSH(arena, p.links, (ValueLink){0});
     for (unsigned cls = 0; cls < machine->class_count; cls++) {
         Units one = {0};
@@ -268,9 +281,10 @@ Pressure pressure_analyze(const Shader *shader)
         .live_in = RAW_ARRAY(arena, Units, shader->block_count),
         .loop_reads = NEW_ARRAY(arena, uint32_t, shader->block_count),
     };
-    find_loop_reads(&w);
     Units now = {0};
     IR_FOR_BLOCKS_REVERSE (block, shader) {
+        if (block->loop_depth && !(block->next && block->next->loop_depth))
+            find_loop_reads(&w, block);
         now = p.blocks[block->index].live_out = step_to_end_of(&w, block, now);
         now = w.live_in[block->index] = step_through(&w, block, now);
     }

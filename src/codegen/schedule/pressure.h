@@ -33,14 +33,17 @@ typedef struct Lifetime {
 } Lifetime;
 
 typedef struct BlockPressure {
+    const Block *block;
     Units live_out; /* with what its successor's phis read */
     Units peak;
     Units worst;        /* in any order: all that is live into the block or defined in it */
     uint32_t last_uses; /* a list in Pressure.links: values that end both here and in another arm */
+    bool has_load;
 } BlockPressure;
 
 typedef struct Pressure {
-    Lifetime *lifetimes;   /* by value */
+    Lifetime *lifetimes;   /* by value, and one more */
+    const Value *no_value; /* whose id is that one's: it is always live */
     BlockPressure *blocks; /* by index */
     VEC(struct ValueLink) links;
     uint64_t *one_unit; /* by class: the bits of a Units, which a plain multiplication scales */
@@ -60,15 +63,28 @@ static inline Units pressure_of_dest(const Pressure *p, const Value *dest)
     return (Units)(p->one_unit[dest->cls] * ir_units(dest));
 }
 
-static inline Units pressure_of_src(const Pressure *p, const Src *src)
+static inline bool is_load(const Instr *instr)
 {
-    return (Units)(p->one_unit[src->cls] * src->units);
+    return (instr->spaces != 0) & (instr->dest_count != 0);
+}
+
+/* No processor predicts whether a source is a value, or whether it is a last use. So the walks over sources
+ * give every source a lifetime, and do arithmetic in place of branching. */
+static inline Lifetime *pressure_lifetime_of(const Pressure *p, const Src *src)
+{
+    const Value *value = src->value, *none = p->no_value;
+    return &p->lifetimes[(value ? value : none)->id];
+}
+
+static inline Units pressure_of_src_if(const Pressure *p, const Src *src, bool counts)
+{
+    return (Units)(p->one_unit[src->cls] * (src->units & -(uint64_t)counts));
 }
 
 /* Of a value that is read above the tracker, in its block: whether nothing below needs it. */
 static inline bool pressure_is_dead_below(const Pressure *p, const Lifetime *lifetime)
 {
-    return lifetime->region < p->block_stamp && lifetime->end == p->point;
+    return (lifetime->region < p->block_stamp) & (lifetime->end == p->point);
 }
 
 /* Takes an instruction's results off `now`. Returns the pressure just after it, where unused ones count. */
@@ -92,16 +108,12 @@ static inline Units pressure_step_back(Pressure *p, const Instr *instr)
     Units after = pressure_undefine(p, instr, &now);
     const Src *src = instr->srcs;
     for (uint32_t left = instr->src_count; left; left--, src++) {
-        if (!src->value)
-            continue;
-        Lifetime *lifetime = &p->lifetimes[src->value->id];
-        if (pressure_is_dead_below(p, lifetime)) {
-            lifetime->region = p->stamp;
-            lifetime->uses = 1;
-            now += pressure_of_src(p, src);
-        } else {
-            lifetime->uses++;
-        }
+        Lifetime *lifetime = pressure_lifetime_of(p, src);
+        bool is_last_use = pressure_is_dead_below(p, lifetime);
+        uint32_t kept = (uint32_t)is_last_use - 1;
+        lifetime->region = (lifetime->region & kept) | (p->stamp & ~kept);
+        lifetime->uses = (lifetime->uses & kept) + 1;
+        now += pressure_of_src_if(p, src, is_last_use);
     }
     p->now = now;
     return units_max(after, now);

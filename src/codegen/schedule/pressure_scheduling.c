@@ -41,8 +41,8 @@ static inline int growth_above(const Pressure *p, const Instr *instr)
     const Value *previous = NULL;
     const Src *src = instr->srcs;
     for (uint32_t left = instr->src_count; left; left--, src++) {
-        if (src->value && src->value != previous && pressure_is_dead_below(p, &p->lifetimes[src->value->id]))
-            growth += pressure_of_src(p, src);
+        bool is_last_use = pressure_is_dead_below(p, pressure_lifetime_of(p, src));
+        growth += pressure_of_src_if(p, src, is_last_use & (src->value != previous));
         previous = src->value;
     }
     return growth[0];

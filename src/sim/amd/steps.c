@@ -55,7 +55,7 @@ static void list_operands(Wave *wave, DecodedInstr *step, const AmdInstr *instr)
     for (unsigned i = 0; i < AMD_MAX_SRCS; i++) {
         RegisterRange range = {instr->src[i], amd_src_dwords(chip, wave->size, instr, i),
                                info->src[i] == AMD_TYPE_MASK};
-        bool wants_vgpr = info->src[i] >= AMD_TYPE_V32, wants_scalar = amd_is_scalar_type(info->src[i]);
+        bool wants_vgpr = amd_type_needs_vgpr(info->src[i]), wants_scalar = amd_is_scalar_type(info->src[i]);
         if (range.first != AMD_OFF && (amd_is_vgpr(range.first) ? wants_scalar : wants_vgpr))
             amdsim_fault(wave, FAULT_CODE, "source %u is in the wrong register file", i);
         /* Before gfx10 the image's descriptor decides how many addresses there are. */
