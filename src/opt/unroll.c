@@ -18,7 +18,8 @@ enum {
     DIVISION_SIZE = 32,
     WIDE_DIVISION_SIZE = 256,
     MAX_INDEX_DEPTH = 8,
-    MIN_BRANCH_SIZE = 8, /* a shorter one will most likely become selects */
+    MAX_TRIANGULAR_ARRAY = 64, /* if its indices stay variable after all, each element costs a select */
+    MIN_BRANCH_SIZE = 8,       /* a shorter one will most likely become selects */
     MAX_COUNTERS = 8,
     MAX_UNCERTAIN_BREAKS = 16, /* each one unrolled nests the rest a level deeper */
     MAX_STEPS = 64,            /* to work out one value */
@@ -40,6 +41,7 @@ struct Unroller {
     uint64_t budget, steps;
     bool fits_budget;           /* with room to spare, so that all that is chosen will be unrolled */
     VEC(const Value *) indices; /* of Locals, in loops */
+    uint32_t longest_array;     /* of those Locals */
 };
 
 typedef struct Counter {
@@ -235,8 +237,11 @@ static void measure_block(Shader *shader, const Block *block, Unroller *unroller
     LoopInfo *loops = unroller->loops;
     IR_FOR_INSTRS (instr, block) {
         bool is_local = instr->op == IR_LOAD_LOCAL || instr->op == IR_STORE_LOCAL;
-        if (is_local && !ir_is_const(ir_src(instr, 0)))
+        if (is_local && !ir_is_const(ir_src(instr, 0))) {
             PUSH(&shader->context->scratch, unroller->indices, ir_src(instr, 0));
+            uint32_t length = shader->locals.items[instr->imm.local.index].length;
+            unroller->longest_array = MAX(unroller->longest_array, length);
+        }
         if (is_local && follows_counters(ir_src(instr, 0), NULL, 0))
             follows_counters(ir_src(instr, 0), loops, 0);
         loops[block->within->index].size += !is_local &&
@@ -280,12 +285,30 @@ Unroller *unroll_plan(Shader *shader)
     return unrolls ? unroller : NULL;
 }
 
+static bool becomes_constant(const Unroller *unroller, const Value *value, unsigned depth);
+
+/* Also true of the inner loops of a triangular nest, whose trip counts are known only as the outer one is
+ * unrolled. They are taken to make no more trips than an array has elements. */
+static bool will_be_unrolled(const Unroller *unroller, const Instr *counter, unsigned depth)
+{
+    const Construct *loop = counter->block->construct;
+    const LoopInfo *info = &unroller->loops[loop->index];
+    if (info->is_chosen || info->trips != UNKNOWN_TRIPS)
+        return info->is_chosen;
+    if (loop->hint != HINT_UNROLL || !info->indexes_local || loop->first->last->op != IR_BREAK_IF ||
+        unroller->longest_array > MAX_TRIANGULAR_ARRAY || info->size * MAX_TRIANGULAR_ARRAY > MAX_FORCED_SIZE)
+        return false;
+    const Instr *test = ir_src(loop->first->last, 0)->def;
+    return (test->op == IR_UGE || test->op == IR_SGE) && ir_src(test, 0) == counter->dests &&
+           !ir_is_const(ir_src(test, 1)) && becomes_constant(unroller, ir_src(test, 1), depth + 1);
+}
+
 static bool becomes_constant(const Unroller *unroller, const Value *value, unsigned depth)
 {
     const Instr *instr = value->def;
     const Value *counter = NULL;
     if (instr->op == IR_PHI && instr->block->kind == BLOCK_HEADER && depth < MAX_INDEX_DEPTH) {
-        if (!unroller->loops[instr->block->construct->index].is_chosen ||
+        if (!will_be_unrolled(unroller, instr, depth) ||
             !becomes_constant(unroller, ir_src(instr, 0), depth + 1))
             return false;
         counter = value;
