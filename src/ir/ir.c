@@ -29,6 +29,8 @@ Shader *ir_shader_new(Context *context, const Options *options)
     shader->options = options;
     shader->body = arena_new(context);
     shader->previous_body = arena_new(context);
+    shader->graph = arena_new(context);
+    shader->previous_graph = arena_new(context);
     shader->wave_size = options->wave_size;
     shader->interface.entry = "main";
     for (unsigned i = 0; i < 3; i++)
@@ -39,11 +41,13 @@ Shader *ir_shader_new(Context *context, const Options *options)
 
 Shader *ir_take_body(Shader *shader)
 {
-    Shader *old = NEW(shader->body, Shader);
+    ir_drop_old_body(shader);
+    Shader *old = RAW_ARRAY(shader->graph, Shader, 1);
     *old = *shader;
     shader->body = old->previous_body;
+    shader->graph = old->previous_graph;
     shader->previous_body = old->body;
-    arena_rewind(shader->body, (ArenaMark){0});
+    shader->previous_graph = old->graph;
     start_body(shader);
     return old;
 }
@@ -51,6 +55,7 @@ Shader *ir_take_body(Shader *shader)
 void ir_drop_old_body(Shader *shader)
 {
     arena_rewind(shader->previous_body, (ArenaMark){0});
+    arena_rewind(shader->previous_graph, (ArenaMark){0});
 }
 
 Arena *ir_planning_arena(const Shader *shader)
@@ -60,7 +65,7 @@ Arena *ir_planning_arena(const Shader *shader)
 
 Block *ir_block_new(Shader *shader)
 {
-    return NEW(shader->body, Block);
+    return NEW(shader->graph, Block);
 }
 
 void ir_block_append(Shader *shader, Block *block)
@@ -78,8 +83,8 @@ void ir_add_edge(Shader *shader, Cfg cfg, Block *from, Block *to)
     succs[succs[0] != NULL] = to;
     Edges *edges = &to->edges[cfg];
     if (!edges->preds.capacity) /* few blocks have more */
-        edges->preds.items = RAW_ARRAY(shader->body, Block *, edges->preds.capacity = 2);
-    PUSH(shader->body, edges->preds, from);
+        edges->preds.items = RAW_ARRAY(shader->graph, Block *, edges->preds.capacity = 2);
+    PUSH(shader->graph, edges->preds, from);
 }
 
 uint32_t ir_pred_index(const Block *block, Cfg cfg, const Block *pred)

@@ -456,8 +456,10 @@ typedef struct Census {
 
 struct Shader {
     Context *context;
-    Arena *body; /* holds blocks, instructions and constructs, until the second ir_take_body() from now */
-    Arena *previous_body;
+    /* These hold instructions, and blocks with their edges and constructs, until the second ir_take_body().
+     */
+    Arena *body, *graph;
+    Arena *previous_body, *previous_graph;
     const Options *options;
     const struct Target *target;     /* NULL for the interpreter */
     const MachineInfo *machine;      /* NULL in generic code */

@@ -3,8 +3,14 @@
 #include "ir/rebuild.h"
 
 #include "ir/evaluate.h"
+#include "ir/shedding.h"
 
-enum { MAX_IMPLYING_DEPTH = 6, MAX_ROTATED_TEST = 8, VALUES_BETWEEN_CHECKS = 4096 };
+enum {
+    MAX_IMPLYING_DEPTH = 6,
+    MAX_ROTATED_TEST = 8,
+    VALUES_BETWEEN_CHECKS = 512,
+    LEAST_VALUES_TO_SHED = 4096
+};
 
 typedef enum Treatment { AS_BRANCH, ELSE_FIRST, THEN_ONLY, ELSE_ONLY, FLATTENED } Treatment;
 
@@ -25,6 +31,8 @@ typedef struct Walk {
     Progress *progress; /* by construct */
     VEC(Value *) incoming;
     uint32_t next_check; /* the count of values at which to check the limits again */
+    Shedder *shedder;
+    const Block *in_turn; /* not a header that is copied out of turn, for rotation */
 } Walk;
 
 Value *ir_rebuilt_slowly(Rebuild *r, const Value *old)
@@ -101,9 +109,11 @@ static void copy_split(Rebuild *r, const Instr *instr)
     }
 }
 
-static void check_growth(Walk *w)
+static void check_growth(Walk *w, const Instr *next)
 {
     const Shader *shader = w->r.builder.shader;
+    if (w->shedder && next->block == w->in_turn)
+        ir_shed(w->shedder, next);
     if (shader->value_count > REBUILD_MAX_VALUES || shader->context->bytes_held >> 20 >= REBUILD_MAX_MIB)
         fail(shader->context, STATUS_LIMIT, "the shader grows too large as it is unrolled and lowered");
     w->next_check = shader->value_count + VALUES_BETWEEN_CHECKS;
@@ -119,7 +129,7 @@ static void copy_body(Walk *w, Block *block)
         if (flags & OP_LEAF)
             continue;
         if (first_new >= w->next_check)
-            check_growth(w);
+            check_growth(w, instr);
         Value *result;
         if ((flags & telling_flags) == OP_EVALUATES) {
             r->builder.location = instr->location;
@@ -423,9 +433,12 @@ void ir_rebuild(Shader *shader, const RebuildHooks *hooks, void *user)
     w.r.values = NEW_ARRAY(arena, Value *, w.r.old->value_count);
     w.r.user = user;
     w.progress = NEW_ARRAY(arena, Progress, w.r.old->construct_count);
+    if (w.hooks->sheds && w.r.old->value_count >= LEAST_VALUES_TO_SHED)
+        w.shedder = ir_start_shedding(w.r.old);
     if (w.hooks->begin)
         w.hooks->begin(&w.r);
     for (Block *block = w.r.old->first;; block = follow_terminator(&w, block)) {
+        w.in_turn = block;
         copy_body(&w, block);
         if (!block->next)
             break;

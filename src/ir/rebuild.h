@@ -25,6 +25,9 @@ typedef struct RebuildHooks {
     /* Puts an empty arm second, moves a loop's test to its end where the first is sure to fail, and shares
      * instructions between neighbouring branches. */
     bool reshapes;
+    /* Frees a large old body on the way; see ir_shed(). The hooks must then unroll nothing, keep no pointer
+     * to an old instruction or value, and not look at the operands of an operand. */
+    bool sheds;
     /* `lower` sees an OP_EVALUATES instruction only if its opcode has one of these flags. */
     uint32_t lowered_arithmetic;
 } RebuildHooks;

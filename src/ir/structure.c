@@ -10,7 +10,7 @@ static void expect(Shader *shader, const Block *block, bool condition, const cha
 static void open_construct(Shader *shader, Block *block)
 {
     Block *before = block->prev;
-    Construct *construct = NEW(shader->body, Construct);
+    Construct *construct = NEW(shader->graph, Construct);
     construct->parent = before->within;
     construct->before = before;
     construct->first = block;

@@ -16,7 +16,7 @@ typedef struct Lowerer {
     const bool *flattened;
     const uint64_t *narrowed;
     Unroller *unroller;
-    const RunMember *members; /* if this rebuild does the `memory` pass too */
+    RunMember *members; /* if this rebuild does the `memory` pass too */
 } Lowerer;
 
 static bool loop_writes(Builder *b, const Construct *loop, uint32_t variable)
@@ -78,7 +78,7 @@ static bool lower(Rebuild *r, const Instr *instr, Value **result)
     }
     if (lowering && lowering->lower && op != IR_LOAD && op != IR_STORE && lowering->lower(r, instr, result))
         return true;
-    const RunMember *members = ((Lowerer *)r->user)->members;
+    RunMember *members = ((Lowerer *)r->user)->members;
     if (members && memory_rebuild_instr(members, r, instr, result))
         return true;
     if (op == IR_LOAD_LOCAL || op == IR_STORE_LOCAL)

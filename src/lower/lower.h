@@ -55,7 +55,7 @@ Value *bytes_read_vector(Builder *b, const Byte *bytes, Type type);
 
 /* memory.c: a rebuild's `lower` hook, for one that unrolls nothing. */
 struct RunMember;
-bool memory_rebuild_instr(const struct RunMember *members, Rebuild *r, const Instr *instr, Value **result);
+bool memory_rebuild_instr(struct RunMember *members, Rebuild *r, const Instr *instr, Value **result);
 void lower_memory(Shader *shader);
 
 /* lower.c */

@@ -213,6 +213,7 @@ static Byte loaded_byte(const Chunk *chunk, uint32_t at)
 static Value *rebuild_load(Rebuild *r, Run *run, const Instr *load)
 {
     Builder *b = &r->builder;
+    run->model = load;
     if (!run->chunks.items)
         plan_chunks(r, run);
     Type type = load->dests->type;
@@ -264,12 +265,15 @@ static void store_within_word(Rebuild *r, const Run *run, uint32_t at, uint32_t 
     build_access(b, run->model, address, atomic, data, none);
 }
 
-static void rebuild_store(Rebuild *r, Run *run, const Instr *store)
+static void rebuild_store(Rebuild *r, RunMember *member, const Instr *store)
 {
     Builder *b = &r->builder;
+    Run *run = member->run;
+    run->model = store;
+    member->stored = ir_rebuilt_src(r, store, 2);
     if (!run->bytes)
         run->bytes = RAW_ARRAY(&r->old->context->scratch, Byte, run->size);
-    bytes_write(b, run->bytes + (memory_offset(store) - run->start), ir_rebuilt_src(r, store, 2));
+    bytes_write(b, run->bytes + (memory_offset(store) - run->start), member->stored);
     if (--run->stores_left)
         return;
     for (uint32_t at = 0, size; at < run->size; at += size) {
@@ -324,7 +328,7 @@ static Value *select_from_table(Rebuild *r, const Instr *load)
     return ir_collect(b, components, type.count);
 }
 
-bool memory_rebuild_instr(const RunMember *members, Rebuild *r, const Instr *instr, Value **result)
+bool memory_rebuild_instr(RunMember *members, Rebuild *r, const Instr *instr, Value **result)
 {
     *result = instr->op == IR_LOAD ? select_from_table(r, instr) : NULL;
     if (*result)
@@ -332,9 +336,9 @@ bool memory_rebuild_instr(const RunMember *members, Rebuild *r, const Instr *ins
     if (instr->op == IR_ATOMIC)
         *result = rebuild_atomic(r, instr);
     else if (instr->op == IR_STORE)
-        rebuild_store(r, members[instr->index].run, instr);
+        rebuild_store(r, &members[instr->index], instr);
     else if (instr->op == IR_LOAD && members[instr->index].forwarded)
-        *result = ir_rebuilt(r, members[instr->index].forwarded);
+        *result = ir_current(members[instr->index].forwarded->stored);
     else if (instr->op == IR_LOAD)
         *result = rebuild_load(r, members[instr->index].run, instr);
     else if (instr->op == IR_STORE_OUTPUT && ir_is_undef(ir_src(instr, 0)))
@@ -358,7 +362,8 @@ static bool flatten(Rebuild *r, const Construct *branch)
 
 void lower_memory(Shader *shader)
 {
-    static const RebuildHooks hooks = {.lower = rebuild_access, .flatten = flatten, .reshapes = true};
+    static const RebuildHooks hooks = {
+        .lower = rebuild_access, .flatten = flatten, .reshapes = true, .sheds = true};
     if (shader->accesses_are_legal)
         return;
     lower_from_now_on(shader);

@@ -121,7 +121,7 @@ static bool can_stand_for(const Value *stored, const Value *loaded)
     return ir_same_type(stored->type, loaded->type) && !(stored->flags & ~loaded->flags & VALUE_DIVERGENT);
 }
 
-static const Value *stored_value(const Group *stores, const Instr *load)
+static const RunMember *store_to_forward(const Group *stores, const Instr *load)
 {
     const RunMember *member = stores->members;
     int64_t start = memory_offset(load);
@@ -129,7 +129,7 @@ static const Value *stored_value(const Group *stores, const Instr *load)
         const Instr *store = member->instr;
         const Value *data = ir_src(store, 2);
         if (memory_offset(store) < start + size_of(load) && start < memory_offset(store) + size_of(store))
-            return memory_offset(store) == start && can_stand_for(data, load->dests) ? data : NULL;
+            return memory_offset(store) == start && can_stand_for(data, load->dests) ? member : NULL;
     }
     return NULL;
 }
@@ -171,7 +171,7 @@ static void add_load(Finder *f, RunMember *member, Writes *writes)
         const Group *stores = writes->recent[i];
         if (!may_overlap(f->shader, stores, load))
             continue;
-        member->forwarded = is_near(f, stores, load) ? stored_value(stores, load) : NULL;
+        member->forwarded = is_near(f, stores, load) ? store_to_forward(stores, load) : NULL;
         if (member->forwarded)
             return;
         writes->is_open &= i > 0;

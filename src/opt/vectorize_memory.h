@@ -16,7 +16,7 @@ typedef struct Chunk {
 /* Loads, or stores, of nearby bytes at one base and offset source. Nothing between the first and the last of
  * them can tell if a load is made early, or a store late. */
 typedef struct Run {
-    const Instr *model; /* any one of them */
+    const Instr *model; /* any one of them; in a rebuild, the one in hand */
     int64_t start;      /* the lowest constant offset, taken as signed */
     uint32_t size;
     uint32_t align, phase; /* the address of the first byte is `phase` modulo `align` */
@@ -30,8 +30,12 @@ typedef struct Run {
 typedef struct RunMember {
     const Instr *instr;
     Run *run;
-    const Value *forwarded; /* for a load, what a store has just put there; it then has no run */
-    struct RunMember *next;
+    const struct RunMember
+        *forwarded; /* for a load, the store that has just put its data there; it then has no run */
+    union {
+        struct RunMember *next; /* until the runs are made */
+        Value *stored;          /* once a store has been rebuilt */
+    };
 } RunMember;
 
 /* By Instr.index, which it sets, for every load and store. */

@@ -4,6 +4,7 @@
  * it does not use. A block too large for a chunk is an allocation of its own, and goes back to the allocator
  * as soon as it is rewound. */
 #include "support/context.h"
+#include "support/sort.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -143,22 +144,87 @@ ArenaMark arena_mark(const Arena *arena)
     return (ArenaMark){arena->chunks, arena->next};
 }
 
+static void give_back(Context *context, ArenaChunk *chunk)
+{
+    if (chunk->size != CHUNK_BYTES) {
+        release_chunk(context, chunk);
+        return;
+    }
+    chunk->older = context->spare;
+    context->spare = chunk;
+    ARENA_CLOSE(chunk + 1, chunk->size - sizeof(*chunk));
+}
+
 void arena_rewind(Arena *arena, ArenaMark mark)
 {
     while (arena->chunks != mark.chunk) {
         ArenaChunk *chunk = arena->chunks;
         arena->chunks = chunk->older;
-        if (chunk->size != CHUNK_BYTES) {
-            release_chunk(arena->context, chunk);
-            continue;
-        }
-        chunk->older = arena->context->spare;
-        arena->context->spare = chunk;
-        ARENA_CLOSE(chunk + 1, chunk->size - sizeof(*chunk));
+        give_back(arena->context, chunk);
     }
     arena->next = mark.next;
     arena->end = mark.chunk ? mark.chunk->end : NULL;
     ARENA_CLOSE(arena->next, (uintptr_t)arena->end - (uintptr_t)arena->next);
+}
+
+typedef struct Lease {
+    ArenaChunk *chunk;
+    uint32_t until;
+} Lease;
+
+struct ArenaLeases {
+    Arena *arena;
+    VEC(Lease) by_address;
+    Lease *latest;
+};
+
+static int compare_addresses(const void *a, const void *b)
+{
+    uintptr_t x = (uintptr_t)((const Lease *)a)->chunk, y = (uintptr_t)((const Lease *)b)->chunk;
+    return (x > y) - (x < y);
+}
+
+ArenaLeases *arena_leases_new(Arena *arena, Arena *scratch)
+{
+    ArenaLeases *leases = NEW(scratch, ArenaLeases);
+    leases->arena = arena;
+    for (ArenaChunk *chunk = arena->chunks; chunk; chunk = chunk->older)
+        PUSH(scratch, leases->by_address, (Lease){chunk, 0});
+    sort_stably(arena->context, leases->by_address.items, leases->by_address.count, sizeof(Lease),
+                compare_addresses);
+    leases->latest = leases->by_address.items;
+    arena->next = arena->end = NULL;
+    return leases;
+}
+
+void arena_lease(ArenaLeases *leases, const void *block, uint32_t until)
+{
+    Lease *lease = leases->latest;
+    if ((uintptr_t)block - (uintptr_t)lease->chunk >= lease->chunk->size) {
+        lease = leases->by_address.items;
+        for (uint32_t count = leases->by_address.count; count > 1; count -= count / 2)
+            lease += (uintptr_t)lease[count / 2].chunk <= (uintptr_t)block ? count / 2 : 0;
+        leases->latest = lease;
+    }
+    lease->until = until;
+}
+
+void arena_expire(ArenaLeases *leases, uint32_t now)
+{
+    Arena *arena = leases->arena;
+    uint32_t kept = 0;
+    arena->chunks = NULL;
+    for (uint32_t i = 0; i < leases->by_address.count; i++) {
+        Lease lease = leases->by_address.items[i];
+        if (lease.until <= now) {
+            give_back(arena->context, lease.chunk);
+            continue;
+        }
+        lease.chunk->older = arena->chunks;
+        arena->chunks = lease.chunk;
+        leases->by_address.items[kept++] = lease;
+    }
+    leases->by_address.count = kept;
 }
 
 char *arena_string(Arena *arena, const char *text, size_t length)

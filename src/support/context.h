@@ -102,6 +102,13 @@ ArenaMark arena_mark(const Arena *arena);
 void arena_rewind(Arena *arena, ArenaMark mark);
 char *arena_string(Arena *arena, const char *text, size_t length);
 
+/* Rewinding an arena piecemeal, in an order of the caller's own. Nothing more may be put in it. A chunk is
+ * rewound by arena_expire() once `now` has reached the `until` of the latest lease on any block in it. */
+typedef struct ArenaLeases ArenaLeases;
+ArenaLeases *arena_leases_new(Arena *arena, Arena *scratch);
+void arena_lease(ArenaLeases *leases, const void *block, uint32_t until);
+void arena_expire(ArenaLeases *leases, uint32_t now);
+
 /* Uninitialized, and aligned to 8 bytes. */
 static inline void *arena_raw(Arena *arena, size_t size)
 {

@@ -61,6 +61,27 @@ static void test_rewound_memory_is_shared_or_given_back(void **state)
     assert_true(with_block >= held + (1 << 20) && context->bytes_held < with_block - (1 << 20));
 }
 
+static void test_expired_chunks_are_reused_and_leased_ones_kept(void **state)
+{
+    enum { BLOCKS = 1000, BYTES = 1000 };
+    Context *context = *state;
+    Arena *leased = arena_new(context), *other = arena_new(context);
+    char *blocks[BLOCKS];
+    for (unsigned i = 0; i < BLOCKS; i++)
+        blocks[i] = memset(arena_raw(leased, BYTES), 1, BYTES);
+    ArenaLeases *leases = arena_leases_new(leased, &context->scratch);
+    for (unsigned i = 0; i < BLOCKS; i++)
+        arena_lease(leases, blocks[i], i + 1);
+    arena_lease(leases, blocks[0], BLOCKS);
+    size_t held = context->bytes_held;
+    arena_expire(leases, BLOCKS / 2);
+    fill_arena(other);
+    assert_true(context->bytes_held - held < BLOCKS * BYTES * 2 / 3);
+    assert_int_equal(blocks[0][0], 1);
+    for (unsigned i = BLOCKS / 2; i < BLOCKS; i++)
+        assert_int_equal(blocks[i][0], 1);
+}
+
 #if ARENA_GAP
 static void test_sanitizer_sees_blocks(void **state)
 {
@@ -96,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_sorting_is_stable),
         cmocka_unit_test(test_rewound_memory_is_shared_or_given_back),
+        cmocka_unit_test(test_expired_chunks_are_reused_and_leased_ones_kept),
 #if ARENA_GAP
         cmocka_unit_test(test_sanitizer_sees_blocks),
 #endif
