@@ -563,10 +563,36 @@ void ir_find_dominators(Shader *shader, Cfg cfg);
 /* dead_code.c: removes all that no effect depends on, cycles of phis included. */
 void ir_remove_dead_code(Shader *shader);
 
+/* A body lies in memory roughly in the order of its list, but a walk that follows pointers waits for each
+ * cache miss in turn. In a body too large for the cache, this prefetches a small block's worth, some way
+ * ahead. */
+static inline __attribute__((always_inline)) void ir_prefetch_past(const Block *block, intptr_t direction)
+{
+    enum { CACHED_BLOCKS = 512, DISTANCE = 4096, LINES = 16, LINE_BYTES = 64 };
+    if (block->index < CACHED_BLOCKS)
+        return;
+    uintptr_t ahead = (uintptr_t)block + (uintptr_t)(direction * DISTANCE);
+    for (uintptr_t line = 0; line < LINES; line++)
+        __builtin_prefetch((const void *)(ahead + line * LINE_BYTES)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static inline Block *ir_next_block(const Block *block)
+{
+    ir_prefetch_past(block, 1);
+    return block->next;
+}
+
+static inline Block *ir_prev_block(const Block *block)
+{
+    ir_prefetch_past(block, -1);
+    return block->prev;
+}
+
 /* The body of a walk may remove or move the current instruction. What it inserts right after it is not
  * visited. */
-#define IR_FOR_BLOCKS(block, shader) for (Block *block = (shader)->first; block; block = block->next)
-#define IR_FOR_BLOCKS_REVERSE(block, shader) for (Block *block = (shader)->last; block; block = block->prev)
+#define IR_FOR_BLOCKS(block, shader) for (Block *block = (shader)->first; block; block = ir_next_block(block))
+#define IR_FOR_BLOCKS_REVERSE(block, shader)                                                                 \
+    for (Block *block = (shader)->last; block; block = ir_prev_block(block))
 #define IR_FOR_INSTRS(instr, block)                                                                          \
     for (Instr *instr = (block)->first, *instr##_next; instr && (instr##_next = instr->next, 1);             \
          instr = instr##_next)

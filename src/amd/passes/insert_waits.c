@@ -443,7 +443,7 @@ static Block *leave_block(Waiter *w, Block *block)
             drain_scalar_loads(w, block->last);
         if (header)
             *exit = save_state(w);
-        return block->next;
+        return ir_next_block(block);
     }
     BlockExit latch = save_state(w);
     Wait wait = uncovered(w, header, &latch);
