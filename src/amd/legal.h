@@ -53,8 +53,10 @@ static inline bool amd_fits_vector_alu(const AmdChip *chip, const Instr *instr)
     };
     const Src *src = instr->srcs, *end = src + instr->src_count;
     uint32_t count = instr->src_count;
-    if (!count ||
-        (count <= 3 && is_vgpr_value(src) & is_vgpr_value(src + count / 2) & is_vgpr_value(end - 1)))
+    if (!count)
+        return true;
+    unsigned vgprs = is_vgpr_value(src) + is_vgpr_value(src + count / 2) + is_vgpr_value(end - 1);
+    if (vgprs == 3 && count <= 3)
         return true;
     unsigned on_bus = 0, literals = 0, mods = 0;
     const AmdOpInfo *info = amd_info(instr);

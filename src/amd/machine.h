@@ -172,7 +172,8 @@ static inline bool src_is_register(const Src *src)
 
 static inline bool src_is_vgpr(const Src *src)
 {
-    return src_is_register(src) & is_vector_class(src->cls);
+    bool is_register = src_is_register(src), is_vector = is_vector_class(src->cls);
+    return is_register & is_vector;
 }
 
 static inline bool src_is_constant(const Src *src, uint64_t bits)

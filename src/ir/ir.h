@@ -572,6 +572,7 @@ static inline __attribute__((always_inline)) void ir_prefetch_past(const Block *
     if (block->index < CACHED_BLOCKS)
         return;
     uintptr_t ahead = (uintptr_t)block + (uintptr_t)(direction * DISTANCE);
+#pragma GCC unroll 16
     for (uintptr_t line = 0; line < LINES; line++)
         __builtin_prefetch((const void *)(ahead + line * LINE_BYTES)); /* NOLINT(performance-no-int-to-ptr) */
 }
