@@ -99,8 +99,8 @@ static void write_descriptor(AmdDriver *driver, const Resource *resource, const 
     }
     if (kind == RESOURCE_SAMPLER || kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
         amd_write_sampler_descriptor(&descriptor->sampler, words);
-        write_memory(driver, address + (kind == RESOURCE_SAMPLER ? 0 : AMD_IMAGE_BYTES), words,
-                     AMD_SAMPLER_BYTES);
+        write_memory(driver, address + (kind == RESOURCE_SAMPLER ? 0 : resource->stride - AMD_SAMPLER_BYTES),
+                     words, AMD_SAMPLER_BYTES);
     }
 }
 

@@ -214,6 +214,8 @@ class Handles(CommandTest):
 
     def test_combined_descriptors(self):
         self.run_assembly("compute", SELECTS, SELECTS_SCRIPT)
+        for target in "gfx1030", "a660":
+            self.shoal("run", "s.amber", "-t", target, "--binding", "0:1=0,192")
 
     def test_a_copy_costs_nothing(self):
         source = """Texture2D a, b; RWStructuredBuffer<float4> o : register(u5);

@@ -167,7 +167,7 @@ unsigned amd_special_sgprs(const AmdChip *chip, const AmdLaunch *launch);
 /* The first VGPR of an enabled input; of AMD_PS_INPUT_COUNT, how many there are. */
 unsigned amd_pixel_input_vgpr(uint32_t spi_ps_input_ena, AmdPixelInput input);
 
-/* Descriptors. A combined image and sampler has the image first, then the sampler. */
+/* Descriptors. A combined image and sampler has the image first, and the sampler at the end of its stride. */
 enum { AMD_BUFFER_BYTES = 16, AMD_SAMPLER_BYTES = 16, AMD_IMAGE_BYTES = 32 };
 extern const DescriptorSizes amd_descriptor_sizes;
 

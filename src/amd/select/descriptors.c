@@ -42,7 +42,7 @@ static Descriptor locate(const Selector *s, const Instr *def)
                         amd_descriptor_sizes.bytes[resource->kind] / 4, .stride = resource->stride};
     if (resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
         bool is_sampler = def->imm.descriptor.is_sampler;
-        found.offset += is_sampler ? AMD_IMAGE_BYTES : 0;
+        found.offset += is_sampler ? resource->stride - AMD_SAMPLER_BYTES : 0;
         found.dwords = (is_sampler ? AMD_SAMPLER_BYTES : AMD_IMAGE_BYTES) / 4;
     }
     if (ir_is_const(index))
