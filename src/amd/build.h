@@ -9,6 +9,7 @@ typedef struct AmdOperand {
     union {
         Value *value;
         uint64_t constant; /* or the register, in units */
+        Instr *place;      /* SRC_UNDEF, of a product that selection defers: what it would have followed */
     };
     uint8_t kind, cls, units;
     uint16_t mods;

@@ -220,7 +220,7 @@ void amd_select_product(Selector *s, Instr *instr)
     Instr *place = s->e.cursor.block->last;
     if (adds && may_contract(s, instr)) {
         s->deferred[id] = adds;
-        s->product_places[id] = place;
+        s->values[id].place = place;
     }
     /* An empty block has no place to note. */
     if (!s->deferred[id] || !place)
@@ -233,7 +233,7 @@ static void compute_product(Selector *s, Value *product)
     if (s->values[product->id].kind != SRC_UNDEF)
         return;
     Emitter was = s->e;
-    s->e.cursor = ir_after(s->product_places[product->id]);
+    s->e.cursor = ir_after(s->values[product->id].place);
     s->e.flags = product->def->flags & INSTR_INVARIANT;
     s->e.location = product->def->location;
     amd_select_float(s, product->def);

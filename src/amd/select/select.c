@@ -364,7 +364,6 @@ static void select_shader(Shader *shader)
     s->mask_dwords = shader->wave_size / 32;
     s->values = NEW_ARRAY(scratch, AmdOperand, s->old->value_count);
     s->deferred = NEW_ARRAY(scratch, uint8_t, s->old->value_count);
-    s->product_places = RAW_ARRAY(scratch, Instr *, s->old->value_count);
     s->e = amd_emitter(shader, ir_block_end(shader->first));
 
     begin_shader(s);

@@ -35,7 +35,6 @@ typedef struct Selector {
      * number of adds that are yet to take in a product, or 1 for a negation or a pair of halves. */
     AmdOperand *values;
     uint8_t *deferred;
-    Instr **product_places; /* of a deferred product: what it would have followed */
 
     AmdOperand active; /* what EXEC holds, if a constant or a value has the same; else SRC_UNDEF */
     uint32_t epoch;    /* changes with EXEC, and with the block */
