@@ -564,14 +564,18 @@ void ir_find_dominators(Shader *shader, Cfg cfg);
 void ir_remove_dead_code(Shader *shader);
 
 /* A body lies in memory roughly in the order of its list, but a walk that follows pointers waits for each
- * cache miss in turn. In a body too large for the cache, this prefetches a small block's worth, some way
- * ahead. */
+ * cache miss in turn. In a body too large for the cache, this prefetches a block and a small block's worth of
+ * instructions, some way ahead. */
 static inline __attribute__((always_inline)) void ir_prefetch_past(const Block *block, intptr_t direction)
 {
     enum { CACHED_BLOCKS = 512, DISTANCE = 4096, LINES = 16, LINE_BYTES = 64 };
     if (block->index < CACHED_BLOCKS)
         return;
-    uintptr_t ahead = (uintptr_t)block + (uintptr_t)(direction * DISTANCE);
+    for (size_t line = 0; line < sizeof(Block); line += LINE_BYTES) {
+        uintptr_t later = (uintptr_t)block + (uintptr_t)(direction * DISTANCE / 2) + line;
+        __builtin_prefetch((const void *)later); /* NOLINT(performance-no-int-to-ptr) */
+    }
+    uintptr_t ahead = (uintptr_t)block->first + (uintptr_t)(direction * DISTANCE);
 #pragma GCC unroll 16
     for (uintptr_t line = 0; line < LINES; line++)
         __builtin_prefetch((const void *)(ahead + line * LINE_BYTES)); /* NOLINT(performance-no-int-to-ptr) */

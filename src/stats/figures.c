@@ -27,7 +27,7 @@ const Figure figures[] = {
 const Figure *figure_named(const char *name)
 {
     for (const Figure *figure = figures; figure->name; figure++) {
-        if (strcmp(figure->name, name) == 0)
+        if (*figure->name == *name && strcmp(figure->name, name) == 0)
             return figure;
     }
     return NULL;

@@ -99,12 +99,11 @@ static inline uint32_t add_group(CellProgram *p, CellGroup group, const uint64_t
         p->cells.items = vec_grow(p->arena, p->cells.items, &p->cells.capacity, sizeof(Cell));
     Cell *first = &p->cells.items[p->cells.count];
     Cell *cell = first;
-    Cell pattern = p->cells.items[NO_CELL];
-    pattern.group = p->groups.count;
-    pattern.among_halves = among_halves;
-    pattern.is_narrow = range != 0;
     for (unsigned offset = 0; offset < group.units; offset += cell++->units) {
-        *cell = pattern;
+        *cell = p->cells.items[NO_CELL];
+        cell->group = p->groups.count;
+        cell->among_halves = among_halves;
+        cell->is_narrow = range != 0;
         cell->offset = (uint16_t)offset;
         if (among_halves && (group.align == 1 || offset % 2 || offset + 1 == group.units ||
                              (halved && bitset_has(halved, offset / 2))))
