@@ -19,6 +19,11 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${SHO
 # GCC joins neighbouring fields into vector loads of what it has just stored apart, which stalls the processor.
 add_compile_options($<$<C_COMPILER_ID:GNU>:$<$<CONFIG:Release>:-fno-tree-slp-vectorize>>)
 
+# Packed relocations make the shared library smaller, and the command quicker to load.
+include(CheckLinkerFlag)
+check_linker_flag(C -Wl,--fatal-warnings,-z,pack-relative-relocs SHOAL_PACKS_RELOCATIONS)
+add_link_options($<$<BOOL:${SHOAL_PACKS_RELOCATIONS}>:-Wl,-z,pack-relative-relocs>)
+
 set(SHOAL_GENERATED ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${SHOAL_GENERATED})
 include_directories(src include ${SHOAL_GENERATED})
@@ -29,6 +34,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*
 set(compiler_sources ${sources})
 list(FILTER compiler_sources EXCLUDE REGEX "^src/(sim|cli|${tool_folders})/|/gen/")
 add_library(shoal_objects OBJECT ${compiler_sources})
+
+# What a plain compile never runs is built for size: text, checkers, disassemblers and the C back end.
+set(rare_sources ${compiler_sources})
+set(rare_names "parse|print[a-z_]*|spelling|tighten|validate[a-z_]*|check[a-z_]*|decode|hsa|listing|live_counts|out_of_ssa")
+list(FILTER rare_sources INCLUDE REGEX "^src/csource/|/(${rare_names}|elf_read|line_table|warnings)\\.c$")
+set_source_files_properties(${rare_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 # The objects are joined into one, from which every library is made. An optimized build inlines across files
 # here, once, and not at each later link.
@@ -47,11 +58,9 @@ target_link_libraries(shoal_core PUBLIC m)
 
 if(SHOAL_TOOLS)
   # For a small shader, most of the command's time is the dynamic loader's: so archives are preferred for
-  # libpng and zlib, and relocations are packed.
+  # libpng and zlib.
   find_library(ZLIB_LIBRARY NAMES libz.a z)
   find_library(PNG_LIBRARY NAMES libpng.a png)
-  include(CheckLinkerFlag)
-  check_linker_flag(C -Wl,--fatal-warnings,-z,pack-relative-relocs SHOAL_PACKS_RELOCATIONS)
   find_package(PNG REQUIRED)
   find_package(Threads REQUIRED)
   find_library(SHOAL_CJSON cjson REQUIRED)
@@ -74,7 +83,6 @@ if(SHOAL_TOOLS)
 
   add_executable(shoal src/cli/main.c)
   target_link_libraries(shoal PRIVATE shoal_cli)
-  target_link_options(shoal PRIVATE $<$<BOOL:${SHOAL_PACKS_RELOCATIONS}>:-Wl,-z,pack-relative-relocs>)
 endif()
 
 # Builds GENERATOR, a C file, and runs `generator INPUTS... OUTPUT` before `target` is compiled.
