@@ -1,0 +1,30 @@
+/* What the launch registers say about each wave of one hardware stage: all that the shader core knows of a
+ * launch. Sizes are those that the chip allocates, so they are multiples of its granules. */
+#ifndef SHOAL_SIM_AMD_WAVE_CONFIG_H
+#define SHOAL_SIM_AMD_WAVE_CONFIG_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* HW_STAGE_GS is a primitive shader (NGG). */
+typedef enum HardwareStage { HW_STAGE_CS, HW_STAGE_VS, HW_STAGE_GS, HW_STAGE_PS } HardwareStage;
+
+typedef struct WaveConfig {
+    HardwareStage stage;
+    uint64_t code_address; /* PGM_LO and PGM_HI; the code goes on to the end of that region of memory */
+    uint32_t wave_size;
+    uint32_t wave_count;   /* resident together: those of a workgroup, or one of a draw */
+    uint32_t vgprs;        /* VGPRS */
+    uint32_t shared_vgprs; /* SHARED_VGPR_CNT; they follow the others */
+    uint32_t sgprs;        /* SGPRS, with VCC and FLAT_SCRATCH; from gfx10 always 128 */
+    uint32_t lds_bytes;    /* LDS_SIZE */
+    uint32_t float_mode;   /* the low byte of MODE */
+    bool ieee_mode, dx10_clamp, fp16_overflow;
+    bool wgp_mode, mem_ordered;
+    /* TMPRING_SIZE's WAVESIZE, or 0 without SCRATCH_EN. Wave n of a workgroup has the nth such part of the
+     * ring. Before gfx11 only the shader is told the ring's address, and the core has it for its checks. */
+    uint64_t scratch_per_wave, scratch_address;
+    uint64_t ring_address, ring_bytes; /* a primitive shader's attribute ring, from gfx11 */
+} WaveConfig;
+
+#endif
