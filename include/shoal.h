@@ -143,7 +143,9 @@ SHOAL_API ShoalStatus shoal_result_bytes(ShoalResult *result, ShoalOutput output
 
 typedef enum ShoalValues {
     SHOAL_VALUES_STATISTICS = 0, /* the columns of shoal stats: "instructions", "vgprs", "waves"... */
-    SHOAL_VALUES_LAUNCH = 1      /* what a driver must program; the names depend on the family */
+    /* What a driver must program; the names depend on the family. One that starts with a capital is a
+     * hardware register, such as "COMPUTE_PGM_RSRC1" or "SP_CS_CNTL_0", with the 32 bits to write to it. */
+    SHOAL_VALUES_LAUNCH = 1
 } ShoalValues;
 
 typedef struct ShoalValue {

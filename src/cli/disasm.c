@@ -34,7 +34,8 @@ static void disassemble(Context *context, void *data)
     if (view.wave_size < view.target->least_wave || view.wave_size > view.target->most_wave)
         fail(context, STATUS_USAGE, "%s has no waves of %u", view.target->name, view.wave_size);
 
-    if (!argument(job->arguments, "launch")) {
+    bool only_registers = argument(job->arguments, "registers");
+    if (!argument(job->arguments, "launch") && !only_registers) {
         const Family *family = view.target->family;
         if (is_object && family->list_launch_work)
             family->list_launch_work(context, job->view.code, job->view.code_bytes, &job->text);
@@ -47,7 +48,10 @@ static void disassemble(Context *context, void *data)
     for (uint32_t i = 0; i < view.launch.count; i++) {
         char *name = format_string(context, "%s", view.launch.items[i].name);
         replace_controls(name);
-        buffer_printf(&job->text, "%s = %" PRIu64 "\n", name, view.launch.items[i].value);
+        if (!only_registers)
+            buffer_printf(&job->text, "%s = %" PRIu64 "\n", name, view.launch.items[i].value);
+        else if (is_register_name(name))
+            buffer_printf(&job->text, "%s = 0x%08" PRIx64 "\n", name, view.launch.items[i].value);
     }
 }
 
@@ -58,6 +62,9 @@ static ExitCode disasm(Context *context, const Arguments *arguments)
     Disassembly job = {.arguments = arguments, .text.arena = &context->arena};
     if (argument(arguments, "launch"))
         refuse_flags(context, arguments, "offsets", "does not go with --launch, which lists no instructions");
+    if (argument(arguments, "registers"))
+        refuse_flags(context, arguments, "offsets launch",
+                     "does not go with --registers, which lists them alone");
     job.view.target = chosen_target(context, arguments);
     job.view.wave_size = 32U << argument_choice(context, arguments, "wave", waves, 1);
     Buffer bytes = read_file(context, path);
@@ -73,6 +80,7 @@ static const Flag disasm_flags[] = {
     {"wave", 0, "32|64|128", "their wave size (default 64)"},
     {"offsets", 0, NULL, "start each instruction with its byte offset"},
     {"launch", 0, NULL, "list an object's launch state instead"},
+    {"registers", 0, NULL, "list only its hardware registers, in hexadecimal"},
     {0},
 };
 

@@ -1,13 +1,14 @@
 /* The note is a 32-bit version and then a record. A record is a run of entries: a 32-bit tag, a 32-bit
  * length in bytes, and a value padded to 4 bytes. A value is a string without its NUL, a record, or all the
- * elements of a numeric field, 32 bits each (64 for a 64-bit field). A list of records repeats its tag.
+ * elements of a numeric field, 32 bits each (64 for a 64-bit field). A list of records repeats its tag, and
+ * so does a list of registers, each of which is its 32 bits and then its name.
  * The tables alone bound the recursion here. */
 #include "object/elf_note.h"
 
 #include "support/bits.h"
 
 enum { TAG_TARGET = 1, TAG_INTERFACE, TAG_LAUNCH };
-enum { ENTRY_HEADER_BYTES = 8, USUAL_NOTE_BYTES = 2048, USUAL_VALUE_COUNT = 64 };
+enum { ENTRY_HEADER_BYTES = 8, USUAL_NOTE_BYTES = 3072, USUAL_VALUE_COUNT = 96 };
 
 static const NoteField resource_fields[] = {
     NOTE_STRING(Resource, name),   NOTE_LIMITED(Resource, kind, RESOURCE_INPUT_ATTACHMENT),
@@ -125,6 +126,16 @@ static void write_numbers(Buffer *out, uint32_t tag, const NoteField *field, Any
         write_integer(value + i * width, get_number(elements.items + i * field->size, field->size), width);
 }
 
+static void write_register(Buffer *out, uint32_t tag, const NamedValue *reg)
+{
+    size_t length = strlen(reg->name), padded = (length + 3) / 4 * 4;
+    char *value = add_entry(out, tag, 4 + padded);
+    write_integer(value - 4, 4 + length, 4);
+    write_integer(value + padded, 0, 4);
+    write_integer(value, reg->value, 4);
+    memcpy(value + 4, reg->name, length);
+}
+
 static void write_record(Buffer *out, uint32_t record_tag, const NoteField *fields, const char *object)
 {
     add_entry(out, record_tag, 0);
@@ -141,6 +152,9 @@ static void write_record(Buffer *out, uint32_t record_tag, const NoteField *fiel
             write_numbers(out, tag, field, elements);
         } else if (field->kind == NOTE_KIND_STRING) {
             write_string(out, tag, *(const char **)elements.items);
+        } else if (field->kind == NOTE_KIND_REGISTERS) {
+            for (size_t i = 0; i < elements.count; i++)
+                write_register(out, tag, (const NamedValue *)elements.items + i);
         } else {
             for (size_t i = 0; i < elements.count; i++)
                 write_record(out, tag, field->fields, elements.items + i * field->size);
@@ -204,6 +218,14 @@ static void read_numbers(Context *context, NoteEntry entry, const NoteField *fie
     }
 }
 
+static NamedValue read_register(Context *context, NoteEntry entry)
+{
+    if (entry.size <= 4 || !is_register_name(entry.bytes + 4))
+        fail(context, STATUS_INVALID, "a register in the object's launch note has no proper name");
+    return (NamedValue){arena_string(&context->arena, entry.bytes + 4, entry.size - 4),
+                        read_integer(entry.bytes, 4)};
+}
+
 static void read_record(Context *context, NoteEntry record, const NoteField *fields, void *object)
 {
     uint32_t known = 0;
@@ -219,6 +241,8 @@ static void read_record(Context *context, NoteEntry record, const NoteField *fie
             read_numbers(context, entry, field, object);
         else if (field->kind == NOTE_KIND_RECORD)
             read_record(context, entry, field->fields, new_element(&context->arena, field, object, 0));
+        else if (field->kind == NOTE_KIND_REGISTERS)
+            *(NamedValue *)new_element(&context->arena, field, object, 0) = read_register(context, entry);
         else
             *(const char **)elements_of(field, object).items =
                 arena_string(&context->arena, entry.bytes, entry.size);
@@ -283,6 +307,11 @@ static void list_values(Arena *arena, NamedValues *values, ValueName record, con
 {
     for (const NoteField *field = fields; field->name; field++) {
         AnyVec elements = elements_of(field, object);
+        if (field->kind == NOTE_KIND_REGISTERS) {
+            for (uint32_t i = 0; i < elements.count; i++)
+                PUSH(arena, *values, ((const NamedValue *)elements.items)[i]);
+            continue;
+        }
         ValueName whole = extend(arena, record, '.', field->name, field->name_length);
         if (field->kind == NOTE_KIND_NUMBER && field->count == 1) {
             PUSH(arena, *values, (NamedValue){whole.text, get_number(elements.items, field->size)});
@@ -308,4 +337,12 @@ NamedValues note_values(Arena *arena, const NoteField *fields, const void *objec
     NamedValues values = {RAW_ARRAY(arena, NamedValue, USUAL_VALUE_COUNT), 0, USUAL_VALUE_COUNT};
     list_values(arena, &values, (ValueName){"", 0}, fields, object);
     return values;
+}
+
+const NamedValue *find_named_value(NamedValues values, const char *name)
+{
+    for (uint32_t i = 0; i < values.count; i++)
+        if (strcmp(values.items[i].name, name) == 0)
+            return &values.items[i];
+    return NULL;
 }

@@ -12,7 +12,13 @@
 #define NOTE_OWNER "shoal"
 enum { NOTE_TYPE = 1, NOTE_VERSION = 1 };
 
-typedef enum NoteKind { NOTE_KIND_NUMBER, NOTE_KIND_STRING, NOTE_KIND_RECORD } NoteKind;
+typedef struct NamedValue {
+    const char *name; /* such as "wave_size", "outputs[2].slot" or "SP_CS_CNTL_0" */
+    uint64_t value;
+} NamedValue;
+typedef VEC(NamedValue) NamedValues;
+
+typedef enum NoteKind { NOTE_KIND_NUMBER, NOTE_KIND_STRING, NOTE_KIND_RECORD, NOTE_KIND_REGISTERS } NoteKind;
 
 typedef struct NoteField NoteField;
 struct NoteField {
@@ -43,6 +49,9 @@ struct NoteField {
 #define NOTE_STRING(Type, member) NOTE_FIELD(Type, member, NOTE_KIND_STRING, member, 1, 0, NULL)
 #define NOTE_RECORD_VEC(Type, member, fields)                                                                \
     NOTE_FIELD(Type, member, NOTE_KIND_RECORD, member.items[0], 0, 0, fields)
+/* `member` is NamedValues: 32-bit hardware registers by name. */
+#define NOTE_REGISTERS(Type, member)                                                                         \
+    NOTE_FIELD(Type, member, NOTE_KIND_REGISTERS, member.items[0], 0, 0, NULL)
 
 void note_add(Arena *arena, Elf *elf, const char *target, const Interface *interface,
               const NoteField *launch_fields, const void *launch);
@@ -52,13 +61,17 @@ void note_add(Arena *arena, Elf *elf, const char *target, const Interface *inter
 const char *note_read(Context *context, const Elf *elf, Interface *interface, const NoteField *launch_fields,
                       void *launch);
 
-typedef struct NamedValue {
-    const char *name; /* such as "wave_size", "local_id[1]" or "outputs[2].slot" */
-    uint64_t value;
-} NamedValue;
-typedef VEC(NamedValue) NamedValues;
-
-/* Every number of `object`, in table order. The length of a VEC is listed as "NAME.count". */
+/* Every number of `object`, in table order. The length of a VEC is listed as "NAME.count", and a register by
+ * its own name alone. */
 NamedValues note_values(Arena *arena, const NoteField *fields, const void *object);
+
+/* Hardware registers, and nothing else in a launch state, have names that start with a capital. */
+static inline bool is_register_name(const char *name)
+{
+    return *name >= 'A' && *name <= 'Z';
+}
+
+/* NULL if there is none of that name. */
+const NamedValue *find_named_value(NamedValues values, const char *name);
 
 #endif

@@ -16,16 +16,15 @@ typedef struct State {
     VEC(Pair) pairs;
     VEC(uint16_t) numbers;
     bool flag;
+    NamedValues registers;
 } State;
 
 static const NoteField pair_fields[] = {NOTE_NUMBER(Pair, small), NOTE_NUMBER(Pair, wide), {0}};
 static const NoteField old_fields[] = {NOTE_ARRAY(State, ids, 0), {0}};
 static const NoteField narrow_fields[] = {NOTE_ARRAY(State, ids, 8), {0}};
-static const NoteField state_fields[] = {NOTE_ARRAY(State, ids, 0),
-                                         NOTE_RECORD_VEC(State, pairs, pair_fields),
-                                         NOTE_NUMBER_VEC(State, numbers),
-                                         NOTE_BOOL(State, flag),
-                                         {0}};
+static const NoteField state_fields[] = {
+    NOTE_ARRAY(State, ids, 0), NOTE_RECORD_VEC(State, pairs, pair_fields), NOTE_NUMBER_VEC(State, numbers),
+    NOTE_BOOL(State, flag),    NOTE_REGISTERS(State, registers),           {0}};
 
 static Buffer sample(Context *context, uint32_t type)
 {
@@ -34,6 +33,8 @@ static Buffer sample(Context *context, uint32_t type)
     PUSH(arena, state.pairs, (Pair){1, UINT64_C(1) << 40});
     PUSH(arena, state.pairs, (Pair){2, 3});
     PUSH(arena, state.numbers, 500);
+    PUSH(arena, state.registers, (NamedValue){"R", 0xffffffff});
+    PUSH(arena, state.registers, (NamedValue){"LONGER[2]", 7});
     Interface interface = {.entry = "main", .workgroup_size = {4, 2, 1}};
     PUSH(arena, interface.resources, (Resource){.name = "data", .binding = 5});
     Elf elf = {.type = type, .machine = ELF_MACHINE_AMDGPU, .flags = 0x36};
@@ -77,7 +78,10 @@ static void round_trip(void **state)
         assert_string_equal(loaded.interface.resources.items[0].name, "data");
         assert_int_equal(loaded.interface.workgroup_size[1], 2);
         NamedValues values = note_values(&context->arena, state_fields, &loaded.state);
-        assert_int_equal(values.count, 11);
+        assert_int_equal(values.count, 13);
+        assert_string_equal(values.items[11].name, "R");
+        assert_int_equal(values.items[11].value, 0xffffffff);
+        assert_int_equal(find_named_value(values, "LONGER[2]")->value, 7);
         assert_string_equal(values.items[5].name, "pairs[0].wide");
         assert_int_equal(values.items[5].value, UINT64_C(1) << 40);
         assert_int_equal(values.items[9].value, 500);
