@@ -206,6 +206,39 @@ static inline Word defined(uint32_t value)
     return (Word){value, 0};
 }
 
+/* Registers are named by their operand codes. */
+static inline Word get_sgpr(const Wave *wave, unsigned code)
+{
+    return wave->sgprs[code];
+}
+
+static inline void set_sgpr(Wave *wave, unsigned code, Word word)
+{
+    wave->sgprs[code] = word;
+}
+
+static inline Word get_vgpr(const Wave *wave, unsigned code, unsigned lane)
+{
+    return vgpr(wave, code)[lane];
+}
+
+static inline void set_vgpr(Wave *wave, unsigned code, unsigned lane, Word word)
+{
+    vgpr(wave, code)[lane] = word;
+}
+
+/* Gives `lanes` defined values. The other values may be read, and are ignored. */
+static inline void amdsim_set_lanes(Wave *wave, unsigned code, uint64_t lanes, const uint32_t values[LANES])
+{
+    FOR_LANES (lane, lanes)
+        set_vgpr(wave, code, lane, defined(values[lane]));
+}
+
+static inline bool has_pending_stores(const Wave *wave)
+{
+    return wave->waits.done[QUEUE_STORE] != wave->waits.issued[QUEUE_STORE];
+}
+
 static inline Bits read_lane(const Wave *wave, unsigned code, unsigned dwords, unsigned lane)
 {
     return pair_bits(vgpr(wave, code)[lane], dwords > 1 ? vgpr(wave, code + 1)[lane] : defined(0));
