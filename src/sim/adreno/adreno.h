@@ -4,11 +4,9 @@
 #define SHOAL_SIM_ADRENO_ADRENO_H
 
 #include "adreno/isa/launch.h"
-#include "sim/device.h"
+#include "sim/adreno/core.h"
 
-enum { MAX_SETS = 8, CONST_DWORDS = 4 * ADRENO_CONST_VEC4S };
-
-typedef enum SlotKind { SLOT_IS_EMPTY, SLOT_IS_UNIFORM_BUFFER, SLOT_IS_TEXTURE, SLOT_IS_SAMPLER } SlotKind;
+enum { MAX_SETS = 8 };
 
 /* Hardware knows a descriptor only by its words. The kind lets the simulator stop code that mistakes it. */
 typedef struct DescriptorWords {

@@ -289,16 +289,14 @@ static void run_varying(Wave *wave, AluRepetition *s, unsigned step)
                   s->instr->repeat ? MAX(step, 1) : 0, j);
         set_known(&s->result, vector_known(i) & vector_known(j));
     }
-    FOR_SPAN (l, s->lanes)
-        s->result.lanes[l] = varying_value(wave, position, l, flat, flat ? 0 : f32_from_bits(i->lanes[l]),
-                                           flat ? 0 : f32_from_bits(j->lanes[l]));
+    wave_interpolate(wave, wave->batch, position, flat ? NULL : i->lanes, j->lanes, s->result.lanes);
     s->half = false;
 }
 
 static void run_step(Wave *wave, AluRepetition *s, unsigned step)
 {
-    const AdrenoChip *chip = wave->machine->chip;
-    unsigned lag = s->info->flags & ADRENO_OP_MAD || chip->all_cat3_lag ? chip->third_source_lag : 0;
+    const ChipModel *chip = wave->machine->chip;
+    unsigned lag = s->info->flags & ADRENO_OP_MAD || chip->all_cat3_read_src2_late ? chip->cat3_src2_read : 0;
     if (s->info->format == ADRENO_FORMAT_VARYING) {
         run_varying(wave, s, step);
     } else {

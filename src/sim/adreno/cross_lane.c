@@ -95,7 +95,7 @@ static void derivative(Wave *wave, unsigned index, Vector *result)
 static void query(Wave *wave, unsigned index, Vector *result)
 {
     const AdrenoInstr *instr = wave->instr;
-    uint32_t samples = MAX(wave->machine->launch->samples, 1);
+    uint32_t samples = MAX(wave->machine->machine->samples, 1);
     Vector sample;
     if (instr->opcode == ADRENO_RGETPOS)
         wave_read_known(wave, instr->src[0], wave->active, "the sample", &sample);

@@ -1,6 +1,6 @@
 /* Decoding descriptors: the texture unit is given only what can be read from the hardware's words. */
 #include "sim/adreno/descriptor_fields.h"
-#include "sim/adreno/wave.h"
+#include "sim/adreno/launch_side.h"
 
 enum { LAST_COLOR_FORMAT = 123 };
 
@@ -80,10 +80,9 @@ const Format *adrenosim_texture_format(const uint32_t *words)
     return NULL;
 }
 
-static void decode_texture(Slot *slot)
+static void decode_texture(Slot *slot, const uint32_t *words)
 {
     static const ImageDim dims[] = {DIM_1D, DIM_2D, DIM_CUBE, DIM_3D, DIM_BUFFER};
-    const uint32_t *words = slot->words;
     const Format *format = adrenosim_texture_format(words);
     if (!format) {
         slot->kind = SLOT_IS_EMPTY;
@@ -113,9 +112,8 @@ static void decode_texture(Slot *slot)
     image->arrayed = get_field(words, DEPTH) > 1 && image->dim != DIM_3D;
 }
 
-static void decode_sampler(Slot *slot)
+static void decode_sampler(Slot *slot, const uint32_t *words)
 {
-    const uint32_t *words = slot->words;
     slot->sampler = (Sampler){
         .magnify = get_field(words, MAGNIFY),
         .minify = get_field(words, MINIFY),
@@ -131,11 +129,10 @@ static void decode_sampler(Slot *slot)
     };
 }
 
-static void decode_uniform_buffer(Slot *slot)
+static void decode_uniform_buffer(Slot *slot, const uint32_t *words)
 {
-    slot->image.address = get_field(slot->words, UNIFORM_LOW) | (uint64_t)get_field(slot->words, UNIFORM_HIGH)
-                                                                    << 32;
-    slot->size = 16 * (uint64_t)get_field(slot->words, UNIFORM_VEC4S);
+    slot->image.address = get_field(words, UNIFORM_LOW) | (uint64_t)get_field(words, UNIFORM_HIGH) << 32;
+    slot->size = 16 * (uint64_t)get_field(words, UNIFORM_VEC4S);
 }
 
 SlotTable decode_descriptors(Arena *arena, DescriptorTable table)
@@ -144,22 +141,23 @@ SlotTable decode_descriptors(Arena *arena, DescriptorTable table)
     for (uint32_t i = 0; i < table.count; i++) {
         Slot *slot = &decoded.slots[i];
         slot->kind = table.slots[i].kind;
-        memcpy(slot->words, table.slots[i].words, sizeof(slot->words));
         if (slot->kind == SLOT_IS_TEXTURE)
-            decode_texture(slot);
+            decode_texture(slot, table.slots[i].words);
         else if (slot->kind == SLOT_IS_SAMPLER)
-            decode_sampler(slot);
+            decode_sampler(slot, table.slots[i].words);
         else if (slot->kind == SLOT_IS_UNIFORM_BUFFER)
-            decode_uniform_buffer(slot);
+            decode_uniform_buffer(slot, table.slots[i].words);
     }
     return decoded;
 }
 
-const Slot *wave_slot(const Wave *wave, const SlotTable *table, uint32_t index, SlotKind kind)
+const Slot *wave_slot(const Wave *wave, uint32_t set, uint32_t index, SlotKind kind)
 {
     static const char *const kinds[] = {[SLOT_IS_UNIFORM_BUFFER] = "uniform buffer",
                                         [SLOT_IS_TEXTURE] = "storage buffer or image",
                                         [SLOT_IS_SAMPLER] = "sampler"};
+    const LaunchSide *side = wave_machine(wave)->launch_side;
+    const SlotTable *table = set == NOT_BINDLESS ? &side->plain_buffers : &side->sets[set];
     if (index >= table->count || table->slots[index].kind != kind)
         wave_fault(wave, FAULT_BOUNDS, "no %s is bound in slot %u", kinds[kind], index);
     return &table->slots[index];

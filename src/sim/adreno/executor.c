@@ -1,120 +1,62 @@
 /* The fixed-function hardware's part: checks an object's launch state, starts waves with the registers that
  * it names, and collects their outputs. */
-#include "sim/adreno/wave.h"
+#include "sim/adreno/launch_side.h"
 
 #include <math.h>
-#include <stdalign.h>
 
 #include "sim/fixed_function.h"
+#include "support/float_bits.h"
 
 /* An output that was never written: a NaN, and no likely integer. */
 #define UNWRITTEN_OUTPUT 0x7fdead00U
-
-static void decode_program(Machine *machine, const AdrenoObject *object)
-{
-    Arena *arena = &machine->device->context->scratch;
-    machine->code_words = (uint32_t)(object->code_size / 8);
-    machine->code = RAW_ARRAY(arena, AdrenoInstr, machine->code_words);
-    for (uint32_t pc = 0; pc < machine->code_words; pc++) {
-        uint64_t word = read_integer((const uint8_t *)object->code + 8 * (size_t)pc, 8);
-        if (!adreno_decode(machine->chip, word, &machine->code[pc]))
-            device_fault(machine->device, FAULT_CODE, "word %u, %016llx, is not an instruction of %s", pc,
-                         (unsigned long long)word, machine->chip->name);
-    }
-    bool early = false;
-    for (uint32_t pc = 0; pc < machine->code_words; pc++) {
-        const AdrenoInstr *instr = &machine->code[pc];
-        early = machine->state->early_preamble &&
-                (instr->opcode == ADRENO_SHPS || (early && instr->opcode != ADRENO_SHPE));
-        const char *rule = broken_rule(machine, pc, early);
-        if (rule) {
-            Buffer text = {.arena = arena};
-            adreno_print(&text, machine->chip, instr);
-            device_fault(machine->device, FAULT_CODE, "word %u, `%s`: %s", pc, text.data, rule);
-        }
-    }
-}
-
-static void check_launch_state(const Machine *machine, uint64_t fibers)
-{
-    const AdrenoLaunch *state = machine->state;
-    Stage stage = machine->interface->stage;
-    const char *fault = NULL;
-    bool has_barrier = false;
-    for (uint32_t pc = 0; pc < machine->code_words; pc++)
-        has_barrier |= machine->code[pc].opcode == ADRENO_BAR;
-    if (!fibers || fibers > ADRENO_MAX_INVOCATIONS)
-        fault = "a workgroup has 1 to 1024 fibers";
-    else if (!machine->occupancy)
-        fault = "the footprint is too large for the wave size";
-    else if (has_barrier && machine->wave_count > machine->occupancy)
-        fault = "the waves of a workgroup do not all fit in a core, so its barrier would hang";
-    else if (stage == STAGE_VERTEX && state->wave_size != 64)
-        fault = "a vertex wave has 64 fibers";
-    else if (stage == STAGE_COMPUTE && state->const_vec4s > machine->chip->compute_const_vec4s)
-        fault = "a compute shader has fewer consts on this chip";
-    else if (state->early_preamble && !machine->chip->has_early_preamble)
-        fault = "this chip has no early preamble";
-    else if (state->prefetches.count > ADRENO_MAX_PREFETCHES)
-        fault = "at most four textures are prefetched";
-    if (fault)
-        device_fault(machine->device, FAULT_CODE, "the launch state: %s", fault);
-}
-
-static Storage new_storage(Arena *arena, uint32_t size, uint32_t copies)
-{
-    return (Storage){NEW_ARRAY(arena, uint8_t, size * copies), NEW_ARRAY(arena, uint8_t, size * copies),
-                     size};
-}
-
-static Wave *new_wave(Machine *machine)
-{
-    /* An arena aligns to less than a lane mask needs. */
-    Arena *arena = &machine->device->context->scratch;
-    char *block = arena_zeroed(arena, sizeof(Wave) + alignof(Wave));
-    Wave *wave = (Wave *)(block + -(uintptr_t)block % alignof(Wave));
-    wave->machine = machine;
-    wave->private_memory = new_storage(arena, machine->state->private_bytes, machine->state->wave_size);
-    return wave;
-}
 
 void *adrenosim_begin(Device *device, const AdrenoObject *object, const Launch *launch)
 {
     const AdrenoLaunch *state = &object->launch;
     Arena *arena = &device->context->scratch;
-    Machine *machine = NEW(arena, Machine);
-    machine->device = device;
-    machine->launch = launch;
-    machine->chip = object->chip;
-    machine->interface = &object->interface;
-    machine->state = state;
+    LaunchSide *side = NEW(arena, LaunchSide);
+    side->device = device;
+    side->launch = launch;
+    side->interface = &object->interface;
+    side->state = state;
+    static const ShaderKind kinds[] = {
+        [STAGE_COMPUTE] = SHADER_COMPUTE, [STAGE_VERTEX] = SHADER_VERTEX, [STAGE_FRAGMENT] = SHADER_FRAGMENT};
     const uint32_t *size = object->interface.workgroup_size;
-    uint64_t fibers = MIN((uint64_t)size[0] * size[1], UINT32_MAX) * size[2];
-    machine->wave_count = divide_up((uint32_t)fibers, state->wave_size);
-    machine->occupancy = adreno_occupancy(object->chip, &object->interface, state);
-    decode_program(machine, object);
-    check_launch_state(machine, fibers);
+    uint64_t fibers =
+        object->interface.stage == STAGE_COMPUTE ? MIN((uint64_t)size[0] * size[1], UINT32_MAX) * size[2] : 1;
+    ShaderConfig config = {kinds[object->interface.stage],
+                           state->wave_size,
+                           (uint32_t)MIN(fibers, UINT32_MAX),
+                           state->footprint,
+                           state->branch_stack,
+                           state->private_bytes,
+                           state->shared_bytes,
+                           state->const_vec4s,
+                           state->early_preamble};
+    side->machine.launch_side = side;
+    side->machine.samples = launch->samples;
+    side->machine.code = code_decode(device, arena, adrenosim_find_chip(object->chip->name), &config,
+                                     object->code, (uint32_t)(object->code_size / 8));
+    memcpy(side->machine.shared_consts, launch->push, sizeof(side->machine.shared_consts));
+    if (state->prefetches.count > ADRENO_MAX_PREFETCHES)
+        device_fault(device, FAULT_CODE, "the launch state: at most four textures are prefetched");
     for (uint32_t i = 0; i < state->varyings.count; i++)
-        machine->varyings[state->varyings.items[i].position] = &state->varyings.items[i];
-    machine->shared = new_storage(arena, state->shared_bytes, 1);
-    machine->before_preamble = new_wave(machine);
-    machine->waves = NEW_ARRAY(arena, Wave *, machine->wave_count);
-    for (uint32_t i = 0; i < machine->wave_count; i++)
-        machine->waves[i] = new_wave(machine);
-    return machine;
+        side->varyings[state->varyings.items[i].position] = &state->varyings.items[i];
+    return side;
 }
 
 void adrenosim_bind(void *state, const AdrenosimSetup *setup)
 {
-    Machine *machine = state;
-    Arena *arena = &machine->device->context->scratch;
+    LaunchSide *side = state;
+    Arena *arena = &side->device->context->scratch;
     for (unsigned set = 0; set < MAX_SETS; set++)
-        machine->sets[set] = decode_descriptors(arena, setup->sets[set]);
-    machine->plain_buffers = decode_descriptors(arena, setup->plain_buffers);
-    memcpy(machine->consts, setup->consts, sizeof(setup->consts));
-    memcpy(machine->const_known, setup->const_known, sizeof(setup->const_known));
-    memcpy(machine->const_declared, setup->const_uploaded, sizeof(setup->const_uploaded));
-    memset(machine->const_declared, true, 4 * (size_t)machine->state->const_vec4s);
+        side->sets[set] = decode_descriptors(arena, setup->sets[set]);
+    side->plain_buffers = decode_descriptors(arena, setup->plain_buffers);
+    memcpy(side->machine.consts, setup->consts, sizeof(setup->consts));
+    memcpy(side->machine.const_known, setup->const_known, sizeof(setup->const_known));
+    memcpy(side->machine.const_uploaded, setup->const_uploaded, sizeof(setup->const_uploaded));
+    machine_run_preamble(&side->machine, side->device);
+    side->core = shader_core_new(side->device, &side->machine);
 }
 
 /* What a wave is started for. */
@@ -151,10 +93,10 @@ static void fragment_input(const FragmentBatch *batch, AdrenoSystemValue which, 
         value[0] = batch->fragments[lane].coverage;
 }
 
-static void system_value(const Machine *machine, const Work *work, AdrenoSystemValue which, unsigned lane,
+static void system_value(const LaunchSide *side, const Work *work, AdrenoSystemValue which, unsigned lane,
                          uint32_t value[4])
 {
-    const uint32_t *size = machine->interface->workgroup_size;
+    const uint32_t *size = side->interface->workgroup_size;
     uint32_t index = work->first_invocation + lane;
     switch (which) {
     case ADRENO_SYSTEM_LOCAL_ID:
@@ -169,24 +111,24 @@ static void system_value(const Machine *machine, const Work *work, AdrenoSystemV
         value[0] = work->vertices->indices[lane];
         break;
     case ADRENO_SYSTEM_INSTANCE_ID:
-        value[0] = work->vertices->instance - machine->launch->base_instance;
+        value[0] = work->vertices->instance - side->launch->base_instance;
         break;
     case ADRENO_SYSTEM_VIEW_INDEX:
-        value[0] = machine->launch->view_index;
+        value[0] = side->launch->view_index;
         break;
     default:
         fragment_input(work->fragments, which, lane, value);
     }
 }
 
-static void write_inputs(Wave *wave, AdrenoOperand reg, uint32_t mask, uint32_t values[MAX_LANES][4])
+static void write_inputs(Wave *wave, AdrenoOperand reg, uint32_t mask, uint32_t count,
+                         uint32_t values[MAX_LANES][4])
 {
     for (; mask; mask &= mask - 1) {
-        Vector vector;
-        set_known(&vector, ALL_LANES);
-        FOR_LANES (lane, wave->active)
-            vector.lanes[lane] = values[lane][lowest_bit(mask)];
-        wave_write(wave, component(reg, lowest_bit(mask)), wave->active, 0, &vector);
+        uint32_t row[MAX_LANES] = {0};
+        for (uint32_t lane = 0; lane < count; lane++)
+            row[lane] = values[lane][lowest_bit(mask)];
+        wave_set_input(wave, (uint32_t)reg.value + lowest_bit(mask), reg.modifiers & ADRENO_MOD_HALF, row);
     }
 }
 
@@ -207,68 +149,45 @@ static unsigned system_value_components(AdrenoSystemValue which)
     return which == ADRENO_SYSTEM_FRAG_COORD ? 4 : 1;
 }
 
-static void load_system_value(Wave *wave, const Work *work, const AdrenoInput *input)
+static void load_system_value(const LaunchSide *side, Wave *wave, const Work *work, const AdrenoInput *input)
 {
     AdrenoSystemValue which = input->value;
     Stage stage = stage_of_system_value(which);
     uint32_t mask = (uint32_t)low_mask(system_value_components(which));
     AdrenoOperand reg =
         adreno_register(input->reg, which == ADRENO_SYSTEM_FACE || which == ADRENO_SYSTEM_SAMPLE_ID);
-    if (stage != wave->machine->interface->stage || is_shared(reg) != (which == ADRENO_SYSTEM_WORKGROUP_ID))
+    if (stage != side->interface->stage ||
+        (input->reg >= ADRENO_REG_SHARED) != (which == ADRENO_SYSTEM_WORKGROUP_ID))
         wave_fault(wave, FAULT_CODE,
                    "system value %u is not for this stage, or not for this kind of register", which);
-    if (which == ADRENO_SYSTEM_PERSPECTIVE_CENTER && input->reg && wave->machine->state->prefetches.count)
+    if (which == ADRENO_SYSTEM_PERSPECTIVE_CENTER && input->reg && side->state->prefetches.count)
         wave_fault(wave, FAULT_CODE, "with a prefetch, the barycentrics must be in r0.x");
     uint32_t values[MAX_LANES][4];
-    FOR_LANES (lane, wave->active)
-        system_value(wave->machine, work, which, lane, values[lane]);
-    write_inputs(wave, reg, mask, values);
+    for (uint32_t lane = 0; lane < work->count; lane++)
+        system_value(side, work, which, lane, values[lane]);
+    write_inputs(wave, reg, mask, work->count, values);
 }
 
-static void start_wave(Wave *wave, const Work *work)
+static Wave *start_wave(const LaunchSide *side, uint32_t index, const Work *work)
 {
-    const AdrenoLaunch *state = wave->machine->state;
-    memset(&wave->instr, 0, offsetof(Wave, units) - offsetof(Wave, instr));
-    memset(wave->units, 0, 8 * (size_t)state->footprint * sizeof(Unit));
-    memset(wave->units + UNIT_SHARED, 0, (UNIT_COUNT - UNIT_SHARED) * sizeof(Unit));
-    size_t private_bytes = (size_t)state->private_bytes * state->wave_size;
-    device_spend(wave->machine->device, private_bytes / BYTES_CLEARED_PER_STEP);
-    memset(wave->private_memory.known, 0, private_bytes);
-    wave->batch = work->fragments;
-    for (uint32_t lane = 0; work->fragments && lane < work->count; lane++)
-        wave->helpers |= work->fragments->fragments[lane].coverage ? 0 : lane_bit(lane);
-    wave->absent = state->needs_helpers ? 0 : wave->helpers;
-    wave->running = wave->active = ALL_LANES >> (MAX_LANES - work->count) & ~wave->absent;
+    const AdrenoLaunch *state = side->state;
+    Lanes launched = first_lanes(work->count);
+    for (uint32_t lane = 0; work->fragments && !state->needs_helpers && lane < work->count; lane++)
+        launched &= work->fragments->fragments[lane].coverage ? ALL_LANES : ~lane_bit(lane);
+    Wave *wave = shader_core_start_wave(side->core, index, launched, work->fragments);
     for (uint32_t i = 0; i < state->inputs.count; i++)
-        load_system_value(wave, work, &state->inputs.items[i]);
+        load_system_value(side, wave, work, &state->inputs.items[i]);
+    return wave;
 }
 
 void adrenosim_run_workgroup(void *state, const uint32_t id[3])
 {
-    Machine *machine = state;
-    const uint32_t *size = machine->interface->workgroup_size, wave_size = machine->state->wave_size;
-    memset(machine->shared.known, 0, machine->shared.size);
-    for (uint32_t i = 0; i < machine->wave_count; i++) {
-        uint32_t first = i * wave_size;
-        start_wave(machine->waves[i],
-                   &(Work){MIN(wave_size, size[0] * size[1] * size[2] - first), id, first, NULL, NULL});
-    }
-    /* A barrier opens when no wave is still on its way to one. */
-    for (bool waiting = true; waiting;) {
-        bool running = waiting = false;
-        for (uint32_t i = 0; i < machine->wave_count; i++) {
-            Wave *wave = machine->waves[i];
-            if (wave->status == WAVE_RUNNING)
-                wave_run(wave);
-            running |= wave->status == WAVE_RUNNING;
-            waiting |= wave->status != WAVE_ENDED;
-        }
-        for (uint32_t i = 0; i < machine->wave_count && !running; i++)
-            if (machine->waves[i]->status == WAVE_AT_BARRIER)
-                machine->waves[i]->status = WAVE_RUNNING;
-    }
-    for (uint32_t i = 0; i < machine->wave_count; i++)
-        clock_finish(machine->waves[i]);
+    LaunchSide *side = state;
+    const uint32_t *size = side->interface->workgroup_size, wave_size = side->state->wave_size;
+    uint32_t fibers = size[0] * size[1] * size[2];
+    for (uint32_t first = 0; first < fibers; first += wave_size)
+        start_wave(side, first / wave_size, &(Work){MIN(wave_size, fibers - first), id, first, NULL, NULL});
+    shader_core_run(side->core, !id[0] && !id[1] && !id[2]);
 }
 
 static AdrenoType output_type(const Interface *interface, const AdrenoOutput *output)
@@ -284,68 +203,65 @@ static AdrenoType output_type(const Interface *interface, const AdrenoOutput *ou
     return output->half ? ADRENO_TYPE_F16 : ADRENO_TYPE_U32;
 }
 
-static void collect_output(Wave *wave, const AdrenoOutput *output, Outputs *outputs)
+static void collect_output(const LaunchSide *side, Wave *wave, const AdrenoOutput *output, Outputs *outputs)
 {
-    const Machine *machine = wave->machine;
-    AdrenoType type = output_type(machine->interface, output);
+    const Machine *machine = &side->machine;
+    AdrenoType type = output_type(side->interface, output);
     for (uint32_t mask = output->mask; mask; mask &= mask - 1) {
         uint32_t c = lowest_bit(mask), alias = 4 * (output->slot == SLOT_SECOND_COLOR ? 1 : output->slot) + c;
-        AdrenoOperand source = adreno_register(output->reg + c, output->half);
+        uint32_t values[MAX_LANES];
+        Lanes known = ALL_LANES;
         if (output->aliased >> c & 1) {
             if (alias >= ALIASED_COMPONENTS || !(machine->aliased_color_mask >> alias & 1))
                 wave_fault(wave, FAULT_CODE, "no alias.rt gave component %u of output %u", c, output->slot);
-            source = adreno_immediate((int32_t)machine->aliased_colors[alias]);
+            FOR_LANES (lane, wave_survivors(wave))
+                values[lane] = machine->aliased_colors[alias];
+        } else {
+            known = wave_get_output(wave, output->reg + c, output->half, values);
         }
-        Vector value;
-        wave_read(wave, source, wave->active & ~wave->helpers, 0, &value);
-        FOR_LANES (lane, wave->active & ~wave->helpers)
-            outputs[lane].slots[output->slot][c] = has_lane(vector_known(&value), lane)
-                                                       ? texel_from_type(value.lanes[lane], type)
-                                                       : UNWRITTEN_OUTPUT;
+        FOR_LANES (lane, wave_survivors(wave))
+            outputs[lane].slots[output->slot][c] =
+                has_lane(known, lane) ? texel_from_type(values[lane], type) : UNWRITTEN_OUTPUT;
     }
 }
 
-static void finish_alone(Wave *wave, Outputs *outputs)
+static void finish_alone(const LaunchSide *side, Wave *wave, Outputs *outputs)
 {
-    const AdrenoLaunch *state = wave->machine->state;
-    while (wave->status != WAVE_ENDED) {
-        wave->status = WAVE_RUNNING;
-        wave_run(wave);
-    }
-    for (uint32_t i = 0; i < state->outputs.count; i++)
-        collect_output(wave, &state->outputs.items[i], outputs);
-    clock_finish(wave);
+    shader_core_run(side->core, false);
+    for (uint32_t i = 0; i < side->state->outputs.count; i++)
+        collect_output(side, wave, &side->state->outputs.items[i], outputs);
 }
 
 void adrenosim_run_vertices(void *state, VertexBatch *batch)
 {
-    Machine *machine = state;
-    Wave *wave = machine->waves[0];
-    start_wave(wave, &(Work){.count = batch->count, .vertices = batch});
-    for (uint32_t i = 0; i < machine->state->attributes.count; i++) {
-        const AdrenoAttribute *attribute = &machine->state->attributes.items[i];
+    LaunchSide *side = state;
+    Wave *wave = start_wave(side, 0, &(Work){.count = batch->count, .vertices = batch});
+    for (uint32_t i = 0; i < side->state->attributes.count; i++) {
+        const AdrenoAttribute *attribute = &side->state->attributes.items[i];
         uint32_t values[MAX_LANES][4];
-        FOR_LANES (lane, wave->active)
-            vertex_fetch(machine->device, machine->launch, batch, lane, attribute->location, values[lane]);
-        write_inputs(wave, adreno_register(attribute->reg, false), attribute->mask, values);
+        for (uint32_t lane = 0; lane < batch->count; lane++)
+            vertex_fetch(side->device, side->launch, batch, lane, attribute->location, values[lane]);
+        write_inputs(wave, adreno_register(attribute->reg, false), attribute->mask, batch->count, values);
     }
-    finish_alone(wave, batch->outputs);
-    vertex_capture(machine->device, machine->launch, machine->interface, batch);
+    finish_alone(side, wave, batch->outputs);
+    vertex_capture(side->device, side->launch, side->interface, batch);
 }
 
-uint32_t varying_value(const Wave *wave, uint32_t position, unsigned lane, bool flat, float i, float j)
+static uint32_t varying_value(const Wave *wave, const FragmentBatch *batch, uint32_t position, unsigned lane,
+                              bool flat, float i, float j)
 {
-    const AdrenoVarying *varying = position < ADRENO_MAX_VARYINGS ? wave->machine->varyings[position] : NULL;
-    const Primitive *primitive = wave->batch->primitive;
+    const LaunchSide *side = wave_machine(wave)->launch_side;
+    const AdrenoVarying *varying = position < ADRENO_MAX_VARYINGS ? side->varyings[position] : NULL;
+    const Primitive *primitive = batch->primitive;
     if (!varying)
         wave_fault(wave, FAULT_CODE, "the launch state has no varying at position %u", position);
     if (varying->slot == ADRENO_SLOT_POINT_COORD) {
-        const Fragment *fragment = &wave->batch->fragments[lane];
+        const Fragment *fragment = &batch->fragments[lane];
         return f32_to_bits((float)plane_at(&primitive->point_coord[varying->component % 2], fragment->x + 0.5,
                                            fragment->y + 0.5));
     }
     if (varying->slot >= SLOT_COUNT)
-        return varying->slot == ADRENO_SLOT_PRIMITIVE_ID ? primitive->id : wave->machine->launch->view_index;
+        return varying->slot == ADRENO_SLOT_PRIMITIVE_ID ? primitive->id : side->launch->view_index;
     float at[3];
     for (unsigned v = 0; v < 3; v++)
         at[v] = f32_from_bits(primitive->vertices[v]->slots[varying->slot][varying->component]);
@@ -357,12 +273,34 @@ uint32_t varying_value(const Wave *wave, uint32_t position, unsigned lane, bool 
     return f32_to_bits(fmaf(j, at[2] - at[0], fmaf(i, at[1] - at[0], at[0])));
 }
 
+void wave_interpolate(const Wave *wave, const FragmentBatch *batch, uint32_t position, const uint32_t *i,
+                      const uint32_t *j, uint32_t *values)
+{
+    for (uint32_t lane = 0; lane < batch->count; lane++)
+        values[lane] = varying_value(wave, batch, position, lane, !i, i ? f32_from_bits(i[lane]) : 0,
+                                     i ? f32_from_bits(j[lane]) : 0);
+}
+
+static void run_prefetch(Wave *wave, const FragmentBatch *batch, const AdrenoPrefetch *prefetch)
+{
+    uint32_t coordinates[2][MAX_LANES];
+    for (uint32_t lane = 0; lane < batch->count; lane++) {
+        float ij[2];
+        fragment_barycentrics(batch, lane, true, AT_CENTER, ij);
+        for (unsigned axis = 0; axis < 2; axis++)
+            coordinates[axis][lane] =
+                varying_value(wave, batch, prefetch->position + axis, lane, false, ij[0], ij[1]);
+    }
+    Prefetch request = {prefetch->set, prefetch->texture, prefetch->sampler,
+                        prefetch->reg, prefetch->mask,    prefetch->half};
+    wave_prefetch(wave, &request, coordinates[0], coordinates[1]);
+}
+
 void adrenosim_run_fragments(void *state, FragmentBatch *batch)
 {
-    Machine *machine = state;
-    Wave *wave = machine->waves[0];
-    start_wave(wave, &(Work){.count = batch->count, .fragments = batch});
-    for (uint32_t i = 0; i < machine->state->prefetches.count; i++)
-        run_prefetch(wave, &machine->state->prefetches.items[i]);
-    finish_alone(wave, batch->outputs);
+    LaunchSide *side = state;
+    Wave *wave = start_wave(side, 0, &(Work){.count = batch->count, .fragments = batch});
+    for (uint32_t i = 0; i < side->state->prefetches.count; i++)
+        run_prefetch(wave, batch, &side->state->prefetches.items[i]);
+    finish_alone(side, wave, batch->outputs);
 }

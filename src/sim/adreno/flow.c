@@ -219,7 +219,7 @@ static void wake_parked(Wave *wave)
 
 static void step(Wave *wave)
 {
-    Machine *machine = wave->machine;
+    ShaderCore *machine = wave->machine;
     if (wave->next_pc >= machine->code_words)
         wave_fault(wave, FAULT_CODE, "the wave runs off the end of the program");
     wave->pc = wave->next_pc++;

@@ -68,9 +68,9 @@ static void require_aligned(const MemoryAccess *a, uint64_t address, unsigned la
 static uint8_t *global_bytes(const MemoryAccess *a, unsigned lane, uint32_t size)
 {
     const AdrenoInstr *instr = a->instr;
-    Machine *machine = a->wave->machine;
+    ShaderCore *machine = a->wave->machine;
     uint64_t address = a->address[0].lanes[lane] | (uint64_t)a->address[1].lanes[lane] << 32;
-    if (!instr->src[2].kind || machine->chip->ldg_a_counts_bytes)
+    if (!instr->src[2].kind || machine->chip->encoding.ldg_a_counts_bytes)
         address += (uint64_t)instr->offset + (instr->src[2].kind ? a->extra.lanes[lane] : 0);
     else
         address += 4 * (((uint64_t)a->extra.lanes[lane] << instr->shift) + (uint64_t)instr->offset);
@@ -85,14 +85,12 @@ static uint8_t *global_bytes(const MemoryAccess *a, unsigned lane, uint32_t size
 static const Slot *lane_slot(const MemoryAccess *a, unsigned lane, SlotKind kind)
 {
     const AdrenoInstr *instr = a->instr;
-    const Machine *machine = a->wave->machine;
     if (!(instr->flags & ADRENO_FLAG_NONUNIFORM) &&
         a->extra.lanes[lane] != a->extra.lanes[first_lane(a->addressed)])
         wave_fault(a->wave, FAULT_UNDEFINED,
                    "the descriptor differs between fibers, and is not marked nonuniform");
-    return wave_slot(
-        a->wave, instr->flags & ADRENO_FLAG_BINDLESS ? &machine->sets[instr->set] : &machine->plain_buffers,
-        a->extra.lanes[lane], kind);
+    return wave_slot(a->wave, instr->flags & ADRENO_FLAG_BINDLESS ? instr->set : NOT_BINDLESS,
+                     a->extra.lanes[lane], kind);
 }
 
 static TexelAddress texel_address(const MemoryAccess *a, const Image *image, unsigned lane)
@@ -222,7 +220,7 @@ static uint64_t atomic_result(const MemoryAccess *a, uint64_t old, uint64_t valu
 
 static uint8_t *atomic_bytes(MemoryAccess *a, unsigned lane)
 {
-    Machine *machine = a->wave->machine;
+    ShaderCore *machine = a->wave->machine;
     if (a->format == ADRENO_FORMAT_ATOMIC_G)
         return global_bytes(a, lane, a->bytes);
     if (a->format == ADRENO_FORMAT_ATOMIC_L)
@@ -307,7 +305,7 @@ static void load_uniform(MemoryAccess *a)
 static void store_consts(MemoryAccess *a)
 {
     Wave *wave = a->wave;
-    Machine *machine = wave->machine;
+    ShaderCore *machine = wave->machine;
     const AdrenoInstr *instr = a->instr;
     unsigned lane = first_lane(wave->active);
     bool copies = instr->opcode == ADRENO_LDC_K;
@@ -337,16 +335,16 @@ static void store_consts(MemoryAccess *a)
         uint32_t push = 4 * ((uint32_t)instr->src[1].value + i);
         bool known = true;
         if (copies) {
-            machine->consts[first + i] = uniform_dword(a, lane, i);
+            machine->machine->consts[first + i] = uniform_dword(a, lane, i);
         } else if (instr->opcode == ADRENO_STC) {
-            machine->consts[first + i] = a->data[i].lanes[lane];
+            machine->machine->consts[first + i] = a->data[i].lanes[lane];
             known = has_lane(vector_known(&a->data[i]), lane);
         } else if (push < MAX_PUSH_BYTES) {
-            machine->consts[first + i] = (uint32_t)read_integer(machine->launch->push + push, 4);
+            machine->machine->consts[first + i] = machine->machine->shared_consts[push / 4];
         } else {
             known = false;
         }
-        machine->const_known[first + i] = known;
+        machine->machine->const_known[first + i] = known;
     }
     wave->consts_wait |= copies ? ADRENO_FLAG_SY : ADRENO_FLAG_SS;
 }

@@ -15,7 +15,7 @@ enum {
 
 void wave_fault(const Wave *wave, Fault fault, const char *format, ...)
 {
-    const Machine *machine = wave->machine;
+    const ShaderCore *machine = wave->machine;
     char message[256];
     va_list arguments;
     va_start(arguments, format);
@@ -24,7 +24,7 @@ void wave_fault(const Wave *wave, Fault fault, const char *format, ...)
     if (!wave->instr)
         device_fault(machine->device, fault, "the launch state: %s", message);
     Buffer text = {.arena = &machine->device->context->scratch};
-    adreno_print(&text, machine->chip, wave->instr);
+    adreno_print(&text, &machine->chip->encoding, wave->instr);
     device_fault(machine->device, fault, "word %u, `%s`: %s", wave->pc, text.data, message);
 }
 
@@ -110,9 +110,9 @@ static void check_hazards(const Wave *wave, RegisterPlace place, const Unit *uni
 
 static void check_delay(const Wave *wave, RegisterPlace place, const Unit *unit, unsigned step)
 {
-    const AdrenoChip *chip = wave->machine->chip;
+    const ChipModel *chip = wave->machine->chip;
     bool forwarded = on_alu(wave) && place.unit < UNIT_A0 && unit->written_half == (place.count == 1);
-    uint64_t ready = unit->write_slot + (forwarded ? chip->alu_delay : chip->other_delay);
+    uint64_t ready = unit->write_slot + (forwarded ? chip->alu_to_alu : chip->non_alu);
     if (wave->slot + step < ready && wave->instr->opcode != ADRENO_END)
         wave_fault(wave, FAULT_CODE,
                    "reads %s too soon after word %u wrote it: %u more delay slots are needed",
@@ -157,23 +157,25 @@ static bool reads_floats(const AdrenoInstr *instr)
 
 static bool is_declared_const(const Wave *wave, int32_t number)
 {
-    return number >= 0 && number < CONST_DWORDS && wave->machine->const_declared[number];
+    return number >= 0 && number < CONST_DWORDS &&
+           ((uint32_t)number < 4 * wave->machine->state->const_vec4s ||
+            wave->machine->machine->const_uploaded[number]);
 }
 
 static void read_const(Wave *wave, AdrenoOperand operand, Lanes lanes, Vector *value)
 {
-    const Machine *machine = wave->machine;
+    const ShaderCore *machine = wave->machine;
     if (wave->consts_wait)
         wave_fault(wave, FAULT_CODE, "reads a const while a store to consts is under way: (%s) is missing",
                    wave->consts_wait & ADRENO_FLAG_SY ? "sy" : "ss");
     if (!is_declared_const(wave, operand.value))
         wave_fault(wave, FAULT_CODE, "reads a const beyond the %u that are declared",
                    machine->state->const_vec4s);
-    uint32_t bits = machine->consts[operand.value];
+    uint32_t bits = machine->machine->consts[operand.value];
     if (is_half(operand))
         bits = reads_floats(wave->instr) ? (uint32_t)float_encode(f32_from_bits(bits), 16, ROUND_ZERO)
                                          : bits & UINT16_MAX;
-    broadcast(value, lanes, bits, machine->const_known[operand.value]);
+    broadcast(value, lanes, bits, machine->machine->const_known[operand.value]);
 }
 
 /* Takes from `*rest` the lanes that share an a0.x, and returns the operand that they name. */

@@ -28,14 +28,14 @@ static bool is_float_type(AdrenoType type)
     return type == ADRENO_TYPE_F16 || type == ADRENO_TYPE_F32;
 }
 
-bool is_scalar_instr(const AdrenoChip *chip, const AdrenoInstr *instr)
+bool is_scalar_instr(const ChipModel *chip, const AdrenoInstr *instr)
 {
     unsigned category = adreno_opcodes[instr->opcode].category;
     return chip->has_scalar_alu && category >= 1 && category <= 3 && instr->opcode != ADRENO_MOVMSK &&
            is_shared(instr->dst[0]) && !is_per_fiber(instr->src[0]);
 }
 
-static bool idles_for(const Machine *machine, uint32_t pc, uint32_t slots)
+static bool idles_for(const ShaderCore *machine, uint32_t pc, uint32_t slots)
 {
     uint32_t idle = 0;
     for (; pc < machine->code_words && machine->code[pc].opcode == ADRENO_NOP && idle < slots; pc++)
@@ -48,13 +48,13 @@ static bool is_predication(AdrenoOpcode opcode)
     return opcode == ADRENO_PREDT || opcode == ADRENO_PREDF || opcode == ADRENO_PREDE;
 }
 
-static const char *flow_rule(const Machine *machine, uint32_t pc)
+static const char *flow_rule(const ShaderCore *machine, uint32_t pc)
 {
     const AdrenoInstr *instr = &machine->code[pc];
     int64_t target = (int64_t)pc + instr->offset;
     if (target < 0 || target >= machine->code_words)
         return "the branch leaves the program";
-    if (instr->opcode == ADRENO_KILL && machine->interface->stage != STAGE_FRAGMENT)
+    if (instr->opcode == ADRENO_KILL && machine->state->kind != SHADER_FRAGMENT)
         return "only a fragment can be killed";
     if (instr->repeat && instr->opcode != ADRENO_NOP)
         return "of category 0, only nop repeats";
@@ -73,7 +73,7 @@ static const char *flow_rule(const Machine *machine, uint32_t pc)
                : "the second of predt and predf needs 5 idle slots after it";
 }
 
-static const char *move_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+static const char *move_rule(const ChipModel *chip, const AdrenoInstr *instr)
 {
     AdrenoOperand dst = instr->dst[0], src = instr->src[0];
     bool converts = instr->type != instr->source_type;
@@ -109,13 +109,13 @@ static unsigned allowed_modifiers(const AdrenoInstr *instr, unsigned source)
     return is_bitwise && info->category == 2 ? ADRENO_MOD_NEG : 0;
 }
 
-static const char *flag_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+static const char *flag_rule(const ChipModel *chip, const AdrenoInstr *instr)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
     AdrenoOpcode opcode = instr->opcode;
     bool adds = opcode == ADRENO_ADD_U || opcode == ADRENO_ADD_S, is_dot = info->format == ADRENO_FORMAT_DOT;
     bool saturates = adds || opcode == ADRENO_SUB_U || opcode == ADRENO_SUB_S ||
-                     (is_dot && (chip->has_signed_dot || instr->flags & ADRENO_FLAG_MIXED)) ||
+                     (is_dot && (chip->has_compliant_dp4acc || instr->flags & ADRENO_FLAG_MIXED)) ||
                      (info->kind == ADRENO_KIND_FLOAT && info->category != 4 &&
                       info->format != ADRENO_FORMAT_COMPARE && info->format != ADRENO_FORMAT_VARYING);
     if (instr->flags & ADRENO_FLAG_SAT && !saturates)
@@ -124,14 +124,14 @@ static const char *flag_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
         return "(ei) does not work on this opcode";
     if (instr->repeat && (is_dot || opcode == ADRENO_RCP))
         return "this opcode does not repeat";
-    if (opcode == ADRENO_DP4ACC && instr->flags & ADRENO_FLAG_HIGH && !chip->has_signed_dot)
+    if (opcode == ADRENO_DP4ACC && instr->flags & ADRENO_FLAG_HIGH && !chip->has_compliant_dp4acc)
         return "this chip's dp4acc takes no signed second source";
     if (opcode == ADRENO_CBITS_B && !is_half(instr->src[0]))
         return "cbits.b counts 16 bits at a time";
     return NULL;
 }
 
-static const char *shared_result_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+static const char *shared_result_rule(const ChipModel *chip, const AdrenoInstr *instr)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
     if (!chip->has_scalar_alu)
@@ -147,7 +147,7 @@ static const char *shared_result_rule(const AdrenoChip *chip, const AdrenoInstr 
                : NULL;
 }
 
-static const char *alu_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+static const char *alu_rule(const ChipModel *chip, const AdrenoInstr *instr)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
     const AdrenoOperand *src = instr->src;
@@ -182,7 +182,7 @@ static const char *alu_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
                                                     : NULL;
 }
 
-static const char *memory_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
+static const char *memory_rule(const ChipModel *chip, const AdrenoInstr *instr)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
     AdrenoFormat format = info->format;
@@ -198,7 +198,7 @@ static const char *memory_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
         return "this chip has no ldc.u";
     bool is_buffer =
         format == ADRENO_FORMAT_LDIB || format == ADRENO_FORMAT_STIB || format == ADRENO_FORMAT_ISAM;
-    if (is_buffer && (instr->offset || instr->flags & ADRENO_FLAG_VECTOR) && !chip->has_buffer_offsets)
+    if (is_buffer && (instr->offset || instr->flags & ADRENO_FLAG_VECTOR) && !chip->has_ssbo_imm_offsets)
         return "this chip has neither immediate offsets on buffers nor isam.v";
     if (format == ADRENO_FORMAT_ISAM &&
         !(instr->flags & ADRENO_FLAG_VECTOR) == !(instr->flags & ADRENO_FLAG_1D))
@@ -208,19 +208,19 @@ static const char *memory_rule(const AdrenoChip *chip, const AdrenoInstr *instr)
     if (info->flags & (ADRENO_OP_LOAD | ADRENO_OP_STORE) && (instr->count < 1 || instr->count > 4))
         return "an access has 1 to 4 components";
     if (info->flags & ADRENO_OP_LOAD && info->flags & ADRENO_OP_STORE) {
-        bool wide = instr->type == ADRENO_TYPE_ATOMIC_64 && chip->has_64bit_atomics &&
+        bool wide = instr->type == ADRENO_TYPE_ATOMIC_64 && chip->has_64b_ssbo_atomics &&
                     format != ADRENO_FORMAT_ATOMIC_L;
         if (instr->type != ADRENO_TYPE_U32 && instr->type != ADRENO_TYPE_S32 && !wide)
             return "this chip has no atomic of this type";
         if (is_immediate(instr->src[0]) || is_immediate(instr->src[1]))
             return "an atomic reads only registers";
     }
-    return instr->set >= chip->descriptor_sets ? "this chip has fewer descriptor sets" : NULL;
+    return instr->set >= chip->max_sets ? "this chip has fewer descriptor sets" : NULL;
 }
 
 /* Turnip leaves the flags out where a barrier ends a block, so they are not demanded of a branch's target or
  * at the end of a predicated stretch. */
-static const char *barrier_rule(const Machine *machine, uint32_t pc)
+static const char *barrier_rule(const ShaderCore *machine, uint32_t pc)
 {
     uint32_t owed = ADRENO_FLAG_SS | ADRENO_FLAG_SY;
     for (uint32_t at = pc + 1; at < machine->code_words; at++) {
@@ -237,12 +237,12 @@ static const char *barrier_rule(const Machine *machine, uint32_t pc)
 
 /* Errata that may hang the chip, from Mesa's ir3_alias.c and align_aliases(). Only the first alias of a
  * sample has a count, of those that follow it. */
-static const char *alias_rule(const Machine *machine, uint32_t pc)
+static const char *alias_rule(const ShaderCore *machine, uint32_t pc)
 {
     if (pc && machine->code[pc - 1].opcode == ADRENO_ALIAS_RT)
         return "an erratum: alias.tex may hang right after alias.rt";
     uint32_t sample = pc + machine->code[pc].count + 1;
-    if (pc / ADRENO_LINE_WORDS != sample / ADRENO_LINE_WORDS)
+    if (pc / INSTRUCTION_LINE_WORDS != sample / INSTRUCTION_LINE_WORDS)
         return "an erratum: alias.tex may hang unless its sample is in the same cache line";
     return NULL;
 }
@@ -263,7 +263,7 @@ static const char *early_preamble_rule(const AdrenoInstr *instr)
     return NULL;
 }
 
-const char *broken_rule(const Machine *machine, uint32_t pc, bool in_early_preamble)
+const char *broken_rule(const ShaderCore *machine, uint32_t pc, bool in_early_preamble)
 {
     const AdrenoInstr *instr = &machine->code[pc];
     unsigned category = adreno_opcodes[instr->opcode].category;

@@ -79,14 +79,14 @@ static const Slot *lane_slot(const Sampling *s, unsigned lane, SlotKind kind)
 {
     enum { SET_BITS = 3 };
     const AdrenoInstr *instr = s->instr;
-    const Machine *machine = s->wave->machine;
+    const ShaderCore *machine = s->wave->machine;
     bool is_sampler = kind == SLOT_IS_SAMPLER;
     uint32_t set = instr->set, index = is_sampler ? instr->sampler : instr->texture;
     if (!(instr->flags & ADRENO_FLAG_BINDLESS))
         wave_fault(s->wave, FAULT_BOUNDS, "no texture is bound outside a descriptor set");
     if (instr->flags & ADRENO_FLAG_A1) {
-        set = is_sampler ? s->a1.lanes[lane] % MAX_SETS : set;
-        if (is_sampler == machine->chip->a1_holds_sampler)
+        set = is_sampler ? s->a1.lanes[lane] % 8 : set;
+        if (is_sampler == machine->chip->encoding.a1_holds_sampler)
             index = s->a1.lanes[lane] >> SET_BITS;
     }
     if (s->counts[2]) {
@@ -96,7 +96,7 @@ static const Slot *lane_slot(const Sampling *s, unsigned lane, SlotKind kind)
             wave_fault(s->wave, FAULT_UNDEFINED,
                        "the descriptor differs between fibers, and is not marked nonuniform");
     }
-    return wave_slot(s->wave, &machine->sets[set], index, kind);
+    return wave_slot(s->wave, set, index, kind);
 }
 
 static float real_at(const Sampling *s, const Vector *vector, int place, unsigned lane)
@@ -235,7 +235,7 @@ static void run_lane(const Sampling *s, unsigned lane, uint32_t texel[4])
 static bool leaves_work_to_next(const Wave *wave)
 {
     AdrenoOpcode opcode = wave->instr->opcode;
-    if (opcode == ADRENO_SAMGQ && wave->machine->interface->stage == STAGE_VERTEX)
+    if (opcode == ADRENO_SAMGQ && wave->machine->state->kind == SHADER_VERTEX)
         wave_fault(wave, FAULT_CODE, "a vertex shader needs samgp0 to samgp3 in place of samgq");
     if (!has_gradients(opcode) || opcode == ADRENO_SAMGQ)
         return false;
@@ -265,7 +265,7 @@ void execute_texture(Wave *wave)
     s.instr = instr;
     s.info = &adreno_opcodes[instr->opcode];
     s.half = is_half(instr->src[0]);
-    s.implicit_lod = s.info->flags & ADRENO_OP_HELPERS && wave->machine->interface->stage != STAGE_VERTEX;
+    s.implicit_lod = s.info->flags & ADRENO_OP_HELPERS && wave->machine->state->kind != SHADER_VERTEX;
     if (s.implicit_lod)
         require_whole_quads(wave);
     find_places(&s);
@@ -290,15 +290,15 @@ void execute_texture(Wave *wave)
 void execute_alias(Wave *wave)
 {
     const AdrenoInstr *instr = wave->instr;
-    Machine *machine = wave->machine;
+    ShaderCore *machine = wave->machine;
     if (instr->opcode == ADRENO_ALIAS_RT) {
         if (!wave->in_preamble || instr->src[0].kind == ADRENO_OPERAND_REGISTER)
             wave_fault(wave, FAULT_CODE,
                        "alias.rt belongs in the preamble, and takes a const or an immediate");
         Vector value;
         wave_read_known(wave, instr->src[0], 1, "the colour", &value);
-        machine->aliased_colors[instr->dst[0].value] = value.lanes[0];
-        machine->aliased_color_mask |= 1U << instr->dst[0].value;
+        machine->machine->aliased_colors[instr->dst[0].value] = value.lanes[0];
+        machine->machine->aliased_color_mask |= 1U << instr->dst[0].value;
         return;
     }
     /* Mesa's alias_mova_quirk and alias_predication_quirk. */
@@ -318,20 +318,17 @@ void execute_alias(Wave *wave)
         wave_read(wave, instr->src[0], whole_quads(wave->active), 0, &alias->value);
 }
 
-void run_prefetch(Wave *wave, const AdrenoPrefetch *prefetch)
+void wave_prefetch(Wave *wave, const Prefetch *prefetch, const uint32_t *s, const uint32_t *t)
 {
-    const SlotTable *set = &wave->machine->sets[prefetch->set];
+    uint32_t set = prefetch->set;
     const Image *image = &wave_slot(wave, set, prefetch->texture, SLOT_IS_TEXTURE)->image;
     const Sampler *sampler = &wave_slot(wave, set, prefetch->sampler, SLOT_IS_SAMPLER)->sampler;
     Vector results[4];
     for (unsigned first = 0; first < wave->batch->count; first += 4) {
         SampleRequest quad[4] = {0};
         for (unsigned i = 0; i < 4; i++) {
-            float ij[2];
-            fragment_barycentrics(wave->batch, first + i, true, AT_CENTER, ij);
-            for (unsigned axis = 0; axis < 2; axis++)
-                quad[i].coord[axis] = f32_from_bits(
-                    varying_value(wave, prefetch->position + axis, first + i, false, ij[0], ij[1]));
+            quad[i].coord[0] = f32_from_bits(s[first + i]);
+            quad[i].coord[1] = f32_from_bits(t[first + i]);
         }
         texture_quad_gradients(quad);
         for (unsigned i = 0; i < 4; i++) {

@@ -49,7 +49,7 @@ void clock_issue(Wave *wave)
 }
 
 /* A prefetch starts with the wave, and takes no slot. */
-void clock_prefetch(Wave *wave, const AdrenoPrefetch *prefetch)
+void clock_prefetch(Wave *wave, const Prefetch *prefetch)
 {
     uint32_t latency = texture_latency(wave->machine->state->wave_size == 128, prefetch->mask);
     wave->clock.sy_done = MAX(wave->clock.sy_done, latency);

@@ -5,45 +5,8 @@
 #ifndef SHOAL_SIM_ADRENO_WAVE_H
 #define SHOAL_SIM_ADRENO_WAVE_H
 
-#include "adreno/isa/instr.h"
-#include "sim/adreno/adreno.h"
+#include "sim/adreno/core.h"
 #include "support/float_bits.h"
-
-__extension__ typedef unsigned __int128 Lanes;
-#define ALL_LANES (~(Lanes)0)
-
-static inline Lanes lane_bit(unsigned lane)
-{
-    return (Lanes)1 << lane;
-}
-
-static inline bool has_lane(Lanes lanes, unsigned lane)
-{
-    return lanes >> lane & 1;
-}
-
-/* MAX_LANES for none. */
-static inline unsigned first_lane(Lanes lanes)
-{
-    if (!lanes)
-        return MAX_LANES;
-    return (uint64_t)lanes ? lowest_bit((uint64_t)lanes) : 64 + lowest_bit(lanes >> 64);
-}
-
-/* One past the last; 0 for none. */
-static inline unsigned end_lane(Lanes lanes)
-{
-    if (!lanes)
-        return 0;
-    return lanes >> 64 ? 65 + highest_bit(lanes >> 64) : 1 + highest_bit((uint64_t)lanes);
-}
-
-/* FOR_SPAN also visits the lanes between those of the set, which is faster where that does no harm. */
-#define FOR_SPAN(lane, lanes)                                                                                \
-    for (unsigned lane = first_lane(lanes), end_ = end_lane(lanes); lane < end_; lane++)
-#define FOR_LANES(lane, lanes)                                                                               \
-    for (Lanes rest_ = (lanes); rest_; rest_ = 0)                                                            \
-        for (unsigned lane; rest_ && (lane = first_lane(rest_), true); rest_ &= rest_ - 1)
 
 /* One operand in every lane; a half is zero-extended. */
 typedef struct Vector {
@@ -92,12 +55,19 @@ typedef struct Unit {
     Lanes pending[HAZARD_COUNT];
 } Unit;
 
+static inline uint64_t read_integer(const void *bytes, unsigned size)
+{
+    uint64_t value = 0;
+    memcpy(&value, bytes, size);
+    return value;
+}
+
 typedef struct Parked {
     uint32_t pc;
     Lanes lanes;
 } Parked;
 
-enum { MAX_ALIASES = 16, ALIASED_COMPONENTS = 32 };
+enum { MAX_ALIASES = 16 };
 
 typedef struct Alias {
     AdrenoOperand name;
@@ -110,42 +80,26 @@ typedef struct Storage {
     uint32_t size;
 } Storage;
 
-/* A descriptor as the hardware reads it, and what its words say. Storage buffers are textures. */
-typedef struct Slot {
-    SlotKind kind;
-    uint32_t words[ADRENO_DESCRIPTOR_BYTES / 4];
-    Image image;
-    Sampler sampler;
-    uint32_t element_bytes;
-    uint64_t size; /* of a buffer, in bytes from image.address */
-} Slot;
+struct Code {
+    const ChipModel *chip;
+    ShaderConfig config;
+    AdrenoInstr *instrs;
+    uint32_t words, occupancy, wave_count;
+};
 
-typedef struct SlotTable {
-    Slot *slots;
-    uint32_t count;
-} SlotTable;
-
-typedef struct Wave Wave;
-
-typedef struct Machine {
+struct ShaderCore {
     Device *device;
-    const Launch *launch;
-    const AdrenoChip *chip;
-    const Interface *interface;
-    const AdrenoLaunch *state;
-    AdrenoInstr *code;
+    Machine *machine;
+    const ChipModel *chip;
+    const ShaderConfig *state;
+    const AdrenoInstr *code;
     uint32_t code_words, occupancy;
-    SlotTable sets[MAX_SETS], plain_buffers;
-    uint32_t consts[CONST_DWORDS];
-    bool const_known[CONST_DWORDS], const_declared[CONST_DWORDS];
-    uint32_t aliased_colors[ALIASED_COMPONENTS], aliased_color_mask;
-    const AdrenoVarying *varyings[ADRENO_MAX_VARYINGS]; /* by position */
     bool preamble_done;
     Wave *before_preamble; /* the wave that runs it, as it was at shps */
     Storage shared;
     Wave **waves;
     uint32_t wave_count;
-} Machine;
+};
 
 typedef enum Predication { PREDICATION_OFF, PREDICATION_TRUE, PREDICATION_FALSE } Predication;
 typedef enum WaveStatus { WAVE_RUNNING, WAVE_AT_BARRIER, WAVE_ENDED } WaveStatus;
@@ -156,7 +110,7 @@ typedef struct Clock {
 } Clock;
 
 struct Wave {
-    Machine *machine;
+    ShaderCore *machine;
     Storage private_memory; /* `size` bytes for each fiber */
     /* All from here to `units` starts as zero. */
     const AdrenoInstr *instr; /* NULL before the first */
@@ -167,7 +121,7 @@ struct Wave {
     Lanes helpers, absent; /* fragments: fibers that write no memory; and ones not launched or retired */
     Predication predication;
     Lanes predicate;
-    Parked parked[ADRENO_MAX_BRANCH_STACK + 1]; /* the lowest address last */
+    Parked parked[MAX_BRANCH_STACK + 1]; /* the lowest address last */
     uint32_t parked_count;
     bool is_scalar; /* the instruction is for the scalar ALU */
     bool awaits_ul; /* a0.x has been written, and (ul) has not released it */
@@ -222,11 +176,10 @@ static inline AdrenoOperand component(AdrenoOperand operand, uint32_t index)
 }
 
 /* rules.c: what can be seen without running. Returns NULL, or the rule that word `pc` breaks. */
-const char *broken_rule(const Machine *machine, uint32_t pc, bool in_early_preamble);
-bool is_scalar_instr(const AdrenoChip *chip, const AdrenoInstr *instr);
+const char *broken_rule(const ShaderCore *machine, uint32_t pc, bool in_early_preamble);
+bool is_scalar_instr(const ChipModel *chip, const AdrenoInstr *instr);
 
 /* registers.c. `step` is how many slots into the instruction the access comes. */
-_Noreturn void wave_fault(const Wave *wave, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
 void wave_read(Wave *wave, AdrenoOperand operand, Lanes lanes, unsigned step, Vector *value);
 /* For what steers an access or a branch: it must be initialized in every lane that is not a helper. */
 void wave_read_known(Wave *wave, AdrenoOperand operand, Lanes lanes, const char *use, Vector *value);
@@ -251,24 +204,15 @@ void execute_cross_lane(Wave *wave);
 /* Arithmetic shared between those. Denormals read and round to zero. */
 double float_operand(uint32_t bits, bool half);
 uint32_t float_result(double value, bool half, Rounding rounding);
-/* A texel's component in a register of a type, and back. */
-uint32_t texel_to_type(uint32_t value, AdrenoType type);
-uint32_t texel_from_type(uint32_t value, AdrenoType type);
 void require_whole_quads(const Wave *wave);
 Lanes whole_quads(Lanes lanes);
-uint32_t varying_value(const Wave *wave, uint32_t position, unsigned lane, bool flat, float i, float j);
-void run_prefetch(Wave *wave, const AdrenoPrefetch *prefetch);
 
 /* flow.c: runs until the wave ends, meets a barrier, or has had its turn. */
 void wave_run(Wave *wave);
 
-/* descriptors.c */
-SlotTable decode_descriptors(Arena *arena, DescriptorTable table);
-const Slot *wave_slot(const Wave *wave, const SlotTable *table, uint32_t index, SlotKind kind);
-
 /* timing.c */
 void clock_issue(Wave *wave);
-void clock_prefetch(Wave *wave, const AdrenoPrefetch *prefetch);
+void clock_prefetch(Wave *wave, const Prefetch *prefetch);
 void clock_finish(const Wave *wave);
 
 #endif

@@ -1,0 +1,43 @@
+/* What the simulator knows of each chip. It is a copy of its own, so that a wrong row in the compiler's table
+ * is caught. Names and values are those of Mesa's freedreno_devices.py and ir3_compiler.c. */
+#ifndef SHOAL_SIM_ADRENO_CHIPS_H
+#define SHOAL_SIM_ADRENO_CHIPS_H
+
+#include "adreno/isa/instr.h"
+
+/* The same on every chip. */
+enum {
+    CONST_VEC4S = 512,
+    CONST_DWORDS = 4 * CONST_VEC4S,
+    MAX_BRANCH_STACK = 64,
+    MAX_WORKGROUP_FIBERS = 1024,
+    INSTRUCTION_LINE_WORDS = 16,
+};
+
+typedef struct ChipModel {
+    AdrenoChip encoding; /* the name, and the few members that the decoder and the printer read */
+    uint32_t generation;
+
+    /* Sizes. */
+    uint32_t reg_size_vec4, max_waves, wave_granularity, branchstack_size, cs_shared_mem_size;
+    uint32_t max_const_compute; /* vec4s */
+    uint32_t max_sets;
+
+    /* Delay slots. */
+    uint32_t alu_to_alu, non_alu, cat3_src2_read;
+    bool all_cat3_read_src2_late; /* and not only mad: so in Mesa 25.0, though not in 26 */
+
+    /* Features. */
+    bool has_scalar_alu, has_early_preamble, has_compliant_dp4acc;
+    bool has_isam_v, has_ssbo_imm_offsets, has_64b_ssbo_atomics;
+    bool has_cche; /* a cache for each core between it and UCHE, which ccinv invalidates */
+
+    /* Errata. */
+    bool predtf_nop_quirk, prede_nop_quirk, mov_half_shared_quirk;
+    bool alias_mova_quirk, alias_predication_quirk;
+} ChipModel;
+
+/* NULL for an unknown name. */
+const ChipModel *adrenosim_find_chip(const char *name);
+
+#endif

@@ -1,0 +1,111 @@
+/* Where the shader core meets the launch side, which is the fixed-function hardware around it. The launch
+ * side reads the launch registers, starts waves, collects their outputs and decodes descriptors. The core
+ * runs instructions. Registers are numbered as in instructions. */
+#ifndef SHOAL_SIM_ADRENO_CORE_H
+#define SHOAL_SIM_ADRENO_CORE_H
+
+#include "sim/adreno/chips.h"
+#include "sim/adreno/fibers.h"
+#include "sim/image.h"
+
+typedef enum ShaderKind { SHADER_COMPUTE, SHADER_VERTEX, SHADER_FRAGMENT } ShaderKind;
+
+/* What the core needs of the launch registers. */
+typedef struct ShaderConfig {
+    ShaderKind kind;
+    uint32_t wave_size;
+    uint32_t fibers;    /* of a workgroup; 1 in a draw */
+    uint32_t footprint; /* vec4s of full registers */
+    uint32_t branch_stack;
+    uint32_t private_bytes; /* per fiber */
+    uint32_t shared_bytes;
+    uint32_t const_vec4s;
+    bool early_preamble;
+} ShaderConfig;
+
+typedef struct Code Code;
+typedef struct ShaderCore ShaderCore;
+typedef struct Wave Wave;
+typedef struct LaunchSide LaunchSide; /* the launch side's own state */
+
+enum { SHARED_CONST_DWORDS = 64, ALIASED_COMPONENTS = 32 };
+
+/* One stage of one launch. The launch side fills it in, up to the core's part, and has the preamble run. From
+ * then on it is read-only. */
+typedef struct Machine {
+    const Code *code;
+    LaunchSide *launch_side;
+    uint32_t samples; /* of the framebuffer */
+    uint32_t consts[CONST_DWORDS];
+    bool const_known[CONST_DWORDS];              /* it holds a defined value */
+    bool const_uploaded[CONST_DWORDS];           /* so it may be read even beyond `const_vec4s` */
+    uint32_t shared_consts[SHARED_CONST_DWORDS]; /* what stsc copies from */
+    /* The core's part. alias.rt gives component c of colour n at 4 * n + c. */
+    uint32_t aliased_colors[ALIASED_COMPONENTS], aliased_color_mask;
+    struct Preamble *preamble;
+} Machine;
+
+/* A 2D sample made before a wave starts. Its result is waited for with (sy). */
+typedef struct Prefetch {
+    uint32_t set, texture, sampler;
+    uint32_t reg, mask;
+    bool half;
+} Prefetch;
+
+typedef enum SlotKind { SLOT_IS_EMPTY, SLOT_IS_UNIFORM_BUFFER, SLOT_IS_TEXTURE, SLOT_IS_SAMPLER } SlotKind;
+
+/* What a descriptor's words say. Storage buffers are textures. */
+typedef struct Slot {
+    SlotKind kind;
+    Image image;
+    Sampler sampler;
+    uint32_t element_bytes;
+    uint64_t size; /* of a buffer, in bytes from image.address */
+} Slot;
+
+/* The core's functions. */
+
+/* Decodes and checks `count` words, and checks the config. The result lives in `arena`, is read-only, and
+ * serves every launch with these words and this config. */
+const Code *code_decode(Device *device, Arena *arena, const ChipModel *chip, const ShaderConfig *config,
+                        const uint8_t *words, uint32_t count);
+void machine_run_preamble(Machine *machine, Device *device);
+
+/* Room for the waves of one workgroup, or for one wave of a draw. */
+ShaderCore *shader_core_new(Device *device, const Machine *machine);
+/* Starts wave `index` with the fibers in `launched`, and with nothing in its registers. Wave 0 begins a new
+ * workgroup. `batch` is NULL unless they are fragments, of which those with no coverage are helpers. */
+Wave *shader_core_start_wave(ShaderCore *core, uint32_t index, Lanes launched, FragmentBatch *batch);
+/* Runs the waves to their ends. `is_first` says that they are the first of the launch. */
+void shader_core_run(ShaderCore *core, bool is_first);
+
+/* `values` has one for each fiber of the wave. A shared register takes the first launched fiber's. */
+void wave_set_input(Wave *wave, uint32_t reg, bool half, const uint32_t *values);
+/* `s` and `t` are floats, for every lane of the batch, launched or not. */
+void wave_prefetch(Wave *wave, const Prefetch *prefetch, const uint32_t *s, const uint32_t *t);
+/* The fibers whose outputs count, once the wave has ended. */
+Lanes wave_survivors(const Wave *wave);
+/* Returns the fibers in which the register is initialized. */
+Lanes wave_get_output(Wave *wave, uint32_t reg, bool half, uint32_t values[MAX_LANES]);
+
+const Machine *wave_machine(const Wave *wave);
+Device *wave_device(const Wave *wave);
+/* Names the instruction that the wave is at, or before the first the launch state. */
+_Noreturn void wave_fault(const Wave *wave, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* A texel's component in a register of a type, and back. */
+uint32_t texel_to_type(uint32_t value, AdrenoType type);
+uint32_t texel_from_type(uint32_t value, AdrenoType type);
+
+/* The launch side's functions. The core calls each once for an instruction, or for each descriptor of one. */
+
+enum { NOT_BINDLESS = 255 }; /* in place of a set */
+
+/* Faults unless a descriptor of that kind is there. The result lasts until two more calls have been made. */
+const Slot *wave_slot(const Wave *wave, uint32_t set, uint32_t index, SlotKind kind);
+/* The varying at `position`, for every lane of the batch: at the floats `i` and `j`, or for flat.b at NULL.
+ */
+void wave_interpolate(const Wave *wave, const FragmentBatch *batch, uint32_t position, const uint32_t *i,
+                      const uint32_t *j, uint32_t *values);
+
+#endif
