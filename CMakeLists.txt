@@ -68,7 +68,7 @@ if(SHOAL_TOOLS)
 
   file(GLOB_RECURSE sim_sources CONFIGURE_DEPENDS src/sim/*.c)
   add_library(shoal_sim STATIC ${sim_sources})
-  target_link_libraries(shoal_sim PUBLIC shoal_core)
+  target_link_libraries(shoal_sim PUBLIC shoal_core Threads::Threads)
 
   list(FILTER sources INCLUDE REGEX "^src/(${tool_folders})/")
   add_library(shoal_tools STATIC ${sources})

@@ -10,7 +10,7 @@ SRC = Path(__file__).resolve().parent.parent / "src"
 BASE = "support ir"
 MIDDLE = f"{BASE} opt lower codegen object"
 PUBLIC = f"{BASE} api shoal.h host"
-CLIENT = f"{PUBLIC} frontend runtime sim/device.h sim/draw.h sim/texel.h sim/texture.h"
+CLIENT = f"{PUBLIC} frontend runtime sim/bindings.h sim/draw.h sim/texel.h sim/texture.h"
 
 # A folder may include its own headers and those of the folders or files in its row. The longest name that a
 # file lies under picks its row.

@@ -86,7 +86,7 @@ static void run_dispatch(Device *device, const AmberStep *step)
     Launch launch = launch_of(device, step->pipeline);
     memcpy(launch.groups, step->groups, sizeof(launch.groups));
     check_bindings(device->context, program->interface, &launch);
-    device_dispatch(device, program, &launch);
+    launch_dispatch(device, program, &launch);
 }
 
 static Image target_view(RenderTarget target)
@@ -171,12 +171,10 @@ static void run_draw(Runner *runner, const AmberStep *step)
 {
     const AmberPipeline *pipeline = step->pipeline;
     Launch launch = launch_of(runner->device, pipeline);
-    Draw draw = {.vertex = step->kind == STEP_DRAW_ARRAY ? pipeline->programs[STAGE_VERTEX]
-                                                         : pipeline->rectangle_program,
-                 .fragment = pipeline->programs[STAGE_FRAGMENT],
-                 .launch = &launch,
-                 .state = pipeline->state,
-                 .depth_stencil = target_view(pipeline->depth_stencil)};
+    const Program *vertex =
+        step->kind == STEP_DRAW_ARRAY ? pipeline->programs[STAGE_VERTEX] : pipeline->rectangle_program;
+    const Program *fragment = pipeline->programs[STAGE_FRAGMENT];
+    Draw draw = {.state = pipeline->state, .depth_stencil = target_view(pipeline->depth_stencil)};
     draw.state.depth_unrestricted = runner->script->depth_unrestricted;
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
         draw.colors[i] = target_view(pipeline->colors[i]);
@@ -186,13 +184,13 @@ static void run_draw(Runner *runner, const AmberStep *step)
         if (pipeline->feedback[i])
             launch.feedback[i] = (FeedbackBuffer){pipeline->feedback[i]->image.address,
                                                   amber_buffer_size(pipeline->feedback[i])};
-    check_bindings(runner->device->context, draw.vertex->interface, &launch);
-    check_bindings(runner->device->context, draw.fragment->interface, &launch);
+    check_bindings(runner->device->context, vertex->interface, &launch);
+    check_bindings(runner->device->context, fragment->interface, &launch);
     if (step->kind == STEP_DRAW_ARRAY)
         use_vertex_data(step, &launch, &draw);
     else
         launch.attributes[0] = grid_vertices(runner->device, step, &draw);
-    device_draw(runner->device, &draw);
+    launch_draw(runner->device, vertex, fragment, &launch, &draw);
     resolve(runner, pipeline);
 }
 

@@ -139,7 +139,7 @@ static void expect_color(Device *device, const AmberStep *step)
     for (uint32_t i = 0; i < size[0] * size[1]; i++) {
         TexelAddress at = {.coord = {(int32_t)(start[0] + i % size[0]), (int32_t)(start[1] + i / size[0])}};
         uint32_t texel[4];
-        texture_load(device, &image, &at, texel);
+        texture_load(&(Route){device}, &image, &at, texel);
         double actual[4], expected[4] = {0, 0, 0, UINT8_MAX};
         bool holds = true;
         for (uint32_t c = 0; c < 4; c++) {

@@ -51,7 +51,7 @@ Picture picture_of_image(Device *device, const Image *image)
                        NEW_ARRAY(&device->context->arena, uint8_t, 4ul * extent[0] * extent[1])};
     for (uint32_t i = 0; i < picture.width * picture.height; i++) {
         uint32_t texel[4];
-        texture_load(device, image,
+        texture_load(&(Route){device}, image,
                      &(TexelAddress){.coord = {(int32_t)(i % picture.width), (int32_t)(i / picture.width)}},
                      texel);
         uint8_t *pixel = picture.rgba + 4ul * i;

@@ -2,7 +2,7 @@
 #ifndef SHOAL_AMBER_PICTURE_H
 #define SHOAL_AMBER_PICTURE_H
 
-#include "sim/device.h"
+#include "sim/bindings.h"
 
 typedef struct Picture {
     uint32_t width, height;

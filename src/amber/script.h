@@ -4,7 +4,7 @@
 #define SHOAL_AMBER_SCRIPT_H
 
 #include "amber/amber.h"
-#include "sim/draw.h"
+#include "runtime/runtime.h"
 #include "support/formats.h"
 
 enum { STAGE_COUNT = STAGE_FRAGMENT + 1 };

@@ -79,7 +79,7 @@ static void dispatch(Context *context, void *data)
     if (run->program->interface->stage != STAGE_COMPUTE)
         fail(context, STATUS_INVALID, "not a compute shader; other stages are run from an AmberScript file");
     check_bindings(context, run->program->interface, &run->launch);
-    device_dispatch(run->device, run->program, &run->launch);
+    launch_dispatch(run->device, run->program, &run->launch);
 }
 
 static void save_buffers(Device *device, const Launch *launch, const char *folder)

@@ -3,7 +3,7 @@
 #define SHOAL_CLI_VERIFY_FLAGS_H
 
 #include "cli/compile_flags.h"
-#include "sim/device.h"
+#include "runtime/runtime.h"
 
 typedef struct CodeChoice {
     Targets targets; /* one NULL for the interpreter */

@@ -108,7 +108,7 @@ static void provide_blocks(AdrenoDriver *driver, const AdrenoObject *object)
     }
 }
 
-static void *begin(Device *device, const Program *program, const Launch *launch)
+static void *new_machine(Device *device, const Program *program, const Launch *launch)
 {
     const AdrenoObject *object = program->code;
     void *machine = adrenosim_begin(device, object, launch);
@@ -120,17 +120,39 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     return machine;
 }
 
+static void *the_machine(void *state, Core *core)
+{
+    (void)core;
+    return state;
+}
+
+static bool has_ended(void *self)
+{
+    (void)self;
+    return true;
+}
+
+static ShaderStage begin(Device *device, const Program *program, const Launch *launch,
+                         const Program *neighbour)
+{
+    static const Executor executor = {the_machine, adrenosim_run_workgroup, has_ended, adrenosim_run_vertices,
+                                      adrenosim_run_fragments};
+    (void)neighbour;
+    ShaderStage stage = launch_stage(launch, program->interface, program->wave_size);
+    stage.executor = &executor;
+    stage.state = new_machine(device, program, launch);
+    stage.is_direct = true;
+    return stage;
+}
+
 Program *adreno_program_load(Context *context, const uint8_t *bytes, size_t size)
 {
-    static const Executor executor = {.begin = begin,
-                                      .run_workgroup = adrenosim_run_workgroup,
-                                      .run_vertices = adrenosim_run_vertices,
-                                      .run_fragments = adrenosim_run_fragments};
+    static const ProgramDriver driver = {begin};
     Elf elf = elf_read(context, bytes, size);
     AdrenoObject *object = NEW(&context->arena, AdrenoObject);
     if (!adreno_object_from_elf(context, &elf, object))
         fail(context, STATUS_UNSUPPORTED, "the object is for no chip that a simulator runs");
     Program *program = NEW(&context->arena, Program);
-    *program = (Program){&executor, &object->interface, object->launch.wave_size, object};
+    *program = (Program){&driver, &object->interface, object->launch.wave_size, object};
     return program;
 }

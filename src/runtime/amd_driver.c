@@ -306,7 +306,7 @@ static void allocate_rings(AmdDriver *driver)
     }
 }
 
-static void *begin(Device *device, const Program *program, const Launch *launch)
+static void *new_machine(Device *device, const Program *program, const Launch *launch)
 {
     const AmdProgram *loaded = program->code;
     AmdDriver driver = {device, launch, &loaded->object, &loaded->resources};
@@ -316,18 +316,40 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     return amdsim_begin(device, loaded->code, launch, &driver.setup);
 }
 
+static void *the_machine(void *state, Core *core)
+{
+    (void)core;
+    return state;
+}
+
+static bool has_ended(void *self)
+{
+    (void)self;
+    return true;
+}
+
+static ShaderStage begin(Device *device, const Program *program, const Launch *launch,
+                         const Program *neighbour)
+{
+    static const Executor executor = {the_machine, amdsim_run_workgroup, has_ended, amdsim_run_vertices,
+                                      amdsim_run_fragments};
+    (void)neighbour;
+    ShaderStage stage = launch_stage(launch, program->interface, program->wave_size);
+    stage.executor = &executor;
+    stage.state = new_machine(device, program, launch);
+    stage.is_direct = true;
+    return stage;
+}
+
 Program *amd_program_load(Context *context, const uint8_t *bytes, size_t size)
 {
-    static const Executor executor = {.begin = begin,
-                                      .run_workgroup = amdsim_run_workgroup,
-                                      .run_vertices = amdsim_run_vertices,
-                                      .run_fragments = amdsim_run_fragments};
+    static const ProgramDriver driver = {begin};
     AmdProgram *loaded = NEW(&context->arena, AmdProgram);
     const AmdObject *object = &loaded->object;
     loaded->object = amd_read_object(context, bytes, size);
     loaded->code = amdsim_load(context, object);
     loaded->resources = amd_launch_resources(object->chip, object->interface.stage, &object->launch);
     Program *program = NEW(&context->arena, Program);
-    *program = (Program){&executor, &object->interface, object->launch.wave_size, loaded};
+    *program = (Program){&driver, &object->interface, object->launch.wave_size, loaded};
     return program;
 }

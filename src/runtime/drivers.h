@@ -2,7 +2,7 @@
 #ifndef SHOAL_RUNTIME_DRIVERS_H
 #define SHOAL_RUNTIME_DRIVERS_H
 
-#include "sim/device.h"
+#include "runtime/runtime.h"
 
 /* Takes an object of shoal's, or any HSA code object. */
 Program *amd_program_load(Context *context, const uint8_t *bytes, size_t size);

@@ -54,7 +54,7 @@ static void *translate(void *user, uint64_t address, size_t size)
     return memory_find(&memory, address, size);
 }
 
-static void *begin(Device *device, const Program *program, const Launch *launch)
+static NativeRun *new_run(Device *device, const Program *program, const Launch *launch)
 {
     Arena *arena = &device->context->scratch;
     const Interface *interface = program->interface;
@@ -114,6 +114,17 @@ static void run_all_workgroups(void *state)
         device_out_of_steps(run->device);
     if (run->status)
         fail(run->device->context, STATUS_NO_MEMORY, "out of memory");
+}
+
+static ShaderStage begin(Device *device, const Program *program, const Launch *launch,
+                         const Program *neighbour)
+{
+    static const Executor executor = {.run_all_workgroups = run_all_workgroups};
+    (void)neighbour;
+    ShaderStage stage = launch_stage(launch, program->interface, program->wave_size);
+    stage.executor = &executor;
+    stage.state = new_run(device, program, launch);
+    return stage;
 }
 
 static void write_source(Context *context, void *data)
@@ -182,16 +193,14 @@ static void build_library(Context *context, const char *folder, void *data)
 
 Program *program_from_c(Shader *shader, const char *path)
 {
-    static const Executor executor = {.begin = begin, .run_all_workgroups = run_all_workgroups};
+    static const ProgramDriver driver = {begin};
     Arena *arena = &shader->context->arena;
     Library *library = NEW(arena, Library);
     library->shader = shader;
     library->text = c_source_of(shader, path);
     with_scratch_folder(shader->context, build_library, library);
     Program *program = NEW(arena, Program);
-    *program = (Program){.executor = &executor,
-                         .interface = &shader->interface,
-                         .wave_size = shader->wave_size,
-                         .code = library};
+    *program = (Program){
+        .driver = &driver, .interface = &shader->interface, .wave_size = shader->wave_size, .code = library};
     return program;
 }

@@ -3,7 +3,7 @@
 #define SHOAL_RUNTIME_NATIVE_H
 
 #include "ir/ir.h"
-#include "sim/device.h"
+#include "runtime/runtime.h"
 #include "support/buffer.h"
 
 /* csource_emit(), with `path` in any message. */

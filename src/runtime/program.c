@@ -6,7 +6,7 @@
 #include "runtime/native.h"
 #include "sim/interpreter/interpreter.h"
 
-enum { ELF_MACHINE_OFFSET = 18, LEAST_GENERIC_WAVE = 32 };
+enum { ELF_MACHINE_OFFSET = 18, LEAST_GENERIC_WAVE = 32, DEFAULT_WAVE_SIZE = 64 };
 
 typedef struct Loader {
     uint32_t machine;
@@ -18,6 +18,22 @@ static const Loader LOADERS[] = {
     {ELF_MACHINE_AMDGPU, amd_program_load},
     {0, NULL},
 };
+
+static ShaderStage begin_interpreted(Device *device, const Program *program, const Launch *launch,
+                                     const Program *neighbour)
+{
+    (void)neighbour;
+    return interpreter_begin(device, program->code, launch);
+}
+
+Program *program_from_ir(Shader *shader)
+{
+    static const ProgramDriver driver = {begin_interpreted};
+    Program *program = NEW(&shader->context->arena, Program);
+    uint32_t wave_size = shader->wave_size ? shader->wave_size : DEFAULT_WAVE_SIZE;
+    *program = (Program){&driver, &shader->interface, wave_size, interpreter_load(shader, wave_size)};
+    return program;
+}
 
 Program *program_from_object(Context *context, const uint8_t *bytes, size_t size)
 {

@@ -1,16 +1,50 @@
 /* What a driver does: objects and bindings in, a launch on a device out.
  *
- * A client makes a Program, allocates its buffers, describes a Launch, and calls device_dispatch() or
- * device_draw(). Each family's driver then turns the Launch into what its chips read (descriptors, tables,
- * kernel arguments, user registers) and starts the simulator. */
+ * A client makes a Program, allocates its buffers, describes a Launch, and calls launch_dispatch() or
+ * launch_draw(). Each family's driver then turns the Launch into what its chips read: descriptors and tables
+ * in memory, and the values of registers. The simulator starts from those alone. */
 #ifndef SHOAL_RUNTIME_RUNTIME_H
 #define SHOAL_RUNTIME_RUNTIME_H
 
 #include "frontend/module.h"
-#include "sim/device.h"
+#include "sim/bindings.h"
+#include "sim/draw.h"
+
+typedef struct Program Program;
+
+typedef struct ProgramDriver {
+    /* Called within device_launch(). `neighbour` is the other stage of a draw; NULL for a stage that runs
+     * alone. The launch outlives the stage. */
+    ShaderStage (*begin)(Device *device, const Program *program, const Launch *launch,
+                         const Program *neighbour);
+    /* For a stage that runs alone, whose client knows varyings by location. The first puts a vertex shader's
+     * outputs in that order, and the second takes a fragment shader's inputs out of it. Either may be NULL.
+     */
+    void (*name_outputs)(const Program *program, Outputs *vertex);
+    void (*place_inputs)(const Program *program, Outputs *vertex);
+} ProgramDriver;
+
+/* A shader ready to run. It lives in the context's arena. */
+struct Program {
+    const ProgramDriver *driver;
+    const Interface *interface;
+    uint32_t wave_size;
+    void *code; /* the driver's own */
+};
+
+/* launch.c */
+
+void launch_dispatch(Device *device, const Program *program, const Launch *launch);
+void launch_draw(Device *device, const Program *vertex, const Program *fragment, const Launch *launch,
+                 const Draw *draw);
+/* One wave of one stage, with varyings by location. These are called within device_launch(). */
+void launch_vertices(Device *device, const Program *program, const Launch *launch, VertexBatch *batch);
+void launch_fragments(Device *device, const Program *program, const Launch *launch, FragmentBatch *batch);
 
 /* program.c */
 
+/* For the interpreter. The shader must outlive the program, and not change. A wave size of 0 means 64. */
+Program *program_from_ir(Shader *shader);
 /* Loads an ELF object for whichever simulator runs its machine. The bytes must outlive the program. */
 Program *program_from_object(Context *context, const uint8_t *bytes, size_t size);
 /* Compiles for the job's target. Without one the interpreter runs it or, with `as_c`, the host's processor.

@@ -1,8 +1,6 @@
 /* Launching: the step limits, faults, and the lifetime of what an executor allocates. */
 #include "sim/device.h"
 
-#include "sim/widen.h"
-
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,12 +8,6 @@
 enum { DEFAULT_STEP_LIMIT = 20000000, DEFAULT_LAUNCH_LIMIT = 2000000000 };
 
 #define LAUNCH_BYTE_LIMIT ((size_t)1 << 31)
-
-typedef struct Dispatch {
-    Device *device;
-    const Program *program;
-    const Launch *launch;
-} Dispatch;
 
 void device_init(Device *device, Context *context)
 {
@@ -38,26 +30,33 @@ static _Noreturn void launch_too_long(Device *device)
                  steps_for_launch(device));
 }
 
+static uint64_t saturating_sum(uint64_t a, uint64_t b)
+{
+    return a + MIN(b, UINT64_MAX - a);
+}
+
+static uint64_t steps_taken(const Device *device)
+{
+    return saturating_sum(device->statistics.instructions, device->other_steps);
+}
+
 void device_spend(Device *device, uint64_t steps)
 {
-    steps += device->statistics.instructions - device->steps_charged;
-    if (steps > device->steps_left)
+    device->other_steps = saturating_sum(device->other_steps, steps);
+    if (steps_taken(device) > device->launch_end)
         launch_too_long(device);
-    device->steps_left -= steps;
-    device->steps_charged = device->statistics.instructions;
 }
 
 void device_foresee(Device *device, double steps)
 {
-    if (steps > (double)device->steps_left)
+    if (steps + (double)steps_taken(device) > (double)device->launch_end)
         launch_too_long(device);
 }
 
-void device_reset_steps(Device *device)
+void device_limit_steps(Device *device, uint64_t steps)
 {
-    device_spend(device, 0);
-    uint64_t done = device->statistics.instructions;
-    device->last_step = done + MIN(device->step_limit, UINT64_MAX - done);
+    uint64_t left = device->step_limit - MIN(steps, device->step_limit);
+    device->last_step = saturating_sum(device->statistics.instructions, left);
 }
 
 void device_launch(Device *device, void (*body)(Context *context, void *data), void *data)
@@ -65,47 +64,19 @@ void device_launch(Device *device, void (*body)(Context *context, void *data), v
     Context *context = device->context;
     ArenaMark mark = arena_mark(&context->scratch);
     size_t byte_limit = context->byte_limit;
-    device->steps_left = steps_for_launch(device);
-    device->steps_charged = device->statistics.instructions;
-    device_reset_steps(device);
+    device->other_steps = 0;
+    device->launch_end = saturating_sum(device->statistics.instructions, steps_for_launch(device));
+    device_limit_steps(device, 0);
     device->fault = FAULT_NONE;
+    device->fault_address = 0;
     device->memory.transient = true;
     context->byte_limit = byte_limit ? byte_limit : context->bytes_held + LAUNCH_BYTE_LIMIT;
     Status status = context_run(context, body, data);
     context->byte_limit = byte_limit;
-    memory_drop_transient(&device->memory);
+    memory_end_launch(&device->memory);
     arena_rewind(&context->scratch, mark);
     if (status != STATUS_OK)
         fail(context, status, "%s", context->message);
-}
-
-static void run_workgroups(Context *context, void *data)
-{
-    const Dispatch *dispatch = data;
-    const Program *program = dispatch->program;
-    const uint32_t *groups = dispatch->launch->groups;
-    if (program->interface->stage != STAGE_COMPUTE)
-        fail(context, STATUS_INVALID, "only a compute shader can be dispatched");
-    if (!groups[0] || !groups[1] || !groups[2])
-        return;
-    device_foresee(dispatch->device, (double)groups[0] * groups[1] * groups[2]);
-    Launch launch = widen_images(dispatch->device, dispatch->launch);
-    void *state = program->executor->begin(dispatch->device, program, &launch);
-    if (program->executor->run_all_workgroups)
-        program->executor->run_all_workgroups(state);
-    uint32_t id[3];
-    for (id[2] = 0; id[2] < groups[2] && !program->executor->run_all_workgroups; id[2]++)
-        for (id[1] = 0; id[1] < groups[1]; id[1]++)
-            for (id[0] = 0; id[0] < groups[0]; id[0]++) {
-                device_reset_steps(dispatch->device);
-                program->executor->run_workgroup(state, id);
-            }
-    narrow_images(dispatch->device, dispatch->launch, &launch);
-}
-
-void device_dispatch(Device *device, const Program *program, const Launch *launch)
-{
-    device_launch(device, run_workgroups, &(Dispatch){device, program, launch});
 }
 
 void device_fault(Device *device, Fault fault, const char *format, ...)
@@ -126,62 +97,18 @@ void device_out_of_steps(Device *device)
                  device->step_limit);
 }
 
-uint8_t *device_bytes(Device *device, uint64_t address, uint64_t size)
+void device_outside_memory(Device *device, uint64_t address, uint64_t size)
 {
-    uint8_t *bytes = memory_find(&device->memory, address, size);
-    if (bytes)
-        return bytes;
     const Region *region = memory_region(&device->memory, address);
     device_fault(device, FAULT_BOUNDS,
                  "an access of %" PRIu64 " bytes at address 0x%" PRIx64 " is outside %s", size, address,
                  region ? region->name : "every buffer");
 }
 
-const Descriptor *launch_descriptor(const Launch *launch, uint32_t set, uint32_t binding, uint32_t element)
+uint8_t *device_bytes(Device *device, uint64_t address, uint64_t size)
 {
-    for (uint32_t i = 0; i < launch->descriptor_count; i++) {
-        const Descriptor *descriptor = &launch->descriptors[i];
-        if (descriptor->set == set && descriptor->binding == binding && descriptor->element == element)
-            return descriptor;
-    }
-    return NULL;
-}
-
-uint32_t launch_array_length(const Launch *launch, const Resource *resource)
-{
-    if (resource->count)
-        return resource->count;
-    uint32_t length = 1;
-    for (const Descriptor *bound = launch->descriptors;
-         bound < launch->descriptors + launch->descriptor_count; bound++) {
-        if (bound->set == resource->set && bound->binding == resource->binding)
-            length = MAX(length, bound->element + 1);
-    }
-    return length;
-}
-
-bool descriptor_serves(const Interface *interface, const Descriptor *bound, const Resource *resource)
-{
-    ResourceKind kind = bound->kind, wanted = resource->kind;
-    if (kind == RESOURCE_COMBINED_IMAGE_SAMPLER && is_part_of_combined(wanted))
-        return true;
-    if (is_mutable(interface, resource))
-        return kind == wanted || (wanted == RESOURCE_COMBINED_IMAGE_SAMPLER && is_part_of_combined(kind));
-    /* Either kind of buffer is a range of memory and no more. */
-    return kind == wanted || MAX(kind, wanted) <= RESOURCE_STORAGE_BUFFER ||
-           (resource->count != 1 && wanted == RESOURCE_COMBINED_IMAGE_SAMPLER && is_part_of_combined(kind));
-}
-
-const Descriptor *launch_next_element(const Launch *launch, const Interface *interface,
-                                      const Resource *resource, const Descriptor *previous)
-{
-    for (size_t i = previous ? (size_t)(previous - launch->descriptors) + 1 : 0; i < launch->descriptor_count;
-         i++) {
-        const Descriptor *bound = &launch->descriptors[i];
-        if (bound->set == resource->set && bound->binding == resource->binding &&
-            (!resource->count || bound->element < resource->count) &&
-            descriptor_serves(interface, bound, resource))
-            return bound;
-    }
-    return NULL;
+    uint8_t *bytes = memory_find(&device->memory, address, size);
+    if (!bytes)
+        device_outside_memory(device, address, size);
+    return bytes;
 }

@@ -1,7 +1,9 @@
 /* Primitive assembly. Primitives gather until their vertices fill a wave; the wave is shaded, and they are
- * rasterized in order. A vertex that several of them share is shaded once, unless it is being captured. */
+ * set up in order, to be drawn many at a time. A vertex that several of them share is shaded once, unless it
+ * is being captured. */
 #include "sim/raster.h"
-#include "sim/widen.h"
+
+enum { VERTICES_OF_ROUND = 1024, SHAPES_OF_ROUND = 1024 };
 
 /* Primitive p of a topology has the vertices p * stride + offsets[p & 1][...], provoking vertex first. */
 static const struct Assembly {
@@ -22,22 +24,53 @@ static const struct Assembly {
 typedef struct Assembler {
     Raster raster;
     const struct Assembly *assembly;
-    void *vertex_state;
+    Cores *cores;      /* of the vertex stage */
+    Outputs *vertices; /* of the shapes that wait, and then of the batch */
     VertexBatch batch;
     uint8_t pending[MAX_LANES][3]; /* lanes of the batch */
     uint32_t pending_count, next_id;
     uint32_t feedback_room; /* vertices that can still be captured: whole primitives only */
 } Assembler;
 
-static uint32_t feedback_room(const Draw *draw, uint32_t corners)
+/* One wave, on any core. */
+typedef struct LoneWave {
+    const ShaderStage *stage;
+    VertexBatch *vertices;
+    FragmentBatch *fragments;
+    Cores *cores;
+} LoneWave;
+
+static void shade_wave(PooledCore *core, void *data)
 {
-    uint64_t room = UINT64_MAX;
-    for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++) {
-        uint32_t stride = draw->vertex->interface->feedback_strides[i];
-        if (stride && draw->launch->feedback[i].size)
-            room = MIN(room, draw->launch->feedback[i].size / stride);
-    }
-    return room == UINT64_MAX ? 0 : (uint32_t)(room - room % corners);
+    const LoneWave *wave = data;
+    if (wave->vertices)
+        core_shade_vertices(wave->stage, core, wave->vertices);
+    else
+        core_shade_fragments(wave->stage, core, wave->fragments);
+}
+
+static void take_wave(void *data, uint32_t job, uint32_t thread)
+{
+    const LoneWave *wave = data;
+    PooledCore *core = cores_take(wave->cores, job, thread, 0);
+    if (core && cores_run(wave->cores, job, thread, core, shade_wave, data))
+        cores_give_back(wave->cores, thread, core);
+}
+
+static void run_wave(Cores *cores, void *data)
+{
+    ((LoneWave *)data)->cores = cores;
+    cores_run_round(cores, 1, true, take_wave, data);
+}
+
+void device_shade_vertices(Device *device, const ShaderStage *stage, VertexBatch *batch)
+{
+    with_cores(device, stage, run_wave, &(LoneWave){stage, .vertices = batch});
+}
+
+void device_shade_fragments(Device *device, const ShaderStage *stage, FragmentBatch *batch)
+{
+    with_cores(device, stage, run_wave, &(LoneWave){stage, .fragments = batch});
 }
 
 static void flush(Assembler *assembler)
@@ -48,8 +81,7 @@ static void flush(Assembler *assembler)
     batch->feedback_count = MIN(batch->count, assembler->feedback_room);
     memset(batch->outputs, 0, batch->count * sizeof(Outputs));
     device_spend(assembler->raster.device, assembler->pending_count);
-    device_reset_steps(assembler->raster.device);
-    assembler->raster.draw->vertex->executor->run_vertices(assembler->vertex_state, batch);
+    run_wave(assembler->cores, &(LoneWave){assembler->raster.vertex, batch});
     batch->feedback_first += batch->feedback_count;
     assembler->feedback_room -= batch->feedback_count;
 
@@ -57,9 +89,16 @@ static void flush(Assembler *assembler)
         const Outputs *vertices[3] = {0};
         for (unsigned corner = 0; corner < assembler->assembly->corners; corner++)
             vertices[corner] = &batch->outputs[assembler->pending[i][corner]];
-        raster_primitive(&assembler->raster, vertices, assembler->assembly->corners, assembler->next_id++);
+        raster_add_primitive(&assembler->raster, vertices, assembler->assembly->corners,
+                             assembler->next_id++);
     }
+    batch->outputs += batch->count;
     batch->count = assembler->pending_count = 0;
+    if (batch->outputs + MAX_LANES > assembler->vertices + VERTICES_OF_ROUND ||
+        assembler->raster.shapes.count >= SHAPES_OF_ROUND) {
+        raster_draw_shapes(&assembler->raster);
+        batch->outputs = assembler->vertices;
+    }
 }
 
 static uint8_t lane_of_vertex(Assembler *assembler, uint32_t position)
@@ -71,7 +110,7 @@ static uint8_t lane_of_vertex(Assembler *assembler, uint32_t position)
         uint64_t address = draw->index_address + (uint64_t)index * draw->index_bytes;
         index = 0;
         memcpy(&index, device_bytes(assembler->raster.device, address, draw->index_bytes), draw->index_bytes);
-        index += draw->launch->base_vertex;
+        index += draw->base_vertex;
     }
     for (uint32_t lane = 0; lane < batch->count && !assembler->feedback_room; lane++)
         if (batch->indices[lane] == index)
@@ -86,7 +125,7 @@ static void draw_instance(Assembler *assembler, uint32_t primitives)
     const struct Assembly *assembly = assembler->assembly;
     assembler->next_id = 0;
     for (uint32_t p = 0; p < primitives; p++) {
-        if (assembler->batch.count + assembly->corners > draw->vertex->wave_size ||
+        if (assembler->batch.count + assembly->corners > assembler->raster.vertex->wave_size ||
             assembler->pending_count == MAX_LANES)
             flush(assembler);
         for (unsigned corner = 0; corner < assembly->corners; corner++) {
@@ -99,38 +138,38 @@ static void draw_instance(Assembler *assembler, uint32_t primitives)
     flush(assembler);
 }
 
-static void run_draw(Context *context, void *data)
+static void draw_instances(Cores *fragment_cores, void *data)
 {
     Assembler *assembler = data;
     Raster *raster = &assembler->raster;
     const Draw *draw = raster->draw;
-    if (draw->vertex->interface->stage != STAGE_VERTEX || draw->fragment->interface->stage != STAGE_FRAGMENT)
-        fail(context, STATUS_INVALID, "a draw needs a vertex shader and a fragment shader");
-    if (draw->launch->samples > MAX_SAMPLES ||
-        MAX(draw->state.width, draw->state.height) > MAX_FRAMEBUFFER_SIZE)
-        fail(context, STATUS_LIMIT, "a framebuffer has at most %d samples, and %d pixels a side", MAX_SAMPLES,
-             MAX_FRAMEBUFFER_SIZE);
     const struct Assembly *assembly = assembler->assembly = &ASSEMBLIES[draw->topology];
     uint32_t primitives =
         draw->count < assembly->span ? 0 : (draw->count - assembly->span) / assembly->stride + 1;
     device_foresee(raster->device, (double)primitives * draw->instances);
-    assembler->feedback_room = feedback_room(draw, assembly->corners);
-    assembler->batch.outputs = NEW_ARRAY(&context->scratch, Outputs, MAX_LANES);
-    Launch launch = widen_images(raster->device, draw->launch);
-    assembler->vertex_state = draw->vertex->executor->begin(raster->device, draw->vertex, &launch);
-    raster->fragment_state = draw->fragment->executor->begin(raster->device, draw->fragment, &launch);
-    raster->batch.primitive = &raster->primitive;
-    raster->batch.outputs = NEW_ARRAY(&context->scratch, Outputs, MAX_LANES);
-    raster->batch.samples = MAX(draw->launch->samples, 1);
-    raster->batch.per_sample = draw->fragment->interface->flags & INTERFACE_SAMPLE_SHADING;
+    assembler->feedback_room = raster->vertex->feedback_room / assembly->corners * assembly->corners;
+    assembler->vertices = RAW_ARRAY(&raster->device->context->scratch, Outputs, VERTICES_OF_ROUND);
+    assembler->batch.outputs = assembler->vertices;
+    raster->cores = fragment_cores;
+    raster_begin(raster);
     for (uint32_t i = 0; primitives && i < draw->instances; i++) {
-        assembler->batch.instance = draw->launch->base_instance + i;
+        assembler->batch.instance = draw->base_instance + i;
         draw_instance(assembler, primitives);
     }
-    narrow_images(raster->device, draw->launch, &launch);
+    raster_draw_shapes(raster);
 }
 
-void device_draw(Device *device, const Draw *draw)
+static void add_fragment_cores(Cores *vertex_cores, void *data)
 {
-    device_launch(device, run_draw, &(Assembler){.raster = {.device = device, .draw = draw}});
+    Assembler *assembler = data;
+    assembler->cores = vertex_cores;
+    with_cores(assembler->raster.device, assembler->raster.fragment, draw_instances, assembler);
+}
+
+void device_draw(Device *device, const Draw *draw, const ShaderStage *vertex, const ShaderStage *fragment)
+{
+    if (draw->samples > MAX_SAMPLES || MAX(draw->state.width, draw->state.height) > MAX_FRAMEBUFFER_SIZE)
+        fail(device->context, STATUS_LIMIT, "a framebuffer has at most %d samples, and %d pixels a side",
+             MAX_SAMPLES, MAX_FRAMEBUFFER_SIZE);
+    with_cores(device, vertex, add_fragment_cores, &(Assembler){.raster = {device, draw, vertex, fragment}});
 }

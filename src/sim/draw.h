@@ -3,7 +3,8 @@
 #ifndef SHOAL_SIM_DRAW_H
 #define SHOAL_SIM_DRAW_H
 
-#include "sim/device.h"
+#include "sim/executor.h"
+#include "sim/image.h"
 
 enum { MAX_COLOR_ATTACHMENTS = 8, MAX_SAMPLES = 16, MAX_FRAMEBUFFER_SIZE = 16384 };
 
@@ -86,18 +87,20 @@ typedef struct RenderState {
 } RenderState;
 
 typedef struct Draw {
-    const Program *vertex, *fragment;
-    const Launch *launch;
     RenderState state;
     /* Drawn at their base level. One with no format is absent. */
     Image colors[MAX_COLOR_ATTACHMENTS], depth_stencil;
     Topology topology;
-    uint32_t first, count, instances; /* the first instance is the launch's base instance */
+    uint32_t first, count, instances;
     uint64_t index_address;
     uint32_t index_bytes; /* 0 for a draw without indices */
+    /* The runtime sets these from the launch. */
+    uint32_t base_vertex, base_instance, samples;
+    bool reads_attachments; /* the shaders may, so tiles cannot be drawn at the same time */
 } Draw;
 
-void device_draw(Device *device, const Draw *draw);
+/* Called within device_launch(). */
+void device_draw(Device *device, const Draw *draw, const ShaderStage *vertex, const ShaderStage *fragment);
 /* Sets every texel of an image's base level; for depth and stencil, the texel is the two in that order. */
 void device_clear(Device *device, const Image *image, const uint32_t texel[4]);
 /* Averages the samples of each texel; of integers, takes the first. */

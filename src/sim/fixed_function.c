@@ -11,11 +11,10 @@ static const uint8_t SAMPLE_POSITIONS[][2] = {
     {11, 3}, {6, 14},  {8, 1},   {4, 2},  {2, 12}, {0, 8},  {15, 4},  {14, 15}, {1, 0},
 };
 
-void vertex_fetch(Device *device, const Launch *launch, const VertexBatch *batch, uint32_t lane,
-                  uint32_t location, uint32_t value[4])
+void vertex_fetch(Device *device, const Attribute *attribute, const VertexBatch *batch, uint32_t lane,
+                  uint32_t value[4])
 {
     static const uint8_t ZEROS[32];
-    const Attribute *attribute = &launch->attributes[location % SLOT_LOCATIONS];
     const Format *format = format_from_id(attribute->format);
     memset(value, 0, 4 * sizeof(*value));
     if (!format)
@@ -27,15 +26,22 @@ void vertex_fetch(Device *device, const Launch *launch, const VertexBatch *batch
                  value);
 }
 
-void vertex_capture(Device *device, const Launch *launch, const Interface *interface,
-                    const VertexBatch *batch)
+uint32_t stream_out_room(const StreamOut *out)
 {
-    for (uint32_t i = 0; i < interface->captures.count; i++) {
-        const Capture *capture = &interface->captures.items[i];
-        const FeedbackBuffer *buffer = &launch->feedback[capture->buffer];
+    uint64_t room = UINT64_MAX;
+    for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
+        if (out->strides[i] && out->buffers[i].size)
+            room = MIN(room, out->buffers[i].size / out->strides[i]);
+    return room == UINT64_MAX ? 0 : (uint32_t)MIN(room, UINT32_MAX);
+}
+
+void vertex_capture(Device *device, const StreamOut *out, const VertexBatch *batch)
+{
+    for (uint32_t i = 0; i < out->capture_count; i++) {
+        const Capture *capture = &out->captures[i];
+        const FeedbackBuffer *buffer = &out->buffers[capture->buffer];
         for (uint32_t lane = 0; lane < batch->feedback_count && buffer->size; lane++) {
-            uint64_t vertex =
-                (uint64_t)(batch->feedback_first + lane) * interface->feedback_strides[capture->buffer];
+            uint64_t vertex = (uint64_t)(batch->feedback_first + lane) * out->strides[capture->buffer];
             memcpy(device_bytes(device, buffer->address + vertex + capture->offset, sizeof(uint32_t)),
                    &batch->outputs[lane].slots[capture->slot][capture->component], sizeof(uint32_t));
         }

@@ -4,14 +4,33 @@
 #define SHOAL_SIM_FIXED_FUNCTION_H
 
 #include "ir/ir.h"
-#include "sim/device.h"
+#include "sim/executor.h"
+
+typedef struct Attribute {
+    uint32_t format;        /* a VkFormat; 0 if the location has no data */
+    uint64_t address, size; /* from the first vertex's attribute to the end of its buffer */
+    uint32_t stride;
+    bool per_instance;
+} Attribute;
+
+typedef struct FeedbackBuffer {
+    uint64_t address, size; /* size 0 if none is bound */
+} FeedbackBuffer;
+
+/* What transform feedback copies from a vertex's outputs, and where to. */
+typedef struct StreamOut {
+    FeedbackBuffer buffers[FEEDBACK_BUFFERS];
+    uint32_t strides[FEEDBACK_BUFFERS];
+    const Capture *captures;
+    uint32_t capture_count;
+} StreamOut;
 
 /* Converts a lane's attribute to four 32-bit numbers. Beyond its buffer, its bytes read as zero. */
-void vertex_fetch(Device *device, const Launch *launch, const VertexBatch *batch, uint32_t lane,
-                  uint32_t location, uint32_t value[4]);
-/* Writes the interface's captures from the batch's outputs to the transform feedback buffers. */
-void vertex_capture(Device *device, const Launch *launch, const Interface *interface,
-                    const VertexBatch *batch);
+void vertex_fetch(Device *device, const Attribute *attribute, const VertexBatch *batch, uint32_t lane,
+                  uint32_t value[4]);
+/* The vertices that fit every bound buffer; 0 with none. */
+uint32_t stream_out_room(const StreamOut *out);
+void vertex_capture(Device *device, const StreamOut *out, const VertexBatch *batch);
 
 /* Where a sample lies within its pixel, from 0 to 1: Vulkan's standard positions. */
 void sample_position(uint32_t samples, uint32_t sample, float position[2]);

@@ -8,24 +8,24 @@
 
 #include <math.h>
 
-static uint8_t *attachment_texel(const Raster *raster, const Image *image, uint32_t lane, uint32_t sample)
+static uint8_t *attachment_texel(const Tile *tile, const Image *image, uint32_t lane, uint32_t sample)
 {
-    const Fragment *fragment = &raster->batch.fragments[lane];
+    const Fragment *fragment = &tile->batch.fragments[lane];
     TexelAddress address = {.coord = {(int32_t)fragment->x, (int32_t)fragment->y}, .sample = (int32_t)sample};
-    return texture_texel(raster->device, image, &address);
+    return texture_texel(tile->core->core.device, image, &address);
 }
 
-static bool writes_slot(const Raster *raster, uint32_t slot)
+static bool writes_slot(const Tile *tile, uint32_t slot)
 {
-    return raster->draw->fragment->interface->slots_written >> slot & 1;
+    return tile->raster->fragment->slots_written >> slot & 1;
 }
 
-static float sample_depth(const Raster *raster, uint32_t lane, uint32_t sample)
+static float sample_depth(const Tile *tile, uint32_t lane, uint32_t sample)
 {
-    const Fragment *fragment = &raster->batch.fragments[lane];
+    const Fragment *fragment = &tile->batch.fragments[lane];
     float position[2];
-    sample_position(raster->batch.samples, sample, position);
-    return (float)plane_at(&raster->primitive.depth, fragment->x + (double)position[0],
+    sample_position(tile->batch.samples, sample, position);
+    return (float)plane_at(&tile->batch.primitive->depth, fragment->x + (double)position[0],
                            fragment->y + (double)position[1]);
 }
 
@@ -45,13 +45,13 @@ static uint32_t update_stencil(const StencilFace *face, StencilOp op, uint32_t o
 }
 
 /* Tests and updates one sample. `outputs` is NULL before the shader has run. */
-static bool test_sample(const Raster *raster, uint32_t lane, uint32_t sample, const Outputs *outputs)
+static bool test_sample(const Tile *tile, uint32_t lane, uint32_t sample, const Outputs *outputs)
 {
-    const RenderState *state = &raster->draw->state;
-    uint8_t *bytes = attachment_texel(raster, &raster->draw->depth_stencil, lane, sample);
+    const RenderState *state = &tile->raster->draw->state;
+    uint8_t *bytes = attachment_texel(tile, &tile->raster->draw->depth_stencil, lane, sample);
     if (!bytes)
         return true;
-    const Format *format = format_from_id(raster->draw->depth_stencil.format);
+    const Format *format = format_from_id(tile->raster->draw->depth_stencil.format);
     bool has_depth = format->flags & FORMAT_DEPTH, depth_passes = true;
     uint32_t stored[4], incoming[4] = {0};
     uint8_t packed[32] = {0};
@@ -62,9 +62,8 @@ static bool test_sample(const Raster *raster, uint32_t lane, uint32_t sample, co
         return false;
 
     if (has_depth && state->depth_test) {
-        float depth = outputs && writes_slot(raster, SLOT_DEPTH)
-                          ? f32_from_bits(outputs->slots[SLOT_DEPTH][0])
-                          : sample_depth(raster, lane, sample);
+        float depth = outputs && writes_slot(tile, SLOT_DEPTH) ? f32_from_bits(outputs->slots[SLOT_DEPTH][0])
+                                                               : sample_depth(tile, lane, sample);
         float near = state->viewport.min_depth, far = state->viewport.max_depth;
         if (state->depth_clamp)
             depth = fminf(fmaxf(depth, fminf(near, far)), fmaxf(near, far));
@@ -75,10 +74,10 @@ static bool test_sample(const Raster *raster, uint32_t lane, uint32_t sample, co
         depth_passes = compare_holds(state->depth_compare, f32_from_bits(incoming[0]), old_depth);
     }
     if (format->flags & FORMAT_STENCIL && state->stencil_test) {
-        const StencilFace *face = &state->stencil[!raster->primitive.front_facing];
+        const StencilFace *face = &state->stencil[!tile->batch.primitive->front_facing];
         uint32_t channel = format->channel_count - 1u, old = stored[channel];
         uint32_t reference =
-            outputs && writes_slot(raster, SLOT_STENCIL) ? outputs->slots[SLOT_STENCIL][0] : face->reference;
+            outputs && writes_slot(tile, SLOT_STENCIL) ? outputs->slots[SLOT_STENCIL][0] : face->reference;
         bool passes = compare_holds(face->compare, reference & face->compare_mask & UINT8_MAX,
                                     old & face->compare_mask);
         StencilOp if_passes = depth_passes ? face->pass : face->depth_fail;
@@ -92,11 +91,11 @@ static bool test_sample(const Raster *raster, uint32_t lane, uint32_t sample, co
     return depth_passes;
 }
 
-static void test_samples(Raster *raster, uint32_t lane, const Outputs *outputs)
+static void test_samples(Tile *tile, uint32_t lane, const Outputs *outputs)
 {
-    uint32_t *coverage = &raster->batch.fragments[lane].coverage;
-    for (uint32_t sample = 0; sample < raster->batch.samples; sample++)
-        if (*coverage >> sample & 1 && !test_sample(raster, lane, sample, outputs))
+    uint32_t *coverage = &tile->batch.fragments[lane].coverage;
+    for (uint32_t sample = 0; sample < tile->batch.samples; sample++)
+        if (*coverage >> sample & 1 && !test_sample(tile, lane, sample, outputs))
             *coverage &= ~(1u << sample);
 }
 
@@ -164,32 +163,31 @@ static void write_color(const RenderState *state, const Format *format, const Ou
     texel_pack(format, texel, bytes);
 }
 
-static void write_colors(const Raster *raster, uint32_t lane)
+static void write_colors(const Tile *tile, uint32_t lane)
 {
-    const FragmentBatch *batch = &raster->batch;
+    const FragmentBatch *batch = &tile->batch;
     for (uint32_t slot = 0; slot < MAX_COLOR_ATTACHMENTS; slot++) {
-        const Image *image = &raster->draw->colors[slot];
-        for (uint32_t sample = 0; image->format && writes_slot(raster, slot) && sample < batch->samples;
+        const Image *image = &tile->raster->draw->colors[slot];
+        for (uint32_t sample = 0; image->format && writes_slot(tile, slot) && sample < batch->samples;
              sample++) {
-            uint8_t *bytes = attachment_texel(raster, image, lane, sample);
+            uint8_t *bytes = attachment_texel(tile, image, lane, sample);
             if (bytes && batch->fragments[lane].coverage >> sample & 1)
-                write_color(&raster->draw->state, format_from_id(image->format), &batch->outputs[lane], slot,
-                            bytes);
+                write_color(&tile->raster->draw->state, format_from_id(image->format), &batch->outputs[lane],
+                            slot, bytes);
         }
     }
 }
 
-void framebuffer_shade(Raster *raster)
+void framebuffer_shade(Tile *tile)
 {
-    FragmentBatch *batch = &raster->batch;
-    const Program *program = raster->draw->fragment;
-    bool early = program->interface->flags & INTERFACE_EARLY_FRAGMENT_TESTS;
+    FragmentBatch *batch = &tile->batch;
+    bool early = tile->raster->fragment->early_tests;
     uint32_t kept = 0;
     for (uint32_t quad = 0; quad < batch->count; quad += 4) {
         uint32_t any = 0;
         for (uint32_t lane = quad; lane < quad + 4; lane++) {
             if (early)
-                test_samples(raster, lane, NULL);
+                test_samples(tile, lane, NULL);
             any |= batch->fragments[lane].coverage;
         }
         memmove(&batch->fragments[kept], &batch->fragments[quad], 4 * sizeof(Fragment));
@@ -200,16 +198,15 @@ void framebuffer_shade(Raster *raster)
         return;
 
     memset(batch->outputs, 0, batch->count * sizeof(Outputs));
-    device_reset_steps(raster->device);
-    program->executor->run_fragments(raster->fragment_state, batch);
+    core_shade_fragments(tile->raster->fragment, tile->core, batch);
     for (uint32_t lane = 0; lane < batch->count; lane++) {
         if (batch->fragments[lane].discarded)
             continue;
-        if (writes_slot(raster, SLOT_SAMPLE_MASK))
+        if (writes_slot(tile, SLOT_SAMPLE_MASK))
             batch->fragments[lane].coverage &= batch->outputs[lane].slots[SLOT_SAMPLE_MASK][0];
         if (!early)
-            test_samples(raster, lane, &batch->outputs[lane]);
-        write_colors(raster, lane);
+            test_samples(tile, lane, &batch->outputs[lane]);
+        write_colors(tile, lane);
     }
     batch->count = 0;
 }
@@ -239,12 +236,12 @@ void device_resolve(Device *device, const Image *from, const Image *to)
         double sum[4] = {0};
         for (uint32_t sample = from->samples; sample-- > 0;) {
             address.sample = (int32_t)sample;
-            texture_load(device, from, &address, texel);
+            texture_load(&(Route){device}, from, &address, texel);
             for (unsigned c = 0; c < 4; c++)
                 sum[c] += f32_from_bits(texel[c]);
         }
         for (unsigned c = 0; c < 4 && !integer; c++)
             texel[c] = f32_to_bits((float)(sum[c] / from->samples));
-        texture_store(device, to, &address, texel);
+        texture_store(&(Route){device}, to, &address, texel);
     }
 }

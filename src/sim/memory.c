@@ -2,6 +2,7 @@
 #include "sim/memory.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 enum {
     /* Regions start at multiples of this, with at least as much unmapped before them. */
@@ -41,7 +42,8 @@ uint64_t memory_allocate_in(Memory *memory, uint32_t high, uint64_t size, const 
         fail(context, STATUS_LIMIT, "%s (%" PRIu64 " bytes) does not fit the 4 GiB of device memory", name,
              size);
 
-    uint8_t *bytes = arena_zeroed(memory->transient ? &context->scratch : &context->arena, size);
+    uint64_t padded = (size + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
+    uint8_t *bytes = arena_zeroed(memory->transient ? &context->scratch : &context->arena, padded);
     Region region = {address, size, bytes, name, memory->transient};
     PUSH(&context->arena, memory->regions, region);
     Region *slot = &memory->regions.items[at];
@@ -50,23 +52,34 @@ uint64_t memory_allocate_in(Memory *memory, uint32_t high, uint64_t size, const 
     return address;
 }
 
-void memory_drop_transient(Memory *memory)
+uint16_t *memory_changes(Memory *memory, Region *region)
+{
+    if (!region->changed && !(region->changed = calloc(region->size / LINE_BYTES + 1, sizeof(uint16_t))))
+        fail(memory->context, STATUS_NO_MEMORY, "out of memory");
+    return region->changed;
+}
+
+void memory_end_launch(Memory *memory)
 {
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < memory->regions.count; i++)
-        if (!memory->regions.items[i].transient)
-            memory->regions.items[kept++] = memory->regions.items[i];
+    for (uint32_t i = 0; i < memory->regions.count; i++) {
+        Region *region = &memory->regions.items[i];
+        free(region->changed);
+        region->changed = NULL;
+        if (!region->transient)
+            memory->regions.items[kept++] = *region;
+    }
     memory->regions.count = kept;
     memory->last_found = 0;
     memory->transient = false;
 }
 
-const Region *memory_region(Memory *memory, uint64_t address)
+Region *memory_region(Memory *memory, uint64_t address)
 {
     if (!memory->regions.count)
         return NULL;
     address &= MEMORY_ADDRESS_MASK;
-    const Region *region = &memory->regions.items[memory->last_found];
+    Region *region = &memory->regions.items[memory->last_found];
     if (address - region->address < region->size)
         return region;
     memory->last_found = MAX(regions_up_to(memory, address), 1) - 1;

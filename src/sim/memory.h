@@ -7,11 +7,16 @@
 
 #define MEMORY_ADDRESS_MASK UINT64_C(0xffffffffffff)
 
+/* The unit of the caches. A region's bytes go on to a whole number of these. */
+enum { LINE_BYTES = 64, LINE_DWORDS = LINE_BYTES / 4 };
+
 typedef struct Region {
     uint64_t address, size;
     uint8_t *bytes;
     const char *name;
-    bool transient; /* allocated during a launch, and gone when it ends */
+    bool transient;    /* allocated during a launch, and gone when it ends */
+    bool is_scratch;   /* each wave that is given a part of it finds that undefined, and keeps it to itself */
+    uint16_t *changed; /* by line, a bit for each dword that this launch has changed; NULL for none */
 } Region;
 
 typedef struct Memory {
@@ -26,10 +31,13 @@ typedef struct Memory {
 uint64_t memory_allocate(Memory *memory, uint64_t size, const char *name);
 /* The same, in the 4 GiB window whose addresses have `high` as their upper half (of which 16 bits count). */
 uint64_t memory_allocate_in(Memory *memory, uint32_t high, uint64_t size, const char *name);
-void memory_drop_transient(Memory *memory);
+/* The region's `changed`, made if need be. */
+uint16_t *memory_changes(Memory *memory, Region *region);
+/* Drops the transient regions, and what the launch changed in the others. */
+void memory_end_launch(Memory *memory);
 
 /* The region that holds an address, or NULL. Here and below, bits above the 48th are ignored. */
-const Region *memory_region(Memory *memory, uint64_t address);
+Region *memory_region(Memory *memory, uint64_t address);
 /* The host bytes of a range, or NULL unless one region holds all of it. */
 uint8_t *memory_find(Memory *memory, uint64_t address, uint64_t size);
 

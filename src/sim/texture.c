@@ -20,7 +20,7 @@ static const struct CubeAxis {
 
 /* A request once its face and layer are known. */
 typedef struct Lookup {
-    Device *device;
+    const Route *route;
     const Image *image;
     const Format *format;
     const Sampler *sampler;
@@ -67,10 +67,10 @@ static float on_face(uint32_t face, const float vector[3], unsigned which)
     return vector[CUBE_AXES[face][which].axis] * (float)CUBE_AXES[face][which].sign;
 }
 
-static Lookup begin_lookup(Device *device, const Image *image, const Sampler *sampler,
+static Lookup begin_lookup(const Route *route, const Image *image, const Sampler *sampler,
                            const SampleRequest *request)
 {
-    Lookup lookup = {.device = device, .image = image, .sampler = sampler, .request = request};
+    Lookup lookup = {.route = route, .image = image, .sampler = sampler, .request = request};
     lookup.format = format_from_id(image->format);
     static const uint8_t dimensions[] = {
         [DIM_1D] = 1,   [DIM_BUFFER] = 1, [DIM_2D] = 2, [DIM_2D_MULTISAMPLED] = 2,
@@ -165,9 +165,9 @@ static void apply_swizzle(const Image *image, const Format *format, uint32_t tex
 static void read_compared(const Lookup *lookup, const TexelAddress *address, uint32_t texel[4])
 {
     const Format *format = lookup->format;
-    const uint8_t *bytes = texture_texel(lookup->device, lookup->image, address);
-    if (bytes) {
-        texel_unpack(format, bytes, texel);
+    uint64_t at = texture_address(lookup->image, address);
+    if (at) {
+        texel_unpack(format, port_load(lookup->route, at, format->bytes), texel);
     } else {
         Border border = lookup->sampler->border;
         for (unsigned c = 0; c < 3; c++)
@@ -274,10 +274,10 @@ static void add_level(const Lookup *lookup, uint32_t level, Filter filter, doubl
     }
 }
 
-void texture_sample(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,
-                    uint32_t texel[4])
+void texture_sample(const Route *route, const Image *image, const Sampler *sampler,
+                    const SampleRequest *request, uint32_t texel[4])
 {
-    Lookup lookup = begin_lookup(device, image, sampler, request);
+    Lookup lookup = begin_lookup(route, image, sampler, request);
     memset(texel, 0, 4 * sizeof(*texel));
     if (!lookup.format)
         return;
@@ -296,11 +296,11 @@ void texture_sample(Device *device, const Image *image, const Sampler *sampler, 
         texel[c] = f32_to_bits((float)sum[c]);
 }
 
-void texture_gather(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,
-                    uint32_t component, uint32_t texels[4])
+void texture_gather(const Route *route, const Image *image, const Sampler *sampler,
+                    const SampleRequest *request, uint32_t component, uint32_t texels[4])
 {
     static const uint8_t CORNERS[4] = {2, 3, 1, 0};
-    Lookup lookup = begin_lookup(device, image, sampler, request);
+    Lookup lookup = begin_lookup(route, image, sampler, request);
     Footprint footprint = find_footprint(&lookup, 0, FILTER_LINEAR);
     for (unsigned i = 0; i < 4; i++) {
         uint32_t texel[4] = {0};
@@ -335,38 +335,44 @@ void texture_query_size(const Image *image, uint32_t level, uint32_t size[3])
         image_extent(image, image->base_level + level, size);
 }
 
-uint8_t *texture_texel(Device *device, const Image *image, const TexelAddress *address)
+uint64_t texture_address(const Image *image, const TexelAddress *address)
 {
     const Format *format = format_from_id(image->format);
     if (!format || (uint32_t)address->level >= image->levels || (uint32_t)address->sample >= image->samples)
-        return NULL;
+        return 0;
     uint32_t level = image->base_level + (uint32_t)address->level, extent[3];
     image_extent(image, level, extent);
     uint32_t x = (uint32_t)address->coord[0], y = (uint32_t)address->coord[1];
     uint32_t z = (uint32_t)(image->dim == DIM_3D ? address->coord[2] : address->layer);
     if (x >= (image->dim == DIM_BUFFER ? image->width : extent[0]) || y >= extent[1] || z >= extent[2])
-        return NULL;
+        return 0;
     uint64_t index =
         (((uint64_t)z * extent[1] + y) * extent[0] + x) * image->samples + (uint32_t)address->sample;
-    return device_bytes(device, image->address + image_level_offset(image, level) + index * format->bytes,
-                        format->bytes);
+    return image->address + image_level_offset(image, level) + index * format->bytes;
 }
 
-void texture_load(Device *device, const Image *image, const TexelAddress *address, uint32_t texel[4])
+uint8_t *texture_texel(Device *device, const Image *image, const TexelAddress *address)
 {
-    const uint8_t *bytes = texture_texel(device, image, address);
+    uint64_t at = texture_address(image, address);
+    return at ? device_bytes(device, at, format_from_id(image->format)->bytes) : NULL;
+}
+
+void texture_load(const Route *route, const Image *image, const TexelAddress *address, uint32_t texel[4])
+{
+    uint64_t at = texture_address(image, address);
     memset(texel, 0, 4 * sizeof(*texel));
-    if (!bytes)
+    if (!at)
         return;
     const Format *format = format_from_id(image->format);
-    texel_unpack(format, bytes, texel);
+    texel_unpack(format, port_load(route, at, format->bytes), texel);
     apply_swizzle(image, format, texel);
 }
 
-void texture_store(Device *device, const Image *image, const TexelAddress *address, const uint32_t texel[4])
+void texture_store(const Route *route, const Image *image, const TexelAddress *address,
+                   const uint32_t texel[4])
 {
-    uint8_t *bytes = texture_texel(device, image, address);
-    if (!bytes)
+    uint64_t at = texture_address(image, address);
+    if (!at)
         return;
     uint32_t stored[4] = {0};
     for (unsigned c = 4; c-- > 0;) {
@@ -375,5 +381,8 @@ void texture_store(Device *device, const Image *image, const TexelAddress *addre
         else if (image->swizzle[c] >= SWIZZLE_R)
             stored[image->swizzle[c] - SWIZZLE_R] = texel[c];
     }
-    texel_pack(format_from_id(image->format), stored, bytes);
+    const Format *format = format_from_id(image->format);
+    uint8_t packed[32] = {0};
+    texel_pack(format, stored, packed);
+    port_store(route, at, packed, format->bytes);
 }

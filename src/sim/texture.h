@@ -5,7 +5,8 @@
 #ifndef SHOAL_SIM_TEXTURE_H
 #define SHOAL_SIM_TEXTURE_H
 
-#include "sim/device.h"
+#include "sim/image.h"
+#include "sim/port.h"
 
 typedef struct SampleRequest {
     float coord[3]; /* as many as the image has dimensions; a direction for a cube */
@@ -30,11 +31,11 @@ void texture_quad_gradients(SampleRequest quad[4]);
  * `t` (-1 to 1) and `major` along the face's axis, which is 1 for a direction and 0 for a gradient. */
 void texture_cube_vector(uint32_t face, float s, float t, float major, float vector[3]);
 
-void texture_sample(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,
-                    uint32_t texel[4]);
+void texture_sample(const Route *route, const Image *image, const Sampler *sampler,
+                    const SampleRequest *request, uint32_t texel[4]);
 /* One component of the four texels of the base level that a linear filter would read, in Vulkan's order. */
-void texture_gather(Device *device, const Image *image, const Sampler *sampler, const SampleRequest *request,
-                    uint32_t component, uint32_t texels[4]);
+void texture_gather(const Route *route, const Image *image, const Sampler *sampler,
+                    const SampleRequest *request, uint32_t component, uint32_t texels[4]);
 /* The level that would be read, and the level of detail before clamping. */
 void texture_query_lod(const Image *image, const Sampler *sampler, const SampleRequest *request,
                        float lod[2]);
@@ -42,9 +43,12 @@ void texture_query_lod(const Image *image, const Sampler *sampler, const SampleR
 void texture_query_size(const Image *image, uint32_t level, uint32_t size[3]);
 
 /* Serves fetches and storage loads alike. */
-void texture_load(Device *device, const Image *image, const TexelAddress *address, uint32_t texel[4]);
-void texture_store(Device *device, const Image *image, const TexelAddress *address, const uint32_t texel[4]);
-/* The bytes of a texel, for atomics; NULL outside the image. */
+void texture_load(const Route *route, const Image *image, const TexelAddress *address, uint32_t texel[4]);
+void texture_store(const Route *route, const Image *image, const TexelAddress *address,
+                   const uint32_t texel[4]);
+/* Where a texel lies in device memory; 0 outside the image. */
+uint64_t texture_address(const Image *image, const TexelAddress *address);
+/* Its host bytes, for what goes through no cache; NULL outside the image. */
 uint8_t *texture_texel(Device *device, const Image *image, const TexelAddress *address);
 
 #endif

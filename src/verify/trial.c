@@ -17,24 +17,22 @@ static void run_launch(Context *context, void *data)
     (void)context;
     const TrialRun *run = data;
     Trial *trial = run->trial;
-    const Executor *executor = run->program->executor;
-    void *state = executor->begin(&trial->device, run->program, &trial->launch);
-    if (run->results == &trial->expected)
-        analysis_attach(state, &trial->analysis);
+    trial->launch.analysis = run->results == &trial->expected ? &trial->analysis : NULL;
+    trial->device.in_order = true;
     VertexBatch vertices = trial->vertices;
     FragmentBatch fragments = trial->fragments;
     vertices.outputs = fragments.outputs = run->results->outputs;
     if (vertices.count)
-        executor->run_vertices(state, &vertices);
+        launch_vertices(&trial->device, run->program, &trial->launch, &vertices);
     if (fragments.count)
-        executor->run_fragments(state, &fragments);
+        launch_fragments(&trial->device, run->program, &trial->launch, &fragments);
     for (uint32_t lane = 0; lane < fragments.count; lane++)
         run->results->discarded[lane] =
             fragments.fragments[lane].discarded || !fragments.fragments[lane].coverage;
-    for (uint32_t x = 0; x < trial->launch.groups[0] && !trial->lanes; x++) {
-        device_reset_steps(&trial->device);
-        executor->run_workgroup(state, (uint32_t[3]){x, 0, 0});
-    }
+    if (trial->lanes)
+        return;
+    ShaderStage stage = run->program->driver->begin(&trial->device, run->program, &trial->launch, NULL);
+    device_dispatch(&trial->device, &stage);
 }
 
 static void launch(Context *context, void *data)

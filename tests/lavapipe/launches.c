@@ -156,7 +156,7 @@ static VkPipelineLayout bind_resources(Driver *driver, const Launch *launch, VkP
     return layout;
 }
 
-void __wrap_device_dispatch(Device *device, const Program *program, const Launch *launch)
+void __wrap_launch_dispatch(Device *device, const Program *program, const Launch *launch)
 {
     Driver *driver = driver_begin(device);
     VkPipeline pipeline;
@@ -212,7 +212,8 @@ static VkFormat format_with(const Image *image, VkImageAspectFlags aspect)
     return image->format && image_aspects(image) & aspect ? (VkFormat)image->format : VK_FORMAT_UNDEFINED;
 }
 
-static void bind_graphics_pipeline(Driver *driver, const Draw *draw, uint32_t color_count)
+static void bind_graphics_pipeline(Driver *driver, const Program *vertex, const Program *fragment,
+                                   const Launch *launch, const Draw *draw, uint32_t color_count)
 {
     const RenderState *state = &draw->state;
     const Blend *color = &state->color_blend, *alpha = &state->alpha_blend;
@@ -226,10 +227,9 @@ static void bind_graphics_pipeline(Driver *driver, const Draw *draw, uint32_t co
             (VkBlendOp)color->op, (VkBlendFactor)alpha->source,    (VkBlendFactor)alpha->dest,
             (VkBlendOp)alpha->op, 2 * VK_COLOR_COMPONENT_A_BIT - 1};
     }
-    VkPipelineShaderStageCreateInfo stages[] = {
-        stage_of(driver, draw->vertex, VK_SHADER_STAGE_VERTEX_BIT),
-        stage_of(driver, draw->fragment, VK_SHADER_STAGE_FRAGMENT_BIT)};
-    VkPipelineVertexInputStateCreateInfo vertices = bind_vertices(driver, draw->launch);
+    VkPipelineShaderStageCreateInfo stages[] = {stage_of(driver, vertex, VK_SHADER_STAGE_VERTEX_BIT),
+                                                stage_of(driver, fragment, VK_SHADER_STAGE_FRAGMENT_BIT)};
+    VkPipelineVertexInputStateCreateInfo vertices = bind_vertices(driver, launch);
     VkViewport viewport = {view->x, view->y, view->width, view->height, view->min_depth, view->max_depth};
     VkRect2D scissor = {{0, 0}, {state->width, state->height}};
     VkGraphicsPipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_CREATE_INFO,
@@ -254,7 +254,7 @@ static void bind_graphics_pipeline(Driver *driver, const Draw *draw, uint32_t co
              .depthBiasClamp = state->bias_clamp, .depthBiasSlopeFactor = state->bias_slope, .lineWidth = 1);
     info.pMultisampleState =
         INFO(VkPipelineMultisampleStateCreateInfo, PIPELINE_MULTISAMPLE_STATE_CREATE_INFO,
-             .rasterizationSamples = (VkSampleCountFlagBits)draw->launch->samples);
+             .rasterizationSamples = (VkSampleCountFlagBits)launch->samples);
     info.pDepthStencilState =
         INFO(VkPipelineDepthStencilStateCreateInfo, PIPELINE_DEPTH_STENCIL_STATE_CREATE_INFO,
              .depthTestEnable = state->depth_test, .depthWriteEnable = state->depth_write,
@@ -264,7 +264,7 @@ static void bind_graphics_pipeline(Driver *driver, const Draw *draw, uint32_t co
              .minDepthBounds = state->depth_bounds[0], .maxDepthBounds = state->depth_bounds[1]);
     info.pColorBlendState = INFO(VkPipelineColorBlendStateCreateInfo, PIPELINE_COLOR_BLEND_STATE_CREATE_INFO,
                                  .attachmentCount = color_count, .pAttachments = blends);
-    info.layout = bind_resources(driver, draw->launch, VK_PIPELINE_BIND_POINT_GRAPHICS);
+    info.layout = bind_resources(driver, launch, VK_PIPELINE_BIND_POINT_GRAPHICS);
     VkPipeline pipeline;
     CHECK(driver, vkCreateGraphicsPipelines(driver->vulkan, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
     vkCmdBindPipeline(driver->commands, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
@@ -279,9 +279,8 @@ static VkRenderingAttachmentInfo attachment_of(Driver *driver, const Image *imag
 
 #define EXTENSION(driver, name) ((PFN_##name)vkGetDeviceProcAddr((driver)->vulkan, #name))
 
-static void record_draw(Driver *driver, const Draw *draw)
+static void record_draw(Driver *driver, const Launch *launch, const Draw *draw)
 {
-    const Launch *launch = draw->launch;
     bool captures = false;
     for (uint32_t i = 0; i < FEEDBACK_BUFFERS; i++) {
         if (!launch->feedback[i].size)
@@ -308,7 +307,8 @@ static void record_draw(Driver *driver, const Draw *draw)
         EXTENSION(driver, vkCmdEndTransformFeedbackEXT)(driver->commands, 0, 0, NULL, NULL);
 }
 
-void __wrap_device_draw(Device *device, const Draw *draw)
+void __wrap_launch_draw(Device *device, const Program *vertex, const Program *fragment, const Launch *launch,
+                        const Draw *draw)
 {
     Driver *driver = driver_begin(device);
     VkRenderingAttachmentInfo colors[MAX_COLOR_ATTACHMENTS],
@@ -318,7 +318,7 @@ void __wrap_device_draw(Device *device, const Draw *draw)
         colors[i] = attachment_of(driver, &draw->colors[i]);
         color_count = draw->colors[i].format ? i + 1 : color_count;
     }
-    bind_graphics_pipeline(driver, draw, color_count);
+    bind_graphics_pipeline(driver, vertex, fragment, launch, draw, color_count);
     vkCmdBeginRendering(
         driver->commands,
         INFO(VkRenderingInfo, RENDERING_INFO, .renderArea.extent = {draw->state.width, draw->state.height},
@@ -326,7 +326,7 @@ void __wrap_device_draw(Device *device, const Draw *draw)
              .pDepthAttachment = format_with(&draw->depth_stencil, VK_IMAGE_ASPECT_DEPTH_BIT) ? &depth : NULL,
              .pStencilAttachment =
                  format_with(&draw->depth_stencil, VK_IMAGE_ASPECT_STENCIL_BIT) ? &depth : NULL));
-    record_draw(driver, draw);
+    record_draw(driver, launch, draw);
     vkCmdEndRendering(driver->commands);
     driver_finish(driver);
 }

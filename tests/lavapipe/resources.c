@@ -220,5 +220,5 @@ void driver_finish(Driver *driver)
             driver->mirrors.items[kept++] = mirror;
     }
     driver->mirrors.count = kept;
-    memory_drop_transient(&driver->device->memory);
+    memory_end_launch(&driver->device->memory);
 }

@@ -12,7 +12,7 @@
 #ifndef SHOAL_TESTS_RANDOM_GENERATOR_H
 #define SHOAL_TESTS_RANDOM_GENERATOR_H
 
-#include "sim/device.h"
+#include "sim/bindings.h"
 #include "support/bits.h"
 #include "support/formats.h"
 

@@ -59,7 +59,6 @@ static void shade_vertices(Context *context, void *data)
 {
     Run *run = data;
     const Program *program = run->program;
-    void *state = program->executor->begin(&run->device, program, &run->launch);
     uint32_t vertices = run->source->lanes / run->source->groups;
     for (uint32_t first = 0; first < run->source->lanes;) {
         VertexBatch batch = {.count = MIN(program->wave_size, vertices - first % vertices),
@@ -67,7 +66,7 @@ static void shade_vertices(Context *context, void *data)
         batch.outputs = NEW_ARRAY(&context->scratch, Outputs, MAX_LANES);
         for (uint32_t i = 0; i < batch.count; i++)
             batch.indices[i] = (first + i) % vertices;
-        program->executor->run_vertices(state, &batch);
+        launch_vertices(&run->device, program, &run->launch, &batch);
         if (!first)
             run->first_vertex = batch.outputs[0];
         for (uint32_t i = 0; i < batch.count; i++)
@@ -101,7 +100,6 @@ static void shade_fragments(Context *context, void *data)
 {
     Run *run = data;
     const Program *program = run->program;
-    void *state = program->executor->begin(&run->device, program, &run->launch);
     Primitive primitive = some_primitive(context, run);
     uint32_t count = MIN(program->wave_size, run->source->lanes);
     for (uint32_t first = 0; first < run->source->lanes; first += count) {
@@ -111,7 +109,7 @@ static void shade_fragments(Context *context, void *data)
             batch.fragments[i] =
                 (Fragment){quad % (PICTURE_WIDTH / 2) * 2 + i % 2, quad / (PICTURE_WIDTH / 2) * 2 + i / 2 % 2,
                            (first + i) % 7 != 0, false};
-        program->executor->run_fragments(state, &batch);
+        launch_fragments(&run->device, program, &run->launch, &batch);
         for (uint32_t i = 0; i < count; i++) {
             if (batch.fragments[i].coverage && !batch.fragments[i].discarded)
                 keep_outputs(run, first + i, &batch.outputs[i]);
@@ -174,7 +172,7 @@ Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Progr
             run->launch.attributes[i] = some_attribute(run, i);
     }
     if (source->stage == STAGE_COMPUTE)
-        device_dispatch(&run->device, program, &run->launch);
+        launch_dispatch(&run->device, program, &run->launch);
     else
         device_launch(&run->device, source->stage == STAGE_VERTEX ? shade_vertices : shade_fragments, run);
     return run;

@@ -3,6 +3,7 @@
 #define SHOAL_TESTS_RANDOM_RUN_H
 
 #include "generator.h"
+#include "runtime/runtime.h"
 
 typedef struct Run Run;
 

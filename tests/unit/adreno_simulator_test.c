@@ -77,7 +77,7 @@ static void shade_one_quad(Context *context, void *data)
     Primitive primitive = {.vertices = {outputs, outputs, outputs}, .over_w[2].at_origin = 1};
     FragmentBatch batch = {&primitive, 4, 1, .fragments = {{.coverage = 1}, {.x = 1}, {.y = 1}, {1, 1, 0, 0}},
                            outputs};
-    program->executor->run_fragments(program->executor->begin(device, program, ((void **)data)[2]), &batch);
+    launch_fragments(device, program, ((void **)data)[2], &batch);
     run.results[0] = outputs[0].slots[0][0];
 }
 
@@ -120,7 +120,7 @@ static void launch(Context *context, void *data)
         device_launch(&device, shade_one_quad, (void *[]){&device, program, &state});
         return;
     }
-    device_dispatch(&device, program, &state);
+    launch_dispatch(&device, program, &state);
     memcpy(run.results, device_bytes(&device, buffer.address, buffer.size), buffer.size);
     run.statistics = device.statistics;
 }

@@ -193,8 +193,7 @@ static void describe_launch(Trial *trial)
     memcpy(trial->launch.push + 24, &descriptors[0].address, sizeof(uint64_t));
     for (uint32_t i = 0; i < 80; i++)
         *device_bytes(&trial->device, descriptors[0].address + 4 * (uint64_t)i, 1) = i % 3;
-    trial->draw = (Draw){.launch = &trial->launch,
-                         .state = {4,
+    trial->draw = (Draw){.state = {4,
                                    4,
                                    {0, 0, 4, 4, 0, 1},
                                    .depth_test = true,
@@ -279,15 +278,15 @@ static void run_trial(Context *context, void *data)
     if (trial->enlarge)
         trial->enlarge(trial);
     if (!trial->draws) {
-        device_dispatch(&trial->device,
+        launch_dispatch(&trial->device,
                         load_program(context, trial, trial->is_hsa ? HSA : STAGE_COMPUTE, damages_object),
                         &trial->launch);
         return;
     }
     bool vertex = below(trial, 2);
-    trial->draw.vertex = load_program(context, trial, STAGE_VERTEX, damages_object && vertex);
-    trial->draw.fragment = load_program(context, trial, STAGE_FRAGMENT, damages_object && !vertex);
-    device_draw(&trial->device, &trial->draw);
+    const Program *first = load_program(context, trial, STAGE_VERTEX, damages_object && vertex);
+    const Program *second = load_program(context, trial, STAGE_FRAGMENT, damages_object && !vertex);
+    launch_draw(&trial->device, first, second, &trial->launch, &trial->draw);
 }
 
 /* Returns the message, which lasts until the next trial; empty for a result. */

@@ -5,6 +5,7 @@
 
 #include "adreno/isa/launch.h"
 #include "sim/adreno/core.h"
+#include "sim/bindings.h"
 
 enum { MAX_SETS = 8 };
 

@@ -240,11 +240,13 @@ void adrenosim_run_vertices(void *state, VertexBatch *batch)
         const AdrenoAttribute *attribute = &side->state->attributes.items[i];
         uint32_t values[MAX_LANES][4];
         for (uint32_t lane = 0; lane < batch->count; lane++)
-            vertex_fetch(side->device, side->launch, batch, lane, attribute->location, values[lane]);
+            vertex_fetch(side->device, &side->launch->attributes[attribute->location % SLOT_LOCATIONS], batch,
+                         lane, values[lane]);
         write_inputs(wave, adreno_register(attribute->reg, false), attribute->mask, batch->count, values);
     }
     finish_alone(side, wave, batch->outputs);
-    vertex_capture(side->device, side->launch, side->interface, batch);
+    StreamOut out = launch_stream_out(side->launch, side->interface);
+    vertex_capture(side->device, &out, batch);
 }
 
 static uint32_t varying_value(const Wave *wave, const FragmentBatch *batch, uint32_t position, unsigned lane,

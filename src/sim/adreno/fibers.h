@@ -2,7 +2,7 @@
 #ifndef SHOAL_SIM_ADRENO_FIBERS_H
 #define SHOAL_SIM_ADRENO_FIBERS_H
 
-#include "sim/device.h"
+#include "sim/executor.h"
 #include "support/bits.h"
 
 __extension__ typedef unsigned __int128 Lanes;

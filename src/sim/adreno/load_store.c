@@ -6,6 +6,7 @@
  */
 #include "sim/adreno/wave.h"
 
+#include "sim/bindings.h"
 #include "sim/texture.h"
 #include "support/formats.h"
 
@@ -152,9 +153,9 @@ static void access_buffer(MemoryAccess *a, bool storing)
             for (uint32_t i = 0; i < a->data_count && i < format_from_id(slot->image.format)->channel_count;
                  i++)
                 texel[i] = texel_from_type(stored_value(a, i, lane), instr->type);
-            texture_store(device, &slot->image, &address, texel);
+            texture_store(&(Route){device}, &slot->image, &address, texel);
         } else {
-            texture_load(device, &slot->image, &address, texel);
+            texture_load(&(Route){device}, &slot->image, &address, texel);
             for (uint32_t i = 0; i < instr->count; i++)
                 give(a, i, lane, texel_to_type(texel[i], instr->type));
         }

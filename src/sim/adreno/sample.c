@@ -168,7 +168,7 @@ static void fetch(const Sampling *s, const Image *image, unsigned lane, uint32_t
         address.coord[i] =
             (int32_t)((uint32_t)integer_at(s, s->first, i, lane) +
                       (uint32_t)integer_at(s, s->second, i < s->offset_count ? i : NOWHERE, lane));
-    texture_load(s->wave->machine->device, image, &address, texel);
+    texture_load(&(Route){s->wave->machine->device}, image, &address, texel);
 }
 
 static void query_size(const Sampling *s, const Image *image, unsigned lane, uint32_t texel[4])
@@ -193,9 +193,9 @@ static void filter(const Sampling *s, const Image *image, unsigned lane, uint32_
         for (unsigned i = 0; i < 2; i++)
             texel[i] = (uint32_t)lrintf(ldexpf(fminf(fmaxf(lod[i], -128), 128), LOD_FRACTION_BITS));
     } else if (adreno_opcodes[opcode].flags & ADRENO_OP_GATHER) {
-        texture_gather(device, image, sampler, &request, adreno_opcodes[opcode].number % 4, texel);
+        texture_gather(&(Route){device}, image, sampler, &request, adreno_opcodes[opcode].number % 4, texel);
     } else {
-        texture_sample(device, image, sampler, &request, texel);
+        texture_sample(&(Route){device}, image, sampler, &request, texel);
     }
 }
 
@@ -333,7 +333,7 @@ void wave_prefetch(Wave *wave, const Prefetch *prefetch, const uint32_t *s, cons
         texture_quad_gradients(quad);
         for (unsigned i = 0; i < 4; i++) {
             uint32_t texel[4];
-            texture_sample(wave->machine->device, image, sampler, &quad[i], texel);
+            texture_sample(&(Route){wave->machine->device}, image, sampler, &quad[i], texel);
             bool narrows = prefetch->half && !format_is_integer(format_from_id(image->format));
             for (unsigned c = 0; c < 4; c++)
                 results[c].lanes[first + i] =

@@ -4,7 +4,7 @@
 #define SHOAL_SIM_AMD_AMD_SIM_H
 
 #include "amd/isa/object.h"
-#include "sim/device.h"
+#include "sim/bindings.h"
 
 enum { AMDSIM_USER_SGPRS = 48, AMDSIM_MOST_LANES = 64 };
 

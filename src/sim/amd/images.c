@@ -131,10 +131,10 @@ static void sample(const ImageAccess *access, const SampleRequest *request, uint
         texel[0] = f32_to_bits(lod[0]);
         texel[1] = f32_to_bits(lod[1]);
     } else if (access->detail & AMD_IMAGE_GATHER) {
-        texture_gather(device, &access->image, &access->sampler, request,
+        texture_gather(&(Route){device}, &access->image, &access->sampler, request,
                        lowest_bit(access->instr->dmask | 8), texel);
     } else {
-        texture_sample(device, &access->image, &access->sampler, request, texel);
+        texture_sample(&(Route){device}, &access->image, &access->sampler, request, texel);
     }
 }
 
@@ -184,7 +184,7 @@ static void access_texel(ImageAccess *access, unsigned lane)
     TexelAddress address = read_texel_address(access, lane);
     uint32_t texel[4] = {0};
     if (!(wave->step->info->flags & AMD_STORES)) {
-        texture_load(device, &access->image, &address, texel);
+        texture_load(&(Route){device}, &access->image, &address, texel);
         deliver_texel(access, lane, texel, access->undefined);
         return;
     }
@@ -202,7 +202,7 @@ static void access_texel(ImageAccess *access, unsigned lane)
             texel[channel] = amdsim_component_data(wave, lane, index, format->type);
         index++;
     }
-    texture_store(device, &access->image, &address, texel);
+    texture_store(&(Route){device}, &access->image, &address, texel);
 }
 
 static void query_size(ImageAccess *access, unsigned lane, AmdDim type)

@@ -8,7 +8,7 @@
 #define SHOAL_SIM_INTERPRETER_ANALYSIS_H
 
 #include "ir/ir.h"
-#include "sim/device.h"
+#include "sim/bindings.h"
 
 #include <math.h>
 
@@ -72,10 +72,9 @@ typedef struct Analysis {
     uint64_t draws; /* of random numbers, for a shuffle */
 } Analysis;
 
-/* Turns the analysis on for the state that the interpreter's `begin` returned. Images with a sampler are
- * taken to hold values from 0 to 1, filtered linearly with no border. An access outside a buffer, and a race,
- * become faults. */
-void analysis_attach(void *state, Analysis *analysis);
+/* A launch's `analysis` turns all this on. Images with a sampler are then taken to hold values from 0 to 1,
+ * filtered linearly with no border. An access outside a buffer, and a race, become faults. */
+
 /* NULL if the run touched nothing in that byte's page. */
 const Shadow *analysis_shadow(Analysis *analysis, const uint8_t *byte);
 /* Puts back what device memory held before the run wrote to it. */

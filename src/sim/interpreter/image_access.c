@@ -125,9 +125,10 @@ static void sample_quad(const IrWave *wave, const Instr *instr, uint32_t first)
             &descriptor_of_lane(wave, instr, ir_find_role(instr, ROLE_SAMPLER)->value, lane)->sampler;
         uint32_t texel[4] = {0};
         if (instr->op == IR_SAMPLE) {
-            texture_sample(device, image, sampler, &requests[lane % 4], texel);
+            texture_sample(&(Route){device}, image, sampler, &requests[lane % 4], texel);
         } else if (instr->op == IR_GATHER) {
-            texture_gather(device, image, sampler, &requests[lane % 4], instr->imm.image.component, texel);
+            texture_gather(&(Route){device}, image, sampler, &requests[lane % 4], instr->imm.image.component,
+                           texel);
         } else {
             float lod[2];
             texture_query_lod(image, sampler, &requests[lane % 4], lod);
@@ -190,7 +191,7 @@ static void store_texel(const IrWave *wave, const Instr *instr, uint32_t lane, c
         texel_pack(format, texel, packed);
         shadow_write(wave, instr, lane, bytes, format->bytes, 0, packed, error);
     }
-    texture_store(device, image, address, texel);
+    texture_store(&(Route){device}, image, address, texel);
 }
 
 static void access_texel(const IrWave *wave, const Instr *instr, uint32_t lane)
@@ -230,7 +231,7 @@ static void access_texel(const IrWave *wave, const Instr *instr, uint32_t lane)
                              : NULL;
         if (bytes && shadow_read(wave, instr, lane, bytes, format_from_id(image->format)->bytes, 0) > 0)
             operands.error = UNSPECIFIED;
-        texture_load(device, image, &address, texel);
+        texture_load(&(Route){device}, image, &address, texel);
     }
     }
     write_texel(wave, instr, lane, texel, operands.error);

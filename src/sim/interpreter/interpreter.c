@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { DEFAULT_WAVE_SIZE = 64, MAX_INVOCATIONS = 1024 };
+enum { MAX_INVOCATIONS = 1024 };
 
 #define MAX_STATE_BYTES (UINT64_C(1) << 31)
 
@@ -32,9 +32,8 @@ uint64_t decisive_bits(const IrWave *wave, uint32_t lane, LaneCell cell)
     return cell.bits;
 }
 
-void analysis_attach(void *state, Analysis *analysis)
+static void begin_analysis(Analysis *analysis)
 {
-    ((Interpreter *)state)->analysis = analysis;
     for (unsigned i = 0; i < MAX_LANES * SLOT_COUNT * 4; i++)
         analysis->output_errors[i / 4 / SLOT_COUNT][i / 4 % SLOT_COUNT][i % 4] = UNSPECIFIED;
 }
@@ -296,17 +295,20 @@ static uint64_t invocations_of(const Interface *interface)
     return (uint64_t)MIN((uint64_t)size[0] * size[1], UINT32_MAX) * size[2];
 }
 
-static void *begin(Device *device, const Program *program, const Launch *launch)
+/* `state` is an interpreter with no waves. */
+static void *new_core(void *state, Core *core)
 {
+    Device *device = core->device;
     Arena *arena = &device->context->scratch;
-    const RowLayout *layout = program->code;
+    const RowLayout *layout = ((const Interpreter *)state)->layout;
     const Shader *shader = layout->shader;
-    uint32_t size = program->wave_size;
-    uint64_t invocations = invocations_of(program->interface);
+    uint32_t size = layout->wave_size;
+    uint64_t invocations = invocations_of(&shader->interface);
     if (!invocations || invocations > MAX_INVOCATIONS)
         fail(device->context, STATUS_LIMIT, "a workgroup has from 1 to %d invocations", MAX_INVOCATIONS);
     Interpreter *interpreter = NEW(arena, Interpreter);
-    *interpreter = (Interpreter){.device = device, .launch = launch, .shader = shader, .layout = layout};
+    *interpreter = *(const Interpreter *)state;
+    interpreter->core = core;
     interpreter->wave_count = divide_up((uint32_t)invocations, size);
     uint64_t lane_bytes =
         ((uint64_t)layout->rows + layout->local_scalars) * sizeof(LaneCell) + shader->scratch_bytes;
@@ -329,16 +331,21 @@ static void *begin(Device *device, const Program *program, const Launch *launch)
     return interpreter;
 }
 
-static void run_workgroup(void *state, const uint32_t id[3])
+static void start_workgroup(void *state, const uint32_t id[3])
 {
     Interpreter *interpreter = state;
     uint32_t invocations = (uint32_t)invocations_of(&interpreter->shader->interface);
-    interpreter->group = id;
+    memcpy(interpreter->group, id, sizeof(interpreter->group));
     interpreter->groups_begun++;
     device_spend(interpreter->device, interpreter->shader->interface.shared_bytes / BYTES_CLEARED_PER_STEP);
     memset(interpreter->shared, 0, interpreter->shader->interface.shared_bytes);
     for (IrWave *wave = interpreter->waves; wave < interpreter->waves + interpreter->wave_count; wave++)
         start_wave(wave, MIN(wave->size, invocations - wave->index * wave->size));
+}
+
+static bool run_workgroup(void *state)
+{
+    Interpreter *interpreter = state;
     for (bool running = true; running;) {
         running = false;
         if (interpreter->analysis)
@@ -347,6 +354,7 @@ static void run_workgroup(void *state, const uint32_t id[3])
         for (uint32_t i = 0; i < interpreter->wave_count; i++)
             running |= interpreter->waves[i].next != NULL;
     }
+    return true;
 }
 
 static void run_vertices(void *state, VertexBatch *batch)
@@ -356,7 +364,8 @@ static void run_vertices(void *state, VertexBatch *batch)
     start_wave(interpreter->waves, batch->count);
     while (interpreter->waves->next)
         run_wave(interpreter->waves);
-    vertex_capture(interpreter->device, interpreter->launch, &interpreter->shader->interface, batch);
+    StreamOut out = launch_stream_out(interpreter->launch, &interpreter->shader->interface);
+    vertex_capture(interpreter->device, &out, batch);
 }
 
 static void run_fragments(void *state, FragmentBatch *batch)
@@ -371,13 +380,25 @@ static void run_fragments(void *state, FragmentBatch *batch)
         run_wave(wave);
 }
 
-Program *program_from_ir(Shader *shader)
+RowLayout *interpreter_load(Shader *shader, uint32_t wave_size)
 {
-    static const Executor EXECUTOR = {begin, run_workgroup, NULL, run_vertices, run_fragments};
     if (shader->machine)
         fail(shader->context, STATUS_UNSUPPORTED, "the interpreter runs generic IR only");
-    Program *program = NEW(&shader->context->arena, Program);
-    uint32_t wave_size = shader->wave_size ? shader->wave_size : DEFAULT_WAVE_SIZE;
-    *program = (Program){&EXECUTOR, &shader->interface, wave_size, lay_out(shader, wave_size)};
-    return program;
+    RowLayout *layout = lay_out(shader, wave_size);
+    layout->wave_size = wave_size;
+    return layout;
+}
+
+ShaderStage interpreter_begin(Device *device, const RowLayout *layout, const Launch *launch)
+{
+    static const Executor executor = {new_core, start_workgroup, run_workgroup, run_vertices, run_fragments};
+    Interpreter *common = NEW(&device->context->scratch, Interpreter);
+    *common = (Interpreter){.device = device, launch, layout->shader, layout, launch->analysis};
+    if (launch->analysis)
+        begin_analysis(launch->analysis);
+    ShaderStage stage = launch_stage(launch, &layout->shader->interface, layout->wave_size);
+    stage.executor = &executor;
+    stage.state = common;
+    stage.is_direct = true;
+    return stage;
 }

@@ -6,9 +6,12 @@
 #define SHOAL_SIM_INTERPRETER_INTERPRETER_H
 
 #include "ir/ir.h"
-#include "sim/device.h"
+#include "sim/bindings.h"
 
-/* The shader must outlive the program, and not change. A wave size of 0 means 64. */
-Program *program_from_ir(Shader *shader);
+typedef struct RowLayout RowLayout;
+
+/* The shader must outlive what is returned, and not change. */
+RowLayout *interpreter_load(Shader *shader, uint32_t wave_size);
+ShaderStage interpreter_begin(Device *device, const RowLayout *layout, const Launch *launch);
 
 #endif

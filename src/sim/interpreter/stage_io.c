@@ -51,7 +51,7 @@ static uint32_t system_value(const IrWave *wave, const Instr *instr, uint32_t la
         return id[MIN(component, 2)];
     }
     case SYSTEM_WORKGROUP_ID:
-        return interpreter->group ? interpreter->group[component % 3] : 0;
+        return interpreter->group[component % 3];
     case SYSTEM_WORKGROUP_COUNT:
         return launch->groups[component % 3];
     case SYSTEM_LOCAL_INDEX:
@@ -114,7 +114,8 @@ static void run_input(const IrWave *wave, const Instr *instr)
         uint32_t words[4];
         float error = 0;
         if (interpreter->vertices)
-            vertex_fetch(interpreter->device, interpreter->launch, interpreter->vertices, lane, slot, words);
+            vertex_fetch(interpreter->device, &interpreter->launch->attributes[slot % SLOT_LOCATIONS],
+                         interpreter->vertices, lane, words);
         else
             words[component] = interpreter->fragments->primitive->vertices[vertex]->slots[slot][component];
         if (instr->op == IR_INTERPOLATE) {

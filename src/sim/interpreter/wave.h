@@ -10,14 +10,15 @@
 __extension__ typedef unsigned __int128 Lanes __attribute__((aligned(8)));
 
 /* A row is one component of one value, with a cell for each lane. */
-typedef struct RowLayout {
+struct RowLayout {
     const Shader *shader;
+    uint32_t wave_size;
     uint32_t *first_row; /* by value id; with CONSTANT_ROW set, among the rows that all waves share */
     uint32_t rows, phi_rows;
     LaneCell *constants;
     uint32_t *first_scalar; /* by Local */
     uint32_t local_scalars;
-} RowLayout;
+};
 
 #define CONSTANT_ROW UINT32_C(0x80000000)
 
@@ -39,6 +40,7 @@ typedef struct IrWave {
 } IrWave;
 
 struct Interpreter {
+    Core *core;
     Device *device;
     const Launch *launch;
     const Shader *shader;
@@ -49,7 +51,7 @@ struct Interpreter {
     LaneCell *phi_cells;
     uint8_t *shared;
     /* What is running now. */
-    const uint32_t *group;
+    uint32_t group[3];
     uint32_t groups_begun, synchronized;
     VertexBatch *vertices;
     FragmentBatch *fragments;

@@ -1,5 +1,5 @@
 /* Copies between an image and its wide copy, which has the same shape and so the same order of texels. */
-#include "sim/widen.h"
+#include "runtime/widen.h"
 
 #include "sim/texel.h"
 

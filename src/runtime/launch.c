@@ -1,0 +1,92 @@
+/* Dispatches and draws, from their programs and bindings. */
+#include "runtime/runtime.h"
+#include "runtime/widen.h"
+
+typedef struct LaunchCall {
+    Device *device;
+    const Launch *launch;
+    const Program *program, *fragment;
+    const Draw *draw;
+} LaunchCall;
+
+static void run_dispatch(Context *context, void *data)
+{
+    const LaunchCall *call = data;
+    const uint32_t *groups = call->launch->groups;
+    if (call->program->interface->stage != STAGE_COMPUTE)
+        fail(context, STATUS_INVALID, "only a compute shader can be dispatched");
+    if (!groups[0] || !groups[1] || !groups[2])
+        return;
+    Launch launch = widen_images(call->device, call->launch);
+    ShaderStage stage = call->program->driver->begin(call->device, call->program, &launch, NULL);
+    device_dispatch(call->device, &stage);
+    narrow_images(call->device, call->launch, &launch);
+}
+
+void launch_dispatch(Device *device, const Program *program, const Launch *launch)
+{
+    device_launch(device, run_dispatch, &(LaunchCall){device, launch, program});
+}
+
+static bool binds_memory_of(Memory *memory, const Launch *launch, const Image *attachment)
+{
+    const Region *region = attachment->format ? memory_region(memory, attachment->address) : NULL;
+    for (uint32_t i = 0; region && i < launch->descriptor_count; i++) {
+        const Descriptor *bound = &launch->descriptors[i];
+        if (bound->address - region->address < region->size ||
+            bound->image.address - region->address < region->size)
+            return true;
+    }
+    return false;
+}
+
+static void run_draw(Context *context, void *data)
+{
+    const LaunchCall *call = data;
+    Device *device = call->device;
+    if (call->program->interface->stage != STAGE_VERTEX || call->fragment->interface->stage != STAGE_FRAGMENT)
+        fail(context, STATUS_INVALID, "a draw needs a vertex shader and a fragment shader");
+    Launch launch = widen_images(device, call->launch);
+    Draw complete = *call->draw;
+    complete.base_vertex = launch.base_vertex;
+    complete.base_instance = launch.base_instance;
+    complete.samples = launch.samples;
+    complete.reads_attachments = binds_memory_of(&device->memory, &launch, &complete.depth_stencil);
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
+        complete.reads_attachments |= binds_memory_of(&device->memory, &launch, &complete.colors[i]);
+    ShaderStage vertex = call->program->driver->begin(device, call->program, &launch, call->fragment);
+    ShaderStage fragment = call->fragment->driver->begin(device, call->fragment, &launch, call->program);
+    device_draw(device, &complete, &vertex, &fragment);
+    narrow_images(device, call->launch, &launch);
+}
+
+void launch_draw(Device *device, const Program *vertex, const Program *fragment, const Launch *launch,
+                 const Draw *draw)
+{
+    device_launch(device, run_draw, &(LaunchCall){device, launch, vertex, fragment, draw});
+}
+
+void launch_vertices(Device *device, const Program *program, const Launch *launch, VertexBatch *batch)
+{
+    ShaderStage stage = program->driver->begin(device, program, launch, NULL);
+    device_shade_vertices(device, &stage, batch);
+    for (uint32_t lane = 0; program->driver->name_outputs && lane < batch->count; lane++)
+        program->driver->name_outputs(program, &batch->outputs[lane]);
+}
+
+void launch_fragments(Device *device, const Program *program, const Launch *launch, FragmentBatch *batch)
+{
+    const Primitive *given = batch->primitive;
+    Primitive *placed = NEW(&device->context->scratch, Primitive);
+    Outputs *vertices = RAW_ARRAY(&device->context->scratch, Outputs, 3);
+    *placed = *given;
+    for (unsigned i = 0; program->driver->place_inputs && i < 3; i++) {
+        vertices[i] = *given->vertices[i];
+        program->driver->place_inputs(program, &vertices[i]);
+        placed->vertices[i] = &vertices[i];
+    }
+    ShaderStage stage = program->driver->begin(device, program, launch, NULL);
+    batch->primitive = placed;
+    device_shade_fragments(device, &stage, batch);
+    batch->primitive = given;
+}

@@ -1,0 +1,277 @@
+/* Primitive set-up. Every primitive becomes a convex polygon on a grid of 1/256 pixel, and a set of planes
+ * that give its barycentrics anywhere.
+ *
+ * Only the guard band cuts the polygon. The near and far planes and the clip distances are tested at each
+ * sample, so clipping makes no new vertices for the fragment shader to see. */
+#include "sim/raster.h"
+
+#include "sim/fixed_function.h"
+#include "support/float_bits.h"
+#include "support/formats.h"
+
+#include <float.h>
+#include <math.h>
+
+enum { GUARD_BAND = 1 << 18, GUARD_PLANES = 4, MAX_POINT_SIZE = 2048 };
+
+/* Homogeneous, with the viewport applied to x and y: the pixel is at x / w, y / w. */
+typedef struct Corner {
+    double x, y, z, w;
+} Corner;
+
+typedef struct Setup {
+    Raster *raster;
+    const Draw *draw;
+    Primitive primitive;
+    double depth_bias;
+} Setup;
+
+static Corner corner_of(const Setup *setup, const Outputs *vertex)
+{
+    const Viewport *viewport = &setup->draw->state.viewport;
+    double clip[4];
+    for (unsigned i = 0; i < 4; i++)
+        clip[i] = f32_from_bits(vertex->slots[SLOT_POSITION][i]);
+    return (Corner){(clip[0] + clip[3]) * viewport->width / 2 + clip[3] * viewport->x,
+                    (clip[1] + clip[3]) * viewport->height / 2 + clip[3] * viewport->y, clip[2], clip[3]};
+}
+
+static Corner corner_between(Corner a, Corner b, double t)
+{
+    return (Corner){a.x + t * (b.x - a.x), a.y + t * (b.y - a.y), a.z + t * (b.z - a.z),
+                    a.w + t * (b.w - a.w)};
+}
+
+/* Not negative inside a plane of the guard band. Inside all four, w is not negative either. */
+static double guard_distance(Corner corner, unsigned plane)
+{
+    double coordinate = plane & 2 ? corner.y : corner.x;
+    return GUARD_BAND * corner.w + (plane & 1 ? coordinate : -coordinate);
+}
+
+static void add_point(Polygon *polygon, double x, double y)
+{
+    if (!(fabs(x) <= 2 * GUARD_BAND && fabs(y) <= 2 * GUARD_BAND))
+        return;
+    polygon->x[polygon->count] = llrint(x * SUBPIXELS);
+    polygon->y[polygon->count++] = llrint(y * SUBPIXELS);
+}
+
+double vertex_distance(const Outputs *vertex, uint32_t index)
+{
+    return f32_from_bits(vertex->slots[SLOT_DISTANCE_0 + index / 4 % 2][index % 4]);
+}
+
+static void add_shape(Setup *setup, const Polygon *polygon)
+{
+    Raster *raster = setup->raster;
+    int64_t area = 0;
+    for (uint32_t i = 0, from = polygon->count - 1; i < polygon->count; from = i++)
+        area += polygon->x[from] * polygon->y[i] - polygon->x[i] * polygon->y[from];
+    if (!area)
+        return;
+    Shape shape = {.turn = area > 0 ? 1 : -1, *polygon, setup->primitive, setup->depth_bias};
+    for (unsigned axis = 0; axis < 2; axis++) {
+        const int64_t *coordinates = axis ? polygon->y : polygon->x;
+        int64_t low = INT64_MAX, high = INT64_MIN;
+        for (uint32_t i = 0; i < polygon->count; i++) {
+            low = MIN(low, coordinates[i]);
+            high = MAX(high, coordinates[i]);
+        }
+        low = MAX(low, raster->low[axis]);
+        high = MIN(high, raster->high[axis]);
+        if (low > high)
+            return;
+        shape.first[axis] = (uint32_t)(low / SUBPIXELS) & ~1u;
+        shape.last[axis] = (uint32_t)(high / SUBPIXELS);
+    }
+    PUSH(&raster->device->context->scratch, raster->shapes, shape);
+}
+
+static Plane plane_mix(const Plane planes[3], double a, double b, double c)
+{
+    return (Plane){a * planes[0].at_origin + b * planes[1].at_origin + c * planes[2].at_origin,
+                   a * planes[0].per_x + b * planes[1].per_x + c * planes[2].per_x,
+                   a * planes[0].per_y + b * planes[1].per_y + c * planes[2].per_y};
+}
+
+/* Derives every plane from `weights`, which are the three barycentrics over w. */
+static void set_planes(Setup *setup, const Corner corners[3], const Plane weights[3])
+{
+    const Viewport *viewport = &setup->draw->state.viewport;
+    Primitive *primitive = &setup->primitive;
+    primitive->over_w[0] = weights[1];
+    primitive->over_w[1] = weights[2];
+    primitive->over_w[2] = plane_mix(weights, 1, 1, 1);
+    primitive->linear[0] = plane_mix(weights, 0, corners[1].w, 0);
+    primitive->linear[1] = plane_mix(weights, 0, 0, corners[2].w);
+    double range = (double)viewport->max_depth - viewport->min_depth;
+    primitive->depth = plane_mix(weights, corners[0].z * range, corners[1].z * range, corners[2].z * range);
+    primitive->depth.at_origin += viewport->min_depth + setup->depth_bias;
+    primitive->point_coord[0] = primitive->point_coord[1] = (Plane){0};
+}
+
+static void draw_point(Setup *setup, const Outputs *vertex)
+{
+    Primitive *primitive = &setup->primitive;
+    Corner corner = corner_of(setup, vertex);
+    const uint32_t *clip = vertex->slots[SLOT_POSITION];
+    if (!(corner.w > 0 && fabsf(f32_from_bits(clip[0])) <= corner.w &&
+          fabsf(f32_from_bits(clip[1])) <= corner.w))
+        return;
+    double size = fmin(fmax(f32_from_bits(vertex->slots[SLOT_POINT_SIZE][0]), 1), MAX_POINT_SIZE);
+    double left = corner.x / corner.w - size / 2, top = corner.y / corner.w - size / 2;
+    primitive->vertices[0] = primitive->vertices[1] = primitive->vertices[2] = vertex;
+    set_planes(setup, (Corner[3]){corner}, (Plane[3]){{.at_origin = 1 / corner.w}});
+    primitive->point_coord[0] = (Plane){-left / size, 1 / size, 0};
+    primitive->point_coord[1] = (Plane){-top / size, 0, 1 / size};
+    Polygon polygon = {0};
+    for (unsigned i = 0; i < 4; i++)
+        add_point(&polygon, left + (i == 1 || i == 2 ? size : 0), top + (i >= 2 ? size : 0));
+    add_shape(setup, &polygon);
+}
+
+/* A line is a parallelogram, one pixel across along its minor axis. */
+static void draw_line(Setup *setup, const Outputs *from, const Outputs *to)
+{
+    const Corner corners[3] = {corner_of(setup, from), corner_of(setup, to)};
+    double t[2] = {0, 1};
+    for (unsigned plane = 0; plane < GUARD_PLANES; plane++) {
+        double a = guard_distance(corners[0], plane), b = guard_distance(corners[1], plane);
+        if (a < 0 && b < 0)
+            return;
+        t[0] = a < 0 ? fmax(t[0], a / (a - b)) : t[0];
+        t[1] = b < 0 ? fmin(t[1], a / (a - b)) : t[1];
+    }
+    Corner a = corner_between(corners[0], corners[1], t[0]), b = corner_between(corners[0], corners[1], t[1]);
+    double x = a.x / a.w, y = a.y / a.w, dx = b.x / b.w - x, dy = b.y / b.w - y, square = dx * dx + dy * dy;
+    if (!(t[0] < t[1] && square > 0))
+        return;
+
+    /* The shares of the two clipped ends at a pixel, by its projection onto the line. */
+    Plane ends[3] = {[1] = {-(x * dx + y * dy) / square, dx / square, dy / square}};
+    ends[0] = (Plane){1 - ends[1].at_origin, -ends[1].per_x, -ends[1].per_y};
+    setup->primitive.vertices[0] = setup->primitive.vertices[2] = from;
+    setup->primitive.vertices[1] = to;
+    set_planes(setup, corners,
+               (Plane[3]){plane_mix(ends, (1 - t[0]) / a.w, (1 - t[1]) / b.w, 0),
+                          plane_mix(ends, t[0] / a.w, t[1] / b.w, 0)});
+    double across_x = fabs(dx) < fabs(dy) ? 0.5 : 0, across_y = 0.5 - across_x;
+    Polygon polygon = {0};
+    add_point(&polygon, x - across_x, y - across_y);
+    add_point(&polygon, x + dx - across_x, y + dy - across_y);
+    add_point(&polygon, x + dx + across_x, y + dy + across_y);
+    add_point(&polygon, x + across_x, y + across_y);
+    add_shape(setup, &polygon);
+}
+
+static Polygon clip_triangle(const Corner triangle[3])
+{
+    Corner corners[MAX_CORNERS], kept[MAX_CORNERS];
+    uint32_t count = 3;
+    memcpy(corners, triangle, 3 * sizeof(Corner));
+    for (unsigned plane = 0; plane < GUARD_PLANES; plane++) {
+        uint32_t kept_count = 0;
+        for (uint32_t i = 0; i < count && kept_count + 2 <= MAX_CORNERS; i++) {
+            Corner next = corners[(i + 1) % count];
+            double a = guard_distance(corners[i], plane), b = guard_distance(next, plane);
+            if (a >= 0)
+                kept[kept_count++] = corners[i];
+            /* Cutting from the inner end gives two triangles that share the edge the same point. */
+            if ((a >= 0) != (b >= 0))
+                kept[kept_count++] = a >= 0 ? corner_between(corners[i], next, a / (a - b))
+                                            : corner_between(next, corners[i], b / (b - a));
+        }
+        count = kept_count;
+        memcpy(corners, kept, count * sizeof(Corner));
+    }
+    Polygon polygon = {0};
+    for (uint32_t i = 0; i < count; i++)
+        add_point(&polygon, corners[i].x / corners[i].w, corners[i].y / corners[i].w);
+    return polygon;
+}
+
+/* Of a triangle whose planes are set, without any bias yet. */
+static double depth_bias(const Setup *setup, const Corner corners[3])
+{
+    const RenderState *state = &setup->draw->state;
+    const Format *format = format_from_id(setup->draw->depth_stencil.format);
+    const Plane *plane = &setup->primitive.depth;
+    if (!format || (state->bias_constant == 0 && state->bias_slope == 0))
+        return 0;
+    double greatest = FLT_MIN;
+    for (unsigned i = 0; i < 3; i++)
+        greatest =
+            fmax(greatest, fabs(plane_at(plane, corners[i].x / corners[i].w, corners[i].y / corners[i].w)));
+    /* The least step that the attachment can tell, at the triangle's far corner. */
+    int step = format->type == FORMAT_UNORM ? -format->channels[0].bits
+                                            : ilogbf((float)fmin(greatest, FLT_MAX)) - (FLT_MANT_DIG - 1);
+    double bias =
+        state->bias_slope * fmax(fabs(plane->per_x), fabs(plane->per_y)) + ldexp(state->bias_constant, step);
+    if (state->bias_clamp > 0)
+        return fmin(bias, state->bias_clamp);
+    return state->bias_clamp < 0 ? fmax(bias, state->bias_clamp) : bias;
+}
+
+static void draw_triangle(Setup *setup, const Outputs *const vertices[3])
+{
+    /* The barycentrics over w are the rows of the inverse of the matrix whose columns are (x, y, w). */
+    Corner corners[3];
+    Plane weights[3];
+    for (unsigned i = 0; i < 3; i++)
+        corners[i] = corner_of(setup, vertices[i]);
+    for (unsigned i = 0; i < 3; i++) {
+        Corner a = corners[(i + 1) % 3], b = corners[(i + 2) % 3];
+        weights[i] = (Plane){a.x * b.y - a.y * b.x, a.y * b.w - a.w * b.y, a.w * b.x - a.x * b.w};
+    }
+    double determinant = corners[0].w * weights[0].at_origin + corners[0].x * weights[0].per_x +
+                         corners[0].y * weights[0].per_y;
+    if (determinant == 0 || !isfinite(determinant))
+        return;
+    setup->primitive.front_facing = determinant < 0;
+
+    for (unsigned i = 0; i < 3; i++)
+        weights[i] = (Plane){weights[i].at_origin / determinant, weights[i].per_x / determinant,
+                             weights[i].per_y / determinant};
+    memcpy(setup->primitive.vertices, vertices, sizeof(setup->primitive.vertices));
+    set_planes(setup, corners, weights);
+    setup->depth_bias = depth_bias(setup, corners);
+    setup->primitive.depth.at_origin += setup->depth_bias;
+
+    PolygonMode mode = setup->draw->state.polygon_mode;
+    for (unsigned i = 0; i < 3; i++) {
+        if (mode == POLYGON_POINT)
+            draw_point(setup, vertices[i]);
+        else if (mode == POLYGON_LINE)
+            draw_line(setup, vertices[i], vertices[(i + 1) % 3]);
+    }
+    if (mode != POLYGON_FILL)
+        return;
+    Polygon polygon = clip_triangle(corners);
+    add_shape(setup, &polygon);
+}
+
+static bool is_culled(const Raster *raster, const Outputs *const vertices[3], uint32_t count)
+{
+    for (uint32_t d = 0; d < MAX_DISTANCES; d++) {
+        uint32_t outside = 0;
+        for (uint32_t i = 0; i < count && raster->vertex->cull_mask >> d & 1; i++)
+            outside += vertex_distance(vertices[i], d) < 0;
+        if (outside == count)
+            return true;
+    }
+    return false;
+}
+
+void raster_add_primitive(Raster *raster, const Outputs *const vertices[3], uint32_t count, uint32_t id)
+{
+    if (is_culled(raster, vertices, count))
+        return;
+    Setup setup = {raster, raster->draw, {.front_facing = true, id, vertices[0]->slots[SLOT_LAYER][0]}};
+    if (count == 1)
+        draw_point(&setup, vertices[0]);
+    else if (count == 2)
+        draw_line(&setup, vertices[0], vertices[1]);
+    else
+        draw_triangle(&setup, vertices);
+}
