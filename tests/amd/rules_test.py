@@ -66,34 +66,57 @@ RULES = [
 
 LOAD, NOT = f"{V1} = buffer_load_dword {V0}, undef, {BUFFER}, {S0}", f"{V3} = v_not_b32 {V3}"
 CMPX = f"{EXEC} = v_cmpx_eq_u32 {V0}, {V1}"
+MASK_READ, MASK_WRITE = f"{V0} = v_cndmask_b32 {V0}, {V1}, {PAIR}", f"{PAIR} = s_mov_b64 0:2x32"
+PERMLANE = f"{V0} = v_permlanex16_b32 {V1}, 0:32, 0:32, undef:32"
+SCATTERED = f"{V0} = image_sample_d {V0}, undef, $s@8:8x32, {BUFFER}{f', {V2}' * 5} [dmask=1 dim=1]"
 
-# Target, the workaround, two instructions that need it between them, and what does as well in its place.
+# The row of docs/errata-amd.md, a target, the workaround, two instructions that need it between them, and
+# what does as well in its place.
 HAZARDS = [
-    ("gfx900", "s_nop [imm=4]", f"{S0} = v_readfirstlane_b32 {V0}", LOAD, [NOT] * 5),
-    ("gfx900", "s_nop [imm=3]", f"{S0} = v_readfirstlane_b32 {V0}",
+    ("SgprToVmem", "gfx900", "s_nop [imm=4]", f"{S0} = v_readfirstlane_b32 {V0}", LOAD, [NOT] * 5),
+    ("SgprToLaneSelect", "gfx900", "s_nop [imm=3]", f"{S0} = v_readfirstlane_b32 {V0}",
      f"{S1} = v_readlane_b32 {V0}, {S0}", [NOT] * 4),
-    ("gfx900", "s_nop [imm=1]", f"{V0} = v_not_b32 {V0}", f"{V1} = v_mov_b32 {V0} [dpp=0x10b1]", [NOT] * 2),
-    ("gfx900", "s_nop [imm=4]", f"{VCC} = v_cmpx_eq_u32 {V0}, {V1}",
+    ("VgprToDpp", "gfx900", "s_nop [imm=1]", f"{V0} = v_not_b32 {V0}",
+     f"{V1} = v_mov_b32 {V0} [dpp=0x10b1]", [NOT] * 2),
+    ("ExecToDpp", "gfx900", "s_nop [imm=4]", f"{VCC} = v_cmpx_eq_u32 {V0}, {V1}",
      f"{V1} = v_mov_b32 {V0} [dpp=0x10b1]", [NOT] * 5),
-    ("gfx900", "s_nop", f"$special@124:32 = s_mov_b32 {S0}", f"{V0} = v_interp_mov_f32", [NOT]),
-    ("gfx900", "s_nop", f"buffer_store_dwordx3 undef, $v@0:3x32, {BUFFER}, 0:32",
+    ("ReadM0SendMsgHazard", "gfx803", "s_nop", f"$special@124:32 = s_mov_b32 {S0}", "s_sendmsg", [NOT]),
+    ("ReadM0MovRelInterpHazard", "gfx900", "s_nop", f"$special@124:32 = s_mov_b32 {S0}",
+     f"{V0} = v_interp_mov_f32", [NOT]),
+    ("12DWordStoreHazard", "gfx900", "s_nop", f"buffer_store_dwordx3 undef, $v@0:3x32, {BUFFER}, 0:32",
      f"{V1} = v_mov_b32 0:32", [NOT]),
-    ("gfx1010", "s_waitcnt_depctr", LOAD, f"{S0} = s_mov_b32 0:32", [NOT]),
-    ("gfx1010", "s_mov_b32", f"{S1} = s_load_dword {PAIR}, {S0}", f"{S0} = v_readfirstlane_b32 {V0}",
-     [f"{S2} = s_not_b32 {S2}"]),
-    ("gfx1010", "s_waitcnt_depctr", f"{PAIR} = s_mov_b64 {EXEC}", CMPX, [f"{VCC} = v_cmp_eq_u32 {V0}, {V1}"]),
-    ("gfx1010", "v_mov_b32", CMPX, f"{V0} = v_permlanex16_b32 {V1}, 0:32, 0:32, undef:32", [NOT]),
-    ("gfx1030", "s_nop", f"{EXEC} = s_mov_b64 {PAIR}",
-     f"{V0} = image_sample_d {V0}, undef, $s@8:8x32, {BUFFER}{f', {V2}' * 5} [dmask=1 dim=1]", [NOT]),
-    ("gfx1100", "s_waitcnt_depctr", f"{V0} = v_cndmask_b32 {V0}, {V1}, {PAIR}\n{PAIR} = s_mov_b64 0:2x32",
+    ("VMEMtoScalarWriteHazard", "gfx1010", "s_waitcnt_depctr", LOAD, f"{S0} = s_mov_b32 0:32", [NOT]),
+    ("SMEMtoVectorWriteHazard", "gfx1010", "s_mov_b32", f"{S1} = s_load_dword {PAIR}, {S0}",
+     f"{S0} = v_readfirstlane_b32 {V0}", [f"{S2} = s_not_b32 {S2}"]),
+    ("VcmpxExecWARHazard", "gfx1010", "s_waitcnt_depctr", f"{PAIR} = s_mov_b64 {EXEC}", CMPX,
+     [f"{VCC} = v_cmp_eq_u32 {V0}, {V1}"]),
+    *(("VcmpxPermlaneHazard", target, "v_mov_b32", CMPX, PERMLANE, [NOT])
+      for target in ("gfx1010", "gfx1030", "gfx1100")),
+    ("NsaCannotFollowWritelane", "gfx1010", "s_nop", f"{V1} = v_writelane_b32 {S0}, 0:32, {V1}",
+     f"{V0} = image_sample {V0}, undef, $s@8:8x32, {BUFFER}, {V2} [dmask=1 dim=1]", [NOT]),
+    ("ExecWriteToNsaHazard", "gfx1030", "s_nop", f"{EXEC} = s_mov_b64 {PAIR}", SCATTERED, [NOT]),
+    ("VALUMaskWriteHazard", "gfx1100", "s_waitcnt_depctr", f"{MASK_READ}\n{MASK_WRITE}",
      f"{V0}, {VCC} = v_add_co_ci_u32 {V0}, {V1}, {PAIR}", [LOAD]),
-    ("gfx1100", "s_waitcnt_depctr", f"{V0} = v_rcp_f32 {V0}", f"{V1} = v_not_b32 {V0}", [NOT] * 7),
-    ("gfx1100", "s_waitcnt_depctr", f"{V0} = v_cndmask_b32 {V0}, {V1}, {PAIR}\n{PAIR} = s_mov_b64 0:2x32",
+    ("VALUMaskWriteHazard", "gfx1100", "s_waitcnt_depctr", f"{MASK_READ}\n{MASK_WRITE}",
      f"{VCC} = s_not_b64 {PAIR}", [LOAD]),
-    ("gfx1100", "s_waitcnt_depctr",
+    ("VALUMaskWriteHazard, past a read of EXEC", "gfx1100", "s_waitcnt_depctr",
+     f"{MASK_READ}\n{V2} = v_cndmask_b32 {V2}, {V1}, {EXEC}\n{MASK_WRITE}", f"{VCC} = s_not_b64 {PAIR}",
+     [LOAD]),
+    ("VALUTransUseHazard", "gfx1100", "s_waitcnt_depctr", f"{V0} = v_rcp_f32 {V0}",
+     f"{V1} = v_not_b32 {V0}", [NOT] * 7),
+    ("VALUPartialForwardingHazard", "gfx1100", "s_waitcnt_depctr",
      f"{V0} = v_not_b32 {V0}\n{EXEC} = s_mov_b64 {PAIR}\n{V1} = v_not_b32 {V1}",
      f"{V2} = v_and_b32 {V0}, {V1}", [NOT] * 5),
-    ("gfx1100", "s_waitcnt_depctr", LOAD, f"{V0} = lds_param_load", [NOT]),
+    ("LdsDirectVMEMHazard", "gfx1100", "s_waitcnt_depctr", LOAD, f"{V0} = lds_param_load", [NOT]),
+]
+
+# The row of docs/errata-amd.md, a target, a run of instructions, and the s_clause lines that it gets.
+SAMPLE = f"{V1} = image_sample {V0}, undef, $s@8:8x32, {BUFFER}, {V2} [dmask=1 dim=1]"
+CLAUSES = [
+    ("NSAClauseBug", "gfx1010", [SAMPLE] * 3, []),
+    ("NSAClauseBug", "gfx1030", [SAMPLE] * 3, ["s_clause [imm=2]"]),
+    ("MaxHardClauseLength32", "gfx1100", [LOAD] * 36, ["s_clause [imm=31]", "s_clause [imm=3]"]),
+    ("ClauseKinds", "gfx1100", [LOAD] * 3 + [SAMPLE] * 3, ["s_clause [imm=2]"] * 2),
 ]
 
 
@@ -108,14 +131,19 @@ def main():
         refused, accepted = opt(target, [broken], "amd-shrink"), opt(target, [control], "amd-shrink")
         if not refused.returncode or complaint not in refused.stderr or accepted.returncode:
             failures.append(f"{target}, {complaint}: {refused.stderr}{accepted.stderr}")
-    for target, fix, first, second, filler in HAZARDS:
+    for name, target, fix, first, second, filler in HAZARDS:
         close = opt(target, [first, second], "amd-hazards")
         apart = opt(target, [first, *filler, second], "amd-hazards")
         lines = [result.stdout.split("b0:")[-1].strip().splitlines() for result in (close, apart)]
         given = first.count("\n") + 3
         if len(lines[0]) != given + 1 or fix not in lines[0][-3] or len(lines[1]) != given + len(filler):
-            failures.append(f"{target}, {second}: {close.stderr}{apart.stderr}{lines}")
-    print(*failures, f"{len(RULES) + len(HAZARDS)} cases, {len(failures)} failed", sep="\n")
+            failures.append(f"{target}, {name}: {close.stderr}{apart.stderr}{lines}")
+    for name, target, run, expected in CLAUSES:
+        hinted = opt(target, run, "amd-insert-hints")
+        clauses = [line.strip() for line in hinted.stdout.splitlines() if "s_clause" in line]
+        if hinted.returncode or clauses != expected:
+            failures.append(f"{target}, {name}: {hinted.stderr}{clauses}")
+    print(*failures, f"{len(RULES) + len(HAZARDS) + len(CLAUSES)} cases, {len(failures)} failed", sep="\n")
     return bool(failures)
 
 

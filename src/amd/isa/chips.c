@@ -75,7 +75,7 @@
 #define RDNA2 \
     SINCE_RDNA2, RDNA1_AND_2, .architecture = "RDNA2", .gen = AMD_GFX10_3, \
     .vgpr_granule = 8, .max_nsa = 13, \
-    .errata = AMD_ExecWriteToNsaHazard | AMD_DlcStoreBug | AMD_DppReversedShiftBug
+    .errata = AMD_VcmpxPermlaneHazard | AMD_ExecWriteToNsaHazard | AMD_DlcStoreBug | AMD_DppReversedShiftBug
 
 /* A store leaves no line in the nearest cache, so a coherent one needs no bit. */
 #define RDNA3(file, granule) \
@@ -90,7 +90,7 @@
     .has_attribute_ring = true, .interleaves_dual_source = true, \
     .errata = AMD_VcmpxPermlaneHazard | AMD_VALUTransUseHazard | AMD_VALUPartialForwardingHazard | \
               AMD_VALUMaskWriteHazard | AMD_LdsDirectVALUHazard | AMD_LdsDirectVMEMHazard | \
-              AMD_NopBeforeDeallocVGPRs
+              AMD_NopBeforeDeallocVGPRs | AMD_VOPDInterlockHazard
 /* clang-format on */
 
 const AmdChip amd_chips[AMD_CHIP_COUNT] = {

@@ -8,7 +8,7 @@
 typedef enum AmdGen { AMD_GFX8, AMD_GFX9, AMD_GFX10, AMD_GFX10_3, AMD_GFX11, AMD_GEN_COUNT } AmdGen;
 
 /* Errata, and dependencies that the hardware does not interlock, under the names that LLVM or ACO gives them;
- * those marked * have none there. docs/amd.md says where each is worked around. */
+ * those marked * have none there. docs/errata-amd.md says where each is worked around. */
 typedef enum AmdErratum {
     AMD_ManualWaitStates = 1 << 0, /* * the Vega manual's "Manually Inserted Wait States" */
     AMD_ReadM0MovRelInterpHazard = 1 << 1,
@@ -38,6 +38,7 @@ typedef enum AmdErratum {
     AMD_LdsDirectVALUHazard = 1 << 25,
     AMD_LdsDirectVMEMHazard = 1 << 26,
     AMD_NopBeforeDeallocVGPRs = 1 << 27,
+    AMD_VOPDInterlockHazard = 1 << 28,
 } AmdErratum;
 
 /* The counters that s_waitcnt names. */

@@ -22,12 +22,11 @@ enum { GO_ON = -1, SAFE = 0, UNSAFE = 1 };
 /* In vector instructions: how far back VALUTransUseHazard and VALUPartialForwardingHazard reach. */
 enum { TRANS_WINDOW = 7, FORWARDING_WINDOW = 8 };
 
-/* What may lie behind, on some path, of the things that four frequent errata need. It spares most searches.
- */
+/* What may lie behind, on some path, of the things that three frequent errata need. It spares most
+ * searches. */
 typedef struct Triggers {
     uint64_t trans_results, lane_masks;  /* see register_bits.h */
     uint8_t trans_left, exec_write_left; /* vector instructions until each is out of reach */
-    bool cmpx;
 } Triggers;
 
 typedef struct Recognizer {
@@ -393,11 +392,17 @@ static bool reads_sgpr(const Instr *instr)
     return false;
 }
 
+/* EXEC as a mask neither starts the hazard nor ends it. */
+static bool reads_lane_mask(const Instr *instr)
+{
+    return amd_info(instr)->src[2] == AMD_TYPE_MASK && instr->srcs[2].cls == CLASS_SGPR;
+}
+
 static int probe_mask_reads(Search *search, const Instr *earlier)
 {
     if (!is_valu(earlier))
         return GO_ON;
-    if (amd_info(earlier)->src[2] == AMD_TYPE_MASK)
+    if (reads_lane_mask(earlier))
         return writes_source(search->subject, &earlier->srcs[2]);
     return reads_sgpr(earlier) ? SAFE : GO_ON;
 }
@@ -485,8 +490,8 @@ static const Workaround workarounds[] = {
     {AMD_VALUMaskWriteHazard, SALU | VALU, fix_valu_mask_write, .only_wave64 = true},
 };
 
-static const uint64_t TRIGGERED_ERRATA = AMD_VcmpxPermlaneHazard | AMD_VALUTransUseHazard |
-                                         AMD_VALUPartialForwardingHazard | AMD_VALUMaskWriteHazard;
+static const uint64_t TRIGGERED_ERRATA =
+    AMD_VALUTransUseHazard | AMD_VALUPartialForwardingHazard | AMD_VALUMaskWriteHazard;
 
 static Triggers triggers_at_start(const Block *block, const Triggers *exits)
 {
@@ -494,11 +499,11 @@ static Triggers triggers_at_start(const Block *block, const Triggers *exits)
     const Edges *edges = &block->edges[CFG_LINEAR];
     for (unsigned i = 0; i < edges->preds.count; i++) {
         if (edges->preds.items[i]->index >= block->index)
-            return (Triggers){UINT64_MAX, UINT64_MAX, TRANS_WINDOW, FORWARDING_WINDOW, true};
+            return (Triggers){UINT64_MAX, UINT64_MAX, TRANS_WINDOW, FORWARDING_WINDOW};
         const Triggers *exit = &exits[edges->preds.items[i]->index];
         all = (Triggers){all.trans_results | exit->trans_results, all.lane_masks | exit->lane_masks,
                          MAX(all.trans_left, exit->trans_left),
-                         MAX(all.exec_write_left, exit->exec_write_left), all.cmpx || exit->cmpx};
+                         MAX(all.exec_write_left, exit->exec_write_left)};
     }
     return all;
 }
@@ -512,7 +517,6 @@ static void pass_triggers(Triggers *behind, const Instr *instr)
             behind->exec_write_left = FORWARDING_WINDOW;
         return;
     }
-    behind->cmpx = amd_writes_exec(instr);
     behind->exec_write_left -= behind->exec_write_left != 0;
     if (is_trans(instr)) {
         behind->trans_results |= dest_bits(instr);
@@ -520,7 +524,7 @@ static void pass_triggers(Triggers *behind, const Instr *instr)
     } else if (behind->trans_left && !amd_is_dual(instr) && !--behind->trans_left) {
         behind->trans_results = 0;
     }
-    if (amd_info(instr)->src[2] == AMD_TYPE_MASK)
+    if (reads_lane_mask(instr))
         behind->lane_masks = register_bits(instr->srcs[2].reg, instr->srcs[2].units);
     else if (behind->lane_masks && reads_sgpr(instr))
         behind->lane_masks = 0;
@@ -528,8 +532,7 @@ static void pass_triggers(Triggers *behind, const Instr *instr)
 
 static uint64_t possible_errata(const Triggers *behind)
 {
-    return ~TRIGGERED_ERRATA | (behind->cmpx ? AMD_VcmpxPermlaneHazard : 0) |
-           (behind->trans_results ? AMD_VALUTransUseHazard : 0) |
+    return ~TRIGGERED_ERRATA | (behind->trans_results ? AMD_VALUTransUseHazard : 0) |
            (behind->exec_write_left ? AMD_VALUPartialForwardingHazard : 0) |
            (behind->lane_masks ? AMD_VALUMaskWriteHazard : 0);
 }
@@ -548,6 +551,8 @@ static void fix_hazards(Shader *shader)
 {
     const Workaround *by_bit[64];
     uint64_t errata_of[AMD_UNIT_COUNT] = {0}, errata = amd_chip(shader)->errata;
+    if (amd_state(shader)->lacks_permlanes)
+        errata &= ~(uint64_t)AMD_VcmpxPermlaneHazard;
     for (const Workaround *row = workarounds; row < workarounds + COUNT_OF(workarounds); row++) {
         if (!(errata & row->erratum) || (row->only_wave64 && shader->wave_size != 64))
             continue;

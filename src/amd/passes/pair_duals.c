@@ -35,12 +35,14 @@ static bool depends(const Instr *first, const Instr *second)
     return writes_any_source(first, second) || writes_any_source(second, first);
 }
 
-/* Each of the three ports reads one register from each bank, and the third has only two banks. */
-static bool banks_clash(const Instr *a, const Instr *b)
+/* Each of the three ports reads one register from each bank, and the third has only two banks. With the
+ * erratum, the others are safe only if used in the same way. */
+static bool banks_clash(const AmdChip *chip, const Instr *a, const Instr *b)
 {
+    unsigned banks = chip->errata & AMD_VOPDInterlockHazard ? 2 : BANKS;
     for (unsigned i = 0; i < MIN(a->src_count, b->src_count); i++)
         if (src_is_vgpr(&a->srcs[i]) && src_is_vgpr(&b->srcs[i]) &&
-            (a->srcs[i].reg ^ b->srcs[i].reg) / DWORD_UNITS % (i < 2 ? BANKS : 2) == 0)
+            (a->srcs[i].reg ^ b->srcs[i].reg) / DWORD_UNITS % (i < 2 ? banks : 2) == 0)
             return true;
     return false;
 }
@@ -65,14 +67,16 @@ static bool share_scalars(const Instr *a, const Instr *b)
     return count <= 2 && literals <= 1;
 }
 
-static bool try_commuted(AmdGen gen, Instr *a, Instr *b)
+static bool commute(AmdGen gen, Instr *instr)
 {
-    if (!banks_clash(a, b))
-        return true;
-    AmdOp swapped = amd_info(b)->swapped;
-    if (!src_is_vgpr(b->srcs) || amd_vopd_number(swapped) < 0 || !amd_commute(gen, b))
-        return false;
-    return !banks_clash(a, b);
+    return src_is_vgpr(instr->srcs) && amd_vopd_number(amd_info(instr)->swapped) >= 0 &&
+           amd_commute(gen, instr);
+}
+
+static bool try_commuted(const AmdChip *chip, Instr *a, Instr *b)
+{
+    return !banks_clash(chip, a, b) ||
+           ((commute(chip->gen, b) || commute(chip->gen, a)) && !banks_clash(chip, a, b));
 }
 
 static bool fit(const Shader *shader, Instr *a, Instr *b)
@@ -81,7 +85,7 @@ static bool fit(const Shader *shader, Instr *a, Instr *b)
         amd_vopd_number(amd_op(a)) < AMD_VOPD_X_COUNT || amd_vopd_number(amd_op(b)) < AMD_VOPD_X_COUNT;
     /* v_fmamk_f32 reads its addend through either of two ports; it is left alone. */
     return has_x && (a->dests->reg ^ b->dests->reg) / DWORD_UNITS % 2 && amd_op(a) != AMD_V_FMAMK_F32 &&
-           amd_op(b) != AMD_V_FMAMK_F32 && share_scalars(a, b) && try_commuted(amd_chip(shader)->gen, a, b);
+           amd_op(b) != AMD_V_FMAMK_F32 && share_scalars(a, b) && try_commuted(amd_chip(shader), a, b);
 }
 
 static Instr *find_partner(const Shader *shader, Instr *first)

@@ -359,7 +359,7 @@ static void select_shader(Shader *shader)
     s->chip = amd_chip(shader);
     s->state = amd_state(shader);
     s->state->before_legalize = true;
-    s->state->lacks_barriers = true;
+    s->state->lacks_barriers = s->state->lacks_permlanes = true;
     s->scratch = scratch;
     s->mask_dwords = shader->wave_size / 32;
     s->values = NEW_ARRAY(scratch, AmdOperand, s->old->value_count);

@@ -123,6 +123,7 @@ static AmdOperand combine_dpp(Sequence *q, AmdOperand other, AmdOperand total, u
 /* Each lane reads the lane of the other row of its 32 that the four bits for it in `lanes` name. */
 static Instr *cross_rows(Selector *s, AmdOperand value, uint64_t lanes)
 {
+    s->state->lacks_permlanes = false;
     return BUILD(&s->e, AMD_V_PERMLANEX16_B32, value, imm32(lanes), imm32(lanes >> 32), undef_operand(1));
 }
 
@@ -217,8 +218,10 @@ static AmdOperand select_reduction(Selector *s, const Instr *instr)
 static AmdOperand swap_halves(Sequence *q, AmdOperand value, unsigned temporary)
 {
     Selector *s = q->s;
-    if (chip_has(s, AMD_V_PERMLANE64_B32))
+    if (chip_has(s, AMD_V_PERMLANE64_B32)) {
+        s->state->lacks_permlanes = false;
         return keep_in(q, temporary, BUILD(&s->e, AMD_V_PERMLANE64_B32, value));
+    }
     AmdOperand shared[2], result = undef_operand(1);
     s->state->resources.shared_vgprs = 2 * s->chip->vgpr_granule; /* the fewest that can be had */
     for (unsigned half = 0; half < 2; half++) {
