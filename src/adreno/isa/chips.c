@@ -20,7 +20,7 @@ const AdrenoChip adreno_chips[ADRENO_CHIP_COUNT] = {
     {"a660", A6XX, SINCE_A660, .register_file = 64, .opcode_groups = ADRENO_GROUP_SAD | ADRENO_GROUP_DOT},
     {"a750", A7XX, .register_file = 96, .has_storage_8bit = true, .has_signed_dot = true,
      .has_64bit_atomics = true, .preamble_loads_consts = true, .alias_mova_quirk = true,
-     .alias_predication_quirk = true, .cs_lock_unlock_quirk = true},
+     .alias_predication_quirk = true, .flat_ei_quirk = true, .dummy_alu_quirk = true},
 };
 /* clang-format on */
 

@@ -56,12 +56,13 @@ typedef struct AdrenoChip {
     bool a1_holds_sampler;   /* a texture instruction's a1.x has the sampler's index, not the texture's */
     bool ldg_a_counts_bytes; /* the register offset of ldg.a and stg.a is in bytes, not shifted dwords */
 
-    /* Errata, by their names in Mesa's freedreno_devices.py. */
+    /* Errata, named as in Mesa's freedreno_devices.py: see docs/errata-adreno.md. */
     bool predtf_nop_quirk;        /* 5 idle slots must follow the second of predt and predf */
     bool prede_nop_quirk;         /* 7 must follow prede */
     bool alias_mova_quirk;        /* alias.tex between mova and (ul) may hang */
     bool alias_predication_quirk; /* so may one under predication */
-    bool cs_lock_unlock_quirk;    /* a compute shader must end in lock and unlock */
+    bool flat_ei_quirk;           /* flat.b may not have (ei) */
+    bool dummy_alu_quirk;         /* a body's only arithmetic may not read a const */
 } AdrenoChip;
 
 enum { ADRENO_CHIP_COUNT = 3 };

@@ -9,7 +9,7 @@
 
 #include "adreno/timing.h"
 
-enum { WORD_BYTES = 8, MAX_IDLE_AFTER = 3, MAX_REPEAT = 3, MAX_NOP_SLOTS = 6 };
+enum { WORD_BYTES = 8, MAX_IDLE_AFTER = 3, MAX_NOP_SLOTS = 6 };
 
 /* The flags that belong to the first of the words that an instruction becomes. */
 enum { ARRIVAL_FLAGS = SYNC_FLAGS | ADRENO_FLAG_JP };
@@ -203,7 +203,8 @@ static void add_part(Assembler *a, AdrenoOpcode opcode, uint32_t flags)
     advance(a);
 }
 
-/* A fine derivative takes two words, and a vertex shader's samgq four. */
+/* A fine derivative takes two words, and a vertex shader's samgq four. Where flat.b may not have
+ * (ei), a bary.f into no register follows with it. */
 static void add_further_parts(Assembler *a)
 {
     AdrenoOpcode opcode = a->held->opcode;
@@ -214,6 +215,13 @@ static void add_further_parts(Assembler *a)
         add_part(a, ADRENO_SAMGP1, 0);
         add_part(a, ADRENO_SAMGP2, ADRENO_FLAG_SY);
         add_part(a, ADRENO_SAMGP3, ADRENO_FLAG_SY);
+    } else if (opcode == ADRENO_FLAT_B && a->chip->flat_ei_quirk) {
+        a->held->flags &= ~(uint32_t)ADRENO_FLAG_EI;
+        *a->next = (AdrenoInstr){.opcode = ADRENO_BARY_F,
+                                 .flags = ADRENO_FLAG_EI,
+                                 .dst = {adreno_register(ADRENO_REG_NONE, false)},
+                                 .src = {adreno_immediate(0), adreno_register(0, false)}};
+        advance(a);
     }
 }
 
@@ -320,7 +328,7 @@ static void add_instr(Assembler *a, const FlatInstr *flat, AdrenoInstr *before)
                     (!flat[1].idle || before->repeat || flat->info->category == 1);
     if (!may_join || !join_repeat(before, a->next))
         advance(a);
-    if (is_texture)
+    if (is_texture || flags & ADRENO_FLAG_EI)
         add_further_parts(a);
 }
 

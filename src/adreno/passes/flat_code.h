@@ -5,7 +5,7 @@
 
 #include "adreno/passes/spans.h"
 
-enum { SYNC_FLAGS = ADRENO_FLAG_SS | ADRENO_FLAG_SY };
+enum { SYNC_FLAGS = ADRENO_FLAG_SS | ADRENO_FLAG_SY, MAX_REPEAT = 3 };
 
 typedef struct FlatInstr {
     Instr *instr;

@@ -26,16 +26,39 @@ static void invert(Instr *branch)
             branch->op = IR_OP_COUNT + opposite[i / 2][1 - i % 2];
 }
 
+/* Whether the body's categories 2 and 3 may come to a single word, with (rptN), that reads a const. */
+static bool has_lone_const_reader(const FlatCode *code)
+{
+    const AdrenoOpcodeInfo *only = NULL;
+    unsigned count = 0, mods = 0;
+    for (uint32_t at = code->instrs.count;
+         at-- && adreno_opcode(code->instrs.items[at].instr) != ADRENO_SHPE;) {
+        const FlatInstr *flat = &code->instrs.items[at];
+        if (flat->info->category != 2 && flat->info->category != 3)
+            continue;
+        if ((only && only != flat->info) || count++ > MAX_REPEAT)
+            return false;
+        only = flat->info;
+        IR_FOR_SRCS (src, flat->instr)
+            mods |= src->mods;
+    }
+    return mods & MOD_CONST;
+}
+
+static void add_dummy_move(FlatCode *code)
+{
+    const PhysOperand first = {CLASS_FULL, 2, 0};
+    struct FileUse *use = &code->shader->file_use[FILE_FIBER];
+    use->used = MAX(use->used, 2);
+    adreno_append(code, adreno_make_move(code->shader, first, first));
+}
+
 static void end_block(FlatCode *code, Block *block, const BranchPlan *plan)
 {
     Instr *last = block->last;
     if (adreno_opcode(last) == ADRENO_END) {
-        /* What these are for is not known. */
-        if (code->shader->interface.stage == STAGE_COMPUTE &&
-            adreno_chip(code->shader)->cs_lock_unlock_quirk) {
-            adreno_append(code, bare(code, ADRENO_LOCK))->flags = ADRENO_FLAG_JP;
-            adreno_append(code, bare(code, ADRENO_UNLOCK));
-        }
+        if (adreno_chip(code->shader)->dummy_alu_quirk && has_lone_const_reader(code))
+            add_dummy_move(code);
         adreno_append(code, last);
     } else if (block->flags & BLOCK_PREAMBLE) {
         adreno_append(code, bare(code, ADRENO_SHPE));
@@ -135,7 +158,7 @@ static bool reads_varyings(const Shader *shader)
 /* Makes a label for each of the IR's blocks, and room for all but what macros add. */
 static void reserve(FlatCode *code)
 {
-    enum { EXTRA_INSTRS = 4 }; /* the preamble's getone, a bary.f, lock and unlock */
+    enum { EXTRA_INSTRS = 3 }; /* the preamble's getone, a bary.f and a dummy move */
     const Shader *shader = code->shader;
     Arena *scratch = &shader->context->scratch;
     uint32_t count = shader->block_count + EXTRA_INSTRS;
