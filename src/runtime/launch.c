@@ -1,5 +1,6 @@
 /* Dispatches and draws, from their programs and bindings. */
 #include "runtime/runtime.h"
+#include "runtime/vertex_wrapper.h"
 #include "runtime/widen.h"
 
 typedef struct LaunchCall {
@@ -40,6 +41,19 @@ static bool binds_memory_of(Memory *memory, const Launch *launch, const Image *a
     return false;
 }
 
+/* Stages of different drivers each run as if alone, and their varyings pass by location. */
+static void run_and_relay(const void *data, const Executor *executor, void *self, VertexBatch *batch)
+{
+    const LaunchCall *call = data;
+    executor->run_vertices(self, batch);
+    for (Outputs *vertex = batch->outputs; vertex < batch->outputs + batch->count; vertex++) {
+        if (call->program->driver->name_outputs)
+            call->program->driver->name_outputs(call->program, vertex);
+        if (call->fragment->driver->place_inputs)
+            call->fragment->driver->place_inputs(call->fragment, vertex);
+    }
+}
+
 static void run_draw(Context *context, void *data)
 {
     const LaunchCall *call = data;
@@ -54,8 +68,13 @@ static void run_draw(Context *context, void *data)
     complete.reads_attachments = binds_memory_of(&device->memory, &launch, &complete.depth_stencil);
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
         complete.reads_attachments |= binds_memory_of(&device->memory, &launch, &complete.colors[i]);
-    ShaderStage vertex = call->program->driver->begin(device, call->program, &launch, call->fragment);
-    ShaderStage fragment = call->fragment->driver->begin(device, call->fragment, &launch, call->program);
+    bool is_linked = call->program->driver == call->fragment->driver;
+    ShaderStage vertex =
+        call->program->driver->begin(device, call->program, &launch, is_linked ? call->fragment : NULL);
+    ShaderStage fragment =
+        call->fragment->driver->begin(device, call->fragment, &launch, is_linked ? call->program : NULL);
+    if (!is_linked)
+        wrap_vertex_stage(device, &vertex, run_and_relay, call);
     device_draw(device, &complete, &vertex, &fragment);
     narrow_images(device, call->launch, &launch);
 }
@@ -69,6 +88,8 @@ void launch_draw(Device *device, const Program *vertex, const Program *fragment,
 void launch_vertices(Device *device, const Program *program, const Launch *launch, VertexBatch *batch)
 {
     ShaderStage stage = program->driver->begin(device, program, launch, NULL);
+    batch->base_vertex = launch->base_vertex;
+    batch->base_instance = launch->base_instance;
     device_shade_vertices(device, &stage, batch);
     for (uint32_t lane = 0; program->driver->name_outputs && lane < batch->count; lane++)
         program->driver->name_outputs(program, &batch->outputs[lane]);

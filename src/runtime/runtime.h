@@ -14,7 +14,7 @@ typedef struct Program Program;
 
 typedef struct ProgramDriver {
     /* Called within device_launch(). `neighbour` is the other stage of a draw; NULL for a stage that runs
-     * alone. The launch outlives the stage. */
+     * alone, or beside another driver's. The launch outlives the stage. */
     ShaderStage (*begin)(Device *device, const Program *program, const Launch *launch,
                          const Program *neighbour);
     /* For a stage that runs alone, whose client knows varyings by location. The first puts a vertex shader's

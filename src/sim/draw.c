@@ -150,6 +150,8 @@ static void draw_instances(Cores *fragment_cores, void *data)
     assembler->feedback_room = raster->vertex->feedback_room / assembly->corners * assembly->corners;
     assembler->vertices = RAW_ARRAY(&raster->device->context->scratch, Outputs, VERTICES_OF_ROUND);
     assembler->batch.outputs = assembler->vertices;
+    assembler->batch.base_vertex = draw->base_vertex;
+    assembler->batch.base_instance = draw->base_instance;
     raster->cores = fragment_cores;
     raster_begin(raster);
     for (uint32_t i = 0; primitives && i < draw->instances; i++) {

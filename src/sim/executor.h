@@ -25,6 +25,7 @@ typedef struct VertexBatch {
     uint32_t count;
     uint32_t indices[MAX_LANES]; /* VertexIndex, which includes the base vertex */
     uint32_t instance;           /* InstanceIndex, which includes the base instance */
+    uint32_t base_vertex, base_instance;
     /* Transform feedback: the first `feedback_count` lanes are captured, lane i as vertex `feedback_first +
      * i` of each bound buffer. The launcher has checked that they fit. */
     uint32_t feedback_first, feedback_count;
