@@ -4,26 +4,17 @@
 from __future__ import annotations
 
 import argparse
-import os
 import random
 import re
-import subprocess
 import tempfile
 from array import array
 from collections import Counter
 from pathlib import Path
 
-from tools import BENCH, CORPUS, PEERS, SHOAL, corpus_shaders, glsl_to_spirv, print_table, stop
+from tools import BENCH, CORPUS, SHOAL, corpus_shaders, glsl_to_spirv, lavapipe, output_of, print_table, stop
 
 ELEMENTS = 1 << 20
 GROUPS = f"{ELEMENTS // 256},1,1"
-
-
-def output_of(*command: str | Path, **environment: str) -> str:
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
-    if done.returncode:
-        stop(f"{' '.join(map(str, command))}: {done.stderr.strip()}", 1)
-    return done.stdout
 
 
 def count_moves(text: str) -> int:
@@ -64,9 +55,7 @@ def least_milliseconds(*command: str | Path, **environment: str) -> float:
 
 
 def measure_kernels(folder: Path) -> None:
-    vkrun = folder / "vkrun"
-    output_of("cc", "-std=c11", "-O1", "-o", vkrun, BENCH / "peers/vkrun.c", "-lvulkan")
-    lavapipe = {"VK_ICD_FILENAMES": str(PEERS / "icd/lvp.json"), "LD_LIBRARY_PATH": str(PEERS / "mesa-lib")}
+    vkrun, environment = lavapipe(folder)
     numbers = random.Random(1)
     (folder / "x").write_bytes(array("f", (numbers.random() for _ in range(ELEMENTS))).tobytes())
     (folder / "y").write_bytes(bytes(4 * ELEMENTS))
@@ -84,7 +73,7 @@ def measure_kernels(folder: Path) -> None:
             f"0:1={folder}/y",
         ]
         ours = least_milliseconds(SHOAL, "run", *launch, "-t", "c", "--time", "--out", folder / "c")
-        theirs = least_milliseconds(vkrun, *launch, "--out", folder / "vk", VKRUN_TIME="1", **lavapipe)
+        theirs = least_milliseconds(vkrun, *launch, "--out", folder / "vk", **environment)
         results = [array("f", (folder / side / "0_1.bin").read_bytes()) for side in ("c", "vk")]
         # Points on the edge of the Mandelbrot set depend on the last bit.
         agreeing = sum(abs(a - b) <= 1e-4 * abs(b) for a, b in zip(*results))

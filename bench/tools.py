@@ -33,6 +33,21 @@ def stop(message: str, status: int = 2) -> NoReturn:
     sys.exit(status)
 
 
+def output_of(*command: str | Path, **environment: str) -> str:
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        stop(f"{' '.join(map(str, command))}: {done.stderr.strip()}", 1)
+    return done.stdout
+
+
+def lavapipe(folder: Path) -> tuple[Path, dict[str, str]]:
+    """A program that takes the arguments of `shoal run`, and the environment in which it times lavapipe."""
+    vkrun = folder / "vkrun"
+    output_of("cc", "-std=c11", "-O1", "-o", vkrun, BENCH / "peers/vkrun.c", "-lvulkan")
+    driver = {"VK_ICD_FILENAMES": str(PEERS / "icd/lvp.json"), "LD_LIBRARY_PATH": str(PEERS / "mesa-lib")}
+    return vkrun, driver | {"VKRUN_TIME": "1"}
+
+
 def is_adreno(target: str) -> bool:
     return not target.startswith("gfx")
 

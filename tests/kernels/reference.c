@@ -1,8 +1,10 @@
 /* Inputs for llama.cpp's kernels, and what each must compute from them, in plain C and double precision.
  *
- *   reference             lists the kernels
- *   reference NAME        writes BINDING.bin, push.bin and expected.bin (doubles) into the current folder,
- * and prints the group counts, the result's binding, its type and the tolerance
+ *   reference               lists the kernels
+ *   reference NAME [SCALE]  writes BINDING.bin, push.bin and expected.bin (doubles) into the current folder,
+ *                           and prints the group counts, the result's binding, its type and the tolerance
+ *
+ * SCALE, from 1 to 32, multiplies the rows or the heads, and so the workgroups.
  *
  * The push constants are in the order of each kernel's own block. Tensors are dense, the first extent
  * fastest.
@@ -24,11 +26,11 @@ typedef struct Kernel {
     double (*function)(double a, double b);
 } Kernel;
 
-enum { MAX_ELEMENTS = 1 << 18 };
+enum { MAX_SCALE = 32, MAX_ELEMENTS = MAX_SCALE << 18 };
 
 static double a[MAX_ELEMENTS], b[MAX_ELEMENTS], c[MAX_ELEMENTS], mask[MAX_ELEMENTS], expected[MAX_ELEMENTS];
 static uint8_t bytes[4 * MAX_ELEMENTS];
-static uint32_t push[64], push_count;
+static uint32_t push[64], push_count, scale = 1;
 
 static uint32_t random_bits(void)
 {
@@ -246,7 +248,7 @@ static void bind_causal_mask(unsigned binding, uint32_t columns, uint32_t rows, 
 
 static void bind_product(const Kernel *kernel)
 {
-    uint32_t m = kernel->size[0], n = kernel->size[1], k = kernel->size[2];
+    uint32_t m = scale * kernel->size[0], n = kernel->size[1], k = kernel->size[2];
     bind_random(0, kernel->a, a, (size_t)m * k);
     bind_random(1, kernel->b, b, (size_t)n * k);
     for (size_t i = 0; i < (size_t)m * n; i++)
@@ -256,7 +258,7 @@ static void bind_product(const Kernel *kernel)
 /* Sizes: M, N, K, and the side of a tile. */
 static void matrix_multiply(const Kernel *kernel)
 {
-    uint32_t m = kernel->size[0], n = kernel->size[1], k = kernel->size[2], tile = kernel->size[3];
+    uint32_t m = scale * kernel->size[0], n = kernel->size[1], k = kernel->size[2], tile = kernel->size[3];
     bind_product(kernel);
     PUSH_WORDS(m, n, k, k, k, m, m * k, n * k, m * n, 0, 1, k, 1, 1, 1, 1);
     finish(kernel, divide_up(m, tile), divide_up(n, tile), 2, 'f', (size_t)m * n);
@@ -265,7 +267,7 @@ static void matrix_multiply(const Kernel *kernel)
 /* Sizes: M, N, K. A workgroup does two rows. */
 static void matrix_vector(const Kernel *kernel)
 {
-    uint32_t m = kernel->size[0], n = kernel->size[1], k = kernel->size[2];
+    uint32_t m = scale * kernel->size[0], n = kernel->size[1], k = kernel->size[2];
     bind_product(kernel);
     bind_unused(3);
     bind_unused(4);
@@ -276,34 +278,35 @@ static void matrix_vector(const Kernel *kernel)
 /* Sizes: head size, queries, keys, and queries to a workgroup. Two heads, each with its own keys. */
 static void attention(const Kernel *kernel)
 {
-    enum { HEADS = 2, MASK_ROWS = 64 };
+    enum { MASK_ROWS = 64 };
+    uint32_t heads = 2 * scale;
     uint32_t d = kernel->size[0], n = kernel->size[1], kv = kernel->size[2];
-    float scale = 1 / sqrtf((float)d);
-    bind_random(0, F32, a, (size_t)HEADS * n * d);
-    bind_random(1, F16, b, (size_t)HEADS * kv * d);
-    bind_random(2, F16, c, (size_t)HEADS * kv * d);
+    float factor = 1 / sqrtf((float)d);
+    bind_random(0, F32, a, (size_t)heads * n * d);
+    bind_random(1, F16, b, (size_t)heads * kv * d);
+    bind_random(2, F16, c, (size_t)heads * kv * d);
     bind_causal_mask(3, kv, n, MASK_ROWS);
-    for (size_t row = 0; row < (size_t)HEADS * n; row++) {
+    for (size_t row = 0; row < (size_t)heads * n; row++) {
         size_t head = row / n, query = row % n;
         double weights[1024];
         for (size_t key = 0; key < kv; key++)
-            weights[key] = scale * dot(a + row * d, b + (head * kv + key) * d, d) + mask[query * kv + key];
+            weights[key] = factor * dot(a + row * d, b + (head * kv + key) * d, d) + mask[query * kv + key];
         soften(weights, kv);
         for (size_t i = 0; i < (size_t)kv * d; i++)
-            expected[(query * HEADS + head) * d + i % d] += weights[i / d] * c[head * kv * d + i];
+            expected[(query * heads + head) * d + i % d] += weights[i / d] * c[head * kv * d + i];
     }
     bind_unused(4);
     bind_unused(6);
     bind_unused(7);
-    PUSH_WORDS(n, kv, HEADS, n, 1, HEADS, 1, HEADS, 1, HEADS, 1, MASK_ROWS, 1, 1);
-    PUSH_WORDS(d, 4 * n * d, 4 * HEADS * n * d, d, 2 * kv * d, 2 * HEADS * kv * d, d, 2 * kv * d,
-               2 * HEADS * kv * d);
-    PUSH_WORDS(f32_to_bits(scale), 0, 0, HEADS, f32_to_bits(1), f32_to_bits(1), 1, kv, 1);
-    finish(kernel, divide_up(n, kernel->size[3]), HEADS, 5, 'f', (size_t)HEADS * n * d);
+    PUSH_WORDS(n, kv, heads, n, 1, heads, 1, heads, 1, heads, 1, MASK_ROWS, 1, 1);
+    PUSH_WORDS(d, 4 * n * d, 4 * heads * n * d, d, 2 * kv * d, 2 * heads * kv * d, d, 2 * kv * d,
+               2 * heads * kv * d);
+    PUSH_WORDS(f32_to_bits(factor), 0, 0, heads, f32_to_bits(1), f32_to_bits(1), 1, kv, 1);
+    finish(kernel, divide_up(n, kernel->size[3]), heads, 5, 'f', (size_t)heads * n * d);
 }
 
 /* From here on, the sizes are columns and rows. */
-#define SHAPE uint32_t columns = kernel->size[0], rows = kernel->size[1], count = columns * rows
+#define SHAPE uint32_t columns = kernel->size[0], rows = scale * kernel->size[1], count = columns * rows
 
 static const float EPSILON = 1e-5F;
 
@@ -386,11 +389,11 @@ static void argmax(const Kernel *kernel)
 static void rotate_halves(const Kernel *kernel)
 {
     SHAPE;
-    uint32_t positions[64], half = columns / 2;
+    uint32_t positions[16 * MAX_SCALE], half = columns / 2;
     float ratio = powf(10000, -2.0F / (float)columns);
     bind_random(0, F32, a, count);
     for (uint32_t row = 0; row < rows; row++) {
-        positions[row] = 3 * row;
+        positions[row] = 3 * (row % kernel->size[1]);
         for (uint32_t i = 0, at = row * columns; i < half; i++, at++) {
             double angle = positions[row] * pow(ratio, i);
             expected[at] = a[at] * cos(angle) - a[at + half] * sin(angle);
@@ -442,18 +445,19 @@ static void binary(const Kernel *kernel)
 static void gather_rows(const Kernel *kernel)
 {
     SHAPE;
-    static const uint32_t chosen[] = {5, 0, 3, 5};
-    enum { CHOSEN = COUNT_OF(chosen) };
+    uint32_t chosen[4 * MAX_SCALE], taken = 4 * scale;
+    for (uint32_t i = 0; i < taken; i++)
+        chosen[i] = i / 4 * kernel->size[1] + (const uint32_t[]){5, 0, 3, 5}[i % 4];
     bind_random(0, kernel->a, a, count);
-    bind(1, chosen, sizeof(chosen));
-    for (uint32_t i = 0; i < CHOSEN * columns; i++)
+    bind(1, chosen, taken * sizeof(*chosen));
+    for (uint32_t i = 0; i < taken * columns; i++)
         expected[i] = a[chosen[i / columns] * columns + i % columns];
     uint32_t blocks = columns / types[kernel->a].elements;
     PUSH_WORDS(count, columns, rows, 1, 1, 1, blocks, blocks * rows, blocks * rows);
-    push_shape(CHOSEN, 1);
-    push_shape(columns, CHOSEN);
+    push_shape(taken, 1);
+    push_shape(columns, taken);
     PUSH_WORDS(0, 0, 0, 0);
-    finish(kernel, divide_up(columns, 1024), CHOSEN, 2, 'e', (size_t)CHOSEN * columns);
+    finish(kernel, divide_up(columns, 1024), taken, 2, 'e', (size_t)taken * columns);
 }
 
 static void dequantize(const Kernel *kernel)
@@ -523,6 +527,10 @@ static const Kernel kernels[] = {
 
 int main(int argc, char **argv)
 {
+    if (argc > 2)
+        scale = (uint32_t)strtoul(argv[2], NULL, 10);
+    if (!scale || scale > MAX_SCALE)
+        return 2;
     for (const Kernel *kernel = kernels; kernel < kernels + COUNT_OF(kernels); kernel++) {
         if (argc < 2) {
             puts(kernel->name);
