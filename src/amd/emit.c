@@ -4,6 +4,7 @@
  * again; a long one computes its target in the spare SGPRs, and may overwrite SCC, which is never live
  * between blocks. */
 #include "amd/encode.h"
+#include "amd/isa/launch_registers.h"
 #include "amd/isa/object.h"
 #include "amd/pipeline.h"
 #include "amd/resources.h"
@@ -275,6 +276,7 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
     state->launch.instruction_bytes = compiled->code_bytes;
     state->launch.lds_bytes = shader->interface.shared_bytes;
     amd_finish_launch(w.chip, &shader->interface, state->resources, &state->launch);
+    amd_list_registers(context, w.chip, &shader->interface, &state->launch);
     AmdObject object = {w.chip,
                         shader->interface,
                         state->launch,

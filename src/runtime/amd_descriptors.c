@@ -1,57 +1,166 @@
-/* Packing buffers, images and samplers into the fields that sim/amd/descriptor_fields.h names. */
+/* Packing buffers, images and samplers into descriptors. The fields are those of SQ_BUF_RSRC, SQ_IMG_RSRC and
+ * SQ_IMG_SAMP in Mesa's register database; the simulator reads them by a table of its own. Images are linear
+ * and packed, so the tiling and pitch fields stay zero. */
 #include "runtime/amd_descriptors.h"
 
 #include "amd/isa/buffer_formats.h"
-#include "sim/amd/descriptor_fields.h"
+#include "amd/isa/instr.h"
+#include "amd/isa/launch.h"
+#include "support/bits.h"
 
 #include <math.h>
 
-BufferView amd_raw_buffer_view(AmdGen gen, uint64_t address, uint64_t size)
+/* One of no bits is a field that the generation lacks. */
+typedef struct WordField {
+    uint8_t word;
+    AmdBits bits;
+} WordField;
+
+typedef struct DescriptorLayout {
+    WordField swizzle, element_size, buffer_format, buffer_number, oob_select;
+    WordField image_format, image_number, width_low, width_high, resource_level, last_array;
+    uint8_t image_codes; /* a column of IMAGE_FORMATS */
+} DescriptorLayout;
+
+/* clang-format off */
+static const WordField BASE_HIGH = {1, {0, 16}}, STRIDE = {1, {16, 14}}, DST_SEL = {3, {0, 12}},
+                       INDEX_STRIDE = {3, {21, 2}}, ADD_TID_ENABLE = {3, {23, 1}};
+static const WordField IMAGE_BASE_HIGH = {1, {0, 8}}, HEIGHT = {2, {14, 14}}, BASE_LEVEL = {3, {12, 4}},
+                       LAST_LEVEL = {3, {16, 4}}, IMAGE_TYPE = {3, {28, 4}}, DEPTH = {4, {0, 13}};
+static const WordField CLAMPS[] = {{0, {0, 3}}, {0, {3, 3}}, {0, {6, 3}}}, DEPTH_COMPARE_FUNC = {0, {12, 3}},
+                       FORCE_UNNORMALIZED = {0, {15, 1}}, MIN_LOD = {1, {0, 12}}, MAX_LOD = {1, {12, 12}},
+                       LOD_BIAS = {2, {0, 14}}, XY_MAG_FILTER = {2, {20, 2}}, XY_MIN_FILTER = {2, {22, 2}},
+                       MIP_FILTER = {2, {26, 2}}, BORDER_COLOR_TYPE = {3, {30, 2}};
+
+#define GCN \
+    .swizzle = {1, {31, 1}}, .buffer_format = {3, {15, 4}}, .buffer_number = {3, {12, 3}}, \
+    .image_format = {1, {20, 6}}, .image_number = {1, {26, 4}}, .width_high = {2, {0, 14}}
+#define RDNA .oob_select = {3, {28, 2}}, .width_low = {1, {30, 2}}, .width_high = {2, {0, 12}}
+#define RDNA1_AND_2 \
+    RDNA, .swizzle = {1, {31, 1}}, .buffer_format = {3, {12, 7}}, .image_format = {1, {20, 9}}, \
+    .resource_level = {2, {31, 1}}, .image_codes = 1
+
+static const DescriptorLayout LAYOUTS[AMD_GEN_COUNT] = {
+    [AMD_GFX8] = {GCN, .element_size = {3, {19, 2}}, .last_array = {5, {13, 13}}},
+    [AMD_GFX9] = {GCN},
+    [AMD_GFX10] = {RDNA1_AND_2},
+    [AMD_GFX10_3] = {RDNA1_AND_2},
+    [AMD_GFX11] = {RDNA, .swizzle = {1, {30, 2}}, .buffer_format = {3, {12, 6}}, .image_format = {1, {20, 8}},
+                   .image_codes = 2},
+};
+/* clang-format on */
+
+enum { OOB_STRUCTURED = 1, OOB_DISABLED = 2, SEL_0 = 0, SEL_1 = 1, SEL_X = 4, SEL_BITS = 3 };
+enum { FIRST_IMAGE_TYPE = 8, IMAGE_ADDRESS_SHIFT = 8, LOD_ONE = 256, GCN_SRGB = 9 };
+
+/* Replaces the field. Returns whether the value fits. */
+static bool put(uint32_t *words, WordField field, uint32_t value)
 {
-    BufferView view = amdsim_decode_buffer(gen, (uint32_t[4]){[3] = amd_raw_buffer_word(gen)});
-    view.address = address;
-    view.records = round_up((uint32_t)MIN(size, UINT32_MAX - 3), 4);
-    return view;
+    words[field.word] =
+        (words[field.word] & ~amd_put_bits(UINT32_MAX, field.bits)) | amd_put_bits(value, field.bits);
+    return !(value >> field.bits.count);
 }
 
-BufferView amd_typed_buffer_view(AmdGen gen, uint64_t address, uint64_t size, uint32_t stride,
-                                 const Format *format)
+static uint32_t channel_selects(const Format *format)
 {
-    BufferView view = amd_raw_buffer_view(gen, address, size);
-    view.stride = stride;
-    view.format = amd_buffer_format(gen, format) ? amd_buffer_format(gen, format) : view.format;
-    for (unsigned i = 0; i < 4; i++)
-        view.select[i] = (uint8_t)amdsim_channel_select(format, i);
-    if (stride && !amdsim_descriptor_formats[gen].records_are_bytes) {
-        view.records = size < format->bytes ? 0 : (uint32_t)((size - format->bytes) / stride + 1);
-        view.check = CHECK_INDEX;
-    }
-    return view;
-}
-
-void amd_write_buffer_descriptor(AmdGen gen, const BufferView *view, uint32_t words[4])
-{
-    const DescriptorFormat *fields = &amdsim_descriptor_formats[gen];
     uint32_t selects = 0;
-    for (unsigned i = 0; i < 4; i++)
-        selects |= view->select[i] << SELECT_BITS * i;
-    unsigned element = view->element_bytes ? highest_bit(view->element_bytes) - 1 : 0;
-    memset(words, 0, 4 * sizeof(*words));
-    put_field(words, BUFFER_ADDRESS, view->address);
-    put_field(words, STRIDE, view->stride);
-    put_field(words, fields->swizzle, element);
-    put_field(words, fields->element_size, element);
-    put_field(words, RECORDS, view->records);
-    put_field(words, SELECTS, selects);
-    put_field(words, fields->buffer_format, view->format);
-    put_field(words, fields->buffer_number, view->format >> DATA_FORMAT_BITS);
-    put_field(words, INDEX_STRIDE, highest_bit(view->index_stride / 8));
-    put_field(words, ADD_TID, view->adds_lane);
-    put_field(words, fields->buffer_level, 1);
-    put_field(words, fields->oob_select, view->check);
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned absent = i == 3 ? SEL_1 : SEL_0;
+        selects |= (format->channels[i].bits ? SEL_X + amd_channel_position(format, i) : absent)
+                   << SEL_BITS * i;
+    }
+    return selects;
 }
 
-static AmdDim image_type(AmdGen gen, const Image *image, bool is_storage)
+void amd_write_raw_buffer(const AmdChip *chip, uint64_t address, uint64_t size, uint32_t words[4])
+{
+    words[0] = (uint32_t)address;
+    words[1] = amd_put_bits((uint32_t)(address >> 32), BASE_HIGH.bits);
+    words[2] = round_up((uint32_t)MIN(size, UINT32_MAX - 3), 4);
+    words[3] = amd_raw_buffer_word(chip->gen);
+}
+
+/* GCN's code for a buffer has the number format above the four bits of the data format. */
+enum { DATA_FORMAT_BITS = 4 };
+
+void amd_write_typed_buffer(const AmdChip *chip, uint64_t address, uint64_t size, uint32_t stride,
+                            const Format *format, uint32_t words[4])
+{
+    const DescriptorLayout *layout = &LAYOUTS[chip->gen];
+    unsigned code = amd_buffer_format(chip->gen, format);
+    amd_write_raw_buffer(chip, address, size, words);
+    put(words, STRIDE, stride);
+    put(words, DST_SEL, channel_selects(format));
+    if (code) {
+        put(words, layout->buffer_format, code);
+        put(words, layout->buffer_number, code >> DATA_FORMAT_BITS);
+    }
+    if (stride && !chip->counts_records_in_bytes) {
+        words[2] = size < format->bytes ? 0 : (uint32_t)((size - format->bytes) / stride + 1);
+        put(words, layout->oob_select, OOB_STRUCTURED);
+    }
+}
+
+static void swizzle(const AmdChip *chip, unsigned element_bytes, unsigned index_stride, uint32_t words[4])
+{
+    const DescriptorLayout *layout = &LAYOUTS[chip->gen];
+    put(words, layout->swizzle, highest_bit(element_bytes / 2));
+    put(words, layout->element_size, highest_bit(element_bytes / 2));
+    put(words, INDEX_STRIDE, highest_bit(index_stride / 8));
+}
+
+void amd_write_scratch_buffer(const AmdChip *chip, uint64_t address, unsigned wave_size, uint32_t words[4])
+{
+    amd_write_raw_buffer(chip, address, UINT32_MAX, words);
+    swizzle(chip, 4, wave_size, words);
+    put(words, ADD_TID_ENABLE, 1);
+    put(words, LAYOUTS[chip->gen].oob_select, OOB_DISABLED);
+}
+
+void amd_write_attribute_ring(const AmdChip *chip, uint64_t address, uint64_t size, uint32_t words[4])
+{
+    amd_write_raw_buffer(chip, address, size, words);
+    swizzle(chip, 16, 32, words);
+}
+
+/* The formats that only images have: GCN's data format, RDNA's code and RDNA3's. */
+static const struct {
+    FormatType type;
+    uint8_t bits[4], gcn_number, codes[3];
+} IMAGE_FORMATS[] = {
+    {FORMAT_SRGB, {8}, GCN_SRGB, {1, 128, 64}},
+    {FORMAT_SRGB, {8, 8}, GCN_SRGB, {3, 129, 65}},
+    {FORMAT_SRGB, {8, 8, 8, 8}, GCN_SRGB, {10, 130, 66}},
+    {FORMAT_UFLOAT, {9, 9, 9}, AMD_NUMBER_FLOAT, {34, 132, 67}},
+    {FORMAT_UNORM, {5, 6, 5}, 0, {16, 133, 68}},
+    {FORMAT_UNORM, {5, 5, 5, 1}, 0, {17, 134, 69}},
+    {FORMAT_UNORM, {1, 5, 5, 5}, 0, {18, 135, 70}},
+    {FORMAT_UNORM, {4, 4, 4, 4}, 0, {19, 136, 71}},
+};
+
+static bool put_image_format(AmdGen gen, const Format *format, uint32_t words[8])
+{
+    const DescriptorLayout *layout = &LAYOUTS[gen];
+    unsigned code = amd_buffer_format(gen, format), number = code >> DATA_FORMAT_BITS;
+    if (!amd_has_unified_formats(gen))
+        code &= low_mask(DATA_FORMAT_BITS);
+    uint8_t bits[4] = {0};
+    for (unsigned i = 0; i < 4; i++)
+        if (format->channels[i].bits)
+            bits[amd_channel_position(format, i)] = format->channels[i].bits;
+    for (size_t i = 0; i < COUNT_OF(IMAGE_FORMATS); i++) {
+        if (IMAGE_FORMATS[i].type == format->type && !memcmp(bits, IMAGE_FORMATS[i].bits, sizeof(bits))) {
+            code = IMAGE_FORMATS[i].codes[layout->image_codes];
+            number = IMAGE_FORMATS[i].gcn_number;
+        }
+    }
+    put(words, layout->image_format, code);
+    put(words, layout->image_number, number);
+    put(words, DST_SEL, channel_selects(format));
+    return code != 0;
+}
+
+static AmdDim image_type(const AmdChip *chip, const Image *image, bool is_storage)
 {
     if (image->dim == DIM_3D)
         return AMD_DIM_3D;
@@ -59,54 +168,52 @@ static AmdDim image_type(AmdGen gen, const Image *image, bool is_storage)
         return is_storage ? AMD_DIM_2D_ARRAY : AMD_DIM_CUBE;
     if (image->samples > 1)
         return image->arrayed ? AMD_DIM_2D_MSAA_ARRAY : AMD_DIM_2D_MSAA;
-    if (image->dim == DIM_1D && !amdsim_descriptor_formats[gen].lacks_tiled_1d)
+    if (image->dim == DIM_1D && !chip->stores_1d_as_2d)
         return image->arrayed ? AMD_DIM_1D_ARRAY : AMD_DIM_1D;
     return image->arrayed ? AMD_DIM_2D_ARRAY : AMD_DIM_2D;
 }
 
-bool amd_write_image_descriptor(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8])
+bool amd_write_image_descriptor(const AmdChip *chip, const Image *image, bool is_storage, uint32_t words[8])
 {
-    const DescriptorFormat *fields = &amdsim_descriptor_formats[gen];
+    const DescriptorLayout *layout = &LAYOUTS[chip->gen];
     const Format *format = format_from_id(image->format);
     memset(words, 0, 8 * sizeof(*words));
     if (!format)
         return true;
-    put_field(words, IMAGE_ADDRESS, image->address >> ADDRESS_SHIFT);
-    put_field(words, fields->image_format, amdsim_image_format_code(gen, format));
-    put_field(words, fields->width, image->width - 1);
-    put_field(words, HEIGHT, image->height - 1);
-    put_field(words, fields->image_level, 1);
-    put_field(words, SELECTS, amdsim_format_selects(format));
-    put_field(words, BASE_LEVEL, image->base_level);
-    put_field(words, LAST_LEVEL,
-              image->samples > 1 ? highest_bit(image->samples) : image->base_level + image->levels - 1);
-    put_field(words, TYPE, FIRST_IMAGE_TYPE + image_type(gen, image, is_storage));
-    put_field(words, DEPTH, (image->dim == DIM_3D ? image->depth : image->layers) - 1);
-    put_field(words, fields->last_array, image->layers - 1);
-    return amdsim_image_format_code(gen, format) &&
-           (MAX(image->width, image->height) - 1) >> HEIGHT.bits == 0 &&
-           (MAX(image->depth, image->layers) - 1) >> DEPTH.bits == 0;
+    words[0] = (uint32_t)(image->address >> IMAGE_ADDRESS_SHIFT);
+    put(words, IMAGE_BASE_HIGH, (uint32_t)(image->address >> IMAGE_ADDRESS_SHIFT >> 32));
+    put(words, layout->resource_level, 1);
+    put(words, BASE_LEVEL, image->base_level);
+    put(words, LAST_LEVEL,
+        image->samples > 1 ? highest_bit(image->samples) : image->base_level + image->levels - 1);
+    put(words, IMAGE_TYPE, FIRST_IMAGE_TYPE + image_type(chip, image, is_storage));
+    put(words, layout->last_array, image->layers - 1);
+    put(words, layout->width_low, image->width - 1);
+    return put(words, layout->width_high, (image->width - 1) >> layout->width_low.bits.count) &&
+           put(words, HEIGHT, image->height - 1) &&
+           put(words, DEPTH, (image->dim == DIM_3D ? image->depth : image->layers) - 1) &&
+           put_image_format(chip->gen, format, words);
 }
 
-static uint64_t fixed_point(float value, float lowest)
+static uint32_t fixed_point(float value, float lowest)
 {
-    return (uint64_t)(int64_t)(fminf(fmaxf(value, lowest), 15) * LOD_ONE);
+    return (uint32_t)(int32_t)(fminf(fmaxf(value, lowest), 15) * LOD_ONE);
 }
 
 void amd_write_sampler_descriptor(const Sampler *sampler, uint32_t words[4])
 {
-    static const uint8_t clamps[] = {
+    static const uint8_t MODES[] = {
         [WRAP_REPEAT] = 0, [WRAP_MIRROR] = 1, [WRAP_EDGE] = 2, [WRAP_MIRROR_EDGE] = 3, [WRAP_BORDER] = 6};
     memset(words, 0, 4 * sizeof(*words));
-    for (uint8_t i = 0; i < 3; i++)
-        put_field(words, CLAMPS[i], clamps[sampler->wrap[i]]);
-    put_field(words, COMPARE, sampler->compare);
-    put_field(words, UNNORMALIZED, sampler->unnormalized);
-    put_field(words, MIN_LOD, fixed_point(sampler->min_lod, 0));
-    put_field(words, MAX_LOD, fixed_point(sampler->max_lod, 0));
-    put_field(words, LOD_BIAS, fixed_point(sampler->lod_bias, -16));
-    put_field(words, MAG_FILTER, sampler->magnify);
-    put_field(words, MIN_FILTER, sampler->minify);
-    put_field(words, MIP_FILTER, sampler->mipmap + 1);
-    put_field(words, BORDER, sampler->border);
+    for (unsigned i = 0; i < 3; i++)
+        put(words, CLAMPS[i], MODES[sampler->wrap[i]]);
+    put(words, DEPTH_COMPARE_FUNC, sampler->compare);
+    put(words, FORCE_UNNORMALIZED, sampler->unnormalized);
+    put(words, MIN_LOD, fixed_point(sampler->min_lod, 0));
+    put(words, MAX_LOD, fixed_point(sampler->max_lod, 0));
+    put(words, LOD_BIAS, fixed_point(sampler->lod_bias, -16));
+    put(words, XY_MAG_FILTER, sampler->magnify);
+    put(words, XY_MIN_FILTER, sampler->minify);
+    put(words, MIP_FILTER, sampler->mipmap + 1);
+    put(words, BORDER_COLOR_TYPE, sampler->border);
 }

@@ -2,16 +2,21 @@
 #ifndef SHOAL_RUNTIME_AMD_DESCRIPTORS_H
 #define SHOAL_RUNTIME_AMD_DESCRIPTORS_H
 
-#include "sim/amd/descriptors.h"
+#include "amd/isa/chips.h"
+#include "sim/image.h"
+#include "support/formats.h"
 
-BufferView amd_raw_buffer_view(AmdGen gen, uint64_t address, uint64_t size);
+void amd_write_raw_buffer(const AmdChip *chip, uint64_t address, uint64_t size, uint32_t words[4]);
 /* Whole elements of `format` that lie `stride` apart. */
-BufferView amd_typed_buffer_view(AmdGen gen, uint64_t address, uint64_t size, uint32_t stride,
-                                 const Format *format);
+void amd_write_typed_buffer(const AmdChip *chip, uint64_t address, uint64_t size, uint32_t stride,
+                            const Format *format, uint32_t words[4]);
+/* Swizzled: the lanes of a wave have their dwords side by side. */
+void amd_write_scratch_buffer(const AmdChip *chip, uint64_t address, unsigned wave_size, uint32_t words[4]);
+/* Swizzled: 32 vertices have their parameters side by side. The shader fills in the stride. */
+void amd_write_attribute_ring(const AmdChip *chip, uint64_t address, uint64_t size, uint32_t words[4]);
 
-void amd_write_buffer_descriptor(AmdGen gen, const BufferView *view, uint32_t words[4]);
 /* Returns false if the hardware has no such format or size. */
-bool amd_write_image_descriptor(AmdGen gen, const Image *image, bool is_storage, uint32_t words[8]);
+bool amd_write_image_descriptor(const AmdChip *chip, const Image *image, bool is_storage, uint32_t words[8]);
 void amd_write_sampler_descriptor(const Sampler *sampler, uint32_t words[4]);
 
 #endif

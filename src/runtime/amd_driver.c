@@ -1,355 +1,136 @@
-/* The driver for AMD chips. Going by the object's launch state alone, it uploads the code, writes descriptor
- * sets, tables and kernel arguments to memory, and fills in the user SGPRs. docs/amd-abi.md is its contract.
- */
-#include "amd/isa/buffer_formats.h"
-#include "runtime/amd_descriptors.h"
+/* The driver for AMD chips. It programs the registers that the object lists as they are, and adds what a
+ * launch decides: where the code and the rings are, the user SGPRs, and the size of the grid. */
+#include "runtime/amd_driver.h"
+
+#include "amd/isa/launch_registers.h"
 #include "runtime/drivers.h"
-#include "sim/amd/amd_sim.h"
-#include "sim/fixed_function.h"
-#include "sim/texel.h"
-#include "support/bits.h"
 
-enum { OVERREAD_BYTES = 64 }; /* a scalar load may read this far past what it needs */
-enum { MAX_SETS = 64 };
+enum { ADDRESS_SHIFT = 8, MAX_WORKGROUP_LANES = 1024, MAX_KERNARG_BYTES = 1 << 16 };
 
-typedef struct AmdProgram {
-    AmdObject object;
-    AmdResources resources;
-    AmdsimCode *code;
-} AmdProgram;
+/* The registers of a hardware stage that take addresses. A high half follows its low one. */
+typedef struct StageRegisters {
+    AmdRegister code, user_data, tmpring_size, scratch_base;
+    unsigned first_user_sgpr, user_sgprs;
+} StageRegisters;
 
-/* One launch, while it is being set up. */
-typedef struct AmdDriver {
-    Device *device;
-    const Launch *launch;
-    const AmdObject *object;
-    const AmdResources *resources;
-    AmdsimSetup setup;
-} AmdDriver;
-
-static uint64_t allocate(AmdDriver *driver, uint64_t size, const char *name)
+static const StageRegisters *stage_registers(const AmdObject *object)
 {
-    return memory_allocate_in(&driver->device->memory, driver->object->chip->address_high,
-                              size + OVERREAD_BYTES, name);
+    static const StageRegisters STAGES[] = {
+        [STAGE_COMPUTE] = {REG_COMPUTE_PGM_LO, REG_COMPUTE_USER_DATA, REG_COMPUTE_TMPRING_SIZE,
+                           REG_COMPUTE_DISPATCH_SCRATCH_BASE_LO, 0, 16},
+        [STAGE_VERTEX] = {REG_SPI_SHADER_PGM_LO_VS, REG_SPI_SHADER_USER_DATA_VS, REG_SPI_TMPRING_SIZE,
+                          REG_SPI_GFX_SCRATCH_BASE_LO, 0, 32},
+        [STAGE_FRAGMENT] = {REG_SPI_SHADER_PGM_LO_PS, REG_SPI_SHADER_USER_DATA_PS, REG_SPI_TMPRING_SIZE,
+                            REG_SPI_GFX_SCRATCH_BASE_LO, 0, 32},
+    };
+    static const StageRegisters PRIMITIVE_SHADER = {REG_SPI_SHADER_PGM_LO_ES, REG_SPI_SHADER_USER_DATA_GS,
+                                                    REG_SPI_TMPRING_SIZE,     REG_SPI_GFX_SCRATCH_BASE_LO,
+                                                    AMD_NGG_FIRST_USER_SGPR,  32};
+    return object->launch.ngg ? &PRIMITIVE_SHADER : &STAGES[object->interface.stage];
 }
 
-static void write_memory(AmdDriver *driver, uint64_t address, const void *bytes, size_t size)
+static void write_address(AmdDriver *driver, AmdRegister low, uint64_t address)
 {
-    if (size)
-        memcpy(device_bytes(driver->device, address, size), bytes, size);
+    write_register(&driver->registers, low, (uint32_t)(address >> ADDRESS_SHIFT));
+    write_register(&driver->registers, low + 1, (uint32_t)(address >> ADDRESS_SHIFT >> 32));
 }
 
-static uint64_t upload(AmdDriver *driver, const void *bytes, size_t size, const char *name)
+AmdRegister amd_user_data(const AmdDriver *driver, unsigned sgpr)
 {
-    uint64_t address = allocate(driver, size, name);
-    write_memory(driver, address, bytes, size);
-    return address;
+    const StageRegisters *stage = stage_registers(driver->object);
+    if (driver->object->launch.ngg && sgpr < 2)
+        return (driver->object->chip->has_attribute_ring ? REG_SPI_SHADER_PGM_LO_GS
+                                                         : REG_SPI_SHADER_USER_DATA_ADDR_LO_GS) +
+               sgpr;
+    if (sgpr - stage->first_user_sgpr >= stage->user_sgprs)
+        device_fault(driver->device, FAULT_CODE, "s%u is not a user SGPR", sgpr);
+    return stage->user_data + sgpr - stage->first_user_sgpr;
 }
 
-static void write_buffer(AmdDriver *driver, uint64_t address, BufferView view)
-{
-    uint32_t words[4];
-    amd_write_buffer_descriptor(driver->object->chip->gen, &view, words);
-    write_memory(driver, address, words, sizeof(words));
-}
-
-/* The hardware has no sRGB buffer formats, among others. This driver serves a buffer that is only read from a
- * copy with four 32-bit channels. */
-static BufferView texel_buffer(AmdDriver *driver, const Image *image, const Format *format, ResourceKind kind)
-{
-    AmdGen gen = driver->object->chip->gen;
-    uint64_t address = image->address;
-    if (!amd_buffer_format(gen, format)) {
-        uint32_t texel[4];
-        if (kind == RESOURCE_STORAGE_TEXEL_BUFFER)
-            fail(driver->device->context, STATUS_UNSUPPORTED,
-                 "AMD chips have no storage texel buffers of format %s", format->name);
-        address = allocate(driver, image->width * sizeof(texel), "a converted texel buffer");
-        for (uint64_t i = 0; i < image->width; i++) {
-            texel_unpack(format,
-                         device_bytes(driver->device, image->address + i * format->bytes, format->bytes),
-                         texel);
-            write_memory(driver, address + i * sizeof(texel), texel, sizeof(texel));
-        }
-        format = format_from_layout(format_is_integer(format) ? format->type : FORMAT_SFLOAT,
-                                    (uint8_t[4]){32, 32, 32, 32});
-    }
-    return amd_typed_buffer_view(gen, address, (uint64_t)image->width * format->bytes, format->bytes, format);
-}
-
-static void write_descriptor(AmdDriver *driver, const Resource *resource, const Descriptor *descriptor,
-                             uint64_t address)
-{
-    AmdGen gen = driver->object->chip->gen;
-    const Image *image = &descriptor->image;
-    const Format *format = format_from_id(image->format);
-    ResourceKind kind = resource->kind;
-    uint32_t words[8];
-    if (kind <= RESOURCE_STORAGE_BUFFER) {
-        write_buffer(driver, address, amd_raw_buffer_view(gen, descriptor->address, descriptor->size));
-    } else if (kind == RESOURCE_UNIFORM_TEXEL_BUFFER || kind == RESOURCE_STORAGE_TEXEL_BUFFER) {
-        if (format)
-            write_buffer(driver, address, texel_buffer(driver, image, format, kind));
-    } else if (kind != RESOURCE_SAMPLER) {
-        if (!amd_write_image_descriptor(gen, image, kind == RESOURCE_STORAGE_IMAGE, words))
-            fail(driver->device->context, STATUS_UNSUPPORTED,
-                 "AMD chips have no image of format %s and %u x %u x %u texels", format->name, image->width,
-                 image->height, MAX(image->depth, image->layers));
-        write_memory(driver, address, words, AMD_IMAGE_BYTES);
-    }
-    if (kind == RESOURCE_SAMPLER || kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
-        amd_write_sampler_descriptor(&descriptor->sampler, words);
-        write_memory(driver, address + (kind == RESOURCE_SAMPLER ? 0 : resource->stride - AMD_SAMPLER_BYTES),
-                     words, AMD_SAMPLER_BYTES);
-    }
-}
-
-static uint64_t write_set(AmdDriver *driver, uint32_t set)
-{
-    const Interface *interface = &driver->object->interface;
-    const Resource *first = interface->resources.items;
-    uint64_t size = 0;
-    for (uint32_t i = 0; i < interface->resources.count; i++)
-        if (first[i].set == set)
-            size = MAX(size, first[i].offset +
-                                 (uint64_t)first[i].stride * launch_array_length(driver->launch, &first[i]));
-    uint64_t address = allocate(driver, size, "a descriptor set");
-    for (uint32_t i = 0; i < interface->resources.count; i++) {
-        if (first[i].set != set)
-            continue;
-        for (const Descriptor *bound = NULL;
-             (bound = launch_next_element(driver->launch, interface, &first[i], bound));)
-            write_descriptor(driver, &first[i], bound,
-                             address + first[i].offset + (uint64_t)bound->element * first[i].stride);
-    }
-    return address;
-}
-
-static uint64_t write_set_table(AmdDriver *driver)
-{
-    const Interface *interface = &driver->object->interface;
-    uint32_t table[MAX_SETS] = {0};
-    for (uint32_t i = 0; i < interface->resources.count; i++) {
-        uint32_t set = interface->resources.items[i].set;
-        if (set < MAX_SETS && !table[set])
-            table[set] = (uint32_t)write_set(driver, set);
-    }
-    return upload(driver, table, sizeof(table), "the table of sets");
-}
-
-enum { GRID_DIMENSIONS = 3 };
-
-static uint64_t write_kernargs(AmdDriver *driver)
-{
-    const AmdObject *object = driver->object;
-    const Launch *launch = driver->launch;
-    uint64_t address = allocate(driver, object->kernarg_bytes, "the kernel arguments");
-    for (uint32_t i = 0; i < object->kernargs.count; i++) {
-        AmdKernarg arg = object->kernargs.items[i];
-        const Descriptor *buffer = launch_descriptor(launch, arg.set, arg.binding, arg.index);
-        uint64_t value = 0;
-        if (arg.kind == AMD_KERNARG_PUSH && arg.index < MAX_PUSH_BYTES) {
-            write_memory(driver, address + arg.offset, launch->push + arg.index,
-                         MIN(arg.size, MAX_PUSH_BYTES - arg.index));
-            continue;
-        }
-        if (arg.kind == AMD_KERNARG_GROUPS || arg.kind == AMD_KERNARG_GROUP_SIZE)
-            value = (arg.kind == AMD_KERNARG_GROUPS ? launch->groups
-                                                    : object->interface.workgroup_size)[arg.index];
-        else if (arg.kind == AMD_KERNARG_DIMENSIONS)
-            value = GRID_DIMENSIONS;
-        else if (buffer && arg.kind <= AMD_KERNARG_SIZE)
-            value = arg.kind == AMD_KERNARG_POINTER ? buffer->address : round_up((uint32_t)buffer->size, 4);
-        write_memory(driver, address + arg.offset, &value, MIN(arg.size, sizeof(value)));
-    }
-    return address;
-}
-
-/* The start of HSA's dispatch packet: a header, then the workgroup's size and the grid's, in work-items. */
-static uint64_t write_dispatch_packet(AmdDriver *driver)
-{
-    const AmdObject *object = driver->object;
-    const uint32_t *size = object->interface.workgroup_size, *groups = driver->launch->groups;
-    uint32_t packet[16] = {GRID_DIMENSIONS << 16,        size[0] | size[1] << 16, size[2],
-                           size[0] * groups[0],          size[1] * groups[1],     size[2] * groups[2],
-                           object->launch.scratch_bytes, object->launch.lds_bytes};
-    return upload(driver, packet, sizeof(packet), "the dispatch packet");
-}
-
-static void scratch_descriptor(const AmdDriver *driver, uint32_t words[4])
-{
-    const AmdObject *object = driver->object;
-    BufferView view = amd_raw_buffer_view(object->chip->gen, driver->setup.scratch_address, UINT32_MAX);
-    view.element_bytes = 4;
-    view.index_stride = object->launch.wave_size;
-    view.adds_lane = true;
-    view.check = CHECK_NOTHING;
-    amd_write_buffer_descriptor(object->chip->gen, &view, words);
-}
-
-static uint64_t write_ring_table(AmdDriver *driver)
-{
-    enum { MAX_SAMPLES = 8, PARAMETER_BYTES = 16 };
-    AmdGen gen = driver->object->chip->gen;
-    uint32_t table[AMD_RING_SAMPLE_POSITIONS / 4 + 2 * 2 * MAX_SAMPLES] = {0};
-    scratch_descriptor(driver, table + AMD_RING_SCRATCH / 4);
-    BufferView ring = amd_raw_buffer_view(gen, driver->setup.ring_address, driver->setup.ring_bytes);
-    ring.element_bytes = PARAMETER_BYTES;
-    ring.index_stride = ATTRIBUTE_RING_GROUP;
-    amd_write_buffer_descriptor(gen, &ring, table + AMD_RING_ATTRIBUTES / 4);
-    for (uint32_t samples = 1; samples <= MAX_SAMPLES; samples *= 2) {
-        for (uint32_t i = 0; i < samples; i++) {
-            float position[2];
-            sample_position(samples, i, position);
-            memcpy(table + AMD_RING_SAMPLE_POSITIONS / 4 + 2 * (samples - 1 + i), position, sizeof(position));
-        }
-    }
-    return upload(driver, table, sizeof(table), "the ring table");
-}
-
-static uint64_t write_vertex_buffers(AmdDriver *driver)
-{
-    uint64_t address = allocate(driver, SLOT_LOCATIONS * AMD_BUFFER_BYTES, "the vertex buffer descriptors");
-    for (unsigned location = 0; location < SLOT_LOCATIONS; location++) {
-        const Attribute *attribute = &driver->launch->attributes[location];
-        const Format *format = format_from_id(attribute->format);
-        if (format)
-            write_buffer(driver, address + location * AMD_BUFFER_BYTES,
-                         amd_typed_buffer_view(driver->object->chip->gen, attribute->address, attribute->size,
-                                               attribute->stride, format));
-    }
-    return address;
-}
-
-static uint64_t write_feedback_buffers(AmdDriver *driver)
-{
-    uint64_t address =
-        allocate(driver, FEEDBACK_BUFFERS * AMD_BUFFER_BYTES, "the feedback buffer descriptors");
-    for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++) {
-        FeedbackBuffer buffer = driver->launch->feedback[i];
-        write_buffer(driver, address + i * AMD_BUFFER_BYTES,
-                     amd_raw_buffer_view(driver->object->chip->gen, buffer.address, buffer.size));
-    }
-    return address;
-}
-
-/* An argument of one or two SGPRs. */
-static uint64_t argument_value(AmdDriver *driver, AmdArg arg)
-{
-    const Launch *launch = driver->launch;
-    const AmdObject *object = driver->object;
-    /* clang-format off */
-    switch (arg.kind) {
-    case AMD_ARG_SET:              return write_set(driver, arg.index);
-    case AMD_ARG_SET_TABLE:        return write_set_table(driver);
-    case AMD_ARG_PUSH_POINTER:     return upload(driver, launch->push, MAX_PUSH_BYTES, "the push constants");
-    case AMD_ARG_PUSH_DWORD:       return read_integer(launch->push + 4 * arg.index, 4);
-    case AMD_ARG_GROUPS_POINTER:   return upload(driver, launch->groups, sizeof(launch->groups), "the workgroup counts");
-    case AMD_ARG_DISPATCH_POINTER: return write_dispatch_packet(driver);
-    case AMD_ARG_KERNARG_POINTER:  return write_kernargs(driver);
-    case AMD_ARG_FLAT_SCRATCH_INIT:
-        return object->chip->flat_scratch_is_pointer ? driver->setup.scratch_address : (uint64_t)object->launch.scratch_bytes << 32;
-    case AMD_ARG_SCRATCH_SIZE:     return object->launch.scratch_bytes;
-    case AMD_ARG_RING_TABLE:       return write_ring_table(driver);
-    case AMD_ARG_VERTEX_BUFFERS:   return write_vertex_buffers(driver);
-    case AMD_ARG_BASE_VERTEX:      return launch->base_vertex;
-    case AMD_ARG_BASE_INSTANCE:    return launch->base_instance;
-    case AMD_ARG_DRAW_INDEX:       return launch->draw_index;
-    case AMD_ARG_VIEW_INDEX:       return launch->view_index;
-    case AMD_ARG_FEEDBACK_BUFFERS: return write_feedback_buffers(driver);
-    case AMD_ARG_SAMPLES:          return launch->samples;
-    default:                       return 0;
-    }
-    /* clang-format on */
-}
-
-static void set_user_sgprs(AmdDriver *driver)
+static void program_user_data(AmdDriver *driver)
 {
     const AmdLaunch *launch = &driver->object->launch;
-    bool is_compute = driver->object->interface.stage == STAGE_COMPUTE;
-    unsigned count = driver->resources->user_sgprs;
-    if (count > (is_compute || !driver->object->chip->has_32_user_sgprs ? 16 : 32))
-        device_fault(driver->device, FAULT_CODE, "%u user SGPRs are more than the hardware loads", count);
     for (uint32_t i = 0; i < launch->args.count; i++) {
         AmdArg arg = launch->args.items[i];
-        uint64_t value = argument_value(driver, arg);
-        uint32_t words[4] = {(uint32_t)value, (uint32_t)(value >> 32)},
-                 end = arg.sgpr + amd_arg_sgprs(arg.kind);
-        if (arg.kind == AMD_ARG_GROUPS)
-            memcpy(words, driver->launch->groups, sizeof(driver->launch->groups));
-        if (arg.kind == AMD_ARG_SCRATCH_BASE || arg.kind == AMD_ARG_SCRATCH_DESCRIPTOR)
-            scratch_descriptor(driver, words);
-        if (launch->ngg
-                ? end > 2 && (arg.sgpr < AMD_NGG_FIRST_USER_SGPR || end > AMD_NGG_FIRST_USER_SGPR + count)
-                : end > count)
-            device_fault(driver->device, FAULT_CODE, "s%u is not a user SGPR", end - 1);
-        for (unsigned sgpr = arg.sgpr; sgpr < end; sgpr++) {
-            driver->setup.user_sgprs[sgpr] = words[sgpr - arg.sgpr];
-            driver->setup.user_sgprs_written |= UINT64_C(1) << sgpr;
-        }
+        uint32_t words[4];
+        amd_make_argument(driver, arg, words);
+        for (unsigned word = 0; word < amd_arg_sgprs(arg.kind); word++)
+            write_register(&driver->registers, amd_user_data(driver, arg.sgpr + word), words[word]);
     }
 }
 
-static void allocate_rings(AmdDriver *driver)
+/* The ring has room for one workgroup, or one wave of a draw. */
+static void program_scratch(AmdDriver *driver)
 {
     const AmdObject *object = driver->object;
-    AmdsimSetup *setup = &driver->setup;
-    if (driver->resources->scratch && object->launch.scratch_bytes) {
-        uint32_t bytes = round_up(object->launch.scratch_bytes, 4) * object->launch.wave_size;
-        setup->scratch_per_wave = round_up(bytes, object->chip->scratch_granule);
-        setup->scratch_address =
-            allocate(driver, setup->scratch_per_wave * amdsim_wave_count(object), "scratch");
-    }
-    if (object->chip->has_attribute_ring && object->interface.stage == STAGE_VERTEX) {
-        setup->ring_bytes = ATTRIBUTE_RING_START + (uint64_t)AMDSIM_MOST_LANES * sizeof(Outputs);
-        setup->ring_address = allocate(driver, setup->ring_bytes, "the attribute ring");
-    }
+    const StageRegisters *stage = stage_registers(object);
+    uint32_t *size = &driver->registers.values[stage->tmpring_size];
+    uint64_t wave_bytes = (uint64_t)amd_get_bits(*size, AMD_TMPRING_WAVESIZE) * object->chip->scratch_granule,
+             lanes = 1;
+    if (!wave_bytes)
+        return;
+    for (unsigned i = 0; i < 3; i++)
+        lanes = MIN(lanes * object->interface.workgroup_size[i], MAX_WORKGROUP_LANES);
+    uint32_t waves = divide_up((uint32_t)lanes, object->launch.wave_size);
+    *size |= amd_put_bits(waves, AMD_TMPRING_WAVES);
+    driver->registers.scratch_ring = amd_allocate(driver, wave_bytes * waves, "scratch");
+    memory_region(&driver->device->memory, driver->registers.scratch_ring)->is_scratch = true;
+    if (object->chip->has_scratch_setup)
+        write_address(driver, stage->scratch_base, driver->registers.scratch_ring);
 }
 
-static void *new_machine(Device *device, const Program *program, const Launch *launch)
+/* A dispatch packet has no say in ORDERED_APPEND_ENBL, so an HSA kernel gets the setting that gives it less.
+ */
+static void program_dispatch(AmdDriver *driver)
 {
-    const AmdProgram *loaded = program->code;
-    AmdDriver driver = {device, launch, &loaded->object, &loaded->resources};
-    driver.setup.code_address = upload(&driver, loaded->object.code, loaded->object.code_bytes, "the code");
-    allocate_rings(&driver);
-    set_user_sgprs(&driver);
-    return amdsim_begin(device, loaded->code, launch, &driver.setup);
-}
-
-static void *the_machine(void *state, Core *core)
-{
-    (void)core;
-    return state;
-}
-
-static bool has_ended(void *self)
-{
-    (void)self;
-    return true;
+    for (unsigned i = 0; i < 3; i++)
+        write_register(&driver->registers, REG_COMPUTE_DIM_X + i, driver->launch->groups[i]);
+    driver->registers.values[REG_COMPUTE_DISPATCH_INITIATOR] |=
+        AMD_INITIATOR_FORCE_START_AT_000 |
+        (driver->object->launch.abi == AMD_ABI_HSA ? AMD_INITIATOR_ORDERED_APPEND_ENBL : 0);
 }
 
 static ShaderStage begin(Device *device, const Program *program, const Launch *launch,
                          const Program *neighbour)
 {
-    static const Executor executor = {the_machine, amdsim_run_workgroup, has_ended, amdsim_run_vertices,
-                                      amdsim_run_fragments};
-    (void)neighbour;
-    ShaderStage stage = launch_stage(launch, program->interface, program->wave_size);
-    stage.executor = &executor;
-    stage.state = new_machine(device, program, launch);
-    stage.is_direct = true;
+    const AmdProgram *loaded = program->code;
+    const AmdObject *object = &loaded->object;
+    AmdDriver driver = {device, launch, object, loaded->registers};
+    write_address(&driver, stage_registers(object)->code,
+                  amd_upload(&driver, object->code, object->code_bytes, "the code"));
+    program_scratch(&driver);
+    if (object->interface.stage == STAGE_COMPUTE)
+        program_dispatch(&driver);
+    else if (object->interface.stage == STAGE_VERTEX)
+        amd_program_vertex_state(&driver);
+    else
+        amd_program_pixel_state(&driver, neighbour ? neighbour->code : NULL);
+    program_user_data(&driver);
+    ShaderStage stage =
+        amdsim_start(device, object->chip->name, object->interface.stage, &driver.registers, loaded->code);
+    if (object->launch.ngg)
+        amd_split_draw_for_feedback(&driver, &stage);
     return stage;
 }
 
 Program *amd_program_load(Context *context, const uint8_t *bytes, size_t size)
 {
-    static const ProgramDriver driver = {begin};
+    static const ProgramDriver DRIVER = {begin, amd_name_outputs, amd_place_inputs};
     AmdProgram *loaded = NEW(&context->arena, AmdProgram);
     const AmdObject *object = &loaded->object;
     loaded->object = amd_read_object(context, bytes, size);
-    loaded->code = amdsim_load(context, object);
-    loaded->resources = amd_launch_resources(object->chip, object->interface.stage, &object->launch);
+    if (object->kernarg_bytes > MAX_KERNARG_BYTES)
+        fail(context, STATUS_LIMIT, "the kernel's arguments take more than %d bytes", MAX_KERNARG_BYTES);
+    for (uint32_t i = 0; i < object->launch.registers.count; i++) {
+        NamedValue listed = object->launch.registers.items[i];
+        AmdRegister reg = amdsim_register_named(listed.name);
+        if (reg == REG_COUNT)
+            fail(context, STATUS_UNSUPPORTED, "the object sets the register %s, which is not simulated",
+                 listed.name);
+        write_register(&loaded->registers, reg, (uint32_t)listed.value);
+    }
+    loaded->code = amdsim_new_code(context);
     Program *program = NEW(&context->arena, Program);
-    *program = (Program){&driver, &object->interface, object->launch.wave_size, loaded};
+    *program = (Program){&DRIVER, &object->interface, object->launch.wave_size, loaded};
     return program;
 }

@@ -21,7 +21,7 @@ import peer_object as po  # noqa: E402
 
 SHOAL = os.environ.get("SHOAL", "build/shoal")
 SCRATCH_BASE, SET, RING_TABLE = 0, 1, 14
-KEEP_DENORMALS_16_64, ABGR_32 = 0xC0, 9
+KEEP_DENORMALS_16_64, ABGR_32, POSITION_4COMP, EXEC_ON_HIER_FAIL = 0xC0, 9, 4, 1 << 9
 MARK = "s_sethalt 1"
 
 DESCRIPTOR = "s_mov_b32 s3, {high}\ns_load_dwordx4 s[4:7], s[2:3], 0\ns_waitcnt lgkmcnt(0)\n"
@@ -32,7 +32,7 @@ FRAMES = {
     # One triangle, so three vertices and one primitive.
     "vertex": (
         "",
-        "s_mov_b32 m0, 0x1003\ns_sendmsg 9\ns_mov_b64 exec, 1\nexp prim v0, off, off, off done\n"
+        "{request}s_mov_b64 exec, 1\nexp prim v0, off, off, off done\n"
         "s_mov_b64 exec, 7\nexp pos0 v5, v5, v5, v5 done\n",
     ),
 }
@@ -73,6 +73,7 @@ class Program:
         values = {
             "high": 0 if self.chip == "gfx803" else 0xFFFF8000,
             "vm": "" if self.chip == "gfx1100" else "vm",
+            "request": "" if self.chip == "gfx1100" else "s_mov_b32 m0, 0x1003\ns_sendmsg 9\n",
         }
         return before.format(**values) + "\n".join(self.lines) + "\n" + after.format(**values) + "s_endpgm\n"
 
@@ -80,15 +81,16 @@ class Program:
         stage = ("compute", "vertex", "fragment").index(self.stage)
         interface = po.Interface(stage, workgroup_size=(self.lanes if stage == po.COMPUTE else 1, 1, 1))
         arguments, user_sgprs = [(SCRATCH_BASE, 0, 0), (SET, 2, 0)], 3
-        graphics = ([(0, 1, 0)], 0, aco_object.PERSP_CENTER, ABGR_32, 0, 0xF)
+        graphics = ([(0, 1, 0)], 0, aco_object.PERSP_CENTER, ABGR_32, 0, 0xF, EXEC_ON_HIER_FAIL)
         if stage == po.VERTEX:
-            arguments, user_sgprs, graphics = [(RING_TABLE, 0, 0)], 0, ([], 1)
+            arguments, user_sgprs, graphics = [(RING_TABLE, 0, 0)], 0, ([], 1, 0, 0, 0, 0, 0, POSITION_4COMP)
         else:
             interface.resources = [po.Resource(po.STORAGE_BUFFER, 0, 0, 1, True, 0, 16)]
             interface.outputs = [po.Output(0, 0, 0xF, 32, 0)]
         rsrc1 = 16 * self.wave // 256 - 1 | 32 // 8 - 1 << 6 | KEEP_DENORMALS_16_64 << 12 | self.wgp << 29
+        rsrc2 = 1 | user_sgprs << 1 | (1024 // 512 << 15 if stage == po.COMPUTE else 0)
         launch = po.record(
-            0, self.wave, len(self.code), 1024, 16, arguments, rsrc1, 1 | user_sgprs << 1, 0, *graphics
+            0, self.wave, len(self.code), 1024, 16, arguments, rsrc1, rsrc2, 0, *graphics
         )
         return aco_object.make_object(self.chip, interface, launch, self.code)
 

@@ -346,14 +346,15 @@ static void most_primitives(Trial *trial)
     trial->draw.count = trial->draw.instances = UINT32_MAX;
 }
 
-/* Every sample is clipped, so no fragment shader runs. */
+/* Every sample is before the near plane, so no fragment shader runs. */
 static void most_pixels(Trial *trial)
 {
     trial->draw.state.width = trial->draw.state.height = MAX_FRAMEBUFFER_SIZE;
     trial->draw.state.viewport = (Viewport){0, 0, MAX_FRAMEBUFFER_SIZE, MAX_FRAMEBUFFER_SIZE, 0, 1};
     trial->launch.attributes[0].format = format_from_name("R8G8B8A8_SNORM")->id;
-    memset(device_bytes(&trial->device, trial->launch.attributes[0].address = new_buffer(trial), 16), 0x81,
-           16);
+    trial->launch.attributes[0].address = new_buffer(trial);
+    for (uint64_t vertex = 0; vertex < 3; vertex++)
+        *device_bytes(&trial->device, trial->launch.attributes[0].address + 4 * vertex + 2, 1) = 0x81;
 }
 
 static void endless_launches_stop(void **state)

@@ -11,7 +11,7 @@
     .address_high = 0xffff8000, \
     .has_opsel = true, .has_fast_fma = true, .has_min_max_denorm_modes = true, \
     .has_packed_d16 = true, .has_smem_sgpr_and_offset = true, .has_unaligned_lds = true, \
-    .flat_scratch_is_pointer = true, .has_32_user_sgprs = true, .packs_viewport_with_layer = true, \
+    .flat_scratch_is_pointer = true, .has_primitive_groups_in_wave = true, .packs_viewport_with_layer = true, \
     .has_gs_alloc_req = true
 
 #define SINCE_RDNA1 \
@@ -48,12 +48,14 @@
     GCN, .architecture = "GCN4", .gen = AMD_GFX8, .max_waves = 8, \
     .counters = {[AMD_VMCNT] = {{0, 4}}, [AMD_EXPCNT] = {{4, 3}}, [AMD_LGKMCNT] = {{8, 4}}}, \
     .counts_records_in_bytes = true, .has_swizzle_element_size = true, .lds_needs_m0 = true, \
+    .viewport_needs_reuse_off = true, \
     .errata = GCN_ERRATA | AMD_UnsignedAlphaBug | AMD_IntegerGatherBug | AMD_TrigReducedRange
 
 #define GCN5 \
     GCN, SINCE_GCN5, .architecture = "GCN5", .gen = AMD_GFX9, .max_waves = 10, \
     .counters = {[AMD_VMCNT] = {{0, 4}, {14, 2}}, [AMD_EXPCNT] = {{4, 3}}, [AMD_LGKMCNT] = {{8, 4}}}, \
     .flat_offset_bits = 13, .has_sdwa_scalar = true, .has_xnack = true, .stores_1d_as_2d = true, \
+    .must_disable_rb_plus = true, \
     .errata = GCN_ERRATA | AMD_ReadM0MovRelInterpHazard | AMD_NegativeScratchOffsetBug
 
 /* A coherent load must pass by the two nearer caches. */
@@ -65,7 +67,7 @@
 #define RDNA1 \
     SINCE_RDNA1, RDNA1_AND_2, .architecture = "RDNA1", .gen = AMD_GFX10, \
     .vgpr_granule = 4, .max_waves = 20, .lds_granule = 512, .max_nsa = 5, .has_xnack = true, \
-    .position_needs_valid_mask = true, \
+    .position_needs_valid_mask = true, .must_disable_rb_plus = true, \
     .errata = AMD_VMEMtoScalarWriteHazard | AMD_SMEMtoVectorWriteHazard | AMD_VcmpxExecWARHazard | \
               AMD_VcmpxPermlaneHazard | AMD_LdsBranchVmemWARHazard | AMD_NsaCannotFollowWritelane | \
               AMD_NSAClauseBug | AMD_Offset3fBug | AMD_FlatSegmentOffsetBug | AMD_InstFwdPrefetchBug | \

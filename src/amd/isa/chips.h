@@ -136,7 +136,6 @@ typedef struct AmdChip {
     bool has_scratch_setup;       /* the launcher points FLAT_SCRATCH at each wave's area */
     bool wave32_needs_16_sgprs;   /* UserSGPRInit16Bug: an HSA kernel must start with that many initialized */
     bool flat_scratch_is_pointer; /* else FLAT_SCRATCH_INIT holds an offset and a size */
-    bool has_32_user_sgprs;       /* in graphics stages; else 16, as in compute */
     bool has_wave_id_in_tg_size;
     bool has_per_primitive_exports;
     bool packs_viewport_with_layer;
@@ -154,6 +153,9 @@ typedef struct AmdChip {
     bool has_null_export;
     bool needs_pixel_export; /* even from a fragment shader that neither writes nor discards */
     bool distances_use_side_bus;
+    bool has_primitive_groups_in_wave; /* MAX_PRIMGRP_IN_WAVE is in VGT_SHADER_STAGES_EN */
+    bool viewport_needs_reuse_off;
+    bool must_disable_rb_plus; /* it has RB+'s registers, but no RB+ that works */
 } AmdChip;
 
 enum { AMD_CHIP_COUNT = 14, AMD_MAX_VGPRS = 256, AMD_MAX_LDS_BYTES = 65536 };

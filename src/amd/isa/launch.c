@@ -1,4 +1,4 @@
-/* Packs and unpacks the launch registers, and lays out descriptors and kernel arguments. */
+/* Packs the launch registers, and lays out descriptors and kernel arguments. */
 #include "amd/isa/launch.h"
 #include "support/bits.h"
 
@@ -36,6 +36,7 @@ const NoteField amd_launch_fields[] = {
     NOTE_NUMBER(AmdLaunch, db_shader_control),
     NOTE_NUMBER(AmdLaunch, spi_shader_pos_format),
     NOTE_NUMBER(AmdLaunch, pa_cl_vs_out_cntl),
+    NOTE_REGISTERS(AmdLaunch, registers),
     {0},
 };
 
@@ -51,7 +52,6 @@ typedef enum RsrcField {
     MEM_ORDERED,
     SCRATCH_EN,
     USER_SGPR,
-    USER_SGPR_MSB,
     TGID_EN,
     TG_SIZE_EN,
     VGPR_COMP_CNT,
@@ -82,7 +82,6 @@ static const RsrcBits places[RSRC_FIELDS][HARDWARE_STAGES] = {
     [MEM_ORDERED] = {[COMPUTE] = {1, 30, 1}, [PIXEL] = {1, 25, 1}, [VERTEX] = {1, 27, 1}, [PRIMITIVE] = {1, 25, 1}},
     [SCRATCH_EN] = EVERY_STAGE(2, 0, 1),
     [USER_SGPR] = EVERY_STAGE(2, 1, 5),
-    [USER_SGPR_MSB] = {GRAPHICS(2, 27, 1)},
     [TGID_EN] = {[COMPUTE] = {2, 7, 3}},
     [TG_SIZE_EN] = {[COMPUTE] = {2, 10, 1}},
     [VGPR_COMP_CNT] = {[COMPUTE] = {2, 11, 2}, [VERTEX] = {1, 24, 2}, [PRIMITIVE] = {2, 16, 2}},
@@ -218,7 +217,6 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
         [MEM_ORDERED] = chip->has_wgp_mode,
         [SCRATCH_EN] = launch->scratch_bytes != 0,
         [USER_SGPR] = user,
-        [USER_SGPR_MSB] = user / 32,
         [TGID_EN] =
             resources.workgroup_id[0] | resources.workgroup_id[1] << 1 | resources.workgroup_id[2] << 2,
         [TG_SIZE_EN] = resources.workgroup_info,
@@ -245,31 +243,6 @@ void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResou
         finish_pixel_state(chip, interface, launch);
     else if (stage != COMPUTE)
         finish_vertex_state(chip, interface, launch);
-}
-
-AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLaunch *launch)
-{
-    uint32_t words[4] = {0, launch->rsrc1, launch->rsrc2, launch->rsrc3}, values[RSRC_FIELDS];
-    for (unsigned field = 0; field < RSRC_FIELDS; field++) {
-        RsrcBits place = places[field][hardware_stage(stage, launch)];
-        values[field] = words[place.word] >> place.first & (uint32_t)low_mask(place.bits);
-    }
-    return (AmdResources){
-        .vgprs = MIN((values[VGPRS] + 1) * vgpr_unit(launch), AMD_MAX_VGPRS),
-        .sgprs = chip->sgpr_file ? (values[SGPRS] + 1) * SGPR_UNIT : chip->sgpr_limit,
-        .shared_vgprs = chip->has_wgp_mode ? values[SHARED_VGPR_CNT] * SHARED_VGPR_UNIT : 0,
-        .user_sgprs = values[USER_SGPR] + 32 * values[USER_SGPR_MSB],
-        .float_mode = values[FLOAT_MODE],
-        .ieee_mode = values[IEEE_MODE],
-        .wgp_mode = chip->has_wgp_mode && values[WGP_MODE],
-        .scratch = values[SCRATCH_EN],
-        .workgroup_id = {values[TGID_EN] & 1, values[TGID_EN] & 2, values[TGID_EN] & 4},
-        .workgroup_info = values[TG_SIZE_EN],
-        .feedback_buffers = values[SO_EN] ? values[SO_BASE_EN] : 0,
-        .local_ids = MIN(values[VGPR_COMP_CNT] + 1, 3),
-        .instance_id = values[VGPR_COMP_CNT] >= chip->instance_id_vgpr,
-        .primitive_id = values[VGPR_COMP_CNT] >= PRIMITIVE_ID_COMPONENT,
-    };
 }
 
 uint32_t amd_raw_buffer_word(AmdGen gen)

@@ -129,6 +129,8 @@ typedef struct AmdLaunch {
     uint32_t rsrc1, rsrc2, rsrc3;
     uint32_t spi_shader_z_format, cb_shader_mask, db_shader_control;
     uint32_t spi_shader_pos_format, pa_cl_vs_out_cntl;
+
+    NamedValues registers; /* all that a driver programs; see launch_registers.h */
 } AmdLaunch;
 
 extern const NoteField amd_launch_fields[];
@@ -137,7 +139,7 @@ extern const NoteField amd_launch_fields[];
 enum { AMD_ROUND_EVEN, AMD_ROUND_UP, AMD_ROUND_DOWN, AMD_ROUND_ZERO };
 enum { AMD_MODE_KEEP_DENORMALS_32 = 0x30, AMD_MODE_KEEP_DENORMALS_16_64 = 0xc0 };
 
-/* What the rsrc words say. */
+/* What the rsrc words are made from. */
 typedef struct AmdResources {
     uint32_t vgprs, sgprs; /* the highest used plus one; VCC and FLAT_SCRATCH are not counted */
     uint32_t shared_vgprs; /* gfx10's, in wave64; they follow the VGPRs, rounded up to the granule */
@@ -145,21 +147,17 @@ typedef struct AmdResources {
     uint32_t float_mode;
     bool ieee_mode;
     bool wgp_mode; /* from gfx10: a workgroup may span two compute units, whose L0 caches are not coherent */
-    bool scratch;  /* amd_finish_launch() sets it from `scratch_bytes` */
     /* The system SGPRs, in the order in which they follow the user SGPRs; then comes the scratch offset. */
     bool workgroup_id[3], workgroup_info;
     uint32_t feedback_buffers; /* a legacy vertex shader's: a bit for each; any bit enables streamout */
     uint32_t local_ids;        /* 1 to 3 dimensions; 0 is 1 */
     bool instance_id;
-    bool primitive_id; /* a legacy vertex shader's; amd_finish_launch() always asks for it */
 } AmdResources;
 
 enum { AMD_NGG_FIRST_USER_SGPR = 8 };
 
 void amd_finish_launch(const AmdChip *chip, const Interface *interface, AmdResources resources,
                        AmdLaunch *launch);
-/* Register counts come back rounded up. */
-AmdResources amd_launch_resources(const AmdChip *chip, Stage stage, const AmdLaunch *launch);
 
 unsigned amd_arg_sgprs(AmdArgKind kind);
 /* What VCC and flat scratch add to the count of a wave's SGPRs. */

@@ -2,6 +2,7 @@
  * has a kernel descriptor and metadata, and is read back from those. */
 #include "amd/isa/hsa.h"
 #include "amd/isa/instr.h"
+#include "amd/isa/launch_registers.h"
 #include "support/bits.h"
 
 enum {
@@ -9,6 +10,7 @@ enum {
     MACHINE_MASK = 0xff,
     XNACK_OFF = 0x200,
     MESA_OS_ABI = 66,
+    MAX_SCRATCH_BYTES = 1 << 18, /* of a lane: what WAVESIZE can count in wave32 */
 };
 
 uint32_t amd_constant_data_offset(const AmdChip *chip, uint32_t instruction_bytes)
@@ -185,7 +187,11 @@ AmdObject amd_read_object(Context *context, const void *bytes, size_t size)
         infer_interface(context, &object);
     const AmdLaunch *launch = &object.launch;
     if (launch->instruction_bytes > object.code_bytes || launch->lds_bytes > AMD_MAX_LDS_BYTES ||
+        launch->scratch_bytes > MAX_SCRATCH_BYTES || launch->parameters.count > SLOT_LOCATIONS ||
+        (launch->ngg && object.interface.stage != STAGE_VERTEX) ||
         (launch->wave_size != 64 && (launch->wave_size != 32 || !object.chip->has_wave32)))
         fail(context, STATUS_INVALID, "the object's launch state is impossible");
+    if (!launch->registers.count)
+        amd_list_registers(context, object.chip, &object.interface, &object.launch);
     return object;
 }

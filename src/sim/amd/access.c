@@ -69,6 +69,8 @@ void amdsim_check_helper_lanes(const Wave *wave)
 {
     if (wave->exec & wave->machine->helper_lanes)
         amdsim_fault(wave, FAULT_CODE, "a helper lane writes memory");
+    if (wave->machine->config->store_complaint)
+        amdsim_fault(wave, FAULT_CODE, "%s", wave->machine->config->store_complaint);
 }
 
 void amdsim_store_memory(Wave *wave, uint64_t address, unsigned size, Word word)

@@ -214,7 +214,7 @@ static void access_scratch(Wave *wave, unsigned lane, uint64_t offset)
     for (unsigned i = 0; i < data_registers(wave); i++, offset += 4) {
         if (offset % 4 + amdsim_access_bytes(info) > 4)
             amdsim_fault(wave, FAULT_CODE, "a scratch access spans two dwords");
-        if (offset < round_up(wave->machine->code->object.launch.scratch_bytes, 4))
+        if (offset < wave->machine->scratch_per_wave / wave->size)
             transfer(wave, lane, i, area + (offset / 4 * wave->size + lane) * 4 + offset % 4, true);
         else
             miss_scratch(wave, lane, i, offset);

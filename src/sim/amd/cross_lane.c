@@ -115,7 +115,7 @@ static void move_relative(Wave *wave, const AmdInstr *instr)
     bool reads = instr->op == AMD_V_MOVRELS_B32;
     uint64_t code = amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0") +
                     (reads ? instr->src[0] : instr->dst[0]);
-    if (code - AMD_VGPR >= wave->machine->code->resources.vgprs)
+    if (code - AMD_VGPR >= wave->machine->config->vgprs)
         amdsim_fault(wave, FAULT_BOUNDS, "M0 leads beyond the declared VGPRs");
     amdsim_check_read(wave, (RegisterRange){(uint16_t)code, 1, false}, wave->exec);
     unsigned from = reads ? code : instr->src[0];

@@ -22,18 +22,13 @@ typedef enum FormatNumbering {
     NUMBERING_GCN,
     NUMBERING_RDNA,
     NUMBERING_RDNA3,
-    NUMBERING_COUNT
 } FormatNumbering;
 
 /* What differs between generations. */
 typedef struct DescriptorFormat {
-    DescriptorField swizzle, element_size, buffer_format, buffer_number, buffer_level, oob_select;
-    DescriptorField image_format, width, image_level, last_array;
+    DescriptorField swizzle, element_size, buffer_format, buffer_number, oob_select;
+    DescriptorField image_format, width;
     FormatNumbering numbering;
-    bool records_are_bytes; /* whatever the stride */
-    bool lacks_tiled_1d;    /* so drivers make 1D images 2D */
 } DescriptorFormat;
-
-extern const DescriptorFormat amdsim_descriptor_formats[AMD_GEN_COUNT];
 
 #endif

@@ -1,21 +1,20 @@
-/* Decoding descriptors, and the hardware's numbers for formats. */
+/* Decoding descriptors, and the hardware's numbers for formats. The driver has tables of its own. */
 #include "sim/amd/descriptors.h"
 
-#include "amd/isa/buffer_formats.h"
 #include "sim/amd/descriptor_fields.h"
 
-enum { LAST_VULKAN_FORMAT = 130, GCN_IMAGE_NUMBER_SHIFT = 6 };
+enum { LAST_VULKAN_FORMAT = 130, GCN_IMAGE_NUMBER_SHIFT = 6, LAST_BUFFER_LAYOUT = 14 };
 
 #define GCN_FIELDS                                                                                           \
     .swizzle = {63, 1}, .buffer_format = {111, 4}, .buffer_number = {108, 3}, .image_format = {52, 10},      \
     .width = {64, 14}, .numbering = NUMBERING_GCN
 #define RDNA_FIELDS                                                                                          \
-    .swizzle = {63, 1}, .buffer_format = {108, 7}, .buffer_level = {120, 1}, .oob_select = {124, 2},         \
-    .image_format = {52, 9}, .width = {62, 14}, .image_level = {95, 1}, .numbering = NUMBERING_RDNA
+    .swizzle = {63, 1}, .buffer_format = {108, 7}, .oob_select = {124, 2}, .image_format = {52, 9},          \
+    .width = {62, 14}, .numbering = NUMBERING_RDNA
 
-const DescriptorFormat amdsim_descriptor_formats[AMD_GEN_COUNT] = {
-    [AMD_GFX8] = {GCN_FIELDS, .element_size = {115, 2}, .last_array = {173, 13}, .records_are_bytes = true},
-    [AMD_GFX9] = {GCN_FIELDS, .lacks_tiled_1d = true},
+static const DescriptorFormat GENERATIONS[AMD_GEN_COUNT] = {
+    [AMD_GFX8] = {GCN_FIELDS, .element_size = {115, 2}},
+    [AMD_GFX9] = {GCN_FIELDS},
     [AMD_GFX10] = {RDNA_FIELDS},
     [AMD_GFX10_3] = {RDNA_FIELDS},
     [AMD_GFX11] = {.swizzle = {62, 2},
@@ -26,24 +25,94 @@ const DescriptorFormat amdsim_descriptor_formats[AMD_GEN_COUNT] = {
                    .numbering = NUMBERING_RDNA3},
 };
 
-unsigned amdsim_channel_select(const Format *format, unsigned channel)
+/* The kinds of number, in the order of a layout's codes. */
+static const FormatType TYPES[] = {FORMAT_UNORM, FORMAT_SNORM, FORMAT_USCALED, FORMAT_SSCALED,
+                                   FORMAT_UINT,  FORMAT_SINT,  FORMAT_SFLOAT,  FORMAT_SRGB};
+static const uint8_t GCN_NUMBERS[] = {0, 1, 2, 3, 4, 5, 7, 9};
+
+typedef struct ChannelLayout {
+    uint8_t bits[4]; /* from the lowest channel up */
+    uint8_t codes[2][COUNT_OF(TYPES)];
+} ChannelLayout;
+
+/* By GCN's DATA_FORMAT, with the codes of RDNA and RDNA3: GFX10_FORMAT and GFX11_FORMAT in Mesa's register
+ * database. GCN has the pairs that RDNA does. */
+/* clang-format off */
+static const ChannelLayout LAYOUTS[] = {
+    [1] =  {{8},               {{  1,   2,   3,   4,   5,   6,   0, 128},
+                                {  1,   2,   3,   4,   5,   6,   0,  64}}},
+    [2] =  {{16},              {{  7,   8,   9,  10,  11,  12,  13,   0},
+                                {  7,   8,   9,  10,  11,  12,  13,   0}}},
+    [3] =  {{8, 8},            {{ 14,  15,  16,  17,  18,  19,   0, 129},
+                                { 14,  15,  16,  17,  18,  19,   0,  65}}},
+    [4] =  {{32},              {{  0,   0,   0,   0,  20,  21,  22,   0},
+                                {  0,   0,   0,   0,  20,  21,  22,   0}}},
+    [5] =  {{16, 16},          {{ 23,  24,  25,  26,  27,  28,  29,   0},
+                                { 23,  24,  25,  26,  27,  28,  29,   0}}},
+    [6] =  {{11, 11, 10},      {{ 30,  31,  32,  33,  34,  35,  36,   0},
+                                {  0,   0,   0,   0,   0,   0,  30,   0}}},
+    [7] =  {{10, 11, 11},      {{ 37,  38,  39,  40,  41,  42,  43,   0},
+                                {  0,   0,   0,   0,   0,   0,  31,   0}}},
+    [8] =  {{2, 10, 10, 10},   {{ 44,  45,  46,  47,  48,  49,   0,   0},
+                                { 32,  33,   0,   0,  34,  35,   0,   0}}},
+    [9] =  {{10, 10, 10, 2},   {{ 50,  51,  52,  53,  54,  55,   0,   0},
+                                { 36,  37,  38,  39,  40,  41,   0,   0}}},
+    [10] = {{8, 8, 8, 8},      {{ 56,  57,  58,  59,  60,  61,   0, 130},
+                                { 42,  43,  44,  45,  46,  47,   0,  66}}},
+    [11] = {{32, 32},          {{  0,   0,   0,   0,  62,  63,  64,   0},
+                                {  0,   0,   0,   0,  48,  49,  50,   0}}},
+    [12] = {{16, 16, 16, 16},  {{ 65,  66,  67,  68,  69,  70,  71,   0},
+                                { 51,  52,  53,  54,  55,  56,  57,   0}}},
+    [13] = {{32, 32, 32},      {{  0,   0,   0,   0,  72,  73,  74,   0},
+                                {  0,   0,   0,   0,  58,  59,  60,   0}}},
+    [14] = {{32, 32, 32, 32},  {{  0,   0,   0,   0,  75,  76,  77,   0},
+                                {  0,   0,   0,   0,  61,  62,  63,   0}}},
+    [16] = {{5, 6, 5},         {{133,   0,   0,   0,   0,   0,   0,   0},
+                                { 68,   0,   0,   0,   0,   0,   0,   0}}},
+    [17] = {{5, 5, 5, 1},      {{134,   0,   0,   0,   0,   0,   0,   0},
+                                { 69,   0,   0,   0,   0,   0,   0,   0}}},
+    [18] = {{1, 5, 5, 5},      {{135,   0,   0,   0,   0,   0,   0,   0},
+                                { 70,   0,   0,   0,   0,   0,   0,   0}}},
+    [19] = {{4, 4, 4, 4},      {{136,   0,   0,   0,   0,   0,   0,   0},
+                                { 71,   0,   0,   0,   0,   0,   0,   0}}},
+    [34] = {{9, 9, 9},         {{  0,   0,   0,   0,   0,   0, 132,   0},
+                                {  0,   0,   0,   0,   0,   0,  67,   0}}},
+};
+/* clang-format on */
+
+/* NULL if there is no such code. GCN's has the kind of number from bit `number_shift` on. */
+static const ChannelLayout *find_layout(AmdGen gen, unsigned code, unsigned number_shift, FormatType *type)
 {
-    if (format->channels[channel].bits)
-        return SELECT_FIRST + amd_channel_position(format, channel);
-    return channel == 3 ? SELECT_ONE : SELECT_ZERO;
+    FormatNumbering numbering = GENERATIONS[gen].numbering;
+    for (unsigned data = 0; code && data < COUNT_OF(LAYOUTS); data++) {
+        const uint8_t *codes = LAYOUTS[data].codes[numbering == NUMBERING_RDNA3];
+        if (numbering == NUMBERING_GCN && data != (code & low_mask(number_shift)))
+            continue;
+        for (unsigned i = 0; i < COUNT_OF(TYPES); i++) {
+            if (numbering == NUMBERING_GCN ? codes[i] && GCN_NUMBERS[i] == code >> number_shift
+                                           : codes[i] == code) {
+                *type = TYPES[i] == FORMAT_SFLOAT && LAYOUTS[data].bits[0] < 16 ? FORMAT_UFLOAT : TYPES[i];
+                return &LAYOUTS[data];
+            }
+        }
+    }
+    return NULL;
 }
 
-uint32_t amdsim_format_selects(const Format *format)
+/* The choice that gives a format's channel. */
+static unsigned channel_select(const Format *format, unsigned channel)
 {
-    uint32_t selects = 0;
+    if (!format->channels[channel].bits)
+        return channel == 3 ? SELECT_ONE : SELECT_ZERO;
+    unsigned select = SELECT_FIRST;
     for (unsigned i = 0; i < 4; i++)
-        selects |= amdsim_channel_select(format, i) << SELECT_BITS * i;
-    return selects;
+        select += format->channels[i].bits && format->channels[i].offset < format->channels[channel].offset;
+    return select;
 }
 
 BufferView amdsim_decode_buffer(AmdGen gen, const uint32_t words[4])
 {
-    const DescriptorFormat *fields = &amdsim_descriptor_formats[gen];
+    const DescriptorFormat *fields = &GENERATIONS[gen];
     uint64_t swizzle = get_field(words, fields->swizzle),
              element = fields->element_size.bits ? get_field(words, fields->element_size) : swizzle;
     BufferView view = {
@@ -64,71 +133,58 @@ BufferView amdsim_decode_buffer(AmdGen gen, const uint32_t words[4])
 
 const Format *amdsim_decode_buffer_format(AmdGen gen, unsigned code)
 {
-    unsigned data, number;
-    if (!amd_split_buffer_format(gen, code, &data, &number))
+    FormatType type;
+    const ChannelLayout *layout = find_layout(gen, code, DATA_FORMAT_BITS, &type);
+    if (!layout || layout > &LAYOUTS[LAST_BUFFER_LAYOUT] || type == FORMAT_SRGB)
         return NULL;
-    const uint8_t *bits = amd_data_formats[data].bits;
-    FormatType floats = bits[0] < 16 ? FORMAT_UFLOAT : FORMAT_SFLOAT;
-    return format_from_layout(number == AMD_NUMBER_FLOAT ? floats : (FormatType)number, bits);
+    return format_from_layout(type, layout->bits);
 }
 
-/* The formats that only images have, with their codes by FormatNumbering. GCN's has the number format above
- * the data format. */
-static const struct {
-    FormatType type;
-    uint8_t bits[4];
-    uint16_t codes[NUMBERING_COUNT];
-} image_formats[] = {
-    {FORMAT_SRGB, {8}, {1 | 9 << 6, 128, 64}},
-    {FORMAT_SRGB, {8, 8}, {3 | 9 << 6, 129, 65}},
-    {FORMAT_SRGB, {8, 8, 8, 8}, {10 | 9 << 6, 130, 66}},
-    {FORMAT_UFLOAT, {9, 9, 9}, {24 | 7 << 6, 132, 67}},
-    {FORMAT_UNORM, {5, 6, 5}, {16, 133, 68}},
-    {FORMAT_UNORM, {5, 5, 5, 1}, {17, 134, 69}},
-    {FORMAT_UNORM, {1, 5, 5, 5}, {18, 135, 70}},
-    {FORMAT_UNORM, {4, 4, 4, 4}, {19, 136, 71}},
-};
-
-unsigned amdsim_image_format_code(AmdGen gen, const Format *format)
+/* Whether the format's channels, in whatever order, are the layout's. If so, gives the selects that read it.
+ */
+static bool has_layout(const Format *format, const ChannelLayout *layout, uint32_t *selects)
 {
-    const DescriptorFormat *fields = &amdsim_descriptor_formats[gen];
-    uint8_t bits[4] = {0};
-    for (unsigned i = 0; i < 4; i++)
-        if (format->channels[i].bits)
-            bits[amd_channel_position(format, i)] = format->channels[i].bits;
-    for (size_t i = 0; i < COUNT_OF(image_formats); i++)
-        if (image_formats[i].type == format->type && !memcmp(bits, image_formats[i].bits, sizeof(bits)))
-            return image_formats[i].codes[fields->numbering];
-    unsigned code = amd_buffer_format(gen, format);
-    if (fields->numbering != NUMBERING_GCN)
-        return code;
-    return (code & low_mask(DATA_FORMAT_BITS)) | code >> DATA_FORMAT_BITS << GCN_IMAGE_NUMBER_SHIFT;
+    if (format->channel_count < 4 && layout->bits[format->channel_count])
+        return false;
+    *selects = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned select = channel_select(format, i);
+        if (select >= SELECT_FIRST && format->channels[i].bits != layout->bits[select - SELECT_FIRST])
+            return false;
+        *selects |= select << SELECT_BITS * i;
+    }
+    return true;
 }
 
 /* Prefers the Vulkan format that needs no swizzle. */
 static void decode_image_format(AmdGen gen, unsigned code, uint32_t selects, Image *image)
 {
+    FormatType type;
+    const ChannelLayout *layout = find_layout(gen, code, GCN_IMAGE_NUMBER_SHIFT, &type);
     const Format *found = NULL;
-    for (uint32_t id = 1;
-         code && id <= LAST_VULKAN_FORMAT && !(found && amdsim_format_selects(found) == selects); id++) {
+    for (uint32_t id = 1, own; layout && id <= LAST_VULKAN_FORMAT; id++) {
         const Format *format = format_from_id(id);
-        if (format && amdsim_image_format_code(gen, format) == code &&
-            (!found || amdsim_format_selects(format) == selects))
-            found = format;
+        if (!format || format->type != type || !has_layout(format, layout, &own))
+            continue;
+        if (own == selects) {
+            image->format = id;
+            return;
+        }
+        found = found ? found : format;
     }
     image->format = found ? found->id : 0;
-    for (unsigned i = 0; found && amdsim_format_selects(found) != selects && i < 4; i++) {
+    for (unsigned i = 0; found && i < 4; i++) {
         unsigned select = selects >> SELECT_BITS * i & low_mask(SELECT_BITS);
         image->swizzle[i] = select == SELECT_ONE ? SWIZZLE_ONE : SWIZZLE_ZERO;
         for (unsigned channel = 0; channel < 4 && select >= SELECT_FIRST; channel++)
-            if (amdsim_channel_select(found, channel) == select)
+            if (channel_select(found, channel) == select)
                 image->swizzle[i] = SWIZZLE_R + channel;
     }
 }
 
 Image amdsim_decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim)
 {
-    const DescriptorFormat *fields = &amdsim_descriptor_formats[gen];
+    const DescriptorFormat *fields = &GENERATIONS[gen];
     static const ImageDim dims[] = {
         DIM_1D, DIM_2D, DIM_3D, DIM_CUBE, DIM_1D, DIM_2D, DIM_2D_MULTISAMPLED, DIM_2D_MULTISAMPLED};
     *dim = (AmdDim)(get_field(words, TYPE) % FIRST_IMAGE_TYPE);

@@ -3,7 +3,6 @@
 #define SHOAL_SIM_AMD_DESCRIPTORS_H
 
 #include "amd/isa/instr.h"
-#include "amd/isa/object.h"
 #include "sim/image.h"
 #include "support/formats.h"
 
@@ -16,18 +15,12 @@ typedef struct BufferView {
     uint32_t index_stride;
     bool adds_lane;
     RangeCheck check; /* from gfx10 */
-    uint32_t format;  /* see buffer_formats.h */
+    uint32_t format;  /* on GCN, NUM_FORMAT above the four bits of DATA_FORMAT */
     uint8_t select[4];
 } BufferView;
 
 /* A descriptor's choice for a component: a constant, or a channel by its place in memory. */
 enum { SELECT_ZERO = 0, SELECT_ONE = 1, SELECT_FIRST = 4 };
-
-/* The choice that gives a format's channel, and those of all four as a descriptor packs them. */
-unsigned amdsim_channel_select(const Format *format, unsigned channel);
-uint32_t amdsim_format_selects(const Format *format);
-/* 0 if the hardware has no images of the format. */
-unsigned amdsim_image_format_code(AmdGen gen, const Format *format);
 
 BufferView amdsim_decode_buffer(AmdGen gen, const uint32_t words[4]);
 /* A Vulkan format with the layout that a buffer format's code stands for, or NULL. */

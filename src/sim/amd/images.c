@@ -45,7 +45,7 @@ static uint32_t next_address(ImageAccess *access, bool is_half)
     Wave *wave = access->wave;
     unsigned half = is_half ? access->next_half : round_up(access->next_half, 2);
     unsigned code = address_register(access->instr, half / 2);
-    if (code - AMD_VGPR >= wave->machine->code->resources.vgprs)
+    if (code - AMD_VGPR >= wave->machine->config->vgprs)
         amdsim_fault(wave, FAULT_CODE, "an address is beyond the declared VGPRs");
     amdsim_check_read(wave, (RegisterRange){(uint16_t)code, 1, false}, wave->exec);
     Word word = vgpr(wave, code)[access->lane];

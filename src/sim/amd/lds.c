@@ -4,7 +4,7 @@
 
 static bool is_in_range(const Wave *wave, uint32_t address, unsigned size)
 {
-    uint64_t limit = round_up(wave->machine->code->object.launch.lds_bytes, 4);
+    uint64_t limit = round_up(wave->machine->config->lds_bytes, 4);
     if (wave->chip->lds_needs_m0)
         limit = MIN(limit, amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]),
                                                   "M0, which limits LDS addresses,"));
@@ -67,8 +67,7 @@ static void run_lds_atomic(Wave *wave, unsigned lane, uint32_t address, unsigned
 /* Later chips run in unaligned mode, but for an erratum of gfx1010 in WGP mode. */
 static unsigned required_alignment(const Wave *wave, unsigned bytes)
 {
-    bool erratum =
-        wave->chip->errata & AMD_LdsMisalignedBug && wave->machine->code->resources.wgp_mode && bytes > 4;
+    bool erratum = wave->chip->errata & AMD_LdsMisalignedBug && wave->machine->config->wgp_mode && bytes > 4;
     bool strict = erratum || !wave->chip->has_unaligned_lds || amd_is_atomic(wave->step->instr.op);
     if (strict)
         return bytes == 12 ? 16 : bytes;

@@ -23,7 +23,7 @@ static void move_relative(Wave *wave, const AmdInstr *instr)
     uint64_t index = amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0");
     bool from = instr->op == AMD_S_MOVRELS_B32;
     uint64_t code = index + (from ? instr->src[0] : instr->dst[0]);
-    if (code >= MIN(wave->chip->sgpr_limit, wave->machine->code->resources.sgprs))
+    if (code >= MIN(wave->chip->sgpr_limit, wave->machine->config->sgprs))
         amdsim_fault(wave, FAULT_BOUNDS, "M0 leads beyond the SGPRs");
     amdsim_check_read(wave, (RegisterRange){(uint16_t)code, 1, false}, wave->exec);
     amdsim_write_scalar(wave, from ? instr->dst[0] : code, AMD_TYPE_S32,
@@ -154,7 +154,7 @@ void amdsim_execute_control(Wave *wave)
         amdsim_wait_for(wave, QUEUE_STORE, amd_get_bits(instr->imm, AMD_HWREG_ID));
         break;
     case AMD_S_WAITCNT_DEPCTR:
-        if (!(instr->imm & AMD_DEPCTR_VM_VSRC) && !wave->machine->code->resources.wgp_mode)
+        if (!(instr->imm & AMD_DEPCTR_VM_VSRC) && !wave->machine->config->wgp_mode)
             wave->waits.lds_sent = wave->waits.issued[QUEUE_LDS];
         break;
     case AMD_S_ROUND_MODE:

@@ -19,14 +19,14 @@ static void check_sgprs(Wave *wave, RegisterRange range)
         code->sgprs_named = MAX(code->sgprs_named, end);
     else if (range.first < AMD_EXEC ? range.first != AMD_M0 || range.count > 1 : end > SCALAR_REGISTERS)
         amdsim_fault(wave, FAULT_CODE, "there is no such scalar register");
-    if (chip->sgpr_file && code->sgprs_named + code->sgprs_reserved > code->resources.sgprs)
+    if (chip->sgpr_file && code->sgprs_named + code->sgprs_reserved > wave->machine->config->sgprs)
         amdsim_fault(wave, FAULT_CODE, "the code uses %u SGPRs, beyond the declared %u",
-                     code->sgprs_named + code->sgprs_reserved, code->resources.sgprs);
+                     code->sgprs_named + code->sgprs_reserved, wave->machine->config->sgprs);
 }
 
 static void add_range(Wave *wave, DecodedInstr *step, bool writes, RegisterRange range)
 {
-    const AmdResources *resources = &wave->machine->code->resources;
+    const WaveConfig *resources = wave->machine->config;
     unsigned code = range.first, vgprs = resources->vgprs + resources->shared_vgprs;
     bool is_condition = code >= AMD_VCCZ && code <= AMD_SCC;
     bool is_constant = amd_is_inline_constant(code) || code == AMD_LITERAL || is_condition;
@@ -203,7 +203,7 @@ static void (*executor_of(AmdOp op))(Wave *)
 const DecodedInstr *amdsim_fetch_step(Wave *wave)
 {
     AmdsimCode *code = wave->machine->code;
-    uint32_t end = code->object.launch.instruction_bytes, pc = wave->pc;
+    uint32_t end = code->size, pc = wave->pc;
     if (pc >= end || pc % 4)
         amdsim_fault(wave, FAULT_CODE, "execution goes on at 0x%x, outside the code", pc);
     if (code->steps[pc / 4])
@@ -211,10 +211,10 @@ const DecodedInstr *amdsim_fetch_step(Wave *wave)
 
     DecodedInstr *step = NEW(&wave->machine->device->context->arena, DecodedInstr);
     step->offset = pc;
-    step->bytes = 4 * amd_decode(wave->chip, code->object.code + pc, end - pc, &step->instr);
+    step->bytes = 4 * amd_decode(wave->chip, code->bytes + pc, end - pc, &step->instr);
     if (!step->bytes)
         device_fault(wave->machine->device, FAULT_CODE, "%s: unknown instruction 0x%08x at 0x%x",
-                     wave->chip->name, (unsigned)read_integer(code->object.code + pc, MIN(end - pc, 4)), pc);
+                     wave->chip->name, get_bytes(code->bytes + pc, MIN(end - pc, 4)), pc);
     step->info = &amd_ops[step->instr.op];
     step->execute = executor_of(step->instr.op);
     wave->step = step;

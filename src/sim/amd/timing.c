@@ -103,16 +103,14 @@ void amdsim_time_wait(Wave *wave, Queue queue, uint64_t ticket)
 
 static unsigned resident_waves(const Machine *machine)
 {
-    const AmdsimCode *code = machine->code;
-    const AmdChip *chip = code->object.chip;
-    unsigned halves = 64 / code->object.launch.wave_size,
-             lds = round_up(code->object.launch.lds_bytes, chip->lds_granule);
-    unsigned vgprs =
-        round_up(code->resources.vgprs + code->resources.shared_vgprs / 2, chip->vgpr_granule * halves);
+    const WaveConfig *config = machine->config;
+    const AmdChip *chip = machine->waves->chip;
+    unsigned halves = 64 / config->wave_size, lds = round_up(config->lds_bytes, chip->lds_granule);
+    unsigned vgprs = round_up(config->vgprs + config->shared_vgprs / 2, chip->vgpr_granule * halves);
     unsigned waves = MIN(chip->max_waves, chip->vgpr_file * halves / vgprs);
     if (chip->sgpr_file)
-        waves = MIN(waves, chip->sgpr_file / round_up(code->resources.sgprs, chip->sgpr_granule));
-    unsigned units = code->resources.wgp_mode ? 2 : 1, simds = units * chip->simds_per_cu;
+        waves = MIN(waves, chip->sgpr_file / round_up(config->sgprs, chip->sgpr_granule));
+    unsigned units = config->wgp_mode ? 2 : 1, simds = units * chip->simds_per_cu;
     unsigned groups = MIN(waves * simds / machine->wave_count, units * AMD_MAX_LDS_BYTES / MAX(lds, 1));
     return MAX(divide_up(groups * machine->wave_count, simds), 1);
 }

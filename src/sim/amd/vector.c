@@ -235,7 +235,7 @@ static FloatRules float_rules(const AluPass *pass)
         .narrow_range = wave->chip->errata & AMD_TrigReducedRange,
         .via_32_bits = pass->info->flags & AMD_MIX && bits == 16,
     };
-    if (!(mode_field(wave, DENORMALS, bits) & KEEP_OUTPUTS) && !wave->machine->code->resources.ieee_mode)
+    if (!(mode_field(wave, DENORMALS, bits) & KEEP_OUTPUTS) && !wave->machine->config->ieee_mode)
         rules.scale = scales[pass->instr->omod];
     for (unsigned i = 0; i < 3; i++) {
         AmdType type = pass->info->src[i];

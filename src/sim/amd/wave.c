@@ -76,7 +76,7 @@ void amdsim_read_descriptor(const Wave *wave, unsigned code, unsigned count, uin
 void amdsim_wave_reset(Wave *wave, uint64_t exec)
 {
     Machine *machine = wave->machine;
-    const AmdResources *resources = &machine->code->resources;
+    const WaveConfig *resources = machine->config;
     *wave = (Wave){
         .machine = machine,
         .chip = wave->chip,
@@ -90,14 +90,13 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
     memset(wave->sgprs, 0xff, sizeof(wave->sgprs));
     memset(wave->flat_scratch, 0xff, sizeof(wave->flat_scratch));
     memset(wave->vgprs, 0xff, (resources->vgprs + resources->shared_vgprs) * sizeof(*wave->vgprs));
-    memcpy(wave->sgprs, machine->user_sgprs, sizeof(machine->user_sgprs));
     amdsim_write_scalar(wave, AMD_EXEC, AMD_TYPE_S64, (Bits){exec, 0});
 
     uint64_t scratch = wave->index * machine->scratch_per_wave;
     device_spend(machine->device, machine->scratch_per_wave / BYTES_CLEARED_PER_STEP);
     if (machine->scratch_per_wave)
         memset(machine->scratch_undefined + scratch, 0xff, machine->scratch_per_wave);
-    if (wave->chip->has_scratch_setup && resources->scratch) {
+    if (wave->chip->has_scratch_setup && resources->scratch_per_wave) {
         wave->flat_scratch[0] = defined((uint32_t)(machine->scratch_address + scratch));
         wave->flat_scratch[1] = defined((uint32_t)(machine->scratch_address >> 32));
     }
@@ -107,7 +106,7 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
 static void mirror_shared_vgprs(Wave *wave)
 {
     const RegisterRange *written = &wave->step->writes[0];
-    if (!wave->step->write_count || written->first < AMD_VGPR + wave->machine->code->resources.vgprs)
+    if (!wave->step->write_count || written->first < AMD_VGPR + wave->machine->config->vgprs)
         return;
     const AmdInstr *instr = &wave->step->instr;
     uint64_t lanes = wave->exec;
@@ -176,7 +175,7 @@ static void run_step(Wave *wave)
     }
     amdsim_issue_operation(wave);
     amdsim_time_step(wave);
-    if (wave->machine->code->resources.shared_vgprs)
+    if (wave->machine->config->shared_vgprs)
         mirror_shared_vgprs(wave);
 }
 
@@ -201,7 +200,7 @@ static bool release_barrier(Machine *machine)
 
 void amdsim_run_waves(Machine *machine)
 {
-    uint32_t lds_bytes = round_up(machine->code->object.launch.lds_bytes, 4);
+    uint32_t lds_bytes = round_up(machine->config->lds_bytes, 4);
     memset(machine->lds_undefined, 0xff, lds_bytes);
     memset(machine->lds_writers, 0, lds_bytes / 4 * sizeof(LdsWriter));
     bool running;

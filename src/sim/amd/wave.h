@@ -8,10 +8,11 @@
 
 #include "amd/isa/instr.h"
 #include "sim/amd/amd_sim.h"
+#include "sim/amd/wave_config.h"
 #include "support/bits.h"
 #include "support/formats.h"
 
-enum { LANES = AMDSIM_MOST_LANES, SCALAR_REGISTERS = 128, REGISTER_CODES = AMD_OFF };
+enum { LANES = 64, SCALAR_REGISTERS = 128, REGISTER_CODES = AMD_OFF };
 
 #define FOR_LANES(lane, mask)                                                                                \
     for (uint64_t left_ = (mask), lane; left_ && (lane = lowest_bit(left_), true); left_ &= left_ - 1)
@@ -43,8 +44,8 @@ typedef struct DecodedInstr {
 } DecodedInstr;
 
 struct AmdsimCode {
-    AmdObject object;
-    AmdResources resources;
+    const uint8_t *bytes;
+    uint32_t size, counts[5];
     DecodedInstr **steps; /* by word; decoded when first reached */
     /* Before gfx10, VCC and FLAT_SCRATCH take the top of the allocation if the code uses them. */
     uint32_t sgprs_named, sgprs_reserved;
@@ -151,14 +152,15 @@ typedef struct Changes {
 } Changes;
 
 typedef struct Graphics Graphics;
+typedef struct Launcher Launcher;
 
 /* One launch. */
 struct Machine {
     Device *device;
     AmdsimCode *code;
-    const Launch *launch;
+    const WaveConfig *config;
+    const Launcher *launcher;
     uint64_t code_address;
-    Word user_sgprs[AMDSIM_USER_SGPRS];
     Wave *waves;
     uint32_t wave_count;
     uint8_t *lds, *lds_undefined;
@@ -166,6 +168,7 @@ struct Machine {
     uint64_t scratch_address, scratch_per_wave;
     uint8_t *scratch_undefined;
     uint64_t ring_address, ring_bytes; /* the attribute ring */
+    uint8_t *ring;
     VEC(Changes) changes;
     const DecodedInstr *stale_load; /* the last scalar load that met a change */
     uint64_t helper_lanes;
@@ -176,7 +179,7 @@ struct Machine {
 _Noreturn void amdsim_fault(const Wave *wave, Fault fault, const char *format, ...) PRINTF_LIKE(3, 4);
 /* The text of another instruction, for a message. */
 const char *amdsim_describe(const Wave *wave, const DecodedInstr *step);
-/* Leaves every register undefined but for the user SGPRs and EXEC. */
+/* Leaves every register undefined but for EXEC. */
 void amdsim_wave_reset(Wave *wave, uint64_t exec);
 void amdsim_run_waves(Machine *machine);
 /* A scalar register or a constant. */
@@ -251,7 +254,7 @@ static inline uint32_t get_bytes(const uint8_t *bytes, unsigned size)
     if (size == 4)
         memcpy(&value, bytes, 4);
     else
-        value = (uint32_t)read_integer(bytes, size);
+        memcpy(&value, bytes, size);
     return value;
 }
 
@@ -340,9 +343,15 @@ Word amdsim_store_data(const Wave *wave, unsigned lane, unsigned code);
 void amdsim_deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer);
 uint32_t amdsim_component_data(const Wave *wave, unsigned lane, unsigned index, FormatType type);
 
-/* dispatch.c: the registers that the hardware fills in when it starts a wave. */
-void amdsim_give_sgpr(Wave *wave, unsigned *next, uint32_t value);
-void amdsim_give_scratch_offset(Wave *wave, unsigned sgpr);
-void amdsim_give_vgpr(Wave *wave, unsigned index, unsigned lane, uint32_t value);
+/* dispatch.c: gives the stage its executor. */
+void amdsim_attach_core(Device *device, const AmdChip *chip, const WaveConfig *config,
+                        const Launcher *launcher, AmdsimCode *code, ShaderStage *stage);
+
+/* The launch side. */
+void amdsim_start_compute_wave(Wave *wave, const uint32_t id[3]);
+void amdsim_run_vertices(Machine *machine, VertexBatch *batch);
+void amdsim_run_fragments(Machine *machine, FragmentBatch *batch);
+/* P0, P10 and P20 of the component that the current instruction names. */
+void amdsim_read_parameter(const Wave *wave, uint32_t values[3]);
 
 #endif

@@ -19,12 +19,14 @@ typedef struct WaveConfig {
     uint32_t sgprs;        /* SGPRS, with VCC and FLAT_SCRATCH; from gfx10 always 128 */
     uint32_t lds_bytes;    /* LDS_SIZE */
     uint32_t float_mode;   /* the low byte of MODE */
-    bool ieee_mode, dx10_clamp, fp16_overflow;
+    bool ieee_mode, dx10_clamp;
     bool wgp_mode, mem_ordered;
     /* TMPRING_SIZE's WAVESIZE, or 0 without SCRATCH_EN. Wave n of a workgroup has the nth such part of the
      * ring. Before gfx11 only the shader is told the ring's address, and the core has it for its checks. */
     uint64_t scratch_per_wave, scratch_address;
     uint64_t ring_address, ring_bytes; /* a primitive shader's attribute ring, from gfx11 */
+    /* If not NULL, the chip may skip this pixel shader, and a store that others could see stops the run. */
+    const char *store_complaint;
 } WaveConfig;
 
 #endif

@@ -1,0 +1,22 @@
+/* The launch registers that a shader decides, by the hardware's names, and the fields of them that a driver
+ * completes. The positions are from Mesa's src/amd/registers. */
+#ifndef SHOAL_AMD_ISA_LAUNCH_REGISTERS_H
+#define SHOAL_AMD_ISA_LAUNCH_REGISTERS_H
+
+#include "amd/isa/launch.h"
+
+enum { AMD_INITIATOR_FORCE_START_AT_000 = 1 << 2, AMD_INITIATOR_ORDERED_APPEND_ENBL = 1 << 3 };
+enum { AMD_STREAMOUT_0_EN = 1 << 0, AMD_PS_ITER_SAMPLE = 1 << 16 };
+
+/* Of SPI_PS_INPUT_CNTL_n. With FLAT_SHADE, the top bit of OFFSET passes the vertices through instead. */
+enum { AMD_INPUT_NO_PARAMETER = 1 << 5, AMD_INPUT_FLAT_SHADE = 1 << 10, AMD_INPUT_PRIM_ATTR = 1 << 12 };
+
+static const AmdBits AMD_TMPRING_WAVES = {0, 12}, AMD_TMPRING_WAVESIZE = {12, 15};
+static const AmdBits AMD_VS_EXPORT_COUNT = {1, 5}, AMD_PRIM_EXPORT_COUNT = {8, 5};
+static const AmdBits AMD_NUM_INTERP = {0, 6}, AMD_NUM_PRIM_INTERP = {9, 5}, AMD_PS_ITER_SAMPLES = {4, 3};
+
+/* Fills `launch->registers` from the rest of the launch state, which is all that an object of the first
+ * release has, or a kernel descriptor. */
+void amd_list_registers(Context *context, const AmdChip *chip, const Interface *interface, AmdLaunch *launch);
+
+#endif

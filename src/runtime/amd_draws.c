@@ -1,0 +1,152 @@
+/* The registers that a draw decides: the link between its stages, transform feedback, the attribute ring and
+ * the rate of shading. */
+#include "amd/isa/launch_registers.h"
+#include "runtime/amd_driver.h"
+#include "runtime/vertex_wrapper.h"
+
+enum { RING_SHIFT = 16 };
+
+static void program_streamout(AmdDriver *driver)
+{
+    AmdRegisters *registers = &driver->registers;
+    uint32_t bound = 0;
+    for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++) {
+        uint64_t dwords = driver->launch->feedback[i].size / 4;
+        bound |= (dwords != 0) << i;
+        write_register(registers, REG_VGT_STRMOUT_BUFFER_SIZE + i, (uint32_t)MIN(dwords, UINT32_MAX));
+        write_register(registers, REG_VGT_STRMOUT_BUFFER_OFFSET + i, 0);
+    }
+    bound = registers->values[REG_VGT_STRMOUT_BUFFER_CONFIG] &= bound;
+    write_register(registers, REG_VGT_STRMOUT_CONFIG, bound ? AMD_STREAMOUT_0_EN : 0);
+}
+
+void amd_program_vertex_state(AmdDriver *driver)
+{
+    if (!driver->object->launch.ngg)
+        program_streamout(driver);
+    if (driver->object->chip->has_attribute_ring) {
+        driver->ring_bytes = 1 << RING_SHIFT;
+        driver->ring_address = amd_allocate(driver, driver->ring_bytes, "the attribute ring");
+        write_register(&driver->registers, REG_SPI_ATTRIBUTE_RING_BASE,
+                       (uint32_t)(driver->ring_address >> RING_SHIFT));
+        write_register(&driver->registers, REG_SPI_ATTRIBUTE_RING_SIZE,
+                       (uint32_t)(driver->ring_bytes >> RING_SHIFT) - 1);
+    }
+}
+
+/* The count of the parameters if none has the slot. */
+static uint32_t parameter_of_slot(const AmdLaunch *vertex, uint32_t slot)
+{
+    uint32_t index = 0;
+    while (index < vertex->parameters.count && vertex->parameters.items[index].slot != slot)
+        index++;
+    return index;
+}
+
+/* Only the primitive ID can belong to the primitive, and it is the last attribute. */
+static void link_attribute(AmdDriver *driver, const AmdProgram *vertex, unsigned index, uint32_t slot)
+{
+    uint32_t *values = driver->registers.values, *control = &values[REG_SPI_PS_INPUT_CNTL + index];
+    uint32_t parameter = parameter_of_slot(&vertex->object.launch, slot);
+    uint32_t config = values[REG_SPI_VS_OUT_CONFIG];
+    if (parameter == vertex->object.launch.parameters.count) {
+        *control = AMD_INPUT_NO_PARAMETER;
+    } else if (slot != AMD_SLOT_PRIMITIVE_ID || !amd_get_bits(config, AMD_PRIM_EXPORT_COUNT)) {
+        *control |= parameter;
+    } else if (driver->object->chip->has_attribute_ring) {
+        *control = parameter | AMD_INPUT_PRIM_ATTR;
+    } else {
+        *control = parameter;
+        values[REG_SPI_PS_IN_CONTROL] +=
+            amd_put_bits(1, AMD_NUM_PRIM_INTERP) - amd_put_bits(1, AMD_NUM_INTERP);
+    }
+}
+
+void amd_program_pixel_state(AmdDriver *driver, const AmdProgram *vertex)
+{
+    AmdRegisters *registers = &driver->registers;
+    const AmdLaunch *launch = &driver->object->launch;
+    bool per_sample = registers->values[REG_PA_SC_MODE_CNTL_1] & AMD_PS_ITER_SAMPLE;
+    uint32_t runs = per_sample ? MAX(driver->launch->samples, 1) : 1;
+    write_register(registers, REG_DB_EQAA, amd_put_bits(highest_bit(runs), AMD_PS_ITER_SAMPLES));
+    if (vertex && vertex->object.chip != driver->object->chip)
+        fail(driver->device->context, STATUS_INVALID,
+             "the stages of a draw are for different chips, %s and %s", vertex->object.chip->name,
+             driver->object->chip->name);
+    write_register(registers, REG_SPI_VS_OUT_CONFIG,
+                   vertex ? vertex->registers.values[REG_SPI_VS_OUT_CONFIG]
+                          : amd_put_bits(SLOT_LOCATIONS - 1, AMD_VS_EXPORT_COUNT));
+    for (unsigned i = 0; i < launch->parameters.count; i++) {
+        uint32_t slot = launch->parameters.items[i].slot;
+        if (slot == AMD_SLOT_POINT_COORD)
+            continue;
+        if (vertex)
+            link_attribute(driver, vertex, i, slot);
+        else
+            registers->values[REG_SPI_PS_INPUT_CNTL + i] |= i;
+    }
+}
+
+void amd_name_outputs(const Program *program, Outputs *vertex)
+{
+    const AmdLaunch *launch = &((const AmdProgram *)program->code)->object.launch;
+    Outputs parameters = *vertex;
+    memset(vertex->slots, 0, SLOT_LOCATIONS * sizeof(vertex->slots[0]));
+    vertex->slots[AMDSIM_SLOT_ID_PARAMETERS][0] = 0;
+    for (unsigned i = 0; i < launch->parameters.count; i++)
+        if (launch->parameters.items[i].slot < SLOT_LOCATIONS)
+            memcpy(vertex->slots[launch->parameters.items[i].slot], parameters.slots[i],
+                   sizeof(parameters.slots[i]));
+}
+
+void amd_place_inputs(const Program *program, Outputs *vertex)
+{
+    const AmdLaunch *launch = &((const AmdProgram *)program->code)->object.launch;
+    Outputs named = *vertex;
+    vertex->slots[AMDSIM_SLOT_ID_PARAMETERS][0] = 0;
+    for (unsigned i = 0; i < launch->parameters.count; i++) {
+        uint32_t slot = launch->parameters.items[i].slot;
+        if (slot < SLOT_COUNT)
+            memcpy(vertex->slots[i], named.slots[slot], sizeof(named.slots[slot]));
+        vertex->slots[AMDSIM_SLOT_ID_PARAMETERS][0] |= (uint32_t)(slot == AMD_SLOT_PRIMITIVE_ID) << i;
+    }
+}
+
+/* The shader numbers its captures by vertex ID, so each run of consecutive indices is a draw of its own. It
+ * is described as part of a list with as many vertices to an instance. */
+static void draw_runs(const void *data, const Executor *executor, void *self, VertexBatch *batch)
+{
+    const AmdRegister *range = data;
+    (void)executor;
+    for (uint32_t first = 0; first < batch->count;) {
+        VertexBatch run = *batch;
+        run.count = 0;
+        run.outputs += first;
+        for (uint32_t lane = first;
+             lane < batch->count &&
+             (!batch->feedback_count || batch->indices[lane] == batch->indices[first] + run.count);
+             lane++)
+            run.indices[run.count++] = batch->indices[lane];
+        uint32_t start = batch->feedback_first + first;
+        uint32_t skipped = run.indices[0] - run.base_vertex + (run.instance - run.base_instance) * run.count;
+        uint32_t captured = MIN(MAX(batch->feedback_count, first) - first, run.count);
+        const uint32_t words[] = {start - skipped, run.count, batch->feedback_count ? start + captured : 0};
+        amdsim_draw_with_user_data(self, &run, *range, words, COUNT_OF(words));
+        first += run.count;
+    }
+}
+
+void amd_split_draw_for_feedback(const AmdDriver *driver, ShaderStage *stage)
+{
+    const AmdLaunch *launch = &driver->object->launch;
+    for (uint32_t i = 0; i < launch->args.count; i++) {
+        if (launch->args.items[i].kind != AMD_ARG_FEEDBACK_RANGE)
+            continue;
+        AmdRegister *range = NEW(&driver->device->context->scratch, AmdRegister);
+        *range = amd_user_data(driver, launch->args.items[i].sgpr);
+        StreamOut out = launch_stream_out(driver->launch, &driver->object->interface);
+        stage->feedback_room = stream_out_room(&out);
+        wrap_vertex_stage(driver->device, stage, draw_runs, range);
+        return;
+    }
+}

@@ -1,0 +1,43 @@
+/* What the files of the driver for AMD chips share. docs/amd-abi.md is its contract. */
+#ifndef SHOAL_RUNTIME_AMD_DRIVER_H
+#define SHOAL_RUNTIME_AMD_DRIVER_H
+
+#include "amd/isa/object.h"
+#include "runtime/runtime.h"
+#include "sim/amd/amd_sim.h"
+
+typedef struct AmdProgram {
+    AmdObject object;
+    AmdRegisters registers; /* those that the object lists */
+    AmdsimCode *code;
+} AmdProgram;
+
+/* One stage of one launch, while it is being set up. */
+typedef struct AmdDriver {
+    Device *device;
+    const Launch *launch;
+    const AmdObject *object;
+    AmdRegisters registers;
+    uint64_t ring_address, ring_bytes; /* the attribute ring */
+} AmdDriver;
+
+/* amd_arguments.c. Memory is where short addresses reach, and lasts for the launch. */
+uint64_t amd_allocate(AmdDriver *driver, uint64_t size, const char *name);
+uint64_t amd_upload(AmdDriver *driver, const void *bytes, size_t size, const char *name);
+/* Writes to memory whatever the argument points to, and gives the words of its SGPRs. */
+void amd_make_argument(AmdDriver *driver, AmdArg arg, uint32_t words[4]);
+
+/* amd_driver.c */
+/* The register that a user SGPR is loaded from. */
+AmdRegister amd_user_data(const AmdDriver *driver, unsigned sgpr);
+
+/* amd_draws.c */
+void amd_program_vertex_state(AmdDriver *driver);
+/* Without a vertex shader, attribute n reads parameter n. */
+void amd_program_pixel_state(AmdDriver *driver, const AmdProgram *vertex);
+/* For a primitive shader, which has no hardware to count what it captures. */
+void amd_split_draw_for_feedback(const AmdDriver *driver, ShaderStage *stage);
+void amd_name_outputs(const Program *program, Outputs *vertex);
+void amd_place_inputs(const Program *program, Outputs *vertex);
+
+#endif

@@ -1,0 +1,233 @@
+/* What the hardware stages share: the program's address and resources, scratch, and the user SGPRs. The rules
+ * are from the manuals' "Initial Wave State" and from Mesa's RADV, radeonsi and ac_gpu_info.c. */
+#include "sim/amd/launcher.h"
+
+enum {
+    ADDRESS_SHIFT = 8,
+    LDS_GRANULE = 512,
+    MAX_LDS_BYTES = 65536,
+    SGPR_GRANULE = 8,
+    SHARED_VGPR_GRANULE = 8
+};
+enum { COMPUTE_USER_SGPRS = 16, USER_SGPR_MSB_WEIGHT = 32, FIRST_GS_USER_SGPR = 8 };
+
+/* clang-format off */
+#define BEFORE_GFX11 .scratch_granule = 1024, .pixel_lds_granule = 512, .has_export_flags = true
+#define GCN BEFORE_GFX11, .counts_sgprs = true, .has_step_rate = true, .needs_pixel_export = true
+#define SINCE_GFX9 .draw_user_sgprs = 32, .packs_viewport_with_layer = true
+#define SINCE_GFX10 SINCE_GFX9, .exports_32_ar_alpha_second = true
+#define SINCE_GFX10_3 \
+    SINCE_GFX10, .shared_vgpr_alignment = 8, .has_wave_id_in_group = true, .distances_use_side_bus = true
+
+static const LaunchRules RULES[AMD_GEN_COUNT] = {
+    [AMD_GFX8] = {GCN, .draw_user_sgprs = 16, .viewport_needs_reuse_off = true},
+    [AMD_GFX9] = {GCN, SINCE_GFX9, .has_unusable_rb_plus = true},
+    [AMD_GFX10] = {BEFORE_GFX11, SINCE_GFX10, .shared_vgpr_alignment = 4, .has_unusable_rb_plus = true},
+    [AMD_GFX10_3] = {BEFORE_GFX11, SINCE_GFX10_3},
+    [AMD_GFX11] = {SINCE_GFX10_3, .scratch_granule = 256, .pixel_lds_granule = 1024, .sets_flat_scratch = true,
+                   .packs_local_ids = true, .has_attribute_ring = true, .has_dual_source_targets = true,
+                   .has_dealloc_message = true},
+};
+
+/* Where a stage has each thing. One that it lacks is NO_FIELD. */
+typedef struct ProgramFields {
+    RegisterField code_low, code_high;
+    RegisterField vgprs, sgprs, float_mode, dx10_clamp, ieee_mode, mem_ordered, scratch_enable, user_sgprs;
+    RegisterField ring_waves, wave_bytes, wave_bytes_gfx11, ring_low, ring_high;
+    AmdRegister user_data;
+    RegisterField user_sgprs_msb, user_sgprs_msb_gfx9, shared_vgprs, wgp_mode, lds;
+} ProgramFields;
+
+#define PROGRAM(low, high, rsrc1, rsrc2, tmpring, base, user_data) \
+    low##__DATA, high##__MEM_BASE, rsrc1##__VGPRS, rsrc1##__SGPRS, rsrc1##__FLOAT_MODE, rsrc1##__DX10_CLAMP, \
+    rsrc1##__IEEE_MODE, rsrc1##__MEM_ORDERED, rsrc2##__SCRATCH_EN, rsrc2##__USER_SGPR, tmpring##__WAVES, \
+    tmpring##__WAVESIZE, tmpring##__WAVESIZE_GFX11, base##_LO__DATA, base##_HI__MEM_BASE, REG_##user_data
+
+#define DRAW_PROGRAM(code, stage) \
+    PROGRAM(SPI_SHADER_PGM_LO_##code, SPI_SHADER_PGM_HI_##code, SPI_SHADER_PGM_RSRC1_##stage, \
+            SPI_SHADER_PGM_RSRC2_##stage, SPI_TMPRING_SIZE, SPI_GFX_SCRATCH_BASE, SPI_SHADER_USER_DATA_##stage), \
+    .user_sgprs_msb = SPI_SHADER_PGM_RSRC2_##stage##__USER_SGPR_MSB, \
+    .shared_vgprs = SPI_SHADER_PGM_RSRC2_##stage##__SHARED_VGPR_CNT
+
+static const ProgramFields PROGRAMS[] = {
+    [HW_STAGE_CS] = {PROGRAM(COMPUTE_PGM_LO, COMPUTE_PGM_HI, COMPUTE_PGM_RSRC1, COMPUTE_PGM_RSRC2,
+                             COMPUTE_TMPRING_SIZE, COMPUTE_DISPATCH_SCRATCH_BASE, COMPUTE_USER_DATA),
+                     .shared_vgprs = COMPUTE_PGM_RSRC3__SHARED_VGPR_CNT,
+                     .wgp_mode = COMPUTE_PGM_RSRC1__WGP_MODE, .lds = COMPUTE_PGM_RSRC2__LDS_SIZE},
+    [HW_STAGE_VS] = {DRAW_PROGRAM(VS, VS), .user_sgprs_msb_gfx9 = SPI_SHADER_PGM_RSRC2_VS__USER_SGPR_MSB_GFX9},
+    [HW_STAGE_GS] = {DRAW_PROGRAM(ES, GS), .wgp_mode = SPI_SHADER_PGM_RSRC1_GS__WGP_MODE,
+                     .lds = SPI_SHADER_PGM_RSRC2_GS__LDS_SIZE},
+    [HW_STAGE_PS] = {DRAW_PROGRAM(PS, PS), .user_sgprs_msb_gfx9 = SPI_SHADER_PGM_RSRC2_PS__USER_SGPR_MSB_GFX9,
+                     .lds = SPI_SHADER_PGM_RSRC2_PS__EXTRA_LDS_SIZE},
+};
+/* clang-format on */
+
+static uint64_t read_address(const RegisterReader *reader, RegisterField low, RegisterField high)
+{
+    return (read_field(reader, low) | (uint64_t)read_field(reader, high) << 32) << ADDRESS_SHIFT;
+}
+
+static void decode_registers(const RegisterReader *reader, const ProgramFields *fields, Launcher *launcher)
+{
+    const LaunchRules *rules = launcher->rules;
+    WaveConfig *config = &launcher->config;
+    config->vgprs = (read_field(reader, fields->vgprs) + 1) * (config->wave_size == 32 ? 8 : 4);
+    config->shared_vgprs = read_field(reader, fields->shared_vgprs) * SHARED_VGPR_GRANULE;
+    if (config->shared_vgprs) {
+        require_state(reader, config->wave_size == 64, "SHARED_VGPR_CNT is for wave64 alone");
+        config->vgprs = round_up(config->vgprs, rules->shared_vgpr_alignment);
+    }
+    require_state(reader, config->vgprs + config->shared_vgprs <= 256, "a wave has at most 256 VGPRs");
+    config->sgprs = rules->counts_sgprs ? (read_field(reader, fields->sgprs) + 1) * SGPR_GRANULE : 128;
+}
+
+static void decode_scratch(const RegisterReader *reader, const ProgramFields *fields, Launcher *launcher)
+{
+    WaveConfig *config = &launcher->config;
+    launcher->has_scratch = read_field(reader, fields->scratch_enable);
+    if (!launcher->has_scratch)
+        return;
+    uint32_t granules = read_field(reader, fields->wave_bytes) | read_field(reader, fields->wave_bytes_gfx11);
+    if (!granules)
+        return;
+    require_state(reader, read_field(reader, fields->ring_waves) >= config->wave_count,
+                  "TMPRING_SIZE has too few WAVES for a workgroup, which would never start");
+    config->scratch_per_wave = (uint64_t)granules * launcher->rules->scratch_granule;
+    config->scratch_address = launcher->rules->sets_flat_scratch
+                                  ? read_address(reader, fields->ring_low, fields->ring_high)
+                                  : reader->registers->scratch_ring;
+    require_state(reader,
+                  memory_find(&reader->device->memory, config->scratch_address,
+                              config->scratch_per_wave * config->wave_count),
+                  "the scratch ring is not all in memory");
+}
+
+static unsigned first_user_sgpr(HardwareStage stage)
+{
+    return stage == HW_STAGE_GS ? FIRST_GS_USER_SGPR : 0;
+}
+
+static void decode_user_sgprs(const RegisterReader *reader, const ProgramFields *fields, Launcher *launcher)
+{
+    HardwareStage stage = launcher->config.stage;
+    unsigned msb =
+        read_field(reader, fields->user_sgprs_msb) | read_field(reader, fields->user_sgprs_msb_gfx9);
+    unsigned count = read_field(reader, fields->user_sgprs) + msb * USER_SGPR_MSB_WEIGHT;
+    unsigned first = first_user_sgpr(stage);
+    if (count > (stage == HW_STAGE_CS ? COMPUTE_USER_SGPRS : launcher->rules->draw_user_sgprs))
+        amdsim_refuse_launch(reader, "%u user SGPRs are more than the hardware loads", count);
+    for (unsigned i = 0; i < count; i++) {
+        launcher->sgprs[first + i] = reader->registers->values[fields->user_data + i];
+        launcher->sgprs_given |= (uint64_t)reader->registers->written[fields->user_data + i] << (first + i);
+    }
+    launcher->first_system_sgpr = first + count;
+}
+
+void amdsim_decode_program(const RegisterReader *reader, Launcher *launcher)
+{
+    WaveConfig *config = &launcher->config;
+    const ProgramFields *fields = &PROGRAMS[config->stage];
+    launcher->rules = &RULES[reader->gen];
+    config->code_address = read_address(reader, fields->code_low, fields->code_high);
+    require_state(reader, memory_region(&reader->device->memory, config->code_address),
+                  "PGM_LO and PGM_HI point at no memory");
+    /* Addresses are canonical: the 48th bit fills those above it. */
+    config->code_address = (uint64_t)sign_extend(config->code_address, 48);
+    config->float_mode = read_field(reader, fields->float_mode);
+    config->dx10_clamp = read_field(reader, fields->dx10_clamp);
+    config->ieee_mode = read_field(reader, fields->ieee_mode);
+    config->wgp_mode = read_field(reader, fields->wgp_mode);
+    config->mem_ordered = read_field(reader, fields->mem_ordered);
+    config->lds_bytes = read_field(reader, fields->lds) *
+                        (config->stage == HW_STAGE_PS ? launcher->rules->pixel_lds_granule : LDS_GRANULE);
+    require_state(reader, config->lds_bytes <= MAX_LDS_BYTES, "LDS_SIZE is more than 64 KiB");
+    decode_registers(reader, fields, launcher);
+    decode_scratch(reader, fields, launcher);
+    decode_user_sgprs(reader, fields, launcher);
+}
+
+/* What the dispatcher and the fixed function are told. */
+static ShaderStage describe_stage(const RegisterReader *reader, const Launcher *launcher)
+{
+    ShaderStage stage = {.wave_size = launcher->config.wave_size};
+    if (launcher->config.stage == HW_STAGE_CS) {
+        for (unsigned i = 0; i < 3; i++)
+            stage.groups[i] = amdsim_read_register(reader, REG_COMPUTE_DIM_X + i);
+    } else if (launcher->config.stage == HW_STAGE_PS) {
+        stage.early_tests = launcher->pixel.tests_early;
+        stage.per_sample = launcher->pixel.sample_runs > 1;
+        stage.slots_written = launcher->pixel.slots_written;
+    } else {
+        stage.clip_mask = launcher->vertex.clip_distances;
+        stage.cull_mask = launcher->vertex.cull_distances;
+        stage.feedback_room = launcher->vertex.streamout.capacity;
+    }
+    return stage;
+}
+
+ShaderStage amdsim_start(Device *device, const char *chip_name, Stage kind, const AmdRegisters *registers,
+                         AmdsimCode *code)
+{
+    const AmdChip *chip = amd_find_chip(chip_name);
+    RegisterReader reader = {device, chip_name, chip->gen, registers};
+    Launcher *launcher = NEW(&device->context->scratch, Launcher);
+    amdsim_check_registers(&reader);
+    if (kind == STAGE_COMPUTE)
+        amdsim_decode_compute(&reader, launcher);
+    else if (kind == STAGE_VERTEX)
+        amdsim_decode_vertex(&reader, launcher);
+    else
+        amdsim_decode_pixel(&reader, launcher);
+    ShaderStage stage = describe_stage(&reader, launcher);
+    amdsim_attach_core(device, chip, &launcher->config, launcher, code, &stage);
+    return stage;
+}
+
+static bool gets_scratch_offset(const Launcher *launcher)
+{
+    return launcher->has_scratch && !launcher->rules->sets_flat_scratch;
+}
+
+void amdsim_require_inputs_fit(const RegisterReader *reader, const Launcher *launcher, unsigned sgprs,
+                               unsigned vgprs)
+{
+    require_state(reader, sgprs + gets_scratch_offset(launcher) <= launcher->config.sgprs,
+                  "the system SGPRs go beyond the declared count");
+    require_state(reader, vgprs <= launcher->config.vgprs, "the input VGPRs go beyond the declared count");
+}
+
+void amdsim_start_wave(Wave *wave, uint64_t exec)
+{
+    const Launcher *launcher = launcher_of(wave);
+    amdsim_wave_reset(wave, exec);
+    FOR_LANES (sgpr, launcher->sgprs_given)
+        set_sgpr(wave, sgpr, defined(launcher->sgprs[sgpr]));
+}
+
+void amdsim_give_user_data(Wave *wave, AmdRegister reg, uint32_t value)
+{
+    const Launcher *launcher = launcher_of(wave);
+    unsigned first = first_user_sgpr(launcher->config.stage),
+             index = reg - PROGRAMS[launcher->config.stage].user_data;
+    if (index < launcher->first_system_sgpr - first)
+        set_sgpr(wave, first + index, defined(value));
+}
+
+void amdsim_give_scratch_offset(Wave *wave, unsigned sgpr)
+{
+    const Launcher *launcher = launcher_of(wave);
+    if (gets_scratch_offset(launcher))
+        set_sgpr(wave, sgpr, defined((uint32_t)(wave->index * launcher->config.scratch_per_wave)));
+}
+
+void amdsim_execute_export(Wave *wave)
+{
+    Graphics *graphics = wave->machine->graphics;
+    unsigned target = wave->step->instr.target;
+    require(wave, graphics != NULL, "a compute shader cannot export");
+    if (graphics->vertices)
+        amdsim_export_from_vertices(wave, graphics);
+    else
+        amdsim_export_from_pixels(wave, graphics);
+    graphics->exported |= target < AMD_EXP_PARAM ? 1u << target : 0;
+}

@@ -1,0 +1,213 @@
+/* The wave launcher (SPI) and the export units: the launch registers of one hardware stage, decoded once, and
+ * what the files that start waves and take their exports share. */
+#ifndef SHOAL_SIM_AMD_LAUNCHER_H
+#define SHOAL_SIM_AMD_LAUNCHER_H
+
+#include "sim/amd/register_fields.h"
+#include "sim/amd/wave.h"
+
+enum { MAX_PARAMETERS = 32, MAX_POSITIONS = 4, COLOR_TARGETS = 8, MAX_STARTING_SGPRS = 40 };
+
+/* How a generation launches and exports. */
+typedef struct LaunchRules {
+    uint16_t scratch_granule;   /* the unit of WAVESIZE, in bytes */
+    uint16_t pixel_lds_granule; /* of EXTRA_LDS_SIZE */
+    uint8_t draw_user_sgprs;
+    uint8_t shared_vgpr_alignment;
+    bool counts_sgprs;
+    bool sets_flat_scratch; /* else a wave is told its offset in the ring */
+    bool packs_local_ids;
+    bool has_wave_id_in_group;
+    bool has_step_rate; /* a legacy vertex shader's v1 is the instance ID over VGT_INSTANCE_STEP_RATE_0 */
+    bool has_attribute_ring; /* and no legacy vertex shaders */
+    bool viewport_needs_reuse_off;
+    bool packs_viewport_with_layer;
+    bool distances_use_side_bus;
+    bool exports_32_ar_alpha_second;
+    bool has_export_flags; /* COMPR and VM, and the null target */
+    bool has_dual_source_targets;
+    bool has_dealloc_message;
+    bool needs_pixel_export;
+    bool has_unusable_rb_plus;
+} LaunchRules;
+
+typedef struct ComputeLaunch {
+    uint32_t size[3], lanes;
+    bool gives_group_id[3], gives_group_info, orders_appends;
+    uint32_t id_vgprs;
+    const uint32_t (*local_ids)[LANES]; /* `id_vgprs` rows for each wave */
+} ComputeLaunch;
+
+typedef struct Streamout {
+    bool gives_state;
+    uint32_t gives_offsets;                                        /* a bit for each buffer */
+    uint32_t offsets[FEEDBACK_BUFFERS], strides[FEEDBACK_BUFFERS]; /* in dwords; no stride if disabled */
+    uint32_t capacity;                                             /* in vertices */
+} Streamout;
+
+/* What SPI_VS_OUT_CONFIG has room for. */
+typedef struct Parameters {
+    uint32_t of_vertex, count; /* the vertex's come first */
+    uint32_t of_primitive;     /* a bit for each that may be the primitive's */
+} Parameters;
+
+typedef struct VertexLaunch {
+    uint32_t vertex_vgprs, primitive_vgprs;
+    uint32_t step_rate;
+    bool gives_primitive_id; /* else v2 means nothing */
+    bool reuses_provoking_vertex;
+    bool is_passthrough, needs_alloc_request;
+    Streamout streamout;
+    uint32_t position_count;
+    uint8_t position_slots[MAX_POSITIONS]; /* SLOT_POINT_SIZE stands for the miscellaneous vector */
+    bool uses_point_size, uses_layer, uses_viewport;
+    uint8_t clip_distances, cull_distances; /* a bit for each */
+    Parameters parameters;
+} VertexLaunch;
+
+typedef enum AttributeMode {
+    ATTRIBUTE_DEFAULT,
+    ATTRIBUTE_SMOOTH,
+    ATTRIBUTE_FLAT,
+    ATTRIBUTE_PASSTHROUGH,
+    ATTRIBUTE_PER_PRIMITIVE,
+} AttributeMode;
+
+/* One SPI_PS_INPUT_CNTL_n. */
+typedef struct PixelAttribute {
+    AttributeMode mode;
+    uint8_t parameter, default_value;
+    bool is_sprite, is_fp16;
+    uint32_t valid_bits;
+} PixelAttribute;
+
+typedef struct ColorExport {
+    uint8_t format, target, channels;
+} ColorExport;
+
+typedef struct PixelLaunch {
+    uint32_t inputs_loaded, inputs_placed; /* SPI_PS_INPUT_ENA and SPI_PS_INPUT_ADDR */
+    bool may_skip_centroids, is_facing_an_integer, is_position_at_sample;
+    uint32_t sample_runs; /* for each pixel */
+    uint32_t attribute_count;
+    PixelAttribute attributes[MAX_PARAMETERS];
+    uint8_t sprite_selects[4];
+    bool is_sprite_flipped;
+    uint32_t color_count;
+    ColorExport colors[COLOR_TARGETS];
+    uint32_t depth_format;
+    uint64_t slots_written;
+    bool has_export_space, may_kill, tests_early;
+} PixelLaunch;
+
+struct Launcher {
+    const LaunchRules *rules;
+    WaveConfig config;
+    bool has_scratch;
+    /* The SGPRs that come straight from registers, and the first after the user SGPRs. */
+    uint32_t sgprs[MAX_STARTING_SGPRS], first_system_sgpr;
+    uint64_t sgprs_given;
+    union {
+        ComputeLaunch compute;
+        VertexLaunch vertex;
+        PixelLaunch pixel;
+    };
+};
+
+/* What the wave of a draw that a core has in hand is working on. */
+struct Graphics {
+    VertexBatch *vertices;
+    FragmentBatch *fragments;
+    uint32_t primitives;
+    uint32_t exported; /* a bit for each target below the parameters */
+    bool allocated, finished;
+    uint32_t id_parameters; /* see AMDSIM_SLOT_ID_PARAMETERS */
+    uint64_t surviving;
+};
+
+/* launcher.c */
+/* Reads what every hardware stage has. `config.stage`, `wave_size` and `wave_count` are set. */
+void amdsim_decode_program(const RegisterReader *reader, Launcher *launcher);
+/* Stops the run unless the wave has room for what it starts with; `sgprs` counts no scratch offset. */
+void amdsim_require_inputs_fit(const RegisterReader *reader, const Launcher *launcher, unsigned sgprs,
+                               unsigned vgprs);
+/* Leaves every register undefined but for EXEC and those of `sgprs_given`. */
+void amdsim_start_wave(Wave *wave, uint64_t exec);
+/* In place of the value that the register had at the start of the launch. */
+void amdsim_give_user_data(Wave *wave, AmdRegister reg, uint32_t value);
+void amdsim_give_scratch_offset(Wave *wave, unsigned sgpr);
+
+/* compute_waves.c, vertex_registers.c and pixel_registers.c */
+void amdsim_decode_compute(const RegisterReader *reader, Launcher *launcher);
+void amdsim_decode_vertex(const RegisterReader *reader, Launcher *launcher);
+void amdsim_decode_pixel(const RegisterReader *reader, Launcher *launcher);
+Parameters amdsim_decode_parameters(const RegisterReader *reader, const LaunchRules *rules);
+/* The first VGPR of a bit of SPI_PS_INPUT_ADDR; of PS_INPUT_COUNT, how many there are. */
+unsigned amdsim_pixel_input_vgpr(uint32_t inputs_placed, unsigned input);
+
+/* vertex_waves.c and pixel_exports.c */
+void amdsim_export_from_vertices(Wave *wave, Graphics *graphics);
+void amdsim_export_from_pixels(Wave *wave, Graphics *graphics);
+/* Checks the exports of a wave that has ended, and discards the pixels that it killed. */
+void amdsim_finish_pixel_exports(const Wave *wave, const Graphics *graphics, uint64_t covered);
+
+typedef enum PixelInput {
+    PS_PERSP_SAMPLE,
+    PS_PERSP_CENTER,
+    PS_PERSP_CENTROID,
+    PS_PERSP_PULL_MODEL,
+    PS_LINEAR_SAMPLE,
+    PS_LINEAR_CENTER,
+    PS_LINEAR_CENTROID,
+    PS_LINE_STIPPLE,
+    PS_POS_X,
+    PS_POS_Y,
+    PS_POS_Z,
+    PS_POS_W,
+    PS_FRONT_FACE,
+    PS_ANCILLARY,
+    PS_SAMPLE_COVERAGE,
+    PS_POS_FIXED,
+    PS_INPUT_COUNT,
+} PixelInput;
+
+typedef enum ExportFormat {
+    EXPORT_ZERO,
+    EXPORT_32_R,
+    EXPORT_32_GR,
+    EXPORT_32_AR,
+    EXPORT_FP16,
+    EXPORT_UNORM16,
+    EXPORT_SNORM16,
+    EXPORT_UINT16,
+    EXPORT_SINT16,
+    EXPORT_32_ABGR,
+} ExportFormat;
+
+static inline const Launcher *launcher_of(const Wave *wave)
+{
+    return wave->machine->launcher;
+}
+
+static inline void require(const Wave *wave, bool holds, const char *complaint)
+{
+    if (!holds)
+        amdsim_fault(wave, FAULT_CODE, "%s", complaint);
+}
+
+/* A lane's nth exported word; one that is not enabled is zero. */
+static inline Word exported(const Wave *wave, unsigned lane, unsigned index)
+{
+    unsigned code = wave->step->instr.src[index];
+    return code == AMD_OFF ? defined(0) : get_vgpr(wave, code, lane);
+}
+
+static inline uint32_t exported_value(const Wave *wave, unsigned lane, unsigned index)
+{
+    Word word = exported(wave, lane, index);
+    if (word.undefined)
+        amdsim_require_defined(wave, word_bits(word), "the value exported");
+    return word.value;
+}
+
+#endif

@@ -1,0 +1,176 @@
+/* Decoding the registers of a legacy vertex shader or a primitive shader (NGG). Where Mesa's drivers always
+ * program a field with another and no manual says what would happen otherwise, the run stops. */
+#include "sim/amd/launcher.h"
+
+enum { ES_STAGE_REAL = 2, GS_SCENARIO_A = 1, FORMAT_1COMP = 1, FORMAT_4COMP = 4, RING_SHIFT = 16 };
+
+static void decode_streamout(const RegisterReader *reader, Streamout *streamout)
+{
+    streamout->gives_state = read_field(reader, SPI_SHADER_PGM_RSRC2_VS__SO_EN);
+    for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
+        streamout->gives_offsets |= read_field(reader, SPI_SHADER_PGM_RSRC2_VS__SO_BASE0_EN + i) << i;
+    if (!read_field(reader, VGT_STRMOUT_CONFIG__STREAMOUT_0_EN))
+        return;
+    streamout->capacity = UINT32_MAX;
+    FOR_LANES (i, read_field(reader, VGT_STRMOUT_BUFFER_CONFIG__STREAM_0_BUFFER_EN)) {
+        uint32_t size = amdsim_read_field_of(reader, VGT_STRMOUT_BUFFER_SIZE__DATA, i);
+        uint32_t offset = streamout->offsets[i] =
+            amdsim_read_field_of(reader, VGT_STRMOUT_BUFFER_OFFSET__DATA, i);
+        uint32_t stride = streamout->strides[i] =
+            amdsim_read_field_of(reader, VGT_STRMOUT_VTX_STRIDE__STRIDE, i);
+        if (stride)
+            streamout->capacity = MIN(streamout->capacity, (MAX(size, offset) - offset) / stride);
+    }
+}
+
+static void decode_legacy(const RegisterReader *reader, Launcher *launcher)
+{
+    VertexLaunch *vertex = &launcher->vertex;
+    require_state(reader, amdsim_fields[SPI_SHADER_PGM_LO_VS__DATA].generations >> reader->gen & 1,
+                  "this chip has no legacy vertex shaders");
+    require_state(reader, !read_field(reader, VGT_SHADER_STAGES_EN__ES_EN),
+                  "a legacy ES stage is not simulated");
+    launcher->config.stage = HW_STAGE_VS;
+    launcher->config.wave_size = read_field(reader, VGT_SHADER_STAGES_EN__VS_W32_EN) ? 32 : 64;
+    amdsim_decode_program(reader, launcher);
+    vertex->vertex_vgprs = read_field(reader, SPI_SHADER_PGM_RSRC1_VS__VGPR_COMP_CNT) + 1;
+    if (launcher->rules->has_step_rate && vertex->vertex_vgprs > 1)
+        vertex->step_rate = read_field(reader, VGT_INSTANCE_STEP_RATE_0__DATA);
+    uint32_t mode = read_field(reader, VGT_GS_MODE__MODE);
+    require_state(reader, mode <= GS_SCENARIO_A, "a legacy GS stage is not simulated");
+    vertex->gives_primitive_id =
+        read_field(reader, VGT_PRIMITIVEID_EN__PRIMITIVEID_EN) && mode == GS_SCENARIO_A;
+    decode_streamout(reader, &vertex->streamout);
+    unsigned sgprs = 2 * vertex->streamout.gives_state + count_bits(vertex->streamout.gives_offsets);
+    amdsim_require_inputs_fit(reader, launcher, launcher->first_system_sgpr + sgprs, vertex->vertex_vgprs);
+}
+
+/* A subgroup is always one wave here, so its limits must allow for that. */
+static void check_subgroup_size(const RegisterReader *reader, unsigned wave_size)
+{
+    static const RegisterField LIMITS[] = {
+        GE_CNTL__PRIM_GRP_SIZE_GFX10,
+        GE_CNTL__VERT_GRP_SIZE,
+        GE_CNTL__PRIMS_PER_SUBGRP,
+        GE_CNTL__VERTS_PER_SUBGRP,
+        GE_CNTL__PRIM_GRP_SIZE,
+        VGT_GS_ONCHIP_CNTL__ES_VERTS_PER_SUBGRP,
+        VGT_GS_ONCHIP_CNTL__GS_PRIMS_PER_SUBGRP,
+        VGT_GS_ONCHIP_CNTL__GS_INST_PRIMS_IN_SUBGRP,
+        GE_MAX_OUTPUT_PER_SUBGROUP__MAX_VERTS_PER_SUBGROUP,
+    };
+    for (size_t i = 0; i < COUNT_OF(LIMITS); i++) {
+        const FieldRow *row = &amdsim_fields[LIMITS[i]];
+        if (row->generations >> reader->gen & 1 && read_field(reader, LIMITS[i]) < wave_size)
+            amdsim_refuse_launch(reader, "%s is less than a wave, which is not simulated", row->name);
+    }
+    require_state(reader, read_field(reader, GE_NGG_SUBGRP_CNTL__PRIM_AMP_FACTOR) == 1,
+                  "PRIM_AMP_FACTOR must be 1 without a geometry shader");
+}
+
+static void decode_primitive_shader(const RegisterReader *reader, Launcher *launcher)
+{
+    enum { FIRST_VERTEX_VGPR = 5 };
+    VertexLaunch *vertex = &launcher->vertex;
+    WaveConfig *config = &launcher->config;
+    require_state(reader, read_field(reader, VGT_SHADER_STAGES_EN__ES_EN) == ES_STAGE_REAL,
+                  "a primitive shader needs ES_EN to be ES_STAGE_REAL");
+    require_state(reader, read_field(reader, SPI_SHADER_IDX_FORMAT__IDX0_EXPORT_FORMAT) == FORMAT_1COMP,
+                  "SPI_SHADER_IDX_FORMAT must be 1COMP");
+    config->stage = HW_STAGE_GS;
+    config->wave_size = read_field(reader, VGT_SHADER_STAGES_EN__GS_W32_EN) ? 32 : 64;
+    amdsim_decode_program(reader, launcher);
+    check_subgroup_size(reader, config->wave_size);
+    vertex->is_passthrough = read_field(reader, VGT_SHADER_STAGES_EN__PRIMGEN_PASSTHRU_EN);
+    vertex->needs_alloc_request =
+        !vertex->is_passthrough || !read_field(reader, VGT_SHADER_STAGES_EN__PRIMGEN_PASSTHRU_NO_MSG);
+    vertex->primitive_vgprs = read_field(reader, SPI_SHADER_PGM_RSRC1_GS__GS_VGPR_COMP_CNT) + 1;
+    vertex->vertex_vgprs = read_field(reader, SPI_SHADER_PGM_RSRC2_GS__ES_VGPR_COMP_CNT) + 1;
+    vertex->gives_primitive_id = true;
+    vertex->reuses_provoking_vertex = !read_field(reader, VGT_PRIMITIVEID_EN__NGG_DISABLE_PROVOK_REUSE);
+    bool has_ring = launcher->rules->has_attribute_ring;
+    const AmdRegister pair[2] = {has_ring ? REG_SPI_SHADER_PGM_LO_GS : REG_SPI_SHADER_USER_DATA_ADDR_LO_GS,
+                                 has_ring ? REG_SPI_SHADER_PGM_HI_GS : REG_SPI_SHADER_USER_DATA_ADDR_HI_GS};
+    for (unsigned i = 0; i < 2; i++) {
+        launcher->sgprs[i] = reader->registers->values[pair[i]];
+        launcher->sgprs_given |= (uint64_t)reader->registers->written[pair[i]] << i;
+    }
+    if (has_ring) {
+        config->ring_address = (uint64_t)read_field(reader, SPI_ATTRIBUTE_RING_BASE__DATA) << RING_SHIFT;
+        config->ring_bytes = (uint64_t)(read_field(reader, SPI_ATTRIBUTE_RING_SIZE__MEM_SIZE) + 1)
+                             << RING_SHIFT;
+        require_state(reader, memory_find(&reader->device->memory, config->ring_address, config->ring_bytes),
+                      "the attribute ring is not all in memory");
+    }
+    amdsim_require_inputs_fit(reader, launcher, launcher->first_system_sgpr,
+                              FIRST_VERTEX_VGPR + vertex->vertex_vgprs);
+}
+
+/* The vectors that PA_CL_VS_OUT_CNTL enables follow the position with no gaps. */
+static void decode_positions(const RegisterReader *reader, Launcher *launcher)
+{
+    VertexLaunch *vertex = &launcher->vertex;
+    bool has_misc = read_field(reader, PA_CL_VS_OUT_CNTL__VS_OUT_MISC_VEC_ENA);
+    unsigned count = 0, distances = 0;
+    vertex->position_slots[count++] = SLOT_POSITION;
+    if (has_misc)
+        vertex->position_slots[count++] = SLOT_POINT_SIZE;
+    for (unsigned i = 0; i < 2; i++) {
+        if (read_field(reader, PA_CL_VS_OUT_CNTL__VS_OUT_CCDIST0_VEC_ENA + i)) {
+            vertex->position_slots[count++] = (uint8_t)(SLOT_DISTANCE_0 + i);
+            distances |= 15u << 4 * i;
+        }
+    }
+    vertex->position_count = count;
+    for (unsigned i = 0; i < MAX_POSITIONS; i++)
+        require_state(reader,
+                      read_field(reader, SPI_SHADER_POS_FORMAT__POS0_EXPORT_FORMAT + i) ==
+                          (i < count ? FORMAT_4COMP : 0),
+                      "SPI_SHADER_POS_FORMAT does not have just the vectors that PA_CL_VS_OUT_CNTL enables");
+
+    vertex->uses_point_size = read_field(reader, PA_CL_VS_OUT_CNTL__USE_VTX_POINT_SIZE);
+    vertex->uses_layer = read_field(reader, PA_CL_VS_OUT_CNTL__USE_VTX_RENDER_TARGET_INDX);
+    vertex->uses_viewport = read_field(reader, PA_CL_VS_OUT_CNTL__USE_VTX_VIEWPORT_INDX);
+    vertex->clip_distances = (uint8_t)read_field(reader, PA_CL_VS_OUT_CNTL__CLIP_DIST_ENA);
+    vertex->cull_distances = (uint8_t)read_field(reader, PA_CL_VS_OUT_CNTL__CULL_DIST_ENA);
+    require_state(reader,
+                  has_misc || !(vertex->uses_point_size || vertex->uses_layer || vertex->uses_viewport),
+                  "PA_CL_VS_OUT_CNTL uses the miscellaneous vector but does not enable it");
+    require_state(reader, !((vertex->clip_distances | vertex->cull_distances) & ~distances),
+                  "PA_CL_VS_OUT_CNTL uses a distance but does not enable its vector");
+    require_state(reader,
+                  read_field(reader, PA_CL_VS_OUT_CNTL__VS_OUT_MISC_SIDE_BUS_ENA) ||
+                      !(has_misc || (launcher->rules->distances_use_side_bus && count > 1)),
+                  "these position exports need VS_OUT_MISC_SIDE_BUS_ENA");
+    if (vertex->uses_viewport && launcher->rules->viewport_needs_reuse_off)
+        require_state(reader, read_field(reader, VGT_REUSE_OFF__REUSE_OFF),
+                      "a viewport index needs VGT_REUSE_OFF");
+}
+
+/* VS_EXPORT_COUNT cannot say none. With no parameter of the vertex, RADV leaves the first unused on gfx11,
+ * and before that gives it to the primitive. */
+Parameters amdsim_decode_parameters(const RegisterReader *reader, const LaunchRules *rules)
+{
+    if (read_field(reader, SPI_VS_OUT_CONFIG__NO_PC_EXPORT))
+        return (Parameters){0};
+    uint32_t of_vertex = read_field(reader, SPI_VS_OUT_CONFIG__VS_EXPORT_COUNT) + 1;
+    uint32_t count = of_vertex + read_field(reader, SPI_VS_OUT_CONFIG__PRIM_EXPORT_COUNT);
+    require_state(reader, count <= MAX_PARAMETERS, "SPI_VS_OUT_CONFIG counts more than 32 parameters");
+    bool may_have_first = of_vertex == 1 && count > 1 && !rules->has_attribute_ring;
+    return (Parameters){of_vertex, count,
+                        (uint32_t)(low_mask(count) & ~low_mask(of_vertex)) | may_have_first};
+}
+
+void amdsim_decode_vertex(const RegisterReader *reader, Launcher *launcher)
+{
+    VertexLaunch *vertex = &launcher->vertex;
+    launcher->config.wave_count = 1;
+    if (read_field(reader, VGT_SHADER_STAGES_EN__PRIMGEN_EN))
+        decode_primitive_shader(reader, launcher);
+    else
+        decode_legacy(reader, launcher);
+    decode_positions(reader, launcher);
+    vertex->parameters = amdsim_decode_parameters(reader, launcher->rules);
+    require_state(reader, launcher->config.stage == HW_STAGE_GS || !vertex->parameters.of_primitive,
+                  "only a primitive shader has a PRIM_EXPORT_COUNT");
+}

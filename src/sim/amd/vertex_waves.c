@@ -1,0 +1,291 @@
+/* What a vertex wave starts with, and what becomes of its exports. */
+#include "sim/amd/launcher.h"
+
+/* Where fields start in a primitive shader's SGPRs (gs_tg_info, merged_wave_info), in a legacy wave's
+ * streamout_config, and in M0 for GS_ALLOC_REQ. */
+enum {
+    GROUP_VERTICES_SHIFT = 12,
+    GROUP_PRIMITIVES_SHIFT = 22,
+    WAVE_PRIMITIVES_SHIFT = 8,
+    WAVE_COUNT_SHIFT = 28
+};
+enum { STREAMOUT_VERTICES_SHIFT = 16, REQUEST_PRIMITIVES_SHIFT = 12 };
+
+/* A primitive as it is exported: three vertex indices, each with an edge flag above it. */
+enum { VERTEX_INDEX_BITS = 10, EDGE_FLAGS = 1 << 9 | 1 << 19 | 1 << 29 };
+
+/* The stand-in for the first primitive's ID: a signalling NaN that no varying is likely to be. */
+enum { FIRST_PRIMITIVE_ID = 0x7fa1d000 };
+
+/* The attribute ring holds a parameter of 32 vertices together. A wave's part starts at some offset. */
+enum { RING_GROUP = 32, RING_START = 1024, RING_UNIT = 512, PARAMETER_BYTES = 16 };
+
+enum { PRIMITIVE_ID_VGPR = 2, INSTANCE_ID_VGPR = 3, NGG_FIRST_VERTEX_VGPR = 5 };
+
+static uint32_t corner(const Graphics *graphics, unsigned primitive, unsigned i)
+{
+    return (3 * primitive + i) % graphics->vertices->count;
+}
+
+static uint32_t connectivity(const Graphics *graphics, unsigned lane)
+{
+    uint32_t word = 0;
+    for (unsigned i = 0; i < 3; i++)
+        word |= corner(graphics, lane, i) << VERTEX_INDEX_BITS * i;
+    return word;
+}
+
+static void give_to_all(Wave *wave, unsigned vgpr, unsigned count, uint32_t value)
+{
+    uint32_t values[LANES];
+    for (unsigned lane = 0; lane < LANES; lane++)
+        values[lane] = value;
+    amdsim_set_lanes(wave, AMD_VGPR + vgpr, low_mask(count), values);
+}
+
+static void give_primitive_ids(Wave *wave, unsigned count, unsigned lanes_each)
+{
+    uint32_t values[LANES];
+    for (unsigned lane = 0; lane < LANES; lane++)
+        values[lane] = FIRST_PRIMITIVE_ID + lane / lanes_each;
+    amdsim_set_lanes(wave, AMD_VGPR + PRIMITIVE_ID_VGPR, low_mask(count), values);
+}
+
+static void give_vertex_ids(Wave *wave, const VertexBatch *batch, unsigned first)
+{
+    const VertexLaunch *vertex = &launcher_of(wave)->vertex;
+    uint32_t values[LANES], instance = batch->instance - batch->base_instance;
+    for (unsigned lane = 0; lane < LANES; lane++)
+        values[lane] = batch->indices[lane] - batch->base_vertex;
+    amdsim_set_lanes(wave, AMD_VGPR + first, low_mask(batch->count), values);
+    if (vertex->step_rate)
+        give_to_all(wave, 1, batch->count, instance / vertex->step_rate);
+    if (vertex->vertex_vgprs > INSTANCE_ID_VGPR)
+        give_to_all(wave, first + INSTANCE_ID_VGPR, batch->count, instance);
+}
+
+/* Outside the passthrough mode the indices have 16 bits each, in v0 and v1, and v3 has the edge flags. */
+static void give_primitives(Wave *wave, const Graphics *graphics)
+{
+    const VertexLaunch *vertex = &launcher_of(wave)->vertex;
+    uint32_t first[LANES] = {0}, second[LANES] = {0}, count = graphics->primitives;
+    for (unsigned lane = 0; lane < count; lane++) {
+        first[lane] = vertex->is_passthrough ? connectivity(graphics, lane)
+                                             : corner(graphics, lane, 0) | corner(graphics, lane, 1) << 16;
+        second[lane] = corner(graphics, lane, 2);
+    }
+    amdsim_set_lanes(wave, AMD_VGPR, low_mask(count), first);
+    if (vertex->primitive_vgprs > 1 && !vertex->is_passthrough)
+        amdsim_set_lanes(wave, AMD_VGPR + 1, low_mask(count), second);
+    if (vertex->primitive_vgprs > PRIMITIVE_ID_VGPR)
+        give_primitive_ids(wave, count, 1);
+}
+
+static uint8_t *ring_entry(const Wave *wave, unsigned lane, unsigned parameter)
+{
+    const VertexLaunch *vertex = &launcher_of(wave)->vertex;
+    size_t count = vertex->parameters.count;
+    return wave->machine->ring + RING_START +
+           ((lane / RING_GROUP * count + parameter) * RING_GROUP + lane % RING_GROUP) * PARAMETER_BYTES;
+}
+
+static void start_primitive_wave(Wave *wave, const Graphics *graphics)
+{
+    enum { GROUP_INFO = 2, WAVE_INFO, RING_OFFSET = 5 };
+    uint32_t count = graphics->vertices->count, primitives = graphics->primitives;
+    /* The shader must work out EXEC for itself. */
+    amdsim_start_wave(wave, 1);
+    set_sgpr(wave, GROUP_INFO, defined(count << GROUP_VERTICES_SHIFT | primitives << GROUP_PRIMITIVES_SHIFT));
+    set_sgpr(wave, WAVE_INFO, defined(count | primitives << WAVE_PRIMITIVES_SHIFT | 1 << WAVE_COUNT_SHIFT));
+    amdsim_give_scratch_offset(wave, RING_OFFSET);
+    if (launcher_of(wave)->rules->has_attribute_ring) {
+        set_sgpr(wave, RING_OFFSET, defined(RING_START / RING_UNIT));
+        memset(ring_entry(wave, 0, 0), 0,
+               (size_t)(ring_entry(wave, round_up(count, RING_GROUP), 0) - ring_entry(wave, 0, 0)));
+    }
+    give_primitives(wave, graphics);
+    give_vertex_ids(wave, graphics->vertices, NGG_FIRST_VERTEX_VGPR);
+}
+
+static void start_legacy_wave(Wave *wave, const VertexBatch *batch)
+{
+    const VertexLaunch *vertex = &launcher_of(wave)->vertex;
+    const Streamout *streamout = &vertex->streamout;
+    unsigned next = launcher_of(wave)->first_system_sgpr;
+    amdsim_start_wave(wave, low_mask(batch->count));
+    if (streamout->gives_state) {
+        set_sgpr(wave, next++, defined(batch->feedback_count << STREAMOUT_VERTICES_SHIFT));
+        set_sgpr(wave, next++, defined(batch->feedback_first));
+    }
+    FOR_LANES (buffer, streamout->gives_offsets)
+        set_sgpr(wave, next++, defined(streamout->offsets[buffer]));
+    amdsim_give_scratch_offset(wave, next);
+    give_vertex_ids(wave, batch, 0);
+    if (vertex->gives_primitive_id && vertex->vertex_vgprs > PRIMITIVE_ID_VGPR)
+        give_primitive_ids(wave, batch->count, 3);
+}
+
+static uint32_t get_word(const uint8_t *bytes)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof(word));
+    return word;
+}
+
+static void read_attribute_ring(const Wave *wave, Graphics *graphics)
+{
+    const VertexLaunch *vertex = &launcher_of(wave)->vertex;
+    VertexBatch *batch = graphics->vertices;
+    for (unsigned lane = 0; lane < batch->count; lane++)
+        for (unsigned i = 0; i < vertex->parameters.of_vertex; i++)
+            memcpy(batch->outputs[lane].slots[i], ring_entry(wave, lane, i), PARAMETER_BYTES);
+    for (unsigned i = vertex->parameters.of_vertex; i < vertex->parameters.count; i++) {
+        bool has_ids = true;
+        for (unsigned lane = 0; lane < graphics->primitives; lane++)
+            has_ids &= get_word(ring_entry(wave, lane, i)) == FIRST_PRIMITIVE_ID + lane;
+        graphics->id_parameters |= (uint32_t)has_ids << i;
+    }
+}
+
+/* A parameter of the vertices has the IDs if each primitive's first vertex does, and serves no other. */
+static void mark_id_parameters(const VertexLaunch *vertex, Graphics *graphics)
+{
+    VertexBatch *batch = graphics->vertices;
+    for (unsigned i = 0; i < vertex->parameters.of_vertex && !vertex->reuses_provoking_vertex; i++) {
+        size_t found = 0;
+        while (found < graphics->primitives &&
+               batch->outputs[3 * found].slots[i][0] == FIRST_PRIMITIVE_ID + found)
+            found++;
+        graphics->id_parameters |= (uint32_t)(found == graphics->primitives) << i;
+    }
+    for (unsigned lane = 0; lane < batch->count; lane++)
+        batch->outputs[lane].slots[AMDSIM_SLOT_ID_PARAMETERS][0] = graphics->id_parameters;
+}
+
+void amdsim_draw_with_user_data(void *self, VertexBatch *batch, AmdRegister first, const uint32_t *values,
+                                unsigned count)
+{
+    Machine *machine = self;
+    Wave *wave = machine->waves;
+    const Launcher *launcher = machine->launcher;
+    bool is_ngg = launcher->config.stage == HW_STAGE_GS;
+    Graphics graphics = {.vertices = batch, .primitives = divide_up(batch->count, 3)};
+    if (is_ngg)
+        start_primitive_wave(wave, &graphics);
+    else
+        start_legacy_wave(wave, batch);
+    for (unsigned i = 0; i < count; i++)
+        amdsim_give_user_data(wave, first + i, values[i]);
+    machine->graphics = &graphics;
+    amdsim_run_waves(machine);
+    machine->graphics = NULL;
+    require(wave,
+            graphics.finished &&
+                (graphics.exported >> AMD_EXP_POS & 15) == low_mask(launcher->vertex.position_count),
+            "the wave ends without all of its position exports, the last marked done");
+    require(wave, !is_ngg || graphics.exported >> AMD_EXP_PRIM & 1,
+            "the wave ends without exporting its primitives");
+    if (launcher->rules->has_attribute_ring)
+        read_attribute_ring(wave, &graphics);
+    mark_id_parameters(&launcher->vertex, &graphics);
+}
+
+void amdsim_run_vertices(Machine *machine, VertexBatch *batch)
+{
+    amdsim_draw_with_user_data(machine, batch, REG_COUNT, NULL, 0);
+}
+
+void amdsim_send_message(Wave *wave)
+{
+    const Launcher *launcher = launcher_of(wave);
+    Graphics *graphics = wave->machine->graphics;
+    if (wave->step->instr.imm == AMD_MSG_DEALLOC_VGPRS && launcher->rules->has_dealloc_message)
+        return;
+    require(wave, wave->step->instr.imm == AMD_MSG_GS_ALLOC_REQ && launcher->config.stage == HW_STAGE_GS,
+            "this message is not simulated here");
+    require(wave, launcher->vertex.needs_alloc_request,
+            "with PRIMGEN_PASSTHRU_NO_MSG the room is already allocated");
+    uint64_t request = amdsim_require_defined(wave, word_bits(get_sgpr(wave, AMD_M0)), "M0");
+    require(wave,
+            !graphics->allocated &&
+                request == (graphics->vertices->count | graphics->primitives << REQUEST_PRIMITIVES_SHIFT),
+            "M0 must ask, once, for the group's vertices and primitives");
+    graphics->allocated = true;
+}
+
+static void export_primitives(Wave *wave, const Graphics *graphics)
+{
+    require(wave,
+            launcher_of(wave)->config.stage == HW_STAGE_GS && wave->step->instr.done &&
+                wave->exec == low_mask(graphics->primitives),
+            "the primitive export must be done, by exactly the primitives' lanes");
+    FOR_LANES (lane, wave->exec)
+        require(wave, (exported_value(wave, lane, 0) & ~EDGE_FLAGS) == connectivity(graphics, lane),
+                "the primitive is not the one that came in");
+}
+
+static void export_miscellany(const Wave *wave, unsigned lane, Outputs *outputs)
+{
+    const Launcher *launcher = launcher_of(wave);
+    uint32_t z = exported(wave, lane, 2).value;
+    if (launcher->vertex.uses_point_size)
+        outputs->slots[SLOT_POINT_SIZE][0] = exported_value(wave, lane, 0);
+    if (launcher->vertex.uses_layer)
+        outputs->slots[SLOT_LAYER][0] = z & UINT16_MAX;
+    if (launcher->vertex.uses_viewport)
+        outputs->slots[SLOT_VIEWPORT][0] =
+            launcher->rules->packs_viewport_with_layer ? z >> 16 : exported(wave, lane, 3).value;
+}
+
+static void export_position(Wave *wave, Graphics *graphics, unsigned slot)
+{
+    VertexBatch *batch = graphics->vertices;
+    bool is_last = wave->step->instr.done;
+    require(wave, wave->exec == low_mask(batch->count) && !graphics->finished,
+            "positions must be exported by exactly the vertices' lanes, before done");
+    require(wave, !launcher_of(wave)->rules->has_attribute_ring || !is_last || !has_pending_stores(wave),
+            "hazard: the last position export needs a wait on vscnt for the attribute stores");
+    graphics->finished = is_last;
+    for (unsigned lane = 0; lane < batch->count; lane++) {
+        if (slot == SLOT_POINT_SIZE) {
+            export_miscellany(wave, lane, &batch->outputs[lane]);
+            continue;
+        }
+        for (unsigned i = 0; i < 4; i++)
+            batch->outputs[lane].slots[slot][i] =
+                slot == SLOT_POSITION ? exported_value(wave, lane, i) : exported(wave, lane, i).value;
+    }
+}
+
+static void export_parameter(Wave *wave, Graphics *graphics, unsigned parameter)
+{
+    const Launcher *launcher = launcher_of(wave);
+    const VertexLaunch *vertex = &launcher->vertex;
+    VertexBatch *batch = graphics->vertices;
+    require(wave, parameter < vertex->parameters.count && !launcher->rules->has_attribute_ring,
+            "the launch state has no such export");
+    if (vertex->parameters.of_primitive >> parameter & 1) {
+        bool has_ids = !(low_mask(graphics->primitives) & ~wave->exec);
+        for (unsigned lane = 0; has_ids && lane < graphics->primitives; lane++) {
+            Word word = exported(wave, lane, 0);
+            has_ids = word.value == FIRST_PRIMITIVE_ID + lane && !word.undefined;
+        }
+        graphics->id_parameters |= (uint32_t)has_ids << parameter;
+    }
+    FOR_LANES (i, wave->step->instr.enable)
+        FOR_LANES (lane, wave->exec & low_mask(batch->count))
+            batch->outputs[lane].slots[parameter][i] = exported(wave, lane, i).value;
+}
+
+void amdsim_export_from_vertices(Wave *wave, Graphics *graphics)
+{
+    const VertexLaunch *vertex = &launcher_of(wave)->vertex;
+    unsigned target = wave->step->instr.target;
+    require(wave, graphics->allocated || !vertex->needs_alloc_request, "an export comes before GS_ALLOC_REQ");
+    if (target == AMD_EXP_PRIM)
+        export_primitives(wave, graphics);
+    else if (target - AMD_EXP_POS < vertex->position_count)
+        export_position(wave, graphics, vertex->position_slots[target - AMD_EXP_POS]);
+    else
+        export_parameter(wave, graphics, target - AMD_EXP_PARAM);
+}
