@@ -50,7 +50,9 @@ static void add_dummy_move(FlatCode *code)
     const PhysOperand first = {CLASS_FULL, 2, 0};
     struct FileUse *use = &code->shader->file_use[FILE_FIBER];
     use->used = MAX(use->used, 2);
-    adreno_append(code, adreno_make_move(code->shader, first, first));
+    Instr *move = adreno_make_move(code->shader, first, first);
+    adreno_fields(move)->type = adreno_fields(move)->source_type = ADRENO_TYPE_F32;
+    adreno_append(code, move);
 }
 
 static void end_block(FlatCode *code, Block *block, const BranchPlan *plan)
