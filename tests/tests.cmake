@@ -1,5 +1,6 @@
 # Tests are found by their place and name:
-#   unit/NAME_test.c    a cmocka program; other C files in unit/ are helpers that each may link
+#   unit/NAME_test.c    a cmocka program; other C files in unit/ are helpers that each may link.
+#                       If it defines __wrap_F, the product's calls of F go there
 #   ir/**/NAME.ir       text IR whose `; RUN:` lines are shell commands, usually ending in FileCheck
 #   **/NAME.test        the same for anything else, with `RUN:` lines
 #   **/NAME_test.py     a Python program; it exits 77 when it has to skip
@@ -29,6 +30,10 @@ foreach(source ${programs})
   add_executable(${name} ${source})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
   target_link_libraries(${name} PRIVATE shoal_test_helpers)
+  file(STRINGS ${source} wrappers REGEX "^[A-Za-z].* \\*?__wrap_")
+  string(REGEX MATCHALL "__wrap_[a-z0-9_]+" wrappers "${wrappers}")
+  list(TRANSFORM wrappers REPLACE "^__wrap_" "LINKER:--wrap=")
+  target_link_options(${name} PRIVATE ${wrappers})
   shoal_test(unit/${name} ${name})
 endforeach()
 

@@ -1,4 +1,5 @@
 /* From allocated IR to the object: runs the passes on flat code, and completes the launch state. */
+#include "adreno/isa/registers.h"
 #include "adreno/occupancy.h"
 #include "adreno/passes/assemble.h"
 #include "adreno/pipeline.h"
@@ -73,7 +74,7 @@ void adreno_emit(Shader *shader, Compiled *compiled)
     SlotCounts counts = adreno_assemble(&code, live_regs, compiled);
     arena_rewind(&context->scratch, mark);
 
-    const AdrenoLaunch *launch = &adreno_backend(shader)->launch;
+    AdrenoLaunch *launch = &adreno_backend(shader)->launch;
     const NamedValue statistics[] = {{"nops", counts.nops},
                                      {"ss", counts.ss},
                                      {"sy", counts.sy},
@@ -96,6 +97,10 @@ void adreno_emit(Shader *shader, Compiled *compiled)
     AdrenoObject object = {adreno_chip(shader),        shader->interface,           *launch,
                            compiled->image.data,       shader->constant_data.items, compiled->code_bytes,
                            shader->constant_data.count};
+    if (!adreno_derive_registers(&context->arena, &object))
+        fail(context, STATUS_LIMIT, "the launch state does not fit the registers of %s",
+             shader->target->name);
+    launch->registers = object.launch.registers;
     Elf elf = adreno_object_to_elf(&context->arena, &object);
     compiled->launch = launch;
     compiled->launch_fields = adreno_launch_fields;

@@ -1,9 +1,84 @@
-/* Packing what a launch binds into the fields that sim/adreno/descriptor_fields.h names. */
-#include "runtime/adreno_descriptors.h"
+/* Writing descriptor sets in device memory. Fields and format numbers are facts from Mesa's
+ * a6xx_descriptors.xml and a6xx_enums.xml. */
+#include "runtime/adreno_driver.h"
 
-#include "sim/adreno/descriptor_fields.h"
+#include "sim/bit_field.h"
 
-enum { MAX_SLOTS = 1 << 16 };
+static const DescriptorField SRGB = {2, 1}, SWIZZLE = {4, 12}, LAST_LEVEL = {16, 4}, SAMPLES_LOG2 = {20, 2},
+                             FORMAT = {22, 8}, SWAP = {30, 2}, WIDTH = {32, 15}, HEIGHT = {47, 15},
+                             BUFFER_TEXELS = {32, 30}, STRUCT_TEXELS = {68, 12}, START_TEXELS = {80, 6},
+                             PITCH = {71, 22}, TYPE = {93, 3}, BASE_LOW = {128, 32}, BASE_HIGH = {160, 17},
+                             DEPTH = {177, 13};
+static const DescriptorField MIP_LINEAR = {0, 1}, MAGNIFY = {1, 2}, MINIFY = {3, 2},
+                             WRAPS[3] = {{5, 3}, {8, 3}, {11, 3}}, LOD_BIAS = {19, 13}, COMPARE = {33, 3},
+                             UNNORMALIZED = {37, 1}, MAX_LOD = {40, 12}, MIN_LOD = {52, 12},
+                             FAST_BORDER = {66, 2}, FAST_BORDER_ENABLE = {68, 1};
+
+enum { TYPE_1D, TYPE_2D, TYPE_CUBE, TYPE_3D, TYPE_BUFFER };
+enum { IDENTITY_SWIZZLE = 0 | 1 << 3 | 2 << 6 | 3 << 9, LOD_UNITS = 256, BUFFER_ALIGNMENT = 64 };
+enum { UNIFORM_SIZE_SHIFT = 49, MAX_UNIFORM_VEC4S = (1 << 15) - 1 };
+enum { MAX_SLOTS = 1 << 16, SLOT_WORDS = ADRENO_DESCRIPTOR_BYTES / 4, BINDLESS_DESCRIPTOR_64B = 3 };
+
+/* The hardware's format numbers, by the widths of the channels from bit 0 up. */
+static const struct {
+    uint8_t bits[4];
+    uint8_t unorm, snorm, uint, sint, real;
+} format_numbers[] = {
+    {{8}, 0x03, 0x04, 0x05, 0x06, 0},
+    {{8, 8}, 0x0f, 0x10, 0x11, 0x12, 0},
+    {{8, 8, 8}, 0x21, 0x22, 0x23, 0x24, 0},
+    {{8, 8, 8, 8}, 0x30, 0x32, 0x33, 0x34, 0},
+    {{16}, 0x15, 0x16, 0x18, 0x19, 0x17},
+    {{16, 16}, 0x43, 0x44, 0x46, 0x47, 0x45},
+    {{16, 16, 16}, 0x58, 0x59, 0x5b, 0x5c, 0x5a},
+    {{16, 16, 16, 16}, 0x60, 0x61, 0x63, 0x64, 0x62},
+    {{32}, 0, 0, 0x4b, 0x4c, 0x4a},
+    {{32, 32}, 0, 0, 0x68, 0x69, 0x67},
+    {{32, 32, 32}, 0, 0, 0x72, 0x73, 0x74},
+    {{32, 32, 32, 32}, 0, 0, 0x83, 0x84, 0x82},
+    {{4, 4, 4, 4}, 0x08, 0, 0, 0, 0},
+    {{5, 5, 5, 1}, 0x0a, 0, 0, 0, 0},
+    {{1, 5, 5, 5}, 0x0c, 0, 0, 0, 0},
+    {{5, 6, 5}, 0x0e, 0, 0, 0, 0},
+    {{10, 10, 10, 2}, 0x36, 0x39, 0x3a, 0x3b, 0},
+    {{11, 11, 10}, 0, 0, 0, 0, 0x42},
+    {{9, 9, 9}, 0, 0, 0, 0, 0x35},
+};
+
+/* For each SWAP, the channels from bit 0 up. */
+static const uint8_t channel_orders[4][4] = {{0, 1, 2, 3}, {2, 1, 0, 3}, {3, 0, 1, 2}, {3, 2, 1, 0}};
+
+static uint8_t format_number(const uint8_t bits[4], FormatType type)
+{
+    for (size_t i = 0; i < COUNT_OF(format_numbers); i++) {
+        const uint8_t numbers[] = {
+            [FORMAT_UNORM] = format_numbers[i].unorm, [FORMAT_SRGB] = format_numbers[i].unorm,
+            [FORMAT_SNORM] = format_numbers[i].snorm, [FORMAT_UINT] = format_numbers[i].uint,
+            [FORMAT_SINT] = format_numbers[i].sint,   [FORMAT_SFLOAT] = format_numbers[i].real,
+            [FORMAT_UFLOAT] = format_numbers[i].real, [FORMAT_USCALED] = format_numbers[i].uint,
+            [FORMAT_SSCALED] = format_numbers[i].sint};
+        if (memcmp(format_numbers[i].bits, bits, 4) == 0)
+            return numbers[type];
+    }
+    return 0;
+}
+
+AdrenoTexelFormat adreno_texel_format(const Format *format)
+{
+    for (uint32_t swap = 0; format && swap < 4; swap++) {
+        uint8_t bits[4];
+        uint32_t next = 0;
+        bool in_order = true;
+        for (unsigned i = 0; i < 4; i++) {
+            FormatChannel channel = format->channels[channel_orders[swap][i]];
+            in_order &= !channel.bits || channel.offset == next;
+            next += bits[i] = channel.bits;
+        }
+        if (in_order && format_number(bits, format->type))
+            return (AdrenoTexelFormat){format_number(bits, format->type), swap};
+    }
+    return (AdrenoTexelFormat){0};
+}
 
 static bool encode_texture(uint32_t *words, const Image *image, bool is_storage)
 {
@@ -13,10 +88,12 @@ static bool encode_texture(uint32_t *words, const Image *image, bool is_storage)
     const Format *format = format_from_id(image->format);
     uint32_t type = image->dim == DIM_CUBE && is_storage ? TYPE_2D : types[image->dim];
     uint64_t address = image->address;
-    words[0] = adrenosim_format_word(format);
-    if (!words[0])
+    AdrenoTexelFormat encoded = adreno_texel_format(format);
+    if (!encoded.number || format->type == FORMAT_USCALED || format->type == FORMAT_SSCALED)
         return false;
-    bool fits = put_field(words, SWIZZLE, IDENTITY_SWIZZLE) && put_field(words, TYPE, type);
+    bool fits = put_field(words, FORMAT, encoded.number) && put_field(words, SWAP, encoded.swap) &&
+                put_field(words, SRGB, format->type == FORMAT_SRGB) &&
+                put_field(words, SWIZZLE, IDENTITY_SWIZZLE) && put_field(words, TYPE, type);
     if (type == TYPE_BUFFER) {
         uint32_t start = address % BUFFER_ALIGNMENT;
         address -= start;
@@ -36,10 +113,9 @@ static bool encode_texture(uint32_t *words, const Image *image, bool is_storage)
            put_field(words, BASE_HIGH, address >> 32);
 }
 
-static void bind_texture(Context *context, DescriptorWords *slot, const Image *image, bool is_storage)
+static void bind_texture(Context *context, uint32_t *words, const Image *image, bool is_storage)
 {
-    *slot = (DescriptorWords){.kind = SLOT_IS_TEXTURE};
-    if (!encode_texture(slot->words, image, is_storage) || !adrenosim_texture_format(slot->words))
+    if (!encode_texture(words, image, is_storage))
         fail(context, STATUS_UNSUPPORTED,
              "no Adreno descriptor has this format, size or alignment (VkFormat %u, %u texels wide)",
              image->format, image->width);
@@ -52,10 +128,12 @@ static uint64_t fixed_point(float lod, DescriptorField field, bool is_signed)
     return (uint64_t)(int64_t)(scaled > lowest ? MIN(scaled, highest) : lowest) & low_mask(field.bits);
 }
 
-static void bind_sampler(DescriptorWords *slot, const Sampler *sampler)
+static void bind_sampler(uint32_t *words, const Sampler *sampler)
 {
-    *slot = (DescriptorWords){.kind = SLOT_IS_SAMPLER};
-    uint32_t *words = slot->words;
+    static const uint8_t wraps[] = {
+        [WRAP_REPEAT] = 0, [WRAP_EDGE] = 1, [WRAP_MIRROR] = 2, [WRAP_BORDER] = 3, [WRAP_MIRROR_EDGE] = 4};
+    static const uint8_t borders[] = {
+        [BORDER_TRANSPARENT_BLACK] = 0, [BORDER_OPAQUE_BLACK] = 1, [BORDER_OPAQUE_WHITE] = 3};
     put_field(words, MIP_LINEAR, sampler->mipmap);
     put_field(words, MAGNIFY, sampler->magnify);
     put_field(words, MINIFY, sampler->minify);
@@ -64,24 +142,20 @@ static void bind_sampler(DescriptorWords *slot, const Sampler *sampler)
     put_field(words, MAX_LOD, fixed_point(sampler->max_lod, MAX_LOD, false));
     put_field(words, COMPARE, sampler->compare);
     put_field(words, UNNORMALIZED, sampler->unnormalized);
-    put_field(words, BORDER, sampler->border);
+    put_field(words, FAST_BORDER, borders[sampler->border % COUNT_OF(borders)]);
+    put_field(words, FAST_BORDER_ENABLE, 1);
     for (unsigned axis = 0; axis < 3; axis++)
-        for (unsigned mode = 0; mode < COUNT_OF(wrap_modes); mode++)
-            put_field(words, WRAPS[axis], wrap_modes[mode] == sampler->wrap[axis] ? mode : 0);
+        put_field(words, WRAPS[axis], wraps[sampler->wrap[axis] % COUNT_OF(wraps)]);
 }
 
-DescriptorWords adreno_uniform_buffer_descriptor(uint64_t address, uint64_t size)
+uint64_t adreno_uniform_buffer_descriptor(uint64_t address, uint64_t size)
 {
-    DescriptorWords slot = {.kind = SLOT_IS_UNIFORM_BUFFER};
-    put_field(slot.words, UNIFORM_LOW, (uint32_t)address);
-    put_field(slot.words, UNIFORM_HIGH, address >> 32);
-    put_field(slot.words, UNIFORM_VEC4S, MIN((size + 15) / 16, low_mask(UNIFORM_VEC4S.bits)));
-    return slot;
+    return (address & MEMORY_ADDRESS_MASK) | MIN((size + 15) / 16, MAX_UNIFORM_VEC4S) << UNIFORM_SIZE_SHIFT;
 }
 
 /* The resource may name the format of the first descriptor; if not, its elements are the chip's.
  * Naming R16_UINT also asks for a range of whole words. */
-static void bind_storage_buffer(Context *context, const AdrenoChip *chip, DescriptorWords *slots,
+static void bind_storage_buffer(Context *context, const AdrenoChip *chip, uint32_t slots[2][SLOT_WORDS],
                                 const Resource *resource, const Descriptor *bound)
 {
     for (uint32_t i = 0; i < adreno_descriptor_slots(chip, resource->kind); i++) {
@@ -91,28 +165,28 @@ static void bind_storage_buffer(Context *context, const AdrenoChip *chip, Descri
         format = format ? format : format_from_layout(FORMAT_UINT, bits);
         Image image = {.address = bound->address, .format = format->id, .dim = DIM_BUFFER};
         image.width = (uint32_t)MIN((size + format->bytes - 1) / format->bytes, UINT32_MAX);
-        bind_texture(context, &slots[i], &image, true);
+        bind_texture(context, slots[i], &image, true);
     }
 }
 
-static void bind(Context *context, const AdrenoChip *chip, DescriptorWords *slots, const Resource *resource,
-                 const Descriptor *bound)
+static void bind(Context *context, const AdrenoChip *chip, uint32_t slots[2][SLOT_WORDS],
+                 const Resource *resource, const Descriptor *bound)
 {
     switch (resource->kind) {
     case RESOURCE_UNIFORM_BUFFER:
-        slots[0] = adreno_uniform_buffer_descriptor(bound->address, bound->size);
+        write_integer(slots[0], adreno_uniform_buffer_descriptor(bound->address, bound->size), 8);
         break;
     case RESOURCE_STORAGE_BUFFER:
         bind_storage_buffer(context, chip, slots, resource, bound);
         break;
     case RESOURCE_SAMPLER:
-        bind_sampler(&slots[0], &bound->sampler);
+        bind_sampler(slots[0], &bound->sampler);
         break;
     default:
         if (bound->image.format)
-            bind_texture(context, &slots[0], &bound->image, resource->kind == RESOURCE_STORAGE_IMAGE);
+            bind_texture(context, slots[0], &bound->image, resource->kind == RESOURCE_STORAGE_IMAGE);
         if (resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER)
-            bind_sampler(&slots[1], &bound->sampler);
+            bind_sampler(slots[1], &bound->sampler);
     }
 }
 
@@ -121,27 +195,50 @@ static uint64_t slot_of(const Resource *resource, uint32_t element)
     return (resource->offset + (uint64_t)element * resource->stride) / ADRENO_DESCRIPTOR_BYTES;
 }
 
-void adreno_write_sets(Context *context, const AdrenoObject *object, const Launch *launch,
-                       DescriptorTable sets[MAX_SETS])
+static uint64_t allocate_set(const AdrenoDriver *driver, uint32_t set, uint64_t slots)
 {
-    const Interface *interface = &object->interface;
-    const AdrenoChip *chip = object->chip;
+    bool is_compute = driver->kind == SHADER_COMPUTE;
+    uint64_t address =
+        memory_allocate(&driver->device->memory, slots * ADRENO_DESCRIPTOR_BYTES, "a descriptor set");
+    uint64_t base = address | BINDLESS_DESCRIPTOR_64B;
+    adreno_write_address(driver,
+                         set + (is_compute ? REG_SP_CS_BINDLESS_BASE_LO : REG_SP_GFX_BINDLESS_BASE_LO),
+                         set + (is_compute ? REG_SP_CS_BINDLESS_BASE_HI : REG_SP_GFX_BINDLESS_BASE_HI), base);
+    if (!driver->object->chip->has_a7xx_registers)
+        adreno_write_address(
+            driver, set + (is_compute ? REG_HLSQ_CS_BINDLESS_BASE_LO : REG_HLSQ_BINDLESS_BASE_LO),
+            set + (is_compute ? REG_HLSQ_CS_BINDLESS_BASE_HI : REG_HLSQ_BINDLESS_BASE_HI), base);
+    return address;
+}
+
+void adreno_write_sets(const AdrenoDriver *driver)
+{
+    enum { MOST_SETS = 8 };
+    Context *context = driver->device->context;
+    const Interface *interface = &driver->object->interface;
+    const AdrenoChip *chip = driver->object->chip;
+    uint64_t slots[MOST_SETS] = {0}, addresses[MOST_SETS] = {0};
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
-        uint64_t end = slot_of(resource, launch_array_length(launch, resource) - 1) +
+        uint64_t end = slot_of(resource, launch_array_length(driver->launch, resource) - 1) +
                        adreno_descriptor_slots(chip, resource->kind);
         if (resource->set >= chip->descriptor_sets || end > MAX_SLOTS)
             fail(context, STATUS_LIMIT, "set %u, binding %u is beyond the simulator's descriptors",
                  resource->set, resource->binding);
-        sets[resource->set].count = MAX(sets[resource->set].count, (uint32_t)end);
+        slots[resource->set] = MAX(slots[resource->set], end);
     }
-    for (DescriptorTable *set = sets; set < sets + MAX_SETS; set++)
-        set->slots = NEW_ARRAY(&context->scratch, DescriptorWords, set->count);
+    for (uint32_t set = 0; set < MOST_SETS; set++)
+        addresses[set] = slots[set] ? allocate_set(driver, set, slots[set]) : 0;
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
+        size_t size = (size_t)ADRENO_DESCRIPTOR_BYTES * adreno_descriptor_slots(chip, resource->kind);
         for (const Descriptor *bound = NULL;
-             (bound = launch_next_element(launch, interface, resource, bound));)
-            bind(context, chip, &sets[resource->set].slots[slot_of(resource, bound->element)], resource,
-                 bound);
+             (bound = launch_next_element(driver->launch, interface, resource, bound));) {
+            uint32_t words[2][SLOT_WORDS] = {0};
+            uint64_t address =
+                addresses[resource->set] + ADRENO_DESCRIPTOR_BYTES * slot_of(resource, bound->element);
+            bind(context, chip, words, resource, bound);
+            memcpy(device_bytes(driver->device, address, size), words, size);
+        }
     }
 }

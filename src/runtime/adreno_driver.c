@@ -1,158 +1,129 @@
-/* The driver for Adreno chips. Going by the object's launch state alone, it uploads the push constants, its
- * own parameters and the shader's data, and fills in the consts. docs/adreno-abi.md is its contract. */
-#include "runtime/adreno_descriptors.h"
+/* The driver for Adreno chips. It writes an object's registers as they are, and adds to them only what a
+ * launch or the link decides. */
+#include "runtime/adreno_driver.h"
+
 #include "runtime/drivers.h"
-#include "support/bits.h"
 
-/* Generation 6 has 128 bytes of push constants that all stages share, outside their own consts. */
-enum { SHARED_PUSH_FIRST = 4 * 504 };
+typedef struct LoadedShader {
+    AdrenoObject object;
+    const ChipModel *chip;
+    ShaderKind kind;
+    LaunchRegisters registers;
+    const uint8_t *code; /* padded to whole lines */
+    size_t code_size;
+    const DecodedShader *predecoded;
+} LoadedShader;
 
-/* One launch, while it is being set up. */
-typedef struct AdrenoDriver {
-    Device *device;
-    const Launch *launch;
-    const AdrenoChip *chip;
-    const Interface *interface;
-    const AdrenoLaunch *state;
-    AdrenosimSetup *setup;
-} AdrenoDriver;
-
-typedef struct UploadedBlock {
-    const uint8_t *bytes;
-    uint64_t size, address;
-} UploadedBlock;
-
-static UploadedBlock upload_block(AdrenoDriver *driver, const void *bytes, size_t size, const char *name)
+void adreno_write(const AdrenoDriver *driver, LaunchRegister reg, uint64_t fields)
 {
-    UploadedBlock block = {.size = size,
-                           .address = memory_allocate(&driver->device->memory, size / 64 * 64 + 64, name)};
-    uint8_t *copy = device_bytes(driver->device, block.address, size + 1);
-    block.bytes = size ? memcpy(copy, bytes, size) : copy;
-    return block;
+    ENSURE(driver->device->context, fields >> 32 == 0);
+    driver->registers->values[reg] |= (uint32_t)fields;
+    driver->registers->written[reg] = true;
 }
 
-static UploadedBlock upload_dwords(AdrenoDriver *driver, const uint32_t *dwords, uint32_t count,
-                                   const char *name)
+void adreno_write_address(const AdrenoDriver *driver, LaunchRegister low, LaunchRegister high,
+                          uint64_t address)
 {
-    Buffer bytes = {.arena = &driver->device->context->scratch};
-    for (uint32_t i = 0; i < count; i++)
-        buffer_integer(&bytes, dwords[i], 4);
-    return upload_block(driver, bytes.data, bytes.size, name);
+    adreno_write(driver, low, (uint32_t)address);
+    adreno_write(driver, high, (address & MEMORY_ADDRESS_MASK) >> 32);
 }
 
-static UploadedBlock upload_parameters(AdrenoDriver *driver, uint64_t data_address)
+static void write_stage_address(const AdrenoDriver *driver, LaunchRegister low, uint64_t address)
 {
-    const Launch *launch = driver->launch;
-    uint32_t parameters[ADRENO_PARAMETER_COUNT] = {
-        [ADRENO_PARAMETER_WAVE_SIZE] = driver->state->wave_size,
-        [ADRENO_PARAMETER_WAVE_SIZE_LOG2] = highest_bit(driver->state->wave_size),
-        [ADRENO_PARAMETER_DRAW_INDEX] = launch->draw_index,
-        [ADRENO_PARAMETER_BASE_VERTEX] = launch->base_vertex,
-        [ADRENO_PARAMETER_BASE_INSTANCE] = launch->base_instance,
-        [ADRENO_PARAMETER_VIEW_INDEX] = launch->view_index,
-        [ADRENO_PARAMETER_DATA_ADDRESS] = (uint32_t)data_address,
-        [ADRENO_PARAMETER_DATA_ADDRESS + 1] = (uint32_t)(data_address >> 32),
-        [ADRENO_PARAMETER_SAMPLES] = launch->samples,
-    };
-    memcpy(&parameters[ADRENO_PARAMETER_GROUP_COUNT], launch->groups, sizeof(launch->groups));
-    memcpy(&parameters[ADRENO_PARAMETER_WORKGROUP_SIZE], driver->interface->workgroup_size,
-           sizeof(launch->groups));
-    return upload_dwords(driver, parameters, ADRENO_PARAMETER_COUNT, "the driver's parameters");
+    adreno_write_address(driver, stage_register(driver->kind, low), stage_register(driver->kind, low + 1),
+                         address);
 }
 
-static void upload_consts(AdrenoDriver *driver, const AdrenoUpload *upload, const UploadedBlock *block)
+static void place_code(const AdrenoDriver *driver, const LoadedShader *shader)
 {
-    bool is_shared_push = upload->block == ADRENO_BLOCK_PUSH && upload->first >= SHARED_PUSH_FIRST &&
-                          driver->chip->has_shared_push_consts;
-    bool is_draw_parameters =
-        upload->block == ADRENO_BLOCK_PARAMETERS && driver->interface->stage == STAGE_VERTEX;
-    if (driver->chip->preamble_loads_consts && upload->block != ADRENO_BLOCK_PUSH && !is_draw_parameters)
-        device_fault(driver->device, FAULT_CODE,
-                     "the launch state: this chip's driver uploads only push constants and draw parameters");
-    if (upload->first + upload->count > (is_shared_push ? CONST_DWORDS : 4 * driver->state->const_vec4s))
-        device_fault(driver->device, FAULT_CODE,
-                     "the launch state: an upload goes beyond the declared consts");
-    for (uint32_t i = 0; i < upload->count; i++) {
-        uint64_t at = 4 * ((uint64_t)upload->start + i);
-        driver->setup->const_uploaded[upload->first + i] = true;
-        driver->setup->const_known[upload->first + i] = at < block->size;
-        driver->setup->consts[upload->first + i] =
-            at < block->size ? (uint32_t)read_integer(block->bytes + at, 4) : 0;
+    Device *device = driver->device;
+    uint64_t code = memory_allocate(&device->memory, shader->code_size, "the code");
+    memcpy(device_bytes(device, code, shader->code_size), shader->code, shader->code_size);
+    write_stage_address(driver, REG_SP_CS_BASE_LO, code);
+    /* On a chip this is SP_xS_PVT_MEM_SIZE for each core, up to gigabytes. The simulator touches none of it.
+     */
+    if (driver->registers->values[stage_register(driver->kind, REG_SP_CS_PVT_MEM_PARAM)])
+        write_stage_address(driver, REG_SP_CS_PVT_MEM_BASE_LO,
+                            memory_allocate(&device->memory, LINE_BYTES, "private memory"));
+}
+
+static void set_up_dispatch(const AdrenoDriver *driver)
+{
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint32_t groups = driver->launch->groups[axis];
+        uint32_t fibers = groups * driver->object->interface.workgroup_size[axis];
+        adreno_write(driver, REG_SP_CS_NDRANGE_1 + 2 * axis, fibers);
+        adreno_write(driver, REG_SP_CS_NDRANGE_2 + 2 * axis, 0);
+        adreno_write(driver, REG_SP_CS_KERNEL_GROUP_X + axis, 1);
+        adreno_write(driver, REG_CP_EXEC_CS + axis, groups);
     }
-}
-
-static void provide_blocks(AdrenoDriver *driver, const AdrenoObject *object)
-{
-    enum { PLAIN_BUFFERS = 16 };
-    const AdrenoLaunch *state = driver->state;
-    UploadedBlock blocks[ADRENO_BLOCK_COUNT];
-    blocks[ADRENO_BLOCK_IMMEDIATES] =
-        upload_dwords(driver, state->immediates.items, state->immediates.count, "the immediates");
-    blocks[ADRENO_BLOCK_PUSH] =
-        upload_block(driver, driver->launch->push, MAX_PUSH_BYTES, "the push constants");
-    blocks[ADRENO_BLOCK_DATA] = upload_block(driver, object->data, object->data_size, "the constant data");
-    blocks[ADRENO_BLOCK_PARAMETERS] = upload_parameters(driver, blocks[ADRENO_BLOCK_DATA].address);
-    for (uint32_t i = 0; i < state->uploads.count; i++)
-        upload_consts(driver, &state->uploads.items[i], &blocks[state->uploads.items[i].block]);
-    driver->setup->plain_buffers = (DescriptorTable){
-        NEW_ARRAY(&driver->device->context->scratch, DescriptorWords, PLAIN_BUFFERS), PLAIN_BUFFERS};
-    for (uint32_t i = 0; i < state->buffers.count; i++) {
-        const AdrenoBuffer *buffer = &state->buffers.items[i];
-        const UploadedBlock *block = &blocks[buffer->block];
-        uint64_t start = MIN(4 * (uint64_t)buffer->start, block->size);
-        if (buffer->index >= PLAIN_BUFFERS)
-            device_fault(driver->device, FAULT_CODE,
-                         "the launch state: there are 16 buffers outside the sets");
-        driver->setup->plain_buffers.slots[buffer->index] =
-            adreno_uniform_buffer_descriptor(block->address + start, block->size - start);
-    }
-}
-
-static void *new_machine(Device *device, const Program *program, const Launch *launch)
-{
-    const AdrenoObject *object = program->code;
-    void *machine = adrenosim_begin(device, object, launch);
-    AdrenosimSetup *setup = NEW(&device->context->scratch, AdrenosimSetup);
-    adreno_write_sets(device->context, object, launch, setup->sets);
-    provide_blocks(&(AdrenoDriver){device, launch, object->chip, &object->interface, &object->launch, setup},
-                   object);
-    adrenosim_bind(machine, setup);
-    return machine;
-}
-
-static void *the_machine(void *state, Core *core)
-{
-    (void)core;
-    return state;
-}
-
-static bool has_ended(void *self)
-{
-    (void)self;
-    return true;
 }
 
 static ShaderStage begin(Device *device, const Program *program, const Launch *launch,
                          const Program *neighbour)
 {
-    static const Executor executor = {the_machine, adrenosim_run_workgroup, has_ended, adrenosim_run_vertices,
-                                      adrenosim_run_fragments};
-    (void)neighbour;
-    ShaderStage stage = launch_stage(launch, program->interface, program->wave_size);
-    stage.executor = &executor;
-    stage.state = new_machine(device, program, launch);
-    stage.is_direct = true;
-    return stage;
+    const LoadedShader *shader = program->code;
+    LaunchRegisters registers = shader->registers;
+    const AdrenoDriver driver = {device, launch, &shader->object, shader->kind, &registers};
+    const LoadedShader *other = neighbour ? neighbour->code : NULL;
+    place_code(&driver, shader);
+    adreno_write_sets(&driver);
+    adreno_upload_blocks(&driver);
+    if (shader->kind == SHADER_COMPUTE)
+        set_up_dispatch(&driver);
+    else if (shader->kind == SHADER_VERTEX)
+        adreno_set_up_vertices(&driver, other ? &other->object : NULL);
+    else
+        adreno_set_up_fragments(&driver, other ? &other->object : NULL);
+    return adrenosim_begin(device, shader->chip, shader->kind, &registers, shader->predecoded);
+}
+
+static void name_outputs(const Program *program, Outputs *vertex)
+{
+    adreno_name_outputs(&((const LoadedShader *)program->code)->object, vertex);
+}
+
+static void place_inputs(const Program *program, Outputs *vertex)
+{
+    adreno_place_inputs(&((const LoadedShader *)program->code)->object, vertex);
+}
+
+static void take_registers(Context *context, LoadedShader *shader)
+{
+    const NamedValues *given = &shader->object.launch.registers;
+    for (const NamedValue *value = given->items; value < given->items + given->count; value++) {
+        LaunchRegister reg = adrenosim_find_register(value->name);
+        if (reg == REG_COUNT || (reg >= REG_CP_LOAD_STATE6 && reg <= REG_CP_LOAD_STATE6_LAST))
+            fail(context, STATUS_UNSUPPORTED, "the object sets a register that the simulator lacks: %.64s",
+                 value->name);
+        shader->registers.values[reg] = (uint32_t)value->value;
+        shader->registers.written[reg] = true;
+    }
 }
 
 Program *adreno_program_load(Context *context, const uint8_t *bytes, size_t size)
 {
-    static const ProgramDriver driver = {begin};
+    static const ProgramDriver driver = {begin, name_outputs, place_inputs};
+    static const ShaderKind kinds[] = {
+        [STAGE_COMPUTE] = SHADER_COMPUTE, [STAGE_VERTEX] = SHADER_VERTEX, [STAGE_FRAGMENT] = SHADER_FRAGMENT};
     Elf elf = elf_read(context, bytes, size);
-    AdrenoObject *object = NEW(&context->arena, AdrenoObject);
-    if (!adreno_object_from_elf(context, &elf, object))
+    LoadedShader *shader = NEW(&context->arena, LoadedShader);
+    const AdrenoObject *object = &shader->object;
+    if (!adreno_object_from_elf(context, &elf, &shader->object) ||
+        !(shader->chip = adrenosim_find_chip(object->chip->name)))
         fail(context, STATUS_UNSUPPORTED, "the object is for no chip that a simulator runs");
+    shader->kind = kinds[object->interface.stage];
+    take_registers(context, shader);
+
+    Buffer code = {.arena = &context->arena};
+    buffer_append(&code, object->code, object->code_size);
+    buffer_align(&code, 8 * ADRENO_LINE_WORDS);
+    shader->code = (const uint8_t *)code.data;
+    shader->code_size = code.size;
+    shader->predecoded =
+        adrenosim_predecode(context, shader->chip, shader->kind, &shader->registers, shader->code, code.size);
+
     Program *program = NEW(&context->arena, Program);
-    *program = (Program){&driver, &object->interface, object->launch.wave_size, object};
+    *program = (Program){&driver, &object->interface, object->launch.wave_size, shader};
     return program;
 }

@@ -5,8 +5,9 @@
 #include <stdarg.h>
 
 #include "adreno/isa/instr.h"
+#include "adreno/isa/launch.h"
 #include "runtime/runtime.h"
-#include "sim/adreno/adreno.h"
+
 #include "support/float_bits.h"
 
 #include <cmocka.h>
@@ -241,9 +242,9 @@ TEST(divergence)
     STOPS("(jp) is missing", IF_ELSE(JP, PLAIN));
     /* A load on one side leaves the other side's fibers of that register alone. */
     RUNS(BELOW(5), BRANCH(3), LOAD(R(4), R(0)), OP(JUMP, .offset = 2), MOV(R(4), I(9), JP), OP(NOP, JP));
-    STOPS("leaves the program", OP(JUMP, .offset = 2));
-    run.launch.branch_stack = 1;
-    STOPS("branch stack of 1", IF_ELSE(JP, JP));
+    STOPS("leaves the program", OP(JUMP, .offset = 16));
+    run.launch.branch_stack = 0;
+    STOPS("branch stack of 0", IF_ELSE(JP, JP));
 }
 
 TEST(predication)
@@ -263,8 +264,8 @@ TEST(declared_sizes)
     STOPS("r4.x is beyond the footprint", MOV(R(16), I(0), PLAIN));
     STOPS("hr8.x is beyond the footprint", ALU1(NOT_B, H(32), H(0), PLAIN));
     STOPS("const beyond", MOV(R(4), C(16), PLAIN));
-    STOPS("beyond the 16", OP(STP, 1, U32, .offset = 16, .src = {R(1), R(0)}));
-    STOPS("beyond the 16", OP(STL, 1, U32, .offset = 16, .src = {R(1), R(0)}));
+    STOPS("beyond the 512", OP(STP, 1, U32, .offset = 512, .src = {R(1), R(0)}));
+    STOPS("beyond the 2048", OP(STL, 1, U32, .offset = 2048, .src = {R(1), R(0)}));
     STOPS("not a multiple of 4", OP(STL, 1, U32, .offset = 2, .src = {R(1), R(0)}));
     STOPS("outside every buffer", GET(LDG, R(4), R(1)));
     STOPS("is bound in slot 1", OP(LDIB, BUFFER(0), .dst = {R(4)}, .src = {R(0), {0}, I(1)}));

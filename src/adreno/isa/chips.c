@@ -7,16 +7,17 @@
     .has_shared_push_consts = true
 
 #define SINCE_A660 \
+    .fibers_per_core = 4096, .has_lpac = true, .has_pc_dgen_so_cntl = true, \
     .buffer_element_bytes = 2, .has_storage_16bit = true, .has_scalar_alu = true, .has_getfiberid = true, \
     .has_quad_operations = true, .has_buffer_offsets = true, .predtf_nop_quirk = true, .prede_nop_quirk = true
 
 #define A7XX \
     SINCE_A660, .compute_const_vec4s = 512, .descriptor_sets = 8, .alu_delay = 2, .other_delay = 5, \
     .third_source_lag = 1, .all_cat3_lag = true, .opcode_groups = ADRENO_GROUPS, .has_early_preamble = true, \
-    .a1_holds_sampler = true, .ldg_a_counts_bytes = true
+    .a1_holds_sampler = true, .ldg_a_counts_bytes = true, .has_a7xx_registers = true
 
 const AdrenoChip adreno_chips[ADRENO_CHIP_COUNT] = {
-    {"a630", A6XX, .register_file = 96, .buffer_element_bytes = 4},
+    {"a630", A6XX, .register_file = 96, .buffer_element_bytes = 4, .fibers_per_core = 2048},
     {"a660", A6XX, SINCE_A660, .register_file = 64, .opcode_groups = ADRENO_GROUP_SAD | ADRENO_GROUP_DOT},
     {"a750", A7XX, .register_file = 96, .has_storage_8bit = true, .has_signed_dot = true,
      .has_64bit_atomics = true, .preamble_loads_consts = true, .alias_mova_quirk = true,

@@ -34,6 +34,7 @@ typedef struct AdrenoChip {
     uint16_t compute_const_vec4s; /* other stages have ADRENO_CONST_VEC4S */
     uint8_t descriptor_sets;
     uint8_t buffer_element_bytes; /* of a storage buffer's descriptor, and so the unit of resinfo */
+    uint16_t fibers_per_core;     /* that private memory must have room for */
 
     /* Slots between an ALU write and a read by the ALU at the same width, or by anything else. */
     uint8_t alu_delay, other_delay;
@@ -55,6 +56,11 @@ typedef struct AdrenoChip {
     /* Encodings. */
     bool a1_holds_sampler;   /* a texture instruction's a1.x has the sampler's index, not the texture's */
     bool ldg_a_counts_bytes; /* the register offset of ldg.a and stg.a is in bytes, not shifted dwords */
+
+    /* Launch registers. */
+    bool has_a7xx_registers;
+    bool has_lpac;            /* a second queue for compute, and with it second copies of some registers */
+    bool has_pc_dgen_so_cntl; /* degenerate primitives are captured only if this register says so */
 
     /* Errata, named as in Mesa's freedreno_devices.py: see docs/errata-adreno.md. */
     bool predtf_nop_quirk;        /* 5 idle slots must follow the second of predt and predf */

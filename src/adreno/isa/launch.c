@@ -2,6 +2,7 @@
 #include "adreno/isa/launch.h"
 
 #include "adreno/isa/instr.h"
+#include "adreno/isa/registers.h"
 #include "support/bits.h"
 
 enum { LAST_REGISTER = ADRENO_REG_SHARED_END - 1, CONST_DWORDS = 4 * ADRENO_CONST_VEC4S };
@@ -79,6 +80,7 @@ const NoteField adreno_launch_fields[] = {
     NOTE_RECORD_VEC(AdrenoLaunch, outputs, output_fields),
     NOTE_RECORD_VEC(AdrenoLaunch, varyings, varying_fields),
     NOTE_RECORD_VEC(AdrenoLaunch, prefetches, prefetch_fields),
+    NOTE_REGISTERS(AdrenoLaunch, registers),
     {0},
 };
 
@@ -137,5 +139,8 @@ bool adreno_object_from_elf(Context *context, const Elf *elf, AdrenoObject *obje
         object->data = data->data;
         object->data_size = data->size;
     }
+    /* The first release stored none. */
+    if (!object->launch.registers.count && !adreno_derive_registers(&context->arena, object))
+        fail(context, STATUS_INVALID, "the object's launch state does not fit the hardware's registers");
     return true;
 }

@@ -123,6 +123,7 @@ typedef struct AdrenoLaunch {
     VEC(AdrenoOutput) outputs;
     VEC(AdrenoVarying) varyings;
     VEC(AdrenoPrefetch) prefetches;
+    NamedValues registers; /* what follows from all the above and the Interface; see registers.h */
 } AdrenoLaunch;
 
 extern const NoteField adreno_launch_fields[];

@@ -162,12 +162,13 @@ static void add_input(Selector *s, Value *dest, bool half, unsigned count, bool 
     backend->input_units += round_up(ir_units(dest), 2);
 }
 
+/* A slot keeps the gaps between its components, so that one of the 32 entries of SP_VS_OUTPUT can send it. */
 static void place_varyings(Selector *s, const Needs *needs)
 {
     for (unsigned slot = 0; slot < VARYING_SLOTS; slot++) {
         for (unsigned component = 0; needs->components[slot] >> component; component++) {
             uint32_t position = s->launch->varyings.count;
-            if (!(needs->components[slot] >> component & 1))
+            if (component < lowest_bit(needs->components[slot]))
                 continue;
             if (position == ADRENO_MAX_VARYINGS)
                 fail(s->shader->context, STATUS_LIMIT, "more than %u input components", ADRENO_MAX_VARYINGS);

@@ -1,39 +1,47 @@
-/* The Adreno simulator: runs the instruction words of an object from its launch state alone, and stops
- * where hardware would silently go wrong. docs/adreno-simulator.md lists what it checks and assumes. */
+/* The Adreno simulator: runs a shader from the values of the launch registers and from device memory, and
+ * stops where hardware would silently go wrong. docs/adreno-simulator.md lists what it checks and assumes. */
 #ifndef SHOAL_SIM_ADRENO_ADRENO_H
 #define SHOAL_SIM_ADRENO_ADRENO_H
 
-#include "adreno/isa/launch.h"
 #include "sim/adreno/core.h"
-#include "sim/bindings.h"
 
-enum { MAX_SETS = 8 };
+enum { MAX_LOADS = 24 };
 
-/* Hardware knows a descriptor only by its words. The kind lets the simulator stop code that mistakes it. */
-typedef struct DescriptorWords {
-    SlotKind kind;
-    uint32_t words[ADRENO_DESCRIPTOR_BYTES / 4];
-} DescriptorWords;
+/* The elements of an array follow its first. */
+typedef enum LaunchRegister {
+#define REGISTER(name, elements, chips) REG_##name, REG_##name##_LAST = REG_##name + (elements)-1,
+#define MOVED_FIELD(...)
+#include "sim/adreno/launch_registers.def"
+    REG_COUNT,
+} LaunchRegister;
 
-typedef struct DescriptorTable {
-    DescriptorWords *slots;
-    uint32_t count;
-} DescriptorTable;
+/* What a command stream leaves for one stage. To read a register that it has not written is a fault. */
+typedef struct LaunchRegisters {
+    uint32_t values[REG_COUNT];
+    bool written[REG_COUNT];
+    struct {
+        const uint32_t *dwords;
+        uint32_t count;
+    } payloads[MAX_LOADS]; /* of the CP_LOAD_STATE6 packets */
+} LaunchRegisters;
 
-/* What the driver has set up for one launch. */
-typedef struct AdrenosimSetup {
-    DescriptorTable sets[MAX_SETS], plain_buffers;
-    uint32_t consts[CONST_DWORDS];
-    bool const_known[CONST_DWORDS];    /* it holds a defined value */
-    bool const_uploaded[CONST_DWORDS]; /* so it may be read even beyond the shader's declared consts */
-} AdrenosimSetup;
+/* A stage's own register, given the compute stage's. */
+static inline LaunchRegister stage_register(ShaderKind kind, LaunchRegister of_compute)
+{
+    return of_compute + kind * (REG_SP_VS_CNTL_0 - REG_SP_CS_CNTL_0);
+}
 
-/* Decodes and checks the words and the launch state. Returns the `state` of the others: the driver calls
- * adrenosim_bind() once, and the rest are those of an Executor. */
-void *adrenosim_begin(Device *device, const AdrenoObject *object, const Launch *launch);
-void adrenosim_bind(void *state, const AdrenosimSetup *setup);
-void adrenosim_run_workgroup(void *state, const uint32_t id[3]);
-void adrenosim_run_vertices(void *state, VertexBatch *batch);
-void adrenosim_run_fragments(void *state, FragmentBatch *batch);
+/* Takes "NAME" or "NAME[3]". REG_COUNT if there is no such register. */
+LaunchRegister adrenosim_find_register(const char *name);
+
+/* Decodes code ahead of its launches, into the context's arena. It only saves time: a launch uses the result
+ * if its own words and registers are the same. NULL if the code would stop a launch. */
+typedef struct DecodedShader DecodedShader;
+const DecodedShader *adrenosim_predecode(Context *context, const ChipModel *chip, ShaderKind kind,
+                                         const LaunchRegisters *registers, const uint8_t *code, size_t size);
+
+/* Checks the registers and runs the preamble. `predecoded` may be NULL. */
+ShaderStage adrenosim_begin(Device *device, const ChipModel *chip, ShaderKind kind,
+                            const LaunchRegisters *registers, const DecodedShader *predecoded);
 
 #endif

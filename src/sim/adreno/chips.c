@@ -4,14 +4,14 @@
     .max_waves = 16, .wave_granularity = 2, .branchstack_size = 256, .cs_shared_mem_size = 32 * 1024
 #define A6XX                                                                                                 \
     EVERY_CHIP, .generation = 6, .max_const_compute = 256, .max_sets = 5, .alu_to_alu = 3, .non_alu = 6,     \
-                .cat3_src2_read = 2, .mov_half_shared_quirk = true
+                .cat3_src2_read = 2, .mov_half_shared_quirk = true, .compute_lb_size = 40 * 1024
 #define SINCE_A660                                                                                           \
     .has_scalar_alu = true, .has_isam_v = true, .has_ssbo_imm_offsets = true, .predtf_nop_quirk = true,      \
-    .prede_nop_quirk = true
+    .prede_nop_quirk = true, .fibers_per_sp = 4096, .has_lpac = true, .has_pc_dgen_so_cntl = true
 #define A7XX                                                                                                 \
     EVERY_CHIP, SINCE_A660, .generation = 7, .max_const_compute = 512, .max_sets = 8, .alu_to_alu = 2,       \
                             .non_alu = 5, .cat3_src2_read = 1, .all_cat3_read_src2_late = true,              \
-                            .has_early_preamble = true, .has_cche = true
+                            .has_early_preamble = true, .has_cche = true, .compute_lb_size = 40 * 1024
 
 enum {
     A660_OPCODES = ADRENO_GROUP_SAD | ADRENO_GROUP_DOT,
@@ -20,7 +20,7 @@ enum {
 };
 
 static const ChipModel chips[] = {
-    {{.name = "a630"}, A6XX, .reg_size_vec4 = 96},
+    {{.name = "a630"}, A6XX, .reg_size_vec4 = 96, .fibers_per_sp = 2048},
     {{.name = "a660", .opcode_groups = A660_OPCODES}, A6XX, SINCE_A660, .reg_size_vec4 = 64},
     {{.name = "a750", .opcode_groups = A7XX_OPCODES, .a1_holds_sampler = true, .ldg_a_counts_bytes = true},
      A7XX,

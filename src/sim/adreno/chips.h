@@ -22,6 +22,7 @@ typedef struct ChipModel {
     uint32_t reg_size_vec4, max_waves, wave_granularity, branchstack_size, cs_shared_mem_size;
     uint32_t max_const_compute; /* vec4s */
     uint32_t max_sets;
+    uint32_t fibers_per_sp, compute_lb_size;
 
     /* Delay slots. */
     uint32_t alu_to_alu, non_alu, cat3_src2_read;
@@ -31,6 +32,7 @@ typedef struct ChipModel {
     bool has_scalar_alu, has_early_preamble, has_compliant_dp4acc;
     bool has_isam_v, has_ssbo_imm_offsets, has_64b_ssbo_atomics;
     bool has_cche; /* a cache for each core between it and UCHE, which ccinv invalidates */
+    bool has_lpac, has_pc_dgen_so_cntl;
 
     /* Errata. */
     bool predtf_nop_quirk, prede_nop_quirk, mov_half_shared_quirk;

@@ -1,164 +1,212 @@
-/* Decoding descriptors: the texture unit is given only what can be read from the hardware's words. */
-#include "sim/adreno/descriptor_fields.h"
+/* Descriptors, decoded from their words in device memory when an instruction asks for one. Hardware would
+ * take any words for any kind; the simulator stops where they make no sense as that kind. Fields and format
+ * numbers are facts from Mesa's a6xx_descriptors.xml and a6xx_enums.xml. */
 #include "sim/adreno/launch_side.h"
 
-enum { LAST_COLOR_FORMAT = 123 };
+#include "sim/bit_field.h"
 
-/* The hardware's format numbers, by the widths of the channels from bit 0 up. */
-static const struct {
-    uint8_t bits[4];
-    uint8_t unorm, snorm, uint, sint, real;
-} format_numbers[] = {
-    {{8}, 0x03, 0x04, 0x05, 0x06, 0},
-    {{8, 8}, 0x0f, 0x10, 0x11, 0x12, 0},
-    {{8, 8, 8}, 0x21, 0x22, 0x23, 0x24, 0},
-    {{8, 8, 8, 8}, 0x30, 0x32, 0x33, 0x34, 0},
-    {{16}, 0x15, 0x16, 0x18, 0x19, 0x17},
-    {{16, 16}, 0x43, 0x44, 0x46, 0x47, 0x45},
-    {{16, 16, 16}, 0x58, 0x59, 0x5b, 0x5c, 0x5a},
-    {{16, 16, 16, 16}, 0x60, 0x61, 0x63, 0x64, 0x62},
-    {{32}, 0, 0, 0x4b, 0x4c, 0x4a},
-    {{32, 32}, 0, 0, 0x68, 0x69, 0x67},
-    {{32, 32, 32}, 0, 0, 0x72, 0x73, 0x74},
-    {{32, 32, 32, 32}, 0, 0, 0x83, 0x84, 0x82},
-    {{4, 4, 4, 4}, 0x08, 0, 0, 0, 0},
-    {{5, 5, 5, 1}, 0x0a, 0, 0, 0, 0},
-    {{1, 5, 5, 5}, 0x0c, 0, 0, 0, 0},
-    {{5, 6, 5}, 0x0e, 0, 0, 0, 0},
-    {{10, 10, 10, 2}, 0x36, 0x39, 0x3a, 0x3b, 0},
-    {{11, 11, 10}, 0, 0, 0, 0, 0x42},
-    {{9, 9, 9}, 0, 0, 0, 0, 0x35},
+/* A6XX_TEX_MEMOBJ, A6XX_UBO and A6XX_TEX_SAMP. */
+static const DescriptorField TILE_MODE = {0, 2}, SRGB = {2, 1}, SWIZ_X = {4, 3}, MIPLVLS = {16, 4},
+                             SAMPLES = {20, 2}, FMT = {22, 8}, SWAP = {30, 2}, WIDTH = {32, 15},
+                             HEIGHT = {47, 15}, NUM_ELEMENTS = {32, 30}, STRUCTSIZETEXELS = {68, 12},
+                             STARTOFFSETTEXELS = {80, 6}, PITCH = {71, 22}, TYPE = {93, 3},
+                             TEXTURE_BASE = {128, 49}, DEPTH = {177, 13};
+static const DescriptorField UBO_BASE = {0, 49}, UBO_SIZE = {49, 15};
+static const DescriptorField MIPFILTER_LINEAR_NEAR = {0, 1}, XY_MAG = {1, 2}, XY_MIN = {3, 2},
+                             WRAP_S = {5, 3}, LOD_BIAS = {19, 13}, COMPARE_FUNC = {33, 3},
+                             UNNORM_COORDS = {37, 1}, MAX_LOD = {40, 12}, MIN_LOD = {52, 12},
+                             FASTBORDERCOLOR = {66, 2}, FASTBORDERCOLOREN = {68, 1};
+
+enum { USED_WORDS = 6, LOD_UNITS = 256 };
+
+/* The VkFormat of each format number with each swap: WZYX, WXYZ, ZYXW and XYZW. */
+/* clang-format off */
+static const uint8_t formats[][4] = {
+    /*             UNORM              SNORM              UINT               SINT           FLOAT */
+    /* 8 */        [0x03] = {9},      [0x04] = {10},     [0x05] = {13},     [0x06] = {14},
+    /* 8_8 */      [0x0f] = {16},     [0x10] = {17},     [0x11] = {20},     [0x12] = {21},
+    /* 8_8_8 */    [0x21] = {23, 30}, [0x22] = {24, 31}, [0x23] = {27, 34}, [0x24] = {28, 35},
+    /* 8 x 4 */    [0x30] = {37, 44}, [0x32] = {38, 45}, [0x33] = {41, 48}, [0x34] = {42, 49},
+    /* 10 x 3 */   [0x36] = {64, 58}, [0x39] = {65, 59}, [0x3a] = {68, 62}, [0x3b] = {69, 63},
+    /* 16 */       [0x15] = {70},     [0x16] = {71},     [0x18] = {74},     [0x19] = {75},  [0x17] = {76},
+    /* 16_16 */    [0x43] = {77},     [0x44] = {78},     [0x46] = {81},     [0x47] = {82},  [0x45] = {83},
+    /* 16 x 3 */   [0x58] = {84},     [0x59] = {85},     [0x5b] = {88},     [0x5c] = {89},  [0x5a] = {90},
+    /* 16 x 4 */   [0x60] = {91},     [0x61] = {92},     [0x63] = {95},     [0x64] = {96},  [0x62] = {97},
+    /* 32 */                                             [0x4b] = {98},     [0x4c] = {99},  [0x4a] = {100},
+    /* 32_32 */                                          [0x68] = {101},    [0x69] = {102}, [0x67] = {103},
+    /* 32 x 3 */                                         [0x72] = {104},    [0x73] = {105}, [0x74] = {106},
+    /* 32 x 4 */                                         [0x83] = {107},    [0x84] = {108}, [0x82] = {109},
+    /* 4_4_4_4 */  [0x08] = {0, 0, 3, 2},
+    /* 5_5_5_1 */  [0x0a] = {0, 8},
+    /* 1_5_5_5 */  [0x0c] = {0, 0, 7, 6},
+    /* 5_6_5 */    [0x0e] = {5, 4},
+    /* 11_11_10 */ [0x42] = {122},
+    /* 9_9_9_E5 */ [0x35] = {123},
 };
+/* clang-format on */
 
-/* For each SWAP, the channels from bit 0 up. */
-static const uint8_t channel_orders[4][4] = {{0, 1, 2, 3}, {2, 1, 0, 3}, {3, 0, 1, 2}, {3, 2, 1, 0}};
-
-static uint8_t format_number(const uint8_t bits[4], FormatType type)
+const Format *decode_format(uint32_t number, uint32_t swap)
 {
-    for (size_t i = 0; i < COUNT_OF(format_numbers); i++) {
-        const uint8_t numbers[] = {
-            [FORMAT_UNORM] = format_numbers[i].unorm, [FORMAT_SRGB] = format_numbers[i].unorm,
-            [FORMAT_SNORM] = format_numbers[i].snorm, [FORMAT_UINT] = format_numbers[i].uint,
-            [FORMAT_SINT] = format_numbers[i].sint,   [FORMAT_SFLOAT] = format_numbers[i].real,
-            [FORMAT_UFLOAT] = format_numbers[i].real};
-        if (memcmp(format_numbers[i].bits, bits, 4) == 0)
-            return numbers[type];
+    return number < COUNT_OF(formats) ? format_from_id(formats[number][swap]) : NULL;
+}
+
+/* Vulkan numbers the sRGB format six after the UNORM one. */
+static const Format *texture_format(const uint32_t *words)
+{
+    const Format *format = decode_format(get_field(words, FMT), get_field(words, SWAP));
+    if (!format || !get_field(words, SRGB))
+        return format;
+    format = format_from_id(format->id + 6);
+    return format && format->type == FORMAT_SRGB ? format : NULL;
+}
+
+static bool decode_swizzle(const uint32_t *words, Image *image)
+{
+    static const Swizzle swizzles[] = {SWIZZLE_R, SWIZZLE_G, SWIZZLE_B, SWIZZLE_A, SWIZZLE_ZERO, SWIZZLE_ONE};
+    for (unsigned c = 0; c < 4; c++) {
+        uint64_t source = get_field(words, (DescriptorField){SWIZ_X.first + c * SWIZ_X.bits, SWIZ_X.bits});
+        if (source >= COUNT_OF(swizzles))
+            return false;
+        image->swizzle[c] = source == c ? SWIZZLE_IDENTITY : swizzles[source];
     }
-    return 0;
+    return true;
 }
 
-uint32_t adrenosim_format_word(const Format *format)
-{
-    for (uint32_t swap = 0; format && swap < 4; swap++) {
-        uint8_t bits[4];
-        uint32_t next = 0, word = 0;
-        bool in_order = true;
-        for (unsigned i = 0; i < 4; i++) {
-            FormatChannel channel = format->channels[channel_orders[swap][i]];
-            in_order &= !channel.bits || channel.offset == next;
-            next += bits[i] = channel.bits;
-        }
-        if (!in_order || !format_number(bits, format->type))
-            continue;
-        put_field(&word, FORMAT, format_number(bits, format->type));
-        put_field(&word, SWAP, swap);
-        put_field(&word, SRGB, format->type == FORMAT_SRGB);
-        return word;
-    }
-    return 0;
-}
-
-const Format *adrenosim_texture_format(const uint32_t *words)
-{
-    uint32_t wanted = 0;
-    put_field(&wanted, FORMAT, get_field(words, FORMAT));
-    put_field(&wanted, SWAP, get_field(words, SWAP));
-    put_field(&wanted, SRGB, get_field(words, SRGB));
-    for (uint32_t id = 1; id <= LAST_COLOR_FORMAT; id++)
-        if (adrenosim_format_word(format_from_id(id)) == wanted)
-            return format_from_id(id);
-    return NULL;
-}
-
-static void decode_texture(Slot *slot, const uint32_t *words)
+static bool decode_texture(const uint32_t *words, Slot *slot)
 {
     static const ImageDim dims[] = {DIM_1D, DIM_2D, DIM_CUBE, DIM_3D, DIM_BUFFER};
-    const Format *format = adrenosim_texture_format(words);
-    if (!format) {
-        slot->kind = SLOT_IS_EMPTY;
-        return;
-    }
+    const Format *format = texture_format(words);
+    uint64_t type = get_field(words, TYPE), samples = 1U << get_field(words, SAMPLES);
     Image *image = &slot->image;
-    *image =
-        (Image){.address = get_field(words, BASE_LOW) | (uint64_t)get_field(words, BASE_HIGH) << 32,
-                .format = format->id,
-                .dim = get_field(words, SAMPLES_LOG2) ? DIM_2D_MULTISAMPLED : dims[get_field(words, TYPE)],
-                .height = 1,
-                .depth = 1,
-                .layers = 1,
-                .samples = 1U << get_field(words, SAMPLES_LOG2),
-                .levels = get_field(words, LAST_LEVEL) + 1};
+    if (!format || type >= COUNT_OF(dims) || get_field(words, TILE_MODE))
+        return false;
+    *image = (Image){.address = get_field(words, TEXTURE_BASE),
+                     .format = format->id,
+                     .dim = samples > 1 ? DIM_2D_MULTISAMPLED : dims[type],
+                     .height = 1,
+                     .depth = 1,
+                     .layers = 1,
+                     .samples = samples,
+                     .levels = get_field(words, MIPLVLS) + 1};
     slot->element_bytes = format->bytes;
+    slot->size = 0;
+    if (!image->address || !decode_swizzle(words, image))
+        return false;
     if (image->dim == DIM_BUFFER) {
-        image->address += (uint64_t)get_field(words, START_TEXELS) * format->bytes;
-        image->width = get_field(words, BUFFER_TEXELS);
+        image->address += get_field(words, STARTOFFSETTEXELS) * format->bytes;
+        image->width = get_field(words, NUM_ELEMENTS);
         slot->size = (uint64_t)image->width * format->bytes;
-        return;
+        return get_field(words, STRUCTSIZETEXELS) == 1;
     }
+    uint32_t depth = get_field(words, DEPTH);
     image->width = get_field(words, WIDTH);
     image->height = get_field(words, HEIGHT);
-    *(image->dim == DIM_3D ? &image->depth : &image->layers) =
-        get_field(words, DEPTH) * (image->dim == DIM_CUBE ? 6 : 1);
-    image->arrayed = get_field(words, DEPTH) > 1 && image->dim != DIM_3D;
+    if (image->dim == DIM_3D)
+        image->depth = depth;
+    else
+        image->layers = image->dim == DIM_CUBE ? 6 * depth : depth;
+    image->arrayed = depth > 1 && image->dim != DIM_3D;
+    return image->width && image->height && depth &&
+           get_field(words, PITCH) == samples * image->width * format->bytes;
 }
 
-static void decode_sampler(Slot *slot, const uint32_t *words)
+/* A table of border colours is not simulated, so a sampler has a fast one. */
+static bool decode_sampler(const uint32_t *words, Slot *slot)
 {
-    slot->sampler = (Sampler){
-        .magnify = get_field(words, MAGNIFY),
-        .minify = get_field(words, MINIFY),
-        .mipmap = get_field(words, MIP_LINEAR),
-        .wrap = {wrap_modes[get_field(words, WRAPS[0])], wrap_modes[get_field(words, WRAPS[1])],
-                 wrap_modes[get_field(words, WRAPS[2])]},
-        .border = get_field(words, BORDER),
-        .compare = get_field(words, COMPARE),
-        .unnormalized = get_field(words, UNNORMALIZED),
+    static const Wrap wraps[] = {WRAP_REPEAT, WRAP_EDGE, WRAP_MIRROR, WRAP_BORDER, WRAP_MIRROR_EDGE};
+    enum { TRANSPARENT_WHITE = 2 };
+    static const Border borders[] = {BORDER_TRANSPARENT_BLACK,
+                                     BORDER_OPAQUE_BLACK, [3] = BORDER_OPAQUE_WHITE};
+    Sampler *sampler = &slot->sampler;
+    *sampler = (Sampler){
+        .magnify = get_field(words, XY_MAG),
+        .minify = get_field(words, XY_MIN),
+        .mipmap = get_field(words, MIPFILTER_LINEAR_NEAR),
+        .border = borders[get_field(words, FASTBORDERCOLOR)],
+        .compare = get_field(words, COMPARE_FUNC),
+        .unnormalized = get_field(words, UNNORM_COORDS),
         .min_lod = (float)get_field(words, MIN_LOD) / LOD_UNITS,
         .max_lod = (float)get_field(words, MAX_LOD) / LOD_UNITS,
         .lod_bias = (float)sign_extend(get_field(words, LOD_BIAS), LOD_BIAS.bits) / LOD_UNITS,
     };
-}
-
-static void decode_uniform_buffer(Slot *slot, const uint32_t *words)
-{
-    slot->image.address = get_field(words, UNIFORM_LOW) | (uint64_t)get_field(words, UNIFORM_HIGH) << 32;
-    slot->size = 16 * (uint64_t)get_field(words, UNIFORM_VEC4S);
-}
-
-SlotTable decode_descriptors(Arena *arena, DescriptorTable table)
-{
-    SlotTable decoded = {NEW_ARRAY(arena, Slot, table.count), table.count};
-    for (uint32_t i = 0; i < table.count; i++) {
-        Slot *slot = &decoded.slots[i];
-        slot->kind = table.slots[i].kind;
-        if (slot->kind == SLOT_IS_TEXTURE)
-            decode_texture(slot, table.slots[i].words);
-        else if (slot->kind == SLOT_IS_SAMPLER)
-            decode_sampler(slot, table.slots[i].words);
-        else if (slot->kind == SLOT_IS_UNIFORM_BUFFER)
-            decode_uniform_buffer(slot, table.slots[i].words);
+    for (unsigned axis = 0; axis < 3; axis++) {
+        uint64_t mode = get_field(words, (DescriptorField){WRAP_S.first + axis * WRAP_S.bits, WRAP_S.bits});
+        if (mode >= COUNT_OF(wraps))
+            return false;
+        sampler->wrap[axis] = wraps[mode];
     }
-    return decoded;
+    return get_field(words, FASTBORDERCOLOREN) && get_field(words, FASTBORDERCOLOR) != TRANSPARENT_WHITE &&
+           sampler->magnify <= FILTER_LINEAR && sampler->minify <= FILTER_LINEAR && !words[4] && !words[5];
+}
+
+static bool decode_uniform_buffer(const uint32_t *words, Slot *slot)
+{
+    slot->image.address = get_field(words, UBO_BASE);
+    slot->size = 16 * get_field(words, UBO_SIZE);
+    return slot->image.address && !words[2] && !words[4] && !words[5];
 }
 
 const Slot *wave_slot(const Wave *wave, uint32_t set, uint32_t index, SlotKind kind)
 {
-    static const char *const kinds[] = {[SLOT_IS_UNIFORM_BUFFER] = "uniform buffer",
-                                        [SLOT_IS_TEXTURE] = "storage buffer or image",
-                                        [SLOT_IS_SAMPLER] = "sampler"};
+    static const struct {
+        const char *name;
+        bool (*decode)(const uint32_t *words, Slot *slot);
+    } kinds[] = {[SLOT_IS_UNIFORM_BUFFER] = {"uniform buffer", decode_uniform_buffer},
+                 [SLOT_IS_TEXTURE] = {"storage buffer or image", decode_texture},
+                 [SLOT_IS_SAMPLER] = {"sampler", decode_sampler}};
+    /* The last few that this thread decoded. Equal words give an equal result, in any launch. */
+    static _Thread_local struct Decoded {
+        uint32_t words[USED_WORDS];
+        Slot slot;
+    } recent[8];
+    static _Thread_local unsigned last_used[2], next;
+
     const LaunchSide *side = wave_machine(wave)->launch_side;
-    const SlotTable *table = set == NOT_BINDLESS ? &side->plain_buffers : &side->sets[set];
-    if (index >= table->count || table->slots[index].kind != kind)
-        wave_fault(wave, FAULT_BOUNDS, "no %s is bound in slot %u", kinds[kind], index);
-    return &table->slots[index];
+    const DescriptorTable *table = set < MAX_SETS ? &side->sets[set] : &side->plain_buffers;
+    uint32_t words[USED_WORDS] = {0};
+    uint64_t start = (uint64_t)index * table->stride;
+    if (table->stride >= sizeof(words) && start + sizeof(words) <= table->size)
+        memcpy(words, table->bytes + start, sizeof(words));
+    else if (start < table->size)
+        memcpy(words, table->bytes + start, MIN(table->stride, table->size - start));
+
+    unsigned at = 0;
+    while (at < COUNT_OF(recent) &&
+           (recent[at].slot.kind != kind || memcmp(recent[at].words, words, sizeof(words)) != 0))
+        at++;
+    if (at == COUNT_OF(recent)) {
+        do
+            at = next++ % COUNT_OF(recent);
+        while (at == last_used[0] || at == last_used[1]);
+        recent[at].slot.kind = SLOT_IS_EMPTY;
+        if (!kinds[kind].decode(words, &recent[at].slot))
+            wave_fault(wave, FAULT_BOUNDS, "no %s is bound in slot %u", kinds[kind].name, index);
+        recent[at].slot.kind = kind;
+        memcpy(recent[at].words, words, sizeof(words));
+    }
+    last_used[1] = last_used[0];
+    last_used[0] = at;
+    return &recent[at].slot;
+}
+
+/* On a6xx the command processor's side of the chip has a copy of each base. */
+void find_descriptor_sets(const RegisterReader *reader, LaunchSide *side)
+{
+    bool is_compute = reader->kind == SHADER_COMPUTE;
+    LaunchField size = is_compute ? SP_CS_BINDLESS_BASE_LO_DESC_SIZE : SP_GFX_BINDLESS_BASE_LO_DESC_SIZE;
+    LaunchField copy = is_compute ? HLSQ_CS_BINDLESS_BASE_LO_DESC_SIZE : HLSQ_BINDLESS_BASE_LO_DESC_SIZE;
+    for (uint32_t set = 0; set < reader->chip->max_sets; set++) {
+        if (!reader->registers->written[launch_fields[size].first + set])
+            continue;
+        for (unsigned i = 0; i < 3 && reader->chip->generation == 6; i++)
+            if (read_element(reader, size + i, set) != read_element(reader, copy + i, set))
+                field_fault(reader, copy + i, set, "the shader processor's copy differs");
+        uint64_t address = read_address(reader, size + 1, set);
+        const Region *region = memory_region(&reader->device->memory, address);
+        if (!region)
+            continue;
+        uint64_t offset = (address & MEMORY_ADDRESS_MASK) - region->address;
+        side->sets[set] = (DescriptorTable){region->bytes + offset, region->size - offset,
+                                            8U << read_element(reader, size, set)};
+    }
 }

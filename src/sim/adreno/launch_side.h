@@ -1,25 +1,75 @@
-/* The launch side's state. */
+/* The launch side: the fixed-function hardware around the shader core. It reads the registers once, into the
+ * state here, which the cores then share. */
 #ifndef SHOAL_SIM_ADRENO_LAUNCH_SIDE_H
 #define SHOAL_SIM_ADRENO_LAUNCH_SIDE_H
 
-#include "sim/adreno/adreno.h"
+#include "sim/adreno/launch_registers.h"
+#include "support/formats.h"
 
-typedef struct SlotTable {
-    Slot *slots;
-    uint32_t count;
-} SlotTable;
+enum { MAX_SETS = 8, PLAIN_BUFFERS = 16, VPC_VARYINGS = 128 };
+
+/* An output that was never written: a NaN, and no likely integer. */
+#define UNWRITTEN_OUTPUT 0x7fdead00U
+
+/* What the instructions ask of the registers. */
+typedef struct CodeNeeds {
+    bool textures, samplers, uavs, uniform_buffers; /* of a descriptor set */
+    bool whole_quads, wide_private_access, shared_consts, stores;
+} CodeNeeds;
+
+struct DecodedShader {
+    ShaderConfig config;
+    const uint8_t *bytes;
+    size_t size;
+    const Code *code;
+    CodeNeeds needs;
+};
+
+/* Descriptors in device memory, as far as their region goes. */
+typedef struct DescriptorTable {
+    const uint8_t *bytes;
+    uint64_t size;
+    uint32_t stride;
+} DescriptorTable;
 
 struct LaunchSide {
     Machine machine;
-    ShaderCore *core;
-    Device *device;
-    const Launch *launch;
-    const Interface *interface;
-    const AdrenoLaunch *state;
-    SlotTable sets[MAX_SETS], plain_buffers;
-    const AdrenoVarying *varyings[ADRENO_MAX_VARYINGS]; /* by position */
+    const DecodedShader *shader;
+    DescriptorTable sets[MAX_SETS], plain_buffers;
+    union {
+        const struct ComputeState *compute;
+        const struct VertexState *vertex;
+        const struct FragmentState *fragment;
+    };
 };
 
-SlotTable decode_descriptors(Arena *arena, DescriptorTable table);
+/* The `self` of an Executor. */
+typedef struct LaunchCore {
+    const LaunchSide *side;
+    ShaderCore *shader_core;
+    Device *device;
+    bool is_first; /* its workgroup is the launch's first */
+} LaunchCore;
+
+/* stage.c */
+void *launch_core_new(void *state, Core *core);
+/* The view that is drawn. Multiview must be on. */
+uint32_t read_view(const RegisterReader *reader);
+/* A field that names a fiber's register, or NO_REGISTER. */
+uint32_t read_input_register(const RegisterReader *reader, LaunchField field);
+
+/* compute_stage.c, vertex_stage.c and fragment_stage.c. Each reads its own part of the registers. */
+void configure_compute(const RegisterReader *reader, ShaderConfig *config);
+void begin_compute(const RegisterReader *reader, LaunchSide *side, ShaderStage *stage);
+void begin_vertices(const RegisterReader *reader, LaunchSide *side, ShaderStage *stage);
+void begin_fragments(const RegisterReader *reader, LaunchSide *side, ShaderStage *stage);
+
+/* consts.c */
+void load_state(const RegisterReader *reader, LaunchSide *side);
+
+/* descriptors.c */
+void find_descriptor_sets(const RegisterReader *reader, LaunchSide *side);
+/* NULL if the hardware has no such format. */
+const Format *decode_format(uint32_t number, uint32_t swap);
 
 #endif
