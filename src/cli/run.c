@@ -185,6 +185,7 @@ static ExitCode run(Context *context, const Arguments *arguments)
     Device device;
     device_init(&device, context);
     device.step_limit = argument_number(context, arguments, "max-steps", 1, UINT64_MAX, device.step_limit);
+    device.counts_cycles = argument(arguments, "counts");
     if (runs_as_c(arguments))
         refuse_flags(context, arguments, "counts", "does not go with -t c, which counts nothing");
     if (argument(arguments, "groups") && !has_suffix(path, ".amber")) {

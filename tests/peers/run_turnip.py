@@ -20,8 +20,8 @@ from peer_runs import HAZARD, argument_parser, run_folder, shoal_run, verify_obj
 
 SS, SY, JP = 1 << 44, 1 << 60, 1 << 59
 JUMP_TO_NEXT = 2 << 55 | 1  # holds a word's place and gives no slot
-ERRATUM = "an erratum: alias.tex"
-LACKS_WORKAROUND = "Turnip 25.0.7 does not work around the errata of alias.tex"
+ERRATUM = "an erratum: "
+LACKS_WORKAROUND = "Turnip 25.0.7 does not work around this erratum"
 REASONS_TO_SKIP = {
     r"DEVICE_FEATURE shaderFloat64": "Adreno has no doubles",
     r"storagePushConstant8": "Turnip does not advertise 8-bit push constants, and reads them as floats",

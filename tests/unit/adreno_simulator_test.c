@@ -46,17 +46,21 @@
 #define BRANCH(words) OP(BR, .offset = (words), .src = {P0})
 #define PREAMBLE(words) OP(SHPS, .offset = (words) + 3), OP(GETONE, .offset = (words) + 2)
 #define PREAMBLE_END OP(SHPE, BOTH), OP(NOP, JP)
+#define BAR OP(BAR, .flags = ADRENO_FLAG_GLOBAL), OP(NOP, BOTH)
+#define FENCE(more) OP(FENCE, .flags = ADRENO_FLAG_WRITE | (more)), OP(NOP, BOTH)
 #define CODE(...) (const AdrenoInstr[]){__VA_ARGS__, OP(END, PLAIN)}
 /* clang-format on */
 
-enum { FIBERS = 128 };
+enum { FIBERS = 128, BUFFER_DWORDS = 5 * FIBERS, SEEDS = 16 };
 
 typedef struct Run {
     const char *chip;
     Stage stage;
     AdrenoLaunch launch;
     const AdrenoInstr *code;
-    uint32_t results[FIBERS];
+    uint32_t groups;
+    uint64_t seed;
+    uint32_t results[BUFFER_DWORDS];
     RunStatistics statistics;
     char message[512];
 } Run;
@@ -66,7 +70,9 @@ static Run run;
 static int reset(void **state)
 {
     (void)state;
-    run = (Run){.chip = "a660", .launch = {64, .footprint = 4, .branch_stack = 2, 16, 16, .const_vec4s = 4}};
+    run = (Run){.chip = "a660",
+                .groups = 1,
+                .launch = {64, .footprint = 4, .branch_stack = 2, 16, 16, .const_vec4s = 4}};
     return 0;
 }
 
@@ -114,9 +120,11 @@ static void launch(Context *context, void *data)
 
     Device device;
     device_init(&device, context);
+    device.counts_cycles = true;
+    device.seed = run.seed;
     Descriptor buffer = {.kind = RESOURCE_STORAGE_BUFFER, .size = sizeof(run.results)};
     buffer.address = memory_allocate(&device.memory, buffer.size, "results");
-    Launch state = {&buffer, 1, .groups = {1, 1, 1}};
+    Launch state = {&buffer, 1, .groups = {run.groups, 1, 1}};
     if (run.stage == STAGE_FRAGMENT) {
         device_launch(&device, shade_one_quad, (void *[]){&device, program, &state});
         return;
@@ -219,14 +227,112 @@ TEST(sources_are_read_late)
 
 TEST(barriers)
 {
-    RUNS(OP(BAR, PLAIN), MOV(R(4), I(0), BOTH));
-    STOPS("both (ss) and (sy)", OP(FENCE, PLAIN), MOV(R(4), I(0), SY));
-    /* The first wave reads what the second stores. */
-    RUNS(PUT(STL, R(1), R(0)), OP(BAR, PLAIN), OP(NOP, BOTH), GET(LDL, R(4), R(1)), OP(NOP, SS), STORE(R(4)));
-    assert_int_equal(run.results[0], FIBERS - 1);
+    RUNS(BAR, FENCE(ADRENO_FLAG_READ));
+    STOPS("both (ss) and (sy)", OP(BAR, .flags = ADRENO_FLAG_GLOBAL), MOV(R(4), I(0), SY));
+    STOPS("bar needs .g", OP(BAR, PLAIN), OP(NOP, BOTH));
+    STOPS("needs .w", OP(FENCE, .flags = ADRENO_FLAG_READ), OP(NOP, BOTH));
+    STOPS("needs .r", FENCE(ADRENO_FLAG_GLOBAL));
     run.launch.wave_size = 128;
     run.launch.footprint = 33;
     STOPS("too large for the wave size", IDLE(1));
+}
+
+/* For how many seeds the code runs and leaves the fibers' indices after a dword for each fiber. */
+static unsigned right_runs(const AdrenoInstr *code)
+{
+    unsigned count = 0, first = run.groups * FIBERS;
+    for (run.seed = 0; run.seed < SEEDS; run.seed++) {
+        bool right = strcmp(outcome(code), "ran") == 0;
+        for (unsigned i = 0; i < run.groups * FIBERS; i++)
+            right &= run.results[first + i] == i;
+        count += right;
+    }
+    return count;
+}
+
+#define ALWAYS_RIGHT(...) assert_int_equal(right_runs(CODE(__VA_ARGS__)), SEEDS)
+#define MOSTLY_WRONG(...) assert_in_range(right_runs(CODE(__VA_ARGS__)), 0, SEEDS / 2)
+#define STORE_AT(index, value) OP(STIB, BUFFER(0), .src = {index, value, I(0)})
+#define FETCH(d, index)                                                                                      \
+    OP(ISAM, 0, ADRENO_FLAG_BINDLESS | ADRENO_FLAG_VECTOR, U32, .mask = 1, .dst = {d}, .src = {index})
+
+enum {
+    FOR_SHARED = ADRENO_FLAG_READ,
+    FOR_ADDRESSES = FOR_SHARED | ADRENO_FLAG_GLOBAL,
+    FOR_BUFFERS = FOR_ADDRESSES | ADRENO_FLAG_LOCAL,
+};
+
+/* Each fiber leaves an index for its partner in the other wave, whose own it is. */
+#define PARTNER ALU2(XOR_B, R(4), R(0), I(64), PLAIN), ALU2(ADD_U, R(5), R(0), I(FIBERS), PLAIN), IDLE(6)
+#define KEEP OP(NOP, BOTH), STORE_AT(R(5), R(8))
+
+TEST(workgroup_memory_needs_a_fence)
+{
+#define LEAVE                                                                                                \
+    PARTNER, ALU2(SHL_B, R(6), R(0), I(2), PLAIN), ALU2(SHL_B, R(7), R(4), I(2), PLAIN), IDLE(6),            \
+        PUT(STL, R(7), R(4))
+    ALWAYS_RIGHT(LEAVE, FENCE(FOR_SHARED), BAR, GET(LDL, R(8), R(6)), KEEP);
+    MOSTLY_WRONG(LEAVE, BAR, GET(LDL, R(8), R(6)), KEEP);
+    MOSTLY_WRONG(LEAVE, FENCE(FOR_SHARED), GET(LDL, R(8), R(6)), KEEP);
+    /* A wave sees its own store at once, and one that waits for another's sees it in the end. */
+    ALWAYS_RIGHT(LEAVE, GET(LDL, R(8), R(7)), ALU2(XOR_B, R(8), R(8), I(64), SS), IDLE(6), KEEP);
+#define CLEAR                                                                                                \
+    ALU2(SHL_B, R(6), R(0), I(2), PLAIN), MOV(R(9), I(FIBERS), PLAIN), IDLE(6), PUT(STL, R(6), R(9)),        \
+        FENCE(FOR_SHARED), BAR
+    ALWAYS_RIGHT(CLEAR, LEAVE, OP(NOP, JP), GET(LDL, R(8), R(6)),
+                 ALU2(CMPS_U, P0, R(8), R(9), SS, .condition = ADRENO_COND_EQ), IDLE(6), BRANCH(-4),
+                 OP(NOP, JP), KEEP);
+}
+
+TEST(buffers_need_their_fence)
+{
+#define EXCHANGE(...) PARTNER, STORE_AT(R(4), R(4)), __VA_ARGS__, LOAD(R(8), R(0)), KEEP
+    for (unsigned late = 0; late < 2; late++) {
+        run.chip = late ? "a750" : "a660";
+        ALWAYS_RIGHT(EXCHANGE(FENCE(FOR_BUFFERS), BAR));
+        MOSTLY_WRONG(EXCHANGE(BAR));
+        MOSTLY_WRONG(EXCHANGE(FENCE(FOR_SHARED | ADRENO_FLAG_LOCAL), BAR));
+        MOSTLY_WRONG(EXCHANGE(FENCE(FOR_ADDRESSES), BAR));
+    }
+}
+
+TEST(the_texture_cache_goes_stale)
+{
+#define READ_TWICE(read)                                                                                     \
+    PARTNER, read(R(8), R(0)), OP(NOP, BOTH), BAR, STORE(R(0)), FENCE(FOR_BUFFERS), read(R(8), R(0)), KEEP
+    ALWAYS_RIGHT(READ_TWICE(LOAD));
+    MOSTLY_WRONG(READ_TWICE(FETCH));
+    MOSTLY_WRONG(PARTNER, STORE(R(0)), FETCH(R(8), R(0)), KEEP);
+}
+
+/* Two workgroups look at their dwords, fill in each other's, meet at a counter and look again. */
+#define ADD_TO_COUNTER(value)                                                                                \
+    MOV(R(11), I(value), JP), IDLE(6),                                                                       \
+        OP(ATOMIC_B_ADD, BUFFER(0), .dst = {R(10)}, .src = {R(7), {0}, I(0)}), OP(NOP, BOTH)
+#define LOOK_AND_STORE                                                                                       \
+    ALU3(SHLG, R(6), I(7), R(9), R(0), PLAIN), MOV(R(7), I(4 * FIBERS), PLAIN), IDLE(3),                     \
+        ALU2(XOR_B, R(4), R(6), I(FIBERS), PLAIN), ALU2(ADD_U, R(5), R(6), I(2 * FIBERS), PLAIN), IDLE(6),   \
+        LOAD(R(8), R(6)), OP(NOP, BOTH), STORE_AT(R(4), R(4))
+#define MEET                                                                                                 \
+    ADD_TO_COUNTER(1), ADD_TO_COUNTER(0),                                                                    \
+        ALU2(CMPS_U, P0, R(10), I(2 * FIBERS), .condition = ADRENO_COND_LT), IDLE(6), BRANCH(-6),            \
+        OP(NOP, JP)
+#define MESSAGES(...)                                                                                        \
+    MOV(R(9), SHARED(0), PLAIN), IDLE(3), LOOK_AND_STORE, __VA_ARGS__, LOAD(R(8), R(6)), KEEP
+#define CCINV OP(CCINV, PLAIN), OP(NOP, BOTH)
+
+TEST(other_workgroups_need_ccinv)
+{
+    run.groups = 2;
+    ALWAYS_RIGHT(MESSAGES(FENCE(FOR_BUFFERS), MEET));
+    MOSTLY_WRONG(MESSAGES(MEET));
+    run.chip = "a750";
+    ALWAYS_RIGHT(MESSAGES(FENCE(ADRENO_FLAG_GLOBAL), MEET, CCINV));
+    MOSTLY_WRONG(MESSAGES(FENCE(FOR_BUFFERS), MEET, FENCE(FOR_BUFFERS)));
+    /* A loop that polls through CCHE ends without one. */
+    ALWAYS_RIGHT(MESSAGES(OP(NOP, JP), LOAD(R(8), R(6)),
+                          ALU2(CMPS_U, P0, R(8), R(6), SY, .condition = ADRENO_COND_NE), IDLE(6), BRANCH(-4),
+                          OP(NOP, JP), CCINV));
 }
 
 #define IF_ELSE(at_else, at_join)                                                                            \
@@ -281,7 +387,10 @@ TEST(uninitialized_values)
     STOPS("the address is uninitialized", LOAD(R(5), R(4)));
     STOPS("the predicate is uninitialized", BRANCH(1));
     RUNS(ALU3(SEL_B32, R(5), R(4), R(1), R(0), PLAIN), IDLE(6), STORE(R(5)));
-    STOPS("in fiber 1", ALU3(SEL_B32, R(5), R(4), R(0), R(0), PLAIN), IDLE(6), STORE(R(5)));
+    STOPS("in fiber 1", ALU2(AND_B, R(6), R(0), I(1), .nop = 3), ALU3(SEL_B32, R(5), R(4), R(6), R(0), PLAIN),
+          IDLE(6), STORE(R(5)));
+    RUNS(ALU2(AND_B, R(5), R(4), R(1), PLAIN), IDLE(6), STORE(R(5)));
+    STOPS("the value to store", ALU2(OR_B, R(5), R(4), R(1), PLAIN), IDLE(6), STORE(R(5)));
     STOPS("a0.x is uninitialized", COV(S16, S16, H(ADRENO_REG_A0), I(1), PLAIN), IDLE(6),
           MOV(R(5), INDEXED(0), .flags = ADRENO_FLAG_UL), MOV(INDEXED(4), I(0), PLAIN));
 }
@@ -328,6 +437,32 @@ TEST(alias_errata)
     STOPS("under predication", BELOW(9), OP(PREDT, PLAIN), ALIASED_LOAD, OP(PREDE, PLAIN), IDLE(7));
     RUNS(PREAMBLE(3), ALIASED_LOAD, COLOR_ALIAS, PREAMBLE_END);
     STOPS("right after alias.rt", PREAMBLE(3), COLOR_ALIAS, ALIASED_LOAD, PREAMBLE_END);
+}
+
+TEST(what_takes_no_alias)
+{
+    run.chip = "a750";
+#define ALIAS OP(ALIAS_TEX, U32, .dst = {R(160)}, .src = {I(3)})
+    STOPS("an isam with an immediate offset", ALIAS,
+          OP(ISAM, 0, ADRENO_FLAG_BINDLESS | ADRENO_FLAG_VECTOR, .offset = 1, U32, .mask = 1, .dst = {R(4)},
+             .src = {R(160)}));
+    STOPS("does not serve a shuffle", ALIAS,
+          OP(QUAD_SHUFFLE_DIAG, U32, .mask = 1, .dst = {R(4)}, .src = {R(160)}));
+    STOPS("no half const", PREAMBLE(1),
+          OP(ALIAS_RT, .type = ADRENO_TYPE_F16, .dst = {I(0)},
+             .src = {{0, ADRENO_OPERAND_CONST, ADRENO_MOD_HALF}}),
+          PREAMBLE_END);
+}
+
+TEST(a_lone_alu_word_with_a_const)
+{
+#define LONE ALU2(ADD_U, R(4), R(0), C(0), PLAIN)
+    RUNS(LONE);
+    run.chip = "a750";
+    STOPS("dummy_alu_quirk", LONE, IDLE(1));
+    RUNS(LONE, MOV(R(0), R(0), PLAIN), IDLE(1));
+    RUNS(LONE, LONE);
+    RUNS(ALU2(ADD_U, R(4), R(0), I(1), PLAIN));
 }
 
 /* Every fiber adds 1 at index 4, which is byte 8. */
@@ -404,6 +539,9 @@ TEST(fragments)
     RUNS(VARYING(.flags = ADRENO_FLAG_EI), KILL_ALL);
     STOPS("killed before (ei)", KILL_ALL, VARYING(.flags = ADRENO_FLAG_EI));
     STOPS("no varying at position 1", ALU2(BARY_F, R(4), I(1), R(2), PLAIN));
+    run.chip = "a750";
+    STOPS("flat_ei_quirk", ALU2(FLAT_B, R(4), I(0), I(0), .flags = ADRENO_FLAG_EI));
+    RUNS(MOV(R(8), I(0), PLAIN), ALU2(BARY_F, R(ADRENO_REG_NONE), I(0), R(8), .flags = ADRENO_FLAG_EI));
 }
 
 /* (1 + 2^-12)^2 is 2^-24 above the nearest float, and (1 + 2^-6)^2 is 2^-12 above the nearest half. */
@@ -438,6 +576,12 @@ int main(void)
         ROW(the_scalar_alu_forwards_only_to_itself),
         ROW(sources_are_read_late),
         ROW(barriers),
+        ROW(workgroup_memory_needs_a_fence),
+        ROW(buffers_need_their_fence),
+        ROW(the_texture_cache_goes_stale),
+        ROW(other_workgroups_need_ccinv),
+        ROW(what_takes_no_alias),
+        ROW(a_lone_alu_word_with_a_const),
         ROW(a_wide_atomic_counts_in_halves),
         ROW(alias_errata),
         ROW(mad_rounds_its_product),

@@ -461,18 +461,21 @@ const char *adreno_encode(const AdrenoChip *chip, const AdrenoInstr *instr, uint
     return memcmp(instr, &got, sizeof(got)) == 0 ? NULL : first_difference(instr, &got);
 }
 
+/* The same for decoding. */
+__attribute__((flatten, noinline)) bool adreno_decode_as(const AdrenoChip *chip, uint64_t word,
+                                                         AdrenoOpcode opcode, AdrenoInstr *instr)
+{
+    *instr = no_instr;
+    Walk w = {.chip = chip, .want = &no_instr, .got = instr, .word = word};
+    walk(&w, opcode);
+    return !w.mismatch && !(word & ~w.explained) && adreno_chip_has_opcode(chip, opcode);
+}
+
 bool adreno_decode(const AdrenoChip *chip, uint64_t word, AdrenoInstr *instr)
 {
-    for (AdrenoOpcode opcode = 0; opcode < ADRENO_OPCODE_COUNT; opcode++) {
-        if (adreno_opcodes[opcode].category != word >> CATEGORY_LOW || !adreno_chip_has_opcode(chip, opcode))
-            continue;
-        AdrenoInstr got = no_instr;
-        Walk w = {.chip = chip, .want = &no_instr, .got = &got, .word = word};
-        walk(&w, opcode);
-        if (!w.mismatch && !(word & ~w.explained)) {
-            *instr = got;
+    for (AdrenoOpcode opcode = 0; opcode < ADRENO_OPCODE_COUNT; opcode++)
+        if (adreno_opcodes[opcode].category == word >> CATEGORY_LOW &&
+            adreno_decode_as(chip, word, opcode, instr))
             return true;
-        }
-    }
     return false;
 }

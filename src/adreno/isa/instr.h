@@ -270,6 +270,8 @@ static inline bool adreno_chip_has_opcode(const AdrenoChip *chip, AdrenoOpcode o
 /* Returns NULL, or the name of a member that the word cannot hold. It checks no operand limit beyond that. */
 const char *adreno_encode(const AdrenoChip *chip, const AdrenoInstr *instr, uint64_t *word);
 bool adreno_decode(const AdrenoChip *chip, uint64_t word, AdrenoInstr *instr);
+/* Faster, for a caller that can guess the opcode. No word has two. */
+bool adreno_decode_as(const AdrenoChip *chip, uint64_t word, AdrenoOpcode opcode, AdrenoInstr *instr);
 
 /* One instruction in Mesa's syntax, with no newline. */
 void adreno_print(Buffer *out, const AdrenoChip *chip, const AdrenoInstr *instr);

@@ -28,7 +28,9 @@ static const ChipModel chips[] = {
      .has_compliant_dp4acc = true,
      .has_64b_ssbo_atomics = true,
      .alias_mova_quirk = true,
-     .alias_predication_quirk = true},
+     .alias_predication_quirk = true,
+     .flat_ei_quirk = true,
+     .dummy_alu_quirk = true},
 };
 
 const ChipModel *adrenosim_find_chip(const char *name)

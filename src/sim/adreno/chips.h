@@ -36,7 +36,7 @@ typedef struct ChipModel {
 
     /* Errata. */
     bool predtf_nop_quirk, prede_nop_quirk, mov_half_shared_quirk;
-    bool alias_mova_quirk, alias_predication_quirk;
+    bool alias_mova_quirk, alias_predication_quirk, flat_ei_quirk, dummy_alu_quirk;
 } ChipModel;
 
 /* NULL for an unknown name. */

@@ -124,8 +124,7 @@ static void start_workgroup(void *data, const uint32_t id[3])
 static bool run_workgroup(void *data)
 {
     LaunchCore *self = data;
-    shader_core_run(self->shader_core, self->is_first);
-    return true;
+    return shader_core_run(self->shader_core, self->is_first);
 }
 
 void begin_compute(const RegisterReader *reader, LaunchSide *side, ShaderStage *stage)

@@ -1,186 +1,192 @@
-/* A shader core: decodes a program, starts its waves and gives them their turns. */
-#include "sim/adreno/wave.h"
+/* A shader core: starts its waves and gives them their turns. */
+#include <stdarg.h>
+#include <stdio.h>
 
-#include <stdalign.h>
+#include "sim/adreno/memory_access.h"
 
-static uint32_t occupancy(const ChipModel *chip, const ShaderConfig *config)
+enum {
+    TURN_ALONE = 4096, /* slots between looks at the step limit */
+    LANDING_ODDS = 8,  /* after each turn, one wave's stores to workgroup memory may land unfenced */
+};
+
+/* What a wave is at before its first instruction. */
+static const Op LAUNCHING = {.opcode = ADRENO_NOP};
+
+void wave_fault(const Wave *wave, Fault fault, const char *format, ...)
 {
-    uint32_t waves = chip->max_waves, pair = chip->wave_granularity;
-    if (config->footprint)
-        waves = MIN(waves, chip->reg_size_vec4 / (config->footprint * (config->wave_size / 64)) * pair);
-    if (config->branch_stack)
-        waves = MIN(waves, chip->branchstack_size / round_up(config->branch_stack, 2));
-    if (config->shared_bytes)
-        waves = MIN(waves, round_up(divide_up(config->fibers, config->wave_size), pair) *
-                               (chip->cs_shared_mem_size / round_up(config->shared_bytes, 1024)));
-    return waves;
+    char message[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof(message), format, arguments);
+    va_end(arguments);
+    if (wave->op == &LAUNCHING)
+        device_fault(wave->device, fault, "the launch state: %s", message);
+    if (!wave->code->words)
+        device_fault(wave->device, fault, "%s", message);
+    uint32_t pc = MIN(wave->pc, wave->code->words - 1);
+    if (wave->machine->code_address)
+        wave->device->fault_address = wave->machine->code_address + sizeof(uint64_t) * pc;
+    code_fault(wave->device, wave->code, pc, fault, message);
 }
 
-static void check_config(Device *device, const Code *code)
+/* Nothing is cleared here, so the host commits no page that a shader leaves alone. */
+static void *allocate_aligned(Arena *arena, size_t size)
 {
-    const ShaderConfig *config = &code->config;
-    const char *fault = NULL;
-    bool has_barrier = false;
-    for (uint32_t pc = 0; pc < code->words; pc++)
-        has_barrier |= code->instrs[pc].opcode == ADRENO_BAR;
-    if (!config->fibers || config->fibers > MAX_WORKGROUP_FIBERS)
-        fault = "a workgroup has 1 to 1024 fibers";
-    else if (!code->occupancy)
-        fault = "the footprint is too large for the wave size";
-    else if (has_barrier && code->wave_count > code->occupancy)
-        fault = "the waves of a workgroup do not all fit in a core, so its barrier would hang";
-    else if (config->kind == SHADER_VERTEX && config->wave_size != 64)
-        fault = "a vertex wave has 64 fibers";
-    else if (config->kind == SHADER_COMPUTE && config->const_vec4s > code->chip->max_const_compute)
-        fault = "a compute shader has fewer consts on this chip";
-    else if (config->early_preamble && !code->chip->has_early_preamble)
-        fault = "this chip has no early preamble";
-    if (fault)
-        device_fault(device, FAULT_CODE, "the launch state: %s", fault);
+    char *block = arena_raw(arena, size + ROW_ALIGNMENT);
+    return block + -(uintptr_t)block % ROW_ALIGNMENT;
 }
 
-const Code *code_decode(Device *device, Arena *arena, const ChipModel *chip, const ShaderConfig *config,
-                        const uint8_t *words, uint32_t count)
-{
-    Code *code = NEW(arena, Code);
-    *code = (Code){chip,
-                   *config,
-                   RAW_ARRAY(arena, AdrenoInstr, count),
-                   count,
-                   occupancy(chip, config),
-                   divide_up(config->fibers, config->wave_size)};
-    for (uint32_t pc = 0; pc < count; pc++) {
-        uint64_t word = read_integer(words + 8 * (size_t)pc, 8);
-        if (!adreno_decode(&chip->encoding, word, &code->instrs[pc]))
-            device_fault(device, FAULT_CODE, "word %u, %016llx, is not an instruction of %s", pc,
-                         (unsigned long long)word, chip->encoding.name);
-    }
-    ShaderCore view = {.chip = chip, .state = config, .code = code->instrs, .code_words = count};
-    bool early = false;
-    for (uint32_t pc = 0; pc < count; pc++) {
-        const AdrenoInstr *instr = &code->instrs[pc];
-        early = config->early_preamble &&
-                (instr->opcode == ADRENO_SHPS || (early && instr->opcode != ADRENO_SHPE));
-        const char *rule = broken_rule(&view, pc, early);
-        if (rule) {
-            Buffer text = {.arena = arena};
-            adreno_print(&text, &chip->encoding, instr);
-            device_fault(device, FAULT_CODE, "word %u, `%s`: %s", pc, text.data, rule);
-        }
-    }
-    check_config(device, code);
-    return code;
-}
-
-/* The first wave runs it. */
-void machine_run_preamble(Machine *machine, Device *device)
-{
-    (void)machine;
-    (void)device;
-}
+#define ALIGNED_ARRAY(arena, Type, count) ((Type *)allocate_aligned(arena, sizeof(Type) * (size_t)(count)))
 
 static Storage new_storage(Arena *arena, uint32_t size, uint32_t copies)
 {
-    return (Storage){NEW_ARRAY(arena, uint8_t, size * copies), NEW_ARRAY(arena, uint8_t, size * copies),
-                     size};
+    size_t bytes = (size_t)round_up(size, 4) * copies;
+    return (Storage){allocate_aligned(arena, bytes), allocate_aligned(arena, bytes), size};
 }
 
-static Wave *new_wave(ShaderCore *machine)
+static Wave *new_wave(Arena *arena, ShaderCore *core, uint32_t index)
 {
-    /* An arena aligns to less than a lane mask needs. */
-    Arena *arena = &machine->device->context->scratch;
-    char *block = arena_zeroed(arena, sizeof(Wave) + alignof(Wave));
-    Wave *wave = (Wave *)(block + -(uintptr_t)block % alignof(Wave));
-    wave->machine = machine;
-    wave->private_memory = new_storage(arena, machine->state->private_bytes, machine->state->wave_size);
+    const Code *code = core->machine->code;
+    const ShaderConfig *config = &code->config;
+    Wave *wave = ALIGNED_ARRAY(arena, Wave, 1);
+    *wave = (Wave){core, core->machine, code, core->host->device, index, lowest_bit(config->wave_size)};
+    wave->parked = ALIGNED_ARRAY(arena, Parked, MIN(config->branch_stack, MAX_LANES));
+    wave->hazard_units = RAW_ARRAY(arena, uint16_t, code->unit_count);
+    wave->units = ALIGNED_ARRAY(arena, Unit, code->unit_count);
+    wave->rows = ALIGNED_ARRAY(arena, uint32_t, code->unit_count / 2 * config->wave_size);
+    wave->pending = ALIGNED_ARRAY(arena, Pending, code->unit_count);
+    if (code->chip->encoding.opcode_groups & ADRENO_GROUP_ALIAS)
+        wave->aliases = ALIGNED_ARRAY(arena, Alias, MAX_ALIASES);
+    if (config->shared_bytes && code->wave_count > 1)
+        wave->local_stores = ALIGNED_ARRAY(arena, StorageWrite, LOCAL_STORES_IN_FLIGHT);
+    wave->private_memory = new_storage(arena, config->private_bytes, config->wave_size);
     return wave;
 }
 
-ShaderCore *shader_core_new(Device *device, const Machine *machine)
+ShaderCore *shader_core_with_waves(Core *host, const Machine *machine, uint32_t count)
 {
-    Arena *arena = &device->context->scratch;
-    const Code *code = machine->code;
-    ShaderCore *core = NEW(arena, ShaderCore);
-    *core = (ShaderCore){device,       (Machine *)machine, code->chip,      &code->config,
-                         code->instrs, code->words,        code->occupancy, .wave_count = code->wave_count};
-    core->shared = new_storage(arena, code->config.shared_bytes, 1);
-    core->before_preamble = new_wave(core);
-    core->waves = NEW_ARRAY(arena, Wave *, core->wave_count);
-    for (uint32_t i = 0; i < core->wave_count; i++)
-        core->waves[i] = new_wave(core);
+    Arena *arena = &host->device->context->scratch;
+    ShaderCore *core = ALIGNED_ARRAY(arena, ShaderCore, 1);
+    *core = (ShaderCore){host, machine, new_storage(arena, machine->code->config.shared_bytes, 1)};
+    for (uint32_t i = 0; i < count; i++)
+        core->waves[i] = new_wave(arena, core, i);
     return core;
+}
+
+ShaderCore *shader_core_new(Core *host, const Machine *machine)
+{
+    return shader_core_with_waves(host, machine, machine->code->wave_count);
 }
 
 Wave *shader_core_start_wave(ShaderCore *core, uint32_t index, Lanes launched, FragmentBatch *batch)
 {
-    const ShaderConfig *state = core->state;
     Wave *wave = core->waves[index];
     if (!index)
-        memset(core->shared.known, 0, core->shared.size);
-    memset(&wave->instr, 0, offsetof(Wave, units) - offsetof(Wave, instr));
-    memset(wave->units, 0, 8 * (size_t)state->footprint * sizeof(Unit));
-    memset(wave->units + UNIT_SHARED, 0, (UNIT_COUNT - UNIT_SHARED) * sizeof(Unit));
-    size_t private_bytes = (size_t)state->private_bytes * state->wave_size;
-    device_spend(wave->machine->device, private_bytes / BYTES_CLEARED_PER_STEP);
-    memset(wave->private_memory.known, 0, private_bytes);
+        core->running = core->at_barrier = core->storing = core->shared.cleared = 0;
+    core->running |= 1U << index;
+    memset(&wave->op, 0, sizeof(Wave) - offsetof(Wave, op));
+    memset(wave->units, 0, wave->code->unit_count * sizeof(Unit));
+    wave->private_memory.cleared = 0;
+    wave->op = &LAUNCHING;
+    /* So that a register that was never written is not taken for a fresh one. */
+    wave->slot = wave->code->chip->non_alu;
     wave->batch = batch;
     for (uint32_t lane = 0; batch && lane < batch->count; lane++)
         wave->helpers |= batch->fragments[lane].coverage ? 0 : lane_bit(lane);
     wave->absent = wave->helpers & ~launched;
-    wave->running = wave->active = launched;
+    wave->running = wave->launched = launched;
+    update_active(wave);
     return wave;
 }
 
-void shader_core_run(ShaderCore *machine, bool is_first)
+static void finish_wave(Wave *wave)
 {
-    (void)is_first;
-    /* A barrier opens when no wave is still on its way to one. */
-    for (bool waiting = true; waiting;) {
-        bool running = waiting = false;
-        for (uint32_t i = 0; i < machine->wave_count; i++) {
-            Wave *wave = machine->waves[i];
-            if (wave->status == WAVE_RUNNING)
-                wave_run(wave);
-            running |= wave->status == WAVE_RUNNING;
-            waiting |= wave->status != WAVE_ENDED;
-        }
-        for (uint32_t i = 0; i < machine->wave_count && !running; i++)
-            if (machine->waves[i]->status == WAVE_AT_BARRIER)
-                machine->waves[i]->status = WAVE_RUNNING;
+    clock_finish(wave);
+    wave->device->statistics.waves++;
+}
+
+void wave_run_alone(Wave *wave)
+{
+    Device *device = wave->device;
+    while (wave->status != WAVE_ENDED) {
+        wave->status = WAVE_RUNNING;
+        uint64_t left = device->last_step - MIN(device->statistics.instructions, device->last_step);
+        ENSURE(device->context, wave_run(wave, (uint32_t)MIN(left, TURN_ALONE) + 1));
+        if (device->statistics.instructions > device->last_step)
+            device_out_of_steps(device);
     }
-    for (uint32_t i = 0; i < machine->wave_count; i++)
-        clock_finish(machine->waves[i]);
+}
+
+static void land_some_stores(ShaderCore *core)
+{
+    for (uint32_t rest = core->storing; rest; rest &= rest - 1)
+        if (!random_below(&core->host->random, LANDING_ODDS))
+            land_local_stores(core->waves[lowest_bit(rest)]);
+}
+
+bool shader_core_run(ShaderCore *core, bool is_first)
+{
+    if (core->machine->code->config.kind != SHADER_COMPUTE) {
+        wave_run_alone(core->waves[0]);
+        finish_wave(core->waves[0]);
+        return true;
+    }
+    core->pays_for_preamble = is_first;
+    while (core->running) {
+        Turn turn = core_turn(core->host, core->running);
+        Wave *wave = core->waves[turn.wave];
+        if (!turn.steps)
+            return false;
+        wave->status = WAVE_RUNNING;
+        if (!wave_run(wave, turn.steps))
+            return false;
+        land_some_stores(core);
+        if (wave->status == WAVE_RUNNING)
+            continue;
+        core->running &= ~(1U << turn.wave);
+        if (wave->status == WAVE_ENDED)
+            finish_wave(wave);
+        else
+            core->at_barrier |= 1U << turn.wave;
+        /* A barrier opens when no wave is still on its way to one. */
+        if (!core->running) {
+            core->running = core->at_barrier;
+            core->at_barrier = 0;
+        }
+    }
+    return true;
 }
 
 void wave_set_input(Wave *wave, uint32_t reg, bool half, const uint32_t *values)
 {
     Vector vector;
-    set_known(&vector, ALL_LANES);
-    FOR_LANES (lane, wave->active)
-        vector.lanes[lane] = values[lane];
-    wave_write(wave, adreno_register(reg, half), wave->active, 0, &vector);
+    vector_begin(&vector, ALL_LANES);
+    vector.lanes = values;
+    wave_write(wave, adreno_register(reg, half), 0, &vector);
+    /* A shared register's input needs no (ss). */
+    wave_sync(wave, ADRENO_FLAG_SS);
 }
 
 Lanes wave_survivors(const Wave *wave)
 {
-    return wave->active & ~wave->helpers;
+    return wave->active.lanes & ~wave->helpers;
 }
 
 Lanes wave_get_output(Wave *wave, uint32_t reg, bool half, uint32_t values[MAX_LANES])
 {
     Vector value;
-    wave_read(wave, adreno_register(reg, half), wave_survivors(wave), 0, &value);
-    FOR_LANES (lane, wave_survivors(wave))
-        values[lane] = value.lanes[lane];
+    Selection survivors = select_lanes(wave, wave_survivors(wave));
+    wave_read_in(wave, adreno_register(reg, half), &survivors, 0, &value);
+    row_copy(values, value.lanes, survivors.span);
     return vector_known(&value);
 }
 
 const Machine *wave_machine(const Wave *wave)
 {
-    return wave->machine->machine;
+    return wave->machine;
 }
 
 Device *wave_device(const Wave *wave)
 {
-    return wave->machine->device;
+    return wave->device;
 }

@@ -23,6 +23,12 @@ typedef struct ShaderConfig {
     bool early_preamble;
 } ShaderConfig;
 
+/* What the instructions ask of the registers. */
+typedef struct CodeNeeds {
+    bool textures, samplers, uavs, uniform_buffers; /* of a descriptor set */
+    bool whole_quads, wide_private_access, shared_consts, stores;
+} CodeNeeds;
+
 typedef struct Code Code;
 typedef struct ShaderCore ShaderCore;
 typedef struct Wave Wave;
@@ -34,6 +40,7 @@ enum { SHARED_CONST_DWORDS = 64, ALIASED_COMPONENTS = 32 };
  * then on it is read-only. */
 typedef struct Machine {
     const Code *code;
+    uint64_t code_address; /* in device memory, for faults; 0 if it has none */
     LaunchSide *launch_side;
     uint32_t samples; /* of the framebuffer */
     uint32_t consts[CONST_DWORDS];
@@ -69,15 +76,17 @@ typedef struct Slot {
  * serves every launch with these words and this config. */
 const Code *code_decode(Device *device, Arena *arena, const ChipModel *chip, const ShaderConfig *config,
                         const uint8_t *words, uint32_t count);
+CodeNeeds code_needs(const Code *code);
 void machine_run_preamble(Machine *machine, Device *device);
 
 /* Room for the waves of one workgroup, or for one wave of a draw. */
-ShaderCore *shader_core_new(Device *device, const Machine *machine);
+ShaderCore *shader_core_new(Core *host, const Machine *machine);
 /* Starts wave `index` with the fibers in `launched`, and with nothing in its registers. Wave 0 begins a new
  * workgroup. `batch` is NULL unless they are fragments, of which those with no coverage are helpers. */
 Wave *shader_core_start_wave(ShaderCore *core, uint32_t index, Lanes launched, FragmentBatch *batch);
-/* Runs the waves to their ends. `is_first` says that they are the first of the launch. */
-void shader_core_run(ShaderCore *core, bool is_first);
+/* Returns true once the waves have ended, and false if a workgroup must pause. `is_first` says that it is the
+ * first workgroup of a dispatch, which pays for the preamble. */
+bool shader_core_run(ShaderCore *core, bool is_first);
 
 /* `values` has one for each fiber of the wave. A shared register takes the first launched fiber's. */
 void wave_set_input(Wave *wave, uint32_t reg, bool half, const uint32_t *values);

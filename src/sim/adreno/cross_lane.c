@@ -1,156 +1,197 @@
 /* Instructions that pass values between fibers, or ask about the fiber itself. Reading a fiber that is not
  * active gives no value, except within a quad, where the hardware reads whatever the register holds. */
-#include "sim/adreno/wave.h"
-
+#include "sim/adreno/registers.h"
 #include "sim/fixed_function.h"
-
-Lanes whole_quads(Lanes lanes)
-{
-    const Lanes leaders = ALL_LANES / 15;
-    lanes |= lanes >> 1;
-    return ((lanes | lanes >> 2) & leaders) * 15;
-}
 
 void require_whole_quads(const Wave *wave)
 {
-    if (whole_quads(wave->active & ~wave->helpers) & wave->absent)
+    if (whole_quads(wave->active.lanes & ~wave->helpers) & wave->absent)
         wave_fault(wave, FAULT_CODE,
                    "needs helper fibers, which were not launched or which (eq) has retired");
 }
 
-static void take_lane(Vector *result, unsigned lane, const Vector *source, unsigned from, Lanes readable)
+/* Each active fiber takes the value of the one that `from` names, which it changes. */
+static void permute(const Wave *wave, Vector *result, const Vector *source, Lanes readable, uint32_t *from)
 {
-    bool known = from < MAX_LANES && has_lane(vector_known(source) & readable, from);
-    result->lanes[lane] = known ? source->lanes[from] : 0;
-    set_known(result, known ? result->known[0] | lane_bit(lane) : result->known[0] & ~lane_bit(lane));
+    Lanes lanes = row_within(from, UINT32_MAX, 0, wave->code->config.wave_size - 1, wave->active.lanes);
+    Lanes missing = first_lanes(wave->code->config.wave_size) & ~(readable & vector_known(source));
+    uint32_t *row = vector_begin(result, lanes);
+    alignas(32) uint32_t is_missing[MAX_LANES];
+    if (missing)
+        row_from_lanes(is_missing, missing, whole_wave(wave));
+    for (Lanes rest = lanes; rest;) {
+        Run run = take_run(&rest);
+        for (size_t lane = run.first; lane < run.end; lane++)
+            row[lane] = source->lanes[from[lane]];
+        for (size_t lane = run.first; missing && lane < run.end; lane++)
+            from[lane] = is_missing[from[lane]];
+    }
+    if (missing)
+        vector_begin(result, row_equals(from, UINT32_MAX, 0, lanes));
 }
 
-static void shuffle(Wave *wave, Vector *result)
+/* ((lane + add) ^ flip) & keep */
+LANE_LOOPS static void number_lanes(uint32_t *row, uint32_t add, uint32_t flip, uint32_t keep, Span span)
 {
-    const AdrenoInstr *instr = wave->instr;
-    uint32_t size = wave->machine->state->wave_size;
+    row += span.first;
+    FOR_ROW (i, span.count)
+        row[i] = (((uint32_t)i + span.first + add) ^ flip) & keep;
+}
+
+static void shuffle(Wave *wave, const AdrenoInstr *instr, Vector *result)
+{
     Vector source, deltas;
-    wave_read(wave, instr->src[0], wave->active, 0, &source);
-    wave_read_known(wave, instr->src[1], wave->active, "the distance", &deltas);
-    FOR_LANES (lane, wave->active) {
-        uint32_t delta = deltas.lanes[lane];
-        if (delta != deltas.lanes[first_lane(wave->active)])
-            wave_fault(wave, FAULT_UNDEFINED, "the distance of a shuffle differs between fibers");
-        bool up = instr->opcode == ADRENO_SHFL_UP || instr->opcode == ADRENO_SHFL_RUP;
-        uint32_t shifted = up ? lane - delta : lane + delta;
-        uint32_t from = instr->opcode == ADRENO_SHFL_XOR ? lane ^ delta : shifted;
-        if (instr->opcode == ADRENO_SHFL_RUP || instr->opcode == ADRENO_SHFL_RDOWN)
-            from %= size;
-        take_lane(result, lane, &source, from, wave->active);
-    }
+    wave_read(wave, instr->src[0], &source);
+    Lanes told = wave_read_known(wave, instr->src[1], "the distance", &deltas);
+    if (row_like_first(deltas.lanes, told) != told)
+        wave_fault(wave, FAULT_UNDEFINED, "the distance of a shuffle differs between fibers");
+    uint32_t delta = told ? deltas.lanes[first_lane(told)] : 0;
+    bool flips = instr->opcode == ADRENO_SHFL_XOR,
+         up = instr->opcode == ADRENO_SHFL_UP || instr->opcode == ADRENO_SHFL_RUP;
+    bool rotates = instr->opcode == ADRENO_SHFL_RUP || instr->opcode == ADRENO_SHFL_RDOWN;
+    uint32_t distance = up ? -delta : delta;
+    number_lanes(deltas.own, flips ? 0 : distance, flips ? delta : 0,
+                 rotates ? wave->code->config.wave_size - 1 : UINT32_MAX, wave->active.span);
+    permute(wave, result, &source, wave->active.lanes, deltas.own);
 }
 
 /* The upper half of each cluster takes the last active value of the lower; the rest keep what they had. */
-static void broadcast_active(Wave *wave, Vector *result)
+static void broadcast_active(Wave *wave, const AdrenoInstr *instr, Vector *result)
 {
-    const AdrenoInstr *instr = wave->instr;
     unsigned half = 1U << instr->shift;
-    Vector source;
-    wave_read(wave, instr->src[0], wave->active, 0, &source);
-    wave_read(wave, instr->dst[0], wave->active, 0, result);
-    FOR_LANES (lane, wave->active) {
-        Lanes lower = wave->active & (Lanes)low_mask(half) << (lane & ~(2 * half - 1));
-        if (lane & half && lower)
-            take_lane(result, lane, &source, end_lane(lower) - 1, wave->active);
+    Lanes active = wave->active.lanes;
+    Vector source, before;
+    wave_read(wave, instr->src[0], &source);
+    wave_read(wave, instr->dst[0], &before);
+    uint32_t *row = vector_begin(result, 0);
+    row_copy(row, before.lanes, wave->active.span);
+    memcpy(result->known, before.known, sizeof(before.known));
+    for (unsigned first = 0; first < end_lane(active); first += 2 * half) {
+        Lanes lower = active & first_lanes(half) << first, upper = active & first_lanes(half)
+                                                                                << (first + half);
+        if (!lower)
+            continue;
+        unsigned from = end_lane(lower) - 1;
+        FOR_LANES (lane, upper)
+            row[lane] = source.lanes[from];
+        for (unsigned part = 0; part < 2; part++)
+            result->known[part] = has_lane(vector_known(&source), from) ? result->known[part] | upper
+                                                                        : result->known[part] & ~upper;
     }
 }
 
-static void shuffle_quad(Wave *wave, unsigned index, Vector *result)
+static Lanes read_quads(Wave *wave, AdrenoOperand operand, Vector *value)
 {
-    const AdrenoInstr *instr = wave->instr;
-    unsigned flip = adreno_opcodes[instr->opcode].number;
-    Lanes quads = whole_quads(wave->active);
-    Vector source, chosen;
+    Selection quads = select_lanes(wave, whole_quads(wave->active.lanes));
     require_whole_quads(wave);
-    wave_read(wave, component(instr->src[0], index), quads, 0, &source);
-    if (!flip)
-        wave_read_known(wave, instr->src[1], wave->active, "the fiber to read", &chosen);
-    FOR_LANES (lane, wave->active)
-        take_lane(result, lane, &source, flip ? lane ^ flip : (lane & ~3U) | (chosen.lanes[lane] & 3), quads);
+    wave_read_in(wave, operand, &quads, 0, value);
+    return quads.lanes;
+}
+
+static void shuffle_quad(Wave *wave, const AdrenoInstr *instr, unsigned index, Vector *result)
+{
+    unsigned flip = adreno_opcodes[instr->opcode].number;
+    alignas(32) uint32_t from[MAX_LANES];
+    Vector source, chosen;
+    Lanes quads = read_quads(wave, component(instr->src[0], index), &source), told = ALL_LANES;
+    number_lanes(from, 0, flip, UINT32_MAX, wave->active.span);
+    if (!flip) {
+        told = wave_read_known(wave, instr->src[1], "the fiber to read", &chosen);
+        row_merge(from, chosen.lanes, NULL, 0, 3, wave->active.span);
+    }
+    permute(wave, result, &source, quads, from);
+    vector_begin(result, vector_known(result) & told);
 }
 
 /* The fine forms come in pairs, of which the first, here, gives the whole result. */
-static void derivative(Wave *wave, unsigned index, Vector *result)
+static void derivative(Wave *wave, const AdrenoInstr *instr, unsigned index, Vector *result)
 {
-    const AdrenoInstr *instr = wave->instr;
-    bool fine = instr->opcode == ADRENO_DSXPP || instr->opcode == ADRENO_DSYPP, half = is_half(instr->src[0]);
+    bool fine = instr->opcode == ADRENO_DSXPP || instr->opcode == ADRENO_DSYPP;
     unsigned across = instr->opcode == ADRENO_DSX || instr->opcode == ADRENO_DSXPP ? 1 : 2;
-    Vector source;
-    require_whole_quads(wave);
-    wave_read(wave, component(instr->src[0], index), whole_quads(wave->active), 0, &source);
-    FOR_LANES (lane, wave->active) {
-        unsigned from = lane & ~(fine ? across : 3U), to = from + across;
-        double change = float_operand(source.lanes[to], half) - float_operand(source.lanes[from], half);
-        result->lanes[lane] = float_result(change, is_half(instr->dst[0]), ROUND_EVEN);
-        if (has_lane(vector_known(&source), from) && has_lane(vector_known(&source), to))
-            set_known(result, result->known[0] | lane_bit(lane));
+    Span span = wave->active.span;
+    Vector source, ends[2];
+    Lanes quads = read_quads(wave, component(instr->src[0], index), &source);
+    for (unsigned i = 0; i < 2; i++) {
+        alignas(32) uint32_t from[MAX_LANES];
+        number_lanes(from, 0, 0, fine ? ~across : ~3U, span);
+        row_transform(from, from, (Transform){0, UINT32_MAX, i * across}, span);
+        permute(wave, &ends[i], &source, quads, from);
     }
+    uint32_t *start = ends[0].own + span.first, *end = ends[1].own + span.first;
+    uint32_t *row = vector_begin(result, vector_known(&ends[0]) & vector_known(&ends[1])) + span.first;
+    if (is_half(instr->src[0])) {
+        row_compute((Computation){DO_F16_TO_F32}, start, start, start, start, span.count);
+        row_compute((Computation){DO_F16_TO_F32}, end, end, end, end, span.count);
+    }
+    row_compute((Computation){DO_SUB_F32}, row, end, start, start, span.count);
+    if (is_half(instr->dst[0]))
+        row_compute((Computation){DO_F32_TO_F16, ROUND_EVEN}, row, row, row, row, span.count);
 }
 
-static void query(Wave *wave, unsigned index, Vector *result)
+/* From the pixel's centre. */
+static void sample_offset(Wave *wave, const AdrenoInstr *instr, unsigned index, uint32_t samples,
+                          Vector *result)
 {
-    const AdrenoInstr *instr = wave->instr;
-    uint32_t samples = MAX(wave->machine->machine->samples, 1);
     Vector sample;
-    if (instr->opcode == ADRENO_RGETPOS)
-        wave_read_known(wave, instr->src[0], wave->active, "the sample", &sample);
-    set_known(result, instr->opcode != ADRENO_RGETPOS || index < 2 ? ALL_LANES : 0);
-    FOR_LANES (lane, wave->active) {
-        result->lanes[lane] = instr->opcode == ADRENO_GETFIBERID ? lane : samples;
-        if (instr->opcode == ADRENO_RGETPOS) {
-            /* From the pixel's centre. */
-            float position[2];
-            sample_position(samples, sample.lanes[lane] % samples, position);
-            result->lanes[lane] = texel_to_type(f32_to_bits(position[index % 2] - 0.5F), instr->type);
-        }
+    Lanes lanes = wave_read_known(wave, instr->src[0], "the sample", &sample);
+    uint32_t *row = vector_begin(result, index < 2 ? lanes : 0);
+    FOR_LANES (lane, lanes) {
+        float position[2];
+        sample_position(samples, sample.lanes[lane] % samples, position);
+        row[lane] = texel_to_type(f32_to_bits(position[index % 2] - 0.5F), instr->type);
     }
 }
 
-static bool is_second_of_pair(const Wave *wave)
+static void run_component(Wave *wave, const AdrenoInstr *instr, unsigned index, Vector *result)
 {
-    const AdrenoInstr *instr = wave->instr;
+    AdrenoFormat format = adreno_opcodes[instr->opcode].format;
+    uint32_t samples = MAX(wave->machine->samples, 1);
+    if (format == ADRENO_FORMAT_SHUFFLE)
+        shuffle(wave, instr, result);
+    else if (format == ADRENO_FORMAT_BROADCAST)
+        broadcast_active(wave, instr, result);
+    else if (format == ADRENO_FORMAT_QUAD)
+        shuffle_quad(wave, instr, index, result);
+    else if (is_derivative(instr->opcode))
+        derivative(wave, instr, index, result);
+    else if (instr->opcode == ADRENO_RGETPOS)
+        sample_offset(wave, instr, index, samples, result);
+    else if (instr->opcode == ADRENO_GETFIBERID)
+        number_lanes(vector_begin(result, ALL_LANES), 0, 0, UINT32_MAX, wave->active.span);
+    else
+        row_fill(vector_begin(result, ALL_LANES), samples, wave->active.span);
+}
+
+static bool is_second_of_pair(const Wave *wave, const AdrenoInstr *instr)
+{
     if (instr->opcode != ADRENO_DSXPP && instr->opcode != ADRENO_DSYPP)
         return false;
     bool second = instr->flags & ADRENO_FLAG_PROJECT;
     uint32_t other = second ? wave->pc - 1 : wave->pc + 1;
-    const AdrenoInstr *code = wave->machine->code;
-    if (other >= wave->machine->code_words || code[other].opcode != instr->opcode ||
-        !(code[other].flags & ADRENO_FLAG_PROJECT) != second ||
-        code[other].dst[0].value != instr->dst[0].value)
+    const Op *ops = wave->code->ops;
+    if (other >= wave->code->words || ops[other].opcode != instr->opcode ||
+        !(ops[other].flags & ADRENO_FLAG_PROJECT) != second ||
+        ops[other].instr->dst[0].value != instr->dst[0].value)
         wave_fault(wave, FAULT_CODE, "a fine derivative is a pair of instructions, the second with .p");
     return second;
 }
 
 void execute_cross_lane(Wave *wave)
 {
-    const AdrenoInstr *instr = wave->instr;
+    const AdrenoInstr *instr = wave->op->instr;
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
     unsigned mask = info->category == 5 ? instr->mask : 1;
-    if (is_second_of_pair(wave))
+    if (is_second_of_pair(wave, instr))
         return;
-    Vector results[4] = {0};
-    for (unsigned i = 0; i < 4; i++) {
-        if (!(mask >> i & 1))
-            continue;
-        if (info->format == ADRENO_FORMAT_SHUFFLE)
-            shuffle(wave, &results[i]);
-        else if (info->format == ADRENO_FORMAT_BROADCAST)
-            broadcast_active(wave, &results[i]);
-        else if (info->format == ADRENO_FORMAT_QUAD)
-            shuffle_quad(wave, i, &results[i]);
-        else if (info->flags & ADRENO_OP_HELPERS)
-            derivative(wave, i, &results[i]);
-        else
-            query(wave, i, &results[i]);
-    }
-    wave_deliver(wave, mask, results);
+    Vector results[4];
+    for (unsigned rest = mask; rest; rest &= rest - 1)
+        run_component(wave, instr, lowest_bit(rest), &results[lowest_bit(rest)]);
+    for (unsigned rest = mask; rest; rest &= rest - 1)
+        wave_deliver(wave, lowest_bit(rest), &results[lowest_bit(rest)]);
     Hazard late_read = info->category == 5 ? HAZARD_READ_EITHER : HAZARD_READ_SS;
-    wave_hold(wave, instr->src[0], info->flags & ADRENO_OP_HELPERS ? end_lane(mask) : 1, late_read);
+    bool reads_vector = info->format == ADRENO_FORMAT_QUAD || is_derivative(instr->opcode);
+    wave_hold(wave, instr->src[0], reads_vector ? end_lane(mask) : 1, late_read);
     wave_hold(wave, instr->src[1], 1, late_read);
-    wave->alias_count = info->category == 5 ? 0 : wave->alias_count;
+    if (info->category == 5)
+        wave->alias_count = 0;
 }

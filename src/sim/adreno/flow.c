@@ -3,41 +3,39 @@
  * There are no mask registers. Where fibers part, those bound for the later address are parked there, and the
  * lowest address always runs first. The hardware wakes parked fibers only at a (jp), and remembers only as
  * many places as the launch state asks for. */
-#include "sim/adreno/wave.h"
+#include "sim/adreno/registers.h"
 
-/* A wave gives way after this many instructions, so that one that waits on another's store gets it. */
-enum { TURN_LENGTH = 4096 };
-
-static void update_active(Wave *wave)
+void update_active(Wave *wave)
 {
     Lanes enabled = wave->predication == PREDICATION_TRUE ? wave->predicate : ~wave->predicate;
-    wave->active = wave->predication == PREDICATION_OFF ? wave->running : wave->running & enabled;
+    Lanes active = wave->predication == PREDICATION_OFF ? wave->running : wave->running & enabled;
+    wave->wake_pc = wave->parked_count ? wave->parked[wave->parked_count - 1].pc : UINT32_MAX;
+    if (active == wave->active.lanes && active)
+        return;
+    Lanes candidates = active ? active : wave->running;
+    wave->active = select_lanes(wave, active);
+    wave->scalar = select_lanes(wave, candidates & -candidates);
 }
 
 static void park(Wave *wave, uint32_t pc, Lanes lanes)
 {
-    uint32_t at = wave->parked_count;
+    uint32_t at = wave->parked_count, room = wave->code->config.branch_stack;
     while (at && wave->parked[at - 1].pc < pc)
         at--;
     if (at && wave->parked[at - 1].pc == pc) {
         wave->parked[at - 1].lanes |= lanes;
         return;
     }
-    if (wave->parked_count >= wave->machine->state->branch_stack)
+    if (wave->parked_count >= room)
         wave_fault(wave, FAULT_CODE, "fibers are parked at more places than the branch stack of %u holds",
-                   wave->machine->state->branch_stack);
+                   room);
     memmove(&wave->parked[at + 1], &wave->parked[at], (wave->parked_count++ - at) * sizeof(Parked));
-    wave->parked[at] = (Parked){pc, lanes};
-}
-
-static uint32_t lowest_parked(const Wave *wave)
-{
-    return wave->parked_count ? wave->parked[wave->parked_count - 1].pc : UINT32_MAX;
+    wave->parked[at] = (Parked){lanes, pc};
 }
 
 static void branch(Wave *wave, Lanes taken)
 {
-    uint32_t target = wave->pc + (uint32_t)wave->instr->offset;
+    uint32_t target = wave->pc + (uint32_t)wave->op->instr->offset;
     Lanes staying = wave->running & ~taken;
     if (wave->predication != PREDICATION_OFF)
         wave_fault(wave, FAULT_CODE, "branches between predt or predf and prede");
@@ -48,7 +46,7 @@ static void branch(Wave *wave, Lanes taken)
             park(wave, wave->next_pc, staying);
         wave->running = taken;
         wave->next_pc = target;
-    } else if (staying || target > lowest_parked(wave)) {
+    } else if (staying || target > wave->wake_pc) {
         park(wave, target, taken);
         wave->running = staying;
     } else {
@@ -56,14 +54,16 @@ static void branch(Wave *wave, Lanes taken)
     }
 }
 
+/* It is false in a helper that has not initialized it. */
 static Lanes read_predicate(Wave *wave, AdrenoOperand operand, Lanes lanes)
 {
-    Vector value;
-    Lanes set = 0;
-    wave_read_known(wave, operand, lanes, "the predicate", &value);
-    FOR_SPAN (lane, lanes)
-        set |= value.lanes[lane] ? lane_bit(lane) : 0;
-    return (operand.modifiers & ADRENO_MOD_NEG ? ~set : set) & lanes;
+    Operand reg = resolve_operand(wave->code, operand);
+    Lanes known = wave->units[reg.unit].known;
+    check_read(wave, reg, lanes, 0);
+    wave_require_known(wave, known, lanes, "the predicate");
+    Lanes clear =
+        row_equals(row_of(wave, reg.unit), (uint32_t)UINT16_MAX << reg.unit % 2 * 16, 0, lanes) | ~known;
+    return (operand.modifiers & ADRENO_MOD_NEG ? clear : ~clear) & lanes;
 }
 
 static void latch_predicate(Wave *wave)
@@ -82,14 +82,25 @@ static Lanes first_cluster_but_last(Lanes lanes)
 static void retire_padding(Wave *wave)
 {
     for (uint32_t lane = 0; wave->batch && lane < wave->batch->count; lane++)
-        wave->absent |= wave->batch->fragments[lane].coverage ? 0 : lane_bit(lane) & wave->active;
+        wave->absent |= wave->batch->fragments[lane].coverage ? 0 : lane_bit(lane) & wave->active.lanes;
     wave->running &= ~wave->absent;
+}
+
+/* A killed fiber goes on as a helper. */
+static void kill_fibers(Wave *wave, Lanes lanes)
+{
+    if (!wave->batch)
+        wave_fault(wave, FAULT_CODE, "a preamble has no fragment to kill");
+    wave->helpers |= lanes;
+    wave->has_killed |= lanes != 0;
+    FOR_LANES (lane, lanes)
+        wave->batch->fragments[lane].discarded = true;
 }
 
 static void execute_flow(Wave *wave)
 {
-    const AdrenoInstr *instr = wave->instr;
-    Lanes active = wave->active;
+    const AdrenoInstr *instr = wave->op->instr;
+    Lanes active = wave->active.lanes;
     /* The second predicate of braa and brao matters only where the first does not decide. */
     Lanes first = instr->src[0].kind ? read_predicate(wave, instr->src[0], active) : 0;
     switch (instr->opcode) {
@@ -118,23 +129,15 @@ static void execute_flow(Wave *wave)
         branch(wave, first_cluster_but_last(active));
         break;
     case ADRENO_SHPS:
-        wave->in_preamble = !wave->machine->preamble_done;
-        if (wave->in_preamble)
-            *wave->machine->before_preamble = *wave;
-        branch(wave, wave->in_preamble ? 0 : active);
+        skip_preamble(wave);
+        branch(wave, active);
         break;
     case ADRENO_SHPE:
-        wave->in_preamble = false;
-        wave->machine->preamble_done = true;
-        /* Only one fiber ran the preamble, so the body may rely on no register that it changed. */
-        wave_forget_changes(wave, wave->machine->before_preamble);
+        if (wave->in_preamble)
+            wave->status = WAVE_ENDED;
         break;
     case ADRENO_KILL:
-        /* A killed fiber goes on as a helper. */
-        wave->helpers |= first;
-        wave->has_killed |= first != 0;
-        FOR_LANES (lane, first)
-            wave->batch->fragments[lane].discarded = true;
+        kill_fibers(wave, first);
         break;
     case ADRENO_PREDT:
     case ADRENO_PREDF:
@@ -155,97 +158,107 @@ static void execute_flow(Wave *wave)
     }
     if (instr->flags & ADRENO_FLAG_EQ)
         retire_padding(wave);
-    if (!wave->running && wave->parked_count)
-        wave->next_pc = lowest_parked(wave);
     update_active(wave);
+    if (!wave->running && wave->parked_count)
+        wave->next_pc = wave->wake_pc;
 }
 
-static void execute(Wave *wave, const AdrenoOpcodeInfo *info)
+static void execute_rare(Wave *wave, const Op *op)
 {
-    AdrenoOpcode opcode = wave->instr->opcode;
-    bool crosses_lanes = info->format == ADRENO_FORMAT_SHUFFLE || opcode == ADRENO_GETFIBERID ||
-                         (info->category == 5 && !(info->flags & ADRENO_OP_TEXTURE));
-    if (info->category == 0)
+    switch (op->handler) {
+    case HANDLE_FLOW:
         execute_flow(wave);
-    else if (info->category == 1)
-        execute_move(wave);
-    else if (info->category <= 4)
-        execute_alu(wave);
-    else if (crosses_lanes)
-        execute_cross_lane(wave);
-    else if (info->category == 5)
+        break;
+    case HANDLE_MULTIPLE_MOVE:
+        execute_multiple_move(wave);
+        break;
+    case HANDLE_VARYING:
+        execute_varying(wave);
+        break;
+    case HANDLE_TEXTURE:
         execute_texture(wave);
-    else if (info->category == 6)
-        execute_memory(wave);
-    else if (info->format == ADRENO_FORMAT_ALIAS)
+        break;
+    case HANDLE_ALIAS:
         execute_alias(wave);
-    else if (opcode == ADRENO_BAR)
-        wave->status = WAVE_AT_BARRIER;
-}
-
-/* The slots that an instruction gives to the results of earlier ones. */
-static uint32_t delay_slots(const Wave *wave, const AdrenoOpcodeInfo *info)
-{
-    const AdrenoInstr *instr = wave->instr;
-    switch (instr->opcode) {
-    case ADRENO_JUMP:
-    case ADRENO_BR:
-    case ADRENO_BRAA:
-    case ADRENO_BRAO:
-        return 0;
-    case ADRENO_SWZ:
-    case ADRENO_GAT:
-    case ADRENO_SCT:
-        return MAX(info->dests, info->sources);
+        break;
+    case HANDLE_CROSS_LANE:
+        execute_cross_lane(wave);
+        break;
+    case HANDLE_MEMORY:
+        execute_memory(wave);
+        break;
+    case HANDLE_BARRIER:
+        if (op->opcode == ADRENO_BAR)
+            wave->status = WAVE_AT_BARRIER;
+        else
+            execute_fence(wave);
+        break;
+    case HANDLE_UNCONFIRMED:
+        wave_fault(wave, FAULT_CODE, "nothing confirms what this opcode computes");
     default:
-        if (info->category > 3)
-            return 0;
-        return wave->is_scalar ? instr->nop : adreno_slots(instr);
+        wave_fault(wave, FAULT_CODE, "the wave runs off the end of the program");
     }
 }
 
-static void wake_parked(Wave *wave)
+static bool port_allows(const Wave *wave, const Op *op)
 {
-    bool marked = wave->instr->flags & ADRENO_FLAG_JP;
-    if (lowest_parked(wave) == wave->pc) {
-        if (!marked)
+    MemoryPort *port = wave->core->host->port;
+    if (!port || !(op->traits & (TRAIT_ATOMIC | TRAIT_COHERENT_LOAD)))
+        return true;
+    return port_ready(port, op->traits & TRAIT_ATOMIC ? NEED_ATOMIC : NEED_COHERENT_LOAD);
+}
+
+static void sync_and_wake(Wave *wave, const Op *op)
+{
+    if (op->flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY))
+        wave_sync(wave, op->flags);
+    if (wave->wake_pc == wave->pc) {
+        if (!(op->flags & ADRENO_FLAG_JP))
             wave_fault(wave, FAULT_CODE, "fibers are parked here, and (jp) is missing");
         wave->running |= wave->parked[--wave->parked_count].lanes;
     }
-    if (marked && wave->predication != PREDICATION_OFF)
+    if (!(op->flags & ADRENO_FLAG_JP))
+        return;
+    if (wave->predication != PREDICATION_OFF)
         latch_predicate(wave);
     update_active(wave);
 }
 
-static void step(Wave *wave)
+static void track_a0(Wave *wave, const Op *op)
 {
-    ShaderCore *machine = wave->machine;
-    if (wave->next_pc >= machine->code_words)
-        wave_fault(wave, FAULT_CODE, "the wave runs off the end of the program");
-    wave->pc = wave->next_pc++;
-    const AdrenoInstr *instr = wave->instr = &machine->code[wave->pc];
-    const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
-    wave->is_scalar = is_scalar_instr(machine->chip, instr);
-    device_step(machine->device);
-    clock_issue(wave);
-    if (instr->flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY))
-        wave_sync(wave, instr->flags);
-
-    wake_parked(wave);
-    execute(wave, info);
-    if (instr->flags & ADRENO_FLAG_UL) {
-        wave->units[UNIT_A0].known &= ~wave->active;
-        wave->awaits_ul = false;
-    }
-    wave->awaits_ul |= instr->dst[0].kind == ADRENO_OPERAND_REGISTER && instr->dst[0].value == ADRENO_REG_A0;
-    wave->slot += delay_slots(wave, info);
+    if (op->flags & ADRENO_FLAG_UL)
+        wave->units[UNIT_A0].known &= ~wave->active.lanes;
+    wave->awaits_ul = op->traits & TRAIT_WRITES_A0;
 }
 
-void wave_run(Wave *wave)
+bool wave_run(Wave *wave, uint32_t slots)
 {
-    for (unsigned i = 0; i < TURN_LENGTH || wave->in_preamble; i++) {
-        step(wave);
+    const Op *ops = wave->code->ops;
+    bool counts_cycles = wave->device->counts_cycles, may_go_on = true;
+    uint32_t used = 0;
+    while (used < slots) {
+        uint32_t pc = wave->pc = wave->next_pc;
+        const Op *op = wave->op = &ops[pc];
+        if (op->traits & TRAIT_PROLOGUE || pc == wave->wake_pc) {
+            may_go_on = port_allows(wave, op);
+            if (!may_go_on)
+                break;
+            sync_and_wake(wave, op);
+        }
+        wave->next_pc = pc + 1;
+        used += op->slots;
+        if (counts_cycles)
+            clock_issue(&wave->clock, op);
+        if (op->handler == HANDLE_ALU)
+            execute_alu(wave, op);
+        else if (op->handler != HANDLE_NOTHING)
+            execute_rare(wave, op);
+        if (op->traits & TRAIT_EPILOGUE)
+            track_a0(wave, op);
+        wave->slot += op->delay_slots;
         if (wave->status != WAVE_RUNNING)
-            return;
+            break;
     }
+    wave->device->statistics.instructions += used;
+    return may_go_on;
 }

@@ -11,12 +11,6 @@ enum { MAX_SETS = 8, PLAIN_BUFFERS = 16, VPC_VARYINGS = 128 };
 /* An output that was never written: a NaN, and no likely integer. */
 #define UNWRITTEN_OUTPUT 0x7fdead00U
 
-/* What the instructions ask of the registers. */
-typedef struct CodeNeeds {
-    bool textures, samplers, uavs, uniform_buffers; /* of a descriptor set */
-    bool whole_quads, wide_private_access, shared_consts, stores;
-} CodeNeeds;
-
 struct DecodedShader {
     ShaderConfig config;
     const uint8_t *bytes;

@@ -1,387 +1,327 @@
-/* Every access to a register or a const, and with it every check of footprint, delay slots and sync flags.
- * The hardware interlocks nothing, so an access that comes too early is a fault here. */
-#include "sim/adreno/wave.h"
+/* The accesses of registers.h that are rare or need a closer look, and what is outstanding on registers. */
+#include "sim/adreno/registers.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 enum {
-    RESULT_HAZARDS =
-        1 << HAZARD_RESULT_SS | 1 << HAZARD_RESULT_SY | 1 << HAZARD_SCALAR_HALF | 1 << HAZARD_SCALAR_FULL,
     EVERY_HAZARD = (1 << HAZARD_COUNT) - 1,
     ENDED_BY_SY = 1 << HAZARD_RESULT_SY | 1 << HAZARD_READ_EITHER,
     ENDED_BY_SS = EVERY_HAZARD & ~(1 << HAZARD_RESULT_SY),
 };
 
-void wave_fault(const Wave *wave, Fault fault, const char *format, ...)
-{
-    const ShaderCore *machine = wave->machine;
-    char message[256];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof(message), format, arguments);
-    va_end(arguments);
-    if (!wave->instr)
-        device_fault(machine->device, fault, "the launch state: %s", message);
-    Buffer text = {.arena = &machine->device->context->scratch};
-    adreno_print(&text, &machine->chip->encoding, wave->instr);
-    device_fault(machine->device, fault, "word %u, `%s`: %s", wave->pc, text.data, message);
-}
-
-/* A register's units. */
-typedef struct RegisterPlace {
-    uint32_t unit, count;
-    AdrenoOperand name;
-} RegisterPlace;
+static const Operand A0 = {ADRENO_REG_A0, UNIT_A0, OPERAND_SPECIAL, READ_HALF};
 
 typedef struct Name {
     char text[16];
 } Name;
 
-static Name name_of(RegisterPlace place)
+static Name name_of(Operand reg)
 {
     Name name;
-    unsigned number = (unsigned)place.name.value & 255;
-    if (place.unit >= UNIT_P0)
-        snprintf(name.text, sizeof(name.text), "p0.%c", "xyzw"[number % 4]);
-    else if (place.unit >= UNIT_A0)
-        snprintf(name.text, sizeof(name.text), "a%u.x", number % 4);
-    else
-        snprintf(name.text, sizeof(name.text), "%sr%u.%c", place.count == 1 ? "h" : "", number / 4,
+    unsigned number = (unsigned)reg.value & 255;
+    if (reg.kind != OPERAND_SPECIAL)
+        snprintf(name.text, sizeof(name.text), "%sr%u.%c", reg.reading & READ_HALF ? "h" : "", number / 4,
                  "xyzw"[number % 4]);
+    else if (reg.unit >= UNIT_P0)
+        snprintf(name.text, sizeof(name.text), "p0.%c", "xyzw"[number % 4]);
+    else
+        snprintf(name.text, sizeof(name.text), "a%u.x", number % 4);
     return name;
 }
 
-static bool in_footprint(const Wave *wave, int32_t number, bool half)
+static _Noreturn void beyond_footprint(const Wave *wave, Operand reg)
 {
-    return number >= 0 && number < ADRENO_REG_SHARED &&
-           (uint32_t)number < wave->machine->state->footprint * (half ? 8 : 4);
+    wave_fault(wave, FAULT_CODE, "%s is beyond the footprint of %u", name_of(reg).text,
+               wave->code->config.footprint);
 }
 
-static RegisterPlace place_of(const Wave *wave, AdrenoOperand reg)
+static uint32_t end_unit(Operand reg)
 {
-    uint32_t number = (uint32_t)reg.value, count = is_half(reg) ? 1 : 2;
-    if (in_footprint(wave, reg.value, is_half(reg)))
-        return (RegisterPlace){number * count, count, reg};
-    if (is_shared(reg))
-        return (RegisterPlace){UNIT_SHARED + (number - ADRENO_REG_SHARED) * count, count, reg};
-    if (number == ADRENO_REG_A0 || number == ADRENO_REG_A1)
-        return (RegisterPlace){UNIT_A0 + number - ADRENO_REG_A0, 1, reg};
-    if (number / 4 == ADRENO_REG_P0 / 4)
-        return (RegisterPlace){UNIT_P0 + number % 4, 1, reg};
-    wave_fault(wave, FAULT_CODE, "%s is beyond the footprint of %u",
-               name_of((RegisterPlace){0, count, reg}).text, wave->machine->state->footprint);
+    return reg.unit + (reg.reading & READ_HALF ? 1U : 2U);
 }
 
-static bool is_shared_place(RegisterPlace place)
+static _Noreturn void report_hazard(const Wave *wave, Operand reg, Hazard hazard, uint32_t cause,
+                                    bool writing)
 {
-    return place.unit >= UNIT_SHARED && place.unit < UNIT_A0;
+    if (hazard >= HAZARD_READ_SS)
+        wave_fault(wave, FAULT_CODE, "overwrites %s, which word %u may not have read yet: (ss) is missing",
+                   name_of(reg).text, cause);
+    wave_fault(wave, FAULT_CODE, "%s %s before the result of word %u has arrived: (%s) is missing",
+               writing ? "overwrites" : "reads", name_of(reg).text, cause,
+               hazard == HAZARD_RESULT_SY ? "sy" : "ss");
 }
 
-static unsigned category(const Wave *wave)
+ALWAYS_INLINE void check_hazards(const Wave *wave, Operand reg, uint32_t unit, Lanes lanes, bool writing)
 {
-    return wave->instr ? adreno_opcodes[wave->instr->opcode].category : 0;
-}
-
-static bool on_alu(const Wave *wave)
-{
-    return category(wave) >= 1 && category(wave) <= 3;
-}
-
-static void check_hazards(const Wave *wave, RegisterPlace place, const Unit *unit, Lanes lanes, bool writing)
-{
-    unsigned hazards = unit->hazards & (writing ? EVERY_HAZARD : RESULT_HAZARDS);
-    if (wave->is_scalar)
-        hazards &=
-            ~(1U << HAZARD_READ_SCALAR | 1U << (place.count == 1 ? HAZARD_SCALAR_HALF : HAZARD_SCALAR_FULL));
+    unsigned hazards = wave->units[unit].hazards & (writing ? EVERY_HAZARD : RESULT_HAZARDS);
+    if (wave->op->traits & TRAIT_SCALAR)
+        hazards &= ~(1U << HAZARD_READ_SCALAR |
+                     1U << (reg.reading & READ_HALF ? HAZARD_SCALAR_HALF : HAZARD_SCALAR_FULL));
     for (; hazards; hazards &= hazards - 1) {
         Hazard hazard = lowest_bit(hazards);
-        if (!(unit->pending[hazard] & lanes))
-            continue;
-        if (hazard >= HAZARD_READ_SS)
+        if (wave->pending[unit].lanes[hazard] & lanes)
+            report_hazard(wave, reg, hazard, wave->pending[unit].cause[hazard], writing);
+    }
+}
+
+void check_read(const Wave *wave, Operand reg, Lanes lanes, unsigned step)
+{
+    for (uint32_t at = reg.unit; at < end_unit(reg); at++) {
+        const Unit *unit = &wave->units[at];
+        check_hazards(wave, reg, at, lanes, false);
+        uint64_t ready = wave->op->traits & TRAIT_ALU ? unit->ready[reg.reading & READ_HALF]
+                                                      : MAX(unit->ready[0], unit->ready[1]);
+        /* The outputs of `end` need no slots. */
+        if (unit->fresh & lanes && wave->slot + step < ready && wave->op->opcode != ADRENO_END)
             wave_fault(wave, FAULT_CODE,
-                       "overwrites %s, which word %u may not have read yet: (ss) is missing",
-                       name_of(place).text, unit->cause[hazard]);
-        wave_fault(wave, FAULT_CODE, "%s %s before the result of word %u has arrived: (%s) is missing",
-                   writing ? "overwrites" : "reads", name_of(place).text, unit->cause[hazard],
-                   hazard == HAZARD_RESULT_SY ? "sy" : "ss");
+                       "reads %s too soon after word %u wrote it: %u more delay slots are needed",
+                       name_of(reg).text, unit->writer, (unsigned)(ready - wave->slot - step));
     }
 }
 
-static void check_delay(const Wave *wave, RegisterPlace place, const Unit *unit, unsigned step)
+void check_write(const Wave *wave, Operand reg, Lanes lanes)
 {
-    const ChipModel *chip = wave->machine->chip;
-    bool forwarded = on_alu(wave) && place.unit < UNIT_A0 && unit->written_half == (place.count == 1);
-    uint64_t ready = unit->write_slot + (forwarded ? chip->alu_to_alu : chip->non_alu);
-    if (wave->slot + step < ready && wave->instr->opcode != ADRENO_END)
-        wave_fault(wave, FAULT_CODE,
-                   "reads %s too soon after word %u wrote it: %u more delay slots are needed",
-                   name_of(place).text, unit->writer, (unsigned)(ready - wave->slot - step));
+    for (uint32_t at = reg.unit; at < end_unit(reg); at++)
+        check_hazards(wave, reg, at, lanes, true);
 }
 
-static void read_register(Wave *wave, AdrenoOperand reg, Lanes lanes, unsigned step, Vector *value)
+ALWAYS_INLINE Transform transform_of(unsigned reading, unsigned shift)
 {
-    RegisterPlace place = place_of(wave, reg);
-    for (uint32_t i = 0; i < place.count; i++) {
-        const Unit *unit = &wave->units[place.unit + i];
-        if (unit->hazards)
-            check_hazards(wave, place, unit, lanes, false);
-        if (unit->fresh & lanes)
-            check_delay(wave, place, unit, step);
-        value->known[i] = value->known[1] = unit->known;
-    }
-    const uint32_t *row = wave->rows[place.unit / 2];
-    unsigned shift = place.unit % 2 * 16, first = first_lane(lanes), end = end_lane(lanes);
-    if (place.count == 1)
-        FOR_SPAN (lane, lanes)
-            value->lanes[lane] = row[lane] >> shift & UINT16_MAX;
-    else if (lanes)
-        memcpy(value->lanes + first, row + first, (end - first) * sizeof(*row));
+    uint32_t keep = reading & READ_HALF ? UINT16_MAX : UINT32_MAX, sign = keep ^ keep >> 1;
+    if (reading <= (READ_HALF | READ_NARROWED_FLOAT))
+        return (Transform){shift, keep};
+    uint32_t flip = (reading & READ_NEGATED_FLOAT ? sign : 0) | (reading & READ_INVERTED ? keep : 0);
+    uint32_t bias = (reading & READ_SIGNED_HALF ? 0x8000 : 0) | (reading & READ_SIGNED_BYTE ? 0x80 : 0);
+    uint32_t negation = reading & READ_NEGATED ? UINT32_MAX : 0;
+    keep &= (reading & READ_ABSOLUTE_FLOAT ? ~sign : keep) & (reading & READ_SIGNED_BYTE ? UINT8_MAX : keep);
+    return (Transform){shift, keep, flip ^ bias ^ negation, bias ^ negation};
 }
 
-static void broadcast(Vector *value, Lanes lanes, uint32_t bits, bool known)
+void read_transformed(Vector *value, Operand reg, Span span)
 {
-    set_known(value, known ? ALL_LANES : 0);
-    FOR_SPAN (lane, lanes)
-        value->lanes[lane] = bits;
-}
-
-static bool reads_floats(const AdrenoInstr *instr)
-{
-    if (instr->opcode == ADRENO_MOV)
-        return instr->source_type == ADRENO_TYPE_F16;
-    if (adreno_opcodes[instr->opcode].format == ADRENO_FORMAT_ALIAS)
-        return instr->type == ADRENO_TYPE_F16;
-    return adreno_opcodes[instr->opcode].kind == ADRENO_KIND_FLOAT;
+    row_transform(value->own, value->lanes, transform_of(reg.reading, reg.unit % 2 * 16), span);
+    value->lanes = value->own;
 }
 
 static bool is_declared_const(const Wave *wave, int32_t number)
 {
-    return number >= 0 && number < CONST_DWORDS &&
-           ((uint32_t)number < 4 * wave->machine->state->const_vec4s ||
-            wave->machine->machine->const_uploaded[number]);
+    return (uint32_t)number < CONST_DWORDS &&
+           ((uint32_t)number / 4 < wave->code->config.const_vec4s || wave->machine->const_uploaded[number]);
 }
 
-static void read_const(Wave *wave, AdrenoOperand operand, Lanes lanes, Vector *value)
+static uint32_t read_const(const Wave *wave, Operand operand)
 {
-    const ShaderCore *machine = wave->machine;
     if (wave->consts_wait)
         wave_fault(wave, FAULT_CODE, "reads a const while a store to consts is under way: (%s) is missing",
                    wave->consts_wait & ADRENO_FLAG_SY ? "sy" : "ss");
     if (!is_declared_const(wave, operand.value))
         wave_fault(wave, FAULT_CODE, "reads a const beyond the %u that are declared",
-                   machine->state->const_vec4s);
-    uint32_t bits = machine->machine->consts[operand.value];
-    if (is_half(operand))
-        bits = reads_floats(wave->instr) ? (uint32_t)float_encode(f32_from_bits(bits), 16, ROUND_ZERO)
-                                         : bits & UINT16_MAX;
-    broadcast(value, lanes, bits, machine->machine->const_known[operand.value]);
+                   wave->code->config.const_vec4s);
+    uint32_t bits = wave->machine->consts[operand.value];
+    return operand.reading & READ_NARROWED_FLOAT ? (uint32_t)float_encode(f32_from_bits(bits), 16, ROUND_ZERO)
+                                                 : bits;
 }
 
-/* Takes from `*rest` the lanes that share an a0.x, and returns the operand that they name. */
-static AdrenoOperand next_target(AdrenoOperand relative, const Vector *a0, Lanes *rest, Lanes *group)
+/* Takes from `*rest` the fibers that share an a0.x, and returns the operand that they name. */
+static Operand next_target(const Wave *wave, Operand relative, const Vector *a0, Lanes *rest,
+                           Selection *group)
 {
-    uint32_t index = a0->lanes[first_lane(*rest)];
-    *group = 0;
-    FOR_LANES (lane, *rest)
-        *group |= a0->lanes[lane] == index ? lane_bit(lane) : 0;
-    *rest &= ~*group;
-    relative.kind = relative.kind == ADRENO_OPERAND_RELATIVE ? ADRENO_OPERAND_REGISTER : ADRENO_OPERAND_CONST;
-    relative.value += (int32_t)sign_extend(index, 16);
-    return relative;
+    int32_t number = relative.value + (int32_t)sign_extend(a0->lanes[first_lane(*rest)], 16);
+    bool half = relative.reading & READ_HALF;
+    *group = select_lanes(wave, row_like_first(a0->lanes, *rest));
+    *rest &= ~group->lanes;
+    Operand target = {number, .kind = OPERAND_BEYOND, relative.reading};
+    if (relative.kind == OPERAND_RELATIVE_CONST && is_declared_const(wave, number)) {
+        target.kind = OPERAND_CONST;
+    } else if (relative.kind == OPERAND_RELATIVE && in_footprint(wave->code, number, half)) {
+        target.kind = OPERAND_FIBER;
+        target.unit = UNIT_FIBER + (number << !half);
+    }
+    return target;
+}
+
+static const uint32_t *mask_of(Wave *wave, const Selection *on)
+{
+    ShaderCore *core = wave->core;
+    if (on->fills_span)
+        return NULL;
+    if (core->masked != on->lanes)
+        row_from_lanes(core->mask, core->masked = on->lanes, on->span);
+    return core->mask;
 }
 
 /* An index out of range gives no value, which is a fault only if it is used. */
-static void read_relative(Wave *wave, AdrenoOperand operand, Lanes lanes, unsigned step, Vector *value)
+static void read_relative(Wave *wave, Operand operand, const Selection *on, unsigned step, Vector *value)
 {
     Vector a0, part;
-    read_register(wave, adreno_register(ADRENO_REG_A0, true), lanes, 0, &a0);
-    broadcast(value, lanes, 0, false);
-    for (Lanes rest = lanes & vector_known(&a0), group; rest;) {
-        AdrenoOperand target = next_target(operand, &a0, &rest, &group);
-        if (target.kind == ADRENO_OPERAND_CONST ? !is_declared_const(wave, target.value)
-                                                : !in_footprint(wave, target.value, is_half(target)))
+    read_operand(wave, A0, on, 0, &a0);
+    uint32_t *row = vector_begin(value, 0);
+    for (Lanes rest = on->lanes & vector_known(&a0); rest;) {
+        Selection group;
+        Operand target = next_target(wave, operand, &a0, &rest, &group);
+        if (target.kind == OPERAND_BEYOND)
             continue;
-        wave_read(wave, target, group, step, &part);
-        FOR_LANES (lane, group)
-            value->lanes[lane] = part.lanes[lane];
+        read_operand(wave, target, &group, step, &part);
+        row_merge(row, part.lanes, mask_of(wave, &group), 0, UINT32_MAX, group.span);
         for (unsigned i = 0; i < 2; i++)
-            value->known[i] |= part.known[i] & group;
+            value->known[i] |= part.known[i] & group.lanes;
     }
 }
 
-static const Alias *find_alias(const Wave *wave, AdrenoOperand reg)
+void read_rare_operand(Wave *wave, Operand operand, const Selection *on, unsigned step, Vector *value)
 {
-    for (uint32_t i = 0; i < wave->alias_count && category(wave) == 5; i++)
-        if (wave->aliases[i].name.value == reg.value && is_half(wave->aliases[i].name) == is_half(reg))
-            return &wave->aliases[i];
-    return NULL;
-}
-
-void wave_read(Wave *wave, AdrenoOperand operand, Lanes lanes, unsigned step, Vector *value)
-{
-    switch (operand.kind) {
-    case ADRENO_OPERAND_REGISTER: {
-        const Alias *alias = find_alias(wave, operand);
-        if (alias)
-            *value = alias->value;
-        else
-            read_register(wave, operand, lanes, step, value);
-        break;
-    }
-    case ADRENO_OPERAND_CONST:
-        read_const(wave, operand, lanes, value);
-        break;
-    case ADRENO_OPERAND_IMMEDIATE:
-        broadcast(value, lanes, (uint32_t)operand.value & (is_half(operand) ? UINT16_MAX : UINT32_MAX), true);
-        break;
-    case ADRENO_OPERAND_FLOAT:
-        broadcast(value, lanes,
-                  float_result(adreno_float_immediates[operand.value], is_half(operand), ROUND_EVEN), true);
-        break;
-    default:
-        read_relative(wave, operand, lanes, step, value);
+    if (operand.kind == OPERAND_IMMEDIATE || operand.kind == OPERAND_CONST) {
+        bool is_const = operand.kind == OPERAND_CONST;
+        uint32_t bits = is_const ? read_const(wave, operand) : (uint32_t)operand.value;
+        bool is_known = !is_const || wave->machine->const_known[operand.value];
+        row_fill(vector_begin(value, is_known ? ALL_LANES : 0),
+                 transformed(bits, transform_of(operand.reading, 0)), on->span);
+    } else if (operand.kind == OPERAND_RELATIVE || operand.kind == OPERAND_RELATIVE_CONST) {
+        read_relative(wave, operand, on, step, value);
+    } else {
+        beyond_footprint(wave, operand);
     }
 }
 
-void wave_require_known(const Wave *wave, Lanes known, Lanes lanes, const char *use)
+void merge_into_register(Wave *wave, Operand reg, const Selection *on, const uint32_t *values)
 {
-    Lanes unknown = lanes & ~known & ~wave->helpers;
-    if (unknown)
-        wave_fault(wave, FAULT_UNDEFINED, "%s is uninitialized in fiber %u", use, first_lane(unknown));
-}
-
-void wave_read_known(Wave *wave, AdrenoOperand operand, Lanes lanes, const char *use, Vector *value)
-{
-    wave_read(wave, operand, lanes, 0, value);
-    wave_require_known(wave, vector_known(value), lanes, use);
-}
-
-static void store_lanes(uint32_t *row, RegisterPlace place, Lanes lanes, const Vector *value)
-{
-    unsigned shift = place.unit % 2 * 16, first = first_lane(lanes), end = end_lane(lanes);
-    uint32_t mask = (place.count == 2 ? UINT32_MAX : UINT16_MAX) << shift;
-    Lanes run = lanes >> first;
-    if (is_shared_place(place))
-        for (unsigned lane = 0; lane < MAX_LANES; lane++)
-            row[lane] = (row[lane] & ~mask) | (value->lanes[first] << shift & mask);
-    else if (run & (run + 1))
-        FOR_LANES (lane, lanes)
-            row[lane] = (row[lane] & ~mask) | (value->lanes[lane] << shift & mask);
-    else if (place.count == 1)
-        for (unsigned lane = first; lane < end; lane++)
-            row[lane] = (row[lane] & ~mask) | (value->lanes[lane] << shift & mask);
+    unsigned shift = reg.unit % 2 * 16;
+    uint32_t field = reg.reading & READ_HALF ? (uint32_t)UINT16_MAX << shift : UINT32_MAX;
+    if (field == UINT32_MAX && on->fills_span)
+        row_copy(row_of(wave, reg.unit), values, on->span);
     else
-        memcpy(row + first, value->lanes + first, (end - first) * sizeof(*row));
+        row_merge(row_of(wave, reg.unit), values, mask_of(wave, on), shift, field, on->span);
 }
 
-static void write_register(Wave *wave, AdrenoOperand reg, Lanes lanes, unsigned step, const Vector *value)
+/* It takes the first active fiber's value. */
+static void write_shared(Wave *wave, Operand reg, Lanes lanes, const Vector *value)
 {
-    RegisterPlace place = place_of(wave, reg);
-    bool shared = is_shared_place(place);
+    bool half = reg.reading & READ_HALF;
+    check_write(wave, reg, ALL_LANES);
+    for (uint32_t at = reg.unit; at < end_unit(reg); at++) {
+        Lanes known = half ? vector_known(value) : value->known[at - reg.unit];
+        wave->units[at].known = known & lanes & -lanes ? ALL_LANES : 0;
+    }
+    if (lanes) {
+        uint32_t *row = row_of(wave, reg.unit), bits = value->lanes[first_lane(lanes)],
+                 shift = reg.unit % 2 * 16;
+        row_fill(row, half ? row[0] ^ ((row[0] ^ bits << shift) & (uint32_t)UINT16_MAX << shift) : bits,
+                 whole_wave(wave));
+    }
+    if (wave->op->traits & TRAIT_SCALAR)
+        hold_operand(wave, reg, half ? HAZARD_SCALAR_HALF : HAZARD_SCALAR_FULL);
+    else
+        hold_operand(wave, reg, HAZARD_RESULT_SS);
+}
+
+static void write_special(Wave *wave, Operand reg, const Selection *on, unsigned step, const Vector *value)
+{
+    Unit *unit = &wave->units[reg.unit];
+    write_fiber_register(wave, reg, on, step, value);
+    unit->ready[1] = unit->ready[0];
     /* An early preamble's a1.x is waited for with (ss), like a shared register. */
-    bool early = place.unit == UNIT_A1 && wave->in_preamble && wave->machine->state->early_preamble;
-    for (uint32_t i = 0; i < place.count; i++) {
-        Unit *unit = &wave->units[place.unit + i];
-        if (unit->hazards)
-            check_hazards(wave, place, unit, shared ? ALL_LANES : lanes, true);
-        Lanes known = place.count == 2 ? value->known[i] : vector_known(value);
-        /* A shared register takes the first active fiber's value. */
-        if (shared)
-            unit->known = lanes && has_lane(known, first_lane(lanes)) ? ALL_LANES : 0;
-        else
-            unit->known = (unit->known & ~lanes) | (known & lanes);
-        if (!on_alu(wave) || shared || early) {
-            unit->fresh &= ~lanes;
-        } else if (lanes) {
-            unit->fresh = lanes;
-            unit->write_slot = wave->slot + step + 1;
-            unit->writer = wave->pc;
-            unit->written_half = place.count == 1;
-        }
+    if (reg.unit == UNIT_A1 && wave->in_preamble && wave->code->config.early_preamble) {
+        unit->fresh = 0;
+        hold_operand(wave, reg, HAZARD_RESULT_SS);
     }
-    if (lanes)
-        store_lanes(wave->rows[place.unit / 2], place, lanes, value);
-    if (wave->is_scalar)
-        wave_hold(wave, reg, 1, place.count == 1 ? HAZARD_SCALAR_HALF : HAZARD_SCALAR_FULL);
-    else if ((shared && wave->instr) || early)
-        wave_hold(wave, reg, 1, HAZARD_RESULT_SS);
 }
 
-void wave_write(Wave *wave, AdrenoOperand operand, Lanes lanes, unsigned step, const Vector *value)
+static void write_relative(Wave *wave, Operand operand, const Selection *on, unsigned step,
+                           const Vector *value)
 {
-    if (operand.kind == ADRENO_OPERAND_REGISTER) {
-        if (operand.value != ADRENO_REG_NONE)
-            write_register(wave, operand, lanes, step, value);
-        return;
-    }
     Vector a0;
-    wave_read_known(wave, adreno_register(ADRENO_REG_A0, true), lanes, "a0.x", &a0);
-    for (Lanes rest = lanes & vector_known(&a0), group; rest;) {
-        AdrenoOperand target = next_target(operand, &a0, &rest, &group);
-        if (in_footprint(wave, target.value, is_half(target)))
-            write_register(wave, target, group, step, value);
-        else if (group & ~wave->helpers)
-            wave_fault(wave, FAULT_BOUNDS, "a0.x leads outside the footprint in fiber %u", first_lane(group));
+    read_operand(wave, A0, on, 0, &a0);
+    wave_require_known(wave, vector_known(&a0), on->lanes, "a0.x");
+    for (Lanes rest = on->lanes & vector_known(&a0); rest;) {
+        Selection group;
+        Operand target = next_target(wave, operand, &a0, &rest, &group);
+        if (target.kind == OPERAND_FIBER)
+            write_fiber_register(wave, target, &group, step, value);
+        else if (group.lanes & ~wave->helpers)
+            wave_fault(wave, FAULT_BOUNDS, "a0.x leads outside the footprint in fiber %u",
+                       first_lane(group.lanes));
     }
 }
 
-void wave_hold(Wave *wave, AdrenoOperand operand, uint32_t count, Hazard hazard)
+void write_rare_operand(Wave *wave, Operand operand, const Selection *on, unsigned step, const Vector *value)
 {
-    if (operand.kind == ADRENO_OPERAND_RELATIVE || operand.kind == ADRENO_OPERAND_RELATIVE_CONST) {
-        operand = adreno_register(ADRENO_REG_A0, true);
-        count = 1;
-    }
-    if (operand.kind != ADRENO_OPERAND_REGISTER || operand.value == ADRENO_REG_NONE)
+    if (operand.kind == OPERAND_SHARED)
+        write_shared(wave, operand, on->lanes, value);
+    else if (operand.kind == OPERAND_SPECIAL)
+        write_special(wave, operand, on, step, value);
+    else if (operand.kind == OPERAND_RELATIVE)
+        write_relative(wave, operand, on, step, value);
+    else if (operand.kind != OPERAND_NONE)
+        beyond_footprint(wave, operand);
+}
+
+void hold_operand(Wave *wave, Operand operand, Hazard hazard)
+{
+    if (operand.kind == OPERAND_RELATIVE || operand.kind == OPERAND_RELATIVE_CONST)
+        operand = A0;
+    if (operand.kind == OPERAND_BEYOND)
+        beyond_footprint(wave, operand);
+    if (operand.kind > OPERAND_SPECIAL)
         return;
-    for (uint32_t i = 0; i < count; i++) {
-        if (hazard >= HAZARD_READ_SS && find_alias(wave, component(operand, i)))
-            continue;
-        RegisterPlace place = place_of(wave, component(operand, i));
-        for (uint32_t index = place.unit; index < place.unit + place.count; index++) {
-            Unit *unit = &wave->units[index];
-            if (!unit->hazards)
-                wave->hazard_units[wave->hazard_unit_count++] = (uint16_t)index;
-            if (!(unit->hazards & 1U << hazard))
-                unit->pending[hazard] = 0;
-            unit->hazards |= 1U << hazard;
-            unit->pending[hazard] |= is_shared_place(place) ? ALL_LANES : wave->active;
-            unit->cause[hazard] = wave->pc;
-        }
+    Lanes lanes = operand.kind == OPERAND_SHARED ? ALL_LANES : wave->active.lanes;
+    for (uint32_t at = operand.unit; at < end_unit(operand); at++) {
+        unsigned before = wave->units[at].hazards;
+        Pending *pending = &wave->pending[at];
+        if (!before)
+            wave->hazard_units[wave->hazard_unit_count++] = (uint16_t)at;
+        pending->lanes[hazard] = before >> hazard & 1 ? pending->lanes[hazard] | lanes : lanes;
+        pending->cause[hazard] = wave->pc;
+        wave->units[at].hazards = (uint8_t)(before | 1U << hazard);
     }
 }
 
 void wave_sync(Wave *wave, uint32_t flags)
 {
     unsigned ended = (flags & ADRENO_FLAG_SS ? ENDED_BY_SS : 0) | (flags & ADRENO_FLAG_SY ? ENDED_BY_SY : 0);
-    uint32_t kept = 0;
-    for (uint32_t i = 0; i < wave->hazard_unit_count; i++) {
-        Unit *unit = &wave->units[wave->hazard_units[i]];
-        unit->hazards &= ~ended;
-        if (unit->hazards)
-            wave->hazard_units[kept++] = wave->hazard_units[i];
+    uint32_t kept = 0, count = wave->hazard_unit_count;
+    uint16_t *list = wave->hazard_units;
+    Unit *units = wave->units;
+    for (uint32_t i = 0; i < count; i++) {
+        list[kept] = list[i];
+        kept += (units[list[i]].hazards &= ~ended) != 0;
     }
     wave->hazard_unit_count = kept;
     wave->consts_wait &= ~flags;
 }
 
-void wave_forget_changes(Wave *wave, const Wave *before)
+static const Alias *find_alias(const Wave *wave, AdrenoOperand reg)
 {
-    for (uint32_t i = 0; i < UNIT_COUNT; i++) {
-        wave->units[i].known &= before->units[i].known;
-        FOR_LANES (lane, wave->units[i].known)
-            if ((uint16_t)((wave->rows[i / 2][lane] ^ before->rows[i / 2][lane]) >> i % 2 * 16))
-                wave->units[i].known &= ~lane_bit(lane);
-    }
+    for (uint32_t i = 0; i < wave->alias_count && adreno_opcodes[wave->op->opcode].category == 5; i++)
+        if (reg.kind == ADRENO_OPERAND_REGISTER && wave->aliases[i].name.value == reg.value &&
+            is_half(wave->aliases[i].name) == is_half(reg))
+            return &wave->aliases[i];
+    return NULL;
 }
 
-void wave_deliver(Wave *wave, unsigned mask, const Vector *results)
+void wave_read_in(Wave *wave, AdrenoOperand operand, const Selection *on, unsigned step, Vector *value)
 {
-    const AdrenoInstr *instr = wave->instr;
-    Hazard hazard = adreno_opcodes[instr->opcode].flags & ADRENO_OP_SY ? HAZARD_RESULT_SY : HAZARD_RESULT_SS;
-    for (; mask; mask &= mask - 1) {
-        unsigned i = lowest_bit(mask);
-        wave_write(wave, component(instr->dst[0], i), wave->active, 0, &results[i]);
-        wave_hold(wave, component(instr->dst[0], i), 1, hazard);
-    }
+    const Alias *alias = find_alias(wave, operand);
+    if (alias)
+        memcpy(value, &alias->value, offsetof(Vector, own));
+    else
+        read_operand(wave, resolve_operand(wave->code, operand), on, step, value);
+}
+
+void wave_write(Wave *wave, AdrenoOperand operand, unsigned step, const Vector *value)
+{
+    write_operand(wave, resolve_operand(wave->code, operand), &wave->active, step, value);
+}
+
+void wave_hold(Wave *wave, AdrenoOperand operand, uint32_t count, Hazard hazard)
+{
+    for (uint32_t i = 0; i < count && operand.kind == ADRENO_OPERAND_REGISTER; i++)
+        if (hazard < HAZARD_READ_SS || !find_alias(wave, component(operand, i)))
+            hold_operand(wave, resolve_operand(wave->code, component(operand, i)), hazard);
+}
+
+void wave_deliver(Wave *wave, unsigned index, const Vector *result)
+{
+    Operand dst = resolve_operand(wave->code, component(wave->op->instr->dst[0], index));
+    write_operand(wave, dst, &wave->active, 0, result);
+    hold_operand(wave, dst, wave->op->traits & TRAIT_RESULT_SY ? HAZARD_RESULT_SY : HAZARD_RESULT_SS);
 }

@@ -1,7 +1,7 @@
 /* The limits that one can see in a word without running it: which operands an opcode takes, and what must
  * follow it. They are the limits that Mesa keeps to, so code that breaks one is code that nobody has seen
  * work. */
-#include "sim/adreno/wave.h"
+#include "sim/adreno/code.h"
 
 static bool is_const(AdrenoOperand operand)
 {
@@ -23,23 +23,11 @@ static bool is_special(AdrenoOperand operand)
     return operand.kind == ADRENO_OPERAND_REGISTER && operand.value >= ADRENO_REG_A0;
 }
 
-static bool is_float_type(AdrenoType type)
-{
-    return type == ADRENO_TYPE_F16 || type == ADRENO_TYPE_F32;
-}
-
-bool is_scalar_instr(const ChipModel *chip, const AdrenoInstr *instr)
-{
-    unsigned category = adreno_opcodes[instr->opcode].category;
-    return chip->has_scalar_alu && category >= 1 && category <= 3 && instr->opcode != ADRENO_MOVMSK &&
-           is_shared(instr->dst[0]) && !is_per_fiber(instr->src[0]);
-}
-
-static bool idles_for(const ShaderCore *machine, uint32_t pc, uint32_t slots)
+static bool idles_for(const Code *code, uint32_t pc, uint32_t slots)
 {
     uint32_t idle = 0;
-    for (; pc < machine->code_words && machine->code[pc].opcode == ADRENO_NOP && idle < slots; pc++)
-        idle += adreno_slots(&machine->code[pc]);
+    for (; pc < code->words && code->ops[pc].opcode == ADRENO_NOP && idle < slots; pc++)
+        idle += code->ops[pc].slots;
     return idle >= slots;
 }
 
@@ -48,27 +36,29 @@ static bool is_predication(AdrenoOpcode opcode)
     return opcode == ADRENO_PREDT || opcode == ADRENO_PREDF || opcode == ADRENO_PREDE;
 }
 
-static const char *flow_rule(const ShaderCore *machine, uint32_t pc)
+static const char *flow_rule(const Code *code, const AdrenoInstr *instr)
 {
-    const AdrenoInstr *instr = &machine->code[pc];
-    int64_t target = (int64_t)pc + instr->offset;
-    if (target < 0 || target >= machine->code_words)
-        return "the branch leaves the program";
-    if (instr->opcode == ADRENO_KILL && machine->state->kind != SHADER_FRAGMENT)
+    if (instr->opcode == ADRENO_KILL && code->config.kind != SHADER_FRAGMENT)
         return "only a fragment can be killed";
     if (instr->repeat && instr->opcode != ADRENO_NOP)
         return "of category 0, only nop repeats";
     if (instr->opcode == ADRENO_SHPE && ~instr->flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY))
         return "shpe needs both (ss) and (sy)";
-    if (instr->opcode == ADRENO_PREDE && machine->chip->prede_nop_quirk && !idles_for(machine, pc + 1, 7))
+    return NULL;
+}
+
+static const char *predication_rule(const Code *code, uint32_t pc)
+{
+    const AdrenoInstr *instr = code->ops[pc].instr;
+    if (instr->opcode == ADRENO_PREDE && code->chip->prede_nop_quirk && !idles_for(code, pc + 1, 7))
         return "prede must be followed by 7 idle slots";
-    if (!machine->chip->predtf_nop_quirk || !is_predication(instr->opcode) || instr->opcode == ADRENO_PREDE)
+    if (!code->chip->predtf_nop_quirk || instr->opcode == ADRENO_PREDE)
         return NULL;
     uint32_t before = pc;
-    while (before && !is_predication(machine->code[before - 1].opcode))
+    while (before && !is_predication(code->ops[before - 1].opcode))
         before--;
-    bool is_second = before && machine->code[before - 1].opcode != ADRENO_PREDE;
-    return !is_second || idles_for(machine, pc + 1, 5)
+    bool is_second = before && code->ops[before - 1].opcode != ADRENO_PREDE;
+    return !is_second || idles_for(code, pc + 1, 5)
                ? NULL
                : "the second of predt and predf needs 5 idle slots after it";
 }
@@ -101,11 +91,11 @@ static const char *move_rule(const ChipModel *chip, const AdrenoInstr *instr)
 static unsigned allowed_modifiers(const AdrenoInstr *instr, unsigned source)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
-    if (info->kind == ADRENO_KIND_FLOAT || instr->opcode == ADRENO_ABSNEG_S)
+    if (alu_opcodes[instr->opcode].kind == SOURCE_FLOAT || instr->opcode == ADRENO_ABSNEG_S)
         return ADRENO_MOD_NEG | ADRENO_MOD_ABS;
     if (instr->opcode == ADRENO_SAD_S16 || instr->opcode == ADRENO_SAD_S32)
         return source == 1 ? ADRENO_MOD_NEG : 0;
-    bool is_bitwise = info->kind == ADRENO_KIND_BITS || instr->opcode == ADRENO_CLZ_S;
+    bool is_bitwise = alu_opcodes[instr->opcode].kind == SOURCE_BITS || instr->opcode == ADRENO_CLZ_S;
     return is_bitwise && info->category == 2 ? ADRENO_MOD_NEG : 0;
 }
 
@@ -116,12 +106,14 @@ static const char *flag_rule(const ChipModel *chip, const AdrenoInstr *instr)
     bool adds = opcode == ADRENO_ADD_U || opcode == ADRENO_ADD_S, is_dot = info->format == ADRENO_FORMAT_DOT;
     bool saturates = adds || opcode == ADRENO_SUB_U || opcode == ADRENO_SUB_S ||
                      (is_dot && (chip->has_compliant_dp4acc || instr->flags & ADRENO_FLAG_MIXED)) ||
-                     (info->kind == ADRENO_KIND_FLOAT && info->category != 4 &&
+                     (alu_opcodes[instr->opcode].kind == SOURCE_FLOAT && info->category != 4 &&
                       info->format != ADRENO_FORMAT_COMPARE && info->format != ADRENO_FORMAT_VARYING);
     if (instr->flags & ADRENO_FLAG_SAT && !saturates)
         return "(sat) does not work on this opcode";
     if (instr->flags & ADRENO_FLAG_EI && !adds && info->format != ADRENO_FORMAT_VARYING)
         return "(ei) does not work on this opcode";
+    if (instr->flags & ADRENO_FLAG_EI && opcode == ADRENO_FLAT_B && chip->flat_ei_quirk)
+        return "an erratum: flat.b may not have (ei) (flat_ei_quirk)";
     if (instr->repeat && (is_dot || opcode == ADRENO_RCP))
         return "this opcode does not repeat";
     if (opcode == ADRENO_DP4ACC && instr->flags & ADRENO_FLAG_HIGH && !chip->has_compliant_dp4acc)
@@ -136,8 +128,8 @@ static const char *shared_result_rule(const ChipModel *chip, const AdrenoInstr *
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
     if (!chip->has_scalar_alu)
         return "this chip has no scalar ALU";
-    if (info->flags & ADRENO_OP_MAD || instr->opcode == ADRENO_SAD_S16 || instr->opcode == ADRENO_SAD_S32 ||
-        info->format == ADRENO_FORMAT_VARYING)
+    if (alu_opcodes[instr->opcode].is_mad || instr->opcode == ADRENO_SAD_S16 ||
+        instr->opcode == ADRENO_SAD_S32 || info->format == ADRENO_FORMAT_VARYING)
         return "the scalar ALU lacks this opcode";
     for (unsigned i = 0; i < info->sources; i++)
         if (is_per_fiber(instr->src[i]))
@@ -159,7 +151,7 @@ static const char *alu_rule(const ChipModel *chip, const AdrenoInstr *instr)
         return rule;
     if (is_special(instr->dst[0]) && instr->dst[0].value != ADRENO_REG_NONE &&
         (instr->dst[0].value < ADRENO_REG_P0 || info->category != 2 ||
-         (info->format != ADRENO_FORMAT_COMPARE && info->kind != ADRENO_KIND_BITS)))
+         (info->format != ADRENO_FORMAT_COMPARE && alu_opcodes[instr->opcode].kind != SOURCE_BITS)))
         return "only a compare or a bit operation writes p0, and only a move writes a0 or a1";
     if (is_immediate(src[0]) && is_immediate(src[1]) && instr->opcode != ADRENO_FLAT_B)
         return "two sources are immediates";
@@ -198,16 +190,18 @@ static const char *memory_rule(const ChipModel *chip, const AdrenoInstr *instr)
         return "this chip has no ldc.u";
     bool is_buffer =
         format == ADRENO_FORMAT_LDIB || format == ADRENO_FORMAT_STIB || format == ADRENO_FORMAT_ISAM;
-    if (is_buffer && (instr->offset || instr->flags & ADRENO_FLAG_VECTOR) && !chip->has_ssbo_imm_offsets)
+    if ((is_buffer && instr->offset && !chip->has_ssbo_imm_offsets) ||
+        (instr->flags & ADRENO_FLAG_VECTOR && !chip->has_isam_v))
         return "this chip has neither immediate offsets on buffers nor isam.v";
     if (format == ADRENO_FORMAT_ISAM &&
         !(instr->flags & ADRENO_FLAG_VECTOR) == !(instr->flags & ADRENO_FLAG_1D))
         return "an isam is either .v or .1d";
     if (format == ADRENO_FORMAT_ISAM && instr->offset && !(instr->flags & ADRENO_FLAG_VECTOR))
         return "only isam.v takes an immediate offset";
-    if (info->flags & (ADRENO_OP_LOAD | ADRENO_OP_STORE) && (instr->count < 1 || instr->count > 4))
+    if ((is_load(instr->opcode) || is_store(instr->opcode) || is_atomic(instr->opcode)) &&
+        (instr->count < 1 || instr->count > 4))
         return "an access has 1 to 4 components";
-    if (info->flags & ADRENO_OP_LOAD && info->flags & ADRENO_OP_STORE) {
+    if (is_atomic(instr->opcode)) {
         bool wide = instr->type == ADRENO_TYPE_ATOMIC_64 && chip->has_64b_ssbo_atomics &&
                     format != ADRENO_FORMAT_ATOMIC_L;
         if (instr->type != ADRENO_TYPE_U32 && instr->type != ADRENO_TYPE_S32 && !wide)
@@ -220,31 +214,66 @@ static const char *memory_rule(const ChipModel *chip, const AdrenoInstr *instr)
 
 /* Turnip leaves the flags out where a barrier ends a block, so they are not demanded of a branch's target or
  * at the end of a predicated stretch. */
-static const char *barrier_rule(const ShaderCore *machine, uint32_t pc)
+static const char *barrier_rule(const Code *code, uint32_t pc)
 {
     uint32_t owed = ADRENO_FLAG_SS | ADRENO_FLAG_SY;
-    for (uint32_t at = pc + 1; at < machine->code_words; at++) {
-        owed &= is_predication(machine->code[at].opcode) ? 0 : ~machine->code[at].flags;
-        if (machine->code[at].opcode != ADRENO_NOP)
+    for (uint32_t at = pc + 1; at < code->words; at++) {
+        owed &= is_predication(code->ops[at].opcode) ? 0 : ~code->ops[at].flags;
+        if (code->ops[at].opcode != ADRENO_NOP)
             break;
     }
-    for (uint32_t at = 0; owed && at < machine->code_words; at++)
-        if (adreno_opcodes[machine->code[at].opcode].flags & ADRENO_OP_BRANCH &&
-            at + (uint32_t)machine->code[at].offset == pc + 1)
-            return NULL;
+    if (code->ops[pc + 1].traits & TRAIT_BRANCH_TARGET)
+        return NULL;
     return owed ? "what follows a barrier or a fence needs both (ss) and (sy)" : NULL;
 }
 
 /* Errata that may hang the chip, from Mesa's ir3_alias.c and align_aliases(). Only the first alias of a
  * sample has a count, of those that follow it. */
-static const char *alias_rule(const ShaderCore *machine, uint32_t pc)
+static const char *alias_rule(const Code *code, uint32_t pc)
 {
-    if (pc && machine->code[pc - 1].opcode == ADRENO_ALIAS_RT)
+    if (pc && code->ops[pc - 1].opcode == ADRENO_ALIAS_RT)
         return "an erratum: alias.tex may hang right after alias.rt";
-    uint32_t sample = pc + machine->code[pc].count + 1;
+    uint32_t sample = pc + code->ops[pc].instr->count + 1;
     if (pc / INSTRUCTION_LINE_WORDS != sample / INSTRUCTION_LINE_WORDS)
         return "an erratum: alias.tex may hang unless its sample is in the same cache line";
+    /* supports_alias_srcs() */
+    const Op *next = &code->ops[pc + 1];
+    if (next->handler == HANDLE_CROSS_LANE && adreno_opcodes[next->opcode].format != ADRENO_FORMAT_TEXTURE)
+        return "alias.tex does not serve a shuffle";
+    if (next->handler == HANDLE_TEXTURE && (next->instr->offset || is_no_register(next->instr->dst[0])))
+        return "alias.tex serves neither an isam with an immediate offset nor a descriptor's prefetch";
     return NULL;
+}
+
+static bool reads_const(const Op *op)
+{
+    for (unsigned i = 0; op->handler == HANDLE_ALU && i < op->steps->source_count; i++)
+        if (op->steps->src[i].kind == OPERAND_CONST || op->steps->src[i].kind == OPERAND_RELATIVE_CONST)
+            return true;
+    return false;
+}
+
+/* QCTDD13523866 of Mesa's ir3_compiler_nir.c. The body runs from the preamble, or an earlier end, to `end`.
+ */
+static const char *dummy_alu_rule(const Code *code, uint32_t end)
+{
+    const Op *last = NULL, *lone = NULL;
+    for (uint32_t pc = end;
+         pc-- && code->ops[pc].opcode != ADRENO_SHPE && code->ops[pc].opcode != ADRENO_END;) {
+        const Op *op = &code->ops[pc];
+        unsigned category = adreno_opcodes[op->opcode].category;
+        if (!last && op->opcode != ADRENO_NOP)
+            last = op;
+        if (category != 2 && category != 3)
+            continue;
+        if (lone)
+            return NULL;
+        lone = op;
+    }
+    if (!lone || !reads_const(lone) || last->opcode == ADRENO_MOV)
+        return NULL;
+    return "an erratum: a body whose only word of categories 2 and 3 reads a const must end in a mov "
+           "(dummy_alu_quirk)";
 }
 
 /* An early preamble runs before any fiber has registers. */
@@ -263,24 +292,48 @@ static const char *early_preamble_rule(const AdrenoInstr *instr)
     return NULL;
 }
 
-const char *broken_rule(const ShaderCore *machine, uint32_t pc, bool in_early_preamble)
+/* Mesa's emit_intrinsic_barrier() and emit_control_barrier(). What a flag does in other company is unknown.
+ */
+static const char *fence_rule(const ChipModel *chip, const AdrenoInstr *instr)
 {
-    const AdrenoInstr *instr = &machine->code[pc];
+    if (instr->opcode == ADRENO_BAR)
+        return instr->flags & ADRENO_FLAG_GLOBAL ? NULL : "bar needs .g";
+    if (!(instr->flags & ADRENO_FLAG_WRITE))
+        return "a fence needs .w";
+    bool leaves_reads_to_ccinv = chip->has_cche && instr->flags & ADRENO_FLAG_GLOBAL;
+    return instr->flags & ADRENO_FLAG_READ || leaves_reads_to_ccinv ? NULL : "this fence needs .r";
+}
+
+const char *broken_operand_rule(const Code *code, const AdrenoInstr *instr, bool in_early_preamble)
+{
     unsigned category = adreno_opcodes[instr->opcode].category;
     if (in_early_preamble && early_preamble_rule(instr))
         return early_preamble_rule(instr);
     if (category == 0)
-        return flow_rule(machine, pc);
+        return flow_rule(code, instr);
     for (unsigned i = 0; i < 4; i++)
         if (is_special(instr->src[i]) && !(category == 7 && instr->src[i].value == ADRENO_REG_NONE))
             return "a0, a1 and p0 are not sources";
-    if (instr->opcode == ADRENO_BAR || instr->opcode == ADRENO_FENCE || instr->opcode == ADRENO_CCINV)
-        return barrier_rule(machine, pc);
-    if (instr->opcode == ADRENO_ALIAS_TEX)
-        return alias_rule(machine, pc);
     if (category == 1)
-        return move_rule(machine->chip, instr);
+        return move_rule(code->chip, instr);
     if (category <= 4)
-        return alu_rule(machine->chip, instr);
-    return category <= 6 ? memory_rule(machine->chip, instr) : NULL;
+        return alu_rule(code->chip, instr);
+    if (category <= 6)
+        return memory_rule(code->chip, instr);
+    if (instr->opcode == ADRENO_ALIAS_RT && is_const(instr->src[0]) && is_half(instr->src[0]))
+        return "alias.rt takes no half const";
+    return instr->opcode == ADRENO_BAR || instr->opcode == ADRENO_FENCE ? fence_rule(code->chip, instr)
+                                                                        : NULL;
+}
+
+const char *broken_sequence_rule(const Code *code, uint32_t pc)
+{
+    AdrenoOpcode opcode = code->ops[pc].opcode;
+    if (is_predication(opcode))
+        return predication_rule(code, pc);
+    if (opcode == ADRENO_BAR || opcode == ADRENO_FENCE || opcode == ADRENO_CCINV)
+        return barrier_rule(code, pc);
+    if (opcode == ADRENO_END && code->chip->dummy_alu_quirk)
+        return dummy_alu_rule(code, pc);
+    return opcode == ADRENO_ALIAS_TEX ? alias_rule(code, pc) : NULL;
 }

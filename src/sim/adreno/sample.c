@@ -3,12 +3,10 @@
  * The first vector has two coordinates, or three with .3d; then the reference value, the layer, and the
  * divisor or the sample; and from its fifth place the gradients. The second has the offsets and then the
  * level or the bias. */
-#include "sim/adreno/wave.h"
+#include "sim/adreno/memory_access.h"
 
 #include <math.h>
 
-#include "sim/fixed_function.h"
-#include "sim/texture.h"
 #include "support/formats.h"
 
 enum { GRADIENTS_AT = 4, MAX_COORDINATES = GRADIENTS_AT + 6, NOWHERE = -1, LOD_FRACTION_BITS = 8 };
@@ -22,12 +20,8 @@ typedef struct Sampling {
     int counts[3], offset_count;
     Vector first[MAX_COORDINATES], second[4], descriptors[2], a1, results[4];
     Lanes known;
+    Route route;
 } Sampling;
-
-static bool has_gradients(AdrenoOpcode opcode)
-{
-    return adreno_opcodes[opcode].flags & ADRENO_OP_GRADIENTS;
-}
 
 static void find_places(Sampling *s)
 {
@@ -53,55 +47,56 @@ static void read_sources(Sampling *s)
     Wave *wave = s->wave;
     const AdrenoInstr *instr = s->instr;
     int used = MAX(MAX(s->reference_at, s->layer_at), MAX(s->last_at, s->dimensions - 1));
-    s->known = wave->active;
+    Selection first_in = s->implicit_lod ? select_lanes(wave, whole_quads(wave->active.lanes)) : wave->active;
+    s->known = wave->active.lanes;
     for (int i = 0; i < s->counts[0]; i++) {
-        bool whole_quad = s->implicit_lod && i < s->dimensions;
-        wave_read(wave, component(instr->src[0], i),
-                  s->implicit_lod ? whole_quads(wave->active) : wave->active, 0, &s->first[i]);
+        bool whole_quad = s->implicit_lod && (i < s->dimensions || i == s->last_at);
+        wave_read_in(wave, component(instr->src[0], i), &first_in, 0, &s->first[i]);
         Lanes known = vector_known(&s->first[i]);
         if (i <= used || i >= GRADIENTS_AT)
             s->known &= whole_quad ? ~whole_quads(~known) : known;
     }
     for (int i = 0; i < s->counts[1]; i++) {
-        wave_read(wave, component(instr->src[1], i), wave->active, 0, &s->second[i]);
+        wave_read(wave, component(instr->src[1], i), &s->second[i]);
         s->known &= vector_known(&s->second[i]);
     }
-    for (int i = 0; i < s->counts[2]; i++) {
-        wave_read_known(wave, component(instr->src[2], i), wave->active, "the descriptor",
-                        &s->descriptors[i]);
-        s->known &= vector_known(&s->descriptors[i]);
-    }
+    for (int i = 0; i < s->counts[2]; i++)
+        s->known &= wave_read_known(wave, component(instr->src[2], i), "the descriptor", &s->descriptors[i]);
     if (instr->flags & ADRENO_FLAG_A1)
-        wave_read_known(wave, adreno_register(ADRENO_REG_A1, true), wave->active, "a1.x", &s->a1);
+        s->known &= wave_read_known(wave, adreno_register(ADRENO_REG_A1, true), "a1.x", &s->a1);
+}
+
+/* Those of the fibers that have the descriptors of the first. */
+static Lanes like_first(const Sampling *s, Lanes lanes)
+{
+    Lanes group = lanes;
+    for (int i = 0; i < MIN(s->counts[2], 1 + uses_sampler(s->instr->opcode)); i++)
+        group = row_like_first(s->descriptors[i].lanes, group);
+    if (group != lanes && !(s->instr->flags & ADRENO_FLAG_NONUNIFORM))
+        wave_fault(s->wave, FAULT_UNDEFINED,
+                   "the descriptor differs between fibers, and is not marked nonuniform");
+    return s->instr->flags & ADRENO_FLAG_A1 ? row_like_first(s->a1.lanes, group) : group;
 }
 
 static const Slot *lane_slot(const Sampling *s, unsigned lane, SlotKind kind)
 {
     enum { SET_BITS = 3 };
     const AdrenoInstr *instr = s->instr;
-    const ShaderCore *machine = s->wave->machine;
     bool is_sampler = kind == SLOT_IS_SAMPLER;
     uint32_t set = instr->set, index = is_sampler ? instr->sampler : instr->texture;
     if (!(instr->flags & ADRENO_FLAG_BINDLESS))
         wave_fault(s->wave, FAULT_BOUNDS, "no texture is bound outside a descriptor set");
     if (instr->flags & ADRENO_FLAG_A1) {
-        set = is_sampler ? s->a1.lanes[lane] % 8 : set;
-        if (is_sampler == machine->chip->encoding.a1_holds_sampler)
+        set = is_sampler ? s->a1.lanes[lane] % (1 << SET_BITS) : set;
+        if (is_sampler == s->wave->code->chip->encoding.a1_holds_sampler)
             index = s->a1.lanes[lane] >> SET_BITS;
     }
-    if (s->counts[2]) {
-        const uint32_t *indices = s->descriptors[is_sampler].lanes;
-        index = indices[lane];
-        if (!(instr->flags & ADRENO_FLAG_NONUNIFORM) && index != indices[first_lane(s->known)])
-            wave_fault(s->wave, FAULT_UNDEFINED,
-                       "the descriptor differs between fibers, and is not marked nonuniform");
-    }
-    return wave_slot(s->wave, set, index, kind);
+    return wave_slot(s->wave, set, s->counts[2] ? s->descriptors[is_sampler].lanes[lane] : index, kind);
 }
 
 static float real_at(const Sampling *s, const Vector *vector, int place, unsigned lane)
 {
-    return place == NOWHERE ? 0 : (float)float_operand(vector[place].lanes[lane], s->half);
+    return place == NOWHERE ? 0 : float_operand(vector[place].lanes[lane], s->half);
 }
 
 static int32_t integer_at(const Sampling *s, const Vector *vector, int place, unsigned lane)
@@ -121,16 +116,8 @@ static SampleRequest coordinates(const Sampling *s, unsigned lane)
     return request;
 }
 
-static SampleRequest make_request(const Sampling *s, unsigned lane)
+static SampleRequest complete_request(const Sampling *s, SampleRequest request, unsigned lane)
 {
-    SampleRequest request = coordinates(s, lane);
-    if (s->implicit_lod) {
-        SampleRequest quad[4];
-        for (unsigned i = 0; i < 4; i++)
-            quad[i] = coordinates(s, (lane & ~3U) + i);
-        texture_quad_gradients(quad);
-        request = quad[lane % 4];
-    }
     for (int i = 0; i < s->dimensions && has_gradients(s->instr->opcode); i++) {
         request.has_gradients = true;
         request.ddx[i] = real_at(s, s->first, GRADIENTS_AT + i, lane);
@@ -144,19 +131,13 @@ static SampleRequest make_request(const Sampling *s, unsigned lane)
 }
 
 /* isam.v reads consecutive elements of its own type, whatever the format. */
-static void fetch_elements(const Sampling *s, const Slot *slot, unsigned lane, uint32_t texel[4])
+static void fetch_elements(Sampling *s, const Slot *slot, Lanes lanes)
 {
     uint32_t bytes = type_bytes(s->instr->type);
     if (slot->image.dim != DIM_BUFFER || slot->element_bytes > bytes)
         wave_fault(s->wave, FAULT_CODE, "isam.v needs a buffer whose elements are no wider than its own");
-    for (uint32_t i = 0; i < 4; i++) {
-        uint64_t start = ((uint64_t)(s->first[0].lanes[lane] + (uint32_t)s->instr->offset) + i) * bytes;
-        if (s->instr->mask >> i & 1 && start + bytes <= slot->size)
-            texel[i] = texel_from_type(
-                (uint32_t)read_integer(
-                    device_bytes(s->wave->machine->device, slot->image.address + start, bytes), bytes),
-                s->instr->type);
-    }
+    Transfer transfer = {s->wave, s->route, bytes, end_lane(s->instr->mask), s->results};
+    transfer_elements(&transfer, slot, s->first[0].lanes, (uint32_t)s->instr->offset, lanes);
 }
 
 static void fetch(const Sampling *s, const Image *image, unsigned lane, uint32_t texel[4])
@@ -168,7 +149,7 @@ static void fetch(const Sampling *s, const Image *image, unsigned lane, uint32_t
         address.coord[i] =
             (int32_t)((uint32_t)integer_at(s, s->first, i, lane) +
                       (uint32_t)integer_at(s, s->second, i < s->offset_count ? i : NOWHERE, lane));
-    texture_load(&(Route){s->wave->machine->device}, image, &address, texel);
+    texture_load(&s->route, image, &address, texel);
 }
 
 static void query_size(const Sampling *s, const Image *image, unsigned lane, uint32_t texel[4])
@@ -181,77 +162,111 @@ static void query_size(const Sampling *s, const Image *image, unsigned lane, uin
         texel[2] = MAX(texel[3] >> (integer_at(s, s->first, 0, lane) & 31), 1);
 }
 
-static void filter(const Sampling *s, const Image *image, unsigned lane, uint32_t texel[4])
+static void give_texel(Sampling *s, unsigned lane, const uint32_t texel[4])
 {
-    Device *device = s->wave->machine->device;
+    for (unsigned rest = s->instr->mask; rest; rest &= rest - 1)
+        s->results[lowest_bit(rest)].own[lane] = texel_to_type(texel[lowest_bit(rest)], s->instr->type);
+}
+
+static void filter(const Sampling *s, const Image *image, const Sampler *sampler,
+                   const SampleRequest *request, uint32_t texel[4])
+{
     AdrenoOpcode opcode = s->instr->opcode;
-    const Sampler *sampler = &lane_slot(s, lane, SLOT_IS_SAMPLER)->sampler;
-    SampleRequest request = make_request(s, lane);
     if (opcode == ADRENO_GETLOD) {
         float lod[2];
-        texture_query_lod(image, sampler, &request, lod);
+        texture_query_lod(image, sampler, request, lod);
         for (unsigned i = 0; i < 2; i++)
             texel[i] = (uint32_t)lrintf(ldexpf(fminf(fmaxf(lod[i], -128), 128), LOD_FRACTION_BITS));
-    } else if (adreno_opcodes[opcode].flags & ADRENO_OP_GATHER) {
-        texture_gather(&(Route){device}, image, sampler, &request, adreno_opcodes[opcode].number % 4, texel);
+    } else if (is_gather(opcode)) {
+        texture_gather(&s->route, image, sampler, request, s->info->number % 4, texel);
     } else {
-        texture_sample(&(Route){device}, image, sampler, &request, texel);
+        texture_sample(&s->route, image, sampler, request, texel);
     }
 }
 
-static void run_lane(const Sampling *s, unsigned lane, uint32_t texel[4])
+static void filter_quads(Sampling *s, const Image *image, Lanes lanes)
 {
-    const Slot *slot = lane_slot(s, lane, SLOT_IS_TEXTURE);
-    Image image = slot->image;
-    image.arrayed = s->layer_at != NOWHERE;
+    const Sampler *sampler = &lane_slot(s, first_lane(lanes), SLOT_IS_SAMPLER)->sampler;
+    while (lanes) {
+        unsigned first = first_lane(lanes) & ~3U, members = (unsigned)(lanes >> first) & 15;
+        lanes &= ~((Lanes)members << first);
+        SampleRequest quad[4];
+        for (unsigned i = 0; i < 4; i++)
+            if (s->implicit_lod || members >> i & 1)
+                quad[i] = coordinates(s, first + i);
+        if (s->implicit_lod)
+            texture_quad_gradients(quad);
+        for (; members; members &= members - 1) {
+            unsigned lane = first + lowest_bit(members);
+            SampleRequest request = complete_request(s, quad[lane - first], lane);
+            uint32_t texel[4] = {0};
+            filter(s, image, sampler, &request, texel);
+            give_texel(s, lane, texel);
+        }
+    }
+}
+
+static void run_unfiltered(Sampling *s, const Image *image, unsigned lane)
+{
+    uint32_t texel[4] = {0};
     switch (s->instr->opcode) {
-    case ADRENO_ISAM:
-    case ADRENO_ISAML:
-    case ADRENO_ISAMM:
-        if (s->instr->flags & ADRENO_FLAG_VECTOR)
-            fetch_elements(s, slot, lane, texel);
-        else
-            fetch(s, &image, lane, texel);
-        break;
     case ADRENO_GETSIZE:
-        query_size(s, &image, lane, texel);
+        query_size(s, image, lane, texel);
         break;
     case ADRENO_GETBUF:
-        texel[0] = image.width;
+        texel[0] = image->width;
         break;
     case ADRENO_GETINFO:
-        texel[2] = image.levels;
-        texel[3] = image.samples;
+        texel[2] = image->levels;
+        texel[3] = image->samples;
         break;
     case ADRENO_GETPOS:
         wave_fault(s->wave, FAULT_CODE, "nothing confirms what this opcode computes");
     default:
-        filter(s, &image, lane, texel);
+        fetch(s, image, lane, texel);
     }
+    give_texel(s, lane, texel);
+}
+
+/* The fibers have the same descriptors. */
+static void run_group(Sampling *s, Lanes lanes)
+{
+    const Slot *slot = lane_slot(s, first_lane(lanes), SLOT_IS_TEXTURE);
+    if (s->instr->flags & ADRENO_FLAG_VECTOR) {
+        fetch_elements(s, slot, lanes);
+        return;
+    }
+    Image image = slot->image;
+    image.arrayed = s->layer_at != NOWHERE;
+    if (uses_sampler(s->instr->opcode))
+        filter_quads(s, &image, lanes);
+    else
+        FOR_LANES (lane, lanes)
+            run_unfiltered(s, &image, lane);
 }
 
 /* samgp0 to samgp3 share the work of one samgq, and write the same registers with no wait between them. Here
  * the last does it all. */
 static bool leaves_work_to_next(const Wave *wave)
 {
-    AdrenoOpcode opcode = wave->instr->opcode;
-    if (opcode == ADRENO_SAMGQ && wave->machine->state->kind == SHADER_VERTEX)
+    AdrenoOpcode opcode = wave->op->instr->opcode;
+    if (opcode == ADRENO_SAMGQ && wave->code->config.kind == SHADER_VERTEX)
         wave_fault(wave, FAULT_CODE, "a vertex shader needs samgp0 to samgp3 in place of samgq");
     if (!has_gradients(opcode) || opcode == ADRENO_SAMGQ)
         return false;
     int direction = opcode == ADRENO_SAMGP0 ? 1 : -1;
-    const AdrenoInstr *code = wave->machine->code;
+    const Op *code = wave->code->ops;
     uint32_t other = wave->pc + direction;
-    while (other < wave->machine->code_words && code[other].opcode == ADRENO_ALIAS_TEX)
+    while (other < wave->code->words && code[other].opcode == ADRENO_ALIAS_TEX)
         other += direction;
-    if (other >= wave->machine->code_words || code[other].opcode != opcode + direction)
+    if (other >= wave->code->words || code[other].opcode != opcode + direction)
         wave_fault(wave, FAULT_CODE, "samgp0 to samgp3 must stand together");
     return opcode != ADRENO_SAMGP3;
 }
 
 void execute_texture(Wave *wave)
 {
-    const AdrenoInstr *instr = wave->instr;
+    const AdrenoInstr *instr = wave->op->instr;
     if (wave->alias_count && wave->alias_count != wave->aliases_promised)
         wave_fault(wave, FAULT_CODE, "the first alias.tex announced %u aliases, and %u came",
                    wave->aliases_promised, wave->alias_count);
@@ -265,21 +280,18 @@ void execute_texture(Wave *wave)
     s.instr = instr;
     s.info = &adreno_opcodes[instr->opcode];
     s.half = is_half(instr->src[0]);
-    s.implicit_lod = s.info->flags & ADRENO_OP_HELPERS && wave->machine->state->kind != SHADER_VERTEX;
+    s.implicit_lod = has_implicit_lod(instr->opcode) && wave->code->config.kind != SHADER_VERTEX;
     if (s.implicit_lod)
         require_whole_quads(wave);
     find_places(&s);
     read_sources(&s);
-    memset(s.results, 0, sizeof(s.results));
-    FOR_LANES (lane, s.known) {
-        uint32_t texel[4] = {0};
-        run_lane(&s, lane, texel);
-        for (unsigned i = 0; i < 4; i++)
-            s.results[i].lanes[lane] = texel_to_type(texel[i], instr->type);
-    }
+    s.route = route_of(wave, PATH_TEXTURE);
     for (unsigned i = 0; i < 4; i++)
-        set_known(&s.results[i], s.known);
-    wave_deliver(wave, instr->mask, s.results);
+        vector_begin(&s.results[i], s.known);
+    for (Lanes rest = s.known, group; rest; rest &= ~group)
+        run_group(&s, group = like_first(&s, rest));
+    for (unsigned rest = instr->mask; rest; rest &= rest - 1)
+        wave_deliver(wave, lowest_bit(rest), &s.results[lowest_bit(rest)]);
     for (unsigned i = 0; i < 3; i++)
         wave_hold(wave, instr->src[i], (uint32_t)s.counts[i], HAZARD_READ_EITHER);
     if (instr->flags & ADRENO_FLAG_A1)
@@ -287,42 +299,14 @@ void execute_texture(Wave *wave)
     wave->alias_count = 0;
 }
 
-void execute_alias(Wave *wave)
-{
-    const AdrenoInstr *instr = wave->instr;
-    ShaderCore *machine = wave->machine;
-    if (instr->opcode == ADRENO_ALIAS_RT) {
-        if (!wave->in_preamble || instr->src[0].kind == ADRENO_OPERAND_REGISTER)
-            wave_fault(wave, FAULT_CODE,
-                       "alias.rt belongs in the preamble, and takes a const or an immediate");
-        Vector value;
-        wave_read_known(wave, instr->src[0], 1, "the colour", &value);
-        machine->machine->aliased_colors[instr->dst[0].value] = value.lanes[0];
-        machine->machine->aliased_color_mask |= 1U << instr->dst[0].value;
-        return;
-    }
-    /* Mesa's alias_mova_quirk and alias_predication_quirk. */
-    if (wave->awaits_ul)
-        wave_fault(wave, FAULT_CODE, "an erratum: alias.tex may hang between mova and (ul)");
-    if (wave->predication != PREDICATION_OFF)
-        wave_fault(wave, FAULT_CODE, "an erratum: alias.tex may hang under predication");
-    if (!wave->alias_count)
-        wave->aliases_promised = instr->count + 1U;
-    if (wave->alias_count == wave->aliases_promised)
-        wave_fault(wave, FAULT_CODE, "the first alias.tex announced only %u aliases", wave->aliases_promised);
-    Alias *alias = &wave->aliases[wave->alias_count++];
-    alias->name = instr->dst[0];
-    if (instr->src[0].kind == ADRENO_OPERAND_REGISTER && instr->src[0].value == ADRENO_REG_NONE)
-        set_known(&alias->value, 0);
-    else
-        wave_read(wave, instr->src[0], whole_quads(wave->active), 0, &alias->value);
-}
-
 void wave_prefetch(Wave *wave, const Prefetch *prefetch, const uint32_t *s, const uint32_t *t)
 {
-    uint32_t set = prefetch->set;
-    const Image *image = &wave_slot(wave, set, prefetch->texture, SLOT_IS_TEXTURE)->image;
-    const Sampler *sampler = &wave_slot(wave, set, prefetch->sampler, SLOT_IS_SAMPLER)->sampler;
+    const Image *image = &wave_slot(wave, prefetch->set, prefetch->texture, SLOT_IS_TEXTURE)->image;
+    const Sampler *sampler = &wave_slot(wave, prefetch->set, prefetch->sampler, SLOT_IS_SAMPLER)->sampler;
+    const Format *format = format_from_id(image->format);
+    AdrenoType type =
+        prefetch->half && format && !format_is_integer(format) ? ADRENO_TYPE_F16 : ADRENO_TYPE_U32;
+    Route route = route_of(wave, PATH_TEXTURE);
     Vector results[4];
     for (unsigned first = 0; first < wave->batch->count; first += 4) {
         SampleRequest quad[4] = {0};
@@ -333,19 +317,17 @@ void wave_prefetch(Wave *wave, const Prefetch *prefetch, const uint32_t *s, cons
         texture_quad_gradients(quad);
         for (unsigned i = 0; i < 4; i++) {
             uint32_t texel[4];
-            texture_sample(&(Route){wave->machine->device}, image, sampler, &quad[i], texel);
-            bool narrows = prefetch->half && !format_is_integer(format_from_id(image->format));
+            texture_sample(&route, image, sampler, &quad[i], texel);
             for (unsigned c = 0; c < 4; c++)
-                results[c].lanes[first + i] =
-                    texel_to_type(texel[c], narrows ? ADRENO_TYPE_F16 : ADRENO_TYPE_U32);
+                results[c].own[first + i] = texel_to_type(texel[c], type);
         }
     }
     for (unsigned c = 0; c < 4; c++) {
         if (!(prefetch->mask >> c & 1))
             continue;
         AdrenoOperand reg = adreno_register(prefetch->reg + c, prefetch->half);
-        set_known(&results[c], ALL_LANES);
-        wave_write(wave, reg, wave->active, 0, &results[c]);
+        vector_begin(&results[c], ALL_LANES);
+        wave_write(wave, reg, 0, &results[c]);
         wave_hold(wave, reg, 1, HAZARD_RESULT_SY);
     }
     clock_prefetch(wave, prefetch);

@@ -38,26 +38,6 @@ static ShaderConfig read_config(const RegisterReader *reader)
     return config;
 }
 
-static void note_needs(CodeNeeds *needs, const AdrenoInstr *instr)
-{
-    const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
-    AdrenoOpcode opcode = instr->opcode;
-    bool is_private = opcode == ADRENO_LDP || opcode == ADRENO_STP;
-    bool is_fetch = opcode == ADRENO_ISAM || opcode == ADRENO_ISAML || opcode == ADRENO_ISAMM;
-    bool is_ldc = opcode == ADRENO_LDC || opcode == ADRENO_LDC_K;
-    if (instr->flags & ADRENO_FLAG_BINDLESS) {
-        needs->textures |= info->category == 5;
-        needs->samplers |= info->flags & ADRENO_OP_SAMPLER && !is_fetch;
-        needs->uavs |= info->category == 6 && !is_ldc;
-        needs->uniform_buffers |= is_ldc;
-    }
-    needs->whole_quads |=
-        opcode == ADRENO_DSXPP || opcode == ADRENO_DSYPP || info->format == ADRENO_FORMAT_QUAD;
-    needs->wide_private_access |= is_private && instr->count * (adreno_type_is_half(instr->type) ? 2 : 4) > 4;
-    needs->shared_consts |= opcode == ADRENO_STSC;
-    needs->stores |= info->flags & ADRENO_OP_STORE && !is_private;
-}
-
 static const DecodedShader *decode_shader(const RegisterReader *reader, Arena *arena,
                                           const ShaderConfig *config, const uint8_t *bytes, size_t size)
 {
@@ -66,13 +46,7 @@ static const DecodedShader *decode_shader(const RegisterReader *reader, Arena *a
     shader->bytes = bytes;
     shader->size = size;
     shader->code = code_decode(reader->device, arena, reader->chip, config, bytes, (uint32_t)(size / 8));
-    for (size_t at = 0; at < size; at += 8) {
-        AdrenoInstr instr;
-        uint64_t word;
-        memcpy(&word, bytes + at, sizeof(word));
-        if (adreno_decode(&reader->chip->encoding, word, &instr))
-            note_needs(&shader->needs, &instr);
-    }
+    shader->needs = code_needs(shader->code);
     return shader;
 }
 
@@ -181,7 +155,7 @@ void *launch_core_new(void *state, Core *core)
 {
     const LaunchSide *side = state;
     LaunchCore *self = NEW(&core->device->context->scratch, LaunchCore);
-    *self = (LaunchCore){side, shader_core_new(core->device, &side->machine), core->device, false};
+    *self = (LaunchCore){side, shader_core_new(core, &side->machine), core->device, false};
     return self;
 }
 
@@ -193,16 +167,15 @@ ShaderStage adrenosim_begin(Device *device, const ChipModel *chip, ShaderKind ki
     LaunchSide *side = NEW(&device->context->scratch, LaunchSide);
     const DecodedShader *shader = side->shader = fetch_shader(&reader, predecoded);
     side->machine.code = shader->code;
+    side->machine.code_address = read_address(&reader, stage_field(&reader, SP_CS_BASE_LO_ADDR), 0);
     side->machine.launch_side = side;
     check_modes(&reader, &shader->needs);
     check_private_memory(&reader, shader);
     find_descriptor_sets(&reader, side);
     load_state(&reader, side);
 
-    ShaderStage stage = {.state = side,
-                         .wave_size = shader->config.wave_size,
-                         .is_direct = true,
-                         .writes_memory = shader->needs.stores};
+    ShaderStage stage = {
+        .state = side, .wave_size = shader->config.wave_size, .writes_memory = shader->needs.stores};
     if (kind == SHADER_COMPUTE)
         begin_compute(&reader, side, &stage);
     else if (kind == SHADER_VERTEX)

@@ -19,46 +19,44 @@ static uint32_t sy_latency(const AdrenoInstr *instr, bool doubled)
     return (doubled ? 172U : 109U) + instr->count;
 }
 
-void clock_issue(Wave *wave)
+void plan_cycles(const Code *code, const AdrenoInstr *instr, Op *op)
 {
-    const AdrenoInstr *instr = wave->instr;
     const AdrenoOpcodeInfo *info = &adreno_opcodes[instr->opcode];
-    Clock *clock = &wave->clock;
-    bool doubled = wave->machine->state->wave_size == 128;
-    if (instr->flags & ADRENO_FLAG_SS)
+    bool doubled = code->config.wave_size == 128;
+    bool all_half = op->traits & TRAIT_ALU && is_half(instr->dst[0]) && is_half(instr->src[0]);
+    uint32_t steps =
+        info->category == 1 && !instr->repeat ? MAX(MAX(info->dests, info->sources), 1) : op->slots;
+    op->cycles = doubled && !all_half && !(op->traits & TRAIT_SCALAR) ? 2 * steps : steps;
+    if (op->traits & TRAIT_RESULT_SY)
+        op->latency = sy_latency(instr, doubled);
+    else if (op->traits & TRAIT_RESULT_SS)
+        op->latency = FUNCTION_LATENCY;
+    else
+        op->latency = is_shared(instr->dst[0]) ? SHARED_REGISTER_LATENCY : 0;
+}
+
+void clock_issue(Clock *clock, const Op *op)
+{
+    if (op->flags & ADRENO_FLAG_SS)
         clock->now = MAX(clock->now, clock->ss_done);
-    if (instr->flags & ADRENO_FLAG_SY)
+    if (op->flags & ADRENO_FLAG_SY)
         clock->now = MAX(clock->now, clock->sy_done);
-
-    uint32_t slots = adreno_slots(instr);
-    bool all_half =
-        info->category >= 1 && info->category <= 3 && is_half(instr->dst[0]) && is_half(instr->src[0]);
-    uint32_t steps = info->category == 1 && !instr->repeat ? MAX(MAX(info->dests, info->sources), 1) : slots;
-    uint32_t cycles = doubled && !all_half && !wave->is_scalar ? 2 * steps : steps;
-    clock->issue += cycles;
-    clock->now += cycles;
-    /* device_step() has counted one slot. */
-    wave->machine->device->statistics.instructions += slots - 1;
-
-    if (info->flags & ADRENO_OP_SY)
-        clock->sy_done = MAX(clock->sy_done, clock->now + sy_latency(instr, doubled));
-    else if (info->flags & ADRENO_OP_SS || is_shared(instr->dst[0]))
-        clock->ss_done =
-            MAX(clock->ss_done,
-                clock->now + (info->flags & ADRENO_OP_SS ? FUNCTION_LATENCY : SHARED_REGISTER_LATENCY));
+    clock->issue += op->cycles;
+    clock->now += op->cycles;
+    uint64_t *done = op->traits & TRAIT_RESULT_SY ? &clock->sy_done : &clock->ss_done;
+    *done = MAX(*done, clock->now + op->latency);
 }
 
 /* A prefetch starts with the wave, and takes no slot. */
 void clock_prefetch(Wave *wave, const Prefetch *prefetch)
 {
-    uint32_t latency = texture_latency(wave->machine->state->wave_size == 128, prefetch->mask);
+    uint32_t latency = texture_latency(wave->code->config.wave_size == 128, prefetch->mask);
     wave->clock.sy_done = MAX(wave->clock.sy_done, latency);
 }
 
 void clock_finish(const Wave *wave)
 {
-    RunStatistics *statistics = &wave->machine->device->statistics;
-    uint32_t sharing = MAX(wave->machine->occupancy / ALUS_PER_CORE, 1);
-    statistics->cycles += MAX(wave->clock.issue, wave->clock.now / sharing);
-    statistics->waves++;
+    uint32_t sharing = MAX(wave->code->occupancy / ALUS_PER_CORE, 1);
+    wave->device->statistics.cycles +=
+        wave->device->counts_cycles ? MAX(wave->clock.issue, wave->clock.now / sharing) : 0;
 }
