@@ -131,8 +131,6 @@ void amdsim_decode_program(const RegisterReader *reader, Launcher *launcher)
     config->code_address = read_address(reader, fields->code_low, fields->code_high);
     require_state(reader, memory_region(&reader->device->memory, config->code_address),
                   "PGM_LO and PGM_HI point at no memory");
-    /* Addresses are canonical: the 48th bit fills those above it. */
-    config->code_address = (uint64_t)sign_extend(config->code_address, 48);
     config->float_mode = read_field(reader, fields->float_mode);
     config->dx10_clamp = read_field(reader, fields->dx10_clamp);
     config->ieee_mode = read_field(reader, fields->ieee_mode);
