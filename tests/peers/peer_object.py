@@ -196,6 +196,11 @@ def record(*fields):
     return out
 
 
+def register_entries(tag, registers):
+    """The list of a launch state's registers, from a dictionary."""
+    return b"".join(entry(tag, struct.pack("<I", value) + name.encode()) for name, value in registers.items())
+
+
 def interface_record(interface):
     resources = [
         (b"", r.kind, r.set, r.binding, r.count, r.offset, r.stride, 1, 0, 0, 0, 0, r.format)

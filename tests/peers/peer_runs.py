@@ -19,6 +19,7 @@ def argument_parser(description, targets):
     parser.add_argument("folder", type=pathlib.Path)
     parser.add_argument("-t", "--targets", default=targets)
     parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
+    parser.add_argument("--quick", action="store_true", help="share the files out among the targets")
     parser.add_argument("--damage", action="store_true")
     parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
     parser.add_argument("--shoal", default=os.environ.get("SHOAL", ROOT / "build/shoal"))
@@ -64,14 +65,19 @@ def run_folder(options, runners, peer, setup):
     if not peer.exists():
         print(f"skipped: this needs the peer from bench/peers/{setup}")
         return SKIPPED, counts
-    for target in options.targets.split(","):
+    targets = options.targets.split(",")
+    paths = [
+        path
+        for path in sorted(options.folder.rglob("*"))
+        if path.suffix in runners and re.search(options.only, str(path))
+    ]
+    for number, target in enumerate(targets):
         passed_before = counts["passed"]
-        for path in sorted(options.folder.rglob("*")):
-            if path.suffix in runners and re.search(options.only, str(path)):
-                outcome, reason = runners[path.suffix](options, path, target, counts)
-                counts[outcome] += 1
-                if outcome != "passed":
-                    print(f"{outcome}: {path} on {target}: {reason.replace(f'{path}:', 'line ')}", flush=True)
+        for path in paths[number :: len(targets)] if options.quick else paths:
+            outcome, reason = runners[path.suffix](options, path, target, counts)
+            counts[outcome] += 1
+            if outcome != "passed":
+                print(f"{outcome}: {path} on {target}: {reason.replace(f'{path}:', 'line ')}", flush=True)
         if counts["passed"] == passed_before:
             print(f"failed: nothing passed on {target}")
             counts["failed"] += 1

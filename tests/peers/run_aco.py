@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Checks the AMD simulator against a compiler that has run on hardware.
 
-    tests/peers/run_aco.py FOLDER -t gfx900,gfx1030 [-k PATTERN] [--wave 32] [--mesa 26] [--damage]
+    tests/peers/run_aco.py FOLDER -t gfx900,gfx1030 [-k PATTERN] [--wave 32] [--mesa 25] [--quick] [--damage]
 
-Each script runs with ACO's code, and must pass with no hazard reported. A shader whose launch state cannot be
-told runs in the IR interpreter, and is counted. With --damage, each wait of a shader with no branch is also
+Each script runs with ACO's code and RADV's register values, and must pass with no hazard reported. A shader
+that needs more than shoal's driver provides runs in the IR interpreter, and is counted. --mesa 25 takes the
+compute shaders from that release. With --damage, each wait of a shader with no branch is also
 deleted in turn, and the deletions that go unreported are listed. For a SPIR-V module in the folder,
 `shoal verify` compares ACO's code with the interpreter.
 """
@@ -22,8 +23,10 @@ S_NOP = 0xBF800000
 STAGES = ("compute", "vertex", "fragment")
 # Mesa 25 gives v_ldexp_f16 a wide exponent, of which it reads 16 bits. Mesa 26 clamps it first.
 # Mesa 25 also drops NonUniform from the pointer of an atomic, and folds DPP into reversed integer opcodes.
+# On gfx803 its 64-bit OpBitFieldUExtract is wrong, where that of Mesa 26 is right.
 MESA_25_FAULTS = re.compile(
-    r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)|^(variable_pointers|lanes_as_operands)\."
+    r"ldexp_(float16_int(32|64)|f16vec4_i(32|64)vec4)|"
+    r"^(variable_pointers|lanes_as_operands|rare_instructions)\."
 )
 NOT_FOR_ACO = {
     "buffer_barrier.amber": "it expects an order that Vulkan does not promise and Mesa does not keep",
@@ -63,12 +66,18 @@ def damage(options, script, target, path, shader, counts):
 def run_script(options, script, target, counts):
     if script.name in NOT_FOR_ACO:
         return "skipped", NOT_FOR_ACO[script.name]
+    if (script.name, target) == ("varying_types.amber", "gfx803"):
+        return "skipped", "RADV has no 16-bit inputs and outputs on this chip"
     mesa = "26" if MESA_25_FAULTS.search(script.name) else options.mesa
     with tempfile.TemporaryDirectory() as name:
         folder, shaders, reasons = pathlib.Path(name), {}, []
         status, output = shoal_run(options, script, "--dump-spirv", folder)
+        samples = re.findall(r"\bSAMPLES (\d+)", script.read_text(errors="replace"))
         for module in sorted(folder.glob("*.spv")):
-            flags = module.with_suffix(".args").read_text().split()
+            flags = module.with_suffix(".args").read_text().split() + [
+                "--samples",
+                max(samples, default="1", key=int),
+            ]
             try:
                 shader = aco_object.translate(target, module, flags, mesa)
             except aco_object.Unknown as reason:
@@ -103,9 +112,9 @@ def verify_module(options, module, target, _):
 def main():
     parser = argument_parser(__doc__, ",".join(aco_object.MACHINES))
     parser.add_argument("--wave", choices=("32", "64"))
-    parser.add_argument("--mesa", choices=("25", "26"), default="25")
+    parser.add_argument("--mesa", choices=("25", "26"), default="26")
     runners = {".amber": run_script, ".spv": verify_module}
-    return run_folder(parser.parse_args(), runners, PEERS / "radv-25", "setup-radv")[0]
+    return run_folder(parser.parse_args(), runners, PEERS / "radv-26", "setup-radv")[0]
 
 
 if __name__ == "__main__":

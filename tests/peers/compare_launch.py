@@ -1,0 +1,306 @@
+#!/usr/bin/env python3
+"""Compares shoal's launch registers with those that RADV programs for the same shader, field by field.
+
+    tests/peers/compare_launch.py PATH... [-t gfx900,gfx1030] [-k PATTERN] [--every N]
+
+A path is a SPIR-V module, an Amber script, or a folder of them. A difference that EXPLAINED lacks is a
+failure, and so is a field that the simulator's table puts elsewhere than Mesa does. docs/amd-abi.md has the
+reasons too.
+"""
+import argparse
+import collections
+import functools
+import os
+import pathlib
+import re
+import subprocess
+import sys
+import tempfile
+import types
+
+import aco_object
+import peer_object as po
+import radv_launch
+
+FIELDS = po.ROOT / "src/sim/amd/registers.def"
+GENERATIONS = dict(zip(aco_object.MACHINES, ("GFX8", "GFX9", "GFX10", "GFX10_3", "GFX11")))
+BATCH, KILL_ENABLE, DEPTH_BEFORE_SHADER = 50, 1 << 6, 1 << 12
+
+EXPORT_32_BITS = (1, 2, 3, 9)
+
+
+def always(_):
+    return True
+
+
+def has_bits(registers, name, mask):
+    return registers.get(name, 0) & mask == mask
+
+
+def counts_in_gds(d):
+    return has_bits(d.radv, "VGT_SHADER_STAGES_EN", radv_launch.NGG_WAVE_ID_EN)
+
+
+def has_fewer_distances(d):
+    ours, theirs = (bin(side["PA_CL_VS_OUT_CNTL"] & 0xFF00).count("1") for side in (d.shoal, d.radv))
+    return theirs < ours
+
+
+def is_idle_stage(d):
+    return d.field.endswith("VS_W32_EN") == has_bits(d.radv, "VGT_SHADER_STAGES_EN", radv_launch.PRIMGEN_EN)
+
+
+def is_wider_color(d):
+    """Of a target that both write."""
+    is_format = "FORMAT" in d.field
+    formats = (
+        [d.ours] if is_format else [d.shoal["SPI_SHADER_COL_FORMAT"] >> at & 15 for at in range(0, 32, 4)]
+    )
+    return d.ours and d.theirs and any(format in EXPORT_32_BITS for format in formats)
+
+
+# A pattern for REGISTER.FIELD, when such a difference is in order, and why. `d` has the field's two values,
+# `ours` and `theirs`, and each side's whole registers in `shoal` and `radv`. The simulator stops, or gives
+# wrong results, if a field that is always excused is too small for shoal's code.
+EXPLAINED = [
+    (r"RSRC.*\.(VGPRS|SGPRS|USER_SGPR|SHARED_VGPR_CNT)", always, "each compiler allocates its own registers"),
+    (r"\.(SCRATCH_EN|WAVESIZE.*)", always, "each keeps its own values in scratch"),
+    (r"COMPUTE_PGM_RSRC2\.LDS_SIZE", always, "RADV removes more shared variables, and spills to LDS"),
+    (
+        r"\.FLOAT_MODE",
+        lambda d: d.ours | 0xC == d.theirs,
+        "ACO packs exports by rounding 16-bit floats to zero",
+    ),
+    (
+        r"\.(TGID_._EN|TG_SIZE_EN|TIDIG_COMP_CNT)",
+        always,
+        "each derives the invocation's IDs from other inputs",
+    ),
+    (r"SPI_PS_INPUT_(ENA|ADDR)\..*", always, "each derives the pixel's built-ins from other inputs"),
+    (r"RSRC1\.WGP_MODE", lambda d: not d.ours, "shoal's workgroups stay on one compute unit"),
+    (
+        r"\.(ORDER_MODE|TUNNEL_ENABLE)",
+        lambda d: not d.ours,
+        "the order and priority of waves are the driver's",
+    ),
+    (
+        r"\.[VG]S_W32_EN",
+        lambda d: not d.ours and is_idle_stage(d),
+        "RADV also sets the idle stage's wave size",
+    ),
+    (
+        r"RSRC2_GS\.(LDS_SIZE|ES_VGPR_COMP_CNT)|STAGES_EN\.0x1000000",
+        counts_in_gds,
+        "on gfx11 RADV counts captured vertices in LDS and GDS, and shoal by their IDs",
+    ),
+    (
+        r"PA_CL_VS_OUT_CNTL\.(C..._DIST_ENA|VS_OUT_CCDIST._VEC_ENA|.*SIDE_BUS_ENA)|POS._EXPORT_FORMAT",
+        has_fewer_distances,
+        "RADV drops the distances that are never negative",
+    ),
+    (r"\.BC_OPTIMIZE_DISABLE", lambda d: d.ours, "shoal's code does not choose between centre and centroid"),
+    (
+        r"\.(PS_ITER_SAMPLE|POS_FLOAT_LOCATION)",
+        lambda d: d.ours and radv_launch.built_ins(d.module) & radv_launch.SAMPLE_BARYCENTRICS,
+        "shoal shades each sample if AMD's barycentrics of the sample are read",
+    ),
+    (
+        r"\.EXEC_ON_HIER_FAIL",
+        lambda d: not d.ours and has_bits(d.shoal, "DB_SHADER_CONTROL", DEPTH_BEFORE_SHADER),
+        "with early tests shoal follows radeonsi, which leaves EXEC_ON_HIER_FAIL clear",
+    ),
+    (r"\.(FP16_INTERP_MODE|ATTR._VALID)", lambda d: not d.ours, "shoal widens 16-bit varyings"),
+    (
+        r"\.NUM_INTERP|SPI_PS_INPUT_CNTL\.(OFFSET|FLAT_SHADE)",
+        lambda d: len(set(d.slots)) < len(d.slots),
+        "shoal has an attribute for each way in which an input is read",
+    ),
+    (
+        r"COL._EXPORT_FORMAT|CB_SHADER_MASK\..*",
+        is_wider_color,
+        "shoal exports 32 bits unless 16 are as exact",
+    ),
+    (
+        r"\.COL0_EXPORT_FORMAT",
+        lambda d: (d.ours, d.theirs) == (0, 1) and not has_bits(d.radv, "DB_SHADER_CONTROL", KILL_ENABLE),
+        "RADV gives a draw without colours a format, for the speed of RB+",
+    ),
+    (
+        r"\.Z_EXPORT_FORMAT",
+        lambda d: (d.ours, d.theirs) == (9, 7),
+        "RADV exports a sample mask alone in 16 bits",
+    ),
+]
+
+
+@functools.cache
+def fields_of(target):
+    """The simulator's table: by register, each field's name and mask."""
+    macro = "-DFIELD(reg,name,first,bits,since,until)=@reg name first bits since until"
+    text = subprocess.check_output(["cc", "-E", "-P", "-x", "c", macro, FIELDS], text=True)
+    order, fields = list(GENERATIONS.values()), collections.defaultdict(dict)
+    for reg, name, first, bits, since, until in re.findall(r"@(\w+) (\w+) (\d+) (\d+) (\w+) (\w+)", text):
+        if order.index(since) <= order.index(GENERATIONS[target]) <= order.index(until):
+            fields[reg][name] = (1 << int(bits)) - 1 << int(first)
+    return fields
+
+
+def register_fields(target, name):
+    fields = fields_of(target)
+    return fields.get(name) or fields.get(re.sub(r"_\d+$", "", name), {})
+
+
+def field_value(value, mask):
+    return (value & mask) // (mask & -mask)
+
+
+def misplaced_fields(target, stream, seen):
+    """RADV's dump splits each register into fields, by Mesa's table."""
+    for word, reg, lines in re.findall(r"^(\w{8}) +(\w+) <- .*\n((?: +\w+ = .*\n)+)", stream, re.M):
+        if (target, reg, word) in seen:
+            continue
+        seen.add((target, reg, word))
+        masks = register_fields(target, reg)
+        for name, value in re.findall(r"(\w+) = (\d+)\b", lines):
+            if name in masks and field_value(int(word, 16), masks[name]) != int(value):
+                yield f"{reg}.{name} of 0x{word} is {value} to Mesa, but not to the simulator"
+
+
+def shoal_state(options, target, module, flags):
+    """Its registers, and its parameters' slots."""
+    with tempfile.NamedTemporaryFile() as file:
+        command = [options.shoal, "compile", module, "-t", target, *flags, "-o", file.name]
+        if subprocess.run(command, capture_output=True).returncode:
+            raise radv_launch.Unknown("shoal refuses it")
+        text = subprocess.check_output([options.shoal, "disasm", "--launch", file.name], text=True)
+    values = {name: int(value) for name, value in re.findall(r"^(\S+) = (\d+)", text, re.M)}
+    slots = [values[f"parameters[{i}].slot"] for i in range(values["parameters.count"])]
+    return {name: value for name, value in values.items() if name[0].isupper()}, slots
+
+
+def attributes_by_slot(registers, slots):
+    """Each side numbers its attributes as it likes, so they are matched by slot."""
+    for i, slot in enumerate(slots):
+        if f"SPI_PS_INPUT_CNTL_{i}" in registers:
+            yield slot, registers.pop(f"SPI_PS_INPUT_CNTL_{i}")
+
+
+def differences(target, shoal, radv):
+    """Yields (REGISTER.FIELD, shoal's value, RADV's). A register that one does not list counts as zero."""
+    (ours, our_slots), (theirs, their_slots) = shoal, radv
+    our_inputs, their_inputs = set(attributes_by_slot(ours, our_slots)), dict(
+        attributes_by_slot(theirs, their_slots)
+    )
+    pairs = [(name, ours.get(name, 0), theirs.get(name, 0)) for name in ours | theirs]
+    pairs += [
+        ("SPI_PS_INPUT_CNTL", value, their_inputs[slot]) for slot, value in our_inputs if slot in their_inputs
+    ]
+    for reg, a, b in pairs:
+        masks = register_fields(target, reg)
+        for name, mask in masks.items():
+            if (a ^ b) & mask:
+                yield f"{reg}.{name}", field_value(a, mask), field_value(b, mask)
+        unnamed = (a ^ b) & ~sum(masks.values())
+        if unnamed:
+            yield f"{reg}.{unnamed:#x}", a & unnamed, b & unnamed
+
+
+def explanation(field, difference):
+    for pattern, holds, reason in EXPLAINED:
+        if re.search(pattern + "$", field) and holds(difference):
+            return reason
+    return None
+
+
+def compare_shader(options, target, module, flags, shader, report):
+    if isinstance(shader, str):
+        raise radv_launch.Unknown(shader)
+    stage = po.reflect(module, radv_launch.parse_flags(flags).entry).stage
+    radv, shoal = radv_launch.own_state(stage, shader), shoal_state(options, target, module, flags)
+    failures = list(misplaced_fields(target, shader["stream"], report.seen))
+    reasons = set()
+    for field, ours, theirs in differences(target, shoal, radv):
+        facts = dict(
+            ours=ours, theirs=theirs, shoal=shoal[0], radv=radv[0], slots=shoal[1], radv_slots=radv[1]
+        )
+        reason = explanation(field, types.SimpleNamespace(module=module, field=field, **facts))
+        if reason:
+            reasons.add(reason)
+        else:
+            failures.append(f"{field} is {ours:#x}, and RADV's {theirs:#x}")
+    report.reasons.update(reasons)
+    for failure in failures:
+        print(f"failed: {report.names[module]} on {target} {' '.join(flags[-2:])}: {failure}", flush=True)
+    return "failed" if failures else "agree"
+
+
+def find_shaders(options, folder, names):
+    """By shoal's flags, the modules to compile with them. A script's shaders are written to `folder`."""
+    files = [
+        file for path in options.paths for file in ([path] if path.is_file() else sorted(path.rglob("*")))
+    ]
+    files = [
+        file for file in files if file.suffix in (".spv", ".amber") and re.search(options.only, str(file))
+    ]
+    shaders, contents = collections.defaultdict(list), set()
+    for number, file in enumerate(files[:: options.every]):
+        modules, dump = [file], folder / str(number)
+        if file.suffix == ".amber":
+            dump.mkdir()
+            cache = ["--spirv-cache", options.cache] if options.cache else []
+            subprocess.run([options.shoal, "run", file, "-t", "ir", "--dump-spirv", dump, *cache], check=True)
+            modules = sorted(dump.glob("*.spv"))
+        for module in modules:
+            text = module.with_suffix(".args").read_text() if module != file else ""
+            if (text, module.read_bytes()) not in contents:
+                contents.add((text, module.read_bytes()))
+                shaders[tuple(re.sub(r"--stage \w+", "", text).split())].append(module)
+                names[module] = file if module == file else f"{file} ({module.stem})"
+    return shaders
+
+
+def compare_all(options, target, wave, shaders, report):
+    # On gfx1010 shoal's vertex shaders are legacy ones.
+    debug = "nongg" if target == "gfx1010" else ""
+    for given, modules in shaders.items():
+        flags = list(given) if "--wave" in given else [*given, "--wave", wave]
+        for batch in (modules[at : at + BATCH] for at in range(0, len(modules), BATCH)):
+            results = radv_launch.run_peer(
+                target, batch, radv_launch.peer_flags([*flags, "--samples", "4"], "26"), debug
+            )
+            for module, shader in zip(batch, results):
+                try:
+                    report.outcomes[compare_shader(options, target, module, flags, shader, report)] += 1
+                except radv_launch.Unknown as reason:
+                    report.outcomes[f"skipped, as {reason}"] += 1
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("paths", nargs="+", type=pathlib.Path)
+    parser.add_argument("-t", "--targets", default=",".join(GENERATIONS))
+    parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
+    parser.add_argument("--every", type=int, default=1, help="take only every nth file")
+    parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
+    parser.add_argument("--shoal", default=os.environ.get("SHOAL", po.ROOT / "build/shoal"))
+    options = parser.parse_args()
+    if not (po.PEERS / "radv-26").exists():
+        print("skipped: this needs the peer from bench/peers/setup-radv")
+        return po.SKIPPED
+    counter = collections.Counter
+    report = types.SimpleNamespace(outcomes=counter(), reasons=counter(), names={}, seen=set())
+    with tempfile.TemporaryDirectory() as folder:
+        shaders = find_shaders(options, pathlib.Path(folder), report.names)
+        for target in options.targets.split(","):
+            for wave in ("64",) if target in ("gfx803", "gfx900") else ("64", "32"):
+                compare_all(options, target, wave, shaders, report)
+    for reason, count in report.reasons.most_common():
+        print(f"{count:6} differ because {reason}")
+    print("; ".join(f"{count} {outcome}" for outcome, count in sorted(report.outcomes.items())))
+    return 1 if report.outcomes["failed"] or not report.outcomes["agree"] else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

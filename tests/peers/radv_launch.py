@@ -1,0 +1,233 @@
+"""What RADV compiles for a shader, and the registers that it programs to launch it.
+
+The peer submits one dispatch or draw to the no-op kernel driver, and RADV prints its command stream with
+Mesa's own names for registers and fields. A fragment shader is drawn with partner.vert.
+"""
+import argparse
+import ast
+import csv
+import functools
+import hashlib
+import os
+import pathlib
+import re
+import subprocess
+import tempfile
+
+import peer_object as po
+
+PEER = po.ROOT / "bench/peers/peer"
+PARTNER = pathlib.Path(__file__).with_name("partner.vert")
+VULKAN_HEADER = pathlib.Path("/usr/include/vulkan/vulkan_core.h")
+
+# NIR's gl_varying_slot and gl_vert_attrib, and shoal's slots for them.
+NIR_CLIP_DISTANCES, NIR_LAYER, NIR_VIEWPORT, NIR_FIRST_VARYING, NIR_FIRST_ATTRIBUTE = (17, 18), 22, 23, 32, 15
+PRIMITIVE_ID, POINT_COORD = 64, 65
+BUILT_IN, DRAW_INDEX, SAMPLE_BARYCENTRICS = 11, 4426, {4994, 4997}
+PARTNER_OUTPUTS = [*NIR_CLIP_DISTANCES, NIR_VIEWPORT, *range(NIR_FIRST_VARYING, NIR_FIRST_VARYING + 27)]
+
+PRIMGEN_EN, NGG_WAVE_ID_EN, PS_ITER_SAMPLE, FORCE_START_AT_000 = 1 << 13, 1 << 24, 1 << 16, 1 << 2
+PARAMETER, NO_PARAMETER, FLAT_SHADE, PRIM_ATTR, PT_SPRITE_TEX = 31, 1 << 5, 1 << 10, 1 << 12, 1 << 17
+NUM_INTERP, NUM_PRIM_INTERP_SHIFT, PRIM_EXPORT_COUNT_SHIFT, TMPRING_WAVESIZE = 63, 9, 8, 0x7FFF << 12
+PS_ITER_SAMPLES, OVERRIDE_INTRINSIC_RATE = 7 << 4, 0xF << 25
+
+# The registers of which a shader decides all or part, by hardware stage.
+VERTEX_REGISTERS = """VGT_SHADER_STAGES_EN VGT_PRIMITIVEID_EN SPI_VS_OUT_CONFIG SPI_SHADER_POS_FORMAT
+    PA_CL_VS_OUT_CNTL SPI_TMPRING_SIZE """
+OWN_REGISTERS = {
+    "CS": """COMPUTE_PGM_RSRC1 COMPUTE_PGM_RSRC2 COMPUTE_PGM_RSRC3 COMPUTE_NUM_THREAD_X COMPUTE_NUM_THREAD_Y
+        COMPUTE_NUM_THREAD_Z COMPUTE_DISPATCH_INITIATOR COMPUTE_TMPRING_SIZE""",
+    "VS": VERTEX_REGISTERS
+    + """SPI_SHADER_PGM_RSRC1_VS SPI_SHADER_PGM_RSRC2_VS VGT_GS_MODE VGT_INSTANCE_STEP_RATE_0 VGT_REUSE_OFF
+        VGT_STRMOUT_BUFFER_CONFIG VGT_STRMOUT_VTX_STRIDE_0 VGT_STRMOUT_VTX_STRIDE_1 VGT_STRMOUT_VTX_STRIDE_2
+        VGT_STRMOUT_VTX_STRIDE_3""",
+    "GS": VERTEX_REGISTERS
+    + """SPI_SHADER_PGM_RSRC1_GS SPI_SHADER_PGM_RSRC2_GS SPI_SHADER_IDX_FORMAT GE_CNTL VGT_GS_ONCHIP_CNTL
+        GE_MAX_OUTPUT_PER_SUBGROUP GE_NGG_SUBGRP_CNTL""",
+    "PS": """SPI_SHADER_PGM_RSRC1_PS SPI_SHADER_PGM_RSRC2_PS SPI_PS_INPUT_ENA SPI_PS_INPUT_ADDR
+        SPI_PS_IN_CONTROL SPI_INTERP_CONTROL_0 SPI_BARYC_CNTL PA_SC_MODE_CNTL_1 SPI_SHADER_Z_FORMAT
+        SPI_SHADER_COL_FORMAT CB_SHADER_MASK DB_SHADER_CONTROL SPI_TMPRING_SIZE""",
+}
+OWN_BITS = {
+    "COMPUTE_DISPATCH_INITIATOR": ~FORCE_START_AT_000,
+    "COMPUTE_TMPRING_SIZE": TMPRING_WAVESIZE,
+    "SPI_TMPRING_SIZE": TMPRING_WAVESIZE,
+    "PA_SC_MODE_CNTL_1": PS_ITER_SAMPLE,
+    "DB_SHADER_CONTROL": ~OVERRIDE_INTRINSIC_RATE,
+}
+
+WRITE = re.compile(r"^([0-9a-f]{8}) +(\w+) <- ", re.M)
+LAUNCH = re.compile(r"^c0\w+ (?:DISPATCH_DIRECT|DRAW_INDEX_AUTO).*\n(?:(?!c0).*\n)*", re.M)
+
+
+class Unknown(Exception):
+    """There is no code, or it needs more than shoal's driver provides."""
+
+
+def parse_flags(arguments):
+    """Those of shoal's flags that the peer has too, and two for multisampling."""
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--entry")
+    parser.add_argument("--wave")
+    parser.add_argument("--samples")
+    parser.add_argument("--sample-shading", action="store_true")
+    for name in "spec", "vertex-format", "color-format", "instanced":
+        parser.add_argument(f"--{name}", action="append", default=[])
+    return parser.parse_known_args(arguments)[0]
+
+
+@functools.cache
+def format_numbers():
+    return dict(re.findall(r"VK_FORMAT_(\w+) = (\d+)", VULKAN_HEADER.read_text()))
+
+
+def peer_flags(arguments, mesa):
+    options = parse_flags(arguments)
+    flags = ["--mesa", mesa] + [f"--spec={spec}" for spec in options.spec]
+    flags += ["--entry", options.entry] if options.entry else []
+    flags += ["--wave", options.wave] if options.wave else []
+    if mesa == "25":
+        return flags
+    flags += ["--submit"] + [f"--instanced={location}" for location in options.instanced]
+    flags += ["--samples", options.samples] if options.samples else []
+    flags += ["--sample-shading"] if options.sample_shading else []
+    for kind, formats in ("vertex", options.vertex_format), ("color", options.color_format):
+        for location, name in (item.split("=") for item in formats):
+            flags.append(f"--{kind}-format={location}={format_numbers()[name]}")
+    return flags
+
+
+@functools.cache
+def partner_module():
+    with tempfile.NamedTemporaryFile() as file:
+        subprocess.run(["glslangValidator", "-V", PARTNER, "-o", file.name], check=True, capture_output=True)
+        return file.read()
+
+
+def registers_at_launch(stream):
+    launch = LAUNCH.search(stream)
+    return {name: int(value, 16) for value, name in WRITE.findall(stream, 0, launch.end())} if launch else {}
+
+
+def run_peer(target, modules, flags, debug=""):
+    """For each module, what the peer saves and prints of it, or the reason that there is nothing."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, names = pathlib.Path(name), [f"{i}.spv" for i in range(len(modules))]
+        for link, module in zip(names, modules):
+            (folder / link).symlink_to(module.absolute())
+        if "--submit" in flags:
+            (folder / "partner").write_bytes(partner_module())
+            flags = [*flags, "--partner", "partner"]
+        done = subprocess.run(
+            [PEER, target, "--repeat", "0", "--asm", "out", *flags, *names],
+            cwd=folder,
+            env=dict(os.environ, RADV_DEBUG=debug),
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if done.returncode > 1:
+            raise RuntimeError(
+                f"the peer did not run; bench/peers/setup-radv updates it: {done.stderr[-500:]}"
+            )
+        errors = {row["file"]: row["error"] for row in csv.DictReader(done.stdout.splitlines())}
+        parts = re.split(r"(?m)^vkstats submits (.*)\n", done.stderr)
+        streams = dict(zip(parts[1::2], parts[2::2]))
+        for link in names:
+            if errors[link]:
+                yield f"the peer refused it: {errors[link]}"
+                continue
+            files = {path.suffix: path.read_bytes() for path in folder.glob(f"out/{link}.*")}
+            yield {
+                "code": files[".bin"],
+                "abi": files[".abi"].decode(),
+                "nir": files[".nir"].decode(),
+                "listing": files[".s"].decode(),
+                "registers": registers_at_launch(streams.get(link, "")),
+                "stream": streams.get(link, ""),
+            }
+
+
+def compile_shader(target, module, arguments, mesa):
+    """One result of run_peer(), which is kept beside the peers."""
+    flags = peer_flags(arguments, mesa)
+    key = hashlib.sha256(
+        repr((target, flags)).encode() + PARTNER.read_bytes() + module.read_bytes()
+    ).hexdigest()
+    kept = po.PEERS / "aco-objects" / key
+    if not kept.exists():
+        kept.parent.mkdir(exist_ok=True)
+        (shader,) = run_peer(target, [module], flags)
+        if isinstance(shader, str):
+            raise Unknown(shader)
+        del shader["stream"]
+        with tempfile.NamedTemporaryFile("w", dir=kept.parent, delete=False) as file:
+            file.write(repr(shader))
+        os.replace(file.name, kept)
+    return ast.literal_eval(kept.read_text())
+
+
+def built_ins(module):
+    return {value for key, value in po.Module(module.read_bytes()).decorations.items() if key[1] == BUILT_IN}
+
+
+def nir_set(shader, name):
+    found = re.search(rf"^{name}: (.*)", shader["nir"], re.M)
+    ranges = [list(map(int, part.split("-"))) for part in found[1].split(",")] if found else []
+    return [number for bounds in ranges for number in range(bounds[0], bounds[-1] + 1)]
+
+
+def attribute_locations(shader):
+    return [number - NIR_FIRST_ATTRIBUTE for number in nir_set(shader, "inputs_read")]
+
+
+def parameter_slots(outputs, registers):
+    """In RADV's order for a vertex shader that is not linked. An unused parameter is location 0's."""
+    named = {NIR_LAYER: po.LAYER, NIR_VIEWPORT: po.VIEWPORT}
+    slots = [
+        named.get(n, n - NIR_FIRST_VARYING) for n in sorted(outputs) if n in named or n >= NIR_FIRST_VARYING
+    ]
+    distances = [po.DISTANCE_0 + i for i, n in enumerate(NIR_CLIP_DISTANCES) if n in outputs]
+    if not registers["SPI_VS_OUT_CONFIG"] >> PRIM_EXPORT_COUNT_SHIFT:
+        return [*slots, PRIMITIVE_ID, *distances]
+    has_ring = "SPI_ATTRIBUTE_RING_BASE" in registers
+    return [*(slots + distances or [0] * has_ring), PRIMITIVE_ID]
+
+
+def partner_slots(stream):
+    """With several views, RADV adds the layer to the partner's parameters."""
+    config, slots = stream["SPI_VS_OUT_CONFIG"], parameter_slots(PARTNER_OUTPUTS, stream)
+    count = (config >> 1 & PARAMETER) + 1 + (config >> PRIM_EXPORT_COUNT_SHIFT)
+    return slots if len(slots) == count else parameter_slots([NIR_LAYER, *PARTNER_OUTPUTS], stream)
+
+
+def unlink_attributes(stream, own):
+    """Takes out of the registers what the partner put in them, and returns each attribute's slot."""
+    partner = partner_slots(stream)
+    of_primitive = own["SPI_PS_IN_CONTROL"] >> NUM_PRIM_INTERP_SHIFT & 31
+    own["SPI_PS_IN_CONTROL"] += of_primitive - (of_primitive << NUM_PRIM_INTERP_SHIFT)
+    slots = []
+    for name in (f"SPI_PS_INPUT_CNTL_{i}" for i in range(own["SPI_PS_IN_CONTROL"] & NUM_INTERP)):
+        if stream[name] == NO_PARAMETER:
+            raise Unknown("the partner lacks one of its inputs")
+        slots.append(POINT_COORD if stream[name] & PT_SPRITE_TEX else partner[stream[name] & PARAMETER])
+        own[name] = FLAT_SHADE if slots[-1] == PRIMITIVE_ID else stream[name] & ~PARAMETER
+    return slots
+
+
+def own_state(stage, shader):
+    """The registers that it decides, less the bits that a launch does; and its parameters' slots."""
+    stream = shader["registers"]
+    hardware_stage = ("CS", "VS", "PS")[stage]
+    if stage == po.VERTEX and stream["VGT_SHADER_STAGES_EN"] & PRIMGEN_EN:
+        hardware_stage = "GS"
+    names = OWN_REGISTERS[hardware_stage].split()
+    own = {name: stream[name] & OWN_BITS.get(name, -1) for name in names if name in stream}
+    if stage == po.VERTEX:
+        return own, parameter_slots(nir_set(shader, "outputs_written"), stream)
+    if stage == po.COMPUTE:
+        return own, []
+    # With one run for each pixel, PS_ITER_SAMPLE only turns variable-rate shading off.
+    if not stream["DB_EQAA"] & PS_ITER_SAMPLES:
+        own["PA_SC_MODE_CNTL_1"] = 0
+    return own, unlink_attributes(stream, own)
