@@ -69,6 +69,8 @@ if(SHOAL_TOOLS)
   file(GLOB_RECURSE sim_sources CONFIGURE_DEPENDS src/sim/*.c)
   add_library(shoal_sim STATIC ${sim_sources})
   target_link_libraries(shoal_sim PUBLIC shoal_core Threads::Threads)
+  # Neither changes a value. They let loops with roots, roundings and comparisons be vectorized.
+  target_compile_options(shoal_sim PRIVATE -fno-math-errno -fno-trapping-math)
 
   list(FILTER sources INCLUDE REGEX "^src/(${tool_folders})/")
   add_library(shoal_tools STATIC ${sources})

@@ -6,7 +6,6 @@
 #include "sim/texel.h"
 #include "support/bits.h"
 
-enum { OVERREAD_BYTES = 64 }; /* a scalar load may read this far past what it needs */
 enum { MAX_SETS = 64 };
 
 uint64_t amd_allocate(AmdDriver *driver, uint64_t size, const char *name)

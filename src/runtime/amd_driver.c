@@ -113,6 +113,15 @@ static ShaderStage begin(Device *device, const Program *program, const Launch *l
     return stage;
 }
 
+/* As a driver does when it makes a pipeline, so that the first dispatch is as quick as the rest. */
+static void prepare_dispatches(Context *context, const AmdProgram *loaded)
+{
+    const AmdObject *object = &loaded->object;
+    size_t size = object->code_bytes + OVERREAD_BYTES;
+    uint8_t *as_uploaded = memcpy(arena_zeroed(&context->scratch, size), object->code, object->code_bytes);
+    amdsim_expect_dispatch(loaded->code, object->chip->name, &loaded->registers, as_uploaded, size);
+}
+
 Program *amd_program_load(Context *context, const uint8_t *bytes, size_t size)
 {
     static const ProgramDriver DRIVER = {begin, amd_name_outputs, amd_place_inputs};
@@ -130,6 +139,8 @@ Program *amd_program_load(Context *context, const uint8_t *bytes, size_t size)
         write_register(&loaded->registers, reg, (uint32_t)listed.value);
     }
     loaded->code = amdsim_new_code(context);
+    if (object->interface.stage == STAGE_COMPUTE)
+        prepare_dispatches(context, loaded);
     Program *program = NEW(&context->arena, Program);
     *program = (Program){&DRIVER, &object->interface, object->launch.wave_size, loaded};
     return program;

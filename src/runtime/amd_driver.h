@@ -21,6 +21,8 @@ typedef struct AmdDriver {
     uint64_t ring_address, ring_bytes; /* the attribute ring */
 } AmdDriver;
 
+enum { OVERREAD_BYTES = 64 }; /* a scalar load may read this far past what it needs */
+
 /* amd_arguments.c. Memory is where short addresses reach, and lasts for the launch. */
 uint64_t amd_allocate(AmdDriver *driver, uint64_t size, const char *name);
 uint64_t amd_upload(AmdDriver *driver, const void *bytes, size_t size, const char *name);

@@ -231,3 +231,14 @@ bool port_is_changed(const Route *route, uint64_t address)
     return route->port && store_buffer_may_touch(route->port->stores, region) &&
            store_buffer_changes_dword(route->port->stores, address);
 }
+
+uint32_t port_changed_dwords(const Route *route, uint64_t address, unsigned count)
+{
+    const Region *region = memory_region(&route->device->memory, address);
+    uint32_t changed = 0;
+    if (!region || !(region->changed || (route->port && store_buffer_may_touch(route->port->stores, region))))
+        return 0;
+    for (unsigned i = 0; i < count; i++)
+        changed |= (uint32_t)port_is_changed(route, address + 4 * i) << i;
+    return changed;
+}

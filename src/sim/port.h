@@ -53,6 +53,8 @@ void port_end_atomic(const Route *route, uint64_t address, unsigned size, uint64
 
 /* Whether the launch has changed the dword at an address, as far as this workgroup can know. */
 bool port_is_changed(const Route *route, uint64_t address);
+/* The same for up to 32 dwords of one region, as a bit for each. */
+uint32_t port_changed_dwords(const Route *route, uint64_t address, unsigned count);
 /* For an executor whose routes have no port: notes a load or an atomic that may be part of a spin loop.
  * Returns true if the workgroup should pause for the others. */
 bool port_note_poll(MemoryPort *port, uint64_t address);

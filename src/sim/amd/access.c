@@ -1,68 +1,36 @@
-/* What all memory instructions share: bytes with their shadows, atomics, and the halves of registers. */
-#include "sim/amd/alu.h"
+/* The way from an address to its bytes: through the caches that an instruction's bits choose, or to the
+ * scratch and the attribute ring, which a core keeps to itself. */
+#include "sim/amd/memory_access.h"
 
-#include <math.h>
+/* A scalar load does not queue behind a compute unit's stores. */
+enum { SCALAR_UNIT = 2 };
 
-static uint8_t *host_bytes(Wave *wave, uint64_t address, unsigned size)
+Route amdsim_route(Wave *wave)
 {
-    uint8_t *bytes = memory_find(&wave->machine->device->memory, address, size);
-    if (!bytes)
-        amdsim_fault(wave, FAULT_BOUNDS, "address 0x%llx is outside every buffer",
-                     (unsigned long long)address);
-    return bytes;
-}
-
-/* NULL for an address outside scratch, where every byte is defined. */
-static uint8_t *scratch_shadow(Wave *wave, uint64_t address, unsigned size)
-{
+    const DecodedInstr *step = wave->step;
     const Machine *machine = wave->machine;
-    uint64_t offset = (address - machine->scratch_address) & MEMORY_ADDRESS_MASK;
-    if (offset >= machine->scratch_per_wave * machine->wave_count)
-        return NULL;
-    if (offset - wave->index * machine->scratch_per_wave > machine->scratch_per_wave - size)
-        amdsim_fault(wave, FAULT_BOUNDS, "the address is in another wave's scratch");
-    return machine->scratch_undefined + offset;
+    Route route = {machine->device,
+                   machine->core->port,
+                   step->memory.through,
+                   step->memory.evicts,
+                   step->unit == AMD_UNIT_SMEM ? SCALAR_UNIT : wave->compute_unit,
+                   (uint8_t)wave->index};
+    if (wave->compute_unit) {
+        route.through += route.through & CACHE_L0;
+        route.evicts += route.evicts & CACHE_L0;
+    }
+    if (step->port_needs & ASKS_FOR_ATOMIC ? !step->write_count : step->memory.is_store)
+        route.ticket = wave->waits.last_store = wave->waits.issued[step->queue] + 1;
+    return route;
 }
 
-Word amdsim_load_memory(Wave *wave, uint64_t address, unsigned size)
-{
-    const uint8_t *shadow = scratch_shadow(wave, address, size);
-    return (Word){get_bytes(host_bytes(wave, address, size), size), shadow ? get_bytes(shadow, size) : 0};
-}
-
-static const Changes *find_changes(const Machine *machine, uint64_t address)
-{
-    for (uint32_t i = 0; i < machine->changes.count; i++)
-        if (((address - machine->changes.items[i].address) & MEMORY_ADDRESS_MASK) <
-            machine->changes.items[i].size)
-            return &machine->changes.items[i];
-    return NULL;
-}
-
-static uint32_t dword_within(const Changes *changes, uint64_t address)
-{
-    return (uint32_t)(((address - changes->address) & MEMORY_ADDRESS_MASK) / 4);
-}
-
-void amdsim_note_change(Wave *wave, uint64_t address, unsigned size)
+void amdsim_complete_stores(Wave *wave, uint64_t ticket)
 {
     Machine *machine = wave->machine;
-    const Changes *changes = find_changes(machine, address);
-    if (!changes) {
-        Arena *arena = &machine->device->context->scratch;
-        const Region *region = memory_region(&machine->device->memory, address);
-        PUSH(arena, machine->changes,
-             (Changes){region->address, region->size, bitset_new(arena, (uint32_t)(region->size / 4 + 1))});
-        changes = &LAST(machine->changes);
-    }
-    bitset_add(changes->dwords, dword_within(changes, address));
-    bitset_add(changes->dwords, dword_within(changes, address + size - 1));
-}
-
-bool amdsim_is_changed(const Wave *wave, uint64_t address)
-{
-    const Changes *changes = find_changes(wave->machine, address);
-    return changes && bitset_has(changes->dwords, dword_within(changes, address));
+    const Route *flying = &machine->in_flight.route;
+    if (machine->in_flight.lanes && flying->wave == wave->index && flying->ticket <= ticket)
+        amdsim_land_atomics(machine, 0, MEMORY_ADDRESS_MASK);
+    port_complete_stores(machine->core->port, wave->index, ticket);
 }
 
 void amdsim_check_helper_lanes(const Wave *wave)
@@ -73,123 +41,228 @@ void amdsim_check_helper_lanes(const Wave *wave)
         amdsim_fault(wave, FAULT_CODE, "%s", wave->machine->config->store_complaint);
 }
 
+typedef enum Space { DEVICE_MEMORY, OWN_SCRATCH, OTHER_SCRATCH, ATTRIBUTE_RING } Space;
+
+/* Unless it is device memory, `offset` is where the range starts in the core's bytes. */
+ALWAYS_INLINE Space find_space(const Wave *wave, uint64_t address, uint64_t size, uint64_t *offset)
+{
+    const WaveConfig *config = wave->machine->config;
+    *offset = (address - config->scratch_address) & MEMORY_ADDRESS_MASK;
+    if (*offset < config->scratch_per_wave * config->wave_count) {
+        uint64_t own = wave->index * config->scratch_per_wave;
+        return *offset >= own && *offset + size <= own + config->scratch_per_wave ? OWN_SCRATCH
+                                                                                  : OTHER_SCRATCH;
+    }
+    *offset = (address - config->ring_address) & MEMORY_ADDRESS_MASK;
+    return *offset + size <= config->ring_bytes ? ATTRIBUTE_RING : DEVICE_MEMORY;
+}
+
+static Space checked_space(const Wave *wave, uint64_t address, unsigned size, uint64_t *offset)
+{
+    Space space = find_space(wave, address, size, offset);
+    if (space == OTHER_SCRATCH)
+        amdsim_fault(wave, FAULT_BOUNDS, "the address is in another wave's scratch");
+    return space;
+}
+
+static _Noreturn void miss_memory(const Wave *wave, uint64_t address)
+{
+    amdsim_fault(wave, FAULT_BOUNDS, "address 0x%llx is outside every buffer", (unsigned long long)address);
+}
+
+static const uint8_t *view(Wave *wave, uint64_t address, uint64_t size)
+{
+    if (wave->machine->in_flight.lanes)
+        amdsim_land_atomics(wave->machine, address, size);
+    Route route = amdsim_route(wave);
+    return port_view(&route, address, size);
+}
+
+const uint8_t *amdsim_view_memory(Wave *wave, uint64_t address, unsigned size)
+{
+    const uint8_t *bytes = view(wave, address, size);
+    if (!bytes)
+        miss_memory(wave, address);
+    return bytes;
+}
+
+/* Returns false unless one region holds the range. */
+static bool prepare_store(Wave *wave, uint64_t address, uint64_t size)
+{
+    if (!memory_find(&wave->machine->device->memory, address, size))
+        return false;
+    amdsim_check_helper_lanes(wave);
+    if (wave->machine->in_flight.lanes)
+        amdsim_land_atomics(wave->machine, address, size);
+    return true;
+}
+
+void amdsim_write_memory(Wave *wave, uint64_t address, const void *bytes, unsigned size)
+{
+    if (!prepare_store(wave, address, size))
+        miss_memory(wave, address);
+    Route route = amdsim_route(wave);
+    port_store(&route, address, bytes, size);
+}
+
+Word amdsim_load_memory(Wave *wave, uint64_t address, unsigned size)
+{
+    uint64_t offset;
+    Space space = checked_space(wave, address, size, &offset);
+    if (space == OWN_SCRATCH)
+        return get_private(wave->machine->scratch, offset, size);
+    return defined(get_bytes(space == ATTRIBUTE_RING ? wave->machine->ring + offset
+                                                     : amdsim_view_memory(wave, address, size),
+                             size));
+}
+
 void amdsim_store_memory(Wave *wave, uint64_t address, unsigned size, Word word)
 {
-    const Machine *machine = wave->machine;
-    uint8_t *shadow = scratch_shadow(wave, address, size);
-    uint8_t *bytes = host_bytes(wave, address, size);
-    if (!shadow && get_bytes(bytes, size) != (word.value & low_mask(8 * size)))
-        amdsim_note_change(wave, address, size);
-    put_bytes(bytes, size, word.value);
-    if (shadow) {
-        put_bytes(shadow, size, word.undefined);
-    } else if (((address - machine->ring_address) & MEMORY_ADDRESS_MASK) >= machine->ring_bytes) {
-        amdsim_check_helper_lanes(wave);
+    uint64_t offset;
+    Space space = checked_space(wave, address, size, &offset);
+    if (space == OWN_SCRATCH) {
+        put_private(wave->machine->scratch, offset, size, word);
+    } else if (space == ATTRIBUTE_RING) {
+        memcpy(wave->machine->ring + offset, &word.value, size);
+    } else {
+        amdsim_write_memory(wave, address, &word.value, size);
         amdsim_require_defined(wave, (Bits){0, word.undefined & low_mask(8 * size)}, "the value stored");
     }
 }
 
-uint64_t amdsim_atomic_result(AmdAccess access, unsigned bits, uint64_t old, uint64_t data,
-                              uint64_t comparand)
+ALWAYS_INLINE bool is_data_defined(const Wave *wave, unsigned code, unsigned count, uint64_t lanes)
 {
-    bool less = sign_extend(data, bits) < sign_extend(old, bits);
-    double x = float_decode(old, bits), y = float_decode(data, bits);
+    const DecodedInstr *step = wave->step;
+    uint64_t undefined = 0;
+    for (unsigned i = 0; i < count; i++)
+        undefined |= undefined_lanes(wave, code + i) & lanes;
+    if (!undefined || step->memory.bytes == 4)
+        return !undefined;
+    Row shadow;
+    amdsim_read_shadow(wave, code, &shadow);
+    return !(lanes & lanes_with(&shadow, (uint32_t)low_mask(8 * step->memory.bytes)
+                                             << (step->info->flags & AMD_D16_HI ? 16 : 0)));
+}
+
+/* Each run of lanes whose bytes follow on from each other is one store. */
+ALWAYS_INLINE void store_runs(Wave *wave, uint64_t address, const Offsets *offsets, unsigned code,
+                              unsigned count)
+{
+    uint32_t size = count * wave->step->memory.bytes, ends[LANES + 1];
+    uint8_t bytes[4 * sizeof(Row)];
+    Row gaps;
+    ends[0] = 0;
+    EACH_LANE(lane, LANES)
+    ends[lane + 1] = offsets->row.lanes[lane] + size;
+    EACH_LANE(lane, LANES)
+    gaps.lanes[lane] = offsets->row.lanes[lane] ^ ends[lane];
+    uint64_t joined = offsets->lanes & offsets->lanes << 1 & ~lanes_with(&gaps, UINT32_MAX);
+    Route route = amdsim_route(wave);
+    amdsim_pack_rows(wave, code, count, bytes);
+    FOR_LANES (lane, offsets->lanes & ~joined) {
+        unsigned length = 1 + lowest_bit(~(joined >> lane >> 1));
+        port_store(&route, address + offsets->row.lanes[lane], bytes + lane * size, length * size);
+    }
+}
+
+LANE_LOOPS bool amdsim_transfer_rows(Wave *wave, uint64_t base, const Offsets *offsets, unsigned first,
+                                     unsigned count)
+{
+    const DecodedInstr *step = wave->step;
+    uint64_t address = base + offsets->least, size = (uint64_t)offsets->span + count * step->memory.bytes,
+             offset;
+    unsigned code = (step->memory.is_store ? step->instr.src[1] : step->instr.dst[0]) + first;
+    Space space = find_space(wave, address, size, &offset);
+    if (space == OWN_SCRATCH) {
+        PrivateMemory memory = {wave->machine->scratch.bytes + offset,
+                                wave->machine->scratch.undefined + offset};
+        if (step->memory.is_store)
+            amdsim_store_rows(wave, code, count, memory, offsets);
+        else
+            amdsim_load_rows(wave, code, count, memory.bytes, memory.undefined, offsets);
+        return true;
+    }
+    if (space != DEVICE_MEMORY)
+        return false;
+    if (!step->memory.is_store) {
+        const uint8_t *bytes = view(wave, address, size);
+        if (bytes)
+            amdsim_load_rows(wave, code, count, bytes, NULL, offsets);
+        return bytes;
+    }
+    if (!is_data_defined(wave, code, count, offsets->lanes) || !prepare_store(wave, address, size))
+        return false;
+    store_runs(wave, address, offsets, code, count);
+    return true;
+}
+
+static void invalidate(Wave *wave)
+{
+    wave->machine->has_invalidated_scalar_cache |= wave->step->instr.op == AMD_S_DCACHE_INV;
+    port_invalidate(wave->machine->core->port, amdsim_route(wave).evicts);
+}
+
+static unsigned caches_invalidated(unsigned op)
+{
     /* clang-format off */
-    switch (access) {
-    case AMD_ACCESS_CMPSWAP: return old == comparand ? data : old;
-    case AMD_ACCESS_ADD:     return old + data;
-    case AMD_ACCESS_SUB:     return old - data;
-    case AMD_ACCESS_SMIN:    return less ? data : old;
-    case AMD_ACCESS_UMIN:    return MIN(old, data);
-    case AMD_ACCESS_SMAX:    return less ? old : data;
-    case AMD_ACCESS_UMAX:    return MAX(old, data);
-    case AMD_ACCESS_AND:     return old & data;
-    case AMD_ACCESS_OR:      return old | data;
-    case AMD_ACCESS_XOR:     return old ^ data;
-    case AMD_ACCESS_INC:     return old >= data ? 0 : old + 1;
-    case AMD_ACCESS_DEC:     return !old || old > data ? data : old - 1;
-    case AMD_ACCESS_FADD:    return amdsim_fused_multiply_add(x, 1, y, bits, ROUND_EVEN);
-    case AMD_ACCESS_FMIN:    return isnan(x) || y < x || (x == y && signbit(y)) ? data : old;
-    case AMD_ACCESS_FMAX:    return isnan(x) || y > x || (x == y && signbit(x)) ? data : old;
-    default:                 return data;
+    switch (op) {
+    case AMD_BUFFER_GL0_INV:
+    case AMD_BUFFER_WBINVL1:
+    case AMD_BUFFER_WBINVL1_VOL: return CACHE_L0;
+    case AMD_BUFFER_GL1_INV:
+    case AMD_S_GL1_INV:          return CACHE_GL1;
+    case AMD_S_DCACHE_INV:       return CACHE_SCALAR;
+    default:                     return 0;
     }
     /* clang-format on */
 }
 
-void amdsim_run_atomic(Wave *wave, unsigned lane, uint8_t *bytes)
+/* The manuals' "GLC, DLC and SLC Bits" and "Cache Controls". A store always misses, and leaves no line
+ * behind. */
+static void choose_caches(const ChipModel *chip, DecodedInstr *step)
 {
-    const AmdInstr *instr = &wave->step->instr;
-    AmdAccess access = wave->step->info->detail;
-    unsigned dwords = amd_dst_dwords(wave->chip, wave->size, instr, 0);
-    uint64_t old = 0, operands[2] = {0};
-    amdsim_check_helper_lanes(wave);
-    for (unsigned i = 0; i < (access == AMD_ACCESS_CMPSWAP ? 2 : 1); i++)
-        operands[i] = amdsim_require_defined(wave, read_lane(wave, instr->src[1] + i * dwords, dwords, lane),
-                                             "the atomic's data");
-    if (bytes) {
-        memcpy(&old, bytes, 4 * dwords);
-        uint64_t result = amdsim_atomic_result(access, 32 * dwords, old, operands[0], operands[1]);
-        memcpy(bytes, &result, 4 * dwords);
-    }
-    for (unsigned i = 0; instr->dst[0] != AMD_OFF && i < dwords; i++)
-        vgpr(wave, instr->dst[0] + i)[lane] = defined((uint32_t)(old >> 32 * i));
+    const AmdInstr *instr = &step->instr;
+    unsigned nearest = step->unit == AMD_UNIT_SMEM ? CACHE_SCALAR : CACHE_L0,
+             gl1 = chip->has_gl1 ? CACHE_GL1 : 0;
+    bool skips_gl1 = chip->dlc_skips_gl1 ? instr->dlc : instr->glc;
+    unsigned through = (instr->glc ? 0 : nearest) | (skips_gl1 ? 0 : gl1);
+    step->memory.through = step->info->flags & AMD_STORES ? 0 : (uint8_t)through;
+    step->memory.evicts = (uint8_t)((nearest | gl1) & ~step->memory.through);
+    step->port_needs = MAY_LAND_ATOMIC;
+    if (amd_is_atomic(instr->op))
+        step->port_needs |= ASKS_FOR_ATOMIC;
+    else if (step->info->flags & AMD_LOADS && !through)
+        step->port_needs |= ASKS_TO_LOAD;
 }
 
-unsigned amdsim_access_bytes(const AmdOpInfo *info)
+Handler *amdsim_decode_memory(Decoder *decoder, DecodedInstr *step)
 {
-    if (info->detail == AMD_ACCESS_BYTE)
-        return 1;
-    return info->detail == AMD_ACCESS_SHORT ? 2 : 4;
-}
-
-void amdsim_deliver_load(Wave *wave, unsigned lane, unsigned index, Word word)
-{
-    const AmdOpInfo *info = wave->step->info;
-    Bits bits = extend_bits(word_bits(word), 8 * amdsim_access_bytes(info), info->flags & AMD_SIGNED);
-    unsigned first = info->flags & AMD_D16_HI ? 16 : 0;
-    merge_word(&vgpr(wave, wave->step->instr.dst[0] + index)[lane],
-               (Word){(uint32_t)bits.value << first, (uint32_t)bits.undefined << first},
-               info->flags & (AMD_D16 | AMD_D16_HI) ? (uint32_t)UINT16_MAX << first : UINT32_MAX);
-}
-
-Word amdsim_store_data(const Wave *wave, unsigned lane, unsigned code)
-{
-    unsigned first = wave->step->info->flags & AMD_D16_HI ? 16 : 0;
-    Word word = vgpr(wave, code)[lane];
-    return (Word){word.value >> first, word.undefined >> first};
-}
-
-static bool has_16_bit_components(const Wave *wave)
-{
-    return wave->step->instr.d16 || wave->step->info->flags & AMD_D16;
-}
-
-/* gfx803 gives each 16-bit component a register of its own. */
-static unsigned components_per_register(const Wave *wave)
-{
-    return has_16_bit_components(wave) && wave->chip->has_packed_d16 ? 2 : 1;
-}
-
-void amdsim_deliver_component(Wave *wave, unsigned lane, unsigned index, Word word, bool is_integer)
-{
-    unsigned packing = components_per_register(wave), first = index % packing * 16;
-    if (has_16_bit_components(wave)) {
-        uint64_t half =
-            is_integer ? word.value & UINT16_MAX : float_encode(f32_from_bits(word.value), 16, ROUND_ZERO);
-        word = (Word){(uint32_t)half << first, word.undefined};
-    }
-    merge_word(&vgpr(wave, wave->step->instr.dst[0] + index / packing)[lane], word,
-               packing > 1 ? (uint32_t)UINT16_MAX << first : UINT32_MAX);
-}
-
-uint32_t amdsim_component_data(const Wave *wave, unsigned lane, unsigned index, FormatType type)
-{
-    unsigned packing = components_per_register(wave), first = index % packing * 16;
-    Word word = vgpr(wave, wave->step->instr.src[1] + index / packing)[lane];
-    unsigned bits = has_16_bit_components(wave) ? 16 : 32;
-    Bits data = extend_bits((Bits){word.value >> first, word.undefined >> first}, bits, type == FORMAT_SINT);
-    uint32_t value = (uint32_t)amdsim_require_defined(wave, data, "the value stored");
-    return bits == 32 || type == FORMAT_UINT || type == FORMAT_SINT
-               ? value
-               : f32_to_bits((float)float_decode(value, 16));
+    const AmdInstr *instr = &step->instr;
+    const AmdOpInfo *info = step->info;
+    MemoryAccess *access = &step->memory;
+    access->evicts = (uint8_t)caches_invalidated(instr->op);
+    if (access->evicts)
+        return invalidate;
+    choose_caches(decoder->chip, step);
+    if (step->unit == AMD_UNIT_SMEM)
+        return amdsim_decode_scalar_memory(decoder, step);
+    bool is_formatted = info->detail >= AMD_ACCESS_FORMAT_1 && info->detail <= AMD_ACCESS_FORMAT_4;
+    access->is_store = info->flags & AMD_STORES && !amd_is_atomic(instr->op);
+    access->is_plain = !is_formatted && !amd_is_atomic(instr->op);
+    access->bytes = (uint8_t)amdsim_access_bytes(info);
+    access->registers =
+        is_formatted ? 0 : (uint8_t)amd_type_dwords(info->dst[0] ? info->dst[0] : info->src[1], LANES);
+    if (info->format == AMD_FORMAT_SCRATCH || info->format == AMD_FORMAT_GLOBAL ||
+        info->format == AMD_FORMAT_FLAT)
+        access->base = amdsim_scalar_source(instr->src[2], info->src[2], LANES, 0);
+    if (info->format == AMD_FORMAT_SCRATCH)
+        return amdsim_execute_scratch;
+    step->may_split = may_split_waves(decoder);
+    decoder->code->writes_memory |= (info->flags & AMD_STORES) != 0;
+    if (info->format == AMD_FORMAT_MIMG)
+        return amdsim_execute_image;
+    if (info->format == AMD_FORMAT_GLOBAL || info->format == AMD_FORMAT_FLAT)
+        return amdsim_execute_flat;
+    access->offset = amdsim_scalar_source(instr->src[3], AMD_TYPE_S32, LANES, 0);
+    return amdsim_execute_buffer;
 }

@@ -1,43 +1,62 @@
-/* What the ALU opcodes compute, as operations that do not depend on a width or on a register file. */
+/* What the ALU opcodes compute, as operations that do not depend on a register file, and an ALU instruction
+ * decoded into them. */
 #ifndef SHOAL_SIM_AMD_ALU_H
 #define SHOAL_SIM_AMD_ALU_H
 
-#include "sim/amd/wave.h"
+#include "amd/isa/instr.h"
+#include "sim/amd/rows.h"
 #include "support/float_bits.h"
 
+/* A value, and which of its bits are undefined. */
+typedef struct Word {
+    uint32_t value, undefined;
+} Word;
+
+typedef struct Bits {
+    uint64_t value, undefined;
+} Bits;
+
 typedef enum Operation {
-#define OPERATION(name, traits) DO_##name,
+#define SCALAR(name, traits, expression) DO_##name,
+#define INTEGER SCALAR
+#define WIDE SCALAR
+#define FLOAT SCALAR
+#define DOUBLE SCALAR
 #include "sim/amd/operations.def"
-#undef OPERATION
+    OPERATION_COUNT
 } Operation;
 
 typedef enum OperationTrait {
     MOVES_BITS = 1 << 0, /* each bit of the result comes from particular bits of the sources */
     MOVES_TWO = 1 << 1,  /* of two sources */
-    SCALES = 1 << 2,     /* a shift by a constant, before an addition */
-    ON_FLOATS = 1 << 3,
-    IS_BASIC = 1 << 4, /* the host's own arithmetic does it in the usual mode */
+    ON_FLOATS = 1 << 2,
+    ROUNDS = 1 << 3,  /* as MODE says, which the host's arithmetic is then told */
+    FLUSHES = 1 << 4, /* whatever MODE says */
     PICKS_OPERAND = 1 << 5,
     APPROXIMATES = 1 << 6,
     FROM_BYTE = 1 << 7,
     GIVES_BITS = 1 << 8, /* an integer, or a packed value */
     PACKS = 1 << 9,
+    KEEPS_HALVES = 1 << 10, /* it wants 16-bit floats as they are */
 } OperationTrait;
 
 static inline bool has_trait(unsigned operation, OperationTrait trait)
 {
     static const uint16_t table[] = {
-#define OPERATION(name, traits) traits,
+#define SCALAR(name, traits, expression) traits,
+#define INTEGER SCALAR
+#define WIDE SCALAR
+#define FLOAT(name, traits, expression) ON_FLOATS | (traits),
+#define DOUBLE FLOAT
 #include "sim/amd/operations.def"
-#undef OPERATION
     };
     return table[operation] & trait;
 }
 
 typedef enum SemanticFlag {
     IS_SIGNED = 1 << 0,
-    IS_REVERSED = 1 << 1, /* the first two sources change places */
-    IS_LEGACY = 1 << 2,   /* zero times anything is zero */
+    IS_REVERSED = 1 << 1,      /* the first two sources change places */
+    KEEPS_OTHER_HALF = 1 << 2, /* from gfx9, as LLVM's zeroesHigh16BitsOfDest() has it */
     /* What a scalar instruction puts in SCC, if not "the result is not zero". */
     SCC_CARRY = 1 << 3,
     SCC_OVERFLOW = 1 << 4,
@@ -47,22 +66,102 @@ typedef enum SemanticFlag {
 /* The result is first(a, b, c), or second(first(a, b), c). */
 typedef struct Semantics {
     uint8_t first, second, flags;
+    uint8_t shift; /* if not 0, it is b, and the second source is c */
 } Semantics;
 
 Semantics amdsim_semantics_of(AmdOp op);
 
-/* Sources are extended to 64 bits as `is_signed` says. A result is not yet cut to `bits`, so that a carry or
- * an overflow shows. */
-typedef struct IntegerMode {
-    unsigned bits;
+/* What an operation knows beside its sources. Integer sources come extended as `is_signed` says, and a result
+ * is not yet cut to `bits`, so that a carry or an overflow shows. */
+typedef struct AluMode {
+    uint8_t bits;
     bool is_signed;
-    unsigned condition; /* of a comparison */
-} IntegerMode;
+    uint8_t condition; /* of a comparison; of a dot product, a bit for each signed factor */
+    bool flushes_sources, flushes_result, flushes_half_sources, flushes_half_result;
+    uint8_t rounding; /* Rounding */
+    uint8_t omod;
+    bool clamp_keeps_nan, has_reduced_range;
+    uint64_t vcc;
+} AluMode;
 
-uint64_t amdsim_integer_result(Operation operation, IntegerMode mode, unsigned lane, uint64_t a, uint64_t b,
-                               uint64_t c);
-/* Which bits of the result are undefined. */
-uint64_t amdsim_integer_undefined(Operation operation, IntegerMode mode, Bits a, Bits b, Bits c);
+/* `out` may be one of the sources. Unless `both_halves`, lanes 32 to 63 are left out. */
+typedef void RowLoop(Row *out, const Row *a, const Row *b, const Row *c, const AluMode *mode,
+                     bool both_halves);
+typedef void WideLoop(WideRow *out, const WideRow *a, const WideRow *b, const WideRow *c, const AluMode *mode,
+                      bool both_halves);
+typedef uint64_t IntegerFunction(const AluMode *mode, unsigned lane, uint64_t a, uint64_t b, uint64_t c);
+
+/* By operation; NULL where operations.def says that there is none. */
+extern RowLoop *const amdsim_loops[OPERATION_COUNT];
+extern WideLoop *const amdsim_wide_loops[OPERATION_COUNT];
+extern IntegerFunction *const amdsim_integer_functions[OPERATION_COUNT];
+
+/* definedness.c: a result with its undefined bits, and those of a float operation's. */
+Bits amdsim_integer_result(Semantics semantics, const AluMode *mode, unsigned lane, const Bits src[3]);
+uint64_t amdsim_float_undefined(Operation operation, const Bits src[3]);
+
+/* Sets the rounding of the host's arithmetic, which must be set back to ROUND_EVEN. */
+void amdsim_round_as(Rounding rounding);
+
+/* A scalar source: two of a wave's scalar slots, and a constant that is ORed in. */
+typedef struct ScalarSource {
+    uint64_t constant;
+    uint8_t low, high;
+} ScalarSource;
+
+typedef struct ScalarAlu {
+    IntegerFunction *first, *second;
+    ScalarSource sources[3];
+    uint8_t extension[3]; /* how many bits of each the sign fills */
+    uint8_t dst_low, dst_high;
+    uint64_t result_mask;
+    Semantics semantics;
+    AluMode mode;
+} ScalarAlu;
+
+typedef enum SourceKind { SOURCE_VGPR, SOURCE_SCALAR, SOURCE_MASK } SourceKind;
+
+/* A source of the vector ALU, and in order what is done to it. */
+typedef struct VectorSource {
+    ScalarSource scalar;
+    uint16_t vgpr;
+    uint8_t kind;
+    bool is_pair; /* of registers; the modifiers are then for the upper one */
+    bool through_dpp;
+    bool is_modified;
+    uint8_t first, bits; /* the field */
+    bool extends_sign;
+    uint32_t kept, flipped;
+    bool is_half; /* it is widened to a float */
+} VectorSource;
+
+typedef struct DppPattern {
+    uint8_t from[LANES];
+    uint64_t in_range, enabled;
+} DppPattern;
+
+/* What the vector ALU does for an instruction, for one of a dual-issue pair, or for one half of a packed one.
+ */
+typedef struct VectorAlu {
+    /* All that a plain instruction needs: one with whole 32-bit operands and no modifiers. */
+    RowLoop *first, *second;
+    uint32_t constants[3];
+    uint16_t codes[3]; /* a VGPR's operand code, or a scalar slot */
+    uint16_t dst;
+    AluMode mode; /* under the launch's MODE */
+
+    VectorSource sources[3];
+    const DppPattern *dpp;
+    Semantics semantics;
+    uint16_t op;
+    uint8_t source_bits; /* the width whose denormal mode the sources follow, but for halves */
+    uint8_t dst_bits;
+    uint8_t omod;
+    bool is_plain, is_wide, is_compare, gives_float, clamps, has_carry;
+    /* The field of the register that takes the result. */
+    uint8_t dst_first, dst_field_bits;
+    bool dst_extends_sign, dst_keeps_rest;
+} VectorAlu;
 
 static inline Bits extend_bits(Bits bits, unsigned width, bool is_signed)
 {
@@ -71,27 +170,10 @@ static inline Bits extend_bits(Bits bits, unsigned width, bool is_signed)
     return (Bits){bits.value & low_mask(width), bits.undefined & low_mask(width)};
 }
 
-static inline uint64_t saturate(int64_t value, unsigned bits, bool is_signed)
+static inline uint64_t whole_quads(uint64_t lanes)
 {
-    int64_t high = (int64_t)low_mask(bits - is_signed), low = is_signed ? -high - 1 : 0;
-    return (uint64_t)MAX(MIN(value, high), low) & low_mask(bits);
+    lanes |= lanes >> 1;
+    return ((lanes | lanes >> 2) & UINT64_MAX / 15) * 15;
 }
-
-/* How the sources and the result of a float instruction are read and written. */
-typedef struct FloatRules {
-    Semantics semantics;
-    unsigned condition;
-    uint8_t src_bits[3], bits; /* 0 for a source that is an integer */
-    uint8_t integer_bits;      /* of such a source */
-    bool flush_src[3], flush;
-    Rounding rounding;
-    double scale; /* the output modifier, or 0 */
-    bool clamp, narrow_range, via_32_bits;
-} FloatRules;
-
-/* `condition` goes in as a lane's VCC and comes out as its carry. */
-uint64_t amdsim_float_result(const FloatRules *rules, const uint64_t src[3], bool *condition);
-/* Rounds a * b + c once, to 16 or 32 bits. */
-uint32_t amdsim_fused_multiply_add(double a, double b, double c, unsigned bits, Rounding rounding);
 
 #endif

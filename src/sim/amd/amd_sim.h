@@ -15,6 +15,9 @@ enum { AMDSIM_SLOT_ID_PARAMETERS = SLOT_DEPTH };
 typedef struct AmdsimCode AmdsimCode;
 
 AmdsimCode *amdsim_new_code(Context *context);
+/* Decodes a compute shader ahead of its dispatches, which decode it again only if they differ from this. */
+void amdsim_expect_dispatch(AmdsimCode *code, const char *chip_name, const AmdRegisters *registers,
+                            const uint8_t *bytes, size_t size);
 /* Starts a dispatch, or one half of a draw. A vertex's first slots hold its parameters, by index. */
 ShaderStage amdsim_start(Device *device, const char *chip_name, Stage kind, const AmdRegisters *registers,
                          AmdsimCode *code);

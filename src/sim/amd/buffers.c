@@ -1,13 +1,40 @@
-/* Scalar loads, and buffer, global and scratch instructions. */
-#include "sim/amd/descriptor_fields.h"
+/* Buffer, global and scratch instructions. */
 #include "sim/amd/descriptors.h"
-#include "sim/amd/wave.h"
+#include "sim/amd/memory_access.h"
 #include "sim/texel.h"
-#include "support/float_bits.h"
 
-static uint64_t scalar_address(const Wave *wave, unsigned code, AmdType type)
+/* The last descriptor that each group of four SGPRs held. */
+struct DecodedBuffers {
+    uint32_t known; /* a bit for each */
+    Word words[SCALAR_REGISTERS / 4][4];
+    BufferView views[SCALAR_REGISTERS / 4];
+};
+
+DecodedBuffers *amdsim_new_decoded_buffers(Arena *arena)
 {
-    return amdsim_require_defined(wave, amdsim_read_scalar(wave, code, type), "the address");
+    DecodedBuffers *buffers = RAW_ARRAY(arena, DecodedBuffers, 1);
+    buffers->known = 0;
+    return buffers;
+}
+
+ALWAYS_INLINE const BufferView *buffer_view(const Wave *wave, unsigned code)
+{
+    DecodedBuffers *buffers = wave->machine->buffers;
+    unsigned group = code / 4;
+    if (!(buffers->known >> group & 1) ||
+        memcmp(buffers->words[group], &wave->sgprs[code], sizeof(*buffers->words)) != 0) {
+        uint32_t words[4];
+        amdsim_read_descriptor(wave, code, 4, words);
+        buffers->views[group] = amdsim_decode_buffer(wave->chip->gen, words);
+        memcpy(buffers->words[group], &wave->sgprs[code], sizeof(*buffers->words));
+        buffers->known |= 1u << group;
+    }
+    return &buffers->views[group];
+}
+
+ALWAYS_INLINE uint64_t scalar_address(const Wave *wave, const ScalarSource *source)
+{
+    return amdsim_require_defined(wave, read_source(wave, source), "the address");
 }
 
 static uint64_t lane_address(const Wave *wave, unsigned code, unsigned dwords, unsigned lane)
@@ -16,46 +43,13 @@ static uint64_t lane_address(const Wave *wave, unsigned code, unsigned dwords, u
                            : amdsim_require_defined(wave, read_lane(wave, code, dwords, lane), "the address");
 }
 
-/* A word that may be stale is undefined rather than a fault, as a wide load often takes more than it uses. */
-static Word load_through_cache(Wave *wave, uint64_t address)
+/* An absent one is 0. */
+ALWAYS_INLINE const Row *address_row(const Wave *wave, unsigned code)
 {
-    Word word = amdsim_load_memory(wave, address, 4);
-    if (!wave->step->instr.glc && amdsim_is_changed(wave, address)) {
-        wave->machine->stale_load = wave->step;
-        word.undefined = UINT32_MAX;
-    }
-    return word;
-}
-
-void amdsim_execute_scalar_memory(Wave *wave)
-{
-    const AmdInstr *instr = &wave->step->instr;
-    const AmdOpInfo *info = wave->step->info;
-    if (!info->src[0]) {
-        uint64_t now = instr->op == AMD_S_MEMTIME ? wave->timing.now : amdsim_real_time(wave);
-        amdsim_write_scalar(wave, instr->dst[0], info->dst[0], (Bits){now, 0});
-        return;
-    }
-    uint64_t base = scalar_address(wave, instr->src[0], AMD_TYPE_S64), size = UINT64_MAX;
-    uint64_t offset = scalar_address(wave, instr->src[1], AMD_TYPE_S32) + (uint64_t)instr->offset;
-    if (info->src[0] == AMD_TYPE_S128) {
-        uint64_t stride = base >> STRIDE.first & low_mask(STRIDE.bits);
-        size = scalar_address(wave, instr->src[0] + 2, AMD_TYPE_S32) *
-               (stride && !wave->chip->counts_records_in_bytes ? stride : 1);
-    }
-    if (info->src[0] == AMD_TYPE_S128 ? instr->offset < 0 : (int64_t)offset < 0 && instr->src[1] != AMD_OFF)
-        amdsim_fault(wave, FAULT_CODE, "the offset is negative");
-    offset &= ~UINT64_C(3);
-    unsigned count = instr->dst[0] == AMD_NULL ? 0 : amd_type_dwords(info->dst[0], wave->size);
-    for (unsigned i = 0; i < count; i++, offset += 4)
-        wave->sgprs[instr->dst[0] + i] =
-            offset < size ? load_through_cache(wave, (base & ~UINT64_C(3)) + offset) : defined(0);
-}
-
-static unsigned data_registers(const Wave *wave)
-{
-    const AmdOpInfo *info = wave->step->info;
-    return amd_type_dwords(info->dst[0] ? info->dst[0] : info->src[1], wave->size);
+    if (code == AMD_OFF)
+        return &wave->vgprs[vgpr_count(wave->machine->config)];
+    amdsim_require_defined(wave, (Bits){0, undefined_lanes(wave, code) & wave->exec}, "the address");
+    return vgpr_row(wave, code);
 }
 
 /* One register of a plain load or store. */
@@ -64,10 +58,10 @@ static void transfer(Wave *wave, unsigned lane, unsigned index, uint64_t address
     const AmdOpInfo *info = wave->step->info;
     if (info->flags & AMD_LOADS)
         amdsim_deliver_load(wave, lane, index,
-                            in_range ? amdsim_load_memory(wave, address, amdsim_access_bytes(info))
+                            in_range ? amdsim_load_memory(wave, address, wave->step->memory.bytes)
                                      : defined(0));
     else if (in_range)
-        amdsim_store_memory(wave, address, amdsim_access_bytes(info),
+        amdsim_store_memory(wave, address, wave->step->memory.bytes,
                             amdsim_store_data(wave, lane, wave->step->instr.src[1] + index));
 }
 
@@ -78,18 +72,6 @@ static void miss_scratch(Wave *wave, unsigned lane, unsigned index, uint64_t off
         amdsim_fault(wave, FAULT_BOUNDS, "offset %llu is beyond the declared scratch",
                      (unsigned long long)offset);
     amdsim_deliver_load(wave, lane, index, (Word){0, UINT32_MAX});
-}
-
-static void atomic_at(Wave *wave, unsigned lane, uint64_t address, bool in_range)
-{
-    unsigned size = 4 * data_registers(wave);
-    uint8_t *bytes = in_range ? memory_find(&wave->machine->device->memory, address, size) : NULL;
-    if (in_range && (!bytes || address % size))
-        amdsim_fault(wave, FAULT_BOUNDS, "address 0x%llx is misaligned or outside every buffer",
-                     (unsigned long long)address);
-    if (bytes)
-        amdsim_note_change(wave, address, size);
-    amdsim_run_atomic(wave, lane, bytes);
 }
 
 typedef struct BufferAccess {
@@ -144,11 +126,12 @@ static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *acce
     uint64_t address = buffer_address(access, access->offset);
     bool in_range = format && is_in_range(wave, access, access->offset, format->bytes);
     bool is_integer = format && format_is_integer(format);
-    uint8_t *bytes = in_range ? device_bytes(wave->machine->device, address, format->bytes) : NULL;
+    const uint8_t *bytes =
+        in_range && info->flags & AMD_LOADS ? amdsim_view_memory(wave, address, format->bytes) : NULL;
     uint32_t texel[4] = {0};
-    if (bytes && info->flags & AMD_LOADS)
+    if (bytes)
         texel_unpack(format, bytes, texel);
-    if (bytes && wave->chip->errata & AMD_UnsignedAlphaBug && info->format == AMD_FORMAT_MTBUF &&
+    if (bytes && wave->chip->errata & UnsignedAlphaBug && info->format == AMD_FORMAT_MTBUF &&
         format->channels[3].bits == 2)
         texel[3] = unsigned_alpha(format->type, bytes[3] >> 6);
     for (unsigned i = 0; i < count; i++) {
@@ -158,83 +141,172 @@ static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *acce
         if (info->flags & AMD_LOADS)
             amdsim_deliver_component(
                 wave, lane, i, defined(has_channel ? texel[select - SELECT_FIRST] : constant), is_integer);
-        else if (bytes && has_channel)
+        else if (in_range && has_channel)
             texel[select - SELECT_FIRST] = amdsim_component_data(wave, lane, i, format->type);
     }
-    if (bytes && info->flags & AMD_STORES) {
-        amdsim_check_helper_lanes(wave);
-        texel_pack(format, texel, bytes);
+    if (in_range && info->flags & AMD_STORES) {
+        uint8_t packed[sizeof(uint64_t[4])] = {0};
+        texel_pack(format, texel, packed);
+        amdsim_write_memory(wave, address, packed, format->bytes);
     }
 }
 
-void amdsim_execute_buffer(Wave *wave)
+static void access_buffer_lanes(Wave *wave, BufferAccess access, uint64_t lanes)
 {
     const AmdInstr *instr = &wave->step->instr;
     const AmdOpInfo *info = wave->step->info;
-    if (!info->src[0] || !wave->exec)
-        return;
-    uint32_t words[4];
-    amdsim_read_descriptor(wave, instr->src[2], 4, words);
-    BufferAccess access = {amdsim_decode_buffer(wave->chip->gen, words),
-                           (uint32_t)scalar_address(wave, instr->src[3], AMD_TYPE_S32), 0, 0};
-    bool formatted = info->detail >= AMD_ACCESS_FORMAT_1 && info->detail <= AMD_ACCESS_FORMAT_4;
-    unsigned code = info->format == AMD_FORMAT_MTBUF ? instr->format : access.view.format,
-             count = data_registers(wave);
-    const Format *format = formatted ? amdsim_decode_buffer_format(wave->chip->gen, code) : NULL;
+    unsigned code = info->format == AMD_FORMAT_MTBUF ? instr->format : access.view.format;
+    unsigned count = wave->step->memory.registers;
+    const Format *format = count ? NULL : amdsim_decode_buffer_format(wave->chip->gen, code);
     bool has_elements = wave->chip->has_swizzle_element_size && access.view.element_bytes;
+    uint64_t addresses[LANES], in_range = 0;
     if (has_elements && 4 * count > access.view.element_bytes)
         amdsim_fault(wave, FAULT_CODE, "the access is wider than an element of the swizzled buffer");
-    FOR_LANES (lane, wave->exec) {
+    FOR_LANES (lane, lanes) {
         access.index = (uint32_t)lane_address(wave, instr->idxen ? instr->src[0] : AMD_OFF, 1, lane) +
                        (access.view.adds_lane ? lane : 0);
         uint64_t sum = lane_address(wave, instr->offen ? instr->src[0] + instr->idxen : AMD_OFF, 1, lane) +
                        (uint32_t)instr->offset;
         access.offset = (uint32_t)sum;
-        if (formatted) {
+        if (!count) {
             formatted_access(wave, lane, &access, format);
         } else if (amd_is_atomic(instr->op)) {
-            atomic_at(wave, lane, buffer_address(&access, access.offset),
-                      is_in_range(wave, &access, access.offset, 4 * count));
+            addresses[lane] = buffer_address(&access, access.offset);
+            in_range |= (uint64_t)is_in_range(wave, &access, access.offset, 4 * count) << lane;
         } else if (has_elements && sum > UINT32_MAX) {
             miss_scratch(wave, lane, 0, sum);
         } else {
             for (uint32_t i = 0, offset = access.offset; i < count; i++, offset += 4)
                 transfer(wave, lane, i, buffer_address(&access, offset),
-                         is_in_range(wave, &access, offset, amdsim_access_bytes(info)));
+                         is_in_range(wave, &access, offset, wave->step->memory.bytes));
         }
     }
+    if (amd_is_atomic(instr->op))
+        amdsim_run_atomics(wave, addresses, in_range);
 }
 
-/* A lane's dwords lie a wave's width apart. The parts of `offset` were added without wrapping. */
-static void access_scratch(Wave *wave, unsigned lane, uint64_t offset)
+/* The lanes whose offset is from `least` to `most`. */
+ALWAYS_INLINE uint64_t lanes_between(const Row *row, uint32_t added, uint32_t least, uint32_t most)
 {
-    const Word *base = wave->chip->sgpr_file ? &wave->sgprs[AMD_FLAT_SCRATCH] : wave->flat_scratch;
-    const AmdOpInfo *info = wave->step->info;
-    uint64_t area = amdsim_require_defined(wave, pair_bits(base[0], base[1]), "FLAT_SCRATCH");
-    for (unsigned i = 0; i < data_registers(wave); i++, offset += 4) {
-        if (offset % 4 + amdsim_access_bytes(info) > 4)
+    Row inside;
+    EACH_LANE(lane, LANES)
+    inside.lanes[lane] = row->lanes[lane] + added - least <= most - least;
+    return lanes_with(&inside, 1);
+}
+
+/* For a buffer that is addressed and checked by the byte. Returns the lanes that it has left. */
+ALWAYS_INLINE uint64_t access_raw_buffer(Wave *wave, const BufferView *view, uint32_t scalar_offset)
+{
+    static const Row zeros;
+    const DecodedInstr *step = wave->step;
+    const Row *row = address_row(wave, step->instr.src[0]);
+    uint32_t added = (uint32_t)step->instr.offset, room = view->records - MIN(scalar_offset, view->records);
+    uint32_t count = step->memory.registers, size = count * step->memory.bytes;
+    uint64_t inside = wave->exec, outside = 0;
+    Offsets offsets;
+    find_offsets(&offsets, row, added, inside);
+    if ((uint64_t)offsets.least + offsets.span + size > room) {
+        inside &= room < size ? 0 : lanes_between(row, added, 0, room - size);
+        /* A later dword's offset could wrap into range. */
+        outside =
+            room > UINT32_MAX - size ? 0 : wave->exec & lanes_between(row, added, room, UINT32_MAX - size);
+        if (inside)
+            find_offsets(&offsets, row, added, inside);
+    }
+    if (inside && !amdsim_transfer_rows(wave, view->address + scalar_offset, &offsets, 0, count))
+        inside = 0;
+    for (unsigned i = 0; outside && step->write_count && i < count; i++)
+        amdsim_load_rows(wave, step->instr.dst[0] + i, 1, (const uint8_t *)&zeros, NULL,
+                         &(Offsets){.lanes = outside});
+    return wave->exec & ~inside & ~outside;
+}
+
+LANE_LOOPS void amdsim_execute_buffer(Wave *wave)
+{
+    const DecodedInstr *step = wave->step;
+    uint64_t lanes = wave->exec;
+    if (!lanes)
+        return;
+    const BufferView *view = buffer_view(wave, step->instr.src[2]);
+    uint32_t scalar_offset = (uint32_t)scalar_address(wave, &step->memory.offset);
+    bool is_raw =
+        !view->element_bytes && !view->adds_lane && (!wave->chip->has_oob_select || view->check == CHECK_RAW);
+    if (is_raw && step->memory.is_plain && !step->instr.idxen)
+        lanes = access_raw_buffer(wave, view, scalar_offset);
+    if (lanes)
+        access_buffer_lanes(wave, (BufferAccess){*view, scalar_offset}, lanes);
+}
+
+/* A lane's dwords lie a wave's width apart. */
+ALWAYS_INLINE uint32_t scratch_offset(uint32_t wave_size, uint32_t lane, uint32_t offset)
+{
+    return (offset / 4 * wave_size + lane) * 4 + offset % 4;
+}
+
+/* The parts of `offset` were added without wrapping. */
+static void access_scratch_lane(Wave *wave, unsigned lane, uint64_t area, uint64_t offset)
+{
+    for (unsigned i = 0; i < wave->step->memory.registers; i++, offset += 4) {
+        if (offset % 4 + wave->step->memory.bytes > 4)
             amdsim_fault(wave, FAULT_CODE, "a scratch access spans two dwords");
-        if (offset < wave->machine->scratch_per_wave / wave->size)
-            transfer(wave, lane, i, area + (offset / 4 * wave->size + lane) * 4 + offset % 4, true);
+        if (offset < wave->machine->config->scratch_per_wave / wave->size)
+            transfer(wave, lane, i, area + scratch_offset(wave->size, lane, (uint32_t)offset), true);
         else
             miss_scratch(wave, lane, i, offset);
     }
 }
 
-void amdsim_execute_flat(Wave *wave)
+LANE_LOOPS void amdsim_execute_scratch(Wave *wave)
 {
-    const AmdInstr *instr = &wave->step->instr;
-    const AmdOpInfo *info = wave->step->info;
-    unsigned dwords = amd_src_dwords(wave->chip, wave->size, instr, 0), count = data_registers(wave);
-    FOR_LANES (lane, wave->exec) {
-        uint64_t address = scalar_address(wave, instr->src[2], info->src[2]) +
-                           lane_address(wave, instr->src[0], dwords, lane) + (uint64_t)instr->offset;
-        if (info->format == AMD_FORMAT_SCRATCH)
-            access_scratch(wave, lane, address);
-        else if (amd_is_atomic(instr->op))
-            atomic_at(wave, lane, address, true);
-        else
-            for (unsigned i = 0; i < count; i++)
-                transfer(wave, lane, i, address + 4 * i, true);
+    const DecodedInstr *step = wave->step;
+    const WaveConfig *config = wave->machine->config;
+    const Word *pointer = wave->chip->sgpr_file ? &wave->sgprs[AMD_FLAT_SCRATCH] : wave->flat_scratch;
+    if (!wave->exec)
+        return;
+    uint64_t base = scalar_address(wave, &step->memory.base) + (uint64_t)step->instr.offset;
+    const Row *row = address_row(wave, step->instr.src[0]);
+    uint64_t area = amdsim_require_defined(wave, pair_bits(pointer[0], pointer[1]), "FLAT_SCRATCH");
+    uint64_t own_area = config->scratch_address + wave->index * config->scratch_per_wave;
+    uint64_t room = config->scratch_per_wave / wave->size;
+    Offsets offsets;
+    find_offsets(&offsets, row, 0, wave->exec);
+    uint64_t least = base + offsets.least, size = step->memory.registers * step->memory.bytes;
+    if ((offsets.all_bits | base) % step->memory.bytes || least > room ||
+        least + offsets.span + size > room || (area ^ own_area) & MEMORY_ADDRESS_MASK) {
+        FOR_LANES (lane, wave->exec)
+            access_scratch_lane(wave, lane, area, base + row->lanes[lane]);
+        return;
     }
+    Row swizzled;
+    for (uint32_t lane = 0, wave_size = wave->size; lane < LANES; lane++)
+        swizzled.lanes[lane] = scratch_offset(wave_size, lane, (uint32_t)base + row->lanes[lane]);
+    find_offsets(&offsets, &swizzled, 0, wave->exec);
+    for (unsigned i = 0; i < step->memory.registers; i++)
+        ENSURE(wave->machine->device->context,
+               amdsim_transfer_rows(wave, area + 4 * i * wave->size, &offsets, i, 1));
+}
+
+LANE_LOOPS void amdsim_execute_flat(Wave *wave)
+{
+    const DecodedInstr *step = wave->step;
+    if (!wave->exec)
+        return;
+    uint64_t base = scalar_address(wave, &step->memory.base) + (uint64_t)step->instr.offset;
+    const Row *low = address_row(wave, step->instr.src[0]);
+    const Row *high = address_row(wave, step->instr.src[2] == AMD_OFF ? step->instr.src[0] + 1u : AMD_OFF);
+    uint32_t window = high->lanes[lowest_bit(wave->exec)];
+    uint64_t lanes = wave->exec, together = lanes & lanes_between(high, 0, window, window), addresses[LANES];
+    if (step->memory.is_plain) {
+        Offsets offsets;
+        find_offsets(&offsets, low, 0, together);
+        if (amdsim_transfer_rows(wave, base + ((uint64_t)window << 32), &offsets, 0, step->memory.registers))
+            lanes &= ~together;
+    }
+    FOR_LANES (lane, lanes) {
+        addresses[lane] = base + (low->lanes[lane] | (uint64_t)high->lanes[lane] << 32);
+        for (unsigned i = 0; step->memory.is_plain && i < step->memory.registers; i++)
+            transfer(wave, lane, i, addresses[lane] + 4 * i, true);
+    }
+    if (!step->memory.is_plain)
+        amdsim_run_atomics(wave, addresses, lanes);
 }

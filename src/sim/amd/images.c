@@ -1,9 +1,8 @@
 /* Image instructions: unpacks each lane's addresses into a request to the shared texture unit. A read with an
  * undefined address gives an undefined result, since helper lanes may have one. */
 #include "sim/amd/descriptors.h"
-#include "sim/amd/wave.h"
+#include "sim/amd/memory_access.h"
 #include "sim/texture.h"
-#include "support/float_bits.h"
 
 #include <math.h>
 
@@ -12,6 +11,7 @@ typedef struct ImageAccess {
     const AmdInstr *instr;
     unsigned detail;
     AmdDim dim; /* how the addresses are to be read */
+    Route route;
     Image image;
     Sampler sampler;
     bool is_integer;
@@ -45,10 +45,11 @@ static uint32_t next_address(ImageAccess *access, bool is_half)
     Wave *wave = access->wave;
     unsigned half = is_half ? access->next_half : round_up(access->next_half, 2);
     unsigned code = address_register(access->instr, half / 2);
-    if (code - AMD_VGPR >= wave->machine->config->vgprs)
+    if (code - AMD_VGPR >= MIN(wave->machine->config->vgprs, VECTOR_REGISTERS))
         amdsim_fault(wave, FAULT_CODE, "an address is beyond the declared VGPRs");
-    amdsim_check_read(wave, (RegisterRange){(uint16_t)code, 1, false}, wave->exec);
-    Word word = vgpr(wave, code)[access->lane];
+    if (bitset_has(wave->waits.busy.vgprs, code - AMD_VGPR))
+        amdsim_check_read(wave, code);
+    Word word = get_vgpr(wave, code, access->lane);
     uint32_t mask = is_half ? UINT16_MAX : UINT32_MAX;
     access->next_half = half + (is_half ? 1 : 2);
     access->undefined |= (word.undefined >> half % 2 * 16 & mask) != 0;
@@ -102,8 +103,7 @@ static SampleRequest read_request(ImageAccess *access, unsigned lane)
     request.has_min_lod = detail & AMD_IMAGE_MIN_LOD;
     request.min_lod = request.has_min_lod ? next_float(access, a16) : 0;
     /* gfx803 gathers integers as if the filter were the nearest texel's, which is half a texel further on. */
-    if (access->wave->chip->errata & AMD_IntegerGatherBug && access->is_integer &&
-        detail & AMD_IMAGE_GATHER) {
+    if (access->wave->chip->errata & IntegerGatherBug && access->is_integer && detail & AMD_IMAGE_GATHER) {
         uint32_t size[3];
         texture_query_size(&access->image, 0, size);
         for (unsigned i = 0; i < 2; i++)
@@ -124,17 +124,16 @@ static void deliver_texel(const ImageAccess *access, unsigned lane, const uint32
 
 static void sample(const ImageAccess *access, const SampleRequest *request, uint32_t texel[4])
 {
-    Device *device = access->wave->machine->device;
     if (access->instr->op == AMD_IMAGE_GET_LOD) {
         float lod[2];
         texture_query_lod(&access->image, &access->sampler, request, lod);
         texel[0] = f32_to_bits(lod[0]);
         texel[1] = f32_to_bits(lod[1]);
     } else if (access->detail & AMD_IMAGE_GATHER) {
-        texture_gather(&(Route){device}, &access->image, &access->sampler, request,
+        texture_gather(&access->route, &access->image, &access->sampler, request,
                        lowest_bit(access->instr->dmask | 8), texel);
     } else {
-        texture_sample(&(Route){device}, &access->image, &access->sampler, request, texel);
+        texture_sample(&access->route, &access->image, &access->sampler, request, texel);
     }
 }
 
@@ -179,30 +178,40 @@ static TexelAddress read_texel_address(ImageAccess *access, unsigned lane)
 static void access_texel(ImageAccess *access, unsigned lane)
 {
     Wave *wave = access->wave;
-    Device *device = wave->machine->device;
     const Format *format = format_from_id(access->image.format);
     TexelAddress address = read_texel_address(access, lane);
     uint32_t texel[4] = {0};
     if (!(wave->step->info->flags & AMD_STORES)) {
-        texture_load(&(Route){device}, &access->image, &address, texel);
+        texture_load(&access->route, &access->image, &address, texel);
         deliver_texel(access, lane, texel, access->undefined);
         return;
     }
     amdsim_require_defined(wave, (Bits){0, access->undefined}, "the address");
     amdsim_check_helper_lanes(wave);
-    if (amd_is_atomic(access->instr->op)) {
-        if (format && format->bytes != 4 * amd_dst_dwords(wave->chip, wave->size, access->instr, 0))
-            amdsim_fault(wave, FAULT_CODE, "the atomic is not as wide as the image's texels");
-        amdsim_run_atomic(wave, lane, texture_texel(device, &access->image, &address));
-        return;
-    }
     unsigned index = 0;
     FOR_LANES (channel, format ? access->instr->dmask : 0) {
         if (format->channels[channel].bits)
             texel[channel] = amdsim_component_data(wave, lane, index, format->type);
         index++;
     }
-    texture_store(&(Route){device}, &access->image, &address, texel);
+    texture_store(&access->route, &access->image, &address, texel);
+}
+
+static void run_atomics(ImageAccess *access)
+{
+    Wave *wave = access->wave;
+    const Format *format = format_from_id(access->image.format);
+    uint64_t addresses[LANES], in_range = 0;
+    if (format &&
+        format->bytes != 4 * amd_dst_dwords(wave->machine->code->encoding, wave->size, access->instr, 0))
+        amdsim_fault(wave, FAULT_CODE, "the atomic is not as wide as the image's texels");
+    FOR_LANES (lane, wave->exec) {
+        TexelAddress address = read_texel_address(access, lane);
+        amdsim_require_defined(wave, (Bits){0, access->undefined}, "the address");
+        addresses[lane] = texture_address(&access->image, &address);
+        in_range |= (uint64_t)(addresses[lane] != 0) << lane;
+    }
+    amdsim_run_atomics(wave, addresses, in_range);
 }
 
 static void query_size(ImageAccess *access, unsigned lane, AmdDim type)
@@ -243,6 +252,12 @@ void amdsim_execute_image(Wave *wave)
     access.image = amdsim_decode_image(wave->chip->gen, words, &type);
     access.dim = wave->chip->has_image_dim ? (AmdDim)instr->dim : address_dim(instr, type);
     access.is_integer = access.image.format && format_is_integer(format_from_id(access.image.format));
+    if (amd_is_atomic(instr->op)) {
+        run_atomics(&access);
+        return;
+    }
+    access.route = amdsim_route(wave);
+    amdsim_land_atomics(wave->machine, 0, MEMORY_ADDRESS_MASK);
     if (instr->src[3] != AMD_OFF) {
         amdsim_read_descriptor(wave, instr->src[3], 4, words);
         access.sampler = amdsim_decode_sampler(words);

@@ -67,17 +67,20 @@ static uint64_t read_address(const RegisterReader *reader, RegisterField low, Re
     return (read_field(reader, low) | (uint64_t)read_field(reader, high) << 32) << ADDRESS_SHIFT;
 }
 
-static void decode_registers(const RegisterReader *reader, const ProgramFields *fields, Launcher *launcher)
+/* All that the decoding of instructions depends on. */
+static void decode_resources(const RegisterReader *reader, WaveConfig *config)
 {
-    const LaunchRules *rules = launcher->rules;
-    WaveConfig *config = &launcher->config;
+    const LaunchRules *rules = &RULES[reader->gen];
+    const ProgramFields *fields = &PROGRAMS[config->stage];
+    config->float_mode = read_field(reader, fields->float_mode);
+    config->dx10_clamp = read_field(reader, fields->dx10_clamp);
+    config->ieee_mode = read_field(reader, fields->ieee_mode);
+    config->wgp_mode = read_field(reader, fields->wgp_mode);
+    config->mem_ordered = read_field(reader, fields->mem_ordered);
     config->vgprs = (read_field(reader, fields->vgprs) + 1) * (config->wave_size == 32 ? 8 : 4);
     config->shared_vgprs = read_field(reader, fields->shared_vgprs) * SHARED_VGPR_GRANULE;
-    if (config->shared_vgprs) {
-        require_state(reader, config->wave_size == 64, "SHARED_VGPR_CNT is for wave64 alone");
+    if (config->shared_vgprs)
         config->vgprs = round_up(config->vgprs, rules->shared_vgpr_alignment);
-    }
-    require_state(reader, config->vgprs + config->shared_vgprs <= 256, "a wave has at most 256 VGPRs");
     config->sgprs = rules->counts_sgprs ? (read_field(reader, fields->sgprs) + 1) * SGPR_GRANULE : 128;
 }
 
@@ -131,15 +134,13 @@ void amdsim_decode_program(const RegisterReader *reader, Launcher *launcher)
     config->code_address = read_address(reader, fields->code_low, fields->code_high);
     require_state(reader, memory_region(&reader->device->memory, config->code_address),
                   "PGM_LO and PGM_HI point at no memory");
-    config->float_mode = read_field(reader, fields->float_mode);
-    config->dx10_clamp = read_field(reader, fields->dx10_clamp);
-    config->ieee_mode = read_field(reader, fields->ieee_mode);
-    config->wgp_mode = read_field(reader, fields->wgp_mode);
-    config->mem_ordered = read_field(reader, fields->mem_ordered);
     config->lds_bytes = read_field(reader, fields->lds) *
                         (config->stage == HW_STAGE_PS ? launcher->rules->pixel_lds_granule : LDS_GRANULE);
     require_state(reader, config->lds_bytes <= MAX_LDS_BYTES, "LDS_SIZE is more than 64 KiB");
-    decode_registers(reader, fields, launcher);
+    decode_resources(reader, config);
+    require_state(reader, !config->shared_vgprs || config->wave_size == 64,
+                  "SHARED_VGPR_CNT is for wave64 alone");
+    require_state(reader, config->vgprs + config->shared_vgprs <= 256, "a wave has at most 256 VGPRs");
     decode_scratch(reader, fields, launcher);
     decode_user_sgprs(reader, fields, launcher);
 }
@@ -166,7 +167,8 @@ static ShaderStage describe_stage(const RegisterReader *reader, const Launcher *
 ShaderStage amdsim_start(Device *device, const char *chip_name, Stage kind, const AmdRegisters *registers,
                          AmdsimCode *code)
 {
-    const AmdChip *chip = amd_find_chip(chip_name);
+    const ChipModel *chip = amdsim_find_model(chip_name);
+    ENSURE(device->context, chip);
     RegisterReader reader = {device, chip_name, chip->gen, registers};
     Launcher *launcher = NEW(&device->context->scratch, Launcher);
     amdsim_check_registers(&reader);
@@ -179,6 +181,20 @@ ShaderStage amdsim_start(Device *device, const char *chip_name, Stage kind, cons
     ShaderStage stage = describe_stage(&reader, launcher);
     amdsim_attach_core(device, chip, &launcher->config, launcher, code, &stage);
     return stage;
+}
+
+void amdsim_expect_dispatch(AmdsimCode *code, const char *chip_name, const AmdRegisters *registers,
+                            const uint8_t *bytes, size_t size)
+{
+    const ChipModel *chip = amdsim_find_model(chip_name);
+    /* What is missing is for the dispatch to report. */
+    AmdRegisters complete = *registers;
+    memset(complete.written, true, sizeof(complete.written));
+    RegisterReader reader = {NULL, chip_name, chip->gen, &complete};
+    WaveConfig config = {HW_STAGE_CS,
+                         .wave_size = read_field(&reader, COMPUTE_DISPATCH_INITIATOR__CS_W32_EN) ? 32 : 64};
+    decode_resources(&reader, &config);
+    amdsim_decode(code, chip, &config, bytes, size);
 }
 
 static bool gets_scratch_offset(const Launcher *launcher)

@@ -1,44 +1,106 @@
 /* The local data share. Beyond the declared size a load gives an undefined value, and a store stops the run.
  */
-#include "sim/amd/wave.h"
+#include "sim/amd/memory_access.h"
 
-static bool is_in_range(const Wave *wave, uint32_t address, unsigned size)
+/* A store that its wave may not have waited for yet. */
+struct LdsStore {
+    const DecodedInstr *step;
+    uint64_t ticket, lanes;
+    uint16_t addresses[LANES];
+};
+
+/* A full counter's, each in two halves. */
+enum { LDS_STORES = 2 * QUEUE_DEPTH };
+
+void amdsim_new_lds(Machine *machine, Arena *arena)
 {
-    uint64_t limit = round_up(wave->machine->config->lds_bytes, 4);
-    if (wave->chip->lds_needs_m0)
-        limit = MIN(limit, amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]),
-                                                  "M0, which limits LDS addresses,"));
-    return (uint64_t)address + size <= limit;
+    const WaveConfig *config = machine->config;
+    bool is_shared = config->lds_bytes && config->wave_count > 1;
+    machine->lds = (PrivateMemory){arena_raw(arena, config->lds_bytes), arena_raw(arena, config->lds_bytes)};
+    machine->unwaited_writers = arena_raw(arena, config->lds_bytes / 4);
+    for (uint32_t i = 0; i < config->wave_count; i++)
+        machine->waves[i].lds_stores = is_shared ? RAW_ARRAY(arena, LdsStore, LDS_STORES) : NULL;
+}
+
+static uint64_t stores_done(const Wave *wave)
+{
+    return MAX(wave->waits.done[QUEUE_LDS], wave->waits.lds_sent);
+}
+
+ALWAYS_INLINE void note_store(Wave *wave, const Row *addresses)
+{
+    if (!wave->lds_stores)
+        return;
+    if (wave->lds_store_count &&
+        wave->lds_stores[(wave->lds_store_count - 1) % LDS_STORES].ticket <= stores_done(wave))
+        wave->lds_store_count = 0;
+    LdsStore *store = &wave->lds_stores[wave->lds_store_count++ % LDS_STORES];
+    store->step = wave->step;
+    store->ticket = wave->waits.issued[QUEUE_LDS] + 1;
+    store->lanes = wave->exec;
+    EACH_LANE(lane, LANES)
+    store->addresses[lane] = (uint16_t)addresses->lanes[lane];
+}
+
+static void mark_unwaited(Wave *wave, const LdsStore *store)
+{
+    Machine *machine = wave->machine;
+    const MemoryAccess *access = &store->step->memory;
+    if (!machine->has_unwaited_writers)
+        memset(machine->unwaited_writers, 0, machine->config->lds_bytes / 4);
+    machine->has_unwaited_writers = true;
+    FOR_LANES (lane, store->lanes)
+        for (unsigned part = 0; part < access->parts; part++)
+            memset(
+                &machine
+                     ->unwaited_writers[(uint16_t)(store->addresses[lane] + access->part_offsets[part]) / 4],
+                (int)wave->index + 1, access->registers);
 }
 
 /* A barrier orders only the stores that their wave had waited for. */
-static void check_writer(const Wave *wave, uint32_t address)
+void amdsim_lds_at_barrier(Machine *machine)
 {
-    LdsWriter writer = wave->machine->lds_writers[address / 4];
-    const Waits *waits = &wave->machine->waves[writer.wave].waits;
-    if (writer.wave != wave->index && writer.ticket > waits->lds_done_at_barrier &&
-        writer.ticket <= waits->lds_issued_at_barrier)
-        amdsim_fault(wave, FAULT_CODE,
-                     "wave %u stored LDS byte %u with no wait on lgkmcnt before the barrier", writer.wave,
-                     address);
+    machine->has_unwaited_writers = false;
+    FOR_LANES (index, machine->at_barrier) {
+        Wave *wave = &machine->waves[index];
+        for (uint32_t back = 1; back <= MIN(wave->lds_store_count, LDS_STORES); back++) {
+            const LdsStore *store = &wave->lds_stores[(wave->lds_store_count - back) % LDS_STORES];
+            if (store->ticket <= stores_done(wave))
+                break;
+            mark_unwaited(wave, store);
+        }
+    }
+}
+
+ALWAYS_INLINE uint64_t lds_limit(const Wave *wave)
+{
+    uint64_t limit = wave->machine->config->lds_bytes;
+    if (!wave->chip->lds_needs_m0)
+        return limit;
+    uint64_t m0 =
+        amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0, which limits LDS addresses,");
+    return MIN(limit, m0);
 }
 
 static Word load(const Wave *wave, uint32_t address, unsigned size)
 {
-    if (!is_in_range(wave, address, size))
+    const Machine *machine = wave->machine;
+    if ((uint64_t)address + size > lds_limit(wave))
         return (Word){0, UINT32_MAX};
-    check_writer(wave, address);
-    return (Word){get_bytes(wave->machine->lds + address, size),
-                  get_bytes(wave->machine->lds_undefined + address, size)};
+    unsigned writer = machine->has_unwaited_writers ? machine->unwaited_writers[address / 4] : 0;
+    if (writer && writer - 1 != wave->index)
+        amdsim_fault(wave, FAULT_CODE,
+                     "wave %u stored LDS byte %u with no wait on lgkmcnt before the barrier", writer - 1,
+                     address);
+    return get_private(machine->lds, address, size);
 }
 
 static void store(const Wave *wave, uint32_t address, unsigned size, Word word)
 {
-    if (!is_in_range(wave, address, size))
+    if ((uint64_t)address + size > lds_limit(wave))
         amdsim_fault(wave, FAULT_BOUNDS, "address %u is beyond the declared LDS", address);
-    put_bytes(wave->machine->lds + address, size, word.value);
-    put_bytes(wave->machine->lds_undefined + address, size, word.undefined);
-    wave->machine->lds_writers[address / 4] = (LdsWriter){wave->index, wave->waits.issued[QUEUE_LDS] + 1};
+    put_private(wave->machine->lds, address, size, word);
+    wave->machine->unwaited_writers[address / 4] = 0;
 }
 
 static void run_lds_atomic(Wave *wave, unsigned lane, uint32_t address, unsigned dwords)
@@ -56,73 +118,125 @@ static void run_lds_atomic(Wave *wave, unsigned lane, uint32_t address, unsigned
     else
         undefined = undefined ? UINT64_MAX : 0;
     for (unsigned i = 0; i < dwords; i++) {
-        store(wave, address + 4 * i, 4,
-              (Word){(uint32_t)(result >> 32 * i), (uint32_t)(undefined >> 32 * i)});
+        store(wave, address + 4 * i, 4, word_of((Bits){result, undefined}, i));
         if (instr->dst[0] != AMD_OFF)
-            vgpr(wave, instr->dst[0] + i)[lane] =
-                (Word){(uint32_t)(old.value >> 32 * i), (uint32_t)(old.undefined >> 32 * i)};
+            set_vgpr(wave, instr->dst[0] + i, lane, word_of(old, i));
     }
 }
 
-/* Later chips run in unaligned mode, but for an erratum of gfx1010 in WGP mode. */
-static unsigned required_alignment(const Wave *wave, unsigned bytes)
-{
-    bool erratum = wave->chip->errata & AMD_LdsMisalignedBug && wave->machine->config->wgp_mode && bytes > 4;
-    bool strict = erratum || !wave->chip->has_unaligned_lds || amd_is_atomic(wave->step->instr.op);
-    if (strict)
-        return bytes == 12 ? 16 : bytes;
-    return wave->step->info->flags & AMD_TWO_ADDRESSES ? 4 : 1;
-}
-
-/* Without an address register, lanes take consecutive dwords from M0. */
-static uint32_t lane_address(const Wave *wave, unsigned lane)
-{
-    unsigned code = wave->step->instr.src[0];
-    if (code == AMD_OFF)
-        return (amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0") & UINT16_MAX) + 4 * lane;
-    return (uint32_t)amdsim_require_defined(wave, read_lane(wave, code, 1, lane), "the address");
-}
-
 /* ds_append and ds_consume move a counter by the number of active lanes. ACO shows that M0 plays no part. */
-static void count_lanes(Wave *wave, const AmdInstr *instr)
+static void count_lanes(Wave *wave)
 {
+    const AmdInstr *instr = &wave->step->instr;
     Word old = load(wave, instr->offset, 4);
     uint32_t lanes = count_bits(wave->exec);
     store(wave, instr->offset, 4,
           (Word){instr->op == AMD_DS_APPEND ? old.value + lanes : old.value - lanes,
                  old.undefined ? UINT32_MAX : 0});
+    note_store(wave, &(Row){{0}});
     FOR_LANES (lane, wave->exec)
-        vgpr(wave, instr->dst[0])[lane] = old;
+        set_vgpr(wave, instr->dst[0], lane, old);
 }
 
-void amdsim_execute_lds(Wave *wave)
+static void access_lanes(Wave *wave, const Row *addresses)
 {
-    const AmdInstr *instr = &wave->step->instr;
-    const AmdOpInfo *info = wave->step->info;
-    if (instr->op == AMD_DS_APPEND || instr->op == AMD_DS_CONSUME) {
-        count_lanes(wave, instr);
-        return;
-    }
-    unsigned parts = info->flags & AMD_TWO_ADDRESSES ? 2 : 1, size = amdsim_access_bytes(info);
-    unsigned dwords = info->src[1] ? amd_type_dwords(info->src[1], wave->size)
-                                   : amd_type_dwords(info->dst[0], wave->size) / parts;
-    unsigned unit = parts == 1 ? 1 : 4 * dwords * (info->flags & AMD_STRIDE_64 ? 64 : 1);
-    unsigned alignment = required_alignment(wave, size * dwords);
+    const DecodedInstr *step = wave->step;
+    const MemoryAccess *access = &step->memory;
     FOR_LANES (lane, wave->exec) {
-        uint32_t base = lane_address(wave, lane);
-        for (unsigned part = 0; part < parts; part++) {
-            uint32_t address = base + unit * (part ? instr->offset1 : (uint32_t)instr->offset);
-            if (address % alignment)
-                amdsim_fault(wave, FAULT_CODE, "LDS address %u is not a multiple of %u", address, alignment);
-            if (amd_is_atomic(instr->op))
-                run_lds_atomic(wave, lane, address, dwords);
-            for (unsigned i = 0; !amd_is_atomic(instr->op) && i < dwords; i++) {
-                if (info->flags & AMD_LOADS)
-                    amdsim_deliver_load(wave, lane, part * dwords + i, load(wave, address + 4 * i, size));
+        uint32_t base = addresses->lanes[lane];
+        for (unsigned part = 0; part < access->parts; part++) {
+            uint32_t address = base + access->part_offsets[part];
+            if (address % access->alignment)
+                amdsim_fault(wave, FAULT_CODE, "LDS address %u is not a multiple of %u", address,
+                             access->alignment);
+            if (!access->is_plain)
+                run_lds_atomic(wave, lane, address, access->registers);
+            for (unsigned i = 0; access->is_plain && i < access->registers; i++) {
+                if (step->write_count)
+                    amdsim_deliver_load(wave, lane, part * access->registers + i,
+                                        load(wave, address + 4 * i, access->bytes));
                 else
-                    store(wave, address + 4 * i, size,
-                          amdsim_store_data(wave, lane, instr->src[1 + part] + i));
+                    store(wave, address + 4 * i, access->bytes,
+                          amdsim_store_data(wave, lane, step->instr.src[1 + part] + i));
             }
         }
     }
+}
+
+/* Returns false if it must go lane by lane. */
+ALWAYS_INLINE bool access_rows(Wave *wave, const Row *addresses)
+{
+    const DecodedInstr *step = wave->step;
+    const MemoryAccess *access = &step->memory;
+    PrivateMemory lds = wave->machine->lds;
+    uint32_t nearest = MIN(access->part_offsets[0], access->part_offsets[1]);
+    uint32_t apart = MAX(access->part_offsets[0], access->part_offsets[1]) - nearest;
+    Offsets offsets;
+    find_offsets(&offsets, addresses, nearest, wave->exec);
+    uint64_t end = (uint64_t)offsets.least + offsets.span + apart + access->registers * access->bytes;
+    if (end > lds_limit(wave) || (offsets.all_bits | apart) & (access->alignment - 1u))
+        return false;
+    for (unsigned part = 0; part < access->parts; part++) {
+        uint32_t start = offsets.least + access->part_offsets[part] - nearest;
+        PrivateMemory memory = {lds.bytes + start, lds.undefined + start};
+        if (step->write_count)
+            amdsim_load_rows(wave, step->instr.dst[0] + part * access->registers, access->registers,
+                             memory.bytes, memory.undefined, &offsets);
+        else
+            amdsim_store_rows(wave, step->instr.src[1 + part], access->registers, memory, &offsets);
+    }
+    return true;
+}
+
+LANE_LOOPS static void execute_lds(Wave *wave)
+{
+    const DecodedInstr *step = wave->step;
+    unsigned code = step->instr.src[0];
+    Row consecutive;
+    const Row *addresses = &consecutive;
+    if (!wave->exec)
+        return;
+    /* Without an address register, lanes take consecutive dwords from M0. */
+    if (code == AMD_OFF) {
+        uint32_t first = amdsim_require_defined(wave, word_bits(wave->sgprs[AMD_M0]), "M0") & UINT16_MAX;
+        for (uint32_t lane = 0; lane < LANES; lane++)
+            consecutive.lanes[lane] = first + 4 * lane;
+    } else {
+        amdsim_require_defined(wave, (Bits){0, undefined_lanes(wave, code) & wave->exec}, "the address");
+        addresses = vgpr_row(wave, code);
+    }
+    if (step->info->flags & AMD_STORES)
+        note_store(wave, addresses);
+    if (!step->memory.is_plain || wave->machine->has_unwaited_writers || !access_rows(wave, addresses))
+        access_lanes(wave, addresses);
+}
+
+/* Later chips run in unaligned mode, but for an erratum of gfx1010 in WGP mode. */
+static unsigned required_alignment(const Decoder *decoder, const MemoryAccess *access)
+{
+    unsigned bytes = access->registers * access->bytes;
+    bool erratum = decoder->chip->errata & LdsMisalignedBug && decoder->config->wgp_mode && bytes > 4;
+    if (erratum || !decoder->chip->has_unaligned_lds || !access->is_plain)
+        return bytes == 12 ? 16 : bytes;
+    return access->parts > 1 ? 4 : 1;
+}
+
+Handler *amdsim_decode_lds(Decoder *decoder, DecodedInstr *step)
+{
+    const AmdInstr *instr = &step->instr;
+    const AmdOpInfo *info = step->info;
+    MemoryAccess *access = &step->memory;
+    access->is_plain = !amd_is_atomic(instr->op);
+    access->parts = info->flags & AMD_TWO_ADDRESSES ? 2 : 1;
+    access->bytes = (uint8_t)amdsim_access_bytes(info);
+    access->registers = (uint8_t)(info->src[1] ? amd_type_dwords(info->src[1], LANES)
+                                               : amd_type_dwords(info->dst[0], LANES) / access->parts);
+    access->alignment = (uint8_t)required_alignment(decoder, access);
+    unsigned unit = access->parts == 1 ? 1 : 4 * access->registers * (info->flags & AMD_STRIDE_64 ? 64 : 1);
+    access->part_offsets[0] = unit * (uint32_t)instr->offset;
+    access->part_offsets[1] = access->parts == 1 ? access->part_offsets[0] : unit * instr->offset1;
+    if (instr->op == AMD_DS_APPEND || instr->op == AMD_DS_CONSUME)
+        return count_lanes;
+    step->may_split = may_split_waves(decoder);
+    return execute_lds;
 }

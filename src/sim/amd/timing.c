@@ -35,7 +35,7 @@ static unsigned dwords_moved(const DecodedInstr *step)
 
 static unsigned busy_cycles(const Wave *wave, const DecodedInstr *step, Cost cost)
 {
-    unsigned unit = step->info->unit;
+    unsigned unit = step->unit;
     if (cost.pipe == PIPE_SCALAR)
         return cost.busy * (wave->chip->has_wave32 ? 1 : GCN_ISSUE_CYCLES);
     unsigned cycles = cost.busy * (wave->chip->has_wave32 ? wave->size / 32 : 4);
@@ -46,18 +46,18 @@ static unsigned busy_cycles(const Wave *wave, const DecodedInstr *step, Cost cos
 
 uint64_t amdsim_real_time(const Wave *wave)
 {
-    return wave->machine->device->statistics.instructions;
+    return wave->machine->device->statistics.instructions + wave->executed - wave->turn_start;
 }
 
 void amdsim_time_step(Wave *wave)
 {
     const DecodedInstr *step = wave->step;
     const AmdInstr *instr = &step->instr;
-    Timing *timing = &wave->timing;
+    Timing *timing = wave->timing;
     bool rdna = wave->chip->has_wave32;
-    Cost cost = costs[step->info->unit];
+    Cost cost = costs[step->unit];
     /* GCN has no separate unit for transcendentals, and its issue rate hides the ALUs' latency. */
-    if (!rdna && cost.pipe <= PIPE_SCALAR && step->info->unit != AMD_UNIT_SMEM)
+    if (!rdna && cost.pipe <= PIPE_SCALAR && step->unit != AMD_UNIT_SMEM)
         cost = (Cost){cost.pipe == PIPE_TRANS ? PIPE_VALU : cost.pipe, cost.busy, 0};
 
     uint64_t earliest = MAX(timing->now, timing->free[cost.pipe]), start = earliest;
@@ -66,10 +66,10 @@ void amdsim_time_step(Wave *wave)
             start = MAX(start, timing->ready[range->first + i]);
     if (step->info->flags & AMD_READS_SCC)
         start = MAX(start, timing->ready[AMD_SCC]);
-    if (amd_unit_in(step->info->unit, AMD_UNITS_VECTOR))
+    if (step->is_vector)
         start = MAX(start, timing->ready[AMD_EXEC]);
     /* On gfx11 a stall that no s_delay_alu announced holds up the pipeline for every wave. */
-    if (amd_has_op(wave->chip->gen, AMD_S_DELAY_ALU) && amd_is_valu(instr->op) && !(timing->delayed & 1))
+    if (wave->chip->has_delay_alu && step->is_valu && !(timing->delayed & 1))
         timing->busy[PIPE_VALU] += start - earliest;
     timing->delayed >>= instr->op != AMD_S_DELAY_ALU;
     if (instr->op == AMD_S_DELAY_ALU)
@@ -81,9 +81,9 @@ void amdsim_time_step(Wave *wave)
     timing->free[cost.pipe] = start + busy;
     unsigned repeats = instr->op == AMD_S_NOP ? (instr->imm & 15u) + 1 : 1;
     timing->now = start + (instr->op == AMD_S_DELAY_ALU ? 0 : issue * repeats);
-    timing->now += wave->pc != step->offset + step->bytes ? TAKEN_BRANCH_CYCLES : 0;
+    timing->now += wave->next && wave->next->offset != step->offset + step->bytes ? TAKEN_BRANCH_CYCLES : 0;
 
-    Queue queue = amdsim_queue_of(wave, step);
+    Queue queue = step->queue;
     uint64_t done = start + busy + cost.latency;
     if (queue != QUEUE_COUNT)
         timing->completion[queue][wave->waits.issued[queue] % QUEUE_DEPTH] = done;
@@ -98,21 +98,21 @@ void amdsim_time_step(Wave *wave)
 
 void amdsim_time_wait(Wave *wave, Queue queue, uint64_t ticket)
 {
-    wave->timing.now = MAX(wave->timing.now, wave->timing.completion[queue][ticket % QUEUE_DEPTH]);
+    wave->timing->now = MAX(wave->timing->now, wave->timing->completion[queue][ticket % QUEUE_DEPTH]);
 }
 
 static unsigned resident_waves(const Machine *machine)
 {
     const WaveConfig *config = machine->config;
-    const AmdChip *chip = machine->waves->chip;
-    unsigned halves = 64 / config->wave_size, lds = round_up(config->lds_bytes, chip->lds_granule);
+    const ChipModel *chip = machine->code->chip;
+    unsigned halves = LANES / config->wave_size, lds = round_up(config->lds_bytes, chip->lds_granule);
     unsigned vgprs = round_up(config->vgprs + config->shared_vgprs / 2, chip->vgpr_granule * halves);
     unsigned waves = MIN(chip->max_waves, chip->vgpr_file * halves / vgprs);
     if (chip->sgpr_file)
         waves = MIN(waves, chip->sgpr_file / round_up(config->sgprs, chip->sgpr_granule));
     unsigned units = config->wgp_mode ? 2 : 1, simds = units * chip->simds_per_cu;
-    unsigned groups = MIN(waves * simds / machine->wave_count, units * AMD_MAX_LDS_BYTES / MAX(lds, 1));
-    return MAX(divide_up(groups * machine->wave_count, simds), 1);
+    unsigned groups = MIN(waves * simds / config->wave_count, units * LDS_BYTES_PER_CU / MAX(lds, 1));
+    return MAX(divide_up(groups * config->wave_count, simds), 1);
 }
 
 /* Mean value analysis of a closed network: the busiest pipe is a queue, and the rest of a wave's time a
@@ -122,12 +122,12 @@ void amdsim_time_waves(Machine *machine)
     double alone = 0, demand = 0, queued = 0, cycles = 0;
     for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++) {
         double busy = 0;
-        for (uint32_t i = 0; i < machine->wave_count; i++)
-            busy += (double)machine->waves[i].timing.busy[pipe];
+        for (uint32_t i = 0; i < machine->config->wave_count; i++)
+            busy += (double)machine->waves[i].timing->busy[pipe];
         demand = MAX(demand, busy);
     }
-    for (uint32_t i = 0; i < machine->wave_count; i++)
-        alone += (double)machine->waves[i].timing.now;
+    for (uint32_t i = 0; i < machine->config->wave_count; i++)
+        alone += (double)machine->waves[i].timing->now;
     for (unsigned waves = 1, resident = resident_waves(machine); waves <= resident; waves++) {
         double at_pipe = demand * (1 + queued);
         cycles = (at_pipe + MAX(alone - demand, 0)) / waves;

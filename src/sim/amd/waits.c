@@ -1,142 +1,176 @@
 /* The wait counters. An operation is complete only when an s_waitcnt, or a full counter, guarantees it, so a
  * missing wait is reported whatever the timing. */
-#include "sim/amd/wave.h"
+#include "sim/amd/memory_access.h"
 
-static const char *const counter_names[QUEUE_COUNT] = {"vmcnt",  "vscnt",  "lgkmcnt", "lgkmcnt",
-                                                       "expcnt", "expcnt", "expcnt",  "expcnt"};
+enum { NO_WAIT = 255 };
 
-Queue amdsim_queue_of(const Wave *wave, const DecodedInstr *step)
+static const struct {
+    Counter counter; /* vscnt has the size of vmcnt */
+    const char *name;
+} queues[QUEUE_COUNT] = {
+    [QUEUE_LOAD] = {COUNTER_VM, "vmcnt"},
+    [QUEUE_SAMPLE] = {COUNTER_VM, "vmcnt"},
+    [QUEUE_STORE] = {COUNTER_VM, "vscnt"},
+    [QUEUE_LDS] = {COUNTER_LGKM, "lgkmcnt"},
+    [QUEUE_SCALAR] = {COUNTER_LGKM, "lgkmcnt"},
+    [QUEUE_COLOR] = {COUNTER_EXP, "expcnt"},
+    [QUEUE_POSITION] = {COUNTER_EXP, "expcnt"},
+    [QUEUE_PARAMETER] = {COUNTER_EXP, "expcnt"},
+    [QUEUE_LDS_PARAMETER] = {COUNTER_EXP, "expcnt"},
+};
+
+Queue amdsim_queue_of(const Decoder *decoder, const DecodedInstr *step)
 {
     unsigned target = step->instr.target;
-    switch (step->info->unit) {
+    switch (step->unit) {
     case AMD_UNIT_SMEM:
         return QUEUE_SCALAR;
     case AMD_UNIT_LDS:
         return step->info->format == AMD_FORMAT_LDSDIR ? QUEUE_LDS_PARAMETER : QUEUE_LDS;
-    case AMD_UNIT_VMEM:
     case AMD_UNIT_SAMPLE:
+        return decoder->chip->samples_out_of_order && !decoder->config->mem_ordered ? QUEUE_SAMPLE
+                                                                                    : QUEUE_LOAD;
+    case AMD_UNIT_VMEM:
         if (!step->info->src[0])
             return QUEUE_COUNT;
-        return step->write_count || !wave->chip->has_vscnt ? QUEUE_LOAD : QUEUE_STORE;
+        return step->write_count || !decoder->chip->has_vscnt ? QUEUE_LOAD : QUEUE_STORE;
     case AMD_UNIT_EXPORT:
         if (target >= AMD_EXP_PARAM)
             return QUEUE_PARAMETER;
         return target >= AMD_EXP_POS && target <= AMD_EXP_PRIM ? QUEUE_POSITION : QUEUE_COLOR;
     default:
-        return step->info->unit == AMD_UNIT_CONTROL && step->info->format == AMD_FORMAT_SOP1 ? QUEUE_SCALAR
-                                                                                             : QUEUE_COUNT;
+        return step->unit == AMD_UNIT_CONTROL && step->info->format == AMD_FORMAT_SOP1 ? QUEUE_SCALAR
+                                                                                       : QUEUE_COUNT;
     }
 }
 
-/* vscnt has the size of vmcnt. */
-static AmdCounter counter_of(Queue queue)
+ALWAYS_INLINE const RegisterSet *held_registers(const DecodedInstr *step)
 {
-    if (queue == QUEUE_LOAD || queue == QUEUE_STORE)
-        return AMD_VMCNT;
-    return queue == QUEUE_LDS || queue == QUEUE_SCALAR ? AMD_LGKMCNT : AMD_EXPCNT;
+    return is_export_queue(step->queue) ? &step->read_set : &step->write_set;
 }
 
-static bool is_export(Queue queue)
-{
-    return queue >= QUEUE_COLOR && queue <= QUEUE_PARAMETER;
-}
-
-static void retire(Wave *wave, Queue queue, uint64_t ticket)
+LANE_LOOPS static void retire(Wave *wave, Queue queue, uint64_t ticket)
 {
     Waits *waits = &wave->waits;
+    RegisterSet busy = {0};
     uint32_t kept = 0;
-    waits->done[queue] = ticket;
     for (uint32_t i = 0; i < waits->count; i++) {
         PendingAccess operation = wave->pending[i];
-        if (operation.queue != queue || operation.ticket > ticket)
-            wave->pending[kept++] = operation;
-        else
-            for (unsigned n = 0; n < operation.range.count; n++)
-                waits->users[operation.range.first + n]--;
+        if (operation.step->queue == queue && operation.ticket <= ticket)
+            continue;
+        wave->pending[kept++] = operation;
+        add_set(&busy, held_registers(operation.step));
     }
     waits->count = kept;
+    waits->busy = busy;
 }
 
 void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding)
 {
-    uint64_t issued = wave->waits.issued[queue];
-    if (outstanding == AMD_NO_WAIT || issued - wave->waits.done[queue] <= outstanding ||
+    Waits *waits = &wave->waits;
+    uint64_t done = waits->done[queue], ticket = waits->issued[queue] - outstanding;
+    if (outstanding == NO_WAIT || waits->issued[queue] - done <= outstanding ||
         (queue == QUEUE_SCALAR && outstanding))
         return;
-    retire(wave, queue, issued - outstanding);
-    amdsim_time_wait(wave, queue, issued - outstanding);
+    waits->done[queue] = ticket;
+    if (!outstanding)
+        waits->open_queues &= ~(1u << queue);
+    if (queue != QUEUE_STORE)
+        retire(wave, queue, ticket);
+    if (queue == (wave->chip->has_vscnt ? QUEUE_STORE : QUEUE_LOAD) && waits->last_store > done)
+        amdsim_complete_stores(wave, ticket);
+    if (wave->timing)
+        amdsim_time_wait(wave, queue, ticket);
 }
 
-void amdsim_execute_waitcnt(Wave *wave)
+static void execute_waitcnt(Wave *wave)
 {
-    AmdWait wait = amd_unpack_wait(wave->chip, wave->step->instr.imm);
-    amdsim_wait_for(wave, QUEUE_LOAD, wait.counts[AMD_VMCNT]);
-    amdsim_wait_for(wave, QUEUE_LDS, wait.counts[AMD_LGKMCNT]);
-    amdsim_wait_for(wave, QUEUE_SCALAR, wait.counts[AMD_LGKMCNT]);
-    for (Queue queue = QUEUE_COLOR; queue <= QUEUE_LDS_PARAMETER; queue++)
-        amdsim_wait_for(wave, queue, wait.counts[AMD_EXPCNT]);
+    FOR_LANES (queue, wave->waits.open_queues & ~(1u << QUEUE_STORE))
+        amdsim_wait_for(wave, (Queue)queue, wave->step->wait_counts[queues[queue].counter]);
+}
+
+Handler *amdsim_decode_waitcnt(const ChipModel *chip, DecodedInstr *step)
+{
+    unsigned imm = step->instr.imm;
+    for (Counter counter = 0; counter < COUNTER_COUNT; counter++) {
+        CounterField field = chip->counters[counter];
+        uint64_t count = (imm >> field.first & low_mask(field.bits)) |
+                         (imm >> field.high_first & low_mask(field.high_bits)) << field.bits;
+        step->wait_counts[counter] = count == counter_limit(chip, counter) ? NO_WAIT : (uint8_t)count;
+    }
+    return execute_waitcnt;
 }
 
 /* Loads of one kind write their registers in order; from gfx10, sampling is a kind of its own. */
-static bool follows_in_order(const Wave *wave, const PendingAccess *earlier)
+static bool follows_in_order(const Wave *wave, const DecodedInstr *earlier)
 {
-    return earlier->queue == amdsim_queue_of(wave, wave->step) && earlier->queue != QUEUE_SCALAR &&
-           (!wave->chip->samples_out_of_order || earlier->step->info->unit == wave->step->info->unit);
+    return earlier->queue == wave->step->queue && earlier->queue != QUEUE_SCALAR &&
+           (!wave->chip->samples_out_of_order || earlier->unit == wave->step->unit);
 }
 
-static void check_range(Wave *wave, RegisterRange range, uint64_t lanes, bool writes)
+static void check_registers(const Wave *wave, const PendingAccess *operation, const RegisterSet *used,
+                            uint64_t lanes, const char *use)
 {
-    bool any_lane = range.first < AMD_VGPR || wave->chip->loads_touch_all_lanes;
-    for (unsigned code = range.first; code < range.first + range.count; code++) {
-        for (uint32_t i = 0; wave->waits.users[code] && i < wave->waits.count; i++) {
-            const PendingAccess *operation = &wave->pending[i];
-            bool exported = is_export(operation->queue);
-            if (!range_has(operation->range, code) ||
-                !(operation->lanes & lanes || (any_lane && !exported)) ||
-                (writes ? follows_in_order(wave, operation) : exported))
-                continue;
-            amdsim_fault(wave, FAULT_CODE, "%c%u is %s with no wait on %s for %s",
-                         code < AMD_VGPR ? 's' : 'v', code % AMD_VGPR, writes ? "overwritten" : "read",
-                         counter_names[operation->queue], amdsim_describe(wave, operation->step));
-        }
-    }
+    const RegisterSet *held = held_registers(operation->step);
+    bool lanes_meet = operation->lanes & lanes ||
+                      (wave->chip->loads_touch_all_lanes && !is_export_queue(operation->step->queue));
+    bool is_scalar = scalars_meet(held->scalars, used->scalars);
+    if (!is_scalar && !(lanes_meet && vgprs_meet(held, used)))
+        return;
+    const uint64_t *ours = is_scalar ? used->scalars.words : used->vgprs;
+    const uint64_t *theirs = is_scalar ? held->scalars.words : held->vgprs;
+    unsigned number = 0;
+    while (!bitset_has(ours, number) || !bitset_has(theirs, number))
+        number++;
+    amdsim_fault(wave, FAULT_CODE, "%c%u is %s with no wait on %s for %s", is_scalar ? 's' : 'v', number, use,
+                 queues[operation->step->queue].name, amdsim_describe(wave, operation->step));
 }
 
-void amdsim_check_read(Wave *wave, RegisterRange range, uint64_t lanes)
+static void check_reads(const Wave *wave, const RegisterSet *read, uint64_t lanes)
 {
-    check_range(wave, range, lanes, false);
+    if (!sets_meet(read, &wave->waits.busy))
+        return;
+    for (const PendingAccess *operation = wave->pending; operation < wave->pending + wave->waits.count;
+         operation++)
+        if (!is_export_queue(operation->step->queue))
+            check_registers(wave, operation, read, lanes, "read");
+}
+
+void amdsim_check_read(Wave *wave, unsigned code)
+{
+    RegisterSet read = set_of((RegisterRange){(uint16_t)code, 1});
+    check_reads(wave, &read, wave->exec);
 }
 
 void amdsim_check_waits(Wave *wave)
 {
     const DecodedInstr *step = wave->step;
     const AmdInstr *instr = &step->instr;
-    if (step->info->format == AMD_FORMAT_VINTERP)
-        amdsim_wait_for(wave, QUEUE_LDS_PARAMETER, instr->wait == 7 ? AMD_NO_WAIT : instr->wait);
-    if (!wave->waits.count)
-        return;
     uint64_t lanes = wave->exec;
-    if (instr->op == AMD_V_READLANE_B32 || instr->op == AMD_V_WRITELANE_B32)
-        lanes = UINT64_C(1) << amdsim_read_scalar(wave, instr->src[1], AMD_TYPE_S32).value % wave->size;
-    for (unsigned i = 0; i < step->read_count; i++)
-        check_range(wave, step->reads[i], lanes, false);
-    for (unsigned i = 0; i < step->write_count; i++)
-        check_range(wave, step->writes[i], lanes, true);
+    if (instr->op == AMD_V_READLANE_B32 || instr->op == AMD_V_WRITELANE_B32) {
+        Bits select = read_source(wave, &step->scalar.sources[1]);
+        lanes = UINT64_C(1) << (select.value | select.undefined) % wave->size;
+    }
+    check_reads(wave, &step->read_set, lanes);
+    for (const PendingAccess *operation = wave->pending; operation < wave->pending + wave->waits.count;
+         operation++)
+        if (!follows_in_order(wave, operation->step))
+            check_registers(wave, operation, &step->write_set, lanes, "overwritten");
 }
 
 void amdsim_issue_operation(Wave *wave)
 {
     const DecodedInstr *step = wave->step;
-    Queue queue = amdsim_queue_of(wave, step);
-    if (queue == QUEUE_COUNT)
-        return;
+    Waits *waits = &wave->waits;
+    Queue queue = step->queue;
     /* The hardware stalls when a counter is full. */
-    amdsim_wait_for(wave, queue, amd_counter_limit(wave->chip, counter_of(queue)) - 1);
-    uint64_t ticket = ++wave->waits.issued[queue];
-    const RegisterRange *ranges = is_export(queue) ? step->reads : step->writes;
-    for (unsigned i = 0; i < (is_export(queue) ? step->read_count : step->write_count); i++) {
-        wave->pending[wave->waits.count++] = (PendingAccess){step, ranges[i], queue, ticket, wave->exec};
-        for (unsigned n = 0; n < ranges[i].count; n++)
-            wave->waits.users[ranges[i].first + n]++;
-    }
+    unsigned limit = counter_limit(wave->chip, queues[queue].counter);
+    if (waits->issued[queue] - waits->done[queue] >= limit)
+        amdsim_wait_for(wave, queue, limit - 1);
+    uint64_t ticket = ++waits->issued[queue];
+    waits->open_queues |= 1u << queue;
+    if (!step->write_count && !is_export_queue(queue))
+        return;
+    wave->pending[waits->count++] = (PendingAccess){step, ticket, wave->exec};
+    add_set(&waits->busy, held_registers(step));
 }

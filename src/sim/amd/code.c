@@ -1,0 +1,237 @@
+/* Decodes every instruction that a path from the entry reaches. One that no chip could run becomes a stop,
+ * for the wave that gets there. */
+#include "sim/amd/wave.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+struct AmdsimCode {
+    Arena *arena;
+    const DecodedCode *latest;
+};
+
+typedef struct Walk {
+    Decoder decoder;
+    VEC(DecodedInstr *) branches, clauses;
+    bool jumps_anywhere;
+} Walk;
+
+void amdsim_refuse(Decoder *decoder, const char *format, ...)
+{
+    char reason[200];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof(reason), format, arguments);
+    va_end(arguments);
+    if (!decoder->refusal)
+        decoder->refusal = arena_string(decoder->arena, reason, strlen(reason));
+}
+
+/* Its `next` is the instruction to blame, if there is one. */
+static void execute_refused(Wave *wave)
+{
+    const DecodedInstr *step = wave->step;
+    wave->step = step->next ? step->next : earlier_step(wave, 1);
+    amdsim_fault(wave, FAULT_CODE, "%s", step->refusal);
+}
+
+static void make_stop(Decoder *decoder, DecodedInstr *step, const DecodedInstr *blamed)
+{
+    memset(step, 0, offsetof(DecodedInstr, vector));
+    step->execute = execute_refused;
+    step->next = blamed;
+    step->queue = QUEUE_COUNT;
+    step->is_simple = true;
+    step->refusal = decoder->refusal;
+    decoder->refusal = NULL;
+}
+
+static void execute_with_zero_flags(Wave *wave)
+{
+    Word vcc = is_nonzero(amdsim_read_scalar(wave, AMD_VCC, AMD_TYPE_MASK));
+    Word exec = is_nonzero(amdsim_read_scalar(wave, AMD_EXEC, AMD_TYPE_MASK));
+    wave->sgprs[SLOT_VCCZ] = (Word){!vcc.value, vcc.undefined};
+    wave->sgprs[SLOT_EXECZ] = (Word){!exec.value, exec.undefined};
+    wave->step->execute_after_flags(wave);
+}
+
+static bool reads_zero_flag(const AmdInstr *instr)
+{
+    bool reads = instr->dual.src[0] == AMD_VCCZ || instr->dual.src[0] == AMD_EXECZ;
+    for (unsigned i = 0; i < AMD_MAX_SRCS; i++)
+        reads |= instr->src[i] == AMD_VCCZ || instr->src[i] == AMD_EXECZ;
+    return reads;
+}
+
+static Handler *decode_by_unit(Decoder *decoder, DecodedInstr *step)
+{
+    const AmdOpInfo *info = step->info;
+    if (info->flags & AMD_ATTRIBUTE || info->format == AMD_FORMAT_VINTERP)
+        return amdsim_execute_interpolation;
+    bool moves_words = info->flags & (AMD_CROSS_LANE | AMD_READS_M0) || amd_is_swap(step->instr.op);
+    if (step->is_valu)
+        return moves_words ? amdsim_decode_cross_lane(decoder, step) : amdsim_decode_vector(decoder, step);
+    switch (step->unit) {
+    case AMD_UNIT_SALU:
+        return amdsim_decode_scalar(decoder, step);
+    case AMD_UNIT_BRANCH:
+    case AMD_UNIT_CONTROL:
+        return amdsim_decode_control(decoder, step);
+    case AMD_UNIT_LDS:
+        return info->flags & AMD_CROSS_LANE ? amdsim_decode_cross_lane(decoder, step)
+                                            : amdsim_decode_lds(decoder, step);
+    case AMD_UNIT_EXPORT:
+        return amdsim_execute_export;
+    default:
+        return amdsim_decode_memory(decoder, step);
+    }
+}
+
+static void decode_instruction(Decoder *decoder, DecodedInstr *step)
+{
+    const DecodedCode *code = decoder->code;
+    const uint8_t *bytes = code->bytes + step->offset;
+    step->bytes = 4 * amd_decode(code->encoding, bytes, code->size - step->offset, &step->instr);
+    if (!step->bytes) {
+        step->instr.op = AMD_NONE;
+        amdsim_refuse(decoder, "unknown instruction 0x%08x at 0x%x", get_bytes(bytes, 4), step->offset);
+        return;
+    }
+    step->info = &amd_ops[step->instr.op];
+    step->unit = step->info->unit;
+    step->is_vector = amd_unit_in(step->unit, AMD_UNITS_VECTOR);
+    step->is_valu = amd_unit_in(step->unit, AMD_UNITS_VALU);
+    amdsim_list_registers(decoder, step);
+    amdsim_check_form(decoder, step);
+    if (decoder->refusal)
+        return;
+    step->queue = amdsim_queue_of(decoder, step);
+    step->is_simple = step->queue == QUEUE_COUNT && !decoder->config->shared_vgprs;
+    step->execute = decode_by_unit(decoder, step);
+    if (reads_zero_flag(&step->instr)) {
+        step->execute_after_flags = step->execute;
+        step->execute = execute_with_zero_flags;
+    }
+    /* It checks for itself, after its own wait. */
+    if (step->info->format == AMD_FORMAT_VINTERP)
+        step->uses = (RegisterSet){0};
+}
+
+static DecodedInstr *decode_step(Walk *walk, uint64_t offset)
+{
+    Decoder *decoder = &walk->decoder;
+    Arena *scratch = &decoder->arena->context->scratch;
+    DecodedInstr *step = NEW(decoder->arena, DecodedInstr);
+    step->offset = (uint32_t)offset;
+    step->info = &amd_ops[AMD_NONE];
+    if (offset >= decoder->code->size) {
+        amdsim_refuse(decoder, "execution goes on at 0x%x, outside the code", step->offset);
+        make_stop(decoder, step, NULL);
+        return step;
+    }
+    decoder->code->steps[offset / 4] = step;
+    decode_instruction(decoder, step);
+    if (decoder->refusal)
+        make_stop(decoder, step, step);
+    else if (step->instr.op == AMD_S_SETPC_B64)
+        walk->jumps_anywhere = true;
+    else if (step->unit == AMD_UNIT_BRANCH)
+        PUSH(scratch, walk->branches, step);
+    else if (step->instr.op == AMD_S_CLAUSE)
+        PUSH(scratch, walk->clauses, step);
+    return step;
+}
+
+static bool is_stop(const DecodedInstr *step)
+{
+    return step->execute == execute_refused;
+}
+
+static bool goes_on(const DecodedInstr *step)
+{
+    unsigned op = step->instr.op;
+    return !is_stop(step) && op != AMD_S_ENDPGM && op != AMD_S_BRANCH && op != AMD_S_SETPC_B64;
+}
+
+/* Decodes from an offset until the path ends, or joins what is decoded. */
+static const DecodedInstr *decode_run(Walk *walk, uint64_t offset)
+{
+    const DecodedCode *code = walk->decoder.code;
+    DecodedInstr *first = NULL;
+    for (DecodedInstr *before = NULL;; offset += before->bytes) {
+        DecodedInstr *known = offset < code->size ? code->steps[offset / 4] : NULL;
+        DecodedInstr *step = known ? known : decode_step(walk, offset);
+        if (!is_stop(step))
+            amdsim_plan_hazards(&walk->decoder, step, before);
+        if (before)
+            before->next = step;
+        else
+            first = step;
+        if (known || !goes_on(step))
+            return first;
+        before = step;
+    }
+}
+
+static void follow_branches(Walk *walk)
+{
+    while (walk->branches.count) {
+        DecodedInstr *step = walk->branches.items[--walk->branches.count];
+        step->branch.target = decode_run(walk, step->offset + step->bytes + 4 * (int16_t)step->instr.imm);
+    }
+}
+
+static void decode_all(Walk *walk)
+{
+    DecodedCode *code = walk->decoder.code;
+    code->entry = decode_run(walk, 0);
+    follow_branches(walk);
+    /* s_setpc may lead to any instruction, so all that looks like one is decoded. */
+    for (uint64_t offset = 0; walk->jumps_anywhere && offset < code->size;) {
+        offset += MAX(decode_run(walk, offset)->bytes, 4);
+        follow_branches(walk);
+    }
+    for (uint32_t i = 0; i < walk->clauses.count; i++) {
+        const DecodedInstr *breaker = amdsim_check_clause(&walk->decoder, walk->clauses.items[i]);
+        if (breaker)
+            make_stop(&walk->decoder, walk->clauses.items[i], breaker);
+    }
+}
+
+static bool decodes_alike(const WaveConfig *a, const WaveConfig *b)
+{
+    return a->stage == b->stage && a->wave_size == b->wave_size && a->vgprs == b->vgprs &&
+           a->shared_vgprs == b->shared_vgprs && a->sgprs == b->sgprs && a->float_mode == b->float_mode &&
+           a->ieee_mode == b->ieee_mode && a->dx10_clamp == b->dx10_clamp && a->wgp_mode == b->wgp_mode &&
+           a->mem_ordered == b->mem_ordered;
+}
+
+AmdsimCode *amdsim_new_code(Context *context)
+{
+    AmdsimCode *cache = NEW(&context->arena, AmdsimCode);
+    cache->arena = &context->arena;
+    return cache;
+}
+
+const DecodedCode *amdsim_decode(AmdsimCode *cache, const ChipModel *chip, const WaveConfig *config,
+                                 const uint8_t *bytes, size_t byte_count)
+{
+    const DecodedCode *cached = cache->latest;
+    uint32_t size = (uint32_t)byte_count / 4 * 4;
+    if (cached && cached->chip == chip && decodes_alike(&cached->config, config) && cached->size == size &&
+        !memcmp(cached->bytes, bytes, size))
+        return cached;
+
+    Arena *arena = cache->arena;
+    DecodedCode *code = NEW(arena, DecodedCode);
+    *code = (DecodedCode){
+        .chip = chip,
+        .encoding = amd_find_chip(chip->name),
+        .config = *config,
+        .bytes = memcpy(arena_raw(arena, size), bytes, size),
+        .size = size,
+        .steps = NEW_ARRAY(arena, DecodedInstr *, size / 4),
+    };
+    decode_all(&(Walk){{code, chip, &code->config, arena}});
+    return cache->latest = code;
+}

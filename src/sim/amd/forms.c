@@ -1,0 +1,141 @@
+/* The rules that an instruction, or a clause, breaks wherever it stands: the constant bus, dual issue, and
+ * the forms that errata forbid. */
+#include "sim/amd/code.h"
+
+static void check_constant_bus(Decoder *decoder, const DecodedInstr *step)
+{
+    const AmdInstr *instr = &step->instr;
+    unsigned count =
+        instr->src[0] == AMD_LITERAL || instr->src[1] == AMD_LITERAL || instr->src[2] == AMD_LITERAL;
+    if (instr->extension == AMD_EXT_VOPD)
+        count |= instr->dual.src[0] == AMD_LITERAL || instr->dual.src[1] == AMD_LITERAL ||
+                 instr->dual.src[2] == AMD_LITERAL;
+    for (unsigned i = 0; i < step->read_count; i++) {
+        RegisterRange range = step->reads[i];
+        bool is_free = range.first >= AMD_VGPR || (instr->op == AMD_V_WRITELANE_B32 && range.first == AMD_M0);
+        for (unsigned earlier = 0; earlier < i; earlier++)
+            is_free |= step->reads[earlier].first == range.first;
+        count += !is_free;
+    }
+    bool wide_shift = step->unit == AMD_UNIT_WIDE && !amd_is_vector_compare(instr->op);
+    if (count > (wide_shift ? 1 : decoder->chip->constant_bus_limit))
+        amdsim_refuse(decoder, "%u scalar values are too many for the constant bus", count);
+}
+
+/* RDNA2 manual, "Wave64 Destination Restrictions". */
+static void check_wave64_halves(Decoder *decoder, const DecodedInstr *step)
+{
+    for (const RegisterRange *written = step->writes; written < step->writes + step->write_count; written++)
+        for (const RegisterRange *read = step->reads; read < step->reads + step->read_count; read++)
+            if (written->is_mask && !read->is_mask && range_has(*read, written->first) &&
+                written->first != AMD_EXEC)
+                amdsim_refuse(decoder,
+                              "the first half of the wave overwrites a scalar that the second reads");
+}
+
+/* The VGPR that a half of a pair reads through its third port. */
+static unsigned accumulator(unsigned op, const uint16_t *src)
+{
+    return amd_ops[op].src[2] && amd_is_vgpr(src[2]) ? src[2] : AMD_OFF;
+}
+
+static bool share_bank(unsigned a, unsigned b, unsigned banks)
+{
+    return amd_is_vgpr(a) && amd_is_vgpr(b) && a % banks == b % banks;
+}
+
+static bool reads_two_sgprs(const uint16_t *src)
+{
+    return src[0] < SCALAR_REGISTERS && src[0] != AMD_NULL && src[2] < SCALAR_REGISTERS && src[0] != src[2];
+}
+
+static void check_dual_issue(Decoder *decoder, const AmdInstr *instr)
+{
+    const uint16_t *x = instr->src, *y = instr->dual.src;
+    if (decoder->config->wave_size != 32)
+        amdsim_refuse(decoder, "dual issue needs wave32");
+    if (reads_two_sgprs(x) || reads_two_sgprs(y))
+        amdsim_refuse(decoder, "a half of a pair reads two SGPRs");
+    if (share_bank(x[0], y[0], 4) || share_bank(x[1], y[1], 4) ||
+        share_bank(accumulator(instr->op, x), accumulator(instr->dual.op, y), 2))
+        amdsim_refuse(decoder, "both halves read one VGPR bank through the same port");
+}
+
+static void check_valu(Decoder *decoder, const DecodedInstr *step)
+{
+    const AmdInstr *instr = &step->instr;
+    if (step->info->flags & AMD_ATTRIBUTE || step->info->format == AMD_FORMAT_VINTERP) {
+        for (unsigned i = 0; i < 3; i++)
+            if (instr->src[i] < AMD_VGPR)
+                amdsim_refuse(decoder, "interpolation reads only VGPRs");
+        return;
+    }
+    check_constant_bus(decoder, step);
+    if (decoder->chip->has_wave32 && decoder->config->wave_size == LANES)
+        check_wave64_halves(decoder, step);
+    if (instr->extension == AMD_EXT_VOPD)
+        check_dual_issue(decoder, instr);
+}
+
+/* The mask of an image atomic covers its data, and for a compare-and-swap the comparand too. */
+static void check_vector_memory(Decoder *decoder, const DecodedInstr *step)
+{
+    const AmdInstr *instr = &step->instr;
+    unsigned format = step->info->format, operands = step->info->detail == AMD_ACCESS_CMPSWAP ? 2 : 1;
+    if (format == AMD_FORMAT_MIMG && amd_is_atomic(instr->op) &&
+        (instr->d16 || (instr->dmask != low_mask(operands) && instr->dmask != low_mask(2 * operands))))
+        amdsim_refuse(decoder, "an image atomic works on 32 or 64 bits");
+    if (instr->nsa_count && instr->nsa_count >= decoder->chip->max_nsa)
+        amdsim_refuse(decoder, "hazard: too many scattered image addresses (NSAMaxSize5)");
+    REFUSE_UNDER(decoder, DlcStoreBug, instr->dlc && step->info->flags & AMD_STORES,
+                 "dlc on a store or an atomic can hang this chip");
+    REFUSE_UNDER(decoder, FlatSegmentOffsetBug, format == AMD_FORMAT_FLAT && instr->offset,
+                 "an offset on a flat instruction");
+    bool is_negative = format == AMD_FORMAT_SCRATCH && instr->offset < 0;
+    REFUSE_UNDER(decoder, NegativeScratchOffsetBug, is_negative && instr->src[0] == AMD_OFF,
+                 "this negative scratch offset does not work");
+    REFUSE_UNDER(decoder, NegativeUnalignedScratchOffsetBug,
+                 is_negative && instr->src[0] != AMD_OFF && instr->offset % 4,
+                 "this negative scratch offset does not work");
+}
+
+void amdsim_check_form(Decoder *decoder, const DecodedInstr *step)
+{
+    enum { BAD_BRANCH = 0x3f };
+    const AmdInstr *instr = &step->instr;
+    if (step->is_valu)
+        check_valu(decoder, step);
+    if (is_vector_memory(step))
+        check_vector_memory(decoder, step);
+    if (instr->gds)
+        amdsim_refuse(decoder, "the global data share is not simulated");
+    REFUSE_UNDER(decoder, Offset3fBug,
+                 step->unit == AMD_UNIT_BRANCH && step->info->format == AMD_FORMAT_SOPP &&
+                     instr->imm == BAD_BRANCH,
+                 "a branch over 0x3f words");
+    REFUSE_UNDER(decoder, InstFwdPrefetchBug, instr->op == AMD_S_INST_PREFETCH,
+                 "s_inst_prefetch can hang this chip");
+}
+
+static unsigned clause_kind(const DecodedInstr *step)
+{
+    if (is_vector_memory(step))
+        return AMD_UNIT_VMEM;
+    return step->is_valu ? AMD_UNIT_VALU : step->unit;
+}
+
+const DecodedInstr *amdsim_check_clause(Decoder *decoder, const DecodedInstr *clause)
+{
+    const DecodedInstr *step = clause->next;
+    /* A stop has no successor of its own, and speaks for itself. */
+    for (unsigned left = (clause->instr.imm & 63) + 1; left && step->next != step && step->bytes; left--) {
+        bool may_be_held = step->unit == AMD_UNIT_SMEM || step->is_vector;
+        REFUSE_UNDER(decoder, NSAClauseBug, step->instr.nsa_count, "scattered image addresses in a clause");
+        if (step->instr.op != AMD_S_NOP && (!may_be_held || clause_kind(step) != clause_kind(clause->next)))
+            amdsim_refuse(decoder, "hazard: a clause holds instructions of different kinds");
+        if (decoder->refusal)
+            return step;
+        step = step->next;
+    }
+    return NULL;
+}

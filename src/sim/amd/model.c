@@ -1,0 +1,67 @@
+/* The rows of the simulated chips. */
+#include "sim/amd/model.h"
+
+#define GCN                                                                                                  \
+    .vgpr_file = 256, .vgpr_granule = 4, .sgpr_file = 800, .sgpr_granule = 16, .sgpr_limit = 102,            \
+    .simds_per_cu = 4, .lds_granule = 512, .constant_bus_limit = 1, .has_dpp_broadcast = true
+
+#define RDNA                                                                                                 \
+    .sgpr_limit = 106, .simds_per_cu = 2, .constant_bus_limit = 2, .half_writes = HALVES_KEEP,               \
+    .has_wave32 = true, .has_null = true, .has_fast_fma = true, .has_min_max_denorm_modes = true,            \
+    .has_image_dim = true, .has_g16 = true, .has_packed_d16 = true, .has_vscnt = true, .has_gl1 = true,      \
+    .samples_out_of_order = true, .has_oob_select = true, .has_unaligned_lds = true
+
+#define GFX10                                                                                                \
+    RDNA, .vgpr_file = 512, .counters = {{0, 4, 14, 2}, {4, 3}, {8, 6}}, .discards_v_nop = true,             \
+          .dlc_skips_gl1 = true, .has_flat_scratch_hwreg = true
+
+#define RDNA2                                                                                                \
+    GFX10, .gen = AMD_GFX10_3, .errata = DppReversedShiftBug | DlcStoreBug | ExecWriteToNsaHazard,           \
+           .vgpr_granule = 8, .max_waves = 16, .lds_granule = 1024, .max_nsa = 13
+
+#define RDNA3                                                                                                \
+    RDNA, .gen = AMD_GFX11,                                                                                  \
+          .errata = VcmpxPermlaneHazard | VALUTransUseHazard | VALUPartialForwardingHazard |                 \
+                    VALUMaskWriteHazard | LdsDirectVALUHazard | LdsDirectVMEMHazard | NopBeforeDeallocVGPRs, \
+          .max_waves = 16, .lds_granule = 1024, .counters = {{10, 6}, {0, 3}, {4, 6}},                       \
+          .has_delay_alu = true, .max_nsa = 5, .loads_touch_all_lanes = true,                                \
+          .has_architected_flat_scratch = true
+
+static const ChipModel models[] = {
+    {"gfx803", GCN, .gen = AMD_GFX8,
+     .errata = ManualWaitStates | PartialVccWriteHazard | UnsignedAlphaBug | IntegerGatherBug |
+               TrigReducedRange | DppReversedShiftBug,
+     .max_waves = 8, .counters = {{0, 4}, {4, 3}, {8, 4}}, .half_writes = HALVES_ZERO,
+     .counts_records_in_bytes = true, .has_swizzle_element_size = true, .lds_needs_m0 = true},
+    {"gfx900", GCN, .gen = AMD_GFX9,
+     .errata = ManualWaitStates | PartialVccWriteHazard | ReadM0MovRelInterpHazard |
+               NegativeScratchOffsetBug | DppReversedShiftBug,
+     .max_waves = 10, .counters = {{0, 4, 14, 2}, {4, 3}, {8, 4}}, .half_writes = HALVES_NEW_OPCODES_KEEP,
+     .has_fast_fma = true, .has_min_max_denorm_modes = true, .has_packed_d16 = true,
+     .has_unaligned_lds = true},
+    {"gfx1010", GFX10, .gen = AMD_GFX10,
+     .errata = DppReversedShiftBug | DlcStoreBug | VMEMtoScalarWriteHazard | SMEMtoVectorWriteHazard |
+               VcmpxExecWARHazard | VcmpxPermlaneHazard | LdsBranchVmemWARHazard | NsaCannotFollowWritelane |
+               NSAClauseBug | Offset3fBug | FlatSegmentOffsetBug | InstFwdPrefetchBug | LdsMisalignedBug |
+               NegativeUnalignedScratchOffsetBug,
+     .vgpr_granule = 4, .max_waves = 20, .lds_granule = 512, .max_nsa = 5},
+    {"gfx1030", RDNA2},
+    {"gfx1031", RDNA2},
+    {"gfx1032", RDNA2},
+    {"gfx1033", RDNA2},
+    {"gfx1034", RDNA2},
+    {"gfx1035", RDNA2},
+    {"gfx1036", RDNA2},
+    {"gfx1100", RDNA3, .vgpr_file = 768, .vgpr_granule = 12},
+    {"gfx1101", RDNA3, .vgpr_file = 768, .vgpr_granule = 12},
+    {"gfx1102", RDNA3, .vgpr_file = 512, .vgpr_granule = 8},
+    {"gfx1103", RDNA3, .vgpr_file = 512, .vgpr_granule = 8},
+};
+
+const ChipModel *amdsim_find_model(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(models); i++)
+        if (!strcmp(models[i].name, name))
+            return &models[i];
+    return NULL;
+}

@@ -1,0 +1,110 @@
+/* What the shader core knows of each chip: its own copy, from the manuals, LLVM's AMDGPU.td and Mesa's
+ * ac_gpu_info.c, so that a wrong row in the compiler's table is caught. */
+#ifndef SHOAL_SIM_AMD_MODEL_H
+#define SHOAL_SIM_AMD_MODEL_H
+
+#include "amd/isa/instr.h"
+
+/* By the names that LLVM or ACO gives them; those marked * have none there. */
+typedef enum Erratum {
+    ManualWaitStates = 1 << 0, /* * the Vega manual's "Manually Inserted Wait States" */
+    ReadM0MovRelInterpHazard = 1 << 1,
+    PartialVccWriteHazard = 1 << 2, /* * LLVM's partialVCCWritesUpdateVCCZ(), denied */
+    NegativeScratchOffsetBug = 1 << 3,
+    UnsignedAlphaBug = 1 << 4, /* * */
+    IntegerGatherBug = 1 << 5, /* * */
+    TrigReducedRange = 1 << 6,
+    DppReversedShiftBug = 1 << 7, /* * */
+    VMEMtoScalarWriteHazard = 1 << 8,
+    SMEMtoVectorWriteHazard = 1 << 9,
+    VcmpxExecWARHazard = 1 << 10,
+    VcmpxPermlaneHazard = 1 << 11,
+    LdsBranchVmemWARHazard = 1 << 12,
+    NsaCannotFollowWritelane = 1 << 13,
+    NSAClauseBug = 1 << 14,
+    Offset3fBug = 1 << 15,
+    FlatSegmentOffsetBug = 1 << 16,
+    InstFwdPrefetchBug = 1 << 17,
+    LdsMisalignedBug = 1 << 18,
+    NegativeUnalignedScratchOffsetBug = 1 << 19,
+    DlcStoreBug = 1 << 20,          /* * */
+    ExecWriteToNsaHazard = 1 << 21, /* * */
+    VALUTransUseHazard = 1 << 22,
+    VALUPartialForwardingHazard = 1 << 23,
+    VALUMaskWriteHazard = 1 << 24,
+    LdsDirectVALUHazard = 1 << 25,
+    LdsDirectVMEMHazard = 1 << 26,
+    NopBeforeDeallocVGPRs = 1 << 27, /* * */
+} Erratum;
+
+typedef enum Counter { COUNTER_VM, COUNTER_EXP, COUNTER_LGKM, COUNTER_COUNT } Counter;
+
+/* Where a counter lies in the operand of s_waitcnt. */
+typedef struct CounterField {
+    uint8_t first, bits, high_first, high_bits;
+} CounterField;
+
+/* The fields of s_waitcnt_depctr, as LLVM's AMDGPUBaseInfo.cpp has them. Each waits when it is zero. */
+enum {
+    DEPCTR_SA_SDST = 1 << 0,
+    DEPCTR_VA_VCC = 1 << 1,
+    DEPCTR_VM_VSRC = 7 << 2,
+    DEPCTR_VA_SDST = 7 << 9,
+    DEPCTR_VA_VDST = 15 << 12,
+};
+
+/* Which 16-bit results leave the other half of their register, where the rest zero it. */
+typedef enum HalfWrites { HALVES_ZERO, HALVES_NEW_OPCODES_KEEP, HALVES_KEEP } HalfWrites;
+
+typedef struct ChipModel {
+    const char *name;
+    AmdGen gen;
+    uint32_t errata;
+
+    /* One SIMD. VGPRs are counted for wave64. */
+    uint16_t vgpr_file, vgpr_granule;
+    uint16_t sgpr_file, sgpr_granule; /* 0 where each wave has its own */
+    uint16_t sgpr_limit;              /* s0 up to here may be named */
+    uint8_t max_waves, simds_per_cu;
+    uint16_t lds_granule;
+
+    CounterField counters[COUNTER_COUNT];
+    uint8_t constant_bus_limit;
+    HalfWrites half_writes;
+    bool has_wave32; /* and issues a wave64 in two halves */
+    bool has_null;
+    bool has_dpp_broadcast; /* row_bcast and the wave shifts; else row_share and row_xmask */
+    bool has_fast_fma;
+    bool has_min_max_denorm_modes; /* else v_min and v_max never flush */
+    bool has_delay_alu;
+    bool discards_v_nop; /* so that it separates no two instructions */
+
+    uint8_t max_nsa;    /* image addresses that may lie apart */
+    bool has_image_dim; /* else the descriptor says what the addresses are */
+    bool has_g16;       /* else A16 makes the gradients 16-bit too */
+    bool has_packed_d16;
+    bool has_vscnt;
+    bool has_gl1;               /* a cache for each shader array, between L0 and L2 */
+    bool dlc_skips_gl1;         /* else glc does, and dlc is for the MALL */
+    bool samples_out_of_order;  /* they may write their VGPRs before an earlier load does */
+    bool loads_touch_all_lanes; /* a pending load must be waited for even by other lanes */
+    bool has_flat_scratch_hwreg;
+    bool has_architected_flat_scratch; /* the launcher sets FLAT_SCRATCH */
+    bool has_oob_select;
+    bool counts_records_in_bytes; /* even where the buffer has a stride */
+    bool has_swizzle_element_size;
+    bool has_unaligned_lds;
+    bool lds_needs_m0;
+} ChipModel;
+
+enum { LDS_BYTES_PER_CU = 65536 };
+
+/* NULL for a chip that is not modelled. */
+const ChipModel *amdsim_find_model(const char *name);
+
+static inline unsigned counter_limit(const ChipModel *chip, Counter counter)
+{
+    return (1u << (chip->counters[counter].bits + chip->counters[counter].high_bits)) - 1;
+}
+
+#endif

@@ -1,0 +1,68 @@
+/* Scalar loads and clocks. */
+#include "sim/amd/memory_access.h"
+
+/* The scalar cache does not see what vector instructions write, and other workgroups fill it too. A word that
+ * may be stale is undefined rather than a fault, as a wide load often takes more than it uses. */
+static void spoil_stale_words(Wave *wave, uint64_t address, unsigned count, Word *words)
+{
+    if (wave->step->instr.glc || wave->machine->has_invalidated_scalar_cache)
+        return;
+    Route route = amdsim_route(wave);
+    FOR_LANES (i, port_changed_dwords(&route, address, count)) {
+        wave->machine->stale_load = wave->step;
+        words[i].undefined = UINT32_MAX;
+    }
+}
+
+static uint64_t buffer_bytes(const Wave *wave, uint64_t base)
+{
+    enum { STRIDE_FIRST = 48, STRIDE_BITS = 14, RECORDS_WORD = 2 };
+    uint64_t stride = base >> STRIDE_FIRST & low_mask(STRIDE_BITS);
+    Word records = wave->sgprs[wave->step->instr.src[0] + RECORDS_WORD];
+    return amdsim_require_defined(wave, word_bits(records), "the address") *
+           (stride && !wave->chip->counts_records_in_bytes ? stride : 1);
+}
+
+static void load_scalars(Wave *wave)
+{
+    const DecodedInstr *step = wave->step;
+    const AmdInstr *instr = &step->instr;
+    bool is_buffer = step->info->src[0] == AMD_TYPE_S128;
+    uint64_t base = amdsim_require_defined(wave, read_source(wave, &step->memory.base), "the address");
+    uint64_t offset = amdsim_require_defined(wave, read_source(wave, &step->memory.offset), "the address") +
+                      (uint64_t)instr->offset;
+    if (is_buffer ? instr->offset < 0 : (int64_t)offset < 0 && instr->src[1] != AMD_OFF)
+        amdsim_fault(wave, FAULT_CODE, "the offset is negative");
+    offset &= ~UINT64_C(3);
+    unsigned count = step->memory.registers, in_range = count;
+    if (is_buffer) {
+        uint64_t size = buffer_bytes(wave, base);
+        in_range = offset < size ? (unsigned)MIN(count, (size - offset + 3) / 4) : 0;
+    }
+    Word *words = &wave->sgprs[instr->dst[0]];
+    uint64_t address = (base & ~UINT64_C(3)) + offset;
+    const uint8_t *bytes = in_range ? amdsim_view_memory(wave, address, 4 * in_range) : NULL;
+    for (unsigned i = 0; i < count; i++)
+        words[i] = defined(i < in_range ? get_bytes(bytes + 4 * i, 4) : 0);
+    spoil_stale_words(wave, address, in_range, words);
+}
+
+static void read_clock(Wave *wave)
+{
+    const AmdInstr *instr = &wave->step->instr;
+    uint64_t now = instr->op == AMD_S_MEMTIME ? wave->timing->now : amdsim_real_time(wave);
+    amdsim_write_scalar(wave, instr->dst[0], AMD_TYPE_S64, (Bits){now, 0});
+}
+
+Handler *amdsim_decode_scalar_memory(Decoder *decoder, DecodedInstr *step)
+{
+    const AmdInstr *instr = &step->instr;
+    decoder->code->reads_clock |= instr->op == AMD_S_MEMTIME;
+    if (!step->info->src[0])
+        return read_clock;
+    step->memory.base = amdsim_scalar_source(instr->src[0], AMD_TYPE_S64, LANES, 0);
+    step->memory.offset = amdsim_scalar_source(instr->src[1], AMD_TYPE_S32, LANES, 0);
+    step->memory.registers =
+        instr->dst[0] == AMD_NULL ? 0 : (uint8_t)amd_type_dwords(step->info->dst[0], LANES);
+    return load_scalars;
+}
