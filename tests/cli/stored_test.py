@@ -1,5 +1,5 @@
 """What users stored with a release still opens. tests/stored/N holds files of version N of each format, made
-from examples/ or tests/stored/scratch.comp, or written as text;
+from examples/ or the sources in tests/stored, or written as text;
 they are never made again."""
 import csv
 import io
@@ -28,6 +28,24 @@ class StoredTest(CommandTest):
             with self.subTest(path.name):
                 self.assert_runs(path)
                 self.assertRegex(self.shoal("disasm", path), r"s_endpgm|\bend\b")
+
+    def test_amd_draws_run_from_their_registers(self):
+        """Those of version 1 list none, so they are derived."""
+        folders = sorted(STORED.glob("*/draw-gfx*"))
+        self.assertGreaterEqual(len(folders), 6)
+        for folder in folders:
+            with self.subTest(str(folder)):
+                self.shoal("run", STORED / "draw.amber", "-t", "ir", "--objects", folder)
+                fragment = folder / "draw.fragment.o"
+                self.assertEqual(b"SPI_PS_INPUT_CNTL_2" in fragment.read_bytes(), folder.parent.name != "1")
+                registers = self.shoal("disasm", "--registers", fragment)
+                self.assertIn("SPI_PS_INPUT_CNTL_2 = 0x00000400", registers)
+
+    def test_an_amd_object_is_launched_by_the_registers_that_it_lists(self):
+        stored = (STORED / "2/saxpy-gfx1030.o").read_bytes()
+        at = stored.index(b"COMPUTE_NUM_THREAD_X") - 4
+        self.write("two_lanes.o", stored[:at] + struct.pack("<I", 2) + stored[at + 4 :])
+        self.assert_runs("two_lanes.o", expected=(12, 24, 30, 40))
 
     def test_text_ir_runs_and_compiles(self):
         self.assert_runs(STORED / "1/saxpy.ir")
