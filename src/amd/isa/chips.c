@@ -20,14 +20,13 @@
     .has_wave32 = true, .has_vop3_literal = true, .has_null = true, .has_dpp8 = true, \
     .has_fast_shift64 = true, \
     .has_image_dim = true, .has_g16 = true, .has_dlc = true, .has_vscnt = true, \
-    .samples_out_of_order = true, .has_oob_select = true, .has_flat_scratch_hwreg = true, \
-    .exports_32_ar_alpha_second = true, \
-    .instance_id_vgpr = 3, .has_wgp_mode = true, .has_ngg = true
+    .samples_out_of_order = true, .has_flat_scratch_hwreg = true, \
+    .instance_id_vgpr = 3, .has_wgp_mode = true
 
 #define SINCE_RDNA2 \
     SINCE_RDNA1, \
     .max_waves = 16, .lds_granule = 1024, \
-    .has_wave_id_in_tg_size = true, .has_per_primitive_exports = true, \
+    .has_wave_id_in_tg_size = true, \
     .has_shader_cycles = true, .has_scratch_st_mode = true, .distances_use_side_bus = true, \
     .prefers_ngg = true, .groups_in_sgprs = true
 
@@ -47,7 +46,7 @@
 #define GCN4 \
     GCN, .architecture = "GCN4", .gen = AMD_GFX8, .max_waves = 8, \
     .counters = {[AMD_VMCNT] = {{0, 4}}, [AMD_EXPCNT] = {{4, 3}}, [AMD_LGKMCNT] = {{8, 4}}}, \
-    .counts_records_in_bytes = true, .has_swizzle_element_size = true, .lds_needs_m0 = true, \
+    .counts_records_in_bytes = true, .lds_needs_m0 = true, \
     .viewport_needs_reuse_off = true, \
     .errata = GCN_ERRATA | AMD_UnsignedAlphaBug | AMD_IntegerGatherBug | AMD_TrigReducedRange
 

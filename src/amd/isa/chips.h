@@ -121,10 +121,8 @@ typedef struct AmdChip {
     bool has_scratch_st_mode;     /* a scratch address with neither a VGPR nor an SGPR */
     bool has_scratch_svs_mode;    /* with both */
     bool has_flat_scratch_hwreg;  /* FLAT_SCRATCH is a hardware register, and no SGPR pair */
-    bool has_oob_select;          /* a buffer's descriptor chooses its range check */
     bool counts_records_in_bytes; /* even where the buffer has a stride */
-    bool has_swizzle_element_size;
-    bool has_ds_cmpstore; /* the new value comes before the comparand */
+    bool has_ds_cmpstore;         /* the new value comes before the comparand */
     bool has_unaligned_lds;
     bool lds_needs_m0;
     bool has_xnack; /* it can replay a faulting access, which shoal's code does not allow for */
@@ -137,13 +135,10 @@ typedef struct AmdChip {
     bool wave32_needs_16_sgprs;   /* UserSGPRInit16Bug: an HSA kernel must start with that many initialized */
     bool flat_scratch_is_pointer; /* else FLAT_SCRATCH_INIT holds an offset and a size */
     bool has_wave_id_in_tg_size;
-    bool has_per_primitive_exports;
     bool packs_viewport_with_layer;
-    bool exports_32_ar_alpha_second; /* else as the fourth word */
     bool interleaves_dual_source;
     bool has_gs_alloc_req;
     bool has_dealloc_vgprs;
-    bool has_ngg;
     bool prefers_ngg;               /* to a legacy vertex shader */
     bool groups_in_sgprs;           /* the ABI passes the workgroup counts, and not their address */
     bool position_needs_valid_mask; /* without it, the first export can be lost */

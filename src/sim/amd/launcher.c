@@ -91,8 +91,7 @@ static void decode_scratch(const RegisterReader *reader, const ProgramFields *fi
     if (!launcher->has_scratch)
         return;
     uint32_t granules = read_field(reader, fields->wave_bytes) | read_field(reader, fields->wave_bytes_gfx11);
-    if (!granules)
-        return;
+    require_state(reader, granules, "SCRATCH_EN is set, but TMPRING_SIZE has no WAVESIZE");
     require_state(reader, read_field(reader, fields->ring_waves) >= config->wave_count,
                   "TMPRING_SIZE has too few WAVES for a workgroup, which would never start");
     config->scratch_per_wave = (uint64_t)granules * launcher->rules->scratch_granule;

@@ -86,10 +86,11 @@ static void decode_attributes(const RegisterReader *reader, const LaunchRules *r
  * target may still have one format, for the export that tells which pixels it killed. */
 static void decode_colors(const RegisterReader *reader, PixelLaunch *pixel)
 {
-    for (uint8_t target = 0; target < COLOR_TARGETS; target++) {
+    for (unsigned target = 0; target < COLOR_TARGETS; target++) {
         uint8_t channels = (uint8_t)read_field(reader, CB_SHADER_MASK__OUTPUT0_ENABLE + target);
         if (channels)
-            pixel->colors[pixel->color_count++] = (ColorExport){.target = target, .channels = channels};
+            pixel->colors[pixel->color_count++] =
+                (ColorExport){.target = (uint8_t)target, .channels = channels};
         pixel->slots_written |= (uint64_t)(channels != 0) << target;
     }
     for (unsigned i = 0; i < COLOR_TARGETS; i++) {
