@@ -7,8 +7,10 @@
 #if defined(__x86_64__) && defined(__linux__) && !defined(__clang__) && __GNUC__ >= 12 &&                    \
     !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 #define LANE_LOOPS __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define HAS_LANE_CLONES 1
 #else
 #define LANE_LOOPS
+#define HAS_LANE_CLONES 0
 #endif
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

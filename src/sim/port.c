@@ -84,14 +84,22 @@ static void evict(const Route *route, uint64_t line)
             cache->tags[place] = 0;
 }
 
+static void remember(Cache *cache, uint64_t first, uint64_t lines, const uint8_t *bytes)
+{
+    uint64_t generation = cache->generation;
+    for (uint64_t at = 0; at < lines * LINE_BYTES; at += LINE_BYTES) {
+        unsigned place = place_of(first + at);
+        if (cache->tags[place] == ((first + at) | generation))
+            continue;
+        cache->tags[place] = (first + at) | generation;
+        memcpy(cache->lines[place], bytes + at, LINE_BYTES);
+    }
+}
+
 static void fill(MemoryPort *port, unsigned caches, uint64_t line, const uint8_t *bytes)
 {
-    unsigned place = place_of(line);
-    FOR_CACHES (cache, port, caches) {
-        if (cache->tags[place] != (line | cache->generation))
-            memcpy(cache->lines[place], bytes, LINE_BYTES);
-        cache->tags[place] = line | cache->generation;
-    }
+    FOR_CACHES (cache, port, caches)
+        remember(cache, line, 1, bytes);
 }
 
 static void read_line(const Route *route, const Region *region, uint64_t line, uint8_t *bytes)
@@ -129,8 +137,8 @@ const uint8_t *port_view(const Route *route, uint64_t address, uint64_t size)
     uint64_t skipped = address % LINE_BYTES, first = address - skipped;
     uint64_t lines = (skipped + size + LINE_BYTES - 1) / LINE_BYTES;
     if (!region->changed && !store_buffer_may_touch(port->stores, region)) {
-        for (uint64_t i = 0; route->through && i < MIN(lines, LINES_REMEMBERED); i++)
-            fill(port, route->through, first + i * LINE_BYTES, bytes - skipped + i * LINE_BYTES);
+        FOR_CACHES (cache, port, route->through)
+            remember(cache, first, MIN(lines, LINES_REMEMBERED), bytes - skipped);
         return bytes;
     }
     if (lines > STAGED_LINES)

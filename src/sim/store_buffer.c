@@ -105,6 +105,8 @@ void store_buffer_add(StoreBuffer *buffer, const Route *route, Region *region, u
     line->written |= mask;
     if (size == sizeof(uint32_t))
         memcpy(line->bytes + offset, bytes, sizeof(uint32_t));
+    else if (size == LINE_BYTES)
+        memcpy(line->bytes, bytes, LINE_BYTES);
     else
         memcpy(line->bytes + offset, bytes, size);
 }
@@ -122,19 +124,36 @@ static uint64_t bytes_in_flight(const StoreBuffer *buffer, const PendingLine *li
     return line->ticket > buffer->completed[line->wave] ? line->in_flight : 0;
 }
 
+static uint16_t replace_line(uint8_t *restrict to, const uint8_t *restrict from)
+{
+    static const uint32_t bits[LINE_DWORDS] = {0x1,   0x2,   0x4,   0x8,   0x10,   0x20,   0x40,   0x80,
+                                               0x100, 0x200, 0x400, 0x800, 0x1000, 0x2000, 0x4000, 0x8000};
+    uint32_t old[LINE_DWORDS], new[LINE_DWORDS], changed = 0;
+    memcpy(old, to, LINE_BYTES);
+    memcpy(new, from, LINE_BYTES);
+#pragma GCC unroll 4 /* else it is unrolled before it can be vectorized */
+    for (unsigned i = 0; i < LINE_DWORDS; i++)
+        changed |= bits[i] & (0 - (uint32_t)(old[i] != new[i]));
+    memcpy(to, from, LINE_BYTES);
+    return (uint16_t)changed;
+}
+
 /* Copies the bytes of a mask, and returns a bit for each dword that this changed. */
 static uint16_t merge_bytes(uint8_t *to, const uint8_t *from, uint64_t mask)
 {
     uint32_t changed = 0;
-    for (unsigned i = 0; mask; i += 8, mask >>= 8) {
-        uint64_t old, new,
-            spread = (mask & 0x7f) * UINT64_C(0x0002040810204081) & UINT64_C(0x0001010101010101);
-        memcpy(&old, to + i, 8);
-        memcpy(&new, from + i, 8);
-        uint64_t difference = (old ^ new) & (spread | (mask & 0x80) << 49) * 0xff;
+    if (mask == UINT64_MAX)
+        return replace_line(to, from);
+    while (mask) {
+        unsigned at = lowest_bit(mask) / 4 * 4;
+        uint32_t old, new, spread = (uint32_t)(mask >> at & 15) * 0x204081 & 0x01010101;
+        memcpy(&old, to + at, 4);
+        memcpy(&new, from + at, 4);
+        uint32_t difference = (old ^ new) & spread * 0xff;
         old ^= difference;
-        memcpy(to + i, &old, 8);
-        changed |= (((uint32_t)difference != 0) | (difference >> 32 != 0) << 1) << i / 4;
+        memcpy(to + at, &old, 4);
+        changed |= (uint32_t)(difference != 0) << at / 4;
+        mask &= ~(UINT64_C(15) << at);
     }
     return (uint16_t)changed;
 }

@@ -19,7 +19,7 @@ Route amdsim_route(Wave *wave)
         route.through += route.through & CACHE_L0;
         route.evicts += route.evicts & CACHE_L0;
     }
-    if (step->port_needs & ASKS_FOR_ATOMIC ? !step->write_count : step->memory.is_store)
+    if (step->needs & ASKS_FOR_ATOMIC ? !step->write_count : step->memory.is_store)
         route.ticket = wave->waits.last_store = wave->waits.issued[step->queue] + 1;
     return route;
 }
@@ -150,6 +150,12 @@ ALWAYS_INLINE void store_runs(Wave *wave, uint64_t address, const Offsets *offse
 {
     uint32_t size = count * wave->step->memory.bytes, ends[LANES + 1];
     uint8_t bytes[4 * sizeof(Row)];
+    Route route = amdsim_route(wave);
+    amdsim_pack_rows(wave, code, count, bytes);
+    if (offsets->is_run) {
+        port_store(&route, address, bytes + lowest_bit(offsets->lanes) * size, offsets->span + size);
+        return;
+    }
     Row gaps;
     ends[0] = 0;
     EACH_LANE(lane, LANES)
@@ -157,8 +163,6 @@ ALWAYS_INLINE void store_runs(Wave *wave, uint64_t address, const Offsets *offse
     EACH_LANE(lane, LANES)
     gaps.lanes[lane] = offsets->row.lanes[lane] ^ ends[lane];
     uint64_t joined = offsets->lanes & offsets->lanes << 1 & ~lanes_with(&gaps, UINT32_MAX);
-    Route route = amdsim_route(wave);
-    amdsim_pack_rows(wave, code, count, bytes);
     FOR_LANES (lane, offsets->lanes & ~joined) {
         unsigned length = 1 + lowest_bit(~(joined >> lane >> 1));
         port_store(&route, address + offsets->row.lanes[lane], bytes + lane * size, length * size);
@@ -228,11 +232,11 @@ static void choose_caches(const ChipModel *chip, DecodedInstr *step)
     unsigned through = (instr->glc ? 0 : nearest) | (skips_gl1 ? 0 : gl1);
     step->memory.through = step->info->flags & AMD_STORES ? 0 : (uint8_t)through;
     step->memory.evicts = (uint8_t)((nearest | gl1) & ~step->memory.through);
-    step->port_needs = MAY_LAND_ATOMIC;
+    step->needs |= MAY_LAND_ATOMIC;
     if (amd_is_atomic(instr->op))
-        step->port_needs |= ASKS_FOR_ATOMIC;
+        step->needs |= ASKS_FOR_ATOMIC;
     else if (step->info->flags & AMD_LOADS && !through)
-        step->port_needs |= ASKS_TO_LOAD;
+        step->needs |= ASKS_TO_LOAD;
 }
 
 Handler *amdsim_decode_memory(Decoder *decoder, DecodedInstr *step)

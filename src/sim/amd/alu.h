@@ -100,6 +100,10 @@ extern IntegerFunction *const amdsim_integer_functions[OPERATION_COUNT];
 Bits amdsim_integer_result(Semantics semantics, const AluMode *mode, unsigned lane, const Bits src[3]);
 uint64_t amdsim_float_undefined(Operation operation, const Bits src[3]);
 
+/* halves.c: FROM_HALF of the bits from `first`, and TO_HALF. */
+void amdsim_widen_halves(Row *out, const Row *row, unsigned first, const AluMode *mode);
+void amdsim_narrow_to_halves(Row *row, const AluMode *mode);
+
 /* Sets the rounding of the host's arithmetic, which must be set back to ROUND_EVEN. */
 void amdsim_round_as(Rounding rounding);
 
@@ -135,6 +139,17 @@ typedef struct VectorSource {
     bool is_half; /* it is widened to a float */
 } VectorSource;
 
+/* After a wave's VGPRs come these rows: one that stands for an absent source, and one for each scalar source.
+ */
+enum { ZERO_ROW, SCALAR_ROWS, EXTRA_ROWS = SCALAR_ROWS + 3 };
+
+/* A scalar or a lane mask, and the row that it is spread over. */
+typedef struct SpreadScalar {
+    uint32_t constant;
+    uint16_t row;
+    uint8_t low, high; /* slots; `high` is SLOT_UNUSED but for a mask */
+} SpreadScalar;
+
 typedef struct DppPattern {
     uint8_t from[LANES];
     uint64_t in_range, enabled;
@@ -145,15 +160,16 @@ typedef struct DppPattern {
 typedef struct VectorAlu {
     /* All that a plain instruction needs: one with whole 32-bit operands and no modifiers. */
     RowLoop *first, *second;
-    uint32_t constants[3];
-    uint16_t codes[3]; /* a VGPR's operand code, or a scalar slot */
+    uint16_t rows[3]; /* of the wave's: a VGPR, or one of those that follow them */
     uint16_t dst;
+    uint8_t scalar_count;
+    SpreadScalar scalars[3];
     AluMode mode; /* under the launch's MODE */
 
     VectorSource sources[3];
     const DppPattern *dpp;
     Semantics semantics;
-    uint16_t op;
+
     uint8_t source_bits; /* the width whose denormal mode the sources follow, but for halves */
     uint8_t dst_bits;
     uint8_t omod;

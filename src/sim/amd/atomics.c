@@ -69,7 +69,7 @@ void amdsim_land_atomics(Machine *machine, uint64_t address, uint64_t size)
 bool amdsim_ask_port(Wave *wave, const DecodedInstr *step)
 {
     Machine *machine = wave->machine;
-    unsigned needs = step->port_needs & machine->port_needs;
+    unsigned needs = step->needs & machine->port_needs;
     if (needs && !port_ready(machine->core->port, needs == ASKS_TO_LOAD ? NEED_COHERENT_LOAD : NEED_ATOMIC))
         return false;
     if (needs & MAY_LAND_ATOMIC && !random_below(&machine->core->random, LANDING_ODDS))

@@ -47,7 +47,7 @@ static uint64_t lane_address(const Wave *wave, unsigned code, unsigned dwords, u
 ALWAYS_INLINE const Row *address_row(const Wave *wave, unsigned code)
 {
     if (code == AMD_OFF)
-        return &wave->vgprs[vgpr_count(wave->machine->config)];
+        return &wave->vgprs[vgpr_count(wave->machine->config) + ZERO_ROW];
     amdsim_require_defined(wave, (Bits){0, undefined_lanes(wave, code) & wave->exec}, "the address");
     return vgpr_row(wave, code);
 }
@@ -191,7 +191,7 @@ ALWAYS_INLINE uint64_t lanes_between(const Row *row, uint32_t added, uint32_t le
     Row inside;
     EACH_LANE(lane, LANES)
     inside.lanes[lane] = row->lanes[lane] + added - least <= most - least;
-    return lanes_with(&inside, 1);
+    return lanes_of(&inside);
 }
 
 /* For a buffer that is addressed and checked by the byte. Returns the lanes that it has left. */
@@ -204,14 +204,14 @@ ALWAYS_INLINE uint64_t access_raw_buffer(Wave *wave, const BufferView *view, uin
     uint32_t count = step->memory.registers, size = count * step->memory.bytes;
     uint64_t inside = wave->exec, outside = 0;
     Offsets offsets;
-    find_offsets(&offsets, row, added, inside);
+    find_offsets(&offsets, row, added, inside, size);
     if ((uint64_t)offsets.least + offsets.span + size > room) {
         inside &= room < size ? 0 : lanes_between(row, added, 0, room - size);
         /* A later dword's offset could wrap into range. */
         outside =
             room > UINT32_MAX - size ? 0 : wave->exec & lanes_between(row, added, room, UINT32_MAX - size);
         if (inside)
-            find_offsets(&offsets, row, added, inside);
+            find_offsets(&offsets, row, added, inside, size);
     }
     if (inside && !amdsim_transfer_rows(wave, view->address + scalar_offset, &offsets, 0, count))
         inside = 0;
@@ -269,7 +269,7 @@ LANE_LOOPS void amdsim_execute_scratch(Wave *wave)
     uint64_t own_area = config->scratch_address + wave->index * config->scratch_per_wave;
     uint64_t room = config->scratch_per_wave / wave->size;
     Offsets offsets;
-    find_offsets(&offsets, row, 0, wave->exec);
+    find_offsets(&offsets, row, 0, wave->exec, step->memory.bytes);
     uint64_t least = base + offsets.least, size = step->memory.registers * step->memory.bytes;
     if ((offsets.all_bits | base) % step->memory.bytes || least > room ||
         least + offsets.span + size > room || (area ^ own_area) & MEMORY_ADDRESS_MASK) {
@@ -280,7 +280,7 @@ LANE_LOOPS void amdsim_execute_scratch(Wave *wave)
     Row swizzled;
     for (uint32_t lane = 0, wave_size = wave->size; lane < LANES; lane++)
         swizzled.lanes[lane] = scratch_offset(wave_size, lane, (uint32_t)base + row->lanes[lane]);
-    find_offsets(&offsets, &swizzled, 0, wave->exec);
+    find_offsets(&offsets, &swizzled, 0, wave->exec, step->memory.bytes);
     for (unsigned i = 0; i < step->memory.registers; i++)
         ENSURE(wave->machine->device->context,
                amdsim_transfer_rows(wave, area + 4 * i * wave->size, &offsets, i, 1));
@@ -298,7 +298,7 @@ LANE_LOOPS void amdsim_execute_flat(Wave *wave)
     uint64_t lanes = wave->exec, together = lanes & lanes_between(high, 0, window, window), addresses[LANES];
     if (step->memory.is_plain) {
         Offsets offsets;
-        find_offsets(&offsets, low, 0, together);
+        find_offsets(&offsets, low, 0, together, step->memory.registers * step->memory.bytes);
         if (amdsim_transfer_rows(wave, base + ((uint64_t)window << 32), &offsets, 0, step->memory.registers))
             lanes &= ~together;
     }

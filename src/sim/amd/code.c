@@ -37,11 +37,10 @@ static void execute_refused(Wave *wave)
 
 static void make_stop(Decoder *decoder, DecodedInstr *step, const DecodedInstr *blamed)
 {
-    memset(step, 0, offsetof(DecodedInstr, vector));
+    memset(step, 0, offsetof(DecodedInstr, info));
     step->execute = execute_refused;
     step->next = blamed;
     step->queue = QUEUE_COUNT;
-    step->is_simple = true;
     step->refusal = decoder->refusal;
     decoder->refusal = NULL;
 }
@@ -105,8 +104,9 @@ static void decode_instruction(Decoder *decoder, DecodedInstr *step)
     amdsim_check_form(decoder, step);
     if (decoder->refusal)
         return;
-    step->queue = amdsim_queue_of(decoder, step);
-    step->is_simple = step->queue == QUEUE_COUNT && !decoder->config->shared_vgprs;
+    amdsim_choose_queue(decoder, step);
+    bool is_finished = step->queue == QUEUE_COUNT && !step->writes_exec && !decoder->config->shared_vgprs;
+    step->needs = NEEDS_TIMING | (step->is_vector ? NEEDS_EXEC : 0) | (is_finished ? 0 : NEEDS_FINISH);
     step->execute = decode_by_unit(decoder, step);
     if (reads_zero_flag(&step->instr)) {
         step->execute_after_flags = step->execute;
@@ -114,7 +114,7 @@ static void decode_instruction(Decoder *decoder, DecodedInstr *step)
     }
     /* It checks for itself, after its own wait. */
     if (step->info->format == AMD_FORMAT_VINTERP)
-        step->uses = (RegisterSet){0};
+        step->uses = (RegisterFilter){0};
 }
 
 static DecodedInstr *decode_step(Walk *walk, uint64_t offset)

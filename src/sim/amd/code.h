@@ -27,6 +27,11 @@ typedef struct RegisterSet {
     uint64_t vgprs[VECTOR_REGISTERS / 64];
 } RegisterSet;
 
+/* A RegisterSet folded in half. Two sets do not meet unless their filters do. */
+typedef struct RegisterFilter {
+    uint64_t words[3];
+} RegisterFilter;
+
 /* Operations of one queue complete in order, but for scalar loads. */
 typedef enum Queue {
     QUEUE_LOAD,   /* and stores, on a chip without vscnt */
@@ -45,8 +50,18 @@ typedef enum Queue {
  * its L1, and the scalar cache. */
 enum { CACHE_L0 = 1, CACHE_OTHER_L0 = 2, CACHE_SCALAR = 4, CACHE_GL1 = 8 };
 
-/* Why the port may have to be asked before an instruction starts. */
-enum { ASKS_TO_LOAD = 1, ASKS_FOR_ATOMIC = 2, MAY_LAND_ATOMIC = 4 };
+/* What an instruction may need beside its handler. A wave knows which of these count at present. */
+typedef enum Need {
+    NEEDS_TIMING = 1 << 0, /* all have it */
+    NEEDS_EXEC = 1 << 1,   /* to be defined */
+    NEEDS_HAZARDS = 1 << 2,
+    NEEDS_FINISH = 1 << 3, /* it joins a queue, or writes EXEC or a shared VGPR */
+    /* The port must be asked before it starts. */
+    ASKS_TO_LOAD = 1 << 4,
+    ASKS_FOR_ATOMIC = 1 << 5,
+    MAY_LAND_ATOMIC = 1 << 6,
+    PORT_NEEDS = ASKS_TO_LOAD | ASKS_FOR_ATOMIC | MAY_LAND_ATOMIC,
+} Need;
 
 typedef struct Wave Wave;
 typedef struct DecodedInstr DecodedInstr;
@@ -73,16 +88,16 @@ typedef struct MemoryAccess {
 struct DecodedInstr {
     Handler *execute;
     const DecodedInstr *next; /* unless it branches */
-    RegisterSet uses;
+    RegisterFilter uses;
+    uint8_t needs;
     uint8_t checks; /* the groups of hazards that it takes part in */
     uint8_t queue;  /* QUEUE_COUNT for none */
-    uint8_t port_needs;
-    bool is_vector, is_valu, has_scalars;
-    bool is_simple;  /* its handler is all that there is to do, unless cycles are counted */
-    bool may_split;  /* other waves may run between its halves */
-    uint16_t depctr; /* the fields of s_waitcnt_depctr that it waits on, whether it names them or not */
     uint8_t unit;
-    bool writes_exec;
+    bool is_vector, is_valu, has_scalars, writes_exec;
+    bool may_split; /* other waves may run between its halves */
+    uint8_t queue_limit;
+    uint16_t depctr; /* the fields of s_waitcnt_depctr that it waits on, whether it names them or not */
+    const AmdOpInfo *info;
     union {
         VectorAlu vector;
         ScalarAlu scalar;
@@ -97,7 +112,7 @@ struct DecodedInstr {
     /* The registers that it names or implies, but for SCC and a vector instruction's use of EXEC. */
     RegisterSet read_set, write_set;
     ScalarSet masks_read;
-    const AmdOpInfo *info;
+    RegisterFilter held; /* while it is pending */
     uint32_t offset, bytes;
     uint8_t read_count, write_count;
     RegisterRange writes[3], reads[AMD_MAX_ADDRESSES + AMD_MAX_SRCS];
@@ -219,11 +234,6 @@ ALWAYS_INLINE bool vgprs_meet(const RegisterSet *a, const RegisterSet *b)
     return common;
 }
 
-ALWAYS_INLINE bool sets_meet(const RegisterSet *a, const RegisterSet *b)
-{
-    return scalars_meet(a->scalars, b->scalars) | vgprs_meet(a, b);
-}
-
 ALWAYS_INLINE void add_set(RegisterSet *set, const RegisterSet *more)
 {
     set->scalars = scalars_with(set->scalars, more->scalars);
@@ -236,6 +246,30 @@ ALWAYS_INLINE void remove_set(RegisterSet *set, const RegisterSet *these)
     set->scalars = scalars_without(set->scalars, these->scalars);
     for (size_t i = 0; i < COUNT_OF(set->vgprs); i++)
         set->vgprs[i] &= ~these->vgprs[i];
+}
+
+static inline RegisterFilter filter_of(const RegisterSet *set)
+{
+    return (RegisterFilter){{set->scalars.words[0] | set->scalars.words[1], set->vgprs[0] | set->vgprs[2],
+                             set->vgprs[1] | set->vgprs[3]}};
+}
+
+ALWAYS_INLINE uint64_t filters_meet(const RegisterFilter *a, const RegisterFilter *b)
+{
+    return (a->words[0] & b->words[0]) | (a->words[1] & b->words[1]) | (a->words[2] & b->words[2]);
+}
+
+ALWAYS_INLINE void add_filter(RegisterFilter *filter, const RegisterFilter *more)
+{
+    for (size_t i = 0; i < COUNT_OF(filter->words); i++)
+        filter->words[i] |= more->words[i];
+}
+
+static inline RegisterSet registers_used(const DecodedInstr *step)
+{
+    RegisterSet used = step->read_set;
+    add_set(&used, &step->write_set);
+    return used;
 }
 
 static inline bool is_vector_memory(const DecodedInstr *step)

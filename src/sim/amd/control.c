@@ -151,15 +151,15 @@ Handler *amdsim_decode_control(Decoder *decoder, DecodedInstr *step)
         return decode_branch(decoder, step);
     switch (step->instr.op) {
     case AMD_S_ENDPGM:
-        step->port_needs = MAY_LAND_ATOMIC;
+        step->needs |= MAY_LAND_ATOMIC;
         return end_program;
     case AMD_S_BARRIER:
         return reach_barrier;
     case AMD_S_WAITCNT:
-        step->port_needs = MAY_LAND_ATOMIC;
+        step->needs |= MAY_LAND_ATOMIC;
         return amdsim_decode_waitcnt(decoder->chip, step);
     case AMD_S_WAITCNT_VSCNT:
-        step->port_needs = MAY_LAND_ATOMIC;
+        step->needs |= MAY_LAND_ATOMIC;
         return wait_for_stores;
     case AMD_S_WAITCNT_DEPCTR:
         return step->instr.imm & DEPCTR_VM_VSRC || decoder->config->wgp_mode ? amdsim_execute_nothing

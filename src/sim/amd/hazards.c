@@ -451,12 +451,12 @@ static void track_parameter_loads(Wave *wave, const DecodedInstr *step)
         check_parameter_load(wave, step);
     if (step->queue > QUEUE_LDS)
         return;
-    add_set(&wave->hazards.used_by_memory, &step->uses);
-    for (size_t word = 0; word < COUNT_OF(step->uses.vgprs); word++) {
-        FOR_LANES (bit, step->uses.vgprs[word]) {
-            wave->memory_users[64 * word + bit].queue = step->queue;
-            wave->memory_users[64 * word + bit].ticket = wave->waits.issued[step->queue] + 1;
-        }
+    RegisterSet used = registers_used(step);
+    add_set(&wave->hazards.used_by_memory, &used);
+    for (size_t word = 0; word < COUNT_OF(used.vgprs); word++) {
+        FOR_LANES (bit, used.vgprs[word])
+            wave->memory_users[64 * word + bit] =
+                (MemoryUser){wave->waits.issued[step->queue] + 1, step->queue};
     }
 }
 
@@ -518,4 +518,5 @@ void amdsim_plan_hazards(const Decoder *decoder, DecodedInstr *step, const Decod
     if (errata & (LdsDirectVALUHazard | LdsDirectVMEMHazard) && decoder->config->stage == HW_STAGE_PS &&
         (step->depctr || step->is_vector))
         step->checks |= CHECK_PARAMETER_LOADS;
+    step->needs |= step->checks ? NEEDS_HAZARDS : 0;
 }

@@ -47,7 +47,7 @@ static uint32_t next_address(ImageAccess *access, bool is_half)
     unsigned code = address_register(access->instr, half / 2);
     if (code - AMD_VGPR >= MIN(wave->machine->config->vgprs, VECTOR_REGISTERS))
         amdsim_fault(wave, FAULT_CODE, "an address is beyond the declared VGPRs");
-    if (bitset_has(wave->waits.busy.vgprs, code - AMD_VGPR))
+    if (!bitset_has(wave->step->read_set.vgprs, code - AMD_VGPR))
         amdsim_check_read(wave, code);
     Word word = get_vgpr(wave, code, access->lane);
     uint32_t mask = is_half ? UINT16_MAX : UINT32_MAX;

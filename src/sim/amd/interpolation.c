@@ -30,7 +30,7 @@ ALWAYS_INLINE uint64_t fetch_term(const Wave *wave, const Term *term, bool negat
         undefined = lanes_with(&shadow, (uint32_t)UINT16_MAX << first);
     }
     if (term->is_half)
-        amdsim_loops[DO_FROM_HALF](out, out, out, out, &(AluMode){0}, true);
+        amdsim_widen_halves(out, out, 0, &(AluMode){0});
     EACH_LANE(lane, LANES)
     out->lanes[lane] ^= (uint32_t)negates << 31;
     return term->lane == OWN_LANE ? undefined : whole_quads(undefined & UINT64_MAX / 15 << term->lane);
@@ -57,7 +57,7 @@ LANE_LOOPS static void interpolate(Wave *wave, const Term terms[3])
         amdsim_loops[DO_CLAMP](&result, &result, &result, &result, &mode, true);
     uint32_t bits = UINT32_MAX;
     if (gives_half) {
-        amdsim_loops[DO_TO_HALF](&result, &result, &result, &result, &mode, true);
+        amdsim_narrow_to_halves(&result, &mode);
         EACH_LANE(lane, LANES)
         result.lanes[lane] |= result.lanes[lane] << 16;
         bits = (uint32_t)UINT16_MAX << (instr->opsel & AMD_OPSEL_DST ? 16 : 0);

@@ -9,19 +9,6 @@ struct LdsStore {
     uint16_t addresses[LANES];
 };
 
-/* A full counter's, each in two halves. */
-enum { LDS_STORES = 2 * QUEUE_DEPTH };
-
-void amdsim_new_lds(Machine *machine, Arena *arena)
-{
-    const WaveConfig *config = machine->config;
-    bool is_shared = config->lds_bytes && config->wave_count > 1;
-    machine->lds = (PrivateMemory){arena_raw(arena, config->lds_bytes), arena_raw(arena, config->lds_bytes)};
-    machine->unwaited_writers = arena_raw(arena, config->lds_bytes / 4);
-    for (uint32_t i = 0; i < config->wave_count; i++)
-        machine->waves[i].lds_stores = is_shared ? RAW_ARRAY(arena, LdsStore, LDS_STORES) : NULL;
-}
-
 static uint64_t stores_done(const Wave *wave)
 {
     return MAX(wave->waits.done[QUEUE_LDS], wave->waits.lds_sent);
@@ -29,12 +16,16 @@ static uint64_t stores_done(const Wave *wave)
 
 ALWAYS_INLINE void note_store(Wave *wave, const Row *addresses)
 {
-    if (!wave->lds_stores)
+    if (wave->machine->config->wave_count == 1)
         return;
-    if (wave->lds_store_count &&
-        wave->lds_stores[(wave->lds_store_count - 1) % LDS_STORES].ticket <= stores_done(wave))
-        wave->lds_store_count = 0;
-    LdsStore *store = &wave->lds_stores[wave->lds_store_count++ % LDS_STORES];
+    LdsStore *stores = wave->lds_stores.items;
+    uint32_t done = 0;
+    while (done < wave->lds_stores.count && stores[done].ticket <= stores_done(wave))
+        done++;
+    wave->lds_stores.count -= done;
+    if (done && wave->lds_stores.count)
+        memmove(stores, stores + done, wave->lds_stores.count * sizeof(LdsStore));
+    LdsStore *store = PUSH_ZEROED(&wave->machine->device->context->scratch, wave->lds_stores);
     store->step = wave->step;
     store->ticket = wave->waits.issued[QUEUE_LDS] + 1;
     store->lanes = wave->exec;
@@ -63,12 +54,9 @@ void amdsim_lds_at_barrier(Machine *machine)
     machine->has_unwaited_writers = false;
     FOR_LANES (index, machine->at_barrier) {
         Wave *wave = &machine->waves[index];
-        for (uint32_t back = 1; back <= MIN(wave->lds_store_count, LDS_STORES); back++) {
-            const LdsStore *store = &wave->lds_stores[(wave->lds_store_count - back) % LDS_STORES];
-            if (store->ticket <= stores_done(wave))
-                break;
-            mark_unwaited(wave, store);
-        }
+        for (uint32_t i = 0; i < wave->lds_stores.count; i++)
+            if (wave->lds_stores.items[i].ticket > stores_done(wave))
+                mark_unwaited(wave, &wave->lds_stores.items[i]);
     }
 }
 
@@ -100,7 +88,8 @@ static void store(const Wave *wave, uint32_t address, unsigned size, Word word)
     if ((uint64_t)address + size > lds_limit(wave))
         amdsim_fault(wave, FAULT_BOUNDS, "address %u is beyond the declared LDS", address);
     put_private(wave->machine->lds, address, size, word);
-    wave->machine->unwaited_writers[address / 4] = 0;
+    if (wave->machine->has_unwaited_writers)
+        wave->machine->unwaited_writers[address / 4] = 0;
 }
 
 static void run_lds_atomic(Wave *wave, unsigned lane, uint32_t address, unsigned dwords)
@@ -172,7 +161,7 @@ ALWAYS_INLINE bool access_rows(Wave *wave, const Row *addresses)
     uint32_t nearest = MIN(access->part_offsets[0], access->part_offsets[1]);
     uint32_t apart = MAX(access->part_offsets[0], access->part_offsets[1]) - nearest;
     Offsets offsets;
-    find_offsets(&offsets, addresses, nearest, wave->exec);
+    find_offsets(&offsets, addresses, nearest, wave->exec, access->registers * access->bytes);
     uint64_t end = (uint64_t)offsets.least + offsets.span + apart + access->registers * access->bytes;
     if (end > lds_limit(wave) || (offsets.all_bits | apart) & (access->alignment - 1u))
         return false;

@@ -16,26 +16,36 @@ static Row *new_rows(Arena *arena, size_t count)
     return (Row *)(bytes + (0 - (uintptr_t)bytes) % alignof(Row));
 }
 
-static void new_wave(Machine *machine, Arena *arena, uint32_t index)
+/* A page of the host's memory is slow the first time that it is touched. So what every wave uses lies
+ * together, apart from what few do. */
+static void new_waves(Machine *machine, Arena *arena)
 {
     const WaveConfig *config = machine->config;
-    uint32_t vgprs = vgpr_count(config);
-    Wave *wave = &machine->waves[index];
-    wave->machine = machine;
-    wave->chip = machine->code->chip;
-    wave->index = index;
-    wave->size = config->wave_size;
-    wave->all_lanes = low_mask(config->wave_size);
-    wave->step = NULL;
-    wave->vgprs = new_rows(arena, vgprs + 1);
-    wave->shadows = new_rows(arena, vgprs);
-    wave->pending = RAW_ARRAY(arena, PendingAccess, MAX_PENDING);
-    wave->timing =
-        machine->device->counts_cycles || machine->code->reads_clock ? RAW_ARRAY(arena, Timing, 1) : NULL;
-    wave->memory_users =
-        arena_raw(arena, config->stage == HW_STAGE_PS ? vgprs * sizeof(*wave->memory_users) : 0);
-    fill_row(&wave->vgprs[vgprs], 0);
-    wave->undefined[vgprs] = 0;
+    size_t count = config->wave_count, vgprs = vgpr_count(config), rows = vgprs + EXTRA_ROWS;
+    bool is_timed = machine->device->counts_cycles || machine->code->reads_clock;
+    Wave *waves = machine->waves = RAW_ARRAY(arena, Wave, count);
+    uint64_t *undefined = NEW_ARRAY(arena, uint64_t, count * rows);
+    Row *values = new_rows(arena, count * (rows + vgprs)), *shadows = values + count * rows;
+    for (uint32_t i = 0; i < count; i++) {
+        memset(&waves[i], 0, offsetof(Wave, next));
+        waves[i].machine = machine;
+        waves[i].chip = machine->code->chip;
+        waves[i].index = i;
+        waves[i].size = config->wave_size;
+        waves[i].all_lanes = low_mask(config->wave_size);
+        waves[i].vgprs = values + i * rows;
+        waves[i].undefined = undefined + i * rows;
+        waves[i].shadows = shadows + i * vgprs;
+        waves[i].timing = is_timed ? RAW_ARRAY(arena, Timing, 1) : NULL;
+        waves[i].memory_users = config->stage == HW_STAGE_PS ? RAW_ARRAY(arena, MemoryUser, vgprs) : NULL;
+        fill_row(&waves[i].vgprs[vgprs + ZERO_ROW], 0);
+    }
+}
+
+static PrivateMemory new_private_memory(Arena *arena, size_t size)
+{
+    uint8_t *bytes = arena_raw(arena, size);
+    return (PrivateMemory){bytes, arena_raw(arena, size)};
 }
 
 static void *new_machine(void *state, Core *core)
@@ -50,14 +60,12 @@ static void *new_machine(void *state, Core *core)
     machine->code = stage->code;
     machine->config = config;
     machine->launcher = stage->launcher;
-    machine->waves = RAW_ARRAY(arena, Wave, config->wave_count);
-    for (uint32_t i = 0; i < config->wave_count; i++)
-        new_wave(machine, arena, i);
-    size_t scratch_bytes = config->scratch_per_wave * config->wave_count;
-    machine->scratch = (PrivateMemory){arena_raw(arena, scratch_bytes), arena_raw(arena, scratch_bytes)};
-    machine->ring = arena_raw(arena, config->ring_bytes);
     machine->buffers = amdsim_new_decoded_buffers(arena);
-    amdsim_new_lds(machine, arena);
+    new_waves(machine, arena);
+    machine->lds = new_private_memory(arena, config->lds_bytes);
+    machine->unwaited_writers = arena_raw(arena, config->lds_bytes / 4);
+    machine->scratch = new_private_memory(arena, config->scratch_per_wave * config->wave_count);
+    machine->ring = arena_raw(arena, config->ring_bytes);
     return machine;
 }
 
@@ -66,8 +74,10 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
     Machine *machine = wave->machine;
     const WaveConfig *config = machine->config;
     memset(&wave->step, 0, offsetof(Wave, sgprs) - offsetof(Wave, step));
-    memset(wave->sgprs, 0xff,
-           offsetof(Wave, undefined) - offsetof(Wave, sgprs) + vgpr_count(config) * sizeof(uint64_t));
+    memset(wave->sgprs, 0xff, sizeof(wave->sgprs));
+    memset(wave->flat_scratch, 0xff, sizeof(wave->flat_scratch));
+    memset(wave->undefined, 0xff, vgpr_count(config) * sizeof(uint64_t));
+    wave->pending.count = wave->lds_stores.count = 0;
     wave->next = machine->code->entry;
     wave->mode = config->float_mode;
     wave->sgprs[AMD_NULL] = wave->sgprs[SLOT_ZERO] = defined(0);

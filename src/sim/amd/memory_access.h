@@ -9,27 +9,54 @@
 
 /* Where some lanes' bytes lie, from some base. */
 typedef struct Offsets {
-    Row row; /* counted from `least`; 0 in the other lanes */
+    Row row; /* unless it is a run: counted from `least`, and in the other lanes as in the first */
     uint64_t lanes;
+    bool is_run;          /* the lanes are neighbours, and each one's bytes follow those of the last */
     uint32_t least, span; /* the greatest is least + span */
-    uint32_t all_bits;    /* of the offsets as they came, ORed together */
+    uint32_t all_bits;    /* has each low bit that some offset has */
 } Offsets;
 
-/* There is at least one lane. */
-ALWAYS_INLINE void find_offsets(Offsets *offsets, const Row *row, uint32_t added, uint64_t lanes)
+ALWAYS_INLINE bool is_run(const Row *row, uint64_t lanes, uint32_t size)
 {
-    uint32_t first = row->lanes[lowest_bit(lanes)], least = UINT32_MAX, most = 0, all_bits = 0;
-    Row active;
-    spread_mask(&active, lanes, UINT32_MAX);
+    unsigned first = lowest_bit(lanes), last = highest_bit(lanes);
+    uint32_t start = row->lanes[first] - first * size, any = 0;
+    if (row->lanes[last] != start + last * size || (lanes + (lanes & -lanes)) & lanes)
+        return false;
+    Row errors;
+    for (uint32_t lane = 0, expected = start; lane < LANES; lane++, expected += size)
+        any |= errors.lanes[lane] = row->lanes[lane] ^ expected;
+    return !any || (~lanes && !(lanes_with(&errors, UINT32_MAX) & lanes));
+}
+
+/* There is at least one lane, and each takes `size` bytes. */
+ALWAYS_INLINE void find_offsets(Offsets *offsets, const Row *row, uint32_t added, uint64_t lanes,
+                                uint32_t size)
+{
+    uint32_t first = row->lanes[lowest_bit(lanes)], last = row->lanes[highest_bit(lanes)];
+    offsets->lanes = lanes;
+    if (first + added <= last + added && is_run(row, lanes, size)) {
+        offsets->is_run = true;
+        offsets->least = first + added;
+        offsets->span = last - first;
+        offsets->all_bits = offsets->least | (offsets->span ? size : 0);
+        return;
+    }
+    Row filled;
+    if (~lanes) {
+        fill_row(&filled, first);
+        merge_row(&filled, row, lanes, UINT32_MAX);
+        row = &filled;
+    }
+    uint32_t least = UINT32_MAX, most = 0, all_bits = 0;
     for (size_t lane = 0; lane < LANES; lane++) {
-        uint32_t offset = (first ^ ((first ^ row->lanes[lane]) & active.lanes[lane])) + added;
+        uint32_t offset = row->lanes[lane] + added;
         least = MIN(least, offset);
         most = MAX(most, offset);
         all_bits |= offset;
     }
     EACH_LANE(lane, LANES)
-    offsets->row.lanes[lane] = (row->lanes[lane] + added - least) & active.lanes[lane];
-    offsets->lanes = lanes;
+    offsets->row.lanes[lane] = row->lanes[lane] + (added - least);
+    offsets->is_run = false;
     offsets->least = least;
     offsets->span = most - least;
     offsets->all_bits = all_bits;

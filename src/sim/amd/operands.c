@@ -37,7 +37,6 @@ static void add_range(Decoder *decoder, DecodedInstr *step, bool writes, Registe
     if (decoder->refusal)
         return;
     RegisterSet set = set_of(range);
-    add_set(&step->uses, &set);
     add_set(writes ? &step->write_set : &step->read_set, &set);
     if (writes)
         step->writes[step->write_count++] = range;
@@ -96,7 +95,9 @@ void amdsim_list_registers(Decoder *decoder, DecodedInstr *step)
         add_range(decoder, step, true, (RegisterRange){AMD_EXEC, mask, false});
     if (step->info->format == AMD_FORMAT_SCRATCH && decoder->chip->sgpr_file)
         add_range(decoder, step, false, (RegisterRange){AMD_FLAT_SCRATCH, 2, false});
-    step->has_scalars = has_any_scalar(step->uses.scalars);
+    RegisterSet used = registers_used(step);
+    step->uses = filter_of(&used);
+    step->has_scalars = has_any_scalar(used.scalars);
     step->writes_exec = scalars_meet(step->write_set.scalars, exec_set);
 }
 

@@ -74,12 +74,12 @@ ALWAYS_INLINE Unsigned greatest(Unsigned a, Unsigned b, AluMode mode)
     return is_less(a, b, mode) ? b : a;
 }
 
-ALWAYS_INLINE Unsigned holds(AluMode mode, bool less, bool equal, bool greater)
+/* Whether the condition has the outcome: one of the three, or failing those `otherwise`. */
+ALWAYS_INLINE Unsigned holds(AluMode mode, bool less, bool equal, bool greater, unsigned otherwise)
 {
-    Unsigned condition = mode.condition, result = condition / AMD_UNORDERED & 1;
-    result = less ? condition / AMD_LESS & 1 : result;
-    result = equal ? condition / AMD_EQUAL & 1 : result;
-    return greater ? condition / AMD_GREATER & 1 : result;
+    uint32_t result = !!(mode.condition & otherwise), changes = mode.condition ^ ones_if(result);
+    return result ^ (ones_if(less) & changes / AMD_LESS & 1) ^ (ones_if(equal) & changes / AMD_EQUAL & 1) ^
+           (ones_if(greater) & changes / AMD_GREATER & 1);
 }
 
 ALWAYS_INLINE Unsigned high_product(Unsigned a, Unsigned b, AluMode mode)
@@ -236,6 +236,7 @@ ALWAYS_INLINE float from_half(uint32_t half)
     int32_t magnitude = (int32_t)(half & (HALF_SIGN - 1));
     uint32_t bits = f32_to_bits(f32_from_bits((uint32_t)magnitude << HALF_LACKS_BITS) * 0x1p112f);
     bits |= SINGLE_INFINITY & ones_if(magnitude >= HALF_INFINITY);
+    bits |= HALF_QUIET << HALF_LACKS_BITS & ones_if(magnitude > HALF_INFINITY);
     return f32_from_bits(bits | (half & HALF_SIGN) << 16);
 }
 

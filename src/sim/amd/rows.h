@@ -64,6 +64,17 @@ ALWAYS_INLINE uint64_t lanes_with(const Row *row, uint32_t bits)
     return low | (uint64_t)high << HALF_LANES;
 }
 
+/* The same for a row of zeros and ones. */
+ALWAYS_INLINE uint64_t lanes_of(const Row *row)
+{
+    uint32_t low = 0, high = 0;
+    for (uint32_t lane = 0; lane < HALF_LANES; lane++) {
+        low |= row->lanes[lane] << lane;
+        high |= row->lanes[HALF_LANES + lane] << lane;
+    }
+    return low | (uint64_t)high << HALF_LANES;
+}
+
 /* Replaces `bits` of the lanes of `mask`. */
 ALWAYS_INLINE void merge_row(Row *to, const Row *from, uint64_t mask, uint32_t bits)
 {

@@ -6,14 +6,17 @@ static unsigned type_bits(AmdType type)
     return type == AMD_TYPE_S64 ? 64 : 32;
 }
 
-ALWAYS_INLINE Bits read_extended(const Wave *wave, const ScalarAlu *alu, unsigned index)
+/* A narrow instruction has one operation, on and to 32 bits. */
+ALWAYS_INLINE Bits read_extended(const Wave *wave, const ScalarAlu *alu, unsigned index, bool is_narrow)
 {
-    Bits bits = read_source(wave, &alu->sources[index]);
+    const ScalarSource *source = &alu->sources[index];
+    Word low = wave->sgprs[source->low];
+    Bits bits = is_narrow ? (Bits){low.value | source->constant, low.undefined} : read_source(wave, source);
     unsigned filled = alu->extension[index];
     return (Bits){(uint64_t)((int64_t)(bits.value << filled) >> filled), bits.undefined};
 }
 
-static Bits undefined_result(const Wave *wave, const ScalarAlu *alu)
+static __attribute__((noinline)) Bits undefined_result(const Wave *wave, const ScalarAlu *alu)
 {
     Bits src[3];
     for (unsigned i = 0; i < 3; i++)
@@ -22,21 +25,22 @@ static Bits undefined_result(const Wave *wave, const ScalarAlu *alu)
 }
 
 /* The result is not yet cut to the destination's width. */
-ALWAYS_INLINE Bits compute(const Wave *wave, const ScalarAlu *alu)
+ALWAYS_INLINE Bits compute(const Wave *wave, const ScalarAlu *alu, bool is_narrow)
 {
-    Bits a = read_extended(wave, alu, 0), b = read_extended(wave, alu, 1);
+    Bits a = read_extended(wave, alu, 0, is_narrow), b = read_extended(wave, alu, 1, is_narrow);
     Word c = wave->sgprs[alu->sources[2].low];
     if (a.undefined | b.undefined | c.undefined)
         return undefined_result(wave, alu);
     uint64_t third = c.value | alu->sources[2].constant;
     uint64_t value = alu->first(&alu->mode, 0, a.value, b.value, third);
-    return (Bits){alu->second ? alu->second(&alu->mode, 0, value, third, 0) : value, 0};
+    return (Bits){!is_narrow && alu->second ? alu->second(&alu->mode, 0, value, third, 0) : value, 0};
 }
 
-ALWAYS_INLINE void write_result(Wave *wave, const ScalarAlu *alu, Bits result)
+ALWAYS_INLINE void write_result(Wave *wave, const ScalarAlu *alu, Bits result, bool is_narrow)
 {
     wave->sgprs[alu->dst_low] = word_of(result, 0);
-    wave->sgprs[alu->dst_high] = word_of(result, 1);
+    if (!is_narrow)
+        wave->sgprs[alu->dst_high] = word_of(result, 1);
 }
 
 ALWAYS_INLINE Word result_is_nonzero(const ScalarAlu *alu, Bits result)
@@ -44,29 +48,33 @@ ALWAYS_INLINE Word result_is_nonzero(const ScalarAlu *alu, Bits result)
     return is_nonzero((Bits){result.value & alu->result_mask, result.undefined & alu->result_mask});
 }
 
-LANE_LOOPS static void execute_without_scc(Wave *wave)
+ALWAYS_INLINE Word condition_code(const Wave *wave, const ScalarAlu *alu, Bits result)
 {
-    const ScalarAlu *alu = &wave->step->scalar;
-    write_result(wave, alu, compute(wave, alu));
+    unsigned flags = alu->semantics.flags;
+    bool undefined = result.undefined;
+    if (!(flags & (SCC_CARRY | SCC_OVERFLOW | SCC_FIRST_WINS)))
+        return result_is_nonzero(alu, result);
+    if (flags & SCC_CARRY)
+        return (Word){result.value >> 32 != 0, undefined};
+    if (flags & SCC_OVERFLOW)
+        return (Word){result.value != (uint64_t)sign_extend(result.value, 32), undefined};
+    return (Word){result.value != read_extended(wave, alu, 1, true).value, undefined};
 }
 
-LANE_LOOPS static void execute_with_scc(Wave *wave)
-{
-    const ScalarAlu *alu = &wave->step->scalar;
-    Bits result = compute(wave, alu);
-    unsigned flags = alu->semantics.flags;
-    Word scc = {0, result.undefined != 0};
-    if (flags & SCC_CARRY)
-        scc.value = result.value >> 32 != 0;
-    else if (flags & SCC_OVERFLOW)
-        scc.value = result.value != (uint64_t)sign_extend(result.value, 32);
-    else if (flags & SCC_FIRST_WINS)
-        scc.value = result.value != read_extended(wave, alu, 1).value;
-    else
-        scc = result_is_nonzero(alu, result);
-    wave->sgprs[SLOT_SCC] = scc;
-    write_result(wave, alu, result);
-}
+#define SCALAR_HANDLER(name, is_narrow, writes_scc)                                                          \
+    LANE_LOOPS static void name(Wave *wave)                                                                  \
+    {                                                                                                        \
+        const ScalarAlu *alu = &wave->step->scalar;                                                          \
+        Bits result = compute(wave, alu, is_narrow);                                                         \
+        if (writes_scc)                                                                                      \
+            wave->sgprs[SLOT_SCC] = condition_code(wave, alu, result);                                       \
+        write_result(wave, alu, result, is_narrow);                                                          \
+    }
+
+SCALAR_HANDLER(execute_narrow, true, false)
+SCALAR_HANDLER(execute_narrow_with_scc, true, true)
+SCALAR_HANDLER(execute_any, false, false)
+SCALAR_HANDLER(execute_any_with_scc, false, true)
 
 static void execute_on_exec(Wave *wave)
 {
@@ -74,9 +82,9 @@ static void execute_on_exec(Wave *wave)
     const ScalarAlu *alu = &step->scalar;
     bool saves = step->instr.op != AMD_S_ANDN2_WREXEC_B32 && step->instr.op != AMD_S_ANDN2_WREXEC_B64;
     Bits exec = read_source(wave, &alu->sources[!(alu->semantics.flags & IS_REVERSED)]);
-    Bits result = compute(wave, alu);
+    Bits result = compute(wave, alu, false);
     wave->sgprs[SLOT_SCC] = result_is_nonzero(alu, result);
-    write_result(wave, alu, saves ? exec : result);
+    write_result(wave, alu, saves ? exec : result, false);
     amdsim_write_scalar(wave, AMD_EXEC, step->info->dst[0], result);
 }
 
@@ -151,5 +159,7 @@ Handler *amdsim_decode_scalar(Decoder *decoder, DecodedInstr *step)
     decode_sources(alu, step);
     if (info->flags & AMD_WRITES_EXEC)
         return execute_on_exec;
-    return info->flags & AMD_WRITES_SCC ? execute_with_scc : execute_without_scc;
+    if (alu->mode.bits == 32 && !alu->second)
+        return info->flags & AMD_WRITES_SCC ? execute_narrow_with_scc : execute_narrow;
+    return info->flags & AMD_WRITES_SCC ? execute_any_with_scc : execute_any;
 }

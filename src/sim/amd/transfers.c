@@ -49,48 +49,102 @@ static uint32_t loaded_sign(const AmdOpInfo *info)
         break;                                                                                               \
     }
 
-/* Where `undefined` is not NULL, it also ORs the shadows of the same bytes into `seen`. */
+/* From bytes that lie lane after lane, `stride` apart. */
+ALWAYS_INLINE void unpack(Row *restrict rows, size_t first, size_t lanes, const uint8_t *bytes, size_t stride,
+                          size_t size)
+{
+    EACH_LANE(lane, lanes)
+    {
+        uint16_t half;
+        if (size == 1)
+            rows->lanes[first + lane] = bytes[lane];
+        if (size == 2)
+            rows->lanes[first + lane] = *(uint16_t *)memcpy(&half, bytes + 2 * lane, 2);
+        for (size_t i = 0; i < size / 4; i++)
+            memcpy(&rows[i].lanes[first + lane], bytes + lane * stride + 4 * i, 4);
+    }
+}
+
+/* Where `undefined` is not NULL, these OR the shadows of the same bytes into `seen`. */
+ALWAYS_INLINE void gather_run(Row *restrict rows, const uint8_t *bytes, const uint8_t *undefined,
+                              const Offsets *offsets, uint64_t *seen, size_t size)
+{
+    static const uint8_t zeros[MOST_REGISTERS * sizeof(Row)];
+    uint8_t room[sizeof(zeros)];
+    if (undefined)
+        *seen |= memcmp(undefined, zeros, offsets->span + size) != 0;
+    if (~offsets->lanes) {
+        memcpy(room + lowest_bit(offsets->lanes) * size, bytes, offsets->span + size);
+        bytes = room;
+    }
+    unpack(rows, 0, LANES, bytes, size, size);
+}
+
+ALWAYS_INLINE uint64_t shadow_bits(const uint8_t *undefined, size_t size)
+{
+    uint64_t words[2] = {0};
+    memcpy(words, undefined, size);
+    return words[0] | words[1];
+}
+
+ALWAYS_INLINE void gather_one(Row *restrict rows, const uint8_t *bytes, const uint8_t *undefined,
+                              uint64_t *seen, size_t size)
+{
+    for (size_t at = 0; at < size; at += 4)
+        fill_row(&rows[at / 4], get_bytes(bytes + at, MIN(size, 4)));
+    if (undefined)
+        *seen |= shadow_bits(undefined, size);
+}
+
 ALWAYS_INLINE void gather_half(Row *restrict rows, size_t first, const uint8_t *bytes,
                                const uint8_t *undefined, const Row *offsets, uint64_t *seen, size_t size)
 {
-    const size_t count = divide_up(size, 4), stride = count == 3 ? 4 : count;
-    uint32_t packed[HALF_LANES * MOST_REGISTERS];
+    const size_t stride = size == 12 ? 16 : size;
+    uint8_t packed[HALF_LANES * MOST_REGISTERS * 4];
     uint64_t any = 0;
 #pragma GCC unroll 8
     for (size_t lane = 0; lane < HALF_LANES; lane++) {
         size_t offset = offsets->lanes[first + lane];
-        uint32_t narrow = 0;
-        memcpy(count == 1 ? &narrow : &packed[lane * stride], bytes + offset, size);
-        if (count == 1)
-            rows->lanes[first + lane] = narrow;
-        for (size_t at = 0; undefined && at < size; at += sizeof(any)) {
-            uint64_t shadow = 0;
-            memcpy(&shadow, undefined + offset + at, MIN(size - at, sizeof(any)));
-            any |= shadow;
-        }
+        if (size <= 4)
+            rows->lanes[first + lane] = get_bytes(bytes + offset, size);
+        else
+            memcpy(packed + lane * stride, bytes + offset, size);
+        for (size_t at = 0; undefined && at < size; at += sizeof(any))
+            any |= shadow_bits(undefined + offset + at, MIN(size - at, sizeof(any)));
     }
     *seen |= any;
-    if (count == 1)
-        return;
-    EACH_LANE(lane, HALF_LANES)
-    for (size_t i = 0; i < count; i++)
-        rows[i].lanes[first + lane] = packed[lane * stride + i];
+    if (size > 4)
+        unpack(rows, first, HALF_LANES, packed, stride, size);
 }
 
-/* Returns whether any bit may be undefined. Lanes that are off get what the lowest offset has, or nothing. */
+ALWAYS_INLINE void gather_sized(Row *rows, const uint8_t *bytes, const uint8_t *undefined,
+                                const Offsets *offsets, uint64_t *seen, size_t size)
+{
+    if (!offsets->span) {
+        gather_one(rows, bytes, undefined, seen, size);
+        return;
+    }
+    if (offsets->is_run) {
+        gather_run(rows, bytes, undefined, offsets, seen, size);
+        return;
+    }
+#pragma GCC unroll 1
+    for (size_t first = 0; first < LANES; first += HALF_LANES) {
+        if (!(offsets->lanes >> first & LOW_LANES))
+            continue;
+        if (undefined)
+            gather_half(rows, first, bytes, undefined, &offsets->row, seen, size);
+        else
+            gather_half(rows, first, bytes, NULL, &offsets->row, seen, size);
+    }
+}
+
+/* Returns whether any bit is undefined. The lanes that are off get anything. */
 LANE_LOOPS static bool gather(Row *rows, const uint8_t *bytes, const uint8_t *undefined,
                               const Offsets *offsets, unsigned size)
 {
     uint64_t seen = 0;
-    for (size_t first = 0; first < LANES; first += HALF_LANES) {
-        if (!(offsets->lanes >> first & LOW_LANES))
-            continue;
-        if (undefined) {
-            BY_SIZE(size, gather_half, rows, first, bytes, undefined, &offsets->row, &seen)
-        } else {
-            BY_SIZE(size, gather_half, rows, first, bytes, NULL, &offsets->row, &seen)
-        }
-    }
+    BY_SIZE(size, gather_sized, rows, bytes, undefined, offsets, &seen)
     return seen;
 }
 
@@ -176,7 +230,16 @@ LANE_LOOPS void amdsim_store_rows(const Wave *wave, unsigned code, unsigned coun
             amdsim_read_shadow(wave, code + i, &rows[i]);
         pack_rows(wave->step, rows, count, shadows);
     }
-    BY_SIZE(count * wave->step->memory.bytes, scatter, memory, values, undefined ? shadows : NULL, offsets)
+    unsigned size = count * wave->step->memory.bytes, skipped = lowest_bit(offsets->lanes) * size;
+    if (offsets->is_run) {
+        memcpy(memory.bytes, values + skipped, offsets->span + size);
+        if (undefined)
+            memcpy(memory.undefined, shadows + skipped, offsets->span + size);
+        else
+            memset(memory.undefined, 0, offsets->span + size);
+        return;
+    }
+    BY_SIZE(size, scatter, memory, values, undefined ? shadows : NULL, offsets)
 }
 
 static void merge_vgpr(Wave *wave, unsigned code, unsigned lane, Word word, uint32_t bits)

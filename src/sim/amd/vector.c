@@ -168,7 +168,7 @@ ALWAYS_INLINE void finish_float(const VectorAlu *alu, const AluMode *mode, Row *
     if (alu->clamps)
         apply(DO_CLAMP, row, mode, both_halves);
     if (alu->dst_bits == 16)
-        apply(DO_TO_HALF, row, mode, both_halves);
+        amdsim_narrow_to_halves(row, mode);
 }
 
 ALWAYS_INLINE void run_loops(const VectorAlu *alu, const AluMode *mode, Row *out, const Row *const src[3],
@@ -192,7 +192,7 @@ ALWAYS_INLINE void compute_narrow(const Wave *wave, const VectorAlu *alu, const 
         src[i] = fetch(wave, alu, &alu->sources[i], 0, VALUES, result, &room[i]);
         if (!alu->sources[i].is_half)
             continue;
-        amdsim_loops[DO_FROM_HALF](&room[i], src[i], src[i], src[i], mode, both_halves);
+        amdsim_widen_halves(&room[i], src[i], alu->sources[i].is_modified ? 0 : alu->sources[i].first, mode);
         src[i] = &room[i];
     }
     run_loops(alu, mode, result->values, src, both_halves);
@@ -321,7 +321,7 @@ ALWAYS_INLINE void write_mask(Wave *wave, unsigned code, Bits mask, uint64_t wri
 ALWAYS_INLINE void write_comparison(Wave *wave, const VectorAlu *alu, Bits mask, uint64_t written)
 {
     write_mask(wave, alu->dst, mask, written);
-    if (wave->step->writes_exec && wave->step->info->flags & AMD_WRITES_EXEC)
+    if (wave->step->writes_exec && alu->dst != AMD_EXEC && wave->step->info->flags & AMD_WRITES_EXEC)
         write_mask(wave, AMD_EXEC, mask, written);
 }
 
@@ -419,43 +419,54 @@ LANE_LOOPS void amdsim_execute_packed(Wave *wave)
     write_result(wave, &wave->step->vector, &low);
 }
 
-/* Returns false unless the sources are defined and MODE is the launch's. */
-ALWAYS_INLINE bool fetch_plain(const Wave *wave, const VectorAlu *alu, const Row *src[3], Row room[3])
+/* Spreads the scalar sources. Returns false unless all sources are defined and MODE is the launch's. */
+ALWAYS_INLINE bool fetch_plain(const Wave *wave, const VectorAlu *alu)
 {
-    uint64_t unusual = wave->other_mode;
-    for (unsigned i = 0; i < 3; i++) {
-        unsigned code = alu->codes[i];
-        if (code >= AMD_VGPR) {
-            src[i] = vgpr_row(wave, code);
-            unusual |= undefined_lanes(wave, code);
+    const uint64_t *undefined = wave->undefined;
+    uint64_t unusual =
+        wave->other_mode | undefined[alu->rows[0]] | undefined[alu->rows[1]] | undefined[alu->rows[2]];
+#pragma GCC unroll 1
+    for (const SpreadScalar *scalar = alu->scalars; scalar < alu->scalars + alu->scalar_count; scalar++) {
+        Word low = wave->sgprs[scalar->low];
+        if (scalar->high == SLOT_UNUSED) {
+            unusual |= low.undefined ? UINT64_MAX : 0;
+            fill_row(&wave->vgprs[scalar->row], low.value | scalar->constant);
         } else {
-            src[i] = &room[i];
-            fill_row(&room[i], wave->sgprs[code].value | alu->constants[i]);
-            unusual |= wave->sgprs[code].undefined ? UINT64_MAX : 0;
+            Bits mask = pair_bits(low, wave->sgprs[scalar->high]);
+            unusual |= mask.undefined;
+            spread_mask(&wave->vgprs[scalar->row], mask.value, 1);
         }
     }
     return !(unusual & wave->exec);
 }
 
+LANE_LOOPS static void finish_plain(Wave *wave, const VectorAlu *alu)
+{
+    unsigned index = alu->dst - AMD_VGPR;
+    uint64_t exec = wave->exec;
+    Row *rows = wave->vgprs, result;
+    const Row *src[] = {&rows[alu->rows[0]], &rows[alu->rows[1]], &rows[alu->rows[2]]};
+    /* Lanes that are off and undefined have nothing to lose. */
+    uint64_t kept =
+        wave->all_lanes & ~exec & (bitset_has(wave->shadowed, index) ? UINT64_MAX : ~wave->undefined[index]);
+    wave->undefined[index] &= ~exec;
+    run_loops(alu, &alu->mode, kept ? &result : &rows[index], src, exec >> HALF_LANES);
+    if (kept)
+        merge_row(&rows[index], &result, exec, UINT32_MAX);
+}
+
 ALWAYS_INLINE void execute_plain(Wave *wave, const VectorAlu *alu)
 {
-    Row room[3], result, *dst = vgpr_row(wave, alu->dst);
-    const Row *src[3];
-    uint64_t exec = wave->exec;
-    if (!fetch_plain(wave, alu, src, room)) {
+    Row *rows = wave->vgprs;
+    if (!fetch_plain(wave, alu)) {
         execute_part(wave, alu);
-        return;
+    } else if (wave->exec != wave->all_lanes || alu->second) {
+        finish_plain(wave, alu);
+    } else {
+        wave->undefined[alu->dst - AMD_VGPR] = 0;
+        alu->first(vgpr_row(wave, alu->dst), &rows[alu->rows[0]], &rows[alu->rows[1]], &rows[alu->rows[2]],
+                   &alu->mode, wave->exec >> HALF_LANES);
     }
-    /* Lanes that are off and undefined have nothing to lose. */
-    uint64_t *undefined = &wave->undefined[alu->dst - AMD_VGPR];
-    uint64_t expendable = bitset_has(wave->shadowed, alu->dst - AMD_VGPR) ? exec : exec | *undefined;
-    *undefined &= ~exec;
-    if (!(wave->all_lanes & ~expendable)) {
-        run_loops(alu, &alu->mode, dst, src, exec >> HALF_LANES);
-        return;
-    }
-    run_loops(alu, &alu->mode, &result, src, exec >> HALF_LANES);
-    merge_row(dst, &result, exec, UINT32_MAX);
 }
 
 LANE_LOOPS void amdsim_execute_plain(Wave *wave)
@@ -472,12 +483,13 @@ LANE_LOOPS void amdsim_execute_plain_pair(Wave *wave)
 LANE_LOOPS void amdsim_execute_plain_compare(Wave *wave)
 {
     const VectorAlu *alu = &wave->step->vector;
-    Row room[3], result;
-    const Row *src[3];
-    if (!fetch_plain(wave, alu, src, room)) {
+    const Row *rows = wave->vgprs;
+    Row result;
+    if (!fetch_plain(wave, alu)) {
         execute_part(wave, alu);
         return;
     }
-    alu->first(&result, src[0], src[1], src[2], &alu->mode, wave->exec >> HALF_LANES);
-    write_comparison(wave, alu, (Bits){lanes_with(&result, 1), 0}, wave->exec);
+    alu->first(&result, &rows[alu->rows[0]], &rows[alu->rows[1]], &rows[alu->rows[2]], &alu->mode,
+               wave->exec >> HALF_LANES);
+    write_comparison(wave, alu, (Bits){lanes_of(&result), 0}, wave->exec);
 }

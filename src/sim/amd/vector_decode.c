@@ -103,9 +103,8 @@ static void decode_modifiers(const Part *part, unsigned index, AmdType type, Vec
         source->flipped = (instr->neg >> index & 1) << 15 | (instr->neg_hi >> index & 1u) << 31;
     if (instr->op == AMD_V_DOT4_I32_IU8)
         source->flipped = 0;
-    /* Widening a half ignores what lies above it. */
-    source->is_modified =
-        source->first || source->bits < (source->is_half ? 16 : 32) || cleared || source->flipped;
+    /* A half is picked out as it is widened. */
+    source->is_modified = source->bits < (source->is_half ? 16 : 32) || cleared || source->flipped;
 }
 
 static VectorSource decode_source(const Part *part, unsigned index)
@@ -114,7 +113,8 @@ static VectorSource decode_source(const Part *part, unsigned index)
     const WaveConfig *config = part->decoder->config;
     AmdType type = part->info->src[index];
     unsigned code = instr->src[index];
-    VectorSource source = {.vgpr = (uint16_t)(AMD_VGPR + vgpr_count(config)), .bits = 32, .kept = UINT32_MAX};
+    VectorSource source = {
+        .vgpr = (uint16_t)(AMD_VGPR + vgpr_count(config) + ZERO_ROW), .bits = 32, .kept = UINT32_MAX};
     if (!type)
         return source;
     if (part->info->flags & AMD_MIX && instr->opsel_hi >> index & 1)
@@ -177,16 +177,23 @@ static void decode_mode(const Part *part)
     *mode = amdsim_alu_mode(part->decoder->code, alu, part->decoder->config->float_mode);
 }
 
-static void decode_plain(VectorAlu *alu)
+static void decode_plain(const Part *part)
 {
+    VectorAlu *alu = part->alu;
     bool rounds_evenly = alu->mode.rounding == ROUND_EVEN || !has_trait(alu->semantics.first, ROUNDS);
     alu->is_plain = !alu->is_wide && !alu->has_carry && !alu->dpp && !alu->clamps && !alu->mode.omod &&
-                    rounds_evenly && alu->dst_field_bits == 32;
+                    rounds_evenly && alu->dst_field_bits == 32 && alu->semantics.first != DO_DIV_FMAS;
     for (unsigned i = 0; i < 3; i++) {
         const VectorSource *source = &alu->sources[i];
-        alu->is_plain &= !source->is_modified && !source->is_half && source->kind != SOURCE_MASK;
-        alu->codes[i] = source->kind == SOURCE_VGPR ? source->vgpr : source->scalar.low;
-        alu->constants[i] = (uint32_t)source->scalar.constant;
+        bool is_mask = source->kind == SOURCE_MASK;
+        alu->is_plain &= !source->is_modified && !source->is_half && !(is_mask && source->scalar.constant);
+        alu->rows[i] = source->vgpr - AMD_VGPR;
+        if (source->kind == SOURCE_VGPR)
+            continue;
+        alu->rows[i] = (uint16_t)(vgpr_count(part->decoder->config) + SCALAR_ROWS + alu->scalar_count);
+        alu->scalars[alu->scalar_count++] =
+            (SpreadScalar){(uint32_t)source->scalar.constant, alu->rows[i], source->scalar.low,
+                           is_mask ? source->scalar.high : SLOT_UNUSED};
     }
 }
 
@@ -196,7 +203,6 @@ static void decode_part(Decoder *decoder, const AmdInstr *instr, unsigned half, 
     const Part part = {decoder, instr, info, half, alu};
     Semantics semantics = alu->semantics = amdsim_semantics_of(instr->op);
     bool on_floats = has_trait(semantics.first, ON_FLOATS);
-    alu->op = instr->op;
     alu->first = amdsim_loops[semantics.first];
     alu->second = amdsim_loops[semantics.second];
     alu->source_bits = is_packed(info) ? 16 : (uint8_t)type_bits(info->src[0]);
@@ -216,15 +222,15 @@ static void decode_part(Decoder *decoder, const AmdInstr *instr, unsigned half, 
         alu->sources[i < 2 && semantics.flags & IS_REVERSED ? !i : i] = decode_source(&part, i);
     decode_destination(&part);
     decode_mode(&part);
-    decode_plain(alu);
+    decode_plain(&part);
     if (!alu->first)
         amdsim_refuse(decoder, "this instruction is not simulated");
 }
 
 static bool reads_result_of(const VectorAlu *reader, const VectorAlu *writer)
 {
-    return reader->codes[0] == writer->dst || reader->codes[1] == writer->dst ||
-           reader->codes[2] == writer->dst;
+    unsigned row = writer->dst - AMD_VGPR;
+    return reader->rows[0] == row || reader->rows[1] == row || reader->rows[2] == row;
 }
 
 Handler *amdsim_decode_vector(Decoder *decoder, DecodedInstr *step)

@@ -4,6 +4,15 @@
 
 enum { NO_WAIT = 255 };
 
+#define FOR_PENDING(operation, wave)                                                                         \
+    for (const PendingAccess *operation = (wave)->pending.items; operation != end_of_pending(wave);          \
+         operation++)
+
+static const PendingAccess *end_of_pending(const Wave *wave)
+{
+    return wave->pending.count ? wave->pending.items + wave->pending.count : wave->pending.items;
+}
+
 static const struct {
     Counter counter; /* vscnt has the size of vmcnt */
     const char *name;
@@ -19,7 +28,7 @@ static const struct {
     [QUEUE_LDS_PARAMETER] = {COUNTER_EXP, "expcnt"},
 };
 
-Queue amdsim_queue_of(const Decoder *decoder, const DecodedInstr *step)
+static Queue queue_of(const Decoder *decoder, const DecodedInstr *step)
 {
     unsigned target = step->instr.target;
     switch (step->unit) {
@@ -49,23 +58,32 @@ ALWAYS_INLINE const RegisterSet *held_registers(const DecodedInstr *step)
     return is_export_queue(step->queue) ? &step->read_set : &step->write_set;
 }
 
-LANE_LOOPS static void retire(Wave *wave, Queue queue, uint64_t ticket)
+void amdsim_choose_queue(const Decoder *decoder, DecodedInstr *step)
+{
+    step->queue = queue_of(decoder, step);
+    if (step->queue == QUEUE_COUNT)
+        return;
+    step->queue_limit = (uint8_t)counter_limit(decoder->chip, queues[step->queue].counter);
+    step->held = filter_of(held_registers(step));
+}
+
+ALWAYS_INLINE void retire(Wave *wave, Queue queue, uint64_t ticket)
 {
     Waits *waits = &wave->waits;
-    RegisterSet busy = {0};
+    RegisterFilter busy = {0};
     uint32_t kept = 0;
-    for (uint32_t i = 0; i < waits->count; i++) {
-        PendingAccess operation = wave->pending[i];
+    for (uint32_t i = 0; i < wave->pending.count; i++) {
+        PendingAccess operation = wave->pending.items[i];
         if (operation.step->queue == queue && operation.ticket <= ticket)
             continue;
-        wave->pending[kept++] = operation;
-        add_set(&busy, held_registers(operation.step));
+        wave->pending.items[kept++] = operation;
+        add_filter(&busy, &operation.step->held);
     }
-    waits->count = kept;
+    wave->pending.count = kept;
     waits->busy = busy;
 }
 
-void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding)
+ALWAYS_INLINE void wait_for(Wave *wave, Queue queue, unsigned outstanding)
 {
     Waits *waits = &wave->waits;
     uint64_t done = waits->done[queue], ticket = waits->issued[queue] - outstanding;
@@ -83,10 +101,15 @@ void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding)
         amdsim_time_wait(wave, queue, ticket);
 }
 
+void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding)
+{
+    wait_for(wave, queue, outstanding);
+}
+
 static void execute_waitcnt(Wave *wave)
 {
     FOR_LANES (queue, wave->waits.open_queues & ~(1u << QUEUE_STORE))
-        amdsim_wait_for(wave, (Queue)queue, wave->step->wait_counts[queues[queue].counter]);
+        wait_for(wave, (Queue)queue, wave->step->wait_counts[queues[queue].counter]);
 }
 
 Handler *amdsim_decode_waitcnt(const ChipModel *chip, DecodedInstr *step)
@@ -128,12 +151,12 @@ static void check_registers(const Wave *wave, const PendingAccess *operation, co
 
 static void check_reads(const Wave *wave, const RegisterSet *read, uint64_t lanes)
 {
-    if (!sets_meet(read, &wave->waits.busy))
+    RegisterFilter filter = filter_of(read);
+    if (!filters_meet(&filter, &wave->waits.busy))
         return;
-    for (const PendingAccess *operation = wave->pending; operation < wave->pending + wave->waits.count;
-         operation++)
-        if (!is_export_queue(operation->step->queue))
-            check_registers(wave, operation, read, lanes, "read");
+    FOR_PENDING(operation, wave)
+    if (!is_export_queue(operation->step->queue))
+        check_registers(wave, operation, read, lanes, "read");
 }
 
 void amdsim_check_read(Wave *wave, unsigned code)
@@ -152,25 +175,7 @@ void amdsim_check_waits(Wave *wave)
         lanes = UINT64_C(1) << (select.value | select.undefined) % wave->size;
     }
     check_reads(wave, &step->read_set, lanes);
-    for (const PendingAccess *operation = wave->pending; operation < wave->pending + wave->waits.count;
-         operation++)
-        if (!follows_in_order(wave, operation->step))
-            check_registers(wave, operation, &step->write_set, lanes, "overwritten");
-}
-
-void amdsim_issue_operation(Wave *wave)
-{
-    const DecodedInstr *step = wave->step;
-    Waits *waits = &wave->waits;
-    Queue queue = step->queue;
-    /* The hardware stalls when a counter is full. */
-    unsigned limit = counter_limit(wave->chip, queues[queue].counter);
-    if (waits->issued[queue] - waits->done[queue] >= limit)
-        amdsim_wait_for(wave, queue, limit - 1);
-    uint64_t ticket = ++waits->issued[queue];
-    waits->open_queues |= 1u << queue;
-    if (!step->write_count && !is_export_queue(queue))
-        return;
-    wave->pending[waits->count++] = (PendingAccess){step, ticket, wave->exec};
-    add_set(&waits->busy, held_registers(step));
+    FOR_PENDING(operation, wave)
+    if (!follows_in_order(wave, operation->step))
+        check_registers(wave, operation, &step->write_set, lanes, "overwritten");
 }

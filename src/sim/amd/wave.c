@@ -92,53 +92,87 @@ static void execute_lanes(Wave *wave, uint64_t lanes)
     wave->exec = exec;
 }
 
-static void finish_step(Wave *wave)
+ALWAYS_INLINE void issue_operation(Wave *wave, const DecodedInstr *step)
 {
-    if (wave->step->queue != QUEUE_COUNT)
-        amdsim_issue_operation(wave);
+    Waits *waits = &wave->waits;
+    Queue queue = step->queue;
+    /* The hardware stalls when a counter is full. */
+    if (waits->issued[queue] - waits->done[queue] >= step->queue_limit)
+        amdsim_wait_for(wave, queue, step->queue_limit - 1u);
+    uint64_t ticket = ++waits->issued[queue];
+    waits->open_queues |= 1u << queue;
+    if (!filters_meet(&step->held, &step->held))
+        return;
+    PUSH(&wave->machine->device->context->scratch, wave->pending, (PendingAccess){step, ticket, wave->exec});
+    add_filter(&waits->busy, &step->held);
+}
+
+ALWAYS_INLINE void finish_step(Wave *wave, const DecodedInstr *step)
+{
+    if (step->queue != QUEUE_COUNT)
+        issue_operation(wave, step);
     if (wave->timing)
         amdsim_time_step(wave);
     if (wave->machine->config->shared_vgprs)
         mirror_shared_vgprs(wave);
 }
 
-static void execute_fully(Wave *wave)
+/* Takes in EXEC, and returns the needs that count. */
+ALWAYS_INLINE unsigned look_at_state(Wave *wave)
 {
-    if (wave->step->may_split && splits(wave)) {
+    Bits exec = pair_bits(wave->sgprs[AMD_EXEC], wave->sgprs[wave->size == LANES ? AMD_EXEC_HI : SLOT_ZERO]);
+    wave->exec = exec.value;
+    return NEEDS_HAZARDS | NEEDS_FINISH | wave->machine->port_needs | (exec.undefined ? NEEDS_EXEC : 0) |
+           (wave->timing ? NEEDS_TIMING : 0);
+}
+
+ALWAYS_INLINE void begin_step(Wave *wave, const DecodedInstr *step)
+{
+    wave->step = wave->history[++wave->executed % HISTORY] = step;
+    wave->next = step->next;
+}
+
+/* Returns false if the port does not let it start. */
+ALWAYS_INLINE bool run_with_needs(Wave *wave, const DecodedInstr *step, unsigned needs)
+{
+    if (needs & PORT_NEEDS && !amdsim_ask_port(wave, step))
+        return false;
+    begin_step(wave, step);
+    if (needs & NEEDS_EXEC)
+        amdsim_fault_undefined(wave, "the condition that set EXEC");
+    if (filters_meet(&step->uses, &wave->waits.busy))
+        amdsim_check_waits(wave);
+    if (needs & NEEDS_HAZARDS)
+        amdsim_check_hazards(wave);
+    if (step->may_split && splits(wave)) {
         execute_lanes(wave, LOW_LANES);
         wave->is_between_halves = true;
         wave->machine->yielding = UINT64_C(1) << wave->index;
         wave->turn_end = 0;
-        return;
+        return true;
     }
-    wave->step->execute(wave);
-    finish_step(wave);
+    step->execute(wave);
+    finish_step(wave, step);
+    return true;
 }
 
-/* The usual instruction passes each test here, and goes straight to its handler. */
+/* The usual instruction needs a few ANDs, its handler and, on some chips, a look for hazards. */
 LANE_LOOPS static bool run_steps(Wave *wave)
 {
-    Machine *machine = wave->machine;
-    const bool is_timed = wave->timing;
-    const unsigned exec_high = wave->size == LANES ? AMD_EXEC_HI : SLOT_ZERO;
+    unsigned counted = look_at_state(wave);
     while (wave->executed < wave->turn_end) {
         const DecodedInstr *step = wave->next;
-        if (step->port_needs & machine->port_needs && !amdsim_ask_port(wave, step))
-            return false;
-        wave->step = wave->history[++wave->executed % HISTORY] = step;
-        wave->next = step->next;
-        Word low = wave->sgprs[AMD_EXEC], high = wave->sgprs[exec_high];
-        if ((low.undefined | high.undefined) && step->is_vector)
-            amdsim_fault_undefined(wave, "the condition that set EXEC");
-        wave->exec = pair_bits(low, high).value;
-        if (wave->waits.count && sets_meet(&step->uses, &wave->waits.busy))
-            amdsim_check_waits(wave);
-        if (step->checks)
+        unsigned needs = step->needs & counted;
+        if ((needs & ~NEEDS_HAZARDS) | filters_meet(&step->uses, &wave->waits.busy)) {
+            if (!run_with_needs(wave, step, needs))
+                return false;
+            counted = wave->is_between_halves ? 0 : look_at_state(wave);
+            continue;
+        }
+        begin_step(wave, step);
+        if (needs)
             amdsim_check_hazards(wave);
-        if (step->is_simple > is_timed)
-            step->execute(wave);
-        else
-            execute_fully(wave);
+        step->execute(wave);
     }
     return true;
 }
@@ -150,7 +184,7 @@ bool amdsim_run_turn(Wave *wave, uint64_t steps)
             return false;
         wave->is_between_halves = false;
         execute_lanes(wave, ~LOW_LANES);
-        finish_step(wave);
+        finish_step(wave, wave->step);
     }
     wave->turn_start = wave->executed;
     wave->turn_end = wave->executed + steps;

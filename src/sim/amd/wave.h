@@ -16,12 +16,12 @@ typedef struct PendingAccess {
     uint64_t ticket, lanes;
 } PendingAccess;
 
-enum { QUEUE_DEPTH = 64, MAX_PENDING = 3 * QUEUE_DEPTH + SCALAR_REGISTERS + 32 };
+enum { QUEUE_DEPTH = 64 };
 
 typedef struct Waits {
-    uint32_t count;                                  /* of the wave's `pending` */
+
     uint32_t open_queues;                            /* a bit for each that has operations outstanding */
-    RegisterSet busy;                                /* the registers of all that are pending */
+    RegisterFilter busy;                             /* the registers of all that are pending */
     uint64_t issued[QUEUE_COUNT], done[QUEUE_COUNT]; /* tickets count from 1 */
     uint64_t last_store;
     uint64_t lds_sent; /* in CU mode: these have reached the LDS, which serves all waves in order */
@@ -43,6 +43,12 @@ typedef struct Hazards {
     RegisterSet used_by_memory;
 } Hazards;
 
+/* The last memory instruction to use a VGPR. */
+typedef struct MemoryUser {
+    uint64_t ticket;
+    Queue queue;
+} MemoryUser;
+
 typedef enum Pipe { PIPE_VALU, PIPE_TRANS, PIPE_SCALAR, PIPE_LDS, PIPE_MEMORY, PIPE_EXPORT, PIPE_COUNT } Pipe;
 
 typedef struct Timing {
@@ -60,10 +66,13 @@ struct Wave {
     const ChipModel *chip;
     uint32_t index, size;
     uint64_t all_lanes;
-    Row *vgprs; /* with a row of zeros after them, which stands for an absent source */
+    Row *vgprs; /* and the EXTRA_ROWS */
+    /* By VGPR, the lanes with an undefined bit. That is all their bits, unless the VGPR is in `shadowed`:
+     * then its row of `shadows` says which. */
+    uint64_t *undefined;
     Row *shadows;
-    PendingAccess *pending;
-    LdsStore *lds_stores;
+    VEC(PendingAccess) pending;
+    VEC(LdsStore) lds_stores;
     Timing *timing;       /* NULL unless cycles are counted */
     uint8_t compute_unit; /* of the workgroup's: 0 or 1 */
 
@@ -74,23 +83,15 @@ struct Wave {
     bool is_between_halves;
     uint32_t mode;
     uint64_t other_mode; /* all ones while MODE is not the launch's */
-    uint32_t lds_store_count;
     Waits waits;
     Hazards hazards;
     uint64_t shadowed[VECTOR_REGISTERS / 64];
 
     Word sgprs[SCALAR_SLOTS], flat_scratch[2];
-    /* By VGPR, the lanes with an undefined bit. That is all their bits, unless the VGPR is in `shadowed`:
-     * then its row of `shadows` says which. */
-    uint64_t undefined[VECTOR_REGISTERS + 1];
     const DecodedInstr *history[HISTORY]; /* by `executed` */
     const DecodedInstr *valus[HISTORY];   /* by the hazards' `now` */
     uint32_t undefined_before_xor[LANES]; /* of the last VGPR that another was xored into */
-    /* The last memory instruction to use each VGPR of the hazards' `used_by_memory`. */
-    struct {
-        uint64_t ticket;
-        Queue queue;
-    } * memory_users;
+    MemoryUser *memory_users;             /* for each VGPR of the hazards' `used_by_memory` */
 };
 
 /* Memory that only this core sees. */
@@ -302,11 +303,10 @@ static inline void set_vgpr(Wave *wave, unsigned code, unsigned lane, Word word)
 }
 
 /* waits.c */
-Queue amdsim_queue_of(const Decoder *decoder, const DecodedInstr *step);
+void amdsim_choose_queue(const Decoder *decoder, DecodedInstr *step);
 /* For an instruction that uses a busy register. */
 void amdsim_check_waits(Wave *wave);
 void amdsim_check_read(Wave *wave, unsigned code);
-void amdsim_issue_operation(Wave *wave);
 void amdsim_wait_for(Wave *wave, Queue queue, unsigned outstanding);
 Handler *amdsim_decode_waitcnt(const ChipModel *chip, DecodedInstr *step);
 
@@ -332,7 +332,6 @@ Handler amdsim_execute_plain, amdsim_execute_plain_pair, amdsim_execute_plain_co
     amdsim_execute_buffer, amdsim_execute_flat, amdsim_execute_scratch, amdsim_execute_image;
 
 /* lds.c */
-void amdsim_new_lds(Machine *machine, Arena *arena);
 /* Notes the stores that waves have not waited for. */
 void amdsim_lds_at_barrier(Machine *machine);
 
