@@ -32,7 +32,7 @@ include_directories(src include ${SHOAL_GENERATED})
 set(tool_folders "amber|frontend|host|report|runtime|stats|verify")
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
 set(compiler_sources ${sources})
-list(FILTER compiler_sources EXCLUDE REGEX "^src/(sim|cli|${tool_folders})/|/gen/")
+list(FILTER compiler_sources EXCLUDE REGEX "^src/(sim|cli|vulkan|${tool_folders})/|/gen/")
 add_library(shoal_objects OBJECT ${compiler_sources})
 
 # What a plain compile never runs is built for size: text, checkers, disassemblers and the C back end.

@@ -38,6 +38,7 @@ MAY_INCLUDE = {
     "runtime": f"{PUBLIC} frontend object csource sim amd/isa adreno/isa",
     "amber": CLIENT,
     "verify": f"{CLIENT} sim/interpreter opt lower",
+    "vulkan": f"{CLIENT} object stats sim amd/isa/chips.h adreno/isa/chips.h",
     "cli": f"{CLIENT} {MIDDLE} csource stats report amber/amber.h verify/verify.h",
 }
 

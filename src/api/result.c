@@ -3,8 +3,6 @@
 #include "csource/csource.h"
 #include "ir/text.h"
 
-#include <fenv.h>
-
 _Static_assert((int)SHOAL_SHADER_USES_BARRIER == INTERFACE_USES_BARRIER &&
                    (int)SHOAL_SLOT_SECOND_COLOR == SLOT_SECOND_COLOR &&
                    (int)SHOAL_INTERPOLATE_FLAT == INTERPOLATE_FLAT &&
@@ -119,14 +117,9 @@ static void compile(Context *context, void *data)
     result->succeeded = true;
 }
 
-/* The host may round otherwise, flush denormals or trap, and none of that may reach folded constants. */
 static ShoalStatus run_isolated(Context *context, void (*body)(Context *context, void *data), void *data)
 {
-    fenv_t host;
-    fegetenv(&host);
-    fesetenv(FE_DFL_ENV);
-    Status status = context_run(context, body, data);
-    fesetenv(&host);
+    Status status = context_run_isolated(context, body, data);
     if (status == STATUS_OK)
         context->message[0] = '\0';
     return (ShoalStatus)status;

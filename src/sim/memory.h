@@ -17,12 +17,22 @@ typedef struct Region {
     bool transient;    /* allocated during a launch, and gone when it ends */
     bool is_scratch;   /* each wave that is given a part of it finds that undefined, and keeps it to itself */
     uint16_t *changed; /* by line, a bit for each dword that this launch has changed; NULL for none */
+    struct Region *next_changed; /* among mappings */
 } Region;
+
+/* Host memory that a client has put in the address space. A launch takes no longer for there being many. */
+typedef struct Mappings {
+    Region *regions; /* by address */
+    uint32_t count, capacity;
+    uint64_t next_address;
+    Region *changed;
+} Mappings;
 
 typedef struct Memory {
     Context *context;
     VEC(Region) regions; /* by address */
-    uint32_t last_found;
+    Mappings *mappings;  /* NULL for none; copies of this structure share them */
+    Region *last_found;
     bool transient; /* whether new regions are; their bytes then come from the scratch arena */
 } Memory;
 
@@ -31,6 +41,12 @@ typedef struct Memory {
 uint64_t memory_allocate(Memory *memory, uint64_t size, const char *name);
 /* The same, in the 4 GiB window whose addresses have `high` as their upper half (of which 16 bits count). */
 uint64_t memory_allocate_in(Memory *memory, uint32_t high, uint64_t size, const char *name);
+/* Maps a whole number of lines of the caller's, outside a launch. Returns their address, which may cross a
+ * 4 GiB line, or 0 if the host has no memory. An address is not used again until all others have been. */
+uint64_t memory_map(Memory *memory, void *bytes, uint64_t size, const char *name);
+void memory_unmap(Memory *memory, uint64_t address);
+/* Needed only after memory_map(). */
+void memory_release(Memory *memory);
 /* The region's `changed`, made if need be. */
 uint16_t *memory_changes(Memory *memory, Region *region);
 /* Drops the transient regions, and what the launch changed in the others. */

@@ -6,6 +6,7 @@
 #include "support/context.h"
 #include "support/sort.h"
 
+#include <fenv.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,6 +75,16 @@ Status context_run(Context *context, void (*body)(Context *context, void *data),
     }
     context->escape = outer;
     return context->status;
+}
+
+Status context_run_isolated(Context *context, void (*body)(Context *context, void *data), void *data)
+{
+    fenv_t host;
+    fegetenv(&host);
+    fesetenv(FE_DFL_ENV);
+    Status status = context_run(context, body, data);
+    fesetenv(&host);
+    return status;
 }
 
 _Noreturn void fail(Context *context, Status status, const char *format, ...)

@@ -90,6 +90,9 @@ void context_release(Context *context);
 
 /* Calls `body`, and returns STATUS_OK or what it failed with; `message` then says why. Calls may nest. */
 Status context_run(Context *context, void (*body)(Context *context, void *data), void *data);
+/* The same, in the default floating-point environment. A host program may round otherwise, flush denormals or
+ * trap, and none of that may reach folded constants. */
+Status context_run_isolated(Context *context, void (*body)(Context *context, void *data), void *data);
 _Noreturn void fail(Context *context, Status status, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* An invariant of shoal's own, checked in every build. */

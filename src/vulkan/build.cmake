@@ -1,0 +1,35 @@
+# libvulkan_shoal.so. Its handles are pointers, which Vulkan allows only on 64-bit hosts.
+if(NOT SHOAL_TOOLS OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  return()
+endif()
+find_package(LibXml2 REQUIRED)
+find_path(SHOAL_VULKAN_INCLUDE vulkan/vk_icd.h REQUIRED)
+find_file(SHOAL_VULKAN_REGISTRY vk.xml HINTS ${SHOAL_VULKAN_INCLUDE}/../share/vulkan/registry REQUIRED)
+
+set(vulkan ${CMAKE_CURRENT_LIST_DIR})
+file(GLOB vulkan_generator CONFIGURE_DEPENDS ${vulkan}/gen/*.c)
+add_executable(generate_vulkan_api ${vulkan_generator})
+target_link_libraries(generate_vulkan_api PRIVATE LibXml2::LibXml2)
+set(vulkan_inputs ${SHOAL_VULKAN_REGISTRY} ${vulkan}/extensions.def)
+set(vulkan_api ${SHOAL_GENERATED}/vulkan/api.h ${SHOAL_GENERATED}/vulkan/api.c)
+file(MAKE_DIRECTORY ${SHOAL_GENERATED}/vulkan)
+add_custom_command(OUTPUT ${vulkan_api} COMMAND generate_vulkan_api ${vulkan_inputs} ${vulkan_api}
+                   DEPENDS generate_vulkan_api ${vulkan_inputs} VERBATIM)
+set_source_files_properties(${SHOAL_GENERATED}/vulkan/api.c PROPERTIES
+                            COMPILE_OPTIONS "-O1;$<$<C_COMPILER_ID:GNU>:-Wno-clobbered>")
+
+file(GLOB_RECURSE vulkan_sources CONFIGURE_DEPENDS ${vulkan}/*.c)
+list(REMOVE_ITEM vulkan_sources ${vulkan_generator})
+add_library(vulkan_shoal MODULE ${vulkan_sources} ${vulkan_api})
+target_include_directories(vulkan_shoal SYSTEM PRIVATE ${SHOAL_VULKAN_INCLUDE})
+target_compile_definitions(vulkan_shoal PRIVATE VK_NO_PROTOTYPES _DEFAULT_SOURCE
+  SHOAL_MAJOR=${PROJECT_VERSION_MAJOR} SHOAL_MINOR=${PROJECT_VERSION_MINOR} SHOAL_PATCH=${PROJECT_VERSION_PATCH})
+# Vulkan decides the parameters, of which a simulator needs few.
+target_compile_options(vulkan_shoal PRIVATE -Wno-unused-parameter)
+target_link_libraries(vulkan_shoal PRIVATE shoal_tools)
+target_link_options(vulkan_shoal PRIVATE -Wl,--as-needed,--no-undefined,--exclude-libs,ALL)
+
+# The manifest lies beside the library, where the loader never looks by itself.
+configure_file(${vulkan}/shoal_icd.json shoal_icd.json COPYONLY)
+install(TARGETS vulkan_shoal DESTINATION ${CMAKE_INSTALL_LIBDIR}/shoal)
+install(FILES ${vulkan}/shoal_icd.json DESTINATION ${CMAKE_INSTALL_LIBDIR}/shoal)

@@ -1,0 +1,39 @@
+/* Compute pipelines and dispatches. */
+#include "vulkan/pipeline.h"
+
+static void build_compute_pipeline(Call *call, VkPipeline pipeline, const void *given)
+{
+    const VkComputePipelineCreateInfo *info = given;
+    PipelineStage *stage = pipeline_add_stage(call, pipeline, &info->stage, info->layout, info->pNext);
+    stage_variant(&call->context, stage, &stage->options);
+}
+
+VkResult shoal_CreateComputePipelines(Call *call, VkDevice device, VkPipelineCache cache, uint32_t count,
+                                      const VkComputePipelineCreateInfo *infos, VkPipeline *made)
+{
+    return create_pipelines(call, device, count, infos, sizeof(*infos), build_compute_pipeline, made);
+}
+
+void shoal_CmdDispatchBase(Replay *replay, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t x,
+                           uint32_t y, uint32_t z)
+{
+    VkPipeline pipeline = replay->bound[VK_PIPELINE_BIND_POINT_COMPUTE].pipeline;
+    Variant *variant = pipeline ? pipeline->stages[STAGE_COMPUTE].variants : NULL;
+    if (!variant)
+        fail(replay->context, STATUS_INVALID, "no compute pipeline is bound");
+    Launch launch = replay_launch(replay, VK_PIPELINE_BIND_POINT_COMPUTE, variant->program, NULL);
+    memcpy(launch.groups, (uint32_t[3]){x, y, z}, sizeof(launch.groups));
+    replay_dispatch(replay, variant, &launch);
+}
+
+void shoal_CmdDispatch(Replay *replay, uint32_t x, uint32_t y, uint32_t z)
+{
+    shoal_CmdDispatchBase(replay, 0, 0, 0, x, y, z);
+}
+
+void shoal_CmdDispatchIndirect(Replay *replay, VkBuffer buffer, VkDeviceSize offset)
+{
+    VkDispatchIndirectCommand groups;
+    memcpy(&groups, replay_buffer_bytes(replay, buffer, offset, sizeof(groups)), sizeof(groups));
+    shoal_CmdDispatch(replay, groups.x, groups.y, groups.z);
+}

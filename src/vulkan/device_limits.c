@@ -1,0 +1,117 @@
+/* What a chip says of itself, and of memory, descriptors and synchronization. The figures are RADV's and
+ * Turnip's (Mesa's radv_physical_device.c and tu_device.cc), lowered where shoal has less. */
+#include "vulkan/memory.h"
+
+#include "shoal.h"
+
+#include <stdio.h>
+
+enum { VENDOR_AMD = 0x1002, VENDOR_QUALCOMM = 0x5143 };
+
+typedef struct Identity {
+    const char *target;
+    uint32_t device_id; /* of one product; on Adreno, the chip ID */
+    bool is_integrated;
+} Identity;
+
+static const Identity IDENTITIES[] = {
+    {"gfx803", 0x67df},         {"gfx900", 0x687f},         {"gfx1010", 0x731f},
+    {"gfx1030", 0x73bf},        {"gfx1031", 0x73df},        {"gfx1032", 0x73ff},
+    {"gfx1033", 0x163f, true},  {"gfx1034", 0x743f},        {"gfx1035", 0x1681, true},
+    {"gfx1036", 0x164e, true},  {"gfx1100", 0x744c},        {"gfx1101", 0x747e},
+    {"gfx1102", 0x7480},        {"gfx1103", 0x15bf, true},  {"a630", 0x06030000, true},
+    {"a660", 0x06060000, true}, {"a750", 0x43051401, true},
+};
+
+static void describe_identity(const Chip *chip, Properties *p)
+{
+    const char *name = chip->target->name;
+    p->apiVersion = VK_MAKE_API_VERSION(0, 1, 3, VK_HEADER_VERSION);
+    p->driverVersion = VK_MAKE_API_VERSION(0, SHOAL_MAJOR, SHOAL_MINOR, SHOAL_PATCH);
+    p->vendorID = chip->amd ? VENDOR_AMD : VENDOR_QUALCOMM;
+    p->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+    for (size_t i = 0; i < COUNT_OF(IDENTITIES); i++) {
+        if (strcmp(IDENTITIES[i].target, name) != 0)
+            continue;
+        p->deviceID = IDENTITIES[i].device_id;
+        if (IDENTITIES[i].is_integrated)
+            p->deviceType = VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
+    }
+    snprintf(p->deviceName, sizeof(p->deviceName), "shoal %s (simulated)", name);
+    snprintf(p->driverName, sizeof(p->driverName), "shoal");
+    snprintf(p->driverInfo, sizeof(p->driverInfo), "shoal %s", SHOAL_VERSION);
+    snprintf((char *)p->deviceUUID, VK_UUID_SIZE, "shoal %s", name);
+    snprintf((char *)p->driverUUID, VK_UUID_SIZE, "shoal %s", SHOAL_VERSION);
+    memcpy(p->pipelineCacheUUID, p->driverUUID, VK_UUID_SIZE);
+}
+
+static void describe_memory(const Chip *chip, Features *has, Properties *p)
+{
+    has->bufferDeviceAddress = true;
+    has->robustBufferAccess = has->robustBufferAccess2 = has->pipelineRobustness = true;
+    p->defaultRobustnessStorageBuffers = p->defaultRobustnessUniformBuffers =
+        VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
+    p->defaultRobustnessVertexInputs = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
+    p->defaultRobustnessImages = VK_PIPELINE_ROBUSTNESS_IMAGE_BEHAVIOR_DISABLED_EXT;
+    p->robustStorageBufferAccessSizeAlignment = 4;
+    p->robustUniformBufferAccessSizeAlignment = chip->amd ? 4 : 16;
+
+    p->maxMemoryAllocationCount = UINT32_MAX;
+    p->maxMemoryAllocationSize = p->maxBufferSize = MAX_ALLOCATION_BYTES;
+    p->minMemoryMapAlignment = p->minImportedHostPointerAlignment = HOST_PAGE_BYTES;
+    p->bufferImageGranularity = p->nonCoherentAtomSize = 1;
+    p->optimalBufferCopyOffsetAlignment = p->optimalBufferCopyRowPitchAlignment = chip->amd ? 1 : 128;
+    p->maxUniformBufferRange = chip->amd ? UINT32_MAX : 1 << 16;
+    p->maxStorageBufferRange = chip->amd ? UINT32_MAX : 1 << 27;
+    /* The compiler takes a range to start at a multiple of 16 bytes, which is more than either driver asks of
+     * a storage buffer. */
+    p->minUniformBufferOffsetAlignment = p->minStorageBufferOffsetAlignment = chip->amd ? 16 : 64;
+}
+
+static void describe_descriptors(const Chip *chip, Features *has, Properties *p)
+{
+    has->descriptorIndexing = has->runtimeDescriptorArray = has->descriptorBindingPartiallyBound = true;
+    has->descriptorBindingVariableDescriptorCount = has->descriptorBindingUpdateUnusedWhilePending = true;
+    has->descriptorBindingUniformBufferUpdateAfterBind = true;
+    has->descriptorBindingStorageBufferUpdateAfterBind = true;
+    has->descriptorBindingSampledImageUpdateAfterBind = true;
+    has->descriptorBindingStorageImageUpdateAfterBind = true;
+    has->descriptorBindingUniformTexelBufferUpdateAfterBind = true;
+    has->descriptorBindingStorageTexelBufferUpdateAfterBind = true;
+    has->inlineUniformBlock = has->descriptorBindingInlineUniformBlockUpdateAfterBind = true;
+    has->nullDescriptor = true;
+    p->robustBufferAccessUpdateAfterBind = true;
+
+    uint32_t most = 1 << 20, dynamic_uniform = 16, dynamic_storage = 8, inline_blocks = chip->amd ? 64 : 4;
+    /* Turnip keeps one set for its dynamic descriptors. */
+    p->maxBoundDescriptorSets = chip->amd ? MAX_BOUND_SETS : chip->adreno->descriptor_sets - 1u;
+    p->maxPushConstantsSize = MAX_PUSH_BYTES;
+    p->maxPushDescriptors = MAX_PUSH_DESCRIPTORS;
+    p->maxUpdateAfterBindDescriptorsInAllPools = UINT32_MAX / 64;
+    p->maxPerSetDescriptors = p->maxPerStageResources = p->maxPerStageUpdateAfterBindResources = most;
+#define SET_LIMIT(Kind, limit) p->maxDescriptorSet##Kind = p->maxDescriptorSetUpdateAfterBind##Kind = (limit)
+#define LIMITS(Kind, limit)                                                                                  \
+    p->maxPerStageDescriptor##Kind = p->maxPerStageDescriptorUpdateAfterBind##Kind = SET_LIMIT(Kind, limit)
+    LIMITS(Samplers, most);
+    LIMITS(UniformBuffers, most);
+    LIMITS(StorageBuffers, most);
+    LIMITS(SampledImages, most);
+    LIMITS(StorageImages, most);
+    LIMITS(InputAttachments, chip->amd ? most : MAX_COLOR_ATTACHMENTS);
+    LIMITS(InlineUniformBlocks, inline_blocks);
+    SET_LIMIT(UniformBuffersDynamic, dynamic_uniform);
+    SET_LIMIT(StorageBuffersDynamic, dynamic_storage);
+    p->maxInlineUniformBlockSize = chip->amd ? MAX_INLINE_BLOCK_BYTES : 256;
+    p->maxInlineUniformTotalSize = p->maxInlineUniformBlockSize * inline_blocks;
+}
+
+void describe_device(const Chip *chip, Features *has, Properties *properties)
+{
+    describe_identity(chip, properties);
+    describe_memory(chip, has, properties);
+    describe_descriptors(chip, has, properties);
+    has->timelineSemaphore = has->synchronization2 = has->privateData = has->maintenance4 = true;
+    has->pipelineCreationCacheControl = has->pipelineExecutableInfo = true;
+    properties->maxTimelineSemaphoreValueDifference = UINT64_MAX;
+    properties->discreteQueuePriorities = 2;
+}

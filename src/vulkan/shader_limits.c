@@ -1,0 +1,124 @@
+/* What a chip's shaders can do: what RADV or Turnip offers on it, if shoal compiles that too. */
+#include "vulkan/device.h"
+
+static void describe_numbers(const Chip *chip, Features *has, Properties *p)
+{
+    const AdrenoChip *adreno = chip->adreno;
+    has->shaderInt8 = has->shaderInt16 = has->shaderInt64 = has->shaderFloat16 = true;
+    has->shaderFloat64 = !adreno;
+    has->shaderIntegerDotProduct = true;
+
+    p->denormBehaviorIndependence = p->roundingModeIndependence =
+        adreno ? VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL
+               : VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY;
+    p->shaderSignedZeroInfNanPreserveFloat16 = p->shaderSignedZeroInfNanPreserveFloat32 = true;
+    p->shaderRoundingModeRTEFloat16 = p->shaderRoundingModeRTEFloat32 = true;
+    p->shaderDenormFlushToZeroFloat16 = p->shaderDenormFlushToZeroFloat32 = true;
+    if (adreno)
+        return;
+    p->shaderSignedZeroInfNanPreserveFloat64 = p->shaderRoundingModeRTEFloat64 = true;
+    p->shaderDenormFlushToZeroFloat64 = true;
+    p->shaderDenormPreserveFloat16 = p->shaderDenormPreserveFloat32 = p->shaderDenormPreserveFloat64 = true;
+    p->shaderRoundingModeRTZFloat16 = p->shaderRoundingModeRTZFloat32 = p->shaderRoundingModeRTZFloat64 =
+        true;
+}
+
+static void describe_dot_products(const Chip *chip, Properties *p)
+{
+    bool has_unsigned, has_signed, has_mixed;
+    if (chip->amd) {
+        has_unsigned = has_signed = chip->amd->gen >= AMD_GFX10_3;
+        has_mixed = chip->amd->gen >= AMD_GFX11;
+    } else {
+        has_unsigned = has_mixed = chip->adreno->opcode_groups & ADRENO_GROUP_DOT;
+        has_signed = chip->adreno->has_signed_dot;
+    }
+    p->integerDotProduct4x8BitPackedUnsignedAccelerated = has_unsigned;
+    p->integerDotProduct4x8BitPackedSignedAccelerated = has_signed;
+    p->integerDotProduct4x8BitPackedMixedSignednessAccelerated = has_mixed;
+    p->integerDotProductAccumulatingSaturating4x8BitPackedUnsignedAccelerated = has_unsigned;
+    p->integerDotProductAccumulatingSaturating4x8BitPackedSignedAccelerated = has_signed;
+    p->integerDotProductAccumulatingSaturating4x8BitPackedMixedSignednessAccelerated = has_mixed;
+}
+
+static void describe_storage(const Chip *chip, Features *has)
+{
+    const AdrenoChip *adreno = chip->adreno;
+    has->storageBuffer16BitAccess = !adreno || adreno->has_storage_16bit;
+    has->storageBuffer8BitAccess = !adreno || adreno->has_storage_8bit;
+    has->uniformAndStorageBuffer16BitAccess = has->storagePushConstant16 = !adreno;
+    has->uniformAndStorageBuffer8BitAccess = has->storagePushConstant8 = !adreno;
+    has->scalarBlockLayout = has->uniformBufferStandardLayout = true;
+    has->variablePointers = has->variablePointersStorageBuffer = true;
+    has->vulkanMemoryModel = has->vulkanMemoryModelDeviceScope = true;
+    has->vulkanMemoryModelAvailabilityVisibilityChains = adreno != NULL;
+    has->shaderZeroInitializeWorkgroupMemory = true;
+    has->workgroupMemoryExplicitLayout = has->workgroupMemoryExplicitLayoutScalarBlockLayout = true;
+    has->workgroupMemoryExplicitLayout8BitAccess = has->workgroupMemoryExplicitLayout16BitAccess = true;
+
+    has->shaderBufferInt64Atomics = !adreno || adreno->has_64bit_atomics;
+    has->shaderBufferFloat32Atomics = has->shaderSharedFloat32Atomics = true;
+    if (adreno)
+        return;
+    AmdGen gen = chip->amd->gen;
+    has->shaderSharedInt64Atomics = has->shaderBufferFloat64Atomics = has->shaderSharedFloat64Atomics = true;
+    has->shaderSharedFloat32AtomicAdd = true;
+    has->shaderBufferFloat32AtomicAdd = gen >= AMD_GFX11;
+    has->shaderBufferFloat32AtomicMinMax = gen >= AMD_GFX10;
+    has->shaderBufferFloat64AtomicMinMax = gen >= AMD_GFX10 && gen < AMD_GFX11;
+    has->shaderSharedFloat32AtomicMinMax = has->shaderSharedFloat64AtomicMinMax = gen >= AMD_GFX10;
+}
+
+static void describe_indexing(Features *has)
+{
+#define INDEXING(Kind)                                                                                       \
+    has->shader##Kind##ArrayDynamicIndexing = has->shader##Kind##ArrayNonUniformIndexing = true
+    INDEXING(UniformBuffer);
+    INDEXING(StorageBuffer);
+    INDEXING(SampledImage);
+    INDEXING(StorageImage);
+    INDEXING(UniformTexelBuffer);
+    INDEXING(StorageTexelBuffer);
+    INDEXING(InputAttachment);
+}
+
+static void describe_subgroups(const Chip *chip, Features *has, Properties *p)
+{
+    has->subgroupSizeControl = has->computeFullSubgroups = has->subgroupBroadcastDynamicId = true;
+    has->shaderSubgroupExtendedTypes = has->shaderSubgroupUniformControlFlow = true;
+    has->shaderSubgroupClock = has->shaderDeviceClock = chip->amd != NULL;
+    p->minSubgroupSize = chip->target->least_wave;
+    p->subgroupSize = p->maxSubgroupSize = chip->target->most_wave;
+    p->maxComputeWorkgroupSubgroups = chip->amd ? UINT32_MAX : ADRENO_MAX_WAVES;
+    p->subgroupSupportedStages = VK_SHADER_STAGE_COMPUTE_BIT;
+    p->subgroupSupportedOperations = VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_VOTE_BIT |
+                                     VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_SHUFFLE_BIT |
+                                     VK_SUBGROUP_FEATURE_SHUFFLE_RELATIVE_BIT |
+                                     VK_SUBGROUP_FEATURE_ARITHMETIC_BIT | VK_SUBGROUP_FEATURE_CLUSTERED_BIT;
+    if (chip->amd || chip->adreno->has_getfiberid)
+        p->subgroupSupportedStages |= VK_SHADER_STAGE_FRAGMENT_BIT;
+    if (chip->amd || chip->adreno->has_quad_operations)
+        p->subgroupSupportedOperations |= VK_SUBGROUP_FEATURE_QUAD_BIT;
+    if (p->minSubgroupSize != p->maxSubgroupSize)
+        p->requiredSubgroupSizeStages = p->subgroupSupportedStages;
+    /* Adreno's vertex waves are narrower than its subgroups. */
+    if (chip->amd)
+        p->subgroupSupportedStages |= VK_SHADER_STAGE_VERTEX_BIT;
+    p->subgroupQuadOperationsInAllStages = chip->amd != NULL;
+}
+
+void describe_shaders(const Chip *chip, Features *has, Properties *properties)
+{
+    describe_numbers(chip, has, properties);
+    describe_dot_products(chip, properties);
+    describe_storage(chip, has);
+    describe_indexing(has);
+    describe_subgroups(chip, has, properties);
+    has->shaderDemoteToHelperInvocation = has->shaderTerminateInvocation = true;
+    properties->maxComputeSharedMemorySize = chip->amd ? 1 << 16 : ADRENO_MAX_SHARED_BYTES;
+    properties->maxComputeWorkGroupInvocations = 1024;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        properties->maxComputeWorkGroupSize[axis] = 1024;
+        properties->maxComputeWorkGroupCount[axis] = chip->amd && !axis ? UINT32_MAX : UINT16_MAX;
+    }
+}
