@@ -135,7 +135,7 @@ typedef enum AmdFlag {
     AMD_LITERAL_1 = 1 << 13, /* that source is always the literal */
     AMD_LITERAL_2 = 1 << 14,
     AMD_NO_VOP3 = 1 << 15,
-    /* What the VOP3 or VOP3P form accepts. */
+    /* What the VOP3 or VOP3P form obeys. Some opcodes have the fields and ignore them (aco_opcodes.py). */
     AMD_NEG_ABS = 1 << 16,
     AMD_CLAMP = 1 << 17,
     AMD_OMOD = 1 << 18,
