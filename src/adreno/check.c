@@ -52,16 +52,15 @@ static unsigned allowed_kinds(const AdrenoOpcodeInfo *info, unsigned index, bool
     }
 }
 
+/* Mesa says that (neg) complements a bit operation's source, but never sets IR3_REG_BNOT, so no chip is known
+ * to have run it. */
 static unsigned allowed_modifiers(AdrenoOpcode opcode, unsigned index)
 {
     const AdrenoOpcodeInfo *info = &adreno_opcodes[opcode];
     if (info->kind == ADRENO_KIND_FLOAT || opcode == ADRENO_ABSNEG_S)
         return info->category == 3 ? MOD_NEG : MOD_NEG | MOD_ABS;
     bool is_sad = opcode == ADRENO_SAD_S16 || opcode == ADRENO_SAD_S32;
-    return info->category == 0 || (info->category == 2 && info->kind == ADRENO_KIND_BITS) ||
-                   (is_sad && index == 1)
-               ? MOD_NEG
-               : 0;
+    return info->category == 0 || (is_sad && index == 1) ? MOD_NEG : 0;
 }
 
 static const char *check_source(const Instr *instr, unsigned index, bool scalar)

@@ -75,8 +75,6 @@ static inline SelOperand typed_source(const Selector *s, const Instr *instr, uns
     const Value *value = ir_src(instr, index);
     if (adreno_opcodes[opcode].kind == ADRENO_KIND_FLOAT)
         return float_operand(s, value, MOD_ABS);
-    if (adreno_opcodes[opcode].flags & ADRENO_OP_LOGIC && value->type.bits > 1 && made_by(s, value, IR_NOT))
-        return with_mods(source(s, value->def, 0), MOD_NEG);
     return operand_of(s, value);
 }
 

@@ -49,8 +49,11 @@ static void texture(Selector *s, const Instr *generic, AdrenoOpcode opcode, Fiel
                               sources[1].count ? 2 : sources[0].count != 0);
     ImageDim dim = generic->imm.image.dim;
     const Src *sampler = ir_find_role(generic, ROLE_SAMPLER);
-    fields.flags |= dim == DIM_3D || (dim == DIM_CUBE && generic->op != IR_FETCH) ? ADRENO_FLAG_3D : 0;
-    fields.flags |= generic->imm.image.arrayed && opcode != ADRENO_GETLOD ? ADRENO_FLAG_ARRAY : 0;
+    /* Mesa's emit_tex_info() gives getinfo neither flag. */
+    if (opcode != ADRENO_GETINFO) {
+        fields.flags |= dim == DIM_3D || (dim == DIM_CUBE && generic->op != IR_FETCH) ? ADRENO_FLAG_3D : 0;
+        fields.flags |= generic->imm.image.arrayed && opcode != ADRENO_GETLOD ? ADRENO_FLAG_ARRAY : 0;
+    }
     *adreno_fields(instr) = fields;
     if (opcode == ADRENO_SAMGQ && s->shader->interface.stage == STAGE_VERTEX)
         instr->dests->flags |= VALUE_EARLY_CLOBBER; /* it is encoded as four */

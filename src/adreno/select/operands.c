@@ -272,9 +272,7 @@ static uint32_t modified(SelOperand operand, AdrenoKind kind)
     bool negates = (operand.mods & MOD_ABS && bits & sign) != ((operand.mods & MOD_NEG) != 0);
     if (!negates)
         return bits;
-    if (kind == ADRENO_KIND_FLOAT)
-        return bits ^ sign;
-    return kind == ADRENO_KIND_BITS ? ~bits : -bits;
+    return kind == ADRENO_KIND_FLOAT ? bits ^ sign : -bits;
 }
 
 enum { TAKES_IMMEDIATE = 1, TAKES_CONST = 2, TAKES_SHARED = 4 };
