@@ -254,8 +254,8 @@ static const char *flags_of(Context *context, const Case *test)
     return text.data;
 }
 
-/* Writes shader.spv, its inputs, and in `args` the rest of a `shoal run` command. That cannot give a
- * program images, aliases, addresses or another stage than compute. */
+/* Writes shader.spv, its inputs, in `flags` how to compile it, and in `args` the rest of a `shoal run`
+ * command. That cannot give a program images, aliases, addresses or another stage than compute. */
 static const char *save(Context *context, const Case *test, const char *parent)
 {
     uint64_t seed = test->wishes.seed;
@@ -266,6 +266,8 @@ static const char *save(Context *context, const Case *test, const char *parent)
                source.words.count * sizeof(uint32_t));
     write_file(context, format_string(context, "%s/push", folder), push_constants(context, seed, &source),
                PUSH_BYTES);
+    const char *compile_flags = flags_of(context, test);
+    write_file(context, format_string(context, "%s/flags", folder), compile_flags, strlen(compile_flags));
     Buffer args = {.arena = &context->arena};
     buffer_printf(&args, "--groups %u,1,1 --push push", source.groups);
     for (uint32_t i = 0; i < source.needs.count; i++) {
