@@ -38,7 +38,7 @@ add_library(shoal_objects OBJECT ${compiler_sources})
 # What a plain compile never runs is built for size: text, checkers, disassemblers and the C back end.
 set(rare_sources ${compiler_sources})
 set(rare_names "parse|print[a-z_]*|spelling|tighten|validate[a-z_]*|check[a-z_]*|decode|hsa|listing|live_counts|out_of_ssa")
-list(FILTER rare_sources INCLUDE REGEX "^src/csource/|/(${rare_names}|elf_read|line_table|warnings)\\.c$")
+list(FILTER rare_sources INCLUDE REGEX "^src/csource/|/paths/|/(${rare_names}|elf_read|line_table|warnings)\\.c$")
 set_source_files_properties(${rare_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 
 # The objects are joined into one, from which every library is made. An optimized build inlines across files

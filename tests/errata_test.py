@@ -35,7 +35,7 @@ class BackEnd:
         for path in (ROOT / "src" / family).rglob("*.*"):
             if path.parent.name == "isa":
                 self.tables += path.read_text()
-            else:
+            elif path.parent.name != "paths":  # the check reads other compilers' code too
                 self.passes += path.read_text()
 
     def symbols(self, name):

@@ -3,6 +3,7 @@
 
 #include "adreno/backend.h"
 #include "adreno/occupancy.h"
+#include "adreno/paths/check.h"
 #include "adreno/pipeline.h"
 #include "adreno/timing.h"
 #include "codegen/codegen.h"
@@ -127,6 +128,7 @@ static const Family family = {
     .emit = adreno_emit,
     .disassemble = disassemble,
     .list_launch_work = list_prefetches,
+    .check_paths = adreno_check_paths,
     .lowering = lowering,
     .files = {[FILE_FIBER] = {.widest_move = 2,
                               .round_robin = true,

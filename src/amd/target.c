@@ -1,6 +1,7 @@
 /* The AMD family: its pipeline, its description for the shared machine passes, and its chips. */
 #include "amd/amd.h"
 #include "amd/machine.h"
+#include "amd/paths/check.h"
 #include "amd/pipeline.h"
 #include "amd/resources.h"
 #include "lower/pipeline.h"
@@ -144,6 +145,7 @@ static const Family family = {
     .prepare = prepare,
     .emit = amd_emit_code,
     .disassemble = disassemble,
+    .check_paths = amd_check_paths,
     .lowering = amd_lowering,
     .files = {[FILE_VGPR] = {.widest_move = DWORD_UNITS, .full_class = CLASS_VGPR},
               [FILE_SGPR] = {.extra_start = AMD_VCC * DWORD_UNITS,

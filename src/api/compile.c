@@ -126,6 +126,9 @@ Build compile_finish(const Job *job, Shader *shader)
     arena_rewind(&context->scratch, mark);
     if (job->observe)
         job->observe(job->user, shader, "emit");
+    if (job->options.validate)
+        validate_object(context, STATUS_INTERNAL, "after emit", build.compiled.object.data,
+                        build.compiled.object.size);
     return build;
 }
 

@@ -26,6 +26,10 @@ typedef struct ObjectView {
 } ObjectView;
 
 ObjectView view_object(Context *context, const void *bytes, size_t size);
+/* The waits and workarounds that an object lacks on any path of its code. */
+Findings check_object(Context *context, const void *bytes, size_t size);
+/* Fails with the first of those, after `where`. */
+void validate_object(Context *context, Status status, const char *where, const void *bytes, size_t size);
 
 /* compile.c */
 

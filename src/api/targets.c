@@ -63,3 +63,18 @@ ObjectView view_object(Context *context, const void *bytes, size_t size)
     return (ObjectView){target_named(context, amd.chip->name), amd.launch.wave_size, amd.code,
                         amd.launch.instruction_bytes, note_values(arena, amd_launch_fields, &amd.launch)};
 }
+
+Findings check_object(Context *context, const void *bytes, size_t size)
+{
+    ArenaMark mark = arena_mark(&context->scratch);
+    Findings findings = view_object(context, bytes, size).target->family->check_paths(context, bytes, size);
+    arena_rewind(&context->scratch, mark);
+    return findings;
+}
+
+void validate_object(Context *context, Status status, const char *where, const void *bytes, size_t size)
+{
+    Findings findings = check_object(context, bytes, size);
+    if (findings.count)
+        fail(context, status, "%s: %s", where, findings.items[0]);
+}

@@ -2,6 +2,7 @@
 #ifndef SHOAL_CODEGEN_TARGET_H
 #define SHOAL_CODEGEN_TARGET_H
 
+#include "codegen/paths/findings.h"
 #include "ir/pass.h"
 #include "object/elf_note.h"
 
@@ -63,6 +64,8 @@ typedef struct Family {
     /* Optional: lists, as comments, the work that an object's launch state has done before its first
      * instruction. */
     void (*list_launch_work)(Context *context, const uint8_t *object, size_t size, Buffer *text);
+    /* Checks the waits and hazards of any compiler's object, over all paths of its code. */
+    Findings (*check_paths)(Context *context, const uint8_t *object, size_t size);
     const struct Lowering *(*lowering)(const Shader *shader); /* see opt/capabilities.h */
 
     RegisterFile files[MAX_REGISTER_FILES];

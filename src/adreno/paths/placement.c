@@ -1,0 +1,96 @@
+/* What must and must not stand beside an instruction. The errata have their names from Mesa's
+ * freedreno_devices.py, and are worked around in its ir3_legalize.c, ir3_alias.c and ir3_compiler_nir.c. */
+#include "adreno/paths/code.h"
+
+enum { IDLE_AFTER_SECOND_SIDE = 5, IDLE_AFTER_PREDE = 7, CACHE_LINE_WORDS = 16 };
+
+static void require(AdrenoCode *code, uint32_t at, bool holds, const char *name, const char *needs)
+{
+    if (!holds)
+        paths_report(&code->paths, (Finding){name, needs, NO_INSTRUCTION, at, NO_SUBJECT});
+}
+
+static bool idles_after(const AdrenoCode *code, uint32_t at, uint32_t slots)
+{
+    uint32_t idle = 0;
+    while (idle < slots && ++at < code->paths.count && code->instrs[at].instr.opcode == ADRENO_NOP)
+        idle += code->instrs[at].slots;
+    return idle >= slots || !code->rules->needs_predication_nops;
+}
+
+static void check_alias(AdrenoCode *code, uint32_t at)
+{
+    const Decoded *decoded = &code->instrs[at];
+    uint32_t sample = at + decoded->instr.count + 1;
+    require(code, at, !decoded->is_predicated, "alias_predication_quirk", "to stand outside predication");
+    require(code, at, at / CACHE_LINE_WORDS == sample / CACHE_LINE_WORDS, "alias across cache lines",
+            "its sample in the same 128 bytes");
+    if (at && decoded[-1].instr.opcode == ADRENO_ALIAS_RT)
+        paths_report(&code->paths,
+                     (Finding){"alias.tex after alias.rt", "another instruction", at - 1, at, NO_SUBJECT});
+}
+
+static bool reads_const(const Decoded *decoded)
+{
+    FOR_ACCESSES (access, decoded)
+        if (access->unit >= UNIT_CONSTS)
+            return true;
+    return false;
+}
+
+/* The only instruction of category 2 or 3 after the preamble may not read a const, unless a move comes last.
+ */
+static void check_lone_alu(AdrenoCode *code, uint32_t end)
+{
+    uint32_t alu = NO_INSTRUCTION, last = NO_INSTRUCTION;
+    for (uint32_t at = end; at-- && code->instrs[at].instr.opcode != ADRENO_SHPE;) {
+        const Decoded *decoded = &code->instrs[at];
+        if (last == NO_INSTRUCTION && decoded->instr.opcode != ADRENO_NOP)
+            last = at;
+        if (info_of(decoded)->category != 2 && info_of(decoded)->category != 3)
+            continue;
+        if (alu != NO_INSTRUCTION)
+            return;
+        alu = at;
+    }
+    if (alu != NO_INSTRUCTION && reads_const(&code->instrs[alu]) &&
+        code->instrs[last].instr.opcode != ADRENO_MOV)
+        paths_report(&code->paths, (Finding){"dummy_alu_quirk", "a move before it", alu, end, NO_SUBJECT});
+}
+
+void adreno_check_placement(AdrenoCode *code, uint32_t at)
+{
+    const Decoded *decoded = &code->instrs[at];
+    const AdrenoInstr *instr = &decoded->instr;
+    require(code, at, decoded->is_valid, "encoding", "to be an instruction that shoal knows");
+    if (info_of(decoded)->flags & ADRENO_OP_BRANCH || instr->opcode == ADRENO_END)
+        require(code, at, !decoded->is_predicated, "predication", "a prede first");
+    switch (instr->opcode) {
+    case ADRENO_SHPE:
+        require(code, at, !(~instr->flags & (ADRENO_FLAG_SS | ADRENO_FLAG_SY)), "preamble",
+                "both (ss) and (sy)");
+        break;
+    case ADRENO_PREDT:
+    case ADRENO_PREDF:
+        require(code, at, !decoded->is_predicated || idles_after(code, at, IDLE_AFTER_SECOND_SIDE),
+                "predtf_nop_quirk", "5 idle slots after it");
+        break;
+    case ADRENO_PREDE:
+        require(code, at, idles_after(code, at, IDLE_AFTER_PREDE), "prede_nop_quirk",
+                "7 idle slots after it");
+        break;
+    case ADRENO_ALIAS_TEX:
+        check_alias(code, at);
+        break;
+    case ADRENO_FLAT_B:
+        require(code, at, !code->rules->flat_ei_erratum || !(instr->flags & ADRENO_FLAG_EI), "flat_ei_quirk",
+                "a bary.f to carry its (ei)");
+        break;
+    case ADRENO_END:
+        if (code->rules->lone_alu_erratum)
+            check_lone_alu(code, at);
+        break;
+    default:
+        break;
+    }
+}
