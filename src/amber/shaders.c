@@ -192,12 +192,15 @@ static void dump_shader(Context *context, const char *stem, Spirv spirv, const c
     add_output(context, format_string(context, "%s.args", stem), line, strlen(line));
 }
 
-static const Program *load_object(Context *context, const Target *asked, const char *path)
+static const Program *load_object(Context *context, const AmberOptions *options, const char *path)
 {
+    const Target *asked = options->object_target;
     Buffer bytes = read_file(context, path);
     const Target *held = view_object(context, bytes.data, bytes.size).target;
     if (asked && asked != held)
         fail(context, STATUS_INVALID, "%s: the object is for %s, not %s", path, held->name, asked->name);
+    if (options->job.options.validate)
+        validate_object(context, STATUS_INVALID, path, bytes.data, bytes.size);
     return program_from_object(context, (const uint8_t *)bytes.data, bytes.size);
 }
 
@@ -220,7 +223,7 @@ static const Program *compile_stage(Context *context, const AmberOptions *option
     const char *object = options->objects ? amber_path(context, options->objects, name, ".o") : NULL;
     if (object && is_file(object)) {
         ++*object_count;
-        return load_object(context, options->object_target, object);
+        return load_object(context, options, object);
     }
     return compile_program(context, &job, options->as_c, attachment->shader->name, module.spirv);
 }

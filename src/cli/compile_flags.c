@@ -19,7 +19,7 @@ const Flag compile_flags[] = {
     {"optimize", 'O', "0|1", "-O0 turns optimization off"},
     {"robust", 0, NULL, "check the bounds of buffer accesses"},
     {"exact", 0, NULL, "make no rewrite that changes a float result"},
-    {"validate", 0, NULL, "check the IR after every pass, and the register allocation"},
+    {"validate", 0, NULL, "check the IR after every pass, the register allocation, and waits and hazards"},
     {"debug-lines", 'g', NULL, "keep source lines; the code stays the same"},
     {"max-regs", 0, "N", "use at most N 32-bit registers a lane"},
     {"max-scalar-regs", 0, "N", "use at most N scalar registers"},

@@ -11,6 +11,7 @@ typedef struct Disassembly {
     const Arguments *arguments;
     ObjectView view; /* starts as the raw file, with the flags' target and wave size */
     Buffer text;
+    Findings findings;
 } Disassembly;
 
 static void disassemble(Context *context, void *data)
@@ -33,6 +34,12 @@ static void disassemble(Context *context, void *data)
              job->view.wave_size);
     if (view.wave_size < view.target->least_wave || view.wave_size > view.target->most_wave)
         fail(context, STATUS_USAGE, "%s has no waves of %u", view.target->name, view.wave_size);
+
+    if (argument(job->arguments, "validate")) {
+        if (!is_object)
+            fail(context, STATUS_INVALID, "--validate needs an ELF object, for its launch state");
+        job->findings = check_object(context, job->view.code, job->view.code_bytes);
+    }
 
     bool only_registers = argument(job->arguments, "registers");
     if (!argument(job->arguments, "launch") && !only_registers) {
@@ -71,6 +78,10 @@ static ExitCode disasm(Context *context, const Arguments *arguments)
     job.view.code = (const uint8_t *)bytes.data;
     job.view.code_bytes = bytes.size;
     about_file(context, path, disassemble, &job);
+    for (uint32_t i = 0; i < job.findings.count; i++)
+        cli_complain("%s: %s", path, job.findings.items[i]);
+    if (job.findings.count)
+        return EXIT_REFUSED;
     add_output(context, "-", job.text.data, job.text.size);
     return EXIT_OK;
 }
@@ -81,6 +92,7 @@ static const Flag disasm_flags[] = {
     {"offsets", 0, NULL, "start each instruction with its byte offset"},
     {"launch", 0, NULL, "list an object's launch state instead"},
     {"registers", 0, NULL, "list only its hardware registers, in hexadecimal"},
+    {"validate", 0, NULL, "first check the object's waits and hazards, over all paths"},
     {0},
 };
 

@@ -67,7 +67,8 @@ void refuse_flags_for_object(Context *context, const Arguments *arguments, const
     check_wave(context, arguments, path, object->wave_size);
     const char *why = format_string(context, "acts on a compile, and %s is already an object", path);
     for (const Flag *flag = compile_flags; flag->name; flag++) {
-        if (strcmp(flag->name, "target") != 0 && strcmp(flag->name, "wave") != 0)
+        if (strcmp(flag->name, "target") != 0 && strcmp(flag->name, "wave") != 0 &&
+            strcmp(flag->name, "validate") != 0)
             refuse_flags(context, arguments, flag->name, why);
     }
 }

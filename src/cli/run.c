@@ -107,6 +107,8 @@ static const Program *load_program(Context *context, const Arguments *arguments,
     if (elf_has_magic(file.data, file.size)) {
         ObjectView object = view_object(context, file.data, file.size);
         refuse_flags_for_object(context, arguments, path, &object);
+        if (argument(arguments, "validate"))
+            validate_object(context, STATUS_INVALID, path, file.data, file.size);
         return program_from_object(context, (const uint8_t *)file.data, file.size);
     }
     SourceOptions options = source_options(context, arguments);
