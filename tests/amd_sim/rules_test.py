@@ -33,7 +33,7 @@ FRAMES = {
     "vertex": (
         "",
         "{request}s_mov_b64 exec, 1\nexp prim v0, off, off, off done\n"
-        "s_mov_b64 exec, 7\nexp pos0 v5, v5, v5, v5 done\n",
+        "s_waitcnt expcnt(0)\ns_mov_b64 exec, 7\nexp pos0 v5, v5, v5, v5 done\n",
     ),
 }
 
@@ -95,8 +95,8 @@ class Program:
         return aco_object.make_object(self.chip, interface, launch, self.code)
 
 
-def read_programs():
-    text = re.sub(r"(?m)^#.*\n", "", pathlib.Path(__file__).with_name("rules.txt").read_text())
+def read_programs(name="rules.txt"):
+    text = re.sub(r"(?m)^#.*\n", "", pathlib.Path(__file__).with_name(name).read_text())
     for case in re.split(r"(?m)^== ", text)[1:]:
         head, *lines = case.strip().splitlines()
         words, sign, outcome = re.split(r"(:| =) ", head, maxsplit=1)
