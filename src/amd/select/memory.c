@@ -317,7 +317,13 @@ void amd_select_barrier(Selector *s, Instr *instr)
 {
     Scope execution = instr->imm.barrier.execution, scope = instr->imm.barrier.scope;
     bool one_wave = amd_workgroup_lanes(s->shader) <= s->shader->wave_size;
-    unsigned spaces = instr->spaces & (SPACE_SHARED | SPACES_DEVICE), waited = spaces;
+    unsigned spaces = instr->spaces & (SPACE_SHARED | SPACES_DEVICE);
+    /* The code does not say what an s_barrier orders, so the check over all paths takes each to order LDS. */
+    if (execution >= SCOPE_WORKGROUP && !one_wave) {
+        spaces |= SPACE_SHARED;
+        scope = MAX(scope, SCOPE_WORKGROUP);
+    }
+    unsigned waited = spaces;
     if (scope <= SCOPE_SUBGROUP || one_wave)
         waited &= scope == SCOPE_DEVICE ? SPACES_DEVICE : 0;
     Instr *wait = amd_insert_barrier(s);
