@@ -50,7 +50,8 @@ static void expect(const char *name, uint32_t i, uint32_t wanted, unsigned float
 
 #define UNUSED __attribute__((unused))
 #define CHECK(operation, parameter, float_width, wanted)                                                     \
-    row_compute((Computation){operation, parameter}, results, sources[0], sources[1], sources[2], COUNT);    \
+    row_compute((Computation){operation, parameter}, results, sources[0], sources[1], sources[2],            \
+                (Span){0, COUNT});                                                                           \
     for (uint32_t i = 0; i < COUNT; i++) {                                                                   \
         UNUSED uint32_t a = sources[0][i], b = sources[1][i], c = sources[2][i];                             \
         expect(#operation, i, (uint32_t)(wanted), float_width);                                              \

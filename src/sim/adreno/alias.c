@@ -7,7 +7,7 @@ static void read_source(Wave *wave, const Selection *on, Vector *value)
     const AdrenoInstr *instr = wave->op->instr;
     Operand source = resolve_operand(wave->code, instr->src[0]);
     source.reading |= instr->type == ADRENO_TYPE_F16 ? READ_NARROWED_FLOAT : 0;
-    read_operand(wave, source, on, 0, value);
+    read_other_operand(wave, &source, on, 0, value);
 }
 
 static void alias_color(Wave *wave, const AdrenoInstr *instr)

@@ -11,7 +11,7 @@ static Lanes decides(const Vector *source, unsigned part, bool half, uint32_t bi
 /* A source that cannot change the result need not be initialized. */
 static Lanes known_part(const Step *step, const Vector *sources, unsigned part, Lanes lanes)
 {
-    bool half = step->src[0].reading & READ_HALF;
+    bool half = step->is_half;
     switch (step->propagation) {
     case PROPAGATE_HALVES:
         return sources[0].known[part];
@@ -34,26 +34,26 @@ static Lanes known_part(const Step *step, const Vector *sources, unsigned part, 
 ALWAYS_INLINE void evaluate(Wave *wave, const Step *step, const Selection *on, unsigned time, Vector *sources,
                             uint32_t *row, Vector *result)
 {
-    read_operand(wave, step->src[0], on, time, &sources[0]);
-    Lanes known = vector_known(&sources[0]);
+    uint64_t now = cautious_slot(wave);
+    read_operand(wave, &step->src[0], on, now, time, &sources[0]);
+    BothUnits known = sources[0].both_known;
     const uint32_t *first = sources[0].lanes, *second = first, *third = first;
     if (step->source_count > 1) {
-        read_operand(wave, step->src[1], on, time, &sources[1]);
-        known &= vector_known(&sources[1]);
+        read_operand(wave, &step->src[1], on, now, time, &sources[1]);
+        known &= sources[1].both_known;
         second = sources[1].lanes;
     }
     if (step->source_count > 2) {
-        read_operand(wave, step->src[2], on, time + step->third_source_lag, &sources[2]);
-        known &= vector_known(&sources[2]);
+        read_operand(wave, &step->src[2], on, now, time + step->third_source_lag, &sources[2]);
+        known &= sources[2].both_known;
         third = sources[2].lanes;
     }
-    result->known[0] = result->known[1] = known;
-    if (on->lanes & ~known && step->propagation != PROPAGATE_ALL)
+    result->both_known = known & (BothUnits){known[2], known[3], known[0], known[1]};
+    if (step->propagation != PROPAGATE_ALL && UNLIKELY(on->lanes & ~result->known[0]))
         for (unsigned part = 0; part < 2; part++)
             result->known[part] = known_part(step, sources, part, on->lanes);
-    size_t at = on->span.first;
-    for (unsigned i = 0; i < MAX_COMPUTATIONS && step->computations[i].operation; i++, first = row)
-        row_compute(step->computations[i], row + at, first + at, second + at, third + at, on->span.count);
+    for (const Computation *next = step->computations; next->operation; next++, first = row)
+        row_compute(*next, row, first, second, third, on->span);
     result->lanes = first;
 }
 
@@ -69,13 +69,14 @@ static void hold_operands(Wave *wave, const Op *op)
                    "127 are active");
     for (const Step *step = first; step < first + op->step_count; step++) {
         if (op->traits & TRAIT_RESULT_SS)
-            hold_operand(wave, step->dst, HAZARD_RESULT_SS);
+            hold_operand(wave, &step->dst, HAZARD_RESULT_SS);
         for (unsigned i = 0; i < step->source_count; i++)
-            hold_operand(wave, step->src[i], op->traits & TRAIT_SCALAR ? HAZARD_READ_SCALAR : HAZARD_READ_SS);
+            hold_operand(wave, &step->src[i],
+                         op->traits & TRAIT_SCALAR ? HAZARD_READ_SCALAR : HAZARD_READ_SS);
     }
 }
 
-void execute_alu(Wave *wave, const Op *op)
+LANE_LOOPS void execute_alu(Wave *wave, const Op *op)
 {
     Vector sources[3], result;
     /* The scalar ALU has no fibers to mask. */
@@ -83,9 +84,10 @@ void execute_alu(Wave *wave, const Op *op)
     unsigned time = 0;
     do {
         const Step *step = &op->steps[time];
-        uint32_t *row = takes_whole_rows(step->dst, on) ? row_of(wave, step->dst.unit) : result.own;
+        uint32_t *row =
+            is_full_fiber_register(&step->dst) && on->fills_span ? row_of(wave, step->dst.unit) : result.own;
         evaluate(wave, step, on, time, sources, row, &result);
-        write_operand(wave, step->dst, on, time, &result);
+        write_operand(wave, &step->dst, on, time, &result);
     } while (++time < op->step_count);
     if (op->traits & TRAIT_LATE_ALU)
         hold_operands(wave, op);
@@ -106,7 +108,7 @@ static void move_in_parallel(Wave *wave, const AdrenoInstr *instr)
         values[i].lanes = values[i].own;
     }
     for (unsigned i = 0; i < count; i++)
-        write_operand(wave, steps[i].dst, &wave->active, i, &values[i]);
+        write_operand(wave, &steps[i].dst, &wave->active, i, &values[i]);
 }
 
 static void move_mask(Wave *wave, const AdrenoInstr *instr)

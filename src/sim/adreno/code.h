@@ -24,7 +24,8 @@ typedef enum OperandKind {
     OPERAND_SHARED,
     OPERAND_SPECIAL, /* a0.x, a1.x or a predicate, all of which are kept as halves */
     OPERAND_IMMEDIATE,
-    OPERAND_CONST,
+    OPERAND_DECLARED_CONST,
+    OPERAND_CONST, /* one that only an upload can make readable */
     OPERAND_RELATIVE,
     OPERAND_RELATIVE_CONST,
     OPERAND_BEYOND, /* a register outside the footprint */
@@ -65,9 +66,10 @@ enum { MAX_COMPUTATIONS = 4 };
  * other the result so far. */
 typedef struct Step {
     Operand dst, src[3];
-    Computation computations[MAX_COMPUTATIONS];
+    Computation computations[MAX_COMPUTATIONS + 1]; /* ended by NO_OPERATION */
     uint8_t source_count, propagation;
     uint8_t third_source_lag;
+    bool is_half;      /* of an ALU operation, its sources */
     bool has_one_lane; /* its operands are the same in every fiber */
 } Step;
 
@@ -170,19 +172,31 @@ static inline AdrenoOperand component(AdrenoOperand operand, uint32_t index)
     return operand;
 }
 
-static inline bool in_footprint(const Code *code, int32_t number, bool half)
+ALWAYS_INLINE bool in_footprint(const Code *code, int32_t number, bool half)
 {
     return (uint32_t)number < MIN(ADRENO_REG_SHARED, code->config.footprint * (half ? 8 : 4));
 }
 
-/* decode.c. The operand is read without its modifiers. */
-Operand resolve_rare_operand(AdrenoOperand operand);
+ALWAYS_INLINE Transform transform_of(unsigned reading, unsigned shift)
+{
+    uint32_t keep = reading & READ_HALF ? UINT16_MAX : UINT32_MAX, sign = keep ^ keep >> 1;
+    if (reading <= (READ_HALF | READ_NARROWED_FLOAT))
+        return (Transform){shift, keep};
+    uint32_t flip = (reading & READ_NEGATED_FLOAT ? sign : 0) | (reading & READ_INVERTED ? keep : 0);
+    uint32_t bias = (reading & READ_SIGNED_HALF ? 0x8000 : 0) | (reading & READ_SIGNED_BYTE ? 0x80 : 0);
+    uint32_t negation = reading & READ_NEGATED ? UINT32_MAX : 0;
+    keep &= (reading & READ_ABSOLUTE_FLOAT ? ~sign : keep) & (reading & READ_SIGNED_BYTE ? UINT8_MAX : keep);
+    return (Transform){shift, keep, flip ^ bias ^ negation, bias ^ negation};
+}
 
-static inline Operand resolve_operand(const Code *code, AdrenoOperand operand)
+/* decode.c. The operand is read without its modifiers. */
+Operand resolve_rare_operand(const Code *code, AdrenoOperand operand);
+
+ALWAYS_INLINE Operand resolve_operand(const Code *code, AdrenoOperand operand)
 {
     bool half = is_half(operand);
     if (operand.kind != ADRENO_OPERAND_REGISTER || !in_footprint(code, operand.value, half))
-        return resolve_rare_operand(operand);
+        return resolve_rare_operand(code, operand);
     return (Operand){operand.value, UNIT_FIBER + (operand.value << !half), OPERAND_FIBER,
                      half ? READ_HALF : 0};
 }

@@ -41,41 +41,42 @@ static void *allocate_aligned(Arena *arena, size_t size)
 static Storage new_storage(Arena *arena, uint32_t size, uint32_t copies)
 {
     size_t bytes = (size_t)round_up(size, 4) * copies;
-    return (Storage){allocate_aligned(arena, bytes), allocate_aligned(arena, bytes), size};
+    return (Storage){allocate_aligned(arena, bytes), allocate_aligned(arena, bytes + PROBED_BYTES), size};
 }
 
-static Wave *new_wave(Arena *arena, ShaderCore *core, uint32_t index)
+static Wave *new_wave(Arena *arena, ShaderCore *core, uint32_t index, uint32_t size)
 {
     const Code *code = core->machine->code;
     const ShaderConfig *config = &code->config;
     Wave *wave = ALIGNED_ARRAY(arena, Wave, 1);
-    *wave = (Wave){core, core->machine, code, core->host->device, index, lowest_bit(config->wave_size)};
+    *wave = (Wave){core, core->machine, code, core->host->device, index, lowest_bit(size)};
     wave->parked = ALIGNED_ARRAY(arena, Parked, MIN(config->branch_stack, MAX_LANES));
-    wave->hazard_units = RAW_ARRAY(arena, uint16_t, code->unit_count);
-    wave->units = ALIGNED_ARRAY(arena, Unit, code->unit_count);
-    wave->rows = ALIGNED_ARRAY(arena, uint32_t, code->unit_count / 2 * config->wave_size);
-    wave->pending = ALIGNED_ARRAY(arena, Pending, code->unit_count);
+    wave->alu_delay = 1 + code->chip->alu_to_alu;
+    wave->other_delay = 1 + code->chip->non_alu;
+    wave->states = ALIGNED_ARRAY(arena, RowState, code->unit_count / 2);
+    wave->rows = ALIGNED_ARRAY(arena, uint32_t, code->unit_count / 2 * size);
+    wave->pending = ALIGNED_ARRAY(arena, Pending, code->unit_count / 2);
     if (code->chip->encoding.opcode_groups & ADRENO_GROUP_ALIAS)
         wave->aliases = ALIGNED_ARRAY(arena, Alias, MAX_ALIASES);
     if (config->shared_bytes && code->wave_count > 1)
         wave->local_stores = ALIGNED_ARRAY(arena, StorageWrite, LOCAL_STORES_IN_FLIGHT);
-    wave->private_memory = new_storage(arena, config->private_bytes, config->wave_size);
+    wave->private_memory = new_storage(arena, config->private_bytes, size);
     return wave;
 }
 
-ShaderCore *shader_core_with_waves(Core *host, const Machine *machine, uint32_t count)
+ShaderCore *shader_core_with_waves(Core *host, const Machine *machine, uint32_t count, uint32_t wave_size)
 {
     Arena *arena = &host->device->context->scratch;
     ShaderCore *core = ALIGNED_ARRAY(arena, ShaderCore, 1);
     *core = (ShaderCore){host, machine, new_storage(arena, machine->code->config.shared_bytes, 1)};
     for (uint32_t i = 0; i < count; i++)
-        core->waves[i] = new_wave(arena, core, i);
+        core->waves[i] = new_wave(arena, core, i, wave_size);
     return core;
 }
 
 ShaderCore *shader_core_new(Core *host, const Machine *machine)
 {
-    return shader_core_with_waves(host, machine, machine->code->wave_count);
+    return shader_core_with_waves(host, machine, machine->code->wave_count, machine->code->config.wave_size);
 }
 
 Wave *shader_core_start_wave(ShaderCore *core, uint32_t index, Lanes launched, FragmentBatch *batch)
@@ -85,7 +86,7 @@ Wave *shader_core_start_wave(ShaderCore *core, uint32_t index, Lanes launched, F
         core->running = core->at_barrier = core->storing = core->shared.cleared = 0;
     core->running |= 1U << index;
     memset(&wave->op, 0, sizeof(Wave) - offsetof(Wave, op));
-    memset(wave->units, 0, wave->code->unit_count * sizeof(Unit));
+    memset(wave->states, 0, wave->code->unit_count / 2 * sizeof(RowState));
     wave->private_memory.cleared = 0;
     wave->op = &LAUNCHING;
     /* So that a register that was never written is not taken for a fresh one. */

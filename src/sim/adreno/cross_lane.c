@@ -13,16 +13,18 @@ void require_whole_quads(const Wave *wave)
 /* Each active fiber takes the value of the one that `from` names, which it changes. */
 static void permute(const Wave *wave, Vector *result, const Vector *source, Lanes readable, uint32_t *from)
 {
-    Lanes lanes = row_within(from, UINT32_MAX, 0, wave->code->config.wave_size - 1, wave->active.lanes);
-    Lanes missing = first_lanes(wave->code->config.wave_size) & ~(readable & vector_known(source));
+    Lanes lanes = row_within(from, UINT32_MAX, 0, whole_wave(wave).count - 1, wave->active.lanes);
+    Lanes missing = first_lanes(whole_wave(wave).count) & ~(readable & vector_known(source));
     uint32_t *row = vector_begin(result, lanes);
     alignas(32) uint32_t is_missing[MAX_LANES];
     if (missing)
         row_from_lanes(is_missing, missing, whole_wave(wave));
     for (Lanes rest = lanes; rest;) {
         Run run = take_run(&rest);
+        const uint32_t *values = source->lanes;
+#pragma GCC unroll 4
         for (size_t lane = run.first; lane < run.end; lane++)
-            row[lane] = source->lanes[from[lane]];
+            row[lane] = values[from[lane]];
         for (size_t lane = run.first; missing && lane < run.end; lane++)
             from[lane] = is_missing[from[lane]];
     }
@@ -33,9 +35,8 @@ static void permute(const Wave *wave, Vector *result, const Vector *source, Lane
 /* ((lane + add) ^ flip) & keep */
 LANE_LOOPS static void number_lanes(uint32_t *row, uint32_t add, uint32_t flip, uint32_t keep, Span span)
 {
-    row += span.first;
-    FOR_ROW (i, span.count)
-        row[i] = (((uint32_t)i + span.first + add) ^ flip) & keep;
+    FOR_ROW (i, span)
+        row[i] = (((uint32_t)i + add) ^ flip) & keep;
 }
 
 static void shuffle(Wave *wave, const AdrenoInstr *instr, Vector *result)
@@ -51,7 +52,7 @@ static void shuffle(Wave *wave, const AdrenoInstr *instr, Vector *result)
     bool rotates = instr->opcode == ADRENO_SHFL_RUP || instr->opcode == ADRENO_SHFL_RDOWN;
     uint32_t distance = up ? -delta : delta;
     number_lanes(deltas.own, flips ? 0 : distance, flips ? delta : 0,
-                 rotates ? wave->code->config.wave_size - 1 : UINT32_MAX, wave->active.span);
+                 rotates ? whole_wave(wave).count - 1 : UINT32_MAX, wave->active.span);
     permute(wave, result, &source, wave->active.lanes, deltas.own);
 }
 
@@ -117,15 +118,15 @@ static void derivative(Wave *wave, const AdrenoInstr *instr, unsigned index, Vec
         row_transform(from, from, (Transform){0, UINT32_MAX, i * across}, span);
         permute(wave, &ends[i], &source, quads, from);
     }
-    uint32_t *start = ends[0].own + span.first, *end = ends[1].own + span.first;
-    uint32_t *row = vector_begin(result, vector_known(&ends[0]) & vector_known(&ends[1])) + span.first;
+    uint32_t *start = ends[0].own, *end = ends[1].own;
+    uint32_t *row = vector_begin(result, vector_known(&ends[0]) & vector_known(&ends[1]));
     if (is_half(instr->src[0])) {
-        row_compute((Computation){DO_F16_TO_F32}, start, start, start, start, span.count);
-        row_compute((Computation){DO_F16_TO_F32}, end, end, end, end, span.count);
+        row_compute((Computation){DO_F16_TO_F32}, start, start, start, start, span);
+        row_compute((Computation){DO_F16_TO_F32}, end, end, end, end, span);
     }
-    row_compute((Computation){DO_SUB_F32}, row, end, start, start, span.count);
+    row_compute((Computation){DO_SUB_F32}, row, end, start, start, span);
     if (is_half(instr->dst[0]))
-        row_compute((Computation){DO_F32_TO_F16, ROUND_EVEN}, row, row, row, row, span.count);
+        row_compute((Computation){DO_F32_TO_F16, ROUND_EVEN}, row, row, row, row, span);
 }
 
 /* From the pixel's centre. */

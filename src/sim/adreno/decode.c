@@ -39,7 +39,7 @@ static void check_config(Device *device, const Code *code)
         device_fault(device, FAULT_CODE, "the launch state: %s", fault);
 }
 
-Operand resolve_rare_operand(AdrenoOperand operand)
+Operand resolve_rare_operand(const Code *code, AdrenoOperand operand)
 {
     bool half = is_half(operand);
     Operand resolved = {operand.value, .reading = half ? READ_HALF : 0};
@@ -51,6 +51,9 @@ Operand resolve_rare_operand(AdrenoOperand operand)
                                     [ADRENO_OPERAND_RELATIVE] = OPERAND_RELATIVE,
                                     [ADRENO_OPERAND_RELATIVE_CONST] = OPERAND_RELATIVE_CONST};
     resolved.kind = kinds[operand.kind];
+    if (operand.kind == ADRENO_OPERAND_CONST &&
+        (uint32_t)operand.value / 4 < MIN(code->config.const_vec4s, CONST_VEC4S))
+        resolved.kind = OPERAND_DECLARED_CONST;
     if (operand.kind == ADRENO_OPERAND_FLOAT)
         resolved.value =
             (int32_t)float_encode(adreno_float_immediates[operand.value], half ? 16 : 32, ROUND_EVEN);

@@ -58,8 +58,8 @@ static void branch(Wave *wave, Lanes taken)
 static Lanes read_predicate(Wave *wave, AdrenoOperand operand, Lanes lanes)
 {
     Operand reg = resolve_operand(wave->code, operand);
-    Lanes known = wave->units[reg.unit].known;
-    check_read(wave, reg, lanes, 0);
+    Lanes known = *known_of(wave, reg.unit);
+    check_read(wave, &reg, lanes, 0);
     wave_require_known(wave, known, lanes, "the predicate");
     Lanes clear =
         row_equals(row_of(wave, reg.unit), (uint32_t)UINT16_MAX << reg.unit % 2 * 16, 0, lanes) | ~known;
@@ -227,7 +227,7 @@ static void sync_and_wake(Wave *wave, const Op *op)
 static void track_a0(Wave *wave, const Op *op)
 {
     if (op->flags & ADRENO_FLAG_UL)
-        wave->units[UNIT_A0].known &= ~wave->active.lanes;
+        *known_of(wave, UNIT_A0) &= ~wave->active.lanes;
     wave->awaits_ul = op->traits & TRAIT_WRITES_A0;
 }
 

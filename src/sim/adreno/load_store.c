@@ -10,7 +10,7 @@ void read_location(MemoryAccess *a, uint32_t count)
     for (uint32_t i = 0; i < count; i++)
         a->addressed &=
             wave_read_known(a->wave, component(a->instr->src[0], i), "the address", &a->address[i]);
-    if (a->instr->src[2].kind)
+    if (a->instr->src[2].kind == ADRENO_OPERAND_REGISTER)
         a->addressed &= wave_read_known(a->wave, a->instr->src[2], "the descriptor or offset", &a->extra);
 }
 
@@ -37,13 +37,18 @@ void report_misaligned(const MemoryAccess *a, uint64_t address, unsigned lane)
 const Slot *take_slot(const MemoryAccess *a, Lanes *rest, Lanes *group, SlotKind kind)
 {
     const AdrenoInstr *instr = a->instr;
-    uint32_t index = a->extra.lanes[first_lane(*rest)];
-    *group = instr->src[2].kind == ADRENO_OPERAND_IMMEDIATE ? *rest : row_like_first(a->extra.lanes, *rest);
+    uint32_t index = (uint32_t)instr->src[2].value;
+    *group = *rest;
+    if (instr->src[2].kind == ADRENO_OPERAND_REGISTER) {
+        const uint32_t *indices = a->extra.lanes;
+        index = indices[first_lane(*rest)];
+        *group = row_like_first(indices, *rest);
+        if (!(instr->flags & ADRENO_FLAG_NONUNIFORM) &&
+            (*group != *rest || index != indices[first_lane(a->addressed)]))
+            wave_fault(a->wave, FAULT_UNDEFINED,
+                       "the descriptor differs between fibers, and is not marked nonuniform");
+    }
     *rest &= ~*group;
-    if (!(instr->flags & ADRENO_FLAG_NONUNIFORM) &&
-        (*rest || index != a->extra.lanes[first_lane(a->addressed)]))
-        wave_fault(a->wave, FAULT_UNDEFINED,
-                   "the descriptor differs between fibers, and is not marked nonuniform");
     return wave_slot(a->wave, instr->flags & ADRENO_FLAG_BINDLESS ? instr->set : NOT_BINDLESS, index, kind);
 }
 
@@ -73,13 +78,13 @@ LANE_LOOPS static void add_addresses(const MemoryAccess *a, uint32_t *restrict l
     uint64_t offset = (uint64_t)instr->offset << (counts_dwords ? 2 : 0);
     unsigned shift = counts_dwords ? instr->shift + 2U : 0;
     uint32_t index_mask = has_index ? UINT32_MAX : 0;
-    const uint32_t *lows = a->address[0].lanes + span.first, *highs = a->address[1].lanes + span.first;
-    const uint32_t *indices = has_index ? a->extra.lanes + span.first : lows;
-    FOR_ROW (i, span.count) {
+    const uint32_t *lows = a->address[0].lanes, *highs = a->address[1].lanes,
+                   *indices = has_index ? a->extra.lanes : lows;
+    FOR_ROW (i, span) {
         uint64_t address =
             (lows[i] | (uint64_t)highs[i] << 32) + offset + ((uint64_t)(indices[i] & index_mask) << shift);
-        low[span.first + i] = (uint32_t)address;
-        high[span.first + i] = (uint32_t)(address >> 32);
+        low[i] = (uint32_t)address;
+        high[i] = (uint32_t)(address >> 32);
     }
 }
 
@@ -179,10 +184,10 @@ static void query_size(MemoryAccess *a)
     }
 }
 
-LANE_LOOPS static void dwords_of_vec4s(uint32_t *dwords, const uint32_t *vec4s, size_t count)
+LANE_LOOPS static void dwords_of_vec4s(uint32_t *dwords, const uint32_t *vec4s, Span span)
 {
     /* An index that would wrap stays beyond every buffer. */
-    FOR_ROW (i, count)
+    FOR_ROW (i, span)
         dwords[i] = 4 * MIN(vec4s[i], UINT32_MAX / 8);
 }
 
@@ -192,8 +197,7 @@ static void load_uniform(MemoryAccess *a)
     if (a->instr->flags & ADRENO_FLAG_UNIFORM && row_like_first(vec4s, a->addressed) != a->addressed)
         wave_fault(a->wave, FAULT_UNDEFINED, "the address of ldc.u differs between fibers");
     alignas(32) uint32_t dwords[MAX_LANES];
-    Span span = a->wave->active.span;
-    dwords_of_vec4s(dwords + span.first, vec4s + span.first, span.count);
+    dwords_of_vec4s(dwords, vec4s, a->wave->active.span);
     a->bytes = 4;
     Transfer transfer = transfer_of(a, PATH_CONSTANT, false);
     for (Lanes rest = a->addressed, group; rest;) {

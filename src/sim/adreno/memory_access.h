@@ -43,9 +43,10 @@ typedef struct Transfer {
     Wave *wave;
     Route route;
     uint32_t bytes, count;
-    Vector *values; /* one for each component */
+    Vector *values; /* four, of which the first `count` are used */
     bool storing;
     bool by_address; /* so that a helper may stray outside memory, and gets no value then */
+    bool is_mapped;  /* all that it can reach is known to be in memory */
 } Transfer;
 
 /* Each fiber's components start at `base` plus its offset. */

@@ -5,7 +5,6 @@
 #include <math.h>
 
 #include "sim/adreno/core.h"
-#include "sim/adreno/rows.h"
 
 #define F32_SIGN 0x80000000U
 enum {
@@ -184,36 +183,39 @@ ALWAYS_INLINE uint32_t leading_zeros(uint32_t value, unsigned top_bit)
         1
 
 #define MAYBE_UNUSED __attribute__((unused))
+#define LOOP(name)                                                                                           \
+    LANE_LOOPS static void loop_##name(uint32_t *result, const uint32_t *first, const uint32_t *second,      \
+                                       const uint32_t *third, Span span, MAYBE_UNUSED uint32_t p)
 #define BITS(name, expression)                                                                               \
-    case DO_##name:                                                                                          \
-        FOR_ROW (i, count) {                                                                                 \
+    LOOP(name)                                                                                               \
+    {                                                                                                        \
+        FOR_ROW (i, span) {                                                                                  \
             MAYBE_UNUSED uint32_t a = first[i], b = second[i], c = third[i];                                 \
             MAYBE_UNUSED int32_t sa = (int32_t)a, sb = (int32_t)b;                                           \
             result[i] = (uint32_t)(expression);                                                              \
         }                                                                                                    \
-        break;
+    }
 #define REAL_OF_WIDTH(name, is_half, expression)                                                             \
-    case name:                                                                                               \
-        FOR_ROW (i, count) {                                                                                 \
+    LOOP(name)                                                                                               \
+    {                                                                                                        \
+        FOR_ROW (i, span) {                                                                                  \
             const bool half = is_half;                                                                       \
             MAYBE_UNUSED float x = from_real(first[i], half), y = from_real(second[i], half),                \
                                z = from_real(third[i], half);                                                \
             result[i] = to_real(expression, half);                                                           \
         }                                                                                                    \
-        break;
-#define REAL(name, expression)                                                                               \
-    REAL_OF_WIDTH(DO_##name##_F32, false, expression) REAL_OF_WIDTH(DO_##name##_F16, true, expression)
-
-LANE_LOOPS void row_compute(Computation computation, uint32_t *result, const uint32_t *first,
-                            const uint32_t *second, const uint32_t *third, size_t count)
-{
-    uint32_t p = computation.parameter;
-    switch (computation.operation) {
-#include "sim/adreno/operations.def"
-    default:
-        break;
     }
-}
+#define REAL(name, expression)                                                                               \
+    REAL_OF_WIDTH(name##_F32, false, expression) REAL_OF_WIDTH(name##_F16, true, expression)
+#include "sim/adreno/operations.def"
+#undef BITS
+#undef REAL
+
+OperationLoop *const operation_loops[] = {
+#define BITS(name, expression) [DO_##name] = loop_##name,
+#define REAL(name, expression) [DO_##name##_F32] = loop_##name##_F32, [DO_##name##_F16] = loop_##name##_F16,
+#include "sim/adreno/operations.def"
+};
 
 float float_operand(uint32_t bits, bool half)
 {

@@ -2,6 +2,7 @@
 #ifndef SHOAL_SIM_ADRENO_OPERATIONS_H
 #define SHOAL_SIM_ADRENO_OPERATIONS_H
 
+#include "sim/adreno/rows.h"
 #include "support/float_bits.h"
 
 typedef enum Operation {
@@ -28,9 +29,16 @@ typedef struct Computation {
     uint8_t operation, parameter;
 } Computation;
 
-/* `count` is a multiple of 8. The result may take the place of a source. */
-void row_compute(Computation computation, uint32_t *result, const uint32_t *first, const uint32_t *second,
-                 const uint32_t *third, size_t count);
+typedef void OperationLoop(uint32_t *result, const uint32_t *first, const uint32_t *second,
+                           const uint32_t *third, Span span, uint32_t parameter);
+extern OperationLoop *const operation_loops[];
+
+/* The result may take the place of a source. */
+ALWAYS_INLINE void row_compute(Computation computation, uint32_t *result, const uint32_t *first,
+                               const uint32_t *second, const uint32_t *third, Span span)
+{
+    operation_loops[computation.operation](result, first, second, third, span, computation.parameter);
+}
 
 /* A float of either width. A denormal reads as zero. */
 float float_operand(uint32_t bits, bool half);

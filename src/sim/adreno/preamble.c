@@ -6,7 +6,7 @@
  */
 #include "sim/adreno/memory_access.h"
 
-/* Enough for its getone to park some. */
+/* Only one gets past its getone. */
 enum { PREAMBLE_FIBERS = BLOCK_LANES };
 
 static uint32_t mark_of(uint32_t unit)
@@ -17,7 +17,7 @@ static uint32_t mark_of(uint32_t unit)
 static void find_changed_units(const Wave *wave, struct Preamble *preamble)
 {
     for (uint32_t unit = 0; unit < wave->code->unit_count; unit++)
-        if (wave->units[unit].known || (uint16_t)(*row_of(wave, unit) >> unit % 2 * 16) != mark_of(unit))
+        if (*known_of(wave, unit) || (uint16_t)(*row_of(wave, unit) >> unit % 2 * 16) != mark_of(unit))
             preamble->changed_units[preamble->changed_count++] = (uint16_t)unit;
 }
 
@@ -32,8 +32,8 @@ void machine_run_preamble(Machine *machine, Device *device)
         code->config.kind == SHADER_COMPUTE ? MIN(code->config.fibers, PREAMBLE_FIBERS) : PREAMBLE_FIBERS;
     /* With no port, it goes straight to memory. */
     Core host = {device};
-    Wave *wave =
-        shader_core_start_wave(shader_core_with_waves(&host, machine, 1), 0, first_lanes(fibers), NULL);
+    Wave *wave = shader_core_start_wave(shader_core_with_waves(&host, machine, 1, PREAMBLE_FIBERS), 0,
+                                        first_lanes(fibers), NULL);
     for (uint32_t unit = 0; unit < code->unit_count; unit += 2)
         row_fill(row_of(wave, unit), mark_of(unit) | mark_of(unit + 1) << 16, wave->active.span);
     wave->in_preamble = machine;
@@ -57,7 +57,7 @@ void skip_preamble(Wave *wave)
         wave_fault(wave, FAULT_CODE, "a program has one preamble");
     for (uint32_t i = 0; i < preamble->changed_count; i++) {
         uint32_t unit = preamble->changed_units[i];
-        wave->units[unit].known &= unit >= UNIT_SHARED && unit < UNIT_FIBER ? 0 : ~wave->scalar.lanes;
+        *known_of(wave, unit) &= unit >= UNIT_SHARED && unit < UNIT_FIBER ? 0 : ~wave->scalar.lanes;
     }
     if (wave->core->pays_for_preamble && !wave->index) {
         wave->clock.issue += preamble->clock.issue;

@@ -8,98 +8,125 @@
 
 #include "sim/adreno/wave.h"
 
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
 enum {
     RESULT_HAZARDS =
         1 << HAZARD_RESULT_SS | 1 << HAZARD_RESULT_SY | 1 << HAZARD_SCALAR_HALF | 1 << HAZARD_SCALAR_FULL,
+    LOW_UNIT = 0x001, /* these multiply a set of hazards */
+    HIGH_UNIT = 0x100,
 };
 
-void check_read(const Wave *wave, Operand reg, Lanes lanes, unsigned step);
-void check_write(const Wave *wave, Operand reg, Lanes lanes);
-void read_transformed(Vector *value, Operand reg, Span span);
-void read_rare_operand(Wave *wave, Operand operand, const Selection *on, unsigned step, Vector *value);
-void write_rare_operand(Wave *wave, Operand operand, const Selection *on, unsigned step, const Vector *value);
-void merge_into_register(Wave *wave, Operand reg, const Selection *on, const uint32_t *values);
+void check_read(const Wave *wave, const Operand *reg, Lanes lanes, unsigned step);
+void check_write(const Wave *wave, const Operand *reg, Lanes lanes);
+void read_other_operand(Wave *wave, const Operand *operand, const Selection *on, unsigned step,
+                        Vector *value);
+void write_other_operand(Wave *wave, const Operand *operand, const Selection *on, unsigned step,
+                         const Vector *value);
+void merge_into_register(Wave *wave, const Operand *reg, const Selection *on, const uint32_t *values);
 
-ALWAYS_INLINE uint32_t *row_of(const Wave *wave, uint32_t unit)
+ALWAYS_INLINE uint32_t *row_of(const Wave *wave, size_t unit)
 {
-    return wave->rows + ((size_t)(unit / 2) << wave->row_shift);
+    return wave->rows + (unit / 2 << wave->row_shift);
 }
 
-ALWAYS_INLINE void read_operand(Wave *wave, Operand operand, const Selection *on, unsigned step,
-                                Vector *value)
+ALWAYS_INLINE RowState *state_of(const Wave *wave, size_t unit)
 {
-    if (operand.kind > OPERAND_SPECIAL) {
-        read_rare_operand(wave, operand, on, step, value);
-        return;
-    }
-    bool half = operand.reading & READ_HALF;
-    const Unit *low = &wave->units[operand.unit], *high = low + !half;
-    if ((low->hazards | high->hazards) & RESULT_HAZARDS ||
-        MAX(low->ready[half], high->ready[half]) + wave->op->extra_delay > wave->slot + step)
-        check_read(wave, operand, on->lanes, step);
-    value->known[0] = low->known;
-    value->known[1] = high->known;
-    value->lanes = row_of(wave, operand.unit);
-    if (operand.reading)
-        read_transformed(value, operand, on->span);
+    return &wave->states[unit / 2];
 }
 
-ALWAYS_INLINE void note_unit_write(const Wave *wave, Unit *unit, bool half, Lanes lanes, Lanes known,
-                                   unsigned step)
+ALWAYS_INLINE Lanes *known_of(const Wave *wave, size_t unit)
 {
-    unit->known ^= (unit->known ^ known) & lanes;
-    if (!(wave->op->traits & TRAIT_ALU)) {
-        unit->fresh &= ~lanes;
-    } else if (lanes) {
-        unit->fresh = lanes;
-        unit->ready[half] = wave->slot + step + 1 + wave->code->chip->alu_to_alu;
-        unit->ready[!half] = wave->slot + step + 1 + wave->code->chip->non_alu;
-        unit->writer = wave->pc;
-    }
+    return &state_of(wave, unit)->known.of[unit % 2];
 }
 
-/* Whether a result may be computed straight into the operand's row. */
-ALWAYS_INLINE bool takes_whole_rows(Operand operand, const Selection *on)
+/* The `now` of a read: a register that the ALU could read by then is ready for this instruction. */
+ALWAYS_INLINE uint64_t cautious_slot(const Wave *wave)
 {
-    return operand.kind == OPERAND_FIBER && !operand.reading && on->fills_span;
+    return wave->slot - wave->op->extra_delay;
 }
 
-ALWAYS_INLINE void write_fiber_register(Wave *wave, Operand reg, const Selection *on, unsigned step,
-                                        const Vector *value)
+ALWAYS_INLINE void read_full_register(Wave *wave, const Operand *reg, const Selection *on, uint64_t now,
+                                      unsigned step, Vector *value)
 {
-    Unit *unit = &wave->units[reg.unit];
-    bool half = reg.reading & READ_HALF;
-    if (unit->hazards | unit[!half].hazards)
-        check_write(wave, reg, on->lanes);
-    if (half) {
-        note_unit_write(wave, unit, true, on->lanes, vector_known(value), step);
+    const RowState *state = state_of(wave, reg->unit);
+    if (UNLIKELY(state->hazards & RESULT_HAZARDS * (LOW_UNIT | HIGH_UNIT) || state->full_ready > now + step))
+        check_read(wave, reg, on->lanes, step);
+    value->both_known = state->known.both;
+    value->lanes = row_of(wave, reg->unit);
+}
+
+ALWAYS_INLINE void read_operand(Wave *wave, const Operand *operand, const Selection *on, uint64_t now,
+                                unsigned step, Vector *value)
+{
+    if (!operand->reading && operand->kind <= OPERAND_SHARED) {
+        read_full_register(wave, operand, on, now, step, value);
+    } else if (!operand->reading && operand->kind == OPERAND_IMMEDIATE) {
+        value->both_known = ~(BothUnits){0};
+        value->lanes = value->own;
+        fill_inline(value->own, (uint32_t)operand->value, on->span);
+    } else if (!operand->reading && operand->kind == OPERAND_DECLARED_CONST && !wave->consts_wait) {
+        value->both_known = (BothUnits){0} - (uint64_t)wave->machine->const_known[operand->value];
+        value->lanes = value->own;
+        fill_inline(value->own, wave->machine->consts[operand->value], on->span);
     } else {
-        note_unit_write(wave, unit, false, on->lanes, value->known[0], step);
-        note_unit_write(wave, unit + 1, false, on->lanes, value->known[1], step);
+        read_other_operand(wave, operand, on, step, value);
     }
-    if (value->lanes != row_of(wave, reg.unit) || half)
-        merge_into_register(wave, reg, on, value->lanes);
 }
 
-ALWAYS_INLINE void write_operand(Wave *wave, Operand operand, const Selection *on, unsigned step,
+ALWAYS_INLINE bool is_full_fiber_register(const Operand *operand)
+{
+    return operand->kind == OPERAND_FIBER && !operand->reading;
+}
+
+/* All of a write but its values. */
+ALWAYS_INLINE void note_full_write(Wave *wave, const Operand *reg, const Selection *on, unsigned step,
+                                   const BothUnits *known)
+{
+    RowState *state = state_of(wave, reg->unit);
+    if (UNLIKELY(state->hazards))
+        check_write(wave, reg, on->lanes);
+    state->known.both ^= (state->known.both ^ *known) & on->twice;
+    if (!(wave->op->traits & TRAIT_ALU)) {
+        state->fresh.both &= ~on->twice;
+    } else if (on->span.count) {
+        uint64_t slot = wave->slot + step;
+        state->full_ready = slot + wave->alu_delay;
+        state->half_ready[0] = state->half_ready[1] = slot + wave->other_delay;
+        state->writer[0] = state->writer[1] = wave->pc;
+        state->fresh.both = on->twice;
+        state->written_half[0] = state->written_half[1] = false;
+    }
+}
+
+ALWAYS_INLINE void write_operand(Wave *wave, const Operand *operand, const Selection *on, unsigned step,
                                  const Vector *value)
 {
-    if (operand.kind == OPERAND_FIBER)
-        write_fiber_register(wave, operand, on, step, value);
-    else
-        write_rare_operand(wave, operand, on, step, value);
+    if (!is_full_fiber_register(operand)) {
+        write_other_operand(wave, operand, on, step, value);
+        return;
+    }
+    note_full_write(wave, operand, on, step, &value->both_known);
+    if (value->lanes != row_of(wave, operand->unit))
+        merge_into_register(wave, operand, on, value->lanes);
 }
 
 /* Records that an operand stays in use until a sync flag. */
-void hold_operand(Wave *wave, Operand operand, Hazard hazard);
+void hold_operand(Wave *wave, const Operand *operand, Hazard hazard);
 
 /* For instructions that keep their operands as they were decoded. A texture instruction sees aliases. */
 void wave_read_in(Wave *wave, AdrenoOperand operand, const Selection *on, unsigned step, Vector *value);
 void wave_write(Wave *wave, AdrenoOperand operand, unsigned step, const Vector *value);
-void wave_hold(Wave *wave, AdrenoOperand operand, uint32_t count, Hazard hazard);
+void wave_hold_registers(Wave *wave, AdrenoOperand first, uint32_t count, Hazard hazard);
 /* Writes a component of the result of category 5 or 6, which a sync flag must then wait for. */
 void wave_deliver(Wave *wave, unsigned index, const Vector *result);
 void wave_sync(Wave *wave, uint32_t flags);
+
+static inline void wave_hold(Wave *wave, AdrenoOperand operand, uint32_t count, Hazard hazard)
+{
+    if (operand.kind == ADRENO_OPERAND_REGISTER)
+        wave_hold_registers(wave, operand, count, hazard);
+}
 
 static inline void wave_read(Wave *wave, AdrenoOperand operand, Vector *value)
 {

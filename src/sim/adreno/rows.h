@@ -5,7 +5,7 @@
 #include "sim/adreno/fibers.h"
 #include "sim/lanes.h"
 
-enum { BLOCK_LANES = 8, ROW_ALIGNMENT = 64 };
+enum { BLOCK_LANES = 32, ROW_ALIGNMENT = 64 };
 
 #ifdef __clang__
 #define INDEPENDENT_ITERATIONS
@@ -13,10 +13,12 @@ enum { BLOCK_LANES = 8, ROW_ALIGNMENT = 64 };
 #define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
 #endif
 
-/* `count` is whole blocks, and saying so spares the loop a scalar tail. Rows are the same or do not overlap.
- */
-#define FOR_ROW(i, count)                                                                                    \
-    INDEPENDENT_ITERATIONS for (size_t i = 0; i < ((count) & ~(size_t)(BLOCK_LANES - 1)); i++)
+/* The inner loop has a fixed length, so it is unrolled and has no scalar tail. Two rows are the same or do
+ * not overlap. */
+#define FOR_BLOCK(i) INDEPENDENT_ITERATIONS for (size_t i = 0; i < BLOCK_LANES; i++)
+#define FOR_ROW(i, span)                                                                                     \
+    for (size_t block_ = (span).first; block_ < (size_t)(span).first + (span).count; block_ += BLOCK_LANES)  \
+    INDEPENDENT_ITERATIONS for (size_t n_ = 0, i = block_; n_ < BLOCK_LANES; n_++, i++)
 
 /* The whole blocks that hold a set of fibers. */
 typedef struct Span {
@@ -54,11 +56,29 @@ ALWAYS_INLINE uint32_t transformed(uint32_t value, Transform transform)
     return ((value >> transform.shift & transform.keep) ^ transform.flip) - transform.bias;
 }
 
+ALWAYS_INLINE void fill_inline(uint32_t *row, uint32_t value, Span span)
+{
+    FOR_ROW (i, span)
+        row[i] = value;
+}
+
 void row_fill(uint32_t *row, uint32_t value, Span span);
 void row_copy(uint32_t *row, const uint32_t *values, Span span);
 void row_transform(uint32_t *row, const uint32_t *values, Transform transform, Span span);
 /* Puts values << shift in the bits of `field`. `mask` is all ones in the fibers to change, or NULL for all.
  */
+ALWAYS_INLINE void merge_inline(uint32_t *row, const uint32_t *values, const uint32_t *mask, unsigned shift,
+                                uint32_t field, Span span)
+{
+    if (mask) {
+        FOR_ROW (i, span)
+            row[i] ^= (row[i] ^ values[i] << shift) & field & mask[i];
+    } else {
+        FOR_ROW (i, span)
+            row[i] ^= (row[i] ^ values[i] << shift) & field;
+    }
+}
+
 void row_merge(uint32_t *row, const uint32_t *values, const uint32_t *mask, unsigned shift, uint32_t field,
                Span span);
 /* All ones in those fibers, and zero in the others of the span. */
@@ -84,10 +104,21 @@ typedef struct Extent {
 
 Extent row_extent(const uint32_t *row, Lanes lanes);
 
-/* Each of the fibers reads or writes `size` bytes at its offset less `origin`. The last write wins. A gather
- * returns the bits that every value has. */
-uint32_t row_gather(uint32_t *row, const uint8_t *bytes, const uint32_t *offsets, uint32_t origin,
-                    unsigned size, Lanes lanes);
+/* Each of the fibers reads `count` values of `size` bytes, one for each row, from its offset less `origin`.
+ */
+typedef struct Gather {
+    const uint8_t *bytes;
+    const uint32_t *offsets;
+    uint32_t origin, size, count;
+    uint32_t *rows[4];
+} Gather;
+
+void row_gather(const Gather *gather, Lanes lanes);
+/* Whether each of the fibers finds `size` bytes of all ones at its offset. PROBED_BYTES must be there to
+ * read. */
+enum { PROBED_BYTES = 16 };
+bool row_finds_ones(const uint8_t *bytes, const uint32_t *offsets, unsigned size, Lanes lanes);
+/* The last write wins. */
 void row_scatter(uint8_t *bytes, const uint32_t *offsets, const uint32_t *row, unsigned size, Lanes lanes);
 
 #endif

@@ -247,9 +247,11 @@ static const char *alias_rule(const Code *code, uint32_t pc)
 
 static bool reads_const(const Op *op)
 {
-    for (unsigned i = 0; op->handler == HANDLE_ALU && i < op->steps->source_count; i++)
-        if (op->steps->src[i].kind == OPERAND_CONST || op->steps->src[i].kind == OPERAND_RELATIVE_CONST)
+    for (unsigned i = 0; op->handler == HANDLE_ALU && i < op->steps->source_count; i++) {
+        OperandKind kind = op->steps->src[i].kind;
+        if (kind == OPERAND_DECLARED_CONST || kind == OPERAND_CONST || kind == OPERAND_RELATIVE_CONST)
             return true;
+    }
     return false;
 }
 

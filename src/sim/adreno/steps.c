@@ -31,6 +31,16 @@ static unsigned source_reading(const AdrenoInstr *instr, unsigned source)
     }
 }
 
+static void fold_immediates(Step *step)
+{
+    for (Operand *source = step->src; source < step->src + step->source_count; source++) {
+        if (source->kind == OPERAND_IMMEDIATE && source->reading)
+            *source =
+                (Operand){(int32_t)transformed((uint32_t)source->value, transform_of(source->reading, 0)),
+                          .kind = OPERAND_IMMEDIATE};
+    }
+}
+
 static unsigned dot_form(const AdrenoInstr *instr)
 {
     bool high = instr->flags & ADRENO_FLAG_HIGH;
@@ -99,8 +109,10 @@ void plan_alu_step(const Code *code, const AdrenoInstr *instr, unsigned repetiti
         step->src[i] = resolve_operand(code, advances ? component(source, repetition) : source);
         step->src[i].reading |= source.modifiers & ~ADRENO_MOD_ADVANCE ? source_reading(instr, i) : 0;
     }
+    fold_immediates(step);
     plan_operation(instr, is_half(instr->src[0]), step);
     plan_result(instr, is_half(instr->src[0]), step);
+    step->is_half = is_half(instr->src[0]);
     if (alu.operation == DO_SELECT)
         step->propagation = PROPAGATE_SELECT;
     else if (alu.operation == DO_AND || alu.operation == DO_OR)

@@ -18,9 +18,8 @@ static void clear_as_far_as(Wave *wave, Storage *storage, uint32_t end, uint32_t
 
 LANE_LOOPS static void interleave(uint32_t *offsets, unsigned shift, Span span)
 {
-    offsets += span.first;
-    FOR_ROW (i, span.count)
-        offsets[i] = ((offsets[i] & ~3U) << shift) + (offsets[i] & 3) + 4 * (span.first + (uint32_t)i);
+    FOR_ROW (i, span)
+        offsets[i] = ((offsets[i] & ~3U) << shift) + (offsets[i] & 3) + 4 * (uint32_t)i;
 }
 
 /* The fibers whose component lies inside. A load beyond gives no value. */
@@ -58,8 +57,7 @@ static void locate(const MemoryAccess *a, Storage *storage, uint32_t index, Lane
     place->end = lanes ? extent.highest + a->bytes : 0;
     if (storage == &wave->private_memory) {
         interleave(place->offsets, wave->row_shift, wave->active.span);
-        clear_as_far_as(wave, storage, round_up(place->end, 4) << wave->row_shift,
-                        wave->code->config.wave_size);
+        clear_as_far_as(wave, storage, round_up(place->end, 4) << wave->row_shift, whole_wave(wave).count);
     } else {
         clear_as_far_as(wave, storage, place->end, 1);
     }
@@ -107,23 +105,40 @@ static void land_overlapping(Wave *wave, const StorageWrite *place)
     land_oldest(wave, count);
 }
 
+static void find_known(const Storage *storage, const StorageWrite *place, uint32_t skipped, Vector *result)
+{
+    alignas(32) uint32_t known[MAX_LANES];
+    uint32_t low = place->bytes == 1 ? UINT8_MAX : UINT16_MAX, high = place->bytes == 4 ? ~low : low;
+    row_gather(&(Gather){storage->known + skipped, place->offsets, 0, place->bytes, 1, {known}},
+               place->lanes);
+    result->known[0] = row_equals(known, low, low, place->lanes);
+    result->known[1] = row_equals(known, high, high, place->lanes);
+}
+
 void load_storage(MemoryAccess *a, Storage *storage)
 {
-    uint32_t whole = (uint32_t)low_mask(8 * a->bytes), low = whole & UINT16_MAX,
-             high = a->bytes == 4 ? ~low : low;
-    for (uint32_t i = 0; i < a->instr->count; i++) {
+    Wave *wave = a->wave;
+    for (uint32_t i = 0, count; i < a->instr->count; i += count) {
         StorageWrite place;
         locate(a, storage, i, a->addressed, false, &place);
-        if (storage == &a->wave->core->shared)
-            land_overlapping(a->wave, &place);
-        Vector *result = &a->results[i];
-        row_gather(vector_begin(result, place.lanes), storage->bytes, place.offsets, 0, a->bytes,
-                   place.lanes);
-        if ((row_gather(place.values, storage->known, place.offsets, 0, a->bytes, place.lanes) & whole) ==
-            whole)
-            continue;
-        result->known[0] = row_equals(place.values, low, low, place.lanes);
-        result->known[1] = row_equals(place.values, high, high, place.lanes);
+        /* The remaining components of workgroup memory come along, if every fiber has them inside. */
+        uint32_t further = (a->instr->count - i - 1) * a->bytes;
+        bool together = storage == &wave->core->shared && place.lanes == a->addressed &&
+                        place.end + further <= storage->size;
+        count = together ? a->instr->count - i : 1;
+        if (storage == &wave->core->shared) {
+            place.end += together ? further : 0;
+            clear_as_far_as(wave, storage, place.end, 1);
+            land_overlapping(wave, &place);
+        }
+        Gather gather = {storage->bytes, place.offsets, 0, a->bytes, count};
+        bool all_known = row_finds_ones(storage->known, place.offsets, count * a->bytes, place.lanes);
+        for (uint32_t c = 0; c < count; c++) {
+            gather.rows[c] = vector_begin(&a->results[i + c], place.lanes);
+            if (!all_known)
+                find_known(storage, &place, c * a->bytes, &a->results[i + c]);
+        }
+        row_gather(&gather, place.lanes);
     }
 }
 

@@ -18,9 +18,14 @@ static void load_at(const Transfer *transfer, uint64_t base, const uint32_t *off
     uint64_t size = (uint64_t)extent.highest - extent.lowest + transfer->count * transfer->bytes;
     const uint8_t *view = port_view(&transfer->route, base + extent.lowest, size);
     if (view) {
-        for (uint32_t i = 0; i < transfer->count; i++)
-            row_gather(transfer->values[i].own, view + i * transfer->bytes, offsets, extent.lowest,
-                       transfer->bytes, lanes);
+        Vector *values = transfer->values;
+        row_gather(&(Gather){view,
+                             offsets,
+                             extent.lowest,
+                             transfer->bytes,
+                             transfer->count,
+                             {values[0].own, values[1].own, values[2].own, values[3].own}},
+                   lanes);
     } else if (lanes & (lanes - 1)) {
         Lanes lower = lanes & first_lanes((first_lane(lanes) + end_lane(lanes)) / 2);
         load_at(transfer, base, offsets, lower);
@@ -36,13 +41,13 @@ static void load_at(const Transfer *transfer, uint64_t base, const uint32_t *off
 /* The bytes of fibers `first` to `end` - 1 follow one another. */
 static void store_run(const Transfer *transfer, uint64_t address, const uint8_t *packed, Run run)
 {
-    size_t each = transfer->count * transfer->bytes;
+    size_t each = transfer->count * transfer->bytes, size = (run.end - run.first) * each;
     Memory *memory = &transfer->wave->device->memory;
-    if (!memory_find(memory, address, (run.end - run.first) * each))
+    if (!transfer->is_mapped && !memory_find(memory, address, size))
         for (uint32_t lane = run.first; lane < run.end; lane++)
             if (!memory_find(memory, address + (lane - run.first) * each, each))
                 report_unmapped(transfer->wave, address + (lane - run.first) * each, lane);
-    port_store(&transfer->route, address, packed + run.first * each, (run.end - run.first) * each);
+    port_store(&transfer->route, address, packed + run.first * each, size);
 }
 
 ALWAYS_INLINE void pack(const Transfer *transfer, unsigned bytes, Run run, uint8_t *packed)
@@ -55,22 +60,42 @@ ALWAYS_INLINE void pack(const Transfer *transfer, unsigned bytes, Run run, uint8
     }
 }
 
-static void store_at(const Transfer *transfer, uint64_t base, const uint32_t *offsets, Lanes lanes)
+static const uint8_t *packed_values(const Transfer *transfer, Lanes lanes, uint8_t *room)
 {
-    uint8_t packed[MAX_LANES * MAX_FIBER_BYTES];
-    uint64_t each = transfer->count * transfer->bytes;
-    for (uint32_t i = 0; i < transfer->count; i++)
-        wave_require_known(transfer->wave, vector_known(&transfer->values[i]), lanes, "the value to store");
+    if (transfer->bytes == 4 && transfer->count == 1)
+        return (const uint8_t *)transfer->values->lanes;
     while (lanes) {
         Run run = take_run(&lanes);
         if (transfer->bytes == 4)
-            pack(transfer, 4, run, packed);
+            pack(transfer, 4, run, room);
         else if (transfer->bytes == 2)
-            pack(transfer, 2, run, packed);
+            pack(transfer, 2, run, room);
         else
-            pack(transfer, 1, run, packed);
+            pack(transfer, 1, run, room);
+    }
+    return room;
+}
+
+/* Where fiber 0 would store, if all up to each fiber stored one after another. */
+LANE_LOOPS static void find_origins(uint32_t *origins, const uint32_t *offsets, uint32_t each, Span span)
+{
+    FOR_ROW (i, span)
+        origins[i] = offsets[i] - (uint32_t)i * each;
+}
+
+static void store_at(const Transfer *transfer, uint64_t base, const uint32_t *offsets, Lanes lanes)
+{
+    for (uint32_t i = 0; i < transfer->count; i++)
+        wave_require_known(transfer->wave, vector_known(&transfer->values[i]), lanes, "the value to store");
+    uint8_t room[MAX_LANES * MAX_FIBER_BYTES];
+    const uint8_t *packed = packed_values(transfer, lanes, room);
+    alignas(32) uint32_t origins[MAX_LANES];
+    find_origins(origins, offsets, transfer->count * transfer->bytes, span_of(lanes));
+    bool all_follow = row_like_first(origins, lanes) == lanes;
+    while (lanes) {
+        Run run = take_run(&lanes);
         for (uint32_t first = run.first, end; first < run.end; first = end) {
-            for (end = first + 1; end < run.end && offsets[end] == offsets[end - 1] + each;)
+            for (end = all_follow ? run.end : first + 1; end < run.end && origins[end] == origins[first];)
                 end++;
             store_run(transfer, base + offsets[first], packed, (Run){first, end});
         }
@@ -88,10 +113,7 @@ void transfer_at(const Transfer *transfer, uint64_t base, const uint32_t *offset
 LANE_LOOPS static void find_elements(uint32_t *elements, uint32_t *offsets, const uint32_t *indices,
                                      uint32_t offset, unsigned shift, Span span)
 {
-    elements += span.first;
-    offsets += span.first;
-    indices += span.first;
-    FOR_ROW (i, span.count) {
+    FOR_ROW (i, span) {
         elements[i] = indices[i] + offset;
         offsets[i] = elements[i] << shift;
     }
@@ -104,8 +126,10 @@ void transfer_elements(const Transfer *transfer, const Slot *slot, const uint32_
     unsigned shift = lowest_bit(transfer->bytes);
     uint32_t length = (uint32_t)(MIN(slot->size, UINT32_MAX) >> shift);
     find_elements(elements, offsets, indices, offset, shift, span_of(lanes));
+    Transfer part = *transfer;
+    part.is_mapped = part.storing && memory_find(&part.wave->device->memory, slot->image.address, slot->size);
     /* First the fibers that have all their components in the buffer, then those with one fewer, and so on. */
-    for (Transfer part = *transfer; part.count && lanes; part.count--) {
+    for (; part.count && lanes; part.count--) {
         Lanes inside =
             length < part.count ? 0 : row_within(elements, UINT32_MAX, 0, length - part.count, lanes);
         transfer_at(&part, slot->image.address, offsets, inside);

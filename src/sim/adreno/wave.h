@@ -11,9 +11,15 @@
 #include "sim/adreno/code.h"
 #include "sim/adreno/rows.h"
 
+/* A set of fibers for the low unit of a row and one for the high, which the host takes in one instruction. */
+typedef uint64_t BothUnits __attribute__((vector_size(2 * sizeof(Lanes)), aligned(32)));
+
 /* One operand in some fibers. A half is zero-extended when read; when written, its upper bits are ignored. */
 typedef struct Vector {
-    Lanes known[2];        /* where the low and the high 16 bits are initialized; the same for a half */
+    union {
+        Lanes known[2]; /* where the low and the high 16 bits are initialized; the same for a half */
+        BothUnits both_known;
+    };
     const uint32_t *lanes; /* `own`, or a register's row */
     alignas(32) uint32_t own[MAX_LANES];
 } Vector;
@@ -33,7 +39,10 @@ static inline uint32_t *vector_begin(Vector *vector, Lanes known)
 
 /* The fibers that an operation works in. */
 typedef struct Selection {
-    Lanes lanes;
+    union {
+        Lanes lanes;
+        BothUnits twice;
+    };
     Span span;
     bool fills_span; /* no launched fiber of the span is left out, so a write needs no mask */
 } Selection;
@@ -50,17 +59,26 @@ typedef enum Hazard {
     HAZARD_COUNT,
 } Hazard;
 
-typedef struct Unit {
-    Lanes known;
-    Lanes fresh;       /* the fibers of the last write, if the ALU made it */
-    uint64_t ready[2]; /* the first slot in which the ALU may read that as a full register, and as a half */
-    uint32_t writer;
-    uint8_t hazards; /* a bit for each Hazard whose Pending counts */
-} Unit;
+typedef union UnitLanes {
+    Lanes of[2];
+    BothUnits both;
+} UnitLanes;
+
+/* The history of a row's two units. */
+typedef struct RowState {
+    UnitLanes known;
+    uint64_t full_ready, half_ready[2]; /* the first slots in which the ALU may read it at each width */
+    uint16_t hazards;                   /* a byte for each unit, with a bit for each Hazard that is pending */
+    uint16_t pending;                   /* its place among the wave's, if it has any */
+    /* The last write of each unit, if the ALU made it. */
+    bool written_half[2];
+    uint32_t writer[2];
+    UnitLanes fresh;
+} RowState;
 
 typedef struct Pending {
-    Lanes lanes[HAZARD_COUNT];
-    uint32_t cause[HAZARD_COUNT];
+    uint32_t row, cause[HAZARD_COUNT][2];
+    UnitLanes lanes[HAZARD_COUNT];
 } Pending;
 
 typedef struct Parked {
@@ -125,10 +143,10 @@ struct Wave {
     uint32_t index;     /* in its workgroup */
     uint32_t row_shift; /* from a pair of units to its row */
     uint32_t *rows;
-    Unit *units;
-    Pending *pending;       /* for each unit */
-    uint16_t *hazard_units; /* those with any hazard */
-    Parked *parked;         /* the lowest address last */
+    RowState *states;                /* for each row */
+    Pending *pending;                /* for each that has a hazard */
+    uint32_t alu_delay, other_delay; /* the chip's, and the slot of the write */
+    Parked *parked;                  /* the lowest address last */
     Alias *aliases;
     StorageWrite *local_stores; /* a ring */
     Storage private_memory;
@@ -144,7 +162,7 @@ struct Wave {
     Lanes helpers, absent; /* fragments: fibers that write no memory; and ones not launched or retired */
     Lanes predicate;
     Predication predication;
-    uint32_t parked_count, hazard_unit_count;
+    uint32_t parked_count, pending_count;
     uint32_t alias_count, aliases_promised;
     uint32_t oldest_local_store, local_store_count;
     uint32_t consts_wait; /* the sync flags still owed */
@@ -159,12 +177,15 @@ struct Wave {
 static inline Selection select_lanes(const Wave *wave, Lanes lanes)
 {
     Span span = span_of(lanes);
-    return (Selection){lanes, span, !(first_lanes(span.count) << span.first & wave->launched & ~lanes)};
+    uint64_t low = (uint64_t)lanes, high = (uint64_t)(lanes >> 64);
+    return (Selection){.twice = {low, high, low, high},
+                       span,
+                       !(first_lanes(span.count) << span.first & wave->launched & ~lanes)};
 }
 
 static inline Span whole_wave(const Wave *wave)
 {
-    return (Span){0, wave->code->config.wave_size};
+    return (Span){0, 1U << wave->row_shift};
 }
 
 static inline Lanes whole_quads(Lanes lanes)
@@ -192,7 +213,7 @@ void update_active(Wave *wave);
 bool wave_run(Wave *wave, uint32_t slots);
 
 /* core.c */
-ShaderCore *shader_core_with_waves(Core *host, const Machine *machine, uint32_t count);
+ShaderCore *shader_core_with_waves(Core *host, const Machine *machine, uint32_t count, uint32_t wave_size);
 /* Runs the one wave of a draw, or the preamble, to its end. */
 void wave_run_alone(Wave *wave);
 
