@@ -117,10 +117,8 @@ void memory_release(Memory *memory)
     memory->mappings = NULL;
 }
 
-uint16_t *memory_changes(Memory *memory, Region *region)
+static void start_changes(Memory *memory, Region *region)
 {
-    if (region->changed)
-        return region->changed;
     region->changed = calloc(region->size / LINE_BYTES + 1, sizeof(uint16_t));
     if (!region->changed)
         fail(memory->context, STATUS_NO_MEMORY, "out of memory");
@@ -128,13 +126,21 @@ uint16_t *memory_changes(Memory *memory, Region *region)
         region->next_changed = memory->mappings->changed;
         memory->mappings->changed = region;
     }
-    return region->changed;
+}
+
+void memory_note_change(Memory *memory, Region *region, uint64_t line, uint16_t dwords)
+{
+    if (!region->changed)
+        start_changes(memory, region);
+    region->changed[(line - region->address) / LINE_BYTES] |= dwords;
+    bounds_add_line(&region->changed_bounds, line);
 }
 
 static void forget_changes(Region *region)
 {
     free(region->changed);
     region->changed = NULL;
+    region->changed_bounds = (LineBounds){0};
 }
 
 void memory_end_launch(Memory *memory)

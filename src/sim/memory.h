@@ -10,6 +10,23 @@
 /* The unit of the caches. A region's bytes go on to a whole number of these. */
 enum { LINE_BYTES = 64, LINE_DWORDS = LINE_BYTES / 4 };
 
+/* The least range of addresses that holds some lines; zero is empty. A client may keep many buffers in one
+ * region, and this tells those that a launch stores to from most others. */
+typedef struct LineBounds {
+    uint64_t first, end;
+} LineBounds;
+
+static inline void bounds_add_line(LineBounds *bounds, uint64_t line)
+{
+    bounds->first = bounds->end ? MIN(bounds->first, line) : line;
+    bounds->end = MAX(bounds->end, line + LINE_BYTES);
+}
+
+static inline bool bounds_meet(LineBounds bounds, uint64_t address, uint64_t size)
+{
+    return address < bounds.end && address + size > bounds.first;
+}
+
 typedef struct Region {
     uint64_t address, size;
     uint8_t *bytes;
@@ -17,6 +34,7 @@ typedef struct Region {
     bool transient;    /* allocated during a launch, and gone when it ends */
     bool is_scratch;   /* each wave that is given a part of it finds that undefined, and keeps it to itself */
     uint16_t *changed; /* by line, a bit for each dword that this launch has changed; NULL for none */
+    LineBounds changed_bounds;
     struct Region *next_changed; /* among mappings */
 } Region;
 
@@ -47,8 +65,8 @@ uint64_t memory_map(Memory *memory, void *bytes, uint64_t size, const char *name
 void memory_unmap(Memory *memory, uint64_t address);
 /* Needed only after memory_map(). */
 void memory_release(Memory *memory);
-/* The region's `changed`, made if need be. */
-uint16_t *memory_changes(Memory *memory, Region *region);
+/* Records that some dwords of the line at that address have changed. */
+void memory_note_change(Memory *memory, Region *region, uint64_t line, uint16_t dwords);
 /* Drops the transient regions, and what the launch changed in the others. */
 void memory_end_launch(Memory *memory);
 

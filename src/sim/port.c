@@ -122,6 +122,13 @@ static void read_line(const Route *route, const Region *region, uint64_t line, u
         fill(port, missed, line, bytes);
 }
 
+/* Whether this launch may have stored to any line of the range. */
+static bool may_be_stored_to(const Route *route, const Region *region, uint64_t address, uint64_t size)
+{
+    return bounds_meet(region->changed_bounds, address, size) ||
+           (route->port && store_buffer_may_touch(route->port->stores, region, address, size));
+}
+
 const uint8_t *port_view(const Route *route, uint64_t address, uint64_t size)
 {
     address &= MEMORY_ADDRESS_MASK;
@@ -136,7 +143,7 @@ const uint8_t *port_view(const Route *route, uint64_t address, uint64_t size)
         port_note_poll(port, address);
     uint64_t skipped = address % LINE_BYTES, first = address - skipped;
     uint64_t lines = (skipped + size + LINE_BYTES - 1) / LINE_BYTES;
-    if (!region->changed && !store_buffer_may_touch(port->stores, region)) {
+    if (!may_be_stored_to(route, region, address, size)) {
         FOR_CACHES (cache, port, route->through)
             remember(cache, first, MIN(lines, LINES_REMEMBERED), bytes - skipped);
         return bytes;
@@ -222,9 +229,9 @@ void port_end_atomic(const Route *route, uint64_t address, unsigned size, uint64
     if (!route->port)
         return;
     route->port->changed_memory = true;
-    uint16_t *changed = memory_changes(&route->device->memory, region);
     for (uint64_t dword = offset / 4; dword <= (offset + size - 1) / 4; dword++)
-        changed[dword / LINE_DWORDS] |= 1u << dword % LINE_DWORDS;
+        memory_note_change(&route->device->memory, region, region->address + dword / LINE_DWORDS * LINE_BYTES,
+                           1u << dword % LINE_DWORDS);
 }
 
 bool port_is_changed(const Route *route, uint64_t address)
@@ -236,7 +243,7 @@ bool port_is_changed(const Route *route, uint64_t address)
     uint64_t offset = address - region->address;
     if (region->changed && region->changed[offset / LINE_BYTES] >> offset / 4 % LINE_DWORDS & 1)
         return true;
-    return route->port && store_buffer_may_touch(route->port->stores, region) &&
+    return route->port && store_buffer_may_touch(route->port->stores, region, address, 4) &&
            store_buffer_changes_dword(route->port->stores, address);
 }
 
@@ -244,7 +251,7 @@ uint32_t port_changed_dwords(const Route *route, uint64_t address, unsigned coun
 {
     const Region *region = memory_region(&route->device->memory, address);
     uint32_t changed = 0;
-    if (!region || !(region->changed || (route->port && store_buffer_may_touch(route->port->stores, region))))
+    if (!region || !may_be_stored_to(route, region, address & MEMORY_ADDRESS_MASK & ~UINT64_C(3), 4 * count))
         return 0;
     for (unsigned i = 0; i < count; i++)
         changed |= (uint32_t)port_is_changed(route, address + 4 * i) << i;

@@ -22,6 +22,7 @@ struct PendingLine {
 void store_buffer_restart(StoreBuffer *buffer)
 {
     buffer->regions = buffer->waves = 0;
+    buffer->bounds = (LineBounds){0};
     buffer->has_completed = false;
 }
 
@@ -81,6 +82,7 @@ static PendingLine *line_for_store(StoreBuffer *buffer, Context *context, Region
         buffer->lines[buffer->count] = (PendingLine){.address = line, .region = region, .entry = entry};
         buffer->table[entry] = ++buffer->count;
         buffer->regions |= region_bit(region);
+        bounds_add_line(&buffer->bounds, line);
     }
     buffer->latest = buffer->table[entry] - 1;
     return &buffer->lines[buffer->latest];
@@ -187,8 +189,7 @@ static bool commit(PendingLine *line, Device *device, uint64_t mask)
 {
     uint16_t changed = merge_bytes(bytes_in_memory(line), line->bytes, mask);
     if (changed)
-        memory_changes(&device->memory, line->region)[(line->address - line->region->address) / LINE_BYTES] |=
-            changed;
+        memory_note_change(&device->memory, line->region, line->address, changed);
     line->written &= ~mask;
     line->in_flight &= ~mask;
     return changed;

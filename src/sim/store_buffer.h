@@ -12,6 +12,7 @@ typedef struct StoreBuffer {
     uint32_t *table; /* a hash table of twice the capacity: 0, or 1 more than an index in `lines` */
     uint32_t count, capacity, latest;
     uint64_t regions;   /* a bit for the hash of each that was stored to */
+    LineBounds bounds;  /* of those stores */
     uint64_t waves;     /* those that have stored, and whose entries below count */
     bool has_completed; /* a wave has waited for a store that is still here */
     uint64_t issued[PORT_WAVES], completed[PORT_WAVES]; /* tickets */
@@ -39,9 +40,10 @@ static inline uint64_t region_bit(const Region *region)
     return UINT64_C(1) << (region->address * UINT64_C(0x9e3779b97f4a7c15) >> 58);
 }
 
-static inline bool store_buffer_may_touch(const StoreBuffer *buffer, const Region *region)
+static inline bool store_buffer_may_touch(const StoreBuffer *buffer, const Region *region, uint64_t address,
+                                          uint64_t size)
 {
-    return buffer->regions & region_bit(region);
+    return buffer->regions & region_bit(region) && bounds_meet(buffer->bounds, address, size);
 }
 
 #endif
