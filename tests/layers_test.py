@@ -31,7 +31,7 @@ MAY_INCLUDE = {
     "sim": BASE,
     "sim/amd": f"{BASE} sim amd/isa",
     "sim/adreno": f"{BASE} sim adreno/isa",
-    "host": "support api",
+    "host": f"{BASE} api",
     "frontend": f"{PUBLIC} object",
     "stats": PUBLIC,
     "report": f"{PUBLIC} frontend stats",

@@ -70,10 +70,17 @@ static void print_flags(Context *context, const char *title, const Flag *flags)
     }
 }
 
+static const char *command_usage(Context *context, const Command *command)
+{
+    if (!command->flags && !command->compiles)
+        return command->operands;
+    bool ends_options = strncmp(command->operands, "-- ", 3) == 0;
+    return format_string(context, ends_options ? "[OPTION]... %s" : "%s [OPTION]...", command->operands);
+}
+
 static void print_command_help(Context *context, const Command *command)
 {
-    printf("usage: shoal %s %s%s\n\n%s.\n", command->name, command->operands,
-           command->flags || command->compiles ? " [OPTION]..." : "", command->summary);
+    printf("usage: shoal %s %s\n\n%s.\n", command->name, command_usage(context, command), command->summary);
     print_flags(context, "Options", command->flags);
     print_flags(context, "Compiler options", command->compiles ? compile_flags : NULL);
     printf("\nExamples:\n");

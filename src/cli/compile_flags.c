@@ -1,11 +1,10 @@
 /* The flags of every command that compiles a shader, and what they mean. */
 #include "cli/compile_flags.h"
 #include "host/files.h"
-#include "ir/spelling.h"
+#include "host/option_words.h"
 #include "support/formats.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -253,61 +252,12 @@ Options compile_options(Context *context, const Arguments *arguments)
     return options;
 }
 
-static void spell_spec(Buffer *out, const SpecValue *spec)
-{
-    buffer_printf(out, " --spec %u=", spec->id);
-    if (spec->kind == SPEC_BITS)
-        buffer_printf(out, "0x%" PRIx64, spec->bits);
-    else if (spec->kind == SPEC_INTEGER)
-        buffer_printf(out, "%" PRId64, (int64_t)spec->bits);
-    else if (spec->kind == SPEC_UNSIGNED)
-        buffer_printf(out, "%" PRIu64, spec->bits);
-    else
-        buffer_printf(out, "%#.17g", f64_from_bits(spec->bits));
-}
-
-static void spell_draw_state(Buffer *out, const Options *options)
-{
-    for (unsigned i = 0; i < SLOT_LOCATIONS; i++) {
-        if (options->vertex_formats[i])
-            buffer_printf(out, " --vertex-format %u=%s", i, format_from_id(options->vertex_formats[i])->name);
-        if (options->instanced_attributes >> i & 1)
-            buffer_printf(out, " --instanced %u", i);
-    }
-    for (unsigned i = 0; i < COUNT_OF(options->color_formats); i++) {
-        if (options->color_formats[i])
-            buffer_printf(out, " --color-format %u=%s", i, format_from_id(options->color_formats[i])->name);
-    }
-}
-
 const char *spell_compile_options(Context *context, const Options *options)
 {
+    Strings words = option_words(context, options);
     Buffer out = {.arena = &context->arena};
-    buffer_text(&out, options->abi == ABI_HSA ? " --abi hsa" : "");
-    buffer_text(&out, options->unoptimized ? " --optimize 0" : "");
-    buffer_text(&out, options->robust ? " --robust" : "");
-    buffer_text(&out, options->exact ? " --exact" : "");
-    buffer_text(&out, options->validate ? " --validate" : "");
-    buffer_text(&out, options->debug_lines ? " --debug-lines" : "");
-    if (options->max_regs[0])
-        buffer_printf(&out, " --max-regs %u", options->max_regs[0]);
-    if (options->max_regs[1])
-        buffer_printf(&out, " --max-scalar-regs %u", options->max_regs[1]);
-    for (uint32_t i = 0; i < options->layout_count; i++) {
-        const BindingOffset *placed = &options->layout[i];
-        buffer_printf(&out, " --binding %u:%u=%u", placed->set, placed->binding, placed->offset);
-        if (placed->stride)
-            buffer_printf(&out, ",%u", placed->stride);
-    }
-    if (options->has_stage)
-        buffer_printf(&out, " --stage %s", ir_stage_words[options->stage]);
-    if (options->entry)
-        buffer_printf(&out, " --entry %s", options->entry);
-    for (uint32_t i = 0; i < options->spec_count; i++)
-        spell_spec(&out, &options->specs[i]);
-    if (options->wave_size)
-        buffer_printf(&out, " --wave %u", options->wave_size);
-    spell_draw_state(&out, options);
+    for (uint32_t i = 0; i < words.count; i++)
+        buffer_printf(&out, " %s", words.items[i]);
     return out.size ? out.data + 1 : "";
 }
 

@@ -4,6 +4,7 @@
  * prints in the same order. So the output does not depend on -j, and memory not on the number of files. */
 #include "cli/compile_flags.h"
 #include "cli/input_flags.h"
+#include "cli/manifest_inputs.h"
 #include "cli/shader_search.h"
 #include "host/files.h"
 #include "ir/spelling.h"
@@ -33,9 +34,10 @@ typedef struct FileResult {
 
 typedef struct Stats {
     const Arguments *arguments;
-    Strings files;
+    Strings files, names; /* the second as rows show them */
     Targets targets;
     Options options;
+    const Options *own_options; /* for each file of a manifest; else NULL */
     SourceOptions source;
     StatsStyle style;
     uint32_t repeat;
@@ -51,7 +53,7 @@ typedef struct Stats {
 typedef struct Task {
     const Stats *stats;
     const char *path;
-    bool is_first;
+    uint32_t index;
     Spirv spirv;
     Job job;
     StatsRow row;
@@ -121,11 +123,12 @@ static void run_task(Context *context, void *data)
 {
     Task *task = data;
     const Stats *stats = task->stats;
+    const char *name = stats->names.items[task->index];
+    const Options *options = stats->own_options ? &stats->own_options[task->index] : &stats->options;
     Status loaded = context_run(context, load, task);
     for (uint32_t i = 0; i < stats->targets.count; i++) {
-        task->job = (Job){stats->options, stats->targets.items[i], note_stage, &task->row};
-        task->row =
-            (StatsRow){task->path, "", task->job.target->name, loaded ? context->message : "", 0, NULL};
+        task->job = (Job){*options, stats->targets.items[i], note_stage, &task->row};
+        task->row = (StatsRow){name, "", task->job.target->name, loaded ? context->message : "", 0, NULL};
         Status status = loaded ? loaded : measure(context, task);
         task->slot.traits |= status == STATUS_OK ? 0 : HAS_EVERYTHING;
         task->slot.failures += status != STATUS_OK;
@@ -135,7 +138,7 @@ static void run_task(Context *context, void *data)
             task->row.file = without_controls(context, task->row.file);
             task->row.error = without_controls(context, task->row.error);
         }
-        stats_append_row(&task->text, stats->style, &task->row, task->is_first && i == 0);
+        stats_append_row(&task->text, stats->style, &task->row, task->index == 0 && i == 0);
     }
     task->slot.text = strdup(task->text.data);
 }
@@ -153,7 +156,7 @@ static void *work(void *data)
         pthread_mutex_unlock(&stats->lock);
         Context context;
         context_init(&context, NULL);
-        Task task = {stats, stats->files.items[index], index == 0, .text.arena = &context.arena,
+        Task task = {stats, stats->files.items[index], index, .text.arena = &context.arena,
                      .slot.ready = true};
         context_run(&context, run_task, &task);
         context_release(&context);
@@ -224,6 +227,22 @@ static FileResult run_workers(Stats *stats, uint32_t wanted)
     return sum;
 }
 
+static void find_inputs(Context *context, Stats *stats)
+{
+    const char *manifest = argument(stats->arguments, "manifest");
+    if (!manifest && !stats->arguments->operands.count)
+        fail(context, STATUS_USAGE, "stats needs PATH... or --manifest; see shoal stats --help");
+    if (!manifest) {
+        stats->names = stats->files = find_shaders(context, stats->arguments);
+        return;
+    }
+    ManifestInputs inputs = manifest_inputs(context, stats->arguments, manifest);
+    stats->files = inputs.paths;
+    stats->names = inputs.names;
+    stats->own_options = inputs.options.items;
+    stats->targets = inputs.targets;
+}
+
 static ExitCode run_stats(Context *context, const Arguments *arguments)
 {
     static const char *const formats[] = {"table", "csv", "json", NULL};
@@ -240,8 +259,8 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
     };
     long cores = sysconf(_SC_NPROCESSORS_ONLN);
     uint64_t workers = argument_number(context, arguments, "jobs", 1, UINT32_MAX, (uint64_t)MAX(cores, 1));
-    stats.files = find_shaders(context, arguments);
-    stats.style = stats_style(stats.style.format, stats.files);
+    find_inputs(context, &stats);
+    stats.style = stats_style(stats.style.format, stats.names);
 #ifdef __GLIBC__
     /* Otherwise each compile's larger blocks go back to the kernel, and the next faults them in again. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
@@ -266,6 +285,7 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
 static const Flag stats_flags[] = {
     {"format", 0, "table|csv|json", "how to print the rows (default table)"},
     {"jobs", 'j', "N", "compile N shaders at once (default: one for each core)"},
+    {"manifest", 0, "FILE", "in place of PATH, the pipelines that shoal exec --capture saved"},
     {"repeat", 0, "N", "take compile_us as the least of N compiles"},
     {0},
 };
@@ -273,11 +293,11 @@ static const Flag stats_flags[] = {
 const Command stats_command = {
     .name = "stats",
     .operands = "PATH...",
-    .least_operands = 1,
     .most_operands = UINT32_MAX,
     .summary = "Print instructions, registers and occupancy for files and folders",
     .examples = "shoal stats blur.comp -t all\n"
-                "shoal stats shaders/ -t gfx1030,a660 --format csv > before.csv\n",
+                "shoal stats shaders/ -t gfx1030,a660 --format csv > before.csv\n"
+                "shoal stats --manifest pipelines/manifest.json\n",
     .flags = stats_flags,
     .compiles = true,
     .run = run_stats,

@@ -20,6 +20,7 @@ static void run_dispatch(Context *context, void *data)
         return;
     Launch launch = widen_images(call->device, call->launch);
     ShaderStage stage = call->program->driver->begin(call->device, call->program, &launch, NULL);
+    memcpy(stage.first_group, launch.first_group, sizeof(stage.first_group));
     device_dispatch(call->device, &stage);
     narrow_images(call->device, call->launch, &launch);
 }

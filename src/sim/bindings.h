@@ -22,7 +22,7 @@ typedef struct Launch {
     const Descriptor *descriptors;
     uint32_t descriptor_count;
     uint8_t push[MAX_PUSH_BYTES];
-    uint32_t groups[3];
+    uint32_t groups[3], first_group[3];
     /* Draws. */
     Attribute attributes[SLOT_LOCATIONS];
     FeedbackBuffer feedback[FEEDBACK_BUFFERS];

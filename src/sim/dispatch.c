@@ -56,6 +56,8 @@ static void run_turn(PooledCore *core, void *data)
         uint64_t row = group->number / stage->groups[0];
         uint32_t id[3] = {(uint32_t)(group->number % stage->groups[0]), (uint32_t)(row % stage->groups[1]),
                           (uint32_t)(row / stage->groups[1])};
+        for (unsigned axis = 0; axis < 3; axis++)
+            id[axis] += stage->first_group[axis];
         group->has_started = true;
         port_open(core->core.port, &group->stores);
         stage->executor->start_workgroup(core->self, id);

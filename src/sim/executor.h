@@ -99,6 +99,7 @@ typedef struct ShaderStage {
     bool writes_memory; /* of a draw: the code has a store or an atomic that other waves could see */
     /* Compute. */
     uint32_t groups[3];
+    uint32_t first_group[3]; /* the runtime sets this, which the dispatcher adds to each ID */
     /* Vertices. */
     uint8_t clip_mask, cull_mask; /* a bit for each distance */
     uint32_t feedback_room;       /* the vertices that transform feedback can capture */

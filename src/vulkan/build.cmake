@@ -1,5 +1,10 @@
 # libvulkan_shoal.so. Its handles are pointers, which Vulkan allows only on 64-bit hosts.
-if(NOT SHOAL_TOOLS OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+if(NOT SHOAL_TOOLS)
+  return()
+endif()
+file(RELATIVE_PATH driver_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/shoal)
+set_source_files_properties(src/cli/exec.c PROPERTIES COMPILE_DEFINITIONS SHOAL_DRIVER_FOLDER="${driver_from_command}")
+if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
   return()
 endif()
 find_package(LibXml2 REQUIRED)

@@ -23,6 +23,7 @@ void shoal_CmdDispatchBase(Replay *replay, uint32_t base_x, uint32_t base_y, uin
         fail(replay->context, STATUS_INVALID, "no compute pipeline is bound");
     Launch launch = replay_launch(replay, VK_PIPELINE_BIND_POINT_COMPUTE, variant->program, NULL);
     memcpy(launch.groups, (uint32_t[3]){x, y, z}, sizeof(launch.groups));
+    memcpy(launch.first_group, (uint32_t[3]){base_x, base_y, base_z}, sizeof(launch.first_group));
     replay_dispatch(replay, variant, &launch);
 }
 

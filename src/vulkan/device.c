@@ -27,7 +27,15 @@ static void start_machine(VkDevice device)
     pthread_mutex_init(&device->lock, NULL);
     pthread_mutex_init(&device->machine_lock, NULL);
     context_init(&device->context, NULL);
-    device_init(&device->machine, &device->context);
+    Device *machine = &device->machine;
+    const Settings *settings = device->settings;
+    device_init(machine, &device->context);
+    /* A real program's launch may be long. It is each workgroup that must end. */
+    machine->launch_limit = UINT64_MAX;
+    machine->step_limit = settings->max_steps ? settings->max_steps : machine->step_limit;
+    machine->seed = settings->seed;
+    machine->threads = (uint32_t)MIN(settings->jobs, UINT32_MAX);
+    machine->counts_cycles = settings->capture;
 }
 
 VkResult shoal_CreateDevice(Call *call, VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
@@ -35,6 +43,7 @@ VkResult shoal_CreateDevice(Call *call, VkPhysicalDevice physical, const VkDevic
 {
     VkDevice device = NEW_OBJECT(call, VkDevice, release_device);
     device->physical = physical;
+    device->settings = &physical->instance->settings;
     start_machine(device);
     memcpy(device->extensions, physical->instance->extensions, sizeof(device->extensions));
     enable_extensions(call, physical->extensions, info->enabledExtensionCount, info->ppEnabledExtensionNames,

@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { MAX_BOUND_SETS = 32, MAX_PUSH_DESCRIPTORS = 32, MAX_INLINE_BLOCK_BYTES = 1 << 16 };
+enum { MAX_BOUND_SETS = 32, MAX_PUSH_DESCRIPTORS = 32, MAX_INLINE_BLOCK_BYTES = UINT16_MAX };
 
 typedef struct Chip {
     const Target *target;
@@ -28,8 +28,17 @@ struct VkPhysicalDevice_T {
     _Atomic uint64_t bytes_allocated;
 };
 
+/* What the environment asks for, as shoal exec sets it. */
+typedef struct Settings {
+    const Target *target;
+    bool checks;
+    const char *journal, *capture;  /* NULL for none; a capture needs a journal */
+    uint64_t max_steps, seed, jobs; /* 0 by default */
+} Settings;
+
 struct VkInstance_T {
     Object object;
+    Settings settings;
     VkPhysicalDevice physical;
     bool extensions[EXTENSION_COUNT];
 };
@@ -39,6 +48,7 @@ struct VkDevice_T {
     VkPhysicalDevice physical;
     Features features; /* these two as enabled */
     bool extensions[EXTENSION_COUNT];
+    const Settings *settings;
     VkQueue queue;
 
     /* The queue holds this lock while a command runs. */

@@ -65,7 +65,8 @@ static void describe_memory(const Chip *chip, Features *has, Properties *p)
     p->maxStorageBufferRange = chip->amd ? UINT32_MAX : 1 << 27;
     /* The compiler takes a range to start at a multiple of 16 bytes, which is more than either driver asks of
      * a storage buffer. */
-    p->minUniformBufferOffsetAlignment = p->minStorageBufferOffsetAlignment = chip->amd ? 16 : 64;
+    p->minStorageBufferOffsetAlignment = 16;
+    p->minUniformBufferOffsetAlignment = chip->amd ? 16 : 64;
 }
 
 static void describe_descriptors(const Chip *chip, Features *has, Properties *p)
@@ -102,7 +103,7 @@ static void describe_descriptors(const Chip *chip, Features *has, Properties *p)
     SET_LIMIT(UniformBuffersDynamic, dynamic_uniform);
     SET_LIMIT(StorageBuffersDynamic, dynamic_storage);
     p->maxInlineUniformBlockSize = chip->amd ? MAX_INLINE_BLOCK_BYTES : 256;
-    p->maxInlineUniformTotalSize = p->maxInlineUniformBlockSize * inline_blocks;
+    p->maxInlineUniformTotalSize = MIN(p->maxInlineUniformBlockSize * inline_blocks, MAX_INLINE_BLOCK_BYTES);
 }
 
 void describe_device(const Chip *chip, Features *has, Properties *properties)

@@ -1,4 +1,4 @@
-/* The instance. SHOAL_TARGET names the chip of its one physical device. */
+/* The instance, which takes its settings from the environment. */
 #include "vulkan/tables.h"
 
 #include <stdlib.h>
@@ -29,6 +29,36 @@ VkResult shoal_EnumerateInstanceExtensionProperties(Call *call, const char *laye
     return layer ? VK_ERROR_LAYER_NOT_PRESENT : report_extensions(offered, true, count, list);
 }
 
+static const char *text_setting(Call *call, VkInstance instance, const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? object_copy(call, instance, value, strlen(value) + 1) : NULL;
+}
+
+static uint64_t number_setting(Call *call, const char *name)
+{
+    const char *value = getenv(name);
+    uint64_t number = 0;
+    if (value && *value && !parse_unsigned(value, &number))
+        fail(&call->context, STATUS_USAGE, "%s takes a whole number, not '%s'", name, value);
+    return number;
+}
+
+static Settings read_settings(Call *call, VkInstance instance)
+{
+    const char *target = text_setting(call, instance, "SHOAL_TARGET");
+    const char *journal = text_setting(call, instance, "SHOAL_JOURNAL");
+    return (Settings){
+        .target = target_named(&call->context, target ? target : DEFAULT_TARGET),
+        .checks = number_setting(call, "SHOAL_CHECK"),
+        .journal = journal,
+        .capture = journal ? text_setting(call, instance, "SHOAL_CAPTURE") : NULL,
+        .max_steps = number_setting(call, "SHOAL_MAX_STEPS"),
+        .seed = number_setting(call, "SHOAL_SEED"),
+        .jobs = number_setting(call, "SHOAL_JOBS"),
+    };
+}
+
 VkResult shoal_CreateInstance(Call *call, const VkInstanceCreateInfo *info, VkInstance *made)
 {
     bool offered[EXTENSION_COUNT];
@@ -36,11 +66,10 @@ VkResult shoal_CreateInstance(Call *call, const VkInstanceCreateInfo *info, VkIn
     VkInstance instance = NEW_OBJECT(call, VkInstance, NULL);
     enable_extensions(call, offered, info->enabledExtensionCount, info->ppEnabledExtensionNames,
                       instance->extensions);
-    const char *name = getenv("SHOAL_TARGET");
     call->failure = VK_ERROR_INITIALIZATION_FAILED;
-    const Target *target = target_named(&call->context, name && *name ? name : DEFAULT_TARGET);
+    instance->settings = read_settings(call, instance);
     call->failure = VK_SUCCESS;
-    instance->physical = physical_device_new(call, instance, target);
+    instance->physical = physical_device_new(call, instance, instance->settings.target);
     object_adopt(instance, instance->physical);
     *made = instance;
     return VK_SUCCESS;

@@ -1,12 +1,40 @@
 /* Running a pipeline's programs on the machine. */
-#include "vulkan/pipeline.h"
+#include "vulkan/capture.h"
+
+typedef struct Run {
+    Device *machine;
+    const Variant *first, *second;
+    Launch launch;
+    const Draw *draw;
+} Run;
+
+static void start(Context *context, void *data)
+{
+    const Run *run = data;
+    if (run->draw)
+        launch_draw(run->machine, run->first->program, run->second ? run->second->program : NULL,
+                    &run->launch, run->draw);
+    else
+        launch_dispatch(run->machine, run->first->program, &run->launch);
+}
+
+static void run_pipeline(Replay *replay, Run *run)
+{
+    const char *name = run->first->stage->pipeline->name;
+    uint64_t before = replay->machine->statistics.cycles;
+    Status status = context_run(replay->context, start, run);
+    capture_launch(run->first, run->second, replay->machine->statistics.cycles - before);
+    if (status != STATUS_OK)
+        fail(replay->context, status, "%s: %s", name ? name : run->first->stage->module_name,
+             replay->context->message);
+}
 
 void replay_dispatch(Replay *replay, Variant *compute, const Launch *launch)
 {
-    launch_dispatch(replay->machine, compute->program, launch);
+    run_pipeline(replay, &(Run){replay->machine, compute, NULL, *launch});
 }
 
 void replay_draw(Replay *replay, Variant *vertex, Variant *fragment, const Launch *launch, const Draw *draw)
 {
-    launch_draw(replay->machine, vertex->program, fragment ? fragment->program : NULL, launch, draw);
+    run_pipeline(replay, &(Run){replay->machine, vertex, fragment, *launch, draw});
 }

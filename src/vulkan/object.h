@@ -21,7 +21,6 @@ typedef struct Object {
     struct Object *children, *next_sibling, **link; /* `link` is what points to it in its parent's list */
     struct Object *made_before;                     /* by the same call */
     struct PrivateValue *private_values;
-    char *name; /* the application's, or NULL */
 } Object;
 
 typedef struct Call {

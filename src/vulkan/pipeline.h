@@ -7,10 +7,12 @@
 
 #include "vulkan/commands.h"
 
-enum { PIPELINE_STAGES = STAGE_FRAGMENT + 1 };
+enum { PIPELINE_STAGES = STAGE_FRAGMENT + 1, MODULE_NAME_BYTES = 24 };
 
 typedef struct Variant {
     struct Variant *next;
+    const struct PipelineStage *stage;
+    uint64_t id; /* in a capture; else 0 */
     Options options;
     Context context; /* of all below */
     Program *program;
@@ -20,6 +22,7 @@ typedef struct Variant {
 typedef struct PipelineStage {
     VkPipeline pipeline;
     Spirv module; /* no words if the pipeline lacks this stage */
+    char module_name[MODULE_NAME_BYTES];
     Options options;
     bool has_fixed_subgroups; /* if it uses subgroups, they must have the device's `subgroupSize` */
     Variant *variants;        /* the oldest first */
@@ -28,6 +31,7 @@ typedef struct PipelineStage {
 struct VkPipeline_T {
     Object object;
     VkDevice device;
+    const char *_Atomic name; /* the application's, or NULL */
     PipelineStage stages[PIPELINE_STAGES];
     struct GraphicsPipeline *graphics;
 };

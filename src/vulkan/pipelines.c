@@ -2,6 +2,7 @@
 #include "vulkan/pipeline.h"
 
 #include "object/descriptor_layout.h"
+#include "vulkan/capture.h"
 
 struct VkShaderModule_T {
     Object object;
@@ -118,6 +119,7 @@ PipelineStage *pipeline_add_stage(Call *call, VkPipeline pipeline,
     if (!info->module)
         fail(&call->context, STATUS_INVALID, "a stage has no module");
     stage->module = keep_module(call, pipeline, info->module->spirv.words, info->module->spirv.size);
+    name_module(&stage->module, stage->module_name);
     Options *options = &stage->options;
     options->entry = object_copy(call, pipeline, info->pName, strlen(info->pName) + 1);
     options->has_stage = true;
@@ -166,6 +168,7 @@ static void create_pipeline(Context *context, void *data)
         FIND_CHAINED(creation->info, PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
     if (feedback)
         give_feedback(feedback, host_nanoseconds() - start);
+    capture_pipeline(pipeline);
     creation->made = pipeline;
     creation->call->made = NULL;
 }

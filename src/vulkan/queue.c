@@ -2,7 +2,7 @@
  * that the host has yet to give. */
 #include "vulkan/queue.h"
 
-#include "vulkan/commands.h"
+#include "vulkan/capture.h"
 
 #include <fenv.h>
 #include <signal.h>
@@ -56,8 +56,10 @@ static void run_batch(VkQueue queue, Batch *batch)
     pthread_mutex_lock(&device->machine_lock);
     Status status = context_run(&device->context, run_commands, queue);
     pthread_mutex_unlock(&device->machine_lock);
-    if (status != STATUS_OK)
+    if (status != STATUS_OK) {
         report_error("the device is lost: %s", device->context.message);
+        capture_failure(device);
+    }
 
     pthread_mutex_lock(&device->lock);
     device->is_lost |= status != STATUS_OK;

@@ -4,23 +4,24 @@
 static void describe_numbers(const Chip *chip, Features *has, Properties *p)
 {
     const AdrenoChip *adreno = chip->adreno;
-    has->shaderInt8 = has->shaderInt16 = has->shaderInt64 = has->shaderFloat16 = true;
+    has->shaderInt8 = has->shaderInt16 = has->shaderInt64 = true;
+    /* RADV hides halves where they are not packed. */
+    bool has_halves = adreno || chip->amd->gen >= AMD_GFX9;
+    has->shaderFloat16 = has_halves;
     has->shaderFloat64 = !adreno;
     has->shaderIntegerDotProduct = true;
 
-    p->denormBehaviorIndependence = p->roundingModeIndependence =
-        adreno ? VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL
-               : VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY;
-    p->shaderSignedZeroInfNanPreserveFloat16 = p->shaderSignedZeroInfNanPreserveFloat32 = true;
-    p->shaderRoundingModeRTEFloat16 = p->shaderRoundingModeRTEFloat32 = true;
-    p->shaderDenormFlushToZeroFloat16 = p->shaderDenormFlushToZeroFloat32 = true;
-    if (adreno)
-        return;
-    p->shaderSignedZeroInfNanPreserveFloat64 = p->shaderRoundingModeRTEFloat64 = true;
-    p->shaderDenormFlushToZeroFloat64 = true;
-    p->shaderDenormPreserveFloat16 = p->shaderDenormPreserveFloat32 = p->shaderDenormPreserveFloat64 = true;
-    p->shaderRoundingModeRTZFloat16 = p->shaderRoundingModeRTZFloat32 = p->shaderRoundingModeRTZFloat64 =
-        true;
+    p->denormBehaviorIndependence = p->roundingModeIndependence = VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL;
+    if (!adreno && has_halves)
+        p->denormBehaviorIndependence = p->roundingModeIndependence =
+            VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_32_BIT_ONLY;
+#define FLOAT_CONTROLS(Width, is_offered)                                                                    \
+    p->shaderSignedZeroInfNanPreserve##Width = p->shaderRoundingModeRTE##Width = (is_offered);               \
+    p->shaderDenormFlushToZero##Width = (is_offered);                                                        \
+    p->shaderDenormPreserve##Width = p->shaderRoundingModeRTZ##Width = !adreno && (is_offered)
+    FLOAT_CONTROLS(Float16, has_halves);
+    FLOAT_CONTROLS(Float32, true);
+    FLOAT_CONTROLS(Float64, has->shaderFloat64);
 }
 
 static void describe_dot_products(const Chip *chip, Properties *p)
@@ -66,10 +67,10 @@ static void describe_storage(const Chip *chip, Features *has)
     has->shaderBufferFloat32AtomicAdd = gen >= AMD_GFX11;
     has->shaderBufferFloat32AtomicMinMax = gen >= AMD_GFX10;
     has->shaderBufferFloat64AtomicMinMax = gen >= AMD_GFX10 && gen < AMD_GFX11;
-    has->shaderSharedFloat32AtomicMinMax = has->shaderSharedFloat64AtomicMinMax = gen >= AMD_GFX10;
+    has->shaderSharedFloat32AtomicMinMax = has->shaderSharedFloat64AtomicMinMax = true;
 }
 
-static void describe_indexing(Features *has)
+static void describe_indexing(const Chip *chip, Features *has)
 {
 #define INDEXING(Kind)                                                                                       \
     has->shader##Kind##ArrayDynamicIndexing = has->shader##Kind##ArrayNonUniformIndexing = true
@@ -79,7 +80,8 @@ static void describe_indexing(Features *has)
     INDEXING(StorageImage);
     INDEXING(UniformTexelBuffer);
     INDEXING(StorageTexelBuffer);
-    INDEXING(InputAttachment);
+    if (chip->amd)
+        INDEXING(InputAttachment);
 }
 
 static void describe_subgroups(const Chip *chip, Features *has, Properties *p)
@@ -112,7 +114,7 @@ void describe_shaders(const Chip *chip, Features *has, Properties *properties)
     describe_numbers(chip, has, properties);
     describe_dot_products(chip, properties);
     describe_storage(chip, has);
-    describe_indexing(has);
+    describe_indexing(chip, has);
     describe_subgroups(chip, has, properties);
     has->shaderDemoteToHelperInvocation = has->shaderTerminateInvocation = true;
     properties->maxComputeSharedMemorySize = chip->amd ? 1 << 16 : ADRENO_MAX_SHARED_BYTES;

@@ -2,6 +2,9 @@
  */
 #include "vulkan/pipeline.h"
 
+#include "ir/spelling.h"
+#include "vulkan/capture.h"
+
 #include <stdlib.h>
 
 Build stage_compile(Context *context, const PipelineStage *stage, const Options *options)
@@ -44,6 +47,23 @@ static void compile_variant(Context *context, void *data)
     Status status = context_run(&variant->context, load_variant, compilation);
     if (status != STATUS_OK)
         fail(context, status, "%s", variant->context.message);
+    capture_variant(variant, compilation->build.shader->options);
+}
+
+/* A simulator adds its decoded code to the program's context during a launch, and then it is the launch that
+ * must fail. */
+static void *allocate_for_variant(void *user, size_t size)
+{
+    Variant *variant = user;
+    void *block = malloc(size);
+    if (!block && !variant->context.escape)
+        fail(&variant->stage->pipeline->device->context, STATUS_NO_MEMORY, "out of memory");
+    return block;
+}
+
+static void free_for_variant(void *user, void *block, size_t size)
+{
+    free(block);
 }
 
 static void free_variant(Variant *variant)
@@ -54,12 +74,12 @@ static void free_variant(Variant *variant)
 
 static Variant *new_variant(Context *context, const PipelineStage *stage, const Options *options)
 {
-    static const char *const STAGE_NAMES[] = {"compute", "vertex", "fragment"};
     Variant *variant = calloc(1, sizeof(Variant));
     if (!variant)
         fail(context, STATUS_NO_MEMORY, "out of memory");
     memcpy(&variant->options, options, sizeof(Options));
-    context_init(&variant->context, NULL);
+    variant->stage = stage;
+    context_init(&variant->context, &(Allocator){allocate_for_variant, free_for_variant, variant});
     Context compiler;
     context_init(&compiler, NULL);
     compiler.byte_limit = COMPILE_BYTE_LIMIT;
@@ -68,7 +88,8 @@ static Variant *new_variant(Context *context, const PipelineStage *stage, const 
     if (status == STATUS_OK)
         return variant;
     free_variant(variant);
-    fail(context, status, "the %s shader is refused: %s", STAGE_NAMES[options->stage], compiler.message);
+    fail(context, status, "the %s shader %s is refused: %s", ir_stage_words[options->stage],
+         stage->module_name, compiler.message);
 }
 
 Variant *stage_variant(Context *context, PipelineStage *stage, const Options *options)

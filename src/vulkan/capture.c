@@ -1,0 +1,111 @@
+/* The driver's side of the journal. */
+#include "vulkan/capture.h"
+
+#include "host/files.h"
+#include "host/option_words.h"
+#include "ir/spelling.h"
+#include "stats/journal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define EMPTY_HASH UINT64_C(0xcbf29ce484222325)
+
+/* FNV-1a. */
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+void name_module(const Spirv *module, char name[MODULE_NAME_BYTES])
+{
+    snprintf(name, MODULE_NAME_BYTES, "%016" PRIx64 ".spv",
+             hash_bytes(EMPTY_HASH, module->words, module->size));
+}
+
+static void run_apart(void (*body)(Context *context, void *data), void *data)
+{
+    Context context;
+    context_init(&context, NULL);
+    if (context_run(&context, body, data) != STATUS_OK)
+        report_error("%s", context.message);
+    context_release(&context);
+}
+
+static void note_failure(Context *context, void *device)
+{
+    journal_failure(context, ((VkDevice)device)->settings->journal);
+}
+
+void capture_failure(VkDevice device)
+{
+    if (device->settings->journal)
+        run_apart(note_failure, device);
+}
+
+typedef struct VariantNote {
+    Variant *variant;
+    Options options;
+} VariantNote;
+
+static void note_variant(Context *context, void *data)
+{
+    VariantNote *note = data;
+    const PipelineStage *stage = note->variant->stage;
+    const Settings *settings = stage->pipeline->device->settings;
+    note->options.debug_lines = note->options.has_stage = false;
+    ManifestStage listed = {ir_stage_words[note->options.stage], stage->module_name,
+                            option_words(context, &note->options)};
+    uint64_t id = hash_bytes(EMPTY_HASH, listed.module, strlen(listed.module));
+    id = hash_bytes(id, listed.stage, strlen(listed.stage));
+    for (uint32_t i = 0; i < listed.flags.count; i++)
+        id = hash_bytes(id, listed.flags.items[i], strlen(listed.flags.items[i]) + 1);
+    const char *path = format_string(context, "%s/%s", settings->capture, listed.module);
+    if (!is_file(path))
+        write_file(context, path, stage->module.words, stage->module.size);
+    journal_stage(context, settings->journal, id, &listed);
+    note->variant->id = id;
+}
+
+void capture_variant(Variant *variant, const Options *options)
+{
+    if (variant->stage->pipeline->device->settings->capture)
+        run_apart(note_variant, &(VariantNote){variant, *options});
+}
+
+typedef struct PipelineNote {
+    VkPipeline pipeline;
+    const Variant *variants[PIPELINE_STAGES];
+    uint64_t launches, cycles;
+} PipelineNote;
+
+static void note_pipeline(Context *context, void *data)
+{
+    const PipelineNote *note = data;
+    uint64_t ids[PIPELINE_STAGES];
+    uint32_t count = 0;
+    for (unsigned i = 0; i < PIPELINE_STAGES; i++)
+        if (note->variants[i] && note->variants[i]->id)
+            ids[count++] = note->variants[i]->id;
+    if (count)
+        journal_pipeline(context, note->pipeline->device->settings->journal, ids, count, note->pipeline->name,
+                         note->launches, note->cycles);
+}
+
+void capture_pipeline(VkPipeline pipeline)
+{
+    PipelineNote note = {pipeline};
+    for (unsigned i = 0; i < PIPELINE_STAGES; i++)
+        note.variants[i] = pipeline->stages[i].variants;
+    if (pipeline->device->settings->capture)
+        run_apart(note_pipeline, &note);
+}
+
+void capture_launch(const Variant *first, const Variant *second, uint64_t cycles)
+{
+    VkPipeline pipeline = first->stage->pipeline;
+    if (pipeline->device->settings->capture)
+        run_apart(note_pipeline, &(PipelineNote){pipeline, {first, second}, 1, cycles});
+}

@@ -1,0 +1,20 @@
+/* What the driver tells shoal exec. A journal or a module that cannot be written is reported, and the
+ * application goes on. */
+#ifndef SHOAL_VULKAN_CAPTURE_H
+#define SHOAL_VULKAN_CAPTURE_H
+
+#include "vulkan/pipeline.h"
+
+/* A hash of the bytes, with ".spv". */
+void name_module(const Spirv *module, char name[MODULE_NAME_BYTES]);
+
+/* A stop, or a finding. */
+void capture_failure(VkDevice device);
+/* Saves the module, and gives the variant its `id`. `options` are those that the compiler took in the end. */
+void capture_variant(Variant *variant, const Options *options);
+/* With the stages that it was created with. */
+void capture_pipeline(VkPipeline pipeline);
+/* `second` may be NULL. */
+void capture_launch(const Variant *first, const Variant *second, uint64_t cycles);
+
+#endif
