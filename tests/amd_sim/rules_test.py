@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Runs the programs of rules.txt, assembled by llvm-mc, on the AMD simulator.
 
-A case starts with `== CHIP... [wave=32] [lanes=N] [wgp] [STAGE]` and then `: MESSAGE` or `= VALUE`. With a
-message, the program must stop with it; once mended, by dropping its `-` lines and adding its `+` lines, it
-must run to the end. A program has 16 VGPRs, 32 SGPRs, 1024 bytes of LDS and 16 of scratch, and but for a
+A case starts with `== CHIP... [wave=32] [lanes=N] [groups=N] [wgp] [STAGE]` and then `: MESSAGE` or `= VALUE`.
+With a message, the program must stop with it; once mended, by dropping its `-` lines and adding its `+` lines,
+it must run to the end. A program has 16 VGPRs, 32 SGPRs, 1024 bytes of LDS and 16 of scratch, and but for a
 vertex shader the descriptor of sixteen dwords of 7 in s[4:7]. The message "slower" asks instead that mending
 lowers the modelled cycles.
 """
@@ -65,7 +65,7 @@ class Program:
         self.chip, self.message, self.value, self.lines = chip, message, value, lines
         self.wave, self.lanes = int(settings.get("wave", 64)), int(settings.get("lanes", 64))
         self.stage = next((word for word in words if word in FRAMES), "compute")
-        self.wgp = "wgp" in words
+        self.wgp, self.groups = "wgp" in words, settings.get("groups", "1")
         self.code, self.cycles, self.slower = b"", 0, None
 
     def text(self):
@@ -140,7 +140,7 @@ def run(program, folder):
     path = folder / program.stage / f"draw.{program.stage}.o"
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(program.object())
-    arguments = [path, "--groups", "1,1,1", "--buffer", f"0:0={folder}/data", "--out", folder]
+    arguments = [path, "--groups", f"{program.groups},1,1", "--buffer", f"0:0={folder}/data", "--out", folder]
     if program.stage != "compute":
         arguments = [
             folder / "draw.amber",

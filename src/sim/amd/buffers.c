@@ -131,7 +131,7 @@ static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *acce
     uint32_t texel[4] = {0};
     if (bytes)
         texel_unpack(format, bytes, texel);
-    if (bytes && wave->chip->errata & UnsignedAlphaBug && info->format == AMD_FORMAT_MTBUF &&
+    if (bytes && wave->chip->errata[UnsignedAlphaBug] && info->format == AMD_FORMAT_MTBUF &&
         format->channels[3].bits == 2)
         texel[3] = unsigned_alpha(format->type, bytes[3] >> 6);
     for (unsigned i = 0; i < count; i++) {
@@ -270,6 +270,12 @@ LANE_LOOPS void amdsim_execute_scratch(Wave *wave)
     uint64_t room = config->scratch_per_wave / wave->size;
     Offsets offsets;
     find_offsets(&offsets, row, 0, wave->exec, step->memory.bytes);
+    if (wave->chip->errata[FlatScratchSVSSwizzleBug] && step->instr.src[2] != AMD_OFF && offsets.all_bits % 4)
+        FOR_LANES (lane, wave->exec)
+            if (base % 4 + row->lanes[lane] % 4 >= 4)
+                amdsim_fault(
+                    wave, FAULT_CODE,
+                    "hazard: the vector and scalar addresses carry out of bit 1 (FlatScratchSVSSwizzleBug)");
     uint64_t least = base + offsets.least, size = step->memory.registers * step->memory.bytes;
     if ((offsets.all_bits | base) % step->memory.bytes || least > room ||
         least + offsets.span + size > room || (area ^ own_area) & MEMORY_ADDRESS_MASK) {

@@ -149,7 +149,7 @@ typedef struct Decoder {
 /* A wave that reaches the instruction will stop, with the first reason given. */
 void amdsim_refuse(Decoder *decoder, const char *format, ...) PRINTF_LIKE(2, 3);
 #define REFUSE_UNDER(decoder, erratum, happens, rule)                                                        \
-    ((decoder)->chip->errata & (erratum) && (happens)                                                        \
+    ((decoder)->chip->errata[erratum] && (happens)                                                           \
          ? amdsim_refuse(decoder, "hazard: %s (" #erratum ")", rule)                                         \
          : (void)0)
 

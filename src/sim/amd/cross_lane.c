@@ -17,7 +17,7 @@ unsigned amdsim_dpp_operand(const ChipModel *chip, const AmdInstr *instr)
     case AMD_V_LSHLREV_B16:
     case AMD_V_LSHRREV_B16:
     case AMD_V_ASHRREV_I16:
-        return (chip->errata & DppReversedShiftBug) != 0;
+        return chip->errata[DppReversedShiftBug];
     default:
         return 0;
     }

@@ -59,6 +59,8 @@ static void check_dual_issue(Decoder *decoder, const AmdInstr *instr)
     if (share_bank(x[0], y[0], 4) || share_bank(x[1], y[1], 4) ||
         share_bank(accumulator(instr->op, x), accumulator(instr->dual.op, y), 2))
         amdsim_refuse(decoder, "both halves read one VGPR bank through the same port");
+    REFUSE_UNDER(decoder, VOPDInterlockHazard, share_bank(x[0], y[0], 2) || share_bank(x[1], y[1], 2),
+                 "both halves read VGPRs of one parity through the same port");
 }
 
 static void check_valu(Decoder *decoder, const DecodedInstr *step)
@@ -75,6 +77,15 @@ static void check_valu(Decoder *decoder, const DecodedInstr *step)
         check_wave64_halves(decoder, step);
     if (instr->extension == AMD_EXT_VOPD)
         check_dual_issue(decoder, instr);
+    /* LLVM 19 lets it overlap the addend. */
+    RegisterRange product = {instr->dst[0], 2};
+    REFUSE_UNDER(decoder, MADIntraFwdBug,
+                 (instr->op == AMD_V_MAD_U64_U32 || instr->op == AMD_V_MAD_I64_I32) &&
+                     (range_has(product, instr->src[0]) || range_has(product, instr->src[1])),
+                 "the destination of a 64-bit multiply-add overlaps a factor");
+    Operation operation = amdsim_semantics_of(instr->op).first;
+    REFUSE_UNDER(decoder, DOTOpSelHazard, instr->opsel && (operation == DO_FDOT_2 || operation == DO_DOT_4),
+                 "op_sel on a dot product");
 }
 
 /* The mask of an image atomic covers its data, and for a compare-and-swap the comparand too. */
@@ -91,6 +102,10 @@ static void check_vector_memory(Decoder *decoder, const DecodedInstr *step)
                  "dlc on a store or an atomic can hang this chip");
     REFUSE_UNDER(decoder, FlatSegmentOffsetBug, format == AMD_FORMAT_FLAT && instr->offset,
                  "an offset on a flat instruction");
+    REFUSE_UNDER(decoder, ImageGather4D16Bug,
+                 step->unit == AMD_UNIT_SAMPLE && step->info->detail & AMD_IMAGE_GATHER && instr->d16 &&
+                     instr->dst[0] - AMD_VGPR + 4u > decoder->config->vgprs,
+                 "a 16-bit gather needs room for four VGPRs");
     bool is_negative = format == AMD_FORMAT_SCRATCH && instr->offset < 0;
     REFUSE_UNDER(decoder, NegativeScratchOffsetBug, is_negative && instr->src[0] == AMD_OFF,
                  "this negative scratch offset does not work");
@@ -113,26 +128,40 @@ void amdsim_check_form(Decoder *decoder, const DecodedInstr *step)
                  step->unit == AMD_UNIT_BRANCH && step->info->format == AMD_FORMAT_SOPP &&
                      instr->imm == BAD_BRANCH,
                  "a branch over 0x3f words");
+    REFUSE_UNDER(decoder, LostPositionBug,
+                 step->unit == AMD_UNIT_EXPORT && instr->target == AMD_EXP_POS && !instr->done &&
+                     !instr->valid_mask,
+                 "the first of several position exports needs the valid mask");
     REFUSE_UNDER(decoder, InstFwdPrefetchBug, instr->op == AMD_S_INST_PREFETCH,
                  "s_inst_prefetch can hang this chip");
 }
 
-static unsigned clause_kind(const DecodedInstr *step)
+static bool are_one_kind(const ChipModel *chip, const DecodedInstr *a, const DecodedInstr *b)
 {
-    if (is_vector_memory(step))
-        return AMD_UNIT_VMEM;
-    return step->is_valu ? AMD_UNIT_VALU : step->unit;
+    if (!is_vector_memory(a) || !is_vector_memory(b))
+        return a->is_valu ? b->is_valu : a->unit == b->unit;
+    unsigned x = a->info->format, y = b->info->format;
+    bool do_alike = a->unit == b->unit && !((a->info->flags ^ b->info->flags) & (AMD_LOADS | AMD_STORES));
+    bool go_alike =
+        (x == AMD_FORMAT_MIMG) == (y == AMD_FORMAT_MIMG) && (x == AMD_FORMAT_FLAT) == (y == AMD_FORMAT_FLAT);
+    return !chip->has_strict_clauses || (do_alike && go_alike);
 }
 
 const DecodedInstr *amdsim_check_clause(Decoder *decoder, const DecodedInstr *clause)
 {
     const DecodedInstr *step = clause->next;
+    unsigned length = (clause->instr.imm & 63) + 1;
+    if (length > decoder->chip->longest_clause) {
+        amdsim_refuse(decoder, "hazard: a clause of over %u instructions (MaxHardClauseLength%u)",
+                      decoder->chip->longest_clause, decoder->chip->longest_clause);
+        return clause;
+    }
     /* A stop has no successor of its own, and speaks for itself. */
-    for (unsigned left = (clause->instr.imm & 63) + 1; left && step->next != step && step->bytes; left--) {
+    for (unsigned left = length; left && step->next != step && step->bytes; left--) {
         bool may_be_held = step->unit == AMD_UNIT_SMEM || step->is_vector;
         REFUSE_UNDER(decoder, NSAClauseBug, step->instr.nsa_count, "scattered image addresses in a clause");
-        if (step->instr.op != AMD_S_NOP && (!may_be_held || clause_kind(step) != clause_kind(clause->next)))
-            amdsim_refuse(decoder, "hazard: a clause holds instructions of different kinds");
+        if (step->instr.op != AMD_S_NOP && (!may_be_held || !are_one_kind(decoder->chip, step, clause->next)))
+            amdsim_refuse(decoder, "hazard: a clause holds instructions of different kinds (ClauseKinds)");
         if (decoder->refusal)
             return step;
         step = step->next;

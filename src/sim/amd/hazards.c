@@ -14,6 +14,7 @@ enum {
     CHECK_GFX1010 = 1 << 4,
     CHECK_DEPENDENCY_COUNTERS = 1 << 5,
     CHECK_PARAMETER_LOADS = 1 << 6,
+    CHECK_ALONE = 1 << 7, /* s_denorm_mode, or an export */
 };
 
 static _Noreturn void report(const Wave *wave, const char *name, const char *rule)
@@ -21,8 +22,14 @@ static _Noreturn void report(const Wave *wave, const char *name, const char *rul
     amdsim_fault(wave, FAULT_CODE, "hazard: %s (%s)", rule, name);
 }
 
+ALWAYS_INLINE void forbid(const Wave *wave, const char *name, bool happens, const char *rule)
+{
+    if (happens)
+        report(wave, name, rule);
+}
+
 #define FORBID(wave, erratum, happens, rule)                                                                 \
-    ((wave)->chip->errata & (erratum) && (happens) ? report(wave, #erratum, rule) : (void)0)
+    ((wave)->chip->errata[erratum] && (happens) ? report(wave, #erratum, rule) : (void)0)
 
 static const ScalarSet no_scalars, m0_set = {{0, UINT64_C(1) << (AMD_M0 - 64)}};
 
@@ -118,25 +125,25 @@ static void check_wait_states(const Wave *wave, const DecodedInstr *step)
     const AmdInstr *instr = &step->instr;
     bool dpp = instr->extension == AMD_EXT_DPP;
     if (!step->is_valu) {
-        FORBID(wave, ManualWaitStates,
+        forbid(wave, "SgprToVmem",
                is_vector_memory(step) && valu_wrote_scalar(wave, step->read_set.scalars, 5),
                "vector memory needs 5 wait states after a VALU write of its SGPR");
-        FORBID(wave, ManualWaitStates, names_hardware_register(step) && was_set_by_setreg(wave, 2),
+        forbid(wave, "SetregToGetreg", names_hardware_register(step) && was_set_by_setreg(wave, 2),
                "a hardware register needs 2 wait states after s_setreg");
         return;
     }
-    FORBID(wave, ManualWaitStates,
+    forbid(wave, "VgprToDpp",
            dpp && valu_wrote_vgpr(wave, instr->src[amdsim_dpp_operand(wave->chip, instr)], 2),
            "DPP needs 2 wait states after a VALU write of its VGPR");
-    FORBID(wave, ManualWaitStates, dpp && valu_wrote_scalar(wave, exec_set, 5),
+    forbid(wave, "ExecToDpp", dpp && valu_wrote_scalar(wave, exec_set, 5),
            "DPP needs 5 wait states after a VALU write of EXEC");
-    FORBID(wave, ManualWaitStates,
+    forbid(wave, "SgprToLaneSelect",
            selects_lane(instr->op) &&
                valu_wrote_scalar(wave, set_of((RegisterRange){instr->src[1], 1}).scalars, 4),
            "a lane select needs 4 wait states after a VALU write");
-    FORBID(wave, ManualWaitStates, step->info->flags & AMD_READS_VCC && valu_wrote_scalar(wave, vcc_set, 4),
+    forbid(wave, "VccToDivFmas", step->info->flags & AMD_READS_VCC && valu_wrote_scalar(wave, vcc_set, 4),
            "v_div_fmas needs 4 wait states after a VALU write of VCC");
-    FORBID(wave, ManualWaitStates,
+    forbid(wave, "VcczAsData",
            (has_source(step, AMD_VCCZ) && valu_wrote_scalar(wave, vcc_set, 5)) ||
                (has_source(step, AMD_EXECZ) && valu_wrote_scalar(wave, exec_set, 5)),
            "VCCZ and EXECZ as data need 5 wait states after a VALU write");
@@ -157,34 +164,38 @@ typedef struct BrokenRule {
     const char *name, *rule;
 } BrokenRule;
 
-#define RULE(erratum, happens, text)                                                                         \
-    if (code->chip->errata & (erratum) && (happens))                                                         \
-        return (BrokenRule)                                                                                  \
-        {                                                                                                    \
-#erratum, text                                                                                   \
-        }
+#define NAMED_RULE(erratum, name, happens, text)                                                             \
+    do {                                                                                                     \
+        if (code->chip->errata[erratum] && (happens))                                                        \
+            return (BrokenRule){name, text};                                                                 \
+    } while (0)
+#define RULE(erratum, happens, text) NAMED_RULE(erratum, #erratum, happens, text)
 
 /* The rules that any instruction between the two would satisfy. */
 static BrokenRule rule_between(const DecodedCode *code, const DecodedInstr *first, const DecodedInstr *step)
 {
     enum { LONG_NSA_BYTES = 16 };
     const AmdInstr *instr = &step->instr;
+    bool is_buffer = step->info->format == AMD_FORMAT_MUBUF || step->info->format == AMD_FORMAT_MTBUF;
     bool by_salu = first->unit == AMD_UNIT_SALU;
     bool reads_new_m0 = by_salu && scalars_meet(first->write_set.scalars, m0_set) &&
                         scalars_meet(step->read_set.scalars, m0_set);
-    RULE(ManualWaitStates, reads_new_m0 && instr->op == AMD_S_SENDMSG,
-         "this use of M0 needs 1 wait state after an SALU write");
+    NAMED_RULE(ManualWaitStates, "ReadM0SendMsgHazard", reads_new_m0 && instr->op == AMD_S_SENDMSG,
+               "this use of M0 needs 1 wait state after an SALU write");
     RULE(ReadM0MovRelInterpHazard,
          reads_new_m0 && step->info->flags & AMD_READS_M0 &&
              (!step->is_valu || step->info->flags & AMD_ATTRIBUTE),
          "this use of M0 needs 1 wait state after an SALU write");
-    RULE(ManualWaitStates, overwrites_wide_store_data(code, first, step),
-         "the data of a store wider than 64 bits needs 1 wait state before it is overwritten");
+    NAMED_RULE(ManualWaitStates, "12DWordStoreHazard", overwrites_wide_store_data(code, first, step),
+               "the data of a store wider than 64 bits needs 1 wait state before it is overwritten");
     RULE(NsaCannotFollowWritelane, instr->nsa_count && first->instr.op == AMD_V_WRITELANE_B32,
          "scattered image addresses right after v_writelane");
     RULE(ExecWriteToNsaHazard,
          instr->nsa_count && step->bytes >= LONG_NSA_BYTES && by_salu && first->writes_exec,
          "more than 5 scattered image addresses right after an SALU write of EXEC");
+    RULE(NSAtoVMEMBug,
+         first->instr.nsa_count && first->bytes >= LONG_NSA_BYTES && is_buffer && instr->offset & 6,
+         "a buffer access with this offset right after scattered image addresses of 4 words");
     RULE(NopBeforeDeallocVGPRs,
          instr->op == AMD_S_SENDMSG && instr->imm == AMD_MSG_DEALLOC_VGPRS && first->instr.op != AMD_S_NOP,
          "releasing the VGPRs needs an s_nop first");
@@ -192,7 +203,7 @@ static BrokenRule rule_between(const DecodedCode *code, const DecodedInstr *firs
 }
 
 /* What a branch's target, or the entry, follows. */
-static const DecodedInstr some_branch = {.unit = AMD_UNIT_BRANCH};
+static const DecodedInstr some_branch = {.info = &amd_ops[AMD_S_BRANCH], .unit = AMD_UNIT_BRANCH};
 
 static void check_neighbour(const Wave *wave, const DecodedInstr *step)
 {
@@ -200,6 +211,19 @@ static void check_neighbour(const Wave *wave, const DecodedInstr *step)
     BrokenRule broken = rule_between(wave->machine->code, previous ? previous : &some_branch, step);
     if (broken.rule)
         report(wave, broken.name, broken.rule);
+}
+
+static void check_denorm_mode(const Wave *wave)
+{
+    FOR_RECENT(earlier, wave, 3)
+    {
+        unsigned op = earlier->instr.op;
+        if (earlier->is_valu || op == AMD_S_WAITCNT || op == AMD_S_WAITCNT_VSCNT)
+            return;
+        FORBID(wave, FPAtomicToDenormModeHazard,
+               is_vector_memory(earlier) && amd_is_atomic(op) && earlier->info->detail >= AMD_ACCESS_FADD,
+               "s_denorm_mode needs 3 wait states after a float atomic");
+    }
 }
 
 static bool branches_on_vccz(const DecodedInstr *step)
@@ -467,6 +491,11 @@ static __attribute__((noinline)) void check_other_groups(Wave *wave, const Decod
         check_wait_states(wave, step);
     if (checks & CHECK_NEIGHBOUR)
         check_neighbour(wave, step);
+    if (checks & CHECK_ALONE && step->instr.op == AMD_S_DENORM_MODE)
+        check_denorm_mode(wave);
+    else if (checks & CHECK_ALONE)
+        FORBID(wave, EmptyExportBug, !wave->exec,
+               "an export with no lanes, and not marked done, can hang this chip");
     if (checks & CHECK_VCCZ)
         check_vccz(wave, step);
     if (checks & CHECK_CMPX)
@@ -494,29 +523,29 @@ LANE_LOOPS void amdsim_check_hazards(Wave *wave)
 
 void amdsim_plan_hazards(const Decoder *decoder, DecodedInstr *step, const DecodedInstr *before)
 {
-    enum {
-        GFX1010_ERRATA =
-            VMEMtoScalarWriteHazard | SMEMtoVectorWriteHazard | VcmpxExecWARHazard | LdsBranchVmemWARHazard,
-        DEPCTR_ERRATA = VALUTransUseHazard | VALUPartialForwardingHazard | VALUMaskWriteHazard,
-    };
-    uint32_t errata = decoder->chip->errata;
+    const bool *errata = decoder->chip->errata;
     step->depctr = (uint16_t)implied_depctr(step);
-    if (errata & ManualWaitStates && may_need_wait_states(step))
+    if (errata[ManualWaitStates] && may_need_wait_states(step))
         step->checks |= CHECK_WAIT_STATES;
     if (rule_between(decoder->code, &some_branch, step).rule ||
         (before && rule_between(decoder->code, before, step).rule))
         step->checks |= CHECK_NEIGHBOUR;
-    if (errata & PartialVccWriteHazard &&
+    if (errata[PartialVccWriteHazard] &&
         (branches_on_vccz(step) || scalars_meet(step->write_set.scalars, vcc_set)))
         step->checks |= CHECK_VCCZ;
-    if (errata & VcmpxPermlaneHazard && is_permlane(step->instr.op))
+    if (errata[VcmpxPermlaneHazard] && is_permlane(step->instr.op))
         step->checks |= CHECK_CMPX;
-    if (errata & GFX1010_ERRATA)
+    if (errata[VMEMtoScalarWriteHazard] || errata[SMEMtoVectorWriteHazard] || errata[VcmpxExecWARHazard] ||
+        errata[LdsBranchVmemWARHazard])
         step->checks |= CHECK_GFX1010;
-    if (errata & DEPCTR_ERRATA && (step->depctr || step->has_scalars))
+    if ((errata[VALUTransUseHazard] || errata[VALUPartialForwardingHazard] || errata[VALUMaskWriteHazard]) &&
+        (step->depctr || step->has_scalars))
         step->checks |= CHECK_DEPENDENCY_COUNTERS;
-    if (errata & (LdsDirectVALUHazard | LdsDirectVMEMHazard) && decoder->config->stage == HW_STAGE_PS &&
-        (step->depctr || step->is_vector))
+    if ((errata[LdsDirectVALUHazard] || errata[LdsDirectVMEMHazard]) &&
+        decoder->config->stage == HW_STAGE_PS && (step->depctr || step->is_vector))
         step->checks |= CHECK_PARAMETER_LOADS;
+    if (step->instr.op == AMD_S_DENORM_MODE ||
+        (step->unit == AMD_UNIT_EXPORT && !step->instr.done && step->instr.target < AMD_EXP_PARAM))
+        step->checks |= CHECK_ALONE;
     step->needs |= step->checks ? NEEDS_HAZARDS : 0;
 }

@@ -103,7 +103,7 @@ static SampleRequest read_request(ImageAccess *access, unsigned lane)
     request.has_min_lod = detail & AMD_IMAGE_MIN_LOD;
     request.min_lod = request.has_min_lod ? next_float(access, a16) : 0;
     /* gfx803 gathers integers as if the filter were the nearest texel's, which is half a texel further on. */
-    if (access->wave->chip->errata & IntegerGatherBug && access->is_integer && detail & AMD_IMAGE_GATHER) {
+    if (access->wave->chip->errata[IntegerGatherBug] && access->is_integer && detail & AMD_IMAGE_GATHER) {
         uint32_t size[3];
         texture_query_size(&access->image, 0, size);
         for (unsigned i = 0; i < 2; i++)

@@ -204,7 +204,7 @@ LANE_LOOPS static void execute_lds(Wave *wave)
 static unsigned required_alignment(const Decoder *decoder, const MemoryAccess *access)
 {
     unsigned bytes = access->registers * access->bytes;
-    bool erratum = decoder->chip->errata & LdsMisalignedBug && decoder->config->wgp_mode && bytes > 4;
+    bool erratum = decoder->chip->errata[LdsMisalignedBug] && decoder->config->wgp_mode && bytes > 4;
     if (erratum || !decoder->chip->has_unaligned_lds || !access->is_plain)
         return bytes == 12 ? 16 : bytes;
     return access->parts > 1 ? 4 : 1;

@@ -1,6 +1,8 @@
 /* The rows of the simulated chips. */
 #include "sim/amd/model.h"
 
+#define HAS(erratum) [erratum] = true
+
 #define GCN                                                                                                  \
     .vgpr_file = 256, .vgpr_granule = 4, .sgpr_file = 800, .sgpr_granule = 16, .sgpr_limit = 102,            \
     .simds_per_cu = 4, .lds_granule = 512, .constant_bus_limit = 1, .has_dpp_broadcast = true
@@ -13,37 +15,44 @@
 
 #define GFX10                                                                                                \
     RDNA, .vgpr_file = 512, .counters = {{0, 4, 14, 2}, {4, 3}, {8, 6}}, .discards_v_nop = true,             \
-          .dlc_skips_gl1 = true, .has_flat_scratch_hwreg = true
+          .longest_clause = 63, .dlc_skips_gl1 = true, .has_flat_scratch_hwreg = true
 
 #define RDNA2                                                                                                \
-    GFX10, .gen = AMD_GFX10_3, .errata = DppReversedShiftBug | DlcStoreBug | ExecWriteToNsaHazard,           \
+    GFX10, .gen = AMD_GFX10_3,                                                                               \
+           .errata = {HAS(DppReversedShiftBug), HAS(DlcStoreBug), HAS(ExecWriteToNsaHazard),                 \
+                      HAS(FPAtomicToDenormModeHazard), HAS(EmptyExportBug)},                                 \
            .vgpr_granule = 8, .max_waves = 16, .lds_granule = 1024, .max_nsa = 13
 
 #define RDNA3                                                                                                \
     RDNA, .gen = AMD_GFX11,                                                                                  \
-          .errata = VcmpxPermlaneHazard | VALUTransUseHazard | VALUPartialForwardingHazard |                 \
-                    VALUMaskWriteHazard | LdsDirectVALUHazard | LdsDirectVMEMHazard | NopBeforeDeallocVGPRs, \
+          .errata =                                                                                          \
+              {HAS(VcmpxPermlaneHazard),      HAS(VALUTransUseHazard),  HAS(VALUPartialForwardingHazard),    \
+               HAS(VALUMaskWriteHazard),      HAS(LdsDirectVALUHazard), HAS(LdsDirectVMEMHazard),            \
+               HAS(NopBeforeDeallocVGPRs),    HAS(VOPDInterlockHazard), HAS(MADIntraFwdBug),                 \
+               HAS(FlatScratchSVSSwizzleBug), HAS(DOTOpSelHazard),      HAS(EmptyExportBug)},                \
           .max_waves = 16, .lds_granule = 1024, .counters = {{10, 6}, {0, 3}, {4, 6}},                       \
-          .has_delay_alu = true, .max_nsa = 5, .loads_touch_all_lanes = true,                                \
-          .has_architected_flat_scratch = true
+          .has_delay_alu = true, .longest_clause = 32, .has_strict_clauses = true, .max_nsa = 5,             \
+          .loads_touch_all_lanes = true, .has_architected_flat_scratch = true
 
 static const ChipModel models[] = {
     {"gfx803", GCN, .gen = AMD_GFX8,
-     .errata = ManualWaitStates | PartialVccWriteHazard | UnsignedAlphaBug | IntegerGatherBug |
-               TrigReducedRange | DppReversedShiftBug,
+     .errata = {HAS(ManualWaitStates), HAS(PartialVccWriteHazard), HAS(UnsignedAlphaBug),
+                HAS(IntegerGatherBug), HAS(TrigReducedRange), HAS(DppReversedShiftBug)},
      .max_waves = 8, .counters = {{0, 4}, {4, 3}, {8, 4}}, .half_writes = HALVES_ZERO,
      .counts_records_in_bytes = true, .has_swizzle_element_size = true, .lds_needs_m0 = true},
     {"gfx900", GCN, .gen = AMD_GFX9,
-     .errata = ManualWaitStates | PartialVccWriteHazard | ReadM0MovRelInterpHazard |
-               NegativeScratchOffsetBug | DppReversedShiftBug,
+     .errata = {HAS(ManualWaitStates), HAS(PartialVccWriteHazard), HAS(ReadM0MovRelInterpHazard),
+                HAS(NegativeScratchOffsetBug), HAS(ImageGather4D16Bug), HAS(DppReversedShiftBug)},
      .max_waves = 10, .counters = {{0, 4, 14, 2}, {4, 3}, {8, 4}}, .half_writes = HALVES_NEW_OPCODES_KEEP,
      .has_fast_fma = true, .has_min_max_denorm_modes = true, .has_packed_d16 = true,
      .has_unaligned_lds = true},
     {"gfx1010", GFX10, .gen = AMD_GFX10,
-     .errata = DppReversedShiftBug | DlcStoreBug | VMEMtoScalarWriteHazard | SMEMtoVectorWriteHazard |
-               VcmpxExecWARHazard | VcmpxPermlaneHazard | LdsBranchVmemWARHazard | NsaCannotFollowWritelane |
-               NSAClauseBug | Offset3fBug | FlatSegmentOffsetBug | InstFwdPrefetchBug | LdsMisalignedBug |
-               NegativeUnalignedScratchOffsetBug,
+     .errata = {HAS(DppReversedShiftBug), HAS(DlcStoreBug), HAS(VMEMtoScalarWriteHazard),
+                HAS(SMEMtoVectorWriteHazard), HAS(VcmpxExecWARHazard), HAS(VcmpxPermlaneHazard),
+                HAS(LdsBranchVmemWARHazard), HAS(NsaCannotFollowWritelane), HAS(NSAClauseBug),
+                HAS(Offset3fBug), HAS(FlatSegmentOffsetBug), HAS(InstFwdPrefetchBug), HAS(LdsMisalignedBug),
+                HAS(NegativeUnalignedScratchOffsetBug), HAS(FPAtomicToDenormModeHazard), HAS(NSAtoVMEMBug),
+                HAS(LostPositionBug), HAS(EmptyExportBug)},
      .vgpr_granule = 4, .max_waves = 20, .lds_granule = 512, .max_nsa = 5},
     {"gfx1030", RDNA2},
     {"gfx1031", RDNA2},

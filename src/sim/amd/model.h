@@ -7,34 +7,44 @@
 
 /* By the names that LLVM or ACO gives them; those marked * have none there. */
 typedef enum Erratum {
-    ManualWaitStates = 1 << 0, /* * the Vega manual's "Manually Inserted Wait States" */
-    ReadM0MovRelInterpHazard = 1 << 1,
-    PartialVccWriteHazard = 1 << 2, /* * LLVM's partialVCCWritesUpdateVCCZ(), denied */
-    NegativeScratchOffsetBug = 1 << 3,
-    UnsignedAlphaBug = 1 << 4, /* * */
-    IntegerGatherBug = 1 << 5, /* * */
-    TrigReducedRange = 1 << 6,
-    DppReversedShiftBug = 1 << 7, /* * */
-    VMEMtoScalarWriteHazard = 1 << 8,
-    SMEMtoVectorWriteHazard = 1 << 9,
-    VcmpxExecWARHazard = 1 << 10,
-    VcmpxPermlaneHazard = 1 << 11,
-    LdsBranchVmemWARHazard = 1 << 12,
-    NsaCannotFollowWritelane = 1 << 13,
-    NSAClauseBug = 1 << 14,
-    Offset3fBug = 1 << 15,
-    FlatSegmentOffsetBug = 1 << 16,
-    InstFwdPrefetchBug = 1 << 17,
-    LdsMisalignedBug = 1 << 18,
-    NegativeUnalignedScratchOffsetBug = 1 << 19,
-    DlcStoreBug = 1 << 20,          /* * */
-    ExecWriteToNsaHazard = 1 << 21, /* * */
-    VALUTransUseHazard = 1 << 22,
-    VALUPartialForwardingHazard = 1 << 23,
-    VALUMaskWriteHazard = 1 << 24,
-    LdsDirectVALUHazard = 1 << 25,
-    LdsDirectVMEMHazard = 1 << 26,
-    NopBeforeDeallocVGPRs = 1 << 27, /* * */
+    ManualWaitStates, /* * the Vega manual's "Manually Inserted Wait States" */
+    ReadM0MovRelInterpHazard,
+    PartialVccWriteHazard, /* * LLVM's partialVCCWritesUpdateVCCZ(), denied */
+    NegativeScratchOffsetBug,
+    UnsignedAlphaBug, /* * */
+    IntegerGatherBug, /* * */
+    TrigReducedRange,
+    DppReversedShiftBug, /* * */
+    VMEMtoScalarWriteHazard,
+    SMEMtoVectorWriteHazard,
+    VcmpxExecWARHazard,
+    VcmpxPermlaneHazard,
+    LdsBranchVmemWARHazard,
+    NsaCannotFollowWritelane,
+    NSAClauseBug,
+    Offset3fBug,
+    FlatSegmentOffsetBug,
+    InstFwdPrefetchBug,
+    LdsMisalignedBug,
+    NegativeUnalignedScratchOffsetBug,
+    DlcStoreBug,          /* * */
+    ExecWriteToNsaHazard, /* * */
+    VALUTransUseHazard,
+    VALUPartialForwardingHazard,
+    VALUMaskWriteHazard,
+    LdsDirectVALUHazard,
+    LdsDirectVMEMHazard,
+    NopBeforeDeallocVGPRs, /* * */
+    VOPDInterlockHazard,
+    FPAtomicToDenormModeHazard,
+    MADIntraFwdBug,
+    NSAtoVMEMBug,
+    FlatScratchSVSSwizzleBug,
+    DOTOpSelHazard,
+    ImageGather4D16Bug,
+    LostPositionBug, /* * */
+    EmptyExportBug,  /* * */
+    ERRATUM_COUNT
 } Erratum;
 
 typedef enum Counter { COUNTER_VM, COUNTER_EXP, COUNTER_LGKM, COUNTER_COUNT } Counter;
@@ -59,7 +69,7 @@ typedef enum HalfWrites { HALVES_ZERO, HALVES_NEW_OPCODES_KEEP, HALVES_KEEP } Ha
 typedef struct ChipModel {
     const char *name;
     AmdGen gen;
-    uint32_t errata;
+    bool errata[ERRATUM_COUNT];
 
     /* One SIMD. VGPRs are counted for wave64. */
     uint16_t vgpr_file, vgpr_granule;
@@ -79,9 +89,11 @@ typedef struct ChipModel {
     bool has_delay_alu;
     bool discards_v_nop; /* so that it separates no two instructions */
 
-    uint8_t max_nsa;    /* image addresses that may lie apart */
-    bool has_image_dim; /* else the descriptor says what the addresses are */
-    bool has_g16;       /* else A16 makes the gradients 16-bit too */
+    uint8_t longest_clause;
+    bool has_strict_clauses; /* loads, stores and atomics may not mix, nor buffers, images and flat memory */
+    uint8_t max_nsa;         /* image addresses that may lie apart */
+    bool has_image_dim;      /* else the descriptor says what the addresses are */
+    bool has_g16;            /* else A16 makes the gradients 16-bit too */
     bool has_packed_d16;
     bool has_vscnt;
     bool has_gl1;               /* a cache for each shader array, between L0 and L2 */

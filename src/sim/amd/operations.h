@@ -442,11 +442,12 @@ static inline bool needs_rescaling(double denominator, double numerator)
     return rescale;
 }
 
+/* It rounds once, so a quotient that scaling takes out of the normal floats is worked out in a double. */
 static inline double unscale_quotient(Real a, Real b, Real c, bool was_scaled)
 {
-    if (!was_scaled)
-        return fma(a, b, c);
-    return ldexp(fma((double)a, b, c), fabs(c) >= 1 ? DIVISION_SCALE : -DIVISION_SCALE);
+    int exponent = fabs(c) >= 1 ? DIVISION_SCALE : -DIVISION_SCALE;
+    Real result = ldexp(fma(a, b, c), was_scaled ? exponent : 0);
+    return !was_scaled || isnormal(result) ? result : ldexp(fma((double)a, b, c), exponent);
 }
 
 static inline double fix_quotient(double quotient, double denominator, double numerator)

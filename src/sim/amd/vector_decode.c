@@ -54,7 +54,7 @@ AluMode amdsim_alu_mode(const DecodedCode *code, const VectorAlu *alu, unsigned 
     mode.rounding = approximates ? ROUND_EVEN : roundings[mode_field(float_mode, ROUNDING, bits)];
     mode.omod = keeps_outputs || code->config.ieee_mode ? 0 : alu->omod;
     mode.clamp_keeps_nan = !code->config.dx10_clamp;
-    mode.has_reduced_range = code->chip->errata & TrigReducedRange;
+    mode.has_reduced_range = code->chip->errata[TrigReducedRange];
     return mode;
 }
 

@@ -2,6 +2,8 @@
  * missing wait is reported whatever the timing. */
 #include "sim/amd/memory_access.h"
 
+#include <stdio.h>
+
 enum { NO_WAIT = 255 };
 
 #define FOR_PENDING(operation, wave)                                                                         \
@@ -53,9 +55,14 @@ static Queue queue_of(const Decoder *decoder, const DecodedInstr *step)
     }
 }
 
-ALWAYS_INLINE const RegisterSet *held_registers(const DecodedInstr *step)
+/* An export reads its VGPRs, and EXEC, only once it has been granted the bus. */
+static RegisterSet held_registers(const DecodedInstr *step)
 {
-    return is_export_queue(step->queue) ? &step->read_set : &step->write_set;
+    if (!is_export_queue(step->queue))
+        return step->write_set;
+    RegisterSet held = step->read_set;
+    held.scalars = exec_set;
+    return held;
 }
 
 void amdsim_choose_queue(const Decoder *decoder, DecodedInstr *step)
@@ -64,7 +71,8 @@ void amdsim_choose_queue(const Decoder *decoder, DecodedInstr *step)
     if (step->queue == QUEUE_COUNT)
         return;
     step->queue_limit = (uint8_t)counter_limit(decoder->chip, queues[step->queue].counter);
-    step->held = filter_of(held_registers(step));
+    RegisterSet held = held_registers(step);
+    step->held = filter_of(&held);
 }
 
 ALWAYS_INLINE void retire(Wave *wave, Queue queue, uint64_t ticket)
@@ -134,18 +142,21 @@ static bool follows_in_order(const Wave *wave, const DecodedInstr *earlier)
 static void check_registers(const Wave *wave, const PendingAccess *operation, const RegisterSet *used,
                             uint64_t lanes, const char *use)
 {
-    const RegisterSet *held = held_registers(operation->step);
+    RegisterSet held = held_registers(operation->step);
     bool lanes_meet = operation->lanes & lanes ||
                       (wave->chip->loads_touch_all_lanes && !is_export_queue(operation->step->queue));
-    bool is_scalar = scalars_meet(held->scalars, used->scalars);
-    if (!is_scalar && !(lanes_meet && vgprs_meet(held, used)))
+    bool is_scalar = scalars_meet(held.scalars, used->scalars);
+    if (!is_scalar && !(lanes_meet && vgprs_meet(&held, used)))
         return;
     const uint64_t *ours = is_scalar ? used->scalars.words : used->vgprs;
-    const uint64_t *theirs = is_scalar ? held->scalars.words : held->vgprs;
+    const uint64_t *theirs = is_scalar ? held.scalars.words : held.vgprs;
     unsigned number = 0;
     while (!bitset_has(ours, number) || !bitset_has(theirs, number))
         number++;
-    amdsim_fault(wave, FAULT_CODE, "%c%u is %s with no wait on %s for %s", is_scalar ? 's' : 'v', number, use,
+    char name[16] = "EXEC";
+    if (!is_scalar || number < AMD_EXEC)
+        snprintf(name, sizeof(name), "%c%u", is_scalar ? 's' : 'v', number);
+    amdsim_fault(wave, FAULT_CODE, "%s is %s with no wait on %s for %s", name, use,
                  queues[operation->step->queue].name, amdsim_describe(wave, operation->step));
 }
 
