@@ -1,11 +1,11 @@
 #!/usr/bin/env python3
 """Runs the programs of rules.txt, assembled by llvm-mc, on the AMD simulator.
 
-A case starts with `== CHIP... [wave=32] [lanes=N] [groups=N] [wgp] [STAGE]` and then `: MESSAGE` or `= VALUE`.
-With a message, the program must stop with it; once mended, by dropping its `-` lines and adding its `+` lines,
-it must run to the end. A program has 16 VGPRs, 32 SGPRs, 1024 bytes of LDS and 16 of scratch, and but for a
-vertex shader the descriptor of sixteen dwords of 7 in s[4:7]. The message "slower" asks instead that mending
-lowers the modelled cycles.
+A case starts with `== CHIP... [wave=32] [lanes=N] [groups=N] [wgp] [STAGE]` and then `: MESSAGE` or `=
+VALUE`. With a message, the program must stop with it; once mended, by dropping its `-` lines and adding its
+`+` lines, it must run to the end. A program has 16 VGPRs, 32 SGPRs, 1024 bytes of LDS and 16 of scratch, and
+but for a vertex shader the descriptor of sixteen dwords of 7 in s[4:7]. The message "slower" asks instead
+that mending lowers the modelled cycles.
 """
 import os
 import pathlib

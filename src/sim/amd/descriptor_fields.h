@@ -3,7 +3,7 @@
 #ifndef SHOAL_SIM_AMD_DESCRIPTOR_FIELDS_H
 #define SHOAL_SIM_AMD_DESCRIPTOR_FIELDS_H
 
-#include "amd/isa/chips.h"
+#include "amd/isa/opcodes.h"
 #include "sim/bit_field.h"
 
 /* Those that every generation has in the same place. */

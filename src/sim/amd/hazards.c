@@ -190,6 +190,9 @@ static BrokenRule rule_between(const DecodedCode *code, const DecodedInstr *firs
                "the data of a store wider than 64 bits needs 1 wait state before it is overwritten");
     RULE(NsaCannotFollowWritelane, instr->nsa_count && first->instr.op == AMD_V_WRITELANE_B32,
          "scattered image addresses right after v_writelane");
+    NAMED_RULE(VcmpxPermlaneWaitState, "VcmpxPermlaneHazard",
+               is_permlane(instr->op) && first->is_valu && first->info->flags & AMD_WRITES_EXEC,
+               "v_permlane right after v_cmpx");
     RULE(ExecWriteToNsaHazard,
          instr->nsa_count && step->bytes >= LONG_NSA_BYTES && by_salu && first->writes_exec,
          "more than 5 scattered image addresses right after an SALU write of EXEC");

@@ -19,8 +19,8 @@
 
 #define RDNA2                                                                                                \
     GFX10, .gen = AMD_GFX10_3,                                                                               \
-           .errata = {HAS(DppReversedShiftBug), HAS(DlcStoreBug), HAS(ExecWriteToNsaHazard),                 \
-                      HAS(FPAtomicToDenormModeHazard), HAS(EmptyExportBug)},                                 \
+           .errata = {HAS(DppReversedShiftBug),        HAS(DlcStoreBug),    HAS(ExecWriteToNsaHazard),       \
+                      HAS(FPAtomicToDenormModeHazard), HAS(EmptyExportBug), HAS(VcmpxPermlaneWaitState)},    \
            .vgpr_granule = 8, .max_waves = 16, .lds_granule = 1024, .max_nsa = 13
 
 #define RDNA3                                                                                                \

@@ -19,6 +19,7 @@ typedef enum Erratum {
     SMEMtoVectorWriteHazard,
     VcmpxExecWARHazard,
     VcmpxPermlaneHazard,
+    VcmpxPermlaneWaitState, /* * the RDNA2 manual's form of it, which any instruction ends */
     LdsBranchVmemWARHazard,
     NsaCannotFollowWritelane,
     NSAClauseBug,

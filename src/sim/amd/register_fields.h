@@ -2,7 +2,7 @@
 #ifndef SHOAL_SIM_AMD_REGISTER_FIELDS_H
 #define SHOAL_SIM_AMD_REGISTER_FIELDS_H
 
-#include "amd/isa/chips.h"
+#include "amd/isa/opcodes.h"
 #include "sim/amd/registers.h"
 #include "sim/device.h"
 

@@ -165,9 +165,9 @@ static void check_reads(const Wave *wave, const RegisterSet *read, uint64_t lane
     RegisterFilter filter = filter_of(read);
     if (!filters_meet(&filter, &wave->waits.busy))
         return;
-    FOR_PENDING(operation, wave)
-    if (!is_export_queue(operation->step->queue))
-        check_registers(wave, operation, read, lanes, "read");
+    FOR_PENDING (operation, wave)
+        if (!is_export_queue(operation->step->queue))
+            check_registers(wave, operation, read, lanes, "read");
 }
 
 void amdsim_check_read(Wave *wave, unsigned code)
@@ -186,7 +186,7 @@ void amdsim_check_waits(Wave *wave)
         lanes = UINT64_C(1) << (select.value | select.undefined) % wave->size;
     }
     check_reads(wave, &step->read_set, lanes);
-    FOR_PENDING(operation, wave)
-    if (!follows_in_order(wave, operation->step))
-        check_registers(wave, operation, &step->write_set, lanes, "overwritten");
+    FOR_PENDING (operation, wave)
+        if (!follows_in_order(wave, operation->step))
+            check_registers(wave, operation, &step->write_set, lanes, "overwritten");
 }

@@ -19,7 +19,6 @@ typedef struct PendingAccess {
 enum { QUEUE_DEPTH = 64 };
 
 typedef struct Waits {
-
     uint32_t open_queues;                            /* a bit for each that has operations outstanding */
     RegisterFilter busy;                             /* the registers of all that are pending */
     uint64_t issued[QUEUE_COUNT], done[QUEUE_COUNT]; /* tickets count from 1 */
