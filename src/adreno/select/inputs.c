@@ -173,8 +173,10 @@ static void place_varyings(Selector *s, const Needs *needs)
             if (position == ADRENO_MAX_VARYINGS)
                 fail(s->shader->context, STATUS_LIMIT, "more than %u input components", ADRENO_MAX_VARYINGS);
             s->inputs->varying_positions[slot][component] = (uint8_t)position;
+            bool is_read = needs->components[slot] >> component & 1;
+            bool flat = is_read ? needs->flat[slot] >> component & 1 : needs->flat[slot] != 0;
             PUSH(&s->shader->context->arena, s->launch->varyings,
-                 (AdrenoVarying){position, slot, component, needs->flat[slot] >> component & 1});
+                 (AdrenoVarying){position, slot, component, flat});
         }
     }
 }
