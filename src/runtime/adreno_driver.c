@@ -49,9 +49,11 @@ static void place_code(const AdrenoDriver *driver, const LoadedShader *shader)
 
 static void set_up_dispatch(const AdrenoDriver *driver)
 {
+    enum { FIRST_SIZE_BIT = 2, SIZE_BITS = 10 };
+    uint32_t sizes = driver->registers->values[REG_SP_CS_NDRANGE_0];
     for (unsigned axis = 0; axis < 3; axis++) {
         uint32_t groups = driver->launch->groups[axis];
-        uint32_t fibers = groups * driver->object->interface.workgroup_size[axis];
+        uint32_t fibers = groups * (1 + (sizes >> (FIRST_SIZE_BIT + SIZE_BITS * axis) & low_mask(SIZE_BITS)));
         adreno_write(driver, REG_SP_CS_NDRANGE_1 + 2 * axis, fibers);
         adreno_write(driver, REG_SP_CS_NDRANGE_2 + 2 * axis, 0);
         adreno_write(driver, REG_SP_CS_KERNEL_GROUP_X + axis, 1);

@@ -47,6 +47,27 @@ class StoredTest(CommandTest):
         self.write("two_lanes.o", stored[:at] + struct.pack("<I", 2) + stored[at + 4 :])
         self.assert_runs("two_lanes.o", expected=(12, 24, 30, 40))
 
+    def test_adreno_draws_run_from_their_registers(self):
+        """The first release's code for a750 does not work around an erratum, which the simulator reports."""
+        folders = sorted(STORED.glob("*/draw-a*"))
+        self.assertGreaterEqual(len(folders), 6)
+        for folder in folders:
+            with self.subTest(str(folder)):
+                run = "run", STORED / "draw.amber", "-t", "ir", "--objects", folder
+                if folder == STORED / "1/draw-a750":
+                    self.assertIn(b"flat_ei_quirk", self.call(*run).stderr)
+                else:
+                    self.shoal(*run)
+                vertex = folder / "draw.vertex.o"
+                self.assertEqual(b"VFD_MODE_CNTL" in vertex.read_bytes(), folder.parent.name != "1")
+                self.assertIn("VFD_MODE_CNTL = 0x00000001", self.shoal("disasm", "--registers", vertex))
+
+    def test_an_adreno_object_is_launched_by_the_registers_that_it_lists(self):
+        stored = (STORED / "2/saxpy-a660.o").read_bytes()
+        at, two_by_one_by_one = stored.index(b"SP_CS_NDRANGE_0") - 4, 3 | 1 << 2
+        self.write("two_fibers.o", stored[:at] + struct.pack("<I", two_by_one_by_one) + stored[at + 4 :])
+        self.assert_runs("two_fibers.o", expected=(12, 24, 30, 40))
+
     def test_text_ir_runs_and_compiles(self):
         self.assert_runs(STORED / "1/saxpy.ir")
         self.assertRegex(self.shoal("compile", STORED / "1/spheres.ir", "--validate"), "v_sin_f32")
