@@ -90,6 +90,7 @@ class Interface:
     slots_written: int = 0
     resources: list = field(default_factory=list)  # every declared one, by set and binding
     outputs: list = field(default_factory=list)
+    captures: list = field(default_factory=list)  # (slot, component, buffer, offset)
 
 
 class Module:
@@ -222,6 +223,7 @@ def interface_record(interface):
         resources,
         [],
         outputs,
+        interface.captures,
     )
 
 

@@ -1,44 +1,30 @@
 #!/usr/bin/env python3
 """Compiles a shader with Turnip and writes an object that shoal's Adreno simulator can launch.
 
-    tests/peers/turnip_object.py a660 IN.spv OUT.o [--entry NAME] [--spec ID=VALUE]... [--wave 64]
+    tests/peers/turnip_object.py [--mesa 25|26] a660 IN.spv OUT.o [--entry NAME] [--spec ID=VALUE]... [--wave 64]
 
-This is a --peer command for run_amber.py. It turns Turnip's listing into launch state as "Running Turnip's
-compute code" in bench/peers/ADRENO.md describes, and as docs/adreno-abi.md does for the other stages.
+This is a --peer command for run_amber.py. The object's registers, code and consts are those of Turnip's command
+stream. Its listing gives only what the link needs: which slot each output register and each varying is for.
 """
 import argparse
 import ast
+import dataclasses
 import hashlib
 import os
 import pathlib
 import re
-import subprocess
+import struct
 import sys
 import tempfile
 
 import peer_object as po
+import turnip_launch
 
-PEER = po.ROOT / "bench/peers/peer-adreno"
 NO_REGISTER = 252
 IMMEDIATES, PUSH, PARAMETERS, DATA = range(4)
-DRAW_PARAMETERS = 12  # where a vertex shader's start, in dwords
+DRAW_INDEX, BASE_VERTEX, BASE_INSTANCE = 12, 13, 14  # among the parameters
+REGISTERS_TAG = 17
 R8_UINT, R16_UINT = 13, 74
-SYSTEM_VALUES = {
-    "VERTEX_ID": 2,
-    "INSTANCE_ID": 3,
-    "VIEW_INDEX": 4,
-    "BARYCENTRIC_PERSP_PIXEL": 5,
-    "BARYCENTRIC_PERSP_CENTROID": 6,
-    "BARYCENTRIC_PERSP_SAMPLE": 7,
-    "BARYCENTRIC_LINEAR_PIXEL": 8,
-    "BARYCENTRIC_LINEAR_CENTROID": 9,
-    "BARYCENTRIC_LINEAR_SAMPLE": 10,
-    "BARYCENTRIC_PERSP_CENTER_RHW": 11,
-    "FRAG_COORD": 12,
-    "FRONT_FACE": 13,
-    "SAMPLE_ID": 14,
-    "SAMPLE_MASK_IN": 15,
-}
 SLOTS = {  # and the components of those that are outputs
     "POS": (po.POSITION, 15),
     "PSIZ": (po.POINT_SIZE, 1),
@@ -54,6 +40,10 @@ SLOTS = {  # and the components of those that are outputs
     "VIEW_INDEX": (66, 0),
 }
 REGISTER = r"(h?)r(\d+\.[xyzw])"
+
+
+class Refused(Exception):
+    pass
 
 
 def register(name):
@@ -81,185 +71,156 @@ def lay_out_descriptors(target, interface, listing):
             resource.format = R16_UINT
 
 
-def constants(target, stage, listing, facts):
-    """The immediates, the uploads and the buffers outside the sets."""
-    areas = {
-        name: (4 * int(first), 4 * int(size))
-        for name, first, size in re.findall(r"^;   (\w+) +c(\d+)\.x \((\d+) vec4\)", listing, re.M)
-    }
-    literals = re.findall(r"^@const\(c(\d+)\.x\)\t(.*)", listing, re.M)
-    immediates = tuple(int(word, 16) for _, words in literals for word in words.split(","))
-    parameters = DRAW_PARAMETERS if stage == po.VERTEX else 0
-    uploads = [(IMMEDIATES, 0, len(immediates), 4 * int(literals[0][0]))] if literals else []
-    if "driver_params" in areas and (target != "a750" or stage == po.VERTEX):
-        uploads.append((PARAMETERS, parameters, *reversed(areas["driver_params"])))
-    if facts["push_constants"] == "per_stage" and "push_consts" in areas:
-        uploads.append((PUSH, 0, *reversed(areas["push_consts"])))
-    ranges = r"block: +(\d+)\n; +offset: +c(\d+)\.x\n; +size: +(\d+) vec4 \((\d+)b"
-    for block, first, size, start in re.findall(ranges, listing):
-        if block == facts["constant_data_ubo"] and target != "a750":
-            uploads.append((DATA, int(start) // 4, 4 * int(size), 4 * int(first)))
-    end = 4 * int(facts["constlen"])
-    uploads = [
-        (block, start, min(count, end - first), first)
-        for block, start, count, first in uploads
-        if first < end
-    ]
-    if facts["push_constants"] == "shared":
-        uploads.append((PUSH, 0, 32, 4 * 504))
-    buffers = [
-        (DATA, 0, int(facts["constant_data_ubo"])),
-        (PARAMETERS, parameters, int(facts["driver_params_ubo"])),
-    ]
-    return immediates, uploads, [buffer for buffer in buffers if buffer[2] >= 0]
+def origin(consts, at):
+    """The block and the dword that a const comes from, by the marks in it; None for an immediate."""
+    value = consts[at]
+    if 0 <= value - turnip_launch.PUSH_MARK < 64:
+        return PUSH, value - turnip_launch.PUSH_MARK
+    for axis in range(3):
+        if tuple(consts.get(at - axis + i) for i in range(3)) == turnip_launch.GROUPS:
+            return PARAMETERS, axis
+    if consts.get(at + 1) == turnip_launch.FIRST_VERTEX:
+        return PARAMETERS, DRAW_INDEX
+    marks = {turnip_launch.FIRST_VERTEX: BASE_VERTEX, turnip_launch.FIRST_INSTANCE: BASE_INSTANCE}
+    return (PARAMETERS, marks[value]) if value in marks else None
+
+
+def uploads_of(target, consts):
+    """The immediates, and the uploads. On a750 only the rest of a draw's parameters would be immediates."""
+    immediates, uploads = [], []
+    for at in sorted(consts):
+        source = origin(consts, at)
+        if not source and target == "a750":
+            continue
+        block, start = source or (IMMEDIATES, len(immediates))
+        immediates += [] if source else [consts[at]]
+        if uploads and (uploads[-1][0], sum(uploads[-1][1:3]), sum(uploads[-1][2:])) == (block, start, at):
+            uploads[-1][2] += 1
+        else:
+            uploads.append([block, start, 1, at])
+    return tuple(immediates), uploads
+
+
+def buffers_of(contents):
+    """The buffers outside the sets, and the data that those lie in which do not hold a dispatch's parameters."""
+    buffers, data = [], b""
+    for index, content in contents.items():
+        if content.startswith(struct.pack("<3I", *turnip_launch.GROUPS)):
+            buffers.append((PARAMETERS, 0, index))
+        else:
+            buffers.append((DATA, len(data) // 4, index))
+            data += content + bytes(-len(content) % 64)
+    return buffers, data
 
 
 def graphics_inputs(listing):
-    """The system values, the attributes and the varyings."""
-    flat = {
-        int(position) + i
-        for repeat, position in re.findall(r"(?:\(rpt(\d)\))?flat\.b \S+ (?:\(r\))?(\d+)", listing)
-        for i in range(int(repeat or 0) + 1)
-    }
-    inputs, attributes, varyings = [], [], []
+    """The attributes and the varyings."""
+    attributes, varyings = [], []
     line = re.search(r": inputs:(.*)", listing)[1]
     for _, reg, name, mask, position in re.findall(REGISTER + r" \((\w+) slot=\d+ cm=(\w+),il=(\d+)", line):
         mask, position = int(mask, 16), int(position)
         if name.startswith("VARYING"):
-            varyings += [
-                (position + i, slot(name)[0], i, position + i in flat) for i in range(mask.bit_length())
-            ]
-        elif register(reg) != NO_REGISTER and name.startswith("SYSTEM"):
-            inputs.append((SYSTEM_VALUES[name[len("SYSTEM_VALUE_") :]], register(reg)))
-        elif register(reg) != NO_REGISTER:
+            varyings += [(position + i, slot(name)[0], i) for i in range(mask.bit_length())]
+        elif register(reg) != NO_REGISTER and name.startswith("VERT_ATTRIB"):
             attributes.append((int(name[len("VERT_ATTRIB_GENERIC") :]), register(reg), mask))
-    return inputs, attributes, varyings
+    return attributes, varyings
 
 
 def graphics_outputs(interface, listing):
     outputs = []
-    for half, reg, name in re.findall(REGISTER + r" \((\w+)\)", re.search(r": outputs:(.*)", listing)[1]):
+    for _, reg, name in re.findall(REGISTER + r" \((\w+)\)", re.search(r": outputs:(.*)", listing)[1]):
         number, mask = slot(name)
-        for output in interface.outputs:
-            mask |= output.mask if output.location + output.index == number else 0
-        aliased = sum(1 << "xyzw".index(c) for c in re.findall(rf"alias\.rt\S+ rt{number}\.(.)", listing))
+        is_aliased = re.search(rf"alias\.rt\S+ rt{number}\.", listing)
         if number == 1 and any(output.index for output in interface.outputs):
             number = po.SECOND_COLOR
-        if register(reg) != NO_REGISTER or aliased:
-            outputs.append((number, register(reg), mask or 15, bool(half), aliased))
+        if register(reg) != NO_REGISTER or is_aliased:
+            outputs.append((number, register(reg), mask or 15))
             interface.slots_written |= 1 << number
     return outputs
 
 
-def make_object(target, interface, listing, code, data):
-    facts = dict(re.findall(r"^; shoal (\w+) (.*)$", listing, re.M))
-    lay_out_descriptors(target, interface, listing)
-    # A driver allots whole KiB, and Turnip counts on that when it clears the memory.
-    interface.shared_bytes = -(-int(facts["shared_bytes"]) // 1024) * 1024
+def own_registers(target, launch, varyings):
+    """Turnip's, less the modes that came of linking with its partner."""
+    registers = dict(launch.registers)
+    # Mesa 25 leaves this register as it finds it, and so may lose degenerate primitives.
+    if "VPC_SO_CNTL" in registers and target != "a630":
+        registers.setdefault("PC_DGEN_SO_CNTL", registers["VPC_SO_CNTL"] & 15 << 15)
+    for position, number, _ in varyings:
+        if number in (po.LAYER, po.VIEWPORT):
+            registers[f"VPC_VARYING_INTERP_MODE[{position // 16}]"] &= ~(3 << 2 * (position % 16))
+    return registers
+
+
+def captures_of(launch, outputs):
+    for reg, buffer, offset in launch.captures:
+        number, first = next((o[0], o[1]) for o in outputs if 0 <= reg - o[1] < o[2].bit_length())
+        yield number, reg - first, buffer, offset
+
+
+def make_object(target, interface, launch):
+    lay_out_descriptors(target, interface, launch.listing)
     attributes, outputs, varyings = [], [], []
     if interface.stage == po.COMPUTE:
-        interface.workgroup_size = tuple(map(int, facts["local_size"].split()))
-        inputs = [
-            (value, int(facts[name]))
-            for value, name in enumerate(["local_id_reg", "workgroup_id_reg"])
-            if int(facts[name]) != NO_REGISTER
-        ]
+        sizes = launch.registers["SP_CS_NDRANGE_0"]
+        interface.workgroup_size = tuple((sizes >> at & 1023) + 1 for at in (2, 12, 22))
     else:
-        inputs, attributes, varyings = graphics_inputs(listing)
-        outputs = graphics_outputs(interface, listing)
-    # The listing leaves out a prefetch's descriptor set, so take the first with an image in that slot.
-    prefetches = [
-        (
-            int(position),
-            int(texture),
-            int(sampler),
-            next(
-                r.set
-                for r in interface.resources
-                if r.used
-                and r.kind in (po.COMBINED, po.SAMPLED_IMAGE)
-                and 0 <= 64 * int(texture) - r.offset < r.count * r.stride
-            ),
-            register(reg),
-            int(mask, 16),
-            bool(half),
-        )
-        for half, reg, position, sampler, texture, mask in re.findall(
-            rf"^@tex\({REGISTER}\)\tsrc=(\d+), bindless=1, samp=(\d+), tex=(\d+), wrmask=(\w+)", listing, re.M
-        )
-    ]
-    launch = po.record(
-        int(facts["wave_size"]),
-        int(re.search(r"(\d+) full, ", listing)[1]),
-        int(facts["branchstack"]),
-        int(facts["private_bytes"]),
-        interface.shared_bytes,
-        int(facts["constlen"]),
-        "1 early-preamble" in listing,
-        interface.stage == po.FRAGMENT,
-        inputs,
-        *constants(target, interface.stage, listing, facts),
-        attributes,
-        outputs,
-        varyings,
-        prefetches,
-    )
-    return po.elf_object(target, interface, launch, code, data)
+        attributes, varyings = graphics_inputs(launch.listing)
+        outputs = graphics_outputs(interface, launch.listing)
+        interface.captures = list(captures_of(launch, outputs))
+    control = launch.registers[f"SP_{turnip_launch.STAGE_NAMES[interface.stage]}_CNTL_0"]
+    wave_size = 128 if interface.stage != po.VERTEX and control >> 20 & 1 else 64
+    buffers, data = buffers_of(launch.buffers)
+    immediates, uploads = uploads_of(target, launch.consts)
+    # The driver reads no other field of a launch state that has registers.
+    state = po.record(wave_size, *[()] * 8, immediates, uploads, buffers, attributes, outputs, varyings)
+    state += po.register_entries(REGISTERS_TAG, own_registers(target, launch, varyings))
+    return po.elf_object(target, interface, state, launch.code, data)
 
 
-def compile_shader(target, module, flags):
-    """Turnip's listing, code and constant data, which are kept beside the peers."""
-    key = hashlib.sha256(repr((target, flags)).encode() + module.read_bytes()).hexdigest()
-    kept = po.PEERS / "turnip-objects" / key
+def compile_shader(target, module, flags, release):
+    """Turnip's Launch, which is kept beside the peers."""
+    key = hashlib.sha256(repr((target, flags, release)).encode() + module.read_bytes()).hexdigest()
+    kept = po.PEERS / "turnip-launches" / key
     if not kept.exists():
-        compiled = run_turnip(target, module.absolute(), flags)
+        (launch,) = turnip_launch.run_turnip(target, [module], flags, release)
+        if isinstance(launch, str):
+            raise Refused(f"Turnip did not compile {module.name}: {launch}")
         kept.parent.mkdir(exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=kept.parent, delete=False) as file:
-            file.write(repr(compiled))
+            file.write(repr(dataclasses.astuple(launch)))
         os.replace(file.name, kept)
-    return ast.literal_eval(kept.read_text())
+    return turnip_launch.Launch(*ast.literal_eval(kept.read_text()))
 
 
-def run_turnip(target, module, flags):
-    with tempfile.TemporaryDirectory() as name:
-        done = subprocess.run(
-            [PEER, target, "--no-header", "--asm", name, *flags, module.name],
-            cwd=module.parent,
-            capture_output=True,
-            text=True,
-        )
-        if done.returncode:
-            sys.exit(
-                f"Turnip did not compile {module}: {done.stdout.split(',')[-1].strip()} {done.stderr.strip()}"
-            )
-        listing = next(pathlib.Path(name).glob("*.s"))
-        data = listing.with_suffix(".data")
-        return (
-            listing.read_text(),
-            listing.with_suffix(".bin").read_bytes(),
-            data.read_bytes() if data.exists() else b"",
-        )
-
-
-def translate(target, module, arguments):
-    """The interface, listing, code and data for a module and shoal's flags for it."""
+def peer_flags(arguments):
+    """The entry point, and Turnip's flags for shoal's. Formats and the stage follow from the launch and the module."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--entry")
     parser.add_argument("--spec", action="append", default=[])
     parser.add_argument("--wave")
-    # Formats and the stage follow from the launch and the module.
     options, _ = parser.parse_known_args(arguments)
     flags = ["--entry", options.entry] if options.entry else []
     flags += [f"--spec={spec}" for spec in options.spec]
     flags += ["--wave", "64"] if options.wave == "64" else []
-    return po.reflect(module, options.entry), *compile_shader(target, module, flags)
+    return options.entry, flags
+
+
+def translate(target, module, arguments, release):
+    """The interface and the Launch for a module and shoal's flags for it."""
+    entry, flags = peer_flags(arguments)
+    return po.reflect(module, entry), compile_shader(target, module, flags, release)
 
 
 def main(argv):
+    release, argv = (argv[1], argv[2:]) if argv[:1] == ["--mesa"] and argv[1:] else ("25", argv)
     if len(argv) < 3:
         sys.exit(__doc__)
     target, module, output, *arguments = argv
-    pathlib.Path(output).write_bytes(make_object(target, *translate(target, pathlib.Path(module), arguments)))
+    try:
+        shader = translate(target, pathlib.Path(module), arguments, release)
+    except Refused as reason:
+        sys.exit(str(reason))
+    pathlib.Path(output).write_bytes(make_object(target, *shader))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ static const Excuse excuses[] = {
     {"SP_PS_CNTL_1.DEFER_WAVE_ALLOC_DIS", "likewise"},
     {"SP_PS_CNTL_1.EVICT_BUF_MODE", "likewise"},
     {"SP_CS_CNTL_1.SHARED_SIZE", "0 gives a workgroup all 32 KiB, which costs only occupancy"},
+    {"SP_?S_CONFIG.N*", "they count descriptors outside the sets, of which shoal has none"},
     {"VPC_VARYING_LM_TRANSFER_CNTL.DISABLE", "0 transfers every location, which costs only time"},
     {"VPC_SO_OVERRIDE.DISABLE", "it is set only when no buffer has room anyway"},
     {"VFD_INDEX_OFFSET.OFFSET", "the primitive assembler, which all targets share, adds the base vertex"},

@@ -167,7 +167,9 @@ static void note_needs(CodeNeeds *needs, const AdrenoInstr *instr, const Op *op)
     AdrenoOpcode opcode = instr->opcode;
     bool is_private = opcode == ADRENO_LDP || opcode == ADRENO_STP;
     bool is_ldc = opcode == ADRENO_LDC || opcode == ADRENO_LDC_K;
-    if (instr->flags & ADRENO_FLAG_BINDLESS) {
+    bool only_warms_cache =
+        instr->dst[0].kind == ADRENO_OPERAND_REGISTER && instr->dst[0].value == ADRENO_REG_NONE;
+    if (instr->flags & ADRENO_FLAG_BINDLESS && !only_warms_cache) {
         needs->textures |= op->handler == HANDLE_TEXTURE;
         needs->samplers |= uses_sampler(opcode);
         needs->uavs |= op->handler == HANDLE_MEMORY && !is_ldc;

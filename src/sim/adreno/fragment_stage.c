@@ -200,8 +200,6 @@ static void read_colors(const RegisterReader *reader, FragmentState *state)
         if (target >= targets)
             continue;
         uint32_t reg = read_element(reader, SP_PS_OUTPUT_REGID, output) + component;
-        if (reg >= ADRENO_REG_SHARED && !is_aliased)
-            field_fault(reader, SP_PS_OUTPUT_REGID, output, "that is no register of a fiber");
         state->results[state->result_count++] =
             (Result){(uint8_t)(is_second ? SLOT_SECOND_COLOR : output), (uint8_t)component, (uint8_t)reg,
                      (uint8_t)(is_aliased ? 1 + place : 0), color_type(reader, output, target)};
@@ -354,7 +352,7 @@ static void take_result(Wave *wave, const Result *result, FragmentBatch *batch)
     uint32_t values[MAX_LANES];
     Lanes survivors = wave_survivors(wave), known = ALL_LANES;
     if (!result->alias)
-        known = wave_get_output(wave, result->reg, result->type != ADRENO_TYPE_U32, values);
+        known = take_output(wave, result->reg, result->type != ADRENO_TYPE_U32, values);
     else if (!(machine->aliased_color_mask >> (result->alias - 1) & 1))
         wave_fault(wave, FAULT_CODE, "no alias.rt gave component %u of output %u", result->component,
                    result->slot);
@@ -388,8 +386,10 @@ void begin_fragments(const RegisterReader *reader, LaunchSide *side, ShaderStage
 {
     static const Executor executor = {launch_core_new, .run_fragments = run_fragments};
     FragmentState *state = NEW(&reader->device->context->scratch, FragmentState);
-    state->has_helpers = read_field(reader, SP_PS_CNTL_0_PIXLODENABLE) &&
-                         !read_field(reader, SP_PS_INITIAL_TEX_LOAD_CNTL_ENDOFQUAD);
+    /* With PIXLODENABLE alone a chip leaves out the fiber that coarse derivatives do not read. */
+    bool launches_helpers =
+        read_field(reader, SP_PS_CNTL_0_PIXLODENABLE) || read_field(reader, SP_PS_CNTL_0_LODPIXMASK);
+    state->has_helpers = launches_helpers && !read_field(reader, SP_PS_INITIAL_TEX_LOAD_CNTL_ENDOFQUAD);
     if (side->shader->needs.whole_quads && state->has_helpers)
         expect_field(reader, SP_PS_CNTL_0_LODPIXMASK, 1, "the code reads all four fibers of a quad");
     read_inputs(reader, state);

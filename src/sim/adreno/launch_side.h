@@ -47,6 +47,9 @@ typedef struct LaunchCore {
 
 /* stage.c */
 void *launch_core_new(void *state, Core *core);
+/* As wave_get_output(), but a register beyond the footprint is only undefined: Turnip enables all four
+ * components of an output, however many it has. */
+Lanes take_output(Wave *wave, uint32_t reg, bool half, uint32_t values[MAX_LANES]);
 /* The view that is drawn. Multiview must be on. */
 uint32_t read_view(const RegisterReader *reader);
 /* A field that names a fiber's register, or NO_REGISTER. */

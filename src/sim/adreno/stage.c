@@ -151,6 +151,13 @@ uint32_t read_input_register(const RegisterReader *reader, LaunchField field)
     return reg;
 }
 
+Lanes take_output(Wave *wave, uint32_t reg, bool half, uint32_t values[MAX_LANES])
+{
+    uint32_t footprint = wave_machine(wave)->launch_side->shader->config.footprint;
+    return reg < MIN(footprint * (half ? 8 : 4), ADRENO_REG_SHARED) ? wave_get_output(wave, reg, half, values)
+                                                                    : 0;
+}
+
 void *launch_core_new(void *state, Core *core)
 {
     const LaunchSide *side = state;

@@ -233,7 +233,7 @@ static void run_vertices(void *data, VertexBatch *batch)
     shader_core_run(self->shader_core, false);
 
     for (const Export *out = state->exports; out < state->exports + state->export_count; out++) {
-        Lanes known = wave_get_output(wave, out->reg, false, values);
+        Lanes known = take_output(wave, out->reg, false, values);
         FOR_LANES (lane, first_lanes(batch->count) & ~known)
             values[lane] = UNWRITTEN_OUTPUT;
         for (uint32_t lane = 0; lane < batch->count && out->location < VPC_VARYINGS; lane++)
