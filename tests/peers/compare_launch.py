@@ -7,11 +7,8 @@ A path is a SPIR-V module, an Amber script, or a folder of them. A difference th
 failure, and so is a field that the simulator's table puts elsewhere than Mesa does. docs/amd-abi.md has the
 reasons too.
 """
-import argparse
 import collections
 import functools
-import os
-import pathlib
 import re
 import subprocess
 import sys
@@ -19,6 +16,7 @@ import tempfile
 import types
 
 import aco_object
+import launch_comparison
 import peer_object as po
 import radv_launch
 
@@ -97,6 +95,16 @@ EXPLAINED = [
         r"PA_CL_VS_OUT_CNTL\.(C..._DIST_ENA|VS_OUT_CCDIST._VEC_ENA|.*SIDE_BUS_ENA)|POS._EXPORT_FORMAT",
         has_fewer_distances,
         "RADV drops the distances that are never negative",
+    ),
+    (
+        r"\.(USE_VTX_RENDER_TARGET_INDX|VS_OUT_MISC_.*|POS._EXPORT_FORMAT)",
+        lambda d: not d.ours and radv_launch.VIEW_INDEX in radv_launch.built_ins(d.module),
+        "RADV's vertex shader sends each view to its layer",
+    ),
+    (
+        r"\.VS_EXPORT_COUNT",
+        lambda d: d.theirs == d.ours + 1 and set(d.radv_slots) - set(d.slots) == {po.LAYER},
+        "RADV also exports the layer as a parameter",
     ),
     (r"\.BC_OPTIMIZE_DISABLE", lambda d: d.ours, "shoal's code does not choose between centre and centroid"),
     (
@@ -234,31 +242,6 @@ def compare_shader(options, target, module, flags, shader, report):
     return "failed" if failures else "agree"
 
 
-def find_shaders(options, folder, names):
-    """By shoal's flags, the modules to compile with them. A script's shaders are written to `folder`."""
-    files = [
-        file for path in options.paths for file in ([path] if path.is_file() else sorted(path.rglob("*")))
-    ]
-    files = [
-        file for file in files if file.suffix in (".spv", ".amber") and re.search(options.only, str(file))
-    ]
-    shaders, contents = collections.defaultdict(list), set()
-    for number, file in enumerate(files[:: options.every]):
-        modules, dump = [file], folder / str(number)
-        if file.suffix == ".amber":
-            dump.mkdir()
-            cache = ["--spirv-cache", options.cache] if options.cache else []
-            subprocess.run([options.shoal, "run", file, "-t", "ir", "--dump-spirv", dump, *cache], check=True)
-            modules = sorted(dump.glob("*.spv"))
-        for module in modules:
-            text = module.with_suffix(".args").read_text() if module != file else ""
-            if (text, module.read_bytes()) not in contents:
-                contents.add((text, module.read_bytes()))
-                shaders[tuple(re.sub(r"--stage \w+", "", text).split())].append(module)
-                names[module] = file if module == file else f"{file} ({module.stem})"
-    return shaders
-
-
 def compare_all(options, target, wave, shaders, report):
     # On gfx1010 shoal's vertex shaders are legacy ones.
     debug = "nongg" if target == "gfx1010" else ""
@@ -275,32 +258,10 @@ def compare_all(options, target, wave, shaders, report):
                     report.outcomes[f"skipped, as {reason}"] += 1
 
 
-def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("paths", nargs="+", type=pathlib.Path)
-    parser.add_argument("-t", "--targets", default=",".join(GENERATIONS))
-    parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
-    parser.add_argument("--every", type=int, default=1, help="take only every nth file")
-    parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
-    parser.add_argument("--shoal", default=os.environ.get("SHOAL", po.ROOT / "build/shoal"))
-    options = parser.parse_args()
-    if not (po.PEERS / "radv-26").exists():
-        print("skipped: this needs the peer from bench/peers/setup-radv")
-        return po.SKIPPED
-    counter = collections.Counter
-    report = types.SimpleNamespace(outcomes=counter(), reasons=counter(), names={}, seen=set())
-    with tempfile.TemporaryDirectory() as folder:
-        shaders = find_shaders(options, pathlib.Path(folder), report.names)
-        for target in options.targets.split(","):
-            for wave in ("64",) if target in ("gfx803", "gfx900") else ("64", "32"):
-                compare_all(options, target, wave, shaders, report)
-    for reason, count in report.reasons.most_common():
-        print(f"{count:6} differ because {reason}")
-    print("; ".join(f"{count} {outcome}" for outcome, count in sorted(report.outcomes.items())))
-    return 1 if report.outcomes["failed"] or not report.outcomes["agree"] else 0
+def compare_waves(options, target, shaders, report):
+    for wave in ("64",) if target in ("gfx803", "gfx900") else ("64", "32"):
+        compare_all(options, target, wave, shaders, report)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(launch_comparison.compare(__doc__, ",".join(GENERATIONS), compare_waves))

@@ -1,0 +1,63 @@
+"""What compare_launch.py and compare_turnip_launch.py share: their options, their shaders and their report."""
+import argparse
+import collections
+import os
+import pathlib
+import re
+import subprocess
+import tempfile
+import types
+
+import peer_object as po
+
+
+def find_shaders(options, folder, names):
+    """By shoal's flags, the modules to compile with them. A script's shaders are written to `folder`."""
+    files = [
+        file for path in options.paths for file in ([path] if path.is_file() else sorted(path.rglob("*")))
+    ]
+    files = [
+        file for file in files if file.suffix in (".spv", ".amber") and re.search(options.only, str(file))
+    ]
+    shaders, contents = collections.defaultdict(list), set()
+    for number, file in enumerate(files[:: options.every]):
+        modules, dump = [file], folder / str(number)
+        if file.suffix == ".amber":
+            dump.mkdir()
+            cache = ["--spirv-cache", options.cache] if options.cache else []
+            subprocess.run([options.shoal, "run", file, "-t", "ir", "--dump-spirv", dump, *cache], check=True)
+            modules = sorted(dump.glob("*.spv"))
+        for module in modules:
+            text = module.with_suffix(".args").read_text() if module != file else ""
+            if (text, module.read_bytes()) not in contents:
+                contents.add((text, module.read_bytes()))
+                shaders[tuple(re.sub(r"--stage \w+", "", text).split())].append(module)
+                names[module] = file if module == file else f"{file} ({module.stem})"
+    return shaders
+
+
+def compare(description, targets, compare_target):
+    """`compare_target` takes the options, a target, the shaders and the report. Returns an exit status."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("paths", nargs="+", type=pathlib.Path)
+    parser.add_argument("-t", "--targets", default=targets)
+    parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
+    parser.add_argument("--every", type=int, default=1, help="take only every nth file")
+    parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
+    parser.add_argument("--shoal", default=os.environ.get("SHOAL", po.ROOT / "build/shoal"))
+    options = parser.parse_args()
+    if not (po.PEERS / "radv-26").exists():
+        print("skipped: this needs the peer from bench/peers/setup-radv")
+        return po.SKIPPED
+    counter = collections.Counter
+    report = types.SimpleNamespace(outcomes=counter(), reasons=counter(), names={}, seen=set())
+    with tempfile.TemporaryDirectory() as folder:
+        shaders = find_shaders(options, pathlib.Path(folder), report.names)
+        for target in options.targets.split(","):
+            compare_target(options, target, shaders, report)
+    for reason, count in report.reasons.most_common():
+        print(f"{count:6} differ because {reason}")
+    print("; ".join(f"{count} {outcome}" for outcome, count in sorted(report.outcomes.items())))
+    return 1 if report.outcomes["failed"] or not report.outcomes["agree"] else 0
