@@ -58,6 +58,9 @@ else()
 endif()
 target_link_libraries(shoal_fuzz PRIVATE shoal_tools)
 include(${tests}/lavapipe/build.cmake)
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+  include(${tests}/vulkan/build.cmake)
+endif()
 
 # Random programs; docs/testing.md says how to run more of them.
 file(GLOB random_sources CONFIGURE_DEPENDS ${tests}/random/*.c)

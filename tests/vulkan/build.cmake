@@ -1,0 +1,21 @@
+# Clients of the Vulkan driver. NAME_test.c is a cmocka program, and may link the other C files here.
+# `application` is the program that the tests of shoal exec run.
+find_package(Vulkan REQUIRED)
+file(GLOB client_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+set(client_programs ${client_sources})
+list(FILTER client_programs INCLUDE REGEX "(_test|/application)\\.c$")
+list(REMOVE_ITEM client_sources ${client_programs})
+add_library(vulkan_client STATIC ${client_sources})
+target_compile_definitions(vulkan_client PRIVATE SHOAL_DRIVER="${PROJECT_BINARY_DIR}/shoal_icd.json")
+target_link_libraries(vulkan_client PUBLIC shoal_tools Vulkan::Vulkan PkgConfig::cmocka)
+
+foreach(source ${client_programs})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(vulkan_${name} ${source})
+  set_target_properties(vulkan_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+  target_link_libraries(vulkan_${name} PRIVATE vulkan_client)
+  add_dependencies(vulkan_${name} vulkan_shoal)
+  if(name MATCHES _test$)
+    shoal_test(vulkan/${name} vulkan_${name})
+  endif()
+endforeach()

@@ -1,0 +1,218 @@
+/* The client's device and its queue, and the running of tests. */
+#include "client.h"
+
+#include <regex.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct FeatureStructure {
+    const char *extension; /* NULL for Vulkan's core */
+    VkStructureType type;
+    size_t size;
+} FeatureStructure;
+
+#define FEATURES(extension, NAME, Name)                                                                      \
+    {                                                                                                        \
+        extension, TYPE(PHYSICAL_DEVICE_##NAME), sizeof(VkPhysicalDevice##Name)                              \
+    }
+static const FeatureStructure FEATURE_STRUCTURES[] = {
+    FEATURES(NULL, VULKAN_1_1_FEATURES, Vulkan11Features),
+    FEATURES(NULL, VULKAN_1_2_FEATURES, Vulkan12Features),
+    FEATURES(NULL, VULKAN_1_3_FEATURES, Vulkan13Features),
+    FEATURES("VK_KHR_pipeline_executable_properties", PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+             PipelineExecutablePropertiesFeaturesKHR),
+    FEATURES("VK_EXT_pipeline_robustness", PIPELINE_ROBUSTNESS_FEATURES_EXT, PipelineRobustnessFeaturesEXT),
+};
+
+/* The device's, or the instance's before there is a physical device. */
+static Strings extension_names(Client *client)
+{
+    enum { MOST = 256 };
+    uint32_t count = MOST;
+    VkExtensionProperties *list = NEW_ARRAY(&client->context.arena, VkExtensionProperties, MOST);
+    MUST(client->physical ? vkEnumerateDeviceExtensionProperties(client->physical, NULL, &count, list)
+                          : vkEnumerateInstanceExtensionProperties(NULL, &count, list));
+    Strings names = {0};
+    for (uint32_t i = 0; i < count; i++)
+        PUSH(&client->context.arena, names, list[i].extensionName);
+    return names;
+}
+
+bool has_extension(const Client *client, const char *name)
+{
+    Strings names = extension_names((Client *)client);
+    for (uint32_t i = 0; i < names.count; i++)
+        if (strcmp(names.items[i], name) == 0)
+            return true;
+    return false;
+}
+
+static void create_instance(Client *client)
+{
+    Strings extensions = extension_names(client);
+    VkApplicationInfo application = {TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
+    VkInstanceCreateInfo info = {TYPE(INSTANCE_CREATE_INFO), .pApplicationInfo = &application,
+                                 .enabledExtensionCount = extensions.count,
+                                 .ppEnabledExtensionNames = extensions.items};
+    MUST(vkCreateInstance(&info, NULL, &client->instance));
+    MUST(vkEnumeratePhysicalDevices(client->instance, &(uint32_t){1}, &client->physical));
+    vkGetPhysicalDeviceProperties(client->physical, &client->properties);
+}
+
+static void create_device(Client *client)
+{
+    VkPhysicalDeviceFeatures2 features = {TYPE(PHYSICAL_DEVICE_FEATURES_2)};
+    for (size_t i = 0; i < COUNT_OF(FEATURE_STRUCTURES); i++) {
+        const FeatureStructure *known = &FEATURE_STRUCTURES[i];
+        if (known->extension && !has_extension(client, known->extension))
+            continue;
+        VkBaseOutStructure *structure = arena_zeroed(&client->context.arena, known->size);
+        *structure = (VkBaseOutStructure){known->type, features.pNext};
+        features.pNext = structure;
+    }
+    vkGetPhysicalDeviceFeatures2(client->physical, &features);
+    features.features.robustBufferAccess = false;
+    Strings extensions = extension_names(client);
+    VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1,
+                                     .pQueuePriorities = &(float){1}};
+    VkDeviceCreateInfo info = {TYPE(DEVICE_CREATE_INFO),
+                               &features,
+                               .queueCreateInfoCount = 1,
+                               .pQueueCreateInfos = &queue,
+                               .enabledExtensionCount = extensions.count,
+                               .ppEnabledExtensionNames = extensions.items};
+    MUST(vkCreateDevice(client->physical, &info, NULL, &client->device));
+    vkGetDeviceQueue(client->device, 0, 0, &client->queue);
+}
+
+static void start_recording(Client *client)
+{
+    VkCommandBufferAllocateInfo info = {TYPE(COMMAND_BUFFER_ALLOCATE_INFO),
+                                        .commandPool = client->command_pool, .commandBufferCount = 1};
+    MUST(vkAllocateCommandBuffers(client->device, &info, &client->commands));
+    MUST(
+        vkBeginCommandBuffer(client->commands, &(VkCommandBufferBeginInfo){TYPE(COMMAND_BUFFER_BEGIN_INFO)}));
+}
+
+static void create_pools(Client *client)
+{
+    VkDescriptorPoolSize sizes[VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT + 2];
+    for (uint32_t type = 0; type < COUNT_OF(sizes); type++)
+        sizes[type] = (VkDescriptorPoolSize){type, 4096};
+    sizes[COUNT_OF(sizes) - 1].type = VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK;
+    VkDescriptorPoolInlineUniformBlockCreateInfo blocks = {
+        TYPE(DESCRIPTOR_POOL_INLINE_UNIFORM_BLOCK_CREATE_INFO), .maxInlineUniformBlockBindings = 4};
+    CREATE(client, DescriptorPool, &client->descriptor_pool, TYPE(DESCRIPTOR_POOL_CREATE_INFO), &blocks,
+           VK_DESCRIPTOR_POOL_CREATE_UPDATE_AFTER_BIND_BIT, 1024, COUNT_OF(sizes), sizes);
+    CREATE(client, CommandPool, &client->command_pool, TYPE(COMMAND_POOL_CREATE_INFO));
+}
+
+int client_open(void **state)
+{
+    Client *client = *state = calloc(1, sizeof(Client));
+    context_init(&client->context, NULL);
+    client->target = getenv("SHOAL_TARGET");
+    client->is_amd = !client->target || client->target[0] == 'g';
+    create_instance(client);
+    create_device(client);
+    create_pools(client);
+    start_recording(client);
+    return 0;
+}
+
+int client_close(void **state)
+{
+    Client *client = *state;
+    if (client->overheard)
+        fputs(overheard(client), stderr);
+    for (uint32_t i = client->owned.count; i--;)
+        client->owned.items[i].destroy(client->device, client->owned.items[i].handle, NULL);
+    vkDestroyDevice(client->device, NULL);
+    vkDestroyInstance(client->instance, NULL);
+    context_release(&client->context);
+    free(client);
+    return 0;
+}
+
+int run_on_chips(const struct CMUnitTest *tests, size_t count)
+{
+    const char *chips[] = {"gfx803", "gfx900", "gfx1010", "gfx1030", "gfx1100", "a630", "a660", "a750"};
+    size_t chip_count = COUNT_OF(chips);
+    if (getenv("SHOAL_TARGET")) {
+        chips[0] = getenv("SHOAL_TARGET");
+        chip_count = 1;
+    }
+    cmocka_set_test_filter(getenv("SHOAL_TESTS"));
+    setenv("VK_DRIVER_FILES", SHOAL_DRIVER, true);
+    int failures = 0;
+    for (size_t i = 0; i < chip_count; i++) {
+        setenv("SHOAL_TARGET", chips[i], true);
+        print_message("On %s:\n", chips[i]);
+        failures += _cmocka_run_group_tests(chips[i], tests, count, NULL, NULL);
+    }
+    return failures != 0;
+}
+
+void *own(Client *client, Destructor *destroy, void *handle)
+{
+    PUSH(&client->context.arena, client->owned, (Owned){destroy, handle});
+    return handle;
+}
+
+void barrier(Client *client)
+{
+    VkMemoryBarrier all = {TYPE(MEMORY_BARRIER), NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+                           VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+    vkCmdPipelineBarrier(client->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &all, 0, NULL,
+                         0, NULL);
+}
+
+VkResult try_submit(Client *client)
+{
+    barrier(client);
+    MUST(vkEndCommandBuffer(client->commands));
+    VkSubmitInfo info = {TYPE(SUBMIT_INFO), .commandBufferCount = 1, .pCommandBuffers = &client->commands};
+    VkResult result = vkQueueSubmit(client->queue, 1, &info, NULL);
+    if (result == VK_SUCCESS)
+        result = vkQueueWaitIdle(client->queue);
+    start_recording(client);
+    return result;
+}
+
+void submit(Client *client)
+{
+    MUST(try_submit(client));
+}
+
+void start_overhearing(Client *client)
+{
+    client->overheard = tmpfile();
+    assert_non_null(client->overheard);
+    client->standard_error = dup(STDERR_FILENO);
+    dup2(fileno(client->overheard), STDERR_FILENO);
+}
+
+const char *overheard(Client *client)
+{
+    enum { MOST = 1 << 16 };
+    dup2(client->standard_error, STDERR_FILENO);
+    close(client->standard_error);
+    char *text = NEW_ARRAY(&client->context.arena, char, MOST + 1);
+    rewind(client->overheard);
+    text[fread(text, 1, MOST, client->overheard)] = 0;
+    fclose(client->overheard);
+    client->overheard = NULL;
+    return text;
+}
+
+void assert_matches(const char *text, const char *pattern)
+{
+    regex_t compiled;
+    assert_int_equal(regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB), 0);
+    int differs = regexec(&compiled, text, 0, NULL, 0);
+    regfree(&compiled);
+    if (differs)
+        print_error("/%s/ is not in: %s\n", pattern, text);
+    assert_false(differs);
+}
