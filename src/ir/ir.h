@@ -23,6 +23,7 @@ typedef struct Block Block;
 typedef struct Builder Builder;
 typedef struct Construct Construct;
 typedef struct Instr Instr;
+typedef struct Probes Probes;
 typedef struct Shader Shader;
 typedef struct Src Src;
 typedef struct Value Value;
@@ -64,6 +65,7 @@ typedef enum OpFlag {
     OP_SUBGROUP = 1 << 22,
     OP_QUERIES = 1 << 23, /* the size, levels or samples of an image */
     OP_STORAGE = 1 << 24, /* accesses a storage image or texel buffer */
+    OP_PROBE = 1 << 25,   /* instrumentation */
 } OpFlag;
 
 typedef struct OpInfo {
@@ -223,6 +225,8 @@ typedef union Immediates {
     struct { uint32_t slot, component, vertex, unused[2]; } io;
     struct { uint32_t linear, at, unused[3]; } barycentric;
     struct { uint32_t is_fine, unused[4]; } derivative;
+    struct { uint32_t index, unused[4]; } probe; /* in Probes.arrays or Probes.prints */
+    struct { uint32_t is_struct, is_vector, unused[3]; } read;
     /* clang-format on */
 } Immediates;
 
@@ -477,6 +481,8 @@ struct Shader {
     FloatMode float_modes[3]; /* 16, 32 and 64 bits */
     uint32_t scratch_bytes;   /* for each invocation, spills aside */
     bool keeps_helpers;       /* maximal reconvergence: helper lanes must take part in subgroup operations */
+    bool prints;              /* the module imports debugPrintfEXT, whether or not the calls are kept */
+    Probes *probes;           /* NULL without Options.instrumentation */
     VEC(Local) locals;
     VEC(uint8_t) constant_data;
     VEC(Location) locations;

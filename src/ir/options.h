@@ -20,6 +20,9 @@ typedef struct BindingOffset {
     uint32_t stride; /* 0 for the size of its descriptors */
 } BindingOffset;
 
+/* What the reader adds for the interpreter. Each includes the one before, and needs `unoptimized`. */
+typedef enum Instrumentation { INSTRUMENT_NOTHING, INSTRUMENT_PRINTS, INSTRUMENT_CHECKS } Instrumentation;
+
 typedef struct Options {
     const char *entry; /* NULL for the only one */
     bool has_stage;
@@ -34,6 +37,7 @@ typedef struct Options {
     bool keep_loops;      /* unroll nothing: another compiler follows */
     bool named_variables; /* keep each variable that has a name as a Local, for a debugger */
     bool perf_warnings;   /* fill in Shader.warnings */
+    uint8_t instrumentation;
     uint32_t max_regs[2]; /* if not 0, the most 32-bit registers to use: per lane, per wave */
     const SpecValue *specs;
     uint32_t spec_count;

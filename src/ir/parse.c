@@ -462,6 +462,7 @@ static void list_opcodes(Parser *p)
         const char *name = ir_op_info(p->shader, op)->name;
         bool hidden =
             machine && op < IR_OP_COUNT && !ir_op_is(op, OP_LEAF | OP_REGROUPS | OP_TERMINATOR | OP_MACHINE);
+        hidden |= op < IR_OP_COUNT && ir_op_is(op, OP_PROBE);
         if (name && !hidden)
             PUSH(p->scratch, p->opcodes, (Name){name, op, NULL});
     }

@@ -1,6 +1,7 @@
 /* Walking the blocks of functions in structured order; see control.h. Each block is translated at most
  * once for each call, and one that would need translating twice shows unstructured control flow. */
 #include "spirv/control.h"
+#include "spirv/checks.h"
 #include "spirv/instructions.h"
 #include "spirv/own_variables.h"
 #include "spirv/shorthand.h"
@@ -456,6 +457,9 @@ void spv_translate_entry(Reader *r, Function *entry)
         spv_seek(r, c->next);
         if (c->flow.count > 1 && r->block->has_code && r->at != r->block->terminator)
             spv_guard_block(r);
-        spv_translate_block(r);
+        if (r->notes)
+            spv_translate_checked_block(r);
+        else
+            spv_translate_block(r);
     }
 }

@@ -16,7 +16,7 @@ void spv_debug_string(Reader *r)
     id->number = r->at;
 }
 
-static const char *string_operand(Reader *r, uint32_t operand)
+const char *spv_string_operand(Reader *r, uint32_t operand)
 {
     uint32_t at = r->at;
     spv_seek(r, spv_of_kind(r, operand, ID_STRING)->number);
@@ -31,7 +31,7 @@ static uint32_t file_named(Reader *r, uint32_t operand)
 {
     Id *string = spv_of_kind(r, operand, ID_STRING);
     if (!string->file) {
-        PUSH(&r->context->arena, r->shader->files, (SourceFile){.name = string_operand(r, operand)});
+        PUSH(&r->context->arena, r->shader->files, (SourceFile){.name = spv_string_operand(r, operand)});
         string->file = r->shader->files.count;
     }
     return string->file - 1;
@@ -88,11 +88,11 @@ void spv_debug_info(Reader *r)
         r->result->kind = ID_SOURCE_FILE;
         if (r->length > 6) {
             start_text(r, r->result->number);
-            add_text(r, string_operand(r, 6));
+            add_text(r, spv_string_operand(r, 6));
         }
         break;
     case NonSemanticShaderDebugInfo100DebugSourceContinued:
-        add_text(r, string_operand(r, 5));
+        add_text(r, spv_string_operand(r, 5));
         break;
     case NonSemanticShaderDebugInfo100DebugLine:
         locate(r, (Location){spv_of_kind(r, 5, ID_SOURCE_FILE)->number, spv_constant(r, spv_word(r, 6)),

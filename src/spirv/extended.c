@@ -1,5 +1,8 @@
 /* The extended instruction sets that a module may import. */
 #include "spirv/extended.h"
+#include "spirv/checks.h"
+
+static const InstructionSet debug_printf = {"NonSemantic.DebugPrintf", spv_debug_printf, .makes_code = true};
 
 static const InstructionSet sets[] = {
     {"GLSL.std.450", spv_glsl, .makes_code = true},
@@ -21,7 +24,9 @@ void spv_import(Reader *r)
     for (const InstructionSet *set = sets; set < sets + COUNT_OF(sets); set++) {
         if (strncmp(name, set->name, strlen(set->name) + !set->is_prefix) == 0) {
             id->kind = ID_INSTRUCTION_SET;
-            id->set = set;
+            bool prints = strcmp(name, debug_printf.name) == 0;
+            r->shader->prints |= prints;
+            id->set = prints && r->shader->options->instrumentation ? &debug_printf : set;
             return;
         }
     }

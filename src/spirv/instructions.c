@@ -104,23 +104,35 @@ bool spv_translate_declarations(Reader *r)
     return false;
 }
 
+ALWAYS_INLINE bool translate_in_block(Reader *r, uint32_t visit)
+{
+    const Row *row = spv_row(r->opcode);
+    spv_spend(r, 1 + r->length / 4);
+    if (row->flags & (ROW_FRAGMENT | ROW_ENDS | ROW_CALLS)) {
+        spv_require(r, !(row->flags & ROW_FRAGMENT) || r->shader->interface.stage == STAGE_FRAGMENT,
+                    "it is for fragment shaders only");
+        if (row->flags & (ROW_ENDS | ROW_CALLS)) {
+            translate(r, row, visit);
+            return true;
+        }
+    }
+    translate(r, row, visit);
+    return false;
+}
+
 void spv_translate_block(Reader *r)
 {
     for (uint32_t visit = r->visit;;) {
-        const Row *row = spv_row(r->opcode);
         uint32_t next = r->at + r->length;
-        spv_spend(r, 1 + r->length / 4);
-        if (row->flags & (ROW_FRAGMENT | ROW_ENDS | ROW_CALLS)) {
-            spv_require(r, !(row->flags & ROW_FRAGMENT) || r->shader->interface.stage == STAGE_FRAGMENT,
-                        "it is for fragment shaders only");
-            if (row->flags & (ROW_ENDS | ROW_CALLS)) {
-                translate(r, row, visit);
-                return;
-            }
-        }
-        translate(r, row, visit);
+        if (translate_in_block(r, visit))
+            return;
         spv_seek(r, next);
     }
+}
+
+bool spv_translate_instruction(Reader *r)
+{
+    return translate_in_block(r, r->visit);
 }
 
 void spv_ignore(Reader *r)

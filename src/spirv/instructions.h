@@ -61,6 +61,8 @@ static inline void spv_declare_result(Reader *r, const Row *row)
 bool spv_translate_declarations(Reader *r);
 /* Translates from the instruction in hand to the end of its block, or to a call. */
 void spv_translate_block(Reader *r);
+/* One step of that. Returns whether it was the last. */
+bool spv_translate_instruction(Reader *r);
 /* The InstrFlags that float controls ask of the instruction in hand, when it works on `type`. */
 uint16_t spv_float_flags(Reader *r, const DataType *type);
 

@@ -1,4 +1,5 @@
 /* The module as a whole: its header, its entry points, and the order in which it is read. */
+#include "spirv/checks.h"
 #include "spirv/control.h"
 #include "spirv/instructions.h"
 #include "spirv/invariance.h"
@@ -164,6 +165,8 @@ static void translate_module(Reader *r)
     r->builder.loop_writes = spv_loop_writes;
     read_declarations(r);
     spv_finish_modes(r);
+    if (shader->options->instrumentation)
+        spv_begin_checks(r);
     spv_recall_roots(r);
 
     r->builder.flags = 0;
