@@ -12,5 +12,6 @@ with tempfile.TemporaryDirectory() as cache:
     sys.exit(
         run_amber.main([*common, "-t", TARGETS, "--", "--validate"])
         | run_amber.main([*common, "-t", "ir", "--", "--validate", "-O0"])
+        | run_amber.main([*common, "-t", "ir", "--", "--validate", "--check"])
         | run_amber.main([*common, "-t", "ir", "--without-run"])
     )

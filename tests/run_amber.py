@@ -5,7 +5,8 @@
 
 Arguments after `--` go to shoal. A script may hold a comment such as
 `# SKIP a6: no doubles`, which skips it on the targets that start so. Every path must give a script,
-and on every target one must pass.
+and on every target one must pass. With `-- --check`, a script that has `# BUG KIND: why` must be
+reported for that kind of bug and no other.
 """
 import argparse
 import concurrent.futures
@@ -21,6 +22,11 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 SHOAL = os.environ.get("SHOAL", ROOT / "build" / "shoal")
 SKIPPED = 77
 DOUBLES = re.compile(r"^DEVICE_FEATURE shaderFloat64", re.M)
+# Public scripts with a bug of their own.
+PUBLIC_BUGS = {
+    # It runs 15 workgroups, and each indexes a vector of 4 with its number.
+    "cts.spirv_assembly.instruction.compute.signed_op.uint_umulextended.amber": ["out-of-bounds"],
+}
 
 
 def parse_arguments(argv):
@@ -135,8 +141,12 @@ def run_script(options, script, target):
                 return result
             command += ["--objects", folder]
         status, output = execute(options, command)
+    bugs = PUBLIC_BUGS.get(script.name) or re.findall(r"^# BUG ([\w-]+): ", text, re.M)
     if options.without_run:
         passed = status == 1 and "EXPECT failed" in output
+    elif bugs and "--check" in options.flags:
+        reported = {"".join(line.split(": ")[1:2]) for line in output.splitlines()}
+        passed = status == 1 and reported == set(bugs)
     else:
         passed = status == 0
     return "passed" if passed else "failed", output

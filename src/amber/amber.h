@@ -6,8 +6,9 @@
 
 typedef struct AmberOptions {
     SourceOptions source;
-    Job job;   /* what a script says of a shader is added to its options */
-    bool as_c; /* as compile_program() takes it */
+    Job job;              /* what a script says of a shader is added to its options */
+    bool as_c;            /* as compile_program() takes it */
+    Sanitizer *sanitizer; /* may be NULL */
     /* Paths, each of which may be NULL. */
     const char *spirv_cache;     /* a folder that keeps the shaders' SPIR-V between runs */
     const char *objects;         /* one whose PIPELINE.STAGE.o run in place of the shaders */

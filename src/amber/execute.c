@@ -67,12 +67,16 @@ static Descriptor describe(Context *context, const AmberBinding *binding)
     return descriptor;
 }
 
-static Launch launch_of(Device *device, const AmberPipeline *pipeline)
+static Launch launch_of(const Runner *runner, const AmberPipeline *pipeline)
 {
+    Device *device = runner->device;
     Descriptor *descriptors = NEW_ARRAY(&device->context->scratch, Descriptor, pipeline->bindings.count);
     for (uint32_t i = 0; i < pipeline->bindings.count; i++)
         descriptors[i] = describe(device->context, &pipeline->bindings.items[i]);
-    Launch launch = {.descriptors = descriptors, .descriptor_count = pipeline->bindings.count, .samples = 1};
+    Launch launch = {.descriptors = descriptors,
+                     .descriptor_count = pipeline->bindings.count,
+                     .samples = 1,
+                     .sanitizer = runner->options->sanitizer};
     if (pipeline->push_constants) {
         uint64_t size = MIN(amber_buffer_size(pipeline->push_constants), MAX_PUSH_BYTES);
         memcpy(launch.push, device_bytes(device, pipeline->push_constants->image.address, size), size);
@@ -80,10 +84,11 @@ static Launch launch_of(Device *device, const AmberPipeline *pipeline)
     return launch;
 }
 
-static void run_dispatch(Device *device, const AmberStep *step)
+static void run_dispatch(const Runner *runner, const AmberStep *step)
 {
+    Device *device = runner->device;
     const Program *program = step->pipeline->programs[STAGE_COMPUTE];
-    Launch launch = launch_of(device, step->pipeline);
+    Launch launch = launch_of(runner, step->pipeline);
     memcpy(launch.groups, step->groups, sizeof(launch.groups));
     check_bindings(device->context, program->interface, &launch);
     launch_dispatch(device, program, &launch);
@@ -170,7 +175,7 @@ static void use_vertex_data(const AmberStep *step, Launch *launch, Draw *draw)
 static void run_draw(Runner *runner, const AmberStep *step)
 {
     const AmberPipeline *pipeline = step->pipeline;
-    Launch launch = launch_of(runner->device, pipeline);
+    Launch launch = launch_of(runner, pipeline);
     const Program *vertex =
         step->kind == STEP_DRAW_ARRAY ? pipeline->programs[STAGE_VERTEX] : pipeline->rectangle_program;
     const Program *fragment = pipeline->programs[STAGE_FRAGMENT];
@@ -221,6 +226,11 @@ static void run_copy(Device *device, const AmberBuffer *from, AmberBuffer *to)
            size);
 }
 
+static bool has_bug(const AmberOptions *options)
+{
+    return options->sanitizer && options->sanitizer->bugs.count;
+}
+
 static void run_step(Runner *runner, const AmberStep *step)
 {
     Device *device = runner->device;
@@ -228,7 +238,7 @@ static void run_step(Runner *runner, const AmberStep *step)
     runner->step = step;
     switch (step->kind) {
     case STEP_DISPATCH:
-        run_dispatch(device, step);
+        run_dispatch(runner, step);
         break;
     case STEP_DRAW_RECT:
     case STEP_DRAW_GRID:
@@ -257,7 +267,9 @@ static void run_step(Runner *runner, const AmberStep *step)
                 run_step(runner, step + i);
         break;
     default:
-        amber_expect(device, step);
+        /* After a bug, the buffers hold nothing that Vulkan defines. */
+        if (!has_bug(runner->options))
+            amber_expect(device, step);
     }
     arena_rewind(&device->context->scratch, mark);
 }
@@ -358,6 +370,8 @@ void amber_run(Device *device, const AmberOptions *options, AmberScript *script)
     else
         about_step(&runner, run_steps);
     require_work(context, script);
+    if (has_bug(options))
+        return;
 
     const char *png = options->picture;
     const AmberBuffer *buffer = runner.picture ? runner.picture : stored_image(script);

@@ -34,6 +34,9 @@ static const char *cached_path(Context *context, const char *folder, const Amber
     Buffer key = {.arena = &context->arena};
     buffer_printf(&key, "%d %d %d %s %d %s\n", (int)options->language, (int)options->stage, options->relaxed,
                   options->target_env, options->debug_lines, options->debug_lines ? shader->source.name : "");
+    if (options->debug_lines)
+        buffer_printf(&key, "%u %d\n", shader->source.lines_before,
+                      options->as_written && options->language == LANGUAGE_HLSL);
     for (uint32_t i = 0; i < options->defines.count; i++)
         buffer_printf(&key, "%s\n", options->defines.items[i]);
     for (uint32_t i = 0; i < options->shifts.count; i++) {
@@ -91,6 +94,9 @@ unsigned amber_translate(Context *context, const AmberOptions *options, AmberScr
         const char *cached = folder ? cached_path(context, folder, shader) : NULL;
         if (cached && is_file(cached)) {
             shader->spirv = spirv_of_bytes(read_file(context, cached));
+            shader->spirv.is_translated = true;
+            shader->spirv.language = shader->options.language;
+            PUSH(&context->arena, shader->spirv.sources, shader->source);
             continue;
         }
         shader->spirv = translate_source(context, &shader->source, &shader->options);

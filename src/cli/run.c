@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <time.h>
 
+enum { MOST_JOBS = 1024 };
+
 static const Flag run_flags[] = {
     {"png", 0, "OUT", "save the picture that a script draws last"},
     {"groups", 0, "X,Y,Z", "how many workgroups to dispatch"},
@@ -16,6 +18,10 @@ static const Flag run_flags[] = {
     {"buffer", 0, "SET:BINDING=FILE", "a buffer's first bytes; SET:BINDING:ELEMENT in an array", true},
     {"out", 0, "DIR", "where each buffer's last bytes go, as SET_BINDING.bin or for a script NAME.bin"},
     {"max-steps", 0, "N", "the most instructions that one workgroup, or one wave of a draw, may run"},
+    {"check", 0, NULL,
+     "report races, accesses out of bounds, uninitialized reads and divergence; exit 1 on any"},
+    {"seed", 0, "N", "picks the order of waves, workgroups and stores (default 0)"},
+    {"jobs", 'j', "N", "how many threads run the workgroups and tiles; by default one for each core"},
     {"counts", 0, NULL, "print the waves, the instructions executed and the cycles modelled"},
     {"time", 0, NULL, "print the wall time of a shader's dispatch, in microseconds"},
     {"spirv-cache", 0, "DIR", "keep the SPIR-V of a script's shaders here between runs"},
@@ -95,10 +101,40 @@ static void save_buffers(Device *device, const Launch *launch, const char *folde
     }
 }
 
+static void report_bug(void *user, const char *line)
+{
+    (void)user;
+    fflush(stdout);
+    fprintf(stderr, "%s\n", line);
+}
+
+static void print_text(void *user, const char *text)
+{
+    (void)user;
+    printf("%s%s", text, has_suffix(text, "\n") ? "" : "\n");
+}
+
+/* Lines change no machine code, so a stop can always name one. They would show in what is dumped. */
+static bool adds_lines(const Arguments *arguments)
+{
+    return !argument(arguments, "dump-spirv");
+}
+
 static Job running_job(Context *context, const Arguments *arguments)
 {
-    const Target *target = running_target(context, arguments);
-    return (Job){.options = compile_options(context, arguments), .target = target};
+    Job job = {.target = running_target(context, arguments)};
+    job.options = compile_options(context, arguments);
+    /* With lines, C is built for a debugger. */
+    job.options.debug_lines |= adds_lines(arguments) && !runs_as_c(arguments);
+    return job;
+}
+
+static SourceOptions running_source_options(Context *context, const Arguments *arguments)
+{
+    SourceOptions options = source_options(context, arguments);
+    options.debug_lines |= adds_lines(arguments);
+    options.as_written = argument(arguments, "check");
+    return options;
 }
 
 static const Program *load_program(Context *context, const Arguments *arguments, const char *path)
@@ -107,11 +143,12 @@ static const Program *load_program(Context *context, const Arguments *arguments,
     if (elf_has_magic(file.data, file.size)) {
         ObjectView object = view_object(context, file.data, file.size);
         refuse_flags_for_object(context, arguments, path, &object);
+        refuse_flags(context, arguments, "check", "needs the shader, not its object");
         if (argument(arguments, "validate"))
             validate_object(context, STATUS_INVALID, path, file.data, file.size);
         return program_from_object(context, (const uint8_t *)file.data, file.size);
     }
-    SourceOptions options = source_options(context, arguments);
+    SourceOptions options = running_source_options(context, arguments);
     Spirv spirv = spirv_of_only_input(context, arguments, path, file, &options);
     Job job = running_job(context, arguments);
     const Program *program = compile_program(context, &job, runs_as_c(arguments), path, spirv);
@@ -119,14 +156,14 @@ static const Program *load_program(Context *context, const Arguments *arguments,
     return program;
 }
 
-static void run_raw(Device *device, const Arguments *arguments, const char *path)
+static void run_raw(Device *device, Sanitizer *sanitizer, const Arguments *arguments, const char *path)
 {
     Context *context = device->context;
     const char *groups = argument(arguments, "groups"), *push = argument(arguments, "push");
-    RawRun run = {.device = device, .launch.groups = {1, 1, 1}};
+    RawRun run = {.device = device, .launch = {.groups = {1, 1, 1}, .sanitizer = sanitizer}};
     if (!parse_numbers(context, groups, ',', 1, run.launch.groups))
         fail(context, STATUS_USAGE, "--groups takes X,Y,Z, not '%s'", groups);
-    if (!argument(arguments, "out"))
+    if (!argument(arguments, "out") && !sanitizer->checks)
         fail(context, STATUS_USAGE, "--groups needs --out DIR");
 
     run.program = load_program(context, arguments, path);
@@ -146,13 +183,14 @@ static void run_raw(Device *device, const Arguments *arguments, const char *path
     clock_gettime(CLOCK_MONOTONIC, &start);
     about_file(context, path, dispatch, &run);
     clock_gettime(CLOCK_MONOTONIC, &end);
-    save_buffers(device, &run.launch, argument(arguments, "out"));
+    if (argument(arguments, "out") && !sanitizer->bugs.count)
+        save_buffers(device, &run.launch, argument(arguments, "out"));
     if (argument(arguments, "time"))
         printf("dispatch_us %ld\n",
                (end.tv_sec - start.tv_sec) * 1000000 + (end.tv_nsec - start.tv_nsec) / 1000);
 }
 
-static void run_script(Device *device, const Arguments *arguments, const char *path)
+static void run_script(Device *device, Sanitizer *sanitizer, const Arguments *arguments, const char *path)
 {
     Context *context = device->context;
     refuse_flags(context, arguments, "groups push buffer time", "goes only with a shader and --groups X,Y,Z");
@@ -161,11 +199,14 @@ static void run_script(Device *device, const Arguments *arguments, const char *p
     refuse_flags(context, arguments, "entry stage language vertex-format instanced color-format",
                  "does not go with a script, which says that for each of its shaders");
     if (argument(arguments, "dump-spirv"))
-        refuse_flags(context, arguments, "png out counts max-steps objects",
+        refuse_flags(context, arguments, "png out counts max-steps objects check seed jobs",
                      "does not go with --dump-spirv, which runs nothing");
+    if (sanitizer->checks)
+        refuse_flags(context, arguments, "objects", "does not go with --check, which needs the shaders");
     AmberOptions options = {
         .job = running_job(context, arguments),
-        .source = source_options(context, arguments),
+        .source = running_source_options(context, arguments),
+        .sanitizer = sanitizer,
         .as_c = runs_as_c(arguments),
         .spirv_cache = argument(arguments, "spirv-cache"),
         .objects = argument(arguments, "objects"),
@@ -187,16 +228,21 @@ static ExitCode run(Context *context, const Arguments *arguments)
     Device device;
     device_init(&device, context);
     device.step_limit = argument_number(context, arguments, "max-steps", 1, UINT64_MAX, device.step_limit);
+    device.seed = argument_number(context, arguments, "seed", 0, UINT64_MAX, 0);
+    device.threads = (uint32_t)argument_number(context, arguments, "jobs", 1, MOST_JOBS, 0);
     device.counts_cycles = argument(arguments, "counts");
+    Sanitizer sanitizer = {argument(arguments, "check"), report_bug, print_text};
     if (runs_as_c(arguments))
         refuse_flags(context, arguments, "counts", "does not go with -t c, which counts nothing");
     if (argument(arguments, "groups") && !has_suffix(path, ".amber")) {
         refuse_flags(context, arguments, "png spirv-cache dump-spirv objects",
                      "goes only with an AmberScript file");
-        run_raw(&device, arguments, path);
+        run_raw(&device, &sanitizer, arguments, path);
     } else {
-        run_script(&device, arguments, path);
+        run_script(&device, &sanitizer, arguments, path);
     }
+    if (sanitizer.bugs.count)
+        return EXIT_REFUSED;
     if (argument(arguments, "counts"))
         printf("waves %" PRIu64 "\ninstructions %" PRIu64 "\ncycles %" PRIu64 "\n", device.statistics.waves,
                device.statistics.instructions, device.statistics.cycles);
@@ -210,7 +256,8 @@ const Command run_command = {
     .most_operands = 1,
     .summary = "Run an AmberScript file or a compute shader, on a simulator or the interpreter (-t ir)",
     .examples = "shoal run test.amber -t a660 --png picture.png\n"
-                "shoal run add.comp --groups 4,1,1 --buffer 0:0=in.bin --buffer 0:1=sums.bin --out results\n",
+                "shoal run add.comp --groups 4,1,1 --buffer 0:0=in.bin --buffer 0:1=sums.bin --out results\n"
+                "shoal run test.amber --check\n",
     .flags = run_flags,
     .compiles = true,
     .run = run,

@@ -20,7 +20,7 @@ typedef struct VerifyRun {
 } VerifyRun;
 
 static const Flag verify_flags[] = {
-    {"seed", 0, "N", "picks the inputs (default 0)"},
+    {"seed", 0, "N", "picks the inputs, and the order of waves (default 0)"},
     {"trials", 0, "N", "how many sets of inputs to choose among (default 32)"},
     {"max-steps", 0, "N", "the most instructions of the interpreter for one workgroup"},
     {"object", 0, "FILE", "check this ELF object, within the tolerance, in place of compiling the shader"},
@@ -42,6 +42,7 @@ static void verify_one(Context *context, void *data)
 {
     VerifyRun *run = data;
     SourceOptions source = source_options(context, run->arguments);
+    source.debug_lines = true;
     Spirv spirv = load_spirv(context, run->path, &source);
     run->finding = verify_shader(context, &run->options, run->path, &spirv);
 }
@@ -106,6 +107,7 @@ static ExitCode verify(Context *context, const Arguments *arguments)
         .options.trials = argument_number(context, arguments, "trials", 1, UINT16_MAX, DEFAULT_TRIALS),
         .options.step_limit =
             argument_number(context, arguments, "max-steps", 1, UINT32_MAX, DEFAULT_STEP_LIMIT),
+        .options.is_verbose = argument(arguments, "verbose"),
         .options.inspect = inspect,
         .options.user = &run,
     };

@@ -313,7 +313,7 @@ static void translate_shader(Context *context, Translation *translation, const c
     bool is_preprocessed = is_hlsl && prepare_hlsl(context, translation);
     /* From SPIR-V 1.4 on, glslang 12's optimizer crashes on a structured buffer that is passed to a function.
      */
-    if (!run_glslang(context, translation, is_preprocessed, is_hlsl))
+    if (!run_glslang(context, translation, is_preprocessed, is_hlsl && !translation->options.as_written))
         run_glslang(context, translation, is_preprocessed, false);
 }
 

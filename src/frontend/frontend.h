@@ -28,7 +28,8 @@ typedef struct SourceOptions {
     const char *entry;      /* the function that HLSL starts in; NULL for main */
     const char *target_env; /* spv1.0 to spv1.6, vulkan1.0 to vulkan1.3 or vulkan1.1spv1.4; NULL for spv1.6 */
     bool debug_lines;
-    bool relaxed; /* take GLSL written for OpenGL */
+    bool as_written; /* keep glslang from optimizing HLSL, which hides its variables */
+    bool relaxed;    /* take GLSL written for OpenGL */
     Strings include_folders, defines;
     RegisterShifts shifts;
     Strings source_roots;

@@ -95,6 +95,9 @@ Buffer restore_sources(Context *context, const Translation *translation, Buffer 
                 text += length;
                 left -= length;
             }
+        } else if (opcode == SpvOpLine && count == 4 && operands[0] == string_ids[0] && operands[1]) {
+            uint32_t line = operands[1] + translation->files.items[0].source.lines_before;
+            buffer_append(&module, (uint32_t[]){words[at], operands[0], line, operands[2]}, 4 * sizeof(line));
         } else if (opcode != SpvOpSourceContinued && opcode != SpvOpModuleProcessed) {
             buffer_append(&module, &words[at], count * sizeof(*words));
         }

@@ -1,14 +1,20 @@
 /* Dispatches and draws, from their programs and bindings. */
 #include "runtime/runtime.h"
+#include "runtime/sanitizer.h"
+#include "runtime/stop_lines.h"
 #include "runtime/vertex_wrapper.h"
 #include "runtime/widen.h"
 
-typedef struct LaunchCall {
-    Device *device;
-    const Launch *launch;
-    const Program *program, *fragment;
-    const Draw *draw;
-} LaunchCall;
+static void run_with_lines(Context *context, void *data)
+{
+    LaunchCall *call = data;
+    if (rehearse(call))
+        return;
+    Status status = context_run(context, call->run, call);
+    if (status != STATUS_OK)
+        fail(context, status, "%s%s", context->message,
+             stop_line(call->device, call->program, call->fragment));
+}
 
 static void run_dispatch(Context *context, void *data)
 {
@@ -27,7 +33,7 @@ static void run_dispatch(Context *context, void *data)
 
 void launch_dispatch(Device *device, const Program *program, const Launch *launch)
 {
-    device_launch(device, run_dispatch, &(LaunchCall){device, launch, program});
+    device_launch(device, run_with_lines, &(LaunchCall){run_dispatch, device, launch, program});
 }
 
 static bool binds_memory_of(Memory *memory, const Launch *launch, const Image *attachment)
@@ -83,7 +89,7 @@ static void run_draw(Context *context, void *data)
 void launch_draw(Device *device, const Program *vertex, const Program *fragment, const Launch *launch,
                  const Draw *draw)
 {
-    device_launch(device, run_draw, &(LaunchCall){device, launch, vertex, fragment, draw});
+    device_launch(device, run_with_lines, &(LaunchCall){run_draw, device, launch, vertex, fragment, draw});
 }
 
 void launch_vertices(Device *device, const Program *program, const Launch *launch, VertexBatch *batch)

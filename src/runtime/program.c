@@ -4,6 +4,7 @@
 #include "csource/csource.h"
 #include "runtime/drivers.h"
 #include "runtime/native.h"
+#include "runtime/sanitizer.h"
 #include "sim/interpreter/interpreter.h"
 
 enum { ELF_MACHINE_OFFSET = 18, LEAST_GENERIC_WAVE = 32, DEFAULT_WAVE_SIZE = 64 };
@@ -40,9 +41,14 @@ Program *program_from_object(Context *context, const uint8_t *bytes, size_t size
     if (size < ELF_MACHINE_OFFSET + 2 || !elf_has_magic(bytes, size))
         fail(context, STATUS_INVALID, "not an ELF object");
     uint32_t machine = (uint32_t)read_integer(bytes + ELF_MACHINE_OFFSET, 2);
-    for (const Loader *loader = LOADERS; loader->load; loader++)
-        if (loader->machine == machine)
-            return loader->load(context, bytes, size);
+    for (const Loader *loader = LOADERS; loader->load; loader++) {
+        if (loader->machine != machine)
+            continue;
+        Program *program = loader->load(context, bytes, size);
+        program->object = bytes;
+        program->object_size = size;
+        return program;
+    }
     fail(context, STATUS_UNSUPPORTED, "no simulator runs ELF machine %u", machine);
 }
 
@@ -53,9 +59,14 @@ Program *compile_program(Context *context, const Job *job, bool as_c, const char
         csource_adjust_options(&adjusted.options);
     Build build = compile_module(context, &adjusted, name, &spirv);
     const Buffer *object = &build.compiled.object;
+    Program *program;
     if (job->target)
-        return program_from_object(context, (const uint8_t *)object->data, object->size);
-    return as_c ? program_from_c(build.shader, name) : program_from_ir(build.shader);
+        program = program_from_object(context, (const uint8_t *)object->data, object->size);
+    else
+        program = as_c ? program_from_c(build.shader, name) : program_from_ir(build.shader);
+    program->source = NEW(&context->arena, ProgramSource);
+    *program->source = (ProgramSource){*job, spirv, name, build.shader->prints};
+    return program;
 }
 
 uint32_t extreme_wave_size(const Target *target, bool greatest)

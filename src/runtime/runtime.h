@@ -29,8 +29,26 @@ struct Program {
     const ProgramDriver *driver;
     const Interface *interface;
     uint32_t wave_size;
-    void *code; /* the driver's own */
+    void *code;                   /* the driver's own */
+    struct ProgramSource *source; /* what compile_program() made it from; else NULL */
+    const void *object;           /* the ELF object, if it came from one */
+    size_t object_size;
 };
+
+/* A launch that has one first runs its shaders as written, in the interpreter, if it is to be checked or they
+ * call debugPrintfEXT. Unless that finds a bug, it is then undone and the programs run. A client that wants
+ * source lines translates with SourceOptions.debug_lines, and for checks with `as_written`. */
+typedef struct Sanitizer {
+    bool checks;
+    /* Each is given text with no control characters but, in what is printed, newlines and tabs. */
+    void (*report)(
+        void *user,
+        const char *line); /* each bug once, however many launches have it; and why printing ended early */
+    void (*print)(void *user, const char *text);
+    void *user;
+    Strings bugs; /* that have been reported, each in a form of its own */
+    Arena *arena;
+} Sanitizer;
 
 /* launch.c */
 
@@ -52,6 +70,12 @@ Program *program_from_object(Context *context, const uint8_t *bytes, size_t size
 Program *compile_program(Context *context, const Job *job, bool as_c, const char *name, Spirv spirv);
 /* The least or the greatest wave size of a target, which may be NULL. */
 uint32_t extreme_wave_size(const Target *target, bool greatest);
+
+/* sanitizer.c */
+
+/* The module with no rewrite and with probes, for the interpreter and a launch that has an `inspection`. */
+Program *program_as_written(Context *context, Job job, const Spirv *spirv, const char *name,
+                            Instrumentation instrumentation);
 
 /* bindings.c */
 

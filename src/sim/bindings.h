@@ -27,8 +27,10 @@ typedef struct Launch {
     Attribute attributes[SLOT_LOCATIONS];
     FeedbackBuffer feedback[FEEDBACK_BUFFERS];
     uint32_t base_vertex, base_instance, draw_index, view_index;
-    uint32_t samples;          /* of the framebuffer */
-    struct Analysis *analysis; /* for the interpreter to fill in; may be NULL */
+    uint32_t samples;              /* of the framebuffer */
+    struct Analysis *analysis;     /* for the interpreter to fill in; may be NULL */
+    struct Inspection *inspection; /* likewise, for an instrumented shader */
+    struct Sanitizer *sanitizer;   /* for the runtime; may be NULL */
 } Launch;
 
 /* NULL if nothing is bound there. */

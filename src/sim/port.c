@@ -70,6 +70,11 @@ bool port_note_poll(MemoryPort *port, uint64_t address)
     return port->communicates;
 }
 
+void port_note_change(MemoryPort *port)
+{
+    port->changed_memory = true;
+}
+
 void port_invalidate(MemoryPort *port, unsigned caches)
 {
     empty_caches(port, caches);

@@ -58,5 +58,7 @@ uint32_t port_changed_dwords(const Route *route, uint64_t address, unsigned coun
 /* For an executor whose routes have no port: notes a load or an atomic that may be part of a spin loop.
  * Returns true if the workgroup should pause for the others. */
 bool port_note_poll(MemoryPort *port, uint64_t address);
+/* Likewise: it has changed memory, so those that wait for it may go on. */
+void port_note_change(MemoryPort *port);
 
 #endif

@@ -1,5 +1,5 @@
-/* Adding the probes of ir/probes.h. The handlers of instructions know nothing of them: this file looks at each
- * instruction before and after its handler, so an ordinary compile pays nothing.
+/* Adding the probes of ir/probes.h. The handlers of instructions know nothing of them: this file looks at
+ * each instruction before and after its handler, so an ordinary compile pays nothing.
  *
  * An access chain is only noted. Its indices are checked where the pointer is used, since a pointer out of
  * bounds is harmless until then. */

@@ -6,6 +6,7 @@
 
 enum {
     BUFFER_BYTES = 1 << 19,
+    ALL_BUFFER_BYTES = 12 << 20, /* a trial holds up to five copies */
     UNIFORM_BYTES = 1 << 16,
     FILLER = 0x3a,
     UNSIZED_LENGTH = 8,
@@ -206,12 +207,30 @@ static Descriptor make_descriptor(Trial *trial, const Resource *resource, uint32
     descriptor.sampler = (Sampler){FILTER_LINEAR,      FILTER_LINEAR,           FILTER_LINEAR,
                                    {wrap, wrap, wrap}, .compare = COMPARE_LESS, .max_lod = IMAGE_LEVELS};
     if (resource->kind <= RESOURCE_STORAGE_BUFFER) {
-        descriptor.size = resource->kind == RESOURCE_UNIFORM_BUFFER ? UNIFORM_BYTES : BUFFER_BYTES;
+        descriptor.size = resource->kind == RESOURCE_UNIFORM_BUFFER ? MIN(UNIFORM_BYTES, trial->buffer_bytes)
+                                                                    : trial->buffer_bytes;
         descriptor.address = make_buffer(trial, name, descriptor.size);
     } else if (resource->kind != RESOURCE_SAMPLER) {
         descriptor.image = make_image(trial, resource, name);
     }
     return descriptor;
+}
+
+/* Buffers shrink when there are very many. */
+static uint32_t bytes_for_each_buffer(const Interface *interface)
+{
+    uint64_t buffers = 0, elements = 0;
+    for (uint32_t i = 0; i < interface->resources.count; i++) {
+        const Resource *resource = &interface->resources.items[i];
+        if (resource->kind > RESOURCE_STORAGE_BUFFER)
+            continue;
+        buffers++;
+        elements += (resource->count ? resource->count : UNSIZED_LENGTH) - 1;
+    }
+    uint32_t bytes = BUFFER_BYTES;
+    while ((buffers + MIN(elements, MAX_DESCRIPTORS)) * bytes > ALL_BUFFER_BYTES)
+        bytes /= 2;
+    return bytes;
 }
 
 static void make_descriptors(Trial *trial)
@@ -351,6 +370,8 @@ Trial *trial_new(Context *context, const Subject *subject, const TrialInputs *in
     trial->launch = (Launch){.groups = {inputs->groups, 1, 1}, .samples = 1};
     memset(trial->launch.push, FILLER, sizeof(trial->launch.push));
     device_init(&trial->device, context);
+    trial->device.seed = inputs->seed;
+    trial->buffer_bytes = bytes_for_each_buffer(&shader->interface);
     make_descriptors(trial);
     for (size_t i = 0, count = has_instruction(shader, uses_address) ? COUNT_OF(trial->pointees) : 0;
          i < count; i++)

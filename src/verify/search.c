@@ -200,6 +200,7 @@ InputSearch *search_inputs(Context *context, const Subject *subject, uint64_t se
         try_inputs(context, climb, &inputs);
         judge_latest(context, climb);
     }
+    climb->search->best = climb->best.inputs;
     if (climb->best.quality >= QUALITY_UNDECIDED)
         choose(context, climb);
     return climb->search;

@@ -2,6 +2,7 @@
 #include "verify/trial.h"
 
 #include "opt/opt.h"
+#include "runtime/stop_lines.h"
 
 /* Machine code takes several instructions for some of the IR's, and spills. */
 enum { MACHINE_STEPS_FACTOR = 64 };
@@ -35,10 +36,18 @@ static void run_launch(Context *context, void *data)
     device_dispatch(&trial->device, &stage);
 }
 
+static void run_with_line(Context *context, void *data)
+{
+    const TrialRun *run = data;
+    Status status = context_run(context, run_launch, data);
+    if (status != STATUS_OK)
+        fail(context, status, "%s%s", context->message, stop_line(&run->trial->device, run->program, NULL));
+}
+
 static void launch(Context *context, void *data)
 {
     (void)context;
-    device_launch(&((TrialRun *)data)->trial->device, run_launch, data);
+    device_launch(&((TrialRun *)data)->trial->device, run_with_line, data);
 }
 
 static Status run_reference(Trial *trial, bool inexact, uint32_t order)
@@ -107,4 +116,11 @@ Status trial_run_in_order(Trial *trial, uint32_t order)
         trial->expected_memory[i] = memcpy(region->bytes, trial->initial_memory[i], region->size);
     }
     return run_reference(trial, trial->analysis.inexact, order);
+}
+
+void trial_run_inspected(Trial *trial, const Program *program, Inspection *inspection)
+{
+    analysis_undo_writes(&trial->analysis, &trial->device.memory);
+    trial->launch.inspection = inspection;
+    context_run(trial->device.context, launch, &(TrialRun){trial, program, &trial->actual});
 }

@@ -4,6 +4,7 @@
 
 #include "host/text.h"
 #include "sim/interpreter/analysis.h"
+#include "sim/interpreter/sanitizer.h"
 #include "support/formats.h"
 #include "verify/verify.h"
 
@@ -42,6 +43,9 @@ typedef struct Subject {
     uint64_t step_limit;
     bool flush_is_optional[3]; /* as in Analysis */
     const bool *is_heap;       /* by resource; NULL if none is */
+    Job job;                   /* that read it */
+    const Spirv *spirv;
+    const char *path;
 } Subject;
 
 /* What a run leaves behind, apart from memory. */
@@ -62,6 +66,7 @@ typedef struct Trial {
     uint32_t lanes;       /* of the batch; 0 for a dispatch */
     uint64_t pointees[8]; /* the buffers that addresses in the inputs point to */
     uint32_t pointers_made;
+    uint32_t buffer_bytes;
     bool found_element; /* the reference needed an element of a heap that was not bound */
     uint8_t *uses;      /* by value id, what a load's result is used as, once that is known */
     Analysis analysis;
@@ -83,6 +88,18 @@ Status trial_run_reference(Trial *trial, bool inexact);
 Status trial_run_program(Trial *trial, const Program *program);
 /* After those two: the reference again, from the same memory, with its atomics in an order of Analysis. */
 Status trial_run_in_order(Trial *trial, uint32_t order);
+
+/* After the reference, in place of the other run: an instrumented shader, however far it gets. */
+void trial_run_inspected(Trial *trial, const Program *program, Inspection *inspection);
+
+/* causes.c */
+
+typedef struct Cause {
+    const char *text; /* the first bug of each kind; NULL if there is none */
+    bool is_race;
+} Cause;
+
+Cause find_cause(Context *context, const Subject *subject, const TrialInputs *inputs);
 
 /* compare.c */
 
@@ -108,6 +125,7 @@ typedef struct InputSearch {
         kept[MAX_KEPT]; /* the last reaches the most; each of the others, something that it does not */
     uint32_t count;
     char reason[512]; /* if none is kept, why */
+    TrialInputs best; /* the ones that the reason is about */
 } InputSearch;
 
 /* search.c: `trials` sets the effort. */

@@ -6,11 +6,13 @@
 #include "verify/trial.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { RETRIES = 2 };
 
 typedef struct Verification {
     const VerifyOptions *options;
+    const char *path;
     uint64_t results[2];      /* how many each comparison had a bound for */
     RunStatistics statistics; /* of the compiled code's last run */
 } Verification;
@@ -55,41 +57,93 @@ static Finding judge_results(Context *context, Trial *trial)
     return finding;
 }
 
-/* One run of each side. It counts only if it reaches the blocks in `*wanted`; if that is NULL, it sets them.
- */
-static Finding run_trial(Context *context, Verification *verification, const Subject *subject,
-                         const TrialInputs *inputs, const Program *program, bool inexact, const bool **wanted)
+typedef struct Comparison {
+    Verification *verification;
+    const Subject *subject;
+    TrialInputs inputs;
+    const Program *program;
+    bool inexact;
+    bool *reached; /* by block: what the first run of the reference did, and each later one must */
+    bool has_run;
+    Finding finding;
+} Comparison;
+
+static Finding run_both_sides(Context *context, Comparison *comparison)
 {
-    Trial *trial = trial_new(context, subject, inputs);
-    if (trial_run_reference(trial, inexact) != STATUS_OK)
+    Trial *trial = trial_new(context, comparison->subject, &comparison->inputs);
+    if (trial_run_reference(trial, comparison->inexact) != STATUS_OK)
         return (Finding){VERDICT_INCONCLUSIVE, format_string(context, "%s", context->message),
                          .bad_inputs = true};
-    for (uint32_t i = 0; *wanted && i < subject->shader->block_count; i++)
-        if ((*wanted)[i] && !trial->analysis.blocks_reached[i])
+    uint32_t blocks = comparison->subject->shader->block_count;
+    if (!comparison->has_run)
+        memcpy(comparison->reached, trial->analysis.blocks_reached, blocks * sizeof(bool));
+    comparison->has_run = true;
+    for (uint32_t i = 0; i < blocks; i++)
+        if (comparison->reached[i] && !trial->analysis.blocks_reached[i])
             return (Finding){.verdict = VERDICT_INCONCLUSIVE};
-    *wanted = *wanted ? *wanted : trial->analysis.blocks_reached;
     trial->device.statistics = (RunStatistics){0};
-    Status status = trial_run_program(trial, program);
-    verification->statistics = trial->device.statistics;
+    trial->device.counts_cycles = comparison->verification->options->is_verbose;
+    Status status = trial_run_program(trial, comparison->program);
+    comparison->verification->statistics = trial->device.statistics;
     return status == STATUS_OK ? judge_results(context, trial) : judge_fault(context, trial);
+}
+
+static void run_in(Context *context, void *data)
+{
+    Comparison *comparison = data;
+    comparison->finding = run_both_sides(context, comparison);
+}
+
+/* A trial has a context of its own, so that its memory goes with it. */
+static Finding run_trial(Context *context, Comparison *comparison)
+{
+    char text[2 * sizeof(context->message)];
+    Context own;
+    context_init(&own, NULL);
+    Status status = context_run(&own, run_in, comparison);
+    const char *reason = status == STATUS_OK ? comparison->finding.reason : own.message;
+    snprintf(text, sizeof(text), "%s", reason ? reason : "");
+    context_release(&own);
+    if (status != STATUS_OK)
+        fail(context, status, "%s", text);
+    comparison->finding.reason = format_string(context, "%s", text);
+    return comparison->finding;
+}
+
+/* Code that differs where the shader races may well be right. */
+static Finding add_cause(Context *context, Finding finding, const Subject *subject, const TrialInputs *inputs)
+{
+    Cause cause = find_cause(context, subject, inputs);
+    if (!cause.text)
+        return finding;
+    if (cause.is_race && finding.verdict == VERDICT_DIFFER)
+        finding.verdict = VERDICT_INCONCLUSIVE;
+    finding.reason =
+        format_string(context, "%s; on these inputs the shader has a bug: %s", finding.reason, cause.text);
+    return finding;
 }
 
 /* A float that happens to lie at a threshold seldom does so again with other numbers, and a mistake stays. */
 static Finding compare(Context *context, Verification *verification, const Subject *subject,
                        TrialInputs inputs, const Program *program, bool inexact)
 {
-    const bool *reached = NULL;
-    Finding finding = run_trial(context, verification, subject, &inputs, program, inexact, &reached);
+    bool *reached = NEW_ARRAY(&context->arena, bool, subject->shader->block_count);
+    Comparison comparison = {verification, subject, inputs, program, inexact, reached};
+    Finding finding = run_trial(context, &comparison);
     for (uint32_t i = 0; i < RETRIES && finding.verdict == VERDICT_INCONCLUSIVE && !finding.bad_inputs; i++) {
-        inputs.seed += 4; /* its low bits choose the samplers' wrapping and the primitive's face */
-        Finding retried = run_trial(context, verification, subject, &inputs, program, inexact, &reached);
-        finding = retried.verdict == VERDICT_INCONCLUSIVE ? finding : retried;
+        comparison.inputs.seed += 4; /* its low bits choose the samplers' wrapping and the primitive's face */
+        Finding retried = run_trial(context, &comparison);
+        if (retried.verdict != VERDICT_INCONCLUSIVE) {
+            finding = retried;
+            inputs = comparison.inputs;
+        }
     }
     finding.reached = reached;
-    if (finding.verdict != VERDICT_MATCH)
-        finding.reason =
-            format_string(context, "%s: %s", inexact ? "within tolerance" : "bit for bit", finding.reason);
-    return finding;
+    if (finding.verdict == VERDICT_MATCH)
+        return finding;
+    finding.reason =
+        format_string(context, "%s: %s", inexact ? "within tolerance" : "bit for bit", finding.reason);
+    return add_cause(context, finding, subject, &inputs);
 }
 
 /* The module with no rewrite at all, but with the wave size and the float modes that the target chose. */
@@ -104,7 +158,10 @@ static Subject read_subject(Context *context, const Verification *verification, 
                        job.target ? job.target->family->lowering(shader) : NULL,
                        verification->options->step_limit,
                        {false},
-                       find_heaps(&context->arena, shader)};
+                       find_heaps(&context->arena, shader),
+                       job,
+                       spirv,
+                       verification->path};
     job.target = NULL;
     const FloatMode *asked = read_module(context, &job, spirv)->float_modes;
     for (size_t i = 0; i < COUNT_OF(subject.flush_is_optional); i++)
@@ -143,7 +200,9 @@ static Finding compare_all(Context *context, Verification *verification, const I
     if (open.verdict == VERDICT_INCONCLUSIVE)
         return open;
     if (!verification->results[0] && !verification->results[1])
-        return (Finding){VERDICT_INCONCLUSIVE, .reason = "no result has a bound, so none was compared"};
+        return add_cause(context,
+                         (Finding){VERDICT_INCONCLUSIVE, "no result has a bound, so none was compared"},
+                         &subjects[counted], &search->best);
     return (Finding){VERDICT_MATCH,
                      .reason = format_string(context,
                                              "%u of %u blocks reached, %" PRIu64 " and %" PRIu64
@@ -184,8 +243,9 @@ static void check_formats(Context *context, const Interface *interface)
 
 Finding verify_shader(Context *context, const VerifyOptions *options, const char *path, const Spirv *spirv)
 {
-    Verification verification = {.options = options};
+    Verification verification = {options, path};
     Job job = {.options = options->compile, .target = options->target, .observe = check_budget};
+    job.options.debug_lines = true;
     const Program *programs[2] = {NULL, NULL}; /* exact, and with inexact rewrites */
     if (options->object) {
         programs[!job.options.exact] = options->object;
@@ -204,9 +264,12 @@ Finding verify_shader(Context *context, const VerifyOptions *options, const char
 
     InputSearch *search = search_inputs(context, &subject, options->seed, options->trials);
     if (!search->count)
-        return (Finding){VERDICT_INCONCLUSIVE, .reason = search->reason};
+        return add_cause(context, (Finding){VERDICT_INCONCLUSIVE, search->reason}, &subject, &search->best);
     /* The reader itself expands some functions differently when it need not be exact. */
     job.options.exact = false;
     Subject subjects[2] = {subject, read_subject(context, &verification, job, spirv, any->wave_size)};
-    return compare_all(context, &verification, search, programs, subjects);
+    Finding finding = compare_all(context, &verification, search, programs, subjects);
+    if (finding.verdict == VERDICT_MATCH && options->is_verbose)
+        return add_cause(context, finding, &subject, &search->best);
+    return finding;
 }

@@ -27,6 +27,7 @@ typedef struct VerifyOptions {
     Options compile;
     const Program *object; /* the code to check; NULL to compile the shader */
     uint64_t seed, trials, step_limit;
+    bool is_verbose; /* a match counts cycles, and names any bug that the shader has */
     /* Sees the shader before anything runs, and may fail. */
     void (*inspect)(void *user, const Spirv *spirv, const Shader *shader, uint32_t wave_size);
     void *user;

@@ -152,6 +152,8 @@ static void attempt_setups(Context *context, void *data)
     announce(attempt, NO_REFERENCE);
     Shader *reference = compile_read(context, &plain, source.words.items, size);
     Run *expected = execute(context, test->wishes.seed, &source, program_from_ir(reference), NULL);
+    if (!test->target)
+        require_no_bug(context, test->wishes.seed, &source, plain);
     for (Setup setup = test->setup; setup <= attempt->last; setup++) {
         attempt->finding.setup = setup;
         bool needs_bare = source.has_invariant || source.reads_primitive_id;

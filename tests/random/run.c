@@ -3,6 +3,7 @@
 #include "run.h"
 
 #include "runtime/runtime.h"
+#include "sim/interpreter/sanitizer.h"
 #include "sim/texel.h"
 #include "support/float_bits.h"
 
@@ -145,15 +146,13 @@ static Attribute some_attribute(Run *run, uint32_t location)
     return (Attribute){format->id, address, size, stride, input->per_instance};
 }
 
-Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program,
-             const Run *upstream)
+static Run *prepare_run(Context *context, uint64_t seed, const RandomProgram *source, Program *program)
 {
     Run *run = NEW(&context->arena, Run);
     Descriptor *descriptors = NEW_ARRAY(&context->arena, Descriptor, source->needs.count);
     run->source = source;
     run->seed = seed;
     run->program = program;
-    run->upstream = upstream;
     run->launch = (Launch){descriptors, source->needs.count, .groups = {source->groups, 1, 1},
                            .draw_index = 5, .samples = 1};
     device_init(&run->device, context);
@@ -171,11 +170,37 @@ Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Progr
         if (source->inputs[i].format)
             run->launch.attributes[i] = some_attribute(run, i);
     }
-    if (source->stage == STAGE_COMPUTE)
-        launch_dispatch(&run->device, program, &run->launch);
-    else
-        device_launch(&run->device, source->stage == STAGE_VERTEX ? shade_vertices : shade_fragments, run);
     return run;
+}
+
+static void launch_run(Run *run)
+{
+    Stage stage = run->source->stage;
+    if (stage == STAGE_COMPUTE)
+        launch_dispatch(&run->device, run->program, &run->launch);
+    else
+        device_launch(&run->device, stage == STAGE_VERTEX ? shade_vertices : shade_fragments, run);
+}
+
+Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program,
+             const Run *upstream)
+{
+    Run *run = prepare_run(context, seed, source, program);
+    run->upstream = upstream;
+    launch_run(run);
+    return run;
+}
+
+void require_no_bug(Context *context, uint64_t seed, const RandomProgram *source, Job job)
+{
+    Spirv spirv = {source->words.items, source->words.count * sizeof(uint32_t)};
+    Run *run = prepare_run(context, seed, source,
+                           program_as_written(context, job, &spirv, "shader.spv", INSTRUMENT_CHECKS));
+    Inspection inspection = {&context->arena};
+    run->launch.inspection = &inspection;
+    launch_run(run);
+    if (inspection.bugs.count)
+        fail(context, STATUS_INVALID, "%s", inspection.bugs.items->line);
 }
 
 static void compare_words(Context *context, const char *what, const void *expected, const void *actual,

@@ -15,6 +15,8 @@ uint8_t *push_constants(Context *context, uint64_t seed, const RandomProgram *so
  */
 Run *execute(Context *context, uint64_t seed, const RandomProgram *source, Program *program,
              const Run *upstream);
+/* Fails at the first bug that `run --check` would report. */
+void require_no_bug(Context *context, uint64_t seed, const RandomProgram *source, Job job);
 /* Fails at the first difference. */
 void compare(Context *context, Run *expected, Run *actual);
 void compare_invariant(Context *context, const Run *bare, const Run *full);

@@ -14,9 +14,22 @@
 
 #define UNSPECIFIED INFINITY
 
+/* The part of a value that comes from memory that was never written; see check/definedness.c. */
+typedef struct Taint {
+    uint32_t bytes : 8;      /* a bit for each */
+    uint32_t origin : 22;    /* 1 + the id of the value that read it; 0 if it has not been read */
+    uint32_t is_copy : 1;    /* it was read as part of something partly written, and has only been moved */
+    uint32_t is_padding : 1; /* and that was a struct */
+} Taint;
+
+enum { MAX_TAINT_ORIGIN = (1 << 22) - 1 };
+
+#define NEVER_WRITTEN ((Taint){.bytes = 0xff})
+
 typedef struct LaneCell {
     uint64_t bits;
     float error; /* if neither zero nor UNSPECIFIED, the bits are a float's */
+    Taint taint;
 } LaneCell;
 
 /* An access to a byte. `scope` is how far apart the accesses that it stands for were, with no barrier

@@ -1,5 +1,5 @@
 /* Image instructions: their sources, by role, become a request to the texture unit. */
-#include "sim/interpreter/wave.h"
+#include "sim/interpreter/check/hooks.h"
 #include "sim/texel.h"
 #include "sim/texture.h"
 
@@ -149,8 +149,13 @@ static void query_size(const Instr *instr, const Image *image, uint32_t level, u
 }
 
 static void run_image_atomic(const IrWave *wave, const Instr *instr, uint32_t lane, const Operands *operands,
-                             uint8_t *bytes)
+                             const Image *image, const TexelAddress *address)
 {
+    const Interpreter *interpreter = wave->interpreter;
+    uint8_t *bytes =
+        has_lane(wave->helpers, lane) ? NULL : texture_texel(interpreter->device, image, address);
+    if (interpreter->check)
+        check_texel(wave, instr, lane, image, address, bytes);
     Combine combine = (Combine)instr->imm.image.combine;
     unsigned bits = instr->dests->type.bits;
     LaneCell old = {0}, data = {operands->bits[ROLE_DATA][0], operands->data_error};
@@ -164,6 +169,8 @@ static void run_image_atomic(const IrWave *wave, const Instr *instr, uint32_t la
             shadow_write(wave, instr, lane, bytes, bits / 8, 0, &result,
                          atomic_error(wave, combine, bits, old, data, expected));
         }
+        if (result != old.bits)
+            port_note_change(interpreter->core->port);
         memcpy(bytes, &result, bits / 8);
     }
     cells_of(wave, instr->dests)[lane] =
@@ -184,13 +191,15 @@ static void store_texel(const IrWave *wave, const Instr *instr, uint32_t lane, c
     }
     if (operands->widths[ROLE_DATA] == 64)
         texel[1] = (uint32_t)(operands->bits[ROLE_DATA][0] >> 32);
-    uint8_t *bytes = wave->interpreter->analysis ? texture_texel(device, image, address) : NULL,
-            packed[32] = {0};
-    if (bytes) {
-        const Format *format = format_from_id(image->format);
+    uint8_t *bytes = texture_texel(device, image, address), packed[32] = {0};
+    const Format *format = format_from_id(image->format);
+    if (bytes && (wave->interpreter->analysis || wave->interpreter->check))
         texel_pack(format, texel, packed);
+    if (bytes && wave->interpreter->analysis)
         shadow_write(wave, instr, lane, bytes, format->bytes, 0, packed, error);
-    }
+    if (wave->interpreter->check)
+        check_texel(wave, instr, lane, image, address, packed);
+    port_note_change(wave->interpreter->core->port);
     texture_store(&(Route){device}, image, address, texel);
 }
 
@@ -213,8 +222,7 @@ static void access_texel(const IrWave *wave, const Instr *instr, uint32_t lane)
         if (image->format && format_from_id(image->format)->bytes != instr->dests->type.bits / 8)
             interpreter_fault(wave, instr, FAULT_UNDEFINED,
                               "the image's texels are not as wide as the atomic");
-        run_image_atomic(wave, instr, lane, &operands,
-                         helper ? NULL : texture_texel(device, image, &address));
+        run_image_atomic(wave, instr, lane, &operands, image, &address);
         return;
     case IR_IMAGE_SIZE:
         query_size(instr, image, (uint32_t)address.level, texel);
@@ -231,6 +239,8 @@ static void access_texel(const IrWave *wave, const Instr *instr, uint32_t lane)
                              : NULL;
         if (bytes && shadow_read(wave, instr, lane, bytes, format_from_id(image->format)->bytes, 0) > 0)
             operands.error = UNSPECIFIED;
+        if (wave->interpreter->check)
+            check_texel(wave, instr, lane, image, &address, NULL);
         texture_load(&(Route){device}, image, &address, texel);
     }
     }

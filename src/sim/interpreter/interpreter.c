@@ -1,27 +1,23 @@
-/* Control flow, and the executor. A wave walks the list of blocks with a mask of active lanes, and the waves
- * of a workgroup take turns from barrier to barrier. */
-#include "sim/interpreter/wave.h"
-
-#include "sim/fixed_function.h"
+/* The rows of a shader's values, and control flow: a wave walks the list of blocks with a mask of active
+ * lanes.
+ */
+#include "sim/interpreter/check/hooks.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { MAX_INVOCATIONS = 1024 };
-
-#define MAX_STATE_BYTES (UINT64_C(1) << 31)
-
 void interpreter_fault(const IrWave *wave, const Instr *instr, Fault fault, const char *format, ...)
 {
     const Shader *shader = wave->interpreter->shader;
-    char message[256], line[32] = "";
+    char message[256], line[256] = "";
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof(message), format, arguments);
     va_end(arguments);
-    if (instr->location)
-        snprintf(line, sizeof(line), " at source line %u", shader->locations.items[instr->location - 1].line);
-    device_fault(wave->interpreter->device, fault, "%s%s: %s", ir_generic_ops[instr->op].name, line, message);
+    Location at = instr->location ? shader->locations.items[instr->location - 1] : (Location){0};
+    if (at.line && at.file < shader->files.count)
+        snprintf(line, sizeof(line), " (at %s:%u)", shader->files.items[at.file].name, at.line);
+    device_fault(wave->interpreter->device, fault, "%s: %s%s", ir_generic_ops[instr->op].name, message, line);
 }
 
 uint64_t decisive_bits(const IrWave *wave, uint32_t lane, LaneCell cell)
@@ -30,12 +26,6 @@ uint64_t decisive_bits(const IrWave *wave, uint32_t lane, LaneCell cell)
     if (cell.error > 0 && analysis)
         analysis->any_lost = analysis->lost[lane] = true;
     return cell.bits;
-}
-
-static void begin_analysis(Analysis *analysis)
-{
-    for (unsigned i = 0; i < MAX_LANES * SLOT_COUNT * 4; i++)
-        analysis->output_errors[i / 4 / SLOT_COUNT][i / 4 % SLOT_COUNT][i % 4] = UNSPECIFIED;
 }
 
 /* Counts the uses of a value, unless one lies outside its block or in a phi. */
@@ -88,7 +78,7 @@ static void fill_constant(const RowLayout *layout, const Instr *instr, uint32_t 
     for (uint32_t i = 0; i < type.count * wave_size; i++)
         cells[i] =
             instr->op == IR_UNDEF
-                ? (LaneCell){0, UNSPECIFIED}
+                ? (LaneCell){0, UNSPECIFIED, NEVER_WRITTEN}
                 : (LaneCell){ir_const_bits(instr->dests) >> i / wave_size * 16 & low_mask(type.bits), 0};
 }
 
@@ -101,10 +91,14 @@ static RowLayout *lay_out(const Shader *shader, uint32_t wave_size)
     layout->first_row = NEW_ARRAY(&context->arena, uint32_t, shader->value_count);
     layout->constants =
         RAW_ARRAY(&context->arena, LaneCell, (size_t)assign_rows(context, layout) * wave_size);
-    IR_FOR_BLOCKS (block, shader)
-        IR_FOR_INSTRS (instr, block)
+    uint32_t position = 0;
+    IR_FOR_BLOCKS (block, shader) {
+        IR_FOR_INSTRS (instr, block) {
+            instr->index = position++;
             if (instr->op == IR_CONST || instr->op == IR_UNDEF)
                 fill_constant(layout, instr, wave_size);
+        }
+    }
     layout->first_scalar = NEW_ARRAY(&context->arena, uint32_t, shader->locals.count);
     for (uint32_t i = 0; i < shader->locals.count; i++) {
         layout->first_scalar[i] = layout->local_scalars;
@@ -115,7 +109,7 @@ static RowLayout *lay_out(const Shader *shader, uint32_t wave_size)
     return layout;
 }
 
-static void activate(IrWave *wave, Lanes lanes)
+void activate_lanes(IrWave *wave, Lanes lanes)
 {
     if (lanes == wave->active)
         return;
@@ -162,30 +156,32 @@ static const Block *branch(IrWave *wave, const Instr *instr)
     if (instr->op == IR_IF) {
         Lanes taken = lanes_where(wave, instr);
         *state = (struct Divergence){wave->active, taken ? wave->active & ~taken : 0};
-        activate(wave, taken ? taken : wave->active);
+        activate_lanes(wave, taken ? taken : wave->active);
         return taken ? target : construct->second;
     }
     if (instr->op == IR_BREAK_IF) {
         Lanes leaving = lanes_where(wave, instr), staying = wave->active & ~leaving;
         if (leaving) {
-            activate(wave, leaving);
+            activate_lanes(wave, leaving);
             cross_edge(wave, target);
         }
-        activate(wave, staying ? staying : state->entered);
+        activate_lanes(wave, staying ? staying : state->entered);
         return staying ? block->edges[CFG_LOGICAL].succs[1] : construct->after;
     }
     cross_edge(wave, block);
     if (target->kind == BLOCK_HEADER && block == construct->before)
-        state->entered = wave->active;
+        *state = (struct Divergence){wave->active};
+    else if (target->kind == BLOCK_HEADER)
+        state->trips++;
     if (target->kind != BLOCK_MERGE)
         return target;
     Lanes waiting = state->waiting;
     state->waiting = 0;
-    activate(wave, waiting ? waiting : state->entered);
+    activate_lanes(wave, waiting ? waiting : state->entered);
     return waiting ? construct->second : target;
 }
 
-static void execute(IrWave *wave, const Instr *instr)
+void interpret_instruction(IrWave *wave, const Instr *instr)
 {
     switch (instr->op) {
     case IR_DESCRIPTOR:
@@ -208,6 +204,11 @@ static void execute(IrWave *wave, const Instr *instr)
     case IR_IS_HELPER:
         interpret_stage(wave, instr);
         break;
+    case IR_CHECK_INDEX:
+    case IR_TRACK_READ:
+    case IR_PRINT:
+        interpret_probe(wave, instr);
+        break;
     default:
         if (ir_generic_ops[instr->op].flags & OP_IMAGE)
             interpret_image(wave, instr);
@@ -227,157 +228,67 @@ static void execute_shuffled(IrWave *wave, const Instr *instr)
         *chosen = wave->lanes[left - 1];
         wave->lanes[left - 1] = lane;
     }
-    execute(wave, instr);
+    interpret_instruction(wave, instr);
     memcpy(wave->lanes, ascending, sizeof(ascending));
 }
 
-/* Runs to the end, or past the next barrier of the workgroup. Returns false if it stopped short of that, to
- * let another wave's atomics come between its own. */
-static bool run_wave(IrWave *wave)
+/* Whether the wave seems to be waiting for another workgroup. One lane's offset stands for the address. */
+static bool spins(const IrWave *wave, const Instr *instr)
+{
+    bool looks = is_atomic(instr) || (instr->flags & INSTR_COHERENT && ir_op_is(instr->op, OP_READS));
+    if (!looks || !(instr->spaces & SPACES_DEVICE))
+        return false;
+    uint64_t place = scramble(instr->index, source_cells(wave, instr, 1)[wave->lanes[0]].bits);
+    return port_note_poll(wave->interpreter->core->port, place);
+}
+
+static void run_terminator(IrWave *wave, const Instr *instr)
+{
+    if (wave->interpreter->analysis)
+        wave->interpreter->analysis->blocks_reached[instr->block->index] = true;
+    if (wave->interpreter->check)
+        check_branch(wave, instr);
+    const Block *block = branch(wave, instr);
+    wave->next = block ? block->first : NULL;
+}
+
+static void run_barrier(IrWave *wave, const Instr *instr)
 {
     Analysis *analysis = wave->interpreter->analysis;
-    while (wave->next) {
+    wave->synchronized = analysis ? ++analysis->clock : 0;
+    if (wave->interpreter->check)
+        check_barrier(wave, instr);
+    if (instr->imm.barrier.execution >= SCOPE_WORKGROUP)
+        wave->barrier = instr;
+}
+
+bool run_wave(IrWave *wave, uint64_t steps)
+{
+    const Interpreter *interpreter = wave->interpreter;
+    for (wave->barrier = NULL; wave->next && !wave->barrier;) {
         const Instr *instr = wave->next;
+        bool is_step = !ir_op_is(instr->op, OP_LEAF | OP_PROBE) && instr->op != IR_PHI;
+        if (is_step && !steps--)
+            return false;
+        if (is_step)
+            device_step(interpreter->device);
         wave->next = instr->next;
-        if (instr->op == IR_CONST || instr->op == IR_UNDEF || instr->op == IR_PHI)
+        if (ir_op_is(instr->op, OP_LEAF) || instr->op == IR_PHI)
             continue;
-        device_step(wave->interpreter->device);
-        if (ir_generic_ops[instr->op].flags & OP_TERMINATOR) {
-            if (analysis)
-                analysis->blocks_reached[instr->block->index] = true;
-            const Block *block = branch(wave, instr);
-            wave->next = block ? block->first : NULL;
-        } else if (is_atomic(instr) && shuffles_atomics(wave->interpreter)) {
+        if (ir_op_is(instr->op, OP_TERMINATOR)) {
+            run_terminator(wave, instr);
+        } else if (instr->op == IR_BARRIER) {
+            run_barrier(wave, instr);
+        } else if (is_atomic(instr) && shuffles_atomics(interpreter)) {
             execute_shuffled(wave, instr);
             return false;
-        } else if (instr->op != IR_BARRIER) {
-            execute(wave, instr);
         } else {
-            wave->synchronized = analysis ? ++analysis->clock : 0;
-            if (instr->imm.barrier.execution >= SCOPE_WORKGROUP)
-                break;
+            (interpreter->check ? check_and_interpret : interpret_instruction)(wave, instr);
+            if (instr->spaces && !interpreter->analysis && spins(wave, instr))
+                return false;
         }
     }
     return true;
-}
-
-static void run_to_barrier(Interpreter *interpreter)
-{
-    IrWave *waiting[MAX_INVOCATIONS];
-    uint32_t count = interpreter->wave_count;
-    for (uint32_t i = 0; i < count; i++)
-        waiting[i] = &interpreter->waves[count - 1 - i];
-    while (count) {
-        IrWave **chosen = &waiting[count - 1 - next_in_order(interpreter, count)];
-        if (run_wave(*chosen))
-            *chosen = waiting[--count];
-    }
-}
-
-static void start_wave(IrWave *wave, uint32_t population)
-{
-    const Interpreter *interpreter = wave->interpreter;
-    wave->next = interpreter->shader->first->first;
-    wave->helpers = 0;
-    activate(wave, ~(Lanes)0 >> (MAX_LANES - population));
-    size_t lane_bytes =
-        interpreter->layout->local_scalars * sizeof(LaneCell) + interpreter->shader->scratch_bytes;
-    device_spend(interpreter->device, lane_bytes * population / BYTES_CLEARED_PER_STEP);
-    for (size_t i = 0; i < (size_t)interpreter->layout->local_scalars * population; i++)
-        wave->locals[i] = (LaneCell){0, UNSPECIFIED};
-    memset(wave->scratch, 0, (size_t)interpreter->shader->scratch_bytes * population);
-    interpreter->device->statistics.waves++;
-}
-
-static uint64_t invocations_of(const Interface *interface)
-{
-    const uint32_t *size = interface->workgroup_size;
-    return (uint64_t)MIN((uint64_t)size[0] * size[1], UINT32_MAX) * size[2];
-}
-
-/* `state` is an interpreter with no waves. */
-static void *new_core(void *state, Core *core)
-{
-    Device *device = core->device;
-    Arena *arena = &device->context->scratch;
-    const RowLayout *layout = ((const Interpreter *)state)->layout;
-    const Shader *shader = layout->shader;
-    uint32_t size = layout->wave_size;
-    uint64_t invocations = invocations_of(&shader->interface);
-    if (!invocations || invocations > MAX_INVOCATIONS)
-        fail(device->context, STATUS_LIMIT, "a workgroup has from 1 to %d invocations", MAX_INVOCATIONS);
-    Interpreter *interpreter = NEW(arena, Interpreter);
-    *interpreter = *(const Interpreter *)state;
-    interpreter->core = core;
-    interpreter->wave_count = divide_up((uint32_t)invocations, size);
-    uint64_t lane_bytes =
-        ((uint64_t)layout->rows + layout->local_scalars) * sizeof(LaneCell) + shader->scratch_bytes;
-    if (lane_bytes * size * interpreter->wave_count + shader->interface.shared_bytes > MAX_STATE_BYTES)
-        fail(device->context, STATUS_LIMIT, "the interpreter would need more than 2 GiB for one workgroup");
-
-    interpreter->waves = NEW_ARRAY(arena, IrWave, interpreter->wave_count);
-    interpreter->phi_cells = RAW_ARRAY(arena, LaneCell, (size_t)layout->phi_rows * size);
-    interpreter->shared = arena_raw(arena, shader->interface.shared_bytes);
-    for (uint32_t i = 0; i < interpreter->wave_count; i++)
-        interpreter->waves[i] = (IrWave){
-            .interpreter = interpreter,
-            .index = i,
-            .size = size,
-            .constructs = NEW_ARRAY(arena, struct Divergence, shader->construct_count + 1),
-            .cells = NEW_ARRAY(arena, LaneCell, (size_t)layout->rows * size),
-            .locals = RAW_ARRAY(arena, LaneCell, (size_t)layout->local_scalars * size),
-            .scratch = arena_raw(arena, (size_t)shader->scratch_bytes * size),
-        };
-    return interpreter;
-}
-
-static void start_workgroup(void *state, const uint32_t id[3])
-{
-    Interpreter *interpreter = state;
-    uint32_t invocations = (uint32_t)invocations_of(&interpreter->shader->interface);
-    memcpy(interpreter->group, id, sizeof(interpreter->group));
-    interpreter->groups_begun++;
-    device_spend(interpreter->device, interpreter->shader->interface.shared_bytes / BYTES_CLEARED_PER_STEP);
-    memset(interpreter->shared, 0, interpreter->shader->interface.shared_bytes);
-    for (IrWave *wave = interpreter->waves; wave < interpreter->waves + interpreter->wave_count; wave++)
-        start_wave(wave, MIN(wave->size, invocations - wave->index * wave->size));
-}
-
-static bool run_workgroup(void *state)
-{
-    Interpreter *interpreter = state;
-    for (bool running = true; running;) {
-        running = false;
-        if (interpreter->analysis)
-            interpreter->synchronized = ++interpreter->analysis->clock;
-        run_to_barrier(interpreter);
-        for (uint32_t i = 0; i < interpreter->wave_count; i++)
-            running |= interpreter->waves[i].next != NULL;
-    }
-    return true;
-}
-
-static void run_vertices(void *state, VertexBatch *batch)
-{
-    Interpreter *interpreter = state;
-    interpreter->vertices = batch;
-    start_wave(interpreter->waves, batch->count);
-    while (interpreter->waves->next)
-        run_wave(interpreter->waves);
-    StreamOut out = launch_stream_out(interpreter->launch, &interpreter->shader->interface);
-    vertex_capture(interpreter->device, &out, batch);
-}
-
-static void run_fragments(void *state, FragmentBatch *batch)
-{
-    Interpreter *interpreter = state;
-    IrWave *wave = interpreter->waves;
-    interpreter->fragments = batch;
-    start_wave(wave, batch->count);
-    FOR_ACTIVE (lane, wave)
-        wave->helpers |= (Lanes)!batch->fragments[lane].coverage << lane;
-    while (wave->next)
-        run_wave(wave);
 }
 
 RowLayout *interpreter_load(Shader *shader, uint32_t wave_size)
@@ -389,16 +300,7 @@ RowLayout *interpreter_load(Shader *shader, uint32_t wave_size)
     return layout;
 }
 
-ShaderStage interpreter_begin(Device *device, const RowLayout *layout, const Launch *launch)
+const Shader *interpreter_shader(const RowLayout *layout)
 {
-    static const Executor executor = {new_core, start_workgroup, run_workgroup, run_vertices, run_fragments};
-    Interpreter *common = NEW(&device->context->scratch, Interpreter);
-    *common = (Interpreter){.device = device, launch, layout->shader, layout, launch->analysis};
-    if (launch->analysis)
-        begin_analysis(launch->analysis);
-    ShaderStage stage = launch_stage(launch, &layout->shader->interface, layout->wave_size);
-    stage.executor = &executor;
-    stage.state = common;
-    stage.is_direct = true;
-    return stage;
+    return layout->shader;
 }

@@ -12,6 +12,7 @@ typedef struct RowLayout RowLayout;
 
 /* The shader must outlive what is returned, and not change. */
 RowLayout *interpreter_load(Shader *shader, uint32_t wave_size);
+const Shader *interpreter_shader(const RowLayout *layout);
 ShaderStage interpreter_begin(Device *device, const RowLayout *layout, const Launch *launch);
 
 #endif

@@ -1,12 +1,9 @@
 /* Loads, stores and atomics, one component at a time. A load outside its buffer or space gives zero, since
  * compiled code may make one and not use it. A store there is a fault, unless access is robust. */
 #include "ir/evaluate.h"
-#include "sim/interpreter/wave.h"
+#include "sim/interpreter/check/hooks.h"
 
 #include <inttypes.h>
-
-/* A handle is an index among the launch's descriptors, or this. */
-#define UNBOUND UINT32_MAX
 
 /* The bytes that one lane can reach, and where among them its access starts. */
 typedef struct AccessWindow {
@@ -42,8 +39,8 @@ static void run_descriptor(const IrWave *wave, const Instr *instr)
             found = NULL;
         if (found && !descriptor_serves(interface, found, resource))
             found = NULL;
-        cells_of(wave, instr->dests)[lane] =
-            (LaneCell){found ? (uint64_t)(found - launch->descriptors) : UNBOUND, elements[lane].error};
+        cells_of(wave, instr->dests)[lane] = (LaneCell){
+            found ? (uint64_t)(found - launch->descriptors) : UNBOUND_HANDLE, elements[lane].error};
     }
 }
 
@@ -69,6 +66,10 @@ static AccessWindow place_of(const IrWave *wave, const Instr *instr, uint32_t la
     case SPACE_GLOBAL: {
         uint64_t address = decisive_bits(wave, lane, source_cells(wave, instr, 0)[lane]) + offset;
         const Region *region = memory_region(&interpreter->device->memory, address);
+        if (!region && interpreter->check) {
+            report_wild_address(wave, instr, lane, address);
+            return (AccessWindow){.name = "memory"};
+        }
         if (!region)
             interpreter_fault(wave, instr, FAULT_BOUNDS, "address 0x%" PRIx64 " is outside every buffer",
                               address);
@@ -84,15 +85,17 @@ static AccessWindow place_of(const IrWave *wave, const Instr *instr, uint32_t la
 }
 
 /* The bytes of one component, or NULL if they are out of bounds and the access may go on without them. */
-static uint8_t *reach(const IrWave *wave, const Instr *instr, AccessWindow place, unsigned component,
-                      unsigned size)
+static uint8_t *reach(const IrWave *wave, const Instr *instr, uint32_t lane, AccessWindow place,
+                      unsigned component, unsigned size)
 {
     uint64_t offset = place.offset + (uint64_t)component * size;
     if (offset + size <= place.size)
         return place.bytes + offset;
     bool robust =
         wave->interpreter->shader->options->robust && instr->spaces & (SPACE_UNIFORM | SPACE_STORAGE);
-    if ((instr->op != IR_LOAD || wave->interpreter->analysis) && !robust)
+    if (wave->interpreter->check && !robust)
+        report_outside_memory(wave, instr, lane, place.name, offset, place.size);
+    else if ((instr->op != IR_LOAD || wave->interpreter->analysis) && !robust)
         interpreter_fault(wave, instr, FAULT_BOUNDS, "byte %" PRIu64 " is outside %s, of %" PRIu64 " bytes",
                           offset, place.name, place.size);
     return NULL;
@@ -117,6 +120,8 @@ static void access_component(const IrWave *wave, const Instr *instr, uint32_t la
         return;
     if (instr->op != IR_STORE)
         memcpy(&cell->bits, bytes, size);
+    if (instr->op == IR_LOAD && wave->interpreter->check)
+        check_access(wave, instr, lane, bytes, size, cell, NULL);
     if (instr->op == IR_LOAD)
         return;
     LaneCell stored = *cell;
@@ -129,6 +134,10 @@ static void access_component(const IrWave *wave, const Instr *instr, uint32_t la
     }
     if (analyzed)
         shadow_write(wave, instr, lane, bytes, size, component, &stored.bits, stored.error);
+    if (wave->interpreter->check)
+        check_access(wave, instr, lane, bytes, size, cell, &stored.bits);
+    if (instr->spaces & SPACES_DEVICE && (instr->op == IR_STORE || stored.bits != cell->bits))
+        port_note_change(wave->interpreter->core->port);
     memcpy(bytes, &stored.bits, size);
 }
 
@@ -148,7 +157,7 @@ static void run_access(const IrWave *wave, const Instr *instr)
             interpreter_fault(wave, instr, FAULT_UNDEFINED, "the address is not a multiple of %u",
                               instr->imm.access.align);
         for (unsigned c = 0; c < value->type.count; c++)
-            access_component(wave, instr, lane, reach(wave, instr, place, c, size), c, size,
+            access_component(wave, instr, lane, reach(wave, instr, lane, place, c, size), c, size,
                              &cells[c * wave->size + lane]);
     }
 }

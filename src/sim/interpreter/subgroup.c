@@ -7,7 +7,7 @@ static LaneCell cell_of_lane(const IrWave *wave, const LaneCell *row, uint64_t l
 {
     LaneCell cell = row[lane % wave->size];
     if (lane >= wave->size || !has_lane(wave->active, (uint32_t)lane))
-        cell.error = UNSPECIFIED;
+        cell = (LaneCell){cell.bits, UNSPECIFIED};
     return cell;
 }
 

@@ -22,21 +22,31 @@ struct RowLayout {
 
 #define CONSTANT_ROW UINT32_C(0x80000000)
 
+/* A handle is an index among the launch's descriptors, or this. */
+#define UNBOUND_HANDLE UINT32_MAX
+
+typedef struct GroupCheck GroupCheck;
 typedef struct Interpreter Interpreter;
 
 typedef struct IrWave {
     Interpreter *interpreter;
-    uint32_t index, size;
-    const Instr *next; /* NULL once it has ended */
+    uint32_t index, size, population;
+    const Instr *next;    /* NULL once it has ended */
+    const Instr *barrier; /* the workgroup's that it waits at, or NULL */
     Lanes active, helpers;
     uint32_t lane_count; /* `lanes` lists the active ones */
     uint8_t lanes[MAX_LANES];
     struct Divergence {
         Lanes entered, waiting; /* those that entered a construct, and of an `if`, those for its ELSE */
+        uint32_t trips;         /* of a loop */
     } * constructs;
     LaneCell *cells, *locals;
     uint8_t *scratch;
     uint32_t synchronized; /* the analysis's clock at its last barrier */
+    /* The sanitizer's. */
+    uint32_t clock;    /* see check/ordering.c */
+    uint32_t location; /* of the last instruction */
+    Lanes strays;      /* those that were out of bounds there */
 } IrWave;
 
 struct Interpreter {
@@ -46,6 +56,7 @@ struct Interpreter {
     const Shader *shader;
     const RowLayout *layout;
     Analysis *analysis; /* may be NULL */
+    GroupCheck *check;  /* likewise */
     IrWave *waves;
     uint32_t wave_count;
     LaneCell *phi_cells;
@@ -53,6 +64,7 @@ struct Interpreter {
     /* What is running now. */
     uint32_t group[3];
     uint32_t groups_begun, synchronized;
+    uint64_t steps_since_barrier;
     VertexBatch *vertices;
     FragmentBatch *fragments;
 };
@@ -79,6 +91,13 @@ static inline const LaneCell *source_cells(const IrWave *wave, const Instr *inst
 {
     return cells_of(wave, ir_src(instr, index));
 }
+
+void activate_lanes(IrWave *wave, Lanes lanes);
+/* Runs to the end, or to a barrier of the workgroup. Returns false if it stopped short of that: after so many
+ * steps, or to let others go on. */
+bool run_wave(IrWave *wave, uint64_t steps);
+/* Any but a terminator or a barrier. */
+void interpret_instruction(IrWave *wave, const Instr *instr);
 
 /* Names the instruction, with its source line if that is known. */
 _Noreturn void interpreter_fault(const IrWave *wave, const Instr *instr, Fault fault, const char *format, ...)

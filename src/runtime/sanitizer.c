@@ -1,0 +1,144 @@
+/* The rehearsal of a launch: its instrumented shaders run in the interpreter, on the same memory, and what
+ * they wrote is then put back. */
+#include "runtime/sanitizer.h"
+
+#include "runtime/module_lines.h"
+#include "sim/interpreter/interpreter.h"
+#include "sim/interpreter/sanitizer.h"
+
+Program *program_as_written(Context *context, Job job, const Spirv *spirv, const char *name,
+                            Instrumentation instrumentation)
+{
+    job.observe = NULL;
+    job.options.unoptimized = job.options.debug_lines = true;
+    job.options.instrumentation = (uint8_t)instrumentation;
+    Shader *shader = read_module(context, &job, spirv);
+    supply_missing_lines(shader, spirv, name);
+    return program_from_ir(shader);
+}
+
+static const Program *instrumented_program(Context *context, const Program *program,
+                                           Instrumentation instrumentation)
+{
+    ProgramSource *source = program->source;
+    Job job = source->job;
+    job.options.wave_size = program->wave_size;
+    if (!source->instrumented[instrumentation])
+        source->instrumented[instrumentation] =
+            program_as_written(context, job, &source->spirv, source->name, instrumentation);
+    return source->instrumented[instrumentation];
+}
+
+static void print_safely(void *user, char *text)
+{
+    const Sanitizer *sanitizer = user;
+    for (char *at = text; *at; at += strspn(at, "\n\t")) {
+        size_t length = strcspn(at, "\n\t");
+        blot_controls(at, length, '?');
+        at += length;
+    }
+    sanitizer->print(sanitizer->user, text);
+}
+
+/* Several instructions make one bug if they stand on the same lines, and access the same variable. */
+static void report_once(Context *context, Sanitizer *sanitizer, const Bug *bug)
+{
+    bool in_order = strcmp(bug->place, bug->other_place) < 0;
+    ArenaMark mark = arena_mark(&context->arena);
+    const char *key =
+        format_string(context, "%d %s %s %s", (int)bug->kind, bug->variable,
+                      in_order ? bug->place : bug->other_place, in_order ? bug->other_place : bug->place);
+    for (uint32_t i = 0; i < sanitizer->bugs.count; i++) {
+        if (strcmp(sanitizer->bugs.items[i], key) == 0) {
+            arena_rewind(&context->arena, mark);
+            return;
+        }
+    }
+    PUSH(&context->arena, sanitizer->bugs, key);
+    char *line = format_string(context, "%s", bug->line);
+    replace_controls(line);
+    sanitizer->report(sanitizer->user, line);
+}
+
+static HostRanges written_memory(const LaunchCall *call)
+{
+    Device *device = call->device;
+    HostRanges ranges = {0};
+    add_written_regions(device, &ranges, interpreter_shader(call->program->code), call->launch);
+    if (!call->draw)
+        return ranges;
+    add_written_regions(device, &ranges, interpreter_shader(call->fragment->code), call->launch);
+    add_region_at(device, &ranges, call->draw->depth_stencil.address);
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
+        add_region_at(device, &ranges, call->draw->colors[i].address);
+    for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
+        add_region_at(device, &ranges, call->launch->feedback[i].address);
+    return ranges;
+}
+
+/* Returns its status. The memory is put back unless there is a bug. */
+static Status run_and_undo(LaunchCall *call, const Inspection *inspection)
+{
+    Device *device = call->device;
+    HostRanges written = written_memory(call);
+    void **saved = RAW_ARRAY(inspection->arena, void *, written.count);
+    for (uint32_t i = 0; i < written.count; i++) {
+        HostRange range = written.items[i];
+        saved[i] = memcpy(arena_raw(inspection->arena, range.size), range.bytes, range.size);
+    }
+    const Device before = *device;
+    Status status = context_run(device->context, call->run, call);
+    device->statistics = before.statistics;
+    device->other_steps = before.other_steps;
+    device->last_step = before.last_step;
+    for (uint32_t i = 0; i < written.count && !inspection->bugs.count; i++)
+        memcpy(written.items[i].bytes, saved[i], written.items[i].size);
+    return status;
+}
+
+static bool needs_rehearsal(const LaunchCall *call)
+{
+    const Sanitizer *sanitizer = call->launch->sanitizer;
+    const ProgramSource *first = call->program->source,
+                        *last = call->fragment ? call->fragment->source : first;
+    if (sanitizer && sanitizer->checks && (!first || !last))
+        fail(call->device->context, STATUS_USAGE, "an object cannot be checked without its shader");
+    return sanitizer && first && last && (sanitizer->checks || first->prints || last->prints);
+}
+
+bool rehearse(const LaunchCall *call)
+{
+    if (!needs_rehearsal(call))
+        return false;
+    Context *context = call->device->context;
+    Sanitizer *sanitizer = call->launch->sanitizer;
+    sanitizer->arena = sanitizer->arena ? sanitizer->arena : arena_new(context);
+    Inspection inspection = {sanitizer->arena, print_safely, sanitizer};
+    Launch launch = *call->launch;
+    launch.inspection = &inspection;
+    LaunchCall rehearsal = *call;
+    rehearsal.launch = &launch;
+    Instrumentation instrumentation = sanitizer->checks ? INSTRUMENT_CHECKS : INSTRUMENT_PRINTS;
+    rehearsal.program = instrumented_program(context, call->program, instrumentation);
+    rehearsal.fragment =
+        call->fragment ? instrumented_program(context, call->fragment, instrumentation) : NULL;
+
+    ArenaMark mark = arena_mark(sanitizer->arena);
+    Status status = run_and_undo(&rehearsal, &inspection);
+    for (uint32_t i = 0; i < inspection.bugs.count; i++) {
+        if (!bug_is_consequence(&inspection, &inspection.bugs.items[i]))
+            report_once(context, sanitizer, &inspection.bugs.items[i]);
+    }
+    arena_rewind(sanitizer->arena, mark);
+    if (status != STATUS_OK && sanitizer->checks)
+        fail(context, status, "%s", context->message);
+    /* A chip may well get past what stops the interpreter, and printing must not keep it from that. */
+    if (status != STATUS_OK) {
+        char *line = format_string(context, "%s: debugPrintfEXT ends early: %s", call->program->source->name,
+                                   context->message);
+        replace_controls(line);
+        sanitizer->report(sanitizer->user, line);
+        call->device->fault = FAULT_NONE;
+    }
+    return inspection.bugs.count;
+}
