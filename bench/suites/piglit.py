@@ -1,0 +1,54 @@
+"""piglit's shader tests, which reach Vulkan through Zink. A case is a file's path within piglit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import PurePath
+
+from suites.cases import CLIENTS, Batch, Result, Status, Suite
+
+PIGLIT = CLIENTS / "piglit"
+OTHER_STAGE = re.compile(r"^\[(geometry|tessellation)", re.M)
+GL_ES = re.compile(r"^GL ES\s*[<>=]+\s*(\d)", re.M)
+VERDICTS: dict[str, Status] = {"pass": "pass", "warn": "fail", "fail": "fail", "skip": "skip"}
+VERDICT = re.compile(r'PIGLIT: \{"(?:result": |subtest": \{".*" : )"(\w+)"')
+
+
+def text_of(case: str) -> str:
+    return (PIGLIT / case).read_text(errors="replace")
+
+
+def program_for(case: str) -> str:
+    version = GL_ES.search(text_of(case))
+    return f"shader_runner_gles{version[1]}" if version else "shader_runner"
+
+
+class Piglit(Suite):
+    name = "piglit"
+    part = "trixie"
+    version_file = "trixie/VERSIONS"
+
+    def list_cases(self) -> list[str]:
+        """Those with compute, vertex and fragment shaders alone."""
+        paths = PIGLIT.glob("*tests/**/*.shader_test")
+        cases = sorted(str(path.relative_to(PIGLIT)) for path in paths)
+        return [case for case in cases if not OTHER_STAGE.search(text_of(case))]
+
+    def group(self, case: str) -> str:
+        return str(PurePath(case).parent)
+
+    def batch(self, cases: Sequence[str]) -> Batch:
+        program = program_for(cases[0])
+        files = [str(PIGLIT / case) for case in takewhile(lambda case: program_for(case) == program, cases)]
+        options = ["-auto", "-fbo", "-report-subtests"]
+        return Batch(["stdbuf", "-oL", str(PIGLIT / "bin" / program), *files, *options], len(files))
+
+    def status_in(self, line: str, case: str) -> Status | None:
+        verdict = VERDICT.search(line)
+        return VERDICTS[verdict[1]] if verdict else None
+
+    def ends_process(self, result: Result) -> bool:
+        """A "result" is the whole process's, and its last word."""
+        return result.status == "fail" or 'PIGLIT: {"result"' in result.log
