@@ -37,7 +37,8 @@ def parse_arguments() -> argparse.Namespace:
     add("-s", "--seed", type=int, default=1, help="default %(default)s")
     add("-k", "--only", default="", metavar="REGEX", help="keep the sample's cases whose name has a match")
     add("--max-size", type=int, default=MAX_SIZE, metavar="N", help="of a ggml case; default %(default)s")
-    add("--lavapipe", choices=("all", "rest"), default="all", help="rest: only cases that shoal did not pass")
+    add("--lavapipe", choices=("all", "rest", "none"), default="all",
+        help="the cases that it runs; rest: those that shoal did not pass. It is taken to pass the others")
     add("--reuse", choices=("none", "build", "passes"), default="build",
         help="which of shoal's earlier results stand: this build's (default), or any build's passes too")
     add("--check", action="store_true", help="run under the sanitizer")
@@ -115,14 +116,15 @@ def main() -> None:
         return
     shoal = drivers.shoal(target, ["--check"] if arguments.check else [])
     ours = results_of(suite, shoal, cases, arguments.reuse, arguments)
-    asked = [case for case in cases if arguments.lavapipe == "all" or ours[case].status != "pass"]
+    rest = [case for case in cases if ours[case].status != "pass"]
+    asked = {"all": cases, "rest": rest, "none": []}[arguments.lavapipe]
     theirs = results_of(suite, drivers.lavapipe(), asked, "build", arguments) if asked else {}
     for case in cases:
-        tally.add(case, ours[case], theirs.get(case, ours[case]).status == "pass")
+        tally.add(case, ours[case], case not in theirs or theirs[case].status == "pass")
     print_cases(tally, ours, theirs)
     print_table([{"Suite": suite.name, "Target": target} | tally.row()], text_columns=2)
     if len(asked) < len(cases):
-        print(f"Lavapipe is taken to pass the {len(cases) - len(asked):,} cases that shoal passes.")
+        print(f"Lavapipe is taken to pass the {len(cases) - len(asked):,} cases that it was not given.")
     if faults := tally.faults():
         stop("; ".join(faults), 1)
 
