@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""usage: COMMAND | record.py NAME
+"""usage: COMMAND | record.py NAME [PAGE]
 
-Copies its input to its output, and into the part of docs/benchmarks.md that is marked with NAME.
+Copies its input to its output, and into the part that is marked with NAME, of docs/benchmarks.md by default.
 """
 
 import re
@@ -21,14 +21,14 @@ def replace_part(page: Path, name: str, body: str) -> None:
     page.write_text(text)
 
 
-def main(name: str) -> None:
+def main(name: str, page: Path) -> None:
     text = sys.stdin.read()
     print(text, end="")
     if not text:
         stop(f"nothing to record as {name}")
     body = text.strip("\n")
-    replace_part(PAGE, name, body if text.startswith("|") else f"```text\n{body}\n```")
+    replace_part(page, name, body if text.startswith("|") else f"```text\n{body}\n```")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], Path(sys.argv[2]) if sys.argv[2:] else PAGE)
