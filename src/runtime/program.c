@@ -65,7 +65,7 @@ Program *compile_program(Context *context, const Job *job, bool as_c, const char
     else
         program = as_c ? program_from_c(build.shader, name) : program_from_ir(build.shader);
     program->source = NEW(&context->arena, ProgramSource);
-    *program->source = (ProgramSource){*job, spirv, name, build.shader->prints};
+    *program->source = (ProgramSource){context, *job, spirv, name, build.shader->prints};
     return program;
 }
 

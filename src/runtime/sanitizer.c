@@ -17,15 +17,30 @@ Program *program_as_written(Context *context, Job job, const Spirv *spirv, const
     return program_from_ir(shader);
 }
 
+typedef struct Instrumenting {
+    const Program *program;
+    Instrumentation instrumentation;
+} Instrumenting;
+
+static void instrument(Context *context, void *data)
+{
+    const Instrumenting *asked = data;
+    ProgramSource *source = asked->program->source;
+    Job job = source->job;
+    job.options.wave_size = asked->program->wave_size;
+    source->instrumented[asked->instrumentation] =
+        program_as_written(context, job, &source->spirv, source->name, asked->instrumentation);
+}
+
 static const Program *instrumented_program(Context *context, const Program *program,
                                            Instrumentation instrumentation)
 {
     ProgramSource *source = program->source;
-    Job job = source->job;
-    job.options.wave_size = program->wave_size;
+    Status status = STATUS_OK;
     if (!source->instrumented[instrumentation])
-        source->instrumented[instrumentation] =
-            program_as_written(context, job, &source->spirv, source->name, instrumentation);
+        status = context_run(source->context, instrument, &(Instrumenting){program, instrumentation});
+    if (status != STATUS_OK)
+        fail(context, status, "%s", source->context->message);
     return source->instrumented[instrumentation];
 }
 
@@ -68,12 +83,37 @@ static HostRanges written_memory(const LaunchCall *call)
     if (!call->draw)
         return ranges;
     add_written_regions(device, &ranges, interpreter_shader(call->fragment->code), call->launch);
-    add_region_at(device, &ranges, call->draw->depth_stencil.address);
+    add_written_range(device, &ranges, call->draw->depth_stencil.address, UINT64_MAX);
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
-        add_region_at(device, &ranges, call->draw->colors[i].address);
+        add_written_range(device, &ranges, call->draw->colors[i].address, UINT64_MAX);
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
-        add_region_at(device, &ranges, call->launch->feedback[i].address);
+        add_written_range(device, &ranges, call->launch->feedback[i].address, UINT64_MAX);
     return ranges;
+}
+
+enum { PAGE_BYTES = 4096 };
+
+/* A client's heaps are large and mostly untouched. So pages of zeros share one copy, and a page that has not
+ * changed is not written back. */
+static const uint8_t **save_pages(Arena *arena, HostRange range)
+{
+    static const uint8_t ZEROS[PAGE_BYTES];
+    const uint8_t **pages = RAW_ARRAY(arena, const uint8_t *, range.size / PAGE_BYTES + 1);
+    for (uint64_t at = 0; at < range.size; at += PAGE_BYTES) {
+        size_t size = MIN(PAGE_BYTES, range.size - at);
+        bool is_zero = memcmp(range.bytes + at, ZEROS, size) == 0;
+        pages[at / PAGE_BYTES] = is_zero ? ZEROS : memcpy(arena_raw(arena, size), range.bytes + at, size);
+    }
+    return pages;
+}
+
+static void restore_pages(HostRange range, const uint8_t *const *pages)
+{
+    for (uint64_t at = 0; at < range.size; at += PAGE_BYTES) {
+        size_t size = MIN(PAGE_BYTES, range.size - at);
+        if (memcmp(range.bytes + at, pages[at / PAGE_BYTES], size) != 0)
+            memcpy(range.bytes + at, pages[at / PAGE_BYTES], size);
+    }
 }
 
 /* Returns its status. The memory is put back unless there is a bug. */
@@ -81,18 +121,16 @@ static Status run_and_undo(LaunchCall *call, const Inspection *inspection)
 {
     Device *device = call->device;
     HostRanges written = written_memory(call);
-    void **saved = RAW_ARRAY(inspection->arena, void *, written.count);
-    for (uint32_t i = 0; i < written.count; i++) {
-        HostRange range = written.items[i];
-        saved[i] = memcpy(arena_raw(inspection->arena, range.size), range.bytes, range.size);
-    }
+    const uint8_t ***saved = RAW_ARRAY(inspection->arena, const uint8_t **, written.count);
+    for (uint32_t i = 0; i < written.count; i++)
+        saved[i] = save_pages(inspection->arena, written.items[i]);
     const Device before = *device;
     Status status = context_run(device->context, call->run, call);
     device->statistics = before.statistics;
     device->other_steps = before.other_steps;
     device->last_step = before.last_step;
     for (uint32_t i = 0; i < written.count && !inspection->bugs.count; i++)
-        memcpy(written.items[i].bytes, saved[i], written.items[i].size);
+        restore_pages(written.items[i], saved[i]);
     return status;
 }
 

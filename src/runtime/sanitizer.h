@@ -5,6 +5,7 @@
 #include "runtime/runtime.h"
 
 typedef struct ProgramSource {
+    Context *context; /* the program's */
     Job job;
     Spirv spirv;
     const char *name;

@@ -55,6 +55,7 @@ struct VkDevice_T {
     pthread_mutex_t machine_lock;
     Context context;
     Device machine;
+    Sanitizer sanitizer;
     Arena *replay_arena;
 
     /* Guards all that the host can wait for: fences, semaphores, events, queries and the queue's list. */

@@ -1,6 +1,8 @@
 /* Running a pipeline's programs on the machine. */
 #include "vulkan/capture.h"
 
+#include <stdio.h>
+
 typedef struct Run {
     Device *machine;
     const Variant *first, *second;
@@ -18,9 +20,33 @@ static void start(Context *context, void *data)
         launch_dispatch(run->machine, run->first->program, &run->launch);
 }
 
+static void report_finding(void *user, const char *line)
+{
+    VkPipeline pipeline = user;
+    char name[256] = "";
+    if (pipeline->name)
+        snprintf(name, sizeof(name), " (pipeline %.200s)", pipeline->name);
+    replace_controls(name);
+    fprintf(stderr, "%s%s\n", line, name);
+    if (pipeline->device->settings->checks)
+        capture_failure(pipeline->device);
+}
+
+static void print_text(void *user, const char *text)
+{
+    printf("%s%s", text, has_suffix(text, "\n") ? "" : "\n");
+    fflush(stdout);
+}
+
 static void run_pipeline(Replay *replay, Run *run)
 {
-    const char *name = run->first->stage->pipeline->name;
+    VkPipeline pipeline = run->first->stage->pipeline;
+    Sanitizer *sanitizer = run->launch.sanitizer = &replay->device->sanitizer;
+    sanitizer->checks = replay->device->settings->checks;
+    sanitizer->report = report_finding;
+    sanitizer->print = print_text;
+    sanitizer->user = pipeline;
+    const char *name = pipeline->name;
     uint64_t before = replay->machine->statistics.cycles;
     Status status = context_run(replay->context, start, run);
     capture_launch(run->first, run->second, replay->machine->statistics.cycles - before);

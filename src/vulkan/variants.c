@@ -3,6 +3,7 @@
 #include "vulkan/pipeline.h"
 
 #include "ir/spelling.h"
+#include "runtime/sanitizer.h"
 #include "vulkan/capture.h"
 
 #include <stdlib.h>
@@ -36,6 +37,11 @@ static void load_variant(Context *context, void *data)
         context, keep_array(&context->arena, object->data, 1, object->size, NULL), object->size);
     variant->statistics.items = keep_array(&context->arena, variant->statistics.items,
                                            variant->statistics.count, sizeof(NamedValue), NULL);
+    const PipelineStage *stage = compilation->stage;
+    Job job = {variant->options, stage->pipeline->device->physical->chip.target};
+    variant->program->source = NEW(&context->arena, ProgramSource);
+    *variant->program->source =
+        (ProgramSource){context, job, stage->module, stage->module_name, compilation->build.shader->prints};
 }
 
 static void compile_variant(Context *context, void *data)

@@ -38,8 +38,8 @@ typedef struct HostRange {
 
 typedef VEC(HostRange) HostRanges;
 
-/* Adds the region that holds an address, if there is one and the list lacks it. */
-void add_region_at(Device *device, HostRanges *ranges, uint64_t address);
+/* Adds as much of a range as lies in the region that it starts in, unless the list has it. */
+void add_written_range(Device *device, HostRanges *ranges, uint64_t address, uint64_t size);
 /* Adds those that the shader's stores and atomics may reach. */
 void add_written_regions(Device *device, HostRanges *ranges, const Shader *shader, const Launch *launch);
 

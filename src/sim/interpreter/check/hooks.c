@@ -4,15 +4,24 @@
 #include "sim/interpreter/check/check.h"
 #include "sim/interpreter/check/ordering.h"
 
-void add_region_at(Device *device, HostRanges *ranges, uint64_t address)
+void add_written_range(Device *device, HostRanges *ranges, uint64_t address, uint64_t size)
 {
     const Region *region = memory_region(&device->memory, address);
-    for (uint32_t i = 0; region && i < ranges->count; i++) {
-        if (ranges->items[i].bytes == region->bytes)
+    if (!region)
+        return;
+    uint64_t offset = (address & MEMORY_ADDRESS_MASK) - region->address;
+    HostRange range = {region->bytes + offset, MIN(size, region->size - offset)};
+    for (uint32_t i = 0; i < ranges->count; i++) {
+        if (ranges->items[i].bytes == range.bytes && ranges->items[i].size >= range.size)
             return;
     }
-    if (region)
-        PUSH(&device->context->scratch, *ranges, (HostRange){region->bytes, region->size});
+    PUSH(&device->context->scratch, *ranges, range);
+}
+
+static void add_regions(Device *device, HostRanges *ranges, const Region *regions, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        PUSH(&device->context->scratch, *ranges, (HostRange){regions[i].bytes, regions[i].size});
 }
 
 static bool writes_by_address(const Shader *shader)
@@ -28,16 +37,21 @@ void add_written_regions(Device *device, HostRanges *ranges, const Shader *shade
 {
     const Interface *interface = &shader->interface;
     if (writes_by_address(shader)) {
-        for (uint32_t i = 0; i < device->memory.regions.count; i++)
-            add_region_at(device, ranges, device->memory.regions.items[i].address);
+        const Memory *memory = &device->memory;
+        add_regions(device, ranges, memory->regions.items, memory->regions.count);
+        if (memory->mappings)
+            add_regions(device, ranges, memory->mappings->regions, memory->mappings->count);
         return;
     }
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
         const Descriptor *bound = NULL;
-        while (resource->written && (bound = launch_next_element(launch, interface, resource, bound)))
-            add_region_at(device, ranges,
-                          bound->kind <= RESOURCE_STORAGE_BUFFER ? bound->address : bound->image.address);
+        while (resource->written && (bound = launch_next_element(launch, interface, resource, bound))) {
+            if (bound->kind <= RESOURCE_STORAGE_BUFFER)
+                add_written_range(device, ranges, bound->address, bound->size);
+            else
+                add_written_range(device, ranges, bound->image.address, UINT64_MAX);
+        }
     }
 }
 
