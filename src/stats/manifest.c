@@ -71,7 +71,7 @@ static void read_pipelines(Context *context, void *data)
     Reading *reading = data;
     const cJSON *version = cJSON_GetObjectItemCaseSensitive(reading->root, "version");
     if (!cJSON_IsNumber(version))
-        fail(context, STATUS_INVALID, "not a manifest: it is no JSON object with a `version`");
+        fail(context, STATUS_INVALID, "not a manifest: it has no `version` that is a number");
     if (version->valuedouble != MANIFEST_VERSION)
         fail(context, STATUS_UNSUPPORTED, "the manifest has version %g, and this shoal reads version %d",
              version->valuedouble, MANIFEST_VERSION);
@@ -88,7 +88,14 @@ static void read_pipelines(Context *context, void *data)
 
 Manifest manifest_read(Context *context, const char *path)
 {
-    Reading reading = {cJSON_ParseWithOpts(read_text(context, path).data, NULL, true)};
+    const char *text = read_text(context, path).data, *end = text;
+    Reading reading = {cJSON_ParseWithOpts(text, &end, true)};
+    if (!reading.root) {
+        unsigned line = 1;
+        for (const char *at = text; at < end; at++)
+            line += *at == '\n';
+        fail(context, STATUS_INVALID, "%s:%u: not a manifest: this is not JSON", path, line);
+    }
     Status status = context_run(context, read_pipelines, &reading);
     cJSON_Delete(reading.root);
     if (status != STATUS_OK)

@@ -14,7 +14,20 @@ LIBRARY_BYTES = 2_000_000
 
 
 class InstallTest(CommandTest):
+    def check_driver(self, prefix):
+        """The loader would find a manifest in a folder named icd.d."""
+        [manifest] = prefix.glob("**/*icd*")
+        self.assertEqual(manifest.parts[-2:], ("shoal", "shoal_icd.json"))
+        execute = prefix / "bin/shoal", "exec", "-t", "a660", "--"
+        self.assertEqual(self.tool(*execute, "printenv", "VK_DRIVER_FILES"), f"{manifest.resolve()}\n")
+        shader = "layout(binding = 0) buffer B { uvec4 words; }; void main() { words = uvec4(1, 2, 3, 4); }"
+        said = self.tool(*execute, BUILD / "tests/vulkan_application", self.write("a.comp", shader), "1")
+        self.assertEqual(said, "shoal a660 (simulated): 1 2 3 4\n")
+        exported = self.tool("nm", "-D", "--defined-only", manifest.with_name("libvulkan_shoal.so"))
+        self.assertRegex(exported, r"\A(\w+ T vk_icd\w+\n)+\Z")
+
     def check_prefix(self, prefix):
+        self.check_driver(prefix)
         [library] = prefix.glob("lib*/**/libshoal.so.0")
         examples = prefix / "share/doc/shoal/examples"
         env = {

@@ -45,8 +45,10 @@ static void each_lane_indexes_an_array_of_variable_length(void **state)
     HostBuffer out = host_buffer(client, NULL, 16);
     WRITE_DESCRIPTOR(client, layout.set, 0, STORAGE, .pBufferInfo = WHOLE(out));
     dispatch(client, layout,
-             GLSL(layout(local_size_x = 4) in; layout(binding = 0) buffer Out { uint results[]; };
-                  layout(binding = 1) buffer In { uint value; } inputs[]; void main() {
+             GLSL(layout(local_size_x = 4) in;
+                  layout(binding = 0) buffer Out { uint results[]; };
+                  layout(binding = 1) buffer In { uint value; } inputs[];
+                  void main() {
                       uint i = gl_LocalInvocationIndex;
                       results[i] = inputs[nonuniformEXT(500 * i)].value;
                   }),
@@ -126,7 +128,8 @@ static void an_inline_block_is_a_uniform_buffer(void **state)
     vkUpdateDescriptorSets(client->device, 1, &write, 0, NULL);
     dispatch(client, layout,
              GLSL(layout(binding = 0) buffer Out { uvec4 result; };
-                  layout(binding = 1) uniform In { uvec4 first, second; }; void main() { result = second; }), 1);
+                  layout(binding = 1) uniform In { uvec4 first, second; };
+                  void main() { result = second; }), 1);
     submit(client);
     ASSERT_WORDS(out.words, 9, 8, 7, 6);
 }
@@ -143,11 +146,9 @@ static void addresses_link_buffers(void **state)
     Layout layout = {.handle = pipeline_layout(client, NULL, 0)};
     vkCmdPushConstants(client->commands, layout.handle, VK_SHADER_STAGE_ALL, 0, sizeof(next), &next);
     dispatch(client, layout,
-             GLSL(layout(buffer_reference) buffer Node {
-                 uint64_t next;
-                 uint value;
-             };
-                  layout(push_constant) uniform Push { uint64_t head; }; void main() {
+             GLSL(layout(buffer_reference) buffer Node { uint64_t next; uint value; };
+                  layout(push_constant) uniform Push { uint64_t head; };
+                  void main() {
                       uint sum = 0;
                       for (uint64_t at = head; at != 0; at = Node(at).next)
                           Node(at).value = sum += Node(at).value;
@@ -155,6 +156,27 @@ static void addresses_link_buffers(void **state)
              1);
     submit(client);
     ASSERT_WORDS(((uint32_t[]){nodes[2].words[2], nodes[1].words[2], nodes[0].words[2]}), 4, 6, 7);
+}
+
+/* To print, the driver runs the shader in the interpreter first, and must undo that wherever it stored. */
+static void a_shader_that_prints_stores_by_address_once(void **state)
+{
+    Client *client = *state;
+    HostBuffer buffer = host_buffer(client, NULL, 1 << 16);
+    buffer.words[0] = 5;
+    Layout layout = {.handle = pipeline_layout(client, NULL, 0)};
+    vkCmdPushConstants(client->commands, layout.handle, VK_SHADER_STAGE_ALL, 0, 8, &buffer.address);
+    dispatch(client, layout,
+             GLSL(layout(buffer_reference) buffer Words { uint words[]; };
+                  layout(push_constant) uniform Push { Words all; };
+                  void main() {
+                      all.words[0]++;
+                      if (all.words[5000]++ != 0)
+                          debugPrintfEXT("again");
+                  }),
+             1);
+    submit(client);
+    ASSERT_WORDS(((uint32_t[]){buffer.words[0], buffer.words[5000]}), 6, 1);
 }
 
 static void a_robust_pipeline_keeps_to_its_range(void **state)
@@ -166,7 +188,9 @@ static void a_robust_pipeline_keeps_to_its_range(void **state)
                      .pBufferInfo = &(VkDescriptorBufferInfo){buffer.handle, 0, 16});
     VkShaderModule module =
         shader_module(client, "test.comp",
-                      GLSL(layout(local_size_x = 4) in; layout(binding = 0) buffer B { uint words[]; }; void main() {
+                      GLSL(layout(local_size_x = 4) in;
+                           layout(binding = 0) buffer B { uint words[]; };
+                           void main() {
                           uint i = gl_LocalInvocationIndex;
                           words[i] = 10 * words.length() + words[i + 4];
                           words[i + 4] = 0;
@@ -189,6 +213,7 @@ int main(void)
         CLIENT_TEST(dynamic_offsets_move_a_copied_descriptor),
         CLIENT_TEST(an_inline_block_is_a_uniform_buffer),
         CLIENT_TEST(addresses_link_buffers),
+        CLIENT_TEST(a_shader_that_prints_stores_by_address_once),
         CLIENT_TEST(a_robust_pipeline_keeps_to_its_range),
     };
     return RUN_ON_CHIPS(tests);

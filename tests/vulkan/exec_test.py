@@ -1,0 +1,159 @@
+"""shoal exec around an application of our own, and shoal stats on what it captures."""
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "cli"))
+from harness import ROOT, SHOAL, CommandTest  # noqa: E402
+
+APPLICATION = SHOAL.parent / "tests/vulkan_application"
+TARGETS = "gfx1030", "a660"
+HEADER = """#version 460
+#extension GL_EXT_debug_printf : enable
+layout(local_size_x = 4) in;
+layout(constant_id = 0) const uint SEVEN = 0;
+layout(binding = 0) buffer Data { uint data[]; };
+void main() {
+    uint i = gl_GlobalInvocationID.x;
+"""
+SHADERS = {
+    "add": "data[i] += SEVEN + i;",
+    "slow": "for (uint n = 0; n < 100 * SEVEN; n++) data[i + 4] += data[n + 32];",
+    "idle": "data[i] = 1;",
+    "race": "data[0] = i;",
+    "wild": "data[1024 + i] = 1;",
+    "endless": "while (atomicAdd(data[i], 2) != 1) {}",
+    "talk": 'if (i == 1) debugPrintfEXT("lane %u saw %u", i, data[i]); data[i]++;',
+}
+
+
+class ExecTest(CommandTest):
+    def setUp(self):
+        super().setUp()
+        for name, body in SHADERS.items():
+            self.write(f"{name}.comp", f"{HEADER}    {body}\n}}\n")
+
+    def application(self, *launches):
+        return [APPLICATION, *(word for name, groups in launches for word in (f"{name}.comp", str(groups)))]
+
+    def execute(self, *arguments, **options):
+        done = self.call("exec", *arguments, **options)
+        return done.returncode, done.stdout.decode(), done.stderr.decode()
+
+    def rows(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self.shoal("stats", "--format", "csv", *arguments))))
+
+    def test_the_flag_then_the_environment_pick_the_chip(self):
+        command = "--", *self.application(("add", 1))
+        others = {"VK_DRIVER_FILES": "none.json", "VK_LOADER_DRIVERS_DISABLE": "*", "SHOAL_TARGET": "a750"}
+        cases = ("gfx900", ["-t", "gfx900"], others), ("a750", [], others), ("gfx1030", [], {})
+        for chip, flags, env in cases:
+            said = self.shoal("exec", *flags, *command, env={"PATH": os.environ["PATH"], **env})
+            self.assertEqual(said, f"shoal {chip} (simulated): 7 8 9 10\n")
+        self.refuses(2, "unknown target", "exec", "-t", "gfx1003", *command)
+
+    def test_the_status_is_the_commands(self):
+        self.assertEqual(self.execute("--", "sh", "-c", "cat; exit 42", input=b"in"), (42, "in", ""))
+        self.assertEqual(self.execute("--", "sh", "-c", "kill -TERM $$"), (128 + signal.SIGTERM, "", ""))
+        self.refuses(127, "cannot run ./absent", "exec", "--", "./absent")
+        self.refuses(126, "cannot run ./add.comp", "exec", "--", "./add.comp")
+        self.refuses(2, "COMMAND", "exec", "--")
+
+    def test_a_stop_fails_a_command_that_overlooks_it(self):
+        for target in TARGETS:
+            flags = "-t", target, "--max-steps", "1000", "--"
+            status, _, said = self.execute(*flags, *self.application(("endless", 1)))
+            self.assertRegex(said, r"\Ashoal: the device is lost: vkCmdDispatch: endless: .* 1000 .*\n\Z")
+            self.assertEqual(status, 1)
+        shell = "sh", "-c", '"$@"; exit 3', "sh"
+        self.assertEqual(self.execute(*flags, *shell, *self.application(("endless", 1)))[0], 3)
+
+    def test_check_reports_each_bug_once_and_goes_on(self):
+        command = self.application(("race", 1), ("wild", 1), ("race", 1), ("idle", 1), ("add", 1))
+        for target in TARGETS:
+            status, out, said = self.execute("-t", target, "--check", "--", *command)
+            self.assertRegex(
+                said,
+                r"\Arace.comp:8: race: .* \(pipeline race\)\n"
+                r"wild.comp:8: out-of-bounds: index 1024 .* \(pipeline wild\)\n\Z",
+            )
+            self.assertEqual((status, out.split(": ")[1]), (1, "8 9 10 11\n"))
+        self.assertEqual(self.execute("--", *command)[::2], (0, ""))
+
+    def test_check_leaves_a_right_program_as_it_is(self):
+        said = self.shoal("exec", "--check", "--", *self.application(("add", 2), ("add", 2)))
+        self.assertRegex(said, ": 14 16 18 20\n")
+
+    def test_a_shader_prints_and_still_runs_once(self):
+        for flags in ["-t", "a660"], ["--check"]:
+            said = self.shoal("exec", *flags, "--", *self.application(("add", 1), ("talk", 1), ("talk", 1)))
+            self.assertRegex(said, r"\Alane 1 saw 8\nlane 1 saw 9\nshoal .*: 9 10 11 12\n\Z")
+
+    def test_a_capture_ranks_pipelines_and_compiles_as_they_did(self):
+        twice = "sh", "-c", '"$@" && "$@"', "sh"
+        command = *twice, *self.application(("add", 1), ("slow", 1), ("idle", 0), ("add", 1))
+        status, _, said = self.execute("-t", "a660", "--capture", "new/out", "--", *command)
+        self.assertEqual(status, 0)
+        self.assertRegex(
+            said,
+            r"\Ashoal: new/out/manifest.json has 3 pipelines, of which 2 ran on a660\n"
+            r" +cycles +share +launches +pipeline\n +\d+ +9\d.\d% +2  slow\n +\d+ +\d.\d% +4  add\n\Z",
+        )
+        manifest = json.loads(Path("new/out/manifest.json").read_text())
+        self.assertEqual([pipeline["launches"] for pipeline in manifest["pipelines"]], [4, 2, 0])
+        rows = self.rows("--manifest", Path("new/out").rename("moved") / "manifest.json")
+        self.assertEqual(
+            [(row["file"], row["target"]) for row in rows],
+            [(f"{name}.comp", "a660") for name in ("add", "slow", "idle")],
+        )
+        specialized, plain = (self.rows("slow.comp", "-t", "a660", *f)[0] for f in (["--spec", "0=7"], []))
+        self.assertEqual(rows[1]["instructions"], specialized["instructions"])
+        self.assertNotEqual(rows[1]["instructions"], plain["instructions"])
+        self.assertEqual(len(self.rows("--manifest", "moved/manifest.json", "-t", "gfx900,gfx1100")), 6)
+
+    def test_a_command_that_is_ended_still_leaves_its_capture(self):
+        shell = "sh", "-c", '"$@"; exec sleep 600', "sh"
+        command = [SHOAL, "exec", "--capture", "out", "--", *shell, *self.application(("add", 1))]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+            process.stdout.readline()
+            process.terminate()
+            process.communicate()
+        self.assertEqual(process.returncode, 128 + signal.SIGTERM)
+        self.assertEqual(len(self.rows("--manifest", "out/manifest.json")), 1)
+
+    def test_a_wrong_manifest_is_refused(self):
+        self.spirv("in/a.spv", Path("add.comp").read_text())
+        self.spirv("outside.spv", Path("add.comp").read_text())
+
+        def manifest(version=1, **stage):
+            pipeline = {"name": "p", "stages": [{"stage": "compute", "module": "a.spv", **stage}]}
+            return self.write("in/m.json", json.dumps({"version": version, "pipelines": [pipeline]}))
+
+        self.assertEqual(self.rows("--manifest", manifest(flags=["--wave", "32"]))[0]["wave"], "32")
+        for pattern, changes in {
+            "version 2": {"version": 2},
+            "there is no module": {"module": "b.spv"},
+            "--source-root": {"module": "../outside.spv"},
+            "`flags` must be a list": {"flags": "--robust"},
+            "does not go in a manifest": {"flags": ["-I", "/"]},
+            "pipeline p: .*--stage": {"stage": "pixel"},
+        }.items():
+            self.refuses(1, pattern, "stats", "--manifest", manifest(**changes))
+        self.refuses(1, "b.json:2: not a manifest", "stats", "--manifest", self.write("b.json", "[\n1,]"))
+        self.refuses(2, "does not go with it", "stats", "add.comp", "--manifest", manifest())
+
+    def test_a_stored_manifest_opens(self):
+        rows = self.rows("--manifest", ROOT / "tests/stored/1/capture/manifest.json")
+        self.assertEqual(
+            [(row["file"], row["target"], row["error"]) for row in rows],
+            [("add.comp", "gfx1100", ""), ("slow.comp", "gfx1100", "")],
+        )
+
+
+unittest.main()
