@@ -1,21 +1,25 @@
 /* Writing descriptor sets in device memory. Fields and format numbers are facts from Mesa's
- * a6xx_descriptors.xml and a6xx_enums.xml. */
+ * a6xx_descriptors.xml and a6xx_enums.xml. No image is tiled or has UBWC. */
 #include "runtime/adreno_driver.h"
 
 #include "sim/bit_field.h"
+#include "sim/blocks.h"
 
 static const DescriptorField SRGB = {2, 1}, SWIZZLE = {4, 12}, LAST_LEVEL = {16, 4}, SAMPLES_LOG2 = {20, 2},
                              FORMAT = {22, 8}, SWAP = {30, 2}, WIDTH = {32, 15}, HEIGHT = {47, 15},
                              BUFFER_TEXELS = {32, 30}, STRUCT_TEXELS = {68, 12}, START_TEXELS = {80, 6},
                              PITCH = {71, 22}, TYPE = {93, 3}, BASE_LOW = {128, 32}, BASE_HIGH = {160, 17},
-                             DEPTH = {177, 13};
+                             DEPTH = {177, 13}, ARRAY_PITCH = {96, 23};
 static const DescriptorField MIP_LINEAR = {0, 1}, MAGNIFY = {1, 2}, MINIFY = {3, 2},
                              WRAPS[3] = {{5, 3}, {8, 3}, {11, 3}}, LOD_BIAS = {19, 13}, COMPARE = {33, 3},
                              UNNORMALIZED = {37, 1}, MAX_LOD = {40, 12}, MIN_LOD = {52, 12},
-                             FAST_BORDER = {66, 2}, FAST_BORDER_ENABLE = {68, 1};
+                             FAST_BORDER = {66, 2}, FAST_BORDER_ENABLE = {68, 1}, ANISOTROPY = {14, 3},
+                             CUBE_SEAMS = {36, 1}, REDUCTION = {64, 2};
 
 enum { TYPE_1D, TYPE_2D, TYPE_CUBE, TYPE_3D, TYPE_BUFFER };
-enum { IDENTITY_SWIZZLE = 0 | 1 << 3 | 2 << 6 | 3 << 9, LOD_UNITS = 256, BUFFER_ALIGNMENT = 64 };
+enum { LOD_UNITS = 256, BUFFER_ALIGNMENT = 64, SWIZZLE_BITS = 3, FILTER_ANISOTROPIC = 2 };
+/* A null descriptor has no size, and this base, which tells it from a slot that was never written. */
+enum { NULL_BASE = 4096 };
 enum { UNIFORM_SIZE_SHIFT = 49, MAX_UNIFORM_VEC4S = (1 << 15) - 1 };
 enum { MAX_SLOTS = 1 << 16, SLOT_WORDS = ADRENO_DESCRIPTOR_BYTES / 4, BINDLESS_DESCRIPTOR_64B = 3 };
 
@@ -43,6 +47,16 @@ static const struct {
     {{10, 10, 10, 2}, 0x36, 0x39, 0x3a, 0x3b, 0},
     {{11, 11, 10}, 0, 0, 0, 0, 0x42},
     {{9, 9, 9}, 0, 0, 0, 0, 0x35},
+    {{24}, 0xa0, 0, 0, 0, 0},
+};
+
+/* Unsigned and signed. ASTC's block sizes follow its first. */
+static const uint8_t block_numbers[][2] = {
+    [CODEC_BC1] = {0xb3},       [CODEC_BC2] = {0xb4},         [CODEC_BC3] = {0xb5},
+    [CODEC_BC4] = {0xb6, 0xb8}, [CODEC_BC5] = {0xba, 0xbc},   [CODEC_BC6H] = {0xbe, 0xbf},
+    [CODEC_BC7] = {0xc0},       [CODEC_ETC2_RGB] = {0xb0},    [CODEC_ETC2_RGB_A1] = {0xb2},
+    [CODEC_ETC2_RGBA] = {0xb1}, [CODEC_EAC_R] = {0xad, 0xae}, [CODEC_EAC_RG] = {0xab, 0xac},
+    [CODEC_ASTC] = {0xc1},
 };
 
 /* For each SWAP, the channels from bit 0 up. */
@@ -80,6 +94,34 @@ AdrenoTexelFormat adreno_texel_format(const Format *format)
     return (AdrenoTexelFormat){0};
 }
 
+static AdrenoTexelFormat image_format(const Image *image)
+{
+    const BlockFormat *block = block_format(image->compression);
+    if (!block)
+        return adreno_texel_format(format_from_id(image->format));
+    uint32_t size = block->codec == CODEC_ASTC ? (image->compression - BLOCK_ASTC) / 2 : 0;
+    return (AdrenoTexelFormat){block_numbers[block->codec][block->is_signed] + size};
+}
+
+static uint32_t encode_swizzle(const Image *image)
+{
+    static const uint8_t sources[] = {[SWIZZLE_R] = 0, [SWIZZLE_G] = 1,    [SWIZZLE_B] = 2,
+                                      [SWIZZLE_A] = 3, [SWIZZLE_ZERO] = 4, [SWIZZLE_ONE] = 5};
+    uint32_t swizzle = 0;
+    for (unsigned c = 0; c < 4; c++)
+        swizzle |= (uint32_t)sources[image_swizzle(image, c)] << SWIZZLE_BITS * c;
+    return swizzle;
+}
+
+/* The bytes from an aligned base to the first texel. Texels of 12 bytes may need an earlier base. */
+static uint32_t buffer_start(uint64_t address, uint32_t texel_bytes)
+{
+    uint32_t start = address % BUFFER_ALIGNMENT;
+    for (unsigned i = 0; i < 2 && start % texel_bytes; i++)
+        start += BUFFER_ALIGNMENT;
+    return start;
+}
+
 static bool encode_texture(uint32_t *words, const Image *image, bool is_storage)
 {
     static const uint8_t types[] = {
@@ -87,25 +129,27 @@ static bool encode_texture(uint32_t *words, const Image *image, bool is_storage)
         [DIM_CUBE] = TYPE_CUBE, [DIM_BUFFER] = TYPE_BUFFER, [DIM_2D_MULTISAMPLED] = TYPE_2D};
     const Format *format = format_from_id(image->format);
     uint32_t type = image->dim == DIM_CUBE && is_storage ? TYPE_2D : types[image->dim];
-    uint64_t address = image->address;
-    AdrenoTexelFormat encoded = adreno_texel_format(format);
+    uint64_t address = image->address ? image->address : NULL_BASE;
+    AdrenoTexelFormat encoded = image_format(image);
     if (!encoded.number || format->type == FORMAT_USCALED || format->type == FORMAT_SSCALED)
         return false;
     bool fits = put_field(words, FORMAT, encoded.number) && put_field(words, SWAP, encoded.swap) &&
                 put_field(words, SRGB, format->type == FORMAT_SRGB) &&
-                put_field(words, SWIZZLE, IDENTITY_SWIZZLE) && put_field(words, TYPE, type);
+                put_field(words, SWIZZLE, encode_swizzle(image)) && put_field(words, TYPE, type);
     if (type == TYPE_BUFFER) {
-        uint32_t start = address % BUFFER_ALIGNMENT;
+        uint32_t start = buffer_start(address, format->bytes);
         address -= start;
         fits &= start % format->bytes == 0 && put_field(words, START_TEXELS, start / format->bytes) &&
                 put_field(words, STRUCT_TEXELS, 1) && put_field(words, BUFFER_TEXELS, image->width);
-    } else {
+    } else if (image->address) {
+        SliceShape shape = image_slice_shape(image, image->base_level);
         uint32_t extent[3];
         image_extent(image, image->base_level, extent);
         address += image_level_offset(image, image->base_level);
         fits &= put_field(words, WIDTH, extent[0]) && put_field(words, HEIGHT, extent[1]) &&
                 put_field(words, DEPTH, type == TYPE_CUBE ? extent[2] / 6 : extent[2]) &&
-                put_field(words, PITCH, (uint64_t)extent[0] * format->bytes * image->samples) &&
+                put_field(words, PITCH, (uint64_t)shape.columns * shape.block_bytes) &&
+                put_field(words, ARRAY_PITCH, image->layer_pitch / LAYER_ALIGNMENT) &&
                 put_field(words, LAST_LEVEL, image->levels - 1) &&
                 put_field(words, SAMPLES_LOG2, highest_bit(image->samples));
     }
@@ -119,6 +163,16 @@ static void bind_texture(Context *context, uint32_t *words, const Image *image, 
         fail(context, STATUS_UNSUPPORTED,
              "no Adreno descriptor has this format, size or alignment (VkFormat %u, %u texels wide)",
              image->format, image->width);
+}
+
+static void bind_image(Context *context, uint32_t *words, const Resource *resource, const Image *image)
+{
+    Image null = {.dim = resource->dim};
+    if (!image->format) {
+        null.format = format_from_layout(FORMAT_UINT, (uint8_t[4]){32})->id;
+        image = &null;
+    }
+    bind_texture(context, words, image, resource->kind == RESOURCE_STORAGE_IMAGE);
 }
 
 static uint64_t fixed_point(float lod, DescriptorField field, bool is_signed)
@@ -135,8 +189,12 @@ static void bind_sampler(uint32_t *words, const Sampler *sampler)
     static const uint8_t borders[] = {
         [BORDER_TRANSPARENT_BLACK] = 0, [BORDER_OPAQUE_BLACK] = 1, [BORDER_OPAQUE_WHITE] = 3};
     put_field(words, MIP_LINEAR, sampler->mipmap);
-    put_field(words, MAGNIFY, sampler->magnify);
-    put_field(words, MINIFY, sampler->minify);
+    uint32_t linear = sampler->anisotropy_log2 ? FILTER_ANISOTROPIC : FILTER_LINEAR;
+    put_field(words, MAGNIFY, sampler->magnify ? linear : FILTER_NEAREST);
+    put_field(words, MINIFY, sampler->minify ? linear : FILTER_NEAREST);
+    put_field(words, ANISOTROPY, sampler->anisotropy_log2);
+    put_field(words, CUBE_SEAMS, sampler->has_cube_seams);
+    put_field(words, REDUCTION, sampler->reduction);
     put_field(words, LOD_BIAS, fixed_point(sampler->lod_bias, LOD_BIAS, true));
     put_field(words, MIN_LOD, fixed_point(sampler->min_lod, MIN_LOD, false));
     put_field(words, MAX_LOD, fixed_point(sampler->max_lod, MAX_LOD, false));
@@ -174,7 +232,9 @@ static void bind(Context *context, const AdrenoChip *chip, uint32_t slots[2][SLO
 {
     switch (resource->kind) {
     case RESOURCE_UNIFORM_BUFFER:
-        write_integer(slots[0], adreno_uniform_buffer_descriptor(bound->address, bound->size), 8);
+        write_integer(
+            slots[0],
+            adreno_uniform_buffer_descriptor(bound->address ? bound->address : NULL_BASE, bound->size), 8);
         break;
     case RESOURCE_STORAGE_BUFFER:
         bind_storage_buffer(context, chip, slots, resource, bound);
@@ -183,8 +243,7 @@ static void bind(Context *context, const AdrenoChip *chip, uint32_t slots[2][SLO
         bind_sampler(slots[0], &bound->sampler);
         break;
     default:
-        if (bound->image.format)
-            bind_texture(context, slots[0], &bound->image, resource->kind == RESOURCE_STORAGE_IMAGE);
+        bind_image(context, slots[0], resource, &bound->image);
         if (resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER)
             bind_sampler(slots[1], &bound->sampler);
     }

@@ -1,11 +1,13 @@
 /* Packing buffers, images and samplers into descriptors. The fields are those of SQ_BUF_RSRC, SQ_IMG_RSRC and
  * SQ_IMG_SAMP in Mesa's register database; the simulator reads them by a table of its own. Images are linear
- * and packed, so the tiling and pitch fields stay zero. */
+ * and have no metadata, so the fields for tiling, pitch and compression stay zero. So does TRUNC_COORD, since
+ * any sampler may gather. */
 #include "runtime/amd_descriptors.h"
 
 #include "amd/isa/buffer_formats.h"
 #include "amd/isa/instr.h"
 #include "amd/isa/launch.h"
+#include "sim/blocks.h"
 #include "support/bits.h"
 
 #include <math.h>
@@ -19,6 +21,8 @@ typedef struct WordField {
 typedef struct DescriptorLayout {
     WordField swizzle, element_size, buffer_format, buffer_number, oob_select;
     WordField image_format, image_number, width_low, width_high, resource_level, last_array;
+    WordField max_mip; /* or gfx803's POW2_PAD */
+    WordField border_pointer;
     uint8_t image_codes; /* a column of IMAGE_FORMATS */
 } DescriptorLayout;
 
@@ -30,28 +34,31 @@ static const WordField IMAGE_BASE_HIGH = {1, {0, 8}}, HEIGHT = {2, {14, 14}}, BA
 static const WordField CLAMPS[] = {{0, {0, 3}}, {0, {3, 3}}, {0, {6, 3}}}, DEPTH_COMPARE_FUNC = {0, {12, 3}},
                        FORCE_UNNORMALIZED = {0, {15, 1}}, MIN_LOD = {1, {0, 12}}, MAX_LOD = {1, {12, 12}},
                        LOD_BIAS = {2, {0, 14}}, XY_MAG_FILTER = {2, {20, 2}}, XY_MIN_FILTER = {2, {22, 2}},
-                       MIP_FILTER = {2, {26, 2}}, BORDER_COLOR_TYPE = {3, {30, 2}};
+                       MIP_FILTER = {2, {26, 2}}, BORDER_COLOR_TYPE = {3, {30, 2}},
+                       MAX_ANISO_RATIO = {0, {9, 3}}, DISABLE_CUBE_WRAP = {0, {28, 1}},
+                       FILTER_MODE = {0, {29, 2}};
 
 #define GCN \
     .swizzle = {1, {31, 1}}, .buffer_format = {3, {15, 4}}, .buffer_number = {3, {12, 3}}, \
-    .image_format = {1, {20, 6}}, .image_number = {1, {26, 4}}, .width_high = {2, {0, 14}}
+    .image_format = {1, {20, 6}}, .image_number = {1, {26, 4}}, .width_high = {2, {0, 14}}, \
+    .border_pointer = {3, {0, 12}}
 #define RDNA .oob_select = {3, {28, 2}}, .width_low = {1, {30, 2}}, .width_high = {2, {0, 12}}
 #define RDNA1_AND_2 \
     RDNA, .swizzle = {1, {31, 1}}, .buffer_format = {3, {12, 7}}, .image_format = {1, {20, 9}}, \
-    .resource_level = {2, {31, 1}}, .image_codes = 1
+    .resource_level = {2, {31, 1}}, .image_codes = 1, .max_mip = {5, {4, 4}}, .border_pointer = {3, {0, 12}}
 
 static const DescriptorLayout LAYOUTS[AMD_GEN_COUNT] = {
-    [AMD_GFX8] = {GCN, .element_size = {3, {19, 2}}, .last_array = {5, {13, 13}}},
-    [AMD_GFX9] = {GCN},
+    [AMD_GFX8] = {GCN, .element_size = {3, {19, 2}}, .last_array = {5, {13, 13}}, .max_mip = {3, {25, 1}}},
+    [AMD_GFX9] = {GCN, .max_mip = {5, {28, 4}}},
     [AMD_GFX10] = {RDNA1_AND_2},
     [AMD_GFX10_3] = {RDNA1_AND_2},
     [AMD_GFX11] = {RDNA, .swizzle = {1, {30, 2}}, .buffer_format = {3, {12, 6}}, .image_format = {1, {20, 8}},
-                   .image_codes = 2},
+                   .image_codes = 2, .max_mip = {1, {16, 4}}, .border_pointer = {3, {18, 12}}},
 };
 /* clang-format on */
 
 enum { OOB_STRUCTURED = 1, OOB_DISABLED = 2, SEL_0 = 0, SEL_1 = 1, SEL_X = 4, SEL_BITS = 3 };
-enum { FIRST_IMAGE_TYPE = 8, IMAGE_ADDRESS_SHIFT = 8, LOD_ONE = 256, GCN_SRGB = 9 };
+enum { FIRST_IMAGE_TYPE = 8, IMAGE_ADDRESS_SHIFT = 8, LOD_ONE = 256, GCN_SRGB = 9, FILTER_ANISO = 2 };
 
 /* Replaces the field. Returns whether the value fits. */
 static bool put(uint32_t *words, WordField field, uint32_t value)
@@ -136,7 +143,35 @@ static const struct {
     {FORMAT_UNORM, {5, 5, 5, 1}, 0, {17, 134, 69}},
     {FORMAT_UNORM, {1, 5, 5, 5}, 0, {18, 135, 70}},
     {FORMAT_UNORM, {4, 4, 4, 4}, 0, {19, 136, 71}},
+    {FORMAT_UNORM, {24}, 0, {20, 141, 76}},
 };
+
+static uint32_t swizzled_selects(const Image *image, const Format *format)
+{
+    uint32_t own = channel_selects(format), selects = 0;
+    for (unsigned i = 0; i < 4; i++) {
+        Swizzle shown = image_swizzle(image, i);
+        uint32_t select = shown == SWIZZLE_ONE ? SEL_1 : SEL_0;
+        if (shown >= SWIZZLE_R)
+            select = own >> SEL_BITS * (shown - SWIZZLE_R) & low_mask(SEL_BITS);
+        selects |= select << SEL_BITS * i;
+    }
+    return selects;
+}
+
+/* Each of BC1 to BC7 has two codes: unsigned, and then signed or sRGB. */
+static bool put_block_format(AmdGen gen, uint32_t compression, uint32_t words[8])
+{
+    static const uint8_t BC1_CODES[] = {35, 169, 109};
+    const DescriptorLayout *layout = &LAYOUTS[gen];
+    const BlockFormat *block = block_format(compression);
+    unsigned code = BC1_CODES[layout->image_codes], number = block->is_signed ? FORMAT_SNORM : FORMAT_UNORM;
+    code +=
+        amd_has_unified_formats(gen) ? 2 * block->codec + (block->is_signed || block->is_srgb) : block->codec;
+    put(words, layout->image_format, code);
+    put(words, layout->image_number, block->is_srgb ? GCN_SRGB : number);
+    return block->codec <= CODEC_BC7;
+}
 
 static bool put_image_format(AmdGen gen, const Format *format, uint32_t words[8])
 {
@@ -156,7 +191,6 @@ static bool put_image_format(AmdGen gen, const Format *format, uint32_t words[8]
     }
     put(words, layout->image_format, code);
     put(words, layout->image_number, number);
-    put(words, DST_SEL, channel_selects(format));
     return code != 0;
 }
 
@@ -189,10 +223,19 @@ bool amd_write_image_descriptor(const AmdChip *chip, const Image *image, bool is
     put(words, IMAGE_TYPE, FIRST_IMAGE_TYPE + image_type(chip, image, is_storage));
     put(words, layout->last_array, image->layers - 1);
     put(words, layout->width_low, image->width - 1);
-    return put(words, layout->width_high, (image->width - 1) >> layout->width_low.bits.count) &&
+    put(words, DST_SEL, swizzled_selects(image, format));
+    if (image->layer_pitch) {
+        uint32_t last = MAX(image_most_levels(image), 2) - 1;
+        put(words, layout->max_mip, MIN(last, low_mask(layout->max_mip.bits.count)));
+        if (image->layer_pitch != image_full_layer_pitch(image))
+            return false;
+    }
+    return image->address % IMAGE_ALIGNMENT == 0 &&
+           put(words, layout->width_high, (image->width - 1) >> layout->width_low.bits.count) &&
            put(words, HEIGHT, image->height - 1) &&
            put(words, DEPTH, (image->dim == DIM_3D ? image->depth : image->layers) - 1) &&
-           put_image_format(chip->gen, format, words);
+           (image->compression ? put_block_format(chip->gen, image->compression, words)
+                               : put_image_format(chip->gen, format, words));
 }
 
 static uint32_t fixed_point(float value, float lowest)
@@ -200,7 +243,8 @@ static uint32_t fixed_point(float value, float lowest)
     return (uint32_t)(int32_t)(fminf(fmaxf(value, lowest), 15) * LOD_ONE);
 }
 
-void amd_write_sampler_descriptor(const Sampler *sampler, uint32_t words[4])
+void amd_write_sampler_descriptor(const AmdChip *chip, const Sampler *sampler, uint32_t border_index,
+                                  uint32_t words[4])
 {
     static const uint8_t MODES[] = {
         [WRAP_REPEAT] = 0, [WRAP_MIRROR] = 1, [WRAP_EDGE] = 2, [WRAP_MIRROR_EDGE] = 3, [WRAP_BORDER] = 6};
@@ -212,8 +256,12 @@ void amd_write_sampler_descriptor(const Sampler *sampler, uint32_t words[4])
     put(words, MIN_LOD, fixed_point(sampler->min_lod, 0));
     put(words, MAX_LOD, fixed_point(sampler->max_lod, 0));
     put(words, LOD_BIAS, fixed_point(sampler->lod_bias, -16));
-    put(words, XY_MAG_FILTER, sampler->magnify);
-    put(words, XY_MIN_FILTER, sampler->minify);
+    put(words, XY_MAG_FILTER, sampler->magnify | (sampler->anisotropy_log2 ? FILTER_ANISO : 0));
+    put(words, XY_MIN_FILTER, sampler->minify | (sampler->anisotropy_log2 ? FILTER_ANISO : 0));
+    put(words, MAX_ANISO_RATIO, sampler->anisotropy_log2);
+    put(words, DISABLE_CUBE_WRAP, sampler->has_cube_seams);
+    put(words, FILTER_MODE, sampler->reduction);
+    put(words, LAYOUTS[chip->gen].border_pointer, border_index);
     put(words, MIP_FILTER, sampler->mipmap + 1);
     put(words, BORDER_COLOR_TYPE, sampler->border);
 }

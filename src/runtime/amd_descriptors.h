@@ -15,8 +15,10 @@ void amd_write_scratch_buffer(const AmdChip *chip, uint64_t address, unsigned wa
 /* Swizzled: 32 vertices have their parameters side by side. The shader fills in the stride. */
 void amd_write_attribute_ring(const AmdChip *chip, uint64_t address, uint64_t size, uint32_t words[4]);
 
-/* Returns false if the hardware has no such format or size. */
+/* Returns false if the hardware has no such format, size or alignment. */
 bool amd_write_image_descriptor(const AmdChip *chip, const Image *image, bool is_storage, uint32_t words[8]);
-void amd_write_sampler_descriptor(const Sampler *sampler, uint32_t words[4]);
+/* A custom border colour is that entry of the table at TA_BC_BASE_ADDR. */
+void amd_write_sampler_descriptor(const AmdChip *chip, const Sampler *sampler, uint32_t border_index,
+                                  uint32_t words[4]);
 
 #endif

@@ -9,11 +9,11 @@ static const Format *wider_format(const Format *format)
     if (!format)
         return NULL;
     if (format->flags & FORMAT_DEPTH)
-        return format->channel_count > 1 || format->flags & FORMAT_PACKED ? format_from_name("D32_SFLOAT")
-                                                                          : NULL;
+        return format->channel_count > 1 ? format_from_name("D32_SFLOAT") : NULL;
     bool scaled = format->type == FORMAT_USCALED || format->type == FORMAT_SSCALED;
     bool three_narrow = format->bytes == 3 || format->bytes == 6;
-    if (!scaled && !three_narrow && format->channels[0].bits != 4 && format->flags != FORMAT_STENCIL)
+    bool two_nibbles = format->bytes == 1 && format->channel_count == 2;
+    if (!scaled && !three_narrow && !two_nibbles)
         return NULL;
     uint8_t bits[4] = {0};
     memset(bits, 32, format->channel_count);
@@ -46,7 +46,7 @@ Launch widen_images(Device *device, const Launch *launch)
         descriptors[i] = launch->descriptors[i];
         Image *image = &descriptors[i].image;
         const Format *wider = wider_format(format_from_id(image->format));
-        if (!wider || descriptors[i].kind <= RESOURCE_SAMPLER)
+        if (!wider || image->compression || descriptors[i].kind <= RESOURCE_SAMPLER)
             continue;
         image->format = wider->id;
         image->address = memory_allocate(&device->memory, size_of(image), "a widened image");

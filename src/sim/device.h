@@ -32,6 +32,7 @@ typedef struct Device {
     uint32_t threads;      /* of the host; 0 for all its cores. No result depends on it */
     bool counts_cycles;
     bool in_order; /* a workgroup starts once those before it have ended, or wait for it */
+    bool (*decode_block)(uint32_t compression, const uint8_t *block, void *texels); /* see blocks.h */
 
     RunStatistics statistics; /* executors add to these */
     uint64_t other_steps;     /* work that is no instruction */

@@ -2,6 +2,7 @@
  * the footprint, wrap, read, compare and filter. Filter weights have eight bits, as in hardware. */
 #include "sim/texture.h"
 
+#include "sim/blocks.h"
 #include "sim/texel.h"
 #include "support/float_bits.h"
 
@@ -29,6 +30,9 @@ typedef struct Lookup {
     float coord[3], gradients[2][3];
     int32_t layer; /* for a cube, that of its first face */
     uint32_t face;
+    /* An anisotropic filter averages several taps along one of the gradients. */
+    uint32_t taps;
+    const float *major_gradient;
 } Lookup;
 
 /* A NaN becomes `low`. */
@@ -70,7 +74,7 @@ static float on_face(uint32_t face, const float vector[3], unsigned which)
 static Lookup begin_lookup(const Route *route, const Image *image, const Sampler *sampler,
                            const SampleRequest *request)
 {
-    Lookup lookup = {.route = route, .image = image, .sampler = sampler, .request = request};
+    Lookup lookup = {.route = route, .image = image, .sampler = sampler, .request = request, .taps = 1};
     lookup.format = format_from_id(image->format);
     static const uint8_t dimensions[] = {
         [DIM_1D] = 1,   [DIM_BUFFER] = 1, [DIM_2D] = 2, [DIM_2D_MULTISAMPLED] = 2,
@@ -99,7 +103,18 @@ static Lookup begin_lookup(const Route *route, const Image *image, const Sampler
     return lookup;
 }
 
-static double unclamped_lod(const Lookup *lookup)
+/* Takes the squared lengths of the gradients in texels, and returns how many taps share the longer. */
+static double choose_taps(Lookup *lookup, const double squares[2])
+{
+    bool is_y = squares[1] > squares[0];
+    double ratio = sqrt(squares[is_y] / fmax(squares[!is_y], 1));
+    ratio = clamp(ratio, 1, 1 << lookup->sampler->anisotropy_log2);
+    lookup->taps = (uint32_t)ceil(ratio);
+    lookup->major_gradient = lookup->gradients[is_y];
+    return ratio;
+}
+
+static double unclamped_lod(Lookup *lookup)
 {
     const SampleRequest *request = lookup->request;
     double lod = request->lod;
@@ -113,12 +128,14 @@ static double unclamped_lod(const Lookup *lookup)
                 squares[d] += texels * texels;
             }
         lod = 0.5 * log2(fmax(squares[0], squares[1]));
+        if (lookup->sampler->anisotropy_log2)
+            lod -= log2(choose_taps(lookup, squares));
     }
     lod += clamp((double)request->bias + lookup->sampler->lod_bias, -MAX_LOD_BIAS, MAX_LOD_BIAS);
     return nearbyint(clamp(lod, -1000, 1000) * WEIGHT_STEPS) / WEIGHT_STEPS;
 }
 
-static double clamped_lod(const Lookup *lookup)
+static double clamped_lod(Lookup *lookup)
 {
     double least = lookup->sampler->min_lod;
     if (lookup->request->has_min_lod)
@@ -161,19 +178,43 @@ static void apply_swizzle(const Image *image, const Format *format, uint32_t tex
             texel[c] = choices[image->swizzle[c]];
 }
 
+/* Returns false outside the image. */
+static bool read_texel(const Route *route, const Image *image, const Format *format,
+                       const TexelAddress *address, uint32_t texel[4])
+{
+    uint64_t at = texture_address(image, address);
+    if (!at)
+        return false;
+    texel_unpack(format,
+                 image->compression ? block_texel(route, image->compression, at, address->coord)
+                                    : port_load(route, at, format->bytes),
+                 texel);
+    return true;
+}
+
+/* It replaces only the channels that the format has, and lies within their range. */
+static void read_border(const Sampler *sampler, const Format *format, uint32_t texel[4])
+{
+    for (unsigned c = 0; c < 4; c++) {
+        Border least_one = c == 3 ? BORDER_OPAQUE_BLACK : BORDER_OPAQUE_WHITE;
+        if (c >= format->channel_count)
+            texel[c] = c == 3 ? one_of(format) : 0;
+        else if (sampler->border != BORDER_CUSTOM)
+            texel[c] = sampler->border >= least_one ? one_of(format) : 0;
+        else if (format->type <= FORMAT_SNORM || format->type == FORMAT_SRGB)
+            texel[c] = f32_to_bits(
+                (float)clamp(f32_from_bits(sampler->custom_border[c]), -(format->type == FORMAT_SNORM), 1));
+        else
+            texel[c] = sampler->custom_border[c];
+    }
+}
+
 /* Reads a texel or the border, and applies the depth comparison. */
 static void read_compared(const Lookup *lookup, const TexelAddress *address, uint32_t texel[4])
 {
     const Format *format = lookup->format;
-    uint64_t at = texture_address(lookup->image, address);
-    if (at) {
-        texel_unpack(format, port_load(lookup->route, at, format->bytes), texel);
-    } else {
-        Border border = lookup->sampler->border;
-        for (unsigned c = 0; c < 3; c++)
-            texel[c] = border == BORDER_OPAQUE_WHITE && c < format->channel_count ? one_of(format) : 0;
-        texel[3] = border != BORDER_TRANSPARENT_BLACK || format->channel_count < 4 ? one_of(format) : 0;
-    }
+    if (!read_texel(lookup->route, lookup->image, format, address, texel))
+        read_border(lookup->sampler, format, texel);
     if (lookup->request->has_reference) {
         double reference = lookup->request->reference;
         if (format->type == FORMAT_UNORM)
@@ -248,14 +289,22 @@ static void read_corner(const Lookup *lookup, const Footprint *footprint, unsign
     int64_t at[3];
     for (unsigned i = 0; i < 3; i++)
         at[i] = footprint->first[i] + (corner >> i & 1);
-    if (lookup->image->dim == DIM_CUBE) {
+    if (lookup->image->dim == DIM_CUBE && !lookup->sampler->has_cube_seams) {
         read_cube(lookup, footprint->level, footprint->extent[0], at, texel);
         return;
     }
-    TexelAddress address = {.layer = lookup->layer, .level = (int32_t)footprint->level};
+    TexelAddress address = {.layer = lookup->layer + (int32_t)lookup->face,
+                            .level = (int32_t)footprint->level};
     for (unsigned i = 0; i < lookup->dimensions; i++)
         address.coord[i] = (int32_t)wrap(lookup->sampler->wrap[i], at[i], footprint->extent[i]);
     read_compared(lookup, &address, texel);
+}
+
+static double reduce(Reduction reduction, double so_far, double weight, double value)
+{
+    if (reduction == REDUCTION_AVERAGE)
+        return so_far + weight * value;
+    return reduction == REDUCTION_MIN ? fmin(so_far, value) : fmax(so_far, value);
 }
 
 static void add_level(const Lookup *lookup, uint32_t level, Filter filter, double share, double sum[4])
@@ -270,7 +319,7 @@ static void add_level(const Lookup *lookup, uint32_t level, Filter filter, doubl
         uint32_t texel[4];
         read_corner(lookup, &footprint, corner, texel);
         for (unsigned c = 0; c < 4; c++)
-            sum[c] += weight * f32_from_bits(texel[c]);
+            sum[c] = reduce(lookup->sampler->reduction, sum[c], weight, f32_from_bits(texel[c]));
     }
 }
 
@@ -288,10 +337,17 @@ void texture_sample(const Route *route, const Image *image, const Sampler *sampl
         return;
     }
     Filter filter = lod <= 0 ? sampler->magnify : sampler->minify;
-    double sum[4] = {-0.0, -0.0, -0.0, -0.0};
-    add_level(&lookup, (uint32_t)level, filter, 1 - fraction, sum);
-    if (fraction > 0)
-        add_level(&lookup, (uint32_t)level + 1, filter, fraction, sum);
+    double start = sampler->reduction == REDUCTION_AVERAGE ? -0.0 : NAN,
+           sum[4] = {start, start, start, start};
+    const float centre[3] = {lookup.coord[0], lookup.coord[1], lookup.coord[2]};
+    for (uint32_t tap = 0; tap < lookup.taps; tap++) {
+        for (unsigned i = 0; i < lookup.dimensions && lookup.taps > 1; i++)
+            lookup.coord[i] =
+                centre[i] + lookup.major_gradient[i] * (((float)tap + 1) / ((float)lookup.taps + 1) - 0.5f);
+        add_level(&lookup, (uint32_t)level, filter, (1 - fraction) / lookup.taps, sum);
+        if (fraction > 0)
+            add_level(&lookup, (uint32_t)level + 1, filter, fraction / lookup.taps, sum);
+    }
     for (unsigned c = 0; c < 4; c++)
         texel[c] = f32_to_bits((float)sum[c]);
 }
@@ -346,9 +402,14 @@ uint64_t texture_address(const Image *image, const TexelAddress *address)
     uint32_t z = (uint32_t)(image->dim == DIM_3D ? address->coord[2] : address->layer);
     if (x >= (image->dim == DIM_BUFFER ? image->width : extent[0]) || y >= extent[1] || z >= extent[2])
         return 0;
-    uint64_t index =
-        (((uint64_t)z * extent[1] + y) * extent[0] + x) * image->samples + (uint32_t)address->sample;
-    return image->address + image_level_offset(image, level) + index * format->bytes;
+    uint64_t slice = image->address + (level | z ? image_slice_offset(image, level, z) : 0);
+    if (image->compression) {
+        const BlockFormat *block = block_format(image->compression);
+        uint64_t columns = divide_up(extent[0], block->width);
+        return slice + (y / block->height * columns + x / block->width) * block->bytes;
+    }
+    uint64_t index = ((uint64_t)y * extent[0] + x) * image->samples + (uint32_t)address->sample;
+    return slice + index * format->bytes;
 }
 
 uint8_t *texture_texel(Device *device, const Image *image, const TexelAddress *address)
@@ -359,20 +420,18 @@ uint8_t *texture_texel(Device *device, const Image *image, const TexelAddress *a
 
 void texture_load(const Route *route, const Image *image, const TexelAddress *address, uint32_t texel[4])
 {
-    uint64_t at = texture_address(image, address);
-    memset(texel, 0, 4 * sizeof(*texel));
-    if (!at)
-        return;
     const Format *format = format_from_id(image->format);
-    texel_unpack(format, port_load(route, at, format->bytes), texel);
-    apply_swizzle(image, format, texel);
+    if (read_texel(route, image, format, address, texel))
+        apply_swizzle(image, format, texel);
+    else
+        memset(texel, 0, 4 * sizeof(*texel));
 }
 
 void texture_store(const Route *route, const Image *image, const TexelAddress *address,
                    const uint32_t texel[4])
 {
     uint64_t at = texture_address(image, address);
-    if (!at)
+    if (!at || image->compression)
         return;
     uint32_t stored[4] = {0};
     for (unsigned c = 4; c-- > 0;) {

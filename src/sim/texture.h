@@ -46,7 +46,7 @@ void texture_query_size(const Image *image, uint32_t level, uint32_t size[3]);
 void texture_load(const Route *route, const Image *image, const TexelAddress *address, uint32_t texel[4]);
 void texture_store(const Route *route, const Image *image, const TexelAddress *address,
                    const uint32_t texel[4]);
-/* Where a texel lies in device memory; 0 outside the image. */
+/* Where a texel, or its block, lies in device memory; 0 outside the image. */
 uint64_t texture_address(const Image *image, const TexelAddress *address);
 /* Its host bytes, for what goes through no cache; NULL outside the image. */
 uint8_t *texture_texel(Device *device, const Image *image, const TexelAddress *address);

@@ -22,7 +22,7 @@ struct VkImageView_T {
     Image image; /* what a descriptor takes */
     /* For attachments: every plane of the image, whatever the view's aspects. */
     Image planes[PLANE_COUNT];
-    uint32_t first_slice, layers; /* a view of a 3D image takes its slices for layers */
+    uint32_t layers; /* a view of a 3D image takes its slices for layers */
 };
 
 struct VkBufferView_T {
@@ -37,22 +37,34 @@ struct VkSampler_T {
 
 /* images/formats.c */
 
+/* Gives an image the format of its texels and, if it has them, of its blocks. Fails if there is none. */
+void set_image_format(Context *context, Image *image, VkFormat format);
+VkSampleCountFlags chip_sample_counts(const Chip *chip);
 /* The format of the plane that holds an aspect, or 0 if the format lacks that aspect. */
 VkFormat aspect_format(VkFormat format, VkImageAspectFlagBits aspect);
 VkFormatProperties3 format_properties(const Chip *chip, VkFormat format);
 
+/* images/images.c */
+
+VkImage image_new(Call *call, const VkImageCreateInfo *info);
+void image_bind(VkImage image, uint64_t address);
+
 /* images/subresources.c
  *
- * A slice is one layer, or one z, of one level of one plane: a 2D Image with one level, one layer and no
- * swizzle, whose rows are packed. */
+ * A slice is one layer, or one z, of one level of one plane: a 2D Image with one level and one layer,
+ * whose rows are packed. */
 
 /* Has no format if the view is null, or lacks the aspect or the layer. */
 Image view_slice(VkImageView view, VkImageAspectFlagBits aspect, uint32_t layer);
 /* Faults if the image has no such slice. */
 Image image_slice(Device *machine, VkImage image, VkImageAspectFlagBits aspect, uint32_t level,
                   uint32_t layer);
+/* The plane that holds an aspect. Faults if the image lacks it. */
+const Image *image_plane(Device *machine, VkImage image, VkImageAspectFlagBits aspect);
 /* All of its host bytes, or a fault. */
 uint8_t *slice_bytes(Device *machine, const Image *slice);
+/* Empty for a slice with no format. */
+VkRect2D clip_to_slice(const Image *slice, VkRect2D area);
 
 /* images/clears.c. A slice with no format is left alone, and so is what lies outside it. */
 
@@ -65,5 +77,9 @@ void resolve_slice(Device *machine, const Image *from, VkOffset2D from_offset, c
                    VkResolveModeFlagBits mode);
 /* The average, or for integers, depth and stencil the first sample. */
 VkResolveModeFlagBits default_resolve_mode(const Image *slice);
+
+/* A subresource's aspects, lowest first. */
+#define FOR_ASPECTS(aspect, mask)                                                                            \
+    for (VkImageAspectFlags rest_ = (mask), aspect; (aspect = rest_ & -rest_); rest_ -= aspect)
 
 #endif

@@ -4,24 +4,27 @@
 #include "sim/adreno/launch_side.h"
 
 #include "sim/bit_field.h"
+#include "sim/blocks.h"
 
 /* A6XX_TEX_MEMOBJ, A6XX_UBO and A6XX_TEX_SAMP. */
 static const DescriptorField TILE_MODE = {0, 2}, SRGB = {2, 1}, SWIZ_X = {4, 3}, MIPLVLS = {16, 4},
                              SAMPLES = {20, 2}, FMT = {22, 8}, SWAP = {30, 2}, WIDTH = {32, 15},
                              HEIGHT = {47, 15}, NUM_ELEMENTS = {32, 30}, STRUCTSIZETEXELS = {68, 12},
                              STARTOFFSETTEXELS = {80, 6}, PITCH = {71, 22}, TYPE = {93, 3},
-                             TEXTURE_BASE = {128, 49}, DEPTH = {177, 13};
+                             TEXTURE_BASE = {128, 49}, DEPTH = {177, 13}, ARRAY_PITCH = {96, 23},
+                             UBWC_FLAG = {124, 1};
 static const DescriptorField UBO_BASE = {0, 49}, UBO_SIZE = {49, 15};
 static const DescriptorField MIPFILTER_LINEAR_NEAR = {0, 1}, XY_MAG = {1, 2}, XY_MIN = {3, 2},
                              WRAP_S = {5, 3}, LOD_BIAS = {19, 13}, COMPARE_FUNC = {33, 3},
                              UNNORM_COORDS = {37, 1}, MAX_LOD = {40, 12}, MIN_LOD = {52, 12},
-                             FASTBORDERCOLOR = {66, 2}, FASTBORDERCOLOREN = {68, 1};
+                             FASTBORDERCOLOR = {66, 2}, FASTBORDERCOLOREN = {68, 1}, ANISO = {14, 3},
+                             CUBEMAPSEAMLESSFILTOFF = {36, 1}, REDUCTION_MODE = {64, 2};
 
-enum { USED_WORDS = 6, LOD_UNITS = 256 };
+enum { USED_WORDS = 6, LOD_UNITS = 256, FILTER_ANISO = 2, ARRAY_PITCH_SHIFT = 12, FMT_ASTC_4X4 = 0xc1 };
 
 /* The VkFormat of each format number with each swap: WZYX, WXYZ, ZYXW and XYZW. */
 /* clang-format off */
-static const uint8_t formats[][4] = {
+static const uint32_t formats[][4] = {
     /*             UNORM              SNORM              UINT               SINT           FLOAT */
     /* 8 */        [0x03] = {9},      [0x04] = {10},     [0x05] = {13},     [0x06] = {14},
     /* 8_8 */      [0x0f] = {16},     [0x10] = {17},     [0x11] = {20},     [0x12] = {21},
@@ -36,12 +39,21 @@ static const uint8_t formats[][4] = {
     /* 32_32 */                                          [0x68] = {101},    [0x69] = {102}, [0x67] = {103},
     /* 32 x 3 */                                         [0x72] = {104},    [0x73] = {105}, [0x74] = {106},
     /* 32 x 4 */                                         [0x83] = {107},    [0x84] = {108}, [0x82] = {109},
-    /* 4_4_4_4 */  [0x08] = {0, 0, 3, 2},
+    /* 4_4_4_4 */  [0x08] = {1000340001, 1000340000, 3, 2},
     /* 5_5_5_1 */  [0x0a] = {0, 8},
     /* 1_5_5_5 */  [0x0c] = {0, 0, 7, 6},
     /* 5_6_5 */    [0x0e] = {5, 4},
     /* 11_11_10 */ [0x42] = {122},
     /* 9_9_9_E5 */ [0x35] = {123},
+    /* Z24 */      [0xa0] = {125},
+};
+
+static const uint8_t compressions[] = {
+    [0xab] = BLOCK_EAC_RG,   [0xac] = BLOCK_EAC_RG + 1, [0xad] = BLOCK_EAC_R,       [0xae] = BLOCK_EAC_R + 1,
+    [0xb0] = BLOCK_ETC2_RGB, [0xb1] = BLOCK_ETC2_RGBA,  [0xb2] = BLOCK_ETC2_RGB_A1,
+    [0xb3] = BLOCK_BC1,      [0xb4] = BLOCK_BC2,        [0xb5] = BLOCK_BC3,
+    [0xb6] = BLOCK_BC4,      [0xb8] = BLOCK_BC4 + 1,    [0xba] = BLOCK_BC5,         [0xbc] = BLOCK_BC5 + 1,
+    [0xbe] = BLOCK_BC6H,     [0xbf] = BLOCK_BC6H + 1,   [0xc0] = BLOCK_BC7,
 };
 /* clang-format on */
 
@@ -50,9 +62,21 @@ const Format *decode_format(uint32_t number, uint32_t swap)
     return number < COUNT_OF(formats) ? format_from_id(formats[number][swap]) : NULL;
 }
 
-/* Vulkan numbers the sRGB format six after the UNORM one. */
-static const Format *texture_format(const uint32_t *words)
+static uint32_t texture_compression(const uint32_t *words)
 {
+    uint32_t number = get_field(words, FMT), id = number < COUNT_OF(compressions) ? compressions[number] : 0;
+    if (number - FMT_ASTC_4X4 < ASTC_SIZES)
+        id = BLOCK_ASTC + 2 * (number - FMT_ASTC_4X4);
+    if (!id || !get_field(words, SRGB))
+        return id;
+    return block_format(id + 1)->is_srgb ? id + 1 : 0;
+}
+
+/* Vulkan numbers the sRGB format six after the UNORM one. */
+static const Format *texture_format(const uint32_t *words, uint32_t compression)
+{
+    if (compression)
+        return format_from_id(block_format(compression)->texel_format);
     const Format *format = decode_format(get_field(words, FMT), get_field(words, SWAP));
     if (!format || !get_field(words, SRGB))
         return format;
@@ -75,19 +99,23 @@ static bool decode_swizzle(const uint32_t *words, Image *image)
 static bool decode_texture(const uint32_t *words, Slot *slot)
 {
     static const ImageDim dims[] = {DIM_1D, DIM_2D, DIM_CUBE, DIM_3D, DIM_BUFFER};
-    const Format *format = texture_format(words);
+    uint32_t compression = texture_compression(words);
+    const Format *format = texture_format(words, compression);
     uint64_t type = get_field(words, TYPE), samples = 1U << get_field(words, SAMPLES);
     Image *image = &slot->image;
-    if (!format || type >= COUNT_OF(dims) || get_field(words, TILE_MODE))
+    if (!format || type >= COUNT_OF(dims) || get_field(words, TILE_MODE) || get_field(words, UBWC_FLAG))
         return false;
-    *image = (Image){.address = get_field(words, TEXTURE_BASE),
-                     .format = format->id,
-                     .dim = samples > 1 ? DIM_2D_MULTISAMPLED : dims[type],
-                     .height = 1,
-                     .depth = 1,
-                     .layers = 1,
-                     .samples = samples,
-                     .levels = get_field(words, MIPLVLS) + 1};
+    *image =
+        (Image){.address = get_field(words, TEXTURE_BASE),
+                .format = format->id,
+                .dim = samples > 1 ? DIM_2D_MULTISAMPLED : dims[type],
+                .height = 1,
+                .depth = 1,
+                .layers = 1,
+                .samples = samples,
+                .levels = get_field(words, MIPLVLS) + 1,
+                .compression = compression,
+                .layer_pitch = dims[type] == DIM_3D ? 0 : get_field(words, ARRAY_PITCH) << ARRAY_PITCH_SHIFT};
     slot->element_bytes = format->bytes;
     slot->size = 0;
     if (!image->address || !decode_swizzle(words, image))
@@ -96,7 +124,7 @@ static bool decode_texture(const uint32_t *words, Slot *slot)
         image->address += get_field(words, STARTOFFSETTEXELS) * format->bytes;
         image->width = get_field(words, NUM_ELEMENTS);
         slot->size = (uint64_t)image->width * format->bytes;
-        return get_field(words, STRUCTSIZETEXELS) == 1;
+        return get_field(words, STRUCTSIZETEXELS) == 1 && !compression;
     }
     uint32_t depth = get_field(words, DEPTH);
     image->width = get_field(words, WIDTH);
@@ -106,8 +134,13 @@ static bool decode_texture(const uint32_t *words, Slot *slot)
     else
         image->layers = image->dim == DIM_CUBE ? 6 * depth : depth;
     image->arrayed = depth > 1 && image->dim != DIM_3D;
+    if (!image->width && !image->height && !depth) {
+        *image = (Image){.dim = image->dim};
+        return true;
+    }
+    SliceShape shape = image_slice_shape(image, 0);
     return image->width && image->height && depth &&
-           get_field(words, PITCH) == samples * image->width * format->bytes;
+           get_field(words, PITCH) == shape.columns * shape.block_bytes;
 }
 
 /* A table of border colours is not simulated, so a sampler has a fast one. */
@@ -119,8 +152,11 @@ static bool decode_sampler(const uint32_t *words, Slot *slot)
                                      BORDER_OPAQUE_BLACK, [3] = BORDER_OPAQUE_WHITE};
     Sampler *sampler = &slot->sampler;
     *sampler = (Sampler){
-        .magnify = get_field(words, XY_MAG),
-        .minify = get_field(words, XY_MIN),
+        .magnify = get_field(words, XY_MAG) ? FILTER_LINEAR : FILTER_NEAREST,
+        .minify = get_field(words, XY_MIN) ? FILTER_LINEAR : FILTER_NEAREST,
+        .anisotropy_log2 = get_field(words, XY_MIN) == FILTER_ANISO ? get_field(words, ANISO) : 0,
+        .reduction = get_field(words, REDUCTION_MODE),
+        .has_cube_seams = get_field(words, CUBEMAPSEAMLESSFILTOFF),
         .mipmap = get_field(words, MIPFILTER_LINEAR_NEAR),
         .border = borders[get_field(words, FASTBORDERCOLOR)],
         .compare = get_field(words, COMPARE_FUNC),
@@ -136,7 +172,9 @@ static bool decode_sampler(const uint32_t *words, Slot *slot)
         sampler->wrap[axis] = wraps[mode];
     }
     return get_field(words, FASTBORDERCOLOREN) && get_field(words, FASTBORDERCOLOR) != TRANSPARENT_WHITE &&
-           sampler->magnify <= FILTER_LINEAR && sampler->minify <= FILTER_LINEAR && !words[4] && !words[5];
+           get_field(words, XY_MAG) <= FILTER_ANISO && get_field(words, XY_MIN) <= FILTER_ANISO &&
+           sampler->reduction <= REDUCTION_MAX && sampler->anisotropy_log2 <= MAX_ANISOTROPY_LOG2 &&
+           !words[4] && !words[5];
 }
 
 static bool decode_uniform_buffer(const uint32_t *words, Slot *slot)

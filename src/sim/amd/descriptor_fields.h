@@ -1,5 +1,5 @@
 /* The fields of AMD's descriptors, from the manuals' "Buffer Resource", "Image Resource" and "Image Sampler"
- * tables. Images are linear and packed, so the tiling and pitch fields stay zero. */
+ * tables. Images are linear, so the tiling and pitch fields stay zero. */
 #ifndef SHOAL_SIM_AMD_DESCRIPTOR_FIELDS_H
 #define SHOAL_SIM_AMD_DESCRIPTOR_FIELDS_H
 
@@ -14,7 +14,10 @@ static const DescriptorField IMAGE_ADDRESS = {0, 40}, HEIGHT = {78, 14}, BASE_LE
 static const DescriptorField CLAMPS[3] = {{0, 3}, {3, 3}, {6, 3}}, COMPARE = {12, 3}, UNNORMALIZED = {15, 1},
                              MIN_LOD = {32, 12}, MAX_LOD = {44, 12}, LOD_BIAS = {64, 14},
                              MAG_FILTER = {84, 2}, MIN_FILTER = {86, 2}, MIP_FILTER = {90, 2},
-                             BORDER = {126, 2};
+                             BORDER = {126, 2}, ANISO_RATIO = {9, 3}, TRUNCATES = {27, 1},
+                             NO_CUBE_WRAP = {28, 1}, REDUCTION = {29, 2};
+/* WRITE_COMPRESS_ENABLE, which GCN lacks, and COMPRESSION_EN. */
+static const DescriptorField METADATA = {212, 2};
 
 enum { FIRST_IMAGE_TYPE = 8, ADDRESS_SHIFT = 8, LOD_ONE = 256, SELECT_BITS = 3, DATA_FORMAT_BITS = 4 };
 
@@ -27,7 +30,8 @@ typedef enum FormatNumbering {
 /* What differs between generations. */
 typedef struct DescriptorFormat {
     DescriptorField swizzle, element_size, buffer_format, buffer_number, oob_select;
-    DescriptorField image_format, width;
+    DescriptorField image_format, width, max_mip; /* or gfx803's POW2_PAD */
+    DescriptorField border_index;
     FormatNumbering numbering;
 } DescriptorFormat;
 

@@ -2,19 +2,21 @@
 #include "sim/amd/descriptors.h"
 
 #include "sim/amd/descriptor_fields.h"
+#include "sim/blocks.h"
 
+enum { FIRST_4444_FORMAT = 1000340000, GCN_SNORM = 1, GCN_SRGB = 9 };
 enum { LAST_VULKAN_FORMAT = 130, GCN_IMAGE_NUMBER_SHIFT = 6, LAST_BUFFER_LAYOUT = 14 };
 
 #define GCN_FIELDS                                                                                           \
     .swizzle = {63, 1}, .buffer_format = {111, 4}, .buffer_number = {108, 3}, .image_format = {52, 10},      \
-    .width = {64, 14}, .numbering = NUMBERING_GCN
+    .width = {64, 14}, .border_index = {96, 12}, .numbering = NUMBERING_GCN
 #define RDNA_FIELDS                                                                                          \
     .swizzle = {63, 1}, .buffer_format = {108, 7}, .oob_select = {124, 2}, .image_format = {52, 9},          \
-    .width = {62, 14}, .numbering = NUMBERING_RDNA
+    .width = {62, 14}, .max_mip = {164, 4}, .border_index = {96, 12}, .numbering = NUMBERING_RDNA
 
 static const DescriptorFormat GENERATIONS[AMD_GEN_COUNT] = {
-    [AMD_GFX8] = {GCN_FIELDS, .element_size = {115, 2}},
-    [AMD_GFX9] = {GCN_FIELDS},
+    [AMD_GFX8] = {GCN_FIELDS, .element_size = {115, 2}, .max_mip = {121, 1}},
+    [AMD_GFX9] = {GCN_FIELDS, .max_mip = {188, 4}},
     [AMD_GFX10] = {RDNA_FIELDS},
     [AMD_GFX10_3] = {RDNA_FIELDS},
     [AMD_GFX11] = {.swizzle = {62, 2},
@@ -22,6 +24,8 @@ static const DescriptorFormat GENERATIONS[AMD_GEN_COUNT] = {
                    .oob_select = {124, 2},
                    .image_format = {52, 8},
                    .width = {62, 14},
+                   .max_mip = {48, 4},
+                   .border_index = {114, 12},
                    .numbering = NUMBERING_RDNA3},
 };
 
@@ -75,6 +79,8 @@ static const ChannelLayout LAYOUTS[] = {
                                 { 70,   0,   0,   0,   0,   0,   0,   0}}},
     [19] = {{4, 4, 4, 4},      {{136,   0,   0,   0,   0,   0,   0,   0},
                                 { 71,   0,   0,   0,   0,   0,   0,   0}}},
+    [20] = {{24},              {{141,   0,   0,   0,   0,   0,   0,   0},
+                                { 76,   0,   0,   0,   0,   0,   0,   0}}},
     [34] = {{9, 9, 9},         {{  0,   0,   0,   0,   0,   0, 132,   0},
                                 {  0,   0,   0,   0,   0,   0,  67,   0}}},
 };
@@ -156,15 +162,47 @@ static bool has_layout(const Format *format, const ChannelLayout *layout, uint32
     return true;
 }
 
+static void decode_selects(const Format *format, uint32_t selects, Image *image)
+{
+    image->format = format->id;
+    for (unsigned i = 0; i < 4; i++) {
+        unsigned select = selects >> SELECT_BITS * i & low_mask(SELECT_BITS);
+        image->swizzle[i] = select == SELECT_ONE ? SWIZZLE_ONE : SWIZZLE_ZERO;
+        for (unsigned channel = 0; channel < 4 && select >= SELECT_FIRST; channel++)
+            if (channel_select(format, channel) == select)
+                image->swizzle[i] = SWIZZLE_R + channel;
+    }
+}
+
+/* BC1 to BC7 follow each other, as in Vulkan; from gfx10 with two codes each. 0 for any other format. */
+static uint32_t decode_compression(AmdGen gen, unsigned code)
+{
+    static const uint8_t BC1_CODES[] = {
+        [NUMBERING_GCN] = 35, [NUMBERING_RDNA] = 169, [NUMBERING_RDNA3] = 109};
+    FormatNumbering numbering = GENERATIONS[gen].numbering;
+    unsigned rank = code - BC1_CODES[numbering], number = code >> GCN_IMAGE_NUMBER_SHIFT;
+    if (numbering == NUMBERING_GCN)
+        rank = 2 * (rank & low_mask(GCN_IMAGE_NUMBER_SHIFT)) + (number != 0);
+    if (rank >= BLOCK_ETC2_RGB - BLOCK_BC1)
+        return 0;
+    unsigned twin = block_format(BLOCK_BC1 + rank)->is_signed ? GCN_SNORM : GCN_SRGB;
+    return numbering == NUMBERING_GCN && number && number != twin ? 0 : BLOCK_BC1 + rank;
+}
+
 /* Prefers the Vulkan format that needs no swizzle. */
 static void decode_image_format(AmdGen gen, unsigned code, uint32_t selects, Image *image)
 {
+    image->compression = decode_compression(gen, code);
+    if (image->compression) {
+        decode_selects(format_from_id(block_format(image->compression)->texel_format), selects, image);
+        return;
+    }
     FormatType type;
     const ChannelLayout *layout = find_layout(gen, code, GCN_IMAGE_NUMBER_SHIFT, &type);
-    const Format *found = NULL;
-    for (uint32_t id = 1, own; layout && id <= LAST_VULKAN_FORMAT; id++) {
-        const Format *format = format_from_id(id);
-        if (!format || format->type != type || !has_layout(format, layout, &own))
+    const Format *found = NULL, *format;
+    for (uint32_t id = 1, own; layout && (format = format_from_id(id));
+         id = id == LAST_VULKAN_FORMAT ? FIRST_4444_FORMAT : id + 1) {
+        if (format->type != type || !has_layout(format, layout, &own))
             continue;
         if (own == selects) {
             image->format = id;
@@ -172,14 +210,8 @@ static void decode_image_format(AmdGen gen, unsigned code, uint32_t selects, Ima
         }
         found = found ? found : format;
     }
-    image->format = found ? found->id : 0;
-    for (unsigned i = 0; found && i < 4; i++) {
-        unsigned select = selects >> SELECT_BITS * i & low_mask(SELECT_BITS);
-        image->swizzle[i] = select == SELECT_ONE ? SWIZZLE_ONE : SWIZZLE_ZERO;
-        for (unsigned channel = 0; channel < 4 && select >= SELECT_FIRST; channel++)
-            if (channel_select(found, channel) == select)
-                image->swizzle[i] = SWIZZLE_R + channel;
-    }
+    if (found)
+        decode_selects(found, selects, image);
 }
 
 Image amdsim_decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim)
@@ -206,7 +238,21 @@ Image amdsim_decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim)
     if (get_field(words, TYPE) >= FIRST_IMAGE_TYPE)
         decode_image_format(gen, (unsigned)get_field(words, fields->image_format),
                             (uint32_t)get_field(words, SELECTS), &image);
+    if (get_field(words, fields->max_mip) && image.layers > 1)
+        image.layer_pitch = image_full_layer_pitch(&image);
     return image;
+}
+
+const char *amdsim_image_complaint(const uint32_t words[8])
+{
+    return get_field(words, METADATA) ? "the image has metadata compression, which is not simulated" : NULL;
+}
+
+const char *amdsim_sampler_complaint(const uint32_t words[4], bool gathers)
+{
+    if (gathers && get_field(words, TRUNCATES))
+        return "a sampler that gathers has TRUNC_COORD set";
+    return get_field(words, REDUCTION) > REDUCTION_MAX ? "the sampler's FILTER_MODE is reserved" : NULL;
 }
 
 Sampler amdsim_decode_sampler(const uint32_t words[4])
@@ -223,7 +269,11 @@ Sampler amdsim_decode_sampler(const uint32_t words[4])
         .min_lod = (float)get_field(words, MIN_LOD) / LOD_ONE,
         .max_lod = (float)get_field(words, MAX_LOD) / LOD_ONE,
         .lod_bias = (float)sign_extend(get_field(words, LOD_BIAS), LOD_BIAS.bits) / LOD_ONE,
+        .reduction = (Reduction)get_field(words, REDUCTION),
+        .has_cube_seams = get_field(words, NO_CUBE_WRAP),
     };
+    if (get_field(words, MIN_FILTER) > FILTER_LINEAR)
+        sampler.anisotropy_log2 = MIN(get_field(words, ANISO_RATIO), MAX_ANISOTROPY_LOG2);
     for (uint8_t i = 0; i < 3; i++)
         sampler.wrap[i] = wraps[get_field(words, CLAMPS[i])];
     return sampler;

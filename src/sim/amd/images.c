@@ -239,6 +239,12 @@ static AmdDim address_dim(const AmdInstr *instr, AmdDim type)
     return (has_layer(instr->dim) ? layered : plain)[type];
 }
 
+static void heed(const Wave *wave, const char *complaint)
+{
+    if (complaint)
+        amdsim_fault(wave, FAULT_CODE, "%s", complaint);
+}
+
 void amdsim_execute_image(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
@@ -249,6 +255,7 @@ void amdsim_execute_image(Wave *wave)
     uint32_t words[8];
     AmdDim type;
     amdsim_read_descriptor(wave, instr->src[2], 8, words);
+    heed(wave, amdsim_image_complaint(words));
     access.image = amdsim_decode_image(wave->chip->gen, words, &type);
     access.dim = wave->chip->has_image_dim ? (AmdDim)instr->dim : address_dim(instr, type);
     access.is_integer = access.image.format && format_is_integer(format_from_id(access.image.format));
@@ -260,6 +267,7 @@ void amdsim_execute_image(Wave *wave)
     amdsim_land_atomics(wave->machine, 0, MEMORY_ADDRESS_MASK);
     if (instr->src[3] != AMD_OFF) {
         amdsim_read_descriptor(wave, instr->src[3], 4, words);
+        heed(wave, amdsim_sampler_complaint(words, access.detail & AMD_IMAGE_GATHER));
         access.sampler = amdsim_decode_sampler(words);
         access.sampler.unnormalized |= instr->unorm;
         for (unsigned first = 0; first < wave->size; first += 4)
