@@ -179,11 +179,18 @@ static void run_draw(Runner *runner, const AmberStep *step)
     const Program *vertex =
         step->kind == STEP_DRAW_ARRAY ? pipeline->programs[STAGE_VERTEX] : pipeline->rectangle_program;
     const Program *fragment = pipeline->programs[STAGE_FRAGMENT];
-    Draw draw = {.state = pipeline->state, .depth_stencil = target_view(pipeline->depth_stencil)};
+    Attachments targets = {0};
+    Image depth_stencil = target_view(pipeline->depth_stencil);
+    uint32_t aspects = depth_stencil.format ? format_from_id(depth_stencil.format)->flags : 0;
+    if (aspects & FORMAT_DEPTH)
+        targets.depth = depth_stencil;
+    if (aspects & FORMAT_STENCIL)
+        targets.stencil = depth_stencil;
+    Draw draw = {pipeline->state, &targets, 1, .index_limit = UINT64_MAX};
     draw.state.depth_unrestricted = runner->script->depth_unrestricted;
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
-        draw.colors[i] = target_view(pipeline->colors[i]);
-        launch.samples = MAX(launch.samples, draw.colors[i].samples);
+        targets.colors[i] = target_view(pipeline->colors[i]);
+        launch.samples = MAX(launch.samples, targets.colors[i].samples);
     }
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
         if (pipeline->feedback[i])

@@ -257,7 +257,7 @@ static void parse_framebuffer_size(AmberParser *parser, void *owner)
 static void parse_viewport(AmberParser *parser, void *owner)
 {
     AmberPipeline *pipeline = owner;
-    Viewport *viewport = &pipeline->state.viewport;
+    Viewport *viewport = pipeline->state.viewports;
     pipeline->has_viewport = true;
     *viewport = (Viewport){.x = parse_float(parser), .max_depth = 1};
     viewport->y = parse_float(parser);
@@ -339,16 +339,18 @@ static void parse_blend(AmberParser *parser, void *owner)
     static const char OPS[] = "add subtract|substract reverse_subtract|reverse_substract min max";
     RenderState *state = &((AmberPipeline *)owner)->state;
     const Option options[] = {
-        {"SRC_COLOR_FACTOR", OPTION_CHOICE, &state->color_blend.source, FACTORS},
-        {"DST_COLOR_FACTOR", OPTION_CHOICE, &state->color_blend.dest, FACTORS},
-        {"COLOR_OP", OPTION_CHOICE, &state->color_blend.op, OPS},
-        {"SRC_ALPHA_FACTOR", OPTION_CHOICE, &state->alpha_blend.source, FACTORS},
-        {"DST_ALPHA_FACTOR", OPTION_CHOICE, &state->alpha_blend.dest, FACTORS},
-        {"ALPHA_OP", OPTION_CHOICE, &state->alpha_blend.op, OPS},
+        {"SRC_COLOR_FACTOR", OPTION_CHOICE, &state->colors->color.source, FACTORS},
+        {"DST_COLOR_FACTOR", OPTION_CHOICE, &state->colors->color.dest, FACTORS},
+        {"COLOR_OP", OPTION_CHOICE, &state->colors->color.op, OPS},
+        {"SRC_ALPHA_FACTOR", OPTION_CHOICE, &state->colors->alpha.source, FACTORS},
+        {"DST_ALPHA_FACTOR", OPTION_CHOICE, &state->colors->alpha.dest, FACTORS},
+        {"ALPHA_OP", OPTION_CHOICE, &state->colors->alpha.op, OPS},
         {0},
     };
-    state->blend = true;
+    state->colors->blend = true;
     parse_option_block(parser, options);
+    for (unsigned i = 1; i < MAX_COLOR_ATTACHMENTS; i++)
+        state->colors[i] = state->colors[0];
 }
 
 static const Statement STATEMENTS[] = {
@@ -381,7 +383,10 @@ static void size_attachments(AmberParser *parser, AmberPipeline *pipeline)
     if (pipeline->depth_stencil.buffer)
         resize_image(parser, pipeline->depth_stencil.buffer, state->width, state->height);
     if (!pipeline->has_viewport)
-        state->viewport = (Viewport){0, 0, (float)state->width, (float)state->height, 0, 1};
+        state->viewports[0] = (Viewport){0, 0, (float)state->width, (float)state->height, 0, 1};
+    for (unsigned i = 1; i < MAX_VIEWPORTS; i++)
+        state->viewports[i] = state->viewports[0];
+    state->keeps_far_and_near = state->depth_clamp;
 }
 
 static void parse_body(AmberParser *parser, AmberPipeline *pipeline)
@@ -418,8 +423,8 @@ void parse_pipeline(AmberParser *parser, void *owner)
                                     .height = DEFAULT_FRAMEBUFFER_SIZE,
                                     .depth_compare = COMPARE_ALWAYS,
                                     .stencil = {face, face},
-                                    .color_blend.source = BLEND_ONE,
-                                    .alpha_blend.source = BLEND_ONE};
+                                    .depth_bias = true,
+                                    .colors = {{.color.source = BLEND_ONE, .alpha.source = BLEND_ONE}}};
     parse_body(parser, pipeline);
 }
 

@@ -48,6 +48,15 @@ static bool binds_memory_of(Memory *memory, const Launch *launch, const Image *a
     return false;
 }
 
+static bool reads_attachments(Memory *memory, const Launch *launch, const Attachments *attachments)
+{
+    bool reads = binds_memory_of(memory, launch, &attachments->depth) ||
+                 binds_memory_of(memory, launch, &attachments->stencil);
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
+        reads |= binds_memory_of(memory, launch, &attachments->colors[i]);
+    return reads;
+}
+
 /* Stages of different drivers each run as if alone, and their varyings pass by location. */
 static void run_and_relay(const void *data, const Executor *executor, void *self, VertexBatch *batch)
 {
@@ -65,24 +74,25 @@ static void run_draw(Context *context, void *data)
 {
     const LaunchCall *call = data;
     Device *device = call->device;
-    if (call->program->interface->stage != STAGE_VERTEX || call->fragment->interface->stage != STAGE_FRAGMENT)
+    if (call->program->interface->stage != STAGE_VERTEX ||
+        (call->fragment && call->fragment->interface->stage != STAGE_FRAGMENT))
         fail(context, STATUS_INVALID, "a draw needs a vertex shader and a fragment shader");
     Launch launch = widen_images(device, call->launch);
     Draw complete = *call->draw;
     complete.base_vertex = launch.base_vertex;
     complete.base_instance = launch.base_instance;
     complete.samples = launch.samples;
-    complete.reads_attachments = binds_memory_of(&device->memory, &launch, &complete.depth_stencil);
-    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
-        complete.reads_attachments |= binds_memory_of(&device->memory, &launch, &complete.colors[i]);
-    bool is_linked = call->program->driver == call->fragment->driver;
+    complete.reads_attachments = reads_attachments(&device->memory, &launch, complete.layers);
+    bool is_linked = call->fragment && call->program->driver == call->fragment->driver;
     ShaderStage vertex =
         call->program->driver->begin(device, call->program, &launch, is_linked ? call->fragment : NULL);
-    ShaderStage fragment =
-        call->fragment->driver->begin(device, call->fragment, &launch, is_linked ? call->program : NULL);
-    if (!is_linked)
+    ShaderStage fragment;
+    if (call->fragment)
+        fragment =
+            call->fragment->driver->begin(device, call->fragment, &launch, is_linked ? call->program : NULL);
+    if (call->fragment && !is_linked)
         wrap_vertex_stage(device, &vertex, run_and_relay, call);
-    device_draw(device, &complete, &vertex, &fragment);
+    device_draw(device, &complete, &vertex, call->fragment ? &fragment : NULL);
     narrow_images(device, call->launch, &launch);
 }
 

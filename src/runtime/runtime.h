@@ -53,6 +53,7 @@ typedef struct Sanitizer {
 /* launch.c */
 
 void launch_dispatch(Device *device, const Program *program, const Launch *launch);
+/* `fragment` may be NULL. */
 void launch_draw(Device *device, const Program *vertex, const Program *fragment, const Launch *launch,
                  const Draw *draw);
 /* One wave of one stage, with varyings by location. These are called within device_launch(). */

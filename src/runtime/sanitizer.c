@@ -82,10 +82,14 @@ static HostRanges written_memory(const LaunchCall *call)
     add_written_regions(device, &ranges, interpreter_shader(call->program->code), call->launch);
     if (!call->draw)
         return ranges;
-    add_written_regions(device, &ranges, interpreter_shader(call->fragment->code), call->launch);
-    add_written_range(device, &ranges, call->draw->depth_stencil.address, UINT64_MAX);
+    if (call->fragment)
+        add_written_regions(device, &ranges, interpreter_shader(call->fragment->code), call->launch);
+    /* The other layers follow the first in its memory. */
+    const Attachments *first = call->draw->layers;
+    add_written_range(device, &ranges, first->depth.address, UINT64_MAX);
+    add_written_range(device, &ranges, first->stencil.address, UINT64_MAX);
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
-        add_written_range(device, &ranges, call->draw->colors[i].address, UINT64_MAX);
+        add_written_range(device, &ranges, first->colors[i].address, UINT64_MAX);
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
         add_written_range(device, &ranges, call->launch->feedback[i].address, UINT64_MAX);
     return ranges;
@@ -125,7 +129,10 @@ static Status run_and_undo(LaunchCall *call, const Inspection *inspection)
     for (uint32_t i = 0; i < written.count; i++)
         saved[i] = save_pages(inspection->arena, written.items[i]);
     const Device before = *device;
+    DrawCounts *counts = call->draw ? call->draw->counts : NULL, counted = counts ? *counts : (DrawCounts){0};
     Status status = context_run(device->context, call->run, call);
+    if (counts && !inspection->bugs.count)
+        *counts = counted;
     device->statistics = before.statistics;
     device->other_steps = before.other_steps;
     device->last_step = before.last_step;

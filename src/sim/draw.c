@@ -3,23 +3,42 @@
  * is being captured. */
 #include "sim/raster.h"
 
+#include "support/bits.h"
+
 enum { VERTICES_OF_ROUND = 1024, SHAPES_OF_ROUND = 1024 };
 
-/* Primitive p of a topology has the vertices p * stride + offsets[p & 1][...], provoking vertex first. */
+/* Primitive p of a topology has the vertices p * stride + offsets[p & 1][...], or the HUB, which is the first
+ * of all. The second table is for when the last vertex provokes. */
+enum { HUB = UINT8_MAX };
 static const struct Assembly {
-    uint8_t corners, stride, span, offsets[2][3];
+    uint8_t corners, stride, span, offsets[2][2][3];
 } ASSEMBLIES[] = {
-    [TOPOLOGY_POINT_LIST] = {1, 1, 1, {{0}, {0}}},
-    [TOPOLOGY_LINE_LIST] = {2, 2, 2, {{0, 1}, {0, 1}}},
-    [TOPOLOGY_LINE_STRIP] = {2, 1, 2, {{0, 1}, {0, 1}}},
-    [TOPOLOGY_TRIANGLE_LIST] = {3, 3, 3, {{0, 1, 2}, {0, 1, 2}}},
-    [TOPOLOGY_TRIANGLE_STRIP] = {3, 1, 3, {{0, 1, 2}, {0, 2, 1}}},
-    [TOPOLOGY_TRIANGLE_FAN] = {3, 1, 3, {{1, 2}, {1, 2}}}, /* and the draw's first vertex */
-    [TOPOLOGY_LINE_LIST_ADJACENT] = {2, 4, 4, {{1, 2}, {1, 2}}},
-    [TOPOLOGY_LINE_STRIP_ADJACENT] = {2, 1, 4, {{1, 2}, {1, 2}}},
-    [TOPOLOGY_TRIANGLE_LIST_ADJACENT] = {3, 6, 6, {{0, 2, 4}, {0, 2, 4}}},
-    [TOPOLOGY_TRIANGLE_STRIP_ADJACENT] = {3, 2, 6, {{0, 2, 4}, {0, 4, 2}}},
+#define ALWAYS(...)                                                                                          \
+    {                                                                                                        \
+        {{__VA_ARGS__}, {__VA_ARGS__}},                                                                      \
+        {                                                                                                    \
+            {__VA_ARGS__},                                                                                   \
+            {                                                                                                \
+                __VA_ARGS__                                                                                  \
+            }                                                                                                \
+        }                                                                                                    \
+    }
+    [TOPOLOGY_POINT_LIST] = {1, 1, 1, ALWAYS(0)},
+    [TOPOLOGY_LINE_LIST] = {2, 2, 2, ALWAYS(0, 1)},
+    [TOPOLOGY_LINE_STRIP] = {2, 1, 2, ALWAYS(0, 1)},
+    [TOPOLOGY_TRIANGLE_LIST] = {3, 3, 3, ALWAYS(0, 1, 2)},
+    [TOPOLOGY_TRIANGLE_STRIP] = {3, 1, 3, {{{0, 1, 2}, {0, 2, 1}}, {{0, 1, 2}, {1, 0, 2}}}},
+    [TOPOLOGY_TRIANGLE_FAN] = {3, 1, 3, {{{1, 2, HUB}, {1, 2, HUB}}, {{HUB, 1, 2}, {HUB, 1, 2}}}},
+    [TOPOLOGY_LINE_LIST_ADJACENT] = {2, 4, 4, ALWAYS(1, 2)},
+    [TOPOLOGY_LINE_STRIP_ADJACENT] = {2, 1, 4, ALWAYS(1, 2)},
+    [TOPOLOGY_TRIANGLE_LIST_ADJACENT] = {3, 6, 6, ALWAYS(0, 2, 4)},
+    [TOPOLOGY_TRIANGLE_STRIP_ADJACENT] = {3, 2, 6, {{{0, 2, 4}, {0, 4, 2}}, {{0, 2, 4}, {2, 0, 4}}}},
 };
+
+typedef struct PendingPrimitive {
+    uint8_t lanes[3]; /* of the batch */
+    bool continues_strip;
+} PendingPrimitive;
 
 typedef struct Assembler {
     Raster raster;
@@ -27,7 +46,7 @@ typedef struct Assembler {
     Cores *cores;      /* of the vertex stage */
     Outputs *vertices; /* of the shapes that wait, and then of the batch */
     VertexBatch batch;
-    uint8_t pending[MAX_LANES][3]; /* lanes of the batch */
+    PendingPrimitive pending[MAX_LANES];
     uint32_t pending_count, next_id;
     uint32_t feedback_room; /* vertices that can still be captured: whole primitives only */
 } Assembler;
@@ -73,9 +92,25 @@ void device_shade_fragments(Device *device, const ShaderStage *stage, FragmentBa
     with_cores(device, stage, run_wave, &(LoneWave){stage, .fragments = batch});
 }
 
+static void set_up_pending(Assembler *assembler)
+{
+    Raster *raster = &assembler->raster;
+    unsigned corners = assembler->assembly->corners;
+    for (uint32_t i = 0; i < assembler->pending_count; i++) {
+        const PendingPrimitive *pending = &assembler->pending[i];
+        const Outputs *vertices[3] = {0};
+        for (unsigned corner = 0; corner < corners; corner++)
+            vertices[corner] = &assembler->batch.outputs[pending->lanes[corner]];
+        if (!pending->continues_strip)
+            raster->stipple_distance = 0;
+        raster_add_primitive(raster, vertices, corners, assembler->next_id++);
+    }
+}
+
 static void flush(Assembler *assembler)
 {
     VertexBatch *batch = &assembler->batch;
+    DrawCounts *counts = &assembler->raster.counts;
     if (!batch->count)
         return;
     batch->feedback_count = MIN(batch->count, assembler->feedback_room);
@@ -84,14 +119,13 @@ static void flush(Assembler *assembler)
     run_wave(assembler->cores, &(LoneWave){assembler->raster.vertex, batch});
     batch->feedback_first += batch->feedback_count;
     assembler->feedback_room -= batch->feedback_count;
+    counts->vertex_invocations += batch->count;
+    counts->primitives += assembler->pending_count;
+    counts->vertices_captured += batch->feedback_count;
+    counts->primitives_captured += batch->feedback_count / assembler->assembly->corners;
 
-    for (uint32_t i = 0; i < assembler->pending_count; i++) {
-        const Outputs *vertices[3] = {0};
-        for (unsigned corner = 0; corner < assembler->assembly->corners; corner++)
-            vertices[corner] = &batch->outputs[assembler->pending[i][corner]];
-        raster_add_primitive(&assembler->raster, vertices, assembler->assembly->corners,
-                             assembler->next_id++);
-    }
+    if (!assembler->raster.draw->state.discards_primitives)
+        set_up_pending(assembler);
     batch->outputs += batch->count;
     batch->count = assembler->pending_count = 0;
     if (batch->outputs + MAX_LANES > assembler->vertices + VERTICES_OF_ROUND ||
@@ -101,17 +135,23 @@ static void flush(Assembler *assembler)
     }
 }
 
+static uint32_t read_index(const Raster *raster, uint32_t position)
+{
+    const Draw *draw = raster->draw;
+    uint64_t offset = ((uint64_t)draw->first + position) * draw->index_bytes;
+    uint32_t index = 0;
+    if (offset + draw->index_bytes <= draw->index_limit)
+        memcpy(&index, device_bytes(raster->device, draw->index_address + offset, draw->index_bytes),
+               draw->index_bytes);
+    return index;
+}
+
 static uint8_t lane_of_vertex(Assembler *assembler, uint32_t position)
 {
     const Draw *draw = assembler->raster.draw;
     VertexBatch *batch = &assembler->batch;
-    uint32_t index = draw->first + position;
-    if (draw->index_bytes) {
-        uint64_t address = draw->index_address + (uint64_t)index * draw->index_bytes;
-        index = 0;
-        memcpy(&index, device_bytes(assembler->raster.device, address, draw->index_bytes), draw->index_bytes);
-        index += draw->base_vertex;
-    }
+    uint32_t index = draw->index_bytes ? read_index(&assembler->raster, position) + draw->base_vertex
+                                       : draw->first + position;
     for (uint32_t lane = 0; lane < batch->count && !assembler->feedback_room; lane++)
         if (batch->indices[lane] == index)
             return (uint8_t)lane;
@@ -119,22 +159,43 @@ static uint8_t lane_of_vertex(Assembler *assembler, uint32_t position)
     return (uint8_t)batch->count++;
 }
 
-static void draw_instance(Assembler *assembler, uint32_t primitives)
+static uint32_t primitives_in(const struct Assembly *assembly, uint32_t vertices)
 {
-    const Draw *draw = assembler->raster.draw;
+    return vertices < assembly->span ? 0 : (vertices - assembly->span) / assembly->stride + 1;
+}
+
+static void assemble(Assembler *assembler, uint32_t start, uint32_t vertices)
+{
     const struct Assembly *assembly = assembler->assembly;
-    assembler->next_id = 0;
-    for (uint32_t p = 0; p < primitives; p++) {
+    const uint8_t(*offsets)[3] = assembly->offsets[assembler->raster.draw->state.last_vertex_provokes];
+    assembler->raster.counts.vertices += vertices;
+    for (uint32_t p = 0, primitives = primitives_in(assembly, vertices); p < primitives; p++) {
         if (assembler->batch.count + assembly->corners > assembler->raster.vertex->wave_size ||
             assembler->pending_count == MAX_LANES)
             flush(assembler);
+        PendingPrimitive *pending = &assembler->pending[assembler->pending_count++];
+        pending->continues_strip = p && assembly->corners == 2 && assembly->stride == 1;
         for (unsigned corner = 0; corner < assembly->corners; corner++) {
-            bool hub = draw->topology == TOPOLOGY_TRIANGLE_FAN && corner == 2;
-            uint32_t position = hub ? 0 : p * assembly->stride + assembly->offsets[p & 1][corner];
-            assembler->pending[assembler->pending_count][corner] = lane_of_vertex(assembler, position);
+            uint32_t offset = offsets[p & 1][corner];
+            pending->lanes[corner] =
+                lane_of_vertex(assembler, offset == HUB ? start : start + p * assembly->stride + offset);
         }
-        assembler->pending_count++;
     }
+}
+
+static void draw_instance(Assembler *assembler)
+{
+    const Draw *draw = assembler->raster.draw;
+    uint32_t start = 0;
+    assembler->next_id = 0;
+    for (uint32_t i = 0; draw->index_bytes && draw->restarts_primitives && i < draw->count; i++) {
+        if (read_index(&assembler->raster, i) != low_mask(8 * draw->index_bytes))
+            continue;
+        device_spend(assembler->raster.device, 1);
+        assemble(assembler, start, i - start);
+        start = i + 1;
+    }
+    assemble(assembler, start, draw->count - start);
     flush(assembler);
 }
 
@@ -144,8 +205,7 @@ static void draw_instances(Cores *fragment_cores, void *data)
     Raster *raster = &assembler->raster;
     const Draw *draw = raster->draw;
     const struct Assembly *assembly = assembler->assembly = &ASSEMBLIES[draw->topology];
-    uint32_t primitives =
-        draw->count < assembly->span ? 0 : (draw->count - assembly->span) / assembly->stride + 1;
+    uint32_t primitives = primitives_in(assembly, draw->count);
     device_foresee(raster->device, (double)primitives * draw->instances);
     assembler->feedback_room = raster->vertex->feedback_room / assembly->corners * assembly->corners;
     assembler->vertices = RAW_ARRAY(&raster->device->context->scratch, Outputs, VERTICES_OF_ROUND);
@@ -153,12 +213,15 @@ static void draw_instances(Cores *fragment_cores, void *data)
     assembler->batch.base_vertex = draw->base_vertex;
     assembler->batch.base_instance = draw->base_instance;
     raster->cores = fragment_cores;
+    raster->counts = draw->counts ? *draw->counts : (DrawCounts){0};
     raster_begin(raster);
     for (uint32_t i = 0; primitives && i < draw->instances; i++) {
         assembler->batch.instance = draw->base_instance + i;
-        draw_instance(assembler, primitives);
+        draw_instance(assembler);
     }
     raster_draw_shapes(raster);
+    if (draw->counts)
+        *draw->counts = raster->counts;
 }
 
 static void add_fragment_cores(Cores *vertex_cores, void *data)
@@ -168,8 +231,17 @@ static void add_fragment_cores(Cores *vertex_cores, void *data)
     with_cores(assembler->raster.device, assembler->raster.fragment, draw_instances, assembler);
 }
 
+static void *new_idle_core(void *state, Core *core)
+{
+    (void)core;
+    return state;
+}
+
 void device_draw(Device *device, const Draw *draw, const ShaderStage *vertex, const ShaderStage *fragment)
 {
+    static const Executor NO_SHADER = {new_idle_core};
+    static const ShaderStage ONLY_TESTS = {&NO_SHADER, .wave_size = MAX_LANES, .early_tests = true};
+    fragment = fragment ? fragment : &ONLY_TESTS;
     if (draw->samples > MAX_SAMPLES || MAX(draw->state.width, draw->state.height) > MAX_FRAMEBUFFER_SIZE)
         fail(device->context, STATUS_LIMIT, "a framebuffer has at most %d samples, and %d pixels a side",
              MAX_SAMPLES, MAX_FRAMEBUFFER_SIZE);

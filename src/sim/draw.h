@@ -1,12 +1,13 @@
 /* Draws: Vulkan's graphics pipeline around a vertex and a fragment program. The enums have Vulkan's numbers.
- * Front faces wind counter-clockwise, no face is culled, and lines are one pixel wide. */
+ */
 #ifndef SHOAL_SIM_DRAW_H
 #define SHOAL_SIM_DRAW_H
 
 #include "sim/executor.h"
 #include "sim/image.h"
 
-enum { MAX_COLOR_ATTACHMENTS = 8, MAX_SAMPLES = 16, MAX_FRAMEBUFFER_SIZE = 16384 };
+enum { MAX_COLOR_ATTACHMENTS = 8, MAX_SAMPLES = 16, MAX_FRAMEBUFFER_SIZE = 16384, MAX_VIEWPORTS = 16 };
+enum { MAX_POINT_SIZE = 2048, MAX_LINE_WIDTH = 128 };
 
 typedef enum Topology {
     TOPOLOGY_POINT_LIST,
@@ -22,6 +23,8 @@ typedef enum Topology {
 } Topology;
 
 typedef enum PolygonMode { POLYGON_FILL, POLYGON_LINE, POLYGON_POINT } PolygonMode;
+typedef enum CullMode { CULL_NONE, CULL_FRONT, CULL_BACK, CULL_BOTH } CullMode;
+typedef enum LineMode { LINE_PARALLELOGRAM, LINE_RECTANGULAR, LINE_BRESENHAM } LineMode;
 
 typedef enum StencilOp {
     STENCIL_KEEP,
@@ -45,7 +48,7 @@ typedef enum BlendFactor {
     BLEND_ONE_MINUS_SOURCE_ALPHA,
     BLEND_DEST_ALPHA,
     BLEND_ONE_MINUS_DEST_ALPHA,
-    BLEND_CONSTANT_COLOR, /* the constant is zero */
+    BLEND_CONSTANT_COLOR,
     BLEND_ONE_MINUS_CONSTANT_COLOR,
     BLEND_CONSTANT_ALPHA,
     BLEND_ONE_MINUS_CONSTANT_ALPHA,
@@ -63,6 +66,12 @@ typedef struct Blend {
     BlendOp op;
 } Blend;
 
+typedef struct ColorState {
+    bool blend;
+    Blend color, alpha;
+    uint32_t kept_channels; /* the complement of the write mask */
+} ColorState;
+
 typedef struct StencilFace {
     StencilOp fail, pass, depth_fail;
     Compare compare;
@@ -73,33 +82,75 @@ typedef struct Viewport {
     float x, y, width, height, min_depth, max_depth;
 } Viewport;
 
+typedef struct Scissor {
+    int32_t x, y;
+    uint32_t width, height;
+} Scissor;
+
+typedef struct LineStipple {
+    uint32_t factor, pattern;
+} LineStipple;
+
+/* What is zero is off. */
 typedef struct RenderState {
     uint32_t width, height; /* of the framebuffer */
-    Viewport viewport;
+    Viewport viewports[MAX_VIEWPORTS];
+    Scissor scissors[MAX_VIEWPORTS];
+    bool scissor_test;
+
+    bool discards_primitives, last_vertex_provokes, front_is_clockwise;
+    bool keeps_far_and_near, depth_from_minus_one; /* of the clip volume */
+    CullMode cull_mode;
     PolygonMode polygon_mode;
-    bool depth_test, depth_write, depth_clamp, depth_bounds_test, stencil_test, blend;
+    LineMode line_mode;
+    float line_width; /* at least 1 is drawn */
+    bool stipples_lines, depth_bias;
+    LineStipple stipple;
+    float bias_constant, bias_clamp, bias_slope;
+
+    uint32_t masked_samples;
+    bool alpha_to_coverage, alpha_to_one;
+    bool depth_test, depth_write, depth_clamp, depth_bounds_test, stencil_test;
     bool depth_unrestricted; /* depth may leave the range from 0 to 1 */
     Compare depth_compare;
     float depth_bounds[2];
-    float bias_constant, bias_clamp, bias_slope;
     StencilFace stencil[2]; /* front, back */
-    Blend color_blend, alpha_blend;
+
+    ColorState colors[MAX_COLOR_ATTACHMENTS];
+    float blend_constants[4];
+    bool has_logic_op;
+    uint32_t logic_op; /* a VkLogicOp */
 } RenderState;
+
+/* One layer of the framebuffer. Each image is drawn at its base level, and is absent if it has no format.
+ * Depth and stencil may be the same image. */
+typedef struct Attachments {
+    Image colors[MAX_COLOR_ATTACHMENTS], depth, stencil;
+} Attachments;
+
+/* What queries count. */
+typedef struct DrawCounts {
+    uint64_t vertices, primitives, vertex_invocations, fragment_invocations;
+    uint64_t clipper_inputs, clipper_outputs, samples_passed;
+    uint64_t primitives_captured, vertices_captured;
+} DrawCounts;
 
 typedef struct Draw {
     RenderState state;
-    /* Drawn at their base level. One with no format is absent. */
-    Image colors[MAX_COLOR_ATTACHMENTS], depth_stencil;
+    const Attachments *layers; /* a primitive for a later layer goes to the last */
+    uint32_t layer_count;      /* at least 1 */
     Topology topology;
     uint32_t first, count, instances;
-    uint64_t index_address;
-    uint32_t index_bytes; /* 0 for a draw without indices */
+    uint32_t index_bytes;                /* 0 for a draw without indices */
+    uint64_t index_address, index_limit; /* an index past that many bytes is 0 */
+    bool restarts_primitives;
+    DrawCounts *counts; /* added to; may be NULL */
     /* The runtime sets these from the launch. */
     uint32_t base_vertex, base_instance, samples;
     bool reads_attachments; /* the shaders may, so tiles cannot be drawn at the same time */
 } Draw;
 
-/* Called within device_launch(). */
+/* Called within device_launch(). `fragment` may be NULL. */
 void device_draw(Device *device, const Draw *draw, const ShaderStage *vertex, const ShaderStage *fragment);
 /* Sets every texel of an image's base level; for depth and stencil, the texel is the two in that order. */
 void device_clear(Device *device, const Image *image, const uint32_t texel[4]);

@@ -1,212 +1,118 @@
-/* Vulkan's "Fragment Operations" and "The Framebuffer": the depth and stencil tests come before the shader
- * only if it asks for that, and blending comes last. */
-#include "sim/fixed_function.h"
+/* The order of Vulkan's "Fragment Operations": the depth and stencil tests come before the shader only if it
+ * asks for that, and blending comes last. */
 #include "sim/raster.h"
 #include "sim/texel.h"
 #include "sim/texture.h"
+#include "support/bits.h"
 #include "support/float_bits.h"
 
 #include <math.h>
 
-static uint8_t *attachment_texel(const Tile *tile, const Image *image, uint32_t lane, uint32_t sample)
+static Surface surface_of(Device *device, const Image *image)
 {
-    const Fragment *fragment = &tile->batch.fragments[lane];
-    TexelAddress address = {.coord = {(int32_t)fragment->x, (int32_t)fragment->y}, .sample = (int32_t)sample};
-    return texture_texel(tile->core->core.device, image, &address);
+    uint64_t address = texture_address(image, &(TexelAddress){0});
+    uint32_t extent[3];
+    if (!address)
+        return (Surface){0};
+    image_extent(image, image->base_level, extent);
+    const Format *format = format_from_id(image->format);
+    /* As a double, the size cannot wrap around. */
+    double size = fmin((double)extent[0] * extent[1] * image->samples * format->bytes, MEMORY_ADDRESS_MASK);
+    return (Surface){format, device_bytes(device, address, (uint64_t)size), extent[0], extent[1],
+                     image->samples};
 }
 
-static bool writes_slot(const Tile *tile, uint32_t slot)
+static void find_surfaces(Tile *tile)
 {
-    return tile->raster->fragment->slots_written >> slot & 1;
+    const Draw *draw = tile->raster->draw;
+    const Attachments *layer = &draw->layers[MIN(tile->shape->primitive.layer, draw->layer_count - 1)];
+    Device *device = tile->core->core.device;
+    Surfaces *surfaces = &tile->surfaces;
+    if (surfaces->of == layer)
+        return;
+    surfaces->of = layer;
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
+        surfaces->colors[i] = surface_of(device, &layer->colors[i]);
+    surfaces->depth = surface_of(device, &layer->depth);
+    surfaces->stencil = surface_of(device, &layer->stencil);
 }
 
-static float sample_depth(const Tile *tile, uint32_t lane, uint32_t sample)
-{
-    const Fragment *fragment = &tile->batch.fragments[lane];
-    float position[2];
-    sample_position(tile->batch.samples, sample, position);
-    return (float)plane_at(&tile->batch.primitive->depth, fragment->x + (double)position[0],
-                           fragment->y + (double)position[1]);
-}
-
-static uint32_t update_stencil(const StencilFace *face, StencilOp op, uint32_t old, uint32_t reference)
-{
-    const uint32_t results[] = {
-        [STENCIL_KEEP] = old,
-        [STENCIL_ZERO] = 0,
-        [STENCIL_REPLACE] = reference,
-        [STENCIL_INCREMENT_CLAMP] = MIN(old + 1, UINT8_MAX),
-        [STENCIL_DECREMENT_CLAMP] = MAX(old, 1) - 1,
-        [STENCIL_INVERT] = ~old,
-        [STENCIL_INCREMENT_WRAP] = old + 1,
-        [STENCIL_DECREMENT_WRAP] = old - 1,
-    };
-    return (old & ~face->write_mask) | (results[op] & face->write_mask);
-}
-
-/* Tests and updates one sample. `outputs` is NULL before the shader has run. */
-static bool test_sample(const Tile *tile, uint32_t lane, uint32_t sample, const Outputs *outputs)
+static void test_and_count(Tile *tile, bool has_outputs)
 {
     const RenderState *state = &tile->raster->draw->state;
-    uint8_t *bytes = attachment_texel(tile, &tile->raster->draw->depth_stencil, lane, sample);
-    if (!bytes)
-        return true;
-    const Format *format = format_from_id(tile->raster->draw->depth_stencil.format);
-    bool has_depth = format->flags & FORMAT_DEPTH, depth_passes = true;
-    uint32_t stored[4], incoming[4] = {0};
-    uint8_t packed[32] = {0};
-    texel_unpack(format, bytes, stored);
-    float old_depth = f32_from_bits(stored[0]);
-    if (has_depth && state->depth_bounds_test &&
-        (old_depth < state->depth_bounds[0] || old_depth > state->depth_bounds[1]))
-        return false;
-
-    if (has_depth && state->depth_test) {
-        float depth = outputs && writes_slot(tile, SLOT_DEPTH) ? f32_from_bits(outputs->slots[SLOT_DEPTH][0])
-                                                               : sample_depth(tile, lane, sample);
-        float near = state->viewport.min_depth, far = state->viewport.max_depth;
-        if (state->depth_clamp)
-            depth = fminf(fmaxf(depth, fminf(near, far)), fmaxf(near, far));
-        /* The comparison has the attachment's precision. */
-        incoming[0] = f32_to_bits(state->depth_unrestricted ? depth : fminf(fmaxf(depth, 0), 1));
-        texel_pack(format, incoming, packed);
-        texel_unpack(format, packed, incoming);
-        depth_passes = compare_holds(state->depth_compare, f32_from_bits(incoming[0]), old_depth);
+    FragmentBatch *batch = &tile->batch;
+    bool tests = state->depth_test || state->stencil_test || state->depth_bounds_test;
+    for (uint32_t lane = 0; lane < batch->count; lane++) {
+        if (tests)
+            test_depth_and_stencil(tile, &batch->fragments[lane], has_outputs ? &batch->outputs[lane] : NULL);
+        tile->samples_passed += count_bits(batch->fragments[lane].coverage);
     }
-    if (format->flags & FORMAT_STENCIL && state->stencil_test) {
-        const StencilFace *face = &state->stencil[!tile->batch.primitive->front_facing];
-        uint32_t channel = format->channel_count - 1u, old = stored[channel];
-        uint32_t reference =
-            outputs && writes_slot(tile, SLOT_STENCIL) ? outputs->slots[SLOT_STENCIL][0] : face->reference;
-        bool passes = compare_holds(face->compare, reference & face->compare_mask & UINT8_MAX,
-                                    old & face->compare_mask);
-        StencilOp if_passes = depth_passes ? face->pass : face->depth_fail;
-        StencilOp op = passes ? if_passes : face->fail;
-        texel_set_bits(bytes, format->channels[channel], update_stencil(face, op, old, reference));
-        if (!passes)
-            return false;
+}
+
+static void drop_empty_quads(FragmentBatch *batch)
+{
+    uint32_t kept = 0;
+    for (const Fragment *quad = batch->fragments; quad < batch->fragments + batch->count; quad += 4) {
+        if (!(quad[0].coverage | quad[1].coverage | quad[2].coverage | quad[3].coverage))
+            continue;
+        memmove(&batch->fragments[kept], quad, 4 * sizeof(Fragment));
+        kept += 4;
     }
-    if (has_depth && state->depth_test && state->depth_write && depth_passes)
-        texel_set_bits(bytes, format->channels[0], texel_bits(packed, format->channels[0]));
-    return depth_passes;
+    batch->count = kept;
 }
 
-static void test_samples(Tile *tile, uint32_t lane, const Outputs *outputs)
+static void run_shader(Tile *tile)
 {
-    uint32_t *coverage = &tile->batch.fragments[lane].coverage;
-    for (uint32_t sample = 0; sample < tile->batch.samples; sample++)
-        if (*coverage >> sample & 1 && !test_sample(tile, lane, sample, outputs))
-            *coverage &= ~(1u << sample);
+    FragmentBatch *batch = &tile->batch;
+    uint64_t read = tile->raster->fragment->slots_written | 1 | UINT64_C(1) << SLOT_SECOND_COLOR;
+    for (uint32_t lane = 0; lane < batch->count; lane++) {
+        tile->fragment_invocations += batch->fragments[lane].coverage != 0;
+        for (uint64_t left = read; left; left &= left - 1)
+            memset(batch->outputs[lane].slots[lowest_bit(left)], 0, sizeof(batch->outputs->slots[0]));
+    }
+    core_shade_fragments(tile->raster->fragment, tile->core, batch);
 }
 
-typedef struct BlendInputs {
-    float source[4], second[4], dest[4];
-} BlendInputs;
-
-static float blend_factor(BlendFactor factor, const BlendInputs *in, unsigned c)
+/* Vulkan's "Multisample Coverage". Alpha covers the nearest number of samples, from the first on. */
+static void narrow_coverage(const Tile *tile, Fragment *fragment, Outputs *outputs)
 {
-    const float factors[] = {
-        0,
-        1,
-        in->source[c],
-        1 - in->source[c],
-        in->dest[c],
-        1 - in->dest[c],
-        in->source[3],
-        1 - in->source[3],
-        in->dest[3],
-        1 - in->dest[3],
-        0,
-        1,
-        0,
-        1,
-        c == 3 ? 1 : fminf(in->source[3], 1 - in->dest[3]),
-        in->second[c],
-        1 - in->second[c],
-        in->second[3],
-        1 - in->second[3],
-    };
-    return factors[factor];
-}
-
-static float blend_input(const Format *format, uint32_t bits)
-{
-    float value = f32_from_bits(bits);
-    if (format->type == FORMAT_UNORM || format->type == FORMAT_SRGB || format->type == FORMAT_SNORM)
-        return fminf(fmaxf(value, format->type == FORMAT_SNORM ? -1 : 0), 1);
-    return value;
-}
-
-static void write_color(const RenderState *state, const Format *format, const Outputs *outputs, uint32_t slot,
-                        uint8_t *bytes)
-{
-    if (!state->blend || format_is_integer(format)) {
-        texel_pack(format, outputs->slots[slot], bytes);
+    const RenderState *state = &tile->raster->draw->state;
+    if (fragment->discarded)
+        fragment->coverage = 0;
+    if (writes_slot(tile, SLOT_SAMPLE_MASK))
+        fragment->coverage &= outputs->slots[SLOT_SAMPLE_MASK][0];
+    if (state->alpha_to_coverage) {
+        float alpha = fminf(fmaxf(f32_from_bits(outputs->slots[0][3]), 0), 1);
+        fragment->coverage &= (uint32_t)low_mask((unsigned)lroundf(alpha * (float)tile->batch.samples));
+    }
+    if (!state->alpha_to_one)
         return;
-    }
-    BlendInputs in;
-    uint32_t texel[4];
-    texel_unpack(format, bytes, texel);
-    for (unsigned c = 0; c < 4; c++) {
-        in.source[c] = blend_input(format, outputs->slots[slot][c]);
-        in.second[c] = blend_input(format, outputs->slots[SLOT_SECOND_COLOR][c]);
-        in.dest[c] = f32_from_bits(texel[c]);
-    }
-    for (unsigned c = 0; c < 4; c++) {
-        const Blend *blend = c == 3 ? &state->alpha_blend : &state->color_blend;
-        float source = in.source[c] * blend_factor(blend->source, &in, c);
-        float dest = in.dest[c] * blend_factor(blend->dest, &in, c);
-        const float results[] = {source + dest, source - dest, dest - source, fminf(in.source[c], in.dest[c]),
-                                 fmaxf(in.source[c], in.dest[c])};
-        texel[c] = f32_to_bits(results[blend->op]);
-    }
-    texel_pack(format, texel, bytes);
-}
-
-static void write_colors(const Tile *tile, uint32_t lane)
-{
-    const FragmentBatch *batch = &tile->batch;
-    for (uint32_t slot = 0; slot < MAX_COLOR_ATTACHMENTS; slot++) {
-        const Image *image = &tile->raster->draw->colors[slot];
-        for (uint32_t sample = 0; image->format && writes_slot(tile, slot) && sample < batch->samples;
-             sample++) {
-            uint8_t *bytes = attachment_texel(tile, image, lane, sample);
-            if (bytes && batch->fragments[lane].coverage >> sample & 1)
-                write_color(&tile->raster->draw->state, format_from_id(image->format), &batch->outputs[lane],
-                            slot, bytes);
-        }
-    }
+    outputs->slots[SLOT_SECOND_COLOR][3] = f32_to_bits(1);
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
+        if (tile->surfaces.colors[i].format && !format_is_integer(tile->surfaces.colors[i].format))
+            outputs->slots[i][3] = f32_to_bits(1);
 }
 
 void framebuffer_shade(Tile *tile)
 {
+    const ShaderStage *stage = tile->raster->fragment;
     FragmentBatch *batch = &tile->batch;
-    bool early = tile->raster->fragment->early_tests;
-    uint32_t kept = 0;
-    for (uint32_t quad = 0; quad < batch->count; quad += 4) {
-        uint32_t any = 0;
-        for (uint32_t lane = quad; lane < quad + 4; lane++) {
-            if (early)
-                test_samples(tile, lane, NULL);
-            any |= batch->fragments[lane].coverage;
-        }
-        memmove(&batch->fragments[kept], &batch->fragments[quad], 4 * sizeof(Fragment));
-        kept += any ? 4 : 0;
-    }
-    batch->count = kept;
-    if (!kept)
+    if (!batch->count)
         return;
-
-    memset(batch->outputs, 0, batch->count * sizeof(Outputs));
-    core_shade_fragments(tile->raster->fragment, tile->core, batch);
-    for (uint32_t lane = 0; lane < batch->count; lane++) {
-        if (batch->fragments[lane].discarded)
-            continue;
-        if (writes_slot(tile, SLOT_SAMPLE_MASK))
-            batch->fragments[lane].coverage &= batch->outputs[lane].slots[SLOT_SAMPLE_MASK][0];
-        if (!early)
-            test_samples(tile, lane, &batch->outputs[lane]);
-        write_colors(tile, lane);
+    find_surfaces(tile);
+    if (stage->early_tests) {
+        test_and_count(tile, false);
+        drop_empty_quads(batch);
+    }
+    if (batch->count && stage->executor->run_fragments) {
+        run_shader(tile);
+        for (uint32_t lane = 0; lane < batch->count; lane++)
+            narrow_coverage(tile, &batch->fragments[lane], &batch->outputs[lane]);
+        if (!stage->early_tests)
+            test_and_count(tile, true);
+        for (uint32_t slot = 0; slot < MAX_COLOR_ATTACHMENTS; slot++)
+            if (tile->surfaces.colors[slot].format && writes_slot(tile, slot))
+                write_colors(tile, slot);
     }
     batch->count = 0;
 }

@@ -1,10 +1,11 @@
 /* The stages of a draw, as they call one another: assembly (draw.c), set-up (setup.c), the scan of each tile
- * (raster.c) and the framebuffer operations (framebuffer.c). */
+ * (raster.c) and the framebuffer operations (framebuffer.c, with depth_stencil.c and blend.c). */
 #ifndef SHOAL_SIM_RASTER_H
 #define SHOAL_SIM_RASTER_H
 
 #include "sim/cores.h"
 #include "sim/draw.h"
+#include "support/formats.h"
 
 enum { SUBPIXELS = 256, MAX_CORNERS = 16 };
 
@@ -13,13 +14,23 @@ typedef struct Polygon {
     int64_t x[MAX_CORNERS], y[MAX_CORNERS]; /* in subpixels */
 } Polygon;
 
+/* The part of the framebuffer that a viewport and its scissor leave, in subpixels. */
+typedef struct Window {
+    int64_t low[2], high[2];
+} Window;
+
 /* A primitive that is ready to be scanned. */
 typedef struct Shape {
     uint32_t first[2], last[2]; /* the pixels that it may touch; the first are even */
     int64_t turn;               /* the sign of the polygon's area */
     Polygon polygon;
     Primitive primitive;
-    double depth_bias; /* is part of the primitive's depth, but not of what is clipped */
+    uint32_t viewport;
+    bool is_cut;              /* by the near or the far plane, or by a clip distance */
+    bool covers_whole_pixels; /* every sample counts as lying at the centre */
+    bool is_stippled;
+    Plane clip_depth;       /* z / w */
+    Plane stipple_distance; /* in pixels along a line */
 } Shape;
 
 typedef struct Raster {
@@ -28,11 +39,25 @@ typedef struct Raster {
     const ShaderStage *vertex, *fragment;
     Cores *cores; /* of the fragment stage */
     uint32_t samples;
-    int64_t low[2], high[2]; /* in subpixels: the viewport within the framebuffer */
+    Window windows[MAX_VIEWPORTS];
     int64_t positions[MAX_SAMPLES][2];
-    VEC(Shape) shapes; /* waiting to be drawn */
+    VEC(Shape) shapes;       /* waiting to be drawn */
+    double stipple_distance; /* at which the next line starts */
     uint64_t tiles_drawn;
+    DrawCounts counts;
 } Raster;
+
+/* An attachment in the host's memory. One that is absent has no format and no size. */
+typedef struct Surface {
+    const Format *format;
+    uint8_t *bytes;
+    uint32_t width, height, samples;
+} Surface;
+
+typedef struct Surfaces {
+    const Attachments *of;
+    Surface colors[MAX_COLOR_ATTACHMENTS], depth, stencil;
+} Surfaces;
 
 /* One thread's work on one tile. */
 typedef struct Tile {
@@ -40,7 +65,24 @@ typedef struct Tile {
     PooledCore *core;
     uint32_t first[2], last[2];
     FragmentBatch batch;
+    const Shape *shape; /* of the batch */
+    Surfaces surfaces;
+    uint64_t fragment_invocations, samples_passed;
 } Tile;
+
+/* NULL outside the surface. */
+static inline uint8_t *surface_texel(const Surface *surface, const Fragment *fragment, uint32_t sample)
+{
+    if (fragment->x >= surface->width || fragment->y >= surface->height || sample >= surface->samples)
+        return NULL;
+    size_t pixel = (size_t)fragment->y * surface->width + fragment->x;
+    return surface->bytes + (pixel * surface->samples + sample) * surface->format->bytes;
+}
+
+static inline bool writes_slot(const Tile *tile, uint32_t slot)
+{
+    return tile->raster->fragment->slots_written >> slot & 1;
+}
 
 /* setup.c: adds the shapes of a point, a line or a triangle, as `count` is 1, 2 or 3. The vertices must last
  * until they are drawn. */
@@ -53,5 +95,12 @@ void raster_draw_shapes(Raster *raster);
 
 /* framebuffer.c: runs the fragment shader on the batch, tests and blends what it puts out, and empties it. */
 void framebuffer_shade(Tile *tile);
+
+/* depth_stencil.c: tests and updates a fragment's samples, and takes those that fail out of its coverage.
+ * `outputs` is NULL before the shader has run. */
+void test_depth_and_stencil(const Tile *tile, Fragment *fragment, const Outputs *outputs);
+
+/* blend.c: writes one output of the batch's covered samples. */
+void write_colors(const Tile *tile, uint32_t slot);
 
 #endif

@@ -216,14 +216,14 @@ static void bind_graphics_pipeline(Driver *driver, const Program *vertex, const 
                                    const Launch *launch, const Draw *draw, uint32_t color_count)
 {
     const RenderState *state = &draw->state;
-    const Blend *color = &state->color_blend, *alpha = &state->alpha_blend;
-    const Viewport *view = &state->viewport;
+    const Blend *color = &state->colors->color, *alpha = &state->colors->alpha;
+    const Viewport *view = state->viewports;
     VkFormat formats[MAX_COLOR_ATTACHMENTS];
     VkPipelineColorBlendAttachmentState blends[MAX_COLOR_ATTACHMENTS];
     for (uint32_t i = 0; i < color_count; i++) {
-        formats[i] = (VkFormat)draw->colors[i].format;
+        formats[i] = (VkFormat)draw->layers->colors[i].format;
         blends[i] = (VkPipelineColorBlendAttachmentState){
-            state->blend,         (VkBlendFactor)color->source,    (VkBlendFactor)color->dest,
+            state->colors->blend, (VkBlendFactor)color->source,    (VkBlendFactor)color->dest,
             (VkBlendOp)color->op, (VkBlendFactor)alpha->source,    (VkBlendFactor)alpha->dest,
             (VkBlendOp)alpha->op, 2 * VK_COLOR_COMPONENT_A_BIT - 1};
     }
@@ -239,8 +239,8 @@ static void bind_graphics_pipeline(Driver *driver, const Program *vertex, const 
     info.pNext =
         INFO(VkPipelineRenderingCreateInfo, PIPELINE_RENDERING_CREATE_INFO,
              .colorAttachmentCount = color_count, .pColorAttachmentFormats = formats,
-             .depthAttachmentFormat = format_with(&draw->depth_stencil, VK_IMAGE_ASPECT_DEPTH_BIT),
-             .stencilAttachmentFormat = format_with(&draw->depth_stencil, VK_IMAGE_ASPECT_STENCIL_BIT));
+             .depthAttachmentFormat = format_with(&draw->layers->depth, VK_IMAGE_ASPECT_DEPTH_BIT),
+             .stencilAttachmentFormat = format_with(&draw->layers->stencil, VK_IMAGE_ASPECT_STENCIL_BIT));
     info.pInputAssemblyState =
         INFO(VkPipelineInputAssemblyStateCreateInfo, PIPELINE_INPUT_ASSEMBLY_STATE_CREATE_INFO,
              .topology = (VkPrimitiveTopology)draw->topology);
@@ -312,20 +312,21 @@ void __wrap_launch_draw(Device *device, const Program *vertex, const Program *fr
 {
     Driver *driver = driver_begin(device);
     VkRenderingAttachmentInfo colors[MAX_COLOR_ATTACHMENTS],
-        depth = attachment_of(driver, &draw->depth_stencil);
+        depth =
+            attachment_of(driver, draw->layers->depth.format ? &draw->layers->depth : &draw->layers->stencil);
     uint32_t color_count = 0;
     for (uint32_t i = 0; i < MAX_COLOR_ATTACHMENTS; i++) {
-        colors[i] = attachment_of(driver, &draw->colors[i]);
-        color_count = draw->colors[i].format ? i + 1 : color_count;
+        colors[i] = attachment_of(driver, &draw->layers->colors[i]);
+        color_count = draw->layers->colors[i].format ? i + 1 : color_count;
     }
     bind_graphics_pipeline(driver, vertex, fragment, launch, draw, color_count);
     vkCmdBeginRendering(
         driver->commands,
         INFO(VkRenderingInfo, RENDERING_INFO, .renderArea.extent = {draw->state.width, draw->state.height},
              .layerCount = 1, .colorAttachmentCount = color_count, .pColorAttachments = colors,
-             .pDepthAttachment = format_with(&draw->depth_stencil, VK_IMAGE_ASPECT_DEPTH_BIT) ? &depth : NULL,
+             .pDepthAttachment = format_with(&draw->layers->depth, VK_IMAGE_ASPECT_DEPTH_BIT) ? &depth : NULL,
              .pStencilAttachment =
-                 format_with(&draw->depth_stencil, VK_IMAGE_ASPECT_STENCIL_BIT) ? &depth : NULL));
+                 format_with(&draw->layers->stencil, VK_IMAGE_ASPECT_STENCIL_BIT) ? &depth : NULL));
     record_draw(driver, launch, draw);
     vkCmdEndRendering(driver->commands);
     driver_finish(driver);

@@ -38,6 +38,7 @@ typedef struct Trial {
     Device device;
     Descriptor descriptors[DESCRIPTORS];
     Launch launch;
+    Attachments targets;
     Draw draw;
     void (*enlarge)(struct Trial *trial);
 } Trial;
@@ -193,15 +194,18 @@ static void describe_launch(Trial *trial)
     memcpy(trial->launch.push + 24, &descriptors[0].address, sizeof(uint64_t));
     for (uint32_t i = 0; i < 80; i++)
         *device_bytes(&trial->device, descriptors[0].address + 4 * (uint64_t)i, 1) = i % 3;
+    trial->targets = (Attachments){.colors = {new_image(trial, "R8G8B8A8_UNORM", DIM_2D, 1)},
+                                   .depth = new_image(trial, "D24_UNORM_S8_UINT", DIM_2D, 1)};
     trial->draw = (Draw){.state = {4,
                                    4,
-                                   {0, 0, 4, 4, 0, 1},
+                                   {{0, 0, 4, 4, 0, 1}},
                                    .depth_test = true,
                                    .depth_write = true,
-                                   .blend = true,
+                                   .colors = {{.blend = true}},
                                    .depth_compare = COMPARE_ALWAYS},
-                         .colors = {new_image(trial, "R8G8B8A8_UNORM", DIM_2D, 1)},
-                         .depth_stencil = new_image(trial, "D24_UNORM_S8_UINT", DIM_2D, 1),
+                         .layers = &trial->targets,
+                         .layer_count = 1,
+                         .index_limit = UINT64_MAX,
                          .topology = TOPOLOGY_TRIANGLE_LIST,
                          .count = 3,
                          .instances = 1,
@@ -256,10 +260,10 @@ static void damage_launch(Trial *trial)
         damage_image(trial, &descriptor->image);
         break;
     case 5:
-        damage_image(trial, below(trial, 2) ? draw->colors : &draw->depth_stencil);
+        damage_image(trial, below(trial, 2) ? trial->targets.colors : &trial->targets.depth);
         break;
     default:
-        memcpy((char *)&draw->state.viewport + sizeof(float) * below(trial, 6), &word, sizeof(float));
+        memcpy((char *)draw->state.viewports + sizeof(float) * below(trial, 6), &word, sizeof(float));
         draw->topology = below(trial, TOPOLOGY_TRIANGLE_STRIP_ADJACENT + 1);
         draw->state.polygon_mode = below(trial, POLYGON_POINT + 1);
         draw->index_bytes = 2 * below(trial, 3);
@@ -346,15 +350,14 @@ static void most_primitives(Trial *trial)
     trial->draw.count = trial->draw.instances = UINT32_MAX;
 }
 
-/* Every sample is before the near plane, so no fragment shader runs. */
+/* Every sample is masked, so no fragment shader runs. */
 static void most_pixels(Trial *trial)
 {
     trial->draw.state.width = trial->draw.state.height = MAX_FRAMEBUFFER_SIZE;
-    trial->draw.state.viewport = (Viewport){0, 0, MAX_FRAMEBUFFER_SIZE, MAX_FRAMEBUFFER_SIZE, 0, 1};
+    trial->draw.state.viewports[0] = (Viewport){0, 0, MAX_FRAMEBUFFER_SIZE, MAX_FRAMEBUFFER_SIZE, 0, 1};
     trial->launch.attributes[0].format = format_from_name("R8G8B8A8_SNORM")->id;
     trial->launch.attributes[0].address = new_buffer(trial);
-    for (uint64_t vertex = 0; vertex < 3; vertex++)
-        *device_bytes(&trial->device, trial->launch.attributes[0].address + 4 * vertex + 2, 1) = 0x81;
+    trial->draw.state.masked_samples = UINT32_MAX;
 }
 
 static void endless_launches_stop(void **state)
