@@ -24,6 +24,8 @@ typedef struct Replay {
     BindPoint bound[VK_PIPELINE_BIND_POINT_COMPUTE + 1];
     uint8_t push[MAX_PUSH_BYTES];
     struct GraphicsState *graphics;
+    bool is_skipping; /* conditional rendering has turned draws and dispatches off */
+    uint64_t compute_invocations;
 } Replay;
 
 /* Replaces each pointer in a copy of a structure by one to a copy in the arena. */
@@ -58,8 +60,8 @@ uint8_t *replay_buffer_bytes(Replay *replay, VkBuffer buffer, uint64_t offset, u
  * and may be changed. `second` may be NULL. */
 Launch replay_launch(Replay *replay, VkPipelineBindPoint point, const Program *first, const Program *second);
 
-/* graphics_state.c */
+/* graphics/dynamic_state.c */
 
-void replay_bind_graphics_pipeline(Replay *replay, VkPipeline pipeline) __attribute__((weak));
+void replay_bind_graphics_pipeline(Replay *replay, VkPipeline pipeline);
 
 #endif

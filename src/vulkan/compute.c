@@ -21,9 +21,13 @@ void shoal_CmdDispatchBase(Replay *replay, uint32_t base_x, uint32_t base_y, uin
     Variant *variant = pipeline ? pipeline->stages[STAGE_COMPUTE].variants : NULL;
     if (!variant)
         fail(replay->context, STATUS_INVALID, "no compute pipeline is bound");
+    if (replay->is_skipping)
+        return;
     Launch launch = replay_launch(replay, VK_PIPELINE_BIND_POINT_COMPUTE, variant->program, NULL);
     memcpy(launch.groups, (uint32_t[3]){x, y, z}, sizeof(launch.groups));
     memcpy(launch.first_group, (uint32_t[3]){base_x, base_y, base_z}, sizeof(launch.first_group));
+    const uint32_t *size = variant->program->interface->workgroup_size;
+    replay->compute_invocations += (uint64_t)x * y * z * size[0] * size[1] * size[2];
     replay_dispatch(replay, variant, &launch);
 }
 

@@ -1,6 +1,98 @@
-/* What a chip offers of the graphics pipeline and of queries. */
-#include "vulkan/device.h"
+/* What a chip offers of the graphics pipeline and of queries. The figures are RADV's and Turnip's (Mesa's
+ * radv_physical_device.c and tu_device.cc), lowered where the simulator has less. */
+#include "vulkan/graphics/graphics.h"
+
+static void describe_vertices(const Chip *chip, Features *has, Properties *p)
+{
+    has->fullDrawIndexUint32 = has->indexTypeUint8 = has->primitiveTopologyListRestart = true;
+    has->multiDrawIndirect = has->drawIndirectFirstInstance = has->drawIndirectCount = true;
+    has->shaderDrawParameters = has->vertexPipelineStoresAndAtomics = true;
+    has->vertexAttributeInstanceRateDivisor = has->vertexAttributeInstanceRateZeroDivisor = true;
+    has->shaderClipDistance = has->shaderCullDistance = true;
+    has->shaderOutputLayer = has->shaderOutputViewportIndex = true;
+    p->maxDrawIndexedIndexValue = p->maxDrawIndirectCount = p->maxVertexAttribDivisor = UINT32_MAX;
+    p->maxVertexInputAttributes = SLOT_LOCATIONS;
+    p->maxVertexInputBindings = MAX_VERTEX_BINDINGS;
+    p->maxVertexInputAttributeOffset = chip->amd ? UINT32_MAX : 4095;
+    p->maxVertexInputBindingStride = 2048;
+    p->maxVertexOutputComponents = 4 * SLOT_LOCATIONS;
+    p->maxClipDistances = p->maxCullDistances = p->maxCombinedClipAndCullDistances = MAX_DISTANCES;
+
+    has->transformFeedback = p->transformFeedbackQueries = p->transformFeedbackDraw = true;
+    p->maxTransformFeedbackStreams = 1;
+    p->maxTransformFeedbackBuffers = FEEDBACK_BUFFERS;
+    p->maxTransformFeedbackBufferSize = UINT32_MAX;
+    p->maxTransformFeedbackStreamDataSize = p->maxTransformFeedbackBufferDataSize = 512;
+    p->maxTransformFeedbackBufferDataStride = chip->amd ? 2048 : 512;
+}
+
+static void describe_rasterizer(const Chip *chip, Features *has, Properties *p)
+{
+    has->multiViewport = has->depthClamp = has->depthClipEnable = has->depthClipControl = true;
+    has->fillModeNonSolid = has->wideLines = has->largePoints = has->depthBiasClamp = true;
+    has->provokingVertexLast = has->transformFeedbackPreservesProvokingVertex = true;
+    has->rectangularLines = has->bresenhamLines = true;
+    has->stippledBresenhamLines = chip->amd != NULL;
+    p->provokingVertexModePerPipeline = p->transformFeedbackPreservesTriangleFanProvokingVertex = true;
+    p->maxViewports = MAX_VIEWPORTS;
+    p->maxViewportDimensions[0] = p->maxViewportDimensions[1] = MAX_FRAMEBUFFER_SIZE;
+    p->viewportBoundsRange[0] = INT16_MIN;
+    p->viewportBoundsRange[1] = INT16_MAX;
+    p->subPixelPrecisionBits = p->viewportSubPixelBits = p->lineSubPixelPrecisionBits = 8;
+    p->pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES;
+    p->pointSizeRange[0] = p->lineWidthRange[0] = 1;
+    p->pointSizeRange[1] = MAX_POINT_SIZE;
+    p->pointSizeGranularity = chip->amd ? 0.125f : 0.0625f;
+    p->lineWidthRange[1] = chip->amd ? 8 : MAX_LINE_WIDTH - 0.5f;
+    p->lineWidthGranularity = chip->amd ? 0.125f : 0.5f;
+    p->strictLines = chip->adreno != NULL;
+}
+
+static void describe_fragments(const Chip *chip, Features *has, Properties *p)
+{
+    has->sampleRateShading = has->variableMultisampleRate = has->alphaToOne = true;
+    has->fragmentStoresAndAtomics = has->depthBounds = true;
+    has->independentBlend = has->dualSrcBlend = has->logicOp = has->colorWriteEnable = true;
+    p->maxFragmentInputComponents = 4 * (chip->amd ? SLOT_LOCATIONS : SLOT_LOCATIONS - 1);
+    p->maxColorAttachments = p->maxFragmentOutputAttachments = MAX_COLOR_ATTACHMENTS;
+    p->maxFragmentDualSrcAttachments = p->maxSampleMaskWords = 1;
+    p->maxFragmentCombinedOutputResources = p->maxPerStageResources;
+    p->minInterpolationOffset = chip->amd ? -2 : -0.5f;
+    p->maxInterpolationOffset = chip->amd ? 2 : 0.4375f;
+    p->subPixelInterpolationOffsetBits = chip->amd ? 8 : 4;
+    p->standardSampleLocations = true;
+}
+
+static void describe_framebuffers(const Chip *chip, Features *has, Properties *p)
+{
+    has->dynamicRendering = has->imagelessFramebuffer = has->separateDepthStencilLayouts = has->multiview =
+        true;
+    p->maxFramebufferWidth = p->maxFramebufferHeight = MAX_FRAMEBUFFER_SIZE;
+    p->maxFramebufferLayers = MAX_FRAMEBUFFER_LAYERS;
+    p->maxMultiviewViewCount = chip->amd ? 8 : 16;
+    p->maxMultiviewInstanceIndex = INT32_MAX;
+    VkSampleCountFlags samples = 2 * (chip->amd ? VK_SAMPLE_COUNT_8_BIT : VK_SAMPLE_COUNT_4_BIT) - 1;
+    p->framebufferColorSampleCounts = p->framebufferIntegerColorSampleCounts = samples;
+    p->framebufferDepthSampleCounts = p->framebufferStencilSampleCounts = samples;
+    p->framebufferNoAttachmentsSampleCounts = samples;
+    p->supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+    if (chip->amd)
+        p->supportedStencilResolveModes |= VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
+    p->supportedDepthResolveModes = p->supportedStencilResolveModes | VK_RESOLVE_MODE_AVERAGE_BIT;
+    p->independentResolveNone = p->independentResolve = true;
+}
 
 void describe_graphics(const Chip *chip, Features *has, Properties *properties)
 {
+    describe_vertices(chip, has, properties);
+    describe_rasterizer(chip, has, properties);
+    describe_fragments(chip, has, properties);
+    describe_framebuffers(chip, has, properties);
+    has->extendedDynamicState = has->extendedDynamicState2 = has->extendedDynamicState2LogicOp = true;
+    has->vertexInputDynamicState = has->conditionalRendering = has->inheritedConditionalRendering = true;
+    has->occlusionQueryPrecise = has->pipelineStatisticsQuery = has->inheritedQueries = has->hostQueryReset =
+        true;
+    has->primitivesGeneratedQuery = has->primitivesGeneratedQueryWithRasterizerDiscard = true;
+    properties->timestampComputeAndGraphics = true;
+    properties->timestampPeriod = 1;
 }

@@ -1,0 +1,52 @@
+/* Graphics pipelines: their stages, and the state that is compiled into those. */
+#include "vulkan/graphics/graphics.h"
+
+static TargetFormats target_formats(const VkGraphicsPipelineCreateInfo *info)
+{
+    if (info->renderPass)
+        return subpass_formats(info->renderPass, info->subpass);
+    const VkPipelineRenderingCreateInfo *rendering = FIND_CHAINED(info, PIPELINE_RENDERING_CREATE_INFO);
+    TargetFormats result = {0};
+    if (!rendering)
+        return result;
+    for (uint32_t i = 0; i < MIN(rendering->colorAttachmentCount, MAX_COLOR_ATTACHMENTS); i++)
+        result.formats[i] = rendering->pColorAttachmentFormats[i];
+    result.formats[TARGET_DEPTH] = rendering->depthAttachmentFormat;
+    result.formats[TARGET_STENCIL] = rendering->stencilAttachmentFormat;
+    return result;
+}
+
+static void compile_fragment_stage(Call *call, PipelineStage *stage, const VkGraphicsPipelineCreateInfo *info,
+                                   const TargetFormats *formats)
+{
+    Options *options = &stage->options;
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
+        options->color_formats[i] = formats->formats[i];
+    stage_variant(&call->context, stage, options);
+}
+
+static void build_graphics_pipeline(Call *call, VkPipeline pipeline, const void *given)
+{
+    const VkGraphicsPipelineCreateInfo *info = given;
+    GraphicsPipeline *graphics = pipeline->graphics = object_allocate(call, pipeline, sizeof(*graphics));
+    if (!info->pRasterizationState || !info->pInputAssemblyState)
+        fail(&call->context, STATUS_INVALID, "the pipeline lacks its rasterization or input assembly state");
+    bool rasterizes = !info->pRasterizationState->rasterizerDiscardEnable ||
+                      is_dynamic(info, VK_DYNAMIC_STATE_RASTERIZER_DISCARD_ENABLE);
+    TargetFormats formats = rasterizes ? target_formats(info) : (TargetFormats){0};
+    read_pipeline_state(call, pipeline->device, info, rasterizes ? &formats : NULL, graphics);
+    for (uint32_t i = 0; i < info->stageCount; i++)
+        if (rasterizes || info->pStages[i].stage != VK_SHADER_STAGE_FRAGMENT_BIT)
+            pipeline_add_stage(call, pipeline, &info->pStages[i], info->layout, info->pNext);
+    if (!pipeline->stages[STAGE_VERTEX].module.words)
+        fail(&call->context, STATUS_INVALID, "a graphics pipeline needs a vertex shader");
+    vertex_variant(&call->context, pipeline, &graphics->state.input);
+    if (pipeline->stages[STAGE_FRAGMENT].module.words)
+        compile_fragment_stage(call, &pipeline->stages[STAGE_FRAGMENT], info, &formats);
+}
+
+VkResult shoal_CreateGraphicsPipelines(Call *call, VkDevice device, VkPipelineCache cache, uint32_t count,
+                                       const VkGraphicsPipelineCreateInfo *infos, VkPipeline *made)
+{
+    return create_pipelines(call, device, count, infos, sizeof(*infos), build_graphics_pipeline, made);
+}
