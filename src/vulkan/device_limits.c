@@ -59,7 +59,8 @@ static void describe_memory(const Chip *chip, Features *has, Properties *p)
     p->maxMemoryAllocationCount = UINT32_MAX;
     p->maxMemoryAllocationSize = p->maxBufferSize = MAX_ALLOCATION_BYTES;
     p->minMemoryMapAlignment = p->minImportedHostPointerAlignment = HOST_PAGE_BYTES;
-    p->bufferImageGranularity = p->nonCoherentAtomSize = 1;
+    p->bufferImageGranularity = chip->amd ? 1 : 64;
+    p->nonCoherentAtomSize = 64;
     p->optimalBufferCopyOffsetAlignment = p->optimalBufferCopyRowPitchAlignment = chip->amd ? 1 : 128;
     p->maxUniformBufferRange = chip->amd ? UINT32_MAX : 1 << 16;
     p->maxStorageBufferRange = chip->amd ? UINT32_MAX : 1 << 27;
@@ -88,7 +89,7 @@ static void describe_descriptors(const Chip *chip, Features *has, Properties *p)
     p->maxBoundDescriptorSets = chip->amd ? MAX_BOUND_SETS : chip->adreno->descriptor_sets - 1u;
     p->maxPushConstantsSize = MAX_PUSH_BYTES;
     p->maxPushDescriptors = MAX_PUSH_DESCRIPTORS;
-    p->maxUpdateAfterBindDescriptorsInAllPools = UINT32_MAX / 64;
+    p->maxUpdateAfterBindDescriptorsInAllPools = chip->amd ? UINT32_MAX / 64 : 1 << 24;
     p->maxPerSetDescriptors = p->maxPerStageResources = p->maxPerStageUpdateAfterBindResources = most;
 #define SET_LIMIT(Kind, limit) p->maxDescriptorSet##Kind = p->maxDescriptorSetUpdateAfterBind##Kind = (limit)
 #define LIMITS(Kind, limit)                                                                                  \

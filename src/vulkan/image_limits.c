@@ -15,7 +15,6 @@ static void describe_sizes(const Chip *chip, Properties *p)
     p->storageTexelBufferOffsetAlignmentBytes = p->minTexelBufferOffsetAlignment;
     p->uniformTexelBufferOffsetAlignmentBytes = p->minTexelBufferOffsetAlignment;
     p->storageTexelBufferOffsetSingleTexelAlignment = p->uniformTexelBufferOffsetSingleTexelAlignment = true;
-    p->optimalBufferCopyOffsetAlignment = p->optimalBufferCopyRowPitchAlignment = 1;
 }
 
 static void describe_samplers(const Chip *chip, Features *has, Properties *p)

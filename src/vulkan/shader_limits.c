@@ -70,8 +70,13 @@ static void describe_storage(const Chip *chip, Features *has)
     has->shaderSharedFloat32AtomicMinMax = has->shaderSharedFloat64AtomicMinMax = true;
 }
 
-static void describe_indexing(const Chip *chip, Features *has)
+static void describe_indexing(const Chip *chip, Features *has, Properties *p)
 {
+    bool is_native = chip->adreno; /* AMD's descriptors are scalar, so the code loops over them */
+    p->shaderUniformBufferArrayNonUniformIndexingNative = is_native;
+    p->shaderStorageBufferArrayNonUniformIndexingNative = is_native;
+    p->shaderSampledImageArrayNonUniformIndexingNative = is_native;
+    p->shaderStorageImageArrayNonUniformIndexingNative = is_native;
 #define INDEXING(Kind)                                                                                       \
     has->shader##Kind##ArrayDynamicIndexing = has->shader##Kind##ArrayNonUniformIndexing = true
     INDEXING(UniformBuffer);
@@ -114,7 +119,7 @@ void describe_shaders(const Chip *chip, Features *has, Properties *properties)
     describe_numbers(chip, has, properties);
     describe_dot_products(chip, properties);
     describe_storage(chip, has);
-    describe_indexing(chip, has);
+    describe_indexing(chip, has, properties);
     describe_subgroups(chip, has, properties);
     has->shaderDemoteToHelperInvocation = has->shaderTerminateInvocation = true;
     properties->maxComputeSharedMemorySize = chip->amd ? 1 << 16 : ADRENO_MAX_SHARED_BYTES;
