@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    STEPS_WORTH_A_THREAD = 4000,
+    STEPS_WORTH_A_THREAD = 16000,
     /* Most turns are long, for speed. One in eight is short, to come between neighbouring instructions. */
     SHORT_TURN_ODDS = 8,
     SHORT_TURN = 16,
@@ -31,7 +31,9 @@ struct Cores {
     void *data;
     Threads threads;
     bool is_serial;
-    pthread_mutex_t lock; /* of the lists and the failure */
+    uint64_t foreseen_jobs;
+    uint64_t first_thread_jobs, first_thread_steps; /* so far */
+    pthread_mutex_t lock;                           /* of the lists and the failure */
     PooledCore *newest, *idle;
     _Atomic uint32_t failed_job;
     Status status;
@@ -86,6 +88,22 @@ static void call_body(Context *context, void *data)
         device_out_of_steps(view);
 }
 
+void cores_foresee(Cores *cores, uint64_t jobs)
+{
+    cores->foreseen_jobs = jobs;
+}
+
+/* The jobs to come are taken to be like those so far. If their number is unknown, as much is taken to come as
+ * has been done. */
+static void consider_more_threads(Cores *cores, uint64_t steps)
+{
+    double to_come = (double)(cores->first_thread_steps += steps);
+    if (cores->foreseen_jobs)
+        to_come *= (double)cores->foreseen_jobs / (double)cores->first_thread_jobs - 1;
+    if (MAX(to_come, (double)cores->first_thread_steps) > STEPS_WORTH_A_THREAD)
+        threads_wake(&cores->threads);
+}
+
 bool cores_run(Cores *cores, uint32_t job, uint32_t thread, PooledCore *core, CoreBody *body, void *data)
 {
     const Device *device = cores->device;
@@ -113,10 +131,10 @@ bool cores_run(Cores *cores, uint32_t job, uint32_t thread, PooledCore *core, Co
     share->statistics.instructions += view->statistics.instructions - before.instructions;
     share->statistics.cycles += view->statistics.cycles - before.cycles;
     share->statistics.waves += view->statistics.waves - before.waves;
-    share->other_steps += view->other_steps - device->other_steps;
-    if (!thread && !cores->is_serial &&
-        share->statistics.instructions + share->other_steps > STEPS_WORTH_A_THREAD)
-        threads_wake(&cores->threads);
+    uint64_t other_steps = view->other_steps - device->other_steps;
+    share->other_steps += other_steps;
+    if (!thread && !cores->is_serial && !cores->threads.is_awake)
+        consider_more_threads(cores, view->statistics.instructions - before.instructions + other_steps);
     return status == STATUS_OK;
 }
 
@@ -167,6 +185,8 @@ PooledCore *cores_take(Cores *cores, uint32_t job, uint32_t thread, uint64_t num
     }
     if (!core && (cores->failed_job <= job || !(core = new_core(cores, job))))
         return NULL;
+    if (!thread)
+        cores->first_thread_jobs++;
     core->core.random = cores->device->seed ^ random_next(&number);
     core->core.pause_at = UINT64_MAX;
     core->steps = core->view.statistics.instructions = 0;
@@ -200,6 +220,7 @@ size_t cores_bytes_each(Cores *cores)
     PooledCore *core = cores_take(cores, 0, 0, 0);
     raise_failure(cores);
     cores_give_back(cores, 0, core);
+    cores->first_thread_jobs--;
     return sizeof(PooledCore) + core->context.bytes_held + cores->device->context->bytes_held - before;
 }
 

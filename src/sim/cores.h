@@ -13,8 +13,9 @@ typedef struct Cores Cores;
 
 typedef struct PooledCore {
     Core core;
-    void *self;     /* the executor's */
-    uint64_t steps; /* that its workgroup or wave has had */
+    void *self;            /* the executor's */
+    uint64_t steps;        /* that its workgroup or wave has had */
+    uint32_t lines_stored; /* by its last workgroup */
     /* For a draw. */
     StoreBuffer stores;
     Outputs *outputs;
@@ -32,6 +33,8 @@ void with_cores(Device *device, const ShaderStage *stage, void (*body)(Cores *co
 /* How much memory a core needs before it has run anything. */
 size_t cores_bytes_each(Cores *cores);
 
+/* The jobs that all rounds will have, if that is known. It tells how soon more threads are worth starting. */
+void cores_foresee(Cores *cores, uint64_t jobs);
 /* Runs a round. Within it, a job takes a core, runs on it, and may keep it for later rounds. */
 void cores_run_round(Cores *cores, uint32_t job_count, bool is_serial, ThreadJob *run, void *data);
 /* NULL if the job has failed. `number` picks its seed. */

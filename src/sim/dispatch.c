@@ -10,8 +10,9 @@ enum {
     FIRST_WINDOW = 64, /* resident workgroups. More come if they are brief, or if all are waiting */
     MAX_BRIEF_WINDOW = 1024,
     MAX_WINDOW = 4096,
-    BRIEF_ROUND = 1 << 18,    /* steps */
-    SLICE = 4096,             /* steps between looks at the other threads */
+    BRIEF_ROUND = 1 << 15, /* steps */
+    SLICE = 4096,          /* steps between looks at the other threads */
+    FIRST_SLICE = 512,
     LONGEST_TURN = 256,       /* steps of a workgroup that communicates */
     TURNS_OF_ROUND = 1 << 16, /* the steps of all those turns */
     QUIET_STEPS = 1024,       /* without communicating, after which it runs with the others again */
@@ -60,11 +61,13 @@ static void run_turn(PooledCore *core, void *data)
             id[axis] += stage->first_group[axis];
         group->has_started = true;
         port_open(core->core.port, &group->stores);
+        store_buffer_reserve(&group->stores, core->core.device->context, core->lines_stored);
         stage->executor->start_workgroup(core->self, id);
     }
     core->core.port->communicates = core->core.port->changed_memory = false;
     core->core.pause_at = core->core.device->statistics.instructions + group->turn;
     group->has_ended = stage->executor->run_workgroup(core->self);
+    core->lines_stored = group->stores.count;
 }
 
 static void retire(Dispatch *dispatch, Workgroup *group, uint32_t thread)
@@ -80,7 +83,7 @@ static void run_with_others(void *data, uint32_t job, uint32_t thread)
     Workgroup *group = dispatch->groups.items[job];
     if (!group->core && !(group->core = cores_take(dispatch->cores, job, thread, group->number)))
         return;
-    group->turn = SLICE;
+    group->turn = group->number ? SLICE : FIRST_SLICE;
     while (!group->communicates && group->stores.count < MAX_PENDING_LINES) {
         if (!cores_run(dispatch->cores, job, thread, group->core, run_turn,
                        &(GroupRun){dispatch->stage, group}))
@@ -211,6 +214,7 @@ static void dispatch_on(Cores *cores, void *data)
     Dispatch *dispatch = data;
     Context *context = dispatch->device->context;
     dispatch->cores = cores;
+    cores_foresee(cores, dispatch->total);
     Status status = context_run(context, run_rounds, dispatch);
     for (uint32_t i = 0; i < dispatch->groups.count; i++)
         store_buffer_release(&dispatch->groups.items[i]->stores);

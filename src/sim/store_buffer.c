@@ -56,9 +56,13 @@ static void enter_lines(StoreBuffer *buffer)
     }
 }
 
-static void grow(StoreBuffer *buffer, Context *context)
+void store_buffer_reserve(StoreBuffer *buffer, Context *context, uint32_t count)
 {
-    uint32_t capacity = MAX(2 * buffer->capacity, FIRST_CAPACITY);
+    if (count <= buffer->capacity)
+        return;
+    uint32_t capacity = FIRST_CAPACITY;
+    while (capacity < count)
+        capacity *= 2;
     PendingLine *lines = realloc(buffer->lines, capacity * sizeof(PendingLine));
     if (lines)
         buffer->lines = lines;
@@ -75,9 +79,11 @@ static PendingLine *line_for_store(StoreBuffer *buffer, Context *context, Region
 {
     if (buffer->latest < buffer->count && buffer->lines[buffer->latest].address == line)
         return &buffer->lines[buffer->latest];
-    if (buffer->count == buffer->capacity)
-        grow(buffer, context);
-    uint32_t entry = entry_of(buffer, line);
+    uint32_t entry = buffer->capacity ? entry_of(buffer, line) : 0;
+    if (buffer->count == buffer->capacity && !(buffer->capacity && buffer->table[entry])) {
+        store_buffer_reserve(buffer, context, buffer->count + 1);
+        entry = entry_of(buffer, line);
+    }
     if (!buffer->table[entry]) {
         buffer->lines[buffer->count] = (PendingLine){.address = line, .region = region, .entry = entry};
         buffer->table[entry] = ++buffer->count;

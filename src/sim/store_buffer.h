@@ -20,6 +20,8 @@ typedef struct StoreBuffer {
 
 /* Gives an empty buffer to another workgroup. */
 void store_buffer_restart(StoreBuffer *buffer);
+/* Makes room for that many lines in all. */
+void store_buffer_reserve(StoreBuffer *buffer, Context *context, uint32_t count);
 void store_buffer_release(StoreBuffer *buffer);
 
 /* The bytes lie within one line. */

@@ -1,10 +1,34 @@
-/* Threads sleep between calls of threads_run(). One that wakes after the jobs are gone is not waited for. */
+/* Threads wait between calls of threads_run(). One that comes after the jobs are gone is not waited for. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for sched_getaffinity() */
 #include "sim/threads.h"
 
 #include "support/context.h"
 
 #include <sched.h>
+
+/* Waking a thread takes as long as thousands of instructions do. So one that waits first yields this often.
+ */
+enum { YIELDS_BEFORE_SLEEP = 2000 };
+
+/* Called with the lock held. Returns once the count is zero, or is not, as asked. */
+static void await_count(Threads *threads, const _Atomic uint32_t *count, bool is_zero,
+                        pthread_cond_t *changed)
+{
+    pthread_mutex_unlock(&threads->lock);
+    for (unsigned i = 0; i < YIELDS_BEFORE_SLEEP && !*count != is_zero; i++)
+        sched_yield();
+    pthread_mutex_lock(&threads->lock);
+    while (!*count != is_zero)
+        pthread_cond_wait(changed, &threads->lock);
+}
+
+static void invite(Threads *threads, uint32_t count)
+{
+    pthread_mutex_lock(&threads->lock);
+    threads->invited = count;
+    pthread_cond_broadcast(&threads->has_jobs);
+    pthread_mutex_unlock(&threads->lock);
+}
 
 void threads_init(Threads *threads, uint32_t wanted)
 {
@@ -16,10 +40,8 @@ void threads_init(Threads *threads, uint32_t wanted)
 
 void threads_release(Threads *threads)
 {
-    pthread_mutex_lock(&threads->lock);
     threads->must_exit = true;
-    pthread_cond_broadcast(&threads->has_jobs);
-    pthread_mutex_unlock(&threads->lock);
+    invite(threads, MAX_THREADS);
     while (--threads->started)
         pthread_join(threads->others[threads->started], NULL);
     pthread_cond_destroy(&threads->is_idle);
@@ -37,11 +59,10 @@ static void *serve(void *data)
 {
     Threads *threads = data;
     pthread_mutex_lock(&threads->lock);
-    for (uint32_t thread = ++threads->numbered; !threads->must_exit;) {
-        if (!threads->invited) {
-            pthread_cond_wait(&threads->has_jobs, &threads->lock);
-            continue;
-        }
+    for (uint32_t thread = ++threads->numbered;;) {
+        await_count(threads, &threads->invited, false, &threads->has_jobs);
+        if (threads->must_exit)
+            break;
         threads->invited--;
         threads->working++;
         pthread_mutex_unlock(&threads->lock);
@@ -60,24 +81,25 @@ static uint32_t host_cores(void)
     return sched_getaffinity(0, sizeof(cores), &cores) ? 1 : MIN((uint32_t)CPU_COUNT(&cores), MAX_THREADS);
 }
 
-void threads_wake(Threads *threads)
+static void call_others(Threads *threads)
 {
-    if (threads->is_awake)
-        return;
-    threads->is_awake = true;
     uint32_t taken = threads->next_job;
     if (!threads->wanted)
         threads->wanted = host_cores();
     if (threads->wanted == 1 || taken >= threads->job_count)
         return;
     uint32_t useful = MIN(threads->wanted, 1 + threads->job_count - taken);
-    pthread_mutex_lock(&threads->lock);
-    threads->invited = useful - 1;
-    pthread_cond_broadcast(&threads->has_jobs);
-    pthread_mutex_unlock(&threads->lock);
+    invite(threads, useful - 1);
     while (threads->started < useful &&
            !pthread_create(&threads->others[threads->started], NULL, serve, threads))
         threads->started++;
+}
+
+void threads_wake(Threads *threads)
+{
+    if (!threads->is_awake)
+        call_others(threads);
+    threads->is_awake = true;
 }
 
 void threads_run(Threads *threads, uint32_t job_count, ThreadJob *run, void *data)
@@ -86,11 +108,11 @@ void threads_run(Threads *threads, uint32_t job_count, ThreadJob *run, void *dat
     threads->data = data;
     threads->job_count = job_count;
     threads->next_job = 0;
-    threads->is_awake = false;
+    if (threads->is_awake && job_count > 1)
+        call_others(threads);
     take_jobs(threads, 0);
     pthread_mutex_lock(&threads->lock);
     threads->invited = 0;
-    while (threads->working)
-        pthread_cond_wait(&threads->is_idle, &threads->lock);
+    await_count(threads, &threads->working, true, &threads->is_idle);
     pthread_mutex_unlock(&threads->lock);
 }

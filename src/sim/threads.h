@@ -17,7 +17,8 @@ typedef struct Threads {
     pthread_t others[MAX_THREADS];
     pthread_mutex_t lock;
     pthread_cond_t has_jobs, is_idle;
-    uint32_t numbered, invited, working;
+    uint32_t numbered;
+    _Atomic uint32_t invited, working; /* these change under the lock, and are watched without it */
     bool is_awake, must_exit;
     ThreadJob *run;
     void *data;
@@ -29,7 +30,7 @@ void threads_init(Threads *threads, uint32_t wanted);
 void threads_release(Threads *threads);
 /* Jobs are taken in order. Returns when all are done. */
 void threads_run(Threads *threads, uint32_t job_count, ThreadJob *run, void *data);
-/* A job on thread 0 calls this to have the others join in. */
+/* A job on thread 0 calls this to have the others join in, now and in later runs. */
 void threads_wake(Threads *threads);
 
 #endif
