@@ -247,6 +247,11 @@ void cores_run_round(Cores *cores, uint32_t job_count, bool is_serial, ThreadJob
     device_spend(device, other_steps);
 }
 
+void cores_stop_threads(Cores *cores)
+{
+    threads_stop(&cores->threads);
+}
+
 static void call_with_cores(Context *context, void *data)
 {
     (void)context;

@@ -37,6 +37,8 @@ size_t cores_bytes_each(Cores *cores);
 void cores_foresee(Cores *cores, uint64_t jobs);
 /* Runs a round. Within it, a job takes a core, runs on it, and may keep it for later rounds. */
 void cores_run_round(Cores *cores, uint32_t job_count, bool is_serial, ThreadJob *run, void *data);
+/* After the last round. */
+void cores_stop_threads(Cores *cores);
 /* NULL if the job has failed. `number` picks its seed. */
 PooledCore *cores_take(Cores *cores, uint32_t job, uint32_t thread, uint64_t number);
 void cores_give_back(Cores *cores, uint32_t thread, PooledCore *core);

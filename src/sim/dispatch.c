@@ -216,6 +216,7 @@ static void dispatch_on(Cores *cores, void *data)
     dispatch->cores = cores;
     cores_foresee(cores, dispatch->total);
     Status status = context_run(context, run_rounds, dispatch);
+    cores_stop_threads(cores); /* memory is slower to free while they run */
     for (uint32_t i = 0; i < dispatch->groups.count; i++)
         store_buffer_release(&dispatch->groups.items[i]->stores);
     if (status != STATUS_OK)

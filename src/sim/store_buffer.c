@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 16, LANDING_ODDS = 8 };
+enum { FIRST_CAPACITY = 16, LANDING_ODDS = 8, LINES_FETCHED_AHEAD = 8 };
 
 struct PendingLine {
     uint8_t bytes[LINE_BYTES];
@@ -213,6 +213,11 @@ bool store_buffer_drain(StoreBuffer *buffer, Device *device, uint64_t *random)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < buffer->count; i++) {
         PendingLine *line = &buffer->lines[i];
+        if (i + 2 * LINES_FETCHED_AHEAD < buffer->count) {
+            __builtin_prefetch(line[2 * LINES_FETCHED_AHEAD].bytes);
+            __builtin_prefetch(&line[2 * LINES_FETCHED_AHEAD].address, 1);
+            __builtin_prefetch(bytes_in_memory(&line[LINES_FETCHED_AHEAD]), 1);
+        }
         bool lands = !random || !random_below(random, LANDING_ODDS);
         changed |= commit(line, device, line->written & ~(lands ? 0 : bytes_in_flight(buffer, line)));
         buffer->table[line->entry] = 0;

@@ -38,12 +38,19 @@ void threads_init(Threads *threads, uint32_t wanted)
     pthread_cond_init(&threads->is_idle, NULL);
 }
 
-void threads_release(Threads *threads)
+void threads_stop(Threads *threads)
 {
+    if (threads->started == 1)
+        return;
     threads->must_exit = true;
     invite(threads, MAX_THREADS);
-    while (--threads->started)
-        pthread_join(threads->others[threads->started], NULL);
+    while (threads->started > 1)
+        pthread_join(threads->others[--threads->started], NULL);
+}
+
+void threads_release(Threads *threads)
+{
+    threads_stop(threads);
     pthread_cond_destroy(&threads->is_idle);
     pthread_cond_destroy(&threads->has_jobs);
     pthread_mutex_destroy(&threads->lock);

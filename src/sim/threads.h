@@ -27,6 +27,8 @@ typedef struct Threads {
 } Threads;
 
 void threads_init(Threads *threads, uint32_t wanted);
+/* No jobs may follow. */
+void threads_stop(Threads *threads);
 void threads_release(Threads *threads);
 /* Jobs are taken in order. Returns when all are done. */
 void threads_run(Threads *threads, uint32_t job_count, ThreadJob *run, void *data);
