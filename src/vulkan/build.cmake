@@ -7,7 +7,13 @@ set_source_files_properties(src/cli/exec.c PROPERTIES COMPILE_DEFINITIONS SHOAL_
 if(NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
   return()
 endif()
+# The decoders of compressed textures have C++ interfaces.
+enable_language(CXX)
 find_package(LibXml2 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(x11_xcb REQUIRED IMPORTED_TARGET x11-xcb)
+find_library(SHOAL_ASTCENC astcenc REQUIRED)
+find_library(SHOAL_SQUISH squish REQUIRED)
 find_path(SHOAL_VULKAN_INCLUDE vulkan/vk_icd.h REQUIRED)
 find_file(SHOAL_VULKAN_REGISTRY vk.xml HINTS ${SHOAL_VULKAN_INCLUDE}/../share/vulkan/registry REQUIRED)
 
@@ -23,7 +29,7 @@ add_custom_command(OUTPUT ${vulkan_api} COMMAND generate_vulkan_api ${vulkan_inp
 set_source_files_properties(${SHOAL_GENERATED}/vulkan/api.c PROPERTIES
                             COMPILE_OPTIONS "-O1;$<$<C_COMPILER_ID:GNU>:-Wno-clobbered>")
 
-file(GLOB_RECURSE vulkan_sources CONFIGURE_DEPENDS ${vulkan}/*.c)
+file(GLOB_RECURSE vulkan_sources CONFIGURE_DEPENDS ${vulkan}/*.c ${vulkan}/*.cpp)
 list(REMOVE_ITEM vulkan_sources ${vulkan_generator})
 add_library(vulkan_shoal MODULE ${vulkan_sources} ${vulkan_api})
 target_include_directories(vulkan_shoal SYSTEM PRIVATE ${SHOAL_VULKAN_INCLUDE})
@@ -31,7 +37,8 @@ target_compile_definitions(vulkan_shoal PRIVATE VK_NO_PROTOTYPES _DEFAULT_SOURCE
   SHOAL_MAJOR=${PROJECT_VERSION_MAJOR} SHOAL_MINOR=${PROJECT_VERSION_MINOR} SHOAL_PATCH=${PROJECT_VERSION_PATCH})
 # Vulkan decides the parameters, of which a simulator needs few.
 target_compile_options(vulkan_shoal PRIVATE -Wno-unused-parameter)
-target_link_libraries(vulkan_shoal PRIVATE shoal_tools)
+set_target_properties(vulkan_shoal PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_link_libraries(vulkan_shoal PRIVATE shoal_tools PkgConfig::x11_xcb ${SHOAL_ASTCENC} ${SHOAL_SQUISH})
 target_link_options(vulkan_shoal PRIVATE -Wl,--as-needed,--no-undefined,--exclude-libs,ALL)
 
 # The manifest lies beside the library, where the loader never looks by itself.

@@ -1,4 +1,5 @@
 /* Logical devices, and waiting for them. */
+#include "vulkan/codecs/codecs.h"
 #include "vulkan/queue.h"
 #include "vulkan/tables.h"
 
@@ -33,6 +34,7 @@ static void start_machine(VkDevice device)
     /* A real program's launch may be long. It is each workgroup that must end. */
     machine->launch_limit = UINT64_MAX;
     machine->step_limit = settings->max_steps ? settings->max_steps : machine->step_limit;
+    machine->decode_block = decode_block;
     machine->seed = settings->seed;
     machine->threads = (uint32_t)MIN(settings->jobs, UINT32_MAX);
     machine->counts_cycles = settings->capture;

@@ -49,6 +49,10 @@ VkFormatProperties3 format_properties(const Chip *chip, VkFormat format);
 VkImage image_new(Call *call, const VkImageCreateInfo *info);
 void image_bind(VkImage image, uint64_t address);
 
+/* present/swapchains.c */
+
+VkDeviceMemory swapchain_memory(VkSwapchainKHR swapchain, uint32_t index);
+
 /* images/subresources.c
  *
  * A slice is one layer, or one z, of one level of one plane: a 2D Image with one level and one layer,

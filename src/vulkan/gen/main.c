@@ -12,7 +12,7 @@ int main(int count, char **arguments)
     FILE *header = fopen(arguments[3], "w"), *source = fopen(arguments[4], "w");
     if (!header || !source)
         give_up("cannot be written", arguments[header ? 4 : 3]);
-    fputs("/* Generated from vk.xml. */\n#pragma once\n#include <vulkan/vulkan.h>\n\n"
+    fputs("/* Generated from vk.xml. */\n#pragma once\n#include \"vulkan/present/platforms.h\"\n\n"
           "struct Call;\nstruct Replay;\n\n",
           header);
     fputs("/* Generated from vk.xml. */\n#include \"vulkan/commands.h\"\n#include \"vulkan/tables.h\"\n\n",

@@ -111,7 +111,13 @@ VkResult shoal_BindImageMemory2(Call *call, VkDevice device, uint32_t count,
                                 const VkBindImageMemoryInfo *infos)
 {
     for (const VkBindImageMemoryInfo *info = infos; info < infos + count; info++) {
-        shoal_BindImageMemory(call, device, info->image, info->memory, info->memoryOffset);
+        const VkBindImageMemorySwapchainInfoKHR *shown =
+            FIND_CHAINED(info, BIND_IMAGE_MEMORY_SWAPCHAIN_INFO_KHR);
+        if (shown)
+            shoal_BindImageMemory(call, device, info->image,
+                                  swapchain_memory(shown->swapchain, shown->imageIndex), 0);
+        else
+            shoal_BindImageMemory(call, device, info->image, info->memory, info->memoryOffset);
     }
     return VK_SUCCESS;
 }
