@@ -346,7 +346,7 @@ TEST(uninitialized_values)
     STOPS("the value to store is uninitialized", ALU2(ADD_U, R(5), R(4), I(1), PLAIN), IDLE(6), STORE(R(5)));
     STOPS("the value to store", PUT(STP, R(1), R(4)), GET(LDP, R(5), R(1)), OP(NOP, SY), STORE(R(5)));
     STOPS("the value to store", ALU1(NOT_B, H(8), H(0), PLAIN), IDLE(6), STORE(R(4)));
-    STOPS("the address is uninitialized", LOAD(R(5), R(4)));
+    STOPS("the address is uninitialized", OP(STIB, BUFFER(0), .src = {R(4), R(0), I(0)}));
     STOPS("the predicate is uninitialized", BRANCH(1));
     RUNS(ALU3(SEL_B32, R(5), R(4), R(1), R(0), PLAIN), IDLE(6), STORE(R(5)));
     STOPS("in fiber 1", ALU2(AND_B, R(6), R(0), I(1), .nop = 3), ALU3(SEL_B32, R(5), R(4), R(6), R(0), PLAIN),

@@ -179,6 +179,16 @@ static void a_shader_that_prints_stores_by_address_once(void **state)
     ASSERT_WORDS(((uint32_t[]){buffer.words[0], buffer.words[5000]}), 6, 1);
 }
 
+static void bind_robust(Client *client, Layout layout, VkShaderModule module)
+{
+    const VkPipelineRobustnessBufferBehaviorEXT robust =
+        VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT;
+    VkComputePipelineCreateInfo info = compute_pipeline_info(module, layout.handle);
+    info.pNext =
+        &(VkPipelineRobustnessCreateInfoEXT){TYPE(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT), NULL, robust, robust};
+    bind_pipeline(client, COMPUTE, create_compute_pipeline(client, &info), layout);
+}
+
 static void a_robust_pipeline_keeps_to_its_range(void **state)
 {
     Client *client = *state;
@@ -195,14 +205,48 @@ static void a_robust_pipeline_keeps_to_its_range(void **state)
                           words[i] = 10 * words.length() + words[i + 4];
                           words[i + 4] = 0;
                       }));
-    VkComputePipelineCreateInfo info = compute_pipeline_info(module, layout.handle);
-    info.pNext = &(VkPipelineRobustnessCreateInfoEXT){
-        TYPE(PIPELINE_ROBUSTNESS_CREATE_INFO_EXT),
-        .storageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_2_EXT};
-    bind_pipeline(client, COMPUTE, create_compute_pipeline(client, &info), layout);
+    bind_robust(client, layout, module);
     vkCmdDispatch(client->commands, 1, 1, 1);
     submit(client);
     ASSERT_WORDS(buffer.words, 40, 40, 40, 40, 5, 6, 7, 8);
+}
+
+/* As a tiled matrix product does at its edge. The push constant says how many of the results are kept. */
+static void a_robust_load_may_have_an_uninitialized_index_if_it_is_not_kept(void **state)
+{
+    Client *client = *state;
+    Layout layout = SIMPLE_LAYOUT(client, STORAGE, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER);
+    HostBuffer out = host_buffer(client, (uint32_t[]){0, 0, 0, 0, 10, 20}, 24);
+    HostBuffer in = host_buffer(client, (uint32_t[16]){1, [4] = 2}, 64);
+    WRITE_DESCRIPTOR(client, layout.set, 0, STORAGE, .pBufferInfo = WHOLE(out));
+    WRITE_DESCRIPTOR(client, layout.set, 1, VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER, .pBufferInfo = WHOLE(in));
+    VkShaderModule module = shader_module(client, "test.comp",
+                                          GLSL(layout(local_size_x = 4) in;
+                                               layout(binding = 0) buffer Out { uint results[4], tens[]; };
+                                               layout(binding = 1) uniform In { uvec4 ones[4]; };
+                                               layout(push_constant) uniform Push { uint kept; };
+                                               shared uint rows[4], tile[4];
+                                               void main() {
+                                                   uint i = gl_LocalInvocationIndex;
+                                                   if (i < 2)
+                                                       rows[i] = 1 - i;
+                                                   barrier();
+                                                   uint last = ones[rows[3]].x;
+                                                   tile[i] = i == 3 ? last : tens[rows[i]] + ones[rows[i]].x;
+                                                   barrier();
+                                                   if (i < kept)
+                                                       results[i] = tile[i ^ 1];
+                                               }));
+    bind_robust(client, layout, module);
+    copy_to(client, layout, 2);
+    submit(client);
+    ASSERT_WORDS(out.words, 11, 22, 0, 0);
+
+    bind_robust(client, layout, module);
+    copy_to(client, layout, 4);
+    start_overhearing(client);
+    assert_int_equal(try_submit(client), VK_ERROR_DEVICE_LOST);
+    assert_matches(overheard(client), "the value (stored|to store) is uninitialized");
 }
 
 int main(void)
@@ -215,6 +259,7 @@ int main(void)
         CLIENT_TEST(addresses_link_buffers),
         CLIENT_TEST(a_shader_that_prints_stores_by_address_once),
         CLIENT_TEST(a_robust_pipeline_keeps_to_its_range),
+        CLIENT_TEST(a_robust_load_may_have_an_uninitialized_index_if_it_is_not_kept),
     };
     return RUN_ON_CHIPS(tests);
 }

@@ -4,12 +4,18 @@
 
 #include "support/formats.h"
 
+/* A descriptor's size makes a load safe at any address, and robust shaders rely on that. So there an
+ * uninitialized address gives an uninitialized value. */
 void read_location(MemoryAccess *a, uint32_t count)
 {
+    bool is_safe = a->instr->opcode == ADRENO_LDIB || a->instr->opcode == ADRENO_LDC;
     a->address_count = count;
-    for (uint32_t i = 0; i < count; i++)
-        a->addressed &=
-            wave_read_known(a->wave, component(a->instr->src[0], i), "the address", &a->address[i]);
+    for (uint32_t i = 0; i < count; i++) {
+        wave_read(a->wave, component(a->instr->src[0], i), &a->address[i]);
+        if (!is_safe)
+            wave_require_known(a->wave, vector_known(&a->address[i]), a->wave->active.lanes, "the address");
+        a->addressed &= vector_known(&a->address[i]);
+    }
     if (a->instr->src[2].kind == ADRENO_OPERAND_REGISTER)
         a->addressed &= wave_read_known(a->wave, a->instr->src[2], "the descriptor or offset", &a->extra);
 }
@@ -194,7 +200,8 @@ LANE_LOOPS static void dwords_of_vec4s(uint32_t *dwords, const uint32_t *vec4s, 
 static void load_uniform(MemoryAccess *a)
 {
     const uint32_t *vec4s = a->address[0].lanes;
-    if (a->instr->flags & ADRENO_FLAG_UNIFORM && row_like_first(vec4s, a->addressed) != a->addressed)
+    if (a->instr->flags & ADRENO_FLAG_UNIFORM && a->addressed &&
+        row_like_first(vec4s, a->addressed) != a->addressed)
         wave_fault(a->wave, FAULT_UNDEFINED, "the address of ldc.u differs between fibers");
     alignas(32) uint32_t dwords[MAX_LANES];
     dwords_of_vec4s(dwords, vec4s, a->wave->active.span);

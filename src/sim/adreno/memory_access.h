@@ -22,7 +22,7 @@ typedef struct MemoryAccess {
     const AdrenoInstr *instr;
     uint32_t address_count, data_count, bytes; /* bytes of one component */
     AdrenoOperand data_operand;
-    Lanes addressed; /* the active fibers, less helpers with no address */
+    Lanes addressed; /* the active fibers, less those with no address */
     Vector address[4], extra, data[4], results[4];
 } MemoryAccess;
 

@@ -44,11 +44,11 @@ static uint64_t lane_address(const Wave *wave, unsigned code, unsigned dwords, u
 }
 
 /* An absent one is 0. */
-ALWAYS_INLINE const Row *address_row(const Wave *wave, unsigned code)
+ALWAYS_INLINE const Row *address_row(const Wave *wave, unsigned code, uint64_t lanes)
 {
     if (code == AMD_OFF)
         return &wave->vgprs[vgpr_count(wave->machine->config) + ZERO_ROW];
-    amdsim_require_defined(wave, (Bits){0, undefined_lanes(wave, code) & wave->exec}, "the address");
+    amdsim_require_defined(wave, (Bits){0, undefined_lanes(wave, code) & lanes}, "the address");
     return vgpr_row(wave, code);
 }
 
@@ -194,22 +194,40 @@ ALWAYS_INLINE uint64_t lanes_between(const Row *row, uint32_t added, uint32_t le
     return lanes_of(&inside);
 }
 
+/* The range check makes a load safe at any offset, and robust shaders rely on that. So an undefined offset
+ * gives an undefined value. Returns the lanes that have one. */
+ALWAYS_INLINE uint64_t load_from_anywhere(Wave *wave, const BufferView *view)
+{
+    const DecodedInstr *step = wave->step;
+    unsigned code = step->instr.src[0];
+    uint64_t lanes = code == AMD_OFF || step->memory.is_store ? 0 : undefined_lanes(wave, code) & wave->exec;
+    if (!lanes ||
+        (view->records && !memory_find(&wave->machine->device->memory, view->address, view->records)))
+        return 0;
+    FOR_LANES (lane, lanes)
+        for (unsigned i = 0; i < step->memory.registers; i++)
+            amdsim_deliver_load(wave, lane, i, (Word){0, (uint32_t)low_mask(8 * step->memory.bytes)});
+    return lanes;
+}
+
 /* For a buffer that is addressed and checked by the byte. Returns the lanes that it has left. */
 ALWAYS_INLINE uint64_t access_raw_buffer(Wave *wave, const BufferView *view, uint32_t scalar_offset)
 {
     static const Row zeros;
     const DecodedInstr *step = wave->step;
-    const Row *row = address_row(wave, step->instr.src[0]);
+    uint64_t lanes = wave->exec & ~load_from_anywhere(wave, view);
+    if (!lanes)
+        return 0;
+    const Row *row = address_row(wave, step->instr.src[0], lanes);
     uint32_t added = (uint32_t)step->instr.offset, room = view->records - MIN(scalar_offset, view->records);
     uint32_t count = step->memory.registers, size = count * step->memory.bytes;
-    uint64_t inside = wave->exec, outside = 0;
+    uint64_t inside = lanes, outside = 0;
     Offsets offsets;
     find_offsets(&offsets, row, added, inside, size);
     if ((uint64_t)offsets.least + offsets.span + size > room) {
         inside &= room < size ? 0 : lanes_between(row, added, 0, room - size);
         /* A later dword's offset could wrap into range. */
-        outside =
-            room > UINT32_MAX - size ? 0 : wave->exec & lanes_between(row, added, room, UINT32_MAX - size);
+        outside = room > UINT32_MAX - size ? 0 : lanes & lanes_between(row, added, room, UINT32_MAX - size);
         if (inside)
             find_offsets(&offsets, row, added, inside, size);
     }
@@ -218,7 +236,7 @@ ALWAYS_INLINE uint64_t access_raw_buffer(Wave *wave, const BufferView *view, uin
     for (unsigned i = 0; outside && step->write_count && i < count; i++)
         amdsim_load_rows(wave, step->instr.dst[0] + i, 1, (const uint8_t *)&zeros, NULL,
                          &(Offsets){.lanes = outside});
-    return wave->exec & ~inside & ~outside;
+    return lanes & ~inside & ~outside;
 }
 
 LANE_LOOPS void amdsim_execute_buffer(Wave *wave)
@@ -264,7 +282,7 @@ LANE_LOOPS void amdsim_execute_scratch(Wave *wave)
     if (!wave->exec)
         return;
     uint64_t base = scalar_address(wave, &step->memory.base) + (uint64_t)step->instr.offset;
-    const Row *row = address_row(wave, step->instr.src[0]);
+    const Row *row = address_row(wave, step->instr.src[0], wave->exec);
     uint64_t area = amdsim_require_defined(wave, pair_bits(pointer[0], pointer[1]), "FLAT_SCRATCH");
     uint64_t own_area = config->scratch_address + wave->index * config->scratch_per_wave;
     uint64_t room = config->scratch_per_wave / wave->size;
@@ -298,8 +316,9 @@ LANE_LOOPS void amdsim_execute_flat(Wave *wave)
     if (!wave->exec)
         return;
     uint64_t base = scalar_address(wave, &step->memory.base) + (uint64_t)step->instr.offset;
-    const Row *low = address_row(wave, step->instr.src[0]);
-    const Row *high = address_row(wave, step->instr.src[2] == AMD_OFF ? step->instr.src[0] + 1u : AMD_OFF);
+    const Row *low = address_row(wave, step->instr.src[0], wave->exec);
+    const Row *high =
+        address_row(wave, step->instr.src[2] == AMD_OFF ? step->instr.src[0] + 1u : AMD_OFF, wave->exec);
     uint32_t window = high->lanes[lowest_bit(wave->exec)];
     uint64_t lanes = wave->exec, together = lanes & lanes_between(high, 0, window, window), addresses[LANES];
     if (step->memory.is_plain) {

@@ -29,8 +29,15 @@ static void load_scalars(Wave *wave)
     const AmdInstr *instr = &step->instr;
     bool is_buffer = step->info->src[0] == AMD_TYPE_S128;
     uint64_t base = amdsim_require_defined(wave, read_source(wave, &step->memory.base), "the address");
-    uint64_t offset = amdsim_require_defined(wave, read_source(wave, &step->memory.offset), "the address") +
-                      (uint64_t)instr->offset;
+    Bits given = read_source(wave, &step->memory.offset);
+    /* As in buffers.c, the range check makes any offset safe. */
+    if (given.undefined && is_buffer &&
+        memory_find(&wave->machine->device->memory, base & MEMORY_ADDRESS_MASK, buffer_bytes(wave, base))) {
+        for (unsigned i = 0; i < step->memory.registers; i++)
+            wave->sgprs[instr->dst[0] + i] = (Word){0, UINT32_MAX};
+        return;
+    }
+    uint64_t offset = amdsim_require_defined(wave, given, "the address") + (uint64_t)instr->offset;
     if (is_buffer ? instr->offset < 0 : (int64_t)offset < 0 && instr->src[1] != AMD_OFF)
         amdsim_fault(wave, FAULT_CODE, "the offset is negative");
     offset &= ~UINT64_C(3);
