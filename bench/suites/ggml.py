@@ -39,6 +39,12 @@ def numbers_of(case: str) -> dict[str, list[int]]:
     return {name: [int(number) for number in re.findall(r"\d+", value)] for name, value in pairs}
 
 
+def supported_by(backend: str) -> list[str]:
+    text = output_of(PROGRAM, "support", "-b", backend, "--output", "csv", **lavapipe().environment)
+    rows = csv.DictReader(io.StringIO(text))
+    return [f"{row['op_name']}({row['op_params']})" for row in rows if row["supported"] == "1"]
+
+
 class Ggml(Suite):
     name = "ggml"
     part = "trixie"
@@ -46,10 +52,9 @@ class Ggml(Suite):
     default_per_group = 30
 
     def list_cases(self) -> list[str]:
-        """Those that ggml's Vulkan back end takes on lavapipe."""
-        text = output_of(PROGRAM, "support", "-b", "Vulkan0", "--output", "csv", **lavapipe().environment)
-        rows = csv.DictReader(io.StringIO(text))
-        return [f"{row['op_name']}({row['op_params']})" for row in rows if row["supported"] == "1"]
+        """Those that ggml's Vulkan back end takes on lavapipe, and its CPU back end has a reference for."""
+        with_reference = set(supported_by("CPU"))
+        return [case for case in supported_by("Vulkan0") if case in with_reference]
 
     def group(self, case: str) -> str:
         return case.partition("(")[0]
