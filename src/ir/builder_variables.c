@@ -276,8 +276,13 @@ void variables_else(Builder *b)
 
 static void merge_variable(Builder *b, Variables *s, Variable *v, Value *from_then, Value *from_else)
 {
-    /* With one side undefined, the other is carried out only if it is ever read. */
+    /* With one side undefined, the other is carried out only if it is ever read. It stands for both, but
+     * not to the sanitizer, which looks for the path that writes nothing. */
     Value *either = from_then ? from_then : from_else;
+    if (either && b->shader->probes) {
+        from_then = or_undef(b, v, from_then);
+        from_else = or_undef(b, v, from_else);
+    }
     assign(b, s, v, from_then && from_else ? ir_merge(b, from_then, from_else) : either);
 }
 

@@ -12,10 +12,11 @@
 /* One translation of one SPIR-V instruction. All that is built for it has a Location of its own, with line 0
  * if the module gives none. */
 typedef struct Site {
-    const char *variable; /* what it accesses, as in "lights[].color"; or NULL */
-    uint32_t word;        /* its offset in the module */
-    bool is_atomic;       /* an atomic load or store is otherwise only a volatile one */
-    uint8_t scope;        /* of an atomic */
+    const char *variable;  /* what it accesses, as in "lights[].color"; or NULL */
+    uint32_t word;         /* its offset in the module */
+    uint32_t first_member; /* in Probes.members, if its `track_read` is of a struct */
+    bool is_atomic;        /* an atomic load or store is otherwise only a volatile one */
+    uint8_t scope;         /* of an atomic */
 } Site;
 
 /* An array, a matrix or a vector. The sources of `check_index` are the index; for one in a buffer that is
@@ -26,6 +27,12 @@ typedef struct IndexedArray {
     uint32_t offset, stride;
     bool is_signed; /* the index */
 } IndexedArray;
+
+/* One scalar of a struct. */
+typedef struct ScalarMember {
+    const char *name; /* as in "light.color" */
+    bool is_padding;  /* by its name */
+} ScalarMember;
 
 typedef struct PrintArgument {
     Type type;
@@ -42,7 +49,8 @@ struct Probes {
     VEC(Site) sites; /* one for each of Shader.locations */
     VEC(IndexedArray) arrays;
     VEC(Print) prints;
-    bool has_vulkan_memory_model;
+    VEC(ScalarMember) members;
+    bool has_vulkan_memory_model, is_hlsl;
 };
 
 static inline Site ir_site(const Shader *shader, const Instr *instr)

@@ -38,7 +38,7 @@ static uint32_t next_opcode(AssemblyCursor *cursor)
     return cursor->line;
 }
 
-static uint32_t word_at(const Spirv *spirv, size_t index)
+uint32_t module_word(const Spirv *spirv, size_t index)
 {
     uint32_t magic, word;
     memcpy(&magic, spirv->words, sizeof(magic));
@@ -50,7 +50,7 @@ static uint32_t newlines_in(const Spirv *spirv, size_t at, size_t count)
 {
     enum { OP_SOURCE_CONTINUED = 2, OP_SOURCE, OP_STRING = 7 };
     static const uint8_t first_text_words[] = {[OP_SOURCE_CONTINUED] = 1, [OP_SOURCE] = 4, [OP_STRING] = 2};
-    uint32_t opcode = word_at(spirv, at) & UINT16_MAX, newlines = 0;
+    uint32_t opcode = module_word(spirv, at) & UINT16_MAX, newlines = 0;
     size_t first = opcode < COUNT_OF(first_text_words) ? first_text_words[opcode] : 0;
     for (size_t i = first * sizeof(uint32_t); first && i < count * sizeof(uint32_t); i++)
         newlines += ((const char *)spirv->words)[at * sizeof(uint32_t) + i] == '\n';
@@ -64,7 +64,7 @@ static const uint32_t *lines_of_module(Arena *arena, const Spirv *spirv, const S
     uint32_t *lines = NEW_ARRAY(arena, uint32_t, size), listed = 1;
     AssemblyCursor cursor = {assembly ? assembly->text : "", assembly ? assembly->lines_before + 1 : 0};
     for (size_t at = HEADER_WORDS, count; at < size; at += count) {
-        count = word_at(spirv, at) >> WORD_COUNT_SHIFT;
+        count = module_word(spirv, at) >> WORD_COUNT_SHIFT;
         lines[at] = assembly ? next_opcode(&cursor) : listed;
         listed += 1 + newlines_in(spirv, at, count);
     }

@@ -13,6 +13,7 @@ Program *program_as_written(Context *context, Job job, const Spirv *spirv, const
     job.options.unoptimized = job.options.debug_lines = true;
     job.options.instrumentation = (uint8_t)instrumentation;
     Shader *shader = read_module(context, &job, spirv);
+    place_bare_conditions(shader, spirv);
     supply_missing_lines(shader, spirv, name);
     return program_from_ir(shader);
 }

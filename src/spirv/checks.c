@@ -29,6 +29,7 @@ typedef struct Path {
 struct IdNotes {
     Path path;
     VEC(uint32_t) member_names; /* a struct's OpMemberNames, as word offsets */
+    uint32_t first_member;      /* 1 + a struct's place in Probes.members; 0 until it is needed */
 };
 
 void spv_begin_checks(Reader *r)
@@ -41,6 +42,8 @@ void spv_begin_checks(Reader *r)
     while (spv_advance(r) && r->opcode != SpvOpFunction) {
         if (r->opcode == SpvOpMemberName && r->length > 3 && r->words[1] <= r->last_id)
             PUSH(r->arena, r->notes[r->words[1]].member_names, r->at);
+        if (r->opcode == SpvOpSource && r->length > 1)
+            r->shader->probes->is_hlsl = r->words[1] == SpvSourceLanguageHLSL;
     }
 }
 
@@ -82,6 +85,9 @@ static const char *name_of_pointer(Reader *r, uint32_t number)
     const DataType *pointee = id->kind == ID_POINTER ? id->pointer->type : NULL;
     if (*name || (pointee && r->notes[pointee->id].member_names.count))
         return name;
+    const DataType *addressed = id->kind == ID_VALUE ? id->type->element : NULL;
+    if (addressed && *spv_name_of(r, addressed->id))
+        return spv_name_of(r, addressed->id);
     Buffer made = new_name(r, "");
     const GlobalVariable *global = pointee ? id->pointer->global : NULL;
     if (global && global->decorations.has & DECORATED(BINDING))
@@ -114,6 +120,14 @@ static const char *member_name(Reader *r, const DataType *type, uint32_t member)
     return name;
 }
 
+static void append_member(Buffer *name, const char *own, uint32_t member)
+{
+    if (own)
+        buffer_text(name, own);
+    else
+        buffer_printf(name, "%u", member);
+}
+
 static void enter_member(Reader *r, Path *path, const DataType *type, uint32_t member)
 {
     const char *own = member_name(r, type, member);
@@ -123,10 +137,7 @@ static void enter_member(Reader *r, Path *path, const DataType *type, uint32_t m
         return;
     Buffer name = new_name(r, path->name);
     buffer_text(&name, *path->name ? "." : "");
-    if (own)
-        buffer_text(&name, own);
-    else
-        buffer_printf(&name, "%u", member);
+    append_member(&name, own, member);
     path->name = name.data;
 }
 
@@ -268,7 +279,14 @@ static bool may_be_unwritten(const Value *value)
     return !ir_is_const(value) && (value->def->op == IR_SELECT || !ir_op_is(value->def->op, OP_EVALUATES));
 }
 
-/* glslang passes each argument through a variable named param, and copies an `out` one back from it. */
+/* glslang passes each argument through a variable, and copies an `out` one back from it. So it does with the
+ * struct that an HLSL entry point returns. */
+static bool is_front_end_copy(const char *variable)
+{
+    static const char result[] = "flattenTemp";
+    return variable && (strcmp(variable, "param") == 0 || strncmp(variable, result, sizeof(result) - 1) == 0);
+}
+
 static bool is_worth_tracking(Reader *r, const Site *site)
 {
     const DataType *type = r->type, *pointer_type = r->ids[r->words[3]].type;
@@ -276,7 +294,7 @@ static bool is_worth_tracking(Reader *r, const Site *site)
     bool starts_unwritten = storage == SpvStorageClassFunction || storage == SpvStorageClassPrivate ||
                             storage == SpvStorageClassOutput || storage == SpvStorageClassWorkgroup;
     if (!starts_unwritten || r->result->kind != ID_VALUE || spv_is_handle(type) ||
-        type->scalars > UINT16_MAX || (site->variable && strcmp(site->variable, "param") == 0))
+        type->scalars > UINT16_MAX || is_front_end_copy(site->variable))
         return false;
     for (uint32_t i = 0; i < type->scalars; i++) {
         if (may_be_unwritten(r->result->scalars[i]))
@@ -285,12 +303,57 @@ static bool is_worth_tracking(Reader *r, const Site *site)
     return false;
 }
 
-static void track_read(Reader *r)
+static bool names_padding(const char *name)
+{
+    static const char *const words[] = {"pad",      "Pad",      "unused", "Unused",
+                                        "reserved", "Reserved", "dummy",  "Dummy"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strstr(name, words[i]))
+            return true;
+    }
+    return *name == '_';
+}
+
+static void list_members(Reader *r, const DataType *type, ScalarMember whole)
+{
+    Probes *probes = r->shader->probes;
+    spv_spend(r, 1);
+    if (type->kind == TYPE_STRUCT) {
+        for (uint32_t i = 0; i < type->length; i++) {
+            const char *own = member_name(r, type, i);
+            Buffer name = new_name(r, whole.name);
+            buffer_text(&name, *whole.name ? "." : "");
+            append_member(&name, own, i);
+            list_members(r, type->members[i].type,
+                         (ScalarMember){name.data, whole.is_padding || (own && names_padding(own))});
+        }
+    } else if (type->kind == TYPE_ARRAY) {
+        for (uint32_t i = 0; i < type->length; i++)
+            list_members(r, type->element, whole);
+    } else {
+        for (uint32_t i = 0; i < type->scalars; i++)
+            PUSH(&r->context->arena, probes->members, whole);
+    }
+}
+
+static uint32_t first_member_of(Reader *r, const DataType *type)
+{
+    struct IdNotes *notes = &r->notes[type->id];
+    if (!notes->first_member) {
+        notes->first_member = 1 + r->shader->probes->members.count;
+        list_members(r, type, (ScalarMember){""});
+    }
+    return notes->first_member - 1;
+}
+
+static void track_read(Reader *r, Site *site)
 {
     Value **scalars = r->result->scalars;
     uint32_t count = r->type->scalars;
     Instr *probe = spv_add_probe(r, IR_TRACK_READ, count, scalars, count);
     probe->imm.read.is_struct = r->type->kind == TYPE_STRUCT;
+    if (probe->imm.read.is_struct)
+        site->first_member = first_member_of(r, r->type);
     probe->imm.read.is_vector = r->type->kind == TYPE_VECTOR;
     for (uint32_t i = 0; i < count; i++) {
         probe->dests[i].type = scalars[i]->type;
@@ -298,7 +361,7 @@ static void track_read(Reader *r)
     }
 }
 
-static void after_handler(Reader *r, const Site *site)
+static void after_handler(Reader *r, Site *site)
 {
     Handler *handler = r->row->handler;
     if (handler == spv_access_chain)
@@ -306,7 +369,10 @@ static void after_handler(Reader *r, const Site *site)
     else if (handler == spv_texel_pointer || (handler == spv_copy_object && r->type->kind == TYPE_POINTER))
         r->notes[r->words[2]].path = path_of(r, 3);
     else if (handler == spv_load && is_worth_tracking(r, site))
-        track_read(r);
+        track_read(r, site);
+    /* What an address points to goes by the name of the variable that held it. */
+    if (handler == spv_load && r->type->kind == TYPE_POINTER)
+        r->notes[r->words[2]].path = (Path){site->variable};
 }
 
 void spv_translate_checked_block(Reader *r)

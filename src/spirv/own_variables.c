@@ -303,6 +303,15 @@ static uint32_t sole_constant(const Usage *usage, const DataType *type, uint32_t
     return set_once || type->scalars >= LARGE_TABLE_SCALARS ? usage->stored_constant : 0;
 }
 
+/* The sanitizer must see a read that comes before the one store. It leaves tables alone, which would be
+ * copied at each use. */
+static bool may_hide_unwritten(const Reader *r, const DataType *type, uint32_t initializer)
+{
+    enum { SMALL_SCALARS = 16 };
+    return r->shader->options->instrumentation == INSTRUMENT_CHECKS && !initializer &&
+           type->scalars <= SMALL_SCALARS;
+}
+
 static Storage *constant_storage(Reader *r, uint32_t id, const DataType *type)
 {
     Id *constant = constant_of_type(r, id, type);
@@ -342,7 +351,7 @@ Storage *spv_new_storage(Reader *r, uint32_t id, const DataType *type, uint32_t 
         usage->written_elsewhere = set->written_elsewhere;
     }
     uint32_t constant = usage && !named ? sole_constant(usage, type, initializer) : 0;
-    if (constant)
+    if (constant && !may_hide_unwritten(r, type, initializer))
         return constant_storage(r, constant, type);
 
     Storage *storage = new_storage(r, type);

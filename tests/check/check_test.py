@@ -1,7 +1,7 @@
 """`shoal run --check`, and what else runs a shader as written.
 
 Each shader in this folder marks its bugs as `// KIND: PATTERN`. Those must be reported, at their lines,
-and nothing else; with -DFIXED, nothing at all. Its first line may say GROUPS N, or FLAGS and some flags.
+and nothing else; with -DFIXED, nothing at all. A comment may say GROUPS N, or FLAGS and some flags.
 """
 import os
 import re
@@ -46,15 +46,14 @@ class CheckTest(CommandTest):
 
 
 class MarkedShaders(CheckTest):
-    def command(self, path):
+    def command(self, path, module=None):
         if path.suffix == ".amber":
             return ["run", path, "--validate"]
-        first = path.read_text().partition("\n")[0]
-        groups = re.search(r"GROUPS (\d+)", first)
-        flags = first.partition("FLAGS")[2].split()
-        return [*self.dispatch(path, groups[1] if groups else 1), *flags, "--validate"]
+        groups = re.search(r"GROUPS (\d+)", path.read_text())
+        flags = "".join(re.findall(r"FLAGS(.*)", path.read_text())).split()
+        return [*self.dispatch(module or path, groups[1] if groups else 1), *flags, "--validate"]
 
-    def expect_marked(self, path, *flags):
+    def expect_marked(self, path, *flags, module=None):
         marks = [
             rf"{re.escape(str(path))}:{number}: {kind}: .*{pattern}"
             for number, line in enumerate(path.read_text().splitlines(), 1)
@@ -62,13 +61,13 @@ class MarkedShaders(CheckTest):
         ]
         if not marks:
             return
-        found = self.findings(*self.command(path), *flags)
+        found = self.findings(*self.command(path, module), *flags)
         missed = [mark for mark in marks if not any(re.match(mark, line) for line in found)]
         self.assertEqual((missed, len(found)), ([], len(marks)), "\n".join(found))
 
     def test_bugs_are_reported_and_their_fixes_are_not(self):
-        paths = [path for path in sorted(HERE.iterdir()) if path.suffix in (".comp", ".hlsl", ".amber")]
-        self.assertGreater(len(paths), 10)
+        paths = [path for path in sorted(HERE.rglob("*")) if path.suffix in (".comp", ".hlsl", ".amber")]
+        self.assertGreater(len(paths), 25)
         for path in paths:
             with self.subTest(path.name):
                 self.expect_marked(path)
@@ -78,6 +77,29 @@ class MarkedShaders(CheckTest):
         for flags in ("--seed 1 --wave 32", "--seed 2 -t a660 --wave 128", "--seed 3 -t ir", "-t c"):
             with self.subTest(flags):
                 self.expect_marked(HERE / "shared_races.comp", *flags.split())
+
+    def test_another_family_gives_the_same_findings(self):
+        for path in sorted((HERE / "simple").iterdir()):
+            with self.subTest(path.name):
+                self.expect_marked(path, "-t", "a660")
+
+    def test_modules_with_lines_give_the_same_findings(self):
+        for name, flag in (("matmul.comp", "-g"), ("traversal.comp", "-gVS"), ("stencil.comp", "-gV")):
+            with self.subTest(name):
+                path = HERE / "kernels" / name
+                self.tool("glslangValidator", "-V", flag, path, "-o", "module.spv")
+                self.expect_marked(path, module="module.spv")
+
+    def test_optimized_modules_without_names_give_the_same_kinds(self):
+        for name in ("matmul.comp", "stencil.comp", "compaction.comp", "traversal.comp"):
+            with self.subTest(name):
+                path = HERE / "kernels" / name
+                for module, flags in (("bug.spv", []), ("fixed.spv", ["-DFIXED"])):
+                    self.tool("glslangValidator", "-V", *flags, path, "-o", module)
+                    self.tool("spirv-opt", "-O", "--strip-debug", module, "-o", module)
+                kinds = {line.split(": ")[1] for line in self.findings(*self.command(path, "bug.spv"))}
+                self.assertEqual(kinds, set(re.findall(rf"// ({KINDS}): ", path.read_text())))
+                self.shoal(*self.command(path, "fixed.spv"), "--check")
 
 
 class Command(CheckTest):
@@ -131,6 +153,18 @@ class Command(CheckTest):
             with self.subTest(target):
                 self.refuses(1, r"\(at wild.comp:9\)", *command, "--out", "out", "-t", target)
         self.assertRegex(self.findings(*command)[0], "^wild.comp:9: .* address 0x20 is outside")
+
+    def test_a_wave_that_spins_on_another_makes_progress(self):
+        body = """void main() {
+            uint turn = gl_NumWorkGroups.x * 2 - 1 - gl_GlobalInvocationID.x / 64;
+            if (gl_LocalInvocationID.x % 64 != 0) return;
+            while (atomicAdd(a[0], 0) != turn) {}
+            atomicAdd(a[0], 1); }"""
+        self.spirv("spin.spv", f"{HEAD}{ONE_BUFFER}layout(local_size_x = 128) in; {body}")
+        command = ["run", "spin.spv", "--groups=3", "--buffer=0:0=zeros", "--out=out", "--wave=64"]
+        for flags in ("-t ir", "-t ir --seed 1", "--check"):
+            self.shoal(*command, *flags.split())
+            self.assertEqual(Path("out/0_0.bin").read_bytes()[:4], struct.pack("<I", 6))
 
     def test_the_seed_picks_the_order_and_threads_do_not(self):
         body = "void main() { a[1 + atomicAdd(a[0], 1) / 8] = gl_LocalInvocationID.x / 64; }"
@@ -220,6 +254,22 @@ class Verifying(CheckTest):
                 )
                 output = self.call("verify", "bug.comp", "--verbose").stdout.decode()
                 self.assertRegex(output, rf"^{verdict}: .*the shader has a bug: bug.comp:7: {cause}")
+
+    def test_causes_in_memory_that_is_reached_by_address(self):
+        source = f"""{HEAD}#extension GL_EXT_buffer_reference : require
+            layout(local_size_x = 64) in;
+            layout(buffer_reference) buffer Node {{ uint counts[4]; uint sums[]; }};
+            layout(push_constant) uniform Roots {{ Node root; }};
+            void main() {{ uint i = gl_GlobalInvocationID.x; Node node = root;
+                node.sums[PLACE] = node.counts[i % COUNT] + i; }}"""
+        self.write("nodes.comp", source)
+        for place, count, expected in (
+            ("i/2", 4, "nodes.comp:8: race: 'node.sums' is written"),
+            ("i", 5, "nodes.comp:8: out-of-bounds: index 4 is outside 'node.counts'"),
+            ("i", 4, "^match: [^;]*$"),
+        ):
+            output = self.call("verify", "nodes.comp", "-v", f"-DPLACE={place}", f"-DCOUNT={count}").stdout
+            self.assertRegex(output.decode(), expected)
 
     def test_many_buffers_take_little_memory(self):
         numbers = range(400)

@@ -19,7 +19,7 @@ typedef struct Taint {
     uint32_t bytes : 8;      /* a bit for each */
     uint32_t origin : 22;    /* 1 + the id of the value that read it; 0 if it has not been read */
     uint32_t is_copy : 1;    /* it was read as part of something partly written, and has only been moved */
-    uint32_t is_padding : 1; /* and that was a struct */
+    uint32_t is_padding : 1; /* and it is a struct's padding */
 } Taint;
 
 enum { MAX_TAINT_ORIGIN = (1 << 22) - 1 };

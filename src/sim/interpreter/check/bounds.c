@@ -21,6 +21,14 @@ static uint64_t length_for_lane(const IrWave *wave, const Instr *instr, const In
     return divide_up(size - MIN(size, array->offset), MAX(array->stride, 1));
 }
 
+/* To index an array that is no variable, glslang copies it to one named indexable. */
+static const char *array_name(const IrWave *wave, const IndexedArray *array)
+{
+    if (strcmp(array->name, "indexable") == 0)
+        return "a constant or temporary array";
+    return *array->name ? check_text(wave, "'%s'", array->name) : "a vector";
+}
+
 void check_index(IrWave *wave, const Instr *instr)
 {
     const IndexedArray *array = &wave->interpreter->shader->probes->arrays.items[instr->imm.probe.index];
@@ -36,7 +44,7 @@ void check_index(IrWave *wave, const Instr *instr)
         if (is_reported(wave, instr, lane))
             continue;
         Bug bug = bug_at(wave, BUG_OUT_OF_BOUNDS, instr);
-        bug.variable = *array->name ? check_text(wave, "'%s'", array->name) : "a vector";
+        bug.variable = array_name(wave, array);
         const char *number =
             array->is_signed ? check_text(wave, "%" PRId64, sign_extend(index, ir_src(instr, 0)->type.bits))
                              : check_text(wave, "%" PRIu64, index);

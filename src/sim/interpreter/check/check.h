@@ -39,9 +39,10 @@ typedef struct LaunchCheck {
 } LaunchCheck;
 
 typedef struct ShaderCheck {
-    const Value **values; /* by id */
-    bool *seeds_exchange; /* by value id: it is the first guess of a compare-and-swap loop */
-    bool needs_acquire;   /* it spells out its memory order, so a missing acquire is not forgiven */
+    const Value **values;        /* by id */
+    bool *seeds_exchange;        /* by value id: it is the first guess of a compare-and-swap loop */
+    const struct Guard **guards; /* by location; NULL if the shader has none */
+    bool needs_acquire;          /* it spells out its memory order, so a missing acquire is not forgiven */
 } ShaderCheck;
 
 struct GroupCheck {
@@ -89,6 +90,12 @@ void check_index(IrWave *wave, const Instr *instr);
 void check_descriptor(IrWave *wave, const Instr *instr); /* once it has run */
 /* The lanes that must not run a memory or image instruction, having been reported. */
 Lanes stray_lanes(const IrWave *wave, const Instr *instr);
+
+/* guards.c */
+
+const struct Guard **find_guards(Arena *arena, const Shader *shader);
+/* The lanes that will discard what the instruction's site loads. */
+Lanes discarding_lanes(const IrWave *wave, const Instr *instr);
 
 /* divergence.c */
 

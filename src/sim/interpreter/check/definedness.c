@@ -22,6 +22,14 @@ static uint32_t origin_at(const Value *value)
     return value->id < MAX_TAINT_ORIGIN ? value->id + 1 : 0;
 }
 
+static ScalarMember member_read(const IrWave *wave, const Instr *read, uint32_t scalar)
+{
+    const Shader *shader = wave->interpreter->shader;
+    if (read->op != IR_TRACK_READ || !read->imm.read.is_struct)
+        return (ScalarMember){0};
+    return shader->probes->members.items[ir_site(shader, read).first_member + scalar];
+}
+
 void track_read(const IrWave *wave, const Instr *instr)
 {
     Lanes partly_written = 0, tainted = 0;
@@ -45,7 +53,7 @@ void track_read(const IrWave *wave, const Instr *instr)
                 *taint = (Taint){0};
             else if (taint->bytes && (!taint->origin || taint->is_copy))
                 *taint = (Taint){taint->bytes, origin_at(&instr->dests[i]), is_copy,
-                                 is_copy && instr->imm.read.is_struct};
+                                 member_read(wave, instr, i).is_padding};
         }
     }
 }
@@ -289,6 +297,9 @@ static void report_use(const IrWave *wave, const Instr *use, uint32_t lane, Tain
     const char *part = read->dest_count > 1 ? "part of " : "";
     if (read->op == IR_TRACK_READ && read->imm.read.is_vector)
         part = check_text(wave, "component %u of ", (unsigned)(origin - read->dests));
+    const char *member = member_read(wave, read, (uint32_t)(origin - read->dests)).name;
+    if (member)
+        part = check_text(wave, "member %s of ", member);
     add_bug(wave, bug, "%s%s is read before it is written, and %s", part, bug.variable, effect);
 }
 

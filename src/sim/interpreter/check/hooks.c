@@ -84,6 +84,7 @@ static const ShaderCheck *survey_shader(Arena *arena, const Shader *shader)
     ShaderCheck *check = NEW(arena, ShaderCheck);
     check->values = NEW_ARRAY(arena, const Value *, shader->value_count);
     check->seeds_exchange = NEW_ARRAY(arena, bool, shader->value_count);
+    check->guards = find_guards(arena, shader);
     check->needs_acquire = shader->probes && shader->probes->has_vulkan_memory_model;
     IR_FOR_BLOCKS (block, shader) {
         IR_FOR_INSTRS (instr, block) {
@@ -151,7 +152,7 @@ void interpret_probe(IrWave *wave, const Instr *instr)
 static void enter_site(IrWave *wave, const Instr *instr)
 {
     if (instr->location != wave->location || !instr->location)
-        wave->strays = 0;
+        wave->strays = discarding_lanes(wave, instr);
     wave->location = instr->location;
 }
 
