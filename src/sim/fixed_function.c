@@ -66,15 +66,15 @@ void fragment_barycentrics_at(const FragmentBatch *batch, uint32_t lane, bool pe
                             : plane_at(&primitive->linear[i], x, y));
 }
 
-void fragment_barycentrics(const FragmentBatch *batch, uint32_t lane, bool perspective, SamplePoint point,
+void fragment_barycentrics(const FragmentBatch *batch, uint32_t lane, bool perspective, PixelPoint point,
                            float ij[2])
 {
     /* The centroid of a pixel that is partly covered is its first covered sample. */
     uint32_t coverage = batch->fragments[lane].coverage;
     float position[2] = {0.5f, 0.5f};
-    if (point != AT_CENTER && batch->per_sample)
+    if (point != PIXEL_CENTER && batch->per_sample)
         sample_position(batch->samples, batch->sample, position);
-    else if (point == AT_CENTROID && coverage && coverage != low_mask(batch->samples))
+    else if (point == PIXEL_CENTROID && coverage && coverage != low_mask(batch->samples))
         sample_position(batch->samples, lowest_bit(coverage), position);
     fragment_barycentrics_at(batch, lane, perspective, (float[]){position[0] - 0.5f, position[1] - 0.5f}, ij);
 }

@@ -3,7 +3,6 @@
 #ifndef SHOAL_SIM_FIXED_FUNCTION_H
 #define SHOAL_SIM_FIXED_FUNCTION_H
 
-#include "ir/ir.h"
 #include "sim/executor.h"
 
 typedef struct Attribute {
@@ -32,10 +31,12 @@ void vertex_fetch(Device *device, const Attribute *attribute, const VertexBatch 
 uint32_t stream_out_room(const StreamOut *out);
 void vertex_capture(Device *device, const StreamOut *out, const VertexBatch *batch);
 
+typedef enum PixelPoint { PIXEL_CENTER, PIXEL_CENTROID, PIXEL_SAMPLE } PixelPoint;
+
 /* Where a sample lies within its pixel, from 0 to 1: Vulkan's standard positions. */
 void sample_position(uint32_t samples, uint32_t sample, float position[2]);
 /* The barycentrics i and j of a lane, at its centre, its centroid or its own sample. */
-void fragment_barycentrics(const FragmentBatch *batch, uint32_t lane, bool perspective, SamplePoint point,
+void fragment_barycentrics(const FragmentBatch *batch, uint32_t lane, bool perspective, PixelPoint point,
                            float ij[2]);
 /* The same, at an offset from the pixel's centre. */
 void fragment_barycentrics_at(const FragmentBatch *batch, uint32_t lane, bool perspective,

@@ -33,7 +33,7 @@ typedef struct Result {
 
 typedef struct FragmentState {
     bool has_helpers, coords_at_sample;
-    uint32_t ij_regs[BARYCENTRICS]; /* with and then without perspective, each in the order of SamplePoint */
+    uint32_t ij_regs[BARYCENTRICS]; /* with and then without perspective, each in the order of PixelPoint */
     uint32_t coord_regs[4], face_reg, sample_reg, coverage_reg, w_reg, view;
     uint8_t sources[VPC_VARYINGS];
     Prefetch prefetches[MAX_PREFETCHES];
@@ -150,11 +150,11 @@ static void read_prefetches(const RegisterReader *reader, FragmentState *state)
     expect_field(reader, SP_PS_CNTL_0_PIXLODENABLE, 1, "a prefetch needs helper fibers");
     expect_field(reader, SP_PS_CONFIG_BINDLESS_TEX, 1, "a prefetch takes its texture from a set");
     expect_field(reader, SP_PS_CONFIG_BINDLESS_SAMP, 1, "a prefetch takes its sampler from a set");
-    if (state->ij_regs[AT_CENTER] != NO_REGID)
+    if (state->ij_regs[PIXEL_CENTER] != NO_REGID)
         expect_field(reader, SP_REG_PROG_ID_1_IJ_PERSP_PIXEL, 0,
                      "with a prefetch, the barycentrics must be in r0.x");
     if (read_field(reader, SP_PS_INITIAL_TEX_LOAD_CNTL_IJ_WRITE_DISABLE))
-        state->ij_regs[AT_CENTER] = NO_REGID;
+        state->ij_regs[PIXEL_CENTER] = NO_REGID;
     for (uint32_t i = 0; i < state->prefetch_count; i++) {
         uint32_t set = read_element(reader, SP_PS_INITIAL_TEX_LOAD_TEX_ID, i);
         if (read_element(reader, SP_PS_INITIAL_TEX_LOAD_CMD, i) != TEX_PREFETCH_SAM)
@@ -332,7 +332,7 @@ static void set_inputs(Wave *wave, const FragmentState *state, const FragmentBat
     set_input(wave, state->w_reg, false, rows[3]);
     set_coords(wave, state, batch, rows);
     for (unsigned i = BARYCENTRICS; i--;) {
-        if (state->ij_regs[i] != NO_REGID || (i == AT_CENTER && state->prefetch_count))
+        if (state->ij_regs[i] != NO_REGID || (i == PIXEL_CENTER && state->prefetch_count))
             find_barycentrics(batch, i, rows);
         for (unsigned axis = 0; axis < 2 && state->ij_regs[i] != NO_REGID; axis++)
             wave_set_input(wave, state->ij_regs[i] + axis, false, rows[axis]);

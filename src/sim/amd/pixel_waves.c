@@ -18,7 +18,7 @@ static bool is_point(const Primitive *primitive)
 /* The hardware spreads barycentrics over a point's square, which is how its coordinate is interpolated. */
 static void barycentrics(const FragmentBatch *batch, PixelInput input, uint32_t rows[3][LANES])
 {
-    static const SamplePoint POINTS[] = {AT_OWN_SAMPLE, AT_CENTER, AT_CENTROID};
+    static const PixelPoint POINTS[] = {PIXEL_SAMPLE, PIXEL_CENTER, PIXEL_CENTROID};
     const Primitive *primitive = batch->primitive;
     const Plane *planes = is_point(primitive) ? primitive->point_coord : primitive->over_w;
     bool is_planar = is_point(primitive) || input == PS_PERSP_PULL_MODEL;

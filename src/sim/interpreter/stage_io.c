@@ -141,6 +141,8 @@ static void run_input(const IrWave *wave, const Instr *instr)
 
 static void run_barycentric(const IrWave *wave, const Instr *instr)
 {
+    static const PixelPoint POINTS[] = {
+        [AT_CENTER] = PIXEL_CENTER, [AT_CENTROID] = PIXEL_CENTROID, [AT_OWN_SAMPLE] = PIXEL_SAMPLE};
     const FragmentBatch *batch = wave->interpreter->fragments;
     SamplePoint at = (SamplePoint)instr->imm.barycentric.at;
     FOR_ACTIVE (lane, wave) {
@@ -158,7 +160,7 @@ static void run_barycentric(const IrWave *wave, const Instr *instr)
         if (at == AT_SAMPLE || at == AT_OFFSET)
             fragment_barycentrics_at(batch, lane, !instr->imm.barycentric.linear, offset, ij);
         else
-            fragment_barycentrics(batch, lane, !instr->imm.barycentric.linear, at, ij);
+            fragment_barycentrics(batch, lane, !instr->imm.barycentric.linear, POINTS[at], ij);
         for (unsigned i = 0; i < 2; i++)
             cells_of(wave, instr->dests)[i * wave->size + lane] =
                 (LaneCell){f32_to_bits(ij[i]), error + (at >= AT_SAMPLE ? EXTRAPOLATION_ERROR : 0)};
