@@ -35,7 +35,7 @@ static const Case cases[] = {
 
     {"%x:32:shared = sel.b32 %s, %s, %s", "%x:32:shared = mad.f32 %s, %s, %s", "scalar ALU cannot"},
     {"%x:32:r = add.f %r {mods=2}, %r", "%x:32:r = mad.f32 %r {mods=2}, %r, %r", "modifier"},
-    {"%x:32:r = and.b %r {mods=1}, %r", "%x:32:r = add.u %r {mods=1}, %r", "modifier"},
+    {"%x:32:r = add.f %r {mods=1}, %r", "%x:32:r = and.b %r {mods=1}, %r", "modifier"},
     {"%x:32:r = and.b %h, %h", "%x:32:r = and.b %r, %h", "mixed"},
     {"%x:16:hr = sel.b16 %h, %h, %h", "%x:16:hr = sel.b32 %h, %h, %h", "mixed"},
     {"%x:32:r = add.f %r, 2:32 {mods=0x20}", "%x:32:r = add.f %r, 2:32", "opcode's kind"},
