@@ -50,7 +50,7 @@ static inline unsigned adreno_delay(const AdrenoChip *chip, unsigned written, co
     if (written >= CLASS_ADDRESS)
         return chip->other_delay;
     unsigned delay = reader->srcs[src].cls == written ? chip->alu_delay : chip->other_delay;
-    /* Mesa 26 does not trust all_cat3_lag (ir3_src_read_delay()). */
+    /* Only mad is sure to, by ir3_src_read_delay() in Mesa 26. */
     bool late = src == 2 && adreno_opcodes[adreno_opcode(reader)].flags & ADRENO_OP_MAD;
     return late ? delay - chip->third_source_lag : delay;
 }

@@ -123,7 +123,10 @@ TEST(delay_slots)
         run.chip = late ? "a750" : "a660";
         needs_slots(CODE(MOV(R(4), R(0), PLAIN), MOV(R(5), R(4), PLAIN)), 3 - late);
         needs_slots(CODE(MOV(R(4), R(0), PLAIN), ALU3(MAD_F32, R(5), R(0), R(0), R(4), PLAIN)), 1);
-        needs_slots(CODE(MOV(R(4), R(0), PLAIN), ALU3(SEL_B32, R(5), R(0), R(0), R(4), PLAIN)), late ? 1 : 3);
+#define SELECT ALU3(SEL_B32, R(5), R(0), R(0), R(4), PLAIN)
+        PASSES(MOV(R(4), R(0), PLAIN), IDLE(3 - late), SELECT);
+        FINDS("third source:", MOV(R(4), R(0), PLAIN), IDLE(2 - late), SELECT);
+        FINDS("delay slots:", MOV(R(4), R(0), PLAIN), SELECT);
         needs_slots(CODE(MOV(R(4), R(0), PLAIN), ALU1(NOT_B, H(12), H(9), PLAIN)), 6 - late);
         needs_slots(CODE(MOV(R(4), R(0), PLAIN), ALU1(RCP, R(5), R(4), PLAIN)), 6 - late);
         needs_slots(CODE(MOV(R(4), R(0), PLAIN), STORE(R(4))), 6 - late);
@@ -206,6 +209,8 @@ TEST(predication)
     FINDS("needs (sy)", OP(PREDT, PLAIN), LOAD(R(4), R(0)), OP(PREDE, PLAIN), IDLE(7), OP(PREDF, PLAIN),
           MOV(R(4), I(7), PLAIN), OP(PREDE, PLAIN), IDLE(7));
     FINDS("prede_nop_quirk:", OP(PREDT, PLAIN), OP(PREDE, PLAIN), IDLE(6));
+    PASSES(OP(PREDT, PLAIN), OP(PREDE, PLAIN), OP(JUMP, .offset = 1), IDLE(7));
+    FINDS("prede_nop_quirk:", OP(PREDT, PLAIN), OP(PREDE, PLAIN), OP(JUMP, .offset = 2), IDLE(7), IDLE(6));
     FINDS("predtf_nop_quirk:", OP(PREDT, PLAIN), OP(PREDF, PLAIN), IDLE(4), OP(PREDE, PLAIN), IDLE(7));
     FINDS("predication:", OP(PREDT, PLAIN), BRANCH(1), OP(PREDE, PLAIN), IDLE(7));
     run.chip = "a630";

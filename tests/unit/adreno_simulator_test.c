@@ -191,6 +191,9 @@ TEST(barriers)
 {
     RUNS(BAR, FENCE(ADRENO_FLAG_READ));
     STOPS("both (ss) and (sy)", OP(BAR, .flags = ADRENO_FLAG_GLOBAL), MOV(R(4), I(0), SY));
+#define SIZE OP(RESINFO, BUFFER(0), .dst = {R(4)}, .src = {{0}, {0}, I(0)})
+    RUNS(SIZE, OP(NOP, SS));
+    STOPS("what follows resinfo", SIZE, IDLE(1), OP(NOP, SS));
     STOPS("bar needs .g", OP(BAR, PLAIN), OP(NOP, BOTH));
     STOPS("needs .w", OP(FENCE, .flags = ADRENO_FLAG_READ), OP(NOP, BOTH));
     STOPS("needs .r", FENCE(ADRENO_FLAG_GLOBAL));
@@ -322,6 +325,9 @@ TEST(predication)
     assert_int_equal(run.results[4], 9);
     assert_int_equal(run.results[5], 7);
     STOPS("7 idle slots", BELOW(5), OP(PREDT, PLAIN), OP(PREDE, PLAIN), IDLE(6));
+    RUNS(BELOW(5), OP(PREDT, PLAIN), OP(PREDE, PLAIN), OP(JUMP, .offset = 1), IDLE(7));
+    STOPS("7 idle slots", BELOW(5), OP(PREDT, PLAIN), OP(PREDE, PLAIN), OP(JUMP, .offset = 2), IDLE(7),
+          IDLE(6));
     STOPS("5 idle slots", BELOW(5), OP(PREDT, PLAIN), OP(PREDF, PLAIN), IDLE(4), OP(PREDE, PLAIN), IDLE(7));
     STOPS("ends with fibers", BELOW(5), OP(PREDT, PLAIN));
 }
@@ -452,6 +458,7 @@ TEST(generation_7)
           PREAMBLE_END);
     STOPS("needs (r)", PREAMBLE(1), COV(U16, U16, A1, I(0), PLAIN), PREAMBLE_END);
     STOPS("only shared registers", PREAMBLE(3), SET_CONST, PREAMBLE_END);
+    STOPS("only shared registers", PREAMBLE(1), COV(S16, S16, H(ADRENO_REG_A0), I(1), PLAIN), PREAMBLE_END);
     run.chip = "a660";
     STOPS("no early preamble", IDLE(1));
 }
@@ -459,6 +466,7 @@ TEST(generation_7)
 TEST(operand_limits)
 {
     STOPS("two sources are consts or shared", ALU2(ADD_U, R(4), C(0), SHARED(0), PLAIN));
+    RUNS(ALU2(ADD_U, SHARED(4), C(0), C(1), PLAIN));
     STOPS("two sources are immediates", ALU2(ADD_U, R(4), I(1), I(2), PLAIN));
     STOPS("second source of category 3", ALU3(MAD_F32, R(4), R(0), SHARED(0), R(0), PLAIN));
     STOPS("lacks this opcode", ALU3(MAD_F32, SHARED(4), SHARED(0), SHARED(0), SHARED(0), PLAIN));
@@ -493,7 +501,14 @@ TEST(fragments)
     run.launch.needs_helpers = true;
     RUNS(FLOAT_X, DERIVATIVE, OP(NOP, SY));
     assert_int_equal(run.results[0], f32_to_bits(16));
-    STOPS("needs helper fibers", FLOAT_X, OP(NOP, .flags = ADRENO_FLAG_EQ), DERIVATIVE, OP(NOP, SY));
+#define RETIRE OP(NOP, .flags = ADRENO_FLAG_EQ)
+    RUNS(FLOAT_X, RETIRE, DERIVATIVE, OP(NOP, SY));
+    assert_int_equal(run.results[0], f32_to_bits(16));
+    STOPS("needs helper fibers", FLOAT_X, RETIRE, FLOAT_X, DERIVATIVE, OP(NOP, SY));
+    STOPS("needs helper fibers", FLOAT_X, RETIRE, COV(U16, U16, H(10), H(0), PLAIN), IDLE(6), DERIVATIVE,
+          OP(NOP, SY));
+    STOPS("needs helper fibers", FLOAT_X, RETIRE,
+          OP(QUAD_SHUFFLE_DIAG, U32, .mask = 1, .dst = {R(4)}, .src = {R(5)}), OP(NOP, SY));
     STOPS("`end`: reads r1.x before", FLOAT_X, DERIVATIVE);
     RUNS(VARYING(PLAIN), VARYING(.flags = ADRENO_FLAG_EI));
     STOPS("freed the varyings", VARYING(.flags = ADRENO_FLAG_EI), VARYING(PLAIN));

@@ -13,7 +13,7 @@
 
 #define A7XX \
     SINCE_A660, .compute_const_vec4s = 512, .descriptor_sets = 8, .alu_delay = 2, .other_delay = 5, \
-    .third_source_lag = 1, .all_cat3_lag = true, .opcode_groups = ADRENO_GROUPS, .has_early_preamble = true, \
+    .third_source_lag = 1, .opcode_groups = ADRENO_GROUPS, .has_early_preamble = true, \
     .a1_holds_sampler = true, .ldg_a_counts_bytes = true, .has_a7xx_registers = true
 
 const AdrenoChip adreno_chips[ADRENO_CHIP_COUNT] = {

@@ -39,7 +39,6 @@ typedef struct AdrenoChip {
     /* Slots between an ALU write and a read by the ALU at the same width, or by anything else. */
     uint8_t alu_delay, other_delay;
     uint8_t third_source_lag; /* how many slots late mad and madsh read their third source */
-    bool all_cat3_lag;        /* so does the rest of category 3 in Mesa 25.0, though not in 26 */
 
     /* Features. */
     uint32_t opcode_groups;

@@ -9,9 +9,8 @@
 static const ChipRules chips[] = {
     {"a630", A6XX},
     {"a660", A6XX, .has_scalar_alu = true, .needs_predication_nops = true},
-    {"a750", .alu_delay = 2, .other_delay = 5, .third_source_lag = 1, .all_of_category_3_lags = true,
-     .has_scalar_alu = true, .needs_predication_nops = true, .flat_ei_erratum = true,
-     .lone_alu_erratum = true},
+    {"a750", .alu_delay = 2, .other_delay = 5, .third_source_lag = 1, .has_scalar_alu = true,
+     .needs_predication_nops = true, .flat_ei_erratum = true, .lone_alu_erratum = true},
 };
 
 Findings adreno_check_paths(Context *context, const uint8_t *bytes, size_t size)

@@ -45,7 +45,6 @@ typedef struct Decoded {
 typedef struct ChipRules {
     char name[8];
     uint8_t alu_delay, other_delay, third_source_lag;
-    bool all_of_category_3_lags;
     bool has_scalar_alu;
     bool needs_predication_nops;
     bool flat_ei_erratum, lone_alu_erratum;

@@ -61,10 +61,24 @@ static unsigned delay_needed(const ChipRules *rules, const Decoded *decoded, con
 {
     if (!is_alu(decoded) || read->unit >= UNIT_A0)
         return rules->other_delay;
-    const AdrenoOpcodeInfo *info = info_of(decoded);
-    bool lags = info->category == 3 && (info->flags & ADRENO_OP_MAD || rules->all_of_category_3_lags);
+    bool lags = info_of(decoded)->flags & ADRENO_OP_MAD;
     unsigned delay = read->is_half == was_half ? rules->alu_delay : rules->other_delay;
     return lags && read->source == 2 ? delay - rules->third_source_lag : delay;
+}
+
+/* Turnip 25.0 lets all of category 3 read its third source late on a750, so that mistake has its own name. */
+static void check_delay(Hazards *state, Pending *pending, const Access *read, uint32_t at)
+{
+    const ChipRules *rules = state->code->rules;
+    const Decoded *decoded = &state->code->instrs[at];
+    unsigned passed = pending->age + read->slot;
+    unsigned needed = delay_needed(rules, decoded, read, pending->kind == HALF_WRITE);
+    if (passed >= needed)
+        return;
+    bool would_suit_mad = info_of(decoded)->category == 3 && !(info_of(decoded)->flags & ADRENO_OP_MAD) &&
+                          read->source == 2 && passed + rules->third_source_lag >= needed;
+    walk_report(&state->walk, pending, at, would_suit_mad ? "third source" : "delay slots",
+                "more delay slots");
 }
 
 /* Of a derivative, only the coordinates need helpers, and only while they are computed. */
@@ -90,9 +104,8 @@ static void check_access(Hazards *state, Pending *pending, const Access *access,
     case FULL_WRITE:
     case HALF_WRITE:
         is_overwritten = access->writes;
-        if (!access->writes && pending->age + access->slot < delay_needed(state->code->rules, decoded, access,
-                                                                          pending->kind == HALF_WRITE))
-            walk_report(walk, pending, at, "delay slots", "more delay slots");
+        if (!access->writes)
+            check_delay(state, pending, access, at);
         break;
     case FULL_SCALAR_RESULT:
     case HALF_SCALAR_RESULT:

@@ -13,6 +13,9 @@ static void require(AdrenoCode *code, uint32_t at, bool holds, const char *name,
 static bool idles_after(const AdrenoCode *code, uint32_t at, uint32_t slots)
 {
     uint32_t idle = 0;
+    /* Mesa 26 may put them where a jump leads. */
+    if (at + 1 < code->paths.count && code->instrs[at + 1].instr.opcode == ADRENO_JUMP)
+        at += (uint32_t)code->instrs[at + 1].instr.offset;
     while (idle < slots && ++at < code->paths.count && code->instrs[at].instr.opcode == ADRENO_NOP)
         idle += code->instrs[at].slots;
     return idle >= slots || !code->rules->needs_predication_nops;

@@ -3,9 +3,10 @@
 #include "sim/adreno/registers.h"
 #include "sim/fixed_function.h"
 
-void require_whole_quads(const Wave *wave)
+void require_whole_quads(const Wave *wave, Lanes up_to_date)
 {
-    if (whole_quads(wave->active.lanes & ~wave->helpers) & wave->absent)
+    Lanes missing = wave->absent & ~(wave->launched & up_to_date);
+    if (whole_quads(wave->active.lanes & ~wave->helpers) & missing)
         wave_fault(wave, FAULT_CODE,
                    "needs helper fibers, which were not launched or which (eq) has retired");
 }
@@ -84,8 +85,8 @@ static void broadcast_active(Wave *wave, const AdrenoInstr *instr, Vector *resul
 static Lanes read_quads(Wave *wave, AdrenoOperand operand, Vector *value)
 {
     Selection quads = select_lanes(wave, whole_quads(wave->active.lanes));
-    require_whole_quads(wave);
     wave_read_in(wave, operand, &quads, 0, value);
+    require_whole_quads(wave, is_derivative(wave->op->opcode) ? vector_known(value) : 0);
     return quads.lanes;
 }
 

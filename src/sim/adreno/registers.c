@@ -254,7 +254,7 @@ ALWAYS_INLINE void write_half_register(Wave *wave, const Operand *reg, const Sel
     unsigned part = reg->unit % 2;
     if (state->hazards)
         check_write(wave, reg, on->lanes);
-    state->known.of[part] ^= (state->known.of[part] ^ vector_known(value)) & on->lanes;
+    state->known.of[part] = (state->known.of[part] & ~on->outdates.of[0]) | (vector_known(value) & on->lanes);
     merge_into_register(wave, reg, on, value->lanes);
     /* An early preamble's a1.x is waited for with (ss), like a shared register. */
     bool is_early = reg->unit == UNIT_A1 && wave->in_preamble && wave->code->config.early_preamble;

@@ -86,7 +86,7 @@ ALWAYS_INLINE void note_full_write(Wave *wave, const Operand *reg, const Selecti
     RowState *state = state_of(wave, reg->unit);
     if (UNLIKELY(state->hazards))
         check_write(wave, reg, on->lanes);
-    state->known.both ^= (state->known.both ^ *known) & on->twice;
+    state->known.both = (state->known.both & ~on->outdates.both) | (*known & on->twice);
     if (!(wave->op->traits & TRAIT_ALU)) {
         state->fresh.both &= ~on->twice;
     } else if (on->span.count) {

@@ -26,6 +26,9 @@ static bool is_special(AdrenoOperand operand)
 static bool idles_for(const Code *code, uint32_t pc, uint32_t slots)
 {
     uint32_t idle = 0;
+    /* Mesa 26 may put them where a jump leads. */
+    if (pc < code->words && code->ops[pc].opcode == ADRENO_JUMP)
+        pc += (uint32_t)code->ops[pc].instr->offset;
     for (; pc < code->words && code->ops[pc].opcode == ADRENO_NOP && idle < slots; pc++)
         idle += code->ops[pc].slots;
     return idle >= slots;
@@ -134,9 +137,7 @@ static const char *shared_result_rule(const ChipModel *chip, const AdrenoInstr *
     for (unsigned i = 0; i < info->sources; i++)
         if (is_per_fiber(instr->src[i]))
             return "the scalar ALU cannot read a fiber's register";
-    return info->category == 2 && is_const(instr->src[0]) && is_const(instr->src[1])
-               ? "two sources are consts"
-               : NULL;
+    return NULL;
 }
 
 static const char *alu_rule(const ChipModel *chip, const AdrenoInstr *instr)
@@ -335,6 +336,8 @@ const char *broken_sequence_rule(const Code *code, uint32_t pc)
         return predication_rule(code, pc);
     if (opcode == ADRENO_BAR || opcode == ADRENO_FENCE || opcode == ADRENO_CCINV)
         return barrier_rule(code, pc);
+    if (opcode == ADRENO_RESINFO && !is_no_register(code->ops[pc].instr->dst[0]))
+        return code->ops[pc + 1].flags & ADRENO_FLAG_SS ? NULL : "what follows resinfo needs (ss)";
     if (opcode == ADRENO_END && code->chip->dummy_alu_quirk)
         return dummy_alu_rule(code, pc);
     return opcode == ADRENO_ALIAS_TEX ? alias_rule(code, pc) : NULL;

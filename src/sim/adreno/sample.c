@@ -53,6 +53,8 @@ static void read_sources(Sampling *s)
         bool whole_quad = s->implicit_lod && (i < s->dimensions || i == s->last_at);
         wave_read_in(wave, component(instr->src[0], i), &first_in, 0, &s->first[i]);
         Lanes known = vector_known(&s->first[i]);
+        if (whole_quad)
+            require_whole_quads(wave, known);
         if (i <= used || i >= GRADIENTS_AT)
             s->known &= whole_quad ? ~whole_quads(~known) : known;
     }
@@ -281,8 +283,6 @@ void execute_texture(Wave *wave)
     s.info = &adreno_opcodes[instr->opcode];
     s.half = is_half(instr->src[0]);
     s.implicit_lod = has_implicit_lod(instr->opcode) && wave->code->config.kind != SHADER_VERTEX;
-    if (s.implicit_lod)
-        require_whole_quads(wave);
     find_places(&s);
     read_sources(&s);
     s.route = route_of(wave, PATH_TEXTURE);

@@ -37,12 +37,18 @@ static inline uint32_t *vector_begin(Vector *vector, Lanes known)
     return vector->own;
 }
 
+typedef union UnitLanes {
+    Lanes of[2];
+    BothUnits both;
+} UnitLanes;
+
 /* The fibers that an operation works in. */
 typedef struct Selection {
     union {
         Lanes lanes;
         BothUnits twice;
     };
+    UnitLanes outdates; /* those, and the absent helpers of their quads, which miss a write */
     Span span;
     bool fills_span; /* no launched fiber of the span is left out, so a write needs no mask */
 } Selection;
@@ -58,11 +64,6 @@ typedef enum Hazard {
     HAZARD_READ_SCALAR, /* one by the scalar ALU, which stays in order with itself */
     HAZARD_COUNT,
 } Hazard;
-
-typedef union UnitLanes {
-    Lanes of[2];
-    BothUnits both;
-} UnitLanes;
 
 /* The history of a row's two units. */
 typedef struct RowState {
@@ -174,11 +175,21 @@ struct Wave {
     FragmentBatch *batch;
 };
 
+static inline Lanes whole_quads(Lanes lanes)
+{
+    const Lanes leaders = ALL_LANES / 15;
+    lanes |= lanes >> 1;
+    return ((lanes | lanes >> 2) & leaders) * 15;
+}
+
 static inline Selection select_lanes(const Wave *wave, Lanes lanes)
 {
     Span span = span_of(lanes);
+    Lanes outdated = wave->absent ? lanes | (whole_quads(lanes) & wave->absent) : lanes;
     uint64_t low = (uint64_t)lanes, high = (uint64_t)(lanes >> 64);
+    uint64_t outdated_low = (uint64_t)outdated, outdated_high = (uint64_t)(outdated >> 64);
     return (Selection){.twice = {low, high, low, high},
+                       {.both = {outdated_low, outdated_high, outdated_low, outdated_high}},
                        span,
                        !(first_lanes(span.count) << span.first & wave->launched & ~lanes)};
 }
@@ -186,13 +197,6 @@ static inline Selection select_lanes(const Wave *wave, Lanes lanes)
 static inline Span whole_wave(const Wave *wave)
 {
     return (Span){0, 1U << wave->row_shift};
-}
-
-static inline Lanes whole_quads(Lanes lanes)
-{
-    const Lanes leaders = ALL_LANES / 15;
-    lanes |= lanes >> 1;
-    return ((lanes | lanes >> 2) & leaders) * 15;
 }
 
 /* One instruction each: alu.c, varying.c, sample.c, cross_lane.c, load_store.c, memory_model.c. */
@@ -204,7 +208,8 @@ void execute_alias(Wave *wave);
 void execute_cross_lane(Wave *wave);
 void execute_memory(Wave *wave);
 void execute_fence(Wave *wave);
-void require_whole_quads(const Wave *wave);
+/* A derivative takes the registers of helpers that (eq) has retired, if they are among `up_to_date`. */
+void require_whole_quads(const Wave *wave, Lanes up_to_date);
 
 /* flow.c */
 void update_active(Wave *wave);
