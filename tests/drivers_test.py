@@ -56,8 +56,8 @@ class DriversTest(CommandTest):
         self.ends(1, "R8_SRGB as attribute on gfx1030: expected a refusal", *run, "^R8_SRGB", SHOAL=accepts)
 
     def test_peers(self):
-        self.write("peers/radv-25", "")
-        self.write("peers/icd/freedreno.json", "")
+        self.write("peers/radv-26", "")
+        self.write("peers/icd/turnip-26.json", "")
         os.mkdir("empty")
         for driver in "tests/peers/run_aco.py", "tests/peers/run_turnip.py":
             self.ends(1, "no folder absent", driver, "absent")

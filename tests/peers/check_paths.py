@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Runs the check of waits and hazards over all paths on other compilers' code, where it must find nothing.
 
-    tests/peers/check_paths.py [--quick] [-t gfx1030,a660] [-p aco25,aco26,llvm,turnip,clang] [-k PATTERN]
+    tests/peers/check_paths.py [--quick] [-t gfx1030,a660] [-p aco26,turnip26] [-k PATTERN]
 
 ACO, LLVM (behind RADV) and Turnip compile the corpus, or with --quick the benchmark kernels. clang compiles
-tests/amd_sim/kernels.cl. A peer's known faults are counted apart; -v lists those too.
+tests/amd_sim/kernels.cl. Only turnip25 needs bench/peers/setup-turnip.
+A peer's known faults are counted apart; -v lists those too.
 """
 import argparse
 import collections
@@ -16,14 +17,15 @@ import tempfile
 
 import aco_object
 import peer_object as po
+import turnip_launch
 import turnip_object
 
 sys.path.insert(0, str(po.ROOT / "bench"))
 import tools  # noqa: E402
 
 AMD, ADRENO = list(aco_object.MACHINES), ["a630", "a660", "a750"]
-TARGETS = {"aco25": AMD, "aco26": AMD, "llvm": AMD, "clang": AMD, "turnip": ADRENO}
-CLANG_KERNELS = 5
+TARGETS = {"aco25": AMD, "aco26": AMD, "llvm": AMD, "clang": AMD, "turnip25": ADRENO, "turnip26": ADRENO}
+CLANG_KERNELS, BATCH = 5, 50
 
 # The peers, a pattern for `SHADER: FINDING`, and the source that shows them to be at fault.
 KNOWN_FAULTS = [
@@ -34,15 +36,20 @@ KNOWN_FAULTS = [
         "Mesa's README-ISA.md; ACO's search enters each loop header once, on whichever path comes first",
     ),
     (
-        "turnip",
+        "turnip25",
         "ffv1_enc.*: write after read",
         "ir3_legalize.c puts a fence's (ss) on the jump that ends its block, and then deletes the jump",
     ),
     ("llvm clang", "VALUMaskWriteHazard.*va_(vcc|sdst)", "README-ISA.md; LLVM 19 minds only SALU writes"),
-    ("turnip", "alias across cache lines", "align_aliases() in Mesa 26's ir3_legalize.c"),
-    ("turnip", "alias.tex after alias.rt", "Mesa 26's ir3_alias.c"),
-    ("turnip", "alias_mova_quirk|alias_predication_quirk", "freedreno_devices.py on Mesa's main branch"),
-    ("turnip", "flat_ei_quirk|dummy_alu_quirk", "freedreno_devices.py on Mesa's main branch"),
+    ("turnip25", "alias across cache lines", "align_aliases() in Mesa 26's ir3_legalize.c"),
+    ("turnip25", "alias.tex after alias.rt", "Mesa 26's ir3_alias.c"),
+    (
+        "turnip25 turnip26",
+        "alias_mova_quirk|alias_predication_quirk",
+        "freedreno_devices.py on Mesa's main branch",
+    ),
+    ("turnip25", "a750: third source", "ir3_src_read_delay() in Mesa 26's ir3_delay.c"),
+    ("turnip25 turnip26", "flat_ei_quirk|dummy_alu_quirk", "freedreno_devices.py on Mesa's main branch"),
 ]
 
 
@@ -61,12 +68,20 @@ def amd_object(target, module, listing):
     return po.elf_object(target, po.Interface(stage), launch, code, machine=aco_object.AMDGPU, flags=machine)
 
 
-def adreno_object(target, module, listing):
-    code = listing.with_suffix(".bin").read_bytes()
-    return turnip_object.make_object(target, po.reflect(module, None), listing.read_text(), code, b"")
+def turnip_objects(name, target, kernels, pattern):
+    """Yields (shader, object) for what the peer compiles. One that shoal cannot decode has no object."""
+    modules = kernels or [tools.CORPUS / shader for shader in tools.corpus_shaders()]
+    modules = [module for module in modules if re.search(pattern, str(module))]
+    for batch in (modules[at : at + BATCH] for at in range(0, len(modules), BATCH)):
+        for module, launch in zip(batch, turnip_launch.run_turnip(target, batch, [], name[-2:])):
+            if isinstance(launch, str):
+                continue
+            is_known = not turnip_object.UNKNOWN_FORMS.search(launch.listing)
+            content = is_known and turnip_object.make_object(target, po.reflect(module, None), launch)
+            yield f"{module.name}.{target}", content
 
 
-def mesa_objects(name, target, kernels, pattern):
+def radv_objects(name, target, kernels, pattern):
     """Yields (shader, object). What the peer refuses has no listing."""
     peer = tools.Peer(target + "-llvm" * (name == "llvm"), 26 if name == "aco26" else 25)
     if kernels:
@@ -75,10 +90,9 @@ def mesa_objects(name, target, kernels, pattern):
     else:
         peer.figures()
         listings = {tools.CORPUS / shader: peer.listing(shader) for shader in tools.corpus_shaders()}
-    wrap = adreno_object if name == "turnip" else amd_object
     for module, listing in listings.items():
         if re.search(pattern, str(module)) and listing.with_suffix(".bin").exists():
-            yield listing.name, wrap(target, module, listing)
+            yield listing.name, amd_object(target, module, listing)
 
 
 def clang_objects(target, folder):
@@ -95,6 +109,9 @@ def check(name, objects, folder, verbose):
     """Counts the shaders that are clean, that fail, and that have each known fault."""
     counts = collections.Counter()
     for shader, content in objects:
+        if not content:
+            counts["skipped, with a form that the decoder lacks"] += 1
+            continue
         (folder / "peer.o").write_bytes(content)
         command = [tools.SHOAL, "disasm", "peer.o", "--validate", "--launch"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
@@ -132,7 +149,10 @@ def main():
     options = parser.parse_args()
     runs = [(n, t) for n in options.peers.split(",") for t in options.targets.split(",") if t in TARGETS[n]]
     if not (po.PEERS / "radv-25").exists() and any(name != "clang" for name, _ in runs):
-        print("skipped: this needs the peers from bench/peers/setup-radv and setup-turnip")
+        print("skipped: this needs the peers from bench/peers/setup-radv")
+        return po.SKIPPED
+    if not (po.PEERS / "icd/freedreno.json").exists() and any(name == "turnip25" for name, _ in runs):
+        print("skipped: turnip25 needs the peer from bench/peers/setup-turnip")
         return po.SKIPPED
     failed = not runs
     with tempfile.TemporaryDirectory() as temporary:
@@ -142,7 +162,8 @@ def main():
             if name == "clang":
                 objects = clang_objects(target, folder)
             else:
-                objects = mesa_objects(name, target, kernels, options.only)
+                compiled = turnip_objects if target in ADRENO else radv_objects
+                objects = compiled(name, target, kernels, options.only)
             counts = check(name, objects, folder, options.verbose)
             print(f"{name} on {target}: {'; '.join(f'{n} {what}' for what, n in sorted(counts.items()))}")
             failed |= "failed" in counts or not counts

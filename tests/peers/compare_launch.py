@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares shoal's launch registers with those that RADV programs for the same shader, field by field.
 
-    tests/peers/compare_launch.py PATH... [-t gfx900,gfx1030] [-k PATTERN] [--every N]
+    tests/peers/compare_launch.py PATH... [-t gfx900,gfx1030] [-k PATTERN] [--every N] [--quick]
 
 A path is a SPIR-V module, an Amber script, or a folder of them. A difference that EXPLAINED lacks is a
 failure, and so is a field that the simulator's table puts elsewhere than Mesa does. docs/amd-abi.md has the

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Compares shoal's launch registers with those that Turnip 26 programs for the same shader, field by field.
 
-    tests/peers/compare_turnip_launch.py PATH... [-t a630,a660,a750] [-k PATTERN] [--every N]
+    tests/peers/compare_turnip_launch.py PATH... [-t a630,a660,a750] [-k PATTERN] [--every N] [--quick]
 
-A path is a SPIR-V module, an Amber script, or a folder of them. A difference that EXPLAINED lacks is a failure,
-and so is a bit of Turnip's that the simulator's table does not name. docs/adreno-abi.md has the reasons too.
+A path is a SPIR-V module, an Amber script, or a folder of them. A difference that EXPLAINED lacks is a
+failure, and so is a bit of Turnip's that the simulator's table does not name. docs/adreno-abi.md has the
+reasons too.
 """
 import collections
 import functools
@@ -72,14 +73,18 @@ def same_targets(d):
     return all(bool(d.ours >> at & 15) == bool(d.theirs >> at & 15) for at in range(0, 32, 4))
 
 
-# A pattern for REGISTER.FIELD, when such a difference is in order, and why. `d` has the field's two values, `ours`
-# and `theirs`, and each side's fields in `shoal` and `turnip`. The simulator stops, or gives wrong results, if a
-# field that is always excused does not suit shoal's code.
+# A pattern for REGISTER.FIELD, when such a difference is in order, and why. `d` has the field's two values,
+# `ours` and `theirs`, and each side's fields in `shoal` and `turnip`. The simulator stops, or gives wrong
+# results, if a field that is always excused does not suit shoal's code.
 EXPLAINED = [
     (r"\.(FULLREGFOOTPRINT|CONSTLEN|CONSTANTRAMMODE|LINES|BRANCHSTACK)", always, "each has its own code"),
     (r"REGID\w*|SP_REG_PROG_ID_.\..*|TEX_LOAD\.DST", both_in_registers, "each allocates its own registers"),
     (r"\.(NUMNONPOSVAR|SRC)", always, "each places its own varyings"),
-    (r"\.(PRIMIDLOC|VIEWIDLOC)", lambda d: NO_LOCATION not in (d.ours, d.theirs), "each places its own varyings"),
+    (
+        r"\.(PRIMIDLOC|VIEWIDLOC)",
+        lambda d: NO_LOCATION not in (d.ours, d.theirs),
+        "each places its own varyings",
+    ),
     (r"\.THREADSIZE", always, "each chooses the wave size by its own footprint and its own rule"),
     (r"\.EARLYPREAMBLE", always, "each has its own preamble"),
     (r"\.SHARED_SIZE", always, "each removes other shared variables"),
@@ -92,16 +97,32 @@ EXPLAINED = [
     (r"VFD_MODE_CNTL\.INSTANCE", only_theirs, "shoal's code adds the base instance"),
     (r"\.LODPIXMASK", only_ours, "shoal launches whole quads or no helpers"),
     (r"\.PIXLODENABLE", only_ours, "shoal also launches helpers for subgroup operations"),
-    (r"\.(IJ_PERSP_PIXEL|IJ_WRITE_DISABLE|SYSVAL_REGS_COUNT)", has_narrow_varyings, "Turnip does not advertise 16-bit varyings"),
-    (r"\.(NTEX|NSAMP|INTERP_EN|VARYINGS?)", has_input_attachments, "Turnip binds input attachments outside the sets"),
-    (r"DEST_CNTL\.WRITEMASK", lambda d: not d.ours & ~d.theirs, "shoal fetches only the components that it reads"),
+    (
+        r"\.(IJ_PERSP_PIXEL|IJ_WRITE_DISABLE|SYSVAL_REGS_COUNT)",
+        has_narrow_varyings,
+        "Turnip does not advertise 16-bit varyings",
+    ),
+    (
+        r"\.(NTEX|NSAMP|INTERP_EN|VARYINGS?)",
+        has_input_attachments,
+        "Turnip binds input attachments outside the sets",
+    ),
+    (
+        r"DEST_CNTL\.WRITEMASK",
+        lambda d: not d.ours & ~d.theirs,
+        "shoal fetches only the components that it reads",
+    ),
     (r"\.ENDOFQUAD", only_theirs, "shoal keeps its helpers after a prefetch"),
     (r"TEX_LOAD_CNTL\.COUNT|TEX_(LOAD|INDEX)\..*", prefetches_differ, "each prefetches other samples"),
     (r"\.COORD_MASK", lambda d: d.ours == 15 and d.theirs, "shoal takes all four coordinates"),
     (r"PS_OUTPUT_MASK\.RT", same_targets, "shoal enables only the components that it writes"),
     (r"OUTPUT_CONST_(CNTL\.ENABLED|MASK\.RT)", always, "each aliases other constant colours"),
     (r"SP_PS_OUTPUT\.REGID", is_aliased_away, "each aliases other constant colours"),
-    (r"\.Z_MODE", lambda d: (d.ours, d.theirs) == (LATE_Z, EARLY_Z_LATE_Z), "shoal tests late if it discards"),
+    (
+        r"\.Z_MODE",
+        lambda d: (d.ours, d.theirs) == (LATE_Z, EARLY_Z_LATE_Z),
+        "shoal tests late if it discards",
+    ),
 ]
 
 
@@ -131,7 +152,8 @@ def split_fields(target, registers, varyings):
     for position, slot, component in varyings:
         for array, per_word in ("INTERP_MODE", 16), ("REPLACE_MODE", 16), ("LM_TRANSFER_CNTL", 32):
             word, bits = registers.get(f"VPC_VARYING_{array}[{position // per_word}]", 0), 32 // per_word
-            fields[f"VPC_VARYING_{array}.slot{slot}_{component}"] = word >> position % per_word * bits & 2 * bits - 1
+            mode = word >> position % per_word * bits & (1 << bits) - 1
+            fields[f"VPC_VARYING_{array}.slot{slot}_{component}"] = mode
     return fields
 
 
@@ -146,7 +168,8 @@ def shoal_fields(options, target, module, flags):
         [values[f"varyings[{i}].{part}"] for part in ("position", "slot", "component")]
         for i in range(values["varyings.count"])
     ]
-    return split_fields(target, {name: value for name, value in values.items() if name[0].isupper()}, varyings)
+    registers = {name: value for name, value in values.items() if name[0].isupper()}
+    return split_fields(target, registers, varyings)
 
 
 def turnip_fields(target, launch):
@@ -173,10 +196,11 @@ def compare_shader(options, target, module, flags, launch, report):
         return "skipped, as shoal refuses it"
     reasons, failures = set(), []
     for field, ours, theirs in differences(shoal, turnip):
-        d = types.SimpleNamespace(target=target, field=field, ours=ours, theirs=theirs, shoal=shoal, turnip=turnip)
-        d.module = module
+        facts = dict(field=field, ours=ours, theirs=theirs, shoal=shoal, turnip=turnip)
+        d = types.SimpleNamespace(target=target, module=module, **facts)
         rows = EXPLAINED if None not in (ours, theirs) else []
-        reason = next((why for pattern, holds, why in rows if re.search(pattern + "$", field) and holds(d)), None)
+        fitting = (why for pattern, holds, why in rows if re.search(pattern + "$", field) and holds(d))
+        reason = next(fitting, None)
         if reason:
             reasons.add(reason)
         else:

@@ -1,4 +1,4 @@
-"""What compare_launch.py and compare_turnip_launch.py share: their options, their shaders and their report."""
+"""What compare_launch.py and compare_turnip_launch.py share: their options, shaders and report."""
 import argparse
 import collections
 import os
@@ -36,6 +36,15 @@ def find_shaders(options, folder, names):
     return shaders
 
 
+def share_of(shaders, number, count):
+    """Every `count`th of the shaders, from `number` on."""
+    pairs = [(flags, module) for flags, modules in shaders.items() for module in modules]
+    share = collections.defaultdict(list)
+    for flags, module in pairs[number::count]:
+        share[flags].append(module)
+    return share
+
+
 def compare(description, targets, compare_target):
     """`compare_target` takes the options, a target, the shaders and the report. Returns an exit status."""
     parser = argparse.ArgumentParser(
@@ -45,6 +54,7 @@ def compare(description, targets, compare_target):
     parser.add_argument("-t", "--targets", default=targets)
     parser.add_argument("-k", "--only", default="", help="a pattern that paths must match")
     parser.add_argument("--every", type=int, default=1, help="take only every nth file")
+    parser.add_argument("--quick", action="store_true", help="share the shaders out among the targets")
     parser.add_argument("--cache", default=os.environ.get("SHOAL_SPIRV_CACHE"), help="as in run_amber.py")
     parser.add_argument("--shoal", default=os.environ.get("SHOAL", po.ROOT / "build/shoal"))
     options = parser.parse_args()
@@ -55,8 +65,10 @@ def compare(description, targets, compare_target):
     report = types.SimpleNamespace(outcomes=counter(), reasons=counter(), names={}, seen=set())
     with tempfile.TemporaryDirectory() as folder:
         shaders = find_shaders(options, pathlib.Path(folder), report.names)
-        for target in options.targets.split(","):
-            compare_target(options, target, shaders, report)
+        targets = options.targets.split(",")
+        for number, target in enumerate(targets):
+            share = share_of(shaders, number, len(targets)) if options.quick else shaders
+            compare_target(options, target, share, report)
     for reason, count in report.reasons.most_common():
         print(f"{count:6} differ because {reason}")
     print("; ".join(f"{count} {outcome}" for outcome, count in sorted(report.outcomes.items())))

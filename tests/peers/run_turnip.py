@@ -6,7 +6,7 @@
 Each script runs with Turnip's code for every shader, and must pass with no hazard reported. With
 --damage, each nop, (ss) and (sy) of a shader with no branch is also deleted in turn, and must be missed.
 A shader without a script is compared with the interpreter, by `shoal verify`.
-Mesa 26 needs only bench/peers/setup-radv; Mesa 25 needs setup-turnip.
+Mesa 26, the default, needs only bench/peers/setup-radv; Mesa 25 needs setup-turnip.
 """
 import dataclasses
 import pathlib
@@ -32,25 +32,49 @@ REASONS_TO_SKIP = {
 # Where Turnip's code does not do what a script asks: the releases, the script, what shoal says, and why.
 KNOWN = [
     ("25", ".*", "an erratum: ", "Turnip 25.0.7 does not work around this erratum"),
-    ("25|26", "buffer_barrier", "EXPECT failed", "the script asks for more than Vulkan's memory model promises"),
-    ("25|26", "shuffle_of_uniform", "uninitialized", "Turnip's shuffle reads a fiber that is off for all of them"),
+    ("26", ".*", r"an erratum: .*_quirk\)", "only Mesa's main branch works around this erratum"),
+    (
+        "25|26",
+        "buffer_barrier",
+        "EXPECT failed",
+        "the script asks for more than Vulkan's memory model promises",
+    ),
+    (
+        "25|26",
+        "shuffle_of_uniform",
+        "uninitialized",
+        "Turnip's shuffle reads a fiber that is off for all of them",
+    ),
     ("25", "variable_pointers", "not marked nonuniform", "Turnip takes a pointer's buffer to be uniform"),
-    ("25", "invariance", "EXPECT failed", "Turnip computes the two invariant outputs differently"),
-    ("25|26", "maximal_reconvergence", "EXPECT failed", "Turnip launches no helpers for a subgroup operation"),
+    ("25|26", "invariance", "EXPECT failed", "Turnip computes the two invariant outputs differently"),
+    (
+        "25|26",
+        "maximal_reconvergence",
+        "EXPECT failed",
+        "Turnip launches no helpers for a subgroup operation",
+    ),
     ("25|26", "offset_in_branch", "EXPECT failed", "Turnip takes an offset's derivatives within the branch"),
-    ("25", "sample_after_other_arm", "too soon", "Turnip leaves no delay slots between the arms of a branch"),
+    (
+        "25|26",
+        "sample_after_other_arm",
+        "too soon",
+        "Turnip leaves no delay slots between the arms of a branch",
+    ),
     ("25", "varying_types", "EXPECT failed", "Turnip does not advertise 16-bit varyings"),
-    ("26", "discard_guards_index", "in slot 1000", "Turnip loads through the index of a discarded fiber"),
-    ("26", "distance_inputs", "EXPECT failed", "Turnip reads the fifth distance at another varying's location"),
-    ("26", ".*", r"\(eq\) has retired", "Mesa 26 puts (eq) ahead of some derivatives"),
-    ("26", ".*", "prede must be followed|two sources are consts", "Mesa 26 allows what the simulator does not"),
-    ("26", ".*", "is not an instruction", "shoal's decoder lacks a form that Mesa 26 emits"),
+    ("26", "discard_guards_index", "in slot [12]000", "Turnip loads through the index of a discarded fiber"),
+    (
+        "26",
+        "distance_inputs",
+        "EXPECT failed",
+        "Turnip reads the fifth distance at another varying's location",
+    ),
 ]
 
 
 def judged(options, path, output):
     for releases, name, message, reason in KNOWN:
-        if re.fullmatch(releases, options.mesa) and re.fullmatch(name, path.stem) and re.search(message, output):
+        applies = re.fullmatch(releases, options.mesa) and re.fullmatch(name, path.stem)
+        if applies and re.search(message, output):
             return "skipped", reason
     return "failed", output
 
@@ -132,7 +156,7 @@ def unless_refused(runner):
 
 def main():
     parser = argument_parser(__doc__, "a630,a660,a750")
-    parser.add_argument("--mesa", choices=PEERS_BY_RELEASE, default="25")
+    parser.add_argument("--mesa", choices=PEERS_BY_RELEASE, default="26")
     options = parser.parse_args()
     icd, setup = PEERS_BY_RELEASE[options.mesa]
     runners = {".amber": run_script, ".comp": verify_shader, ".spv": verify_shader}

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 import peer_object as po
 
 PEER = po.ROOT / "bench/peers/peer-adreno"
-# The registers that a shader decides: NAME[ELEMENTS]=OFFSET, or =A6XX/A7XX, where - is a register that it lacks.
+# The registers that a shader decides: NAME[ELEMENTS]=OFFSET, or =A6XX/A7XX, with - where one lacks it.
 REGISTERS = {
     po.COMPUTE: """
         SP_CS_CNTL_0=a9b0 SP_CS_CONFIG=a9bb SP_CS_CONST_CONFIG=b987/a9cd SP_CS_INSTR_SIZE=a9bc
@@ -212,6 +212,7 @@ def run_turnip(target, modules, flags, release):
             raise RuntimeError(f"peer-adreno failed: {done.stderr.strip()}")
         stages = {"comp": po.COMPUTE, "vert": po.VERTEX, "frag": po.FRAGMENT}
         return [
-            row["error"] or read_launch(target, stages[row["stage"]], folder / f"{row['file']}.{row['target']}")
+            row["error"]
+            or read_launch(target, stages[row["stage"]], folder / f"{row['file']}.{row['target']}")
             for row in rows
         ]

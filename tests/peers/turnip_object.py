@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Compiles a shader with Turnip and writes an object that shoal's Adreno simulator can launch.
 
-    tests/peers/turnip_object.py [--mesa 25|26] a660 IN.spv OUT.o [--entry NAME] [--spec ID=VALUE]... [--wave 64]
+    tests/peers/turnip_object.py [--mesa 25|26] a660 IN.spv OUT.o [--entry NAME] [--spec ID=VALUE] [--wave 64]
 
-This is a --peer command for run_amber.py. The object's registers, code and consts are those of Turnip's command
-stream. Its listing gives only what the link needs: which slot each output register and each varying is for.
+This is a --peer command for run_amber.py. The object's registers, code and consts are those of Turnip's
+command stream. Its listing gives what the link needs: the slot of each output register and each varying.
 """
 import argparse
 import ast
@@ -39,6 +39,14 @@ SLOTS = {  # and the components of those that are outputs
     "PRIMITIVE_ID": (65, 0),
     "VIEW_INDEX": (66, 0),
 }
+EARLY_PREAMBLE_BITS = {po.COMPUTE: 23, po.VERTEX: 21, po.FRAGMENT: 28}
+DIVERGENT_INPUTS = {  # a system value, the registers that may place it, and their field's lowest bit
+    po.COMPUTE: (0, ["SP_CS_CONST_CONFIG_0", "SP_CS_WIE_CNTL_0"], 24),
+    po.VERTEX: (2, ["VFD_CNTL_1"], 0),
+    po.FRAGMENT: (12, ["SP_REG_PROG_ID_2"], 16),
+}
+UNKNOWN_FORMS = re.compile(r"up0\.|\bmovs\.|\.clp\b")  # those of Mesa 26 that shoal's decoder lacks
+EOLM_AND_EOGM, LAST, ALIAS, ALIAS_DONT_CARE = 3 << 32, 1 << 10, 8, 1 << 54
 REGISTER = r"(h?)r(\d+\.[xyzw])"
 
 
@@ -102,7 +110,7 @@ def uploads_of(target, consts):
 
 
 def buffers_of(contents):
-    """The buffers outside the sets, and the data that those lie in which do not hold a dispatch's parameters."""
+    """The buffers outside the sets, and the data of all but the one with a dispatch's parameters."""
     buffers, data = [], b""
     for index, content in contents.items():
         if content.startswith(struct.pack("<3I", *turnip_launch.GROUPS)):
@@ -128,13 +136,15 @@ def graphics_inputs(listing):
 
 def graphics_outputs(interface, listing):
     outputs = []
-    for _, reg, name in re.findall(REGISTER + r" \((\w+)\)", re.search(r": outputs:(.*)", listing)[1]):
+    for half, reg, name in re.findall(REGISTER + r" \((\w+)\)", re.search(r": outputs:(.*)", listing)[1]):
         number, mask = slot(name)
-        is_aliased = re.search(rf"alias\.rt\S+ rt{number}\.", listing)
+        for output in interface.outputs if interface.stage == po.FRAGMENT else ():
+            mask |= output.mask if output.location + output.index == number else 0
+        aliased = sum(1 << "xyzw".index(c) for c in re.findall(rf"alias\.rt\S+ rt{number}\.(.)", listing))
         if number == 1 and any(output.index for output in interface.outputs):
             number = po.SECOND_COLOR
-        if register(reg) != NO_REGISTER or is_aliased:
-            outputs.append((number, register(reg), mask or 15))
+        if register(reg) != NO_REGISTER or aliased:
+            outputs.append((number, register(reg), mask or 15, bool(half), aliased))
             interface.slots_written |= 1 << number
     return outputs
 
@@ -157,7 +167,40 @@ def captures_of(launch, outputs):
         yield number, reg - first, buffer, offset
 
 
+def without_hints(word):
+    """shoal's decoder refuses bits that its compiler never sets. These of Mesa 26 change no result."""
+    category = word >> 61
+    if category == 0 and not word >> 49 & 1 and not word >> 55 & 15:
+        return word & ~EOLM_AND_EOGM
+    if category == 7 and word >> 55 & 15 == ALIAS:
+        return word | ALIAS_DONT_CARE
+    if category == 1:
+        sources = [] if word >> 53 & 3 or word >> 57 & 3 else [0]
+    else:
+        sources = [0, 16] if category in (2, 3, 4) else []
+    for at in sources:
+        is_register = not word >> at + 11 & (3 if category == 3 else 7)
+        word &= ~(is_register * LAST << at)
+    return word
+
+
+def state_for_paths(stage, launch):
+    """What the check over all paths reads: the footprint, the branch stack, whether the preamble is early,
+    the inputs that differ between fibers, and the registers of the prefetches."""
+    control = launch.registers[f"SP_{turnip_launch.STAGE_NAMES[stage]}_CNTL_0"]
+    value, names, low = DIVERGENT_INPUTS[stage]
+    reg = next(launch.registers[name] for name in names if name in launch.registers) >> low & 0xFF
+    samples = re.findall(rf"^@tex\({REGISTER}\).*wrmask=(\w+)", launch.listing, re.M)
+    prefetches = [(0, 0, 0, 0, register(dst), int(mask, 16), bool(half)) for half, dst, mask in samples]
+    inputs = [(value, reg)] if reg != NO_REGISTER else []
+    footprint, branch_stack = control >> 7 & 63, control >> 13 & 127
+    return footprint, branch_stack, control >> EARLY_PREAMBLE_BITS[stage] & 1, inputs, prefetches
+
+
 def make_object(target, interface, launch):
+    unknown = UNKNOWN_FORMS.search(launch.listing)
+    if unknown:
+        raise Refused(f"shoal's decoder lacks `{unknown[0]}`")
     lay_out_descriptors(target, interface, launch.listing)
     attributes, outputs, varyings = [], [], []
     if interface.stage == po.COMPUTE:
@@ -171,10 +214,14 @@ def make_object(target, interface, launch):
     wave_size = 128 if interface.stage != po.VERTEX and control >> 20 & 1 else 64
     buffers, data = buffers_of(launch.buffers)
     immediates, uploads = uploads_of(target, launch.consts)
-    # The driver reads no other field of a launch state that has registers.
-    state = po.record(wave_size, *[()] * 8, immediates, uploads, buffers, attributes, outputs, varyings)
+    footprint, branch_stack, early, inputs, prefetches = state_for_paths(interface.stage, launch)
+    # Nothing reads the other fields of a launch state that has registers.
+    sizes = wave_size, footprint, branch_stack, (), (), (), early, ()
+    state = po.record(*sizes, inputs, immediates, uploads, buffers, attributes, outputs, varyings, prefetches)
     state += po.register_entries(REGISTERS_TAG, own_registers(target, launch, varyings))
-    return po.elf_object(target, interface, state, launch.code, data)
+    words = struct.iter_unpack("<Q", launch.code)
+    code = b"".join(struct.pack("<Q", without_hints(word)) for (word,) in words)
+    return po.elf_object(target, interface, state, code, data)
 
 
 def compile_shader(target, module, flags, release):
@@ -193,7 +240,7 @@ def compile_shader(target, module, flags, release):
 
 
 def peer_flags(arguments):
-    """The entry point, and Turnip's flags for shoal's. Formats and the stage follow from the launch and the module."""
+    """The entry point, and Turnip's flags for shoal's. It needs no formats and no stage."""
     parser = argparse.ArgumentParser()
     parser.add_argument("--entry")
     parser.add_argument("--spec", action="append", default=[])
@@ -217,10 +264,10 @@ def main(argv):
         sys.exit(__doc__)
     target, module, output, *arguments = argv
     try:
-        shader = translate(target, pathlib.Path(module), arguments, release)
+        content = make_object(target, *translate(target, pathlib.Path(module), arguments, release))
     except Refused as reason:
         sys.exit(str(reason))
-    pathlib.Path(output).write_bytes(make_object(target, *shader))
+    pathlib.Path(output).write_bytes(content)
 
 
 if __name__ == "__main__":
