@@ -93,6 +93,8 @@ def run_script(options, script, target, counts):
             return "skipped", "ACO passes 16-bit floats between stages as they are, and shoal widens them"
         if not status:
             status, output = shoal_run(options, script, "--objects", folder)
+        if status == HAZARD and "(VOPDInterlockHazard)" in output:
+            return "skipped", "ACO does not avoid VOPDInterlockHazard"
         if status:
             return "failed", output
         for path, shader in shaders.items() if options.damage else ():
