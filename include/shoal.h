@@ -83,7 +83,10 @@ typedef enum ShoalOption {
     SHOAL_OPTION_WARNINGS = 9,    /* 1: collect performance warnings */
     SHOAL_OPTION_MAX_REGS = 10,   /* the most 32-bit registers for each lane; 0 for the chip's limit */
     SHOAL_OPTION_MAX_SCALAR_REGS = 11, /* likewise for each wave */
-    SHOAL_OPTION_INSTANCED = 12        /* a bit for each attribute location that advances with the instance */
+    SHOAL_OPTION_INSTANCED = 12,       /* a bit for each attribute location that advances with the instance */
+    SHOAL_OPTION_ALIGNED = 13, /* likewise, whose address and stride are multiples of its format's size */
+    SHOAL_OPTION_ALPHA_TO_COVERAGE = 14, /* 1: the pipeline may turn it on */
+    SHOAL_OPTION_SAMPLE_SHADING = 15     /* 1: a fragment shader runs for each sample */
 } ShoalOption;
 
 /* A NULL allocator means malloc and free. Results made with these options use the allocator too, and may

@@ -2,8 +2,7 @@
 """Every colour format of up to 32 bits a channel, in each of its five uses, on each target.
 
 A draw fetches the same bytes as a vertex attribute, from an image and from a texel buffer, and writes the
-same colours to an attachment and to a storage image. Each target must give what the interpreter gives, or
-refuse the case by name if REFUSALS lists it.
+same colours to an attachment and to a storage image. Each target must give what the interpreter gives.
 
 With --reference, another command gives the expected values: shoal-vulkan, to check the interpreter itself.
 Lavapipe gives nonsense for a use that it does not offer, and approximates sRGB, so read that list by eye.
@@ -95,16 +94,6 @@ USES = {
 }
 
 
-# Patterns of the targets, the uses and the formats that must be refused.
-REFUSALS = [
-    ("gfx.*", "attribute", ".*_PACK(8|16)|.*_SRGB(_PACK32)?|E5B9G9R9.*"),
-]
-
-
-def must_refuse(target, name, use):
-    return any(all(map(re.fullmatch, patterns, (target, use, name))) for patterns in REFUSALS)
-
-
 def texel_bytes(name):
     return sum(map(int, re.findall(r"\d+", name.partition("_")[0]))) // 8
 
@@ -156,20 +145,12 @@ def shown(outcome):
 
 def check_target(target, folder, expected):
     """Yields an outcome for each case."""
-    refused = [case for case in expected if must_refuse(target, *case)]
-    taken = [case for case in expected if case not in refused]
-    for (name, use), actual in run(run_amber.SHOAL, target, folder, taken).items():
+    for (name, use), actual in run(run_amber.SHOAL, target, folder, list(expected)).items():
         wanted = expected[name, use]
         right = agree(name, wanted, actual)
         if not right:
             print(f"{name} as {use} on {target}: expected {shown(wanted)}, actual {shown(actual)}")
         yield "passed" if right else "failed"
-    for name, use in refused:
-        actual = run(run_amber.SHOAL, target, folder, [(name, use)])[name, use]
-        right = actual[0] == 1 and name in actual[1]
-        if not right:
-            print(f"{name} as {use} on {target}: expected a refusal by name, actual {shown(actual)}")
-        yield "refused as listed" if right else "failed"
 
 
 def main():
@@ -178,7 +159,7 @@ def main():
     parser.add_argument("-k", "--only", default="", help="a pattern that formats must match")
     parser.add_argument("--reference", default=run_amber.SHOAL)
     options = parser.parse_args()
-    counts = {"passed": 0, "refused as listed": 0, "failed": 0}
+    counts = {"passed": 0, "failed": 0}
     cases = [(name, use) for name in FORMATS if re.search(options.only, name) for use in USES]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

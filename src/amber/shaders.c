@@ -163,8 +163,11 @@ static void add_vertex_formats(const AmberStep *step, Options *options)
     }
     for (unsigned i = 0; i < SLOT_LOCATIONS; i++) {
         const VertexData *data = &step->pipeline->vertex_data[i];
-        if (data->buffer)
-            options->vertex_formats[i] = data->format;
+        if (!data->buffer)
+            continue;
+        unsigned size = format_from_id(data->format)->bytes;
+        options->vertex_formats[i] = data->format;
+        options->aligned_attributes |= (uint32_t)(data->offset % size == 0 && data->stride % size == 0) << i;
         if (data->per_instance)
             options->instanced_attributes |= 1U << i;
     }

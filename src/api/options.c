@@ -105,6 +105,8 @@ static void set_number(Context *context, void *data)
         [SHOAL_OPTION_VALIDATE] = &options->validate,
         [SHOAL_OPTION_DEBUG_LINES] = &options->debug_lines,
         [SHOAL_OPTION_WARNINGS] = &options->perf_warnings,
+        [SHOAL_OPTION_ALPHA_TO_COVERAGE] = &options->alpha_to_coverage,
+        [SHOAL_OPTION_SAMPLE_SHADING] = &options->sample_shading,
     };
     switch (change->key) {
     case SHOAL_OPTION_FORM:
@@ -131,6 +133,9 @@ static void set_number(Context *context, void *data)
         break;
     case SHOAL_OPTION_INSTANCED:
         options->instanced_attributes = at_most(context, change, UINT32_MAX);
+        break;
+    case SHOAL_OPTION_ALIGNED:
+        options->aligned_attributes = at_most(context, change, UINT32_MAX);
         break;
     default:
         if (change->key >= COUNT_OF(switches))

@@ -24,6 +24,9 @@ const Flag compile_flags[] = {
     {"max-scalar-regs", 0, "N", "use at most N scalar registers"},
     {"vertex-format", 0, "LOCATION=FORMAT", "the format of an attribute, such as 0=R8G8B8A8_UNORM", true},
     {"instanced", 0, "LOCATION", "an attribute that advances with the instance, not the vertex", true},
+    {"aligned", 0, "LOCATION", "an attribute whose address and stride are multiples of its size", true},
+    {"alpha-to-coverage", 0, NULL, "the pipeline may turn alpha to coverage on"},
+    {"sample-shading", 0, NULL, "a fragment shader runs for each sample"},
     {"color-format", 0, "LOCATION=FORMAT", "the format of a colour attachment", true},
     {"binding", 0, "SET:BINDING=OFFSET[,STRIDE]",
      "where a binding's descriptors lie within their set, in bytes", true},
@@ -216,6 +219,20 @@ static void parse_formats(Context *context, const Arguments *arguments, const ch
     }
 }
 
+/* A bit for each. */
+static uint32_t parse_locations(Context *context, const Arguments *arguments, const char *flag)
+{
+    uint32_t at = 0, locations = 0;
+    for (const char *text; (text = argument_next(arguments, flag, &at));) {
+        uint64_t location;
+        if (!parse_unsigned(text, &location) || location >= SLOT_LOCATIONS)
+            fail(context, STATUS_USAGE, "--%s takes a location below %d, not '%s'", flag, SLOT_LOCATIONS,
+                 text);
+        locations |= 1U << location;
+    }
+    return locations;
+}
+
 Options compile_options(Context *context, const Arguments *arguments)
 {
     static const char *const abis[] = {"vulkan", "hsa", NULL}, *const waves[] = {"32", "64", "128", NULL};
@@ -232,18 +249,14 @@ Options compile_options(Context *context, const Arguments *arguments)
         .robust = argument(arguments, "robust"),
         .validate = argument(arguments, "validate"),
         .debug_lines = source.debug_lines,
+        .alpha_to_coverage = argument(arguments, "alpha-to-coverage"),
+        .sample_shading = argument(arguments, "sample-shading"),
         .max_regs = {(uint32_t)argument_number(context, arguments, "max-regs", 1, MAX_FILE_UNITS / 2, 0),
                      (uint32_t)argument_number(context, arguments, "max-scalar-regs", 1, MAX_FILE_UNITS / 2,
                                                0)},
     };
-    uint32_t at = 0;
-    for (const char *text; (text = argument_next(arguments, "instanced", &at));) {
-        uint64_t location;
-        if (!parse_unsigned(text, &location) || location >= SLOT_LOCATIONS)
-            fail(context, STATUS_USAGE, "--instanced takes a location below %d, not '%s'", SLOT_LOCATIONS,
-                 text);
-        options.instanced_attributes |= 1U << location;
-    }
+    options.instanced_attributes = parse_locations(context, arguments, "instanced");
+    options.aligned_attributes = parse_locations(context, arguments, "aligned");
     parse_specs(context, arguments, &options);
     parse_layout(context, arguments, &options);
     parse_formats(context, arguments, "vertex-format", options.vertex_formats,

@@ -5,6 +5,9 @@
 #include "cli/cli.h"
 #include "frontend/module.h"
 
+/* The flags that describe a draw. */
+#define DRAW_FLAGS "vertex-format instanced aligned color-format alpha-to-coverage sample-shading"
+
 SourceOptions source_options(Context *context, const Arguments *arguments);
 Options compile_options(Context *context, const Arguments *arguments);
 /* The inverse: the flags, on one line, from which compile_options() gives these. */

@@ -86,7 +86,7 @@ void check_flags_held(Context *context, const Arguments *arguments, const char *
     check_wave(context, arguments, path, wave_size);
     /* The stages of one graphics pipeline may all be given its whole state. */
     if (interface->stage == STAGE_COMPUTE)
-        refuse_flags(context, arguments, "vertex-format instanced color-format",
+        refuse_flags(context, arguments, DRAW_FLAGS,
                      format_string(context, "describes a draw, and %s is a compute shader", path));
 }
 

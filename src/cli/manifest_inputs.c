@@ -60,7 +60,7 @@ ManifestInputs manifest_inputs(Context *context, const Arguments *arguments, con
         fail(context, STATUS_USAGE, "--manifest names the shaders, so '%s' does not go with it",
              arguments->operands.items[0]);
     refuse_flags(context, arguments, SOURCE_FLAGS, "acts on source, and a manifest names SPIR-V");
-    refuse_flags(context, arguments, "entry stage binding vertex-format instanced color-format",
+    refuse_flags(context, arguments, "entry stage binding " DRAW_FLAGS,
                  "does not go with --manifest, which says that for each stage");
     compile_options(context, arguments);
     Manifest manifest = manifest_read(context, path);

@@ -196,7 +196,7 @@ static void run_script(Device *device, Sanitizer *sanitizer, const Arguments *ar
     refuse_flags(context, arguments, "groups push buffer time", "goes only with a shader and --groups X,Y,Z");
     if (is_shader_file(path))
         fail(context, STATUS_USAGE, "%s: running a shader needs --groups X,Y,Z and --out DIR", path);
-    refuse_flags(context, arguments, "entry stage language vertex-format instanced color-format",
+    refuse_flags(context, arguments, "entry stage language " DRAW_FLAGS,
                  "does not go with a script, which says that for each of its shaders");
     if (argument(arguments, "dump-spirv"))
         refuse_flags(context, arguments, "png out counts max-steps objects check seed jobs",

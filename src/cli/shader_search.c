@@ -67,6 +67,6 @@ void refuse_unsuited_flags(Context *context, const Arguments *arguments, unsigne
     if (!(traits & HAS_SPIRV))
         refuse_flags(context, arguments, "spec", "acts on SPIR-V, and the input is all text IR");
     if (!(traits & HAS_GRAPHICS))
-        refuse_flags(context, arguments, "vertex-format instanced color-format",
+        refuse_flags(context, arguments, DRAW_FLAGS,
                      "describes a draw, and the input is all compute shaders");
 }

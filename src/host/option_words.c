@@ -47,7 +47,11 @@ static void add_draw_state(Context *context, Strings *words, const Options *opti
         add_format(context, words, "--vertex-format", i, options->vertex_formats[i]);
         if (options->instanced_attributes >> i & 1)
             add_flag(context, words, true, "--instanced", format_string(context, "%u", i));
+        if (options->aligned_attributes >> i & 1)
+            add_flag(context, words, true, "--aligned", format_string(context, "%u", i));
     }
+    add_flag(context, words, options->alpha_to_coverage, "--alpha-to-coverage", NULL);
+    add_flag(context, words, options->sample_shading, "--sample-shading", NULL);
     for (unsigned i = 0; i < COUNT_OF(options->color_formats); i++)
         add_format(context, words, "--color-format", i, options->color_formats[i]);
 }

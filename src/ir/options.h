@@ -45,6 +45,8 @@ typedef struct Options {
     uint32_t layout_count;
     uint32_t vertex_formats[SLOT_LOCATIONS], color_formats[8]; /* VkFormats; 0 for one like the type */
     uint32_t instanced_attributes; /* a bit for each location that advances by instance, not by vertex */
+    uint32_t aligned_attributes;   /* and for each whose address and stride are multiples of its whole size */
+    bool alpha_to_coverage, sample_shading; /* as the pipeline's multisample state has them */
 } Options;
 
 #endif

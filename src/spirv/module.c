@@ -188,6 +188,8 @@ static void translate_module(Reader *r)
     ir_builder_finish(&r->builder);
     spv_finish_resources(r);
     spv_mark_invariant(r);
+    if (r->shader->options->sample_shading && r->shader->interface.stage == STAGE_FRAGMENT)
+        r->shader->interface.flags |= INTERFACE_SAMPLE_SHADING;
 }
 
 void spirv_read(Shader *shader, const void *bytes, size_t size)

@@ -71,12 +71,13 @@
               AMD_VcmpxPermlaneHazard | AMD_LdsBranchVmemWARHazard | AMD_NsaCannotFollowWritelane | \
               AMD_NSAClauseBug | AMD_Offset3fBug | AMD_FlatSegmentOffsetBug | AMD_InstFwdPrefetchBug | \
               AMD_LdsMisalignedBug | AMD_NegativeUnalignedScratchOffsetBug | AMD_DlcStoreBug | \
-              AMD_DppReversedShiftBug
+              AMD_DppReversedShiftBug | AMD_MisalignedFetchBug
 
 #define RDNA2 \
     SINCE_RDNA2, RDNA1_AND_2, .architecture = "RDNA2", .gen = AMD_GFX10_3, \
     .vgpr_granule = 8, .max_nsa = 13, \
-    .errata = AMD_VcmpxPermlaneHazard | AMD_ExecWriteToNsaHazard | AMD_DlcStoreBug | AMD_DppReversedShiftBug
+    .errata = AMD_VcmpxPermlaneHazard | AMD_ExecWriteToNsaHazard | AMD_DlcStoreBug | \
+              AMD_DppReversedShiftBug | AMD_MisalignedFetchBug
 
 /* A store leaves no line in the nearest cache, so a coherent one needs no bit. */
 #define RDNA3(file, granule) \
@@ -88,10 +89,10 @@
     .flat_offset_bits = 13, .max_nsa = 5, .has_partial_nsa = true, .loads_touch_all_lanes = true, \
     .has_scratch_svs_mode = true, .has_ds_cmpstore = true, \
     .has_packed_ids = true, .has_scratch_setup = true, .has_dealloc_vgprs = true, \
-    .has_attribute_ring = true, .interleaves_dual_source = true, \
+    .has_attribute_ring = true, .interleaves_dual_source = true, .covers_by_depth_alpha = true, \
     .errata = AMD_VcmpxPermlaneHazard | AMD_VALUTransUseHazard | AMD_VALUPartialForwardingHazard | \
               AMD_VALUMaskWriteHazard | AMD_LdsDirectVALUHazard | AMD_LdsDirectVMEMHazard | \
-              AMD_NopBeforeDeallocVGPRs | AMD_VOPDInterlockHazard
+              AMD_NopBeforeDeallocVGPRs | AMD_VOPDInterlockHazard | AMD_MisalignedFetchBug
 /* clang-format on */
 
 const AmdChip amd_chips[AMD_CHIP_COUNT] = {

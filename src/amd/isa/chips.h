@@ -39,6 +39,7 @@ typedef enum AmdErratum {
     AMD_LdsDirectVMEMHazard = 1 << 26,
     AMD_NopBeforeDeallocVGPRs = 1 << 27,
     AMD_VOPDInterlockHazard = 1 << 28,
+    AMD_MisalignedFetchBug = 1 << 29, /* * a typed load needs the alignment of its whole format */
 } AmdErratum;
 
 /* The counters that s_waitcnt names. */
@@ -137,6 +138,7 @@ typedef struct AmdChip {
     bool has_wave_id_in_tg_size;
     bool packs_viewport_with_layer;
     bool interleaves_dual_source;
+    bool covers_by_depth_alpha; /* alpha to coverage reads the depth export, if there is one */
     bool has_gs_alloc_req;
     bool has_dealloc_vgprs;
     bool prefers_ngg;               /* to a legacy vertex shader */

@@ -151,12 +151,6 @@ static void finish_pixel_state(const AmdChip *chip, const Interface *interface, 
     bool depth = writes_slot(interface, SLOT_DEPTH), stencil = writes_slot(interface, SLOT_STENCIL);
     bool mask = writes_slot(interface, SLOT_SAMPLE_MASK), early = flags & INTERFACE_EARLY_FRAGMENT_TESTS;
     bool writes = flags & INTERFACE_WRITES_MEMORY;
-    if (mask)
-        launch->spi_shader_z_format = AMD_EXPORT_32_ABGR;
-    else if (stencil)
-        launch->spi_shader_z_format = AMD_EXPORT_32_GR;
-    else
-        launch->spi_shader_z_format = depth ? AMD_EXPORT_32_R : AMD_EXPORT_ZERO;
     launch->db_shader_control = depth * Z_EXPORT | stencil * STENCIL_EXPORT | mask * MASK_EXPORT |
                                 (flags & INTERFACE_DISCARDS ? KILL : 0) | early * DEPTH_BEFORE_SHADER |
                                 (writes ? EXEC_ON_NOOP : 0) |

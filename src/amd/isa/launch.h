@@ -125,9 +125,10 @@ typedef struct AmdLaunch {
     uint32_t spi_ps_input_ena;      /* also SPI_PS_INPUT_ADDR; it needs at least one barycentric input */
     uint32_t spi_shader_col_format; /* by target; amd_finish_launch() closes the gaps, as exports do */
 
+    uint32_t spi_shader_z_format;
     /* amd_finish_launch() sets these. */
     uint32_t rsrc1, rsrc2, rsrc3;
-    uint32_t spi_shader_z_format, cb_shader_mask, db_shader_control;
+    uint32_t cb_shader_mask, db_shader_control;
     uint32_t spi_shader_pos_format, pa_cl_vs_out_cntl;
 
     NamedValues registers; /* all that a driver programs; see launch_registers.h */

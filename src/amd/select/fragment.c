@@ -319,6 +319,23 @@ static Instr *export_color(Selector *s, unsigned target, const AmdOperand *color
     return export;
 }
 
+/* Depth, stencil, the sample mask and, where the chip looks for it here, the alpha that becomes coverage. */
+static Instr *export_depth(Selector *s, AmdOperand alpha)
+{
+    AmdOperand(*outputs)[4] = s->fragment->outputs;
+    AmdOperand words[] = {outputs[SLOT_DEPTH][0], outputs[SLOT_STENCIL][0], outputs[SLOT_SAMPLE_MASK][0],
+                          undef_operand(1)};
+    uint64_t written = s->shader->interface.slots_written;
+    bool has_mask = written >> SLOT_SAMPLE_MASK & 1, has_stencil = written >> SLOT_STENCIL & 1;
+    AmdExportFormat format = has_stencil ? AMD_EXPORT_32_GR : AMD_EXPORT_32_R;
+    if (s->shader->options->alpha_to_coverage && s->chip->covers_by_depth_alpha && alpha.kind != SRC_UNDEF) {
+        format = has_mask || has_stencil ? AMD_EXPORT_32_ABGR : AMD_EXPORT_32_AR;
+        words[format == AMD_EXPORT_32_AR ? 1 : 3] = alpha;
+    }
+    s->state->launch.spi_shader_z_format = has_mask ? AMD_EXPORT_32_ABGR : format;
+    return amd_export(s, AMD_EXP_MRTZ, words);
+}
+
 /* For dual-source blending, gfx11 wants both colours of the even pixels in one export, in neighbouring lanes,
  * and those of the odd pixels in the other. A pixel's neighbour may be a helper. */
 static void interleave_colors(Selector *s)
@@ -364,6 +381,8 @@ static void end_shader(Selector *s)
     enum { COLOR_TARGETS = 8, FORMAT_BITS = 4 };
     bool has_second = s->shader->interface.slots_written >> SLOT_SECOND_COLOR & 1;
     bool interleaves = has_second && s->chip->interleaves_dual_source;
+    AmdOperand none = undef_operand(1);
+    AmdOperand alpha = s->fragment->outputs[0][3]; /* before it is interleaved */
     put_primitive_id_last(s);
     if (s->fragment->live.kind != SRC_UNDEF && s->shader->interface.flags & INTERFACE_DISCARDS &&
         ir_subgroups_need_helpers(s->shader)) {
@@ -376,11 +395,7 @@ static void end_shader(Selector *s)
     if (s->fragment->live.kind != SRC_UNDEF &&
         (interleaves || s->shader->interface.flags & INTERFACE_DISCARDS))
         amd_write_exec(s, AMD_S_MOV_B32, &s->fragment->live, 1);
-    AmdOperand depth[] = {s->fragment->outputs[SLOT_DEPTH][0], s->fragment->outputs[SLOT_STENCIL][0],
-                          s->fragment->outputs[SLOT_SAMPLE_MASK][0], undef_operand(1)};
-    Instr *last = NULL;
-    if (amd_exports_depth(s->shader))
-        last = amd_export(s, AMD_EXP_MRTZ, depth);
+    Instr *last = amd_exports_depth(s->shader) ? export_depth(s, alpha) : NULL;
 
     for (unsigned slot = 0, target = interleaves ? AMD_EXP_DUAL_SOURCE : AMD_EXP_MRT;
          slot < (has_second ? 2 : COLOR_TARGETS); slot++) {
@@ -393,7 +408,7 @@ static void end_shader(Selector *s)
     if (!last && !s->chip->needs_pixel_export && !(s->shader->interface.flags & INTERFACE_DISCARDS))
         return;
     if (!last)
-        last = amd_export(s, amd_null_target(s->shader), depth);
+        last = amd_export(s, amd_null_target(s->shader), (AmdOperand[4]){none, none, none, none});
     amd_imm(last)->exp.done = 1;
     amd_imm(last)->exp.valid_mask = s->chip->has_export_valid_mask;
 }

@@ -1,9 +1,9 @@
-/* Vertex shaders: attribute fetch, transform feedback and exports.
+/* Vertex shaders: their launch, transform feedback and exports.
  *
  * From RDNA2 on, one runs as an NGG primitive shader in passthrough mode, unless it has feedback and the chip
  * has legacy ones: the group's first wave sends GS_ALLOC_REQ, each wave hands its primitives on, and only
  * then do its vertices run. The primitive ID is always exported, since the fragment shader is not known. */
-#include "amd/isa/buffer_formats.h"
+#include "amd/select/attributes.h"
 #include "amd/select/booleans.h"
 #include "amd/select/control_flow.h"
 #include "amd/select/integers.h"
@@ -193,123 +193,6 @@ static void hand_on_primitives(Selector *s)
     amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
 }
 
-static AmdOperand fetch(Selector *s, AmdOperand buffer, AmdOperand index, unsigned format, unsigned offset,
-                        unsigned count)
-{
-    static const uint16_t raw[] = {AMD_BUFFER_LOAD_DWORD, AMD_BUFFER_LOAD_DWORDX2, AMD_BUFFER_LOAD_DWORDX3,
-                                   AMD_BUFFER_LOAD_DWORDX4};
-    static const uint16_t typed[] = {AMD_TBUFFER_LOAD_FORMAT_X, AMD_TBUFFER_LOAD_FORMAT_XY,
-                                     AMD_TBUFFER_LOAD_FORMAT_XYZ, AMD_TBUFFER_LOAD_FORMAT_XYZW};
-    Instr *load = BUILD(&s->e, (format ? typed : raw)[count - 1], index, undef_operand(0), buffer, imm32(0));
-    amd_imm(load)->memory.offset = offset;
-    amd_imm(load)->memory.indexed = 1;
-    amd_imm(load)->memory.format = format;
-    load->flags |= INSTR_REORDERS;
-    load->spaces = SPACE_UNIFORM;
-    return result_of(load);
-}
-
-static const Format *attribute_format(Selector *s, unsigned location)
-{
-    const Format *given = format_from_id(s->shader->options->vertex_formats[location]);
-    if (given)
-        return given;
-    static const uint8_t types[] = {
-        [NUMBER_FLOAT] = FORMAT_SFLOAT, [NUMBER_SIGNED] = FORMAT_SINT, [NUMBER_UNSIGNED] = FORMAT_UINT};
-    uint8_t bits[4] = {0}, type = FORMAT_UINT;
-    for (unsigned i = 0; i < s->shader->interface.inputs.count; i++) {
-        const Varying *input = &s->shader->interface.inputs.items[i];
-        if (input->location == location) {
-            memset(bits, (int)input->bits, highest_bit(input->component_mask | 1) + 1);
-            type = types[input->number];
-        }
-    }
-    const Format *format = format_from_layout(type, bits);
-    if (!format)
-        fail(s->shader->context, STATUS_INVALID, "no input at location %u has the type of a vertex attribute",
-             location);
-    return format;
-}
-
-/* gfx803 reads a two-bit alpha as unsigned. The exponents of 0, 1/3, 2/3 and 1 end in those two bits. */
-static AmdOperand restore_sign(Selector *s, AmdOperand alpha, FormatType type)
-{
-    enum { EXPONENT_SHIFT = 23, FLOAT_MINUS_ONE = 0xbf800000 };
-    if (type == FORMAT_SINT)
-        return amd_extract(s, alpha, 0, 2, true);
-    if (type == FORMAT_SSCALED)
-        return EMIT(&s->e, AMD_V_CVT_F32_I32,
-                    amd_extract(s, EMIT(&s->e, AMD_V_CVT_U32_F32, alpha), 0, 2, true));
-    if (type != FORMAT_SNORM)
-        return alpha;
-    AmdOperand number = EMIT(&s->e, AMD_V_CVT_F32_I32, amd_extract(s, alpha, EXPONENT_SHIFT, 2, true));
-    return EMIT(&s->e, AMD_V_MAX_F32, number, imm32(FLOAT_MINUS_ONE));
-}
-
-/* Channels of 32 bits or more need no conversion; a layout that the hardware lacks is read a channel at a
- * time. */
-static void fetch_attribute(Selector *s, unsigned location, unsigned used, AmdOperand buffer,
-                            AmdOperand index)
-{
-    const Format *format = attribute_format(s, location);
-    unsigned bits = format->channels[0].bits, code = bits >= 32 ? 0 : amd_buffer_format(s->chip->gen, format);
-    unsigned present = bits >= 32 ? MIN(format->bytes / 4, 4) : format->channel_count, wanted = 0;
-    const Format *single = format_from_layout(format->type, (uint8_t[4]){bits});
-    unsigned single_code =
-        single && !(format->flags & FORMAT_PACKED) ? amd_buffer_format(s->chip->gen, single) : 0;
-    if ((bits < 32 && !code && !single_code) || format->type == FORMAT_SRGB)
-        fail(s->shader->context, STATUS_UNSUPPORTED, "vertex format %s on %s", format->name, s->chip->name);
-    unsigned places[4];
-    for (unsigned i = 0; i < present; i++) {
-        places[i] = bits >= 32 ? i : amd_channel_position(format, i);
-        wanted |= (used >> i & 1) << places[i];
-    }
-    unsigned first = bits >= 32 && wanted ? lowest_bit(wanted) : 0;
-    bool together = wanted && (bits >= 32 || code);
-    AmdOperand loaded =
-        together ? fetch(s, buffer, index, code, 4 * first, highest_bit(wanted) + 1 - first) : imm32(0);
-    s->vertex->attributes[location] = RAW_ARRAY(s->scratch, AmdOperand, 4);
-    uint32_t one = format_is_integer(format) ? 1 : FLOAT_ONE;
-    for (unsigned i = 0; i < 4; i++) {
-        AmdOperand *channel = &s->vertex->attributes[location][i];
-        if (i >= present || !(used >> i & 1))
-            *channel = imm32(i < 3 ? 0 : one);
-        else
-            *channel = together ? amd_dword(s, loaded, places[i] - first)
-                                : fetch(s, buffer, index, single_code, places[i] * bits / 8, 1);
-    }
-    if (s->chip->errata & AMD_UnsignedAlphaBug && format->channels[3].bits == 2 && used >> 3 & 1)
-        s->vertex->attributes[location][3] =
-            restore_sign(s, s->vertex->attributes[location][3], format->type);
-}
-
-/* The descriptors of neighbouring locations are loaded together. */
-static void fetch_attributes(Selector *s, const uint32_t *used)
-{
-    enum { WORDS = AMD_BUFFER_BYTES / 4, MOST_TOGETHER = 4, EARLY_LOCATIONS = 4 };
-    const VertexStage *inputs = s->vertex;
-    Emitter was = amd_enter_prologue(s);
-    AmdOperand table = amd_long_address(s, argument(s, AMD_ARG_VERTEX_BUFFERS));
-    s->e = was;
-    for (unsigned first = 0, count; first < SLOT_LOCATIONS; first += count) {
-        count = used[first] ? MOST_TOGETHER : 1;
-        while (count > 1 && (first + count > SLOT_LOCATIONS || !used[first + count - 1]))
-            count /= 2;
-        if (!used[first])
-            continue;
-        was = first < EARLY_LOCATIONS ? amd_enter_prologue(s) : s->e;
-        AmdOperand buffers = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * first, WORDS * count);
-        s->e = was;
-        for (unsigned location = first; location < first + count; location++) {
-            bool is_instanced = s->shader->options->instanced_attributes >> location & 1;
-            if (used[location])
-                fetch_attribute(s, location, used[location],
-                                amd_slice(s, buffers, WORDS * (location - first), WORDS),
-                                is_instanced ? inputs->instance_id : inputs->vertex_id);
-        }
-    }
-}
-
 static void begin(Selector *s, const Needs *needs)
 {
     VertexStage *inputs = s->vertex;
@@ -337,7 +220,7 @@ static void begin(Selector *s, const Needs *needs)
     if (s->state->resources.instance_id)
         inputs->instance_id =
             amd_integer(s, IR_IADD, inputs->instance_id, argument(s, AMD_ARG_BASE_INSTANCE));
-    fetch_attributes(s, needs->attributes);
+    amd_fetch_attributes(s, needs->attributes, inputs->vertex_id, inputs->instance_id, inputs->attributes);
 }
 
 static AmdOperand system_value(Selector *s, const Instr *instr)

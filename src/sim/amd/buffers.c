@@ -126,6 +126,9 @@ static void formatted_access(Wave *wave, unsigned lane, const BufferAccess *acce
     uint64_t address = buffer_address(access, access->offset);
     bool in_range = format && is_in_range(wave, access, access->offset, format->bytes);
     bool is_integer = format && format_is_integer(format);
+    if (in_range && wave->chip->errata[MisalignedFetchBug] && info->format == AMD_FORMAT_MTBUF &&
+        address % (format->channels[0].bits < 32 ? format->bytes : 4))
+        amdsim_fault(wave, FAULT_CODE, "MisalignedFetchBug: the address is not aligned to the whole format");
     const uint8_t *bytes =
         in_range && info->flags & AMD_LOADS ? amdsim_view_memory(wave, address, format->bytes) : NULL;
     uint32_t texel[4] = {0};

@@ -26,6 +26,7 @@ typedef struct LaunchRules {
     bool exports_32_ar_alpha_second;
     bool has_export_flags; /* COMPR and VM, and the null target */
     bool has_dual_source_targets;
+    bool covers_by_depth_alpha; /* with a depth export, alpha to coverage does not look at the colour */
     bool has_dealloc_message;
     bool needs_pixel_export;
     bool has_unusable_rb_plus;

@@ -20,7 +20,8 @@
 #define RDNA2                                                                                                \
     GFX10, .gen = AMD_GFX10_3,                                                                               \
            .errata = {HAS(DppReversedShiftBug),        HAS(DlcStoreBug),    HAS(ExecWriteToNsaHazard),       \
-                      HAS(FPAtomicToDenormModeHazard), HAS(EmptyExportBug), HAS(VcmpxPermlaneWaitState)},    \
+                      HAS(FPAtomicToDenormModeHazard), HAS(EmptyExportBug), HAS(VcmpxPermlaneWaitState),     \
+                      HAS(MisalignedFetchBug)},                                                              \
            .vgpr_granule = 8, .max_waves = 16, .lds_granule = 1024, .max_nsa = 13
 
 #define RDNA3                                                                                                \
@@ -29,7 +30,8 @@
               {HAS(VcmpxPermlaneHazard),      HAS(VALUTransUseHazard),  HAS(VALUPartialForwardingHazard),    \
                HAS(VALUMaskWriteHazard),      HAS(LdsDirectVALUHazard), HAS(LdsDirectVMEMHazard),            \
                HAS(NopBeforeDeallocVGPRs),    HAS(VOPDInterlockHazard), HAS(MADIntraFwdBug),                 \
-               HAS(FlatScratchSVSSwizzleBug), HAS(DOTOpSelHazard),      HAS(EmptyExportBug)},                \
+               HAS(FlatScratchSVSSwizzleBug), HAS(DOTOpSelHazard),      HAS(EmptyExportBug),                 \
+               HAS(MisalignedFetchBug)},                                                                     \
           .max_waves = 16, .lds_granule = 1024, .counters = {{10, 6}, {0, 3}, {4, 6}},                       \
           .has_delay_alu = true, .longest_clause = 32, .has_strict_clauses = true, .max_nsa = 5,             \
           .loads_touch_all_lanes = true, .has_architected_flat_scratch = true
@@ -52,7 +54,7 @@ static const ChipModel models[] = {
                 HAS(LdsBranchVmemWARHazard), HAS(NsaCannotFollowWritelane), HAS(NSAClauseBug),
                 HAS(Offset3fBug), HAS(FlatSegmentOffsetBug), HAS(InstFwdPrefetchBug), HAS(LdsMisalignedBug),
                 HAS(NegativeUnalignedScratchOffsetBug), HAS(FPAtomicToDenormModeHazard), HAS(NSAtoVMEMBug),
-                HAS(LostPositionBug), HAS(EmptyExportBug)},
+                HAS(LostPositionBug), HAS(EmptyExportBug), HAS(MisalignedFetchBug)},
      .vgpr_granule = 4, .max_waves = 20, .lds_granule = 512, .max_nsa = 5},
     {"gfx1030", RDNA2},
     {"gfx1031", RDNA2},

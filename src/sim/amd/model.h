@@ -43,8 +43,9 @@ typedef enum Erratum {
     FlatScratchSVSSwizzleBug,
     DOTOpSelHazard,
     ImageGather4D16Bug,
-    LostPositionBug, /* * */
-    EmptyExportBug,  /* * */
+    LostPositionBug,    /* * */
+    EmptyExportBug,     /* * */
+    MisalignedFetchBug, /* * */
     ERRATUM_COUNT
 } Erratum;
 

@@ -85,6 +85,12 @@ static void export_depth(const Wave *wave, uint64_t lanes, Outputs *outputs)
                 (uint32_t)amdsim_require_defined(wave, word_bits(word), "the value exported");
         }
     }
+    if (!launcher_of(wave)->rules->covers_by_depth_alpha)
+        return;
+    unsigned alpha = pixel->depth_format == EXPORT_32_AR ? 1 : 3;
+    if (pixel->depth_format == EXPORT_32_AR || pixel->depth_format == EXPORT_32_ABGR)
+        FOR_LANES (lane, lanes)
+            outputs[lane].slots[SLOT_DEPTH][3] = exported(wave, lane, alpha).value;
 }
 
 void amdsim_export_from_pixels(Wave *wave, Graphics *graphics)
