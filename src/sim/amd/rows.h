@@ -20,11 +20,11 @@ enum { LANES = 64, HALF_LANES = 32 };
 #endif
 
 typedef struct Row {
-    _Alignas(32) uint32_t lanes[LANES];
+    _Alignas(64) uint32_t lanes[LANES];
 } Row;
 
 typedef struct WideRow {
-    _Alignas(32) uint64_t lanes[LANES];
+    _Alignas(64) uint64_t lanes[LANES];
 } WideRow;
 
 #define FOUR_BITS(first) 1u << (first), 2u << (first), 4u << (first), 8u << (first)
