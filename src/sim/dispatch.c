@@ -95,6 +95,7 @@ static void run_with_others(void *data, uint32_t job, uint32_t thread)
         group->communicates = group->core->core.port->communicates;
         group->last_communicated = group->core->steps;
     }
+    port_pause(group->core->core.port, &group->core->core.device->memory);
 }
 
 static void run_alone(void *data, uint32_t job, uint32_t thread)

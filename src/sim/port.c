@@ -12,6 +12,9 @@ enum {
 };
 
 #define GENERATION (MEMORY_ADDRESS_MASK + 1)
+/* In a tag: the line is still as memory has it, and has not been copied. Most workgroups end before memory
+ * changes. */
+#define BORROWED UINT64_C(1)
 #define FOR_CACHES(cache, port, mask)                                                                        \
     for (unsigned left_ = (mask); left_; left_ &= left_ - 1)                                                 \
         for (Cache *cache = &(port)->caches[lowest_bit(left_)]; cache; cache = NULL)
@@ -19,9 +22,9 @@ enum {
 MemoryPort *port_new(Arena *arena)
 {
     MemoryPort *port = NEW(arena, MemoryPort);
-    FOR_CACHES (cache, port, low_mask(PORT_CACHES))
-        cache->lines = arena_raw(arena, (size_t)CACHE_LINES * LINE_BYTES);
-    port->staged = arena_raw(arena, (size_t)STAGED_LINES * LINE_BYTES);
+    port->staged = arena_raw(arena, (size_t)(STAGED_LINES + PORT_CACHES * CACHE_LINES) * LINE_BYTES);
+    for (size_t i = 0; i < PORT_CACHES; i++)
+        port->caches[i].lines = port->staged + STAGED_LINES + i * CACHE_LINES;
     return port;
 }
 
@@ -39,7 +42,7 @@ static void empty_caches(MemoryPort *port, unsigned caches)
 void port_open(MemoryPort *port, StoreBuffer *stores)
 {
     port->stores = stores;
-    port->communicates = port->changed_memory = false;
+    port->communicates = port->changed_memory = port->has_borrowed = false;
     port->looks = 0;
     memset(port->polled, 0, sizeof(port->polled));
     empty_caches(port, low_mask(PORT_CACHES));
@@ -81,46 +84,68 @@ void port_invalidate(MemoryPort *port, unsigned caches)
     note_look(port);
 }
 
+static bool holds(const Cache *cache, unsigned place, uint64_t line)
+{
+    return (cache->tags[place] & ~BORROWED) == (line | cache->generation);
+}
+
 static void evict(const Route *route, uint64_t line)
 {
     unsigned place = place_of(line);
     FOR_CACHES (cache, route->port, route->evicts)
-        if (cache->tags[place] == (line | cache->generation))
+        if (holds(cache, place, line))
             cache->tags[place] = 0;
-}
-
-static void remember(Cache *cache, uint64_t first, uint64_t lines, const uint8_t *bytes)
-{
-    uint64_t generation = cache->generation;
-    for (uint64_t at = 0; at < lines * LINE_BYTES; at += LINE_BYTES) {
-        unsigned place = place_of(first + at);
-        if (cache->tags[place] == ((first + at) | generation))
-            continue;
-        cache->tags[place] = (first + at) | generation;
-        memcpy(cache->lines[place], bytes + at, LINE_BYTES);
-    }
 }
 
 static void fill(MemoryPort *port, unsigned caches, uint64_t line, const uint8_t *bytes)
 {
+    unsigned place = place_of(line);
+    FOR_CACHES (cache, port, caches) {
+        if (holds(cache, place, line))
+            continue;
+        cache->tags[place] = line | cache->generation;
+        memcpy(cache->lines[place], bytes, LINE_BYTES);
+    }
+}
+
+/* For lines that nothing has stored to, so that any copy in a cache is the same. */
+static void borrow(MemoryPort *port, unsigned caches, uint64_t first, uint64_t lines)
+{
+    port->has_borrowed = true;
     FOR_CACHES (cache, port, caches)
-        remember(cache, line, 1, bytes);
+        for (uint64_t line = first; line < first + lines * LINE_BYTES; line += LINE_BYTES)
+            cache->tags[place_of(line)] = line | cache->generation | BORROWED;
+}
+
+void port_pause(MemoryPort *port, Memory *memory)
+{
+    FOR_CACHES (cache, port, port->has_borrowed ? low_mask(PORT_CACHES) : 0) {
+        for (unsigned place = 0; place < CACHE_LINES; place++) {
+            uint64_t line = cache->tags[place] & MEMORY_ADDRESS_MASK & ~BORROWED;
+            if (cache->tags[place] != (line | cache->generation | BORROWED))
+                continue;
+            cache->tags[place] &= ~BORROWED;
+            memcpy(cache->lines[place], memory_find(memory, line, 1), LINE_BYTES);
+        }
+    }
+    port->has_borrowed = false;
 }
 
 static void read_line(const Route *route, const Region *region, uint64_t line, uint8_t *bytes)
 {
     MemoryPort *port = route->port;
     unsigned place = place_of(line), missed = 0;
+    const uint8_t *in_memory = region->bytes + (line - region->address);
     evict(route, line);
     FOR_CACHES (cache, port, route->through) {
-        if (cache->tags[place] == (line | cache->generation)) {
-            memcpy(bytes, cache->lines[place], LINE_BYTES);
+        if (holds(cache, place, line)) {
+            memcpy(bytes, cache->tags[place] & BORROWED ? in_memory : cache->lines[place], LINE_BYTES);
             fill(port, missed, line, bytes);
             return;
         }
         missed |= 1u << (cache - port->caches);
     }
-    memcpy(bytes, region->bytes + (line - region->address), LINE_BYTES);
+    memcpy(bytes, in_memory, LINE_BYTES);
     /* A line that lacks a store in flight must not be kept where the unit that made the store would find it.
      */
     if (store_buffer_overlay(port->stores, line, route->unit, bytes))
@@ -149,8 +174,11 @@ const uint8_t *port_view(const Route *route, uint64_t address, uint64_t size)
     uint64_t skipped = address % LINE_BYTES, first = address - skipped;
     uint64_t lines = (skipped + size + LINE_BYTES - 1) / LINE_BYTES;
     if (!may_be_stored_to(route, region, address, size)) {
-        FOR_CACHES (cache, port, route->through)
-            remember(cache, first, MIN(lines, LINES_REMEMBERED), bytes - skipped);
+        lines = MIN(lines, LINES_REMEMBERED);
+        if (!port->is_exclusive)
+            borrow(port, route->through, first, lines);
+        for (uint64_t at = 0; port->is_exclusive && at < lines * LINE_BYTES; at += LINE_BYTES)
+            fill(port, route->through, first + at, bytes - skipped + at);
         return bytes;
     }
     if (lines > STAGED_LINES)

@@ -21,6 +21,7 @@ struct MemoryPort {
     bool is_exclusive;   /* no other workgroup is running */
     bool communicates;   /* it has done something that needs that, or would like to */
     bool changed_memory; /* by an atomic */
+    bool has_borrowed;   /* some lines are in a cache by their tags alone */
     uint32_t looks;      /* coherent loads and invalidations since it last communicated */
     PolledAddress polled[POLLED_ADDRESSES];
     Cache caches[PORT_CACHES];
@@ -30,5 +31,7 @@ struct MemoryPort {
 MemoryPort *port_new(Arena *arena);
 /* For a new workgroup or wave, with empty caches. */
 void port_open(MemoryPort *port, StoreBuffer *stores);
+/* Memory is about to change, and the workgroup will go on afterwards. */
+void port_pause(MemoryPort *port, Memory *memory);
 
 #endif

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { FIRST_CAPACITY = 16, LANDING_ODDS = 8, LINES_FETCHED_AHEAD = 8 };
+enum { FIRST_CAPACITY = 16, TICKET_STEP = 8, LANDING_ODDS = 8, LINES_FETCHED_AHEAD = 8 };
 
 struct PendingLine {
     uint8_t bytes[LINE_BYTES];
@@ -30,6 +30,7 @@ void store_buffer_release(StoreBuffer *buffer)
 {
     free(buffer->lines);
     free(buffer->table);
+    free(buffer->tickets);
 }
 
 /* Where a line is in the table, or would be. */
@@ -94,19 +95,32 @@ static PendingLine *line_for_store(StoreBuffer *buffer, Context *context, Region
     return &buffer->lines[buffer->latest];
 }
 
+static void add_wave(StoreBuffer *buffer, Context *context, unsigned wave)
+{
+    if (wave >= buffer->ticket_capacity) {
+        uint32_t capacity = (wave / TICKET_STEP + 1) * TICKET_STEP;
+        WaveTickets *tickets = realloc(buffer->tickets, capacity * sizeof(WaveTickets));
+        if (!tickets)
+            fail(context, STATUS_NO_MEMORY, "out of memory");
+        buffer->tickets = tickets;
+        buffer->ticket_capacity = capacity;
+    }
+    buffer->tickets[wave].completed = 0;
+    buffer->waves |= UINT64_C(1) << wave;
+}
+
 void store_buffer_add(StoreBuffer *buffer, const Route *route, Region *region, uint64_t address,
                       const uint8_t *bytes, unsigned size)
 {
     unsigned offset = address % LINE_BYTES;
+    if (!(buffer->waves >> route->wave & 1))
+        add_wave(buffer, route->device->context, route->wave);
     PendingLine *line = line_for_store(buffer, route->device->context, region, address - offset);
     if (line->wave != route->wave || line->ticket != route->ticket || !line->written) {
         line->in_flight = 0;
         line->wave = route->wave;
         line->unit = route->unit;
-        line->ticket = buffer->issued[route->wave] = route->ticket;
-        if (!(buffer->waves >> route->wave & 1))
-            buffer->completed[route->wave] = 0;
-        buffer->waves |= UINT64_C(1) << route->wave;
+        line->ticket = buffer->tickets[route->wave].issued = route->ticket;
     }
     uint64_t mask = low_mask(size) << offset;
     line->in_flight |= mask & ~line->written;
@@ -121,15 +135,16 @@ void store_buffer_add(StoreBuffer *buffer, const Route *route, Region *region, u
 
 void store_buffer_complete(StoreBuffer *buffer, unsigned wave, uint64_t ticket)
 {
-    if (!(buffer->waves >> wave & 1) || MIN(ticket, buffer->issued[wave]) <= buffer->completed[wave])
+    WaveTickets *tickets = buffer->waves >> wave & 1 ? &buffer->tickets[wave] : NULL;
+    if (!tickets || MIN(ticket, tickets->issued) <= tickets->completed)
         return;
-    buffer->completed[wave] = MIN(ticket, buffer->issued[wave]);
+    tickets->completed = MIN(ticket, tickets->issued);
     buffer->has_completed |= buffer->count != 0;
 }
 
 static uint64_t bytes_in_flight(const StoreBuffer *buffer, const PendingLine *line)
 {
-    return line->ticket > buffer->completed[line->wave] ? line->in_flight : 0;
+    return line->ticket > buffer->tickets[line->wave].completed ? line->in_flight : 0;
 }
 
 static uint16_t replace_line(uint8_t *restrict to, const uint8_t *restrict from)

@@ -6,6 +6,10 @@
 
 typedef struct PendingLine PendingLine;
 
+typedef struct WaveTickets {
+    uint64_t issued, completed;
+} WaveTickets;
+
 /* Zero is empty. */
 typedef struct StoreBuffer {
     PendingLine *lines;
@@ -15,7 +19,8 @@ typedef struct StoreBuffer {
     LineBounds bounds;  /* of those stores */
     uint64_t waves;     /* those that have stored, and whose entries below count */
     bool has_completed; /* a wave has waited for a store that is still here */
-    uint64_t issued[PORT_WAVES], completed[PORT_WAVES]; /* tickets */
+    uint32_t ticket_capacity;
+    WaveTickets *tickets; /* by wave */
 } StoreBuffer;
 
 /* Gives an empty buffer to another workgroup. */

@@ -41,7 +41,7 @@ static unsigned atomic_bytes(const Wave *wave, const DecodedInstr *step)
 /* Leaves what each lane found in its `data`. */
 static void apply_atomics(const Machine *machine, Atomics *atomics)
 {
-    unsigned size = atomic_bytes(machine->waves, atomics->step);
+    unsigned size = atomic_bytes(machine->slots, atomics->step);
     FOR_LANES (lane, atomics->lanes) {
         uint64_t old = port_begin_atomic(&atomics->route, atomics->addresses[lane], size);
         port_end_atomic(&atomics->route, atomics->addresses[lane], size,

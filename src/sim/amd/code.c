@@ -105,10 +105,13 @@ static void decode_instruction(Decoder *decoder, DecodedInstr *step)
     if (decoder->refusal)
         return;
     amdsim_choose_queue(decoder, step);
-    bool is_finished = step->queue == QUEUE_COUNT && !step->writes_exec && !decoder->config->shared_vgprs;
+    step->writes_shared_vgpr =
+        step->write_count && step->writes[0].first >= AMD_VGPR + decoder->config->vgprs;
+    bool is_finished = step->queue == QUEUE_COUNT && !step->writes_exec && !step->writes_shared_vgpr;
     step->needs = NEEDS_TIMING | (step->is_vector ? NEEDS_EXEC : 0) | (is_finished ? 0 : NEEDS_FINISH);
     step->execute = decode_by_unit(decoder, step);
     if (reads_zero_flag(&step->instr)) {
+        step->is_direct = false;
         step->execute_after_flags = step->execute;
         step->execute = execute_with_zero_flags;
     }
@@ -121,7 +124,7 @@ static DecodedInstr *decode_step(Walk *walk, uint64_t offset)
 {
     Decoder *decoder = &walk->decoder;
     Arena *scratch = &decoder->arena->context->scratch;
-    DecodedInstr *step = NEW(decoder->arena, DecodedInstr);
+    DecodedInstr *step = align_to_host_line(arena_zeroed(decoder->arena, sizeof(DecodedInstr) + HOST_LINE));
     step->offset = (uint32_t)offset;
     step->info = &amd_ops[AMD_NONE];
     if (offset >= decoder->code->size) {

@@ -93,7 +93,8 @@ struct DecodedInstr {
     uint8_t checks; /* the groups of hazards that it takes part in */
     uint8_t queue;  /* QUEUE_COUNT for none */
     uint8_t unit;
-    bool is_vector, is_valu, has_scalars, writes_exec;
+    bool is_vector, is_valu, has_scalars, writes_exec, writes_shared_vgpr;
+    bool is_direct; /* plain, and one operation to a VGPR */
     bool may_split; /* other waves may run between its halves */
     uint8_t queue_limit;
     uint16_t depctr; /* the fields of s_waitcnt_depctr that it waits on, whether it names them or not */

@@ -53,7 +53,7 @@ void amdsim_lds_at_barrier(Machine *machine)
 {
     machine->has_unwaited_writers = false;
     FOR_LANES (index, machine->at_barrier) {
-        Wave *wave = &machine->waves[index];
+        Wave *wave = wave_numbered(machine, index);
         for (uint32_t i = 0; i < wave->lds_stores.count; i++)
             if (wave->lds_stores.items[i].ticket > stores_done(wave))
                 mark_unwaited(wave, &wave->lds_stores.items[i]);

@@ -1,8 +1,6 @@
 /* A core: its waves' state, their turns, and barriers. */
 #include "sim/amd/memory_access.h"
 
-#include <stdalign.h>
-
 /* The executor's `state`. */
 typedef struct AmdsimStage {
     const DecodedCode *code;
@@ -10,36 +8,39 @@ typedef struct AmdsimStage {
     const Launcher *launcher;
 } AmdsimStage;
 
-static Row *new_rows(Arena *arena, size_t count)
+static bool is_timed(const Machine *machine)
 {
-    char *bytes = arena_raw(arena, count * sizeof(Row) + alignof(Row));
-    return (Row *)(bytes + (0 - (uintptr_t)bytes) % alignof(Row));
+    return machine->device->counts_cycles || machine->code->reads_clock;
 }
 
-/* A page of the host's memory is slow the first time that it is touched. So what every wave uses lies
- * together, apart from what few do. */
-static void new_waves(Machine *machine, Arena *arena)
+/* A page of the host's memory is slow the first time that it is touched. So a slot is left alone until a wave
+ * needs it, and what every wave uses lies together, apart from what few do. */
+static void prepare_slot(Machine *machine)
 {
     const WaveConfig *config = machine->config;
-    size_t count = config->wave_count, vgprs = vgpr_count(config), rows = vgprs + EXTRA_ROWS;
-    bool is_timed = machine->device->counts_cycles || machine->code->reads_clock;
-    Wave *waves = machine->waves = RAW_ARRAY(arena, Wave, count);
-    uint64_t *undefined = NEW_ARRAY(arena, uint64_t, count * rows);
-    Row *values = new_rows(arena, count * (rows + vgprs)), *shadows = values + count * rows;
-    for (uint32_t i = 0; i < count; i++) {
-        memset(&waves[i], 0, offsetof(Wave, next));
-        waves[i].machine = machine;
-        waves[i].chip = machine->code->chip;
-        waves[i].index = i;
-        waves[i].size = config->wave_size;
-        waves[i].all_lanes = low_mask(config->wave_size);
-        waves[i].vgprs = values + i * rows;
-        waves[i].undefined = undefined + i * rows;
-        waves[i].shadows = shadows + i * vgprs;
-        waves[i].timing = is_timed ? RAW_ARRAY(arena, Timing, 1) : NULL;
-        waves[i].memory_users = config->stage == HW_STAGE_PS ? RAW_ARRAY(arena, MemoryUser, vgprs) : NULL;
-        fill_row(&waves[i].vgprs[vgprs + ZERO_ROW], 0);
-    }
+    Arena *arena = &machine->device->context->scratch;
+    size_t slot = machine->slots_ready++, vgprs = vgpr_count(config), rows = vgprs + EXTRA_ROWS;
+    Wave *wave = memset(&machine->slots[slot], 0, offsetof(Wave, next));
+    wave->machine = machine;
+    wave->chip = machine->code->chip;
+    wave->size = config->wave_size;
+    wave->all_lanes = low_mask(config->wave_size);
+    wave->vgprs = machine->rows + slot * rows;
+    wave->shadows = machine->rows + config->wave_count * rows + slot * vgprs;
+    wave->undefined = memset(machine->undefined + slot * rows, 0, rows * sizeof(uint64_t));
+    wave->timing = is_timed(machine) ? RAW_ARRAY(arena, Timing, 1) : NULL;
+    wave->memory_users = config->stage == HW_STAGE_PS ? RAW_ARRAY(arena, MemoryUser, vgprs) : NULL;
+    fill_row(&wave->vgprs[vgprs + ZERO_ROW], 0);
+}
+
+static void new_slots(Machine *machine, Arena *arena)
+{
+    size_t count = machine->config->wave_count, vgprs = vgpr_count(machine->config),
+           rows = vgprs + EXTRA_ROWS;
+    machine->undefined = RAW_ARRAY(arena, uint64_t, count * rows);
+    machine->slots = RAW_ARRAY(arena, Wave, count);
+    machine->rows = align_to_host_line(arena_raw(arena, count * (rows + vgprs) * sizeof(Row) + HOST_LINE));
+    prepare_slot(machine);
 }
 
 static PrivateMemory new_private_memory(Arena *arena, size_t size)
@@ -61,7 +62,7 @@ static void *new_machine(void *state, Core *core)
     machine->config = config;
     machine->launcher = stage->launcher;
     machine->buffers = amdsim_new_decoded_buffers(arena);
-    new_waves(machine, arena);
+    new_slots(machine, arena);
     machine->lds = new_private_memory(arena, config->lds_bytes);
     machine->unwaited_writers = arena_raw(arena, config->lds_bytes / 4);
     machine->scratch = new_private_memory(arena, config->scratch_per_wave * config->wave_count);
@@ -111,11 +112,11 @@ static void begin_waves(Machine *machine)
 
 static bool release_barrier(Machine *machine)
 {
-    uint64_t latest = 0, timed = machine->waves->timing ? machine->at_barrier : 0;
+    uint64_t latest = 0, timed = is_timed(machine) ? machine->at_barrier : 0;
     FOR_LANES (i, timed)
-        latest = MAX(latest, machine->waves[i].timing->now);
+        latest = MAX(latest, wave_numbered(machine, i)->timing->now);
     FOR_LANES (i, timed)
-        machine->waves[i].timing->now = latest;
+        wave_numbered(machine, i)->timing->now = latest;
     amdsim_lds_at_barrier(machine);
     machine->runnable = machine->at_barrier;
     machine->at_barrier = 0;
@@ -137,7 +138,7 @@ void amdsim_run_waves(Machine *machine)
         if (device->statistics.instructions > device->last_step)
             device_out_of_steps(device);
         uint64_t allowed = MIN(device->last_step - device->statistics.instructions, UINT32_MAX);
-        ENSURE(device->context, amdsim_run_turn(machine->waves, allowed + 1));
+        ENSURE(device->context, amdsim_run_turn(machine->slots, allowed + 1));
     }
     end_waves(machine);
 }
@@ -145,9 +146,21 @@ void amdsim_run_waves(Machine *machine)
 static void start_workgroup(void *self, const uint32_t id[3])
 {
     Machine *machine = self;
-    for (uint32_t i = 0; i < machine->config->wave_count; i++)
-        amdsim_start_compute_wave(&machine->waves[i], id);
+    memcpy(machine->group_id, id, sizeof(machine->group_id));
+    machine->unstarted = machine->free_slots = low_mask(machine->config->wave_count);
     begin_waves(machine);
+}
+
+static void start_wave(Machine *machine, uint32_t index)
+{
+    unsigned slot = lowest_bit(machine->free_slots);
+    if (slot == machine->slots_ready)
+        prepare_slot(machine);
+    machine->free_slots &= machine->free_slots - 1;
+    machine->unstarted &= ~(UINT64_C(1) << index);
+    machine->slot_of[index] = (uint8_t)slot;
+    machine->slots[slot].index = index;
+    amdsim_start_compute_wave(&machine->slots[slot], machine->group_id);
 }
 
 static bool run_workgroup(void *self)
@@ -159,8 +172,13 @@ static bool run_workgroup(void *self)
         if (!turn.steps)
             return false;
         machine->yielding = 0;
-        if (!amdsim_run_turn(&machine->waves[turn.wave], turn.steps))
+        if (machine->unstarted >> turn.wave & 1)
+            start_wave(machine, turn.wave);
+        if (!amdsim_run_turn(wave_numbered(machine, turn.wave), turn.steps))
             return false;
+        /* A wave's cycles are needed until the workgroup ends. */
+        if (!((machine->runnable | machine->at_barrier) >> turn.wave & 1) && !is_timed(machine))
+            machine->free_slots |= UINT64_C(1) << machine->slot_of[turn.wave];
     }
     end_waves(machine);
     return true;

@@ -23,8 +23,8 @@ ALWAYS_INLINE bool is_run(const Row *row, uint64_t lanes, uint32_t size)
     if (row->lanes[last] != start + last * size || (lanes + (lanes & -lanes)) & lanes)
         return false;
     Row errors;
-    for (uint32_t lane = 0, expected = start; lane < LANES; lane++, expected += size)
-        any |= errors.lanes[lane] = row->lanes[lane] ^ expected;
+    for (size_t lane = 0; lane < LANES; lane++)
+        any |= errors.lanes[lane] = row->lanes[lane] ^ (start + lane_numbers.lanes[lane] * size);
     return !any || (~lanes && !(lanes_with(&errors, UINT32_MAX) & lanes));
 }
 

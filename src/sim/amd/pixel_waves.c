@@ -109,7 +109,7 @@ static uint32_t skipped_centroids(const PixelLaunch *pixel, const FragmentBatch 
 
 void amdsim_run_fragments(Machine *machine, FragmentBatch *batch)
 {
-    Wave *wave = machine->waves;
+    Wave *wave = machine->slots;
     const Launcher *launcher = machine->launcher;
     const PixelLaunch *pixel = &launcher->pixel;
     uint64_t covered = 0;

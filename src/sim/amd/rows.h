@@ -19,17 +19,30 @@ enum { LANES = 64, HALF_LANES = 32 };
 #define EACH_LANE(lane, count) _Pragma("GCC ivdep") for (size_t lane = 0; lane < (count); lane++)
 #endif
 
+/* A line of the host's cache, and its widest vector. */
+enum { HOST_LINE = 64 };
+
+/* The block must have HOST_LINE bytes to spare. */
+static inline void *align_to_host_line(void *block)
+{
+    return (char *)block + (0 - (uintptr_t)block) % HOST_LINE;
+}
+
 typedef struct Row {
-    _Alignas(64) uint32_t lanes[LANES];
+    _Alignas(HOST_LINE) uint32_t lanes[LANES];
 } Row;
 
 typedef struct WideRow {
-    _Alignas(64) uint64_t lanes[LANES];
+    _Alignas(HOST_LINE) uint64_t lanes[LANES];
 } WideRow;
 
 #define FOUR_BITS(first) 1u << (first), 2u << (first), 4u << (first), 8u << (first)
 static const uint32_t lane_bits[HALF_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),  FOUR_BITS(12),
                                                FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)};
+
+#define EIGHT_FROM(n) n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7
+static const Row lane_numbers = {{EIGHT_FROM(0), EIGHT_FROM(8), EIGHT_FROM(16), EIGHT_FROM(24),
+                                  EIGHT_FROM(32), EIGHT_FROM(40), EIGHT_FROM(48), EIGHT_FROM(56)}};
 
 ALWAYS_INLINE uint32_t ones_if(bool condition)
 {

@@ -123,11 +123,11 @@ void amdsim_time_waves(Machine *machine)
     for (unsigned pipe = 0; pipe < PIPE_COUNT; pipe++) {
         double busy = 0;
         for (uint32_t i = 0; i < machine->config->wave_count; i++)
-            busy += (double)machine->waves[i].timing->busy[pipe];
+            busy += (double)wave_numbered(machine, i)->timing->busy[pipe];
         demand = MAX(demand, busy);
     }
     for (uint32_t i = 0; i < machine->config->wave_count; i++)
-        alone += (double)machine->waves[i].timing->now;
+        alone += (double)wave_numbered(machine, i)->timing->now;
     for (unsigned waves = 1, resident = resident_waves(machine); waves <= resident; waves++) {
         double at_pipe = demand * (1 + queued);
         cycles = (at_pipe + MAX(alone - demand, 0)) / waves;

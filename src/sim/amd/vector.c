@@ -1,7 +1,7 @@
 /* The vector ALU. It fetches a row for each source through its modifiers, runs the operation's loop, and
  * writes the part of the destination that the encoding selects. Only where a source has an undefined bit do
  * the sources' shadows go the same way, to find the result's. */
-#include "sim/amd/wave.h"
+#include "sim/amd/plain.h"
 
 #include <fenv.h>
 
@@ -419,27 +419,6 @@ LANE_LOOPS void amdsim_execute_packed(Wave *wave)
     write_result(wave, &wave->step->vector, &low);
 }
 
-/* Spreads the scalar sources. Returns false unless all sources are defined and MODE is the launch's. */
-ALWAYS_INLINE bool fetch_plain(const Wave *wave, const VectorAlu *alu)
-{
-    const uint64_t *undefined = wave->undefined;
-    uint64_t unusual =
-        wave->other_mode | undefined[alu->rows[0]] | undefined[alu->rows[1]] | undefined[alu->rows[2]];
-#pragma GCC unroll 1
-    for (const SpreadScalar *scalar = alu->scalars; scalar < alu->scalars + alu->scalar_count; scalar++) {
-        Word low = wave->sgprs[scalar->low];
-        if (scalar->high == SLOT_UNUSED) {
-            unusual |= low.undefined ? UINT64_MAX : 0;
-            fill_row(&wave->vgprs[scalar->row], low.value | scalar->constant);
-        } else {
-            Bits mask = pair_bits(low, wave->sgprs[scalar->high]);
-            unusual |= mask.undefined;
-            spread_mask(&wave->vgprs[scalar->row], mask.value, 1);
-        }
-    }
-    return !(unusual & wave->exec);
-}
-
 LANE_LOOPS static void finish_plain(Wave *wave, const VectorAlu *alu)
 {
     unsigned index = alu->dst - AMD_VGPR;
@@ -457,16 +436,12 @@ LANE_LOOPS static void finish_plain(Wave *wave, const VectorAlu *alu)
 
 ALWAYS_INLINE void execute_plain(Wave *wave, const VectorAlu *alu)
 {
-    Row *rows = wave->vgprs;
-    if (!fetch_plain(wave, alu)) {
+    if (!fetch_plain(wave, alu))
         execute_part(wave, alu);
-    } else if (wave->exec != wave->all_lanes || alu->second) {
+    else if (wave->exec != wave->all_lanes || alu->second)
         finish_plain(wave, alu);
-    } else {
-        wave->undefined[alu->dst - AMD_VGPR] = 0;
-        alu->first(vgpr_row(wave, alu->dst), &rows[alu->rows[0]], &rows[alu->rows[1]], &rows[alu->rows[2]],
-                   &alu->mode, wave->exec >> HALF_LANES);
-    }
+    else
+        run_direct(wave, alu);
 }
 
 LANE_LOOPS void amdsim_execute_plain(Wave *wave)

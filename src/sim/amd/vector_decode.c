@@ -243,6 +243,7 @@ Handler *amdsim_decode_vector(Decoder *decoder, DecodedInstr *step)
     if (instr->extension != AMD_EXT_VOPD && !is_packed(step->info)) {
         if (!alu->is_plain)
             return amdsim_execute_vector;
+        step->is_direct = !alu->is_compare && !alu->second;
         return alu->is_compare ? amdsim_execute_plain_compare : amdsim_execute_plain;
     }
     VectorAlu *other = NEW(decoder->arena, VectorAlu);

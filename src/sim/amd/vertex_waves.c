@@ -166,7 +166,7 @@ void amdsim_draw_with_user_data(void *self, VertexBatch *batch, AmdRegister firs
                                 unsigned count)
 {
     Machine *machine = self;
-    Wave *wave = machine->waves;
+    Wave *wave = machine->slots;
     const Launcher *launcher = machine->launcher;
     bool is_ngg = launcher->config.stage == HW_STAGE_GS;
     Graphics graphics = {.vertices = batch, .primitives = divide_up(batch->count, 3)};

@@ -1,5 +1,6 @@
 /* Runs one wave's turn, and reports why it stops. */
 #include "sim/amd/memory_access.h"
+#include "sim/amd/plain.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -45,8 +46,6 @@ static void mirror_shared_vgprs(Wave *wave)
 {
     const RegisterRange *written = &wave->step->writes[0];
     const AmdInstr *instr = &wave->step->instr;
-    if (!wave->step->write_count || written->first < AMD_VGPR + wave->machine->config->vgprs)
-        return;
     uint64_t lanes = wave->exec;
     for (unsigned row = 0; row < 4 && instr->extension == AMD_EXT_DPP; row++)
         lanes &= instr->row_mask >> row & 1 ? UINT64_MAX : ~(UINT64_C(0xffff) << 16 * row);
@@ -113,7 +112,7 @@ ALWAYS_INLINE void finish_step(Wave *wave, const DecodedInstr *step)
         issue_operation(wave, step);
     if (wave->timing)
         amdsim_time_step(wave);
-    if (wave->machine->config->shared_vgprs)
+    if (step->writes_shared_vgpr)
         mirror_shared_vgprs(wave);
 }
 
@@ -130,6 +129,8 @@ ALWAYS_INLINE void begin_step(Wave *wave, const DecodedInstr *step)
 {
     wave->step = wave->history[++wave->executed % HISTORY] = step;
     wave->next = step->next;
+    __builtin_prefetch(step->next);
+    __builtin_prefetch((const void *)((uintptr_t)step->next + HOST_LINE));
 }
 
 /* Returns false if the port does not let it start. */
@@ -172,7 +173,10 @@ LANE_LOOPS static bool run_steps(Wave *wave)
         begin_step(wave, step);
         if (needs)
             amdsim_check_hazards(wave);
-        step->execute(wave);
+        if (step->is_direct && wave->exec == wave->all_lanes && fetch_plain(wave, &step->vector))
+            run_direct(wave, &step->vector);
+        else
+            step->execute(wave);
     }
     return true;
 }

@@ -26,7 +26,7 @@ typedef struct Waits {
     uint64_t lds_sent; /* in CU mode: these have reached the LDS, which serves all waves in order */
 } Waits;
 
-enum { HISTORY = 16 };
+enum { HISTORY = 16, MAX_WAVES = 32 };
 
 typedef struct Hazards {
     bool vccz_is_stale;
@@ -117,10 +117,18 @@ struct Machine {
     const DecodedCode *code;
     const WaveConfig *config;
     const Launcher *launcher;
-    Wave *waves;
-    uint64_t runnable, at_barrier, yielding; /* a bit for each wave */
-    uint32_t until_split;                    /* memory instructions */
-    uint8_t port_needs;                      /* those that count at present */
+    /* A wave takes the first free slot at its first turn, so that waves which run one after another use the
+     * same part of the host's memory. A draw's wave has slot 0. */
+    Wave *slots;
+    Row *rows;           /* of all slots: their values, and then their shadows */
+    uint64_t *undefined; /* of all slots */
+    uint32_t slots_ready;
+    uint64_t free_slots;
+    uint8_t slot_of[MAX_WAVES];
+    uint32_t group_id[3];
+    uint64_t unstarted, runnable, at_barrier, yielding; /* a bit for each wave */
+    uint32_t until_split;                               /* memory instructions */
+    uint8_t port_needs;                                 /* those that count at present */
     PrivateMemory lds, scratch;
     uint8_t *ring; /* the attribute ring */
     /* By dword of LDS, if any is not 0: one more than a wave that stored it and did not wait before the last
@@ -134,6 +142,12 @@ struct Machine {
     Graphics *graphics;
     Atomics in_flight;
 };
+
+/* Of one that has started. */
+static inline Wave *wave_numbered(const Machine *machine, uint64_t index)
+{
+    return &machine->slots[machine->slot_of[index]];
+}
 
 /* machine.c */
 /* Gives the stage its executor. `config` and `launcher` last as long as the launch. */
