@@ -14,6 +14,8 @@ typedef struct Walk {
     Decoder decoder;
     VEC(DecodedInstr *) branches, clauses;
     bool jumps_anywhere;
+    DecodedInstr *spare;
+    uint32_t spare_count;
 } Walk;
 
 void amdsim_refuse(Decoder *decoder, const char *format, ...)
@@ -120,11 +122,23 @@ static void decode_instruction(Decoder *decoder, DecodedInstr *step)
         step->uses = (RegisterFilter){0};
 }
 
+static DecodedInstr *new_step(Walk *walk)
+{
+    enum { MOST_AT_ONCE = 192 };
+    if (!walk->spare_count) {
+        walk->spare_count = MIN(walk->decoder.code->size / 4 + 1, MOST_AT_ONCE);
+        walk->spare = align_to_host_line(
+            arena_raw(walk->decoder.arena, walk->spare_count * sizeof(DecodedInstr) + HOST_LINE));
+    }
+    walk->spare_count--;
+    return memset(walk->spare++, 0, sizeof(DecodedInstr));
+}
+
 static DecodedInstr *decode_step(Walk *walk, uint64_t offset)
 {
     Decoder *decoder = &walk->decoder;
     Arena *scratch = &decoder->arena->context->scratch;
-    DecodedInstr *step = align_to_host_line(arena_zeroed(decoder->arena, sizeof(DecodedInstr) + HOST_LINE));
+    DecodedInstr *step = new_step(walk);
     step->offset = (uint32_t)offset;
     step->info = &amd_ops[AMD_NONE];
     if (offset >= decoder->code->size) {

@@ -14,7 +14,8 @@ enum { SCALAR_REGISTERS = 128, VECTOR_REGISTERS = 256, REGISTER_CODES = AMD_OFF 
 enum { SLOT_ZERO = SCALAR_REGISTERS, SLOT_UNUSED, SLOT_SCC, SLOT_VCCZ, SLOT_EXECZ, SCALAR_SLOTS };
 
 typedef struct RegisterRange {
-    uint16_t first, count; /* operand codes */
+    uint16_t first; /* an operand code */
+    uint8_t count;
     bool is_mask;
 } RegisterRange;
 
@@ -84,9 +85,10 @@ typedef struct MemoryAccess {
     uint32_t part_offsets[2];
 } MemoryAccess;
 
-/* What every instruction needs comes first, to share a line of the host's cache. */
+/* What every instruction needs comes first, to share a line of the host's cache. Instructions that follow
+ * each other mostly lie together, as in an array. */
 struct DecodedInstr {
-    Handler *execute;
+    _Alignas(HOST_LINE) Handler *execute;
     const DecodedInstr *next; /* unless it branches */
     RegisterFilter uses;
     uint8_t needs;
@@ -109,15 +111,17 @@ struct DecodedInstr {
     };
     const VectorAlu *other_half; /* of a dual-issue pair, or of a packed instruction */
     Handler *execute_after_flags;
+    ScalarSet masks_read;
+
+    /* What a memory instruction needs next. */
+    RegisterFilter held; /* while it is pending */
+    uint32_t offset;
+    uint8_t bytes, read_count, write_count;
+    AmdInstr instr;
 
     /* The registers that it names or implies, but for SCC and a vector instruction's use of EXEC. */
-    RegisterSet read_set, write_set;
-    ScalarSet masks_read;
-    RegisterFilter held; /* while it is pending */
-    uint32_t offset, bytes;
-    uint8_t read_count, write_count;
     RegisterRange writes[3], reads[AMD_MAX_ADDRESSES + AMD_MAX_SRCS];
-    AmdInstr instr;
+    RegisterSet read_set, write_set;
 };
 
 typedef struct DecodedCode {

@@ -155,7 +155,7 @@ static bool overwrites_wide_store_data(const DecodedCode *code, const DecodedIns
     if (store->unit != AMD_UNIT_VMEM || !store->info->src[1] || store->info->format == AMD_FORMAT_MIMG ||
         store->instr.src[3] < SCALAR_REGISTERS || !step->is_valu)
         return false;
-    uint16_t count = (uint16_t)amd_src_dwords(code->encoding, LANES, &store->instr, 1);
+    uint8_t count = (uint8_t)amd_src_dwords(code->encoding, LANES, &store->instr, 1);
     RegisterSet data = set_of((RegisterRange){store->instr.src[1], count});
     return count > 2 && vgprs_meet(&data, &step->write_set);
 }

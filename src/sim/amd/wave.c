@@ -125,12 +125,21 @@ ALWAYS_INLINE unsigned look_at_state(Wave *wave)
            (wave->timing ? NEEDS_TIMING : 0);
 }
 
+/* Decoded code is larger than the host's first cache. The address need not be an instruction's. */
+ALWAYS_INLINE void fetch_ahead(const DecodedInstr *step)
+{
+    enum { STEPS_AHEAD = 4 };
+    const char *ahead = (const char *)((uintptr_t)step + STEPS_AHEAD * sizeof(DecodedInstr));
+    __builtin_prefetch(ahead);
+    __builtin_prefetch(ahead + offsetof(DecodedInstr, vector));
+    __builtin_prefetch(ahead + offsetof(DecodedInstr, instr));
+}
+
 ALWAYS_INLINE void begin_step(Wave *wave, const DecodedInstr *step)
 {
     wave->step = wave->history[++wave->executed % HISTORY] = step;
     wave->next = step->next;
-    __builtin_prefetch(step->next);
-    __builtin_prefetch((const void *)((uintptr_t)step->next + HOST_LINE));
+    fetch_ahead(step);
 }
 
 /* Returns false if the port does not let it start. */
