@@ -2,6 +2,7 @@
  * a6xx_descriptors.xml and a6xx_enums.xml. No image is tiled or has UBWC. */
 #include "runtime/adreno_driver.h"
 
+#include "runtime/border_colors.h"
 #include "sim/bit_field.h"
 #include "sim/blocks.h"
 
@@ -14,12 +15,13 @@ static const DescriptorField MIP_LINEAR = {0, 1}, MAGNIFY = {1, 2}, MINIFY = {3,
                              WRAPS[3] = {{5, 3}, {8, 3}, {11, 3}}, LOD_BIAS = {19, 13}, COMPARE = {33, 3},
                              UNNORMALIZED = {37, 1}, MAX_LOD = {40, 12}, MIN_LOD = {52, 12},
                              FAST_BORDER = {66, 2}, FAST_BORDER_ENABLE = {68, 1}, ANISOTROPY = {14, 3},
-                             CUBE_SEAMS = {36, 1}, REDUCTION = {64, 2};
+                             CUBE_SEAMS = {36, 1}, REDUCTION = {64, 2}, BORDER_INDEX = {71, 25};
 
 enum { TYPE_1D, TYPE_2D, TYPE_CUBE, TYPE_3D, TYPE_BUFFER };
 enum { LOD_UNITS = 256, BUFFER_ALIGNMENT = 64, SWIZZLE_BITS = 3, FILTER_ANISOTROPIC = 2 };
-/* A null descriptor has no size, and this base, which tells it from a slot that was never written. */
-enum { NULL_BASE = 4096 };
+/* Zeros stand for a slot that was never written. So a null descriptor has a base, though no size, and no
+ * sampler has the table's first border colour. */
+enum { NULL_BASE = 4096, FIRST_BORDER = 1 };
 enum { UNIFORM_SIZE_SHIFT = 49, MAX_UNIFORM_VEC4S = (1 << 15) - 1 };
 enum { MAX_SLOTS = 1 << 16, SLOT_WORDS = ADRENO_DESCRIPTOR_BYTES / 4, BINDLESS_DESCRIPTOR_64B = 3 };
 
@@ -182,7 +184,7 @@ static uint64_t fixed_point(float lod, DescriptorField field, bool is_signed)
     return (uint64_t)(int64_t)(scaled > lowest ? MIN(scaled, highest) : lowest) & low_mask(field.bits);
 }
 
-static void bind_sampler(uint32_t *words, const Sampler *sampler)
+static void bind_sampler(uint32_t *words, const Sampler *sampler, const BorderColors *border_colors)
 {
     static const uint8_t wraps[] = {
         [WRAP_REPEAT] = 0, [WRAP_EDGE] = 1, [WRAP_MIRROR] = 2, [WRAP_BORDER] = 3, [WRAP_MIRROR_EDGE] = 4};
@@ -201,7 +203,9 @@ static void bind_sampler(uint32_t *words, const Sampler *sampler)
     put_field(words, COMPARE, sampler->compare);
     put_field(words, UNNORMALIZED, sampler->unnormalized);
     put_field(words, FAST_BORDER, borders[sampler->border % COUNT_OF(borders)]);
-    put_field(words, FAST_BORDER_ENABLE, 1);
+    put_field(words, FAST_BORDER_ENABLE, sampler->border != BORDER_CUSTOM);
+    if (sampler->border == BORDER_CUSTOM)
+        put_field(words, BORDER_INDEX, FIRST_BORDER + border_color_index(border_colors, sampler));
     for (unsigned axis = 0; axis < 3; axis++)
         put_field(words, WRAPS[axis], wraps[sampler->wrap[axis] % COUNT_OF(wraps)]);
 }
@@ -228,7 +232,7 @@ static void bind_storage_buffer(Context *context, const AdrenoChip *chip, uint32
 }
 
 static void bind(Context *context, const AdrenoChip *chip, uint32_t slots[2][SLOT_WORDS],
-                 const Resource *resource, const Descriptor *bound)
+                 const Resource *resource, const Descriptor *bound, const BorderColors *border_colors)
 {
     switch (resource->kind) {
     case RESOURCE_UNIFORM_BUFFER:
@@ -240,12 +244,12 @@ static void bind(Context *context, const AdrenoChip *chip, uint32_t slots[2][SLO
         bind_storage_buffer(context, chip, slots, resource, bound);
         break;
     case RESOURCE_SAMPLER:
-        bind_sampler(slots[0], &bound->sampler);
+        bind_sampler(slots[0], &bound->sampler, border_colors);
         break;
     default:
         bind_image(context, slots[0], resource, &bound->image);
         if (resource->kind == RESOURCE_COMBINED_IMAGE_SAMPLER)
-            bind_sampler(slots[1], &bound->sampler);
+            bind_sampler(slots[1], &bound->sampler, border_colors);
     }
 }
 
@@ -270,12 +274,31 @@ static uint64_t allocate_set(const AdrenoDriver *driver, uint32_t set, uint64_t 
     return address;
 }
 
+/* An entry has room for its colour in many formats. The simulator reads only the first. */
+static BorderColors upload_border_colors(const AdrenoDriver *driver)
+{
+    enum { ENTRY_BYTES = 128 };
+    BorderColors colors = collect_border_colors(driver->device->context, driver->launch);
+    if (!colors.count)
+        return colors;
+    uint64_t size = ((uint64_t)FIRST_BORDER + colors.count) * ENTRY_BYTES;
+    uint64_t address = memory_allocate(&driver->device->memory, size, "the border colours");
+    for (size_t i = 0; i < colors.count; i++)
+        memcpy(device_bytes(driver->device, address, size) + (FIRST_BORDER + i) * ENTRY_BYTES,
+               &colors.items[i], sizeof(BorderColor));
+    LaunchRegister low =
+        driver->kind == SHADER_COMPUTE ? REG_TPL1_CS_BORDER_COLOR_BASE_LO : REG_TPL1_GFX_BORDER_COLOR_BASE_LO;
+    adreno_write_address(driver, low, low + 1, address);
+    return colors;
+}
+
 void adreno_write_sets(const AdrenoDriver *driver)
 {
     enum { MOST_SETS = 8 };
     Context *context = driver->device->context;
     const Interface *interface = &driver->object->interface;
     const AdrenoChip *chip = driver->object->chip;
+    BorderColors border_colors = upload_border_colors(driver);
     uint64_t slots[MOST_SETS] = {0}, addresses[MOST_SETS] = {0};
     for (uint32_t i = 0; i < interface->resources.count; i++) {
         const Resource *resource = &interface->resources.items[i];
@@ -296,7 +319,7 @@ void adreno_write_sets(const AdrenoDriver *driver)
             uint32_t words[2][SLOT_WORDS] = {0};
             uint64_t address =
                 addresses[resource->set] + ADRENO_DESCRIPTOR_BYTES * slot_of(resource, bound->element);
-            bind(context, chip, words, resource, bound);
+            bind(context, chip, words, resource, bound, &border_colors);
             memcpy(device_bytes(driver->device, address, size), words, size);
         }
     }

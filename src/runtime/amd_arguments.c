@@ -87,7 +87,8 @@ static void write_descriptor(AmdDriver *driver, const Resource *resource, const 
         write_memory(driver, address, words, AMD_IMAGE_BYTES);
     }
     if (kind == RESOURCE_SAMPLER || kind == RESOURCE_COMBINED_IMAGE_SAMPLER) {
-        amd_write_sampler_descriptor(driver->object->chip, &descriptor->sampler, 0, words);
+        amd_write_sampler_descriptor(driver->object->chip, &descriptor->sampler,
+                                     border_color_index(&driver->border_colors, &descriptor->sampler), words);
         write_memory(driver, address + (kind == RESOURCE_SAMPLER ? 0 : resource->stride - AMD_SAMPLER_BYTES),
                      words, AMD_SAMPLER_BYTES);
     }

@@ -79,6 +79,17 @@ static void program_scratch(AmdDriver *driver)
         write_address(driver, stage->scratch_base, driver->registers.scratch_ring);
 }
 
+static void program_border_colors(AmdDriver *driver)
+{
+    const BorderColors colors = driver->border_colors =
+        collect_border_colors(driver->device->context, driver->launch);
+    if (colors.count)
+        write_address(
+            driver,
+            driver->object->interface.stage == STAGE_COMPUTE ? REG_TA_CS_BC_BASE_ADDR : REG_TA_BC_BASE_ADDR,
+            amd_upload(driver, colors.items, colors.count * sizeof(BorderColor), "the border colours"));
+}
+
 /* A dispatch packet has no say in ORDERED_APPEND_ENBL, so an HSA kernel gets the setting that gives it less.
  */
 static void program_dispatch(AmdDriver *driver)
@@ -99,6 +110,7 @@ static ShaderStage begin(Device *device, const Program *program, const Launch *l
     write_address(&driver, stage_registers(object)->code,
                   amd_upload(&driver, object->code, object->code_bytes, "the code"));
     program_scratch(&driver);
+    program_border_colors(&driver);
     if (object->interface.stage == STAGE_COMPUTE)
         program_dispatch(&driver);
     else if (object->interface.stage == STAGE_VERTEX)

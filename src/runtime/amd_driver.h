@@ -3,6 +3,7 @@
 #define SHOAL_RUNTIME_AMD_DRIVER_H
 
 #include "amd/isa/object.h"
+#include "runtime/border_colors.h"
 #include "runtime/runtime.h"
 #include "sim/amd/amd_sim.h"
 
@@ -19,6 +20,7 @@ typedef struct AmdDriver {
     const AmdObject *object;
     AmdRegisters registers;
     uint64_t ring_address, ring_bytes; /* the attribute ring */
+    BorderColors border_colors;
 } AmdDriver;
 
 enum { OVERREAD_BYTES = 64 }; /* a scalar load may read this far past what it needs */

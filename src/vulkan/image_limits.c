@@ -1,6 +1,8 @@
 /* What a chip offers of images, samplers and texel buffers. The sizes are those of RADV and Turnip. */
 #include "vulkan/images.h"
 
+#include "runtime/border_colors.h"
+
 static void describe_sizes(const Chip *chip, Properties *p)
 {
     bool is_rdna = chip->amd && chip->amd->gen >= AMD_GFX10;
@@ -23,6 +25,10 @@ static void describe_samplers(const Chip *chip, Features *has, Properties *p)
     has->nonSeamlessCubeMap = has->shaderImageGatherExtended = true;
     /* On Adreno shoal refuses a least level with the gradients of a cube. */
     has->shaderResourceMinLod = chip->amd != NULL;
+    has->customBorderColors = has->customBorderColorWithoutFormat = true;
+    p->maxCustomBorderColorSamplers = MAX_BORDER_COLORS;
+    /* AMD's BC_SWIZZLE is not simulated. */
+    has->borderColorSwizzle = has->borderColorSwizzleFromImage = chip->adreno != NULL;
     p->maxSamplerAllocationCount = 1 << 16;
     p->maxSamplerAnisotropy = 1 << MAX_ANISOTROPY_LOG2;
     p->maxSamplerLodBias = 15;

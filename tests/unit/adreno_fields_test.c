@@ -19,6 +19,7 @@ static const Excuse excuses[] = {
     {"SP_?S_CONST_CONFIG.READ_IMM_SHARED_CONSTS",
      "only stsc needs it, which Turnip emits and shoal does not"},
     {"SP_SHARED_CONSTANT_GFX.VALUE", "likewise"},
+    {"TPL1_*_BORDER_COLOR_BASE_*", "a script has no custom border colours; tests/vulkan does"},
     {0},
 };
 

@@ -19,6 +19,8 @@ static const Excuse excuses[] = {
     {"*.Z_ORDER", "zero, LATE_Z, is never wrong; the other direction is tried as Z_ORDER(LATE_Z)"},
     {"gfx1[01][03]0:*.DUAL_QUAD_DISABLE", "these chips work with RB+ on or off"},
     {"*.NGG_DISABLE_PROVOK_REUSE", "setting it shades more vertices; shoal's NGG has no ID for each vertex"},
+    /* A script has no custom border colours; tests/vulkan does. */
+    {"*:TA_*BC_BASE_ADDR*", "only such a sampler reads the table"},
     /* The chip ignores them. */
     {"gfx1???:*.SGPRS", "from gfx10 every wave has all the SGPRs"},
     {"gfx1100:*.PRIMITIVEID_EN", "a primitive shader always has the ID"},

@@ -18,8 +18,9 @@ static const DescriptorField MIPFILTER_LINEAR_NEAR = {0, 1}, XY_MAG = {1, 2}, XY
                              WRAP_S = {5, 3}, LOD_BIAS = {19, 13}, COMPARE_FUNC = {33, 3},
                              UNNORM_COORDS = {37, 1}, MAX_LOD = {40, 12}, MIN_LOD = {52, 12},
                              FASTBORDERCOLOR = {66, 2}, FASTBORDERCOLOREN = {68, 1}, ANISO = {14, 3},
-                             CUBEMAPSEAMLESSFILTOFF = {36, 1}, REDUCTION_MODE = {64, 2};
+                             CUBEMAPSEAMLESSFILTOFF = {36, 1}, REDUCTION_MODE = {64, 2}, BCOLOR = {71, 25};
 
+enum { BORDER_ENTRY_BYTES = 128 };
 enum { USED_WORDS = 6, LOD_UNITS = 256, FILTER_ANISO = 2, ARRAY_PITCH_SHIFT = 12, FMT_ASTC_4X4 = 0xc1 };
 
 /* The VkFormat of each format number with each swap: WZYX, WXYZ, ZYXW and XYZW. */
@@ -143,7 +144,6 @@ static bool decode_texture(const uint32_t *words, Slot *slot)
            get_field(words, PITCH) == shape.columns * shape.block_bytes;
 }
 
-/* A table of border colours is not simulated, so a sampler has a fast one. */
 static bool decode_sampler(const uint32_t *words, Slot *slot)
 {
     static const Wrap wraps[] = {WRAP_REPEAT, WRAP_EDGE, WRAP_MIRROR, WRAP_BORDER, WRAP_MIRROR_EDGE};
@@ -158,7 +158,8 @@ static bool decode_sampler(const uint32_t *words, Slot *slot)
         .reduction = get_field(words, REDUCTION_MODE),
         .has_cube_seams = get_field(words, CUBEMAPSEAMLESSFILTOFF),
         .mipmap = get_field(words, MIPFILTER_LINEAR_NEAR),
-        .border = borders[get_field(words, FASTBORDERCOLOR)],
+        .border =
+            get_field(words, FASTBORDERCOLOREN) ? borders[get_field(words, FASTBORDERCOLOR)] : BORDER_CUSTOM,
         .compare = get_field(words, COMPARE_FUNC),
         .unnormalized = get_field(words, UNNORM_COORDS),
         .min_lod = (float)get_field(words, MIN_LOD) / LOD_UNITS,
@@ -171,7 +172,7 @@ static bool decode_sampler(const uint32_t *words, Slot *slot)
             return false;
         sampler->wrap[axis] = wraps[mode];
     }
-    return get_field(words, FASTBORDERCOLOREN) && get_field(words, FASTBORDERCOLOR) != TRANSPARENT_WHITE &&
+    return (words[0] || words[1] || words[2]) && get_field(words, FASTBORDERCOLOR) != TRANSPARENT_WHITE &&
            get_field(words, XY_MAG) <= FILTER_ANISO && get_field(words, XY_MIN) <= FILTER_ANISO &&
            sampler->reduction <= REDUCTION_MAX && sampler->anisotropy_log2 <= MAX_ANISOTROPY_LOG2 &&
            !words[4] && !words[5];
@@ -182,6 +183,15 @@ static bool decode_uniform_buffer(const uint32_t *words, Slot *slot)
     slot->image.address = get_field(words, UBO_BASE);
     slot->size = 16 * get_field(words, UBO_SIZE);
     return slot->image.address && !words[2] && !words[4] && !words[5];
+}
+
+/* An entry has its colour in many formats. Only the first is read here: four words. */
+static void read_border_color(const Wave *wave, const uint32_t *words, Sampler *sampler)
+{
+    const LaunchSide *side = wave_machine(wave)->launch_side;
+    uint64_t entry = side->border_colors + get_field(words, BCOLOR) * BORDER_ENTRY_BYTES;
+    memcpy(sampler->custom_border, device_bytes(wave_device(wave), entry, BORDER_ENTRY_BYTES),
+           sizeof(sampler->custom_border));
 }
 
 const Slot *wave_slot(const Wave *wave, uint32_t set, uint32_t index, SlotKind kind)
@@ -222,6 +232,8 @@ const Slot *wave_slot(const Wave *wave, uint32_t set, uint32_t index, SlotKind k
         recent[at].slot.kind = kind;
         memcpy(recent[at].words, words, sizeof(words));
     }
+    if (kind == SLOT_IS_SAMPLER && recent[at].slot.sampler.border == BORDER_CUSTOM)
+        read_border_color(wave, words, &recent[at].slot.sampler);
     last_used[1] = last_used[0];
     last_used[0] = at;
     return &recent[at].slot;
@@ -233,6 +245,9 @@ void find_descriptor_sets(const RegisterReader *reader, LaunchSide *side)
     bool is_compute = reader->kind == SHADER_COMPUTE;
     LaunchField size = is_compute ? SP_CS_BINDLESS_BASE_LO_DESC_SIZE : SP_GFX_BINDLESS_BASE_LO_DESC_SIZE;
     LaunchField copy = is_compute ? HLSQ_CS_BINDLESS_BASE_LO_DESC_SIZE : HLSQ_BINDLESS_BASE_LO_DESC_SIZE;
+    LaunchField borders = is_compute ? TPL1_CS_BORDER_COLOR_BASE_LO_ADDR : TPL1_GFX_BORDER_COLOR_BASE_LO_ADDR;
+    if (reader->registers->written[launch_fields[borders].first])
+        side->border_colors = read_address(reader, borders, 0);
     for (uint32_t set = 0; set < reader->chip->max_sets; set++) {
         if (!reader->registers->written[launch_fields[size].first + set])
             continue;

@@ -30,6 +30,7 @@ struct LaunchSide {
     Machine machine;
     const DecodedShader *shader;
     DescriptorTable sets[MAX_SETS], plain_buffers;
+    uint64_t border_colors; /* their table's address, or 0 */
     union {
         const struct ComputeState *compute;
         const struct VertexState *vertex;

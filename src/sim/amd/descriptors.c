@@ -243,6 +243,11 @@ Image amdsim_decode_image(AmdGen gen, const uint32_t words[8], AmdDim *dim)
     return image;
 }
 
+uint32_t amdsim_border_index(AmdGen gen, const uint32_t words[4])
+{
+    return (uint32_t)get_field(words, GENERATIONS[gen].border_index);
+}
+
 const char *amdsim_image_complaint(const uint32_t words[8])
 {
     return get_field(words, METADATA) ? "the image has metadata compression, which is not simulated" : NULL;
@@ -263,7 +268,7 @@ Sampler amdsim_decode_sampler(const uint32_t words[4])
         .magnify = (Filter)(get_field(words, MAG_FILTER) & 1),
         .minify = (Filter)(get_field(words, MIN_FILTER) & 1),
         .mipmap = (Filter)(get_field(words, MIP_FILTER) / 2),
-        .border = (Border)(get_field(words, BORDER) % 3),
+        .border = (Border)get_field(words, BORDER),
         .compare = (Compare)get_field(words, COMPARE),
         .unnormalized = get_field(words, UNNORMALIZED),
         .min_lod = (float)get_field(words, MIN_LOD) / LOD_ONE,

@@ -1,6 +1,7 @@
 /* Image instructions: unpacks each lane's addresses into a request to the shared texture unit. A read with an
  * undefined address gives an undefined result, since helper lanes may have one. */
 #include "sim/amd/descriptors.h"
+#include "sim/amd/launcher.h"
 #include "sim/amd/memory_access.h"
 #include "sim/texture.h"
 
@@ -245,6 +246,22 @@ static void heed(const Wave *wave, const char *complaint)
         amdsim_fault(wave, FAULT_CODE, "%s", complaint);
 }
 
+static void read_sampler(ImageAccess *access)
+{
+    Wave *wave = access->wave;
+    Sampler *sampler = &access->sampler;
+    uint32_t words[4];
+    amdsim_read_descriptor(wave, access->instr->src[3], 4, words);
+    heed(wave, amdsim_sampler_complaint(words, access->detail & AMD_IMAGE_GATHER));
+    *sampler = amdsim_decode_sampler(words);
+    sampler->unnormalized |= access->instr->unorm;
+    if (sampler->border != BORDER_CUSTOM)
+        return;
+    size_t size = sizeof(sampler->custom_border);
+    uint64_t entry = launcher_of(wave)->border_colors + amdsim_border_index(wave->chip->gen, words) * size;
+    memcpy(sampler->custom_border, device_bytes(access->route.device, entry, size), size);
+}
+
 void amdsim_execute_image(Wave *wave)
 {
     const AmdInstr *instr = &wave->step->instr;
@@ -266,10 +283,7 @@ void amdsim_execute_image(Wave *wave)
     access.route = amdsim_route(wave);
     amdsim_land_atomics(wave->machine, 0, MEMORY_ADDRESS_MASK);
     if (instr->src[3] != AMD_OFF) {
-        amdsim_read_descriptor(wave, instr->src[3], 4, words);
-        heed(wave, amdsim_sampler_complaint(words, access.detail & AMD_IMAGE_GATHER));
-        access.sampler = amdsim_decode_sampler(words);
-        access.sampler.unnormalized |= instr->unorm;
+        read_sampler(&access);
         for (unsigned first = 0; first < wave->size; first += 4)
             if (wave->exec >> first & 15)
                 sample_quad(&access, first, wave->exec >> first & 15);

@@ -105,6 +105,16 @@ static void decode_scratch(const RegisterReader *reader, const ProgramFields *fi
                   "the scratch ring is not all in memory");
 }
 
+static uint64_t find_border_colors(const RegisterReader *reader, HardwareStage stage)
+{
+    const bool *written = reader->registers->written;
+    if (stage == HW_STAGE_CS && written[REG_TA_CS_BC_BASE_ADDR])
+        return read_address(reader, TA_CS_BC_BASE_ADDR__DATA, TA_CS_BC_BASE_ADDR_HI__MEM_BASE);
+    if (stage != HW_STAGE_CS && written[REG_TA_BC_BASE_ADDR])
+        return read_address(reader, TA_BC_BASE_ADDR__DATA, TA_BC_BASE_ADDR_HI__MEM_BASE);
+    return 0;
+}
+
 static unsigned first_user_sgpr(HardwareStage stage)
 {
     return stage == HW_STAGE_GS ? FIRST_GS_USER_SGPR : 0;
@@ -131,6 +141,7 @@ void amdsim_decode_program(const RegisterReader *reader, Launcher *launcher)
     WaveConfig *config = &launcher->config;
     const ProgramFields *fields = &PROGRAMS[config->stage];
     launcher->rules = &RULES[reader->gen];
+    launcher->border_colors = find_border_colors(reader, config->stage);
     config->code_address = read_address(reader, fields->code_low, fields->code_high);
     require_state(reader, memory_region(&reader->device->memory, config->code_address),
                   "PGM_LO and PGM_HI point at no memory");

@@ -105,6 +105,7 @@ struct Launcher {
     const LaunchRules *rules;
     WaveConfig config;
     bool has_scratch;
+    uint64_t border_colors; /* their table's address, or 0 */
     /* The SGPRs that come straight from registers, and the first after the user SGPRs. */
     uint32_t sgprs[MAX_STARTING_SGPRS], first_system_sgpr;
     uint64_t sgprs_given;

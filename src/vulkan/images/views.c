@@ -121,7 +121,7 @@ VkResult shoal_CreateSampler(Call *call, VkDevice device, const VkSamplerCreateI
         .minify = info->minFilter != VK_FILTER_NEAREST,
         .mipmap = info->mipmapMode != VK_SAMPLER_MIPMAP_MODE_NEAREST,
         /* Vulkan has each colour twice, for floats and for integers. */
-        .border = (Border)MIN(info->borderColor / 2, BORDER_OPAQUE_WHITE),
+        .border = (Border)MIN(info->borderColor / 2, BORDER_CUSTOM),
         .compare = info->compareEnable ? (Compare)info->compareOp : COMPARE_NEVER,
         .unnormalized = info->unnormalizedCoordinates,
         .min_lod = info->minLod,
@@ -132,6 +132,10 @@ VkResult shoal_CreateSampler(Call *call, VkDevice device, const VkSamplerCreateI
     };
     for (unsigned i = 0; i < 3; i++)
         sampler->wrap[i] = (Wrap)MIN(modes[i], VK_SAMPLER_ADDRESS_MODE_MIRROR_CLAMP_TO_EDGE);
+    const VkSamplerCustomBorderColorCreateInfoEXT *custom =
+        FIND_CHAINED(info, SAMPLER_CUSTOM_BORDER_COLOR_CREATE_INFO_EXT);
+    if (custom)
+        memcpy(sampler->custom_border, custom->customBorderColor.uint32, sizeof(sampler->custom_border));
     while (info->anisotropyEnable && sampler->anisotropy_log2 < MAX_ANISOTROPY_LOG2 &&
            (float)(2 << sampler->anisotropy_log2) <= info->maxAnisotropy)
         sampler->anisotropy_log2++;
