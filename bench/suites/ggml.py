@@ -32,6 +32,7 @@ FACTORS = {
     "DSV4": "n_embd n_hc n_tokens",
     "COL2IM_1D": "K OC T_in",
 }
+TOP_K_TILE = 1024  # each of its passes keeps k of so many elements
 
 
 def numbers_of(case: str) -> dict[str, list[int]]:
@@ -70,6 +71,8 @@ class Ggml(Suite):
             if op.startswith(prefix):
                 return product(names)
         largest = max((prod(shape) for name, shape in numbers.items() if name.startswith("ne")), default=1)
+        if op == "TOP_K" and numbers["k"][0] < TOP_K_TILE:
+            return largest * TOP_K_TILE // (TOP_K_TILE - numbers["k"][0])
         if "ne_kernel" not in numbers:
             return largest * product("nr nr23")
         width, height, depth, outputs = numbers["ne_kernel"]

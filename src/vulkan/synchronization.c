@@ -43,9 +43,12 @@ VkResult shoal_WaitForFences(Call *call, VkDevice device, uint32_t count, const 
     return device_await(device, timeout, are_signalled, &(FenceWait){count, all ? count : 1, fences});
 }
 
+/* An application that spins on a status, as ggml does, would take a core from the simulator. */
+enum { POLL_NANOSECONDS = 1000000 };
+
 VkResult shoal_GetFenceStatus(Call *call, VkDevice device, VkFence fence)
 {
-    VkResult result = shoal_WaitForFences(call, device, 1, &fence, true, 0);
+    VkResult result = shoal_WaitForFences(call, device, 1, &fence, true, POLL_NANOSECONDS);
     return result == VK_TIMEOUT ? VK_NOT_READY : result;
 }
 
@@ -131,7 +134,7 @@ VkResult shoal_ResetEvent(Call *call, VkDevice device, VkEvent event)
 
 VkResult shoal_GetEventStatus(Call *call, VkDevice device, VkEvent event)
 {
-    VkResult result = device_await(device, 0, is_event_set, event);
+    VkResult result = device_await(device, POLL_NANOSECONDS, is_event_set, event);
     if (result == VK_ERROR_DEVICE_LOST)
         return result;
     return result == VK_SUCCESS ? VK_EVENT_SET : VK_EVENT_RESET;
