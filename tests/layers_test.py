@@ -12,10 +12,8 @@ MIDDLE = f"{BASE} opt lower codegen object"
 PUBLIC = f"{BASE} api shoal.h host"
 CLIENT = f"{PUBLIC} frontend runtime sim/bindings.h sim/draw.h sim/texel.h sim/texture.h"
 # What a chip has around its shader cores. sim/bindings.h is Vulkan's view of a launch, which is a driver's.
-HARDWARE = "support " + " ".join(
-    f"sim/{name}.h"
-    for name in "bit_field device executor fixed_function image lanes memory port texel texture".split()
-)
+SHARED_UNITS = "bit_field blocks device executor fixed_function image lanes memory port texel texture"
+HARDWARE = "support " + " ".join(f"sim/{name}.h" for name in SHARED_UNITS.split())
 
 # A folder may include its own headers and those of the folders or files in its row. The longest name that a
 # file lies under picks its row.
