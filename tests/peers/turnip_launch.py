@@ -3,6 +3,7 @@
 Packet formats and register offsets are facts from Mesa's adreno_pm4.xml and a6xx.xml.
 """
 import csv
+import functools
 import gzip
 import pathlib
 import re
@@ -194,16 +195,24 @@ def read_launch(target, stage, stem):
     return launch
 
 
+@functools.cache
+def partner_module():
+    """The vertex shader that a fragment shader is drawn with."""
+    with tempfile.NamedTemporaryFile() as file:
+        command = ["glslangValidator", "--quiet", "-V", "--stdin", "-S", "vert", "-o", file.name]
+        source = "#version 450\nvoid main() { gl_Position = vec4(0); }\n"
+        subprocess.run(command, input=source, text=True, check=True)
+        return file.read()
+
+
 def run_turnip(target, modules, flags, release):
     """For each module, its Launch, or why there is none."""
     with tempfile.TemporaryDirectory() as name:
         folder = pathlib.Path(name)
         for i, module in enumerate(modules):
             (folder / f"{i}.spv").symlink_to(module.absolute())
-        partner = "#version 450\nvoid main() { gl_Position = vec4(0); }\n"
-        command = ["glslangValidator", "--quiet", "-V", "--stdin", "-S", "vert", "-o", folder / "partner.spv"]
         if any(FRAGMENT_ENTRY.search(module.read_bytes()) for module in modules):
-            subprocess.run(command, input=partner, text=True, check=True)
+            (folder / "partner.spv").write_bytes(partner_module())
         command = [PEER, target, "--mesa", release, "--asm", ".", "--repeat", "0", "--submit", "--rgba8"]
         command += ["--partner", "partner.spv", *flags, *(f"{i}.spv" for i in range(len(modules)))]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
