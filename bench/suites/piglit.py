@@ -12,6 +12,13 @@ from suites.cases import CLIENTS, Batch, Result, Status, Suite
 PIGLIT = CLIENTS / "piglit"
 OTHER_STAGE = re.compile(r"^\[(geometry|tessellation)", re.M)
 GL_ES = re.compile(r"^GL ES\s*[<>=]+\s*(\d)", re.M)
+# Zink stops at OpenGL 3.3 for want of geometry and tessellation shaders, which no case here has.
+# Told of 4.0, shader_runner resets the patch parameters between cases: an error without the extension.
+VERSIONS = [
+    "MESA_GL_VERSION_OVERRIDE=4.6",
+    "MESA_GLSL_VERSION_OVERRIDE=460",
+    "MESA_EXTENSION_OVERRIDE=+GL_ARB_tessellation_shader",
+]
 VERDICTS: dict[str, Status] = {"pass": "pass", "warn": "fail", "fail": "fail", "skip": "skip"}
 VERDICT = re.compile(r'PIGLIT: \{"(?:result": |subtest": \{".*" : )"(\w+)"')
 
@@ -43,7 +50,8 @@ class Piglit(Suite):
         program = program_for(cases[0])
         files = [str(PIGLIT / case) for case in takewhile(lambda case: program_for(case) == program, cases)]
         options = ["-auto", "-fbo", "-report-subtests"]
-        return Batch(["stdbuf", "-oL", str(PIGLIT / "bin" / program), *files, *options], len(files))
+        runner = ["env", *VERSIONS, "stdbuf", "-oL", str(PIGLIT / "bin" / program)]
+        return Batch([*runner, *files, *options], len(files))
 
     def status_in(self, line: str, case: str) -> Status | None:
         verdict = VERDICT.search(line)
