@@ -27,6 +27,8 @@ HostBuffer host_buffer(Client *client, const void *bytes, VkDeviceSize size)
     if (has_extension(client, VK_EXT_TRANSFORM_FEEDBACK_EXTENSION_NAME))
         usage |= VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_BUFFER_BIT_EXT |
                  VK_BUFFER_USAGE_TRANSFORM_FEEDBACK_COUNTER_BUFFER_BIT_EXT;
+    if (has_extension(client, VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME))
+        usage |= VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT;
     HostBuffer buffer = {.size = size};
     CREATE(client, Buffer, &buffer.handle, TYPE(BUFFER_CREATE_INFO), .size = size, .usage = usage);
     VkMemoryRequirements requirements;
