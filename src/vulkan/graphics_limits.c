@@ -23,29 +23,39 @@ static void describe_vertices(const Chip *chip, Features *has, Properties *p)
     p->maxTransformFeedbackBuffers = FEEDBACK_BUFFERS;
     p->maxTransformFeedbackBufferSize = UINT32_MAX;
     p->maxTransformFeedbackStreamDataSize = p->maxTransformFeedbackBufferDataSize = 512;
-    p->maxTransformFeedbackBufferDataStride = chip->amd ? 2048 : 512;
+    p->maxTransformFeedbackBufferDataStride = 512;
 }
 
 static void describe_rasterizer(const Chip *chip, Features *has, Properties *p)
 {
     has->multiViewport = has->depthClamp = has->depthClipEnable = has->depthClipControl = true;
-    has->fillModeNonSolid = has->wideLines = has->largePoints = has->depthBiasClamp = true;
-    has->provokingVertexLast = has->transformFeedbackPreservesProvokingVertex = true;
-    has->rectangularLines = has->bresenhamLines = true;
-    has->stippledBresenhamLines = chip->amd != NULL;
-    p->provokingVertexModePerPipeline = p->transformFeedbackPreservesTriangleFanProvokingVertex = true;
+    has->fillModeNonSolid = has->largePoints = has->depthBiasClamp = true;
+    has->provokingVertexLast = p->provokingVertexModePerPipeline = true;
+    has->transformFeedbackPreservesProvokingVertex = chip->amd != NULL;
+    p->transformFeedbackPreservesTriangleFanProvokingVertex = chip->amd != NULL;
     p->maxViewports = MAX_VIEWPORTS;
     p->maxViewportDimensions[0] = p->maxViewportDimensions[1] = MAX_FRAMEBUFFER_SIZE;
     p->viewportBoundsRange[0] = INT16_MIN;
     p->viewportBoundsRange[1] = INT16_MAX;
-    p->subPixelPrecisionBits = p->viewportSubPixelBits = p->lineSubPixelPrecisionBits = 8;
+    p->subPixelPrecisionBits = p->viewportSubPixelBits = 8;
     p->pointClippingBehavior = VK_POINT_CLIPPING_BEHAVIOR_ALL_CLIP_PLANES;
-    p->pointSizeRange[0] = p->lineWidthRange[0] = 1;
+    p->pointSizeRange[0] = 1;
     p->pointSizeRange[1] = MAX_POINT_SIZE;
     p->pointSizeGranularity = chip->amd ? 0.125f : 0.0625f;
+}
+
+static void describe_lines(const Chip *chip, Features *has, Properties *p)
+{
+    has->rectangularLines = has->bresenhamLines = true;
+    has->stippledBresenhamLines = chip->amd != NULL;
+    has->wideLines = chip->amd || chip->adreno->has_a7xx_registers;
+    p->strictLines = chip->adreno != NULL;
+    p->lineSubPixelPrecisionBits = chip->amd ? 4 : 8;
+    p->lineWidthRange[0] = p->lineWidthRange[1] = 1;
+    if (!has->wideLines)
+        return;
     p->lineWidthRange[1] = chip->amd ? 8 : MAX_LINE_WIDTH - 0.5f;
     p->lineWidthGranularity = chip->amd ? 0.125f : 0.5f;
-    p->strictLines = chip->adreno != NULL;
 }
 
 static void describe_fragments(const Chip *chip, Features *has, Properties *p)
@@ -69,15 +79,16 @@ static void describe_framebuffers(const Chip *chip, Features *has, Properties *p
         true;
     p->maxFramebufferWidth = p->maxFramebufferHeight = MAX_FRAMEBUFFER_SIZE;
     p->maxFramebufferLayers = MAX_FRAMEBUFFER_LAYERS;
-    p->maxMultiviewViewCount = chip->amd ? 8 : 16;
+    p->maxMultiviewViewCount = chip->amd ? 8 : 6;
     p->maxMultiviewInstanceIndex = INT32_MAX;
-    VkSampleCountFlags samples = 2 * (chip->amd ? VK_SAMPLE_COUNT_8_BIT : VK_SAMPLE_COUNT_4_BIT) - 1;
-    p->framebufferColorSampleCounts = p->framebufferIntegerColorSampleCounts = samples;
+    VkSampleCountFlags samples = p->framebufferColorSampleCounts = chip_sample_counts(chip);
+    p->framebufferIntegerColorSampleCounts = chip->amd ? VK_SAMPLE_COUNT_1_BIT : samples;
     p->framebufferDepthSampleCounts = p->framebufferStencilSampleCounts = samples;
     p->framebufferNoAttachmentsSampleCounts = samples;
-    p->supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
-    if (chip->amd)
-        p->supportedStencilResolveModes |= VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
+    p->supportedDepthResolveModes = p->supportedStencilResolveModes = VK_RESOLVE_MODE_SAMPLE_ZERO_BIT;
+    if (!chip->amd)
+        return;
+    p->supportedStencilResolveModes |= VK_RESOLVE_MODE_MIN_BIT | VK_RESOLVE_MODE_MAX_BIT;
     p->supportedDepthResolveModes = p->supportedStencilResolveModes | VK_RESOLVE_MODE_AVERAGE_BIT;
     p->independentResolveNone = p->independentResolve = true;
 }
@@ -86,13 +97,16 @@ void describe_graphics(const Chip *chip, Features *has, Properties *properties)
 {
     describe_vertices(chip, has, properties);
     describe_rasterizer(chip, has, properties);
+    describe_lines(chip, has, properties);
     describe_fragments(chip, has, properties);
     describe_framebuffers(chip, has, properties);
     has->extendedDynamicState = has->extendedDynamicState2 = has->extendedDynamicState2LogicOp = true;
-    has->vertexInputDynamicState = has->conditionalRendering = has->inheritedConditionalRendering = true;
+    has->vertexInputDynamicState = has->conditionalRendering = true;
+    has->inheritedConditionalRendering = chip->adreno != NULL;
     has->occlusionQueryPrecise = has->pipelineStatisticsQuery = has->inheritedQueries = has->hostQueryReset =
         true;
-    has->primitivesGeneratedQuery = has->primitivesGeneratedQueryWithRasterizerDiscard = true;
+    has->primitivesGeneratedQuery = true;
+    has->primitivesGeneratedQueryWithRasterizerDiscard = chip->amd != NULL;
     properties->timestampComputeAndGraphics = true;
-    properties->timestampPeriod = 1;
+    properties->timestampPeriod = 1; /* the clock is the host's */
 }

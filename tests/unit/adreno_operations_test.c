@@ -93,7 +93,7 @@ static int64_t clamped(double value, int64_t lowest, int64_t highest)
 
 static void conversions(UNUSED void **state)
 {
-    CHECK(DO_F16_TO_F32, 0, 32, encoded(decoded(a, 16), 32, ROUND_EVEN));
+    CHECK(DO_F16_TO_F32, 0, 32, encoded(float_decode(a & UINT16_MAX, 16), 32, ROUND_EVEN));
     CHECK(DO_F32_TO_S32, 0, 0, clamped(decoded(a, 32), INT32_MIN, INT32_MAX));
     CHECK(DO_F32_TO_U32, 0, 0, clamped(decoded(a, 32), 0, UINT32_MAX));
     CHECK(DO_U32_TO_F32, 0, 0, encoded(a, 32, ROUND_EVEN));

@@ -121,13 +121,15 @@ static void lines_and_points_have_a_size(void **state)
     Canvas canvas;
     PipelineInfo *info = begin_digits(client, PLAIN_VERTEX, &canvas);
     info->assembly.topology = VK_PRIMITIVE_TOPOLOGY_LINE_LIST;
-    info->raster.lineWidth = 2;
+    bool is_wide = client->properties.limits.lineWidthRange[1] >= 2;
+    float y = is_wide ? 1 : 0.5f;
+    info->raster.lineWidth = 2 * y;
     use_pipeline(client, info);
-    DRAW(client, {0, 1, 0, 1}, {3, 1, 0, 2});
+    DRAW(client, {0, y, 0, 1}, {3, y, 0, 2});
     info->assembly.topology = VK_PRIMITIVE_TOPOLOGY_POINT_LIST;
     use_pipeline(client, info);
     DRAW(client, {3, 3, 0, 3});
-    ASSERT_DRAWN(client, canvas, "1110 1110 0033 0033");
+    ASSERT_DRAWN(client, canvas, is_wide ? "1110 1110 0033 0033" : "1110 0000 0033 0033");
 }
 
 static void a_bresenham_line_leaves_out_its_last_pixel_and_may_be_stippled(void **state)

@@ -92,7 +92,8 @@ static VkRenderPass resolving_pass(Client *client)
                                                     .initialLayout = GENERAL,
                                                     GENERAL};
     VkSubpassDescriptionDepthStencilResolve resolve = {TYPE(SUBPASS_DESCRIPTION_DEPTH_STENCIL_RESOLVE), NULL,
-                                                       VK_RESOLVE_MODE_AVERAGE_BIT,
+                                                       client->is_amd ? VK_RESOLVE_MODE_AVERAGE_BIT
+                                                                      : VK_RESOLVE_MODE_SAMPLE_ZERO_BIT,
                                                        VK_RESOLVE_MODE_SAMPLE_ZERO_BIT, USING_2(3)};
     VkSubpassDescription2 subpass = {
         TYPE(SUBPASS_DESCRIPTION_2), &resolve, .colorAttachmentCount = 1, USING_2(0), USING_2(2), USING_2(1)};
@@ -166,7 +167,7 @@ static void a_secondary_buffer_draws_what_the_subpass_resolves(void **state)
     ASSERT_PICTURE(client, canvases[2], "7711 1111 1111 1111");
     ASSERT_PICTURE(client, canvases[3], "5555 5555 5555 5555");
     assert_memory_equal(read_canvas(client, canvases[3], VK_IMAGE_ASPECT_DEPTH_BIT).floats,
-                        ((float[]){0.25f, 0.5f, 0.75f}), 3 * sizeof(float));
+                        ((float[]){0.25f, client->is_amd ? 0.5f : 0.25f, 0.75f}), 3 * sizeof(float));
 }
 
 static void clears_keep_to_their_area_and_a_resumed_rendering_has_none(void **state)

@@ -46,6 +46,13 @@ ALWAYS_INLINE float from_f16(uint32_t bits)
     return f32_from_bits(pick(exponent == 0, 0, magnitude) | (bits & F16_SIGN) << 16);
 }
 
+/* Unlike arithmetic, a conversion keeps a denormal half. */
+ALWAYS_INLINE uint32_t widened(uint32_t bits)
+{
+    uint32_t denormal = f32_to_bits((float)(int32_t)(bits & (F16_SMALLEST - 1)) * 0x1p-24F);
+    return f32_to_bits(from_f16(bits)) | pick((bits & F16_EXPONENT) == 0, denormal, 0);
+}
+
 ALWAYS_INLINE bool rounds_away(uint32_t bits, Rounding rounding)
 {
     return ((rounding == ROUND_UP) & (bits < F32_SIGN)) | ((rounding == ROUND_DOWN) & (bits >= F32_SIGN));
