@@ -24,7 +24,8 @@ SHOAL = os.environ.get("SHOAL", BUILD / "shoal")
 LAVAPIPE = ["env", f"VK_DRIVER_FILES={PEERS / 'icd/lvp.json'}", f"LD_LIBRARY_PATH={PEERS / 'mesa-lib'}"]
 FRAMES, SECONDS = 2, 600
 VKCUBE = [CLIENTS / "vkcube", "--c", str(FRAMES), "--width", "256", "--height", "256"]
-VKMARK = [CLIENTS / "vkmark", "--winsys", "xcb", "-s", "256x192", "-b"]
+# At 192 rows the first frame of `texture` has each pixel between two texels that are equally near.
+VKMARK = [CLIENTS / "vkmark", "--winsys", "xcb", "-s", "256x190", "-b"]
 SCENES = """vertex:interleave=true vertex:interleave=false texture:anisotropy=0 texture:texture-filter=nearest:anisotropy=0
 shading:shading=gouraud shading:shading=blinn-phong-inf shading:shading=phong shading:shading=cel
 effect2d:kernel=blur effect2d:kernel=edge desktop cube""".split()

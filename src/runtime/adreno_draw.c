@@ -17,6 +17,7 @@ enum {
     MAX_VIEWS = 16,
     MAX_RASTER_SAMPLES = 8,
     COLOR_TARGETS = 8,
+    LATE_Z = 1,
     STREAM_OUT_ALIGNMENT = 32
 };
 
@@ -139,6 +140,10 @@ void adreno_set_up_fragments(const AdrenoDriver *driver, const AdrenoObject *ver
         adreno_write(driver, REG_SP_PS_MRT + color->location,
                      adreno_pack(COLOR_SINT, color->number == NUMBER_SIGNED) |
                          adreno_pack(COLOR_UINT, color->number == NUMBER_UNSIGNED));
+    }
+    if (driver->launch->needs_late_tests && !(interface->flags & INTERFACE_EARLY_FRAGMENT_TESTS)) {
+        adreno_write(driver, REG_RB_DEPTH_PLANE_CNTL, LATE_Z);
+        adreno_write(driver, REG_GRAS_SU_DEPTH_PLANE_CNTL, LATE_Z);
     }
     adreno_write(driver, REG_SP_PS_MRT_CNTL, targets);
     adreno_write(driver, REG_RB_PS_MRT_CNTL, targets);

@@ -48,13 +48,10 @@ static bool binds_memory_of(Memory *memory, const Launch *launch, const Image *a
     return false;
 }
 
-static bool reads_attachments(Memory *memory, const Launch *launch, const Attachments *attachments)
+static bool reads_depth_or_stencil(Memory *memory, const Launch *launch, const Attachments *attachments)
 {
-    bool reads = binds_memory_of(memory, launch, &attachments->depth) ||
-                 binds_memory_of(memory, launch, &attachments->stencil);
-    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
-        reads |= binds_memory_of(memory, launch, &attachments->colors[i]);
-    return reads;
+    return binds_memory_of(memory, launch, &attachments->depth) ||
+           binds_memory_of(memory, launch, &attachments->stencil);
 }
 
 /* Stages of different drivers each run as if alone, and their varyings pass by location. */
@@ -82,7 +79,10 @@ static void run_draw(Context *context, void *data)
     complete.base_vertex = launch.base_vertex;
     complete.base_instance = launch.base_instance;
     complete.samples = launch.samples;
-    complete.reads_attachments = reads_attachments(&device->memory, &launch, complete.layers);
+    complete.reads_attachments = reads_depth_or_stencil(&device->memory, &launch, complete.layers);
+    launch.needs_late_tests = complete.reads_attachments || complete.state.alpha_to_coverage;
+    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
+        complete.reads_attachments |= binds_memory_of(&device->memory, &launch, &complete.layers->colors[i]);
     bool is_linked = call->fragment && call->program->driver == call->fragment->driver;
     ShaderStage vertex =
         call->program->driver->begin(device, call->program, &launch, is_linked ? call->fragment : NULL);

@@ -28,6 +28,7 @@ typedef struct Launch {
     FeedbackBuffer feedback[FEEDBACK_BUFFERS];
     uint32_t base_vertex, base_instance, draw_index, view_index;
     uint32_t samples;              /* of the framebuffer */
+    bool needs_late_tests;         /* of depth and stencil, unless the shader asks for early ones */
     struct Analysis *analysis;     /* for the interpreter to fill in; may be NULL */
     struct Inspection *inspection; /* likewise, for an instrumented shader */
     struct Sanitizer *sanitizer;   /* for the runtime; may be NULL */

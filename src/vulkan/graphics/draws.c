@@ -48,7 +48,8 @@ static void draw_view(Replay *replay, VkPipeline pipeline, const DrawCall *call,
 {
     GraphicsState *graphics = graphics_state(replay);
     Draw draw = describe_draw(graphics, call);
-    Variant *vertex = vertex_variant(replay->context, pipeline, &graphics->state.input);
+    Variant *vertex =
+        vertex_variant(replay->context, pipeline, &graphics->state.input, graphics->vertex_buffers);
     Variant *fragment = draw.state.discards_primitives ? NULL : pipeline->stages[STAGE_FRAGMENT].variants;
     Launch launch = replay_launch(replay, VK_PIPELINE_BIND_POINT_GRAPHICS, vertex->program,
                                   fragment ? fragment->program : NULL);

@@ -76,7 +76,8 @@ uint32_t disabled_colors(uint32_t count, const VkBool32 *enables);
 
 VertexInput read_vertex_input(Context *context, const VkPipelineVertexInputStateCreateInfo *info);
 /* The vertex shader, compiled for these attributes. */
-Variant *vertex_variant(Context *context, VkPipeline pipeline, const VertexInput *input);
+Variant *vertex_variant(Context *context, VkPipeline pipeline, const VertexInput *input,
+                        const BufferRange *buffers);
 /* Fills in the attributes of a launch that has its base instance. The launch must follow at once. */
 void bind_attributes(Replay *replay, uint32_t instances, Launch *launch);
 /* The buffer may be null, and the size VK_WHOLE_SIZE. */

@@ -19,7 +19,12 @@ static TargetFormats target_formats(const VkGraphicsPipelineCreateInfo *info)
 static void compile_fragment_stage(Call *call, PipelineStage *stage, const VkGraphicsPipelineCreateInfo *info,
                                    const TargetFormats *formats)
 {
+    const GraphicsPipeline *graphics = stage->pipeline->graphics;
+    const VkPipelineMultisampleStateCreateInfo *multisample = info->pMultisampleState;
     Options *options = &stage->options;
+    options->alpha_to_coverage = graphics->state.render.alpha_to_coverage;
+    options->sample_shading = multisample && multisample->sampleShadingEnable &&
+                              multisample->minSampleShading * (float)graphics->samples > 1;
     for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
         options->color_formats[i] = formats->formats[i];
     stage_variant(&call->context, stage, options);
@@ -40,7 +45,7 @@ static void build_graphics_pipeline(Call *call, VkPipeline pipeline, const void 
             pipeline_add_stage(call, pipeline, &info->pStages[i], info->layout, info->pNext);
     if (!pipeline->stages[STAGE_VERTEX].module.words)
         fail(&call->context, STATUS_INVALID, "a graphics pipeline needs a vertex shader");
-    vertex_variant(&call->context, pipeline, &graphics->state.input);
+    vertex_variant(&call->context, pipeline, &graphics->state.input, (BufferRange[MAX_VERTEX_BINDINGS]){0});
     if (pipeline->stages[STAGE_FRAGMENT].module.words)
         compile_fragment_stage(call, &pipeline->stages[STAGE_FRAGMENT], info, &formats);
 }

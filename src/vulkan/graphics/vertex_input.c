@@ -1,4 +1,5 @@
-/* Vertex attributes and their buffers. Formats and rates are compiled in; strides and divisors are not. */
+/* Vertex attributes and their buffers. Formats, rates and alignment are compiled in. */
+#include "support/bits.h"
 #include "support/formats.h"
 #include "vulkan/graphics/graphics.h"
 
@@ -74,7 +75,18 @@ static bool is_instanced(const VertexInput *input, unsigned location)
     return attribute->format && input->instanced_bindings >> attribute->binding & 1;
 }
 
-Variant *vertex_variant(Context *context, VkPipeline pipeline, const VertexInput *input)
+/* It matters only to narrow channels. */
+static bool is_aligned(const VertexInput *input, unsigned location, const BufferRange *buffers)
+{
+    const VertexAttribute *attribute = &input->attributes[location];
+    const Format *format = format_from_id(attribute->format);
+    uint64_t address = buffers[attribute->binding].address + attribute->offset;
+    return format && format->channels[0].bits < 32 && is_power_of_two(format->bytes) &&
+           (address | input->strides[attribute->binding]) % format->bytes == 0;
+}
+
+Variant *vertex_variant(Context *context, VkPipeline pipeline, const VertexInput *input,
+                        const BufferRange *buffers)
 {
     PipelineStage *stage = &pipeline->stages[STAGE_VERTEX];
     Options options;
@@ -84,6 +96,7 @@ Variant *vertex_variant(Context *context, VkPipeline pipeline, const VertexInput
          location++) {
         options.vertex_formats[location] = input->attributes[location].format;
         options.instanced_attributes |= (uint32_t)is_instanced(input, location) << location;
+        options.aligned_attributes |= (uint32_t)is_aligned(input, location, buffers) << location;
     }
     return stage_variant(context, stage, &options);
 }
