@@ -65,7 +65,8 @@ static Status verify_file(VerifyRun *run)
     Context context;
     context_init(&context, NULL);
     Status status = context_run(&context, verify_one, run);
-    if (status == STATUS_OK && (run->finding.verdict != VERDICT_MATCH || argument(run->arguments, "verbose")))
+    bool is_news = run->finding.verdict != VERDICT_MATCH || run->finding.names_bug;
+    if (status == STATUS_OK && (is_news || run->options.is_verbose))
         status = context_run(&context, print_finding, run);
     if (status != STATUS_OK) {
         bool named = !strncmp(context.message, run->path, strlen(run->path));

@@ -5,6 +5,8 @@
 #include "frontend/scan.h"
 #include "ir/probes.h"
 
+#include <stdlib.h>
+
 #include <spirv/unified1/spirv.h>
 
 typedef struct BareCondition {
@@ -21,14 +23,16 @@ static BareConditions list_conditions(Context *context, const char *text, uint32
     uint32_t line = first_line;
     size_t counted = 0;
     for (Token token; (token = next_token(&at)).length;) {
-        if ((!token_is(token, "if") && !token_is(token, "switch")) || !accept_token(&at, "("))
-            continue;
-        Token variable = next_token(&at);
-        if (!accept_token(&at, ")"))
-            continue;
-        for (; blanked + counted < variable.start; counted++)
+        for (; blanked + counted < token.start; counted++)
             line += text[counted] == '\n';
-        PUSH(&context->arena, conditions, (BareCondition){variable, line});
+        if (token_is(token, "#") && accept_token(&at, "line")) {
+            line = first_line - 2 + (uint32_t)strtoul(at, NULL, 10);
+        } else if ((token_is(token, "if") || token_is(token, "switch")) && accept_token(&at, "(")) {
+            Token variable = next_token(&at);
+            bool is_in_order = !conditions.count || LAST(conditions).line <= line;
+            if (accept_token(&at, ")") && is_in_order)
+                PUSH(&context->arena, conditions, (BareCondition){variable, line});
+        }
     }
     return conditions;
 }

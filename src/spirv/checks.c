@@ -273,10 +273,13 @@ static void before_handler(Reader *r, Site *site)
     }
 }
 
-/* What was computed is at worst made from an earlier read, and that read is the one to name. */
-static bool may_be_unwritten(const Value *value)
+/* What was computed is at worst made from an earlier read, and that read is the one to name. But the load
+ * itself computes a boolean from the word that memory holds. */
+static bool may_be_unwritten(const Reader *r, const Value *value)
 {
-    return !ir_is_const(value) && (value->def->op == IR_SELECT || !ir_op_is(value->def->op, OP_EVALUATES));
+    const Instr *def = value->def;
+    return !ir_is_const(value) &&
+           (def->op == IR_SELECT || !ir_op_is(def->op, OP_EVALUATES) || def->location == r->builder.location);
 }
 
 /* glslang passes each argument through a variable, and copies an `out` one back from it. So it does with the
@@ -297,7 +300,7 @@ static bool is_worth_tracking(Reader *r, const Site *site)
         type->scalars > UINT16_MAX || is_front_end_copy(site->variable))
         return false;
     for (uint32_t i = 0; i < type->scalars; i++) {
-        if (may_be_unwritten(r->result->scalars[i]))
+        if (may_be_unwritten(r, r->result->scalars[i]))
             return true;
     }
     return false;

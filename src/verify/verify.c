@@ -118,6 +118,7 @@ static Finding add_cause(Context *context, Finding finding, const Subject *subje
         return finding;
     if (cause.is_race && finding.verdict == VERDICT_DIFFER)
         finding.verdict = VERDICT_INCONCLUSIVE;
+    finding.names_bug = true;
     finding.reason =
         format_string(context, "%s; on these inputs the shader has a bug: %s", finding.reason, cause.text);
     return finding;
@@ -203,13 +204,13 @@ static Finding compare_all(Context *context, Verification *verification, const I
         return add_cause(context,
                          (Finding){VERDICT_INCONCLUSIVE, "no result has a bound, so none was compared"},
                          &subjects[counted], &search->best);
-    return (Finding){VERDICT_MATCH,
-                     .reason = format_string(context,
-                                             "%u of %u blocks reached, %" PRIu64 " and %" PRIu64
-                                             " results bounded, %" PRIu64 " instructions, %" PRIu64 " cycles",
-                                             reached_count, blocks, verification->results[0],
-                                             verification->results[1], verification->statistics.instructions,
-                                             verification->statistics.cycles)};
+    const char *reason =
+        format_string(context, "%u of %u blocks reached, %" PRIu64 " and %" PRIu64 " results bounded",
+                      reached_count, blocks, verification->results[0], verification->results[1]);
+    if (verification->options->is_verbose)
+        reason = format_string(context, "%s, %" PRIu64 " instructions, %" PRIu64 " cycles", reason,
+                               verification->statistics.instructions, verification->statistics.cycles);
+    return (Finding){VERDICT_MATCH, .reason = reason};
 }
 
 static void check_budget(void *user, const Shader *shader, const char *step)
@@ -241,6 +242,17 @@ static void check_formats(Context *context, const Interface *interface)
         check_format(context, &interface->outputs.items[i], "colour");
 }
 
+/* Both sides may well agree on a divergent barrier or descriptor, or on an index into the next shared array.
+ */
+static bool may_match_by_luck(const Interface *interface)
+{
+    for (uint32_t i = 0; i < interface->resources.count; i++) {
+        if (interface->resources.items[i].count != 1)
+            return true;
+    }
+    return interface->shared_bytes || interface->flags & INTERFACE_USES_BARRIER;
+}
+
 Finding verify_shader(Context *context, const VerifyOptions *options, const char *path, const Spirv *spirv)
 {
     Verification verification = {options, path};
@@ -269,7 +281,8 @@ Finding verify_shader(Context *context, const VerifyOptions *options, const char
     job.options.exact = false;
     Subject subjects[2] = {subject, read_subject(context, &verification, job, spirv, any->wave_size)};
     Finding finding = compare_all(context, &verification, search, programs, subjects);
-    if (finding.verdict == VERDICT_MATCH && options->is_verbose)
+    if (finding.verdict == VERDICT_MATCH &&
+        (options->is_verbose || may_match_by_luck(&subject.shader->interface)))
         return add_cause(context, finding, &subject, &search->best);
     return finding;
 }

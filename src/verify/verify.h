@@ -19,6 +19,7 @@ typedef struct Finding {
     uint64_t compared;   /* how many results had a bound, and were within it */
     bool skips_lanes;    /* the outputs of a lost lane differ */
     bool bad_inputs;     /* inconclusive because the shader itself is not defined on them */
+    bool names_bug;      /* the reason ends with one that the shader has */
     const bool *reached; /* by block */
 } Finding;
 

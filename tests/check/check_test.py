@@ -252,7 +252,7 @@ class Verifying(CheckTest):
                     f"{HEAD}layout(local_size_x = 256) in;\n{ONE_BUFFER}{tables} shared uint s[256];\n"
                     f"void main() {{ uint i = gl_GlobalInvocationID.x;\n{body} }}",
                 )
-                output = self.call("verify", "bug.comp", "--verbose").stdout.decode()
+                output = self.call("verify", "bug.comp").stdout.decode()
                 self.assertRegex(output, rf"^{verdict}: .*the shader has a bug: bug.comp:7: {cause}")
 
     def test_causes_in_memory_that_is_reached_by_address(self):

@@ -12,6 +12,8 @@ layout(binding = 2) buffer Records { Record records[]; };
 #define OTHERWISE(statement)
 #endif
 uint global;
+shared bool is_seen[64];
+shared uint least;
 
 void find(uint i, out uint found)
 {
@@ -49,6 +51,13 @@ void main()
     find(i, found);
     b[i] += found; // uninitialized: 'found'
     b[i] += sign_of(i); // uninitialized: an undefined value
+    if (i < 5) is_seen[i] = true; OTHERWISE(is_seen[i] = false;)
+    b[i] += uint(is_seen[i]); // uninitialized: 'is_seen'
+    if (i != 0) {} OTHERWISE(least = 99;)
+    barrier();
+    atomicMin(least, i); // uninitialized: 'least'
+    barrier();
+    b[i] += least;
     Record record;
     record.id = i;
     record.hits[0] = Hit(1, 2);

@@ -30,6 +30,13 @@ static ScalarMember member_read(const IrWave *wave, const Instr *read, uint32_t 
     return shader->probes->members.items[ir_site(shader, read).first_member + scalar];
 }
 
+/* Whether the taint began in the making of this very read, as when a word becomes a boolean. */
+static bool is_own(const IrWave *wave, const Instr *read, Taint taint)
+{
+    const Instr *origin = check_of(wave)->shader->values[taint.origin - 1]->def;
+    return origin->location == read->location && ir_op_is(origin->op, OP_EVALUATES);
+}
+
 void track_read(const IrWave *wave, const Instr *instr)
 {
     Lanes partly_written = 0, tainted = 0;
@@ -51,7 +58,7 @@ void track_read(const IrWave *wave, const Instr *instr)
             bool is_copy = has_lane(partly_written, lane);
             if (has_lane(wave->strays, lane))
                 *taint = (Taint){0};
-            else if (taint->bytes && (!taint->origin || taint->is_copy))
+            else if (taint->bytes && (!taint->origin || taint->is_copy || is_own(wave, instr, *taint)))
                 *taint = (Taint){taint->bytes, origin_at(&instr->dests[i]), is_copy,
                                  member_read(wave, instr, i).is_padding};
         }
@@ -269,8 +276,9 @@ void access_shared_taint(const IrWave *wave, const Instr *instr, uint32_t lane, 
     if (instr->op == IR_ATOMIC) {
         LaneCell data = source_cells(wave, instr, 2)[lane];
         Combine combine = ir_atomic_combine(instr);
-        bool overwrites = combine == COMBINE_EXCHANGE || (combine == COMBINE_AND && !data.bits) ||
-                          (combine == COMBINE_UMIN && !data.bits);
+        bool clears = (combine == COMBINE_AND || combine == COMBINE_UMIN) && !data.bits &&
+                      ir_is_const(ir_src(instr, 2));
+        bool overwrites = combine == COMBINE_EXCHANGE || clears;
         stored = overwrites || data.taint.bytes ? data.taint : stored;
     }
     for (unsigned i = 0; i < size; i++)
