@@ -85,14 +85,16 @@ static HostRanges written_memory(const LaunchCall *call)
         return ranges;
     if (call->fragment)
         add_written_regions(device, &ranges, interpreter_shader(call->fragment->code), call->launch);
-    /* The other layers follow the first in its memory. */
-    const Attachments *first = call->draw->layers;
-    add_written_range(device, &ranges, first->depth.address, UINT64_MAX);
-    add_written_range(device, &ranges, first->stencil.address, UINT64_MAX);
-    for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
-        add_written_range(device, &ranges, first->colors[i].address, UINT64_MAX);
+    for (uint32_t n = 0; n < call->draw->layer_count; n++) {
+        const Attachments *layer = &call->draw->layers[n];
+        add_written_image(device, &ranges, &layer->depth);
+        add_written_image(device, &ranges, &layer->stencil);
+        for (unsigned i = 0; i < MAX_COLOR_ATTACHMENTS; i++)
+            add_written_image(device, &ranges, &layer->colors[i]);
+    }
+    const FeedbackBuffer *feedback = call->launch->feedback;
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
-        add_written_range(device, &ranges, call->launch->feedback[i].address, UINT64_MAX);
+        add_written_range(device, &ranges, feedback[i].address, feedback[i].size);
     return ranges;
 }
 

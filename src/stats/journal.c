@@ -35,9 +35,11 @@ void journal_failure(Context *context, const char *path)
     append(context, path, cJSON_CreateFalse());
 }
 
-void journal_stage(Context *context, const char *path, uint64_t id, const ManifestStage *stage)
+void journal_stage(Context *context, const char *path, uint64_t id, const ManifestStage *stage,
+                   const char *source)
 {
     cJSON *record = cJSON_CreateObject();
+    json_add_text(&context->arena, record, "source", source);
     cJSON_AddItemToObject(record, "id", id_text(context, id));
     cJSON_AddStringToObject(record, "stage", stage->stage);
     cJSON_AddStringToObject(record, "module", stage->module);
@@ -66,6 +68,7 @@ void journal_pipeline(Context *context, const char *path, const uint64_t *stage_
 typedef struct Entry {
     const char *key;
     ManifestStage stage;
+    const char *name; /* of a stage's source, or that the program gave a pipeline; NULL for none */
     uint32_t number;
 } Entry;
 
@@ -113,12 +116,23 @@ static const char *member_text(Context *context, const cJSON *record, const char
     return text_of(context, cJSON_GetObjectItem(record, key));
 }
 
+/* The module may have been built on Windows. */
+static const char *file_stem(Context *context, const char *path)
+{
+    for (const char *slash; (slash = strpbrk(path, "/\\"));)
+        path = slash + 1;
+    size_t length = strcspn(path, ".");
+    return length ? arena_string(&context->arena, path, length) : NULL;
+}
+
 static void merge_stage(Context *context, Merge *merge)
 {
     const cJSON *record = merge->record, *flag;
-    ManifestStage *stage = &look_up(context, &merge->stages, member_text(context, record, "id"))->stage;
+    Entry *entry = look_up(context, &merge->stages, member_text(context, record, "id"));
+    ManifestStage *stage = &entry->stage;
     if (stage->module)
         return;
+    entry->name = file_stem(context, member_text(context, record, "source"));
     stage->stage = format_string(context, "%s", member_text(context, record, "stage"));
     stage->module = format_string(context, "%s", member_text(context, record, "module"));
     cJSON_ArrayForEach (flag, cJSON_GetObjectItem(record, "flags"))
@@ -132,17 +146,18 @@ static void merge_pipeline(Context *context, Merge *merge)
     if (!entry->number) {
         ManifestPipeline added = {entry->key};
         cJSON_ArrayForEach (id, cJSON_GetObjectItem(record, "stages")) {
-            PUSH(&context->arena, added.stages,
-                 look_up(context, &merge->stages, text_of(context, id))->stage);
-            ENSURE(context, LAST(added.stages).module);
+            const Entry *stage = look_up(context, &merge->stages, text_of(context, id));
+            ENSURE(context, stage->stage.module);
+            PUSH(&context->arena, added.stages, stage->stage);
+            added.name = stage->name ? stage->name : added.name;
         }
         PUSH(&context->arena, merge->manifest->pipelines, added);
         entry->number = merge->manifest->pipelines.count;
     }
     ManifestPipeline *pipeline = &merge->manifest->pipelines.items[entry->number - 1];
     const char *name = member_text(context, record, "name");
-    if (*name && pipeline->name == entry->key)
-        pipeline->name = format_string(context, "%s", name);
+    if (*name && !entry->name)
+        pipeline->name = entry->name = format_string(context, "%s", name);
     pipeline->launches += (uint64_t)cJSON_GetNumberValue(cJSON_GetObjectItem(record, "launches"));
     pipeline->cycles += (uint64_t)cJSON_GetNumberValue(cJSON_GetObjectItem(record, "cycles"));
 }

@@ -7,8 +7,9 @@
 
 /* A stop, or a finding of the sanitizer. */
 void journal_failure(Context *context, const char *path);
-/* `id` stands for the module and flags together. */
-void journal_stage(Context *context, const char *path, uint64_t id, const ManifestStage *stage);
+/* `id` stands for the module and flags together. `source` is the file that the module names, or empty. */
+void journal_stage(Context *context, const char *path, uint64_t id, const ManifestStage *stage,
+                   const char *source);
 /* Adds to the costs of the pipeline that has these stages. The name may be NULL. */
 void journal_pipeline(Context *context, const char *path, const uint64_t *stage_ids, uint32_t count,
                       const char *name, uint64_t launches, uint64_t cycles);

@@ -47,7 +47,8 @@ void capture_failure(VkDevice device)
 
 typedef struct VariantNote {
     Variant *variant;
-    Options options;
+    Options options; /* that the compiler took in the end */
+    const char *source;
 } VariantNote;
 
 static void note_variant(Context *context, void *data)
@@ -65,14 +66,15 @@ static void note_variant(Context *context, void *data)
     const char *path = format_string(context, "%s/%s", settings->capture, listed.module);
     if (!is_file(path))
         write_file(context, path, stage->module.words, stage->module.size);
-    journal_stage(context, settings->journal, id, &listed);
+    journal_stage(context, settings->journal, id, &listed, note->source);
     note->variant->id = id;
 }
 
-void capture_variant(Variant *variant, const Options *options)
+void capture_variant(Variant *variant, const Shader *compiled)
 {
+    const char *source = compiled->files.count ? compiled->files.items[0].name : "";
     if (variant->stage->pipeline->device->settings->capture)
-        run_apart(note_variant, &(VariantNote){variant, *options});
+        run_apart(note_variant, &(VariantNote){variant, *compiled->options, source});
 }
 
 typedef struct PipelineNote {

@@ -10,8 +10,8 @@ void name_module(const Spirv *module, char name[MODULE_NAME_BYTES]);
 
 /* A stop, or a finding. */
 void capture_failure(VkDevice device);
-/* Saves the module, and gives the variant its `id`. `options` are those that the compiler took in the end. */
-void capture_variant(Variant *variant, const Options *options);
+/* Saves the module, and gives the variant its `id`. */
+void capture_variant(Variant *variant, const Shader *compiled);
 /* With the stages that it was created with. */
 void capture_pipeline(VkPipeline pipeline);
 /* `second` may be NULL. */

@@ -53,7 +53,7 @@ static void compile_variant(Context *context, void *data)
     Status status = context_run(&variant->context, load_variant, compilation);
     if (status != STATUS_OK)
         fail(context, status, "%s", variant->context.message);
-    capture_variant(variant, compilation->build.shader->options);
+    capture_variant(variant, compilation->build.shader);
 }
 
 /* A simulator adds its decoded code to the program's context during a launch, and then it is the launch that

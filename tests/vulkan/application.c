@@ -1,7 +1,7 @@
 /* usage: vulkan_application [FILE GROUPS]...
- * Dispatches each compute shader, named after its file, over one buffer of 1,024 words at binding 0. Constant
- * 0 is specialized to 7. Prints the device's name and the first four words. Like many applications, it takes
- * no notice of a lost device. */
+ * Dispatches each compute shader over one buffer of 1,024 words at binding 0, with constant 0 specialized
+ * to 7. If there are any groups, the pipeline of x.comp is named my_x. Prints the device's name and the first
+ * four words. Like many applications, it takes no notice of a lost device. */
 #include "client.h"
 
 #include "host/files.h"
@@ -15,10 +15,11 @@ static void run_file(Client *client, Layout layout, const char *path, uint32_t g
     info.stage.pSpecializationInfo =
         &(VkSpecializationInfo){1, &(VkSpecializationMapEntry){0, 0, 4}, 4, &(uint32_t){7}};
     VkPipeline pipeline = create_compute_pipeline(client, &info);
-    VkDebugUtilsObjectNameInfoEXT name = {TYPE(DEBUG_UTILS_OBJECT_NAME_INFO_EXT), NULL,
-                                          VK_OBJECT_TYPE_PIPELINE, (uintptr_t)pipeline,
-                                          arena_string(&client->context.arena, path, strcspn(path, "."))};
-    MUST(PROC(client, SetDebugUtilsObjectNameEXT)(client->device, &name));
+    VkDebugUtilsObjectNameInfoEXT name = {
+        TYPE(DEBUG_UTILS_OBJECT_NAME_INFO_EXT), NULL, VK_OBJECT_TYPE_PIPELINE, (uintptr_t)pipeline,
+        format_string(&client->context, "my_%.*s", (int)strcspn(path, "."), path)};
+    if (groups)
+        MUST(PROC(client, SetDebugUtilsObjectNameEXT)(client->device, &name));
     bind_pipeline(client, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline, layout);
     if (groups)
         vkCmdDispatch(client->commands, groups, 1, 1);

@@ -69,7 +69,7 @@ class ExecTest(CommandTest):
         for target in TARGETS:
             flags = "-t", target, "--max-steps", "1000", "--"
             status, _, said = self.execute(*flags, *self.application(("endless", 1)))
-            self.assertRegex(said, r"\Ashoal: the device is lost: vkCmdDispatch: endless: .* 1000 .*\n\Z")
+            self.assertRegex(said, r"\Ashoal: the device is lost: \w+: my_endless: .*limit of 1000 .*\n\Z")
             self.assertEqual(status, 1)
         shell = "sh", "-c", '"$@"; exit 3', "sh"
         self.assertEqual(self.execute(*flags, *shell, *self.application(("endless", 1)))[0], 3)
@@ -80,8 +80,8 @@ class ExecTest(CommandTest):
             status, out, said = self.execute("-t", target, "--check", "--", *command)
             self.assertRegex(
                 said,
-                r"\Arace.comp:8: race: .* \(pipeline race\)\n"
-                r"wild.comp:8: out-of-bounds: index 1024 .* \(pipeline wild\)\n\Z",
+                r"\Arace.comp:8: race: .* \(pipeline my_race\)\n"
+                r"wild.comp:8: out-of-bounds: index 1024 .* \(pipeline my_wild\)\n\Z",
             )
             self.assertEqual((status, out.split(": ")[1]), (1, "8 9 10 11\n"))
         self.assertEqual(self.execute("--", *command)[::2], (0, ""))
@@ -103,14 +103,14 @@ class ExecTest(CommandTest):
         self.assertRegex(
             said,
             r"\Ashoal: new/out/manifest.json has 3 pipelines, of which 2 ran on a660\n"
-            r" +cycles +share +launches +pipeline\n +\d+ +9\d.\d% +2  slow\n +\d+ +\d.\d% +4  add\n\Z",
+            r" +cycles +share +launches +pipeline\n +\d+ +9\d.\d% +2  my_slow\n +\d+ +\d.\d% +4  my_add\n\Z",
         )
         manifest = json.loads(Path("new/out/manifest.json").read_text())
         self.assertEqual([pipeline["launches"] for pipeline in manifest["pipelines"]], [4, 2, 0])
         rows = self.rows("--manifest", Path("new/out").rename("moved") / "manifest.json")
         self.assertEqual(
             [(row["file"], row["target"]) for row in rows],
-            [(f"{name}.comp", "a660") for name in ("add", "slow", "idle")],
+            [(f"{name}.comp", "a660") for name in ("my_add", "my_slow", "idle")],
         )
         specialized, plain = (self.rows("slow.comp", "-t", "a660", *f)[0] for f in (["--spec", "0=7"], []))
         self.assertEqual(rows[1]["instructions"], specialized["instructions"])

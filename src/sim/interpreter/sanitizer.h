@@ -40,6 +40,7 @@ typedef VEC(HostRange) HostRanges;
 
 /* Adds as much of a range as lies in the region that it starts in, unless the list has it. */
 void add_written_range(Device *device, HostRanges *ranges, uint64_t address, uint64_t size);
+void add_written_image(Device *device, HostRanges *ranges, const Image *image);
 /* Adds those that the shader's stores and atomics may reach. */
 void add_written_regions(Device *device, HostRanges *ranges, const Shader *shader, const Launch *launch);
 

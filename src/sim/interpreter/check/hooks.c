@@ -18,6 +18,19 @@ void add_written_range(Device *device, HostRanges *ranges, uint64_t address, uin
     PUSH(&device->context->scratch, *ranges, range);
 }
 
+void add_written_image(Device *device, HostRanges *ranges, const Image *image)
+{
+    uint64_t size = 0;
+    for (uint32_t level = image->base_level; image->format && level < image->base_level + image->levels;
+         level++) {
+        uint32_t extent[3];
+        image_extent(image, level, extent);
+        size = MAX(size, image_slice_offset(image, level, extent[2]));
+    }
+    if (size)
+        add_written_range(device, ranges, image->address, size);
+}
+
 static void add_regions(Device *device, HostRanges *ranges, const Region *regions, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
@@ -50,7 +63,7 @@ void add_written_regions(Device *device, HostRanges *ranges, const Shader *shade
             if (bound->kind <= RESOURCE_STORAGE_BUFFER)
                 add_written_range(device, ranges, bound->address, bound->size);
             else
-                add_written_range(device, ranges, bound->image.address, UINT64_MAX);
+                add_written_image(device, ranges, &bound->image);
         }
     }
 }
