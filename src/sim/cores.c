@@ -30,7 +30,7 @@ struct Cores {
     void (*body)(Cores *cores, void *data);
     void *data;
     Threads threads;
-    bool is_serial;
+    bool is_serial, has_all_shares;
     uint64_t foreseen_jobs;
     uint64_t first_thread_jobs, first_thread_steps; /* so far */
     pthread_mutex_t lock;                           /* of the lists and the failure */
@@ -100,8 +100,12 @@ static void consider_more_threads(Cores *cores, uint64_t steps)
     double to_come = (double)(cores->first_thread_steps += steps);
     if (cores->foreseen_jobs)
         to_come *= (double)cores->foreseen_jobs / (double)cores->first_thread_jobs - 1;
-    if (MAX(to_come, (double)cores->first_thread_steps) > STEPS_WORTH_A_THREAD)
-        threads_wake(&cores->threads);
+    if (MAX(to_come, (double)cores->first_thread_steps) <= STEPS_WORTH_A_THREAD)
+        return;
+    if (!cores->has_all_shares)
+        memset(cores->shares + 1, 0, (MAX_THREADS - 1) * sizeof(ThreadShare));
+    cores->has_all_shares = true;
+    threads_wake(&cores->threads);
 }
 
 bool cores_run(Cores *cores, uint32_t job, uint32_t thread, PooledCore *core, CoreBody *body, void *data)
@@ -261,7 +265,8 @@ static void call_with_cores(Context *context, void *data)
 
 void with_cores(Device *device, const ShaderStage *stage, void (*body)(Cores *cores, void *data), void *data)
 {
-    Cores *cores = NEW(&device->context->scratch, Cores);
+    /* The other threads' shares would be pages to touch, and most launches are too short to need them. */
+    Cores *cores = memset(RAW_ARRAY(&device->context->scratch, Cores, 1), 0, offsetof(Cores, shares[1]));
     cores->device = device;
     cores->stage = stage;
     cores->body = body;

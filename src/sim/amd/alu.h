@@ -166,10 +166,8 @@ typedef struct VectorAlu {
     SpreadScalar scalars[3];
     AluMode mode; /* under the launch's MODE */
 
-    VectorSource sources[3];
     const DppPattern *dpp;
     Semantics semantics;
-
     uint8_t source_bits; /* the width whose denormal mode the sources follow, but for halves */
     uint8_t dst_bits;
     uint8_t omod;
@@ -177,6 +175,7 @@ typedef struct VectorAlu {
     /* The field of the register that takes the result. */
     uint8_t dst_first, dst_field_bits;
     bool dst_extends_sign, dst_keeps_rest;
+    VectorSource sources[3];
 } VectorAlu;
 
 static inline Bits extend_bits(Bits bits, unsigned width, bool is_signed)

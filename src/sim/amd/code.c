@@ -198,6 +198,26 @@ static void follow_branches(Walk *walk)
     }
 }
 
+static size_t fields_wanted(const DecodedInstr *step)
+{
+    if (step->execute == amdsim_execute_vector || step->execute == amdsim_execute_packed)
+        return offsetof(DecodedInstr, vector.dpp);
+    if (step->queue != QUEUE_COUNT)
+        return offsetof(DecodedInstr, held);
+    return step->checks && step->has_scalars ? offsetof(DecodedInstr, masks_read) : 0;
+}
+
+static void plan_fetches(const DecodedCode *code)
+{
+    for (uint32_t word = 0; word < code->size / 4; word++) {
+        const DecodedInstr *ahead = code->steps[word];
+        for (unsigned i = 0; ahead && i < STEPS_AHEAD; i++)
+            ahead = ahead->next;
+        if (ahead)
+            code->steps[word]->wanted_ahead = (uint16_t)fields_wanted(ahead);
+    }
+}
+
 static void decode_all(Walk *walk)
 {
     DecodedCode *code = walk->decoder.code;
@@ -213,6 +233,7 @@ static void decode_all(Walk *walk)
         if (breaker)
             make_stop(&walk->decoder, walk->clauses.items[i], breaker);
     }
+    plan_fetches(code);
 }
 
 static bool decodes_alike(const WaveConfig *a, const WaveConfig *b)

@@ -99,7 +99,8 @@ struct DecodedInstr {
     bool is_direct; /* plain, and one operation to a VGPR */
     bool may_split; /* other waves may run between its halves */
     uint8_t queue_limit;
-    uint16_t depctr; /* the fields of s_waitcnt_depctr that it waits on, whether it names them or not */
+    uint16_t depctr;       /* the fields of s_waitcnt_depctr that it waits on, whether it names them or not */
+    uint16_t wanted_ahead; /* the offset of the fields that the instruction STEPS_AHEAD on will use */
     const AmdOpInfo *info;
     union {
         VectorAlu vector;
@@ -111,7 +112,6 @@ struct DecodedInstr {
     };
     const VectorAlu *other_half; /* of a dual-issue pair, or of a packed instruction */
     Handler *execute_after_flags;
-    ScalarSet masks_read;
 
     /* What a memory instruction needs next. */
     RegisterFilter held; /* while it is pending */
@@ -121,8 +121,12 @@ struct DecodedInstr {
 
     /* The registers that it names or implies, but for SCC and a vector instruction's use of EXEC. */
     RegisterRange writes[3], reads[AMD_MAX_ADDRESSES + AMD_MAX_SRCS];
+    ScalarSet masks_read;
     RegisterSet read_set, write_set;
 };
+
+/* A wave has the host fetch the instruction that lies this far on. */
+enum { STEPS_AHEAD = 4 };
 
 typedef struct DecodedCode {
     const ChipModel *chip;

@@ -408,6 +408,8 @@ ALWAYS_INLINE void join_halves(Row *low, const Row *high)
 LANE_LOOPS void amdsim_execute_packed(Wave *wave)
 {
     Result low, high;
+    for (size_t at = 0; at < sizeof(VectorAlu); at += HOST_LINE)
+        __builtin_prefetch((const char *)wave->step->other_half + at);
     evaluate(wave, &wave->step->vector, &low);
     evaluate(wave, wave->step->other_half, &high);
     join_halves(low.values, high.values);

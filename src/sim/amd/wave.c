@@ -128,11 +128,12 @@ ALWAYS_INLINE unsigned look_at_state(Wave *wave)
 /* Decoded code is larger than the host's first cache. The address need not be an instruction's. */
 ALWAYS_INLINE void fetch_ahead(const DecodedInstr *step)
 {
-    enum { STEPS_AHEAD = 4 };
     const char *ahead = (const char *)((uintptr_t)step + STEPS_AHEAD * sizeof(DecodedInstr));
     __builtin_prefetch(ahead);
     __builtin_prefetch(ahead + offsetof(DecodedInstr, vector));
-    __builtin_prefetch(ahead + offsetof(DecodedInstr, instr));
+    __builtin_prefetch(ahead + step->wanted_ahead);
+    __builtin_prefetch(ahead + step->wanted_ahead + HOST_LINE);
+    __builtin_prefetch(ahead + step->wanted_ahead + 2 * HOST_LINE);
 }
 
 ALWAYS_INLINE void begin_step(Wave *wave, const DecodedInstr *step)
