@@ -35,6 +35,10 @@ static const FeatureStructure FEATURE_STRUCTURES[] = {
     FEATURES("VK_KHR_pipeline_executable_properties", PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
              PipelineExecutablePropertiesFeaturesKHR),
     FEATURES("VK_EXT_pipeline_robustness", PIPELINE_ROBUSTNESS_FEATURES_EXT, PipelineRobustnessFeaturesEXT),
+    FEATURES("VK_EXT_4444_formats", 4444_FORMATS_FEATURES_EXT, 4444FormatsFeaturesEXT),
+    FEATURES("VK_EXT_custom_border_color", CUSTOM_BORDER_COLOR_FEATURES_EXT, CustomBorderColorFeaturesEXT),
+    FEATURES("VK_EXT_non_seamless_cube_map", NON_SEAMLESS_CUBE_MAP_FEATURES_EXT,
+             NonSeamlessCubeMapFeaturesEXT),
 };
 
 /* The device's, or the instance's before there is a physical device. */

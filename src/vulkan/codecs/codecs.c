@@ -3,7 +3,7 @@
 
 #include "sim/blocks.h"
 
-enum { HALF_BLOCK = 8, SIGN_BIAS = 0x80 };
+enum { HALF_BLOCK = 8, SIGN_BIAS = 0x80, HALF_ONE = 0x3c00, HALF_INFINITY = 0x7c00 };
 
 /* A channel of BC4 or BC5 is coded as BC3's alpha is. A signed one differs by a bias, and -128 means -127. */
 static void decode_rgtc(const uint8_t *half, bool is_signed, unsigned channel, uint8_t texels[16][4])
@@ -15,6 +15,15 @@ static void decode_rgtc(const uint8_t *half, bool is_signed, unsigned channel, u
     decode_s3tc(3, block, decoded);
     for (unsigned i = 0; i < 16; i++)
         texels[i][channel] = decoded[i][3] ^ bias;
+}
+
+/* astcenc marks an illegal block with NaNs, as a chip with HDR may. Without HDR it must be magenta. */
+static void replace_astc_errors(uint16_t (*texels)[4], unsigned count)
+{
+    static const uint16_t MAGENTA[4] = {HALF_ONE, 0, HALF_ONE, HALF_ONE};
+    for (unsigned i = 0; i < count; i++)
+        if (texels[i][0] > HALF_INFINITY)
+            memcpy(texels[i], MAGENTA, sizeof(MAGENTA));
 }
 
 bool decode_block(uint32_t compression, const uint8_t *block, void *texels)
@@ -51,7 +60,11 @@ bool decode_block(uint32_t compression, const uint8_t *block, void *texels)
             decode_eac(block + c * HALF_BLOCK, format->is_signed, c, texels);
         break;
     case CODEC_ASTC:
-        return decode_astc(format->width, format->height, format->is_srgb, block, texels);
+        if (!decode_astc(format->width, format->height, format->is_srgb, block, texels))
+            return false;
+        if (!format->is_srgb)
+            replace_astc_errors(texels, format->width * format->height);
+        break;
     }
     return true;
 }

@@ -45,10 +45,9 @@ static bool allows_usage(const VkPhysicalDeviceImageFormatInfo2 *info, VkFormatF
 
 static bool allows_type(const VkPhysicalDeviceImageFormatInfo2 *info)
 {
-    const BlockFormat *block = block_format(info->format);
     if (info->type == VK_IMAGE_TYPE_3D)
-        return block ? block->codec <= CODEC_BC7 : !is_depth_or_stencil(info->format);
-    return info->type == VK_IMAGE_TYPE_2D || !block;
+        return !is_depth_or_stencil(info->format);
+    return info->type == VK_IMAGE_TYPE_2D || !block_format(info->format);
 }
 
 static VkImageFormatProperties image_limits(VkPhysicalDevice physical,
