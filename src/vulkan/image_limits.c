@@ -49,7 +49,7 @@ void describe_images(const Chip *chip, Features *has, Properties *properties)
     has->formatA4R4G4B4 = has->formatA4B4G4R4 = true;
     has->textureCompressionBC = true;
     has->textureCompressionETC2 = has->textureCompressionASTC_LDR = chip->adreno != NULL;
-    has->shaderStorageImageExtendedFormats = true;
+    has->shaderStorageImageExtendedFormats = has->shaderImageFloat32Atomics = true;
     has->shaderStorageImageReadWithoutFormat = has->shaderStorageImageWriteWithoutFormat = true;
     has->shaderStorageImageMultisample = chip->amd != NULL;
 }

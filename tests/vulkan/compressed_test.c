@@ -4,7 +4,6 @@
 #include "textures.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { ACROSS = 16, BLOCKS = ACROSS * ACROSS, MAX_BLOCK_BYTES = 16 };
 
@@ -16,7 +15,7 @@ typedef struct Case {
 
 /* Some formats leave a decoder room to round. */
 #define EXACT 2e-5
-#define ROUNDED 0.3
+#define ROUNDED 0.05
 
 static const Case CASES[] = {
     {VK_FORMAT_BC1_RGB_UNORM_BLOCK, 4, 4, 67.690059, ROUNDED},
@@ -72,7 +71,7 @@ static void make_blocks(VkFormat format, uint8_t blocks[BLOCKS][MAX_BLOCK_BYTES]
     }
 }
 
-/* Each value counts with a random weight, so that none can change places. A half counts by its exponent too.
+/* Random weights let no values change places. asinh() tames the range of BC6H.
  */
 static double weighted_mean(const float *values, size_t count)
 {
@@ -103,13 +102,9 @@ static void check_case(Client *client, const Case *c)
              c->width * c->height);
     submit(client);
     double mean = weighted_mean(out.floats, (size_t)4 * width * height);
-    if (getenv("VI"))
-        printf("MEAN %u %.9g\n", c->format, mean);
-    else {
-        if (!(fabs(mean - c->mean) <= c->tolerance))
-            print_error("VkFormat %u has a mean of %.9g, not %.9g\n", c->format, mean, c->mean);
-        assert_true(fabs(mean - c->mean) <= c->tolerance);
-    }
+    if (!(fabs(mean - c->mean) <= c->tolerance))
+        print_error("VkFormat %u has a mean of %.9g, not %.9g\n", c->format, mean, c->mean);
+    assert_true(fabs(mean - c->mean) <= c->tolerance);
 }
 
 static void blocks_decode_as_in_mesa(void **state)

@@ -137,6 +137,18 @@ static void texels_of_twelve_bytes_may_start_at_any_word(void **state)
     }
 }
 
+static void a_float_texel_is_exchanged(void **state)
+{
+    Client *client = *state;
+    Texture texture = TEXTURE(client, VK_FORMAT_R32_SFLOAT, .usage = VK_IMAGE_USAGE_STORAGE_BIT);
+    clear_color(client, texture, 0, 0, (VkClearColorValue){{1.5f}});
+    ASSERT_FLOATS(probe_descriptor(client, VK_DESCRIPTOR_TYPE_STORAGE_IMAGE,
+                                   &(VkDescriptorImageInfo){NULL, VIEW(client, texture, 2D), GENERAL},
+                                   "layout(r32f) image2D", "vec4(imageAtomicExchange(t, ivec2(0), -2.5))"),
+                  1.5f);
+    ASSERT_FLOATS(download(client, texture, 0).floats, -2.5f);
+}
+
 static void depth_and_stencil_are_sampled_apart(void **state)
 {
     Client *client = *state;
@@ -198,6 +210,7 @@ int main(void)
         CLIENT_TEST(each_storage_format_is_sampled_as_it_was_stored),
         CLIENT_TEST(each_texel_buffer_format_is_fetched_as_it_was_stored),
         CLIENT_TEST(texels_of_twelve_bytes_may_start_at_any_word),
+        CLIENT_TEST(a_float_texel_is_exchanged),
         CLIENT_TEST(depth_and_stencil_are_sampled_apart),
         CLIENT_TEST(what_a_chip_lacks_is_refused),
     };

@@ -397,14 +397,15 @@ static AmdOperand texel_buffer_size(Selector *s, const Instr *instr)
 
 static AmdOperand select_query(Selector *s, const Instr *instr)
 {
-    enum { LEVELS_WORD = 3, LAST_LEVEL_SHIFT = 16, LAST_LEVEL_BITS = 4 };
+    enum { LEVELS_WORD = 3, LAST_LEVEL_SHIFT = 16, LAST_LEVEL_BITS = 4, TYPE_TOP_BIT = 31 };
     enum { DEPTH_CHANNEL = 4, LEVELS_CHANNEL = 8 };
     if (instr->imm.image.dim == DIM_BUFFER)
         return texel_buffer_size(s, instr);
     if (instr->op == IR_IMAGE_SAMPLES) {
-        /* A multisampled image keeps the logarithm of the count as its last level. */
+        /* A multisampled image keeps the logarithm of the count as its last level. Only a null
+         * descriptor, which has no samples, lacks the top bit of the type. */
         AmdOperand word = amd_dword(s, amd_descriptor(s, ir_src(instr, 0)), LEVELS_WORD);
-        return amd_integer(s, IR_SHL, imm32(1),
+        return amd_integer(s, IR_SHL, amd_integer(s, IR_USHR, word, imm32(TYPE_TOP_BIT)),
                            amd_extract(s, word, LAST_LEVEL_SHIFT, LAST_LEVEL_BITS, false));
     }
     Address address = {{ir_find_role(instr, ROLE_LOD) ? get_role(s, instr, ROLE_LOD, 0) : imm32(0)}, 1};

@@ -58,7 +58,7 @@ static bool is_storable(const Format *format)
 
 static bool has_atomics(const Format *format)
 {
-    return format->channel_count == 1 && format->bytes == 4 && format_is_integer(format);
+    return format->channel_count == 1 && format->bytes == 4;
 }
 
 static VkFormatFeatureFlags2 color_features(const Format *format)
