@@ -86,7 +86,7 @@ def radv_objects(name, target, kernels, pattern):
     peer = tools.Peer(target + "-llvm" * (name == "llvm"), 26 if name == "aco26" else 25)
     if kernels:
         peer.run([str(module) for module in kernels], "--repeat", "0", "--asm", kernels[0].parent)
-        listings = {module: module.parent / peer.listing(str(module)).name for module in kernels}
+        listings = {module: module.parent / peer.listing(str(module)[1:]).name for module in kernels}
     else:
         peer.figures()
         listings = {tools.CORPUS / shader: peer.listing(shader) for shader in tools.corpus_shaders()}

@@ -98,7 +98,8 @@ def uploads_of(target, consts):
     immediates, uploads = [], []
     for at in sorted(consts):
         source = origin(consts, at)
-        if not source and target == "a750":
+        pads_shared_consts = at >= turnip_launch.SHARED_FIRST
+        if not source and (target == "a750" or pads_shared_consts):
             continue
         block, start = source or (IMMEDIATES, len(immediates))
         immediates += [] if source else [consts[at]]
