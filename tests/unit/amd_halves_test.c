@@ -27,8 +27,8 @@ static void widens_every_half(void **state)
 static void narrows_in_every_rounding(void **state)
 {
     (void)state;
-    for (uint8_t rounding = ROUND_EVEN; rounding <= ROUND_DOWN; rounding++) {
-        const AluMode mode = {.rounding = rounding};
+    for (unsigned rounding = ROUND_EVEN; rounding <= ROUND_DOWN; rounding++) {
+        const AluMode mode = {.rounding = (uint8_t)rounding};
         for (uint32_t top = 0; top < 1 << 14; top++) {
             Row floats, by_loop, by_host;
             for (uint32_t lane = 0; lane < LANES; lane++)
