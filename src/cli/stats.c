@@ -7,6 +7,7 @@
 #include "cli/manifest_inputs.h"
 #include "cli/shader_search.h"
 #include "host/files.h"
+#include "host/heap.h"
 #include "ir/spelling.h"
 #include "stats/figures.h"
 #include "stats/rows.h"
@@ -17,10 +18,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 enum { RING_SLOTS = 1024, MOST_WORKERS = 256, BAR_WIDTH = 30 };
 
@@ -261,11 +258,7 @@ static ExitCode run_stats(Context *context, const Arguments *arguments)
     uint64_t workers = argument_number(context, arguments, "jobs", 1, UINT32_MAX, (uint64_t)MAX(cores, 1));
     find_inputs(context, &stats);
     stats.style = stats_style(stats.style.format, stats.names);
-#ifdef __GLIBC__
-    /* Otherwise each compile's larger blocks go back to the kernel, and the next faults them in again. */
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
+    keep_freed_memory();
 
     Buffer header = {.arena = &context->arena};
     stats_append_header(&header, stats.style);

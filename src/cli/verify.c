@@ -4,6 +4,7 @@
 #include "cli/input_flags.h"
 #include "cli/shader_search.h"
 #include "cli/verify_flags.h"
+#include "host/heap.h"
 
 #include <stdio.h>
 
@@ -116,6 +117,7 @@ static ExitCode verify(Context *context, const Arguments *arguments)
     if (choice.object && paths.count > 1)
         fail(context, STATUS_USAGE, "--object is the code of one shader, not of %u", paths.count);
 
+    keep_freed_memory();
     uint32_t counts[VERDICT_COUNT] = {0}, *matches = NEW_ARRAY(&context->arena, uint32_t, targets.count);
     ExitCode code = EXIT_OK;
     for (uint32_t i = 0; i < paths.count * targets.count; i++) {
