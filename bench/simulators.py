@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Times the simulators on llama.cpp's kernels, beside those of the first release and beside lavapipe.
 
-Both simulators run the same object, which the release compiles. A time is that of `shoal run --time`: one
-dispatch in a new process, with every check on. It is the least of several runs. Results are checked.
+Both simulators run the same object, which the release compiles. A time is that of one dispatch in a new
+process, with every check on and with the decoding of its code. It is the least of several runs. Results are
+checked.
 """
 
 from __future__ import annotations
@@ -19,7 +20,8 @@ from statistics import geometric_mean
 from tools import BENCH, CORPUS, PEERS, SHOAL, SKIPPED, Row, lavapipe, output_of, print_table, stop
 
 RELEASE = "8cf7ccf"
-LARGE = 32  # times the workgroups that the tests use
+SCALES = "1,16,256"  # times the workgroups that the tests use
+LONG_RUN_US = 300_000  # a command that takes longer is run at most twice
 KERNELS = CORPUS / "compute/llama-cpp"
 SUBGROUP_CAPABILITY = struct.pack("<II", 2 << 16 | 17, 61)
 Command = Sequence[str | Path]
@@ -63,7 +65,9 @@ class Kernel:
         times: list[list[float]] = [[] for _ in commands]
         for run in range(runs):
             for command, taken in zip(commands, times):
-                taken.append(float(output_of(*command, *self.arguments).split()[-1]))
+                if run > 1 and min(taken) > LONG_RUN_US:
+                    continue
+                taken.append(sum(map(float, output_of(*command, *self.arguments).split()[1::2])))
                 if not run and not self.is_right():
                     stop(f"{' '.join(map(str, command))}: the result is wrong", 1)
         return [min(taken) for taken in times]
@@ -85,9 +89,11 @@ def measure(kernel: Kernel, target: str, release: Path, runs: int) -> tuple[floa
     output_of(release, "compile", kernel.module, "-t", target, *flags, "-o", code)
     counts = output_of(SHOAL, "run", code, "--counts", *kernel.arguments).split()
     cores = [str(core) for core in sorted(os.sched_getaffinity(0))]
+    # The release decodes within its dispatch.
     commands: list[Command] = [
-        ["taskset", "-c", ",".join(cores[:count]), shoal, "run", code, "--time"]
-        for shoal, count in ((release, 1), (SHOAL, 1), (SHOAL, 2))
+        ["taskset", "-c", cores[0], release, "run", code, "--time"],
+        ["taskset", "-c", cores[0], SHOAL, "run", code, "--time", "--time-load"],
+        ["taskset", "-c", ",".join(cores[:2]), SHOAL, "run", code, "--time", "--time-load"],
     ]
     return float(counts[counts.index("instructions") + 1]), *kernel.microseconds(commands, runs)
 
@@ -108,7 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="keep the kernels whose name contains this")
     parser.add_argument("-t", "--targets", default="gfx1030,a660", help="default %(default)s")
-    parser.add_argument("--scales", default=f"1,{LARGE}", help="of the workgroups; default %(default)s")
+    parser.add_argument("--scales", default=SCALES, help="of the workgroups; default %(default)s")
     parser.add_argument("--runs", type=int, default=5, help="default %(default)s")
     parser.add_argument("--each", action="store_true", help="a row for each kernel too")
     parser.add_argument("--no-lavapipe", action="store_true")
@@ -123,10 +129,11 @@ def main() -> None:
         output_of("cc", "-std=c11", "-O2", "-I", source, "-o", reference, *files, "-lm")
         vkrun, environment = (None, {}) if options.no_lavapipe else lavapipe(folder)
         names = [name for name in output_of(reference).split() if options.only in name]
-        for scale in map(int, options.scales.split(",")):
+        scales = [int(scale) for scale in options.scales.split(",")]
+        for scale in scales:
             kernels = [Kernel(reference, name, scale) for name in names]
             peer = [
-                kernel.lavapipe_microseconds(vkrun, environment) if vkrun and scale > 1 else None
+                kernel.lavapipe_microseconds(vkrun, environment) if vkrun and scale == max(scales) else None
                 for kernel in kernels
             ]
             for target in options.targets.split(","):

@@ -24,6 +24,7 @@ static const Flag run_flags[] = {
     {"jobs", 'j', "N", "how many threads run the workgroups and tiles; by default one for each core"},
     {"counts", 0, NULL, "print the waves, the instructions executed and the cycles modelled"},
     {"time", 0, NULL, "print the wall time of a shader's dispatch, in microseconds"},
+    {"time-load", 0, NULL, "print that of reading or compiling it, and of decoding its code"},
     {"spirv-cache", 0, "DIR", "keep the SPIR-V of a script's shaders here between runs"},
     {"dump-spirv", 0, "DIR", "run nothing, but write each shader of a script as NAME.spv and NAME.args"},
     {"objects", 0, "DIR", "run NAME.o from here in place of a script's shader"},
@@ -156,6 +157,13 @@ static const Program *load_program(Context *context, const Arguments *arguments,
     return program;
 }
 
+static int64_t microseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
 static void run_raw(Device *device, Sanitizer *sanitizer, const Arguments *arguments, const char *path)
 {
     Context *context = device->context;
@@ -166,7 +174,9 @@ static void run_raw(Device *device, Sanitizer *sanitizer, const Arguments *argum
     if (!argument(arguments, "out") && !sanitizer->checks)
         fail(context, STATUS_USAGE, "--groups needs --out DIR");
 
+    int64_t start = microseconds();
     run.program = load_program(context, arguments, path);
+    int64_t load_time = microseconds() - start;
     if (push) {
         Buffer bytes = read_file(context, push);
         if (bytes.size > MAX_PUSH_BYTES)
@@ -179,21 +189,22 @@ static void run_raw(Device *device, Sanitizer *sanitizer, const Arguments *argum
     for (const char *value; (value = argument_next(arguments, "buffer", &at)); run.launch.descriptor_count++)
         descriptors[run.launch.descriptor_count] = load_buffer(&run, value);
 
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    start = microseconds();
     about_file(context, path, dispatch, &run);
-    clock_gettime(CLOCK_MONOTONIC, &end);
+    int64_t dispatch_time = microseconds() - start;
     if (argument(arguments, "out") && !sanitizer->bugs.count)
         save_buffers(device, &run.launch, argument(arguments, "out"));
+    if (argument(arguments, "time-load"))
+        printf("load_us %" PRId64 "\n", load_time);
     if (argument(arguments, "time"))
-        printf("dispatch_us %ld\n",
-               (end.tv_sec - start.tv_sec) * 1000000 + (end.tv_nsec - start.tv_nsec) / 1000);
+        printf("dispatch_us %" PRId64 "\n", dispatch_time);
 }
 
 static void run_script(Device *device, Sanitizer *sanitizer, const Arguments *arguments, const char *path)
 {
     Context *context = device->context;
-    refuse_flags(context, arguments, "groups push buffer time", "goes only with a shader and --groups X,Y,Z");
+    refuse_flags(context, arguments, "groups push buffer time time-load",
+                 "goes only with a shader and --groups X,Y,Z");
     if (is_shader_file(path))
         fail(context, STATUS_USAGE, "%s: running a shader needs --groups X,Y,Z and --out DIR", path);
     refuse_flags(context, arguments, "entry stage language " DRAW_FLAGS,
