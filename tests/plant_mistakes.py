@@ -1,207 +1,203 @@
 #!/usr/bin/env python3
-"""Shows that the tests can fail: plants a known kind of compiler mistake in a copy of the tree, one at a
-time, and requires the named test to pass without it and to fail with it.
+"""Shows that the tests can fail: plants the mistakes of tests/mistakes/*.toml in the compiler, one at a time,
+and requires each one's test to pass without it and to fail with it. docs/testing.md describes the files.
 
-    tests/plant_mistakes.py [PATTERN]
-
-The copy and its build stay in build-mistakes/. CFLAGS and CMAKE_C_COMPILER_LAUNCHER are honoured.
+The tree is not changed. A mistake's file is compiled apart, and linked in front of the build's own objects.
 """
-import filecmp
+import argparse
+import concurrent.futures
+import dataclasses
+import functools
 import os
 import re
-import shutil
+import shlex
 import subprocess
 import sys
+import tempfile
+import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-COPY = ROOT / "build-mistakes"
-RULES = ("rules_test", "build/tests/rules_test")
-LOWERINGS = ("lowering_test", "build/tests/lowering_test")
-ALLOCATION = ("allocate_test", "build/tests/allocate_test")
-FLOAT_CONTROLS = ("shoal", "python3 -B tests/spirv/float_controls_test.py")
+TESTS = ROOT / "tests"
+TEST_SECONDS = 600
 
 
-def random(target):
-    return "shoal_random", f"build/shoal_random --count 150 --stop-after 1 --targets {target}"
+@dataclasses.dataclass
+class Mistake:
+    file: str
+    right: str
+    test: str
+    wrong: str = ""
+    what: str = ""
+    rows: list = dataclasses.field(default_factory=list)
+    quick: bool = False
+
+    def __str__(self):
+        return self.what or f"no workaround for {', '.join(self.rows)}"
+
+    def is_current(self):
+        return (ROOT / self.file).is_file() and (ROOT / self.file).read_text().count(self.right) == 1
 
 
-# What goes wrong, the file, its right and its wrong text, and the build target and command that must notice.
-MISTAKES = [
-    (
-        "an instruction is moved across a write of the lane mask",
-        "src/codegen/schedule/dependences.h",
-        "ir_op_info(shader, above->op)->flags & OP_FENCE",
-        "!shader",
-        random("gfx1030"),
-    ),
-    (
-        "an instruction is merged with a twin under another lane mask",
-        "src/ir/builder.c",
-        "if (op_flags & OP_PURE)",
-        "if (op_flags & OP_PURE || (op_flags & OP_CONVERGENT && tmpl->type.count))",
-        ("shoal", "tests/run_amber.py tests/amber/compute -k reconvergence"),
-    ),
-    (
-        "a loop runs with no lane active",
-        "src/amd/emit.c",
-        "if (plan->branch)\n",
-        "if (plan->branch && !(op == AMD_S_CBRANCH_EXECNZ && plan->inverted))\n",
-        random("gfx1030"),
-    ),
-    (
-        "a need for helper lanes does not reach earlier code",
-        "src/amd/select/fragment.c",
-        "amd_write_exec(s, AMD_S_WQM_B32, OPERANDS(exec_operand(s->shader)));",
-        "",
-        random("gfx1030"),
-    ),
-    (
-        "a fact about a counter outlives the back edge",
-        "src/opt/known_bits.c",
-        "(before_step ? step : 0)",
-        "(before_step ? step : 0) * 0",
-        random("ir"),
-    ),
-    (
-        "a pending load is forgotten at the back edge",
-        "src/amd/passes/insert_waits.c",
-        "if (!header || header->index > block->index) {",
-        "if (true) {",
-        random("gfx1030"),
-    ),
-    (
-        "more bits of a shift count are read than the IR means",
-        "src/lower/arithmetic.c",
-        "IR_AND, srcs[i], bits - 1)",
-        "IR_AND, srcs[i], 31)",
-        LOWERINGS,
-    ),
-    (
-        "an offset is folded into an address although the sum can wrap",
-        "src/opt/address.c",
-        "return sum.no_wrap || facts_max",
-        "return true || facts_max",
-        random("gfx1030"),
-    ),
-    (
-        "an offset is scaled twice",
-        "src/opt/address.c",
-        "sum.constant * factor, no_wrap",
-        "sum.constant * factor * factor, no_wrap",
-        random("ir"),
-    ),
-    (
-        "a mixed-precision multiply-add flushes denormals that must survive",
-        "src/amd/passes/combine_floats.c",
-        "(flushes(c, 16) && flushes(c, 32))",
-        "flushes(c, 32)",
-        FLOAT_CONTROLS,
-    ),
-    (
-        "a literal lands in a slot that takes only registers",
-        "src/amd/legal.c",
-        "encoding == ENCODING_LONG && chip->has_vop3_literal",
-        "encoding == ENCODING_LONG",
-        random("gfx900"),
-    ),
-    (
-        "an early-clobber destination takes a killed source's register",
-        "src/codegen/regalloc/operands.h",
-        "def.is_early = dest->flags & VALUE_EARLY_CLOBBER;",
-        "def.is_early = false;",
-        ALLOCATION,
-    ),
-    (
-        "a spill slot is counted in registers where bytes are meant",
-        "src/amd/passes/lower_moves.c",
-        "+ 4 * slot;",
-        "+ slot;",
-        random("gfx1030"),
-    ),
-    (
-        "a saturation is formed as if NaN did not exist",
-        "src/opt/rules.txt",
-        "inexact fmax(fmin(a, 1.0), 0.0)",
-        "fmax(fmin(a, 1.0), 0.0)",
-        RULES,
-    ),
-    (
-        "a comparison is inverted as if NaN did not exist",
-        "src/opt/rules.txt",
-        "not(not(a)) -> a\n",
-        "not(not(a)) -> a\nnot(flt(a, b)) -> fge(a, b)\n",
-        RULES,
-    ),
-    (
-        "a counter's bound ignores an inverted exit condition",
-        "src/opt/known_bits.c",
-        "test->op != IR_UGE && test->op != IR_SGE",
-        "test->op != IR_UGE && test->op != IR_SGE && test->op != IR_ULT",
-        ("shoal", "tests/run_amber.py tests/amber/compute -k loop_counters"),
-    ),
-    (
-        "a trip count ignores an inverted exit condition",
-        "src/opt/unroll.c",
-        "if (is_known && taken)",
-        "if (is_known && !taken)",
-        ("shoal", "bash tests/run_lines.sh tests/ir/opt/unroll.ir"),
-    ),
-]
+def read_mistakes():
+    return [
+        Mistake(file, **entry)
+        for path in sorted(TESTS.glob("mistakes/*.toml"))
+        for file, entries in tomllib.loads(path.read_text()).items()
+        for entry in entries
+    ]
 
 
-def refresh_copy():
-    listing = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True)
-    names = {name for name in listing.splitlines() if (ROOT / name).exists()}
-    for path in [*COPY.glob("src/**/*.*"), *COPY.glob("tests/**/*.*")]:
-        if str(path.relative_to(COPY)) not in names and path.is_file():
-            path.unlink()
-    for name in names:
-        if not (COPY / name).exists() or not filecmp.cmp(ROOT / name, COPY / name, shallow=False):
-            (COPY / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, COPY / name)
-    subprocess.run(
-        ["cmake", "-B", "build", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None"],
-        cwd=COPY,
-        check=True,
-        stdout=subprocess.DEVNULL,
-        env={"CFLAGS": "-O1", **os.environ},
-    )
+def test_command(test):
+    """The build target that a test runs, and its command line, in which the target's name finds it."""
+    name, _, detail = test.partition(" ")
+    path = TESTS / name
+    if name == "random":
+        return "shoal_random", ["shoal_random", "--count", "150", "--stop-after", "1", "--targets", detail]
+    if path.suffix == ".c":
+        return path.stem, [path.stem]
+    if path.suffix == ".py":
+        return "shoal", [sys.executable, "-B", path]
+    if path.suffix in (".ir", ".test"):
+        return "shoal", ["bash", TESTS / "run_lines.sh", path, detail]
+    return "shoal", [TESTS / "run_amber.py", path, "-t", detail, "--", "--validate"]
 
 
-def passes(test):
-    subprocess.run(["ninja", "-C", "build", test[0]], cwd=COPY, check=True, stdout=subprocess.DEVNULL)
-    environment = {**os.environ, "SHOAL": str(COPY / "build/shoal")}
-    return subprocess.run(test[1].split(), cwd=COPY, env=environment, capture_output=True).returncode == 0
+class Build:
+    """A Ninja build of the tree, from whose commands those for a mistake are made."""
 
+    def __init__(self, folder, programs):
+        self.folder = folder.resolve()
+        if not (folder / "build.ninja").exists():
+            subprocess.run(
+                ["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", "-DCMAKE_BUILD_TYPE=None"],
+                check=True,
+                stdout=subprocess.DEVNULL,
+            )
+        if "-flto" in (folder / "build.ninja").read_text():
+            sys.exit(f"{folder} is optimized across files, so that no file of it can be replaced")
+        self.ninja(*programs)
+        self.users = {}  # the objects that each source or header goes into
+        resolve = functools.cache(lambda name: (self.folder / name).resolve())
+        for record in self.ninja("-t", "deps").split("\n\n"):
+            head, *sources = record.split("\n    ")
+            for source in sources if "/shoal_objects.dir/" in head else []:
+                self.users.setdefault(resolve(source), []).append(head.split(":")[0])
+        # Ninja reads the whole build for each question, so all commands are asked for at once.
+        self.commands = self.ninja("-t", "commands", *programs).splitlines()
 
-def verdict(path, right, wrong, test):
-    text = path.read_text()
-    if text.count(right) != 1:
-        return "NOT PLANTED, as the code has changed"
-    try:
-        path.write_text(text.replace(right, wrong))
-        return "MISSED" if passes(test) else "caught"
-    finally:
-        path.write_text(text)
+    def run(self, command):
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        if done.returncode:
+            raise ChildProcessError(done.stdout + done.stderr)
+        return done.stdout
 
+    def ninja(self, *arguments):
+        return self.run(["ninja", *arguments])
 
-def main(pattern=""):
-    chosen = [row for row in MISTAKES if re.search(pattern, row[0])]
-    if not chosen:
-        return f"no mistake matches {pattern}"
-    refresh_copy()
-    sound = {test: passes(test) for test in {row[4] for row in chosen}}
-    caught = 0
-    for mistake, name, right, wrong, test in chosen:
-        outcome = (
-            verdict(COPY / name, right, wrong, test) if sound[test] else "UNKNOWN, as the test fails anyway"
+    def command_with(self, pattern):
+        """The words of the one command that matches, without those that CMake chains to it."""
+        (line,) = (line for line in self.commands if re.search(pattern, line))
+        return shlex.split(line.split(" && ")[1] if " && " in line else line)
+
+    def generate(self, file, folder):
+        """Runs the generator that reads a file on the planted copy, and returns the header that it replaces."""
+        *command, header = self.command_with(rf"/generate_\w+ .*{re.escape(file)} ")
+        planted = folder / "src" / Path(header).relative_to(self.folder / "generated")
+        planted.parent.mkdir(parents=True, exist_ok=True)
+        self.run([folder / file if word.endswith(file) else word for word in command] + [planted])
+        return Path(header)
+
+    def compile(self, name, folder):
+        *command, source = self.command_with(f" -o {re.escape(name)} ")
+        del command[command.index("-MD") :]
+        first_flag = next(i for i, word in enumerate(command) if word.startswith("-"))
+        planted, output = folder / Path(source).relative_to(ROOT), folder / name.replace("/", "_")
+        flags = [f"-I{folder}/src", *command[first_flag:], "-O0", "-w", "-o", output]
+        self.run([command[first_flag - 1], *flags, "-c", planted if planted.exists() else source])
+        return output
+
+    def plant(self, mistake, program, folder):
+        """Leaves in `folder` the program with the mistake."""
+        source, planted = ROOT / mistake.file, folder / mistake.file
+        planted.parent.mkdir(parents=True)
+        planted.write_text(source.read_text().replace(mistake.right, mistake.wrong))
+        changed = source if source in self.users else self.generate(mistake.file, folder)
+        objects = [self.compile(name, folder) for name in self.users[changed]]
+        linker, *flags = self.command_with(rf" -o (tests/)?{program} ")
+        flags[flags.index("-o") + 1] = folder / program
+        self.run([linker, "-Wl,--allow-multiple-definition", *objects, *flags])
+
+    def complaint(self, test, folder):
+        """Runs a test on the programs in `folder`. Returns None if it passes, and else what it printed."""
+        environment = {
+            "SHOAL_SPIRV_CACHE": str(self.folder / "spirv-cache"),
+            **os.environ,
+            "PATH": f"{folder}:{self.folder}/tests:{os.environ['PATH']}",
+            "SHOAL": str(folder / "shoal"),
+        }
+        done = subprocess.run(
+            test_command(test)[1],
+            cwd=ROOT,
+            env=environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            timeout=TEST_SECONDS,
         )
-        caught += outcome == "caught"
-        print(f"{outcome}: {mistake} ({test[1]})", flush=True)
+        return done.stdout if done.returncode else None
+
+
+def judge(build, mistake, unplanted):
+    """Returns the verdict and its evidence. `unplanted` gives a test's complaint without any mistake."""
+    if not mistake.is_current():
+        return "NOT PLANTED", f"{mistake.file} does not have its text exactly once"
+    if unplanted(mistake.test) is not None:
+        return "FAILS ANYWAY", unplanted(mistake.test)
+    with tempfile.TemporaryDirectory() as name:
+        try:
+            build.plant(mistake, test_command(mistake.test)[0], Path(name))
+        except ChildProcessError as error:
+            return "DOES NOT COMPILE", str(error)
+        complaint = build.complaint(mistake.test, Path(name))
+    return ("MISSED", "") if complaint is None else ("caught", complaint)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("pattern", nargs="?", default="", help="that a mistake's description, file or test must match")
+    add("--quick", action="store_true", help="only a few of each kind")
+    add("--build", type=Path, default=ROOT / "build-mistakes", help="a build with tests and without LTO")
+    add("-j", "--jobs", type=int, default=os.cpu_count())
+    add("-v", "--verbose", action="store_true", help="show how each test fails")
+    options = parser.parse_args()
+    chosen = [
+        mistake
+        for mistake in read_mistakes()
+        if re.search(options.pattern, f"{mistake} {mistake.file} {mistake.test}")
+        and (mistake.quick or not options.quick)
+    ]
+    if not chosen:
+        return f"no mistake matches {options.pattern}"
+    try:
+        build = Build(options.build, {test_command(mistake.test)[0] for mistake in chosen})
+    except ChildProcessError as error:
+        return str(error)
+    unplanted = functools.cache(lambda test: build.complaint(test, build.folder))
+    caught = 0
+    with concurrent.futures.ThreadPoolExecutor(options.jobs) as pool:
+        verdicts = pool.map(lambda mistake: judge(build, mistake, unplanted), chosen)
+        for mistake, (verdict, evidence) in zip(chosen, verdicts):
+            caught += verdict == "caught"
+            print(f"{verdict}: {mistake} ({mistake.test})", flush=True)
+            for line in evidence.splitlines()[:3] if options.verbose or verdict != "caught" else []:
+                print(f"    {line}", flush=True)
     print(f"{caught} of {len(chosen)} caught")
     return caught != len(chosen)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:2]))
+    sys.exit(main())
