@@ -81,6 +81,23 @@ static void lower(Lowerer *l)
     }
 }
 
+static bool accesses_slots(const Block *block)
+{
+    IR_FOR_INSTRS (instr, block)
+        if (instr->op == IR_SPILL || instr->op == IR_RELOAD)
+            return true;
+    return false;
+}
+
+/* A preamble takes nothing from the registers of the wave that runs it, and leaves nothing there. */
+static void set_base_around(Lowerer *l, const Block *preamble)
+{
+    l->at = preamble->first;
+    set_base(l, l->base_address);
+    l->at = preamble->edges[CFG_LOGICAL].succs[0]->first;
+    set_base(l, l->base_address);
+}
+
 static void lower_moves(Shader *shader)
 {
     Lowerer l = {.shader = shader};
@@ -95,6 +112,8 @@ static void lower_moves(Shader *shader)
         set_base(&l, home);
     }
     IR_FOR_BLOCKS (block, shader) {
+        if (block->flags & BLOCK_PREAMBLE && accesses_slots(block))
+            set_base_around(&l, block);
         IR_FOR_INSTRS (instr, block) {
             if (instr->op != IR_MOVE && instr->op != IR_SWAP && instr->op != IR_SPILL &&
                 instr->op != IR_RELOAD)
