@@ -59,12 +59,12 @@ ACCESSES = [
 ]
 
 
-def listing(target, **fields):
+def listings(targets, **fields):
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "a.comp")
-        path.write_text(SOURCE.format(**fields))
-        command = [os.environ.get("SHOAL", "build/shoal"), "compile", path, "-t", target]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        Path(folder, "a.comp").write_text(SOURCE.format(**fields))
+        subprocess.run(["glslangValidator", "-V", "--quiet", "a.comp"], cwd=folder, check=True)
+        command = [os.environ.get("SHOAL", "build/shoal"), "compile", Path(folder, "comp.spv"), "-t"]
+        return [subprocess.check_output([*command, target], text=True) for target in targets]
 
 
 def between_accesses(text):
@@ -76,14 +76,14 @@ def between_accesses(text):
 def main():
     failures = []
     for name, lanes, statement, *expected in BARRIERS:
-        for target, column in zip(TARGETS, (0, 0, 1, 1, 1, 2, 2, 3)):
-            text = listing(target, lanes=lanes, qualifier="", barrier=statement)
+        texts = listings(TARGETS, lanes=lanes, qualifier="", barrier=statement)
+        for target, text, column in zip(TARGETS, texts, (0, 0, 1, 1, 1, 2, 2, 3)):
             found = " ".join(re.findall(ORDERING, between_accesses(text)))
             if found != expected[column]:
                 failures.append(f"{name}, {target}: {found!r}, not {expected[column]!r}")
     for name, qualifier, *expected in ACCESSES:
-        for target, column in zip(TARGETS, (0, 0, 1, 1, 2)):
-            text = listing(target, lanes=256, qualifier=qualifier, barrier="")
+        texts = listings(TARGETS[:5], lanes=256, qualifier=qualifier, barrier="")
+        for target, text, column in zip(TARGETS, texts, (0, 0, 1, 1, 2)):
             lines = (re.search(f"buffer_{kind}.*", text)[0] for kind in ("store", "load"))
             found = tuple(" ".join(re.findall(r"[gsd]lc", line)) for line in lines)
             if found != expected[column]:

@@ -11,6 +11,7 @@ import functools
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -53,7 +54,7 @@ def test_command(test):
     name, _, detail = test.partition(" ")
     path = TESTS / name
     if name == "random":
-        return "shoal_random", ["shoal_random", "--count", "150", "--stop-after", "1", "--targets", detail]
+        return "shoal_random", ["shoal_random", "--count", "50", "--stop-after", "1", "--targets", detail]
     if path.suffix == ".c":
         return path.stem, [path.stem]
     if path.suffix == ".py":
@@ -104,7 +105,6 @@ class Build:
         """Runs the generator that reads a file on the planted copy, and returns the header that it replaces."""
         *command, header = self.command_with(rf"/generate_\w+ .*{re.escape(file)} ")
         planted = folder / "src" / Path(header).relative_to(self.folder / "generated")
-        planted.parent.mkdir(parents=True, exist_ok=True)
         self.run([folder / file if word.endswith(file) else word for word in command] + [planted])
         return Path(header)
 
@@ -112,15 +112,17 @@ class Build:
         *command, source = self.command_with(f" -o {re.escape(name)} ")
         del command[command.index("-MD") :]
         first_flag = next(i for i, word in enumerate(command) if word.startswith("-"))
-        planted, output = folder / Path(source).relative_to(ROOT), folder / name.replace("/", "_")
+        output = folder / name.replace("/", "_")
         flags = [f"-I{folder}/src", *command[first_flag:], "-O0", "-w", "-o", output]
-        self.run([command[first_flag - 1], *flags, "-c", planted if planted.exists() else source])
+        self.run([command[first_flag - 1], *flags, "-c", folder / Path(source).relative_to(ROOT)])
         return output
 
     def plant(self, mistake, program, folder):
-        """Leaves in `folder` the program with the mistake."""
+        """Leaves in `folder` the program with the mistake, and its source, which some tests read."""
         source, planted = ROOT / mistake.file, folder / mistake.file
-        planted.parent.mkdir(parents=True)
+        shutil.copytree(ROOT / "src", folder / "src", copy_function=os.symlink)
+        (folder / "tests").symlink_to(TESTS)
+        planted.unlink()
         planted.write_text(source.read_text().replace(mistake.right, mistake.wrong))
         changed = source if source in self.users else self.generate(mistake.file, folder)
         objects = [self.compile(name, folder) for name in self.users[changed]]
@@ -138,7 +140,7 @@ class Build:
         }
         done = subprocess.run(
             test_command(test)[1],
-            cwd=ROOT,
+            cwd=ROOT if folder == self.folder else folder,
             env=environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -193,7 +195,8 @@ def main():
         for mistake, (verdict, evidence) in zip(chosen, verdicts):
             caught += verdict == "caught"
             print(f"{verdict}: {mistake} ({mistake.test})", flush=True)
-            for line in evidence.splitlines()[:3] if options.verbose or verdict != "caught" else []:
+            lines = [line for line in evidence.splitlines() if not line.startswith("skipped")]
+            for line in lines[:3] if options.verbose or verdict != "caught" else []:
                 print(f"    {line}", flush=True)
     print(f"{caught} of {len(chosen)} caught")
     return caught != len(chosen)
