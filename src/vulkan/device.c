@@ -35,6 +35,8 @@ static void start_machine(VkDevice device)
     machine->launch_limit = UINT64_MAX;
     machine->step_limit = settings->max_steps ? settings->max_steps : machine->step_limit;
     machine->decode_block = decode_block;
+    /* Real programs compute with the unwritten part of a tile, and drop the result. */
+    machine->allows_garbage = true;
     machine->seed = settings->seed;
     machine->threads = (uint32_t)MIN(settings->jobs, UINT32_MAX);
     machine->counts_cycles = settings->capture;

@@ -78,6 +78,30 @@ static void every_subgroup_size_can_be_required(void **state)
     }
 }
 
+/* As flash attention does with the rows beyond its matrix. */
+static void unwritten_memory_holds_garbage_that_may_be_used(void **state)
+{
+    Client *client = *state;
+    HostBuffer buffer = host_buffer(client, (uint32_t[8]){1, 700}, 32);
+    dispatch(client, storage_layout(client, &buffer, 1),
+             GLSL(layout(local_size_x = 2) in;
+                  layout(binding = 0) buffer B { uint written, unwritten, seen[2], anything[]; };
+                  shared uint tile[2];
+                  void main() {
+                      uint i = gl_LocalInvocationIndex, large[1000], small[4], single;
+                      if (i == written)
+                          single = tile[i] = 5;
+                      barrier();
+                      if (tile[1 - i] != 0)
+                          seen[i] = tile[1 - i];
+                      large[written] = small[written] = 1;
+                      anything[i] = large[unwritten] + small[unwritten & 3] + single;
+                  }),
+             1);
+    submit(client);
+    ASSERT_WORDS(buffer.words + 2, 5, UINT32_MAX);
+}
+
 static uint64_t statistic(Client *client, const VkPipelineExecutableInfoKHR *executable, const char *name)
 {
     VkPipelineExecutableStatisticKHR list[64];
@@ -190,6 +214,7 @@ int main(void)
         CLIENT_TEST(a_shader_sizes_an_indirect_dispatch),
         CLIENT_TEST(a_base_moves_the_workgroups),
         CLIENT_TEST(every_subgroup_size_can_be_required),
+        CLIENT_TEST(unwritten_memory_holds_garbage_that_may_be_used),
         CLIENT_TEST(an_executable_has_statistics_and_assembly),
         CLIENT_TEST(a_refused_shader_fails_its_pipeline_alone),
         CLIENT_TEST(a_stop_loses_the_device),

@@ -12,7 +12,10 @@ static void clear_as_far_as(Wave *wave, Storage *storage, uint32_t end, uint32_t
         return;
     end = MIN(round_up(end, CLEARED_AT_ONCE), round_up(storage->size, 4) * copies);
     device_spend(wave->device, (end - storage->cleared) / BYTES_CLEARED_PER_STEP);
-    memset(storage->known + storage->cleared, 0, end - storage->cleared);
+    bool is_garbage = wave->device->allows_garbage;
+    memset(storage->known + storage->cleared, is_garbage ? UINT8_MAX : 0, end - storage->cleared);
+    if (is_garbage)
+        memset(storage->bytes + storage->cleared, GARBAGE_BYTE, end - storage->cleared);
     storage->cleared = end;
 }
 

@@ -70,6 +70,13 @@ static void *new_machine(void *state, Core *core)
     return machine;
 }
 
+static void forget_memory(const Device *device, PrivateMemory memory, uint64_t offset, uint64_t size)
+{
+    memset(memory.undefined + offset, device->allows_garbage ? 0 : 0xff, size);
+    if (device->allows_garbage)
+        memset(memory.bytes + offset, GARBAGE_BYTE, size);
+}
+
 void amdsim_wave_reset(Wave *wave, uint64_t exec)
 {
     Machine *machine = wave->machine;
@@ -92,7 +99,7 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
         return;
     uint64_t offset = wave->index * config->scratch_per_wave;
     device_spend(machine->device, config->scratch_per_wave / BYTES_CLEARED_PER_STEP);
-    memset(machine->scratch.undefined + offset, 0xff, config->scratch_per_wave);
+    forget_memory(machine->device, machine->scratch, offset, config->scratch_per_wave);
     if (wave->chip->has_architected_flat_scratch) {
         wave->flat_scratch[0] = defined((uint32_t)(config->scratch_address + offset));
         wave->flat_scratch[1] = defined((uint32_t)((config->scratch_address + offset) >> 32));
@@ -101,7 +108,7 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
 
 static void begin_waves(Machine *machine)
 {
-    memset(machine->lds.undefined, 0xff, machine->config->lds_bytes);
+    forget_memory(machine->device, machine->lds, 0, machine->config->lds_bytes);
     machine->runnable = low_mask(machine->config->wave_count);
     machine->at_barrier = machine->yielding = machine->in_flight.lanes = 0;
     machine->until_split = 0;
