@@ -11,6 +11,7 @@ from suites.cases import CLIENTS, Batch, Result, Status, Suite
 
 PIGLIT = CLIENTS / "piglit"
 OTHER_STAGE = re.compile(r"^\[(geometry|tessellation)", re.M)
+SPIRV = re.compile(r"^SPIRV ", re.M)
 GL_ES = re.compile(r"^GL ES\s*[<>=]+\s*(\d)", re.M)
 # Zink stops at OpenGL 3.3 for want of geometry and tessellation shaders, which no case here has.
 # Told of 4.0, shader_runner resets the patch parameters between cases: an error without the extension.
@@ -32,6 +33,11 @@ def program_for(case: str) -> str:
     return f"shader_runner_gles{version[1]}" if version else "shader_runner"
 
 
+def runs_alone(case: str) -> bool:
+    """shader_runner stays in SPIR-V mode for the cases that follow."""
+    return bool(SPIRV.search(text_of(case)))
+
+
 class Piglit(Suite):
     name = "piglit"
     part = "trixie"
@@ -48,7 +54,8 @@ class Piglit(Suite):
 
     def batch(self, cases: Sequence[str]) -> Batch:
         program = program_for(cases[0])
-        files = [str(PIGLIT / case) for case in takewhile(lambda case: program_for(case) == program, cases)]
+        alike = takewhile(lambda case: program_for(case) == program and not runs_alone(case), cases)
+        files = [str(PIGLIT / case) for case in list(alike) or cases[:1]]
         options = ["-auto", "-fbo", "-report-subtests"]
         runner = ["env", *VERSIONS, "stdbuf", "-oL", str(PIGLIT / "bin" / program)]
         return Batch([*runner, *files, *options], len(files))
