@@ -222,7 +222,7 @@ static void add_statistics(const Writer *w)
     compiled->wave = shader->wave_size;
     compiled->spills = (vector->slots + scalar->slots) / DWORD_UNITS;
     compiled->scratch_bytes = amd_state(shader)->launch.scratch_bytes;
-    compiled->lds_bytes = shader->interface.shared_bytes;
+    compiled->lds_bytes = amd_lds_bytes(shader);
     compiled->instructions = 0;
     for (unsigned i = 0; i < COUNT_OF(kinds); i++) {
         uint32_t count = 0;
@@ -274,7 +274,7 @@ void amd_emit_code(Shader *shader, Compiled *compiled)
     add_statistics(&w);
     state->launch.wave_size = shader->wave_size;
     state->launch.instruction_bytes = compiled->code_bytes;
-    state->launch.lds_bytes = shader->interface.shared_bytes;
+    state->launch.lds_bytes = amd_lds_bytes(shader);
     amd_finish_launch(w.chip, &shader->interface, state->resources, &state->launch);
     amd_list_registers(context, w.chip, &shader->interface, &state->launch);
     AmdObject object = {w.chip,

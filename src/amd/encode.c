@@ -99,8 +99,10 @@ AMD_SPECIALIZED void describe_memory(const AmdRegisterMap *map, const Instr *ins
         return;
     }
     out->offset = (int32_t)imm->memory.offset;
-    if (format == AMD_FORMAT_DS)
+    if (format == AMD_FORMAT_DS) {
         out->offset1 = imm->ds.offset1;
+        out->gds = amd_is_gds(amd_op(instr));
+    }
     if ((format == AMD_FORMAT_MUBUF || format == AMD_FORMAT_MTBUF) && instr->src_count) {
         out->idxen = imm->memory.indexed;
         out->offen = out->src[0] != AMD_OFF && instr->srcs[0].units > (out->idxen ? DWORD_UNITS : 0);

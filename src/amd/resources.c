@@ -14,6 +14,11 @@ unsigned amd_workgroup_lanes(const Shader *shader)
     return size[0] * size[1] * size[2];
 }
 
+unsigned amd_lds_bytes(const Shader *shader)
+{
+    return MAX(shader->interface.shared_bytes, amd_state(shader)->launch.lds_bytes);
+}
+
 static unsigned workgroup_waves(const Shader *shader)
 {
     return divide_up(amd_workgroup_lanes(shader), shader->wave_size);
@@ -35,8 +40,8 @@ static unsigned launchable_waves(const Shader *shader, unsigned waves)
     const AmdChip *chip = amd_chip(shader);
     unsigned group_waves = workgroup_waves(shader);
     unsigned groups = MIN(waves, chip->max_waves) * chip->simds_per_cu / group_waves;
-    if (shader->interface.shared_bytes)
-        groups = MIN(groups, AMD_MAX_LDS_BYTES / round_up(shader->interface.shared_bytes, chip->lds_granule));
+    if (amd_lds_bytes(shader))
+        groups = MIN(groups, AMD_MAX_LDS_BYTES / round_up(amd_lds_bytes(shader), chip->lds_granule));
     if (group_waves > 1)
         groups = MIN(groups, MAX_WORKGROUPS_PER_CU);
     return divide_up(groups * group_waves, chip->simds_per_cu);

@@ -209,7 +209,7 @@ static uint64_t write_feedback_buffers(AmdDriver *driver)
         amd_allocate(driver, FEEDBACK_BUFFERS * AMD_BUFFER_BYTES, "the feedback buffer descriptors");
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++) {
         FeedbackBuffer buffer = driver->launch->feedback[i];
-        write_raw_buffer(driver, address + i * AMD_BUFFER_BYTES, buffer.address, buffer.size);
+        write_raw_buffer(driver, address + i * AMD_BUFFER_BYTES, buffer.address, buffer.size / 4 * 4);
     }
     return address;
 }
@@ -239,6 +239,9 @@ static uint64_t argument_value(AmdDriver *driver, AmdArg arg)
     case AMD_ARG_VIEW_INDEX:       return launch->view_index;
     case AMD_ARG_FEEDBACK_BUFFERS: return write_feedback_buffers(driver);
     case AMD_ARG_SAMPLES:          return launch->samples;
+    case AMD_ARG_CORNERS:          return MAX(launch->corners, 1);
+    case AMD_ARG_FEEDBACK_RANGE:
+        fail(driver->device->context, STATUS_UNSUPPORTED, "this object's transform feedback needs split draws; compile it again");
     default:                       return 0;
     }
     /* clang-format on */

@@ -2,7 +2,6 @@
  * the rate of shading. */
 #include "amd/isa/launch_registers.h"
 #include "runtime/amd_driver.h"
-#include "runtime/vertex_wrapper.h"
 
 enum { RING_SHIFT = 16 };
 
@@ -25,6 +24,8 @@ void amd_program_vertex_state(AmdDriver *driver)
     if (!driver->object->launch.ngg)
         program_streamout(driver);
     if (driver->object->chip->has_attribute_ring) {
+        for (unsigned i = 0; i < FEEDBACK_BUFFERS && driver->object->interface.captures.count; i++)
+            write_register(&driver->registers, REG_GDS_STRMOUT_DWORDS_WRITTEN + i, 0);
         driver->ring_bytes = 1 << RING_SHIFT;
         driver->ring_address = amd_allocate(driver, driver->ring_bytes, "the attribute ring");
         write_register(&driver->registers, REG_SPI_ATTRIBUTE_RING_BASE,
@@ -109,44 +110,5 @@ void amd_place_inputs(const Program *program, Outputs *vertex)
         if (slot < SLOT_COUNT)
             memcpy(vertex->slots[i], named.slots[slot], sizeof(named.slots[slot]));
         vertex->slots[AMDSIM_SLOT_ID_PARAMETERS][0] |= (uint32_t)(slot == AMD_SLOT_PRIMITIVE_ID) << i;
-    }
-}
-
-/* The shader numbers its captures by vertex ID, so each run of consecutive indices is a draw of its own. It
- * is described as part of a list with as many vertices to an instance. */
-static void draw_runs(const void *data, const Executor *executor, void *self, VertexBatch *batch)
-{
-    const AmdRegister *range = data;
-    (void)executor;
-    for (uint32_t first = 0; first < batch->count;) {
-        VertexBatch run = *batch;
-        run.count = 0;
-        run.outputs += first;
-        for (uint32_t lane = first;
-             lane < batch->count &&
-             (!batch->feedback_count || batch->indices[lane] == batch->indices[first] + run.count);
-             lane++)
-            run.indices[run.count++] = batch->indices[lane];
-        uint32_t start = batch->feedback_first + first;
-        uint32_t skipped = run.indices[0] - run.base_vertex + (run.instance - run.base_instance) * run.count;
-        uint32_t captured = MIN(MAX(batch->feedback_count, first) - first, run.count);
-        const uint32_t words[] = {start - skipped, run.count, batch->feedback_count ? start + captured : 0};
-        amdsim_draw_with_user_data(self, &run, *range, words, COUNT_OF(words));
-        first += run.count;
-    }
-}
-
-void amd_split_draw_for_feedback(const AmdDriver *driver, ShaderStage *stage)
-{
-    const AmdLaunch *launch = &driver->object->launch;
-    for (uint32_t i = 0; i < launch->args.count; i++) {
-        if (launch->args.items[i].kind != AMD_ARG_FEEDBACK_RANGE)
-            continue;
-        AmdRegister *range = NEW(&driver->device->context->scratch, AmdRegister);
-        *range = amd_user_data(driver, launch->args.items[i].sgpr);
-        StreamOut out = launch_stream_out(driver->launch, &driver->object->interface);
-        stage->feedback_room = stream_out_room(&out);
-        wrap_vertex_stage(driver->device, stage, draw_runs, range);
-        return;
     }
 }

@@ -35,7 +35,8 @@ static void write_address(AmdDriver *driver, AmdRegister low, uint64_t address)
     write_register(&driver->registers, low + 1, (uint32_t)(address >> ADDRESS_SHIFT >> 32));
 }
 
-AmdRegister amd_user_data(const AmdDriver *driver, unsigned sgpr)
+/* The register that a user SGPR is loaded from. */
+static AmdRegister user_data(const AmdDriver *driver, unsigned sgpr)
 {
     const StageRegisters *stage = stage_registers(driver->object);
     if (driver->object->launch.ngg && sgpr < 2)
@@ -55,7 +56,7 @@ static void program_user_data(AmdDriver *driver)
         uint32_t words[4];
         amd_make_argument(driver, arg, words);
         for (unsigned word = 0; word < amd_arg_sgprs(arg.kind); word++)
-            write_register(&driver->registers, amd_user_data(driver, arg.sgpr + word), words[word]);
+            write_register(&driver->registers, user_data(driver, arg.sgpr + word), words[word]);
     }
 }
 
@@ -120,8 +121,11 @@ static ShaderStage begin(Device *device, const Program *program, const Launch *l
     program_user_data(&driver);
     ShaderStage stage =
         amdsim_start(device, object->chip->name, object->interface.stage, &driver.registers, loaded->code);
-    if (object->launch.ngg)
-        amd_split_draw_for_feedback(&driver, &stage);
+    /* Only for the draw's counts: the shader works out for itself what fits. */
+    if (stage.captures_primitives) {
+        StreamOut out = launch_stream_out(launch, &object->interface);
+        stage.feedback_room = stream_out_room(&out);
+    }
     return stage;
 }
 

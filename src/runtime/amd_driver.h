@@ -31,16 +31,10 @@ uint64_t amd_upload(AmdDriver *driver, const void *bytes, size_t size, const cha
 /* Writes to memory whatever the argument points to, and gives the words of its SGPRs. */
 void amd_make_argument(AmdDriver *driver, AmdArg arg, uint32_t words[4]);
 
-/* amd_driver.c */
-/* The register that a user SGPR is loaded from. */
-AmdRegister amd_user_data(const AmdDriver *driver, unsigned sgpr);
-
 /* amd_draws.c */
 void amd_program_vertex_state(AmdDriver *driver);
 /* Without a vertex shader, attribute n reads parameter n. */
 void amd_program_pixel_state(AmdDriver *driver, const AmdProgram *vertex);
-/* For a primitive shader, which has no hardware to count what it captures. */
-void amd_split_draw_for_feedback(const AmdDriver *driver, ShaderStage *stage);
 void amd_name_outputs(const Program *program, Outputs *vertex);
 void amd_place_inputs(const Program *program, Outputs *vertex);
 

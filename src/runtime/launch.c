@@ -76,6 +76,7 @@ static void run_draw(Context *context, void *data)
         fail(context, STATUS_INVALID, "a draw needs a vertex shader and a fragment shader");
     Launch launch = widen_images(device, call->launch);
     Draw complete = *call->draw;
+    launch.corners = topology_corners(complete.topology);
     complete.base_vertex = launch.base_vertex;
     complete.base_instance = launch.base_instance;
     complete.samples = launch.samples;

@@ -27,6 +27,7 @@ typedef struct Launch {
     Attribute attributes[SLOT_LOCATIONS];
     FeedbackBuffer feedback[FEEDBACK_BUFFERS];
     uint32_t base_vertex, base_instance, draw_index, view_index;
+    uint32_t corners;              /* of a primitive; the runtime sets this */
     uint32_t samples;              /* of the framebuffer */
     bool needs_late_tests;         /* of depth and stencil, unless the shader asks for early ones */
     struct Analysis *analysis;     /* for the interpreter to fill in; may be NULL */

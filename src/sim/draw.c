@@ -1,6 +1,6 @@
 /* Primitive assembly. Primitives gather until their vertices fill a wave; the wave is shaded, and they are
  * set up in order, to be drawn many at a time. A vertex that several of them share is shaded once, unless it
- * is being captured. */
+ * is being captured lane by lane. */
 #include "sim/raster.h"
 
 #include "support/bits.h"
@@ -35,19 +35,14 @@ static const struct Assembly {
     [TOPOLOGY_TRIANGLE_STRIP_ADJACENT] = {3, 2, 6, {{{0, 2, 4}, {0, 4, 2}}, {{0, 2, 4}, {2, 0, 4}}}},
 };
 
-typedef struct PendingPrimitive {
-    uint8_t lanes[3]; /* of the batch */
-    bool continues_strip;
-} PendingPrimitive;
-
 typedef struct Assembler {
     Raster raster;
     const struct Assembly *assembly;
     Cores *cores;      /* of the vertex stage */
     Outputs *vertices; /* of the shapes that wait, and then of the batch */
     VertexBatch batch;
-    PendingPrimitive pending[MAX_LANES];
-    uint32_t pending_count, next_id;
+    bool continues_strip[MAX_LANES]; /* for each of the batch's primitives */
+    uint32_t next_id;
     uint32_t feedback_room; /* vertices that can still be captured: whole primitives only */
 } Assembler;
 
@@ -96,12 +91,11 @@ static void set_up_pending(Assembler *assembler)
 {
     Raster *raster = &assembler->raster;
     unsigned corners = assembler->assembly->corners;
-    for (uint32_t i = 0; i < assembler->pending_count; i++) {
-        const PendingPrimitive *pending = &assembler->pending[i];
+    for (uint32_t i = 0; i < assembler->batch.primitive_count; i++) {
         const Outputs *vertices[3] = {0};
         for (unsigned corner = 0; corner < corners; corner++)
-            vertices[corner] = &assembler->batch.outputs[pending->lanes[corner]];
-        if (!pending->continues_strip)
+            vertices[corner] = &assembler->batch.outputs[assembler->batch.primitives[i][corner]];
+        if (!assembler->continues_strip[i])
             raster->stipple_distance = 0;
         raster_add_primitive(raster, vertices, corners, assembler->next_id++);
     }
@@ -113,21 +107,21 @@ static void flush(Assembler *assembler)
     DrawCounts *counts = &assembler->raster.counts;
     if (!batch->count)
         return;
-    batch->feedback_count = MIN(batch->count, assembler->feedback_room);
+    batch->feedback_count = MIN(batch->primitive_count * batch->corners, assembler->feedback_room);
     memset(batch->outputs, 0, batch->count * sizeof(Outputs));
-    device_spend(assembler->raster.device, assembler->pending_count);
+    device_spend(assembler->raster.device, batch->primitive_count);
     run_wave(assembler->cores, &(LoneWave){assembler->raster.vertex, batch});
     batch->feedback_first += batch->feedback_count;
     assembler->feedback_room -= batch->feedback_count;
     counts->vertex_invocations += batch->count;
-    counts->primitives += assembler->pending_count;
+    counts->primitives += batch->primitive_count;
     counts->vertices_captured += batch->feedback_count;
     counts->primitives_captured += batch->feedback_count / assembler->assembly->corners;
 
     if (!assembler->raster.draw->state.discards_primitives)
         set_up_pending(assembler);
     batch->outputs += batch->count;
-    batch->count = assembler->pending_count = 0;
+    batch->count = batch->primitive_count = 0;
     if (batch->outputs + MAX_LANES > assembler->vertices + VERTICES_OF_ROUND ||
         assembler->raster.shapes.count >= SHAPES_OF_ROUND) {
         raster_draw_shapes(&assembler->raster);
@@ -152,11 +146,17 @@ static uint8_t lane_of_vertex(Assembler *assembler, uint32_t position)
     VertexBatch *batch = &assembler->batch;
     uint32_t index = draw->index_bytes ? read_index(&assembler->raster, position) + draw->base_vertex
                                        : draw->first + position;
-    for (uint32_t lane = 0; lane < batch->count && !assembler->feedback_room; lane++)
+    bool may_share = !assembler->feedback_room || assembler->raster.vertex->captures_primitives;
+    for (uint32_t lane = 0; lane < batch->count && may_share; lane++)
         if (batch->indices[lane] == index)
             return (uint8_t)lane;
     batch->indices[batch->count] = index;
     return (uint8_t)batch->count++;
+}
+
+uint32_t topology_corners(Topology topology)
+{
+    return ASSEMBLIES[topology].corners;
 }
 
 static uint32_t primitives_in(const struct Assembly *assembly, uint32_t vertices)
@@ -168,16 +168,19 @@ static void assemble(Assembler *assembler, uint32_t start, uint32_t vertices)
 {
     const struct Assembly *assembly = assembler->assembly;
     const uint8_t(*offsets)[3] = assembly->offsets[assembler->raster.draw->state.last_vertex_provokes];
+    const ShaderStage *stage = assembler->raster.vertex;
+    VertexBatch *batch = &assembler->batch;
+    uint32_t most_primitives = stage->captures_primitives ? stage->wave_size : MAX_LANES;
     assembler->raster.counts.vertices += vertices;
     for (uint32_t p = 0, primitives = primitives_in(assembly, vertices); p < primitives; p++) {
-        if (assembler->batch.count + assembly->corners > assembler->raster.vertex->wave_size ||
-            assembler->pending_count == MAX_LANES)
+        if (batch->count + assembly->corners > stage->wave_size || batch->primitive_count == most_primitives)
             flush(assembler);
-        PendingPrimitive *pending = &assembler->pending[assembler->pending_count++];
-        pending->continues_strip = p && assembly->corners == 2 && assembly->stride == 1;
+        assembler->continues_strip[batch->primitive_count] =
+            p && assembly->corners == 2 && assembly->stride == 1;
+        uint8_t *lanes = batch->primitives[batch->primitive_count++];
         for (unsigned corner = 0; corner < assembly->corners; corner++) {
             uint32_t offset = offsets[p & 1][corner];
-            pending->lanes[corner] =
+            lanes[corner] =
                 lane_of_vertex(assembler, offset == HUB ? start : start + p * assembly->stride + offset);
         }
     }
@@ -210,6 +213,7 @@ static void draw_instances(Cores *fragment_cores, void *data)
     assembler->feedback_room = raster->vertex->feedback_room / assembly->corners * assembly->corners;
     assembler->vertices = RAW_ARRAY(&raster->device->context->scratch, Outputs, VERTICES_OF_ROUND);
     assembler->batch.outputs = assembler->vertices;
+    assembler->batch.corners = assembly->corners;
     assembler->batch.base_vertex = draw->base_vertex;
     assembler->batch.base_instance = draw->base_instance;
     raster->cores = fragment_cores;

@@ -150,6 +150,7 @@ typedef struct Draw {
     bool reads_attachments; /* the shaders may, so tiles cannot be drawn at the same time */
 } Draw;
 
+uint32_t topology_corners(Topology topology);
 /* Called within device_launch(). `fragment` may be NULL. */
 void device_draw(Device *device, const Draw *draw, const ShaderStage *vertex, const ShaderStage *fragment);
 /* Sets every texel of an image's base level; for depth and stencil, the texel is the two in that order. */

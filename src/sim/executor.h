@@ -29,6 +29,9 @@ typedef struct VertexBatch {
     /* Transform feedback: the first `feedback_count` lanes are captured, lane i as vertex `feedback_first +
      * i` of each bound buffer. The launcher has checked that they fit. */
     uint32_t feedback_first, feedback_count;
+    /* The primitives, as the lanes of their corners. With none, each lane is a point. */
+    uint32_t primitive_count, corners;
+    uint8_t primitives[MAX_LANES][3];
     Outputs *outputs; /* one for each lane, zeroed */
 } VertexBatch;
 
@@ -103,9 +106,13 @@ typedef struct ShaderStage {
     /* Vertices. */
     uint8_t clip_mask, cull_mask; /* a bit for each distance */
     uint32_t feedback_room;       /* the vertices that transform feedback can capture */
+    /* It finds its captures from the batch's primitives, which may then share vertices. It counts them in its
+     * state, so its waves run one at a time, in order. */
+    bool captures_primitives;
     /* Fragments. */
     bool early_tests, per_sample;
-    uint64_t slots_written; /* the colours, depth, stencil and mask that count */
+    bool covers_by_depth_alpha; /* alpha to coverage reads the last word of SLOT_DEPTH, and not the colour */
+    uint64_t slots_written;     /* the colours, depth, stencil and mask that count */
 } ShaderStage;
 
 /* dispatch.c and draw.c. All are called within device_launch(). */

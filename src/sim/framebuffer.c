@@ -82,7 +82,8 @@ static void narrow_coverage(const Tile *tile, Fragment *fragment, Outputs *outpu
     if (writes_slot(tile, SLOT_SAMPLE_MASK))
         fragment->coverage &= outputs->slots[SLOT_SAMPLE_MASK][0];
     if (state->alpha_to_coverage) {
-        float alpha = fminf(fmaxf(f32_from_bits(outputs->slots[0][3]), 0), 1);
+        unsigned slot = tile->raster->fragment->covers_by_depth_alpha ? SLOT_DEPTH : 0;
+        float alpha = fminf(fmaxf(f32_from_bits(outputs->slots[slot][3]), 0), 1);
         fragment->coverage &= (uint32_t)low_mask((unsigned)lroundf(alpha * (float)tile->batch.samples));
     }
     if (!state->alpha_to_one)

@@ -87,9 +87,9 @@ EXPLAINED = [
         "RADV also sets the idle stage's wave size",
     ),
     (
-        r"RSRC2_GS\.(LDS_SIZE|ES_VGPR_COMP_CNT)|STAGES_EN\.0x1000000",
+        r"RSRC2_GS\.LDS_SIZE|GE_CNTL\.(PRIMS|VERTS)_PER_SUBGRP|MAX_VERTS_PER_SUBGROUP",
         counts_in_gds,
-        "on gfx11 RADV counts captured vertices in LDS and GDS, and shoal by their IDs",
+        "with transform feedback on gfx11, shoal's subgroup is one wave, and RADV's is several",
     ),
     (
         r"PA_CL_VS_OUT_CNTL\.(C..._DIST_ENA|VS_OUT_CCDIST._VEC_ENA|.*SIDE_BUS_ENA)|POS._EXPORT_FORMAT",

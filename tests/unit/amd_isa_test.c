@@ -153,7 +153,8 @@ static void pick_image(Sampler *s, AmdInstr *instr)
 static void pick_memory(Sampler *s, AmdInstr *instr)
 {
     const AmdOpInfo *info = &amd_ops[instr->op];
-    if (!info->src[0])
+    instr->gds = amd_is_gds(instr->op);
+    if (!info->src[0] && !instr->gds)
         return;
     instr->offset = pick(s, 3) ? (int32_t)pick(s, 256) : 0;
     instr->glc = info->format != AMD_FORMAT_DS && pick(s, 2);

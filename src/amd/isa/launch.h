@@ -36,9 +36,8 @@ typedef enum AmdArgKind {
     AMD_ARG_VIEW_INDEX,
     AMD_ARG_FEEDBACK_BUFFERS, /* short address of four raw buffer descriptors */
     AMD_ARG_SAMPLES,          /* of the framebuffer */
-    /* 3: `first`, vertices per instance, `end`. A primitive shader captures a vertex as number first + vertex
-     * ID + instance ID * vertices per instance, if that is below `end`. */
-    AMD_ARG_FEEDBACK_RANGE,
+    AMD_ARG_FEEDBACK_RANGE,   /* 3: in objects of release 0.1.0 alone, which numbered captures by vertex ID */
+    AMD_ARG_CORNERS,          /* the vertices of each primitive: 1, 2 or 3 */
     AMD_ARG_KIND_COUNT,
 } AmdArgKind;
 

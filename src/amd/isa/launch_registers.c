@@ -80,35 +80,37 @@ static void list_legacy_vertex(RegisterList *list)
     list_streamout(list);
 }
 
-/* The code serves a subgroup of any size. */
+/* The code serves a subgroup of any size, unless it has transform feedback: then that is one wave. */
 static void list_primitive_shader(RegisterList *list)
 {
     enum {
         ES_STAGE_REAL = 2 << 3,
         PRIMGEN_EN = 1 << 13,
         GS_W32_EN = 1 << 22,
+        NGG_WAVE_ID_EN = 1 << 24,
         PASSTHRU_EN = 1 << 25,
         PASSTHRU_NO_MSG = 1 << 26
     };
     enum { SUBGROUP = 128, PRIMITIVE_GROUP = 252, ONE_COMPONENT = 1 };
     static const AmdBits PRIMS_PER_SUBGRP = {0, 9}, VERTS_PER_SUBGRP = {9, 9}, PRIM_GRP_SIZE = {21, 9};
     static const AmdBits GS_PRIMS_PER_SUBGRP = {11, 11}, GS_INST_PRIMS_IN_SUBGRP = {22, 10};
-    bool has_ring = list->chip->has_attribute_ring;
+    bool has_ring = list->chip->has_attribute_ring, captures = list->interface->captures.count;
+    uint32_t subgroup = captures ? list->launch->wave_size : SUBGROUP;
     add(list, "SPI_SHADER_PGM_RSRC1_GS", list->launch->rsrc1);
     add(list, "SPI_SHADER_PGM_RSRC2_GS", list->launch->rsrc2);
     add(list, "VGT_SHADER_STAGES_EN",
         common_stages(list->chip) | ES_STAGE_REAL | PRIMGEN_EN | PASSTHRU_EN | has_ring * PASSTHRU_NO_MSG |
-            if_wave32(list, GS_W32_EN));
+            captures * NGG_WAVE_ID_EN | if_wave32(list, GS_W32_EN));
     add(list, "VGT_PRIMITIVEID_EN", 0);
     add(list, "SPI_SHADER_IDX_FORMAT", ONE_COMPONENT);
     add(list, "GE_CNTL",
-        amd_put_bits(SUBGROUP, PRIMS_PER_SUBGRP) | amd_put_bits(SUBGROUP, VERTS_PER_SUBGRP) |
+        amd_put_bits(subgroup, PRIMS_PER_SUBGRP) | amd_put_bits(subgroup, VERTS_PER_SUBGRP) |
             amd_put_bits(has_ring * PRIMITIVE_GROUP, PRIM_GRP_SIZE));
     if (!has_ring)
         add(list, "VGT_GS_ONCHIP_CNTL",
-            SUBGROUP | amd_put_bits(SUBGROUP, GS_PRIMS_PER_SUBGRP) |
-                amd_put_bits(SUBGROUP, GS_INST_PRIMS_IN_SUBGRP));
-    add(list, "GE_MAX_OUTPUT_PER_SUBGROUP", SUBGROUP);
+            subgroup | amd_put_bits(subgroup, GS_PRIMS_PER_SUBGRP) |
+                amd_put_bits(subgroup, GS_INST_PRIMS_IN_SUBGRP));
+    add(list, "GE_MAX_OUTPUT_PER_SUBGROUP", subgroup);
     add(list, "GE_NGG_SUBGRP_CNTL", 1);
 }
 

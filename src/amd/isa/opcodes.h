@@ -273,6 +273,12 @@ static inline bool amd_is_swap(AmdOp op)
     return op == AMD_V_SWAP_B32 || op == AMD_V_SWAP_B16;
 }
 
+/* Those that exist only for the global data share. */
+static inline bool amd_is_gds(unsigned op)
+{
+    return op == AMD_DS_ORDERED_COUNT || op == AMD_DS_ADD_GS_REG_RTN;
+}
+
 static inline bool amd_is_atomic(AmdOp op)
 {
     return amd_ops[op].flags & AMD_LOADS && amd_ops[op].flags & AMD_STORES;

@@ -318,6 +318,10 @@ static void start_access(Waiter *w, const Instr *instr, const AmdOpInfo *info)
         start_result(w, instr, AMD_LGKMCNT, true);
     } else if (info->format == AMD_FORMAT_LDSDIR) {
         start_result(w, instr, AMD_EXPCNT, false);
+    } else if (amd_is_gds(amd_op(instr))) {
+        /* It reads its registers by way of the export bus. */
+        start_result(w, instr, AMD_LGKMCNT, true);
+        start_export(w, instr);
     } else if (info->unit == AMD_UNIT_LDS) {
         start_result(w, instr, AMD_LGKMCNT, false);
         w->unfinished |= info->flags & (AMD_LOADS | AMD_STORES) ? w->lds_unfinished : 0;

@@ -1,4 +1,4 @@
-/* Vertex shaders: their launch, transform feedback and exports.
+/* Vertex shaders: their launch and their exports.
  *
  * From RDNA2 on, one runs as an NGG primitive shader in passthrough mode, unless it has feedback and the chip
  * has legacy ones: the group's first wave sends GS_ALLOC_REQ, each wave hands its primitives on, and only
@@ -6,6 +6,7 @@
 #include "amd/select/attributes.h"
 #include "amd/select/booleans.h"
 #include "amd/select/control_flow.h"
+#include "amd/select/feedback.h"
 #include "amd/select/integers.h"
 #include "amd/select/scalar_loads.h"
 #include "amd/select/stages.h"
@@ -13,26 +14,17 @@
 #include "amd/select/varyings.h"
 
 enum { PARAMETER_BYTES = 16 };
-/* The fields of an NGG wave's and group's information, and of a legacy shader's feedback configuration. */
+/* The fields of an NGG wave's and group's information. */
 enum { WAVE_VERTICES_SHIFT = 0, WAVE_PRIMITIVES_SHIFT = 8, WAVE_INDEX_SHIFT = 24, WAVE_INDEX_BITS = 4 };
 enum { GROUP_VERTICES_SHIFT = 12, GROUP_PRIMITIVES_SHIFT = 22, GROUP_COUNT_BITS = 9 };
-enum { FEEDBACK_VERTICES_SHIFT = 16, FEEDBACK_VERTICES_BITS = 7 };
 
 typedef struct VertexStage {
     AmdOperand vertex_id, instance_id, primitive_id, primitive, group_info, wave_info;
-    AmdOperand feedback_config, feedback_index, feedback_offsets[FEEDBACK_BUFFERS];
+    Feedback feedback;
     AmdOperand ring, ring_offset, ring_index; /* the attribute ring */
     AmdOperand *attributes[SLOT_LOCATIONS];   /* four components, for those that are read */
     AmdOperand outputs[SLOT_COUNT][4];
 } VertexStage;
-
-static uint32_t feedback_buffers(const Interface *interface)
-{
-    uint32_t buffers = 0;
-    for (unsigned i = 0; i < interface->captures.count; i++)
-        buffers |= 1 << interface->captures.items[i].buffer;
-    return buffers;
-}
 
 static void add_inputs(Selector *s, Needs *needs)
 {
@@ -42,15 +34,14 @@ static void add_inputs(Selector *s, Needs *needs)
     uint32_t fetched = 0, instanced = s->shader->options->instanced_attributes;
     for (unsigned location = 0; location < SLOT_LOCATIONS; location++)
         fetched |= (uint32_t)(needs->attributes[location] != 0) << location;
-    bool has_feedback = interface->captures.count,
-         counts_vertices = has_feedback && s->chip->has_attribute_ring;
-    resources->feedback_buffers = counts_vertices ? 0 : feedback_buffers(interface);
-    resources->instance_id = needs->system[SYSTEM_INSTANCE_INDEX] || fetched & instanced || counts_vertices;
+    bool has_feedback = interface->captures.count;
+    resources->feedback_buffers = s->chip->has_attribute_ring ? 0 : amd_feedback_buffers(interface);
+    resources->instance_id = needs->system[SYSTEM_INSTANCE_INDEX] || fetched & instanced;
     bool ngg = s->state->launch.ngg = s->chip->prefers_ngg && !resources->feedback_buffers;
 
     needs->args |=
         (fetched != 0) << AMD_ARG_VERTEX_BUFFERS | has_feedback << AMD_ARG_FEEDBACK_BUFFERS |
-        counts_vertices << AMD_ARG_FEEDBACK_RANGE |
+        (has_feedback && ngg) << AMD_ARG_CORNERS |
         (needs->system[SYSTEM_VERTEX_INDEX] || needs->system[SYSTEM_BASE_VERTEX] || fetched & ~instanced)
             << AMD_ARG_BASE_VERTEX |
         (resources->instance_id || needs->system[SYSTEM_BASE_INSTANCE]) << AMD_ARG_BASE_INSTANCE |
@@ -69,10 +60,10 @@ static void add_inputs(Selector *s, Needs *needs)
         amd_arrive(s, NULL, CLASS_VGPR, 2);
     }
     amd_add_user_sgprs(s, needs);
-    amd_arrive(s, &inputs->feedback_config, CLASS_SGPR, resources->feedback_buffers != 0);
-    amd_arrive(s, &inputs->feedback_index, CLASS_SGPR, resources->feedback_buffers != 0);
+    amd_arrive(s, &inputs->feedback.config, CLASS_SGPR, resources->feedback_buffers != 0);
+    amd_arrive(s, &inputs->feedback.first_vertex, CLASS_SGPR, resources->feedback_buffers != 0);
     for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
-        amd_arrive(s, &inputs->feedback_offsets[i], CLASS_SGPR, resources->feedback_buffers >> i & 1);
+        amd_arrive(s, &inputs->feedback.offsets[i], CLASS_SGPR, resources->feedback_buffers >> i & 1);
 
     AmdOperand *instance = resources->instance_id ? &inputs->instance_id : NULL;
     amd_arrive(s, &inputs->vertex_id, CLASS_VGPR, 1);
@@ -208,13 +199,14 @@ static void begin(Selector *s, const Needs *needs)
     if (s->chip->has_attribute_ring && !launch->parameters.count)
         PUSH(arena, launch->parameters, (AmdParameter){.slot = 0});
     PUSH(arena, launch->parameters, (AmdParameter){.slot = AMD_SLOT_PRIMITIVE_ID});
+    if (launch->ngg && s->shader->interface.captures.count)
+        amd_reserve_feedback(
+            s, &inputs->feedback, inputs->group_info,
+            amd_extract(s, inputs->group_info, GROUP_PRIMITIVES_SHIFT, GROUP_COUNT_BITS, false),
+            inputs->primitive);
     if (launch->ngg)
         hand_on_primitives(s);
 
-    AmdOperand range = argument(s, AMD_ARG_FEEDBACK_RANGE);
-    if (range.kind != SRC_UNDEF)
-        inputs->feedback_index = EMIT(&s->e, AMD_V_ADD3_U32, amd_dword(s, range, 0), inputs->vertex_id,
-                                      amd_integer(s, IR_IMUL, inputs->instance_id, amd_dword(s, range, 1)));
     if (argument(s, AMD_ARG_BASE_VERTEX).kind != SRC_UNDEF)
         inputs->vertex_id = amd_integer(s, IR_IADD, inputs->vertex_id, argument(s, AMD_ARG_BASE_VERTEX));
     if (s->state->resources.instance_id)
@@ -280,43 +272,6 @@ static void export_positions(Selector *s)
     amd_imm(last)->exp.done = 1;
 }
 
-/* For a legacy shader the hardware says how many of the wave's vertices fit, and where they go. A primitive
- * shader numbers them itself. */
-static void write_feedback(Selector *s)
-{
-    const VertexStage *inputs = s->vertex;
-    const Interface *interface = &s->shader->interface;
-    bool ngg = s->state->launch.ngg;
-    AmdOperand number = ngg ? inputs->feedback_index : amd_lane_index(s, mask_constant(s, true));
-    AmdOperand end =
-        ngg ? amd_dword(s, argument(s, AMD_ARG_FEEDBACK_RANGE), 2)
-            : amd_extract(s, inputs->feedback_config, FEEDBACK_VERTICES_SHIFT, FEEDBACK_VERTICES_BITS, false);
-    amd_write_exec(s, AMD_S_AND_B32,
-                   OPERANDS(exec_operand(s->shader), amd_compare(s, AMD_V_CMP_LT_U32, number, end)));
-    AmdOperand vertex = ngg ? number : amd_integer(s, IR_IADD, number, inputs->feedback_index);
-    AmdOperand table = amd_long_address(s, argument(s, AMD_ARG_FEEDBACK_BUFFERS));
-    for (uint32_t buffers = feedback_buffers(interface); buffers; buffers &= buffers - 1) {
-        unsigned index = lowest_bit(buffers);
-        AmdOperand buffer = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * index, 4);
-        AmdOperand offset = amd_integer(s, IR_IMUL, vertex, imm32(interface->feedback_strides[index]));
-        if (!ngg)
-            offset = amd_integer(s, IR_IADD, offset,
-                                 amd_integer(s, IR_SHL, inputs->feedback_offsets[index], imm32(2)));
-        for (const Capture *capture = interface->captures.items; capture <= &LAST(interface->captures);
-             capture++) {
-            AmdOperand value = s->vertex->outputs[capture->slot][capture->component];
-            if (capture->buffer != index || value.kind == SRC_UNDEF)
-                continue;
-            uint32_t far = capture->offset & ~MAX_BUFFER_OFFSET;
-            AmdOperand at = far ? amd_integer(s, IR_IADD, offset, imm32(far)) : offset;
-            Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORD, at, value, buffer, imm32(0));
-            amd_imm(store)->memory.offset = capture->offset - far;
-            amd_imm(store)->memory.cache = CACHE_SLC;
-            store->spaces = SPACE_STORAGE;
-        }
-    }
-}
-
 static void end_shader(Selector *s)
 {
     const AmdLaunch *launch = &s->state->launch;
@@ -332,7 +287,7 @@ static void end_shader(Selector *s)
     if (!launch->ngg)
         export_primitive_id(s);
     if (s->shader->interface.captures.count)
-        write_feedback(s);
+        amd_write_feedback(s, &s->vertex->feedback, s->vertex->outputs);
 }
 
 const StageSelector amd_vertex_stage = {.add_inputs = add_inputs,

@@ -21,9 +21,5 @@ void amdsim_expect_dispatch(AmdsimCode *code, const char *chip_name, const AmdRe
 /* Starts a dispatch, or one half of a draw. A vertex's first slots hold its parameters, by index. */
 ShaderStage amdsim_start(Device *device, const char *chip_name, Stage kind, const AmdRegisters *registers,
                          AmdsimCode *code);
-/* The executor's run_vertices(), as a draw of its own before which `count` user data registers are written.
- */
-void amdsim_draw_with_user_data(void *self, VertexBatch *batch, AmdRegister first, const uint32_t *values,
-                                unsigned count);
 
 #endif

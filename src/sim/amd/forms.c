@@ -122,8 +122,9 @@ void amdsim_check_form(Decoder *decoder, const DecodedInstr *step)
         check_valu(decoder, step);
     if (is_vector_memory(step))
         check_vector_memory(decoder, step);
-    if (instr->gds)
-        amdsim_refuse(decoder, "the global data share is not simulated");
+    if (instr->gds != amd_is_gds(instr->op))
+        amdsim_refuse(decoder, instr->gds ? "the global data share's memory is not simulated"
+                                          : "this instruction needs the gds bit");
     REFUSE_UNDER(decoder, Offset3fBug,
                  step->unit == AMD_UNIT_BRANCH && step->info->format == AMD_FORMAT_SOPP &&
                      instr->imm == BAD_BRANCH,

@@ -167,10 +167,12 @@ static ShaderStage describe_stage(const RegisterReader *reader, const Launcher *
         stage.early_tests = launcher->pixel.tests_early;
         stage.per_sample = launcher->pixel.sample_runs > 1;
         stage.slots_written = launcher->pixel.slots_written;
+        stage.covers_by_depth_alpha = launcher->rules->covers_by_depth_alpha && launcher->pixel.depth_format;
     } else {
         stage.clip_mask = launcher->vertex.clip_distances;
         stage.cull_mask = launcher->vertex.cull_distances;
         stage.feedback_room = launcher->vertex.streamout.capacity;
+        stage.captures_primitives = launcher->vertex.gds != NULL;
     }
     return stage;
 }
@@ -227,15 +229,6 @@ void amdsim_start_wave(Wave *wave, uint64_t exec)
     amdsim_wave_reset(wave, exec);
     FOR_LANES (sgpr, launcher->sgprs_given)
         set_sgpr(wave, sgpr, defined(launcher->sgprs[sgpr]));
-}
-
-void amdsim_give_user_data(Wave *wave, AmdRegister reg, uint32_t value)
-{
-    const Launcher *launcher = launcher_of(wave);
-    unsigned first = first_user_sgpr(launcher->config.stage),
-             index = reg - PROGRAMS[launcher->config.stage].user_data;
-    if (index < launcher->first_system_sgpr - first)
-        set_sgpr(wave, first + index, defined(value));
 }
 
 void amdsim_give_scratch_offset(Wave *wave, unsigned sgpr)

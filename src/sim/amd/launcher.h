@@ -46,6 +46,14 @@ typedef struct Streamout {
     uint32_t capacity;                                             /* in vertices */
 } Streamout;
 
+/* The registers of the global data share, which last for a draw. */
+typedef struct Gds {
+    uint32_t written[FEEDBACK_BUFFERS]; /* GDS_STRMOUT_DWORDS_WRITTEN_n */
+    uint32_t turn;                      /* the ordered ID of the wave that is next */
+} Gds;
+
+typedef enum GdsTurn { TURN_AHEAD, TURN_TAKEN, TURN_OVER } GdsTurn;
+
 /* What SPI_VS_OUT_CONFIG has room for. */
 typedef struct Parameters {
     uint32_t of_vertex, count; /* the vertex's come first */
@@ -59,6 +67,7 @@ typedef struct VertexLaunch {
     bool reuses_provoking_vertex;
     bool is_passthrough, needs_alloc_request;
     Streamout streamout;
+    Gds *gds; /* with NGG_WAVE_ID_EN */
     uint32_t position_count;
     uint8_t position_slots[MAX_POSITIONS]; /* SLOT_POINT_SIZE stands for the miscellaneous vector */
     bool uses_point_size, uses_layer, uses_viewport;
@@ -121,9 +130,12 @@ struct Graphics {
     VertexBatch *vertices;
     FragmentBatch *fragments;
     uint32_t primitives;
-    uint32_t exported; /* a bit for each target below the parameters */
+    bool has_real_primitives; /* the batch's, and not stand-ins */
+    uint32_t exported;        /* a bit for each target below the parameters */
     bool allocated, finished;
-    uint32_t id_parameters; /* see AMDSIM_SLOT_ID_PARAMETERS */
+    GdsTurn turn;
+    uint64_t lock_ticket, last_gds_ticket; /* in QUEUE_LDS */
+    uint32_t id_parameters;                /* see AMDSIM_SLOT_ID_PARAMETERS */
     uint64_t surviving;
 };
 
@@ -135,8 +147,6 @@ void amdsim_require_inputs_fit(const RegisterReader *reader, const Launcher *lau
                                unsigned vgprs);
 /* Leaves every register undefined but for EXEC and those of `sgprs_given`. */
 void amdsim_start_wave(Wave *wave, uint64_t exec);
-/* In place of the value that the register had at the start of the launch. */
-void amdsim_give_user_data(Wave *wave, AmdRegister reg, uint32_t value);
 void amdsim_give_scratch_offset(Wave *wave, unsigned sgpr);
 
 /* compute_waves.c, vertex_registers.c and pixel_registers.c */
@@ -146,6 +156,9 @@ void amdsim_decode_pixel(const RegisterReader *reader, Launcher *launcher);
 Parameters amdsim_decode_parameters(const RegisterReader *reader, const LaunchRules *rules);
 /* The first VGPR of a bit of SPI_PS_INPUT_ADDR; of PS_INPUT_COUNT, how many there are. */
 unsigned amdsim_pixel_input_vgpr(uint32_t inputs_placed, unsigned input);
+
+/* gds.c */
+uint32_t amdsim_ordered_id(const Gds *gds);
 
 /* vertex_waves.c and pixel_exports.c */
 void amdsim_export_from_vertices(Wave *wave, Graphics *graphics);

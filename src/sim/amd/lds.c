@@ -215,6 +215,8 @@ Handler *amdsim_decode_lds(Decoder *decoder, DecodedInstr *step)
     const AmdInstr *instr = &step->instr;
     const AmdOpInfo *info = step->info;
     MemoryAccess *access = &step->memory;
+    if (instr->gds)
+        return amdsim_execute_gds;
     access->is_plain = !amd_is_atomic(instr->op);
     access->parts = info->flags & AMD_TWO_ADDRESSES ? 2 : 1;
     access->bytes = (uint8_t)amdsim_access_bytes(info);

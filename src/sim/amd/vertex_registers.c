@@ -88,6 +88,11 @@ static void decode_primitive_shader(const RegisterReader *reader, Launcher *laun
     vertex->vertex_vgprs = read_field(reader, SPI_SHADER_PGM_RSRC2_GS__ES_VGPR_COMP_CNT) + 1;
     vertex->gives_primitive_id = true;
     vertex->reuses_provoking_vertex = !read_field(reader, VGT_PRIMITIVEID_EN__NGG_DISABLE_PROVOK_REUSE);
+    if (read_field(reader, VGT_SHADER_STAGES_EN__NGG_WAVE_ID_EN)) {
+        vertex->gds = NEW(&reader->device->context->scratch, Gds);
+        for (unsigned i = 0; i < FEEDBACK_BUFFERS; i++)
+            vertex->gds->written[i] = amdsim_read_field_of(reader, GDS_STRMOUT_DWORDS_WRITTEN__DATA, i);
+    }
     bool has_ring = launcher->rules->has_attribute_ring;
     const AmdRegister pair[2] = {has_ring ? REG_SPI_SHADER_PGM_LO_GS : REG_SPI_SHADER_USER_DATA_ADDR_LO_GS,
                                  has_ring ? REG_SPI_SHADER_PGM_HI_GS : REG_SPI_SHADER_USER_DATA_ADDR_HI_GS};

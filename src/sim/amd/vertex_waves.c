@@ -12,7 +12,7 @@ enum {
 enum { STREAMOUT_VERTICES_SHIFT = 16, REQUEST_PRIMITIVES_SHIFT = 12 };
 
 /* A primitive as it is exported: three vertex indices, each with an edge flag above it. */
-enum { VERTEX_INDEX_BITS = 10, EDGE_FLAGS = 1 << 9 | 1 << 19 | 1 << 29 };
+enum { VERTEX_INDEX_BITS = 10, NO_VERTEX = 0x1ff, EDGE_FLAGS = 1 << 9 | 1 << 19 | 1 << 29 };
 
 /* The stand-in for the first primitive's ID: a signalling NaN that no varying is likely to be. */
 enum { FIRST_PRIMITIVE_ID = 0x7fa1d000 };
@@ -22,9 +22,15 @@ enum { RING_GROUP = 32, RING_START = 1024, RING_UNIT = 512, PARAMETER_BYTES = 16
 
 enum { PRIMITIVE_ID_VGPR = 2, INSTANCE_ID_VGPR = 3, NGG_FIRST_VERTEX_VGPR = 5 };
 
+/* A corner that the primitive lacks has an index that no vertex has. */
 static uint32_t corner(const Graphics *graphics, unsigned primitive, unsigned i)
 {
-    return (3 * primitive + i) % graphics->vertices->count;
+    const VertexBatch *batch = graphics->vertices;
+    if (!graphics->has_real_primitives)
+        return (3 * primitive + i) % batch->count;
+    if (!batch->primitive_count)
+        return i ? NO_VERTEX : primitive;
+    return i < batch->corners ? batch->primitives[primitive][i] : NO_VERTEX;
 }
 
 static uint32_t connectivity(const Graphics *graphics, unsigned lane)
@@ -95,13 +101,17 @@ static void start_primitive_wave(Wave *wave, const Graphics *graphics)
     uint32_t count = graphics->vertices->count, primitives = graphics->primitives;
     /* The shader must work out EXEC for itself. */
     amdsim_start_wave(wave, 1);
-    set_sgpr(wave, GROUP_INFO, defined(count << GROUP_VERTICES_SHIFT | primitives << GROUP_PRIMITIVES_SHIFT));
+    const Gds *gds = launcher_of(wave)->vertex.gds;
+    uint32_t id = gds ? amdsim_ordered_id(gds) : 0;
+    set_sgpr(wave, GROUP_INFO,
+             defined(id | count << GROUP_VERTICES_SHIFT | primitives << GROUP_PRIMITIVES_SHIFT));
     set_sgpr(wave, WAVE_INFO, defined(count | primitives << WAVE_PRIMITIVES_SHIFT | 1 << WAVE_COUNT_SHIFT));
     amdsim_give_scratch_offset(wave, RING_OFFSET);
     if (launcher_of(wave)->rules->has_attribute_ring) {
         set_sgpr(wave, RING_OFFSET, defined(RING_START / RING_UNIT));
         memset(ring_entry(wave, 0, 0), 0,
-               (size_t)(ring_entry(wave, round_up(count, RING_GROUP), 0) - ring_entry(wave, 0, 0)));
+               (size_t)(ring_entry(wave, round_up(MAX(count, primitives), RING_GROUP), 0) -
+                        ring_entry(wave, 0, 0)));
     }
     give_primitives(wave, graphics);
     give_vertex_ids(wave, graphics->vertices, NGG_FIRST_VERTEX_VGPR);
@@ -152,9 +162,9 @@ static void mark_id_parameters(const VertexLaunch *vertex, Graphics *graphics)
 {
     VertexBatch *batch = graphics->vertices;
     for (unsigned i = 0; i < vertex->parameters.of_vertex && !vertex->reuses_provoking_vertex; i++) {
-        size_t found = 0;
+        unsigned found = 0;
         while (found < graphics->primitives &&
-               batch->outputs[3 * found].slots[i][0] == FIRST_PRIMITIVE_ID + found)
+               batch->outputs[corner(graphics, found, 0)].slots[i][0] == FIRST_PRIMITIVE_ID + found)
             found++;
         graphics->id_parameters |= (uint32_t)(found == graphics->primitives) << i;
     }
@@ -162,20 +172,20 @@ static void mark_id_parameters(const VertexLaunch *vertex, Graphics *graphics)
         batch->outputs[lane].slots[AMDSIM_SLOT_ID_PARAMETERS][0] = graphics->id_parameters;
 }
 
-void amdsim_draw_with_user_data(void *self, VertexBatch *batch, AmdRegister first, const uint32_t *values,
-                                unsigned count)
+void amdsim_run_vertices(Machine *machine, VertexBatch *batch)
 {
-    Machine *machine = self;
     Wave *wave = machine->slots;
     const Launcher *launcher = machine->launcher;
     bool is_ngg = launcher->config.stage == HW_STAGE_GS;
     Graphics graphics = {.vertices = batch, .primitives = divide_up(batch->count, 3)};
+    if (launcher->vertex.gds) {
+        graphics.has_real_primitives = true;
+        graphics.primitives = batch->primitive_count ? batch->primitive_count : batch->count;
+    }
     if (is_ngg)
         start_primitive_wave(wave, &graphics);
     else
         start_legacy_wave(wave, batch);
-    for (unsigned i = 0; i < count; i++)
-        amdsim_give_user_data(wave, first + i, values[i]);
     machine->graphics = &graphics;
     amdsim_run_waves(machine);
     machine->graphics = NULL;
@@ -185,14 +195,11 @@ void amdsim_draw_with_user_data(void *self, VertexBatch *batch, AmdRegister firs
             "the wave ends without all of its position exports, the last marked done");
     require(wave, !is_ngg || graphics.exported >> AMD_EXP_PRIM & 1,
             "the wave ends without exporting its primitives");
+    require(wave, !launcher->vertex.gds || graphics.turn == TURN_OVER,
+            "the wave ends without a ds_ordered_count that is done, so the next would wait for ever");
     if (launcher->rules->has_attribute_ring)
         read_attribute_ring(wave, &graphics);
     mark_id_parameters(&launcher->vertex, &graphics);
-}
-
-void amdsim_run_vertices(Machine *machine, VertexBatch *batch)
-{
-    amdsim_draw_with_user_data(machine, batch, REG_COUNT, NULL, 0);
 }
 
 void amdsim_send_message(Wave *wave)

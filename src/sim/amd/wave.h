@@ -165,6 +165,7 @@ void amdsim_run_fragments(Machine *machine, FragmentBatch *batch);
 /* P0, P10 and P20 of the instruction's attribute and channel. */
 void amdsim_read_parameter(const Wave *wave, uint32_t values[3]);
 void amdsim_execute_export(Wave *wave);
+void amdsim_execute_gds(Wave *wave);
 void amdsim_send_message(Wave *wave);
 
 /* wave.c */

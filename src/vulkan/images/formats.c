@@ -91,9 +91,11 @@ static VkFormatFeatureFlags2 depth_stencil_features(const Chip *chip, const Form
 static VkFormatFeatureFlags2 buffer_features(const Format *format)
 {
     unsigned bits = format->channels[0].bits;
-    if (bits < 8 || bits == 64 || format->type == FORMAT_SRGB || format->flags & FORMAT_SHARED_EXPONENT)
+    if (bits == 64)
         return 0;
     VkFormatFeatureFlags2 features = FEATURE(VERTEX_BUFFER);
+    if (bits < 8 || format->type == FORMAT_SRGB || format->flags & FORMAT_SHARED_EXPONENT)
+        return features;
     if (is_texel_format(format) && (is_power_of_two(format->bytes) || bits == 32))
         features |= FEATURE(UNIFORM_TEXEL_BUFFER);
     if (is_storable(format))

@@ -1,0 +1,202 @@
+/* Transform feedback (streamout).
+ *
+ * A legacy wave is told how many of its vertices fit, and where they go. A primitive shader (NGG) has no such
+ * help, and its primitives share vertices. Its subgroup is one wave, which
+ *
+ *     1. waits its turn with ds_ordered_count, takes room for the primitives that fit from each buffer's
+ *        counter, and lets the next wave go (RDNA3 manual, 12.6.1 and 13.4.3);
+ *     2. leaves each vertex's captured outputs in LDS, as a record;
+ *     3. gives each primitive a lane, which copies its corners' records to the buffers.
+ *
+ * The record of lane n also has primitive n, since a VGPR would not keep the lanes that have no vertex. */
+#include "amd/select/feedback.h"
+#include "amd/select/arguments.h"
+#include "amd/select/booleans.h"
+#include "amd/select/integers.h"
+#include "amd/select/scalar_loads.h"
+#include "amd/select/subgroups.h"
+
+enum { CONFIG_VERTICES_SHIFT = 16, CONFIG_VERTICES_BITS = 7, ORDERED_ID_BITS = 12 };
+enum { WAVE_RELEASE = 1 << 8, WAVE_DONE = 1 << 9 }; /* in the offset of ds_ordered_count */
+enum { MOST_CORNERS = 3, CORNER_SHIFT = 10, CORNER_BITS = 9, NUM_RECORDS_BYTE = 8 };
+
+#define FOR_BUFFERS(index, s)                                                                                \
+    for (unsigned index##_left = amd_feedback_buffers(&(s)->shader->interface), index;                       \
+         index##_left && (index = lowest_bit(index##_left), true); index##_left &= index##_left - 1)
+
+uint32_t amd_feedback_buffers(const Interface *interface)
+{
+    uint32_t buffers = 0;
+    for (unsigned i = 0; i < interface->captures.count; i++)
+        buffers |= 1 << interface->captures.items[i].buffer;
+    return buffers;
+}
+
+/* The same part of each buffer's descriptor. */
+static void load_descriptors(Selector *s, unsigned first_byte, unsigned dwords, AmdOperand *parts)
+{
+    AmdOperand table = amd_long_address(s, argument(s, AMD_ARG_FEEDBACK_BUFFERS));
+    FOR_BUFFERS (i, s)
+        parts[i] = amd_scalar_load(s, table, imm32(0), AMD_BUFFER_BYTES * i + first_byte, dwords);
+}
+
+static AmdOperand lane_index(Selector *s)
+{
+    return amd_lane_index(s, mask_constant(s, true));
+}
+
+static AmdOperand times_stride(Selector *s, AmdOperand vertices, unsigned buffer)
+{
+    return amd_integer(s, IR_IMUL, vertices, imm32(s->shader->interface.feedback_strides[buffer]));
+}
+
+/* An odd number of dwords, which spreads the lanes over the banks. */
+static unsigned record_bytes(const Selector *s)
+{
+    return 4 * ((1 + s->shader->interface.captures.count) | 1);
+}
+
+static AmdOperand record_of(Selector *s, AmdOperand lane)
+{
+    return EMIT(&s->e, AMD_V_MUL_U32_U24, lane, imm32(record_bytes(s)));
+}
+
+static AmdOperand at_dword(Instr *access, unsigned dword)
+{
+    amd_imm(access)->ds.offset = 4 * dword;
+    access->spaces = SPACE_SHARED;
+    return access->dest_count ? result_of(access) : undef_operand(1);
+}
+
+/* Each completes before the next starts, so that the counters change only within the wave's turn. */
+static AmdOperand use_gds(Selector *s, AmdOp op, AmdOperand value, unsigned offset)
+{
+    Instr *access =
+        op == AMD_DS_ORDERED_COUNT ? BUILD(&s->e, op, value) : BUILD(&s->e, op, undef_operand(0), value);
+    AmdWait wait = amd_no_wait();
+    wait.counts[AMD_LGKMCNT] = wait.counts[AMD_EXPCNT] = 0;
+    amd_imm(access)->ds.offset = offset;
+    amd_imm(amd_build(&s->e, AMD_S_WAITCNT, NULL, 0))->salu.simm16 = amd_pack_wait(s->chip, wait);
+    return result_of(access);
+}
+
+/* How many lanes' needs are met by what is left of a buffer. */
+static AmdOperand count_room(Selector *s, AmdOperand needed, AmdOperand offset, AmdOperand size)
+{
+    AmdOperand left = amd_integer(s, IR_ISUB, size, amd_integer(s, IR_UMIN, offset, size));
+    return EMIT(&s->e, s->mask_dwords == 1 ? AMD_S_BCNT1_I32_B32 : AMD_S_BCNT1_I32_B64,
+                amd_compare(s, AMD_V_CMP_LE_U32, needed, left));
+}
+
+void amd_reserve_feedback(Selector *s, Feedback *feedback, AmdOperand group_info, AmdOperand primitive_count,
+                          AmdOperand primitive)
+{
+    AmdOperand sizes[FEEDBACK_BUFFERS], each[FEEDBACK_BUFFERS], needed[FEEDBACK_BUFFERS];
+    s->state->launch.lds_bytes = s->shader->wave_size * record_bytes(s);
+    if (s->state->launch.lds_bytes > AMD_MAX_LDS_BYTES)
+        fail(s->shader->context, STATUS_LIMIT, "the captured outputs do not fit in LDS");
+    amd_write_exec(s, AMD_S_MOV_B32, OPERANDS(mask_constant(s, true)));
+    AmdOperand lane = lane_index(s), lanes_so_far = amd_integer(s, IR_IADD, lane, imm32(1));
+    at_dword(BUILD(&s->e, AMD_DS_WRITE_B32, record_of(s, lane), primitive), 0);
+    load_descriptors(s, NUM_RECORDS_BYTE, 1, sizes);
+    /* A primitive takes no room in an unbound buffer, whose size is 0. */
+    FOR_BUFFERS (i, s) {
+        each[i] = amd_integer(s, IR_IMUL, times_stride(s, argument(s, AMD_ARG_CORNERS), i),
+                              amd_integer(s, IR_UMIN, sizes[i], imm32(1)));
+        needed[i] = amd_integer(s, IR_IMUL, lanes_so_far, each[i]);
+    }
+    amd_place_dest(amd_extract(s, group_info, 0, ORDERED_ID_BITS, false).value,
+                   register_operand(CLASS_SPECIAL, AMD_M0, 1));
+
+    use_gds(s, AMD_DS_ORDERED_COUNT, imm32(0), 0);
+    feedback->primitives = primitive_count;
+    FOR_BUFFERS (i, s) {
+        AmdOperand counter = use_gds(s, AMD_DS_ADD_GS_REG_RTN, imm32(0), 4 * i);
+        feedback->offsets[i] = amd_to_scalar(s, amd_dword(s, counter, 0));
+        feedback->primitives = amd_integer(s, IR_UMIN, feedback->primitives,
+                                           count_room(s, needed[i], feedback->offsets[i], sizes[i]));
+    }
+    FOR_BUFFERS (i, s)
+        use_gds(s, AMD_DS_ADD_GS_REG_RTN, amd_integer(s, IR_IMUL, feedback->primitives, each[i]), 4 * i);
+    use_gds(s, AMD_DS_ORDERED_COUNT, imm32(0), WAVE_RELEASE | WAVE_DONE);
+}
+
+static void keep_first_lanes(Selector *s, AmdOperand lane, AmdOperand count)
+{
+    amd_write_exec(s, AMD_S_AND_B32,
+                   OPERANDS(exec_operand(s->shader), amd_compare(s, AMD_V_CMP_LT_U32, lane, count)));
+}
+
+/* `values` has one for each capture. */
+static void store_vertex(Selector *s, const AmdOperand *buffers, const AmdOperand *byte_offsets,
+                         AmdOperand vertex, const AmdOperand *values)
+{
+    const Interface *interface = &s->shader->interface;
+    FOR_BUFFERS (index, s) {
+        AmdOperand offset = amd_integer(s, IR_IADD, times_stride(s, vertex, index), byte_offsets[index]);
+        for (unsigned i = 0; i < interface->captures.count; i++) {
+            const Capture *capture = &interface->captures.items[i];
+            if (capture->buffer != index || values[i].kind == SRC_UNDEF)
+                continue;
+            uint32_t far = capture->offset & ~MAX_BUFFER_OFFSET;
+            AmdOperand at = far ? amd_integer(s, IR_IADD, offset, imm32(far)) : offset;
+            Instr *store = BUILD(&s->e, AMD_BUFFER_STORE_DWORD, at, values[i], buffers[index], imm32(0));
+            amd_imm(store)->memory.offset = capture->offset - far;
+            amd_imm(store)->memory.cache = CACHE_SLC;
+            store->spaces = SPACE_STORAGE;
+        }
+    }
+}
+
+static void write_vertices(Selector *s, const Feedback *feedback, const AmdOperand *buffers,
+                           const AmdOperand *values)
+{
+    AmdOperand offsets[FEEDBACK_BUFFERS], lane = lane_index(s);
+    FOR_BUFFERS (i, s)
+        offsets[i] = amd_integer(s, IR_SHL, feedback->offsets[i], imm32(2));
+    keep_first_lanes(s, lane,
+                     amd_extract(s, feedback->config, CONFIG_VERTICES_SHIFT, CONFIG_VERTICES_BITS, false));
+    store_vertex(s, buffers, offsets, amd_integer(s, IR_IADD, lane, feedback->first_vertex), values);
+}
+
+static void write_primitives(Selector *s, const Feedback *feedback, const AmdOperand *buffers,
+                             AmdOperand *values)
+{
+    unsigned count = s->shader->interface.captures.count;
+    AmdOperand corners = argument(s, AMD_ARG_CORNERS), own = record_of(s, lane_index(s));
+    for (unsigned i = 0; i < count; i++)
+        if (values[i].kind != SRC_UNDEF)
+            at_dword(BUILD(&s->e, AMD_DS_WRITE_B32, own, values[i]), 1 + i);
+    amd_write_exec(s, AMD_S_MOV_B32, OPERANDS(mask_constant(s, true)));
+    AmdOperand lane = lane_index(s);
+    keep_first_lanes(s, lane, feedback->primitives);
+    AmdOperand primitive = at_dword(BUILD(&s->e, AMD_DS_READ_B32, record_of(s, lane)), 0);
+    AmdOperand first = EMIT(&s->e, AMD_V_MUL_U32_U24, lane, corners);
+    for (unsigned corner = 0; corner < MOST_CORNERS; corner++) {
+        if (corner) {
+            AmdOperand has_corner = amd_compare(s, AMD_V_CMP_GT_U32, corners, imm32(corner));
+            amd_write_exec(s, AMD_S_AND_B32, OPERANDS(exec_operand(s->shader), has_corner));
+        }
+        AmdOperand record =
+            record_of(s, amd_extract(s, primitive, CORNER_SHIFT * corner, CORNER_BITS, false));
+        for (unsigned i = 0; i < count; i++)
+            if (values[i].kind != SRC_UNDEF)
+                values[i] = at_dword(BUILD(&s->e, AMD_DS_READ_B32, record), 1 + i);
+        store_vertex(s, buffers, feedback->offsets,
+                     corner ? amd_integer(s, IR_IADD, first, imm32(corner)) : first, values);
+    }
+}
+
+void amd_write_feedback(Selector *s, const Feedback *feedback, AmdOperand (*outputs)[4])
+{
+    const Interface *interface = &s->shader->interface;
+    AmdOperand *values = RAW_ARRAY(s->scratch, AmdOperand, interface->captures.count);
+    for (unsigned i = 0; i < interface->captures.count; i++)
+        values[i] = outputs[interface->captures.items[i].slot][interface->captures.items[i].component];
+    AmdOperand buffers[FEEDBACK_BUFFERS];
+    load_descriptors(s, 0, 4, buffers);
+    if (s->state->launch.ngg)
+        write_primitives(s, feedback, buffers, values);
+    else
+        write_vertices(s, feedback, buffers, values);
+}
