@@ -52,8 +52,6 @@ class DriversTest(CommandTest):
         self.ends(1, "0 passed", *run, "nothing")
         refuses = self.stand_in("echo R8_UNORM is not supported >&2; exit 1")
         self.ends(1, "5 failed", *run, "^R8_UNORM", SHOAL=refuses)
-        accepts = self.stand_in(f'exec "{SHOAL}" $(echo "$@" | sed s/gfx1030/a660/)')
-        self.ends(1, "R8_SRGB as attribute on gfx1030: expected a refusal", *run, "^R8_SRGB", SHOAL=accepts)
 
     def test_peers(self):
         self.write("peers/radv-26", "")

@@ -5,6 +5,7 @@ Each `ir` block must validate, and
 each link must lead somewhere. A command that builds or installs shoal, or needs the corpus, stands in a
 `console` block; its program, Make goal and flags are checked to exist.
 """
+import itertools
 import os
 import re
 import shlex
@@ -50,7 +51,8 @@ class DocsTest(CommandTest):
                     if program == "make":
                         self.tool("make", "--dry-run", *words, cwd=ROOT, env={"PATH": os.environ["PATH"]})
                     elif program.startswith(("bench/", "tests/", "scripts/", ".ci/")):
-                        for flag in (word.split("=")[0] for word in words if word.startswith("--")):
+                        own = itertools.takewhile(lambda word: word != "--", words)
+                        for flag in (word.split("=")[0] for word in own if word.startswith("--")):
                             self.assertIn(flag, self.tool(sys.executable, "-B", ROOT / program, "--help"))
                         self.assertTrue(os.access(ROOT / program, os.X_OK))
                     else:

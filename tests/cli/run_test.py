@@ -15,6 +15,23 @@ void main()
     data[skip + gl_GlobalInvocationID.x] *= factor;
 }
 """
+TILE = """#version 450
+layout(local_size_x = 2) in;
+layout(push_constant) uniform Push { uint kept; };
+layout(set = 1, binding = 2) buffer Data { uint data[]; };
+shared uint rows[2], tile[2];
+void main()
+{
+    uint i = gl_LocalInvocationID.x;
+    if (i == 0)
+        rows[i] = 4;
+    barrier();
+    tile[1 - i] = data[rows[i]];
+    barrier();
+    if (i < kept)
+        data[i] = tile[1 - i];
+}
+"""
 NUMBERS = "BUFFER b DATA_TYPE int32 DATA 5 -6 7 END\nBUFFER f DATA_TYPE float DATA 1.5 NaN END\n"
 PIXELS = "IMAGE p FORMAT B8G8R8A8_UNORM DIM_2D WIDTH 2 HEIGHT 1 DATA 1 2 3 4 9 2 3 4 END\n"
 
@@ -50,6 +67,19 @@ class RawTest(CommandTest):
     def test_robust_access_drops_a_store(self):
         self.shoal(*self.arguments(2, 2), "-t", "ir", "--robust")
         self.assertEqual(struct.unpack("<5I", Path("out/1_2.bin").read_bytes()), (1, 2, 6, 8, 10))
+
+    def test_a_robust_load_at_an_uninitialized_index_stops_only_if_it_is_kept(self):
+        for target in "gfx900", "gfx1030", "a660":
+            run = *self.arguments(0, 0, self.write("tile.comp", TILE)), "--robust", "-t", target
+            self.write("push", struct.pack("<I", 1))
+            self.shoal(*run)
+            self.assertEqual(struct.unpack("<5I", Path("out/1_2.bin").read_bytes()), (5, 2, 3, 4, 5))
+            self.write("push", struct.pack("<I", 2))
+            self.refuses(1, "the value (stored|to store) is uninitialized", *run)
+
+    def test_times(self):
+        self.assertRegex(self.shoal(*self.arguments(1, 0), "--time"), r"\Adispatch_us \d+\n\Z")
+        self.assertRegex(self.shoal(*self.arguments(1, 0), "--time-load"), r"\Aload_us [1-9]\d*\n\Z")
 
 
 class ScriptTest(CommandTest):

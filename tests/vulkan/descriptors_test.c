@@ -241,12 +241,6 @@ static void a_robust_load_may_have_an_uninitialized_index_if_it_is_not_kept(void
     copy_to(client, layout, 2);
     submit(client);
     ASSERT_WORDS(out.words, 11, 22, 0, 0);
-
-    bind_robust(client, layout, module);
-    copy_to(client, layout, 4);
-    start_overhearing(client);
-    assert_int_equal(try_submit(client), VK_ERROR_DEVICE_LOST);
-    assert_matches(overheard(client), "the value (stored|to store) is uninitialized");
 }
 
 int main(void)
