@@ -286,7 +286,8 @@ static bool takes_nops(const AdrenoInstr *instr)
 static void add_idle_slots(Assembler *a, AdrenoInstr *before, unsigned aliases, uint32_t *flags)
 {
     unsigned wanted = a->flat->idle, absorbed = 0;
-    uint32_t on_nop = ADRENO_FLAG_JP | (adreno_has_ss_bit(a->flat->info) ? 0 : ADRENO_FLAG_SS);
+    bool ss_is_due = a->words.count && a->flat[-1].info->flags & ADRENO_OP_SS_AFTER;
+    uint32_t on_nop = ADRENO_FLAG_JP | (adreno_has_ss_bit(a->flat->info) && !ss_is_due ? 0 : ADRENO_FLAG_SS);
     if (wanted && before && takes_nops(before))
         absorbed = MIN(wanted - ((*flags & on_nop) != 0), (unsigned)MAX_IDLE_AFTER - before->nop);
     unsigned words = divide_up(wanted - absorbed, MAX_NOP_SLOTS);

@@ -43,8 +43,8 @@ typedef struct Waiter {
     const AmdChip *chip;
     Arena *arena;
     AmdRegisterMap map;
-    BlockExit *exits;     /* by block index */
-    uint64_t visits_left; /* a first visit earns them, and any other spends one */
+    BlockExit *exits;    /* by block index */
+    int64_t visits_left; /* a first visit earns them, and any other spends one; below 0, a debt */
     uint32_t blocks_visited;
     bool has_barrier;
     unsigned lds_unfinished; /* what the barriers wait for of an LDS access */
@@ -353,7 +353,7 @@ static bool pass_wait(Waiter *w, Instr *instr)
 
 static void visit_block(Waiter *w, Block *block)
 {
-    uint64_t visits = 0;
+    int64_t visits = 0;
     for (Instr *instr = block->first; instr; instr = instr->next, visits++) {
         const AmdOpInfo *info = amd_info(instr);
         if (info->unit == AMD_UNIT_CONTROL && pass_wait(w, instr))
@@ -371,7 +371,7 @@ static void visit_block(Waiter *w, Block *block)
             start_access(w, instr, info);
     }
     if (block->index < w->blocks_visited) {
-        w->visits_left -= MIN(visits, w->visits_left);
+        w->visits_left -= visits;
     } else {
         w->blocks_visited = block->index + 1;
         w->visits_left += (VISITS_PER_INSTR - 1) * visits;
@@ -451,7 +451,7 @@ static Block *leave_block(Waiter *w, Block *block)
     }
     BlockExit latch = save_state(w);
     Wait wait = uncovered(w, header, &latch);
-    if (!exit->repeated && w->visits_left && (is_needed(wait) || (w->has_barrier && w->unfinished))) {
+    if (!exit->repeated && w->visits_left > 0 && (is_needed(wait) || (w->has_barrier && w->unfinished))) {
         *exit = latch;
         exit->repeated = true;
         return header;
