@@ -95,6 +95,11 @@ void amd_write_typed_buffer(const AmdChip *chip, uint64_t address, uint64_t size
 {
     const DescriptorLayout *layout = &LAYOUTS[chip->gen];
     unsigned code = amd_buffer_format(chip->gen, format);
+    /* An empty range is a null descriptor, since gfx900 checks none that has neither stride nor size. */
+    if (size < format->bytes) {
+        memset(words, 0, AMD_BUFFER_BYTES);
+        return;
+    }
     amd_write_raw_buffer(chip, address, size, words);
     put(words, STRIDE, stride);
     put(words, DST_SEL, channel_selects(format));
@@ -102,10 +107,12 @@ void amd_write_typed_buffer(const AmdChip *chip, uint64_t address, uint64_t size
         put(words, layout->buffer_format, code);
         put(words, layout->buffer_number, code >> DATA_FORMAT_BITS);
     }
-    if (stride && !chip->counts_records_in_bytes) {
-        words[2] = size < format->bytes ? 0 : (uint32_t)((size - format->bytes) / stride + 1);
+    /* The range ends with the last whole element. */
+    uint64_t last = stride ? (size - format->bytes) / stride : 0;
+    bool counts_elements = stride && !chip->counts_records_in_bytes;
+    words[2] = (uint32_t)MIN(counts_elements ? last + 1 : last * stride + format->bytes, UINT32_MAX);
+    if (counts_elements)
         put(words, layout->oob_select, OOB_STRUCTURED);
-    }
 }
 
 static void swizzle(const AmdChip *chip, unsigned element_bytes, unsigned index_stride, uint32_t words[4])
