@@ -159,6 +159,11 @@ static void write_vertices(Selector *s, const Feedback *feedback, const AmdOpera
     store_vertex(s, buffers, offsets, amd_integer(s, IR_IADD, lane, feedback->first_vertex), values);
 }
 
+AmdOperand amd_recorded_primitive(Selector *s)
+{
+    return at_dword(BUILD(&s->e, AMD_DS_READ_B32, record_of(s, lane_index(s))), 0);
+}
+
 static void write_primitives(Selector *s, const Feedback *feedback, const AmdOperand *buffers,
                              AmdOperand *values)
 {

@@ -15,7 +15,9 @@ uint32_t amd_feedback_buffers(const Interface *interface); /* a bit for each */
 /* The first thing that a primitive shader does. It changes EXEC. */
 void amd_reserve_feedback(Selector *s, Feedback *feedback, AmdOperand group_info, AmdOperand primitive_count,
                           AmdOperand primitive);
-/* The last thing that any vertex shader does. */
+/* Follows the exports of the vertices. It changes EXEC. */
 void amd_write_feedback(Selector *s, const Feedback *feedback, AmdOperand (*outputs)[4]);
+/* The primitive that each lane of a primitive shader was launched with. */
+AmdOperand amd_recorded_primitive(Selector *s);
 
 #endif

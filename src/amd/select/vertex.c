@@ -2,7 +2,9 @@
  *
  * From RDNA2 on, one runs as an NGG primitive shader in passthrough mode, unless it has feedback and the chip
  * has legacy ones: the group's first wave sends GS_ALLOC_REQ, each wave hands its primitives on, and only
- * then do its vertices run. The primitive ID is always exported, since the fragment shader is not known. */
+ * then do its vertices run. With feedback the primitives go last, after its stores, since on gfx11 the draw
+ * may be over once all is exported. The primitive ID is always exported, since the fragment shader is not
+ * known. */
 #include "amd/select/attributes.h"
 #include "amd/select/booleans.h"
 #include "amd/select/control_flow.h"
@@ -166,20 +168,42 @@ static void wait_for_ring(Selector *s)
     amd_imm(wait)->barrier.waited = wait->spaces = SPACE_STORAGE;
 }
 
+static void export_primitive(Selector *s, AmdOperand primitive)
+{
+    wait_for_ring(s);
+    amd_imm(amd_export(s, AMD_EXP_PRIM, (AmdOperand[4]){primitive}))->exp.done = 1;
+}
+
 static void hand_on_primitives(Selector *s)
 {
-    const VertexStage *inputs = s->vertex;
-    (s->chip->has_attribute_ring ? find_ring : send_gs_alloc_req)(s);
-    activate(s, WAVE_PRIMITIVES_SHIFT);
     Guard any = amd_begin_guard(s, AMD_S_CBRANCH_EXECNZ);
     find_ring_index(s);
     if (s->chip->has_attribute_ring)
         export_primitive_id(s);
-    wait_for_ring(s);
-    amd_imm(amd_export(s, AMD_EXP_PRIM, (AmdOperand[4]){inputs->primitive}))->exp.done = 1;
+    export_primitive(s, s->vertex->primitive);
     if (!s->chip->has_attribute_ring)
         export_primitive_id(s);
     amd_end_guard(s, any);
+}
+
+/* With feedback the subgroup is one wave, which is sure to have primitives. */
+static void begin_primitive_shader(Selector *s)
+{
+    VertexStage *inputs = s->vertex;
+    bool has_feedback = s->shader->interface.captures.count;
+    if (has_feedback)
+        amd_reserve_feedback(
+            s, &inputs->feedback, inputs->group_info,
+            amd_extract(s, inputs->group_info, GROUP_PRIMITIVES_SHIFT, GROUP_COUNT_BITS, false),
+            inputs->primitive);
+    (s->chip->has_attribute_ring ? find_ring : send_gs_alloc_req)(s);
+    activate(s, WAVE_PRIMITIVES_SHIFT);
+    if (has_feedback) {
+        find_ring_index(s);
+        export_primitive_id(s);
+    } else {
+        hand_on_primitives(s);
+    }
     activate(s, WAVE_VERTICES_SHIFT);
     amd_insert(&s->e, IR_OP_COUNT + AMD_EXIT_IF_NONE, 0, NULL, 0);
 }
@@ -199,13 +223,8 @@ static void begin(Selector *s, const Needs *needs)
     if (s->chip->has_attribute_ring && !launch->parameters.count)
         PUSH(arena, launch->parameters, (AmdParameter){.slot = 0});
     PUSH(arena, launch->parameters, (AmdParameter){.slot = AMD_SLOT_PRIMITIVE_ID});
-    if (launch->ngg && s->shader->interface.captures.count)
-        amd_reserve_feedback(
-            s, &inputs->feedback, inputs->group_info,
-            amd_extract(s, inputs->group_info, GROUP_PRIMITIVES_SHIFT, GROUP_COUNT_BITS, false),
-            inputs->primitive);
     if (launch->ngg)
-        hand_on_primitives(s);
+        begin_primitive_shader(s);
 
     if (argument(s, AMD_ARG_BASE_VERTEX).kind != SRC_UNDEF)
         inputs->vertex_id = amd_integer(s, IR_IADD, inputs->vertex_id, argument(s, AMD_ARG_BASE_VERTEX));
@@ -286,8 +305,13 @@ static void end_shader(Selector *s)
         export_positions(s);
     if (!launch->ngg)
         export_primitive_id(s);
-    if (s->shader->interface.captures.count)
-        amd_write_feedback(s, &s->vertex->feedback, s->vertex->outputs);
+    if (!s->shader->interface.captures.count)
+        return;
+    amd_write_feedback(s, &s->vertex->feedback, s->vertex->outputs);
+    if (launch->ngg) {
+        activate(s, WAVE_PRIMITIVES_SHIFT);
+        export_primitive(s, amd_recorded_primitive(s));
+    }
 }
 
 const StageSelector amd_vertex_stage = {.add_inputs = add_inputs,

@@ -135,6 +135,7 @@ struct Graphics {
     bool allocated, finished;
     GdsTurn turn;
     uint64_t lock_ticket, last_gds_ticket; /* in QUEUE_LDS */
+    uint64_t stores_before_export;         /* how many had landed at the latest export */
     uint32_t id_parameters;                /* see AMDSIM_SLOT_ID_PARAMETERS */
     uint64_t surviving;
 };

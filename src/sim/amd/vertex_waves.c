@@ -197,6 +197,8 @@ void amdsim_run_vertices(Machine *machine, VertexBatch *batch)
             "the wave ends without exporting its primitives");
     require(wave, !launcher->vertex.gds || graphics.turn == TURN_OVER,
             "the wave ends without a ds_ordered_count that is done, so the next would wait for ever");
+    require(wave, !launcher->vertex.gds || graphics.stores_before_export == wave->waits.issued[QUEUE_STORE],
+            "hazard: streamout stores must land before the last export, after which the draw may be over");
     if (launcher->rules->has_attribute_ring)
         read_attribute_ring(wave, &graphics);
     mark_id_parameters(&launcher->vertex, &graphics);
@@ -289,6 +291,7 @@ void amdsim_export_from_vertices(Wave *wave, Graphics *graphics)
     const VertexLaunch *vertex = &launcher_of(wave)->vertex;
     unsigned target = wave->step->instr.target;
     require(wave, graphics->allocated || !vertex->needs_alloc_request, "an export comes before GS_ALLOC_REQ");
+    graphics->stores_before_export = wave->waits.done[QUEUE_STORE];
     if (target == AMD_EXP_PRIM)
         export_primitives(wave, graphics);
     else if (target - AMD_EXP_POS < vertex->position_count)
