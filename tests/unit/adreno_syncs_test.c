@@ -32,7 +32,7 @@ static void insert_syncs(Context *context, void *data)
     Buffer text = {.arena = &context->arena};
     buffer_printf(&text, "shoal-ir 1 machine\nentry \"main\" stage=fragment allocated=1 lane_units=16\n");
     buffer_printf(&text, attempt->test->text, attempt->reg);
-    Backend backend = {.launch.needs_helpers = true};
+    Backend backend = {.launch.needs_helpers = attempt->test->opcode == ADRENO_DSX};
     Shader *shader = ir_shader_new(context, &options);
     shader->target = &adreno_targets[1];
     shader->backend = &backend;
