@@ -19,7 +19,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SHOAL = $(BUILD)/shoal
 CONFIGURE = cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=$(BUILD_TYPE) \
     -DSHOAL_WERROR=$(WERROR) $(CMAKE_FLAGS)
-C_FILES = $(shell find include src tests examples -name '*.[ch]')
+C_FILES = $(shell find include src tests examples -name '*.[ch]' -o -name '*.cpp')
 SANITIZERS = -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: all demo test sanitize lint bench install package clean
@@ -51,8 +51,8 @@ lint:
 	@$(CONFIGURE) -DSHOAL_TESTS=ON >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 	@echo clang-format; clang-format --dry-run -Werror $(C_FILES)
-	@echo clang-tidy; printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -n 8 -P $(JOBS) \
-	    clang-tidy -p $(BUILD) --quiet --extra-arg=-fno-caret-diagnostics
+	@echo clang-tidy; printf '%s\n' $(filter-out %.h,$(C_FILES)) | xargs -n 8 -P $(JOBS) \
+	    clang-tidy -p $(BUILD) --quiet --extra-arg=-fno-caret-diagnostics --extra-arg=-Wno-unknown-warning-option
 	flake8 . bench/corpus/build bench/peers/peer-adreno
 	mypy --strict --scripts-are-modules bench/*.py bench/corpus/build bench/peers/peer-adreno
 

@@ -117,7 +117,7 @@ def main() -> None:
     shoal = drivers.shoal(target, ["--check"] if arguments.check else [])
     ours = results_of(suite, shoal, cases, arguments.reuse, arguments)
     rest = [case for case in cases if ours[case].status != "pass"]
-    asked = {"all": cases, "rest": rest, "none": []}[arguments.lavapipe]
+    asked = {"all": cases, "rest": rest}.get(arguments.lavapipe, [])
     theirs = results_of(suite, drivers.lavapipe(), asked, "build", arguments) if asked else {}
     for case in cases:
         tally.add(case, ours[case], case not in theirs or theirs[case].status == "pass")

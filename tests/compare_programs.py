@@ -26,7 +26,8 @@ FRAMES, SECONDS = 2, 600
 VKCUBE = [CLIENTS / "vkcube", "--c", str(FRAMES), "--width", "256", "--height", "256"]
 # At 192 rows the first frame of `texture` has each pixel between two texels that are equally near.
 VKMARK = [CLIENTS / "vkmark", "--winsys", "xcb", "-s", "256x190", "-b"]
-SCENES = """vertex:interleave=true vertex:interleave=false texture:anisotropy=0 texture:texture-filter=nearest:anisotropy=0
+SCENES = """vertex:interleave=true vertex:interleave=false texture:anisotropy=0
+texture:texture-filter=nearest:anisotropy=0
 shading:shading=gouraud shading:shading=blinn-phong-inf shading:shading=phong shading:shading=cel
 effect2d:kernel=blur effect2d:kernel=edge desktop cube""".split()
 PROGRAMS = {"vkcube": VKCUBE} | {scene: [*VKMARK, f"{scene}:duration=0.05"] for scene in SCENES}
@@ -34,7 +35,9 @@ PROGRAMS = {"vkcube": VKCUBE} | {scene: [*VKMARK, f"{scene}:duration=0.05"] for 
 
 def run(*command):
     """Returns what it printed, or None if it failed."""
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=SECONDS)
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=SECONDS
+    )
     if done.returncode or re.search("^shoal: ", done.stdout, re.M):
         print(done.stdout, end="")
         return None
@@ -61,14 +64,17 @@ def draws_alike(name, target):
 
 
 def is_valid(target):
-    output = run(SHOAL, "exec", "-t", target, "--", "env", "VK_LOADER_DEBUG=layer", CLIENTS / "validated", *VKCUBE)
+    validated = "env", "VK_LOADER_DEBUG=layer", CLIENTS / "validated"
+    output = run(SHOAL, "exec", "-t", target, "--", *validated, *VKCUBE)
     complaints = re.findall(r".*Validation (?:Error|Warning).*", output or "")
     print(*complaints, f"{'vkcube':45}{target:9}{len(complaints):6} validation messages", sep="\n")
     return bool(output and re.search("Inserted device layer.*KHRONOS_validation", output)) and not complaints
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("-t", "--targets", default="gfx1030,a660")
     parser.add_argument("-k", "--only", default="", metavar="TEXT", help="the programs whose name has this")
     options = parser.parse_args()

@@ -102,7 +102,7 @@ class Build:
         return shlex.split(line.split(" && ")[1] if " && " in line else line)
 
     def generate(self, file, folder):
-        """Runs the generator that reads a file on the planted copy, and returns the header that it replaces."""
+        """Runs the generator that reads a file on the planted copy. Returns the header that it replaces."""
         *command, header = self.command_with(rf"/generate_\w+ .*{re.escape(file)} ")
         planted = folder / "src" / Path(header).relative_to(self.folder / "generated")
         self.run([folder / file if word.endswith(file) else word for word in command] + [planted])

@@ -41,8 +41,8 @@ struct VkSampler_T {
 void set_image_format(Context *context, Image *image, VkFormat format);
 VkSampleCountFlags chip_sample_counts(const Chip *chip);
 /* The format of the plane that holds an aspect, or 0 if the format lacks that aspect. */
-VkFormat aspect_format(VkFormat format, VkImageAspectFlagBits aspect);
-VkFormatProperties3 format_properties(const Chip *chip, VkFormat format);
+VkFormat aspect_format(VkFormat id, VkImageAspectFlagBits aspect);
+VkFormatProperties3 format_properties(const Chip *chip, VkFormat id);
 
 /* images/images.c */
 

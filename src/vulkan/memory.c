@@ -64,7 +64,8 @@ static VkDeviceMemory new_memory(Call *call, VkDevice device, uint64_t size, voi
     memory->device = device;
     memory->size = size;
     memory->is_imported = imported;
-    if ((device->physical->bytes_allocated += size) > HEAP_BYTES || size > MAX_ALLOCATION_BYTES)
+    uint64_t allocated = atomic_fetch_add(&device->physical->bytes_allocated, size) + size;
+    if (allocated > HEAP_BYTES || size > MAX_ALLOCATION_BYTES)
         call_fail(call, VK_ERROR_OUT_OF_DEVICE_MEMORY, "the heap has no room for %" PRIu64 " bytes", size);
     void *bytes = imported ? imported
                            : mmap(NULL, padded_size(memory), PROT_READ | PROT_WRITE,

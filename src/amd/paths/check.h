@@ -4,6 +4,6 @@
 
 #include "codegen/paths/findings.h"
 
-Findings amd_check_paths(Context *context, const uint8_t *object, size_t size);
+Findings amd_check_paths(Context *context, const uint8_t *bytes, size_t size);
 
 #endif

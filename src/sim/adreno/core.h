@@ -20,7 +20,7 @@ typedef struct ShaderConfig {
     uint32_t private_bytes; /* per fiber */
     uint32_t shared_bytes;
     uint32_t const_vec4s;
-    bool early_preamble;
+    uint32_t early_preamble; /* a word, so that no padding keeps two from comparing */
 } ShaderConfig;
 
 /* What the instructions ask of the registers. */

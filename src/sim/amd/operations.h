@@ -276,7 +276,7 @@ ALWAYS_INLINE float round_to_odd(double value)
 /* In a legacy product, zero times anything is zero. */
 ALWAYS_INLINE Real unless_zero(Real factor, Real other)
 {
-    return (factor == 0) | (other == 0) ? 0 : factor;
+    return ((factor == 0) | (other == 0)) ? 0 : factor;
 }
 
 ALWAYS_INLINE Real minimum(Real a, Real b)
@@ -377,7 +377,8 @@ ALWAYS_INLINE double sine(double turns)
 
 ALWAYS_INLINE int major_axis(Real x, Real y, Real z)
 {
-    return (fabs(z) >= fabs(x)) & (fabs(z) >= fabs(y)) ? 2 : fabs(y) >= fabs(x);
+    bool beats_x = fabs(z) >= fabs(x), beats_y = fabs(z) >= fabs(y);
+    return (beats_x & beats_y) ? 2 : fabs(y) >= fabs(x);
 }
 
 ALWAYS_INLINE Real on_axis(int axis, Real x, Real y, Real z)
