@@ -536,7 +536,8 @@ ALWAYS_INLINE Real clamp(Real x, AluMode mode)
                                        const AluMode *mode, bool both_halves)                                \
     {                                                                                                        \
         const AluMode copy = *mode;                                                                          \
-        EACH_LANE(lane, (size_t)HALF_LANES << both_halves)                                                   \
+        const size_t count = (size_t)HALF_LANES << both_halves;                                              \
+        EACH_LANE(lane, count)                                                                               \
         out->lanes[lane] =                                                                                   \
             lane_##name(copy, (uint32_t)lane, a->lanes[lane], b->lanes[lane], c->lanes[lane]);               \
     }
