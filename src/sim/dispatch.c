@@ -122,6 +122,15 @@ static void give_turn(Dispatch *dispatch, Workgroup *group)
         retire(dispatch, group, 0);
 }
 
+/* All workgroups have waited for long. Their waits may be bounded, or they may never end. The step limit of
+ * one tells which, much sooner than if they went on together. */
+static void hurry_oldest(Dispatch *dispatch)
+{
+    Workgroup *oldest = dispatch->groups.items[0];
+    while (!oldest->has_ended && !dispatch->progressed)
+        give_turn(dispatch, oldest);
+}
+
 /* Returns whether any workgroup communicated. */
 static bool take_turns(Dispatch *dispatch)
 {
@@ -191,20 +200,23 @@ static void run_rounds(Context *context, void *data)
     uint32_t most = (uint32_t)MIN(MAX(RESIDENT_BYTES / cores_bytes_each(dispatch->cores), 1), MAX_WINDOW);
     uint32_t window = in_order ? 1 : MIN(FIRST_WINDOW, most);
     uint64_t last_progress = device->statistics.instructions;
+    bool is_stalled = false;
     while (dispatch->resident || dispatch->started < dispatch->total) {
         uint64_t start = device->statistics.instructions;
         dispatch->progressed = false;
         admit_workgroups(dispatch, window);
         cores_run_round(dispatch->cores, dispatch->resident, false, run_with_others, dispatch);
         bool is_brief = device->statistics.instructions - start < BRIEF_ROUND;
+        if (is_stalled)
+            hurry_oldest(dispatch);
         bool communicated = take_turns(dispatch);
         drop_ended(dispatch);
         if (dispatch->progressed)
             last_progress = device->statistics.instructions;
         bool all_wait = communicated && !dispatch->progressed;
         bool can_grow = window < most && dispatch->started < dispatch->total;
-        if (all_wait && !can_grow && device->statistics.instructions - last_progress > device->step_limit)
-            device_out_of_steps(device);
+        is_stalled =
+            all_wait && !can_grow && device->statistics.instructions - last_progress > device->step_limit;
         if (all_wait || (is_brief && !communicated && !in_order && window < MAX_BRIEF_WINDOW))
             window = MIN(2 * window, most);
     }

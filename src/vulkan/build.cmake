@@ -39,7 +39,8 @@ target_compile_definitions(vulkan_shoal PRIVATE VK_NO_PROTOTYPES _DEFAULT_SOURCE
 target_compile_options(vulkan_shoal PRIVATE -Wno-unused-parameter)
 set_target_properties(vulkan_shoal PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(vulkan_shoal PRIVATE shoal_tools PkgConfig::x11_xcb ${SHOAL_ASTCENC} ${SHOAL_SQUISH})
-target_link_options(vulkan_shoal PRIVATE -Wl,--as-needed,--no-undefined,--version-script=${vulkan}/exports.map)
+# It stays loaded, since libsquish brings libgomp, which leaks each time that it is loaded.
+target_link_options(vulkan_shoal PRIVATE -Wl,-z,nodelete,--as-needed,--no-undefined,--version-script=${vulkan}/exports.map)
 
 # The manifest lies beside the library, where the loader never looks by itself.
 configure_file(${vulkan}/shoal_icd.json shoal_icd.json COPYONLY)

@@ -32,6 +32,14 @@ void main()
         data[i] = tile[1 - i];
 }
 """
+WAIT = """#version 450
+layout(push_constant) uniform Push { uint patience; };
+layout(binding = 0) buffer Flag { uint flag; };
+void main()
+{
+    for (uint i = 0; i < patience && atomicAdd(flag, 0) == 0; i++) {}
+}
+"""
 NUMBERS = "BUFFER b DATA_TYPE int32 DATA 5 -6 7 END\nBUFFER f DATA_TYPE float DATA 1.5 NaN END\n"
 PIXELS = "IMAGE p FORMAT B8G8R8A8_UNORM DIM_2D WIDTH 2 HEIGHT 1 DATA 1 2 3 4 9 2 3 4 END\n"
 
@@ -76,6 +84,15 @@ class RawTest(CommandTest):
             self.assertEqual(struct.unpack("<5I", Path("out/1_2.bin").read_bytes()), (5, 2, 3, 4, 5))
             self.write("push", struct.pack("<I", 2))
             self.refuses(1, "the value (stored|to store) is uninitialized", *run)
+
+    def test_workgroups_that_wait_have_a_step_limit_each(self):
+        for target in "gfx1030", "a660":
+            run = "run", self.write("wait.comp", WAIT), "-t", target, "--groups", "100", "--out", "out"
+            run += "--max-steps", "20000", "--push", "push", "--buffer", f"0:0={self.write('flag', bytes(4))}"
+            self.write("push", struct.pack("<I", 500))
+            self.shoal(*run)
+            self.write("push", struct.pack("<I", 1 << 31))
+            self.refuses(1, "step limit of 20000 ", *run)
 
     def test_times(self):
         self.assertRegex(self.shoal(*self.arguments(1, 0), "--time"), r"\Adispatch_us \d+\n\Z")
