@@ -10,18 +10,50 @@ enum { VENDOR_AMD = 0x1002, VENDOR_QUALCOMM = 0x5143 };
 
 typedef struct Identity {
     const char *target;
-    uint32_t device_id; /* of one product; on Adreno, the chip ID */
+    uint32_t device_id;                                  /* of one product; on Adreno, the chip ID */
+    uint8_t engines, arrays_per_engine, units_per_array; /* of that product, on AMD */
     bool is_integrated;
 } Identity;
 
 static const Identity IDENTITIES[] = {
-    {"gfx803", 0x67df},         {"gfx900", 0x687f},         {"gfx1010", 0x731f},
-    {"gfx1030", 0x73bf},        {"gfx1031", 0x73df},        {"gfx1032", 0x73ff},
-    {"gfx1033", 0x163f, true},  {"gfx1034", 0x743f},        {"gfx1035", 0x1681, true},
-    {"gfx1036", 0x164e, true},  {"gfx1100", 0x744c},        {"gfx1101", 0x747e},
-    {"gfx1102", 0x7480},        {"gfx1103", 0x15bf, true},  {"a630", 0x06030000, true},
-    {"a660", 0x06060000, true}, {"a750", 0x43051401, true},
+    {"gfx803", 0x67df, 4, 1, 9},
+    {"gfx900", 0x687f, 4, 1, 16},
+    {"gfx1010", 0x731f, 2, 2, 10},
+    {"gfx1030", 0x73bf, 4, 2, 10},
+    {"gfx1031", 0x73df, 2, 2, 10},
+    {"gfx1032", 0x73ff, 2, 2, 8},
+    {"gfx1033", 0x163f, 1, 1, 8, true},
+    {"gfx1034", 0x743f, 1, 2, 8},
+    {"gfx1035", 0x1681, 1, 2, 6, true},
+    {"gfx1036", 0x164e, 1, 1, 2, true},
+    {"gfx1100", 0x744c, 6, 2, 8},
+    {"gfx1101", 0x747e, 3, 2, 10},
+    {"gfx1102", 0x7480, 2, 2, 8},
+    {"gfx1103", 0x15bf, 1, 2, 6, true},
+    {"a630", 0x06030000, .is_integrated = true},
+    {"a660", 0x06060000, .is_integrated = true},
+    {"a750", 0x43051401, .is_integrated = true},
 };
+
+/* Programs tell AMD's generations apart by these, and size their work by them. */
+static void describe_amd_cores(const AmdChip *chip, const Identity *identity, Properties *p)
+{
+    p->shaderEngineCount = identity->engines;
+    p->shaderArraysPerEngineCount = identity->arrays_per_engine;
+    p->computeUnitsPerShaderArray = identity->units_per_array;
+    p->activeComputeUnitCount = identity->engines * identity->arrays_per_engine * identity->units_per_array;
+    p->simdPerComputeUnit = chip->simds_per_cu;
+    p->wavefrontsPerSimd = chip->max_waves;
+    p->wavefrontSize = 64;
+    p->vgprsPerSimd = chip->vgpr_file;
+    p->minVgprAllocation = p->vgprAllocationGranularity = chip->vgpr_granule;
+    p->maxVgprAllocation = 256;
+    /* From RDNA on, every wave has all of its scalar registers, and VCC. */
+    p->maxSgprAllocation = chip->sgpr_limit + (chip->sgpr_file ? 0 : 2);
+    p->minSgprAllocation = p->sgprAllocationGranularity =
+        chip->sgpr_file ? chip->sgpr_granule : p->maxSgprAllocation;
+    p->sgprsPerSimd = chip->sgpr_file ? chip->sgpr_file : p->maxSgprAllocation * chip->max_waves;
+}
 
 static void describe_identity(const Chip *chip, Properties *p)
 {
@@ -34,6 +66,8 @@ static void describe_identity(const Chip *chip, Properties *p)
         if (strcmp(IDENTITIES[i].target, name) != 0)
             continue;
         p->deviceID = IDENTITIES[i].device_id;
+        if (chip->amd)
+            describe_amd_cores(chip->amd, &IDENTITIES[i], p);
         if (IDENTITIES[i].is_integrated)
             p->deviceType = VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
     }

@@ -175,6 +175,32 @@ static void each_chip_has_its_own_features(void **state)
     skip();
 }
 
+/* Without these, ggml takes GCN for RDNA, and assumes subgroups of 32. */
+static void amd_chips_describe_their_cores(void **state)
+{
+    static const char *const CHIPS[] = {
+        "gfx803: 36 units, 8 waves, 256 VGPRs, 800 SGPRs",
+        "gfx900: 64 units, 10 waves, 256 VGPRs, 800 SGPRs",
+        "gfx1010: 40 units, 20 waves, 512 VGPRs, 2160 SGPRs",
+        "gfx1030: 80 units, 16 waves, 512 VGPRs, 1728 SGPRs",
+        "gfx1100: 96 units, 16 waves, 768 VGPRs, 1728 SGPRs",
+    };
+    Client *client = *state;
+    VkPhysicalDeviceShaderCoreProperties2AMD active = {TYPE(PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_2_AMD)};
+    VkPhysicalDeviceShaderCorePropertiesAMD cores = {TYPE(PHYSICAL_DEVICE_SHADER_CORE_PROPERTIES_AMD),
+                                                     &active};
+    vkGetPhysicalDeviceProperties2(
+        client->physical, &(VkPhysicalDeviceProperties2){TYPE(PHYSICAL_DEVICE_PROPERTIES_2), &cores});
+    const char *summary = format_string(&client->context, "%s: %u units, %u waves, %u VGPRs, %u SGPRs",
+                                        client->target, active.activeComputeUnitCount,
+                                        cores.wavefrontsPerSimd, cores.vgprsPerSimd, cores.sgprsPerSimd);
+    bool is_listed = false;
+    for (size_t i = 0; i < COUNT_OF(CHIPS); i++)
+        is_listed |= !strcmp(summary, CHIPS[i]);
+    if (is_listed != (client->target[0] == 'g'))
+        fail_msg("%s", summary);
+}
+
 static void what_is_not_offered_cannot_be_enabled(void **state)
 {
     Client *client = *state;
@@ -197,9 +223,13 @@ static void what_is_not_offered_cannot_be_enabled(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        CLIENT_TEST(the_required_features_are_offered), CLIENT_TEST(memory_and_descriptors_meet_their_limits),
-        CLIENT_TEST(images_meet_their_limits),          CLIENT_TEST(stages_meet_their_limits),
-        CLIENT_TEST(each_chip_has_its_own_features),    CLIENT_TEST(what_is_not_offered_cannot_be_enabled),
+        CLIENT_TEST(the_required_features_are_offered),
+        CLIENT_TEST(amd_chips_describe_their_cores),
+        CLIENT_TEST(memory_and_descriptors_meet_their_limits),
+        CLIENT_TEST(images_meet_their_limits),
+        CLIENT_TEST(stages_meet_their_limits),
+        CLIENT_TEST(each_chip_has_its_own_features),
+        CLIENT_TEST(what_is_not_offered_cannot_be_enabled),
     };
     return RUN_ON_CHIPS(tests);
 }
