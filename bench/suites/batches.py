@@ -97,7 +97,9 @@ class Runner:
             await end(process)
 
     async def run_all(self, cases: Sequence[str], jobs: int) -> None:
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, signal.raise_signal, signal.SIGINT)
+        # As on ^C, which a background job ignores.
+        interrupt = signal.default_int_handler, signal.SIGINT, None
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, *interrupt)
         step = min(CASES_A_PROCESS, -(-len(cases) // jobs))
         shares = deque(cases[start : start + step] for start in range(0, len(cases), step))
 

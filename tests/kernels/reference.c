@@ -4,7 +4,7 @@
  *   reference NAME [SCALE]  writes BINDING.bin, push.bin and expected.bin (doubles) into the current folder,
  *                           and prints the group counts, the result's binding, its type and the tolerance
  *
- * SCALE, from 1 to 32, multiplies the rows or the heads, and so the workgroups.
+ * SCALE, from 1 to 128, multiplies the rows or the heads, and so the workgroups.
  *
  * The push constants are in the order of each kernel's own block. Tensors are dense, the first extent
  * fastest.
@@ -26,7 +26,7 @@ typedef struct Kernel {
     double (*function)(double a, double b);
 } Kernel;
 
-enum { MAX_SCALE = 32, MAX_ELEMENTS = MAX_SCALE << 18 };
+enum { MAX_SCALE = 128, MAX_ELEMENTS = MAX_SCALE << 18 };
 
 static double a[MAX_ELEMENTS], b[MAX_ELEMENTS], c[MAX_ELEMENTS], mask[MAX_ELEMENTS], expected[MAX_ELEMENTS];
 static uint8_t bytes[4 * MAX_ELEMENTS];
