@@ -30,6 +30,8 @@ typedef struct Workgroup {
     uint32_t back_off;
     uint64_t last_communicated; /* in the core's steps */
     StoreBuffer stores;
+    uint8_t
+        padding[128]; /* neighbours run on different threads, and must share no line of the host's cache */
 } Workgroup;
 
 typedef struct Dispatch {
