@@ -63,11 +63,11 @@ def draws_alike(name, target):
         return agrees(f"{name:45}", target, last_frame(LAVAPIPE, recording), last_frame(shoal, recording))
 
 
-def is_valid(target):
+def is_valid(name, command, target):
     validated = "env", "VK_LOADER_DEBUG=layer", CLIENTS / "validated"
-    output = run(SHOAL, "exec", "-t", target, "--", *validated, *VKCUBE)
+    output = run(SHOAL, "exec", "-t", target, "--", *validated, *command)
     complaints = re.findall(r".*Validation (?:Error|Warning).*", output or "")
-    print(*complaints, f"{'vkcube':45}{target:9}{len(complaints):6} validation messages", sep="\n")
+    print(*complaints, f"{name:45}{target:9}{len(complaints):6} validation messages", sep="\n")
     return bool(output and re.search("Inserted device layer.*KHRONOS_validation", output)) and not complaints
 
 
@@ -87,7 +87,8 @@ def main():
         return 77
     targets, names = options.targets.split(","), [name for name in PROGRAMS if options.only in name]
     results = [draws_alike(name, target) for name in names for target in targets]
-    results += [is_valid(target) for target in targets if "vkcube" in names]
+    for name, command in ("vkcube", VKCUBE), ("vulkaninfo", [CLIENTS / "vulkaninfo"]):
+        results += [is_valid(name, command, target) for target in targets if options.only in name]
     print(f"{results.count(True)} passed, {results.count(False)} failed")
     return 0 if results and all(results) else 1
 

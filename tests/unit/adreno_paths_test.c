@@ -194,6 +194,13 @@ TEST(parked_fibers)
     FINDS("(jp):", IF_ELSE(IDLE(1), OP(NOP, JP), PLAIN));
     FINDS("(jp):", BELOW(5), LOOP(2), IDLE(1));
     PASSES(BELOW(5), LOOP(2), OP(NOP, JP));
+    /* Of the two halves that a move carries, only the low one differs between fibers. */
+#define BRANCH_ON_HALF(half)                                                                                 \
+    COV(U16, U16, H(1), I(3), PLAIN), IDLE(6), MOV(R(1), R(0), PLAIN), IDLE(6),                              \
+        ALU2(CMPS_U, P0, H(half), H(half), .condition = ADRENO_COND_LT), IDLE(6), BRANCH(2), IDLE(1),        \
+        IDLE(1)
+    FINDS("(jp):", BRANCH_ON_HALF(2));
+    PASSES(BRANCH_ON_HALF(3));
     /* One side leaves the other's fibers of a register alone, but the wave has only one shared register. */
     PASSES(IF_ELSE(LOAD(R(4), R(0)), MOV(R(4), I(9), JP), JP));
     FINDS("needs (ss)", IF_ELSE(MOV(SHARED(4), R(0), PLAIN), MOV(SHARED(4), I(9), JP), JP));

@@ -70,10 +70,18 @@ static void start_at_entry(Parking *parking)
             walk_start(&parking->walk, (Pending){0, 0, unit, EVERY_LANE});
 }
 
-static bool reads_varying(const Parking *parking, const Decoded *decoded, unsigned slot)
+/* Whether what goes into `result`, or with NULL into a branch, differs between fibers. A copy of a full
+ * register may carry two halves that have nothing to do with each other. */
+static bool reads_varying(const Parking *parking, const Decoded *decoded, const Access *result)
 {
     const AdrenoOpcodeInfo *info = info_of(decoded);
+    const AdrenoInstr *instr = &decoded->instr;
+    bool copies_halves =
+        result && info->category == 1 && instr->type == ADRENO_TYPE_U32 && instr->source_type == instr->type;
+    unsigned slot = result ? result->slot : 0;
     FOR_ACCESSES (access, decoded) {
+        if (copies_halves && access->unit % 2 != result->unit % 2)
+            continue;
         bool is_descriptor = info->category >= 5 && access->source >= 2;
         bool may_be_unchosen = info->flags & ADRENO_OP_SELECT && access->source != 1;
         if (!access->writes && !is_descriptor && !may_be_unchosen && access->slot == slot &&
@@ -101,12 +109,12 @@ static void step(Walk *walk, uint32_t at)
     const Decoded *decoded = &parking->code->instrs[at];
     AdrenoOpcode opcode = decoded->instr.opcode;
     parking->diverges[at] = opcode == ADRENO_GETONE || opcode == ADRENO_GETLAST ||
-                            (tests_each_fiber(decoded) && reads_varying(parking, decoded, 0));
+                            (tests_each_fiber(decoded) && reads_varying(parking, decoded, NULL));
     FOR_ACCESSES (access, decoded) {
         if (!access->writes || !is_tracked(parking, access->unit))
             continue;
         bool differs = opcode == ADRENO_BARY_F || opcode == ADRENO_GETFIBERID ||
-                       (passes_difference_on(decoded) && reads_varying(parking, decoded, access->slot));
+                       (passes_difference_on(decoded) && reads_varying(parking, decoded, access));
         Pending *old = walk_find(walk, 0, access->unit);
         if (!differs && !old)
             walk_start(walk, (Pending){0, 0, access->unit, EVERY_LANE});
