@@ -75,14 +75,14 @@ static AmdDim hardware_dim(const Selector *s, const Instr *instr, bool samples)
     return dims[is_padded(s, instr) ? DIM_2D : instr->imm.image.dim][instr->imm.image.arrayed != 0];
 }
 
-static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Address *address, AmdOperand data,
-                          unsigned channels)
+static Instr *build_image_of(Selector *s, const Instr *instr, AmdOp op, const Address *address,
+                             AmdOperand data, unsigned channels, AmdOperand descriptor)
 {
     bool samples = amd_ops[op].unit == AMD_UNIT_SAMPLE, apart = address->count <= s->chip->max_nsa;
     AmdOperand srcs[AMD_MAX_SRCS + AMD_MAX_ADDRESSES];
     srcs[0] = apart ? address->items[0] : amd_collect_in(s, CLASS_VGPR, address->items, address->count);
     srcs[1] = data;
-    srcs[2] = amd_descriptor(s, ir_src(instr, 0));
+    srcs[2] = descriptor.kind == SRC_UNDEF ? amd_descriptor(s, ir_src(instr, 0)) : descriptor;
     srcs[3] = samples ? amd_descriptor(s, ir_find_role(instr, ROLE_SAMPLER)->value) : undef_operand(0);
     unsigned count = apart && address->count > 1 ? AMD_MAX_SRCS : AMD_MAX_SRCS - !samples;
     for (unsigned i = 1; apart && i < address->count; i++)
@@ -94,6 +94,12 @@ static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Addre
         amd_set_dest(image->dests, CLASS_VGPR,
                      amd_ops[op].detail & AMD_IMAGE_GATHER && samples ? 4 : count_bits(channels));
     return image;
+}
+
+static Instr *build_image(Selector *s, const Instr *instr, AmdOp op, const Address *address, AmdOperand data,
+                          unsigned channels)
+{
+    return build_image_of(s, instr, op, address, data, channels, undef_operand(0));
 }
 
 static void mark_access(Selector *s, const Instr *instr, Instr *access)
@@ -174,16 +180,62 @@ static bool is_off_center(const Selector *s, const Instr *instr)
            instr->imm.image.number != NUMBER_FLOAT;
 }
 
+/* Chooses by a field of a descriptor. */
+static AmdOperand if_field_is(Selector *s, Value *handle, unsigned first_bit, unsigned bits, uint32_t value,
+                              uint32_t yes, uint32_t no)
+{
+    AmdOperand word = amd_dword(s, amd_descriptor(s, handle), first_bit / 32);
+    BUILD(&s->e, AMD_S_CMP_EQ_U32, amd_extract(s, word, first_bit % 32, bits, false), imm32(value));
+    return EMIT(&s->e, AMD_S_CSELECT_B32, imm32(yes), imm32(no), scc_operand(s));
+}
+
+static AmdOperand if_four_bytes(Selector *s, const Instr *instr, uint32_t yes, uint32_t no)
+{
+    enum { DATA_FORMAT_BIT = 52, DATA_FORMAT_BITS = 6, DATA_FORMAT_8_8_8_8 = 10 };
+    return if_field_is(s, ir_src(instr, 0), DATA_FORMAT_BIT, DATA_FORMAT_BITS, DATA_FORMAT_8_8_8_8, yes, no);
+}
+
 static void recenter(Selector *s, const Instr *instr, AmdOperand coordinates[2])
 {
+    enum { FORCE_UNNORMALIZED_BIT = 15, MINUS_HALF = FLOAT_HALF | FLOAT_SIGN };
     Instr *size =
         build_image(s, instr, AMD_IMAGE_GET_RESINFO, &(Address){{imm32(0)}, 1}, undef_operand(0), 3);
     mark_access(s, instr, size);
+    AmdOperand shift =
+        instr->imm.image.dim == DIM_CUBE ? if_four_bytes(s, instr, 0, MINUS_HALF) : imm32(MINUS_HALF);
+    AmdOperand most = imm32(UINT32_MAX);
+    if (instr->imm.image.dim == DIM_2D && !instr->imm.image.arrayed)
+        most = if_field_is(s, ir_find_role(instr, ROLE_SAMPLER)->value, FORCE_UNNORMALIZED_BIT, 1, 1, 1,
+                           UINT32_MAX);
     for (unsigned i = 0; i < 2; i++) {
-        AmdOperand texel =
-            EMIT(&s->e, AMD_V_RCP_F32, EMIT(&s->e, AMD_V_CVT_F32_U32, amd_dword(s, result_of(size), i)));
-        coordinates[i] = multiply_add(s, texel, imm32(FLOAT_HALF | FLOAT_SIGN), coordinates[i]);
+        AmdOperand texels = amd_dword(s, result_of(size), i);
+        if (most.kind != SRC_CONSTANT)
+            texels = EMIT(&s->e, AMD_V_MIN_U32, most, texels);
+        AmdOperand texel = EMIT(&s->e, AMD_V_RCP_F32, EMIT(&s->e, AMD_V_CVT_F32_U32, texels));
+        coordinates[i] = multiply_add(s, texel, shift, coordinates[i]);
     }
+}
+
+/* Moving the coordinates does not do for a cube of four bytes to a texel. That is read as a scaled format,
+ * whose floats are converted back. */
+static AmdOperand gather_from_integer_cube(Selector *s, const Instr *instr, AmdOp op, const Address *address,
+                                           unsigned channels)
+{
+    enum { DESCRIPTOR_DWORDS = 8, INTEGER_TO_SCALED = 6 << 26 /* the bits of NUM_FORMAT that differ */ };
+    AmdOperand descriptor = amd_descriptor(s, ir_src(instr, 0)), words[DESCRIPTOR_DWORDS], texels[4];
+    AmdOperand change = if_four_bytes(s, instr, INTEGER_TO_SCALED, 0);
+    for (unsigned i = 0; i < DESCRIPTOR_DWORDS; i++)
+        words[i] = amd_dword(s, descriptor, i);
+    words[1] = amd_integer(s, IR_XOR, words[1], change);
+    Instr *gather = build_image_of(s, instr, op, address, undef_operand(0), channels,
+                                   amd_collect(s, words, DESCRIPTOR_DWORDS));
+    mark_access(s, instr, gather);
+    AmdOperand is_scaled = amd_compare(s, AMD_V_CMP_NE_U32, change, imm32(0));
+    for (unsigned i = 0; i < 4; i++) {
+        AmdOperand texel = amd_dword(s, result_of(gather), i);
+        texels[i] = choose(s, is_scaled, EMIT(&s->e, AMD_V_CVT_I32_F32, texel), texel);
+    }
+    return amd_collect(s, texels, 4);
 }
 
 static void add_sampled_coordinates(Selector *s, Address *address, const Instr *instr)
@@ -192,10 +244,9 @@ static void add_sampled_coordinates(Selector *s, Address *address, const Instr *
     if (ir_find_role(instr, ROLE_LAYER))
         layer = EMIT(&s->e, AMD_V_RNDNE_F32, get_role(s, instr, ROLE_LAYER, 0));
     if (instr->imm.image.dim == DIM_CUBE) {
-        if (is_off_center(s, instr))
-            fail(s->shader->context, STATUS_UNSUPPORTED, "gathering from an integer cube map on %s",
-                 s->chip->name);
         add_cube(s, address, instr, layer);
+        if (is_off_center(s, instr))
+            recenter(s, instr, &address->items[address->count - 3]);
         return;
     }
     for (Role role = ROLE_DDX; role <= ROLE_DDY && ir_find_role(instr, role); role++) {
@@ -315,6 +366,8 @@ static AmdOperand select_sample(Selector *s, const Instr *instr)
     } else if (instr->op == IR_SAMPLE) {
         op = find_sample_op(s, instr, form);
     }
+    if (is_off_center(s, instr) && instr->imm.image.dim == DIM_CUBE)
+        return gather_from_integer_cube(s, instr, op, &address, channels);
     Instr *sample = build_image(s, instr, op, &address, undef_operand(0), channels);
     mark_access(s, instr, sample);
     if (instr->op == IR_GATHER)
