@@ -86,6 +86,9 @@ class Runner:
             failed = False
             for done, case in enumerate(cases[: batch.count], 1):
                 result, goes_on = await self.await_result(process, case)
+                is_wrong = result.status == "fail" and not COMPLAINT.search(result.log)
+                if is_wrong and done > 1 and self.suite.leaks_state:
+                    return done - 1
                 self.record(build, case, result)
                 failed |= result.status == "fail"
                 if not goes_on or self.suite.ends_process(result):

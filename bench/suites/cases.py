@@ -35,6 +35,7 @@ class Suite(ABC):
     part: str  # of bench/clients/setup-clients
     version_file: str  # under CLIENTS; lists and results are kept for as long as its text stays the same
     default_per_group: int | None = None
+    leaks_state = False  # from one case to the next, so a wrong result counts only at the start of a process
 
     @abstractmethod
     def list_cases(self) -> list[str]:

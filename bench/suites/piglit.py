@@ -11,7 +11,7 @@ from suites.cases import CLIENTS, Batch, Result, Status, Suite
 
 PIGLIT = CLIENTS / "piglit"
 OTHER_STAGE = re.compile(r"^\[(geometry|tessellation)", re.M)
-SPIRV = re.compile(r"^SPIRV ", re.M)
+LASTING = re.compile(r"^(SPIRV|rlimit) ", re.M)
 GL_ES = re.compile(r"^GL ES\s*[<>=]+\s*(\d)", re.M)
 # Zink stops at OpenGL 3.3 for want of geometry and tessellation shaders, which no case here has.
 # Told of 4.0, shader_runner resets the patch parameters between cases: an error without the extension.
@@ -20,7 +20,8 @@ VERSIONS = [
     "MESA_GLSL_VERSION_OVERRIDE=460",
     "MESA_EXTENSION_OVERRIDE=+GL_ARB_tessellation_shader",
 ]
-VERDICTS: dict[str, Status] = {"pass": "pass", "warn": "fail", "fail": "fail", "skip": "skip"}
+# A case warns where the specification only recommends.
+VERDICTS: dict[str, Status] = {"pass": "pass", "warn": "pass", "fail": "fail", "skip": "skip"}
 VERDICT = re.compile(r'PIGLIT: \{"(?:result": |subtest": \{".*" : )"(\w+)"')
 
 
@@ -34,14 +35,15 @@ def program_for(case: str) -> str:
 
 
 def runs_alone(case: str) -> bool:
-    """shader_runner stays in SPIR-V mode for the cases that follow."""
-    return bool(SPIRV.search(text_of(case)))
+    """shader_runner keeps SPIR-V mode and a limit on memory for the cases that follow."""
+    return bool(LASTING.search(text_of(case)))
 
 
 class Piglit(Suite):
     name = "piglit"
     part = "trixie"
     version_file = "trixie/VERSIONS"
+    leaks_state = True
 
     def list_cases(self) -> list[str]:
         """Those with compute, vertex and fragment shaders alone."""

@@ -31,8 +31,8 @@ typedef struct Device {
     uint64_t seed;         /* of the order of waves, workgroups and stores */
     uint32_t threads;      /* of the host; 0 for all its cores. No result depends on it */
     bool counts_cycles;
-    /* Workgroup and private memory start as GARBAGE_BYTE, which a shader may use as on a chip. Otherwise they
-     * are uninitialized, and a use stops the run. */
+    /* Registers, and workgroup and private memory, start as GARBAGE_BYTE, which a shader may use as on a
+     * chip. Otherwise they are uninitialized, and a use stops the run. */
     bool allows_garbage;
     bool in_order; /* a workgroup starts once those before it have ended, or wait for it */
     bool (*decode_block)(uint32_t compression, const uint8_t *block, void *texels); /* see blocks.h */

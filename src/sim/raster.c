@@ -5,6 +5,7 @@
 #include "sim/fixed_function.h"
 #include "support/bits.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdatomic.h>
 
@@ -34,18 +35,20 @@ typedef struct Outline {
 static bool is_clipped(const Raster *raster, const Shape *shape, double x, double y)
 {
     const Primitive *primitive = &shape->primitive;
-    /* The slack keeps a primitive that lies in the near or the far plane. */
+    /* The slack keeps a sample that lies in a plane, whichever way the sums round. */
     double depth = plane_at(&shape->clip_depth, x, y), slack = 1e-9;
     if (!raster->draw->state.keeps_far_and_near && (depth < -slack || depth > 1 + slack))
         return true;
     for (unsigned left = raster->vertex->clip_mask; left; left &= left - 1) {
         uint32_t d = lowest_bit(left);
-        double first = vertex_distance(primitive->vertices[0], d),
-               sum = first * plane_at(&primitive->over_w[2], x, y);
-        for (unsigned i = 0; i < 2; i++)
-            sum += (vertex_distance(primitive->vertices[i + 1], d) - first) *
-                   plane_at(&primitive->over_w[i], x, y);
-        if (sum < 0)
+        double first = vertex_distance(primitive->vertices[0], d), largest = fabs(first);
+        double inverse_w = plane_at(&primitive->over_w[2], x, y), sum = first * inverse_w;
+        for (unsigned i = 0; i < 2; i++) {
+            double other = vertex_distance(primitive->vertices[i + 1], d);
+            sum += (other - first) * plane_at(&primitive->over_w[i], x, y);
+            largest = fmax(largest, fabs(other));
+        }
+        if (sum < -slack * fmin(largest, FLT_MAX) * fabs(inverse_w))
             return true;
     }
     return false;

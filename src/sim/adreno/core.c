@@ -79,6 +79,15 @@ ShaderCore *shader_core_new(Core *host, const Machine *machine)
     return shader_core_with_waves(host, machine, machine->code->wave_count, machine->code->config.wave_size);
 }
 
+static void fill_with_garbage(Wave *wave)
+{
+    size_t first = UNIT_FIBER / 2, end = wave->code->unit_count / 2;
+    memset(wave->rows + (first << wave->row_shift), GARBAGE_BYTE,
+           ((end - first) << wave->row_shift) * sizeof(uint32_t));
+    for (size_t row = first; row < end; row++)
+        wave->states[row].known.of[0] = wave->states[row].known.of[1] = ALL_LANES;
+}
+
 Wave *shader_core_start_wave(ShaderCore *core, uint32_t index, Lanes launched, FragmentBatch *batch)
 {
     Wave *wave = core->waves[index];
@@ -87,6 +96,8 @@ Wave *shader_core_start_wave(ShaderCore *core, uint32_t index, Lanes launched, F
     core->running |= 1U << index;
     memset(&wave->op, 0, sizeof(Wave) - offsetof(Wave, op));
     memset(wave->states, 0, wave->code->unit_count / 2 * sizeof(RowState));
+    if (wave->device->allows_garbage)
+        fill_with_garbage(wave);
     wave->private_memory.cleared = 0;
     wave->op = &LAUNCHING;
     /* So that a register that was never written is not taken for a fresh one. */

@@ -34,8 +34,10 @@ void machine_run_preamble(Machine *machine, Device *device)
     Core host = {device};
     Wave *wave = shader_core_start_wave(shader_core_with_waves(&host, machine, 1, PREAMBLE_FIBERS), 0,
                                         first_lanes(fibers), NULL);
-    for (uint32_t unit = 0; unit < code->unit_count; unit += 2)
+    for (uint32_t unit = 0; unit < code->unit_count; unit += 2) {
         row_fill(row_of(wave, unit), mark_of(unit) | mark_of(unit + 1) << 16, wave->active.span);
+        *known_of(wave, unit) = *known_of(wave, unit + 1) = 0;
+    }
     wave->in_preamble = machine;
     wave->next_pc = code->preamble + 1;
     device_limit_steps(device, 0);

@@ -72,11 +72,13 @@ static void next_floats(ImageAccess *access, bool is_half, unsigned count, float
 }
 
 /* The shader has projected onto a face: s and t run from 1 to 2, and the third address is face + 8 * cube. */
-static void unproject_cube(SampleRequest *request)
+static void unproject_cube(const ChipModel *chip, SampleRequest *request)
 {
-    float slice = isfinite(request->layer) ? fmaxf(request->layer, 0) : 0;
-    uint32_t face = MIN((uint32_t)fmodf(slice, 8), 5);
+    float slice = isfinite(request->layer) ? request->layer : 0;
+    /* Mesa clamps a negative layer only up to gfx8, which would clamp the face with it. */
+    slice = chip->gen == AMD_GFX8 ? fmaxf(slice, 0) : slice;
     request->layer = floorf(slice / 8);
+    uint32_t face = MIN((uint32_t)(slice - 8 * request->layer), 5);
     texture_cube_vector(face, 2 * request->coord[0] - 3, 2 * request->coord[1] - 3, 1, request->coord);
     texture_cube_vector(face, 2 * request->ddx[0], 2 * request->ddx[1], 0, request->ddx);
     texture_cube_vector(face, 2 * request->ddy[0], 2 * request->ddy[1], 0, request->ddy);
@@ -111,7 +113,7 @@ static SampleRequest read_request(ImageAccess *access, unsigned lane)
             request.coord[i] += 0.5f / (access->sampler.unnormalized ? 1 : (float)size[i]);
     }
     if (access->dim == AMD_DIM_CUBE)
-        unproject_cube(&request);
+        unproject_cube(access->wave->chip, &request);
     return request;
 }
 

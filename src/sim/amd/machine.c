@@ -77,6 +77,15 @@ static void forget_memory(const Device *device, PrivateMemory memory, uint64_t o
         memset(memory.bytes + offset, GARBAGE_BYTE, size);
 }
 
+static void fill_with_garbage(Wave *wave)
+{
+    unsigned vgprs = vgpr_count(wave->machine->config);
+    memset(wave->vgprs, GARBAGE_BYTE, vgprs * sizeof(Row));
+    memset(wave->undefined, 0, vgprs * sizeof(uint64_t));
+    for (unsigned sgpr = 0; sgpr < AMD_VCC; sgpr++)
+        wave->sgprs[sgpr].undefined = 0;
+}
+
 void amdsim_wave_reset(Wave *wave, uint64_t exec)
 {
     Machine *machine = wave->machine;
@@ -85,6 +94,8 @@ void amdsim_wave_reset(Wave *wave, uint64_t exec)
     memset(wave->sgprs, 0xff, sizeof(wave->sgprs));
     memset(wave->flat_scratch, 0xff, sizeof(wave->flat_scratch));
     memset(wave->undefined, 0xff, vgpr_count(config) * sizeof(uint64_t));
+    if (machine->device->allows_garbage)
+        fill_with_garbage(wave);
     wave->pending.count = wave->lds_stores.count = 0;
     wave->next = machine->code->entry;
     wave->mode = config->float_mode;
