@@ -32,6 +32,7 @@ NOT_FOR_ACO = {
     "buffer_barrier.amber": "it expects an order that Vulkan does not promise and Mesa does not keep",
     "maximal_reconvergence.amber": "ACO turns a quad's helpers on only in a shader that demotes",
     "racing_uniform_load.amber": "ACO takes a coherent load from a uniform address as uniform",
+    "converted_attributes.amber": "RADV does not offer these vertex formats",
     "message_in_image.amber": "Mesa removes a loop that only polls an image",
     "last_workgroup.amber": "it needs chains of availability, which RADV does not offer",
     "offset_in_branch.amber": "ACO takes the barycentrics' derivatives from lanes that the branch turned off",

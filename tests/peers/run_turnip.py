@@ -60,6 +60,7 @@ KNOWN = [
         "too soon",
         "Turnip leaves no delay slots between the arms of a branch",
     ),
+    ("25|26", "message_in_image", "EXPECT failed", "Mesa removes a loop that only polls an image"),
     ("25", "varying_types", "EXPECT failed", "Turnip does not advertise 16-bit varyings"),
     ("26", "discard_guards_index", "in slot [12]000", "Turnip loads through the index of a discarded fiber"),
     (

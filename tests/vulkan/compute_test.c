@@ -96,7 +96,7 @@ static void unwritten_memory_holds_garbage_that_may_be_used(void **state)
                           seen[i] = tile[1 - i];
                       large[written] = small[written] = 1;
                       anything[i] = large[unwritten] + small[unwritten & 3] + single;
-                      if (small[unwritten & 3] == 77)
+                      if (small[unwritten & 3] == 77 || small[written - 9] == 77)
                           anything[2] = 1;
                   }),
              1);

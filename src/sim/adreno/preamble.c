@@ -89,8 +89,12 @@ static void copy_uniforms(MemoryAccess *a, uint32_t first, uint32_t count)
     Machine *machine = a->wave->in_preamble;
     read_location(a, 1);
     uint32_t vec4 = a->address[0].lanes[first_lane(a->addressed)];
-    if (first % 16 || vec4 % 4)
-        wave_fault(a->wave, FAULT_CODE, "both offsets of ldc.k must be multiples of 4 vec4s");
+    /* const_align_vec4() in Mesa's ir3_nir_analyze_ubo_ranges.c. */
+    bool is_aligned = a->wave->code->chip->load_shader_consts_via_preamble ? first % 4 == 0
+                                                                           : first % 16 == 0 && vec4 % 4 == 0;
+    if (!is_aligned)
+        wave_fault(a->wave, FAULT_CODE,
+                   "both offsets of ldc.k must be whole vec4s, and before a750 multiples of 4");
     const Slot *slot = take_slot(a, &(Lanes){a->addressed}, &(Lanes){0}, SLOT_IS_UNIFORM_BUFFER);
     Route route = route_of(a->wave, PATH_CONSTANT);
     for (uint32_t i = 0; i < count; i++) {

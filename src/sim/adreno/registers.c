@@ -158,9 +158,12 @@ static void read_relative(Wave *wave, const Operand *operand, const Selection *o
     for (Lanes rest = on->lanes & vector_known(&a0); rest;) {
         Selection group;
         Operand target = next_target(wave, operand, &a0, &rest, &group);
-        if (target.kind == OPERAND_BEYOND)
+        if (target.kind == OPERAND_BEYOND && !wave->device->allows_garbage)
             continue;
-        read_other_operand(wave, &target, &group, step, &part);
+        if (target.kind == OPERAND_BEYOND)
+            row_fill(vector_begin(&part, ALL_LANES), GARBAGE_BYTE * 0x01010101u, group.span);
+        else
+            read_other_operand(wave, &target, &group, step, &part);
         row_merge(row, part.lanes, mask_of(wave, &group), 0, UINT32_MAX, group.span);
         for (unsigned i = 0; i < 2; i++)
             value->known[i] |= part.known[i] & group.lanes;
