@@ -122,7 +122,8 @@ void launch_fragments(Device *device, const Program *program, const Launch *laun
     for (unsigned i = 0; program->driver->place_inputs && i < 3; i++) {
         vertices[i] = *given->vertices[i];
         program->driver->place_inputs(program, &vertices[i]);
-        placed->vertices[i] = &vertices[i];
+        /* A point is known by its repeated vertex. */
+        placed->vertices[i] = given->vertices[i] == given->vertices[0] ? vertices : &vertices[i];
     }
     ShaderStage stage = program->driver->begin(device, program, launch, NULL);
     batch->primitive = placed;

@@ -53,6 +53,12 @@ void main() { uint i = gl_GlobalInvocationID.x, k; %s }
 
 
 class VerifyTest(CommandTest):
+    def test_a_point_has_its_coordinate(self):
+        self.write("point.frag", PASS_FRAGMENT.replace("SCALE", "gl_PointCoord.xyxy"))
+        self.assertEqual(
+            self.shoal("verify", "point.frag", "-t", "gfx1030,a660"), "2 match, 0 differ, 0 inconclusive\n"
+        )
+
     def test_examples_match(self):
         self.assertRegex(
             self.shoal("verify", ROOT / "examples", "-t", "gfx1030,a660", "--trials", "2"),
